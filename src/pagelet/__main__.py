@@ -1,0 +1,3 @@
+from pagelet.cli import main
+
+main()

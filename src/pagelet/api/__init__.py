@@ -1,0 +1,1 @@
+"""What `import pagelet` offers, where that joins several lower packages."""

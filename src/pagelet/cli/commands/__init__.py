@@ -1,0 +1,1 @@
+"""One module a verb, holding a click command of the same name."""

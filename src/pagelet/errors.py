@@ -1,0 +1,28 @@
+"""The root of the error tree. A message is one line: what happened, where, and what to do next."""
+
+
+class PageletError(Exception):
+    """Anything that pagelet could not do, for a reason that it can name."""
+
+
+class UsageError(PageletError):
+    """The caller asked for something that makes no sense."""
+
+
+class PageError(PageletError):
+    """A page is empty, binary or otherwise not one that can be read."""
+
+
+class WrapperError(PageletError):
+    """A wrapper or one of its rules is damaged."""
+
+
+class LearningError(PageletError):
+    """The examples are not on the pages, or no rule fits them all."""
+
+
+class MissingExtraError(PageletError):
+    """An optional library is not installed."""
+
+    def __init__(self, need: str, extra: str) -> None:
+        super().__init__(f"{need} needs the '{extra}' extra. In pagelet's folder, run: pip install '.[{extra}]'")

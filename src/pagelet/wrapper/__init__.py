@@ -1,0 +1,1 @@
+"""The catalog with its rules, and what it reads from a page. No I/O."""
