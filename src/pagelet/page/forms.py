@@ -1,0 +1,142 @@
+"""Forms, and the request that a browser makes of one (HTML Standard, "Form submission")."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from hashlib import sha1
+from typing import TYPE_CHECKING
+from urllib.parse import quote_plus, urldefrag
+
+from frostwork.encoding import codec_name
+
+from pagelet.page.controls import Control, controls
+from pagelet.page.page import Page
+from pagelet.page.request import Request
+
+if TYPE_CHECKING:
+    from turbohtml import Document, Element
+
+Values = Mapping[str, str | Sequence[str]]
+"""Control name to its value, or to several."""
+
+
+@dataclass(frozen=True, eq=False)
+class Form:
+    page: Page
+    element: Element
+    controls: tuple[Control, ...]
+
+    @property
+    def buttons(self) -> list[Control]:
+        """The enabled submit buttons. The Enter key presses the first."""
+        return [control for control in self.controls if control.submits and not control.disabled]
+
+    def action(self, button: Control | None = None) -> str:
+        stated = self._setting("action", button).strip()
+        return urldefrag(self.page.absolute(stated) if stated else self.page.url or "").url
+
+    def method(self, button: Control | None = None) -> str:
+        return "POST" if self._setting("method", button).lower() == "post" else "GET"
+
+    def submit(self, values: Values | None = None, button: Control | None = None) -> Request:
+        """The request that pressing `button` makes; with None, the one that a script's `form.submit()` makes.
+
+        `values` replace what the controls of those names would send. Names that the form lacks are added.
+        """
+        codec = self._codec()
+        entries = [(_encode(name, codec), _encode(value, codec)) for name, value in self._entries(values or {}, button)]
+        action, enctype = self.action(button), self._setting("enctype", button).lower()
+        if self.method(button) == "GET":
+            return Request(f"{action.partition('?')[0]}?{_urlencoded(entries)}")
+        if enctype == "multipart/form-data":
+            files = {_encode(control.name, codec) for control in self.controls if control.kind == "file"}
+            return Request(action, "POST", *_multipart(entries, files))
+        if enctype == "text/plain":
+            return Request(action, "POST", b"".join(b"%b=%b\r\n" % entry for entry in entries), enctype)
+        return Request(action, "POST", _urlencoded(entries).encode(), "application/x-www-form-urlencoded")
+
+    def _setting(self, name: str, button: Control | None) -> str:
+        own = self.element.attr(name) or ""
+        return own if button is None else button.element.attr(f"form{name}", own) or ""
+
+    def _codec(self) -> str:
+        labels = [*(self.element.attr("accept-charset") or "").replace(",", " ").split(), self.page.encoding]
+        codec = next(filter(None, map(codec_name, labels)), "utf-8")
+        return "utf-8" if codec.startswith(("utf-16", "replacement", "x-user")) else codec
+
+    def _entries(self, values: Values, button: Control | None) -> Iterator[tuple[str, str]]:
+        pending = {name: as_list(value) for name, value in values.items()}
+        for control in self.controls:
+            name = control.name
+            if button is not None and control.element == button.element:
+                if control.kind == "image":
+                    yield from ((f"{name}.{axis}" if name else axis, "0") for axis in "xy")
+                elif name:
+                    yield name, control.value
+            elif not name or control.is_button:
+                continue
+            elif name in values:
+                yield from ((name, value) for value in pending.pop(name, ()))
+            elif not control.disabled:
+                yield from ((name, value) for value in control.defaults)
+        yield from ((name, value) for name, several in pending.items() for value in several)
+
+
+def forms(page: Page, document: Document | None = None) -> list[Form]:
+    """The page's forms. Pass its `document` if it is already parsed."""
+    document = page.parse() if document is None else document
+    owned: dict[Element, list[Control]] = {element: [] for element in document.select("form")}
+    if not owned:
+        return []
+    by_id = {element.attr("id"): element for element in reversed(owned)}
+    marks = _form_tags(page, list(owned))
+    for control in controls(document):
+        element = control.element
+        if "form" in element.attrs:
+            owner = by_id.get(element.attr("form"))
+        elif (owner := element.closest("form")) is None:
+            owner = marks[bisect(marks, element.position or (0, 0), key=lambda mark: mark[0]) - 1][1]
+        if owner is not None:
+            owned[owner].append(control)
+    return [Form(page, element, tuple(own)) for element, own in owned.items()]
+
+
+def as_list(value: str | Sequence[str]) -> list[str]:
+    return [value] if isinstance(value, str) else list(value)
+
+
+def _form_tags(page: Page, elements: list[Element]) -> list[tuple[tuple[int, int], Element | None]]:
+    """The open form from each line and column on.
+
+    In `<table><form><tr>…` the tree holds an empty form, yet it owns every control up to `</form>`.
+    """
+    marks: list[tuple[tuple[int, int], Element | None]] = [((0, 0), None)]
+    marks += [(element.position or (0, 0), element) for element in elements]
+    data, line, done = page.data, 1, 0
+    for tag in re.finditer(rb"</(?i:form)\b", data):
+        line, done = line + data.count(b"\n", done, tag.start()), tag.start()
+        marks.append(((line, len(data[data.rfind(b"\n", 0, done) + 1 : done].decode(errors="replace"))), None))
+    return sorted(marks, key=lambda mark: mark[0])
+
+
+def _encode(text: str, codec: str) -> bytes:
+    return re.sub(r"\r\n?|\n", "\r\n", text).encode(codec, "xmlcharrefreplace")
+
+
+def _urlencoded(entries: list[tuple[bytes, bytes]]) -> str:
+    return "&".join(f"{quote_plus(name, '*')}={quote_plus(value, '*')}" for name, value in entries)
+
+
+def _multipart(entries: list[tuple[bytes, bytes]], files: set[bytes]) -> tuple[bytes, str]:
+    # A digest of the content cannot occur in it, and makes the same submission the same bytes.
+    boundary = f"pagelet{sha1(repr(entries).encode()).hexdigest()}"
+    body = b""
+    for name, value in entries:
+        quoted = name.replace(b"\r\n", b"%0D%0A").replace(b'"', b"%22")
+        no_file = b'; filename=""\r\nContent-Type: application/octet-stream' if name in files else b""
+        head = b'--%b\r\nContent-Disposition: form-data; name="%b"%b' % (boundary.encode(), quoted, no_file)
+        body += b"%b\r\n\r\n%b\r\n" % (head, value)
+    return body + f"--{boundary}--\r\n".encode(), f"multipart/form-data; boundary={boundary}"
