@@ -1,29 +1,78 @@
 """Bytes, with their address and HTTP charset if known."""
 
 from typing import TYPE_CHECKING
-from urllib.parse import urljoin
 
 from frostwork.encoding import decode, detect_encoding
+from stringzilla import find, translate
+
+from pagelet.errors import PageError
+from pagelet.page import tags
+from pagelet.page.addresses import resolve
+from pagelet.page.scanning import hidden_until
+from pagelet.page.text import attribute_text
 
 if TYPE_CHECKING:
     from turbohtml import Document
 
+_FOLD = bytes(range(256)).lower().translate(bytes.maketrans(b"\t\n\f\r", b"    "))
+_BINARY = bytes([*range(0x09), 0x0B, *range(0x0E, 0x1B), *range(0x1C, 0x20)])  # MIME Sniffing Standard, section 3.
+
 
 class Page:
-    """One page. `data` is its body as UTF-8, which rules run on and which every offset counts in."""
+    """One page.
+
+    `data` is its body as UTF-8, and every offset counts in it. `folded` is the same with ASCII letters in
+    lower case and all white space as spaces, which is what landmarks are looked for in.
+    """
+
+    __slots__ = ("_base", "body", "data", "encoding", "folded", "url")
 
     def __init__(self, body: bytes | str, url: str | None = None, encoding: str | None = None) -> None:
         self.encoding = detect_encoding(body, encoding)
-        self.body = body.encode(errors="replace") if isinstance(body, str) else body
+        self.body = body.encode(errors="replace") if isinstance(body, str) else bytes(body)
         self.url = url
         self.data = self.body if self.encoding == "UTF-8" else decode(self.body, self.encoding).encode()
+        self.folded: bytes = translate(self.data, _FOLD)
+        self._base: str | None = None
+
+    def __repr__(self) -> str:
+        return f"<Page {self.name}, {len(self.body):,} bytes of {self.encoding}>"
+
+    @property
+    def name(self) -> str:
+        """What a message calls it."""
+        return self.url or "the page"
+
+    def require_text(self) -> None:
+        """Refuse a page that nothing could be read from."""
+        head = self.data[:1024]
+        if not head.strip() and not self.data.strip():
+            raise PageError(f"{self.name} is empty. Check the address, or save the page again.")
+        if head.startswith(b"%PDF-") or len(head.translate(None, _BINARY)) < 0.98 * len(head):
+            raise PageError(f"{self.name} is a binary file, not HTML. Give the page that shows the results.")
 
     def parse(self) -> "Document":
         """A new HTML5 tree, for work that needs one. Extraction does not."""
         from turbohtml import parse
 
-        return parse(self.data.decode(errors="replace"))
+        return parse(self.data.decode("utf-8-sig", errors="replace"))
+
+    def attribute(self, tag: int, name: bytes) -> str | None:
+        """An attribute of the start tag at this offset."""
+        found = tags.with_attribute(name).match(self.folded, tag)
+        return attribute_text(self.data[slice(*found.span(found.lastindex or 0))]) if found else None
 
     def absolute(self, href: str) -> str:
         """The address that a browser would follow."""
-        return urljoin(self.url or "", href.strip())
+        if self._base is None:
+            self._base = self._find_base()
+        return resolve(self._base, href)
+
+    def _find_base(self) -> str:
+        start = 0
+        while (at := find(self.folded, b"<base ", start)) >= 0:
+            hidden = hidden_until(self.folded, start, at)
+            if not hidden and (href := self.attribute(at, b"href")) is not None:
+                return resolve(self.url or "", href)
+            start = hidden or at + 1
+        return self.url or ""

@@ -1,0 +1,140 @@
+"""The last steps of a rule, which turn the span that was found into text."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from pagelet.errors import WrapperError
+from pagelet.page import Page
+from pagelet.page.text import plain_text, read_text, tidy
+from pagelet.rules import steps
+from pagelet.rules.landmarks import Search, in_markup, in_text
+from pagelet.rules.language import Rule, Words
+
+Reader = Callable[[Page, int, int, int], list[str]]
+"""The values in a span; never an empty one."""
+
+OPENERS = frozenset({"Text", "Source", "Attribute", "Without", "Json", "Link"})
+NARROWING = {
+    "SkipTo": steps.skip_to,
+    "SkipUntil": steps.skip_until,
+    "BackTo": steps.back_to,
+    "StopAt": steps.stop_at,
+    "StopAtLast": steps.stop_at_last,
+    "Take": steps.take,
+    "Having": steps.having,
+    "Lacking": steps.lacking,
+    "Split": steps.split,
+    "EachFrom": steps.each_from,
+}
+"""The steps that work on markup and on text alike."""
+
+# Numbers stay as the page spells them, so that 19.90 keeps its zero.
+_JSON = json.JSONDecoder(parse_float=str, parse_int=str, strict=False)
+
+
+def reader(rule: Rule, wildcards: Mapping[str, str]) -> Reader:
+    """Compile the steps from the first of the OPENERS on."""
+    if rule and rule[-1].verb == "Link":
+        return _linking(reader(rule[:-1], wildcards))
+    read = _opening(rule, wildcards)
+    return _narrowing(read, rule[1:], wildcards) if rule[1:] else read
+
+
+def _opening(rule: Rule, wildcards: Mapping[str, str]) -> Reader:
+    verb = rule[0].verb if rule else "Text"
+    if verb == "Attribute":
+        return _attribute(str(rule[0].argument).encode())
+    if verb == "Without":
+        return _without(in_markup(rule[0].landmark, wildcards))
+    if verb == "Json":
+        return _json([token.text for token in rule[0].landmark if isinstance(token, Words)])
+    return _source if verb == "Source" else _text
+
+
+def _text(page: Page, tag: int, start: int, end: int) -> list[str]:
+    source = page.data[start:end]
+    text = read_text(page.data, page.folded, start, end) if 60 in source else plain_text(source)  # 60 is "<".
+    return [text] if text else []
+
+
+def _source(page: Page, tag: int, start: int, end: int) -> list[str]:
+    text = tidy(page.data[start:end].decode(errors="replace"))
+    return [text] if text else []
+
+
+def _attribute(name: bytes) -> Reader:
+    def read(page: Page, tag: int, start: int, end: int) -> list[str]:
+        text = tidy(page.attribute(tag, name) or "") if tag >= 0 else ""
+        return [text] if text else []
+
+    return read
+
+
+def _without(search: Search) -> Reader:
+    def read(page: Page, tag: int, start: int, end: int) -> list[str]:
+        pieces = []
+        while place := search(page, start, end):
+            pieces += _text(page, tag, start, place[0])
+            start = steps.content_end(page.folded, b"", place[1], place[2], end)
+        pieces += _text(page, tag, start, end)
+        return [" ".join(pieces)] if pieces else []
+
+    return read
+
+
+def _linking(read: Reader) -> Reader:
+    return lambda page, tag, start, end: [page.absolute(href) for href in read(page, tag, start, end)]
+
+
+def _narrowing(read: Reader, rule: Rule, wildcards: Mapping[str, str]) -> Reader:
+    move: steps.Move = _keep
+    for step in reversed(rule):
+        if step.verb not in NARROWING:
+            raise WrapperError(f"{step} needs markup, but comes after the text was read")
+        move = NARROWING[step.verb](in_text(step.landmark, wildcards), move)
+
+    def narrowed(page: Page, tag: int, start: int, end: int) -> list[str]:
+        kept: list[str] = []
+        for text in read(page, tag, start, end):
+            move(text, -1, 0, len(text), kept)
+        return kept
+
+    return narrowed
+
+
+def _keep(text: str, tag: int, start: int, end: int, kept: list[str]) -> None:
+    if value := text[start:end].strip():
+        kept.append(value)
+
+
+def parse_json(source: bytes) -> Any:
+    """The JSON value that a script's text starts with, whatever follows it; None if there is none."""
+    try:
+        return _JSON.raw_decode(source.decode(errors="replace").lstrip())[0]
+    except (ValueError, RecursionError):
+        return None
+
+
+def _json(path: list[str]) -> Reader:
+    return lambda page, tag, start, end: [
+        text
+        for value in _follow(parse_json(page.data[start:end]), path)
+        if (text := plain_text(value.encode(errors="replace")))
+    ]
+
+
+def _follow(value: Any, path: list[str]) -> Iterator[str]:
+    """Arrays on the way are read item by item. A key `@type=Book` keeps only such objects, and `*` is any key."""
+    if isinstance(value, list):
+        for item in value:
+            yield from _follow(item, path)
+    elif not path:
+        if isinstance(value, str):
+            yield value
+    elif isinstance(value, dict):
+        key, is_test, wanted = path[0].partition("=")
+        if path[0] in value or path[0] == "*":
+            yield from _follow(value.get(path[0], list(value.values())), path[1:])
+        elif is_test and wanted in _follow(value.get(key), []):
+            yield from _follow(value, path[1:])
