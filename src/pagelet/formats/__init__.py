@@ -1,0 +1,42 @@
+"""Records in files: a streaming writer for each format, and readers for those that `diff` takes."""
+
+from importlib import import_module
+from os import PathLike
+from pathlib import Path
+
+from pagelet.errors import UsageError
+from pagelet.formats.output import FormatError, Writer, replacing
+from pagelet.wrapper.schema import Schema
+
+__all__ = ["FORMATS", "FormatError", "Writer", "format_of", "replacing", "writer"]
+
+# Each format's module loads on first use: some need a large library.
+_WRITERS = {
+    "xml": ("xml_writer", "XmlWriter"),
+    "jsonl": ("json_records", "JsonLinesWriter"),
+    "json": ("json_records", "JsonWriter"),
+    "csv": ("csv_records", "CsvWriter"),
+}
+_ENDINGS = {"ndjson": "jsonl"}
+FORMATS = tuple(_WRITERS)
+
+
+def format_of(path: str | PathLike[str] | None, format: str | None = None) -> str:
+    """The format that was asked for, or else the one that the file's ending names. Standard output gets JSON Lines."""
+    name = (format or ("jsonl" if path is None else Path(path).suffix[1:])).lower()
+    name = _ENDINGS.get(name, name)
+    if name not in FORMATS:
+        problem = f"There is no format {format!r}" if format else f"The ending of {path} names no format"
+        raise UsageError(f"{problem}. Use one of: {', '.join(FORMATS)}.")
+    return name
+
+
+def writer(path: str | PathLike[str] | None, format: str | None, schema: Schema) -> Writer:
+    """A context manager that writes records to `path`, or to standard output for None or "-".
+
+    An earlier file is replaced when `finish` is called, and left as it is otherwise.
+    """
+    target = None if path in (None, "-") else Path(path or "")
+    module, name = _WRITERS[format_of(target, format)]
+    kind: type[Writer] = getattr(import_module(f"{__name__}.{module}"), name)
+    return kind(target, schema)

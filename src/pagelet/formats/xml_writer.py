@@ -1,0 +1,71 @@
+"""GenerateXML (Kovalev et al., Figure 11), a record at a time.
+
+Two processing instructions hold what the DTD cannot. `<?pagelet …?>` has the schema: the fields' own names,
+their types, and which keys are only proposed. `<?pagelet-partial …?>` ends the file of a partial run.
+"""
+
+import re
+from collections.abc import Sequence
+
+from pagelet.formats.json_records import encode
+from pagelet.formats.output import Writer
+from pagelet.formats.xml_layout import Layout, dtd, layout_of
+from pagelet.formats.xml_names import attribute, escape
+from pagelet.wrapper.catalog import Record
+from pagelet.wrapper.keys import assign_attributes
+from pagelet.wrapper.part import Part
+from pagelet.wrapper.schema import Schema, text_of
+
+FORMAT = 1
+DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
+
+
+class Header(Part, frozen=True, kw_only=True):
+    format: int
+    schema: Schema
+
+
+class XmlWriter(Writer):
+    def begin(self, first: Record) -> None:
+        self.root = layout_of(self.schema)
+        header = _instruction("pagelet", Header(format=FORMAT, schema=self.schema))
+        self.stream.write(
+            f"{DECLARATION}{dtd(self.root)}{header}<{self.root.tag}{_keys(self.root, [first])}>\n".encode()
+        )
+
+    def add(self, record: Record) -> None:
+        self.stream.write(_element(self.root.children[0], [record], "  ").encode())
+
+    def end(self, reasons: Sequence[str]) -> None:
+        partial = _instruction("pagelet-partial", reasons) if reasons else ""
+        self.stream.write(f"</{self.root.tag}>\n{partial}".encode())
+
+
+def _element(layout: Layout, lineage: list[Record], indent: str) -> str:
+    item = lineage[-1]
+    about = "".join(attribute(name, text_of(item[key])) for key, name in layout.about if item.get(key) is not None)
+    start = f"{indent}<{layout.tag}{_keys(layout, lineage)}{about}"
+    inner = indent + "  "
+    lines = []
+    for child in layout.children:
+        tag, value = child.tag, item.get(child.field.name)
+        if isinstance(value, str):
+            lines.append(f"{inner}<{tag}>{escape(value)}</{tag}>\n")
+        elif value is not None:
+            lines += (
+                _element(child, [*lineage, one], inner)
+                if isinstance(one, dict)
+                else f"{inner}<{tag}>{escape(text_of(one))}</{tag}>\n"
+                for one in (value if isinstance(value, list) else [value])
+                if one is not None
+            )
+    return f"{start}>\n{''.join(lines)}{indent}</{layout.tag}>\n" if lines else f"{start}/>\n"
+
+
+def _keys(layout: Layout, lineage: list[Record]) -> str:
+    return "".join([attribute(name, text) for name, text in assign_attributes(layout.keys, lineage).items()])
+
+
+def _instruction(target: str, value: object) -> str:
+    data = re.sub("[>\ufffe\uffff]", lambda match: f"\\u{ord(match[0]):04x}", encode(value).decode())
+    return f"<?{target} {data}?>\n"

@@ -1,0 +1,213 @@
+"""Identifiers, facilitators and plain attributes: naming them, proposing them, and AssignAttributes.
+
+Kovalev et al., sections 3.3, 3.4 and 4.2. The paper stores a hash of a key's value; we store the value.
+"""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from difflib import get_close_matches
+from typing import Any, Literal, NamedTuple
+
+from msgspec.structs import replace
+
+from pagelet.errors import UsageError, WrapperError
+from pagelet.wrapper.catalog import Catalog, Element, Node, Record, Semantic
+from pagelet.wrapper.schema import MISSING_FACILITATOR, Field, FieldPath, Key, paths, record_nodes, schema_of, text_of
+
+FEWEST_RECORDS = 4  # Any field looks unique in fewer.
+MOST_FACILITATORS = 2
+LONGEST_FACILITATOR = 120  # Longer text is prose, which gets edited.
+
+# Section 3.4, guideline 1: a key does not change while its record stays the same thing.
+_CHANGING_NAME = re.compile(
+    r"(?<![a-z])(price|cost|amount|total|count|views?|votes?|likes?|points|score|rating|rank|position|stock|status"
+    r"|bids?|comments|replies|reviews|downloads|stars|miles|mileage|age|updated|modified|edited|availab\w+)(?![a-z])"
+)
+_CHANGING_VALUE = re.compile(r"[$€£¥₹%]|\b(USD|EUR|GBP|ago|left)\b|^[-+]?\d{1,3}([.,\s]\d+)+( ?[^\W\d]+)?$")
+_IDENTIFYING_NAME = re.compile(r"(?<![a-z])(id|no|number|key|code|ref|reference|sku|isbn|vin|doi|uuid)(?![a-z])")
+_DATE_OR_TIME = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{2,4}$|\d\d?:\d\d")
+
+
+def assign_attributes(keys: Sequence[Key], lineage: Sequence[Record]) -> dict[str, str]:
+    """AssignAttributes (Figure 13) for one item. `lineage` runs from its record down to the item itself."""
+    attributes = {}
+    for key in keys:
+        if text := key_text(lineage[-1 - key.up], key.path):
+            attributes[key.name] = text
+        elif key.type == "facilitator":
+            attributes[key.name] = MISSING_FACILITATOR
+    return attributes
+
+
+def with_keys(shape: Field, item: Record, above: Sequence[Record] = ()) -> Record:
+    """`item` with `_Id` and `_F_1`…`_F_n` at every depth, which is how formats other than XML carry keys.
+
+    Proposed keys are left out: they are guesses, and must not bind a later comparison.
+    """
+    lineage = (*above, item)
+    named = assign_attributes(binding_keys(shape), lineage) if shape.keys else {}
+    keyed = item | {f"_{name}": text for name, text in named.items()}
+    for field in shape.fields:
+        if field.fields and item.get(field.name):
+            keyed[field.name] = [with_keys(field, inner, lineage) for inner in item[field.name]]
+    return keyed
+
+
+def binding_keys(shape: Field) -> list[Key]:
+    """The identifier and facilitators that the user named."""
+    return [key for key in shape.keys if key.type != "attribute" and not key.proposed]
+
+
+def key_text(item: Record, path: FieldPath) -> str:
+    """The value at `path` as a key. Several values are sorted, since results are unordered trees."""
+    value = item.get(path[0])
+    if isinstance(value, str):
+        return value
+    return " | ".join(sorted(map(text_of, values_at([item], path))))
+
+
+def values_at(items: Sequence[Any], path: FieldPath) -> list[Any]:
+    """All the values that `items` have at `path`, through any lists."""
+    for name in path:
+        found = (item.get(name) for item in items if isinstance(item, dict))
+        items = [one for value in found for one in (value if isinstance(value, list) else [value]) if one is not None]
+    return list(items)
+
+
+def mark_keys(
+    catalog: Catalog,
+    identifiers: Sequence[str] = (),
+    facilitators: Sequence[str] = (),
+    attributes: Sequence[str] = (),
+    only_attributes: Sequence[str] = (),
+    parents: Mapping[str, str] | None = None,
+) -> Catalog:
+    """Make the named fields semantic nodes. A field of a nested list is named as in `reviews.author`.
+
+    `only_attributes` sets isOnlyAttribute, and `parents` maps a field to its ParentNode. A new identifier
+    takes the place of its list's earlier one.
+    """
+    parents = parents or {}
+    kinds: dict[str, Literal["identifier", "facilitator", "attribute"]]
+    kinds = dict.fromkeys([*attributes, *only_attributes, *parents], "attribute")
+    kinds |= dict.fromkeys(facilitators, "facilitator")
+    kinds |= dict.fromkeys(identifiers, "identifier")
+    if twice := set(identifiers) & set(facilitators):
+        raise UsageError(f"{min(twice)!r} cannot be both the identifier and a facilitator. Choose one.")
+    elements = _elements(catalog)
+    replaced = {_path_named(name, catalog)[:-1] for name in identifiers}
+    marks: dict[FieldPath, Semantic | None] = {
+        path: None
+        for path, node in elements.items()
+        if node.semantic and node.semantic.type == "identifier" and path[:-1] in replaced
+    }
+    for name, kind in kinds.items():
+        semantic = Semantic(type=kind, parent_node=parents.get(name), is_only_attribute=name in only_attributes)
+        marks[_path_named(name, catalog)] = semantic
+    marked = _with_marks(catalog, marks)
+    try:
+        schema_of(marked)
+    except WrapperError as error:
+        raise UsageError(str(error)) from error
+    return marked
+
+
+class Proposal(NamedTuple):
+    """A key chosen from the data."""
+
+    field: str
+    type: Literal["identifier", "facilitator"]
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.field} is proposed as {'the' if self.type == 'identifier' else 'a'} {self.type}: {self.reason}"
+
+
+def propose_keys(catalog: Catalog, records: Sequence[Record]) -> tuple[Catalog, list[Proposal]]:
+    """Choose the keys that the user did not name, from a sample of records. Earlier proposals are dropped."""
+    earlier = [path for path, node in _elements(catalog).items() if node.semantic and node.semantic.proposed]
+    catalog = _with_marks(catalog, dict.fromkeys(earlier))
+    taken = {path for path, node in _elements(catalog).items() if node.semantic}
+    chosen = dict(_proposals(schema_of(catalog).record, (), records, taken))
+    marks = {path: Semantic(type=proposal.type, proposed=True) for path, proposal in chosen.items()}
+    return _with_marks(catalog, marks), list(chosen.values())
+
+
+def _proposals(
+    shape: Field, above: FieldPath, items: Sequence[Record], taken: set[FieldPath]
+) -> Iterator[tuple[FieldPath, Proposal]]:
+    named = {key.type for key in shape.keys}
+    if len(items) >= FEWEST_RECORDS and "facilitator" not in named:
+        columns = {
+            (*above, field.name): texts
+            for field in shape.fields
+            if not field.repeated and field.type not in ("price", "decimal") and (*above, field.name) not in taken
+            if _is_steady(field.name, texts := [text_of(one) for one in values_at(items, (field.name,))], len(items))
+        }
+        unique = [path for path, texts in columns.items() if "identifier" not in named and _identifies(path[-1], texts)]
+        if unique:
+            path = max(unique, key=lambda path: (bool(_IDENTIFYING_NAME.search(path[-1].lower())), len(columns[path])))
+            reason = f"all {len(columns.pop(path))} of its values differ, and they look like codes"
+            yield path, Proposal(".".join(path), "identifier", reason)
+        # Guideline 2: the more distinct values, the fewer records are left to compare.
+        distinct = {path: len(set(texts)) for path, texts in columns.items()}
+        for path in sorted(distinct, key=distinct.__getitem__, reverse=True)[:MOST_FACILITATORS]:
+            reason = f"it looks unchanging, and has {distinct[path]} distinct values among {len(items)}"
+            yield path, Proposal(".".join(path), "facilitator", reason)
+    for field in shape.fields:
+        if field.fields:
+            yield from _proposals(field, (*above, field.name), values_at(items, (field.name,)), taken)
+
+
+def _is_steady(name: str, texts: Sequence[str], items: int) -> bool:
+    """Whether a column is filled, varied, and of a kind that stays the same for one thing."""
+    if len(texts) * 2 < items or len(set(texts)) < 2 or _CHANGING_NAME.search(name.lower()):
+        return False
+    numbers = [int(digits) for text in texts if len(text) < 7 and (digits := text.strip("#.)")).isdecimal()]
+    if numbers == list(range(1, len(texts) + 1)) and not _IDENTIFYING_NAME.search(name.lower()):
+        return False  # A row number.
+    changing = sum(
+        not text.startswith("http") and (len(text) > LONGEST_FACILITATOR or bool(_CHANGING_VALUE.search(text)))
+        for text in texts
+    )
+    return changing * 2 < len(texts)
+
+
+def _identifies(name: str, texts: Sequence[str]) -> bool:
+    if len(set(texts)) < max(len(texts), FEWEST_RECORDS):
+        return False
+    return bool(_IDENTIFYING_NAME.search(name.lower())) or all(map(_is_code, texts))
+
+
+def _is_code(text: str) -> bool:
+    has_digit = any(map(str.isdigit, text))
+    return text.startswith("http") or (
+        has_digit and len(text) > 5 and " " not in text and not _DATE_OR_TIME.match(text)
+    )
+
+
+def _elements(catalog: Catalog) -> dict[FieldPath, Element]:
+    return {path: node for path, node in paths(record_nodes(catalog)) if isinstance(node, Element)}
+
+
+def _path_named(name: str, catalog: Catalog) -> FieldPath:
+    known = {".".join(path): path for path in _elements(catalog)}
+    if name in known:
+        return known[name]
+    if inner := [one for one in known if one.startswith(f"{name}.")]:
+        raise UsageError(f"{name!r} is a list, so it cannot be a key. Name one of its fields, such as {inner[0]!r}.")
+    near = [one for one in known if one.endswith(f".{name}")] or get_close_matches(name, known, 1)
+    advice = f"Did you mean {near[0]!r}?" if near else f"The fields are: {', '.join(known)}."
+    raise UsageError(f"There is no field {name!r} to use as a key. {advice}")
+
+
+def _with_marks(catalog: Catalog, marks: Mapping[FieldPath, Semantic | None]) -> Catalog:
+    # By identity, because equal elements may stand in different lists.
+    semantics = {id(node): marks[path] for path, node in _elements(catalog).items() if path in marks}
+
+    def marked(node: Node) -> Node:
+        if isinstance(node, Element):
+            return replace(node, semantic=semantics[id(node)]) if id(node) in semantics else node
+        return replace(node, children=tuple(map(marked, node.children)))
+
+    return replace(catalog, children=tuple(map(marked, catalog.children)))
