@@ -1,0 +1,150 @@
+"""The things on a page that a reader can click, as a reader perceives them."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
+from urllib.parse import urlsplit
+
+from turbohtml import Element, Node
+
+from pagelet.page import Page
+from pagelet.wrapper.paging import vocabulary as words
+from pagelet.wrapper.paging.vocabulary import Saying
+
+CLICKABLE = (
+    "a, area, button, link[rel~=next i], input:is([type=submit i], [type=image i], [type=button i]),"
+    ":is([onclick], [role=button], [role=link], [data-page], li[class*=next i], span[class*=next i], div[class*=next i])"
+    ":not(:has(a, button, input), a *, button *)"
+)
+LONGEST_LABEL = 80
+_SCRIPTED_ADDRESS = re.compile(
+    r"""location(?:\.href\s*=|\s*=|\.assign\(|\.replace\()\s*(['"])([^'"]+)\1\s*(?:[;)]|$)"""
+)
+_HINT = re.compile(r"next|nxt|right|forward|fwd|older|more|title=|label=|alt=", re.IGNORECASE)
+_NAMING = ("class", "id", "name", "data-testid", "data-action", "data-icon")
+
+
+def names_of(element: Element) -> str:
+    return words.name_words(" ".join(filter(None, map(element.attr, _NAMING))))
+
+
+def label_of(element: Element) -> str:
+    text = element.attr("value") or "" if element.tag == "input" else element.text
+    return words.plain(" ".join(text.split())[: LONGEST_LABEL + 1])
+
+
+class Control:
+    """A link or a button."""
+
+    def __init__(self, element: Element, page: Page) -> None:
+        self.element = element
+        self.page = page
+        self.label = label_of(element)
+        self.says = words.saying(self.label)
+        self.numbers = words.page_numbers(self.label)
+
+    @cached_property
+    def address(self) -> str | None:
+        """Where it leads without a script or a form."""
+        href = (self.element.attr("href") or "").strip()
+        if not href or href.startswith("#") or href.lower().startswith("javascript:"):
+            scripted = _SCRIPTED_ADDRESS.search(self.script)
+            href = scripted[2] if scripted else self.element.attr("data-href") or self.element.attr("data-url") or ""
+        if not href or href.startswith("#"):
+            return None
+        try:
+            address = self.page.absolute(href).partition("#")[0]
+            return address if urlsplit(address).scheme in ("http", "https", "file", "") else None
+        except ValueError:
+            return None
+
+    @cached_property
+    def script(self) -> str:
+        href = (self.element.attr("href") or "").strip()
+        return f"{self.element.attr('onclick') or ''};{href if href.lower().startswith('javascript:') else ''}".strip(
+            ";"
+        )
+
+    @property
+    def target(self) -> str:
+        """What tells it from its neighbours: its address, or else its script."""
+        return self.address or self.script
+
+    @cached_property
+    def wrappers(self) -> list[Element]:
+        """It and the elements that hold nothing else, such as its `li`."""
+        found = [self.element]
+        for parent in self.ancestors[:2]:
+            if len(parent.select("a, button, input")) > 1 or parent.text.strip() != self.element.text.strip():
+                break
+            found.append(parent)
+        return found
+
+    @cached_property
+    def ancestors(self) -> list[Element]:
+        near = islice(self.element.ancestors, 5)
+        return [one for one in near if isinstance(one, Element) and one.tag not in ("body", "html")]
+
+    @cached_property
+    def parts(self) -> list[Element]:
+        return [*self.wrappers, *islice(self.element.iter_elements(), 6)]
+
+    @cached_property
+    def names(self) -> str:
+        """The words in its class names, ids and icons' file names."""
+        icons = (
+            part.attr("src") or part.attr("xlink:href") or part.tag == "use" and part.attr("href")
+            for part in self.parts
+        )
+        files = (words.name_words(icon.rpartition("/")[2][:60]) for icon in icons if icon)
+        return " ".join([*map(names_of, self.parts), *files])
+
+    @cached_property
+    def surroundings(self) -> str:
+        """The words that name the elements around it."""
+        return " ".join(f"{names_of(one)} {(one.attr('aria-label') or '').lower()}" for one in self.ancestors)
+
+    @cached_property
+    def sayings(self) -> set[Saying]:
+        """What its label, tooltip and icon's alternative text say."""
+        captions = (part.attr(name) for part in self.parts for name in ("title", "aria-label", "alt"))
+        said = {words.saying(words.plain(caption[:LONGEST_LABEL])) for caption in captions if caption}
+        return {one for one in (*said, self.says) if one}
+
+    @cached_property
+    def disabled(self) -> bool:
+        return any(
+            "disabled" in one.attrs
+            or one.attr("aria-disabled") == "true"
+            or any(words.NAMED_DISABLED.search(words.name_words(name)) for name in _plain_classes(one))
+            for one in self.wrappers
+        )
+
+    @property
+    def hidden(self) -> bool:
+        return self.element.closest("[hidden], [style*='display:none' i], [style*='display: none' i]") is not None
+
+    def has_rel(self, relation: str) -> bool:
+        return relation in (self.element.attr("rel") or "").lower().split()
+
+
+def _plain_classes(element: Element) -> Iterator[str]:
+    # `disabled:opacity-50` says how it would look, not that it is disabled.
+    return (name for name in (element.attr("class") or "").split() if ":" not in name)
+
+
+def controls(tree: Node, page: Page) -> list[Control]:
+    """The controls that could be part of a pager, in page order."""
+    found = (Control(element, page) for element in tree.select(CLICKABLE))
+    return [one for one in found if one.says or one.numbers or _may_point(one)]
+
+
+def _may_point(control: Control) -> bool:
+    if len(control.label) > LONGEST_LABEL:
+        return False
+    if len(control.label) <= 3 or (control.address and "pag" in control.address):
+        return True
+    return bool(
+        _HINT.search(control.element.html[:600]) or any("next" in names_of(one) for one in control.ancestors[:1])
+    )
