@@ -26,6 +26,11 @@ class Control:
     disabled: bool
 
     @property
+    def handle(self) -> str:
+        """What a user can call it."""
+        return self.name or self.element.attr("id") or self.label
+
+    @property
     def is_button(self) -> bool:
         return self.kind in ("submit", "image", "button", "reset")
 

@@ -87,14 +87,20 @@ def resolve(key: str, group: list[Control], said: list[str]) -> list[str]:
     return [_pick(key, choices, text) for text in said if text or any(not choice.value for choice in choices)]
 
 
+def button_near(control: Control, among: Sequence[Control]) -> Control | None:
+    """The closest button that says it searches, for a control whose form is only a script."""
+    buttons = [one for one in among if one.is_button and not one.disabled and _sends_the_form(one) > 0]
+    for ancestor in control.element.ancestors:
+        for button in buttons:
+            if ancestor in button.element.ancestors:
+                return button
+    return None
+
+
 def describe(among: Sequence[Control]) -> str:
     """The names that `find` would accept, for an error message."""
-    names = {
-        control.name or control.element.attr("id") or control.label: control.label
-        for control in among
-        if control.kind != "hidden" and not control.is_button
-    }
-    return _some([f"{name} ({label})" if label not in ("", name) else name for name, label in names.items() if name])
+    names = {control.handle: control.label for control in among if control.kind != "hidden" and not control.is_button}
+    return abridged([f"{name} ({label})" if label not in ("", name) else name for name, label in names.items() if name])
 
 
 def _pick(key: str, choices: list[Choice], text: str) -> str:
@@ -106,7 +112,7 @@ def _pick(key: str, choices: list[Choice], text: str) -> str:
     ):
         if match := next(filter(same, choices), None):
             return match.value
-    offered = _some([choice.text or choice.value for choice in choices])
+    offered = abridged([choice.text or choice.value for choice in choices])
     raise UsageError(f"{key!r} has no choice {text!r}. Its choices are: {offered}.")
 
 
@@ -132,5 +138,5 @@ def _fold(text: str) -> str:
     return " ".join(text.split()).strip(" :*").casefold()
 
 
-def _some(names: list[str], most: int = 30) -> str:
+def abridged(names: list[str], most: int = 30) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "") or "none"

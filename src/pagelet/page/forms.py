@@ -87,20 +87,24 @@ class Form:
 
 def forms(page: Page, document: Document | None = None) -> list[Form]:
     """The page's forms. Pass its `document` if it is already parsed."""
+    return forms_and_loose_controls(page, document)[:-1]
+
+
+def forms_and_loose_controls(page: Page, document: Document | None = None) -> list[Form]:
+    """The forms, and last the controls that are in none, as a form of the root element. Only scripts read those."""
     document = page.parse() if document is None else document
+    assert document.root is not None
     owned: dict[Element, list[Control]] = {element: [] for element in document.select("form")}
-    if not owned:
-        return []
     by_id = {element.attr("id"): element for element in reversed(owned)}
     marks = _form_tags(page, list(owned))
+    owned[document.root] = []
     for control in controls(document):
         element = control.element
         if "form" in element.attrs:
             owner = by_id.get(element.attr("form"))
         elif (owner := element.closest("form")) is None:
             owner = marks[bisect(marks, element.position or (0, 0), key=lambda mark: mark[0]) - 1][1]
-        if owner is not None:
-            owned[owner].append(control)
+        owned[document.root if owner is None else owner].append(control)
     return [Form(page, element, tuple(own)) for element, own in owned.items()]
 
 

@@ -1,8 +1,33 @@
 """The way into a site."""
 
+import re
+
+from msgspec import field
+
+from pagelet.errors import WrapperError
 from pagelet.wrapper.part import Part
+from pagelet.wrapper.signs import Signs
+
+FROM_ENVIRONMENT = "env:"
+_OWN_VARIABLE = re.compile(r"PAGELET_[A-Za-z0-9_]+")
 
 
 class Entry(Part, frozen=True, kw_only=True):
     sources: tuple[str, ...] = ()
     hosts: tuple[str, ...] = ()  # Further hosts that the examples led to.
+    fill: dict[str, str | tuple[str, ...]] = field(default_factory=dict)  # What goes into the search form.
+    login: dict[str, str] = field(default_factory=dict)  # A user name, or `env:PAGELET_…` for a secret.
+    login_url: str | None = None  # For a site that does not lead a newcomer to its login form.
+    browser: bool = False
+    browser_details: bool = False  # Detail pages need scripts too.
+    signs: Signs = Signs()
+
+
+def variable_in(value: str) -> str | None:
+    """The environment variable that a login value names. A borrowed wrapper must not read any but pagelet's."""
+    if not value.startswith(FROM_ENVIRONMENT):
+        return None
+    name = value.removeprefix(FROM_ENVIRONMENT)
+    if not _OWN_VARIABLE.fullmatch(name):
+        raise WrapperError(f"The login names the variable {name!r}. Use one whose name begins with PAGELET_.")
+    return name

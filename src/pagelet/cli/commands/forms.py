@@ -1,0 +1,70 @@
+"""`pagelet forms`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from pagelet.cli.reaching import Reach, reaching
+from pagelet.cli.summary import plain
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+
+    from pagelet.page import Page
+    from pagelet.page.controls import Control
+
+
+@click.command()
+@click.argument("source")
+@reaching
+def forms(source: str, reach: Reach) -> None:
+    """Show a page's forms, and the names that --fill and --login take.
+
+    With --fill or --login, it shows the forms of the page that those lead to.
+    """
+    from pagelet import web
+
+    entry = reach.entry([source])
+    visit = web.Visit(entry, reach.settings(entry))
+
+    async def first_page() -> Page:
+        async with visit:
+            return await visit.open(visit.starts[0])
+
+    click.echo(plain("\n".join(_lines(web.run_sync(first_page()), entry.browser))))
+
+
+def _lines(page: Page, in_browser: bool) -> Iterator[str]:
+    from pagelet.page.forms import forms_and_loose_controls
+
+    found = [form for form in forms_and_loose_controls(page) if form.controls]
+    for number, form in enumerate(found, 1):
+        if form.element.tag == "form":
+            yield f"Form {number}: {form.method()} {form.action()}"
+        else:
+            yield "In no form" + ("" if in_browser else " (these need --browser)")
+        rows = _rows(form.controls)
+        widths = [max(len(row[column]) for row in rows) for column in range(3)] if rows else []
+        for row in rows:
+            yield "  " + "  ".join(map(str.ljust, row, [*widths, 0])).rstrip()
+    if not found:
+        yield f"{page.name} has no forms." + ("" if in_browser else " If a script builds them, add --browser.")
+
+
+def _rows(controls: Sequence[Control]) -> list[tuple[str, str, str, str]]:
+    """Name, kind, label, and choices or value. Hidden controls are sent without being asked for."""
+    from pagelet.page.filling import abridged
+
+    groups: dict[object, list[Control]] = {}
+    for control in controls:
+        if control.kind != "hidden" and control.handle:
+            groups.setdefault(control.name if control.is_tick and control.name else control, []).append(control)
+    rows = []
+    for first, *others in groups.values():
+        choices = [one.label or one.value for one in (first, *others)] if others else [c.text for c in first.choices]
+        value = "" if first.kind == "password" else " ".join(" ".join(first.defaults).split())[:60]
+        label = "" if others else first.label
+        rows.append((first.handle, first.kind, label, abridged(choices, 8) if choices else value and f"= {value}"))
+    return rows

@@ -1,0 +1,48 @@
+"""Learning a site's signs from the pages that taught its wrapper."""
+
+import re
+from collections.abc import Sequence
+
+from pagelet.page import Page
+from pagelet.wrapper.signs import NUMBER, TOTAL, Signs, frame_of, seeming_obstacles, stated_total, to_number, words
+
+_N = f"(?:{NUMBER})"
+_TOTAL = f"(?P<total>{NUMBER})"
+_RESULTS = "results?|matches|hits|treffer|ergebnisse|résultats|resultados|risultati|resultaten"
+# Ways to state a total, the surest first. "5,000 cars" alone could be an advertisement, and is not among them.
+_PHRASES = [
+    rf"(?P<first>{_N}) ?(?:[-–—]|to|through|bis|à) ?(?P<last>{_N}) (?:\w+ )?"
+    rf"(?:(?:out )?of(?: exactly)?|von|sur|de|di|van|/) {_TOTAL}",
+    rf"{_TOTAL} (?:search |matching |total )?(?:{_RESULTS})(?! (?:per|pro|par|por|a page|/))",
+    rf"{_TOTAL} (?:[^\W\d]+ ){{1,2}}(?:found|match|matched|matching|gefunden|trouvés|encontrados)",
+    rf"(?:found|returned|matched) {_TOTAL} [^\W\d]+",
+    rf"(?:total )?(?:{_RESULTS}|records)(?: found)? ?[:(] ?{_TOTAL}",
+    rf"{_TOTAL} (?:rows|records|entries)(?! (?:per|a page|/))",
+]
+
+
+def learn_signs(
+    result_pages: Sequence[Page], counts: Sequence[int], detail_pages: Sequence[Page] = (), *, whole: bool = False
+) -> Signs:
+    """`result_pages` begin one chain and hold `counts` records each; with `whole`, the chain has no more."""
+    return Signs(
+        total=_total_phrase([words(page) for page in result_pages], counts, whole) if result_pages else None,
+        result_frame=frame_of(list(result_pages)) if result_pages else (),
+        detail_frame=frame_of(list(detail_pages)) if detail_pages else (),
+        harmless=tuple(sorted({name for page in (*result_pages, *detail_pages) for name in seeming_obstacles(page)})),
+    )
+
+
+def _total_phrase(texts: list[str], counts: Sequence[int], whole: bool) -> str | None:
+    """A wrong total would call every run partial, so it must be the same on each page and agree with the counts."""
+    for pattern in _PHRASES:
+        for match in re.finditer(rf"(?i)(?<![\w,.]){pattern}(?!\w)", texts[0]):
+            if "last" in match.groupdict() and to_number(match["last"]) - to_number(match["first"]) + 1 != counts[0]:
+                continue
+            before, after = texts[0][match.start() : match.start("total")], texts[0][match.end("total") : match.end()]
+            phrase = re.sub(NUMBER, "#", f"{before}{TOTAL}{after}")
+            total = to_number(match["total"])
+            is_steady = all(stated_total(phrase, text) == total for text in texts)
+            if is_steady and (total == sum(counts) if whole else total >= sum(counts)):
+                return phrase
+    return None

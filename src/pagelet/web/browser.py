@@ -1,0 +1,203 @@
+"""Chromium, through Playwright, for pages that scripts build. It shares its cookies with plain HTTP."""
+
+import asyncio
+import os
+import shutil
+from collections import deque
+from contextlib import AsyncExitStack, suppress
+from importlib.resources import files
+from urllib.parse import unquote, urlsplit
+
+from pagelet.errors import MissingExtraError, PageletError
+
+try:
+    from playwright.async_api import BrowserContext, Error, ProxySettings, async_playwright
+except ImportError as error:
+    raise MissingExtraError("--browser", "browser") from error
+
+from pagelet.page import Page
+from pagelet.page.forms import Values
+from pagelet.web import retry
+from pagelet.web.client import Client
+from pagelet.web.cookies import Cookie
+from pagelet.web.errors import FetchError, NetworkError, StatusError
+from pagelet.web.rendered import Rendered
+from pagelet.web.settings import Settings
+from pagelet.web.steps import Step
+from pagelet.web.tab import Tab
+from pagelet.web.tab_forms import send_form
+from pagelet.web.traffic import Traffic
+from pagelet.web.transport import USER_AGENT, parse_url
+from pagelet.wrapper.pager import Pager
+from pagelet.wrapper.paging import next_control, next_request
+from pagelet.wrapper.paging.turning import ScriptedChainError
+
+_NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "microsoft-edge")
+_MAC = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"
+_FLAGS = (
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--disable-gpu",
+    "--no-first-run",
+    "--disable-site-isolation-trials",  # Frames stay in their tab's process, where `Traffic` sees their requests.
+)
+_OPEN_TABS = 8
+_GLANCES = 4  # Detail pages rendered at once.
+
+
+class BrowserError(PageletError):
+    """Chromium cannot be found or started."""
+
+
+def find_browser() -> str | None:
+    return os.environ.get("PAGELET_BROWSER") or next(filter(None, map(shutil.which, (*_NAMES, _MAC))), None)
+
+
+class Browser:
+    def __init__(self, settings: Settings, client: Client, cookies: list[Cookie]) -> None:
+        self._settings = settings
+        self._client = client
+        self._cookies = cookies
+        self._context: BrowserContext | None = None
+        self._starting = asyncio.Lock()
+        self._glances = asyncio.Semaphore(min(_GLANCES, settings.concurrency or _GLANCES))
+        self._tabs: deque[Tab] = deque()
+        self._resources = AsyncExitStack()
+
+    async def close(self) -> None:
+        with suppress(Exception):  # Ctrl-C reaches Playwright's driver too, and it may be gone.
+            await self._resources.aclose()
+
+    async def open(self, url: str, *, anywhere: bool = False) -> Page:
+        """The page, in a tab that stays open for its form and its chain."""
+        tab = await self._new_tab(url, anywhere)
+        self._tabs.append(tab)
+        if len(self._tabs) > _OPEN_TABS:
+            await self._tabs.popleft().window.close()
+        return await self._load(tab, url, anywhere)
+
+    async def glance(self, url: str, *, anywhere: bool = False) -> Page:
+        async with self._glances:
+            tab = await self._new_tab(url, anywhere)
+            try:
+                page = await self._load(tab, url, anywhere)
+            finally:
+                with suppress(Error):
+                    await tab.window.close()
+        if page.trouble:
+            raise FetchError(url, f"its script got no data ({page.trouble.reason})", page.trouble.advice)
+        return page
+
+    async def submit(self, page: Page, values: Values, *, secret: bool = False) -> Step | None:
+        assert isinstance(page, Rendered)
+        page.tab.traffic.anywhere, page.tab.traffic.secret = True, secret
+        used = await send_form(page, values, self._client.scope, secret=secret)
+        return Step(await self._look(page.tab), used) if used else None
+
+    async def turn(self, pager: Pager, page: Rendered) -> Rendered | None:
+        """Press Next or "load more"; or else scroll for more; or else go to the next address."""
+        tab = page.tab
+        if tab.window.is_closed():
+            tab = await self._new_tab(page.url or "", anywhere=False)
+            self._tabs.append(tab)
+            await self._load(tab, page.url or "", anywhere=False)
+        tab.traffic.anywhere = False
+        control = next_control(page)
+        if (control and await tab.click(control)) or await tab.scroll():
+            following = await self._look(tab)
+        elif not control and (url := _next_address(pager, page)):
+            following = await self._load(tab, url, anywhere=False)
+        else:
+            return None
+        following.turns, following.reopen = page.turns + 1, page.reopen
+        return following
+
+    async def _load(self, tab: Tab, url: str, anywhere: bool) -> Rendered:
+        tab.traffic.anywhere = anywhere
+        attempt = 0
+        while True:
+            try:
+                await tab.go(url)
+                return await self._look(tab)
+            except (NetworkError, StatusError) as error:
+                pause = error.pause if isinstance(error, StatusError) else 0
+                is_lasting = isinstance(error, StatusError) and error.status not in retry.PASSING
+                if is_lasting or attempt >= self._settings.retries or pause > self._settings.max_wait:
+                    raise
+            await asyncio.sleep(max(pause, retry.backoff(attempt)))
+            attempt += 1
+
+    async def _look(self, tab: Tab) -> Rendered:
+        page = await tab.snapshot()
+        with tab.reporting():
+            cookies = await tab.window.context.cookies()
+        self._client.transport.add_cookies(
+            Cookie(one["name"], one["value"], one["domain"], one["path"], one["secure"]) for one in cookies
+        )
+        return page
+
+    async def _new_tab(self, url: str, anywhere: bool) -> Tab:
+        self._client.scope.admit(url, anywhere=anywhere)
+        host = await self._client.admit(parse_url(url))
+        try:
+            async with self._starting:
+                self._context = self._context or await self._launch(host.proxy)
+            window = await self._context.new_page()
+            traffic = Traffic(window, self._client)
+            await traffic.attach()
+        except Error as error:
+            cause = error.message.splitlines()[0]
+            raise BrowserError(
+                f"The browser did not start ({cause}). Install Chromium, or set PAGELET_BROWSER."
+            ) from None
+        # A window that a page opens would escape `Traffic`.
+        window.on("popup", lambda popup: popup.close())
+        return Tab(window, traffic, self._settings)
+
+    async def _launch(self, proxy: str | None) -> BrowserContext:
+        playwright = await self._resources.enter_async_context(async_playwright())
+        browser = await playwright.chromium.launch(
+            executable_path=os.fspath(self._settings.browser_path or "") or find_browser(),
+            args=_FLAGS,
+            proxy=_proxy_settings(proxy) if proxy else None,
+            handle_sigint=False,
+        )
+        self._resources.push_async_callback(browser.close)
+        context = await browser.new_context(
+            user_agent=f"Mozilla/5.0 (compatible; {USER_AGENT}) HeadlessChrome/{browser.version}",
+            viewport={"width": 1600, "height": 1000},
+            service_workers="block",
+            accept_downloads=False,
+            reduced_motion="reduce",
+        )
+        context.set_default_timeout(self._settings.timeout * 1000)
+        await context.add_init_script(files(__package__).joinpath("watch.js").read_text("utf-8"))
+        for one in self._cookies:
+            with suppress(Error):  # One odd cookie, likely another site's, spoils no others.
+                await context.add_cookies(
+                    [
+                        {
+                            "name": one.name,
+                            "value": one.value,
+                            "domain": one.domain,
+                            "path": one.path,
+                            "secure": one.secure,
+                        }
+                    ]
+                )
+        return context
+
+
+def _next_address(pager: Pager, page: Page) -> str | None:
+    with suppress(ScriptedChainError):
+        if (request := next_request(pager, page)) and request.method == "GET":
+            return request.url
+    return None
+
+
+def _proxy_settings(proxy: str) -> ProxySettings:
+    parts = urlsplit(proxy)
+    server = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
+    return {"server": server, "username": unquote(parts.username or ""), "password": unquote(parts.password or "")}

@@ -1,0 +1,38 @@
+"""Cookies from outside the HTTP client: a cookies.txt file, or the browser."""
+
+from pathlib import Path
+from time import time
+from typing import NamedTuple
+
+from pagelet.errors import UsageError
+from pagelet.web.settings import FilePath
+
+
+class Cookie(NamedTuple):
+    name: str
+    value: str
+    domain: str  # With a leading dot if it also goes to subdomains.
+    path: str
+    secure: bool
+
+
+def read_cookies(path: FilePath) -> list[Cookie]:
+    """The live cookies of a Netscape cookies.txt. The standard library's reader insists on a title line."""
+    try:
+        lines = Path(path).read_text("utf-8-sig", "replace").splitlines()
+    except OSError as error:
+        raise UsageError(f"Cannot read the cookies in {path}: {error.strerror}.") from error
+    cookies = []
+    for number, line in enumerate(lines, 1):
+        line = line.strip().removeprefix("#HttpOnly_")
+        if not line or line.startswith("#"):
+            continue
+        try:
+            domain, subdomains, prefix, secure, expires, name, *value = line.split(None, 6)
+            is_live = not 0 < float(expires) < time()
+        except ValueError:
+            raise UsageError(f"Line {number} of {path} is not a cookie. Export a Netscape cookies.txt file.") from None
+        if is_live:
+            domain = ("." if subdomains.upper() == "TRUE" else "") + domain.lstrip(".")
+            cookies.append(Cookie(name, "".join(value), domain, prefix, secure.upper() == "TRUE"))
+    return cookies

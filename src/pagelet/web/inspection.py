@@ -1,0 +1,93 @@
+"""Every page of a crawl is read here, and here alone it is judged."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+from pagelet.page import Page
+from pagelet.web.errors import FetchError
+from pagelet.web.repeats import identifier_of
+from pagelet.wrapper.catalog import Chain, Fanout, Record
+from pagelet.wrapper.extraction import Extractor, Reading
+from pagelet.wrapper.obstacles import has_alarming_title, obstacles_in_markup, obstacles_in_words, says_no_results
+from pagelet.wrapper.signs import Signs, frame_of, has_frame, seeming_obstacles, words
+
+_SHORT = 1_500  # Characters of text. An obstacle has little to say.
+
+
+class Sighting(NamedTuple):
+    """A page as it was read, before any of its links is followed."""
+
+    page: Page
+    node: Fanout | Chain | None  # Whose children were read. None is the root.
+    reading: Reading
+    records: list[Record] | None  # None unless it is a result page.
+
+
+class Inspector(Protocol):
+    def inspect(self, sighting: Sighting) -> None:
+        """Raise a FetchError if the page's values must not be used. The run is then partial, and names the page."""
+
+
+class Reader:
+    def __init__(self, extractor: Extractor, inspectors: Sequence[Inspector]) -> None:
+        self.extractor = extractor
+        self.identifier = identifier_of(extractor.catalog)
+        self._inspectors = inspectors
+
+    def read(self, page: Page, node: Fanout | Chain | None, *, is_results: bool = False) -> Sighting:
+        reading = self.extractor.read(page, node)
+        sighting = Sighting(page, node, reading, self.extractor.records(reading.values) if is_results else None)
+        for inspector in self._inspectors:
+            inspector.inspect(sighting)
+        return sighting
+
+
+class Gatekeeper:
+    """Tells a search with no results, or a record with few values, from a page that stands in the way."""
+
+    def __init__(self, signs: Signs) -> None:
+        self._signs = signs
+        self._good: dict[int | None, Page] = {}  # The latest full page of each node; None is for result pages.
+
+    def inspect(self, sighting: Sighting) -> None:
+        page, values = sighting.page, sighting.reading.values
+        if sighting.records is None:
+            kind, found, sought = id(sighting.node), sum(map(bool, values.values())), len(values)
+            found += bool(sighting.reading.links)
+        else:
+            kind, found, sought = None, bool(sighting.records), 1
+        if 2 * found > sought and not has_alarming_title(page):
+            self._good[kind] = page
+        elif what := self._what_else(page, kind, found):
+            advice = "Open it in a browser. The site may want --login, --cookies, --browser or a longer --delay."
+            raise FetchError(page.url or "the page", f"the site sent {what}", advice)
+
+    def _what_else(self, page: Page, kind: int | None, found: int) -> str | None:
+        good = self._good.get(kind)
+        familiar = self._is_familiar(page, kind)
+        text = words(page)
+        if found and (len(text) > _SHORT and not has_alarming_title(page)):
+            return None
+        in_words, in_markup = obstacles_in_words(text), obstacles_in_markup(page)
+        if kind is None and not found and says_no_results(text) and (familiar is not False or not in_words):
+            return None
+        suspects = in_markup if found and familiar else in_words + in_markup
+        if suspects and familiar is not False:
+            harmless = {*self._signs.harmless, *(seeming_obstacles(good) if good else ())}
+            suspects = [name for name in suspects if name not in harmless]
+        if suspects:
+            return suspects[0]
+        if not found and (familiar is False or (familiar is None and good is not None and kind is None)):
+            return f"a page unlike its {'result' if kind is None else 'detail'} pages, with none of the fields"
+        return None
+
+    def _is_familiar(self, page: Page, kind: int | None) -> bool | None:
+        """Whether it has the frame of the pages that taught the wrapper, or of this run's. None if neither is known."""
+        good = self._good.get(kind)
+        taught = self._signs.result_frame if kind is None else self._signs.detail_frame
+        if taught and has_frame(page, taught):
+            return True
+        if good is None and not taught:
+            good = self._good.get(None)
+        seen = frame_of([good]) if good else ()
+        return has_frame(page, seen) if seen else (False if taught else None)

@@ -1,0 +1,89 @@
+"""The back of a crawl: records are finished in the site's order, journalled, counted and written once."""
+
+from pagelet.web.errors import FetchError
+from pagelet.web.fanout import skip_for
+from pagelet.web.journal import Journal, Leaf
+from pagelet.web.repeats import Novelty, Seen
+from pagelet.web.report import Report, Skip
+from pagelet.web.schedule import End, Piece
+from pagelet.wrapper.catalog import Record
+
+
+class Ledger:
+    def __init__(self, report: Report, seen: Seen, journal: Journal | None) -> None:
+        self.first_error: FetchError | None = None
+        self._report = report
+        self._seen = seen
+        self._journal = journal
+        self._missing: set[Skip] = set()
+        self._first: Leaf | None = None  # Of the chain in hand.
+        self._found = 0  # Its distinct records.
+        self._is_whole = True  # The page in hand lacks nothing so far.
+
+    async def finish(self, piece: Piece) -> list[Record]:
+        """The piece's records, with their details, less those that were written before."""
+        if piece.position == 0:
+            self._open(piece)
+        finished = []
+        for record, mark, details in piece.pending:
+            is_whole = True
+            for into, task in details:
+                values, skipped = await task
+                into.update(values)
+                if skipped:
+                    is_whole = False
+                    self._miss(skipped)
+            if is_whole:
+                finished.append((mark, record))
+        if self._journal and not piece.is_kept:
+            self._journal.add_records(piece.leaf, piece.position, finished)
+            if piece.is_last and self._is_whole:
+                self._journal.add_leaf(piece.leaf, piece.position + 1)
+            self._journal.checkpoint()
+        return self._count(piece)
+
+    def end(self, end: End) -> None:
+        first, found = self._first, self._found
+        self._first, self._found = None, 0
+        if end.error:
+            self.first_error = self.first_error or end.error
+            skip = skip_for(end.error)
+            after = f" after result page {end.pages}" if end.pages else ""
+            query = f" for {end.start.query.tag}" if end.start.query else ""
+            self._miss([skip._replace(reason=f"{skip.reason}{query}{after}")])
+        elif first and found < (first.total or 0):
+            reason = f"the site states {first.total:,} results, and its pages gave {found:,}"
+            self._miss([Skip(first.url, reason, "If it shows no more than that, narrow the search.")])
+        elif self._journal:
+            self._journal.add_end(end.place, end.pages)
+
+    def _open(self, piece: Piece) -> None:
+        self._report.result_pages += 1
+        self._is_whole = True
+        if piece.skipped:
+            self._miss(list(piece.skipped))
+        if self._first is None:
+            self._first = piece.leaf
+            if piece.leaf.total is not None:
+                self._report.total = (self._report.total or 0) + piece.leaf.total
+
+    def _miss(self, skipped: list[Skip]) -> None:
+        self._is_whole = False
+        self._report.skipped += [skip for skip in skipped if skip not in self._missing]
+        self._missing.update(skipped)
+
+    def _count(self, piece: Piece) -> list[Record]:
+        fresh = []
+        for record, mark, _ in piece.pending:
+            novelty = self._seen.note(record, piece.leaf.start, has_own_page=mark is not None)
+            self._found += novelty is not Novelty.MOVED
+            if novelty is Novelty.NEW:
+                fresh.append(record)
+        report = self._report
+        report.records += len(fresh)
+        report.resumed += len(fresh) if piece.is_kept else 0
+        report.duplicates += len(piece.pending) - len(fresh)
+        report.filled.update(
+            [name for one in fresh for name, value in one.items() if (value or value == 0) and name[0] != "_"]
+        )
+        return fresh

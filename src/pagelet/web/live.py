@@ -1,0 +1,112 @@
+"""A site on the network: in through its login and its form, then from page to page."""
+
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING
+
+from pagelet.page import Page, Request
+from pagelet.page.forms import Values
+from pagelet.web.client import Client
+from pagelet.web.cookies import read_cookies
+from pagelet.web.errors import FetchError, StatusError
+from pagelet.web.login import Login, basic_authorization
+from pagelet.web.rendered import Rendered
+from pagelet.web.scope import Scope, is_web
+from pagelet.web.settings import Settings
+from pagelet.web.steps import Agent, PlainAgent, go_through
+from pagelet.web.ways import split_credentials
+from pagelet.wrapper.entry import Entry
+from pagelet.wrapper.pager import Pager
+from pagelet.wrapper.paging import next_request
+from pagelet.wrapper.paging.turning import ScriptedChainError
+
+if TYPE_CHECKING:
+    from pagelet.web.browser import Browser
+
+
+class Live:
+    def __init__(self, entry: Entry, settings: Settings) -> None:
+        self._entry, self._settings = entry, settings
+        cookies = read_cookies(settings.cookies) if settings.cookies else []
+        sites = [url for url in entry.sources if is_web(url)]
+        scope = Scope([*sites, *settings.allow_hosts, *filter(None, [entry.login_url])], entry.hosts)
+        self._client = Client(settings, scope, sites)
+        self._client.transport.add_cookies(cookies)
+        for site in sites:
+            if credentials := split_credentials(site)[1]:
+                self._client.authorize(site, basic_authorization(*credentials))
+        self._cookies = cookies
+        self._browser: Browser | None = None
+        self._login: Login | None = None
+
+    async def aclose(self) -> None:
+        try:
+            if self._browser:
+                await self._browser.close()
+        finally:
+            await self._client.close()
+
+    async def open(self, url: str, fill: Values) -> Page:
+        agent: Agent = self._rendering() if self._entry.browser else PlainAgent(self._client)
+        if self._entry.login:
+            self._login = self._login or Login(self._entry, self._settings.secrets, self._client, agent)
+            await self._login.begin(url)
+
+        async def enter() -> Page:
+            page = await agent.open(url, anywhere=True)
+            if self._login and self._login.is_asked_by(page):
+                return page
+            return await go_through(agent, page, fill)
+
+        page = await self._logged_in(enter)
+        if isinstance(page, Rendered):
+            page.reopen = enter
+        return page
+
+    async def fetch(self, request: Request, referrer: str | None, *, anywhere: bool, render: bool) -> Page:
+        if render and request.method == "GET":
+            return await self._logged_in(lambda: self._rendering().glance(request.url, anywhere=anywhere))
+        if self._login is None:
+            return await self._client.fetch(request, referrer, anywhere=anywhere)
+        return await self._login.keep(lambda: self._client.fetch(request, referrer, anywhere=anywhere))
+
+    async def turn(self, pager: Pager, page: Page) -> Page | None:
+        if isinstance(page, Rendered):
+            return await self._turn_rendered(pager, page)
+        try:
+            request = next_request(pager, page)
+        except ScriptedChainError as error:
+            raise FetchError(page.url or "", "its next page is reached by a script", "Try --browser.") from error
+        if request is None or (request.method == "GET" and request.url == page.url):
+            return None
+        try:
+            return await self._logged_in(lambda: self._client.fetch(request, page.url, urgent=True))
+        except StatusError as error:
+            # A page parameter is counted up until the site has no such page. A link that it gave must work.
+            if error.status in (404, 410) and pager.means == "parameter":
+                return None
+            raise
+
+    async def _turn_rendered(self, pager: Pager, page: Rendered) -> Page | None:
+        browser = self._rendering()
+        following = await browser.turn(pager, page)
+        if not (
+            self._login and page.reopen and following and (following.is_denied or self._login.is_asked_by(following))
+        ):
+            return following
+        # A tab's place in the chain is lost with its session, and only clicking leads back there.
+        again: Page | None = await self._login.keep(page.reopen)
+        for _ in range(page.turns + 1):
+            if isinstance(again, Rendered):
+                again.reopen = page.reopen
+                again = await browser.turn(pager, again)
+        return again or following
+
+    async def _logged_in(self, fetch: Callable[[], Awaitable[Page]]) -> Page:
+        return await (self._login.keep(fetch) if self._login else fetch())
+
+    def _rendering(self) -> "Browser":
+        if self._browser is None:
+            from pagelet.web.browser import Browser
+
+            self._browser = Browser(self._settings, self._client, self._cookies)
+        return self._browser

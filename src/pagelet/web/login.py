@@ -1,0 +1,143 @@
+"""Logging in, and doing so again when the session lapses."""
+
+import asyncio
+import os
+import re
+from base64 import b64encode
+from collections.abc import Awaitable, Callable, Mapping
+from itertools import chain
+
+from pagelet.errors import UsageError
+from pagelet.page import Page
+from pagelet.page.controls import controls
+from pagelet.page.filling import find
+from pagelet.web.client import Client
+from pagelet.web.errors import LoginError, StatusError
+from pagelet.web.steps import Agent, go_through, unknown_controls
+from pagelet.wrapper.entry import Entry, variable_in
+from pagelet.wrapper.obstacles import has_password_box
+
+_LOG_IN = re.compile(r"(?i)\b(?:log|sign)[ _-]?(?:in|on)\b|anmelden|connexion|iniciar sesi")
+
+
+def basic_authorization(user: str, password: str) -> str:
+    return "Basic " + b64encode(f"{user}:{password}".encode()).decode()
+
+
+class Login:
+    def __init__(self, entry: Entry, secrets: Mapping[str, str], client: Client, agent: Agent) -> None:
+        self._values = {name: _reveal(name, value, secrets) for name, value in entry.login.items()}
+        self._url = entry.login_url
+        self._client = client
+        self._agent = agent
+        self._home = ""
+        self._door: str | None = None  # The login page's address, without its query.
+        self._sessions = 0
+        self._lock = asyncio.Lock()
+        self._failure: LoginError | None = None
+
+    async def begin(self, url: str) -> None:
+        """Log in to the site of `url`, unless that is done."""
+        self._home = self._home or url
+        await self._renew(0)
+
+    async def keep(self, fetch: Callable[[], Awaitable[Page]]) -> Page:
+        """What `fetch` gives to a user who is logged in."""
+        renewals = 0
+        while True:
+            session = self._sessions
+            try:
+                page = await fetch()
+                if not self.is_asked_by(page):
+                    return page
+            except StatusError as error:
+                if error.status != 401 and not self.is_asked_by(error.page):
+                    raise
+                page = error.page
+            # Where sessions are short, other requests may use one up before this request has its turn.
+            if renewals >= 2 and session == self._sessions:
+                raise LoginError(page.url or "", "the site keeps asking for a login", "Check the account's rights.")
+            renewals += session == self._sessions
+            await self._renew(session)
+
+    def is_asked_by(self, page: Page) -> bool:
+        at_door = self._door == (page.url or "").partition("?")[0]
+        if not at_door and not (b"assword" in page.data or b"ASSWORD" in page.data):
+            return False
+        return self._has_form(page, at_door)
+
+    def _has_form(self, page: Page, at_door: bool) -> bool:
+        """A form with the password, or at the login's own address one that begins with the user name alone."""
+        if not at_door and not has_password_box(page):
+            return False
+        present = [control for control in controls(page.parse()) if control.kind != "hidden"]
+        found = [group[0] for name in self._values if (group := find(present, name))]
+        if any(control.kind == "password" for control in found):
+            return at_door or len(found) == len(self._values)
+        return at_door and bool(found) and _LOG_IN.search(page.data.decode(errors="replace")) is not None
+
+    async def _renew(self, lapsed: int) -> None:
+        async with self._lock:
+            if self._failure:  # A refused password is not tried again: that locks accounts.
+                raise self._failure
+            if self._sessions == lapsed:
+                try:
+                    await self._log_in()
+                except LoginError as error:
+                    self._failure = error
+                    raise
+                self._sessions += 1
+
+    async def _log_in(self) -> None:
+        try:
+            page = await self._agent.open(self._url or self._home, anywhere=True)
+        except StatusError as error:
+            if error.challenge.lower().startswith("basic") and len(self._values) == 2:
+                return self._answer_basic(error)
+            if error.status not in (401, 403):
+                raise
+            page = error.page
+        if not self._has_form(page, at_door=True):
+            link = _login_link(page)
+            if link is None:
+                return self._find_no_form(page)
+            page = await self._agent.open(link, anywhere=True)
+        door = page.url or ""
+        page = await go_through(self._agent, page, self._values, secret=True)
+        if self._has_form(page, at_door=False):
+            raise LoginError(door, "the site refused the login", "Check the user name and the password.")
+        if door.partition("?")[0] != self._home.partition("?")[0]:
+            self._door = door.partition("?")[0]
+        return None
+
+    def _answer_basic(self, error: StatusError) -> None:
+        if not self._client.scope.is_named(error.url):
+            raise error
+        if "Authorization" in self._client.own_headers(error.url):
+            raise LoginError(error.url, "the site refused the login", "Check the user name and the password.")
+        user, password = sorted(self._values, key=lambda name: "pass" in name.lower())
+        self._client.authorize(error.url, basic_authorization(self._values[user], self._values[password]))
+
+    def _find_no_form(self, page: Page) -> None:
+        """That is as it should be when cookies already let us in. Otherwise the results would be a stranger's."""
+        if has_password_box(page):
+            raise UsageError(unknown_controls(list(self._values), [page]))
+        if not self._sessions and not re.search(rb"(?i)(?:log|sign)[ _-]?(?:out|off)", page.data):
+            raise LoginError(page.url or "", "there is no login form", "Give its address with --login-url.")
+
+
+def _reveal(name: str, value: str, secrets: Mapping[str, str]) -> str:
+    variable = variable_in(value)
+    if variable is None:
+        return value
+    secret = secrets.get(variable, os.environ.get(variable))
+    if secret is None:
+        raise UsageError(f"The login needs {name!r}. Set the environment variable {variable}.")
+    return secret
+
+
+def _login_link(page: Page) -> str | None:
+    links = page.parse().select("a[href]")
+    by_text = (link for link in links if _LOG_IN.search(link.text))
+    by_address = (link for link in links if _LOG_IN.search(link.attr("href") or ""))
+    return next((page.absolute(link.attr("href") or "") for link in chain(by_text, by_address)), None)

@@ -1,0 +1,58 @@
+"""Running coroutines for callers that are not async, also where an event loop is already running."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Coroutine, Generator
+from concurrent.futures import Future
+from contextlib import aclosing, closing, suppress
+from queue import SimpleQueue
+from threading import Thread
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+_AHEAD = 4  # Items made before the caller asks, so that the two threads seldom wait for each other.
+
+
+def run_sync(coroutine: Coroutine[Any, Any, T]) -> T:
+    async def once() -> AsyncGenerator[T, None]:
+        yield await coroutine
+
+    with closing(iterate_sync(once())) as results:
+        (result,) = results
+        return result
+
+
+def iterate_sync(items: AsyncGenerator[T, None]) -> Generator[T, None, None]:
+    """Drive `items` on a thread of its own. Closing the generator, or Ctrl-C, cancels it and waits for its clean-up."""
+    made: SimpleQueue[tuple[T] | BaseException | None] = SimpleQueue()
+    room = asyncio.Semaphore(_AHEAD)
+    started: Future[asyncio.Task[None]] = Future()
+
+    async def produce() -> None:
+        async with aclosing(items):
+            async for item in items:
+                made.put((item,))
+                await room.acquire()
+
+    async def main() -> None:
+        task = asyncio.create_task(produce())
+        started.set_result(task)
+        (outcome,) = await asyncio.gather(task, return_exceptions=True)
+        made.put(outcome)
+
+    thread = Thread(target=asyncio.run, args=(main(),), name="pagelet", daemon=True)
+    thread.start()
+    task = started.result()
+
+    def tell(callback: Any) -> None:
+        with suppress(RuntimeError):  # The loop has ended.
+            task.get_loop().call_soon_threadsafe(callback)
+
+    try:
+        while (message := made.get()) is not None:
+            if isinstance(message, BaseException):
+                raise message
+            tell(room.release)
+            yield message[0]
+    finally:
+        tell(task.cancel)
+        thread.join()

@@ -1,0 +1,185 @@
+"""The front of a crawl: it runs down the chains, and sets detail pages going, ahead of what is written."""
+
+import asyncio
+from collections import deque
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import aclosing
+from typing import NamedTuple
+
+from pagelet.web.chain import ChainWalk, Turned
+from pagelet.web.errors import FetchError
+from pagelet.web.fanout import Detail, Details
+from pagelet.web.inspection import Reader
+from pagelet.web.journal import Journal, Leaf
+from pagelet.web.repeats import digest
+from pagelet.web.report import Skip
+from pagelet.web.visit import Start, Visit
+from pagelet.wrapper.catalog import Fanout, Record, walk
+from pagelet.wrapper.extraction import Link
+
+_PIECE = 32  # Records that are awaited, journalled and handed on together.
+_OPENED_AHEAD = 16
+
+
+class Pending(NamedTuple):
+    record: Record
+    mark: int | None = None  # Stands for what the result page showed of it. None if it has no links.
+    details: tuple[tuple[Record, asyncio.Task[Detail]], ...] = ()  # What to fill in, and with what.
+
+
+class Piece(NamedTuple):
+    """Some records of one page."""
+
+    leaf: Leaf
+    position: int
+    pending: list[Pending]
+    is_last: bool
+    is_kept: bool = False  # It came from the journal.
+    skipped: tuple[Skip, ...] = ()
+
+
+class End(NamedTuple):
+    """The end of one start's chain."""
+
+    place: int  # Of the start among the others.
+    start: Start
+    pages: int
+    error: FetchError | None
+
+
+class Schedule:
+    def __init__(self, visit: Visit, reader: Reader, details: Details, journal: Journal | None) -> None:
+        """Pages that `journal` has are not fetched again."""
+        self._visit = visit
+        self._reader = reader
+        self._details = details
+        self._journal = journal
+        self._pages = self._records = 0
+
+    async def steps(self) -> AsyncGenerator[Piece | End | Skip, None]:
+        """In the site's order. A Skip is last: a limit has stopped the run."""
+        async with aclosing(self._walks()) as walks:
+            async for chain in walks:
+                async for step in self._steps_of(chain):
+                    yield step
+                    if isinstance(step, Skip):
+                        return
+
+    async def _steps_of(self, chain: ChainWalk) -> AsyncIterator[Piece | End | Skip]:
+        pages, error = 0, None
+        try:
+            async for turned in chain.pages() if self._reader.extractor.catalog.records else self._alone(chain):
+                async for step in self._pieces(turned, chain.start):
+                    yield step
+                pages += 1
+        except FetchError as failure:
+            error = failure
+        yield End(chain.index, chain.start, pages, error)
+
+    async def _walks(self) -> AsyncGenerator[ChainWalk, None]:
+        """Plain addresses are opened ahead. Forms are not: a site may keep one search for each session."""
+        ahead: deque[ChainWalk] = deque()
+        try:
+            for index, start in enumerate(self._starts()):
+                ahead.append(chain := ChainWalk(self._visit, self._reader, self._journal, index, start))
+                is_due = self._visit.is_plain(start) and not (self._journal and self._journal.leaf(index, 1))
+                if is_due:
+                    chain.opening = asyncio.create_task(self._visit.open(start))
+                while len(ahead) > (_OPENED_AHEAD if is_due else 0):
+                    yield ahead[0]
+                    ahead.popleft()
+            while ahead:
+                yield ahead[0]
+                ahead.popleft()
+        finally:
+            unused = [chain.opening for chain in ahead if chain.opening]
+            for task in unused:
+                task.cancel()
+            await asyncio.gather(*unused, return_exceptions=True)
+
+    def _starts(self) -> list[Start]:
+        """A folder or an archive may hold the detail pages beside the result pages. Those are no starts."""
+        extractor, starts = self._reader.extractor, self._visit.starts
+        if len(starts) < 2 or not any(isinstance(node, Fanout) for node in walk(extractor.catalog.children)):
+            return starts
+        return self._visit.without_linked(lambda page: [link.url for link in extractor.read(page).links])
+
+    async def _alone(self, chain: ChainWalk) -> AsyncIterator[Turned]:
+        """With no list of records, each start is one record."""
+        if kept := self._journal and self._journal.leaf(chain.index, 1):
+            yield Turned(kept)
+            return
+        page = await chain.open()
+        values, skipped = await self._details.read_all(page, None)
+        if not any(values.values()):
+            raise FetchError(page.url or "the page", "none of the fields is on it", "Check it with `pagelet explain`.")
+        yield Turned(Leaf(chain.index, 1, page.url or "", 0, 1, None), [values], skipped=tuple(skipped))
+
+    async def _pieces(self, turned: Turned, start: Start) -> AsyncIterator[Piece | Skip]:
+        leaf, limits = turned.leaf, self._visit.settings
+        if self._pages == limits.max_pages or (self._records == limits.max_records and leaf.size):
+            yield self._limit(leaf)
+            return
+        self._pages += 1
+        kept = self._journal.records(leaf.start, leaf.number) if self._journal else []
+        records = [record for _, record in kept] if turned.records is None else turned.records[turned.old :]
+        own, shared = _assign(turned.reading.links if turned.reading else [], turned.records or [])
+        skipped = turned.skipped
+        if shared and turned.reading:
+            skipped += tuple(await self._details.follow(shared, leaf.url))
+            self._reader.extractor.records(turned.reading.values)
+        wanted = len(records) if limits.max_records is None else min(len(records), limits.max_records - self._records)
+        self._records += wanted
+        known = {mark: record for mark, record in kept if mark is not None}
+        for at in range(0, wanted or 1, _PIECE):
+            some = records[at : min(at + _PIECE, wanted)]
+            if turned.records is None:
+                pending = [Pending(record, mark) for record, (mark, _) in zip(some, kept[at:], strict=False)]
+            else:
+                pending = [self._begin(record, own.get(id(record)), leaf, start, known) for record in some]
+            yield Piece(leaf, at, pending, at + len(some) == len(records), turned.records is None, skipped)
+            skipped = ()
+        if wanted < len(records):
+            yield self._limit(leaf)
+
+    def _begin(
+        self, record: Record, links: list[Link] | None, leaf: Leaf, start: Start, known: dict[int, Record]
+    ) -> Pending:
+        mark = digest((record, [link.url for link in links])) if links else None
+        if mark in known:
+            return Pending(dict(known[mark]), mark)
+        record["_url"] = next((link.url for link in links if link.into is record), leaf.url) if links else leaf.url
+        if start.query is not None:
+            record["_query"] = start.query.tag
+        details = tuple((link.into, self._details.begin(link, leaf.url)) for link in links) if links else ()
+        return Pending(record, mark, details)
+
+    def _limit(self, leaf: Leaf) -> Skip:
+        limits = self._visit.settings
+        limit = f"--max-pages {limits.max_pages}"
+        if self._records == limits.max_records:
+            limit = f"--max-records {limits.max_records}"
+        return Skip(leaf.url, f"the run stopped here, at {limit}")
+
+
+def _assign(links: list[Link], records: list[Record]) -> tuple[dict[int, list[Link]], list[Link]]:
+    """Each record's links, by the record's id, and those that belong to the whole page."""
+    owners = {id(record): record for record in records} if links else {}
+    if any(id(link.into) not in owners for link in links):
+        owners = {id(item): record for record in records for item in _items_in(record)}
+    own: dict[int, list[Link]] = {}
+    shared = []
+    for link in links:
+        if (owner := owners.get(id(link.into))) is None:
+            shared.append(link)
+        else:
+            own.setdefault(id(owner), []).append(link)
+    return own, shared
+
+
+def _items_in(record: Record) -> list[Record]:
+    lists = (value for value in record.values() if isinstance(value, list))
+    return [
+        record,
+        *(inner for items in lists for item in items if isinstance(item, dict) for inner in _items_in(item)),
+    ]

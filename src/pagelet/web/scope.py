@@ -1,0 +1,86 @@
+"""Where a crawl may go: to the hosts that were named, and never from a public page to a private address."""
+
+import asyncio
+import socket
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import lru_cache
+from ipaddress import IPv6Address, ip_address
+from urllib.parse import urlsplit
+
+from pagelet.web.errors import RefusedError
+
+
+def is_web(source: str) -> bool:
+    return source[:8].lower().startswith(("http://", "https://"))
+
+
+def host_of(url: str) -> str:
+    """The host as scopes name it: in lower case, without `www.`, and with its port if that is unusual."""
+    return _host(url.partition("://")[2].partition("/")[0] if "://" in url else url)
+
+
+@lru_cache(maxsize=256)
+def _host(authority: str) -> str:
+    try:
+        parts = urlsplit("//" + authority.replace("\\", "/"))
+        name, port = (parts.hostname or "").encode("idna").decode().removeprefix("www."), parts.port
+    except ValueError:
+        return ""
+    return (f"[{name}]" if ":" in name else name) + ("" if port in (None, 80, 443) else f":{port}")
+
+
+async def look_up(name: str) -> list[str]:
+    found = await asyncio.get_running_loop().getaddrinfo(name, None, type=socket.SOCK_STREAM)
+    return list(dict.fromkeys(str(address[4][0]) for address in found))
+
+
+class Scope:
+    def __init__(self, named: Iterable[str], taught: Iterable[str] = ()) -> None:
+        """`named` hosts come from the user, and may have credentials. `taught` ones come from pages."""
+        self._named = {host_of(one) for one in named}
+        self._allowed = self._named | {host_of(one) for one in taught}
+        self._was_private: dict[str, bool] = {}  # For the names of named hosts, as first resolved.
+
+    def is_named(self, url: str) -> bool:
+        return host_of(url) in self._named
+
+    def admit(self, url: str, *, anywhere: bool = False) -> None:
+        """Refuse an address that is out of bounds. With `anywhere`, its host is in bounds from now on."""
+        host = host_of(url)
+        if not is_web(url) or not host:
+            raise RefusedError(url, "it is not a web address", "Only http and https links are followed.")
+        if anywhere:
+            self._allowed.add(host)
+        elif host not in self._allowed:
+            raise RefusedError(url, f"it is on another host, {host}", f"To go there, add --allow-host {host}.")
+
+    async def resolve(self, name: str, *, proxied: bool = False) -> list[str]:
+        """The addresses of a host, if it may be reached at them. Behind a proxy, names are the proxy's to resolve."""
+        addresses = _literal(name) or ([] if proxied else await look_up(name))
+        private = any(map(is_private, addresses))
+        bare = name.lower().removeprefix("www.")
+        if any(urlsplit(f"//{host}").hostname == bare for host in self._named):
+            # A name that turns private later is DNS rebinding.
+            permitted = self._was_private.setdefault(bare, private)
+        else:
+            permitted = bool(self._was_private) and all(self._was_private.values())
+        if private and not permitted:
+            advice = "If you mean to go there, name it with --allow-host."
+            raise RefusedError(name, "a public site led to a private address", advice)
+        return addresses
+
+
+def is_private(address: str) -> bool:
+    parsed = ip_address(address)
+    if isinstance(parsed, IPv6Address):
+        parsed = parsed.ipv4_mapped or parsed.sixtofour or parsed
+    return not parsed.is_global or parsed.is_multicast
+
+
+def _literal(name: str) -> list[str]:
+    with suppress(ValueError):
+        return [str(ip_address(name))]
+    with suppress(OSError, ValueError):  # Older spellings, such as 0x7f.1.
+        return [socket.inet_ntoa(socket.inet_aton(name))]
+    return []

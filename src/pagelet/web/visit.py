@@ -1,0 +1,124 @@
+"""One stay at a site, or among its saved pages. Whatever needs pages gets them here."""
+
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from contextlib import AsyncExitStack, aclosing, closing
+from typing import TYPE_CHECKING, Self
+
+from msgspec.structs import replace
+
+from pagelet.errors import UsageError
+from pagelet.page import Page, Request
+from pagelet.web.queries import Query
+from pagelet.web.rendered import Rendered
+from pagelet.web.scope import host_of, is_web
+from pagelet.web.settings import Settings
+from pagelet.web.shelf import Shelf, Start
+from pagelet.web.ways import storable
+from pagelet.wrapper.entry import Entry
+from pagelet.wrapper.pager import Pager
+
+if TYPE_CHECKING:
+    from pagelet.web.archive import Recorder
+    from pagelet.web.live import Live
+
+__all__ = ["Start", "Visit"]
+
+
+class Visit:
+    """Use it with `async with`. A page that cannot be had raises a FetchError."""
+
+    def __init__(self, entry: Entry, settings: Settings | None = None, queries: Sequence[Query] = ()) -> None:
+        self.entry = entry
+        self.settings = settings or Settings()
+        self.starts: list[Start] = []
+        self._queries = queries
+        self._shelf = Shelf(self.settings.max_bytes)
+        self._live: Live | None = None
+        self._recorder: Recorder | None = None
+        self._resources = AsyncExitStack()
+
+    async def __aenter__(self) -> Self:
+        if not self.entry.sources:
+            raise UsageError("There is nowhere to start. Give a URL, a saved page, a folder or a WARC file.")
+        for source in self.entry.sources:
+            if is_web(source):
+                self.starts += [Start(storable(source), query) for query in self._queries] or [Start(storable(source))]
+            elif self._queries:
+                raise UsageError(f"Queries need a site's search form, and {source} is saved. Give a URL.")
+            else:
+                self.starts += self._shelf.add(source)
+        async with AsyncExitStack() as resources:
+            if any(map(is_web, self.entry.sources)):
+                from pagelet.web.live import Live
+
+                self._live = await resources.enter_async_context(aclosing(Live(self.entry, self.settings)))
+                if self.settings.warc:
+                    from pagelet.web.archive import Recorder
+
+                    self._recorder = resources.enter_context(closing(Recorder(self.settings.warc)))
+            self._resources = resources.pop_all()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._resources.aclose()
+
+    async def start(self) -> AsyncIterator[Page]:
+        """Each first page: through the login and the form, or from a file."""
+        for start in self.starts:
+            yield await self.open(start)
+
+    async def open(self, start: Start) -> Page:
+        if self._live is None or not is_web(start.source):
+            return self._shelf.open(start)
+        page = await self._live.open(start.source, {**self.entry.fill, **(start.query.values if start.query else {})})
+        if self._recorder:
+            self._recorder.start(page, start.source, start.query)
+        return page
+
+    async def fetch(
+        self, request: Request, referrer: str | None = None, *, anywhere: bool = False, render: bool = False
+    ) -> Page:
+        """A page that the one at `referrer` links to.
+
+        `anywhere` lets it be on another public host. `render` runs its scripts, as the entry may also ask.
+        """
+        is_from_web = referrer is not None and is_web(referrer)
+        if self._live is None or not (is_from_web or is_web(request.url)):
+            return self._shelf.fetch(request)
+        render = render or self.entry.browser_details
+        page = await self._live.fetch(request, referrer, anywhere=anywhere, render=render)
+        if self._recorder:
+            self._recorder.answer(page, request)
+        return page
+
+    async def turn(self, pager: Pager, page: Page) -> Page | None:
+        """The chain's next page, which may repeat an earlier one. In a browser, only the latest page can be turned."""
+        if self._live is None or not is_web(page.url or ""):
+            return self._shelf.turn(pager, page)
+        following = await self._live.turn(pager, page)
+        if self._recorder and following:
+            self._recorder.turn(following, page)
+        return following
+
+    def way_in(self, followed: Iterable[str] = ()) -> Entry:
+        """The entry for a wrapper to keep, with the hosts of the addresses that the examples were `followed` to."""
+        own = {host_of(source) for source in self.entry.sources}
+        hosts = {*self.entry.hosts, *(host_of(url) for url in followed if is_web(url))} - own
+        return replace(self.entry, sources=tuple(map(storable, self.entry.sources)), hosts=tuple(sorted(hosts)))
+
+    def vouch_for(self, page: Page) -> None:
+        """Raise if a script's failed request may be why `page` has nothing new."""
+        if isinstance(page, Rendered) and page.trouble:
+            raise page.trouble
+
+    def is_plain(self, start: Start) -> bool:
+        """Opening it changes nothing for other starts."""
+        return is_web(start.source) and not (start.query or self.entry.fill or self.entry.browser)
+
+    def without_linked(self, links_of: Callable[[Page], Iterable[str]]) -> list[Start]:
+        """The starts, less the saved pages that another links to."""
+        return self._shelf.without_linked(self.starts, links_of)
+
+    @property
+    def notes(self) -> list[str]:
+        return ["The results go on past the saved pages."] if self._shelf.has_loose_end else []
