@@ -1,16 +1,22 @@
 """JSON Lines and JSON. A partial run ends with one more object, `{"_partial": [reasons]}`."""
 
-from collections.abc import Sequence
+from codecs import BOM_UTF8
+from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
+from typing import Any, BinaryIO
 
 import msgspec
 
+from pagelet.changes import Version
 from pagelet.formats.output import Writer
 from pagelet.wrapper.catalog import Record
 from pagelet.wrapper.keys import with_keys
+from pagelet.wrapper.schema import as_list
 
 PARTIAL = "_partial"
 
 encode = msgspec.json.Encoder(decimal_format="number").encode
+decode = msgspec.json.Decoder(float_hook=Decimal).decode
 
 
 class JsonLinesWriter(Writer):
@@ -39,3 +45,36 @@ class JsonWriter(Writer):
 
     def _element(self, value: Record) -> None:
         self.stream.write((b",\n" if self.count else b"\n") + encode(value))
+
+
+def read_json(stream: BinaryIO) -> Version:
+    values = decode(stream.read().removeprefix(BOM_UTF8))
+    if not isinstance(values, list):
+        raise ValueError("it is not an array of records")
+    return version_of(values)
+
+
+def read_json_lines(stream: BinaryIO) -> Version:
+    return version_of(_lines(stream))
+
+
+def version_of(values: Iterable[Any]) -> Version:
+    """The records among decoded JSON values, and what their last object says of the run."""
+    records, reasons = [], []
+    for number, value in enumerate(values, 1):
+        if not isinstance(value, dict):
+            raise ValueError(f"record {number} is {str(value)[:40]!r}, which has no fields")
+        if PARTIAL in value and len(value) == 1:
+            reasons += as_list(value[PARTIAL])
+        else:
+            records.append(value)
+    return Version(records, tuple(map(str, reasons)))
+
+
+def _lines(stream: BinaryIO) -> Iterator[Any]:
+    for number, line in enumerate(stream, 1):
+        try:
+            if line := line.removeprefix(BOM_UTF8).strip():
+                yield decode(line)
+        except msgspec.DecodeError as error:
+            raise ValueError(f"line {number}: {error}") from error

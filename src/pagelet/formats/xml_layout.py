@@ -72,6 +72,8 @@ def _declarations(item: Layout) -> Iterator[str]:
     yield from _attributes(item)
     for child in item.children:
         yield from _declarations(child) if child.field.fields else [f"<!ELEMENT {child.tag} (#PCDATA)>"]
+        if child.field.type:
+            yield f"<!ATTLIST {child.tag} type (text) #IMPLIED>"
 
 
 def _attributes(item: Layout) -> Iterator[str]:

@@ -14,7 +14,7 @@ from pagelet.formats.xml_names import attribute, escape
 from pagelet.wrapper.catalog import Record
 from pagelet.wrapper.keys import assign_attributes
 from pagelet.wrapper.part import Part
-from pagelet.wrapper.schema import Schema, text_of
+from pagelet.wrapper.schema import Schema, as_list, text_of
 
 FORMAT = 1
 DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
@@ -49,16 +49,15 @@ def _element(layout: Layout, lineage: list[Record], indent: str) -> str:
     lines = []
     for child in layout.children:
         tag, value = child.tag, item.get(child.field.name)
-        if isinstance(value, str):
+        if isinstance(value, str) and not child.field.type:
             lines.append(f"{inner}<{tag}>{escape(value)}</{tag}>\n")
-        elif value is not None:
-            lines += (
-                _element(child, [*lineage, one], inner)
-                if isinstance(one, dict)
-                else f"{inner}<{tag}>{escape(text_of(one))}</{tag}>\n"
-                for one in (value if isinstance(value, list) else [value])
-                if one is not None
-            )
+            continue
+        for one in as_list(value):
+            if isinstance(one, dict):
+                lines.append(_element(child, [*lineage, one], inner))
+            elif one is not None:
+                mark = ' type="text"' if child.field.is_unconverted(one) else ""
+                lines.append(f"{inner}<{tag}{mark}>{escape(text_of(one))}</{tag}>\n")
     return f"{start}>\n{''.join(lines)}{indent}</{layout.tag}>\n" if lines else f"{start}/>\n"
 
 

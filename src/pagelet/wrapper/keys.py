@@ -5,27 +5,30 @@ Kovalev et al., sections 3.3, 3.4 and 4.2. The paper stores a hash of a key's va
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from difflib import get_close_matches
 from typing import Any, Literal, NamedTuple
 
 from msgspec.structs import replace
 
 from pagelet.errors import UsageError, WrapperError
 from pagelet.wrapper.catalog import Catalog, Element, Node, Record, Semantic
-from pagelet.wrapper.schema import MISSING_FACILITATOR, Field, FieldPath, Key, paths, record_nodes, schema_of, text_of
+from pagelet.wrapper.schema import (
+    MISSING_FACILITATOR,
+    Field,
+    FieldPath,
+    Key,
+    paths,
+    record_nodes,
+    schema_of,
+    text_of,
+    unknown_field,
+)
+from pagelet.wrapper.steadiness import has_identifying_name, looks_changing, looks_identifying
 
 FEWEST_RECORDS = 4  # Any field looks unique in fewer.
 MOST_FACILITATORS = 2
-LONGEST_FACILITATOR = 120  # Longer text is prose, which gets edited.
 
-# Section 3.4, guideline 1: a key does not change while its record stays the same thing.
-_CHANGING_NAME = re.compile(
-    r"(?<![a-z])(price|cost|amount|total|count|views?|votes?|likes?|points|score|rating|rank|position|stock|status"
-    r"|bids?|comments|replies|reviews|downloads|stars|miles|mileage|age|updated|modified|edited|availab\w+)(?![a-z])"
-)
-_CHANGING_VALUE = re.compile(r"[$€£¥₹%]|\b(USD|EUR|GBP|ago|left)\b|^[-+]?\d{1,3}([.,\s]\d+)+( ?[^\W\d]+)?$")
-_IDENTIFYING_NAME = re.compile(r"(?<![a-z])(id|no|number|key|code|ref|reference|sku|isbn|vin|doi|uuid)(?![a-z])")
-_DATE_OR_TIME = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{2,4}$|\d\d?:\d\d")
+# What sites print where a value is missing. Taken for an identifier, it would make strangers one record.
+_PLACEHOLDER = re.compile(r"[-–—_.?*()\[\]<>\s]*(?:(?:null|none|n/a|unknown|not available)[-_.)\]>\s]*)?", re.I)
 
 
 def assign_attributes(keys: Sequence[Key], lineage: Sequence[Record]) -> dict[str, str]:
@@ -59,10 +62,10 @@ def binding_keys(shape: Field) -> list[Key]:
 
 
 def key_text(item: Record, path: FieldPath) -> str:
-    """The value at `path` as a key. Several values are sorted, since results are unordered trees."""
+    """The value at `path` as a key, or "". Several values are sorted, since results are unordered trees."""
     value = item.get(path[0])
     if isinstance(value, str):
-        return value
+        return "" if _PLACEHOLDER.fullmatch(value) else value
     return " | ".join(sorted(map(text_of, values_at([item], path))))
 
 
@@ -139,14 +142,11 @@ def _proposals(
     named = {key.type for key in shape.keys}
     if len(items) >= FEWEST_RECORDS and "facilitator" not in named:
         columns = {
-            (*above, field.name): texts
-            for field in shape.fields
-            if not field.repeated and field.type not in ("price", "decimal") and (*above, field.name) not in taken
-            if _is_steady(field.name, texts := [text_of(one) for one in values_at(items, (field.name,))], len(items))
+            (*above, name): texts for name, texts in _steady_columns(shape, items) if (*above, name) not in taken
         }
-        unique = [path for path, texts in columns.items() if "identifier" not in named and _identifies(path[-1], texts)]
-        if unique:
-            path = max(unique, key=lambda path: (bool(_IDENTIFYING_NAME.search(path[-1].lower())), len(columns[path])))
+        unique = [path for path, texts in columns.items() if looks_identifying(path[-1], texts)]
+        if unique and "identifier" not in named:
+            path = max(unique, key=lambda path: (has_identifying_name(path[-1]), len(columns[path])))
             reason = f"all {len(columns.pop(path))} of its values differ, and they look like codes"
             yield path, Proposal(".".join(path), "identifier", reason)
         # Guideline 2: the more distinct values, the fewer records are left to compare.
@@ -159,31 +159,14 @@ def _proposals(
             yield from _proposals(field, (*above, field.name), values_at(items, (field.name,)), taken)
 
 
-def _is_steady(name: str, texts: Sequence[str], items: int) -> bool:
-    """Whether a column is filled, varied, and of a kind that stays the same for one thing."""
-    if len(texts) * 2 < items or len(set(texts)) < 2 or _CHANGING_NAME.search(name.lower()):
-        return False
-    numbers = [int(digits) for text in texts if len(text) < 7 and (digits := text.strip("#.)")).isdecimal()]
-    if numbers == list(range(1, len(texts) + 1)) and not _IDENTIFYING_NAME.search(name.lower()):
-        return False  # A row number.
-    changing = sum(
-        not text.startswith("http") and (len(text) > LONGEST_FACILITATOR or bool(_CHANGING_VALUE.search(text)))
-        for text in texts
-    )
-    return changing * 2 < len(texts)
-
-
-def _identifies(name: str, texts: Sequence[str]) -> bool:
-    if len(set(texts)) < max(len(texts), FEWEST_RECORDS):
-        return False
-    return bool(_IDENTIFYING_NAME.search(name.lower())) or all(map(_is_code, texts))
-
-
-def _is_code(text: str) -> bool:
-    has_digit = any(map(str.isdigit, text))
-    return text.startswith("http") or (
-        has_digit and len(text) > 5 and " " not in text and not _DATE_OR_TIME.match(text)
-    )
+def _steady_columns(shape: Field, items: Sequence[Record]) -> Iterator[tuple[str, list[str]]]:
+    """Guideline 1: the fields that are filled, varied, and of a kind that stays the same for one thing."""
+    for field in shape.fields:
+        if field.repeated or field.type in ("price", "decimal"):
+            continue
+        texts = [text for item in items if (text := key_text(item, (field.name,)))]
+        if len(texts) * 2 >= len(items) and len(set(texts)) > 1 and not looks_changing(field.name, texts):
+            yield field.name, texts
 
 
 def _elements(catalog: Catalog) -> dict[FieldPath, Element]:
@@ -196,9 +179,7 @@ def _path_named(name: str, catalog: Catalog) -> FieldPath:
         return known[name]
     if inner := [one for one in known if one.startswith(f"{name}.")]:
         raise UsageError(f"{name!r} is a list, so it cannot be a key. Name one of its fields, such as {inner[0]!r}.")
-    near = [one for one in known if one.endswith(f".{name}")] or get_close_matches(name, known, 1)
-    advice = f"Did you mean {near[0]!r}?" if near else f"The fields are: {', '.join(known)}."
-    raise UsageError(f"There is no field {name!r} to use as a key. {advice}")
+    raise unknown_field(name, list(known))
 
 
 def _with_marks(catalog: Catalog, marks: Mapping[FieldPath, Semantic | None]) -> Catalog:

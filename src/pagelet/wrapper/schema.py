@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from decimal import Decimal
+from difflib import get_close_matches
 from itertools import count
-from typing import Literal
+from typing import Any, Literal
 
-from pagelet.errors import WrapperError
+from pagelet.errors import UsageError, WrapperError
 from pagelet.wrapper.catalog import Catalog, Element, List, Node, Record, Semantic, fields, walk
 from pagelet.wrapper.conversion import ValueType
 from pagelet.wrapper.part import Part
@@ -40,6 +41,10 @@ class Field(Part, frozen=True, kw_only=True):
     fields: tuple[Field, ...] = ()
     keys: tuple[Key, ...] = ()
 
+    def is_unconverted(self, value: object) -> bool:
+        """Whether a value stayed text in a typed field. Writers mark it, so that no reader takes it for a number."""
+        return isinstance(value, str) and self.type not in (None, "url")
+
 
 class Schema(Part, frozen=True, kw_only=True):
     """What every record of one output has."""
@@ -57,6 +62,20 @@ def text_of(value: object) -> str:
     if isinstance(value, Decimal):
         return f"{value:f}"
     return value.isoformat() if isinstance(value, date) else str(value)
+
+
+def as_list(value: Any) -> list[Any]:
+    """One value counts as a list of one, because XML cannot tell them apart."""
+    if isinstance(value, list):
+        return value
+    return [] if value is None or value == "" else [value]
+
+
+def unknown_field(name: str, known: Sequence[str]) -> UsageError:
+    """The error for a field that the user named and the records lack."""
+    near = [one for one in known if one.endswith(f".{name}")] or get_close_matches(name, known, 1)
+    advice = f"Did you mean {near[0]!r}?" if near else f"The fields are: {', '.join(known[:30])}."
+    return UsageError(f"There is no field {name!r}. {advice}")
 
 
 def schema_of(catalog: Catalog) -> Schema:
@@ -125,7 +144,7 @@ def _carrier(catalog: Catalog, path: FieldPath, parent: str | None) -> FieldPath
     for candidate, node in paths(record_nodes(catalog)):
         if isinstance(node, List) and parent in (node.name, ".".join(candidate)):
             return candidate
-    raise WrapperError(f"The key {'.'.join(path)!r} is for the list {parent!r}, but there is none. Name another list.")
+    raise WrapperError(f"There is no list {parent!r} to carry the key {'.'.join(path)!r}. Name another list.")
 
 
 def _keys(carrier: FieldPath | None, placed: Sequence[tuple[FieldPath | None, FieldPath, Semantic]]) -> tuple[Key, ...]:

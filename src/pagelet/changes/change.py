@@ -1,0 +1,116 @@
+"""What goes into a comparison, and what comes out."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, overload
+
+from msgspec import Struct
+
+from pagelet.errors import UsageError
+from pagelet.wrapper.catalog import Record
+
+Kind = Literal["insert", "delete", "update"]
+KINDS: tuple[Kind, ...] = ("insert", "delete", "update")
+
+ID = "_Id"
+FACILITATOR = "_F_"  # Followed by its number.
+TAG = "_tag"  # In XML whose records are of several kinds, the element's name.
+
+
+class Version(Struct, frozen=True):
+    """One run's records, which carry their keys as `_Id` and `_F_1`…`_F_n`."""
+
+    records: Sequence[Record]
+    partial: tuple[str, ...] = ()  # The reasons why records or values may be missing.
+
+
+class FieldChange(Struct, frozen=True):
+    """One field of an updated record. For a list, `items` tells which of its items changed."""
+
+    field: str
+    old: Any
+    new: Any
+    items: tuple[Change, ...] = ()
+
+
+class Change(Struct, frozen=True):
+    """A record, or an item of a list, that came, went or was edited."""
+
+    change: Kind
+    old: Any
+    new: Any
+    fields: tuple[FieldChange, ...] = ()
+    position: int | None = None  # Among the old records or items.
+
+    @property
+    def item(self) -> Any:
+        """The latest that is known of the record or item."""
+        return self.old if self.new is None else self.new
+
+    @property
+    def id(self) -> str | None:
+        return self.item.get(ID) if isinstance(self.item, dict) else None
+
+    def edits(self, above: str = "") -> Iterator[tuple[str, FieldChange]]:
+        """The changed fields at every depth, with their dotted names."""
+        for edit in self.fields:
+            yield above + edit.field, edit
+            for item in edit.items:
+                yield from item.edits(f"{above}{edit.field}.")
+
+
+@dataclass(frozen=True)
+class Diff(Sequence[Change]):
+    """The changes: inserts and updates in the new version's order, then deletes."""
+
+    changes: Sequence[Change]
+    unchanged: int = 0
+    old_partial: tuple[str, ...] = ()
+    new_partial: tuple[str, ...] = ()
+    noise: tuple[str, ...] = ()  # Fields that changed in nearly every record.
+    origins: Sequence[int | None] = field(default=(), repr=False)  # Each new record's position among the old.
+
+    @overload
+    def __getitem__(self, index: int) -> Change: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Change]: ...
+    def __getitem__(self, index: int | slice) -> Change | Sequence[Change]:
+        return self.changes[index]
+
+    def __len__(self) -> int:
+        return len(self.changes)
+
+    def only(self, kinds: Collection[str]) -> Diff:
+        """The changes of these kinds. With no kinds, all of them."""
+        if unknown := set(kinds) - set(KINDS):
+            raise UsageError(f"There is no kind of change {min(unknown)!r}. Use one of: {', '.join(KINDS)}.")
+        return replace(self, changes=[one for one in self.changes if one.change in kinds]) if kinds else self
+
+    @property
+    def counts(self) -> Counter[Kind]:
+        return Counter(one.change for one in self.changes)
+
+    @property
+    def summary(self) -> str:
+        counts = self.counts
+        words: dict[Kind, str] = {"insert": "new", "update": "changed", "delete": "gone"}
+        return ", ".join(f"{counts[kind]:,} {word}" for kind, word in words.items() if counts[kind]) or "no changes"
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader has to know beside the changes."""
+        notes = []
+        if self.old_partial:
+            notes.append(
+                f"The old run is partial, so nothing is reported as new or filled in: {_few(self.old_partial)}"
+            )
+        if self.new_partial:
+            notes.append(f"The new run is partial, so nothing is reported as gone or emptied: {_few(self.new_partial)}")
+        return notes + [f"{name!r} changes in nearly every record. Leave it out with --ignore." for name in self.noise]
+
+
+def _few(reasons: Sequence[str]) -> str:
+    return reasons[0] + (f" (and {len(reasons) - 1:,} more)" if len(reasons) > 1 else "")

@@ -1,0 +1,117 @@
+"""Which old item is which new one (Kovalev et al., sections 3.3 and 3.4)."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import cached_property
+from itertools import product
+from math import log
+
+from pagelet.changes.assignment import best_pairs
+from pagelet.changes.candidates import ALL_PAIRS_UP_TO, sharing_parts, sharing_values
+from pagelet.changes.change import ID, TAG
+from pagelet.changes.evidence import Evidence, Pair, spread
+from pagelet.changes.table import Table
+
+EDITS_TO_LEARN_FROM = 300
+
+
+class Matcher:
+    """Pairs the items of one table."""
+
+    def __init__(self, table: Table, old_partial: bool, new_partial: bool) -> None:
+        self.table = table
+        self.old_partial, self.new_partial = old_partial, new_partial
+        absent = [None] * len(table.items)
+        self.ids = table.keys.get(ID, absent)
+        self.tags = table.keys.get(TAG, absent)
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        return Evidence(self.table, self.old_partial, self.new_partial)
+
+    def match(self, old: Sequence[int], new: Sequence[int]) -> dict[int, int]:
+        """For each new item that has one, its old self."""
+        origins = self._equal(old, new)
+        left_old, left_new = _unmatched(old, new, origins)
+        if not (left_old and left_new):
+            return origins
+        named, shared = self._by_identifier(left_old, left_new, _repeated(self.ids, old) | _repeated(self.ids, new))
+        origins.update((now, was) for was, now in named)
+        edits = spread(named, EDITS_TO_LEARN_FROM)
+        for before, after in shared:
+            origins |= self._by_values(before, after, edits, self._facilitators_agree)
+        # A partial run may have missed the page that holds an item's identifier.
+        left_old, left_new = _unmatched(left_old, left_new, origins)
+        before = [number for number in left_old if self.ids[number] is None or self.new_partial]
+        after = [number for number in left_new if self.ids[number] is None or self.old_partial]
+        return origins | self._by_values(before, after, edits, self._may_match)
+
+    def _equal(self, old: Sequence[int], new: Sequence[int]) -> dict[int, int]:
+        signatures = self.table.signatures
+        waiting = defaultdict(list)
+        for number in reversed(old):
+            waiting[signatures[number]].append(number)
+        return {number: twins.pop() for number in new if (twins := waiting.get(signatures[number]))}
+
+    def _by_identifier(
+        self, old: Sequence[int], new: Sequence[int], repeated: set[Hashable]
+    ) -> tuple[list[Pair], list[tuple[list[int], list[int]]]]:
+        """The pairs that an identifier names, and the groups that share one."""
+        groups: dict[Hashable, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+        for side, numbers in enumerate((old, new)):
+            for number in numbers:
+                if self.ids[number] is not None:
+                    groups[self.tags[number], self.ids[number]][side].append(number)
+        named, shared = [], []
+        for before, after in groups.values():
+            if before and after and self.ids[before[0]] in repeated:
+                shared.append((before, after))
+            elif before and after:
+                named.append((before[0], after[0]))
+        return named, shared
+
+    def _may_match(self, pair: Pair) -> bool:
+        old, new = pair
+        if self.tags[old] != self.tags[new] or (self.ids[old] is not None and self.ids[new] is not None):
+            return False
+        return self._facilitators_agree(pair)
+
+    def _facilitators_agree(self, pair: Pair) -> bool:
+        old, new = pair
+        return all(cells[old] == cells[new] or None in (cells[old], cells[new]) for cells in self.table.facilitators)
+
+    def _by_values(
+        self, old: Sequence[int], new: Sequence[int], edits: Sequence[Pair], allowed: Callable[[Pair], bool]
+    ) -> dict[int, int]:
+        origins: dict[int, int] = {}
+        # Each item has this many strangers to be mistaken for, and may well have no partner at all.
+        needed = log(2 * max(len(old), len(new), 1))
+        for search in (sharing_values, sharing_parts, None):
+            if len(old) * len(new) <= ALL_PAIRS_UP_TO:
+                return origins | self._best(filter(allowed, product(old, new)), edits, needed)
+            if search:
+                origins |= self._best(filter(allowed, search(old, new, self.evidence.witnesses)), edits, needed)
+                edits = edits or spread([(was, now) for now, was in origins.items()], EDITS_TO_LEARN_FROM)
+                old, new = _unmatched(old, new, origins)
+        return origins
+
+    def _best(self, candidates: Iterable[Pair], edits: Sequence[Pair], needed: float) -> dict[int, int]:
+        pairs = sorted(candidates)
+        if not pairs:
+            return {}
+        evidence = self.evidence
+        # The likely pairs show which fields this site edits, so that a view count is not held against any.
+        keeps = evidence.keeps(edits)
+        likely = {pair: gain for pair in spread(pairs, 1000) if (gain := evidence.weigh(pair, keeps, needed, 0)) > 0}
+        keeps = evidence.keeps([*edits, *best_pairs(likely)])
+        gains = {pair: gain for pair in pairs if (gain := evidence.weigh(pair, keeps, needed)) > 0}
+        return {new: old for old, new in best_pairs(gains)}
+
+
+def _unmatched(old: Sequence[int], new: Sequence[int], origins: dict[int, int]) -> tuple[list[int], list[int]]:
+    taken = set(origins.values())
+    return [number for number in old if number not in taken], [number for number in new if number not in origins]
+
+
+def _repeated(cells: Sequence[Hashable], numbers: Sequence[int]) -> set[Hashable]:
+    return {cell for cell, count in Counter(map(cells.__getitem__, numbers)).items() if count > 1}

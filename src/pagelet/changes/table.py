@@ -1,0 +1,89 @@
+"""Both versions of a list in one comparable form: the parsing and hashing step of HW-Diff."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from decimal import Decimal
+from itertools import accumulate, chain, pairwise
+from types import NoneType
+from typing import Any
+
+from pagelet.changes.change import FACILITATOR, ID, TAG
+from pagelet.changes.links import without_tokens
+from pagelet.errors import UsageError
+from pagelet.wrapper.schema import MISSING_FACILITATOR, as_list, text_of, unknown_field
+
+MOST_FIELDS = 5_000
+ITSELF = "\0"  # The one field of an item that is a plain value.
+
+Column = Sequence[Hashable]
+
+
+class Table:
+    """Items by number, the old before `split` and the new from there on, with a column for each field.
+
+    A cell is None, a text, or for a nested list the sorted signatures of its items. Equal subtrees have
+    equal signatures, whatever the order within them. The items of one nested field, from all records, form
+    one more table.
+    """
+
+    def __init__(self, items: Sequence[Any], split: int, ignore: Collection[str] = (), above: str = "") -> None:
+        self.items = items
+        self.split = split
+        self.above = above
+        self.nested: dict[str, tuple[Table, Sequence[int]]] = {}
+        records = [item if isinstance(item, dict) else {ITSELF: item} for item in items]
+        names = dict.fromkeys(chain.from_iterable(records))
+        if len(names) > MOST_FIELDS:
+            raise UsageError(f"The records have {len(names):,} different fields. At most {MOST_FIELDS:,} are compared.")
+        self.known = [name for name in names if not name.startswith("_") and name != ITSELF]
+
+        def cells(name: str) -> Column:
+            return self._column(name, [record.get(name) for record in records], ignore)
+
+        self.columns = {name: cells(name) for name in names if not name.startswith("_") and above + name not in ignore}
+        self.keys = {name: cells(name) for name in names if name in (ID, TAG) or name.startswith(FACILITATOR)}
+        if None in self.keys.get(TAG, ()):  # Only one version comes from XML that names its elements.
+            del self.keys[TAG]
+        self.facilitators = [
+            [None if cell == MISSING_FACILITATOR else cell for cell in column]
+            for name, column in self.keys.items()
+            if name.startswith(FACILITATOR)
+        ]
+        seen: dict[tuple[Hashable, ...], int] = {}
+        rows = zip(*self.columns.values(), *self.keys.values(), [None] * len(items), strict=True)
+        self.signatures = [seen.setdefault(row, number) for number, row in enumerate(rows)]
+
+    def children(self, name: str, number: int) -> range:
+        """The numbers, in the nested table, of an item's list."""
+        _, offsets = self.nested[name]
+        return range(offsets[number], offsets[number + 1])
+
+    def check_fields(self, names: Iterable[str]) -> None:
+        """Refuse a misspelt field, which would otherwise do nothing in silence."""
+        for name in names if self.items else ():
+            if name in self.known or name.startswith("_"):
+                continue
+            holder = next((one for one in self.nested if name.startswith(f"{one}.")), None)
+            if holder is None:
+                raise unknown_field(self.above + name, [self.above + one for one in self.known])
+            self.nested[holder][0].check_fields([name.removeprefix(f"{holder}.")])
+
+    def _column(self, name: str, values: list[Any], ignore: Collection[str]) -> Column:
+        types = set(map(type, values))
+        if not any(issubclass(kind, list | dict) for kind in types):
+            if not types <= {str, NoneType} or "" in values:
+                values = list(map(_text, values))
+            return without_tokens(values, self.split)
+        lists = [[item for item in as_list(value) if item is not None] for value in values]
+        offsets = [0, *accumulate(map(len, lists))]
+        table = Table(list(chain.from_iterable(lists)), offsets[self.split], ignore, f"{self.above}{name}.")
+        self.nested[name] = table, offsets
+        return [tuple(sorted(table.signatures[start:end])) or None for start, end in pairwise(offsets)]
+
+
+def _text(value: object) -> str | None:
+    """A typed value as XML and CSV hold it, so that any two formats can be compared."""
+    if isinstance(value, float):
+        value = Decimal(repr(value)) if value == value else None  # NaN is how pandas says "missing".
+    return None if value is None else text_of(value) or None

@@ -1,0 +1,42 @@
+from pathlib import Path
+
+import click
+
+from pagelet.cli.comparing import ignore_option, only_option, show_changes
+
+
+@click.command()
+@click.argument("old", type=click.Path(path_type=Path))
+@click.argument("new", type=click.Path(path_type=Path))
+@click.option("--format", type=click.Choice(["text", "jsonl", "xml", "html"]), help="Default: by -o's ending, or text.")
+@click.option("-o", "--output", metavar="FILE", help="Write the changes here.")
+@click.option("--id", "identifiers", multiple=True, metavar="FIELD", help="Match records by this field.")
+@click.option("--facilitator", multiple=True, metavar="FIELD", help="Match only records that agree in this field.")
+@ignore_option
+@only_option
+@click.option("--exit-code", is_flag=True, help="Exit with 1 if anything changed.")
+def diff(
+    old: Path,
+    new: Path,
+    format: str | None,
+    output: str | None,
+    identifiers: tuple[str, ...],
+    facilitator: tuple[str, ...],
+    ignore: tuple[str, ...],
+    only: tuple[str, ...],
+    exit_code: bool,
+) -> None:
+    """Tell which records are new, changed or gone.
+
+    OLD and NEW are XML, JSON Lines, JSON or CSV files. The order of their records does not matter.
+    """
+    from pagelet.api import changes
+    from pagelet.formats.reports import report_format
+
+    format = report_format(output, format)
+    if output and Path(output).resolve() in (old.resolve(), new.resolve()):
+        raise click.UsageError(f"{output} is one of the files being compared. Write the changes to another.")
+    found = changes.diff(old, new, id=identifiers, facilitators=facilitator, ignore=ignore, only=only)
+    show_changes(found, output, format, f"{old.name} → {new.name}")
+    if exit_code and found:
+        raise SystemExit(1)

@@ -1,0 +1,44 @@
+"""What the commands that report changes have in common."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from pagelet.changes import Diff
+
+ignore_option = click.option(
+    "--ignore", multiple=True, metavar="FIELD", help="Leave this field out, such as a view count. Repeatable."
+)
+only_option = click.option(
+    "--only",
+    multiple=True,
+    type=click.Choice(["insert", "delete", "update"]),
+    help="Report only this kind of change. Repeatable.",
+)
+repository_option = click.option(
+    "--repository",
+    type=click.Path(dir_okay=False, path_type=Path),
+    default="pagelet.db",
+    show_default=True,
+    envvar="PAGELET_REPOSITORY",
+    show_envvar=True,
+    help="The SQLite file that keeps runs and changes.",
+)
+
+
+def show_changes(diff: Diff, output: str | None, format: str | None, title: str) -> None:
+    """Write the report. What the user would not see in it is said on stderr."""
+    from pagelet.formats.reports import report_format, write_report
+    from pagelet.formats.reports.text import printable
+
+    write_report(diff, output, format, title)
+    to_file = output not in (None, "-")
+    if to_file:
+        click.echo(f"Wrote {output}: {diff.summary}.", err=True)
+    if to_file or report_format(output, format) != "text":
+        for note in diff.notes:
+            click.echo(printable(note), err=True)

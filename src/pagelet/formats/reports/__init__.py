@@ -1,0 +1,48 @@
+"""Changes in files and on terminals."""
+
+import os
+import sys
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+
+from pagelet.changes import Diff
+from pagelet.errors import UsageError
+from pagelet.formats.output import replacing
+from pagelet.formats.reports.delta import delta_lines
+from pagelet.formats.reports.html import html_lines
+from pagelet.formats.reports.json_lines import json_lines
+from pagelet.formats.reports.text import text_lines
+
+REPORTS = ("text", "jsonl", "xml", "html")
+_ENDINGS = {"txt": "text", "ndjson": "jsonl", "htm": "html"}
+
+
+def report_format(path: str | PathLike[str] | None, format: str | None) -> str:
+    """The format that was asked for, or else the one that the file's ending names. Standard output gets text."""
+    name = (format or ("text" if path in (None, "-") else Path(path or "").suffix[1:])).lower()
+    name = _ENDINGS.get(name, name)
+    if name not in REPORTS:
+        raise UsageError(f"Changes cannot be written as {format or path}. Use one of: {', '.join(REPORTS)}.")
+    return name
+
+
+def write_report(
+    diff: Diff, path: str | PathLike[str] | None = None, format: str | None = None, title: str = "Changes"
+) -> None:
+    """Write the changes to `path`, or to standard output for None or "-"."""
+    format = report_format(path, format)
+    target = None if path in (None, "-") else Path(path or "")
+    lines: Iterable[str]
+    if format == "text":
+        lines = text_lines(diff, colour=target is None and _wants_colour())
+    else:
+        lines = (
+            html_lines(diff, title) if format == "html" else delta_lines(diff) if format == "xml" else json_lines(diff)
+        )
+    with replacing(target) as stream:
+        stream.writelines(f"{line}\n".encode(errors="replace") for line in lines)
+
+
+def _wants_colour() -> bool:
+    return not os.environ.get("NO_COLOR") and bool(os.environ.get("FORCE_COLOR") or sys.stdout.isatty())

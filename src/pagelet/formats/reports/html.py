@@ -1,0 +1,69 @@
+"""Changes as one self-contained page: no scripts, and nothing loaded from elsewhere."""
+
+from collections.abc import Iterator, Sequence
+from html import escape
+from importlib.resources import files
+from typing import Any
+
+from pagelet.changes import Change, Diff, FieldChange, Kind
+from pagelet.formats.reports.wording import Piece, flat, marked, title, title_field, values
+
+LABELS: dict[Kind, str] = {"insert": "new", "update": "changed", "delete": "gone"}
+POLICY = "default-src 'none'; style-src 'unsafe-inline'"
+
+
+def html_lines(diff: Diff, heading: str) -> Iterator[str]:
+    style = files("pagelet.formats.reports").joinpath("report.css").read_text("utf-8")
+    yield '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">'
+    yield '<meta name="viewport" content="width=device-width, initial-scale=1">'
+    yield f'<meta http-equiv="Content-Security-Policy" content="{POLICY}">'
+    yield f"<title>{escape(heading)}: {diff.summary}</title>\n<style>\n{style}</style>"
+    yield f"<header><h1>{escape(heading)}</h1><nav>"
+    counts = diff.counts
+    for kind, label in LABELS.items():
+        box = f'<input type="checkbox" id="{kind}" checked>'
+        yield f'<label class="{kind}">{box} <b>{counts[kind]:,}</b> {label}</label>'
+    yield f"<span><b>{diff.unchanged:,}</b> the same</span></nav>"
+    yield from (f'<p class="note">{escape(note)}</p>' for note in diff.notes)
+    yield "</header><main>"
+    yield from (change_html(change) for kind in LABELS for change in diff if change.change == kind)
+    yield "</main></html>" if diff else "<p>No changes.</p></main></html>"
+
+
+def change_html(change: Change) -> str:
+    name = title(change)
+    identifier = f" <code>{escape(change.id)}</code>" if change.id and change.id != name else ""
+    address = change.item.get("_url") if isinstance(change.item, dict) else None
+    if change.change == "update":
+        rows = [(edit.field, _edit(edit)) for edit in change.fields]
+    else:
+        heading = title_field(change.item)
+        rows = [(key, _value(value)) for key, value in values(change.item) if key != heading]
+    table = "".join(f"<dt>{escape(key)}</dt><dd>{cell}</dd>" for key, cell in rows)
+    head = f"<h2><small>{LABELS[change.change]}</small> {_link(name, address)}{identifier}</h2>"
+    return f'<article class="{change.change}">{head}{table and f"<dl>{table}</dl>"}</article>'
+
+
+def _edit(edit: FieldChange) -> str:
+    if edit.items:
+        return "".join(map(change_html, edit.items))
+    old, new = marked(flat(edit.old), flat(edit.new))
+    return f"<span>{_marks(old, 'del')}</span> <i>→</i> <span>{_marks(new, 'ins')}</span>"
+
+
+def _marks(pieces: Sequence[Piece], tag: str) -> str:
+    parts = (f"<{tag}>{escape(text)}</{tag}>" if changed else escape(text) for text, changed in pieces)
+    return "".join(parts) or "<i>none</i>"
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, list) and isinstance(value[0], dict):
+        return "<br>".join(escape(flat(item)) for item in value)
+    return _link(flat(value), value)
+
+
+def _link(text: str, address: object) -> str:
+    """A page's own `javascript:` link stays text."""
+    if isinstance(address, str) and address.startswith(("http://", "https://")):
+        return f'<a href="{escape(address)}" rel="noreferrer">{escape(text)}</a>'
+    return escape(text)

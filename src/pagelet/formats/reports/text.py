@@ -1,0 +1,80 @@
+"""Changes for a terminal or a message."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from pagelet.changes import Change, Diff, FieldChange
+from pagelet.formats.reports.wording import Piece, flat, marked, title, title_field, values
+
+SIGNS = {"insert": "+", "delete": "-", "update": "~"}
+LONGEST_VALUE = 100
+CONTEXT = 30  # Characters kept on each side of a changed phrase.
+
+_STYLES = {"insert": "32", "delete": "31", "update": "33", "bold": "1", "dim": "2", "was": "1;31", "now": "1;32"}
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+")
+
+
+def printable(text: str) -> str:
+    """A page's text with nothing in it that a terminal would act on."""
+    return _CONTROL.sub(" ", text)
+
+
+def shortened(text: str, longest: int = LONGEST_VALUE) -> str:
+    return text if len(text) <= longest else text[: longest - 1] + "…"
+
+
+def text_lines(diff: Diff, colour: bool = False) -> Iterator[str]:
+    """Each change, and then the count of them."""
+    view = TextView(colour)
+    for change in diff:
+        yield from view.change(change)
+    if diff:
+        yield ""
+    yield view.paint(diff.summary.capitalize(), "bold") + (f" ({diff.unchanged:,} the same)" if diff.unchanged else "")
+    yield from (view.paint(note, "update") for note in diff.notes)
+
+
+class TextView:
+    def __init__(self, colour: bool = False) -> None:
+        self.colour = colour
+
+    def paint(self, text: str, style: str | None = None) -> str:
+        text = printable(text)
+        return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if self.colour and style else text
+
+    def change(self, change: Change, indent: str = "") -> Iterator[str]:
+        name = title(change)
+        identifier = f"  {self.paint(shortened(change.id), 'dim')}" if change.id and change.id != name else ""
+        yield indent + self.paint(f"{SIGNS[change.change]} {shortened(name)}", change.change) + identifier
+        indent += "    "
+        if change.change == "update":
+            yield from self._edits(change.fields, indent)
+        elif change.change == "insert" or not change.id:
+            heading = title_field(change.item)
+            rest = [
+                (key, text)
+                for key, value in values(change.item)
+                if key != heading and (text := flat(value)) != change.id
+            ]
+            yield from (f"{indent}{self.paint(f'{key}:', 'dim')} {self.paint(shortened(text))}" for key, text in rest)
+
+    def _edits(self, edits: Sequence[FieldChange], indent: str) -> Iterator[str]:
+        for edit in edits:
+            label = indent + self.paint(f"{edit.field}:", "dim")
+            if edit.items:
+                yield label
+                for item in edit.items:
+                    yield from self.change(item, indent + "  ")
+            else:
+                old, new = marked(flat(edit.old), flat(edit.new))
+                yield f"{label} {self._value(old, 'was')} → {self._value(new, 'now')}"
+
+    def _value(self, pieces: Sequence[Piece], style: str) -> str:
+        long = sum(len(piece.text) for piece in pieces) > LONGEST_VALUE
+        parts = []
+        for place, (text, changed) in enumerate(pieces):
+            head, tail = CONTEXT * (place > 0 or len(pieces) == 1), CONTEXT * (place < len(pieces) - 1)
+            if long and not changed and len(text) > head + tail + 1:
+                text = f"{text[:head]}…{text[len(text) - tail :]}"
+            parts.append(self.paint(shortened(text, 3 * LONGEST_VALUE), style if changed else None))
+        return "".join(parts) or self.paint("(none)", "dim")

@@ -1,0 +1,169 @@
+"""Records from our own XML, and from any XML whose elements carry `Id` and `F_n` attributes."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from datetime import date
+from decimal import Decimal
+from typing import Any, BinaryIO
+from xml.etree.ElementTree import Element, TreeBuilder, XMLParser
+
+import msgspec
+
+from pagelet.changes import Version
+from pagelet.changes.change import TAG
+from pagelet.formats.xml_layout import Layout, layout_of
+from pagelet.formats.xml_writer import FORMAT, Header
+from pagelet.wrapper.catalog import Record
+from pagelet.wrapper.schema import MISSING_FACILITATOR, as_list
+
+CHUNK = 1 << 16
+_KEY = re.compile(r"Id|F_\d+")
+_TYPES: dict[str | None, Callable[[str], Any]] = {
+    "integer": int,
+    "decimal": Decimal,
+    "price": Decimal,
+    "date": date.fromisoformat,
+}
+
+
+def read_xml(stream: BinaryIO) -> Version:
+    instructions: dict[str, str] = {}
+    read: Callable[[Element], Record] | None = None
+    records: list[Record] = []
+    for element in _children_of_root(stream, instructions):
+        read = read or (_own_reader(instructions["pagelet"]) if "pagelet" in instructions else _foreign_record)
+        records.append(read(element))
+    reasons = msgspec.json.decode(instructions.get("pagelet-partial", "[]"), type=tuple[str, ...])
+    return Version(records if "pagelet" in instructions else _unwrapped(records), reasons)
+
+
+def _children_of_root(stream: BinaryIO, instructions: dict[str, str]) -> Iterator[Element]:
+    """Each is dropped once it is read. Expat loads no external entities, and limits how far the others expand."""
+    builder = TreeBuilder(insert_pis=True)
+    holder = builder.start("holder", {})  # A handle on the tree while it grows.
+    parser = XMLParser(target=builder)
+    chunk = None
+    while chunk != b"":
+        if chunk := stream.read(CHUNK):
+            parser.feed(chunk)
+        else:
+            parser.close()
+        instructions.update((node.text or "").partition(" ")[::2] for node in holder if not _is_element(node))
+        for root in holder:
+            whole = slice(-1 if chunk else None)
+            yield from filter(_is_element, root[whole])
+            del root[whole]
+
+
+def _is_element(node: Element) -> bool:
+    return isinstance(node.tag, str)
+
+
+def _own_reader(instruction: str) -> Callable[[Element], Record]:
+    if (found := msgspec.json.decode(instruction, type=dict[str, Any]).get("format")) != FORMAT:
+        raise ValueError(f"it has format {found}, and this pagelet reads format {FORMAT}")
+    return _ItemReader(layout_of(msgspec.json.decode(instruction, type=Header).schema).children[0])
+
+
+class _ItemReader:
+    """Undoes the writer: the fields' own names and types come back, and proposed keys are dropped."""
+
+    def __init__(self, layout: Layout) -> None:
+        self.blank = dict.fromkeys(field.name for field in layout.field.fields)
+        self.lists = [field.name for field in layout.field.fields if field.repeated]
+        self.children = {child.tag: child for child in layout.children}
+        self.texts = {
+            tag: child.field.name
+            for tag, child in self.children.items()
+            if not (child.field.repeated or child.field.type)
+        }
+        self.items = {tag: _ItemReader(child) for tag, child in self.children.items() if child.field.fields}
+        self.only_attributes = [key for key in layout.keys if key.is_only_attribute]
+        self.about = [(attribute, name) for name, attribute in layout.about]
+        self.about += [
+            (key.name, f"_{key.name}") for key in layout.keys if key.type != "attribute" and not key.proposed
+        ]
+
+    def __call__(self, element: Element) -> Record:
+        item = self.blank.copy()
+        for name in self.lists:
+            item[name] = []
+        texts = self.texts
+        for child in element:
+            if child.tag in texts:
+                item[texts[child.tag]] = child.text or ""
+            elif _is_element(child):
+                self._add(item, child)
+        for key in self.only_attributes:
+            text = element.get(key.name)
+            item[key.path[-1]] = None if key.type == "facilitator" and text == MISSING_FACILITATOR else text
+        for attribute, name in self.about:
+            if (text := element.get(attribute)) is not None:
+                item[name] = text
+        return item
+
+    def _add(self, item: Record, child: Element) -> None:
+        if child.tag not in self.children:
+            item[child.tag] = _foreign(child)
+            return
+        field = self.children[child.tag].field
+        value: Any = self.items[child.tag](child) if field.fields else child.text or ""
+        if field.type in _TYPES and child.get("type") != "text":
+            with suppress(ValueError, ArithmeticError):  # Someone has edited the file.
+                value = _TYPES[field.type](value)
+        if field.repeated:
+            item[field.name].append(value)
+        else:
+            item[field.name] = value
+
+
+def _foreign(element: Element) -> Record | str:
+    """Child elements are fields, other attributes are `@name`, and text beside them is `#text`."""
+    text = " ".join(" ".join([element.text or "", *(child.tail or "" for child in element)]).split())
+    if not element.attrib and not len(element):
+        return text
+    item: Record = {"#text": text} if text else {}
+    for child in filter(_is_element, element):
+        name, value = child.tag.rpartition("}")[2].lstrip("_"), _foreign(child)
+        if name not in item:
+            item[name] = value
+        elif isinstance(item[name], list):
+            item[name].append(value)
+        else:
+            item[name] = [item[name], value]
+    for name, value in element.items():
+        if name.startswith("_") or _KEY.fullmatch(name):
+            item[f"_{name.lstrip('_')}"] = value
+        # A facilitator that no element repeats is content too.
+        if not name.startswith("_") and name != "Id" and not (_KEY.fullmatch(name) and _is_repeated(value, element)):
+            item[f"@{name.rpartition('}')[2]}"] = value
+    return item
+
+
+def _is_repeated(text: str, element: Element) -> bool:
+    return text == MISSING_FACILITATOR or any((child.text or "").strip() == text for child in element)
+
+
+def _foreign_record(element: Element) -> Record:
+    tag, value = element.tag.rpartition("}")[2], _foreign(element)
+    return (value if isinstance(value, dict) else {tag: value}) | {TAG: tag}
+
+
+def _unwrapped(records: list[Record]) -> list[Record]:
+    """Where a lone element only holds keyed ones, as `<Cars>` holds each `<Car>`, those are the records."""
+    tags = Counter(record[TAG] for record in records)
+    found = []
+    for record in records:
+        names = [name for name in record if name != TAG and not name.startswith("@")]
+        items = as_list(record[names[0]]) if tags[record[TAG]] == len(names) == 1 else []
+        if all(isinstance(item, dict) for item in items) and any(map(_has_keys, items)):
+            found += [item | {TAG: names[0]} for item in items]
+        else:
+            found.append(record)
+    return found
+
+
+def _has_keys(item: Record) -> bool:
+    return any(_KEY.fullmatch(name.removeprefix("_")) for name in item if name.startswith("_"))

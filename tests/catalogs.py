@@ -1,0 +1,27 @@
+"""Catalogs with no rules, for tests of what happens to records after extraction."""
+
+from pagelet import formats
+from pagelet.wrapper.catalog import Catalog, Element, List
+from pagelet.wrapper.conversion import Conversion
+from pagelet.wrapper.keys import mark_keys
+from pagelet.wrapper.schema import schema_of
+
+
+def element(name, type=None, **more):
+    return Element(name=name, rules=(), conversion=type and Conversion(type=type), **more)
+
+
+def items(name, *children):
+    return List(name=name, rules=(), children=tuple(element(one) if isinstance(one, str) else one for one in children))
+
+
+def catalog(*children, **keys):
+    return mark_keys(Catalog(name="cars", records="car", children=(items("car", *children),)), **keys)
+
+
+def saved(path, catalog, records, partial=()):
+    with formats.writer(path, None, schema_of(catalog)) as writer:
+        for record in records:
+            writer.write(record)
+        writer.finish(partial)
+    return path

@@ -1,0 +1,76 @@
+from datetime import date
+from decimal import Decimal
+
+import pytest
+from catalogs import catalog, element, saved
+from edits import edits
+
+from pagelet.api.changes import diff
+from pagelet.changes import Version
+
+CARS = edits(12, 0).old
+
+
+def linked(pattern, count=3, **values):
+    return [{"title": f"Thing {n}", "link": pattern.format(n=n, **values)} for n in range(count)]
+
+
+@pytest.mark.parametrize("count", [1, 3])
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "https://shop.example/item?id={n}&utm_source={run}",
+        "https://shop.example/item?zz={run}&id={n}",
+        "https://shop.example/item/{n}?t={run}{n}&sig={run}",
+        "/item;jsessionid={run}?id={n}",
+        "https://shop.example/dp/{n}/ref={run}",
+    ],
+)
+def test_tracking_tokens_are_no_change(pattern, count):
+    old, new = linked(pattern, count, run="a81fc2e9"), linked(pattern, count, run="07be44d1")
+    assert not diff(old, new)
+    assert not diff(old, new, id="link")
+
+
+@pytest.mark.parametrize("name", ["id", "k"])
+def test_parameters_that_name_the_record_still_count(name):
+    pattern = "https://shop.example/item?" + name + "=a1b2c3{n}&zz={run}"
+    old, new = linked(pattern, run="a81fc2e9"), linked(pattern, run="07be44d1")
+    new[0]["link"] = pattern.format(n=9, run="07be44d1")
+    assert [one.new["title"] for one in diff(old, new) if one.new] == ["Thing 0"]
+    others = [{"link": pattern.format(n=n, run="07be44d1")} for n in (7, 8, 9)]
+    assert diff([{"link": one["link"]} for one in old], others).counts == {"insert": 3, "delete": 3}
+
+
+def test_a_field_that_always_changes_is_pointed_out_and_can_be_ignored():
+    old, new = ([car | {"seen": f"{n + run} hours ago"} for n, car in enumerate(CARS)] for run in (1, 2))
+    assert diff(old, new).notes == ["'seen' changes in nearly every record. Leave it out with --ignore."]
+    assert not diff(old, new, ignore="seen")
+
+
+def test_a_partial_run_gives_no_deletes_and_no_emptied_fields():
+    new = Version([CARS[0] | {"notes": None, "price": "$1"}, CARS[1] | {"notes": None}], ("page 2 was refused",))
+    found = diff(CARS, new, id="vin")
+    assert [(one.new["notes"], [edit.field for edit in one.fields]) for one in found] == [(CARS[0]["notes"], ["price"])]
+    assert "page 2 was refused" in found.notes[0]
+
+
+def test_a_record_whose_identifier_was_on_a_failed_page_is_not_new():
+    assert not diff(CARS, Version([CARS[0] | {"vin": None, "notes": None}], ("a detail page failed",)), id="vin")
+
+
+def test_a_blocked_run_gives_no_deletes_and_then_no_inserts():
+    blocked = Version([], ("a challenge page",))
+    assert not diff(CARS, blocked)
+    assert not diff(blocked, CARS)
+
+
+@pytest.mark.parametrize("format", ["xml", "jsonl", "csv"])
+def test_typed_values_are_the_same_in_every_format(tmp_path, format):
+    typed = catalog(element("price", "price"), element("day", "date"), element("sizes", "integer", repeated=True))
+    records = [{"price": Decimal("21.50"), "day": date(2024, 3, 5), "sizes": [1, 2]}]
+    assert not diff(records, saved(tmp_path / f"a.{format}", typed, records))
+
+
+def test_a_number_is_the_same_with_more_zeros():
+    assert not diff([{"name": "Widget", "price": Decimal("5.0")}], [{"name": "Widget", "price": Decimal("5.00")}])
