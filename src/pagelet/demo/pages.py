@@ -50,7 +50,8 @@ def _search_form(query: Mapping[str, str]) -> str:
     prices = {"": "No limit"} | {str(limit): f"${limit:,}" for limit in (10000, 15000, 20000, 30000)}
     return f"""<form class="search" action="/search">
   <div><label for="q">Keywords</label><input id="q" name="q" value="{escape(query.get("q", ""))}"></div>
-  <div><label for="make">Make</label><select id="make" name="make">{_options(makes, query.get("make", ""))}</select></div>
+  <div><label for="make">Make</label>
+    <select id="make" name="make">{_options(makes, query.get("make", ""))}</select></div>
   <div><label for="max">Highest price</label>
     <select id="max" name="max_price">{_options(prices, query.get("max_price", ""))}</select></div>
   <button>Search</button>

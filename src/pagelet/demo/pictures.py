@@ -12,12 +12,13 @@ _BODIES = {
 
 def picture(car: Car) -> str:
     outline, windows = _BODIES[MODELS[car.make][car.model]]
+    paint = PAINTS[car.color]
     wheels = "".join(
         f'<circle cx="{x}" cy="72" r="8" fill="#d5dae0" stroke="#22262b" stroke-width="7"/>' for x in (42, 120)
     )
     return (
         '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 160 100">'
         '<path d="M0 0h160v100H0z" fill="#e6eef5"/><path d="M0 80h160v20H0z" fill="#cdd6de"/>'
-        f'<path d="{outline}" fill="{PAINTS[car.color]}" stroke="{PAINTS[car.color]}" stroke-width="4" stroke-linejoin="round"/>'
+        f'<path d="{outline}" fill="{paint}" stroke="{paint}" stroke-width="4" stroke-linejoin="round"/>'
         f'<path d="{windows}" fill="#f4f9fd"/>{wheels}</svg>'
     )

@@ -1,11 +1,107 @@
-"""Learning a chain node."""
+"""Learning a chain node (Kovalev et al., section 3.2).
 
-from collections.abc import Sequence
+The paper has the user mark the block of page links and say which side Next is on. Here both are found.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+from turbohtml import Element
 
 from pagelet.page import Page
-from pagelet.wrapper.pager import Pager
+from pagelet.rules import StartTag, Step, Words, written
+from pagelet.wrapper.pager import Means, Pager
+from pagelet.wrapper.paging import addresses
+from pagelet.wrapper.paging.pressing import press
+from pagelet.wrapper.paging.signals import Candidate, survey
+from pagelet.wrapper.paging.turning import read_block
+from pagelet.wrapper.paging.vocabulary import NAMED_PAGER, name_words
+
+_WIDEST = 4  # Levels above the pager in which to look for a landmark.
+_MOST_TEXT = 400  # An element with more characters is a part of the page, not a pager.
+_MOST_CONTROLS = 120  # In all the elements that a landmark finds.
 
 
 def learn_pager(pages: Sequence[Page]) -> Pager:
     """The pager of a chain, from its first one to three pages."""
+    turns = [(page, turn) for page in pages if (turn := _turn(page))]
+    if not turns:
+        return _counter(pages)
+    page, (chosen, means) = turns[0]
+    control, row = chosen.control, chosen.row
+    pager = Pager(
+        chain_type=row.side(control) if row and not control.numbers and control.element.tag != "link" else None,
+        means=means,
+        label=None if control.numbers else control.label,
+        parameter=_changing_parameter(page.url or "", control.address or ""),
+    )
+    if means != "link":
+        return pager
+    for rule in _block_rules(chosen):
+        blocked = replace(pager, block=(written((rule,)),))
+        if all(_agrees(blocked, page, candidate) for page, (candidate, _) in turns):
+            return blocked
+    return pager
+
+
+def _turn(page: Page) -> tuple[Candidate, Means] | None:
+    """The control that leads on, and how. One in the body says more about the pager than a `link` in the head."""
+    likely = survey(page.parse(), page, Pager()).likely
+    for candidate in sorted(likely, key=lambda one: one.control.element.tag == "link"):
+        if press(candidate.control):
+            return candidate, "link" if candidate.control.address else "form"
+    return (likely[0], "script") if likely else None
+
+
+def _changing_parameter(here: str, there: str) -> str | None:
+    before = addresses.parameters(here)
+    changed = [name for name, value in addresses.parameters(there).items() if before.get(name) != value]
+    counting = [position.name for position in addresses.positions(there) if position.name in changed]
+    return next(iter(counting or changed), None)
+
+
+def _counter(pages: Sequence[Page]) -> Pager:
+    """With no pager to be seen, two addresses that differ only in a page or offset parameter still make a chain."""
+    urls = [page.url for page in pages if page.url]
+    if len(urls) < 2:
+        return Pager()
+    before = {position.name: position.value for position in addresses.positions(urls[0])}
+    for name, value, is_offset in addresses.positions(urls[1]):
+        step = value - before.get(name, int(not is_offset))
+        if step > 0 and addresses.same_page(addresses.with_parameter(urls[0], name, value), urls[1]):
+            return Pager(means="parameter", parameter=name, step=step if is_offset else 1)
     return Pager()
+
+
+def _block_rules(chosen: Candidate) -> Iterator[Step]:
+    """Rules for ever wider elements that hold Next together with the numbers; failing those, for Next's own words."""
+    element = chosen.control.element
+    holders = [one for one in (element, *element.ancestors) if isinstance(one, Element)]
+    if chosen.row:
+        around_numbers = {chosen.row.element, *chosen.row.element.ancestors}
+        holders = [holder for holder in holders if holder in around_numbers]
+    for holder in holders[:_WIDEST]:
+        if len("".join(holder.stripped_strings)) <= _MOST_TEXT:
+            yield from (Step("Each", (tag,)) for tag in _landmarks(holder))
+    if not chosen.control.numbers and (words := next(element.stripped_strings, None)):
+        yield Step("Around", (Words(words, leading=True),), holders[0 if chosen.row else 1].tag)
+
+
+def _landmarks(element: Element) -> list[StartTag]:
+    """Those that name a pager come first. Names with digits are left out, since they may count pages."""
+    tags = [StartTag(element.tag, "class", "~=", name) for name in (element.attr("class") or "").split()]
+    tags += [
+        StartTag(element.tag, name, "=", value)
+        for name in ("id", "aria-label", "role")
+        if (value := element.attr(name))
+    ]
+    steady = [tag for tag in tags if not any(map(str.isdigit, tag.value))]
+    return sorted(steady, key=lambda tag: not NAMED_PAGER.search(name_words(tag.value)))
+
+
+def _agrees(pager: Pager, page: Page, chosen: Candidate) -> bool:
+    """Whether the block alone gives the whole page's answer, and takes in little else."""
+    block = read_block(pager, page)
+    if block is None or len(block.candidates) > _MOST_CONTROLS:
+        return False
+    return next((one.control.address for one in block.likely if one.control.address), None) == chosen.control.address

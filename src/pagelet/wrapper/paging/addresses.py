@@ -1,17 +1,22 @@
 """Page numbers and offsets inside addresses."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
-from urllib.parse import parse_qsl, unquote, urldefrag, urlsplit
+from urllib.parse import parse_qsl, quote, unquote, urldefrag, urlsplit
 
 _DIGITS = re.compile(r"(%[0-9A-Fa-f]{2})|(?<![0-9])([0-9]{1,9})(?![0-9])")
-_PAGE_NAME = r"[\w.\[\]-]*?(?:page|pag(?:ed|ina|ing)|seite|strona|sayfa|sida)(?:[_-]?(?:n[or]?|num|number|index|idx|\d)|\[number\])?|p|pg|pn|pno"
+_PAGE_NAME = (
+    r"[\w.\[\]-]*?(?:page|pag(?:ed|ina|ing)|seite|strona|sayfa|sida)"
+    r"(?:[_-]?(?:n[or]?|num|number|index|idx|\d)|\[number\])?|p|pg|pn|pno"
+)
 _OFFSET_NAME = r"[\w.\[\]-]*?(?:offset|start|skip)(?:[_-]?(?:at|row|index))?\]?|from|first"
 _PAGE_KEY = re.compile(rf"(?!.*(?:per|size|items))(?:{_PAGE_NAME})", re.IGNORECASE)
 _OFFSET_KEY = re.compile(_OFFSET_NAME, re.IGNORECASE)
 _PAGE_IN_PATH = re.compile(
     r"(?<![a-z])(?:page|pagina|seite|strona|sayfa|index|pg|p)[/_:=-]?(\d{1,5})(?=[/.]|$)", re.IGNORECASE
 )
+_HEADLINE = re.compile(r"((?:[a-z]{2,30}-){3}[a-z]{2,30})[^/]{0,200}/?(?:\d{4,}\.\w+)?$")
 DATED = re.compile(
     r"(?<!\d)(?:19|20)\d\d[/-]?(?:0[1-9]|1[0-2])[/-]?(?:[0-2]\d|3[01])/?$|[?&](?:day|date|month)=", re.IGNORECASE
 )
@@ -39,7 +44,8 @@ class Slot(NamedTuple):
         return int(middle) if middle.isdecimal() and len(middle) < 10 and self.fill(int(middle)) == address else None
 
 
-def positions(address: str) -> list[Position]:
+@lru_cache(maxsize=64)  # The page's own address is asked about for each of its links.
+def positions(address: str) -> tuple[Position, ...]:
     """The numbers in an address whose names say that they count pages or records."""
     parts = urlsplit(address)
     found = [Position("/", int(number), False) for number in _PAGE_IN_PATH.findall(parts.path)[-1:]]
@@ -49,7 +55,20 @@ def positions(address: str) -> list[Position]:
                 found.append(Position(name, int(value), False))
             elif _OFFSET_KEY.fullmatch(name):
                 found.append(Position(name, int(value), True))
-    return found
+    return tuple(found)
+
+
+def with_parameter(address: str, name: str, value: int) -> str:
+    """The address with one parameter of its query set, and every other byte as it was."""
+    path, _, query = urldefrag(address).url.partition("?")
+    pairs = [pair for pair in query.split("&") if pair]
+    place = next((index for index, pair in enumerate(pairs) if unquote(pair.partition("=")[0]) == name), len(pairs))
+    pairs[place : place + 1] = [f"{quote(name, '[]')}={value}"]
+    return f"{path}?{'&'.join(pairs)}"
+
+
+def parameters(address: str) -> dict[str, str]:
+    return dict(parse_qsl(urlsplit(address).query))
 
 
 def difference(one: str, other: str) -> tuple[Slot, int, int] | None:
@@ -84,6 +103,7 @@ def same_list(here: str, there: str) -> bool:
     return _list_path(here) == _list_path(there)
 
 
+@lru_cache(maxsize=64)
 def _list_path(address: str) -> str:
     path = _PAGE_IN_PATH.sub("", unquote(urlsplit(address).path))
     return re.sub(r"(?:[/_-]\d{1,4}|/index|/default)?/*(?:\.\w{2,5})?$", "", path).rstrip("/_-")
@@ -93,12 +113,19 @@ def same_page(one: str, other: str) -> bool:
     return _canonical(one) == _canonical(other)
 
 
+@lru_cache(maxsize=64)
 def _canonical(address: str) -> tuple[str, str, list[tuple[str, str]]]:
-    parts = urlsplit(urldefrag(address).url)
+    parts = urlsplit(address)
     return parts.netloc, unquote(parts.path).rstrip("/"), sorted(parse_qsl(parts.query, keep_blank_values=True))
 
 
 def same_site(one: str, other: str) -> bool:
-    """Whether one host is the other, or lies under it. A page of unknown address is at home anywhere."""
-    first, second = sorted((f".{(urlsplit(url).hostname or '').removeprefix('www.')}" for url in (one, other)), key=len)
-    return first == "." or second.endswith(first)
+    """Whether two hosts share a domain. A page of unknown address is at home anywhere."""
+    first, second = ((urlsplit(url).hostname or "").split(".")[-2:] for url in (one, other))
+    return first == second or [""] in (first, second)
+
+
+def other_article(here: str, there: str) -> bool:
+    """Whether `there` ends in a headline, as in /2019/the-gun-moment/, that `here` does not have."""
+    headline = _HEADLINE.search(urlsplit(there).path)
+    return bool(headline and headline[1] not in here)

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import islice
 from urllib.parse import urlsplit
 
-from turbohtml import Element, Node
+from turbohtml import Document, Element, Node
 
 from pagelet.page import Page
 from pagelet.wrapper.paging import vocabulary as words
@@ -14,14 +14,17 @@ from pagelet.wrapper.paging.vocabulary import Saying
 
 CLICKABLE = (
     "a, area, button, link[rel~=next i], input:is([type=submit i], [type=image i], [type=button i]),"
-    ":is([onclick], [role=button], [role=link], [data-page], li[class*=next i], span[class*=next i], div[class*=next i])"
+    ":is([onclick], [role=button], [role=link], [data-page], :is(li, span, div)[class*=next i])"
     ":not(:has(a, button, input), a *, button *)"
 )
 LONGEST_LABEL = 80
 _SCRIPTED_ADDRESS = re.compile(
     r"""location(?:\.href\s*=|\s*=|\.assign\(|\.replace\()\s*(['"])([^'"]+)\1\s*(?:[;)]|$)"""
 )
-_HINT = re.compile(r"next|nxt|right|forward|fwd|older|more|title=|label=|alt=", re.IGNORECASE)
+_DOES_SOMETHING = re.compile(r"(?<!void)\(")
+_PLAIN_LINK = "a[href]:not([href=''], [href^='#'], [href^='javascript:' i])"
+_HINT = re.compile(r"next|nxt|right|forward|fwd|older|more|pag[ei]|offset|start=", re.IGNORECASE)
+_ADDRESS_HOLDERS = ("data-href", "data-url", "hx-get")
 _NAMING = ("class", "id", "name", "data-testid", "data-action", "data-icon")
 
 
@@ -50,7 +53,7 @@ class Control:
         href = (self.element.attr("href") or "").strip()
         if not href or href.startswith("#") or href.lower().startswith("javascript:"):
             scripted = _SCRIPTED_ADDRESS.search(self.script)
-            href = scripted[2] if scripted else self.element.attr("data-href") or self.element.attr("data-url") or ""
+            href = scripted[2] if scripted else next(filter(None, map(self.element.attr, _ADDRESS_HOLDERS)), "")
         if not href or href.startswith("#"):
             return None
         try:
@@ -94,7 +97,7 @@ class Control:
     def names(self) -> str:
         """The words in its class names, ids and icons' file names."""
         icons = (
-            part.attr("src") or part.attr("xlink:href") or part.tag == "use" and part.attr("href")
+            part.attr("src") or part.attr("xlink:href") or (part.tag == "use" and part.attr("href"))
             for part in self.parts
         )
         files = (words.name_words(icon.rpartition("/")[2][:60]) for icon in icons if icon)
@@ -114,12 +117,25 @@ class Control:
 
     @cached_property
     def disabled(self) -> bool:
+        if any("disabled" in one.attrs or one.attr("aria-disabled") == "true" for one in self.wrappers):
+            return True
+        classes = words.name_words(" ".join(name for one in self.wrappers for name in _plain_classes(one)))
+        return bool(words.NAMED_DISABLED.search(classes) or (not self.numbers and words.NAMED_DIMMED.search(classes)))
+
+    @property
+    def idle(self) -> bool:
+        """Whether it leads nowhere, where the controls beside it are plain links: a Next with no page to go to."""
+        if self.address or self.element.tag in ("button", "input") or _DOES_SOMETHING.search(self.script):
+            return False
+        if self.says is Saying.MORE or any(name.startswith("data-") for name in self.element.attrs):
+            return False
         return any(
-            "disabled" in one.attrs
-            or one.attr("aria-disabled") == "true"
-            or any(words.NAMED_DISABLED.search(words.name_words(name)) for name in _plain_classes(one))
-            for one in self.wrappers
+            holder.select_one(_PLAIN_LINK) for holder in self.ancestors[: len(self.wrappers)] if len(holder.text) < 400
         )
+
+    @property
+    def document(self) -> Document:
+        return next(one for one in self.element.ancestors if isinstance(one, Document))
 
     @property
     def hidden(self) -> bool:
@@ -134,17 +150,16 @@ def _plain_classes(element: Element) -> Iterator[str]:
     return (name for name in (element.attr("class") or "").split() if ":" not in name)
 
 
-def controls(tree: Node, page: Page) -> list[Control]:
+def controls(tree: Node, page: Page, known_label: str | None) -> list[Control]:
     """The controls that could be part of a pager, in page order."""
     found = (Control(element, page) for element in tree.select(CLICKABLE))
-    return [one for one in found if one.says or one.numbers or _may_point(one)]
+    return [one for one in found if one.says or one.numbers or one.label == known_label or _may_point(one)]
 
 
 def _may_point(control: Control) -> bool:
+    """A cheap first test, since a page may have thousands of links."""
     if len(control.label) > LONGEST_LABEL:
         return False
-    if len(control.label) <= 3 or (control.address and "pag" in control.address):
-        return True
-    return bool(
-        _HINT.search(control.element.html[:600]) or any("next" in names_of(one) for one in control.ancestors[:1])
-    )
+    parent = control.element.parent
+    named = f"{parent.attr('class') if isinstance(parent, Element) else ''} {control.element.html[:600]}"
+    return len(control.label) <= 3 or bool(_HINT.search(named))

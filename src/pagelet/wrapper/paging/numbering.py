@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 from turbohtml import Element, Node, Text
 
+from pagelet.wrapper.pager import ChainType
 from pagelet.wrapper.paging import vocabulary as words
 from pagelet.wrapper.paging.addresses import Slot, difference, positions, same_page
 from pagelet.wrapper.paging.controls import Control, names_of
 
-_BARE_NUMBER = re.compile(r"(?<![\d.,])\d{1,6}(?: ?[-–] ?\d{1,7})?(?![.,]?\d)")
+_BARE_NUMBER = re.compile(r"(?<![\d.,])(?:\d{1,3}[.,]\d{3}|\d{1,6})(?: ?[-–] ?\d{1,7})?(?![.,]?\d)")
 _DEEPEST = 4  # Levels between a number and the element that holds the whole row.
 
 
@@ -90,14 +91,27 @@ class Row:
 
     def pages_ahead(self, control: Control) -> float | None:
         """How far past the current page a control leads, to judge by the targets of the numbers."""
-        if not (self.numbering and self.current) or (number := self.numbering.number(control.target)) is None:
-            return None
-        return (number - self.current.start) / len(self.current)
+        if self.numbering and self.current and (number := self.numbering.number(control.target)) is not None:
+            return (number - self.current.start) / len(self.current)
+        # Tracking parameters may set Next apart from the number that leads to the same page.
+        named = positions(control.address or "")
+        return 1 if named and self.following and named == positions(self.following.address or "") else None
 
-    def _marked(self) -> Iterator[range]:
-        for span, control in self.numbers:
-            if control and any(map(_is_marked, control.parts)):
-                yield span
+    def elided_target(self) -> str | None:
+        """The next page's address, where the row shows later pages but leaves that one out: 1 … 5 … 9."""
+        if self.numbering and self.shown and not self.at_end and self.linked[max(self.linked)].address:
+            return self.numbering.target(self.shown.stop)
+        return None
+
+    def side(self, control: Control) -> ChainType:
+        """Whether a control stands before or after the numbers."""
+        first = next(iter(self.linked.values())).element
+        return "LeftChain" if (control.element.position or (0, 0)) < (first.position or (0, 0)) else "RightChain"
+
+    def _marked(self) -> list[range]:
+        """Some sites call every link to the same path active, and then the name says nothing."""
+        marked = [span for span, control in self.numbers if control and any(map(_is_marked, control.parts))]
+        return marked if len(marked) < len(self.linked) else []
 
     def _unlinked(self) -> Iterator[range]:
         """Plain numbers that stand in order between their neighbours, unlike those of "Page 2 of 14"."""

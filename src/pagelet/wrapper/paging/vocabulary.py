@@ -3,9 +3,10 @@
 import re
 import unicodedata
 from enum import Enum, auto
+from functools import lru_cache
 
 _NEXT = """
-    next forward continue nächste[rns]? naechste weiter vorwärts vor suivante?s? prochaine? siguientes? sig adelante
+    next forward nächste[rns]? naechste weiter vorwärts vor suivante?s? prochaine? siguientes? sig adelante
     pr[oó]xim[oa]s? seguintes? avançar successiv[oaie] prossim[oaie] avanti succ seg[uü]ents? hurrengoa volgende verder
     nästa neste næste næsta seuraavat? järgmine edasi nākamā nākamais kitas sekantis toliau następn[aey] dalej další
     následující ďalš(?:í|ia|ie) nasledujúca következő tovább următoare(?:a|le)? următor(?:ul)? înainte sljedeć[ai]
@@ -82,7 +83,8 @@ NAMED_PAGER = re.compile(
     r"pagin|paging|pager|pagenav|pagenum|pagelink|pagebar|pagelist|\bpages\b|\bpage (?:nav|num|link|bar|list|item|box|btn)"
 )
 NAMED_CURRENT = re.compile(r"(?<!not )\b(?:active|current|selected|curr?|on|now|this|here|act|sel)(?:page)?\b")
-NAMED_DISABLED = re.compile(r"\b(?:disabled?|inactive|unavailable|dimmed|off)\b")
+NAMED_DISABLED = re.compile(r"\b(?:disabled?|unavailable)\b")
+NAMED_DIMMED = re.compile(r"\b(?:inactive|dimmed|off)\b")  # A dimmed number is only not the current one.
 NAMED_WIDGET = re.compile(
     r"carousel|slide[rs]?\b|slideshow|swiper|slick|\bowl\b|lightbox|calendar|datepicker|\bmonth\b|wizard"
 )
@@ -90,6 +92,7 @@ NAMED_SIBLING = re.compile(
     r"\b(?:post|article|story|entry) nav|\bnext (?:post|article|story|entry|topic|thread|chapter|product)\b"
 )
 
+_COUNTED = re.compile(r"\W*\d+\W*")  # What is left of "Next 20 results".
 _LETTERS = re.compile(r"[^\W\d_]+")
 _NAME_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
 _INVISIBLE = re.compile("[\u200b-\u200f\ufe0e\ufe0f\ufeff\ue000-\uf8ff]")
@@ -115,6 +118,7 @@ def plain(text: str) -> str:
     return " ".join(_INVISIBLE.sub("", unicodedata.normalize("NFKC", text)).lower().split())
 
 
+@lru_cache(maxsize=1024)
 def name_words(names: str) -> str:
     """`pager__nextLink` as `pager next link`."""
     return _NAME_BREAK.sub(" ", names).lower()
@@ -128,8 +132,11 @@ def page_numbers(label: str) -> range | None:
     return range(first, int(found[2] or first) + 1) or None
 
 
+@lru_cache(maxsize=1024)
 def saying(label: str) -> Saying | None:
     """What a `plain` label says about direction, if anything."""
+    if len(label) > 60:
+        return None
     if not _LETTERS.search(label):
         return _arrow(label.replace(" ", "").strip("[]()"))
     if LIGATURE.fullmatch(label):
@@ -172,7 +179,7 @@ def _spaced(label: str) -> Saying | None:
     ):
         if not words.search(label):
             continue
-        if meaning is Saying.NEXT and PAGE.search(label):
+        if meaning is Saying.NEXT and (PAGE.search(label) or _COUNTED.fullmatch(FILLER.sub("", words.sub("", label)))):
             return Saying.NEXT_PAGE
         if not _LETTERS.search(FILLER.sub("", MORE.sub("", words.sub("", label)))):
             return meaning
