@@ -3,12 +3,12 @@
 from typing import TYPE_CHECKING
 
 from frostwork.encoding import decode, detect_encoding
-from stringzilla import find, translate
 
 from pagelet.errors import PageError
 from pagelet.page import tags
 from pagelet.page.addresses import resolve
 from pagelet.page.scanning import hidden_until
+from pagelet.page.simd import find, translate
 from pagelet.page.text import attribute_text
 
 if TYPE_CHECKING:

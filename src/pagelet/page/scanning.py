@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from stringzilla import find, rfind
-
 from pagelet.page import tags
+from pagelet.page.simd import find, rfind
 from pagelet.page.tags import MARKUP, OPAQUE, TAG
 
 LONGEST_ATTRIBUTE = 16_384  # Markup further than this into an attribute's value is taken for real.

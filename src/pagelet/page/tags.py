@@ -6,7 +6,7 @@ Everything here reads a page's `folded` bytes, where letters are lower case and 
 import re
 from functools import cache
 
-from stringzilla import find
+from pagelet.page.simd import find
 
 NAME = rb"[a-z][^ />]*+"
 VALUE = rb"""(?:"[^"]*+"|'[^']*+'|[^ >]*+)"""

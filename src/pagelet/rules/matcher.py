@@ -73,6 +73,15 @@ class Matcher:
         return found if repeated else found[:1]
 
 
+def places(landmark: Landmark, page: Page, parent: Span) -> list[int]:
+    """Where each occurrence of a landmark begins."""
+    search, start, found = in_markup(landmark, {}), parent.start, []
+    while place := search(page, start, parent.end):
+        found.append(place[0])
+        start = place[2]
+    return found
+
+
 def _deliver(page: Page, tag: int, start: int, end: int, out: Any) -> Any:
     return out(page, tag, start, end)
 

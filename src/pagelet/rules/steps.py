@@ -8,10 +8,9 @@ from collections.abc import Callable
 from itertools import islice
 from typing import Any
 
-from stringzilla import rfind
-
 from pagelet.page import Page, tags
 from pagelet.page.scanning import children, element_end, hidden_until
+from pagelet.page.simd import rfind
 from pagelet.rules.landmarks import Place, Search
 
 Move = Callable[[Any, int, int, int, Any], Any]
@@ -79,12 +78,15 @@ def take(search: Search, then: Move) -> Move:
 
 
 def having(search: Search, then: Move) -> Move:
-    return lambda source, tag, start, end, out: search(source, start, end) and then(source, tag, start, end, out)
+    """Go on only if the landmark is in the span, or is its start tag."""
+    return lambda source, tag, start, end, out: (
+        search(source, start if tag < 0 else tag, end) and then(source, tag, start, end, out)
+    )
 
 
 def lacking(search: Search, then: Move) -> Move:
     return lambda source, tag, start, end, out: (
-        None if search(source, start, end) else then(source, tag, start, end, out)
+        None if search(source, start if tag < 0 else tag, end) else then(source, tag, start, end, out)
     )
 
 

@@ -4,11 +4,10 @@ import re
 from collections.abc import Mapping
 from typing import Protocol
 
-from stringzilla import find, rfind
-
 from pagelet.errors import WrapperError
 from pagelet.page import tags
 from pagelet.page.scanning import hidden_until, quoting_tag
+from pagelet.page.simd import find, rfind
 from pagelet.page.tags import MARKUP, OPAQUE, TAG
 from pagelet.rules.language import WILDCARDS, EndTag, StartTag, Token, Wildcard, Words
 

@@ -1,6 +1,6 @@
 """All that a wrapper file holds."""
 
-from pagelet.wrapper.catalog import Catalog
+from pagelet.wrapper.catalog import Catalog, Record
 from pagelet.wrapper.entry import Entry
 from pagelet.wrapper.part import Part
 
@@ -11,3 +11,4 @@ class Blueprint(Part, frozen=True, kw_only=True):
     format: int
     entry: Entry = Entry()
     catalog: Catalog
+    examples: tuple[Record, ...] = ()  # As they were given, so that a later round adds to them.

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, Literal
+
+from msgspec import field
+from msgspec.structs import replace
 
 from pagelet.wrapper.conversion import Conversion
 from pagelet.wrapper.pager import Pager
@@ -26,7 +29,7 @@ class Element(Part, frozen=True, kw_only=True, tag_field="node", tag="element"):
     """A leaf: one field."""
 
     name: str
-    rules: Disjunction
+    rules: Disjunction = ()
     repeated: bool = False
     semantic: Semantic | None = None
     conversion: Conversion | None = None
@@ -36,7 +39,7 @@ class List(Part, frozen=True, kw_only=True, tag_field="node", tag="list"):
     """Items that share their fields. `rules` are its list iteration rules."""
 
     name: str
-    rules: Disjunction
+    rules: Disjunction = ()
     children: tuple[Node, ...]
     # An item is no record, but a banner or a heading, unless it has `quorum` of the `usual` fields.
     usual: tuple[str, ...] = ()
@@ -46,14 +49,14 @@ class List(Part, frozen=True, kw_only=True, tag_field="node", tag="list"):
 class Fanout(Part, frozen=True, kw_only=True, tag_field="node", tag="fanout"):
     """A link to a detail page. Its children are read there, and appear in the item that holds the link."""
 
-    rules: Disjunction
+    rules: Disjunction = ()
     children: tuple[Node, ...]
 
 
 class Chain(Part, frozen=True, kw_only=True, tag_field="node", tag="chain"):
     """Pages that follow one another. Its children are read on each of them, and their lists are joined."""
 
-    pager: Pager
+    pager: Pager = Pager()
     children: tuple[Node, ...]
 
 
@@ -69,7 +72,7 @@ class Catalog(Part, frozen=True, kw_only=True):
     name: str = "records"
     records: str | None = None
     children: tuple[Node, ...]
-    wildcards: dict[str, str] = {}  # The user's own token classes, as regular expressions.
+    wildcards: dict[str, str] = field(default_factory=dict)  # The user's own token classes, as regular expressions.
 
 
 def walk(nodes: tuple[Node, ...]) -> Iterator[Node]:
@@ -87,3 +90,12 @@ def fields(nodes: tuple[Node, ...]) -> Iterator[Element | List]:
             yield node
         else:
             yield from fields(node.children)
+
+
+def with_elements(catalog: Catalog, change: Callable[[Element], Element]) -> Catalog:
+    """The same tree, with each leaf changed."""
+
+    def changed(node: Node) -> Node:
+        return change(node) if isinstance(node, Element) else replace(node, children=tuple(map(changed, node.children)))
+
+    return replace(catalog, children=tuple(map(changed, catalog.children)))

@@ -1,0 +1,103 @@
+"""Making wrappers from examples."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from os import PathLike, fspath
+from typing import Any, TypedDict, Unpack
+
+from msgspec.structs import replace
+
+from pagelet.api.wrapper import FilePath, Wrapper
+from pagelet.errors import UsageError
+from pagelet.learning.doubts import doubts
+from pagelet.learning.examples import Example
+from pagelet.learning.finishing import Wishes, as_text, finish
+from pagelet.learning.learner import NOTHING_YET, Lesson, Told, learn_catalog, with_wildcards
+from pagelet.page import Page
+from pagelet.wrapper.blueprint import FORMAT, Blueprint
+from pagelet.wrapper.catalog import Catalog
+from pagelet.wrapper.entry import Entry, variable_in
+from pagelet.wrapper.extraction import Extractor
+
+
+class Options(TypedDict, total=False):
+    id: str | Sequence[str]
+    facilitators: str | Sequence[str]
+    attributes: str | Sequence[str]
+    only_attributes: str | Sequence[str]
+    types: Mapping[str, str]  # Field to "integer", "decimal", "price", "date" or "url".
+    wildcards: Mapping[str, str]  # Token classes of your own, as regular expressions.
+    base: Wrapper  # An earlier round's wrapper, to add to or correct.
+
+
+def learn(examples: Iterable[Lesson], unlabelled: Iterable[Page] = (), **options: Unpack[Options]) -> Wrapper:
+    """Learn from pages at hand: each with one record's values, or with a list of some of its records.
+
+    `unlabelled` pages of the same kind help to choose among the rules that fit.
+    """
+    catalog, level = learn_catalog(examples, unlabelled, _base(options))
+    extractor = Extractor(as_text(catalog))
+    records = [record for parent in level.parents for record in extractor.extract(parent.page)]
+    catalog, notes = finish(catalog, records, _wishes(options))
+    url = level.parents[0].page.url
+    fresh = Blueprint(format=FORMAT, entry=Entry(sources=(url,) if url else ()), catalog=catalog)
+    blueprint = replace(options["base"].blueprint, catalog=catalog) if "base" in options else fresh
+    return Wrapper(blueprint, doubts(level), notes)
+
+
+def teach(
+    sources: FilePath | Iterable[FilePath],
+    examples: Told | Sequence[Told],
+    *,
+    fill: Mapping[str, str] | None = None,
+    login: Mapping[str, str] | None = None,
+    browser: bool = False,
+    settings: Mapping[str, Any] | None = None,
+    **options: Unpack[Options],
+) -> Wrapper:
+    """Learn from a site, as `pagelet learn` does: it finds the list, the chain and the detail pages by itself."""
+    from pagelet import web
+    from pagelet.teaching.course import Course, gather
+    from pagelet.teaching.teacher import Taught, Teacher
+    from pagelet.web.ways import starting_at
+
+    earlier = options["base"].blueprint if "base" in options else None
+    named = [fspath(one) for one in ([sources] if isinstance(sources, str | PathLike) else sources)]
+    entry = starting_at(earlier.entry if earlier else Entry(), named)
+    if not all(map(variable_in, (login or {}).values())):
+        raise UsageError(
+            "a wrapper stores no secret. Give each login value as env:PAGELET_NAME, and set that variable."
+        )
+    entry = replace(
+        entry,
+        fill={**entry.fill, **(fill or {})},
+        login={**entry.login, **(login or {})},
+        browser=browser or entry.browser,
+    )
+    told = gather([examples] if isinstance(examples, Mapping | Example) else examples, earlier=earlier).examples
+
+    async def run() -> Taught:
+        async with web.Visit(entry, web.Settings(**(settings or {}))) as visit:
+            return await Teacher(visit).teach(Course(examples=told, base=_base(options), wishes=_wishes(options)))
+
+    taught = web.run_sync(run())
+    return Wrapper(taught.blueprint, taught.doubts, taught.notes)
+
+
+def _base(options: Options) -> Catalog:
+    if unknown := set(options) - set(Options.__annotations__):
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    catalog = options["base"].blueprint.catalog if "base" in options else NOTHING_YET
+    return with_wildcards(catalog, options.get("wildcards", {}))
+
+
+def _wishes(options: Options) -> Wishes:
+    def names(given: str | Sequence[str]) -> Sequence[str]:
+        return [given] if isinstance(given, str) else given
+
+    return Wishes(
+        identifiers=names(options.get("id", ())),
+        facilitators=names(options.get("facilitators", ())),
+        attributes=names(options.get("attributes", ())),
+        only_attributes=names(options.get("only_attributes", ())),
+        types=options.get("types", {}),
+    )

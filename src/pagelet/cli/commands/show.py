@@ -1,0 +1,27 @@
+"""`pagelet show`."""
+
+import click
+
+
+@click.command()
+@click.argument("wrapper", type=click.Path(dir_okay=False))
+def show(wrapper: str) -> None:
+    """Show a wrapper's tree and its rules."""
+    from pagelet.cli.showing import console, show_tree
+    from pagelet.cli.summary import plain
+    from pagelet.wrapper.storage import load
+
+    blueprint, screen = load(wrapper), console(stderr=False)
+    entry = blueprint.entry
+    way_in = {
+        "Starts at": ", ".join(entry.sources),
+        "Logs in with": ", ".join(f"{name}={value}" for name, value in entry.login.items()),
+        "Fills in": ", ".join(f"{name}={value}" for name, value in entry.fill.items()),
+        "Also goes to": ", ".join(entry.hosts),
+        "Runs scripts": "in Chromium" * entry.browser,
+    }
+    for heading, text in way_in.items():
+        if text:
+            screen.print(plain(f"{heading} {text}"), soft_wrap=True)
+    screen.print()
+    show_tree(screen, blueprint.catalog)

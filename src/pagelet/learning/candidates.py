@@ -1,0 +1,176 @@
+"""Whole candidate rules for one field: a route to an element, end rules inside it, and steps that read the text."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import NamedTuple
+
+from pagelet.learning.bounds import regions
+from pagelet.learning.cuts import cuts, separators
+from pagelet.learning.examples import Mark
+from pagelet.learning.occurrences import Occurrence, occurrences
+from pagelet.learning.routes import Hop, Route, Router
+from pagelet.learning.signals import Signals, weigh
+from pagelet.learning.trials import Column
+from pagelet.learning.verdicts import gives
+from pagelet.page.outline import Node, common_ancestor
+from pagelet.rules import Hit, Rule, Span, Step
+
+MOST_OCCURRENCES = 7
+MOST_CUTS = 6
+MOST_LEVELS = 3  # Ancestors of a value that may stand for it.
+
+_TEXT = Step("Text")
+
+
+class Candidate(NamedTuple):
+    rule: Rule
+    signals: Signals
+    column: Column
+    source: Occurrence
+
+
+def candidates(router: Router, marks: Sequence[Mark], repeated: bool) -> list[Candidate]:
+    """Rules that give exactly these values in the router's guiding example."""
+    found = []
+    for chain in _chains(router, marks):
+        drafts = _repeating(router, chain) if repeated else _single(router, chain[0])
+        readings: dict[tuple[tuple[Span, ...], Rule], list[Hop]] = {}
+        for route, opening in drafts:
+            spans = route.landing.spans[router.guide]
+            if (spans, opening) not in readings:
+                readings[spans, opening] = _readings(router, spans, opening, marks, repeated)
+            for hop in readings[spans, opening]:
+                column = router.trials.read(route.landing, hop.steps, repeated)
+                signals = route.signals + hop.signals + _place_signals(chain[0])
+                found.append(Candidate(route.rule + hop.steps or (_TEXT,), signals, column, chain[0]))
+    return found
+
+
+def _chains(router: Router, marks: Sequence[Mark]) -> list[list[Occurrence]]:
+    """The likeliest places for the values: for each occurrence of the first, the next one of each of the others."""
+    found = [sorted(occurrences(router.parent, mark), key=lambda one: one.start) for mark in marks]
+    chains = []
+    for first in found[0]:
+        chain = [first]
+        for later in found[1:]:
+            start = chain[-1].start if chain[-1].partial else chain[-1].start + 1
+            following = later[bisect_left(later, start, key=lambda one: one.start) :]
+            if (one := next((one for one in following if one.reading == first.reading), None)) is None:
+                break
+            chain.append(one)
+        else:
+            chains.append(chain)
+
+    def promise(chain: list[Occurrence]) -> float:
+        near = list(chain[0].node.lineage(router.parent.node))[:3]
+        landmark = max((weigh(router.offers(node)[0].signals) for node in near), default=0.0)
+        before = router.labels(router.parent.run(chain[0].runs[0].index - 1)) if chain[0].runs else []
+        label = max((weigh(offer.signals) for offer in before), default=landmark)
+        scattered = (chain[-1].start - chain[0].start) / len(chain) / 2000
+        return weigh(_place_signals(chain[0])) + max(landmark, label) - scattered - 2 * _share_of_other_text(chain[0])
+
+    return sorted(chains[:200], key=promise, reverse=True)[:MOST_OCCURRENCES]
+
+
+def _share_of_other_text(one: Occurrence) -> float:
+    return min(1.0, len(one.runs[0].text) / 100) if one.runs and one.partial else 0.0
+
+
+def _place_signals(one: Occurrence) -> Signals:
+    if one.runs:
+        return ("in_head",) * (one.node.name == "title") + ("shares_a_run",) * one.partial
+    if one.reading[-1].verb == "Link":
+        return ("in_address",)
+    return ("in_meta" if one.node.name == "meta" else "in_attribute",)
+
+
+def _single(router: Router, one: Occurrence) -> Iterator[tuple[Route, Rule]]:
+    if not one.runs:
+        yield from _unseen(router, one)
+        return
+    for node in _containers(router, one.node):
+        yield from regions(router, node, one)
+
+
+def _unseen(router: Router, one: Occurrence) -> Iterator[tuple[Route, Rule]]:
+    """An attribute needs no end rule. A script is known by what it holds, so each one is tried."""
+    if one.reading[0].verb == "Attribute":
+        for route in router.routes(one.node):
+            yield route._replace(rule=route.rule[:-1]) if route.rule[-1:] == (Step("Inside"),) else route, one.reading
+        return
+    lead = tuple(step for step in one.reading if step.verb == "SkipTo")
+    hops = [Hop((Step("Each", landmark), *lead), signals) for landmark, signals in router.offers(one.node)]
+    for route in router.best((router.origin, hop) for hop in hops):
+        yield route, one.reading[len(lead) :]
+
+
+def _containers(router: Router, node: Node) -> list[Node]:
+    return [*node.lineage(router.parent.node), router.parent.node][:MOST_LEVELS]
+
+
+def _repeating(router: Router, chain: list[Occurrence]) -> Iterator[tuple[Route, Rule]]:
+    """A region that holds all the values, with a list iteration rule; or a text to be split."""
+    first, last = chain[0], chain[-1]
+    whole = Occurrence(
+        common_ancestor(first.node, last.node), first.runs and last.runs and (first.runs[0], last.runs[1])
+    )
+    if len(chain) == 1 or first.node is last.node:
+        yield from _single(router, whole if whole.runs else first)
+    if first.reading and first.reading[0].verb != "Attribute":
+        return
+    above = [*whole.node.lineage(router.parent.node), router.parent.node]
+    for holder in dict.fromkeys((*above[: MOST_LEVELS + (len(chain) == 1)], router.parent.node)):
+        bounded = [route for route, opening in regions(router, holder, whole) if not opening] if whole.runs else []
+        starts = bounded or router.routes(holder)
+        if holder is router.parent.node:
+            starts = [router.origin, *starts]
+        for route in router.best(product(starts, _iterations(router, holder, first.node))):
+            yield route, first.reading
+
+
+def _iterations(router: Router, holder: Node, node: Node) -> Iterator[Hop]:
+    for item in list(node.lineage(holder))[: MOST_LEVELS + 1]:
+        inward = [Hop((), ())] if item is node else list(router.descents(item, node))[:3]
+        for (landmark, signals), hop in product(router.offers(item)[:5], inward):
+            yield Hop((Step("Each", landmark), *hop.steps), (*signals, *hop.signals, "each"))
+            if item.parent is holder:
+                yield Hop((Step("EachChild", landmark), *hop.steps), (*signals, *hop.signals, "each", "each_child"))
+
+
+def _readings(
+    router: Router, spans: tuple[Span, ...], opening: Rule, marks: Sequence[Mark], repeated: bool
+) -> list[Hop]:
+    """The best ways to read these spans that give the marks."""
+    page = router.parent.page
+
+    def hits(steps: Rule) -> list[Hit]:
+        read = router.trials.matcher(steps).read
+        return [Hit(text, span) for span in spans for text in read(page, *span)][: None if repeated else 1]
+
+    texts = [hit.value for hit in hits(opening)]
+    if not texts:
+        return []
+    exact = gives(page, hits(opening), marks)
+    plans = [Hop((), ())] if exact else []
+    if opening[-1:] != (Step("Link"),):
+        text = next((text for text in texts if marks[0].text in text), texts[0])
+        if not exact:
+            plans += cuts(text, marks[0].text, marks[0].text, router.trials.wildcards)
+        if repeated and len(texts) == 1:
+            plans += _splits(router, text, marks)
+    kept = []
+    for hop in sorted(dict.fromkeys(plans), key=lambda hop: -weigh(hop.signals)):
+        steps = (*(opening or (_TEXT,)), *hop.steps) if hop.steps else opening
+        if gives(page, hits(steps), marks):
+            kept.append(Hop(steps, hop.signals))
+            if len(kept) == MOST_CUTS:
+                break
+    return kept
+
+
+def _splits(router: Router, text: str, marks: Sequence[Mark]) -> Iterator[Hop]:
+    bounds = cuts(text, marks[0].text, marks[-1].text, router.trials.wildcards)
+    splits = separators(text, marks[0].text, marks[1].text if marks[1:] else None)
+    for bound, split in product(bounds, splits):
+        yield Hop(bound.steps + split.steps, bound.signals + split.signals)

@@ -1,0 +1,86 @@
+"""STALKER's sequential covering (Kovalev et al., section 2.2): perfect disjuncts, until every example is covered.
+
+A perfect disjunct is right on at least one example and wrong on none that is still uncovered.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pagelet.errors import LearningError
+from pagelet.learning.candidates import Candidate, candidates
+from pagelet.learning.examples import Label
+from pagelet.learning.likeness import Likeness
+from pagelet.learning.ranking import Ranked, rank
+from pagelet.learning.routes import Router
+from pagelet.learning.trials import Column, Trials
+from pagelet.learning.verdicts import contradicts
+from pagelet.rules import Rule
+
+MOST_GUIDES = 2  # Examples that candidates are made from, for each disjunct.
+
+
+@dataclass
+class Covering:
+    """A field's ordered disjunction, what it extracts from each parent, and the rules that it beat."""
+
+    rules: list[Rule]
+    column: Column
+    rivals: list[Ranked]
+
+
+def cover(name: str, repeated: bool, trials: Trials, likeness: Likeness, known: Sequence[Rule] = ()) -> Covering:
+    """The `known` rules of an earlier round stay in front, unless an example contradicts them."""
+    labels = [parent.example.labels.get(name, Label()) for parent in trials.parents]
+    covering = Covering([], ((),) * len(labels), [])
+    for rule in known:
+        column = either(covering.column, trials.column(rule, repeated))
+        if not _errors(column, trials, labels, range(len(labels))):
+            covering.rules.append(rule)
+            covering.column = column
+    uncovered = [index for index, label in enumerate(labels) if label.marks and not covering.column[index]]
+    if not uncovered and not covering.rules:
+        raise LearningError(f"no example has a value for {name!r}. Add a record that has one.")
+    pools: dict[int, list[Candidate]] = {}
+    while uncovered:
+        still_open = [index for index, hits in enumerate(covering.column) if not hits]
+        pool: list[Candidate] = []
+        for tried, guide in enumerate(sorted(uncovered, key=lambda index: -len(labels[index].marks or ())), 1):
+            if guide not in pools:
+                pools[guide] = candidates(Router(trials, guide, name), labels[guide].marks or (), repeated)
+            pool += [one for one in pools[guide] if not _errors(one.column, trials, labels, still_open)]
+            if (tried >= MOST_GUIDES and pool) or any(all(one.column[index] for index in uncovered) for one in pool):
+                break
+        if not pool:
+            raise _no_rule(name, trials, labels, pools[uncovered[0]], uncovered[0], still_open)
+        unlabelled = [index for index in still_open if labels[index].marks is None]
+        ranked = rank(name, pool, likeness, uncovered, unlabelled)
+        covering.rivals = covering.rivals or ranked
+        covering.rules.append(ranked[0].rule)
+        covering.column = either(covering.column, ranked[0].column)
+        uncovered = [index for index in uncovered if not covering.column[index]]
+    return covering
+
+
+def either(first: Column, second: Column) -> Column:
+    return tuple(one or other for one, other in zip(first, second, strict=True))
+
+
+def _errors(column: Column, trials: Trials, labels: list[Label], indices: Sequence[int]) -> list[int]:
+    return [index for index in indices if contradicts(trials.parents[index].page, column[index], labels[index])]
+
+
+def _no_rule(
+    name: str, trials: Trials, labels: list[Label], pool: list[Candidate], guide: int, indices: list[int]
+) -> LearningError:
+    shown = " | ".join(mark.text for mark in labels[guide].marks or ())
+    if not pool:
+        return LearningError(
+            f"no rule gives {name}={shown[:80]!r} on {trials.parents[guide].page.name}. "
+            "Give the whole value, or all of a list's values in their order."
+        )
+    closest = min(pool, key=lambda one: len(_errors(one.column, trials, labels, indices)))
+    index = _errors(closest.column, trials, labels, indices)[0]
+    return LearningError(
+        f"the examples of {name!r} disagree: where one has {shown[:60]!r}, another on "
+        f"{trials.parents[index].page.name} has {closest.column[index][0].value[:60]!r}, which was not given as its value. Correct that example."
+    )

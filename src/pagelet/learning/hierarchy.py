@@ -1,0 +1,108 @@
+"""Hierarchical induction (Kovalev et al., section 2.2): each node of the catalog is learned inside its parent."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from math import ceil
+
+from msgspec.structs import replace
+
+from pagelet.learning.covering import Covering, cover
+from pagelet.learning.examples import Example
+from pagelet.learning.likeness import Likeness
+from pagelet.learning.lists import ListCovering, cover_list
+from pagelet.learning.parents import Parent
+from pagelet.learning.trials import Trials
+from pagelet.rules import Span, parse, written
+from pagelet.wrapper.catalog import Chain, Element, Fanout, List, Node
+
+MOST_UNLABELLED_ITEMS = 80
+FANOUT = "_link "
+"""A fanout's link is learned as a field whose name is this and a number."""
+
+
+@dataclass
+class Level:
+    """The children of one node, by name, with what was seen while learning them."""
+
+    parents: Sequence[Parent]
+    nodes: dict[str, Element | List | Fanout] = field(default_factory=dict)
+    columns: dict[str, Covering] = field(default_factory=dict)
+    lists: dict[str, tuple[ListCovering, Level]] = field(default_factory=dict)
+
+    def children(self) -> tuple[Node, ...]:
+        return tuple(
+            replace(node, children=self.lists[name][1].children()) if name in self.lists else node
+            for name, node in self.nodes.items()
+        )
+
+    def levels(self) -> Iterator[Level]:
+        """This one and all below it."""
+        yield self
+        for _, inner in self.lists.values():
+            yield from inner.levels()
+
+
+def by_name(nodes: Sequence[Node]) -> dict[str, Element | List | Fanout]:
+    """The nodes that are read on one page, inside one parent."""
+    named: dict[str, Element | List | Fanout] = {}
+    for node in (one for top in nodes for one in (top.children if isinstance(top, Chain) else (top,))):
+        if isinstance(node, Fanout):
+            named[f"{FANOUT}{sum(name.startswith(FANOUT) for name in named)}"] = node
+        elif not isinstance(node, Chain):
+            named[node.name] = node
+    return named
+
+
+def learn_level(parents: Sequence[Parent], wildcards: Mapping[str, str], base: Sequence[Node] = ()) -> Level:
+    """`base` has the nodes of an earlier round, or of a catalog that the user spelled out."""
+    trials, likeness = Trials(parents, wildcards), Likeness(parents)
+    level, known = Level(parents), by_name(base)
+    examples = [parent.example for parent in parents]
+    for name in dict.fromkeys([*known, *(name for example in examples for name in example.names)]):
+        node = known.get(name)
+        if isinstance(node, List) or any(name in example.lists for example in examples):
+            _learn_list(node if isinstance(node, List) else List(name=name, children=()), trials, level)
+            continue
+        node = node or (Fanout(children=()) if name.startswith(FANOUT) else Element(name=name))
+        repeated = any(example.labels[name].repeated for example in examples if name in example.labels)
+        if isinstance(node, Element):
+            node = replace(node, repeated=(repeated := repeated or node.repeated))
+        level.columns[name] = covering = cover(name, repeated, trials, likeness, list(map(parse, node.rules)))
+        level.nodes[name] = replace(node, rules=tuple(map(written, covering.rules)))
+    return level
+
+
+def _learn_list(node: List, trials: Trials, level: Level) -> None:
+    covering = cover_list(node.name, trials, list(map(parse, node.rules)))
+    inner = learn_level(_items(covering, trials.parents), trials.wildcards, node.children)
+    level.lists[node.name] = covering, inner
+    usual = _usual(inner) if inner.parents else node.usual
+    rules = tuple(written(one.rule) for one in covering.chosen)
+    level.nodes[node.name] = replace(node, rules=rules, usual=usual, quorum=max(1, ceil(len(usual) / 2)))
+
+
+def _items(covering: ListCovering, parents: Sequence[Parent]) -> list[Parent]:
+    """The example items and an even sample of the other records, in page order."""
+    examples: dict[tuple[int, Span], Example] = {}
+    others: dict[tuple[int, Span], None] = {}
+    for iteration in covering.chosen:
+        for sighting, span in iteration.owners.items():
+            earlier = examples.get((sighting.index, span))
+            examples[sighting.index, span] = earlier.plus(sighting.example) if earlier else sighting.example
+        for index, items in enumerate(iteration.items):
+            others |= {(index, span): None for span, verdict in items if verdict.is_record}
+    rest = [key for key in others if key not in examples]
+    sample = rest[:: ceil(len(rest) / MOST_UNLABELLED_ITEMS) or 1]
+    keys = sorted((*examples, *sample), key=lambda key: (key[0], key[1].start))
+    return [Parent(parents[index].outline, span, examples.get((index, span), Example())) for index, span in keys]
+
+
+def _usual(level: Level) -> tuple[str, ...]:
+    """The fields that every record seen has. A link and its text are one piece of evidence, not two."""
+    by_place: dict[int, str] = {}
+    for name, covering in level.columns.items():
+        if all(covering.column) and not name.startswith(FANOUT):
+            by_place.setdefault(covering.column[0][0].span.start, name)
+    return tuple(by_place.values())

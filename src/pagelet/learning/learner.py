@@ -1,0 +1,77 @@
+"""From pages with examples to a catalog, with no fetching: every value must be on the page that it is given with."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from pagelet.errors import UsageError
+from pagelet.learning.examples import Example, example_of
+from pagelet.learning.hierarchy import Level, learn_level
+from pagelet.learning.parents import Parent
+from pagelet.learning.spelling import respelled
+from pagelet.page import Page
+from pagelet.page.outline import Outline
+from pagelet.rules.language import MARKUP_WILDCARDS, WILDCARDS
+from pagelet.wrapper.catalog import Catalog, Chain, Node
+from pagelet.wrapper.pager import Pager
+
+RECORD = "record"
+MOST_UNLABELLED = 60  # Pages. More add time, and no evidence to speak of.
+NOTHING_YET = Catalog(children=())
+
+Told = Mapping[str, Any] | Example
+Lesson = tuple[Page, Told | Sequence[Told]]
+"""A record's own page with its values, or a result page with some of its records."""
+
+
+class Learned(NamedTuple):
+    catalog: Catalog
+    level: Level
+
+
+def learn_catalog(lessons: Iterable[Lesson], unlabelled: Iterable[Page] = (), base: Catalog = NOTHING_YET) -> Learned:
+    """`base` is an earlier round's catalog, or only holds names and wildcards."""
+    told: dict[Page, Example] = {}
+    records = base.records
+    for page, records_told in lessons:
+        if isinstance(records_told, Mapping | Example):
+            example = example_of(records_told)
+        else:
+            records = records or RECORD
+            example = Example(lists={records: tuple(map(example_of, records_told))})
+        told[page] = told[page].plus(example) if page in told else example
+    if not told:
+        raise UsageError("there is no example to learn from. Give a page with the values of a record.")
+    parents = [_parent(page, example) for page, example in told.items()]
+    others = [page for page in unlabelled if page not in told][:MOST_UNLABELLED]
+    level = learn_level([*parents, *(Parent.of(Outline(page)) for page in others)], base.wildcards, base.children)
+    return Learned(replace(base, records=records, children=chained(level, records, pager_of(base.children))), level)
+
+
+def with_wildcards(catalog: Catalog, wildcards: Mapping[str, str]) -> Catalog:
+    for name, pattern in wildcards.items():
+        if not re.fullmatch(r"[A-Z]\w*", name) or name in WILDCARDS or name in MARKUP_WILDCARDS:
+            raise UsageError(f"{name!r} cannot name a wildcard. Choose a new word with a capital first letter.")
+        try:
+            re.compile(f"(?:{pattern})")
+        except re.error as error:
+            raise UsageError(f"the wildcard {name} is not a regular expression: {error}.") from None
+    return replace(catalog, wildcards={**catalog.wildcards, **wildcards})
+
+
+def _parent(page: Page, example: Example) -> Parent:
+    page.require_text()
+    parent = Parent.of(Outline(page))
+    parent.example = respelled(parent, example)
+    return parent
+
+
+def pager_of(nodes: Sequence[Node]) -> Pager | None:
+    return next((node.pager for node in nodes if isinstance(node, Chain)), None)
+
+
+def chained(level: Level, records: str | None, pager: Pager | None) -> tuple[Node, ...]:
+    """A result page is always part of a chain: a search that has one page today may have many tomorrow."""
+    return (Chain(pager=pager or Pager(), children=level.children()),) if records else level.children()

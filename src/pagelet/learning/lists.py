@@ -1,0 +1,210 @@
+"""Learns a list iteration rule from a few of the list's items, which are known only by their values."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations, product
+from math import log
+from statistics import fmean
+from typing import NamedTuple
+
+from pagelet.errors import LearningError
+from pagelet.learning.parents import Parent
+from pagelet.learning.resemblance import LARGEST, Build, Model, Verdict, build_of
+from pagelet.learning.routes import Hop, Route, Router
+from pagelet.learning.sightings import Sighting
+from pagelet.learning.signals import WEIGHTS, weigh
+from pagelet.learning.trials import Landing, Trials
+from pagelet.page.outline import Node
+from pagelet.rules import Rule, Span, Step
+
+MOST_LEVELS = 7  # Ancestors of a record's values that may be the record.
+MOST_LEADERS = 4  # Siblings at or before a value that may open a record with no element of its own.
+MOST_JUDGED = 150  # Items of one parent.
+_STRANGER = Verdict(fields=0, likeness=0, merged=False, elsewhere=0)
+_TRUSTED = Verdict(fields=1, likeness=1, merged=False, elsewhere=0)  # An earlier round's item, with no example here.
+
+
+class Iteration(NamedTuple):
+    score: float
+    rule: Rule
+    signals: dict[str, float]
+    items: list[list[tuple[Span, Verdict]]]  # For each parent.
+    owners: dict[Sighting, Span]  # The item of each example that it covers.
+
+
+@dataclass
+class ListCovering:
+    chosen: list[Iteration]
+    rivals: list[Iteration]
+
+
+def cover_list(name: str, trials: Trials, known: Sequence[Rule] = ()) -> ListCovering:
+    """Sequential covering for a list. The `known` rules of an earlier round stay, guarded if they must be."""
+    examples = [parent.example.lists.get(name, ()) for parent in trials.parents]
+    sightings = [Sighting(index, trials.parents[index], one) for index, group in enumerate(examples) for one in group]
+    uncovered = [one for one in sightings if not one.example.rejected]
+    judge = _Judge(trials, sightings)
+    covering = ListCovering([], [])
+    for rule in known:
+        route = Route(rule, (), 0, trials.land(trials.start, rule))
+        scored = (judge.score(one, None, uncovered) for one in (route, *_excluding(trials, sightings, [route])))
+        if kept := next(filter(None, scored), None):
+            covering.chosen.append(kept)
+            uncovered = [one for one in uncovered if one not in kept.owners]
+    if not uncovered and not covering.chosen:
+        raise LearningError(f"no example shows an item of {name!r}. Add one.")
+    while uncovered:
+        guide = max(uncovered, key=lambda one: len(one.places))
+        routes = _routes(Router(trials, guide.index, ""), guide)
+        routes += _excluding(trials, sightings, routes)
+        ranked = sorted(
+            filter(None, (judge.score(route, guide, uncovered) for route in routes)), key=lambda one: -one.score
+        )
+        if not ranked:
+            shown = ", ".join(f"{field}={mark.text[:30]!r}" for field, mark in guide.example.clues()[:3])
+            raise LearningError(
+                f"no list on {trials.parents[guide.index].page.name} has the {name} with {shown} as one of its items. "
+                "Check that these values belong together."
+            )
+        covering.rivals = covering.rivals or ranked
+        covering.chosen.append(ranked[0])
+        uncovered = [one for one in uncovered if one not in ranked[0].owners]
+    return covering
+
+
+def _routes(router: Router, guide: Sighting) -> list[Route]:
+    found: dict[Landing, list[Route]] = {}
+    top = router.parent.node
+    for core, anchor in guide.cores():
+        plans = [_with_an_element(router, item) for item in list(core.lineage(top))[:MOST_LEVELS]]
+        for plan in (*plans, _without_an_element(router, core, anchor)):
+            for route in router.best(plan):
+                found.setdefault(route.landing, []).append(route)
+    routes = [route for alike in found.values() for route in alike]
+    return list({route.rule: route for route in routes + _guarded(router, guide, routes)}.values())
+
+
+def _with_an_element(router: Router, item: Node) -> Iterator[tuple[Route, Hop]]:
+    above = [*item.lineage(router.parent.node), router.parent.node][1:]
+    for landmark, signals in router.offers(item):
+        each, each_child = Step("Each", landmark), Step("EachChild", landmark)
+        yield router.origin, Hop((each,), (*signals, "whole_page"))
+        for route in router.routes(above[0])[:2]:
+            yield route, Hop((each_child,), (*signals, "children_only"))
+        for holder in above[:-1][:4]:
+            yield from ((route, Hop((each,), signals)) for route in router.routes(holder)[:1])
+            for outer, more in router.offers(holder)[:2]:
+                step = each_child if holder is above[0] else each
+                yield router.origin, Hop((Step("Each", outer), step), (*signals, *more, "several_holders"))
+
+
+def _without_an_element(router: Router, holder: Node, anchor: int) -> Iterator[tuple[Route, Hop]]:
+    leaders = [child for child in holder.children if isinstance(child, Node) and child.tag <= anchor][-MOST_LEADERS:]
+    for leader in leaders:
+        offers = [*router.offers(leader)[:4], *router.openings(leader)]
+        for route, (landmark, signals) in product(router.routes(holder)[:2], offers):
+            yield route, Hop((Step("EachFrom", landmark),), (*signals, "no_own_element"))
+            yield route, Hop((Step("Split", landmark),), (*signals, "no_own_element", "guarded"))
+
+
+def _guarded(router: Router, guide: Sighting, routes: list[Route]) -> list[Route]:
+    """Topology refinements that keep only the items with one of the example's own landmarks."""
+    found = []
+    for route in sorted(routes, key=lambda route: -route.weight)[:12]:
+        if len(route.landing.spans[router.guide]) > 2 and (span := guide.owner(route.landing.spans[router.guide])):
+            near = [
+                node for holder in guide.holders(span) for node in list(holder.lineage())[:2] if node.tag >= span.start
+            ]
+            offers = dict.fromkeys(offer for node in near for offer in router.offers(node)[:1])
+            hops = [Hop((Step("Having", landmark),), ("guarded",)) for landmark, _ in offers]
+            found += [one for one in router.best((route, hop) for hop in hops) if one.landing is not route.landing]
+    return found
+
+
+def _excluding(trials: Trials, sightings: list[Sighting], routes: list[Route]) -> list[Route]:
+    """Topology refinements that drop the items that the user rejected, each by one of its landmarks."""
+    routes = sorted(routes, key=lambda route: -route.weight)[:12]
+    for rejected in (one for one in sightings if one.example.rejected):
+        router = Router(trials, rejected.index, "")
+        routes = [refined for route in routes for refined in _dropping(router, rejected, route, sightings)]
+    return routes
+
+
+def _dropping(router: Router, rejected: Sighting, route: Route, sightings: list[Sighting]) -> list[Route]:
+    if not (span := rejected.owner(route.landing.spans[rejected.index])):
+        return [route]
+    item = Parent(rejected.parent.outline, span)
+    offers = [offer for node in item.nodes[:40] for offer in router.offers(node)[:3]]
+    offers += [offer for run in item.runs[:6] for offer in router.labels(run)]
+    accepted = [one for one in sightings if not one.example.rejected and one.owner(route.landing.spans[one.index])]
+    refined = []
+    for landmark, signals in dict.fromkeys(offers):
+        step = Step("Lacking", landmark)
+        landing = router.trials.land(route.landing, (step,))
+        if span not in landing.spans[rejected.index] and all(one.owner(landing.spans[one.index]) for one in accepted):
+            refined.append(
+                Route((*route.rule, step), (*route.signals, *signals), route.weight + weigh(signals), landing)
+            )
+    return sorted(refined, key=lambda one: (-sum(map(len, one.landing.spans)), -one.weight))[:2]
+
+
+class _Judge:
+    def __init__(self, trials: Trials, sightings: list[Sighting]) -> None:
+        self.parents = trials.parents
+        self.sightings = sightings
+        self._builds: dict[tuple[int, Span], Build] = {}
+        self._models: dict[tuple[Sighting, Span], Model] = {}
+        self._verdicts: dict[tuple[Model, int, Span], Verdict] = {}
+
+    def score(self, route: Route, guide: Sighting | None, uncovered: list[Sighting]) -> Iteration | None:
+        """None unless the guide is in an item of its own, and nothing that the user rejected is in one."""
+        spans = route.landing.spans
+        owners = {one: span for one in self.sightings if (span := one.owner(spans[one.index]))}
+        apart = all(
+            one.is_same_record(other, span)
+            for (one, span), (other, its) in combinations(owners.items(), 2)
+            if (one.index, span) == (other.index, its)
+        )
+        if (guide and (guide not in owners or not apart)) or any(one.example.rejected for one in owners):
+            return None
+        models = [self._model(one, span) for one, span in owners.items()][:4]
+        items = [
+            [(span, self._verdict(models, index, span)) for span in found[:MOST_JUDGED]]
+            for index, found in enumerate(spans)
+        ]
+        verdicts = [verdict for found in items for _, verdict in found] or [_STRANGER]
+        records = [verdict for verdict in verdicts if verdict.is_record] or [_STRANGER]
+        signals: dict[str, float] = {**Counter(route.signals)}
+        signals["records_left"] = sum(one not in owners for one in uncovered)
+        signals["records"] = log(len(records))
+        signals["strangers"] = 1 - len(records) / len(verdicts)
+        signals["merged"] = fmean(verdict.merged for verdict in verdicts)
+        signals["elsewhere"] = fmean(verdict.elsewhere for verdict in records)
+        signals["unlike"] = 1 - fmean((verdict.likeness + verdict.fields) / 2 for verdict in records)
+        signals["not_outermost"] = float(bool(guide and self._is_inner(guide.index, owners[guide], spans[guide.index])))
+        score = sum(WEIGHTS[name] * amount for name, amount in signals.items())
+        return Iteration(score, route.rule, signals, items, owners)
+
+    def _is_inner(self, index: int, span: Span, spans: Sequence[Span]) -> bool:
+        node = self.parents[index].outline.node_at(span.tag)
+        outer = node and node.parent
+        return bool(outer) and sum(outer.start <= one.start < outer.end for one in spans if outer) == 1
+
+    def _model(self, sighting: Sighting, span: Span) -> Model:
+        if (sighting, span) not in self._models:
+            self._models[sighting, span] = Model(Parent(sighting.parent.outline, span), sighting.holders(span))
+        return self._models[sighting, span]
+
+    def _verdict(self, models: list[Model], index: int, span: Span) -> Verdict:
+        if not models:
+            return _TRUSTED
+        if span.end - span.start > LARGEST * max(model.size for model in models) + 2000:
+            return _STRANGER
+        if (index, span) not in self._builds:
+            self._builds[index, span] = build_of(Parent(self.parents[index].outline, span))
+        for model in models:
+            if (model, index, span) not in self._verdicts:
+                self._verdicts[model, index, span] = model.judge(self._builds[index, span])
+        verdicts = [self._verdicts[model, index, span] for model in models]
+        return max(verdicts, key=lambda verdict: verdict.fields + verdict.likeness)

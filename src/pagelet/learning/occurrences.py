@@ -1,0 +1,110 @@
+"""Where an example stands on a page: in its text, in an attribute, or in a script."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+from pagelet.learning.embedded import embedded_readings
+from pagelet.learning.examples import Mark
+from pagelet.learning.parents import Parent
+from pagelet.page.outline import Node, Run, common_ancestor
+from pagelet.page.text import squeeze
+from pagelet.rules import Rule, Step
+
+ADDRESS_ATTRIBUTE = re.compile(r"href|src|action|poster|data-.*(src|href|url|original|link|image|lazy)")
+MOST_OCCURRENCES = 5000
+_LATIN_LETTER = re.compile(r"[^\W\d_\u0e00-\u0eff\u2e80-\ud7ff]")  # Of any script that puts spaces between words.
+
+
+@dataclass(frozen=True, eq=False)
+class Occurrence:
+    node: Node  # The innermost element that holds all of it.
+    runs: tuple[Run, Run] | None = None  # Its first and last, if it is visible text.
+    reading: Rule = ()  # Otherwise, the steps that read it from the element.
+    partial: bool = False  # More text shares its run or attribute.
+
+    @property
+    def start(self) -> int:
+        return self.runs[0].start if self.runs else self.node.tag
+
+    @property
+    def end(self) -> int:
+        return (
+            self.runs[1].end if self.runs else self.node.start if self.reading[0].verb == "Attribute" else self.node.end
+        )
+
+
+def occurrences(parent: Parent, mark: Mark) -> list[Occurrence]:
+    """In page order within each kind. Scripts and parts of attributes count only when nothing plainer has it."""
+    for kinds in ((_in_text, _in_attributes), (_in_scripts,), (_in_parts_of_attributes,)):
+        found = [one for kind in kinds for one in kind(parent, mark.text)]
+        if found := [one for one in found if mark.at is None or one.start <= mark.at < one.end]:
+            return found
+    return []
+
+
+def address_form(url: str) -> str:
+    return squeeze(unquote(url))
+
+
+def _in_text(parent: Parent, value: str) -> Iterator[Occurrence]:
+    text, offsets = parent.outline.squeezed
+    wanted, runs = squeeze(value), parent.outline.runs
+    at, end = offsets[parent.indices.start], offsets[max(parent.indices.stop, parent.indices.start)]
+    for _ in range(MOST_OCCURRENCES):
+        if not wanted or (at := text.find(wanted, at, end)) < 0:
+            return
+        stop = at + len(wanted)
+        first, last = runs[bisect_right(offsets, at) - 1], runs[bisect_right(offsets, stop - 1) - 1]
+        lead, tail = at - offsets[first.index], stop - offsets[last.index]
+        if _between_words(first.text, lead) and _between_words(last.text, tail):
+            partial = lead > 0 or stop < offsets[last.index + 1]
+            yield Occurrence(common_ancestor(first.parent, last.parent), (first, last), partial=partial)
+        at += 1
+
+
+def unsqueezed(text: str, count: int) -> int:
+    """The offset in tidy text after this many characters other than spaces."""
+    at = count
+    while (reached := count + text.count(" ", 0, at)) != at:
+        at = reached
+    return at
+
+
+def _between_words(text: str, count: int) -> bool:
+    at = unsqueezed(text, count)
+    pair = text[at - 1 : at + 1] if at else ""
+    return len(pair) < 2 or not (pair.isdigit() or all(map(_LATIN_LETTER.match, pair)))
+
+
+def _in_attributes(parent: Parent, value: str) -> Iterator[Occurrence]:
+    wanted, address = squeeze(value), address_form(parent.page.absolute(value))
+    ending = re.split(r"[^\w-]", address.rstrip("/"))[-1][-8:]
+    for node in parent.nodes:
+        for name, source in node.attributes.items():
+            if name in ("class", "style") or not source:
+                continue
+            reading = (Step("Attribute", argument=name),)
+            text = node.get(name) if "&" in source else source
+            if ADDRESS_ATTRIBUTE.fullmatch(name) or text.startswith(("http://", "https://")):
+                alike = ending in text or "%" in text or text[0] in "?#."  # Resolving every link would be slow.
+                if alike and address_form(parent.page.absolute(text)) == address and text.strip():
+                    yield Occurrence(node, reading=(*reading, Step("Link")))
+            elif len(text) >= len(wanted) and wanted[:1] in text and squeeze(text) == wanted:
+                yield Occurrence(node, reading=reading)
+
+
+def _in_parts_of_attributes(parent: Parent, value: str) -> Iterator[Occurrence]:
+    whole_words = re.compile(rf"(?<![^\W_]){re.escape(value)}(?![^\W_])")
+    for node in parent.nodes:
+        for name in node.attributes:
+            if whole_words.search(node.get(name)):
+                yield Occurrence(node, reading=(Step("Attribute", argument=name),), partial=True)
+
+
+def _in_scripts(parent: Parent, value: str) -> Iterator[Occurrence]:
+    for node in parent.nodes:
+        for reading, partial in embedded_readings(node, value):
+            yield Occurrence(node, reading=reading, partial=partial)

@@ -1,0 +1,53 @@
+"""The instances of a node's parent: pages, or the items of a list. Each node is learned inside these."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from pagelet.learning.examples import Example
+from pagelet.page import Page
+from pagelet.page.outline import Node, Outline, Run
+from pagelet.rules import Span
+
+
+@dataclass(eq=False)
+class Parent:
+    outline: Outline
+    span: Span
+    example: Example = field(default_factory=Example)
+
+    @classmethod
+    def of(cls, outline: Outline, example: Example | None = None) -> "Parent":
+        return cls(outline, Span(-1, outline.root.start, outline.root.end), example or Example())
+
+    @property
+    def page(self) -> Page:
+        return self.outline.page
+
+    @cached_property
+    def node(self) -> Node:
+        """The element that it is or, for a row of siblings, the one that holds it."""
+        own = self.outline.node_at(self.span.tag) if self.span.tag >= 0 else None
+        return own or self.outline.holder(self.span.start, self.span.end)
+
+    @cached_property
+    def indices(self) -> range:
+        return self.outline.run_range(self.span.start, self.span.end)
+
+    @cached_property
+    def runs(self) -> list[Run]:
+        return self.outline.runs[self.indices.start : self.indices.stop]
+
+    @cached_property
+    def nodes(self) -> list[Node]:
+        return self.outline.nodes_in(self.span.tag if self.span.tag >= 0 else self.span.start, self.span.end)
+
+    @cached_property
+    def texts(self) -> frozenset[str]:
+        return frozenset(run.text for run in self.runs)
+
+    def run(self, index: int) -> Run | None:
+        """The page's run with this index, if it is in here."""
+        return self.outline.runs[index] if index in self.indices else None
+
+    def holds(self, node: Node) -> bool:
+        return self.span.start <= node.tag < self.span.end

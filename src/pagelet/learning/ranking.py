@@ -1,0 +1,92 @@
+"""Orders the perfect disjuncts by their own signals and by what they do on unlabelled parents."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pagelet.learning.candidates import Candidate
+from pagelet.learning.likeness import Likeness
+from pagelet.learning.signals import WEIGHTS
+from pagelet.learning.trials import Column
+from pagelet.page.text import squeeze
+from pagelet.rules import Rule
+
+CONTENDERS = 8.0  # Another occurrence's best rule is a witness if it scores within this of the best of all.
+_NAMES_A_LINK = re.compile(r"link|url|href|image|img|photo|src", re.IGNORECASE)
+
+
+class Ranked(NamedTuple):
+    score: float
+    rule: Rule
+    column: Column
+    signals: dict[str, float]
+
+
+def rank(
+    name: str, pool: Sequence[Candidate], likeness: Likeness, uncovered: Sequence[int], unlabelled: Sequence[int]
+) -> list[Ranked]:
+    """Best first. `uncovered` are the examples that still need a rule."""
+    behaviours: dict[Column, dict[str, float]] = {}
+    ranked = []
+    for candidate in pool:
+        if (behaviour := behaviours.get(candidate.column)) is None:
+            behaviour = behaviours[candidate.column] = _behaviour(candidate.column, likeness, uncovered, unlabelled)
+        signals: dict[str, float] = {**Counter(candidate.signals), **behaviour}
+        if "in_address" in signals and _NAMES_A_LINK.search(name):
+            signals["address_for_a_link"] = 1
+        ranked.append(Ranked(_score(signals), candidate.rule, candidate.column, signals))
+    witnesses = _witnesses(pool, ranked)
+    agreements: dict[tuple[int, Column], dict[str, float]] = {}
+    for index, (candidate, one) in enumerate(zip(pool, ranked, strict=True)):
+        key = id(candidate.source), one.column
+        if key not in agreements:
+            others = [values for source, values in witnesses.items() if source != key[0]]
+            agreements[key] = _agreement(_values(one.column), others, unlabelled)
+        ranked[index] = one._replace(score=one.score + _score(agreements[key]), signals=one.signals | agreements[key])
+    return sorted(ranked, key=lambda one: (-one.score, len(one.rule)))
+
+
+def _score(signals: dict[str, float]) -> float:
+    return sum(WEIGHTS[name] * amount for name, amount in signals.items())
+
+
+def _behaviour(
+    column: Column, likeness: Likeness, uncovered: Sequence[int], unlabelled: Sequence[int]
+) -> dict[str, float]:
+    covered = [index for index in uncovered if column[index]]
+    models = [likeness.look(index, hit) for index in covered for hit in column[index][:6]]
+    key = tuple(map(id, models))
+    signals: defaultdict[str, float] = defaultdict(float)
+    for index in unlabelled:
+        for name, amount in likeness.signals(index, column[index], models, key).items():
+            signals[name] += amount / (len(unlabelled) + 1)  # Few parents are weak evidence.
+    signals["examples_left"] = len(uncovered) - len(covered)
+    values = [column[index][0].value for index in unlabelled if column[index]]
+    signals["constant"] = float(len(values) > 2 and set(values) == {models[0].value})
+    return signals
+
+
+def _values(column: Column) -> list[tuple[str, ...]]:
+    return [tuple(squeeze(hit.value) for hit in hits) for hits in column]
+
+
+def _witnesses(pool: Sequence[Candidate], ranked: Sequence[Ranked]) -> dict[int, list[tuple[str, ...]]]:
+    """What the best rule of each occurrence extracts. A value that a page shows twice confirms itself."""
+    best: dict[int, Ranked] = {}
+    for candidate, one in zip(pool, ranked, strict=True):
+        if id(candidate.source) not in best or one.score > best[id(candidate.source)].score:
+            best[id(candidate.source)] = one
+    top = max((one.score for one in best.values()), default=0.0)
+    return {source: _values(one.column) for source, one in best.items() if one.score > top - CONTENDERS}
+
+
+def _agreement(
+    values: list[tuple[str, ...]], others: list[list[tuple[str, ...]]], unlabelled: Sequence[int]
+) -> dict[str, float]:
+    signals = {"confirmed": 0.0, "outvoted": 0.0}
+    for index in unlabelled:
+        votes = Counter(other[index] for other in others if other[index])
+        signals["confirmed"] += (values[index] in votes) / (len(unlabelled) + 1)
+        signals["outvoted"] += (max(votes.values(), default=0) > votes[values[index]] + 1) / (len(unlabelled) + 1)
+    return signals

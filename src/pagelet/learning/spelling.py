@@ -1,0 +1,94 @@
+"""Matches what the user typed to the page's own spelling, or says what comes nearest."""
+
+import re
+import unicodedata
+from dataclasses import replace
+from decimal import Decimal
+
+from rapidfuzz import fuzz, process
+
+from pagelet.errors import LearningError
+from pagelet.learning.examples import Example, Mark
+from pagelet.learning.occurrences import occurrences
+from pagelet.learning.parents import Parent
+from pagelet.page.text import squeeze
+
+_NUMBER = re.compile(r"\d+(?:[.,'’]\d+| \d{3}(?!\d))*")
+_TYPED = str.maketrans("‘’‚“”„«»‐‑‒–—−", '\'\'\'"""""------')
+_FEW_WORDS = 200  # Characters of text below which a page with scripts is probably built by them.
+
+
+class ExampleNotFoundError(LearningError):
+    def __init__(self, parent: Parent, name: str, value: str, also: str = "") -> None:
+        self.field, self.value = name, value
+        where = f"{parent.page.name}{also}"
+        super().__init__(f"the example {name}={value!r} is not on {where}. {_advice(parent, value)}")
+
+
+def respelled(parent: Parent, example: Example) -> Example:
+    """The example in the page's spelling. Raises if one of its values is not there."""
+
+    def spelled(name: str, mark: Mark) -> Mark:
+        if found := spelling(parent, mark):
+            return found
+        raise ExampleNotFoundError(parent, name, mark.text)
+
+    labels = {
+        name: replace(label, marks=label.marks and tuple(spelled(name, mark) for mark in label.marks))
+        for name, label in example.labels.items()
+    }
+    lists = {name: tuple(respelled(parent, item) for item in items) for name, items in example.lists.items()}
+    return replace(example, labels=labels, lists=lists, near=tuple(spelled("_near", mark) for mark in example.near))
+
+
+def spelling(parent: Parent, mark: Mark) -> Mark | None:
+    """Letter case, which style sheets change, kinds of quote and dash, and a number's format do not matter."""
+    if occurrences(parent, mark):
+        return mark
+    for text in (_loosely(parent, mark.text), _as_number(parent, mark.text)):
+        if text and occurrences(parent, replace(mark, text=text)):
+            return replace(mark, text=text)
+    return None
+
+
+def _loose(character: str) -> str:
+    return unicodedata.normalize("NFKC", character).casefold().translate(_TYPED).strip()
+
+
+def _loosely(parent: Parent, value: str) -> str | None:
+    text = "".join(squeeze(run.text) for run in parent.runs)
+    forms = {character: unicodedata.normalize("NFD", _loose(character)) for character in {*text, *value}}
+    wanted = "".join(forms[character] for character in value)
+    at = "".join(map(forms.__getitem__, text)).find(wanted)
+    if at < 0 or not wanted:
+        return None
+    origins = [index for index, character in enumerate(text) for _ in forms[character]]
+    return text[origins[at] : origins[at + len(wanted) - 1] + 1]
+
+
+def _as_number(parent: Parent, value: str) -> str | None:
+    if not re.fullmatch(r"\d+(\.\d+)?", value):
+        return None
+    for run in parent.runs:
+        for written in _NUMBER.findall(run.text):
+            for mark in ".,":
+                plain = re.sub(rf"[^\d{mark}]", "", written).replace(mark, ".")
+                if plain.count(".") <= 1 and Decimal(plain) == Decimal(value):
+                    return str(written)
+    return None
+
+
+def _advice(parent: Parent, value: str) -> str:
+    texts = list(dict.fromkeys(run.text for run in parent.runs))
+    nearest = process.extractOne(value, texts, scorer=fuzz.ratio, processor=str.casefold)
+    advice = f"The nearest text is {nearest[0][:80]!r}. Copy the value from the page" if nearest else "It has no text"
+    if _looks_script_built(parent):
+        return f"{advice}, or try --browser: the page looks built by scripts."
+    return f"{advice}."
+
+
+def _looks_script_built(parent: Parent) -> bool:
+    scripts = [node for node in parent.nodes if node.name == "script"]
+    shown = sum(len(run.text) for run in parent.runs)
+    empty_table = any(node.name == "thead" for node in parent.nodes) and "td" not in parent.outline.named
+    return bool(scripts) and (shown < _FEW_WORDS * len(scripts) ** 0.5 or empty_table)

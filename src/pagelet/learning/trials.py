@@ -1,0 +1,83 @@
+"""Runs candidate rules on every instance of the parent, with the extractor's own matcher.
+
+Candidates share their first steps, and most of them land on the same spans, so each step runs once on each span.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from pagelet.learning.parents import Parent
+from pagelet.rules import Hit, Matcher, Rule, Span, Step
+from pagelet.rules.reader import OPENERS
+
+MOST_SPANS = 2000  # In one parent. A rule that finds more has lost its way.
+
+Column = tuple[tuple[Hit, ...], ...]
+"""What a rule extracts from each parent."""
+
+
+@dataclass(eq=False)
+class Landing:
+    """The spans that some steps lead to in each parent. Rules that behave alike share one."""
+
+    spans: tuple[tuple[Span, ...], ...]
+    after: dict[Step, "Landing"] = field(default_factory=dict)
+
+
+class Trials:
+    def __init__(self, parents: Sequence[Parent], wildcards: Mapping[str, str]) -> None:
+        self.parents = parents
+        self.wildcards = wildcards
+        self._landings: dict[tuple[tuple[Span, ...], ...], Landing] = {}
+        self._matchers: dict[Rule, Matcher] = {}
+        self._steps: dict[Step, list[dict[Span, list[Span]]]] = {}
+        self._reads: dict[Rule, list[dict[Span, list[Hit]]]] = {}
+        self.start = Landing(tuple((parent.span,) for parent in parents))
+
+    def matcher(self, rule: Rule) -> Matcher:
+        if rule not in self._matchers:
+            self._matchers[rule] = Matcher(rule, self.wildcards)
+        return self._matchers[rule]
+
+    def land(self, landing: Landing, steps: Rule) -> Landing:
+        for step in steps:
+            if step not in landing.after:
+                spans = self._step(landing, step)
+                landing.after[step] = self._landings.setdefault(spans, Landing(spans))
+            landing = landing.after[step]
+        return landing
+
+    def _step(self, landing: Landing, step: Step) -> tuple[tuple[Span, ...], ...]:
+        run = self.matcher((step,)).spans
+        if step not in self._steps:
+            self._steps[step] = [{} for _ in self.parents]
+        results = []
+        for parent, spans, known in zip(self.parents, landing.spans, self._steps[step], strict=True):
+            found: list[Span] = []
+            for span in spans:
+                if span not in known:
+                    known[span] = run(parent.page, span)
+                found += known[span]
+            results.append(tuple(found[:MOST_SPANS]))
+        return tuple(results)
+
+    def read(self, landing: Landing, reading: Rule, repeated: bool) -> Column:
+        """Finish a rule with the steps that read its spans."""
+        read = self.matcher(reading).read
+        if reading not in self._reads:
+            self._reads[reading] = [{} for _ in self.parents]
+        column = []
+        for parent, spans, known in zip(self.parents, landing.spans, self._reads[reading], strict=True):
+            hits: list[Hit] = []
+            for span in spans:
+                if span not in known:
+                    known[span] = [Hit(text, span) for text in read(parent.page, *span)]
+                hits += known[span]
+                if hits and not repeated:
+                    break
+            column.append(tuple(hits if repeated else hits[:1]))
+        return tuple(column)
+
+    def column(self, rule: Rule, repeated: bool) -> Column:
+        cut = next((index for index, step in enumerate(rule) if step.verb in OPENERS), len(rule))
+        return self.read(self.land(self.start, rule[:cut]), rule[cut:], repeated)

@@ -1,0 +1,174 @@
+"""A page's elements and runs of text, with their byte offsets. Learning reads this; extraction never builds one."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import accumulate
+
+from pagelet.page import tags
+from pagelet.page.page import Page
+from pagelet.page.text import attribute_text, plain_text, squeeze
+
+
+class Node:
+    """An element. Its start tag begins at `tag`, and its content runs from `start` to `end`."""
+
+    __slots__ = ("_attributes", "children", "end", "name", "page", "parent", "start", "tag")
+
+    def __init__(self, page: Page, name: str, tag: int, start: int, parent: Node | None) -> None:
+        self.page = page
+        self.name = name
+        self.tag = tag
+        self.start = self.end = start
+        self.parent = parent
+        self.children: list[Node | Run] = []
+        self._attributes: dict[str, str] | None = None
+
+    def __repr__(self) -> str:
+        return self.page.data[max(self.tag, 0) : self.start].decode(errors="replace")[:120]
+
+    @property
+    def attributes(self) -> dict[str, str]:
+        """Values as the source spells them, which is how landmarks hold them."""
+        if self._attributes is None:
+            self._attributes = {}
+            if self.tag >= 0:
+                for found in tags.ATTRIBUTE.finditer(self.page.folded, self.tag + 1 + len(self.name), self.start):
+                    value = self.page.data[slice(*found.span(found.lastindex))] if found.lastindex != 1 else b""  # type: ignore[arg-type]
+                    self._attributes.setdefault(found[1].decode(errors="replace"), value.decode(errors="replace"))
+        return self._attributes
+
+    @property
+    def classes(self) -> list[str]:
+        return self.attributes.get("class", "").split()
+
+    def get(self, attribute: str) -> str:
+        """An attribute's decoded value, or the empty string."""
+        return attribute_text(self.attributes.get(attribute, "").encode())
+
+    def lineage(self, top: Node | None = None) -> Iterator[Node]:
+        """This element and its ancestors, up to but without `top`."""
+        node: Node | None = self
+        while node is not None and node is not top:
+            yield node
+            node = node.parent
+
+
+class Run:
+    """Text between two tags that is more than white space. `index` counts the page's runs."""
+
+    __slots__ = ("end", "index", "parent", "start", "text")
+
+    def __init__(self, text: str, start: int, end: int, parent: Node, index: int) -> None:
+        self.text = text
+        self.start = start
+        self.end = end
+        self.parent = parent
+        self.index = index
+
+    def __repr__(self) -> str:
+        return repr(self.text)
+
+
+class Outline:
+    """Nests the tags as the matcher does, so that an element here is what `Inside` finds there."""
+
+    def __init__(self, page: Page, start: int = 0, end: int | None = None) -> None:
+        self.page = page
+        self.root = Node(page, "", -1, start, None)
+        self.root.end = len(page.data) if end is None else end
+        self.nodes: list[Node] = []
+        self.runs: list[Run] = []
+        self._read()
+        self._node_offsets = [node.tag for node in self.nodes]
+        self._run_offsets = [run.start for run in self.runs]
+
+    def _read(self) -> None:
+        page, folded, at, end = self.page, self.page.folded, self.root.start, self.root.end
+        stack, opened = [self.root], list[bytes]()
+        while tag := tags.MARKUP.search(folded, at, end):
+            if tag.start() > at and not folded[at : tag.start()].isspace():
+                self._add_run(at, tag.start(), stack[-1])
+            at = tag.end()
+            closing, name = tag.groups()
+            if not name:
+                continue
+            if (depth := _left_open(name, bool(closing), opened)) < len(opened):
+                for node in stack[depth + 1 :]:
+                    node.end = tag.start()
+                del stack[depth + 1 :], opened[depth:]
+            if closing:
+                continue
+            node = Node(page, name.decode(errors="replace"), tag.start(), at, stack[-1])
+            stack[-1].children.append(node)
+            self.nodes.append(node)
+            if name in tags.OPAQUE:
+                at = node.end = min(tags.opaque_end(name, folded, at), end)
+            elif not tags.is_empty(name, folded, at) and len(opened) < tags.DEEPEST:
+                stack.append(node)
+                opened.append(name)
+        self._add_run(at, end, stack[-1])
+        for node in stack:
+            node.end = end
+
+    def _add_run(self, start: int, end: int, parent: Node) -> None:
+        if text := plain_text(self.page.data[start:end]):
+            self.runs.append(Run(text, start, end, parent, len(self.runs)))
+            parent.children.append(self.runs[-1])
+
+    def nodes_in(self, start: int, end: int) -> list[Node]:
+        return self.nodes[bisect_left(self._node_offsets, start) : bisect_left(self._node_offsets, end)]
+
+    def node_at(self, tag: int) -> Node | None:
+        """The element whose start tag begins at this offset."""
+        return next(iter(self.nodes_in(tag, tag + 1)), None)
+
+    def holder(self, start: int, end: int) -> Node:
+        """The innermost element whose content holds this stretch."""
+        index = bisect_left(self._node_offsets, start)
+        lineage = self.nodes[index - 1].lineage() if index else ()
+        return next((node for node in lineage if node.start <= start and end <= node.end), self.root)
+
+    def run_range(self, start: int, end: int) -> range:
+        """The indices of the runs that overlap this stretch."""
+        first = bisect_right(self._run_offsets, start)
+        if first and self.runs[first - 1].end > start:
+            first -= 1
+        return range(first, bisect_left(self._run_offsets, end))
+
+    def runs_in(self, start: int, end: int) -> list[Run]:
+        indices = self.run_range(start, end)
+        return self.runs[indices.start : indices.stop]
+
+    @cached_property
+    def named(self) -> dict[str, list[int]]:
+        """Where the start tags of each name are."""
+        offsets: dict[str, list[int]] = {}
+        for node in self.nodes:
+            offsets.setdefault(node.name, []).append(node.tag)
+        return offsets
+
+    @cached_property
+    def squeezed(self) -> tuple[str, list[int]]:
+        """All the text without white space, and where in it each run begins; the last entry is its length."""
+        pieces = [squeeze(run.text) for run in self.runs]
+        return "".join(pieces), [0, *accumulate(map(len, pieces))]
+
+
+def _left_open(name: bytes, closing: bool, opened: list[bytes]) -> int:
+    if not closing:
+        return tags.left_open_by_start(name, opened) if name in tags.ENDING_OTHERS else len(opened)
+    if opened and opened[-1] == name:
+        return len(opened) - 1
+    depth = tags.left_open_by_end(name, opened)
+    # An inline end tag does not end the blocks that were opened inside its element.
+    if depth < 0 or (name not in tags.STRUCTURE and not tags.STRUCTURE.isdisjoint(opened[depth:])):
+        return len(opened)
+    return depth
+
+
+def common_ancestor(first: Node, second: Node) -> Node:
+    above = set(first.lineage())
+    return next(node for node in second.lineage() if node in above)

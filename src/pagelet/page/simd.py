@@ -1,0 +1,9 @@
+"""StringZilla's substring search and translation, with types."""
+
+from collections.abc import Callable
+
+import stringzilla  # type: ignore[import-not-found]
+
+find: Callable[..., int] = stringzilla.find
+rfind: Callable[..., int] = stringzilla.rfind
+translate: Callable[[bytes, bytes], bytes] = stringzilla.translate

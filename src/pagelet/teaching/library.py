@@ -1,0 +1,87 @@
+"""The pages that teaching has seen. Each is fetched and outlined once, however often the learner starts over."""
+
+import asyncio
+from collections.abc import Iterable
+from contextlib import suppress
+
+from pagelet.errors import PageError
+from pagelet.learning.chain import learn_pager
+from pagelet.learning.examples import Example
+from pagelet.learning.parents import Parent
+from pagelet.page import Page, Request
+from pagelet.page.outline import Outline
+from pagelet.web import FetchError, Visit
+from pagelet.wrapper.pager import Pager
+
+MOST_STARTS = 500  # Of a large folder or archive, to look for the examples in.
+CHAIN_PAGES = 3
+
+
+class Library:
+    def __init__(self, visit: Visit) -> None:
+        self.visit = visit
+        self.renders_details = visit.entry.browser_details
+        self.failures: dict[str, FetchError] = {}
+        self._starts: list[Page] = []
+        self._fetched: dict[tuple[str, bool], Page | None] = {}
+        self._chains: dict[Page, tuple[list[Page], Pager]] = {}
+        self._outlines: dict[Page, Outline] = {}
+
+    def parent(self, page: Page, example: Example | None = None) -> Parent:
+        if page not in self._outlines:
+            self._outlines[page] = Outline(page)
+        return Parent.of(self._outlines[page], example)
+
+    async def starts(self) -> list[Page]:
+        """The sources' first pages. Among several, one that is empty or binary is passed over."""
+        if not self._starts:
+            refusals: list[PageError | FetchError] = []
+            for start in self.visit.starts[:MOST_STARTS]:
+                try:
+                    page = await self.visit.open(start)
+                    page.require_text()
+                except (PageError, FetchError) as error:
+                    if not start.is_loose:
+                        raise
+                    refusals.append(error)
+                else:
+                    self._starts.append(page)
+            if not self._starts:
+                raise refusals[0]
+        return self._starts
+
+    async def chain(self, first: Page) -> tuple[list[Page], Pager]:
+        """The chain's first pages, from this one on, and its pager."""
+        if first not in self._chains:
+            pages = [first]
+            with suppress(FetchError):  # The pages so far will do.
+                while len(pages) < CHAIN_PAGES:
+                    following = await self.visit.turn(learn_pager(pages), pages[-1])
+                    if following is None or any(self._is_same(following, page) for page in pages):
+                        break
+                    pages.append(following)
+            self._chains[first] = pages, learn_pager(pages)
+        return self._chains[first]
+
+    def _is_same(self, one: Page, other: Page) -> bool:
+        return self.parent(one).texts == self.parent(other).texts
+
+    async def fetch(self, url: str, referrer: Page, *, anywhere: bool = False, render: bool = False) -> Page | None:
+        """None for a page that cannot be had; `failures` says why."""
+        key = url, render or self.renders_details
+        if key not in self._fetched or (anywhere and url in self.failures):
+            try:
+                page = await self.visit.fetch(Request(url), referrer.url, anywhere=anywhere, render=key[1])
+            except FetchError as error:
+                self.failures[url] = error
+                self._fetched[key] = None
+            else:
+                self.failures.pop(url, None)
+                self._fetched[key] = page
+        return self._fetched[key]
+
+    async def fetch_all(self, links: Iterable[tuple[str, Page]], *, anywhere: bool = False) -> list[Page | None]:
+        return await asyncio.gather(*(self.fetch(url, page, anywhere=anywhere) for url, page in links))
+
+    def seen(self, url: str) -> Page | None:
+        return self._fetched.get((url, self.renders_details))

@@ -1,0 +1,79 @@
+"""The wrapper file: JSON that a person can read, and that is checked whole before any of it is used."""
+
+from os import PathLike
+from pathlib import Path
+
+import msgspec
+
+from pagelet.errors import WrapperError
+from pagelet.wrapper.blueprint import FORMAT, Blueprint
+from pagelet.wrapper.catalog import Chain, Element, Fanout, List, Node, fields, walk
+from pagelet.wrapper.extraction import Extractor
+
+LARGEST = 20_000_000  # Bytes.
+
+
+class _Header(msgspec.Struct):
+    format: int
+
+
+def encode(blueprint: Blueprint) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(blueprint), indent=2) + b"\n"
+
+
+def decode(source: bytes | str, name: str = "the wrapper") -> Blueprint:
+    try:
+        version = msgspec.json.decode(source, type=_Header).format
+        if version > FORMAT:
+            raise WrapperError(f"its format is {version}, and this pagelet reads up to {FORMAT}. Upgrade pagelet")
+        blueprint = msgspec.json.decode(source, type=Blueprint)
+        check(blueprint)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise WrapperError(
+            f"{name} is damaged or is no wrapper: {error}. Mend it, or run `pagelet learn` again."
+        ) from None
+    except WrapperError as error:
+        raise WrapperError(f"{name} cannot be used: {str(error).rstrip('.')}.") from None
+    return blueprint
+
+
+def load(path: str | PathLike[str]) -> Blueprint:
+    return decode(read_json_text(path, "Make one with `pagelet learn`"), str(path))
+
+
+def read_json_text(path: str | PathLike[str], advice: str) -> str:
+    """A JSON file's text, in whichever Unicode encoding an editor saved it."""
+    from json import detect_encoding
+
+    try:
+        with Path(path).open("rb") as file:
+            source = file.read(LARGEST + 1)
+        if len(source) > LARGEST:
+            raise WrapperError(f"{path} is larger than the limit of {LARGEST:,} bytes. {advice}.")
+        return source.decode(detect_encoding(source))
+    except OSError as error:
+        raise WrapperError(f"cannot read {path}: {error.strerror}. {advice}.") from None
+    except UnicodeDecodeError as error:
+        raise WrapperError(f"{path} is not UTF-8 text at byte {error.start}. Save it as UTF-8.") from None
+
+
+def check(blueprint: Blueprint) -> None:
+    """Raise for what the types cannot say."""
+    catalog = blueprint.catalog
+    nodes = list(walk(catalog.children))
+    for node in nodes:
+        if not isinstance(node, Chain) and not node.rules:
+            raise WrapperError(f"{'a fanout' if isinstance(node, Fanout) else repr(node.name)} has no rule")
+    for children in (catalog.children, *(node.children for node in nodes if isinstance(node, List))):
+        _check_names(children)
+    if catalog.records and not any(isinstance(node, List) and node.name == catalog.records for node in nodes):
+        raise WrapperError(f"it has no list named {catalog.records!r} to take the records from")
+    if not any(isinstance(node, Element) for node in nodes):
+        raise WrapperError("it has no field")
+    Extractor(catalog)
+
+
+def _check_names(nodes: tuple[Node, ...]) -> None:
+    names = [node.name for node in fields(nodes)]
+    if len(set(names)) < len(names):
+        raise WrapperError(f"two fields are named {max(names, key=names.count)!r}")
