@@ -117,6 +117,16 @@ def test_a_corrected_spelling_is_an_update():
     ]
 
 
+def test_terse_records_are_matched_too():
+    old = [{"name": "a", "price": 1}, {"name": "b", "price": 2}, {"name": "c", "price": 3}]
+    assert kinds(old, [{"name": "a", "price": 4}, old[1], {"name": "d", "price": 3}]) == ["update", "insert", "delete"]
+
+
+def test_an_address_of_its_own_holds_a_record_together():
+    old = [{"title": book["title"], "_url": f"https://shop.example/{n}"} for n, book in enumerate(BOOKS)]
+    assert kinds(old, [*old[:2], old[2] | {"title": "Glasfeld"}]) == ["update"]
+
+
 def test_equal_records_are_counted():
     assert kinds([BOOKS[0]] * 3, [BOOKS[0]] * 2) == ["delete"]
 

@@ -193,7 +193,8 @@ def test_a_grid_posts_back_its_next_page(here, wanted):
     ],
 )
 def test_plain_scripts_are_followed_without_a_browser(onclick, script):
-    body = f"""<script>{script}</script><form name="f"><input name="q" value="oak"><input type="hidden" name="at" value="1">
+    body = f"""<script>{script}</script>
+    <form name="f"><input name="q" value="oak"><input type="hidden" name="at" value="1">
     </form><a href="#" onclick="{onclick}">Next</a>"""
     assert sent(next_request(Pager(), page(body))) == {"q": "oak", "at": "2"}
 

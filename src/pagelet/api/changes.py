@@ -28,9 +28,8 @@ def diff(
     Files and runs bring their own keys. `id` and `facilitators` name others, `ignore` leaves fields out, and
     `only` picks among "insert", "delete" and "update". A nested list's field is named as in `reviews.author`.
     """
-    found = hw_diff(
-        _version(old), _version(new), identifiers=_names(id), facilitators=_names(facilitators), ignore=_names(ignore)
-    )
+    versions = _version(old), _version(new)
+    found = hw_diff(*versions, identifiers=_names(id), facilitators=_names(facilitators), ignore=_names(ignore))
     return found.only(_names(only))
 
 

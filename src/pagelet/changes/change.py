@@ -17,6 +17,7 @@ KINDS: tuple[Kind, ...] = ("insert", "delete", "update")
 
 ID = "_Id"
 FACILITATOR = "_F_"  # Followed by its number.
+URL = "_url"  # The record's detail page, or else the result page that it was on.
 TAG = "_tag"  # In XML whose records are of several kinds, the element's name.
 
 

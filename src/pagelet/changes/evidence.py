@@ -14,7 +14,7 @@ from typing import TypeVar
 
 from rapidfuzz.distance import Indel
 
-from pagelet.changes.change import ID
+from pagelet.changes.change import ID, URL
 from pagelet.changes.table import Column, Table
 from pagelet.wrapper.steadiness import has_title_name, looks_changing, looks_identifying
 
@@ -57,7 +57,7 @@ class Witness:
         texts = [cell for cell in self.run[:200] if isinstance(cell, str)]
         self.keeps = KEEPS[_look(name, texts)]
         twins = sum(comb(count, 2) for cell, count in self.counts.items() if count > 1 and cell is not None)
-        guess = 10 ** -min(3, sum(map(len, texts)) / (len(texts) or 1) / 4)  # Longer values coincide less.
+        guess = 10 ** -min(3, 1 + sum(map(len, texts)) / (len(texts) or 1) / 6)  # Longer values coincide less.
         self.coincidence = min(0.99, (twins + guess) / (comb(self.filled, 2) + 1))
 
     def chance(self, cell: Hashable) -> float:
@@ -98,6 +98,8 @@ class Evidence:
         columns = dict(table.columns)
         if ID in table.keys and table.keys[ID] not in columns.values():
             columns[ID] = table.keys[ID]
+        if table.addresses and _are_own(table.addresses[: table.split], table.addresses[table.split :]):
+            columns[URL] = table.addresses
         longer_is_old = table.split * 2 >= len(table.items)
         use_old = longer_is_old if old_partial == new_partial else new_partial
         run = slice(table.split) if use_old else slice(table.split, None)
@@ -138,7 +140,7 @@ class Evidence:
                     odds -= likeness**2 * log(witness.coincidence)
                     agreeing += likeness * weight
             total += weight
-        if odds <= needed or agreeing < least_share * total:
+        if odds <= needed or not agreeing or agreeing < least_share * total:
             return 0
         return odds - self._overlap(tuple(agreed)) - needed
 
@@ -155,6 +157,12 @@ class Evidence:
     def _sample(self) -> list[tuple[Hashable, ...]]:
         """Distinct rows: a record that is listed twice is no stranger to itself."""
         return list(set(zip(*(spread(witness.run, SAMPLE) for witness in self.witnesses), strict=True)))
+
+
+def _are_own(old: Column, new: Column) -> bool:
+    """Whether each record has an address of its own, and most keep it."""
+    before, after = set(old), set(new)
+    return len(before) == len(old) and len(after) == len(new) and len(before & after) > max(1, len(after) / 2)
 
 
 def _look(name: str, texts: Sequence[str]) -> str:

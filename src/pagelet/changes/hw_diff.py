@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from decimal import Decimal
 
 from pagelet.changes.change import Change, Diff, FieldChange, Version
+from pagelet.changes.collector import collector_paused
 from pagelet.changes.keying import aligned, keyed
 from pagelet.changes.matching import Matcher
 from pagelet.changes.patching import edited
@@ -18,6 +19,7 @@ NOISY_SHARE = 0.8  # Of the records in both versions that have the field.
 FEWEST_NOISY = 3
 
 
+@collector_paused()
 def hw_diff(
     old: Version,
     new: Version,
@@ -96,11 +98,12 @@ def _same_number(old: object, new: object) -> bool:
 
 def _noise(table: Table, changes: Sequence[Change], origins: dict[int, int]) -> tuple[str, ...]:
     """A field that one version lacks altogether was added or dropped, and is no noise."""
+    kept = sorted(origins)
     edited_in = Counter(
         edit.field for change in changes for edit in change.fields if edit.old is not None and edit.new is not None
     )
     return tuple(
         name
         for name, count in edited_in.items()
-        if count >= max(FEWEST_NOISY, NOISY_SHARE * sum(table.columns[name][now] is not None for now in origins))
+        if count >= max(FEWEST_NOISY, NOISY_SHARE * sum(table.columns[name][now] is not None for now in kept))
     )

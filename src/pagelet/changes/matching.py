@@ -13,6 +13,7 @@ from pagelet.changes.evidence import Evidence, Pair, spread
 from pagelet.changes.table import Table
 
 EDITS_TO_LEARN_FROM = 300
+MOST_DOUBT = 8  # The odds against an item with no equal having been edited, and not replaced.
 
 
 class Matcher:
@@ -84,8 +85,9 @@ class Matcher:
         self, old: Sequence[int], new: Sequence[int], edits: Sequence[Pair], allowed: Callable[[Pair], bool]
     ) -> dict[int, int]:
         origins: dict[int, int] = {}
-        # Each item has this many strangers to be mistaken for, and may well have no partner at all.
-        needed = log(2 * max(len(old), len(new), 1))
+        # The odds have to outweigh the strangers that an item could be mistaken for. A few items give little evidence.
+        doubt = min(MOST_DOUBT, len(self.table.items) / 8)
+        needed = log(doubt * max(len(old), len(new), 1))
         for search in (sharing_values, sharing_parts, None):
             if len(old) * len(new) <= ALL_PAIRS_UP_TO:
                 return origins | self._best(filter(allowed, product(old, new)), edits, needed)

@@ -9,6 +9,7 @@ from xml.etree.ElementTree import ParseError
 import msgspec
 
 from pagelet.changes import Version
+from pagelet.changes.collector import collector_paused
 from pagelet.formats.csv_records import read_csv
 from pagelet.formats.json_records import read_json, read_json_lines
 from pagelet.formats.output import FormatError
@@ -20,6 +21,7 @@ _BY_START: dict[bytes, _Reader] = {b"<": read_xml, b"{": read_json_lines, b"[": 
 _UNREAD = (".xlsx", ".parquet", ".sqlite", ".sqlite3", ".db", ".html", ".htm")
 
 
+@collector_paused()
 def read(path: str | PathLike[str]) -> Version:
     """The records of an XML, JSON Lines, JSON or CSV file. A pipe, which has no ending, is known by its start."""
     ending = Path(path).suffix.lower()

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from math import ceil
 
 from pagelet.page import Page
 from pagelet.wrapper.signs import NUMBER, TOTAL, Signs, frame_of, seeming_obstacles, stated_total, to_number, words
@@ -18,6 +19,8 @@ _PHRASES = [
     rf"(?:found|returned|matched) {_TOTAL} [^\W\d]+",
     rf"(?:total )?(?:{_RESULTS}|records)(?: found)? ?[:(] ?{_TOTAL}",
     rf"{_TOTAL} (?:rows|records|entries)(?! (?:per|a page|/))",
+    rf"list \({_TOTAL}\)",
+    rf"(?P<pages>\d+) {_TOTAL} [^\W\d]+",  # After the last page number.
 ]
 
 
@@ -37,7 +40,7 @@ def _total_phrase(texts: list[str], counts: Sequence[int], whole: bool) -> str |
     """A wrong total would call every run partial, so it must be the same on each page and agree with the counts."""
     for pattern in _PHRASES:
         for match in re.finditer(rf"(?i)(?<![\w,.]){pattern}(?!\w)", texts[0]):
-            if "last" in match.groupdict() and to_number(match["last"]) - to_number(match["first"]) + 1 != counts[0]:
+            if not _fits_page(match, counts[0]):
                 continue
             before, after = texts[0][match.start() : match.start("total")], texts[0][match.end("total") : match.end()]
             phrase = re.sub(NUMBER, "#", f"{before}{TOTAL}{after}")
@@ -46,3 +49,11 @@ def _total_phrase(texts: list[str], counts: Sequence[int], whole: bool) -> str |
             if is_steady and (total == sum(counts) if whole else total >= sum(counts)):
                 return phrase
     return None
+
+
+def _fits_page(match: re.Match[str], size: int) -> bool:
+    """The other numbers in a phrase must agree with the records on the page. Some sites' ranges are one out."""
+    numbers = {name: to_number(digits) for name, digits in match.groupdict().items()}
+    if "pages" in numbers:
+        return size > 1 and numbers["pages"] == ceil(numbers["total"] / size) > 1
+    return "last" not in numbers or numbers["last"] - numbers["first"] in (size - 1, size)

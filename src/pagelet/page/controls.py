@@ -122,7 +122,7 @@ def _text_beside(element: Element, kind: str) -> str:
         cell = element.closest("td")
         before = None if cell is None else next((one for one in cell.previous_siblings if one.text.strip()), None)
         neighbours = [element.previous_sibling, before]
-    texts = (_tidy(node.text) for node in neighbours if node is not None)
+    texts = (_tidy(node.text) for node in neighbours if node is not None and "<select" not in node.html)
     return next((text for text in texts if 0 < len(text) <= 40), "")
 
 

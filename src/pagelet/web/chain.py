@@ -14,6 +14,7 @@ from pagelet.web.report import Skip
 from pagelet.web.visit import Start, Visit
 from pagelet.wrapper.catalog import Chain, Record
 from pagelet.wrapper.extraction import Reading
+from pagelet.wrapper.obstacles import says_no_results
 from pagelet.wrapper.signs import stated_total, words
 
 
@@ -89,6 +90,7 @@ class ChainWalk:
         page, records = sighting.page, sighting.records or []
         if not records:
             self._visit.vouch_for(page)
+            _refuse_if_paged(page)
         phrase = self._visit.entry.signs.total
         total = stated_total(phrase, words(page)) if phrase and not self.start.is_loose else None
         mark = page_digest(records, sighting.reading.links, self._identifier)
@@ -119,3 +121,12 @@ class ChainWalk:
         while self._at < goal.number:
             if not await self._turn():
                 raise FetchError(goal.url, "the chain no longer reaches this page", "Run again without --resume.")
+
+
+def _refuse_if_paged(page: Page) -> None:
+    """A search with no results has no second page."""
+    from pagelet.wrapper.paging import next_link
+
+    if not says_no_results(words(page)) and next_link(page):
+        advice = "If the site has changed, learn the wrapper again."
+        raise FetchError(page.name, "no records were found on it, though it has a next page", advice)

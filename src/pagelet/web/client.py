@@ -15,6 +15,7 @@ from yarl import URL
 from pagelet.page import Page, Request
 from pagelet.web import retry
 from pagelet.web.errors import FetchError, NetworkError, RefusedError, StalledError, StatusError
+from pagelet.web.floor import Floor
 from pagelet.web.pace import Pace
 from pagelet.web.readable import readable
 from pagelet.web.robots import Robots
@@ -51,6 +52,7 @@ class Client:
     def __init__(self, settings: Settings, scope: Scope, own_sites: list[str]) -> None:
         self.transport = Transport(settings, scope)
         self.scope = scope
+        self.floor = Floor()
         self._settings = settings
         self._own_headers = {_site(url): dict(settings.headers) for url in own_sites}
         self._hosts: dict[tuple[str, str], asyncio.Task[Host]] = {}
@@ -175,10 +177,15 @@ class Client:
         self, host: Host, request: Request, url: URL, headers: Mapping[str, str], urgent: bool
     ) -> Response:
         began = await host.pace.enter(urgent=urgent)
+        while self.floor.is_taken and url.raw_path != "/robots.txt":  # A login may be waiting for that file.
+            host.pace.leave()
+            await self.floor.wait()
+            began = await host.pace.enter(urgent=urgent)
         try:
             if host.closed_until > began:
                 raise self._sent_away(request)
-            response = await self.transport.send(request, url, headers, host.proxy)
+            with self.floor:
+                response = await self.transport.send(request, url, headers, host.proxy)
             host.has_answered = True
             if response.status in retry.OVERLOADED:
                 pause = retry.retry_after(response.headers.get("Retry-After"), response.headers.get("Date"))

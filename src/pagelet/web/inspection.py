@@ -60,7 +60,7 @@ class Gatekeeper:
             self._good[kind] = page
         elif what := self._what_else(page, kind, found):
             advice = "Open it in a browser. The site may want --login, --cookies, --browser or a longer --delay."
-            raise FetchError(page.url or "the page", f"the site sent {what}", advice)
+            raise FetchError(page.name, f"the site sent {what}", advice)
 
     def _what_else(self, page: Page, kind: int | None, found: int) -> str | None:
         good = self._good.get(kind)

@@ -1,6 +1,6 @@
 """A site on the network: in through its login and its form, then from page to page."""
 
-from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from pagelet.page import Page, Request
@@ -8,7 +8,7 @@ from pagelet.page.forms import Values
 from pagelet.web.client import Client
 from pagelet.web.cookies import read_cookies
 from pagelet.web.errors import FetchError, StatusError
-from pagelet.web.login import Login, basic_authorization
+from pagelet.web.login import Fetch, Login, basic_authorization
 from pagelet.web.rendered import Rendered
 from pagelet.web.scope import Scope, is_web
 from pagelet.web.settings import Settings
@@ -65,9 +65,8 @@ class Live:
     async def fetch(self, request: Request, referrer: str | None, *, anywhere: bool, render: bool) -> Page:
         if render and request.method == "GET":
             return await self._logged_in(lambda: self._rendering().glance(request.url, anywhere=anywhere))
-        if self._login is None:
-            return await self._client.fetch(request, referrer, anywhere=anywhere)
-        return await self._login.keep(lambda: self._client.fetch(request, referrer, anywhere=anywhere))
+        fetch = partial(self._client.fetch, request, referrer, anywhere=anywhere)
+        return await (self._login.keep(fetch, again=partial(fetch, urgent=True)) if self._login else fetch())
 
     async def turn(self, pager: Pager, page: Page) -> Page | None:
         if isinstance(page, Rendered):
@@ -101,7 +100,7 @@ class Live:
                 again = await browser.turn(pager, again)
         return again or following
 
-    async def _logged_in(self, fetch: Callable[[], Awaitable[Page]]) -> Page:
+    async def _logged_in(self, fetch: Fetch) -> Page:
         return await (self._login.keep(fetch) if self._login else fetch())
 
     def _rendering(self) -> "Browser":

@@ -17,6 +17,7 @@ from pagelet.web.steps import Agent, go_through, unknown_controls
 from pagelet.wrapper.entry import Entry, variable_in
 from pagelet.wrapper.obstacles import has_password_box
 
+Fetch = Callable[[], Awaitable[Page]]
 _LOG_IN = re.compile(r"(?i)\b(?:log|sign)[ _-]?(?:in|on)\b|anmelden|connexion|iniciar sesi")
 
 
@@ -41,8 +42,8 @@ class Login:
         self._home = self._home or url
         await self._renew(0)
 
-    async def keep(self, fetch: Callable[[], Awaitable[Page]]) -> Page:
-        """What `fetch` gives to a user who is logged in."""
+    async def keep(self, fetch: Fetch, again: Fetch | None = None) -> Page:
+        """What `fetch` gives to a user who is logged in. `again` stands in for it once the session has lapsed."""
         renewals = 0
         while True:
             session = self._sessions
@@ -59,12 +60,10 @@ class Login:
                 raise LoginError(page.url or "", "the site keeps asking for a login", "Check the account's rights.")
             renewals += session == self._sessions
             await self._renew(session)
+            fetch = again or fetch
 
     def is_asked_by(self, page: Page) -> bool:
-        at_door = self._door == (page.url or "").partition("?")[0]
-        if not at_door and not (b"assword" in page.data or b"ASSWORD" in page.data):
-            return False
-        return self._has_form(page, at_door)
+        return self._has_form(page, at_door=self._door == (page.url or "").partition("?")[0])
 
     def _has_form(self, page: Page, at_door: bool) -> bool:
         """A form with the password, or at the login's own address one that begins with the user name alone."""
@@ -82,7 +81,8 @@ class Login:
                 raise self._failure
             if self._sessions == lapsed:
                 try:
-                    await self._log_in()
+                    async with self._client.floor.take():
+                        await self._log_in()
                 except LoginError as error:
                     self._failure = error
                     raise

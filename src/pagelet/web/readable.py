@@ -2,6 +2,7 @@
 
 import re
 
+from pagelet.errors import PageError
 from pagelet.page import Page
 from pagelet.web.errors import RefusedError
 
@@ -18,9 +19,9 @@ def too_large(url: str, max_bytes: int) -> RefusedError:
 
 
 def readable(page: Page) -> Page:
-    data = page.data
-    if not data or data.isspace():
-        raise RefusedError(page.url or "the page", "the page is empty", "Check that a browser shows something there.")
-    if data.startswith(b"%PDF-") or b"\0" in data[:512]:
-        raise RefusedError(page.url or "the page", "it is a binary file, not a page", "Give an HTML page.")
+    try:
+        page.require_text()
+    except PageError:
+        reason = "it is a binary file, not HTML" if page.data.strip() else "the page is empty"
+        raise RefusedError(page.name, reason, "Check what a browser shows there.") from None
     return page

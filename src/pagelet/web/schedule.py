@@ -112,7 +112,7 @@ class Schedule:
         page = await chain.open()
         values, skipped = await self._details.read_all(page, None)
         if not any(values.values()):
-            raise FetchError(page.url or "the page", "none of the fields is on it", "Check it with `pagelet explain`.")
+            raise FetchError(page.name, "none of the fields is on it", "Check it with `pagelet explain`.")
         yield Turned(Leaf(chain.index, 1, page.url or "", 0, 1, None), [values], skipped=tuple(skipped))
 
     async def _pieces(self, turned: Turned, start: Start) -> AsyncIterator[Piece | Skip]:

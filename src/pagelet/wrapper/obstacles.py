@@ -3,6 +3,7 @@
 import re
 
 from pagelet.page import Page
+from pagelet.page.simd import find
 
 # What each obstacle is called, and its words. They count only on a page that lacks what was looked for.
 _WORDS = {
@@ -25,8 +26,9 @@ _WORDS = {
     ),
 }
 _ANY_WORDS = re.compile("|".join(_WORDS.values()))
+_PASSWORD_BOX = re.compile(rb"""type *= *["']?password""")
 _MARKUP = {
-    "a page with a login form": re.compile(rb"""(?i)type\s*=\s*["']?password"""),
+    "a page with a login form": _PASSWORD_BOX,
     "a page with a CAPTCHA": re.compile(rb"g-recaptcha|h-captcha|cf-turnstile|cf[-_]chl|challenge-form"),
 }
 _NO_RESULTS = re.compile(
@@ -38,9 +40,9 @@ _NO_RESULTS = re.compile(
 
 def has_alarming_title(page: Page) -> bool:
     """Cheap enough to ask of every page."""
-    start = page.data.find(b"<title>", 0, 8192) + len(b"<title>")
-    title = page.data[start : start + 60].partition(b"<")[0].decode(errors="replace")
-    return _ANY_WORDS.search(title.lower().lstrip()) is not None
+    start = find(page.folded, b"<title>", 0, 8192)
+    title = page.folded[start + len(b"<title>") : start + 60].partition(b"<")[0]
+    return start >= 0 and _ANY_WORDS.search(title.decode(errors="replace").lstrip()) is not None
 
 
 def obstacles_in_words(text: str) -> list[str]:
@@ -49,11 +51,11 @@ def obstacles_in_words(text: str) -> list[str]:
 
 
 def obstacles_in_markup(page: Page) -> list[str]:
-    return [name for name, pattern in _MARKUP.items() if pattern.search(page.data)]
+    return [name for name, pattern in _MARKUP.items() if pattern.search(page.folded)]
 
 
 def has_password_box(page: Page) -> bool:
-    return _MARKUP["a page with a login form"].search(page.data) is not None
+    return find(page.folded, b"password") >= 0 and _PASSWORD_BOX.search(page.folded) is not None
 
 
 def says_no_results(text: str) -> bool:

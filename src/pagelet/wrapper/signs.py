@@ -7,9 +7,10 @@ from pagelet.page import Page
 from pagelet.wrapper.obstacles import obstacles_in_markup, obstacles_in_words
 from pagelet.wrapper.part import Part
 
-NUMBER = r"\d{1,3}(?:[,.' ]\d{3})+(?!\d)|\d+"
+NUMBER = r"\d{1,3}(?:[,.'’]\d{3})+(?!\d)|\d+"
 TOTAL = "{total}"
 _HEDGE = re.compile(r"(?i)(?:\b(?:about|around|approx\w*\.?|over|than|least|up to|top|first|ca\.|etwa|environ)|~|>) ?$")
+_SPACED_THOUSANDS = re.compile(r"(\d)[ \xa0\u2009\u202f](?=\d{3}(?!\d))")
 _MARKUP = re.compile(rb"(?is)<!--.*?(?:-->|\Z)|<(script|style|select|template)\b.*?(?:</\1|\Z)[^<>]*>?|<[/!a-z][^<>]*>")
 
 
@@ -23,7 +24,8 @@ class Signs(Part, frozen=True, kw_only=True):
 
 def words(page: Page) -> str:
     """The page's text, roughly, without the cost of a tree."""
-    return " ".join(unescape(_MARKUP.sub(b" ", page.data).decode(errors="replace")).split())
+    text = unescape(_MARKUP.sub(b"\n", page.data).decode(errors="replace"))
+    return " ".join(_SPACED_THOUSANDS.sub(r"\1", text).split())
 
 
 def seeming_obstacles(page: Page) -> list[str]:

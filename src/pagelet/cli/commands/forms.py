@@ -39,7 +39,8 @@ def forms(source: str, reach: Reach) -> None:
 def _lines(page: Page, in_browser: bool) -> Iterator[str]:
     from pagelet.page.forms import forms_and_loose_controls
 
-    found = [form for form in forms_and_loose_controls(page) if form.controls]
+    *found, loose = forms_and_loose_controls(page)
+    found += [loose] if any(not control.is_button and not control.is_tick for control in loose.controls) else []
     for number, form in enumerate(found, 1):
         if form.element.tag == "form":
             yield f"Form {number}: {form.method()} {form.action()}"
@@ -66,5 +67,5 @@ def _rows(controls: Sequence[Control]) -> list[tuple[str, str, str, str]]:
         choices = [one.label or one.value for one in (first, *others)] if others else [c.text for c in first.choices]
         value = "" if first.kind == "password" else " ".join(" ".join(first.defaults).split())[:60]
         label = "" if others else first.label
-        rows.append((first.handle, first.kind, label, abridged(choices, 8) if choices else value and f"= {value}"))
+        rows.append((first.handle, first.kind, label[:40], abridged(choices, 8) if choices else value and f"= {value}"))
     return rows

@@ -175,7 +175,7 @@ def _numbers(control: Control, row: Row | None) -> Iterator[str]:
     ahead = row.pages_ahead(control)
     if control.element.tag == "link" and row.at_end and ahead is not None:
         yield "promised only in the head"
-    if control is row.following or (ahead == 1 and not control.numbers):
+    elif control is row.following or (ahead == 1 and not control.numbers):
         yield "number after the current" if row.shown else "number after the assumed"
         if ahead == 1:
             yield "target in step with the numbers"

@@ -12,8 +12,8 @@ _NEXT = """
     následující ďalš(?:í|ia|ie) nasledujúca következő tovább următoare(?:a|le)? următor(?:ul)? înainte sljedeć[ai]
     sledeć[ai] naslednj[ai] naprej dalje tjet[ëe]r sonraki ileri növbəti keyingi berikut(?:nya)? selanjutnya seterusnya
     lanjut susunod tiếp(?:[ ]theo)? sau kế(?:[ ]tiếp)? ifuatayo nesaf следующ\\w+ след далее дальше впер[её]д наступн\\w+
-    далі далей следващ\\w* напред следећ[аи] следна келесі επόμεν\\w+ հաջորդ\\w? შემდეგი הבאה?(?:ים)? التالي[ةه]? بعدی?
-    اگلا अगला अगले आगे পরবর্তী পরের அடுத்த\\w* తదుపరి
+    далі далей следващ\\w* напред следећ[аи] следна келесі επόμεν\\w+ հաջորդ\\w? შემდეგი הבאה?(?:ים)? التالي[ةه]?
+    بعدی? اگلا अगला अगले आगे পরবর্তী পরের அடுத்த\\w* తదుపరి
 """
 _PREVIOUS = """
     prev previous back backward zurück vorherige[rns]? vorige précédente?s? anterior(?:es)? precedent[ei] indietro
@@ -80,7 +80,8 @@ NAMED_MORE = re.compile(r"(?:load|show|view) ?more|\bmore (?:button|btn|results)
 NAMED_BACK = re.compile(r"\bprev|\bback\b|\bnewer\b")
 NAMED_END = re.compile(r"\b(?:last|first|end)(?:page)?\b|double|step forward|fast forward")
 NAMED_PAGER = re.compile(
-    r"pagin|paging|pager|pagenav|pagenum|pagelink|pagebar|pagelist|\bpages\b|\bpage (?:nav|num|link|bar|list|item|box|btn)"
+    r"pagin|paging|pager|pagenav|pagenum|pagelink|pagebar|pagelist|\bpages\b"
+    r"|\bpage (?:nav|num|link|bar|list|item|box|btn)"
 )
 NAMED_CURRENT = re.compile(r"(?<!not )\b(?:active|current|selected|curr?|on|now|this|here|act|sel)(?:page)?\b")
 NAMED_DISABLED = re.compile(r"\b(?:disabled?|unavailable)\b")

@@ -1,0 +1,1 @@
+"""What pages give away with no examples. No I/O."""

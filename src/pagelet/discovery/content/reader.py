@@ -1,0 +1,98 @@
+"""Query-related data extraction (Hedley et al., section 2): from a site's pages to each one's own text."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Literal
+
+from pagelet.discovery.content import views
+from pagelet.discovery.content.blocks import USUAL
+from pagelet.discovery.content.document import Document, blocks, text_segments
+from pagelet.discovery.content.selection import select
+from pagelet.discovery.content.similarity import SimilarSegments
+from pagelet.discovery.content.templates import Template, Templates
+from pagelet.errors import UsageError
+from pagelet.page import Page
+
+Method = Literal["blocks", "paper"]
+BATCH = 100  # Pages that are held, and compared with one another, at a time.
+_CUTTERS = {"blocks": blocks, "paper": text_segments}
+_THRESHOLDS = {"blocks": 1.0, "paper": 0.7}  # No cosine exceeds 1, so that leaves the step out.
+
+
+@dataclass(frozen=True)
+class Content:
+    """One page's own text."""
+
+    page: Page
+    template: int | None  # Counted from 1. None if no other page is like it.
+    text: str
+    data: str  # The text less the headings and table cells that most of the site's pages have too.
+    method: Method
+    kept: Sequence[int]
+
+    def markdown(self) -> str:
+        return views.markdown(_CUTTERS[self.method](self.page), self.kept)
+
+    def html(self) -> str:
+        """The whole page with the template greyed out, and no scripts."""
+        return views.greyed_out(_CUTTERS[self.method](self.page), self.kept)
+
+
+class ContentReader:
+    """Detects templates as it reads. Given `templates`, it applies those and learns no more."""
+
+    def __init__(self, method: Method = "blocks", threshold: float | None = None, templates: Templates | None = None) -> None:
+        if method not in _CUTTERS:
+            raise UsageError(f"There is no method {method!r}. Use one of: {', '.join(_CUTTERS)}.")
+        if threshold is not None and not 0 <= threshold <= 1:
+            raise UsageError(f"The threshold is a cosine, so it lies from 0 to 1, and {threshold} does not.")
+        self.method = method
+        self.threshold = _THRESHOLDS[method] if threshold is None else threshold
+        self.is_learning = templates is None
+        self.templates = templates or Templates()
+
+    def read(self, pages: Iterable[Page]) -> Iterator[Content]:
+        """In the pages' order, and in memory that does not grow with their number."""
+        remaining = iter(pages)
+        while batch := list(islice(remaining, self.batch_size)):
+            yield from self._read_together([self._cut(page) for page in batch])
+
+    @property
+    def batch_size(self) -> int:
+        return BATCH if self.is_learning else 1
+
+    def _cut(self, page: Page) -> Document:
+        if page.data.strip():
+            page.require_text()
+        return _CUTTERS[self.method](page)
+
+    def _read_together(self, documents: list[Document]) -> Iterator[Content]:
+        found = self.templates.detect(documents) if self.is_learning else list(map(self.templates.match, documents))
+        similar = self._similar_segments(documents, found)
+        for number, (document, template) in enumerate(zip(documents, found, strict=True)):
+            shares = self.templates.shares(document, template)
+            if template in similar:
+                is_like = similar[template].has_like
+                shares = [share or float(is_like(number, one.key)) for share, one in zip(shares, document.segments, strict=True)]
+            kept = self._own(document, shares)
+            data = [at for at in kept if shares[at] < USUAL]
+            texts = views.plain(document, kept), views.plain(document, data)
+            yield Content(document.page, template.number if template else None, *texts, self.method, kept)
+
+    def _own(self, document: Document, shares: list[float]) -> list[int]:
+        if self.method == "paper":
+            return [at for at, share in enumerate(shares) if not share]
+        # A page with nothing of its own is a copy of the others, so it is read as if it were alone.
+        return select(document, shares) or select(document, [0.0] * len(shares))
+
+    def _similar_segments(self, documents: list[Document], found: list[Template | None]) -> dict[Template | None, SimilarSegments]:
+        """For each template, what its documents have beyond it, and what it has itself."""
+        similar: dict[Template | None, SimilarSegments] = defaultdict(lambda: SimilarSegments(self.threshold))
+        for number, (document, template) in enumerate(zip(documents, found, strict=True)):
+            if template and self.threshold < 1:
+                if template not in similar:
+                    similar[template].add(-1, template.segments)
+                similar[template].add(number, (one.key for one in document.segments if one.key not in template.segments))
+        return similar

@@ -1,0 +1,132 @@
+"""Which blocks are a page's own text. Unlike in the paper, repetition is one signal among several."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+
+from pagelet.discovery.content.blocks import HEADINGS, Block, classify, headline
+from pagelet.discovery.content.document import Document, Region
+from pagelet.discovery.content.places import mark_places, running_total
+
+# What each character of a block adds to the regions around it. The best region is the content container.
+WORTH = {
+    "prose": 1.0,
+    "short": 0.3,
+    "shared": 0.0,
+    "teaser": -0.1,
+    "comments": -0.2,
+    "links": -0.3,
+    "furniture": -0.4,
+    "template": -0.5,
+}
+# What a region's worth is multiplied by.
+FACTORS = {"marked as the main part": 1.3, "above the headline": 0.5, "each block below the headline": 0.995}
+
+_MAIN = "main, article, [role=main], [itemprop~=articleBody]"
+_MOST_COUNTED = 100  # Characters of a block that is not prose.
+_NEARLY = 0.9  # An inner region with this share of the best worth is the tighter container.
+_INDEX = 3  # With this many times more links than text, the page is an index, and the links are its content.
+_STANDFIRST = 12  # The most blocks between the headline and the container for their prose to belong.
+_STRUCTURAL = HEADINGS | {"td", "th", "pre"}  # A manual repeats these, and makes no sense without them.
+
+
+def select(document: Document, shares: Sequence[float]) -> list[int]:
+    """The indexes of the page's own blocks, in order."""
+    blocks = classify(document, shares)
+    head = headline(document, blocks)
+    mark_places(document, blocks, head)
+    container = _container(document, blocks, head)
+    if index := _index_around(container, document, blocks):
+        kept = [at for at in index.span if not blocks[at].place and blocks[at].kind != "template"]
+    else:
+        kept = [*_body(container, blocks, head), *_further_posts(container, blocks)]
+    if head is not None:
+        kept += [head, *_standfirst(blocks, head, container)]
+    return list(_once_each(blocks, sorted(set(kept))))
+
+
+def _worth(block: Block) -> float:
+    kind = block.place or block.kind
+    return WORTH[kind] * (block.size if kind == "prose" else min(block.size, _MOST_COUNTED))
+
+
+def _container(document: Document, blocks: list[Block], head: int | None) -> Region:
+    total = [0, *accumulate(map(_worth, blocks))]
+    mains = set(document.tree.select(_MAIN))
+
+    def score(region: Region) -> float:
+        worth = total[region.last] - total[region.first]
+        if worth > 0 and region.element in mains:
+            worth *= FACTORS["marked as the main part"]
+        if worth > 0 and head is not None:
+            worth *= FACTORS["above the headline"] if region.last <= head else 1
+            worth *= FACTORS["each block below the headline"] ** max(0, region.first - head)
+        return worth
+
+    scores = {region: score(region) for region in document.regions if region.span}
+    best = max(scores, key=scores.__getitem__, default=document.regions[0])
+    floor = _NEARLY * scores.get(best, 0)
+    for region, value in scores.items():
+        if value >= floor > 0 and best.first <= region.first and region.last <= best.last:
+            best = region
+    return best if floor > 0 else document.regions[0]
+
+
+def _index_around(container: Region, document: Document, blocks: list[Block]) -> Region | None:
+    """The main part of a page that is mostly links of its own, such as a table of contents."""
+    main = container.element.closest(_MAIN)
+    region = next((region for region in document.regions if region.element == main), None)
+    if region is None:
+        return None
+    links = running_total(blocks, lambda block: block.kind in ("links", "teaser") and not block.place)
+    text = sum(blocks[at].size for at in container.span if blocks[at].is_own and not blocks[at].place)
+    return region if links[region.last] - links[region.first] > _INDEX * text else None
+
+
+def _body(container: Region, blocks: list[Block], head: int | None) -> Iterator[int]:
+    """The container's own text, with the links and the repeated blocks that lie within it."""
+    inside = [at for at in container.span if not blocks[at].place]
+    prose = [at for at in inside if blocks[at].kind == "prose"] or [at for at in inside if blocks[at].is_own]
+    if not prose:
+        return
+    first, last = prose[0], prose[-1]
+    if head is not None and container.first <= head < last:
+        first, inside = head, [at for at in inside if at >= head]
+    for at in inside:
+        block, is_within = blocks[at], first <= at <= last
+        if block.kind == "template":
+            belongs = is_within and block.tag in _STRUCTURAL
+        elif block.kind == "shared":
+            belongs = is_within
+        else:
+            is_paragraph = block.tag == "p" and (at < first or block.segment.region is blocks[last].segment.region)
+            belongs = block.is_own or is_within or is_paragraph
+        if belongs:
+            yield at
+
+
+def _further_posts(container: Region, blocks: list[Block]) -> Iterator[int]:
+    """Text after the container in regions named like the one that holds its prose: the answers to a question."""
+    sizes: Counter[tuple[str, ...]] = Counter()
+    for block in blocks[container.first : container.last]:
+        if block.kind == "prose" and not block.place:
+            sizes[block.segment.region.path[-1:]] += block.size
+    for name, _ in sizes.most_common(1):
+        if "." in "".join(name):
+            later = range(container.last, len(blocks))
+            yield from (at for at in later if blocks[at].segment.region.path[-1:] == name and blocks[at].is_own and not blocks[at].place)
+
+
+def _standfirst(blocks: list[Block], head: int, container: Region) -> list[int]:
+    between = [at for at in range(head, container.first) if blocks[at].is_own and not blocks[at].place]
+    return [at for at in between if blocks[at].kind == "prose"] if len(between) <= _STANDFIRST else []
+
+
+def _once_each(blocks: list[Block], kept: list[int]) -> Iterator[int]:
+    """Pages carry paragraphs twice, as a pull quote or for another screen size."""
+    seen = set()
+    for at in kept:
+        block = blocks[at]
+        if block.segment.text not in seen or block.kind != "prose" or block.tag in _STRUCTURAL:
+            yield at
+        seen.add(block.segment.text)

@@ -1,0 +1,65 @@
+"""A page's own text as plain text, as Markdown, and in its place on the page."""
+
+from collections.abc import Sequence
+
+from turbohtml import Element, Text
+
+from pagelet.discovery.content.document import Document, Segment
+
+# The view keeps the page's looks, but nothing in it can run, submit or navigate by itself.
+_POLICY = "default-src 'none'; img-src * data:; style-src * 'unsafe-inline'; font-src * data:; form-action 'none'"
+_STYLE = """
+.pagelet-template { opacity: .3 !important; filter: grayscale(1) !important; }
+.pagelet-own { background: #fff3b0 !important; color: #111 !important; }
+"""
+
+
+def plain(document: Document, kept: Sequence[int]) -> str:
+    """A line for each segment. Preformatted text keeps its own lines."""
+    return "\n".join([_lines(document.segments[at]) for at in kept])
+
+
+def _lines(segment: Segment) -> str:
+    is_preformatted = segment.element.tag == "pre"
+    return "".join(node.text for node in segment.nodes).strip("\n") if is_preformatted else segment.text
+
+
+def markdown(document: Document, kept: Sequence[int]) -> str:
+    """Uses the document up."""
+    own = set(kept)
+    for at, segment in enumerate(document.segments):
+        if at not in own:
+            for node in segment.nodes:
+                node.extract()
+    body = document.regions[0].element
+    with_text = {ancestor for at in kept for ancestor in document.segments[at].nodes[0].ancestors}
+    for element in body.select("a, img, hr, li, ul, ol, dl, table, blockquote, h1, h2, h3, h4, h5, h6"):
+        is_illustration = element.tag == "img" and element.parent in with_text and element.parent != body
+        if not is_illustration and not element.text.strip():
+            element.extract()
+    for layout in body.select("table:has(table, p, div)"):
+        for part in (layout, *layout.select("tbody, tr, td")):
+            if part is layout or part.closest("table") is None:
+                part.tag = "div"
+    body.rewrite_links(document.page.absolute)
+    return body.to_markdown().strip()
+
+
+def greyed_out(document: Document, kept: Sequence[int]) -> str:
+    """Uses the document up."""
+    own = set(kept)
+    for at, segment in enumerate(document.segments):
+        name = "pagelet-own" if at in own else "pagelet-template"
+        for node in segment.nodes:
+            if isinstance(node, Element):
+                node.add_class(name)
+            else:
+                node.wrap(Element("span", {"class": name}))
+    tree = document.tree
+    tree.remove("script, noscript, template, base, meta, frameset, link:not([rel~=stylesheet i])")
+    tree.rewrite_links(document.page.absolute)
+    if head := tree.select_one("head"):
+        head.insert(0, Element("meta", {"http-equiv": "Content-Security-Policy", "content": _POLICY}))
+        head.insert(0, Element("meta", {"charset": "utf-8"}))
+        head.append(Element("style", None, [Text(_STYLE)]))
+    return tree.html

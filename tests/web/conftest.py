@@ -1,0 +1,15 @@
+from contextlib import ExitStack
+
+import pytest
+from loopback import serving
+
+
+@pytest.fixture
+def serve():
+    with ExitStack() as servers:
+        yield lambda app, context=None: servers.enter_context(serving(app, context))
+
+
+@pytest.fixture(autouse=True)
+def quick_retries(monkeypatch):
+    monkeypatch.setattr("pagelet.web.retry.backoff", lambda attempt: 0.005)

@@ -1,0 +1,110 @@
+import json
+import os
+
+import pytest
+from loopback import Reply, redirect
+from shop import CODE, LOGIN, Shop, blueprint, expected, framed, row, values
+
+from pagelet.web import FetchError, Settings, crawl
+from pagelet.web.browser import find_browser
+
+SCRIPT = """<style>li { height: 300px }</style><ul></ul><script>
+let page = 0, words = "", more = true;
+async function load(keep) {
+  const answer = await (await fetch(`/api?q=${words}&page=${++page}`)).json();
+  const list = document.querySelector("ul");
+  list.innerHTML = (keep ? list.innerHTML : "") + answer.rows;
+  more = answer.more;
+  document.querySelectorAll(".on").forEach(button => button.disabled = !more);
+}
+function search(text) { words = text; page = 0; load() }
+load();
+</script>"""
+NEXT = '<nav class="pager"><button class="on" onclick="setTimeout(load, 200)">Next</button></nav>'
+MORE = '<button class="on" onclick="load(true)">Load more</button>'
+SCROLL = """<p id="end">.</p><script>new IntersectionObserver(([seen]) => seen.isIntersecting && page && more
+&& document.querySelector("li") && load(true)).observe(document.querySelector("#end"))</script>"""
+
+
+@pytest.fixture(autouse=True)
+def chromium():
+    if not find_browser():
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("Chromium is not installed")
+
+
+def scripted(extra, count=25):
+    def app(ask):
+        if ask.path == "/api":
+            page = int(ask.values["page"])
+            found = [number for number in range(1, count + 1) if ask.values["q"] in str(number)]
+            return json.dumps(
+                {"rows": "".join(map(row, found[page * 10 - 10 : page * 10])), "more": page * 10 < len(found)}
+            )
+        return Reply(framed(SCRIPT + extra), headers={"Set-Cookie": "seen=1"}) if ask.path == "/" else Shop()(ask)
+
+    return app
+
+
+@pytest.mark.parametrize("extra", [NEXT, MORE, SCROLL], ids=["click handler", "load more", "infinite scroll"])
+def test_a_rendered_list_is_followed_to_its_end_and_details_go_over_http(serve, extra):
+    site = serve(scripted(extra))
+    run = crawl(blueprint(site.url, browser=True))
+    assert (values(run), run.report.complete) == (expected(range(1, 26)), True)
+    details = [ask.headers for ask in site.asked if ask.path.startswith("/item")]
+    assert {(one["User-Agent"].partition("/")[0], one["Cookie"]) for one in details} == {("pagelet", "seen=1")}
+
+
+def test_a_search_box_in_no_form_is_typed_into_and_the_run_replays(serve, tmp_path):
+    box = '<input id="find" onkeyup="clearTimeout(window.t); t = setTimeout(() => search(this.value), 400)">'
+    wrapper = blueprint(serve(scripted(NEXT + box)).url, browser=True, fill={"#find": "1"})
+    records = list(crawl(wrapper, settings=Settings(warc=tmp_path / "a.warc")))
+    assert values(records) == expected([1, *range(10, 20), 21])
+    assert list(crawl(wrapper, tmp_path / "a.warc")) == records
+
+
+def test_a_scripts_failed_request_makes_the_run_partial(serve):
+    app = scripted(NEXT)
+    site = serve(lambda ask: Reply("", 500) if ask.values.get("page") == "2" else app(ask))
+    run = crawl(blueprint(site.url, browser=True, fields=(CODE,)))
+    assert len(list(run)) == 10
+    assert [skip.url for skip in run.report.skipped] == [f"{site.url}/api?q=&page=2"]
+
+
+def test_a_login_is_made_and_renewed_in_the_browser_and_details_can_be_rendered(serve):
+    inner, sessions = scripted(NEXT, count=12), []
+
+    def app(ask):
+        if ask.path == "/login":
+            sessions.append(ask.values)
+            return redirect("/", Set_Cookie=f"session={len(sessions)}")
+        if f"session={len(sessions)}" not in (ask.headers["Cookie"] or ""):
+            return framed(LOGIN) if ask.path != "/robots.txt" else None
+        if ask.values.get("page") == "2" and len(sessions) == 1:
+            sessions.append("lapsed")
+            return Reply("", 401)
+        if ask.path.startswith("/item/"):
+            return framed(f"""<script>document.write('<p class="ma' + 'ker">Maker {ask.path[6:]}</p>')</script>""")
+        return inner(ask)
+
+    login = {"user": "ann", "password": "env:PAGELET_PASSWORD"}
+    wrapper = blueprint(serve(app).url, browser=True, browser_details=True, login=login)
+    run = crawl(wrapper, settings=Settings(secrets={"PAGELET_PASSWORD": "s3cret"}))
+    assert (values(run), run.report.reasons) == (expected(range(1, 13)), [])
+    assert sessions[-1] == {"csrf": "t0ken", "user": "ann", "password": "s3cret"}
+
+
+def test_the_browser_keeps_to_the_crawls_hosts_and_headers_to_their_own(serve):
+    other = serve(lambda ask: "")
+    app = scripted(f'<script src="/moved.js"></script><a rel="next" href="{other.url}/page2">Next</a>', count=3)
+    site = serve(lambda ask: redirect(f"{other.url}/a.js") if ask.path == "/moved.js" else app(ask))
+    run = crawl(blueprint(site.url, browser=True), settings=Settings(headers={"X-Key": "s3cret"}))
+    assert (len(list(run)), run.report.skipped[0].url) == (3, f"{other.url}/page2")
+    assert [(ask.path, ask.headers["X-Key"]) for ask in other.asked] == [("/a.js", None)]
+    assert {ask.headers["X-Key"] for ask in site.asked} == {"s3cret"}
+
+
+def test_the_browser_obeys_robots_txt(serve):
+    site = serve(lambda ask: "User-agent: *\nDisallow: /api" if ask.path == "/robots.txt" else scripted(NEXT)(ask))
+    with pytest.raises(FetchError, match=r"robots\.txt forbids"):
+        list(crawl(blueprint(site.url, browser=True)))
+    assert site.paths("/api") == []
