@@ -27,7 +27,9 @@ def accuracy() -> None:
 
 def files(folder: Path, case: Edits, ending: str) -> list[Path]:
     keyed = catalog(*(name for name in case.old[0] if name != "_key"), identifiers=["vin"], facilitators=["year"])
-    return [saved(folder / f"{name}.{ending}", keyed, records) for name, records in (("old", case.old), ("new", case.new))]
+    return [
+        saved(folder / f"{name}.{ending}", keyed, records) for name, records in (("old", case.old), ("new", case.new))
+    ]
 
 
 def timed(work: Callable[[], object]) -> float:

@@ -25,11 +25,14 @@ _HOMES = {
     "PageletError": "errors",
     "Settings": "web",
     "Wrapper": "api.wrapper",
+    "content": "api.content",
     "diff": "api.changes",
+    "discover": "api.discovery",
     "learn": "api.learning",
     "load": "api.wrapper",
     "next_link": "wrapper.paging",
     "patch": "api.changes",
+    "repair": "api.upkeep",
     "teach": "api.learning",
 }
 __all__ = list(_HOMES)

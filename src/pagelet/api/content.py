@@ -7,7 +7,9 @@ from pagelet.errors import UsageError
 from pagelet.page import Page
 
 
-def content(pages: Iterable[Page], *, markdown: bool = False, method: Method = "blocks", threshold: float | None = None) -> list[str]:
+def content(
+    pages: Iterable[Page], *, markdown: bool = False, method: Method = "blocks", threshold: float | None = None
+) -> list[str]:
     """Each page's text without its template. Several pages of a site give a better answer than one.
 
     `method="paper"` is Hedley et al.'s, by text segments alone. Segments whose cosine similarity to another

@@ -12,6 +12,12 @@ from pagelet.errors import PageletError, UsageError
 PARTIAL = 3  # The exit code of a run whose output is written but incomplete.
 
 
+class Misuse(click.ClickException):
+    """Click's own usage error adds three lines that say nothing of the cause."""
+
+    exit_code = 2
+
+
 class Verbs(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return sorted(module.name for module in pkgutil.iter_modules(commands.__path__))
@@ -26,10 +32,7 @@ class Verbs(click.Group):
         try:
             return super().invoke(ctx)
         except PageletError as error:
-            failure = click.ClickException(str(error))
-            if isinstance(error, UsageError):
-                failure.exit_code = 2
-            raise failure from error
+            raise (Misuse if isinstance(error, UsageError) else click.ClickException)(str(error)) from error
 
 
 @click.group(cls=Verbs, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})

@@ -82,5 +82,6 @@ def _no_rule(
     index = _errors(closest.column, trials, labels, indices)[0]
     return LearningError(
         f"the examples of {name!r} disagree: where one has {shown[:60]!r}, another on "
-        f"{trials.parents[index].page.name} has {closest.column[index][0].value[:60]!r}, which was not given as its value. Correct that example."
+        f"{trials.parents[index].page.name} has {closest.column[index][0].value[:60]!r}, "
+        "which was not given as its value. Correct that example."
     )

@@ -96,7 +96,9 @@ def _is_card_text(blocks: list[Block], index: int) -> bool:
 def headline(document: Document, blocks: list[Block]) -> int | None:
     """The block that makes up most of the page's title, or else its first `h1`."""
     stated = document.tree.select_one("meta[property='og:title']")
-    titles = [" ".join(title.casefold().split()) for title in (document.title, stated and stated.attr("content")) if title]
+    titles = [
+        " ".join(title.casefold().split()) for title in (document.title, stated and stated.attr("content")) if title
+    ]
     best, highest = None, 0.7
     for index, block in enumerate(blocks):
         if block.kind != "template" and block.size <= _LONGEST_HEADLINE:

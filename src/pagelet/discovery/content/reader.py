@@ -43,7 +43,9 @@ class Content:
 class ContentReader:
     """Detects templates as it reads. Given `templates`, it applies those and learns no more."""
 
-    def __init__(self, method: Method = "blocks", threshold: float | None = None, templates: Templates | None = None) -> None:
+    def __init__(
+        self, method: Method = "blocks", threshold: float | None = None, templates: Templates | None = None
+    ) -> None:
         if method not in _CUTTERS:
             raise UsageError(f"There is no method {method!r}. Use one of: {', '.join(_CUTTERS)}.")
         if threshold is not None and not 0 <= threshold <= 1:
@@ -75,7 +77,10 @@ class ContentReader:
             shares = self.templates.shares(document, template)
             if template in similar:
                 is_like = similar[template].has_like
-                shares = [share or float(is_like(number, one.key)) for share, one in zip(shares, document.segments, strict=True)]
+                shares = [
+                    share or float(is_like(number, one.key))
+                    for share, one in zip(shares, document.segments, strict=True)
+                ]
             kept = self._own(document, shares)
             data = [at for at in kept if shares[at] < USUAL]
             texts = views.plain(document, kept), views.plain(document, data)
@@ -87,12 +92,16 @@ class ContentReader:
         # A page with nothing of its own is a copy of the others, so it is read as if it were alone.
         return select(document, shares) or select(document, [0.0] * len(shares))
 
-    def _similar_segments(self, documents: list[Document], found: list[Template | None]) -> dict[Template | None, SimilarSegments]:
+    def _similar_segments(
+        self, documents: list[Document], found: list[Template | None]
+    ) -> dict[Template | None, SimilarSegments]:
         """For each template, what its documents have beyond it, and what it has itself."""
         similar: dict[Template | None, SimilarSegments] = defaultdict(lambda: SimilarSegments(self.threshold))
         for number, (document, template) in enumerate(zip(documents, found, strict=True)):
             if template and self.threshold < 1:
                 if template not in similar:
                     similar[template].add(-1, template.segments)
-                similar[template].add(number, (one.key for one in document.segments if one.key not in template.segments))
+                similar[template].add(
+                    number, (one.key for one in document.segments if one.key not in template.segments)
+                )
         return similar

@@ -114,7 +114,11 @@ def _further_posts(container: Region, blocks: list[Block]) -> Iterator[int]:
     for name, _ in sizes.most_common(1):
         if "." in "".join(name):
             later = range(container.last, len(blocks))
-            yield from (at for at in later if blocks[at].segment.region.path[-1:] == name and blocks[at].is_own and not blocks[at].place)
+            yield from (
+                at
+                for at in later
+                if blocks[at].segment.region.path[-1:] == name and blocks[at].is_own and not blocks[at].place
+            )
 
 
 def _standfirst(blocks: list[Block], head: int, container: Region) -> list[int]:

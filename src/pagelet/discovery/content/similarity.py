@@ -47,6 +47,9 @@ class SimilarSegments:
         """Whether another document has a segment with this context whose similarity exceeds the threshold."""
         context, weights = key[0], vector(key[1])
         others = {
-            id(other): other for term in weights for owner, other in self._index.get((context, term), ()) if owner != document
+            id(other): other
+            for term in weights
+            for owner, other in self._index.get((context, term), ())
+            if owner != document
         }
         return any(cosine(weights, other) > self.threshold for other in others.values())

@@ -53,7 +53,13 @@ def decode(source: bytes, name: str, threshold: float | None = None) -> ContentR
     if stored.format != FORMAT:
         raise TemplatesError(f"{name} has format {stored.format}, and this pagelet reads {FORMAT}. Save them again.")
     templates = [
-        Template(number, one.documents, Counter({(a, b): count for a, b, count in one.segments}), Counter(one.contexts), one.size)
+        Template(
+            number,
+            one.documents,
+            Counter({(a, b): count for a, b, count in one.segments}),
+            Counter(one.contexts),
+            one.size,
+        )
         for number, one in enumerate(stored.templates, 1)
     ]
     return ContentReader(stored.method, stored.threshold if threshold is None else threshold, Templates(templates))

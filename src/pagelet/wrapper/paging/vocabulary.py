@@ -11,9 +11,9 @@ _NEXT = """
     nästa neste næste næsta seuraavat? järgmine edasi nākamā nākamais kitas sekantis toliau następn[aey] dalej další
     následující ďalš(?:í|ia|ie) nasledujúca következő tovább următoare(?:a|le)? următor(?:ul)? înainte sljedeć[ai]
     sledeć[ai] naslednj[ai] naprej dalje tjet[ëe]r sonraki ileri növbəti keyingi berikut(?:nya)? selanjutnya seterusnya
-    lanjut susunod tiếp(?:[ ]theo)? sau kế(?:[ ]tiếp)? ifuatayo nesaf следующ\\w+ след далее дальше впер[её]д наступн\\w+
-    далі далей следващ\\w* напред следећ[аи] следна келесі επόμεν\\w+ հաջորդ\\w? შემდეგი הבאה?(?:ים)? التالي[ةه]?
-    بعدی? اگلا अगला अगले आगे পরবর্তী পরের அடுத்த\\w* తదుపరి
+    lanjut susunod tiếp(?:[ ]theo)? sau kế(?:[ ]tiếp)? ifuatayo nesaf следующ\\w+ след далее дальше впер[её]д
+    наступн\\w+ далі далей следващ\\w* напред следећ[аи] следна келесі επόμεν\\w+ հաջորդ\\w? შემდეგი הבאה?(?:ים)?
+    التالي[ةه]? بعدی? اگلا अगला अगले आगे পরবর্তী পরের அடுத்த\\w* తదుపరి
 """
 _PREVIOUS = """
     prev previous back backward zurück vorherige[rns]? vorige précédente?s? anterior(?:es)? precedent[ei] indietro
