@@ -1,4 +1,8 @@
-"""Learning from a site: finds which page each value is on, and fetches unlabelled pages to rank the rules."""
+"""Learning from a site, where the user gives values and never says which page they are on.
+
+`locating` finds each example's record, `placing` the page that each of its values is on, and `descent` learns the
+catalog one kind of page at a time. The `teacher` makes a whole wrapper of that.
+"""
 
 from pagelet.teaching.course import Course, read_course
 from pagelet.teaching.teacher import Taught, Teacher

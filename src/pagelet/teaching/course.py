@@ -10,9 +10,10 @@ import msgspec
 from msgspec.structs import replace
 
 from pagelet.errors import UsageError, WrapperError
-from pagelet.learning.examples import Example, example_of
+from pagelet.learning.examples import Example, example_of, record_of
 from pagelet.learning.finishing import Wishes
 from pagelet.learning.learner import NOTHING_YET, Told, with_wildcards
+from pagelet.page import Page
 from pagelet.wrapper.blueprint import Blueprint
 from pagelet.wrapper.catalog import Catalog, Element, Fanout, List, Node, Record, walk
 from pagelet.wrapper.storage import read_json_text
@@ -24,6 +25,12 @@ class Given(NamedTuple):
     example: Example
     source: str | None = None  # The page that it is on, if that is not among the first few.
     earlier: bool = False  # From an earlier round. The site may have dropped it since.
+    page: Page | None = None  # The very copy that its offsets count in.
+
+    @property
+    def record(self) -> Record:
+        """As a wrapper keeps it."""
+        return record_of(self.example) | ({"_page": self.source} if self.source else {})
 
 
 @dataclass(frozen=True, kw_only=True)

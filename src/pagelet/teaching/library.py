@@ -15,6 +15,7 @@ from pagelet.wrapper.pager import Pager
 
 MOST_STARTS = 500  # Of a large folder or archive, to look for the examples in.
 CHAIN_PAGES = 3
+ALIKE = 0.6
 
 
 class Library:
@@ -81,7 +82,23 @@ class Library:
         return self._fetched[key]
 
     async def fetch_all(self, links: Iterable[tuple[str, Page]], *, anywhere: bool = False) -> list[Page | None]:
-        return await asyncio.gather(*(self.fetch(url, page, anywhere=anywhere) for url, page in links))
+        """Several records may share a page, which is then fetched once."""
+        pairs = list(links)
+        await asyncio.gather(*(self.fetch(url, page, anywhere=anywhere) for url, page in dict(pairs).items()))
+        return [self.seen(url) for url, _ in pairs]
+
+    def result_page(self, url: str) -> Page | None:
+        """A first page, or one of a chain, that is already at hand."""
+        at_hand = [*self._starts, *(page for pages, _ in self._chains.values() for page in pages)]
+        return next((page for page in at_hand if page.url == url), None)
+
+    def fetched(self) -> list[Page]:
+        return [page for page in self._fetched.values() if page]
+
+    def are_alike(self, model: Page, other: Page) -> bool:
+        """Whether the other page has most of the model's kinds of element."""
+        own, others = ({(node.name, node.get("class")) for node in self.parent(page).nodes} for page in (model, other))
+        return len(own & others) >= ALIKE * len(own)
 
     def seen(self, url: str) -> Page | None:
         return self._fetched.get((url, self.renders_details))

@@ -1,186 +1,215 @@
-"""Finds which page each of an example's values is on: in the record, or behind one of its links (the fanout)."""
+"""Finds which page each field is on: in the record, or behind one of its links. That gives the catalog its fanouts."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 
-from pagelet.errors import UsageError
+import msgspec
+
 from pagelet.learning.examples import Example, Label, Mark
 from pagelet.learning.hierarchy import FANOUT, by_name
 from pagelet.learning.occurrences import Occurrence
 from pagelet.learning.parents import Parent
-from pagelet.learning.rows import Sights, row_of, sights
+from pagelet.learning.rows import Row, Sights, row_of, sights
 from pagelet.learning.sightings import obscurity
-from pagelet.learning.spelling import ExampleNotFoundError, respelled, spelling
-from pagelet.page.outline import Node as Tag
+from pagelet.learning.spelling import respelled
 from pagelet.teaching.library import Library
-from pagelet.teaching.links import Door, doors
-from pagelet.wrapper.catalog import Fanout, List, Node, fields
+from pagelet.teaching.links import Door
+from pagelet.teaching.seeking import Found, Seeker, in_company
+from pagelet.wrapper.catalog import Element, Fanout, List, Node, fields
 
-MOST_DOORS = 8  # Links of one record to open.
-MOST_PAGE_DOORS = 20  # Links of a detail page to open.
-LONGEST_COMPANY = 30  # Characters around a value. With more, it stands in a snippet, which other records may cut short.
+_CONTROLS = frozenset({"a", "button", "label", "option"})
+
+
+@dataclass
+class Placement:
+    """What is known of one example."""
+
+    scope: Parent  # The page, or the outer record, that it is somewhere in.
+    example: Example
+    seeker: Seeker
+    row: Row | None
+    seen: Sights  # In the record itself.
+    found: Found = field(default_factory=dict)
+
+    @property
+    def record(self) -> Parent:
+        return Parent(self.scope.outline, self.row.span) if self.row else self.scope
+
+    @property
+    def valued(self) -> list[str]:
+        return [name for name in self.example.names if self.example.only([name]).marks()]
 
 
 class Placer:
-    """Places the examples of one catalog node. A field that one example finds behind a link is behind it for all."""
+    """Places the examples of one catalog node. A field is in one place for all of them."""
 
-    def __init__(self, library: Library, base: Sequence[Node], depth: int) -> None:
+    def __init__(self, library: Library, base: Sequence[Node], depth: int, cut_short: Collection[str] = ()) -> None:
         self.library = library
-        self.depth = depth  # How many more links may be followed.
         self.followed: list[str] = []
-        self._base = by_name(base)
-        self._behind = {
-            child.name: name
-            for name, node in self._base.items()
+        self.strays: list[str] = []  # Fields whose value is in the list, but not in what looks like its record.
+        self.shared: list[str] = []  # Fields whose value is outside the list, and so describes the whole page.
+        self._depth = depth  # How many more links may be followed.
+        self._cut_short = cut_short
+        self._nodes = by_name(base)
+        self._link_to = {
+            child.name: link
+            for link, node in self._nodes.items()
             if isinstance(node, Fanout)
             for child in fields(node.children)
         }
 
-    async def place(self, told: Sequence[tuple[Parent, Example]], *, as_items: bool) -> list[Example]:
+    @property
+    def nodes(self) -> tuple[Node, ...]:
+        """The base, with each field where the examples showed it to be."""
+        return tuple(self._nodes.values())
+
+    async def place(self, told: Sequence[tuple[Parent, Example]], *, as_items: bool = False) -> list[Example]:
         """The examples in the page's spelling, each with the links to follow and what is `behind` them."""
-        records = [self._record(parent, example, as_items) for parent, example in told]
-        links: list[dict[str, Door]] = [{} for _ in told]
-        for _ in range(2):  # Again, since a later example may show that a field is behind a link.
-            for (parent, example), (record, seen), found in zip(told, records, links, strict=True):
-                await self._find_links(parent, record, example, seen, found)
-        placed = [self._split(example, found) for (_, example), found in zip(told, links, strict=True)]
-        scopes = [parent for parent, _ in told]
-        for name in dict.fromkeys(name for example in placed for name in example.lists):
-            placed = await self._place_list(name, scopes if not as_items else [record for record, _ in records], placed)
-        return [respelled(parent, example) for parent, example in zip(scopes, placed, strict=True)]
+        placements = [self._look(scope, example, as_items) for scope, example in told]
+        needed, hoped = self._wanted_behind(placements)
+        for one in placements:
+            await self._seek(one, needed, hoped)
+        names = list(dict.fromkeys(name for one in placements for name in one.example.names))
+        for name in names:
+            self._settle(name, [one for one in placements if name in one.valued])
+        self._shape(names, {name for one in placements for name in one.example.lists})
+        examples = [self._split(one) for one in placements]
+        for name in dict.fromkeys(name for example in examples for name in example.lists):
+            examples = await self._place_list(name, [one.record for one in placements], examples)
+        return [respelled(one.scope, example) for one, example in zip(placements, examples, strict=True)]
 
-    def _record(self, parent: Parent, example: Example, as_items: bool) -> tuple[Parent, Sights]:
-        seen = sights(parent, example)
+    def _look(self, scope: Parent, example: Example, as_items: bool) -> Placement:
+        seeker, seen = Seeker(self.library, example), sights(scope, example)
+        for name, items in example.lists.items():  # An item may show no more here than its link.
+            if name not in seen and (pin := sights(scope, Example(near=items[0].near))):
+                seen[name] = pin["_near"]
         if as_items and not seen:
-            raise self._not_found(parent, example, "", 0)
-        if as_items and (row := row_of(parent, seen)):
-            return Parent(parent.outline, row.span), row.sights
-        return parent, seen
+            raise seeker.not_found(scope, example.clues()[0][0])
+        row = row_of(scope, seen) if as_items else None
+        return Placement(scope, example, seeker, row, row.sights if row else seen)
 
-    async def _find_links(
-        self, page: Parent, record: Parent, example: Example, seen: Sights, found: dict[str, Door]
-    ) -> None:
-        valued = [name for name in example.names if example.only([name]).marks() and name not in self._base]
-        missing = [name for name in valued if name not in seen or name in self._behind]
-        doubtful = [name for name in valued if name not in missing and _in_a_snippet(record, example, name, seen)]
-        wanted = [name for name in missing + doubtful if self._behind.get(name) not in found]
-        shown = [mark.text for name, mark in example.marks() if name in seen]
-        ways = (
-            doors(record, shown)[: MOST_PAGE_DOORS if record is page else MOST_DOORS] if wanted and self.depth else []
-        )
-        while wanted and ways and (best := await self._best_door(ways, record, example.only(wanted), missing)):
-            door, there = best
-            link = next((self._behind[name] for name in there if name in self._behind), None) or self._new_link()
-            # Once a page is fetched anyway, a value is better read where it stands alone.
-            also = [name for name in valued if name in seen and min(map(obscurity, seen[name])) and name not in wanted]
-            cleaner = await self._sights(door, record, example.only(also))
-            there += [
-                name for name, places in cleaner.items() if not min(map(obscurity, places)) and len(seen) > len(also)
-            ]
-            self._behind = dict.fromkeys(there, link) | self._behind
-            found[link] = door
-            self.followed.append(door.url)
-            wanted = [name for name in wanted if name not in there]
-            ways.remove(door)
-        for name in (name for name in wanted if name in missing and name not in sights(page, example.only([name]))):
-            if not (onward := next(iter(found), None) or await self._deeper(ways, record, example.only([name]), found)):
-                raise self._not_found(page, example, name, len(ways))
-            self._behind.setdefault(name, onward)
-
-    def _new_link(self) -> str:
-        return f"{FANOUT}{len({*self._behind.values()})}"
-
-    async def _sights(self, door: Door, record: Parent, example: Example, render: bool = False) -> Sights:
-        page = await self.library.fetch(door.url, record.page, anywhere=record.span.start > 0, render=render)
-        return sights(self.library.parent(page), example) if page else {}
-
-    async def _best_door(
-        self, ways: list[Door], record: Parent, example: Example, missing: list[str]
-    ) -> tuple[Door, list[str]] | None:
-        """The link behind which the most of the values are. The search stops at one that has them all."""
-        best: tuple[Door, list[str]] | None = None
-        for render in (False, True) if self.library.visit.entry.browser else (False,):
-            for door in ways[: 2 if render else None]:
-                there = await self._sights(door, record, example, render)
-                names = [
-                    name
-                    for name in example.names
-                    if name in there and (name in missing or not _in_company(there[name], example, name))
-                ]
-                if names and (best is None or len(names) > len(best[1])):
-                    best = door, names
-                    self.library.renders_details |= render
-                if len(names) == len(example.names) or (
-                    best and best[0] is ways[0] and not set(missing) & set(example.names) - set(best[1])
-                ):
-                    return best
-        return best
-
-    async def _deeper(self, ways: list[Door], record: Parent, example: Example, found: dict[str, Door]) -> str | None:
-        """A value two links away, with nothing wanted on the page between: try the likeliest link."""
-        if not ways or self.depth < 2 or not await self.library.fetch(ways[0].url, record.page):
-            return None
-        found[link := self._new_link()] = ways[0]
-        return link
-
-    def _not_found(self, page: Parent, example: Example, name: str, links: int) -> ExampleNotFoundError:
-        marks = [pair for pair in example.clues() if not spelling(page, pair[1])]
-        if not marks:
-            raise UsageError("an example has no value to find its record by. Give at least one that the page shows.")
-        field, mark = next((pair for pair in marks if pair[0] == name), marks[0])
-        failure = next(iter(self.library.failures.values()), None)
-        also = f" or behind {links} of its links" if links else ""
-        return ExampleNotFoundError(
-            page, field, mark.text, also + (f" ({failure.url}: {failure.reason})" if failure and links else "")
-        )
-
-    def _split(self, example: Example, found: dict[str, Door]) -> Example:
-        here = example.only([name for name in example.names if name not in self._behind])
-        behind = {
-            link: replace(example.only(names), near=())
-            for link in dict.fromkeys(self._behind.values())
-            if (names := [name for name in example.names if self._behind.get(name) == link])
+    def _wanted_behind(self, placements: Sequence[Placement]) -> tuple[set[str], set[str]]:
+        """The fields that must be behind a link, and those that are better read there."""
+        pairs = [(one, name) for one in placements for name in one.valued]
+        needed = {name for one, name in pairs if name in self._link_to or name not in one.seen}
+        hoped = {
+            name
+            for one, name in pairs
+            if name not in needed and (name in self._cut_short or (name not in self._nodes and _by_chance(one, name)))
         }
-        links = {link: Label((Mark(door.url, door.node.tag),)) for link, door in found.items()}
+        return needed, hoped
+
+    async def _seek(self, one: Placement, needed: set[str], hoped: set[str]) -> None:
+        own = [[name for name in one.valued if name in wanted] for wanted in (needed, hoped)]
+        one.found = await one.seeker.seek(one.record, own[0], own[1], self._depth)
+        # Once a page is fetched anyway, a value is better read where it stands alone.
+        left = [name for name in one.valued if name in one.seen and name not in one.found]
+        obscure = [name for name in left if name not in self._nodes and not _stands_alone(one.seen[name])]
+        if one.found and obscure and obscure != left:
+            door = next(iter(one.found.values()))
+            there = await one.seeker.sights(door, one.record, obscure)
+            one.found |= {name: door for name, places in there.items() if _stands_alone(places)}
+
+    def _settle(self, name: str, placements: Sequence[Placement]) -> None:
+        """A field is behind a link if every example found it there. Otherwise it must be on the page."""
+        if not placements:
+            return
+        if all(name in one.found for one in placements):
+            self._link_to.setdefault(name, self._link_for(placements[0], placements[0].found[name]))
+            return
+        self._link_to.pop(name, None)
+        for one in sorted(placements, key=lambda one: name in one.found):
+            is_on_page = name in one.seen or name in sights(one.scope, one.example.only([name]))
+            if not is_on_page or (name not in one.seen and any(name in other.found for other in placements)):
+                raise next(other for other in placements if name not in other.found).seeker.not_found(one.scope, name)
+        if outside := [one for one in placements if name not in one.seen]:
+            is_shared = len(outside) == len(placements) and all(_describes_the_page(one, name) for one in outside)
+            (self.shared if is_shared else self.strays).append(name)
+
+    def _link_for(self, one: Placement, door: Door) -> str:
+        """The fanout that this door already stands for, or a new one."""
+        for name, other in one.found.items():
+            if other == door and name in self._link_to:
+                return self._link_to[name]
+        links = {*self._link_to.values(), *(name for name in self._nodes if name.startswith(FANOUT))}
+        return f"{FANOUT}{len(links)}"
+
+    def _shape(self, names: Sequence[str], lists: Collection[str]) -> None:
+        """Give each field a node where it was found. One that moves keeps its key and type, and loses its rules."""
+        known = {node.name: node for node in fields(self.nodes)}
+        for name in names:
+            blank = List(name=name, children=()) if name in lists else Element(name=name)
+            node = known.get(name, blank)
+            if name not in self._link_to and name not in self.shared and name not in self._nodes:
+                self._nodes[name] = _without_rules(node)
+        for link in dict.fromkeys([*self._nodes, *sorted(self._link_to.values())]):
+            fanout = self._nodes.get(link, Fanout(children=()))
+            if isinstance(fanout, Fanout):
+                moved = [name for name in names if self._link_to.get(name) == link and name in self._nodes]
+                stay = [node for node in fanout.children if getattr(node, "name", None) not in self._nodes]
+                children = (*stay, *(_without_rules(self._nodes.pop(name)) for name in moved))
+                self._nodes[link] = msgspec.structs.replace(fanout, children=children)
+
+    def _split(self, one: Placement) -> Example:
+        """Its values on this page, a label for each link, and the rest `behind` those."""
+        here = one.example.only([name for name in one.example.names if name not in self._link_to])
+        links, behind = {}, {}
+        for link in dict.fromkeys(self._link_to.values()):
+            names = [name for name in one.example.names if self._link_to.get(name) == link]
+            if names:
+                behind[link] = replace(one.example.only(names), near=())
+            if door := next((one.found[name] for name in names if name in one.found), None):
+                links[link] = Label((Mark(door.url, door.node.tag),))
+                self.followed.append(door.url)
         return replace(here, labels=here.labels | links, behind=behind)
 
-    async def _place_list(self, name: str, records: list[Parent], examples: list[Example]) -> list[Example]:
-        node = self._base.get(name)
-        inner = Placer(self.library, node.children if isinstance(node, List) else (), self.depth)
-        told = [
-            (record, item)
-            for record, example in zip(records, examples, strict=True)
-            for item in example.lists.get(name, ())
-        ]
-        items = iter(await inner.place(told, as_items=True))
+    async def _place_list(self, name: str, scopes: Sequence[Parent], examples: Sequence[Example]) -> list[Example]:
+        node = self._nodes[name]
+        inner = Placer(self.library, node.children if isinstance(node, List) else (), self._depth, self._cut_short)
+        groups = [one.lists.get(name, ()) for one in examples]
+        told = [(scope, item) for scope, group in zip(scopes, groups, strict=True) for item in group]
+        placed = iter(await inner.place(told, as_items=True))
+        listed = node if isinstance(node, List) else List(name=name, children=())
+        self._nodes[name] = msgspec.structs.replace(listed, children=inner.nodes)
         self.followed += inner.followed
+        self.strays += inner.strays
         return [
-            replace(one, lists=one.lists | {name: tuple(next(items) for _ in one.lists[name])})
-            if name in one.lists
-            else one
-            for one in examples
+            _with_items(example, name, [next(placed) for _ in group], inner.shared) if group else example
+            for example, group in zip(examples, groups, strict=True)
         ]
 
 
-def _in_a_snippet(record: Parent, example: Example, name: str, seen: Sights) -> bool:
-    """Whether the record shows the value only by chance: amid other text, or as another field's value."""
-    if name in example.lists:
+def _with_items(example: Example, name: str, items: Sequence[Example], shared: Collection[str]) -> Example:
+    """The `shared` fields move up from the items to the example that holds them."""
+    labels = {field: label for item in items for field, label in item.labels.items() if field in shared}
+    own = tuple(item.only([field for field in item.names if field not in shared]) for item in items)
+    return replace(example, labels=example.labels | labels, lists=example.lists | {name: own})
+
+
+def _without_rules(node: Element | List | Fanout) -> Element | List | Fanout:
+    return msgspec.structs.replace(node, rules=())
+
+
+def _stands_alone(places: Sequence[Occurrence]) -> bool:
+    return min(map(obscurity, places)) == 0
+
+
+def _by_chance(one: Placement, name: str) -> bool:
+    """Whether the record shows the value only amid other text, or only as an earlier field's value."""
+    if name in one.example.lists:
         return False
-    earlier = example.names[: example.names.index(name)]
-    taken = {one.start for other in earlier for one in seen.get(other, ()) if not one.partial}
-    borrowed = all(one.start in taken and one.runs and not one.partial for one in seen[name])
-    return borrowed or _in_company(seen[name], example, name)
+    earlier = one.example.names[: one.example.names.index(name)]
+    taken = {place.start for other in earlier for place in one.seen.get(other, ()) if not place.partial}
+    borrowed = all(place.start in taken and place.runs and not place.partial for place in one.seen[name])
+    return borrowed or in_company(one.seen[name], one.example, name)
 
 
-def _in_company(places: list[Occurrence], example: Example, name: str) -> bool:
-    size = len(example.only([name]).marks()[0][1].text)
-    return all(one.partial and _text_around(one) - size > LONGEST_COMPANY for one in places)
-
-
-def _text_around(one: Occurrence) -> int:
-    """The length of the text in its element, highlighted words included."""
-
-    def length(node: Tag) -> int:
-        return sum(length(child) if isinstance(child, Tag) else len(child.text) for child in node.children)
-
-    return length(one.node) if one.runs else 0
+def _describes_the_page(one: Placement, name: str) -> bool:
+    """Whether the value is text outside the list. A search filter may show it too, and then proves nothing."""
+    if one.row is None or one.row.node.parent is None or name in one.example.lists or one.seeker.met_a_failure:
+        return False
+    holder = one.row.node.parent
+    places = sights(one.scope, one.example.only([name]))[name]
+    if any(holder.start <= place.start < holder.end for place in places):
+        return False
+    return any(place.runs and not {node.name for node in place.node.lineage()} & _CONTROLS for place in places)

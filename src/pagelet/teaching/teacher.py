@@ -1,34 +1,35 @@
 """One round of teaching: from examples and a site to a whole wrapper."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from dataclasses import replace as change
+from math import ceil
 from typing import Any
 
 from msgspec.structs import replace
 
 from pagelet.errors import LearningError, UsageError
-from pagelet.learning.doubts import Doubt, doubts, near_of, wrapped
-from pagelet.learning.examples import Example, record_of
+from pagelet.learning.doubts import Doubt, doubts, wrapped
+from pagelet.learning.examples import Example, Mark
 from pagelet.learning.finishing import as_text, finish
-from pagelet.learning.hierarchy import Level, learn_level
+from pagelet.learning.hierarchy import Level
 from pagelet.learning.learner import RECORD, chained, pager_of
 from pagelet.learning.parents import Parent
-from pagelet.learning.rows import is_one_of_many, row_of, sights
 from pagelet.learning.signs import learn_signs
 from pagelet.page import Page
 from pagelet.teaching.course import Course, Given
+from pagelet.teaching.descent import MOST_LINKS_DEEP, UNLABELLED_PAGES, Descent
+from pagelet.teaching.excerpts import cut_short
 from pagelet.teaching.library import Library
+from pagelet.teaching.locating import Located, Locator, is_listed, merged
 from pagelet.teaching.placing import Placer
-from pagelet.web import Visit
+from pagelet.web import FetchError, Visit
 from pagelet.wrapper.blueprint import FORMAT, Blueprint
-from pagelet.wrapper.catalog import Catalog, Chain, Fanout, List, Node, Record
+from pagelet.wrapper.catalog import Catalog, List, Node, Record, fields, walk
+from pagelet.wrapper.entry import Entry
 from pagelet.wrapper.extraction import Extractor, Link
 
-MOST_LINKS_DEEP = 3
-UNLABELLED_PAGES = 12
-FIRST_RECORDS = 5  # Their detail pages are always fetched, to be shown.
-
-Told = list[tuple[Page, Example]]
+TELLING_TEXTS = 3  # Of a record, by which an answer finds it again in a later round.
 
 
 @dataclass
@@ -39,194 +40,117 @@ class Taught:
     notes: list[str]
 
 
-@dataclass
-class _Round:
-    wildcards: dict[str, str]
-    levels: list[Level] = field(default_factory=list)
-    followed: list[str] = field(default_factory=list)
-    details: list[Page] = field(default_factory=list)
-    came_from: dict[Page, tuple[Parent, tuple[str, ...]]] = field(default_factory=dict)
-
-
 class Teacher:
     """Keeps the pages between rounds, so that an answer to a doubt costs no fetching."""
 
     def __init__(self, visit: Visit) -> None:
         self.library = Library(visit)
-        self._round = _Round({})
-        self._records: str | None = None
+        self._descent = Descent(self.library, {})
+        self._records: str | None = None  # The list whose items are the records. None if each page is one.
+        self._notes: list[str] = []
 
     async def teach(self, course: Course) -> Taught:
-        if not course.examples and not course.base.children:
+        base = course.base
+        if not course.examples and not base.children:
             raise UsageError("there is no example to learn from. Give FIELD=VALUE for one record, or --examples FILE.")
-        base, library = course.base, self.library
-        self._round = _Round(base.wildcards)
-        starts = await library.starts()
-        told = await self._with_pages(course, starts)
-        self._records = records = base.records or (RECORD if self._are_results(course, told) else None)
-        chain, pager = (
-            await library.chain(told[0][0] if told and told[0][0] in starts else starts[0]) if records else ([], None)
-        )
-        pages = list(dict.fromkeys(chain + self._like(told, starts)))
-        level = await self._learn(_by_page(self._as_pages(told), pages), base.children, MOST_LINKS_DEEP)
-        known = pager_of(base.children)
-        catalog = replace(
-            base, records=records, children=chained(level, records, known if known and known.means else pager)
-        )
+        self._notes = []
+        starts = await self.library.starts()
+        told = await self._locate(course, starts)
+        self._records = base.records or (RECORD if self._are_results(course, told) else None)
+        model = told[0].page if told else starts[0]
+        alike = self._alike(model, starts)
+        if self._records:
+            chain, pager = await self.library.chain(model if model in starts else starts[0])
+            level = await self._learn_results(told, [*chain, *alike], base, self._records)
+            known = pager_of(base.children)
+            children = chained(level, self._records, known if known and known.means else pager)
+        else:
+            chain = []
+            self._descent = descent = Descent(self.library, base.wildcards)
+            told = [Located(page, await descent.on_first_page(page, example)) for page, example in told]
+            level = await descent.learn(told, alike, base.children)
+            children = await descent.with_chain(level)
+        catalog = replace(base, records=self._records, children=children)
         catalog, notes = finish(catalog, self._sample(as_text(catalog), level), course.wishes)
-        entry = replace(library.visit.way_in(self._round.followed), browser_details=library.renders_details)
-        counts = [len(Extractor(catalog).extract(page)) for page in chain]
-        signs = learn_signs(
-            chain, counts, self._round.details or ([] if records else [one.page for one in level.parents])
-        )
-        examples = tuple(
-            record_of(one.example) | ({"_page": one.source} if one.source else {}) for one in course.examples
-        )
-        blueprint = Blueprint(format=FORMAT, entry=replace(entry, signs=signs), catalog=catalog, examples=examples)
-        unsure = sorted((one for level in self._round.levels for one in doubts(level)), key=lambda one: -one.doubt)
-        return Taught(blueprint, self._sample(catalog, level), unsure, notes)
+        examples = tuple(one.record for one in course.examples)
+        blueprint = Blueprint(format=FORMAT, entry=self._entry(catalog, chain), catalog=catalog, examples=examples)
+        return Taught(blueprint, self._sample(catalog, level), self._doubts(), self._notes + notes)
 
     def answer(self, doubt: Doubt, value: Any) -> Given:
         """The example that settles a doubt of the latest round. `value` is as for `Doubt.answer`."""
-        example, page = doubt.answer(value), doubt.page
-        while page in self._round.came_from:
-            parent, lists = self._round.came_from[page]
-            example, page = wrapped(example, near_of(parent), lists), parent.page
-        if self._records and self._records in example.lists:
-            (example,) = example.lists[self._records]
-        return Given(example, page.url if not example.clues() or not self._records else None)
+        page = doubt.page
+        example = change(doubt, lists=()).answer(value)
+        example = _inside(example, Parent(self.library.parent(page).outline, doubt.span), doubt.lists)
+        passed = {page}
+        while (origin := self._descent.origins.get(page)) and origin.item.page not in passed:
+            example, page = _inside(example, origin.item, origin.lists), origin.item.page
+            passed.add(page)
+        while self._records and example.lists and not example.near:
+            name, (example,) = next(iter(example.lists.items()))
+            if name == self._records:
+                break
+        return Given(example, source=None if self._records else page.url, page=page)
 
-    async def _with_pages(self, course: Course, starts: list[Page]) -> Told:
-        """Each example with the page that shows the most of it. The chain's next pages are looked at if need be."""
-        told = []
-        for example, source, earlier in course.examples:
-            pages = [await self._page_at(source, starts)] if source else starts
-            page, merit = self._best_page(pages, example)
-            if not source and merit < 1.5 and len(starts) == 1 and (merit == 0 or len(example.names) > 1):
-                page, merit = self._best_page((await self.library.chain(starts[0]))[0], example)
-            if not earlier or await self._still_holds(page, example, course):
-                told.append((page, example))
-        return told
+    async def _locate(self, course: Course, starts: Sequence[Page]) -> list[Located]:
+        locator = Locator(self.library, starts)
+        later = [await locator.locate(one) for one in course.examples if not one.earlier]
+        earlier = [await self._if_it_holds(locator, one, course.base) for one in course.examples if one.earlier]
+        if gone := earlier.count(None):
+            self._notes.append(f"{gone} of the earlier examples: no longer on the site. Their rules are kept.")
+        return merged(self.library, list(filter(None, earlier)), later)
 
-    async def _page_at(self, source: str, starts: list[Page]) -> Page:
-        url = starts[0].absolute(source)
-        page = next((one for one in starts if one.url == url), None) or await self.library.fetch(url, starts[0])
-        if page is None:
-            raise self.library.failures[url]
-        return page
-
-    def _best_page(self, pages: Sequence[Page], example: Example) -> tuple[Page, float]:
-        def merit(page: Page) -> float:
-            parent = self.library.parent(page)
-            seen = sights(parent, example)
-            row = row_of(parent, seen) if len(pages) > 1 or len(seen) > 1 else None
-            # A result page wins over the record's own page, if both are given: it leads to the other.
-            return len(seen) / 100 + (
-                len(row.sights) if row and len(row.sights) > 1 else min(len(seen), 1) + len(seen) / 2 - 0.5
-            ) * bool(seen)
-
-        merits = {page: merit(page) for page in pages}
-        best = max(merits, key=merits.__getitem__)
-        return best, merits[best]
-
-    async def _still_holds(self, page: Page, example: Example, course: Course) -> bool:
-        """Whether an earlier round's example is still on the site as it was."""
-        base = course.base
-        told = Example(lists={base.records: (example,)}) if base.records else example
+    async def _if_it_holds(self, locator: Locator, given: Given, base: Catalog) -> Located | None:
+        """An earlier round's example, if the site still has it as it was."""
+        placer = Placer(self.library, base.children, MOST_LINKS_DEEP)
         try:
-            await Placer(self.library, base.children, 1).place([(self.library.parent(page), told)], as_items=False)
-        except (LearningError, UsageError):
-            return False
-        return True
+            located = await locator.locate(given)
+            example = _of_the_page(located.example, base.children, base.records) if base.records else located.example
+            await placer.place([(self.library.parent(located.page), example)])
+        except (LearningError, FetchError):
+            return None
+        return None if placer.strays else located
 
-    def _are_results(self, course: Course, told: Told) -> bool:
+    def _are_results(self, course: Course, told: Sequence[Located]) -> bool:
         if course.pages_are or course.base.children:
             return course.pages_are == "results"
-        pages = [page for page, _ in told]
-        return len(set(pages)) < len(pages) or is_one_of_many(self.library.parent(pages[0]), told[0][1])
+        page, example = told[0]
+        share_a_page = len({one.page for one in told}) < len(told)
+        return share_a_page or bool(example.near) or is_listed(self.library.parent(page), example)
 
-    def _as_pages(self, told: Told) -> Told:
-        return [(page, Example(lists={self._records: (example,)})) for page, example in told] if self._records else told
+    def _alike(self, model: Page, starts: Sequence[Page]) -> list[Page]:
+        """Other sources of the examples' kind. A folder may hold result and detail pages together."""
+        sample = starts[:: ceil(len(starts) / (4 * UNLABELLED_PAGES))]
+        return [page for page in sample if self.library.are_alike(model, page)][:UNLABELLED_PAGES]
 
-    def _like(self, told: Told, starts: list[Page]) -> list[Page]:
-        """The other sources that are of the examples' kind. A folder may hold result and detail pages together."""
-        model = self.library.parent(told[0][0] if told else starts[0])
-        frame = {node.name + node.attributes.get("class", "") for node in model.nodes}
-        alike: list[Page] = []
-        for page in starts[:: -(-len(starts) // (4 * UNLABELLED_PAGES))]:
-            own = {node.name + node.attributes.get("class", "") for node in self.library.parent(page).nodes}
-            if len(frame & own) >= 0.6 * len(frame) and len(alike) < UNLABELLED_PAGES:
-                alike.append(page)
-        return alike
-
-    async def _learn(self, told: dict[Page, Example], base: Sequence[Node], depth: int) -> Level:
-        """Learn the nodes of one kind of page, then those behind each of its fanouts."""
-        placer = Placer(self.library, base, depth)
-        parents = [self.library.parent(page) for page in told]
-        for parent, example in zip(
-            parents, await placer.place(list(zip(parents, told.values(), strict=True)), as_items=False), strict=True
-        ):
-            parent.example = example
-        self._round.followed += placer.followed
-        level = learn_level(parents, self._round.wildcards, base)
-        self._round.levels.append(level)
-        await self._learn_fanouts(level, (), depth)
+    async def _learn_results(self, told: Sequence[Located], pages: Sequence[Page], base: Catalog, name: str) -> Level:
+        """Learns once more if the unlabelled records show that the list has only excerpts of some field."""
+        told = [Located(page, _of_the_page(example, base.children, name)) for page, example in told]
+        self._descent = Descent(self.library, base.wildcards)
+        level = await self._descent.learn(told, pages, base.children)
+        items = _items(level, name)
+        if self._descent.strays and len({item.page for item in items.parents}) == len(items.parents):
+            raise LearningError(
+                f"the example's {self._descent.strays[0]}=… is in another record than its other values. "
+                "Give the values of one record, and a + before those of the next."
+            )
+        if told and (excerpts := cut_short(self.library, items)):
+            self._descent = Descent(self.library, base.wildcards, excerpts)
+            level = await self._descent.learn(told, pages, base.children)
+            moved = [field for field in excerpts if field not in _items(level, name).nodes]
+            self._notes += [f"{field} is read on each detail page, since the results cut it short." for field in moved]
         return level
 
-    async def _learn_fanouts(self, level: Level, lists: tuple[str, ...], depth: int) -> None:
-        for name, node in level.nodes.items():
-            if isinstance(node, List):
-                await self._learn_fanouts(level.lists[name][1], (*lists, name), depth)
-            elif isinstance(node, Fanout):
-                level.nodes[name] = replace(node, children=await self._behind(name, node, level, lists, depth))
+    def _entry(self, catalog: Catalog, chain: Sequence[Page]) -> Entry:
+        own_pages = [] if self._records else [parent.page for parent in self._descent.levels[0].parents]
+        extractor = Extractor(catalog)
+        counts = [len(extractor.extract(page)) for page in chain]
+        signs = learn_signs(chain, counts, self._descent.details or own_pages)
+        entry = self.library.visit.way_in(self._descent.followed)
+        return replace(entry, browser_details=self.library.renders_details, signs=signs)
 
-    async def _behind(
-        self, name: str, node: Fanout, level: Level, lists: tuple[str, ...], depth: int
-    ) -> tuple[Node, ...]:
-        linking = [
-            (parent, hits[0].value)
-            for parent, hits in zip(level.parents, level.columns[name].column, strict=True)
-            if hits
-        ]
-        examples = [pair for pair in linking if name in pair[0].example.behind]
-        others = (
-            linking[:FIRST_RECORDS]
-            + linking[FIRST_RECORDS :: -(-len(linking) // (UNLABELLED_PAGES - FIRST_RECORDS)) or 1]
-        )
-        chosen = list(dict.fromkeys(examples + others))
-        pages = await self.library.fetch_all(
-            ((url, parent.page) for parent, url in chosen), anywhere=bool(self._round.followed)
-        )
-        told: Told = []
-        for (parent, url), page in zip(chosen, pages, strict=True):
-            if page is None and name in parent.example.behind:
-                raise self.library.failures[url]
-            if page is not None:
-                told.append((page, parent.example.behind.get(name, Example())))
-                self._round.came_from[page] = parent, lists
-        if not told:
-            return node.children
-        if depth == MOST_LINKS_DEEP:
-            self._round.details += [page for page, _ in told]
-        inner = await self._learn(_by_page(told, []), node.children, depth - 1)
-        return await self._with_chain(inner)
-
-    async def _with_chain(self, level: Level) -> tuple[Node, ...]:
-        """A detail page's list is in a chain if a next page goes on with it, for the same record."""
-        children = level.children()
-        lists = tuple(node for node in children if isinstance(node, List))
-        own = tuple(node for node in children if not isinstance(node, List))
-        extractor = Extractor(Catalog(children=children, wildcards=self._round.wildcards))
-        for parent in level.parents if lists else ():
-            pages, pager = await self.library.chain(parent.page)
-            if len(pages) > 1:
-                first, second = (extractor.read(page).values for page in pages[:2])
-                goes_on = any(second[node.name] and second[node.name] != first[node.name] for node in lists)
-                differing = [name for name, value in second.items() if isinstance(value, str) and value != first[name]]
-                if goes_on and not differing:
-                    return (*own, Chain(pager=pager, children=lists))
-                break
-        return children
+    def _doubts(self) -> list[Doubt]:
+        everything = [doubt for level in self._descent.levels for doubt in doubts(level)]
+        return sorted(everything, key=lambda one: -one.doubt)
 
     def _sample(self, catalog: Catalog, level: Level) -> list[Record]:
         """The records of the pages at hand, less those whose detail page was not fetched."""
@@ -238,7 +162,8 @@ class Teacher:
         return records
 
     def _follow(self, extractor: Extractor, link: Link) -> bool:
-        if (page := self.library.seen(link.url)) is None:
+        page = self.library.seen(link.url)
+        if page is None:
             return False
         values, links, _ = extractor.read(page, link.fanout)
         for further in links:
@@ -247,8 +172,25 @@ class Teacher:
         return True
 
 
-def _by_page(told: Told, unlabelled: Sequence[Page]) -> dict[Page, Example]:
-    examples = dict.fromkeys(unlabelled, Example())
-    for page, example in told:
-        examples[page] = examples.get(page, Example()).plus(example)
-    return examples
+def _of_the_page(example: Example, nodes: tuple[Node, ...], records: str) -> Example:
+    """A record's example as one of its page: each field goes up to where the catalog has it."""
+    for node in fields(nodes):
+        if isinstance(node, List) and records in (getattr(one, "name", None) for one in walk((node,))):
+            beside = {one.name for one in fields(nodes)} - {node.name}
+            item = example.only(set(example.names) - beside)
+            if node.name != records:
+                item = _of_the_page(item, node.children, records)
+            outer = example.only(beside)
+            return Example(outer.labels, outer.lists | ({node.name: (item,)} if item.clues() else {}))
+    return Example(lists={records: (example,)})
+
+
+def _items(level: Level, records: str) -> Level:
+    return next(one.lists[records][1] for one in level.levels() if records in one.lists)
+
+
+def _inside(example: Example, item: Parent, lists: tuple[str, ...]) -> Example:
+    """What is said of an item, as said of its page. Titles repeat, so several texts tell which item it is."""
+    longest = sorted(item.runs[: 2 * TELLING_TEXTS], key=lambda run: -len(run.text))[:TELLING_TEXTS]
+    near = tuple(Mark(run.text, run.start) for run in reversed(longest)) if lists else ()
+    return wrapped(change(example, near=near or example.near), None, lists)

@@ -1,0 +1,179 @@
+"""Finds the page, and the record on it, that each example is about."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from pagelet.errors import LearningError, UsageError
+from pagelet.learning.examples import Example, Mark
+from pagelet.learning.parents import Parent
+from pagelet.learning.rows import Row, is_one_of_many, row_of, sights
+from pagelet.page import Page
+from pagelet.page.outline import Node
+from pagelet.teaching.course import Given
+from pagelet.teaching.library import Library
+from pagelet.teaching.links import Door, doors, main_doors
+from pagelet.teaching.seeking import Seeker
+
+MOST_RIVALS = 20  # Records whose detail page is opened to see if they are the example's.
+FEWEST_ROWS = 5  # Fewer look-alikes may be the sections of one record's page.
+FIRST_RIVALS = 2  # An example is mostly one of the first records, so these are tried before the rest.
+
+
+class Located(NamedTuple):
+    page: Page
+    example: Example
+
+
+class _Rival(NamedTuple):
+    """A record that the example may be about."""
+
+    record: Parent
+    door: Door
+
+
+class Locator:
+    def __init__(self, library: Library, starts: Sequence[Page]) -> None:
+        self.library = library
+        self.starts = starts
+
+    async def locate(self, given: Given) -> Located:
+        """Where the page's own values do not tell which record is meant, the example gains a `near` that does."""
+        example = given.example
+        if not example.clues() and not (given.source or given.page):
+            raise UsageError("an example has no value to find its record by. Give at least one that the page shows.")
+        if given.page:
+            return Located(given.page, example)
+        pages = await self._pages_for(given)
+        page = self._best(pages, example)
+        if not self._shows_all(page, example):
+            if len(pages) == 1 and not given.source:
+                pages = (await self.library.chain(page))[0]
+                page = self._best(pages, example)
+            if located := await self._by_detail_page(page, pages, example):
+                return located
+        if example.clues() and not sights(self.library.parent(page), example):
+            raise self._not_found(page, pages, example)
+        return Located(page, example)
+
+    async def _pages_for(self, given: Given) -> Sequence[Page]:
+        if given.source is None:
+            return self.starts
+        url = self.starts[0].absolute(given.source)
+        page = self.library.result_page(url) or await self.library.fetch(url, self.starts[0])
+        if page is None:
+            raise self.library.failures[url]
+        return [page]
+
+    def _best(self, pages: Sequence[Page], example: Example) -> Page:
+        """The page that shows the most. A list wins over the record's own page, since it leads there."""
+        if len(pages) == 1:
+            return pages[0]
+        counts = {page: self._most_shown(page, example) for page in pages}
+        best = max(pages, key=counts.__getitem__)
+        lists = (page for page in pages if counts[page] and self._lists(page, best, example))
+        return next(lists, best)
+
+    def _most_shown(self, page: Page, example: Example) -> int:
+        """In one record, if the page is a list."""
+        parent = self.library.parent(page)
+        seen = sights(parent, example)
+        row = row_of(parent, seen) if len(seen) > 1 and is_one_of_many(parent, example) else None
+        return len(row.sights if row else seen)
+
+    def _lists(self, page: Page, own_page: Page, example: Example) -> bool:
+        parent = self.library.parent(page)
+        if self.library.are_alike(own_page, page) and self.library.are_alike(page, own_page):
+            return False
+        row = row_of(parent, sights(parent, example))
+        return row is not None and any(door.url == own_page.url for door in doors(_record(parent, row)))
+
+    def _shows_all(self, page: Page, example: Example) -> bool:
+        return self._most_shown(page, example) >= len({name for name in example.names if _is_clue(example, name)})
+
+    async def _by_detail_page(self, best: Page, pages: Sequence[Page], example: Example) -> Located | None:
+        """Among records that show as much of the example as any does, the one whose detail page shows the rest."""
+        shown = self._most_shown(best, example)
+        if shown:
+            rivals = [rival for page in pages for rival in self._rivals(page, example, shown)]
+        else:
+            parent = self.library.parent(best)
+            rivals = [_Rival(parent, door) for door in main_doors(parent)]
+        if len(rivals) < 2:
+            return None
+        winner, most = None, 0
+        for batch in (rivals[:FIRST_RIVALS], rivals[FIRST_RIVALS:MOST_RIVALS]):
+            opened = await self.library.fetch_all((rival.door.url, rival.record.page) for rival in batch)
+            for rival, page in zip(batch, opened, strict=True):
+                if page and (count := self._count_on_both(rival, page, example)) > max(most, shown):
+                    winner, most = rival, count
+            if winner and most >= sum(_is_clue(example, name) for name in example.names):
+                break
+        return winner and Located(winner.record.page, _pinned(example, winner))
+
+    def _rivals(self, page: Page, example: Example, shown: int) -> list[_Rival]:
+        parent = self.library.parent(page)
+        seen = sights(parent, example)
+        if not seen or not is_one_of_many(parent, example):
+            return []
+        values = [mark.text for name, mark in example.clues() if name in seen]
+        name = min(seen, key=lambda name: len(seen[name]))
+        rows = (row_of(parent, {name: [place]}) for place in seen[name][:MOST_RIVALS])
+        records = {row.span: _record(parent, row) for row in rows if row}.values()
+        equals = [record for record in records if len(sights(record, example)) >= shown]
+        return [_Rival(record, door) for record in equals for door in doors(record, values)[:1]]
+
+    def _count_on_both(self, rival: _Rival, page: Page, example: Example) -> int:
+        return len({*sights(rival.record, example), *sights(self.library.parent(page), example)})
+
+    def _not_found(self, best: Page, pages: Sequence[Page], example: Example) -> LearningError:
+        seeker = Seeker(self.library, example)
+        seeker.recall([*pages, *self.library.fetched()])
+        return seeker.not_found(self.library.parent(best), example.clues()[0][0])
+
+
+def is_listed(page: Parent, example: Example) -> bool:
+    """Whether the page is a list of such records, even if the example mixes the values of two of them."""
+    if is_one_of_many(page, example):
+        return True
+    rows = [row_of(page, {name: places}) for name, places in sights(page, example).items()]
+    linked = [row for row in rows if row and len(_record(page, row).runs) > 2 and doors(_record(page, row))]
+    return len(linked) == len(rows) > 1 and len({row.node.parent for row in linked}) == 1 and _has_many(linked[0])
+
+
+def _has_many(row: Row) -> bool:
+    siblings = row.node.parent.children if row.node.parent else []
+    return sum(isinstance(one, Node) and one.classes == row.node.classes for one in siblings) >= FEWEST_ROWS
+
+
+def merged(library: Library, earlier: Sequence[Located], later: Sequence[Located]) -> list[Located]:
+    """An example that corrects one of an earlier round becomes one with it, so that the later value counts."""
+    everything = list(earlier)
+    for one in later:
+        for index, old in enumerate(everything[: len(earlier)]):
+            if old.page is one.page and _same_record(library.parent(one.page), old.example, one.example):
+                everything[index] = Located(one.page, old.example.plus(one.example))
+                break
+        else:
+            everything.append(one)
+    return everything
+
+
+def _same_record(page: Parent, old: Example, new: Example) -> bool:
+    old_row, new_row = (row_of(page, sights(page, example)) for example in (old, new))
+    if not (old_row and new_row and old_row.span == new_row.span) or old.lists or new.lists:
+        return False
+    old_values, new_values = ({(name, mark.text) for name, mark in one.marks()} for one in (old, new))
+    return bool(old_values & new_values) or len(new_values) < 2
+
+
+def _is_clue(example: Example, name: str) -> bool:
+    return any(field == name for field, _ in example.clues()) or bool(example.lists.get(name))
+
+
+def _record(page: Parent, row: Row) -> Parent:
+    return Parent(page.outline, row.span)
+
+
+def _pinned(example: Example, rival: _Rival) -> Example:
+    return replace(example, near=(*example.near, Mark(rival.door.url, rival.door.node.tag)))

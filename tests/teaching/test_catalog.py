@@ -1,0 +1,143 @@
+"""The catalog's nodes are found from the examples' values alone."""
+
+import pytest
+
+from loopback import serving
+from pagelet import teach
+
+
+@pytest.mark.parametrize("count", [1, 2])
+@pytest.mark.parametrize(
+    "names",
+    [
+        "title",
+        "title price publisher",
+        "title isbn",
+        "isbn title price published",
+        "title city",
+        "title isbn city",
+        "title author country",
+        "title country",
+        "title isbn city country",
+        "title reviews",
+        "title isbn country reviews",
+        "isbn",
+        "isbn author",
+    ],
+)
+def test_each_value_is_found_on_whichever_page_it_is(shop, url, crawled, names, count):
+    truth = shop.truth(*names.split())
+    assert crawled(teach(url, truth[:count])) == truth
+
+
+@pytest.mark.parametrize(
+    ("pager", "kind"), [("{next} {numbers}", "LeftChain"), ("{numbers} {next}", "RightChain"), ("{numbers}", "numbers")]
+)
+def test_the_chain_is_found_unasked(shop, url, crawled, pager, kind):
+    shop.pager = pager
+    wrapper = teach(url, shop.truth("title", "price")[0])
+    assert kind in str(wrapper)
+    assert crawled(wrapper) == shop.truth("title", "price")
+
+
+@pytest.mark.parametrize("chosen", [[1], [0], [0, 1], [1, 0], [0, 3]], ids=str)
+def test_a_value_that_the_list_cuts_short_is_read_whole_behind_the_link(shop, url, crawled, chosen):
+    """The first and fourth blurbs are short enough to be whole on the list too."""
+    truth = shop.truth("title", "blurb")
+    assert crawled(teach(url, [truth[index] for index in chosen])) == truth
+
+
+def test_a_value_on_both_pages_costs_no_detail_page(shop, url):
+    assert "fanout" not in str(teach(url, shop.truth("title", "price")[0]))
+
+
+@pytest.mark.parametrize("chosen", [[7], [0, 12]], ids=str)
+def test_an_example_may_be_on_a_later_page(shop, url, crawled, chosen):
+    truth = shop.truth("title", "price", "isbn")
+    assert crawled(teach(url, [truth[index] for index in chosen])) == truth
+
+
+@pytest.mark.parametrize("twin", [2, 8])
+def test_the_detail_page_tells_apart_records_with_one_title(shop, url, crawled, twin):
+    shop.books[twin]["title"] = shop.books[0]["title"]
+    truth = shop.truth("title", "isbn")
+    assert crawled(teach(url, truth[twin])) == truth
+
+
+def test_examples_with_no_field_in_common_share_one_fanout(shop, url, crawled):
+    wrapper = teach(url, [shop.truth("title", "isbn")[0], shop.truth("title", "published")[1]])
+    assert str(wrapper).count("fanout") == 1
+    assert crawled(wrapper) == shop.truth("title", "isbn", "published")
+
+
+def test_a_value_outside_the_list_is_handed_down_to_each_record(shop, url, crawled):
+    motto = {"motto": "Inkwell, since 1981"}
+    wrapper = teach(url, shop.truth("title", "price")[0] | motto)
+    assert "fanout" not in str(wrapper)
+    assert crawled(wrapper) == [record | motto for record in shop.truth("title", "price")]
+
+
+def test_an_example_names_its_page(shop, url, crawled):
+    truth = shop.truth("title", "price")
+    assert crawled(teach(url, truth[16] | {"_page": "books-page4.html"})) == truth
+
+
+def test_an_example_may_lack_a_field_behind_the_link(shop, url, crawled):
+    truth = shop.truth("title", "isbn")
+    assert truth[4]["isbn"] is None
+    assert crawled(teach(url, [truth[4], truth[0]])) == truth
+
+
+def test_an_inner_list_may_be_given_in_part_or_from_its_later_pages(shop, url, crawled):
+    truth = shop.truth("title", "reviews")
+    assert crawled(teach(url, truth[0] | {"reviews": truth[0]["reviews"][:1]})) == truth
+    assert crawled(teach(url, truth[1])) == truth
+
+
+def test_a_search_with_one_page_today_is_followed_when_it_grows(shop, url, crawled):
+    everything, shop.books = shop.books, shop.books[:4]
+    wrapper = teach(url, shop.truth("title", "isbn")[0])
+    shop.books = everything
+    assert crawled(wrapper) == shop.truth("title", "isbn")
+
+
+def test_a_records_own_page_gives_one_record(shop, server, crawled):
+    truth = shop.truth("title", "isbn", "country")
+    wrapper = teach(f"{server.url}/book1.html", truth[0])
+    assert crawled(wrapper, f"{server.url}/book3.html") == [truth[2]]
+
+
+def test_a_records_own_page_may_have_a_chain(shop, server, crawled):
+    truth = shop.truth("title", "reviews")
+    wrapper = teach([f"{server.url}/book1.html", f"{server.url}/book2.html"], truth[0])
+    assert crawled(wrapper, f"{server.url}/book8.html") == [truth[7]]
+
+
+def test_a_link_that_acts_is_never_opened(shop, server, url):
+    teach(url, shop.truth("title", "city", "country")[0])
+    assert server.paths("/basket") == []
+
+
+def test_no_page_is_fetched_twice(shop, server, url):
+    teach(url, shop.truth("title", "isbn", "city", "country", "reviews")[:2])
+    assert len(server.paths()) == len(set(server.paths()))
+
+
+def test_a_dead_detail_page_of_another_record_does_not_matter(shop, crawled):
+    truth = shop.truth("title", "isbn")
+    with serving(lambda ask: None if ask.path == "/book2.html" else shop(ask)) as broken, serving(shop) as whole:
+        wrapper = teach(f"{broken.url}/books.html", truth[0])
+        assert crawled(wrapper, f"{whole.url}/books.html") == truth
+
+
+@pytest.mark.parametrize("source", ["", "books.html"])
+def test_a_folder_or_a_saved_page_teaches_as_the_site_does(shop, tmp_path, crawled, source):
+    truth = shop.truth("title", "price", "isbn", "author", "published")
+    assert crawled(teach(shop.save(tmp_path / "saved") / source, truth[0])) == truth
+
+
+def test_a_folder_of_detail_pages_gives_a_record_each(shop, tmp_path, crawled):
+    for number in range(1, 18):
+        (tmp_path / f"{number}.html").write_text(shop.pages()[f"book{number}.html"], "utf-8")
+    truth = shop.truth("title", "isbn", "author")
+    assert crawled(teach(tmp_path, [truth[2], truth[9]])) == truth
