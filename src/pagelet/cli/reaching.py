@@ -14,6 +14,7 @@ import click
 
 if TYPE_CHECKING:
     from pagelet.web import Settings
+    from pagelet.web.secrets import Parted
     from pagelet.wrapper.entry import Entry
 
 _POSITIVE = click.IntRange(min=1)
@@ -46,7 +47,6 @@ _OPTIONS = (
 )
 # A name ends at the first = outside brackets, since it may be a selector such as input[name=q].
 _PAIR = re.compile(r"((?:\[[^\]]*\]|[^=])+)=(.*)", re.DOTALL)
-_NAMES_A_USER = re.compile(r"(?i)(?!.*(?:pass|pw|pin|secret|token|key|code)).*(?:user|login|mail|account|name)")
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ class Reach:
         return replace(
             entry,
             fill=entry.fill | self._fill(),
-            login=entry.login | {name: kept for name, kept, _ in self._login()},
+            login=entry.login | self._login().kept,
             login_url=self.login_url or entry.login_url,
             browser=self.browser or entry.browser,
         )
@@ -105,36 +105,21 @@ class Reach:
             values.setdefault(pair[1], []).append(pair[2])
         return {name: tuple(several) if several[1:] else several[0] for name, several in values.items()}
 
-    def _login(self) -> list[tuple[str, str, str | None]]:
-        """Each control's name, what a wrapper may keep for it, and the secret if it was typed."""
-        from pagelet.wrapper.entry import FROM_ENVIRONMENT
+    def _login(self) -> Parted:
+        from pagelet.web.secrets import part_login
 
-        parts: list[tuple[str, str, str | None]] = []
-        for text in self.login:
-            name, value = pair.groups() if (pair := _PAIR.fullmatch(text)) else (text, None)
-            if value is not None and value.startswith(FROM_ENVIRONMENT):
-                if not value.startswith(f"{FROM_ENVIRONMENT}PAGELET_"):
-                    raise click.UsageError(f"--login {text}: the variable's name must begin with PAGELET_.")
-                parts.append((name, value, None))
-            elif value is not None and _NAMES_A_USER.match(name):
-                parts.append((name, value, None))
-            else:
-                variable = "_".join(["PAGELET", *re.findall(r"[A-Z0-9]+", name.upper())])
-                parts.append((name, FROM_ENVIRONMENT + variable, value))
-        return parts
+        pairs = [(text, _PAIR.fullmatch(text)) for text in self.login]
+        return part_login({pair[1] if pair else text: pair[2] if pair else None for text, pair in pairs})
 
     def _secrets(self, entry: Entry) -> dict[str, str]:
         from pagelet.web.scope import is_web
-        from pagelet.wrapper.entry import variable_in
+        from pagelet.web.secrets import lacking
+        from pagelet.wrapper.entry import names_a_user
 
-        typed = {name: secret for name, _, secret in self._login() if secret is not None}
-        can_ask = sys.stdin.isatty() and any(map(is_web, entry.sources))
-        secrets = {}
-        for name, value in entry.login.items():
-            if (variable := variable_in(value)) and name in typed:
-                secrets[variable] = typed[name]
-            elif variable and variable not in os.environ and can_ask:
-                secrets[variable] = click.prompt(name, hide_input=not _NAMES_A_USER.match(name), err=True)
+        secrets = self._login().secrets
+        if sys.stdin.isatty() and any(map(is_web, entry.sources)):
+            for name, variable in lacking(entry.login, secrets).items():
+                secrets[variable] = click.prompt(name, hide_input=not names_a_user(name), err=True)
         return secrets
 
 

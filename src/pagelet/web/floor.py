@@ -31,6 +31,10 @@ class Floor:
     def is_taken(self) -> bool:
         return self._holder is not None and self._holder is not asyncio.current_task()
 
+    @property
+    def is_held(self) -> bool:
+        return self._holder is not None
+
     async def wait(self) -> None:
         await self._free.wait()
 

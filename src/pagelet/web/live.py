@@ -13,6 +13,7 @@ from pagelet.web.rendered import Rendered
 from pagelet.web.scope import Scope, is_web
 from pagelet.web.settings import Settings
 from pagelet.web.steps import Agent, PlainAgent, go_through
+from pagelet.web.transport import Response
 from pagelet.web.ways import split_credentials
 from pagelet.wrapper.entry import Entry
 from pagelet.wrapper.pager import Pager
@@ -67,6 +68,9 @@ class Live:
             return await self._logged_in(lambda: self._rendering().glance(request.url, anywhere=anywhere))
         fetch = partial(self._client.fetch, request, referrer, anywhere=anywhere)
         return await (self._login.keep(fetch, again=partial(fetch, urgent=True)) if self._login else fetch())
+
+    async def resource(self, url: str, referrer: str) -> Response:
+        return await self._client.resource(url, referrer)
 
     async def turn(self, pager: Pager, page: Page) -> Page | None:
         if isinstance(page, Rendered):

@@ -1,7 +1,6 @@
 """Logging in, and doing so again when the session lapses."""
 
 import asyncio
-import os
 import re
 from base64 import b64encode
 from collections.abc import Awaitable, Callable, Mapping
@@ -13,12 +12,14 @@ from pagelet.page.controls import controls
 from pagelet.page.filling import find
 from pagelet.web.client import Client
 from pagelet.web.errors import LoginError, StatusError
+from pagelet.web.secrets import reveal
 from pagelet.web.steps import Agent, go_through, unknown_controls
-from pagelet.wrapper.entry import Entry, variable_in
+from pagelet.wrapper.entry import Entry
 from pagelet.wrapper.obstacles import has_password_box
 
 Fetch = Callable[[], Awaitable[Page]]
 _LOG_IN = re.compile(r"(?i)\b(?:log|sign)[ _-]?(?:in|on)\b|anmelden|connexion|iniciar sesi")
+_MOST_IN_VAIN = 3
 
 
 def basic_authorization(user: str, password: str) -> str:
@@ -27,40 +28,57 @@ def basic_authorization(user: str, password: str) -> str:
 
 class Login:
     def __init__(self, entry: Entry, secrets: Mapping[str, str], client: Client, agent: Agent) -> None:
-        self._values = {name: _reveal(name, value, secrets) for name, value in entry.login.items()}
+        self._values = reveal(entry.login, secrets)
         self._url = entry.login_url
         self._client = client
         self._agent = agent
         self._home = ""
         self._door: str | None = None  # The login page's address, without its query.
         self._sessions = 0
+        self._in_vain = 0  # Logins in a row that did not open the page that had asked for one.
         self._lock = asyncio.Lock()
         self._failure: LoginError | None = None
 
     async def begin(self, url: str) -> None:
         """Log in to the site of `url`, unless that is done."""
         self._home = self._home or url
-        await self._renew(0)
+        async with self._lock:
+            if not self._sessions:
+                async with self._client.floor.take():
+                    await self._renew()
 
     async def keep(self, fetch: Fetch, again: Fetch | None = None) -> Page:
         """What `fetch` gives to a user who is logged in. `again` stands in for it once the session has lapsed."""
-        renewals = 0
         while True:
             session = self._sessions
-            try:
-                page = await fetch()
-                if not self.is_asked_by(page):
-                    return page
-            except StatusError as error:
-                if error.status != 401 and not self.is_asked_by(error.page):
-                    raise
-                page = error.page
-            # Where sessions are short, other requests may use one up before this request has its turn.
-            if renewals >= 2 and session == self._sessions:
-                raise LoginError(page.url or "", "the site keeps asking for a login", "Check the account's rights.")
-            renewals += session == self._sessions
-            await self._renew(session)
+            page, is_in = await self._try(fetch)
+            if is_in:
+                return page
             fetch = again or fetch
+            async with self._lock:
+                if session == self._sessions:
+                    return await self._first_in_new_session(fetch, page)
+
+    async def _first_in_new_session(self, fetch: Fetch, refusal: Page) -> Page:
+        """No other request can have used the session up, so a refusal now is about the page itself."""
+        if self._in_vain < _MOST_IN_VAIN:
+            async with self._client.floor.take():
+                await self._renew()
+                page, is_in = await self._try(fetch)
+            self._in_vain = 0 if is_in else self._in_vain + 1
+            if is_in:
+                return page
+        raise LoginError(refusal.url or "", "the site keeps asking for a login", "Check the account's rights.")
+
+    async def _try(self, fetch: Fetch) -> tuple[Page, bool]:
+        """The page, and whether we were let in."""
+        try:
+            page = await fetch()
+        except StatusError as error:
+            if error.status != 401 and not self.is_asked_by(error.page):
+                raise
+            return error.page, False
+        return page, not self.is_asked_by(page)
 
     def is_asked_by(self, page: Page) -> bool:
         return self._has_form(page, at_door=self._door == (page.url or "").partition("?")[0])
@@ -75,18 +93,15 @@ class Login:
             return at_door or len(found) == len(self._values)
         return at_door and bool(found) and _LOG_IN.search(page.data.decode(errors="replace")) is not None
 
-    async def _renew(self, lapsed: int) -> None:
-        async with self._lock:
-            if self._failure:  # A refused password is not tried again: that locks accounts.
-                raise self._failure
-            if self._sessions == lapsed:
-                try:
-                    async with self._client.floor.take():
-                        await self._log_in()
-                except LoginError as error:
-                    self._failure = error
-                    raise
-                self._sessions += 1
+    async def _renew(self) -> None:
+        if self._failure:  # A refused password is not tried again: that locks accounts.
+            raise self._failure
+        try:
+            await self._log_in()
+        except LoginError as error:
+            self._failure = error
+            raise
+        self._sessions += 1
 
     async def _log_in(self) -> None:
         try:
@@ -124,16 +139,6 @@ class Login:
             raise UsageError(unknown_controls(list(self._values), [page]))
         if not self._sessions and not re.search(rb"(?i)(?:log|sign)[ _-]?(?:out|off)", page.data):
             raise LoginError(page.url or "", "there is no login form", "Give its address with --login-url.")
-
-
-def _reveal(name: str, value: str, secrets: Mapping[str, str]) -> str:
-    variable = variable_in(value)
-    if variable is None:
-        return value
-    secret = secrets.get(variable, os.environ.get(variable))
-    if secret is None:
-        raise UsageError(f"The login needs {name!r}. Set the environment variable {variable}.")
-    return secret
 
 
 def _login_link(page: Page) -> str | None:

@@ -60,6 +60,10 @@ class Pace:
             self._window = max(1.0, self._window / 2)
             self._gap = min(_LONGEST_GAP, max(_FIRST_GAP, self._gap * 2))
 
+    def release(self) -> None:
+        """The host is given up. Those who wait should hear of it at once."""
+        self._gap, self._paused_until = 0.0, -inf
+
     def _ready_at(self) -> float:
         return max(self._paused_until, self._last_start + max(self._gap, self.least_gap))
 

@@ -30,6 +30,13 @@ def _host(authority: str) -> str:
     return (f"[{name}]" if ":" in name else name) + ("" if port in (None, 80, 443) else f":{port}")
 
 
+def require_web(url: str) -> str:
+    """The host of an http or https address."""
+    if not (host := is_web(url) and host_of(url)):
+        raise RefusedError(url, "it is not a web address", "Only http and https links are followed.")
+    return host
+
+
 async def look_up(name: str) -> list[str]:
     found = await asyncio.get_running_loop().getaddrinfo(name, None, type=socket.SOCK_STREAM)
     return list(dict.fromkeys(str(address[4][0]) for address in found))
@@ -47,9 +54,7 @@ class Scope:
 
     def admit(self, url: str, *, anywhere: bool = False) -> None:
         """Refuse an address that is out of bounds. With `anywhere`, its host is in bounds from now on."""
-        host = host_of(url)
-        if not is_web(url) or not host:
-            raise RefusedError(url, "it is not a web address", "Only http and https links are followed.")
+        host = require_web(url)
         if anywhere:
             self._allowed.add(host)
         elif host not in self._allowed:

@@ -9,7 +9,7 @@ from pagelet.page.controls import Control, controls
 from pagelet.page.filling import choose_form, describe
 from pagelet.page.forms import Values, forms
 from pagelet.web.client import Client
-from pagelet.web.errors import FetchError, LoginError
+from pagelet.web.errors import FetchError, LoginError, NetworkError
 from pagelet.web.scope import Scope, host_of
 
 PASSWORD_IN_FILL = "is a password, and --fill would store it in the wrapper. Give it with --login."
@@ -48,7 +48,10 @@ class PlainAgent:
             if not secret:
                 raise
             # A login form that uses GET puts the password into the address.
-            raise LoginError(page.url or "", f"the login failed: {error.reason}", "Check the --login values.") from None
+            reason = f"the login failed: {error.reason}"
+            if isinstance(error, NetworkError):
+                raise NetworkError(page.url or "", reason, error.advice) from None
+            raise LoginError(page.url or "", reason, "Check the --login values.") from None
         if secret and answer.url == request.url:
             answer.url = filling.form.action()
         return Step(answer, filling.found)

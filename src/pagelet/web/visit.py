@@ -10,6 +10,7 @@ from pagelet.errors import UsageError
 from pagelet.page import Page, Request
 from pagelet.web.queries import Query
 from pagelet.web.rendered import Rendered
+from pagelet.web.saved import NotSavedError
 from pagelet.web.scope import host_of, is_web
 from pagelet.web.settings import Settings
 from pagelet.web.shelf import Shelf, Start
@@ -20,6 +21,7 @@ from pagelet.wrapper.pager import Pager
 if TYPE_CHECKING:
     from pagelet.web.archive import Recorder
     from pagelet.web.live import Live
+    from pagelet.web.transport import Response
 
 __all__ = ["Start", "Visit"]
 
@@ -90,6 +92,12 @@ class Visit:
         if self._recorder:
             self._recorder.answer(page, request)
         return page
+
+    async def resource(self, url: str, referrer: str) -> "Response":
+        """A style sheet, image or font of the page at `referrer`, from its own host or any public one."""
+        if self._live is None:
+            raise NotSavedError(url)
+        return await self._live.resource(url, referrer)
 
     async def turn(self, pager: Pager, page: Page) -> Page | None:
         """The chain's next page, which may repeat an earlier one. In a browser, only the latest page can be turned."""

@@ -10,6 +10,7 @@ from pagelet.wrapper.signs import Signs
 
 FROM_ENVIRONMENT = "env:"
 _OWN_VARIABLE = re.compile(r"PAGELET_[A-Za-z0-9_]+")
+_NAMES_A_USER = re.compile(r"(?i)(?!.*(?:pass|pw|pin|secret|token|key|code)).*(?:user|login|mail|account|name)")
 
 
 class Entry(Part, frozen=True, kw_only=True):
@@ -21,6 +22,19 @@ class Entry(Part, frozen=True, kw_only=True):
     browser: bool = False
     browser_details: bool = False  # Detail pages need scripts too.
     signs: Signs = Signs()
+
+
+def names_a_user(control: str) -> bool:
+    """Any other control of a login is taken to hold a secret."""
+    return _NAMES_A_USER.match(control) is not None
+
+
+def kept_login(control: str, value: str | None) -> str:
+    """What a wrapper may keep for a login's control: a user name, or the variable to read the secret from."""
+    if value is not None and (value.startswith(FROM_ENVIRONMENT) or names_a_user(control)):
+        return value
+    words = re.findall(r"[A-Z0-9]+", control.upper()) or [control.encode().hex().upper()]
+    return f"{FROM_ENVIRONMENT}PAGELET_{'_'.join(words)}"
 
 
 def variable_in(value: str) -> str | None:
