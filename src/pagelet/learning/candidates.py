@@ -9,18 +9,21 @@ from pagelet.learning.bounds import regions
 from pagelet.learning.cuts import cuts, separators
 from pagelet.learning.examples import Mark
 from pagelet.learning.occurrences import Occurrence, occurrences
+from pagelet.learning.prominence import place_signals
 from pagelet.learning.routes import Hop, Route, Router
 from pagelet.learning.signals import Signals, weigh
 from pagelet.learning.trials import Column
 from pagelet.learning.verdicts import gives
-from pagelet.page.outline import Node, common_ancestor
-from pagelet.rules import Hit, Rule, Span, Step
+from pagelet.page.outline import Node, Run, common_ancestor
+from pagelet.rules import Hit, Rule, Span, StartTag, Step
 
 MOST_OCCURRENCES = 7
 MOST_CUTS = 6
+MOST_EMPTY = 20  # Items that a list iteration rule may find beside the values.
 MOST_LEVELS = 3  # Ancestors of a value that may stand for it.
 
 _TEXT = Step("Text")
+_LINES = Hop((Step("Split", (StartTag("br"),)),), ("lines",))
 
 
 class Candidate(NamedTuple):
@@ -35,6 +38,7 @@ def candidates(router: Router, marks: Sequence[Mark], repeated: bool) -> list[Ca
     found = []
     for chain in _chains(router, marks):
         drafts = _repeating(router, chain) if repeated else _single(router, chain[0])
+        place = place_signals(router, chain[0])
         readings: dict[tuple[tuple[Span, ...], Rule], list[Hop]] = {}
         for route, opening in drafts:
             spans = route.landing.spans[router.guide]
@@ -42,7 +46,7 @@ def candidates(router: Router, marks: Sequence[Mark], repeated: bool) -> list[Ca
                 readings[spans, opening] = _readings(router, spans, opening, marks, repeated)
             for hop in readings[spans, opening]:
                 column = router.trials.read(route.landing, hop.steps, repeated)
-                signals = route.signals + hop.signals + _place_signals(chain[0])
+                signals = route.signals + hop.signals + place + _reading_signals(router, route, hop.steps, chain)
                 found.append(Candidate(route.rule + hop.steps or (_TEXT,), signals, column, chain[0]))
     return found
 
@@ -68,7 +72,8 @@ def _chains(router: Router, marks: Sequence[Mark]) -> list[list[Occurrence]]:
         before = router.labels(router.parent.run(chain[0].runs[0].index - 1)) if chain[0].runs else []
         label = max((weigh(offer.signals) for offer in before), default=landmark)
         scattered = (chain[-1].start - chain[0].start) / len(chain) / 2000
-        return weigh(_place_signals(chain[0])) + max(landmark, label) - scattered - 2 * _share_of_other_text(chain[0])
+        place = weigh(place_signals(router, chain[0])) - 2 * _share_of_other_text(chain[0])
+        return place + max(landmark, label) - scattered
 
     return sorted(chains[:200], key=promise, reverse=True)[:MOST_OCCURRENCES]
 
@@ -77,12 +82,16 @@ def _share_of_other_text(one: Occurrence) -> float:
     return min(1.0, len(one.runs[0].text) / 100) if one.runs and one.partial else 0.0
 
 
-def _place_signals(one: Occurrence) -> Signals:
-    if one.runs:
-        return ("in_head",) * (one.node.name == "title") + ("shares_a_run",) * one.partial
-    if one.reading[-1].verb == "Link":
-        return ("in_address",)
-    return ("in_meta" if one.node.name == "meta" else "in_attribute",)
+def _reading_signals(router: Router, route: Route, reading: Rule, chain: list[Occurrence]) -> Signals:
+    """Signals of a route and its reading together."""
+    first, last = chain[0], chain[-1]
+    if not (first.runs and last.runs):
+        tested = [token.attribute for step in route.rule[-1:] for token in step.landmark if isinstance(token, StartTag)]
+        return ("tests_its_own_value",) * bool(reading and reading[0].argument in tested)
+    span = route.landing.spans[router.guide][0]
+    extra = len(router.parent.outline.run_range(span.start, span.end)) - (last.runs[1].index - first.runs[0].index + 1)
+    cut = len(reading) > 1 and extra > 0
+    return ("cut_over_runs",) * (cut + (cut and extra > 2)) + ("no_landmark",) * (not route.rule)
 
 
 def _single(router: Router, one: Occurrence) -> Iterator[tuple[Route, Rule]]:
@@ -127,6 +136,12 @@ def _repeating(router: Router, chain: list[Occurrence]) -> Iterator[tuple[Route,
             starts = [router.origin, *starts]
         for route in router.best(product(starts, _iterations(router, holder, first.node))):
             yield route, first.reading
+        if whole.runs and first.node is last.node is holder and any(map(_is_break, holder.children)):
+            yield from ((route, ()) for route in router.best(product(starts, [_LINES])))
+
+
+def _is_break(child: Node | Run) -> bool:
+    return isinstance(child, Node) and child.name == "br"
 
 
 def _iterations(router: Router, holder: Node, node: Node) -> Iterator[Hop]:
@@ -148,10 +163,12 @@ def _readings(
         read = router.trials.matcher(steps).read
         return [Hit(text, span) for span in spans for text in read(page, *span)][: None if repeated else 1]
 
-    texts = [hit.value for hit in hits(opening)]
-    if not texts:
+    if repeated and len(spans) > MOST_EMPTY + 2 * len(marks) and not opening[1:]:
         return []
-    exact = gives(page, hits(opening), marks)
+    opened = hits(opening)
+    if not (texts := [hit.value for hit in opened]):
+        return []
+    exact = gives(page, opened, marks)
     plans = [Hop((), ())] if exact else []
     if opening[-1:] != (Step("Link"),):
         text = next((text for text in texts if marks[0].text in text), texts[0])

@@ -53,7 +53,7 @@ def cover(name: str, repeated: bool, trials: Trials, likeness: Likeness, known: 
         if not pool:
             raise _no_rule(name, trials, labels, pools[uncovered[0]], uncovered[0], still_open)
         unlabelled = [index for index in still_open if labels[index].marks is None]
-        ranked = rank(name, pool, likeness, uncovered, unlabelled)
+        ranked = rank(pool, likeness, uncovered, unlabelled, optional=any(label.marks == () for label in labels))
         covering.rivals = covering.rivals or ranked
         covering.rules.append(ranked[0].rule)
         covering.column = either(covering.column, ranked[0].column)

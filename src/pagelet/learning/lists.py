@@ -13,13 +13,14 @@ from pagelet.learning.parents import Parent
 from pagelet.learning.resemblance import LARGEST, Build, Model, Verdict, build_of
 from pagelet.learning.routes import Hop, Route, Router
 from pagelet.learning.sightings import Sighting
-from pagelet.learning.signals import WEIGHTS, weigh
+from pagelet.learning.signals import score, weigh
 from pagelet.learning.trials import Landing, Trials
 from pagelet.page.outline import Node
 from pagelet.rules import Rule, Span, Step
 
 MOST_LEVELS = 7  # Ancestors of a record's values that may be the record.
 MOST_LEADERS = 4  # Siblings at or before a value that may open a record with no element of its own.
+AT_HOME = 0.15  # How much what is around an item may differ from what is around the examples.
 MOST_JUDGED = 150  # Items of one parent.
 _STRANGER = Verdict(fields=0, likeness=0, merged=False, elsewhere=0)
 _TRUSTED = Verdict(fields=1, likeness=1, merged=False, elsewhere=0)  # An earlier round's item, with no example here.
@@ -173,18 +174,14 @@ class _Judge:
             [(span, self._verdict(models, index, span)) for span in found[:MOST_JUDGED]]
             for index, found in enumerate(spans)
         ]
-        verdicts = [verdict for found in items for _, verdict in found] or [_STRANGER]
-        records = [verdict for verdict in verdicts if verdict.is_record] or [_STRANGER]
-        signals: dict[str, float] = {**Counter(route.signals)}
+        signals: dict[str, float] = {**Counter(route.signals), **_list_signals(self.parents, items)}
         signals["records_left"] = sum(one not in owners for one in uncovered)
-        signals["records"] = log(len(records))
-        signals["strangers"] = 1 - len(records) / len(verdicts)
-        signals["merged"] = fmean(verdict.merged for verdict in verdicts)
-        signals["elsewhere"] = fmean(verdict.elsewhere for verdict in records)
-        signals["unlike"] = 1 - fmean((verdict.likeness + verdict.fields) / 2 for verdict in records)
-        signals["not_outermost"] = float(bool(guide and self._is_inner(guide.index, owners[guide], spans[guide.index])))
-        score = sum(WEIGHTS[name] * amount for name, amount in signals.items())
-        return Iteration(score, route.rule, signals, items, owners)
+        if guide:
+            own = spans[guide.index]
+            first = min(span for one, span in owners.items() if one.index == guide.index)
+            signals["not_outermost"] = self._is_inner(guide.index, owners[guide], own)
+            signals["records_before"] = log(1 + sum(one.is_record for span, one in items[guide.index] if span < first))
+        return Iteration(score(signals), route.rule, signals, items, owners)
 
     def _is_inner(self, index: int, span: Span, spans: Sequence[Span]) -> bool:
         node = self.parents[index].outline.node_at(span.tag)
@@ -208,3 +205,30 @@ class _Judge:
                 self._verdicts[model, index, span] = model.judge(self._builds[index, span])
         verdicts = [self._verdicts[model, index, span] for model in models]
         return max(verdicts, key=lambda verdict: verdict.fields + verdict.likeness)
+
+
+def _list_signals(parents: Sequence[Parent], items: list[list[tuple[Span, Verdict]]]) -> dict[str, float]:
+    verdicts = [verdict for found in items for _, verdict in found] or [_STRANGER]
+    records = [verdict for verdict in verdicts if verdict.is_record] or [_STRANGER]
+    return {
+        "records": log(len(records)),
+        "records_at_home": log(1 + sum(verdict.elsewhere < AT_HOME for verdict in records)),
+        "whole_records": log(1 + sum(verdict.fields == 1 and verdict.elsewhere < AT_HOME for verdict in records)),
+        "alone": len(records) <= 2,
+        "strangers": 1 - len(records) / len(verdicts),
+        "any_stranger": len(records) < len(verdicts),
+        "merged": fmean(verdict.merged for verdict in verdicts),
+        "elsewhere": fmean(verdict.elsewhere for verdict in records),
+        "farthest": max(verdict.elsewhere for verdict in records),
+        "unlike": 1 - fmean(verdict.likeness for verdict in records),
+        "most_unlike": 1 - min(verdict.likeness for verdict in records),
+        "fields_lacking": 1 - fmean(verdict.fields for verdict in records),
+        "most_fields_lacking": 1 - min(verdict.fields for verdict in records),
+        "gaps": fmean(_gaps(parent, found) for parent, found in zip(parents, items, strict=True)),
+    }
+
+
+def _gaps(parent: Parent, items: list[tuple[Span, Verdict]]) -> float:
+    """The share of the text from the first record to the last that is in none. Records tile their list."""
+    runs = [parent.outline.run_range(span.start, span.end) for span, verdict in items if verdict.is_record]
+    return 1 - sum(map(len, runs)) / max(1, runs[-1].stop - runs[0].start) if len(runs) > 1 else 0.0

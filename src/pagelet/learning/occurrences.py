@@ -15,6 +15,7 @@ from pagelet.rules import Rule, Step
 
 ADDRESS_ATTRIBUTE = re.compile(r"href|src|action|poster|data-.*(src|href|url|original|link|image|lazy)")
 MOST_OCCURRENCES = 5000
+_ESCAPED_OR_RELATIVE = re.compile(rb"""%|&#|=\s*["']?[?#.]""")
 _LATIN_LETTER = re.compile(r"[^\W\d_\u0e00-\u0eff\u2e80-\ud7ff]")  # Of any script that puts spaces between words.
 
 
@@ -38,6 +39,12 @@ class Occurrence:
 
 def occurrences(parent: Parent, mark: Mark) -> list[Occurrence]:
     """In page order within each kind. Scripts and parts of attributes count only when nothing plainer has it."""
+    if mark not in parent.found:
+        parent.found[mark] = _search(parent, mark)
+    return parent.found[mark]
+
+
+def _search(parent: Parent, mark: Mark) -> list[Occurrence]:
     for kinds in ((_in_text, _in_attributes), (_in_scripts,), (_in_parts_of_attributes,)):
         found = [one for kind in kinds for one in kind(parent, mark.text)]
         if found := [one for one in found if mark.at is None or one.start <= mark.at < one.end]:
@@ -82,7 +89,12 @@ def _between_words(text: str, count: int) -> bool:
 def _in_attributes(parent: Parent, value: str) -> Iterator[Occurrence]:
     wanted, address = squeeze(value), address_form(parent.page.absolute(value))
     ending = re.split(r"[^\w-]", address.rstrip("/"))[-1][-8:]
+    clue = max(re.findall(r"[A-Za-z0-9]+", value if "/" not in value else ending), key=len, default="").encode()
     for node in parent.nodes:
+        tag = parent.page.data[node.tag : node.start]
+        # Parsing every tag's attributes would be slow. An escape or a relative address can hide the clue.
+        if clue not in tag and not _ESCAPED_OR_RELATIVE.search(tag):
+            continue
         for name, source in node.attributes.items():
             if name in ("class", "style") or not source:
                 continue

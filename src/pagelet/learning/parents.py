@@ -2,11 +2,15 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-from pagelet.learning.examples import Example
+from pagelet.learning.examples import Example, Mark
 from pagelet.page import Page
 from pagelet.page.outline import Node, Outline, Run
 from pagelet.rules import Span
+
+if TYPE_CHECKING:
+    from pagelet.learning.occurrences import Occurrence
 
 
 @dataclass(eq=False)
@@ -14,6 +18,7 @@ class Parent:
     outline: Outline
     span: Span
     example: Example = field(default_factory=Example)
+    found: dict[Mark, list["Occurrence"]] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def of(cls, outline: Outline, example: Example | None = None) -> "Parent":

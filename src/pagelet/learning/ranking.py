@@ -1,19 +1,18 @@
 """Orders the perfect disjuncts by their own signals and by what they do on unlabelled parents."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from pagelet.learning.candidates import Candidate
 from pagelet.learning.likeness import Likeness
-from pagelet.learning.signals import WEIGHTS
+from pagelet.learning.signals import score
 from pagelet.learning.trials import Column
 from pagelet.page.text import squeeze
 from pagelet.rules import Rule
 
+MOST_MODELS = 8  # Examples that values are compared with.
 CONTENDERS = 8.0  # Another occurrence's best rule is a witness if it scores within this of the best of all.
-_NAMES_A_LINK = re.compile(r"link|url|href|image|img|photo|src", re.IGNORECASE)
 
 
 class Ranked(NamedTuple):
@@ -24,18 +23,18 @@ class Ranked(NamedTuple):
 
 
 def rank(
-    name: str, pool: Sequence[Candidate], likeness: Likeness, uncovered: Sequence[int], unlabelled: Sequence[int]
+    pool: Sequence[Candidate], likeness: Likeness, uncovered: Sequence[int], unlabelled: Sequence[int], optional: bool
 ) -> list[Ranked]:
-    """Best first. `uncovered` are the examples that still need a rule."""
-    behaviours: dict[Column, dict[str, float]] = {}
+    """Best first. `uncovered` are the examples that still need a rule. An `optional` field is absent from one."""
+    behaviours: dict[tuple[Column, bool], dict[str, float]] = {}
     ranked = []
     for candidate in pool:
-        if (behaviour := behaviours.get(candidate.column)) is None:
-            behaviour = behaviours[candidate.column] = _behaviour(candidate.column, likeness, uncovered, unlabelled)
+        seen = candidate.column, bool(candidate.source.runs)
+        if (behaviour := behaviours.get(seen)) is None:
+            behaviour = behaviours[seen] = _behaviour(*seen, likeness, uncovered, unlabelled)
+            behaviour["filled_though_optional"] = behaviour.get("filled", 0.0) * optional
         signals: dict[str, float] = {**Counter(candidate.signals), **behaviour}
-        if "in_address" in signals and _NAMES_A_LINK.search(name):
-            signals["address_for_a_link"] = 1
-        ranked.append(Ranked(_score(signals), candidate.rule, candidate.column, signals))
+        ranked.append(Ranked(score(signals), candidate.rule, candidate.column, signals))
     witnesses = _witnesses(pool, ranked)
     agreements: dict[tuple[int, Column], dict[str, float]] = {}
     for index, (candidate, one) in enumerate(zip(pool, ranked, strict=True)):
@@ -43,27 +42,24 @@ def rank(
         if key not in agreements:
             others = [values for source, values in witnesses.items() if source != key[0]]
             agreements[key] = _agreement(_values(one.column), others, unlabelled)
-        ranked[index] = one._replace(score=one.score + _score(agreements[key]), signals=one.signals | agreements[key])
+        ranked[index] = one._replace(score=one.score + score(agreements[key]), signals=one.signals | agreements[key])
     return sorted(ranked, key=lambda one: (-one.score, len(one.rule)))
 
 
-def _score(signals: dict[str, float]) -> float:
-    return sum(WEIGHTS[name] * amount for name, amount in signals.items())
-
-
 def _behaviour(
-    column: Column, likeness: Likeness, uncovered: Sequence[int], unlabelled: Sequence[int]
+    column: Column, visible: bool, likeness: Likeness, uncovered: Sequence[int], unlabelled: Sequence[int]
 ) -> dict[str, float]:
     covered = [index for index in uncovered if column[index]]
-    models = [likeness.look(index, hit) for index in covered for hit in column[index][:6]]
-    key = tuple(map(id, models))
+    models = tuple(look for index in covered[:MOST_MODELS] for look in likeness.looks(index, column[index], visible))
     signals: defaultdict[str, float] = defaultdict(float)
     for index in unlabelled:
-        for name, amount in likeness.signals(index, column[index], models, key).items():
+        for name, amount in likeness.signals(index, column[index], models, visible).items():
             signals[name] += amount / (len(unlabelled) + 1)  # Few parents are weak evidence.
     signals["examples_left"] = len(uncovered) - len(covered)
     values = [column[index][0].value for index in unlabelled if column[index]]
     signals["constant"] = float(len(values) > 2 and set(values) == {models[0].value})
+    signals["always_filled"] = float(len(values) == len(unlabelled) > 2)
+    signals["never_filled"] = float(not values and len(unlabelled) > 2)
     return signals
 
 

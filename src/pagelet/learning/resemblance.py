@@ -4,12 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pagelet.learning.likeness import names_of, overlap
+from pagelet.learning.looks import EMPHASIS, names_of, overlap
 from pagelet.learning.parents import Parent
 from pagelet.page.outline import Node
 
 LARGEST = 25  # Times the examples' size. A larger item is not looked into.
-_EMPHASIS = frozenset({"b", "em", "strong", "mark", "i", "font", "wbr", "br"})
 
 
 class Build(NamedTuple):
@@ -41,7 +40,7 @@ def build_of(item: Parent) -> Build:
         names = names_of(node)
         kinds.update((node.name, name) for name in names)
         parts.update(names)
-        if node.name not in _EMPHASIS:
+        if node.name not in EMPHASIS:
             parts.add(">".join(paths[node][-2:]))
     around = item.node.parent if item.span.tag >= 0 else item.node
     home = [
@@ -61,7 +60,7 @@ class Model:
         self._places = []
         for node in holders:
             lineage = list(node.lineage(item.node))
-            while len(lineage) > 1 and lineage[0].name in _EMPHASIS and not lineage[0].classes:
+            while len(lineage) > 1 and lineage[0].name in EMPHASIS and not lineage[0].classes:
                 del lineage[0]
             kinds = [(one.name, name) for one in lineage[:2] for name in names_of(one)]
             unique = [kind for kind in kinds if self.build.kinds[kind] == 1]

@@ -8,16 +8,18 @@ STALKER stops at the first perfect candidate; we keep the best of each behaviour
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
+from itertools import product
 from typing import NamedTuple
 
 from pagelet.learning.landmarks import Offer, label_landmarks, tag_landmarks, tags_between
 from pagelet.learning.signals import Signals, weigh
-from pagelet.learning.trials import Landing, Trials
+from pagelet.learning.trials import INSIDE, Landing, Trials
 from pagelet.page.outline import Node, Run
 from pagelet.rules import Landmark, Rule, StartTag, Step, Wildcard, Words
 from pagelet.rules.matcher import places
 
 TRIED = 48  # Candidates run for each element, the likeliest first.
+TRIED_ABOVE = 14  # And for an ancestor, which only leads the way.
 KEPT = 12  # Behaviours kept for each element.
 KEPT_ABOVE = 3  # Of those, how many its descendants build on.
 ALIKE = 1  # Rules kept of one behaviour.
@@ -26,8 +28,6 @@ FAR_ANCESTORS = 3
 MOST_SKIPS = 4
 LONGEST_LANDMARK = 8
 LARGE = 12_000  # Bytes. Walking a larger element slows every extraction.
-
-INSIDE = Step("Inside")
 
 
 class Route(NamedTuple):
@@ -52,34 +52,40 @@ class Router:
     def __init__(self, trials: Trials, guide: int, name: str) -> None:
         self.trials = trials
         self.guide = guide
+        self.name = name
         self.parent = trials.parents[guide]
         self.origin = Route((), (), 0.0, trials.start)
         self._stems = [word[:5] for word in re.findall(r"[^\W\d_]{3,}", name.lower())]
-        self._routes: dict[Node, list[Route]] = {self.parent.node: [self.origin]}
+        self._routes: dict[tuple[Node, int], list[Route]] = {}
         self._offers: dict[Node, list[Offer]] = {}
         self._places: dict[Landmark, list[int]] = {}
 
-    def routes(self, node: Node) -> list[Route]:
+    def routes(self, node: Node, tried: int = TRIED) -> list[Route]:
         """Routes to the element's content, the likeliest first."""
-        for one in reversed(list(node.lineage(self.parent.node))):
-            if one not in self._routes:
-                self._routes[one] = self.best(self._plans(one), lands_on=one)
-        return self._routes[node]
+        if node is self.parent.node:
+            return [self.origin]
+        if (node, tried) not in self._routes:
+            # From the top down, so that deep nesting needs no deep recursion.
+            for one in reversed(list(node.lineage(self.parent.node))[1:]):
+                if (one, TRIED_ABOVE) not in self._routes:
+                    self._routes[one, TRIED_ABOVE] = self.best(self._plans(one), one, TRIED_ABOVE)
+            self._routes[node, tried] = self.best(self._plans(node), node, tried)
+        return self._routes[node, tried]
 
-    def best(self, plans: Iterable[tuple[Route, Hop]], lands_on: Node | None = None) -> list[Route]:
+    def best(self, plans: Iterable[tuple[Route, Hop]], lands_on: Node | None = None, tried: int = TRIED) -> list[Route]:
         """Try the likeliest plans, and keep the best of each behaviour."""
         weighed = sorted(
             ((route.weight + weigh(hop.signals), route, hop) for route, hop in plans), key=lambda plan: -plan[0]
         )
         kept: dict[Landing, list[Route]] = {}
-        for weight, route, hop in weighed[:TRIED]:
-            landing = self.trials.land(route.landing, hop.steps)
-            spans = landing.spans[self.guide]
+        for weight, route, hop in weighed[:tried]:
+            spans = self.trials.follow(route.landing, hop.steps, self.guide)
             if spans and (lands_on is None or spans[0].tag == lands_on.tag):
+                landing = self.trials.land(route.landing, hop.steps)
                 alike = kept.setdefault(landing, [])
                 if len(alike) < ALIKE:
                     alike.append(Route(route.rule + hop.steps, route.signals + hop.signals, weight, landing))
-                if len(kept) == KEPT:
+                if len(kept) == KEPT * tried // TRIED:
                     break
         return sorted((route for alike in kept.values() for route in alike), key=lambda route: -route.weight)
 
@@ -112,8 +118,10 @@ class Router:
     def _named(self, offer: Offer) -> Offer:
         token = offer.landmark[0]
         text = token.text if isinstance(token, Words) else token.value if isinstance(token, StartTag) else ""
-        named = any(stem in text.lower() for stem in self._stems)
-        return Offer(offer.landmark, (*offer.signals, "names_the_field")) if named else offer
+        return Offer(offer.landmark, (*offer.signals, "names_the_field")) if self.names_the_field(text) else offer
+
+    def names_the_field(self, text: str) -> bool:
+        return any(stem in text.lower() for stem in self._stems)
 
     def _plans(self, node: Node) -> Iterator[tuple[Route, Hop]]:
         above = list(node.lineage(self.parent.node))[1:]
@@ -122,7 +130,7 @@ class Router:
             hops = list(self.descents(ancestor, node))
             if ancestor is not self.parent.node:
                 hops = [Hop(hop.steps, (*hop.signals, *self._distance(ancestor, node))) for hop in hops]
-            yield from ((route, hop) for route in self._routes[ancestor][: KEPT_ABOVE * ALIKE] for hop in hops)
+            yield from product(self.routes(ancestor, TRIED_ABOVE)[: KEPT_ABOVE * ALIKE], hops)
         yield from ((self.origin, hop) for hop in self._by_label(node))
 
     def _distance(self, ancestor: Node, node: Node) -> Signals:

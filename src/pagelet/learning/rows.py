@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from pagelet.learning.examples import Example
-from pagelet.learning.likeness import overlap, shape_of
+from pagelet.learning.looks import overlap, shape_of
 from pagelet.learning.occurrences import Occurrence, occurrences
 from pagelet.learning.parents import Parent
 from pagelet.learning.resemblance import build_of

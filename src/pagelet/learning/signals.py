@@ -1,8 +1,15 @@
-"""Every heuristic of the learner, as a named signal with its weight. A rule's score is the sum over its signals."""
+"""Every heuristic of the learner, as a named signal with its weight. A rule's score is the sum over its signals.
+
+The priors are set by reasoning. `benchmarks/weights.py` moves them to fit real sites, and writes `weights.json`.
+"""
+
+import json
+from collections.abc import Mapping
+from importlib.resources import files
 
 Signals = tuple[str, ...]
 
-WEIGHTS: dict[str, float] = {
+PRIORS: dict[str, float] = {
     # What a tag landmark rests on.
     "bare_tag": -0.8,
     "telling_tag": -0.3,
@@ -63,6 +70,9 @@ WEIGHTS: dict[str, float] = {
     "cut_backward": -0.2,
     "take": -0.8,
     "own_wildcard": 0.0,
+    "cut_over_runs": -0.8,
+    "no_landmark": -0.5,
+    "lines": -0.2,
     "separator": -0.2,
     "guessed_separator": -0.3,
     # Which occurrence of the example it reads.
@@ -72,6 +82,19 @@ WEIGHTS: dict[str, float] = {
     "in_attribute": -1.5,
     "in_address": -2.0,
     "address_for_a_link": 3.0,
+    "in_data_address": -0.5,
+    "link_with_text": 0.2,
+    "link_on_a_value": 0.7,
+    "tests_its_own_value": -1.0,
+    "in_main_heading": 0.7,
+    "in_heading": 0.2,
+    "in_link_text": 0.0,
+    "in_control": -0.7,
+    "in_aside": -0.4,
+    "unseen": -0.4,
+    "place_names_the_field": 0.3,
+    "after_its_name": 0.3,
+    "far_from_the_rest": -0.2,
     # What it extracts from the examples and from unlabelled parents, as shares of those.
     "examples_left": -3.0,
     "filled": 6.0,
@@ -80,7 +103,23 @@ WEIGHTS: dict[str, float] = {
     "is_template": -1.5,
     "other_shape": -2.0,
     "other_digits": -3.0,
-    "other_length": -1.0,
+    "longer": -1.0,
+    "shorter": -1.0,
+    "other_depth": -0.5,
+    "other_address": -0.5,
+    "other_lead": -0.5,
+    "other_tail": -0.5,
+    "cut_short": -2.0,
+    "new_parts": -0.5,
+    "same_value": -0.3,
+    "holds_a_separator": -0.2,
+    "in_the_same_place": 0.5,
+    "filled_though_optional": -1.0,
+    "always_filled": 0.3,
+    "never_filled": -0.5,
+    "missed_its_class": -1.0,
+    "like_label_before": 1.0,
+    "like_label_after": 0.3,
     "other_tag": -1.5,
     "other_path": -1.5,
     "other_classes": -3.0,
@@ -107,14 +146,30 @@ WEIGHTS: dict[str, float] = {
     "no_own_element": -1.5,
     "guarded": -0.5,
     "records_left": -4.0,
-    "records": 4.0,
-    "strangers": -4.0,
+    "records": 1.5,
+    "records_at_home": 2.0,
+    "whole_records": 0.5,
+    "alone": -1.0,
+    "records_before": -0.3,
+    "strangers": -3.0,
+    "any_stranger": -0.3,
     "merged": -8.0,
     "elsewhere": -3.0,
-    "unlike": -4.0,
+    "farthest": -0.5,
+    "unlike": -2.0,
+    "most_unlike": -0.3,
+    "fields_lacking": -2.0,
+    "most_fields_lacking": -0.3,
+    "gaps": -2.0,
     "not_outermost": -0.5,
 }
+WEIGHTS: dict[str, float] = PRIORS | json.loads(files(__package__).joinpath("weights.json").read_bytes())
 
 
 def weigh(signals: Signals) -> float:
     return sum(map(WEIGHTS.__getitem__, signals))
+
+
+def score(signals: Mapping[str, float]) -> float:
+    """For signals that come in degrees."""
+    return sum(WEIGHTS[name] * amount for name, amount in signals.items())

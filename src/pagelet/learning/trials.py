@@ -7,10 +7,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from pagelet.learning.parents import Parent
+from pagelet.page.outline import Node
 from pagelet.rules import Hit, Matcher, Rule, Span, Step
 from pagelet.rules.reader import OPENERS
 
 MOST_SPANS = 2000  # In one parent. A rule that finds more has lost its way.
+INSIDE = Step("Inside")
+_WALKS = frozenset({"Inside", "Child", "EachChild"})
 
 Column = tuple[tuple[Hit, ...], ...]
 """What a rule extracts from each parent."""
@@ -42,24 +45,46 @@ class Trials:
     def land(self, landing: Landing, steps: Rule) -> Landing:
         for step in steps:
             if step not in landing.after:
-                spans = self._step(landing, step)
+                spans = tuple(self._step(step, *pair) for pair in enumerate(landing.spans))
                 landing.after[step] = self._landings.setdefault(spans, Landing(spans))
             landing = landing.after[step]
         return landing
 
-    def _step(self, landing: Landing, step: Step) -> tuple[tuple[Span, ...], ...]:
-        run = self.matcher((step,)).spans
+    def follow(self, landing: Landing, steps: Rule, index: int) -> tuple[Span, ...]:
+        """Where the steps lead in one parent. Most candidates fail there, and need not run on the rest."""
+        spans = landing.spans[index]
+        for step in steps:
+            spans = self._step(step, index, spans)
+        return spans
+
+    def _step(self, step: Step, index: int, spans: tuple[Span, ...]) -> tuple[Span, ...]:
         if step not in self._steps:
             self._steps[step] = [{} for _ in self.parents]
-        results = []
-        for parent, spans, known in zip(self.parents, landing.spans, self._steps[step], strict=True):
-            found: list[Span] = []
-            for span in spans:
-                if span not in known:
-                    known[span] = run(parent.page, span)
-                found += known[span]
-            results.append(tuple(found[:MOST_SPANS]))
-        return tuple(results)
+        known, found = self._steps[step][index], list[Span]()
+        for span in spans:
+            if span not in known:
+                known[span] = self._run(step, self.parents[index], span)
+            found += known[span]
+        return tuple(found[:MOST_SPANS])
+
+    def _run(self, step: Step, parent: Parent, span: Span) -> list[Span]:
+        """The outline knows where elements end, which the matcher has to walk them for."""
+        matcher = self.matcher((step,))
+        node = parent.outline.node_at(span.tag) if step.verb in _WALKS else None
+        if node is None or node.start != span.start:
+            return matcher.spans(parent.page, span)
+        if step == INSIDE:
+            return [Span(span.tag, span.start, min(node.end, span.end))]
+        if step.verb == "Inside" or node.end != span.end:
+            return matcher.spans(parent.page, span)
+        opens = self.matcher((Step("SkipTo", step.landmark),)).spans
+        children = [
+            Span(child.tag, child.start, child.end)
+            for child in node.children
+            if isinstance(child, Node) and opens(parent.page, Span(-1, child.tag, child.start))
+        ]
+        number = int(step.argument or 0)
+        return children[number - (number > 0) :][:1] if 0 < abs(number) <= len(children) else [] if number else children
 
     def read(self, landing: Landing, reading: Rule, repeated: bool) -> Column:
         """Finish a rule with the steps that read its spans."""
