@@ -13,6 +13,7 @@ from pagelet.wrapper.extraction import Extractor
 
 if TYPE_CHECKING:
     from pagelet.learning.doubts import Doubt
+    from pagelet.upkeep import Health
     from pagelet.web import Run
     from pagelet.wrapper.explanation import Explanation
 
@@ -48,6 +49,12 @@ class Wrapper:
         from pagelet import web
 
         return web.crawl(self.blueprint, sources, web.Settings(**settings))
+
+    def check(self, pages: Page | Iterable[Page]) -> "Health":
+        """Whether it still fits these result or detail pages: see `ok`, and else `problems`. It uses no network."""
+        from pagelet.upkeep import check
+
+        return check(self.blueprint, [pages] if isinstance(pages, Page) else pages)
 
     def explain(self, page: Page, field: str | None = None) -> list["Explanation"]:
         """For each field of each record on the page: which rule fired and where, or which landmark was not found."""

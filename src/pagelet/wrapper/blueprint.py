@@ -3,6 +3,7 @@
 from pagelet.wrapper.catalog import Catalog, Record
 from pagelet.wrapper.entry import Entry
 from pagelet.wrapper.part import Part
+from pagelet.wrapper.profile import Profile
 
 FORMAT = 1
 
@@ -12,3 +13,4 @@ class Blueprint(Part, frozen=True, kw_only=True):
     entry: Entry = Entry()
     catalog: Catalog
     examples: tuple[Record, ...] = ()  # As they were given, so that a later round adds to them.
+    profile: Profile = ()

@@ -1,0 +1,141 @@
+"""Making a wrapper's profile from the pages that it was learned on."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from statistics import median_low
+
+from msgspec.structs import replace
+
+from pagelet.page import Page
+from pagelet.page.text import read_text
+from pagelet.rules import Span
+from pagelet.upkeep.familiarity import phrases_in
+from pagelet.upkeep.patterns import digests, pattern_of
+from pagelet.upkeep.surroundings import LONGEST_LABEL, Surroundings, Surveyor, label_form
+from pagelet.upkeep.survey import Find, Kind, kinds_of, spread, survey
+from pagelet.wrapper.blueprint import Blueprint
+from pagelet.wrapper.catalog import Fanout
+from pagelet.wrapper.obstacles import says_no_results
+from pagelet.wrapper.profile import Counts, FieldProfile, PageProfile
+from pagelet.wrapper.signs import frame_of, words
+
+MOST_PAGES = 24  # Of each kind.
+MOST_ITEMS = 30  # Of each page.
+MOST_DIGESTS = 40
+MOST_COUNTED = 12  # Patterns or tags of one field.
+STEADY = 0.7  # The share of a field's values that have its label.
+
+_CLASS = re.compile(rb"""class=(?:"[^"<>]{1,60}"|'[^'<>]{1,60}'|[\w-]{1,60})""")
+
+
+def profiled(
+    blueprint: Blueprint, pages: Iterable[Page], behind: Callable[[str], Page | None] = lambda url: None
+) -> Blueprint:
+    """The wrapper with a profile of these first pages. `behind` gives a link's page, if that is at hand.
+
+    A kind of page of which none is at hand keeps the profile that it had.
+    """
+    kinds = kinds_of(blueprint.catalog)
+    found: dict[int, list[Page]] = defaultdict(list, {id(None): list(pages)})
+    for kind in kinds:
+        for page in spread(found[id(kind.fanout)], MOST_PAGES):
+            for slot, _, _, hits in survey(kind.slots, page, 1000):
+                if isinstance(slot.node, Fanout) and hits and (detail := behind(hits[0].value)):
+                    found[id(slot.node)].append(detail)
+    return with_profiles(blueprint, [found[id(kind.fanout)] for kind in kinds])
+
+
+def with_profiles(blueprint: Blueprint, pages: Sequence[Sequence[Page]]) -> Blueprint:
+    """As `profiled`, given the pages of each kind."""
+    kinds = kinds_of(blueprint.catalog)
+    earlier = blueprint.profile if len(blueprint.profile) == len(kinds) else [PageProfile()] * len(kinds)
+    profile = (_page_profile(kind, own) or old for kind, own, old in zip(kinds, pages, earlier, strict=True))
+    return replace(blueprint, profile=tuple(profile))
+
+
+def _page_profile(kind: Kind, given: Sequence[Page]) -> PageProfile | None:
+    finds: dict[str, list[Find]] = defaultdict(list)
+    pages = []
+    for page in spread(list(dict.fromkeys(given)), MOST_PAGES):
+        own = list(survey(kind.slots, page, MOST_ITEMS))
+        if any(find.hits for find in own if kind.results in (None, find.slot)):
+            pages.append(page)
+            for find in own:
+                finds[find.slot.path].append(find)
+    if not pages:
+        return None
+    surveyors = {page: Surveyor(page) for page in pages}
+    values = {label_form(hit.value) for own in finds.values() for find in own for hit in find.hits}
+    fields = {path: _field_profile(own, surveyors, values) for path, own in finds.items()}
+    profile = PageProfile(seen=len(pages), frame=frame_of(pages, 24), fields=fields)
+    if kind.results:
+        return _with_results(profile, pages, finds[kind.results.path])
+    return replace(profile, phrases=_template([phrases_in(page) for page in pages]))
+
+
+def _with_results(profile: PageProfile, pages: list[Page], lists: list[Find]) -> PageProfile:
+    """A result page is its records, and the frame that an empty result has too."""
+    outside, sizes = [], []
+    for _, page, _, hits in lists:
+        start, end = _start(hits[0].span), hits[-1].span.end
+        outside.append(phrases_in(page, 0, start + 1) + phrases_in(page, end))
+        sizes.append(len(words(page)) - len(read_text(page.data, page.folded, start, end)))
+    page, spans = pages[0], [hit.span for hit in lists[0].hits]
+    rest = page.data[: _start(spans[0])] + page.data[spans[-1].end :]
+    records = [page.data[_start(span) : span.end] for span in spans]
+    scraps = [one for one in dict.fromkeys(_CLASS.findall(records[0])) if all(one in record for record in records)]
+    return replace(
+        profile,
+        phrases=_template(outside),
+        bare=max(sizes),
+        record=median_low(len(read_text(page.data, page.folded, span.start, span.end)) for span in spans),
+        record_frame=tuple(scrap.decode(errors="replace") for scrap in scraps if scrap not in rest)[:MOST_COUNTED],
+        says_empty=any(says_no_results(words(page)) for page in pages),
+    )
+
+
+def _start(item: Span) -> int:
+    return item.tag if item.tag >= 0 else item.start
+
+
+def _template(phrases: list[list[str]]) -> str:
+    """What every page says. With few pages that takes in their data, which is less at the top and the bottom."""
+    everywhere = set(phrases[0]).intersection(*phrases)
+    common = [phrase for phrase in phrases[0] if phrase in everywhere]
+    if len(phrases) < 3 and len(common) > MOST_DIGESTS:
+        common = common[: MOST_DIGESTS // 2] + common[-MOST_DIGESTS // 2 :]
+    return digests(spread(common, MOST_DIGESTS))
+
+
+def _field_profile(finds: list[Find], surveyors: dict[Page, Surveyor], all_values: set[str]) -> FieldProfile:
+    filled = [find for find in finds if find.hits]
+    profile = FieldProfile(seen=len(finds), filled=len(filled), most=max(len(find.hits) for find in finds))
+    if not filled or filled[0].slot.inner:
+        return profile
+    values = [hit.value for find in filled for hit in spread(find.hits, 3)]
+    around: list[Surroundings] = [
+        surveyors[page].around(parent, hits[0].span, hits[-1].span) for _, page, parent, hits in filled
+    ]
+    # Text that was seen once may be the record's own, unless it is set off as a label.
+    labels = [one.label * (one.label not in all_values and (one.is_labelled or len(around) > 1)) for one in around]
+    return replace(
+        profile,
+        lengths=(min(map(len, values)), max(map(len, values))),
+        patterns=_counted(map(pattern_of, values)),
+        label=_steady(labels),
+        heading=_steady([one.heading * (one.heading not in all_values) for one in around]),
+        holders=_counted(one.holder for one in around),
+        leads=_counted(one.lead for one in around),
+        tails=_counted(one.tail for one in around),
+        vocabulary=digests(spread(list(dict.fromkeys(values)), MOST_DIGESTS)),
+    )
+
+
+def _counted(things: Iterable[str]) -> Counts:
+    return dict(Counter(things).most_common(MOST_COUNTED))
+
+
+def _steady(texts: list[str]) -> str | None:
+    text, count = Counter(texts).most_common(1)[0]
+    return text if 0 < len(text) <= LONGEST_LABEL and count >= STEADY * len(texts) else None

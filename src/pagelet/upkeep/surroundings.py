@@ -1,0 +1,126 @@
+"""What stands around a value: its label, its column's heading and the nearest tags.
+
+It runs in every crawl, so it reads a few bytes to each side and builds no tree.
+"""
+
+import re
+from typing import NamedTuple
+
+from pagelet.page import Page
+from pagelet.page.simd import find, rfind
+from pagelet.page.text import plain_text, read_text
+from pagelet.rules import Span
+
+LONGEST_LABEL = 40
+_MOST_TAGS = 24  # To go back over, for a label.
+_LEAD, _TAIL = 3, 2
+
+# A search highlights its own words with these, so they differ from query to query.
+_EMPHASIS = frozenset(b"b br em font i mark span strong wbr".split())
+_LABELLING = frozenset(b"/b /dt /h2 /h3 /h4 /h5 /label /strong /th".split())
+_TAG = re.compile(rb"<(/?[a-z][a-z0-9-]*)")
+_NAMES = re.compile(rb""" (?:class|id|itemprop) *= *(?:"([^"]*)"|'([^']*)'|([^ >]*))""")
+_CELL = re.compile(rb"<t[dh][ >]")
+_NO_LETTERS = re.compile(r"[\W\d_]+")
+_DIGITS = b"0123456789"
+
+
+class Surroundings(NamedTuple):
+    before: tuple[str, ...]  # The two texts before the value, nearest first, as `label_form` gives them.
+    is_labelled: bool  # The nearest is set off as a label is.
+    heading: str
+    headings: tuple[str, ...]  # All of its table's.
+    holder: str
+    lead: str
+    tail: str
+
+    @property
+    def label(self) -> str:
+        return self.before[0] if self.before else ""
+
+
+def label_form(text: str) -> str:
+    """Its words alone, since counts, colons and sorting arrows come and go."""
+    return _NO_LETTERS.sub(" ", text.lower()).strip()
+
+
+def names_in(holder: str) -> set[str]:
+    return set(holder.split(".")[1:])
+
+
+class Surveyor:
+    """Looks around the values of one page."""
+
+    def __init__(self, page: Page) -> None:
+        self.page = page
+        self._headings: dict[int, tuple[str, ...]] = {}
+
+    def around(self, parent: Span, first: Span, last: Span) -> Surroundings:
+        """`first` and `last` are the spans of a field's first and last value."""
+        folded = self.page.folded
+        opening = first.tag if first.tag >= 0 else max(0, folded.rfind(b"<", 0, first.start))
+        floor = parent.tag if parent.tag >= 0 else parent.start
+        before, is_labelled, lead = self._before(floor, opening, first.start)
+        following = _TAG.findall(folded, last.end, min(parent.end, last.end + 600))
+        tail = [name for name in following if name.lstrip(b"/") not in _EMPHASIS][:_TAIL]
+        heading, headings = self._heading(floor, first.start)
+        return Surroundings(
+            before, is_labelled, heading, headings, self._holder(opening), _joined(lead[_LEAD - 1 :: -1]), _joined(tail)
+        )
+
+    def _holder(self, opening: int) -> str:
+        folded = self.page.folded
+        tag = folded[opening : folded.find(b">", opening)]
+        name = _TAG.match(tag)
+        words = b" ".join(b"".join(groups) for groups in _NAMES.findall(tag)).translate(None, _DIGITS).split()
+        return b".".join([name[1] if name else b"", *(word[:30] for word in words[:4])]).decode(errors="replace")
+
+    def _before(self, floor: int, opening: int, end: int) -> tuple[tuple[str, ...], bool, list[bytes]]:
+        folded, texts, lead = self.page.folded, list[str](), list[bytes]()
+        is_labelled = False
+        for _ in range(_MOST_TAGS):
+            at = folded.rfind(b"<", floor, end)
+            if at < 0 or (len(texts) >= 2 and len(lead) >= _LEAD):
+                break
+            start = folded.find(b">", at, end) + 1
+            if start and folded[start:end].strip():
+                text = plain_text(self.page.data[max(start, end - 1000) : end])
+                if words := label_form(text[-4 * LONGEST_LABEL :]):
+                    if not texts:
+                        closer = _TAG.match(folded, end)
+                        is_labelled = text.endswith((":", "：")) or bool(closer and closer[1] in _LABELLING)
+                    texts.append(words)
+                elif any(map(str.isdigit, text)):
+                    texts.append("")
+            name = tag[1] if (tag := _TAG.match(folded, at)) else b""
+            if name in (b"/script", b"/style"):
+                at = max(floor, rfind(folded, b"<" + name[1:], floor, at))
+            elif name and at < opening and name.lstrip(b"/") not in _EMPHASIS:
+                lead.append(name)
+            end = at
+        return tuple(texts[:2]), is_labelled, lead
+
+    def _heading(self, floor: int, at: int) -> tuple[str, tuple[str, ...]]:
+        folded = self.page.folded
+        row = rfind(folded, b"<tr", max(0, at - 20_000), at)
+        if row < 0 or find(folded, b"</tr", row, at) >= 0 or (table := rfind(folded, b"<table", 0, row)) < 0:
+            return "", ()
+        if table not in self._headings:
+            self._headings[table] = self._first_row(table, row, floor)
+        headings, column = self._headings[table], len(_CELL.findall(folded, row, at)) - 1
+        return headings[column] if 0 <= column < len(headings) else "", headings
+
+    def _first_row(self, table: int, row: int, floor: int) -> tuple[str, ...]:
+        """Its cells, if it has only `th`, or stands above the records."""
+        folded = self.page.folded
+        cells = [cell.start() for cell in _CELL.finditer(folded, table, min(row, table + 50_000))]
+        end = find(folded, b"<tr", cells[0], row + 3) if cells else -1
+        if end < 0 or (end > floor and find(folded, b"<td", cells[0], end) >= 0):
+            return ()
+        edges = [*(at for at in cells if at < end), end]
+        texts = (read_text(self.page.data, folded, edges[at], edges[at + 1]) for at in range(len(edges) - 1))
+        return tuple(label_form(text)[:LONGEST_LABEL] for text in texts)
+
+
+def _joined(names: list[bytes]) -> str:
+    return b" ".join(names).decode()
