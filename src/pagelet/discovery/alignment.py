@@ -1,0 +1,119 @@
+"""Partial tree alignment (Zhai and Liu, 2005), one level at a time: which child of each record is the same field."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from pagelet.discovery.boxes import TEXT, Box
+from pagelet.discovery.labels import Labels
+from pagelet.learning.looks import overlap, shape_of
+
+MOST_CHILDREN = 120  # Of one element. The time to align them grows with the square.
+MOST_MODELS = 4  # Different looks that a slot remembers.
+FEW_RUNS = 3  # The wording of an element with more text than this says little of which field it is.
+
+
+class Piece(NamedTuple):
+    """A part of the record with this index."""
+
+    row: int
+    box: Box
+
+
+class _Look(NamedTuple):
+    tag: str
+    classes: frozenset[str]
+    build: frozenset[str]
+    wording: frozenset[str]
+
+
+@dataclass(eq=False)
+class Slot:
+    """One place in the records' common template."""
+
+    label: str | None = None
+    pieces: list[Piece] = field(default_factory=list)
+    looks: list[_Look] = field(default_factory=list)
+
+
+def align(rows: Sequence[int], broods: Sequence[Sequence[Box]], labels: Labels) -> list[Slot]:
+    """A child with a label goes by its label, wherever it stands. The others go by their order and their looks."""
+    labelled: dict[tuple[str, str, int], Slot] = {}
+    sequences: defaultdict[tuple[_Look, ...], list[list[Piece]]] = defaultdict(list)
+    for row, brood in zip(rows, broods, strict=True):
+        others, seen = [], Counter[tuple[str, str]]()
+        for box, label in zip(brood, _labels_of(brood, labels), strict=True):
+            if label is None:
+                others.append(Piece(row, box))
+            elif not labels.is_label(box):
+                seen[label, box.tag] += 1
+                labelled.setdefault((label, box.tag, seen[label, box.tag]), Slot(label)).pieces.append(Piece(row, box))
+        others = others[:MOST_CHILDREN]
+        sequences[tuple(_look(piece.box, labels) for piece in others)].append(others)
+    is_rigid = len({tuple(look.tag for look in looks) for looks in sequences}) == 1
+    slots: list[Slot] = []
+    for looks in sorted(sequences, key=lambda looks: (-len(looks), -len(sequences[looks]))):
+        homes = slots if is_rigid and slots else _homes(slots, looks)
+        for at, (slot, look) in enumerate(zip(homes, looks, strict=True)):
+            slot.pieces += [pieces[at] for pieces in sequences[looks]]
+            if look not in slot.looks and len(slot.looks) < MOST_MODELS:
+                slot.looks.append(look)
+    for slot in slots:
+        slot.pieces.sort(key=lambda piece: (piece.row, piece.box.start))
+    return [*slots, *labelled.values()]
+
+
+def _labels_of(brood: Sequence[Box], labels: Labels) -> list[str | None]:
+    found: list[str | None] = []
+    waiting = None
+    for box in brood:
+        own = labels.opening(box)
+        has_words = box.runs and (len(box.runs) > 1 or box.text.strip(" :："))
+        found.append(own or (waiting if has_words else None))
+        if has_words or box.tag in ("td", "dd"):
+            waiting = own if labels.is_label(box) else None
+    return found
+
+
+def _look(box: Box, labels: Labels) -> _Look:
+    texts = [box.outline.runs[index].text for index in box.runs[:FEW_RUNS]]
+    wording = frozenset(filter(labels.is_template, texts))
+    if len(box.runs) <= FEW_RUNS or box.tag == TEXT:
+        wording |= shape_of(box.text[:30]) | {f"size {len(box.text).bit_length() // 2}"}
+    return _Look(box.tag, box.classes, box.build, wording)
+
+
+def _homes(slots: list[Slot], looks: Sequence[_Look]) -> list[Slot]:
+    """The best slot for each look that keeps their order. New slots are put into `slots` for those that fit none."""
+    fits = [[max(_fit(look, model) for model in slot.looks) for look in looks] for slot in slots]
+    best = [[0.0] * (len(looks) + 1) for _ in range(len(slots) + 1)]
+    for s in reversed(range(len(slots))):
+        for k in reversed(range(len(looks))):
+            best[s][k] = max(best[s + 1][k], best[s][k + 1], best[s + 1][k + 1] + fits[s][k])
+    homes: list[Slot] = []
+    merged: list[Slot] = []
+    s = 0
+    while (k := len(homes)) < len(looks):
+        if s < len(slots) and fits[s][k] > 0 and best[s][k] == best[s + 1][k + 1] + fits[s][k]:
+            homes.append(slots[s])
+        elif s == len(slots) or best[s][k] > best[s + 1][k]:
+            homes.append(Slot())
+            merged.append(homes[-1])
+            continue
+        merged.append(slots[s])
+        s += 1
+    slots[:] = merged + slots[s:]
+    return homes
+
+
+def _fit(one: _Look, other: _Look) -> float:
+    if one.tag != other.tag:
+        return 0.0
+    classes, build = overlap(one.classes, other.classes), overlap(one.build, other.build)
+    fit = 0.2 + 2 * classes + 2 * build**2 + overlap(one.wording, other.wording)
+    if one.tag in ("td", "th"):
+        return 5 + fit  # A cell keeps its column, whatever is in it.
+    inside = overlap(one.build - one.classes, other.build - other.classes)
+    strangers = one.classes and other.classes and classes < 0.3 and (inside < 0.5 or len(one.build - one.classes) < 3)
+    return 0.0 if strangers else fit

@@ -1,0 +1,119 @@
+"""Every way in which some of the pages' elements could be the records of one list."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
+from statistics import median_low
+from typing import NamedTuple
+
+from pagelet.discovery.boxes import TEXT, Box, joined
+from pagelet.learning.looks import overlap
+
+ALIKE = 0.5  # The share of their builds that two records have in common, at least.
+MOST_MODELS = 12  # Builds of one cluster that a newcomer is compared with.
+MOST_CLUSTERS = 30
+MOST_CLASSES = 6  # Of one group of siblings, to split it by.
+
+
+class Member(NamedTuple):
+    """An element, as the child at this index."""
+
+    parent: Box
+    at: int
+
+    @property
+    def box(self) -> Box:
+        return self.parent.children[self.at]
+
+
+def possible_lists(pages: Sequence[Box]) -> Iterator[list[Box]]:
+    """Each is in page order, and may take in several pages and several parents, as the rows of a grid are."""
+    seen: set[tuple[Box, ...]] = set()
+    for cousins in _cousins(pages):
+        for group in _groups(cousins):
+            boxes = tuple(member.box for member in group)
+            if boxes not in seen and _has_siblings(group):
+                seen.add(boxes)
+                yield [joined([box]) for box in boxes if box.runs]
+                yield from _with_followers(group)
+
+
+def _cousins(pages: Sequence[Box]) -> Iterator[list[Member]]:
+    """The elements that have the same tags above them."""
+    waiting = [list(pages)]
+    while waiting:
+        by_tag: defaultdict[str, list[Member]] = defaultdict(list)
+        for parent in waiting.pop():
+            for index, child in enumerate(parent.children):
+                if child.tag != TEXT:
+                    by_tag[child.tag].append(Member(parent, index))
+        for members in by_tag.values():
+            waiting.append([member.box for member in members])
+            if _has_siblings(members):
+                yield members
+
+
+def _has_siblings(members: Sequence[Member]) -> bool:
+    return any(one.parent is other.parent for one, other in pairwise(members))
+
+
+def _groups(cousins: list[Member]) -> Iterator[list[Member]]:
+    homes: defaultdict[object, list[Member]] = defaultdict(list)
+    for member in cousins:
+        homes[_home(member.parent)].append(member)
+    for members in [cousins, *homes.values()] if len(homes) > 1 else [cousins]:
+        if _has_siblings(members):
+            yield from _clusters(members)
+            for name, _ in Counter(name for one in members for name in sorted(one.box.classes)).most_common(
+                MOST_CLASSES
+            ):
+                yield [one for one in members if name in one.box.classes]
+
+
+def _home(parent: Box) -> object:
+    """What tells the main list from one of the same build in a side bar."""
+    return tuple((node.attributes.get("class"), node.attributes.get("id")) for node in list(parent.node.lineage())[:3])
+
+
+def _clusters(members: list[Member]) -> Iterator[list[Member]]:
+    clusters: list[list[frozenset[str]]] = []
+    for build, _ in Counter(member.box.build for member in members).most_common():
+        for cluster in clusters[:MOST_CLUSTERS]:
+            if any(overlap(build, model) >= ALIKE for model in cluster[:MOST_MODELS]):
+                cluster.append(build)
+                break
+        else:
+            clusters.append([build])
+    for cluster in clusters[:MOST_CLUSTERS]:
+        builds = set(cluster)
+        yield [member for member in members if member.box.build in builds]
+
+
+def _with_followers(leaders: list[Member]) -> Iterator[list[Box]]:
+    """Records with no element of their own: each runs from one of these up to the next."""
+    broods = [(parent, [one.at for one in group]) for parent, group in groupby(leaders, lambda one: one.parent)]
+    gaps = [parent.children[at + 1 : stop] for parent, places in broods for at, stop in pairwise(places)]
+    if 2 * sum(any(box.runs for box in gap) for gap in gaps) <= len(gaps):
+        return
+    usual = {
+        kind
+        for kind, count in Counter(kind for gap in gaps for kind in set(map(_kind, gap))).items()
+        if 4 * count > len(gaps)
+    }
+    longest = 2 * median_low(map(len, gaps))
+    records = []
+    for parent, places in broods:
+        for at, stop in pairwise(places):
+            records.append(joined(parent.children[at:stop]))
+        # Nothing marks the last one's end but that what follows is unlike the others' parts.
+        last = [parent.children[places[-1]]]
+        for box in parent.children[places[-1] + 1 :][:longest]:
+            if _kind(box) not in usual:
+                break
+            last.append(box)
+        records.append(joined(last))
+    yield [record for record in records if record.runs]
+
+
+def _kind(box: Box) -> object:
+    return box.tag, box.classes

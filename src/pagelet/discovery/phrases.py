@@ -1,0 +1,123 @@
+"""What a reader takes in as one though the markup cuts it up: text with highlights in it, or a row of tags."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from pagelet.discovery.boxes import TEXT, Box, joined
+from pagelet.discovery.labels import Labels
+from pagelet.learning.looks import overlap
+from pagelet.page import tags
+
+SEVERAL = "#several"
+"""The tag of a box whose children are the values of one repeated field."""
+
+_EMPHASIS = frozenset({"b", "em", "strong", "mark", "i", "u", "sub", "sup", "code", "wbr"})
+_HIGHLIGHT = re.compile(r"(?i)highlight|match|keyword|^hl$|^hit$")
+_LISTED = frozenset({"a", "li", "p", "dd"})
+
+Kind = tuple[str, frozenset[str]]
+Brood = Sequence[Box]
+"""The children of one element."""
+
+
+def regrouped(broods: Sequence[Brood], labels: Labels) -> list[Brood]:
+    """These are the children of the same element in each record. Only all of them together show what is regular."""
+    emphasis = _emphasis(broods, labels)
+    broods = [list(_phrases(brood, emphasis, labels)) for brood in broods]
+    for kind in _repeating(broods, labels):
+        broods = [_gathered(brood, kind) for brood in broods]
+    return list(broods)
+
+
+def is_inline(box: Box) -> bool:
+    return box.tag.encode() not in tags.BREAKS
+
+
+def _kind(box: Box) -> Kind:
+    return box.tag, box.classes
+
+
+def _emphasis(broods: Sequence[Brood], labels: Labels) -> set[Kind]:
+    """The kinds of element that turn up anywhere amid a text."""
+    texts = Counter(box.text for brood in broods for box in brood if box.tag == TEXT)
+
+    def is_prose(box: Box) -> bool:
+        is_rare = box.tag == TEXT and texts[box.text] <= max(1, len(broods) / 4)
+        return is_rare and any(map(str.isalpha, box.text)) and not labels.is_label(box)
+
+    settings: defaultdict[Kind, list[list[tuple[bool, bool]]]] = defaultdict(lambda: [[] for _ in broods])
+    shown: defaultdict[Kind, set[str]] = defaultdict(set)
+    for row, brood in enumerate(broods if texts else ()):
+        prose = [False, *map(is_prose, brood), False]
+        for at, box in enumerate(brood):
+            if box.tag != TEXT and (is_inline(box) or box.tag == "br") and not labels.is_label(box):
+                settings[_kind(box)][row].append((prose[at], prose[at + 2]))
+                shown[_kind(box)].add(box.text.casefold())
+    return {kind for kind, rows in settings.items() if _is_emphasis(kind, rows, len(shown[kind]))}
+
+
+def _is_emphasis(kind: Kind, rows: list[list[tuple[bool, bool]]], wordings: int) -> bool:
+    """`rows` tell, for each such element in each record, whether there is prose before it and after it."""
+    tag, classes = kind
+    before, after = (sum(sides[side] for row in rows for sides in row) for side in (0, 1))
+    if tag == "br":
+        return len({row.count((True, True)) for row in rows}) > 3
+    if any(map(_HIGHLIGHT.search, classes)) or tag == "mark":
+        return bool(before or after)
+    patterns = Counter(map(tuple, rows))
+    is_regular = max(patterns.values()) > 0.85 * sum(map(bool, rows)) and patterns[()] < len(rows) / 2
+    if tag in _EMPHASIS and not classes:
+        return bool(before or after) and (not is_regular or wordings <= 2)
+    total = sum(map(len, rows))
+    return not is_regular and 4 * min(before, after) >= total
+
+
+def _phrases(brood: Brood, emphasis: set[Kind], labels: Labels) -> Iterator[Box]:
+    def is_text(box: Box) -> bool:
+        return (box.tag == TEXT or _kind(box) in emphasis) and not labels.is_label(box)
+
+    for are_text, group in groupby(brood, is_text):
+        boxes = list(group)
+        if not are_text or [box.tag for box in boxes] == [TEXT]:
+            yield from boxes
+        elif (phrase := joined(boxes, TEXT)).runs:
+            phrase.children, phrase.build = (), frozenset()
+            yield phrase
+
+
+def _repeating(broods: Sequence[Brood], labels: Labels) -> Iterator[Kind]:
+    """The kinds of element that stand in a row, more of them in one record and fewer in another."""
+    counts = [Counter(_kind(box) for box in brood if box.runs and box.tag != TEXT) for brood in broods]
+    for kind in dict.fromkeys(kind for count in counts for kind, number in count.items() if number > 1):
+        lengths = {count[kind] for count in counts} - {0}
+        if kind[0] in ("td", "th") or len(lengths) < (2 if kind[0] in _LISTED else 3):
+            continue
+        boxes = [box for brood in broods for box in brood if _kind(box) == kind]
+        usual = Counter(box.build for box in boxes).most_common(1)[0][0]
+        alike = sum(kind[0] == "p" or overlap(box.build, usual) >= 0.7 for box in boxes)
+        labelled = sum(bool(labels.opening(box)) for box in boxes)
+        rows = sum(box.tag == SEVERAL for brood in broods for box in _gathered(brood, kind))
+        if (
+            alike >= 0.8 * len(boxes)
+            and labelled < 0.2 * len(boxes)
+            and rows <= 1.2 * sum(kind in one for one in counts)
+        ):
+            yield kind
+
+
+def _gathered(brood: Brood, kind: Kind) -> Brood:
+    gathered: list[Box] = []
+    row: list[Box] = []
+    for box in brood:
+        if _kind(box) == kind:
+            row.append(box)
+        elif not row or not _is_separator(box):
+            gathered += [joined(row, SEVERAL), box] if row else [box]
+            row = []
+    return [*gathered, joined(row, SEVERAL)] if row else gathered
+
+
+def _is_separator(box: Box) -> bool:
+    return "img" not in box.build and (not any(map(str.isalnum, box.text)) or box.text in ("and", ", and"))

@@ -1,0 +1,176 @@
+"""Keeps the columns that a person would: no constants, no duplicates, no buttons, and not too many."""
+
+import re
+from collections.abc import Sequence
+from math import log
+from statistics import fmean, median
+
+from pagelet.discovery.boxes import Box
+from pagelet.discovery.columns import Column
+from pagelet.discovery.ranking import is_hidden
+from pagelet.learning.looks import overlap, shape_of
+from pagelet.page import tags
+
+WEIGHTS = {
+    "filled": 3.0,  # The share of records that have it.
+    "varied": 2.0,
+    "known_kind": 0.7,
+    "labelled": 1.0,
+    "long": 0.15,  # The logarithm of its length.
+    "hidden": -1.5,
+    "control": -2.0,
+    "flag": -0.5,  # One wording that only some records have, such as "Sold out".
+    "address": -0.5,
+}
+LEAST_WORTH = 0.4
+LEAST_SHARE = 0.06  # Of the records, that must have a field.
+SAME = 0.9  # The share of its values in which a duplicate agrees with the original.
+
+_CONTROLS = frozenset({"button", "label", "noscript"})
+_HEADINGS = frozenset(name.decode() for name in tags.HEADINGS)
+_TITLE_CLASS = re.compile(r"(?i)title|headline|subject|(?<![a-z])name")
+
+
+def merged(columns: list[Column]) -> list[Column]:
+    """Joins columns that are one field in two builds of record: no record has both, and they look alike."""
+    kept: list[Column] = []
+    for column in sorted(columns, key=lambda column: -len(column.cells)):
+        apart = (one for one in kept if one.form == column.form and one.cells.keys().isdisjoint(column.cells))
+        fits = {one: fit for one in apart if (fit := _fit(one, column)) >= 1}
+        if fits:
+            twin = max(fits, key=fits.__getitem__)
+            kept[kept.index(twin)] = Column(twin.form, twin.label, dict(sorted((twin.cells | column.cells).items())))
+        else:
+            kept.append(column)
+    return kept
+
+
+def _fit(one: Column, other: Column) -> float:
+    if one.label != other.label or one.kind != other.kind:
+        return 0.0
+    first, second = one.values[0].box.node, other.values[0].box.node
+    near = [
+        {f"{node.name}.{name}" for node in list(box.lineage())[:3] for name in [*node.classes, ""]}
+        for box in (first, second)
+    ]
+    same_element = (first.name, first.classes) == (second.name, second.classes)
+    shapes = [frozenset().union(*map(shape_of, column.texts[:5])) for column in (one, other)]
+    return (
+        bool(one.label)
+        + 0.5 * (same_element and bool(first.classes))
+        + 0.8 * overlap(frozenset(near[0]), frozenset(near[1]))
+        + 0.3 * overlap(*shapes)
+        + 0.4 * (one.kind in ("price", "date"))
+        - 0.2 * abs(log(one.length / other.length))
+    )
+
+
+def title_of(columns: Sequence[Column], records: int) -> Column | None:
+    """The column that names the records."""
+
+    def merit(column: Column) -> float:
+        around = [list(value.box.node.lineage())[:4] for value in column.values[:10]]
+        return (
+            4 * len(column.cells) / records
+            + 3 * column.variety
+            + 1.5 * fmean(any(node.name in _HEADINGS for node in nodes) for nodes in around)
+            + 1.5 * any(node.name == "h1" for node in around[0])
+            + 1.5 * fmean(_is_linked(value.box) for value in column.values[:10])
+            + any(_TITLE_CLASS.search(node.attributes.get("class", "")) for node in around[0][:3])
+            - 0.7 * abs(log(column.length / 40))
+            - 0.3 * min(order.index(column), 4)
+            - 3 * _is_hidden(column)
+        )
+
+    order = in_order([one for one in columns if one.form == "text" and one.variety > 0.3 and not one.repeated])
+    return max((one for one in order if one.kind is None), key=merit, default=None)
+
+
+def _is_linked(box: Box) -> bool:
+    return any(node.name == "a" for node in box.node.lineage()) or "a" in box.build
+
+
+def link_of(columns: Sequence[Column], title: Column | None, records: int) -> Column | None:
+    """The column that leads to each record's own page."""
+
+    def merit(column: Column) -> float:
+        titles = title.cells if title else {}
+        around = sum(row in titles and _touch(cell[0].box, titles[row][0].box) for row, cell in column.cells.items())
+        return 2 * len(column.cells) / records + 2 * column.variety + 1.5 * around / records - 0.1 * links.index(column)
+
+    links = in_order([one for one in columns if one.form == "link" and one.variety > 0.5 and not one.repeated])
+    return max(links, key=merit, default=None)
+
+
+def _touch(one: Box, other: Box) -> bool:
+    return one.start < other.end and other.start < one.end
+
+
+def in_order(columns: Sequence[Column]) -> list[Column]:
+    """As a reader meets them. Columns are compared in the records that have both."""
+    ordered: list[Column] = []
+    for column in sorted(columns, key=lambda column: -len(column.cells)):
+        at = max((index + 1 for index, other in enumerate(ordered) if _follows(column, other)), default=0)
+        ordered.insert(at, column)
+    return ordered
+
+
+def _follows(column: Column, other: Column) -> bool:
+    gaps = [cell[0].at - other.cells[row][0].at for row, cell in column.cells.items() if row in other.cells]
+    return bool(gaps) and median(gaps) > 0
+
+
+def pruned(columns: Sequence[Column], records: int, first: Sequence[Column], most: int) -> list[Column]:
+    """The `first` are kept in any case."""
+    kept = list(first)
+    worths = {column: _worth(column, records) for column in columns if _is_data(column, records)}
+    for column in sorted(worths, key=lambda column: -worths[column]):
+        if column in kept or worths[column] < LEAST_WORTH or any(_repeats(column, other) for other in kept):
+            continue
+        if column.form != "text" and any(other.form == column.form for other in kept):
+            continue
+        if len(kept) < most or (column.label and column.form == "text"):
+            kept.append(column)
+    return in_order(kept)
+
+
+def _is_data(column: Column, records: int) -> bool:
+    filled = len(column.cells)
+    if records > 1 and filled < max(1 + (records > 8), LEAST_SHARE * records):
+        return False
+    if column.form != "text":
+        return column.variety > 0.5 and 2 * filled >= records and not column.repeated
+    if not any(character.isalnum() for text in column.texts for character in text):
+        return False
+    return column.variety > 0 or bool(column.label) or (filled < 0.9 * records and 2 < column.length < 30)
+
+
+def _worth(column: Column, records: int) -> float:
+    signals = {
+        "filled": len(column.cells) / records,
+        "varied": column.variety**0.5,
+        "known_kind": column.kind in ("price", "date", "number", "rating"),
+        "labelled": bool(column.label),
+        "long": log(min(column.length, 200)),
+        "hidden": _is_hidden(column),
+        "control": any(node.name in _CONTROLS for node in list(column.values[0].box.node.lineage())[:3]),
+        "flag": column.variety == 0,
+        "address": column.form != "text",
+    }
+    return sum(WEIGHTS[name] * amount for name, amount in signals.items())
+
+
+def _is_hidden(column: Column) -> bool:
+    return all(is_hidden(value.box.node) for value in column.values[:3])
+
+
+def _repeats(column: Column, other: Column) -> bool:
+    """Whether it says nothing that the other does not, as "Add Blue Mug to the cart" beside "Blue Mug"."""
+    if column.form != other.form or (column.label and other.label and column.label != other.label):
+        return False
+    theirs = dict(zip(other.cells, other.texts, strict=True))
+    pairs = [(text, theirs.get(row)) for row, text in zip(column.cells, column.texts, strict=True)]
+    if sum(text == original for text, original in pairs) >= SAME * len(pairs):
+        return True
+    frames = [text.replace(original, "", 1) for text, original in pairs if original and original in text]
+    return len(frames) >= max(3, SAME * len(pairs)) and len(set(frames)) == 1 and other.variety > 0.5

@@ -1,0 +1,132 @@
+"""Which of the possible lists is the one that the pages are there to show."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import accumulate
+from math import log, sqrt
+from statistics import fmean, median
+from typing import NamedTuple
+
+from pagelet.discovery.boxes import Box
+from pagelet.discovery.lists import possible_lists
+from pagelet.learning.looks import overlap
+from pagelet.page.outline import Node
+
+WEIGHTS = {
+    "data": 1.0,  # The logarithm of how much text it holds that is found nowhere else; more records count for more.
+    "parts": 1.0,  # The logarithm of the pieces of text in a record, up to RICH.
+    "alike": 2.0,  # The records have the same build.
+    "even": 1.0,  # And about the same amount of text.
+    "linked": 0.7,  # Each has a link of its own.
+    "pictured": 0.2,
+    "furniture": -1.2,  # In a menu, a footer or a side bar.
+    "hidden": -1.0,
+    "cells": -1.0,  # A table's cells are more often fields than records.
+    "only_links": -0.4,  # Like a menu.
+    "no_own_element": -0.1,
+}
+RICH = 5
+LONGEST_RUN = 120  # Characters. A longer text counts as this long.
+MOST_SAMPLED = 24  # Records of one list to look into.
+
+_FURNITURE_TAGS = frozenset({"nav", "footer", "aside", "header"})
+_FURNITURE = re.compile(
+    r"(?i)(?:^|[ _-])(?:nav|navbar|navigation|menu|submenu|megamenu|dropdown|footer|sidebar|breadcrumbs?|facets?"
+    r"|filters?|pagination|carousel|related)(?:$|[ _-])"
+)
+_HIDDEN = re.compile(r"(?i)display *: *none")
+
+
+class Ranked(NamedTuple):
+    score: float
+    records: list[Box]
+    signals: dict[str, float]
+
+
+class Novelty:
+    """Hedley et al.'s insight as a measure: text counts for less the more often it is repeated."""
+
+    def __init__(self, pages: Sequence[Box]) -> None:
+        counts = Counter(run.text for page in pages for run in page.outline.runs)
+        copies = Counter(text for page in pages for text in {run.text for run in page.outline.runs})
+        self._sums = {}
+        for page in pages:
+            texts = (run.text for run in page.outline.runs)
+            amounts = (min(_width(text), LONGEST_RUN) / counts[text] / copies[text] for text in texts)
+            self._sums[page.outline] = [0.0, *accumulate(amounts)]
+
+    def of(self, box: Box) -> float:
+        sums = self._sums[box.outline]
+        return sums[box.runs.stop] - sums[box.runs.start]
+
+
+def _width(text: str) -> float:
+    """A Chinese character says about as much as two letters."""
+    return len(text) if text.isascii() else (len(text) + len(text.encode())) / 2
+
+
+def ranked_lists(pages: Sequence[Box], novelty: Novelty) -> list[Ranked]:
+    """Best first. Of lists that are only other cuts of the same text, the best stands for all."""
+    ranked = []
+    for records in possible_lists(pages):
+        if len(records) > 1:
+            signals = _signals(records, novelty, pages)
+            ranked.append(Ranked(sum(WEIGHTS[name] * amount for name, amount in signals.items()), records, signals))
+    ranked.sort(key=lambda one: -one.score)
+    taken: dict[object, set[int]] = {page.outline: set() for page in pages}
+    distinct = []
+    for one in ranked:
+        shared = sum(len(taken[box.outline].intersection(box.runs)) for box in one.records)
+        if 2 * shared < sum(len(box.runs) for box in one.records):
+            distinct.append(one)
+            for box in one.records:
+                taken[box.outline].update(box.runs)
+    return distinct
+
+
+def _signals(records: list[Box], novelty: Novelty, pages: Sequence[Box]) -> dict[str, float]:
+    sample = records[:: len(records) // MOST_SAMPLED + 1]
+    counts = Counter(part for box in sample for part in box.build)
+    model = frozenset(part for part, count in counts.items() if 2 * count >= len(sample))
+    sizes = [len(box.runs) for box in sample]
+    usual = median(sizes)
+    links = [_links(box) for box in sample]
+    uses = Counter(href for own in links for href in {link.node.attributes["href"] for link in own})
+    linked_runs = sum(len(link.runs) for own in links for link in own)
+    return {
+        "data": log(1e-3 + sum(sqrt(novelty.of(box)) for box in records) / len(pages)),
+        "parts": log(fmean(min(size, RICH) for size in sizes)),
+        "alike": fmean(overlap(box.build, model) for box in sample),
+        "even": fmean(min(size, usual) / max(size, usual) for size in sizes),
+        "linked": fmean(any(uses[link.node.attributes["href"]] == 1 for link in own) for own in links),
+        "pictured": float("img" in model),
+        "furniture": fmean(is_furniture(box.node) for box in sample[:: len(sample) // 4 + 1]),
+        "hidden": fmean(is_hidden(box.children[0].node) for box in sample[:: len(sample) // 4 + 1]),
+        "cells": float(sample[0].children[0].tag in ("td", "th")) * (1 if usual < RICH - 1 else 0.2),
+        "only_links": float(linked_runs >= 0.95 * sum(sizes)),
+        "no_own_element": float(len(sample[0].children) > 1),
+    }
+
+
+def _links(record: Box) -> list[Box]:
+    if "a" not in record.build:
+        return []
+    return [box for box in record.walk() if box.tag == "a" and "href" in box.node.attributes]
+
+
+def is_furniture(node: Node) -> bool:
+    """A name such as `has-sidebar` on what holds most of the page says nothing of what is inside."""
+    size = len(node.page.data)
+    return any(
+        one.name in _FURNITURE_TAGS
+        or _FURNITURE.search(" ".join(one.attributes.get(name, "") for name in ("class", "id", "role")))
+        for one in node.lineage()
+        if 2 * (one.end - one.start) < size or one.name == "nav"
+    )
+
+
+def is_hidden(node: Node, top: Node | None = None) -> bool:
+    return any(
+        "hidden" in one.attributes or _HIDDEN.search(one.attributes.get("style", "")) for one in node.lineage(top)
+    )

@@ -1,0 +1,33 @@
+"""Records with their named columns: what discovery has found, before any rule is learned."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pagelet.discovery.boxes import Box
+from pagelet.discovery.columns import Column, columns_of
+from pagelet.discovery.labels import Labels
+from pagelet.discovery.naming import header_of, names_for
+from pagelet.discovery.pruning import link_of, merged, pruned, title_of
+
+MOST_RECORDS = 120  # To align. More add time, and no new field to speak of.
+MOST_COLUMNS = 13  # Those that the page itself labels may go beyond.
+
+
+@dataclass(frozen=True)
+class Table:
+    records: Sequence[Box]  # Those that the columns' cells are numbered by.
+    columns: dict[str, Column]
+
+
+def table_of(records: Sequence[Box]) -> Table:
+    records = records[:: -(-len(records) // MOST_RECORDS)]
+    columns = columns_of(records, Labels(records))
+    for column in columns:
+        column.label = column.label or header_of(column)
+    columns = merged(columns)
+    title = title_of(columns, len(records))
+    link = link_of(columns, title, len(records))
+    first = [column for column in (title, link) if column]
+    kept = pruned(columns, len(records), first, MOST_COLUMNS)
+    kept.sort(key=lambda column: (column.form != "text", column is not title or bool(column.label)))
+    return Table(records, dict(zip(names_for(kept, title), kept, strict=True)))
