@@ -27,11 +27,8 @@ class Block:
     segment: Segment
     size: int
     kind: Kind
+    tag: str
     place: Place | None = None
-
-    @property
-    def tag(self) -> str:
-        return self.segment.element.tag
 
     @property
     def is_own(self) -> bool:
@@ -44,29 +41,35 @@ def classify(document: Document, shares: Sequence[float]) -> list[Block]:
     for segment, share in zip(document.segments, shares, strict=True):
         size = _size(segment.text)
         kind: Kind
-        if share:
-            kind = "template" if share >= USUAL else "shared"
+        if share >= USUAL:
+            kind = "template"
         elif _link_share(segment) > _LINKS:
             kind = "links"
+        elif share:
+            kind = "shared"
         else:
             kind = "prose" if size >= _PROSE or segment.element.tag == "pre" else "short"
-        found.append(Block(segment, size, kind))
+        found.append(Block(segment, size, kind, segment.element.tag))
     _mark_teasers(found)
     return found
 
 
 def _size(text: str) -> int:
     """Characters, with those of Chinese, Japanese and Korean counting double."""
-    is_wide = not text.isascii() and text[len(text) // 2] > "\u2e80"
-    return max(len(text), len(text.encode()) * 2 // 3) if is_wide else len(text)
+    length = len(text)
+    return max(length, len(text.encode()) * 2 // 3) if text[length // 2] > "\u2e80" else length
 
 
 def _link_share(segment: Segment) -> float:
     if segment.region.is_link:
         return 1.0
-    elements = (node for node in segment.nodes if isinstance(node, Element))
-    links = (link for element in elements for link in element.iter_elements("a", include_self=True))
-    return sum(len(" ".join(link.text.split())) for link in links if link.attr("href") is not None) / len(segment.text)
+    linked = 0
+    for node in segment.nodes:
+        if isinstance(node, Element):
+            for link in node.iter_elements("a", include_self=True):
+                if link.attr("href") is not None:
+                    linked += len(" ".join(link.text.split()))
+    return linked / len(segment.text)
 
 
 def _mark_teasers(blocks: list[Block]) -> None:
@@ -86,24 +89,29 @@ def _is_card_text(blocks: list[Block], index: int) -> bool:
     card, opening = segment.region, segment.nodes[0]
     if len(card.span) == 1 and card.parent:
         card = card.parent
-    return len(card.span) <= _CARD and (
-        any(block.kind == "links" and block.size >= 15 for block in blocks[card.first : index])
-        or (isinstance(opening, Element) and opening.tag == "a")
-        or segment.text.endswith(("...", "…"))
+    is_step = any(name.startswith("ol") for name in segment.region.path[-2:])
+    return (
+        len(card.span) <= _CARD
+        and not is_step
+        and (
+            any(block.kind == "links" and block.size >= 15 for block in blocks[card.first : index])
+            or (isinstance(opening, Element) and opening.tag == "a")
+            or segment.text.endswith(("...", "…"))
+        )
     )
 
 
 def headline(document: Document, blocks: list[Block]) -> int | None:
     """The block that makes up most of the page's title, or else its first `h1`."""
-    stated = document.tree.select_one("meta[property='og:title']")
-    titles = [
-        " ".join(title.casefold().split()) for title in (document.title, stated and stated.attr("content")) if title
-    ]
+    titles = [" ".join(title.casefold().split()) for title in document.titles if title.strip()]
     best, highest = None, 0.7
     for index, block in enumerate(blocks):
         if block.kind != "template" and block.size <= _LONGEST_HEADLINE:
             text = block.segment.text.casefold().rstrip("¶# ")
-            fit = max([len(text) / len(title) for title in titles if title and text in title], default=0)
+            fit = 0.0
+            for title in titles:
+                if text in title:
+                    fit = max(fit, len(text) / len(title))
             score = (0.5 + fit if fit > 0.25 else 0) + _HEADLINE_TAGS.get(block.tag, 0)
             if score > highest:
                 best, highest = index, score

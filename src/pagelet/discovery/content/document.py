@@ -1,8 +1,10 @@
 """A page as a list of text segments (Hedley et al., section 2.1)."""
 
 import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from functools import cached_property, lru_cache
+from itertools import accumulate
 
 from turbohtml import Document as Tree
 from turbohtml import Element, Node, Text
@@ -10,8 +12,9 @@ from turbohtml import Element, Node, Text
 from pagelet.page import Page
 from pagelet.page.tags import BREAKS
 
-_BLOCKS = ",".join(sorted(name.decode() for name in BREAKS))
-_NOT_TEXT = "script, style, template, noscript, iframe, object, embed, svg, canvas, select, textarea, datalist"
+_BLOCKS = frozenset(name.decode() for name in BREAKS)
+_WHOLE = ("pre", "nav")  # Not cut up: the one keeps its lines, and the other is many blocks that nobody wants.
+_NOT_TEXT = "script, style, title, template, noscript, iframe, object, embed, svg, canvas, select, textarea, datalist"
 _HIDDEN = (
     "[hidden]:not([hidden=until-found]), dialog:not([open]), .sr-only, .visually-hidden, .screen-reader-text,"
     "[style*='display:none' i], [style*='display: none' i],"
@@ -22,6 +25,12 @@ _PATH_LENGTH = 3
 
 Key = tuple[str, str]
 """A segment's context and its text: what must be equal on two pages for them to match."""
+Totals = list[float]
+"""Some measure of the segments before each index, so that a region's is one subtraction."""
+
+
+def running_total(measures: Iterable[float]) -> Totals:
+    return list(accumulate(measures, initial=0))
 
 
 @dataclass(slots=True, eq=False)
@@ -39,43 +48,54 @@ class Region:
     def span(self) -> range:
         return range(self.first, self.last)
 
+    def sum(self, totals: Totals) -> float:
+        return totals[self.last] - totals[self.first]
 
-class Segment(NamedTuple):
+
+@dataclass(slots=True, eq=False)
+class Segment:
     context: str  # The paper's adjacent tags, or a block's tag path.
     text: str
-    nodes: list[Node]
+    nodes: Sequence[Node]
     region: Region
     element: Element  # Its own, or its region's if it lies loose there.
-
-    @property
-    def key(self) -> Key:
-        return self.context, self.text
 
 
 @dataclass(eq=False)
 class Document:
     page: Page
     tree: Tree
-    title: str
+    titles: list[str]  # As the head states them.
     segments: list[Segment] = field(default_factory=list)
     regions: list[Region] = field(default_factory=list)  # Parents first.
+
+    @cached_property
+    def keys(self) -> list[Key]:
+        return [(segment.context, segment.text) for segment in self.segments]
 
 
 def _open(page: Page) -> tuple[Document, Region]:
     tree = page.parse()
     title = tree.select_one("title")
+    titles = [title.text] if title else []
     body = tree.select_one("body") or Element("body")
     if head := tree.select_one("head"):
+        titles += [meta.attr("content") or "" for meta in head.select("meta[property='og:title']")]
         head.extend(body.select("style"))
     body.remove(_NOT_TEXT)
     root = Region(body, None, (), 0)
-    return Document(page, tree, " ".join(title.text.split()) if title else "", regions=[root]), root
+    return Document(page, tree, titles, regions=[root]), root
 
 
 def _name(element: Element) -> str:
-    """A tag with its first class, short of any digits, which may number the page."""
-    named = _FIRST_NAME.match(element.attr("class") or "")
-    return f"{element.tag}.{named[0]}" if named and named[0] else element.tag
+    return _tag_with_class(element.tag, element.attr("class"))
+
+
+@lru_cache(maxsize=4096)
+def _tag_with_class(tag: str, classes: str | None) -> str:
+    """The first class, short of any digits, which may number the page."""
+    named = _FIRST_NAME.match(classes or "")
+    return f"{tag}.{named[0]}" if named and named[0] else tag
 
 
 def text_segments(page: Page) -> Document:
@@ -96,57 +116,59 @@ def blocks(page: Page) -> Document:
     """Whole visible blocks with their tag paths, so that a link or a bold word does not cut a sentence up."""
     document, root = _open(page)
     _drop_hidden(root.element)
-    breaks = set(root.element.select(_BLOCKS))
     holders: set[Node] = set()
-    for element in breaks:
+    for element in root.element.iter_elements(_BLOCKS):
         parent = element.parent
         while parent is not None and parent not in holders:
             holders.add(parent)
             parent = parent.parent
-    _cut(document, root, breaks, holders)
+    _cut(document, root, holders)
     return document
 
 
 def _drop_hidden(body: Element) -> None:
     """Some pages hide everything until a script has run, so an element with most of the text stays."""
-    half = len(body.text) / 2
-    for element in body.select(_HIDDEN):
+    hidden = body.select(_HIDDEN)
+    half = len(body.text) / 2 if hidden else 0
+    for element in hidden:
         if len(element.text) < half:
             element.extract()
 
 
-def _cut(document: Document, root: Region, breaks: set[Element], holders: set[Node]) -> None:
+def _cut(document: Document, root: Region, holders: set[Node]) -> None:
     segments = document.segments
-
-    def add(nodes: list[Node], region: Region, own: Element | None = None) -> None:
-        if text := " ".join("".join([node.text for node in nodes]).split()):
-            context = " ".join((*region.path, own.tag) if own else region.path)
-            segments.append(Segment(context, text, nodes, region, own or region.element))
-
-    stack = [(root, iter(root.element.children))]
+    stack = [(root, "", iter(root.element.children))]
     while stack:
-        region, children = stack[-1]
+        region, context, children = stack[-1]
         inline: list[Node] = []
         for child in children:
-            if isinstance(child, Text):
-                if inline or not child.data.isspace():
+            if not isinstance(child, Element):
+                if isinstance(child, Text) and (inline or not child.data.isspace()):
                     inline.append(child)
-            elif isinstance(child, Element):
-                if child not in breaks and child not in holders:
-                    inline.append(child)
-                    continue
-                if inline:
-                    add(inline, region)
-                    inline = []
-                if child in holders and child.tag != "pre":
-                    inner = Region(child, region, (*region.path[1 - _PATH_LENGTH :], _name(child)), len(segments))
-                    inner.is_link = region.is_link or (child.tag == "a" and child.attr("href") is not None)
-                    document.regions.append(inner)
-                    stack.append((inner, iter(child.children)))
-                    break
-                add([child], region, child)
+                continue
+            tag, is_holder = child.tag, child in holders
+            if not is_holder and tag not in _BLOCKS:
+                inline.append(child)
+                continue
+            if inline:
+                segments += _loose(inline, region, context)
+                inline = []
+            if is_holder and tag not in _WHOLE:
+                inner = Region(child, region, (*region.path[1 - _PATH_LENGTH :], _name(child)), len(segments))
+                inner.is_link = region.is_link or (tag == "a" and child.attr("href") is not None)
+                document.regions.append(inner)
+                stack.append((inner, " ".join(inner.path), iter(child.children)))
+                break
+            if text := " ".join(child.text.split()):
+                segments.append(Segment(f"{context} {tag}", text, (child,), region, child))
         else:
             if inline:
-                add(inline, region)
+                segments += _loose(inline, region, context)
             region.last = len(segments)
             stack.pop()
+
+
+def _loose(nodes: list[Node], region: Region, context: str) -> list[Segment]:
+    """The segment, if any, that inline nodes make between two blocks."""
+    text = " ".join("".join([node.text for node in nodes]).split())
+    return [Segment(context, text, nodes, region, region.element)] if text else []

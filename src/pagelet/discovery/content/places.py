@@ -1,21 +1,19 @@
 """Comment sections and page furniture, told by their tags and names."""
 
 import re
-from collections.abc import Callable
 from functools import lru_cache
-from itertools import accumulate
 
 from turbohtml import Element
 
 from pagelet.discovery.content.blocks import HEADINGS, Block, Place
-from pagelet.discovery.content.document import Document, Region
+from pagelet.discovery.content.document import Document, Region, running_total
 from pagelet.wrapper.paging.vocabulary import name_words
 
-_FURNITURE_TAGS = frozenset({"nav", "aside", "footer", "button", "label", "fieldset"})
+_FURNITURE_TAGS = frozenset({"nav", "aside", "footer", "button", "label", "fieldset", "form"})
 _FURNITURE = re.compile(
     r"\b(?:side ?bar|footer|nav|navbar|navigation|menu|breadcrumbs?|related\w*|recommend\w*|popular|promo\w*|share\w*"
     r"|sharing|social|newsletter|subscribe|ads?|advert\w*|sponsor\w*|cookies?|modal|popup|toolbar|tools|tags|pagination"
-    r"|pager|credit|trackbacks?|copyright|disclaimer|toc|bio|signature|teaser|author (?:box|info|description))\d*\b"
+    r"|pager|credit|trackbacks?|copyright|disclaimer|bio|signature|teaser|author (?:box|info|description))\d*\b"
 )
 _COMMENTS = re.compile(r"\b(?:comments?(?:list)?|disqus|dsq|respond|repl(?:y|ies)|[ck]omm?enta[ir]\w*)\d*\b")
 _FORUM = "[class*=forum i], [id*=forum i], [itemtype*=Forum]"
@@ -23,24 +21,22 @@ _MOST_IN_FURNITURE = 0.6  # Of a page's own text. Around more, a name such as `h
 
 
 def mark_places(document: Document, blocks: list[Block], headline: int | None) -> None:
-    regions = [region for region in document.regions[1:] if region.span and headline not in region.span]
-    named = {region: _place_of(region.element) for region in regions}
+    regions = [region for region in document.regions[1:] if region.last > region.first]
+    at = -1 if headline is None else headline
+    named = {region: _place_of(region.element) for region in regions if not region.first <= at < region.last}
     places = _comment_sections(named, blocks)
-    own = running_total(blocks, lambda block: block.is_own and block.segment.region not in places)
+    own = running_total([one.size if one.is_own and one.segment.region not in places else 0 for one in blocks])
     limit = _MOST_IN_FURNITURE * own[-1]
     for region, name in named.items():
-        if region.parent in places or (name == "furniture" and own[region.last] - own[region.first] <= limit):
+        if region.parent in places or (name == "furniture" and region.sum(own) <= limit):
             places.setdefault(region, "furniture")
     for block in blocks:
         element, region = block.segment.element, block.segment.region
         block.place = places.get(region)
-        if not block.place and element is not region.element and block.size < limit and block.tag not in HEADINGS:
+        if block.place or block.kind == "template" or block.tag in HEADINGS:
+            continue
+        if element is not region.element and block.size < limit:
             block.place = _place_of(element)
-
-
-def running_total(blocks: list[Block], counts: Callable[[Block], bool]) -> list[int]:
-    """The size of such blocks before each index, so that a region's is one subtraction."""
-    return [0, *accumulate(block.size if counts(block) else 0 for block in blocks)]
 
 
 def _comment_sections(named: dict[Region, Place | None], blocks: list[Block]) -> dict[Region, Place]:

@@ -78,8 +78,7 @@ class ContentReader:
             if template in similar:
                 is_like = similar[template].has_like
                 shares = [
-                    share or float(is_like(number, one.key))
-                    for share, one in zip(shares, document.segments, strict=True)
+                    share or float(is_like(number, key)) for share, key in zip(shares, document.keys, strict=True)
                 ]
             kept = self._own(document, shares)
             data = [at for at in kept if shares[at] < USUAL]
@@ -101,7 +100,5 @@ class ContentReader:
             if template and self.threshold < 1:
                 if template not in similar:
                     similar[template].add(-1, template.segments)
-                similar[template].add(
-                    number, (one.key for one in document.segments if one.key not in template.segments)
-                )
+                similar[template].add(number, (key for key in document.keys if key not in template.segments))
         return similar

@@ -2,22 +2,21 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
 
 from pagelet.discovery.content.blocks import HEADINGS, Block, classify, headline
-from pagelet.discovery.content.document import Document, Region
-from pagelet.discovery.content.places import mark_places, running_total
+from pagelet.discovery.content.document import Document, Region, Totals, running_total
+from pagelet.discovery.content.places import mark_places
 
 # What each character of a block adds to the regions around it. The best region is the content container.
 WORTH = {
     "prose": 1.0,
     "short": 0.3,
-    "shared": 0.0,
+    "shared": -0.1,
     "teaser": -0.1,
     "comments": -0.2,
     "links": -0.3,
     "furniture": -0.4,
-    "template": -0.5,
+    "template": -0.3,
 }
 # What a region's worth is multiplied by.
 FACTORS = {"marked as the main part": 1.3, "above the headline": 0.5, "each block below the headline": 0.995}
@@ -25,7 +24,10 @@ FACTORS = {"marked as the main part": 1.3, "above the headline": 0.5, "each bloc
 _MAIN = "main, article, [role=main], [itemprop~=articleBody]"
 _MOST_COUNTED = 100  # Characters of a block that is not prose.
 _NEARLY = 0.9  # An inner region with this share of the best worth is the tighter container.
+_LEAST_CONTAINED = 0.45  # Of the page's own text.
 _INDEX = 3  # With this many times more links than text, the page is an index, and the links are its content.
+_MOST_IN_INSERT = 0.3  # Of the container's own text.
+_LINKED = 0.4  # Characters of links in an insert, for each of its own text.
 _STANDFIRST = 12  # The most blocks between the headline and the container for their prose to belong.
 _STRUCTURAL = HEADINGS | {"td", "th", "pre"}  # A manual repeats these, and makes no sense without them.
 
@@ -35,11 +37,19 @@ def select(document: Document, shares: Sequence[float]) -> list[int]:
     blocks = classify(document, shares)
     head = headline(document, blocks)
     mark_places(document, blocks, head)
+    own = running_total([block.size if block.is_own and not block.place else 0 for block in blocks])
+    links = running_total([block.size if block.kind in ("links", "teaser") else 0 for block in blocks])
     container = _container(document, blocks, head)
-    if index := _index_around(container, document, blocks):
+    if any(block.kind == "template" for block in blocks):
+        container = _widened(container, own)
+    if index := _index_around(container, document, blocks, own):
         kept = [at for at in index.span if not blocks[at].place and blocks[at].kind != "template"]
     else:
-        kept = [*_body(container, blocks, head), *_further_posts(container, blocks)]
+        inserts = _inserts(document, container, own, links)
+        inside = [at for at in container.span if not blocks[at].place and at not in inserts]
+        kept = [*_body(inside, container, blocks, head), *_further_posts(container, blocks)]
+    if head is None:
+        head = _heading_above(container, blocks)
     if head is not None:
         kept += [head, *_standfirst(blocks, head, container)]
     return list(_once_each(blocks, sorted(set(kept))))
@@ -47,15 +57,22 @@ def select(document: Document, shares: Sequence[float]) -> list[int]:
 
 def _worth(block: Block) -> float:
     kind = block.place or block.kind
+    if kind in ("shared", "template") and _is_tabular(block):
+        return 0
     return WORTH[kind] * (block.size if kind == "prose" else min(block.size, _MOST_COUNTED))
 
 
+def _is_tabular(block: Block) -> bool:
+    """Labels and values repeat from page to page, and that says nothing against the table that they are in."""
+    return block.tag in ("td", "th") or block.segment.text.endswith((":", "："))
+
+
 def _container(document: Document, blocks: list[Block], head: int | None) -> Region:
-    total = [0, *accumulate(map(_worth, blocks))]
+    total = running_total(map(_worth, blocks))
     mains = set(document.tree.select(_MAIN))
 
     def score(region: Region) -> float:
-        worth = total[region.last] - total[region.first]
+        worth = region.sum(total)
         if worth > 0 and region.element in mains:
             worth *= FACTORS["marked as the main part"]
         if worth > 0 and head is not None:
@@ -63,7 +80,7 @@ def _container(document: Document, blocks: list[Block], head: int | None) -> Reg
             worth *= FACTORS["each block below the headline"] ** max(0, region.first - head)
         return worth
 
-    scores = {region: score(region) for region in document.regions if region.span}
+    scores = {region: score(region) for region in document.regions if region.last > region.first}
     best = max(scores, key=scores.__getitem__, default=document.regions[0])
     floor = _NEARLY * scores.get(best, 0)
     for region, value in scores.items():
@@ -72,37 +89,57 @@ def _container(document: Document, blocks: list[Block], head: int | None) -> Reg
     return best if floor > 0 else document.regions[0]
 
 
-def _index_around(container: Region, document: Document, blocks: list[Block]) -> Region | None:
+def _widened(container: Region, own: Totals) -> Region:
+    """A page of data has its own text in many small places. Once the template is known, they can be trusted."""
+    while container.parent and container.sum(own) < _LEAST_CONTAINED * own[-1]:
+        container = container.parent
+    return container
+
+
+def _index_around(container: Region, document: Document, blocks: list[Block], own: Totals) -> Region | None:
     """The main part of a page that is mostly links of its own, such as a table of contents."""
     main = container.element.closest(_MAIN)
-    region = next((region for region in document.regions if region.element == main), None)
+    region = next((region for region in document.regions if region.element == main), None) if main else None
     if region is None:
         return None
-    links = running_total(blocks, lambda block: block.kind in ("links", "teaser") and not block.place)
-    text = sum(blocks[at].size for at in container.span if blocks[at].is_own and not blocks[at].place)
-    return region if links[region.last] - links[region.first] > _INDEX * text else None
+    inside = blocks[region.first : region.last]
+    links = sum(block.size for block in inside if block.kind in ("links", "teaser") and not block.place)
+    return region if links > _INDEX * container.sum(own) else None
 
 
-def _body(container: Region, blocks: list[Block], head: int | None) -> Iterator[int]:
+def _body(inside: list[int], container: Region, blocks: list[Block], head: int | None) -> Iterator[int]:
     """The container's own text, with the links and the repeated blocks that lie within it."""
-    inside = [at for at in container.span if not blocks[at].place]
     prose = [at for at in inside if blocks[at].kind == "prose"] or [at for at in inside if blocks[at].is_own]
     if not prose:
         return
     first, last = prose[0], prose[-1]
-    if head is not None and container.first <= head < last:
+    if head is not None and container.first - 1 <= head < last and head <= prose[len(prose) // 3]:
         first, inside = head, [at for at in inside if at >= head]
     for at in inside:
         block, is_within = blocks[at], first <= at <= last
         if block.kind == "template":
             belongs = is_within and block.tag in _STRUCTURAL
         elif block.kind == "shared":
-            belongs = is_within
+            belongs = is_within or block.tag in _STRUCTURAL or block.tag == "p"
         else:
             is_paragraph = block.tag == "p" and (at < first or block.segment.region is blocks[last].segment.region)
             belongs = block.is_own or is_within or is_paragraph
         if belongs:
             yield at
+
+
+def _inserts(document: Document, container: Region, own: Totals, links: Totals) -> set[int]:
+    """Boxes within the container that mostly point elsewhere, such as "More on this story"."""
+    whole = container.sum(own)
+    found: set[int] = set()
+    if container.sum(links) > whole:
+        return found
+    for region in document.regions:
+        if container.first <= region.first < region.last - 1 < container.last and region.element.tag == "div":
+            text = region.sum(own)
+            if text < _MOST_IN_INSERT * whole and region.sum(links) > _LINKED * text:
+                found.update(region.span)
+    return found
 
 
 def _further_posts(container: Region, blocks: list[Block]) -> Iterator[int]:
@@ -119,6 +156,12 @@ def _further_posts(container: Region, blocks: list[Block]) -> Iterator[int]:
                 for at in later
                 if blocks[at].segment.region.path[-1:] == name and blocks[at].is_own and not blocks[at].place
             )
+
+
+def _heading_above(container: Region, blocks: list[Block]) -> int | None:
+    """For a page whose title does not name it."""
+    above = range(max(0, container.first - 2), container.first)
+    return next((at for at in above if blocks[at].tag in HEADINGS and blocks[at].is_own and not blocks[at].place), None)
 
 
 def _standfirst(blocks: list[Block], head: int, container: Region) -> list[int]:

@@ -1,7 +1,7 @@
 """Template detection (Hedley et al., section 2.2): what repeats across documents is template.
 
 The paper puts a document under any template with which it shares a segment, so a masthead would make one
-template of a whole site. Here it must share most of the contexts in which text repeats.
+template of a whole site. Here two templates are apart if each always has text where the other never does.
 """
 
 from collections import Counter, defaultdict
@@ -10,82 +10,112 @@ from dataclasses import dataclass, field
 
 from pagelet.discovery.content.document import Document, Key
 
-_SAME_TEMPLATE = 0.6  # Shared contexts, as a share of those in either.
+_EXCLUSIVE = 3  # Contexts that each of two templates needs to itself. Fewer may be a box that comes and goes.
+_LEAST_LIKENESS = 0.4  # Shared contexts, as a share of those in either.
+_MOST_NAMED = 1000  # Of a template's documents.
+_MOST_WAITING = 100  # Documents that no other is like yet.
 _PROSE = 80  # Characters.
 _COPIED = 4  # A near-duplicate shares this many times more prose with its twin than it has to itself.
 
 
 @dataclass(eq=False)
 class Template:
-    number: int
+    number: int = 0  # Counted from 1, once it has two documents.
     documents: list[str] = field(default_factory=list)
     segments: Counter[Key] = field(default_factory=Counter)  # In how many of the documents each was found.
     contexts: Counter[str] = field(default_factory=Counter)
     size: int = 0  # Its documents, less near-duplicates.
 
-    def likeness(self, contexts: set[str]) -> float:
-        usual = {context for context, count in self.contexts.items() if 2 * count >= self.size}
-        return len(usual & contexts) / (len(usual | contexts) or 1)
+    @classmethod
+    def of(cls, repeated: set[Key]) -> "Template":
+        """The template of one document."""
+        return cls(segments=Counter(repeated), contexts=Counter({context for context, _ in repeated}), size=1)
 
-    def add(self, repeated: set[Key]) -> None:
-        self.size += 1
-        self.segments.update(repeated)
-        self.contexts.update({context for context, _ in repeated})
+    def likeness(self, other: "Template") -> float:
+        """Zero if they cannot be one template."""
+        mine, theirs = self._contexts_in(0.5), other._contexts_in(0.5)
+        likeness = len(mine & theirs) / (len(mine | theirs) or 1)
+        is_apart = likeness < _LEAST_LIKENESS or min(self._exclusive(other), other._exclusive(self)) >= _EXCLUSIVE
+        return 0 if is_apart else likeness
+
+    def absorb(self, other: "Template") -> None:
+        self.size += other.size
+        self.segments.update(other.segments)
+        self.contexts.update(other.contexts)
+
+    def _contexts_in(self, share: float) -> set[str]:
+        least = share * self.size
+        return {context for context, count in self.contexts.items() if count >= least}
+
+    def _exclusive(self, other: "Template") -> int:
+        return len(self._contexts_in(0.9) - other.contexts.keys())
 
 
 class Templates:
     """A site's templates. Each call of `detect` adds to them."""
 
     def __init__(self, templates: Sequence[Template] = ()) -> None:
-        self.all = list(templates)
+        self.detected = list(templates)
         self.counts: Counter[Key] = sum((template.segments for template in templates), Counter())
-
-    @property
-    def detected(self) -> list[Template]:
-        """One document makes no template. It waits for another like it."""
-        return sorted((one for one in self.all if one.size > 1), key=lambda template: template.number)
+        self.size = sum(template.size for template in templates)
+        self._waiting: list[Template] = []  # One document makes no template. It waits for another like it.
 
     def detect(self, documents: Sequence[Document]) -> list[Template | None]:
         """Learn from these documents, and give each one's template."""
-        keys = [{segment.key for segment in document.segments} for document in documents]
+        keys = [set(document.keys) for document in documents]
         copies = _near_duplicates(keys)
         found = Counter(key for index, own in enumerate(keys) if index not in copies for key in own)
-        chosen = []
-        for index, own in enumerate(keys):
-            repeated = {key for key in own if found[key] > 1 or key in self.counts}
-            template = self._nearest(repeated, self.all)
-            if repeated and index not in copies:
-                if template is None:
-                    self.all.append(template := Template(0))
-                template.add(repeated)
-                self.counts.update(repeated)
-                if template.size == 2:
-                    template.number = len(self.detected)
-            if template:
-                template.documents.append(documents[index].page.name)
-            chosen.append(template)
-        return [template if template and template.size > 1 else None for template in chosen]
+        repeated = {key for key, count in found.items() if count > 1 or key in self.counts}
+        singles = [Template.of(own & repeated) for own in keys]
+        learned = [one for index, one in enumerate(singles) if one.segments and index not in copies]
+        for single in learned:
+            self.counts.update(single.segments.keys())
+        self.size += len(learned)
+        self._gather(learned)
+        chosen = [_nearest(single, self.detected) for single in singles]
+        for document, template in zip(documents, chosen, strict=True):
+            if template and len(template.documents) < _MOST_NAMED:
+                template.documents.append(document.page.name)
+        return chosen
 
     def match(self, document: Document) -> Template | None:
         """A document's template, with nothing learned from it."""
-        return self._nearest({one.key for one in document.segments if one.key in self.counts}, self.detected)
+        return _nearest(Template.of(self.counts.keys() & document.keys), self.detected)
 
     def shares(self, document: Document, template: Template | None) -> list[float]:
-        """For each segment, the share of documents that repeat it: the site's, or its template's if that is more."""
-        size = sum(one.size for one in self.all)
+        """For each segment, the share of other documents that have it: the site's, or its template's if more."""
+        others = max(self.size - 1, 1)
+        shares = []
+        for key in document.keys:
+            count = self.counts.get(key)
+            share = (count - 1 or 1) / others if count else 0.0
+            if template and 0 < share < 1 and (within := template.segments.get(key, 0)) > 2:
+                share = max(share, (within - 1) / (template.size - 1))
+            shares.append(share)
+        return shares
 
-        def share(key: Key) -> float:
-            overall = self.counts[key] / max(size, 1)
-            within = template.segments[key] if template else 0
-            return max(overall, within / max(template.size, 1)) if template and within > 2 else overall
+    def _gather(self, singles: list[Template]) -> None:
+        """The second round joins groups that looked apart only until later documents bridged them."""
+        groups = [*self._waiting, *singles]
+        for _ in range(2):
+            joined: list[Template] = []
+            for group in groups:
+                home = _nearest(group, [*self.detected, *joined])
+                if home is None:
+                    joined.append(home := Template())
+                home.absorb(group)
+            groups = joined
+        self._waiting = [group for group in groups if group.size == 1][-_MOST_WAITING:]
+        for group in groups:
+            if group.size > 1:
+                self.detected.append(group)
+                group.number = len(self.detected)
 
-        return [share(key) if (key := segment.key) in self.counts else 0.0 for segment in document.segments]
 
-    @staticmethod
-    def _nearest(repeated: set[Key], templates: list[Template]) -> Template | None:
-        contexts = {context for context, _ in repeated}
-        best = max(templates, key=lambda template: template.likeness(contexts), default=None)
-        return best if best and best.likeness(contexts) >= _SAME_TEMPLATE else None
+def _nearest(group: Template, templates: list[Template]) -> Template | None:
+    likenesses = {template: template.likeness(group) for template in templates}
+    best = max(likenesses, key=likenesses.__getitem__, default=None)
+    return best if best and likenesses[best] else None
 
 
 def _near_duplicates(documents: list[set[Key]]) -> set[int]:
