@@ -1,8 +1,8 @@
 import msgspec
 import pytest
 
-from pagelet import Page
-from pagelet.learning.chain import learn_pager
+from pagelet import Page, PageletError
+from pagelet.learning.chain import learn_pager, pointed_pager
 from pagelet.wrapper.pager import Pager
 from pagelet.wrapper.paging import next_link, next_request
 
@@ -65,3 +65,37 @@ def test_two_searches_are_not_a_chain():
 def test_a_pager_survives_storage():
     pager = learn_pager([page(NUMBERS + NEXT)])
     assert msgspec.json.decode(msgspec.json.encode(pager), type=Pager) == pager
+
+
+def pointed(first, text):
+    return pointed_pager(first, first.data.rindex(b"<a", 0, first.data.index(text.encode())))
+
+
+def test_a_pointed_link_is_followed_whatever_it_says():
+    decoy = '<a rel="next" href="/news?page=2">Next page</a>'
+    pager = pointed(page('<a href="?k=a1">back</a> <a href="?k=c3">onward</a>', aside=decoy), "onward")
+    assert next_request(pager, page('<a href="?k=d4">onward</a>', "?k=c3", decoy)).url == f"{LIST}?k=d4"
+    assert next_request(pager, page('<a href="?k=c3">back</a>', "?k=d4", decoy)) is None
+
+
+def test_a_pointed_icon_is_told_from_its_neighbour():
+    icons = '<a class="l" href="?k={}"><img src="a.png"></a><a class="r" href="?k={}"><img src="b.png"></a>'
+    pager = pointed(page(icons.format("a", "c"), "?k=b"), "b.png")
+    assert next_request(pager, page(icons.format("b", "d"), "?k=c")).url == f"{LIST}?k=d"
+
+
+def test_a_pointed_number_stands_for_the_one_after_the_current():
+    decoy = '<div class="pager"><b>1</b> <a rel="next" href="?review_page=2">Next page</a></div>'
+    pager = pointed(page('<b>1</b> <a href="?k=two">2</a> <a href="?k=three">3</a>', aside=decoy), "?k=two")
+    second = page('<a href="?k=one">1</a> <b>2</b> <a href="?k=three">3</a>', "?k=two", decoy)
+    assert next_request(pager, second).url == f"{LIST}?k=three"
+
+
+def test_pointing_at_what_was_found_anyway_changes_nothing():
+    assert pointed(page(NUMBERS + NEXT), "Next") == learn_pager([page(NUMBERS + NEXT)])
+
+
+@pytest.mark.parametrize("link", ['<a href="?page=1">this</a>', '<a href="#" onclick="go()">this</a>'])
+def test_a_link_that_does_not_lead_on_cannot_be_pointed_at(link):
+    with pytest.raises(PageletError, match="Point at"):
+        pointed(page(link, "?page=2"), "this")

@@ -1,5 +1,4 @@
 import pytest
-
 from bookshop import Bookshop
 from loopback import serving
 

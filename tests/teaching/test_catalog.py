@@ -1,8 +1,8 @@
 """The catalog's nodes are found from the examples' values alone."""
 
 import pytest
-
 from loopback import serving
+
 from pagelet import teach
 
 

@@ -1,8 +1,8 @@
 """What cannot be learned is named in one line."""
 
 import pytest
-
 from loopback import Reply, serving
+
 from pagelet import PageletError, teach
 
 

@@ -1,55 +1,121 @@
-"""Telling the user of the learner's doubts, and asking about them."""
+"""Teaching on a terminal: telling the user of the learner's doubts, and asking about them."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import Callable, Sequence
+from contextlib import AsyncExitStack
+from dataclasses import replace
+from shlex import quote
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from pagelet.cli.showing import shown
+from pagelet.cli.showing import console, shown
 from pagelet.cli.summary import say
+from pagelet.errors import LearningError
 
 if TYPE_CHECKING:
     from pagelet.learning.doubts import Doubt
+    from pagelet.teaching import Course, Taught, Teacher
+    from pagelet.web import Visit
 
 MOST_LISTED = 5
-SKIPPED = object()
+MOST_QUESTIONS = 8
+_LONGEST_QUOTE = 70
 
 
-def list_doubts(doubts: Sequence[Doubt]) -> None:
+class _NoMoreAnswersError(Exception):
+    """The user has had enough."""
+
+
+def teach(visit: Visit, course: Course, *, asks: bool) -> Taught:
+    """The event loop runs only between questions, and on this thread, so that Ctrl-C reaches a prompt."""
+    from pagelet.teaching import Teacher
+
+    teacher, stay = Teacher(visit), AsyncExitStack()
+    with asyncio.Runner() as runner:
+
+        def learn(course: Course) -> Taught:
+            with console(stderr=True).status("Learning"):
+                return runner.run(teacher.teach(course))
+
+        runner.run(stay.enter_async_context(visit))
+        try:
+            return _question(teacher, course, learn) if asks else learn(course)
+        finally:
+            runner.run(stay.aclose())
+
+
+def list_doubts(doubts: Sequence[Doubt], wrapper: str) -> None:
     say("Unsure of these, where rules that fit your examples disagree:", "yellow")
     for doubt in doubts[:MOST_LISTED]:
         if doubt.field is None:
-            say(f"  {_record(doubt)}: {'taken' if doubt.readings[0] == 'yes' else 'not taken'} for a record")
+            verdict = "is taken as a record" if doubt.readings[0] == "yes" else "is left out"
+            say(f"  {_record(doubt)} {verdict}")
         else:
             own, rival = map(_quoted, doubt.readings[:2])
-            say(f"  {_record(doubt)}: {doubt.field} is read as {own}; another rule reads {rival}")
-    say("If one is wrong, give that record as a further example, with --update.")
+            say(f"  {_record(doubt)}: {doubt.field} is {own}, or else {rival}")
+    say(f"To be asked about them: pagelet learn --update --ask -o {quote(wrapper)}")
 
 
-def ask(doubt: Doubt) -> Any:
-    """The true value, or SKIPPED if the user has had enough."""
+def _question(teacher: Teacher, course: Course, learn: Callable[[Course], Taught]) -> Taught:
+    """Each answer becomes an example, and the worst doubt that is then left is the next question."""
+    taught = learn(course)
+    for _ in range(MOST_QUESTIONS):
+        if not taught.doubts:
+            break
+        try:
+            answer = teacher.answer(taught.doubts[0], _ask(taught.doubts[0]))
+        except (_NoMoreAnswersError, click.Abort):
+            break
+        fuller = replace(course, examples=[*course.examples, answer])
+        try:
+            taught, course = learn(fuller), fuller
+        except LearningError as error:
+            say(f"That cannot be learned: {error}", "red")
+            taught = learn(course)
+    return taught
+
+
+def _ask(doubt: Doubt) -> Any:
     say(f"\nUnsure of {_record(doubt)}", "yellow")
-    if doubt.field is None:
-        reply = click.prompt("Is this one of the records? y, n, or Enter to finish", "", show_default=False, err=True)
-        return reply.strip().lower().startswith("y") if reply.strip() else SKIPPED
-    readings = dict(enumerate([*doubt.readings, *[None] * all(doubt.readings)], 1))
-    for number, reading in readings.items():
-        say(f"  {number}) {_quoted(reading)}")
-    question = f"Which is its {shown(doubt.field)}? A number, =VALUE for another, or Enter to finish"
-    while reply := click.prompt(question, "", show_default=False, err=True).strip():
-        if reply.isdecimal() and int(reply) in readings:
-            return readings[int(reply)]
-        if reply.startswith("="):
-            return reply[1:].split(" | ") if isinstance(doubt.readings[0], list) else reply[1:]
-    return SKIPPED
+    return _ask_if_record() if doubt.field is None else _ask_value(doubt.field, doubt.readings)
+
+
+def _ask_if_record() -> bool:
+    while True:
+        reply = _prompt("Is it one of the records? y or n").lower()
+        if reply in ("y", "yes", "n", "no"):
+            return reply.startswith("y")
+
+
+def _ask_value(field: str, readings: Sequence[Any]) -> Any:
+    choices = [*readings, None] if all(readings) else readings
+    numbered = {str(number): choice for number, choice in enumerate(choices, 1)}
+    for number, choice in numbered.items():
+        say(f"  {number}) {_quoted(choice)}")
+    reply = _prompt(f"Which is its {shown(field)}? A number, or =VALUE for another")
+    if reply in numbered:
+        return numbered[reply]
+    value = reply.removeprefix("=")
+    return value.split(" | ") if isinstance(readings[0], list) else value
+
+
+def _prompt(question: str) -> str:
+    reply: str = click.prompt(f"{question} (Enter to finish)", "", show_default=False, err=True).strip()
+    if not reply:
+        raise _NoMoreAnswersError
+    return reply
 
 
 def _record(doubt: Doubt) -> str:
-    return f"{_quoted(doubt.near.text)} on {doubt.page.name}" if doubt.near and doubt.lists else doubt.page.name
+    page = doubt.page.name
+    return f"{_quoted(doubt.near.text)} on {page}" if doubt.near and doubt.lists else page
 
 
 def _quoted(value: Any) -> str:
+    if not value:
+        return "absent"
     text = shown(value)
-    return f"“{text[:70]}{'…' * (len(text) > 70)}”" if value else "absent"
+    return f"“{text}”" if len(text) <= _LONGEST_QUOTE else f"“{text[: _LONGEST_QUOTE - 25]}…{text[-24:]}”"

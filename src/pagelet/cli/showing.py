@@ -79,9 +79,10 @@ def announce(
 
     screen = console(stderr=True)
     show_tree(screen, catalog, rules=False)
-    show_records(screen, records[:_FIRST_RECORDS])
+    if records:
+        show_records(screen, records[:_FIRST_RECORDS])
     for note in notes:
         say(note)
     if doubts:
-        list_doubts(doubts)
+        list_doubts(doubts, path)
     say(f"Saved {path}. Next: pagelet extract {quote(path)} -o records.xml", "green")

@@ -3,23 +3,29 @@
 The paper has the user mark the block of page links and say which side Next is on. Here both are found.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 from turbohtml import Element
 
+from pagelet.errors import LearningError
 from pagelet.page import Page
 from pagelet.rules import StartTag, Step, Words, written
 from pagelet.wrapper.pager import Means, Pager
 from pagelet.wrapper.paging import addresses
+from pagelet.wrapper.paging.controls import Control
 from pagelet.wrapper.paging.pressing import press
 from pagelet.wrapper.paging.signals import Candidate, survey
-from pagelet.wrapper.paging.turning import read_block
+from pagelet.wrapper.paging.turning import next_request, read_block
 from pagelet.wrapper.paging.vocabulary import NAMED_PAGER, name_words
 
 _WIDEST = 4  # Levels above the pager in which to look for a landmark.
 _MOST_TEXT = 400  # An element with more characters is a part of the page, not a pager.
 _MOST_CONTROLS = 120  # In all the elements that a landmark finds.
+_POINTED = "data-pagelet-pointed"
+_TAG_NAME = re.compile(rb"<[A-Za-z][^\s/>]*")
+_STEADY_CLASS = re.compile(r"[A-Za-z_][A-Za-z_-]*")
 
 
 def learn_pager(pages: Sequence[Page]) -> Pager:
@@ -42,6 +48,49 @@ def learn_pager(pages: Sequence[Page]) -> Pager:
         if all(_agrees(blocked, page, candidate) for page, (candidate, _) in turns):
             return blocked
     return pager
+
+
+def pointed_pager(page: Page, tag: int) -> Pager:
+    """The pager whose Next is the link or button with its start tag at this offset in `page.data`."""
+    control = _control_at(page, tag)
+    wanted = press(control)
+    usual = learn_pager([page])
+    if wanted is None:
+        if usual.means == "script" and usual.label == control.label:
+            return usual
+        raise LearningError(f"only a script knows where {control.label!r} leads. Point at a link or a form's button.")
+    if usual.means in ("link", "form") and next_request(usual, page) == wanted:
+        return usual
+    pager = Pager(means="link" if control.address else "form", label=None if control.numbers else control.label)
+    for selector in _selectors(control):
+        pointed = replace(pager, selector=selector)
+        if next_request(pointed, page) == wanted:
+            return pointed
+    raise LearningError(f"{control.label!r} does not lead to the page after this one. Point at the link that does.")
+
+
+def _control_at(page: Page, tag: int) -> Control:
+    """The parser counts offsets in its own way, so the tag is marked before it is parsed."""
+    if name := _TAG_NAME.match(page.data, tag):
+        data = b"%b %b %b" % (page.data[: name.end()], _POINTED.encode(), page.data[name.end() :])
+        marked = Page(data, page.url, "utf-8")
+        if element := marked.parse().select_one(f"[{_POINTED}]"):
+            return Control(element.closest("a, button") or element, marked)
+    raise LearningError("there is no link at that place. Point at the link to the next page.")
+
+
+def _selectors(control: Control) -> Iterator[str]:
+    """The narrowest first, so that a last page's other links are not taken for it. Its position is the last resort."""
+    own = control.element.tag if control.numbers else _selector_of(control.element)
+    path = " > ".join([*map(_selector_of, reversed(control.ancestors[:3])), own])
+    yield path
+    yield f"{path}:last-of-type"
+    yield control.element.css_path()
+
+
+def _selector_of(element: Element) -> str:
+    steady = [name for name in (element.attr("class") or "").split() if _STEADY_CLASS.fullmatch(name)]
+    return ".".join([element.tag if element.tag.isalnum() else "*", *steady[:2]])
 
 
 def _turn(page: Page) -> tuple[Candidate, Means] | None:

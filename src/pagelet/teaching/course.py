@@ -12,10 +12,11 @@ from msgspec.structs import replace
 from pagelet.errors import UsageError, WrapperError
 from pagelet.learning.examples import Example, example_of, record_of
 from pagelet.learning.finishing import Wishes
+from pagelet.learning.hierarchy import by_name
 from pagelet.learning.learner import NOTHING_YET, Told, with_wildcards
 from pagelet.page import Page
 from pagelet.wrapper.blueprint import Blueprint
-from pagelet.wrapper.catalog import Catalog, Element, Fanout, List, Node, Record, walk
+from pagelet.wrapper.catalog import Catalog, List, Node, Record
 from pagelet.wrapper.storage import read_json_text
 
 _SECTIONS = {"records", "catalog", "wildcards"}
@@ -43,7 +44,10 @@ class Course:
 
 def given(record: Told, earlier: bool = False) -> Given:
     example = example_of(record)
-    return Given(example, None if isinstance(record, Example) else record.get("_page"), earlier)
+    source = None if isinstance(record, Example) else record.get("_page")
+    if not isinstance(source, str | None):
+        raise UsageError(f"an example's _page is {source!r:.60}. Give the page's address or file name.")
+    return Given(example, source, earlier)
 
 
 def gather(
@@ -52,35 +56,49 @@ def gather(
     earlier: Blueprint | None = None,
     wildcards: Mapping[str, str] | None = None,
 ) -> Course:
-    """The examples of an earlier round, of files and of this call, added up."""
-    read = [read_course(path) for path in files]
+    """The examples of an earlier round, of files and of this call, added up. The latest catalog counts."""
+    base = earlier.catalog if earlier else NOTHING_YET
     examples = [given(record, earlier=True) for record in (earlier.examples if earlier else ())]
-    examples += [*(one for course in read for one in course.examples), *map(given, records)]
-    bases = [earlier.catalog if earlier else NOTHING_YET, *(course.base for course in read)]
-    base = next((one for one in reversed(bases) if one.children), bases[-1])
-    classes = {name: pattern for one in bases for name, pattern in one.wildcards.items()} | dict(wildcards or {})
-    return Course(examples=examples, base=with_wildcards(base, classes))
+    for course in map(read_course, files):
+        examples += course.examples
+        classes = base.wildcards | course.base.wildcards
+        base = replace(course.base if course.base.children else base, wildcards=classes)
+    examples += map(given, records)
+    return Course(examples=examples, base=with_wildcards(base, {**base.wildcards, **(wildcards or {})}))
 
 
 def read_course(path: str | PathLike[str]) -> Course:
     """An array of records; one record; a record a line; or an object with `records`, `catalog` and `wildcards`."""
     content = _parse(path)
-    if not isinstance(content, dict) or not (set(content) <= _SECTIONS and isinstance(content.get("records"), list)):
+    if not _has_sections(content):
         content = {"records": content if isinstance(content, list) else [content]}
+    if unknown := set(content) - _SECTIONS:
+        raise UsageError(f"{path} has a section {min(unknown)!r}. Its sections may be records, catalog and wildcards.")
     try:
         base = msgspec.convert(content.get("catalog", {"children": []}), Catalog)
         wildcards = msgspec.convert(content.get("wildcards", {}), dict[str, str])
     except msgspec.ValidationError as error:
         raise UsageError(f"the catalog in {path} is not valid: {error}.") from None
-    base = replace(base, records=base.records or _first_list(base.children), wildcards=base.wildcards | wildcards)
-    return Course(examples=[given(record) for record in content["records"]], base=base)
+    examples = [given(record) for record in content.get("records", ())]
+    examples = [one for one in examples if one.example != Example()]  # Such as the mark of a partial run.
+    named = {name for one in examples for name in one.example.names}
+    records = base.records or _record_list(base.children, named)
+    return Course(examples=examples, base=replace(base, records=records, wildcards=base.wildcards | wildcards))
 
 
-def _first_list(nodes: tuple[Node, ...]) -> str | None:
-    """A spelled-out catalog's records are the items of its one outermost list, if it has nothing beside that."""
-    for node in walk(nodes):
-        if isinstance(node, Element | Fanout | List):
-            return node.name if isinstance(node, List) else None
+def _has_sections(content: object) -> bool:
+    """One record may have a field named records too, but then not beside objects alone."""
+    if not isinstance(content, dict) or not _SECTIONS & set(content):
+        return False
+    others = [value for name, value in content.items() if name != "records"]
+    return isinstance(content.get("records", []), list) and all(isinstance(value, dict) for value in others)
+
+
+def _record_list(nodes: tuple[Node, ...], named: set[str]) -> str | None:
+    """The examples are the items of a spelled-out list that none of them names as a field."""
+    for node in by_name(nodes).values():
+        if isinstance(node, List) and node.name not in named:
+            return (_record_list(node.children, named) if named else None) or node.name
     return None
 
 

@@ -11,7 +11,7 @@ from pagelet.learning.rows import Row, is_one_of_many, row_of, sights
 from pagelet.page import Page
 from pagelet.page.outline import Node
 from pagelet.teaching.course import Given
-from pagelet.teaching.library import Library
+from pagelet.teaching.library import CHAIN_PAGES, Library
 from pagelet.teaching.links import Door, doors, main_doors
 from pagelet.teaching.seeking import Seeker
 
@@ -129,7 +129,13 @@ class Locator:
     def _not_found(self, best: Page, pages: Sequence[Page], example: Example) -> LearningError:
         seeker = Seeker(self.library, example)
         seeker.recall([*pages, *self.library.fetched()])
-        return seeker.not_found(self.library.parent(best), example.clues()[0][0])
+        parent = self.library.parent(best)
+        error = seeker.not_found(parent, example.clues()[0][0])
+        if "form" in parent.outline.named and not main_doors(parent) and not self.library.visit.entry.fill:
+            return LearningError(f"{error} If the results come only after a search, add --fill NAME=VALUE.")
+        if len(pages) == CHAIN_PAGES and len(self.starts) == 1:
+            return LearningError(f"{error} If it is on a later page of the results, add _page=URL to the example.")
+        return error
 
 
 def is_listed(page: Parent, example: Example) -> bool:

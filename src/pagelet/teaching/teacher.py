@@ -23,6 +23,7 @@ from pagelet.teaching.excerpts import cut_short
 from pagelet.teaching.library import Library
 from pagelet.teaching.locating import Located, Locator, is_listed, merged
 from pagelet.teaching.placing import Placer
+from pagelet.upkeep import profiled
 from pagelet.web import FetchError, Visit
 from pagelet.wrapper.blueprint import FORMAT, Blueprint
 from pagelet.wrapper.catalog import Catalog, List, Node, Record, fields, walk
@@ -74,6 +75,7 @@ class Teacher:
         catalog, notes = finish(catalog, self._sample(as_text(catalog), level), course.wishes)
         examples = tuple(one.record for one in course.examples)
         blueprint = Blueprint(format=FORMAT, entry=self._entry(catalog, chain), catalog=catalog, examples=examples)
+        blueprint = profiled(blueprint, [parent.page for parent in level.parents], self.library.seen)
         return Taught(blueprint, self._sample(catalog, level), self._doubts(), self._notes + notes)
 
     def answer(self, doubt: Doubt, value: Any) -> Given:

@@ -16,6 +16,7 @@ class Pager(Part, frozen=True, kw_only=True):
     means: Means | None = None
     label: str | None = None  # Of the Next control; empty for an icon, and None where there are only numbers.
     block: Disjunction = ()  # Rules for the element that holds the pager.
+    selector: str | None = None  # CSS for the control and its like, where the user pointed at it.
     parameter: str | None = None  # The part of the query that differs from page to page.
     step: int = 1  # What to add to it, where the means is the parameter alone.
 
@@ -28,4 +29,5 @@ class Pager(Part, frozen=True, kw_only=True):
         control = "page numbers" if self.label is None else repr(self.label) if self.label else "an icon"
         verb = {"link": "follows", "form": "submits the form by", "script": "clicks"}[self.means]
         kind = f"{self.chain_type}, " if self.chain_type else ""
-        return f"{kind}{verb} {control}" + (f" in {self.block[0]}" if self.block else "")
+        place = f" in {self.block[0]}" if self.block else f" at {self.selector}" if self.selector else ""
+        return f"{kind}{verb} {control}{place}"

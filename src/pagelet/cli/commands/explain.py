@@ -1,47 +1,68 @@
 """`pagelet explain`."""
 
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
 import click
 
 from pagelet.cli.reaching import Reach, reaching
+
+if TYPE_CHECKING:
+    from pagelet.teaching.inquiry import Answer
+    from pagelet.wrapper.explanation import Explanation
 
 
 @click.command()
 @click.argument("wrapper", type=click.Path(dir_okay=False))
 @click.argument("source", required=False)
-@click.option("--field", metavar="FIELD", help="Only this field.")
-@click.option("--record", type=click.IntRange(min=1), metavar="N", help="Only the page's Nth record.")
+@click.option("--field", metavar="FIELD", help="Only this field, also if it is behind the records' links.")
+@click.option("--record", type=click.IntRange(min=1), metavar="N", help="Only the Nth record, with its detail page.")
 @reaching
 def explain(wrapper: str, source: str | None, field: str | None, record: int | None, reach: Reach) -> None:
     """Show which rule gave each value on a page, or which landmark was not found.
 
     SOURCE is a result page or a detail page, as a URL or a file. With none, it is the page where `learn` started.
     """
+    from pagelet import web
+    from pagelet.cli.summary import plain
+    from pagelet.teaching.inquiry import inquire
+    from pagelet.wrapper.storage import load
+
+    blueprint = load(wrapper)
+    entry = reach.entry([source] if source else [], blueprint.entry)
+    settings = reach.settings(entry)
+
+    async def run() -> list[Answer]:
+        async with web.Visit(entry, settings) as visit:
+            return await inquire(visit, blueprint.catalog, field, record)
+
+    for index, answer in enumerate(web.run_sync(run())):
+        if index:
+            click.echo()
+        click.echo(plain(f"On {answer.url}" + (f": {answer.failure}" if answer.failure else "")))
+        _show(answer.explanations)
+
+
+def _show(explanations: Sequence[Explanation]) -> None:
     from rich.text import Text
 
-    from pagelet import web
-    from pagelet.api.wrapper import load
     from pagelet.cli.showing import console, shown
     from pagelet.cli.summary import plain
-    from pagelet.page import Page
 
-    loaded = load(wrapper)
-    entry = reach.entry([source] if source else [], loaded.blueprint.entry)
-
-    async def first_page() -> Page:
-        async with web.Visit(entry, reach.settings(entry)) as visit:
-            return await visit.open(visit.starts[0])
-
-    screen, where = console(stderr=False), ""
-    for one in loaded.explain(web.run_sync(first_page()), field):
-        if record and one.where and one.where.split()[1] != str(record):
-            continue
+    lines, where = [], ""
+    for one in explanations:
         if one.where != where:
-            screen.print(Text(plain(f"\n{(where := one.where)}"), "magenta"))
-        screen.print(Text.assemble((plain(one.field), "bold"), f"  {shown(list(one.values))}"), soft_wrap=True)
+            where = one.where
+            lines.append(Text(plain(where), "magenta"))
+        margin = "  " if where else ""
+        lines.append(Text.assemble(margin, (plain(one.field), "bold"), f"  {shown(list(one.values))}"))
         for attempt in one.attempts:
             place = f"line {attempt.line}, column {attempt.column}"
-            outcome = (f"{attempt.failure} after {place}", "red") if attempt.failure else (f"fired at {place}", "green")
-            screen.print(
-                Text.assemble("  ", (plain(attempt.rule), "cyan"), "  ", (plain(outcome[0]), outcome[1])),
-                soft_wrap=True,
-            )
+            outcome = f"{attempt.failure} after {place}" if attempt.failure else f"fired at {place}"
+            lines.append(Text(plain(f"{margin}  {attempt.rule}"), "cyan"))
+            lines.append(Text(plain(f"{margin}    {outcome}"), "red" if attempt.failure else "green"))
+    screen = console(stderr=False)
+    for line in lines:
+        screen.print(line, soft_wrap=True)

@@ -9,6 +9,7 @@ from pagelet.page import Page, Request
 from pagelet.rules import Matcher, Span, parse
 from pagelet.wrapper.pager import Pager
 from pagelet.wrapper.paging import addresses
+from pagelet.wrapper.paging.pointing import pointed_request
 from pagelet.wrapper.paging.pressing import press
 from pagelet.wrapper.paging.signals import CERTAIN, Candidate, Survey, survey
 
@@ -33,6 +34,8 @@ def next_control(page: Page) -> str | None:
 
 def next_request(pager: Pager, page: Page) -> Request | None:
     """What to ask the site for to get the chain's next page, or None at its end."""
+    if pager.selector:
+        return pointed_request(pager.selector, pager, page)
     if pager.means == "parameter":
         return _counted(pager, page)
     if pager.means == "link" and (block := read_block(pager, page)):
