@@ -1,7 +1,9 @@
-"""Comparing two results, wherever they come from."""
+"""Comparing two results, wherever they come from, and watching a search for changes."""
 
 from collections.abc import Iterable, Sequence
 from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from pagelet.changes import Diff, Version, hw_diff, patched
 from pagelet.errors import UsageError
@@ -9,6 +11,10 @@ from pagelet.formats.json_records import version_of
 from pagelet.formats.reading import read
 from pagelet.formats.reports.delta import read_delta
 from pagelet.wrapper.catalog import Record
+
+if TYPE_CHECKING:
+    from pagelet.api.wrapper import Wrapper
+    from pagelet.watching import Outcome
 
 Records = str | PathLike[str] | Version | Iterable[Record]
 """A file of records, a run, or any records."""
@@ -36,6 +42,53 @@ def diff(
 def patch(old: Records, delta: Diff | str | PathLike[str]) -> list[Record]:
     """The new records, from the old ones and a diff or the XML delta of one."""
     return patched(_version(old).records, delta if isinstance(delta, Diff) else read_delta(delta))
+
+
+def watch(
+    wrapper: "Wrapper | str | PathLike[str]",
+    repository: str | PathLike[str] = "pagelet.db",
+    *,
+    name: str | None = None,
+    sources: str | Sequence[str] = (),
+    when: str | Sequence[str] = (),
+    ignore: str | Sequence[str] = (),
+    notify: str | Sequence[str] = (),
+    feed: str | PathLike[str] | None = None,
+    keep: int | None = None,
+    repair: bool = True,
+    **settings: Any,
+) -> "Outcome":
+    """Run a wrapper once, store the run, and tell the changes that meet any of the conditions in `when`.
+
+    `notify` has Apprise URLs, `feed` is an Atom file, and the `settings` are those of `pagelet.Settings`.
+    A crawl that fails raises nothing: it is stored and told, and `outcome.run.status` is "failed".
+    """
+    from msgspec.structs import replace
+
+    from pagelet.repository import Repository
+    from pagelet.watching import Search, Watcher
+    from pagelet.web import Settings
+    from pagelet.web.ways import starting_at
+    from pagelet.wrapper.storage import load
+
+    if isinstance(wrapper, str | PathLike):
+        path, blueprint = Path(wrapper), load(wrapper)
+    else:
+        path, blueprint = None, wrapper.blueprint
+    search = Search(
+        name=name or (path.stem if path else blueprint.catalog.name),
+        is_named=bool(name),
+        blueprint=replace(blueprint, entry=starting_at(blueprint.entry, _names(sources))),
+        path=path,
+        when=_names(when),
+        ignore=_names(ignore),
+        settings=Settings(**settings),
+        repairs=repair,
+    )
+    watcher = Watcher([search], _names(notify), Path(feed) if feed else None, keep)
+    with Repository(repository) as opened:
+        [outcome] = watcher.round(opened)
+    return outcome
 
 
 def _version(source: Records) -> Version:

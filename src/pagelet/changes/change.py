@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, overload
 
@@ -14,6 +14,7 @@ from pagelet.wrapper.catalog import Record
 
 Kind = Literal["insert", "delete", "update"]
 KINDS: tuple[Kind, ...] = ("insert", "delete", "update")
+LABELS: dict[Kind, str] = {"insert": "new", "update": "changed", "delete": "gone"}
 
 ID = "_Id"
 FACILITATOR = "_F_"  # Followed by its number.
@@ -45,6 +46,7 @@ class Change(Struct, frozen=True):
     new: Any
     fields: tuple[FieldChange, ...] = ()
     position: int | None = None  # Among the old records or items.
+    thread: int | None = None  # The record's number in a repository.
 
     @property
     def item(self) -> Any:
@@ -96,9 +98,7 @@ class Diff(Sequence[Change]):
 
     @property
     def summary(self) -> str:
-        counts = self.counts
-        words: dict[Kind, str] = {"insert": "new", "update": "changed", "delete": "gone"}
-        return ", ".join(f"{counts[kind]:,} {word}" for kind, word in words.items() if counts[kind]) or "no changes"
+        return summary_of(self.counts)
 
     @property
     def notes(self) -> list[str]:
@@ -111,6 +111,10 @@ class Diff(Sequence[Change]):
         if self.new_partial:
             notes.append(f"The new run is partial, so nothing is reported as gone or emptied: {_few(self.new_partial)}")
         return notes + [f"{name!r} changes in nearly every record. Leave it out with --ignore." for name in self.noise]
+
+
+def summary_of(counts: Mapping[Kind, int]) -> str:
+    return ", ".join(f"{counts[kind]:,} {word}" for kind, word in LABELS.items() if counts[kind]) or "no changes"
 
 
 def _few(reasons: Sequence[str]) -> str:

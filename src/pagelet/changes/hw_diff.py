@@ -27,11 +27,13 @@ def hw_diff(
     identifiers: Sequence[str] = (),
     facilitators: Sequence[str] = (),
     ignore: Collection[str] = (),
+    check_names: bool = True,
 ) -> Diff:
     """What changed from `old` to `new`. Named keys take the place of those that the records carry."""
     before, after = aligned(*(keyed(version.records, identifiers, facilitators) for version in (old, new)))
     table = Table([*before, *after], len(before), ignore)
-    table.check_fields([*identifiers, *facilitators, *ignore])
+    if check_names:
+        table.check_fields([*identifiers, *facilitators, *ignore])
     comparison = _Comparison(bool(old.partial), bool(new.partial))
     was, now = range(len(before)), range(len(before), len(table.items))
     origins = comparison.matcher(table).match(was, now)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,6 +11,8 @@ import click
 
 if TYPE_CHECKING:
     from pagelet.changes import Diff
+
+_UNITS = (("seconds", "secs"), ("minutes", "mins"), ("hours", "hrs"), ("days",), ("weeks",))
 
 ignore_option = click.option(
     "--ignore", multiple=True, metavar="FIELD", help="Leave this field out, such as a view count. Repeatable."
@@ -28,6 +32,15 @@ repository_option = click.option(
     show_envvar=True,
     help="The SQLite file that keeps runs and changes.",
 )
+
+
+def duration(text: str) -> timedelta:
+    """`90s`, `15m`, `1.5h`, `30d` or `2w`."""
+    match = re.fullmatch(r"(\d{1,4}(?:\.\d+)?) ?([a-z]+)", text.strip().lower())
+    for spellings in _UNITS:
+        if match and float(match[1]) and any(word.startswith(match[2]) for word in spellings):
+            return timedelta(**{spellings[0]: float(match[1])})
+    raise click.BadParameter(f"{text!r} is no length of time. Write it like 90s, 15m, 6h or 30d.")
 
 
 def show_changes(diff: Diff, output: str | None, format: str | None, title: str) -> None:

@@ -1,7 +1,5 @@
 """Changes in files and on terminals."""
 
-import os
-import sys
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
@@ -12,7 +10,7 @@ from pagelet.formats.output import replacing
 from pagelet.formats.reports.delta import delta_lines
 from pagelet.formats.reports.html import html_lines
 from pagelet.formats.reports.json_lines import json_lines
-from pagelet.formats.reports.text import text_lines
+from pagelet.formats.reports.text import text_lines, view_for
 
 REPORTS = ("text", "jsonl", "xml", "html")
 _ENDINGS = {"txt": "text", "ndjson": "jsonl", "htm": "html"}
@@ -32,17 +30,14 @@ def write_report(
 ) -> None:
     """Write the changes to `path`, or to standard output for None or "-"."""
     format = report_format(path, format)
-    target = None if path in (None, "-") else Path(path or "")
-    lines: Iterable[str]
     if format == "text":
-        lines = text_lines(diff, colour=target is None and _wants_colour())
+        write_lines(text_lines(diff, view_for(path).colour), path)
+    elif format == "html":
+        write_lines(html_lines(diff, title), path)
     else:
-        lines = (
-            html_lines(diff, title) if format == "html" else delta_lines(diff) if format == "xml" else json_lines(diff)
-        )
-    with replacing(target) as stream:
+        write_lines(delta_lines(diff) if format == "xml" else json_lines(diff), path)
+
+
+def write_lines(lines: Iterable[str], path: str | PathLike[str] | None = None) -> None:
+    with replacing(None if path in (None, "-") else Path(path or "")) as stream:
         stream.writelines(f"{line}\n".encode(errors="replace") for line in lines)
-
-
-def _wants_colour() -> bool:
-    return not os.environ.get("NO_COLOR") and bool(os.environ.get("FORCE_COLOR") or sys.stdout.isatty())

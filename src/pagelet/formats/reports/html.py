@@ -5,10 +5,10 @@ from html import escape
 from importlib.resources import files
 from typing import Any
 
-from pagelet.changes import Change, Diff, FieldChange, Kind
+from pagelet.changes import Change, Diff, FieldChange
+from pagelet.changes.change import LABELS
 from pagelet.formats.reports.wording import Piece, flat, marked, title, title_field, values
 
-LABELS: dict[Kind, str] = {"insert": "new", "update": "changed", "delete": "gone"}
 POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 
 

@@ -1,7 +1,10 @@
 """Changes for a terminal or a message."""
 
+import os
 import re
+import sys
 from collections.abc import Iterator, Sequence
+from os import PathLike
 
 from pagelet.changes import Change, Diff, FieldChange
 from pagelet.formats.reports.wording import Piece, flat, marked, title, title_field, values
@@ -21,6 +24,12 @@ def printable(text: str) -> str:
 
 def shortened(text: str, longest: int = LONGEST_VALUE) -> str:
     return text if len(text) <= longest else text[: longest - 1] + "…"
+
+
+def view_for(path: str | PathLike[str] | None) -> "TextView":
+    """In colour if it goes to a terminal."""
+    wants_colour = not os.environ.get("NO_COLOR") and bool(os.environ.get("FORCE_COLOR") or sys.stdout.isatty())
+    return TextView(path in (None, "-") and wants_colour)
 
 
 def text_lines(diff: Diff, colour: bool = False) -> Iterator[str]:
@@ -48,7 +57,7 @@ class TextView:
         yield indent + self.paint(f"{SIGNS[change.change]} {shortened(name)}", change.change) + identifier
         indent += "    "
         if change.change == "update":
-            yield from self._edits(change.fields, indent)
+            yield from self.edits(change.fields, indent)
         elif change.change == "insert" or not change.id:
             heading = title_field(change.item)
             rest = [
@@ -56,9 +65,12 @@ class TextView:
                 for key, value in values(change.item)
                 if key != heading and (text := flat(value)) != change.id
             ]
-            yield from (f"{indent}{self.paint(f'{key}:', 'dim')} {self.paint(shortened(text))}" for key, text in rest)
+            yield from (self.field(key, text, indent) for key, text in rest)
 
-    def _edits(self, edits: Sequence[FieldChange], indent: str) -> Iterator[str]:
+    def field(self, name: str, text: str, indent: str) -> str:
+        return f"{indent}{self.paint(f'{name}:', 'dim')} {self.paint(shortened(text))}"
+
+    def edits(self, edits: Sequence[FieldChange], indent: str) -> Iterator[str]:
         for edit in edits:
             label = indent + self.paint(f"{edit.field}:", "dim")
             if edit.items:

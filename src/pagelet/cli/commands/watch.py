@@ -1,0 +1,162 @@
+"""`pagelet watch`."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from pagelet.cli import PARTIAL
+from pagelet.cli.comparing import duration, ignore_option, repository_option
+from pagelet.cli.reaching import Reach, reaching
+from pagelet.cli.summary import say
+
+if TYPE_CHECKING:
+    from pagelet.watching import Outcome, Search
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+_MOST_REASONS = 10
+_INTERRUPTED = 130
+
+
+@click.command()
+@click.argument("wrappers", nargs=-1, required=True, type=_FILE, metavar="WRAPPER...")
+@click.option("--every", type=duration, metavar="TIME", help="Go on, with a run every 15m, 6h, 1d…  [default: once]")
+@click.option("--when", multiple=True, metavar="CONDITION", help="Tell only: new, 'price fell'… Repeat it for 'or'.")
+@ignore_option
+@click.option(
+    "--notify",
+    multiple=True,
+    metavar="URL",
+    envvar="PAGELET_NOTIFY",
+    show_envvar=True,
+    help="Tell this Apprise URL, such as mailto://…, slack://… or json://…. Repeatable.",
+)
+@click.option("--feed", type=_FILE, help="Keep an Atom feed in this file.")
+@click.option("--format", type=click.Choice(["text", "jsonl"]), default="text", help="Of the changes on stdout.")
+@repository_option
+@click.option("--keep", type=click.IntRange(min=1), metavar="N", help="Keep only the last N runs.  [default: all]")
+@click.option("--name", help="The search's name in the repository.  [default: the wrapper file's]")
+@click.option("--source", "sources", multiple=True, metavar="SOURCE", help="Start here, and not where `learn` did.")
+@click.option("--queries", type=_FILE, help="Search once for each row of this CSV file.")
+@click.option("--max-pages", type=click.IntRange(min=1), metavar="N", help="Watch only the first N result pages.")
+@click.option("--no-repair", is_flag=True, help="Report a redesign, and leave the wrapper as it is.")
+@click.option("-q", "--quiet", is_flag=True, help="Print only changes and trouble, as cron wants.")
+@reaching
+def watch(
+    wrappers: tuple[Path, ...],
+    every: timedelta | None,
+    when: tuple[str, ...],
+    ignore: tuple[str, ...],
+    notify: tuple[str, ...],
+    feed: Path | None,
+    format: str,
+    repository: Path,
+    keep: int | None,
+    name: str | None,
+    sources: tuple[str, ...],
+    queries: Path | None,
+    max_pages: int | None,
+    no_repair: bool,
+    quiet: bool,
+    reach: Reach,
+) -> None:
+    """Run searches, store the runs, and tell what changed.
+
+    A CONDITION is new, gone, changed, 'FIELD changed', 'FIELD fell', 'FIELD rose by 10%', 'FIELD < 500',
+    'FIELD = TEXT' or 'FIELD contains TEXT', or several of them joined by 'and'. It exits with 0 if all went well,
+    3 if a run was partial, and 1 if a run failed or a notice could not be sent.
+    """
+    from msgspec import structs
+
+    from pagelet.repository import Repository
+    from pagelet.watching import Search, Watcher, search_name
+    from pagelet.web import read_queries
+    from pagelet.wrapper.storage import load
+
+    if name and wrappers[1:]:
+        raise click.UsageError("--name names one search. Give one wrapper with it.")
+    searches = []
+    for path in wrappers:
+        taught = load(path)
+        asked = structs.replace(taught, entry=reach.entry(sources, taught.entry))
+        search = Search(
+            name=name or search_name(path, taught, asked),
+            is_named=bool(name),
+            blueprint=asked,
+            path=path,
+            when=when,
+            ignore=ignore,
+            queries=read_queries(queries) if queries else (),
+            settings=reach.settings(asked.entry, max_pages=max_pages),
+            repairs=not no_repair,
+        )
+        searches.append(search)
+    _keep_credentials_at_home(searches, reach)
+    watcher = Watcher(searches, notify, feed, keep)
+    try:
+        while True:
+            began = time.monotonic()
+            with Repository(repository) as opened:
+                codes = {_report(one, format, quiet, bool(wrappers[1:])) for one in watcher.round(opened)}
+            if every is None:
+                sys.exit(1 if 1 in codes else max(codes))
+            # A round that overruns skips its turn, so that the site is never crawled without a pause.
+            time.sleep(every.total_seconds() - (time.monotonic() - began) % every.total_seconds())
+    except KeyboardInterrupt:
+        sys.exit(_INTERRUPTED)
+
+
+def _keep_credentials_at_home(searches: Sequence[Search], reach: Reach) -> None:
+    from pagelet.web.scope import host_of
+
+    sites = {frozenset(map(host_of, search.blueprint.entry.sources)) for search in searches}
+    if len(sites) > 1 and (reach.headers or reach.login):
+        raise click.UsageError("--header and --login would go to several sites. Watch each site with its own command.")
+
+
+def _report(outcome: Outcome, format: str, quiet: bool, is_one_of_several: bool) -> int:
+    """Changes go to stdout and all else to stderr. Returns the exit code."""
+    from pagelet.formats.reports import write_lines
+    from pagelet.formats.reports.json_lines import json_lines
+    from pagelet.formats.reports.text import view_for
+
+    run, told = outcome.run, outcome.told
+    if format == "jsonl":
+        write_lines(json_lines(told, search=run.search, run=run.number))
+    elif told:
+        view = view_for(None)
+        heading = [view.paint(run.search, "bold")] if is_one_of_several else []
+        write_lines([*heading, *(line for change in told for line in view.change(change))])
+    if not quiet or run.status != "complete" or run.is_repaired:
+        say(_headline(outcome), {"failed": "red", "partial": "yellow"}.get(run.status))
+        for reason in run.reasons[:_MOST_REASONS]:
+            say(f"  {reason}")
+        if run.reasons[_MOST_REASONS:]:
+            say(f"  and {len(run.reasons) - _MOST_REASONS:,} more")
+    if told or not quiet or run.is_repaired:
+        for note in (*outcome.notes, *replace(told, new_partial=()).notes):
+            say(note, "yellow")
+    for problem in outcome.problems:
+        say(problem, "red")
+    return 1 if run.status == "failed" or outcome.problems else PARTIAL if run.status == "partial" else 0
+
+
+def _headline(outcome: Outcome) -> str:
+    from pagelet.cli.chronicle import when
+
+    run = outcome.run
+    start = f"{when(run)} {run.search}, run {run.number}"
+    if run.status == "failed":
+        return f"{start} failed:"
+    found = "The next run is compared with these" if run.is_first else outcome.changes.summary.capitalize()
+    if len(outcome.told) < len(outcome.changes):
+        found += f"; {len(outcome.told) or 'none'} met the conditions"
+    partial = " Partial, so nothing is reported as gone or emptied:" if run.reasons else ""
+    return f"{start}: {run.count:,} record{'s' * (run.count != 1)}. {found}.{partial}"

@@ -1,0 +1,183 @@
+"""Reading the repository: its runs, the changes between them, and one record's values over time."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from os import PathLike
+from typing import Any
+
+import msgspec
+
+from pagelet import formats
+from pagelet.changes import Change, Diff, Version, hw_diff
+from pagelet.changes.change import ID
+from pagelet.changes.collector import collector_paused
+from pagelet.formats.reports.wording import flat
+from pagelet.repository.contents import record_from
+from pagelet.repository.database import Database, RepositoryError
+from pagelet.repository.entries import Moment, SavedSearch, StoredRun
+from pagelet.repository.knowledge import Knowledge, threaded
+from pagelet.repository.shapes import check_names
+from pagelet.repository.store import Store, retyped
+from pagelet.wrapper import storage
+from pagelet.wrapper.blueprint import Blueprint
+from pagelet.wrapper.catalog import Record
+from pagelet.wrapper.schema import Schema, schema_of
+
+_LARGEST_NUMBER = 2**63 - 1
+_decode_run = msgspec.json.Decoder(StoredRun).decode
+_decode_names = msgspec.json.Decoder(tuple[str, ...]).decode
+
+
+class History:
+    def __init__(self, database: Database) -> None:
+        self.path = database.path
+        self._database = database
+        self._store = Store(database)
+
+    def transaction(self, *, writes: bool = False) -> AbstractContextManager[None]:
+        """Several calls on one state of the file, and with `writes`, all of them or none."""
+        return self._database.transaction(writes=writes)
+
+    def searches(self) -> list[SavedSearch]:
+        rows = self._database.rows("SELECT name, path, ignored, conditions FROM searches ORDER BY name")
+        return [SavedSearch(name, path, *map(_decode_names, lists)) for name, path, *lists in rows]
+
+    def search(self, name: str) -> SavedSearch:
+        searches = {search.name: search for search in self.searches()}
+        if name not in searches:
+            advice = f"It has: {', '.join(searches)}." if searches else "Add one with `pagelet watch`."
+            raise RepositoryError(f"{self.path} has no search {name!r}. {advice}")
+        return searches[name]
+
+    def runs(self, name: str | None = None, last: int | None = None) -> list[StoredRun]:
+        """Oldest first: those of one search or of all, and all of them or the `last` few."""
+        condition = "? IS NULL" if name is None else "search = ?"
+        rows = self._database.rows(
+            f"SELECT body FROM runs WHERE {condition} ORDER BY number DESC LIMIT ?", name, last or -1
+        )
+        return [_decode_run(body) for (body,) in reversed(rows)]
+
+    def run(self, number: int) -> StoredRun:
+        return _decode_run(self._column("body", number))
+
+    def last_with_records(self, name: str) -> int | None:
+        """The number of the search's latest run that did not fail."""
+        sql = "SELECT number FROM runs WHERE search = ? AND known NOT NULL ORDER BY number DESC LIMIT 1"
+        number: int | None = self._database.value(sql, name)
+        return number
+
+    def wrapper(self, number: int, *, as_given: bool = False) -> Blueprint:
+        """The wrapper that a run used, or with `as_given`, that wrapper before any repair."""
+        with self.transaction():
+            [body] = self._store.wrappers.get([self._column("given_wrapper" if as_given else "wrapper", number)])
+        return storage.decode(body, f"The wrapper of run {number}")
+
+    @collector_paused()
+    def records(self, number: int) -> Version:
+        with self.transaction():
+            records = self._store.knowledge(self._roster(number)).records
+            return Version(retyped(self._schema(number).record, records), self.run(number).reasons)
+
+    def threads(self, number: int) -> Sequence[int]:
+        """For each of a run's records, the number that it keeps through all its changes."""
+        with self.transaction():
+            return self._store.roster(self._roster(number)).threads
+
+    @collector_paused()
+    def known(self, name: str) -> list[Record]:
+        """The last complete run's records, with all that partial runs have seen since."""
+        with self.transaction():
+            number = self.last_with_records(name)
+            return list(retyped(self._schema(number).record, self._knowledge(number).records)) if number else []
+
+    @collector_paused()
+    def changes(self, number: int) -> Diff:
+        """What a run found, against what was known before it."""
+        with self.transaction():
+            run = self.run(number)
+            changes = [change for _, change in self._store.changes("run = ?", number)]
+        reasons = run.reasons if run.status == "partial" else ()
+        return Diff(changes, run.unchanged, run.earlier_gaps, reasons, run.noise)
+
+    def compare(self, old: int, new: int, ignore: Sequence[str] = ()) -> Diff:
+        """The changes between any two runs, without the fields that their search ignores."""
+        with self.transaction():
+            versions, threads = (self.records(old), self.records(new)), (self.threads(old), self.threads(new))
+            check_names(ignore, self._schema(old).record, self._schema(new).record)
+            ignore = [*ignore, *self.search(self.run(new).search).ignore]
+        return threaded(hw_diff(*versions, ignore=ignore, check_names=False), *threads)
+
+    @collector_paused()
+    def find(self, name: str, text: str) -> dict[int, Record]:
+        """The latest values of the records, present or gone, that `text` names best, by their threads.
+
+        It may be an identifier, `#` and a thread, a whole value or address, or a part of any value.
+        """
+        with self.transaction():
+            number = self.last_with_records(self.search(name).name)
+            gone = self._store.changes("kind = 'delete' AND search = ?", name)
+            known = self._knowledge(number) if number else Knowledge([], [])
+        records = {one.thread: one.old for _, one in gone if one.thread} | dict(
+            zip(known.threads, known.records, strict=True)
+        )
+        wanted = " ".join(text.split()).casefold()
+        tests: Sequence[Callable[[int, Record], bool]] = (
+            lambda thread, record: record.get(ID) == text,
+            lambda thread, record: f"#{thread}" == wanted,
+            lambda thread, record: any(flat(value).casefold() == wanted for value in record.values()),
+            lambda thread, record: wanted in flat(record).casefold(),
+        )
+        for test in tests:
+            if found := {thread: record for thread, record in records.items() if test(thread, record)}:
+                return found
+        return {}
+
+    def timeline(self, name: str, thread: int) -> list[Moment]:
+        """One record over time: as it was first seen in the runs that are kept, and then each change."""
+        with self.transaction():
+            changes = self._store.changes("thread = ? AND search = ?", thread, name)
+            moments = [Moment(self.run(number), change) for number, change in changes]
+            if moments and moments[0].change.change == "insert":
+                return moments
+            before = moments[0].run.number if moments else _LARGEST_NUMBER
+            return [*self._first_sight(name, thread, before), *moments]
+
+    def export(self, number: int, path: str | PathLike[str] | None = None, format: str | None = None) -> None:
+        """Write a run as `extract` would have, to `path` or to standard output."""
+        with self.transaction():
+            version, schema = self.records(number), self._schema(number)
+        if any("_query" in record for record in version.records):
+            schema = msgspec.structs.replace(schema, about=(*schema.about, "_query"))
+        with formats.writer(path, format, schema) as writer:
+            for record in version.records:
+                writer.write(record)
+            writer.finish(version.partial)
+
+    def _first_sight(self, name: str, thread: int, before: int) -> list[Moment]:
+        sql = """SELECT min(number) AS first, seen FROM runs
+            WHERE search = ? AND number < ? AND seen NOT NULL GROUP BY seen ORDER BY first"""
+        for number, id in self._database.rows(sql, name, before):
+            roster = self._store.roster(id)
+            if thread in roster.threads:
+                place = roster.threads.index(thread)
+                record = record_from(self._store.records.get([roster.records[place]])[0], roster.urls[place])
+                return [Moment(self.run(number), Change("insert", None, record, thread=thread))]
+        return []
+
+    def _knowledge(self, number: int) -> Knowledge:
+        return self._store.knowledge(self._column("known", number))
+
+    def _schema(self, number: int) -> Schema:
+        return schema_of(self.wrapper(number).catalog)
+
+    def _roster(self, number: int) -> int:
+        roster: int | None = self._column("seen", number)
+        if roster is None:
+            raise RepositoryError(f"Run {number} failed, and has no records. Choose another from `pagelet history`.")
+        return roster
+
+    def _column(self, column: str, number: int) -> Any:
+        rows = self._database.rows(f"SELECT {column} FROM runs WHERE number = ?", min(abs(number), _LARGEST_NUMBER))
+        if not rows or number < 0:
+            raise RepositoryError(f"{self.path} has no run {number}. `pagelet history` lists those that it has.")
+        return rows[0][0]

@@ -1,0 +1,162 @@
+"""Writing to the repository. A run commits whole or not at all."""
+
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Self
+
+import msgspec
+from msgspec.structs import replace
+
+from pagelet.changes import Version
+from pagelet.changes.collector import collector_paused
+from pagelet.errors import UsageError
+from pagelet.repository.database import Database
+from pagelet.repository.entries import SavedSearch, StoredRun
+from pagelet.repository.history import History
+from pagelet.repository.knowledge import Knowledge, Step, advance
+from pagelet.repository.outbox import Outbox
+from pagelet.repository.secrecy import Censor
+from pagelet.repository.shapes import unshared
+from pagelet.wrapper import storage
+from pagelet.wrapper.blueprint import Blueprint
+from pagelet.wrapper.catalog import Record
+from pagelet.wrapper.keys import with_keys
+from pagelet.wrapper.schema import Field, schema_of
+
+DEFAULT_PATH = "pagelet.db"
+RUNS_OF_NOISE = 3  # A field is noise if it churned in as many comparisons in a row, or in all so far.
+
+
+class Repository(History):
+    """Open it with `with`. Each thread and process opens its own."""
+
+    def __init__(self, path: str | PathLike[str] = DEFAULT_PATH, *, create: bool = True) -> None:
+        super().__init__(Database(Path(path), create))
+        self.outbox = Outbox(self._database)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._database.close()
+
+    def save_search(self, search: SavedSearch) -> None:
+        sql = """INSERT INTO searches (name, path, ignored, conditions) VALUES (?1, ?2, ?3, ?4)
+            ON CONFLICT DO UPDATE SET path = ?2, ignored = ?3, conditions = ?4"""
+        self._database.rows(sql, search.name, search.path, _json(search.ignore), _json(search.when))
+
+    @collector_paused()
+    def add(
+        self,
+        name: str,
+        blueprint: Blueprint,
+        records: Iterable[Record] | None,
+        reasons: Iterable[str] = (),
+        *,
+        started: datetime | None = None,
+        notes: Iterable[str] = (),
+        given: Blueprint | None = None,
+        is_repaired: bool = False,
+        secrets: Iterable[str] = (),
+    ) -> StoredRun:
+        """Store a run with its changes. With `reasons` it is partial, and with None for `records` it failed.
+
+        `given` is the wrapper that `blueprint` is a repair of. `secrets` are hidden wherever an address holds them.
+        """
+        censor, shape = Censor(secrets), schema_of(blueprint.catalog).record
+        seen = None if records is None else [with_keys(shape, censor.record(record)) for record in records]
+        reasons, now = tuple(map(censor.text, reasons)), datetime.now(UTC)
+        started = (started or now).astimezone(UTC)
+        bodies = [storage.encode(censor.wrapper(one)) for one in (given or blueprint, blueprint)]
+        with self.transaction(writes=True):
+            self._database.rows("INSERT OR IGNORE INTO searches (name) VALUES (?)", name)
+            sql = "INSERT INTO runs (search, given_wrapper, wrapper, body) VALUES (?, ?, ?, '') RETURNING number"
+            earlier = self.runs(name, last=10 * RUNS_OF_NOISE)
+            run = StoredRun(
+                number=self._database.value(sql, name, *self._store.wrappers.put(bodies)),
+                search=name,
+                started=started,
+                seconds=round((now - started).total_seconds(), 3),
+                status="failed" if seen is None else "partial" if reasons else "complete",
+                reasons=reasons,
+                notes=tuple(map(censor.text, notes)),
+                is_repaired=is_repaired,
+            )
+            if seen is not None:
+                run = self._add_records(run, shape, seen)
+                run = replace(run, noise=_noise(run, earlier))
+            self._database.rows("UPDATE runs SET body = ? WHERE number = ?", _json(run), run.number)
+        return run
+
+    def prune(self, name: str | None = None, *, keep: int | None = None, before: datetime | None = None) -> int:
+        """Delete the runs that are neither among a search's last `keep` nor from `before` on, and count them.
+
+        What the next run will be compared with always stays, and so do the notices.
+        """
+        if (keep is None and before is None) or (keep is not None and keep < 1):
+            raise UsageError("Say what to keep: at least one run, or the runs since some time.")
+        with self.transaction(writes=True):
+            numbers = []
+            for search in [self.search(name)] if name else self.searches():
+                needed = self.last_with_records(search.name)
+                old = [run for run in self.runs(search.name)[: -(keep or 1)] if run.number != needed]
+                numbers += [(run.number,) for run in old if before is None or run.started < before.astimezone(UTC)]
+            if numbers:
+                self._database.for_each("DELETE FROM runs WHERE number = ?", numbers)
+                self._store.sweep()
+        return len(numbers)
+
+    def forget(self, name: str) -> None:
+        """Delete a search, with all its runs and notices."""
+        with self.transaction(writes=True):
+            self._database.rows("DELETE FROM searches WHERE name = ?", self.search(name).name)
+            self._store.sweep()
+
+    def shrink(self) -> None:
+        """Give back to the disk what pruning has freed. Without this, later runs use that space."""
+        self._database.rows("VACUUM")
+
+    def _add_records(self, run: StoredRun, shape: Field, records: Sequence[Record]) -> StoredRun:
+        last = self.last_with_records(run.search)
+        known = self._knowledge(last) if last else None
+        altered = unshared(self._schema(last).record, shape) if last else []
+        ignore = [*self.search(run.search).ignore, *altered]
+        threads_for = partial(self._store.threads_for, run.search, known.threads if known else ())
+        step = advance(known, Version(records, run.reasons), ignore, threads_for)
+        self._put(run, records, step)
+        changes, counts = step.changes, step.changes.counts
+        note = f"The wrapper's fields have changed, so these were not compared: {', '.join(altered)}."
+        return replace(
+            run,
+            count=len(records),
+            inserts=counts["insert"],
+            updates=counts["update"],
+            deletes=counts["delete"],
+            unchanged=changes.unchanged,
+            notes=(*run.notes, note) if altered else run.notes,
+            is_first=known is None,
+            earlier_gaps=changes.old_partial,
+            churn=changes.noise,
+        )
+
+    def _put(self, run: StoredRun, records: Sequence[Record], step: Step) -> None:
+        seen = self._store.put_roster(Knowledge(records, step.threads))
+        known = self._store.put_roster(step.known) if run.reasons else seen
+        self._database.rows("UPDATE runs SET seen = ?, known = ? WHERE number = ?", seen, known, run.number)
+        self._store.put_changes(run.number, step.changes)
+
+
+def _noise(run: StoredRun, earlier: Sequence[StoredRun]) -> tuple[str, ...]:
+    """On one day, a sale changes every price. Noise does so each time."""
+    compared = [one for one in earlier if one.updates or one.unchanged][1 - RUNS_OF_NOISE :]
+    return tuple(name for name in run.churn if all(name in one.churn for one in compared))
+
+
+def _json(value: object) -> str:
+    return msgspec.json.encode(value).decode()

@@ -1,0 +1,123 @@
+"""A run's rows: its records, what is known after it, and its changes."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from datetime import date
+from decimal import Decimal
+from typing import Any
+
+import msgspec
+
+from pagelet.changes import Change, FieldChange
+from pagelet.changes.change import ID, URL
+from pagelet.formats.json_records import encode
+from pagelet.repository.contents import Contents, Roster, body_of, record_from
+from pagelet.repository.database import Database
+from pagelet.repository.knowledge import Knowledge
+from pagelet.wrapper.catalog import Record
+from pagelet.wrapper.schema import Field
+
+_decode_fields = msgspec.json.Decoder(tuple[FieldChange, ...], float_hook=Decimal).decode
+
+
+class Store:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self.wrappers = Contents(database, "wrappers")
+        self.records = Contents(database, "records")
+        self.rosters = Contents(database, "rosters")
+
+    def put_roster(self, known: Knowledge) -> int:
+        ids = self.records.put(list(map(body_of, known.records)))
+        urls = [record.get(URL) for record in known.records]
+        return self.rosters.put([Roster(ids, urls, known.threads, known.unread, known.gaps).packed()])[0]
+
+    def roster(self, id: int) -> Roster:
+        return Roster.unpacked(self.rosters.get([id])[0])
+
+    def knowledge(self, id: int) -> Knowledge:
+        roster = self.roster(id)
+        records = list(map(record_from, self.records.get(roster.records), roster.urls))
+        return Knowledge(records, roster.threads, roster.unread, roster.gaps)
+
+    def put_changes(self, run: int, changes: Sequence[Change]) -> None:
+        sides = [side for one in changes for side in (one.old, one.new) if side is not None]
+        ids = iter(self.records.put(list(map(body_of, sides))))
+        rows = []
+        for place, one in enumerate(changes):
+            old, new = (None if side is None else next(ids) for side in (one.old, one.new))
+            urls = [side and side.get(URL) for side in (one.old, one.new)]
+            fields = encode(one.fields).decode()
+            rows.append((run, place, one.thread, one.change, one.id, one.position, old, new, *urls, fields))
+        self._database.for_each("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+
+    def changes(self, condition: str, *parameters: object) -> list[tuple[int, Change]]:
+        """Each change that meets an SQL condition, with its run's number, in order."""
+        rows = self._database.rows(
+            f"""SELECT run, kind, thread, position, fields, old.body, old_url, new.body, new_url
+            FROM changes JOIN runs ON runs.number = run
+            LEFT JOIN records AS old ON old.id = changes.old LEFT JOIN records AS new ON new.id = changes.new
+            WHERE {condition} ORDER BY run, place""",
+            *parameters,
+        )
+        found = []
+        for run, kind, thread, position, fields, old, old_url, new, new_url in rows:
+            sides = old and record_from(old, old_url), new and record_from(new, new_url)
+            found.append((run, Change(kind, *sides, _decode_fields(fields), position, thread)))
+        return found
+
+    def threads_for(self, search: str, known: Iterable[int], records: Sequence[Record]) -> list[int]:
+        """A record that comes back, with its identifier or with the same values, gets its old thread."""
+        if not records:
+            return []
+        gone = self._gone(search, set(known))
+        last = self._database.value("SELECT threads FROM searches WHERE name = ?", search)
+        threads = []
+        for record in records:
+            thread = gone.pop(record.get(ID) or body_of(record), None) if gone else None
+            if thread is None:
+                thread = last = last + 1
+            threads.append(thread)
+        self._database.rows("UPDATE searches SET threads = ? WHERE name = ?", last, search)
+        return threads
+
+    def sweep(self) -> None:
+        """Delete the content that no run has any more."""
+        rows = self._database.rows
+        rows("DELETE FROM wrappers WHERE id NOT IN (SELECT wrapper FROM runs UNION SELECT given_wrapper FROM runs)")
+        rosters = {id for row in rows("SELECT seen, known FROM runs WHERE seen NOT NULL") for id in row}
+        self.rosters.keep_only(rosters)
+        records = {id for row in rows("SELECT old, new FROM changes") for id in row}
+        for roster in rosters:
+            records.update(self.roster(roster).records)
+        self.records.keep_only(records)
+
+    def _gone(self, search: str, present: set[int]) -> dict[str | bytes, int]:
+        rows = self._database.rows(
+            """SELECT thread, coalesce(identifier, (SELECT CAST(body AS BLOB) FROM records WHERE id = old))
+            FROM changes JOIN runs ON runs.number = run WHERE kind = 'delete' AND search = ? ORDER BY run""",
+            search,
+        )
+        return {key: thread for thread, key in dict(rows).items() if thread not in present}
+
+
+def retyped(shape: Field, records: Sequence[Record]) -> Sequence[Record]:
+    """JSON has no dates, and reads a round price as an integer. The records are changed in place."""
+    for field in shape.fields:
+        if field.fields:
+            retyped(field, [item for record in records for item in record.get(field.name) or ()])
+        elif field.type in ("date", "price", "decimal"):
+            for record in records:
+                if field.name in record:
+                    record[field.name] = _typed(field, record[field.name])
+    return records
+
+
+def _typed(field: Field, value: Any) -> Any:
+    if isinstance(value, list):
+        return [_typed(field, one) for one in value]
+    if field.type == "date":
+        with suppress(ValueError, TypeError):
+            day = date.fromisoformat(value)
+            return day if day.isoformat() == value else value
+    return Decimal(value) if isinstance(value, int) else value

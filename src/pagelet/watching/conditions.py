@@ -1,0 +1,128 @@
+"""Which changes are worth telling: `new`, `price fell by 10%`, `new and price < 5000`."""
+
+import operator
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from typing import Any
+
+from pagelet.changes import Change, Diff, Kind
+from pagelet.changes.change import LABELS
+from pagelet.errors import UsageError
+from pagelet.watching.magnitudes import Scale
+from pagelet.wrapper.keys import values_at
+from pagelet.wrapper.schema import text_of
+
+_KINDS: dict[str, Kind] = {word: kind for kind, label in LABELS.items() for word in (kind, label)}
+_ORDERS: dict[str, Callable[[Decimal, Decimal], bool]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+_AND = re.compile(r'\s+and\s+(?=(?:[^"]*"[^"]*")*[^"]*$)', re.I)  # Outside quotes.
+_FIELD = r'(?P<field>"[^"]+"|.+?)'
+_FORMS = [
+    re.compile(form, re.I)
+    for form in (
+        rf"{_FIELD}\s*(?P<verb><=|>=|!=|<|>|=)=?\s*(?P<value>.+)",
+        rf"{_FIELD}\s+(?P<verb>contains)\s+(?P<value>.+)",
+        rf"{_FIELD}\s+(?P<verb>fell|rose)(?:\s+(?:by\s+)?(?P<value>.+))?",
+        rf"{_FIELD}\s+(?P<verb>changed)(?P<value>)",
+    )
+]
+_USAGE = (
+    "Write new, gone, changed, 'FIELD changed', 'FIELD fell', 'FIELD rose by 10%', 'FIELD < 500', 'FIELD = TEXT'"
+    " or 'FIELD contains TEXT', and join them with 'and'."
+)
+
+
+@dataclass(frozen=True)
+class Term:
+    verb: str
+    field: str | None = None
+    value: str = ""
+
+    @property
+    def needs_numbers(self) -> bool:
+        return self.verb in ("fell", "rose", *_ORDERS)
+
+    def holds(self, change: Change, scale: Scale) -> bool:
+        if self.field is None:
+            return change.change == _KINDS[self.verb]
+        edits = [edit for name, edit in change.edits() if name == self.field]
+        if self.verb == "changed":
+            return bool(edits)
+        if self.verb in ("fell", "rose"):
+            return any(self._has_moved(scale.of(edit.old), scale.of(edit.new)) for edit in edits)
+        found = any(self._fits(value, scale) for value in values_of(change.item, self.field))
+        return not found if self.verb == "!=" else found
+
+    def _has_moved(self, old: Decimal | None, new: Decimal | None) -> bool:
+        if old is None or new is None:
+            return False
+        least = Scale().of(self.value) or Decimal(0)
+        distance = old - new if self.verb == "fell" else new - old
+        return distance > 0 and distance >= (abs(old) * least / 100 if self.value.endswith("%") else least)
+
+    def _fits(self, value: Any, scale: Scale) -> bool:
+        text, wanted = text_of(value).casefold(), self.value.casefold()
+        if self.verb == "contains":
+            return wanted in text
+        number, limit = scale.of(value), Scale().of(self.value)
+        if self.verb in _ORDERS:
+            return number is not None and limit is not None and _ORDERS[self.verb](number, limit)
+        # `model = A4` must not find a Q4.
+        return text == wanted or (number is not None and number == limit and not any(map(str.isalpha, wanted)))
+
+
+Condition = tuple[Term, ...]
+"""It holds when all its terms do."""
+
+
+def parse(text: str) -> Condition:
+    return tuple(map(_term, _AND.split(text.strip())))
+
+
+def picked(diff: Diff, conditions: Sequence[Condition]) -> Diff:
+    """The changes that meet any of the conditions. With none, all of them."""
+    if not conditions:
+        return diff
+    scales = {term.field: Scale(_column(diff, term.field)) for terms in conditions for term in terms}
+
+    def is_wanted(change: Change) -> bool:
+        return any(all(term.holds(change, scales[term.field]) for term in terms) for terms in conditions)
+
+    return replace(diff, changes=list(filter(is_wanted, diff)))
+
+
+def warnings(diff: Diff, conditions: Sequence[Condition]) -> Iterator[str]:
+    """A condition on a field that has no numbers would keep quiet for ever."""
+    for field in dict.fromkeys(term.field for terms in conditions for term in terms if term.needs_numbers):
+        column = _column(diff, field)
+        if column and all(Scale().of(value) is None for value in column):
+            example = text_of(column[0])[:60]
+            yield f"{field!r} has values such as {example!r}, which are not one number, so its condition cannot hold."
+
+
+def values_of(record: Any, field: str) -> list[Any]:
+    return values_at([record], (field,) if field in record else tuple(field.split(".")))
+
+
+def _column(diff: Diff, field: str | None) -> list[Any]:
+    sides = (side for change in diff for side in (change.old, change.new) if side)
+    return [value for side in sides for value in values_of(side, field)] if field else []
+
+
+def _term(text: str) -> Term:
+    if text.lower() in _KINDS:
+        return Term(text.lower())
+    matches = [match for form in _FORMS if (match := form.fullmatch(text))]
+    if not matches:
+        raise UsageError(f"{text!r} is no condition. {_USAGE}")
+    match = min(matches, key=lambda match: match.start("verb"))
+    term = Term(match["verb"].lower(), match["field"].strip('"'), (match["value"] or "").strip('"'))
+    if term.needs_numbers and term.value and Scale().of(term.value) is None:
+        raise UsageError(f"In {text!r}, {term.value!r} is not a number or a date. Write it like 1500.50 or 2025-01-31.")
+    return term

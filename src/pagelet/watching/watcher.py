@@ -1,0 +1,121 @@
+"""A round of watching: for each search, crawl, store and tell."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from pagelet.changes import Diff
+from pagelet.errors import UsageError
+from pagelet.formats import FormatError
+from pagelet.repository import Repository, SavedSearch, StoredRun
+from pagelet.watching import conditions
+from pagelet.watching.attempt import Attempt, attempt
+from pagelet.watching.feed import write_feed
+from pagelet.watching.notices import notice_for
+from pagelet.watching.search import Search, check_searches
+from pagelet.watching.sending import Target, deliver
+from pagelet.web.scope import is_web
+from pagelet.wrapper.blueprint import Blueprint
+
+
+@dataclass(frozen=True)
+class Outcome:
+    run: StoredRun
+    changes: Diff
+    told: Diff  # The changes that met the conditions.
+    notes: Sequence[str] = ()
+    problems: Sequence[str] = ()  # What kept a notice or the feed from going out.
+
+
+class Watcher:
+    """`notify` has Apprise URLs, `feed` is an Atom file, and `keep` is how many runs of each search are kept."""
+
+    def __init__(
+        self, searches: Sequence[Search], notify: Sequence[str] = (), feed: Path | None = None, keep: int | None = None
+    ) -> None:
+        check_searches(searches)
+        if keep is not None and keep < 1:
+            raise UsageError("At least one run has to be kept.")
+        self._searches = searches
+        self._targets = [Target(url, number) for number, url in enumerate(dict.fromkeys(notify), 1)]
+        self._feed = feed
+        self._keep = keep
+
+    def round(self, repository: Repository) -> Iterator[Outcome]:
+        """Each search once. One that fails does not stop the others."""
+        inputs = [repository.path, *(search.path for search in self._searches if search.path)]
+        if self._feed and self._feed.resolve() in map(Path.resolve, inputs):
+            raise UsageError(f"{self._feed} is also an input, and would be lost. Choose another file for the feed.")
+        wrappers = [_wrapper_for(search, repository) for search in self._searches]
+        for search, wrapper in zip(self._searches, wrappers, strict=True):
+            started = datetime.now(UTC)
+            result = attempt(search, wrapper, partial(repository.known, search.name))
+            with repository.transaction(writes=True):
+                outcome = _overtaken(search, started, repository) or self._store(search, result, started, repository)
+            problems = [*deliver(repository.outbox, search.name, self._targets), *self._publish(repository)]
+            if self._keep:
+                repository.prune(search.name, keep=self._keep)
+            yield Outcome(outcome.run, outcome.changes, outcome.told, outcome.notes, problems)
+
+    def _store(self, search: Search, result: Attempt, started: datetime, repository: Repository) -> Outcome:
+        """The notice commits with its run, so that no crash can fall between the two."""
+        path = str(search.path.resolve()) if search.path else None
+        repository.save_search(SavedSearch(search.name, path, tuple(search.ignore), tuple(search.when)))
+        run = repository.add(
+            search.name,
+            result.blueprint,
+            result.records,
+            result.reasons,
+            started=started,
+            notes=result.notes,
+            given=search.blueprint,
+            is_repaired=result.is_repaired,
+            secrets=search.secrets,
+        )
+        changes = repository.changes(run.number)
+        told = conditions.picked(changes, search.conditions)
+        last = next(iter(repository.outbox.latest(search.name, 1, addressed_only=bool(self._targets))), None)
+        site = next(filter(is_web, search.storable.entry.sources), None)
+        if notice := notice_for(run, told, last, site):
+            repository.outbox.add(notice, is_addressed=bool(self._targets))
+        return Outcome(run, changes, told, [*run.notes, *conditions.warnings(changes, search.conditions)])
+
+    def _publish(self, repository: Repository) -> list[str]:
+        if self._feed is None:
+            return []
+        names = [search.name for search in self._searches]
+        try:
+            write_feed(self._feed, names, [notice for name in names for notice in repository.outbox.latest(name)])
+        except FormatError as error:
+            return [str(error)]
+        return []
+
+
+def _wrapper_for(search: Search, repository: Repository) -> Blueprint:
+    """The search's own wrapper, or the repair that an earlier run made of it."""
+    last = repository.last_with_records(search.name)
+    if last is None:
+        return search.blueprint
+    given = repository.wrapper(last, as_given=True)
+    if not search.is_named and not search.is_same_as(given):
+        raise UsageError(
+            f"In {repository.path}, {search.name!r} is a search with another address or other form values."
+            f" Give this one a name with --name, or add --name {search.name!r} if they are the same."
+        )
+    used = repository.wrapper(last)
+    if used == given or not search.repairs or replace(given, entry=search.storable.entry) != search.storable:
+        return search.blueprint
+    entry = replace(search.blueprint.entry, signs=used.entry.signs, hosts=used.entry.hosts)
+    return replace(used, entry=entry)
+
+
+def _overtaken(search: Search, started: datetime, repository: Repository) -> Outcome | None:
+    """A slow run that is stored after a fresher one would report the site as changing back."""
+    last = repository.last_with_records(search.name)
+    if last is None or not started < (fresher := repository.run(last)).started <= datetime.now(UTC):
+        return None
+    return Outcome(fresher, Diff([]), Diff([]), ["Another process stored a fresher run first, so this one is dropped."])
