@@ -1,0 +1,64 @@
+"""`pagelet studio`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from pagelet.cli.reaching import Reach, reaching
+from pagelet.cli.summary import say
+
+if TYPE_CHECKING:
+    from pagelet.studio import Session
+
+
+@click.command()
+@click.argument("sources", nargs=-1, metavar="[WRAPPER] [SOURCE]...")
+@click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="Default: any free port.")
+@click.option("--no-open", is_flag=True, help="Only print the address.")
+@click.option(
+    "--repository",
+    type=click.Path(dir_okay=False, path_type=Path),
+    default="pagelet.db",
+    show_default=True,
+    help="Where the runs of a watched search are kept.",
+)
+@reaching
+def studio(sources: tuple[str, ...], port: int, no_open: bool, repository: Path, reach: Reach) -> None:
+    """Teach by pointing, in the browser.
+
+    Begin with nothing, with a SOURCE (a URL, a saved page, a folder or a WARC file), or with a WRAPPER to edit and
+    watch. The studio's address goes to standard output. Ctrl-C ends it, and unsaved work is then put in a file.
+    """
+    import asyncio
+
+    from pagelet.studio import Session
+    from pagelet.wrapper.storage import load
+
+    path = Path(sources[0]) if sources and "://" not in sources[0] and sources[0].lower().endswith(".json") else None
+    entry = reach.entry(sources[1:], load(path).entry) if path else reach.entry(sources)
+    asyncio.run(_serve(Session(entry, reach.settings(entry), path, repository), port, not no_open))
+
+
+async def _serve(session: Session, port: int, opens: bool) -> None:
+    import asyncio
+    import signal
+    import webbrowser
+    from threading import Thread
+
+    from pagelet.studio import serving
+
+    ended, loop = asyncio.Event(), asyncio.get_running_loop()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: loop.call_soon_threadsafe(ended.set))
+    async with serving(session, port) as address:
+        click.echo(address)
+        say("The studio is at this address until you press Ctrl-C.")
+        if opens:  # Some browsers return only when they are closed.
+            Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+        await ended.wait()
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        if kept := await session.rescue():
+            say(f"Your unsaved work is in {kept}. To go on with it: pagelet studio {kept}")

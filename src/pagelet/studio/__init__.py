@@ -1,0 +1,6 @@
+"""The studio: teaching by pointing, in the browser. A click becomes a marked span for the ordinary learner."""
+
+from pagelet.studio.server import serving
+from pagelet.studio.session import Session
+
+__all__ = ["Session", "serving"]

@@ -1,0 +1,17 @@
+"""What the browser can ask for. Each request is a typed action, and answers with the new view unless it asks."""
+
+from typing import Union
+
+import msgspec
+
+from pagelet.studio.actions import editing, entering, pointing, results, upkeep
+from pagelet.studio.actions.action import Action
+
+__all__ = ["Action", "editing", "entering", "pointing", "read_action", "results", "upkeep"]
+
+_DECODER = msgspec.json.Decoder(Union[*Action.__subclasses__()])
+
+
+def read_action(body: bytes) -> Action:
+    action: Action = _DECODER.decode(body)
+    return action

@@ -1,0 +1,17 @@
+"""What all actions have in common."""
+
+from typing import Any, ClassVar
+
+from msgspec import Struct
+
+from pagelet.studio.session import Session
+
+Answer = dict[str, Any]
+
+
+class Action(Struct, tag_field="do", tag=str.lower, forbid_unknown_fields=True):
+    waits_its_turn: ClassVar[bool] = True
+
+    async def apply(self, session: Session) -> Answer | None:
+        """None has the view sent."""
+        raise NotImplementedError

@@ -1,0 +1,128 @@
+"""Getting to the results: an address, saved pages, the login and the search form."""
+
+import re
+from pathlib import Path, PurePosixPath
+from tempfile import mkdtemp
+
+from msgspec import structs
+
+from pagelet.errors import UsageError
+from pagelet.studio.actions.action import Action
+from pagelet.studio.draft import Draft
+from pagelet.studio.session import Session
+from pagelet.studio.spots import Spot, mark_at
+from pagelet.web.scope import host_of, is_web
+from pagelet.web.ways import starting_at
+from pagelet.wrapper.entry import FROM_ENVIRONMENT, Entry
+
+_BARE_ADDRESS = re.compile(r"(?i)(?:(localhost|[\d.]+)|[\w-]+(?:\.[\w-]+)+)(?::\d+)?(?:[/?].*)?")
+_FILE_NAME = re.compile(r"(?i)[^/]*\.(?:x?html?|warc|gz|json)")
+
+
+class View(Action):
+    async def apply(self, session: Session) -> None:
+        """It changes nothing."""
+
+
+class Open(Action):
+    source: str
+    browser: bool = False
+
+    async def apply(self, session: Session) -> None:
+        source = _completed(self.source.strip())
+        await session.open(structs.replace(_going_to(session, source), browser=self.browser))
+
+
+class Upload(Action):
+    files: dict[str, bytes]  # By their paths inside the chosen folder.
+
+    async def apply(self, session: Session) -> None:
+        folder = Path(mkdtemp(dir=session.scratch.name))
+        for name, body in self.files.items():
+            inside = PurePosixPath(name.replace("\\", "/"))
+            if inside.is_absolute() or ".." in inside.parts or not inside.name or re.search("[\0:]", name):
+                raise UsageError(f"{name!r} cannot name a saved page. Rename the file.")
+            (folder / inside).parent.mkdir(parents=True, exist_ok=True)
+            (folder / inside).write_bytes(body)
+        archives = sorted(str(path) for path in folder.glob("*.warc*"))
+        await session.open(Entry(sources=tuple(archives or [str(folder)])))
+
+
+class Go(Action):
+    """Start from where a link leads."""
+
+    spot: Spot
+
+    async def apply(self, session: Session) -> None:
+        url = mark_at(session.browsing.outline(session.page), self.spot).text
+        # A page must not lead to a local file or a private address, so its link is first followed as a crawl would.
+        page = await session.browsing.follow(url, session.page)
+        await session.open(_going_to(session, page.url or url))
+
+
+class Submit(Action):
+    """A form that was filled in the frame. One with `passwords` is the login."""
+
+    values: dict[str, str | tuple[str, ...]]
+    passwords: tuple[str, ...] = ()
+
+    async def apply(self, session: Session) -> None:
+        entry = session.entry
+        if not is_web(session.page.url or "") or session.kind is not None:
+            raise UsageError("Forms work on a site's first pages only, not on saved pages or detail pages.")
+        if not self.passwords:
+            return await session.open(structs.replace(entry, fill=entry.fill | self.values))
+        values = {name: value for name, value in self.values.items() if isinstance(value, str)}
+        variables = {name: "_".join(["PAGELET", *re.findall("[A-Z0-9]+", name.upper())]) for name in self.passwords}
+        login = values | {name: FROM_ENVIRONMENT + variable for name, variable in variables.items()}
+        own_page = session.page.url if session.page.url in entry.sources else None
+        settings = session.with_secrets({variable: values.get(name, "") for name, variable in variables.items()})
+        return await session.open(structs.replace(entry, login=login, login_url=own_page), settings)
+
+
+class Unfill(Action):
+    """Leave a control of the search form alone again. With no name, forget the login."""
+
+    name: str | None = None
+
+    async def apply(self, session: Session) -> None:
+        fill = {name: value for name, value in session.entry.fill.items() if name != self.name}
+        entry = structs.replace(session.entry, fill=fill)
+        await session.open(entry if self.name else structs.replace(entry, login={}, login_url=None))
+
+
+class Show(Action):
+    page: int
+
+    async def apply(self, session: Session) -> None:
+        page = session.pages[self.page] if 0 <= self.page < len(session.pages) else None
+        known = {**session.browsing.pages}
+        for pick in session.draft.picks:
+            known[session.draft.kind(pick.part)] = [*known.get(session.draft.kind(pick.part), ()), pick.page]
+        kinds = [None, *(part.id for part in session.draft.parts)]
+        for kind in kinds:
+            if page and page in known.get(kind, ()):
+                return await session.show(kind, page)
+        raise UsageError("That page is no longer open. Reload the studio.")
+
+
+class Clear(Action):
+    async def apply(self, session: Session) -> None:
+        session.commit(Draft())
+
+
+def _going_to(session: Session, source: str) -> Entry:
+    """Another site gets nothing of this one's way in."""
+    is_same_site = any(host_of(source) == host_of(old) for old in session.entry.sources if is_web(old))
+    entry = session.entry if is_same_site or not session.entry.sources else Entry(browser=session.entry.browser)
+    return starting_at(entry, [source])
+
+
+def _completed(source: str) -> str:
+    """An address as people type it may lack its scheme."""
+    if source in ("", "-"):
+        raise UsageError("Enter the address of a search, or the path of a saved page.")
+    bare = _BARE_ADDRESS.fullmatch(source)
+    if not bare or _FILE_NAME.fullmatch(source) or Path(source.partition("/")[0][:200]).exists():
+        return source
+    return f"{'http' if bare[1] else 'https'}://{source}"

@@ -1,0 +1,184 @@
+"""Clicks on the page."""
+
+from pagelet.errors import UsageError
+from pagelet.learning.chain import pointed_pager
+from pagelet.learning.examples import Example, Label, Mark
+from pagelet.learning.rows import is_one_of_many
+from pagelet.studio import arranging
+from pagelet.studio.actions.action import Action, Answer
+from pagelet.studio.marking import How, Marker
+from pagelet.studio.places import start_of
+from pagelet.studio.session import Session
+from pagelet.studio.spots import Spot, mark_at, mark_within, marks_like
+from pagelet.wrapper.catalog import Fanout, List
+
+
+class Look(Action):
+    """What a spot's value is, and what could be done with it."""
+
+    spot: Spot
+
+    async def apply(self, session: Session) -> Answer:
+        marker, draft = session.marker(session.draft), session.draft
+        mark = mark_at(marker.outline, self.spot)
+        around = marker.top.around(self.spot.at)
+        filled = {id for place in around for id, hits in place.hits.items() if hits}
+        return {
+            "value": mark.text,
+            "alike": len(marks_like(marker.outline, self.spot, around[-1].span)),
+            "inRecord": len(around) > 1,
+            "once": self._is_once(session, mark) if len(around) == 1 and session.kind is None else None,
+            "fields": [
+                {"id": part.id, "filled": part.id in filled}
+                for part in draft.elements
+                if draft.kind(part.id) == session.kind
+            ],
+        }
+
+    def _is_once(self, session: Session, mark: Mark) -> bool:
+        """A guess at whether a value outside the known records belongs to the page as a whole."""
+        if session.draft.records is None and session.draft.elements:
+            return True
+        if session.marker(session.suggestion).top.around(self.spot.at)[1:]:
+            return False
+        example = Example({"value": Label((mark,))})
+        return not is_one_of_many(session.browsing.library.parent(session.page), example)
+
+
+class Name(Action):
+    """A new field."""
+
+    spot: Spot
+    name: str
+    all_alike: bool = False
+    once: bool = False
+
+    async def apply(self, session: Session) -> None:
+        marker = session.marker(session.draft)
+        marks = _marks(marker, self.spot, self.all_alike)
+        await session.learn(marker.new_field(self.name, marks, self.once, session.browsing.pager))
+
+
+class Add(Action):
+    """A value that a field missed."""
+
+    spot: Spot
+    part: int
+    how: How = "instead"
+    all_alike: bool = False
+
+    async def apply(self, session: Session) -> None:
+        marker = session.marker(session.draft)
+        await session.learn(marker.value(self.part, _marks(marker, self.spot, self.all_alike), self.how))
+
+
+class Reject(Action):
+    """A wrong match. With `absent`, the record has no value for the field at all."""
+
+    part: int
+    at: int
+    absent: bool = False
+
+    async def apply(self, session: Session) -> None:
+        marker = session.marker(session.working)
+        await session.learn((marker.absent if self.absent else marker.wrong)(self.part, self.at))
+
+
+class Dismiss(Action):
+    """The item at this offset is no record."""
+
+    at: int
+
+    async def apply(self, session: Session) -> None:
+        marker = session.marker(session.working)
+        item = marker.top.around(self.at)[-1]
+        if item is marker.top or item.owner is None:
+            raise UsageError("That is not inside a record.")
+        await session.learn(marker.record(item.owner, marker.near(item), is_one=False))
+
+
+class Settle(Action):
+    """Answers a doubt with one of its readings."""
+
+    part: int
+    doubt: int
+    reading: int
+
+    async def apply(self, session: Session) -> None:
+        draft = session.draft
+        try:
+            doubt = draft.doubts[self.part][self.doubt]
+            value = doubt.readings[self.reading]
+        except LookupError:
+            raise UsageError("That question is settled already. Reload the studio.") from None
+        marker = Marker(draft, draft.kind(self.part), session.browsing.outline(doubt.page))
+        if isinstance(draft[self.part].node, List) and doubt.near:
+            return await session.learn(marker.record(self.part, doubt.near, is_one=value == "yes"))
+        if not value:
+            return await session.learn(marker.absent(self.part, start_of(doubt.span)))
+        texts = [value] if isinstance(value, str) else value
+        marks = [mark_within(marker.outline, doubt.span, text) for text in texts]
+        return await session.learn(marker.value(self.part, marks, "instead", start_of(doubt.span)))
+
+
+class Follow(Action):
+    """Opens a record's detail page, and teaches the link if it is new."""
+
+    spot: Spot
+
+    async def apply(self, session: Session) -> None:
+        marker, browsing = session.marker(session.draft), session.browsing
+        mark = mark_at(marker.outline, self.spot)
+        page = await browsing.follow(mark.text, session.page)
+        known = (
+            id
+            for place in marker.top.around(self.spot.at)
+            for id, hits in place.hits.items()
+            if isinstance(session.draft[id].node, Fanout) and hits and hits[0].value == mark.text
+        )
+        if (fanout := next(known, None)) is None:
+            draft, fanout = marker.link(mark, browsing.pager)
+            browsing.pages.pop(fanout, None)  # An undone link may have had this number.
+            await session.learn((draft, fanout))
+        browsing.keep(fanout, [page])
+        await session.show(fanout, page)
+
+
+class Detail(Action):
+    """Opens the detail page of a row of the table."""
+
+    url: str
+
+    async def apply(self, session: Session) -> None:
+        home = session.shown[None]
+        for place in Marker(session.draft, None, session.browsing.outline(home)).top.walk():
+            for id, hits in place.hits.items():
+                if isinstance(session.draft[id].node, Fanout) and hits and hits[0].value == self.url:
+                    page = await session.browsing.follow(self.url, home)
+                    session.browsing.keep(id, [page])
+                    return await session.show(id, page)
+        raise UsageError("No record on this page has that link. Reload the studio.")
+
+
+class Next(Action):
+    """The control whose tag is at this offset leads to the next page. With None, there is no next page."""
+
+    at: int | None = None
+
+    async def apply(self, session: Session) -> None:
+        draft, kind = session.working, session.kind
+        if self.at is None:
+            return session.commit(arranging.unchained(draft, kind))
+        pager = pointed_pager(session.page, self.at)
+        draft = arranging.chained(draft, kind, pager) if draft.parts or kind is not None else draft
+        if kind is None:
+            await session.browsing.rechain(pager, session.page)
+        if session.draft.parts:
+            return session.commit(draft)
+        session.suggestion = draft
+        return None
+
+
+def _marks(marker: Marker, spot: Spot, all_alike: bool) -> list[Mark]:
+    alike = marks_like(marker.outline, spot, marker.top.around(spot.at)[-1].span) if all_alike else []
+    return alike or [mark_at(marker.outline, spot)]

@@ -1,0 +1,53 @@
+"""Running the wrapper, and saving it."""
+
+from pathlib import Path
+
+from pagelet.errors import UsageError
+from pagelet.studio.actions.action import Action, Answer
+from pagelet.studio.running import Running
+from pagelet.studio.session import Session
+from pagelet.studio.view import run_view
+
+PROGRESS_SECONDS = 0.25
+
+
+class Run(Action):
+    async def apply(self, session: Session) -> None:
+        blueprint = await session.blueprint()
+        if session.running:
+            await session.running.stop()
+        session.running = Running(blueprint, session.settings, Path(session.scratch.name))
+
+
+class Progress(Action):
+    """Answers when the run ends, or shortly."""
+
+    waits_its_turn = False
+
+    async def apply(self, session: Session) -> Answer:
+        if session.running:
+            await session.running.wait(PROGRESS_SECONDS)
+        return {"run": run_view(session)}
+
+
+class Stop(Action):
+    waits_its_turn = False
+
+    async def apply(self, session: Session) -> Answer:
+        if session.running:
+            await session.running.stop()
+        return {"run": run_view(session)}
+
+
+class Save(Action):
+    path: str
+    overwrite: bool = False
+
+    async def apply(self, session: Session) -> Answer | None:
+        path = Path(self.path.strip()).expanduser()
+        if path.suffix.lower() != ".json" or "\0" in self.path:
+            raise UsageError("A wrapper's file name ends in .json.")
+        if path != session.path and path.exists() and not self.overwrite:
+            return {"exists": True}
+        await session.save(path)
+        return None

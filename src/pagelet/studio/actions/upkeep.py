@@ -1,0 +1,1 @@
+"""Watching the search, and the wrapper's health."""

@@ -1,0 +1,160 @@
+"""The work in progress: a catalog whose nodes have lasting numbers, and what was picked for them.
+
+A draft never changes, so undoing is going back to an earlier one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import count
+
+from msgspec import structs
+
+from pagelet.errors import UsageError
+from pagelet.learning.doubts import Doubt
+from pagelet.learning.examples import Label, Mark
+from pagelet.learning.hierarchy import by_name
+from pagelet.learning.learner import NOTHING_YET
+from pagelet.page import Page
+from pagelet.wrapper.catalog import Catalog, Chain, Element, Fanout, List, Node, walk
+
+Kind = int | None
+"""A kind of page: the number of the fanout that leads to it, or None for the pages that a run starts from."""
+
+
+@dataclass(frozen=True)
+class Part:
+    """One node. Its children are the parts that name it as their parent."""
+
+    id: int
+    parent: int | None
+    node: Node
+    colour: int = 0
+    inherited: bool = False  # Its rules came with a wrapper, and stay unless a pick contradicts them.
+
+    @property
+    def name(self) -> str:
+        return self.node.name if isinstance(self.node, Element | List) else ""
+
+
+@dataclass(frozen=True)
+class Pick:
+    """What the user said of one field in one record. For a list, it says whether something is one of its items."""
+
+    part: int
+    page: Page
+    at: int
+    record: int  # The same for picks that are known to be in one record.
+    label: Label | None = None
+    near: Mark | None = None
+    rejected: bool = False
+    implied: bool = False  # Not pointed at, but a value that the user saw and left alone.
+
+    @property
+    def shows_a_value(self) -> bool:
+        return bool(self.label and self.label.marks)
+
+
+@dataclass(frozen=True)
+class Draft:
+    root: Catalog = NOTHING_YET  # For all but its children.
+    parts: tuple[Part, ...] = ()
+    picks: tuple[Pick, ...] = ()
+    doubts: Mapping[int, tuple[Doubt, ...]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, catalog: Catalog) -> Draft:
+        def grown(draft: Draft, nodes: tuple[Node, ...], parent: int | None) -> Draft:
+            for node in nodes:
+                draft, part = draft.plus(node, parent, inherited=True)
+                draft = draft if isinstance(node, Element) else grown(draft, node.children, part.id)
+            return draft
+
+        return grown(cls(catalog), catalog.children, None)
+
+    def __getitem__(self, id: int) -> Part:
+        for part in self.parts:
+            if part.id == id:
+                return part
+        raise UsageError("That field is gone. Reload the studio to see the catalog as it is now.")
+
+    @property
+    def elements(self) -> list[Part]:
+        return [part for part in self.below(None) if isinstance(part.node, Element)]
+
+    @property
+    def records(self) -> Part | None:
+        """The list whose items are the records."""
+        lists = (part for part in self.below(None) if isinstance(part.node, List))
+        return next((part for part in lists if part.name == self.root.records), None)
+
+    def children(self, parent: int | None) -> list[Part]:
+        return [part for part in self.parts if part.parent == parent]
+
+    def below(self, parent: int | None) -> Iterator[Part]:
+        """At every depth, parents first."""
+        for part in self.children(parent):
+            yield part
+            yield from self.below(part.id)
+
+    def above(self, id: int) -> list[Part]:
+        """Its ancestors, the nearest first."""
+        parent = self[id].parent
+        return [] if parent is None else [self[parent], *self.above(parent)]
+
+    def kind(self, id: int) -> Kind:
+        """Of the pages that this part is read on."""
+        return next((part.id for part in self.above(id) if isinstance(part.node, Fanout)), None)
+
+    def lists_around(self, id: int) -> list[Part]:
+        """Those on its own page, the nearest first."""
+        kind = self.kind(id)
+        return [part for part in self.above(id) if isinstance(part.node, List) and self.kind(part.id) == kind]
+
+    def named(self, parent: int | None) -> dict[str, Part]:
+        """The parts that are read inside one parent, under the names that the learner knows them by."""
+        parts = [
+            part
+            for child in self.children(parent)
+            for part in (self.children(child.id) if isinstance(child.node, Chain) else [child])
+        ]
+        return dict(zip(by_name([part.node for part in parts]), parts, strict=True))
+
+    def node(self, part: Part) -> Node:
+        """With its children."""
+        if isinstance(part.node, Element):
+            return part.node
+        return structs.replace(part.node, children=tuple(map(self.node, self.children(part.id))))
+
+    def catalog(self) -> Catalog:
+        """A link that has no field behind it yet is left out."""
+        pruned = replace(self, parts=tuple(self._fruitful()))
+        records = self.root.records if pruned.records else None
+        return structs.replace(self.root, records=records, children=tuple(map(pruned.node, pruned.children(None))))
+
+    def revised(self, catalog: Catalog) -> Draft:
+        """Takes over what the library changed in `catalog()`, which must have kept its shape."""
+        pairs = zip(self._fruitful(), walk(catalog.children), strict=True)
+        return self.with_nodes({part.id: node for part, node in pairs})
+
+    def with_nodes(self, nodes: Mapping[int, Node]) -> Draft:
+        return replace(self, parts=tuple(replace(part, node=nodes.get(part.id, part.node)) for part in self.parts))
+
+    def plus(self, node: Node, parent: int | None, inherited: bool = False) -> tuple[Draft, Part]:
+        taken = {part.colour for part in self.parts if isinstance(part.node, Element)}
+        colour = next(number for number in count() if number not in taken)
+        part = Part(max((part.id for part in self.parts), default=0) + 1, parent, node, colour, inherited)
+        return replace(self, parts=(*self.parts, part)), part
+
+    def minus(self, ids: Collection[int]) -> Draft:
+        return Draft(
+            self.root,
+            tuple(part for part in self.parts if part.id not in ids),
+            tuple(pick for pick in self.picks if pick.part not in ids),
+            {id: doubts for id, doubts in self.doubts.items() if id not in ids},
+        )
+
+    def _fruitful(self) -> list[Part]:
+        holders = {holder.id for part in self.elements for holder in (part, *self.above(part.id))}
+        return [part for part in self.below(None) if part.id in holders]

@@ -1,0 +1,210 @@
+"""All that the studio knows. It lives in the server, so a reload loses nothing."""
+
+import asyncio
+import re
+from contextlib import suppress
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from urllib.parse import urlsplit
+
+from msgspec import structs
+
+from pagelet.api.discovery import discover
+from pagelet.api.wrapper import Wrapper
+from pagelet.errors import PageletError, UsageError
+from pagelet.learning.examples import record_of
+from pagelet.learning.finishing import as_text
+from pagelet.page import Page
+from pagelet.studio import arranging
+from pagelet.studio.browsing import Browsing
+from pagelet.studio.draft import Draft, Kind
+from pagelet.studio.lessons import example_of_page, relearn
+from pagelet.studio.marking import Marked, Marker
+from pagelet.studio.running import Running
+from pagelet.teaching import Course
+from pagelet.web import Settings
+from pagelet.web.scope import host_of, is_web
+from pagelet.wrapper import storage
+from pagelet.wrapper.blueprint import Blueprint
+from pagelet.wrapper.catalog import Chain, Record
+from pagelet.wrapper.entry import Entry
+
+MOST_UNDONE = 200
+
+
+class Session:
+    """`path` is the wrapper file to edit, if there is one already."""
+
+    def __init__(
+        self, entry: Entry, settings: Settings, path: Path | None = None, repository: Path = Path("pagelet.db")
+    ) -> None:
+        self.entry, self.settings, self.path, self.repository = entry, settings, path, repository
+        self.lock = asyncio.Lock()
+        self.scratch = TemporaryDirectory(prefix="pagelet-studio-")
+        self.saved = storage.load(path) if path else None
+        self.draft = self._saved_draft = Draft.of(self.saved.catalog) if self.saved else Draft()
+        self.suggestion = Draft()
+        self.past: list[Draft] = []
+        self.future: list[Draft] = []
+        self.pages: list[Page] = []  # A page's number is its place here.
+        self.shown: dict[Kind, Page] = {}  # The latest of each kind, and last the one in the frame.
+        self.running: Running | None = None
+        self.trouble: str | None = None  # Why the first page could not be opened.
+        self._browsing: Browsing | None = None
+        self._saved_entry = entry
+
+    @property
+    def is_open(self) -> bool:
+        return self._browsing is not None
+
+    @property
+    def browsing(self) -> Browsing:
+        if self._browsing is None:
+            raise UsageError("No page is open. Enter an address first.")
+        return self._browsing
+
+    @property
+    def working(self) -> Draft:
+        """Until the user has picked something, the discovered records stand in."""
+        return self.draft if self.draft.parts else self.suggestion
+
+    @property
+    def is_saved(self) -> bool:
+        return not self.draft.elements or (self.draft is self._saved_draft and self.entry == self._saved_entry)
+
+    @property
+    def kind(self) -> Kind:
+        known = {None, *(part.id for part in self.draft.parts if not part.name)}
+        return next(kind for kind in reversed(self.shown) if kind in known)
+
+    @property
+    def page(self) -> Page:
+        return self.shown[self.kind]
+
+    def marker(self, draft: Draft) -> Marker:
+        browsing = self.browsing
+        return Marker(draft, self.kind, browsing.outline(self.page))
+
+    def number(self, page: Page) -> int:
+        if page not in self.pages:
+            self.pages.append(page)
+        return self.pages.index(page)
+
+    async def begin(self) -> None:
+        try:
+            if self.entry.sources:
+                await self.open(self.entry)
+        except PageletError as error:
+            self.trouble = str(error)
+
+    async def close(self) -> None:
+        if self.running:
+            await self.running.stop()
+        if self._browsing:
+            await self._browsing.close()
+        self.scratch.cleanup()
+
+    async def open(self, entry: Entry, settings: Settings | None = None) -> None:
+        """If the new page cannot be had, the old one stays. The fields stay too, and are read on the new one."""
+        browsing = await Browsing.begin(entry, settings or self.settings)
+        if self._browsing:
+            await self._browsing.close()
+        self._browsing, self.entry, self.settings, self.trouble = browsing, entry, settings or self.settings, None
+        self.shown = {}
+        await self.show(None, browsing.pages[None][0])
+        await self.suggest()
+
+    async def suggest(self, choice: int = 1) -> None:
+        pages, self.suggestion = self.browsing.pages[None], Draft()
+        with suppress(PageletError):  # A login or search page has no records.
+            found = Draft.of((await asyncio.to_thread(discover, pages, choice=choice)).blueprint.catalog)
+            chains = {part.id: part.node for part in found.parts if isinstance(part.node, Chain)}
+            pager = self.browsing.pager
+            self.suggestion = found.with_nodes({id: structs.replace(one, pager=pager) for id, one in chains.items()})
+
+    async def show(self, kind: Kind, page: Page) -> None:
+        await self.browsing.fetch_details(self.draft, kind, [page])
+        self.shown.pop(kind, None)
+        self.shown[kind] = page
+
+    async def learn(self, marked: Marked) -> None:
+        """Nothing changes unless rules are found that fit."""
+        draft, id = marked
+        kind = draft.kind(id)
+        draft = await asyncio.to_thread(relearn, draft, id, self.browsing.outlines(draft, kind))
+        await self.browsing.fetch_details(draft, kind, [self.shown.get(kind, self.page)])
+        self.commit(arranging.settle(draft, self.sample(draft)))
+
+    def sample(self, draft: Draft) -> list[Record]:
+        return self.browsing.sample(as_text(draft.catalog()))
+
+    def commit(self, draft: Draft) -> None:
+        self.past, self.future, self.draft = [*self.past[-MOST_UNDONE:], self.draft], [], draft
+
+    def step(self, back: bool) -> None:
+        source, target = (self.past, self.future) if back else (self.future, self.past)
+        if source:
+            target.append(self.draft)
+            self.draft = source.pop()
+
+    async def blueprint(self) -> Blueprint:
+        """The catalog is the very one on show. The teacher adds the way in, and what the pages look like."""
+        if self.saved and self.draft.elements and self.is_saved:
+            return structs.replace(self.saved, entry=structs.replace(self.saved.entry, sources=self.entry.sources))
+        if not self.working.elements:
+            raise UsageError("There is no field yet. Click a value on the page and name it.")
+        catalog = self.working.catalog()
+        taught = await self.browsing.teacher.teach(Course(base=catalog))
+        followed = [page.url or "" for kind, pages in self.browsing.pages.items() if kind for page in pages]
+        entry = structs.replace(taught.blueprint.entry, hosts=self.browsing.visit.way_in(followed).hosts)
+        return structs.replace(taught.blueprint, catalog=catalog, entry=entry, examples=self._examples())
+
+    def _examples(self) -> tuple[Record, ...]:
+        """The picks on result pages, for `pagelet learn --update` to add to."""
+        draft, records = self.draft, self.draft.root.records
+        told = (example_of_page(draft, None, page) for page in dict.fromkeys(pick.page for pick in draft.picks))
+        items = (item for example in told for item in (example.lists.get(records, ()) if records else [example]))
+        shown = (item.only([name for name in item.names if not name.startswith("_")]) for item in items)
+        return tuple(record_of(item) for item in shown if item.clues())
+
+    async def save(self, path: Path) -> None:
+        blueprint = await self.blueprint()
+        if self.is_uploaded:  # They are gone when the studio ends.
+            blueprint = structs.replace(blueprint, entry=structs.replace(blueprint.entry, sources=()))
+        Wrapper(blueprint).save(path)
+        if not self.draft.parts:
+            self.commit(self.suggestion)
+        self.path, self.saved, self._saved_draft, self._saved_entry = path, blueprint, self.draft, self.entry
+
+    async def rescue(self) -> Path | None:
+        """Saves unsaved work, in a file that replaces none."""
+        if self.is_saved or not self.is_open:
+            return None
+        name = Path(self.file_name)
+        paths = (name.with_suffix(f".unsaved{number or ''}.json") for number in count())
+        await self.save(next(path for path in paths if not path.exists()))
+        return self.path
+
+    def adopt(self, blueprint: Blueprint) -> None:
+        """Go on with the wrapper file as something else has rewritten it."""
+        self.commit(Draft.of(blueprint.catalog))
+        self.saved, self._saved_draft, self._saved_entry = blueprint, self.draft, self.entry
+
+    @property
+    def is_uploaded(self) -> bool:
+        return any(source.startswith(self.scratch.name) for source in self.entry.sources)
+
+    @property
+    def file_name(self) -> str:
+        """The wrapper's, or one that would suit it."""
+        if self.path:
+            return str(self.path)
+        source = next(iter(self.entry.sources), "")
+        site = urlsplit(f"//{host_of(source)}").hostname if is_web(source) else Path(source).stem
+        is_wordy = site and not self.is_uploaded and re.search("[a-z]", site)
+        return f"{re.sub(r'[^a-z0-9]+', '-', str(site).lower()) if is_wordy else 'wrapper'}.json"
+
+    def with_secrets(self, secrets: dict[str, str]) -> Settings:
+        return replace(self.settings, secrets={**self.settings.secrets, **secrets})

@@ -1,0 +1,165 @@
+// The catalog as a tree: names, order, nesting, types, keys and rules.
+
+import { button, counted, emptyState, form, h, hueOf, icon, iconButton } from "../dom.js";
+import { act, partOf, update } from "../store.js";
+
+const TYPES = { text: "Text", integer: "Integer", decimal: "Decimal", price: "Price", date: "Date", url: "URL" };
+const ROLES = { "": "No key", identifier: "Identifier", facilitator: "Facilitator", attribute: "Attribute" };
+const HOLDERS = /** @type {const} */ ({
+  chain: ["pages", "Chain", "each next page"],
+  list: ["list", "List", ""],
+  fanout: ["link", "Fanout", "each detail page"],
+});
+/** The parts whose rules are shown. @type {Set<number>} */
+const unfolded = new Set();
+
+/** @param {Work} work */
+export function catalog(work) {
+  if (!work.parts.length) {
+    return emptyState(
+      "list",
+      "The catalog is empty",
+      "Each value that you name on the page becomes a node of this tree.",
+    );
+  }
+  const keys = "The identifier names a record. A facilitator never changes, and helps to know a record without one.";
+  return [
+    h("div", { class: "scroller tree", "data-key": "tree" }, branches(work, null)),
+    h(
+      "p",
+      { class: "advice" },
+      h("span", {}, keys),
+      button("Start over", () => act({ do: "clear" }), { class: "small" }),
+    ),
+  ];
+}
+
+/** @param {Work} work @param {number | null} parent @returns {HTMLElement} */
+function branches(work, parent) {
+  const siblings = work.parts.filter((part) => part.parent === parent);
+  const items = siblings.map((part) =>
+    h(
+      "li",
+      { "data-part": part.name || part.node },
+      part.node === "element" ? leaf(part) : holder(part, part.node),
+      unfolded.has(part.id) && details(part, siblings),
+      part.node !== "element" && branches(work, part.id),
+    ),
+  );
+  return h("ul", {}, items);
+}
+
+/** @param {Part} part */
+function nameBox(part) {
+  const box = h("input", {
+    class: "name",
+    value: part.name,
+    "aria-label": `Name of ${part.name}`,
+    spellcheck: "false",
+    "data-key": `name ${part.id}`,
+  });
+  box.addEventListener("change", () => act({ do: "rename", part: part.id, name: box.value }));
+  return box;
+}
+
+/** @param {Part} part */
+function folder(part) {
+  const isOpen = unfolded.has(part.id);
+  function toggle() {
+    if (!unfolded.delete(part.id)) unfolded.add(part.id);
+    update();
+  }
+
+  const more = { "aria-expanded": String(isOpen), "data-key": `fold ${part.id}` };
+  return iconButton(isOpen ? "up" : "down", `Rules and more for ${part.name || part.node}`, toggle, more);
+}
+
+/** @param {Part} part @param {keyof typeof HOLDERS} node */
+function holder(part, node) {
+  const [picture, word, meaning] = HOLDERS[node];
+  const label = part.name ? nameBox(part) : h("span", { class: "meaning" }, meaning);
+  return h("div", { class: "node holder" }, icon(picture), h("b", {}, word), label, folder(part));
+}
+
+/** @param {Part} part */
+function leaf(part) {
+  const accept = () => act({ do: "role", part: part.id, role: part.proposal });
+  return h(
+    "div",
+    { class: "node", "--hue": hueOf(part) },
+    h("span", { class: "dot" }),
+    h(
+      "div",
+      { class: "about" },
+      nameBox(part),
+      h(
+        "small",
+        {},
+        `${part.distinct} distinct of ${counted(part.values ?? 0, "value")}${part.repeated ? ", several a record" : ""}`,
+        part.proposal && button(`Suggested ${part.proposal}`, accept, { class: "proposal", title: "Accept this" }),
+      ),
+    ),
+    chooser(part, "type", "Type", TYPES),
+    chooser(part, "role", "Key", ROLES),
+    folder(part),
+  );
+}
+
+/** @param {Part} part @param {"type" | "role"} trait @param {string} label @param {Record<string, string>} choices */
+function chooser(part, trait, label, choices) {
+  const options = Object.entries(choices).map(([value, text]) =>
+    h("option", { value, selected: value === part[trait] }, text),
+  );
+  const isSet = part[trait] !== Object.keys(choices)[0];
+  const select = h(
+    "select",
+    { class: isSet && "set", "aria-label": `${label} of ${part.name}`, "data-key": `${trait} ${part.id}` },
+    options,
+  );
+  select.addEventListener("change", () => act({ do: trait, part: part.id, [trait]: select.value }));
+  return select;
+}
+
+/** @param {Part} part @param {Part[]} siblings */
+function details(part, siblings) {
+  const index = siblings.indexOf(part);
+  /** @param {Part | undefined} before */
+  const move = (before) => act({ do: "reorder", part: part.id, before: before?.id ?? null });
+  const rules = part.rules.map((rule, number) => h("code", {}, number > 0 && h("i", {}, "or "), rule));
+  const remove = () => act({ do: "delete", part: part.id });
+  return h(
+    "div",
+    { class: "details" },
+    rules,
+    h(
+      "div",
+      { class: "chips" },
+      button([icon("up"), "Earlier"], () => move(siblings[index - 1]), {
+        class: "small",
+        disabled: index === 0,
+        "data-key": `earlier ${part.id}`,
+      }),
+      button([icon("down"), "Later"], () => move(siblings[index + 2]), {
+        class: "small",
+        disabled: index === siblings.length - 1,
+        "data-key": `later ${part.id}`,
+      }),
+      part.node !== "chain" && button([icon("trash"), "Delete"], remove, { class: "small danger" }),
+    ),
+    part.node === "element" && nesting(part),
+  );
+}
+
+/** @param {Part} part */
+function nesting(part) {
+  /** @param {object} place */
+  const nest = (place) => act({ do: "nest", part: part.id, ...place }, "Learning…");
+  const name = h("input", { placeholder: "Name of a new list", "aria-label": "Name of a new list", required: true });
+  return h(
+    "div",
+    { class: "chips" },
+    form(() => nest({ new_list: name.value }), { class: "chips" }, name, h("button", { class: "small" }, "Nest")),
+    part.homes?.map((into) => button(`Move into ${partOf(into).name}`, () => nest({ into }), { class: "small" })),
+    part.inList && button("Move to the page", () => nest({}), { class: "small" }),
+  );
+}

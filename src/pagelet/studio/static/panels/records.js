@@ -1,0 +1,96 @@
+// The records of the result page, as the rules read them now.
+
+import { button, counted, emptyState, h, icon, iconButton, tag } from "../dom.js";
+import { glance, reveal } from "../stage/frame.js";
+import { act, partOf } from "../store.js";
+
+let choice = 1; // Among the lists that were discovered.
+
+/** @param {Work} work */
+export function records(work) {
+  if (!work.rows.length) return nothingYet(work);
+  const heads = work.columns.map(({ id, behind }) =>
+    h("th", { scope: "col", title: behind && "From the detail page" }, tag(partOf(id)), behind && icon("link")),
+  );
+  const table = h(
+    "table",
+    { class: "grid", "aria-label": "Records" },
+    h("thead", {}, h("tr", {}, h("td", {}), heads)),
+    h(
+      "tbody",
+      {},
+      work.rows.map((row, index) => line(work, row, index)),
+    ),
+  );
+  return [work.suggested && offer(work), h("div", { class: "scroller", "data-key": "table" }, table), advice(work)];
+}
+
+/** @param {Work} work @param {Row} row @param {number} index */
+function line(work, row, index) {
+  const isHere = work.page.kind === null;
+  const cells = row.cells.map((cell, column) => {
+    if (cell !== null) return h("td", { title: cell }, cell);
+    const isUnread = row.unread !== null && work.columns[column].behind;
+    const title = isUnread ? row.unread || "A run will fetch this detail page" : "No value";
+    return h("td", { class: "nothing", title }, isUnread ? "…" : "—");
+  });
+  const open = () => act({ do: "detail", url: row.link }, "Following…");
+  const head = row.link ? iconButton("link", `Open the detail page of record ${index + 1}`, open) : null;
+  return h(
+    "tr",
+    {
+      "aria-current": row.current && "true",
+      onmouseenter: isHere && (() => glance(row)),
+      onmouseleave: isHere && (() => glance(null)),
+      onclick: isHere && (() => reveal(row)),
+    },
+    h("th", { scope: "row" }, h("span", {}, index + 1), head),
+    cells,
+  );
+}
+
+/** @param {Work} work */
+function offer(work) {
+  async function another() {
+    choice = (await act({ do: "suggest", choice: choice + 1 }, "Looking…")) ? choice + 1 : 1;
+  }
+
+  return h(
+    "div",
+    { class: "offer" },
+    h("b", {}, `Found ${counted(work.rows.length, "record")} with ${counted(work.columns.length, "field")}`),
+    h("p", {}, "Keep them, or click a value on the page to choose your own."),
+    h(
+      "div",
+      { class: "chips" },
+      button("Keep these fields", () => act({ do: "keep" }), { class: "primary small" }),
+      button("Try another list", another, { class: "small" }),
+    ),
+  );
+}
+
+/** @param {Work} work */
+function advice(work) {
+  if (work.suggested) return null;
+  const hasDetails = work.parts.some((part) => part.node === "fanout");
+  let text = "Click a wrong match to reject it, or a missed value to add it.";
+  if (work.page.kind !== null) text = "Click the values that only this page has. They join the record that links here.";
+  else if (!hasDetails) text += " For more fields, click a result's link and follow it.";
+  return h("p", { class: "advice" }, icon("pointer"), text);
+}
+
+/** @param {Work} work */
+function nothingYet(work) {
+  if (work.asksLogin) {
+    const advice = "Type into the page's form and press its button. The password is never written to the wrapper.";
+    return emptyState("lock", "This page has a login", advice);
+  }
+  if (work.columns.length) {
+    const clear = button("Start over", () => act({ do: "clear" }));
+    const advice = "Search again, or click a value to add it to its field. If this is another site, start over.";
+    return emptyState("search", "The fields match nothing here", advice, clear);
+  }
+  const advice =
+    "If the page has a search form, fill it in and send it. Then click any value that you want, and name it.";
+  return emptyState("pointer", "Click a value to begin", advice);
+}

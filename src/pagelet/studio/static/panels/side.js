@@ -1,0 +1,27 @@
+// The panel beside the page.
+
+import { byId, fill, h } from "../dom.js";
+import { route } from "../store.js";
+import { catalog } from "./catalog.js";
+import { doubts } from "./doubts.js";
+import { records } from "./records.js";
+
+/** @param {Work} work */
+export function drawSide(work) {
+  const fields = work.parts.filter((part) => part.node === "element");
+  const tabs = [
+    { name: "records", label: "Records", count: work.rows.length, draw: records },
+    { name: "catalog", label: "Catalog", count: fields.length, draw: catalog },
+    { name: "doubts", label: "Doubts", count: work.doubts.length, draw: doubts },
+  ];
+  const current = tabs.find(({ name }) => name === route().tab) ?? tabs[0];
+  const links = tabs.map(({ name, label, count }) =>
+    h(
+      "a",
+      { href: `#teach/${name}`, "data-key": `tab ${name}`, "aria-current": name === current.name && "page" },
+      label,
+      count > 0 && h("span", { class: name === "doubts" ? "count warning" : "count" }, count),
+    ),
+  );
+  fill(byId("side"), h("nav", { class: "tabs", "aria-label": "Side panel" }, links), current.draw(work));
+}

@@ -1,0 +1,2 @@
+/** @param {boolean} _ */
+export function drawWatch(_) {}

@@ -1,0 +1,205 @@
+// The frame that shows the page. No script runs in it: all its listeners are ours, and live out here.
+
+import { byId } from "../dom.js";
+import { act, update, view } from "../store.js";
+import { ENTERABLE, senderAt, submit } from "./forms.js";
+import { Lights } from "./lights.js";
+import { closeMenu, openMenu, placeMenu } from "./menu.js";
+import { offsetOf, Sheet } from "./sheet.js";
+import { drawBars } from "./toolbar.js";
+
+const NARROWEST_LAYOUT = 1000; // In a narrower frame the page is scaled, so that it keeps its desktop look.
+const PRESSABLE = "a, button, input, [role=button], [role=link]";
+const frame = /** @type {HTMLIFrameElement} */ (byId("frame"));
+const viewport = byId("viewport");
+
+/** @type {Lights | null} */
+let lights = null;
+/** Where the keyboard is. @type {Node | null} */
+let cursor = null;
+/** A record to show once its page has loaded. @type {Stretch | null} */
+let awaited = null;
+/** @type {(event: KeyboardEvent) => void} */
+let passKey = () => {};
+let shownPage = -1;
+let isPointing = false; // At the link to the next page.
+let scale = 1;
+
+/** @param {Work} work */
+export function drawStage(work) {
+  drawBars(work, { isPointing, startPointing, stopPointing, showNext });
+  if (work.page.number === shownPage) return lights?.draw(work);
+  shownPage = work.page.number;
+  closeMenu();
+  [lights, cursor] = [null, null];
+  viewport.setAttribute("aria-busy", "true");
+  frame.contentWindow?.location.replace(new URL(`pages/${shownPage}`, location.href)); // Back must not turn pages.
+  attachWhenParsed(shownPage);
+}
+
+/** The load event would also wait for the slowest image. @param {number} number */
+function attachWhenParsed(number) {
+  const page = frame.contentDocument;
+  if (number !== shownPage) return;
+  const isParsed = page?.URL.endsWith(`/pages/${number}`) && page.readyState !== "loading";
+  if (page && isParsed) attach(page);
+  else requestAnimationFrame(() => attachWhenParsed(number));
+}
+
+/** @param {Document} page */
+function attach(page) {
+  lights = new Lights(new Sheet(page));
+  page.addEventListener("mousemove", onMove);
+  page.addEventListener("mouseleave", () => lights?.mark("hover"));
+  page.addEventListener("click", onClick, true);
+  page.addEventListener("keydown", onKey);
+  for (const type of ["auxclick", "dragstart", "submit"])
+    page.addEventListener(type, (event) => event.preventDefault());
+  page.addEventListener("scroll", (event) => (event.target === page ? placeMenu() : redrawSoon()), true);
+  page.addEventListener("load", redrawSoon, true);
+  page.fonts.addEventListener("loadingdone", redrawSoon);
+  for (const link of page.querySelectorAll("a")) link.draggable = false;
+  redraw();
+  viewport.removeAttribute("aria-busy");
+  if (awaited) reveal(awaited);
+}
+
+let redrawing = 0;
+
+function redrawSoon() {
+  cancelAnimationFrame(redrawing);
+  redrawing = requestAnimationFrame(redraw);
+}
+
+function redraw() {
+  if (view?.work?.page.number === shownPage) lights?.draw(view.work);
+  placeMenu();
+}
+
+/** @param {MouseEvent} event */
+function onMove(event) {
+  const element = /** @type {Element} */ (event.target);
+  if (isPointing) return lights?.mark("hover", element.closest(PRESSABLE));
+  const node = event.buttons || element.closest(ENTERABLE) ? null : lights?.sheet.nodeAt(event.clientX, event.clientY);
+  lights?.mark("hover", node && !senderAt(element) ? lights.sheet.likeliest(node)?.shape : null);
+}
+
+/** @param {MouseEvent} event */
+function onClick(event) {
+  const element = /** @type {Element} */ (event.target);
+  if (!isPointing && element.closest(`${ENTERABLE}, label:has(input), summary`)) return closeMenu();
+  event.preventDefault();
+  closeMenu();
+  const sender = senderAt(element);
+  if (isPointing) return pointAt(element);
+  if (sender) return submit(sender);
+  const selected = lights?.sheet.selected();
+  const isByKey = event.detail === 0; // Enter on a link.
+  const point = isByKey ? undefined : new DOMPoint(event.clientX, event.clientY);
+  const node = point ? lights?.sheet.nodeAt(point.x, point.y) : (lights?.sheet.runsOf(element)[0] ?? element);
+  const first = selected && lights?.sheet.nodes.get(selected.spot.at);
+  if (first) choose(first, point, selected);
+  else if (node) choose(node, point);
+}
+
+/** @param {Node} node @param {DOMPoint} [point] @param {Target} [selected] */
+function choose(node, point, selected) {
+  if (!lights) return;
+  const { sheet } = lights;
+  const isText = sheet.runs.has(node);
+  const { rungs, likeliest } = isText ? sheet.ladder(node) : { rungs: [], likeliest: 0 };
+  const texts = selected ? [selected, ...rungs] : rungs;
+  const rung = selected ? 0 : likeliest;
+  const addresses = sheet.addresses(node);
+  const target = texts[rung] ?? addresses[0];
+  const element = /** @type {Element} */ (isText ? node.parentElement : node);
+  cursor = node;
+  lights.mark("hover");
+  const matches = selected ? [] : lights.at(node, point).slice(0, 2);
+  if (target) openMenu({ lights, element, rungs: texts, rung, addresses, target, matches, locate });
+}
+
+/** @param {KeyboardEvent} event */
+function onKey(event) {
+  const element = /** @type {Element} */ (event.target);
+  const isPlain = !event.ctrlKey && !event.metaKey && !event.altKey;
+  const step = /** @type {1 | -1 | undefined} */ ({ ArrowRight: 1, ArrowLeft: -1 }[event.key]);
+  if (element.matches(ENTERABLE)) {
+    if (event.key !== "Enter" || !isPlain || element.matches("textarea")) return passKey(event);
+    submit(element);
+  } else if (step && isPlain) {
+    moveCursor(step);
+  } else if (event.key === "Enter" && isPlain && cursor && !element.matches(PRESSABLE)) {
+    if (isPointing) pointAt(/** @type {Element} */ (cursor.parentElement));
+    else choose(cursor);
+  } else if (event.key === "Delete" && cursor) {
+    const [match] = lights?.at(cursor) ?? [];
+    if (match) act({ do: "reject", part: match.part, at: match.at }, "Learning…");
+  } else return passKey(event);
+  event.preventDefault();
+}
+
+/** @param {1 | -1} step */
+function moveCursor(step) {
+  if (!lights) return;
+  /** @type {HTMLElement | null} */ (lights.sheet.page.activeElement)?.blur();
+  cursor = lights.sheet.neighbour(cursor, step);
+  cursor?.parentElement?.scrollIntoView({ block: "nearest" });
+  lights.mark("hover", cursor && lights.sheet.likeliest(cursor)?.shape);
+}
+
+/** @param {Range | Element} shape */
+function locate(shape) {
+  const [box, origin] = [shape.getBoundingClientRect(), frame.getBoundingClientRect()];
+  return new DOMRect(origin.x + box.x * scale, origin.y + box.y * scale, box.width * scale, box.height * scale);
+}
+
+function startPointing() {
+  isPointing = true;
+  showNext();
+  update();
+}
+
+export function stopPointing() {
+  if (!isPointing) return;
+  isPointing = false;
+  update();
+}
+
+/** @param {Element} element */
+function pointAt(element) {
+  const control = element.closest(PRESSABLE) ?? element;
+  isPointing = false;
+  act({ do: "next", at: offsetOf(control) }, "Trying that link…");
+}
+
+function showNext() {
+  const control = view.work && lights?.nextControls(view.work).at(-1);
+  control?.scrollIntoView({ block: "center" });
+}
+
+/** Outlines a record of the shown page. @param {Stretch | null} stretch */
+export function glance(stretch) {
+  lights?.mark("hover", stretch);
+}
+
+/** Scrolls to a record. @param {Stretch} stretch */
+export function reveal(stretch) {
+  awaited = lights ? null : stretch;
+  const node = lights?.sheet.nodesIn(stretch)[0];
+  const element = /** @type {Element | undefined} */ (node && lights?.sheet.runs.has(node) ? node.parentElement : node);
+  element?.scrollIntoView({ block: "center" });
+  lights?.mark("chosen", stretch);
+}
+
+/** @param {(event: KeyboardEvent) => void} listener Gets the keys that mean nothing to the page. */
+export function onKeyInFrame(listener) {
+  passKey = listener;
+}
+
+new ResizeObserver(() => {
+  if (!viewport.clientWidth) return;
+  scale = Math.max(0.6, Math.min(1, viewport.clientWidth / NARROWEST_LAYOUT));
+  viewport.style.setProperty("--scale", String(scale));
+  redrawSoon();
+}).observe(viewport);

@@ -1,0 +1,140 @@
+// The colours over the page. They are in a shadow tree inside the frame, so they scroll with it and escape its styles.
+
+import { hueOf } from "../dom.js";
+import { partOf } from "../store.js";
+import { covers } from "./sheet.js";
+
+/** @import { Sheet } from "./sheet.js" */
+
+const MOST_LIGHTS = 3000;
+const STYLE = `
+  div div { position: absolute; box-sizing: border-box; border-radius: 4px; --ink: oklch(0.56 0.19 var(--hue)) }
+  .item { border: 1.5px solid oklch(0.6 0.17 277 / 0.55); border-radius: 8px }
+  .item.suggested { border-style: dashed; border-color: oklch(0.55 0.2 277 / 0.85) }
+  .value { background: oklch(0.7 0.18 var(--hue) / 0.2); box-shadow: 0 0 0 1px oklch(0.6 0.18 var(--hue) / 0.55) }
+  .value.suggested { background: oklch(0.7 0.18 var(--hue) / 0.13); box-shadow: none }
+  .value.picked { box-shadow: 0 0 0 2px var(--ink) }
+  .address { border: 2px solid var(--ink) }
+  .fanout { border-bottom: 2px dotted oklch(0.5 0.2 277); border-radius: 0 }
+  .next { border: 2px solid oklch(0.55 0.14 160); --ink: oklch(0.5 0.13 160) }
+  .hover { box-shadow: 0 0 0 2px oklch(0.55 0.22 277 / 0.75); background: oklch(0.6 0.2 277 / 0.07) }
+  .chosen { box-shadow: 0 0 0 2px oklch(0.51 0.23 277), 0 0 0 6px oklch(0.6 0.2 277 / 0.25) }
+  [data-label]::after {
+    content: attr(data-label); position: absolute; bottom: 100%; right: -2px; margin-bottom: 1px; padding: 0 5px;
+    font: 600 11px/15px system-ui, sans-serif; color: white; background: var(--ink); border-radius: 4px; white-space: pre;
+  }`;
+
+/** A box for each line of a text. @param {Range | Element} shape */
+function boxesOf(shape) {
+  /** @type {DOMRect[]} */
+  const lines = [];
+  const isText = "startContainer" in shape;
+  for (const box of isText ? shape.getClientRects() : [shape.getBoundingClientRect()]) {
+    if (box.width < 1 || box.height < 1) continue;
+    const last = lines.at(-1);
+    const middle = box.top + box.height / 2;
+    if (last && last.top < middle && middle < last.bottom) lines[lines.length - 1] = union([last, box]);
+    else lines.push(box);
+  }
+  return lines;
+}
+
+/** @param {DOMRect[]} boxes */
+function union(boxes) {
+  const [left, top] = [Math.min(...boxes.map((box) => box.left)), Math.min(...boxes.map((box) => box.top))];
+  const [right, bottom] = [Math.max(...boxes.map((box) => box.right)), Math.max(...boxes.map((box) => box.bottom))];
+  return new DOMRect(left, top, right - left, bottom - top);
+}
+
+export class Lights {
+  /** @param {Sheet} sheet */
+  constructor(sheet) {
+    this.sheet = sheet;
+    const { page } = sheet;
+    this.host = page.createElement("pagelet-lights");
+    this.host.style.cssText = "all:initial;position:absolute;top:0;left:0;z-index:2147483647;pointer-events:none";
+    const style = Object.assign(page.createElement("style"), { textContent: STYLE });
+    this.layers = {
+      work: page.createElement("div"),
+      hover: page.createElement("div"),
+      chosen: page.createElement("div"),
+    };
+    this.host.attachShadow({ mode: "open" }).append(style, ...Object.values(this.layers));
+    page.documentElement.append(this.host);
+    /** @type {{ light: Light, shape: Range | Element }[]} */
+    this.lit = [];
+  }
+
+  /** @param {Work} work */
+  draw(work) {
+    const state = work.suggested ? " suggested" : "";
+    this.lit = work.lights.slice(0, MOST_LIGHTS).flatMap((light) => {
+      const shape = this.sheet.shapeOf(light);
+      return shape ? [{ light, shape }] : [];
+    });
+    const items = work.items.flatMap((item) => this.boxes(this.outlineOf(item), `item${state}`, 3));
+    const values = this.lit.flatMap(({ light, shape }) => {
+      const part = partOf(light.part);
+      const look = part.node === "fanout" ? "fanout" : light.last === null ? "address" : "value";
+      const boxes = this.boxes(boxesOf(shape), `${look}${state}${light.picked ? " picked" : ""}`, 1);
+      for (const box of boxes) {
+        box.style.setProperty("--hue", String(hueOf(part)));
+        box.dataset.field = part.name;
+      }
+      return boxes;
+    });
+    const next = this.nextControls(work).flatMap((control) => this.boxes(boxesOf(control), "next", 3));
+    if (next.length) next[next.length - 1].dataset.label = "next page";
+    this.layers.work.replaceChildren(...items, ...values, ...next);
+  }
+
+  /** @param {Work} work */
+  nextControls({ next }) {
+    const byPath = next?.path ? [this.sheet.page.querySelector(next.path)] : [];
+    const found = [...(next?.tags ?? []).map((at) => this.sheet.nodes.get(at)), ...byPath];
+    return /** @type {Element[]} */ (found.filter(Boolean));
+  }
+
+  /** @param {"hover" | "chosen"} layer @param {Range | Element | Stretch | null} [what] */
+  mark(layer, what) {
+    const boxes = !what ? [] : "getClientRects" in what ? boxesOf(what) : this.outlineOf(what);
+    this.layers[layer].replaceChildren(...this.boxes(boxes, layer, 2));
+  }
+
+  /** The box around a record. @param {Stretch} stretch */
+  outlineOf(stretch) {
+    /** @type {Node[]} */
+    const tops = [];
+    for (const node of this.sheet.nodesIn(stretch)) if (!tops.at(-1)?.contains(node)) tops.push(node);
+    const shapes = tops.map((node) =>
+      this.sheet.runs.has(node) ? this.sheet.range([node]) : /** @type {Element} */ (node),
+    );
+    const boxes = shapes.flatMap(boxesOf);
+    return boxes.length ? [union(boxes)] : [];
+  }
+
+  /** The fields' matches on a node, the smallest first. @param {Node} node @param {DOMPoint} [point] */
+  at(node, point) {
+    const found = this.lit.filter(({ light, shape }) => {
+      if (partOf(light.part)?.node !== "element") return false;
+      if (!("startContainer" in shape)) return shape.contains(node);
+      return point ? boxesOf(shape).some((box) => covers(box, point.x, point.y)) : shape.intersectsNode(node);
+    });
+    /** @param {Light} light */
+    const size = (light) => (light.last === null ? Number.MAX_SAFE_INTEGER : light.text.length);
+    return found.map(({ light }) => light).sort((one, other) => size(one) - size(other));
+  }
+
+  /** @param {DOMRect[]} places @param {string} className @param {number} margin */
+  boxes(places, className, margin) {
+    const origin = this.host.getBoundingClientRect();
+    return places.map(({ left, top, width, height }) => {
+      const box = Object.assign(this.sheet.page.createElement("div"), { className });
+      box.style.left = `${left - origin.left - margin}px`;
+      box.style.top = `${top - origin.top - margin}px`;
+      box.style.width = `${width + 2 * margin}px`;
+      box.style.height = `${height + 2 * margin}px`;
+      return box;
+    });
+  }
+}

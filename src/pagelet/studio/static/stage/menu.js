@@ -1,0 +1,217 @@
+// What can be done with the value that was clicked.
+
+import { button, byId, fill, form, h, hueOf, icon, iconButton, tag } from "../dom.js";
+import { act, complain, partOf, send, view } from "../store.js";
+import { nameFor } from "./naming.js";
+
+/** @import { Lights } from "./lights.js" */
+
+/**
+ * @typedef {object} Choice
+ * @property {Lights} lights
+ * @property {Element} element Holds what was clicked.
+ * @property {Target[]} rungs Ever wider texts.
+ * @property {number} rung
+ * @property {Target[]} addresses
+ * @property {Target} target
+ * @property {Light[]} matches
+ * @property {(shape: Range | Element) => DOMRect} locate Gives a shape's box in the studio's own window.
+ */
+
+const KINDS = { text: "Text", link: "Link", image: "Image" };
+const GAP = 10;
+const menu = byId("menu");
+/** @type {Choice | null} */
+let open = null;
+
+export function closeMenu() {
+  if (menu.contains(document.activeElement)) byId("frame").focus();
+  open?.lights.mark("chosen");
+  open = null;
+  menu.hidden = true;
+}
+
+/** @param {Choice} choice */
+export async function openMenu(choice) {
+  open = choice;
+  choice.lights.mark("chosen", choice.target.shape);
+  try {
+    const look = await send({ do: "look", spot: choice.target.spot });
+    if (open === choice && view.work) draw(choice, look, view.work);
+  } catch (error) {
+    closeMenu();
+    complain(/** @type {Error} */ (error).message);
+  }
+}
+
+export function placeMenu() {
+  if (!open || menu.hidden) return;
+  const box = open.locate(open.target.shape);
+  const [width, height] = [menu.offsetWidth, menu.offsetHeight];
+  const below = box.bottom + GAP;
+  const top = below + height < innerHeight - GAP ? below : box.top - GAP - height;
+  menu.style.left = `${Math.max(GAP, Math.min(box.left, innerWidth - width - GAP))}px`;
+  menu.style.top = `${Math.max(GAP, Math.min(top, innerHeight - height - GAP))}px`;
+}
+
+/** The menu stays if the action fails, so that a name can be corrected. @param {Action} action */
+async function run(action, doing = "Learning…") {
+  const choice = open;
+  menu.inert = true;
+  const isDone = await act(action, doing);
+  menu.inert = false;
+  if (!isDone) return menu.querySelector("input")?.focus();
+  choice?.lights.sheet.page.getSelection()?.removeAllRanges();
+  if (open === choice) closeMenu();
+  byId("frame").focus();
+}
+
+/** @param {Choice} choice @param {Look} look @param {Work} work */
+function draw(choice, look, work) {
+  const taken = work.suggested ? [] : work.parts.map((part) => part.name);
+  const offered = nameFor(choice.element, choice.target.spot.kind, taken);
+  const name = h("input", { value: offered, "aria-label": "Field name", required: true, spellcheck: "false" });
+  const alike = h("input", { type: "checkbox" });
+  const once = h("input", { type: "checkbox", checked: look.once });
+  const picked = () => ({ spot: choice.target.spot, all_alike: alike.checked });
+  name.addEventListener("keydown", (event) => {
+    const step = { ArrowUp: 1, ArrowDown: -1 }[event.key];
+    if (step) widen(choice, step);
+  });
+  fill(
+    menu,
+    h("div", { class: "kinds" }, kinds(choice), widths(choice)),
+    h("blockquote", {}, look.value),
+    form(
+      () => run({ do: "name", name: name.value, once: once.checked, ...picked() }),
+      { class: "naming" },
+      name,
+      h("button", { class: "primary" }, "Add field"),
+    ),
+    look.alike > 1 && h("label", { class: "tick" }, alike, `All ${look.alike} like it, as a list`),
+    look.once !== null && h("label", { class: "tick" }, once, "It appears once on a page, not in each result"),
+    existingFields(choice, look, picked),
+    choice.matches.map(rejections),
+    commands(choice, look, work),
+  );
+  menu.hidden = false;
+  placeMenu();
+  name.focus();
+  name.select();
+}
+
+/** @param {Choice} choice @param {number} step */
+function widen(choice, step) {
+  const target = choice.rungs[choice.rung + step];
+  if (target && choice.target.spot.kind === "text") openMenu({ ...choice, rung: choice.rung + step, target });
+}
+
+/** @param {Choice} choice */
+function kinds(choice) {
+  const targets = [...choice.rungs.slice(choice.rung, choice.rung + 1), ...choice.addresses];
+  const buttons = targets.map((target) =>
+    button(KINDS[target.spot.kind], () => openMenu({ ...choice, target }), {
+      "aria-pressed": String(target === choice.target),
+    }),
+  );
+  return h("div", { class: "segments" }, buttons);
+}
+
+/** @param {Choice} choice */
+function widths(choice) {
+  if (choice.target.spot.kind !== "text") return null;
+  return h(
+    "div",
+    {},
+    iconButton("down", "Take less text", () => widen(choice, -1), { disabled: choice.rung === 0 }),
+    iconButton("up", "Take more text", () => widen(choice, 1), { disabled: choice.rung === choice.rungs.length - 1 }),
+  );
+}
+
+/** @param {Choice} choice @param {Look} look @param {() => object} picked */
+function existingFields(choice, look, picked) {
+  const isItsMatch = (/** @type {number} */ id) =>
+    choice.matches.some((one) => one.part === id && one.text === look.value);
+  const fields = look.fields.filter(({ id }) => !isItsMatch(id)).sort((one, other) => +one.filled - +other.filled);
+  const section = h("section", {});
+  /** @param {number} part @param {string} how */
+  const add = (part, how) => run({ do: "add", part, how, ...picked() });
+
+  /** @param {Part} part */
+  function askHow(part) {
+    fill(
+      section,
+      h("h3", {}, "This record has a ", tag(part), " already"),
+      button("Use this one instead", () => add(part.id, "instead"), { class: "command" }),
+      button("Keep both, as a list", () => add(part.id, "also"), { class: "command" }),
+      button("This is in another record", () => add(part.id, "apart"), { class: "command" }),
+    );
+    section.querySelector("button")?.focus();
+    placeMenu();
+  }
+
+  const chips = fields.map(({ id, filled }) =>
+    button(partOf(id).name, () => (filled ? askHow(partOf(id)) : add(id, "instead")), {
+      class: filled ? "tag faint" : "tag",
+      "--hue": hueOf(partOf(id)),
+    }),
+  );
+  fill(section, h("h3", {}, "Or it is a value of"), h("div", { class: "chips" }, chips));
+  return fields.length > 0 && section;
+}
+
+/** @param {Light} light */
+function rejections({ part, at }) {
+  return h(
+    "section",
+    {},
+    h("h3", {}, "Matched as ", tag(partOf(part))),
+    h(
+      "div",
+      { class: "chips" },
+      button([icon("close"), "Wrong match"], () => run({ do: "reject", part, at }), { class: "small" }),
+      button("This record has none", () => run({ do: "reject", part, at, absent: true }), { class: "small" }),
+    ),
+  );
+}
+
+/** @param {Choice} choice @param {Look} look @param {Work} work */
+function commands({ addresses, target, element }, look, work) {
+  const link = addresses.find(({ spot }) => spot.kind === "link")?.spot;
+  const { at } = target.spot;
+  const inItem = work.items.some(({ start, end }) => start <= at && at < end);
+  const isFirstPage = work.page.kind === null;
+  const cover = coverAround(element);
+  /** @param {Parameters<typeof icon>[0]} picture @param {string} label @param {() => unknown} action */
+  const command = (picture, label, action) => button([icon(picture), label], action, { class: "command" });
+  const offered = [
+    link &&
+      (inItem || !isFirstPage || !look.once || look.fields.length > 0) &&
+      command("link", "Follow the link to its detail page", () => run({ do: "follow", spot: link }, "Following…")),
+    link &&
+      !look.inRecord &&
+      isFirstPage &&
+      command("globe", "Start from this link", () => run({ do: "go", spot: link }, "Opening…")),
+    link && !inItem && command("pages", "This leads to the next page", () => run({ do: "next", at: link.at })),
+    inItem && command("close", "This is not a record", () => run({ do: "dismiss", at })),
+    cover &&
+      command("close", "Hide this box", () => {
+        cover.remove();
+        closeMenu();
+      }),
+  ];
+  return offered.some(Boolean) && h("section", { class: "commands" }, offered);
+}
+
+/** A cookie notice or the like, which only a script would close. @param {Element} element */
+function coverAround(element) {
+  let cover = null;
+  for (let one = element; one.parentElement && !one.matches("body"); one = one.parentElement) {
+    if (getComputedStyle(one).position === "fixed") cover = one;
+  }
+  return cover;
+}
+
+addEventListener("pointerdown", (event) => {
+  if (!(/** @type {Element} */ (event.target).closest("#menu, #toast"))) closeMenu();
+});

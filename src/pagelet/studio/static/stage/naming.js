@@ -1,0 +1,51 @@
+// A name to offer for a new field, from what the page itself calls the value.
+
+const MEANINGLESS = /\d|^(col|row|text|item|value|cell|inner|wrap|content|link|field|data|mw|odd|even|bold|small)$/;
+const LONGEST_LABEL = 30;
+
+/** @param {string | null | undefined} text */
+function asName(text) {
+  const words = (text ?? "").toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+  const name = words.join("_");
+  return name.length <= LONGEST_LABEL && /\p{L}/u.test(name) ? name : "";
+}
+
+/** @param {Element} element */
+function byLabel(element) {
+  for (const holder of [element, element.parentElement, element.closest("td, dd")]) {
+    const before = holder?.previousElementSibling;
+    const isRowHead = before?.matches("th") && before.parentElement?.childElementCount === 2;
+    if (before?.matches("dt, label") || isRowHead || /[:：]\s*$/.test(before?.textContent ?? "")) {
+      return asName(before?.textContent);
+    }
+  }
+  return "";
+}
+
+/** @param {Element} element */
+function byColumn(element) {
+  const cell = /** @type {HTMLTableCellElement | null} */ (element.closest("td, th"));
+  const head = cell?.closest("table")?.rows[0].cells[cell.cellIndex];
+  return head && head !== cell && head.matches("th")
+    ? asName((head.querySelector("a:not(:empty)") ?? head).textContent)
+    : "";
+}
+
+/** @param {Element} element */
+function byMarkup(element) {
+  if (element.closest("h1, h2, h3, h4")) return "title";
+  for (const holder of [element, element.parentElement]) {
+    const words = [...(holder?.classList ?? [])].map((name) => name.split(/[-_]+/).at(-1) ?? "");
+    const word = holder?.getAttribute("itemprop") ?? words.find((one) => one.length > 2 && !MEANINGLESS.test(one));
+    if (word) return asName(word);
+  }
+  return "";
+}
+
+/** @param {Element} element @param {Spot["kind"]} kind @param {string[]} taken */
+export function nameFor(element, kind, taken) {
+  const stem = kind === "text" ? byLabel(element) || byColumn(element) || byMarkup(element) || "text" : kind;
+  let name = stem;
+  for (let number = 2; taken.includes(name); number += 1) name = `${stem}_${number}`;
+  return name;
+}

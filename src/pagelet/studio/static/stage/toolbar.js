@@ -1,0 +1,100 @@
+// Above the page: where it is, and the way in. Below: its neighbours, and the link to the next page.
+
+import { button, byId, fill, form, h, icon, iconButton } from "../dom.js";
+import { chooseFiles } from "../start.js";
+import { act, view } from "../store.js";
+
+/** @typedef {{ isPointing: boolean, startPointing(): void, stopPointing(): void, showNext(): void }} Pointer */
+
+/** @param {number} page */
+const show = (page) => act({ do: "show", page }, "Fetching its detail pages…");
+
+/** @param {Work} work @param {Pointer} pointer */
+export function drawBars(work, pointer) {
+  const address = h("input", {
+    value: work.page.url,
+    "aria-label": "Address",
+    spellcheck: "false",
+    "data-key": "address",
+  });
+  /** @param {string} source @param {boolean} browser */
+  const open = (source, browser) => act({ do: "open", source, browser }, "Opening the page…");
+  const scripts = button("Scripts", () => open(view.source, !view.browser), {
+    class: "quiet small",
+    title: "Fetch the pages with a browser that runs their scripts",
+    "aria-pressed": String(view.browser),
+  });
+  const isDetail = work.page.kind !== null;
+  fill(
+    byId("toolbar"),
+    isDetail && button([icon("left"), "Results"], () => show(work.home), { class: "small" }),
+    form(() => open(address.value, view.browser), { class: "address" }, icon("globe"), address, !isDetail && wayIn()),
+    /^https?:/.test(view.source) && scripts,
+    iconButton("file", "Open saved pages", () => chooseFiles(false)),
+  );
+  fill(byId("footing"), pointer.isPointing ? pointing(work, pointer) : [pager(work), nextLink(work, pointer)]);
+  byId("footing").classList.toggle("asking", pointer.isPointing);
+}
+
+function wayIn() {
+  /** @param {Child} label @param {string} undoing @param {string | null} name */
+  const chip = (label, undoing, name) =>
+    h(
+      "span",
+      { class: "chip" },
+      label,
+      iconButton("close", undoing, () => act({ do: "unfill", name }, "Opening the page…")),
+    );
+  return [
+    view.user !== null && chip([icon("lock"), view.user || "logged in"], "Forget the login", null),
+    Object.entries(view.fill).map(([name, value]) => chip(`${name} = ${value}`, `Leave ${name} alone`, name)),
+  ];
+}
+
+/** @param {Work} work */
+function pager({ page, siblings }) {
+  const index = siblings.indexOf(page.number);
+  const noun = page.kind === null ? "Sample page" : "Detail page";
+  const [before, after] = [siblings[index - 1], siblings[index + 1]];
+  return h(
+    "div",
+    { class: "turning" },
+    iconButton("left", "Previous sample", () => show(before), { disabled: before === undefined, "data-key": "before" }),
+    index < 0 ? "An earlier page" : `${noun} ${index + 1} of ${siblings.length}`,
+    iconButton("right", "Next sample", () => show(after), { disabled: after === undefined, "data-key": "after" }),
+  );
+}
+
+/** @param {Work} work @param {Pointer} pointer */
+function nextLink({ next, items }, pointer) {
+  if (!items.length) return null;
+  const isFound = next !== null && next.url !== null;
+  const found = button([icon("check"), "Next page found"], pointer.showNext, {
+    class: "quiet small good",
+    title: next?.url,
+  });
+  return h(
+    "div",
+    { class: "turning" },
+    isFound ? found : "No next page",
+    button(isFound ? "Correct it" : "Point at it", pointer.startPointing, { class: "small", "data-key": "point" }),
+  );
+}
+
+/** @param {Work} work @param {Pointer} pointer */
+function pointing({ next }, pointer) {
+  function none() {
+    pointer.stopPointing();
+    act({ do: "next" });
+  }
+
+  return [
+    h("div", { class: "turning" }, icon("pointer"), "Click the link or button that leads to the next page."),
+    h(
+      "div",
+      { class: "turning" },
+      next && button("There is none", none, { class: "small" }),
+      button("Cancel", pointer.stopPointing, { class: "small", "data-key": "point" }),
+    ),
+  ];
+}

@@ -1,0 +1,164 @@
+// What the server sends and takes. Offsets count bytes in the page's source.
+
+type Action = { do: string } & Record<string, unknown>;
+type Child = Node | string | number | null | undefined | false | Child[];
+
+interface Spot {
+  kind: "text" | "link" | "image";
+  at: number;
+  last?: number;
+  selected?: string;
+}
+
+/** Something on the page that could be a value. */
+interface Target {
+  spot: Spot;
+  shape: Range | Element;
+}
+
+interface Look {
+  value: string;
+  alike: number;
+  inRecord: boolean;
+  once: boolean | null;
+  fields: { id: number; filled: boolean }[];
+}
+
+interface Stretch {
+  start: number;
+  end: number;
+}
+
+interface Part {
+  id: number;
+  parent: number | null;
+  name: string;
+  node: "element" | "list" | "fanout" | "chain";
+  rules: string[];
+  colour?: number;
+  repeated?: boolean;
+  type?: string;
+  role?: string;
+  proposal?: string;
+  values?: number;
+  distinct?: number;
+  homes?: number[];
+  inList?: boolean;
+}
+
+/** A match. With no `last`, it was read from the element whose tag is at `first`. */
+interface Light {
+  part: number;
+  at: number;
+  first: number;
+  last: number | null;
+  text: string;
+  picked: boolean;
+}
+
+interface Row extends Stretch {
+  cells: (string | null)[];
+  link: string | null;
+  unread: string | null;
+  current: boolean;
+}
+
+interface Doubt extends Stretch {
+  part: number;
+  index: number;
+  page: number;
+  near: string | null;
+  ofRecord: boolean;
+  readings: (string | null)[];
+}
+
+interface Work {
+  page: { number: number; url: string; kind: number | null };
+  asksLogin: boolean;
+  results: number[];
+  home: number;
+  siblings: number[];
+  suggested: boolean;
+  parts: Part[];
+  lights: Light[];
+  items: (Stretch & { part: number })[];
+  columns: { id: number; behind: boolean }[];
+  rows: Row[];
+  next: { how: string; url: string | null; tags: number[]; path: string | null } | null;
+  doubts: Doubt[];
+}
+
+interface Run {
+  state: "running" | "complete" | "partial" | "stopped" | "failed";
+  records: number;
+  total: number | null;
+  pages: number;
+  seconds: number;
+  reasons: string[];
+  notes: string[];
+  names: string[];
+  rows: (string | null)[][];
+}
+
+interface View {
+  source: string;
+  browser: boolean;
+  fill: Record<string, string>;
+  user: string | null;
+  trouble: string | null;
+  file: string;
+  hasFile: boolean;
+  saved: boolean;
+  canUndo: boolean;
+  canRedo: boolean;
+  formats: string[];
+  command: string;
+  run: Run | null;
+  work: Work | null;
+}
+
+type ChangeKind = "insert" | "update" | "delete";
+
+interface StoredRun {
+  number: number;
+  started: string;
+  status: "complete" | "partial" | "failed";
+  records: number;
+  insert: number;
+  update: number;
+  delete: number;
+  isFirst: boolean;
+  repaired: boolean;
+  summary: string;
+  remarks: string[];
+}
+
+type Piece = [text: string, changed: boolean];
+
+interface Change {
+  kind: ChangeKind;
+  title: string;
+  thread: number | null;
+  fields: { name: string; old: Piece[]; new: Piece[] }[];
+}
+
+interface Runs {
+  name: string;
+  command: string;
+  runs: StoredRun[];
+}
+
+interface Moment {
+  run: StoredRun;
+  change: Change;
+}
+
+interface Health {
+  ok: boolean;
+  summary: string;
+  findings: string[];
+}
+
+interface Repair {
+  fields: { name: string; oldRules: string[]; newRules: string[]; before: string[]; after: string[] }[];
+}

@@ -1,0 +1,228 @@
+"""The session as the browser draws it. `static/types.d.ts` describes the same shapes."""
+
+import shlex
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from pagelet.errors import PageletError
+from pagelet.formats import FORMATS
+from pagelet.formats.reports.wording import flat
+from pagelet.page import Page
+from pagelet.page.outline import Outline
+from pagelet.page.text import read_text, squeeze
+from pagelet.rules import Hit, Span
+from pagelet.studio.arranging import dotted, homes
+from pagelet.studio.draft import Draft, Part
+from pagelet.studio.places import places, start_of
+from pagelet.studio.session import Session
+from pagelet.web import Settings
+from pagelet.web.ways import storable
+from pagelet.wrapper.catalog import Chain, Element, Fanout, Record
+from pagelet.wrapper.entry import variable_in
+from pagelet.wrapper.keys import values_at
+from pagelet.wrapper.obstacles import has_password_box
+from pagelet.wrapper.pager import Pager
+from pagelet.wrapper.paging import next_control, next_request
+from pagelet.wrapper.schema import record_nodes
+
+MOST_ROWS = 500
+MOST_DOUBTS = 5
+LONGEST_CELL = 300
+
+View = dict[str, Any]
+
+
+def view(session: Session) -> View:
+    entry = session.entry
+    shown = {
+        "source": "" if session.is_uploaded else storable(entry.sources[0]) if entry.sources else "",
+        "browser": entry.browser,
+        "fill": {name: flat(list(value)) if isinstance(value, tuple) else value for name, value in entry.fill.items()},
+        "user": next((value for value in entry.login.values() if not variable_in(value)), "") if entry.login else None,
+        "trouble": session.trouble,
+        "file": session.file_name,
+        "hasFile": session.path is not None,
+        "saved": session.is_saved,
+        "canUndo": bool(session.past),
+        "canRedo": bool(session.future),
+        "formats": FORMATS,
+        "command": command(session),
+        "run": run_view(session),
+    }
+    return shown | {"work": _work(session) if session.is_open else None}
+
+
+def _work(session: Session) -> View:
+    draft, kind, page = session.working, session.kind, session.page
+    sample = session.sample(draft)
+    return {
+        "page": {"number": session.number(page), "url": _address(session, page), "kind": kind},
+        "asksLogin": has_password_box(page),
+        "results": [session.number(one) for one in session.browsing.pages[None]],
+        "home": session.number(session.shown[None]),
+        "siblings": [session.number(one) for one in session.browsing.pages.get(kind, ())],
+        "suggested": not session.draft.parts and bool(draft.parts),
+        "parts": [_part(draft, part, sample) for part in draft.below(None)],
+        **_lights(session, draft),
+        **_table(session, draft),
+        "next": _next(session, draft),
+        "doubts": _doubts(session, draft),
+    }
+
+
+def _address(session: Session, page: Page) -> str:
+    return Path(urlsplit(page.name).path).name if session.is_uploaded else page.name
+
+
+def _part(draft: Draft, part: Part, sample: list[Record]) -> View:
+    node = part.node
+    shown: View = {"id": part.id, "parent": part.parent, "name": part.name, "node": type(node).__name__.lower()}
+    if isinstance(node, Chain):
+        return shown | {"rules": [node.pager.describe()]}
+    shown["rules"] = node.rules
+    if not isinstance(node, Element):
+        return shown
+    values = values_at(sample, tuple(dotted(draft, part).split(".")) if "." not in part.name else (part.name,))
+    role = node.semantic.type if node.semantic else ""
+    proposed = bool(node.semantic and node.semantic.proposed)
+    return shown | {
+        "colour": part.colour,
+        "repeated": node.repeated,
+        "type": node.conversion.type if node.conversion else "text",
+        "role": "" if proposed else role,
+        "proposal": role if proposed else "",
+        "values": len(values),
+        "distinct": len(set(map(flat, values))),
+        "homes": [one.id for one in homes(draft, part)],
+        "inList": bool(draft.lists_around(part.id)),
+    }
+
+
+def _lights(session: Session, draft: Draft) -> View:
+    outline = session.browsing.outline(session.page)
+    top = places(draft, session.kind, session.page)
+    picked = {
+        (pick.part, mark.at)
+        for pick in draft.picks
+        if pick.page is session.page and pick.label and not pick.implied
+        for mark in pick.label.marks or ()
+    }
+    lights = [
+        {"part": id, **_light(outline, hit)} for place in top.walk() for id, hits in place.hits.items() for hit in hits
+    ]
+    return {
+        "lights": [light | {"picked": (light["part"], light["at"]) in picked} for light in lights],
+        "items": [{"part": place.owner, **_stretch(place.span)} for place in top.walk() if place is not top],
+    }
+
+
+def _stretch(span: Span) -> View:
+    return {"start": start_of(span), "end": span.end}
+
+
+def _light(outline: Outline, hit: Hit) -> View:
+    """A value that a reader sees is lit by its runs of text; any other by its element."""
+    page, runs = outline.page, outline.runs_in(hit.span.start, hit.span.end)
+    if runs and squeeze(hit.value) in squeeze(read_text(page.data, page.folded, runs[0].start, runs[-1].end)):
+        first = next((run for run in runs if run.text[-20:] in hit.value or hit.value[:20] in run.text), runs[0])
+        return {"at": first.start, "first": runs[0].start, "last": runs[-1].start, "text": hit.value}
+    return {"at": start_of(hit.span), "first": start_of(hit.span), "last": None, "text": hit.value}
+
+
+def _table(session: Session, draft: Draft) -> View:
+    """The records of the latest result page, each with its place there and its detail page."""
+    catalog, home, browsing = draft.catalog(), session.shown[None], session.browsing
+    names = [node.name for node in record_nodes(catalog)]
+    owner = draft.records.id if draft.records else None
+    items = [place for place in places(draft, None, home).walk() if place.owner == owner]
+    rows = []
+    for (record, is_whole), item in zip(browsing.rows(catalog, home)[:MOST_ROWS] if names else (), items, strict=False):
+        links = [hits[0].value for id, hits in item.hits.items() if hits and isinstance(draft[id].node, Fanout)]
+        failure = next(filter(None, map(browsing.library.failures.get, links)), None)
+        rows.append(
+            {
+                "cells": cells(record, names),
+                "link": next(iter(links), None),
+                "unread": None if is_whole else failure.reason if failure else "",
+                "current": any(browsing.library.seen(link) is session.page for link in links),
+                **_stretch(item.span),
+            }
+        )
+    parts = {dotted(draft, part): part for part in draft.parts if part.name}
+    columns = [{"id": parts[name].id, "behind": draft.kind(parts[name].id) is not None} for name in names]
+    return {"columns": columns, "rows": rows}
+
+
+def cells(record: Record, names: list[str]) -> list[str | None]:
+    return [flat(record.get(name))[:LONGEST_CELL] or None for name in names]
+
+
+def _next(session: Session, draft: Draft) -> View | None:
+    """The control that leads on from the shown page: by its tags' offsets, or else by a CSS path."""
+    chains = [part.node for part in draft.children(session.kind) if isinstance(part.node, Chain)]
+    if not chains and (draft.parts or session.kind is not None):
+        return None
+    page, pager = session.page, chains[0].pager if chains else session.browsing.pager
+    return {"how": pager.describe(), **_control(session.browsing.outline(page), pager)}
+
+
+def _control(outline: Outline, pager: Pager) -> View:
+    page, request = outline.page, None
+    with suppress(PageletError):  # Only a script knows where it leads.
+        if (request := next_request(pager, page)) is None:
+            return {"url": None, "tags": [], "path": None}
+    links = (node for node in outline.nodes if node.name == "a" and request and request.method == "GET")
+    tags = [node.tag for node in links if request and page.absolute(node.get("href")).partition("#")[0] == request.url]
+    return {"url": request.url if request else "", "tags": tags, "path": None if tags else next_control(page)}
+
+
+def _doubts(session: Session, draft: Draft) -> list[View]:
+    found = [(id, index, doubt) for id, doubts in draft.doubts.items() for index, doubt in enumerate(doubts)]
+    return [
+        {
+            "part": id,
+            "index": index,
+            "page": session.number(doubt.page),
+            "near": doubt.near.text[:LONGEST_CELL] if doubt.near else None,
+            "ofRecord": doubt.field is None,
+            "readings": [flat(reading)[:LONGEST_CELL] or None for reading in doubt.readings],
+            **_stretch(doubt.span),
+        }
+        for id, index, doubt in sorted(found, key=lambda one: -one[2].doubt)[:MOST_DOUBTS]
+    ]
+
+
+def run_view(session: Session) -> View | None:
+    if (running := session.running) is None:
+        return None
+    report, names = running.report, [node.name for node in record_nodes(running.blueprint.catalog)]
+    ending = (
+        "failed" if running.error else "complete" if report.complete else "partial" if report.finished else "stopped"
+    )
+    return {
+        "state": ending if running.is_over else "running",
+        "records": running.count,
+        "total": report.total,
+        "pages": report.pages,
+        "seconds": running.seconds,
+        "reasons": [running.error] if running.error else [str(skip) for skip in report.skipped[:20]],
+        "notes": report.notes,
+        "names": names,
+        "rows": [cells(record, names) for record in running.preview],
+    }
+
+
+def command(session: Session) -> str:
+    """The command that does what Run does, once the wrapper is saved. It shows no secret."""
+    settings, usual = session.settings, Settings()
+    name = session.file_name
+    words = ["pagelet", "extract", f"./{name}" if name.startswith("-") else name, *["PAGES"] * session.is_uploaded]
+    words += ["--ignore-robots"] * (not settings.obey_robots)
+    words += [word for host in settings.allow_hosts for word in ("--allow-host", host)]
+    for option in ("cookies", "concurrency", "delay", "timeout", "retries", "max_wait", "max_bytes", "max_redirects"):
+        if (value := getattr(settings, option)) != getattr(usual, option):
+            words += [f"--{option.replace('_', '-')}", str(value)]
+    variables = filter(None, map(variable_in, session.entry.login.values()))
+    return "".join(f"{variable}=… " for variable in variables) + shlex.join([*words, "-o", "records.csv"])
