@@ -58,7 +58,7 @@ class Contents:
 
 def body_of(record: Record) -> bytes:
     """A record's address is kept apart, because a record that moves to the next page is unchanged."""
-    return encode({name: value for name, value in record.items() if name != URL})
+    return encode(record | {URL: None} if URL in record else record)
 
 
 def record_from(body: bytes | str, url: str | None) -> Record:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import sys
-import time
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
+from time import monotonic, sleep
 from typing import TYPE_CHECKING
 
 import click
@@ -102,13 +102,13 @@ def watch(
     watcher = Watcher(searches, notify, feed, keep)
     try:
         while True:
-            began = time.monotonic()
+            began = monotonic()
             with Repository(repository) as opened:
                 codes = {_report(one, format, quiet, bool(wrappers[1:])) for one in watcher.round(opened)}
             if every is None:
                 sys.exit(1 if 1 in codes else max(codes))
             # A round that overruns skips its turn, so that the site is never crawled without a pause.
-            time.sleep(every.total_seconds() - (time.monotonic() - began) % every.total_seconds())
+            sleep(every.total_seconds() - (monotonic() - began) % every.total_seconds())
     except KeyboardInterrupt:
         sys.exit(_INTERRUPTED)
 
