@@ -46,6 +46,7 @@ def test_a_number_keeps_its_spelling(read):
     [
         ("", "is not JSON"),
         ('[{"title": "a"}\n {"title": "b"}]', "line 2, column 2"),
+        ('[{"title": "a"},\n]', "comma"),
         ("title,price\na,1", "is not JSON"),
         ('{"title": "a", "title": "b"}', "'title' twice"),
         ('["a"]', "must be a record"),

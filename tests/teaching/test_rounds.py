@@ -1,8 +1,16 @@
 """Rounds of examples add up, and correct one another."""
 
-import pytest
+import asyncio
+import re
 
-from pagelet import Not, teach
+import pytest
+from loopback import serving
+
+from pagelet import Not, Wrapper, teach
+from pagelet.teaching.course import Course, gather
+from pagelet.teaching.teacher import Teacher
+from pagelet.web import Visit
+from pagelet.wrapper.entry import Entry
 
 
 @pytest.mark.parametrize("added", ["price", "isbn", "city", "country", "reviews"])
@@ -76,3 +84,57 @@ def test_keys_and_types_outlast_a_round(shop, url):
     drawn = str(teach([], shop.truth("title", "publisher")[1], base=wrapper))
     assert "isbn  identifier" in drawn
     assert "price  price" in drawn
+
+
+def test_a_correction_outlasts_further_rounds(shop, url, crawled):
+    first = shop.books[0]
+    wrapper = teach(url, {"title": first["title"], "isbn": first["price"]})
+    wrapper = teach([], shop.truth("title", "isbn")[0], base=wrapper)
+    wrapper = teach([], shop.truth("title", "publisher")[1], base=wrapper)
+    assert crawled(wrapper) == shop.truth("title", "publisher", "isbn")
+
+
+@pytest.mark.parametrize(
+    ("index", "name", "value"), [(3, "price", "£3.33"), (4, "isbn", "978-1111-05"), (0, "price", "£1.01")]
+)
+def test_an_earlier_examples_value_may_have_changed(shop, url, crawled, index, name, value):
+    truth = shop.truth("title", "price", "isbn")
+    wrapper = teach(url, [truth[0], truth[3], truth[4]])
+    shop.books[index][name] = value
+    wrapper = teach([], shop.truth("title", "publisher")[1], base=wrapper)
+    assert crawled(wrapper) == shop.truth("title", "price", "isbn", "publisher")
+
+
+def test_a_rejected_record_is_left_out(shop, crawled):
+    advert = '<li class="book"><h2><a href="/help.html">Gift cards</a></h2><p class="advert">From £5</p></li>'
+    with serving(lambda ask: (page := shop(ask)) and page.replace("</ol>", f"{advert}</ol>")) as server:
+        wrapper = teach(f"{server.url}/books.html", shop.truth("title")[0])
+        wrapper = teach([], {"title": "Gift cards", "_not": True}, base=wrapper)
+        assert crawled(wrapper) == shop.truth("title")
+
+
+def test_an_answer_about_a_detail_page_is_learned_and_kept(shop, crawled):
+    """The example has one date. Later books have two, and only the user knows that the last is meant."""
+
+    def app(ask):
+        page = shop(ask)
+        if re.fullmatch(r"/book([6-9]|1\d).html", ask.path):
+            page = page.replace("<dt>Published</dt>", "<dt>Published</dt><dd>31/12/1999</dd>")
+        return page
+
+    async def answered(url):
+        async with Visit(Entry(sources=(url,))) as visit:
+            teacher, course = Teacher(visit), gather(shop.truth("title", "published")[:1])
+            doubt = next(one for one in (await teacher.teach(course)).doubts if one.field == "published")
+            book = shop.books[int(re.search(r"book(\d+)", doubt.page.url)[1]) - 1]
+            fetched = len(server.asked)
+            taught = await teacher.teach(Course(examples=[*course.examples, teacher.answer(doubt, book["published"])]))
+            assert len(server.asked) == fetched
+            return Wrapper(taught.blueprint)
+
+    with serving(app) as server:
+        wrapper = asyncio.run(answered(f"{server.url}/books.html"))
+        assert crawled(wrapper) == shop.truth("title", "published")
+        wrapper = teach([], shop.truth("title", "price")[0], base=wrapper)
+        assert not any("no longer" in note for note in wrapper.notes)
+        assert crawled(wrapper) == shop.truth("title", "published", "price")

@@ -118,6 +118,8 @@ def _parse(path: str | PathLike[str]) -> Any:
             at = len(text) - len(text[at:].lstrip())
     except json.JSONDecodeError as error:
         problem = f"{error.msg.lower().removesuffix(' at')} at line {error.lineno}, column {error.colno}"
+        if text[: error.pos].rstrip().endswith(",") and text[error.pos :][:1] in ("]", "}"):
+            problem = f"a comma too many before line {error.lineno}, column {error.colno}"
         raise UsageError(f'{path} is not JSON: {problem}. Write it as [{{"title": "…"}}].') from None
     except RecursionError:
         raise UsageError(f"{path} is nested too deeply to be a list of examples.") from None

@@ -33,10 +33,13 @@ class Origin(NamedTuple):
 class Descent:
     """One pass down the catalog, and what it came by."""
 
-    def __init__(self, library: Library, wildcards: Mapping[str, str], cut_short: Collection[str] = ()) -> None:
+    def __init__(
+        self, library: Library, wildcards: Mapping[str, str], *, cut_short: Collection[str] = (), samples: bool = True
+    ) -> None:
         self.library = library
         self.wildcards = dict(wildcards)
-        self.cut_short = cut_short
+        self.cut_short = cut_short  # Fields to look for behind a link, although the list shows them.
+        self.samples = samples  # Whether to fetch unlabelled detail pages.
         self.levels: list[Level] = []  # One for each kind of page.
         self.followed: list[str] = []  # The addresses that the examples led to.
         self.strays: list[str] = []
@@ -48,7 +51,7 @@ class Descent:
     ) -> Level:
         examples = dict.fromkeys(unlabelled, Example())
         for page, example in told:
-            examples[page] = examples.get(page, Example()).plus(example)
+            examples[page] = examples.get(page, Example()).plus(await self._on_first_page(page, example))
         parents = [self.library.parent(page) for page in examples]
         placer = Placer(self.library, base, depth, self.cut_short if depth == MOST_LINKS_DEEP else ())
         placed = await placer.place(list(zip(parents, examples.values(), strict=True)))
@@ -74,8 +77,8 @@ class Descent:
             break
         return children
 
-    async def on_first_page(self, page: Page, example: Example) -> Example:
-        """The example of a record's own page, less the items of its lists that are on the following pages."""
+    async def _on_first_page(self, page: Page, example: Example) -> Example:
+        """The example less those items of its lists that are on the page's following pages."""
         parent, lists = self.library.parent(page), {}
         for name, items in example.lists.items():
             counts = [len(sights(parent, item)) for item in items]
@@ -106,12 +109,13 @@ class Descent:
         items = list(urls)
         stride = ceil(len(items) / (UNLABELLED_PAGES - FIRST_RECORDS)) or 1
         examples = [item for item in items if link in item.example.behind]
-        chosen = list(dict.fromkeys([*examples, *items[:FIRST_RECORDS], *items[FIRST_RECORDS::stride]]))
+        others = items[:FIRST_RECORDS] + items[FIRST_RECORDS::stride] if self.samples else []
+        chosen = list(dict.fromkeys(examples + others))
         pages = await self.library.fetch_all(((urls[item], item.page) for item in chosen), anywhere=bool(self.followed))
         told = []
         for item, page in zip(chosen, pages, strict=True):
             if page:
-                told.append(Located(page, await self.on_first_page(page, item.example.behind.get(link, Example()))))
+                told.append(Located(page, item.example.behind.get(link, Example())))
                 self.origins.setdefault(page, Origin(item, lists))
             elif item in examples:
                 raise self.library.failures[urls[item]]

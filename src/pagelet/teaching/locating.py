@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from pagelet.errors import LearningError, UsageError
-from pagelet.learning.examples import Example, Mark
+from pagelet.learning.examples import Example, Label, Mark
 from pagelet.learning.parents import Parent
 from pagelet.learning.rows import Row, is_one_of_many, row_of, sights
 from pagelet.page import Page
@@ -45,13 +45,15 @@ class Locator:
         if given.page:
             return Located(given.page, example)
         pages = await self._pages_for(given)
-        page = self._best(pages, example)
-        if not self._shows_all(page, example):
+        clues = _as_clues(example)
+        page = self._best(pages, clues)
+        if self._most_shown(page, clues) < len(clues.names):
             if len(pages) == 1 and not given.source:
-                pages = (await self.library.chain(page))[0]
-                page = self._best(pages, example)
-            if located := await self._by_detail_page(page, pages, example):
-                return located
+                pages, _ = await self.library.chain(page)
+                page = self._best(pages, clues)
+            if rival := await self._by_detail_page(page, pages, clues):
+                link = Mark(rival.door.url, rival.door.node.tag)
+                return Located(rival.record.page, replace(example, near=(*example.near, link)))
         if example.clues() and not sights(self.library.parent(page), example):
             raise self._not_found(page, pages, example)
         return Located(page, example)
@@ -88,10 +90,7 @@ class Locator:
         row = row_of(parent, sights(parent, example))
         return row is not None and any(door.url == own_page.url for door in doors(_record(parent, row)))
 
-    def _shows_all(self, page: Page, example: Example) -> bool:
-        return self._most_shown(page, example) >= len({name for name in example.names if _is_clue(example, name)})
-
-    async def _by_detail_page(self, best: Page, pages: Sequence[Page], example: Example) -> Located | None:
+    async def _by_detail_page(self, best: Page, pages: Sequence[Page], example: Example) -> _Rival | None:
         """Among records that show as much of the example as any does, the one whose detail page shows the rest."""
         shown = self._most_shown(best, example)
         if shown:
@@ -107,9 +106,9 @@ class Locator:
             for rival, page in zip(batch, opened, strict=True):
                 if page and (count := self._count_on_both(rival, page, example)) > max(most, shown):
                     winner, most = rival, count
-            if winner and most >= sum(_is_clue(example, name) for name in example.names):
+            if most == len(example.names):
                 break
-        return winner and Located(winner.record.page, _pinned(example, winner))
+        return winner
 
     def _rivals(self, page: Page, example: Example, shown: int) -> list[_Rival]:
         parent = self.library.parent(page)
@@ -154,8 +153,8 @@ def _has_many(row: Row) -> bool:
 
 def merged(library: Library, earlier: Sequence[Located], later: Sequence[Located]) -> list[Located]:
     """An example that corrects one of an earlier round becomes one with it, so that the later value counts."""
-    everything = list(earlier)
-    for one in later:
+    everything: list[Located] = []
+    for one in (*earlier, *later):
         for index, old in enumerate(everything[: len(earlier)]):
             if old.page is one.page and _same_record(library.parent(one.page), old.example, one.example):
                 everything[index] = Located(one.page, old.example.plus(one.example))
@@ -166,20 +165,23 @@ def merged(library: Library, earlier: Sequence[Located], later: Sequence[Located
 
 
 def _same_record(page: Parent, old: Example, new: Example) -> bool:
-    old_row, new_row = (row_of(page, sights(page, example)) for example in (old, new))
+    old_row, new_row = (row_of(page, sights(page, _as_clues(example))) for example in (old, new))
     if not (old_row and new_row and old_row.span == new_row.span) or old.lists or new.lists:
         return False
     old_values, new_values = ({(name, mark.text) for name, mark in one.marks()} for one in (old, new))
     return bool(old_values & new_values) or len(new_values) < 2
 
 
-def _is_clue(example: Example, name: str) -> bool:
-    return any(field == name for field, _ in example.clues()) or bool(example.lists.get(name))
+def _as_clues(example: Example) -> Example:
+    """Only what shows on a page, with each `near` text, or else each wrong value, as a value of its own."""
+    if example.marks():
+        valued = example.only([name for name in example.names if example.only([name]).marks()])
+        texts = list(example.near)
+    else:
+        valued, texts = Example(), [mark for _, mark in example.clues()]
+    labels = {f"_near {index}": Label((mark,)) for index, mark in enumerate(texts)}
+    return Example(valued.labels | labels, valued.lists)
 
 
 def _record(page: Parent, row: Row) -> Parent:
     return Parent(page.outline, row.span)
-
-
-def _pinned(example: Example, rival: _Rival) -> Example:
-    return replace(example, near=(*example.near, Mark(rival.door.url, rival.door.node.tag)))

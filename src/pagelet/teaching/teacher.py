@@ -18,11 +18,10 @@ from pagelet.learning.parents import Parent
 from pagelet.learning.signs import learn_signs
 from pagelet.page import Page
 from pagelet.teaching.course import Course, Given
-from pagelet.teaching.descent import MOST_LINKS_DEEP, UNLABELLED_PAGES, Descent
+from pagelet.teaching.descent import UNLABELLED_PAGES, Descent
 from pagelet.teaching.excerpts import cut_short
 from pagelet.teaching.library import Library
 from pagelet.teaching.locating import Located, Locator, is_listed, merged
-from pagelet.teaching.placing import Placer
 from pagelet.upkeep import profiled
 from pagelet.web import FetchError, Visit
 from pagelet.wrapper.blueprint import FORMAT, Blueprint
@@ -68,7 +67,6 @@ class Teacher:
         else:
             chain = []
             self._descent = descent = Descent(self.library, base.wildcards)
-            told = [Located(page, await descent.on_first_page(page, example)) for page, example in told]
             level = await descent.learn(told, alike, base.children)
             children = await descent.with_chain(level)
         catalog = replace(base, records=self._records, children=children)
@@ -98,19 +96,19 @@ class Teacher:
         later = [await locator.locate(one) for one in course.examples if not one.earlier]
         earlier = [await self._if_it_holds(locator, one, course.base) for one in course.examples if one.earlier]
         if gone := earlier.count(None):
-            self._notes.append(f"{gone} of the earlier examples: no longer on the site. Their rules are kept.")
+            self._notes.append(f"Earlier examples that are no longer on the site as given: {gone}. The rules are kept.")
         return merged(self.library, list(filter(None, earlier)), later)
 
     async def _if_it_holds(self, locator: Locator, given: Given, base: Catalog) -> Located | None:
-        """An earlier round's example, if the site still has it as it was."""
-        placer = Placer(self.library, base.children, MOST_LINKS_DEEP)
+        """An earlier round's example, if it can still be learned by itself. If not, the site has changed it."""
+        trial = Descent(self.library, base.wildcards, samples=False)
         try:
-            located = await locator.locate(given)
-            example = _of_the_page(located.example, base.children, base.records) if base.records else located.example
-            await placer.place([(self.library.parent(located.page), example)])
+            page, example = await locator.locate(given)
+            told = _of_the_page(example, base.children, base.records) if base.records else example
+            await trial.learn([Located(page, told)], (), base.children)
         except (LearningError, FetchError):
             return None
-        return None if placer.strays else located
+        return None if trial.strays else Located(page, example)
 
     def _are_results(self, course: Course, told: Sequence[Located]) -> bool:
         if course.pages_are or course.base.children:
@@ -136,7 +134,7 @@ class Teacher:
                 "Give the values of one record, and a + before those of the next."
             )
         if told and (excerpts := cut_short(self.library, items)):
-            self._descent = Descent(self.library, base.wildcards, excerpts)
+            self._descent = Descent(self.library, base.wildcards, cut_short=excerpts)
             level = await self._descent.learn(told, pages, base.children)
             moved = [field for field in excerpts if field not in _items(level, name).nodes]
             self._notes += [f"{field} is read on each detail page, since the results cut it short." for field in moved]
