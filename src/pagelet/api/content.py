@@ -1,10 +1,29 @@
 """Each page's own text."""
 
 from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+from typing import Self
 
-from pagelet.discovery.content import ContentReader, Method
-from pagelet.errors import UsageError
+from pagelet.discovery.content import Method, reader, storage
+from pagelet.formats.output import replacing
+from pagelet.formats.versioned import encode_versioned, read_versioned
 from pagelet.page import Page
+
+
+class ContentReader(reader.ContentReader):
+    """Gives each page's template and own text as a stream. Its templates can be saved, and applied to new pages."""
+
+    def save(self, path: str | PathLike[str]) -> None:
+        with replacing(Path(path)) as stream:
+            stream.write(encode_versioned(storage.to_stored(self)))
+
+    @classmethod
+    def load(cls, path: str | PathLike[str], threshold: float | None = None) -> Self:
+        """A reader that applies the saved templates, one page at a time, and learns no more."""
+        advice = "Save them with: pagelet content SOURCE --save-templates FILE"
+        stored = read_versioned(Path(path), storage.Stored, storage.FORMAT, "templates", advice)
+        return cls(stored.method, stored.threshold if threshold is None else threshold, storage.templates_in(stored))
 
 
 def content(
@@ -15,6 +34,4 @@ def content(
     `method="paper"` is Hedley et al.'s, by text segments alone. Segments whose cosine similarity to another
     page's exceeds `threshold` count as template.
     """
-    if isinstance(pages, Page | str | bytes):
-        raise UsageError("content() takes several pages. For one, pass [pagelet.Page(body)].")
     return [one.markdown() if markdown else one.text for one in ContentReader(method, threshold).read(pages)]

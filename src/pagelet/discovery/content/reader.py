@@ -8,7 +8,7 @@ from typing import Literal
 
 from pagelet.discovery.content import views
 from pagelet.discovery.content.blocks import USUAL
-from pagelet.discovery.content.document import Document, blocks, text_segments
+from pagelet.discovery.content.document import Document, Key, blocks, text_segments
 from pagelet.discovery.content.selection import select
 from pagelet.discovery.content.similarity import SimilarSegments
 from pagelet.discovery.content.templates import Template, Templates
@@ -28,7 +28,7 @@ class Content:
     page: Page
     template: int | None  # Counted from 1. None if no other page is like it.
     text: str
-    data: str  # The text less the headings and table cells that most of the site's pages have too.
+    data: Sequence[Key]  # Its segments, less the headings and table cells that most of the site's pages have too.
     method: Method
     kept: Sequence[int]
 
@@ -38,6 +38,11 @@ class Content:
     def html(self) -> str:
         """The whole page with the template greyed out, and no scripts."""
         return views.greyed_out(_CUTTERS[self.method](self.page), self.kept)
+
+
+def whole_text(page: Page) -> str:
+    """All that a reader sees, template included."""
+    return "\n".join([segment.text for segment in blocks(page).segments])
 
 
 class ContentReader:
@@ -56,7 +61,9 @@ class ContentReader:
         self.templates = templates or Templates()
 
     def read(self, pages: Iterable[Page]) -> Iterator[Content]:
-        """In the pages' order, and in memory that does not grow with their number."""
+        """In the pages' order. No more than a batch of them is held."""
+        if isinstance(pages, Page | str | bytes):
+            raise UsageError("Give several pages. For one, pass [pagelet.Page(body)].")
         remaining = iter(pages)
         while batch := list(islice(remaining, self.batch_size)):
             yield from self._read_together([self._cut(page) for page in batch])
@@ -66,6 +73,8 @@ class ContentReader:
         return BATCH if self.is_learning else 1
 
     def _cut(self, page: Page) -> Document:
+        if not isinstance(page, Page):
+            raise UsageError(f"A page cannot be a {type(page).__name__}. Pass pagelet.Page(body, url).")
         if page.data.strip():
             page.require_text()
         return _CUTTERS[self.method](page)
@@ -81,9 +90,8 @@ class ContentReader:
                     share or float(is_like(number, key)) for share, key in zip(shares, document.keys, strict=True)
                 ]
             kept = self._own(document, shares)
-            data = [at for at in kept if shares[at] < USUAL]
-            texts = views.plain(document, kept), views.plain(document, data)
-            yield Content(document.page, template.number if template else None, *texts, self.method, kept)
+            text, data = views.plain(document, kept), [document.keys[at] for at in kept if shares[at] < USUAL]
+            yield Content(document.page, template.number if template else None, text, data, self.method, kept)
 
     def _own(self, document: Document, shares: list[float]) -> list[int]:
         if self.method == "paper":

@@ -29,6 +29,7 @@ _INDEX = 3  # With this many times more links than text, the page is an index, a
 _MOST_IN_INSERT = 0.3  # Of the container's own text.
 _LINKED = 0.4  # Characters of links in an insert, for each of its own text.
 _STANDFIRST = 12  # The most blocks between the headline and the container for their prose to belong.
+_SUMMARY = 25  # Characters.
 _STRUCTURAL = HEADINGS | {"td", "th", "pre"}  # A manual repeats these, and makes no sense without them.
 
 
@@ -166,7 +167,14 @@ def _heading_above(container: Region, blocks: list[Block]) -> int | None:
 
 def _standfirst(blocks: list[Block], head: int, container: Region) -> list[int]:
     between = [at for at in range(head, container.first) if blocks[at].is_own and not blocks[at].place]
-    return [at for at in between if blocks[at].kind == "prose"] if len(between) <= _STANDFIRST else []
+    if len(between) > _STANDFIRST:
+        return []
+    return [at for at in between if blocks[at].kind == "prose" or _is_summary(blocks[at])]
+
+
+def _is_summary(block: Block) -> bool:
+    """A short paragraph below the headline. One with digits is a dateline."""
+    return block.tag == "p" and block.size >= _SUMMARY and not any(map(str.isdigit, block.segment.text))
 
 
 def _once_each(blocks: list[Block], kept: list[int]) -> Iterator[int]:

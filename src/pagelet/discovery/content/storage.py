@@ -1,36 +1,32 @@
-"""Templates as JSON."""
+"""Templates in the form in which they are stored."""
 
 from collections import Counter
+from typing import Annotated
 
-import msgspec
+from msgspec import Meta
 
 from pagelet.discovery.content.reader import ContentReader, Method
 from pagelet.discovery.content.templates import Template, Templates
-from pagelet.errors import PageletError
 from pagelet.wrapper.part import Part
 
 FORMAT = 1
 
 
-class TemplatesError(PageletError):
-    """A file does not hold templates."""
-
-
 class _StoredTemplate(Part, frozen=True, kw_only=True):
-    size: int
+    size: Annotated[int, Meta(ge=2)]
     documents: list[str]
     contexts: dict[str, int]
     segments: list[tuple[str, str, int]]  # Context, text, and the number of documents that have it.
 
 
-class _Stored(Part, frozen=True, kw_only=True):
+class Stored(Part, frozen=True, kw_only=True):
     format: int
     method: Method
     threshold: float
     templates: list[_StoredTemplate]
 
 
-def encode(reader: ContentReader) -> bytes:
+def to_stored(reader: ContentReader) -> Stored:
     templates = [
         _StoredTemplate(
             size=template.size,
@@ -40,26 +36,12 @@ def encode(reader: ContentReader) -> bytes:
         )
         for template in reader.templates.detected
     ]
-    stored = _Stored(format=FORMAT, method=reader.method, threshold=reader.threshold, templates=templates)
-    return msgspec.json.format(msgspec.json.encode(stored)) + b"\n"
+    return Stored(format=FORMAT, method=reader.method, threshold=reader.threshold, templates=templates)
 
 
-def decode(source: bytes, name: str, threshold: float | None = None) -> ContentReader:
-    """A reader that applies the stored templates."""
-    try:
-        stored = msgspec.json.decode(source.removeprefix(b"\xef\xbb\xbf"), type=_Stored)
-    except (msgspec.DecodeError, UnicodeError) as error:
-        raise TemplatesError(f"{name} does not hold templates ({error}). Save them again.") from error
-    if stored.format != FORMAT:
-        raise TemplatesError(f"{name} has format {stored.format}, and this pagelet reads {FORMAT}. Save them again.")
-    templates = [
-        Template(
-            number,
-            one.documents,
-            Counter({(a, b): count for a, b, count in one.segments}),
-            Counter(one.contexts),
-            one.size,
-        )
-        for number, one in enumerate(stored.templates, 1)
-    ]
-    return ContentReader(stored.method, stored.threshold if threshold is None else threshold, Templates(templates))
+def templates_in(stored: Stored) -> Templates:
+    found = []
+    for number, one in enumerate(stored.templates, 1):
+        segments = Counter({(context, text): count for context, text, count in one.segments})
+        found.append(Template(number, one.documents, segments, Counter(one.contexts), one.size))
+    return Templates(found)

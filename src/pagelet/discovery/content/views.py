@@ -1,6 +1,7 @@
 """A page's own text as plain text, as Markdown, and in its place on the page."""
 
 from collections.abc import Sequence
+from html import escape
 
 from turbohtml import Element, Text
 
@@ -11,6 +12,20 @@ _POLICY = "default-src 'none'; img-src * data:; style-src * 'unsafe-inline'; fon
 _STYLE = """
 .pagelet-template { opacity: .3 !important; filter: grayscale(1) !important; }
 .pagelet-own { background: #fff3b0 !important; color: #111 !important; }
+"""
+FRAMES_HEAD = """<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="referrer" content="no-referrer">
+<title>pagelet content</title>
+<style>
+body { font: 15px system-ui, sans-serif; margin: 1rem 2rem; color: #1c1c1c; background: #f6f6f4; }
+h2 { font-size: 1rem; margin: 1.5rem 0 .5rem; overflow-wrap: anywhere; }
+small { font-weight: normal; color: #595959; margin-left: .5em; }
+mark { background: #fff3b0; }
+iframe { width: 100%; height: 82vh; border: 1px solid #ccc; background: #fff; }
+</style>
+<p>Each page's <mark>own text</mark> is marked. The rest is greyed out.</p>
 """
 
 
@@ -63,3 +78,9 @@ def greyed_out(document: Document, kept: Sequence[int]) -> str:
         head.insert(0, Element("meta", {"charset": "utf-8"}))
         head.append(Element("style", None, [Text(_STYLE)]))
     return tree.html
+
+
+def framed(name: str, caption: str, view: str) -> str:
+    """One page's part of a document that begins with `FRAMES_HEAD`. The sandbox keeps the pages apart."""
+    frame = f'<iframe sandbox loading="lazy" title="{escape(name)}" srcdoc="{escape(view)}"></iframe>'
+    return f"<section><h2>{escape(name)} <small>{escape(caption)}</small></h2>{frame}</section>\n"

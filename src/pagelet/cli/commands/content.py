@@ -1,0 +1,124 @@
+"""`pagelet content`."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from pagelet.cli import PARTIAL
+from pagelet.cli.overwriting import refuse_to_overwrite
+from pagelet.cli.plurals import count
+from pagelet.cli.reaching import Reach, reaching
+from pagelet.cli.summary import list_skipped, plain, progress, say
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator, Sized
+
+    from pagelet.discovery.content import Content, Method
+
+_ENDINGS = {".md": "markdown", ".markdown": "markdown", ".jsonl": "jsonl", ".html": "html", ".htm": "html"}
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
+@click.option("-o", "--output", type=_FILE, help="Default: standard output.")
+@click.option(
+    "--format",
+    type=click.Choice(["text", "markdown", "jsonl", "html"]),
+    help="html shows each page with its template greyed out.  [default: the file's ending, or text]",
+)
+@click.option("--save-templates", type=_FILE, help="Keep the templates that were detected.")
+@click.option("--templates", type=_FILE, help="Apply saved templates, a page at a time.")
+@click.option("--method", type=click.Choice(["blocks", "paper"]), help="paper: by segments alone.  [default: blocks]")
+@click.option(
+    "--threshold",
+    type=click.FloatRange(0, 1),
+    metavar="COSINE",
+    help="Text more like another page's than this is template too.  [default: 1; paper: 0.7]",
+)
+@click.option("-q", "--quiet", is_flag=True, help="Say only what went wrong.")
+@reaching
+def content(
+    sources: tuple[str, ...],
+    output: Path | None,
+    format: str | None,
+    save_templates: Path | None,
+    templates: Path | None,
+    method: Method | None,
+    threshold: float | None,
+    quiet: bool,
+    reach: Reach,
+) -> None:
+    """Get each page's own text, without the site's template.
+
+    A SOURCE is a URL, a saved page, a folder or a WARC file. One page will do; several of one site do better.
+    """
+    from pagelet import web
+    from pagelet.api.content import ContentReader
+    from pagelet.formats.output import replacing
+    from pagelet.web.pages import pages_of
+
+    if templates and (method or save_templates):
+        raise click.UsageError("--templates applies templates as they were saved. Drop --method and --save-templates.")
+    output = None if output == Path("-") else output
+    refuse_to_overwrite(output, [templates, save_templates, *sources])
+    refuse_to_overwrite(save_templates, sources)
+    reader = ContentReader.load(templates, threshold) if templates else ContentReader(method or "blocks", threshold)
+    format = format or _ENDINGS.get(output.suffix.lower() if output else "", "text")
+    entry, report = reach.entry(sources), web.Report()
+    visit = web.Visit(entry, reach.settings(entry))
+    on_terminal = output is None and sys.stdout.isatty()
+    used: Counter[int | None] = Counter()
+
+    def contents() -> Iterator[Content]:
+        for one in reader.read(pages_of(visit, report)):
+            if output and one.page.url == output.resolve().as_uri():
+                raise click.UsageError(f"{output} is one of the pages, and would be lost. Choose another file for -o.")
+            used[one.template] += 1
+            report.records += 1
+            yield one
+
+    with replacing(output) as stream, progress(report, shown=not quiet and not on_terminal):
+        for piece in _pieces(contents(), format, visit.starts):
+            stream.write((plain(piece) if on_terminal else piece).encode(errors="replace"))
+            stream.flush()
+    if save_templates:
+        reader.save(save_templates)
+    if not quiet and (used.total() > 1 or output or templates or save_templates):
+        _summarise(used, output)
+    if report.skipped:
+        list_skipped(report.skipped)
+        sys.exit(PARTIAL)
+
+
+def _pieces(contents: Iterable[Content], format: str, starts: Sized) -> Iterator[str]:
+    from pagelet.discovery.content.views import FRAMES_HEAD, framed
+
+    for number, one in enumerate(contents):
+        name, caption = one.page.name, f"template {one.template}" if one.template else "no template"
+        if format == "html":
+            yield ("" if number else FRAMES_HEAD) + framed(name, caption, one.html())
+        elif format == "jsonl":
+            record = {"_url": one.page.url, "template": one.template, "text": one.text, "markdown": one.markdown()}
+            yield json.dumps(record, ensure_ascii=False) + "\n"
+        else:
+            if len(starts) > 1:
+                label = f"{name.replace('>', '%3E')} ({caption})"
+                yield "\n" * bool(number) + (f"==> {label} <==\n" if format == "text" else f"<!-- {label} -->\n\n")
+            yield (one.text if format == "text" else one.markdown()) + "\n"
+
+
+def _summarise(used: Counter[int | None], output: Path | None) -> None:
+    numbers = sorted(filter(None, used))
+    where = f", written to {output}" if output else ""
+    say(f"{count(used.total(), 'page')} with {count(len(numbers), 'template')}{where}")
+    for number in numbers:
+        say(f"  template {number}: {count(used[number], 'page')}")
+    if used[None]:
+        say(f"  no template: {count(used[None], 'page')}")

@@ -1,0 +1,156 @@
+"""`pagelet sample`."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from time import monotonic
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from pagelet.cli import PARTIAL
+from pagelet.cli.plurals import count
+from pagelet.cli.reaching import Reach, reaching
+from pagelet.cli.summary import list_skipped, plain, progress, say
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+
+    from pagelet.page import Page
+    from pagelet.sampling.summary import Summary
+
+_POSITIVE = click.IntRange(min=1)
+_TEXT_ENDINGS = (".txt", ".md", ".rst")
+_KEYWORDS_SHOWN = 5
+
+
+@click.command()
+@click.argument("sources", nargs=-1, required=True, metavar="URL | SUMMARY...")
+@click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Default: standard output.")
+@click.option("--documents", type=_POSITIVE, metavar="N", help="Stop after this many.  [default: 300]")
+@click.option("--per-query", type=_POSITIVE, metavar="N", help="New documents to take from a search.  [default: 4]")
+@click.option("--queries", type=_POSITIVE, metavar="N", help="Stop after this many.  [default: 1000]")
+@click.option("--seed", type=int, metavar="N", help="For the choice of terms.  [default: 0]")
+@click.option("--term", "terms", multiple=True, metavar="WORD", help="Search for this first.")
+@click.option("--box", metavar="NAME", help="The search box: its name, id, label or CSS.")
+@click.option("--links", metavar="CSS", help="The links from a result page to its documents.")
+@click.option("--keep-templates", is_flag=True, help="Count the words of menus and footers too.")
+@click.option("--rank", "query", metavar="QUERY", help="Rank the summaries' databases for this query.")
+@click.option(
+    "--category",
+    "categories",
+    multiple=True,
+    metavar="NAME=WORDS|@PATH",
+    help="Put the summaries' databases into categories, described by words or by documents.",
+)
+@click.option("--top", type=_POSITIVE, default=10, show_default=True, metavar="N", help="Terms to show.")
+@click.option("-q", "--quiet", is_flag=True, help="Say only what went wrong.")
+@reaching
+def sample(
+    sources: tuple[str, ...],
+    output: Path | None,
+    query: str | None,
+    categories: tuple[str, ...],
+    top: int,
+    quiet: bool,
+    reach: Reach,
+    **plan: Any,
+) -> None:
+    """Describe a document database through its search form alone.
+
+    Given the URL of the form, it searches, reads a few hits, and draws the next term from them. It writes a summary:
+    the terms with their frequencies. Given summaries, it shows them, ranks them, or puts them into categories.
+    """
+    from pagelet.sampling.summary import Summary
+    from pagelet.web.scope import is_web
+
+    if any(map(is_web, sources)):
+        if sources[1:] or query is not None or categories:
+            raise click.UsageError("Sample one URL at a time, with -o FILE. Then give those files to compare them.")
+        _take_sample(sources[0], output, reach, plan, top, quiet)
+        return
+    if output:
+        raise click.UsageError("-o is for a new summary, which needs a URL. To keep this report, redirect it.")
+    summaries = {source: Summary.load(source) for source in sources}
+    lines = [*(_ranking(summaries, query) if query is not None else ()), *_categorised(summaries, categories)]
+    if not lines:
+        lines = [line for name, summary in summaries.items() for line in _description(name, summary, top)]
+    click.echo(plain("\n".join(lines)))
+
+
+def _take_sample(url: str, output: Path | None, reach: Reach, options: dict[str, Any], top: int, quiet: bool) -> None:
+    from pagelet import web
+    from pagelet.formats.output import replacing
+    from pagelet.formats.versioned import encode_versioned
+    from pagelet.sampling.sampler import Plan, Sampler
+
+    output = None if output == Path("-") else output
+    entry, began = reach.entry([url]), monotonic()
+    plan = Plan(**{name: value for name, value in options.items() if value is not None})
+    sampler = Sampler(entry, reach.settings(entry), plan)
+    with replacing(output) as stream:  # Opened first, so that a wrong path does not cost the sample.
+        with progress(sampler.report, shown=not quiet):
+            summary = web.run_sync(sampler.run())
+        stream.write(encode_versioned(summary))
+    if not quiet:
+        say("\n".join([*_description(str(output or summary.source), summary, top), *sampler.report.notes]))
+        say(f"{count(sampler.report.pages, 'page')} in {monotonic() - began:.1f} s")
+    if summary.partial:
+        list_skipped(sampler.report.skipped)
+        sys.exit(PARTIAL)
+
+
+def _description(name: str, summary: Summary, top: int) -> Iterator[str]:
+    queries = count(summary.queries, "query", "queries")
+    size = f"{count(len(summary.terms), 'term')} in {count(summary.documents, 'document')} from {queries}"
+    yield f"{name}: {size}{' (partial)' if summary.partial else ''}"
+    shown = {term: summary.terms[term] for term in summary.top(top)}
+    width = max(map(len, ["term", *shown]))
+    yield f"  {'term':<{width}}  documents  occurrences"
+    for term, frequency in shown.items():
+        yield f"  {term:<{width}}  {frequency.documents:>9,}  {frequency.occurrences:>11,}"
+
+
+def _ranking(summaries: dict[str, Summary], query: str) -> Iterator[str]:
+    from pagelet.sampling.selection import rank
+
+    names = {id(summary): name for name, summary in summaries.items()}
+    width = max(map(len, summaries))
+    for summary, score, found in rank(summaries.values(), query):
+        evidence = ", ".join(f"{term} in {documents:,}" for term, documents in found.items()) or "no term in any"
+        yield f"{score:.4f}  {names[id(summary)]:<{width}}  {evidence} of {count(summary.documents, 'document')}"
+
+
+def _categorised(summaries: dict[str, Summary], typed: Sequence[str]) -> Iterator[str]:
+    from pagelet.sampling.categories import Categories
+
+    descriptions: dict[str, list[str | Page]] = {}
+    for text in typed:
+        name, _, value = text.partition("=")
+        if not name or not value:
+            raise click.UsageError(f"--category takes NAME=WORDS or NAME=@PATH, not {text!r}.")
+        descriptions.setdefault(name, []).extend(_documents_at(value[1:]) if value[0] == "@" else [value])
+    categories, width = Categories(descriptions), max(map(len, summaries))
+    for name, summary in summaries.items() if typed else ():
+        fits = [
+            f"{fit.category} {fit.score:.2f} ({', '.join(fit.keywords[:_KEYWORDS_SHOWN])})"
+            for fit in categories.of(summary)
+        ]
+        yield f"{name:<{width}}  {'; '.join(fits) or 'no category'}"
+
+
+def _documents_at(place: str) -> Iterator[str | Page]:
+    """A text file or a saved page, or a folder of them."""
+
+    from pagelet.page import Page
+
+    path = Path(place).expanduser()
+    endings = (*_TEXT_ENDINGS, ".html", ".htm")
+    files = sorted(one for one in path.rglob("*") if one.suffix.lower() in endings) if path.is_dir() else [path]
+    for file in files:
+        try:
+            page = Page(file.read_bytes(), str(file))
+        except OSError as error:
+            raise click.UsageError(f"Cannot read {file}: {error.strerror}. Check the path after the @.") from error
+        yield page.data.decode(errors="replace") if file.suffix.lower() in _TEXT_ENDINGS else page

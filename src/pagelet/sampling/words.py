@@ -1,0 +1,31 @@
+"""Which terms are worth sending to a site, and which say something about it."""
+
+from pagelet.discovery.content import terms
+
+# First queries, for when nothing is known of a database yet. Single letters serve sites that match parts of words.
+PROBES = ("new", "time", "use", "first", "work", "data", "the", "and", "de", "a", "e", "1")
+
+_STOP_WORDS = """
+    a about after all also an and any are as at be because been before being between both but by can could did do
+    does each for from had has have he her him his how i if in into is it its just may me more most my no not of on
+    one only or other our out over s same she should so some such t than that the their them then there these they
+    this those to under up us was we were what when where which while who why will with would you your
+"""
+STOP_WORDS = frozenset(_STOP_WORDS.split())
+_SHORTEST, _LONGEST = 3, 30
+
+
+def is_topical(term: str) -> bool:
+    return term not in STOP_WORDS and not term.isdigit()
+
+
+def is_query_term(term: str) -> bool:
+    """A word of three letters or more, or a character of a script that has no spaces."""
+    is_long_enough = len(term) >= _SHORTEST or term > "\u2e80"
+    return is_long_enough and len(term) <= _LONGEST and term.isalpha() and term not in STOP_WORDS
+
+
+def topical_terms(text: str) -> list[str]:
+    """Or all its terms, if it has only stop words and numbers."""
+    found = terms(text)
+    return list(filter(is_topical, found)) or found
