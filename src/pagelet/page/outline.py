@@ -95,7 +95,8 @@ class Outline:
             closing, name = tag.groups()
             if not name:
                 continue
-            if (depth := _left_open(name, bool(closing), opened)) < len(opened):
+            depth = tags.left_open_by_end(name, opened) if closing else tags.left_open_by_start(name, opened)
+            if 0 <= depth < len(opened):
                 for node in stack[depth + 1 :]:
                     node.end = tag.start()
                 del stack[depth + 1 :], opened[depth:]
@@ -155,18 +156,6 @@ class Outline:
         """All the text without white space, and where in it each run begins; the last entry is its length."""
         pieces = [squeeze(run.text) for run in self.runs]
         return "".join(pieces), [0, *accumulate(map(len, pieces))]
-
-
-def _left_open(name: bytes, closing: bool, opened: list[bytes]) -> int:
-    if not closing:
-        return tags.left_open_by_start(name, opened) if name in tags.ENDING_OTHERS else len(opened)
-    if opened and opened[-1] == name:
-        return len(opened) - 1
-    depth = tags.left_open_by_end(name, opened)
-    # An inline end tag does not end the blocks that were opened inside its element.
-    if depth < 0 or (name not in tags.STRUCTURE and not tags.STRUCTURE.isdisjoint(opened[depth:])):
-        return len(opened)
-    return depth
 
 
 def common_ancestor(first: Node, second: Node) -> Node:

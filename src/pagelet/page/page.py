@@ -6,15 +6,14 @@ from frostwork.encoding import decode, detect_encoding
 
 from pagelet.errors import PageError
 from pagelet.page import tags
-from pagelet.page.addresses import resolve
-from pagelet.page.scanning import hidden_until
+from pagelet.page.addresses import Base
+from pagelet.page.hiding import Hiding
 from pagelet.page.simd import find, translate
 from pagelet.page.text import attribute_text
 
 if TYPE_CHECKING:
     from turbohtml import Document
 
-_FOLD = bytes(range(256)).lower().translate(bytes.maketrans(b"\t\n\f\r", b"    "))
 _BINARY = bytes([*range(0x09), 0x0B, *range(0x0E, 0x1B), *range(0x1C, 0x20)])  # MIME Sniffing Standard, section 3.
 
 
@@ -25,15 +24,17 @@ class Page:
     lower case and all white space as spaces, which is what landmarks are looked for in.
     """
 
-    __slots__ = ("_base", "body", "data", "encoding", "folded", "url")
+    __slots__ = ("_base", "body", "data", "encoding", "folded", "hiding", "url")
 
     def __init__(self, body: bytes | str, url: str | None = None, encoding: str | None = None) -> None:
         self.encoding = detect_encoding(body, encoding)
         self.body = body.encode(errors="replace") if isinstance(body, str) else bytes(body)
         self.url = url
-        self.data = self.body if self.encoding == "UTF-8" else decode(self.body, self.encoding).encode()
-        self.folded: bytes = translate(self.data, _FOLD)
-        self._base: str | None = None
+        as_it_is = self.encoding == "UTF-8" or (self.encoding.startswith("windows-") and self.body.isascii())
+        self.data = self.body if as_it_is else decode(self.body, self.encoding).encode()
+        self.folded: bytes = translate(self.data, tags.FOLD)
+        self.hiding = Hiding(self.folded)
+        self._base: Base | None = None
 
     def __repr__(self) -> str:
         return f"<Page {self.name}, {len(self.body):,} bytes of {self.encoding}>"
@@ -60,19 +61,24 @@ class Page:
     def attribute(self, tag: int, name: bytes) -> str | None:
         """An attribute of the start tag at this offset."""
         found = tags.with_attribute(name).match(self.folded, tag)
-        return attribute_text(self.data[slice(*found.span(found.lastindex or 0))]) if found else None
+        if not found:
+            return None
+        start, end = found.span(found.lastindex or 0)
+        return attribute_text(self.data[start:end])
 
     def absolute(self, href: str) -> str:
         """The address that a browser would follow."""
         if self._base is None:
             self._base = self._find_base()
-        return resolve(self._base, href)
+        return self._base.resolve(href)
 
-    def _find_base(self) -> str:
-        start = 0
+    def _find_base(self) -> Base:
+        own, start = Base(self.url or ""), 0
         while (at := find(self.folded, b"<base ", start)) >= 0:
-            hidden = hidden_until(self.folded, start, at)
-            if not hidden and (href := self.attribute(at, b"href")) is not None:
-                return resolve(self.url or "", href)
-            start = hidden or at + 1
-        return self.url or ""
+            if hidden := self.hiding.until(start, at):
+                start = hidden
+            elif (href := self.attribute(at, b"href")) is not None:
+                return Base(own.resolve(href))
+            else:
+                start = tags.tag_end(self.folded, at)
+        return own

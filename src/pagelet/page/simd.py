@@ -6,4 +6,6 @@ import stringzilla  # type: ignore[import-not-found]
 
 find: Callable[..., int] = stringzilla.find
 rfind: Callable[..., int] = stringzilla.rfind
+count: Callable[..., int] = stringzilla.count
+startswith: Callable[[bytes, bytes, int], bool] = stringzilla.startswith
 translate: Callable[[bytes, bytes], bytes] = stringzilla.translate

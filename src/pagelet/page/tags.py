@@ -4,16 +4,28 @@ Everything here reads a page's `folded` bytes, where letters are lower case and 
 """
 
 import re
-from functools import cache
+from collections.abc import Set
+from functools import lru_cache
 
 from pagelet.page.simd import find
 
+SPACES = bytes.maketrans(b"\t\n\f\r", b"    ")
+FOLD = SPACES.lower()
+
+
+def repeated(pattern: bytes) -> bytes:
+    """Any number of them, never given back. Before Python 3.11.5, a bare `(?:…)*+` keeps part of a failed try."""
+    return rb"(?>" + pattern + rb")*+"
+
+
 NAME = rb"[a-z][^ />]*+"
 VALUE = rb"""(?:"[^"]*+"|'[^']*+'|[^ >]*+)"""
-REST = rb"(?:[^>=]++|= *+" + VALUE + rb")*+(?:>|\Z)"  # An unfinished tag takes the rest, so no scan repeats.
-COMMENT = rb"<!--(?:-?>|[^-]*+(?:-(?!-!?>)[^-]*+)*+(?:--!?>)?)"
+# An unfinished tag takes the rest, so no scan repeats. The usual `="…"` comes first, for speed.
+REST = rb"""[^>=]*+(?:=(?:"[^"]*+"| *+""" + VALUE + rb")[^>=]*+)*+(?:>|\Z)"
+COMMENT = rb"<!--(?:-?>|[^-]*+" + repeated(rb"-(?!-!?>)[^-]*+") + rb"(?:--!?>)?)"
 DECLARATION = rb"<[!?][^>]*+>?"
 
+_REST = re.compile(REST)
 TAG = re.compile(rb"<(/?)(" + NAME + rb")" + REST)
 MARKUP = re.compile(rb"<(/?)(" + NAME + rb")" + REST + rb"|" + COMMENT + rb"|" + DECLARATION)
 ATTRIBUTE = re.compile(rb"""([^ />][^ />=]*+)(?: *+= *+(?:"([^"]*+)"|'([^']*+)'|([^ >]*+)))?""")
@@ -21,6 +33,11 @@ ATTRIBUTE = re.compile(rb"""([^ />][^ />=]*+)(?: *+= *+(?:"([^"]*+)"|'([^']*+)'|
 
 def names(text: str) -> frozenset[bytes]:
     return frozenset(text.encode().split())
+
+
+def any_of(choices: Set[bytes]) -> bytes:
+    """A pattern for a whole tag name."""
+    return rb"(?:" + b"|".join(map(re.escape, sorted(choices))) + rb")(?![^ />])"
 
 
 VOID = names("area base basefont bgsound br col embed frame hr img input keygen link meta param source track wbr")
@@ -53,14 +70,19 @@ _IMPLIED = dict.fromkeys(SECTIONS | names("form hr table"), (names("p"), _BEYOND
     b"body": (names("head"), STRUCTURE),
     b"a": (names("a"), STRUCTURE),
 }
-ENDING_OTHERS = frozenset(_IMPLIED)
+# An end tag: the open elements past which it does not look.
+_END_BARRIERS = dict.fromkeys(TABLE_PARTS, names("table")) | {b"table": names(""), b"li": TABLE_PARTS | names("ol ul")}
+LEFT_OPEN_IN_CELLS = names("a b big center div em font i p small span strong u")
+"""Old pages leave these for the next cell to end."""
 DEEPEST = 512  # Chromium too stops nesting here, and it bounds each look up the open elements.
 
 
 def left_open_by_start(name: bytes, opened: list[bytes]) -> int:
-    """How many of the open elements stay open when this start tag comes. It must be in ENDING_OTHERS."""
-    ended, barrier = _IMPLIED[name]
+    """How many of the open elements stay open when this start tag comes."""
     depth = len(opened)
+    if name not in _IMPLIED:
+        return depth
+    ended, barrier = _IMPLIED[name]
     for index in range(depth - 1, -1, -1):
         if opened[index] in ended:
             depth = index
@@ -69,9 +91,18 @@ def left_open_by_start(name: bytes, opened: list[bytes]) -> int:
     return depth
 
 
+def enders(name: bytes) -> frozenset[bytes]:
+    """The start tags that can end an open element of this name."""
+    implied = frozenset(starting for starting, (ended, _) in _IMPLIED.items() if name in ended)
+    return implied | CELLS if name in LEFT_OPEN_IN_CELLS else implied
+
+
 def left_open_by_end(name: bytes, opened: list[bytes]) -> int:
     """How many stay open when this end tag comes; -1 if it is for an element above them all."""
-    barrier = () if name == b"table" else (b"table",) if name in TABLE_PARTS else TABLE_PARTS
+    if opened and opened[-1] == name:
+        return len(opened) - 1
+    # An inline end tag does not end the blocks that were opened inside its element.
+    barrier = _END_BARRIERS.get(name, TABLE_PARTS if name in STRUCTURE else STRUCTURE)
     for index in range(len(opened) - 1, -1, -1):
         if opened[index] == name or (name in HEADINGS and opened[index] in HEADINGS):
             return index
@@ -80,9 +111,14 @@ def left_open_by_end(name: bytes, opened: list[bytes]) -> int:
     return -1
 
 
-def is_empty(name: bytes, folded: bytes, tag_end: int) -> bool:
+def tag_end(folded: bytes, at: int) -> int:
+    """From a tag's start, or from a place between its attributes."""
+    return _REST.match(folded, at).end()  # type: ignore[union-attr]  # The page's end ends any tag.
+
+
+def is_empty(name: bytes, folded: bytes, after_tag: int) -> bool:
     """Whether this start tag is the whole element."""
-    return name in VOID or (name in SELF_CLOSING and folded[tag_end - 2] == ord("/"))
+    return name in VOID or (name in SELF_CLOSING and folded[after_tag - 2] == ord("/"))
 
 
 def opaque_end(name: bytes, folded: bytes, start: int) -> int:
@@ -95,10 +131,11 @@ def opaque_end(name: bytes, folded: bytes, start: int) -> int:
     return len(folded)
 
 
-@cache
-def with_attribute(attribute: bytes) -> re.Pattern[bytes]:
-    """Matches a whole start tag that has the attribute. Group 1 is the tag's name; the last group is the value."""
+@lru_cache(1024)
+def with_attribute(attribute: bytes, name: bytes = b"") -> re.Pattern[bytes]:
+    """Matches a start tag, of this name if one is given, as far as the attribute. The last group is its value."""
     wanted = re.escape(attribute) + rb"(?![^ />=])"
-    other = rb"[ /]*+(?!" + wanted + rb")[^ />][^ />=]*+(?: *+= *+" + VALUE + rb")?"
+    other = rb"[ /]*+(?!" + wanted + rb""")[^ />][^ />=]*+(?:="[^"]*+"| *+= *+""" + VALUE + rb"|)"
     value = rb"""(?: *+= *+(?:"([^"]*+)"|'([^']*+)'|([^ >]*+))|())"""
-    return re.compile(rb"<(" + NAME + rb")(?:" + other + rb")*+[ /]*+" + wanted + value + REST)
+    opening = any_of({name}) if name else NAME
+    return re.compile(rb"<" + opening + repeated(other) + rb"[ /]*+" + wanted + value)

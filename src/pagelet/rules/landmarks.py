@@ -6,14 +6,13 @@ from typing import Any
 
 from pagelet.errors import WrapperError
 from pagelet.page import Page
+from pagelet.page.simd import startswith
 from pagelet.page.tags import TAG
-from pagelet.rules.language import Landmark, Token, Wildcard, Words
-from pagelet.rules.tokens import GAP, finder, wildcard_pattern
+from pagelet.rules.language import EndTag, Landmark, StartTag, Token, Wildcard, Words
+from pagelet.rules.tokens import Place, finder, past_gap, wildcard_pattern
 
 MOST_TAGS_SKIPPED = 32  # By one Markup wildcard.
 
-Place = tuple[int, int, int]
-"""Where a landmark starts, where its last token starts, and where it ends."""
 Search = Callable[[Any, int, int], Place | None]
 """Looks in a page or a text, between two offsets."""
 
@@ -27,15 +26,19 @@ def in_markup(landmark: Landmark, wildcards: Mapping[str, str]) -> Search:
         for index, token in enumerate(landmark[1:])
         if token != _MARKUP
     ]
+    if not followers:
+        return seek
+    # A template spells the followers the same way each time. These are the last found, and where the last one starts.
+    spelled: tuple[bytes, int] | None = None
+    only_tags = all(isinstance(token, StartTag | EndTag) or token == _MARKUP for token in landmark[1:])
 
-    def follow(page: Page, last: int, at: int, end: int) -> tuple[int, int] | None:
+    def follow(page: Page, at: int, end: int) -> tuple[int, int] | None:
         folded = page.folded
         for match, skips_tags in followers:
             for _ in range(MOST_TAGS_SKIPPED):
-                last = GAP.match(folded, at).end()  # type: ignore[union-attr]  # A gap may be empty.
-                if last >= end:
+                if (last := past_gap(folded, at)) >= end:
                     return None
-                if (at := match(page.data, folded, last)) >= 0:
+                if (at := match(page, last)) >= 0:
                     break
                 if not skips_tags or not (tag := TAG.match(folded, last)):
                     return None
@@ -45,12 +48,15 @@ def in_markup(landmark: Landmark, wildcards: Mapping[str, str]) -> Search:
         return last, at
 
     def search(page: Page, start: int, end: int) -> Place | None:
-        while first := seek(page.data, page.folded, start, end):
-            if not followers:
-                return first[0], first[0], first[1]
-            if rest := follow(page, *first, end):
+        nonlocal spelled
+        while first := seek(page, start, end):
+            start, known = first[2], spelled
+            if known and startswith(page.folded, known[0], start) and start + known[1] < end:
+                return first[0], start + known[1], start + len(known[0])
+            if rest := follow(page, start, end):
+                if only_tags and rest[1] < len(page.folded):
+                    spelled = page.folded[start : rest[1]], rest[0] - start
                 return first[0], *rest
-            start = first[1]
         return None
 
     return search

@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
 
 from pagelet.errors import WrapperError
 from pagelet.page import Page
-from pagelet.rules import steps
-from pagelet.rules.landmarks import in_markup
+from pagelet.rules import elements
+from pagelet.rules.landmarks import Search, in_markup
 from pagelet.rules.language import Landmark, Rule, StartTag, Step
-from pagelet.rules.reader import NARROWING, OPENERS, reader
+from pagelet.rules.reader import NARROWING, OPENERS, first_reader, reader
+from pagelet.rules.steps import Move
 from pagelet.rules.tokens import finder
 
 _INSIDE = Step("Inside")
@@ -37,40 +40,37 @@ class Matcher:
 
     def __init__(self, rule: Rule, wildcards: Mapping[str, str] | None = None) -> None:
         self.rule = rule
-        wildcards = wildcards or {}
+        self._wildcards = wildcards or {}
         cut = next((index for index, step in enumerate(rule) if step.verb in OPENERS), len(rule))
+        self._finding, self._reading = rule[:cut], rule[cut:]
         try:
-            self.read = reader(rule[cut:], wildcards)
-            self.run = _chain(rule[:cut], wildcards)
+            self.read = reader(self._reading, self._wildcards)
+            self._collect = _chain(self._finding, self._wildcards, _keep)
         except re.error as error:
             raise WrapperError(f"a wildcard is not a regular expression: {error}") from None
+
+    @cached_property
+    def first(self) -> Move:
+        """`value` as a bare move, for callers in a hurry. What it gives for no value is false, not always None."""
+        return _chain(self._finding, self._wildcards, first_reader(self._reading, self._wildcards))
 
     def spans(self, page: Page, parent: Span) -> list[Span]:
         """What the markup steps find: the items, for a list iteration rule."""
         found: list[Span] = []
-        self.run(page, *parent, lambda page, tag, start, end: found.append(Span(tag, start, end)))
+        self._collect(page, *parent, found)
         return found
 
     def value(self, page: Page, parent: Span) -> str | None:
         """The first value."""
-        texts: list[str] | None = self.run(page, *parent, self.read)
-        return texts[0] if texts else None
+        return self.first(page, *parent, None) or None
 
     def values(self, page: Page, parent: Span) -> list[str]:
-        found: list[str] = []
-        self.run(page, *parent, lambda *place: found.extend(self.read(*place)))
-        return found
+        return [text for span in self.spans(page, parent) for text in self.read(page, *span)]
 
     def hits(self, page: Page, parent: Span, repeated: bool) -> list[Hit]:
         """The first value, or all of them, each with its place."""
-        found: list[Hit] = []
-
-        def keep(page: Page, tag: int, start: int, end: int) -> bool:
-            found.extend(Hit(text, Span(tag, start, end)) for text in self.read(page, tag, start, end))
-            return bool(found) and not repeated
-
-        self.run(page, *parent, keep)
-        return found if repeated else found[:1]
+        found = (Hit(text, span) for span in self.spans(page, parent) for text in self.read(page, *span))
+        return list(found if repeated else islice(found, 1))
 
 
 def places(landmark: Landmark, page: Page, parent: Span) -> list[int]:
@@ -82,30 +82,46 @@ def places(landmark: Landmark, page: Page, parent: Span) -> list[int]:
     return found
 
 
-def _deliver(page: Page, tag: int, start: int, end: int, out: Any) -> Any:
-    return out(page, tag, start, end)
+def _keep(page: Page, tag: int, start: int, end: int, found: list[Span]) -> None:
+    found.append(tuple.__new__(Span, (tag, start, end)))  # Twice as fast as Span(…).
 
 
-def _chain(rule: Rule, wildcards: Mapping[str, str], passed: Landmark = ()) -> steps.Move:
+def _chain(rule: Rule, wildcards: Mapping[str, str], last: Move, passed: Landmark = ()) -> Move:
     """`passed` is the landmark of the step before, which tells `Inside` its element's name."""
     if not rule:
-        return _deliver
+        return last
+    if path := _path(rule, wildcards):
+        rest = rule[2 * len(path) :]
+        if len(path) > 1:
+            return elements.descend(path, _chain(rest, wildcards, last))
+        if not rest or rest[0].verb != "StopAt":
+            return elements.skip_to_inside(*path[0], _chain(rest, wildcards, last))
     step = rule[0]
     if step.verb == "Inside":
         name = str(step.argument).encode() if step.argument else _tag_name(passed)
-        if len(rule) > 2 and rule[1].verb == "SkipTo" and rule[2] == _INSIDE:
-            then = _chain(rule[2:], wildcards, rule[1].landmark)
-            return steps.inside_skip_to(name, in_markup(rule[1].landmark, wildcards), then)
-        return steps.inside(name, _chain(rule[1:], wildcards))
-    then = _chain(rule[1:], wildcards, step.landmark if step.verb in ("SkipTo", "BackTo") else ())
+        if name and rule[1:] and rule[1].verb == "StopAt":
+            search = in_markup(rule[1].landmark, wildcards)
+            return elements.inside_stop_at(name, search, _chain(rule[2:], wildcards, last))
+        return elements.inside(name, _chain(rule[1:], wildcards, last))
+    then = _chain(rule[1:], wildcards, last, step.landmark if step.verb in ("SkipTo", "BackTo") else ())
     if step.verb in ("Child", "EachChild"):
-        return steps.child(finder(step.landmark[0], wildcards).match, int(step.argument or 0), then)
+        return elements.child(finder(step.landmark[0], wildcards).match, int(step.argument or 0), then)
     search = in_markup(step.landmark, wildcards)
     if step.verb == "Each":
-        return steps.each(_tag_name(step.landmark), search, then)
+        return elements.each(_tag_name(step.landmark), search, then)
     if step.verb == "Around":
-        return steps.around(str(step.argument).encode(), search, then)
+        return elements.around(str(step.argument).encode(), search, then)
     return NARROWING[step.verb](search, then)
+
+
+def _path(rule: Rule, wildcards: Mapping[str, str]) -> list[tuple[Search, bytes]]:
+    """The `SkipTo(…) Inside` pairs that a rule begins with, as far as their elements' names are known."""
+    path = []
+    for skip, after in zip(rule[::2], rule[1::2], strict=False):
+        if skip.verb != "SkipTo" or after != _INSIDE or not (name := _tag_name(skip.landmark)):
+            break
+        path.append((in_markup(skip.landmark, wildcards), name))
+    return path
 
 
 def _tag_name(landmark: Landmark) -> bytes:

@@ -6,8 +6,9 @@ from typing import Any
 
 from pagelet.errors import WrapperError
 from pagelet.page import Page
-from pagelet.page.text import plain_text, read_text, tidy
+from pagelet.page.text import plain_text, tidy, without_markup
 from pagelet.rules import steps
+from pagelet.rules.elements import content_end
 from pagelet.rules.landmarks import Search, in_markup, in_text
 from pagelet.rules.language import Rule, Words
 
@@ -37,50 +38,60 @@ def reader(rule: Rule, wildcards: Mapping[str, str]) -> Reader:
     """Compile the steps from the first of the OPENERS on."""
     if rule and rule[-1].verb == "Link":
         return _linking(reader(rule[:-1], wildcards))
-    read = _opening(rule, wildcards)
+    if rule and rule[0].verb == "Json":
+        read = _json([token.text for token in rule[0].landmark if isinstance(token, Words)])
+    else:
+        read = _listing(_opening(rule, wildcards))
     return _narrowing(read, rule[1:], wildcards) if rule[1:] else read
 
 
-def _opening(rule: Rule, wildcards: Mapping[str, str]) -> Reader:
+def first_reader(rule: Rule, wildcards: Mapping[str, str]) -> steps.Move:
+    """The same steps as a rule's last move, which gives their first value or the empty string."""
+    if rule and rule[-1].verb == "Link":
+        href = first_reader(rule[:-1], wildcards)
+        return lambda page, tag, start, end, out: (text := href(page, tag, start, end, out)) and page.absolute(text)
+    if not rule or (len(rule) == 1 and rule[0].verb != "Json"):
+        return _opening(rule, wildcards)
+    read = reader(rule, wildcards)
+    return lambda page, tag, start, end, out: (texts := read(page, tag, start, end)) and texts[0]
+
+
+def _opening(rule: Rule, wildcards: Mapping[str, str]) -> steps.Move:
     verb = rule[0].verb if rule else "Text"
     if verb == "Attribute":
-        return _attribute(str(rule[0].argument).encode())
+        return _attribute(str(rule[0].argument).encode().lower())
     if verb == "Without":
         return _without(in_markup(rule[0].landmark, wildcards))
-    if verb == "Json":
-        return _json([token.text for token in rule[0].landmark if isinstance(token, Words)])
     return _source if verb == "Source" else _text
 
 
-def _text(page: Page, tag: int, start: int, end: int) -> list[str]:
+def _text(page: Page, tag: int, start: int, end: int, out: None) -> str:
     source = page.data[start:end]
-    text = read_text(page.data, page.folded, start, end) if 60 in source else plain_text(source)  # 60 is "<".
-    return [text] if text else []
+    return plain_text(without_markup(source) if 60 in source else source)  # 60 is "<".
 
 
-def _source(page: Page, tag: int, start: int, end: int) -> list[str]:
-    text = tidy(page.data[start:end].decode(errors="replace"))
-    return [text] if text else []
+def _source(page: Page, tag: int, start: int, end: int, out: None) -> str:
+    return tidy(page.data[start:end].decode(errors="replace"))
 
 
-def _attribute(name: bytes) -> Reader:
-    def read(page: Page, tag: int, start: int, end: int) -> list[str]:
-        text = tidy(page.attribute(tag, name) or "") if tag >= 0 else ""
-        return [text] if text else []
-
-    return read
+def _attribute(name: bytes) -> steps.Move:
+    return lambda page, tag, start, end, out: tidy(page.attribute(tag, name) or "") if tag >= 0 else ""
 
 
-def _without(search: Search) -> Reader:
-    def read(page: Page, tag: int, start: int, end: int) -> list[str]:
+def _without(search: Search) -> steps.Move:
+    def read(page: Page, tag: int, start: int, end: int, out: None) -> str:
         pieces = []
         while place := search(page, start, end):
-            pieces += _text(page, tag, start, place[0])
-            start = steps.content_end(page.folded, b"", place[1], place[2], end)
-        pieces += _text(page, tag, start, end)
-        return [" ".join(pieces)] if pieces else []
+            pieces.append(_text(page, tag, start, place[0], out))
+            start = content_end(page.folded, place[1], place[2], end)
+        pieces.append(_text(page, tag, start, end, out))
+        return " ".join(filter(None, pieces))
 
     return read
+
+
+def _listing(opening: steps.Move) -> Reader:
+    return lambda page, tag, start, end: [text] if (text := opening(page, tag, start, end, None)) else []
 
 
 def _linking(read: Reader) -> Reader:

@@ -1,0 +1,168 @@
+"""The steps that need to know where elements end. `name` is the element's, or empty if only its tag can say."""
+
+from collections.abc import Callable
+from itertools import islice
+from typing import Any
+
+from pagelet.page import Page, tags
+from pagelet.page.scanning import children, counted_end_of, end_of
+from pagelet.page.simd import count, rfind, startswith
+from pagelet.rules.landmarks import Search
+from pagelet.rules.steps import Move
+from pagelet.rules.tokens import Place
+
+MOST_LOOKS_BACK = 64  # For the element around a landmark.
+WORTH_COUNTING = 200  # Bytes in an item.
+
+
+def content_end(folded: bytes, tag: int, start: int, end: int) -> int:
+    """The end of the element whose start tag was just passed, whatever its name."""
+    found = tags.TAG.match(folded, tag) if tag >= 0 else None
+    return end_of(found[2])(folded, start, end) if found else start
+
+
+def inside(name: bytes, then: Move) -> Move:
+    """An end rule: end where the element does, even if its end tag is only implied."""
+    end_of_element = end_of(name)
+
+    def move(page: Page, tag: int, start: int, end: int, out: Any) -> Any:
+        stop = end_of_element(page.folded, start, end) if name else content_end(page.folded, tag, start, end)
+        return then(page, tag, start, stop, out)
+
+    return move
+
+
+def skip_to_inside(search: Search, name: bytes, then: Move) -> Move:
+    """`SkipTo(…) Inside` in one move, since most rules end so."""
+    end_of_element = end_of(name)
+
+    def move(page: Page, tag: int, start: int, end: int, out: Any) -> Any:
+        if not (place := search(page, start, end)):
+            return None
+        _, tag, start = place
+        return then(page, tag, start, end_of_element(page.folded, start, end), out)
+
+    return move
+
+
+def inside_stop_at(name: bytes, search: Search, then: Move) -> Move:
+    """`Inside StopAt(…)`, reading the element only as far as the landmark: it may be most of the page."""
+    end_of_element = end_of(name)
+
+    def move(page: Page, tag: int, start: int, end: int, out: Any) -> Any:
+        place = search(page, start, end)
+        stop = end_of_element(page.folded, start, min(place[2], end) if place else end)
+        return then(page, tag, start, place[0] if place and place[1] < stop else stop, out)
+
+    return move
+
+
+def descend(path: list[tuple[Search, bytes]], then: Move) -> Move:
+    """`SkipTo(…) Inside` several times over, reading each element only as far as the next landmark."""
+    (first, name), *rest = path
+    end_of_first = end_of(name)
+    # A start tag that may end the element around it has to be read with it.
+    inner = [
+        (search, end_of(name), 2 if name in tags.enders(outer) else 1)
+        for (search, name), (_, outer) in zip(rest, path, strict=False)
+    ]
+    closer = b"</%b>" % path[-1][1]
+    step_by_step = then
+    for search, name in reversed(path):
+        step_by_step = skip_to_inside(search, name, step_by_step)
+
+    def move(page: Page, parent_tag: int, parent_start: int, end: int, out: Any) -> Any:
+        if not (place := first(page, parent_start, end)):
+            return None
+        folded, start, end_of_outer = page.folded, place[2], end_of_first
+        for search, end_of_inner, as_far_as in inner:
+            if not (place := search(page, start, end)):
+                return None
+            if end_of_outer(folded, start, place[as_far_as]) < place[as_far_as]:
+                return None
+            start, end_of_outer = place[2], end_of_inner
+        stop = end_of_outer(folded, start, end)
+        if stop == start or startswith(folded, closer, stop):
+            return then(page, place[1], start, stop, out)
+        return step_by_step(page, parent_tag, parent_start, end, out)  # It was left open, so an outer one may end it.
+
+    return move
+
+
+def each(name: bytes, search: Search, then: Move) -> Move:
+    """List iteration: the element at each landmark.
+
+    Reading every item to its end would cost half of a parse. So once counting tags has given the true ends of two
+    items, with as many tags after each, a counted end is believed if the next item follows it as closely.
+    """
+    true_end, counted_end = end_of(name), counted_end_of(name)
+    countable = name and name != b"p"  # Too many tags end a paragraph.
+
+    def move(page: Page, tag: int, start: int, end: int, out: Any) -> Any:
+        folded = page.folded
+        seam = 0  # The fewest tags seen from an item's end to the next item.
+        reach = 0  # How far to count, once that is allowed.
+        place = search(page, start, end)
+        while place:
+            _, tag, start = place
+            if reach:
+                stop = counted_end(folded, start, start + reach if start + reach < end else end)
+                place = search(page, stop, end) if stop < start + reach else None
+            if not (reach and place and count(folded, b"<", stop, place[0]) <= seam) or page.hiding.until(start, stop):
+                stop = true_end(folded, start, end) if name else content_end(folded, tag, start, end)
+                place = search(page, stop, end)
+                is_long = countable and stop - start > WORTH_COUNTING
+                if is_long and place and counted_end(folded, start, place[0]) == stop < place[0]:
+                    between = count(folded, b"<", stop, place[0])
+                    if between == seam:
+                        reach = 4 * (stop - start)
+                    seam = min(seam or between, between)
+            if result := then(page, tag, start, stop, out):
+                return result
+        return None
+
+    return move
+
+
+def child(match: Callable[[Page, int], int], number: int | None, then: Move) -> Move:
+    """The child element with this number among those that match, from the end if negative; or each of them."""
+
+    def move(page: Page, tag: int, start: int, end: int, out: Any) -> Any:
+        found: Any = (one for one in children(page.folded, start, end) if match(page, one[1]) >= 0)
+        if number:
+            found = islice(found, number - 1, number) if number > 0 else list(found)[number : number + 1 or None]
+        for _, tag, start, end_of_child in found:
+            if result := then(page, tag, start, end_of_child, out):
+                return result
+        return None
+
+    return move
+
+
+def around(name: bytes, search: Search, then: Move) -> Move:
+    """The innermost element of this name that holds the landmark; each such, in turn."""
+
+    def move(page: Page, tag: int, start: int, end: int, out: Any) -> Any:
+        at = start
+        while place := search(page, at, end):
+            at = place[2]
+            if holder := _holder(page, name, start, place[0], end):
+                if result := then(page, *holder, out):
+                    return result
+                start = at = max(at, holder[2])
+        return None
+
+    return move
+
+
+def _holder(page: Page, name: bytes, floor: int, at: int, end: int) -> Place | None:
+    folded, opened = page.folded, at
+    for _ in range(MOST_LOOKS_BACK):
+        if (opened := rfind(folded, b"<" + name, floor, opened)) < 0:
+            break
+        tag = tags.TAG.match(folded, opened)
+        if tag and tag[2] == name:
+            stop = end_of(name)(folded, tag.end(), end)
+            if stop > at and not page.hiding.until(floor, opened):
+                return opened, tag.end(), stop
+    return None
