@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from pagelet.wrapper import storage
 from pagelet.wrapper.blueprint import FORMAT, Blueprint
 from pagelet.wrapper.catalog import Catalog, Chain, Element, Fanout, List, Semantic
 from pagelet.wrapper.entry import Entry
@@ -81,3 +82,8 @@ def expected(numbers):
 
 def values(records):
     return [{name: value for name, value in record.items() if name[0] != "_"} for record in records]
+
+
+def save(wrapper, path):
+    path.write_bytes(storage.encode(wrapper))
+    return path

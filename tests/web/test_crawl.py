@@ -61,13 +61,13 @@ def test_a_run_works_async_and_inside_a_running_loop(serve):
 
 
 def test_a_slow_reader_holds_the_crawl_back_and_an_abandoned_run_is_not_complete(serve):
-    site = serve(Shop(5000, size=2))
-    run = crawl(blueprint(f"{site.url}/search"))
+    site = serve(Shop(100_000, size=50))
+    run = crawl(blueprint(f"{site.url}/search", fields=(CODE,)))
     records = iter(run)
     next(records)
-    time.sleep(0.5)
+    time.sleep(0.3)  # Time to run away, if it would.
     records.close()
-    assert len(site.asked) < 150
+    assert len(site.asked) < 50
     assert not run.report.complete
 
 
@@ -109,6 +109,14 @@ def test_a_chain_stops_cleanly(serve, last):
     run = crawl(blueprint(f"{serve(app).url}/search", fields=(TITLE, link(element("maker", "p")))))
     assert [record["maker"] for record in run] == ["Maker 1", "Maker 2", "Maker 3", "Maker 4"]
     assert run.report.complete
+
+
+def test_an_empty_page_in_mid_chain_is_named_and_passed(serve):
+    site = serve(but(Shop(), page2=results([], "/search?page=3")))
+    run = crawl(blueprint(f"{site.url}/search"))
+    assert values(run) == expected([*range(1, 11), *range(21, 26)])
+    assert [skip.url for skip in run.report.skipped] == [f"{site.url}/search?q=&page=2"]
+    assert len(site.paths("/search")) == 3
 
 
 def test_page_numbers_in_blocks_give_every_page_once(serve):

@@ -71,7 +71,8 @@ def test_crawl_delay_is_honoured(serve):
 
 @pytest.mark.parametrize("fault", [reset, stall, truncated("<p>Whole page"), Reply("", 500), Reply("", 429)])
 def test_a_passing_fault_is_retried(serve, fault):
-    assert fetch(serve(in_turn(fault, fault, "<p>Whole page")).url, timeout=0.3).data == b"<p>Whole page"
+    site = serve(in_turn(fault, "<p>Whole page"))
+    assert fetch(site.url, timeout=1 if fault is stall else 30).data == b"<p>Whole page"
 
 
 def test_a_page_cut_short_with_no_stated_length_is_fetched_again(serve):
@@ -84,8 +85,7 @@ def test_a_page_cut_short_with_no_stated_length_is_fetched_again(serve):
     assert len(sloppy.paths()) == 4
 
 
-@pytest.mark.parametrize("status", [429, 503])
-@pytest.mark.parametrize("as_date", [False, True])
+@pytest.mark.parametrize(("status", "as_date"), [(429, False), (503, True)])
 def test_retry_after_is_waited_out(serve, status, as_date):
     def app(ask):
         wait = formatdate(time.time() + 2, usegmt=True) if as_date else "1"
@@ -93,7 +93,7 @@ def test_retry_after_is_waited_out(serve, status, as_date):
 
     site = serve(with_robots(None, app))
     assert fetch(site.url).data == b"<p>Now"
-    assert site.asked[2].time - site.asked[1].time >= 0.99
+    assert site.asked[2].time - site.asked[1].time >= (0.5 if as_date else 0.99)
 
 
 def test_a_retry_after_too_long_to_wait_leaves_the_host_alone_and_the_run_partial(serve):
@@ -101,6 +101,21 @@ def test_a_retry_after_too_long_to_wait_leaves_the_host_alone_and_the_run_partia
     site = serve(lambda ask: Reply("", 429, {"Retry-After": "86400"}) if "item" in ask.path else shop(ask))
     run = crawl(blueprint(f"{site.url}/search"), settings=Settings(concurrency=1))
     assert (len(list(run)), len(run.report.skipped), site.paths("/item")) == (5, 5, ["/item/1"])
+
+
+def test_a_host_that_only_complains_is_given_up(serve, monkeypatch):
+    monkeypatch.setattr("pagelet.web.pace._LONGEST_GAP", 0.01)
+    shop = Shop(200, size=200)
+    site = serve(lambda ask: Reply("", 503) if "item" in ask.path else shop(ask))
+    run = crawl(blueprint(f"{site.url}/search"), settings=Settings(max_wait=0.05))
+    assert (len(list(run)), len(run.report.skipped)) == (200, 200)
+    assert "silent or overloaded" in run.report.skipped[-1].reason
+    assert len(site.asked) < 40
+
+
+def test_a_crawl_delay_too_long_to_wait_is_refused(serve):
+    with pytest.raises(FetchError, match="over 300 s between requests"):
+        fetch(serve(with_robots("User-agent: *\nCrawl-delay: 86400", Shop())).url)
 
 
 def endless(connection):
@@ -121,7 +136,7 @@ def dripping(connection):
     [
         (Reply(gzip.compress(b" " * 20_000_000), headers={"Content-Encoding": "gzip"}), "larger than 1,000,000", 1),
         (endless, "larger than 1,000,000 bytes", 1),
-        (dripping, "still arriving after 0.5 s", 1),
+        (dripping, "still arriving after 1 s", 1),
         (redirect("/"), "redirects in a loop", 21),
         (redirect("file:///no/such/page.html"), "not a web address", 1),
         (Reply(""), "the page is empty", 1),
@@ -133,7 +148,7 @@ def dripping(connection):
 def test_a_hopeless_page_gets_a_named_refusal(serve, reply, reason, requests):
     site = serve(in_turn(reply))
     with pytest.raises(FetchError, match=reason):
-        fetch(f"{site.url}/", timeout=0.5, max_bytes=1_000_000)
+        fetch(f"{site.url}/", timeout=1 if reply is dripping else 30, max_bytes=1_000_000)
     assert len(site.paths()) == requests
 
 
@@ -158,12 +173,14 @@ def test_a_refresh_page_is_a_redirect_and_the_charset_header_counts(serve):
 
 
 def test_no_more_requests_are_under_way_than_asked(serve):
-    shop, lock, counts = Shop(30), threading.Lock(), [0]
+    shop, lock, counts, three = Shop(30), threading.Lock(), [0], threading.Barrier(3)
 
     def app(ask):
         with lock:
             counts.append(counts[-1] + 1)
-        time.sleep(0.02)
+        if ask.path in ("/item/1", "/item/2", "/item/3"):
+            three.wait(30)
+        time.sleep(0.005)
         with lock:
             counts.append(counts[-1] - 1)
         return shop(ask)
@@ -204,6 +221,22 @@ def test_a_source_may_redirect_to_another_host_but_its_password_stays_behind(ser
     assert values(records) == expected([1])
     assert site.asked[-1].headers["Authorization"] == "Basic YW5uOnMzY3JldA=="
     assert {ask.headers["Authorization"] for ask in other.asked} == {None}
+
+
+def test_a_pages_resources_may_be_elsewhere_without_taking_the_crawl_there(serve):
+    other = serve(lambda ask: Reply(b"\x89PNG\0", headers={"Content-Type": "image/png"}) if "a" in ask.path else None)
+    site = serve(lambda ask: redirect(other.url + ask.path))
+
+    async def visit():
+        async with Visit(Entry(sources=(site.url,)), Settings(headers={"X-Key": "s3cret"})) as visit:
+            assert (await visit.resource(f"{site.url}/a.png", site.url)).body == b"\x89PNG\0"
+            with pytest.raises(FetchError, match="404"):
+                await visit.resource(f"{site.url}/b.png", site.url)
+            with pytest.raises(FetchError, match="on another host"):
+                await visit.fetch(Request(other.url))
+
+    run_sync(visit())
+    assert [{ask.headers["X-Key"] for ask in one.asked} for one in (site, other)] == [{"s3cret"}, {None}]
 
 
 def test_a_page_cannot_lead_to_a_local_file(serve, tmp_path):

@@ -1,13 +1,14 @@
 from io import BytesIO
 
 import pytest
-from shop import CHALLENGE, CODE, Shop, blueprint, detail, expected, results, values
+from shop import CHALLENGE, CODE, Shop, blueprint, detail, element, expected, framed, link, results, values
 from warcio.archiveiterator import ArchiveIterator
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
 from pagelet.errors import PageletError
 from pagelet.web import Query, Settings, crawl
+from pagelet.wrapper.catalog import Chain, List
 from pagelet.wrapper.signs import Signs
 
 
@@ -25,16 +26,29 @@ def test_a_folder_is_read_in_natural_order_and_each_page_once(tmp_path):
     assert run.report.notes == ["The results go on past the saved pages."]
 
 
-@pytest.mark.parametrize("link", ["item/{}.html", "/item/{}", "https://shop.test/item/{}"])
+@pytest.mark.parametrize("href", ["item/{}.html", "/item/{}", "https://shop.test/item/{}"])
 @pytest.mark.parametrize("source", [".", "search.html"])
-def test_a_mirrors_links_lead_to_its_files(tmp_path, link, source):
+def test_a_mirrors_links_lead_to_its_files(tmp_path, href, source):
     pages = {
-        "search.html": results([1, 2], "search.html?page=2", link=link),
-        "search.html?page=2": results([3], link=link),
+        "search.html": results([1, 2], "search.html?page=2", link=href),
+        "search.html?page=2": results([3], link=href),
     }
     save(tmp_path, pages | {f"item/{n}.html": detail(n) for n in (1, 2, 3)})
     run = crawl(blueprint(tmp_path / source))
     assert (values(run), run.report.complete, run.report.result_pages) == (expected([1, 2, 3]), True, 2)
+
+
+def test_a_records_own_chain_and_links_are_followed_in_a_folder(tmp_path):
+    def reviews(number, following=""):
+        return framed(f'<dd><a href="by{number}.html">review</a></dd><div class="pager">{following}</div>')
+
+    pages = {"search.html": results([1], link="item{}.html"), "more.html": reviews(2)}
+    pages["item1.html"] = reviews(1, '<a rel="next" href="more.html">Next</a>')
+    save(tmp_path, pages | {f"by{n}.html": framed(f'<b class="author">A{n}</b>') for n in (1, 2)})
+    items = List(name="reviews", rules=("Each(<dd>)",), children=(link(element("author", "b")),))
+    run = crawl(blueprint(tmp_path, fields=(CODE, link(Chain(children=(items,))))))
+    assert values(run) == [{"code": "C1", "reviews": [{"author": "A1"}, {"author": "A2"}]}]
+    assert run.report.complete
 
 
 def test_pages_saved_by_a_browser_are_joined_by_their_own_addresses(tmp_path):

@@ -4,6 +4,7 @@ from shop import LOGIN, SEARCH, Shop, blueprint, expected, framed, values
 
 from pagelet.errors import PageletError, UsageError
 from pagelet.web import FetchError, Query, Settings, crawl, read_queries
+from pagelet.web.secrets import part_login
 from pagelet.wrapper.signs import Signs
 
 ANN = {"user": "ann", "password": "env:PAGELET_PASSWORD"}
@@ -103,6 +104,14 @@ def test_a_login_that_lapses_is_renewed(serve, stranger):
     assert 3 < members.logins < 8
 
 
+def test_pages_that_no_login_opens_are_named_and_cost_few_logins(serve):
+    members = Members()
+    site = serve(lambda ask: redirect("/login") if ask.path.startswith("/item/1") else members(ask))
+    run = crawl(blueprint(f"{site.url}/search", login=ANN), settings=SECRET)
+    assert sum(record["maker"] is None for record in run) == len(run.report.skipped) == 11
+    assert members.logins < 12
+
+
 def test_the_login_is_found_behind_a_link_or_at_its_own_address(serve):
     site = serve(Members(stranger=lambda ask: framed('<a href="/login">Sign in</a>')))
     assert len(list(crawl(blueprint(f"{site.url}/search", login=ANN), settings=SECRET))) == 25
@@ -150,6 +159,18 @@ def test_a_password_never_goes_to_another_host(serve):
     with pytest.raises(FetchError, match="login form"):
         list(crawl(blueprint(serve(Shop()).url, login=ANN), f"{other.url}/search", SECRET))
     assert not any(ask.body for ask in other.asked)
+
+
+def test_a_wrapper_keeps_a_user_name_and_no_secret():
+    kept, secrets = part_login({"e-mail": "ann", "user_pin": "123", "otp": None, "密码": "x", "key": "env:PAGELET_K"})
+    assert list(kept.values()) == [
+        "ann",
+        "env:PAGELET_USER_PIN",
+        "env:PAGELET_OTP",
+        "env:PAGELET_E5AF86E7A081",
+        "env:PAGELET_K",
+    ]
+    assert secrets == {"PAGELET_USER_PIN": "123", "PAGELET_E5AF86E7A081": "x"}
 
 
 def test_fill_refuses_a_password(serve):

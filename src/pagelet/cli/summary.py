@@ -15,6 +15,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from pagelet.cli.plurals import count
+
 if TYPE_CHECKING:
     from pagelet.web import Report, Skip
 
@@ -32,51 +34,53 @@ def say(text: str, colour: str | None = None) -> None:
 
 
 @contextmanager
-def progress(report: Report, *, shown: bool = True) -> Iterator[None]:
-    """One line that counts along, on a terminal. Long waits that a site asks for are told in any case."""
+def progress(report: Report, *, shown: bool = True, verbose: bool = False, noun: str = "record") -> Iterator[None]:
+    """One line that counts along, on a terminal. Long waits are told in any case, and `verbose` tells each request."""
     shown = shown and sys.stderr.isatty()
     done, began = Event(), monotonic()
 
     def draw() -> None:
         while not done.wait(0.1):
-            line = _status(report, monotonic() - began)[: shutil.get_terminal_size().columns - 1]
+            line = _status(report, monotonic() - began, noun)[: shutil.get_terminal_size().columns - 1]
             click.echo(_CLEAR_LINE + line, err=True, nl=False)
         click.echo(_CLEAR_LINE, err=True, nl=False)
 
-    notices = logging.StreamHandler()
+    log, notices = logging.getLogger("pagelet"), logging.StreamHandler()
     notices.setFormatter(logging.Formatter(f"{_CLEAR_LINE if shown else ''}%(message)s"))
-    logging.getLogger("pagelet").addHandler(notices)
+    log.addHandler(notices)
+    log.setLevel(logging.INFO if verbose else logging.NOTSET)
     drawing = Thread(target=draw, daemon=True)
     if shown:
         drawing.start()
     try:
         yield
     finally:
-        logging.getLogger("pagelet").removeHandler(notices)
+        log.removeHandler(notices)
+        log.setLevel(logging.NOTSET)
         done.set()
         if shown:
             drawing.join()
 
 
 def summarise(report: Report, fields: Sequence[str], seconds: float, output: str | None) -> None:
-    pages = _count(report.result_pages, "page")
+    pages = count(report.result_pages, "page")
     if report.detail_pages:
-        pages = f"{_count(report.result_pages, 'result page')} and {_count(report.detail_pages, 'detail page')}"
+        pages = f"{count(report.result_pages, 'result page')} and {count(report.detail_pages, 'detail page')}"
     where = f", written to {output}" if output else ""
-    say(f"{_count(report.records, 'record')} from {pages} in {seconds:.1f} s{where}")
+    say(f"{count(report.records, 'record')} from {pages} in {seconds:.1f} s{where}")
     width = max(map(len, fields), default=0)
     for name in fields if report.records else ():
         filled = report.filled[name]
         share = f"{filled:>{len(f'{report.records:,}')},}  {100 * filled // report.records:>3}%"
         say(f"  {name:<{width}}  {share}", None if filled else "yellow")
     if report.resumed:
-        say(f"{_count(report.resumed, 'record')} came from the earlier run.")
+        say(f"{count(report.resumed, 'record')} came from the earlier run.")
     if report.duplicates:
-        say(f"{_count(report.duplicates, 'record')} came twice, and went out once.")
+        say(f"{count(report.duplicates, 'record')} came twice, and went out once.")
     for note in report.notes:
         say(note)
     if report.complete:
-        stated = "" if report.total is None else f": the site states {_count(report.total, 'result')}"
+        stated = "" if report.total is None else f": the site states {count(report.total, 'result')}"
         say(f"Complete{stated}.", "green")
 
 
@@ -86,20 +90,16 @@ def list_skipped(skipped: Sequence[Skip]) -> None:
         by_reason.setdefault((skip.reason, skip.advice), []).append(skip.url)
     say("Partial:", "yellow")
     for (reason, advice), urls in by_reason.items():
-        count = f" ({_count(len(urls), 'page')})" if urls[1:] else ""
-        say(f"  {reason[0].upper() + reason[1:] if reason[:6] != 'robots' else reason}{count}. {advice}".rstrip())
+        many = f" ({count(len(urls), 'page')})" if urls[1:] else ""
+        say(f"  {reason[0].upper() + reason[1:] if reason[:6] != 'robots' else reason}{many}. {advice}".rstrip())
         rest = [f"and {len(urls) - _NAMED_PAGES:,} more"] if urls[_NAMED_PAGES:] else []
         say(textwrap.indent("\n".join(urls[:_NAMED_PAGES] + rest), "    "))
 
 
-def _status(report: Report, seconds: float) -> str:
-    records = _count(report.records, "record")
+def _status(report: Report, seconds: float, noun: str) -> str:
+    records = count(report.records, noun)
     if report.total:
         done = min(20, 20 * (report.records + report.duplicates) // report.total)
-        records = f"{'━' * done}{'╌' * (20 - done)} {report.records:,} of {report.total:,} records"
+        records = f"{'━' * done}{'╌' * (20 - done)} {report.records:,} of {count(report.total, noun)}"
     skipped = f", {len(report.skipped):,} skipped" if report.skipped else ""
-    return f"{records}, {_count(report.pages, 'page')}{skipped}, {int(seconds) // 60}:{int(seconds) % 60:02}"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    return f"{records}, {count(report.pages, 'page')}{skipped}, {int(seconds) // 60}:{int(seconds) % 60:02}"

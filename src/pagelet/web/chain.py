@@ -37,6 +37,7 @@ class ChainWalk:
         self._chain: Chain | None = None
         self._first_values: Record = {}
         self._page: Page | None = None
+        self._glimpsed: Page | None = None  # The page after it, if that is fetched already.
         self._at = 0  # The number of `_page`.
 
     async def open(self) -> Page:
@@ -44,7 +45,7 @@ class ChainWalk:
         return await (opening or self._visit.open(self.start))
 
     async def pages(self) -> AsyncIterator[Turned]:
-        """Each page once. The chain ends with no next page, an empty one, or one that repeats an earlier one."""
+        """Each page once. The chain ends with no next page, empty ones, or one that repeats an earlier one."""
         seen: set[int] = set()
         previous: Leaf | None = None
         length = self._journal.length(self.index) if self._journal else None
@@ -59,7 +60,7 @@ class ChainWalk:
             yield turned
             previous = turned.leaf
             seen.add(previous.digest)
-            if not previous.size:
+            if not previous.size and number == 1:
                 return
 
     async def _fetch(self, number: int, previous: Leaf | None, seen: set[int]) -> Turned | None:
@@ -80,7 +81,10 @@ class ChainWalk:
         mark = page_digest(records, links, self._identifier)
         if not records or mark in seen:
             self._visit.vouch_for(self._page)
-            return None
+            if records or not await self._goes_on(seen):
+                return None
+            gap = Skip(self._page.name, "no records were found on it, though the next page has some", "Run it again.")
+            return Turned(Leaf(self.index, number, self._page.url or "", mark, 0, None), [], skipped=(gap,))
         size = previous.size
         grew = len(records) > size and page_digest(records[:size], links, self._identifier) == previous.digest
         leaf = Leaf(self.index, number, self._page.url or "", mark, len(records), None)
@@ -106,10 +110,25 @@ class ChainWalk:
 
     async def _turn(self) -> bool:
         assert self._page is not None
-        following = await self._visit.turn(self._chain.pager, self._page) if self._chain else None
+        following, self._glimpsed = self._glimpsed, None
+        if following is None and self._chain:
+            following = await self._visit.turn(self._chain.pager, self._page)
         if following is not None:
             self._page, self._at = following, self._at + 1
         return following is not None
+
+    async def _goes_on(self, seen: set[int]) -> bool:
+        """Whether new records come after an empty page. Some sites offer Next for ever, and some have a bad moment."""
+        assert self._page is not None and self._chain is not None
+        extractor = self._reader.extractor
+        with suppress(FetchError):
+            if self._chain.pager.means != "parameter" and (
+                page := await self._visit.turn(self._chain.pager, self._page)
+            ):
+                self._glimpsed, reading = page, extractor.read(page, self._chain)
+                records = extractor.records(reading.values)
+                return bool(records) and page_digest(records, reading.links, self._identifier) not in seen
+        return False
 
     async def _catch_up(self, goal: Leaf) -> None:
         """Go straight to the last page that was read if its address still gives it, and else page by page."""

@@ -207,7 +207,7 @@ class Client:
     def _log(self, errand: _Errand, outcome: str) -> None:
         """A login form that uses GET puts the password into the query."""
         url = errand.url.with_query(None) if self.floor.is_held else errand.url
-        log.info("%s %s: %s", errand.request.method, url.with_user(None), outcome)
+        log.info("%s %s → %s", errand.request.method, url.with_user(None), outcome)
 
 
 def _site(url: str) -> tuple[str, bool]:

@@ -13,6 +13,9 @@ class FetchError(PageletError):
         self.reason = reason
         self.advice = advice
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return FetchError, (self.url, self.reason, self.advice)
+
 
 class RefusedError(FetchError):
     """Pagelet declined: the page is forbidden, out of bounds or past a limit. Trying again would not help."""

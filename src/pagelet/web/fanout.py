@@ -45,7 +45,7 @@ class Details:
         if task is None:
             task = self._recent[key] = asyncio.create_task(self._fetch(link, referrer))
             self._running.add(task)
-            task.add_done_callback(self._running.discard)
+            task.add_done_callback(self._ended)
             if len(self._recent) > _REMEMBERED:
                 del self._recent[next(iter(self._recent))]
         return task
@@ -70,6 +70,12 @@ class Details:
                 skipped.append(skip_for(error))
         return Detail(reading.values, skipped)
 
+    def _ended(self, task: asyncio.Task[Detail]) -> None:
+        """The first fault ends the run, and asyncio must not print those of the tasks that nobody came to."""
+        self._running.discard(task)
+        if not task.cancelled():
+            task.exception()
+
     async def _fetch(self, link: Link, referrer: str | None) -> Detail:
         try:
             page = await self._visit.fetch(Request(link.url), referrer)
@@ -82,7 +88,7 @@ class Details:
         chain = first.chain
         assert chain is not None
         seen = {_lists_digest(self._reader.extractor.read(page, chain))}
-        while following := await self._visit.turn(chain.pager, page):
+        while following := await self._visit.turn(chain.pager, page, in_detail=True):
             page = following
             reading = self._reader.read(page, chain).reading
             mark = _lists_digest(reading)

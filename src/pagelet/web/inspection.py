@@ -3,9 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
+from msgspec.structs import replace
+
 from pagelet.page import Page
+from pagelet.upkeep import Health, Verifier
+from pagelet.upkeep.health import FieldHealth
 from pagelet.web.errors import FetchError
 from pagelet.web.repeats import identifier_of
+from pagelet.wrapper.blueprint import Blueprint
 from pagelet.wrapper.catalog import Chain, Fanout, Record
 from pagelet.wrapper.extraction import Extractor, Reading
 from pagelet.wrapper.obstacles import has_alarming_title, obstacles_in_markup, obstacles_in_words, says_no_results
@@ -29,17 +34,25 @@ class Inspector(Protocol):
 
 
 class Reader:
-    def __init__(self, extractor: Extractor, inspectors: Sequence[Inspector]) -> None:
-        self.extractor = extractor
-        self.identifier = identifier_of(extractor.catalog)
-        self._inspectors = inspectors
+    def __init__(self, blueprint: Blueprint, inspectors: Sequence[Inspector] = (), *, verify: bool = True) -> None:
+        self.extractor = Extractor(blueprint.catalog)
+        self.identifier = identifier_of(blueprint.catalog)
+        self._verifier = Verifier(blueprint) if verify else None
+        self._inspectors = [Gatekeeper(blueprint.entry.signs), *inspectors]
 
     def read(self, page: Page, node: Fanout | Chain | None, *, is_results: bool = False) -> Sighting:
         reading = self.extractor.read(page, node)
+        # The verifier blanks a field that is misread. Pages that stand in the way are left to the gatekeeper.
+        problem = self._verifier.see(page, node, reading) if self._verifier else None
+        if problem and problem.cause != "blocked":
+            raise FetchError(page.name, problem.reason, problem.advice)
         sighting = Sighting(page, node, reading, self.extractor.records(reading.values) if is_results else None)
         for inspector in self._inspectors:
             inspector.inspect(sighting)
         return sighting
+
+    def health(self) -> Health:
+        return self._verifier.health() if self._verifier else Health()
 
 
 class Gatekeeper:
@@ -91,3 +104,17 @@ class Gatekeeper:
             good = self._good.get(None)
         seen = frame_of([good]) if good else ()
         return has_frame(page, seen) if seen else (False if taught else None)
+
+
+def merged(healths: Sequence[Health]) -> Health:
+    """One verdict from those of several readers."""
+    if len(healths) == 1:
+        return healths[0]
+    fields: dict[str, FieldHealth] = {}
+    for one in (field for health in healths for field in health.fields):
+        if other := fields.get(one.name):
+            one = replace(other, seen=other.seen + one.seen, filled=other.filled + one.filled, ok=other.ok and one.ok)
+        fields[one.name] = one
+    problems = {problem.field or problem.reason: problem for health in healths for problem in health.problems}
+    pages, empty_pages = sum(one.pages for one in healths), sum(one.empty_pages for one in healths)
+    return Health(pages, empty_pages, tuple(fields.values()), tuple(problems.values()))

@@ -46,6 +46,7 @@ class Journal:
         """`identity` stands for the wrapper, the sources and the queries: a journal fits no other run."""
         self._path = path
         self._committed = 0.0
+        self._is_void = False
         with self._reporting():
             self._db = sqlite3.connect(path, timeout=0)
             try:
@@ -88,6 +89,15 @@ class Journal:
     def add_end(self, start: int, pages: int) -> None:
         self._write("replace into ends values (?, ?)", (start, pages))
 
+    def forget(self) -> None:
+        """Drop everything, and keep nothing more: a resumed run would take misread records for finished ones."""
+        if not self._is_void:
+            for table in ("pieces", "pages", "ends"):
+                self._write(f"delete from {table}", ())
+            with self._reporting():
+                self._db.commit()
+            self._is_void = True
+
     def checkpoint(self) -> None:
         if self._db.in_transaction and monotonic() - self._committed > _COMMIT_EVERY:
             with self._reporting():
@@ -95,8 +105,11 @@ class Journal:
             self._committed = monotonic()
 
     def _write(self, statement: str, values: tuple[object, ...]) -> None:
-        with self._reporting():
-            self._db.execute(statement, values)
+        try:
+            if not self._is_void:
+                self._db.execute(statement, values)
+        except sqlite3.Error as error:
+            raise self._failure(error) from error
 
     def _prepare(self, identity: int, resume: bool) -> None:
         # The lock keeps a second run off this journal, and lets the write-ahead log do without shared memory.
@@ -115,13 +128,16 @@ class Journal:
         try:
             yield
         except sqlite3.Error as error:
-            advice = {
-                sqlite3.SQLITE_BUSY: "Another run is writing the same output: let it end first.",
-                sqlite3.SQLITE_CANTOPEN: "Check that its folder exists and can be written to.",
-                sqlite3.SQLITE_NOTADB: "Delete it and run again.",
-                sqlite3.SQLITE_CORRUPT: "Delete it and run again.",
-            }.get(error.sqlite_errorcode & 0xFF, "Free some space, then run again with --resume.")
-            raise JournalError(f"Cannot use the journal {self._path}: {error}. {advice}") from error
+            raise self._failure(error) from error
+
+    def _failure(self, error: sqlite3.Error) -> JournalError:
+        advice = {
+            sqlite3.SQLITE_BUSY: "Another run is writing the same output: let it end first.",
+            sqlite3.SQLITE_CANTOPEN: "Check that its folder exists and can be written to.",
+            sqlite3.SQLITE_NOTADB: "Delete it and run again.",
+            sqlite3.SQLITE_CORRUPT: "Delete it and run again.",
+        }.get(error.sqlite_errorcode & 0xFF, "Free some space, then run again with --resume.")
+        return JournalError(f"Cannot use the journal {self._path}: {error}. {advice}")
 
 
 def _tagged(value: Decimal | date) -> dict[str, str]:

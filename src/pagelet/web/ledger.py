@@ -1,7 +1,7 @@
 """The back of a crawl: records are finished in the site's order, journalled, counted and written once."""
 
 from pagelet.web.errors import FetchError
-from pagelet.web.fanout import skip_for
+from pagelet.web.fanout import Detail, skip_for
 from pagelet.web.journal import Journal, Leaf
 from pagelet.web.repeats import Novelty, Seen
 from pagelet.web.report import Report, Skip
@@ -11,7 +11,7 @@ from pagelet.wrapper.catalog import Record
 
 class Ledger:
     def __init__(self, report: Report, seen: Seen, journal: Journal | None) -> None:
-        self.first_error: FetchError | None = None
+        self._first_error: FetchError | None = None
         self._report = report
         self._seen = seen
         self._journal = journal
@@ -20,15 +20,32 @@ class Ledger:
         self._found = 0  # Its distinct records.
         self._is_whole = True  # The page in hand lacks nothing so far.
 
-    async def finish(self, piece: Piece) -> list[Record]:
+    async def enter(self, step: Piece | End | Skip) -> list[Record]:
+        """The records that this step finishes."""
+        if isinstance(step, Piece):
+            return await self._finish(step)
+        if isinstance(step, End):
+            self._end(step)
+        else:
+            self._miss([step])
+        return []
+
+    def conclude(self) -> None:
+        """A field that no longer fits makes the run partial. With not one result page read, it has failed."""
+        problems = (problem for problem in self._report.health.problems if problem.field)
+        self._miss([Skip(url, problem.reason, problem.advice) for problem in problems for url in problem.pages])
+        if self._first_error and not self._report.result_pages:
+            raise self._first_error
+
+    async def _finish(self, piece: Piece) -> list[Record]:
         """The piece's records, with their details, less those that were written before."""
         if piece.position == 0:
             self._open(piece)
         finished = []
         for record, mark, details in piece.pending:
             is_whole = True
-            for into, task in details:
-                values, skipped = await task
+            for into, detail in details:
+                values, skipped = detail if isinstance(detail, Detail) else await detail
                 into.update(values)
                 if skipped:
                     is_whole = False
@@ -42,11 +59,11 @@ class Ledger:
             self._journal.checkpoint()
         return self._count(piece)
 
-    def end(self, end: End) -> None:
+    def _end(self, end: End) -> None:
         first, found = self._first, self._found
         self._first, self._found = None, 0
         if end.error:
-            self.first_error = self.first_error or end.error
+            self._first_error = self._first_error or end.error
             skip = skip_for(end.error)
             after = f" after result page {end.pages}" if end.pages else ""
             query = f" for {end.start.query.tag}" if end.start.query else ""

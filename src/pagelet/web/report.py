@@ -4,6 +4,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from pagelet.upkeep import Health
+
 
 class Skip(NamedTuple):
     """A page whose content is not in the output."""
@@ -29,6 +31,7 @@ class Report:
     filled: Counter[str] = field(default_factory=Counter)  # For each field, the records that have a value.
     skipped: list[Skip] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # Worth knowing, though nothing is missing.
+    health: Health = field(default_factory=Health)  # Whether the wrapper still fits. Known at the end.
     finished: bool = False
 
     @property

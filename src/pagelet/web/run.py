@@ -9,7 +9,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from pagelet.web.fanout import Details
-from pagelet.web.inspection import Gatekeeper, Inspector, Reader
+from pagelet.web.heap import Heap
+from pagelet.web.inspection import Inspector, Reader, merged
 from pagelet.web.journal import Journal
 from pagelet.web.ledger import Ledger
 from pagelet.web.loop import iterate_sync
@@ -18,13 +19,14 @@ from pagelet.web.repeats import Seen, digest
 from pagelet.web.report import Report, Skip
 from pagelet.web.schedule import End, Piece, Schedule
 from pagelet.web.settings import FilePath, Settings
+from pagelet.web.shelf import Start
 from pagelet.web.visit import Visit
 from pagelet.web.ways import starting_at
 from pagelet.wrapper.blueprint import Blueprint
-from pagelet.wrapper.catalog import Record
-from pagelet.wrapper.extraction import Extractor
+from pagelet.wrapper.catalog import Fanout, Record, walk
 
-_Step = Piece | End | Skip | Exception | None
+_Queue = asyncio.Queue[Piece | End | Skip | Exception | None]
+_BATCH = 256  # Records that are handed on together, if they are ready together.
 
 
 class Run:
@@ -60,36 +62,39 @@ class Run:
         self.report.finished = True
 
     async def _batches(self) -> AsyncGenerator[list[Record], None]:
-        vars(self.report).update(vars(Report()))
-        entry = self._blueprint.entry
-        reader = Reader(Extractor(self._blueprint.catalog), [Gatekeeper(entry.signs), *self._inspectors])
+        report = self.report
+        vars(report).update(vars(Report()))
+        reader = Reader(self._blueprint, self._inspectors, verify=self._settings.verify)
         async with AsyncExitStack() as stack:
-            visit = await stack.enter_async_context(Visit(entry, self._settings, self._queries))
-            journal = None
-            if self._journal:
-                identity = digest((self._blueprint.catalog, entry.fill, visit.starts))
-                journal = stack.enter_context(closing(Journal(self._journal, identity, resume=self._resume)))
+            visit = await stack.enter_async_context(Visit(self._blueprint.entry, self._settings, self._queries))
+            journal = stack.enter_context(closing(self._open(self._journal, visit))) if self._journal else None
             seen = stack.enter_context(closing(Seen(reader.identifier, across_queries=bool(self._queries))))
-            details = await stack.enter_async_context(aclosing(Details(visit, reader, self.report)))
+            details = await stack.enter_async_context(aclosing(Details(visit, reader, report)))
+            heap = Heap(self._blueprint, visit, report) if self._is_for_several_cores(visit) else None
+            starts, earlier = _starts(visit, reader, heap), journal if self._resume else None
+            schedule = Schedule(visit, reader, details, earlier)
+            steps = heap.steps(starts, schedule, earlier) if heap else schedule.steps(starts)
             # The queue's size bounds memory, and is how far the chain may run ahead.
-            steps: asyncio.Queue[_Step] = asyncio.Queue(max(32, 4 * (self._settings.concurrency or 0)))
-            front = asyncio.create_task(
-                _fill(steps, Schedule(visit, reader, details, journal if self._resume else None))
-            )
-            stack.push_async_callback(_stop, front)
-            ledger = Ledger(self.report, seen, journal)
-            while (step := await steps.get()) is not None:
-                if isinstance(step, Piece):
-                    yield await ledger.finish(step)
-                elif isinstance(step, End):
-                    ledger.end(step)
-                elif isinstance(step, Skip):
-                    self.report.skipped.append(step)
-                else:
-                    raise step
-            if ledger.first_error and not self.report.result_pages:
-                raise ledger.first_error
-            self.report.notes += visit.notes
+            queue: _Queue = asyncio.Queue(max(32, 4 * (self._settings.concurrency or 0)))
+            stack.push_async_callback(_stop, asyncio.create_task(_fill(queue, steps)))
+            ledger = Ledger(report, seen, journal)
+            async for batch in await stack.enter_async_context(aclosing(_drain(queue, ledger))):
+                yield batch
+            report.health = merged([reader.health(), *(heap.healths() if heap else ())])
+            if journal and report.health.needs_repair:
+                journal.forget()
+            report.notes += visit.notes
+            ledger.conclude()
+
+    def _open(self, path: Path, visit: Visit) -> Journal:
+        identity = digest((self._blueprint.catalog, visit.entry.fill, visit.starts))
+        return Journal(path, identity, resume=self._resume)
+
+    def _is_for_several_cores(self, visit: Visit) -> bool:
+        """A trial run is short, and a caller's inspectors must see every page themselves."""
+        limits = self._settings
+        is_trial = limits.max_pages is not None or limits.max_records is not None
+        return limits.jobs > 1 and visit.is_heap and not is_trial and not self._inspectors
 
 
 def crawl(
@@ -112,15 +117,43 @@ def crawl(
     return Run(blueprint, settings or Settings(), queries, Path(journal) if journal else None, resume, inspectors)
 
 
-async def _fill(steps: asyncio.Queue[_Step], schedule: Schedule) -> None:
+def _starts(visit: Visit, reader: Reader, heap: Heap | None) -> list[tuple[int, Start]]:
+    """A folder or an archive may hold the detail pages beside the result pages. Those are no starts.
+
+    Each keeps its number, by which the journal knows it.
+    """
+    extractor, starts, numbered = reader.extractor, visit.starts, list(enumerate(visit.starts))
+    if len(starts) < 2 or not any(isinstance(node, Fanout) for node in walk(extractor.catalog.children)):
+        return numbered
+    linked = heap.linked(starts) if heap else visit.shelf.linked(starts, extractor)
+    return [(index, start) for index, start in numbered if start.place not in linked] or numbered
+
+
+async def _fill(queue: _Queue, steps: AsyncGenerator[Piece | End | Skip, None]) -> None:
     try:
-        async with aclosing(schedule.steps()) as scheduled:
-            async for step in scheduled:
-                await steps.put(step)
+        async with aclosing(steps):
+            async for step in steps:
+                await queue.put(step)
     except Exception as error:  # noqa: BLE001 (raised again by the reader of the queue)
-        await steps.put(error)
+        await queue.put(error)
     else:
-        await steps.put(None)
+        await queue.put(None)
+
+
+async def _drain(queue: _Queue, ledger: Ledger) -> AsyncGenerator[list[Record], None]:
+    """No finished record is held back while there is something to wait for."""
+    ready: list[Record] = []
+    while (step := await queue.get()) is not None:
+        if isinstance(step, Exception):
+            raise step
+        if ready and isinstance(step, Piece) and not step.is_settled:
+            yield ready
+            ready = []
+        ready += await ledger.enter(step)
+        if ready and (queue.empty() or len(ready) >= _BATCH):
+            yield ready
+            ready = []
+    yield ready
 
 
 async def _stop(task: asyncio.Task[None]) -> None:

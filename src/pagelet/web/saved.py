@@ -5,15 +5,18 @@ import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 from pagelet.errors import UsageError
 from pagelet.page import Page
 from pagelet.web.errors import FetchError
 from pagelet.web.readable import readable, too_large
+from pagelet.web.scope import is_web
 
 STDIN = "-"
+_HEAD = 8192  # Bytes in which a page says where it is from.
 _PAGE_NAME = re.compile(r"(?i)[^.]+|.*\.(?:[sx]?html?|php|aspx?|jsp|cfm|cgi)(?:[?@].*)?")
+_NUMBER = re.compile(r"([0-9]+)")
 _OWN_ADDRESS = re.compile(rb"""saved from url=\(\d+\)(\S+)|<link\s+rel=["']?canonical["']?\s+href=["']?([^"'\s>]+)""")
 
 
@@ -23,54 +26,61 @@ class NotSavedError(FetchError):
         super().__init__(url, "it is not among the saved pages", advice)
 
 
+def is_archive(name: str) -> bool:
+    return name.lower().endswith((".warc", ".warc.gz"))
+
+
 class SavedPages:
+    """Pages go by their `file:` addresses."""
+
     def __init__(self, max_bytes: int) -> None:
         self._max_bytes = max_bytes
         self._roots: dict[Path, None] = {}
-        self._listed: list[Path] = []
-        self._by_address: dict[str, Path] | None = None
+        self._listed: list[str] = []
+        self._by_address: dict[str, str] | None = None
 
     def add(self, source: str) -> list[str]:
-        """The addresses of the pages in a file or folder, in the order that a person would number them."""
+        """The pages in a file or folder, in the order that a person would number them."""
         if source == STDIN:
             return [STDIN]
         path = Path(_path_of(source) if source.startswith("file:") else source).expanduser().resolve()
         if not path.exists():
             hint = f" For a site, write https://{source}." if re.match(r"[\w-]+(\.[\w-]+)+(/|:|$)", source) else ""
             raise UsageError(f"There is no file or folder {source}.{'' if source.endswith('html') else hint}")
-        files = sorted(_pages_under(path), key=_natural) if path.is_dir() else [path]
-        if not files:
+        pages = list(_pages_under(path)) if path.is_dir() else [path.as_uri()]
+        if not pages:
             raise UsageError(f"The folder {source} holds no pages. Their names should end in .html.")
         self._roots[path if path.is_dir() else path.parent] = None
-        self._listed += files
-        return [file.as_uri() for file in files]
+        self._listed += pages
+        return pages
 
     def open(self, address: str) -> Page:
         """A page that `add` listed or `locate` found."""
         if address == STDIN:
-            return readable(Page(sys.stdin.buffer.read()))
-        return self._read(Path(_path_of(address)))
+            if len(body := sys.stdin.buffer.read(self._max_bytes + 1)) > self._max_bytes:
+                raise too_large("standard input", self._max_bytes)
+            return readable(Page(body, _own_address(body[:_HEAD])))
+        path = _path_of(address)
+        try:
+            with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (a Path costs as much as the reading)
+                if os.fstat(file.fileno()).st_size > self._max_bytes:
+                    raise too_large(path, self._max_bytes)
+                return readable(Page(file.read(), address))
+        except OSError as error:
+            raise FetchError(path, f"it cannot be read ({error.strerror})", "Check the file.") from error
 
-    def locate(self, url: str) -> Path | None:
-        """The file for a link, under the names that browsers and wget give. It is never outside the sources."""
+    def locate(self, url: str) -> str | None:
+        """The page for a link, under the names that browsers and wget give. It is never outside the sources."""
         for root in self._roots:
             for name in _names(url, root):
                 if os.path.isfile(name) and _PAGE_NAME.fullmatch(name.name):  # noqa: PTH113 (names may be too long)
                     path = name.resolve()
                     if path.is_relative_to(root) and not any(p.startswith(".") for p in path.relative_to(root).parts):
-                        return path
+                        return path.as_uri()
         if self._by_address is None:
-            self._by_address = {address: path for path in self._listed if (address := _own_address(path))}
+            heads = ((page, _head(Path(_path_of(page)))) for page in self._listed)
+            self._by_address = {address: page for page, head in heads if (address := _own_address(head))}
         return self._by_address.get(url.partition("#")[0])
-
-    def _read(self, path: Path) -> Page:
-        try:
-            with path.open("rb") as file:
-                if os.fstat(file.fileno()).st_size > self._max_bytes:
-                    raise too_large(str(path), self._max_bytes)
-                return readable(Page(file.read(), path.as_uri()))
-        except OSError as error:
-            raise FetchError(str(path), f"it cannot be read ({error.strerror})", "Check the file.") from error
 
 
 def _path_of(url: str) -> str:
@@ -93,29 +103,30 @@ def _names(url: str, root: Path) -> Iterator[Path]:
             yield from (Path(f"{stem}{mark}{unquote(parts.query)}{end}") for mark in "?@" for end in ("", ".html"))
 
 
-def _pages_under(folder: Path) -> Iterator[Path]:
+def _pages_under(folder: Path) -> Iterator[str]:
     for parent, folders, names in os.walk(folder):
         # A browser keeps a saved page's frames and images in NAME_files.
-        folders[:] = [name for name in folders if not name.startswith(".") and not name.endswith("_files")]
-        for name in names:
-            path = Path(parent, name)
-            if not name.startswith(".") and _PAGE_NAME.fullmatch(name) and ("." in name or _head(path)[:1] == b"<"):
-                yield path
+        folders[:] = sorted((one for one in folders if one[0] != "." and not one.endswith("_files")), key=_natural)
+        address = Path(parent).as_uri().removesuffix("/")
+        for name in sorted(names, key=_natural):
+            if name[0] != "." and _PAGE_NAME.fullmatch(name) and ("." in name or _head(Path(parent, name))[:1] == b"<"):
+                yield f"{address}/{quote(os.fsencode(name))}"
 
 
 def _head(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            return file.read(8192).lstrip()
+            return file.read(_HEAD).lstrip()
     except OSError:
         return b""
 
 
-def _own_address(path: Path) -> str | None:
-    match = _OWN_ADDRESS.search(_head(path))
-    return (match[1] or match[2]).decode(errors="replace").replace("&amp;", "&") if match else None
+def _own_address(head: bytes) -> str | None:
+    match = _OWN_ADDRESS.search(head)
+    address = (match[1] or match[2]).decode(errors="replace").replace("&amp;", "&") if match else ""
+    return address if is_web(address) else None
 
 
-def _natural(path: Path) -> list[str | int]:
-    pieces = re.split(r"([0-9]+)", str(path.with_suffix("")).casefold())
-    return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)]
+def _natural(name: str) -> tuple[list[str | int], str]:
+    pieces = _NUMBER.split((name.rpartition(".")[0] or name).casefold())
+    return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)], name

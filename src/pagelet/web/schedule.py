@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator, Iterable
 from contextlib import aclosing
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from pagelet.web.journal import Journal, Leaf
 from pagelet.web.repeats import digest
 from pagelet.web.report import Skip
 from pagelet.web.visit import Start, Visit
-from pagelet.wrapper.catalog import Fanout, Record, walk
+from pagelet.wrapper.catalog import Record
 from pagelet.wrapper.extraction import Link
 
 _PIECE = 32  # Records that are awaited, journalled and handed on together.
@@ -24,7 +24,7 @@ _OPENED_AHEAD = 16
 class Pending(NamedTuple):
     record: Record
     mark: int | None = None  # Stands for what the result page showed of it. None if it has no links.
-    details: tuple[tuple[Record, asyncio.Task[Detail]], ...] = ()  # What to fill in, and with what.
+    details: tuple[tuple[Record, asyncio.Task[Detail] | Detail], ...] = ()  # What to fill in, and with what.
 
 
 class Piece(NamedTuple):
@@ -36,6 +36,18 @@ class Piece(NamedTuple):
     is_last: bool
     is_kept: bool = False  # It came from the journal.
     skipped: tuple[Skip, ...] = ()
+
+    @property
+    def is_settled(self) -> bool:
+        return all(isinstance(one, Detail) or one.done() for pending in self.pending for _, one in pending.details)
+
+    async def settled(self) -> "Piece":
+        """The same, once no detail page is still on its way."""
+        for at, (record, mark, details) in enumerate(self.pending):
+            if details:
+                arrived = [(into, one if isinstance(one, Detail) else await one) for into, one in details]
+                self.pending[at] = Pending(record, mark, tuple(arrived))
+        return self
 
 
 class End(NamedTuple):
@@ -56,9 +68,9 @@ class Schedule:
         self._journal = journal
         self._pages = self._records = 0
 
-    async def steps(self) -> AsyncGenerator[Piece | End | Skip, None]:
-        """In the site's order. A Skip is last: a limit has stopped the run."""
-        async with aclosing(self._walks()) as walks:
+    async def steps(self, starts: Iterable[tuple[int, Start]]) -> AsyncGenerator[Piece | End | Skip, None]:
+        """`starts` are numbered. The steps come in the site's order. A Skip is last: a limit has stopped the run."""
+        async with aclosing(self._walks(starts)) as walks:
             async for chain in walks:
                 async for step in self._steps_of(chain):
                     yield step
@@ -76,11 +88,11 @@ class Schedule:
             error = failure
         yield End(chain.index, chain.start, pages, error)
 
-    async def _walks(self) -> AsyncGenerator[ChainWalk, None]:
+    async def _walks(self, starts: Iterable[tuple[int, Start]]) -> AsyncGenerator[ChainWalk, None]:
         """Plain addresses are opened ahead. Forms are not: a site may keep one search for each session."""
         ahead: deque[ChainWalk] = deque()
         try:
-            for index, start in enumerate(self._starts()):
+            for index, start in starts:
                 ahead.append(chain := ChainWalk(self._visit, self._reader, self._journal, index, start))
                 is_due = self._visit.is_plain(start) and not (self._journal and self._journal.leaf(index, 1))
                 if is_due:
@@ -96,13 +108,6 @@ class Schedule:
             for task in unused:
                 task.cancel()
             await asyncio.gather(*unused, return_exceptions=True)
-
-    def _starts(self) -> list[Start]:
-        """A folder or an archive may hold the detail pages beside the result pages. Those are no starts."""
-        extractor, starts = self._reader.extractor, self._visit.starts
-        if len(starts) < 2 or not any(isinstance(node, Fanout) for node in walk(extractor.catalog.children)):
-            return starts
-        return self._visit.without_linked(lambda page: [link.url for link in extractor.read(page).links])
 
     async def _alone(self, chain: ChainWalk) -> AsyncIterator[Turned]:
         """With no list of records, each start is one record."""

@@ -18,6 +18,8 @@ class Settings:
     max_redirects: int = 20
     max_pages: int | None = None  # Result pages, for a trial run.
     max_records: int | None = None
+    verify: bool = True  # Hold each page against what the wrapper knows of the site.
+    jobs: int = 1  # Processes for a large folder or archive. With more, guard your script with `__name__`.
     obey_robots: bool = True
     allow_hosts: tuple[str, ...] = ()
     cookies: FilePath | None = None  # A cookies.txt file.

@@ -1,17 +1,24 @@
 """The sources that need no network: saved pages, folders and WARC files."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from pagelet.page import Page, Request
+from pagelet.web.crew import Crew
 from pagelet.web.errors import FetchError
 from pagelet.web.queries import Query
-from pagelet.web.saved import STDIN, NotSavedError, SavedPages
+from pagelet.web.saved import STDIN, NotSavedError, SavedPages, is_archive
+from pagelet.wrapper.catalog import Chain, Fanout, walk
+from pagelet.wrapper.extraction import Extractor, Link
 from pagelet.wrapper.pager import Pager
 
 if TYPE_CHECKING:
     from pagelet.web.archive import Archives
+
+MANY = 1_000  # So many loose pages are taken as they are: none is searched for a next page.
+Place = tuple[str, int | None]
+"""A file's address, or an archive's path and an offset in it."""
 
 
 class Start(NamedTuple):
@@ -22,6 +29,10 @@ class Start(NamedTuple):
     offset: int | None = None  # Of the page in the archive.
     is_loose: bool = False  # One page of a heap, rather than the beginning of a search.
 
+    @property
+    def place(self) -> Place:
+        return self.source, self.offset
+
 
 class Shelf:
     def __init__(self, max_bytes: int) -> None:
@@ -29,73 +40,101 @@ class Shelf:
         self._max_bytes = max_bytes
         self._saved = SavedPages(max_bytes)
         self._archives: Archives | None = None
-        self._loose: set[tuple[str, int | None]] = set()  # Pages that have, or had, a turn of their own.
-        self._recordings: set[str] = set()
+        self._loose: set[Place] = set()  # Pages that have a turn of their own.
+        self._reached: set[Place] = set()  # Other pages, that a loose one's chain has led to.
+        self._has_recording = False
 
-    def add(self, source: str) -> list[Start]:
-        if not source.lower().endswith((".warc", ".warc.gz")):
+    @property
+    def has_many(self) -> bool:
+        return len(self._loose) >= MANY
+
+    def add(self, source: str, crew: Crew) -> list[Start]:
+        if not is_archive(source):
             starts = [Start(address, is_loose=True) for address in self._saved.add(source)]
         else:
             from pagelet.web.archive import Archives
 
             self._archives = self._archives or Archives(self._max_bytes)
-            places, is_recording = self._archives.add(source)
-            starts = [Start(source, query, place.offset, not is_recording) for place, query in places]
-            self._recordings.update([source] if is_recording else [])
-        self._loose.update((start.source, start.offset) for start in starts if start.is_loose)
+            offsets, is_recording = self._archives.add(source, crew)
+            starts = [Start(source, query, offset, not is_recording) for offset, query in offsets]
+            self._has_recording |= is_recording
+        self._loose.update(start.place for start in starts if start.is_loose)
         return starts
 
-    def open(self, start: Start) -> Page:
-        return self._read((start.source, start.offset))
+    def open(self, place: Place) -> Page:
+        source, offset = place
+        if offset is None or self._archives is None:
+            return self._saved.open(source)
+        return self._archives.read(source, offset)
 
     def fetch(self, request: Request) -> Page:
         place = self.locate(request)
         if place is None:
             raise NotSavedError(request.url)
-        return self._read(place)
+        return self.open(place)
 
-    def locate(self, request: Request) -> tuple[str, int | None] | None:
+    def locate(self, request: Request) -> Place | None:
         if self._archives and (stored := self._archives.locate(request)):
             return stored
-        path = self._saved.locate(request.url) if request.method == "GET" else None
-        return (path.as_uri(), None) if path else None
+        address = self._saved.locate(request.url) if request.method == "GET" else None
+        return (address, None) if address else None
 
-    def turn(self, pager: Pager, page: Page) -> Page | None:
-        """A recording must hold its whole chain. Among saved pages, the user chose which there are."""
+    def turn(self, pager: Pager, page: Page, *, in_detail: bool = False) -> Page | None:
+        """A recording or a record needs its whole chain. Among loose result pages, the user chose which there are."""
+        if in_detail or self._has_recording:
+            place = self._following(pager, page)
+            return self.open(place) if place and (in_detail or place not in self._loose) else None
+        try:
+            place = None if self.has_many else self._following(pager, page)
+        except NotSavedError:
+            self.has_loose_end, place = True, None
+        if place is None or place in self._loose or place in self._reached:
+            return None
+        self._reached.add(place)
+        return self.open(place)
+
+    def linked(self, starts: Iterable[Start], extractor: Extractor) -> set[Place]:
+        """The detail pages behind these. One that looks like a result page can only link to itself or to its kind."""
+        found: set[Place] = set()
+        for start in starts:
+            if start.is_loose and start.source != STDIN:
+                with suppress(FetchError):
+                    links = extractor.read(self.open(start.place)).links
+                    found.update(place for place in self._behind(links, extractor) if place != start.place)
+        return found
+
+    def _behind(self, links: list[Link], extractor: Extractor) -> Iterator[Place]:
+        for link in links:
+            if place := self.locate(Request(link.url)):
+                yield place
+                if any(isinstance(node, Chain | Fanout) for node in walk(link.fanout.children)):
+                    with suppress(FetchError):
+                        yield from self._further(place, link.fanout, extractor)
+
+    def _further(self, first: Place, fanout: Fanout, extractor: Extractor) -> Iterator[Place]:
+        """What a detail page's own chain and links lead to."""
+        node: Fanout | Chain = fanout
+        place, seen = first, {first}
+        while True:
+            page = self.open(place)
+            reading = extractor.read(page, node)
+            yield from self._behind(reading.links, extractor)
+            if not reading.chain or not (following := self._following(reading.chain.pager, page)) or following in seen:
+                return
+            node, place = reading.chain, following
+            seen.add(place)
+            yield place
+
+    def _following(self, pager: Pager, page: Page) -> Place | None:
         from pagelet.wrapper.paging.turning import ScriptedChainError, next_request
 
         if self._archives and (stored := self._archives.after(page)):
-            return self._read(stored)
+            return stored
         try:
             request = next_request(pager, page)
         except ScriptedChainError:
             request = Request(page.url or "", "CLICK")
-        if request is None:
-            return None
-        place = self.locate(request)
-        if place is None and pager.means == "parameter":  # It only guessed that there is more.
-            return None
-        if place is None and self._recordings:
+        place = self.locate(request) if request else None
+        if request and place is None and pager.means != "parameter":  # That one only guesses that there is more.
             raise NotSavedError(request.url)
-        self.has_loose_end |= place is None
-        if place is None or place in self._loose:
-            return None
-        if not self._recordings:
-            self._loose.add(place)
-        return self._read(place)
-
-    def without_linked(self, starts: list[Start], links_of: Callable[[Page], Iterable[str]]) -> list[Start]:
-        """Leave out the detail pages. One that looks like a result page can only link to itself or to its kind."""
-        targets: dict[tuple[str, int | None], set[object]] = {}
-        for start in starts:
-            if start.is_loose and start.source != STDIN:
-                with suppress(FetchError):
-                    targets[start.source, start.offset] = {self.locate(Request(u)) for u in links_of(self.open(start))}
-        linked = {target for place, own in targets.items() for target in own if target != place}
-        return [start for start in starts if (start.source, start.offset) not in linked] or starts
-
-    def _read(self, place: tuple[str, int | None]) -> Page:
-        source, offset = place
-        if offset is None or self._archives is None:
-            return self._saved.open(source)
-        return self._archives.read(source, offset)
+        return place

@@ -1,6 +1,6 @@
 """One stay at a site, or among its saved pages. Whatever needs pages gets them here."""
 
-from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import AsyncExitStack, aclosing, closing
 from typing import TYPE_CHECKING, Self
 
@@ -8,9 +8,10 @@ from msgspec.structs import replace
 
 from pagelet.errors import UsageError
 from pagelet.page import Page, Request
+from pagelet.web.crew import Crew
 from pagelet.web.queries import Query
 from pagelet.web.rendered import Rendered
-from pagelet.web.saved import NotSavedError
+from pagelet.web.saved import STDIN, NotSavedError
 from pagelet.web.scope import host_of, is_web
 from pagelet.web.settings import Settings
 from pagelet.web.shelf import Shelf, Start
@@ -33,8 +34,9 @@ class Visit:
         self.entry = entry
         self.settings = settings or Settings()
         self.starts: list[Start] = []
+        self.shelf = Shelf(self.settings.max_bytes)
+        self.crew = Crew(self.settings.jobs)
         self._queries = queries
-        self._shelf = Shelf(self.settings.max_bytes)
         self._live: Live | None = None
         self._recorder: Recorder | None = None
         self._resources = AsyncExitStack()
@@ -42,14 +44,9 @@ class Visit:
     async def __aenter__(self) -> Self:
         if not self.entry.sources:
             raise UsageError("There is nowhere to start. Give a URL, a saved page, a folder or a WARC file.")
-        for source in self.entry.sources:
-            if is_web(source):
-                self.starts += [Start(storable(source), query) for query in self._queries] or [Start(storable(source))]
-            elif self._queries:
-                raise UsageError(f"Queries need a site's search form, and {source} is saved. Give a URL.")
-            else:
-                self.starts += self._shelf.add(source)
         async with AsyncExitStack() as resources:
+            resources.callback(self.crew.close)
+            self.starts = [start for source in self.entry.sources for start in self._starts_of(source)]
             if any(map(is_web, self.entry.sources)):
                 from pagelet.web.live import Live
 
@@ -71,7 +68,7 @@ class Visit:
 
     async def open(self, start: Start) -> Page:
         if self._live is None or not is_web(start.source):
-            return self._shelf.open(start)
+            return self.shelf.open(start.place)
         page = await self._live.open(start.source, {**self.entry.fill, **(start.query.values if start.query else {})})
         if self._recorder:
             self._recorder.start(page, start.source, start.query)
@@ -86,7 +83,7 @@ class Visit:
         """
         is_from_web = referrer is not None and is_web(referrer)
         if self._live is None or not (is_from_web or is_web(request.url)):
-            return self._shelf.fetch(request)
+            return self.shelf.fetch(request)
         render = render or self.entry.browser_details
         page = await self._live.fetch(request, referrer, anywhere=anywhere, render=render)
         if self._recorder:
@@ -99,10 +96,10 @@ class Visit:
             raise NotSavedError(url)
         return await self._live.resource(url, referrer)
 
-    async def turn(self, pager: Pager, page: Page) -> Page | None:
+    async def turn(self, pager: Pager, page: Page, *, in_detail: bool = False) -> Page | None:
         """The chain's next page, which may repeat an earlier one. In a browser, only the latest page can be turned."""
         if self._live is None or not is_web(page.url or ""):
-            return self._shelf.turn(pager, page)
+            return self.shelf.turn(pager, page, in_detail=in_detail)
         following = await self._live.turn(pager, page)
         if self._recorder and following:
             self._recorder.turn(following, page)
@@ -123,10 +120,18 @@ class Visit:
         """Opening it changes nothing for other starts."""
         return is_web(start.source) and not (start.query or self.entry.fill or self.entry.browser)
 
-    def without_linked(self, links_of: Callable[[Page], Iterable[str]]) -> list[Start]:
-        """The starts, less the saved pages that another links to."""
-        return self._shelf.without_linked(self.starts, links_of)
+    @property
+    def is_heap(self) -> bool:
+        """There are many saved pages and nothing else, and each can be read without the others."""
+        return self.shelf.has_many and all(start.is_loose and start.source != STDIN for start in self.starts)
 
     @property
     def notes(self) -> list[str]:
-        return ["The results go on past the saved pages."] if self._shelf.has_loose_end else []
+        return ["The results go on past the saved pages."] if self.shelf.has_loose_end else []
+
+    def _starts_of(self, source: str) -> list[Start]:
+        if is_web(source):
+            return [Start(storable(source), query) for query in self._queries] or [Start(storable(source))]
+        if self._queries:
+            raise UsageError(f"Queries need a site's search form, and {source} is saved. Give a URL.")
+        return self.shelf.add(source, self.crew)

@@ -1,28 +1,52 @@
 """`pagelet extract`."""
 
+from __future__ import annotations
+
+import os
+import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from time import monotonic
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from pagelet.cli import PARTIAL
+from pagelet.cli.overwriting import refuse_to_overwrite
 from pagelet.cli.reaching import Reach, reaching
 from pagelet.cli.summary import list_skipped, progress, say, summarise
+from pagelet.errors import PageletError
+
+if TYPE_CHECKING:
+    from pagelet.web import Report
 
 _INTERRUPTED = 130
+_MOST_JOBS = 16  # One process writes all the records, and more would only wait for it.
+_POSITIVE = click.IntRange(min=1)
 
 
 @click.command()
-@click.argument("wrapper", type=click.Path(dir_okay=False))
+@click.argument("wrapper")
 @click.argument("sources", nargs=-1, metavar="[SOURCE]...")
 @click.option("-o", "--output", type=click.Path(dir_okay=False, allow_dash=True), help="Default: standard output.")
 @click.option("--format", metavar="FORMAT", help="xml, jsonl, json, csv…  [default: the file's ending, or jsonl]")
 @click.option("--queries", type=click.Path(dir_okay=False), help="Search once for each row of this CSV file.")
 @click.option("--resume", is_flag=True, help="Go on from where a broken or partial run stopped.")
-@click.option("--max-pages", type=click.IntRange(min=1), metavar="N", help="Stop after this many result pages.")
-@click.option("--max-records", type=click.IntRange(min=1), metavar="N", help="Stop after this many records.")
+@click.option("--max-pages", type=_POSITIVE, metavar="N", help="Stop after this many result pages.")
+@click.option("--max-records", type=_POSITIVE, metavar="N", help="Stop after this many records.")
+@click.option("--verify/--no-verify", default=True, help="Check that the wrapper still fits.  [default: verify]")
+@click.option(
+    "-j",
+    "--jobs",
+    type=_POSITIVE,
+    default=min(os.cpu_count() or 1, _MOST_JOBS),
+    metavar="N",
+    help="Processes for a large folder or WARC.  [default: one a core]",
+)
 @click.option("-q", "--quiet", is_flag=True, help="Say only what went wrong.")
+@click.option("-v", "--verbose", is_flag=True, help="Tell of each request.")
 @reaching
 def extract(
     wrapper: str,
@@ -32,13 +56,15 @@ def extract(
     queries: str | None,
     resume: bool,
     quiet: bool,
+    verbose: bool,
     reach: Reach,
-    **limits: int | None,
+    **settings: Any,
 ) -> None:
     """Get every record, through the result pages and their links.
 
-    A SOURCE is a URL, a saved page, a folder or a WARC file. With none, it starts where `learn` started, through the
-    same login and form. It exits with 0 if the run is complete, 3 if it is partial, and 1 if it failed.
+    A SOURCE is a URL, a saved page, a folder, a WARC file, or - for a page on standard input. With none, it starts
+    where `learn` started, through the same login and form. It exits with 0 if the run is complete, 3 if it is partial,
+    and 1 if it failed.
     """
     from msgspec.structs import replace
 
@@ -46,14 +72,14 @@ def extract(
     from pagelet.wrapper.schema import schema_of
     from pagelet.wrapper.storage import load
 
+    output = None if output == "-" else output
+    refuse_to_overwrite(output, [wrapper, queries, reach.cookies, reach.warc, *sources])
+    journal = _journal_for(output, resume)
     blueprint = load(wrapper)
     entry = reach.entry(sources, blueprint.entry)
-    output = None if output == "-" else output
-    _refuse_to_overwrite(output, [wrapper, queries, *sources])
-    journal = _journal_for(output, resume)
     run = web.crawl(
         replace(blueprint, entry=entry),
-        settings=reach.settings(entry, **limits),
+        settings=reach.settings(entry, **settings),
         queries=web.read_queries(queries) if queries else (),
         journal=journal,
         resume=resume,
@@ -61,29 +87,44 @@ def extract(
     schema = schema_of(blueprint.catalog)
     if queries:
         schema = replace(schema, about=(*schema.about, "_query"))
-    report, began, is_new = run.report, monotonic(), journal is not None and not journal.exists()
+    report, began = run.report, monotonic()
     is_shown = not quiet and (output is not None or not sys.stdout.isatty())
-    try:
-        with formats.writer(output, format, schema) as writer, progress(report, shown=is_shown):
-            for record in run:
-                writer.write(record)
-            writer.finish(report.reasons)
-    except KeyboardInterrupt:
-        say(
-            f"Stopped after {report.records:,} records." + (" To go on, run it again with --resume." if journal else "")
-        )
-        sys.exit(_INTERRUPTED)
-    finally:
-        if journal and is_new and not report.pages:
-            journal.unlink(missing_ok=True)
+    with (
+        _resumable(journal, report),
+        formats.writer(output, format, schema) as writer,
+        progress(report, shown=is_shown, verbose=verbose),
+    ):
+        for record in run:
+            writer.write(record)
+        writer.finish(report.reasons)
     if not quiet:
         summarise(report, [field.name for field in schema.record.fields], monotonic() - began, output)
     if not report.complete:
         list_skipped(report.skipped)
-        if journal:
+        if journal and journal.exists():
             say("To fetch only what is missing, run it again with --resume.")
         sys.exit(PARTIAL)
-    if journal:
+
+
+@contextmanager
+def _resumable(journal: Path | None, report: Report) -> Iterator[None]:
+    """However the run ends, the journal stays only if there is something to go on from."""
+    is_new, hint = journal is not None and not journal.exists(), "To go on, run it again with --resume."
+    on_termination = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    except KeyboardInterrupt:
+        say(f"Stopped after {report.records:,} records. {hint if journal else ''}".rstrip())
+        sys.exit(_INTERRUPTED)
+    except PageletError as error:
+        if journal and report.records and "--resume" not in str(error):
+            raise PageletError(f"{error} {hint}") from error
+        raise
+    finally:
+        signal.signal(signal.SIGTERM, on_termination)
+        if journal and ((is_new and not report.pages) or report.health.needs_repair):
+            journal.unlink(missing_ok=True)
+    if journal and report.complete:
         journal.unlink(missing_ok=True)
 
 
@@ -94,8 +135,3 @@ def _journal_for(output: str | None, resume: bool) -> Path | None:
     if resume:
         raise click.UsageError("--resume needs the file that the earlier run was writing. Give it with -o.")
     return None
-
-
-def _refuse_to_overwrite(output: str | None, inputs: list[str | None]) -> None:
-    if output and any(one and Path(one).resolve() == Path(output).resolve() for one in inputs):
-        raise click.UsageError(f"{output} is also an input, and would be lost. Choose another file for -o.")

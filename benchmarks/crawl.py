@@ -1,0 +1,182 @@
+"""Whole crawls from the command line, beside Scrapy: `python benchmarks/crawl.py [PART]...`.
+
+The parts are crawl, latency, million, cores and start. Each wrapper is learned from two examples, and each output is
+checked against the site's database. Crawlee takes part if CRAWLEE_PYTHON names a Python that has it.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager
+from io import BytesIO
+from pathlib import Path
+from typing import NamedTuple
+
+from crawling.bookshop import ON_RESULT_PAGE, Bookshop, book
+
+HERE = Path(__file__).resolve().parent / "crawling"
+PAGELET = Path(sys.executable).with_name("pagelet")
+CONCURRENCY = 16
+LATENCY = 0.05
+# The paper's Table 4: records, records a page, and whether they have detail pages.
+SHAPES = [(48, 25, False), (500, 25, False), (190, 10, True), (599, 10, True), (1_001, 10, True)]
+
+
+class Cost(NamedTuple):
+    wall: float
+    cpu: float  # With that of its child processes.
+    megabytes: float
+
+
+def run(*command: object) -> Cost:
+    began = time.perf_counter()
+    with subprocess.Popen(list(map(str, command)), stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"Failed: {command}")
+    return Cost(time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+
+
+@contextmanager
+def serving(shop: Bookshop, latency: float = 0) -> Iterator[str]:
+    arguments = map(str, (HERE / "bookshop.py", shop.records, shop.per_page, shop.page_bytes, latency))
+    with subprocess.Popen([sys.executable, *arguments], stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield f"{server.stdout.readline().strip()}/search"
+        finally:
+            server.terminate()
+
+
+def truth(number: int, details: bool) -> dict[str, str]:
+    return {name: value for name, value in book(number).items() if details or name in ON_RESULT_PAGE}
+
+
+def learn(source: object, details: bool) -> None:
+    Path("examples.json").write_text(json.dumps([truth(1, details), truth(5, details)]))
+    command = [PAGELET, "learn", source, "--examples", "examples.json", "--id", "code", "-o", "wrapper.json"]
+    subprocess.run(command, check=True, capture_output=True, stdin=subprocess.DEVNULL)
+
+
+def check(count: int, details: bool) -> None:
+    """The output holds every record of the database, once."""
+    numbers = set()
+    with Path("out.jsonl").open() as lines:
+        for record in map(json.loads, lines):
+            number, values = int(record["code"][3:]), {name: one for name, one in record.items() if name[0] != "_"}
+            if number in numbers or values != truth(number, details):
+                sys.exit(f"A wrong record: {record}")
+            numbers.add(number)
+    if len(numbers) != count:
+        sys.exit(f"{len(numbers):,} records of {count:,}")
+
+
+def pagelet(count: int, details: bool, *arguments: object) -> Cost:
+    cost = run(PAGELET, "extract", "wrapper.json", "-q", "-o", "out.jsonl", "--concurrency", CONCURRENCY, *arguments)
+    check(count, details)
+    return cost
+
+
+def peer(script: str, url: str, count: int, details: bool, python: str = sys.executable) -> Cost:
+    cost = run(python, HERE / script, url, "out.jsonl", CONCURRENCY, *["details"] * details)
+    check(count, details)
+    return cost
+
+
+def table(*headings: str) -> None:
+    print(f"\n| {' | '.join(headings)} |\n|{'---|' * len(headings)}")
+
+
+def row(*cells: object) -> None:
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+def crawl() -> None:
+    shop = Bookshop(5_000, 10, 100_000)
+    with serving(shop) as url:
+        learn(url, details=True)
+        works = {"pagelet": lambda: pagelet(5_000, True), "Scrapy": lambda: peer("with_scrapy.py", url, 5_000, True)}
+        if python := os.environ.get("CRAWLEE_PYTHON"):
+            works["Crawlee"] = lambda: peer("with_crawlee.py", url, 5_000, True, python)
+        costs = {name: min(work(), work(), key=lambda cost: cost.cpu) for name, work in works.items()}
+    table("500 + 5,000 pages of 100 KB", "CPU, s", "Pages a CPU second", "Against Scrapy", "Memory, MB")
+    for name, (_, cpu, megabytes) in costs.items():
+        row(name, f"{cpu:.1f}", f"{5_500 / cpu:,.0f}", f"{costs['Scrapy'].cpu / cpu:.1f}×", f"{megabytes:.0f}")
+
+
+def latency() -> None:
+    """The least time is robots.txt, the chain page by page and the last details; or else all pages, 16 at once."""
+    table("Chain + fanout pages", "The latency allows, s", "pagelet, s", "Less its start-up, s", "Scrapy, s")
+    for count, per_page, details in SHAPES:
+        shop = Bookshop(count, per_page, 100_000)
+        with serving(shop, LATENCY) as url:
+            learn(url, details)
+            ours = min(pagelet(count, details).wall for _ in range(3))
+            theirs = min(peer("with_scrapy.py", url, count, details).wall for _ in range(3))
+        start_up = min(run(sys.executable, "-c", "import pagelet.web.run, pagelet.web.live").wall for _ in range(3))
+        least = LATENCY * max(1 + shop.pages + details, 2 + (shop.pages + count * details) / CONCURRENCY)
+        row(f"{shop.pages} + {count * details:,}", *(f"{one:.2f}" for one in (least, ours, ours - start_up, theirs)))
+
+
+def million() -> None:
+    table("Records, 100 a page", "CPU, s", "µs a record", "Memory, MB")
+    for count in (10_000, 100_000, 1_000_000):
+        with serving(Bookshop(count, 100, 20_000)) as url:
+            learn(url, details=False)
+            cost = pagelet(count, False)
+        row(f"{count:,}", f"{cost.cpu:.1f}", f"{cost.cpu / count * 1e6:.0f}", f"{cost.megabytes:.0f}")
+
+
+def save(shop: Bookshop) -> None:
+    from warcio.statusandheaders import StatusAndHeaders
+    from warcio.warcwriter import WARCWriter
+
+    Path("pages").mkdir()
+    with Path("pages.warc.gz").open("wb") as file:
+        writer = WARCWriter(file)
+        for page in range(1, shop.pages + 1):
+            body, url = shop.results(page), f"http://books.test/search?page={page}"
+            head = StatusAndHeaders("200 OK", [("Content-Type", "text/html")], protocol="HTTP/1.1")
+            writer.write_record(writer.create_warc_record(url, "response", BytesIO(body), len(body), http_headers=head))
+            Path(f"pages/{page}.html").write_bytes(body)
+
+
+def cores() -> None:
+    shop = Bookshop(200_000, 20, 100_000)
+    with serving(shop) as url:
+        learn(url, details=False)
+    save(shop)
+    table(
+        "10,000 result pages of 100 KB", "One core, s", f"{os.cpu_count()} cores, s", "Speed-up", "CPU on one, on all"
+    )
+    for source in ("pages", "pages.warc.gz"):
+        one, every = (min(pagelet(shop.records, False, source, *jobs) for _ in range(3)) for jobs in (["-j1"], []))
+        cpu = f"{one.cpu:.1f}, {every.cpu:.1f}"
+        row(source, f"{one.wall:.1f}", f"{every.wall:.1f}", f"{one.wall / every.wall:.2f}×", cpu)
+
+
+def start() -> None:
+    shop = Bookshop(10, 10, 100_000)
+    Path("page.html").write_bytes(shop.results(1))
+    learn("page.html", details=False)
+    table("Command", "Least of 20 runs, ms", "CPU, ms")
+    for name, work in {
+        "`python -c pass`": lambda: run(sys.executable, "-c", "pass"),
+        "`pagelet --help`": lambda: run(PAGELET, "--help"),
+        "`pagelet extract` of one saved page": lambda: pagelet(10, False, "page.html"),
+    }.items():
+        costs = [work() for _ in range(20)]
+        row(name, f"{min(one.wall for one in costs) * 1e3:.0f}", f"{min(one.cpu for one in costs) * 1e3:.0f}")
+
+
+if __name__ == "__main__":
+    # Everything runs from bytecode, as it does after `pip install`. Each first run, which compiles, does not count.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    os.environ["PYTHONPYCACHEPREFIX"] = str(Path(tempfile.gettempdir(), "pagelet-bytecode"))
+    parts = {part.__name__: part for part in (crawl, latency, million, cores, start)}
+    for name in sys.argv[1:] or parts:
+        with tempfile.TemporaryDirectory() as folder, chdir(folder):
+            parts[name]()
