@@ -4,7 +4,7 @@
 
 CORPUS has `detail.tar.xz` and `listing.tar.xz`: a folder a site, with its pages and a `case.json` of true values.
 Each site is taught several times, from other examples. Every rule that the learner considers is then run on all of
-the site's pages, and the weights move from their priors until the rules that are right rank first.
+the site's pages, and the priors are scaled until the rules that are right rank first.
 """
 
 import argparse
@@ -14,6 +14,7 @@ import random
 import tarfile
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -21,7 +22,7 @@ from urllib.parse import unquote
 import numpy as np
 
 from pagelet.errors import LearningError
-from pagelet.learning import routes, signals
+from pagelet.learning import signals
 from pagelet.learning.covering import cover
 from pagelet.learning.examples import example_of
 from pagelet.learning.learner import RECORD, learn_catalog
@@ -33,14 +34,14 @@ from pagelet.page import Page
 from pagelet.page.outline import Outline
 from pagelet.page.text import squeeze
 
-MOST_PAGES = 30
+MOST_PAGES = 24
 UNLABELLED = 10
-MOST_RIVALS = 400
+MOST_RIVALS = 150
 LESSONS = {"detail": [(1, None), (3, None), (1, 1), (1, 2), (2, 3)], "listing": [(1, None), (2, None), (1, 1), (2, 2)]}
 """How many examples, and the seed that shuffles the records before they are picked."""
 SHARPNESS = 12  # How quickly a rule stops counting as right when it makes mistakes.
 NOISE = 0.01  # The chance that a choice's true values are wrong.
-STIFFNESS = 0.25  # The pull of the priors.
+STIFFNESS = 4  # The pull of the priors.
 NAMES = list(signals.PRIORS)
 
 
@@ -108,9 +109,10 @@ def field_choice(site: Site, name: str, rivals: list, repeated: bool, trials: Tr
     pages = [parent.page for parent in trials.parents]
     truths = [plain(page, name, record.get(name, [])) for page, record in zip(pages, records, strict=True)]
 
-    def merit(rule: tuple) -> float:
+    @cache
+    def merit(column: tuple) -> float:
         right = total = 0
-        for page, hits, true in zip(pages, trials.column(rule, repeated), truths, strict=True):
+        for page, hits, true in zip(pages, column, truths, strict=True):
             found = plain(page, name, [hit.value for hit in hits])
             wanted = ([value for value in true if value in found] or true)[:1] if name in site.any_of else true
             right += 2 * (Counter(found) & Counter(wanted)).total()
@@ -118,7 +120,12 @@ def field_choice(site: Site, name: str, rivals: list, repeated: bool, trials: Tr
         return right / total if total else 1.0
 
     rules = [rival.rule for rival in rivals[:MOST_RIVALS]]
-    return Choice(name, rules, [rival.signals for rival in rivals[:MOST_RIVALS]], list(map(merit, rules)))
+    return Choice(
+        name,
+        rules,
+        [rival.signals for rival in rivals[:MOST_RIVALS]],
+        [merit(trials.column(rule, repeated)) for rule in rules],
+    )
 
 
 def detail_choices(site: Site) -> Iterator[Choice]:
@@ -141,14 +148,17 @@ def detail_choices(site: Site) -> Iterator[Choice]:
                 yield field_choice(site, name, rivals, label.repeated, everywhere, records)
 
 
-def owners(item: Parent, records: list[dict]) -> list[int]:
+def texts_of(record: dict) -> list[str]:
+    return [squeeze(value) for name in record if name not in ("link", "image") for value in record[name]]
+
+
+def owners(item: Parent, texts: list[list[str]]) -> list[int]:
     """The true records whose texts are all in this item."""
     text, offsets = item.outline.squeezed
     shown = text[offsets[item.indices.start] : offsets[max(item.indices.stop, item.indices.start)]]
-    texts = [[squeeze(one) for name in filled(r) if name not in ("link", "image") for one in r[name]] for r in records]
-    inside = [index for index, values in enumerate(texts) if all(value in shown for value in values)]
+    inside = [index for index, values in enumerate(texts) if all(map(shown.__contains__, values))]
     # A short record can be a part of a longer one.
-    return [one for one in inside if not any(_within(texts[one], texts[other]) for other in inside)]
+    return [one for one in inside if not any(_within(texts[one], texts[other]) for other in inside[:5])]
 
 
 def _within(short: list[str], long: list[str]) -> bool:
@@ -159,9 +169,9 @@ def matched(site: Site, whole: Trials, rule: tuple) -> tuple[list[tuple[Parent, 
     """The items that hold one true record each, and the number of other items."""
     pairs, others = [], 0
     for parent, spans, records in zip(whole.parents, whole.land(whole.start, rule).spans, site.truths, strict=True):
-        left = set(range(len(records)))
+        left, texts = set(range(len(records))), list(map(texts_of, records))
         for span in spans:
-            found = owners(item := Parent(parent.outline, span), records)
+            found = owners(item := Parent(parent.outline, span), texts)
             alike = all(records[one].get("title") == records[found[0]].get("title") for one in found)
             if alike and (free := [one for one in found if one in left]):
                 left.remove(free[0])
@@ -179,7 +189,7 @@ def list_choice(site: Site, rivals: list, whole: Trials) -> Choice:
         wrong = others - 0.9 * min(others, strangers)
         return 2 * len(pairs) / (len(pairs) + wrong + sum(map(len, site.truths)))
 
-    rivals = rivals[:60]
+    rivals = rivals[:30]
     return Choice(RECORD, [one.rule for one in rivals], [one.signals for one in rivals], list(map(merit, rivals)))
 
 
@@ -200,12 +210,11 @@ def listing_choices(site: Site) -> Iterator[Choice]:
                 yield field_choice(site, name, column.rivals, inner.nodes[name].repeated, items, records)
 
 
-def collect(corpus: Path, cache: Path | None) -> dict[tuple[int, str], list[Choice]]:
-    routes.ALIKE = 2  # Rules that behave alike on a few pages show which landmarks last.
+def collect(corpus: Path, folder: Path | None) -> dict[tuple[int, str], list[Choice]]:
     found = {}
-    for suite, choices in (("listing", listing_choices), ("detail", detail_choices)):
+    for suite, choices in (("detail", detail_choices), ("listing", listing_choices)):
         for number, site in enumerate(sites(corpus, suite)):
-            kept = cache and cache / f"{site.name}.pickle"
+            kept = folder and folder / f"{site.name}.pickle"
             if kept and kept.exists():
                 found[number, site.name] = [Choice(*one) for one in pickle.loads(kept.read_bytes())]
                 continue
@@ -253,13 +262,14 @@ class Table:
 
 
 def fit(table: Table, priors: np.ndarray) -> np.ndarray:
-    """Adam's gradient ascent."""
-    weights, speed, spread = priors.copy(), 0.0, 0.0
-    for step in range(1, 201):
-        slope = table.slope(weights) - STIFFNESS * (weights - priors)
+    """Adam's gradient ascent on the logs of the scales. So few sites must not change a weight's sign."""
+    logs, speed, spread = np.zeros(len(priors)), 0.0, 0.0
+    for step in range(1, 101):
+        weights = priors * np.exp(logs)
+        slope = table.slope(weights) * weights - STIFFNESS * logs
         speed, spread = 0.8 * speed + 0.2 * slope, 0.99 * spread + 0.01 * slope**2
-        weights += 0.2 * (1 - step / 210) * speed / (np.sqrt(spread / (1 - 0.99**step)) + 1e-6)
-    return weights
+        logs += 0.1 * (1 - step / 105) * speed / (np.sqrt(spread / (1 - 0.99**step)) + 1e-6)
+    return priors * np.exp(logs)
 
 
 def main() -> None:

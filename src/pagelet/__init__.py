@@ -6,24 +6,38 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pagelet.api.changes import diff as diff
     from pagelet.api.changes import patch as patch
+    from pagelet.api.changes import watch as watch
+    from pagelet.api.content import ContentReader as ContentReader
+    from pagelet.api.content import content as content
+    from pagelet.api.discovery import discover as discover
     from pagelet.api.learning import learn as learn
     from pagelet.api.learning import teach as teach
+    from pagelet.api.sampling import Categories as Categories
+    from pagelet.api.sampling import Summary as Summary
+    from pagelet.api.sampling import rank as rank
+    from pagelet.api.sampling import sample as sample
+    from pagelet.api.upkeep import repair as repair
     from pagelet.api.wrapper import Wrapper as Wrapper
     from pagelet.api.wrapper import load as load
     from pagelet.errors import PageletError as PageletError
     from pagelet.learning.examples import Mark as Mark
     from pagelet.learning.examples import Not as Not
     from pagelet.page import Page as Page
+    from pagelet.repository import Repository as Repository
     from pagelet.web import Settings as Settings
     from pagelet.wrapper.paging import next_link as next_link
 
 # Each name loads on first use, so that the command line starts quickly.
 _HOMES = {
+    "Categories": "api.sampling",
+    "ContentReader": "api.content",
     "Mark": "learning.examples",
     "Not": "learning.examples",
     "Page": "page",
     "PageletError": "errors",
+    "Repository": "repository",
     "Settings": "web",
+    "Summary": "api.sampling",
     "Wrapper": "api.wrapper",
     "content": "api.content",
     "diff": "api.changes",
@@ -32,8 +46,11 @@ _HOMES = {
     "load": "api.wrapper",
     "next_link": "wrapper.paging",
     "patch": "api.changes",
+    "rank": "api.sampling",
     "repair": "api.upkeep",
+    "sample": "api.sampling",
     "teach": "api.learning",
+    "watch": "api.changes",
 }
 __all__ = list(_HOMES)
 

@@ -7,15 +7,15 @@ from typing import Any, TypedDict, Unpack
 from msgspec.structs import replace
 
 from pagelet.api.wrapper import FilePath, Wrapper
-from pagelet.errors import UsageError
 from pagelet.learning.doubts import doubts
 from pagelet.learning.examples import Example
 from pagelet.learning.finishing import Wishes, as_text, finish
 from pagelet.learning.learner import NOTHING_YET, Lesson, Told, learn_catalog, with_wildcards
 from pagelet.page import Page
+from pagelet.upkeep import profiled
 from pagelet.wrapper.blueprint import FORMAT, Blueprint
 from pagelet.wrapper.catalog import Catalog
-from pagelet.wrapper.entry import Entry, variable_in
+from pagelet.wrapper.entry import Entry
 from pagelet.wrapper.extraction import Extractor
 
 
@@ -41,7 +41,7 @@ def learn(examples: Iterable[Lesson], unlabelled: Iterable[Page] = (), **options
     url = level.parents[0].page.url
     fresh = Blueprint(format=FORMAT, entry=Entry(sources=(url,) if url else ()), catalog=catalog)
     blueprint = replace(options["base"].blueprint, catalog=catalog) if "base" in options else fresh
-    return Wrapper(blueprint, doubts(level), notes)
+    return Wrapper(profiled(blueprint, [parent.page for parent in level.parents]), doubts(level), notes)
 
 
 def teach(
@@ -58,25 +58,23 @@ def teach(
     from pagelet import web
     from pagelet.teaching.course import Course, gather
     from pagelet.teaching.teacher import Taught, Teacher
+    from pagelet.web.secrets import part_login
     from pagelet.web.ways import starting_at
 
     earlier = options["base"].blueprint if "base" in options else None
     named = [fspath(one) for one in ([sources] if isinstance(sources, str | PathLike) else sources)]
     entry = starting_at(earlier.entry if earlier else Entry(), named)
-    if not all(map(variable_in, (login or {}).values())):
-        raise UsageError(
-            "a wrapper stores no secret. Give each login value as env:PAGELET_NAME, and set that variable."
-        )
+    kept, secrets = part_login(login or {})
     entry = replace(
         entry,
         fill={**entry.fill, **(fill or {})},
-        login={**entry.login, **(login or {})},
+        login={**entry.login, **kept},
         browser=browser or entry.browser,
     )
     told = gather([examples] if isinstance(examples, Mapping | Example) else examples, earlier=earlier).examples
 
     async def run() -> Taught:
-        async with web.Visit(entry, web.Settings(**(settings or {}))) as visit:
+        async with web.Visit(entry, web.Settings(**{"secrets": secrets, **(settings or {})})) as visit:
             return await Teacher(visit).teach(Course(examples=told, base=_base(options), wishes=_wishes(options)))
 
     taught = web.run_sync(run())

@@ -5,7 +5,7 @@ from itertools import product
 
 from pagelet.learning.landmarks import tags_between
 from pagelet.learning.occurrences import Occurrence
-from pagelet.learning.routes import LONGEST_LANDMARK, MOST_SKIPS, Hop, Route, Router
+from pagelet.learning.routes import LONGEST_LANDMARK, MOST_SKIPS, Hop, Route, Router, adjacent
 from pagelet.page import tags
 from pagelet.page.outline import Node, Run
 from pagelet.rules import EndTag, Landmark, Rule, Span, StartTag, Step, Wildcard
@@ -91,7 +91,7 @@ def _from_anchor(router: Router, node: Node, first: Run) -> Iterator[Hop]:
     for anchor, end, signals in router.anchors_before(at):
         between = tags_between(router.parent.page, end, at)
         if end > node.start and len(between) <= LONGEST_LANDMARK and "after_tag" not in signals:
-            yield Hop((Step("SkipTo", anchor + between), *rest), (*signals, "adjacent"))
+            yield Hop((Step("SkipTo", anchor + between), *rest), (*signals, *adjacent(between)))
 
 
 def _without(router: Router, node: Node, routes: list[Route], others: list[Run]) -> Iterator[tuple[Route, Rule]]:

@@ -6,23 +6,19 @@ from itertools import product
 from typing import NamedTuple
 
 from pagelet.learning.bounds import regions
-from pagelet.learning.cuts import cuts, separators
-from pagelet.learning.examples import Mark
+from pagelet.learning.examples import Label, Mark
 from pagelet.learning.occurrences import Occurrence, occurrences
 from pagelet.learning.prominence import place_signals
+from pagelet.learning.readings import TEXT, readings
 from pagelet.learning.routes import Hop, Route, Router
 from pagelet.learning.signals import Signals, weigh
 from pagelet.learning.trials import Column
-from pagelet.learning.verdicts import gives
 from pagelet.page.outline import Node, Run, common_ancestor
-from pagelet.rules import Hit, Rule, Span, StartTag, Step
+from pagelet.rules import Rule, Span, StartTag, Step
 
 MOST_OCCURRENCES = 7
-MOST_CUTS = 6
-MOST_EMPTY = 20  # Items that a list iteration rule may find beside the values.
 MOST_LEVELS = 3  # Ancestors of a value that may stand for it.
 
-_TEXT = Step("Text")
 _LINES = Hop((Step("Split", (StartTag("br"),)),), ("lines",))
 
 
@@ -33,21 +29,22 @@ class Candidate(NamedTuple):
     source: Occurrence
 
 
-def candidates(router: Router, marks: Sequence[Mark], repeated: bool) -> list[Candidate]:
-    """Rules that give exactly these values in the router's guiding example."""
+def candidates(router: Router, label: Label) -> list[Candidate]:
+    """Rules that give the label's values in the router's guiding example."""
     found = []
-    for chain in _chains(router, marks):
-        drafts = _repeating(router, chain) if repeated else _single(router, chain[0])
+    for chain in _chains(router, label.marks or ()):
+        drafts = _repeating(router, chain) if label.repeated else _single(router, chain[0])
         place = place_signals(router, chain[0])
-        readings: dict[tuple[tuple[Span, ...], Rule], list[Hop]] = {}
+        known: dict[tuple[tuple[Span, ...], Rule], list[Hop]] = {}
         for route, opening in drafts:
             spans = route.landing.spans[router.guide]
-            if (spans, opening) not in readings:
-                readings[spans, opening] = _readings(router, spans, opening, marks, repeated)
-            for hop in readings[spans, opening]:
-                column = router.trials.read(route.landing, hop.steps, repeated)
+            if (spans, opening) not in known:
+                known[spans, opening] = readings(router, spans, opening, label)
+            for hop in known[spans, opening]:
+                column = router.trials.read(route.landing, hop.steps, label.repeated)
+                unasked = ("unasked_value",) * min(3, len(column[router.guide]) - len(label.marks or ()))
                 signals = route.signals + hop.signals + place + _reading_signals(router, route, hop.steps, chain)
-                found.append(Candidate(route.rule + hop.steps or (_TEXT,), signals, column, chain[0]))
+                found.append(Candidate(route.rule + hop.steps or (TEXT,), signals + unasked, column, chain[0]))
     return found
 
 
@@ -124,7 +121,7 @@ def _repeating(router: Router, chain: list[Occurrence]) -> Iterator[tuple[Route,
     whole = Occurrence(
         common_ancestor(first.node, last.node), first.runs and last.runs and (first.runs[0], last.runs[1])
     )
-    if len(chain) == 1 or first.node is last.node:
+    if len(chain) == 1 or first.node is last.node or whole.runs:
         yield from _single(router, whole if whole.runs else first)
     if first.reading and first.reading[0].verb != "Attribute":
         return
@@ -151,43 +148,3 @@ def _iterations(router: Router, holder: Node, node: Node) -> Iterator[Hop]:
             yield Hop((Step("Each", landmark), *hop.steps), (*signals, *hop.signals, "each"))
             if item.parent is holder:
                 yield Hop((Step("EachChild", landmark), *hop.steps), (*signals, *hop.signals, "each", "each_child"))
-
-
-def _readings(
-    router: Router, spans: tuple[Span, ...], opening: Rule, marks: Sequence[Mark], repeated: bool
-) -> list[Hop]:
-    """The best ways to read these spans that give the marks."""
-    page = router.parent.page
-
-    def hits(steps: Rule) -> list[Hit]:
-        read = router.trials.matcher(steps).read
-        return [Hit(text, span) for span in spans for text in read(page, *span)][: None if repeated else 1]
-
-    if repeated and len(spans) > MOST_EMPTY + 2 * len(marks) and not opening[1:]:
-        return []
-    opened = hits(opening)
-    if not (texts := [hit.value for hit in opened]):
-        return []
-    exact = gives(page, opened, marks)
-    plans = [Hop((), ())] if exact else []
-    if opening[-1:] != (Step("Link"),):
-        text = next((text for text in texts if marks[0].text in text), texts[0])
-        if not exact:
-            plans += cuts(text, marks[0].text, marks[0].text, router.trials.wildcards)
-        if repeated and len(texts) == 1:
-            plans += _splits(router, text, marks)
-    kept = []
-    for hop in sorted(dict.fromkeys(plans), key=lambda hop: -weigh(hop.signals)):
-        steps = (*(opening or (_TEXT,)), *hop.steps) if hop.steps else opening
-        if gives(page, hits(steps), marks):
-            kept.append(Hop(steps, hop.signals))
-            if len(kept) == MOST_CUTS:
-                break
-    return kept
-
-
-def _splits(router: Router, text: str, marks: Sequence[Mark]) -> Iterator[Hop]:
-    bounds = cuts(text, marks[0].text, marks[-1].text, router.trials.wildcards)
-    splits = separators(text, marks[0].text, marks[1].text if marks[1:] else None)
-    for bound, split in product(bounds, splits):
-        yield Hop(bound.steps + split.steps, bound.signals + split.signals)

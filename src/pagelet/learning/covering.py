@@ -4,7 +4,7 @@ A perfect disjunct is right on at least one example and wrong on none that is st
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pagelet.errors import LearningError
 from pagelet.learning.candidates import Candidate, candidates
@@ -30,10 +30,20 @@ class Covering:
 
 def cover(name: str, repeated: bool, trials: Trials, likeness: Likeness, known: Sequence[Rule] = ()) -> Covering:
     """The `known` rules of an earlier round stay in front, unless an example contradicts them."""
-    labels = [parent.example.labels.get(name, Label()) for parent in trials.parents]
+    labels = [replace(parent.example.labels.get(name, Label()), repeated=repeated) for parent in trials.parents]
+    try:
+        return _cover(name, labels, trials, likeness, known)
+    except LearningError:
+        if not repeated:
+            raise
+    # People tire of typing a long list, and leave out what it shows twice. `doubts` reports the values that they left.
+    return _cover(name, [replace(label, partial=True) for label in labels], trials, likeness, known)
+
+
+def _cover(name: str, labels: list[Label], trials: Trials, likeness: Likeness, known: Sequence[Rule]) -> Covering:
     covering = Covering([], ((),) * len(labels), [])
     for rule in known:
-        column = either(covering.column, trials.column(rule, repeated))
+        column = either(covering.column, trials.column(rule, labels[0].repeated))
         if not _errors(column, trials, labels, range(len(labels))):
             covering.rules.append(rule)
             covering.column = column
@@ -46,7 +56,7 @@ def cover(name: str, repeated: bool, trials: Trials, likeness: Likeness, known: 
         pool: list[Candidate] = []
         for tried, guide in enumerate(sorted(uncovered, key=lambda index: -len(labels[index].marks or ())), 1):
             if guide not in pools:
-                pools[guide] = candidates(Router(trials, guide, name), labels[guide].marks or (), repeated)
+                pools[guide] = candidates(Router(trials, guide, name), labels[guide])
             pool += [one for one in pools[guide] if not _errors(one.column, trials, labels, still_open)]
             if (tried >= MOST_GUIDES and pool) or any(all(one.column[index] for index in uncovered) for one in pool):
                 break
@@ -76,7 +86,7 @@ def _no_rule(
     if not pool:
         return LearningError(
             f"no rule gives {name}={shown[:80]!r} on {trials.parents[guide].page.name}. "
-            "Give the whole value, or all of a list's values in their order."
+            "Give the whole value, and a list's values in their order."
         )
     closest = min(pool, key=lambda one: len(_errors(one.column, trials, labels, indices)))
     index = _errors(closest.column, trials, labels, indices)[0]

@@ -44,6 +44,13 @@ def separators(text: str, first: str, second: str | None) -> Iterator[Hop]:
             )
 
 
+def patterns(value: str, wildcards: Mapping[str, str]) -> Iterator[Hop]:
+    """Steps that pick from a text all that is built like this value, as telephone numbers are."""
+    pattern = _pattern(value, wildcards)
+    if 2 < len(pattern) <= LONGEST_PATTERN and any(map(str.isdigit, value)):
+        yield Hop((Step("EachFrom", pattern), Step("Take", pattern)), ("take", "take_each"))
+
+
 def _places(text: str, first: str, last: str) -> Iterator[tuple[int, int]]:
     squeezed, at = squeeze(text), -1
     for _ in range(MOST_PLACES):

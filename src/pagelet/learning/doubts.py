@@ -76,8 +76,12 @@ def _of_field(
     asked = set()
     for index, parent in enumerate(parents):
         own = tuple(hit.value for hit in covering.column[index])
+        label = parent.example.labels.get(name, Label())
+        if label.marks and len(own) > len(label.marks):
+            given = [mark.text for mark in label.marks]
+            yield Doubt(parent.page, parent.span, lists, near_of(parent), name, (list(own), given), 1.0)
         against = [view for view in views if _squeezed(view[index]) != _squeezed(own)]
-        if not against or parent.example.labels.get(name, Label()).marks is not None or against[0] in asked:
+        if not against or label.marks is not None or against[0] in asked:
             continue
         asked.add(against[0])
         belief: defaultdict[tuple[str, ...], float] = defaultdict(float)

@@ -33,6 +33,7 @@ class Label:
     marks: tuple[Mark, ...] | None = None
     wrong: tuple[Mark, ...] = ()
     repeated: bool = False
+    partial: bool = False  # The list may have more values than these.
 
     def plus(self, later: Label) -> Label:
         if later.marks is not None:

@@ -78,9 +78,10 @@ def _learn_list(node: List, trials: Trials, level: Level) -> None:
     covering = cover_list(node.name, trials, list(map(parse, node.rules)))
     inner = learn_level(_items(covering, trials.parents), trials.wildcards, node.children)
     level.lists[node.name] = covering, inner
-    usual = _usual(inner) if inner.parents else node.usual
-    rules = tuple(written(one.rule) for one in covering.chosen)
-    level.nodes[node.name] = replace(node, rules=rules, usual=usual, quorum=max(1, ceil(len(usual) / 2)))
+    if any(one.owners for one in covering.chosen):  # With no example, a banner cannot be told from a record.
+        usual = _usual(inner)
+        node = replace(node, usual=usual, quorum=max(1, ceil(len(usual) / 2)))
+    level.nodes[node.name] = replace(node, rules=tuple(written(one.rule) for one in covering.chosen))
 
 
 def _items(covering: ListCovering, parents: Sequence[Parent]) -> list[Parent]:

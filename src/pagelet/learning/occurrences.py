@@ -48,8 +48,15 @@ def _search(parent: Parent, mark: Mark) -> list[Occurrence]:
     for kinds in ((_in_text, _in_attributes), (_in_scripts,), (_in_parts_of_attributes,)):
         found = [one for kind in kinds for one in kind(parent, mark.text)]
         if found := [one for one in found if mark.at is None or one.start <= mark.at < one.end]:
-            return found
+            return _as_typed(found, mark)
     return []
+
+
+def _as_typed(found: list[Occurrence], mark: Mark) -> list[Occurrence]:
+    """A link comes back absolute, so a relative address that is also shown as text means that text."""
+    if "://" in mark.text or not any(one.runs and not one.partial for one in found):
+        return found
+    return [one for one in found if Step("Link") not in one.reading]
 
 
 def address_form(url: str) -> str:

@@ -22,7 +22,6 @@ TRIED = 48  # Candidates run for each element, the likeliest first.
 TRIED_ABOVE = 14  # And for an ancestor, which only leads the way.
 KEPT = 12  # Behaviours kept for each element.
 KEPT_ABOVE = 3  # Of those, how many its descendants build on.
-ALIKE = 1  # Rules kept of one behaviour.
 NEAR_ANCESTORS = 4
 FAR_ANCESTORS = 3
 MOST_SKIPS = 4
@@ -77,17 +76,15 @@ class Router:
         weighed = sorted(
             ((route.weight + weigh(hop.signals), route, hop) for route, hop in plans), key=lambda plan: -plan[0]
         )
-        kept: dict[Landing, list[Route]] = {}
+        kept: dict[Landing, Route] = {}
         for weight, route, hop in weighed[:tried]:
             spans = self.trials.follow(route.landing, hop.steps, self.guide)
             if spans and (lands_on is None or spans[0].tag == lands_on.tag):
                 landing = self.trials.land(route.landing, hop.steps)
-                alike = kept.setdefault(landing, [])
-                if len(alike) < ALIKE:
-                    alike.append(Route(route.rule + hop.steps, route.signals + hop.signals, weight, landing))
+                kept.setdefault(landing, Route(route.rule + hop.steps, route.signals + hop.signals, weight, landing))
                 if len(kept) == KEPT * tried // TRIED:
                     break
-        return sorted((route for alike in kept.values() for route in alike), key=lambda route: -route.weight)
+        return list(kept.values())
 
     def offers(self, node: Node) -> list[Offer]:
         if node not in self._offers:
@@ -130,7 +127,7 @@ class Router:
             hops = list(self.descents(ancestor, node))
             if ancestor is not self.parent.node:
                 hops = [Hop(hop.steps, (*hop.signals, *self._distance(ancestor, node))) for hop in hops]
-            yield from product(self.routes(ancestor, TRIED_ABOVE)[: KEPT_ABOVE * ALIKE], hops)
+            yield from product(self.routes(ancestor, TRIED_ABOVE)[:KEPT_ABOVE], hops)
         yield from ((self.origin, hop) for hop in self._by_label(node))
 
     def _distance(self, ancestor: Node, node: Node) -> Signals:
@@ -182,7 +179,7 @@ class Router:
         for anchor, end, signals in self.anchors_before(node.tag):
             between = tags_between(self.parent.page, end, node.tag)
             if len(between) <= LONGEST_LANDMARK:
-                yield Hop((Step("SkipTo", anchor + between + bare), INSIDE), (*signals, "adjacent"))
+                yield Hop((Step("SkipTo", anchor + between + bare), INSIDE), (*signals, *adjacent(between)))
             for landmark, more in own[:2] if between else ():
                 steps = (Step("SkipTo", (*anchor, Wildcard("Markup"), *landmark)), INSIDE)
                 yield Hop(steps, (*signals, *more, "adjacent_loosely"))
@@ -216,3 +213,8 @@ class Router:
             if not self.parent.outline.run_range(icon.start, icon.end):
                 for landmark, signals in self.offers(icon)[:3]:
                     yield Offer(landmark, (*signals, "icon"))
+
+
+def adjacent(between: Landmark) -> Signals:
+    """The signals of a landmark that spells out these tags between a label and its value."""
+    return ("adjacent",) + ("long_landmark",) * (len(between) - 2)

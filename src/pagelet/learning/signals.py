@@ -1,6 +1,6 @@
 """Every heuristic of the learner, as a named signal with its weight. A rule's score is the sum over its signals.
 
-The priors are set by reasoning. `benchmarks/weights.py` moves them to fit real sites, and writes `weights.json`.
+The priors are set by reasoning. `benchmarks/weights.py` scales them to fit real sites, and writes `weights.json`.
 """
 
 import json
@@ -37,6 +37,7 @@ PRIORS: dict[str, float] = {
     "icon": -0.6,
     "after_tag": -2.0,
     "adjacent": -0.1,
+    "long_landmark": -0.2,
     "adjacent_loosely": -0.1,
     "around": -0.3,
     "unbounded": -1.2,
@@ -69,10 +70,12 @@ PRIORS: dict[str, float] = {
     "cut_longer": -0.1,
     "cut_backward": -0.2,
     "take": -0.8,
-    "own_wildcard": 0.0,
+    "own_wildcard": 0.1,
     "cut_over_runs": -0.8,
     "no_landmark": -0.5,
     "lines": -0.2,
+    "take_each": -0.5,
+    "unasked_value": -1.5,
     "separator": -0.2,
     "guessed_separator": -0.3,
     # Which occurrence of the example it reads.
@@ -88,7 +91,7 @@ PRIORS: dict[str, float] = {
     "tests_its_own_value": -1.0,
     "in_main_heading": 0.7,
     "in_heading": 0.2,
-    "in_link_text": 0.0,
+    "in_link_text": -0.1,
     "in_control": -0.7,
     "in_aside": -0.4,
     "unseen": -0.4,
@@ -124,7 +127,7 @@ PRIORS: dict[str, float] = {
     "other_path": -1.5,
     "other_classes": -3.0,
     "other_ancestors": -2.0,
-    "more_runs": 0.0,
+    "more_runs": -0.3,
     "leaves_a_twin": -1.0,
     "same_text_before": 1.0,
     "other_label_before": -4.0,
@@ -140,9 +143,9 @@ PRIORS: dict[str, float] = {
     "confirmed": 1.0,
     "outvoted": -2.0,
     # List iteration rules.
-    "whole_page": 0.0,
+    "whole_page": 0.1,
     "several_holders": -0.5,
-    "children_only": 0.0,
+    "children_only": -0.1,
     "no_own_element": -1.5,
     "guarded": -0.5,
     "records_left": -4.0,

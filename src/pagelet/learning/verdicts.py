@@ -18,12 +18,15 @@ def is_mark(page: Page, hit: Hit, mark: Mark) -> bool:
     return "/" in hit.value and address_form(hit.value) == address_form(page.absolute(mark.text))
 
 
-def gives(page: Page, hits: Sequence[Hit], marks: Sequence[Mark]) -> bool:
-    return len(hits) == len(marks) and all(is_mark(page, hit, mark) for hit, mark in zip(hits, marks, strict=True))
+def gives(page: Page, hits: Sequence[Hit], label: Label) -> bool:
+    marks, rest = label.marks or (), iter(hits)
+    if len(hits) != len(marks) and not (label.partial and marks):
+        return False
+    return all(any(is_mark(page, hit, mark) for hit in rest) for mark in marks)
 
 
 def contradicts(page: Page, hits: Sequence[Hit], label: Label) -> bool:
     """Finding nothing contradicts no example: a later disjunct may cover it."""
     if any(is_mark(page, hit, mark) for hit in hits for mark in label.wrong):
         return True
-    return bool(hits) and label.marks is not None and not gives(page, hits, label.marks)
+    return bool(hits) and label.marks is not None and not gives(page, hits, label)
