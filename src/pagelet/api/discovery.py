@@ -3,31 +3,41 @@
 from collections.abc import Iterable
 
 from pagelet.api.wrapper import Wrapper
-from pagelet.discovery.boxes import box_of
-from pagelet.discovery.lessons import learn_list
-from pagelet.discovery.ranking import Novelty, ranked_lists
-from pagelet.discovery.tables import table_of
-from pagelet.errors import LearningError
+from pagelet.discovery.survey import MOST_PAGES, PagesAre, Survey
+from pagelet.errors import UsageError
 from pagelet.learning.finishing import Wishes, finish
-from pagelet.learning.learner import RECORD
 from pagelet.page import Page
 from pagelet.page.outline import Outline
+from pagelet.upkeep import profiled
 from pagelet.wrapper.blueprint import FORMAT, Blueprint
-from pagelet.wrapper.catalog import Catalog, Chain
 from pagelet.wrapper.entry import Entry
 from pagelet.wrapper.extraction import Extractor
 
 
-def discover(pages: Iterable[Page], choice: int = 1) -> Wrapper:
-    """Find the records on these pages."""
-    pages = list(pages)
-    outlines = [Outline(page) for page in pages]
-    boxes = [box_of(outline) for outline in outlines]
-    lists = ranked_lists(boxes, Novelty(boxes))[choice - 1 :]
-    if not lists or not (node := learn_list(table_of(lists[0].records), lists[0].records, outlines)):
-        raise LearningError("there is no list of records here. Give an example to `pagelet learn`.")
-    catalog = Catalog(records=RECORD, children=(Chain(children=(node,)),))
-    extractor = Extractor(catalog)
-    catalog, notes = finish(catalog, [record for page in pages for record in extractor.extract(page)], Wishes())
-    entry = Entry(sources=(pages[0].url,) if pages[0].url else ())
-    return Wrapper(Blueprint(format=FORMAT, entry=entry, catalog=catalog), notes=notes)
+def discover(pages: Page | Iterable[Page], *, choice: int | None = None, pages_are: PagesAre | None = None) -> Wrapper:
+    """Find the records on pages of one kind, with no network: their main list, or the one record that each shows.
+
+    The wrapper's `notes` offer the runner-up lists, and `choice=2` takes the first of those.
+    """
+    sample = _sample(pages)
+    found = Survey([Outline(page) for page in sample]).find(choice, pages_are)
+    extractor = Extractor(found.catalog)
+    catalog, notes = finish(found.catalog, [record for page in sample for record in extractor.extract(page)], Wishes())
+    entry = Entry(sources=(sample[0].url,) if sample[0].url else ())
+    blueprint = profiled(Blueprint(format=FORMAT, entry=entry, catalog=catalog), sample)
+    return Wrapper(blueprint, notes=[*notes, *found.notes])
+
+
+def _sample(given: Page | Iterable[Page]) -> list[Page]:
+    """The first few that differ. In two copies of a page, everything would seem to be template."""
+    pages: dict[bytes, Page] = {}
+    for page in [given] if isinstance(given, Page) else given:
+        if not isinstance(page, Page):
+            raise UsageError(f"discover takes pages, not {page!r:.60}. Make each with pagelet.Page(body, url).")
+        page.require_text()
+        pages.setdefault(page.data, page)
+        if len(pages) == MOST_PAGES:
+            break
+    if not pages:
+        raise UsageError("there is no page to discover records on. Give at least one.")
+    return list(pages.values())

@@ -26,6 +26,7 @@ class _Look(NamedTuple):
     classes: frozenset[str]
     build: frozenset[str]
     wording: frozenset[str]
+    is_plain: bool  # It has one piece of text at most.
 
 
 @dataclass(eq=False)
@@ -41,6 +42,7 @@ def align(rows: Sequence[int], broods: Sequence[Sequence[Box]], labels: Labels) 
     """A child with a label goes by its label, wherever it stands. The others go by their order and their looks."""
     labelled: dict[tuple[str, str, int], Slot] = {}
     sequences: defaultdict[tuple[_Look, ...], list[list[Piece]]] = defaultdict(list)
+    common = _common_classes(broods)
     for row, brood in zip(rows, broods, strict=True):
         others, seen = [], Counter[tuple[str, str]]()
         for box, label in zip(brood, _labels_of(brood, labels), strict=True):
@@ -50,7 +52,7 @@ def align(rows: Sequence[int], broods: Sequence[Sequence[Box]], labels: Labels) 
                 seen[label, box.tag] += 1
                 labelled.setdefault((label, box.tag, seen[label, box.tag]), Slot(label)).pieces.append(Piece(row, box))
         others = others[:MOST_CHILDREN]
-        sequences[tuple(_look(piece.box, labels) for piece in others)].append(others)
+        sequences[tuple(_look(piece.box, labels, common) for piece in others)].append(others)
     is_rigid = len({tuple(look.tag for look in looks) for looks in sequences}) == 1
     slots: list[Slot] = []
     for looks in sorted(sequences, key=lambda looks: (-len(looks), -len(sequences[looks]))):
@@ -76,12 +78,23 @@ def _labels_of(brood: Sequence[Box], labels: Labels) -> list[str | None]:
     return found
 
 
-def _look(box: Box, labels: Labels) -> _Look:
+def _common_classes(broods: Sequence[Sequence[Box]]) -> set[str]:
+    """Those that siblings share, and so do not tell one field from another."""
+    counts = (Counter(name for box in brood for name in _classes(box)) for brood in broods if brood[1:])
+    return {name for count in counts for name, number in count.items() if number > 1}
+
+
+def _classes(box: Box) -> frozenset[str]:
+    """Its own, and those of what it only wraps."""
+    return box.classes | _classes(box.children[0]) if len(box.children) == 1 else box.classes
+
+
+def _look(box: Box, labels: Labels, common: set[str]) -> _Look:
     texts = [box.outline.runs[index].text for index in box.runs[:FEW_RUNS]]
     wording = frozenset(filter(labels.is_template, texts))
     if len(box.runs) <= FEW_RUNS or box.tag == TEXT:
         wording |= shape_of(box.text[:30]) | {f"size {len(box.text).bit_length() // 2}"}
-    return _Look(box.tag, box.classes, box.build, wording)
+    return _Look(box.tag, _classes(box) - common or _classes(box), box.build, wording, len(box.runs) < 2)
 
 
 def _homes(slots: list[Slot], looks: Sequence[_Look]) -> list[Slot]:
@@ -114,6 +127,5 @@ def _fit(one: _Look, other: _Look) -> float:
     fit = 0.2 + 2 * classes + 2 * build**2 + overlap(one.wording, other.wording)
     if one.tag in ("td", "th"):
         return 5 + fit  # A cell keeps its column, whatever is in it.
-    inside = overlap(one.build - one.classes, other.build - other.classes)
-    strangers = one.classes and other.classes and classes < 0.3 and (inside < 0.5 or len(one.build - one.classes) < 3)
+    strangers = one.classes and other.classes and classes < 0.3 and (build < 0.5 or one.is_plain or other.is_plain)
     return 0.0 if strangers else fit

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import takewhile
 from statistics import fmean
 from typing import Literal, NamedTuple
 
@@ -16,7 +17,14 @@ from pagelet.discovery.phrases import SEVERAL, is_inline, regrouped
 from pagelet.learning.examples import Mark
 
 LONGEST_TAG = 60  # Characters. Longer values in a row are the paragraphs of one text.
+LONGEST_UNIT = 4  # Characters, as in `95 m²`. A longer word is the number's name, as in `26 votes`.
+MOST_CONSTANT = 12  # Pieces of text. A larger part that never changes is a menu, and is not looked into.
+PROSE = 60  # Characters.
 
+_WRITERS = frozenset(
+    {"a", "b", "blockquote", "code", "em", "font", "i", "li", "ol", "p", "span", "strong", "sup", "u", "ul"}
+)
+_SEPARATORS = "|·•,-–—/ "
 _LAZY = re.compile(r"data-.*(?:src|original|lazy|image|thumb|url)(?!.*set)")
 
 
@@ -35,6 +43,7 @@ class Column:
     form: Literal["text", "link", "image"]
     label: str | None
     cells: dict[int, list[Value]] = field(default_factory=dict)  # By record.
+    header: str | None = None
 
     @cached_property
     def values(self) -> list[Value]:
@@ -73,6 +82,8 @@ def _columns(pieces: list[Piece], label: str | None, labels: Labels) -> Iterator
     tag = pieces[0].box.tag
     if tag == "img":
         yield _addresses("image", pieces, label)
+    elif len(pieces[0].box.runs) > MOST_CONSTANT and _is_constant(pieces):
+        return
     elif tag == TEXT or _is_paragraphs(pieces):
         yield _texts(pieces, label, labels)
     elif tag == SEVERAL:
@@ -81,7 +92,7 @@ def _columns(pieces: list[Piece], label: str | None, labels: Labels) -> Iterator
         if tag == "a":
             yield _addresses("link", pieces, label)
         below = list(_below(pieces, label, labels))
-        if _is_one_value(pieces, below):
+        if _is_one_value(pieces, below) or _is_free_text(pieces, below):
             labelled = next((column.label for column in below if column.form == "text"), label)
             below = [_texts(pieces, labelled, labels), *(column for column in below if column.form != "text")]
         yield from below
@@ -91,6 +102,12 @@ def _below(pieces: list[Piece], label: str | None, labels: Labels) -> Iterator[C
     broods = regrouped([box.children for _, box in pieces], labels)
     for slot in align([row for row, _ in pieces], broods, labels):
         yield from _columns(slot.pieces, slot.label or label, labels)
+
+
+def _is_constant(pieces: list[Piece]) -> bool:
+    if len(pieces) < 3 or len({len(box.runs) for _, box in pieces}) > 1:
+        return False
+    return len({tuple(box.outline.runs[index].text for index in box.runs) for _, box in pieces}) == 1
 
 
 def _is_paragraphs(pieces: list[Piece]) -> bool:
@@ -110,7 +127,33 @@ def _is_one_value(pieces: list[Piece], below: list[Column]) -> bool:
     if any(len(box.text) > 40 for box in filled) or not all(is_inline(one) for one in list(filled[0].walk())[1:]):
         return False
     whole = kind_of([box.text for box in filled])
-    return whole in ("price", "date") and not any(column.kind == whole for column in parts)
+    if whole in ("price", "date"):
+        return not any(column.kind == whole for column in parts)
+    units = [column for column in parts if column.length <= LONGEST_UNIT and len(set(column.texts)) <= 2]
+    return len(parts) == 2 and parts[0].kind == "number" and units[-1:] == parts[1:] and parts[1].kind is None
+
+
+def _is_free_text(pieces: list[Piece], below: list[Column]) -> bool:
+    """Whether its markup is a writer's, with links and breaks anywhere, and not the template's."""
+    parts = [column for column in below if column.form == "text" and column.cells]
+    filled = sum(bool(box.runs) for _, box in pieces)
+    steady = [column for column in parts if len(column.cells) >= 0.7 * filled and not column.repeated]
+    values = [value for column in parts for value in column.values]
+    if len(parts) < 2 or len(parts) == len(steady) or sum(len(value.text) for value in values) < PROSE * filled:
+        return False
+    tops = {box.node for _, box in pieces}
+
+    def is_plain(value: Value) -> bool:
+        inner = takewhile(lambda node: node not in tops, value.box.node.lineage())
+        return all(node.name in _WRITERS and (node.name == "a" or not node.classes) for node in inner)
+
+    return (
+        all(
+            column.length > PROSE / 2 and not column.kind and column.values[0].box.node.name != "a" for column in steady
+        )
+        and len({column.label for column in parts if len(column.cells) > filled / 2}) < 2
+        and sum(map(is_plain, values)) >= 0.9 * len(values)
+    )
 
 
 def _alike(parts: list[Column]) -> bool:
@@ -124,6 +167,18 @@ def _texts(pieces: list[Piece], label: str | None, labels: Labels) -> Column:
         if text := labels.value_part(box):
             at = box.outline.runs[box.runs[-1]].start
             column.cells.setdefault(row, []).append(Value(text, box, at))
+    return _trimmed(column)
+
+
+def _trimmed(column: Column) -> Column:
+    """Without the bars and commas that part all of its values from their neighbours."""
+    texts = [value.text for cell in column.cells.values() for value in cell]
+    if len(texts) < 3 or not all(text.strip(_SEPARATORS) for text in texts):
+        return column
+    front = _SEPARATORS * all(text[0] in _SEPARATORS and text[1] == " " for text in texts)
+    back = _SEPARATORS * all(text[-1] in _SEPARATORS and text[-2] == " " for text in texts)
+    for cell in column.cells.values():
+        cell[:] = [value._replace(text=value.text.lstrip(front).rstrip(back)) for value in cell]
     return column
 
 

@@ -11,7 +11,7 @@ LONGEST = 40  # Characters of a label.
 MOST_RUNS = 5  # An element with more text than this is not what the label at its start is about.
 TEMPLATE_SHARE = 0.5  # Text in this share of the records is the template's.
 
-_PREFIX = re.compile(r"([^\W\d][^:：\d]{0,30}?) ?(?:: |： ?)(?=\S)")
+_PREFIX = re.compile(r"\W{0,3}([^\W\d][^:：\d]{0,30}?) ?(?:: |： ?)(?=\S)")
 _ROWS = frozenset({"tr", "li", "p", "dd", "td"})
 _LABEL_CLASS = re.compile(r"(?i)label|(?<![a-z])(key|term|caption)(?![a-z])")
 
@@ -40,7 +40,7 @@ class Labels:
     def value_part(self, box: Box) -> str:
         """The box's text, less the label that it begins with."""
         label = self._labels.get(box.outline.runs[box.runs.start]) if box.runs else None
-        return box.text.removeprefix(label).lstrip(" :：") if label else box.text
+        return box.text.partition(label)[2].lstrip(" :：") if label else box.text
 
     def opening(self, box: Box) -> str | None:
         """The label that a box begins with, if it is about all of the box."""
@@ -53,11 +53,12 @@ class Labels:
 
     def _label(self, run: Run) -> str | None:
         text = run.text
-        if (found := _PREFIX.match(text)) and self._prefixes[found[1]] >= max(2, self._records / 4):
-            return found[1] if self._counts[text] < self._records or not _in_a_link(run) else None
+        if found := _PREFIX.match(text):
+            share = 0.8 if _in_a_link(run) else 0.25  # Many titles begin with "Re:".
+            return found[1] if self._prefixes[found[1]] >= max(min(2, self._records), share * self._records) else None
         if len(text) > LONGEST or self._counts[text] < min(2, self._records) or not any(map(str.isalpha, text)):
             return None
-        return text.rstrip(" :：") if text.endswith((":", "：")) or self._is_placed_as_one(run) else None
+        return text.strip(" :：|,·•-") if text.endswith((":", "：")) or self._is_placed_as_one(run) else None
 
     def _is_placed_as_one(self, run: Run) -> bool:
         for node in list(run.parent.lineage())[:3]:

@@ -10,6 +10,8 @@ from pagelet.discovery.boxes import TEXT, Box, joined
 from pagelet.learning.looks import overlap
 
 ALIKE = 0.5  # The share of their builds that two records have in common, at least.
+STRAY_ALIKE = 0.6
+LEAST_PARTS = 10  # Of a build that is no mere chance where it is found again.
 MOST_MODELS = 12  # Builds of one cluster that a newcomer is compared with.
 MOST_CLUSTERS = 30
 MOST_CLASSES = 6  # Of one group of siblings, to split it by.
@@ -36,6 +38,26 @@ def possible_lists(pages: Sequence[Box]) -> Iterator[list[Box]]:
                 seen.add(boxes)
                 yield [joined([box]) for box in boxes if box.runs]
                 yield from _with_followers(group)
+
+
+def with_strays(records: list[Box], pages: Sequence[Box]) -> list[Box]:
+    """The list, with records of the same build that are nested otherwise, as featured ones often are."""
+    own = {box.children[0] for box in records}
+    models = [build for build, _ in Counter(box.build for box in own).most_common(MOST_MODELS)]
+    first = records[len(records) // 2].children[0]
+    if any(box.children[1:] for box in records) or len(models[0]) < LEAST_PARTS:
+        return records
+    around = {node for box in own for node in box.node.lineage()}
+
+    def found(box: Box) -> Iterator[Box]:
+        is_kin = box.tag == first.tag and overlap(box.classes, first.classes) >= ALIKE and box.node not in around
+        if box in own or (is_kin and box.runs and any(overlap(box.build, one) >= STRAY_ALIKE for one in models)):
+            yield joined([box])
+        else:
+            for child in box.children:
+                yield from found(child)
+
+    return [record for page in pages for record in found(page)]
 
 
 def _cousins(pages: Sequence[Box]) -> Iterator[list[Member]]:

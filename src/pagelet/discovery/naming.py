@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from pagelet.discovery.boxes import Box
 from pagelet.discovery.columns import Column
 from pagelet.page.outline import Node
 from pagelet.page.text import read_text
@@ -29,6 +30,7 @@ _MEANINGS = {word: word for word in _TELLING.split()} | {
     "stars": "rating", "tag": "tags", "teaser": "summary", "username": "user", "vendor": "seller", "vote": "votes",
 }  # fmt: skip
 _QUALIFIERS = frozenset({"old", "original", "regular", "list", "sale", "unit", "last", "start", "end", "total"})
+_BOLD = re.compile(rb"<(?:b|strong)[ >]")
 _STRUCK = frozenset({"del", "s", "strike"})
 _FORMS = {
     "price": {"price", "salary", "shipping", "discount", "delivery"},
@@ -38,7 +40,12 @@ _FORMS = {
 
 def names_for(columns: Sequence[Column], title: Column | None) -> list[str]:
     """One each, all different. A column takes its best name that a column with better evidence has not."""
-    offers = {column: list(_offers(column, column is title)) for column in columns}
+    most = max((len(column.cells) for column in columns), default=1)
+    chiefs: dict[str | None, Column] = {}  # Of the columns under one header, the one that it is about.
+    for column in sorted(columns, key=lambda one: (one is not title, -round(len(one.cells) / most, 1))):
+        if column.form == "text" and not column.label:
+            chiefs.setdefault(column.header, column)
+    offers = {column: list(_offers(column, column is title, column in chiefs.values())) for column in columns}
     names: dict[Column, str] = {}
     for rank in range(max(map(len, offers.values()), default=0)):
         for column in sorted(columns, key=lambda column: -len(column.cells)):
@@ -46,26 +53,26 @@ def names_for(columns: Sequence[Column], title: Column | None) -> list[str]:
             if name and column not in names and name not in names.values():
                 names[column] = name
     for column in (column for column in columns if column not in names):
-        stem = next(filter(None, offers[column]))
+        stem = next(filter(None, offers[column]), "text")
         names[column] = next(f"{stem}_{n}" for n in range(2, len(columns) + 2) if f"{stem}_{n}" not in names.values())
     return [names[column] for column in columns]
 
 
-def _offers(column: Column, is_title: bool) -> Iterator[str | None]:
+def _offers(column: Column, is_title: bool, is_chief: bool) -> Iterator[str | None]:
     if column.form != "text":
         yield column.form
         return
-    yield slug(column.label or "")
+    yield slug(column.label or (is_chief and column.header) or "")
     yield "title" if is_title else None
-    yield _microdata(column)
+    yield microdata_of(column)
     yield _unit(column)
     yield slug(column.texts[0]) if column.variety == 0 and len(column.texts) > 1 else None
-    meanings = list(dict.fromkeys(_meanings(column)))
+    meanings = list(dict.fromkeys(meanings_of(column)))
     yield from (*meanings, None, None)[:2]
     yield column.kind or ("description" if column.length > PROSE else "tags" if column.repeated else None)
     yield _own_class(column)
-    if not column.kind and not meanings and not column.label:
-        yield "text"
+    yield slug(column.header or "")
+    yield None if column.kind or meanings or column.label or column.header else "text"
 
 
 def slug(text: str) -> str | None:
@@ -83,7 +90,7 @@ def _around(column: Column, levels: int) -> list[Node]:
     return [one for one in nodes if len(box.outline.run_range(one.start, one.end)) <= len(box.runs) + 3]
 
 
-def _microdata(column: Column) -> str | None:
+def microdata_of(column: Column) -> str | None:
     names = [node.get("itemprop") for node in _around(column, 3) if node.get("itemprop")]
     name = names[1] if names[1:] and names[0] == "name" else next(iter(names), "")
     return "_".join(_WORD.findall(name)).lower()
@@ -115,7 +122,7 @@ def _is_beside(number: Node, word: Node) -> bool:
     return word.parent in list(number.lineage())[:3] and word.name != "a" and word.name != "td"
 
 
-def _meanings(column: Column) -> Iterator[str]:
+def meanings_of(column: Column) -> Iterator[str]:
     nodes = _around(column, 4)
     if column.kind == "price" and any(node.name in _STRUCK for node in nodes):
         yield "old_price"
@@ -138,7 +145,7 @@ def _own_class(column: Column) -> str | None:
     return None
 
 
-def header_of(column: Column) -> str | None:
+def header_of(column: Column, records: Sequence[Box]) -> str | None:
     """The heading above a column's values, if they are in a table that has one."""
     box = column.values[len(column.values) // 2].box
     cell = next((node for node in box.node.lineage() if node.name in ("td", "th")), None)
@@ -147,9 +154,12 @@ def header_of(column: Column) -> str | None:
         return None
     width = sum(map(_span, _cells(cell.parent)))
     position = sum(map(_span, _cells(cell.parent)[: _cells(cell.parent).index(cell)]))
+    first = next((one.start for one in records if one.outline is box.outline and one.end > table.start), 0)
     rows = [
         node
-        for node in box.outline.nodes_in(table.start, min(cell.parent.tag, table.start + 50_000))
+        for node in box.outline.nodes_in(
+            table.start, min(cell.parent.tag, first if first > table.start else cell.parent.tag)
+        )
         if node.name == "tr"
     ]
     for row in reversed([row for row in rows[:4] if _is_header(row) and sum(map(_span, _cells(row))) == width]):
@@ -163,7 +173,8 @@ def _is_header(row: Node) -> bool:
     cells = _cells(row)
     names = " ".join(node.attributes.get("class", "") for node in (row, *cells[:1]))
     is_named = row.parent is not None and (row.parent.name == "thead" or "head" in names.lower())
-    return len(cells) > 1 and (is_named or 2 * sum(cell.name == "th" for cell in cells) > len(cells))
+    bold = sum(cell.name == "th" or bool(_BOLD.search(cell.page.folded, cell.start, cell.end)) for cell in cells)
+    return len(cells) > 1 and (is_named or bold > 0.7 * len(cells))
 
 
 def _cells(row: Node) -> list[Node]:

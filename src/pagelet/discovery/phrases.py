@@ -26,8 +26,8 @@ def regrouped(broods: Sequence[Brood], labels: Labels) -> list[Brood]:
     """These are the children of the same element in each record. Only all of them together show what is regular."""
     emphasis = _emphasis(broods, labels)
     broods = [list(_phrases(brood, emphasis, labels)) for brood in broods]
-    for kind in _repeating(broods, labels):
-        broods = [_gathered(brood, kind) for brood in broods]
+    for members in _repeating(broods, labels):
+        broods = [_gathered(brood, members) for brood in broods]
     return list(broods)
 
 
@@ -87,31 +87,32 @@ def _phrases(brood: Brood, emphasis: set[Kind], labels: Labels) -> Iterator[Box]
             yield phrase
 
 
-def _repeating(broods: Sequence[Brood], labels: Labels) -> Iterator[Kind]:
-    """The kinds of element that stand in a row, more of them in one record and fewer in another."""
-    counts = [Counter(_kind(box) for box in brood if box.runs and box.tag != TEXT) for brood in broods]
-    for kind in dict.fromkeys(kind for count in counts for kind, number in count.items() if number > 1):
-        lengths = {count[kind] for count in counts} - {0}
-        if kind[0] in ("td", "th") or len(lengths) < (2 if kind[0] in _LISTED else 3):
+def _repeating(broods: Sequence[Brood], labels: Labels) -> Iterator[set[Box]]:
+    """Elements that stand in a row, more of them in one record and fewer in another."""
+    uses = Counter(name for brood in broods for box in brood for name in box.classes)
+    kinds: defaultdict[Kind, list[tuple[int, Box]]] = defaultdict(list)
+    for row, brood in enumerate(broods):
+        for box in (box for box in brood if box.runs and box.tag not in (TEXT, "td", "th")):
+            # Only its commonest classes count, since each value may have one of its own.
+            most = max(map(uses.__getitem__, box.classes), default=0)
+            kinds[box.tag, frozenset(name for name in box.classes if uses[name] == most)].append((row, box))
+    for (tag, _), found in kinds.items():
+        counts, boxes = Counter(row for row, _ in found), {box for _, box in found}
+        if len(set(counts.values())) < (2 if tag in _LISTED else 3):
             continue
-        boxes = [box for brood in broods for box in brood if _kind(box) == kind]
-        usual = Counter(box.build for box in boxes).most_common(1)[0][0]
-        alike = sum(kind[0] == "p" or overlap(box.build, usual) >= 0.7 for box in boxes)
+        usual = Counter(box.build for _, box in found).most_common(1)[0][0]
+        alike = sum(overlap(box.build, usual) >= 0.65 or (tag == "p" and not box.classes) for box in boxes)
         labelled = sum(bool(labels.opening(box)) for box in boxes)
-        rows = sum(box.tag == SEVERAL for brood in broods for box in _gathered(brood, kind))
-        if (
-            alike >= 0.8 * len(boxes)
-            and labelled < 0.2 * len(boxes)
-            and rows <= 1.2 * sum(kind in one for one in counts)
-        ):
-            yield kind
+        rows = sum(box.tag == SEVERAL for brood in broods for box in _gathered(brood, boxes))
+        if alike >= 0.8 * len(boxes) and labelled < 0.2 * len(boxes) and rows <= 1.2 * len(counts):
+            yield boxes
 
 
-def _gathered(brood: Brood, kind: Kind) -> Brood:
+def _gathered(brood: Brood, members: set[Box]) -> Brood:
     gathered: list[Box] = []
     row: list[Box] = []
     for box in brood:
-        if _kind(box) == kind:
+        if box in members:
             row.append(box)
         elif not row or not _is_separator(box):
             gathered += [joined(row, SEVERAL), box] if row else [box]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from math import log
 from statistics import fmean, median
 
@@ -18,15 +19,17 @@ WEIGHTS = {
     "labelled": 1.0,
     "long": 0.15,  # The logarithm of its length.
     "hidden": -1.5,
-    "control": -2.0,
+    "control": -2.5,
     "flag": -0.5,  # One wording that only some records have, such as "Sold out".
     "address": -0.5,
 }
 LEAST_WORTH = 0.4
 LEAST_SHARE = 0.06  # Of the records, that must have a field.
+FEW = 6  # Records.
 SAME = 0.9  # The share of its values in which a duplicate agrees with the original.
 
-_CONTROLS = frozenset({"button", "label", "noscript"})
+_CONTROLS = frozenset({"button", "label"})
+_BUTTON = re.compile(r"(?i)(?<![a-z])(btn|button|tooltip|popover|dropdown)(?![a-z])")
 _HEADINGS = frozenset(name.decode() for name in tags.HEADINGS)
 _TITLE_CLASS = re.compile(r"(?i)title|headline|subject|(?<![a-z])name")
 
@@ -39,14 +42,14 @@ def merged(columns: list[Column]) -> list[Column]:
         fits = {one: fit for one in apart if (fit := _fit(one, column)) >= 1}
         if fits:
             twin = max(fits, key=fits.__getitem__)
-            kept[kept.index(twin)] = Column(twin.form, twin.label, dict(sorted((twin.cells | column.cells).items())))
+            kept[kept.index(twin)] = replace(twin, cells=dict(sorted((twin.cells | column.cells).items())))
         else:
             kept.append(column)
     return kept
 
 
 def _fit(one: Column, other: Column) -> float:
-    if one.label != other.label or one.kind != other.kind:
+    if (one.label, one.header, one.kind) != (other.label, other.header, other.kind):
         return 0.0
     first, second = one.values[0].box.node, other.values[0].box.node
     near = [
@@ -56,7 +59,7 @@ def _fit(one: Column, other: Column) -> float:
     same_element = (first.name, first.classes) == (second.name, second.classes)
     shapes = [frozenset().union(*map(shape_of, column.texts[:5])) for column in (one, other)]
     return (
-        bool(one.label)
+        bool(one.label or one.header)
         + 0.5 * (same_element and bool(first.classes))
         + 0.8 * overlap(frozenset(near[0]), frozenset(near[1]))
         + 0.3 * overlap(*shapes)
@@ -125,24 +128,40 @@ def pruned(columns: Sequence[Column], records: int, first: Sequence[Column], mos
     kept = list(first)
     worths = {column: _worth(column, records) for column in columns if _is_data(column, records)}
     for column in sorted(worths, key=lambda column: -worths[column]):
-        if column in kept or worths[column] < LEAST_WORTH or any(_repeats(column, other) for other in kept):
+        if column in kept or worths[column] < LEAST_WORTH or any(repeats(column, other) for other in kept):
             continue
-        if column.form != "text" and any(other.form == column.form for other in kept):
+        if column.form != "text" and any(other.kind == column.kind for other in kept):
             continue
-        if len(kept) < most or (column.label and column.form == "text"):
+        named = {(other.header, other.label) for other in kept if other.form == "text"} | {(None, None)}
+        is_named = column.form == "text" and (column.header, column.label) not in named
+        if len(kept) < most or (is_named and (not column.label or 3 * len(column.cells) >= records)):
             kept.append(column)
     return in_order(kept)
 
 
 def _is_data(column: Column, records: int) -> bool:
     filled = len(column.cells)
-    if records > 1 and filled < max(1 + (records > 8), LEAST_SHARE * records):
+    share = LEAST_SHARE / 3 if column.header or column.label else LEAST_SHARE
+    if filled < max(1 + (records > 12), share * records):
         return False
     if column.form != "text":
-        return column.variety > 0.5 and 2 * filled >= records and not column.repeated
+        return (column.variety > 0.5 or records == 1) and 2 * filled >= records and not column.repeated
     if not any(character.isalnum() for text in column.texts for character in text):
         return False
-    return column.variety > 0 or bool(column.label) or (filled < 0.9 * records and 2 < column.length < 30)
+    if column.variety > 0 or column.kind in ("price", "date"):
+        return True
+    if column.label or column.header:  # Among few records, it may be the same by chance.
+        return filled < max(FEW, 0.9 * records) and not is_control(column)
+    return filled < 0.9 * records and 1 < column.length < 30
+
+
+def is_control(column: Column) -> bool:
+    """Whether it is something to press. So is a link with the same few wordings in every record."""
+    nodes = list(column.values[0].box.node.lineage())[:3]
+    is_link = _is_linked(column.values[0].box) and len(set(column.texts)) <= 2 and not column.kind
+    return is_link or (
+        not column.kind and any(node.name in _CONTROLS or _BUTTON.search(" ".join(node.classes)) for node in nodes)
+    )
 
 
 def _worth(column: Column, records: int) -> float:
@@ -150,10 +169,10 @@ def _worth(column: Column, records: int) -> float:
         "filled": len(column.cells) / records,
         "varied": column.variety**0.5,
         "known_kind": column.kind in ("price", "date", "number", "rating"),
-        "labelled": bool(column.label),
+        "labelled": bool(column.label or column.header),
         "long": log(min(column.length, 200)),
         "hidden": _is_hidden(column),
-        "control": any(node.name in _CONTROLS for node in list(column.values[0].box.node.lineage())[:3]),
+        "control": is_control(column),
         "flag": column.variety == 0,
         "address": column.form != "text",
     }
@@ -164,9 +183,11 @@ def _is_hidden(column: Column) -> bool:
     return all(is_hidden(value.box.node) for value in column.values[:3])
 
 
-def _repeats(column: Column, other: Column) -> bool:
+def repeats(column: Column, other: Column) -> bool:
     """Whether it says nothing that the other does not, as "Add Blue Mug to the cart" beside "Blue Mug"."""
     if column.form != other.form or (column.label and other.label and column.label != other.label):
+        return False
+    if column.header != other.header and column.form == "text" and column.variety < 0.9:
         return False
     theirs = dict(zip(other.cells, other.texts, strict=True))
     pairs = [(text, theirs.get(row)) for row, text in zip(column.cells, column.texts, strict=True)]

@@ -9,7 +9,8 @@ from statistics import fmean, median
 from typing import NamedTuple
 
 from pagelet.discovery.boxes import Box
-from pagelet.discovery.lists import possible_lists
+from pagelet.discovery.labels import LONGEST
+from pagelet.discovery.lists import possible_lists, with_strays
 from pagelet.learning.looks import overlap
 from pagelet.page.outline import Node
 
@@ -17,16 +18,19 @@ WEIGHTS = {
     "data": 1.0,  # The logarithm of how much text it holds that is found nowhere else; more records count for more.
     "parts": 1.0,  # The logarithm of the pieces of text in a record, up to RICH.
     "alike": 2.0,  # The records have the same build.
+    "alternating": -5.0,  # Every second or third is alike, so it takes several to make a record.
     "even": 1.0,  # And about the same amount of text.
     "linked": 0.7,  # Each has a link of its own.
     "pictured": 0.2,
     "furniture": -1.2,  # In a menu, a footer or a side bar.
     "hidden": -1.0,
     "cells": -1.0,  # A table's cells are more often fields than records.
+    "pairs": -1.5,  # Labels with their values, which are one record's fields.
     "only_links": -0.4,  # Like a menu.
     "no_own_element": -0.1,
 }
 RICH = 5
+LONGEST_PERIOD = 5
 LONGEST_RUN = 120  # Characters. A longer text counts as this long.
 MOST_SAMPLED = 24  # Records of one list to look into.
 
@@ -68,11 +72,13 @@ def _width(text: str) -> float:
 
 def ranked_lists(pages: Sequence[Box], novelty: Novelty) -> list[Ranked]:
     """Best first. Of lists that are only other cuts of the same text, the best stands for all."""
-    ranked = []
-    for records in possible_lists(pages):
-        if len(records) > 1:
-            signals = _signals(records, novelty, pages)
-            ranked.append(Ranked(sum(WEIGHTS[name] * amount for name, amount in signals.items()), records, signals))
+
+    def scored(records: list[Box]) -> Ranked:
+        signals = _signals(records, novelty, pages)
+        return Ranked(sum(WEIGHTS[name] * amount for name, amount in signals.items()), records, signals)
+
+    ranked = sorted((scored(one) for one in possible_lists(pages) if one[1:]), key=lambda one: -one.score)
+    ranked += [scored(with_strays(one.records, pages)) for one in ranked[:3]]
     ranked.sort(key=lambda one: -one.score)
     taken: dict[object, set[int]] = {page.outline: set() for page in pages}
     distinct = []
@@ -98,15 +104,37 @@ def _signals(records: list[Box], novelty: Novelty, pages: Sequence[Box]) -> dict
         "data": log(1e-3 + sum(sqrt(novelty.of(box)) for box in records) / len(pages)),
         "parts": log(fmean(min(size, RICH) for size in sizes)),
         "alike": fmean(overlap(box.build, model) for box in sample),
+        "alternating": _alternation(records[:MOST_SAMPLED]),
         "even": fmean(min(size, usual) / max(size, usual) for size in sizes),
         "linked": fmean(any(uses[link.node.attributes["href"]] == 1 for link in own) for own in links),
         "pictured": float("img" in model),
         "furniture": fmean(is_furniture(box.node) for box in sample[:: len(sample) // 4 + 1]),
         "hidden": fmean(is_hidden(box.children[0].node) for box in sample[:: len(sample) // 4 + 1]),
         "cells": float(sample[0].children[0].tag in ("td", "th")) * (1 if usual < RICH - 1 else 0.2),
+        "pairs": fmean(map(_is_pair, sample)),
         "only_links": float(linked_runs >= 0.95 * sum(sizes)),
         "no_own_element": float(len(sample[0].children) > 1),
     }
+
+
+def _alternation(records: list[Box]) -> float:
+    """How much more a record is like the one a few places on than like the next. Stripes do not count."""
+    builds = [box.build - box.children[0].classes for box in records]
+    steps = range(1, min(LONGEST_PERIOD, len(builds) // 3) + 1)
+    likeness = [fmean(map(overlap, builds, builds[step:])) for step in steps]
+    return max(likeness) - likeness[0] if likeness else 0.0
+
+
+def _is_pair(record: Box) -> bool:
+    first = record.outline.runs[record.runs.start]
+    holders = [node.name for node in list(first.parent.lineage())[:2]]
+    if len(first.text) > LONGEST or "a" in holders:
+        return False
+    if first.text.endswith((":", "：")):
+        return len(record.runs) < 4 and not first.text[0].isdigit()
+    return len(record.runs) < 4 and (
+        "dt" in holders or ("2 cells" in record.build and bool({"th", "b", "strong"} & {*holders}))
+    )
 
 
 def _links(record: Box) -> list[Box]:

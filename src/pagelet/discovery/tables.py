@@ -23,11 +23,11 @@ def table_of(records: Sequence[Box]) -> Table:
     records = records[:: -(-len(records) // MOST_RECORDS)]
     columns = columns_of(records, Labels(records))
     for column in columns:
-        column.label = column.label or header_of(column)
+        column.header = header_of(column, records)
     columns = merged(columns)
     title = title_of(columns, len(records))
     link = link_of(columns, title, len(records))
     first = [column for column in (title, link) if column]
     kept = pruned(columns, len(records), first, MOST_COLUMNS)
-    kept.sort(key=lambda column: (column.form != "text", column is not title or bool(column.label)))
+    kept.sort(key=lambda column: (column.form != "text", column is not title or bool(column.header)))
     return Table(records, dict(zip(names_for(kept, title), kept, strict=True)))

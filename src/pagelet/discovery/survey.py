@@ -1,0 +1,118 @@
+"""What some pages of one kind hold: lists of records, or a record each."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from pagelet.discovery.boxes import box_of
+from pagelet.discovery.columns import Column
+from pagelet.discovery.details import details_of
+from pagelet.discovery.lessons import learn_fields, learn_list
+from pagelet.discovery.ranking import Novelty, Ranked, ranked_lists
+from pagelet.discovery.tables import Table, table_of
+from pagelet.errors import LearningError, UsageError
+from pagelet.learning.learner import RECORD
+from pagelet.learning.parents import Parent
+from pagelet.page.outline import Outline
+from pagelet.wrapper.catalog import Catalog, Chain, Element
+from pagelet.wrapper.paging import next_link
+
+MOST_PAGES = 8  # More add time, and no field to speak of.
+MOST_OFFERS = 3
+# What tells result pages, which come out above 0, from detail pages with a list of reviews or related items on them.
+WEIGHTS = {
+    "share": 4.0,  # Of the pages' own text that is in the main list, beyond what is usual for either kind.
+    "score": 0.8,  # The list's, beyond a middling one.
+    "next_page": 2.0,
+    "linked": 0.4,
+    "few": -1.0,  # Two or three parts of a page may be alike by chance.
+}
+MIDDLING_SCORE = 9.2
+
+PagesAre = Literal["results", "records"]
+
+
+class Found(NamedTuple):
+    catalog: Catalog
+    table: Table
+    notes: list[str]
+
+
+class Survey:
+    def __init__(self, outlines: Sequence[Outline]) -> None:
+        self.outlines = outlines[:MOST_PAGES]
+        self._pages = [box_of(outline) for outline in self.outlines]
+
+    @cached_property
+    def lists(self) -> list[Ranked]:
+        """The main list and its runners-up. Menus and label/value tables are none."""
+        return [
+            one
+            for one in ranked_lists(self._pages, self._novelty)
+            if one.signals["pairs"] < 0.6
+            and (one.signals["furniture"] < 0.5 or (self._share(one) > 0.4 and not one.signals["only_links"]))
+        ]
+
+    @cached_property
+    def are_results(self) -> bool:
+        if not self.lists:
+            return False
+        main = self.lists[0]
+        signals = {
+            # Among one page's text, the template's cannot be told apart.
+            "share": self._share(main) - (0.5 if self._pages[1:] else 0.3),
+            "score": max(-1.0, min(main.score - MIDDLING_SCORE, 1.0)),
+            "next_page": bool(next_link(self.outlines[0].page)),
+            "linked": main.signals["linked"],
+            "few": len(main.records) < 4 * len(self._pages) and main.signals["alike"] < 0.95,
+        }
+        return sum(WEIGHTS[name] * amount for name, amount in signals.items()) > 0
+
+    def find(self, choice: int | None = None, pages_are: PagesAre | None = None) -> Found:
+        """`choice` is a list's rank, from 1."""
+        if choice is not None and pages_are == "records":
+            raise UsageError("pages that are one record each have no list to choose. Give one of the two options.")
+        if pages_are == "records" or not (choice is not None or pages_are or self.are_results):
+            table, elements = self.details()
+            if elements[1:] or (elements and pages_are):
+                return Found(Catalog(children=elements), table, self._offers(None))
+        if pages_are != "records" and (found := self._list(1 if choice is None else choice)):
+            return found
+        raise LearningError(
+            f"found no records on {self.outlines[0].page.name}. If it is a search form, add --fill NAME=VALUE; if "
+            "scripts build it, add --browser; or show one record to `pagelet learn`."
+        )
+
+    def details(self, known: Sequence[Column] = ()) -> tuple[Table, tuple[Element, ...]]:
+        table = details_of(self._pages, known)
+        return table, learn_fields(table, dict(enumerate(map(Parent.of, self.outlines))))
+
+    def _list(self, choice: int) -> Found | None:
+        if not self.lists:
+            return None
+        if not 1 <= choice <= len(self.lists):
+            raise UsageError(f"there is no list {choice} on these pages. Choose from 1 to {len(self.lists)}.")
+        records = self.lists[choice - 1].records
+        table = table_of(records)
+        node = learn_list(table, records, self.outlines) if table.columns else None
+        catalog = node and Catalog(records=RECORD, children=(Chain(children=(node,)),))
+        return Found(catalog, table, self._offers(choice)) if catalog else None
+
+    def _offers(self, taken: int | None) -> list[str]:
+        ranks = [rank for rank, one in enumerate(self.lists, 1) if rank != taken and one.records[2:]]
+        offers = []
+        for rank in ranks[:MOST_OFFERS]:
+            records = self.lists[rank - 1].records
+            count = sum(record.outline is records[0].outline for record in records)
+            text = records[0].text
+            offers.append(
+                f"Also found list {rank}: {count} records a page, such as “{text[:50]}{'…' * (len(text) > 50)}”."
+            )
+        return offers
+
+    @cached_property
+    def _novelty(self) -> Novelty:
+        return Novelty(self._pages)
+
+    def _share(self, one: Ranked) -> float:
+        return sum(map(self._novelty.of, one.records)) / sum(map(self._novelty.of, self._pages))
