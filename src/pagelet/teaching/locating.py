@@ -1,5 +1,6 @@
 """Finds the page, and the record on it, that each example is about."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -7,17 +8,18 @@ from typing import NamedTuple
 from pagelet.errors import LearningError, UsageError
 from pagelet.learning.examples import Example, Label, Mark
 from pagelet.learning.parents import Parent
-from pagelet.learning.rows import Row, is_one_of_many, row_of, sights
+from pagelet.learning.rows import Row, row_of, sights
 from pagelet.page import Page
-from pagelet.page.outline import Node
 from pagelet.teaching.course import Given
+from pagelet.teaching.kinds import is_listed
 from pagelet.teaching.library import CHAIN_PAGES, Library
 from pagelet.teaching.links import Door, doors, main_doors
 from pagelet.teaching.seeking import Seeker
 
+MOST_PAGES = 20  # Of a folder, to look at closely: those whose source has the most of the values' words.
 MOST_RIVALS = 20  # Records whose detail page is opened to see if they are the example's.
-FEWEST_ROWS = 5  # Fewer look-alikes may be the sections of one record's page.
 FIRST_RIVALS = 2  # An example is mostly one of the first records, so these are tried before the rest.
+_WORD = re.compile(r"[a-z0-9]+|[^\W\x00-\u024f]+")
 
 
 class Located(NamedTuple):
@@ -71,16 +73,18 @@ class Locator:
         """The page that shows the most. A list wins over the record's own page, since it leads there."""
         if len(pages) == 1:
             return pages[0]
-        counts = {page: self._most_shown(page, example) for page in pages}
-        best = max(pages, key=counts.__getitem__)
-        lists = (page for page in pages if counts[page] and self._lists(page, best, example))
+        words = [max(_WORD.findall(mark.text.lower()), key=len, default="").encode() for _, mark in example.marks()]
+        likely = sorted(pages, key=lambda page: -sum(word in page.folded for word in words))[:MOST_PAGES]
+        counts = {page: self._most_shown(page, example) for page in likely}
+        best = max(likely, key=counts.__getitem__)
+        lists = (page for page in likely if counts[page] and self._lists(page, best, example))
         return next(lists, best)
 
     def _most_shown(self, page: Page, example: Example) -> int:
         """In one record, if the page is a list."""
         parent = self.library.parent(page)
         seen = sights(parent, example)
-        row = row_of(parent, seen) if len(seen) > 1 and is_one_of_many(parent, example) else None
+        row = row_of(parent, seen) if len(seen) > 1 and is_listed(parent, example) else None
         return len(row.sights if row else seen)
 
     def _lists(self, page: Page, own_page: Page, example: Example) -> bool:
@@ -113,7 +117,7 @@ class Locator:
     def _rivals(self, page: Page, example: Example, shown: int) -> list[_Rival]:
         parent = self.library.parent(page)
         seen = sights(parent, example)
-        if not seen or not is_one_of_many(parent, example):
+        if not seen or not is_listed(parent, example):
             return []
         values = [mark.text for name, mark in example.clues() if name in seen]
         name = min(seen, key=lambda name: len(seen[name]))
@@ -135,20 +139,6 @@ class Locator:
         if len(pages) == CHAIN_PAGES and len(self.starts) == 1:
             return LearningError(f"{error} If it is on a later page of the results, add _page=URL to the example.")
         return error
-
-
-def is_listed(page: Parent, example: Example) -> bool:
-    """Whether the page is a list of such records, even if the example mixes the values of two of them."""
-    if is_one_of_many(page, example):
-        return True
-    rows = [row_of(page, {name: places}) for name, places in sights(page, example).items()]
-    linked = [row for row in rows if row and len(_record(page, row).runs) > 2 and doors(_record(page, row))]
-    return len(linked) == len(rows) > 1 and len({row.node.parent for row in linked}) == 1 and _has_many(linked[0])
-
-
-def _has_many(row: Row) -> bool:
-    siblings = row.node.parent.children if row.node.parent else []
-    return sum(isinstance(one, Node) and one.classes == row.node.classes for one in siblings) >= FEWEST_ROWS
 
 
 def merged(library: Library, earlier: Sequence[Located], later: Sequence[Located]) -> list[Located]:

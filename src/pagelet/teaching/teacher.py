@@ -20,8 +20,9 @@ from pagelet.page import Page
 from pagelet.teaching.course import Course, Given
 from pagelet.teaching.descent import UNLABELLED_PAGES, Descent
 from pagelet.teaching.excerpts import cut_short
+from pagelet.teaching.kinds import is_listed
 from pagelet.teaching.library import Library
-from pagelet.teaching.locating import Located, Locator, is_listed, merged
+from pagelet.teaching.locating import Located, Locator, merged
 from pagelet.upkeep import profiled
 from pagelet.web import FetchError, Visit
 from pagelet.wrapper.blueprint import FORMAT, Blueprint
@@ -115,7 +116,10 @@ class Teacher:
             return course.pages_are == "results"
         page, example = told[0]
         share_a_page = len({one.page for one in told}) < len(told)
-        return share_a_page or bool(example.near) or is_listed(self.library.parent(page), example)
+        if share_a_page or example.near or is_listed(self.library.parent(page), example):
+            return True
+        self._notes.append("Each page is taken as one record. If it is a list of them, add --pages-are results.")
+        return False
 
     def _alike(self, model: Page, starts: Sequence[Page]) -> list[Page]:
         """Other sources of the examples' kind. A folder may hold result and detail pages together."""
@@ -130,8 +134,8 @@ class Teacher:
         items = _items(level, name)
         if self._descent.strays and len({item.page for item in items.parents}) == len(items.parents):
             raise LearningError(
-                f"the example's {self._descent.strays[0]}=… is in another record than its other values. "
-                "Give the values of one record, and a + before those of the next."
+                f"the example's {self._descent.strays[0]!r} is in another record than its other values. "
+                "Give the values of one record or, if the whole page is one, add --pages-are records."
             )
         if told and (excerpts := cut_short(self.library, items)):
             self._descent = Descent(self.library, base.wildcards, cut_short=excerpts)

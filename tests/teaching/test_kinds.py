@@ -1,0 +1,48 @@
+"""A list of records is told from one record's own page."""
+
+import pytest
+
+from pagelet import Page
+from pagelet.learning.examples import example_of
+from pagelet.learning.parents import Parent
+from pagelet.page.outline import Outline
+from pagelet.teaching.kinds import is_listed
+
+NAMES = ["Copper Kettle", "Oak Stool", "Linen Apron", "Iron Skillet", "Clay Teapot", "Wool Blanket"]
+CARDS = [f'<li><a href="/{n}">{name}</a> <b>Price:</b> <i>£{n + 20}</i></li>' for n, name in enumerate(NAMES)]
+FACTS = {"Maker": "Hob & Co", "Weight": "2 kg", "Colour": "Brown", "Height": "21 cm", "Origin": "Wales"}
+SPECS = "".join(f'<tr><th>{label}</th><td><a href="/f">{value}</a></td></tr>' for label, value in FACTS.items())
+KETTLE = {"name": "Copper Kettle", "price": "£20"}
+
+
+def listed(body, example, title="Shop", query=""):
+    page = Page(f"<title>{title}</title><body>{body}</body>", f"http://shop.test/{query}")
+    return is_listed(Parent.of(Outline(page)), example_of(example))
+
+
+@pytest.mark.parametrize("count", [2, 6])
+@pytest.mark.parametrize("example", [KETTLE, {"name": "Copper Kettle"}, {"price": "£20"}])
+def test_a_list_is_one_however_short(count, example):
+    assert listed(f"<h1>Results</h1><ul>{''.join(CARDS[:count])}</ul>", example)
+
+
+def test_a_list_may_have_what_was_searched_for_in_its_title():
+    assert listed(f"<ul>{''.join(CARDS)}</ul>", KETTLE, "Results for copper kettle", "?q=copper+kettle")
+
+
+def test_records_need_no_element_of_their_own():
+    pairs = "".join(f'<dt><a href="/{n}">{name}</a></dt><dd>£{n + 20}</dd>' for n, name in enumerate(NAMES))
+    assert listed(f"<dl>{pairs}</dl>", KETTLE)
+
+
+@pytest.mark.parametrize("example", [{"weight": "2 kg"}, {"weight": "2 kg", "colour": "Brown"}])
+def test_a_table_of_labels_and_values_is_no_list(example):
+    assert not listed(f"<h1>Copper Kettle</h1><table>{SPECS}</table>", example)
+
+
+@pytest.mark.parametrize(("heading", "title"), [("h1", "Shop"), ("h2", "Copper Kettle | Shop")])
+def test_a_record_with_a_trail_and_recommendations_is_no_list(heading, title):
+    trail = "".join(f'<li><a href="/">{step}</a></li>' for step in ("Home", "Kitchen", "Copper Kettle"))
+    body = f"<ol>{trail}</ol><{heading}>Copper Kettle</{heading}><p>£20</p><ul>{''.join(CARDS[1:])}</ul>"
+    assert not listed(body, KETTLE, title)
+    assert not listed(body, {"name": "Copper Kettle"}, title)
