@@ -21,7 +21,7 @@ def unnamed(page, blueprint):
 
 def one_name(page, blueprint):
     """Only the classes and ids in the last field's rules are new."""
-    rules = " ".join(list(every(kinds_of(blueprint.catalog)[0].slots))[-1].node.rules).encode()
+    rules = " ".join(list(every(kinds_of(blueprint)[0].slots))[-1].node.rules).encode()
     used = {name for value in re.findall(rb'="([^"]*)"', rules) for name in value.split()}
 
     def renamed(found):
@@ -75,7 +75,7 @@ def reordered(page, blueprint):
 
 
 def finds(page, blueprint):
-    return [find for find in survey(kinds_of(blueprint.catalog)[0].slots, page, 1000) if not find.slot.inner]
+    return [find for find in survey(kinds_of(blueprint)[0].slots, page, 1000) if not find.slot.inner]
 
 
 def children(node):

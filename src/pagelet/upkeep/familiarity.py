@@ -4,7 +4,9 @@ import re
 
 from pagelet.page import Page
 from pagelet.page.simd import find
+from pagelet.rules import Span
 from pagelet.upkeep.patterns import digest
+from pagelet.upkeep.surroundings import DIGITS, NAMES
 from pagelet.wrapper.profile import PageProfile
 
 FAMILIAR = 0.3  # The share of its frame or its phrases that a page of the same site has, at least.
@@ -16,6 +18,15 @@ def phrases_in(page: Page, start: int = 0, end: int | None = None) -> list[str]:
     """Its short texts, each once."""
     found = dict.fromkeys(map(bytes.strip, _PHRASE.findall(page.folded, start, len(page.data) if end is None else end)))
     return [text.decode(errors="replace") for text in found if 4 <= len(text) <= 60]
+
+
+def names_in(page: Page, span: Span) -> dict[str, int]:
+    """The classes and ids in it, less their digits, each with the offset of its first tag."""
+    names: dict[str, int] = {}
+    for found in NAMES.finditer(page.folded, span.tag if span.tag >= 0 else span.start, span.end):
+        for name in b"".join(found.groups(b"")).translate(None, DIGITS).decode(errors="replace").split():
+            names.setdefault(name, found.start())
+    return names
 
 
 def share_of(scraps: tuple[str, ...], page: Page) -> float:
@@ -30,7 +41,7 @@ def has_frame(profile: PageProfile, page: Page) -> bool:
         needed -= _has(page, scrap)
         if needed <= 0:
             return True
-    return False
+    return not profile.seen
 
 
 def share_of_phrases(profile: PageProfile, page: Page) -> float:

@@ -67,6 +67,10 @@ class Expectation:
             return True
         return self._stretch(value) > STRETCH
 
+    def is_overlong(self, value: str) -> bool:
+        """As when a rule runs past the value's end."""
+        return len(value) > 2 * STRETCH * (self.profile.lengths[1] + 2)
+
     def likeness(self, value: str) -> float:
         """From 0 to 1."""
         pattern = pattern_of(value)

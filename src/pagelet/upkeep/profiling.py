@@ -7,10 +7,12 @@ from statistics import median_low
 
 from msgspec.structs import replace
 
+from pagelet.errors import UsageError
 from pagelet.page import Page
 from pagelet.page.text import read_text
 from pagelet.rules import Span
-from pagelet.upkeep.familiarity import phrases_in
+from pagelet.upkeep.familiarity import names_in, phrases_in
+from pagelet.upkeep.health import Health
 from pagelet.upkeep.patterns import digests, pattern_of
 from pagelet.upkeep.surroundings import LONGEST_LABEL, Surroundings, Surveyor, label_form
 from pagelet.upkeep.survey import Find, Kind, kinds_of, spread, survey
@@ -23,6 +25,7 @@ from pagelet.wrapper.signs import frame_of, words
 MOST_PAGES = 24  # Of each kind.
 MOST_ITEMS = 30  # Of each page.
 MOST_DIGESTS = 40
+MOST_NAMES = 500
 MOST_COUNTED = 12  # Patterns or tags of one field.
 STEADY = 0.7  # The share of a field's values that have its label.
 
@@ -36,7 +39,7 @@ def profiled(
 
     A kind of page of which none is at hand keeps the profile that it had.
     """
-    kinds = kinds_of(blueprint.catalog)
+    kinds = kinds_of(blueprint)
     found: dict[int, list[Page]] = defaultdict(list, {id(None): list(pages)})
     for kind in kinds:
         for page in spread(found[id(kind.fanout)], MOST_PAGES):
@@ -46,11 +49,18 @@ def profiled(
     return with_profiles(blueprint, [found[id(kind.fanout)] for kind in kinds])
 
 
+def accepting(blueprint: Blueprint, health: Health, pages: Sequence[tuple[Page, Fanout | None]]) -> Blueprint:
+    """The wrapper with a profile of pages that the user vouches for, each with the fanout that leads to it."""
+    kinds = kinds_of(blueprint)
+    accepted = with_profiles(blueprint, [[page for page, own in pages if own is kind.fanout] for kind in kinds])
+    if health.status in ("blocked", "empty") or not any(field.filled for field in health.fields):
+        raise UsageError("these pages have no values to accept. Give pages with results.")
+    return accepted
+
+
 def with_profiles(blueprint: Blueprint, pages: Sequence[Sequence[Page]]) -> Blueprint:
     """As `profiled`, given the pages of each kind."""
-    kinds = kinds_of(blueprint.catalog)
-    earlier = blueprint.profile if len(blueprint.profile) == len(kinds) else [PageProfile()] * len(kinds)
-    profile = (_page_profile(kind, own) or old for kind, own, old in zip(kinds, pages, earlier, strict=True))
+    profile = (_page_profile(kind, own) or kind.profile for kind, own in zip(kinds_of(blueprint), pages, strict=True))
     return replace(blueprint, profile=tuple(profile))
 
 
@@ -68,7 +78,11 @@ def _page_profile(kind: Kind, given: Sequence[Page]) -> PageProfile | None:
     surveyors = {page: Surveyor(page) for page in pages}
     values = {label_form(hit.value) for own in finds.values() for find in own for hit in find.hits}
     fields = {path: _field_profile(own, surveyors, values) for path, own in finds.items()}
-    profile = PageProfile(seen=len(pages), frame=frame_of(pages, 24), fields=fields)
+    records = {(find.page, find.parent) for own in finds.values() for find in own if find.slot is not kind.results}
+    names = {name for page, span in records for name in names_in(page, span)}
+    known = digests(names) if len(names) <= MOST_NAMES else ""
+    size = min(len(words(page)) for page in spread(pages, 4))
+    profile = PageProfile(seen=len(pages), frame=frame_of(pages, 24), names=known, size=size, fields=fields)
     if kind.results:
         return _with_results(profile, pages, finds[kind.results.path])
     return replace(profile, phrases=_template([phrases_in(page) for page in pages]))

@@ -19,10 +19,10 @@ _LEAD, _TAIL = 3, 2
 _EMPHASIS = frozenset(b"b br em font i mark span strong wbr".split())
 _LABELLING = frozenset(b"/b /dt /h2 /h3 /h4 /h5 /label /strong /th".split())
 _TAG = re.compile(rb"<(/?[a-z][a-z0-9-]*)")
-_NAMES = re.compile(rb""" (?:class|id|itemprop) *= *(?:"([^"]*)"|'([^']*)'|([^ >]*))""")
+NAMES = re.compile(rb""" (?:class|id|itemprop) *= *(?:"([^"]*)"|'([^']*)'|([^ >]*))""")
 _CELL = re.compile(rb"<t[dh][ >]")
 _NO_LETTERS = re.compile(r"[\W\d_]+")
-_DIGITS = b"0123456789"
+DIGITS = b"0123456789"
 
 
 class Surroundings(NamedTuple):
@@ -44,8 +44,16 @@ def label_form(text: str) -> str:
     return _NO_LETTERS.sub(" ", text.lower()).strip()
 
 
-def names_in(holder: str) -> set[str]:
-    return set(holder.split(".")[1:])
+def classes_of(holder: str) -> list[str]:
+    return holder.split(".")[1:]
+
+
+def after_label(page: Page, parent: Span, label: str) -> str | None:
+    """The text that follows where the label stands by itself. None if it does not."""
+    words = b"[^<>a-z]{1,8}".join(re.escape(word.encode()) for word in label.split())
+    pattern = re.compile(rb">[^<>a-z]*+" + words + rb"(?:[^<>a-z0-9&]|&nbsp;)*+((?:<[^<>]*+>| |:)++[^<]*)")
+    found = pattern.search(page.folded, max(0, parent.start - 1), parent.end)
+    return read_text(page.data, page.folded, *found.span(1)).strip(": ") if found else None
 
 
 class Surveyor:
@@ -72,7 +80,7 @@ class Surveyor:
         folded = self.page.folded
         tag = folded[opening : folded.find(b">", opening)]
         name = _TAG.match(tag)
-        words = b" ".join(b"".join(groups) for groups in _NAMES.findall(tag)).translate(None, _DIGITS).split()
+        words = b" ".join(b"".join(groups) for groups in NAMES.findall(tag)).translate(None, DIGITS).split()
         return b".".join([name[1] if name else b"", *(word[:30] for word in words[:4])]).decode(errors="replace")
 
     def _before(self, floor: int, opening: int, end: int) -> tuple[tuple[str, ...], bool, list[bytes]]:

@@ -8,8 +8,10 @@ from typing import NamedTuple, TypeVar
 
 from pagelet.page import Page
 from pagelet.rules import Hit, Matcher, Span
+from pagelet.wrapper.blueprint import Blueprint
 from pagelet.wrapper.catalog import Catalog, Chain, Element, Fanout, List, Node, fields, walk
 from pagelet.wrapper.extraction import compile_rules, items
+from pagelet.wrapper.profile import PageProfile
 
 LINK = "_link"
 _T = TypeVar("_T")
@@ -104,16 +106,23 @@ def survey(slots: Sequence[Slot], page: Page, most_items: int, parent: Span | No
 class Kind:
     """The first pages, or those behind one fanout. `index` is its place in the profile."""
 
-    def __init__(self, index: int, fanout: Fanout | None, catalog: Catalog) -> None:
+    def __init__(self, index: int, fanout: Fanout | None, catalog: Catalog, profile: PageProfile) -> None:
         self.index = index
         self.fanout = fanout
+        self.profile = profile
         self.slots = slots_of((fanout or catalog).children, catalog.wildcards)
-        # The outermost list that holds the records, if these are result pages.
-        self.results = next(
-            (top for top in self.slots if any(one.inner and one.name == catalog.records for one in every([top]))), None
-        )
+        # On result pages, the lists from the outermost down to that of the records.
+        self.record_lists = [
+            slot
+            for slot in every(self.slots)
+            if any(one.inner and one.name == catalog.records for one in every([slot]))
+        ]
+        self.results = next(iter(self.record_lists), None)
 
 
-def kinds_of(catalog: Catalog) -> list[Kind]:
-    fanouts = [node for node in walk(catalog.children) if isinstance(node, Fanout)]
-    return [Kind(index, fanout, catalog) for index, fanout in enumerate([None, *fanouts])]
+def kinds_of(blueprint: Blueprint) -> list[Kind]:
+    """If a fanout was added or removed by hand, the profile no longer applies."""
+    catalog = blueprint.catalog
+    fanouts = [None, *(node for node in walk(catalog.children) if isinstance(node, Fanout))]
+    profile = blueprint.profile if len(blueprint.profile) == len(fanouts) else [PageProfile()] * len(fanouts)
+    return [Kind(index, fanout, catalog, profile[index]) for index, fanout in enumerate(fanouts)]

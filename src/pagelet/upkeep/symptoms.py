@@ -4,28 +4,20 @@ Another query changes the values, and a harmless redesign changes their surround
 or a label that now stands beside something else.
 """
 
-import re
 from collections import deque
 from collections.abc import Sequence
-from math import exp, lgamma
 from typing import NamedTuple
 
-from pagelet.page import Page
-from pagelet.page.text import read_text
-from pagelet.rules import Span
-from pagelet.upkeep.patterns import Expectation, novelty
-from pagelet.upkeep.surroundings import Surroundings, Surveyor, label_form, names_in
+from pagelet.upkeep.losses import NAMED_PAGES, Tally
+from pagelet.upkeep.patterns import Expectation, digest, novelty
+from pagelet.upkeep.surroundings import Surroundings, Surveyor, after_label, classes_of
 from pagelet.upkeep.survey import Find, Slot
-from pagelet.wrapper.profile import Counts, FieldProfile
+from pagelet.wrapper.profile import Counts, FieldProfile, PageProfile
 
 RECENT = 24  # Values that are judged together, so that a change late in a run shows.
-SUSPECT = 0.35  # The share of them that must be suspect.
+SOME, MOST = 0.35, 0.75  # The shares of them that must be suspect, on strong and on weak evidence.
 VARIABLE = 0.5  # A trait with more chance than this of being new says nothing.
 ENOUGH = 4  # Values in a profile, to tell how a trait varies.
-MOST_EVIDENCE = 20  # Records come in like groups, so more than these are not that many trials.
-UNLIKELY = 0.002  # The chance of so few values, below which they are lost.
-UNLIKELY_IF_CHANGED = 0.25  # The same, when there are other signs of a change.
-NAMED_PAGES = 20
 
 
 class Look(NamedTuple):
@@ -33,6 +25,7 @@ class Look(NamedTuple):
 
     page: str
     value: str
+    digest: str
     is_odd: bool  # Its pattern or length is new.
     strangeness: int  # How many traits of its surroundings are new.
     is_confirmed: bool  # Its label, heading, class or very text is the field's.
@@ -47,44 +40,37 @@ class Symptom(NamedTuple):
 class Watch:
     """What has been seen of one field."""
 
-    def __init__(self, slot: Slot, profile: FieldProfile, labels: set[str]) -> None:
-        """`labels` are those of all the fields."""
+    def __init__(self, slot: Slot, kind: PageProfile) -> None:
         self.slot = slot
-        self.profile = profile
-        self.expected = Expectation(profile)
-        self.seen = self.filled = 0
+        self.profile = kind.fields.get(slot.path, FieldProfile(seen=0))
+        self.expected = Expectation(self.profile)
+        self.tally = Tally(self.expected, kind)
         self.looks: deque[Look] = deque(maxlen=RECENT)
-        self.gaps: deque[bool] = deque(maxlen=RECENT)  # For each parent: its label is there, and no value.
-        self.empty_on: dict[str, None] = {}
-        self._labels = labels
-
-    def count(self, page: Page, seen: int, filled: int) -> None:
-        self.seen += seen
-        self.filled += filled
-        if filled < seen and len(self.empty_on) < NAMED_PAGES:
-            self.empty_on[page.name] = None
+        self._labels = {field.label for field in kind.fields.values()}
+        self._classes = {name for holder in self.profile.holders for name in classes_of(holder)}
 
     def look(self, find: Find, surveyor: Surveyor) -> None:
         _, page, parent, hits = find
-        self.gaps.append(not hits and self._is_stranded(page, parent))
-        if not hits or not self.profile.filled:
+        if not hits:
+            self.tally.gaps.append((page, parent))
+        if not hits or not self.profile.patterns:
             return
         profile, value = self.profile, hits[0].value
         around = surveyor.around(parent, hits[0].span, hits[-1].span)
-        is_odd = self.expected.is_odd(value) or len(hits) > 4 * profile.most + 4
+        is_odd, mark = self.expected.is_odd(value), digest(value)
         has_label = profile.label in around.before
         traits = ((around.holder, profile.holders), (around.lead, profile.leads), (around.tail, profile.tails))
         strangeness = sum(_is_new(*trait) for trait in traits) + (profile.label is not None and not has_label)
         is_confirmed = (
             has_label
             or around.heading == profile.heading
-            or any(names_in(around.holder) & names_in(holder) for holder in profile.holders)
-            or self.expected.knows(value)
+            or not self._classes.isdisjoint(classes_of(around.holder))
+            or mark in self.expected.vocabulary
         )
-        under = self._under(around, page, parent, is_odd)
-        self.looks.append(Look(page.name, value, is_odd, strangeness, is_confirmed, under))
+        under = self._under(around, find, is_odd)
+        self.looks.append(Look(page.name, value, mark, is_odd, strangeness, is_confirmed, under))
 
-    def _under(self, around: Surroundings, page: Page, parent: Span, is_odd: bool) -> str | None:
+    def _under(self, around: Surroundings, find: Find, is_odd: bool) -> str | None:
         heading, label = self.profile.heading, self.profile.label
         if heading and around.heading != heading and heading in around.headings:
             return around.heading
@@ -93,38 +79,52 @@ class Watch:
         if around.label in self._labels:
             return around.label
         is_telling = around.is_labelled or is_odd
-        return around.label if is_telling and _after_label(page, parent, label) is not None else None
-
-    def _is_stranded(self, page: Page, parent: Span) -> bool:
-        """Its label is there, and so is a value that the rule did not find."""
-        text = _after_label(page, parent, self.profile.label) if self.profile.label else None
-        return bool(text) and label_form(text or "") not in self._labels and not self.expected.is_odd(text or "")
+        return around.label if is_telling and after_label(find.page, find.parent, label) is not None else None
 
     @property
     def has_moved(self) -> bool:
         """Its surroundings have changed, harmlessly or not."""
         return len(self.looks) > 1 and all(look.strangeness for look in self.looks)
 
+    @property
+    def is_doubtful(self) -> bool:
+        """Its latest value is a reason to look at the next page too."""
+        last = self.looks[-1] if self.looks else None
+        return last is not None and (last.under is not None or (last.is_odd and last.strangeness > 0))
+
     def misread(self, is_changed: bool) -> Symptom | None:
         """`is_changed` says that there are other signs of a redesign."""
         name, looks = self.slot.name, self.looks
-        if self._are_many(moved := [look for look in looks if look.under is not None], True):
+        if self._are_many(moved := [look for look in looks if look.under is not None], SOME, is_sure=True):
             own = self.profile.heading or self.profile.label
             return _symptom(f"{name} is now read under {moved[-1].under or 'no label'!r}, not {own!r}", moved)
-        is_stuck = len(looks) > 2 and len(self.expected.vocabulary) > 0.8 * min(self.profile.filled, RECENT)
-        is_stuck = is_stuck and len({look.value for look in looks}) == 1 and not self.expected.knows(looks[0].value)
         least = 1 if is_changed or self.profile.filled >= ENOUGH else 2
-        odd = [look for look in looks if (look.is_odd or is_stuck) and look.strangeness >= least + look.is_confirmed]
-        if self._are_many(odd, is_changed):
+        odd = [look for look in looks if look.is_odd and look.strangeness >= least + look.is_confirmed]
+        if self._are_many(odd, SOME, is_changed) or self._are_many(odd := self._absurd(), MOST, is_changed):
             return _symptom(f"{name} now reads {odd[-1].value[:40]!r}, which is unlike its values", odd)
         adrift = [look for look in looks if look.strangeness > least and not look.is_confirmed]
-        if len(adrift) > 0.7 * len(looks) and self._are_many(adrift, is_changed):
+        if self._are_many(adrift, MOST, is_changed):
             return _symptom(f"{name} is read from a new place, and may be wrong: {adrift[-1].value[:40]!r}", adrift)
         return None
 
-    def _are_many(self, suspects: Sequence[Look], is_sure: bool) -> bool:
-        least = 1 if is_sure and len(self.gaps) == 1 else 2 if is_sure else 3
-        return len(suspects) >= max(least, SUSPECT * len(self.looks))
+    def _absurd(self) -> list[Look]:
+        """Values so unlike the field's that less is asked of their surroundings."""
+        expected, looks = self.expected, self.looks
+        was_varied = len(expected.vocabulary) > 0.8 * min(self.profile.filled, RECENT)
+        if was_varied and len(looks) > 2 and len({look.value for look in looks}) == 1:
+            return [look for look in looks if look.strangeness and not look.is_confirmed]
+        if not expected.is_rigid:
+            return []
+        return [
+            look
+            for look in looks
+            if (look.strangeness and expected.is_overlong(look.value))
+            or (not look.is_confirmed and expected.likeness(look.value) < 0.3)
+        ]
+
+    def _are_many(self, suspects: Sequence[Look], share: float, is_sure: bool) -> bool:
+        least = 1 if is_sure and self.tally.seen == 1 else 2 if is_sure else 3
+        return len(suspects) >= max(least, share * len(self.looks))
 
     def swapped_with(self, other: "Watch") -> Symptom | None:
         """Two fields each have the other's values, whatever their surroundings say."""
@@ -141,23 +141,8 @@ class Watch:
         return by_pattern >= 0.7 * len(values) or by_text >= max(2, 0.4 * len(values))
 
     def lost(self, is_changed: bool) -> Symptom | None:
-        profile = self.profile
-        if not profile.filled or self.filled == self.seen:
-            return None
-        usual = (profile.filled + 1) / (profile.seen + 2)
-        stranded = sum(self.gaps)
-        is_stranded = stranded >= min(2, self.seen) and stranded >= (1 - usual + SUSPECT) * len(self.gaps)
-        chance, share = _chance_of_so_few(self.filled, self.seen, profile), self.filled / self.seen
-        if is_changed or stranded > 1:
-            is_lost = chance < UNLIKELY_IF_CHANGED * (1 if not self.filled else 0.2) or (is_changed and not self.filled)
-        else:
-            # In an unchanged template, only a field that was always there and now never is. Other data has other gaps.
-            is_lost = chance < UNLIKELY and share <= 0.1 and profile.filled >= 0.9 * profile.seen
-        if not is_lost and not is_stranded:
-            return None
-        was = f"{profile.filled:,} of {profile.seen:,}"
-        reason = f"{self.slot.name} has a value in {self.filled:,} of {self.seen:,} places, and had one in {was}"
-        return Symptom(reason, tuple(self.empty_on))
+        loss = self.tally.loss(is_changed)
+        return Symptom(f"{self.slot.name} {loss}", tuple(self.tally.empty_on)) if loss else None
 
 
 def _symptom(reason: str, looks: Sequence[Look]) -> Symptom:
@@ -166,26 +151,3 @@ def _symptom(reason: str, looks: Sequence[Look]) -> Symptom:
 
 def _is_new(trait: str, counts: Counts) -> bool:
     return trait not in counts and (sum(counts.values()) < ENOUGH or novelty(counts) <= VARIABLE)
-
-
-def _after_label(page: Page, parent: Span, label: str) -> str | None:
-    """The text that follows where the label stands by itself. None if it does not."""
-    words = b"[^<>a-z]{1,8}".join(re.escape(word.encode()) for word in label.split())
-    found = re.compile(rb">[^<>a-z]*+" + words + rb"(?:[^<>a-z0-9]|&nbsp;)*+((?:<[^<>]*+>| |:)++[^<]*)").search(
-        page.folded, max(0, parent.start - 1), parent.end
-    )
-    return read_text(page.data, page.folded, *found.span(1)).strip(": ") if found else None
-
-
-def _chance_of_so_few(filled: int, seen: int, profile: FieldProfile) -> float:
-    """The beta-binomial tail: the fill rate itself is only known from the profile's sample."""
-    weight, trials = min(1, MOST_EVIDENCE / profile.seen), min(seen, MOST_EVIDENCE)
-    yes, no = profile.filled * weight + 1, (profile.seen - profile.filled) * weight + 1
-
-    def log_beta(one: float, other: float) -> float:
-        return lgamma(one) + lgamma(other) - lgamma(one + other)
-
-    return sum(
-        exp(log_beta(some + yes, trials - some + no) - log_beta(yes, no) - log_beta(some + 1, trials - some + 1))
-        for some in range(round(filled * trials / seen) + 1)
-    ) / (trials + 1)

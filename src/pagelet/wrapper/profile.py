@@ -33,6 +33,8 @@ class PageProfile(Part, frozen=True, kw_only=True):
     frame: tuple[str, ...] = ()  # Scraps of markup that each page had once.
     record_frame: tuple[str, ...] = ()  # Scraps that each record had, and the rest of the page had not.
     phrases: str = ""  # Digests of the template's text. It outlives a change of markup.
+    names: str = ""  # Digests of all the classes and ids in the records, so that a new one shows.
+    size: int = 0  # Characters of text on the shortest page.
     bare: int = 0  # Characters of text outside the records: the size of an empty result.
     record: int = 0  # Characters of text in a record.
     says_empty: bool = False  # Even with records it has words such as "0 items", so these mean nothing here.

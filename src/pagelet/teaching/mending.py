@@ -1,0 +1,125 @@
+"""Checking and repairing a wrapper at its site: through its login and form, down its chain and behind its links."""
+
+import asyncio
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from pagelet.learning.learner import pager_of
+from pagelet.learning.parents import Parent
+from pagelet.page import Page
+from pagelet.teaching.library import CHAIN_PAGES, Library
+from pagelet.teaching.links import doors
+from pagelet.upkeep import Health, Problem
+from pagelet.upkeep.repairing import repair
+from pagelet.upkeep.review import Repair
+from pagelet.upkeep.survey import kinds_of, spread
+from pagelet.upkeep.verifier import check_as, kind_of
+from pagelet.web import FetchError, Settings, Visit, run_sync
+from pagelet.web.errors import StatusError
+from pagelet.web.scope import is_web
+from pagelet.wrapper.blueprint import Blueprint
+from pagelet.wrapper.catalog import Fanout
+from pagelet.wrapper.extraction import Extractor, Link
+
+DETAIL_PAGES = 12  # Of each depth, to check.
+_GONE = (404, 410)
+
+Sample = list[tuple[Page, Fanout | None]]
+
+
+async def check_site(blueprint: Blueprint, settings: Settings | None = None) -> Health:
+    """Check the first result pages, and the detail pages of some of their records."""
+    return (await sample_site(blueprint, settings))[0]
+
+
+async def sample_site(blueprint: Blueprint, settings: Settings | None = None) -> tuple[Health, Sample]:
+    """The health, and the pages that it rests on, each with the fanout that leads to it."""
+    async with Visit(blueprint.entry, settings) as visit:
+        library, kinds = Library(visit), kinds_of(blueprint)
+        starts = await library.starts()
+        is_loose = any(start.is_loose for start in visit.starts) or not all(map(is_web, blueprint.entry.sources))
+        sample: Sample = [(page, kind_of(page, kinds).fanout if is_loose else None) for page in starts]
+        problems = await _follow_chain(blueprint, library, sample) if len(starts) == 1 else []
+        problems += await _follow_links(blueprint, library, sample)
+    health = check_as(blueprint, sample)
+    return replace(health, problems=(*health.problems, *problems)), sample
+
+
+async def _follow_chain(blueprint: Blueprint, library: Library, sample: Sample) -> list[Problem]:
+    (first, fanout), pager = sample[0], pager_of(blueprint.catalog.children)
+    if pager is None or fanout:
+        return []
+    extractor = Extractor(blueprint.catalog)
+    try:
+        while len(sample) < CHAIN_PAGES and (page := await library.visit.turn(pager, sample[-1][0])):
+            if extractor.extract(page) == extractor.extract(sample[-1][0]):
+                return []
+            sample.append((page, None))
+    except FetchError as error:
+        return [_unreached("the next page", [error])] if is_web(error.url) else []
+    if len(sample) == 1 and len((await library.chain(first))[0]) > 1:
+        return [Problem("redesign", "the results go on, and the chain does not follow them", (first.name,))]
+    return []
+
+
+async def _follow_links(blueprint: Blueprint, library: Library, sample: Sample) -> list[Problem]:
+    extractor, problems = Extractor(blueprint.catalog), []
+    known = {page.url for page, _ in sample}
+    level = list(sample)
+    while level:
+        links: dict[str, tuple[Link, Page]] = {
+            link.url: (link, page) for page, fanout in level for link in extractor.read(page, fanout).links
+        }
+        chosen = spread([pair for url, pair in links.items() if url not in known], DETAIL_PAGES)
+        pages = await library.fetch_all((link.url, referrer) for link, referrer in chosen)
+        level = [(page, link.fanout) for (link, _), page in zip(chosen, pages, strict=True) if page]
+        sample += level
+        # One dead link is the site's own fault, and saved pages need not have their details with them.
+        failures = [library.failures[link.url] for link, _ in chosen if link.url in library.failures]
+        if 2 * len(failures) > len(chosen) and all(map(is_web, blueprint.entry.sources)):
+            problems.append(_unreached("the detail pages", failures))
+    return problems
+
+
+def _unreached(what: str, failures: Sequence[FetchError]) -> Problem:
+    is_gone = isinstance(failures[0], StatusError) and failures[0].status in _GONE
+    reason = f"{what} cannot be had: {failures[0].reason}"
+    return Problem("redesign" if is_gone else "blocked", reason, tuple(error.url for error in failures))
+
+
+async def mend_site(
+    blueprint: Blueprint, known: Iterable[Mapping[str, Any]] = (), settings: Settings | None = None
+) -> Repair:
+    """Repair from the site's pages as they are now. `known` are records from before the redesign."""
+    loop = asyncio.get_running_loop()
+    async with Visit(blueprint.entry, settings) as visit:
+        library = Library(visit)
+        pages = await library.starts()
+        if blueprint.catalog.records and len(pages) == 1:
+            pages, _ = await library.chain(pages[0])
+        elif len(pages) == 1:
+            pages = [*pages, *await _known_pages(library, known := list(known), pages[0])]
+
+        def fetch(links: Sequence[tuple[str, Parent]]) -> list[Page | None]:
+            # After a redesign, a rule may well land on a link that deletes the record.
+            harmless = [(url, record.page) for url, record in links if _is_a_door(url, record)]
+            asyncio.run_coroutine_threadsafe(library.fetch_all(harmless), loop).result()
+            return [library.seen(url) for url, _ in links]
+
+        return await asyncio.to_thread(repair, blueprint, pages, known, fetch)
+
+
+def mend(blueprint: Blueprint, known: Iterable[Mapping[str, Any]] = (), settings: Settings | None = None) -> Repair:
+    return run_sync(mend_site(blueprint, known, settings))
+
+
+def _is_a_door(url: str, record: Parent) -> bool:
+    return url.partition("#")[0] in {door.url.partition("#")[0] for door in doors(record)}
+
+
+async def _known_pages(library: Library, known: list[Mapping[str, Any]], first: Page) -> list[Page]:
+    """Where each page is one record, the known records say where there are more to test on."""
+    urls = dict.fromkeys(url for record in known if isinstance(url := record.get("_url"), str) and url != first.url)
+    return list(filter(None, await library.fetch_all((url, first) for url in spread(list(urls), DETAIL_PAGES))))

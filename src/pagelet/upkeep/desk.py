@@ -1,0 +1,201 @@
+"""Verifying one kind of page.
+
+Every page is counted and has its frame tested. Values are looked at closely on the first pages, on those that seem
+amiss, and on ever fewer of the rest. The choice depends on the pages alone, so a verdict can be repeated.
+"""
+
+from collections.abc import Sequence
+
+from pagelet.page import Page
+from pagelet.upkeep.familiarity import has_frame, is_familiar, share_of
+from pagelet.upkeep.health import Cause, FieldHealth, Problem
+from pagelet.upkeep.losses import NAMED_PAGES
+from pagelet.upkeep.surroundings import Surveyor
+from pagelet.upkeep.survey import Kind, Slot, every, survey
+from pagelet.upkeep.symptoms import Symptom, Watch
+from pagelet.wrapper.catalog import Fanout, Record
+from pagelet.wrapper.extraction import Reading
+from pagelet.wrapper.obstacles import has_alarming_title, says_no_results
+from pagelet.wrapper.profile import PageProfile
+from pagelet.wrapper.signs import seeming_obstacles, words
+
+FIRST_LOOKS = 8  # Records that are always looked at.
+ITEMS = 8  # Of one result page, to look at.
+LONGEST_PAUSE = 100  # Pages between two close looks.
+MOST_DOUBTS = 60  # Close looks for doubtful values that come to nothing.
+RESTYLED = 0.6  # With less of its frame, a page's template has changed.
+SHORT = 1_500  # Characters of text. An obstacle has little to say.
+
+Fault = tuple[Cause, str]
+_FOREIGN: Fault = "foreign", "the page has neither the markup nor the words of the wrapper's site"
+
+
+class Desk:
+    def __init__(self, kind: Kind, harmless: Sequence[str] = (), thorough: bool = True) -> None:
+        """`harmless` are the obstacles that good pages seem to be. `thorough` looks closely at every page."""
+        self.kind = kind
+        self.profile = profile = kind.profile
+        self.pages = self.empty_pages = 0
+        self.watches = {slot.path: Watch(slot, profile) for slot in every(kind.slots) if slot is not kind.results}
+        self.symptoms: dict[str, Symptom] = {}
+        self._misread: set[str] = set()
+        self._refused: dict[Fault, list[str]] = {}
+        self._harmless = harmless
+        self._thorough = thorough
+        self._looked = self._restyled = self._records_looked = self._due = 0
+
+    def see(self, page: Page, reading: Reading) -> Problem | None:
+        self.pages += 1
+        values, results = reading.values, self.kind.results
+        is_found = bool(values.get(results.name) if results else reading.links or any(map(_is_filled, values.values())))
+        is_framed = has_frame(self.profile, page)
+        if not (is_found and is_framed) and (fault := self._fault(page, is_found)):
+            pages = self._refused.setdefault(fault, [])
+            pages += [page.name] * (len(pages) < NAMED_PAGES)
+            return Problem(*fault, (page.name,))
+        if results and not is_found:
+            self.empty_pages += 1
+            return None
+        is_amiss = self._count(self.kind.slots, [values], page, reading)
+        if self.profile.seen and (is_amiss or self._thorough or self.pages >= self._due):
+            self._look(page)
+        self._withhold(self.kind.slots, [values])
+        return None
+
+    @property
+    def is_withholding(self) -> bool:
+        return bool(self._misread)
+
+    def _fault(self, page: Page, is_found: bool) -> Fault | None:
+        """Why a page with nothing on it, or with an unknown frame, is not to be used."""
+        profile = self.profile
+        familiar = is_familiar(profile, page)
+        if is_found and (familiar or self._is_confirmed(page)):
+            return None
+        text, lacks_records = words(page), self.kind.results is not None and not is_found
+        is_full = len(text) > profile.bare + 2 * profile.record
+        obstacle = obstacle_on(page, profile, self._harmless if familiar else ())
+        says_empty = lacks_records and not (profile.says_empty and is_full) and says_no_results(text)
+        if says_empty and (familiar or (not obstacle and len(text) < SHORT)):
+            return None
+        if obstacle:
+            return "blocked", f"the site sent {obstacle}"
+        if not familiar:
+            return _FOREIGN
+        if not profile.seen:
+            return None
+        if not lacks_records:
+            is_restyled = share_of(profile.frame, page) < RESTYLED
+            return ("redesign", "none of the fields is on the page") if is_restyled else None
+        if is_full or _has_records(page, profile) or not has_frame(profile, page):
+            return "redesign", "the page seems to have results, and no record is found on it"
+        return None
+
+    def _is_confirmed(self, page: Page) -> bool:
+        """Whether the values stand just as they did, so that only the frame around them is new."""
+        fresh = Desk(self.kind)
+        fresh._look(page)
+        watches = [watch for watch in fresh.watches.values() if watch.profile.patterns]
+        sure = [any(look.is_confirmed and not look.strangeness for look in watch.looks) for watch in watches]
+        return 2 * sum(sure) > len(sure)
+
+    def _count(self, slots: Sequence[Slot], parents: list[Record], page: Page, reading: Reading) -> bool:
+        """Whether a field that is mostly there has begun to be missing."""
+        is_amiss = False
+        for slot in slots:
+            if isinstance(slot.node, Fanout):
+                filled = sum(link.fanout is slot.node for link in reading.links)
+            else:
+                column = [parent.get(slot.node.name) for parent in parents]
+                filled = len(column) - column.count([] if slot.repeated or slot.inner else None)
+                if slot.inner and (items := [item for own in column for item in own or ()]):
+                    is_amiss |= self._count(slot.inner, items, page, reading)
+            if watch := self.watches.get(slot.path):
+                watch.tally.count(page, len(parents), filled)
+                is_amiss |= not filled and watch.tally.is_usual and 2 < watch.tally.streak < 7 + len(parents)
+        return is_amiss
+
+    def _look(self, page: Page) -> None:
+        surveyor, records = Surveyor(page), 1
+        for find in survey(self.kind.slots, page, 3 * ITEMS if self._thorough else ITEMS):
+            if find.slot is self.kind.results:
+                records = len(find.hits)
+            else:
+                self.watches[find.slot.path].look(find, surveyor)
+        self._looked += 1
+        self._records_looked += records
+        self._restyled += share_of(self.profile.frame, page) < RESTYLED
+        if self._records_looked >= FIRST_LOOKS:
+            self.judge(at_end=False)
+            open_cases = (watch for path, watch in self.watches.items() if path not in self._misread)
+            is_doubtful = self._looked < MOST_DOUBTS and any(watch.is_doubtful for watch in open_cases)
+            self._due = self.pages + (1 if is_doubtful else min(self.pages, LONGEST_PAUSE))
+
+    def judge(self, at_end: bool) -> None:
+        """Values may be missing from the first pages by chance, so their loss is only judged at the end."""
+        watches = [watch for watch in self.watches.values() if watch.looks]
+        moved = sum(watch.has_moved for watch in watches)
+        is_changed = 2 * self._restyled > self._looked or (moved > 1 and 2 * moved >= len(watches))
+        usual = [watch.tally for watch in self.watches.values() if watch.tally.is_usual and watch.tally.seen > 1]
+        is_changed = is_changed or max(1, len(usual) / 2) < sum(not tally.filled for tally in usual)
+        doubtful = [watch for watch in watches if watch.looks[-1].is_odd or self._is_anothers(watch)]
+        for path, watch in self.watches.items():
+            if path in self._misread:
+                continue
+            swaps = (watch.swapped_with(other) for other in doubtful if watch in doubtful)
+            if symptom := next(filter(None, swaps), None) or watch.misread(is_changed):
+                self._misread.add(path)
+            elif at_end:
+                symptom = watch.lost(is_changed)
+            if symptom:
+                self.symptoms[path] = symptom
+
+    def _is_anothers(self, watch: Watch) -> bool:
+        others = (other.expected.vocabulary for other in self.watches.values() if other is not watch)
+        strange = {look.digest for look in watch.looks} - watch.expected.vocabulary
+        return any(not strange.isdisjoint(vocabulary) for vocabulary in others)
+
+    def _withhold(self, slots: Sequence[Slot], parents: list[Record]) -> None:
+        """A wrong value is worse than none."""
+        for slot in slots if self._misread else ():
+            if slot.inner:
+                self._withhold(slot.inner, [item for parent in parents for item in parent.get(slot.name, ())])
+            elif slot.path in self._misread and not isinstance(slot.node, Fanout):
+                for parent in parents:
+                    parent[slot.name] = [] if slot.repeated else None
+
+    def problems(self) -> list[Problem]:
+        found = [Problem(cause, reason, tuple(pages)) for (cause, reason), pages in self._refused.items()]
+        for path, (reason, pages) in self.symptoms.items():
+            found.append(Problem("redesign", reason, pages, self.watches[path].slot.name))
+        return found
+
+    def fields(self) -> list[FieldHealth]:
+        return [
+            FieldHealth(
+                name=watch.slot.name,
+                seen=watch.tally.seen,
+                filled=watch.tally.filled,
+                usual=watch.profile.filled / watch.profile.seen if watch.profile.seen else None,
+                ok=path not in self.symptoms,
+                example=watch.looks[0].value if watch.looks else None,
+            )
+            for path, watch in self.watches.items()
+            if watch.tally.seen
+        ]
+
+
+def obstacle_on(page: Page, profile: PageProfile, harmless: Sequence[str] = ()) -> str | None:
+    """A redesigned page may well mention a login or a CAPTCHA somewhere, but it is as long as ever."""
+    is_short = len(words(page)) < min(SHORT, 0.7 * profile.size or SHORT)
+    if not (is_short or has_alarming_title(page)) or _has_records(page, profile):
+        return None
+    return next((name for name in seeming_obstacles(page) if name not in harmless), None)
+
+
+def _has_records(page: Page, profile: PageProfile) -> bool:
+    return bool(profile.record_frame) and share_of(profile.record_frame, page) >= 0.5
+
+
+def _is_filled(value: object) -> bool:
+    return value is not None and value != []

@@ -1,0 +1,211 @@
+"""Mending a catalog from the top down: lists before their fields, and links before the pages behind them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from pagelet.learning.parents import Parent
+from pagelet.page import Page
+from pagelet.page.outline import Outline
+from pagelet.upkeep.desk import obstacle_on
+from pagelet.upkeep.familiarity import is_familiar
+from pagelet.upkeep.recall import Case, Memory, known_values
+from pagelet.upkeep.relearning import Attempt, Relearner
+from pagelet.upkeep.relisting import Listing, Relister
+from pagelet.upkeep.review import Mending, RepairError
+from pagelet.upkeep.survey import Kind, Slot, every, spread
+from pagelet.wrapper.catalog import Chain, Fanout, List, Node, Record
+
+MOST_PAGES = 16  # Of one kind, to learn from and test on.
+MOST_ITEMS = 60
+MOST_LINKS = 3  # Columns of links to try, for the one that leads to the details.
+UNCHANGED = 0.97  # With this share of the known values still there, the data has not changed.
+
+Fetch = Callable[[Sequence[tuple[str, Parent]]], Sequence[Page | None]]
+"""The page behind each link, given with the record that has it. None for one that is not to be had."""
+
+
+@dataclass
+class Work:
+    """What mending some nodes came to."""
+
+    nodes: dict[int, Node] = field(default_factory=dict)  # By the id of the old node.
+    mendings: list[Mending] = field(default_factory=list)
+    unseen: list[tuple[Kind, Slot]] = field(default_factory=list)
+    pages: dict[int, list[Page]] = field(default_factory=dict)  # By the kind's index.
+
+    def add(self, other: "Work") -> None:
+        self.mendings += other.mendings
+        self.unseen += other.unseen
+        self.pages |= other.pages
+
+    def rebuilt(self, nodes: Sequence[Node]) -> tuple[Node, ...]:
+        return tuple(
+            replace(node, children=self.rebuilt(node.children)) if isinstance(node, Chain) else self.nodes[id(node)]
+            for node in nodes
+        )
+
+
+class Mender:
+    def __init__(self, kinds: list[Kind], loose: Sequence[Sequence[Page]], known: Sequence[Record], fetch: Fetch):
+        """`loose` are the pages of each kind that are at hand without following a link."""
+        self._kinds = {id(kind.fanout): kind for kind in kinds}
+        self._loose = loose
+        self._known = known
+        self._fetch = fetch
+        self._outlines: dict[Page, Outline] = {}
+
+    def pages(self, kind: Kind, linked: Sequence[Case] = ()) -> Work:
+        """Mend all that is read on one kind of page, and behind its links."""
+        fetched = {case.parent.page for case in linked}
+        loose = [self._case(page) for page in spread(self._loose[kind.index], 3 * MOST_PAGES) if page not in fetched]
+        cases = [case for case in (*linked, *loose) if not obstacle_on(case.parent.page, kind.profile)]
+        if not kind.results:
+            Memory(kind.slots, self._known).recognise(cases)
+        elif kind.slots[1:]:  # Any of a page's records has the page's own fields.
+            memory = Memory(kind.record_lists[-1].inner, self._known)
+            for case in cases:
+                case.known = next(iter(memory.shown_on(case)), None)
+        cases = _sample(cases, MOST_PAGES)
+        is_new = bool(cases) and not any(is_familiar(kind.profile, case.parent.page) for case in cases)
+        if is_new and not kind.results:
+            _require_known(cases)
+        work = self._slots(kind, kind.slots, cases, is_new)
+        work.pages[kind.index] = [case.parent.page for case in cases]
+        return work
+
+    def _case(self, page: Page, known: Record | None = None) -> Case:
+        if page not in self._outlines:
+            self._outlines[page] = Outline(page)
+        return Case(Parent.of(self._outlines[page]), known)
+
+    def _slots(self, kind: Kind, slots: Sequence[Slot], cases: Sequence[Case], is_changed: bool) -> Work:
+        work = Work()
+        leaves = [Relearner(slot, kind.profile, cases) for slot in slots if not slot.inner]
+        if sum(len(one.told) for one in leaves) >= UNCHANGED * sum(len(one.valued) for one in leaves) > 0:
+            for leaf in leaves:
+                leaf.trust_absences()
+        is_changed = is_changed or not all(leaf.still_fits(False) for leaf in leaves)
+        found = {leaf: leaf.old if leaf.still_fits(is_changed) else leaf.by_known_values() for leaf in leaves}
+        for leaf, attempt in found.items():
+            taken = {
+                (case, hit.value) for one in found.values() if one for case, own in one.hits.items() for hit in own
+            }
+            found[leaf] = attempt = attempt or leaf.by_profile(taken)
+            if isinstance(leaf.slot.node, Fanout):
+                continue
+            if attempt is None and not leaf.may_be_absent:
+                raise leaf.refusal()
+            self._keep(work, kind, leaf, attempt)
+        for slot in slots:
+            if isinstance(slot.node, List):
+                self._list(work, kind, slot, cases, is_changed)
+        for leaf, attempt in found.items():
+            if isinstance(leaf.slot.node, Fanout):
+                self._fanout(work, kind, leaf, attempt)
+        return work
+
+    def _keep(self, work: Work, kind: Kind, leaf: Relearner, attempt: Attempt | None) -> None:
+        node = leaf.slot.node
+        work.nodes[id(node)] = replace(node, rules=attempt.rules) if attempt else node
+        if attempt is None or not any(attempt.hits.values()):
+            work.unseen.append((kind, leaf.slot))
+        elif attempt.rules != node.rules:
+            work.mendings.append(leaf.mending(attempt))
+
+    def _list(self, work: Work, kind: Kind, slot: Slot, cases: Sequence[Case], is_changed: bool) -> None:
+        assert isinstance(slot.node, List)
+        holds_records = slot in kind.record_lists
+        relister = Relister(slot, kind.profile, cases, self._known if holds_records else None)
+        is_new = holds_records and bool(cases) and not any(is_familiar(kind.profile, c.parent.page) for c in cases)
+        refusals = []
+        for listing in relister.listings() if cases else [Listing(slot.node.rules, [], "")]:
+            try:
+                if is_new and slot is kind.record_lists[-1]:
+                    _require_known(listing.items)
+                is_relisted = listing.rules != slot.node.rules
+                inner = self._slots(kind, slot.inner, _records(slot, listing.items), is_changed or is_relisted)
+            except RepairError as refusal:
+                refusals.append(refusal)
+                continue
+            if is_relisted:
+                counts = [f"{len(one.items)} items" for one in (relister.listing(slot.node.rules), listing)]
+                name, values = f"the list of {slot.name}", ((counts[0], counts[1]),)
+                work.mendings.append(Mending(name, slot.node.rules, listing.rules, listing.evidence, values))
+            work.add(inner)
+            work.nodes[id(slot.node)] = replace(
+                slot.node, rules=listing.rules, children=inner.rebuilt(slot.node.children)
+            )
+            return
+        if is_new and not refusals:
+            _require_known([])
+        profile = kind.profile.fields.get(slot.path)
+        if refusals or holds_records or (profile and 2 * profile.filled > profile.seen):
+            raise refusals[0] if refusals else RepairError.of_field(slot.name, "its items are not found")
+        work.nodes[id(slot.node)] = slot.node
+        work.unseen.append((kind, slot))
+
+    def _fanout(self, work: Work, kind: Kind, leaf: Relearner, attempt: Attempt | None) -> None:
+        """A link that was not found for sure is the one behind which the fields are."""
+        node, refusals = leaf.slot.node, []
+        assert isinstance(node, Fanout)
+        behind = self._kinds[id(node)]
+        for link in _links(leaf, attempt):
+            linked = self._follow(link, behind)
+            if link is not attempt and not linked:
+                continue
+            try:
+                inner = self.pages(behind, linked)
+            except RepairError as refusal:
+                refusals.append(refusal)
+                continue
+            if link is attempt or len(inner.unseen) < len(behind.slots):
+                self._keep(work, kind, leaf, link)
+                work.add(inner)
+                work.nodes[id(node)] = replace(node, rules=link.rules, children=inner.rebuilt(node.children))
+                return
+        raise refusals[0] if refusals else leaf.refusal()
+
+    def _follow(self, link: Attempt, kind: Kind) -> list[Case]:
+        holders = list({hits[0].value: case for case, hits in link.hits.items() if hits}.values())
+        # First a few that between them have every field, since a rare one needs examples too.
+        rich = [
+            case
+            for slot in kind.slots
+            for case in [one for one in holders if (one.known or {}).get(slot.name) not in (None, [], "")][:4]
+        ]
+        holders = list(dict.fromkeys(rich + _sample(holders, MOST_PAGES)))[:MOST_PAGES]
+        pages = self._fetch([(link.hits[case][0].value, case.parent) for case in holders])
+        return [self._case(page, case.known) for case, page in zip(holders, pages, strict=True) if page]
+
+
+def _links(leaf: Relearner, attempt: Attempt | None) -> Iterator[Attempt]:
+    if attempt:
+        yield attempt
+    if attempt is None or (not leaf.is_steady and any(attempt.hits.values())):
+        yield from filter(None, (leaf.by_column(column, is_link=True) for column in leaf.links()[:MOST_LINKS]))
+
+
+def _records(slot: Slot, items: list[Case]) -> list[Case]:
+    """A sample, less the items that are probably headings or banners: those with far less markup than a record."""
+    sizes = sorted(len(item.parent.nodes) for item in [one for one in items if one.known] or items)
+    least = sizes[len(sizes) // 2] / 2 if sizes else 0
+    return _sample([item for item in items if item.known or len(item.parent.nodes) >= least], MOST_ITEMS)
+
+
+def _sample(cases: Sequence[Case], most: int) -> list[Case]:
+    """Known records first, but with room for others to test on."""
+    others = [case for case in cases if not case.known]
+    known = spread([case for case in cases if case.known], max(most - len(others), 2 * most // 3))
+    chosen = {*known, *spread(others, most - len(known))}
+    return [case for case in cases if case in chosen]
+
+
+def _require_known(cases: Sequence[Case]) -> None:
+    """Pages with new markup and new words are only taken for the same site if they show its records."""
+    if sum(case.known is not None for case in cases) < 2:
+        raise RepairError(
+            "cannot repair: the pages have neither the markup, the words nor the known records of the wrapper's site. "
+            "Check the address, or give an earlier output with --known."
+        )

@@ -1,0 +1,120 @@
+"""Reinduction (Lerman, Minton and Knoblock 2003): a wrapper for the new pages, or a refusal.
+
+Unlike in the paper, whole known records mark the values where they can, and the profile only where they cannot.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
+from typing import Any
+
+from msgspec.structs import replace
+
+from pagelet.errors import UsageError
+from pagelet.learning.chain import learn_pager
+from pagelet.learning.parents import Parent
+from pagelet.learning.signs import learn_signs
+from pagelet.page import Page
+from pagelet.upkeep.desk import obstacle_on
+from pagelet.upkeep.health import ADVICE
+from pagelet.upkeep.mender import Fetch, Mender, Work
+from pagelet.upkeep.profiling import with_profiles
+from pagelet.upkeep.review import Mending, Repair, RepairError
+from pagelet.upkeep.survey import Kind, kinds_of
+from pagelet.upkeep.verifier import check_as, kind_of
+from pagelet.wrapper.blueprint import Blueprint
+from pagelet.wrapper.catalog import Chain, Node, Record
+from pagelet.wrapper.extraction import Extractor
+from pagelet.wrapper.pager import Pager
+from pagelet.wrapper.paging.turning import read_block
+from pagelet.wrapper.signs import Signs
+
+MOST_KNOWN = 20_000  # Records. A run's first ones are those of the first pages, which is where repair looks.
+
+
+def repair(
+    blueprint: Blueprint, pages: Iterable[Page], known: Iterable[Mapping[str, Any]] = (), fetch: Fetch | None = None
+) -> Repair:
+    """`known` are records that the wrapper gave before. Without `fetch`, detail pages must be among the `pages`."""
+    given = list(dict.fromkeys(pages))
+    if not given:
+        raise UsageError("there is no page to repair from. Give some of the site's pages as they are now.")
+    records = _records(known, blueprint)
+    kinds = kinds_of(blueprint)
+    if not kinds[0].profile.seen and not records:
+        raise RepairError("cannot repair: the wrapper has no profile. Give an earlier output with --known.")
+    obstacles = [obstacle_on(page, kinds[0].profile) for page in given]
+    if all(obstacles):
+        raise RepairError(f"cannot repair: {given[0].name} is {obstacles[0]}. {ADVICE['blocked']}")
+    by_url = {page.url: page for page in given}
+
+    def at_hand(links: Sequence[tuple[str, Parent]]) -> list[Page | None]:
+        return [by_url.get(url) for url, _ in links]
+
+    work = Mender(kinds, _sorted(given, kinds, records), records, fetch or at_hand).pages(kinds[0])
+    used = [work.pages.get(kind.index, []) for kind in kinds]
+    children = tuple(_with_pager(node, used[0], work) for node in work.rebuilt(blueprint.catalog.children))
+    mended = replace(blueprint, catalog=replace(blueprint.catalog, children=children))
+    mended = _with_signs(_with_profile(mended, used, work), used)
+    tested = [(page, kind.fanout) for kind in kinds_of(mended) for page in used[kind.index]]
+    if problems := check_as(mended, tested).problems:
+        raise RepairError(f"cannot repair: even with new rules, {problems[0]}. Give a new example.", problems[0].field)
+    unseen = [slot.name for kind, slot in work.unseen if used[kind.index] or not any(used[kind.index :])]
+    return Repair(mended, tuple(work.mendings), tuple(unseen))
+
+
+def _records(known: Iterable[Mapping[str, Any]], blueprint: Blueprint) -> list[Record]:
+    records = list(islice(known, MOST_KNOWN))
+    if stranger := next(([one] for one in records if not isinstance(one, Mapping)), None):
+        raise UsageError(f"known records are mappings of fields to values, not {stranger[0]!r:.60}.")
+    return [dict(record) for record in (*records, *blueprint.examples) if not record.get("_not")]
+
+
+def _sorted(pages: list[Page], kinds: list[Kind], known: list[Record]) -> list[list[Page]]:
+    """The pages of each kind. One that a known record led to is a detail page, whatever it looks like now."""
+    details = {url for record in known if isinstance(url := record.get("_url"), str)} if kinds[1:] else set()
+    found: list[list[Page]] = [[] for _ in kinds]
+    for page in pages:
+        found[kind_of(page, kinds[1:] if page.url in details else kinds).index].append(page)
+    return found
+
+
+def _with_pager(node: Node, pages: list[Page], work: Work) -> Node:
+    if not isinstance(node, Chain) or not pages:
+        return node
+    old, new = node.pager, learn_pager(pages[:3])
+    # Pages with no pager say nothing of it, and a parameter does not depend on markup.
+    if new.means is None or old.means in (None, "parameter") or new == old or _turns_alike(old, new, pages[0]):
+        return node
+    work.mendings.append(Mending("the chain", (old.describe(),), (new.describe(),), "leads on from the first page"))
+    return replace(node, pager=new)
+
+
+def _turns_alike(old: Pager, new: Pager, page: Page) -> bool:
+    has_block = not old.block or read_block(old, page) is not None
+    return has_block and (old.means, old.label) == (new.means, new.label)
+
+
+def _with_profile(blueprint: Blueprint, pages: list[list[Page]], work: Work) -> Blueprint:
+    """A field that the pages do not show keeps its old profile, by which its loss may yet be noticed."""
+    profile = list(with_profiles(blueprint, pages).profile)
+    for kind, slot in work.unseen:
+        if slot.path in kind.profile.fields:
+            kept = {slot.path: kind.profile.fields[slot.path]}
+            profile[kind.index] = replace(profile[kind.index], fields=profile[kind.index].fields | kept)
+    return replace(blueprint, profile=tuple(profile))
+
+
+def _with_signs(blueprint: Blueprint, pages: list[list[Page]]) -> Blueprint:
+    old = blueprint.entry.signs
+    if old == Signs():
+        return blueprint
+    results, details = (pages[0], pages[1:2]) if blueprint.catalog.records else ([], pages[:1])
+    extractor = Extractor(blueprint.catalog)
+    new = learn_signs(results[:3], [len(extractor.extract(page)) for page in results[:3]], *details)
+    signs = replace(
+        new,
+        total=new.total or old.total,
+        result_frame=new.result_frame or old.result_frame,
+        detail_frame=new.detail_frame or old.detail_frame,
+    )
+    return replace(blueprint, entry=replace(blueprint.entry, signs=signs))
