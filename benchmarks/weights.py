@@ -2,7 +2,6 @@
 
     python benchmarks/weights.py CORPUS [--hold-out] [--cache FOLDER]
 
-CORPUS has `detail.tar.xz` and `listing.tar.xz`: a folder a site, with its pages and a `case.json` of true values.
 Each site is taught several times, from other examples. Every rule that the learner considers is then run on all of
 the site's pages, and the priors are scaled until the rules that are right rank first.
 """
@@ -10,16 +9,14 @@ the site's pages, and the priors are scaled until the rules that are right rank 
 import argparse
 import json
 import pickle
-import random
-import tarfile
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import unquote
 
 import numpy as np
+from labelled import Site, owners, pick, plain, sites, texts_of, wanted
 
 from pagelet.errors import LearningError
 from pagelet.learning import signals
@@ -30,11 +27,8 @@ from pagelet.learning.likeness import Likeness
 from pagelet.learning.parents import Parent
 from pagelet.learning.spelling import respelled
 from pagelet.learning.trials import Trials
-from pagelet.page import Page
 from pagelet.page.outline import Outline
-from pagelet.page.text import squeeze
 
-MOST_PAGES = 24
 UNLABELLED = 10
 MOST_RIVALS = 150
 LESSONS = {"detail": [(1, None), (3, None), (1, 1), (1, 2), (2, 3)], "listing": [(1, None), (2, None), (1, 1), (2, 2)]}
@@ -45,13 +39,6 @@ STIFFNESS = 4  # The pull of the priors.
 NAMES = list(signals.PRIORS)
 
 
-class Site(NamedTuple):
-    name: str
-    pages: list[Page]
-    truths: list[list[dict]]  # The records of each page.
-    any_of: list[str]  # Fields of which one true value is enough.
-
-
 class Choice(NamedTuple):
     """The rules that competed for one field or list."""
 
@@ -59,49 +46,6 @@ class Choice(NamedTuple):
     rules: list[tuple]
     signals: list[dict[str, float]]
     merits: list[float]
-
-
-def sites(corpus: Path, suite: str) -> Iterator[Site]:
-    with tarfile.open(corpus / f"{suite}.tar.xz") as archive:
-        files = {entry.name: archive.extractfile(entry).read() for entry in archive if entry.isfile()}
-    for name in sorted(path.split("/")[0] for path in files if path.endswith("/case.json")):
-        case = json.loads(files[f"{name}/case.json"])
-        facts = case["pages"][:MOST_PAGES]
-        pages = [
-            Page(files[f"{name}/{one['file']}"], one.get("url") or "http://example.test/", one.get("encoding"))
-            for one in facts
-        ]
-        truths = [one["records"] if "records" in one else [one["record"]] for one in facts]
-        yield Site(name, pages, truths, case.get("any_of", []))
-
-
-def pick(site: Site, records: list[dict], count: int, seed: int | None) -> dict[int, dict]:
-    """Examples as a user would type them: the first records that show the most fields."""
-    order = list(range(len(records)))
-    if seed:
-        random.Random(seed).shuffle(order)
-    picked, names = [], {}
-    for _ in order[:count]:
-        rest = [index for index in order if index not in picked]
-        picked.append(max(rest, key=lambda index: sum(name not in names for name in filled(records[index]))))
-        names |= dict.fromkeys(filled(records[picked[-1]]))
-    lists = {name for page in site.truths for record in page for name in record if len(record[name]) > 1}
-    lists -= set(site.any_of)
-
-    def typed(values: list[str], name: str) -> list[str] | str | None:
-        return values if name in lists else next(iter(values), None)
-
-    return {index: {name: typed(records[index].get(name, []), name) for name in names} for index in sorted(picked)}
-
-
-def filled(record: dict) -> list[str]:
-    return [name for name, values in record.items() if values]
-
-
-def plain(page: Page, name: str, values: list[str]) -> list[str]:
-    if name in ("link", "image"):
-        values = [unquote(page.absolute(value)).partition("#")[0] for value in values]
-    return [squeeze(value) for value in values]
 
 
 def field_choice(site: Site, name: str, rivals: list, repeated: bool, trials: Trials, records: list[dict]) -> Choice:
@@ -114,9 +58,9 @@ def field_choice(site: Site, name: str, rivals: list, repeated: bool, trials: Tr
         right = total = 0
         for page, hits, true in zip(pages, column, truths, strict=True):
             found = plain(page, name, [hit.value for hit in hits])
-            wanted = ([value for value in true if value in found] or true)[:1] if name in site.any_of else true
-            right += 2 * (Counter(found) & Counter(wanted)).total()
-            total += len(found) + len(wanted)
+            true = wanted(site, name, true, found)
+            right += 2 * (Counter(found) & Counter(true)).total()
+            total += len(found) + len(true)
         return right / total if total else 1.0
 
     rules = [rival.rule for rival in rivals[:MOST_RIVALS]]
@@ -146,23 +90,6 @@ def detail_choices(site: Site) -> Iterator[Choice]:
                 print(f"{site.name}: {error}")
             else:
                 yield field_choice(site, name, rivals, label.repeated, everywhere, records)
-
-
-def texts_of(record: dict) -> list[str]:
-    return [squeeze(value) for name in record if name not in ("link", "image") for value in record[name]]
-
-
-def owners(item: Parent, texts: list[list[str]]) -> list[int]:
-    """The true records whose texts are all in this item."""
-    text, offsets = item.outline.squeezed
-    shown = text[offsets[item.indices.start] : offsets[max(item.indices.stop, item.indices.start)]]
-    inside = [index for index, values in enumerate(texts) if all(map(shown.__contains__, values))]
-    # A short record can be a part of a longer one.
-    return [one for one in inside if not any(_within(texts[one], texts[other]) for other in inside[:5])]
-
-
-def _within(short: list[str], long: list[str]) -> bool:
-    return short != long and all(any(value in other for other in long) for value in short)
 
 
 def matched(site: Site, whole: Trials, rule: tuple) -> tuple[list[tuple[Parent, dict]], int]:

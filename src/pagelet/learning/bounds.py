@@ -6,6 +6,7 @@ from itertools import product
 from pagelet.learning.landmarks import tags_between
 from pagelet.learning.occurrences import Occurrence
 from pagelet.learning.routes import LONGEST_LANDMARK, MOST_SKIPS, Hop, Route, Router, adjacent
+from pagelet.learning.signals import Signals
 from pagelet.page import tags
 from pagelet.page.outline import Node, Run
 from pagelet.rules import EndTag, Landmark, Rule, Span, StartTag, Step, Wildcard
@@ -25,11 +26,13 @@ def regions(router: Router, node: Node, value: Occurrence) -> Iterator[tuple[Rou
     before = router.parent.outline.runs_in(span.start, first.start)
     after = router.parent.outline.runs_in(last.end, span.end)
     routes = router.routes(node)
-    outer = ("outer_element",) * (node is not value.node)
+    outer: Signals = ("outer_element",) * (node is not value.node)
     if not before and not after:
         yield from ((route._replace(signals=route.signals + outer), ()) for route in routes)
         if first.parent is not node:
             return
+    if outer and _is_all_of(router, value.node, first, last):
+        outer += ("own_element_unused",)
     starts = list(_starts(router, node, span, before, first))
     stops = list(_stops(router, node, span, after, last))
     hops = [Hop(one.steps + other.steps, one.signals + other.signals + outer) for one, other in product(starts, stops)]
@@ -37,7 +40,12 @@ def regions(router: Router, node: Node, value: Occurrence) -> Iterator[tuple[Rou
     for lead, stop in product(_from_anchor(router, node, first), stops):
         plans.append((router.origin, Hop(lead.steps + stop.steps, lead.signals + stop.signals + outer)))
     yield from ((route, ()) for route in router.best(plans))
-    yield from _without(router, node, routes, before + after)
+    for route, opening in _without(router, node, routes, before + after):
+        yield route._replace(signals=route.signals + outer), opening
+
+
+def _is_all_of(router: Router, node: Node, first: Run, last: Run) -> bool:
+    return router.parent.outline.run_range(node.start, node.end) == range(first.index, last.index + 1)
 
 
 def _child_of(node: Node, run: Run) -> int:
@@ -79,6 +87,9 @@ def _stops(router: Router, node: Node, span: Span, after: list[Run], last: Run) 
         for landmark, signals in router.offers(sibling)[:4]:
             yield Hop((Step("StopAt", landmark),), (*signals, *breaks, "stop_at_tag"))
             yield Hop((Step("StopAtLast", landmark),), (*signals, *breaks, "stop_at_tag", "backward"))
+    others = [parent for parent in router.trials.parents if parent is not router.parent]
+    if len(others) > 2 and ":" not in after[0].text and not any(after[0].text in parent.texts for parent in others):
+        return  # It is this record's own text, and would end no other's value.
     for label, signals in router.labels(after[0])[:1]:
         yield Hop((Step("StopAt", label),), (*signals, "stop_at_label"))
 

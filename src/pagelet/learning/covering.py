@@ -5,6 +5,7 @@ A perfect disjunct is right on at least one example and wrong on none that is st
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from math import inf
 
 from pagelet.errors import LearningError
 from pagelet.learning.candidates import Candidate, candidates
@@ -13,9 +14,11 @@ from pagelet.learning.likeness import Likeness
 from pagelet.learning.ranking import Ranked, rank
 from pagelet.learning.routes import Router
 from pagelet.learning.trials import Column, Trials
+from pagelet.learning.variations import late_images, other_labels, without_badges
 from pagelet.learning.verdicts import contradicts
 from pagelet.rules import Rule
 
+FORCED = -1.0  # A rule that scores less fits its examples only by force.
 MOST_GUIDES = 2  # Examples that candidates are made from, for each disjunct.
 
 
@@ -27,26 +30,39 @@ class Covering:
     column: Column
     rivals: list[Ranked]
 
+    @property
+    def score(self) -> float:
+        return self.rivals[0].score if self.rivals else inf
+
+    def add(self, rule: Rule, trials: Trials, labels: list[Label]) -> None:
+        """Put the rule last, unless an example contradicts it there."""
+        found = trials.column(rule, labels[0].repeated)
+        column = tuple(earlier or hits for earlier, hits in zip(self.column, found, strict=True))
+        if rule not in self.rules and not _errors(column, trials, labels, range(len(labels))):
+            self.rules.append(rule)
+            self.column = column
+
 
 def cover(name: str, repeated: bool, trials: Trials, likeness: Likeness, known: Sequence[Rule] = ()) -> Covering:
     """The `known` rules of an earlier round stay in front, unless an example contradicts them."""
     labels = [replace(parent.example.labels.get(name, Label()), repeated=repeated) for parent in trials.parents]
-    try:
+    if not repeated:
         return _cover(name, labels, trials, likeness, known)
-    except LearningError:
-        if not repeated:
-            raise
     # People tire of typing a long list, and leave out what it shows twice. `doubts` reports the values that they left.
-    return _cover(name, [replace(label, partial=True) for label in labels], trials, likeness, known)
+    partial = [replace(label, partial=True) for label in labels]
+    try:
+        exact = _cover(name, labels, trials, likeness, known)
+    except LearningError:
+        return _cover(name, partial, trials, likeness, known)
+    if exact.score > FORCED:
+        return exact
+    return max(exact, _cover(name, partial, trials, likeness, known), key=lambda covering: covering.score)
 
 
 def _cover(name: str, labels: list[Label], trials: Trials, likeness: Likeness, known: Sequence[Rule]) -> Covering:
     covering = Covering([], ((),) * len(labels), [])
     for rule in known:
-        column = either(covering.column, trials.column(rule, labels[0].repeated))
-        if not _errors(column, trials, labels, range(len(labels))):
-            covering.rules.append(rule)
-            covering.column = column
+        covering.add(rule, trials, labels)
     uncovered = [index for index, label in enumerate(labels) if label.marks and not covering.column[index]]
     if not uncovered and not covering.rules:
         raise LearningError(f"no example has a value for {name!r}. Add a record that has one.")
@@ -65,14 +81,20 @@ def _cover(name: str, labels: list[Label], trials: Trials, likeness: Likeness, k
         unlabelled = [index for index in still_open if labels[index].marks is None]
         ranked = rank(pool, likeness, uncovered, unlabelled, optional=any(label.marks == () for label in labels))
         covering.rivals = covering.rivals or ranked
-        covering.rules.append(ranked[0].rule)
-        covering.column = either(covering.column, ranked[0].column)
+        for rule in _varied(ranked[0], trials, labels, still_open):
+            covering.add(rule, trials, labels)
+        if all(not covering.column[index] for index in uncovered):
+            raise _no_rule(name, trials, labels, [], uncovered[0], still_open)
         uncovered = [index for index in uncovered if not covering.column[index]]
     return covering
 
 
-def either(first: Column, second: Column) -> Column:
-    return tuple(one or other for one, other in zip(first, second, strict=True))
+def _varied(best: Ranked, trials: Trials, labels: list[Label], still_open: list[int]) -> list[Rule]:
+    examples = [index for index, label in enumerate(labels) if label.marks]
+    rule = without_badges(best.rule, best.column, trials, examples)
+    if _errors(trials.column(rule, labels[0].repeated), trials, labels, still_open):
+        rule = best.rule
+    return [*late_images(rule, best.column, trials), *other_labels(rule, best.column, trials, labels[0].repeated)]
 
 
 def _errors(column: Column, trials: Trials, labels: list[Label], indices: Sequence[int]) -> list[int]:

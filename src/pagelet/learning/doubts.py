@@ -42,6 +42,10 @@ class Doubt:
         told = Example(rejected=not value) if self.field is None else example_of({self.field: value})
         return wrapped(told, self.near, self.lists)
 
+    def rejection(self) -> Example:
+        """The example that says that this is no record at all."""
+        return wrapped(Example(rejected=True), self.near, self.lists)
+
 
 def wrapped(example: Example, near: Mark | None, lists: tuple[str, ...]) -> Example:
     """What is said of the item near this text, as said of its page."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from pagelet.errors import LearningError
 from pagelet.learning.parents import Parent
-from pagelet.learning.resemblance import LARGEST, Build, Model, Verdict, build_of
+from pagelet.learning.resemblance import LARGEST, Build, Model, Verdict, build_of, straddles
 from pagelet.learning.routes import Hop, Route, Router
 from pagelet.learning.sightings import Sighting
 from pagelet.learning.signals import score, weigh
@@ -168,6 +168,8 @@ class _Judge:
             if (one.index, span) == (other.index, its)
         )
         if (guide and (guide not in owners or not apart)) or any(one.example.rejected for one in owners):
+            return None
+        if guide and len(spans[guide.index]) == 1 and straddles(guide.parent.outline, guide.holders(owners[guide])):
             return None
         models = [self._model(one, span) for one, span in owners.items()][:4]
         items = [

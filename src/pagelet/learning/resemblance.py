@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import combinations
 from typing import NamedTuple
 
-from pagelet.learning.looks import EMPHASIS, names_of, overlap
+from pagelet.learning.looks import EMPHASIS, kind_of, names_of, overlap
 from pagelet.learning.parents import Parent
-from pagelet.page.outline import Node
+from pagelet.page.outline import Node, Outline, common_ancestor
 
 LARGEST = 25  # Times the examples' size. A larger item is not looked into.
 
@@ -78,3 +79,15 @@ class Model:
             merged=min(ratios) >= 2,
             elsewhere=1 - overlap(build.home, self.build.home),
         )
+
+
+def straddles(outline: Outline, holders: Sequence[Node]) -> bool:
+    """Whether two of an example's values stand in two rows, each of which has a place for both."""
+    for pair in combinations(holders, 2):
+        top = common_ancestor(*pair)
+        first, second = (list(node.lineage(top)) for node in pair)
+        if first and second and first[-1].name == second[-1].name and kind_of(first[0]) != kind_of(second[0]):
+            kinds = [set(map(kind_of, outline.nodes_in(row.start, row.end))) for row in (first[-1], second[-1])]
+            if all(kinds[0] & kinds[1] >= {kind_of(node)} for node in pair):
+                return True
+    return False

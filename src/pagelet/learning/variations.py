@@ -1,0 +1,100 @@
+"""What no example shows but other records do: a label in the plural, an image that loads late, a badge in a title."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from urllib.parse import unquote_plus
+
+from pagelet.learning.landmarks import tag_landmarks
+from pagelet.learning.looks import EMPHASIS, kind_of
+from pagelet.learning.parents import Parent
+from pagelet.learning.signals import weigh
+from pagelet.learning.trials import Column, Trials
+from pagelet.page.outline import Node
+from pagelet.rules import Hit, Landmark, Rule, StartTag, Step, Words
+from pagelet.rules.reader import OPENERS
+
+LONGEST_BADGE = 24
+_LATE_ADDRESS = re.compile(r"data-(.*src|original|lazy.*)")
+_STRUCK_OUT = re.compile(r"^(del|s|strike)\b|(?<![a-z])(old|strike\w*|line-through|crossed)(?![a-z])")
+_BADGE = re.compile(r"badge|sponsor|sr-only|visually-?hidden|screen-?reader")
+
+
+def late_images(rule: Rule, column: Column, trials: Trials) -> list[Rule]:
+    """The rule for each attribute that may hold an image's address. Where a script sets `src`, that comes last."""
+    nodes = [node for node in _elements(column, trials) if node.name == "img"]
+    own = str(rule[-2].argument) if nodes and rule[-1].verb == "Link" else ""
+    if own != "src" and not _LATE_ADDRESS.fullmatch(own):
+        return [rule]
+    late = dict.fromkeys(name for node in nodes for name in node.attributes if _LATE_ADDRESS.fullmatch(name))
+    names = [*(late or ["data-src"]), "src"] if own == "src" else [own, "src"]
+    return [(*rule[:-2], Step("Attribute", argument=name), rule[-1]) for name in names]
+
+
+def _elements(column: Column, trials: Trials) -> Iterator[Node]:
+    for parent, hits in zip(trials.parents, column, strict=True):
+        yield from filter(None, (parent.outline.node_at(hit.span.tag) for hit in hits))
+
+
+def other_labels(rule: Rule, column: Column, trials: Trials, repeated: bool) -> Iterator[Rule]:
+    """The rule with its label as it is worded where the rule finds nothing. A list's label may lose or gain an s."""
+    tokens = dict.fromkeys(token for step in rule for token in step.landmark)
+    texts = sorted(
+        {text for parent, hits in zip(trials.parents, column, strict=True) if not hits for text in parent.texts}
+    )
+    for label in (token for token in tokens if isinstance(token, Words) and token.leading):
+        wordings = [text for text in texts if text != label.text and _stem(text) == _stem(label.text)]
+        if repeated and (word := re.fullmatch(r"([A-Za-z ]{3,}?)(s?)( ?:)", label.text)):
+            wordings.append(f"{word[1]}{'' if word[2] else 's'}{word[3]}")
+        for text in dict.fromkeys(wordings):
+            yield tuple(_reworded(step, label, Words(text, leading=True)) for step in rule)
+
+
+def _stem(label: str) -> str:
+    return re.sub(r"(?<=\w{3})(\(s\)|ies|es|en|[seyn])?\W*$", "", label[:60].casefold())
+
+
+def _reworded(step: Step, old: Words, new: Words) -> Step:
+    return Step(step.verb, tuple(new if token == old else token for token in step.landmark), step.argument)
+
+
+def without_badges(rule: Rule, column: Column, trials: Trials, examples: list[int]) -> Rule:
+    """The rule less a "New" or a struck-out price that only other records have at the edge of the value."""
+    if any(step.verb in OPENERS for step in rule):
+        return rule
+    kinds: defaultdict[str, list[tuple[Parent, Hit, Node]]] = defaultdict(list)
+    for parent, hits in zip(trials.parents, column, strict=True):
+        for hit in hits:
+            for node in parent.outline.nodes_in(hit.span.start, hit.span.end)[:20]:
+                kinds[kind_of(node)].append((parent, hit, node))
+    taught = {trials.parents[index] for index in examples}
+    new = [found for found in kinds.values() if taught.isdisjoint(parent for parent, _, _ in found)]
+    badges = sorted((found for found in new if _are_badges(found, column)), key=len, reverse=True)
+    if not badges:
+        return rule
+    node = badges[0][0][2]
+    landmark: Landmark = max(tag_landmarks(node), key=lambda offer: weigh(offer.signals)).landmark
+    if len(badges) > 1 and all(found in badges for found in kinds.values() if found[0][2].name == node.name):
+        landmark = (StartTag(node.name),)
+    return (*rule, Step("Without", landmark))
+
+
+def _are_badges(found: list[tuple[Parent, Hit, Node]], column: Column) -> bool:
+    texts = set()
+    for parent, hit, node in found:
+        whole, own = (
+            parent.outline.run_range(hit.span.start, hit.span.end),
+            parent.outline.run_range(node.start, node.end),
+        )
+        if not own or own == whole or (own.start > whole.start and own.stop < whole.stop):
+            return False
+        texts.add(" ".join(parent.outline.runs[index].text for index in own).casefold())
+    parent, _, node = found[0]
+    if _STRUCK_OUT.search(kind_of(node).lower()) or _BADGE.search(kind_of(node).lower()):
+        return True
+    text = texts.pop()
+    if texts or len(found) < 2 or len(text) > LONGEST_BADGE or not node.classes or node.name in EMPHASIS:
+        return False
+    # A highlighted word of the query also repeats, but it is a part of the value.
+    elsewhere = sum(text in hit.value.casefold() for hits in column for hit in hits) > len(found)
+    return any(map(str.isalpha, text)) and not elsewhere and text not in unquote_plus(parent.page.url or "").casefold()

@@ -1,0 +1,192 @@
+"""Result pages, learned from one or two of their records."""
+
+import random
+
+import pytest
+from results import CARS, card, cards, column, learned, listed, page, records
+
+import pagelet
+
+FIRST, SECOND = records()[:2]
+
+
+def test_one_example_gives_every_record():
+    shown = listed(cards())
+    assert learned(shown, FIRST).extract(shown) == records()
+
+
+def test_one_value_is_enough_and_no_other_link_becomes_a_record():
+    shown = listed(card(*car, extra='<a href="/buy">Buy</a>') for car in CARS)
+    assert column(learned(shown, {"title": "Ford F350"}), shown, "title") == [car[0] for car in CARS]
+
+
+@pytest.mark.parametrize("seen_while_learning", [True, False])
+def test_a_missing_price_is_null_and_nothing_moves(seen_while_learning):
+    cars = [*CARS[:3], ("Saab Aero", None, "Quincy"), *CARS[4:]]
+    wrapper = learned(listed(cards(cars if seen_while_learning else CARS)), FIRST)
+    assert wrapper.extract(listed(cards(cars))) == records(cars)
+
+
+def test_a_value_that_repeats_or_stands_elsewhere_is_read_from_its_record():
+    cars = [(title, "$36,999" if number % 2 == 0 else price, town) for number, (title, price, town) in enumerate(CARS)]
+    shown = page(f"<aside><b>Ford F350</b> from <i>$36,999</i></aside><ul>{''.join(cards(cars))}</ul>")
+    assert learned(shown, FIRST).extract(shown) == records(cars)
+
+
+@pytest.mark.parametrize("example", range(4))
+def test_pinned_and_striped_rows_are_all_found_from_any(example):
+    kinds = ["car pinned", "car odd", "car even featured", "car odd", "car even", "car odd", "car even"]
+    shown = listed(card(*car, kind=kind) for car, kind in zip(CARS, kinds, strict=True))
+    assert learned(shown, records()[example]).extract(shown) == records()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_banners_that_the_examples_never_saw_are_no_records(seed):
+    banners = ['<li class="ad"><a href="/loan"><img src="ad.png">Cheap loans</a></li>', "<li><h2>Insure it</h2></li>"]
+    chance = random.Random(seed)
+    later = listed(one + "".join(chance.choices(banners, k=chance.randint(0, 5))) for one in cards())
+    assert learned(listed(cards()), FIRST, SECOND).extract(later) == records()
+
+
+@pytest.mark.parametrize(
+    "frame, row",
+    [
+        ("<table>{}</table>", '<tr><td class="name">{}</td><td>{}</td></tr><tr><td colspan="2">Seen in {}</td></tr>'),
+        ("<dl>{}</dl>", "<dt>{}</dt><dd>{}</dd><dd>{}</dd>"),
+        ("<div>{}</div>", "<h3>{}</h3>{}<br><i>{}</i><hr>"),
+        ("<table><tr><th>Car<th>Price<th>Town{}</table>", "<tr><td>{}<td>{}<td>{}"),
+    ],
+)
+def test_records_with_no_element_or_no_end_tags(frame, row):
+    shown = page(frame.format("".join(row.format(*car) for car in CARS)))
+    assert learned(shown, FIRST, SECOND).extract(shown) == records()
+
+
+def test_the_papers_example_2_needs_a_disjunction():
+    """Two auctions have their bids in italics, and two in bold after a bold price."""
+    rows = [
+        "<li>Lamp <b>$10</b> <i>4</i></li>",
+        "<li>Old clock <b>$25</b> <i>12</i></li>",
+        "<li>Desk <b>$80</b><b>7</b></li>",
+        "<li>Silver ring <b>$150</b><b>31</b></li>",
+    ]
+    examples = [{"price": price, "bids": bids} for price, bids in [("$10", 4), ("$25", 12), ("$80", 7), ("$150", 31)]]
+    wrapper = learned(listed(rows), *examples)
+    later = listed(["<li>Vase <b>$5</b><b>2</b></li>", "<li>Rug <b>$60</b> <i>9</i></li>"])
+    assert wrapper.extract(later) == [{"price": "$5", "bids": "2"}, {"price": "$60", "bids": "9"}]
+
+
+def test_a_field_that_two_layouts_show_differently_gets_a_rule_for_each():
+    def row(number, title, price):
+        if number % 2:
+            return f"<li><h2>{title}</h2><p>Was $99,000</p><em>{price}</em><p>Call</p></li>"
+        return f'<li><h2>{title}</h2><span class="price">{price}</span></li>'
+
+    shown = listed(row(number, title, price) for number, (title, price, _) in enumerate(CARS))
+    wrapper = learned(shown, *({"title": title, "price": price} for title, price, _ in CARS[:2]))
+    assert column(wrapper, shown, "price") == [car[1] for car in CARS]
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        lambda tags: "".join(f'<a class="tag" href="/t/{tag}">{tag}</a>' for tag in tags),
+        lambda tags: f'<p class="tags">{", ".join(tags)}</p>',
+        lambda tags: f'<p class="tags">{"<br>".join(tags)}</p>',
+    ],
+)
+def test_an_inner_list_has_its_own_length(written):
+    words = ["diesel", "manual", "leather", "towbar", "sunroof", "alloys", "heated"]
+    tags = [words[:count] for count in (2, 0, 1, 7, 3, 0, 2)]
+    shown = listed(card(*car, extra=written(own)) for car, own in zip(CARS, tags, strict=True))
+    assert column(learned(shown, {**FIRST, "tags": tags[0]}), shown, "tags") == tags
+
+
+def test_lists_of_records_nest():
+    bids = [
+        [{"by": f"{name}{row}", "sum": f"{row}{len(name)}0 €"} for name in ("ann", "bertie", "carl")[: (row + 2) % 4]]
+        for row in range(7)
+    ]
+    tables = ["".join(f'<p class="bid"><b>{bid["by"]}</b><u>{bid["sum"]}</u></p>' for bid in own) for own in bids]
+    shown = listed(card(*car, extra=f"<div>{table}</div>") for car, table in zip(CARS, tables, strict=True))
+    assert column(learned(shown, {**FIRST, "bids": bids[0]}), shown, "bids") == bids
+
+
+@pytest.mark.parametrize(
+    "base, expected",
+    [("http://cdn.test/a/", "http://cdn.test/a/{}.html"), ("/stock/", "http://cars.test/stock/{}.html")],
+)
+def test_links_follow_the_base(base, expected):
+    shown = listed(
+        (f'<li><a href="{town}.html">{title}</a></li>' for title, _, town in CARS), head=f'<base href="{base}">'
+    )
+    wrapper = learned(shown, {"title": "Ford F350", "link": "Boston.html"})
+    assert column(wrapper, shown, "link") == [expected.format(car[2]) for car in CARS]
+
+
+def test_an_address_that_is_shown_as_text_stays_as_typed():
+    shown = listed(f'<li><a href="/in/{town}">{title}</a><small>/in/{town}</small></li>' for title, _, town in CARS)
+    assert column(learned(shown, {"title": "Ford F350", "path": "/in/Boston"}), shown, "path")[1] == "/in/Salem"
+
+
+@pytest.mark.parametrize("example", [0, 5])
+@pytest.mark.parametrize("late", ["data-src", "data-original"])
+def test_images_that_load_late_give_their_real_address(example, late):
+    images = [f'<img src="/{n}.jpg">' if n < 2 else f'<img src="/blank.gif" {late}="/{n}.jpg">' for n in range(7)]
+    shown = listed(card(*car, extra=image) for car, image in zip(CARS, images, strict=True))
+    wrapper = learned(shown, {**records()[example], "image": f"/{example}.jpg"})
+    assert column(wrapper, shown, "image") == [f"http://cars.test/{n}.jpg" for n in range(7)]
+
+
+def test_badges_and_old_prices_stay_out_of_the_values():
+    rows = cards()
+    for number in (2, 5):
+        title, price, town = CARS[number]
+        rows[number] = card(f'<span class="flag">Just in</span>{title}', f"{price} <del>$99,000</del>", town)
+    assert learned(listed(rows), FIRST).extract(listed(rows)) == records()
+
+
+def test_a_highlighted_word_of_the_query_stays_in():
+    cars = [*CARS, ("Volvo Amazon", "$5", "Lynn"), ("Volvo Duett", "$6", "Ayer")]
+    shown = listed(
+        (one.replace(">Volvo", '><span class="hit">Volvo</span>') for one in cards(cars)),
+        url="http://cars.test/?q=volvo",
+    )
+    assert learned(shown, FIRST).extract(shown) == records(cars)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "shift_jis", "windows-1252"])
+def test_one_wrapper_reads_every_encoding(encoding):
+    cars = [(f"{title} §±", price, town) for title, price, town in CARS]
+    wrapper = learned(listed(cards(cars)), records(cars)[0])
+    assert wrapper.extract(listed(cards(cars), encoding=encoding)) == records(cars)
+
+
+def test_a_search_with_no_result_or_one():
+    wrapper = learned(listed(cards()), FIRST)
+    assert wrapper.extract(page("<p>Nothing found. <a href='/'>Search again</a></p>")) == []
+    assert wrapper.extract(listed(cards()[3:4])) == records()[3:4]
+
+
+def test_a_rejected_row_is_dropped_with_its_kind():
+    advert = card("Lease a Kia", "$199", "Anywhere", extra='<small class="paid">Sponsored</small>')
+    rows = cards()
+    shown = listed([*rows[:2], advert, *rows[2:], advert.replace("Kia", "Fiat")])
+    assert learned(shown, FIRST, {"title": "Lease a Kia", "_not": True}).extract(shown) == records()
+
+
+def test_a_field_is_added_without_teaching_the_rest_again():
+    shown = listed(cards())
+    first = learned(shown, {"title": "Ford F350", "price": "$36,999"})
+    assert pagelet.learn([(shown, [{"town": "Salem"}])], base=first).extract(shown) == records()
+
+
+def test_values_of_two_records_are_refused_as_one():
+    shown = listed(cards())
+    with pytest.raises(pagelet.PageletError, match="belong together"):
+        learned(shown, {"title": "Ford F350", "price": "$21,500"})
+
+
+def test_a_plain_list_raises_no_doubt():
+    cars = [*CARS[:3], ("Saab Aero", None, "Quincy"), *CARS[4:]]
+    assert list(learned(listed(cards(cars)), FIRST).doubts) == []

@@ -1,0 +1,156 @@
+"""Pages that each show one record."""
+
+import json
+
+import pytest
+from results import CARS, page
+
+import pagelet
+
+
+def taught(bodies, *examples, **options):
+    """What a wrapper reads from each page, when the first pages are its examples and the rest are unlabelled."""
+    pages = [page(body) for body in bodies]
+    wrapper = pagelet.learn(list(zip(pages, examples, strict=False)), pages[len(examples) :], **options)
+    return [(wrapper.extract(one) or [{}])[0] for one in pages]
+
+
+def values(bodies, *examples, **options):
+    return [record.get("value") for record in taught(bodies, *({"value": one} for one in examples), **options)]
+
+
+def table(**rows):
+    return f"<table>{''.join(f'<tr><th>{name}:</th><td>{value}</td></tr>' for name, value in rows.items())}</table>"
+
+
+@pytest.mark.parametrize(
+    "markup, typed, read",
+    [
+        ("21,50&nbsp;€", "21,50 €", "21,50 €"),
+        ("The &quot;Mini&quot;", 'The "Mini"', 'The "Mini"'),
+        ("The “Mini”", 'the "mini"', "The “Mini”"),
+        ("$46.920", "$46.920", "$46.920"),
+        ("[Info]", "[Info]", "[Info]"),
+        ("1,250", 1250, "1,250"),
+        ("19.90", 19.9, "19.90"),
+        ("Wireless <b>Acme</b> Mouse", "Wireless Acme Mouse", "Wireless Acme Mouse"),
+        ("<span>N</span>o one", "No one", "No one"),
+        ("<h3>a</h3><p>b</p>", "a b", "a b"),
+    ],
+)
+def test_an_example_matches_as_a_reader_would(markup, typed, read):
+    assert values([f'<div class="it">{markup}</div>', '<div class="it">Other</div>'], typed) == [read, "Other"]
+
+
+def test_an_absent_example_names_the_field_and_the_nearest_text():
+    with pytest.raises(pagelet.PageletError, match=r"value='Ford F530'.*nearest text is 'Ford F350'"):
+        values(["<h1>Ford F350</h1>"], "Ford F530")
+
+
+def test_each_value_follows_its_label():
+    bodies = [
+        table(Make="Ford", Colour="Red", Trim="Lariat"),
+        table(Make="Saab", Trim="Aero"),
+        table(Trim="Sport", Colour="Blue", Make="Audi"),
+        table(Make="Kia", Owner="Ann", Doors="Five", Colour="Green", Trim="Base"),
+    ]
+    assert values(bodies, "Red") == ["Red", None, "Blue", "Green"]
+
+
+def test_a_label_is_followed_with_no_unlabelled_page():
+    wrapper = pagelet.learn([(page(table(Make="Ford", Colour="Red", Trim="Lariat")), {"make": "Ford", "paint": "Red"})])
+    assert wrapper.extract(page(table(Trim="Aero", Make="Saab"))) == [{"make": "Saab", "paint": None}]
+
+
+def test_an_empty_cell_does_not_give_the_next_label():
+    row = '<table><tr><th id="k">Keywords:</th><td headers="k">{}</td><th>Cc:</th><td></td></tr></table>'
+    bodies = [row.format(" <a>red</a> <a>fast</a> "), row.format(""), row.format("<a>old</a>")]
+    assert values(bodies, "red fast") == ["red fast", None, "old"]
+
+
+def test_a_label_may_be_singular_or_plural():
+    bodies = [
+        table(Make="Ford", Owners="<a>Ann</a>, <a>Bo</a>", Town="<a>Lynn</a>"),
+        table(Owner="<a>Cy</a>", Make="Saab", Town="<a>Ayer</a>"),
+        table(Make="Kia", Town="<a>Avon</a>"),
+        table(Town="<a>Hull</a>", Owners="<a>Di</a>, <a>Ed</a>, <a>Flo</a>"),
+    ]
+    assert values(bodies, ["Ann", "Bo"]) == [["Ann", "Bo"], ["Cy"], None, ["Di", "Ed", "Flo"]]
+
+
+def test_a_value_is_cut_from_its_sentence():
+    bodies = [f"<p>Listed in {town} for {price} (or best offer)</p>" for _, price, town in CARS]
+    assert taught(bodies, {"town": "Boston", "price": "$36,999"}) == [
+        {"town": town, "price": price} for _, price, town in CARS
+    ]
+
+
+def test_the_record_wins_over_cards_that_mimic_it():
+    def body(number):
+        others = "".join(f'<div><h3>{car[0]}</h3><b class="price">{car[1]}</b></div>' for car in CARS[: number % 3 + 1])
+        return f'<aside>{others}</aside><article><h1>{CARS[number][0]}</h1><b class="price">{CARS[number][1]}</b></article>'
+
+    found = taught(map(body, range(7)), {"title": "Ford F350", "price": "$36,999"})
+    assert found == [{"title": title, "price": price} for title, price, _ in CARS]
+
+
+@pytest.mark.parametrize(
+    "hidden",
+    [
+        lambda sku: f'<meta itemprop="sku" content="{sku}"><meta itemprop="brand" content="Acme">',
+        lambda sku: (
+            f'<script type="application/ld+json">{json.dumps({"@type": "Car", "offers": [{"sku": sku}]})}</script>'
+        ),
+        lambda sku: f"<script>var n = 1; window.state = {json.dumps({'page': 3, 'car': {'sku': sku}})};</script>",
+        lambda sku: f"<script>track('sku', '{sku}', true)</script>",
+    ],
+)
+def test_what_a_page_hides_is_learned_from_there(hidden):
+    skus = ["AB-1001", "ZX-77", "QQ-314"]
+    assert values([f"<h1>Car</h1>{hidden(sku)}" for sku in skus], skus[0]) == skus
+
+
+@pytest.mark.parametrize("typed", [["Ann", "Bo"], ["Ann", "Bo", "Cy", "Di"]])
+def test_a_list_example_may_leave_values_out_and_is_then_shown_in_full(typed):
+    crews = [["Ann", "Bo", "Cy", "Bo", "Di"], ["Ed", "Flo", "Gus"], ["Hal"], ["Ida", "Jo", "Kit", "Lu"]]
+    pages = [page("<ul>" + "".join(f'<li class="part">{name}</li>' for name in crew) + "</ul>") for crew in crews]
+    wrapper = pagelet.learn([(pages[0], {"crew": typed})], pages)
+    assert [wrapper.extract(one)[0]["crew"] for one in pages] == crews
+    assert wrapper.doubts[0].readings == (crews[0], typed)
+
+
+def test_a_wildcard_of_ones_own_finds_the_value():
+    texts = ["Sold as AB12CDE in May", "Plate XY99ZZZ, no rust", "New tyres on KL55MNO"]
+    found = values([f"<p>{text}</p>" for text in texts], "AB12CDE", wildcards={"Plate": r"[A-Z]{2}\d\d[A-Z]{3}"})
+    assert found == ["AB12CDE", "XY99ZZZ", "KL55MNO"]
+
+
+PRICES = [f'<p class="list">${listed}</p><p class="ours">${ours}</p>' for listed, ours in [(9, 9), (30, 25), (14, 12)]]
+
+
+@pytest.mark.parametrize("wrong, expected", [("$30", ["$9", "$25", "$12"]), ("$25", ["$9", "$30", "$14"])])
+def test_a_wrong_value_is_a_negative_example(wrong, expected):
+    assert values(PRICES, "$9", pagelet.Not(wrong)) == expected
+
+
+@pytest.mark.parametrize("column", [0, 1])
+def test_rules_that_disagree_raise_a_doubt_and_its_answer_settles_it(column):
+    pages = [page(body) for body in PRICES]
+    truth = dict(zip(pages, [("$9", "$9"), ("$30", "$25"), ("$14", "$12")], strict=True))
+    lessons = [(pages[0], {"value": "$9"})]
+    doubt = pagelet.learn(lessons, pages).doubts[0]
+    assert set(doubt.readings[:2]) == set(truth[doubt.page])
+    wrapper = pagelet.learn([*lessons, (doubt.page, doubt.answer(truth[doubt.page][column]))], pages)
+    assert [wrapper.extract(one)[0]["value"] for one in pages] == [truth[one][column] for one in pages]
+    assert not wrapper.doubts
+
+
+def test_examples_that_contradict_each_other_are_refused():
+    with pytest.raises(pagelet.PageletError, match="examples of 'value' disagree"):
+        values(["<h1>Ford</h1>", "<h1>Ford</h1>"], "Ford", None)
+
+
+def test_a_mark_picks_one_of_equal_texts():
+    pages = [page(body) for body in PRICES]
+    mark = pagelet.Mark("$9", at=pages[0].data.rindex(b"$9"))
+    assert pagelet.learn([(pages[0], {"price": mark})]).extract(pages[1]) == [{"price": "$25"}]
