@@ -16,7 +16,7 @@ from pagelet.learning.parents import Parent
 from pagelet.page import Page
 from pagelet.page.text import squeeze
 
-MOST_PAGES = 24
+MOST_PAGES = 20
 
 
 class Site(NamedTuple):

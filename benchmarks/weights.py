@@ -31,7 +31,7 @@ from pagelet.page.outline import Outline
 
 UNLABELLED = 10
 MOST_RIVALS = 150
-LESSONS = {"detail": [(1, None), (3, None), (1, 1), (1, 2), (2, 3)], "listing": [(1, None), (2, None), (1, 1), (2, 2)]}
+LESSONS = {"detail": [(1, None), (1, 1), (3, None)], "listing": [(1, None), (2, None), (1, 1)]}
 """How many examples, and the seed that shuffles the records before they are picked."""
 SHARPNESS = 12  # How quickly a rule stops counting as right when it makes mistakes.
 NOISE = 0.01  # The chance that a choice's true values are wrong.

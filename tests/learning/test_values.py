@@ -88,7 +88,8 @@ def test_a_value_is_cut_from_its_sentence():
 def test_the_record_wins_over_cards_that_mimic_it():
     def body(number):
         others = "".join(f'<div><h3>{car[0]}</h3><b class="price">{car[1]}</b></div>' for car in CARS[: number % 3 + 1])
-        return f'<aside>{others}</aside><article><h1>{CARS[number][0]}</h1><b class="price">{CARS[number][1]}</b></article>'
+        title, price, _ = CARS[number]
+        return f'<aside>{others}</aside><article><h1>{title}</h1><b class="price">{price}</b></article>'
 
     found = taught(map(body, range(7)), {"title": "Ford F350", "price": "$36,999"})
     assert found == [{"title": title, "price": price} for title, price, _ in CARS]

@@ -87,9 +87,6 @@ def _stops(router: Router, node: Node, span: Span, after: list[Run], last: Run) 
         for landmark, signals in router.offers(sibling)[:4]:
             yield Hop((Step("StopAt", landmark),), (*signals, *breaks, "stop_at_tag"))
             yield Hop((Step("StopAtLast", landmark),), (*signals, *breaks, "stop_at_tag", "backward"))
-    others = [parent for parent in router.trials.parents if parent is not router.parent]
-    if len(others) > 2 and ":" not in after[0].text and not any(after[0].text in parent.texts for parent in others):
-        return  # It is this record's own text, and would end no other's value.
     for label, signals in router.labels(after[0])[:1]:
         yield Hop((Step("StopAt", label),), (*signals, "stop_at_label"))
 

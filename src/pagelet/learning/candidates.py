@@ -14,7 +14,7 @@ from pagelet.learning.routes import Hop, Route, Router
 from pagelet.learning.signals import Signals, weigh
 from pagelet.learning.trials import Column
 from pagelet.page.outline import Node, Run, common_ancestor
-from pagelet.rules import Rule, Span, StartTag, Step
+from pagelet.rules import Rule, Span, StartTag, Step, Words
 
 MOST_OCCURRENCES = 7
 MOST_LEVELS = 3  # Ancestors of a value that may stand for it.
@@ -42,9 +42,12 @@ def candidates(router: Router, label: Label) -> list[Candidate]:
                 known[spans, opening] = readings(router, spans, opening, label)
             for hop in known[spans, opening]:
                 column = router.trials.read(route.landing, hop.steps, label.repeated)
+                own_words = ("own_words",) * _rests_on_own_words(router, route.rule + hop.steps, chain[0])
                 unasked = ("unasked_value",) * min(3, len(column[router.guide]) - len(label.marks or ()))
                 signals = route.signals + hop.signals + place + _reading_signals(router, route, hop.steps, chain)
-                found.append(Candidate(route.rule + hop.steps or (TEXT,), signals + unasked, column, chain[0]))
+                found.append(
+                    Candidate(route.rule + hop.steps or (TEXT,), signals + own_words + unasked, column, chain[0])
+                )
     return found
 
 
@@ -89,6 +92,15 @@ def _reading_signals(router: Router, route: Route, reading: Rule, chain: list[Oc
     extra = len(router.parent.outline.run_range(span.start, span.end)) - (last.runs[1].index - first.runs[0].index + 1)
     cut = len(reading) > 1 and extra > 0
     return ("cut_over_runs",) * (cut + (cut and extra > 2)) + ("no_landmark",) * (not route.rule)
+
+
+def _rests_on_own_words(router: Router, rule: Rule, source: Occurrence) -> bool:
+    """Words that no other record has are this record's data, unless they are written as a label."""
+    if not source.runs or len(router.trials.parents) <= 3:
+        return False
+    texts = [token.text for step in rule for token in step.landmark if isinstance(token, Words)]
+    words = [text for text in texts if any(map(str.isalpha, text)) and not text.endswith((":", "："))]
+    return any(router.trials.parents_with(text) <= 1 for text in words)
 
 
 def _single(router: Router, one: Occurrence) -> Iterator[tuple[Route, Rule]]:

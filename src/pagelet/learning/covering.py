@@ -5,7 +5,6 @@ A perfect disjunct is right on at least one example and wrong on none that is st
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from math import inf
 
 from pagelet.errors import LearningError
 from pagelet.learning.candidates import Candidate, candidates
@@ -18,7 +17,6 @@ from pagelet.learning.variations import late_images, other_labels, without_badge
 from pagelet.learning.verdicts import contradicts
 from pagelet.rules import Rule
 
-FORCED = -1.0  # A rule that scores less fits its examples only by force.
 MOST_GUIDES = 2  # Examples that candidates are made from, for each disjunct.
 
 
@@ -29,10 +27,6 @@ class Covering:
     rules: list[Rule]
     column: Column
     rivals: list[Ranked]
-
-    @property
-    def score(self) -> float:
-        return self.rivals[0].score if self.rivals else inf
 
     def add(self, rule: Rule, trials: Trials, labels: list[Label]) -> None:
         """Put the rule last, unless an example contradicts it there."""
@@ -54,9 +48,9 @@ def cover(name: str, repeated: bool, trials: Trials, likeness: Likeness, known: 
         exact = _cover(name, labels, trials, likeness, known)
     except LearningError:
         return _cover(name, partial, trials, likeness, known)
-    if exact.score > FORCED:
-        return exact
-    return max(exact, _cover(name, partial, trials, likeness, known), key=lambda covering: covering.score)
+    if exact.rivals and "own_words" in exact.rivals[0].signals:  # It stops at the first value that was left out.
+        return max(exact, _cover(name, partial, trials, likeness, known), key=lambda one: one.rivals[0].score)
+    return exact
 
 
 def _cover(name: str, labels: list[Label], trials: Trials, likeness: Likeness, known: Sequence[Rule]) -> Covering:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from math import log
 
-from pagelet.learning.looks import Look, Looks, overlap
+from pagelet.learning.looks import Look, Looks, overlap, stem_of
 from pagelet.learning.parents import Parent
 from pagelet.rules import Hit
 
@@ -43,6 +43,8 @@ class Likeness:
 
     def _missed(self, models: Models, parent: Parent) -> dict[str, float]:
         label, classes = models[0].before, models[0].node.attributes.get("class", "").encode()
+        if self.is_template(label) and label not in parent.texts and _has_like_label(parent, label):
+            return {"missed_like_label": 1.0}  # `variations` will give the rule that wording too.
         return {
             "missed_after_label": self.is_template(label) and label in parent.texts,
             "missed_its_class": len(classes) > 3 and parent.page.data.find(classes, *parent.span[1:]) >= 0,
@@ -70,12 +72,16 @@ class Likeness:
         labels = set(filter(self.is_template, wanted))
         if text in wanted or not labels:
             return {f"same_text_{side}": text in labels}
-        if any(text[:5] == label[:5] and abs(len(text) - len(label)) <= 3 for label in labels):
+        if stem_of(text) in map(stem_of, labels):
             return {f"like_label_{side}": 1.0}
         return {
             f"other_label_{side}" if self.is_template(text) else f"no_label_{side}": 1.0,
             f"label_elsewhere_{side}": not labels.isdisjoint(parent.texts),
         }
+
+
+def _has_like_label(parent: Parent, label: str) -> bool:
+    return any(text[:3] == label[:3] and stem_of(text) == stem_of(label) for text in parent.texts)
 
 
 def _separates(value: str) -> bool:

@@ -5,6 +5,7 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from pagelet.learning.landmarks import LONGEST_LABEL
 from pagelet.learning.parents import Parent
 from pagelet.page.outline import Node, Outline, common_ancestor
 from pagelet.page.text import squeeze
@@ -16,6 +17,7 @@ EDGE = 4  # Characters beside a value that say whether it was cut at the right p
 
 _DIGITS = re.compile(r"\d+")
 _KINDS = re.compile(r"(\d+)|([^\W\d_]+(?:[ '’-]+[^\W\d_]+)*)|\s+")
+_ENDING = re.compile(r"(?<=\w{3})(\(s\)|ies|es|en|[seyn])?\W*$")
 _ADDRESS_STEM = re.compile(r"(?:(?:https?:)?//[^/]*)?/?[^/?\d]*")
 
 
@@ -60,6 +62,11 @@ def names_of(node: Node) -> list[str]:
     attributes = node.attributes
     words = [*node.classes, attributes.get("id"), attributes.get("itemprop")]
     return [_DIGITS.sub("", word) for word in words if word]
+
+
+def stem_of(label: str) -> str:
+    """A label less its case, its colon and its plural ending."""
+    return _ENDING.sub("", label.casefold()) if len(label) <= LONGEST_LABEL else label
 
 
 def kind_of(node: Node) -> str:

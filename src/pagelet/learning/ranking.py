@@ -34,6 +34,8 @@ def rank(
             behaviour = behaviours[seen] = _behaviour(*seen, likeness, uncovered, unlabelled)
             behaviour["filled_though_optional"] = behaviour.get("filled", 0.0) * optional
         signals: dict[str, float] = {**Counter(candidate.signals), **behaviour}
+        if "label" not in signals:
+            signals.pop("missed_like_label", None)
         ranked.append(Ranked(score(signals), candidate.rule, candidate.column, signals))
     witnesses = _witnesses(pool, ranked)
     agreements: dict[tuple[int, Column], dict[str, float]] = {}

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from urllib.parse import unquote_plus
 
 from pagelet.learning.landmarks import tag_landmarks
-from pagelet.learning.looks import EMPHASIS, kind_of
+from pagelet.learning.looks import EMPHASIS, kind_of, stem_of
 from pagelet.learning.parents import Parent
 from pagelet.learning.signals import weigh
 from pagelet.learning.trials import Column, Trials
@@ -43,15 +43,11 @@ def other_labels(rule: Rule, column: Column, trials: Trials, repeated: bool) -> 
         {text for parent, hits in zip(trials.parents, column, strict=True) if not hits for text in parent.texts}
     )
     for label in (token for token in tokens if isinstance(token, Words) and token.leading):
-        wordings = [text for text in texts if text != label.text and _stem(text) == _stem(label.text)]
+        wordings = [text for text in texts if text != label.text and stem_of(text) == stem_of(label.text)]
         if repeated and (word := re.fullmatch(r"([A-Za-z ]{3,}?)(s?)( ?:)", label.text)):
             wordings.append(f"{word[1]}{'' if word[2] else 's'}{word[3]}")
         for text in dict.fromkeys(wordings):
             yield tuple(_reworded(step, label, Words(text, leading=True)) for step in rule)
-
-
-def _stem(label: str) -> str:
-    return re.sub(r"(?<=\w{3})(\(s\)|ies|es|en|[seyn])?\W*$", "", label[:60].casefold())
 
 
 def _reworded(step: Step, old: Words, new: Words) -> Step:
