@@ -16,6 +16,7 @@ _FURNITURE = "nav, footer, [role=navigation]"
 _ACTION = re.compile(r"(?i)delete|remove|destroy|edit|(?:log|sign)[ _-]?(?:out|off)|add[ _-]?to[ _-]?(?:cart|basket)")
 _DEPTH = 6  # Of the tag path that names a link's place.
 _LONGEST_LABEL = 60
+_LINK = 10  # What a new address counts for, in characters of label.
 _HEADING = 3  # What a label in a heading counts for, against one elsewhere.
 
 
@@ -31,7 +32,8 @@ class HitFinder:
     def __init__(self, blank: Page, blank_query: str, selector: str | None = None) -> None:
         self.blank, self._selector = blank, selector
         self._query_shows = blank_query in (blank.url or "")
-        self._constant = set() if selector else {link[:2] for link in self._links(blank, blank_query)}
+        self._blank_query = blank_query
+        self._blank_links = [] if selector else self._links(blank, blank_query)
         self._seen: set[tuple[str, str]] = set()
         self._scores: Counter[str] = Counter()  # For each place, how much that was new has been there.
 
@@ -44,11 +46,22 @@ class HitFinder:
     def hits(self, page: Page, query: str) -> list[str]:
         """In the page's order. The place that has shown the most new labels, over all queries, holds them."""
         places: dict[str, dict[str, None]] = defaultdict(dict)
+        constant = self._constant(query)
         for place, url, label in self._links(page, query):
-            if (place, url) not in self._constant:
+            if (place, url) not in constant and (place, label) not in constant:
                 places[place][url] = None
-                self._scores[place] += self._is_new(place, url) + self._is_new(place, label) * _worth(place, label)
+                self._scores[place] += _LINK * self._is_new(place, identity(url, query))
+                self._scores[place] += _worth(place, label) * self._is_new(place, label)
         return [url for place, _ in self._scores.most_common(1) for url in places[place]]
+
+    def _constant(self, query: str) -> set[tuple[str, str]]:
+        """The addresses and labels that the site would show in each place if this query matched nothing."""
+        return {
+            (place, text.replace(self._blank_query, query))
+            for place, url, label in self._blank_links
+            for text in (url, label)
+            if text
+        }
 
     def _is_new(self, place: str, thing: str) -> bool:
         is_new = (place, thing) not in self._seen
@@ -73,9 +86,10 @@ class HitFinder:
 
 
 def identity(url: str, query: str) -> str:
-    """A document's address, less the parameter that has it highlight the query."""
+    """A document's address, less the parameters that carry the query, to highlight it or to lead back to it."""
     parts = urlsplit(url)
-    kept = [pair for pair in parse_qsl(parts.query, keep_blank_values=True) if pair[1] != query]
+    pairs = parse_qsl(parts.query, keep_blank_values=True)
+    kept = [(name, value) for name, value in pairs if value != query and query not in dict(parse_qsl(value)).values()]
     return parts._replace(query=urlencode(kept)).geturl()
 
 
@@ -95,8 +109,9 @@ def _acts(url: str, label: str) -> bool:
 
 
 def _searches_again(url: str, page: Page, query: str) -> bool:
-    """A pager, a facet or a sorting link."""
-    return urlsplit(url).path == urlsplit(page.url or "").path and identity(url, query) != identity(url, "\0")
+    """A pager, a facet, a sorting link, or the same results in another format."""
+    own, target = (urlsplit(one).path for one in (page.url or "", url))
+    return (target == own or target.startswith(f"{own}.")) and identity(url, query) != identity(url, "\0")
 
 
 def _place(link: Element) -> str:

@@ -17,9 +17,10 @@ from pagelet.cli.reaching import Reach, reaching
 from pagelet.cli.summary import list_skipped, plain, progress, say
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Sized
+    from collections.abc import Iterable, Iterator
 
     from pagelet.discovery.content import Content, Method
+    from pagelet.web import Visit
 
 _ENDINGS = {".md": "markdown", ".markdown": "markdown", ".jsonl": "jsonl", ".html": "html", ".htm": "html"}
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -75,17 +76,20 @@ def content(
     visit = web.Visit(entry, reach.settings(entry))
     on_terminal = output is None and sys.stdout.isatty()
     used: Counter[int | None] = Counter()
+    written = {path.resolve().as_uri(): path for path in (output, save_templates) if path}
 
     def contents() -> Iterator[Content]:
         for one in reader.read(pages_of(visit, report)):
-            if output and one.page.url == output.resolve().as_uri():
-                raise click.UsageError(f"{output} is one of the pages, and would be lost. Choose another file for -o.")
+            if one.page.url in written:
+                raise click.UsageError(
+                    f"{written[one.page.url]} is one of the pages, and would be lost. Write elsewhere."
+                )
             used[one.template] += 1
             report.records += 1
             yield one
 
-    with replacing(output) as stream, progress(report, shown=not quiet and not on_terminal):
-        for piece in _pieces(contents(), format, visit.starts):
+    with replacing(output) as stream, progress(report, shown=not quiet and not on_terminal, noun="text"):
+        for piece in _pieces(contents(), format, visit):
             stream.write((plain(piece) if on_terminal else piece).encode(errors="replace"))
             stream.flush()
     if save_templates:
@@ -97,7 +101,7 @@ def content(
         sys.exit(PARTIAL)
 
 
-def _pieces(contents: Iterable[Content], format: str, starts: Sized) -> Iterator[str]:
+def _pieces(contents: Iterable[Content], format: str, visit: Visit) -> Iterator[str]:
     from pagelet.discovery.content.views import FRAMES_HEAD, framed
 
     for number, one in enumerate(contents):
@@ -108,7 +112,7 @@ def _pieces(contents: Iterable[Content], format: str, starts: Sized) -> Iterator
             record = {"_url": one.page.url, "template": one.template, "text": one.text, "markdown": one.markdown()}
             yield json.dumps(record, ensure_ascii=False) + "\n"
         else:
-            if len(starts) > 1:
+            if len(visit.starts) > 1:
                 label = f"{name.replace('>', '%3E')} ({caption})"
                 yield "\n" * bool(number) + (f"==> {label} <==\n" if format == "text" else f"<!-- {label} -->\n\n")
             yield (one.text if format == "text" else one.markdown()) + "\n"

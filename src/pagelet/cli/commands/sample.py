@@ -90,7 +90,7 @@ def _take_sample(url: str, output: Path | None, reach: Reach, options: dict[str,
     plan = Plan(**{name: value for name, value in options.items() if value is not None})
     sampler = Sampler(entry, reach.settings(entry), plan)
     with replacing(output) as stream:  # Opened first, so that a wrong path does not cost the sample.
-        with progress(sampler.report, shown=not quiet):
+        with progress(sampler.report, shown=not quiet, noun="document"):
             summary = web.run_sync(sampler.run())
         stream.write(encode_versioned(summary))
     if not quiet:

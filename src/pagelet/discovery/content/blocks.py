@@ -107,7 +107,7 @@ def headline(document: Document, blocks: list[Block]) -> int | None:
     best, highest = None, 0.7
     for index, block in enumerate(blocks):
         if block.kind != "template" and block.size <= _LONGEST_HEADLINE:
-            text = block.segment.text.casefold().rstrip("¶# ")
+            text = block.segment.text.casefold()
             fit = 0.0
             for title in titles:
                 if text in title:

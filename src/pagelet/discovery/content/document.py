@@ -14,12 +14,15 @@ from pagelet.page.tags import BREAKS
 
 _BLOCKS = frozenset(name.decode() for name in BREAKS)
 _WHOLE = ("pre", "nav")  # Not cut up: the one keeps its lines, and the other is many blocks that nobody wants.
-_NOT_TEXT = "script, style, title, template, noscript, iframe, object, embed, svg, canvas, select, textarea, datalist"
+_NOT_TEXT = "script, style, title, template, iframe, object, embed, svg, canvas, select, textarea, datalist"
 _HIDDEN = (
-    "[hidden]:not([hidden=until-found]), dialog:not([open]), .sr-only, .visually-hidden, .screen-reader-text,"
+    "noscript, [hidden]:not([hidden=until-found]), dialog:not([open]), [role=dialog], [role=tooltip],"
+    # Other classes may show it again on a wide screen.
+    ".hidden:not([class*=':']), .hide, .sr-only, .visually-hidden, .screen-reader-text,"
     "[style*='display:none' i], [style*='display: none' i],"
     "[style*='visibility:hidden' i], [style*='visibility: hidden' i]"
 )
+_PERMALINK = "h1 > a[href^='#'], h2 > a[href^='#'], h3 > a[href^='#'], h4 > a[href^='#'], dt > a[href^='#']"
 _FIRST_NAME = re.compile(r"[A-Za-z_-]*")
 _PATH_LENGTH = 3
 
@@ -101,6 +104,7 @@ def _tag_with_class(tag: str, classes: str | None) -> str:
 def text_segments(page: Page) -> Document:
     """The paper's representation: each text between two tags, with those tags."""
     document, root = _open(page)
+    root.element.remove("noscript")
     for node in root.element.descendants:
         if isinstance(node, Text) and (text := " ".join(node.data.split())):
             before, after, parent = node.previous_sibling, node.next_sibling, node.parent
@@ -116,6 +120,9 @@ def blocks(page: Page) -> Document:
     """Whole visible blocks with their tag paths, so that a link or a bold word does not cut a sentence up."""
     document, root = _open(page)
     _drop_hidden(root.element)
+    for link in root.element.select(_PERMALINK):
+        if link.text.strip() in ("¶", "#", "§"):
+            link.extract()
     holders: set[Node] = set()
     for element in root.element.iter_elements(_BLOCKS):
         parent = element.parent
@@ -127,7 +134,7 @@ def blocks(page: Page) -> Document:
 
 
 def _drop_hidden(body: Element) -> None:
-    """Some pages hide everything until a script has run, so an element with most of the text stays."""
+    """Some pages hide everything until a script has run, or put it all in `noscript`, so an element with most of the text stays."""
     hidden = body.select(_HIDDEN)
     half = len(body.text) / 2 if hidden else 0
     for element in hidden:

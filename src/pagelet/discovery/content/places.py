@@ -7,16 +7,19 @@ from turbohtml import Element
 
 from pagelet.discovery.content.blocks import HEADINGS, Block, Place
 from pagelet.discovery.content.document import Document, Region, running_total
+from pagelet.page import Page
+from pagelet.page.simd import find
 from pagelet.wrapper.paging.vocabulary import name_words
 
 _FURNITURE_TAGS = frozenset({"nav", "aside", "footer", "button", "label", "fieldset", "form"})
 _FURNITURE = re.compile(
     r"\b(?:side ?bar|footer|nav|navbar|navigation|menu|breadcrumbs?|related\w*|recommend\w*|popular|promo\w*|share\w*"
     r"|sharing|social|newsletter|subscribe|ads?|advert\w*|sponsor\w*|cookies?|modal|popup|toolbar|tools|tags|pagination"
-    r"|pager|credit|trackbacks?|copyright|disclaimer|bio|signature|teaser|author (?:box|info|description))\d*\b"
+    r"|pager|credit|trackbacks?|copyright|disclaimer|bio|signature|teaser|author|gallery|carousel|login)\d*\b"
 )
 _COMMENTS = re.compile(r"\b(?:comments?(?:list)?|disqus|dsq|respond|repl(?:y|ies)|[ck]omm?enta[ir]\w*)\d*\b")
 _FORUM = "[class*=forum i], [id*=forum i], [itemtype*=Forum]"
+_FORUM_ADDRESS = re.compile(r"(?i)^https?:.*/(?:forums?|discuss(?:ions?)?|threads?|viewtopic|showthread)[./]")
 _MOST_IN_FURNITURE = 0.6  # Of a page's own text. Around more, a name such as `has-sidebar` describes the layout.
 
 
@@ -24,7 +27,7 @@ def mark_places(document: Document, blocks: list[Block], headline: int | None) -
     regions = [region for region in document.regions[1:] if region.last > region.first]
     at = -1 if headline is None else headline
     named = {region: _place_of(region.element) for region in regions if not region.first <= at < region.last}
-    places = _comment_sections(named, blocks)
+    places = {} if _is_forum(document.page) else _comment_sections(named, blocks)
     own = running_total([one.size if one.is_own and one.segment.region not in places else 0 for one in blocks])
     limit = _MOST_IN_FURNITURE * own[-1]
     for region, name in named.items():
@@ -37,6 +40,10 @@ def mark_places(document: Document, blocks: list[Block], headline: int | None) -
             continue
         if element is not region.element and block.size < limit:
             block.place = _place_of(element)
+
+
+def _is_forum(page: Page) -> bool:
+    return bool(_FORUM_ADDRESS.search(page.url or "")) or find(page.folded, b"discussionforumposting") >= 0
 
 
 def _comment_sections(named: dict[Region, Place | None], blocks: list[Block]) -> dict[Region, Place]:

@@ -99,7 +99,7 @@ def _widened(container: Region, own: Totals) -> Region:
 
 def _index_around(container: Region, document: Document, blocks: list[Block], own: Totals) -> Region | None:
     """The main part of a page that is mostly links of its own, such as a table of contents."""
-    main = container.element.closest(_MAIN)
+    main = container.element.closest(_MAIN) if container.parent else document.tree.select_one("main, [role=main]")
     region = next((region for region in document.regions if region.element == main), None) if main else None
     if region is None:
         return None
@@ -121,7 +121,7 @@ def _body(inside: list[int], container: Region, blocks: list[Block], head: int |
         if block.kind == "template":
             belongs = is_within and block.tag in _STRUCTURAL
         elif block.kind == "shared":
-            belongs = is_within or block.tag in _STRUCTURAL or block.tag == "p"
+            belongs = is_within or block.tag in _STRUCTURAL or block.tag in ("p", "li")
         else:
             is_paragraph = block.tag == "p" and (at < first or block.segment.region is blocks[last].segment.region)
             belongs = block.is_own or is_within or is_paragraph

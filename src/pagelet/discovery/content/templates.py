@@ -26,6 +26,9 @@ class Template:
     contexts: Counter[str] = field(default_factory=Counter)
     size: int = 0  # Its documents, less near-duplicates.
 
+    def __post_init__(self) -> None:
+        self._usual = self._contexts_in(0.5)
+
     @classmethod
     def of(cls, repeated: set[Key]) -> "Template":
         """The template of one document."""
@@ -33,8 +36,8 @@ class Template:
 
     def likeness(self, other: "Template") -> float:
         """Zero if they cannot be one template."""
-        mine, theirs = self._contexts_in(0.5), other._contexts_in(0.5)
-        likeness = len(mine & theirs) / (len(mine | theirs) or 1)
+        shared = len(self._usual & other._usual)
+        likeness = shared / (len(self._usual) + len(other._usual) - shared or 1)
         is_apart = likeness < _LEAST_LIKENESS or min(self._exclusive(other), other._exclusive(self)) >= _EXCLUSIVE
         return 0 if is_apart else likeness
 
@@ -42,6 +45,7 @@ class Template:
         self.size += other.size
         self.segments.update(other.segments)
         self.contexts.update(other.contexts)
+        self._usual = self._contexts_in(0.5)
 
     def _contexts_in(self, share: float) -> set[str]:
         least = share * self.size

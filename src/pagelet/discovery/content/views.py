@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from html import escape
+from itertools import groupby
 
 from turbohtml import Element, Text
 
@@ -30,8 +31,13 @@ iframe { width: 100%; height: 82vh; border: 1px solid #ccc; background: #fff; }
 
 
 def plain(document: Document, kept: Sequence[int]) -> str:
-    """A line for each segment. Preformatted text keeps its own lines."""
-    return "\n".join([_lines(document.segments[at]) for at in kept])
+    """A line for each segment, or for each table row, with tabs. Preformatted text keeps its own lines."""
+    lines = groupby((document.segments[at] for at in kept), key=_row)
+    return "\n".join(["\t".join(map(_lines, segments)) for _, segments in lines])
+
+
+def _row(segment: Segment) -> object:
+    return segment.region if segment.region.element.tag == "tr" else segment
 
 
 def _lines(segment: Segment) -> str:
@@ -71,7 +77,7 @@ def greyed_out(document: Document, kept: Sequence[int]) -> str:
             else:
                 node.wrap(Element("span", {"class": name}))
     tree = document.tree
-    tree.remove("script, noscript, template, base, meta, frameset, link:not([rel~=stylesheet i])")
+    tree.remove("script, template, base, meta, frameset, link:not([rel~=stylesheet i])")
     tree.rewrite_links(document.page.absolute)
     if head := tree.select_one("head"):
         head.insert(0, Element("meta", {"http-equiv": "Content-Security-Policy", "content": _POLICY}))
