@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice
 from typing import BinaryIO
 
 import msgspec
@@ -18,6 +18,8 @@ from pagelet.wrapper.schema import text_of
 
 PARTIAL = "# partial run: "
 LONGEST_CELL = 2**31 - 1
+MOST_TITLE_ROWS = 10
+_OWN_HEADER = re.compile(r'[,;\t] ?"?_url"?(?:[,;\t]|\s*$)')
 
 # What a spreadsheet would run as a formula gets a leading apostrophe. So does text that already looks
 # guarded, or like our last row, so that reading gives back exactly what was written.
@@ -91,9 +93,14 @@ def _rows(lines: Iterator[str]) -> Iterator[tuple[int, list[str]]]:
     above = [next(lines, "")]
     while above[-1] and not above[-1].strip():
         above.append(next(lines, ""))
-    delimiter = max(",;\t", key=re.sub('"[^"]*"', "", above[-1]).count)
-    if above[-1].lower().startswith("sep="):
-        above[-1] = "\n"
+    first = len(above) - 1
+    above += islice(lines, MOST_TITLE_ROWS)
+    # Our own header is known by its `_url`, under any title that someone has put above it.
+    if own := next((place for place, line in enumerate(above) if _OWN_HEADER.search(line)), 0):
+        above[:own], first = ["\n"] * own, own
+    delimiter = max(",;\t", key=re.sub('"[^"]*"', "", above[first]).count)
+    if above[first].lower().startswith("sep="):
+        above[first] = "\n"
     rows = csv.reader(chain(above, lines), delimiter=delimiter, strict=True, skipinitialspace=True)
     try:
         yield from ((rows.line_num, row) for row in rows if any(map(str.strip, row)))
