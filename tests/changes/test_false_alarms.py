@@ -44,7 +44,9 @@ def test_parameters_that_name_the_record_still_count(name):
 
 def test_a_field_that_always_changes_is_pointed_out_and_can_be_ignored():
     old, new = ([car | {"seen": f"{n + run} hours ago"} for n, car in enumerate(CARS)] for run in (1, 2))
-    assert diff(old, new).notes == ["'seen' changes in nearly every record. Leave it out with --ignore."]
+    assert diff(old, new).notes == [
+        "'seen' changes so often that it looks like noise. Leave it out with: --ignore seen"
+    ]
     assert not diff(old, new, ignore="seen")
 
 
@@ -74,3 +76,41 @@ def test_typed_values_are_the_same_in_every_format(tmp_path, format):
 
 def test_a_number_is_the_same_with_more_zeros():
     assert not diff([{"name": "Widget", "price": Decimal("5.0")}], [{"name": "Widget", "price": Decimal("5.00")}])
+
+
+@pytest.mark.parametrize("ending", [".jpg?{run}", "#tid={run}{n}"])
+def test_tokens_with_no_name_or_in_the_fragment_are_no_change(ending):
+    pattern = "https://shop.example/{n}" + ending
+    assert not diff(linked(pattern, run="1712345678"), linked(pattern, run="1712349999"))
+
+
+def test_a_links_place_among_the_results_is_no_change_unless_it_names_the_record():
+    def placed(pattern, numbers):
+        return [{"title": f"Thing {n}", "link": pattern.format(n=n, at=at)} for at, n in enumerate(numbers)]
+
+    carried = "https://shop.example/{n}?pos={at}&return_to=/search%3Fpage%3D{at}"
+    assert diff(placed(carried, [1, 2, 3]), placed(carried, [4, 1, 2, 3])).summary == "1 new"
+    naming = "https://shop.example/show?page={at}"
+    assert diff(placed(naming, [1, 2, 3]), placed(naming, [2, 1, 3]), id="title").summary == "2 changed"
+
+
+@pytest.mark.parametrize(("old", "new"), [("3 hours ago", "4 hours ago"), ("99 views", "102 views")])
+def test_a_clock_or_a_counter_is_pointed_out_even_in_one_record(old, new):
+    before = [car | {"seen": old} for car in CARS]
+    assert diff(before, [before[0] | {"seen": new, "price": "$1"}, *before[1:]]).noise == ("seen",)
+
+
+def test_noise_in_a_nested_list_is_named_by_its_own_field():
+    old, new = (
+        [car | {"bids": [{"by": car["phone"] + car["vin"], "at": f"{run}:00"}]} for car in CARS] for run in (1, 2)
+    )
+    assert diff(old, new).noise == ("bids.at",)
+
+
+def test_spellings_that_look_the_same_are_the_same():
+    old = [{"Unit Price": " 21,50\xa0€", "Title": "Fe\u0301e  du\nlac", "_id": "1"}]
+    assert not diff(old, [{"unit_price": "21,50 €", "title": "Fée du lac", "_Id": "1"}])
+
+
+def test_a_column_that_only_one_file_has_is_pointed_out():
+    assert "--ignore 'my notes'" in diff(CARS, [car | {"my notes": "seen"} for car in CARS]).notes[0]

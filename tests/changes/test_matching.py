@@ -5,7 +5,7 @@ import pytest
 from catalogs import catalog, saved
 from edits import edits
 
-from pagelet.api.changes import diff
+from pagelet.api.changes import diff, patch
 from pagelet.changes.assignment import best_pairs
 from pagelet.errors import UsageError
 from pagelet.wrapper.keys import propose_keys
@@ -203,3 +203,34 @@ def test_the_matching_gains_as_much_as_any_other():
         assert len(dict(pairs)) == len(set(dict(pairs).values())) == len(pairs)
         best = max(sum(gains.get(pair, 0) for pair in enumerate(order)) for order in permutations(range(5)))
         assert sum(gains[pair] for pair in pairs) == best
+
+
+def test_a_label_that_every_list_has_once_names_its_items():
+    def shirts(stock):
+        sizes = [{"size": size, "stock": str(stock + n)} for n, size in enumerate(["S", "M", "L"])]
+        return [{"title": title, "sizes": sizes} for title in ("Oxford shirt", "Linen tunic", "Rugby top")]
+
+    found = diff(shirts(1), shirts(2), id="title")
+    assert {(item.change, item.old["size"] == item.new["size"]) for item in found[0].fields[0].items} == {
+        ("update", True)
+    }
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "kinds"),
+    [
+        ({"town": "Ely", "zip": "1"}, {"town": "Rye", "zip": "2"}, ["update"]),
+        ([[1, 2], [3]], [[3], [1, 4]], ["insert", "delete"]),
+        (["Air conditionning"], ["Air conditioning"], ["insert", "delete"]),
+    ],
+)
+def test_a_group_of_fields_is_edited_and_a_plain_item_comes_or_goes(old, new, kinds):
+    before, after = [{"name": "Widget", "more": old}], [{"name": "Widget", "more": new}]
+    found = diff(before, after, id="name")
+    assert [item.change for item in found[0].fields[0].items] == kinds
+    assert patch(before, found)[0]["more"] == new
+
+
+def test_a_book_length_text_is_matched_by_its_words():
+    text = " ".join(f"word{n}" for n in range(100_000))
+    assert diff([{"text": text, "by": "Ann"}], [{"text": f"So {text} ends", "by": "Ann"}]).summary == "1 changed"

@@ -4,7 +4,7 @@ import pytest
 from edits import content
 
 from pagelet.api.changes import diff, patch
-from pagelet.changes import DeltaError
+from pagelet.changes.patching import DeltaError
 from pagelet.formats.reports import write_report
 
 TEXTS = ["red", "blue & <green>", "a longer text", "a longer text, edited", "5", "霧\n\t", "*", "]]>"]

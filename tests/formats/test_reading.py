@@ -68,3 +68,8 @@ def test_external_entities_are_not_loaded(tmp_path):
 def test_a_damaged_file_is_refused_with_its_cause(tmp_path, name, data, message):
     with pytest.raises(FormatError, match=message):
         records(tmp_path, name, data)
+
+
+def test_titles_above_our_own_header_are_passed_over(tmp_path):
+    text = "Cars, used\nSaved on;Monday\n\ntitle;price;_url\nFée;5;/1\n"
+    assert records(tmp_path, "a.csv", text) == [{"title": "Fée", "price": "5", "_url": "/1"}]

@@ -139,3 +139,10 @@ def test_history_exports_and_prunes():
     assert "Pruned 2 runs" in pagelet("history --keep 1").stderr
     pagelet("history shop --forget")
     assert objects(pagelet("history --format jsonl")) == []
+
+
+def test_a_partial_crawl_that_is_compared_directly_gives_no_deletes(site):
+    wrapper = load("shop.json")
+    before = list(wrapper.crawl())
+    site.blocks, site.edits = lambda ask: "page=2" in ask.target, {"$2": "$9"}
+    assert [(one.change, one.id) for one in diff(before, wrapper.crawl())] == [("update", "C2")]

@@ -1,16 +1,21 @@
 """Comparing two results, wherever they come from, and watching a search for changes."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pagelet.changes import Diff, Version, hw_diff, patched
+from pagelet.changes import Diff, Version
+from pagelet.changes.hw_diff import hw_diff
+from pagelet.changes.patching import patched
 from pagelet.errors import UsageError
 from pagelet.formats.json_records import version_of
 from pagelet.formats.reading import read
 from pagelet.formats.reports.delta import read_delta
 from pagelet.wrapper.catalog import Record
+from pagelet.wrapper.keys import with_keys
+from pagelet.wrapper.schema import schema_of
 
 if TYPE_CHECKING:
     from pagelet.api.wrapper import Wrapper
@@ -97,9 +102,18 @@ def _version(source: Records) -> Version:
     if isinstance(source, str | PathLike):
         return read(source)
     try:
-        return version_of(source)
-    except ValueError as error:
+        version = version_of(source)
+        if not all(isinstance(name, str) for name in set(chain.from_iterable(version.records))):
+            raise ValueError("a field's name is not text")
+    except (ValueError, TypeError) as error:
         raise UsageError(f"Cannot compare these: {error}. Give a file, a run or a list of dicts.") from error
+    return _of_crawl(source, version) if hasattr(source, "report") else version
+
+
+def _of_crawl(run: Any, version: Version) -> Version:
+    """A crawl that has ended knows its keys, and whether it is partial."""
+    shape = schema_of(run.blueprint.catalog).record
+    return Version([with_keys(shape, record) for record in version.records], tuple(run.report.reasons))
 
 
 def _names(names: str | Sequence[str]) -> Sequence[str]:

@@ -1,7 +1,8 @@
-"""HW-Diff: what changed between two versions of a result. No I/O."""
+"""HW-Diff: what changed between two versions of a result. No I/O.
+
+Only the values are gathered here, so that writing records does not load the matcher. It is in `hw_diff`.
+"""
 
 from pagelet.changes.change import KINDS, Change, Diff, FieldChange, Kind, Version
-from pagelet.changes.hw_diff import hw_diff
-from pagelet.changes.patching import DeltaError, patched
 
-__all__ = ["KINDS", "Change", "DeltaError", "Diff", "FieldChange", "Kind", "Version", "hw_diff", "patched"]
+__all__ = ["KINDS", "Change", "Diff", "FieldChange", "Kind", "Version"]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from shlex import quote
 from typing import Any, Literal, overload
 
 from msgspec import Struct
@@ -73,7 +74,8 @@ class Diff(Sequence[Change]):
     unchanged: int = 0
     old_partial: tuple[str, ...] = ()
     new_partial: tuple[str, ...] = ()
-    noise: tuple[str, ...] = ()  # Fields that changed in nearly every record.
+    noise: tuple[str, ...] = ()  # Fields that changed in nearly every record, or as a clock or a view count does.
+    unshared: tuple[str, ...] = ()  # Fields that every record of one version has, and none of the other.
     origins: Sequence[int | None] = field(default=(), repr=False)  # Each new record's position among the old.
 
     @overload
@@ -110,7 +112,9 @@ class Diff(Sequence[Change]):
             )
         if self.new_partial:
             notes.append(f"The new run is partial, so nothing is reported as gone or emptied: {_few(self.new_partial)}")
-        return notes + [f"{name!r} changes in nearly every record. Leave it out with --ignore." for name in self.noise]
+        remarks = dict.fromkeys(self.noise, "changes so often that it looks like noise")
+        remarks |= dict.fromkeys(self.unshared, "is a field of only one of the two runs")
+        return notes + [f"{name!r} {why}. Leave it out with: --ignore {quote(name)}" for name, why in remarks.items()]
 
 
 def summary_of(counts: Mapping[Kind, int]) -> str:

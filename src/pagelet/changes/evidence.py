@@ -6,9 +6,9 @@ agree on that value; one that differs counts by how seldom the field is edited. 
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from functools import cached_property
-from math import comb, log, prod
+from math import comb, fsum, log, prod
 from operator import itemgetter
 from typing import TypeVar
 
@@ -28,6 +28,7 @@ FEWEST_EDITS = 3  # With fewer, a doubtful pair would be the proof of itself.
 LEAST_SHARE = 0.4  # Of the fields' weight, that has to agree.
 LEAST_LIKENESS = 0.4  # Of two texts, for one to pass as an edit of the other.
 TYPO = 0.85  # The likeness in letters at which texts with the same digits are one text, corrected.
+LONGEST_SPELT = 1_000  # Comparing letters is quadratic, so longer texts are compared by their words alone.
 SAMPLE = 2_000
 
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|\w+(?:[-.,:']\w+)*")  # Chinese and Japanese have no spaces.
@@ -55,7 +56,9 @@ class Witness:
         self.counts = Counter(self.run)
         self.filled = len(self.run) - self.counts[None]
         texts = [cell for cell in self.run[:200] if isinstance(cell, str)]
-        self.keeps = KEEPS[_look(name, texts)]
+        self.look = _look(name, texts)
+        self.keeps = KEEPS[self.look]
+        self._weighed: dict[Hashable, dict[Hashable, float]] = {}
         twins = sum(comb(count, 2) for cell, count in self.counts.items() if count > 1 and cell is not None)
         guess = 10 ** -min(3, 1 + sum(map(len, texts)) / (len(texts) or 1) / 6)  # Longer values coincide less.
         self.coincidence = min(0.99, (twins + guess) / (comb(self.filled, 2) + 1))
@@ -66,15 +69,15 @@ class Witness:
 
     def likeness(self, one: Hashable, other: Hashable) -> float:
         """How much of two different values is the same, with rare words counting most."""
-        if isinstance(one, str) and isinstance(other, str):
+        if isinstance(one, str) and isinstance(other, str) and min(len(one), len(other)) <= LONGEST_SPELT:
             spelling = Indel.normalized_similarity(one, other, score_cutoff=LEAST_LIKENESS)
             if not spelling:
                 return 0
             if spelling >= TYPO and _DIGITS.findall(one) == _DIGITS.findall(other) and self._is_new(one, other):
                 return spelling
-        first, second = words(one), words(other)
-        shared = self._weight(first & second)
-        likeness = shared and 2 * shared / (self._weight(first) + self._weight(second))
+        first, second = self._weights(one), self._weights(other)
+        shared = fsum(map(first.__getitem__, first.keys() & second.keys()))
+        likeness = shared and 2 * shared / (fsum(first.values()) + fsum(second.values()))
         return likeness if likeness >= LEAST_LIKENESS else 0
 
     def _is_new(self, one: str, other: str) -> bool:
@@ -82,9 +85,14 @@ class Witness:
         changed = words(one) ^ words(other)
         return all(len(str(word)) > 3 and self._word_counts[word] <= 1 for word in changed)
 
-    def _weight(self, some: Iterable[Hashable]) -> float:
-        counts, size = self._word_counts, min(self.filled, SAMPLE)
-        return sum([log((size + 1) / max(counts[word], 1)) for word in some])
+    def _weights(self, cell: Hashable) -> dict[Hashable, float]:
+        """Of each of its words. A small group weighs every pair, so the latest cells are remembered."""
+        if cell not in self._weighed:
+            if len(self._weighed) > SAMPLE:
+                self._weighed.clear()
+            counts, size = self._word_counts, min(self.filled, SAMPLE)
+            self._weighed[cell] = {word: log((size + 1) / max(counts[word], 1)) for word in words(cell)}
+        return self._weighed[cell]
 
     @cached_property
     def _word_counts(self) -> Counter[Hashable]:

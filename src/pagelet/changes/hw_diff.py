@@ -3,20 +3,17 @@
 The paper leaves the cost of a match open. Ours is in `evidence`.
 """
 
-from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from decimal import Decimal
 
 from pagelet.changes.change import Change, Diff, FieldChange, Version
 from pagelet.changes.collector import collector_paused
-from pagelet.changes.keying import aligned, keyed
+from pagelet.changes.keying import aligned, keyed, respelt
 from pagelet.changes.matching import Matcher
+from pagelet.changes.noise import noise, unshared
 from pagelet.changes.patching import edited
 from pagelet.changes.table import Table
 from pagelet.wrapper.schema import MISSING_FACILITATOR
-
-NOISY_SHARE = 0.8  # Of the records in both versions that have the field.
-FEWEST_NOISY = 3
 
 
 @collector_paused()
@@ -30,7 +27,8 @@ def hw_diff(
     check_names: bool = True,
 ) -> Diff:
     """What changed from `old` to `new`. Named keys take the place of those that the records carry."""
-    before, after = aligned(*(keyed(version.records, identifiers, facilitators) for version in (old, new)))
+    versions = respelt(old.records, new.records), new.records
+    before, after = aligned(*(keyed(records, identifiers, facilitators) for records in versions))
     table = Table([*before, *after], len(before), ignore)
     if check_names:
         table.check_fields([*identifiers, *facilitators, *ignore])
@@ -43,7 +41,8 @@ def hw_diff(
         unchanged=len(origins) - sum(change.change == "update" for change in changes),
         old_partial=old.partial,
         new_partial=new.partial,
-        noise=_noise(table, changes, origins),
+        noise=noise(table, changes, sorted(origins)),
+        unshared=unshared(before, after, table.columns),
         origins=[origins.get(number) for number in now],
     )
 
@@ -85,8 +84,12 @@ class _Comparison:
                 continue
             old, new = table.items[was].get(name), table.items[now].get(name)
             if name in table.nested:
-                inner, before, after = table.nested[name][0], table.children(name, was), table.children(name, now)
-                if items := tuple(self.changes(inner, before, after, self.matcher(inner).match(before, after))):
+                inner = table.nested[name]
+                matcher, before, after = self.matcher(inner), inner.lists[was], inner.lists[now]
+                origins = matcher.match(before, after)
+                if isinstance(old, dict) and isinstance(new, dict) and matcher.may_match((before[0], after[0])):
+                    origins = {after[0]: before[0]}  # A group of fields, such as an address, and not a list.
+                if items := tuple(self.changes(inner, before, after, origins)):
                     yield FieldChange(name, old, new, items)
             elif not _same_number(old, new):
                 yield FieldChange(name, old, new)
@@ -96,16 +99,3 @@ def _same_number(old: object, new: object) -> bool:
     """5.0 and 5.00 are written differently."""
     numbers = [Decimal(str(one)) for one in (old, new) if type(one) in (int, float, Decimal)]
     return len(numbers) == 2 and numbers[0] == numbers[1]
-
-
-def _noise(table: Table, changes: Sequence[Change], origins: dict[int, int]) -> tuple[str, ...]:
-    """A field that one version lacks altogether was added or dropped, and is no noise."""
-    kept = sorted(origins)
-    edited_in = Counter(
-        edit.field for change in changes for edit in change.fields if edit.old is not None and edit.new is not None
-    )
-    return tuple(
-        name
-        for name, count in edited_in.items()
-        if count >= max(FEWEST_NOISY, NOISY_SHARE * sum(table.columns[name][now] is not None for now in kept))
-    )

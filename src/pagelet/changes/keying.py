@@ -1,6 +1,8 @@
 """Giving both versions the same keys."""
 
+import re
 from collections.abc import Mapping, Sequence
+from itertools import chain
 
 from pagelet.changes.change import FACILITATOR, ID
 from pagelet.errors import UsageError
@@ -30,6 +32,18 @@ def keyed(records: Sequence[Record], identifiers: Sequence[str], facilitators: S
         if any(inner):
             records = [record | {name: _keyed_items(record.get(name), *inner)} for record in records]
     return records
+
+
+def respelt(old: Sequence[Record], new: Sequence[Record]) -> Sequence[Record]:
+    """The old records with the new ones' spelling of each field, such as `unit_price` for `Unit Price`."""
+    before, after = (set(chain.from_iterable(records[:SAMPLE])) for records in (old, new))
+    spellings = {_letters(name): name for name in after - before}
+    names = {name: spellings.pop(_letters(name)) for name in sorted(before - after) if _letters(name) in spellings}
+    return [{names.get(name, name): value for name, value in record.items()} for record in old] if names else old
+
+
+def _letters(name: str) -> str:
+    return name[:1].casefold() + re.sub(r"[\s_-]", "", name[1:]).casefold()
 
 
 def aligned(old: Sequence[Record], new: Sequence[Record]) -> tuple[Sequence[Record], Sequence[Record]]:

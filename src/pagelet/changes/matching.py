@@ -4,13 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
 from itertools import product
-from math import log
+from math import comb, log
 
 from pagelet.changes.assignment import best_pairs
 from pagelet.changes.candidates import ALL_PAIRS_UP_TO, sharing_parts, sharing_values
 from pagelet.changes.change import ID, TAG
 from pagelet.changes.evidence import Evidence, Pair, spread
-from pagelet.changes.table import Table
+from pagelet.changes.table import Column, Table
 
 EDITS_TO_LEARN_FROM = 300
 MOST_DOUBT = 8  # The odds against an item with no equal having been edited, and not replaced.
@@ -33,7 +33,11 @@ class Matcher:
     def match(self, old: Sequence[int], new: Sequence[int]) -> dict[int, int]:
         """For each new item that has one, its old self."""
         origins = self._equal(old, new)
-        left_old, left_new = _unmatched(old, new, origins)
+        # A plain value has no fields to edit: it comes or goes.
+        left_old, left_new = (
+            [number for number in side if isinstance(self.table.items[number], dict)]
+            for side in _unmatched(old, new, origins)
+        )
         if not (left_old and left_new):
             return origins
         named, shared = self._by_identifier(left_old, left_new, _repeated(self.ids, old) | _repeated(self.ids, new))
@@ -45,7 +49,27 @@ class Matcher:
         left_old, left_new = _unmatched(left_old, left_new, origins)
         before = [number for number in left_old if self.ids[number] is None or self.new_partial]
         after = [number for number in left_new if self.ids[number] is None or self.old_partial]
-        return origins | self._by_values(before, after, edits, self._may_match)
+        if before and after and self.table.lists:
+            origins |= self._by_label(before, after)
+            before, after = _unmatched(before, after, origins)
+        return origins | self._by_values(before, after, edits, self.may_match)
+
+    @cached_property
+    def labels(self) -> Column | None:
+        """A field such as a size or a seller, which many lists share and none has twice. It names their items."""
+        pairs = sum(comb(len(numbers), 2) for numbers in self.table.lists) / 2  # In one version.
+        for witness in self.evidence.witnesses:
+            would_repeat = witness.look != "changing" and pairs * witness.coincidence >= 1
+            if would_repeat and not any(_repeated(witness.cells, numbers) - {None} for numbers in self.table.lists):
+                return witness.cells
+        return None
+
+    def _by_label(self, old: Sequence[int], new: Sequence[int]) -> dict[int, int]:
+        if (labels := self.labels) is None:
+            return {}
+        labelled = {labels[number]: number for number in old if labels[number] is not None}
+        pairs = ((labelled[labels[number]], number) for number in new if labels[number] in labelled)
+        return {now: was for was, now in filter(self.may_match, pairs)}
 
     def _equal(self, old: Sequence[int], new: Sequence[int]) -> dict[int, int]:
         signatures = self.table.signatures
@@ -71,7 +95,7 @@ class Matcher:
                 named.append((before[0], after[0]))
         return named, shared
 
-    def _may_match(self, pair: Pair) -> bool:
+    def may_match(self, pair: Pair) -> bool:
         old, new = pair
         if self.tags[old] != self.tags[new] or (self.ids[old] is not None and self.ids[new] is not None):
             return False

@@ -39,10 +39,15 @@ def patched(items: Sequence[Any], changes: Iterable[Change]) -> list[Any]:
 
 def edited(record: Record, edits: Iterable[FieldChange], new: Record) -> Record:
     """`record` after `edits`, with the keys and other `_` entries of `new`."""
-    values = {
-        edit.field: patched(as_list(record.get(edit.field)), edit.items) if edit.items else edit.new for edit in edits
-    }
+    values = {edit.field: _edited_value(record.get(edit.field), edit) for edit in edits}
     return record | values | {name: value for name, value in new.items() if name.startswith("_")}
+
+
+def _edited_value(value: Any, edit: FieldChange) -> Any:
+    if not edit.items:
+        return edit.new
+    items = patched(as_list(value), edit.items)
+    return items[0] if isinstance(value, dict) and len(items) == 1 else items
 
 
 def _fits(item: object, edits: Iterable[FieldChange]) -> bool:

@@ -7,6 +7,7 @@ from decimal import Decimal
 from itertools import accumulate, chain, pairwise, repeat
 from types import NoneType
 from typing import Any
+from unicodedata import is_normalized, normalize
 
 from pagelet.changes.change import FACILITATOR, ID, TAG, URL
 from pagelet.changes.links import without_tokens
@@ -33,7 +34,8 @@ class Table:
         self.items = items
         self.split = split
         self.above = above
-        self.nested: dict[str, tuple[Table, Sequence[int]]] = {}
+        self.nested: dict[str, Table] = {}
+        self.lists: Sequence[range] = ()  # In a nested table, the items of each holder.
         records = [item if isinstance(item, dict) else {ITSELF: item} for item in items]
         names = dict.fromkeys(chain.from_iterable(records))
         if len(names) > MOST_FIELDS:
@@ -58,11 +60,6 @@ class Table:
         rows = zip(*self.columns.values(), *self.keys.values(), [None] * len(items), strict=True)
         self.signatures = [seen.setdefault(row, number) for number, row in enumerate(rows)]
 
-    def children(self, name: str, number: int) -> range:
-        """The numbers, in the nested table, of an item's list."""
-        _, offsets = self.nested[name]
-        return range(offsets[number], offsets[number + 1])
-
     def check_fields(self, names: Iterable[str]) -> None:
         """Refuse a misspelt field, which would otherwise do nothing in silence."""
         for name in names if self.items else ():
@@ -71,7 +68,7 @@ class Table:
             holder = next((one for one in self.nested if name.startswith(f"{one}.")), None)
             if holder is None:
                 raise unknown_field(self.above + name, [self.above + one for one in self.known])
-            self.nested[holder][0].check_fields([name.removeprefix(f"{holder}.")])
+            self.nested[holder].check_fields([name.removeprefix(f"{holder}.")])
 
     def _column(self, name: str, values: list[Any], ignore: Collection[str]) -> Column:
         if not any(issubclass(kind, list | dict) for kind in set(map(type, values))):
@@ -79,7 +76,8 @@ class Table:
         lists = [[item for item in as_list(value) if item is not None] for value in values]
         offsets = [0, *accumulate(map(len, lists))]
         table = Table(list(chain.from_iterable(lists)), offsets[self.split], ignore, f"{self.above}{name}.")
-        self.nested[name] = table, offsets
+        table.lists = [range(start, end) for start, end in pairwise(offsets)]
+        self.nested[name] = table
         return [tuple(sorted(table.signatures[start:end])) or None for start, end in pairwise(offsets)]
 
 
@@ -100,12 +98,17 @@ def _transposed(records: Sequence[Record], names: Sequence[str]) -> tuple[dict[s
 
 
 def _is_plain_text(cells: list[Any]) -> bool:
-    """No typed value, no empty text, and no link with parameters."""
-    return set(map(type, cells)) <= {str, NoneType} and "" not in cells and "=" not in "".join(filter(None, cells))
+    """No typed value, no empty text, no link with parameters, and nothing that `_text` would respell."""
+    if not set(map(type, cells)) <= {str, NoneType} or "" in cells:
+        return False
+    joined = " ".join(["", *filter(None, cells), ""])
+    return (
+        not ("=" in joined or "?" in joined or "  " in joined) and joined.isprintable() and is_normalized("NFC", joined)
+    )
 
 
 def _text(value: object) -> str | None:
-    """A typed value as XML and CSV hold it, so that any two formats can be compared."""
+    """A typed value as XML and CSV hold it, and text as a reader sees it, so that any two files can be compared."""
     if isinstance(value, float):
         value = Decimal(repr(value)) if value == value else None  # NaN is how pandas says "missing".
-    return None if value is None else text_of(value) or None
+    return None if value is None else normalize("NFC", " ".join(text_of(value).split())) or None

@@ -36,7 +36,7 @@ class StoredRun(Struct, frozen=True, kw_only=True, omit_defaults=True):
     is_first: bool = False  # There was nothing to compare it with.
     is_repaired: bool = False  # Its wrapper was repaired in this run.
     earlier_gaps: tuple[str, ...] = ()  # Why a record that was not known may not be new.
-    churn: tuple[str, ...] = ()  # The fields that changed in nearly every record.
+    churn: tuple[str, ...] = ()  # The fields that looked like noise in this run.
     noise: tuple[str, ...] = ()  # Those that did so in the runs before, too.
 
     @property

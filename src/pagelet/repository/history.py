@@ -8,9 +8,10 @@ from typing import Any
 import msgspec
 
 from pagelet import formats
-from pagelet.changes import Change, Diff, Version, hw_diff
+from pagelet.changes import Change, Diff, Version
 from pagelet.changes.change import ID
 from pagelet.changes.collector import collector_paused
+from pagelet.changes.hw_diff import hw_diff
 from pagelet.formats.reports.wording import flat
 from pagelet.repository.contents import record_from
 from pagelet.repository.database import Database, RepositoryError

@@ -11,8 +11,9 @@ from dataclasses import dataclass, replace
 
 from msgspec import structs
 
-from pagelet.changes import Diff, Version, hw_diff
+from pagelet.changes import Diff, Version
 from pagelet.changes.change import URL
+from pagelet.changes.hw_diff import hw_diff
 from pagelet.wrapper.catalog import Record
 from pagelet.wrapper.schema import MISSING_FACILITATOR
 

@@ -4,12 +4,15 @@ import re
 from collections.abc import Sequence
 
 LONGEST_STEADY = 120  # Longer text is prose, which gets edited.
+LONGEST_TICKING = 30
 
 _CHANGING_NAME = re.compile(
     r"(?<![a-z])(price|cost|amount|total|count|views?|votes?|likes?|points|score|rating|rank|position|stock|status"
     r"|bids?|comments|replies|reviews|downloads|stars|miles|mileage|age|updated|modified|edited|availab\w+)(?![a-z])"
 )
 _CHANGING_VALUE = re.compile(r"[$€£¥₹%]|\b(USD|EUR|GBP|ago|left)\b|^[-+]?\d{1,3}([.,\s]\d+)+( ?[^\W\d]+)?$")
+_COUNTER = re.compile(r"(?<![a-z])(views?|hits|visits|visitors|watchers|impressions|aufrufe|vues|vistas)(?![a-z])")
+_RELATIVE_TIME = re.compile(r"\b(ago|just now|yesterday|today|vor|il y a|hace|há|fa|geleden|назад)\b|前$|전$")
 _IDENTIFYING_NAME = re.compile(r"(?<![a-z])(id|no|number|key|code|ref|reference|sku|isbn|vin|doi|uuid)(?![a-z])")
 _TITLE_NAME = re.compile(r"@?(title|name|headline|heading|subject|summary|label|model)", re.I)
 _DATE_OR_TIME = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{2,4}$|\d\d?:\d\d")
@@ -28,6 +31,13 @@ def looks_changing(name: str, texts: Sequence[str]) -> bool:
         for text in texts
     )
     return changing * 2 >= len(texts)
+
+
+def ticks(name: str, text: str) -> bool:
+    """Whether a value changes by itself, as a view count or "3 hours ago" does."""
+    text = text.lower()
+    is_counter = text[:1].isdigit() and bool(_COUNTER.search(f"{name.lower()} {text}"))
+    return len(text) <= LONGEST_TICKING and (is_counter or bool(_RELATIVE_TIME.search(text)))
 
 
 def looks_identifying(name: str, texts: Sequence[str]) -> bool:
