@@ -52,6 +52,12 @@ def test_a_page_may_come_on_standard_input(site):
     assert "larger than 100 bytes" in run("extract", "codes.json", "-", "--max-bytes=100", input=results([7])).stderr
 
 
+def test_with_no_wrapper_the_records_are_found(site):
+    done = run("extract", f"{site.url}/search")
+    assert (done.exit_code, len(records(done.stdout)), "pagelet discover" in done.stderr) == (0, 25, True)
+    assert "Item 9" in records(run("extract", "-", input=results(range(1, 10))).stdout)[-1].values()
+
+
 def test_a_partial_run_says_why_even_when_quiet_and_keeps_its_journal(site, tmp_path):
     site.app = lambda ask: None if ask.path == "/item/15" else Shop()(ask)
     done = run("extract", "shop.json", "-q", "-o", "out.jsonl")

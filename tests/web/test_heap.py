@@ -40,7 +40,7 @@ def test_several_cores_give_what_one_gives_and_resume(tmp_path):
     for name in ("item7.html", "search301.html"):
         (folder / name).write_text(pages()[name])
     again = crawl(blueprint(folder), settings=Settings(jobs=2), journal=journal, resume=True)
-    assert (values(again), again.report.complete, again.report.detail_pages) == (expected(NUMBERS), True, 4)
+    assert (values(again), again.report.complete, again.report.detail_pages) == (expected(NUMBERS), True, 3)
 
 
 def test_an_archive_is_read_on_several_cores(tmp_path):

@@ -51,6 +51,10 @@ class Reader:
             inspector.inspect(sighting)
         return sighting
 
+    @property
+    def is_withholding(self) -> bool:
+        return self._verifier is not None and self._verifier.is_withholding
+
     def health(self) -> Health:
         return self._verifier.health() if self._verifier else Health()
 

@@ -42,7 +42,7 @@ class Run:
         inspectors: Sequence[Inspector],
     ) -> None:
         self.report = Report()
-        self._blueprint = blueprint
+        self.blueprint = blueprint
         self._settings = settings
         self._queries = queries
         self._journal, self._resume = journal, resume
@@ -64,13 +64,13 @@ class Run:
     async def _batches(self) -> AsyncGenerator[list[Record], None]:
         report = self.report
         vars(report).update(vars(Report()))
-        reader = Reader(self._blueprint, self._inspectors, verify=self._settings.verify)
+        reader = Reader(self.blueprint, self._inspectors, verify=self._settings.verify)
         async with AsyncExitStack() as stack:
-            visit = await stack.enter_async_context(Visit(self._blueprint.entry, self._settings, self._queries))
+            visit = await stack.enter_async_context(Visit(self.blueprint.entry, self._settings, self._queries))
             journal = stack.enter_context(closing(self._open(self._journal, visit))) if self._journal else None
             seen = stack.enter_context(closing(Seen(reader.identifier, across_queries=bool(self._queries))))
             details = await stack.enter_async_context(aclosing(Details(visit, reader, report)))
-            heap = Heap(self._blueprint, visit, report) if self._is_for_several_cores(visit) else None
+            heap = Heap(self.blueprint, visit, report) if self._is_for_several_cores(visit) else None
             starts, earlier = _starts(visit, reader, heap), journal if self._resume else None
             schedule = Schedule(visit, reader, details, earlier)
             steps = heap.steps(starts, schedule, earlier) if heap else schedule.steps(starts)
@@ -79,6 +79,8 @@ class Run:
             stack.push_async_callback(_stop, asyncio.create_task(_fill(queue, steps)))
             ledger = Ledger(report, seen, journal)
             async for batch in await stack.enter_async_context(aclosing(_drain(queue, ledger))):
+                if journal and reader.is_withholding:
+                    journal.forget()
                 yield batch
             report.health = merged([reader.health(), *(heap.healths() if heap else ())])
             if journal and report.health.needs_repair:
@@ -87,7 +89,7 @@ class Run:
             ledger.conclude()
 
     def _open(self, path: Path, visit: Visit) -> Journal:
-        identity = digest((self._blueprint.catalog, visit.entry.fill, visit.starts))
+        identity = digest((self.blueprint.catalog, visit.entry.fill, visit.starts))
         return Journal(path, identity, resume=self._resume)
 
     def _is_for_several_cores(self, visit: Visit) -> bool:

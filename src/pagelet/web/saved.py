@@ -30,6 +30,12 @@ def is_archive(name: str) -> bool:
     return name.lower().endswith((".warc", ".warc.gz"))
 
 
+def is_source(name: str) -> bool:
+    """As against a wrapper, say."""
+    is_page = "." in name and _PAGE_NAME.fullmatch(name) is not None
+    return name == STDIN or is_web(name) or is_archive(name) or is_page or Path(name).is_dir()
+
+
 class SavedPages:
     """Pages go by their `file:` addresses."""
 

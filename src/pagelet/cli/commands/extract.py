@@ -7,6 +7,7 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BytesIO, TextIOWrapper
 from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING, Any
@@ -20,7 +21,9 @@ from pagelet.cli.summary import list_skipped, progress, say, summarise
 from pagelet.errors import PageletError
 
 if TYPE_CHECKING:
-    from pagelet.web import Report
+    from pagelet.web import Report, Settings
+    from pagelet.wrapper.blueprint import Blueprint
+    from pagelet.wrapper.entry import Entry
 
 _INTERRUPTED = 130
 _MOST_JOBS = 16  # One process writes all the records, and more would only wait for it.
@@ -28,7 +31,7 @@ _POSITIVE = click.IntRange(min=1)
 
 
 @click.command()
-@click.argument("wrapper")
+@click.argument("wrapper", metavar="[WRAPPER]")
 @click.argument("sources", nargs=-1, metavar="[SOURCE]...")
 @click.option("-o", "--output", type=click.Path(dir_okay=False, allow_dash=True), help="Default: standard output.")
 @click.option("--format", metavar="FORMAT", help="xml, jsonl, json, csv…  [default: the file's ending, or jsonl]")
@@ -58,28 +61,33 @@ def extract(
     quiet: bool,
     verbose: bool,
     reach: Reach,
-    **settings: Any,
+    **options: Any,
 ) -> None:
     """Get every record, through the result pages and their links.
 
     A SOURCE is a URL, a saved page, a folder, a WARC file, or - for a page on standard input. With none, it starts
-    where `learn` started, through the same login and form. It exits with 0 if the run is complete, 3 if it is partial,
-    and 1 if it failed.
+    where `learn` started, through the same login and form. With no WRAPPER, it finds the records by itself.
+
+    It exits with 0 if the run is complete, 3 if it is partial, and 1 if it failed.
     """
     from msgspec.structs import replace
 
     from pagelet import formats, web
+    from pagelet.web.saved import is_source
     from pagelet.wrapper.schema import schema_of
     from pagelet.wrapper.storage import load
 
     output = None if output == "-" else output
     refuse_to_overwrite(output, [wrapper, queries, reach.cookies, reach.warc, *sources])
     journal = _journal_for(output, resume)
-    blueprint = load(wrapper)
-    entry = reach.entry(sources, blueprint.entry)
+    formats.format_of(output, format)
+    stored = None if is_source(wrapper) else load(wrapper)
+    entry = reach.entry(sources, stored.entry) if stored else reach.entry([wrapper, *sources])
+    settings = reach.settings(entry, **options)
+    blueprint = replace(stored, entry=entry) if stored else _discovered(entry, settings, quiet)
     run = web.crawl(
-        replace(blueprint, entry=entry),
-        settings=reach.settings(entry, **settings),
+        blueprint,
+        settings=settings,
         queries=web.read_queries(queries) if queries else (),
         journal=journal,
         resume=resume,
@@ -104,6 +112,28 @@ def extract(
         if journal and journal.exists():
             say("To fetch only what is missing, run it again with --resume.")
         sys.exit(PARTIAL)
+
+
+def _discovered(entry: Entry, settings: Settings, quiet: bool) -> Blueprint:
+    from msgspec.structs import replace
+
+    from pagelet import web
+    from pagelet.teaching.scouting import scout
+    from pagelet.wrapper.schema import schema_of
+
+    async def look() -> Blueprint:
+        async with web.Visit(entry, settings) as visit:
+            return (await scout(visit)).blueprint
+
+    if "-" in entry.sources:  # It is read twice.
+        sys.stdin = TextIOWrapper(BytesIO(sys.stdin.buffer.read(settings.max_bytes + 1)))
+    found = web.run_sync(look())
+    if "-" in entry.sources:
+        sys.stdin.seek(0)
+    if not quiet:
+        names = ", ".join(field.name for field in schema_of(found.catalog).record.fields)
+        say(f"No wrapper was given. The fields found: {names}. To keep or change them, run `pagelet discover`.")
+    return replace(found, entry=replace(found.entry, sources=entry.sources))
 
 
 @contextmanager
