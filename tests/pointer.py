@@ -109,10 +109,10 @@ class Pointer:
     def select(self, selector, words, nth=0):
         left, right, y = self.place(selector, nth, words)
         self.clicks += 1
-        self.window.mouse.move(left + 1, y)
-        self.window.mouse.down()
-        self.window.mouse.move(right - 1, y, steps=2)
-        self.window.mouse.up()
+        # Playwright's own drag waits for a timer in each frame, and none fires in a frame without scripts.
+        devtools = self.window.context.new_cdp_session(self.window)
+        for type, x in (("mousePressed", left + 1), ("mouseMoved", right - 1), ("mouseReleased", right - 1)):
+            devtools.send("Input.dispatchMouseEvent", {"type": type, "x": x, "y": y, "button": "left", "clickCount": 1})
         expect(self.menu).to_be_visible()
 
     def name(self, name):

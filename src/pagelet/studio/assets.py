@@ -1,6 +1,7 @@
 """A shown page's style sheets, images and fonts. The frame has no other way to the network."""
 
 import mimetypes
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
@@ -39,10 +40,11 @@ def _type_of(url: str) -> str:
 
 def _beside(page: Page, url: str, most: int) -> bytes:
     """A saved page has no network behind it, and no files but the styles and images in its own folder."""
-    if url.startswith("file:") and (page.url or "").startswith("file:") and _type_of(url).startswith(_HARMLESS):
-        path, folder = _path_of(url), _path_of(page.url or "").parent
-        if path.is_relative_to(folder) and path.is_file() and path.stat().st_size <= most:
-            return path.read_bytes()
+    with suppress(ValueError):  # It is no address at all.
+        if url.startswith("file:") and page.name.startswith("file:") and _type_of(url).startswith(_HARMLESS):
+            path, folder = _path_of(url), _path_of(page.name).parent
+            if path.is_relative_to(folder) and path.is_file() and path.stat().st_size <= most:
+                return path.read_bytes()
     raise FetchError(url, "it was not saved with the page")
 
 

@@ -22,6 +22,8 @@ from pagelet.wrapper.catalog import Catalog, Chain, Element, Fanout, List, Node,
 Kind = int | None
 """A kind of page: the number of the fanout that leads to it, or None for the pages that a run starts from."""
 
+_NUMBERS = count(1)  # None is used twice, so a number from before an undo cannot mean another part.
+
 
 @dataclass(frozen=True)
 class Part:
@@ -129,13 +131,13 @@ class Draft:
 
     def catalog(self) -> Catalog:
         """A link that has no field behind it yet is left out."""
-        pruned = replace(self, parts=tuple(self._fruitful()))
+        pruned = replace(self, parts=tuple(self.fruitful()))
         records = self.root.records if pruned.records else None
         return structs.replace(self.root, records=records, children=tuple(map(pruned.node, pruned.children(None))))
 
     def revised(self, catalog: Catalog) -> Draft:
         """Takes over what the library changed in `catalog()`, which must have kept its shape."""
-        pairs = zip(self._fruitful(), walk(catalog.children), strict=True)
+        pairs = zip(self.fruitful(), walk(catalog.children), strict=True)
         return self.with_nodes({part.id: node for part, node in pairs})
 
     def with_nodes(self, nodes: Mapping[int, Node]) -> Draft:
@@ -144,7 +146,7 @@ class Draft:
     def plus(self, node: Node, parent: int | None, inherited: bool = False) -> tuple[Draft, Part]:
         taken = {part.colour for part in self.parts if isinstance(part.node, Element)}
         colour = next(number for number in count() if number not in taken)
-        part = Part(max((part.id for part in self.parts), default=0) + 1, parent, node, colour, inherited)
+        part = Part(next(_NUMBERS), parent, node, colour, inherited)
         return replace(self, parts=(*self.parts, part)), part
 
     def minus(self, ids: Collection[int]) -> Draft:
@@ -155,6 +157,7 @@ class Draft:
             {id: doubts for id, doubts in self.doubts.items() if id not in ids},
         )
 
-    def _fruitful(self) -> list[Part]:
+    def fruitful(self) -> list[Part]:
+        """The fields and what holds them, parents first."""
         holders = {holder.id for part in self.elements for holder in (part, *self.above(part.id))}
         return [part for part in self.below(None) if part.id in holders]

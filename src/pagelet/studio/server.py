@@ -112,6 +112,8 @@ class _Server:
         if not action.waits_its_turn:
             return _json(await action.apply(self.session))
         async with self.session.lock:
+            if action.points and request.query.get("page") != str(self.session.shown_number):
+                raise UsageError("The studio has moved to another page, perhaps in another tab. Reload this one.")
             answer = await action.apply(self.session)
             return _json(view(self.session) if answer is None else answer)
 
@@ -140,12 +142,12 @@ class _Server:
         number = int(request.match_info["page"])
         if number >= len(self.session.pages):
             raise web.HTTPNotFound
-        return self.session.pages[number]
+        return self.session.pages[number][1]
 
     def _detour(self, request: web.Request) -> Detour:
         """Pages of one site share a number here, so that the browser fetches their common styles once."""
         site = _site(self._page(request))
-        number = next(index for index, page in enumerate(self.session.pages) if _site(page) == site)
+        number = next(index for index, (_, page) in enumerate(self.session.pages) if _site(page) == site)
         return lambda url: f"/assets/{self.asset_token}/{number}?url={quote(url, safe='', errors='replace')}"
 
 

@@ -13,22 +13,23 @@ from msgspec import structs
 
 from pagelet.api.discovery import discover
 from pagelet.api.wrapper import Wrapper
+from pagelet.discovery.survey import PagesAre
 from pagelet.errors import PageletError, UsageError
-from pagelet.learning.examples import record_of
 from pagelet.learning.finishing import as_text
+from pagelet.learning.learner import pager_of
 from pagelet.page import Page
 from pagelet.studio import arranging
 from pagelet.studio.browsing import Browsing
+from pagelet.studio.completion import blueprint_of
 from pagelet.studio.draft import Draft, Kind
-from pagelet.studio.lessons import example_of_page, relearn
+from pagelet.studio.lessons import relearn
 from pagelet.studio.marking import Marked, Marker
 from pagelet.studio.running import Running
-from pagelet.teaching import Course
 from pagelet.web import Settings
 from pagelet.web.scope import host_of, is_web
 from pagelet.wrapper import storage
 from pagelet.wrapper.blueprint import Blueprint
-from pagelet.wrapper.catalog import Chain, Record
+from pagelet.wrapper.catalog import Record
 from pagelet.wrapper.entry import Entry
 
 MOST_UNDONE = 200
@@ -48,9 +49,10 @@ class Session:
         self.suggestion = Draft()
         self.past: list[Draft] = []
         self.future: list[Draft] = []
-        self.pages: list[Page] = []  # A page's number is its place here.
+        self.pages: list[tuple[Kind, Page]] = []  # A page's number is its place here.
         self.shown: dict[Kind, Page] = {}  # The latest of each kind, and last the one in the frame.
         self.running: Running | None = None
+        self.repaired: Blueprint | None = None  # It awaits the user's review.
         self.trouble: str | None = None  # Why the first page could not be opened.
         self._browsing: Browsing | None = None
         self._saved_entry = entry
@@ -83,14 +85,18 @@ class Session:
     def page(self) -> Page:
         return self.shown[self.kind]
 
+    @property
+    def shown_number(self) -> int | None:
+        return self.number(self.kind, self.page) if self.is_open else None
+
     def marker(self, draft: Draft) -> Marker:
         browsing = self.browsing
         return Marker(draft, self.kind, browsing.outline(self.page))
 
-    def number(self, page: Page) -> int:
-        if page not in self.pages:
-            self.pages.append(page)
-        return self.pages.index(page)
+    def number(self, kind: Kind, page: Page) -> int:
+        if (kind, page) not in self.pages:
+            self.pages.append((kind, page))
+        return self.pages.index((kind, page))
 
     async def begin(self) -> None:
         try:
@@ -113,16 +119,19 @@ class Session:
             await self._browsing.close()
         self._browsing, self.entry, self.settings, self.trouble = browsing, entry, settings or self.settings, None
         self.shown = {}
+        if (pager := pager_of(self.draft.catalog().children)) and pager.selector:
+            await browsing.rechain(pager, browsing.pages[None][0])
         await self.show(None, browsing.pages[None][0])
         await self.suggest()
 
-    async def suggest(self, choice: int = 1) -> None:
-        pages, self.suggestion = self.browsing.pages[None], Draft()
+    async def suggest(self, choice: int | None = None) -> None:
+        """Several sources may be a record each. One alone is only of interest for its list."""
+        browsing, self.suggestion = self.browsing, Draft()
+        pages_are: PagesAre | None = None if browsing.visit.starts[1:] else "results"
         with suppress(PageletError):  # A login or search page has no records.
-            found = Draft.of((await asyncio.to_thread(discover, pages, choice=choice)).blueprint.catalog)
-            chains = {part.id: part.node for part in found.parts if isinstance(part.node, Chain)}
-            pager = self.browsing.pager
-            self.suggestion = found.with_nodes({id: structs.replace(one, pager=pager) for id, one in chains.items()})
+            wrapper = await asyncio.to_thread(discover, browsing.pages[None], choice=choice, pages_are=pages_are)
+            found = Draft.of(wrapper.blueprint.catalog)
+            self.suggestion = arranging.chained(found, None, browsing.pager) if found.records else found
 
     async def show(self, kind: Kind, page: Page) -> None:
         await self.browsing.fetch_details(self.draft, kind, [page])
@@ -150,24 +159,11 @@ class Session:
             self.draft = source.pop()
 
     async def blueprint(self) -> Blueprint:
-        """The catalog is the very one on show. The teacher adds the way in, and what the pages look like."""
         if self.saved and self.draft.elements and self.is_saved:
             return structs.replace(self.saved, entry=structs.replace(self.saved.entry, sources=self.entry.sources))
         if not self.working.elements:
             raise UsageError("There is no field yet. Click a value on the page and name it.")
-        catalog = self.working.catalog()
-        taught = await self.browsing.teacher.teach(Course(base=catalog))
-        followed = [page.url or "" for kind, pages in self.browsing.pages.items() if kind for page in pages]
-        entry = structs.replace(taught.blueprint.entry, hosts=self.browsing.visit.way_in(followed).hosts)
-        return structs.replace(taught.blueprint, catalog=catalog, entry=entry, examples=self._examples())
-
-    def _examples(self) -> tuple[Record, ...]:
-        """The picks on result pages, for `pagelet learn --update` to add to."""
-        draft, records = self.draft, self.draft.root.records
-        told = (example_of_page(draft, None, page) for page in dict.fromkeys(pick.page for pick in draft.picks))
-        items = (item for example in told for item in (example.lists.get(records, ()) if records else [example]))
-        shown = (item.only([name for name in item.names if not name.startswith("_")]) for item in items)
-        return tuple(record_of(item) for item in shown if item.clues())
+        return await blueprint_of(self.working, self.browsing, self.saved.examples if self.saved else ())
 
     async def save(self, path: Path) -> None:
         blueprint = await self.blueprint()
@@ -187,10 +183,17 @@ class Session:
         await self.save(next(path for path in paths if not path.exists()))
         return self.path
 
-    def adopt(self, blueprint: Blueprint) -> None:
-        """Go on with the wrapper file as something else has rewritten it."""
+    async def adopt(self, blueprint: Blueprint) -> None:
+        """Goes on with a repaired wrapper, on the site's new pages. Undo leads back to the old rules."""
         self.commit(Draft.of(blueprint.catalog))
-        self.saved, self._saved_draft, self._saved_entry = blueprint, self.draft, self.entry
+        self.saved, self.repaired, self._saved_draft, self._saved_entry = blueprint, None, self.draft, blueprint.entry
+        await self.open(blueprint.entry)
+
+    @property
+    def wrapper_file(self) -> Path:
+        if self.path is None:
+            raise UsageError("Save the wrapper first.")
+        return self.path
 
     @property
     def is_uploaded(self) -> bool:

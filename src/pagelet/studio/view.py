@@ -39,6 +39,7 @@ def view(session: Session) -> View:
     shown = {
         "source": "" if session.is_uploaded else storable(entry.sources[0]) if entry.sources else "",
         "browser": entry.browser,
+        "browserDetails": entry.browser_details,
         "fill": {name: flat(list(value)) if isinstance(value, tuple) else value for name, value in entry.fill.items()},
         "user": next((value for value in entry.login.values() if not variable_in(value)), "") if entry.login else None,
         "trouble": session.trouble,
@@ -48,7 +49,7 @@ def view(session: Session) -> View:
         "canUndo": bool(session.past),
         "canRedo": bool(session.future),
         "formats": FORMATS,
-        "command": command(session),
+        "command": command(session, "extract", "-o", "records.csv"),
         "run": run_view(session),
     }
     return shown | {"work": _work(session) if session.is_open else None}
@@ -58,11 +59,10 @@ def _work(session: Session) -> View:
     draft, kind, page = session.working, session.kind, session.page
     sample = session.sample(draft)
     return {
-        "page": {"number": session.number(page), "url": _address(session, page), "kind": kind},
+        "page": {"number": session.shown_number, "url": _address(session, page), "kind": kind},
         "asksLogin": has_password_box(page),
-        "results": [session.number(one) for one in session.browsing.pages[None]],
-        "home": session.number(session.shown[None]),
-        "siblings": [session.number(one) for one in session.browsing.pages.get(kind, ())],
+        "home": session.number(None, session.shown[None]),
+        "siblings": [session.number(kind, one) for one in session.browsing.pages.get(kind, ())],
         "suggested": not session.draft.parts and bool(draft.parts),
         "parts": [_part(draft, part, sample) for part in draft.below(None)],
         **_lights(session, draft),
@@ -184,7 +184,7 @@ def _doubts(session: Session, draft: Draft) -> list[View]:
         {
             "part": id,
             "index": index,
-            "page": session.number(doubt.page),
+            "page": session.number(draft.kind(id), doubt.page),
             "near": doubt.near.text[:LONGEST_CELL] if doubt.near else None,
             "ofRecord": doubt.field is None,
             "readings": [flat(reading)[:LONGEST_CELL] or None for reading in doubt.readings],
@@ -214,15 +214,15 @@ def run_view(session: Session) -> View | None:
     }
 
 
-def command(session: Session) -> str:
-    """The command that does what Run does, once the wrapper is saved. It shows no secret."""
+def command(session: Session, verb: str, *options: str) -> str:
+    """The command that reaches the site as the studio does, once the wrapper is saved. It shows no secret."""
     settings, usual = session.settings, Settings()
     name = session.file_name
-    words = ["pagelet", "extract", f"./{name}" if name.startswith("-") else name, *["PAGES"] * session.is_uploaded]
+    words = ["pagelet", verb, f"./{name}" if name.startswith("-") else name, *["PAGES"] * session.is_uploaded]
     words += ["--ignore-robots"] * (not settings.obey_robots)
     words += [word for host in settings.allow_hosts for word in ("--allow-host", host)]
     for option in ("cookies", "concurrency", "delay", "timeout", "retries", "max_wait", "max_bytes", "max_redirects"):
         if (value := getattr(settings, option)) != getattr(usual, option):
             words += [f"--{option.replace('_', '-')}", str(value)]
     variables = filter(None, map(variable_in, session.entry.login.values()))
-    return "".join(f"{variable}=… " for variable in variables) + shlex.join([*words, "-o", "records.csv"])
+    return "".join(f"{variable}=… " for variable in variables) + shlex.join([*words, *options])

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     "--repository",
     type=click.Path(dir_okay=False, path_type=Path),
     default="pagelet.db",
+    envvar="PAGELET_REPOSITORY",
     show_default=True,
     help="Where the runs of a watched search are kept.",
 )

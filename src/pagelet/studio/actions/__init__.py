@@ -4,10 +4,10 @@ from typing import Union
 
 import msgspec
 
-from pagelet.studio.actions import editing, entering, pointing, results, upkeep
+from pagelet.studio.actions import editing, entering, pointing, results, upkeep, watching
 from pagelet.studio.actions.action import Action
 
-__all__ = ["Action", "editing", "entering", "pointing", "read_action", "results", "upkeep"]
+__all__ = ["Action", "editing", "entering", "pointing", "read_action", "results", "upkeep", "watching"]
 
 _DECODER = msgspec.json.Decoder(Union[*Action.__subclasses__()])
 

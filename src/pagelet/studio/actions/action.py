@@ -11,6 +11,7 @@ Answer = dict[str, Any]
 
 class Action(Struct, tag_field="do", tag=str.lower, forbid_unknown_fields=True):
     waits_its_turn: ClassVar[bool] = True
+    points: ClassVar[bool] = False  # Its offsets hold only for the page that the browser shows.
 
     async def apply(self, session: Session) -> Answer | None:
         """None has the view sent."""

@@ -12,6 +12,8 @@ class Undo(Action):
 
     async def apply(self, session: Session) -> None:
         session.step(back=not self.again)
+        if session.is_open:
+            await session.show(session.kind, session.page)
 
 
 class Keep(Action):

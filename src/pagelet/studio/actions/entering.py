@@ -51,6 +51,7 @@ class Upload(Action):
 class Go(Action):
     """Start from where a link leads."""
 
+    points = True
     spot: Spot
 
     async def apply(self, session: Session) -> None:
@@ -73,7 +74,10 @@ class Submit(Action):
         if not self.passwords:
             return await session.open(structs.replace(entry, fill=entry.fill | self.values))
         values = {name: value for name, value in self.values.items() if isinstance(value, str)}
-        variables = {name: "_".join(["PAGELET", *re.findall("[A-Z0-9]+", name.upper())]) for name in self.passwords}
+        if not entry.login and set(values) == set(self.passwords):  # The form before this one asked for the user.
+            values = {name: value for name, value in entry.fill.items() if isinstance(value, str)} | values
+            entry = structs.replace(entry, fill={})
+        variables = {name: _variable_for(name) for name in self.passwords}
         login = values | {name: FROM_ENVIRONMENT + variable for name, variable in variables.items()}
         own_page = session.page.url if session.page.url in entry.sources else None
         settings = session.with_secrets({variable: values.get(name, "") for name, variable in variables.items()})
@@ -95,20 +99,33 @@ class Show(Action):
     page: int
 
     async def apply(self, session: Session) -> None:
-        page = session.pages[self.page] if 0 <= self.page < len(session.pages) else None
-        known = {**session.browsing.pages}
-        for pick in session.draft.picks:
-            known[session.draft.kind(pick.part)] = [*known.get(session.draft.kind(pick.part), ()), pick.page]
-        kinds = [None, *(part.id for part in session.draft.parts)]
-        for kind in kinds:
-            if page and page in known.get(kind, ()):
-                return await session.show(kind, page)
-        raise UsageError("That page is no longer open. Reload the studio.")
+        if self.page not in range(len(session.pages)):
+            raise UsageError("There is no such page. Reload the studio.")
+        await session.show(*session.pages[self.page])
+
+
+class Scripts(Action):
+    """Whether pages of the shown kind are fetched with a browser."""
+
+    run: bool
+
+    async def apply(self, session: Session) -> None:
+        kind, url = session.kind, session.page.url or ""
+        if kind is None:
+            return await session.open(structs.replace(session.entry, browser=self.run))
+        await session.open(structs.replace(session.entry, browser_details=self.run))
+        page = await session.browsing.follow(url, session.page)
+        session.browsing.keep(kind, [page])
+        return await session.show(kind, page)
 
 
 class Clear(Action):
     async def apply(self, session: Session) -> None:
         session.commit(Draft())
+
+
+def _variable_for(control: str) -> str:
+    return "_".join(["PAGELET", *(re.findall("[A-Z0-9]+", control.upper()) or ["PASSWORD"])])
 
 
 def _going_to(session: Session, source: str) -> Entry:

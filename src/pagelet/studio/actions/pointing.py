@@ -3,20 +3,25 @@
 from pagelet.errors import UsageError
 from pagelet.learning.chain import pointed_pager
 from pagelet.learning.examples import Example, Label, Mark
+from pagelet.learning.parents import Parent
 from pagelet.learning.rows import is_one_of_many
+from pagelet.rules import Span
 from pagelet.studio import arranging
 from pagelet.studio.actions.action import Action, Answer
 from pagelet.studio.marking import How, Marker
 from pagelet.studio.places import start_of
 from pagelet.studio.session import Session
 from pagelet.studio.spots import Spot, mark_at, mark_within, marks_like
+from pagelet.teaching.links import doors
 from pagelet.wrapper.catalog import Fanout, List
 
 
 class Look(Action):
     """What a spot's value is, and what could be done with it."""
 
+    points = True
     spot: Spot
+    link: Spot | None = None  # The link that it is in.
 
     async def apply(self, session: Session) -> Answer:
         marker, draft = session.marker(session.draft), session.draft
@@ -26,6 +31,7 @@ class Look(Action):
         return {
             "value": mark.text,
             "alike": len(marks_like(marker.outline, self.spot, around[-1].span)),
+            "mayAct": self.link is not None and not _only_leads(marker, self.link),
             "inRecord": len(around) > 1,
             "once": self._is_once(session, mark) if len(around) == 1 and session.kind is None else None,
             "fields": [
@@ -48,6 +54,7 @@ class Look(Action):
 class Name(Action):
     """A new field."""
 
+    points = True
     spot: Spot
     name: str
     all_alike: bool = False
@@ -62,6 +69,7 @@ class Name(Action):
 class Add(Action):
     """A value that a field missed."""
 
+    points = True
     spot: Spot
     part: int
     how: How = "instead"
@@ -75,6 +83,7 @@ class Add(Action):
 class Reject(Action):
     """A wrong match. With `absent`, the record has no value for the field at all."""
 
+    points = True
     part: int
     at: int
     absent: bool = False
@@ -87,6 +96,7 @@ class Reject(Action):
 class Dismiss(Action):
     """The item at this offset is no record."""
 
+    points = True
     at: int
 
     async def apply(self, session: Session) -> None:
@@ -124,6 +134,7 @@ class Settle(Action):
 class Follow(Action):
     """Opens a record's detail page, and teaches the link if it is new."""
 
+    points = True
     spot: Spot
 
     async def apply(self, session: Session) -> None:
@@ -138,7 +149,6 @@ class Follow(Action):
         )
         if (fanout := next(known, None)) is None:
             draft, fanout = marker.link(mark, browsing.pager)
-            browsing.pages.pop(fanout, None)  # An undone link may have had this number.
             await session.learn((draft, fanout))
         browsing.keep(fanout, [page])
         await session.show(fanout, page)
@@ -163,6 +173,7 @@ class Detail(Action):
 class Next(Action):
     """The control whose tag is at this offset leads to the next page. With None, there is no next page."""
 
+    points = True
     at: int | None = None
 
     async def apply(self, session: Session) -> None:
@@ -177,6 +188,12 @@ class Next(Action):
             return session.commit(draft)
         session.suggestion = draft
         return None
+
+
+def _only_leads(marker: Marker, link: Spot) -> bool:
+    """As against a link that deletes or logs out, which a fanout would follow in every record."""
+    node = marker.outline.node_at(link.at)
+    return node is not None and bool(doors(Parent(marker.outline, Span(node.tag, node.start, node.end))))
 
 
 def _marks(marker: Marker, spot: Spot, all_alike: bool) -> list[Mark]:

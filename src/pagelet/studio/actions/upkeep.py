@@ -1,1 +1,75 @@
-"""Watching the search, and the wrapper's health."""
+"""The saved wrapper's health on the site as it is now, and a repair for the user to review."""
+
+from msgspec import structs
+
+from pagelet.api.upkeep import replace_wrapper
+from pagelet.errors import UsageError
+from pagelet.formats.reports.wording import flat
+from pagelet.repository import Repository
+from pagelet.studio.actions.action import Action, Answer
+from pagelet.studio.session import Session
+from pagelet.teaching.mending import check_site, mend_site
+from pagelet.wrapper import storage
+from pagelet.wrapper.blueprint import Blueprint
+from pagelet.wrapper.catalog import Record
+
+MOST_VALUES = 4
+
+
+class Check(Action):
+    waits_its_turn = False
+
+    async def apply(self, session: Session) -> Answer:
+        health = await check_site(_saved(session), session.settings)
+        return {
+            "status": health.status,
+            "needsRepair": health.needs_repair,
+            "pages": health.pages,
+            "fields": health.fields,
+            "problems": [str(problem) for problem in health.problems],
+        }
+
+
+class Repair(Action):
+    """Nothing is saved until it is accepted."""
+
+    async def apply(self, session: Session) -> Answer:
+        repair = await mend_site(_saved(session), _known(session), session.settings)
+        session.repaired = repair.blueprint
+        mendings = [
+            {
+                "name": one.name,
+                "evidence": one.evidence,
+                "before": one.before,
+                "after": one.after,
+                "values": [[flat(value) or None for value in pair] for pair in one.values[:MOST_VALUES]],
+            }
+            for one in repair.mendings
+        ]
+        return {"summary": repair.summary, "mendings": mendings}
+
+
+class Accept(Action):
+    async def apply(self, session: Session) -> Answer:
+        if session.repaired is None:
+            raise UsageError("There is no repair to accept. Check the wrapper again.")
+        kept = replace_wrapper(session.wrapper_file, session.repaired)
+        await session.adopt(session.repaired)
+        return {"kept": str(kept)}
+
+
+def _saved(session: Session) -> Blueprint:
+    """From the file, which `pagelet watch` may have repaired meanwhile."""
+    blueprint = storage.load(session.wrapper_file)
+    if blueprint.entry.sources:
+        return blueprint
+    return structs.replace(blueprint, entry=structs.replace(blueprint.entry, sources=session.entry.sources))
+
+
+def _known(session: Session) -> list[Record]:
+    """The watched records, or else those of the studio's own last run."""
+    known: list[Record] = []
+    if session.repository.exists():
+        with Repository(session.repository, create=False) as repository:
+            known = repository.known(session.wrapper_file.stem)
+    return known or (session.running.preview if session.running else [])

@@ -14,10 +14,14 @@ const KEYS = [
 ];
 
 /** @param {string} heading @param {Child[]} content */
-function show(heading, ...content) {
+export function showDialog(heading, ...content) {
   dialog.setAttribute("aria-label", heading);
   fill(dialog, h("h2", {}, heading), content);
   if (!dialog.open) dialog.showModal();
+}
+
+export function closeDialog() {
+  dialog.close();
 }
 
 export function showKeys() {
@@ -29,8 +33,8 @@ export function showKeys() {
     ),
     h("dd", {}, meaning),
   ]);
-  const close = button("Close", () => dialog.close());
-  show("Keyboard", h("dl", { class: "keys" }, rows), h("div", { class: "buttons" }, close));
+  const close = button("Close", closeDialog);
+  showDialog("Keyboard", h("dl", { class: "keys" }, rows), h("div", { class: "buttons" }, close));
 }
 
 export function showSave() {
@@ -63,8 +67,8 @@ export function showSave() {
     problem.textContent = "";
     submit.textContent = "Save";
   });
-  const cancel = button("Cancel", () => dialog.close());
-  show(
+  const cancel = button("Cancel", closeDialog);
+  showDialog(
     "Save the wrapper",
     h("p", {}, "One readable JSON file with the rules and the way into the site. It holds no password."),
     form(save, {}, h("label", {}, "File", path), problem, h("div", { class: "buttons" }, cancel, submit)),

@@ -20,13 +20,18 @@ export function update(news = {}) {
   changes.dispatchEvent(new Event("change"));
 }
 
-/** The server's answer. Throws with its message. @param {Action} action */
+/** The server's answer. @param {Action} action */
 export async function send(action) {
-  const headers = { "Content-Type": "application/json" };
-  const response = await fetch("act", { method: "POST", headers, body: JSON.stringify(action) }).catch(() => {
+  const options = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(action) };
+  return (await request(`act?page=${view?.work?.page.number}`, options)).json();
+}
+
+/** Throws with the server's message. @param {string} address @param {RequestInit} [options] */
+export async function request(address, options) {
+  const response = await fetch(address, options).catch(() => {
     throw new Error("The studio has stopped. Run `pagelet studio` again.");
   });
-  if (response.ok) return response.json();
+  if (response.ok) return response;
   if (response.status >= 500) throw new Error("That met a fault in pagelet, shown in its terminal. Your work is kept.");
   const isJson = response.headers.get("Content-Type")?.includes("json");
   throw new Error(isJson ? (await response.json()).error : await response.text());

@@ -19,6 +19,7 @@ interface Target {
 interface Look {
   value: string;
   alike: number;
+  mayAct: boolean;
   inRecord: boolean;
   once: boolean | null;
   fields: { id: number; filled: boolean }[];
@@ -75,7 +76,6 @@ interface Doubt extends Stretch {
 interface Work {
   page: { number: number; url: string; kind: number | null };
   asksLogin: boolean;
-  results: number[];
   home: number;
   siblings: number[];
   suggested: boolean;
@@ -103,6 +103,7 @@ interface Run {
 interface View {
   source: string;
   browser: boolean;
+  browserDetails: boolean;
   fill: Record<string, string>;
   user: string | null;
   trouble: string | null;
@@ -138,6 +139,7 @@ type Piece = [text: string, changed: boolean];
 interface Change {
   kind: ChangeKind;
   title: string;
+  id: string | null;
   thread: number | null;
   fields: { name: string; old: Piece[]; new: Piece[] }[];
 }
@@ -154,11 +156,17 @@ interface Moment {
 }
 
 interface Health {
-  ok: boolean;
-  summary: string;
-  findings: string[];
+  status: "fits" | "empty" | "redesign" | "foreign" | "blocked";
+  needsRepair: boolean;
+  pages: number;
+  fields: { name: string; seen: number; filled: number; usual: number | null; ok: boolean; example: string | null }[];
+  problems: string[];
 }
 
-interface Repair {
-  fields: { name: string; oldRules: string[]; newRules: string[]; before: string[]; after: string[] }[];
+interface Mending {
+  name: string;
+  evidence: string;
+  before: string[];
+  after: string[];
+  values: [old: string | null, now: string | null][];
 }

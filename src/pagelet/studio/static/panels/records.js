@@ -10,7 +10,12 @@ let choice = 1; // Among the lists that were discovered.
 export function records(work) {
   if (!work.rows.length) return nothingYet(work);
   const heads = work.columns.map(({ id, behind }) =>
-    h("th", { scope: "col", title: behind && "From the detail page" }, tag(partOf(id)), behind && icon("link")),
+    h(
+      "th",
+      { scope: "col", "data-column": id, title: behind && "From the detail page" },
+      tag(partOf(id)),
+      behind && icon("link"),
+    ),
   );
   const table = h(
     "table",
@@ -87,7 +92,7 @@ function nothingYet(work) {
   }
   if (work.columns.length) {
     const clear = button("Start over", () => act({ do: "clear" }));
-    const advice = "Search again, or click a value to add it to its field. If this is another site, start over.";
+    const advice = "If the site has changed, Watch can repair the wrapper. Otherwise search again, or start over.";
     return emptyState("search", "The fields match nothing here", advice, clear);
   }
   const advice =

@@ -2,7 +2,7 @@
 
 import { showSave } from "../dialogs.js";
 import { button, byId, counted, emptyState, fill, h, icon } from "../dom.js";
-import { act, complain, confirm, send, update, view } from "../store.js";
+import { act, complain, confirm, request, send, update, view } from "../store.js";
 
 const HEADINGS = {
   running: "Running…",
@@ -88,10 +88,21 @@ function figures(run) {
 }
 
 function downloads() {
-  const links = view.formats.map((format) =>
-    h("a", { class: "button", href: `records.${format}`, download: true }, icon("download"), format.toUpperCase()),
+  const buttons = view.formats.map((format) =>
+    button([icon("download"), format.toUpperCase()], () => download(format)),
   );
-  return h("div", { class: "chips" }, links);
+  return h("div", { class: "chips" }, buttons);
+}
+
+/** A plain link could not say why a format cannot be written. @param {string} format */
+async function download(format) {
+  try {
+    const href = URL.createObjectURL(await (await request(`records.${format}`)).blob());
+    h("a", { href, download: `records.${format}` }).click();
+    URL.revokeObjectURL(href);
+  } catch (error) {
+    complain(/** @type {Error} */ (error).message);
+  }
 }
 
 /** @param {"bad" | "warning" | "good"} tone @param {Child} text */

@@ -6,6 +6,9 @@ import { catalog } from "./catalog.js";
 import { doubts } from "./doubts.js";
 import { records } from "./records.js";
 
+/** The fields last drawn. A new one is scrolled into view. @type {number[]} */
+let known = [];
+
 /** @param {Work} work */
 export function drawSide(work) {
   const fields = work.parts.filter((part) => part.node === "element");
@@ -24,4 +27,8 @@ export function drawSide(work) {
     ),
   );
   fill(byId("side"), h("nav", { class: "tabs", "aria-label": "Side panel" }, links), current.draw(work));
+  const added = fields.filter(({ id }) => !known.includes(id));
+  if (added.length === 1)
+    byId("side").querySelector(`[data-column="${added[0].id}"]`)?.scrollIntoView({ block: "nearest" });
+  known = fields.map(({ id }) => id);
 }

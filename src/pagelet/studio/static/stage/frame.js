@@ -8,7 +8,8 @@ import { closeMenu, openMenu, placeMenu } from "./menu.js";
 import { offsetOf, Sheet } from "./sheet.js";
 import { drawBars } from "./toolbar.js";
 
-const NARROWEST_LAYOUT = 1000; // In a narrower frame the page is scaled, so that it keeps its desktop look.
+const NARROWEST_LAYOUT = 1040; // In a narrower frame the page is scaled, so that it keeps its desktop look.
+const STYLE_PATIENCE = 3000; // Milliseconds.
 const PRESSABLE = "a, button, input, [role=button], [role=link]";
 const frame = /** @type {HTMLIFrameElement} */ (byId("frame"));
 const viewport = byId("viewport");
@@ -34,16 +35,18 @@ export function drawStage(work) {
   [lights, cursor] = [null, null];
   viewport.setAttribute("aria-busy", "true");
   frame.contentWindow?.location.replace(new URL(`pages/${shownPage}`, location.href)); // Back must not turn pages.
-  attachWhenParsed(shownPage);
+  attachWhenStyled(shownPage, performance.now() + STYLE_PATIENCE);
 }
 
-/** The load event would also wait for the slowest image. @param {number} number */
-function attachWhenParsed(number) {
+/** The load event would also wait for the slowest image. @param {number} number @param {number} deadline */
+function attachWhenStyled(number, deadline) {
   const page = frame.contentDocument;
   if (number !== shownPage) return;
   const isParsed = page?.URL.endsWith(`/pages/${number}`) && page.readyState !== "loading";
-  if (page && isParsed) attach(page);
-  else requestAnimationFrame(() => attachWhenParsed(number));
+  const isStyled =
+    page?.readyState === "complete" || [...(page?.querySelectorAll("link") ?? [])].every((link) => link.sheet);
+  if (page && isParsed && (isStyled || performance.now() > deadline)) attach(page);
+  else requestAnimationFrame(() => attachWhenStyled(number, deadline));
 }
 
 /** @param {Document} page */

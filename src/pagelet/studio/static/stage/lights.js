@@ -9,12 +9,13 @@ import { covers } from "./sheet.js";
 const MOST_LIGHTS = 3000;
 const STYLE = `
   div div { position: absolute; box-sizing: border-box; border-radius: 4px; --ink: oklch(0.56 0.19 var(--hue)) }
-  .item { border: 1.5px solid oklch(0.6 0.17 277 / 0.55); border-radius: 8px }
+  .item { border: 1.5px solid oklch(0.6 0.17 277 / 0.55); border-radius: 6px }
   .item.suggested { border-style: dashed; border-color: oklch(0.55 0.2 277 / 0.85) }
   .value { background: oklch(0.7 0.18 var(--hue) / 0.2); box-shadow: 0 0 0 1px oklch(0.6 0.18 var(--hue) / 0.55) }
   .value.suggested { background: oklch(0.7 0.18 var(--hue) / 0.13); box-shadow: none }
   .value.picked { box-shadow: 0 0 0 2px var(--ink) }
   .address { border: 2px solid var(--ink) }
+  .address.suggested { border-width: 1px }
   .fanout { border-bottom: 2px dotted oklch(0.5 0.2 277); border-radius: 0 }
   .next { border: 2px solid oklch(0.55 0.14 160); --ink: oklch(0.5 0.13 160) }
   .hover { box-shadow: 0 0 0 2px oklch(0.55 0.22 277 / 0.75); background: oklch(0.6 0.2 277 / 0.07) }
@@ -72,7 +73,7 @@ export class Lights {
       const shape = this.sheet.shapeOf(light);
       return shape ? [{ light, shape }] : [];
     });
-    const items = work.items.flatMap((item) => this.boxes(this.outlineOf(item), `item${state}`, 3));
+    const items = work.items.flatMap((item) => this.boxes(this.outlineOf(item), `item${state}`, 5, 0));
     const values = this.lit.flatMap(({ light, shape }) => {
       const part = partOf(light.part);
       const look = part.node === "fanout" ? "fanout" : light.last === null ? "address" : "value";
@@ -125,15 +126,15 @@ export class Lights {
     return found.map(({ light }) => light).sort((one, other) => size(one) - size(other));
   }
 
-  /** @param {DOMRect[]} places @param {string} className @param {number} margin */
-  boxes(places, className, margin) {
+  /** @param {DOMRect[]} places @param {string} className @param {number} margin Sideways. */
+  boxes(places, className, margin, above = margin) {
     const origin = this.host.getBoundingClientRect();
     return places.map(({ left, top, width, height }) => {
       const box = Object.assign(this.sheet.page.createElement("div"), { className });
       box.style.left = `${left - origin.left - margin}px`;
-      box.style.top = `${top - origin.top - margin}px`;
+      box.style.top = `${top - origin.top - above}px`;
       box.style.width = `${width + 2 * margin}px`;
-      box.style.height = `${height + 2 * margin}px`;
+      box.style.height = `${height + 2 * above}px`;
       return box;
     });
   }

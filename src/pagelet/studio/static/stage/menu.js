@@ -1,6 +1,6 @@
 // What can be done with the value that was clicked.
 
-import { button, byId, fill, form, h, hueOf, icon, iconButton, tag } from "../dom.js";
+import { button, byId, fill, form, h, hueOf, icon, tag } from "../dom.js";
 import { act, complain, partOf, send, view } from "../store.js";
 import { nameFor } from "./naming.js";
 
@@ -36,7 +36,8 @@ export async function openMenu(choice) {
   open = choice;
   choice.lights.mark("chosen", choice.target.shape);
   try {
-    const look = await send({ do: "look", spot: choice.target.spot });
+    const link = choice.addresses.find(({ spot }) => spot.kind === "link")?.spot;
+    const look = await send({ do: "look", spot: choice.target.spot, link });
     if (open === choice && view.work) draw(choice, look, view.work);
   } catch (error) {
     closeMenu();
@@ -69,8 +70,15 @@ async function run(action, doing = "Learning…") {
 /** @param {Choice} choice @param {Look} look @param {Work} work */
 function draw(choice, look, work) {
   const taken = work.suggested ? [] : work.parts.map((part) => part.name);
-  const offered = nameFor(choice.element, choice.target.spot.kind, taken);
-  const name = h("input", { value: offered, "aria-label": "Field name", required: true, spellcheck: "false" });
+  const known = choice.matches.find(({ text }) => text === look.value);
+  const offered = known ? partOf(known.part).name : nameFor(choice.element, choice.target.spot.kind, taken);
+  const name = h("input", {
+    value: !taken.includes(offered) && offered,
+    placeholder: "Name",
+    "aria-label": "Field name",
+    required: true,
+    spellcheck: "false",
+  });
   const alike = h("input", { type: "checkbox" });
   const once = h("input", { type: "checkbox", checked: look.once });
   const picked = () => ({ spot: choice.target.spot, all_alike: alike.checked });
@@ -82,6 +90,8 @@ function draw(choice, look, work) {
     menu,
     h("div", { class: "kinds" }, kinds(choice), widths(choice)),
     h("blockquote", {}, look.value),
+    choice.matches.map(rejections),
+    choice.matches.length > 0 && h("section", {}, h("h3", {}, "As a new field")),
     form(
       () => run({ do: "name", name: name.value, once: once.checked, ...picked() }),
       { class: "naming" },
@@ -91,7 +101,6 @@ function draw(choice, look, work) {
     look.alike > 1 && h("label", { class: "tick" }, alike, `All ${look.alike} like it, as a list`),
     look.once !== null && h("label", { class: "tick" }, once, "It appears once on a page, not in each result"),
     existingFields(choice, look, picked),
-    choice.matches.map(rejections),
     commands(choice, look, work),
   );
   menu.hidden = false;
@@ -114,7 +123,7 @@ function kinds(choice) {
       "aria-pressed": String(target === choice.target),
     }),
   );
-  return h("div", { class: "segments" }, buttons);
+  return targets.length > 1 ? h("div", { class: "segments" }, buttons) : h("h3", {}, KINDS[choice.target.spot.kind]);
 }
 
 /** @param {Choice} choice */
@@ -123,8 +132,16 @@ function widths(choice) {
   return h(
     "div",
     {},
-    iconButton("down", "Take less text", () => widen(choice, -1), { disabled: choice.rung === 0 }),
-    iconButton("up", "Take more text", () => widen(choice, 1), { disabled: choice.rung === choice.rungs.length - 1 }),
+    button("Less", () => widen(choice, -1), {
+      class: "quiet small",
+      title: "Take less text (↓)",
+      disabled: choice.rung === 0,
+    }),
+    button("More", () => widen(choice, 1), {
+      class: "quiet small",
+      title: "Take more text (↑)",
+      disabled: choice.rung === choice.rungs.length - 1,
+    }),
   );
 }
 
@@ -182,12 +199,13 @@ function commands({ addresses, target, element }, look, work) {
   const inItem = work.items.some(({ start, end }) => start <= at && at < end);
   const isFirstPage = work.page.kind === null;
   const cover = coverAround(element);
+  const following = look.mayAct ? "Follow it anyway, in every record" : "Follow the link to its detail page";
   /** @param {Parameters<typeof icon>[0]} picture @param {string} label @param {() => unknown} action */
   const command = (picture, label, action) => button([icon(picture), label], action, { class: "command" });
   const offered = [
     link &&
       (inItem || !isFirstPage || !look.once || look.fields.length > 0) &&
-      command("link", "Follow the link to its detail page", () => run({ do: "follow", spot: link }, "Following…")),
+      command("link", following, () => run({ do: "follow", spot: link }, "Following…")),
     link &&
       !look.inRecord &&
       isFirstPage &&
@@ -200,7 +218,9 @@ function commands({ addresses, target, element }, look, work) {
         closeMenu();
       }),
   ];
-  return offered.some(Boolean) && h("section", { class: "commands" }, offered);
+  const caution =
+    look.mayAct && inItem && h("small", { class: "warning" }, "This link may do something, or lead to no page.");
+  return offered.some(Boolean) && h("section", { class: "commands" }, caution, offered);
 }
 
 /** A cookie notice or the like, which only a script would close. @param {Element} element */

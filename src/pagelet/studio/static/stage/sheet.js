@@ -159,7 +159,8 @@ export class Sheet {
     const children = [...element.children].filter((child) => child.matches("br") || this.runsOf(child).length);
     const own = [...element.childNodes].filter((node) => this.runs.has(node));
     const isLabelled = /[:：]\s*$/.test(this.runsOf(element)[0].nodeValue ?? "") && !element.matches("a");
-    if (element.matches("a")) return children.every((child) => child.matches(EMPHASIS));
+    if (element.matches("a"))
+      return children.every((child) => child.matches(own.length ? `${EMPHASIS}, span:not([class])` : EMPHASIS));
     const inLink = element.contains(run.parentElement?.closest("a") ?? null);
     const isProse = own.reduce((sum, node) => sum + (node.nodeValue?.trim().length ?? 0), 0) > 40;
     const isPlain = children.every((child) => child.matches(EMPHASIS) || (isProse && child.matches("a, code")));

@@ -17,18 +17,18 @@ export function drawBars(work, pointer) {
     spellcheck: "false",
     "data-key": "address",
   });
-  /** @param {string} source @param {boolean} browser */
-  const open = (source, browser) => act({ do: "open", source, browser }, "Opening the page…");
-  const scripts = button("Scripts", () => open(view.source, !view.browser), {
-    class: "quiet small",
-    title: "Fetch the pages with a browser that runs their scripts",
-    "aria-pressed": String(view.browser),
-  });
   const isDetail = work.page.kind !== null;
+  const runsScripts = isDetail ? view.browserDetails : view.browser;
+  const open = () => act({ do: "open", source: address.value, browser: view.browser }, "Opening the page…");
+  const scripts = button("Scripts", () => act({ do: "scripts", run: !runsScripts }, "Opening the page…"), {
+    class: "quiet small",
+    title: "Fetch pages like this one with a browser that runs their scripts",
+    "aria-pressed": String(runsScripts),
+  });
   fill(
     byId("toolbar"),
     isDetail && button([icon("left"), "Results"], () => show(work.home), { class: "small" }),
-    form(() => open(address.value, view.browser), { class: "address" }, icon("globe"), address, !isDetail && wayIn()),
+    form(open, { class: "address" }, icon("globe"), address, !isDetail && wayIn()),
     /^https?:/.test(view.source) && scripts,
     iconButton("file", "Open saved pages", () => chooseFiles(false)),
   );

@@ -1,0 +1,66 @@
+"""How long the studio takes to answer a pick: learning the field, and making the view that lights its matches.
+
+It is CPU time in the server, on the demo site's result page and on one with ten times the records. Saved pages may be
+given too, and then the picks are the discovered values of each page's second record.
+"""
+
+import asyncio
+import sys
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from time import process_time
+
+import msgspec
+
+from pagelet.demo import DemoSite, pages
+from pagelet.errors import PageletError
+from pagelet.studio import Session
+from pagelet.studio.actions.pointing import Name
+from pagelet.studio.spots import Spot
+from pagelet.studio.view import view
+from pagelet.web import Settings
+from pagelet.wrapper.entry import Entry
+
+MOST_PICKS = 5
+
+
+async def picks(source: str) -> list[float]:
+    """Milliseconds for each."""
+    session, times = Session(Entry(sources=(source,)), Settings()), []
+    await session.begin()
+    work = view(session)["work"]
+    for row in work["rows"][1:2] if work else ():
+        lights = [one for one in work["lights"] if one["last"] and row["start"] <= one["at"] < row["end"]]
+        for number, light in enumerate(list({one["part"]: one for one in lights}.values())[:MOST_PICKS]):
+            began = process_time()
+            try:
+                await Name(Spot("text", light["at"]), f"field{number}").apply(session)
+            except PageletError as error:
+                print(f"{source}: {error}", file=sys.stderr)
+            msgspec.json.encode(view(session))
+            times.append(1000 * (process_time() - began))
+    await session.close()
+    return times
+
+
+def report(name: str, sources: list[str]) -> None:
+    times = sorted(time for source in sources for time in asyncio.run(picks(source)))
+    quick = sum(time <= 300 for time in times) / len(times)
+    print(f"| {name} | {len(times)} | {median(times):.0f} | {times[-1]:.0f} | {quick:.0%} |", flush=True)
+
+
+def main() -> None:
+    print("| Pages | Picks | Median, ms | Slowest, ms | Within 300 ms |\n|---|---|---|---|---|")
+    with DemoSite() as site, TemporaryDirectory() as folder:
+        report("Demo site, 10 records a page", [f"{site.url}/search"])
+        pages.PAGE_SIZE = 100
+        large = Path(folder, "large.html")
+        large.write_text(pages.results(site.cars, {}, 1), "utf-8")
+        report("One page of 100 records", [str(large)])
+    if saved := sys.argv[1:]:
+        report(f"{len(saved)} saved pages", saved)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,102 @@
+"""Watching the search: its runs in the repository, what each of them found, and one record's history."""
+
+import asyncio
+
+from pagelet.api.changes import watch
+from pagelet.changes import Change
+from pagelet.errors import UsageError
+from pagelet.formats.reports.wording import flat, marked, title, title_field, values
+from pagelet.repository import DEFAULT_PATH, Repository, SavedSearch, StoredRun
+from pagelet.studio.actions.action import Action, Answer
+from pagelet.studio.session import Session
+from pagelet.studio.view import command
+
+MOST_RUNS = 200
+MOST_CHANGES = 300
+MOST_FOUND = 20
+
+
+class Runs(Action):
+    async def apply(self, session: Session) -> Answer:
+        name, runs = session.wrapper_file.stem, []
+        if session.repository.exists():
+            with Repository(session.repository, create=False) as repository:
+                runs = repository.runs(name) if any(one.name == name for one in repository.searches()) else []
+        elsewhere = ["--repository", str(session.repository)] * (str(session.repository) != str(DEFAULT_PATH))
+        return {
+            "name": name,
+            "runs": [_run(run) for run in runs[-MOST_RUNS:]],
+            "command": command(session, "watch", "--every", "6h", *elsewhere),
+        }
+
+
+class Watch(Action):
+    """One more run. It repairs nothing by itself, since here the user can review a repair."""
+
+    waits_its_turn = False
+
+    async def apply(self, session: Session) -> Answer:
+        path = session.wrapper_file
+        if not session.is_saved:
+            raise UsageError("A watch runs the wrapper's file. Save your changes first.")
+        with Repository(session.repository) as repository:
+            last = next((one for one in repository.searches() if one.name == path.stem), SavedSearch(path.stem))
+        options = {"when": last.when, "ignore": last.ignore, "repair": False, **vars(session.settings)}
+        await asyncio.to_thread(watch, path, session.repository, **options)
+        return await Runs().apply(session)
+
+
+class Changes(Action):
+    run: int
+
+    async def apply(self, session: Session) -> Answer:
+        with Repository(session.repository, create=False) as repository:
+            diff = repository.changes(self.run)
+        return {"changes": [_change(one) for one in diff[:MOST_CHANGES]], "left": max(0, len(diff) - MOST_CHANGES)}
+
+
+class Find(Action):
+    text: str
+
+    async def apply(self, session: Session) -> Answer:
+        with Repository(session.repository, create=False) as repository:
+            found = repository.find(session.wrapper_file.stem, self.text)
+        records = list(found.items())[:MOST_FOUND]
+        changes = [_change(Change("insert", None, record)) | {"thread": thread} for thread, record in records]
+        return {"changes": changes, "left": len(found) - len(records)}
+
+
+class Timeline(Action):
+    thread: int
+
+    async def apply(self, session: Session) -> Answer:
+        with Repository(session.repository, create=False) as repository:
+            moments = repository.timeline(session.wrapper_file.stem, self.thread)
+        return {"moments": [{"run": _run(moment.run), "change": _change(moment.change)} for moment in moments]}
+
+
+def _run(run: StoredRun) -> Answer:
+    return {
+        "number": run.number,
+        "started": run.started,
+        "status": run.status,
+        "records": run.count,
+        "insert": 0 if run.is_first else run.inserts,
+        "update": run.updates,
+        "delete": run.deletes,
+        "isFirst": run.is_first,
+        "repaired": run.is_repaired,
+        "summary": run.summary,
+        "remarks": [*run.reasons[:10], *run.notes],
+    }
+
+
+def _change(change: Change) -> Answer:
+    """A value is pieces of text, each of which has changed or not."""
+    if change.change == "update":
+        sides = {edit.field: marked(flat(edit.old), flat(edit.new)) for edit in change.fields}
+        fields = [{"name": name, "old": old, "new": new} for name, (old, new) in sides.items()]
+    else:
+        others = ((name, value) for name, value in values(change.item) if name != title_field(change.item))
+        fields = [{"name": name, "old": [], "new": [(flat(value), False)]} for name, value in others]
+    return {"kind": change.change, "title": title(change), "id": change.id, "thread": change.thread, "fields": fields}

@@ -1,0 +1,95 @@
+// Whether the saved wrapper still fits the site, and a repair to review.
+
+import { closeDialog, showDialog } from "../dialogs.js";
+import { button, counted, fill, h } from "../dom.js";
+import { act, ask, confirm, send, sentence } from "../store.js";
+import { notice } from "./run.js";
+
+const STATES = {
+  fits: ["complete", "The wrapper fits the site"],
+  empty: ["complete", "No results, and no sign of a change"],
+  redesign: ["failed", "The site has changed"],
+  foreign: ["failed", "These pages look like another site's"],
+  blocked: ["partial", "Something stands in the way"],
+};
+
+/** @param {HTMLElement} card */
+export async function checkHealth(card) {
+  /** @param {string} tone @param {string} text @param {Child[]} more */
+  const heading = (tone, text, ...more) => h("header", {}, h("h2", { class: `state ${tone}` }, text), more);
+  const again = button("Check again", () => checkHealth(card), { class: "small" });
+  fill(card, heading("running", "Checking the site…"));
+  try {
+    /** @type {Health} */
+    const health = await send({ do: "check" });
+    const [tone, text] = STATES[health.status];
+    const repair = health.needsRepair && button("Review a repair", () => review(card), { class: "primary small" });
+    fill(
+      card,
+      heading(tone, text, h("div", { class: "chips" }, again, repair)),
+      health.problems.slice(0, 3).map((problem) => notice("bad", sentence(problem))),
+      h(
+        "div",
+        { class: "chips" },
+        health.fields.map(fieldHealth),
+        h("small", {}, `on ${counted(health.pages, "page")}`),
+      ),
+    );
+  } catch (error) {
+    const { message } = /** @type {Error} */ (error);
+    fill(card, heading("failed", "The site could not be checked", again), notice("bad", sentence(message)));
+  }
+}
+
+/** @param {Health["fields"][number]} field */
+function fieldHealth({ name, seen, filled, usual, ok }) {
+  const title = `${filled} of ${seen} have a value${usual === null ? "" : `; usually ${Math.round(usual * 100)}%`}`;
+  return h("span", { class: `vital ${ok ? "complete" : "failed"}`, title }, name, h("small", {}, `${filled}/${seen}`));
+}
+
+/** @param {HTMLElement} card */
+async function review(card) {
+  /** @type {{ summary: string, mendings: Mending[] } | null} */
+  const repair = await ask({ do: "repair" }, "Finding the fields again…");
+  if (!repair) return;
+
+  async function accept() {
+    closeDialog();
+    const done = await ask({ do: "accept" }, "Saving…");
+    await act({ do: "view" });
+    if (done) confirm(`Repaired. The old wrapper is kept as ${done.kept}`);
+    checkHealth(card);
+  }
+
+  showDialog(
+    "Review the repair",
+    h("p", {}, sentence(repair.summary)),
+    h("div", { class: "mendings scroller" }, repair.mendings.map(mending)),
+    h(
+      "div",
+      { class: "buttons" },
+      button("Discard", closeDialog),
+      button("Accept the repair", accept, { class: "primary" }),
+    ),
+  );
+}
+
+/** @param {Mending} mending */
+function mending({ name, evidence, before, after, values }) {
+  /** @param {string} label @param {string[]} rules @param {0 | 1} side */
+  const column = (label, rules, side) =>
+    h(
+      "div",
+      { class: side ? "insert" : "delete" },
+      h("span", { class: "kind" }, label),
+      rules.map((rule) => h("code", {}, rule)),
+      values.map((pair) => h("p", { class: "gist" }, pair[side] ?? h("i", {}, "nothing"))),
+    );
+  return h(
+    "article",
+    {},
+    h("h3", {}, name, h("small", {}, evidence)),
+    column("Before", before, 0),
+    column("After", after, 1),
+  );
+}

@@ -1,0 +1,139 @@
+import json
+from contextlib import ExitStack
+from urllib.error import HTTPError
+from urllib.request import Request, urlopen
+
+import pytest
+from loopback import serving
+from playwright.sync_api import expect, sync_playwright
+from pointer import Pointer, studio_at
+
+from pagelet.demo import DemoSite
+from pagelet.web.browser import find_browser
+
+PATIENCE = 60_000  # Milliseconds. Nothing waits this long unless it fails.
+
+
+@pytest.fixture(autouse=True)
+def empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def stack():
+    with ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture
+def demo(stack):
+    return stack.enter_context(DemoSite(count=37))
+
+
+@pytest.fixture
+def serve(stack):
+    return lambda app: stack.enter_context(serving(app))
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    """Playwright holds this thread's event loop, so it must be gone before other modules' tests run."""
+    if not find_browser():
+        pytest.skip("Chromium is not installed")
+    expect.set_options(timeout=PATIENCE)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=find_browser())
+
+
+@pytest.fixture
+def studio(stack, chromium):
+    def start(*sources, **options):
+        address = stack.enter_context(studio_at(*sources, **options))
+        size = {"width": 1440, "height": 900}
+        context = stack.enter_context(
+            chromium.new_context(viewport=size, permissions=["clipboard-read", "clipboard-write"])
+        )
+        context.set_default_timeout(PATIENCE)
+        return Pointer(context.new_page(), address)
+
+    return start
+
+
+class Caller:
+    """Speaks to the server as its page does, for what needs no browser."""
+
+    def __init__(self, address):
+        self.address = address
+        self.view = {}
+        self.act("view")
+
+    def get(self, path, body=None, **headers):
+        url = path if "://" in path else self.address + path
+        try:
+            response = urlopen(Request(url, body, headers))
+        except HTTPError as refusal:
+            response = refusal
+        with response:
+            return response.status, response.read(), response.headers
+
+    def act(self, do, **more):
+        page = self.work["page"]["number"] if self.view.get("work") else ""
+        answer = json.loads(self.get(f"act?page={page}", json.dumps({"do": do, **more}).encode())[1])
+        self.view = answer if "work" in answer else self.view
+        return answer
+
+    def do(self, do, **more):
+        answer = self.act(do, **more)
+        assert "error" not in answer
+        return answer
+
+    @property
+    def work(self):
+        return self.view["work"]
+
+    @property
+    def frame(self):
+        return self.get(f"pages/{self.work['page']['number']}")[1].decode()
+
+    def at(self, text, nth=0):
+        before = self.frame.split(f"-->{text}")[nth]
+        return int(before.rpartition("<!--")[2])
+
+    def text(self, text, nth=0):
+        return {"kind": "text", "at": self.at(text, nth)}
+
+    def link(self, text, nth=0):
+        before = self.frame.split(f"-->{text}")[nth]
+        return {"kind": "link", "at": int(before.rpartition('data-pl="')[2].partition('"')[0])}
+
+    def name(self, text, name, **more):
+        return self.do("name", spot=self.text(text), name=name, **more)
+
+    def part(self, name):
+        return next(part for part in self.work["parts"] if name in (part["name"], part["node"]))
+
+    def id(self, name):
+        return self.part(name)["id"]
+
+    def table(self):
+        names = {part["id"]: part["name"] for part in self.work["parts"]}
+        columns = enumerate(self.work["columns"])
+        return {names[column["id"]]: [row["cells"][index] for row in self.work["rows"]] for index, column in columns}
+
+    def records(self):
+        run = self.do("run")["run"]
+        while run["state"] == "running":
+            run = self.do("progress")["run"]
+        assert (run["state"], run["reasons"]) == ("complete", [])
+        lines = map(json.loads, self.get("records.jsonl")[1].splitlines())
+        return [{name: value for name, value in line.items() if not name.startswith("_")} for line in lines]
+
+
+@pytest.fixture
+def call(stack):
+    return lambda *sources, **options: Caller(stack.enter_context(studio_at(*sources, **options)))
+
+
+@pytest.fixture
+def caller():
+    return Caller

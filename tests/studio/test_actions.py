@@ -1,0 +1,203 @@
+"""What each action does to the work, through the server and with no browser."""
+
+import signal
+import subprocess
+import sys
+from base64 import b64encode
+from pathlib import Path
+
+import pytest
+
+import pagelet
+from pagelet.formats import FORMATS
+
+BOOKS = {
+    "Emma": [("Ann", "Witty"), ("Bob", "Slow")],
+    "Ulysses": [("Cy", "Long")],
+    "Walden": [("Di", "Quiet"), ("Ed", "Damp"), ("Flo", "Wise")],
+    "Dracula": [("Gus", "Grim")],
+}
+
+
+def saved(html, name="page.html"):
+    Path(name).write_text(f"<!doctype html><meta charset=utf-8>{html}", "utf-8")
+    return name
+
+
+def books(extra=""):
+    def reviews(pairs):
+        return "".join(f'<li><b class="who">{who}</b> <q class="said">{said}</q></li>' for who, said in pairs)
+
+    items = [f'<div class="book"><h2>{title}</h2><ul>{reviews(pairs)}</ul></div>' for title, pairs in BOOKS.items()]
+    return saved(f"<h1>Classics</h1><main>{items[0]}{extra}{''.join(items[1:])}</main>")
+
+
+def test_discovered_fields_can_be_kept_and_corrected(demo, call):
+    studio = call(f"{demo.url}/search")
+    assert studio.work["suggested"]
+    studio.do("rename", part=studio.id("title"), name="car")
+    assert not studio.work["suggested"]
+    studio.do("add", spot=studio.text("Harbor Auto"), part=studio.id("car"))
+    assert studio.table()["car"] == [car.seller for car in demo.cars[:10]]
+    studio.do("clear")
+    assert studio.work["suggested"]
+
+
+def test_fields_nest_in_a_list_and_one_can_belong_to_the_page(call):
+    studio = call(books())
+    studio.name("Emma", "title")
+    studio.name("Ann", "who")
+    studio.do("nest", part=studio.id("who"), new_list="reviews")
+    studio.name("Slow", "said")
+    assert studio.do("look", spot=studio.text("Classics"))["once"]
+    studio.name("Classics", "shelf", once=True)
+    assert studio.records() == [
+        {"title": title, "reviews": [{"who": who, "said": said} for who, said in pairs], "shelf": "Classics"}
+        for title, pairs in BOOKS.items()
+    ]
+    studio.do("rename", part=studio.id("record"), name="book")
+    studio.do("delete", part=studio.id("who"))
+    studio.do("delete", part=studio.id("said"))
+    assert studio.table() == {"title": list(BOOKS), "shelf": ["Classics"] * 4}
+
+
+def test_a_second_value_makes_a_field_a_list(call):
+    studio = call(books())
+    studio.name("Emma", "title")
+    studio.name("Ann", "who")
+    studio.do("add", spot=studio.text("Bob"), part=studio.id("who"), how="also")
+    assert studio.table()["who"] == ["Ann, Bob", "Cy", "Di, Ed, Flo", "Gus"]
+
+
+def test_something_that_is_no_record_can_be_dismissed(call):
+    studio = call(books('<div class="book"><h2>Buy now</h2><ul><li><b class="who">Us</b></li></ul><i>Advert</i></div>'))
+    studio.name("Emma", "title")
+    assert "Buy now" in studio.table()["title"]
+    studio.do("dismiss", at=studio.at("Buy now"))
+    assert studio.table()["title"] == list(BOOKS)
+
+
+def test_an_answer_to_a_doubt_is_learned(call):
+    rows = {
+        "A": '<p class="one two">red</p>',
+        "B": '<p class="one two">blue</p>',
+        "C": '<p class="one">tall</p><p class="two">green</p>',
+        "D": '<p class="one two">pink</p>',
+    }
+    studio = call(saved("<ul>" + "".join(f"<li><h2>{name}</h2>{facts}</li>" for name, facts in rows.items()) + "</ul>"))
+    studio.name("A", "name")
+    studio.name("red", "colour")
+    doubt = next(doubt for doubt in studio.work["doubts"] if {"tall", "green"} <= set(doubt["readings"]))
+    reading = doubt["readings"].index("green" if doubt["readings"][0] == "tall" else "tall")
+    studio.do("settle", part=doubt["part"], doubt=doubt["index"], reading=reading)
+    assert studio.table()["colour"] == ["red", "blue", doubt["readings"][reading], "pink"]
+    assert not [one for one in studio.work["doubts"] if one["start"] == doubt["start"]]
+
+
+def test_pages_that_are_one_record_each(call):
+    for number, title in enumerate(BOOKS):
+        saved(f"<h1>{title}</h1><p>Shelf: <span class=shelf>S{number}</span></p>", f"{number}.html")
+    studio = call(".")
+    assert studio.do("look", spot=studio.text("Emma"))["once"]
+    studio.name("Emma", "title", once=True)
+    studio.name("S0", "shelf", once=True)
+    assert studio.records() == [{"title": title, "shelf": f"S{number}"} for number, title in enumerate(BOOKS)]
+
+
+def test_a_wrong_next_link_can_be_switched_off_and_on(demo, call):
+    studio = call(f"{demo.url}/search")
+    studio.name("2002 Ford F350", "title")
+    studio.do("next")
+    assert studio.work["next"] is None
+    assert len(studio.table()["title"]) == 10
+    studio.do("next", at=studio.link("Next")["at"])
+    assert len(studio.records()) == len(demo.cars)
+
+
+def test_undoing_a_followed_link_leaves_its_page(demo, call):
+    studio = call(f"{demo.url}/search")
+    studio.do("follow", spot=studio.link("2002 Ford F350"))
+    studio.name("1FTWW33F62", "vin")
+    studio.do("detail", url=studio.work["rows"][1]["link"])
+    assert [row["current"] for row in studio.work["rows"]][:3] == [False, True, False]
+    assert studio.table() == {"vin": [car.vin for car in demo.cars[:10]]}
+    studio.do("undo")
+    studio.do("undo")
+    assert studio.work["page"]["url"] == f"{demo.url}/search"
+
+
+def test_a_link_that_may_act_is_pointed_out(call):
+    rows = "".join(f'<li><a href="/b/{name}">{name}</a> <a href="/delete/{name}">Delete</a></li>' for name in BOOKS)
+    studio = call(saved(f"<ul>{rows}</ul>"))
+    looks = [studio.do("look", spot=studio.text(text), link=studio.link(text)) for text in ("Emma", "Delete")]
+    assert [look["mayAct"] for look in looks] == [False, True]
+
+
+def test_every_format_downloads(call):
+    studio = call(books())
+    studio.name("Emma", "title")
+    studio.records()
+    downloads = {format: studio.get(f"records.{format}")[:2] for format in FORMATS}
+    assert {format: (status, bool(body)) for format, (status, body) in downloads.items()} == dict.fromkeys(
+        FORMATS, (200, True)
+    )
+
+
+def test_a_mistake_is_named_and_changes_nothing(call):
+    studio = call(books())
+    studio.name("Emma", "title")
+    before = studio.view
+    title, ann = studio.id("title"), studio.text("Ann")
+    mistakes = {
+        "already": {"do": "name", "spot": ann, "name": "title"},
+        "does not begin with _": {"do": "name", "spot": ann, "name": "_url"},
+        "whole words": {"do": "name", "spot": ann | {"selected": "An"}, "name": "who"},
+        "cannot be a value": {"do": "look", "spot": {"kind": "text", "at": 10**9}},
+        "no address": {"do": "follow", "spot": {"kind": "link", "at": 0}},
+        "stays text": {"do": "type", "part": title, "type": "price"},
+        "is gone": {"do": "delete", "part": 0},
+        "no file or folder": {"do": "open", "source": "missing.html"},
+        "not on saved pages": {"do": "submit", "values": {"q": "x"}},
+        "Cannot write": {"do": "save", "path": "no/such/folder.json"},
+        "ends in .json": {"do": "save", "path": "page.html"},
+        "Save the wrapper first": {"do": "watch"},
+        "cannot name a saved page": {"do": "upload", "files": {"../up.html": ""}},
+        "Invalid value": {"do": "nothing"},
+    }
+    for complaint, action in mistakes.items():
+        assert complaint in studio.act(**action)["error"]
+    assert studio.do("view") == before
+
+
+def test_saving_replaces_another_file_only_when_told_to(call):
+    Path("other.json").write_text("mine")
+    studio = call()
+    studio.do("upload", files={"a/page.html": b64encode(Path(books()).read_bytes()).decode()})
+    studio.name("Emma", "title")
+    assert studio.do("save", path="other.json") == {"exists": True}
+    assert Path("other.json").read_text() == "mine"
+    assert studio.do("save", path="other.json", overwrite=True)["saved"]
+    assert [record["title"] for record in pagelet.load("other.json").crawl("page.html")] == list(BOOKS)
+    assert pagelet.load("other.json").blueprint.entry.sources == ()
+
+
+def test_a_source_that_cannot_be_opened_leaves_the_first_screen_with_the_reason(demo, call):
+    studio = call(f"{demo.url}/nowhere")
+    assert studio.work is None
+    assert "404" in studio.view["trouble"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It sends a signal.")
+def test_the_command_prints_its_address_and_keeps_unsaved_work(call, caller):
+    Path("page.unsaved.json").write_text("earlier")
+    command = [sys.executable, "-m", "pagelet", "studio", books(), "--no-open"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            caller(process.stdout.readline().strip()).name("Emma", "title")
+        finally:
+            process.send_signal(signal.SIGINT)
+        output, messages = process.communicate()
+    assert (process.returncode, output) == (0, "")
+    assert "pagelet studio page.unsaved1.json" in messages
+    assert Path("page.unsaved.json").read_text() == "earlier"
+    assert call(wrapper=Path("page.unsaved1.json")).table() == {"title": list(BOOKS)}
