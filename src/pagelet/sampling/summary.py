@@ -44,7 +44,7 @@ class Summary(Part, frozen=True, kw_only=True):
     def top(self, count: int = 20) -> list[str]:
         """The most frequent terms, less English stop words, numbers and single letters."""
         telling = [term for term in self.terms if is_topical(term) and (len(term) > 1 or not term.isascii())]
-        return sorted(telling, key=lambda term: -self.terms[term].occurrences)[:count]
+        return sorted(telling, key=lambda term: (-self.terms[term].occurrences, term))[:count]
 
     def save(self, path: str | PathLike[str]) -> None:
         with replacing(Path(path)) as stream:

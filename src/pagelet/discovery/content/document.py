@@ -134,7 +134,7 @@ def blocks(page: Page) -> Document:
 
 
 def _drop_hidden(body: Element) -> None:
-    """Some pages hide everything until a script has run, or put it all in `noscript`, so an element with most of the text stays."""
+    """Some pages hide everything from scripts, or until one has run, so an element with most of the text stays."""
     hidden = body.select(_HIDDEN)
     half = len(body.text) / 2 if hidden else 0
     for element in hidden:
