@@ -96,8 +96,8 @@ class Desk:
         fresh = Desk(self.kind)
         fresh._look(page)
         watches = [watch for watch in fresh.watches.values() if watch.profile.patterns]
-        sure = [any(look.is_confirmed and not look.strangeness for look in watch.looks) for watch in watches]
-        return 2 * sum(sure) > len(sure)
+        sure = sum(any(look.is_confirmed and not look.strangeness for look in watch.looks) for watch in watches)
+        return 2 * sure > sum(bool(watch.looks) for watch in watches) and 3 * sure >= len(watches)
 
     def _count(self, slots: Sequence[Slot], parents: list[Record], page: Page, reading: Reading) -> bool:
         """Whether a field that is mostly there has begun to be missing."""

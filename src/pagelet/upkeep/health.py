@@ -59,6 +59,10 @@ class Health(Struct, frozen=True):
         worst = next((cause for cause in ADVICE if cause in causes), None)
         return worst or ("empty" if self.pages == self.empty_pages else "fits")
 
+    @property
+    def advice(self) -> str:
+        return next((advice for cause, advice in ADVICE.items() if cause == self.status), "")
+
     def __bool__(self) -> bool:
         return self.ok
 

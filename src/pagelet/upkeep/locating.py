@@ -71,7 +71,7 @@ class Locator:
         self.slot = slot
         self.profile = kind.fields.get(slot.path, FieldProfile(seen=0))
         self.expected = Expectation(self.profile)
-        self._own = {self.profile.label, self.profile.heading} - {None}
+        self._own = {text for text in (self.profile.label, self.profile.heading) if text}
         self._others = {text for field in kind.fields.values() for text in (field.label, field.heading)} - self._own
         self._classes = {name for holder in self.profile.holders for name in classes_of(holder)}
         self._words = set(_NAME_WORDS.findall(slot.path.rpartition(".")[2].lower()))

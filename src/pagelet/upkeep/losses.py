@@ -20,7 +20,7 @@ LONG = 8  # Records in a row without such a field, to be an alarm by themselves.
 # The chance of so few values below which they are lost: by itself, and with some other sign of a change.
 UNLIKELY, UNLIKELY_IF_CHANGED = 0.025, 0.25
 
-_NEXT_TEXT = re.compile(rb"[^<>]*+>(?:<[^<>]*+>| )*+([^<]*)")
+_NEXT_TEXT = re.compile(rb"[^<>]*+>(?><[^<>]*+>| )*+([^<]*)")
 
 
 class Tally:

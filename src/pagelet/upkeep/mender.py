@@ -10,11 +10,11 @@ from pagelet.page import Page
 from pagelet.page.outline import Outline
 from pagelet.upkeep.desk import obstacle_on
 from pagelet.upkeep.familiarity import is_familiar
-from pagelet.upkeep.recall import Case, Memory, known_values
+from pagelet.upkeep.recall import Case, Memory
 from pagelet.upkeep.relearning import Attempt, Relearner
 from pagelet.upkeep.relisting import Listing, Relister
 from pagelet.upkeep.review import Mending, RepairError
-from pagelet.upkeep.survey import Kind, Slot, every, spread
+from pagelet.upkeep.survey import Kind, Slot, spread
 from pagelet.wrapper.catalog import Chain, Fanout, List, Node, Record
 
 MOST_PAGES = 16  # Of one kind, to learn from and test on.

@@ -1,6 +1,6 @@
 """Reinduction of one field: mark its values on a few new pages, learn from those, and test on the others."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -12,7 +12,7 @@ from pagelet.learning.hierarchy import learn_level
 from pagelet.learning.occurrences import Occurrence, address_form, occurrences
 from pagelet.learning.parents import Parent
 from pagelet.rules import Hit, Span
-from pagelet.upkeep.locating import Column, Locator, mark_of, sure_column
+from pagelet.upkeep.locating import Column, Locator, sure_column
 from pagelet.upkeep.losses import chance_of_so_few
 from pagelet.upkeep.recall import Case, known_values
 from pagelet.upkeep.review import Mending, RepairError
@@ -28,6 +28,7 @@ MOST_ROUNDS = 4  # Of adding a known value that the rules miss.
 MOST_LOCATED = 10  # Parents that are searched for the field by its profile.
 MOST_ODD = 0.35  # The share of new values that may be unlike the old.
 AGREEMENT = 0.8  # The share of the known values on the pages that the rules must give.
+BY_HEART = 1.1  # Known values that a disjunct more than before must gain.
 SHOWN = 3
 
 Marks = dict[Case, tuple[Mark, ...]]
@@ -90,7 +91,7 @@ class Relearner:
         if not passing:
             return None
         # A rule is only replaced, or given a further disjunct, for a gain.
-        best = min(passing, key=lambda one: (len(one.missed), one is not self.old, -one.fit, len(one.rules)))
+        best = min(passing, key=lambda one: (self._cost(one), one is not self.old, -one.fit, len(one.rules)))
         agreed = sum(bool(marks) and case not in best.missed for case, marks in self.told.items())
         best.evidence = f"gives {agreed} known value{'s' * (agreed != 1)}, and {self._held_out(best)}"
         return best
@@ -158,16 +159,20 @@ class Relearner:
         valued = [case for case, marks in self.told.items() if marks]
         first = valued[: max(1, min(FIRST_EXAMPLES, len(valued) - 1))]
         best = self._learn(self._examples(first, pinned))
-        for case in valued[:MOST_ROUNDS] if best is None else ():  # One of them may be there by chance.
-            if best := self._learn(self._examples([case], pinned)):
+        for one in valued[:MOST_ROUNDS] if best is None else ():  # One of them may be there by chance.
+            if best := self._learn(self._examples([one], pinned)):
                 break
         tried: set[Case] = set()
         while best and len(tried) < MOST_ROUNDS and (case := _first(best.missed, tried | best.taught)):
             tried.add(case)
             fuller = self._learn(self._examples([*(one for one in self.cases if one in best.taught), case], pinned))
-            if fuller and len(fuller.missed) < len(best.missed):
+            if fuller and self._cost(fuller) < self._cost(best):
                 best = fuller
         return best
+
+    def _cost(self, attempt: Attempt) -> float:
+        """A further disjunct that gains only its own example has learned that example by heart."""
+        return len(attempt.missed) + BY_HEART * max(0, len(attempt.rules) - len(self.old.rules))
 
     def _examples(self, cases: Sequence[Case], pinned: bool) -> Marks:
         """`pinned` marks the very occurrence that stands as the field did, where the page has several."""

@@ -1,5 +1,6 @@
 """Finding a list's items again: by its old rules, by known records, or by the profile of one of its fields."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -37,6 +38,7 @@ class Relister:
         self.slot = slot
         self.cases = cases
         self._kind = kind
+        self._listings: dict[Disjunction, Listing] = {}
         shared = None if known is None else Memory(slot.inner, known)
         self._shown = {case: (shared or Memory(slot.inner, _items_of(slot, case))).shown_on(case) for case in cases}
 
@@ -44,9 +46,11 @@ class Relister:
         """The likeliest first."""
         old = self.listing(self.slot.node.rules)
         learned = [self.listing(rules) for rules in dict.fromkeys(self._by_known_records())] if self._lacks(old) else []
+        usual = len(old.rules)
+        # A known record may also stand in a box beside the list, so a further disjunct comes last.
         most = max(map(_recognised, (old, *learned)))
         tried = set()
-        for listing in sorted((old, *learned), key=lambda one: -_recognised(one)):
+        for listing in sorted((old, *learned), key=lambda one: (len(one.rules) > usual, -_recognised(one))):
             if listing.items and _recognised(listing) >= COVERAGE * most:
                 tried.add(listing.rules)
                 yield listing
@@ -57,6 +61,11 @@ class Relister:
                     yield listing
 
     def listing(self, rules: Disjunction) -> Listing:
+        if rules not in self._listings:
+            self._listings[rules] = self._listing(rules)
+        return self._listings[rules]
+
+    def _listing(self, rules: Disjunction) -> Listing:
         slot = Slot(replace(self.slot.node, rules=rules), self.slot.path, self.slot.wildcards)
         items = []
         for case in self.cases:
@@ -71,11 +80,19 @@ class Relister:
         return _recognised(listing) < min(MOST_ITEMS, sum(map(len, self._shown.values()))) or not listing.items
 
     def _by_known_records(self) -> Iterator[Disjunction]:
-        cases = sorted(self.cases, key=lambda case: -len(self._shown[case]))
-        examples = self._examples(cases[0]) if cases else []
-        for some in (spread(examples[:40], EXAMPLES), examples[1:3], examples[:1]):
-            if some and (rules := self._learn(cases[0], some)):
-                yield rules
+        """Learned on one page, and then also on a page where those rules miss the known records."""
+        guide = max(self.cases, key=lambda case: len(self._shown[case]))
+        examples = self._examples(guide)
+        middle = len(examples) // 2
+        for some in (spread(examples, EXAMPLES), examples[middle : middle + 2]):
+            if not some or not (rules := self._learn({guide: some})):
+                continue
+            yield from (rules, *((rule,) for rule in rules))
+            found = Counter(item.parent.page for item in self.listing(rules).items if item.known)
+            missed = [case for case in self.cases if 2 * found[case.parent.page] < len(self._shown[case])]
+            more = {case: spread(self._examples(case), 2) for case in missed[:2]}
+            if more and (fuller := self._learn(more | {guide: some})):
+                yield fuller
 
     def _examples(self, case: Case) -> list[Example]:
         """The known records of a page, in its order, each with those of its values that still stand together."""
@@ -111,13 +128,15 @@ class Relister:
         for column in sorted(columns, key=lambda column: -column.score)[:EXAMPLES]:
             case, hits = max(column.hits.items(), key=lambda pair: len(pair[1]))
             examples = [Example({"value": Label((mark_of(hit, case),))}) for hit in spread(hits, EXAMPLES)]
-            if column.score >= SURE and (rules := self._learn(case, examples)):
+            if column.score >= SURE and (rules := self._learn({case: examples})):
                 yield rules
 
-    def _learn(self, guide: Case, examples: Sequence[Example]) -> Disjunction | None:
-        told = Example(lists={self.slot.name: tuple(one for one in examples if one.labels)})
+    def _learn(self, examples: dict[Case, list[Example]]) -> Disjunction | None:
         parents = [
-            Parent(case.parent.outline, case.parent.span, told if case is guide else Example()) for case in self.cases
+            Parent(
+                case.parent.outline, case.parent.span, Example(lists={self.slot.name: tuple(examples.get(case, ()))})
+            )
+            for case in self.cases
         ]
         try:
             covering = cover_list(self.slot.name, Trials(parents, self.slot.wildcards))

@@ -15,7 +15,7 @@ from pagelet.learning.parents import Parent
 from pagelet.learning.signs import learn_signs
 from pagelet.page import Page
 from pagelet.upkeep.desk import obstacle_on
-from pagelet.upkeep.health import ADVICE
+from pagelet.upkeep.health import ADVICE, Problem
 from pagelet.upkeep.mender import Fetch, Mender, Work
 from pagelet.upkeep.profiling import with_profiles
 from pagelet.upkeep.review import Mending, Repair, RepairError
@@ -55,11 +55,17 @@ def repair(
     children = tuple(_with_pager(node, used[0], work) for node in work.rebuilt(blueprint.catalog.children))
     mended = replace(blueprint, catalog=replace(blueprint.catalog, children=children))
     mended = _with_signs(_with_profile(mended, used, work), used)
-    tested = [(page, kind.fanout) for kind in kinds_of(mended) for page in used[kind.index]]
-    if problems := check_as(mended, tested).problems:
+    if not work.mendings and not _problems(blueprint, used) and blueprint.profile:
+        return Repair(blueprint, ())
+    if problems := _problems(mended, used):
         raise RepairError(f"cannot repair: even with new rules, {problems[0]}. Give a new example.", problems[0].field)
     unseen = [slot.name for kind, slot in work.unseen if used[kind.index] or not any(used[kind.index :])]
     return Repair(mended, tuple(work.mendings), tuple(unseen))
+
+
+def _problems(blueprint: Blueprint, pages: list[list[Page]]) -> tuple[Problem, ...]:
+    sample = [(page, kind.fanout) for kind in kinds_of(blueprint) for page in pages[kind.index]]
+    return check_as(blueprint, sample).problems
 
 
 def _records(known: Iterable[Mapping[str, Any]], blueprint: Blueprint) -> list[Record]:

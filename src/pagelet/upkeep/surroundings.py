@@ -51,7 +51,7 @@ def classes_of(holder: str) -> list[str]:
 def after_label(page: Page, parent: Span, label: str) -> str | None:
     """The text that follows where the label stands by itself. None if it does not."""
     words = b"[^<>a-z]{1,8}".join(re.escape(word.encode()) for word in label.split())
-    pattern = re.compile(rb">[^<>a-z]*+" + words + rb"(?:[^<>a-z0-9&]|&nbsp;)*+((?:<[^<>]*+>| |:)++[^<]*)")
+    pattern = re.compile(rb">[^<>a-z]*+" + words + rb"(?>[^<>a-z0-9&]|&nbsp;)*+((?><[^<>]*+>| |:)++[^<]*)")
     found = pattern.search(page.folded, max(0, parent.start - 1), parent.end)
     return read_text(page.data, page.folded, *found.span(1)).strip(": ") if found else None
 

@@ -38,7 +38,7 @@ class Slot:
     def name(self) -> str:
         """What a message calls it."""
         if isinstance(self.node, Fanout):
-            return f"the link to {', '.join(one.name for one in fields(self.node.children))}"
+            return f"the link to {next((one.name for one in fields(self.node.children)), 'details')}"
         return self.node.name
 
     @cached_property

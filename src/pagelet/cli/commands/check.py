@@ -79,5 +79,4 @@ def _show(health: Health) -> None:
         for page in problem.pages[:_NAMED_PAGES]:
             screen.print(Text(plain(f"    {page}"), "dim"), soft_wrap=True)
     read = f"Checked {health.pages} page{'s' * (health.pages != 1)}."
-    verdict = " ".join(dict.fromkeys(problem.advice for problem in health.problems)) or str(health)
-    screen.print(Text(f"{read} {verdict}", "green" if health.ok else "yellow"), soft_wrap=True)
+    screen.print(Text(f"{read} {health.advice or health}", "green" if health.ok else "yellow"), soft_wrap=True)

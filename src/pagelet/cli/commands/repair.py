@@ -57,7 +57,7 @@ def repair(
     kept_entry = done.blueprint.entry if is_new_way else replace(blueprint.entry, signs=done.blueprint.entry.signs)
     mended = replace(done.blueprint, entry=kept_entry)
     _show(done)
-    if dry_run:
+    if dry_run or (mended == blueprint and not output):
         say(f"{done.summary} Nothing was saved.")
     elif target.is_file():
         say(f"{done.summary} Saved {target}. The old wrapper is {replace_wrapper(target, mended)}.", "green")
