@@ -102,6 +102,7 @@ def test_a_wrapper_that_no_longer_fits_is_partial_and_cannot_be_resumed(site, tm
         (["--resume"], "Give it with -o"),
         (["--login", "password=env:HOME"], "begins with PAGELET_"),
         (["--header", "no colon"], "NAME: VALUE"),
+        (["--proxy", "socks5://127.0.0.1"], "must be an HTTP one"),
         (["--warc", "notes.txt"], "must end in .warc"),
     ],
 )

@@ -43,6 +43,16 @@ def test_a_select_takes_visible_text_or_a_value(said, sent):
     assert query(f'<select name="m" multiple>{options}</select>', {"m": said}) == sent
 
 
+def test_an_empty_value_leaves_a_select_with_no_empty_choice_alone():
+    assert query('<select name="max_age"><option>Any<option>New</select>', {"Max age": ""}) == "max_age=Any"
+
+
+@pytest.mark.parametrize(("kind", "said"), [("number", "20,000"), ("number", "$5"), ("date", "01/02/2024")])
+def test_a_spelling_that_no_browser_would_send_is_refused(kind, said):
+    with pytest.raises(UsageError, match=f"takes a {kind} written as"):
+        query(f'<input name="a" type="{kind}">', {"a": said})
+
+
 def test_an_unknown_choice_lists_the_choices():
     with pytest.raises(UsageError, match=r"no choice 'Fiat'\. Its choices are: Ford, Jaguar"):
         query('<select name="m"><option>Ford<option>Jaguar</select>', {"m": "Fiat"})

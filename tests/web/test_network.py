@@ -11,6 +11,7 @@ import pytest
 from loopback import Reply, redirect, reset, serving, stall, truncated
 from shop import Shop, blueprint, expected, results, values
 
+from pagelet.errors import UsageError
 from pagelet.page import Request
 from pagelet.web import FetchError, Settings, Visit, crawl, run_sync
 from pagelet.web.pace import Pace
@@ -285,14 +286,24 @@ class TestPrivateAddresses:
         assert self.resolve(Scope(["office.test"]), "office.test", "10.0.0.3") == ["10.0.0.3"]
 
 
-def test_cookies_are_kept_and_a_cookies_file_gives_only_the_sites_own(serve, tmp_path):
+@pytest.mark.parametrize(
+    ("text", "cause"), [("", "no cookie"), ("a.test\tTRUE\t/\tTRUE\t9\ta\tb", "no cookie"), ("[{}]", "Netscape")]
+)
+def test_a_cookies_file_that_can_do_nothing_is_refused(serve, tmp_path, text, cause):
+    (tmp_path / "cookies.txt").write_text(text)
+    with pytest.raises(UsageError, match=cause):
+        fetch(serve(Shop()).url, cookies=tmp_path / "cookies.txt")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_cookies_are_kept_and_a_cookies_file_gives_only_the_sites_own(serve, tmp_path, encoding):
     jar = tmp_path / "cookies.txt"
     lines = [
         "#HttpOnly_127.0.0.1 FALSE / FALSE 0 mine a=b",
         "127.0.0.1 FALSE / FALSE 1 old x",
         ".x.test TRUE / FALSE 0 far x",
     ]
-    jar.write_text("\r\n".join(lines).replace(" ", "\t"))
+    jar.write_text("\r\n".join(lines).replace(" ", "\t"), encoding)
     site = serve(in_turn(Reply("<p>Hi", headers={"Set-Cookie": "given=1"})))
     fetch(site.url, site.url, cookies=jar)
     assert sorted(site.asked[-1].headers["Cookie"].split("; ")) == ["given=1", "mine=a=b"]

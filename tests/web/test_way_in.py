@@ -1,6 +1,6 @@
 import pytest
 from loopback import Reply, redirect
-from shop import LOGIN, SEARCH, Shop, blueprint, expected, framed, values
+from shop import CODE, LOGIN, SEARCH, Shop, blueprint, expected, framed, results, values
 
 from pagelet.errors import PageletError, UsageError
 from pagelet.web import FetchError, Query, Settings, crawl, read_queries
@@ -62,6 +62,13 @@ def test_each_query_tags_its_records_and_a_record_found_twice_is_written_once(se
     assert (run.report.duplicates, run.report.complete) == (1, True)
 
 
+def test_a_query_that_the_form_does_not_take_is_named_and_the_others_run(serve):
+    site = serve(lambda ask: Shop()(ask) and Shop()(ask).replace('name="q"', 'name="q" type="number"'))
+    run = crawl(blueprint(site.url), queries=[Query({"q": "1,000"}), Query({"Q": "9"})])
+    assert values(run) == expected([9, 19])
+    assert run.report.reasons == [f"{site.url}: the form does not take a value for q=1,000"]
+
+
 @pytest.mark.parametrize(
     "saved",
     [
@@ -69,6 +76,7 @@ def test_each_query_tags_its_records_and_a_record_found_twice_is_written_once(se
         "\ufeffmake;town\r\nŠkoda;Ash, Elm\r\n;\r\nFord;\r\nFord;\r\n".encode(),
         "make\ttown\r\nŠkoda\tAsh, Elm\r\nFord\r\n".encode("utf-16"),
         "sep=;\nmake;town;\nŠkoda ; Ash, Elm;\nFord;;\n".encode("cp1252"),
+        '```csv\n# Exported: today, 9:00\nmake,town\nŠkoda\0,"Ash, Elm"\nFord,\n```\n'.encode(),
         'My searches,\n\nmake,town\nŠkoda,"Ash, Elm"\nFord,'.encode(),
     ],
 )
@@ -102,6 +110,24 @@ def test_a_login_that_lapses_is_renewed(serve, stranger):
     run = crawl(blueprint(serve(members).url, login=ANN, fill={"q": ""}), settings=SECRET)
     assert (values(run), run.report.complete) == (expected(range(1, 26)), True)
     assert 3 < members.logins < 8
+
+
+@pytest.mark.parametrize("without_search", [range(100, 125), []], ids=["everything", "nothing"])
+def test_a_search_that_was_kept_in_a_lapsed_session_is_made_again(serve, without_search):
+    members, searches = Members(), {}
+
+    def shop(ask):
+        if ask.path == "/":
+            return framed(SEARCH)
+        if "q" in ask.values:
+            searches[members.logins] = range(1, 26)
+        found, page = searches.get(members.logins, without_search), int(ask.values.get("page", 1))
+        members.left *= (members.logins, page) != (1, 2)
+        return results(found[page * 10 - 10 : page * 10], f"/search?page={page + 1}" if found[page * 10 :] else None)
+
+    members.shop = shop
+    run = crawl(blueprint(serve(members).url, fields=(CODE,), login=ANN, fill={"q": "tools"}), settings=SECRET)
+    assert ([record["code"] for record in run], run.report.complete) == ([f"C{n}" for n in range(1, 26)], True)
 
 
 def test_pages_that_no_login_opens_are_named_and_cost_few_logins(serve):

@@ -13,7 +13,15 @@ _YES = ("on", "yes", "true", "1", "y", "x", "checked")
 _NO = ("off", "no", "false", "0", "n", "")
 _GOES_ON = re.compile(r"search|find|submit|\bgo\b|update|apply|show|continue|log.?[io]n|sign.?[io]n|such|cherch|busca")
 _GOES_ASTRAY = re.compile(r"reset|clear|cancel|remove|delete|\brm_|save|back|previous|forgot|register|advanced|lucky")
+_SPELLINGS = {
+    "number": (r"-?(?:\d+|\d*\.\d+)(?:[eE][-+]?\d+)?", "20000 or 1.5"),
+    "date": (r"\d{4}-\d\d-\d\d", "2024-12-31"),
+}
 _SITE_FURNITURE = "header, nav, footer, [role=banner], [role=navigation]"
+
+
+class UnfitValueError(UsageError):
+    """The control is there, and does not take this value."""
 
 
 class Filling(NamedTuple):
@@ -76,11 +84,13 @@ def resolve(key: str, group: list[Control], said: list[str]) -> list[str]:
     """What the controls send when the user says this: an option's value for its visible text, and so on."""
     first = group[0]
     if first.kind == "select":
+        if said == [""] and all(choice.value and choice.text for choice in first.choices):
+            return first.defaults
         return [_pick(key, first.choices, text) for text in said]
     if first.kind == "file":
         raise UsageError(f"{key!r} is a file upload, which pagelet does not fill. Leave it out.")
     if not first.is_tick:
-        return said
+        return [_spelt_for(first, key, text) for text in said]
     if len(group) == 1 and said != [first.value] and _fold(said[0]) in _YES + _NO:
         return [first.value] if _fold(said[0]) in _YES else []
     choices = [Choice(control.value, control.label) for control in group]
@@ -113,7 +123,15 @@ def _pick(key: str, choices: list[Choice], text: str) -> str:
         if match := next(filter(same, choices), None):
             return match.value
     offered = abridged([choice.text or choice.value for choice in choices])
-    raise UsageError(f"{key!r} has no choice {text!r}. Its choices are: {offered}.")
+    raise UnfitValueError(f"{key!r} has no choice {text!r}. Its choices are: {offered}.")
+
+
+def _spelt_for(control: Control, key: str, text: str) -> str:
+    """A browser sends these kinds in one spelling only, and a site may silently ignore any other."""
+    pattern, example = _SPELLINGS.get(control.kind, ("", ""))
+    if text and pattern and not re.fullmatch(pattern, text, re.ASCII):
+        raise UnfitValueError(f"{key!r} takes a {control.kind} written as {example}, not {text!r}.")
+    return text
 
 
 def _fitness(filling: Filling) -> tuple[int, int, bool, int]:
@@ -135,7 +153,7 @@ def _selects(selector: str, control: Control) -> bool:
 
 
 def _fold(text: str) -> str:
-    return " ".join(text.split()).strip(" :*").casefold()
+    return " ".join(text.replace("_", " ").split()).strip(" :*").casefold()
 
 
 def abridged(names: list[str], most: int = 30) -> str:

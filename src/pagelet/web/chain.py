@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import NamedTuple
+from urllib.parse import unquote_plus
 
 from pagelet.page import Page, Request
 from pagelet.web.errors import FetchError
@@ -16,6 +17,8 @@ from pagelet.wrapper.catalog import Chain, Record
 from pagelet.wrapper.extraction import Reading
 from pagelet.wrapper.obstacles import says_no_results
 from pagelet.wrapper.signs import stated_total, words
+
+_SEARCHES = 3  # For one page, where logins keep lapsing.
 
 
 class Turned(NamedTuple):
@@ -38,6 +41,7 @@ class ChainWalk:
         self._first_values: Record = {}
         self._page: Page | None = None
         self._glimpsed: Page | None = None  # The page after it, if that is fetched already.
+        self._session = 0  # Of the login, when the search was made.
         self._at = 0  # The number of `_page`.
 
     async def open(self) -> Page:
@@ -54,7 +58,7 @@ class ChainWalk:
             if length is not None and number > length:
                 return
             kept = self._journal.leaf(self.index, number) if self._journal else None
-            turned = Turned(kept) if kept else await self._fetch(number, previous, seen)
+            turned = Turned(kept) if kept else await self._fetch_in_session(number, previous, seen)
             if turned is None:
                 return
             yield turned
@@ -63,9 +67,34 @@ class ChainWalk:
             if not previous.size and number == 1:
                 return
 
+    async def _fetch_in_session(self, number: int, previous: Leaf | None, seen: set[int]) -> Turned | None:
+        """A site may keep the search in its session. What it shows after a new login may then be nothing, or wrong."""
+        for _ in range(_SEARCHES):
+            try:
+                turned = await self._fetch(number, previous, seen)
+            except FetchError:
+                if previous is None or self._session == self._visit.sessions:
+                    raise
+            else:
+                is_last = turned is None and previous is not None and self._at == previous.number
+                if self._session == self._visit.sessions or is_last or (turned and self._carries_search(turned.leaf)):
+                    return turned
+            self._page = self._glimpsed = None
+        assert previous is not None
+        raise FetchError(previous.url, "the login lapses before the next page is reached", "Try --concurrency 1.")
+
+    def _carries_search(self, leaf: Leaf) -> bool:
+        """Whether the request for this page said by itself what is searched for."""
+        if leaf.number == 1 or self._visit.entry.browser or (self._chain and self._chain.pager.means == "form"):
+            return True
+        address = unquote_plus(leaf.url)
+        values = self._visit.search_of(self.start).values()
+        return bool(leaf.size) and all(value in address for value in values if isinstance(value, str))
+
     async def _fetch(self, number: int, previous: Leaf | None, seen: set[int]) -> Turned | None:
         if self._page is None:
             page = await self.open()
+            self._session = self._visit.sessions
             first = self._reader.read(page, None, is_results=True)
             self._page, self._at, self._chain = page, 1, first.reading.chain
             self._first_values = first.reading.values

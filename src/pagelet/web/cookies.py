@@ -4,6 +4,8 @@ from pathlib import Path
 from time import time
 from typing import NamedTuple
 
+from frostwork.encoding import decode, detect_encoding
+
 from pagelet.errors import UsageError
 from pagelet.web.settings import FilePath
 
@@ -19,11 +21,11 @@ class Cookie(NamedTuple):
 def read_cookies(path: FilePath) -> list[Cookie]:
     """The live cookies of a Netscape cookies.txt. The standard library's reader insists on a title line."""
     try:
-        lines = Path(path).read_text("utf-8-sig", "replace").splitlines()
+        data = Path(path).read_bytes()
     except OSError as error:
         raise UsageError(f"Cannot read the cookies in {path}: {error.strerror}.") from error
     cookies = []
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(decode(data, detect_encoding(data)).lstrip("\ufeff").splitlines(), 1):
         line = line.strip().removeprefix("#HttpOnly_")
         if not line or line.startswith("#"):
             continue
@@ -35,4 +37,6 @@ def read_cookies(path: FilePath) -> list[Cookie]:
         if is_live:
             domain = ("." if subdomains.upper() == "TRUE" else "") + domain.lstrip(".")
             cookies.append(Cookie(name, "".join(value), domain, prefix, secure.upper() == "TRUE"))
+    if not cookies:
+        raise UsageError(f"{path} has no cookie that is still valid. Log in again, and export them anew.")
     return cookies

@@ -21,6 +21,10 @@ class Detail(NamedTuple):
     skipped: list[Skip]
 
 
+async def arrival(detail: asyncio.Task[Detail] | Detail) -> Detail:
+    return detail if isinstance(detail, Detail) else await detail
+
+
 def skip_for(error: FetchError, url: str | None = None) -> Skip:
     """Name the page that was asked for, rather than where its redirects ended."""
     return Skip(url or error.url, error.reason, error.advice)

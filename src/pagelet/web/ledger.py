@@ -1,7 +1,7 @@
 """The back of a crawl: records are finished in the site's order, journalled, counted and written once."""
 
 from pagelet.web.errors import FetchError
-from pagelet.web.fanout import Detail, skip_for
+from pagelet.web.fanout import arrival, skip_for
 from pagelet.web.journal import Journal, Leaf
 from pagelet.web.repeats import Novelty, Seen
 from pagelet.web.report import Report, Skip
@@ -41,18 +41,17 @@ class Ledger:
         """The piece's records, with their details, less those that were written before."""
         if piece.position == 0:
             self._open(piece)
-        finished = []
-        for record, mark, details in piece.pending:
-            is_whole = True
+        lacking = set()
+        for index, (_, details) in piece.behind.items():
             for into, detail in details:
-                values, skipped = detail if isinstance(detail, Detail) else await detail
+                values, skipped = await arrival(detail)
                 into.update(values)
                 if skipped:
-                    is_whole = False
+                    lacking.add(index)
                     self._miss(skipped)
-            if is_whole:
-                finished.append((mark, record))
         if self._journal and not piece.is_kept:
+            marks = {index: behind.mark for index, behind in piece.behind.items()}
+            finished = [(marks.get(index), one) for index, one in enumerate(piece.records) if index not in lacking]
             self._journal.add_records(piece.leaf, piece.position, finished)
             if piece.is_last and self._is_whole:
                 self._journal.add_leaf(piece.leaf, piece.position + 1)
@@ -91,15 +90,15 @@ class Ledger:
 
     def _count(self, piece: Piece) -> list[Record]:
         fresh = []
-        for record, mark, _ in piece.pending:
-            novelty = self._seen.note(record, piece.leaf.start, has_own_page=mark is not None)
+        novelties = self._seen.note(piece.records, piece.leaf.start, with_own_page=piece.behind)
+        for record, novelty in zip(piece.records, novelties, strict=True):
             self._found += novelty is not Novelty.MOVED
             if novelty is Novelty.NEW:
                 fresh.append(record)
         report = self._report
         report.records += len(fresh)
         report.resumed += len(fresh) if piece.is_kept else 0
-        report.duplicates += len(piece.pending) - len(fresh)
+        report.duplicates += len(piece.records) - len(fresh)
         report.filled.update(
             [name for one in fresh for name, value in one.items() if (value or value == 0) and name[0] != "_"]
         )

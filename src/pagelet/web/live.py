@@ -4,6 +4,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from pagelet.page import Page, Request
+from pagelet.page.filling import UnfitValueError
 from pagelet.page.forms import Values
 from pagelet.web.client import Client
 from pagelet.web.cookies import read_cookies
@@ -46,7 +47,11 @@ class Live:
         finally:
             await self._client.close()
 
-    async def open(self, url: str, fill: Values) -> Page:
+    @property
+    def sessions(self) -> int:
+        return self._login.sessions if self._login else 0
+
+    async def open(self, url: str, fill: Values, *, is_one_of_many: bool = False) -> Page:
         agent: Agent = self._rendering() if self._entry.browser else PlainAgent(self._client)
         if self._entry.login:
             self._login = self._login or Login(self._entry, self._settings.secrets, self._client, agent)
@@ -56,7 +61,12 @@ class Live:
             page = await agent.open(url, anywhere=True)
             if self._login and self._login.is_asked_by(page):
                 return page
-            return await go_through(agent, page, fill)
+            try:
+                return await go_through(agent, page, fill)
+            except UnfitValueError as error:
+                if is_one_of_many:  # One wrong row in a table of queries must not cost the others.
+                    raise FetchError(url, "the form does not take a value", str(error)) from error
+                raise
 
         page = await self._logged_in(enter)
         if isinstance(page, Rendered):

@@ -34,7 +34,7 @@ class Login:
         self._agent = agent
         self._home = ""
         self._door: str | None = None  # The login page's address, without its query.
-        self._sessions = 0
+        self.sessions = 0
         self._in_vain = 0  # Logins in a row that did not open the page that had asked for one.
         self._lock = asyncio.Lock()
         self._failure: LoginError | None = None
@@ -43,20 +43,20 @@ class Login:
         """Log in to the site of `url`, unless that is done."""
         self._home = self._home or url
         async with self._lock:
-            if not self._sessions:
+            if not self.sessions:
                 async with self._client.floor.take():
                     await self._renew()
 
     async def keep(self, fetch: Fetch, again: Fetch | None = None) -> Page:
         """What `fetch` gives to a user who is logged in. `again` stands in for it once the session has lapsed."""
         while True:
-            session = self._sessions
+            session = self.sessions
             page, is_in = await self._try(fetch)
             if is_in:
                 return page
             fetch = again or fetch
             async with self._lock:
-                if session == self._sessions:
+                if session == self.sessions:
                     return await self._first_in_new_session(fetch, page)
 
     async def _first_in_new_session(self, fetch: Fetch, refusal: Page) -> Page:
@@ -101,7 +101,7 @@ class Login:
         except LoginError as error:
             self._failure = error
             raise
-        self._sessions += 1
+        self.sessions += 1
 
     async def _log_in(self) -> None:
         try:
@@ -137,7 +137,7 @@ class Login:
         """That is as it should be when cookies already let us in. Otherwise the results would be a stranger's."""
         if has_password_box(page):
             raise UsageError(unknown_controls(list(self._values), [page]))
-        if not self._sessions and not re.search(rb"(?i)(?:log|sign)[ _-]?(?:out|off)", page.data):
+        if not self.sessions and not re.search(rb"(?i)(?:log|sign)[ _-]?(?:out|off)", page.data):
             raise LoginError(page.url or "", "there is no login form", "Give its address with --login-url.")
 
 

@@ -13,6 +13,8 @@ from pagelet.errors import UsageError
 from pagelet.web.settings import FilePath
 
 _DELIMITERS = ",;\t|"
+_PADDING = re.compile(r"[\ufeff\0\x1a]")  # Byte order marks, and what fixed-width and DOS exports leave.
+_REMARKS = re.compile(r"\A(?:(?:# |```)[^\r\n]*[\r\n]+)+|```\s*\Z")  # Above the header, or a Markdown fence.
 
 
 class Query(NamedTuple):
@@ -34,8 +36,9 @@ def read_queries(path: FilePath) -> list[Query]:
         raise UsageError(f"Cannot read the queries in {path}: {error.strerror}.") from error
     if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
         raise UsageError(f"{path} is a workbook. Save it as CSV.")
+    text = _PADDING.sub("", decode(data, detect_encoding(data)))
     try:
-        rows = _rows(decode(data, detect_encoding(data)).lstrip("\ufeff").rstrip("\x1a"))
+        rows = _rows(_REMARKS.sub(lambda remarks: "\n" * remarks[0].count("\n"), text))
     except csv.Error as error:
         raise UsageError(f"{path} is not a CSV file ({error}). Check its quotation marks.") from error
     if len(rows) < 2:

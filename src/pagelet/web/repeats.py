@@ -1,7 +1,7 @@
 """Recognising a page or a record that was seen before."""
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from enum import Enum, auto
 from hashlib import blake2b
 
@@ -41,32 +41,42 @@ class Seen:
     """The records written so far, in a temporary database, so that memory does not grow with them."""
 
     def __init__(self, identifier: str | None, *, across_queries: bool) -> None:
-        self._identifier = identifier
+        self._identifier = identifier or ""
         self._across_queries = across_queries
         self._db = sqlite3.connect("")
+        self._db.execute("pragma cache_size = -32000")  # Kilobytes.
         self._db.execute("create table seen (key integer primary key, start integer)")
 
     def close(self) -> None:
         self._db.close()
 
-    def note(self, record: Record, start: int, *, has_own_page: bool) -> Novelty:
-        """An identifier alone proves nothing, since sites reuse them: the values or the detail page must agree too."""
-        name = record.get(self._identifier or "")
-        if not name and not self._across_queries:
-            return Novelty.NEW
-        url = record["_url"]
-        keys = [digest([value for field, value in record.items() if field[0] != "_"])]
-        if name and has_own_page:
-            keys.append(digest((name, url)))
-        earlier = [found for key in keys if (found := self._add(key, start)) is not None]
-        if start in earlier:
-            return Novelty.MOVED if name else Novelty.NEW
-        if earlier and name:
-            self._db.executemany("update seen set start = ? where key = ?", [(start, key) for key in keys])
-        return Novelty.FOUND_AGAIN if earlier else Novelty.NEW
+    def note(self, records: list[Record], start: int, *, with_own_page: Container[int]) -> list[Novelty]:
+        """`with_own_page` has the indexes of the records that link to a page."""
+        keys = [self._keys(record, index in with_own_page) for index, record in enumerate(records)]
+        every = [key for own in keys for key in own]
+        if not every:
+            return [Novelty.NEW] * len(records)
+        starts = dict(self._db.execute(f"select * from seen where key in ({'?,' * (len(every) - 1)}?)", every))
+        novelties = []
+        for record, own in zip(records, keys, strict=True):
+            novelty = Novelty.NEW if starts.keys().isdisjoint(own) else self._repeat(record, own, start, starts)
+            novelties.append(novelty)
+            for key in own:
+                # An equal record with no identifier stays with the query that found it first.
+                if key not in starts or record.get(self._identifier):
+                    starts[key] = start
+        self._db.executemany("replace into seen values (?, ?)", starts.items())
+        return novelties
 
-    def _add(self, key: int, start: int) -> int | None:
-        if self._db.execute("insert or ignore into seen values (?, ?)", (key, start)).rowcount:
-            return None
-        earlier: int = self._db.execute("select start from seen where key = ?", (key,)).fetchone()[0]
-        return earlier
+    def _keys(self, record: Record, has_own_page: bool) -> tuple[int, ...]:
+        """An identifier alone proves nothing, since sites reuse them: the values or the detail page must agree too."""
+        name = record.get(self._identifier)
+        if not name and not self._across_queries:
+            return ()
+        values = digest([value for field, value in record.items() if field[0] != "_"])
+        return (values, digest((name, record["_url"]))) if name and has_own_page else (values,)
+
+    def _repeat(self, record: Record, keys: tuple[int, ...], start: int, starts: dict[int, int]) -> Novelty:
+        if all(starts.get(key) != start for key in keys):
+            return Novelty.FOUND_AGAIN
+        return Novelty.MOVED if record.get(self._identifier) else Novelty.NEW

@@ -2,13 +2,13 @@
 
 import asyncio
 from collections import deque
-from collections.abc import AsyncGenerator, AsyncIterator, Iterable
+from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Sequence
 from contextlib import aclosing
 from typing import NamedTuple
 
 from pagelet.web.chain import ChainWalk, Turned
 from pagelet.web.errors import FetchError
-from pagelet.web.fanout import Detail, Details
+from pagelet.web.fanout import Detail, Details, arrival
 from pagelet.web.inspection import Reader
 from pagelet.web.journal import Journal, Leaf
 from pagelet.web.repeats import digest
@@ -21,10 +21,11 @@ _PIECE = 32  # Records that are awaited, journalled and handed on together.
 _OPENED_AHEAD = 16
 
 
-class Pending(NamedTuple):
-    record: Record
-    mark: int | None = None  # Stands for what the result page showed of it. None if it has no links.
-    details: tuple[tuple[Record, asyncio.Task[Detail] | Detail], ...] = ()  # What to fill in, and with what.
+class Behind(NamedTuple):
+    """What a record's links lead to."""
+
+    mark: int  # Stands for what the result page showed of the record.
+    details: Sequence[tuple[Record, asyncio.Task[Detail] | Detail]] = ()  # What to fill in, and with what.
 
 
 class Piece(NamedTuple):
@@ -32,21 +33,20 @@ class Piece(NamedTuple):
 
     leaf: Leaf
     position: int
-    pending: list[Pending]
+    records: list[Record]
+    behind: dict[int, Behind]  # For the records that have links, by their index.
     is_last: bool
     is_kept: bool = False  # It came from the journal.
     skipped: tuple[Skip, ...] = ()
 
     @property
     def is_settled(self) -> bool:
-        return all(isinstance(one, Detail) or one.done() for pending in self.pending for _, one in pending.details)
+        return all(isinstance(one, Detail) or one.done() for _, details in self.behind.values() for _, one in details)
 
     async def settled(self) -> "Piece":
         """The same, once no detail page is still on its way."""
-        for at, (record, mark, details) in enumerate(self.pending):
-            if details:
-                arrived = [(into, one if isinstance(one, Detail) else await one) for into, one in details]
-                self.pending[at] = Pending(record, mark, tuple(arrived))
+        for at, (mark, details) in self.behind.items():
+            self.behind[at] = Behind(mark, [(into, await arrival(one)) for into, one in details])
         return self
 
 
@@ -139,25 +139,34 @@ class Schedule:
         for at in range(0, wanted or 1, _PIECE):
             some = records[at : min(at + _PIECE, wanted)]
             if turned.records is None:
-                pending = [Pending(record, mark) for record, (mark, _) in zip(some, kept[at:], strict=False)]
+                marks = (mark for mark, _ in kept[at : at + len(some)])
+                behind = {index: Behind(mark) for index, mark in enumerate(marks) if mark is not None}
             else:
-                pending = [self._begin(record, own.get(id(record)), leaf, start, known) for record in some]
-            yield Piece(leaf, at, pending, at + len(some) == len(records), turned.records is None, skipped)
+                behind = self._begin(some, own, leaf, start, known)
+            yield Piece(leaf, at, some, behind, at + len(some) == len(records), turned.records is None, skipped)
             skipped = ()
         if wanted < len(records):
             yield self._limit(leaf)
 
     def _begin(
-        self, record: Record, links: list[Link] | None, leaf: Leaf, start: Start, known: dict[int, Record]
-    ) -> Pending:
-        mark = digest((record, [link.url for link in links])) if links else None
-        if mark in known:
-            return Pending(dict(known[mark]), mark)
-        record["_url"] = next((link.url for link in links if link.into is record), leaf.url) if links else leaf.url
-        if start.query is not None:
-            record["_query"] = start.query.tag
-        details = tuple((link.into, self._details.begin(link, leaf.url)) for link in links) if links else ()
-        return Pending(record, mark, details)
+        self, records: list[Record], own: dict[int, list[Link]], leaf: Leaf, start: Start, known: dict[int, Record]
+    ) -> dict[int, Behind]:
+        """Say where each record is from, and send for its details unless the journal has them."""
+        behind = {}
+        about = {"_url": leaf.url} | ({"_query": start.query.tag} if start.query else {})
+        for index, record in enumerate(records):
+            links = own.get(id(record))
+            if not links:
+                record.update(about)
+                continue
+            mark = digest((record, [link.url for link in links]))
+            if mark in known:
+                record.update(known[mark])
+                behind[index] = Behind(mark)
+            else:
+                record.update(about, _url=next((link.url for link in links if link.into is record), leaf.url))
+                behind[index] = Behind(mark, [(link.into, self._details.begin(link, leaf.url)) for link in links])
+        return behind
 
     def _limit(self, leaf: Leaf) -> Skip:
         limits = self._visit.settings

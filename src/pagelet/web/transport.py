@@ -15,12 +15,13 @@ import aiohttp
 from aiohttp.abc import AbstractResolver, ResolveResult
 from yarl import URL
 
+from pagelet.errors import UsageError
 from pagelet.page import Request
 from pagelet.web.cookies import Cookie
 from pagelet.web.errors import FetchError, NetworkError, RefusedError, StalledError
 from pagelet.web.readable import charset_in, too_large
 from pagelet.web.robots import PRODUCT
-from pagelet.web.scope import Scope, look_up
+from pagelet.web.scope import Scope, look_up, require_web
 from pagelet.web.settings import Settings
 
 USER_AGENT = f"{PRODUCT}/{version('pagelet')}"
@@ -74,7 +75,11 @@ class Transport:
         if not proxy:
             return None
         proxy = proxy if "://" in proxy else f"http://{proxy}"
-        self._resolver.proxies.add(URL(proxy).raw_host)
+        try:
+            require_web(proxy)
+            self._resolver.proxies.add(parse_url(proxy).raw_host)
+        except RefusedError:  # The address is not quoted, since it may hold a password.
+            raise UsageError("The proxy must be an HTTP one, as in http://host:8080. SOCKS is not spoken.") from None
         return proxy
 
     def add_cookies(self, cookies: Iterable[Cookie]) -> None:

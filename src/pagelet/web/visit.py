@@ -20,6 +20,7 @@ from pagelet.wrapper.entry import Entry
 from pagelet.wrapper.pager import Pager
 
 if TYPE_CHECKING:
+    from pagelet.page.forms import Values
     from pagelet.web.archive import Recorder
     from pagelet.web.live import Live
     from pagelet.web.transport import Response
@@ -69,7 +70,7 @@ class Visit:
     async def open(self, start: Start) -> Page:
         if self._live is None or not is_web(start.source):
             return self.shelf.open(start.place)
-        page = await self._live.open(start.source, {**self.entry.fill, **(start.query.values if start.query else {})})
+        page = await self._live.open(start.source, self.search_of(start), is_one_of_many=start.query is not None)
         if self._recorder:
             self._recorder.start(page, start.source, start.query)
         return page
@@ -115,6 +116,14 @@ class Visit:
         """Raise if a script's failed request may be why `page` has nothing new."""
         if isinstance(page, Rendered) and page.trouble:
             raise page.trouble
+
+    def search_of(self, start: Start) -> "Values":
+        return {**self.entry.fill, **(start.query.values if start.query else {})}
+
+    @property
+    def sessions(self) -> int:
+        """How often it has logged in."""
+        return self._live.sessions if self._live else 0
 
     def is_plain(self, start: Start) -> bool:
         """Opening it changes nothing for other starts."""
