@@ -1,9 +1,16 @@
 """The catalog's nodes are found from the examples' values alone."""
 
+import asyncio
+from dataclasses import replace
+
 import pytest
 from loopback import serving
 
-from pagelet import teach
+from pagelet import Wrapper, teach
+from pagelet.teaching.course import gather
+from pagelet.teaching.teacher import Teacher
+from pagelet.web import Visit
+from pagelet.wrapper.entry import Entry
 
 
 @pytest.mark.parametrize("count", [1, 2])
@@ -141,3 +148,27 @@ def test_a_folder_of_detail_pages_gives_a_record_each(shop, tmp_path, crawled):
         (tmp_path / f"{number}.html").write_text(shop.pages()[f"book{number}.html"], "utf-8")
     truth = shop.truth("title", "isbn", "author")
     assert crawled(teach(tmp_path, [truth[2], truth[9]])) == truth
+
+
+def test_cards_that_differ_much_are_each_one_record(tmp_path, crawled):
+    jobs = [{"title": f"Clerk, grade {n}", "perk": f"{n + 20} days off", "firm": f"Firm {n}"} for n in range(6)]
+    extras = ["", "<table><tr><td><img><b>Hot</b></td></tr></table>" * 9, "<p><em>New</em> <u>today</u></p>" * 60]
+    cards = (
+        f"<section><div><article><div><div><h3>{job['title']}</h3></div><div><h3>{job['perk']}</h3></div></div>"
+        f"{extras[number % 3]}<address>{job['firm']}</address></article></div></section>"
+        for number, job in enumerate(jobs)
+    )
+    (tmp_path / "jobs.html").write_text("".join(cards))
+    assert crawled(teach(tmp_path / "jobs.html", jobs[0])) == jobs
+
+
+def test_a_search_with_one_result_can_be_called_a_list(shop, url, crawled):
+    async def taught():
+        async with Visit(Entry(sources=(url,))) as visit:
+            course = replace(gather(shop.truth("title", "price", "isbn")), pages_are="results")
+            return await Teacher(visit).teach(course)
+
+    everything, shop.books = shop.books, shop.books[:1]
+    wrapper = Wrapper(asyncio.run(taught()).blueprint)
+    shop.books = everything
+    assert crawled(wrapper) == shop.truth("title", "price", "isbn")

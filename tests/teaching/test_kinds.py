@@ -31,8 +31,8 @@ def test_a_list_may_have_what_was_searched_for_in_its_title():
 
 
 def test_records_need_no_element_of_their_own():
-    pairs = "".join(f'<dt><a href="/{n}">{name}</a></dt><dd>£{n + 20}</dd>' for n, name in enumerate(NAMES))
-    assert listed(f"<dl>{pairs}</dl>", KETTLE)
+    runs = (f'<h3><a href="/{n}">{name}</a></h3><p>£{n + 20}</p><small>Lot {n}</small>' for n, name in enumerate(NAMES))
+    assert listed("".join(runs), KETTLE | {"lot": "Lot 0"})
 
 
 @pytest.mark.parametrize("example", [{"weight": "2 kg"}, {"weight": "2 kg", "colour": "Brown"}])

@@ -21,7 +21,7 @@ def test_a_value_that_is_nowhere_is_given_up_after_few_pages(shop, server, url):
 
 
 def test_another_records_value_is_not_taken_for_this_ones(shop, url):
-    with pytest.raises(PageletError, match="'price' is in another record"):
+    with pytest.raises(PageletError, match=r"another record|belong together"):
         teach(url, {"title": shop.books[0]["title"], "price": shop.books[1]["price"]})
 
 

@@ -2,11 +2,13 @@
 
 import asyncio
 import re
+from functools import partial
 
 import pytest
 from loopback import serving
 
 from pagelet import Not, Wrapper, teach
+from pagelet.learning.doubts import doubts
 from pagelet.teaching.course import Course, gather
 from pagelet.teaching.teacher import Teacher
 from pagelet.web import Visit
@@ -113,8 +115,9 @@ def test_a_rejected_record_is_left_out(shop, crawled):
         assert crawled(wrapper) == shop.truth("title")
 
 
-def test_an_answer_about_a_detail_page_is_learned_and_kept(shop, crawled):
+def test_an_answer_about_a_detail_page_is_learned_and_kept(shop, crawled, monkeypatch):
     """The example has one date. Later books have two, and only the user knows that the last is meant."""
+    monkeypatch.setattr("pagelet.teaching.teacher.doubts", partial(doubts, least=0))  # However slight.
 
     def app(ask):
         page = shop(ask)

@@ -1,16 +1,15 @@
 """Whether a page is a list of records like the example, or the example's own page."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Iterator
 from urllib.parse import unquote_plus, urlsplit
 
 from pagelet.learning.examples import Example
-from pagelet.learning.occurrences import Occurrence
 from pagelet.learning.parents import Parent
-from pagelet.learning.rows import Sights, is_one_of_many, sights
-from pagelet.page.outline import Node, Run
+from pagelet.learning.rows import Sights, is_one_of_many, row_of, sights
+from pagelet.page.outline import Run
 from pagelet.page.text import attribute_text
+from pagelet.teaching.units import Unit, best_unit, in_the_body
 
 WEIGHTS = {
     "all its values are in one element that repeats": 3,
@@ -27,21 +26,8 @@ WEIGHTS = {
 ENOUGH = 3
 MANY = 5
 FILLS, CORNER = 0.4, 0.1  # Shares of the page's text.
-MOST_PLACES = 10  # Of one value.
-MOST_LEVELS = 8  # Between a value and the element that may be its record.
 LONGEST_LABEL = 30
 SHORTEST_TITLE = 8  # Characters. A shorter value in the page's title may be a make or a town that was searched for.
-
-_UNSEEN = frozenset({"script", "meta", "link", "title", "option"})
-_Path = tuple[str, ...]
-
-
-class _Unit(NamedTuple):
-    """An element that holds some of the values, and the elements that hold the like of them."""
-
-    node: Node
-    places: list[Occurrence]
-    peers: set[Node]
 
 
 def is_listed(page: Parent, example: Example) -> bool:
@@ -49,12 +35,16 @@ def is_listed(page: Parent, example: Example) -> bool:
 
 
 def signals(page: Parent, example: Example) -> Iterator[str]:
-    seen = {name: shown for name, places in sights(page, example).items() if (shown := _in_the_body(places))}
-    units = [unit for unit in _units(page, seen) if len(unit.peers) > 1]
-    if not units:
+    seen = in_the_body(sights(page, example))
+    unit = best_unit(page, seen)
+    if unit is None:
         return
-    unit = max(units, key=lambda one: (len(one.places), len(one.peers), one.node.end - one.node.tag))
-    yield from _of_the_unit(page, unit, len(seen))
+    together = max(len(unit.places), _in_a_run_of_siblings(page, seen))
+    if together == len(seen):
+        yield "all its values are in one element that repeats"
+    elif 2 * together >= len(seen):
+        yield "most are" if 2 * together > len(seen) else "half are"
+    yield from _of_the_unit(page, unit)
     if is_one_of_many(page, example):
         yield "that element is one of a row of look-alikes"
     if _is_the_heading(page, seen) or _is_in_the_title(page, example):
@@ -63,11 +53,14 @@ def signals(page: Parent, example: Example) -> Iterator[str]:
         yield "a value has a label that the page has only once"
 
 
-def _of_the_unit(page: Parent, unit: _Unit, values: int) -> Iterator[str]:
-    if len(unit.places) == values:
-        yield "all its values are in one element that repeats"
-    elif 2 * len(unit.places) >= values:
-        yield "most are" if 2 * len(unit.places) > values else "half are"
+def _in_a_run_of_siblings(page: Parent, seen: Sights) -> int:
+    """How many values a record with no element of its own holds, such as a `dt` with its `dd`s."""
+    row = row_of(page, seen)
+    spills = row and any(places[0].start > row.node.end for places in row.sights.values())
+    return len(row.sights) if row and spills else 0
+
+
+def _of_the_unit(page: Parent, unit: Unit) -> Iterator[str]:
     if len(unit.peers) >= MANY:
         yield "that element repeats many times"
     inside = page.outline.nodes_in(unit.node.start, unit.node.end)
@@ -79,36 +72,6 @@ def _of_the_unit(page: Parent, unit: _Unit, values: int) -> Iterator[str]:
         yield "those elements fill the page"
     elif share < CORNER:
         yield "those elements are a corner of the page"
-
-
-def _in_the_body(places: Sequence[Occurrence]) -> list[Occurrence]:
-    """Those that stand alone first."""
-    shown = [one for one in places if one.node.name not in _UNSEEN]
-    return sorted(shown, key=lambda one: (one.partial, not one.runs))[:MOST_PLACES]
-
-
-def _units(page: Parent, seen: Sights) -> Iterator[_Unit]:
-    by_path: defaultdict[_Path, list[Node]] = defaultdict(list)
-    for node in page.nodes:
-        by_path[_path(node)].append(node)
-    holders = (node for places in seen.values() for one in places for node in list(one.node.lineage())[:MOST_LEVELS])
-    for holder in dict.fromkeys(holders):
-        inside = ([one for one in places if holder.tag <= one.start <= holder.end] for places in seen.values())
-        places = [own[0] for own in inside if own and holder in own[0].node.lineage()]
-        if places:
-            yield _Unit(holder, places, _peers(holder, [by_path[_path(one.node)] for one in places]))
-
-
-def _path(node: Node) -> _Path:
-    """Rows are striped and pinned by their class, so only the innermost element's class counts."""
-    return (*node.classes[:1], *(one.name for one in node.lineage()))
-
-
-def _peers(holder: Node, columns: Sequence[Sequence[Node]]) -> set[Node]:
-    """The elements as deep as the holder that have something of more than half of the columns."""
-    depth = len(list(holder.lineage()))
-    votes = Counter(peer for column in columns for peer in {list(node.lineage())[-depth] for node in column})
-    return {peer for peer, count in votes.items() if 2 * count > len(columns)}
 
 
 def _is_the_heading(page: Parent, seen: Sights) -> bool:
@@ -126,7 +89,7 @@ def _is_in_the_title(page: Parent, example: Example) -> bool:
     return any(len(value) >= SHORTEST_TITLE and value in text and value not in query for value in values)
 
 
-def _has_a_lone_label(page: Parent, unit: _Unit) -> bool:
+def _has_a_lone_label(page: Parent, unit: Unit) -> bool:
     """In a list, each record has the same labels."""
     counts = Counter(run.text for run in page.runs)
     before = (page.run(place.runs[0].index - 1) for place in unit.places if place.runs)

@@ -15,6 +15,7 @@ from pagelet.teaching.kinds import is_listed
 from pagelet.teaching.library import CHAIN_PAGES, Library
 from pagelet.teaching.links import Door, doors, main_doors
 from pagelet.teaching.seeking import Seeker
+from pagelet.teaching.units import record_row
 
 MOST_PAGES = 20  # Of a folder, to look at closely: those whose source has the most of the values' words.
 MOST_RIVALS = 20  # Records whose detail page is opened to see if they are the example's.
@@ -84,14 +85,14 @@ class Locator:
         """In one record, if the page is a list."""
         parent = self.library.parent(page)
         seen = sights(parent, example)
-        row = row_of(parent, seen) if len(seen) > 1 and is_listed(parent, example) else None
+        row = record_row(parent, seen) if len(seen) > 1 and is_listed(parent, example) else None
         return len(row.sights if row else seen)
 
     def _lists(self, page: Page, own_page: Page, example: Example) -> bool:
         parent = self.library.parent(page)
         if self.library.are_alike(own_page, page) and self.library.are_alike(page, own_page):
             return False
-        row = row_of(parent, sights(parent, example))
+        row = record_row(parent, sights(parent, example))
         return row is not None and any(door.url == own_page.url for door in doors(_record(parent, row)))
 
     async def _by_detail_page(self, best: Page, pages: Sequence[Page], example: Example) -> _Rival | None:
@@ -155,7 +156,7 @@ def merged(library: Library, earlier: Sequence[Located], later: Sequence[Located
 
 
 def _same_record(page: Parent, old: Example, new: Example) -> bool:
-    old_row, new_row = (row_of(page, sights(page, _as_clues(example))) for example in (old, new))
+    old_row, new_row = (record_row(page, sights(page, _as_clues(example))) for example in (old, new))
     if not (old_row and new_row and old_row.span == new_row.span) or old.lists or new.lists:
         return False
     old_values, new_values = ({(name, mark.text) for name, mark in one.marks()} for one in (old, new))

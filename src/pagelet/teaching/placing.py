@@ -3,24 +3,25 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
-import msgspec
+from msgspec import structs
 
 from pagelet.learning.examples import Example, Label, Mark
 from pagelet.learning.hierarchy import FANOUT, by_name
 from pagelet.learning.occurrences import Occurrence
 from pagelet.learning.parents import Parent
-from pagelet.learning.rows import Row, Sights, row_of, sights
+from pagelet.learning.rows import Row, Sights, sights
 from pagelet.learning.sightings import obscurity
 from pagelet.learning.spelling import respelled
 from pagelet.teaching.library import Library
 from pagelet.teaching.links import Door
 from pagelet.teaching.seeking import Found, Seeker, in_company
+from pagelet.teaching.units import is_unique, record_row
 from pagelet.wrapper.catalog import Element, Fanout, List, Node, fields
 
 _CONTROLS = frozenset({"a", "button", "label", "option"})
 
 
-@dataclass
+@dataclass(eq=False)
 class Placement:
     """What is known of one example."""
 
@@ -37,7 +38,15 @@ class Placement:
 
     @property
     def valued(self) -> list[str]:
+        """The fields that it gives a value for, and does not only call absent or wrong."""
         return [name for name in self.example.names if self.example.only([name]).marks()]
+
+    def valued_among(self, names: Collection[str]) -> list[str]:
+        return [name for name in self.valued if name in names]
+
+    def on_the_page(self, name: str) -> list[Occurrence]:
+        """Where a field's value is, in the record or outside it."""
+        return sights(self.scope, self.example.only([name])).get(name, [])
 
 
 class Placer:
@@ -71,8 +80,10 @@ class Placer:
             await self._seek(one, needed, hoped)
         names = list(dict.fromkeys(name for one in placements for name in one.example.names))
         for name in names:
-            self._settle(name, [one for one in placements if name in one.valued])
-        self._shape(names, {name for one in placements for name in one.example.lists})
+            if showing := [one for one in placements if name in one.valued]:
+                self._settle(name, showing)
+        self._add_own_nodes(names, {name for one in placements for name in one.example.lists})
+        self._update_fanouts()
         examples = [self._split(one) for one in placements]
         for name in dict.fromkeys(name for example in examples for name in example.lists):
             examples = await self._place_list(name, [one.record for one in placements], examples)
@@ -85,7 +96,7 @@ class Placer:
                 seen[name] = pin["_near"]
         if as_items and not seen:
             raise seeker.not_found(scope, example.clues()[0][0])
-        row = row_of(scope, seen) if as_items else None
+        row = record_row(scope, seen) if as_items else None
         return Placement(scope, example, seeker, row, row.sights if row else seen)
 
     def _wanted_behind(self, placements: Sequence[Placement]) -> tuple[set[str], set[str]]:
@@ -100,10 +111,9 @@ class Placer:
         return needed, hoped
 
     async def _seek(self, one: Placement, needed: set[str], hoped: set[str]) -> None:
-        own = [[name for name in one.valued if name in wanted] for wanted in (needed, hoped)]
-        one.found = await one.seeker.seek(one.record, own[0], own[1], self._depth)
-        # Once a page is fetched anyway, a value is better read where it stands alone.
-        left = [name for name in one.valued if name in one.seen and name not in one.found]
+        one.found = await one.seeker.seek(one.record, one.valued_among(needed), one.valued_among(hoped), self._depth)
+        # Once a page is fetched anyway, a value is better read where it stands alone. One stays, to mark the record.
+        left = one.valued_among(one.seen.keys() - one.found.keys())
         obscure = [name for name in left if name not in self._nodes and not _stands_alone(one.seen[name])]
         if one.found and obscure and obscure != left:
             door = next(iter(one.found.values()))
@@ -112,19 +122,20 @@ class Placer:
 
     def _settle(self, name: str, placements: Sequence[Placement]) -> None:
         """A field is behind a link if every example found it there. Otherwise it must be on the page."""
-        if not placements:
-            return
-        if all(name in one.found for one in placements):
+        not_behind = [one for one in placements if name not in one.found]
+        if not not_behind:
             self._link_to.setdefault(name, self._link_for(placements[0], placements[0].found[name]))
             return
         self._link_to.pop(name, None)
-        for one in sorted(placements, key=lambda one: name in one.found):
-            is_on_page = name in one.seen or name in sights(one.scope, one.example.only([name]))
-            if not is_on_page or (name not in one.seen and any(name in other.found for other in placements)):
-                raise next(other for other in placements if name not in other.found).seeker.not_found(one.scope, name)
-        if outside := [one for one in placements if name not in one.seen]:
-            is_shared = len(outside) == len(placements) and all(_describes_the_page(one, name) for one in outside)
-            (self.shared if is_shared else self.strays).append(name)
+        outside = [one for one in placements if name not in one.seen]
+        if not outside:
+            return
+        nowhere = [one for one in not_behind if one in outside and not one.on_the_page(name)]
+        if nowhere or len(not_behind) < len(placements):
+            blamed = (nowhere or not_behind)[0]
+            raise blamed.seeker.not_found(blamed.scope, name)
+        is_shared = len(outside) == len(placements) and all(_describes_the_page(one, name) for one in outside)
+        (self.shared if is_shared else self.strays).append(name)
 
     def _link_for(self, one: Placement, door: Door) -> str:
         """The fanout that this door already stands for, or a new one."""
@@ -134,21 +145,23 @@ class Placer:
         links = {*self._link_to.values(), *(name for name in self._nodes if name.startswith(FANOUT))}
         return f"{FANOUT}{len(links)}"
 
-    def _shape(self, names: Sequence[str], lists: Collection[str]) -> None:
-        """Give each field a node where it was found. One that moves keeps its key and type, and loses its rules."""
+    def _add_own_nodes(self, names: Sequence[str], lists: Collection[str]) -> None:
+        """For the fields that are on this page and have no node here yet."""
         known = {node.name: node for node in fields(self.nodes)}
         for name in names:
-            blank = List(name=name, children=()) if name in lists else Element(name=name)
-            node = known.get(name, blank)
-            if name not in self._link_to and name not in self.shared and name not in self._nodes:
-                self._nodes[name] = _without_rules(node)
-        for link in dict.fromkeys([*self._nodes, *sorted(self._link_to.values())]):
+            if name not in (*self._link_to, *self.shared, *self._nodes):
+                blank = List(name=name, children=()) if name in lists else Element(name=name)
+                self._nodes[name] = _moved(known.get(name, blank))
+
+    def _update_fanouts(self) -> None:
+        """Each loses the fields that turned out to be on this page, and gains those that turned out not to be."""
+        for link in dict.fromkeys([*self._nodes, *self._link_to.values()]):
             fanout = self._nodes.get(link, Fanout(children=()))
-            if isinstance(fanout, Fanout):
-                moved = [name for name in names if self._link_to.get(name) == link and name in self._nodes]
-                stay = [node for node in fanout.children if getattr(node, "name", None) not in self._nodes]
-                children = (*stay, *(_without_rules(self._nodes.pop(name)) for name in moved))
-                self._nodes[link] = msgspec.structs.replace(fanout, children=children)
+            if link.startswith(FANOUT) and isinstance(fanout, Fanout):
+                staying = [node for node in fanout.children if getattr(node, "name", None) not in self._nodes]
+                coming = [name for name in self._nodes if self._link_to.get(name) == link]
+                children = (*staying, *(_moved(self._nodes.pop(name)) for name in coming))
+                self._nodes[link] = structs.replace(fanout, children=children)
 
     def _split(self, one: Placement) -> Example:
         """Its values on this page, a label for each link, and the rest `behind` those."""
@@ -170,7 +183,7 @@ class Placer:
         told = [(scope, item) for scope, group in zip(scopes, groups, strict=True) for item in group]
         placed = iter(await inner.place(told, as_items=True))
         listed = node if isinstance(node, List) else List(name=name, children=())
-        self._nodes[name] = msgspec.structs.replace(listed, children=inner.nodes)
+        self._nodes[name] = structs.replace(listed, children=inner.nodes)
         self.followed += inner.followed
         self.strays += inner.strays
         return [
@@ -186,8 +199,9 @@ def _with_items(example: Example, name: str, items: Sequence[Example], shared: C
     return replace(example, labels=example.labels | labels, lists=example.lists | {name: own})
 
 
-def _without_rules(node: Element | List | Fanout) -> Element | List | Fanout:
-    return msgspec.structs.replace(node, rules=())
+def _moved(node: Element | List | Fanout) -> Element | List | Fanout:
+    """On another page, a field keeps its key and its type, but not its rules."""
+    return structs.replace(node, rules=())
 
 
 def _stands_alone(places: Sequence[Occurrence]) -> bool:
@@ -209,7 +223,8 @@ def _describes_the_page(one: Placement, name: str) -> bool:
     if one.row is None or one.row.node.parent is None or name in one.example.lists or one.seeker.met_a_failure:
         return False
     holder = one.row.node.parent
-    places = sights(one.scope, one.example.only([name]))[name]
+    places = one.on_the_page(name)
     if any(holder.start <= place.start < holder.end for place in places):
         return False
-    return any(place.runs and not {node.name for node in place.node.lineage()} & _CONTROLS for place in places)
+    texts = [place.node for place in places if place.runs and is_unique(one.scope, place.node)]
+    return any(not {node.name for node in text.lineage()} & _CONTROLS for text in texts)

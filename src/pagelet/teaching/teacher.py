@@ -2,35 +2,32 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from dataclasses import replace as change
 from math import ceil
 from typing import Any
 
 from msgspec.structs import replace
 
 from pagelet.errors import LearningError, UsageError
-from pagelet.learning.doubts import Doubt, doubts, wrapped
-from pagelet.learning.examples import Example, Mark
+from pagelet.learning.doubts import Doubt, doubts
+from pagelet.learning.examples import Example
 from pagelet.learning.finishing import as_text, finish
-from pagelet.learning.hierarchy import Level
+from pagelet.learning.hierarchy import FANOUT, Level
 from pagelet.learning.learner import RECORD, chained, pager_of
-from pagelet.learning.parents import Parent
 from pagelet.learning.signs import learn_signs
 from pagelet.page import Page
+from pagelet.teaching.answers import answered
 from pagelet.teaching.course import Course, Given
 from pagelet.teaching.descent import UNLABELLED_PAGES, Descent
 from pagelet.teaching.excerpts import cut_short
 from pagelet.teaching.kinds import is_listed
 from pagelet.teaching.library import Library
 from pagelet.teaching.locating import Located, Locator, merged
+from pagelet.teaching.preview import preview
 from pagelet.upkeep import profiled
 from pagelet.web import FetchError, Visit
 from pagelet.wrapper.blueprint import FORMAT, Blueprint
 from pagelet.wrapper.catalog import Catalog, List, Node, Record, fields, walk
-from pagelet.wrapper.entry import Entry
-from pagelet.wrapper.extraction import Extractor, Link
-
-TELLING_TEXTS = 3  # Of a record, by which an answer finds it again in a later round.
+from pagelet.wrapper.extraction import Extractor
 
 
 @dataclass
@@ -66,31 +63,15 @@ class Teacher:
             known = pager_of(base.children)
             children = chained(level, self._records, known if known and known.means else pager)
         else:
-            chain = []
-            self._descent = descent = Descent(self.library, base.wildcards)
-            level = await descent.learn(told, alike, base.children)
-            children = await descent.with_chain(level)
-        catalog = replace(base, records=self._records, children=children)
-        catalog, notes = finish(catalog, self._sample(as_text(catalog), level), course.wishes)
-        examples = tuple(one.record for one in course.examples)
-        blueprint = Blueprint(format=FORMAT, entry=self._entry(catalog, chain), catalog=catalog, examples=examples)
-        blueprint = profiled(blueprint, [parent.page for parent in level.parents], self.library.seen)
-        return Taught(blueprint, self._sample(catalog, level), self._doubts(), self._notes + notes)
+            self._descent = Descent(self.library, base.wildcards)
+            chain, level = [], await self._descent.learn(told, alike, base.children)
+            children = await self._descent.with_chain(level)
+        pages = [parent.page for parent in level.parents]
+        return self._finish(course, replace(base, records=self._records, children=children), pages, chain)
 
     def answer(self, doubt: Doubt, value: Any) -> Given:
         """The example that settles a doubt of the latest round. `value` is as for `Doubt.answer`."""
-        page = doubt.page
-        example = change(doubt, lists=()).answer(value)
-        example = _inside(example, Parent(self.library.parent(page).outline, doubt.span), doubt.lists)
-        passed = {page}
-        while (origin := self._descent.origins.get(page)) and origin.item.page not in passed:
-            example, page = _inside(example, origin.item, origin.lists), origin.item.page
-            passed.add(page)
-        while self._records and example.lists and not example.near:
-            name, (example,) = next(iter(example.lists.items()))
-            if name == self._records:
-                break
-        return Given(example, source=None if self._records else page.url, page=page)
+        return answered(doubt, value, self._descent, self._records)
 
     async def _locate(self, course: Course, starts: Sequence[Page]) -> list[Located]:
         locator = Locator(self.library, starts)
@@ -137,6 +118,9 @@ class Teacher:
                 f"the example's {self._descent.strays[0]!r} is in another record than its other values. "
                 "Give the values of one record or, if the whole page is one, add --pages-are records."
             )
+        known = {node.name for node in fields(base.children)}
+        shared = [field for field in level.columns if field not in known and not field.startswith(FANOUT)]
+        self._notes += [f"{field} stands outside the list, so each record gets its page's value." for field in shared]
         if told and (excerpts := cut_short(self.library, items)):
             self._descent = Descent(self.library, base.wildcards, cut_short=excerpts)
             level = await self._descent.learn(told, pages, base.children)
@@ -144,36 +128,25 @@ class Teacher:
             self._notes += [f"{field} is read on each detail page, since the results cut it short." for field in moved]
         return level
 
-    def _entry(self, catalog: Catalog, chain: Sequence[Page]) -> Entry:
-        own_pages = [] if self._records else [parent.page for parent in self._descent.levels[0].parents]
-        extractor = Extractor(catalog)
-        counts = [len(extractor.extract(page)) for page in chain]
-        signs = learn_signs(chain, counts, self._descent.details or own_pages)
-        entry = self.library.visit.way_in(self._descent.followed)
-        return replace(entry, browser_details=self.library.renders_details, signs=signs)
-
-    def _doubts(self) -> list[Doubt]:
-        everything = [doubt for level in self._descent.levels for doubt in doubts(level)]
-        return sorted(everything, key=lambda one: -one.doubt)
-
-    def _sample(self, catalog: Catalog, level: Level) -> list[Record]:
-        """The records of the pages at hand, less those whose detail page was not fetched."""
-        extractor, records = Extractor(catalog), []
-        for parent in level.parents:
-            values, links, _ = extractor.read(parent.page)
-            unread = {id(link.into) for link in links if not self._follow(extractor, link)}
-            records += [record for record in extractor.records(values) if id(record) not in unread]
-        return records
-
-    def _follow(self, extractor: Extractor, link: Link) -> bool:
-        page = self.library.seen(link.url)
-        if page is None:
-            return False
-        values, links, _ = extractor.read(page, link.fanout)
-        for further in links:
-            self._follow(extractor, further)
-        link.into.update(values)
-        return True
+    def _finish(self, course: Course, catalog: Catalog, pages: Sequence[Page], chain: Sequence[Page]) -> Taught:
+        """Adds what the rules' own results settle: types, keys, and the signs of a healthy run."""
+        catalog, notes = finish(catalog, preview(as_text(catalog), pages, self.library), course.wishes)
+        counts = [len(records) for records in map(Extractor(catalog).extract, chain)]
+        signs = learn_signs(chain, counts, self._descent.details or ([] if self._records else pages))
+        way_in = self.library.visit.way_in(self._descent.followed)
+        blueprint = Blueprint(
+            format=FORMAT,
+            entry=replace(way_in, browser_details=self.library.renders_details, signs=signs),
+            catalog=catalog,
+            examples=tuple(one.record for one in course.examples),
+        )
+        unsure = [doubt for level in self._descent.levels for doubt in doubts(level)]
+        return Taught(
+            blueprint=profiled(blueprint, pages, self.library.seen),
+            records=preview(catalog, pages, self.library),
+            doubts=sorted(unsure, key=lambda one: -one.doubt),
+            notes=self._notes + notes,
+        )
 
 
 def _of_the_page(example: Example, nodes: tuple[Node, ...], records: str) -> Example:
@@ -191,10 +164,3 @@ def _of_the_page(example: Example, nodes: tuple[Node, ...], records: str) -> Exa
 
 def _items(level: Level, records: str) -> Level:
     return next(one.lists[records][1] for one in level.levels() if records in one.lists)
-
-
-def _inside(example: Example, item: Parent, lists: tuple[str, ...]) -> Example:
-    """What is said of an item, as said of its page. Titles repeat, so several texts tell which item it is."""
-    longest = sorted(item.runs[: 2 * TELLING_TEXTS], key=lambda run: -len(run.text))[:TELLING_TEXTS]
-    near = tuple(Mark(run.text, run.start) for run in reversed(longest)) if lists else ()
-    return wrapped(change(example, near=near or example.near), None, lists)

@@ -1,0 +1,29 @@
+"""The records that a catalog gives from the pages at hand, with no further fetching."""
+
+from collections.abc import Iterable
+
+from pagelet.page import Page
+from pagelet.teaching.library import Library
+from pagelet.wrapper.catalog import Catalog, Record
+from pagelet.wrapper.extraction import Extractor, Link
+
+
+def preview(catalog: Catalog, pages: Iterable[Page], library: Library) -> list[Record]:
+    """A record whose detail page was not fetched is left out, since its fields would only look absent."""
+    extractor = Extractor(catalog)
+
+    def follow(link: Link) -> bool:
+        page = library.seen(link.url)
+        if page is None:
+            return False
+        reading = extractor.read(page, link.fanout)
+        for further in reading.links:
+            follow(further)
+        link.into.update(reading.values)
+        return True
+
+    records = []
+    for reading in map(extractor.read, pages):
+        unread = {id(link.into) for link in reading.links if not follow(link)}
+        records += [record for record in extractor.records(reading.values) if id(record) not in unread]
+    return records
