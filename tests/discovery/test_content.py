@@ -110,6 +110,11 @@ def test_a_thread_that_is_served_only_in_noscript_is_read():
     assert pagelet.content([thread, story(1)])[0].split("\n") == ["Help", prose(52), prose(50), prose(51)]
 
 
+def test_a_post_is_not_taken_for_its_authors_box():
+    post = f"<div class='post author-ann'><p>{prose(1)}</p></div><div class=author-box><p>{prose(2)}</p></div>"
+    assert pagelet.content([Page(post)]) == [prose(1)]
+
+
 def test_a_heading_loses_its_permalink():
     assert "\nUsage\n" in first_of("<h2>Usage<a href=#usage>¶</a></h2>")
 

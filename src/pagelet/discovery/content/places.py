@@ -15,7 +15,8 @@ _FURNITURE_TAGS = frozenset({"nav", "aside", "footer", "button", "label", "field
 _FURNITURE = re.compile(
     r"\b(?:side ?bar|footer|nav|navbar|navigation|menu|breadcrumbs?|related\w*|recommend\w*|popular|promo\w*|share\w*"
     r"|sharing|social|newsletter|subscribe|ads?|advert\w*|sponsor\w*|cookies?|modal|popup|toolbar|tools|tags|pagination"
-    r"|pager|credit|trackbacks?|copyright|disclaimer|bio|signature|teaser|author|gallery|carousel|login)\d*\b"
+    r"|pager|credit|trackbacks?|copyright|disclaimer|bio|signature|teaser|gallery|carousel|login"
+    r"|author (?:box|info|description))\d*\b"
 )
 _COMMENTS = re.compile(r"\b(?:comments?(?:list)?|disqus|dsq|respond|repl(?:y|ies)|[ck]omm?enta[ir]\w*)\d*\b")
 _FORUM = "[class*=forum i], [id*=forum i], [itemtype*=Forum]"
