@@ -4,7 +4,7 @@ import re
 from urllib.parse import urljoin
 
 _FOLDER = re.compile(r"((https?:)//[^/?#]+)(?:/[^/?#.][^/?#]*(?=/))*(?=/?[^/?#]*(?:[?#]|$))")
-_RELATIVE = re.compile(r"[\w-][\w.,%+~-]*+(?:/|\?.|$)")
+_RELATIVE = re.compile(r"[^./?#:][^/?#:]*+(?!:)")
 _EDGES = "".join(map(chr, range(0x21)))
 _INNER = dict.fromkeys(map(ord, "\t\n\r"))
 _PATH = re.compile(r"[^?#]*")
@@ -25,7 +25,7 @@ class Base:
         if href.isprintable() and " " not in href and "\\" not in href and "/." not in href:
             if href.startswith(("https://", "http://")):
                 return href
-            if self._origin and href[:1] == "/":
+            if self._origin and href[:1] == "/" and href != "//":
                 return (self._scheme if href[1:2] == "/" else self._origin) + href
             if self._origin and _RELATIVE.match(href):
                 return f"{self._folder}/{href}"

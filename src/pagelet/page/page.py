@@ -1,5 +1,6 @@
 """Bytes, with their address and HTTP charset if known."""
 
+from codecs import BOM_UTF8
 from typing import TYPE_CHECKING
 
 from frostwork.encoding import decode, detect_encoding
@@ -46,8 +47,8 @@ class Page:
 
     def require_text(self) -> None:
         """Refuse a page that nothing could be read from."""
-        head = self.data[:1024]
-        if not head.strip() and not self.data.strip():
+        head = self.data[:1024].removeprefix(BOM_UTF8)
+        if not head.strip() and not self.data[1024:].strip():
             raise PageError(f"{self.name} is empty. Check the address, or save the page again.")
         if head.startswith(b"%PDF-") or len(head.translate(None, _BINARY)) < 0.98 * len(head):
             raise PageError(f"{self.name} is a binary file, not HTML. Give the page that shows the results.")
@@ -66,11 +67,15 @@ class Page:
         start, end = found.span(found.lastindex or 0)
         return attribute_text(self.data[start:end])
 
-    def absolute(self, href: str) -> str:
-        """The address that a browser would follow."""
+    @property
+    def base(self) -> Base:
         if self._base is None:
             self._base = self._find_base()
-        return self._base.resolve(href)
+        return self._base
+
+    def absolute(self, href: str) -> str:
+        """The address that a browser would follow."""
+        return self.base.resolve(href)
 
     def _find_base(self) -> Base:
         own, start = Base(self.url or ""), 0

@@ -11,6 +11,7 @@ from pagelet.page.simd import find
 
 SPACES = bytes.maketrans(b"\t\n\f\r", b"    ")
 FOLD = SPACES.lower()
+NEVER = b"\n"  # Found in no folded page.
 
 
 def repeated(pattern: bytes) -> bytes:
@@ -26,6 +27,7 @@ COMMENT = rb"<!--(?:-?>|[^-]*+" + repeated(rb"-(?!-!?>)[^-]*+") + rb"(?:--!?>)?)
 DECLARATION = rb"<[!?][^>]*+>?"
 
 _REST = re.compile(REST)
+_TEMPLATE = re.compile(rb"<(/?)template(?![^ />])")
 TAG = re.compile(rb"<(/?)(" + NAME + rb")" + REST)
 MARKUP = re.compile(rb"<(/?)(" + NAME + rb")" + REST + rb"|" + COMMENT + rb"|" + DECLARATION)
 ATTRIBUTE = re.compile(rb"""([^ />][^ />=]*+)(?: *+= *+(?:"([^"]*+)"|'([^']*+)'|([^ >]*+)))?""")
@@ -43,6 +45,7 @@ def any_of(choices: Set[bytes]) -> bytes:
 VOID = names("area base basefont bgsound br col embed frame hr img input keygen link meta param source track wbr")
 # Their content is not the page's markup. A template's is, but nothing shows it.
 OPAQUE = names("script style template textarea")
+ENDLESS = names("body html")  # What follows their end tags is still theirs.
 CELLS = names("td th")
 ROW_GROUPS = names("tbody tfoot thead")
 TABLE_PARTS = CELLS | ROW_GROUPS | names("caption table tr")
@@ -99,6 +102,8 @@ def enders(name: bytes) -> frozenset[bytes]:
 
 def left_open_by_end(name: bytes, opened: list[bytes]) -> int:
     """How many stay open when this end tag comes; -1 if it is for an element above them all."""
+    if name in ENDLESS:
+        return len(opened)
     if opened and opened[-1] == name:
         return len(opened) - 1
     # An inline end tag does not end the blocks that were opened inside its element.
@@ -116,6 +121,14 @@ def tag_end(folded: bytes, at: int) -> int:
     return _REST.match(folded, at).end()  # type: ignore[union-attr]  # The page's end ends any tag.
 
 
+def past_markup(folded: bytes, at: int) -> int:
+    """After the markup that starts here, and after its content too if that is a script or the like."""
+    if not (markup := MARKUP.match(folded, at)):
+        return at + 1
+    closing, name = markup.groups()
+    return opaque_end(name, folded, markup.end()) if name in OPAQUE and not closing else markup.end()
+
+
 def is_empty(name: bytes, folded: bytes, after_tag: int) -> bool:
     """Whether this start tag is the whole element."""
     return name in VOID or (name in SELF_CLOSING and folded[after_tag - 2] == ord("/"))
@@ -123,6 +136,8 @@ def is_empty(name: bytes, folded: bytes, after_tag: int) -> bool:
 
 def opaque_end(name: bytes, folded: bytes, start: int) -> int:
     """Where the content of a script or the like ends."""
+    if name == b"template":
+        return _template_end(folded, start)
     closer = b"</" + name
     while (start := find(folded, closer, start)) >= 0:
         if folded[start + len(closer) : start + len(closer) + 1] in b" />":
@@ -131,11 +146,23 @@ def opaque_end(name: bytes, folded: bytes, start: int) -> int:
     return len(folded)
 
 
+def _template_end(folded: bytes, start: int) -> int:
+    depth = 1
+    for tag in _TEMPLATE.finditer(folded, start):
+        depth += -1 if tag[1] else 1
+        if not depth:
+            return tag.start()
+    return len(folded)
+
+
 @lru_cache(1024)
-def with_attribute(attribute: bytes, name: bytes = b"") -> re.Pattern[bytes]:
-    """Matches a start tag, of this name if one is given, as far as the attribute. The last group is its value."""
+def with_attribute(attribute: bytes, name: bytes = b"", whole: bool = False) -> re.Pattern[bytes]:
+    """Matches a start tag, of this name if one is given, `whole` or as far as the attribute.
+
+    The last group is its value.
+    """
     wanted = re.escape(attribute) + rb"(?![^ />=])"
     other = rb"[ /]*+(?!" + wanted + rb""")[^ />][^ />=]*+(?:="[^"]*+"| *+= *+""" + VALUE + rb"|)"
     value = rb"""(?: *+= *+(?:"([^"]*+)"|'([^']*+)'|([^ >]*+))|())"""
     opening = any_of({name}) if name else NAME
-    return re.compile(rb"<" + opening + repeated(other) + rb"[ /]*+" + wanted + value)
+    return re.compile(rb"<" + opening + repeated(other) + rb"[ /]*+" + wanted + value + REST * whole)

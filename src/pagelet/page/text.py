@@ -2,13 +2,17 @@
 
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 
 from pagelet.page import tags
-from pagelet.page.simd import translate
+from pagelet.page.simd import count, translate
 
-_UNSEEN = re.compile("[\u200b\u200e\u200f\ufeff\xad]")
-_BLANK = re.compile("[\\s\u200b\u200e\u200f\ufeff\xad]+")
+MOST_NESTED_TEMPLATES = 3  # In a value. The text of deeper ones may show.
+
+_UNSEEN = "\u200b\u200e\u200f\ufeff\xad"
+_BLANK = re.compile(f"[\\s{_UNSEEN}]+")
+_UNUSUAL_AMPERSAND = re.compile(r"&(?!amp;|[a-zA-Z0-9]++=)")
+_UNUSUAL_REFERENCE = re.compile(r"&(?!amp;|nbsp;| )")
 _NAMED_REFERENCE = re.compile(r"&(?=([a-zA-Z0-9]++[;=]?))")
 
 
@@ -17,7 +21,10 @@ def tidy(text: str) -> str:
     text = text.strip()
     if text.isprintable() and "  " not in text:  # The space is the only printable white space.
         return text
-    return " ".join((text if text.isascii() else _UNSEEN.sub("", text)).split())
+    if not text.isascii():
+        for unseen in _UNSEEN:
+            text = text.replace(unseen, "")
+    return " ".join(text.split())
 
 
 def squeeze(text: str) -> str:
@@ -33,25 +40,55 @@ def plain_text(source: bytes) -> str:
 
 def read_text(data: bytes, folded: bytes, start: int, end: int) -> str:
     """The text from `start` to `end`. Inline tags leave no trace, others a space; comments and scripts go."""
-    return plain_text(without_markup(data[start:end]))
+    return markup_text(data[start:end])
+
+
+def markup_text(source: bytes) -> str:
+    return plain_text(without_markup(source) if 60 in source else source)  # 60 is "<".
+
+
+def read_texts(sources: list[bytes]) -> list[str]:
+    return _at_once(markup_text, sources)
+
+
+def attribute_texts(sources: list[bytes]) -> list[str]:
+    return _at_once(lambda source: tidy(attribute_text(source)), sources)
+
+
+def _at_once(read: Callable[[bytes], str], sources: list[bytes]) -> list[str]:
+    """Reads them as one, unless one holds the separator, or leaves a tag or comment open over it."""
+    joined = b"\0".join(sources)
+    if count(joined, b"\0") == len(sources) - 1 and len(texts := read(joined).split("\0")) == len(sources):
+        return list(map(str.strip, texts))
+    return list(map(read, sources))
 
 
 def without_markup(source: bytes) -> bytes:
     pieces = _split_at_markup()(translate(source, tags.SPACES))
-    pieces[1::2] = [b" " if name and name.lower() in tags.BREAKS else b"" for name in pieces[1::2]]
+    pieces[1::2] = map(_gap, pieces[1::2])
     return b"".join(pieces)
+
+
+@lru_cache(1024)
+def _gap(name: bytes | None) -> bytes:
+    return b" " if name and name.lower() in tags.BREAKS else b""
 
 
 @cache
 def _split_at_markup() -> Callable[[bytes], list[bytes]]:
     """Gives the texts, and between them the tags' names or None."""
-    scripts = [
-        rb"%b%b[^<]*+%b" % (name, tags.REST, tags.repeated(rb"<(?!/%b)[^<]*+" % name))
-        for name in (tags.any_of({name}) for name in sorted(tags.OPAQUE))
-    ]
-    script = rb"(?=[st])(?:%b)" % b"|".join(scripts)
-    tag = rb"/?(%b)%b" % (tags.NAME, tags.REST)
+    template = _whole(b"template")
+    for _ in range(MOST_NESTED_TEMPLATES):
+        template = _whole(b"template", inner=template + rb"(?:</[^>]*+>)?[^<]*+|")
+    script = rb"(?=[st])(?:%b)" % b"|".join([template, *map(_whole, sorted(tags.OPAQUE - {b"template"}))])
+    tag = rb"/?(%b)(?:>|%b)" % (tags.NAME, tags.REST)
     return re.compile(b"<(?:%b)" % b"|".join([script, tag, tags.COMMENT[1:], tags.DECLARATION[1:]]), re.I).split
+
+
+def _whole(name: bytes, inner: bytes = b"") -> bytes:
+    """A pattern for a script or the like, from its name up to its end tag."""
+    name = tags.any_of({name})
+    return name + tags.REST + rb"[^<]*+" + tags.repeated(rb"<(?:%b(?!/%b)[^<]*+)" % (inner, name))
 
 
 def attribute_text(source: bytes) -> str:
@@ -59,7 +96,7 @@ def attribute_text(source: bytes) -> str:
     text = source.decode("utf-8", "replace")
     if "&" not in text:
         return text
-    if text.count("&") == text.count("&amp;"):
+    if not _UNUSUAL_AMPERSAND.search(text):
         return text.replace("&amp;", "&")
     return _unescape(_NAMED_REFERENCE.sub(_escape_unless_whole, text))
 
@@ -71,8 +108,8 @@ def _escape_unless_whole(found: re.Match[str]) -> str:
 
 
 def _unescape(text: str) -> str:
-    if (text := text.replace("&nbsp;", "\xa0")).count("&") == text.count("&amp;"):
-        return text.replace("&amp;", "&")
+    if not _UNUSUAL_REFERENCE.search(text):
+        return text.replace("&nbsp;", "\xa0").replace("&amp;", "&")
     return _unescaper()(text)
 
 

@@ -15,10 +15,10 @@ MOST_LOOKS_BACK = 64  # For the element around a landmark.
 WORTH_COUNTING = 200  # Bytes in an item.
 
 
-def content_end(folded: bytes, tag: int, start: int, end: int) -> int:
+def content_end(page: Page, tag: int, start: int, end: int) -> int:
     """The end of the element whose start tag was just passed, whatever its name."""
-    found = tags.TAG.match(folded, tag) if tag >= 0 else None
-    return end_of(found[2])(folded, start, end) if found else start
+    found = tags.TAG.match(page.folded, tag) if tag >= 0 else None
+    return end_of(found[2])(page, start, end) if found else start
 
 
 def inside(name: bytes, then: Move) -> Move:
@@ -26,7 +26,7 @@ def inside(name: bytes, then: Move) -> Move:
     end_of_element = end_of(name)
 
     def move(page: Page, tag: int, start: int, end: int, out: Any) -> Any:
-        stop = end_of_element(page.folded, start, end) if name else content_end(page.folded, tag, start, end)
+        stop = end_of_element(page, start, end) if name else content_end(page, tag, start, end)
         return then(page, tag, start, stop, out)
 
     return move
@@ -40,7 +40,7 @@ def skip_to_inside(search: Search, name: bytes, then: Move) -> Move:
         if not (place := search(page, start, end)):
             return None
         _, tag, start = place
-        return then(page, tag, start, end_of_element(page.folded, start, end), out)
+        return then(page, tag, start, end_of_element(page, start, end), out)
 
     return move
 
@@ -51,7 +51,7 @@ def inside_stop_at(name: bytes, search: Search, then: Move) -> Move:
 
     def move(page: Page, tag: int, start: int, end: int, out: Any) -> Any:
         place = search(page, start, end)
-        stop = end_of_element(page.folded, start, min(place[2], end) if place else end)
+        stop = end_of_element(page, start, min(place[2], end) if place else end)
         return then(page, tag, start, place[0] if place and place[1] < stop else stop, out)
 
     return move
@@ -78,10 +78,10 @@ def descend(path: list[tuple[Search, bytes]], then: Move) -> Move:
         for search, end_of_inner, as_far_as in inner:
             if not (place := search(page, start, end)):
                 return None
-            if end_of_outer(folded, start, place[as_far_as]) < place[as_far_as]:
+            if end_of_outer(page, start, place[as_far_as]) < place[as_far_as]:
                 return None
             start, end_of_outer = place[2], end_of_inner
-        stop = end_of_outer(folded, start, end)
+        stop = end_of_outer(page, start, end)
         if stop == start or startswith(folded, closer, stop):
             return then(page, place[1], start, stop, out)
         return step_by_step(page, parent_tag, parent_start, end, out)  # It was left open, so an outer one may end it.
@@ -96,7 +96,9 @@ def each(name: bytes, search: Search, then: Move) -> Move:
     items, with as many tags after each, a counted end is believed if the next item follows it as closely.
     """
     true_end, counted_end = end_of(name), counted_end_of(name)
-    countable = name and name != b"p"  # Too many tags end a paragraph.
+    countable = (
+        name and name != b"p" and name not in tags.TABLE_PARTS
+    )  # Too many tags end the one; the others are quick.
 
     def move(page: Page, tag: int, start: int, end: int, out: Any) -> Any:
         folded = page.folded
@@ -106,13 +108,13 @@ def each(name: bytes, search: Search, then: Move) -> Move:
         while place:
             _, tag, start = place
             if reach:
-                stop = counted_end(folded, start, start + reach if start + reach < end else end)
+                stop = counted_end(page, start, start + reach if start + reach < end else end)
                 place = search(page, stop, end) if stop < start + reach else None
             if not (reach and place and count(folded, b"<", stop, place[0]) <= seam) or page.hiding.until(start, stop):
-                stop = true_end(folded, start, end) if name else content_end(folded, tag, start, end)
+                stop = true_end(page, start, end) if name else content_end(page, tag, start, end)
                 place = search(page, stop, end)
                 is_long = countable and stop - start > WORTH_COUNTING
-                if is_long and place and counted_end(folded, start, place[0]) == stop < place[0]:
+                if is_long and place and counted_end(page, start, place[0]) == stop < place[0]:
                     between = count(folded, b"<", stop, place[0])
                     if between == seam:
                         reach = 4 * (stop - start)
@@ -128,7 +130,7 @@ def child(match: Callable[[Page, int], int], number: int | None, then: Move) -> 
     """The child element with this number among those that match, from the end if negative; or each of them."""
 
     def move(page: Page, tag: int, start: int, end: int, out: Any) -> Any:
-        found: Any = (one for one in children(page.folded, start, end) if match(page, one[1]) >= 0)
+        found: Any = (one for one in children(page, start, end) if match(page, one[1]) >= 0)
         if number:
             found = islice(found, number - 1, number) if number > 0 else list(found)[number : number + 1 or None]
         for _, tag, start, end_of_child in found:
@@ -143,13 +145,14 @@ def around(name: bytes, search: Search, then: Move) -> Move:
     """The innermost element of this name that holds the landmark; each such, in turn."""
 
     def move(page: Page, tag: int, start: int, end: int, out: Any) -> Any:
-        at = start
-        while place := search(page, at, end):
-            at = place[2]
-            if holder := _holder(page, name, start, place[0], end):
+        floor = start  # No element of this name that began earlier is open still.
+        while place := search(page, start, end):
+            holder = _holder(page, name, floor, place[0], end)
+            floor, start = place[0], place[2]
+            if holder:
                 if result := then(page, *holder, out):
                     return result
-                start = at = max(at, holder[2])
+                floor = start = max(start, holder[2])
         return None
 
     return move
@@ -162,7 +165,7 @@ def _holder(page: Page, name: bytes, floor: int, at: int, end: int) -> Place | N
             break
         tag = tags.TAG.match(folded, opened)
         if tag and tag[2] == name:
-            stop = end_of(name)(folded, tag.end(), end)
+            stop = end_of(name)(page, tag.end(), end)
             if stop > at and not page.hiding.until(floor, opened):
                 return opened, tag.end(), stop
     return None

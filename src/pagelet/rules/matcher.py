@@ -41,20 +41,19 @@ class Matcher:
     def __init__(self, rule: Rule, wildcards: Mapping[str, str] | None = None) -> None:
         self.rule = rule
         self._wildcards = wildcards or {}
-        cut = next((index for index, step in enumerate(rule) if step.verb in OPENERS), len(rule))
-        self._finding, self._reading = rule[:cut], rule[cut:]
+        self._finding, self._reading = parts(rule)
         try:
             self.read = reader(self._reading, self._wildcards)
-            self._collect = _chain(self._finding, self._wildcards, _keep)
-        except re.error as error:
+            self._collect = chain(self._finding, self._wildcards, _keep)
+        except (re.error, OverflowError, RecursionError) as error:
             raise WrapperError(f"a wildcard is not a regular expression: {error}") from None
 
     @cached_property
     def first(self) -> Move:
         """`value` as a bare move, for callers in a hurry. What it gives for no value is false, not always None."""
-        return _chain(self._finding, self._wildcards, first_reader(self._reading, self._wildcards))
+        return chain(self._finding, self._wildcards, first_reader(self._reading, self._wildcards))
 
-    def spans(self, page: Page, parent: Span) -> list[Span]:
+    def spans(self, page: Page, parent: tuple[int, int, int]) -> list[Span]:
         """What the markup steps find: the items, for a list iteration rule."""
         found: list[Span] = []
         self._collect(page, *parent, found)
@@ -64,13 +63,19 @@ class Matcher:
         """The first value."""
         return self.first(page, *parent, None) or None
 
-    def values(self, page: Page, parent: Span) -> list[str]:
+    def values(self, page: Page, parent: tuple[int, int, int]) -> list[str]:
         return [text for span in self.spans(page, parent) for text in self.read(page, *span)]
 
     def hits(self, page: Page, parent: Span, repeated: bool) -> list[Hit]:
         """The first value, or all of them, each with its place."""
         found = (Hit(text, span) for span in self.spans(page, parent) for text in self.read(page, *span))
         return list(found if repeated else islice(found, 1))
+
+
+def parts(rule: Rule) -> tuple[Rule, Rule]:
+    """The steps that find spans, and those that read them."""
+    cut = next((index for index, step in enumerate(rule) if step.verb in OPENERS), len(rule))
+    return rule[:cut], rule[cut:]
 
 
 def places(landmark: Landmark, page: Page, parent: Span) -> list[int]:
@@ -86,29 +91,29 @@ def _keep(page: Page, tag: int, start: int, end: int, found: list[Span]) -> None
     found.append(tuple.__new__(Span, (tag, start, end)))  # Twice as fast as Span(…).
 
 
-def _chain(rule: Rule, wildcards: Mapping[str, str], last: Move, passed: Landmark = ()) -> Move:
+def chain(rule: Rule, wildcards: Mapping[str, str], last: Move, passed: Landmark = ()) -> Move:
     """`passed` is the landmark of the step before, which tells `Inside` its element's name."""
     if not rule:
         return last
     if path := _path(rule, wildcards):
         rest = rule[2 * len(path) :]
         if len(path) > 1:
-            return elements.descend(path, _chain(rest, wildcards, last))
+            return elements.descend(path, chain(rest, wildcards, last))
         if not rest or rest[0].verb != "StopAt":
-            return elements.skip_to_inside(*path[0], _chain(rest, wildcards, last))
+            return elements.skip_to_inside(*path[0], chain(rest, wildcards, last))
     step = rule[0]
     if step.verb == "Inside":
-        name = str(step.argument).encode() if step.argument else _tag_name(passed)
+        name = str(step.argument).encode() if step.argument else tag_name(passed)
         if name and rule[1:] and rule[1].verb == "StopAt":
             search = in_markup(rule[1].landmark, wildcards)
-            return elements.inside_stop_at(name, search, _chain(rule[2:], wildcards, last))
-        return elements.inside(name, _chain(rule[1:], wildcards, last))
-    then = _chain(rule[1:], wildcards, last, step.landmark if step.verb in ("SkipTo", "BackTo") else ())
+            return elements.inside_stop_at(name, search, chain(rule[2:], wildcards, last))
+        return elements.inside(name, chain(rule[1:], wildcards, last))
+    then = chain(rule[1:], wildcards, last, step.landmark if step.verb in ("SkipTo", "BackTo") else ())
     if step.verb in ("Child", "EachChild"):
         return elements.child(finder(step.landmark[0], wildcards).match, int(step.argument or 0), then)
     search = in_markup(step.landmark, wildcards)
     if step.verb == "Each":
-        return elements.each(_tag_name(step.landmark), search, then)
+        return elements.each(tag_name(step.landmark), search, then)
     if step.verb == "Around":
         return elements.around(str(step.argument).encode(), search, then)
     return NARROWING[step.verb](search, then)
@@ -118,12 +123,12 @@ def _path(rule: Rule, wildcards: Mapping[str, str]) -> list[tuple[Search, bytes]
     """The `SkipTo(…) Inside` pairs that a rule begins with, as far as their elements' names are known."""
     path = []
     for skip, after in zip(rule[::2], rule[1::2], strict=False):
-        if skip.verb != "SkipTo" or after != _INSIDE or not (name := _tag_name(skip.landmark)):
+        if skip.verb != "SkipTo" or after != _INSIDE or not (name := tag_name(skip.landmark)):
             break
         path.append((in_markup(skip.landmark, wildcards), name))
     return path
 
 
-def _tag_name(landmark: Landmark) -> bytes:
+def tag_name(landmark: Landmark) -> bytes:
     last = landmark[-1] if landmark else None
     return last.name.encode().lower() if isinstance(last, StartTag) and last.name != "*" else b""

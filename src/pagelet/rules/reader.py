@@ -6,7 +6,7 @@ from typing import Any
 
 from pagelet.errors import WrapperError
 from pagelet.page import Page
-from pagelet.page.text import plain_text, tidy, without_markup
+from pagelet.page.text import markup_text, plain_text, tidy
 from pagelet.rules import steps
 from pagelet.rules.elements import content_end
 from pagelet.rules.landmarks import Search, in_markup, in_text
@@ -42,7 +42,10 @@ def reader(rule: Rule, wildcards: Mapping[str, str]) -> Reader:
         read = _json([token.text for token in rule[0].landmark if isinstance(token, Words)])
     else:
         read = _listing(_opening(rule, wildcards))
-    return _narrowing(read, rule[1:], wildcards) if rule[1:] else read
+    if not rule[1:]:
+        return read
+    narrow = narrower(rule[1:], wildcards)
+    return lambda page, tag, start, end: narrow(read(page, tag, start, end))
 
 
 def first_reader(rule: Rule, wildcards: Mapping[str, str]) -> steps.Move:
@@ -66,8 +69,7 @@ def _opening(rule: Rule, wildcards: Mapping[str, str]) -> steps.Move:
 
 
 def _text(page: Page, tag: int, start: int, end: int, out: None) -> str:
-    source = page.data[start:end]
-    return plain_text(without_markup(source) if 60 in source else source)  # 60 is "<".
+    return markup_text(page.data[start:end])
 
 
 def _source(page: Page, tag: int, start: int, end: int, out: None) -> str:
@@ -83,7 +85,7 @@ def _without(search: Search) -> steps.Move:
         pieces = []
         while place := search(page, start, end):
             pieces.append(_text(page, tag, start, place[0], out))
-            start = content_end(page.folded, place[1], place[2], end)
+            start = content_end(page, place[1], place[2], end)
         pieces.append(_text(page, tag, start, end, out))
         return " ".join(filter(None, pieces))
 
@@ -98,16 +100,17 @@ def _linking(read: Reader) -> Reader:
     return lambda page, tag, start, end: [page.absolute(href) for href in read(page, tag, start, end)]
 
 
-def _narrowing(read: Reader, rule: Rule, wildcards: Mapping[str, str]) -> Reader:
+def narrower(rule: Rule, wildcards: Mapping[str, str]) -> Callable[[list[str]], list[str]]:
+    """Compile the steps that work on text."""
     move: steps.Move = _keep
     for step in reversed(rule):
         if step.verb not in NARROWING:
             raise WrapperError(f"{step} needs markup, but comes after the text was read")
         move = NARROWING[step.verb](in_text(step.landmark, wildcards), move)
 
-    def narrowed(page: Page, tag: int, start: int, end: int) -> list[str]:
+    def narrowed(texts: list[str]) -> list[str]:
         kept: list[str] = []
-        for text in read(page, tag, start, end):
+        for text in texts:
             move(text, -1, 0, len(text), kept)
         return kept
 

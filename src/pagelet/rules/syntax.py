@@ -4,7 +4,7 @@ import json
 import re
 
 from pagelet.errors import WrapperError
-from pagelet.rules.language import EndTag, Landmark, Rule, StartTag, Step, Token, Wildcard, Words
+from pagelet.rules.language import EndTag, Landmark, Rule, StartTag, Step, Token, Wildcard, Words, written
 
 MOST_STEPS = 64
 
@@ -14,7 +14,7 @@ _TOKEN = re.compile(
     rf"""|</(?P<end>[^\s>]+)>|(?P<leading>\^)?(?P<words>{_STRING})|(?P<wildcard>[A-Z]\w*))"""
 )
 _VERB = re.compile(r"\s*([A-Za-z]+)(\()?")
-_ARGUMENT = re.compile(r"\s*,?\s*(?:(-?[1-9]\d*)|([a-z][^\s()]*))?\s*\)")
+_ARGUMENT = re.compile(r"\s*,?\s*(?:(-?[1-9][0-9]{0,8})|([a-z][^\s()]*))?\s*\)")
 
 # Each verb's forms: l is any landmark, t one start tag, w strings, n a number, a a name.
 _FORMS = {
@@ -34,11 +34,16 @@ def parse(text: str) -> Rule:
     steps = []
     at = 0
     try:
-        while text[at:].strip():
+        while text[at:].strip() and len(steps) <= MOST_STEPS:
             step, at = _step(text, at)
             steps.append(step)
+        written(tuple(steps)).encode()
+    except UnicodeError:
+        raise WrapperError(f"the rule {text[:80]!r} has half of a character") from None
     except ValueError as error:
-        raise WrapperError(f"the rule {text!r} has {error}") from None
+        raise WrapperError(f"the rule {text[:120]!r} has {error}") from None
+    if Step("Link") in steps[:-1]:
+        raise WrapperError(f"the rule {text[:120]!r} has steps after Link, which must be its last")
     if not 0 < len(steps) <= MOST_STEPS:
         raise WrapperError(f"the rule {text[:80]!r} must have 1 to {MOST_STEPS} steps")
     return tuple(steps)

@@ -7,7 +7,7 @@ from typing import Protocol
 from pagelet.errors import WrapperError
 from pagelet.page import Page, tags
 from pagelet.page.simd import find, rfind, startswith
-from pagelet.page.tags import MARKUP, OPAQUE, TAG
+from pagelet.page.tags import MARKUP, TAG
 from pagelet.rules.language import WILDCARDS, EndTag, StartTag, Token, Wildcard, Words
 
 Place = tuple[int, int, int]
@@ -16,10 +16,10 @@ Place = tuple[int, int, int]
 _SPACES = rb" ++|&nbsp;?|&#160;|&#xa0;|\xc2\xa0"
 SPACE = re.compile(rb"(?:" + _SPACES + rb")++")
 GAP = re.compile(rb" *+(?:" + _SPACES + rb"|" + tags.COMMENT + rb")*+")
-_PIECE = re.compile(rb"<[^<>]|[a-z0-9\x80-\xff]+|[^ ]")
+_PIECE = re.compile(rb"<[^<>]|[a-z0-9]+|[^ ][\x80-\xbf]*")
 _ALPHANUMERIC = frozenset(b"abcdefghijklmnopqrstuvwxyz0123456789")
-_NEVER = b"\n"  # Folded bytes hold none.
-_END_OF_TAG = ord(">")
+_ANY_BYTE = bytes(range(256))
+_END_OF_TAG, _SPACE = b"> "
 LONGEST_TOKEN = 256
 
 
@@ -32,12 +32,10 @@ class TokenFinder(Protocol):
 
 
 def finder(token: Token, wildcards: Mapping[str, str]) -> TokenFinder:
-    if isinstance(token, StartTag):
-        if token.attribute:
-            return _TestedTag(token)
-        return _Class(Wildcard("HtmlTag"), wildcards, True) if token.name == "*" else _Tag(f"<{token.name}")
-    if isinstance(token, EndTag):
-        return _Tag(f"</{token.name}")
+    if token == StartTag("*"):
+        return _Class(Wildcard("HtmlTag"), wildcards, only_start_tags=True)
+    if isinstance(token, StartTag | EndTag):
+        return TagFinder(token)
     return _Words(token) if isinstance(token, Words) else _Class(token, wildcards)
 
 
@@ -48,102 +46,75 @@ def wildcard_pattern(name: str, wildcards: Mapping[str, str]) -> str:
     return pattern
 
 
-class _Tag:
-    def __init__(self, opening: str) -> None:
-        self.opening = opening.encode().lower()
-        self.size = len(self.opening)
-        self.bare, self.with_attributes = self.opening + b">", self.opening + b" "
+class TagFinder:
+    """If it tests an attribute, the needle is a word of the value, which is rarer than the name."""
 
-    def match(self, page: Page, at: int) -> int:
-        folded = page.folded
-        if startswith(folded, self.bare, at):
-            return at + self.size + 1
-        if startswith(folded, self.with_attributes, at) or startswith(folded, self.opening + b"/", at):
-            return tags.tag_end(folded, at + self.size)
-        return -1
-
-    def seek(self, page: Page, start: int, end: int) -> Place | None:
-        at = start
-        while (at := find(page.folded, self.opening, at, end)) >= 0:
-            if (stop := self.match(page, at)) < 0:
-                at += 1
-            elif hidden := page.hiding.until(start, at):
-                start = at = hidden
-            else:
-                return at, at, stop
-        return None
-
-
-class _TestedTag:
-    """A start tag with a test of one attribute. The needle is a word of the value, which is rarer than the name."""
-
-    def __init__(self, token: StartTag) -> None:
+    def __init__(self, token: StartTag | EndTag) -> None:
         name = b"" if token.name == "*" else token.name.encode().lower()
-        attribute = token.attribute.encode().lower()
-        self.operator = token.operator
-        self.value = token.value.encode().lower()
+        self.opening = b"<" + name if isinstance(token, StartTag) else b"</" + name
+        test = token if isinstance(token, StartTag) else StartTag(token.name)
+        attribute = test.attribute.encode().lower()
+        self.operator = test.operator
+        self.value = test.value.encode().lower()
         self.words = self.value.split()
-        self.pattern = tags.with_attribute(attribute, name).match
+        self.word_set = frozenset(self.words)
+        self.pattern = tags.with_attribute(attribute, name, whole=True).match if attribute else None
         self.needle = max(self.words, key=len) if self.words else attribute
-        self.before = frozenset(b"\"' =" if self.words else b"\"' /")
-        self.after = frozenset(range(256) if self.operator == "^=" else b"\"' >" if self.words else b" =/>")
+        # The bytes that may stand on each side of the needle.
         if name and len(self.needle) < 3:  # So short a value is all over the page.
-            self.needle, self.before = b"<" + name, frozenset(range(256))
-            self.after = frozenset(b" /")
+            self.needle, self.before, self.after = self.opening, _ANY_BYTE, b" />"
+        elif self.words:
+            self.before, self.after = b"\"' =", _ANY_BYTE if self.operator == "^=" else b"\"' >"
+        else:
+            self.before, self.after = b"\"' /", b" =/>"
         self.size = len(self.needle)
         # A template spells a tag the same way each time. This is the last one found, and where its needle is.
-        self.spelling = _NEVER, 0
+        self.spelling = tags.NEVER, 0
 
     def match(self, page: Page, at: int) -> int:
         folded = page.folded
+        if not self.pattern:
+            stop = at + self.size
+            if not startswith(folded, self.opening, at) or folded[stop : stop + 1] not in b" />":
+                return -1
+            return stop + 1 if startswith(folded, b">", stop) else tags.tag_end(folded, stop)
         if not (tag := self.pattern(folded, at)):
             return -1
         value = tag[tag.lastindex or 0]
-        if value != self.value and not self._fits(value):
-            return -1
-        stop = tag.end()
-        return stop + 1 if startswith(folded, b">", stop) else tags.tag_end(folded, stop)
-
-    def _fits(self, value: bytes) -> bool:
         if self.operator == "~=":
-            return set(value.split()).issuperset(self.words) if self.words[1:] else self.words[0] in value.split()
-        return value.split() == self.words if self.operator == "=" else value.startswith(self.value)
+            fits = self.word_set.issubset(value.split())
+        else:
+            fits = value.split() == self.words if self.operator == "=" else value.startswith(self.value)
+        return tag.end() if fits else -1
 
     def seek(self, page: Page, start: int, end: int) -> Place | None:
         folded, at = page.folded, start
         while (hit := find(folded, self.needle, at, end)) >= 0:
             at = hit + self.size
-            if folded[hit - 1] not in self.before or (at < end and folded[at] not in self.after):
-                continue
             spelling, lead = self.spelling
-            tag = hit - lead
-            if tag >= start and startswith(folded, spelling, tag) and not page.hiding.until(start, tag):
-                return tag, tag, tag + len(spelling)
-            if (tag := rfind(folded, b"<", start, hit + 1)) < 0:
+            if (tag := hit - lead) >= start and startswith(folded, spelling, tag):
+                stop = tag + len(spelling)
+            elif (
+                (at < end and folded[at] not in self.after)
+                or folded[hit - 1] not in self.before
+                or (tag := rfind(folded, b"<", start, hit + 1)) < 0
+            ):
                 continue
+            elif at <= (stop := self.match(page, tag)) < len(folded):
+                self.spelling = folded[tag:stop], hit - tag
             if hidden := page.hiding.until(start, tag):
                 # The nearest `<` may be inside an earlier attribute of the very tag that is wanted.
-                if hidden > hit and (owner := page.hiding.quoting_tag(start, tag)):
-                    tag = owner.start()
-                    if self.match(page, tag) >= 0 and not page.hiding.until(start, tag):
-                        return tag, tag, owner.end()
-                start = hidden
-            elif (stop := self.match(page, tag)) >= at:
-                if stop < len(folded):  # Else the page may have been cut off in it.
-                    self.spelling = folded[tag:stop], hit - tag
+                owner = page.hiding.quoting_tag(start, tag)
+                if owner and self.match(page, tag := owner.start()) >= 0 and not page.hiding.until(start, tag):
+                    return tag, tag, owner.end()
+                start = at = hidden
+            elif stop >= 0:
                 return tag, tag, stop
-            else:
-                start = _past(folded, tag)
-            at = max(at, start)
+            else:  # The needle may be common here, so the name has a turn at skipping.
+                start = tags.past_markup(folded, tag)
+                if (at := find(folded, self.opening, start, end)) < 0:
+                    break
         return None
-
-
-def _past(folded: bytes, at: int) -> int:
-    """After the markup that starts here, and after its content too if that is a script or the like."""
-    if not (markup := MARKUP.match(folded, at)):
-        return at + 1
-    closing, name = markup.groups()
-    return tags.opaque_end(name, folded, markup.end()) if name in OPAQUE and not closing else markup.end()
 
 
 class _Words:
@@ -153,6 +124,7 @@ class _Words:
         self.leading = token.leading
         if not self.words:
             raise WrapperError("a landmark's text is empty")
+        self.ends_in_word = self.phrase[-1:].isalnum()
 
     def match(self, page: Page, at: int) -> int:
         folded = page.folded
@@ -165,14 +137,16 @@ class _Words:
                 if not startswith(folded, word, at):
                     return -1
                 at += len(word)
-        return -1 if _inside_word(folded, at) else at
+        return -1 if self.ends_in_word and _inside_word(folded, at) else at
 
     def seek(self, page: Page, start: int, end: int) -> Place | None:
         folded, at = page.folded, start
         while (hit := find(folded, self.words[0], at, end)) >= 0:
             at = hit + 1
             if hit > start and folded[hit - 1] != _END_OF_TAG:
-                if _inside_word(folded, hit) or (self.leading and folded[hit - 1] not in b" ;\xa0p"):
+                # Most hits are in tags and in running text, which the byte before the space gives away.
+                before = hit - 2 if folded[hit - 1] == _SPACE and hit - 2 >= start else hit - 1
+                if (self.leading and folded[before] not in b"> ;p\xa0") or _inside_word(folded, hit):
                     continue
                 run = rfind(folded, b">", start, hit) + 1 or start
                 if self.leading and past_gap(folded, run) < hit:
@@ -221,5 +195,5 @@ class _Class:
             at = piece.start()
             if (stop := self.match(page, at)) >= 0:
                 return at, at, stop
-            start = max(piece.end(), _past(page.folded, at))
+            start = max(piece.end(), tags.past_markup(page.folded, at))
         return None

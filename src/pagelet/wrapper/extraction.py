@@ -1,14 +1,18 @@
 """ExtractNode (Kovalev et al., Figure 12) for one page. Following the links is the crawl's work."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from pagelet.page import Page
 from pagelet.rules import Matcher, Span, parse
-from pagelet.rules.steps import Move
+from pagelet.rules.columns import Column
+from pagelet.rules.stages import Sheet
 from pagelet.wrapper.catalog import Catalog, Chain, Element, Fanout, List, Node, Record, fields, walk
 from pagelet.wrapper.conversion import Conversion
 from pagelet.wrapper.part import Disjunction
+
+FEWEST_FOR_COLUMNS = 3  # Items. Fewer are read faster one by one.
 
 
 class Link(NamedTuple):
@@ -28,9 +32,7 @@ class Reading(NamedTuple):
 
 
 _Fill = Callable[[Page, Span, Record, list[Link]], None]
-"""Reads one node inside its parent's span, into the parent's record."""
-_Read = Callable[[Page, Span, list[Link]], Record]
-"""Reads a record's nodes inside its span."""
+"""Finishes one node inside its parent's span, in the parent's record."""
 
 
 class Extractor:
@@ -46,9 +48,13 @@ class Extractor:
 
     def read(self, page: Page, node: Fanout | Chain | None = None) -> Reading:
         """Read the children of `node`, or of the root. For a chain, `Reading.chain` is that chain."""
-        read, chain = self._pages[id(node)]
+        own, chain = self._pages[id(node)]
         links: list[Link] = []
-        return Reading(read(page, Span.of(page), links), links, chain)
+        whole = Span.of(page)
+        values = own.read_one(page, whole)
+        for fill in own.fills:
+            fill(page, whole, values, links)
+        return Reading(values, links, chain)
 
     def records(self, values: Record) -> list[Record]:
         """The records in a root or root-chain reading's values: the very dicts that its links fill."""
@@ -59,37 +65,75 @@ class Extractor:
         values, links, _ = self.read(page)
         return self.records(values) if links or _has_filled(values, values, 1) else []
 
-    def _page(self, nodes: tuple[Node, ...], chain: Chain | None) -> tuple[_Read, Chain | None]:
-        return self._record(nodes), chain or next((node for node in nodes if isinstance(node, Chain)), None)
+    def _page(self, nodes: tuple[Node, ...], chain: Chain | None) -> tuple["_Fields", Chain | None]:
+        own_chain = next((node for node in nodes if isinstance(node, Chain)), None)
+        return _Fields(nodes, self.catalog.wildcards), chain or own_chain
 
-    def _record(self, nodes: tuple[Node, ...]) -> _Read:
-        blank = dict.fromkeys(field.name for field in fields(nodes))
-        texts: list[tuple[str, Move]] = []  # Most fields are one text, and are read with no call between.
-        fills: list[_Fill] = []
+
+class _Fields:
+    """The nodes of one record. Its leaves are read first, and then its `fills` run in catalog order."""
+
+    def __init__(self, nodes: tuple[Node, ...], wildcards: Mapping[str, str]) -> None:
+        self._blank = dict.fromkeys(field.name for field in fields(nodes))
+        self._leaves: dict[str, _Leaf] = {}
+        self.fills: list[_Fill] = []
         for node in _unchained(nodes):
-            matchers = compile_rules(node.rules, self.catalog.wildcards)
             if isinstance(node, List):
-                fills.append(_list(node, matchers, self._record(node.children)))
+                self.fills.append(_list(node, compile_rules(node.rules, wildcards), _Fields(node.children, wildcards)))
             elif isinstance(node, Fanout):
-                fills.append(_fanout(node, _first(matchers)))
+                key = f"\0link {len(self.fills)}"  # Holds the address until the fill takes it.
+                self._leaves[key] = _Leaf(node.rules, wildcards, repeated=False)
+                self.fills.append(_fanout(node, key))
             else:
-                if node.repeated:
-                    fills.append(_repeated(node.name, matchers))
-                else:
-                    texts.append((node.name, _first(matchers)))
+                self._leaves[node.name] = _Leaf(node.rules, wildcards, node.repeated)
                 if node.conversion:
-                    fills.append(_converted(node.name, node.conversion))
+                    self.fills.append(_converted(node.name, node.conversion))
 
-        def read(page: Page, parent: Span, links: list[Link]) -> Record:
-            record: Record = blank.copy()
-            tag, start, end = parent
-            for name, find in texts:
-                record[name] = find(page, tag, start, end, None) or None
-            for fill in fills:
-                fill(page, parent, record, links)
-            return record
+    def read_one(self, page: Page, parent: Span) -> Record:
+        record: Record = self._blank.copy()
+        for name, leaf in self._leaves.items():
+            record[name] = leaf.read_one(page, parent)
+        return record
 
-        return read
+    def read_all(self, page: Page, parents: list[Span]) -> list[Record]:
+        if len(parents) < FEWEST_FOR_COLUMNS:
+            return [self.read_one(page, parent) for parent in parents]
+        sheet = Sheet(page, parents)
+        records: list[Record] = [self._blank.copy() for _ in parents]
+        for name, leaf in self._leaves.items():
+            for record, value in zip(records, leaf.read_all(sheet), strict=True):
+                record[name] = value
+        return records
+
+
+class _Leaf:
+    """ExtractElement: an ordered disjunction."""
+
+    def __init__(self, rules: Disjunction, wildcards: Mapping[str, str], repeated: bool) -> None:
+        self._matchers = compile_rules(rules, wildcards)
+        self._wildcards = wildcards
+        self._repeated = repeated
+
+    def read_one(self, page: Page, parent: Span) -> Any:
+        tag, start, end = parent
+        for matcher in self._matchers:
+            if found := matcher.values(page, parent) if self._repeated else matcher.first(page, tag, start, end, None):
+                return found
+        return [] if self._repeated else None
+
+    @cached_property
+    def _columns(self) -> list[Callable[[Sheet], list[Any]]]:
+        columns = (Column(matcher.rule, self._wildcards) for matcher in self._matchers)
+        return [column.every if self._repeated else column.first for column in columns]
+
+    def read_all(self, sheet: Sheet) -> list[Any]:
+        if not self._columns:
+            return [[] if self._repeated else None for _ in sheet.items]
+        found = self._columns[0](sheet)
+        for column in self._columns[1:]:
+            if not all(found):
+                found = [earlier or later for earlier, later in zip(found, column(sheet), strict=True)]
+        return found
 
 
 def _unchained(nodes: tuple[Node, ...]) -> Iterator[Element | List | Fanout]:
@@ -112,32 +156,6 @@ def items(matchers: Sequence[Matcher], page: Page, parent: Span) -> list[Span]:
     return found
 
 
-def _first(matchers: Sequence[Matcher]) -> Move:
-    """ExtractElement: an ordered disjunction."""
-    disjuncts = [matcher.first for matcher in matchers]
-    if len(disjuncts) == 1:
-        return disjuncts[0]
-
-    def find(page: Page, tag: int, start: int, end: int, out: None) -> Any:
-        for disjunct in disjuncts:
-            if found := disjunct(page, tag, start, end, out):
-                return found
-        return None
-
-    return find
-
-
-def _repeated(name: str, matchers: Sequence[Matcher]) -> _Fill:
-    def fill(page: Page, parent: Span, record: Record, links: list[Link]) -> None:
-        found: list[str] = []
-        for matcher in matchers:
-            if found := matcher.values(page, parent):
-                break
-        record[name] = found
-
-    return fill
-
-
 def _converted(name: str, conversion: Conversion) -> _Fill:
     def fill(page: Page, parent: Span, record: Record, links: list[Link]) -> None:
         if found := record[name]:
@@ -148,24 +166,26 @@ def _converted(name: str, conversion: Conversion) -> _Fill:
     return fill
 
 
-def _fanout(node: Fanout, find: Move) -> _Fill:
+def _fanout(node: Fanout, key: str) -> _Fill:
     lists = [field.name for field in fields(node.children) if isinstance(field, List) or field.repeated]
 
     def fill(page: Page, parent: Span, record: Record, links: list[Link]) -> None:
         for name in lists:
             record[name] = []
-        if url := find(page, *parent, None):
+        if url := record.pop(key):
             links.append(Link(node, url, record))
 
     return fill
 
 
-def _list(node: List, matchers: Sequence[Matcher], read: _Read) -> _Fill:
+def _list(node: List, matchers: Sequence[Matcher], children: _Fields) -> _Fill:
     def fill(page: Page, parent: Span, record: Record, links: list[Link]) -> None:
         record[node.name] = kept = []
-        for span in items(matchers, page, parent):
+        spans = items(matchers, page, parent)
+        for span, item in zip(spans, children.read_all(page, spans), strict=True):
             before = len(links)
-            item = read(page, span, links)
+            for fill_child in children.fills:
+                fill_child(page, span, item, links)
             if _has_filled(item, node.usual or item, node.quorum) or (not node.usual and len(links) > before):
                 kept.append(item)
             else:
