@@ -4,25 +4,26 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from pagelet.discovery.boxes import Box
-from pagelet.discovery.columns import Column, columns_of
-from pagelet.discovery.labels import Labels
-from pagelet.discovery.naming import header_of, meanings_of, microdata_of, names_for
+from pagelet.discovery.columns import Column
+from pagelet.discovery.headers import header_of
+from pagelet.discovery.naming import meanings_of, microdata_of, names_for
 from pagelet.discovery.pruning import in_order, is_control, merged, repeats
 from pagelet.discovery.ranking import is_furniture, is_hidden
+from pagelet.discovery.reading import columns_of
 from pagelet.discovery.tables import Table
+from pagelet.discovery.wholes import PROSE
 
 MOST_LABELLED = 30
 MOST_OTHERS = 8
-LEAST_SHARE = 0.25  # Of the pages, that must have a field.
-PROSE = 60  # Characters.
+LEAST_SHARE = 0.35  # Of the pages, that must have a field with a label; twice this for one without.
 LONGEST_LIST = 30  # A field with more values is a list of other records.
 
 
 def details_of(pages: Sequence[Box], known: Sequence[Column] = ()) -> Table:
     """The `known` columns come from the result pages, and are not found again."""
-    columns = [column for column in columns_of(pages, Labels(pages)) if column.form != "link"]
+    columns = [column for column in columns_of(pages) if column.form != "link"]
     for column in columns:
-        column.header = None if column.repeated else header_of(column, ())
+        column.header = None if column.repeated else header_of(column)
     columns = in_order([column for column in merged(columns) if _is_data(column, len(pages))])
     title = _title(columns, pages)
     labelled = [column for column in columns if (column.label or column.header) and column.form == "text"]
@@ -40,7 +41,8 @@ def details_of(pages: Sequence[Box], known: Sequence[Column] = ()) -> Table:
 
 def _is_data(column: Column, pages: int) -> bool:
     nodes = [value.box.node for value in column.values[:2]]
-    if len(column.cells) < LEAST_SHARE * pages or max(map(len, column.cells.values())) > LONGEST_LIST:
+    least = LEAST_SHARE * pages * (1 if column.label or column.header else 2)
+    if len(column.cells) < least or max(map(len, column.cells.values())) > LONGEST_LIST:
         return False
     if pages > 1 and column.variety == 0 and not (column.label and len(column.cells) < max(pages, 4)):
         return False

@@ -3,16 +3,19 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 
 from pagelet.discovery.boxes import Box
 from pagelet.page.outline import Node, Run
 
 LONGEST = 40  # Characters of a label.
 MOST_RUNS = 5  # An element with more text than this is not what the label at its start is about.
+LEAST_SHARE = 0.15  # Of the records, that have a label. Values recur too, but seldom as often.
 TEMPLATE_SHARE = 0.5  # Text in this share of the records is the template's.
 
-_PREFIX = re.compile(r"\W{0,3}([^\W\d][^:：\d]{0,30}?) ?(?:: |： ?)(?=\S)")
+PREFIX = re.compile(r"\W{0,3}([^\W\d][^:：\d]{0,30}?) ?(?:: |： ?)(?=\S)")
 _ROWS = frozenset({"tr", "li", "p", "dd", "td"})
+_SUBHEADINGS = frozenset({"h2", "h3", "h4", "h5", "h6"})
 _LABEL_CLASS = re.compile(r"(?i)label|(?<![a-z])(key|term|caption)(?![a-z])")
 
 
@@ -21,14 +24,12 @@ class Labels:
 
     def __init__(self, records: Sequence[Box]) -> None:
         self._counts: Counter[str] = Counter()
-        self._prefixes: Counter[str] = Counter()
         self._records = len(records)
         self._roots = {part.node for record in records for part in record.children}
         for record in records:
-            texts = {run.text for run in _runs(record)}
-            self._counts.update(texts)
-            self._prefixes.update({found[1] for found in map(_PREFIX.match, texts) if found})
-        self._labels = {run: label for record in records for run in _runs(record) if (label := self._label(run))}
+            self._counts.update({run.text for run in _runs(record)})
+        alone = {run: run.text.strip(" :：|,·•-") for one in records for run in _runs(one) if self._stands_alone(run)}
+        self._labels = self._prefixes(records) | alone
 
     def is_template(self, text: str) -> bool:
         return self._counts[text] >= max(2, TEMPLATE_SHARE * self._records)
@@ -51,26 +52,45 @@ class Labels:
             return None
         return self._labels[first]
 
-    def _label(self, run: Run) -> str | None:
-        text = run.text
-        if found := _PREFIX.match(text):
-            share = 0.8 if _in_a_link(run) else 0.25  # Many titles begin with "Re:".
-            return found[1] if self._prefixes[found[1]] >= max(min(2, self._records), share * self._records) else None
-        if len(text) > LONGEST or self._counts[text] < min(2, self._records) or not any(map(str.isalpha, text)):
-            return None
-        return text.strip(" :：|,·•-") if text.endswith((":", "：")) or self._is_placed_as_one(run) else None
+    def _prefixes(self, records: Sequence[Box]) -> dict[Run, str]:
+        """Labels that share a run with their value. A title may begin with `Re:` too, but then its peers do not."""
+        found = {run: match[1] for one in records for run in _runs(one) if (match := PREFIX.match(run.text))}
+        uses = Counter(label for one in records for label in {found[run] for run in _runs(one) if run in found})
+        found = {
+            run: label
+            for run, label in found.items()
+            if uses[label] >= max(min(2, len(records)), LEAST_SHARE * len(records))
+        }
+        places = Counter(_place(run) for one in records for run in _runs(one))
+        labelled = Counter(map(_place, found))
+        return {
+            run: label
+            for run, label in found.items()
+            if labelled[_place(run)] >= 0.7 * places[_place(run)] or uses[label] >= max(3, 0.8 * len(records))
+        }
 
-    def _is_placed_as_one(self, run: Run) -> bool:
+    def _stands_alone(self, run: Run) -> bool:
+        text = run.text
+        if len(text) > LONGEST or self._counts[text] < min(2, self._records) or not any(map(str.isalpha, text)):
+            return False
+        if text.endswith((":", "：")):
+            return True
+        if self._counts[text] < LEAST_SHARE * self._records or (_is_linked(run) and not self.is_template(text)):
+            return False
         for node in list(run.parent.lineage())[:3]:
-            if node in self._roots or node.end - node.start > 6 * LONGEST:
+            if node in self._roots or _texts_in(node) not in ([text], [text, ":"]):
                 break
-            if node.name in ("dt", "label") or (node.name in ("th", "td") and self._opens_a_pair(node)):
+            if node.name in ("dt", "label") or (node.name in ("th", "td") and self._is_first_cell(node)):
                 return True
-            if _LABEL_CLASS.search(node.attributes.get("class", "")) and _opens_its_parent(node):
-                return self.is_template(run.text) or self._records == 1
+            if node.name in _SUBHEADINGS and self._counts[text] >= max(2, 0.8 * self._records):
+                return True
+            if _opens_a_pair(node) and not _is_linked(run):
+                is_steady = self.is_template(text) or self._records == 1
+                is_named = is_steady and _LABEL_CLASS.search(node.attributes.get("class", ""))
+                return bool(is_named) or (self._records > 1 and _has_a_twin_pair(node))
         return False
 
-    def _opens_a_pair(self, cell: Node) -> bool:
+    def _is_first_cell(self, cell: Node) -> bool:
         if cell.parent is None or cell.parent in self._roots:
             return False
         cells = [one for one in cell.parent.children if isinstance(one, Node)]
@@ -84,9 +104,36 @@ def _runs(box: Box) -> list[Run]:
     return box.outline.runs[box.runs.start : box.runs.stop]
 
 
-def _in_a_link(run: Run) -> bool:
-    return any(node.name == "a" for node in run.parent.lineage())
+def _is_linked(run: Run) -> bool:
+    return any(node.name == "a" for node in islice(run.parent.lineage(), 3))
 
 
-def _opens_its_parent(node: Node) -> bool:
-    return node.parent is not None and len(node.parent.children) == 2 and node.parent.children[0] is node
+def _place(run: Run) -> object:
+    return tuple((node.name, node.attributes.get("class")) for node in (run.parent, run.parent.parent) if node)
+
+
+def _texts_in(node: Node, most: int = 3) -> list[str]:
+    """The first few, at any depth."""
+    texts: list[str] = []
+    waiting: list[Node | Run] = [node]
+    while waiting and len(texts) < most:
+        if isinstance(one := waiting.pop(), Run):
+            texts.append(one.text)
+        else:
+            waiting += reversed(one.children)
+    return texts
+
+
+def _opens_a_pair(node: Node) -> bool:
+    pair = node.parent
+    return pair is not None and len(pair.children) == 2 and pair.children[0] is node and len(_texts_in(pair, 5)) < 5
+
+
+def _has_a_twin_pair(node: Node) -> bool:
+    """One pair could be any two fields. Several of the same build, side by side, are labels with their values."""
+    pair = node.parent
+    siblings = pair.parent.children[:40] if pair and pair.parent else []
+    firsts = [
+        one.children[0] for one in siblings if isinstance(one, Node) and one is not pair and len(one.children) == 2
+    ]
+    return any(isinstance(one, Node) and (one.name, one.classes) == (node.name, node.classes) for one in firsts)

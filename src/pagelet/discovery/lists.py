@@ -51,7 +51,8 @@ def with_strays(records: list[Box], pages: Sequence[Box]) -> list[Box]:
 
     def found(box: Box) -> Iterator[Box]:
         is_kin = box.tag == first.tag and overlap(box.classes, first.classes) >= ALIKE and box.node not in around
-        if box in own or (is_kin and box.runs and any(overlap(box.build, one) >= STRAY_ALIKE for one in models)):
+        least = STRAY_ALIKE / (1.5 if box.classes and box.classes == first.classes else 1)
+        if box in own or (is_kin and box.runs and any(overlap(box.build, one) >= least for one in models)):
             yield joined([box])
         else:
             for child in box.children:

@@ -4,10 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from pagelet.discovery.boxes import Box
 from pagelet.discovery.columns import Column
 from pagelet.page.outline import Node
-from pagelet.page.text import read_text
 
 LONGEST_NAME = 4  # Words.
 PROSE = 70  # Characters. Text that is longer on average is a description.
@@ -29,8 +27,15 @@ _MEANINGS = {word: word for word in _TELLING.split()} | {
     "posted": "date", "published": "date", "reply": "replies", "review": "reviews", "snippet": "summary",
     "stars": "rating", "tag": "tags", "teaser": "summary", "username": "user", "vendor": "seller", "vote": "votes",
 }  # fmt: skip
+_FILLERS = frozenset(
+    {"box", "container", "count", "data", "field", "info", "item", "label", "link", "name", "text", "value", "wrapper"}
+)
+_SPOKEN = re.compile(r"(?=.{4})[^aeiouy]{0,3}(?:[aeiouy]+[^aeiouy]{0,3})+")
+_STYLE = re.compile(
+    r"small|large|normal|bold|left|right|center|middle|bottom|clip|hidden|muted|gr[ae]y|green|blue|black|white|inner"
+    r"|outer|cell|flex|clear|inline|block|wrap|content|default|primary|secondary|paragraph"
+)
 _QUALIFIERS = frozenset({"old", "original", "regular", "list", "sale", "unit", "last", "start", "end", "total"})
-_BOLD = re.compile(rb"<(?:b|strong)[ >]")
 _STRUCK = frozenset({"del", "s", "strike"})
 _FORMS = {
     "price": {"price", "salary", "shipping", "discount", "delivery"},
@@ -66,10 +71,12 @@ def _offers(column: Column, is_title: bool, is_chief: bool) -> Iterator[str | No
     yield "title" if is_title else None
     yield microdata_of(column)
     yield _unit(column)
-    yield slug(column.texts[0]) if column.variety == 0 and len(column.texts) > 1 else None
+    is_flag = column.variety == 0 and len(column.texts) > 1 and not column.kind
+    yield slug(column.texts[0]) if is_flag and len(column.texts[0].split()) < 3 else None
     meanings = list(dict.fromkeys(meanings_of(column)))
     yield from (*meanings, None, None)[:2]
     yield column.kind or ("description" if column.length > PROSE else "tags" if column.repeated else None)
+    yield "badge" if is_flag else None
     yield _own_class(column)
     yield slug(column.header or "")
     yield None if column.kind or meanings or column.label or column.header else "text"
@@ -128,59 +135,25 @@ def meanings_of(column: Column) -> Iterator[str]:
         yield "old_price"
     for node in nodes:
         names = [*node.classes, *(node.attributes.get(name, "") for name in ("data-testid", "data-hook", "id"))]
-        for words in ([word.lower() for word in _WORD.findall(name)] for name in names):
-            meaning = next((_MEANINGS[word] for word in reversed(words) if word in _MEANINGS), None)
-            if meaning == "name" and len(words) > 1:
-                meaning = _MEANINGS.get(words[words.index("name") - 1], meaning)
+        for words in map(_words, names):
+            while words[1:] and words[-1] in _FILLERS:
+                words.pop()
+            meaning = _MEANINGS.get(words[-1]) if words else None
             if meaning and meaning in _FORMS.get(column.kind or "", {meaning}):
                 qualifier = next((word for word in words[-2:] if word in _QUALIFIERS and meaning in _FORMS), None)
                 yield f"{qualifier}_{meaning}" if qualifier else meaning
 
 
+def _words(name: str) -> list[str]:
+    """In `post-summary__stats`, only the last part is about this element."""
+    return [word.lower() for word in _WORD.findall(re.split(r"__|--", name)[-1])]
+
+
 def _own_class(column: Column) -> str | None:
     """A class that is a plain word or two, and the only one that its element has."""
     for node in _around(column, 2):
-        if len(node.classes) == 1 and re.fullmatch(r"[a-z]{4,}(?:[-_]*[A-Za-z][a-z]{2,})?", node.classes[0]):
-            return "_".join(_WORD.findall(node.classes[0])).lower()
+        words = [word for name in node.classes for word in _words(name) if word not in _FILLERS]
+        is_plain = all(_SPOKEN.fullmatch(word) and not _STYLE.search(word) for word in words)
+        if len(node.classes) == 1 and 0 < len(words) < 3 and is_plain and not any(map(str.isdigit, node.classes[0])):
+            return "_".join(words)
     return None
-
-
-def header_of(column: Column, records: Sequence[Box]) -> str | None:
-    """The heading above a column's values, if they are in a table that has one."""
-    box = column.values[len(column.values) // 2].box
-    cell = next((node for node in box.node.lineage() if node.name in ("td", "th")), None)
-    table = cell and next((node for node in cell.lineage() if node.name == "table"), None)
-    if not cell or not cell.parent or not table:
-        return None
-    width = sum(map(_span, _cells(cell.parent)))
-    position = sum(map(_span, _cells(cell.parent)[: _cells(cell.parent).index(cell)]))
-    first = next((one.start for one in records if one.outline is box.outline and one.end > table.start), 0)
-    rows = [
-        node
-        for node in box.outline.nodes_in(
-            table.start, min(cell.parent.tag, first if first > table.start else cell.parent.tag)
-        )
-        if node.name == "tr"
-    ]
-    for row in reversed([row for row in rows[:4] if _is_header(row) and sum(map(_span, _cells(row))) == width]):
-        heading = [one for one in _cells(row) for _ in range(_span(one))][position]
-        if text := read_text(heading.page.data, heading.page.folded, heading.start, heading.end):
-            return text
-    return None
-
-
-def _is_header(row: Node) -> bool:
-    cells = _cells(row)
-    names = " ".join(node.attributes.get("class", "") for node in (row, *cells[:1]))
-    is_named = row.parent is not None and (row.parent.name == "thead" or "head" in names.lower())
-    bold = sum(cell.name == "th" or bool(_BOLD.search(cell.page.folded, cell.start, cell.end)) for cell in cells)
-    return len(cells) > 1 and (is_named or bold > 0.7 * len(cells))
-
-
-def _cells(row: Node) -> list[Node]:
-    return [one for one in row.children if isinstance(one, Node) and one.name in ("td", "th")]
-
-
-def _span(cell: Node) -> int:
-    span = cell.attributes.get("colspan", "")
-    return min(max(int(span), 1), 100) if span.isdecimal() and len(span) < 5 else 1

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from math import log
+from os.path import commonprefix
 from statistics import fmean, median
 
 from pagelet.discovery.boxes import Box
@@ -63,6 +64,7 @@ def _fit(one: Column, other: Column) -> float:
         + 0.5 * (same_element and bool(first.classes))
         + 0.8 * overlap(frozenset(near[0]), frozenset(near[1]))
         + 0.3 * overlap(*shapes)
+        + 0.3 * (same_element and near[0] == near[1] and min(one.variety, other.variety) > 0.8)
         + 0.4 * (one.kind in ("price", "date"))
         - 0.2 * abs(log(one.length / other.length))
     )
@@ -83,6 +85,7 @@ def title_of(columns: Sequence[Column], records: int) -> Column | None:
             - 0.7 * abs(log(column.length / 40))
             - 0.3 * min(order.index(column), 4)
             - 3 * _is_hidden(column)
+            - 2 * (len(commonprefix(column.texts)) > 8)  # As in "View details of …".
         )
 
     order = in_order([one for one in columns if one.form == "text" and one.variety > 0.3 and not one.repeated])
@@ -133,7 +136,7 @@ def pruned(columns: Sequence[Column], records: int, first: Sequence[Column], mos
         if column.form != "text" and any(other.kind == column.kind for other in kept):
             continue
         named = {(other.header, other.label) for other in kept if other.form == "text"} | {(None, None)}
-        is_named = column.form == "text" and (column.header, column.label) not in named
+        is_named = column.form == "text" and not _is_hidden(column) and (column.header, column.label) not in named
         if len(kept) < most or (is_named and (not column.label or 3 * len(column.cells) >= records)):
             kept.append(column)
     return in_order(kept)
@@ -148,6 +151,8 @@ def _is_data(column: Column, records: int) -> bool:
         return (column.variety > 0.5 or records == 1) and 2 * filled >= records and not column.repeated
     if not any(character.isalnum() for text in column.texts for character in text):
         return False
+    if column.length == 1 and not (column.kind or column.label or column.header) and column.texts[0].isascii():
+        return False
     if column.variety > 0 or column.kind in ("price", "date"):
         return True
     if column.label or column.header:  # Among few records, it may be the same by chance.
@@ -158,7 +163,10 @@ def _is_data(column: Column, records: int) -> bool:
 def is_control(column: Column) -> bool:
     """Whether it is something to press. So is a link with the same few wordings in every record."""
     nodes = list(column.values[0].box.node.lineage())[:3]
-    is_link = _is_linked(column.values[0].box) and len(set(column.texts)) <= 2 and not column.kind
+    box = column.values[0].box
+    links = [node for node in box.node.lineage() if node.name == "a"]
+    is_link = any(len(box.outline.run_range(link.start, link.end)) < 3 for link in links) or "a" in box.build
+    is_link = is_link and len(set(column.texts)) <= 2 < len(column.texts) and not column.kind
     return is_link or (
         not column.kind and any(node.name in _CONTROLS or _BUTTON.search(" ".join(node.classes)) for node in nodes)
     )
@@ -187,11 +195,17 @@ def repeats(column: Column, other: Column) -> bool:
     """Whether it says nothing that the other does not, as "Add Blue Mug to the cart" beside "Blue Mug"."""
     if column.form != other.form or (column.label and other.label and column.label != other.label):
         return False
-    if column.header != other.header and column.form == "text" and column.variety < 0.9:
+    if column.header and other.header and column.header != other.header and column.variety < 0.9:
         return False
     theirs = dict(zip(other.cells, other.texts, strict=True))
     pairs = [(text, theirs.get(row)) for row, text in zip(column.cells, column.texts, strict=True)]
-    if sum(text == original for text, original in pairs) >= SAME * len(pairs):
+    if sum(_is_same(text, original or "") for text, original in pairs) >= SAME * len(pairs):
         return True
     frames = [text.replace(original, "", 1) for text, original in pairs if original and original in text]
     return len(frames) >= max(3, SAME * len(pairs)) and len(set(frames)) == 1 and other.variety > 0.5
+
+
+def _is_same(one: str, other: str) -> bool:
+    """Either may be cut short."""
+    short, long = sorted((one, other), key=lambda text: len(text.rstrip(". …")))
+    return one == other or (short.endswith(("...", "…")) and long.startswith(short.rstrip(". …")))

@@ -39,6 +39,9 @@ _FURNITURE = re.compile(
     r"(?i)(?:^|[ _-])(?:nav|navbar|navigation|menu|submenu|megamenu|dropdown|footer|sidebar|breadcrumbs?|facets?"
     r"|filters?|pagination|carousel|related)(?:$|[ _-])"
 )
+_UNSEEN = frozenset(
+    {"hidden", "hide", "sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text", "screen-reader-only"}
+)
 _HIDDEN = re.compile(r"(?i)display *: *none")
 
 
@@ -154,7 +157,10 @@ def is_furniture(node: Node) -> bool:
     )
 
 
-def is_hidden(node: Node, top: Node | None = None) -> bool:
+def is_hidden(node: Node) -> bool:
     return any(
-        "hidden" in one.attributes or _HIDDEN.search(one.attributes.get("style", "")) for one in node.lineage(top)
+        "hidden" in one.attributes
+        or _HIDDEN.search(one.attributes.get("style", ""))
+        or _UNSEEN.intersection(one.classes)
+        for one in node.lineage()
     )

@@ -1,5 +1,6 @@
 """What some pages of one kind hold: lists of records, or a record each."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -7,7 +8,8 @@ from typing import Literal, NamedTuple
 from pagelet.discovery.boxes import box_of
 from pagelet.discovery.columns import Column
 from pagelet.discovery.details import details_of
-from pagelet.discovery.lessons import learn_fields, learn_list
+from pagelet.discovery.iteration import learn_list
+from pagelet.discovery.lessons import learn_fields
 from pagelet.discovery.ranking import Novelty, Ranked, ranked_lists
 from pagelet.discovery.tables import Table, table_of
 from pagelet.errors import LearningError, UsageError
@@ -28,6 +30,8 @@ WEIGHTS = {
     "few": -1.0,  # Two or three parts of a page may be alike by chance.
 }
 MIDDLING_SCORE = 9.2
+LEAST_SCORE = 5.5  # Of a list worth offering, which must also be within MARGIN of the main one.
+MARGIN = 3.5
 
 PagesAre = Literal["results", "records"]
 
@@ -99,16 +103,14 @@ class Survey:
         return Found(catalog, table, self._offers(choice)) if catalog else None
 
     def _offers(self, taken: int | None) -> list[str]:
-        ranks = [rank for rank, one in enumerate(self.lists, 1) if rank != taken and one.records[2:]]
         offers = []
-        for rank in ranks[:MOST_OFFERS]:
-            records = self.lists[rank - 1].records
-            count = sum(record.outline is records[0].outline for record in records)
-            text = records[0].text
-            offers.append(
-                f"Also found list {rank}: {count} records a page, such as “{text[:50]}{'…' * (len(text) > 50)}”."
-            )
-        return offers
+        for rank, one in enumerate(self.lists, 1):
+            count = max(Counter(record.outline for record in one.records).values())
+            if rank != taken and count > 2 and one.score > max(self.lists[0].score - MARGIN, LEAST_SCORE):
+                first = one.records[0].text
+                such_as = first if len(first) <= 50 else f"{first[:49]}…"
+                offers.append(f"Also found list {rank}: {count} records a page, such as “{such_as}”.")
+        return offers[:MOST_OFFERS]
 
     @cached_property
     def _novelty(self) -> Novelty:

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pagelet.discovery.boxes import Box
-from pagelet.discovery.columns import Column, columns_of
-from pagelet.discovery.labels import Labels
-from pagelet.discovery.naming import header_of, names_for
+from pagelet.discovery.columns import Column
+from pagelet.discovery.headers import header_of
+from pagelet.discovery.naming import names_for
 from pagelet.discovery.pruning import link_of, merged, pruned, title_of
+from pagelet.discovery.reading import columns_of
 
 MOST_RECORDS = 120  # To align. More add time, and no new field to speak of.
 MOST_COLUMNS = 13  # Those that the page itself labels may go beyond.
@@ -21,9 +22,9 @@ class Table:
 
 def table_of(records: Sequence[Box]) -> Table:
     records = records[:: -(-len(records) // MOST_RECORDS)]
-    columns = columns_of(records, Labels(records))
+    columns = columns_of(records)
     for column in columns:
-        column.header = header_of(column, records)
+        column.header = header_of(column)
     columns = merged(columns)
     title = title_of(columns, len(records))
     link = link_of(columns, title, len(records))

@@ -1,0 +1,95 @@
+"""Hands a discovered list to the learner, and takes those of its iteration rules that find the same records."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from math import ceil
+
+from pagelet.discovery.boxes import Box
+from pagelet.discovery.lessons import learn_fields
+from pagelet.discovery.tables import Table
+from pagelet.errors import LearningError
+from pagelet.learning.examples import Example
+from pagelet.learning.learner import RECORD
+from pagelet.learning.lists import cover_list
+from pagelet.learning.parents import Parent
+from pagelet.learning.trials import Trials
+from pagelet.page.outline import Outline
+from pagelet.rules import Span, written
+from pagelet.wrapper.catalog import List
+from pagelet.wrapper.extraction import compile_rules, items
+from pagelet.wrapper.part import Disjunction
+
+MOST_ROUNDS = 3  # Each shows the learner one record that the rules so far miss.
+MOST_RIVALS = 30
+RULE_COST = 0.015  # In agreement, that a further or a lower-ranked rule must bring.
+USUAL = 0.95  # The share of the records that have a usual field.
+
+Items = dict[Outline, list[Span]]
+
+
+def learn_list(table: Table, records: Sequence[Box], outlines: Sequence[Outline]) -> List | None:
+    """`records` are all of the list's, of which the table may have only a sample."""
+    rules = _iteration(table, records, outlines)
+    found = _items(rules, outlines)
+    spans = {row: _owner(record, found) for row, record in enumerate(table.records)}
+    elements = learn_fields(table, {row: Parent(table.records[row].outline, one) for row, one in spans.items() if one})
+    if not elements:
+        return None
+    filled = [one.name for one in elements if len(table.columns[one.name].cells) >= USUAL * len(table.records)]
+    # A link and its text are one piece of evidence, not two.
+    usual = tuple(name for name in filled if table.columns[name].form == "text") or tuple(filled)
+    return List(name=RECORD, rules=rules, children=elements, usual=usual, quorum=max(1, ceil(len(usual) / 2)))
+
+
+def _iteration(table: Table, records: Sequence[Box], outlines: Sequence[Outline]) -> Disjunction:
+    chosen: Disjunction = ()
+    best = 0.0
+    missed = sorted(range(len(table.records)), key=lambda row: -sum(row in one.cells for one in table.columns.values()))
+    for _ in range(MOST_ROUNDS):
+        rivals = _rivals(table, missed.pop(len(missed) // 4))
+        for rules in [*((rule,) for rule in rivals), *((*chosen, rule) for rule in rivals if chosen)]:
+            if (agreement := _agreement(records, _items(rules, outlines))) > best + RULE_COST * (len(rules) - 0.7):
+                chosen, best = rules, agreement
+            if best == 1:
+                return chosen
+        found = _items(chosen, outlines)
+        if not (missed := [row for row in missed if not _owner(table.records[row], found)]):
+            break
+    return chosen
+
+
+def _rivals(table: Table, row: int) -> list[str]:
+    """The learner's best rules for a list that has this record: two for each set of items on its page."""
+    example = Example({name: column.example_of(row) for name, column in table.columns.items() if row in column.cells})
+    page = Parent.of(table.records[row].outline, Example(lists={RECORD: (example,)}))
+    try:
+        covering = cover_list(RECORD, Trials([page], {}))
+    except LearningError:
+        return []
+    by_items: dict[tuple[Span, ...], list[str]] = {}
+    for rival in covering.rivals:
+        by_items.setdefault(tuple(span for span, _ in rival.items[0]), []).append(written(rival.rule))
+    return [rule for rules in by_items.values() for rule in rules[:2]][:MOST_RIVALS]
+
+
+def _items(rules: Disjunction, outlines: Sequence[Outline]) -> Items:
+    matchers = compile_rules(rules, {})
+    return {one: items(matchers, one.page, Parent.of(one).span) for one in outlines}
+
+
+def _agreement(records: Sequence[Box], found: Items) -> float:
+    owned = {(record.outline, span) for record in records if (span := _owner(record, found))}
+    extra = sum(map(len, found.values())) - len(owned)
+    return len(owned) / (len(records) + extra / 4)  # An extra item may be a record of another build.
+
+
+def _owner(record: Box, found: Items) -> Span | None:
+    """The item that has this record's text and not much else."""
+    spans = found[record.outline]
+    middle = record.outline.runs[record.runs[len(record.runs) // 2]].start
+    if not (index := bisect_right(spans, middle, key=lambda span: span.start)):
+        return None
+    span = spans[index - 1]
+    runs = record.outline.run_range(span.start, span.end)
+    shared = len(range(max(runs.start, record.runs.start), min(runs.stop, record.runs.stop)))
+    return span if shared >= 0.7 * len(record.runs) and len(runs) < 2 * len(record.runs) else None
