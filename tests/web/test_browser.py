@@ -1,12 +1,14 @@
 import json
 import os
+import time
 
 import pytest
 from loopback import Reply, redirect
-from shop import CODE, LOGIN, Shop, blueprint, expected, framed, row, values
+from shop import CODE, LOGIN, TITLE, Shop, blueprint, expected, framed, row, values
 
 from pagelet.web import FetchError, Settings, crawl
 from pagelet.web.browser import find_browser
+from pagelet.web.client import Client
 
 SCRIPT = """<style>li { height: 300px }</style><ul></ul><script>
 let page = 0, words = "", more = true;
@@ -32,13 +34,13 @@ def chromium():
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("Chromium is not installed")
 
 
-def scripted(extra, count=25):
+def scripted(extra, count=25, size=10):
     def app(ask):
         if ask.path == "/api":
             page = int(ask.values["page"])
             found = [number for number in range(1, count + 1) if ask.values["q"] in str(number)]
             return json.dumps(
-                {"rows": "".join(map(row, found[page * 10 - 10 : page * 10])), "more": page * 10 < len(found)}
+                {"rows": "".join(map(row, found[page * size - size : page * size])), "more": page * size < len(found)}
             )
         return Reply(framed(SCRIPT + extra), headers={"Set-Cookie": "seen=1"}) if ask.path == "/" else Shop()(ask)
 
@@ -52,6 +54,18 @@ def test_a_rendered_list_is_followed_to_its_end_and_details_go_over_http(serve, 
     assert (values(run), run.report.complete) == (expected(range(1, 26)), True)
     details = [ask.headers for ask in site.asked if ask.path.startswith("/item")]
     assert {(one["User-Agent"].partition("/")[0], one["Cookie"]) for one in details} == {("pagelet", "seen=1")}
+
+
+def test_a_list_that_drops_the_rows_out_of_sight_is_read_whole(serve):
+    rows = json.dumps([row(number) for number in range(1, 21)])
+    page = f"""<style>li {{ height: 200px }}</style><ul style="height: 4000px; box-sizing: border-box"></ul><script>
+    (onscroll = () => {{
+      const first = Math.max(0, Math.floor(scrollY / 200) - 1), list = document.querySelector("ul");
+      list.style.paddingTop = `${{first * 200}}px`;
+      list.innerHTML = {rows}.slice(first, first + 7).join("");
+    }})()</script>"""
+    run = crawl(blueprint(serve(lambda ask: framed(page)).url, browser=True, fields=(TITLE,)))
+    assert [record["title"] for record in run] == [f"Item {number}" for number in range(1, 21)]
 
 
 def test_a_search_box_in_no_form_is_typed_into_and_the_run_replays(serve, tmp_path):
@@ -71,7 +85,7 @@ def test_a_scripts_failed_request_makes_the_run_partial(serve):
 
 
 def test_a_login_is_made_and_renewed_in_the_browser_and_details_can_be_rendered(serve):
-    inner, sessions = scripted(NEXT, count=12), []
+    inner, sessions = scripted(NEXT, count=4, size=3), []
 
     def app(ask):
         if ask.path == "/login":
@@ -89,7 +103,7 @@ def test_a_login_is_made_and_renewed_in_the_browser_and_details_can_be_rendered(
     login = {"user": "ann", "password": "env:PAGELET_PASSWORD"}
     wrapper = blueprint(serve(app).url, browser=True, browser_details=True, login=login)
     run = crawl(wrapper, settings=Settings(secrets={"PAGELET_PASSWORD": "s3cret"}))
-    assert (values(run), run.report.reasons) == (expected(range(1, 13)), [])
+    assert (values(run), run.report.reasons) == (expected(range(1, 5)), [])
     assert sessions[-1] == {"csrf": "t0ken", "user": "ann", "password": "s3cret"}
 
 
@@ -101,6 +115,29 @@ def test_the_browser_keeps_to_the_crawls_hosts_and_headers_to_their_own(serve):
     assert (len(list(run)), run.report.skipped[0].url) == (3, f"{other.url}/page2")
     assert [(ask.path, ask.headers["X-Key"]) for ask in other.asked] == [("/a.js", None)]
     assert {ask.headers["X-Key"] for ask in site.asked} == {"s3cret"}
+
+
+def test_a_web_socket_is_held_to_the_same_addresses(serve, monkeypatch):
+    """Both servers are ours. The verdict on an address is a mock."""
+    allowed, refused, locate = serve(lambda ask: None), serve(lambda ask: None), Client.locate
+
+    async def vet(client, url):
+        if url.port == int(refused.url.rpartition(":")[2]):
+            raise FetchError(str(url), "a public site led to a private address")
+        return await locate(client, url)
+
+    monkeypatch.setattr(Client, "locate", vet)
+    sockets = [f'new WebSocket("ws{one.url[4:]}/feed")' for one in (refused, allowed)]
+    script = f"""<script>{sockets[0]}.onclose = () => {sockets[1]}; fetch("/wait")</script>"""
+
+    def app(ask):
+        deadline = time.monotonic() + 20
+        while ask.path == "/wait" and not allowed.asked and time.monotonic() < deadline:
+            time.sleep(0.02)
+        return framed(f"<ul>{row(1)}</ul>{script}")
+
+    assert len(list(crawl(blueprint(serve(app).url, browser=True, fields=(CODE,))))) == 1
+    assert (allowed.paths(), refused.asked) == (["/feed"], [])
 
 
 def test_the_browser_obeys_robots_txt(serve):

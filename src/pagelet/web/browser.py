@@ -2,16 +2,18 @@
 
 import asyncio
 import os
+import re
 import shutil
 from collections import deque
 from contextlib import AsyncExitStack, suppress
 from importlib.resources import files
-from urllib.parse import unquote, urlsplit
+from typing import Any, cast
+from urllib.parse import unquote, urldefrag, urlsplit
 
 from pagelet.errors import MissingExtraError, PageletError
 
 try:
-    from playwright.async_api import BrowserContext, Error, ProxySettings, async_playwright
+    from playwright.async_api import BrowserContext, Error, ProxySettings, WebSocketRoute, async_playwright
 except ImportError as error:
     raise MissingExtraError("--browser", "browser") from error
 
@@ -64,6 +66,7 @@ class Browser:
         self._starting = asyncio.Lock()
         self._glances = asyncio.Semaphore(min(_GLANCES, settings.concurrency or _GLANCES))
         self._tabs: deque[Tab] = deque()
+        self._spare: list[Tab] = []
         self._resources = AsyncExitStack()
 
     async def close(self) -> None:
@@ -75,17 +78,19 @@ class Browser:
         tab = await self._new_tab(url, anywhere)
         self._tabs.append(tab)
         if len(self._tabs) > _OPEN_TABS:
-            await self._tabs.popleft().window.close()
+            await self._tabs.popleft().close()
         return await self._load(tab, url, anywhere)
 
     async def glance(self, url: str, *, anywhere: bool = False) -> Page:
+        """The page, in a tab that is then free for another: a new tab costs more than a page."""
         async with self._glances:
-            tab = await self._new_tab(url, anywhere)
+            tab = await self._spare_tab(url, anywhere)
             try:
                 page = await self._load(tab, url, anywhere)
-            finally:
-                with suppress(Error):
-                    await tab.window.close()
+            except BaseException:
+                await tab.close()
+                raise
+            self._spare.append(tab)
         if page.trouble:
             raise FetchError(url, f"its script got no data ({page.trouble.reason})", page.trouble.advice)
         return page
@@ -105,8 +110,10 @@ class Browser:
             await self._load(tab, page.url or "", anywhere=False)
         tab.traffic.anywhere = False
         control = next_control(page)
-        if (control and await tab.click(control)) or await tab.scroll():
+        is_clicked = control is not None and await tab.click(control)
+        if is_clicked or await tab.scroll():
             following = await self._look(tab)
+            following.is_scrolled = not is_clicked
         elif not control and (url := _next_address(pager, page)):
             following = await self._load(tab, url, anywhere=False)
         else:
@@ -137,6 +144,15 @@ class Browser:
             Cookie(one["name"], one["value"], one["domain"], one["path"], one["secure"]) for one in cookies
         )
         return page
+
+    async def _spare_tab(self, url: str, anywhere: bool) -> Tab:
+        if self._spare:
+            tab = self._spare.pop()
+            # Going to another fragment of the same address would load nothing.
+            if not tab.window.is_closed() and urldefrag(tab.window.url).url != urldefrag(url).url:
+                return tab
+            await tab.close()
+        return await self._new_tab(url, anywhere)
 
     async def _new_tab(self, url: str, anywhere: bool) -> Tab:
         self._client.scope.admit(url, anywhere=anywhere)
@@ -174,20 +190,21 @@ class Browser:
         )
         context.set_default_timeout(self._settings.timeout * 1000)
         await context.add_init_script(files(__package__).joinpath("watch.js").read_text("utf-8"))
+        await context.route_web_socket(re.compile(""), self._vet_socket)
         for one in self._cookies:
             with suppress(Error):  # One odd cookie, likely another site's, spoils no others.
-                await context.add_cookies(
-                    [
-                        {
-                            "name": one.name,
-                            "value": one.value,
-                            "domain": one.domain,
-                            "path": one.path,
-                            "secure": one.secure,
-                        }
-                    ]
-                )
+                await context.add_cookies([cast(Any, one._asdict())])
         return context
+
+    async def _vet_socket(self, socket: WebSocketRoute) -> None:
+        """`Traffic` does not see WebSockets, and they too must stay away from private addresses."""
+        with suppress(Error):
+            try:
+                await self._client.locate(parse_url(socket.url))
+            except FetchError:
+                await socket.close()
+            else:
+                socket.connect_to_server()
 
 
 def _next_address(pager: Pager, page: Page) -> str | None:

@@ -15,6 +15,7 @@ class Rendered(Page):
         super().__init__(html, url, "utf-8")
         self.tab = tab
         self.trouble = trouble  # A request of its scripts that failed, so that it may lack records.
+        self.is_scrolled = False  # It is the page before, further down.
         self.turns = 0  # Since the first page of its chain, which `reopen` gives again.
         self.reopen: Callable[[], Awaitable[Page]] | None = None
 

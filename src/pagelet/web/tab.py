@@ -23,9 +23,15 @@ class Tab:
     def __init__(self, window: Window, traffic: Traffic, settings: Settings) -> None:
         self.window = window
         self.traffic = traffic
+        self.has_more_below = False  # The last scroll stopped early, since rows were leaving the page.
         self._settings = settings
 
+    async def close(self) -> None:
+        with suppress(Error):
+            await self.window.close()
+
     async def go(self, url: str) -> None:
+        self.traffic.pending.clear()
         self.traffic.begin()
         try:
             await self.window.goto(url, wait_until="commit")
@@ -84,10 +90,10 @@ class Tab:
         return await self._has_moved_on(before)
 
     async def scroll(self) -> bool:
-        """Whether going to the bottom changed the page."""
+        """Whether scrolling down changed the page."""
         before = await self.content()
         self.traffic.begin()
-        await self._ask("window.__pagelet?.scrollToEnd()")
+        self.has_more_below = bool(await self._ask("window.__pagelet?.scrollOn()"))
         await self.settle()
         return await self._has_moved_on(before)
 
