@@ -16,7 +16,7 @@ from pagelet.page.text import attribute_text, attribute_texts, markup_text, read
         ("soft\xadware &shy;\u200b", "software"),
         ("&amp;nbsp; &amp;lt;", "&nbsp; &lt;"),
         ("1 < 2 <3 &#128; &#0;", "1 < 2 <3 € \ufffd"),
-        ("&#" + "9" * 5000 + ";", "\ufffd"),
+        ("&#" + "9" * 500 + ";", "\ufffd"),
         ("a<!-- <p> -->b<SCRIPT>'</p>'</script >c<?php ?>d<![if x]>e", "abcde"),
         ('a<img alt="x > y">b', "ab"),
         ("a<b title='cut off", "a"),

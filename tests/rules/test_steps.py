@@ -144,6 +144,12 @@ def test_a_hidden_landmark_is_no_match(decoy, rule):
     assert value(rule, f"{decoy}<p><b>Price:</b> 5</p>") == "5"
 
 
+@pytest.mark.parametrize("mentions", range(18))
+def test_a_landmark_is_found_after_any_number_of_false_needles(mentions):
+    html = f'<style>{".data{} " * mentions}</style><script src="/data.js" id="data">5</script>'
+    assert value('SkipTo(<script id="data">) Inside', html) == "5"
+
+
 def test_nested_templates_show_no_text():
     assert value("Text", "a<template>x<template>y</template><template></template>z</template>b") == "ab"
 

@@ -43,10 +43,27 @@ class Hiding:
             quote = rfind(self._folded, b'"', start, at)
             if quote < 0 or self._folded[quote - 1] != _EQUALS:
                 return 0
-        elif (start := self._past_hiders(start, at)) > at:
+        elif (start := self.past_scripts(start, at)) > at:
             return start
         tag = self.quoting_tag(start, at)
         return tag.end() if tag else 0
+
+    def past_scripts(self, start: int, at: int) -> int:
+        """The end of the comment or script that holds `at`; else a place from which only a quote can hide it.
+
+        An open opener proves nothing, since a comment may hold a script's start tag and a script a comment's.
+        """
+        for _ in range(MOST_JUMPS):
+            opened = self._open_at(start, at)
+            if opened < 0 or self._folded[opened] == _EQUALS:
+                return start
+            start = self._read(self._unhidden_before(start, opened), opened + 1)
+            if start <= opened:  # It only looks like one, as `<text` does.
+                tag = self.quoting_tag(start, opened)
+                start = tag.end() if tag else tags.past_markup(self._folded, opened)
+            if start > at:
+                return start
+        return self._read(start, at)
 
     def hiders_in(self, start: int, end: int) -> list[Hider]:
         """The kinds that this stretch has, double quotes aside. A closer that proves nothing is given as NEVER."""
@@ -96,23 +113,6 @@ class Hiding:
                 all_last = last
         self._clearing = all_floor, all_first, all_last
         return -1
-
-    def _past_hiders(self, start: int, at: int) -> int:
-        """The end of the comment or script that holds `at`; else a place from which only a quote can hide it.
-
-        An open opener proves nothing, since a comment may hold a script's start tag and a script a comment's.
-        """
-        for _ in range(MOST_JUMPS):
-            opened = self._open_at(start, at)
-            if opened < 0 or self._folded[opened] == _EQUALS:
-                return start
-            start = self._read(self._unhidden_before(start, opened), opened + 1)
-            if start <= opened:  # It only looks like one, as `<text` does.
-                tag = self.quoting_tag(start, opened)
-                start = tag.end() if tag else tags.past_markup(self._folded, opened)
-            if start > at:
-                return start
-        return self._read(start, at)
 
     def _unhidden_before(self, start: int, at: int) -> int:
         """A place at or before `at` that nothing hides."""

@@ -9,7 +9,7 @@ from pagelet.page.page import Page
 from pagelet.page.simd import count, find, startswith
 from pagelet.page.tags import OPAQUE, REST, any_of, repeated
 
-LEVELS_AT_ONCE = 7  # Deeper markup is entered tag by tag. Each level makes the pattern slower to compile.
+LEVELS_AT_ONCE = 10  # Deeper markup is entered tag by tag. Each level makes the pattern slower to compile.
 
 End = Callable[[Page, int, int], int]
 """Takes a page, a place in an element's content and a limit. Gives the content's end, or else the limit."""

@@ -4,16 +4,13 @@ import re
 from collections.abc import Callable
 from functools import cache, lru_cache
 
-from pagelet.page import tags
+from pagelet.page import references, tags
 from pagelet.page.simd import count, translate
 
 MOST_NESTED_TEMPLATES = 3  # In a value. The text of deeper ones may show.
 
 _UNSEEN = "\u200b\u200e\u200f\ufeff\xad"
 _BLANK = re.compile(f"[\\s{_UNSEEN}]+")
-_UNUSUAL_AMPERSAND = re.compile(r"&(?!amp;|[a-zA-Z0-9]++=)")
-_UNUSUAL_REFERENCE = re.compile(r"&(?!amp;|nbsp;| )")
-_NAMED_REFERENCE = re.compile(r"&(?=([a-zA-Z0-9]++[;=]?))")
 
 
 def tidy(text: str) -> str:
@@ -35,7 +32,7 @@ def squeeze(text: str) -> str:
 def plain_text(source: bytes) -> str:
     """The text of bytes that hold no markup."""
     text = source.decode("utf-8", "replace")
-    return tidy(_unescape(text) if "&" in text else text)
+    return tidy(references.in_text(text) if "&" in text else text)
 
 
 def read_text(data: bytes, folded: bytes, start: int, end: int) -> str:
@@ -92,29 +89,6 @@ def _whole(name: bytes, inner: bytes = b"") -> bytes:
 
 
 def attribute_text(source: bytes) -> str:
-    """An attribute's value. Unlike in text, `&copy=1` stays as it is (HTML Standard, 13.2.5.73)."""
+    """An attribute's value, with its white space as it is."""
     text = source.decode("utf-8", "replace")
-    if "&" not in text:
-        return text
-    if not _UNUSUAL_AMPERSAND.search(text):
-        return text.replace("&amp;", "&")
-    return _unescape(_NAMED_REFERENCE.sub(_escape_unless_whole, text))
-
-
-def _escape_unless_whole(found: re.Match[str]) -> str:
-    from html.entities import html5
-
-    return "&" if found[1] in html5 else "&amp;"
-
-
-def _unescape(text: str) -> str:
-    if not _UNUSUAL_REFERENCE.search(text):
-        return text.replace("&nbsp;", "\xa0").replace("&amp;", "&")
-    return _unescaper()(text)
-
-
-@cache
-def _unescaper() -> Callable[[str], str]:
-    from turbohtml import unescape  # Slow to import, and many pages never need it.
-
-    return unescape
+    return references.in_attribute(text) if "&" in text else text

@@ -27,7 +27,7 @@ class Span(NamedTuple):
 
     @classmethod
     def of(cls, page: Page) -> "Span":
-        return cls(-1, 0, len(page.data))
+        return tuple.__new__(cls, (-1, 0, len(page.data)))
 
 
 class Hit(NamedTuple):

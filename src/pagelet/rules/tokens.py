@@ -19,8 +19,10 @@ GAP = re.compile(rb" *+(?:" + _SPACES + rb"|" + tags.COMMENT + rb")*+")
 _PIECE = re.compile(rb"<[^<>]|[a-z0-9]+|[^ ][\x80-\xbf]*")
 _ALPHANUMERIC = frozenset(b"abcdefghijklmnopqrstuvwxyz0123456789")
 _ANY_BYTE = bytes(range(256))
+_END_OF_GAP = b"> ;p\xa0"
 _END_OF_TAG, _SPACE = b"> "
 LONGEST_TOKEN = 256
+MISSES_BEFORE_ASKING = 8  # Whether the needle is in a style sheet or a script, which may hold it hundreds of times.
 
 
 class TokenFinder(Protocol):
@@ -88,7 +90,7 @@ class TagFinder:
         return tag.end() if fits else -1
 
     def seek(self, page: Page, start: int, end: int) -> Place | None:
-        folded, at = page.folded, start
+        folded, at, misses = page.folded, start, 0
         while (hit := find(folded, self.needle, at, end)) >= 0:
             at = hit + self.size
             spelling, lead = self.spelling
@@ -99,6 +101,10 @@ class TagFinder:
                 or folded[hit - 1] not in self.before
                 or (tag := rfind(folded, b"<", start, hit + 1)) < 0
             ):
+                misses += 1
+                if not misses % MISSES_BEFORE_ASKING and _is_past_tag(folded, start, hit):
+                    start = page.hiding.past_scripts(start, hit)
+                    at = max(at, start)
                 continue
             elif at <= (stop := self.match(page, tag)) < len(folded):
                 self.spelling = folded[tag:stop], hit - tag
@@ -117,6 +123,10 @@ class TagFinder:
         return None
 
 
+def _is_past_tag(folded: bytes, start: int, at: int) -> bool:
+    return rfind(folded, b">", start, at) > rfind(folded, b"<", start, at)
+
+
 class _Words:
     def __init__(self, token: Words) -> None:
         self.words = token.text.encode().lower().split()
@@ -124,6 +134,8 @@ class _Words:
         self.leading = token.leading
         if not self.words:
             raise WrapperError("a landmark's text is empty")
+        longest = max(self.words, key=len)
+        self.rarer = longest if len(self.words[0]) < min(len(longest), 5) else b""
         self.ends_in_word = self.phrase[-1:].isalnum()
 
     def match(self, page: Page, at: int) -> int:
@@ -141,26 +153,35 @@ class _Words:
 
     def seek(self, page: Page, start: int, end: int) -> Place | None:
         folded, at = page.folded, start
+        rare = -1 if self.rarer else end
         while (hit := find(folded, self.words[0], at, end)) >= 0:
-            at = hit + 1
-            if hit > start and folded[hit - 1] != _END_OF_TAG:
-                # Most hits are in tags and in running text, which the byte before the space gives away.
-                before = hit - 2 if folded[hit - 1] == _SPACE and hit - 2 >= start else hit - 1
-                if (self.leading and folded[before] not in b"> ;p\xa0") or _inside_word(folded, hit):
-                    continue
-                run = rfind(folded, b">", start, hit) + 1 or start
-                if self.leading and past_gap(folded, run) < hit:
-                    at = find(folded, b">", hit, end) + 1 or end
-                    continue
-                if (opened := rfind(folded, b"<", run, hit)) >= 0 and (tag := MARKUP.match(folded, opened)):
-                    at = max(at, tag.end())
-                    continue
-            if (stop := self.match(page, hit)) < 0:
-                continue
-            if not (hidden := page.hiding.until(start, hit)):
+            if hit > rare:  # The first word is short and may be common, so a longer one has a turn at skipping.
+                if (rare := find(folded, self.rarer, hit, end + LONGEST_TOKEN)) < 0:
+                    break
+                at = max(hit, rfind(folded, b"</", hit, rare))
+            elif hit > start and folded[hit - 1] != _END_OF_TAG and (later := self._refusal(folded, start, hit, end)):
+                at = later
+            elif (stop := self.match(page, hit)) < 0:
+                at = hit + 1
+            elif hidden := page.hiding.until(start, hit):
+                start = at = hidden
+            else:
                 return hit, hit, stop
-            start = at = hidden
         return None
+
+    def _refusal(self, folded: bytes, start: int, hit: int, end: int) -> int:
+        """Where to look on if the words cannot begin here, in a tag, a longer word or running text; else 0."""
+        if self.leading:
+            # For most hits, the byte before the space is enough.
+            before = hit - 2 if folded[hit - 1] == _SPACE and hit - 2 >= start else hit - 1
+            if folded[before] in _END_OF_GAP and past_gap(folded, rfind(folded, b">", start, hit) + 1 or start) >= hit:
+                return 0
+            return find(folded, b">", hit, end) + 1 or end
+        if _inside_word(folded, hit):
+            return hit + 1
+        opened = rfind(folded, b"<", rfind(folded, b">", start, hit) + 1 or start, hit)
+        tag = MARKUP.match(folded, opened) if opened >= 0 else None
+        return max(hit + 1, tag.end()) if tag else 0
 
 
 def past_gap(folded: bytes, at: int) -> int:
