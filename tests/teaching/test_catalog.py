@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 from loopback import serving
 
-from pagelet import Wrapper, teach
+from pagelet import PageletError, Wrapper, teach
 from pagelet.teaching.course import gather
 from pagelet.teaching.teacher import Teacher
 from pagelet.web import Visit
@@ -172,3 +172,43 @@ def test_a_search_with_one_result_can_be_called_a_list(shop, url, crawled):
     wrapper = Wrapper(asyncio.run(taught()).blueprint)
     shop.books = everything
     assert crawled(wrapper) == shop.truth("title", "price", "isbn")
+
+
+@pytest.mark.parametrize("names", ["name", "name hours"])
+def test_a_results_inner_list_may_have_a_fanout_of_its_own(crawled, names):
+    def branch(number):
+        return {"name": f"Branch {number}", "hours": f"{number % 4 + 6} to {number + 12}"}
+
+    def app(ask):
+        if ask.path.startswith("/branch/"):
+            one = branch(int(ask.path.split("/")[2]))
+            return f'<h1>{one["name"]}</h1><p>Open <span class="hours">{one["hours"]}</span></p>'
+        rows = (
+            f'<div class="bank"><h2>{bank}</h2><ul>'
+            + "".join(f'<li><a href="/branch/{number}">Branch {number}</a></li>' for number in numbers)
+            + "</ul></div>"
+            for bank, numbers in banks.items()
+        )
+        return f"<h1>Banks</h1>{''.join(rows)}" if ask.path == "/" else None
+
+    banks = {"Alder Bank": [1, 2], "Birch Trust": [3], "Cedar Savings": [], "Elm Mutual": [4, 5, 6], "Fir & Co": [7, 8]}
+    truth = [
+        {"bank": bank, "branches": [{name: branch(number)[name] for name in names.split()} for number in numbers]}
+        for bank, numbers in banks.items()
+    ]
+    with serving(app) as server:
+        records = crawled(teach(server.url, truth[0]))
+    for item in (item for record in records for item in record["branches"]):
+        item.pop("_url", None)
+    assert records == truth
+
+
+@pytest.mark.parametrize("twin", [3, 9])
+def test_an_absent_value_is_not_pinned_on_another_record_with_the_same_title(shop, url, crawled, twin):
+    shop.books[twin]["title"] = shop.books[1]["title"]
+    truth = shop.truth("title", "price")
+    assert truth[twin]["price"] is None
+    with pytest.raises(PageletError, match="2 records have title="):
+        teach(url, [truth[0], truth[twin]])
+    assert crawled(teach(url, [truth[0], truth[twin] | {"_near": f"over {twin + 21} summers"}])) == truth
+    assert crawled(teach(url, [truth[0], truth[twin] | {"price": {"not": "Sold out"}}])) == truth

@@ -68,6 +68,7 @@ def _question(teacher: Teacher, course: Course, learn: Callable[[Course], Taught
         try:
             answer = teacher.answer(taught.doubts[0], _ask(taught.doubts[0]))
         except (_NoMoreAnswersError, click.Abort):
+            say("")
             break
         fuller = replace(course, examples=[*course.examples, answer])
         try:

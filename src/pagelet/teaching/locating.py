@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from pagelet.errors import LearningError, UsageError
 from pagelet.learning.examples import Example, Label, Mark
+from pagelet.learning.occurrences import occurrences
 from pagelet.learning.parents import Parent
 from pagelet.learning.rows import Row, row_of, sights
 from pagelet.page import Page
@@ -19,6 +20,7 @@ from pagelet.teaching.units import record_row
 
 MOST_PAGES = 20  # Of a folder, to look at closely: those whose source has the most of the values' words.
 MOST_RIVALS = 20  # Records whose detail page is opened to see if they are the example's.
+FEW_VALUES = 2  # Two records that agree in more are one, shown twice.
 FIRST_RIVALS = 2  # An example is mostly one of the first records, so these are tried before the rest.
 _WORD = re.compile(r"[a-z0-9]+|[^\W\x00-\u024f]+")
 
@@ -57,6 +59,8 @@ class Locator:
             if rival := await self._by_detail_page(page, pages, clues):
                 link = Mark(rival.door.url, rival.door.node.tag)
                 return Located(rival.record.page, replace(example, near=(*example.near, link)))
+        elif len(clues.names) <= FEW_VALUES and example.marks() and _denies(example):
+            return await self._only_one(page, example, with_chain=not given.source)
         if example.clues() and not sights(self.library.parent(page), example):
             raise self._not_found(page, pages, example)
         return Located(page, example)
@@ -115,17 +119,40 @@ class Locator:
                 break
         return winner
 
+    async def _only_one(self, page: Page, example: Example, *, with_chain: bool) -> Located:
+        """To call a value absent or wrong in another record than the one meant would unlearn a good rule."""
+        clues = _as_clues(example)
+        records = self._records_showing(page, clues, len(clues.names))
+        if records and with_chain:
+            pages, _ = await self.library.chain(page)
+            records += [one for later in pages[1:] for one in self._records_showing(later, clues, len(clues.names))]
+        if len({record.texts for record in records}) < 2:
+            return Located(page, example)
+        for wrong in (mark for label in example.labels.values() for mark in label.wrong):
+            for record in records:
+                if places := occurrences(record, wrong):
+                    return Located(record.page, replace(example, near=(Mark(wrong.text, places[0].start),)))
+        name, mark = example.marks()[0]
+        raise LearningError(
+            f"{len(records)} records have {name}={mark.text!r}, so it is unclear which one the example is about. "
+            "Add another of its values, or some of its text as _near=TEXT."
+        )
+
     def _rivals(self, page: Page, example: Example, shown: int) -> list[_Rival]:
+        values = [mark.text for _, mark in example.clues()]
+        records = self._records_showing(page, example, shown)
+        return [_Rival(record, door) for record in records for door in doors(record, values)[:1]]
+
+    def _records_showing(self, page: Page, example: Example, least: int) -> list[Parent]:
+        """Those of a list that have so many of the example's values."""
         parent = self.library.parent(page)
         seen = sights(parent, example)
         if not seen or not is_listed(parent, example):
             return []
-        values = [mark.text for name, mark in example.clues() if name in seen]
-        name = min(seen, key=lambda name: len(seen[name]))
-        rows = (row_of(parent, {name: [place]}) for place in seen[name][:MOST_RIVALS])
+        rarest = min(seen, key=lambda name: len(seen[name]))
+        rows = (row_of(parent, {rarest: [place]}) for place in seen[rarest][:MOST_RIVALS])
         records = {row.span: _record(parent, row) for row in rows if row}.values()
-        equals = [record for record in records if len(sights(record, example)) >= shown]
-        return [_Rival(record, door) for record in equals for door in doors(record, values)[:1]]
+        return [record for record in records if len(sights(record, example)) >= least]
 
     def _count_on_both(self, rival: _Rival, page: Page, example: Example) -> int:
         return len({*sights(rival.record, example), *sights(self.library.parent(page), example)})
@@ -161,6 +188,10 @@ def _same_record(page: Parent, old: Example, new: Example) -> bool:
         return False
     old_values, new_values = ({(name, mark.text) for name, mark in one.marks()} for one in (old, new))
     return bool(old_values & new_values) or len(new_values) < 2
+
+
+def _denies(example: Example) -> bool:
+    return any(not label.marks or label.wrong for label in example.labels.values())
 
 
 def _as_clues(example: Example) -> Example:
