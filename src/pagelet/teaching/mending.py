@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from msgspec.structs import replace
@@ -11,7 +12,8 @@ from pagelet.learning.parents import Parent
 from pagelet.page import Page
 from pagelet.teaching.library import CHAIN_PAGES, Library
 from pagelet.teaching.links import doors
-from pagelet.upkeep import Health, Problem
+from pagelet.upkeep import Health, Problem, Verifier
+from pagelet.upkeep.onward import onward_pager
 from pagelet.upkeep.repairing import repair
 from pagelet.upkeep.review import Repair
 from pagelet.upkeep.survey import kinds_of, spread
@@ -22,6 +24,7 @@ from pagelet.web.scope import is_web
 from pagelet.wrapper.blueprint import Blueprint
 from pagelet.wrapper.catalog import Fanout
 from pagelet.wrapper.extraction import Extractor, Link
+from pagelet.wrapper.pager import Pager
 
 DETAIL_PAGES = 12  # Of each depth, to check.
 _GONE = (404, 410)
@@ -48,8 +51,8 @@ async def sample_site(blueprint: Blueprint, settings: Settings | None = None) ->
 
 
 async def _follow_chain(blueprint: Blueprint, library: Library, sample: Sample) -> list[Problem]:
-    (first, fanout), pager = sample[0], pager_of(blueprint.catalog.children)
-    if pager is None or fanout:
+    pager = pager_of(blueprint.catalog.children)
+    if pager is None or sample[0][1]:
         return []
     extractor = Extractor(blueprint.catalog)
     try:
@@ -59,19 +62,19 @@ async def _follow_chain(blueprint: Blueprint, library: Library, sample: Sample) 
             sample.append((page, None))
     except FetchError as error:
         return [_unreached("the next page", [error])] if is_web(error.url) else []
-    if len(sample) == 1 and len((await library.chain(first))[0]) > 1:
-        return [Problem("redesign", "the results go on, and the chain does not follow them", (first.name,))]
     return []
 
 
 async def _follow_links(blueprint: Blueprint, library: Library, sample: Sample) -> list[Problem]:
-    extractor, problems = Extractor(blueprint.catalog), []
+    extractor, verifier, problems = Extractor(blueprint.catalog), Verifier(blueprint), []
     known = {page.url for page, _ in sample}
     level = list(sample)
     while level:
-        links: dict[str, tuple[Link, Page]] = {
-            link.url: (link, page) for page, fanout in level for link in extractor.read(page, fanout).links
-        }
+        links: dict[str, tuple[Link, Page]] = {}
+        for page, fanout in level:
+            reading = extractor.read(page, fanout)
+            if not verifier.see(page, fanout, reading):  # It takes out misread links, as in a crawl.
+                links |= {link.url: (link, page) for link in reading.links}
         chosen = spread([pair for url, pair in links.items() if url not in known], DETAIL_PAGES)
         pages = await library.fetch_all((link.url, referrer) for link, referrer in chosen)
         level = [(page, link.fanout) for (link, _), page in zip(chosen, pages, strict=True) if page]
@@ -98,7 +101,7 @@ async def mend_site(
         library = Library(visit)
         pages = await library.starts()
         if blueprint.catalog.records and len(pages) == 1:
-            pages, _ = await library.chain(pages[0])
+            pages = await _chain_from(pages[0], library, pager_of(blueprint.catalog.children))
         elif len(pages) == 1:
             pages = [*pages, *await _known_pages(library, known := list(known), pages[0])]
 
@@ -108,11 +111,21 @@ async def mend_site(
             asyncio.run_coroutine_threadsafe(library.fetch_all(harmless), loop).result()
             return [library.seen(url) for url, _ in links]
 
-        return await asyncio.to_thread(repair, blueprint, pages, known, fetch)
+        return await asyncio.to_thread(
+            repair, blueprint, pages, known, fetch, all(map(is_web, blueprint.entry.sources))
+        )
 
 
 def mend(blueprint: Blueprint, known: Iterable[Mapping[str, Any]] = (), settings: Settings | None = None) -> Repair:
     return run_sync(mend_site(blueprint, known, settings))
+
+
+async def _chain_from(first: Page, library: Library, old: Pager | None) -> list[Page]:
+    pages, _ = await library.chain(first)
+    if len(pages) == 1 and old and (pager := onward_pager(old, first) or old).means:
+        with suppress(FetchError):  # The first page will do.
+            return [first, *filter(None, [await library.visit.turn(pager, first)])]
+    return pages
 
 
 def _is_a_door(url: str, record: Parent) -> bool:

@@ -4,15 +4,17 @@ Every page is counted and has its frame tested. Values are looked at closely on 
 amiss, and on ever fewer of the rest. The choice depends on the pages alone, so a verdict can be repeated.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from pagelet.page import Page
+from pagelet.rules import Span
 from pagelet.upkeep.familiarity import has_frame, is_familiar, share_of
 from pagelet.upkeep.health import Cause, FieldHealth, Problem
 from pagelet.upkeep.losses import NAMED_PAGES
 from pagelet.upkeep.surroundings import Surveyor
 from pagelet.upkeep.survey import Kind, Slot, every, survey
-from pagelet.upkeep.symptoms import Symptom, Watch
+from pagelet.upkeep.symptoms import Look, Symptom, Watch, is_stray
 from pagelet.wrapper.catalog import Fanout, Record
 from pagelet.wrapper.extraction import Reading
 from pagelet.wrapper.obstacles import has_alarming_title, says_no_results
@@ -40,6 +42,7 @@ class Desk:
         self.symptoms: dict[str, Symptom] = {}
         self._misread: set[str] = set()
         self._refused: dict[Fault, list[str]] = {}
+        self._strays: dict[str, list[str]] = defaultdict(list)
         self._harmless = harmless
         self._thorough = thorough
         self._looked = self._restyled = self._records_looked = self._due = 0
@@ -59,7 +62,8 @@ class Desk:
         is_amiss = self._count(self.kind.slots, [values], page, reading)
         if self.profile.seen and (is_amiss or self._thorough or self.pages >= self._due):
             self._look(page)
-        self._withhold(self.kind.slots, [values])
+        if self._misread:
+            self._withhold(self.kind.slots, [values], reading)
         return None
 
     @property
@@ -116,16 +120,19 @@ class Desk:
         return is_amiss
 
     def _look(self, page: Page) -> None:
-        surveyor, records = Surveyor(page), 1
+        surveyor, records, by_parent = Surveyor(page), 1, defaultdict[Span, list[Look]](list)
         for find in survey(self.kind.slots, page, 3 * ITEMS if self._thorough else ITEMS):
             if find.slot is self.kind.results:
                 records = len(find.hits)
-            else:
-                self.watches[find.slot.path].look(find, surveyor)
+            elif look := self.watches[find.slot.path].look(find, surveyor):
+                by_parent[find.parent].append(look)
+        for looks in by_parent.values() if self.kind.results else ():
+            if is_stray(looks):
+                self._strays[" ".join(look.value for look in looks)[:60]].append(page.name)
         self._looked += 1
         self._records_looked += records
         self._restyled += share_of(self.profile.frame, page) < RESTYLED
-        if self._records_looked >= FIRST_LOOKS:
+        if self._records_looked >= FIRST_LOOKS or 2 * records >= ITEMS:
             self.judge(at_end=False)
             open_cases = (watch for path, watch in self.watches.items() if path not in self._misread)
             is_doubtful = self._looked < MOST_DOUBTS and any(watch.is_doubtful for watch in open_cases)
@@ -143,7 +150,7 @@ class Desk:
             if path in self._misread:
                 continue
             swaps = (watch.swapped_with(other) for other in doubtful if watch in doubtful)
-            if symptom := next(filter(None, swaps), None) or watch.misread(is_changed):
+            if symptom := watch.misread(is_changed) or next(filter(None, swaps), None):
                 self._misread.add(path)
             elif at_end:
                 symptom = watch.lost(is_changed)
@@ -155,12 +162,14 @@ class Desk:
         strange = {look.digest for look in watch.looks} - watch.expected.vocabulary
         return any(not strange.isdisjoint(vocabulary) for vocabulary in others)
 
-    def _withhold(self, slots: Sequence[Slot], parents: list[Record]) -> None:
-        """A wrong value is worse than none."""
-        for slot in slots if self._misread else ():
+    def _withhold(self, slots: Sequence[Slot], parents: list[Record], reading: Reading) -> None:
+        """A wrong value is worse than none, and a wrong link may even change something."""
+        for slot in slots:
             if slot.inner:
-                self._withhold(slot.inner, [item for parent in parents for item in parent.get(slot.name, ())])
-            elif slot.path in self._misread and not isinstance(slot.node, Fanout):
+                self._withhold(slot.inner, [item for parent in parents for item in parent.get(slot.name, ())], reading)
+            elif slot.path in self._misread and isinstance(slot.node, Fanout):
+                reading.links[:] = [link for link in reading.links if link.fanout is not slot.node]
+            elif slot.path in self._misread:
                 for parent in parents:
                     parent[slot.name] = [] if slot.repeated else None
 
@@ -168,6 +177,11 @@ class Desk:
         found = [Problem(cause, reason, tuple(pages)) for (cause, reason), pages in self._refused.items()]
         for path, (reason, pages) in self.symptoms.items():
             found.append(Problem("redesign", reason, pages, self.watches[path].slot.name))
+        # A banner is the same on every page, and a featured record is not.
+        for text, pages in self._strays.items():
+            if self.kind.results and len(set(pages)) > 1:
+                reason = f"{text!r} is read as a record on several pages"
+                found.append(Problem("redesign", reason, tuple(pages[:NAMED_PAGES]), self.kind.results.name))
         return found
 
     def fields(self) -> list[FieldHealth]:

@@ -12,7 +12,7 @@ from pagelet.learning.examples import Mark
 from pagelet.page.outline import Node
 from pagelet.rules import Hit, Matcher, Rule, Span, parse
 from pagelet.rules.reader import OPENERS
-from pagelet.upkeep.patterns import Expectation
+from pagelet.upkeep.patterns import Expectation, digest, pattern_of
 from pagelet.upkeep.recall import Case
 from pagelet.upkeep.surroundings import LONGEST_LABEL, Surroundings, classes_of, label_form
 from pagelet.upkeep.survey import Slot
@@ -21,11 +21,13 @@ from pagelet.wrapper.profile import FieldProfile, PageProfile
 WEIGHTS = {
     # Of each value.
     "likeness": 3.0,
+    "its rigid pattern": 1.5,
     "seen before": 4.0,
+    "the template's text": -4.0,
     "its label": 4.0,
     "a similar label": 2.5,
     "another field's label": -4.0,
-    "another label": -1.0,
+    "another label": -0.5,
     "its class": 3.0,
     "a similar class": 2.0,
     "its tag": 0.5,
@@ -54,8 +56,9 @@ class Column(NamedTuple):
         return tuple(mark_of(hit, case) for hit in self.hits[case])
 
     def differs_from(self, other: "Column") -> bool:
+        """Two ways to the same place part company now and then, as after an absent value."""
         shared = [case for case in self.hits if case in other.hits]
-        return any(self.hits[case][0].value != other.hits[case][0].value for case in shared)
+        return 3 * sum(self.hits[case][0].value != other.hits[case][0].value for case in shared) > len(shared)
 
 
 def mark_of(hit: Hit, case: Case) -> Mark:
@@ -70,14 +73,16 @@ class Locator:
     def __init__(self, slot: Slot, kind: PageProfile) -> None:
         self.slot = slot
         self.profile = kind.fields.get(slot.path, FieldProfile(seen=0))
-        self.expected = Expectation(self.profile)
+        self.expected = Expectation(self.profile, slot.is_link)
         self._own = {text for text in (self.profile.label, self.profile.heading) if text}
         self._others = {text for field in kind.fields.values() for text in (field.label, field.heading)} - self._own
         self._classes = {name for holder in self.profile.holders for name in classes_of(holder)}
+        self._template = frozenset(kind.phrases.split())
+        self._per_page = self.profile.filled / max(1, kind.seen)
         self._words = set(_NAME_WORDS.findall(slot.path.rpartition(".")[2].lower()))
         # The old rules still know how to read a value once they are at its element.
         readings = {_reading(parse(rule)) for rule in slot.node.rules}
-        readings |= set() if self.expected.sorts == {"address"} else {()}
+        readings |= set() if slot.is_link else {()}
         self._readers = [Matcher(reading, slot.wildcards) for reading in sorted(readings, key=str)]
 
     def readings(self, case: Case) -> Iterator[tuple[Node, int, list[Hit]]]:
@@ -129,8 +134,13 @@ class Locator:
         profile, score = self.profile, fmean(scores)
         values = [hit.value for own in hits.values() for hit in (own if many else own[:1])]
         was_varied = len(self.expected.vocabulary) > 1 or profile.filled == 1
-        score += WEIGHTS["constant"] * (was_varied and len(values) > 2 and len(set(values)) == 1)
-        share = min(1, len(values) / 4) if many else len(hits) / cases / (profile.filled / profile.seen)
+        least = min(len(values), len(self.expected.vocabulary)) / 4
+        score += WEIGHTS["constant"] * (was_varied and len(values) > 2 and len(set(values)) <= max(1, least))
+        share = (
+            len(values) / cases / min(8, self._per_page)
+            if many
+            else len(hits) / cases / (profile.filled / profile.seen)
+        )
         return Column(score + WEIGHTS["too few"] * max(0, 0.9 - share), hits)
 
     def score(self, value: str, around: Surroundings) -> float:
@@ -141,6 +151,10 @@ class Locator:
         profile = self.profile
         if self.expected.knows(value) and len(value) > 2:
             yield "seen before"
+        elif digest(value.lower()) in self._template:
+            yield "the template's text"
+        if self.expected.is_rigid and "9" in (pattern := pattern_of(value)) and pattern in profile.patterns:
+            yield "its rigid pattern"
         label = around.heading or around.label
         if not self._own.isdisjoint((around.heading, around.label)):
             yield "its label"

@@ -10,6 +10,7 @@ from pagelet.page import Page
 from pagelet.page.outline import Outline
 from pagelet.upkeep.desk import obstacle_on
 from pagelet.upkeep.familiarity import is_familiar
+from pagelet.upkeep.health import Health
 from pagelet.upkeep.recall import Case, Memory
 from pagelet.upkeep.relearning import Attempt, Relearner
 from pagelet.upkeep.relisting import Listing, Relister
@@ -48,12 +49,23 @@ class Work:
 
 
 class Mender:
-    def __init__(self, kinds: list[Kind], loose: Sequence[Sequence[Page]], known: Sequence[Record], fetch: Fetch):
+    def __init__(
+        self,
+        kinds: list[Kind],
+        loose: Sequence[Sequence[Page]],
+        known: Sequence[Record],
+        fetch: Fetch,
+        health: Health,
+        is_live: bool,
+    ) -> None:
         """`loose` are the pages of each kind that are at hand without following a link."""
         self._kinds = {id(kind.fanout): kind for kind in kinds}
         self._loose = loose
         self._known = known
         self._fetch = fetch
+        self._is_changed = not health.ok
+        self._is_live = is_live  # So a link that leads to no page is a wrong one.
+        self._suspects = {problem.field for problem in health.problems}
         self._outlines: dict[Page, Outline] = {}
 
     def pages(self, kind: Kind, linked: Sequence[Case] = ()) -> Work:
@@ -71,7 +83,7 @@ class Mender:
         is_new = bool(cases) and not any(is_familiar(kind.profile, case.parent.page) for case in cases)
         if is_new and not kind.results:
             _require_known(cases)
-        work = self._slots(kind, kind.slots, cases, is_new)
+        work = self._slots(kind, kind.slots, cases, is_new or self._is_changed)
         work.pages[kind.index] = [case.parent.page for case in cases]
         return work
 
@@ -120,12 +132,18 @@ class Mender:
         relister = Relister(slot, kind.profile, cases, self._known if holds_records else None)
         is_new = holds_records and bool(cases) and not any(is_familiar(kind.profile, c.parent.page) for c in cases)
         refusals = []
-        for listing in relister.listings() if cases else [Listing(slot.node.rules, [], "")]:
+        for listing in (
+            relister.listings(slot is kind.results and slot.name in self._suspects)
+            if cases
+            else [Listing(slot.node.rules, [], "")]
+        ):
             try:
                 if is_new and slot is kind.record_lists[-1]:
                     _require_known(listing.items)
                 is_relisted = listing.rules != slot.node.rules
                 inner = self._slots(kind, slot.inner, _records(slot, listing.items), is_changed or is_relisted)
+                node = replace(slot.node, rules=listing.rules, children=inner.rebuilt(slot.node.children))
+                _require_items(Slot(node, slot.path, slot.wildcards), listing)
             except RepairError as refusal:
                 refusals.append(refusal)
                 continue
@@ -134,9 +152,7 @@ class Mender:
                 name, values = f"the list of {slot.name}", ((counts[0], counts[1]),)
                 work.mendings.append(Mending(name, slot.node.rules, listing.rules, listing.evidence, values))
             work.add(inner)
-            work.nodes[id(slot.node)] = replace(
-                slot.node, rules=listing.rules, children=inner.rebuilt(slot.node.children)
-            )
+            work.nodes[id(slot.node)] = node
             return
         if is_new and not refusals:
             _require_known([])
@@ -153,7 +169,7 @@ class Mender:
         behind = self._kinds[id(node)]
         for link in _links(leaf, attempt):
             linked = self._follow(link, behind)
-            if link is not attempt and not linked:
+            if not linked and (link is not attempt or (self._is_live and any(link.hits.values()))):
                 continue
             try:
                 inner = self.pages(behind, linked)
@@ -200,6 +216,12 @@ def _sample(cases: Sequence[Case], most: int) -> list[Case]:
     known = spread([case for case in cases if case.known], max(most - len(others), 2 * most // 3))
     chosen = {*known, *spread(others, most - len(known))}
     return [case for case in cases if case in chosen]
+
+
+def _require_items(slot: Slot, listing: Listing) -> None:
+    some = spread(listing.items, MOST_ITEMS)
+    if some and not any(slot.is_item(item.parent.page, item.parent.span) for item in some):
+        raise RepairError.of_field(slot.name, "its items are not found")
 
 
 def _require_known(cases: Sequence[Case]) -> None:

@@ -12,11 +12,12 @@ from pagelet.wrapper.profile import Counts, FieldProfile
 TOKENS = 8  # Of a value's beginning, in its pattern.
 RIGID = 0.2  # A field is rigid if the next value has at most this chance of a new pattern.
 STRETCH = 3  # Times shorter or longer than any that was seen: an odd length.
+LOCAL_LINK = "@*"  # On a saved page, or one with no address. It may stand for any address.
 
 _NUMBER = re.compile(r"\d+(?:[.,'’]\d+)*")
 _WORDS = re.compile(r"[^\W\d_]+(?:[ '’.&-]+[^\W\d_]+)*")
 _CURRENCY = re.compile("[€£¥₹₩]")
-_ADDRESS = re.compile(r"(?:https?|file)://[^/?#]*(?P<path>[^?#]*)(?:\?(?P<name>[\w-]*))?")
+_ADDRESS = re.compile(r"https?://[^/?#]*(?P<path>[^?#]*)(?:\?(?P<name>[\w-]*))?")
 
 
 def digest(text: str) -> str:
@@ -28,11 +29,13 @@ def digests(texts: Iterable[str]) -> str:
     return " ".join(sorted(set(map(digest, texts))))
 
 
-def pattern_of(value: str) -> str:
+def pattern_of(value: str, is_link: bool = False) -> str:
     """`$9` for a price, `9 a` for a number and words, `@/a/a?id` for an address."""
     if address := _ADDRESS.match(value):
         query = "" if address["name"] is None else f"?{_NUMBER.sub('9', address['name'][:12])}"
         return "@" + "".join("/9" if part.isdigit() else "/a" for part in address["path"].split("/") if part) + query
+    if is_link:
+        return LOCAL_LINK
     return _CURRENCY.sub("$", _NUMBER.sub("9", _WORDS.sub("a", value[:80])))[:TOKENS]
 
 
@@ -50,8 +53,9 @@ def sort_of(pattern: str) -> str:
 class Expectation:
     """A field's profile, ready to be asked about values."""
 
-    def __init__(self, profile: FieldProfile) -> None:
+    def __init__(self, profile: FieldProfile, is_link: bool) -> None:
         self.profile = profile
+        self._is_link = is_link
         self.vocabulary = frozenset(profile.vocabulary.split())
         self.is_rigid = novelty(profile.patterns) <= RIGID
         self.sorts = set(map(sort_of, profile.patterns))
@@ -62,22 +66,29 @@ class Expectation:
         return digest(value) in self.vocabulary
 
     def is_odd(self, value: str) -> bool:
-        pattern = pattern_of(value)
+        pattern = pattern_of(value, self._is_link)
+        if self._is_local(pattern):
+            return False
         if pattern not in self.profile.patterns and (self.is_rigid or sort_of(pattern) not in self.sorts):
             return True
         return self._stretch(value) > STRETCH
 
     def is_overlong(self, value: str) -> bool:
         """As when a rule runs past the value's end."""
-        return len(value) > 2 * STRETCH * (self.profile.lengths[1] + 2)
+        return not self._is_link and len(value) > 2 * STRETCH * (self.profile.lengths[1] + 2)
 
     def likeness(self, value: str) -> float:
         """From 0 to 1."""
-        pattern = pattern_of(value)
+        pattern = pattern_of(value, self._is_link)
+        if self._is_local(pattern):
+            return 0.8
         nearest = max((_overlap(pattern, known) for known in self.profile.patterns), default=0.0)
         in_pattern = 1.0 if pattern in self.profile.patterns else nearest * (0.5 if self.is_rigid else 0.9)
         in_length = max(0.0, 1 - log(self._stretch(value)) / log(STRETCH))
         return (in_pattern + in_length + (sort_of(pattern) in self.sorts)) / 3
+
+    def _is_local(self, pattern: str) -> bool:
+        return pattern == LOCAL_LINK or LOCAL_LINK in self.profile.patterns
 
     def _stretch(self, value: str) -> float:
         least, most = self.profile.lengths

@@ -124,7 +124,7 @@ def _template(phrases: list[list[str]]) -> str:
 
 def _field_profile(finds: list[Find], surveyors: dict[Page, Surveyor], all_values: set[str]) -> FieldProfile:
     filled = [find for find in finds if find.hits]
-    profile = FieldProfile(seen=len(finds), filled=len(filled), most=max(len(find.hits) for find in finds))
+    profile = FieldProfile(seen=len(finds), filled=len(filled))
     if not filled or filled[0].slot.inner:
         return profile
     values = [hit.value for find in filled for hit in spread(find.hits, 3)]
@@ -136,7 +136,7 @@ def _field_profile(finds: list[Find], surveyors: dict[Page, Surveyor], all_value
     return replace(
         profile,
         lengths=(min(map(len, values)), max(map(len, values))),
-        patterns=_counted(map(pattern_of, values)),
+        patterns=_counted(pattern_of(value, filled[0].slot.is_link) for value in values),
         label=_steady(labels),
         heading=_steady([one.heading * (one.heading not in all_values) for one in around]),
         holders=_counted(one.holder for one in around),

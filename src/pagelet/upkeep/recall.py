@@ -14,7 +14,7 @@ from pagelet.upkeep.survey import LINK, Slot
 from pagelet.wrapper.catalog import Element, Record
 from pagelet.wrapper.schema import as_list, text_of
 
-RECOGNISED = 0.5  # The share of a record, by weight, that a page or an item must show.
+RECOGNISED = 0.5  # The share of a record, by weight and by count, that a page or an item must show.
 TELLING = 20  # Characters. A longer value says no more of which record it is.
 
 
@@ -94,8 +94,9 @@ class Memory:
     def _shares(self, case: Case) -> list[tuple[float, Record]]:
         content, found = case.content, []
         for record, clues in self._records:
-            weight = sum(weight for text, weight in clues if text in content)
-            if (share := weight / sum(weight for _, weight in clues)) >= RECOGNISED:
+            weights = [weight for text, weight in clues if text in content]
+            share = (weight := sum(weights)) / sum(weight for _, weight in clues)
+            if share >= RECOGNISED and len(weights) >= RECOGNISED * len(clues):
                 is_its_page = not case.parent.span.start and record.get("_url", "") == case.parent.page.url
                 found.append((share + weight / 1000 + is_its_page, record))
         return found

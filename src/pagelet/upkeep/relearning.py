@@ -1,5 +1,6 @@
 """Reinduction of one field: mark its values on a few new pages, learn from those, and test on the others."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
@@ -30,6 +31,8 @@ MOST_ODD = 0.35  # The share of new values that may be unlike the old.
 AGREEMENT = 0.8  # The share of the known values on the pages that the rules must give.
 BY_HEART = 1.1  # Known values that a disjunct more than before must gain.
 SHOWN = 3
+
+_ORIGIN = re.compile(r"^https?://[^/]+")
 
 Marks = dict[Case, tuple[Mark, ...]]
 
@@ -151,6 +154,8 @@ class Relearner:
             hits = (hit for _, _, own in self._locator.readings(case) for hit in own if _may_spell(hit.value, values))
             spellings = {text_of(conversion.apply(hit.value)): hit.value for hit in hits}
             values = [spellings.get(value, value) for value in values]
+        if self.slot.is_link and not occurrences(case.parent, Mark(values[0])):  # The site may be a saved copy.
+            values = [case.parent.page.absolute(_ORIGIN.sub("", value)) for value in values]
         marks = tuple(map(Mark, values if self.slot.repeated else values[:1]))
         return marks if all(occurrences(case.parent, mark) for mark in marks) else ()
 

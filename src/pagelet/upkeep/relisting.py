@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -23,6 +24,7 @@ from pagelet.wrapper.profile import PageProfile
 
 EXAMPLES = 3
 MOST_ITEMS = 200  # Of one parent.
+MERGED = 4
 COVERAGE = 0.8  # The share of the known records on the pages that must each be in an item of its own.
 
 
@@ -39,26 +41,27 @@ class Relister:
         self.cases = cases
         self._kind = kind
         self._listings: dict[Disjunction, Listing] = {}
+        self._are_records = known is not None and kind.record > 0
+        self._sizes = {case.parent.page: sum(len(run.text) for run in case.parent.runs) for case in cases}
         shared = None if known is None else Memory(slot.inner, known)
         self._shown = {case: (shared or Memory(slot.inner, _items_of(slot, case))).shown_on(case) for case in cases}
 
-    def listings(self) -> Iterator[Listing]:
-        """The likeliest first."""
+    def listings(self, has_strays: bool) -> Iterator[Listing]:
+        """The likeliest first. With `has_strays`, the old rules are known to find more than the records."""
         old = self.listing(self.slot.node.rules)
-        learned = [self.listing(rules) for rules in dict.fromkeys(self._by_known_records())] if self._lacks(old) else []
-        usual = len(old.rules)
+        learned = (
+            [self.listing(rules) for rules in dict.fromkeys(self._by_known_records())]
+            if has_strays or self._lacks(old)
+            else []
+        )
         # A known record may also stand in a box beside the list, so a further disjunct comes last.
         most = max(map(_recognised, (old, *learned)))
-        tried = set()
-        for listing in sorted((old, *learned), key=lambda one: (len(one.rules) > usual, -_recognised(one))):
-            if listing.items and _recognised(listing) >= COVERAGE * most:
+        first = sorted((old, *learned), key=lambda one: (len(one.rules) > len(old.rules), -_recognised(one)))
+        tried = {old.rules} if has_strays else set()
+        for listing in chain(first, map(self.listing, chain(self._by_known_records(), self._by_profile()))):
+            if listing.rules not in tried and listing.items and _recognised(listing) >= COVERAGE * most:
                 tried.add(listing.rules)
                 yield listing
-        for ways in (self._by_known_records(), self._by_profile()):
-            for rules in ways:
-                if rules not in tried and _recognised(listing := self.listing(rules)) >= COVERAGE * most:
-                    tried.add(rules)
-                    yield listing
 
     def listing(self, rules: Disjunction) -> Listing:
         if rules not in self._listings:
@@ -71,10 +74,18 @@ class Relister:
         for case in self.cases:
             parent = case.parent
             own = [Case(Parent(parent.outline, span)) for span in slot.spans(parent.page, parent.span)[:MOST_ITEMS]]
+            own = [item for item in own if not self._is_merged(item)]
             Memory(slot.inner, self._shown[case]).recognise(own)
             items += own
         count = sum(item.known is not None for item in items)
         return Listing(rules, items, f"finds {len(items)} items, {count} of them known records")
+
+    def _is_merged(self, item: Case) -> bool:
+        """Whether it is several records: far longer than one was, and much of its parent."""
+        if not self._are_records:
+            return False
+        size = sum(len(run.text) for run in item.parent.runs)
+        return size > MERGED * self._kind.record + 20 and MERGED * size > self._sizes[item.parent.page]
 
     def _lacks(self, listing: Listing) -> bool:
         return _recognised(listing) < min(MOST_ITEMS, sum(map(len, self._shown.values()))) or not listing.items

@@ -14,12 +14,15 @@ from pagelet.learning.chain import learn_pager
 from pagelet.learning.parents import Parent
 from pagelet.learning.signs import learn_signs
 from pagelet.page import Page
+from pagelet.page.outline import Outline
 from pagelet.upkeep.desk import obstacle_on
-from pagelet.upkeep.health import ADVICE, Problem
-from pagelet.upkeep.mender import Fetch, Mender, Work
+from pagelet.upkeep.health import ADVICE, Health
+from pagelet.upkeep.mender import MOST_PAGES, Fetch, Mender, Work
+from pagelet.upkeep.onward import is_cut_short, onward_pager
 from pagelet.upkeep.profiling import with_profiles
+from pagelet.upkeep.recall import Case, Memory
 from pagelet.upkeep.review import Mending, Repair, RepairError
-from pagelet.upkeep.survey import Kind, kinds_of
+from pagelet.upkeep.survey import Kind, kinds_of, spread
 from pagelet.upkeep.verifier import check_as, kind_of
 from pagelet.wrapper.blueprint import Blueprint
 from pagelet.wrapper.catalog import Chain, Node, Record
@@ -29,12 +32,20 @@ from pagelet.wrapper.paging.turning import read_block
 from pagelet.wrapper.signs import Signs
 
 MOST_KNOWN = 20_000  # Records. A run's first ones are those of the first pages, which is where repair looks.
+MOST_SORTED = 120  # Pages of a large folder.
 
 
 def repair(
-    blueprint: Blueprint, pages: Iterable[Page], known: Iterable[Mapping[str, Any]] = (), fetch: Fetch | None = None
+    blueprint: Blueprint,
+    pages: Iterable[Page],
+    known: Iterable[Mapping[str, Any]] = (),
+    fetch: Fetch | None = None,
+    is_live: bool = False,
 ) -> Repair:
-    """`known` are records that the wrapper gave before. Without `fetch`, detail pages must be among the `pages`."""
+    """`known` are records that the wrapper gave before. Without `fetch`, detail pages must be among the `pages`.
+
+    `is_live` says that the `pages` are first pages, and that `fetch` reaches the site.
+    """
     given = list(dict.fromkeys(pages))
     if not given:
         raise UsageError("there is no page to repair from. Give some of the site's pages as they are now.")
@@ -45,27 +56,31 @@ def repair(
     obstacles = [obstacle_on(page, kinds[0].profile) for page in given]
     if all(obstacles):
         raise RepairError(f"cannot repair: {given[0].name} is {obstacles[0]}. {ADVICE['blocked']}")
+    loose = [given, *([] for _ in kinds[1:])] if is_live else _sorted(given, kinds, records)
+    health = _health(blueprint, [spread(pages, MOST_PAGES) for pages in loose])
+    if health.status == "empty":
+        raise RepairError(f"cannot repair: {given[0].name} has no results. Give a search that has some.")
     by_url = {page.url: page for page in given}
 
     def at_hand(links: Sequence[tuple[str, Parent]]) -> list[Page | None]:
         return [by_url.get(url) for url, _ in links]
 
-    work = Mender(kinds, _sorted(given, kinds, records), records, fetch or at_hand).pages(kinds[0])
+    work = Mender(kinds, loose, records, fetch or at_hand, health, is_live).pages(kinds[0])
     used = [work.pages.get(kind.index, []) for kind in kinds]
     children = tuple(_with_pager(node, used[0], work) for node in work.rebuilt(blueprint.catalog.children))
     mended = replace(blueprint, catalog=replace(blueprint.catalog, children=children))
     mended = _with_signs(_with_profile(mended, used, work), used)
-    if not work.mendings and not _problems(blueprint, used) and blueprint.profile:
+    if not work.mendings and _health(blueprint, used).ok and blueprint.profile:
         return Repair(blueprint, ())
-    if problems := _problems(mended, used):
+    if problems := _health(mended, used).problems:
         raise RepairError(f"cannot repair: even with new rules, {problems[0]}. Give a new example.", problems[0].field)
     unseen = [slot.name for kind, slot in work.unseen if used[kind.index] or not any(used[kind.index :])]
     return Repair(mended, tuple(work.mendings), tuple(unseen))
 
 
-def _problems(blueprint: Blueprint, pages: list[list[Page]]) -> tuple[Problem, ...]:
+def _health(blueprint: Blueprint, pages: list[list[Page]]) -> Health:
     sample = [(page, kind.fanout) for kind in kinds_of(blueprint) for page in pages[kind.index]]
-    return check_as(blueprint, sample).problems
+    return check_as(blueprint, sample)
 
 
 def _records(known: Iterable[Mapping[str, Any]], blueprint: Blueprint) -> list[Record]:
@@ -76,11 +91,17 @@ def _records(known: Iterable[Mapping[str, Any]], blueprint: Blueprint) -> list[R
 
 
 def _sorted(pages: list[Page], kinds: list[Kind], known: list[Record]) -> list[list[Page]]:
-    """The pages of each kind. One that a known record led to is a detail page, whatever it looks like now."""
-    details = {url for record in known if isinstance(url := record.get("_url"), str)} if kinds[1:] else set()
+    """The pages of each kind. Known records tell it whatever a page looks like now; else its looks have to."""
+    if len(kinds) == 1:
+        return [pages]
+    details = {url for record in known if isinstance(url := record.get("_url"), str)}
+    memories = [Memory(kind.record_lists[-1].inner if kind.results else kind.slots, known) for kind in kinds]
     found: list[list[Page]] = [[] for _ in kinds]
-    for page in pages:
-        found[kind_of(page, kinds[1:] if page.url in details else kinds).index].append(page)
+    for page in spread(pages, MOST_SORTED):
+        case = Case(Parent.of(Outline(page)))
+        shown = [len(memory.shown_on(case)) for memory in memories]
+        likely = [kind for kind, count in zip(kinds, shown, strict=True) if count >= (3 if kind.results else 1)]
+        found[kind_of(page, kinds[1:] if page.url in details else likely or kinds).index].append(page)
     return found
 
 
@@ -88,6 +109,8 @@ def _with_pager(node: Node, pages: list[Page], work: Work) -> Node:
     if not isinstance(node, Chain) or not pages:
         return node
     old, new = node.pager, learn_pager(pages[:3])
+    if new.means in (None, "parameter") and is_cut_short(old, pages[0]):
+        new = onward_pager(old, pages[0]) or new
     # Pages with no pager say nothing of it, and a parameter does not depend on markup.
     if new.means is None or old.means in (None, "parameter") or new == old or _turns_alike(old, new, pages[0]):
         return node
@@ -97,7 +120,7 @@ def _with_pager(node: Node, pages: list[Page], work: Work) -> Node:
 
 def _turns_alike(old: Pager, new: Pager, page: Page) -> bool:
     has_block = not old.block or read_block(old, page) is not None
-    return has_block and (old.means, old.label) == (new.means, new.label)
+    return has_block and (old.means, old.label) == (new.means, new.label) and not is_cut_short(old, page)
 
 
 def _with_profile(blueprint: Blueprint, pages: list[list[Page]], work: Work) -> Blueprint:

@@ -4,6 +4,7 @@ It runs in every crawl, so it reads a few bytes to each side and builds no tree.
 """
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 from pagelet.page import Page
@@ -13,11 +14,13 @@ from pagelet.rules import Span
 
 LONGEST_LABEL = 40
 _MOST_TAGS = 24  # To go back over, for a label.
+_LONGEST_ROW = 30_000  # Bytes.
 _LEAD, _TAIL = 3, 2
 
 # A search highlights its own words with these, so they differ from query to query.
 _EMPHASIS = frozenset(b"b br em font i mark span strong wbr".split())
 _LABELLING = frozenset(b"/b /dt /h2 /h3 /h4 /h5 /label /strong /th".split())
+ANCHOR = re.compile(rb"<a ")
 _TAG = re.compile(rb"<(/?[a-z][a-z0-9-]*)")
 NAMES = re.compile(rb""" (?:class|id|itemprop) *= *(?:"([^"]*)"|'([^']*)'|([^ >]*))""")
 _CELL = re.compile(rb"<t[dh][ >]")
@@ -61,7 +64,7 @@ class Surveyor:
 
     def __init__(self, page: Page) -> None:
         self.page = page
-        self._headings: dict[int, tuple[str, ...]] = {}
+        self._first_rows: dict[int, tuple[int, bool, tuple[str, ...]]] = {}
 
     def around(self, parent: Span, first: Span, last: Span) -> Surroundings:
         """`first` and `last` are the spans of a field's first and last value."""
@@ -110,24 +113,26 @@ class Surveyor:
 
     def _heading(self, floor: int, at: int) -> tuple[str, tuple[str, ...]]:
         folded = self.page.folded
-        row = rfind(folded, b"<tr", max(0, at - 20_000), at)
+        row = rfind(folded, b"<tr", max(0, at - _LONGEST_ROW), at)
         if row < 0 or find(folded, b"</tr", row, at) >= 0 or (table := rfind(folded, b"<table", 0, row)) < 0:
             return "", ()
-        if table not in self._headings:
-            self._headings[table] = self._first_row(table, row, floor)
-        headings, column = self._headings[table], len(_CELL.findall(folded, row, at)) - 1
+        if table not in self._first_rows:
+            self._first_rows[table] = self._first_row(table)
+        end, is_head, headings = self._first_rows[table]
+        # A first row of plain cells is a heading too, if it stands above the records.
+        if end > row or not (is_head or end <= floor):
+            return "", ()
+        column = len(_CELL.findall(folded, row, at)) - 1
         return headings[column] if 0 <= column < len(headings) else "", headings
 
-    def _first_row(self, table: int, row: int, floor: int) -> tuple[str, ...]:
-        """Its cells, if it has only `th`, or stands above the records."""
+    def _first_row(self, table: int) -> tuple[int, bool, tuple[str, ...]]:
+        """Where it ends, whether it has only `th`, and its cells."""
         folded = self.page.folded
-        cells = [cell.start() for cell in _CELL.finditer(folded, table, min(row, table + 50_000))]
-        end = find(folded, b"<tr", cells[0], row + 3) if cells else -1
-        if end < 0 or (end > floor and find(folded, b"<td", cells[0], end) >= 0):
-            return ()
-        edges = [*(at for at in cells if at < end), end]
-        texts = (read_text(self.page.data, folded, edges[at], edges[at + 1]) for at in range(len(edges) - 1))
-        return tuple(label_form(text)[:LONGEST_LABEL] for text in texts)
+        first = _CELL.search(folded, table, table + _LONGEST_ROW)
+        end = find(folded, b"<tr", first.start(), first.start() + _LONGEST_ROW) if first else -1
+        edges = [*(cell.start() for cell in _CELL.finditer(folded, table, max(table, end))), end]
+        texts = (read_text(self.page.data, folded, start, stop) for start, stop in pairwise(edges))
+        return end, find(folded, b"<td", table, max(table, end)) < 0, tuple(label_form(text[:100]) for text in texts)
 
 
 def _joined(names: list[bytes]) -> str:

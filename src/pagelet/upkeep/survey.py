@@ -32,6 +32,7 @@ class Slot:
         self.path = path
         self.wildcards = wildcards
         self.repeated = isinstance(node, Element) and node.repeated
+        self.is_link = any(rule.endswith("Link") for rule in node.rules)
         self.inner = slots_of(node.children, wildcards, f"{path}.") if isinstance(node, List) else []
 
     @property

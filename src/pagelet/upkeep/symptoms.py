@@ -6,11 +6,12 @@ or a label that now stands beside something else.
 
 from collections import deque
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from pagelet.upkeep.losses import NAMED_PAGES, Tally
-from pagelet.upkeep.patterns import Expectation, digest, novelty
-from pagelet.upkeep.surroundings import Surroundings, Surveyor, after_label, classes_of
+from pagelet.upkeep.patterns import Expectation, digest, novelty, pattern_of
+from pagelet.upkeep.surroundings import ANCHOR, Surroundings, Surveyor, after_label, classes_of
 from pagelet.upkeep.survey import Find, Slot
 from pagelet.wrapper.profile import Counts, FieldProfile, PageProfile
 
@@ -29,6 +30,7 @@ class Look(NamedTuple):
     is_odd: bool  # Its pattern or length is new.
     strangeness: int  # How many traits of its surroundings are new.
     is_confirmed: bool  # Its label, heading, class or very text is the field's.
+    has_rival: bool  # It is an odd address, and its record also has one of the usual pattern.
     under: str | None  # The label or heading that it has, when its own stands elsewhere.
 
 
@@ -43,32 +45,41 @@ class Watch:
     def __init__(self, slot: Slot, kind: PageProfile) -> None:
         self.slot = slot
         self.profile = kind.fields.get(slot.path, FieldProfile(seen=0))
-        self.expected = Expectation(self.profile)
+        self.expected = Expectation(self.profile, slot.is_link)
         self.tally = Tally(self.expected, kind)
         self.looks: deque[Look] = deque(maxlen=RECENT)
         self._labels = {field.label for field in kind.fields.values()}
         self._classes = {name for holder in self.profile.holders for name in classes_of(holder)}
 
-    def look(self, find: Find, surveyor: Surveyor) -> None:
+    def look(self, find: Find, surveyor: Surveyor) -> Look | None:
         _, page, parent, hits = find
         if not hits:
             self.tally.gaps.append((page, parent))
         if not hits or not self.profile.patterns:
-            return
+            return None
         profile, value = self.profile, hits[0].value
         around = surveyor.around(parent, hits[0].span, hits[-1].span)
         is_odd, mark = self.expected.is_odd(value), digest(value)
         has_label = profile.label in around.before
         traits = ((around.holder, profile.holders), (around.lead, profile.leads), (around.tail, profile.tails))
         strangeness = sum(_is_new(*trait) for trait in traits) + (profile.label is not None and not has_label)
+        strangeness += profile.heading is not None and not around.heading
         is_confirmed = (
             has_label
             or around.heading == profile.heading
             or not self._classes.isdisjoint(classes_of(around.holder))
             or mark in self.expected.vocabulary
         )
+        has_rival = is_odd and self.slot.is_link and self._has_usual_link(find)
         under = self._under(around, find, is_odd)
-        self.looks.append(Look(page.name, value, mark, is_odd, strangeness, is_confirmed, under))
+        self.looks.append(Look(page.name, value, mark, is_odd, strangeness, is_confirmed, has_rival, under))
+        return self.looks[-1]
+
+    def _has_usual_link(self, find: Find) -> bool:
+        page, parent = find.page, find.parent
+        hrefs = (page.attribute(tag.start(), b"href") for tag in ANCHOR.finditer(page.folded, *parent[1:]))
+        patterns = (pattern_of(page.absolute(href)) for href in islice(hrefs, 50) if href)
+        return self.expected.is_rigid and any(pattern in self.profile.patterns for pattern in patterns)
 
     def _under(self, around: Surroundings, find: Find, is_odd: bool) -> str | None:
         heading, label = self.profile.heading, self.profile.label
@@ -95,7 +106,10 @@ class Watch:
     def misread(self, is_changed: bool) -> Symptom | None:
         """`is_changed` says that there are other signs of a redesign."""
         name, looks = self.slot.name, self.looks
-        if self._are_many(moved := [look for look in looks if look.under is not None], SOME, is_sure=True):
+        moved = [look for look in looks if look.under is not None]
+        # From a page or two, what was taken for a label may be data.
+        is_sure = is_changed or self.profile.filled >= ENOUGH or all(look.under in self._labels for look in moved)
+        if self._are_many(moved, SOME if is_sure else MOST, is_sure):
             own = self.profile.heading or self.profile.label
             return _symptom(f"{name} is now read under {moved[-1].under or 'no label'!r}, not {own!r}", moved)
         least = 1 if is_changed or self.profile.filled >= ENOUGH else 2
@@ -118,7 +132,8 @@ class Watch:
         return [
             look
             for look in looks
-            if (look.strangeness and expected.is_overlong(look.value))
+            if look.has_rival
+            or (look.strangeness and expected.is_overlong(look.value))
             or (not look.is_confirmed and expected.likeness(look.value) < 0.3)
         ]
 
@@ -143,6 +158,12 @@ class Watch:
     def lost(self, is_changed: bool) -> Symptom | None:
         loss = self.tally.loss(is_changed)
         return Symptom(f"{self.slot.name} {loss}", tuple(self.tally.empty_on)) if loss else None
+
+
+def is_stray(looks: Sequence[Look]) -> bool:
+    """Whether the values of one item say that it is no record."""
+    amiss = sum(look.is_odd for look in looks) + sum(look.strangeness > 0 for look in looks)
+    return amiss >= len(looks) > 1 and not any(look.is_confirmed for look in looks)
 
 
 def _symptom(reason: str, looks: Sequence[Look]) -> Symptom:

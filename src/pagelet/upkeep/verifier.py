@@ -7,10 +7,12 @@ from pagelet.page import Page
 from pagelet.upkeep.desk import Desk
 from pagelet.upkeep.familiarity import share_of, share_of_phrases
 from pagelet.upkeep.health import Health, Problem
+from pagelet.upkeep.onward import is_cut_short
 from pagelet.upkeep.survey import Kind, kinds_of, survey
 from pagelet.wrapper.blueprint import Blueprint
 from pagelet.wrapper.catalog import Chain, Fanout
 from pagelet.wrapper.extraction import Extractor, Reading
+from pagelet.wrapper.pager import Pager
 
 
 class Verifier:
@@ -18,6 +20,7 @@ class Verifier:
         """`thorough` looks closely at every page."""
         harmless = blueprint.entry.signs.harmless
         self._desks = [Desk(kind, harmless, thorough) for kind in kinds_of(blueprint)]
+        self._first: tuple[Pager, Page] | None = None
         self._by_node = {id(desk.kind.fanout): desk for desk in self._desks}
         self._by_node |= {id(node): self._desks[0] for node in blueprint.catalog.children if isinstance(node, Chain)}
 
@@ -27,6 +30,8 @@ class Verifier:
         A problem means that none of the page's values must be used.
         """
         desk = self._by_node.get(id(node))
+        if desk is self._desks[0] and not desk.pages and desk.kind.results and reading.chain:
+            self._first = reading.chain.pager, page
         # The later pages of a list inside a record are passed over: they have only that list, or nothing.
         return desk.see(page, reading) if desk and (desk.kind.results or not isinstance(node, Chain)) else None
 
@@ -43,8 +48,14 @@ class Verifier:
             pages=sum(desk.pages for desk in self._desks),
             empty_pages=sum(desk.empty_pages for desk in self._desks),
             fields=tuple(field for desk in self._desks for field in desk.fields()),
-            problems=tuple(problem for desk in self._desks for problem in desk.problems()),
+            problems=(*(problem for desk in self._desks for problem in desk.problems()), *self._chain_problems()),
         )
+
+    def _chain_problems(self) -> list[Problem]:
+        if self._first is None or self._desks[0].pages > 1 or not is_cut_short(*self._first):
+            return []
+        reason = "the results go on, and the chain does not follow them"
+        return [Problem("redesign", reason, (self._first[1].name,), "the chain")]
 
 
 def check(blueprint: Blueprint, pages: Iterable[Page]) -> Health:

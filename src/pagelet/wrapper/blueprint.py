@@ -1,5 +1,7 @@
 """All that a wrapper file holds."""
 
+from msgspec import field
+
 from pagelet.wrapper.catalog import Catalog, Record
 from pagelet.wrapper.entry import Entry
 from pagelet.wrapper.part import Part
@@ -9,6 +11,7 @@ FORMAT = 1
 
 
 class Blueprint(Part, frozen=True, kw_only=True):
+    schema: str | None = field(default=None, name="$schema")  # Where an editor finds the JSON Schema.
     format: int
     entry: Entry = Entry()
     catalog: Catalog

@@ -3,20 +3,22 @@
 Pages may be private, so their values and phrases are kept as digests. Only labels and markup are spelled out.
 """
 
-from msgspec import field
+from typing import Annotated
+
+from msgspec import Meta, field
 
 from pagelet.wrapper.part import Part
 
-Counts = dict[str, int]
+Count = Annotated[int, Meta(ge=0, le=1_000_000_000)]
+Counts = dict[str, Count]
 
 
 class FieldProfile(Part, frozen=True, kw_only=True):
     """One field, link or list, as it was in the pages or items that hold it."""
 
-    seen: int  # Those pages or items.
-    filled: int = 0  # Those in which it had a value.
-    most: int = 1  # Values in one of them.
-    lengths: tuple[int, int] = (0, 0)  # The least and the most characters of a value.
+    seen: Count  # Those pages or items.
+    filled: Count = 0  # Those in which it had a value.
+    lengths: tuple[Count, Count] = (0, 0)  # The least and the most characters of a value.
     patterns: Counts = field(default_factory=dict)  # "$9" is a price, "9 a" a number and words.
     label: str | None = None  # The text that mostly stands before it.
     heading: str | None = None  # Of its column in a table.
@@ -25,18 +27,22 @@ class FieldProfile(Part, frozen=True, kw_only=True):
     tails: Counts = field(default_factory=dict)  # The tags after it.
     vocabulary: str = ""  # Digests of some of its values.
 
+    def __post_init__(self) -> None:
+        if self.filled > self.seen or (self.patterns and not self.filled):
+            raise ValueError("`filled` does not agree with `seen` and `patterns`")
+
 
 class PageProfile(Part, frozen=True, kw_only=True):
     """One kind of page: the result pages, or the detail pages of one fanout."""
 
-    seen: int = 0
+    seen: Count = 0
     frame: tuple[str, ...] = ()  # Scraps of markup that each page had once.
     record_frame: tuple[str, ...] = ()  # Scraps that each record had, and the rest of the page had not.
     phrases: str = ""  # Digests of the template's text. It outlives a change of markup.
     names: str = ""  # Digests of all the classes and ids in the records, so that a new one shows.
-    size: int = 0  # Characters of text on the shortest page.
-    bare: int = 0  # Characters of text outside the records: the size of an empty result.
-    record: int = 0  # Characters of text in a record.
+    size: Count = 0  # Characters of text on the shortest page.
+    bare: Count = 0  # Characters of text outside the records: the size of an empty result.
+    record: Count = 0  # Characters of text in a record.
     says_empty: bool = False  # Even with records it has words such as "0 items", so these mean nothing here.
     fields: dict[str, FieldProfile] = field(default_factory=dict)  # By path, as in "record.price".
 

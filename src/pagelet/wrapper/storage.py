@@ -21,6 +21,12 @@ def encode(blueprint: Blueprint) -> bytes:
     return msgspec.json.format(msgspec.json.encode(blueprint), indent=2) + b"\n"
 
 
+def json_schema() -> bytes:
+    """The file's JSON Schema, derived from the very types that read it."""
+    heading = {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "A pagelet wrapper"}
+    return msgspec.json.format(msgspec.json.encode(heading | msgspec.json.schema(Blueprint)), indent=2) + b"\n"
+
+
 def decode(source: bytes | str, name: str = "the wrapper") -> Blueprint:
     try:
         version = msgspec.json.decode(source, type=_Header).format
