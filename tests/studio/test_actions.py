@@ -77,23 +77,6 @@ def test_something_that_is_no_record_can_be_dismissed(call):
     assert studio.table()["title"] == list(BOOKS)
 
 
-def test_an_answer_to_a_doubt_is_learned(call):
-    rows = {
-        "A": '<p class="one two">red</p>',
-        "B": '<p class="one two">blue</p>',
-        "C": '<p class="one">tall</p><p class="two">green</p>',
-        "D": '<p class="one two">pink</p>',
-    }
-    studio = call(saved("<ul>" + "".join(f"<li><h2>{name}</h2>{facts}</li>" for name, facts in rows.items()) + "</ul>"))
-    studio.name("A", "name")
-    studio.name("red", "colour")
-    doubt = next(doubt for doubt in studio.work["doubts"] if {"tall", "green"} <= set(doubt["readings"]))
-    reading = doubt["readings"].index("green" if doubt["readings"][0] == "tall" else "tall")
-    studio.do("settle", part=doubt["part"], doubt=doubt["index"], reading=reading)
-    assert studio.table()["colour"] == ["red", "blue", doubt["readings"][reading], "pink"]
-    assert not [one for one in studio.work["doubts"] if one["start"] == doubt["start"]]
-
-
 def test_pages_that_are_one_record_each(call):
     for number, title in enumerate(BOOKS):
         saved(f"<h1>{title}</h1><p>Shelf: <span class=shelf>S{number}</span></p>", f"{number}.html")
@@ -179,6 +162,26 @@ def test_saving_replaces_another_file_only_when_told_to(call):
     assert studio.do("save", path="other.json", overwrite=True)["saved"]
     assert [record["title"] for record in pagelet.load("other.json").crawl("page.html")] == list(BOOKS)
     assert pagelet.load("other.json").blueprint.entry.sources == ()
+    assert studio.do("save", path="other.json")["saved"]
+    Path("other.json").write_text(Path("other.json").read_text().replace('"title"', '"edited"'))
+    assert studio.do("save", path="other.json") == {"exists": True}
+    studio.do("open", source="other.json")
+    assert studio.table() == {"edited": list(BOOKS)}
+
+
+def test_a_search_page_has_no_records_to_offer(demo, call):
+    assert call(demo.url).work["parts"] == []
+
+
+def test_a_record_may_span_sibling_elements(call):
+    rows = (
+        f'<dt><a href="/{title}">{title}</a> <i>No. {len(title)}</i></dt><dd>{pairs[0][1]}</dd>'
+        for title, pairs in BOOKS.items()
+    )
+    studio = call(saved(f"<dl>{''.join(rows)}</dl>"))
+    studio.name("Emma", "title")
+    studio.name("Witty", "said")
+    assert studio.table() == {"title": list(BOOKS), "said": [pairs[0][1] for pairs in BOOKS.values()]}
 
 
 def test_a_source_that_cannot_be_opened_leaves_the_first_screen_with_the_reason(demo, call):

@@ -1,7 +1,7 @@
 """What a click does to the draft. The rules are learned afterwards."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -33,6 +33,7 @@ class Marker:
     draft: Draft
     kind: Kind
     outline: Outline
+    suggestion: Draft = field(default_factory=Draft)
 
     @cached_property
     def top(self) -> Place:
@@ -62,7 +63,10 @@ class Marker:
             marks = sorted({*self._marks(id, at), *marks}, key=_at)
         repeated = len(marks) > 1 or (isinstance(part.node, Element) and part.node.repeated)
         kept = tuple(pick for pick in self.draft.picks if not (pick.implied and pick.part == id))
-        return self._told(replace(self.draft, picks=kept), part, Label(tuple(marks), repeated=repeated), at, how)
+        draft = replace(self.draft, picks=kept)
+        for holder in draft.lists_around(id)[:1] if how == "apart" else ():
+            draft = self._unsettled(draft, holder)
+        return self._told(draft, part, Label(tuple(marks), repeated=repeated), at, how)
 
     def wrong(self, id: int, at: int) -> Marked:
         """The match at this offset is not a value of the field."""
@@ -114,10 +118,20 @@ class Marker:
         if owner != self.kind or self.kind is not None:
             return draft, owner
         if draft.records:
-            return draft, draft.records.id
+            return self._unsettled(draft, draft.records), draft.records.id
+        # Discovery has compared all the records, where one click shows a piece of one. So its list is the better.
+        found = self.suggestion.records if places(self.suggestion, None, self.outline.page).around(at)[1:] else None
+        rules = found.node.rules if found and isinstance(found.node, List) else ()
         draft, chain = draft.plus(Chain(pager=pager, children=()), None)
-        draft, records = draft.plus(List(name=RECORD, children=()), chain.id)
+        draft, records = draft.plus(List(name=RECORD, rules=rules, children=()), chain.id, inherited=bool(rules))
         return replace(draft, root=structs.replace(draft.root, records=RECORD)), records.id
+
+    def _unsettled(self, draft: Draft, holder: Part) -> Draft:
+        """A pick has shown that a list's items are too small or too large, so its rule is to be learned anew."""
+        for part in draft.children(holder.id)[:1]:
+            draft = self.witnessed(draft, part.id)
+        parts = (replace(part, inherited=False) if part.id == holder.id else part for part in draft.parts)
+        return replace(draft, parts=tuple(parts))
 
     def _place(self, draft: Draft, id: int, at: int) -> Place | None:
         """The item, or the page, in which the part is read at this offset."""

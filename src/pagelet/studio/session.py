@@ -13,7 +13,6 @@ from msgspec import structs
 
 from pagelet.api.discovery import discover
 from pagelet.api.wrapper import Wrapper
-from pagelet.discovery.survey import PagesAre
 from pagelet.errors import PageletError, UsageError
 from pagelet.learning.finishing import as_text
 from pagelet.learning.learner import pager_of
@@ -91,7 +90,7 @@ class Session:
 
     def marker(self, draft: Draft) -> Marker:
         browsing = self.browsing
-        return Marker(draft, self.kind, browsing.outline(self.page))
+        return Marker(draft, self.kind, browsing.outline(self.page), self.suggestion)
 
     def number(self, kind: Kind, page: Page) -> int:
         if (kind, page) not in self.pages:
@@ -112,13 +111,15 @@ class Session:
             await self._browsing.close()
         self.scratch.cleanup()
 
-    async def open(self, entry: Entry, settings: Settings | None = None) -> None:
+    async def open(self, entry: Entry, settings: Settings | None = None, draft: Draft | None = None) -> None:
         """If the new page cannot be had, the old one stays. The fields stay too, and are read on the new one."""
         browsing = await Browsing.begin(entry, settings or self.settings)
         if self._browsing:
             await self._browsing.close()
         self._browsing, self.entry, self.settings, self.trouble = browsing, entry, settings or self.settings, None
-        self.shown = {}
+        if draft:
+            self.commit(draft)
+        self.shown = {None: browsing.pages[None][0]}
         if (pager := pager_of(self.draft.catalog().children)) and pager.selector:
             await browsing.rechain(pager, browsing.pages[None][0])
         await self.show(None, browsing.pages[None][0])
@@ -127,11 +128,13 @@ class Session:
     async def suggest(self, choice: int | None = None) -> None:
         """Several sources may be a record each. One alone is only of interest for its list."""
         browsing, self.suggestion = self.browsing, Draft()
-        pages_are: PagesAre | None = None if browsing.visit.starts[1:] else "results"
         with suppress(PageletError):  # A login or search page has no records.
-            wrapper = await asyncio.to_thread(discover, browsing.pages[None], choice=choice, pages_are=pages_are)
+            wrapper = await asyncio.to_thread(discover, browsing.pages[None], choice=choice)
             found = Draft.of(wrapper.blueprint.catalog)
-            self.suggestion = arranging.chained(found, None, browsing.pager) if found.records else found
+            if found.records:
+                self.suggestion = arranging.chained(found, None, browsing.pager)
+            elif browsing.visit.starts[1:]:
+                self.suggestion = found
 
     async def show(self, kind: Kind, page: Page) -> None:
         await self.browsing.fetch_details(self.draft, kind, [page])
@@ -183,11 +186,19 @@ class Session:
         await self.save(next(path for path in paths if not path.exists()))
         return self.path
 
-    async def adopt(self, blueprint: Blueprint) -> None:
-        """Goes on with a repaired wrapper, on the site's new pages. Undo leads back to the old rules."""
-        self.commit(Draft.of(blueprint.catalog))
-        self.saved, self.repaired, self._saved_draft, self._saved_entry = blueprint, None, self.draft, blueprint.entry
-        await self.open(blueprint.entry)
+    async def load(self, path: Path) -> None:
+        """Goes on with the wrapper in a file, on the site's pages as they are now. Undo leads back to the old rules."""
+        blueprint = storage.load(path)
+        entry = blueprint.entry if blueprint.entry.sources else self.entry
+        await self.open(entry, draft=Draft.of(blueprint.catalog))
+        self.path, self.saved, self._saved_draft, self._saved_entry = path, blueprint, self.draft, self.entry
+
+    def would_lose(self, path: Path) -> bool:
+        """Whether the file has anything but what the studio last read from it or wrote to it."""
+        with suppress(PageletError):
+            if self.saved and path == self.path and storage.encode(storage.load(path)) == storage.encode(self.saved):
+                return False
+        return path.exists()
 
     @property
     def wrapper_file(self) -> Path:

@@ -30,7 +30,9 @@ class Open(Action):
 
     async def apply(self, session: Session) -> None:
         source = _completed(self.source.strip())
-        await session.open(structs.replace(_going_to(session, source), browser=self.browser))
+        if not is_web(source) and source.lower().endswith(".json"):
+            return await session.load(Path(source).expanduser())
+        return await session.open(structs.replace(_going_to(session, source), browser=self.browser))
 
 
 class Upload(Action):

@@ -47,7 +47,7 @@ class Save(Action):
         path = Path(self.path.strip()).expanduser()
         if path.suffix.lower() != ".json" or "\0" in self.path:
             raise UsageError("A wrapper's file name ends in .json.")
-        if path != session.path and path.exists() and not self.overwrite:
+        if session.would_lose(path) and not self.overwrite:
             return {"exists": True}
         await session.save(path)
         return None

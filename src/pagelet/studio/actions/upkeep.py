@@ -54,7 +54,8 @@ class Accept(Action):
         if session.repaired is None:
             raise UsageError("There is no repair to accept. Check the wrapper again.")
         kept = replace_wrapper(session.wrapper_file, session.repaired)
-        await session.adopt(session.repaired)
+        session.repaired = None
+        await session.load(session.wrapper_file)
         return {"kept": str(kept)}
 
 

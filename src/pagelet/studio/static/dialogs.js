@@ -49,7 +49,7 @@ export function showSave() {
       const answer = await send({ do: "save", path: path.value, overwrite: toReplace === path.value });
       if (answer.exists) {
         toReplace = path.value;
-        problem.textContent = `${path.value} exists. Replace it, or choose another name.`;
+        problem.textContent = `${path.value} holds something else. Replace it, or choose another name.`;
         submit.textContent = "Replace";
         return;
       }

@@ -27,7 +27,7 @@ export async function checkHealth(card) {
     fill(
       card,
       heading(tone, text, h("div", { class: "chips" }, again, repair)),
-      health.problems.slice(0, 3).map((problem) => notice("bad", sentence(problem))),
+      health.problems.slice(0, 3).map((problem) => notice("bad", problem)),
       h(
         "div",
         { class: "chips" },

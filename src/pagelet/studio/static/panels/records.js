@@ -27,7 +27,12 @@ export function records(work) {
       work.rows.map((row, index) => line(work, row, index)),
     ),
   );
-  return [work.suggested && offer(work), h("div", { class: "scroller", "data-key": "table" }, table), advice(work)];
+  return [
+    work.suggested && offer(work),
+    nudge(work),
+    h("div", { class: "scroller", "data-key": "table" }, table),
+    advice(work),
+  ];
 }
 
 /** @param {Work} work @param {Row} row @param {number} index */
@@ -72,6 +77,13 @@ function offer(work) {
       button("Try another list", another, { class: "small" }),
     ),
   );
+}
+
+/** @param {Work} work */
+function nudge({ doubts }) {
+  const text = `The learner has ${counted(doubts.length, "doubt")} that you can settle.`;
+  const link = h("a", { class: "button small", href: "#teach/doubts" }, "Decide");
+  return doubts.length > 0 && h("div", { class: "notice warning nudge" }, icon("alert"), h("p", {}, text), link);
 }
 
 /** @param {Work} work */

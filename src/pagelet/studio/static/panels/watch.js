@@ -11,7 +11,7 @@ import { commandCard } from "./run.js";
 const parts = {
   health: h("section", { class: "card health", "aria-label": "Health" }),
   runs: h("div", { class: "runs" }),
-  changes: h("section", { class: "card changes", "aria-label": "Changes", hidden: true }),
+  changes: h("section", { class: "card changes", "aria-label": "Changes" }),
   command: h("div"),
 };
 /** The file that is on show, so that the site is checked once a visit to this screen. @type {string | null} */
@@ -61,8 +61,12 @@ function drawRuns(watched, chosen = watched?.runs.at(-1)) {
     chosen && h("nav", { class: "card flush", "aria-label": "Runs" }, list(runs, chosen, choose)),
   );
   fill(parts.command, commandCard("To keep watching", command));
-  parts.changes.hidden = !chosen;
   if (chosen) showChanges(parts.changes, chosen);
+  else
+    fill(
+      parts.changes,
+      emptyState("list", "No changes yet", "They appear here, value by value, from the second run on."),
+    );
 }
 
 /** @param {StoredRun[]} runs @param {StoredRun} chosen @param {(run: StoredRun) => void} choose */
