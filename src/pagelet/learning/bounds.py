@@ -28,7 +28,8 @@ def regions(router: Router, node: Node, value: Occurrence) -> Iterator[tuple[Rou
     routes = router.routes(node)
     outer: Signals = ("outer_element",) * (node is not value.node)
     if not before and not after:
-        yield from ((route._replace(signals=route.signals + outer), ()) for route in routes)
+        wraps = ("wrapping_element",) * (node is not value.node and node is not router.parent.node)
+        yield from ((route._replace(signals=route.signals + wraps), ()) for route in routes)
         if first.parent is not node:
             return
     if outer and _is_all_of(router, value.node, first, last):
@@ -77,11 +78,13 @@ def _starts(router: Router, node: Node, span: Span, before: list[Run], first: Ru
 
 def _stops(router: Router, node: Node, span: Span, after: list[Run], last: Run) -> Iterator[Hop]:
     yield from _left_for_a_cut(after)
+    following = node.children[_child_of(node, last) + 1 :]
     if not after:
+        if following and isinstance(following[0], Node) and following[0].name == "br":
+            yield Hop((Step("StopAt", (StartTag("br"),)),), ("stop_at_break",))
         return
     if last.parent is node:
         yield Hop((Step("StopAt", (Wildcard("HtmlTag"),)),), ("stop_at_any_tag",))
-    following = node.children[_child_of(node, last) + 1 :]
     for sibling in [one for one in following if isinstance(one, Node) and one.tag < after[0].start][:3]:
         breaks = ("stop_at_break",) * (sibling.name.encode() in tags.BREAKS)
         for landmark, signals in router.offers(sibling)[:4]:

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from pagelet.learning.bounds import regions
 from pagelet.learning.examples import Label, Mark
 from pagelet.learning.occurrences import Occurrence, occurrences
@@ -12,9 +14,9 @@ from pagelet.learning.prominence import place_signals
 from pagelet.learning.readings import TEXT, readings
 from pagelet.learning.routes import Hop, Route, Router
 from pagelet.learning.signals import Signals, weigh
-from pagelet.learning.trials import Column
+from pagelet.learning.trials import INSIDE, Column
 from pagelet.page.outline import Node, Run, common_ancestor
-from pagelet.rules import Rule, Span, StartTag, Step, Words
+from pagelet.rules import Rule, Span, StartTag, Step, Token, Words
 
 MOST_OCCURRENCES = 7
 MOST_LEVELS = 3  # Ancestors of a value that may stand for it.
@@ -86,21 +88,31 @@ def _reading_signals(router: Router, route: Route, reading: Rule, chain: list[Oc
     """Signals of a route and its reading together."""
     first, last = chain[0], chain[-1]
     if not (first.runs and last.runs):
-        tested = [token.attribute for step in route.rule[-1:] for token in step.landmark if isinstance(token, StartTag)]
-        return ("tests_its_own_value",) * bool(reading and reading[0].argument in tested)
+        return ("tests_its_own_value",) * _tests(route.rule, reading)
     span = route.landing.spans[router.guide][0]
     extra = len(router.parent.outline.run_range(span.start, span.end)) - (last.runs[1].index - first.runs[0].index + 1)
     cut = len(reading) > 1 and extra > 0
     return ("cut_over_runs",) * (cut + (cut and extra > 2)) + ("no_landmark",) * (not route.rule)
 
 
+def _tests(rule: Rule, reading: Rule) -> bool:
+    """Whether the last landmark asks how the very attribute that is read begins."""
+    tag = rule[-1].landmark[-1] if rule and rule[-1].landmark and reading else None
+    return isinstance(tag, StartTag) and tag.operator == "^=" and tag.attribute == reading[0].argument
+
+
 def _rests_on_own_words(router: Router, rule: Rule, source: Occurrence) -> bool:
-    """Words that no other record has are this record's data, unless they are written as a label."""
+    """Words or numbered names that no other record has are this record's data, unless they are written as a label."""
     if not source.runs or len(router.trials.parents) <= 3:
         return False
-    texts = [token.text for step in rule for token in step.landmark if isinstance(token, Words)]
-    words = [text for text in texts if any(map(str.isalpha, text)) and not text.endswith((":", "："))]
-    return any(router.trials.parents_with(text) <= 1 for text in words)
+    tokens = [token for step in rule for token in step.landmark]
+    return any(router.trials.parents_with(token) <= 1 for token in tokens if _may_be_data(token))
+
+
+def _may_be_data(token: Token) -> bool:
+    if isinstance(token, Words):
+        return any(map(str.isalpha, token.text)) and not token.text.endswith((":", "："))
+    return isinstance(token, StartTag) and any(map(str.isdigit, token.value))
 
 
 def _single(router: Router, one: Occurrence) -> Iterator[tuple[Route, Rule]]:
@@ -115,7 +127,11 @@ def _unseen(router: Router, one: Occurrence) -> Iterator[tuple[Route, Rule]]:
     """An attribute needs no end rule. A script is known by what it holds, so each one is tried."""
     if one.reading[0].verb == "Attribute":
         for route in router.routes(one.node):
-            yield route._replace(rule=route.rule[:-1]) if route.rule[-1:] == (Step("Inside"),) else route, one.reading
+            rule = route.rule[:-1] if route.rule[-1:] == (INSIDE,) else route.rule
+            yield route._replace(rule=rule), one.reading
+            if _tests(rule, one.reading):
+                bare = (*rule[:-1], replace(rule[-1], landmark=(*rule[-1].landmark[:-1], StartTag(one.node.name))))
+                yield route._replace(rule=bare, landing=router.trials.land(router.trials.start, bare)), one.reading
         return
     lead = tuple(step for step in one.reading if step.verb == "SkipTo")
     hops = [Hop((Step("Each", landmark), *lead), signals) for landmark, signals in router.offers(one.node)]
@@ -124,7 +140,10 @@ def _unseen(router: Router, one: Occurrence) -> Iterator[tuple[Route, Rule]]:
 
 
 def _containers(router: Router, node: Node) -> list[Node]:
-    return [*node.lineage(router.parent.node), router.parent.node][:MOST_LEVELS]
+    """The element and its nearest ancestors. Those that add no text count as one."""
+    lineage = [*node.lineage(router.parent.node), router.parent.node][: 2 * MOST_LEVELS]
+    texts = [router.parent.outline.run_range(one.start, one.end) for one in lineage]
+    return lineage[: max(MOST_LEVELS, texts.count(texts[0]) + 1)]
 
 
 def _repeating(router: Router, chain: list[Occurrence]) -> Iterator[tuple[Route, Rule]]:
@@ -140,13 +159,17 @@ def _repeating(router: Router, chain: list[Occurrence]) -> Iterator[tuple[Route,
     above = [*whole.node.lineage(router.parent.node), router.parent.node]
     for holder in dict.fromkeys((*above[: MOST_LEVELS + (len(chain) == 1)], router.parent.node)):
         bounded = [route for route, opening in regions(router, holder, whole) if not opening] if whole.runs else []
-        starts = bounded or router.routes(holder)
-        if holder is router.parent.node:
-            starts = [router.origin, *starts]
+        starts = [*router.routes(holder), *(_as_region(route) for route in bounded)]
         for route in router.best(product(starts, _iterations(router, holder, first.node))):
             yield route, first.reading
         if whole.runs and first.node is last.node is holder and any(map(_is_break, holder.children)):
             yield from ((route, ()) for route in router.best(product(starts, [_LINES])))
+
+
+def _as_region(route: Route) -> Route:
+    """The list iteration rule will lead on to the values' own elements."""
+    signals = tuple(name for name in route.signals if name != "own_element_unused")
+    return route._replace(signals=signals, weight=weigh(signals))
 
 
 def _is_break(child: Node | Run) -> bool:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from pagelet.learning.covering import Covering, cover
 from pagelet.learning.examples import Example
 from pagelet.learning.likeness import Likeness
-from pagelet.learning.lists import ListCovering, cover_list
+from pagelet.learning.lists import Iteration, ListCovering, cover_list
 from pagelet.learning.parents import Parent
 from pagelet.learning.trials import Trials
 from pagelet.rules import Span, parse, written
@@ -81,7 +81,23 @@ def _learn_list(node: List, trials: Trials, level: Level) -> None:
     if any(one.owners for one in covering.chosen):  # With no example, a banner cannot be told from a record.
         usual = _usual(inner)
         node = replace(node, usual=usual, quorum=max(1, ceil(len(usual) / 2)))
+        covering.chosen = [_without_look_alikes(one, covering.rivals, node, inner, trials) for one in covering.chosen]
     level.nodes[node.name] = replace(node, rules=tuple(written(one.rule) for one in covering.chosen))
+
+
+def _without_look_alikes(
+    chosen: Iteration, rivals: list[Iteration], node: List, inner: Level, trials: Trials
+) -> Iteration:
+    """Most strangers lack the usual fields. For one that has them, as a table's heading may, take a stricter rule."""
+    fields = [[trials.matcher(rule) for rule in inner.columns[name].rules] for name in node.usual]
+    passing = {
+        (index, span)
+        for index, span in chosen.spans(records=False)
+        if sum(any(one.value(trials.parents[index].page, span) for one in rules) for rules in fields) >= node.quorum
+    }
+    records = chosen.spans(records=True)
+    stricter = (one for one in rivals if one.spans(records=True) == records and not passing & one.spans(records=False))
+    return next(stricter, chosen) if passing else chosen
 
 
 def _items(covering: ListCovering, parents: Sequence[Parent]) -> list[Parent]:

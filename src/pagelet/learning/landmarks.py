@@ -12,16 +12,18 @@ from pagelet.rules.tokens import SPACE
 MOST_CLASSES = 5
 LONGEST_VALUE = 60
 LONGEST_LABEL = 50
+EMPHASIS = frozenset({"b", "em", "strong", "mark", "i", "font", "wbr", "br"})
 
 _SEMANTIC_ATTRIBUTES = re.compile(
     r"itemprop|itemtype|property|name|rel|role|headers|for|data-.*(test|qa|auto|hook|cy|label).*"
 )
 _CONTENT_ATTRIBUTES = re.compile(r"href|src|srcset|alt|content|value|datetime|on\w+|data-(src|href|url|original).*")
 _STATE_CLASS = re.compile(
-    r"(?<![a-z])(odd|even|first|last|active|selected|current|alt|featured|sticky|pinned|is|has)(?![a-z])"
+    r"(?<![a-z])(odd|even|first|last|active|selected|current|alt|featured|sticky|pinned|is|has|disabled|new)(?![a-z])|--"
 )
 _UTILITY_CLASS = re.compile(
     r"^-?([mp][trblxyse]?|[whd]|col|row|text|bg|flex|grid|gap|font|fs|fw|items|justify|align|float|pull|border)(-|$)"
+    r"|(^|-)(size|colou?r|spacing|leading|tracking|rounded|shadow|bd|xs|sm|md|lg|xl)(-|$)"
     r"|[:\[]|^(clearfix|clear|left|right|center|block|inline|bold|small|relative|container|hidden)$"
 )
 _GENERATED = re.compile(r"\d{3}|\d[a-z]+\d|\d[A-Z]|[a-z][A-Z]{2}")
@@ -38,13 +40,14 @@ class Offer(NamedTuple):
 
 def tag_landmarks(node: Node) -> list[Offer]:
     """The initial candidate for an element, its bare tag, and that refined by each of its attributes."""
-    offers = [Offer((StartTag(node.name),), ("telling_tag" if node.name in _TELLING_TAGS else "bare_tag",))]
+    kind = "telling_tag" if node.name in _TELLING_TAGS else "emphasis_tag" if node.name in EMPHASIS else "bare_tag"
+    offers = [Offer((StartTag(node.name),), (kind,))]
 
     def offer(attribute: str, operator: str, value: str, *signals: str, name: str = node.name) -> None:
         generated = ("generated_value",) if _GENERATED.search(value) else ("numbered_value",) * value[-1:].isdigit()
         offers.append(Offer((StartTag(name, attribute, operator, value),), signals + generated))  # type: ignore[arg-type]
 
-    classes = sorted(dict.fromkeys(node.classes), key=lambda word: len(_class_signals(word)))
+    classes = sorted(dict.fromkeys(node.classes), key=lambda word: (len(_class_signals(word)), len(word) > 24))
     for word in classes[:MOST_CLASSES]:
         offer("class", "~=", word, "class", *_class_signals(word))
     if classes and not _class_signals(classes[0]):

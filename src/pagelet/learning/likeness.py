@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import pairwise
 from math import log
 
-from pagelet.learning.looks import Look, Looks, overlap, stem_of
+from pagelet.learning.looks import Look, Looks, kind_of, overlap, stem_of, wording_of
 from pagelet.learning.parents import Parent
+from pagelet.page.outline import Run
 from pagelet.rules import Hit
 
 AT_EACH_END = 5  # Values of a repeated field in one parent, to look at.
@@ -59,6 +61,7 @@ class Likeness:
         signals["leaves_a_twin"] = looks[-1].has_twin and not any(model.has_twin for model in models)
         signals |= self._labels("before", looks[0].before, {model.before for model in models}, parent)
         signals |= self._labels("after", looks[-1].after, {model.after for model in models}, parent)
+        signals |= self._rivals(looks[0], models)
         if len(looks) > 1:
             gaps = [later.runs.start - earlier.runs.stop for earlier, later in pairwise(looks[:AT_EACH_END])]
             signals["several"] = 1.0
@@ -68,8 +71,39 @@ class Likeness:
             signals["holds_a_separator"] = _separates(looks[0].value) and not any(_separates(m.value) for m in models)
         return signals
 
+    def _is_label(self, text: str) -> bool:
+        return self.is_template(text) and text not in self._example_values
+
+    @cached_property
+    def _example_values(self) -> set[str]:
+        return {mark.text for parent in self.parents for _, mark in parent.example.marks()}
+
+    def _rivals(self, look: Look, models: Models) -> dict[str, float]:
+        """Whether the value is more like something else in the examples than like theirs."""
+        wording, kind = wording_of(look.value), kind_of(look.node)
+        own_labels = {stem_of(one.before) for one in models if one.has_own_label and self._is_label(one.before)}
+        return {
+            "other_own_label": bool(own_labels) and look.has_own_label and stem_of(look.before) not in own_labels,
+            "worded_as_another": wording in self._wordings and all(wording != wording_of(one.value) for one in models),
+            "built_as_another": kind in self._kinds and all(kind != kind_of(one.node) for one in models),
+        }
+
+    @cached_property
+    def _example_runs(self) -> list[Run]:
+        return [run for parent in self.parents if parent.example.labels for run in parent.runs]
+
+    @cached_property
+    def _wordings(self) -> set[str]:
+        """Of the examples' texts that have both words and numbers. Either alone is as likely another record's value."""
+        wordings = {wording_of(run.text) for run in self._example_runs}
+        return {text for text in wordings if ("9" in text or ":" in text) and sum(map(str.isalpha, text)) > 3}
+
+    @cached_property
+    def _kinds(self) -> set[str]:
+        return {kind_of(run.parent) for run in self._example_runs if run.parent.classes}
+
     def _labels(self, side: str, text: str, wanted: set[str], parent: Parent) -> dict[str, float]:
-        labels = set(filter(self.is_template, wanted))
+        labels = set(filter(self._is_label, wanted))
         if text in wanted or not labels:
             return {f"same_text_{side}": text in labels}
         if stem_of(text) in map(stem_of, labels):
@@ -104,6 +138,7 @@ def _unlikeness(look: Look, models: Models) -> dict[str, float]:
         "other_lead": all(look.lead != model.lead for model in models),
         "other_tail": all(look.tail != model.tail for model in models),
         "cut_short": bool(look.tail or look.lead) and not any(model.tail or model.lead for model in models),
+        "splits_a_word": look.splits_a_word and not any(model.splits_a_word for model in models),
         "new_parts": bool(look.parts.difference(*(model.parts for model in models))),
         "more_runs": len(look.runs) > max(len(model.runs) for model in models),
         "same_value": any(look.value == model.value for model in models),

@@ -33,6 +33,12 @@ class Iteration(NamedTuple):
     items: list[list[tuple[Span, Verdict]]]  # For each parent.
     owners: dict[Sighting, Span]  # The item of each example that it covers.
 
+    def spans(self, records: bool) -> set[tuple[int, Span]]:
+        """The items that are built like records, or the others, each with its parent's index."""
+        return {
+            (index, span) for index, found in enumerate(self.items) for span, one in found if one.is_record == records
+        }
+
 
 @dataclass
 class ListCovering:
@@ -214,7 +220,7 @@ def _list_signals(parents: Sequence[Parent], items: list[list[tuple[Span, Verdic
     records = [verdict for verdict in verdicts if verdict.is_record] or [_STRANGER]
     return {
         "records": log(len(records)),
-        "records_at_home": log(1 + sum(verdict.elsewhere < AT_HOME for verdict in records)),
+        "records_at_home": log(1 + sum(verdict.likeness for verdict in records if verdict.elsewhere < AT_HOME)),
         "whole_records": log(1 + sum(verdict.fields == 1 and verdict.elsewhere < AT_HOME for verdict in records)),
         "alone": len(records) <= 2,
         "strangers": 1 - len(records) / len(verdicts),
@@ -226,6 +232,7 @@ def _list_signals(parents: Sequence[Parent], items: list[list[tuple[Span, Verdic
         "most_unlike": 1 - min(verdict.likeness for verdict in records),
         "fields_lacking": 1 - fmean(verdict.fields for verdict in records),
         "most_fields_lacking": 1 - min(verdict.fields for verdict in records),
+        "unequal": fmean(verdict.unequal for verdict in records),
         "gaps": fmean(_gaps(parent, found) for parent, found in zip(parents, items, strict=True)),
     }
 

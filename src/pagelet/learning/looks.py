@@ -5,13 +5,12 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from pagelet.learning.landmarks import LONGEST_LABEL
+from pagelet.learning.landmarks import EMPHASIS, LONGEST_LABEL
 from pagelet.learning.parents import Parent
-from pagelet.page.outline import Node, Outline, common_ancestor
+from pagelet.page.outline import Node, Outline, Run, common_ancestor
 from pagelet.page.text import squeeze
 from pagelet.rules import Hit
 
-EMPHASIS = frozenset({"b", "em", "strong", "mark", "i", "font", "wbr", "br"})
 MOST_PARTS = 30
 EDGE = 4  # Characters beside a value that say whether it was cut at the right place.
 
@@ -38,6 +37,8 @@ class Look:
     tail: str
     runs: range
     depth: int  # Runs of the parent that come before it.
+    has_own_label: bool  # The text before it is there for it alone.
+    splits_a_word: bool
     has_twin: bool  # The next element is of the same kind.
 
 
@@ -62,6 +63,10 @@ def names_of(node: Node) -> list[str]:
     attributes = node.attributes
     words = [*node.classes, attributes.get("id"), attributes.get("itemprop")]
     return [_DIGITS.sub("", word) for word in words if word]
+
+
+def wording_of(text: str) -> str:
+    return _DIGITS.sub("9", text[:LONGEST_LABEL])
 
 
 def stem_of(label: str) -> str:
@@ -116,10 +121,12 @@ class Looks:
             address=stem[0] if stem else "",
             before=lead if lead.endswith((":", "：")) else before.text if before else "",
             after=after.text if after else "",
-            lead=_DIGITS.sub("9", lead[-40:])[-EDGE:],
-            tail=_DIGITS.sub("9", tail[:40])[:EDGE],
+            lead=wording_of(lead[-40:])[-EDGE:],
+            tail=wording_of(tail)[:EDGE],
             runs=runs,
             depth=runs.start - parent.indices.start,
+            has_own_label=lead.endswith((":", "：")) or (not lead and _labels_it(outline, before, node, runs)),
+            splits_a_word=bool(lead or tail) and _splits_a_word(outline.runs[runs[0]].text, hit.value),
             has_twin=_has_twin(outline, node),
         )
 
@@ -145,6 +152,21 @@ def _in_text(outline: Outline, hit: Hit) -> _Shown:
     while node.name in EMPHASIS and node.tag >= hit.span.start and node.parent:
         node = node.parent
     return _Shown(node, runs, lead, tail)
+
+
+def _labels_it(outline: Outline, before: Run | None, node: Node, runs: range) -> bool:
+    if before is None or len(before.text) > LONGEST_LABEL or not any(map(str.isalpha, before.text)):
+        return False
+    pair = common_ancestor(before.parent, node)
+    alone = outline.run_range(pair.start, pair.end) == range(before.index, runs.stop)
+    alone = alone and not any(map(str.isdigit, before.text))
+    return alone or before.text.endswith((":", "：")) or before.parent.name in ("dt", "th")
+
+
+def _splits_a_word(text: str, value: str) -> bool:
+    start = text.find(value)
+    pairs = (text[at - 1 : at + 1] for at in (start, start + len(value)) if start >= 0 and 0 < at < len(text))
+    return any(pair.isascii() and pair.isalnum() for pair in pairs)
 
 
 def _has_twin(outline: Outline, node: Node) -> bool:

@@ -1,15 +1,20 @@
 """Whether an item that a list iteration rule found is built like the example records."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from pagelet.learning.looks import EMPHASIS, kind_of, names_of, overlap
+from pagelet.learning.landmarks import EMPHASIS
+from pagelet.learning.looks import kind_of, names_of, overlap
 from pagelet.learning.parents import Parent
 from pagelet.page.outline import Node, Outline, common_ancestor
 
 LARGEST = 25  # Times the examples' size. A larger item is not looked into.
+NUMBER_SHARE = 0.3  # A text with this share of digits is a number, a price or a date.
+_LABEL = re.compile(r"[^\d:：]{2,20}[:：]")
+_DIGIT = re.compile(r"\d")
 
 
 class Build(NamedTuple):
@@ -19,6 +24,8 @@ class Build(NamedTuple):
     paths: Counter[tuple[str, ...]]  # Tag names from each element up to the item.
     kinds: Counter[tuple[str, ...]]  # Each element's tag with each of its classes.
     home: frozenset[str]  # The names of what is around the item.
+    numbered: frozenset[tuple[str, ...]]  # The paths of elements with a digit in their text.
+    runs: int
 
 
 class Verdict(NamedTuple):
@@ -26,6 +33,7 @@ class Verdict(NamedTuple):
     likeness: float
     merged: bool  # It holds several records.
     elsewhere: float
+    unequal: float = 0.0  # In the number of its texts.
 
     @property
     def is_record(self) -> bool:
@@ -43,13 +51,16 @@ def build_of(item: Parent) -> Build:
         parts.update(names)
         if node.name not in EMPHASIS:
             parts.add(">".join(paths[node][-2:]))
+    parts.update(label[0] for run in item.runs if (label := _LABEL.match(run.text)))
+    digits = {node for run in item.runs if _DIGIT.search(run.text) for node in run.parent.lineage(item.node)}
+    numbered = frozenset(paths[node] for node in digits if node in paths)
     around = item.node.parent if item.span.tag >= 0 else item.node
     home = [
         f"{depth} {name}"
         for depth, one in enumerate(around.lineage() if around else ())
         for name in (one.name, *names_of(one))
     ]
-    return Build(frozenset(parts), Counter(paths.values()), kinds, frozenset(home))
+    return Build(frozenset(parts), Counter(paths.values()), kinds, frozenset(home), numbered, len(item.runs))
 
 
 class Model:
@@ -65,12 +76,16 @@ class Model:
                 del lineage[0]
             kinds = [(one.name, name) for one in lineage[:2] for name in names_of(one)]
             unique = [kind for kind in kinds if self.build.kinds[kind] == 1]
-            self._places.append((tuple(one.name for one in reversed(lineage)), unique))
+            text = "".join(run.text for run in item.outline.runs_in(node.start, node.end)[:3])
+            is_number = bool(lineage) and sum(map(str.isdigit, text)) > NUMBER_SHARE * len(text)
+            self._places.append((tuple(one.name for one in reversed(lineage)), unique, is_number))
 
     def judge(self, build: Build) -> Verdict:
         ratios = []
-        for path, kinds in self._places:
+        for path, kinds, is_number in self._places:
             by_path = build.paths[path] / max(1, self.build.paths[path])
+            if is_number and path not in build.numbered:  # A table's heading has the cells, but not the numbers.
+                by_path = 0
             by_class = max((build.kinds[kind] for kind in kinds), default=0)
             ratios.append(by_class or by_path * (0.5 if kinds else 1))
         return Verdict(
@@ -78,6 +93,7 @@ class Model:
             likeness=overlap(build.parts, self.build.parts),
             merged=min(ratios) >= 2,
             elsewhere=1 - overlap(build.home, self.build.home),
+            unequal=abs(build.runs - self.build.runs) / max(1, build.runs, self.build.runs),
         )
 
 

@@ -115,7 +115,8 @@ class Router:
     def _named(self, offer: Offer) -> Offer:
         token = offer.landmark[0]
         text = token.text if isinstance(token, Words) else token.value if isinstance(token, StartTag) else ""
-        return Offer(offer.landmark, (*offer.signals, "names_the_field")) if self.names_the_field(text) else offer
+        named = self.names_the_field(text) and not {"address_prefix", "numbered_value"} & set(offer.signals)
+        return Offer(offer.landmark, (*offer.signals, "names_the_field")) if named else offer
 
     def names_the_field(self, text: str) -> bool:
         return any(stem in text.lower() for stem in self._stems)
@@ -186,7 +187,7 @@ class Router:
         for back in range(1, 4):
             for label, signals in self.labels(self.parent.run(inner.start - back)):
                 for landmark, more in own[:2]:
-                    yield Hop((Step("SkipTo", label), Step("SkipTo", landmark), INSIDE), (*signals, *more, "unbounded"))
+                    yield Hop((Step("SkipTo", label), Step("SkipTo", landmark), INSIDE), (*signals, *more, *["unbounded"] * back))
         if node.end - node.start < LARGE:
             for anchor, signals in self._anchors_inside(node, inner):
                 yield Hop((Step("Around", anchor, node.name),), (*signals, "around"))

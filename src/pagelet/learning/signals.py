@@ -12,6 +12,7 @@ Signals = tuple[str, ...]
 PRIORS: dict[str, float] = {
     # What a tag landmark rests on.
     "bare_tag": -0.8,
+    "emphasis_tag": -1.0,
     "telling_tag": -0.3,
     "class": -0.2,
     "whole_class": -0.6,
@@ -23,7 +24,7 @@ PRIORS: dict[str, float] = {
     "semantic": -0.1,
     "other_attribute": -0.9,
     "attribute_present": -0.9,
-    "address_prefix": -0.7,
+    "address_prefix": -0.9,
     "generated_value": -0.8,
     "numbered_value": -0.4,
     "names_the_field": 0.5,
@@ -54,6 +55,7 @@ PRIORS: dict[str, float] = {
     "each": 0.8,
     "each_child": -0.1,
     # Where the value starts and ends in its element.
+    "wrapping_element": 0.2,
     "outer_element": -0.1,
     "own_element_unused": -1.0,
     "start_after_tag": -0.6,
@@ -61,7 +63,7 @@ PRIORS: dict[str, float] = {
     "start_after_label": -0.3,
     "stop_at_any_tag": -0.9,
     "stop_at_tag": -0.2,
-    "stop_at_break": 0.4,
+    "stop_at_break": 0.3,
     "stop_at_label": -0.6,
     "without": -0.4,
     # Cuts inside the text.
@@ -112,8 +114,12 @@ PRIORS: dict[str, float] = {
     "shorter": -1.0,
     "other_depth": -0.5,
     "other_address": -0.5,
-    "other_lead": -0.5,
-    "other_tail": -0.5,
+    "other_lead": -1.5,
+    "other_tail": -1.0,
+    "splits_a_word": -4.0,
+    "other_own_label": -5.0,
+    "worded_as_another": -4.0,
+    "built_as_another": -3.0,
     "cut_short": -2.0,
     "new_parts": -0.5,
     "same_value": -1.2,
@@ -166,6 +172,7 @@ PRIORS: dict[str, float] = {
     "most_unlike": -0.3,
     "fields_lacking": -2.0,
     "most_fields_lacking": -0.3,
+    "unequal": -2.0,
     "gaps": -2.0,
     "not_outermost": -0.5,
 }

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from pagelet.learning.parents import Parent
 from pagelet.page.outline import Node
-from pagelet.rules import Hit, Matcher, Rule, Span, Step, Words
+from pagelet.rules import Hit, Matcher, Rule, Span, Step, Token
 from pagelet.rules.reader import OPENERS
 
 MOST_SPANS = 2000  # In one parent. A rule that finds more has lost its way.
@@ -42,9 +42,8 @@ class Trials:
             self._matchers[rule] = Matcher(rule, self.wildcards)
         return self._matchers[rule]
 
-    def parents_with(self, text: str) -> int:
-        """In how many parents these words are a landmark."""
-        return sum(map(bool, self.land(self.start, (Step("SkipTo", (Words(text),)),)).spans))
+    def parents_with(self, token: Token) -> int:
+        return sum(map(bool, self.land(self.start, (Step("SkipTo", (token,)),)).spans))
 
     def land(self, landing: Landing, steps: Rule) -> Landing:
         for step in steps:

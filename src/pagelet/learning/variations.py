@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from urllib.parse import unquote_plus
 
-from pagelet.learning.landmarks import tag_landmarks
-from pagelet.learning.looks import EMPHASIS, kind_of, stem_of
+from pagelet.learning.landmarks import EMPHASIS, tag_landmarks
+from pagelet.learning.looks import kind_of, stem_of
 from pagelet.learning.parents import Parent
 from pagelet.learning.signals import weigh
 from pagelet.learning.trials import Column, Trials
