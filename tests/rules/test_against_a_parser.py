@@ -45,6 +45,15 @@ def test_each_finds_the_parsers_elements_and_their_ends(pages):
             )
 
 
+def test_what_was_remembered_about_a_page_changes_no_answer(pages):
+    for random, page, _ in pages:
+        places = [node.tag for node in Outline(page).nodes]
+        for _ in range(30):
+            start = random.choice([0, random.choice(places)])
+            if (at := page.folded.find(b"<", random.randrange(start, len(page.folded)))) >= 0:
+                assert page.hiding.until(start, at) == Page(page.body).hiding.until(start, at), (start, at, page.body)
+
+
 def test_a_path_of_landmarks_stays_inside_each_element(pages):
     for random, page, body in pages:
         for _ in range(20):

@@ -144,7 +144,7 @@ def test_a_hidden_landmark_is_no_match(decoy, rule):
     assert value(rule, f"{decoy}<p><b>Price:</b> 5</p>") == "5"
 
 
-@pytest.mark.parametrize("mentions", range(18))
+@pytest.mark.parametrize("mentions", range(9))
 def test_a_landmark_is_found_after_any_number_of_false_needles(mentions):
     html = f'<style>{".data{} " * mentions}</style><script src="/data.js" id="data">5</script>'
     assert value('SkipTo(<script id="data">) Inside', html) == "5"

@@ -4,7 +4,7 @@ import re
 import sys
 
 from pagelet.page import tags
-from pagelet.page.simd import count, find, rfind
+from pagelet.page.simd import count, find, rfind, startswith
 from pagelet.page.tags import OPAQUE, TAG
 
 LONGEST_ATTRIBUTE = 16_384  # Markup further than this into an attribute's value is taken for real.
@@ -43,27 +43,10 @@ class Hiding:
             quote = rfind(self._folded, b'"', start, at)
             if quote < 0 or self._folded[quote - 1] != _EQUALS:
                 return 0
-        elif (start := self.past_scripts(start, at)) > at:
+        elif (start := self._past_hiders(start, at)) > at:
             return start
         tag = self.quoting_tag(start, at)
         return tag.end() if tag else 0
-
-    def past_scripts(self, start: int, at: int) -> int:
-        """The end of the comment or script that holds `at`; else a place from which only a quote can hide it.
-
-        An open opener proves nothing, since a comment may hold a script's start tag and a script a comment's.
-        """
-        for _ in range(MOST_JUMPS):
-            opened = self._open_at(start, at)
-            if opened < 0 or self._folded[opened] == _EQUALS:
-                return start
-            start = self._read(self._unhidden_before(start, opened), opened + 1)
-            if start <= opened:  # It only looks like one, as `<text` does.
-                tag = self.quoting_tag(start, opened)
-                start = tag.end() if tag else tags.past_markup(self._folded, opened)
-            if start > at:
-                return start
-        return self._read(start, at)
 
     def hiders_in(self, start: int, end: int) -> list[Hider]:
         """The kinds that this stretch has, double quotes aside. A closer that proves nothing is given as NEVER."""
@@ -73,9 +56,9 @@ class Hiding:
     def quoting_tag(self, start: int, at: int) -> re.Match[bytes] | None:
         """The tag that has `at` inside a quoted value."""
         folded, floor = self._folded, max(start, at - LONGEST_ATTRIBUTE)
-        for opener, quote in (b'="', b'"'), (b"='", b"'"):
-            opened = rfind(folded, opener, floor, at)
-            if opened >= 0 and find(folded, quote, opened + 2, at) < 0:
+        for quote in b'"', b"'":
+            opened = rfind(folded, quote, floor, at)
+            if opened > 0 and folded[opened - 1] == _EQUALS:
                 for _ in range(MOST_TAGS_QUOTED):
                     if (opened := rfind(folded, b"<", floor, opened)) < 0:
                         break
@@ -102,8 +85,10 @@ class Hiding:
                     return opened
                 else:
                     floor, first = start, rfind(folded, closer, opened, at) + len(closer)
-                if (last := find(folded, opener, at, at + LOOK_AHEAD)) < 0:
-                    last = at + LOOK_AHEAD - len(opener)
+                # Small steps onward are a list's, and more of them will come.
+                horizon = at + (16 * LOOK_AHEAD if goes_on and at - last < LOOK_AHEAD else LOOK_AHEAD)
+                if (last := find(folded, opener, at, horizon)) < 0:
+                    last = horizon - len(opener)
                 clearings[index] = floor, first, last
             if floor > all_floor:
                 all_floor = floor
@@ -113,6 +98,27 @@ class Hiding:
                 all_last = last
         self._clearing = all_floor, all_first, all_last
         return -1
+
+    def _past_hiders(self, start: int, at: int) -> int:
+        """The end of the comment or script that holds `at`; else a place from which only a quote can hide it.
+
+        An open opener proves nothing, since a comment may hold a script's start tag and a script a comment's.
+        """
+        floor = start
+        for _jump in range(MOST_JUMPS):
+            opened = self._open_at(start, at)
+            if opened < 0 or self._folded[opened] == _EQUALS:
+                return start
+            start = self._read(self._unhidden_before(start, opened), opened + 1)
+            if start <= opened:  # It only looks like one, as `<text` does.
+                tag = self.quoting_tag(start, opened)
+                start = tag.end() if tag else tags.past_markup(self._folded, opened)
+            if start > at:
+                return start
+            for index, (opener, _) in enumerate(_HIDERS):  # So that this false alarm is not raised again.
+                if startswith(self._folded, opener, opened):
+                    self._by_hider[index] = floor, start, start
+        return self._read(start, at)
 
     def _unhidden_before(self, start: int, at: int) -> int:
         """A place at or before `at` that nothing hides."""

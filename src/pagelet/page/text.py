@@ -9,6 +9,7 @@ from pagelet.page.simd import count, translate
 
 MOST_NESTED_TEMPLATES = 3  # In a value. The text of deeper ones may show.
 
+_TAG_OPEN = ord("<")
 _UNSEEN = "\u200b\u200e\u200f\ufeff\xad"
 _BLANK = re.compile(f"[\\s{_UNSEEN}]+")
 
@@ -36,12 +37,12 @@ def plain_text(source: bytes) -> str:
 
 
 def read_text(data: bytes, folded: bytes, start: int, end: int) -> str:
-    """The text from `start` to `end`. Inline tags leave no trace, others a space; comments and scripts go."""
     return markup_text(data[start:end])
 
 
 def markup_text(source: bytes) -> str:
-    return plain_text(without_markup(source) if 60 in source else source)  # 60 is "<".
+    """The text of any bytes. Inline tags leave no trace, others a space; comments and scripts go."""
+    return plain_text(_without_markup(source) if _TAG_OPEN in source else source)
 
 
 def read_texts(sources: list[bytes]) -> list[str]:
@@ -60,7 +61,7 @@ def _at_once(read: Callable[[bytes], str], sources: list[bytes]) -> list[str]:
     return list(map(read, sources))
 
 
-def without_markup(source: bytes) -> bytes:
+def _without_markup(source: bytes) -> bytes:
     pieces = _split_at_markup()(translate(source, tags.SPACES))
     pieces[1::2] = map(_gap, pieces[1::2])
     return b"".join(pieces)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from pagelet.errors import WrapperError
 from pagelet.page import Page
+from pagelet.page.text import read_texts
 from pagelet.rules import elements
 from pagelet.rules.landmarks import Search, in_markup
 from pagelet.rules.language import Landmark, Rule, StartTag, Step
@@ -64,7 +65,15 @@ class Matcher:
         return self.first(page, *parent, None) or None
 
     def values(self, page: Page, parent: tuple[int, int, int]) -> list[str]:
-        return [text for span in self.spans(page, parent) for text in self.read(page, *span)]
+        return self.every(page, *parent, None)
+
+    def every(self, page: Page, tag: int, start: int, end: int, out: None) -> list[str]:
+        """`values` as a bare move."""
+        spans: list[Span] = []
+        self._collect(page, tag, start, end, spans)
+        if not self._reading:
+            return list(filter(None, read_texts([page.data[start:end] for _, start, end in spans])))
+        return [text for span in spans for text in self.read(page, *span)]
 
     def hits(self, page: Page, parent: Span, repeated: bool) -> list[Hit]:
         """The first value, or all of them, each with its place."""

@@ -22,7 +22,7 @@ _ANY_BYTE = bytes(range(256))
 _END_OF_GAP = b"> ;p\xa0"
 _END_OF_TAG, _SPACE = b"> "
 LONGEST_TOKEN = 256
-MISSES_BEFORE_ASKING = 8  # Whether the needle is in a style sheet or a script, which may hold it hundreds of times.
+MOST_MISSES = 3  # Needles in a row that are parts of longer words, before the tag's name has a turn at skipping.
 
 
 class TokenFinder(Protocol):
@@ -93,38 +93,40 @@ class TagFinder:
         folded, at, misses = page.folded, start, 0
         while (hit := find(folded, self.needle, at, end)) >= 0:
             at = hit + self.size
+            is_whole = (at >= end or folded[at] in self.after) and folded[hit - 1] in self.before
+            if not is_whole and misses < MOST_MISSES:
+                misses += 1
+                continue
             spelling, lead = self.spelling
             if (tag := hit - lead) >= start and startswith(folded, spelling, tag):
                 stop = tag + len(spelling)
-            elif (
-                (at < end and folded[at] not in self.after)
-                or folded[hit - 1] not in self.before
-                or (tag := rfind(folded, b"<", start, hit + 1)) < 0
-            ):
-                misses += 1
-                if not misses % MISSES_BEFORE_ASKING and _is_past_tag(folded, start, hit):
-                    start = page.hiding.past_scripts(start, hit)
-                    at = max(at, start)
-                continue
-            elif at <= (stop := self.match(page, tag)) < len(folded):
-                self.spelling = folded[tag:stop], hit - tag
-            if hidden := page.hiding.until(start, tag):
-                # The nearest `<` may be inside an earlier attribute of the very tag that is wanted.
-                owner = page.hiding.quoting_tag(start, tag)
-                if owner and self.match(page, tag := owner.start()) >= 0 and not page.hiding.until(start, tag):
-                    return tag, tag, owner.end()
-                start = at = hidden
-            elif stop >= 0:
-                return tag, tag, stop
-            else:  # The needle may be common here, so the name has a turn at skipping.
-                start = tags.past_markup(folded, tag)
-                if (at := find(folded, self.opening, start, end)) < 0:
+            elif found := self._around(page, start, hit):
+                tag, stop = found
+            else:
+                misses = 0
+                if (at := find(folded, self.opening, at, end)) < 0:
                     break
+                continue
+            if not (hidden := page.hiding.until(start, tag)):
+                return tag, tag, stop
+            owner = page.hiding.quoting_tag(start, tag)  # It may be a quoted copy, in the very tag that is wanted.
+            if owner and self.match(page, tag := owner.start()) >= 0 and not page.hiding.until(start, tag):
+                return tag, tag, owner.end()
+            start = at = hidden
         return None
 
-
-def _is_past_tag(folded: bytes, start: int, at: int) -> bool:
-    return rfind(folded, b">", start, at) > rfind(folded, b"<", start, at)
+    def _around(self, page: Page, start: int, hit: int) -> tuple[int, int] | None:
+        """The start and end of the tag that has this needle, if it fits."""
+        folded = page.folded
+        if (tag := rfind(folded, b"<", start, hit + 1)) < 0:
+            return None
+        if (stop := self.match(page, tag)) <= hit:
+            # The nearest `<` may be inside an earlier attribute of the tag that is wanted.
+            owner = page.hiding.quoting_tag(start, tag) if tag < hit else None
+            return owner.span() if owner and self.match(page, owner.start()) > hit else None
+        if stop < len(folded):  # Else the page may have been cut off in it.
+            self.spelling = folded[tag:stop], hit - tag
+        return tag, stop
 
 
 class _Words:

@@ -8,6 +8,7 @@ from pagelet.page import Page
 from pagelet.rules import Matcher, Span, parse
 from pagelet.rules.columns import Column
 from pagelet.rules.stages import Sheet
+from pagelet.rules.steps import Move
 from pagelet.wrapper.catalog import Catalog, Chain, Element, Fanout, List, Node, Record, fields, walk
 from pagelet.wrapper.conversion import Conversion
 from pagelet.wrapper.part import Disjunction
@@ -91,8 +92,9 @@ class _Fields:
 
     def read_one(self, page: Page, parent: Span) -> Record:
         record: Record = self._blank.copy()
+        tag, start, end = parent
         for name, leaf in self._leaves.items():
-            record[name] = leaf.read_one(page, parent)
+            record[name] = leaf.read_one(page, tag, start, end, None) or ([] if leaf.repeated else None)
         return record
 
     def read_all(self, page: Page, parents: list[Span]) -> list[Record]:
@@ -112,23 +114,23 @@ class _Leaf:
     def __init__(self, rules: Disjunction, wildcards: Mapping[str, str], repeated: bool) -> None:
         self._matchers = compile_rules(rules, wildcards)
         self._wildcards = wildcards
-        self._repeated = repeated
+        self.repeated = repeated
 
-    def read_one(self, page: Page, parent: Span) -> Any:
-        tag, start, end = parent
-        for matcher in self._matchers:
-            if found := matcher.values(page, parent) if self._repeated else matcher.first(page, tag, start, end, None):
-                return found
-        return [] if self._repeated else None
+    @cached_property
+    def read_one(self) -> Move:
+        moves = [matcher.every if self.repeated else matcher.first for matcher in self._matchers]
+        if len(moves) == 1:
+            return moves[0]
+        return lambda *place: next(filter(None, (move(*place) for move in moves)), None)
 
     @cached_property
     def _columns(self) -> list[Callable[[Sheet], list[Any]]]:
         columns = (Column(matcher.rule, self._wildcards) for matcher in self._matchers)
-        return [column.every if self._repeated else column.first for column in columns]
+        return [column.every if self.repeated else column.first for column in columns]
 
     def read_all(self, sheet: Sheet) -> list[Any]:
         if not self._columns:
-            return [[] if self._repeated else None for _ in sheet.items]
+            return [[] if self.repeated else None for _ in sheet.items]
         found = self._columns[0](sheet)
         for column in self._columns[1:]:
             if not all(found):
