@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
@@ -16,13 +17,24 @@ from edits import Edits, edits
 from pagelet.api.changes import diff
 
 
+def heading(*cells: str) -> None:
+    print()
+    row(*cells)
+    row(*["---"] * len(cells))
+
+
+def row(*cells: str) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
 def accuracy() -> None:
-    for identified, label in ((1, "with identifiers"), (0, "with no keys")):
+    heading("Records", "Keys", "Cases", "Precision", "Recall")
+    for identified, label in ((1, "identifiers"), (0, "none")):
         for count, seeds in ((100, 100), (1_000, 10), (20_000, 1)):
             cases = (edits(count, seed, identified) for seed in range(seeds))
             scores = [case.score(diff(case.old, case.new, id="vin")) for case in cases]
-            precision, recall = (sum(column) / seeds for column in zip(*scores, strict=True))
-            print(f"{count:,} records {label}: precision {precision:.4f}, recall {recall:.4f}")
+            means = (f"{sum(column) / seeds:.4f}" for column in zip(*scores, strict=True))
+            row(f"{count:,}", label, str(seeds), *means)
 
 
 def files(folder: Path, case: Edits, ending: str) -> list[Path]:
@@ -39,43 +51,40 @@ def timed(work: Callable[[], object]) -> float:
 
 
 def against_xmldiff(folder: Path) -> None:
-    try:
-        from xmldiff.main import diff_files
-    except ImportError:
-        print("Install xmldiff to compare with it.")
-        return
+    """xmldiff gets the identifier too, and its faster matcher."""
+    from xmldiff.main import diff_files
+
     old, new = files(folder, edits(1_000, 0, 2 / 3), "xml")
     ours = min(timed(lambda: diff(old, new)) for _ in range(3))
-    for fast in (True, False):
-        options = {"uniqueattrs": ["Id"], "fast_match": fast}
-        theirs = timed(lambda options=options: diff_files(str(old), str(new), options))
-        print(f"1,000 shuffled records: {ours:.3f} s; xmldiff {options}: {theirs:.1f} s, {theirs / ours:.0f}× as long")
+    theirs = timed(lambda: diff_files(str(old), str(new), {"uniqueattrs": ["Id"], "fast_match": True}))
+    heading("Shuffled records", "pagelet", "xmldiff", "Ratio")
+    row("1,000", f"{ours:.3f} s", f"{theirs:.1f} s", f"{theirs / ours:,.0f}×")
 
 
-def command(folder: Path, count: int, ending: str) -> float:
-    """The files are written by another process, because a child starts with its parent's peak of memory."""
+def command(folder: Path, count: int, ending: str) -> tuple[float, float]:
+    """Seconds and megabytes. Another process writes the files, because a child starts with its parent's peak."""
     subprocess.run([sys.executable, __file__, "write", folder, str(count), ending], check=True)
     arguments = ["pagelet", "diff", f"{folder}/old.{ending}", f"{folder}/new.{ending}", "-o", f"{folder}/changes.jsonl"]
     _, status, usage = os.wait4(os.posix_spawn(sys.executable, [sys.executable, "-m", *arguments], os.environ), 0)
     if status:
         sys.exit("pagelet diff failed")
-    seconds = usage.ru_utime + usage.ru_stime
-    print(f"{count:,} records in {ending}, a third with no Id: {seconds:.2f} s, {usage.ru_maxrss / 1024:.0f} MB")
-    return seconds
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
 def scale(folder: Path) -> None:
+    heading("The command, a third with no Id", "20,000 records", "200,000 records", "Ratio", "Peak memory")
     for ending in ("xml", "jsonl", "csv"):
-        small, large = command(folder, 20_000, ending), command(folder, 200_000, ending)
-        print(f"  ten times the records take {large / small:.1f} times as long")
+        (small, _), (large, memory) = (command(folder, count, ending) for count in (20_000, 200_000))
+        row(ending, f"{small:.2f} s", f"{large:.2f} s", f"{large / small:.1f}×", f"{memory:.0f} MB")
 
 
 def worst_case() -> None:
+    heading("No keys, and every record edited", "Time")
     for count in (10_000, 100_000):
         case = edits(count, 0, identified=0)
         old = [record | {"views": str(record["_key"] % 997)} for record in case.old]
         new = [record | {"views": str(record["_key"] % 997 + 1)} for record in case.new]
-        print(f"{count:,} records, no keys, all edited: {timed(lambda old=old, new=new: diff(old, new)):.2f} s")
+        row(f"{count:,} records", f"{timed(partial(diff, old, new)):.2f} s")
 
 
 def main(parts: list[str]) -> None:

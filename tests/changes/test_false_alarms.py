@@ -114,3 +114,8 @@ def test_spellings_that_look_the_same_are_the_same():
 
 def test_a_column_that_only_one_file_has_is_pointed_out():
     assert "--ignore 'my notes'" in diff(CARS, [car | {"my notes": "seen"} for car in CARS]).notes[0]
+
+
+def test_a_control_character_that_xml_cannot_hold_is_no_change(tmp_path):
+    records = [{"title": "Blue \x02 mug"}]
+    assert not diff(records, saved(tmp_path / "a.xml", catalog("title"), records))

@@ -234,3 +234,12 @@ def test_a_group_of_fields_is_edited_and_a_plain_item_comes_or_goes(old, new, ki
 def test_a_book_length_text_is_matched_by_its_words():
     text = " ".join(f"word{n}" for n in range(100_000))
     assert diff([{"text": text, "by": "Ann"}], [{"text": f"So {text} ends", "by": "Ann"}]).summary == "1 changed"
+
+
+@pytest.mark.parametrize(("number", "summary"), [(4001, "1 changed"), (4002, "1 new, 1 gone")])
+def test_links_are_alike_only_if_they_keep_their_number(number, summary):
+    def advert(title, number):
+        link = f"https://shop.example/sponsored/click/redirect/{number}/{title.lower().replace(' ', '-')}"
+        return [{"title": title, "link": link}]
+
+    assert diff(advert("Large yoga mat", 4001), advert("Large yoga block", number)).summary == summary

@@ -2,7 +2,7 @@ import pytest
 from catalogs import catalog, saved
 
 from pagelet.formats import FormatError
-from pagelet.formats.reading import read
+from pagelet.formats.reading import HEAD, read
 
 
 def records(tmp_path, name, data):
@@ -60,7 +60,9 @@ def test_external_entities_are_not_loaded(tmp_path):
         ("a.csv", "a,b\n1,2,3\n", "line 2 has 3 cells"),
         ("a.csv", "a,a\n1,2\n", "each column once"),
         ("a.csv", 'a,b\n"1,2\n', "unexpected end"),
-        ("a.csv", "é,b\n".encode("cp1252"), "Save it as UTF-8"),
+        ("a.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not text"),
+        ("a.json", '{\n  "format": 1\n}', "one JSON object"),
+        pytest.param("a.csv", b"a\n" + b"x" * HEAD + "é,b\n".encode("cp1252"), "Save it as UTF-8", id="late"),
         ("a.xlsx", "PK", "not XML, JSON Lines"),
     ],
     ids=lambda value: str(value)[:20],
@@ -73,3 +75,11 @@ def test_a_damaged_file_is_refused_with_its_cause(tmp_path, name, data, message)
 def test_titles_above_our_own_header_are_passed_over(tmp_path):
     text = "Cars, used\nSaved on;Monday\n\ntitle;price;_url\nFée;5;/1\n"
     assert records(tmp_path, "a.csv", text) == [{"title": "Fée", "price": "5", "_url": "/1"}]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8-sig"])
+@pytest.mark.parametrize(
+    ("name", "text"), [("a.csv", "seller\r\nMuñoz Motors"), ("a.jsonl", '{"seller": "Muñoz Motors"}')]
+)
+def test_files_are_read_as_windows_saves_them(tmp_path, name, text, encoding):
+    assert records(tmp_path, name, text.encode(encoding)) == [{"seller": "Muñoz Motors"}]

@@ -79,6 +79,12 @@ def test_other_files_are_refused_and_left_alone(tmp_path):
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
+def test_an_address_that_names_a_record_is_stored_as_it_is(repository):
+    records = [{"title": link} for link in ("https://house.example/?session_id=42", "ssh://git@code.example/a")]
+    repository.add("shop", SHOP, records)
+    assert repository.known("shop") == records
+
+
 def test_no_secret_is_stored(repository):
     wrapper = shop.blueprint(
         "https://ann:hunter2@shop.example/search?api_key=hunter2&q=red",

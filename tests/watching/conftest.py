@@ -15,9 +15,10 @@ class Site(shop.Shop):
         super().__init__(count=6, size=3)
         self.edits = {}
         self.blocks = lambda ask: False
+        self.instead = None
 
     def __call__(self, ask):
-        page = shop.CHALLENGE if self.blocks(ask) else super().__call__(ask)
+        page = shop.CHALLENGE if self.blocks(ask) else self.instead or super().__call__(ask)
         for old, new in self.edits.items():
             page = page and page.replace(old, new)
         return page
@@ -41,6 +42,8 @@ class Webhook:
 @pytest.fixture
 def serve(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    for variable in ("PAGELET_NOTIFY", "PAGELET_REPOSITORY"):  # A developer's own must not be used.
+        monkeypatch.delenv(variable, raising=False)
     with ExitStack() as servers:
         yield lambda app: servers.enter_context(serving(app))
 

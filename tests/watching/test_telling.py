@@ -38,9 +38,8 @@ def test_an_unsent_notice_goes_out_next_time_and_only_to_those_who_lack_it(site,
     watch("shop.json", notify=both)
     down.status = 503
     site.numbers.append(7)
-    assert watch("shop.json", notify=both).problems == [
-        "Could not notify target 2 (json). The next run sends it what it has missed."
-    ]
+    [problem] = watch("shop.json", notify=both).problems
+    assert "target 2 (json)" in problem and "503" in problem and "t0p-secret" not in problem
     assert b"t0p-secret" not in Path("pagelet.db").read_bytes()
     down.status = 200
     site.numbers.pop()

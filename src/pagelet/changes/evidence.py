@@ -33,6 +33,8 @@ SAMPLE = 2_000
 
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|\w+(?:[-.,:']\w+)*")  # Chinese and Japanese have no spaces.
 _DIGITS = re.compile(r"\d+")
+_LONG_NUMBER = re.compile(r"\d{3,}")
+_ORIGIN = re.compile(r"https?://[^/]*|(?=/)")
 
 
 def spread(items: Sequence[T], most: int) -> Sequence[T]:
@@ -69,6 +71,8 @@ class Witness:
 
     def likeness(self, one: Hashable, other: Hashable) -> float:
         """How much of two different values is the same, with rare words counting most."""
+        if isinstance(one, str) and isinstance(other, str) and _are_other_pages(one, other):
+            return 0
         if isinstance(one, str) and isinstance(other, str) and min(len(one), len(other)) <= LONGEST_SPELT:
             spelling = Indel.normalized_similarity(one, other, score_cutoff=LEAST_LIKENESS)
             if not spelling:
@@ -165,6 +169,14 @@ class Evidence:
     def _sample(self) -> list[tuple[Hashable, ...]]:
         """Distinct rows: a record that is listed twice is no stranger to itself."""
         return list(set(zip(*(spread(witness.run, SAMPLE) for witness in self.witnesses), strict=True)))
+
+
+def _are_other_pages(one: str, other: str) -> bool:
+    """Any two links of a site look alike. They are one page only if its number has stayed and its slug was edited."""
+    if not (origin := _ORIGIN.match(one)):
+        return False
+    before, after = (_LONG_NUMBER.findall(link, origin.end()) for link in (one, other))
+    return not before or before != after
 
 
 def _are_own(old: Column, new: Column) -> bool:

@@ -32,7 +32,7 @@ def noise(table: Table, changes: Sequence[Change], kept: Sequence[int]) -> tuple
                     ticking[name] += ticks(name, text_of(edit.old)) and ticks(name, text_of(edit.new))
 
     def is_noisy(name: str, count: int) -> bool:
-        filled = sum(table.columns[holders[name]][number] is not None for number in kept)
+        filled = len(kept) - list(map(table.columns[holders[name]].__getitem__, kept)).count(None)
         return count >= max(FEWEST_RECORDS, NOISY_SHARE * filled) or ticking[name] >= NOISY_SHARE * min(count, SAMPLE)
 
     return tuple(name for name, count in edited_in.items() if is_noisy(name, count))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from decimal import Decimal
 from itertools import accumulate, chain, pairwise, repeat
@@ -18,6 +19,8 @@ from pagelet.wrapper.schema import MISSING_FACILITATOR, as_list, text_of, unknow
 MOST_FIELDS = 5_000
 BATCH = 256
 ITSELF = "\0"  # The one field of an item that is a plain value.
+
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # Its writer has to replace them.
 
 Column = Sequence[Hashable]
 
@@ -111,4 +114,6 @@ def _text(value: object) -> str | None:
     """A typed value as XML and CSV hold it, and text as a reader sees it, so that any two files can be compared."""
     if isinstance(value, float):
         value = Decimal(repr(value)) if value == value else None  # NaN is how pandas says "missing".
-    return None if value is None else normalize("NFC", " ".join(text_of(value).split())) or None
+    if value is None:
+        return None
+    return normalize("NFC", " ".join(_NOT_IN_XML.sub("\ufffd", text_of(value)).split())) or None

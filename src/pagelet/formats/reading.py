@@ -1,12 +1,14 @@
 """Reading a file of records, whatever its format."""
 
 from collections.abc import Callable
+from io import BufferedReader, BytesIO, FileIO
 from os import PathLike
 from pathlib import Path
 from typing import BinaryIO
 from xml.etree.ElementTree import ParseError
 
 import msgspec
+from frostwork.encoding import autodetect_encoding, bom_encoding, decode
 
 from pagelet.changes import Version
 from pagelet.changes.collector import collector_paused
@@ -14,6 +16,8 @@ from pagelet.formats.csv_records import read_csv
 from pagelet.formats.json_records import read_json, read_json_lines
 from pagelet.formats.output import FormatError
 from pagelet.formats.xml_reader import read_xml
+
+HEAD = 1 << 20  # Bytes, which show the encoding.
 
 _Reader = Callable[[BinaryIO], Version]
 _BY_ENDING: dict[str, _Reader] = {".csv": read_csv, ".tsv": read_csv, ".xml": read_xml}
@@ -28,12 +32,17 @@ def read(path: str | PathLike[str]) -> Version:
     if ending in _UNREAD:
         raise FormatError(f"{path} is not XML, JSON Lines, JSON or CSV. Extract the records to one of those.")
     try:
-        with Path(path).open("rb") as stream:
-            start = stream.peek().lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1]
+        with BufferedReader(FileIO(path), HEAD) as stream:
+            head = stream.peek()
+            start = head.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1]
             if not start and ending == ".json":
                 raise ValueError("it is empty")
+            if b"\0\0\0" in head[:64]:  # UTF-16 text never has as many.
+                raise ValueError("it is not text")
+            if head.partition(b"\n")[0].strip() == b"{":
+                raise ValueError("it is one JSON object, and not an array of records or a record on each line")
             reader = _BY_ENDING.get(ending) or _BY_START.get(start, read_json_lines if "json" in ending else read_csv)
-            return reader(stream)
+            return reader(stream if reader is read_xml else _in_utf8(stream, head))
     except OSError as error:
         raise FormatError(f"Cannot read {path}: {error.strerror or error}. Check the path.") from error
     except UnicodeError as error:
@@ -42,3 +51,9 @@ def read(path: str | PathLike[str]) -> Version:
         raise FormatError(f"{path} is nested too deeply to be records.") from error
     except (ValueError, LookupError, ParseError, msgspec.DecodeError) as error:
         raise FormatError(f"Cannot read records from {path}: {error}. Mend the file, or extract it again.") from error
+
+
+def _in_utf8(stream: BinaryIO, head: bytes) -> BinaryIO:
+    """Excel saves in the system's code page, and PowerShell's `>` in UTF-16."""
+    encoding = mark[0] if (mark := bom_encoding(head)) else autodetect_encoding(head)
+    return stream if encoding == "UTF-8" else BytesIO(decode(stream.read(), encoding).encode())

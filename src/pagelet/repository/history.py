@@ -17,8 +17,8 @@ from pagelet.repository.contents import record_from
 from pagelet.repository.database import Database, RepositoryError
 from pagelet.repository.entries import Moment, SavedSearch, StoredRun
 from pagelet.repository.knowledge import Knowledge, threaded
-from pagelet.repository.shapes import check_names
-from pagelet.repository.store import Store, retyped
+from pagelet.repository.shapes import check_names, retyped, retyped_change
+from pagelet.repository.store import Store
 from pagelet.wrapper import storage
 from pagelet.wrapper.blueprint import Blueprint
 from pagelet.wrapper.catalog import Record
@@ -96,7 +96,8 @@ class History:
         """What a run found, against what was known before it."""
         with self.transaction():
             run = self.run(number)
-            changes = [change for _, change in self._store.changes("run = ?", number)]
+            shape = self._schema(number).record
+            changes = [retyped_change(shape, change) for _, change in self._store.changes("run = ?", number)]
         reasons = run.reasons if run.status == "partial" else ()
         return Diff(changes, run.unchanged, run.earlier_gaps, reasons, run.noise)
 

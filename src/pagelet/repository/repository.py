@@ -121,6 +121,7 @@ class Repository(History):
     def shrink(self) -> None:
         """Give back to the disk what pruning has freed. Without this, later runs use that space."""
         self._database.rows("VACUUM")
+        self._database.rows("PRAGMA wal_checkpoint")
 
     def _add_records(self, run: StoredRun, shape: Field, records: Sequence[Record]) -> StoredRun:
         last = self.last_with_records(run.search)

@@ -16,26 +16,25 @@ from pagelet.wrapper.entry import kept_login
 HIDDEN = "***"
 SHORTEST_SECRET = 6  # A shorter one is also an innocent value, such as a page number.
 
-_SECRET_NAME = (
-    r"(?i:jsessionid|phpsessid|session_?id|passw(?:or)?d|api[_-]?key|(?:access|auth)_?token|(?:client_)?secret)"
-)
+_SECRET_NAME = r"(?i:jsessionid|phpsessid|passw(?:or)?d|api[_-]?key|(?:access|auth)_?token|(?:client_)?secret)"
+_SESSION = r"(?i:session_?id)=(?=[\w-]{20})"  # A short one may name a record, such as a session of a parliament.
 _VALUE = r'[^&;#?"\s\\]'
-_PASSWORD_IN_URL = re.compile(r'://[^/?#:"\s]*:[^/?#"\s]*@')
+_PASSWORD_IN_URL = re.compile(r'(https?://)[^/?#"\s]*@', re.I)
 
 
 class Censor:
-    """Hides the secrets in addresses: a password before the host, and parameters by their name or their value."""
+    """Hides the secrets in addresses: credentials before the host, and parameters by their name or their value."""
 
     def __init__(self, secrets: Iterable[str] = ()) -> None:
         long = [secret for secret in secrets if len(secret) >= SHORTEST_SECRET]
         spellings = {spelling for one in long for spelling in (one, quote(one), quote(one, safe=""), quote_plus(one))}
         known = "|".join(map(re.escape, sorted(spellings, key=len, reverse=True))) or "(?!)"
-        self._by_name = re.compile(rf"([?&;]{_SECRET_NAME}=){_VALUE}+?(?=:? |(?!{_VALUE}))")
+        self._by_name = re.compile(rf"([?&;](?:{_SECRET_NAME}=|{_SESSION})){_VALUE}+?(?=:? |(?!{_VALUE}))")
         self._by_value = re.compile(rf"=(?:{known})(?=: |(?!{_VALUE}))")
 
     def text(self, text: str) -> str:
         if "@" in text:
-            text = _PASSWORD_IN_URL.sub("://", text)
+            text = _PASSWORD_IN_URL.sub(r"\1", text)
         if "=" in text:
             text = self._by_name.sub(rf"\1{HIDDEN}", self._by_value.sub(f"={HIDDEN}", text))
         return text

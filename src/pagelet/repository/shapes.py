@@ -1,8 +1,16 @@
-"""The fields of a search's records, by the dotted names that users give them."""
+"""The fields of a search's records, by the dotted names that users give them, and their types."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from datetime import date
+from decimal import Decimal
+from typing import Any
 
-from pagelet.wrapper.schema import Field, unknown_field
+from msgspec.structs import replace
+
+from pagelet.changes import Change
+from pagelet.wrapper.catalog import Record
+from pagelet.wrapper.schema import Field, as_list, unknown_field
 
 
 def named_fields(shape: Field, above: str = "") -> Iterator[tuple[str, Field]]:
@@ -23,3 +31,34 @@ def unshared(old: Field, new: Field) -> list[str]:
     """The fields that were added, dropped or given another type. Those are changes of the wrapper, not of the site."""
     before, after = ({(name, field.type) for name, field in named_fields(shape)} for shape in (old, new))
     return sorted({name for name, _ in before ^ after})
+
+
+def retyped(shape: Field, records: Sequence[Record]) -> Sequence[Record]:
+    """JSON has no dates, and reads a round price as an integer. The records are changed in place."""
+    for field in shape.fields:
+        if field.fields:
+            retyped(
+                field,
+                [item for record in records for item in as_list(record.get(field.name)) if isinstance(item, dict)],
+            )
+        elif field.type in ("date", "price", "decimal"):
+            for record in records:
+                if field.name in record:
+                    record[field.name] = _typed(field, record[field.name])
+    return records
+
+
+def retyped_change(shape: Field, change: Change) -> Change:
+    retyped(shape, [side for side in (change.old, change.new) if side])
+    edits = (replace(edit, old=change.old.get(edit.field), new=change.new.get(edit.field)) for edit in change.fields)
+    return replace(change, fields=tuple(edits))
+
+
+def _typed(field: Field, value: Any) -> Any:
+    if isinstance(value, list):
+        return [_typed(field, one) for one in value]
+    if field.type == "date":
+        with suppress(ValueError, TypeError):
+            day = date.fromisoformat(value)
+            return day if day.isoformat() == value else value
+    return Decimal(value) if isinstance(value, int) else value

@@ -1,10 +1,7 @@
 """A run's rows: its records, what is known after it, and its changes."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
-from datetime import date
 from decimal import Decimal
-from typing import Any
 
 import msgspec
 
@@ -15,7 +12,6 @@ from pagelet.repository.contents import Contents, Roster, body_of, record_from
 from pagelet.repository.database import Database
 from pagelet.repository.knowledge import Knowledge
 from pagelet.wrapper.catalog import Record
-from pagelet.wrapper.schema import Field
 
 _decode_fields = msgspec.json.Decoder(tuple[FieldChange, ...], float_hook=Decimal).decode
 
@@ -99,25 +95,3 @@ class Store:
             search,
         )
         return {key: thread for thread, key in dict(rows).items() if thread not in present}
-
-
-def retyped(shape: Field, records: Sequence[Record]) -> Sequence[Record]:
-    """JSON has no dates, and reads a round price as an integer. The records are changed in place."""
-    for field in shape.fields:
-        if field.fields:
-            retyped(field, [item for record in records for item in record.get(field.name) or ()])
-        elif field.type in ("date", "price", "decimal"):
-            for record in records:
-                if field.name in record:
-                    record[field.name] = _typed(field, record[field.name])
-    return records
-
-
-def _typed(field: Field, value: Any) -> Any:
-    if isinstance(value, list):
-        return [_typed(field, one) for one in value]
-    if field.type == "date":
-        with suppress(ValueError, TypeError):
-            day = date.fromisoformat(value)
-            return day if day.isoformat() == value else value
-    return Decimal(value) if isinstance(value, int) else value

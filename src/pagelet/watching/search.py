@@ -1,6 +1,7 @@
 """A search to watch: a wrapper with its way in, and what matters in its results."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,8 +14,10 @@ from pagelet.watching.conditions import Condition, parse
 from pagelet.web import Query, Settings
 from pagelet.web.scope import is_web
 from pagelet.wrapper.blueprint import Blueprint
-from pagelet.wrapper.entry import Entry, variable_in
+from pagelet.wrapper.entry import Entry, names_a_user, variable_in
 from pagelet.wrapper.schema import schema_of
+
+_PROVING_HEADER = re.compile("auth|key|token|secret|session|pass", re.I)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,9 +40,10 @@ class Search:
     def secrets(self) -> list[str]:
         """All that this search sends to prove who it is."""
         environment = {**os.environ, **self.settings.secrets}
-        variables = filter(None, map(variable_in, self.blueprint.entry.login.values()))
-        tokens = [value.rpartition(" ")[2] for value in self.settings.headers.values()]  # After "Bearer".
-        return [*(environment.get(name, "") for name in variables), *tokens]
+        variables = (variable_in(value) for name, value in self.blueprint.entry.login.items() if not names_a_user(name))
+        headers = (value for name, value in self.settings.headers.items() if _PROVING_HEADER.search(name))
+        tokens = (value.rpartition(" ")[2] for value in headers)  # After "Bearer".
+        return [*(environment.get(name, "") for name in variables if name), *tokens]
 
     @property
     def storable(self) -> Blueprint:

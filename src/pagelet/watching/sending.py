@@ -1,5 +1,6 @@
 """Sending notices through Apprise. A target's address holds its password, so it is neither stored nor shown."""
 
+import logging
 import os
 import re
 from collections.abc import Sequence
@@ -33,14 +34,20 @@ class Target:
         """Slow and short, so that it tells targets apart and cannot be turned back into a password."""
         return scrypt(self._url.encode(), salt=b"pagelet", n=2**12, r=8, p=1, dklen=4).hex()
 
-    def send(self, notice: Notice) -> bool:
+    def send(self, notice: Notice) -> str | None:
+        """None if it arrived, and otherwise why not."""
+        from apprise import LogCapture
+
         title, text = (_MENTION.sub("\\g<0>\N{WORD JOINER}", part) for part in (notice.title, notice.text))
-        return bool(self._service.notify(text, title, notify_type=_TONES[notice.status], body_format="text"))
+        with LogCapture(level=logging.WARNING, fmt="%(message)s") as log:  # type: ignore[no-untyped-call]
+            if self._service.notify(text, title, notify_type=_TONES[notice.status], body_format="text"):
+                return None
+            return str(log.getvalue()).partition("\n")[0].rstrip(".") or "it gave no reason"
 
 
 def deliver(outbox: Outbox, search: str, targets: Sequence[Target]) -> list[str]:
     """Send each unsent notice, in order, to the targets that it has not reached. Returns what went wrong."""
-    down: list[Target] = []
+    down: dict[Target, str] = {}
     for notice in outbox.unsent(search) if targets else ():
         if not outbox.claim(notice):
             break  # Another process is at it, and keeps the order.
@@ -48,14 +55,14 @@ def deliver(outbox: Outbox, search: str, targets: Sequence[Target]) -> list[str]
         waiting = [target for target in targets if target.fingerprint not in reached]
         try:
             for target in [target for target in waiting if target not in down]:
-                if target.send(notice):
+                if why := target.send(notice):
+                    down[target] = why
+                else:
                     outbox.note_delivery(notice, target.fingerprint)
                     waiting.remove(target)
-                else:
-                    down.append(target)
         finally:
             outbox.release(notice, is_sent=not waiting)
-    return [f"Could not notify {target.label}. The next run sends it what it has missed." for target in down]
+    return [f"Could not notify {target.label}: {why}. The next run tries again." for target, why in down.items()]
 
 
 def _resolved(url: str) -> str:

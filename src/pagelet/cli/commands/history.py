@@ -77,16 +77,17 @@ def history(
             format = report_format(output, format)
             show_changes(_changes(opened, numbers, ignore).only(only), output, format, _title(opened, numbers))
         else:
-            _list(opened, name, record, report_format(output, format), output)
+            _list(opened, name, record, format, output)
 
 
-def _list(repository: Repository, name: str | None, record: str | None, format: str, output: str | None) -> None:
+def _list(repository: Repository, name: str | None, record: str | None, format: str | None, output: str | None) -> None:
     from pagelet.cli import chronicle
     from pagelet.formats.reports import write_lines
     from pagelet.formats.reports.text import view_for
 
+    format = format or (Path(output or "").suffix[1:].replace("txt", "text") or "text")
     if format not in ("text", "jsonl"):
-        raise click.UsageError(f"A list cannot be written as {format}. Name a run, or use text or jsonl.")
+        raise click.UsageError(f"A list cannot be written as {format}. Use text or jsonl, name a run, or add --export.")
     view = view_for(output)
     if record is None:
         runs = repository.runs(name)

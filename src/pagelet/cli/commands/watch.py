@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 from time import monotonic, sleep
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
 import click
 
@@ -100,17 +100,32 @@ def watch(
         searches.append(search)
     _keep_credentials_at_home(searches, reach)
     watcher = Watcher(searches, notify, feed, keep)
+
+    def one_round() -> int:
+        with Repository(repository) as opened:
+            codes = {_report(outcome, format, quiet, bool(wrappers[1:])) for outcome in watcher.round(opened)}
+        return 1 if 1 in codes else max(codes)
+
     try:
-        while True:
-            began = monotonic()
-            with Repository(repository) as opened:
-                codes = {_report(one, format, quiet, bool(wrappers[1:])) for one in watcher.round(opened)}
-            if every is None:
-                sys.exit(1 if 1 in codes else max(codes))
-            # A round that overruns skips its turn, so that the site is never crawled without a pause.
-            sleep(every.total_seconds() - (monotonic() - began) % every.total_seconds())
+        if every:
+            _repeat(one_round, every.total_seconds())
+        sys.exit(one_round())
     except KeyboardInterrupt:
         sys.exit(_INTERRUPTED)
+
+
+def _repeat(one_round: Callable[[], int], seconds: float) -> NoReturn:
+    """Once a round has worked, a full disk or a locked file costs only the rounds that it lasts."""
+    from pagelet.repository import RepositoryError
+
+    began = monotonic()
+    one_round()
+    while True:
+        sleep(seconds - (monotonic() - began) % seconds)  # A round that overruns skips a turn.
+        try:
+            one_round()
+        except RepositoryError as error:
+            say(str(error), "red")
 
 
 def _keep_credentials_at_home(searches: Sequence[Search], reach: Reach) -> None:

@@ -79,7 +79,11 @@ class TextView:
                     yield from self.change(item, indent + "  ")
             else:
                 old, new = marked(flat(edit.old), flat(edit.new))
-                yield f"{label} {self._value(old, 'was')} → {self._value(new, 'now')}"
+                was, now = self._value(old, "was"), self._value(new, "now")
+                if len(flat(edit.old)) + len(flat(edit.new)) <= LONGEST_VALUE:
+                    yield f"{label} {was} → {now}"
+                else:
+                    yield from (label, f"{indent}    {was}", f"{indent}  → {now}")
 
     def _value(self, pieces: Sequence[Piece], style: str) -> str:
         long = sum(len(piece.text) for piece in pieces) > LONGEST_VALUE
@@ -87,6 +91,11 @@ class TextView:
         for place, (text, changed) in enumerate(pieces):
             head, tail = CONTEXT * (place > 0 or len(pieces) == 1), CONTEXT * (place < len(pieces) - 1)
             if long and not changed and len(text) > head + tail + 1:
-                text = f"{text[:head]}…{text[len(text) - tail :]}"
+                text = _elided(text[:head], text[len(text) - tail :])
             parts.append(self.paint(shortened(text, 3 * LONGEST_VALUE), style if changed else None))
         return "".join(parts) or self.paint("(none)", "dim")
+
+
+def _elided(head: str, tail: str) -> str:
+    """Without the words that the cut has broken, in scripts that have spaces."""
+    return " ".join(filter(None, [head.rpartition(" ")[0] or head, "…", tail.partition(" ")[2] or tail]))

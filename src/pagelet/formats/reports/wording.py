@@ -12,7 +12,7 @@ from pagelet.wrapper.steadiness import has_title_name
 
 MOST_WORDS = 20_000  # Longer texts are marked as a whole.
 
-_TOKEN = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|\w+(?:[.,:'-]\w+)*|\s+|.", re.S)
+_TOKEN = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[$€£¥]?\w+(?:[.,:'-]\w+)*|\s+|.", re.S)
 
 
 class Piece(NamedTuple):
