@@ -1,5 +1,6 @@
 """The fields of pages that show one record each: what has a label, and what stands out among the rest."""
 
+from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean
 
@@ -13,22 +14,32 @@ from pagelet.discovery.reading import columns_of
 from pagelet.discovery.tables import Table
 from pagelet.discovery.wholes import PROSE
 
-MOST_LABELLED = 30
+MOST_LABELLED = 24
 MOST_OTHERS = 8
+FEW_PAGES = 4
 LEAST_SHARE = 0.35  # Of the pages, that must have a field with a label; twice this for one without.
-LONGEST_LIST = 30  # A field with more values is a list of other records.
+# Links that are more, or longer, lead to other records.
+LONGEST_LIST = 30
+LONGEST_TAG = 28  # Characters.
 
 
 def details_of(pages: Sequence[Box], known: Sequence[Column] = ()) -> Table:
     """The `known` columns come from the result pages, and are not found again."""
     columns = [column for column in columns_of(pages) if column.form != "link"]
     for column in columns:
-        column.header = None if column.repeated else header_of(column)
+        column.header = header_of(column)
+    rows = Counter(column.header for column in columns if column.form == "text" for _ in range(1 + column.repeated))
+    columns = [one for one in columns if not one.header or rows[one.header] == 1]  # Others are of a list's rows.
     columns = in_order([column for column in merged(columns) if _is_data(column, len(pages))])
     title = _title(columns, pages)
     labelled = [column for column in columns if (column.label or column.header) and column.form == "text"]
     others = sorted((one for one in columns if one not in labelled), key=lambda one: -_salience(one, title))
-    others = [column for column in others if _salience(column, title) >= 1]
+    kinds = [column.kind for column in others]
+    others = [
+        one
+        for at, one in enumerate(others)
+        if _salience(one, title) >= 1 and (not one.kind or kinds[:at].count(one.kind) < 2)
+    ]
     kept: list[Column] = []
     for group, most in (([title] if title else [], 1), (labelled, MOST_LABELLED), (others, MOST_OTHERS)):
         room = len(kept) + most
@@ -40,15 +51,27 @@ def details_of(pages: Sequence[Box], known: Sequence[Column] = ()) -> Table:
 
 
 def _is_data(column: Column, pages: int) -> bool:
-    nodes = [value.box.node for value in column.values[:2]]
-    least = LEAST_SHARE * pages * (1 if column.label or column.header else 2)
-    if len(column.cells) < least or max(map(len, column.cells.values())) > LONGEST_LIST:
+    is_named = bool(column.label or column.header)
+    if len(column.cells) < LEAST_SHARE * pages * (1 if is_named else 2):
         return False
-    if pages > 1 and column.variety == 0 and not (column.label and len(column.cells) < max(pages, 4)):
+    if max(map(len, column.cells.values())) > LONGEST_LIST or not any(map(str.isalnum, "".join(column.texts))):
         return False
-    is_heading = any(node.name == "h1" for node in nodes[0].lineage())
-    is_aside = all(is_furniture(node) or is_hidden(node) for node in nodes) or (is_control(column) and not column.label)
-    return any(map(str.isalnum, "".join(column.texts))) and (is_heading or not is_aside)
+    if (
+        column.repeated
+        and column.values[0].box.node.name == "a"
+        and fmean(len(one.text) for one in column.values) > LONGEST_TAG
+    ):
+        return False
+    if column.variety > 0:
+        return is_named or not is_hidden(column.values[0].box.node)
+    # With a few pages, or one, what is the same on all may still be data.
+    box = column.values[0].box
+    is_frame = is_hidden(box.node) or (not _is_heading(box) and (is_furniture(box) or is_control(column)))
+    return not is_frame and (pages == 1 or (is_named and len(column.cells) < FEW_PAGES))
+
+
+def _is_heading(box: Box) -> bool:
+    return any(node.name == "h1" for node in box.node.lineage())
 
 
 def _title(columns: Sequence[Column], pages: Sequence[Box]) -> Column | None:
@@ -70,7 +93,7 @@ def _salience(column: Column, title: Column | None) -> float:
     rows = [row for row in column.cells if title and row in title.cells]
     gaps = [column.cells[row][0].box.runs.start - title.cells[row][0].box.runs.start for row in rows if title]
     if column.form == "image":
-        return 1.2 * (column.variety > 0.8 and not column.repeated)
+        return 1.2 * (column.variety > 0.8 and not column.repeated and not is_furniture(column.values[0].box))
     distance = fmean(gap if gap >= 0 else -4 * gap for gap in gaps) if gaps else 30
     evidence = (
         2 * bool(microdata_of(column))
@@ -79,8 +102,11 @@ def _salience(column: Column, title: Column | None) -> float:
         + 1.5 * (column.length > PROSE and not column.repeated)
         + 0.7 * (column.variety > 0.3)
     )
+    evidence /= 1 + is_furniture(column.values[0].box) + is_control(column)
     return evidence * (0.3 + 1.7 / (1 + distance / 15))
 
 
 def _is_covered(column: Column, other: Column) -> bool:
-    return column is other or column.form == other.form == "image" or repeats(column, other)
+    if column is other or column.form == other.form == "image" or repeats(column, other):
+        return True
+    return bool(column.label) and column.label == other.label and len(column.cells) < len(other.cells)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from pagelet.discovery.boxes import Box
@@ -33,6 +33,10 @@ class Labels:
 
     def is_template(self, text: str) -> bool:
         return self._counts[text] >= max(2, TEMPLATE_SHARE * self._records)
+
+    def runs(self) -> Iterable[Run]:
+        """Those that are labels, or begin with one."""
+        return self._labels
 
     def is_label(self, box: Box) -> bool:
         """Whether the box is a label and nothing else."""

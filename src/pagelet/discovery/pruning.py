@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from math import log
-from os.path import commonprefix
 from statistics import fmean, median
 
 from pagelet.discovery.boxes import Box
@@ -85,7 +84,7 @@ def title_of(columns: Sequence[Column], records: int) -> Column | None:
             - 0.7 * abs(log(column.length / 40))
             - 0.3 * min(order.index(column), 4)
             - 3 * _is_hidden(column)
-            - 2 * (len(commonprefix(column.texts)) > 8)  # As in "View details of …".
+            - 2 * (len({text[:9] for text in column.texts}) == 1)  # As in "View details of …".
         )
 
     order = in_order([one for one in columns if one.form == "text" and one.variety > 0.3 and not one.repeated])

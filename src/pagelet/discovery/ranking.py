@@ -36,7 +36,7 @@ MOST_SAMPLED = 24  # Records of one list to look into.
 
 _FURNITURE_TAGS = frozenset({"nav", "footer", "aside", "header"})
 _FURNITURE = re.compile(
-    r"(?i)(?:^|[ _-])(?:nav|navbar|navigation|menu|submenu|megamenu|dropdown|footer|sidebar|breadcrumbs?|facets?"
+    r"(?i)(?<!has)(?<!with)(?<!no)(?:^|[ _-])(?:nav|navbar|navigation|menu|submenu|megamenu|dropdown|footer|sidebar|breadcrumbs?|facets?"
     r"|filters?|pagination|carousel|related)(?:$|[ _-])"
 )
 _UNSEEN = frozenset(
@@ -49,6 +49,7 @@ class Ranked(NamedTuple):
     score: float
     records: list[Box]
     signals: dict[str, float]
+    share: float  # Of the text that is the pages' own.
 
 
 class Novelty:
@@ -73,12 +74,15 @@ def _width(text: str) -> float:
     return len(text) if text.isascii() else (len(text) + len(text.encode())) / 2
 
 
-def ranked_lists(pages: Sequence[Box], novelty: Novelty) -> list[Ranked]:
+def ranked_lists(pages: Sequence[Box]) -> list[Ranked]:
     """Best first. Of lists that are only other cuts of the same text, the best stands for all."""
+    novelty = Novelty(pages)
+    total = sum(map(novelty.of, pages))
 
     def scored(records: list[Box]) -> Ranked:
         signals = _signals(records, novelty, pages)
-        return Ranked(sum(WEIGHTS[name] * amount for name, amount in signals.items()), records, signals)
+        score = sum(WEIGHTS[name] * amount for name, amount in signals.items())
+        return Ranked(score, records, signals, sum(map(novelty.of, records)) / total)
 
     ranked = sorted((scored(one) for one in possible_lists(pages) if one[1:]), key=lambda one: -one.score)
     ranked += [scored(with_strays(one.records, pages)) for one in ranked[:3]]
@@ -111,7 +115,7 @@ def _signals(records: list[Box], novelty: Novelty, pages: Sequence[Box]) -> dict
         "even": fmean(min(size, usual) / max(size, usual) for size in sizes),
         "linked": fmean(any(uses[link.node.attributes["href"]] == 1 for link in own) for own in links),
         "pictured": float("img" in model),
-        "furniture": fmean(is_furniture(box.node) for box in sample[:: len(sample) // 4 + 1]),
+        "furniture": fmean(is_furniture(box) for box in sample[:: len(sample) // 4 + 1]),
         "hidden": fmean(is_hidden(box.children[0].node) for box in sample[:: len(sample) // 4 + 1]),
         "cells": float(sample[0].children[0].tag in ("td", "th")) * (1 if usual < RICH - 1 else 0.2),
         "pairs": fmean(map(_is_pair, sample)),
@@ -146,14 +150,14 @@ def _links(record: Box) -> list[Box]:
     return [box for box in record.walk() if box.tag == "a" and "href" in box.node.attributes]
 
 
-def is_furniture(node: Node) -> bool:
-    """A name such as `has-sidebar` on what holds most of the page says nothing of what is inside."""
-    size = len(node.page.data)
+def is_furniture(box: Box) -> bool:
+    """A name such as `has-sidebar` on what holds most of the page's text says nothing of what is inside."""
+    outline = box.outline
     return any(
-        one.name in _FURNITURE_TAGS
-        or _FURNITURE.search(" ".join(one.attributes.get(name, "") for name in ("class", "id", "role")))
-        for one in node.lineage()
-        if 2 * (one.end - one.start) < size or one.name == "nav"
+        node.name in _FURNITURE_TAGS
+        or _FURNITURE.search(" ".join(node.attributes.get(name, "") for name in ("class", "id", "role")))
+        for node in box.node.lineage()
+        if node.name == "nav" or 2 * len(outline.run_range(node.start, node.end)) < len(outline.runs)
     )
 
 

@@ -10,7 +10,7 @@ from pagelet.discovery.boxes import TEXT, Box
 from pagelet.discovery.columns import Column, Value
 from pagelet.discovery.labels import Labels
 from pagelet.discovery.phrases import SEVERAL, regrouped
-from pagelet.discovery.wholes import PROSE, is_one_value, is_prose, split, trimmed
+from pagelet.discovery.wholes import PROSE, are_one_list, as_one_list, is_one_value, is_prose, split, trimmed
 
 MOST_CONSTANT = 12  # Pieces of text. A larger part that never changes is a menu, and is not looked into.
 MOST_UNDER_A_LABEL = 3  # Columns. With more, it heads a section and names none of them.
@@ -33,8 +33,10 @@ def _below(pieces: list[Piece], labels: Labels) -> list[Column]:
 def _labelled(slot: Slot, labels: Labels) -> list[Column]:
     columns = list(_columns(slot.pieces, labels))
     texts = [column for column in columns if column.form == "text"]
-    if slot.label and len(texts) > MOST_UNDER_A_LABEL:
-        if not is_prose(texts):
+    if slot.label and texts[1:] and are_one_list(texts):
+        columns = [as_one_list(texts)]
+    elif slot.label and len(texts) > MOST_UNDER_A_LABEL:
+        if not is_prose(texts) or sum(bool(one.label) and len(one.cells) > len(slot.pieces) / 2 for one in texts) > 1:
             return columns
         columns = [_texts(slot.pieces, labels)]
     for column in columns:

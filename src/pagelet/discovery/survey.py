@@ -10,26 +10,17 @@ from pagelet.discovery.columns import Column
 from pagelet.discovery.details import details_of
 from pagelet.discovery.iteration import learn_list
 from pagelet.discovery.lessons import learn_fields
-from pagelet.discovery.ranking import Novelty, Ranked, ranked_lists
+from pagelet.discovery.purpose import are_results
+from pagelet.discovery.ranking import Ranked, ranked_lists
 from pagelet.discovery.tables import Table, table_of
 from pagelet.errors import LearningError, UsageError
 from pagelet.learning.learner import RECORD
 from pagelet.learning.parents import Parent
 from pagelet.page.outline import Outline
 from pagelet.wrapper.catalog import Catalog, Chain, Element
-from pagelet.wrapper.paging import next_link
 
 MOST_PAGES = 8  # More add time, and no field to speak of.
 MOST_OFFERS = 3
-# What tells result pages, which come out above 0, from detail pages with a list of reviews or related items on them.
-WEIGHTS = {
-    "share": 4.0,  # Of the pages' own text that is in the main list, beyond what is usual for either kind.
-    "score": 0.8,  # The list's, beyond a middling one.
-    "next_page": 2.0,
-    "linked": 0.4,
-    "few": -1.0,  # Two or three parts of a page may be alike by chance.
-}
-MIDDLING_SCORE = 9.2
 LEAST_SCORE = 5.5  # Of a list worth offering, which must also be within MARGIN of the main one.
 MARGIN = 3.5
 
@@ -52,25 +43,14 @@ class Survey:
         """The main list and its runners-up. Menus and label/value tables are none."""
         return [
             one
-            for one in ranked_lists(self._pages, self._novelty)
+            for one in ranked_lists(self._pages)
             if one.signals["pairs"] < 0.6
-            and (one.signals["furniture"] < 0.5 or (self._share(one) > 0.4 and not one.signals["only_links"]))
+            and (one.signals["furniture"] < 0.5 or (one.share > 0.4 and not one.signals["only_links"]))
         ]
 
     @cached_property
     def are_results(self) -> bool:
-        if not self.lists:
-            return False
-        main = self.lists[0]
-        signals = {
-            # Among one page's text, the template's cannot be told apart.
-            "share": self._share(main) - (0.5 if self._pages[1:] else 0.3),
-            "score": max(-1.0, min(main.score - MIDDLING_SCORE, 1.0)),
-            "next_page": bool(next_link(self.outlines[0].page)),
-            "linked": main.signals["linked"],
-            "few": len(main.records) < 4 * len(self._pages) and main.signals["alike"] < 0.95,
-        }
-        return sum(WEIGHTS[name] * amount for name, amount in signals.items()) > 0
+        return bool(self.lists) and are_results(self._pages, self.lists[0])
 
     def find(self, choice: int | None = None, pages_are: PagesAre | None = None) -> Found:
         """`choice` is a list's rank, from 1."""
@@ -111,10 +91,3 @@ class Survey:
                 such_as = first if len(first) <= 50 else f"{first[:49]}…"
                 offers.append(f"Also found list {rank}: {count} records a page, such as “{such_as}”.")
         return offers[:MOST_OFFERS]
-
-    @cached_property
-    def _novelty(self) -> Novelty:
-        return Novelty(self._pages)
-
-    def _share(self, one: Ranked) -> float:
-        return sum(map(self._novelty.of, one.records)) / sum(map(self._novelty.of, self._pages))

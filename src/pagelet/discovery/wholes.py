@@ -70,6 +70,18 @@ def _is_free_text(boxes: Sequence[Box], parts: Sequence[Column]) -> bool:
     )
 
 
+def are_one_list(parts: Sequence[Column]) -> bool:
+    """Whether the columns under a label are links of one kind, of which each record happens to have as many."""
+    kinds = {(node.name, *node.classes) for node in (column.values[0].box.node for column in parts)}
+    return len(kinds) == 1 and next(iter(kinds))[0] == "a" and not any(column.label for column in parts)
+
+
+def as_one_list(parts: Sequence[Column]) -> Column:
+    rows = sorted({row for column in parts for row in column.cells})
+    cells = {row: [value for column in parts for value in column.cells.get(row, ())] for row in rows}
+    return Column("text", cells={row: sorted(cell, key=lambda value: value.at) for row, cell in cells.items()})
+
+
 def is_prose(parts: Sequence[Column]) -> bool:
     """Whether most of the text is in sentences, and not in links or short fields."""
     values = [value for column in parts for cell in column.cells.values() for value in cell]
