@@ -21,10 +21,10 @@ from pagelet.wrapper.obstacles import has_alarming_title, says_no_results
 from pagelet.wrapper.profile import PageProfile
 from pagelet.wrapper.signs import seeming_obstacles, words
 
-FIRST_LOOKS = 8  # Records that are always looked at.
-ITEMS = 8  # Of one result page, to look at.
-LONGEST_PAUSE = 100  # Pages between two close looks.
-MOST_DOUBTS = 60  # Close looks for doubtful values that come to nothing.
+FEW_ITEMS, ALL_ITEMS = 3, 24  # Of one result page, to look at.
+ENOUGH_LOOKS = 8  # Records, for a verdict before the end.
+LONGEST_PAUSE = 100  # Pages between two looks.
+DOUBTS, DOUBTS_ONE_IN = 40, 200  # Doubts may cost a look at so many records, and at one in so many of the rest.
 RESTYLED = 0.6  # With less of its frame, a page's template has changed.
 SHORT = 1_500  # Characters of text. An obstacle has little to say.
 
@@ -45,7 +45,8 @@ class Desk:
         self._strays: dict[str, list[str]] = defaultdict(list)
         self._harmless = harmless
         self._thorough = thorough
-        self._looked = self._restyled = self._records_looked = self._due = 0
+        self._looked = self._restyled = self._records = self._records_looked = self._due = 0
+        self._vocabulary = frozenset().union(*(watch.expected.vocabulary for watch in self.watches.values()))
 
     def see(self, page: Page, reading: Reading) -> Problem | None:
         self.pages += 1
@@ -59,6 +60,7 @@ class Desk:
         if results and not is_found:
             self.empty_pages += 1
             return None
+        self._records += len(values[results.name]) if results else 1
         is_amiss = self._count(self.kind.slots, [values], page, reading)
         if self.profile.seen and (is_amiss or self._thorough or self.pages >= self._due):
             self._look(page)
@@ -120,23 +122,33 @@ class Desk:
         return is_amiss
 
     def _look(self, page: Page) -> None:
-        surveyor, records, by_parent = Surveyor(page), 1, defaultdict[Span, list[Look]](list)
-        for find in survey(self.kind.slots, page, 3 * ITEMS if self._thorough else ITEMS):
-            if find.slot is self.kind.results:
-                records = len(find.hits)
-            elif look := self.watches[find.slot.path].look(find, surveyor):
-                by_parent[find.parent].append(look)
-        for looks in by_parent.values() if self.kind.results else ():
-            if is_stray(looks):
-                self._strays[" ".join(look.value for look in looks)[:60]].append(page.name)
+        """A glance at a few records, and at more of them and at the next page only if that raises a doubt."""
         self._looked += 1
-        self._records_looked += records
         self._restyled += share_of(self.profile.frame, page) < RESTYLED
-        if self._records_looked >= FIRST_LOOKS or 2 * records >= ITEMS:
+        looked: dict[Span, list[Look]] = {}
+        is_doubtful = self._look_at(page, ALL_ITEMS if self._thorough else FEW_ITEMS, looked)
+        may_go_on = self._records_looked < DOUBTS + self._records / DOUBTS_ONE_IN
+        if is_doubtful and may_go_on and self.kind.results and not self._thorough:
+            self._look_at(page, ALL_ITEMS // 2, looked)
+        self._records_looked += len(looked)
+        for looks in filter(is_stray, looked.values()) if self.kind.results else ():
+            self._strays[" ".join(look.value for look in looks)[:60]].append(page.name)
+        if is_doubtful and (self._records_looked >= ENOUGH_LOOKS or 2 * len(looked) >= ENOUGH_LOOKS):
             self.judge(at_end=False)
-            open_cases = (watch for path, watch in self.watches.items() if path not in self._misread)
-            is_doubtful = self._looked < MOST_DOUBTS and any(watch.is_doubtful for watch in open_cases)
-            self._due = self.pages + (1 if is_doubtful else min(self.pages, LONGEST_PAUSE))
+        goes_on = (is_doubtful and may_go_on) or self._records_looked < FEW_ITEMS
+        self._due = self.pages + (1 if goes_on else min(3 * self.pages, LONGEST_PAUSE))
+
+    def _look_at(self, page: Page, most_items: int, looked: dict[Span, list[Look]]) -> bool:
+        """Whether any value is doubtful. The parents in `looked` are passed over, and the others join them."""
+        surveyor, done, is_doubtful = Surveyor(page), set(looked), False
+        for find in survey(self.kind.slots, page, most_items):
+            watch = self.watches.get(find.slot.path)
+            if watch and find.parent not in done:
+                looks = looked.setdefault(find.parent, [])
+                if (look := watch.look(find, surveyor)) and find.slot.path not in self._misread:
+                    looks.append(look)
+                    is_doubtful = is_doubtful or look.is_doubtful or self._is_anothers(look, watch)
+        return is_doubtful
 
     def judge(self, at_end: bool) -> None:
         """Values may be missing from the first pages by chance, so their loss is only judged at the end."""
@@ -145,7 +157,9 @@ class Desk:
         is_changed = 2 * self._restyled > self._looked or (moved > 1 and 2 * moved >= len(watches))
         usual = [watch.tally for watch in self.watches.values() if watch.tally.is_usual and watch.tally.seen > 1]
         is_changed = is_changed or max(1, len(usual) / 2) < sum(not tally.filled for tally in usual)
-        doubtful = [watch for watch in watches if watch.looks[-1].is_odd or self._is_anothers(watch)]
+        doubtful = [
+            watch for watch in watches if any(look.is_odd or self._is_anothers(look, watch) for look in watch.looks)
+        ]
         for path, watch in self.watches.items():
             if path in self._misread:
                 continue
@@ -157,10 +171,8 @@ class Desk:
             if symptom:
                 self.symptoms[path] = symptom
 
-    def _is_anothers(self, watch: Watch) -> bool:
-        others = (other.expected.vocabulary for other in self.watches.values() if other is not watch)
-        strange = {look.digest for look in watch.looks} - watch.expected.vocabulary
-        return any(not strange.isdisjoint(vocabulary) for vocabulary in others)
+    def _is_anothers(self, look: Look, watch: Watch) -> bool:
+        return look.digest in self._vocabulary and look.digest not in watch.expected.vocabulary
 
     def _withhold(self, slots: Sequence[Slot], parents: list[Record], reading: Reading) -> None:
         """A wrong value is worse than none, and a wrong link may even change something."""
@@ -178,10 +190,10 @@ class Desk:
         for path, (reason, pages) in self.symptoms.items():
             found.append(Problem("redesign", reason, pages, self.watches[path].slot.name))
         # A banner is the same on every page, and a featured record is not.
-        for text, pages in self._strays.items():
-            if self.kind.results and len(set(pages)) > 1:
+        for text, names in self._strays.items():
+            if self.kind.results and len(set(names)) > 1:
                 reason = f"{text!r} is read as a record on several pages"
-                found.append(Problem("redesign", reason, tuple(pages[:NAMED_PAGES]), self.kind.results.name))
+                found.append(Problem("redesign", reason, tuple(names[:NAMED_PAGES]), self.kind.results.name))
         return found
 
     def fields(self) -> list[FieldHealth]:

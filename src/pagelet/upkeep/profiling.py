@@ -3,7 +3,6 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from statistics import median_low
 
 from msgspec.structs import replace
 
@@ -103,7 +102,7 @@ def _with_results(profile: PageProfile, pages: list[Page], lists: list[Find]) ->
         profile,
         phrases=_template(outside),
         bare=max(sizes),
-        record=median_low(len(read_text(page.data, page.folded, span.start, span.end)) for span in spans),
+        record=sum(len(read_text(page.data, page.folded, span.start, span.end)) for span in spans) // len(spans),
         record_frame=tuple(scrap.decode(errors="replace") for scrap in scraps if scrap not in rest)[:MOST_COUNTED],
         says_empty=any(says_no_results(words(page)) for page in pages),
     )

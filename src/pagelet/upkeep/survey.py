@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple, TypeVar
 
 from pagelet.page import Page
@@ -59,8 +60,8 @@ class Slot:
     def is_item(self, page: Page, span: Span) -> bool:
         assert isinstance(self.node, List)
         asked = [slot for slot in self.inner if not self.node.usual or slot.name in self.node.usual]
-        found = (slot.spans(page, span) if slot.inner else slot.hits(page, span) for slot in asked)
-        return sum(map(bool, found)) >= self.node.quorum
+        found = (slot for slot in asked if (slot.spans(page, span) if slot.inner else slot.hits(page, span)))
+        return len(list(islice(found, self.node.quorum))) == self.node.quorum
 
     def items(self, page: Page, parent: Span, most: int) -> list[Span]:
         return [span for span in spread(self.spans(page, parent), most) if self.is_item(page, span)]

@@ -33,6 +33,10 @@ class Look(NamedTuple):
     has_rival: bool  # It is an odd address, and its record also has one of the usual pattern.
     under: str | None  # The label or heading that it has, when its own stands elsewhere.
 
+    @property
+    def is_doubtful(self) -> bool:
+        return self.is_odd or self.under is not None or self.strangeness > self.is_confirmed
+
 
 class Symptom(NamedTuple):
     reason: str
@@ -97,12 +101,6 @@ class Watch:
         """Its surroundings have changed, harmlessly or not."""
         return len(self.looks) > 1 and all(look.strangeness for look in self.looks)
 
-    @property
-    def is_doubtful(self) -> bool:
-        """Its latest value is a reason to look at the next page too."""
-        last = self.looks[-1] if self.looks else None
-        return last is not None and (last.under is not None or (last.is_odd and last.strangeness > 0))
-
     def misread(self, is_changed: bool) -> Symptom | None:
         """`is_changed` says that there are other signs of a redesign."""
         name, looks = self.slot.name, self.looks
@@ -134,7 +132,7 @@ class Watch:
             for look in looks
             if look.has_rival
             or (look.strangeness and expected.is_overlong(look.value))
-            or (not look.is_confirmed and expected.likeness(look.value) < 0.3)
+            or (look.is_odd and not look.is_confirmed and expected.likeness(look.value) < 0.3)
         ]
 
     def _are_many(self, suspects: Sequence[Look], share: float, is_sure: bool) -> bool:

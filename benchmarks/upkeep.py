@@ -1,0 +1,127 @@
+"""Verification and repair: `python benchmarks/upkeep.py cost`, or `… redesigns|strangers CORPUS`.
+
+`labelled.py` says what a corpus is. Every third site was out of sight while the heuristics were chosen.
+"""
+
+import sys
+import time
+from collections import Counter, defaultdict
+from functools import wraps
+from pathlib import Path
+from statistics import fmean
+
+from crawl import row, serving, table, truth
+from crawling.bookshop import Bookshop
+from labelled import pick, sites
+from redesigns import REDESIGNS, redesigned
+
+import pagelet
+from pagelet.upkeep import Verifier
+
+PAGES = 12
+STRANGERS = 6  # Other sites that each wrapper is asked to repair itself from.
+
+
+def cost() -> None:
+    """The CPU time inside the verifier, as a share of the whole crawl's. The server has its own process."""
+    spent = Counter()
+
+    def timed(method):
+        @wraps(method)
+        def timing(*arguments, **options):
+            began = time.thread_time()
+            result = method(*arguments, **options)
+            spent["verifying"] += time.thread_time() - began
+            return result
+
+        return timing
+
+    for name in ("__init__", "see", "health"):
+        setattr(Verifier, name, timed(getattr(Verifier, name)))
+    table("Result + detail pages of 100 KB", "Crawl, ms", "Verification, ms", "Share")
+    for records, per_page, details in ((50, 10, True), (500, 10, True), (5_000, 10, True), (50_000, 100, False)):
+        shop = Bookshop(records, per_page, 100_000)
+        with serving(shop) as url:
+            wrapper, runs = pagelet.teach(url, [truth(1, details), truth(5, details)], id="code"), []
+            for _ in range(3):
+                spent.clear()
+                began, run = time.process_time(), wrapper.crawl(concurrency=16)
+                assert sum(1 for _ in run) == records and run.report.complete, run.report.reasons
+                runs.append((time.process_time() - began, spent["verifying"]))
+        whole, part = min(runs)
+        row(f"{shop.pages} + {records * details:,}", f"{whole * 1e3:,.0f}", f"{part * 1e3:.1f}", f"{part / whole:.1%}")
+
+
+def lessons(corpus: Path, suite: str):
+    """Each site's wrapper, with pages to try it on, and whether the site was out of sight."""
+    for number, site in enumerate(sites(corpus, suite)):
+        if suite == "detail":
+            picked = pick(site, [records[0] for records in site.truths], 3, None)
+            others = [page for index, page in enumerate(site.pages) if index not in picked]
+            told, unlabelled = [(site.pages[index], record) for index, record in picked.items()], others[:10]
+        else:
+            told, unlabelled = [(site.pages[0], list(pick(site, site.truths[0], 2, None).values()))], []
+            others = site.pages[:1]
+        try:
+            yield pagelet.learn(told, unlabelled), others[-PAGES:], number % 3 == 2
+        except pagelet.PageletError:
+            continue
+
+
+def values(wrapper, pages) -> Counter:
+    records = [(index, record) for index, page in enumerate(pages) for record in wrapper.extract(page)]
+    return Counter(
+        (index, name, "".join(str(one).split())) for index, own in records for name, one in own.items() if one
+    )
+
+
+def agreement(one: Counter, other: Counter) -> float:
+    return 2 * (one & other).total() / (one.total() + other.total())
+
+
+def redesigns(corpus: Path) -> None:
+    """Half of the records are known. Agreement is F1 against the values before, after any repair."""
+    table("Pages", "Redesign", "Sites", "Broken", "Unnoticed", "Refused", "Agreement", "Out of sight")
+    for suite in ("detail", "listing"):
+        counts, scores = defaultdict(Counter), defaultdict(list)
+        for wrapper, pages, is_hidden in lessons(corpus, suite):
+            before, records = values(wrapper, pages), [record for page in pages for record in wrapper.extract(page)]
+            for redesign in REDESIGNS:
+                changed = [redesigned(redesign, page, wrapper.blueprint) for page in pages]
+                is_broken, fits = agreement(values(wrapper, changed), before) < 0.95, wrapper.check(changed).ok
+                counts[redesign].update(broken=is_broken, unnoticed=is_broken and fits)
+                try:
+                    used = wrapper if fits else pagelet.repair(wrapper, changed, records[: len(records) // 2])
+                except pagelet.PageletError:
+                    used = wrapper
+                    counts[redesign]["refused"] += 1
+                scores[redesign].append((agreement(values(used, changed), before), is_hidden))
+        for redesign, pairs in scores.items():
+            means = fmean(score for score, _ in pairs), fmean(score for score, is_hidden in pairs if is_hidden)
+            tallies = (counts[redesign][name] for name in ("broken", "unnoticed", "refused"))
+            row(suite, redesign.__name__.replace("_", " "), len(pairs), *tallies, *(f"{mean:.3f}" for mean in means))
+
+
+def strangers(corpus: Path) -> None:
+    """Sites are in the order of their names, so a site's neighbours are the most like it."""
+    learned, counts = list(lessons(corpus, "detail")), Counter()
+    for number, (wrapper, own, _) in enumerate(learned):
+        known = [record for page in own for record in wrapper.extract(page)]
+        nearest = sorted(range(len(learned)), key=lambda other: abs(other - number))[1:]
+        for rank, other in enumerate(nearest):
+            pages = learned[other][1][: PAGES if rank < STRANGERS else 3]
+            counts.update(checked=1, passed=wrapper.check(pages).ok)
+            try:
+                if rank < STRANGERS:
+                    counts["asked"] += 1
+                    pagelet.repair(wrapper, pages, known)
+                    counts["repaired"] += 1
+            except pagelet.PageletError:
+                continue
+    table("Pairs checked", "Passed", "Pairs given to repair", "Repaired")
+    row(*(f"{counts[name]:,}" for name in ("checked", "passed", "asked", "repaired")))
+
+
+if __name__ == "__main__":
+    part, *corpus = sys.argv[1:] or ["cost"]
+    {"cost": cost, "redesigns": redesigns, "strangers": strangers}[part](*map(Path, corpus))
