@@ -1,6 +1,10 @@
+import re
+from random import Random
+
 import pytest
 from markup import value, values
 
+from pagelet.errors import WrapperError
 from pagelet.page import Page
 from pagelet.rules import Matcher, Span, parse
 from pagelet.rules.columns import Column
@@ -86,6 +90,28 @@ def test_a_rule_gives_the_same_in_all_items_at_once(rule, expected):
     first = expected[0] if expected else None
     assert column.every(Sheet(page, items)) == [expected, [], expected]
     assert column.first(Sheet(page, items)) == [first, None, first]
+
+
+def test_a_rule_edited_at_random_is_refused_or_means_one_thing():
+    page = Page(f"<section>{CAR}</section><section></section><section>{CAR}</section>", URL)
+    items = Matcher(parse("Each(<section>)")).spans(page, Span.of(page))
+    pieces = [re.findall(r'"[^"]*"|</?\w+>|\w+|.', rule) for rule, _ in CASES]
+    steps = [str(step) for rule, _ in CASES for step in parse(rule)]
+    accepted = 0
+    for seed in range(1500):
+        random = Random(seed)
+        edited = list(random.choice(pieces))
+        edited[random.randrange(len(edited))] = random.choice(random.choice(pieces))
+        text = "".join(edited) if seed % 2 else " ".join(random.choices(steps, k=random.randint(1, 4)))
+        try:
+            matcher = Matcher(parse(text))
+        except WrapperError:
+            continue
+        accepted += 1
+        each = [matcher.values(page, item) for item in items]
+        assert Column(matcher.rule, {}).every(Sheet(page, items)) == each, text
+        assert [matcher.value(page, item) for item in items] == [next(iter(one), None) for one in each], text
+    assert accepted > 500
 
 
 @pytest.mark.parametrize(

@@ -165,14 +165,16 @@ def _walk(page: Page, name: bytes, at: int, limit: int, leaps: bool) -> int:
 
 def counted_end_of(name: bytes) -> End:
     """A guess at the end, from counting the tags of this name alone. It is several times faster, and needs checking."""
-    bare, with_attributes, closer = b"<%b>" % name, b"<%b " % name, b"</%b>" % name
+    closer = b"</%b>" % name
+    # Only a short name begins other names, as in `<li` and `<link`.
+    opener, bare = (b"<" + name, b"") if len(name) > 2 else (b"<%b " % name, b"<%b>" % name)
 
     def end(page: Page, start: int, limit: int) -> int:
         folded, depth, at = page.folded, 1, start - 1
         while (at := find(folded, closer, at + 1, limit)) >= 0:
             depth -= 1
             if not depth:
-                depth = count(folded, with_attributes, start, at) + count(folded, bare, start, at)
+                depth = count(folded, opener, start, at) + (count(folded, bare, start, at) if bare else 0)
                 if not depth:
                     return at
                 start = at
