@@ -15,6 +15,7 @@ from contextlib import chdir, contextmanager
 from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
+from urllib.request import urlopen
 
 from crawling.bookshop import ON_RESULT_PAGE, Bookshop, book
 
@@ -107,18 +108,26 @@ def crawl() -> None:
         row(name, f"{cpu:.1f}", f"{5_500 / cpu:,.0f}", f"{costs['Scrapy'].cpu / cpu:.1f}×", f"{megabytes:.0f}")
 
 
+def busy(url: str) -> float:
+    """The seconds from the site's first request to its last answer, since this was last asked."""
+    with urlopen(url.replace("/search", "/busy")) as answer:
+        return float(answer.read())
+
+
 def latency() -> None:
     """The least time is robots.txt, the chain page by page and the last details; or else all pages, 16 at once."""
-    table("Chain + fanout pages", "The latency allows, s", "pagelet, s", "Less its start-up, s", "Scrapy, s")
+    table("Chain + fanout pages", "The latency allows, s", "pagelet, s", "Scrapy, s", "With start-up: pagelet, Scrapy")
     for count, per_page, details in SHAPES:
         shop = Bookshop(count, per_page, 100_000)
         with serving(shop, LATENCY) as url:
             learn(url, details)
-            ours = min(pagelet(count, details).wall for _ in range(3))
-            theirs = min(peer("with_scrapy.py", url, count, details).wall for _ in range(3))
-        start_up = min(run(sys.executable, "-c", "import pagelet.web.run, pagelet.web.live").wall for _ in range(3))
+            busy(url)
+            ours = [(pagelet(count, details).wall, busy(url)) for _ in range(3)]
+            theirs = [(peer("with_scrapy.py", url, count, details).wall, busy(url)) for _ in range(3)]
+        (our_wall, our_span), (their_wall, their_span) = (map(min, zip(*runs, strict=True)) for runs in (ours, theirs))
         least = LATENCY * max(1 + shop.pages + details, 2 + (shop.pages + count * details) / CONCURRENCY)
-        row(f"{shop.pages} + {count * details:,}", *(f"{one:.2f}" for one in (least, ours, ours - start_up, theirs)))
+        spans = (f"{span:.2f} ({span / least - 1:+.0%})" for span in (our_span, their_span))
+        row(f"{shop.pages} + {count * details:,}", f"{least:.2f}", *spans, f"{our_wall:.2f}, {their_wall:.2f}")
 
 
 def million() -> None:

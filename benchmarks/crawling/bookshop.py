@@ -4,6 +4,7 @@ import asyncio
 import sys
 from dataclasses import dataclass
 from functools import cached_property
+from time import monotonic
 
 WORDS = "amber birch cedar delta ember fjord garnet harbor island juniper kestrel lantern meadow north".split()  # noqa: SIM905
 ON_RESULT_PAGE = ("code", "title", "price")
@@ -81,12 +82,25 @@ def _row(number: int) -> str:
 
 
 async def serve(shop: Bookshop, latency: float) -> None:
+    moments: list[float] = []
+
+    def busy() -> bytes:
+        first, *_, last = moments
+        moments.clear()
+        return b"%f" % (last - first)
+
+    async def answer(target: str) -> bytes:
+        moments.append(asked := monotonic())
+        body = shop.page(target) or b""
+        await asyncio.sleep(latency - (monotonic() - asked))
+        moments.append(monotonic())
+        return body
+
     async def converse(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         try:
             while True:
                 target = (await reader.readuntil(b"\r\n\r\n")).split(b" ", 2)[1].decode()
-                body = shop.page(target) or b""
-                await asyncio.sleep(latency)
+                body = busy() if target == "/busy" else await answer(target)
                 status = b"200 OK" if body else b"404 Not Found"
                 head = b"HTTP/1.1 %b\r\nContent-Type: text/html; charset=utf-8\r\nContent-Length: %d\r\n\r\n"
                 writer.write(head % (status, len(body)) + body)

@@ -3,6 +3,8 @@ import os
 import pty
 import subprocess
 import sys
+import termios
+import time
 
 import pytest
 from click.testing import CliRunner
@@ -29,6 +31,13 @@ def run(*arguments, **more):
 
 def records(text):
     return [json.loads(line) for line in text.splitlines()]
+
+
+def read_until(terminal, text):
+    shown = b""
+    while text not in shown:
+        shown += os.read(terminal, 10_000)
+    return shown
 
 
 def test_records_go_to_stdout_and_the_summary_to_stderr(site):
@@ -87,6 +96,28 @@ def test_verbose_tells_each_request_and_nothing_holds_a_secret(site, tmp_path, m
         assert b"t1cket" not in written
 
 
+def test_a_terminal_is_asked_for_the_password_without_an_echo(site):
+    site.app = lambda ask: (
+        redirect("/", Set_Cookie="in=1")
+        if ask.values.get("password") == "s3cret"
+        else (Shop()(ask) if ask.headers["Cookie"] else framed(LOGIN))
+    )
+    ours, theirs = pty.openpty()
+    command = [sys.executable, "-m", "pagelet", "extract", "shop.json", "-q", "--login=user=ann", "--login=password"]
+    with subprocess.Popen(
+        command, stdin=theirs, stderr=theirs, stdout=subprocess.PIPE, start_new_session=True
+    ) as process:
+        shown = read_until(ours, b"password")
+        while termios.tcgetattr(theirs)[3] & termios.ECHO:
+            time.sleep(0.01)
+        os.write(ours, b"s3cret\n")
+        assert values(records(process.stdout.read())) == expected([5, 15, 25])
+    os.write(theirs, b"end")
+    assert b"s3cret" not in shown + read_until(ours, b"end")
+    os.close(theirs)
+    os.close(ours)
+
+
 def test_a_wrapper_that_no_longer_fits_is_partial_and_cannot_be_resumed(site, tmp_path):
     pagelet.teach(f"{site.url}/search", expected([1, 2])).save("learned.json")
     site.app = lambda ask: (Shop()(ask) or "").replace('<i class="price">', "<i hidden></i><u>").replace("$", "EUR ")
@@ -127,9 +158,7 @@ def test_a_terminal_gets_colour_unless_it_is_declined(site, no_colour):
     command = [sys.executable, "-m", "pagelet", "extract", "codes.json", "-o", "out.json"]
     subprocess.run(command, stderr=theirs, env=os.environ | {"NO_COLOR": no_colour}, check=True)
     os.close(theirs)
-    shown = b""
-    while b"Complete" not in shown:
-        shown += os.read(ours, 10_000)
+    shown = read_until(ours, b"Complete")
     os.close(ours)
     assert (b"\x1b[32m" in shown) == (not no_colour)
 

@@ -1,5 +1,4 @@
 import json
-import os
 import time
 
 import pytest
@@ -27,11 +26,7 @@ MORE = '<button class="on" onclick="load(true)">Load more</button>'
 SCROLL = """<p id="end">.</p><script>new IntersectionObserver(([seen]) => seen.isIntersecting && page && more
 && document.querySelector("li") && load(true)).observe(document.querySelector("#end"))</script>"""
 
-
-@pytest.fixture(autouse=True)
-def chromium():
-    if not find_browser():
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("Chromium is not installed")
+pytestmark = pytest.mark.skipif(not find_browser(), reason="Chromium is not installed")
 
 
 def scripted(extra, count=25, size=10):

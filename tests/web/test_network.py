@@ -4,18 +4,22 @@ import ssl
 import subprocess
 import threading
 import time
+from contextlib import aclosing
 from email.utils import formatdate
 from itertools import pairwise
 
 import pytest
 from loopback import Reply, redirect, reset, serving, stall, truncated
 from shop import Shop, blueprint, expected, results, values
+from yarl import URL
 
 from pagelet.errors import UsageError
 from pagelet.page import Request
 from pagelet.web import FetchError, Settings, Visit, crawl, run_sync
+from pagelet.web.client import Client
 from pagelet.web.pace import Pace
 from pagelet.web.scope import Scope
+from pagelet.web.transport import _GuardedResolver
 from pagelet.wrapper.entry import Entry
 
 
@@ -248,7 +252,7 @@ def test_a_page_cannot_lead_to_a_local_file(serve, tmp_path):
 
 
 class TestPrivateAddresses:
-    """Only the scope is asked, and its resolver is a mock: nothing is connected to."""
+    """Names are only looked up, in a mock resolver: nothing is connected to."""
 
     @pytest.fixture(autouse=True)
     def names(self, monkeypatch):
@@ -273,6 +277,20 @@ class TestPrivateAddresses:
         for name in ("trap.test", address, "0x7f.1"):
             with pytest.raises(FetchError, match="private address"):
                 self.resolve(scope, name)
+
+    def test_the_client_asks_both_before_a_request_and_for_the_addresses_it_would_use(self):
+        async def ask():
+            scope = Scope(["http://public.test/"], taught=["office.test"])
+            async with aclosing(Client(Settings(proxy=""), scope, [])) as client:
+                await client.locate(URL("http://public.test/"))
+                for question in (
+                    client.locate(URL("http://office.test/")),
+                    _GuardedResolver(scope).resolve("office.test"),
+                ):
+                    with pytest.raises(FetchError, match="private address"):
+                        await question
+
+        run_sync(ask())
 
     def test_a_name_cannot_turn_private(self, names):
         scope = Scope(["http://public.test/"])

@@ -53,7 +53,7 @@ class Client:
         self._own_headers = {_site(url): dict(settings.headers) for url in own_sites if settings.headers}
         self._hosts: dict[tuple[str, str], asyncio.Task[Host]] = {}
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         for task in self._hosts.values():
             task.cancel()
         await asyncio.gather(*self._hosts.values(), return_exceptions=True)

@@ -32,10 +32,12 @@ class _Done(NamedTuple):
 
     steps: list[Piece | End | Skip]
     detail_pages: int
+    is_withholding: bool
 
 
 class Heap:
     def __init__(self, blueprint: Blueprint, visit: Visit, report: Report) -> None:
+        self.is_withholding = False  # Some process empties a field that it finds misread.
         self._crew = visit.crew
         self._report = report
         self._crew.each(_take_brief, _Brief(blueprint, visit.settings, visit.shelf))
@@ -55,7 +57,8 @@ class Heap:
             if index in kept:
                 steps = [step async for step in schedule.steps([(index, start)])]
             else:
-                steps, detail_pages = next(done)
+                steps, detail_pages, is_withholding = next(done)
+                self.is_withholding |= is_withholding
                 self._report.detail_pages += detail_pages
             for step in steps:
                 yield step
@@ -95,7 +98,7 @@ def _read(starts: Sequence[tuple[int, Start]]) -> list[_Done]:
             async for step in Schedule(_visit, _reader, details, None).steps(starts):
                 steps.append(await step.settled() if isinstance(step, Piece) else step)
                 if isinstance(step, End):
-                    done.append(_Done(steps, report.detail_pages))
+                    done.append(_Done(steps, report.detail_pages, _reader.is_withholding))
                     report.detail_pages, steps = 0, []
 
     done: list[_Done] = []

@@ -45,7 +45,7 @@ class Live:
             if self._browser:
                 await self._browser.close()
         finally:
-            await self._client.close()
+            await self._client.aclose()
 
     @property
     def sessions(self) -> int:

@@ -79,7 +79,7 @@ class Run:
             stack.push_async_callback(_stop, asyncio.create_task(_fill(queue, steps)))
             ledger = Ledger(report, seen, journal)
             async for batch in await stack.enter_async_context(aclosing(_drain(queue, ledger))):
-                if journal and reader.is_withholding:
+                if journal and (heap or reader).is_withholding:
                     journal.forget()
                 yield batch
             report.health = merged([reader.health(), *(heap.healths() if heap else ())])

@@ -91,13 +91,14 @@ class Schedule:
     async def _walks(self, starts: Iterable[tuple[int, Start]]) -> AsyncGenerator[ChainWalk, None]:
         """Plain addresses are opened ahead. Forms are not: a site may keep one search for each session."""
         ahead: deque[ChainWalk] = deque()
+        most = max(_OPENED_AHEAD, 2 * (self._visit.settings.concurrency or 0))
         try:
             for index, start in starts:
                 ahead.append(chain := ChainWalk(self._visit, self._reader, self._journal, index, start))
                 is_due = self._visit.is_plain(start) and not (self._journal and self._journal.leaf(index, 1))
                 if is_due:
                     chain.opening = asyncio.create_task(self._visit.open(start))
-                while len(ahead) > (_OPENED_AHEAD if is_due else 0):
+                while len(ahead) > (most if is_due else 0):
                     yield ahead[0]
                     ahead.popleft()
             while ahead:
