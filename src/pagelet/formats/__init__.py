@@ -16,8 +16,11 @@ _WRITERS = {
     "jsonl": ("json_records", "JsonLinesWriter"),
     "json": ("json_records", "JsonWriter"),
     "csv": ("csv_records", "CsvWriter"),
+    "xlsx": ("xlsx", "XlsxWriter"),
+    "parquet": ("arrow", "ParquetWriter"),
+    "sqlite": ("sqlite", "SqliteWriter"),
 }
-_ENDINGS = {"ndjson": "jsonl"}
+_ENDINGS = {"ndjson": "jsonl", "db": "sqlite", "sqlite3": "sqlite"}
 FORMATS = tuple(_WRITERS)
 
 

@@ -1,22 +1,35 @@
 """What all writers share: a file that takes its place only once it is whole."""
 
+import glob
 import os
 import shutil
 import sys
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from types import TracebackType
 from typing import BinaryIO, Self
 
-from pagelet.errors import PageletError
+from pagelet.errors import PageletError, UsageError
 from pagelet.wrapper.catalog import Record
+from pagelet.wrapper.keys import with_keys
 from pagelet.wrapper.schema import Schema
+
+BATCH = 1_000  # Records.
+_JUST_NOW = 2  # Seconds.
 
 
 class FormatError(PageletError):
     """A file of records cannot be written or read."""
+
+
+class LimitError(FormatError):
+    """The records are more than the format can hold."""
+
+    def __init__(self, excess: str) -> None:
+        super().__init__(f"{excess}. Write Parquet or JSON Lines instead.")
 
 
 @contextmanager
@@ -32,9 +45,13 @@ def replacing(path: Path | None) -> Iterator[BinaryIO]:
                 yield stream
             return
         target = path.resolve()
-        draft = target.with_name(f".{target.name[:40]}.{os.urandom(4).hex()}.part")
+        stem = f".{target.name[:40]}."
+        _drop_abandoned(target.parent, stem)
+        draft = target.with_name(f"{stem}{os.urandom(4).hex()}.part")
         try:
             with draft.open("xb") as stream:
+                with suppress(OSError):  # Some file systems have no locks.
+                    _hold(stream)
                 if target.exists():
                     shutil.copymode(target, draft)
                 yield stream
@@ -43,6 +60,24 @@ def replacing(path: Path | None) -> Iterator[BinaryIO]:
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def _drop_abandoned(folder: Path, stem: str) -> None:
+    """The drafts of processes that were killed. One that was written just now may be about to get or lose its lock."""
+    for draft in folder.glob(f"{glob.escape(stem)}{'[0-9a-f]' * 8}.part"):
+        with suppress(OSError):
+            if time.time() - draft.stat().st_mtime > _JUST_NOW:
+                with draft.open("rb+") as stream:
+                    _hold(stream)
+                draft.unlink()
+
+
+def _hold(stream: BinaryIO) -> None:
+    """Raises if another process has it. Windows needs no lock, since it deletes no open file."""
+    if sys.platform != "win32":
+        import fcntl
+
+        fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
 @contextmanager
@@ -108,3 +143,32 @@ class Writer(ABC):
     @abstractmethod
     def end(self, reasons: Sequence[str]) -> None:
         """Write what comes after the last record."""
+
+
+class BatchWriter(Writer):
+    """For a binary format, which takes records many at a time. They come with their keys."""
+
+    def __enter__(self) -> Self:
+        if self.path is None and sys.stdout.isatty():
+            raise UsageError("This format is binary, and a terminal cannot show it. Name a file with -o.")
+        self.pending: list[Record] = []
+        return super().__enter__()
+
+    def add(self, record: Record) -> None:
+        self.pending.append(with_keys(self.schema.record, record))
+        if len(self.pending) == BATCH:
+            self.add_batch(self.pending)
+            self.pending = []
+
+    def end(self, reasons: Sequence[str]) -> None:
+        if self.pending:
+            self.add_batch(self.pending)
+        self.conclude(reasons)
+
+    @abstractmethod
+    def add_batch(self, records: Sequence[Record]) -> None:
+        """Write some records."""
+
+    @abstractmethod
+    def conclude(self, reasons: Sequence[str]) -> None:
+        """End the file, which has all its records."""

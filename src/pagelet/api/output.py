@@ -1,0 +1,100 @@
+"""Records into files and data frames."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from datetime import date
+from decimal import Decimal
+from itertools import islice
+from typing import Any
+
+from msgspec.structs import replace
+
+from pagelet import formats
+from pagelet.api.wrapper import FilePath, Wrapper
+from pagelet.formats.columns import columns_of
+from pagelet.formats.output import BATCH
+from pagelet.web import Run
+from pagelet.wrapper.catalog import Record
+from pagelet.wrapper.conversion import ValueType
+from pagelet.wrapper.keys import values_at, with_keys
+from pagelet.wrapper.schema import Field, Schema, schema_from, schema_of
+
+_TYPES: dict[type, ValueType] = {Decimal: "decimal", float: "decimal", int: "integer", date: "date"}
+
+
+class PartialRunWarning(UserWarning):
+    """Some records or values are missing."""
+
+
+def write(records: Iterable[Record], path: FilePath, format: str | None = None, wrapper: Wrapper | None = None) -> None:
+    """Write a run, or any records, in the format that the file's ending names.
+
+    A run knows its fields, keys and types. Other records get them from `wrapper`, or else from their values.
+    """
+    records, schema = _with_schema(records, wrapper)
+    with formats.writer(path, format, schema) as writer:
+        for record in records:
+            writer.write(record)
+        writer.finish(_reasons(records))
+    _warn(_reasons(records), stacklevel=3)
+
+
+def to_arrow(records: Iterable[Record], wrapper: Wrapper | None = None) -> Any:
+    """A `pyarrow.Table` with the columns that a Parquet file would have. A partial run gives a warning."""
+    return _table(records, wrapper)
+
+
+def to_pandas(records: Iterable[Record], wrapper: Wrapper | None = None) -> Any:
+    """As `to_arrow`, a `pandas.DataFrame`. Integers stay integers where some are missing."""
+    import pandas
+
+    integers = {"int64": pandas.Int64Dtype()}
+    return _table(records, wrapper).to_pandas(date_as_object=False, types_mapper=lambda kind: integers.get(str(kind)))
+
+
+def to_polars(records: Iterable[Record], wrapper: Wrapper | None = None) -> Any:
+    """As `to_arrow`, a `polars.DataFrame`."""
+    import polars
+
+    return polars.DataFrame(_table(records, wrapper))
+
+
+def _table(records: Iterable[Record], wrapper: Wrapper | None) -> Any:
+    from pagelet.formats import arrow
+
+    records, schema = _with_schema(records, wrapper)
+    columns = columns_of(schema.record, schema.about)
+    keyed = (with_keys(schema.record, record) for record in records)
+    batches = [arrow.batch_of(columns, [])]
+    while some := list(islice(keyed, BATCH)):
+        batches.append(arrow.batch_of(columns, some))
+    _warn(_reasons(records), stacklevel=4)
+    return arrow.table_of(batches, _reasons(records))
+
+
+def _with_schema(records: Iterable[Record], wrapper: Wrapper | None) -> tuple[Iterable[Record], Schema]:
+    if isinstance(records, Run):
+        return records, schema_of(records.blueprint.catalog)
+    records = list(records)
+    seen = schema_from(records)
+    if wrapper is None:
+        return records, replace(seen, record=_typed(seen.record, records))
+    return records, replace(schema_of(wrapper.blueprint.catalog), about=seen.about)
+
+
+def _typed(field: Field, values: Sequence[Any]) -> Field:
+    if field.fields:
+        return replace(field, fields=tuple(_typed(one, values_at(values, (one.name,))) for one in field.fields))
+    found = set(map(type, values))
+    return replace(field, type=next((name for kind, name in _TYPES.items() if kind in found), None))
+
+
+def _reasons(records: Iterable[Record]) -> list[str]:
+    return records.report.reasons if isinstance(records, Run) else []
+
+
+def _warn(reasons: Sequence[str], stacklevel: int) -> None:
+    """The caller may not have kept the run to ask it."""
+    if reasons:
+        more = f", and {len(reasons) - 1:,} more in the run's `report.skipped`" if reasons[1:] else ""
+        warnings.warn(f"The run is partial. {reasons[0]}{more}.", PartialRunWarning, stacklevel)

@@ -1,0 +1,100 @@
+"""Records as rows of typed columns, for the formats in which a column has one type."""
+
+from collections.abc import Callable, Iterable, Sequence
+from datetime import date
+from decimal import Decimal
+from itertools import chain, count
+from typing import Any, Literal, NamedTuple
+
+from pagelet.wrapper.catalog import Record
+from pagelet.wrapper.keys import binding_keys
+from pagelet.wrapper.schema import Field, as_list, text_of
+
+FORMAT = 1
+Kind = Literal["text", "integer", "number", "date"]
+
+_KINDS: dict[str | None, Kind] = {"integer": "integer", "decimal": "number", "price": "number", "date": "date"}
+_INTEGERS = range(-(2**63), 2**63)
+
+
+class Column(NamedTuple):
+    """A value, a list of values (`repeated`), or a list of items (`columns`)."""
+
+    name: str
+    field: str  # Where a record has its value.
+    kind: Kind = "text"
+    repeated: bool = False
+    columns: tuple["Column", ...] = ()
+    rest_of: Kind | None = None  # It holds the text of the values that a column of this kind cannot.
+
+    def cells(self, items: Sequence[Record]) -> list[Any]:
+        """Its value in each item, as its kind. A list of items is left as it is."""
+        values = [item.get(self.field) for item in items]
+        if self.columns:
+            return list(map(as_list, values))
+        cell = _rest(self.rest_of) if self.rest_of else _CELLS[self.kind]
+        return [list(map(cell, as_list(value))) for value in values] if self.repeated else list(map(cell, values))
+
+
+def columns_of(shape: Field, about: Sequence[str] = ()) -> tuple[Column, ...]:
+    """The fields, then what is `about` the item, then its keys. A typed field is followed by `NAME_text`."""
+    extra = dict.fromkeys([*about, *(f"_{key.name}" for key in binding_keys(shape))])
+    names = Names([*(field.name for field in shape.fields), *extra])
+    columns = []
+    for field in shape.fields:
+        kind = _KINDS.get(field.type, "text")
+        columns.append(Column(field.name, field.name, kind, field.repeated, columns_of(field) if field.fields else ()))
+        if kind != "text":
+            columns.append(Column(names.new(f"{field.name}_text"), field.name, repeated=field.repeated, rest_of=kind))
+        extra.pop(field.name, None)
+    return (*columns, *(Column(name, name) for name in extra))
+
+
+class Names:
+    """Hands out names that differ by more than letter case, as SQLite and spreadsheets want."""
+
+    def __init__(self, taken: Iterable[str] = ()) -> None:
+        self._taken = {name.casefold() for name in taken}
+
+    def new(self, wanted: str) -> str:
+        candidates = chain([wanted], (f"{wanted}_{number}" for number in count(2)))
+        name = next(one for one in candidates if one.casefold() not in self._taken)
+        self._taken.add(name.casefold())
+        return name
+
+
+def text_cell(value: object) -> str | None:
+    if value is None:
+        return None
+    text = text_of(value)
+    return text if text.isascii() else text.encode(errors="replace").decode()  # UTF-8 has no lone surrogates.
+
+
+def is_exact(number: int | Decimal) -> bool:
+    """Whether a double gives back the same digits."""
+    return Decimal(f"{float(Decimal(number)):.15g}") == number
+
+
+def _integer(value: object) -> int | None:
+    return value if isinstance(value, int) and value in _INTEGERS else None
+
+
+def _number(value: object) -> float | None:
+    return float(Decimal(value)) if isinstance(value, Decimal | int | float) else None
+
+
+def _date(value: object) -> date | None:
+    return value if isinstance(value, date) else None
+
+
+def _rest(kind: Kind) -> Callable[[object], str | None]:
+    typed = _CELLS[kind]
+
+    def rest(value: object) -> str | None:
+        is_rounded = kind == "number" and isinstance(value, Decimal | int) and not is_exact(value)
+        return text_cell(value) if is_rounded or typed(value) is None else None
+
+    return rest
+
+
+_CELLS: dict[Kind, Callable[[object], Any]] = {"text": text_cell, "integer": _integer, "number": _number, "date": _date}

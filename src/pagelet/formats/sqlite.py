@@ -1,0 +1,124 @@
+"""An SQLite database: a table of records, and one for each list of items. A list of values is a JSON array.
+
+A partial run has one more table, `_partial`, with a row for each reason.
+"""
+
+import shutil
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Self
+
+from pagelet.formats.columns import FORMAT, Column, Names, columns_of, text_cell
+from pagelet.formats.json_records import PARTIAL, encode
+from pagelet.formats.output import BatchWriter, FormatError, LimitError
+from pagelet.formats.tables import PARENT, ROW, Table
+from pagelet.wrapper.catalog import Record
+
+APPLICATION_ID = int.from_bytes(b"PGLR")
+MOST_COLUMNS = 2_000  # What SQLite reads as it is usually built.
+
+_MAGIC = b"SQLite format 3\0"
+_OURS = "/* pagelet */"  # SQLite keeps it with a table's definition, which tells ours from those added later.
+_TYPES = {"text": "TEXT", "integer": "INTEGER", "number": "REAL", "date": "DATE"}
+
+
+class SqliteWriter(BatchWriter):
+    def __enter__(self) -> Self:
+        if self.path and self.path.is_file():
+            _refuse_to_replace_other_data(self.path)
+        return super().__enter__()
+
+    def begin(self, first: Record) -> None:
+        self.file = Path(self.resources.enter_context(TemporaryDirectory(prefix="pagelet-")), "records.sqlite")
+        self.root = Table(self.schema.name, columns_of(self.schema.record, self.schema.about))
+        names = Names([PARTIAL])
+        self.names = {table: _quoted(names.new(_unreserved(table.name))) for table in self.root.walk()}
+        with _as_os_error():
+            self.database = self.resources.enter_context(closing(sqlite3.connect(self.file)))
+            # The file is a draft, so it needs no protection from a crash.
+            self.database.executescript(
+                f"PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
+                f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT}"
+            )
+            for table in self.root.walk():
+                self._create(table)
+
+    def add_batch(self, records: Sequence[Record]) -> None:
+        for table, items, numbers, parents in self.root.spread(records):
+            cells = [
+                *(_cells(column, items) for column in table.columns),
+                numbers,
+                *([parents] if table.parent else []),
+            ]
+            insert = f"INSERT INTO {self.names[table]} VALUES ({', '.join('?' * len(cells))})"
+            with _as_os_error():
+                self.database.executemany(insert, zip(*cells, strict=True))
+
+    def conclude(self, reasons: Sequence[str]) -> None:
+        with _as_os_error():
+            for number, table in enumerate(self.root.walk()):
+                if table.parent:
+                    self.database.execute(f"CREATE INDEX {PARENT}_{number} ON {self.names[table]} ({PARENT})")
+            if reasons:
+                self.database.execute(f"CREATE TABLE {PARTIAL} ({_OURS} reason TEXT)")
+                self.database.executemany(f"INSERT INTO {PARTIAL} VALUES (?)", zip(map(text_cell, reasons)))
+            self.database.commit()
+        with self.file.open("rb") as file:
+            shutil.copyfileobj(file, self.stream)
+
+    def _create(self, table: Table) -> None:
+        names = Names([ROW, PARENT])
+        columns = [
+            f"{_quoted(names.new(column.name))} {'TEXT' if column.repeated else _TYPES[column.kind]}"
+            for column in table.columns
+        ]
+        columns.append(f"{ROW} INTEGER PRIMARY KEY")
+        if table.parent:
+            columns.append(f"{PARENT} INTEGER NOT NULL REFERENCES {self.names[table.parent]} ({ROW})")
+        if len(columns) > MOST_COLUMNS:
+            raise LimitError(f"{table.name!r} has {len(columns):,} columns, and an SQLite table holds {MOST_COLUMNS:,}")
+        self.database.execute(f"CREATE TABLE {self.names[table]} ({_OURS} {', '.join(columns)})")
+
+
+def _cells(column: Column, items: Sequence[Record]) -> list[Any]:
+    cells = column.cells(items)
+    if column.repeated:
+        return [encode(values).decode() for values in cells]
+    return list(map(text_cell, cells)) if column.kind == "date" else cells
+
+
+def _quoted(name: str) -> str:
+    return '"{}"'.format(name.replace('"', '""').replace("\0", " "))
+
+
+def _unreserved(name: str) -> str:
+    return f"_{name}" if name.lower().startswith("sqlite_") else name
+
+
+@contextmanager
+def _as_os_error() -> Iterator[None]:
+    """A full disk is then reported as it is for any other format."""
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        raise OSError(str(error)) from error
+
+
+def _refuse_to_replace_other_data(path: Path) -> None:
+    """People expect a database to gain a table, where a CSV file would be replaced."""
+    try:
+        with path.open("rb") as file:
+            if file.read(len(_MAGIC)) != _MAGIC:
+                return
+        with closing(sqlite3.connect(path)) as database:
+            tables = database.execute("SELECT name, sql FROM sqlite_master WHERE type IN ('table', 'view')").fetchall()
+    except (OSError, sqlite3.Error) as error:
+        raise FormatError(f"Cannot tell what {path} holds: {error}. Remove it, or name another file.") from error
+    for name, sql in tables:
+        if _OURS not in sql and not name.startswith("sqlite_"):
+            raise FormatError(f"{path} is a database whose table {name!r} would be lost. Name another file.")
+    if Path(f"{path}-wal").exists():  # SQLite would apply the old log to the new file.
+        raise FormatError(f"{path} is open in another program. Close it there, or name another file.")

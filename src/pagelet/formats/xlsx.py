@@ -1,0 +1,127 @@
+"""An Excel workbook: a sheet of records, and one for each list of items. No cell is ever a formula or a link.
+
+A partial run has one more sheet, on which the workbook opens.
+"""
+
+import re
+from collections.abc import Sequence
+from datetime import date
+from decimal import Decimal
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from pagelet.errors import MissingExtraError
+from pagelet.formats.columns import Column, Names, columns_of, is_exact, text_cell
+from pagelet.formats.json_records import encode
+from pagelet.formats.output import BatchWriter, LimitError
+from pagelet.formats.tables import PARENT, ROW, Table
+from pagelet.wrapper.catalog import Record
+from pagelet.wrapper.schema import as_list, text_of
+
+try:
+    from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
+except ImportError as error:
+    raise MissingExtraError("An xlsx file", "xlsx") from error
+
+PARTIAL = "Partial run"
+MOST_ROWS, MOST_COLUMNS, LONGEST_TEXT = 1_048_576, 16_384, 32_767
+
+_FIRST_DAY = date(1900, 3, 1)  # Spreadsheets disagree on the days before.
+_NARROWEST, _WIDEST = 10, 60  # Characters.
+_NOT_IN_SHEET_NAME = re.compile(r"[\[\]:*?/\\'\x00-\x1f\U00010000-\U0010ffff]")
+_LONGEST_SHEET_NAME = 27  # Of Excel's 31, so that a number can follow.
+
+
+class XlsxWriter(BatchWriter):
+    def begin(self, first: Record) -> None:
+        scratch = self.resources.enter_context(TemporaryDirectory(prefix="pagelet-"))
+        options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True, "default_date_format": "yyyy-mm-dd"}
+        self.book = Workbook(self.stream, options)
+        self.bold = self.book.add_format({"bold": True})
+        self.as_text = self.book.add_format({"quote_prefix": True})
+        self.whole = self.book.add_format({"num_format": "0"})  # Excel would show a long one as 1E+12.
+        self.root = Table(self.schema.name, columns_of(self.schema.record, self.schema.about))
+        names = Names([PARTIAL, "History"])  # Excel keeps the second for itself.
+        self.sheets = {}
+        for table in self.root.walk():
+            name = _NOT_IN_SHEET_NAME.sub("_", table.name)[:_LONGEST_SHEET_NAME]
+            self.sheets[table] = self._sheet(names.new(name), _header(table))
+
+    def add_batch(self, records: Sequence[Record]) -> None:
+        for table, items, numbers, parents in self.root.spread(records):
+            if table.count >= MOST_ROWS:
+                raise LimitError(f"A sheet holds {MOST_ROWS - 1:,} rows, and {table.name!r} has more")
+            cells: list[Sequence[Any]] = [_cells(column, items) for column in table.columns if not column.rest_of]
+            cells += [*([numbers] if table.lists else []), *([parents] if table.parent else [])]
+            sheet = self.sheets[table]
+            if numbers.start == 1:
+                _fit(sheet, _header(table), cells)
+            for number, row in zip(numbers, zip(*cells, strict=True), strict=True):
+                for place, value in enumerate(row):
+                    if value is not None and not self._put(sheet, number, place, value):
+                        where = f"{_header(table)[place]!r} in row {number:,} of {table.name!r}"
+                        raise LimitError(f"A cell holds {LONGEST_TEXT:,} characters, and {where} has more")
+
+    def conclude(self, reasons: Sequence[str]) -> None:
+        for table, sheet in self.sheets.items():
+            sheet.autofilter(0, 0, table.count, len(_header(table)) - 1)
+        if reasons:
+            sheet = self._sheet(PARTIAL, ["The run was partial. What is missing:"])
+            sheet.activate()
+            for number, reason in enumerate(reasons[: MOST_ROWS - 1], 1):
+                self._put(sheet, number, 0, reason[: LONGEST_TEXT // 2])
+        try:
+            self.book.close()
+        except FileCreateError as error:
+            raise error.args[0] from None  # The OSError.
+
+    def _sheet(self, name: str, header: Sequence[str]) -> Any:
+        if len(header) > MOST_COLUMNS:
+            raise LimitError(f"A sheet holds {MOST_COLUMNS:,} columns, and {name!r} has {len(header):,}")
+        sheet = self.book.add_worksheet(name)
+        self.resources.callback(sheet.row_data_fh.close)  # Only a finished workbook closes it.
+        sheet.freeze_panes(1, 0)
+        for place, title in enumerate(header):
+            _put_text(sheet, 0, place, title, self.bold)
+        return sheet
+
+    def _put(self, sheet: Any, row: int, place: int, value: object) -> bool:
+        """False if the value is too long. A number or date that a spreadsheet would change is written as text."""
+        if isinstance(value, date) and value >= _FIRST_DAY:
+            return not sheet.write_datetime(row, place, value)
+        if isinstance(value, float) or (isinstance(value, int | Decimal) and is_exact(value)):
+            return not sheet.write_number(row, place, value, self.whole if isinstance(value, int) else None)
+        text = text_cell(value) or ""
+        if len(text) > LONGEST_TEXT // 2 and len(text.encode("utf-16-le")) > 2 * LONGEST_TEXT:
+            return False
+        # With this format it stays text when someone edits the cell.
+        return _put_text(sheet, row, place, text, None if text[:1].isalpha() else self.as_text)
+
+
+def _put_text(sheet: Any, row: int, place: int, text: str, style: Any) -> bool:
+    if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take it for its own markup.
+        return not sheet.write_rich_string(row, place, text[0], text[1], text[2:], style)
+    return not sheet.write_string(row, place, text, style)
+
+
+def _header(table: Table) -> list[str]:
+    names = [column.name for column in table.columns if not column.rest_of]
+    return [*names, *([ROW] if table.lists else []), *([PARENT] if table.parent else [])]
+
+
+def _cells(column: Column, items: Sequence[Record]) -> list[Any]:
+    """A cell has a type of its own, so what does not fit its column can stay in it."""
+    values = [item.get(column.field) for item in items]
+    return [_joined(as_list(value)) for value in values] if column.repeated else values
+
+
+def _joined(values: list[Any]) -> str | None:
+    texts = [text_cell(value) or "" for value in values]
+    return encode(texts).decode() if any("|" in text for text in texts) else " | ".join(texts) or None
+
+
+def _fit(sheet: Any, header: Sequence[str], cells: Sequence[Sequence[Any]]) -> None:
+    for place, (title, values) in enumerate(zip(header, cells, strict=True)):
+        longest = max(_NARROWEST, len(title), *(len(text_of(value)) for value in values))
+        sheet.set_column(place, place, min(longest + 2, _WIDEST))
