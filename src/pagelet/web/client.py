@@ -46,7 +46,7 @@ class _Errand(NamedTuple):
 
 class Client:
     def __init__(self, settings: Settings, scope: Scope, own_sites: list[str]) -> None:
-        self.transport = Transport(settings, scope)
+        self.transport = (settings.transport or Transport)(settings, scope)
         self.scope = scope
         self.floor = Floor()
         self._settings = settings

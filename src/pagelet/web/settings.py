@@ -1,8 +1,13 @@
 """How to behave on the network. Unlike the entry, none of this is stored in a wrapper."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from os import PathLike
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pagelet.web.scope import Scope
+    from pagelet.web.transport import Transport
 
 FilePath = str | PathLike[str]
 
@@ -28,3 +33,4 @@ class Settings:
     secrets: Mapping[str, str] = field(default_factory=dict, repr=False)  # Read before the environment.
     browser_path: FilePath | None = None
     warc: FilePath | None = None  # Where to record the pages.
+    transport: "Callable[[Settings, Scope], Transport] | None" = field(default=None, repr=False)  # In place of aiohttp.
