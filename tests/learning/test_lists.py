@@ -190,3 +190,35 @@ def test_values_of_two_records_are_refused_as_one():
 def test_a_plain_list_raises_no_doubt():
     cars = [*CARS[:3], ("Saab Aero", None, "Quincy"), *CARS[4:]]
     assert list(learned(listed(cards(cars)), FIRST).doubts) == []
+
+
+def test_two_fields_with_equal_examples_read_two_places():
+    counts = [(0, 0), (3, 41), (1, 17), (0, 5), (8, 90), (2, 2), (4, 33)]
+    shown = listed(
+        card(*car, extra=f"<u>{one}</u><u>{other}</u>") for car, (one, other) in zip(CARS, counts, strict=True)
+    )
+    found = learned(shown, {**FIRST, "bids": 0, "views": 0}).extract(shown)
+    assert [(int(record["bids"]), int(record["views"])) for record in found] == counts
+
+
+def test_an_optional_field_does_not_take_its_neighbours_value():
+    old = ["$40,000", None, None, "$13,000", None, None, None]
+    prices = [
+        f'<b class="sum">{car[1]}</b>' + (f'<s><b class="sum">{was}</b></s>' if was else "")
+        for car, was in zip(CARS, old, strict=True)
+    ]
+    shown = listed(f"<li><h2>{car[0]}</h2>{price}</li>" for car, price in zip(CARS, prices, strict=True))
+    assert column(learned(shown, {"title": "Ford F350", "price": "$36,999", "was": "$40,000"}), shown, "was") == old
+
+
+def test_a_search_with_one_result_teaches_the_list():
+    wrapper = learned(page(f'<div id="content"><ul>{cards()[0]}</ul></div>'), FIRST)
+    assert wrapper.extract(page(f'<div id="content"><ul>{"".join(cards())}</ul></div>')) == records()
+
+
+def test_a_heading_row_of_ordinary_cells_is_no_record():
+    rows = "".join(
+        f'<tr><td><a href="/{town}">{title}</a></td><td>{price}</td><td>{town}</td></tr>' for title, price, town in CARS
+    )
+    shown = page(f"<table><tr><td>Car</td><td>Price</td><td>Town</td></tr>{rows}</table>")
+    assert learned(shown, FIRST).extract(shown) == records()

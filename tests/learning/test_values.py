@@ -155,3 +155,12 @@ def test_a_mark_picks_one_of_equal_texts():
     pages = [page(body) for body in PRICES]
     mark = pagelet.Mark("$9", at=pages[0].data.rindex(b"$9"))
     assert pagelet.learn([(pages[0], {"price": mark})]).extract(pages[1]) == [{"price": "$25"}]
+
+
+def test_all_that_a_label_heads_is_its_value():
+    section = '<h2>Usage</h2><div class="body">{}</div><h2>Notes</h2><div class="body">None</div>'
+    block = '<div class="verse"><pre class="content">{}</pre></div>'
+    wrapper = pagelet.learn([(page(section.format(block.format("git rm"))), {"usage": "git rm"})])
+    assert wrapper.extract(page(section.format(block.format("SSH:") + block.format("git cvs")))) == [
+        {"usage": "SSH: git cvs"}
+    ]

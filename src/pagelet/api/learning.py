@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike, fspath
-from typing import Any, TypedDict, Unpack
+from typing import Any, Literal, TypedDict, Unpack
 
 from msgspec.structs import replace
 
@@ -51,6 +51,7 @@ def teach(
     fill: Mapping[str, str] | None = None,
     login: Mapping[str, str] | None = None,
     browser: bool = False,
+    pages_are: Literal["results", "records"] | None = None,
     settings: Mapping[str, Any] | None = None,
     **options: Unpack[Options],
 ) -> Wrapper:
@@ -75,7 +76,9 @@ def teach(
 
     async def run() -> Taught:
         async with web.Visit(entry, web.Settings(**{"secrets": secrets, **(settings or {})})) as visit:
-            return await Teacher(visit).teach(Course(examples=told, base=_base(options), wishes=_wishes(options)))
+            return await Teacher(visit).teach(
+                Course(examples=told, base=_base(options), wishes=_wishes(options), pages_are=pages_are)
+            )
 
     taught = web.run_sync(run())
     return Wrapper(taught.blueprint, taught.doubts, taught.notes)

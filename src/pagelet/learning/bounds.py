@@ -28,8 +28,11 @@ def regions(router: Router, node: Node, value: Occurrence) -> Iterator[tuple[Rou
     routes = router.routes(node)
     outer: Signals = ("outer_element",) * (node is not value.node)
     if not before and not after:
-        wraps = ("wrapping_element",) * (node is not value.node and node is not router.parent.node)
-        yield from ((route._replace(signals=route.signals + wraps), ()) for route in routes)
+        levels = len(list(value.node.lineage(node))) * (node is not router.parent.node)
+        for route in routes:
+            # What a label heads is its value, though only one block of it may be there in the example.
+            wraps = ("wrapper_after_label",) * levels if "label" in route.signals else ("wrapping_element",)[:levels]
+            yield route._replace(signals=route.signals + wraps), ()
         if first.parent is not node:
             return
     if outer and _is_all_of(router, value.node, first, last):
@@ -81,7 +84,7 @@ def _stops(router: Router, node: Node, span: Span, after: list[Run], last: Run) 
     following = node.children[_child_of(node, last) + 1 :]
     if not after:
         if following and isinstance(following[0], Node) and following[0].name == "br":
-            yield Hop((Step("StopAt", (StartTag("br"),)),), ("stop_at_break",))
+            yield Hop((Step("StopAt", (StartTag("br"),)),), ("needless_stop",))
         return
     if last.parent is node:
         yield Hop((Step("StopAt", (Wildcard("HtmlTag"),)),), ("stop_at_any_tag",))

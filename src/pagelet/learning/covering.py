@@ -5,12 +5,14 @@ A perfect disjunct is right on at least one example and wrong on none that is st
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from pagelet.errors import LearningError
 from pagelet.learning.candidates import Candidate, candidates
+from pagelet.learning.claims import Claims
 from pagelet.learning.examples import Label
 from pagelet.learning.likeness import Likeness
-from pagelet.learning.ranking import Ranked, rank
+from pagelet.learning.ranking import Ranked, Ranking
 from pagelet.learning.routes import Router
 from pagelet.learning.trials import Column, Trials
 from pagelet.learning.variations import late_images, other_labels, without_badges
@@ -37,23 +39,32 @@ class Covering:
             self.column = column
 
 
-def cover(name: str, repeated: bool, trials: Trials, likeness: Likeness, known: Sequence[Rule] = ()) -> Covering:
+def cover(
+    name: str,
+    repeated: bool,
+    trials: Trials,
+    likeness: Likeness,
+    known: Sequence[Rule] = (),
+    claims: Claims | None = None,
+) -> Covering:
     """The `known` rules of an earlier round stay in front, unless an example contradicts them."""
     labels = [replace(parent.example.labels.get(name, Label()), repeated=repeated) for parent in trials.parents]
+    optional = any(label.marks == () for label in labels)
+    attempt = partial(_cover, name, trials, Ranking(likeness, claims or Claims(trials.parents), optional), known)
     if not repeated:
-        return _cover(name, labels, trials, likeness, known)
+        return attempt(labels)
     # People tire of typing a long list, and leave out what it shows twice. `doubts` reports the values that they left.
-    partial = [replace(label, partial=True) for label in labels]
+    unfinished = [replace(label, partial=True) for label in labels]
     try:
-        exact = _cover(name, labels, trials, likeness, known)
+        exact = attempt(labels)
     except LearningError:
-        return _cover(name, partial, trials, likeness, known)
+        return attempt(unfinished)
     if exact.rivals and "own_words" in exact.rivals[0].signals:  # It stops at the first value that was left out.
-        return max(exact, _cover(name, partial, trials, likeness, known), key=lambda one: one.rivals[0].score)
+        return max(exact, attempt(unfinished), key=lambda one: one.rivals[0].score)
     return exact
 
 
-def _cover(name: str, labels: list[Label], trials: Trials, likeness: Likeness, known: Sequence[Rule]) -> Covering:
+def _cover(name: str, trials: Trials, ranking: Ranking, known: Sequence[Rule], labels: list[Label]) -> Covering:
     covering = Covering([], ((),) * len(labels), [])
     for rule in known:
         covering.add(rule, trials, labels)
@@ -72,12 +83,11 @@ def _cover(name: str, labels: list[Label], trials: Trials, likeness: Likeness, k
                 break
         if not pool:
             raise _no_rule(name, trials, labels, pools[uncovered[0]], uncovered[0], still_open)
-        unlabelled = [index for index in still_open if labels[index].marks is None]
-        ranked = rank(pool, likeness, uncovered, unlabelled, optional=any(label.marks == () for label in labels))
+        ranked = ranking.rank(pool, uncovered, [index for index in still_open if labels[index].marks is None])
         covering.rivals = covering.rivals or ranked
         for rule in _varied(ranked[0], trials, labels, still_open):
             covering.add(rule, trials, labels)
-        if all(not covering.column[index] for index in uncovered):
+        if not any(covering.column[index] for index in uncovered):
             raise _no_rule(name, trials, labels, [], uncovered[0], still_open)
         uncovered = [index for index in uncovered if not covering.column[index]]
     return covering

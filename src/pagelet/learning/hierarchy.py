@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from math import ceil
 
 from msgspec.structs import replace
 
+from pagelet.learning.claims import Claims
 from pagelet.learning.covering import Covering, cover
 from pagelet.learning.examples import Example
 from pagelet.learning.likeness import Likeness
 from pagelet.learning.lists import Iteration, ListCovering, cover_list
 from pagelet.learning.parents import Parent
+from pagelet.learning.signals import WEIGHTS
 from pagelet.learning.trials import Trials
 from pagelet.rules import Span, parse, written
 from pagelet.wrapper.catalog import Chain, Element, Fanout, List, Node
@@ -60,6 +63,7 @@ def learn_level(parents: Sequence[Parent], wildcards: Mapping[str, str], base: S
     trials, likeness = Trials(parents, wildcards), Likeness(parents)
     level, known = Level(parents), by_name(base)
     examples = [parent.example for parent in parents]
+    lessons: dict[str, Callable[..., Covering]] = {}
     for name in dict.fromkeys([*known, *(name for example in examples for name in example.names)]):
         node = known.get(name)
         if isinstance(node, List) or any(name in example.lists for example in examples):
@@ -69,9 +73,36 @@ def learn_level(parents: Sequence[Parent], wildcards: Mapping[str, str], base: S
         repeated = any(example.labels[name].repeated for example in examples if name in example.labels)
         if isinstance(node, Element):
             node = replace(node, repeated=(repeated := repeated or node.repeated))
-        level.columns[name] = covering = cover(name, repeated, trials, likeness, list(map(parse, node.rules)))
-        level.nodes[name] = replace(node, rules=tuple(map(written, covering.rules)))
+        lessons[name] = partial(cover, name, repeated, trials, likeness, list(map(parse, node.rules)))
+        level.columns[name], level.nodes[name] = lessons[name](), node
+    _settle_claims(level, lessons)
+    for name, covering in level.columns.items():
+        level.nodes[name] = replace(level.nodes[name], rules=tuple(map(written, covering.rules)))
     return level
+
+
+def _settle_claims(level: Level, lessons: Mapping[str, Callable[..., Covering]]) -> None:
+    """Where fields read the same thing, learn again the one that has the best rule to turn to."""
+
+    def claims_against(name: str) -> Claims:
+        others = (one.column for other, one in level.columns.items() if other != name and not other.startswith(FANOUT))
+        return Claims(level.parents, others)
+
+    def gain(name: str) -> float:
+        claims, rivals = claims_against(name), level.columns[name].rivals
+        if not rivals or not claims.share(rivals[0].column):
+            return 0.0
+        scores = [one.score + WEIGHTS["anothers_value"] * claims.share(one.column) for one in rivals]
+        return max(scores) - scores[0]
+
+    # Of two fields with equal examples, the one named first keeps the place that comes first.
+    waiting = [name for name in reversed(level.columns) if not name.startswith(FANOUT)]
+    while waiting:
+        gains = {name: gain(name) for name in waiting}
+        if gains[name := max(gains, key=lambda name: round(gains[name], 1))] <= 0:
+            return
+        level.columns[name] = lessons[name](claims_against(name))
+        waiting = [other for other in waiting if other != name and gains[other] > 0]
 
 
 def _learn_list(node: List, trials: Trials, level: Level) -> None:

@@ -1,5 +1,6 @@
 """Learns a list iteration rule from a few of the list's items, which are known only by their values."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from pagelet.learning.parents import Parent
 from pagelet.learning.resemblance import LARGEST, Build, Model, Verdict, build_of, straddles
 from pagelet.learning.routes import Hop, Route, Router
 from pagelet.learning.sightings import Sighting
-from pagelet.learning.signals import score, weigh
+from pagelet.learning.signals import Signals, score, weigh
 from pagelet.learning.trials import Landing, Trials
 from pagelet.page.outline import Node
 from pagelet.rules import Rule, Span, Step
@@ -22,6 +23,7 @@ MOST_LEVELS = 7  # Ancestors of a record's values that may be the record.
 MOST_LEADERS = 4  # Siblings at or before a value that may open a record with no element of its own.
 AT_HOME = 0.15  # How much what is around an item may differ from what is around the examples.
 MOST_JUDGED = 150  # Items of one parent.
+_NAMES_AN_ITEM = re.compile(r"(item|result|row|card|post|product|entry|listing|hit)$", re.IGNORECASE)
 _STRANGER = Verdict(fields=0, likeness=0, merged=False, elsewhere=0)
 _TRUSTED = Verdict(fields=1, likeness=1, merged=False, elsewhere=0)  # An earlier round's item, with no example here.
 
@@ -94,7 +96,8 @@ def _routes(router: Router, guide: Sighting) -> list[Route]:
 
 def _with_an_element(router: Router, item: Node) -> Iterator[tuple[Route, Hop]]:
     above = [*item.lineage(router.parent.node), router.parent.node][1:]
-    for landmark, signals in router.offers(item):
+    for landmark, own in router.offers(item):
+        signals = (*own, *_item_signals(item, own))
         each, each_child = Step("Each", landmark), Step("EachChild", landmark)
         yield router.origin, Hop((each,), (*signals, "whole_page"))
         for route in router.routes(above[0])[:2]:
@@ -104,6 +107,12 @@ def _with_an_element(router: Router, item: Node) -> Iterator[tuple[Route, Hop]]:
             for outer, more in router.offers(holder)[:2]:
                 step = each_child if holder is above[0] else each
                 yield router.origin, Hop((Step("Each", outer), step), (*signals, *more, "several_holders"))
+
+
+def _item_signals(item: Node, own: Signals) -> Signals:
+    """With one result on the page, only its names say which element would repeat."""
+    named = item.name in ("li", "tr", "article") or any(map(_NAMES_AN_ITEM.search, item.classes))
+    return ("named_as_an_item",) * named + ("id_as_an_item",) * ("id" in own)
 
 
 def _without_an_element(router: Router, holder: Node, anchor: int) -> Iterator[tuple[Route, Hop]]:

@@ -23,6 +23,7 @@ def place_signals(router: Router, one: Occurrence) -> Signals:
     holds = {
         "in_head": "title" in tags,
         "shares_a_run": one.partial,
+        "shown_earlier": one.runs and _is_shown_earlier(router, one),
         "in_address": is_link,
         "address_for_a_link": is_link and _NAMES_A_LINK.search(router.name),
         "in_data_address": is_link and one.reading[0].argument not in ("href", "src"),
@@ -52,6 +53,12 @@ def _others(router: Router) -> list[list[Occurrence]]:
     firsts = [label.marks[0] for name, label in labels.items() if label.marks and name != router.name]
     shown = ([one for one in occurrences(router.parent, mark) if one.runs] for mark in firsts)
     return [places for places in shown if places]
+
+
+def _is_shown_earlier(router: Router, one: Occurrence) -> bool:
+    marks = router.parent.example.labels[router.name].marks or ()
+    whole = (other for other in occurrences(router.parent, marks[0]) if other.runs and not other.partial)
+    return any(other.start < one.start and other.node.name != "title" for other in whole)
 
 
 def _holds_a_value(router: Router, node: Node) -> bool:

@@ -1,10 +1,11 @@
 """Orders the perfect disjuncts by their own signals and by what they do on unlabelled parents."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from pagelet.learning.candidates import Candidate
+from pagelet.learning.claims import Claims
 from pagelet.learning.likeness import Likeness
 from pagelet.learning.signals import score
 from pagelet.learning.trials import Column
@@ -22,30 +23,37 @@ class Ranked(NamedTuple):
     signals: dict[str, float]
 
 
-def rank(
-    pool: Sequence[Candidate], likeness: Likeness, uncovered: Sequence[int], unlabelled: Sequence[int], optional: bool
-) -> list[Ranked]:
-    """Best first. `uncovered` are the examples that still need a rule. An `optional` field is absent from one."""
-    behaviours: dict[tuple[Column, bool], dict[str, float]] = {}
-    ranked = []
-    for candidate in pool:
-        seen = candidate.column, bool(candidate.source.runs)
-        if (behaviour := behaviours.get(seen)) is None:
-            behaviour = behaviours[seen] = _behaviour(*seen, likeness, uncovered, unlabelled)
-            behaviour["filled_though_optional"] = behaviour.get("filled", 0.0) * optional
-        signals: dict[str, float] = {**Counter(candidate.signals), **behaviour}
-        if "label" not in signals:
-            signals.pop("missed_like_label", None)
-        ranked.append(Ranked(score(signals), candidate.rule, candidate.column, signals))
+class Ranking(NamedTuple):
+    likeness: Likeness
+    claims: Claims
+    optional: bool  # An example says that the field is absent.
+
+    def rank(self, pool: Sequence[Candidate], uncovered: Sequence[int], unlabelled: Sequence[int]) -> list[Ranked]:
+        """Best first. `uncovered` are the examples that still need a rule."""
+        behaviours: dict[tuple[Column, bool], dict[str, float]] = {}
+        ranked = []
+        for candidate in pool:
+            seen = candidate.column, bool(candidate.source.runs)
+            if (behaviour := behaviours.get(seen)) is None:
+                behaviour = behaviours[seen] = _behaviour(*seen, self.likeness, uncovered, unlabelled)
+                behaviour["filled_though_optional"] = behaviour.get("filled", 0.0) * self.optional
+                behaviour["anothers_value"] = self.claims.share(candidate.column)
+            signals: dict[str, float] = {**Counter(candidate.signals), **behaviour}
+            if "label" not in signals:
+                signals.pop("missed_like_label", None)
+            ranked.append(Ranked(score(signals), candidate.rule, candidate.column, signals))
+        return sorted(_cross_checked(pool, ranked, unlabelled), key=lambda one: (-one.score, len(one.rule)))
+
+
+def _cross_checked(pool: Sequence[Candidate], ranked: Sequence[Ranked], unlabelled: Sequence[int]) -> Iterator[Ranked]:
     witnesses = _witnesses(pool, ranked)
     agreements: dict[tuple[int, Column], dict[str, float]] = {}
-    for index, (candidate, one) in enumerate(zip(pool, ranked, strict=True)):
+    for candidate, one in zip(pool, ranked, strict=True):
         key = id(candidate.source), one.column
         if key not in agreements:
             others = [values for source, values in witnesses.items() if source != key[0]]
             agreements[key] = _agreement(_values(one.column), others, unlabelled)
-        ranked[index] = one._replace(score=one.score + score(agreements[key]), signals=one.signals | agreements[key])
-    return sorted(ranked, key=lambda one: (-one.score, len(one.rule)))
+        yield one._replace(score=one.score + score(agreements[key]), signals=one.signals | agreements[key])
 
 
 def _behaviour(

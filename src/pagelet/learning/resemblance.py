@@ -88,13 +88,19 @@ class Model:
                 by_path = 0
             by_class = max((build.kinds[kind] for kind in kinds), default=0)
             ratios.append(by_class or by_path * (0.5 if kinds else 1))
+        is_heading = _is_plain(build) and not _is_plain(self.build) and build.runs > 1
         return Verdict(
-            fields=sum(min(1, ratio) for ratio in ratios) / len(ratios),
+            fields=0 if is_heading else sum(min(1, ratio) for ratio in ratios) / len(ratios),
             likeness=overlap(build.parts, self.build.parts),
             merged=min(ratios) >= 2,
             elsewhere=1 - overlap(build.home, self.build.home),
             unequal=abs(build.runs - self.build.runs) / max(1, build.runs, self.build.runs),
         )
+
+
+def _is_plain(build: Build) -> bool:
+    """Cells of words alone, with no link and no number."""
+    return ("td",) in build.paths and not build.numbered and not any("a" in path for path in build.paths)
 
 
 def straddles(outline: Outline, holders: Sequence[Node]) -> bool:

@@ -187,7 +187,10 @@ class Router:
         for back in range(1, 4):
             for label, signals in self.labels(self.parent.run(inner.start - back)):
                 for landmark, more in own[:2]:
-                    yield Hop((Step("SkipTo", label), Step("SkipTo", landmark), INSIDE), (*signals, *more, *["unbounded"] * back))
+                    yield Hop(
+                        (Step("SkipTo", label), Step("SkipTo", landmark), INSIDE),
+                        (*signals, *more, *["unbounded"] * back),
+                    )
         if node.end - node.start < LARGE:
             for anchor, signals in self._anchors_inside(node, inner):
                 yield Hop((Step("Around", anchor, node.name),), (*signals, "around"))

@@ -56,6 +56,7 @@ PRIORS: dict[str, float] = {
     "each_child": -0.1,
     # Where the value starts and ends in its element.
     "wrapping_element": 0.2,
+    "wrapper_after_label": 0.3,
     "outer_element": -0.1,
     "own_element_unused": -1.0,
     "start_after_tag": -0.6,
@@ -64,6 +65,7 @@ PRIORS: dict[str, float] = {
     "stop_at_any_tag": -0.9,
     "stop_at_tag": -0.2,
     "stop_at_break": 0.3,
+    "needless_stop": -0.2,
     "stop_at_label": -0.6,
     "without": -0.4,
     # Cuts inside the text.
@@ -84,6 +86,7 @@ PRIORS: dict[str, float] = {
     "guessed_separator": -0.3,
     # Which occurrence of the example it reads.
     "shares_a_run": -0.5,
+    "shown_earlier": -0.3,
     "in_head": -1.0,
     "in_meta": -1.5,
     "in_attribute": -1.5,
@@ -93,7 +96,7 @@ PRIORS: dict[str, float] = {
     "link_with_text": 0.2,
     "link_on_a_value": 0.7,
     "tests_its_own_value": -1.0,
-    "in_main_heading": 0.7,
+    "in_main_heading": 1.0,
     "in_heading": 0.2,
     "in_link_text": -0.1,
     "in_control": -0.7,
@@ -106,7 +109,7 @@ PRIORS: dict[str, float] = {
     "examples_left": -3.0,
     "filled": 6.0,
     "missed_after_label": -2.0,
-    "constant": -2.5,
+    "constant": -4.0,
     "is_template": -1.5,
     "other_shape": -2.0,
     "other_digits": -3.0,
@@ -149,6 +152,7 @@ PRIORS: dict[str, float] = {
     "several": 2.0,
     "uneven_gaps": -2.0,
     "duplicates": -2.0,
+    "anothers_value": -10.0,
     "confirmed": 1.0,
     "outvoted": -2.0,
     # List iteration rules.
@@ -156,6 +160,8 @@ PRIORS: dict[str, float] = {
     "several_holders": -0.5,
     "children_only": -0.1,
     "no_own_element": -1.5,
+    "named_as_an_item": 0.4,
+    "id_as_an_item": -2.0,
     "guarded": -1.5,
     "records_left": -4.0,
     "records": 1.5,
