@@ -9,11 +9,12 @@ demo: .venv/runs
 test: .venv/develops
 	$(BIN)/pytest -n 2
 
-lint: .venv/develops
+lint: .venv/develops node_modules/installed
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npm run --silent lint
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -24,4 +25,8 @@ $(BIN)/python:
 
 .venv/develops: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+node_modules/installed: package.json
+	npm install --silent --no-audit --no-fund
 	touch $@

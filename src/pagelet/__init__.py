@@ -12,6 +12,10 @@ if TYPE_CHECKING:
     from pagelet.api.discovery import discover as discover
     from pagelet.api.learning import learn as learn
     from pagelet.api.learning import teach as teach
+    from pagelet.api.output import to_arrow as to_arrow
+    from pagelet.api.output import to_pandas as to_pandas
+    from pagelet.api.output import to_polars as to_polars
+    from pagelet.api.output import write as write
     from pagelet.api.sampling import Categories as Categories
     from pagelet.api.sampling import Summary as Summary
     from pagelet.api.sampling import rank as rank
@@ -50,7 +54,11 @@ _HOMES = {
     "repair": "api.upkeep",
     "sample": "api.sampling",
     "teach": "api.learning",
+    "to_arrow": "api.output",
+    "to_pandas": "api.output",
+    "to_polars": "api.output",
     "watch": "api.changes",
+    "write": "api.output",
 }
 __all__ = list(_HOMES)
 

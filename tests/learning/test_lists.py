@@ -222,3 +222,8 @@ def test_a_heading_row_of_ordinary_cells_is_no_record():
     )
     shown = page(f"<table><tr><td>Car</td><td>Price</td><td>Town</td></tr>{rows}</table>")
     assert learned(shown, FIRST).extract(shown) == records()
+
+
+def test_a_later_round_on_an_empty_search_keeps_the_wrapper():
+    first = learned(listed(cards()), FIRST)
+    assert pagelet.learn([(page("<p>Nothing found</p>"), [])], base=first).extract(listed(cards())) == records()

@@ -32,7 +32,7 @@ class Covering:
 
     def add(self, rule: Rule, trials: Trials, labels: list[Label]) -> None:
         """Put the rule last, unless an example contradicts it there."""
-        found = trials.column(rule, labels[0].repeated)
+        found = trials.column(rule, any(label.repeated for label in labels))
         column = tuple(earlier or hits for earlier, hits in zip(self.column, found, strict=True))
         if rule not in self.rules and not _errors(column, trials, labels, range(len(labels))):
             self.rules.append(rule)

@@ -73,8 +73,9 @@ class Router:
 
     def best(self, plans: Iterable[tuple[Route, Hop]], lands_on: Node | None = None, tried: int = TRIED) -> list[Route]:
         """Try the likeliest plans, and keep the best of each behaviour."""
+        fair = ((route, _named_once(route, hop)) for route, hop in plans)
         weighed = sorted(
-            ((route.weight + weigh(hop.signals), route, hop) for route, hop in plans), key=lambda plan: -plan[0]
+            ((route.weight + weigh(hop.signals), route, hop) for route, hop in fair), key=lambda one: -one[0]
         )
         kept: dict[Landing, Route] = {}
         for weight, route, hop in weighed[:tried]:
@@ -217,6 +218,13 @@ class Router:
             if not self.parent.outline.run_range(icon.start, icon.end):
                 for landmark, signals in self.offers(icon)[:3]:
                     yield Offer(landmark, (*signals, "icon"))
+
+
+def _named_once(route: Route, hop: Hop) -> Hop:
+    """Or a rule would gain by passing through every ancestor that has the field's name."""
+    if "names_the_field" in hop.signals and "names_the_field" in route.signals:
+        return Hop(hop.steps, tuple(name for name in hop.signals if name != "names_the_field"))
+    return hop
 
 
 def adjacent(between: Landmark) -> Signals:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pagelet.learning.parents import Parent
 from pagelet.page.outline import Node
 from pagelet.rules import Hit, Matcher, Rule, Span, Step, Token
-from pagelet.rules.reader import OPENERS
+from pagelet.rules.matcher import parts
 
 MOST_SPANS = 2000  # In one parent. A rule that finds more has lost its way.
 INSIDE = Step("Inside")
@@ -107,5 +107,5 @@ class Trials:
         return tuple(column)
 
     def column(self, rule: Rule, repeated: bool) -> Column:
-        cut = next((index for index, step in enumerate(rule) if step.verb in OPENERS), len(rule))
-        return self.read(self.land(self.start, rule[:cut]), rule[cut:], repeated)
+        finding, reading = parts(rule)
+        return self.read(self.land(self.start, finding), reading, repeated)

@@ -12,7 +12,7 @@ from pagelet.learning.signals import weigh
 from pagelet.learning.trials import Column, Trials
 from pagelet.page.outline import Node
 from pagelet.rules import Hit, Landmark, Rule, StartTag, Step, Words
-from pagelet.rules.reader import OPENERS
+from pagelet.rules.matcher import parts
 
 LONGEST_BADGE = 24
 _LATE_ADDRESS = re.compile(r"data-(.*src|original|lazy.*)")
@@ -56,7 +56,7 @@ def _reworded(step: Step, old: Words, new: Words) -> Step:
 
 def without_badges(rule: Rule, column: Column, trials: Trials, examples: list[int]) -> Rule:
     """The rule less a "New" or a struck-out price that only other records have at the edge of the value."""
-    if any(step.verb in OPENERS for step in rule):
+    if parts(rule)[1]:
         return rule
     kinds: defaultdict[str, list[tuple[Parent, Hit, Node]]] = defaultdict(list)
     for parent, hits in zip(trials.parents, column, strict=True):
