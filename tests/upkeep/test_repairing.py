@@ -47,6 +47,16 @@ def test_values_that_changed_with_the_design_are_read_as_they_are_now(learned):
     assert read(repaired, new.result_pages()) == new.truth(ON_LIST)
 
 
+def test_a_correction_that_no_known_record_shows_outlasts_new_names():
+    def page(number, name, remark=""):
+        return Page(f'<h1>Stock list</h1><p>Our parts</p><div class="{name}">Part {number}{remark}</div>')
+
+    taught = [(page(1, "part"), {"part": "Part 1"}), (page(2, "part", "<br>Sold out"), {"part": "Part 2"})]
+    pages = [page(number, "x9") for number in range(3, 9)]
+    repaired = pagelet.repair(pagelet.learn(taught), pages, known=[{"part": f"Part {n}"} for n in range(3, 7)])
+    assert repaired.extract(page(20, "x9", "<br>Back in May")) == [{"part": "Part 20"}]
+
+
 def test_types_and_keys_outlast_a_repair(learned):
     old, new = REDESIGNS["everything"]
     wrapper = learned(old, "results", types={"price": "price"}, id="title")

@@ -186,7 +186,9 @@ class Desk:
                     parent[slot.name] = [] if slot.repeated else None
 
     def problems(self) -> list[Problem]:
-        found = [Problem(cause, reason, tuple(pages)) for (cause, reason), pages in self._refused.items()]
+        found = [
+            Problem(cause, reason, tuple(dict.fromkeys(pages))) for (cause, reason), pages in self._refused.items()
+        ]
         for path, (reason, pages) in self.symptoms.items():
             found.append(Problem("redesign", reason, pages, self.watches[path].slot.name))
         # A banner is the same on every page, and a featured record is not.

@@ -91,7 +91,8 @@ class Tally:
 
     def _is_on_every_gap(self, name: str) -> bool:
         """A whole page has many classes that come and go with its data."""
-        return all(parent.start > 0 or name.encode() in page.folded for page, parent in self.gaps)
+        pages = [page for page, parent in self.gaps if not parent.start]
+        return len(pages) != 1 and all(name.encode() in page.folded for page in pages)
 
 
 def chance_of_so_few(filled: int, seen: int, profile: FieldProfile) -> float:

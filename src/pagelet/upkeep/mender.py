@@ -149,7 +149,10 @@ class Mender:
                 continue
             if is_relisted:
                 counts = [f"{len(one.items)} items" for one in (relister.listing(slot.node.rules), listing)]
-                name, values = f"the list of {slot.name}", ((counts[0], counts[1]),)
+                name, values = (
+                    f"the list of {'records' if slot in kind.record_lists[-1:] else slot.name}",
+                    ((counts[0], counts[1]),),
+                )
                 work.mendings.append(Mending(name, slot.node.rules, listing.rules, listing.evidence, values))
             work.add(inner)
             work.nodes[id(slot.node)] = node

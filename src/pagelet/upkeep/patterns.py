@@ -21,7 +21,7 @@ _ADDRESS = re.compile(r"https?://[^/?#]*(?P<path>[^?#]*)(?:\?(?P<name>[\w-]*))?"
 
 
 def digest(text: str) -> str:
-    """Short enough that it tells nothing of the text to anyone who does not have it."""
+    """Enough to know the text again, and too little to read it back."""
     return f"{crc32(squeeze(text).encode(errors='replace')) & 0xFFFFFF:06x}"
 
 

@@ -12,13 +12,14 @@ from pagelet.learning.examples import Example, Label, Mark
 from pagelet.learning.hierarchy import learn_level
 from pagelet.learning.occurrences import Occurrence, address_form, occurrences
 from pagelet.learning.parents import Parent
-from pagelet.rules import Hit, Span
+from pagelet.rules import Hit, Span, parse, written
 from pagelet.upkeep.locating import Column, Locator, sure_column
 from pagelet.upkeep.losses import chance_of_so_few
 from pagelet.upkeep.recall import Case, known_values
 from pagelet.upkeep.review import Mending, RepairError
 from pagelet.upkeep.survey import Find, Slot, spread
 from pagelet.upkeep.symptoms import Watch
+from pagelet.upkeep.translating import Translator
 from pagelet.wrapper.catalog import Element
 from pagelet.wrapper.part import Disjunction
 from pagelet.wrapper.profile import PageProfile
@@ -26,10 +27,12 @@ from pagelet.wrapper.schema import text_of
 
 FIRST_EXAMPLES = 3
 MOST_ROUNDS = 4  # Of adding a known value that the rules miss.
+MOST_OCCURRENCES = 6  # Of a known value, to lead an old rule to.
 MOST_LOCATED = 10  # Parents that are searched for the field by its profile.
 MOST_ODD = 0.35  # The share of new values that may be unlike the old.
 AGREEMENT = 0.8  # The share of the known values on the pages that the rules must give.
 BY_HEART = 1.1  # Known values that a disjunct more than before must gain.
+PLAUSIBLE = 0.7  # The likeness from which a value is better than none.
 SHOWN = 3
 
 _ORIGIN = re.compile(r"^https?://[^/]+")
@@ -45,7 +48,9 @@ class Attempt:
     hits: dict[Case, list[Hit]]
     taught: frozenset[Case]
     missed: list[Case]  # Where they give something other than the known value.
-    fit: float  # How well their values suit the profile.
+    fit: float  # How like the profile's their values are.
+    familiar: int  # Their values that the profile has seen.
+    is_old: bool = False  # They are the old rules, if need be with new names.
     evidence: str = ""
 
 
@@ -88,13 +93,15 @@ class Relearner:
     def by_known_values(self) -> Attempt | None:
         if not self.is_steady:
             return None
-        attempts = [attempt for pinned in (True, False) if (attempt := self._converge(pinned))]
+        attempts = [*self._translated(), *filter(None, [self._converge(pinned=True)])]
+        if not any(attempt.is_old and not attempt.missed for attempt in attempts):
+            attempts += filter(None, [self._converge(pinned=False)])
         attempts += [self.old] if len(self.old.missed) < (1 - AGREEMENT) * len(self.told) else []
         passing = [attempt for attempt in attempts if self._verifies(attempt)]
         if not passing:
             return None
         # A rule is only replaced, or given a further disjunct, for a gain.
-        best = min(passing, key=lambda one: (self._cost(one), one is not self.old, -one.fit, len(one.rules)))
+        best = min(passing, key=lambda one: (self._cost(one), -one.familiar, not one.is_old, -one.fit, len(one.rules)))
         agreed = sum(bool(marks) and case not in best.missed for case, marks in self.told.items())
         best.evidence = f"gives {agreed} known value{'s' * (agreed != 1)}, and {self._held_out(best)}"
         return best
@@ -159,6 +166,20 @@ class Relearner:
         marks = tuple(map(Mark, values if self.slot.repeated else values[:1]))
         return marks if all(occurrences(case.parent, mark) for mark in marks) else ()
 
+    def _translated(self) -> list[Attempt]:
+        """Each old rule in turn is led to a known value that the rules before it do not give."""
+        best = self.old
+        for index, old in enumerate(self.old.rules):
+            attempts = [best]
+            for case in [case for case in best.missed if self.told[case]][:2]:
+                for occurrence in occurrences(case.parent, self.told[case][0])[:MOST_OCCURRENCES]:
+                    for rule in Translator(case.parent, occurrence, self.slot.wildcards).translations(parse(old)):
+                        rules = (*best.rules[:index], written(rule), *best.rules[index + 1 :])
+                        attempts.append(self._attempt(rules, best.taught | {case}))
+            best = min(attempts, key=lambda one: (len(one.missed), -one.familiar))
+        best.is_old = True
+        return [] if best is self.old else [best]
+
     def _converge(self, pinned: bool) -> Attempt | None:
         """Learn from a few known values, then also from each that the rules miss, for as long as that helps."""
         valued = [case for case, marks in self.told.items() if marks]
@@ -211,12 +232,9 @@ class Relearner:
         hits = {case: slot.hits(case.parent.page, case.parent.span) for case in self.cases}
         missed = [case for case, marks in self.told.items() if not _are_same(hits[case], marks)]
         expected = self._locator.expected
-        fit = sum(
-            fmean(2 * expected.knows(hit.value) + expected.likeness(hit.value) - 0.7 for hit in own)
-            for own in hits.values()
-            if own
-        )
-        return Attempt(rules, hits, taught, missed, round(fit, 3))
+        fit = sum(fmean(expected.likeness(hit.value) - PLAUSIBLE for hit in own) for own in hits.values() if own)
+        familiar = sum(expected.knows(own[0].value) for own in hits.values() if own)
+        return Attempt(rules, hits, taught, missed, round(fit, 3), familiar, is_old=rules == self.slot.node.rules)
 
     def _verifies(self, attempt: Attempt) -> bool:
         """On the records that it was not learned from."""
