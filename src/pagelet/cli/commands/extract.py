@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from pagelet.cli import PARTIAL
+from pagelet.cli.completion import format_names
 from pagelet.cli.overwriting import refuse_to_overwrite
 from pagelet.cli.reaching import Reach, reaching
 from pagelet.cli.summary import list_skipped, progress, say, summarise
@@ -33,8 +34,13 @@ _POSITIVE = click.IntRange(min=1)
 @click.command()
 @click.argument("wrapper", metavar="[WRAPPER]")
 @click.argument("sources", nargs=-1, metavar="[SOURCE]...")
-@click.option("-o", "--output", type=click.Path(dir_okay=False, allow_dash=True), help="Default: standard output.")
-@click.option("--format", metavar="FORMAT", help="xml, jsonl, json, csv…  [default: the file's ending, or jsonl]")
+@click.option("-o", "--output", type=click.Path(allow_dash=True), help="Default: standard output.")
+@click.option(
+    "--format",
+    metavar="FORMAT",
+    shell_complete=format_names,
+    help="xml, jsonl, json, csv, xlsx, parquet or sqlite.  [default: the file's ending, or jsonl]",
+)
 @click.option("--queries", type=click.Path(dir_okay=False), help="Search once for each row of this CSV file.")
 @click.option("--resume", is_flag=True, help="Go on from where a broken or partial run stopped.")
 @click.option("--max-pages", type=_POSITIVE, metavar="N", help="Stop after this many result pages.")
@@ -48,6 +54,7 @@ _POSITIVE = click.IntRange(min=1)
     metavar="N",
     help="Processes for a large folder or WARC.  [default: one a core]",
 )
+@click.option("--dask", metavar="ADDRESS", help="Run on this Dask scheduler, and write a folder of parts.")
 @click.option("-q", "--quiet", is_flag=True, help="Say only what went wrong.")
 @click.option("-v", "--verbose", is_flag=True, help="Tell of each request.")
 @reaching
@@ -58,6 +65,7 @@ def extract(
     format: str | None,
     queries: str | None,
     resume: bool,
+    dask: str | None,
     quiet: bool,
     verbose: bool,
     reach: Reach,
@@ -79,19 +87,19 @@ def extract(
 
     output = None if output == "-" else output
     refuse_to_overwrite(output, [wrapper, queries, reach.cookies, reach.warc, *sources])
-    journal = _journal_for(output, resume)
+    journal = None if dask else _journal_for(output, resume)
     formats.format_of(output, format)
     stored = None if is_source(wrapper) else load(wrapper)
     entry = reach.entry(sources, stored.entry) if stored else reach.entry([wrapper, *sources])
     settings = reach.settings(entry, **options)
     blueprint = replace(stored, entry=entry) if stored else _discovered(entry, settings, quiet)
-    run = web.crawl(
-        blueprint,
-        settings=settings,
-        queries=web.read_queries(queries) if queries else (),
-        journal=journal,
-        resume=resume,
-    )
+    searches = web.read_queries(queries) if queries else ()
+    if dask:
+        from pagelet.cli.cluster import extract_on_cluster
+
+        extract_on_cluster(dask, blueprint, settings, searches, output, format, resume=resume, quiet=quiet)
+        return
+    run = web.crawl(blueprint, settings=settings, queries=searches, journal=journal, resume=resume)
     schema = schema_of(blueprint.catalog)
     if queries:
         schema = replace(schema, about=(*schema.about, "_query"))
@@ -139,6 +147,8 @@ def _discovered(entry: Entry, settings: Settings, quiet: bool) -> Blueprint:
 @contextmanager
 def _resumable(journal: Path | None, report: Report) -> Iterator[None]:
     """However the run ends, the journal stays only if there is something to go on from."""
+    from pagelet.formats.output import LimitError
+
     is_new, hint = journal is not None and not journal.exists(), "To go on, run it again with --resume."
     on_termination = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
@@ -146,6 +156,12 @@ def _resumable(journal: Path | None, report: Report) -> Iterator[None]:
     except KeyboardInterrupt:
         say(f"Stopped after {report.records:,} records. {hint if journal else ''}".rstrip())
         sys.exit(_INTERRUPTED)
+    except LimitError as error:
+        if journal:
+            raise PageletError(
+                f"{error} To fetch nothing twice, rename {journal} to match and add --resume."
+            ) from error
+        raise
     except PageletError as error:
         if journal and report.records and "--resume" not in str(error):
             raise PageletError(f"{error} {hint}") from error

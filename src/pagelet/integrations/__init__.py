@@ -1,0 +1,1 @@
+"""Wrappers inside other tools: Scrapy, HTTP clients and Dask."""

@@ -1,0 +1,130 @@
+"""Cutting the sources into batches. A batch is one task, and gives one part of the output."""
+
+import glob
+import posixpath
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from pagelet.errors import UsageError
+from pagelet.integrations.dask.places import Place, reporting
+from pagelet.web import Query, Settings
+from pagelet.web.saved import STDIN, is_archive, is_source
+from pagelet.web.scope import host_of, is_web
+from pagelet.web.ways import storable
+from pagelet.wrapper.blueprint import Blueprint
+from pagelet.wrapper.catalog import Catalog, Chain, Fanout, walk
+
+PAGES, BYTES, SEARCHES = 1_000, 16_000_000, 10  # In a batch.
+MOST_SENT = 1_000_000_000  # Bytes of one batch that may travel from this machine.
+
+
+class Saved(NamedTuple):
+    """An archive, or some pages of a folder."""
+
+    place: Place
+    root: str  # The archive or the folder.
+    files: dict[str, int]  # With their sizes.
+
+    @property
+    def name(self) -> str:
+        """What a message calls it."""
+        first = next(iter(self.files))
+        first = self.place.fs.unstrip_protocol(first) if self.place.is_shared else first
+        return first if len(self.files) == 1 else f"{first} and the {len(self.files) - 1:,} files after it"
+
+
+class Live(NamedTuple):
+    """Searches or addresses on the web. Batches of one lane never run at once, so a host's pace holds."""
+
+    lane: str
+    sources: Sequence[str]
+    queries: Sequence[Query]
+
+    @property
+    def name(self) -> str:
+        return storable(self.sources[0]) + (
+            f" for {' / '.join(one.tag for one in self.queries)}" if self.queries else ""
+        )
+
+
+Batch = Saved | Live
+
+
+def batches_of(blueprint: Blueprint, settings: Settings, queries: Sequence[Query], size: int | None) -> list[Batch]:
+    """`size` is the most pages, or searches, in one."""
+    sources = blueprint.entry.sources
+    if not sources or STDIN in sources:
+        raise UsageError("A cluster needs sources that it can reach. Give WARC files, folders or URLs.")
+    saved = [source for source in sources if not is_web(source)]
+    if saved and queries:
+        raise UsageError(f"Queries need a site's search form, and {saved[0]} is saved. Give a URL.")
+    shares_hosts = bool(blueprint.entry.hosts or blueprint.entry.login_url or settings.allow_hosts)
+    return [
+        *_live(list(filter(is_web, sources)), queries, size or SEARCHES, shares_hosts),
+        *_saved(saved, None if _follows_links(blueprint.catalog) else size or PAGES),
+    ]
+
+
+def _live(sources: Sequence[str], queries: Sequence[Query], size: int, shares_hosts: bool) -> Iterator[Live]:
+    lanes: dict[str, list[str]] = {}
+    for source in dict.fromkeys(sources):
+        lanes.setdefault("" if shares_hosts else host_of(source), []).append(source)
+    for lane, own in lanes.items():
+        for at in range(0, len(queries or own), size):
+            yield Live(lane, own, queries[at : at + size]) if queries else Live(lane, own[at : at + size], ())
+
+
+def _follows_links(catalog: Catalog) -> bool:
+    """A record may then need any page of its folder, which therefore stays together."""
+    return any(
+        isinstance(node, Fanout) or (isinstance(node, Chain) and not catalog.records) for node in walk(catalog.children)
+    )
+
+
+def _saved(sources: Iterable[str], size: int | None) -> Iterator[Saved]:
+    groups: dict[tuple[Any, str], Saved] = {}
+    known: set[tuple[Any, str]] = set()
+    for place in map(Place, sources):
+        with reporting("read", place.name):
+            files = list(_files(place))
+        if not files:
+            raise UsageError(f"There are no pages or WARC files at {place.name}. Check the path.")
+        for folder, path, length in files:
+            if (place.fs, path) not in known:
+                known.add((place.fs, path))
+                root = path if is_archive(path) else folder
+                groups.setdefault((place.fs, root), Saved(place, root, {})).files[path] = length
+    for group in groups.values():
+        for batch in _cut(group, size) if size else [group]:
+            if not batch.place.is_shared and sum(batch.files.values()) > MOST_SENT:
+                advice = "Put it where the workers can read it, and give its URL, such as s3://… or file://…."
+                raise UsageError(f"{batch.root} has over {MOST_SENT:,} bytes that would travel at once. {advice}")
+            yield batch
+
+
+def _files(place: Place) -> Iterator[tuple[str, str, int]]:
+    """Each page or archive, with the folder that it counts to and its size."""
+    fs = place.fs
+    is_pattern = glob.has_magic(place.path) and not fs.exists(place.path)
+    for match in fs.glob(place.path) if is_pattern else [place.path]:
+        if fs.isfile(match):
+            if not is_pattern or is_source(match):
+                yield posixpath.dirname(match), match, fs.size(match)
+            continue
+        for path, facts in sorted(fs.find(match, detail=True).items()):
+            *folders, name = posixpath.relpath(path, match).split("/")
+            is_hidden = name.startswith(".") or any(one.startswith(".") or one.endswith("_files") for one in folders)
+            if not is_hidden and ("." not in name or is_source(name)):
+                yield match, path, facts["size"]
+
+
+def _cut(group: Saved, size: int) -> Iterator[Saved]:
+    files: dict[str, int] = {}
+    total = 0
+    for path, length in group.files.items():
+        if len(files) == size or (files and total + length > BYTES):
+            yield group._replace(files=files)
+            files, total = {}, 0
+        files[path] = length
+        total += length
+    yield group._replace(files=files)

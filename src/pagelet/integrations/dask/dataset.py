@@ -1,0 +1,84 @@
+"""The output: a folder of parts. They gather in a draft beside it, which takes its place once the run has ended."""
+
+import posixpath
+import re
+
+import msgspec
+
+from pagelet.errors import UsageError
+from pagelet.integrations.dask.places import ClusterError, Place
+from pagelet.integrations.dask.task import Receipt, Result
+
+FORMAT = 1
+SUCCESS = "_SUCCESS"  # Hadoop's name. It is empty, since Polars would take any other file for a part.
+_OWN_FILE = re.compile(rf"part-[0-9]+\.(?:parquet|jsonl)|{SUCCESS}|\.DS_Store")
+
+
+class Dataset:
+    def __init__(self, place: Place, format: str) -> None:
+        self._place, self._fs, self._format = place, place.fs, format
+        self._draft = f"{place.path}.draft"
+        self._refuse_to_replace_other_data()
+
+    @property
+    def attempts(self) -> str | None:
+        """Where workers put what they have made, if they can reach the output."""
+        return f"{self._place.name.rstrip('/')}.draft/attempts" if self._place.is_shared else None
+
+    def begin(self, identity: int, *, resume: bool) -> dict[int, Receipt]:
+        """The batches that an earlier run has done, by their numbers."""
+        fs, plan, stated = self._fs, f"{self._draft}/plan", f"pagelet {FORMAT} {identity}".encode()
+        if fs.exists(plan) and resume:
+            if fs.cat_file(plan) != stated:
+                raise UsageError("The earlier run had another wrapper or other sources. Run it without --resume.")
+            parts = set(fs.find(f"{self._draft}/parts"))
+            receipts = {int(posixpath.basename(path)): path for path in fs.find(f"{self._draft}/receipts")}
+            return {
+                number: msgspec.json.decode(fs.cat_file(path), type=Receipt)
+                for number, path in receipts.items()
+                if self._part(number) in parts
+            }
+        if fs.exists(plan):
+            self.discard()
+        elif fs.exists(self._draft) and fs.find(self._draft):
+            raise UsageError(f"{self._place.name}.draft is in the way. Move it, or name another output.")
+        for folder in ("attempts", "parts", "receipts"):
+            fs.makedirs(f"{self._draft}/{folder}", exist_ok=True)
+        fs.pipe_file(plan, stated)
+        return {}
+
+    def keep(self, number: int, result: Result) -> None:
+        """Only the client does this, and once for a batch, however many workers have done it."""
+        if isinstance(result.part, bytes):
+            self._fs.pipe_file(self._part(number), result.part)
+        else:
+            self._fs.invalidate_cache()
+            if not self._fs.exists(attempt := f"{self._draft}/attempts/{result.part}"):
+                raise ClusterError(f"A worker's {self._place.name} is not this machine's. Give a plain path instead.")
+            self._fs.mv(attempt, self._part(number))
+        self._fs.pipe_file(receipt := f"{self._draft}/attempts/receipt", msgspec.json.encode(result.receipt))
+        self._fs.mv(receipt, f"{self._draft}/receipts/{number}")
+
+    def finish(self, *, is_complete: bool) -> None:
+        fs, target = self._fs, self._place.path
+        self._refuse_to_replace_other_data()
+        if is_complete:
+            fs.touch(f"{self._draft}/parts/{SUCCESS}")
+        if fs.exists(target):
+            fs.mv(target, f"{self._draft}/earlier", recursive=True)
+        fs.mv(f"{self._draft}/parts", target, recursive=True)
+        self.discard()
+
+    def discard(self) -> None:
+        self._fs.rm(self._draft, recursive=True)
+
+    def _part(self, number: int) -> str:
+        return f"{self._draft}/parts/part-{number:06}.{self._format}"
+
+    def _refuse_to_replace_other_data(self) -> None:
+        fs, target, name = self._fs, self._place.path, self._place.name
+        if fs.isfile(target):
+            raise UsageError(f"{name} is a file, and a cluster writes a folder of parts. Remove it, or name another.")
+        for path in fs.ls(target, detail=False) if fs.exists(target) else ():
+            if not _OWN_FILE.fullmatch(other := posixpath.basename(path)):
+                raise UsageError(f"The folder {name} holds {other}, which would be lost. Name another output.")

@@ -1,0 +1,217 @@
+"""The client's side: it hands out the batches, a few at a time, and keeps each one's result once."""
+
+import dataclasses
+import warnings
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from importlib.metadata import version
+from os import PathLike, fspath
+from typing import Any
+from uuid import uuid4
+
+from distributed import Client, KilledWorker, as_completed
+from distributed.client import FutureCancelledError
+from msgspec.structs import replace
+
+from pagelet import formats, web
+from pagelet.api.wrapper import FilePath, Wrapper
+from pagelet.errors import PageletError, UsageError
+from pagelet.integrations.dask.batches import Batch, Live, Saved, batches_of
+from pagelet.integrations.dask.dataset import Dataset
+from pagelet.integrations.dask.places import ClusterError, Place, reporting
+from pagelet.integrations.dask.task import Receipt, Result, Task, nothing, perform
+from pagelet.web.repeats import digest
+from pagelet.web.scope import is_web
+from pagelet.web.secrets import reveal
+from pagelet.web.ways import starting_at
+from pagelet.wrapper.blueprint import Blueprint
+from pagelet.wrapper.entry import variable_in
+from pagelet.wrapper.schema import schema_of
+
+FORMATS = ("parquet", "jsonl")
+_FOR_ONE_MACHINE = ("cookies", "warc", "max_pages", "max_records")
+_AHEAD = 2  # Batches for each of the cluster's threads.
+
+
+def extract(
+    wrapper: Wrapper,
+    sources: FilePath | Iterable[FilePath],
+    output: FilePath,
+    cluster: str | Client,
+    *,
+    format: str | None = None,
+    queries: Sequence[web.Query] = (),
+    resume: bool = False,
+    batch_size: int | None = None,
+    **settings: Any,
+) -> web.Report:
+    """Write every record of `sources` into the folder `output`, on a scheduler's address or a Dask client.
+
+    With no sources it starts where learning did. `batch_size` is the most saved pages, or searches, in one part.
+    The `settings` are those of `pagelet.Settings`. Afterwards, see `report.complete`.
+    """
+    given = [fspath(one) for one in ([sources] if isinstance(sources, str | PathLike) else sources)]
+    blueprint = replace(wrapper.blueprint, entry=starting_at(wrapper.blueprint.entry, given))
+    job = Job(blueprint, web.Settings(**settings), queries, output, format, batch_size)
+    job.run(cluster, resume=resume)
+    return job.report
+
+
+class Job:
+    def __init__(
+        self,
+        blueprint: Blueprint,
+        settings: web.Settings,
+        queries: Sequence[web.Query],
+        output: FilePath,
+        format: str | None,
+        batch_size: int | None = None,
+    ) -> None:
+        self.report = web.Report()
+        self._output = Place(output)
+        self._format = formats.format_of(self._output.path, format)
+        if self._format not in FORMATS:
+            raise UsageError(f"A cluster does not write {self._format}. Use one of: {', '.join(FORMATS)}.")
+        self._settings = _for_workers(settings, blueprint)
+        self._batches = batches_of(blueprint, settings, queries, batch_size)
+        self._blueprint = replace(blueprint, entry=replace(blueprint.entry, sources=blueprint.entry.sources[:1]))
+        schema = schema_of(blueprint.catalog)
+        self._schema = replace(schema, about=(*schema.about, "_query")) if queries else schema
+        self._marks: dict[str, set[int]] = {batch.lane: set() for batch in self._batches if isinstance(batch, Live)}
+        with reporting("write", self._output.name):
+            self._dataset = Dataset(self._output, self._format)
+
+    def run(self, cluster: str | Client, *, resume: bool = False) -> None:
+        """If not one result page can be read, it raises, and an earlier output stays."""
+        report, dataset = self.report, self._dataset
+        with _connected(cluster) as client, reporting("write", self._output.name):
+            done = dataset.begin(self._identity(), resume=resume)
+            for number, receipt in done.items():
+                self._count(number, receipt)
+            report.resumed = report.records
+            try:
+                self._hand_out(client, [number for number in range(len(self._batches)) if number not in done])
+                if not report.result_pages:
+                    raise PageletError(f"{report.skipped[0]}. {report.skipped[0].advice}".rstrip())
+            except PageletError:
+                if not report.result_pages:
+                    dataset.discard()
+                raise
+            dataset.finish(is_complete=not report.skipped)
+        report.finished = True
+
+    def _hand_out(self, client: Any, due: Sequence[int]) -> None:
+        """A lane's next batch is ready only when the one before it is kept."""
+        lanes: dict[str | int, deque[int]] = {}
+        for number in due:
+            batch = self._batches[number]
+            lanes.setdefault(batch.lane if isinstance(batch, Live) else number, deque()).append(number)
+        ready = deque(lanes.values())
+        running: dict[Any, tuple[deque[int], Task]] = {}
+        finished: Any = as_completed(loop=client.loop)  # type: ignore[no-untyped-call]
+        try:
+            while ready or running:
+                room = _AHEAD * max(1, sum(client.nthreads().values()))
+                while ready and len(running) < room:
+                    lane = ready.popleft()
+                    task = self._task(self._batches[lane[0]])
+                    running[future := _submit(client, task)] = lane, replace(task, contents={})
+                    finished.add(future)
+                lane, task = running.pop(future := next(finished))
+                result = _result(future, task)
+                self._dataset.keep(lane[0], result)
+                self._count(lane.popleft(), result.receipt)
+                if lane:
+                    ready.appendleft(lane)
+        finally:
+            for future in running:
+                future.release()
+
+    def _task(self, batch: Batch) -> Task:
+        task = Task(
+            blueprint=self._blueprint,
+            settings=self._settings,
+            schema=self._schema,
+            format=self._format,
+            batch=batch,
+            attempts=self._dataset.attempts,
+        )
+        if isinstance(batch, Live):
+            task.marks = frozenset(self._marks[batch.lane])
+        elif not batch.place.is_shared:
+            with reporting("read", batch.name):
+                task.contents = {path: batch.place.fs.cat_file(path) for path in batch.files}
+        return task
+
+    def _count(self, number: int, receipt: Receipt) -> None:
+        report = self.report
+        report.result_pages += receipt.result_pages
+        report.detail_pages += receipt.detail_pages
+        report.records += receipt.records
+        report.duplicates += receipt.duplicates
+        report.filled.update(receipt.filled)
+        report.skipped += receipt.skipped
+        if isinstance(batch := self._batches[number], Live):
+            self._marks[batch.lane].update(receipt.marks)
+
+    def _identity(self) -> int:
+        batches = [digest(batch.files if isinstance(batch, Saved) else batch) for batch in self._batches]
+        return digest((self._blueprint.catalog, self._blueprint.entry.fill, self._format, batches))
+
+
+def _for_workers(settings: web.Settings, blueprint: Blueprint) -> web.Settings:
+    """A login's secrets are in this machine's environment, and not in theirs."""
+    for name in _FOR_ONE_MACHINE:
+        if getattr(settings, name) is not None:
+            raise UsageError(f"--{name.replace('_', '-')} does not work on a cluster. Leave it out, or run it here.")
+    login = blueprint.entry.login if any(map(is_web, blueprint.entry.sources)) else {}
+    typed = reveal(login, settings.secrets)
+    secrets = {variable: typed[name] for name, value in login.items() if (variable := variable_in(value))}
+    return dataclasses.replace(settings, secrets=secrets, jobs=1)
+
+
+@contextmanager
+def _connected(cluster: str | Client) -> Iterator[Any]:
+    with ExitStack() as stack:
+        client: Any = cluster
+        if isinstance(cluster, str):
+            try:
+                client = stack.enter_context(Client(cluster, set_as_default=False))  # type: ignore[no-untyped-call]
+            except (OSError, ValueError) as error:
+                advice = "Give the address that `dask scheduler` prints, such as tcp://host:8786."
+                raise ClusterError(f"No Dask scheduler answers at {cluster}. {advice}") from error
+        _require_same_version(client)
+        yield client
+
+
+def _require_same_version(client: Any) -> None:
+    own = version("pagelet")
+    try:
+        theirs = {client.run_on_scheduler(version, "pagelet"), *client.run(version, "pagelet").values()}
+    except ImportError:
+        theirs = set()
+    if theirs != {own}:
+        raise ClusterError(f"The scheduler and every worker need pagelet {own}. Install it there, with the dask extra.")
+
+
+def _submit(client: Any, task: Task) -> Any:
+    with warnings.catch_warnings():
+        # Dask would rather have the bytes scattered, but those die with their worker.
+        warnings.filterwarnings("ignore", "Sending large graph")
+        return client.submit(perform, task, key=f"pagelet-{uuid4().hex}")
+
+
+def _result(future: Any, task: Task) -> Result:
+    try:
+        result: Result | str = future.result()
+    except KilledWorker:
+        advice = "Give the workers more memory, or make the batches smaller."
+        return nothing(task, web.Skip(task.batch.name, "each worker that took it died", advice))
+    except (FutureCancelledError, OSError) as error:
+        raise ClusterError(f"The cluster broke off: {error}. When it is back, run it again with --resume.") from error
+    finally:
+        future.release()
+    if isinstance(result, str):
+        raise PageletError(result)
+    return result

@@ -1,0 +1,160 @@
+"""What a worker does: the ordinary run on one batch. It may be done twice, since only the client keeps a result."""
+
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+from uuid import uuid4
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from pagelet import formats, web
+from pagelet.errors import PageletError, UsageError
+from pagelet.integrations.dask.batches import Batch, Live, Saved
+from pagelet.integrations.dask.places import Place, reporting
+from pagelet.web.errors import FetchError, LoginError
+from pagelet.web.repeats import digest, identifier_of
+from pagelet.wrapper.blueprint import Blueprint
+from pagelet.wrapper.catalog import Record
+from pagelet.wrapper.schema import Schema
+
+
+class Receipt(Struct, kw_only=True):
+    """What came of one batch."""
+
+    result_pages: int = 0
+    detail_pages: int = 0
+    records: int = 0
+    duplicates: int = 0
+    filled: dict[str, int] = {}
+    skipped: list[web.Skip] = []
+    marks: list[int] = []  # Of the records that the lane's later batches must not repeat.
+
+
+class Task(Struct, kw_only=True):
+    """A Struct, which Dask does not look into for keys."""
+
+    blueprint: Blueprint
+    settings: web.Settings
+    schema: Schema
+    format: str
+    batch: Batch
+    contents: dict[str, bytes] = {}  # Of the files that only the client can read.
+    marks: frozenset[int] = frozenset()
+    attempts: str | None = None  # The URL of a folder for the part. With None, the part goes back as bytes.
+
+
+class Result(Struct):
+    receipt: Receipt
+    part: bytes | str  # Itself, or its name among the attempts.
+
+
+def perform(task: Task) -> Result | str:
+    """A text is why the whole run must stop. Dask would log an exception with the task's arguments."""
+    with TemporaryDirectory(prefix="pagelet-") as scratch:
+        part = Path(scratch, "part")
+        try:
+            receipt = _write(task, part, Path(scratch, "sources").resolve())
+            if task.attempts is None:
+                return Result(receipt, part.read_bytes())
+            folder, name = Place(task.attempts), uuid4().hex
+            with reporting("write to", task.attempts):
+                folder.fs.put_file(str(part), f"{folder.path}/{name}")
+            return Result(receipt, name)
+        except PageletError as error:
+            return str(error)
+
+
+def nothing(task: Task, skip: web.Skip) -> Result:
+    """For a batch that no worker lived through."""
+    with TemporaryDirectory(prefix="pagelet-") as scratch:
+        with formats.writer(part := Path(scratch, "part"), task.format, task.schema) as writer:
+            writer.finish([skip])
+        return Result(Receipt(skipped=[skip]), part.read_bytes())
+
+
+def _write(task: Task, part: Path, mirror: Path) -> Receipt:
+    batch, receipt = task.batch, Receipt()
+    restored = _restoring(batch, mirror) if isinstance(batch, Saved) else lambda value: value
+    with formats.writer(part, task.format, task.schema) as writer:
+        try:
+            run = _run(task, mirror)
+            for record in map(restored, run) if isinstance(batch, Saved) else _new(run, task, receipt):
+                writer.write(record)
+                receipt.records += 1
+                for name, value in record.items():
+                    receipt.filled[name] = receipt.filled.get(name, 0) + bool(value or value == 0)
+        except PageletError as error:
+            # A wrong password or control is wrong in every batch, and must not be tried in each.
+            is_general = isinstance(batch, Live) and isinstance(error, LoginError | UsageError)
+            if is_general or isinstance(error, formats.FormatError):
+                raise
+            skipped = [_skip_for(batch, error)]
+        else:
+            receipt.result_pages, receipt.detail_pages = run.report.result_pages, run.report.detail_pages
+            receipt.duplicates += run.report.duplicates
+            skipped = run.report.skipped
+        receipt.skipped = [web.Skip(*map(restored, skip)) for skip in skipped]
+        writer.finish(receipt.skipped)
+    return receipt
+
+
+def _run(task: Task, mirror: Path) -> web.Run:
+    batch, entry = task.batch, task.blueprint.entry
+    if isinstance(batch, Live):
+        time.sleep(task.settings.delay)  # The lane's last request may have gone out just now.
+        blueprint = replace(task.blueprint, entry=replace(entry, sources=tuple(batch.sources)))
+        return web.crawl(blueprint, settings=task.settings, queries=batch.queries)
+    for path in batch.files:
+        copy = _copy_of(path, mirror)
+        with reporting("read", path):
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            if batch.place.is_shared:
+                batch.place.fs.get_file(path, str(copy))
+            else:
+                copy.write_bytes(task.contents[path])
+    return web.crawl(task.blueprint, _copy_of(batch.root, mirror), task.settings)
+
+
+def _copy_of(path: str, mirror: Path) -> Path:
+    """Under its whole path, so that relative links lead where they did."""
+    copy = (mirror / path.lstrip("/").replace(":", "", path[1:3] == ":/")).resolve()
+    if not copy.is_relative_to(mirror):
+        raise UsageError(f"The name {path} leads out of its folder. Rename it.")
+    return copy
+
+
+def _restoring(batch: Saved, mirror: Path) -> Callable[[Any], Any]:
+    """Puts the sources' own addresses where values and messages have those of the copies."""
+    folder, address = str(mirror), f"{mirror.as_uri()}/"
+    origin = "file:///" if "file" in batch.place.fs.protocol else batch.place.fs.unstrip_protocol("")
+
+    def restored(value: Any) -> Any:
+        if isinstance(value, str):
+            return value.replace(address, origin).replace(folder, "")
+        if isinstance(value, dict):
+            return {name: restored(one) for name, one in value.items()}
+        return list(map(restored, value)) if isinstance(value, list) else value
+
+    return restored
+
+
+def _new(run: web.Run, task: Task, receipt: Receipt) -> Iterable[Record]:
+    """As on one machine, a record that an earlier search found is not written again."""
+    identifier = identifier_of(task.blueprint.catalog) or ""
+    for record in run:
+        if "_query" in record or record.get(identifier):
+            mark = digest([value for name, value in record.items() if name[0] != "_"])
+            if mark in task.marks:
+                receipt.duplicates += 1
+                continue
+            receipt.marks.append(mark)
+        yield record
+
+
+def _skip_for(batch: Batch, error: PageletError) -> web.Skip:
+    if isinstance(error, FetchError):
+        return web.Skip(batch.name, error.reason, error.advice)
+    return web.Skip(batch.name, str(error).removesuffix("."))

@@ -1,0 +1,208 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager
+from itertools import pairwise
+
+import polars
+import pyarrow.parquet as pq
+import pytest
+import shop
+from click.testing import CliRunner
+from distributed import Client
+from loopback import redirect, serving
+
+from pagelet import PageletError, Wrapper
+from pagelet.cli import main
+from pagelet.integrations.dask import batches, extract
+from pagelet.integrations.dask.dataset import Dataset
+from pagelet.web import Query
+
+LISTED = shop.FIELDS[:3]
+
+
+@contextmanager
+def started(*arguments):
+    command = [sys.executable, "-m", *map(str, arguments), "--host", "127.0.0.1", "--no-dashboard"]
+    with subprocess.Popen([*command, "--dashboard-address", "127.0.0.1:0"], stderr=subprocess.DEVNULL) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def worker(file):
+    return started("distributed.cli.dask_worker", "--scheduler-file", file, "--no-nanny", "--nthreads", 1)
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    """Three workers, of which one test kills one."""
+    file = tmp_path_factory.mktemp("dask") / "scheduler.json"
+    with (
+        started("distributed.cli.dask_scheduler", "--scheduler-file", file, "--port", 0),
+        worker(file),
+        worker(file),
+        worker(file),
+        Client(scheduler_file=str(file), set_as_default=False, timeout=120) as client,
+    ):
+        client.wait_for_workers(3, timeout=120)
+        yield client
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (pages := tmp_path / "saved pages").mkdir()
+    for page in range(6):
+        (pages / f"{page}.html").write_text(shop.results(range(page * 5, page * 5 + 5), link="item/{}.html"))
+    return pages
+
+
+def wrapper(*sources, **more):
+    return Wrapper(shop.blueprint(*sources, **more))
+
+
+def lines(output):
+    return [json.loads(line) for part in sorted(output.glob("*.jsonl")) for line in part.read_text().splitlines()]
+
+
+def here(wrapper, *sources):
+    return [record | {"_Id": record["code"]} for record in wrapper.crawl(sources)]
+
+
+@pytest.mark.parametrize("spelled", [str, lambda path: f"file://{path}"], ids=["sent", "shared"])
+def test_a_folder_gives_the_records_of_one_machine_in_parts(cluster, folder, tmp_path, spelled):
+    output, listed = tmp_path / "out.parquet", wrapper(fields=LISTED)
+    report = extract(listed, spelled(folder), spelled(output), cluster, batch_size=2)
+    assert (report.complete, report.records, report.result_pages) == (True, 30, 6)
+    assert sorted(path.stem for path in output.iterdir()) == ["_SUCCESS", "part-000000", "part-000001", "part-000002"]
+    assert pq.read_table(output).to_pylist() == polars.read_parquet(output).to_dicts() == here(listed, folder)
+    assert set(tmp_path.iterdir()) == {folder, output}
+
+
+def test_a_folder_stays_together_where_records_have_detail_pages(cluster, folder, tmp_path):
+    (folder / "item").mkdir()
+    for number in range(30):
+        (folder / "item" / f"{number}.html").write_text(shop.detail(number))
+    assert extract(wrapper(), folder, tmp_path / "out.jsonl", cluster, batch_size=2).complete
+    assert lines(tmp_path / "out.jsonl") == here(wrapper(), folder)
+
+
+def test_a_bad_archive_among_many_makes_the_run_partial(cluster, tmp_path):
+    with serving(shop.Shop()) as site:
+        for name in "35":
+            list(wrapper().crawl(f"{site.url}/search?q={name}", warc=tmp_path / f"{name}.warc.gz"))
+    (tmp_path / "9.warc.gz").write_text("not an archive")
+    report = extract(wrapper(), tmp_path / "*.warc.gz", output := tmp_path / "out.jsonl", cluster)
+    *records, last = lines(output)
+    assert shop.values(records) == shop.expected([3, 13, 23, 5, 15, 25])
+    assert [skip.url for skip in report.skipped] == [str(tmp_path / "9.warc.gz")]
+    assert last == {"_partial": report.reasons}
+    assert not (output / "_SUCCESS").exists()
+
+
+def test_killing_a_worker_loses_and_repeats_nothing(cluster, tmp_path):
+    app, once = shop.Shop(), threading.Lock()
+    workers = cluster.run(os.getpid)
+
+    def deadly(ask):
+        if ask.path == "/item/23" and once.acquire(blocking=False):  # Amid the second batch.
+            (busy,) = (address for address, tasks in cluster.processing().items() if tasks)
+            os.kill(workers[busy], signal.SIGKILL)
+        return app(ask)
+
+    queries = [Query({"q": words}) for words in "13245"]
+    with serving(deadly) as site:
+        report = extract(wrapper(site.url), (), tmp_path / "out.jsonl", cluster, queries=queries, batch_size=1)
+    assert len(cluster.nthreads()) == len(workers) - 1
+    assert site.paths("/search").count("/search?q=3") == 2
+    wanted = [number for number in range(1, 26) if set(str(number)) & set("12345")]
+    found = sorted(shop.values(lines(tmp_path / "out.jsonl")), key=lambda record: int(record["code"][1:]))
+    assert (found, report.records, report.complete) == (shop.expected(wanted), len(wanted), True)
+
+
+def test_a_hosts_pace_holds_across_the_cluster(cluster, tmp_path):
+    queries = [Query({"q": words}) for words in "6789"]
+    with serving(shop.Shop()) as site:
+        listed = wrapper(site.url, fields=LISTED)
+        extract(listed, (), tmp_path / "out.jsonl", cluster, queries=queries, batch_size=1, delay=0.05)
+    assert [ask.path for ask in site.asked] == ["/robots.txt", "/", "/search"] * 4
+    assert all(after.time - before.time >= 0.05 for before, after in pairwise(site.asked) if before.path == "/search")
+
+
+def test_a_login_takes_its_secret_from_the_client_and_a_wrong_one_is_tried_in_one_batch(cluster, tmp_path, monkeypatch):
+    def members_only(ask):
+        if ask.path == "/login" and ask.values.get("password") == "right":
+            return redirect("/", Set_Cookie="in=1")
+        return shop.Shop()(ask) if ask.headers["Cookie"] else shop.framed(shop.LOGIN)
+
+    output, queries = tmp_path / "out.jsonl", [Query({"q": words}) for words in "678"]
+    with serving(members_only) as site:
+        member = wrapper(site.url, fields=LISTED, login={"user": "ann", "password": "env:PAGELET_WORD"})
+        monkeypatch.setenv("PAGELET_WORD", "wrong")
+        with pytest.raises(PageletError, match="login"):
+            extract(member, (), output, cluster, queries=queries, batch_size=1)
+        assert (len(site.paths("/login")), list(tmp_path.iterdir())) == (1, [])
+        monkeypatch.setenv("PAGELET_WORD", "right")
+        assert extract(member, (), output, cluster, queries=queries, batch_size=1).records == 6
+
+
+def test_a_broken_run_leaves_the_earlier_output_and_can_be_resumed(cluster, folder, tmp_path, monkeypatch):
+    output, listed, keep, kept = tmp_path / "out.jsonl", wrapper(fields=LISTED), Dataset.keep, []
+    extract(listed, folder / "0.html", output, cluster)
+
+    def keep_two(*arguments):
+        if len(kept) == 2:
+            raise KeyboardInterrupt
+        kept.append(keep(*arguments))
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Dataset, "keep", keep_two)
+        extract(listed, folder, output, cluster, batch_size=1)
+    assert len(lines(output)) == 5
+    with pytest.raises(PageletError, match="other sources"):
+        extract(listed, folder / "1.html", output, cluster, resume=True)
+    report = extract(listed, folder, output, cluster, batch_size=1, resume=True)
+    assert (report.resumed, lines(output)) == (10, here(listed, folder))
+
+
+def test_a_run_that_reads_nothing_fails_and_leaves_the_earlier_output(cluster, folder, tmp_path):
+    extract(wrapper(fields=LISTED), folder, output := tmp_path / "out.jsonl", cluster)
+    (tmp_path / "bad.warc").write_text("not an archive")
+    with pytest.raises(PageletError, match=r"bad\.warc"):
+        extract(wrapper(), tmp_path / "bad.warc", output, cluster)
+    assert len(lines(output)) == 30
+
+
+def test_the_command(cluster, folder, tmp_path):
+    saved = shop.save(shop.blueprint(fields=LISTED), tmp_path / "shop.json")
+    arguments = ["extract", saved, folder, "--dask", cluster.scheduler.address, "-o", tmp_path / "out.parquet"]
+    for _ in range(2):
+        result = CliRunner().invoke(main, list(map(str, arguments)))
+        assert (result.exit_code, result.stderr.split(" in ")[0]) == (0, "30 records from 6 pages")
+    assert pq.read_table(tmp_path / "out.parquet").num_rows == 30
+
+
+@pytest.mark.parametrize(
+    ("source", "output", "more", "message"),
+    [
+        ("saved pages", "out.csv", {}, "does not write csv"),
+        ("saved pages", "saved pages", {"format": "jsonl"}, r"holds .\.html, which would be lost"),
+        ("saved pages", "saved pages/0.html", {"format": "jsonl"}, "is a file"),
+        ("missing", "out.jsonl", {}, "no pages or WARC files"),
+        ("saved pages", "out.jsonl", {"max_pages": 1}, "--max-pages does not work"),
+        ("saved pages", "out.jsonl", {"queries": [Query({"q": "a"})]}, "Queries need a site"),
+    ],
+)
+def test_what_cannot_work_is_refused_at_once(cluster, folder, tmp_path, source, output, more, message):
+    with pytest.raises(PageletError, match=message):
+        extract(wrapper(), tmp_path / source, tmp_path / output, cluster, **more)
+
+
+def test_too_much_to_send_is_refused(cluster, folder, tmp_path, monkeypatch):
+    monkeypatch.setattr(batches, "MOST_SENT", 1_000)
+    with pytest.raises(PageletError, match="give its URL"):
+        extract(wrapper(), folder, tmp_path / "out.jsonl", cluster)
