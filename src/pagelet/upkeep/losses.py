@@ -5,7 +5,7 @@ from collections import deque
 from math import exp, lgamma
 
 from pagelet.page import Page
-from pagelet.page.text import read_text
+from pagelet.page.text import markup_text
 from pagelet.rules import Span
 from pagelet.upkeep.familiarity import names_in
 from pagelet.upkeep.patterns import Expectation, digest
@@ -84,7 +84,7 @@ class Tally:
         known = set(self._kind.names.split())
         for name, at in names_in(page, parent).items() if known else ():
             if digest(name) not in known and (found := _NEXT_TEXT.match(page.folded, at, parent.end)):
-                text = read_text(page.data, page.folded, *found.span(1))
+                text = markup_text(page.data[slice(*found.span(1))])
                 if text and not self._expected.is_odd(text) and self._is_on_every_gap(name):
                     return True
         return False

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from pagelet.errors import UsageError
 from pagelet.page import Page
-from pagelet.page.text import read_text
+from pagelet.page.text import markup_text
 from pagelet.rules import Span
 from pagelet.upkeep.familiarity import names_in, phrases_in
 from pagelet.upkeep.health import Health
@@ -93,7 +93,7 @@ def _with_results(profile: PageProfile, pages: list[Page], lists: list[Find]) ->
     for _, page, _, hits in lists:
         start, end = _start(hits[0].span), hits[-1].span.end
         outside.append(phrases_in(page, 0, start + 1) + phrases_in(page, end))
-        sizes.append(len(words(page)) - len(read_text(page.data, page.folded, start, end)))
+        sizes.append(len(words(page)) - len(markup_text(page.data[start:end])))
     page, spans = pages[0], [hit.span for hit in lists[0].hits]
     rest = page.data[: _start(spans[0])] + page.data[spans[-1].end :]
     records = [page.data[_start(span) : span.end] for span in spans]
@@ -102,7 +102,7 @@ def _with_results(profile: PageProfile, pages: list[Page], lists: list[Find]) ->
         profile,
         phrases=_template(outside),
         bare=max(sizes),
-        record=sum(len(read_text(page.data, page.folded, span.start, span.end)) for span in spans) // len(spans),
+        record=sum(len(markup_text(page.data[span.start : span.end])) for span in spans) // len(spans),
         record_frame=tuple(scrap.decode(errors="replace") for scrap in scraps if scrap not in rest)[:MOST_COUNTED],
         says_empty=any(says_no_results(words(page)) for page in pages),
     )

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from pagelet.page import Page
 from pagelet.page.simd import find, rfind
-from pagelet.page.text import plain_text, read_text
+from pagelet.page.text import markup_text, plain_text
 from pagelet.rules import Span
 
 LONGEST_LABEL = 40
@@ -56,7 +56,7 @@ def after_label(page: Page, parent: Span, label: str) -> str | None:
     words = b"[^<>a-z]{1,8}".join(re.escape(word.encode()) for word in label.split())
     pattern = re.compile(rb">[^<>a-z]*+" + words + rb"(?>[^<>a-z0-9&]|&nbsp;)*+((?><[^<>]*+>| |:)++[^<]*)")
     found = pattern.search(page.folded, max(0, parent.start - 1), parent.end)
-    return read_text(page.data, page.folded, *found.span(1)).strip(": ") if found else None
+    return markup_text(page.data[slice(*found.span(1))]).strip(": ") if found else None
 
 
 class Surveyor:
@@ -131,7 +131,7 @@ class Surveyor:
         first = _CELL.search(folded, table, table + _LONGEST_ROW)
         end = find(folded, b"<tr", first.start(), first.start() + _LONGEST_ROW) if first else -1
         edges = [*(cell.start() for cell in _CELL.finditer(folded, table, max(table, end))), end]
-        texts = (read_text(self.page.data, folded, start, stop) for start, stop in pairwise(edges))
+        texts = (markup_text(self.page.data[start:stop]) for start, stop in pairwise(edges))
         return end, find(folded, b"<td", table, max(table, end)) < 0, tuple(label_form(text[:100]) for text in texts)
 
 
