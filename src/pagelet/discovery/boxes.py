@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from pagelet.page.outline import Node, Outline, Run
-from pagelet.page.text import read_text
+from pagelet.page.text import markup_text
 
 TEXT = "#text"
 DEEPEST = 100  # Anything nested further is one piece of text.
@@ -37,7 +37,7 @@ class Box:
         if len(self.runs) < 2:
             return self.outline.runs[self.runs[0]].text if self.runs else ""
         page, first, last = self.outline.page, self.outline.runs[self.runs[0]], self.outline.runs[self.runs[-1]]
-        return read_text(page.data, page.folded, first.start, last.end)
+        return markup_text(page.data[first.start : last.end])
 
     def walk(self) -> Iterator[Box]:
         """This box and all below it, parents first."""

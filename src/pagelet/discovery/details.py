@@ -7,13 +7,15 @@ from statistics import fmean
 from pagelet.discovery.boxes import Box
 from pagelet.discovery.columns import Column
 from pagelet.discovery.headers import header_of
+from pagelet.discovery.merging import merged
 from pagelet.discovery.naming import meanings_of, microdata_of, names_for
-from pagelet.discovery.pruning import in_order, is_control, merged, repeats
+from pagelet.discovery.pruning import in_order, is_control, repeats
 from pagelet.discovery.ranking import is_furniture, is_hidden
 from pagelet.discovery.reading import columns_of
 from pagelet.discovery.tables import Table
 from pagelet.discovery.wholes import PROSE
 
+MOST_SEEN = 1500  # Columns, in page order.
 MOST_LABELLED = 24
 MOST_OTHERS = 8
 FEW_PAGES = 4
@@ -25,7 +27,7 @@ LONGEST_TAG = 28  # Characters.
 
 def details_of(pages: Sequence[Box], known: Sequence[Column] = ()) -> Table:
     """The `known` columns come from the result pages, and are not found again."""
-    columns = [column for column in columns_of(pages) if column.form != "link"]
+    columns = [column for column in columns_of(pages) if column.form != "link"][:MOST_SEEN]
     for column in columns:
         column.header = header_of(column)
     rows = Counter(column.header for column in columns if column.form == "text" for _ in range(1 + column.repeated))

@@ -5,7 +5,7 @@ from itertools import islice
 
 from pagelet.discovery.columns import Column
 from pagelet.page.outline import Node
-from pagelet.page.text import read_text
+from pagelet.page.text import markup_text
 
 HEADER_ROWS = 5  # How far down a table its header may be.
 
@@ -25,7 +25,7 @@ def header_of(column: Column) -> str | None:
         headings = [one for one in _cells(row) for _ in range(_span(one))]
         if len(headings) == sum(map(_span, cells)):
             heading = headings[sum(map(_span, cells[: cells.index(cell)]))]
-            if text := read_text(heading.page.data, heading.page.folded, heading.start, heading.end):
+            if text := markup_text(heading.page.data[heading.start : heading.end]):
                 return text
     return None
 

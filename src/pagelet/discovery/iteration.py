@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
+from html import escape
 from math import ceil
 
 from pagelet.discovery.boxes import Box
@@ -13,8 +14,9 @@ from pagelet.learning.learner import RECORD
 from pagelet.learning.lists import cover_list
 from pagelet.learning.parents import Parent
 from pagelet.learning.trials import Trials
+from pagelet.page import Page
 from pagelet.page.outline import Outline
-from pagelet.rules import Span, written
+from pagelet.rules import Span, Words, written
 from pagelet.wrapper.catalog import List
 from pagelet.wrapper.extraction import compile_rules, items
 from pagelet.wrapper.part import Disjunction
@@ -22,6 +24,7 @@ from pagelet.wrapper.part import Disjunction
 MOST_ROUNDS = 3  # Each shows the learner one record that the rules so far miss.
 MOST_RIVALS = 30
 RULE_COST = 0.015  # In agreement, that a further or a lower-ranked rule must bring.
+LEAST_AGREEMENT = 0.5
 USUAL = 0.95  # The share of the records that have a usual field.
 
 Items = dict[Outline, list[Span]]
@@ -45,8 +48,9 @@ def _iteration(table: Table, records: Sequence[Box], outlines: Sequence[Outline]
     chosen: Disjunction = ()
     best = 0.0
     missed = sorted(range(len(table.records)), key=lambda row: -sum(row in one.cells for one in table.columns.values()))
+    unlabelled = outlines if outlines[1:] else [_with_other_values(table)]
     for _ in range(MOST_ROUNDS):
-        rivals = _rivals(table, missed.pop(len(missed) // 4))
+        rivals = _rivals(table, missed.pop(len(missed) // 4), unlabelled)
         for rules in [*((rule,) for rule in rivals), *((*chosen, rule) for rule in rivals if chosen)]:
             if (agreement := _agreement(records, _items(rules, outlines))) > best + RULE_COST * (len(rules) - 0.7):
                 chosen, best = rules, agreement
@@ -55,20 +59,36 @@ def _iteration(table: Table, records: Sequence[Box], outlines: Sequence[Outline]
         found = _items(chosen, outlines)
         if not (missed := [row for row in missed if not _owner(table.records[row], found)]):
             break
-    return chosen
+    return chosen if best >= LEAST_AGREEMENT else ()
 
 
-def _rivals(table: Table, row: int) -> list[str]:
-    """The learner's best rules for a list that has this record: two for each set of items on its page."""
+def _with_other_values(table: Table) -> Outline:
+    """A stand-in for the next page, from which the learner sees that no value is a landmark."""
+    outline = table.records[0].outline
+    values = (value for one in table.columns.values() if one.variety for cell in one.cells.values() for value in cell)
+    pieces, at = [], 0
+    for run in (outline.runs[index] for index in sorted({index for value in values for index in value.box.runs})):
+        pieces += [outline.page.data[at : run.start], escape(run.text[::-1]).encode()]
+        at = run.end
+    return Outline(Page(b"".join([*pieces, outline.page.data[at:]]), outline.page.url, "utf-8"))
+
+
+def _rivals(table: Table, row: int, outlines: Sequence[Outline]) -> list[str]:
+    """The learner's best rules for a list that has this record: two for each set of items, none that quotes a value."""
     example = Example({name: column.example_of(row) for name, column in table.columns.items() if row in column.cells})
     page = Parent.of(table.records[row].outline, Example(lists={RECORD: (example,)}))
+    others = [Parent.of(outline) for outline in outlines if outline is not page.outline]
     try:
-        covering = cover_list(RECORD, Trials([page], {}))
+        covering = cover_list(RECORD, Trials([page, *others[-1:]], {}))
     except LearningError:
         return []
     by_items: dict[tuple[Span, ...], list[str]] = {}
+    data = {text for column in table.columns.values() if column.variety for text in column.texts}
     for rival in covering.rivals:
-        by_items.setdefault(tuple(span for span, _ in rival.items[0]), []).append(written(rival.rule))
+        if not any(isinstance(token, Words) and token.text in data for step in rival.rule for token in step.landmark):
+            by_items.setdefault(tuple(span for found in rival.items for span, _ in found), []).append(
+                written(rival.rule)
+            )
     return [rule for rules in by_items.values() for rule in rules[:2]][:MOST_RIVALS]
 
 

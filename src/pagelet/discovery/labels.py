@@ -11,6 +11,7 @@ from pagelet.page.outline import Node, Run
 LONGEST = 40  # Characters of a label.
 MOST_RUNS = 5  # An element with more text than this is not what the label at its start is about.
 LEAST_SHARE = 0.15  # Of the records, that have a label. Values recur too, but seldom as often.
+STEADY = 0.8
 TEMPLATE_SHARE = 0.5  # Text in this share of the records is the template's.
 
 PREFIX = re.compile(r"\W{0,3}([^\W\d][^:：\d]{0,30}?) ?(?:: |： ?)(?=\S)")
@@ -28,8 +29,7 @@ class Labels:
         self._roots = {part.node for record in records for part in record.children}
         for record in records:
             self._counts.update({run.text for run in _runs(record)})
-        alone = {run: run.text.strip(" :：|,·•-") for one in records for run in _runs(one) if self._stands_alone(run)}
-        self._labels = self._prefixes(records) | alone
+        self._labels = self._prefixes(records) | self._lone_labels(records)
 
     def is_template(self, text: str) -> bool:
         return self._counts[text] >= max(2, TEMPLATE_SHARE * self._records)
@@ -70,8 +70,20 @@ class Labels:
         return {
             run: label
             for run, label in found.items()
-            if labelled[_place(run)] >= 0.7 * places[_place(run)] or uses[label] >= max(3, 0.8 * len(records))
+            if labelled[_place(run)] >= 0.7 * places[_place(run)] or uses[label] >= max(3, STEADY * len(records))
         }
+
+    def _lone_labels(self, records: Sequence[Box]) -> dict[Run, str]:
+        """Without a colon, a label is in most records or is one of several. A recurring author is neither."""
+        labels = {}
+        for record in records:
+            runs = list(filter(self._stands_alone, _runs(record)))
+            places = Counter(map(_place, runs))
+            for run in runs:
+                is_usual = self._counts[run.text] >= STEADY * self._records
+                if run.text.endswith((":", "：")) or is_usual or places[_place(run)] > 1:
+                    labels[run] = run.text.strip(" :：|,·•-")
+        return labels
 
     def _stands_alone(self, run: Run) -> bool:
         text = run.text
@@ -86,7 +98,7 @@ class Labels:
                 break
             if node.name in ("dt", "label") or (node.name in ("th", "td") and self._is_first_cell(node)):
                 return True
-            if node.name in _SUBHEADINGS and self._counts[text] >= max(2, 0.8 * self._records):
+            if node.name in _SUBHEADINGS and self._counts[text] >= max(2, STEADY * self._records):
                 return True
             if _opens_a_pair(node) and not _is_linked(run):
                 is_steady = self.is_template(text) or self._records == 1

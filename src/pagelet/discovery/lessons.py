@@ -16,6 +16,7 @@ from pagelet.wrapper.extraction import compile_rules
 MOST_ROUNDS = 3  # Of counterexamples, for one field.
 UNLABELLED = 12  # Records beside the examples. The table judges the rules on all the others.
 GOOD_ENOUGH = 0.98  # Agreement between the rules and the table.
+FAIR = 0.85
 LEAST_AGREEMENT = 0.6
 
 
@@ -44,10 +45,16 @@ class _Lesson:
             return None
         typical = self.filled[len(self.filled) // 3]
         fullest = max(reversed(self.filled), key=lambda row: min(len(self.column.cells[row]), 3))
-        for shown in ({typical, fullest, *self.empty[:1]}, {self.filled[len(self.filled) // 2]}):
+        # The table may be wrong about a record, above all in calling a value absent, so there are other ways to start.
+        starts = ({typical, fullest, *self.empty[:1]}, {self.filled[len(self.filled) // 2], self.filled[0]}, {typical})
+        best: _Fit | None = None
+        for shown in starts:
             if fit := self._fit(shown):
-                return self._corrected(fit, shown)
-        return None
+                fit = self._corrected(fit, shown)
+                best = fit if not best or fit.agreement > best.agreement else best
+            if best and (best.agreement >= FAIR or shown is starts[1]):
+                break
+        return best
 
     def _corrected(self, best: _Fit, shown: set[int]) -> _Fit:
         tried = set(shown)

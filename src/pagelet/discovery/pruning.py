@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from math import log
 from statistics import fmean, median
 
 from pagelet.discovery.boxes import Box
 from pagelet.discovery.columns import Column
 from pagelet.discovery.ranking import is_hidden
-from pagelet.learning.looks import overlap, shape_of
 from pagelet.page import tags
 
 WEIGHTS = {
@@ -32,41 +30,6 @@ _CONTROLS = frozenset({"button", "label"})
 _BUTTON = re.compile(r"(?i)(?<![a-z])(btn|button|tooltip|popover|dropdown)(?![a-z])")
 _HEADINGS = frozenset(name.decode() for name in tags.HEADINGS)
 _TITLE_CLASS = re.compile(r"(?i)title|headline|subject|(?<![a-z])name")
-
-
-def merged(columns: list[Column]) -> list[Column]:
-    """Joins columns that are one field in two builds of record: no record has both, and they look alike."""
-    kept: list[Column] = []
-    for column in sorted(columns, key=lambda column: -len(column.cells)):
-        apart = (one for one in kept if one.form == column.form and one.cells.keys().isdisjoint(column.cells))
-        fits = {one: fit for one in apart if (fit := _fit(one, column)) >= 1}
-        if fits:
-            twin = max(fits, key=fits.__getitem__)
-            kept[kept.index(twin)] = replace(twin, cells=dict(sorted((twin.cells | column.cells).items())))
-        else:
-            kept.append(column)
-    return kept
-
-
-def _fit(one: Column, other: Column) -> float:
-    if (one.label, one.header, one.kind) != (other.label, other.header, other.kind):
-        return 0.0
-    first, second = one.values[0].box.node, other.values[0].box.node
-    near = [
-        {f"{node.name}.{name}" for node in list(box.lineage())[:3] for name in [*node.classes, ""]}
-        for box in (first, second)
-    ]
-    same_element = (first.name, first.classes) == (second.name, second.classes)
-    shapes = [frozenset().union(*map(shape_of, column.texts[:5])) for column in (one, other)]
-    return (
-        bool(one.label or one.header)
-        + 0.5 * (same_element and bool(first.classes))
-        + 0.8 * overlap(frozenset(near[0]), frozenset(near[1]))
-        + 0.3 * overlap(*shapes)
-        + 0.3 * (same_element and near[0] == near[1] and min(one.variety, other.variety) > 0.8)
-        + 0.4 * (one.kind in ("price", "date"))
-        - 0.2 * abs(log(one.length / other.length))
-    )
 
 
 def title_of(columns: Sequence[Column], records: int) -> Column | None:
@@ -149,6 +112,8 @@ def _is_data(column: Column, records: int) -> bool:
     if column.form != "text":
         return (column.variety > 0.5 or records == 1) and 2 * filled >= records and not column.repeated
     if not any(character.isalnum() for text in column.texts for character in text):
+        return False
+    if all(text.startswith("<") and text.endswith(">") for text in column.texts):  # Markup for a script to put in.
         return False
     if column.length == 1 and not (column.kind or column.label or column.header) and column.texts[0].isascii():
         return False

@@ -12,7 +12,7 @@ from pagelet.discovery.boxes import Box
 from pagelet.discovery.labels import LONGEST
 from pagelet.discovery.lists import possible_lists, with_strays
 from pagelet.learning.looks import overlap
-from pagelet.page.outline import Node
+from pagelet.page.outline import Node, Run
 
 WEIGHTS = {
     "data": 1.0,  # The logarithm of how much text it holds that is found nowhere else; more records count for more.
@@ -36,8 +36,8 @@ MOST_SAMPLED = 24  # Records of one list to look into.
 
 _FURNITURE_TAGS = frozenset({"nav", "footer", "aside", "header"})
 _FURNITURE = re.compile(
-    r"(?i)(?<!has)(?<!with)(?<!no)(?:^|[ _-])(?:nav|navbar|navigation|menu|submenu|megamenu|dropdown|footer|sidebar|breadcrumbs?|facets?"
-    r"|filters?|pagination|carousel|related)(?:$|[ _-])"
+    r"(?i)(?<!has)(?<!with)(?<!no)(?:^|[ _-])(?:nav|navbar|navigation|menu|submenu|megamenu|dropdown|footer|sidebar"
+    r"|breadcrumbs?|facets?|filters?|pagination|carousel|related)(?:$|[ _-])"
 )
 _UNSEEN = frozenset(
     {"hidden", "hide", "sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text", "screen-reader-only"}
@@ -60,8 +60,7 @@ class Novelty:
         copies = Counter(text for page in pages for text in {run.text for run in page.outline.runs})
         self._sums = {}
         for page in pages:
-            texts = (run.text for run in page.outline.runs)
-            amounts = (min(_width(text), LONGEST_RUN) / counts[text] / copies[text] for text in texts)
+            amounts = (_amount(run) / counts[run.text] / copies[run.text] for run in page.outline.runs)
             self._sums[page.outline] = [0.0, *accumulate(amounts)]
 
     def of(self, box: Box) -> float:
@@ -69,22 +68,27 @@ class Novelty:
         return sums[box.runs.stop] - sums[box.runs.start]
 
 
-def _width(text: str) -> float:
-    """A Chinese character says about as much as two letters."""
-    return len(text) if text.isascii() else (len(text) + len(text.encode())) / 2
+def _amount(run: Run) -> float:
+    """A form's captions are no data. A Chinese character says about as much as two letters."""
+    if run.parent.name in ("label", "button", "legend", "option"):
+        return 0
+    return min((len(run.text) + len(run.text.encode())) / 2, LONGEST_RUN)
 
 
 def ranked_lists(pages: Sequence[Box]) -> list[Ranked]:
     """Best first. Of lists that are only other cuts of the same text, the best stands for all."""
     novelty = Novelty(pages)
-    total = sum(map(novelty.of, pages))
+    total = sum(map(novelty.of, pages)) or 1
 
     def scored(records: list[Box]) -> Ranked:
         signals = _signals(records, novelty, pages)
         score = sum(WEIGHTS[name] * amount for name, amount in signals.items())
         return Ranked(score, records, signals, sum(map(novelty.of, records)) / total)
 
-    ranked = sorted((scored(one) for one in possible_lists(pages) if one[1:]), key=lambda one: -one.score)
+    ranked = sorted(
+        (scored(one) for one in possible_lists(pages) if one[1:] and any(map(novelty.of, one))),
+        key=lambda one: -one.score,
+    )
     ranked += [scored(with_strays(one.records, pages)) for one in ranked[:3]]
     ranked.sort(key=lambda one: -one.score)
     taken: dict[object, set[int]] = {page.outline: set() for page in pages}
@@ -115,11 +119,11 @@ def _signals(records: list[Box], novelty: Novelty, pages: Sequence[Box]) -> dict
         "even": fmean(min(size, usual) / max(size, usual) for size in sizes),
         "linked": fmean(any(uses[link.node.attributes["href"]] == 1 for link in own) for own in links),
         "pictured": float("img" in model),
-        "furniture": fmean(is_furniture(box) for box in sample[:: len(sample) // 4 + 1]),
+        "furniture": fmean(is_furniture(box.children[0]) for box in sample[:: len(sample) // 4 + 1]),
         "hidden": fmean(is_hidden(box.children[0].node) for box in sample[:: len(sample) // 4 + 1]),
         "cells": float(sample[0].children[0].tag in ("td", "th")) * (1 if usual < RICH - 1 else 0.2),
         "pairs": fmean(map(_is_pair, sample)),
-        "only_links": float(linked_runs >= 0.95 * sum(sizes)),
+        "only_links": max(0.0, 4 * linked_runs / sum(sizes) - 3),
         "no_own_element": float(len(sample[0].children) > 1),
     }
 

@@ -15,6 +15,7 @@ from pagelet.discovery.wholes import PROSE, are_one_list, as_one_list, is_one_va
 MOST_CONSTANT = 12  # Pieces of text. A larger part that never changes is a menu, and is not looked into.
 MOST_UNDER_A_LABEL = 3  # Columns. With more, it heads a section and names none of them.
 
+_TITLES = frozenset({"a", "h1", "h2", "h3", "h4"})
 _LAZY = re.compile(r"data-.*(?:src|original|lazy|image|thumb|url)(?!.*set)")
 
 
@@ -48,7 +49,7 @@ def _columns(pieces: list[Piece], labels: Labels) -> Iterator[Column]:
     tag = pieces[0].box.tag
     if tag == "img":
         yield _addresses("image", pieces)
-    elif tag == TEXT or _are_paragraphs(pieces):
+    elif tag == TEXT or _are_one_text(pieces):
         yield _texts(pieces, labels)
     elif tag == SEVERAL:
         yield from _columns([Piece(row, child) for row, box in pieces for child in box.children], labels)
@@ -70,8 +71,11 @@ def _is_a_menu(pieces: list[Piece]) -> bool:
     return len({tuple(box.outline.runs[index].text for index in box.runs) for _, box in pieces}) == 1
 
 
-def _are_paragraphs(pieces: list[Piece]) -> bool:
+def _are_one_text(pieces: list[Piece]) -> bool:
+    """Whether a row of like elements is one text, and not several values."""
     parts = [child for _, box in pieces if box.tag == SEVERAL for child in box.children]
+    if parts and parts[0].tag == "span" and pieces[0].box.node.name in _TITLES:  # A title in lines, or in words.
+        return not parts[0].classes or all(" " not in part.text for part in parts)
     if not parts or parts[0].tag not in ("p", "div"):
         return False
     return fmean(len(part.text) for part in parts) > PROSE and (

@@ -23,6 +23,7 @@ MOST_PAGES = 8  # More add time, and no field to speak of.
 MOST_OFFERS = 3
 LEAST_SCORE = 5.5  # Of a list worth offering, which must also be within MARGIN of the main one.
 MARGIN = 3.5
+LEAST_ALIKE = 0.75  # Of a few records. Below it, they are the parts of a page.
 
 PagesAre = Literal["results", "records"]
 
@@ -45,6 +46,7 @@ class Survey:
             one
             for one in ranked_lists(self._pages)
             if one.signals["pairs"] < 0.6
+            and (len(one.records) > 4 * len(self._pages) or one.signals["alike"] >= LEAST_ALIKE)
             and (one.signals["furniture"] < 0.5 or (one.share > 0.4 and not one.signals["only_links"]))
         ]
 
@@ -58,7 +60,9 @@ class Survey:
             raise UsageError("pages that are one record each have no list to choose. Give one of the two options.")
         if pages_are == "records" or not (choice is not None or pages_are or self.are_results):
             table, elements = self.details()
-            if elements[1:] or (elements and pages_are):
+            named = [one for one in elements if (column := table.columns[one.name]).label or column.header]
+            has_a_subject = elements[1:] and (named[1:] or elements[0].name == "title")
+            if has_a_subject or (elements and pages_are):
                 return Found(Catalog(children=elements), table, self._offers(None))
         if pages_are != "records" and (found := self._list(1 if choice is None else choice)):
             return found

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pagelet.discovery.boxes import Box
 from pagelet.discovery.columns import Column
 from pagelet.discovery.headers import header_of
+from pagelet.discovery.merging import merged
 from pagelet.discovery.naming import names_for
-from pagelet.discovery.pruning import link_of, merged, pruned, title_of
+from pagelet.discovery.pruning import link_of, pruned, title_of
 from pagelet.discovery.reading import columns_of
 
 MOST_RECORDS = 120  # To align. More add time, and no new field to speak of.
