@@ -10,7 +10,7 @@ from pagelet.page.tags import OPAQUE, TAG
 LONGEST_ATTRIBUTE = 16_384  # Markup further than this into an attribute's value is taken for real.
 MOST_TAGS_QUOTED = 256  # And so is markup after this many tags in one tag's values.
 MOST_JUMPS = 4  # From one opener to another, before the page is simply read in order.
-LOOK_AHEAD = 8192
+LOOK_AHEAD = 16_384
 
 Hider = tuple[bytes, bytes]
 """What opens it, and what closes it."""
@@ -86,7 +86,7 @@ class Hiding:
                 else:
                     floor, first = start, rfind(folded, closer, opened, at) + len(closer)
                 # Small steps onward are a list's, and more of them will come.
-                horizon = at + (16 * LOOK_AHEAD if goes_on and at - last < LOOK_AHEAD else LOOK_AHEAD)
+                horizon = at + (8 * LOOK_AHEAD if goes_on and at - last < LOOK_AHEAD else LOOK_AHEAD)
                 if (last := find(folded, opener, at, horizon)) < 0:
                     last = horizon - len(opener)
                 clearings[index] = floor, first, last

@@ -129,6 +129,11 @@ def past_markup(folded: bytes, at: int) -> int:
     return opaque_end(name, folded, markup.end()) if name in OPAQUE and not closing else markup.end()
 
 
+def sure_closer(name: bytes) -> bytes:
+    """The end tag that ends such an element if it is the first tag in it."""
+    return NEVER if name in VOID or name in SELF_CLOSING or name in ENDLESS else b"</%b>" % name
+
+
 def is_empty(name: bytes, folded: bytes, after_tag: int) -> bool:
     """Whether this start tag is the whole element."""
     return name in VOID or (name in SELF_CLOSING and folded[after_tag - 2] == ord("/"))

@@ -6,10 +6,10 @@ from typing import Any
 
 from pagelet.page import Page, tags
 from pagelet.page.scanning import children, counted_end_of, end_of
-from pagelet.page.simd import count, rfind, startswith
+from pagelet.page.simd import count, find, rfind, startswith
 from pagelet.rules.landmarks import Search
 from pagelet.rules.steps import Move
-from pagelet.rules.tokens import Place
+from pagelet.rules.tokens import Place, TagFinder
 
 MOST_LOOKS_BACK = 64  # For the element around a landmark.
 WORTH_COUNTING = 200  # Bytes in an item.
@@ -121,6 +121,27 @@ def each(name: bytes, search: Search, then: Move) -> Move:
                     seam = min(seam or between, between)
             if result := then(page, tag, start, stop, out):
                 return result
+        return None
+
+    return move
+
+
+def each_tag(finder: TagFinder, then: Move) -> Move:
+    """`Each(<tag>)`, with a shortcut for as long as the elements hold only text, as a list of values often does."""
+    needle, closer = finder.needle, tags.sure_closer(finder.name)
+    thorough = each(finder.name, finder.seek, then)
+
+    def move(page: Page, tag: int, start: int, end: int, out: Any) -> Any:
+        folded = page.folded
+        while (hit := find(folded, needle, start, end)) >= 0:
+            tag, stop = rfind(folded, b"<", start, hit + 1), find(folded, b"<", hit + 1, end)
+            is_plain = tag >= 0 and stop >= 0 and startswith(folded, closer, stop)
+            whole = finder.usual(folded, tag) if is_plain else None
+            if not whole or not hit < whole.end() <= stop or page.hiding.until(start, tag):
+                return thorough(page, -1, start, end, out)
+            if result := then(page, tag, whole.end(), stop, out):
+                return result
+            start = stop
         return None
 
     return move

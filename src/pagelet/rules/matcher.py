@@ -14,7 +14,7 @@ from pagelet.rules.landmarks import Search, in_markup
 from pagelet.rules.language import Landmark, Rule, StartTag, Step
 from pagelet.rules.reader import NARROWING, OPENERS, first_reader, reader
 from pagelet.rules.steps import Move
-from pagelet.rules.tokens import finder
+from pagelet.rules.tokens import TagFinder, finder
 
 _INSIDE = Step("Inside")
 
@@ -120,6 +120,8 @@ def chain(rule: Rule, wildcards: Mapping[str, str], last: Move, passed: Landmark
     then = chain(rule[1:], wildcards, last, step.landmark if step.verb in ("SkipTo", "BackTo") else ())
     if step.verb in ("Child", "EachChild"):
         return elements.child(finder(step.landmark[0], wildcards).match, int(step.argument or 0), then)
+    if step.verb == "Each" and (tag := lone_tag(step.landmark)) and tag.name != "*":
+        return elements.each_tag(TagFinder(tag), then)
     search = in_markup(step.landmark, wildcards)
     if step.verb == "Each":
         return elements.each(tag_name(step.landmark), search, then)
@@ -136,6 +138,10 @@ def _path(rule: Rule, wildcards: Mapping[str, str]) -> list[tuple[Search, bytes]
             break
         path.append((in_markup(skip.landmark, wildcards), name))
     return path
+
+
+def lone_tag(landmark: Landmark) -> StartTag | None:
+    return landmark[0] if len(landmark) == 1 and isinstance(landmark[0], StartTag) else None
 
 
 def tag_name(landmark: Landmark) -> bytes:

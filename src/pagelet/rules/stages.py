@@ -3,14 +3,13 @@
 Each shortcut here takes only the plain case, and hands any other to the matcher's own step, so a rule means the same.
 """
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 
 from pagelet.page import Page, tags
 from pagelet.page.scanning import Child, children, end_of
 from pagelet.page.simd import find, rfind, startswith
 from pagelet.rules.language import Rule, StartTag, Step
-from pagelet.rules.matcher import chain, tag_name
+from pagelet.rules.matcher import chain, lone_tag, tag_name
 from pagelet.rules.tokens import TagFinder, finder
 
 Spans = Sequence[tuple[int, int, int]]
@@ -35,10 +34,8 @@ class Sheet:
 def stage(rule: Rule, wildcards: Mapping[str, str]) -> Stage:
     """For the last of these steps."""
     step = rule[-1]
-    if step.verb == "SkipTo" and len(step.landmark) == 1:
-        token = step.landmark[0]
-        if isinstance(token, StartTag) and token != StartTag("*"):
-            return _skip_to(token)
+    if step.verb == "SkipTo" and (token := lone_tag(step.landmark)) and token != StartTag("*"):
+        return _skip_to(token)
     if step == Step("Inside") and rule[:-1] and rule[-2].verb == "SkipTo" and (name := tag_name(rule[-2].landmark)):
         return _inside(name)
     if step.verb == "Child":
@@ -52,7 +49,7 @@ def stage(rule: Rule, wildcards: Mapping[str, str]) -> Stage:
 def _skip_to(token: StartTag) -> Stage:
     """The plain case: the first needle is in a tag spelled as the last was or in the usual way, and nothing is open."""
     thorough = TagFinder(token)
-    needle, usual = thorough.needle, _usual_spelling(token).match
+    needle, usual = thorough.needle, thorough.usual
 
     def run(sheet: Sheet, spans: Spans) -> Spans:
         folded, hiders = sheet.page.folded, sheet.hiders
@@ -83,23 +80,9 @@ def _skip_to(token: StartTag) -> Stage:
     return run
 
 
-def _usual_spelling(token: StartTag) -> re.Pattern[bytes]:
-    """Matches a whole tag that fits, if its attributes up to the tested one are in double quotes."""
-    name, attribute, value = (re.escape(part.encode().lower()) for part in (token.name, token.attribute, token.value))
-    opening = b"<" + (tags.NAME if token.name == "*" else name + rb"(?![^ />])")
-    if not attribute:
-        return re.compile(opening + tags.REST)
-    if b'"' in value:
-        return re.compile(tags.NEVER)
-    others = tags.repeated(rb' ++(?!%b=)[-a-z0-9]++="[^"]*+"' % attribute)
-    test = {"~=": rb'(?:[^" ]*+ )*?%b(?=[" ])', "=": rb'%b(?=")'}.get(token.operator, b"%b") % value
-    return re.compile(rb'%b%b ++%b="%b[^"]*+"%b' % (opening, others, attribute, test, tags.REST))
-
-
 def _inside(name: bytes) -> Stage:
     """The plain case: the element holds only text."""
-    end_of_element = end_of(name)
-    closer = tags.NEVER if name in tags.VOID | tags.SELF_CLOSING | tags.ENDLESS else b"</%b>" % name
+    end_of_element, closer = end_of(name), tags.sure_closer(name)
 
     def run(sheet: Sheet, spans: Spans) -> Spans:
         page, folded = sheet.page, sheet.page.folded

@@ -1,7 +1,8 @@
 """Finds one token in a page's folded bytes: a SIMD search for a needle, then a check of the place."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import cached_property
 from typing import Protocol
 
 from pagelet.errors import WrapperError
@@ -52,10 +53,10 @@ class TagFinder:
     """If it tests an attribute, the needle is a word of the value, which is rarer than the name."""
 
     def __init__(self, token: StartTag | EndTag) -> None:
-        name = b"" if token.name == "*" else token.name.encode().lower()
+        self.name = name = b"" if token.name == "*" else token.name.encode().lower()
         self.opening = b"<" + name if isinstance(token, StartTag) else b"</" + name
         test = token if isinstance(token, StartTag) else StartTag(token.name)
-        attribute = test.attribute.encode().lower()
+        self.attribute = attribute = test.attribute.encode().lower()
         self.operator = test.operator
         self.value = test.value.encode().lower()
         self.words = self.value.split()
@@ -72,6 +73,20 @@ class TagFinder:
         self.size = len(self.needle)
         # A template spells a tag the same way each time. This is the last one found, and where its needle is.
         self.spelling = tags.NEVER, 0
+
+    @cached_property
+    def usual(self) -> Callable[[bytes, int], re.Match[bytes] | None]:
+        """Matches a whole start tag that fits, if its attributes up to the tested one are in double quotes.
+
+        It is faster than `match`, but takes as long to compile as a thousand matches.
+        """
+        opening = b"<" + (tags.any_of({self.name}) if self.name else tags.NAME)
+        if not self.attribute:
+            return re.compile(opening + tags.REST).match
+        attribute, value = re.escape(self.attribute), tags.NEVER if b'"' in self.value else re.escape(self.value)
+        others = tags.repeated(rb' ++(?!%b=)[-a-z0-9]++="[^"]*+"' % attribute)
+        test = {"~=": rb'(?:[^" ]*+ )*?%b(?=[" ])', "=": rb'%b(?=")'}.get(self.operator, b"%b") % value
+        return re.compile(rb'%b%b ++%b="%b[^"]*+"%b' % (opening, others, attribute, test, tags.REST)).match
 
     def match(self, page: Page, at: int) -> int:
         folded = page.folded
