@@ -75,7 +75,9 @@ class Dealer:
         if self.layout == "cards":
             return self._framed(f"<section>{records}</section>{pager}")
         head = "".join(f"<th>{self.labels[name]}</th>" for name in self.columns)
-        return self._framed(f"<table><thead><tr>{head}</tr></thead><tbody>{records}</tbody></table>{pager}")
+        return self._framed(
+            f"<table><thead><tr>{head}<th>Compare</th></tr></thead><tbody>{records}</tbody></table>{pager}"
+        )
 
     def detail(self, index):
         car = self.stock[index]
@@ -91,7 +93,7 @@ class Dealer:
         texts["title"] = f'<a href="{self.path}{index}">{car["title"]}</a>'
         if self.layout == "table":
             cells = "".join(f"<td{self._class(name)}>{text}</td>" for name, text in texts.items())
-            return f"<tr>{self.actions.format(index)}{cells}</tr>"
+            return f"<tr>{self.actions.format(index)}{cells}<td><input type=checkbox></td></tr>"
         lines = [
             f"<h3>{text}</h3>"
             if name == "title"

@@ -69,11 +69,10 @@ def test_types_and_keys_outlast_a_repair(learned):
 
 
 def test_only_broken_fields_change_and_the_review_shows_them(learned):
-    old, new = REDESIGNS["two columns swapped"]
-    done = repair(learned(old, "results").blueprint, new.result_pages(), old.truth(ON_LIST))
-    first = old.stock[0]
-    assert done.summary == "Repaired town and seller."
-    assert done.mendings[0].values[0] == (first["seller"], first["town"])
+    pages = [Page(page.body.replace(b'"town"', b'"place"'), page.url) for page in NAMED.result_pages()]
+    done = repair(learned(NAMED, "results").blueprint, pages, NAMED.truth(ON_LIST))
+    assert done.summary == "Repaired town."
+    assert done.mendings[0].values[0] == (None, NAMED.stock[0]["town"])
     assert done.mendings[0].before != done.mendings[0].after
 
 

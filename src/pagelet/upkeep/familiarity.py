@@ -10,6 +10,7 @@ from pagelet.upkeep.surroundings import DIGITS, NAMES
 from pagelet.wrapper.profile import PageProfile
 
 FAMILIAR = 0.3  # The share of its frame or its phrases that a page of the same site has, at least.
+SURELY_FAMILIAR = 0.5
 
 _PHRASE = re.compile(rb">([^<>{}=;]{4,200})<")
 
@@ -54,6 +55,15 @@ def is_familiar(profile: PageProfile, page: Page) -> bool:
     if has_frame(profile, page):
         return True
     return share_of_phrases(profile, page) >= FAMILIAR if profile.phrases else not profile.frame
+
+
+def is_surely_familiar(profile: PageProfile, page: Page) -> bool:
+    """Sites of one trade share many labels, so repair asks for more than `is_familiar` does."""
+    shares = (
+        share_of(profile.frame, page) * bool(profile.frame),
+        share_of_phrases(profile, page) * bool(profile.phrases),
+    )
+    return max(shares) >= SURELY_FAMILIAR or not (profile.frame or profile.phrases)
 
 
 def _has(page: Page, scrap: str) -> bool:

@@ -125,7 +125,8 @@ class Locator:
         lineage = list(node.lineage(case.parent.node))[:5]
         path = (way, around.holder, *((one.name, *one.classes[:1]) for one in lineage[1:]))
         if repeats:
-            return [(path, around.heading), *((path, label) for label in [_list_label(case, lineage)] if label)]
+            label = _list_label(case, lineage)
+            return [(path, "under", around.heading), *([(path, "after", label)] if label else [])]
         order = tuple(_rank(one) for one in lineage[:2])
         label = around.heading or around.label
         return [(path, order), *([(way, around.holder, label)] if label else [])]

@@ -9,7 +9,7 @@ from pagelet.learning.parents import Parent
 from pagelet.page import Page
 from pagelet.page.outline import Outline
 from pagelet.upkeep.desk import obstacle_on
-from pagelet.upkeep.familiarity import is_familiar
+from pagelet.upkeep.familiarity import is_surely_familiar
 from pagelet.upkeep.health import Health
 from pagelet.upkeep.recall import Case, Memory
 from pagelet.upkeep.relearning import Attempt, Relearner
@@ -80,8 +80,8 @@ class Mender:
             for case in cases:
                 case.known = next(iter(memory.shown_on(case)), None)
         cases = _sample(cases, MOST_PAGES)
-        is_new = bool(cases) and not any(is_familiar(kind.profile, case.parent.page) for case in cases)
-        if is_new and not kind.results:
+        is_new = _are_new(cases, kind)
+        if is_new and not kind.results and not linked:  # The site's own links vouch for their pages.
             _require_known(cases)
         work = self._slots(kind, kind.slots, cases, is_new or self._is_changed)
         work.pages[kind.index] = [case.parent.page for case in cases]
@@ -130,7 +130,7 @@ class Mender:
         assert isinstance(slot.node, List)
         holds_records = slot in kind.record_lists
         relister = Relister(slot, kind.profile, cases, self._known if holds_records else None)
-        is_new = holds_records and bool(cases) and not any(is_familiar(kind.profile, c.parent.page) for c in cases)
+        is_new = holds_records and _are_new(cases, kind)
         refusals = []
         for listing in (
             relister.listings(slot is kind.results and slot.name in self._suspects)
@@ -227,9 +227,13 @@ def _require_items(slot: Slot, listing: Listing) -> None:
         raise RepairError.of_field(slot.name, "its items are not found")
 
 
+def _are_new(cases: Sequence[Case], kind: Kind) -> bool:
+    return bool(cases) and not any(is_surely_familiar(kind.profile, case.parent.page) for case in cases)
+
+
 def _require_known(cases: Sequence[Case]) -> None:
     """Pages with new markup and new words are only taken for the same site if they show its records."""
-    if sum(case.known is not None for case in cases) < 2:
+    if sum(case.is_certain for case in cases) < 2:
         raise RepairError(
             "cannot repair: the pages have neither the markup, the words nor the known records of the wrapper's site. "
             "Check the address, or give an earlier output with --known."

@@ -15,6 +15,7 @@ from pagelet.wrapper.catalog import Element, Record
 from pagelet.wrapper.schema import as_list, text_of
 
 RECOGNISED = 0.5  # The share of a record, by weight and by count, that a page or an item must show.
+CERTAIN = 0.8
 TELLING = 20  # Characters. A longer value says no more of which record it is.
 
 
@@ -24,6 +25,7 @@ class Case:
 
     parent: Parent
     known: Record | None = None
+    is_certain: bool = False  # It shows so much of that record that this is no chance.
 
     @cached_property
     def surveyor(self) -> Surveyor:
@@ -86,9 +88,9 @@ class Memory:
         """Give each case its record. A page may mention other records, so the closest pairs go first."""
         pairs = [(share, case, record) for case in cases if not case.known for share, record in self._shares(case)]
         taken = set()
-        for _, case, record in sorted(pairs, key=lambda pair: -pair[0]):
+        for share, case, record in sorted(pairs, key=lambda pair: -pair[0]):
             if case.known is None and id(record) not in taken:
-                case.known = record
+                case.known, case.is_certain = record, share >= CERTAIN
                 taken.add(id(record))
 
     def _shares(self, case: Case) -> list[tuple[float, Record]]:

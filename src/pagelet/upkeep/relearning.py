@@ -93,9 +93,9 @@ class Relearner:
     def by_known_values(self) -> Attempt | None:
         if not self.is_steady:
             return None
-        attempts = [*self._translated(), *filter(None, [self._converge(pinned=True)])]
-        if not any(attempt.is_old and not attempt.missed for attempt in attempts):
-            attempts += filter(None, [self._converge(pinned=False)])
+        attempts = self._translated()
+        if not any(map(self._is_flawless, attempts)):
+            attempts += filter(None, map(self._converge, (True, False)))
         attempts += [self.old] if len(self.old.missed) < (1 - AGREEMENT) * len(self.told) else []
         passing = [attempt for attempt in attempts if self._verifies(attempt)]
         if not passing:
@@ -165,6 +165,13 @@ class Relearner:
             values = [case.parent.page.absolute(_ORIGIN.sub("", value)) for value in values]
         marks = tuple(map(Mark, values if self.slot.repeated else values[:1]))
         return marks if all(occurrences(case.parent, mark) for mark in marks) else ()
+
+    def _is_flawless(self, attempt: Attempt) -> bool:
+        """It gives enough known values, and has one wherever the profile leads one to expect it."""
+        filled = sum(map(bool, attempt.hits.values()))
+        is_full = filled >= AGREEMENT * len(self.cases) * self._profile.filled / max(1, self._profile.seen)
+        agreed = sum(map(bool, self.told.values()))
+        return not attempt.missed and agreed >= FIRST_EXAMPLES and is_full and self._verifies(attempt)
 
     def _translated(self) -> list[Attempt]:
         """Each old rule in turn is led to a known value that the rules before it do not give."""

@@ -42,6 +42,7 @@ class Relister:
         self._kind = kind
         self._listings: dict[Disjunction, Listing] = {}
         self._are_records = known is not None and kind.record > 0
+        self._paths = {inner.path for inner in slot.inner}
         self._sizes = {case.parent.page: sum(len(run.text) for run in case.parent.runs) for case in cases}
         shared = None if known is None else Memory(slot.inner, known)
         self._shown = {case: (shared or Memory(slot.inner, _items_of(slot, case))).shown_on(case) for case in cases}
@@ -58,10 +59,22 @@ class Relister:
         most = max(map(_recognised, (old, *learned)))
         first = sorted((old, *learned), key=lambda one: (len(one.rules) > len(old.rules), -_recognised(one)))
         tried = {old.rules} if has_strays else set()
+        short = []
         for listing in chain(first, map(self.listing, chain(self._by_known_records(), self._by_profile()))):
-            if listing.rules not in tried and listing.items and _recognised(listing) >= COVERAGE * most:
-                tried.add(listing.rules)
+            if listing.rules in tried or not listing.items or _recognised(listing) < COVERAGE * most:
+                continue
+            tried.add(listing.rules)
+            if self._is_short(listing):
+                short.append(listing)
+            else:
                 yield listing
+        yield from sorted(short, key=lambda one: -len(one.items))
+
+    def _is_short(self, listing: Listing) -> bool:
+        """No page has half of the records that one used to have. It may be so, or the rules find only some."""
+        usual = max((field.seen for path, field in self._kind.fields.items() if path in self._paths), default=0)
+        most = max(Counter(item.parent.page for item in listing.items).values())
+        return self._are_records and 2 * most * self._kind.seen <= usual
 
     def listing(self, rules: Disjunction) -> Listing:
         if rules not in self._listings:
@@ -130,16 +143,20 @@ class Relister:
         ]
 
     def _by_profile(self) -> Iterator[Disjunction]:
-        """A field that every record had shows where the records are."""
+        """The fields that every record had show where the records are."""
         columns = []
         for slot in self.slot.inner:
             profile = self._kind.fields.get(slot.path)
             if profile and profile.patterns and not slot.repeated and profile.filled >= 0.9 * profile.seen:
                 columns += Locator(slot, self._kind).columns(self.cases[:2], set(), many=True)[:1]
-        for column in sorted(columns, key=lambda column: -column.score)[:EXAMPLES]:
+        columns = sorted((column for column in columns if column.score >= SURE), key=lambda column: -column.score)
+        for column in columns[:EXAMPLES]:
             case, hits = max(column.hits.items(), key=lambda pair: len(pair[1]))
-            examples = [Example({"value": Label((mark_of(hit, case),))}) for hit in spread(hits, EXAMPLES)]
-            if column.score >= SURE and (rules := self._learn({case: examples})):
+            # One value could be an item by itself, so those of other fields that come as often go with it.
+            peers = [own for one in columns if len(own := one.hits.get(case, [])) == len(hits)]
+            rows = spread(list(zip(*peers, strict=True)), EXAMPLES)
+            marks = [{str(number): Label((mark_of(hit, case),)) for number, hit in enumerate(row)} for row in rows]
+            if rules := self._learn({case: list(map(Example, marks))}):
                 yield rules
 
     def _learn(self, examples: dict[Case, list[Example]]) -> Disjunction | None:
@@ -157,7 +174,7 @@ class Relister:
 
 
 def _recognised(listing: Listing) -> int:
-    return sum(item.known is not None for item in listing.items)
+    return sum(item.is_certain for item in listing.items)
 
 
 def _items_of(slot: Slot, case: Case) -> list[Record]:

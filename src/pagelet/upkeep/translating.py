@@ -1,7 +1,7 @@
 """An old rule in the new site's names.
 
 The learner sees only a few records, and the old rule may have been corrected on many. Where a redesign has only renamed
-tags and classes, the old rule with the new names keeps all that, so it competes with the learned ones.
+tags and classes, the old rule with the new names keeps all that, so it is tried first.
 """
 
 from collections.abc import Iterator, Mapping
