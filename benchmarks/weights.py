@@ -35,7 +35,8 @@ LESSONS = {"detail": [(1, None), (1, 1), (3, None)], "listing": [(1, None), (2, 
 """How many examples, and the seed that shuffles the records before they are picked."""
 SHARPNESS = 12  # How quickly a rule stops counting as right when it makes mistakes.
 NOISE = 0.01  # The chance that a choice's true values are wrong.
-STIFFNESS = 4  # The pull of the priors.
+STIFFNESS = 3  # The pull of the priors.
+FIXED = ("label", "constant")  # They guard against shifting rows and template text, which the corpus has too little of.
 NAMES = list(signals.PRIORS)
 
 
@@ -194,6 +195,7 @@ def fit(table: Table, priors: np.ndarray) -> np.ndarray:
     for step in range(1, 101):
         weights = priors * np.exp(logs)
         slope = table.slope(weights) * weights - STIFFNESS * logs
+        slope[[NAMES.index(name) for name in FIXED]] = 0
         speed, spread = 0.8 * speed + 0.2 * slope, 0.99 * spread + 0.01 * slope**2
         logs += 0.1 * (1 - step / 105) * speed / (np.sqrt(spread / (1 - 0.99**step)) + 1e-6)
     return priors * np.exp(logs)
