@@ -13,7 +13,7 @@ import pytest
 import shop
 from click.testing import CliRunner
 from distributed import Client
-from loopback import redirect, serving
+from loopback import Reply, redirect, serving
 
 from pagelet import PageletError, Wrapper
 from pagelet.cli import main
@@ -40,16 +40,15 @@ def worker(file):
 
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
-    """Three workers, of which one test kills one."""
+    """Two workers, of which one test kills one."""
     file = tmp_path_factory.mktemp("dask") / "scheduler.json"
     with (
         started("distributed.cli.dask_scheduler", "--scheduler-file", file, "--port", 0),
         worker(file),
         worker(file),
-        worker(file),
         Client(scheduler_file=str(file), set_as_default=False, timeout=120) as client,
     ):
-        client.wait_for_workers(3, timeout=120)
+        client.wait_for_workers(2, timeout=120)
         yield client
 
 
@@ -104,26 +103,6 @@ def test_a_bad_archive_among_many_makes_the_run_partial(cluster, tmp_path):
     assert not (output / "_SUCCESS").exists()
 
 
-def test_killing_a_worker_loses_and_repeats_nothing(cluster, tmp_path):
-    app, once = shop.Shop(), threading.Lock()
-    workers = cluster.run(os.getpid)
-
-    def deadly(ask):
-        if ask.path == "/item/23" and once.acquire(blocking=False):  # Amid the second batch.
-            (busy,) = (address for address, tasks in cluster.processing().items() if tasks)
-            os.kill(workers[busy], signal.SIGKILL)
-        return app(ask)
-
-    queries = [Query({"q": words}) for words in "13245"]
-    with serving(deadly) as site:
-        report = extract(wrapper(site.url), (), tmp_path / "out.jsonl", cluster, queries=queries, batch_size=1)
-    assert len(cluster.nthreads()) == len(workers) - 1
-    assert site.paths("/search").count("/search?q=3") == 2
-    wanted = [number for number in range(1, 26) if set(str(number)) & set("12345")]
-    found = sorted(shop.values(lines(tmp_path / "out.jsonl")), key=lambda record: int(record["code"][1:]))
-    assert (found, report.records, report.complete) == (shop.expected(wanted), len(wanted), True)
-
-
 def test_a_hosts_pace_holds_across_the_cluster(cluster, tmp_path):
     queries = [Query({"q": words}) for words in "6789"]
     with serving(shop.Shop()) as site:
@@ -131,6 +110,17 @@ def test_a_hosts_pace_holds_across_the_cluster(cluster, tmp_path):
         extract(listed, (), tmp_path / "out.jsonl", cluster, queries=queries, batch_size=1, delay=0.05)
     assert [ask.path for ask in site.asked] == ["/robots.txt", "/", "/search"] * 4
     assert all(after.time - before.time >= 0.05 for before, after in pairwise(site.asked) if before.path == "/search")
+
+
+def test_a_site_that_asks_for_a_long_pause_gets_no_further_batch(cluster, tmp_path):
+    def tiring(ask):
+        return Reply("", 429, {"Retry-After": 3600}) if ask.values.get("q") == "7" else shop.Shop()(ask)
+
+    queries = [Query({"q": words}) for words in "6789"]
+    with serving(tiring) as site:
+        report = extract(wrapper(site.url), (), tmp_path / "out.jsonl", cluster, queries=queries, batch_size=1)
+    assert site.asked[-1].target == "/search?q=7"
+    assert (report.records, [skip.url[-3:] for skip in report.skipped]) == (2, ["q=7", "q=8", "q=9"])
 
 
 def test_a_login_takes_its_secret_from_the_client_and_a_wrong_one_is_tried_in_one_batch(cluster, tmp_path, monkeypatch):
@@ -206,3 +196,23 @@ def test_too_much_to_send_is_refused(cluster, folder, tmp_path, monkeypatch):
     monkeypatch.setattr(batches, "MOST_SENT", 1_000)
     with pytest.raises(PageletError, match="give its URL"):
         extract(wrapper(), folder, tmp_path / "out.jsonl", cluster)
+
+
+def test_killing_a_worker_loses_and_repeats_nothing(cluster, tmp_path):
+    app, once = shop.Shop(), threading.Lock()
+    workers = cluster.run(os.getpid)
+
+    def deadly(ask):
+        if ask.path == "/item/23" and once.acquire(blocking=False):  # Amid the second batch.
+            (busy,) = (address for address, tasks in cluster.processing().items() if tasks)
+            os.kill(workers[busy], signal.SIGKILL)
+        return app(ask)
+
+    queries = [Query({"q": words}) for words in "13245"]
+    with serving(deadly) as site:
+        report = extract(wrapper(site.url), (), tmp_path / "out.jsonl", cluster, queries=queries, batch_size=1)
+    assert len(cluster.nthreads()) == len(workers) - 1
+    assert site.paths("/search").count("/search?q=3") == 2
+    wanted = [number for number in range(1, 26) if set(str(number)) & set("12345")]
+    found = sorted(shop.values(lines(tmp_path / "out.jsonl")), key=lambda record: int(record["code"][1:]))
+    assert (found, report.records, report.complete) == (shop.expected(wanted), len(wanted), True)

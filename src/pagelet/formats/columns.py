@@ -14,6 +14,7 @@ FORMAT = 1
 Kind = Literal["text", "integer", "number", "date"]
 
 _KINDS: dict[str | None, Kind] = {"integer": "integer", "decimal": "number", "price": "number", "date": "date"}
+_DIGITS = 15
 _INTEGERS = range(-(2**63), 2**63)
 
 
@@ -64,15 +65,14 @@ class Names:
 
 
 def text_cell(value: object) -> str | None:
-    if value is None:
-        return None
-    text = text_of(value)
-    return text if text.isascii() else text.encode(errors="replace").decode()  # UTF-8 has no lone surrogates.
+    if value is None or (isinstance(value, str) and value.isascii()):
+        return value
+    return text_of(value).encode(errors="replace").decode()  # UTF-8 has no lone surrogates.
 
 
 def is_exact(number: int | Decimal) -> bool:
     """Whether a double gives back the same digits."""
-    return Decimal(f"{float(Decimal(number)):.15g}") == number
+    return len(str(number)) <= _DIGITS or Decimal(f"{float(Decimal(number)):.{_DIGITS}g}") == number
 
 
 def _integer(value: object) -> int | None:
@@ -80,7 +80,7 @@ def _integer(value: object) -> int | None:
 
 
 def _number(value: object) -> float | None:
-    return float(Decimal(value)) if isinstance(value, Decimal | int | float) else None
+    return float(Decimal(value)) if isinstance(value, (Decimal, int, float)) else None
 
 
 def _date(value: object) -> date | None:
@@ -91,7 +91,7 @@ def _rest(kind: Kind) -> Callable[[object], str | None]:
     typed = _CELLS[kind]
 
     def rest(value: object) -> str | None:
-        is_rounded = kind == "number" and isinstance(value, Decimal | int) and not is_exact(value)
+        is_rounded = kind == "number" and isinstance(value, (Decimal, int)) and not is_exact(value)
         return text_cell(value) if is_rounded or typed(value) is None else None
 
     return rest

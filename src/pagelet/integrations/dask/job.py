@@ -1,6 +1,7 @@
 """The client's side: it hands out the batches, a few at a time, and keeps each one's result once."""
 
 import dataclasses
+import logging
 import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -29,6 +30,7 @@ from pagelet.wrapper.blueprint import Blueprint
 from pagelet.wrapper.entry import variable_in
 from pagelet.wrapper.schema import schema_of
 
+log = logging.getLogger("pagelet")
 FORMATS = ("parquet", "jsonl")
 _FOR_ONE_MACHINE = ("cookies", "warc", "max_pages", "max_records")
 _AHEAD = 2  # Batches for each of the cluster's threads.
@@ -120,8 +122,11 @@ class Job:
                     finished.add(future)
                 lane, task = running.pop(future := next(finished))
                 result = _result(future, task)
-                self._dataset.keep(lane[0], result)
-                self._count(lane.popleft(), result.receipt)
+                self._keep(lane.popleft(), result)
+                closing = _closing(result.receipt)
+                while closing and lane:
+                    number = lane.popleft()
+                    self._keep(number, nothing(task, closing._replace(url=self._batches[number].name)))
                 if lane:
                     ready.appendleft(lane)
         finally:
@@ -143,6 +148,10 @@ class Job:
             with reporting("read", batch.name):
                 task.contents = {path: batch.place.fs.cat_file(path) for path in batch.files}
         return task
+
+    def _keep(self, number: int, result: Result) -> None:
+        self._dataset.keep(number, result)
+        self._count(number, result.receipt)
 
     def _count(self, number: int, receipt: Receipt) -> None:
         report = self.report
@@ -182,6 +191,8 @@ def _connected(cluster: str | Client) -> Iterator[Any]:
                 advice = "Give the address that `dask scheduler` prints, such as tcp://host:8786."
                 raise ClusterError(f"No Dask scheduler answers at {cluster}. {advice}") from error
         _require_same_version(client)
+        if not client.nthreads():
+            log.warning("The cluster has no workers yet. The run waits for one.")
         yield client
 
 
@@ -200,6 +211,11 @@ def _submit(client: Any, task: Task) -> Any:
         # Dask would rather have the bytes scattered, but those die with their worker.
         warnings.filterwarnings("ignore", "Sending large graph")
         return client.submit(perform, task, key=f"pagelet-{uuid4().hex}")
+
+
+def _closing(receipt: Receipt) -> web.Skip | None:
+    """The site has asked to be left alone for longer than a run waits. That holds for the later batches too."""
+    return next((skip for skip in receipt.skipped if "--max-wait" in skip.advice), None)
 
 
 def _result(future: Any, task: Task) -> Result:

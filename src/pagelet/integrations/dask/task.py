@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 from uuid import uuid4
 
+from fsspec.implementations.local import LocalFileSystem
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -68,7 +69,7 @@ def perform(task: Task) -> Result | str:
 
 
 def nothing(task: Task, skip: web.Skip) -> Result:
-    """For a batch that no worker lived through."""
+    """The empty part of a batch that was given up."""
     with TemporaryDirectory(prefix="pagelet-") as scratch:
         with formats.writer(part := Path(scratch, "part"), task.format, task.schema) as writer:
             writer.finish([skip])
@@ -120,7 +121,7 @@ def _run(task: Task, mirror: Path) -> web.Run:
 
 def _copy_of(path: str, mirror: Path) -> Path:
     """Under its whole path, so that relative links lead where they did."""
-    copy = (mirror / path.lstrip("/").replace(":", "", path[1:3] == ":/")).resolve()
+    copy = (mirror / path.lstrip("/")).resolve()
     if not copy.is_relative_to(mirror):
         raise UsageError(f"The name {path} leads out of its folder. Rename it.")
     return copy
@@ -128,8 +129,8 @@ def _copy_of(path: str, mirror: Path) -> Path:
 
 def _restoring(batch: Saved, mirror: Path) -> Callable[[Any], Any]:
     """Puts the sources' own addresses where values and messages have those of the copies."""
-    folder, address = str(mirror), f"{mirror.as_uri()}/"
-    origin = "file:///" if "file" in batch.place.fs.protocol else batch.place.fs.unstrip_protocol("")
+    fs, folder, address = batch.place.fs, str(mirror), f"{mirror.as_uri()}/"
+    origin = "file:///" if isinstance(fs, LocalFileSystem) else fs.unstrip_protocol("")
 
     def restored(value: Any) -> Any:
         if isinstance(value, str):
