@@ -84,6 +84,7 @@ def test_pages_that_are_one_record_each(call):
     assert studio.do("look", spot=studio.text("Emma"))["once"]
     studio.name("Emma", "title", once=True)
     studio.name("S0", "shelf", once=True)
+    assert "only match" in studio.act("reject", part=studio.id("title"), at=studio.at("Emma"))["error"]
     assert studio.records() == [{"title": title, "shelf": f"S{number}"} for number, title in enumerate(BOOKS)]
 
 
@@ -138,6 +139,7 @@ def test_a_mistake_is_named_and_changes_nothing(call):
         "cannot be a value": {"do": "look", "spot": {"kind": "text", "at": 10**9}},
         "no address": {"do": "follow", "spot": {"kind": "link", "at": 0}},
         "stays text": {"do": "type", "part": title, "type": "price"},
+        "not inside a record": {"do": "dismiss", "at": studio.at("Classics")},
         "is gone": {"do": "delete", "part": 0},
         "no file or folder": {"do": "open", "source": "missing.html"},
         "not on saved pages": {"do": "submit", "values": {"q": "x"}},
@@ -167,6 +169,15 @@ def test_saving_replaces_another_file_only_when_told_to(call):
     assert studio.do("save", path="other.json") == {"exists": True}
     studio.do("open", source="other.json")
     assert studio.table() == {"edited": list(BOOKS)}
+
+
+def test_a_wrapper_can_be_saved_from_a_search_with_no_results(demo, call):
+    studio = call(f"{demo.url}/search")
+    studio.name("2002 Ford F350", "title")
+    studio.do("submit", values={"q": "zeppelin"})
+    assert studio.work["rows"] == []
+    studio.do("save", path="cars.json")
+    assert len(list(pagelet.load("cars.json").crawl(f"{demo.url}/search?q="))) == len(demo.cars)
 
 
 def test_a_search_page_has_no_records_to_offer(demo, call):

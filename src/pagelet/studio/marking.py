@@ -164,7 +164,12 @@ class Marker:
         place = self._place(self.draft, id, at)
         near = self.near(place) if place and place is not self.top else None
         draft, _ = self._told(self.draft, self._here(id), label, at, near=near)
-        return self.witnessed(draft, id, but=place), id
+        draft = self.witnessed(draft, id, but=place)
+        if not any(pick.part == id and pick.shows_a_value for pick in draft.picks):
+            raise UsageError(
+                "That is the field's only match. Click the right value and choose the field, or delete it."
+            )
+        return draft, id
 
 
 def _at(mark: Mark) -> int:

@@ -9,7 +9,7 @@ from pagelet.learning.examples import Mark
 from pagelet.learning.occurrences import occurrences
 from pagelet.learning.parents import Parent
 from pagelet.page.outline import Node, Outline, common_ancestor
-from pagelet.page.text import read_text, tidy
+from pagelet.page.text import markup_text, tidy
 from pagelet.rules import Hit, Span
 from pagelet.studio.mirror import image_source
 from pagelet.studio.places import start_of
@@ -30,7 +30,7 @@ def mark_at(outline: Outline, spot: Spot) -> Mark:
     page = outline.page
     if spot.kind == "text":
         runs = outline.runs_in(spot.at, max(spot.at, spot.last) + 1)
-        whole = read_text(page.data, page.folded, runs[0].start, runs[-1].end) if runs else ""
+        whole = markup_text(page.data[runs[0].start : runs[-1].end]) if runs else ""
         mark = Mark(whole if spot.selected is None else tidy(spot.selected), spot.at)
         if not occurrences(Parent.of(outline), mark):
             raise UsageError("That cannot be a value. Select whole words and numbers.")

@@ -11,7 +11,7 @@ from pagelet.formats import FORMATS
 from pagelet.formats.reports.wording import flat
 from pagelet.page import Page
 from pagelet.page.outline import Outline
-from pagelet.page.text import read_text, squeeze
+from pagelet.page.text import markup_text, squeeze
 from pagelet.rules import Hit, Span
 from pagelet.studio.arranging import dotted, homes
 from pagelet.studio.draft import Draft, Part
@@ -66,6 +66,7 @@ def _work(session: Session) -> View:
         "suggested": not session.draft.parts and bool(draft.parts),
         "parts": [_part(draft, part, sample) for part in draft.below(None)],
         **_lights(session, draft),
+        "extents": _extents(session),
         **_table(session, draft),
         "next": _next(session, draft),
         "doubts": _doubts(session, draft),
@@ -118,6 +119,15 @@ def _lights(session: Session, draft: Draft) -> View:
     }
 
 
+def _extents(session: Session) -> list[View]:
+    """How far the discovered values reach, which is the best guess at how much a click on one of them means."""
+    if session.kind is not None:
+        return []
+    outline, top = session.browsing.outline(session.page), places(session.suggestion, None, session.page)
+    lights = (_light(outline, hit) for place in top.walk() for hits in place.hits.values() for hit in hits)
+    return [{"start": light["first"], "end": light["last"] + 1} for light in lights if light["last"] is not None]
+
+
 def _stretch(span: Span) -> View:
     return {"start": start_of(span), "end": span.end}
 
@@ -125,7 +135,7 @@ def _stretch(span: Span) -> View:
 def _light(outline: Outline, hit: Hit) -> View:
     """A value that a reader sees is lit by its runs of text; any other by its element."""
     page, runs = outline.page, outline.runs_in(hit.span.start, hit.span.end)
-    if runs and squeeze(hit.value) in squeeze(read_text(page.data, page.folded, runs[0].start, runs[-1].end)):
+    if runs and squeeze(hit.value) in squeeze(markup_text(page.data[runs[0].start : runs[-1].end])):
         first = next((run for run in runs if run.text[-20:] in hit.value or hit.value[:20] in run.text), runs[0])
         return {"at": first.start, "first": runs[0].start, "last": runs[-1].start, "text": hit.value}
     return {"at": start_of(hit.span), "first": start_of(hit.span), "last": None, "text": hit.value}

@@ -1,10 +1,9 @@
 """Clicks on the page."""
 
-from pagelet.errors import UsageError
+from pagelet.errors import LearningError, UsageError
 from pagelet.learning.chain import pointed_pager
 from pagelet.learning.examples import Example, Label, Mark
 from pagelet.learning.parents import Parent
-from pagelet.learning.rows import is_one_of_many
 from pagelet.rules import Span
 from pagelet.studio import arranging
 from pagelet.studio.actions.action import Action, Answer
@@ -12,6 +11,7 @@ from pagelet.studio.marking import How, Marker
 from pagelet.studio.places import start_of
 from pagelet.studio.session import Session
 from pagelet.studio.spots import Spot, mark_at, mark_within, marks_like
+from pagelet.teaching.kinds import is_listed
 from pagelet.teaching.links import doors
 from pagelet.wrapper.catalog import Fanout, List
 
@@ -48,7 +48,7 @@ class Look(Action):
         if session.marker(session.suggestion).top.around(self.spot.at)[1:]:
             return False
         example = Example({"value": Label((mark,))})
-        return not is_one_of_many(session.browsing.library.parent(session.page), example)
+        return not is_listed(session.browsing.library.parent(session.page), example)
 
 
 class Name(Action):
@@ -104,6 +104,8 @@ class Dismiss(Action):
         item = marker.top.around(self.at)[-1]
         if item is marker.top or item.owner is None:
             raise UsageError("That is not inside a record.")
+        if sum(place.owner == item.owner for place in marker.top.walk()) == 1:
+            raise UsageError("That is the only record here. Undo, or delete its list in the catalog.")
         await session.learn(marker.record(item.owner, marker.near(item), is_one=False))
 
 
@@ -149,7 +151,10 @@ class Follow(Action):
         )
         if (fanout := next(known, None)) is None:
             draft, fanout = marker.link(mark, browsing.pager)
-            await session.learn((draft, fanout))
+            try:
+                await session.learn((draft, fanout))
+            except LearningError as error:
+                raise LearningError("No rule finds that link in the records. Follow a link inside a result.") from error
         browsing.keep(fanout, [page])
         await session.show(fanout, page)
 

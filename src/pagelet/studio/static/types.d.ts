@@ -81,6 +81,7 @@ interface Work {
   suggested: boolean;
   parts: Part[];
   lights: Light[];
+  extents: Stretch[];
   items: (Stretch & { part: number })[];
   columns: { id: number; behind: boolean }[];
   rows: Row[];

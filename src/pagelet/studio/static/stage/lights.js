@@ -68,6 +68,7 @@ export class Lights {
 
   /** @param {Work} work */
   draw(work) {
+    this.sheet.extents = work.extents;
     const state = work.suggested ? " suggested" : "";
     this.lit = work.lights.slice(0, MOST_LIGHTS).flatMap((light) => {
       const shape = this.sheet.shapeOf(light);

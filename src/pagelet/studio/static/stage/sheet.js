@@ -33,6 +33,8 @@ export class Sheet {
   /** @param {Document} page */
   constructor(page) {
     this.page = page;
+    /** Values that were discovered. @type {Stretch[]} */
+    this.extents = [];
     /** Each run of text with its offset, in the order shown. @type {Map<Node, number>} */
     this.runs = new Map();
     const walker = page.createTreeWalker(page, NodeFilter.SHOW_COMMENT | NodeFilter.SHOW_TEXT);
@@ -148,7 +150,11 @@ export class Sheet {
       if (likeliest === rungs.length - 1 && this.isOnePhrase(element, run)) likeliest += 1;
       rungs.push(runs);
     }
-    return { rungs: rungs.map((runs) => this.text(runs)), likeliest };
+    const targets = rungs.map((runs) => this.text(runs));
+    const known = targets.findIndex(({ spot }) =>
+      this.extents.some(({ start, end }) => start === spot.at && end - 1 === spot.last),
+    );
+    return { rungs: targets, likeliest: known < 0 ? likeliest : known };
   }
 
   /**
