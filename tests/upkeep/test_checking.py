@@ -96,6 +96,15 @@ def test_another_sites_page_does_not_fit(learned, body, kind):
     assert learned(PLAIN, kind).check([Page(body)]).status == "foreign"
 
 
+def test_one_page_with_no_frame_at_all_accepts_its_siblings():
+    def page(title, pages):
+        return Page(f"<title>{title}</title><h1>{title}</h1><p>{pages} pages</p>")
+
+    wrapper = pagelet.learn([(page("Dune", 412), {"title": "Dune", "length": "412 pages"})])
+    assert wrapper.check([page("Emma", 474), page("Middlemarch", 88)]).ok
+    assert not wrapper.check(NAMED.detail_pages()).ok
+
+
 def test_other_quotes_and_another_encoding_are_no_alarm(learned):
     pages = [Page(page.data.decode().replace('"', "'").encode("utf-16")) for page in NAMED.result_pages()]
     assert learned(NAMED, "results").check(pages).status == "fits"

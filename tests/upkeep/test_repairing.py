@@ -2,6 +2,7 @@ from decimal import Decimal
 
 import pytest
 from dealer import NAMED, ON_DETAIL, ON_LIST, PLAIN, REDESIGNS, cars
+from msgspec.structs import replace
 from shop import CHALLENGE, detail, results
 
 import pagelet
@@ -103,6 +104,15 @@ def test_another_sites_pages_are_refused(learned, kind):
     pages = [Page(results(range(n, n + 9)) if kind == "results" else detail(n)) for n in range(0, 50, 10)]
     with pytest.raises(RepairError, match="neither the markup, the words nor the known records"):
         pagelet.repair(learned(PLAIN, kind), pages, known=PLAIN.truth(KINDS[kind]))
+
+
+def test_a_wrapper_without_a_profile_is_repaired_from_known_records_alone(learned):
+    old, new = REDESIGNS["everything"]
+    bare = pagelet.Wrapper(replace(learned(old, "details").blueprint, profile=()))
+    repaired = pagelet.repair(bare, new.detail_pages(), known=old.truth(ON_DETAIL)[:8])
+    assert read(repaired, new.detail_pages()) == new.truth(ON_DETAIL)
+    with pytest.raises(RepairError, match="none of the fields"):
+        pagelet.repair(bare, [Page(results([number])) for number in range(3)], known=old.truth(ON_DETAIL))
 
 
 def test_a_block_page_is_refused(learned):

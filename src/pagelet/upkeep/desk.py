@@ -45,24 +45,26 @@ class Desk:
         self._strays: dict[str, list[str]] = defaultdict(list)
         self._harmless = harmless
         self._thorough = thorough
-        self._looked = self._restyled = self._records = self._records_looked = self._due = 0
+        self._excused = self._looked = self._restyled = self._records = self._records_looked = self._due = 0
         self._vocabulary = frozenset().union(*(watch.expected.vocabulary for watch in self.watches.values()))
 
     def see(self, page: Page, reading: Reading) -> Problem | None:
         self.pages += 1
         values, results = reading.values, self.kind.results
         is_found = bool(values.get(results.name) if results else reading.links or any(map(_is_filled, values.values())))
-        is_framed = has_frame(self.profile, page)
+        is_due = self._thorough or self.pages >= self._due
+        is_framed = (self._excused >= ENOUGH_LOOKS and not is_due) or has_frame(self.profile, page)
         if not (is_found and is_framed) and (fault := self._fault(page, is_found)):
             pages = self._refused.setdefault(fault, [])
             pages += [page.name] * (len(pages) < NAMED_PAGES)
             return Problem(*fault, (page.name,))
+        self._excused += not is_framed  # A new frame that proves harmless is not worth testing on every page.
         if results and not is_found:
             self.empty_pages += 1
             return None
         self._records += len(values[results.name]) if results else 1
         is_amiss = self._count(self.kind.slots, [values], page, reading)
-        if self.profile.seen and (is_amiss or self._thorough or self.pages >= self._due):
+        if self.profile.seen and (is_amiss or is_due):
             self._look(page)
         if self._misread:
             self._withhold(self.kind.slots, [values], reading)
@@ -102,7 +104,9 @@ class Desk:
         fresh = Desk(self.kind)
         fresh._look(page)
         watches = [watch for watch in fresh.watches.values() if watch.profile.patterns]
-        sure = sum(any(look.is_confirmed and not look.strangeness for look in watch.looks) for watch in watches)
+        is_plain = len(self.profile.frame) < 3  # Its pages had next to no frame to be known by.
+        fitting = ([look for look in watch.looks if not look.strangeness] for watch in watches)
+        sure = sum(any(look.is_confirmed or (is_plain and not look.is_odd) for look in looks) for looks in fitting)
         return 2 * sure > sum(bool(watch.looks) for watch in watches) and 3 * sure >= len(watches)
 
     def _count(self, slots: Sequence[Slot], parents: list[Record], page: Page, reading: Reading) -> bool:

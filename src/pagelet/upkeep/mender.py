@@ -1,6 +1,6 @@
 """Mending a catalog from the top down: lists before their fields, and links before the pages behind them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
@@ -101,10 +101,7 @@ class Mender:
         is_changed = is_changed or not all(leaf.still_fits(False) for leaf in leaves)
         found = {leaf: leaf.old if leaf.still_fits(is_changed) else leaf.by_known_values() for leaf in leaves}
         for leaf, attempt in found.items():
-            taken = {
-                (case, hit.value) for one in found.values() if one for case, own in one.hits.items() for hit in own
-            }
-            found[leaf] = attempt = attempt or leaf.by_profile(taken)
+            found[leaf] = attempt = attempt or leaf.by_profile(_values_of(filter(None, found.values())))
             if isinstance(leaf.slot.node, Fanout):
                 continue
             if attempt is None and not leaf.may_be_absent:
@@ -127,43 +124,46 @@ class Mender:
             work.mendings.append(leaf.mending(attempt))
 
     def _list(self, work: Work, kind: Kind, slot: Slot, cases: Sequence[Case], is_changed: bool) -> None:
-        assert isinstance(slot.node, List)
         holds_records = slot in kind.record_lists
+        needs_known = slot in kind.record_lists[-1:] and _are_new(cases, kind)
         relister = Relister(slot, kind.profile, cases, self._known if holds_records else None)
-        is_new = holds_records and _are_new(cases, kind)
+        has_strays = slot is kind.results and slot.name in self._suspects
         refusals = []
-        for listing in (
-            relister.listings(slot is kind.results and slot.name in self._suspects)
-            if cases
-            else [Listing(slot.node.rules, [], "")]
-        ):
+        for listing in relister.listings(has_strays) if cases else [Listing(slot.node.rules, [], "")]:
             try:
-                if is_new and slot is kind.record_lists[-1]:
+                if needs_known:
                     _require_known(listing.items)
-                is_relisted = listing.rules != slot.node.rules
-                inner = self._slots(kind, slot.inner, _records(slot, listing.items), is_changed or is_relisted)
-                node = replace(slot.node, rules=listing.rules, children=inner.rebuilt(slot.node.children))
-                _require_items(Slot(node, slot.path, slot.wildcards), listing)
+                node, inner = self._items(kind, slot, listing, is_changed)
             except RepairError as refusal:
                 refusals.append(refusal)
                 continue
-            if is_relisted:
-                counts = [f"{len(one.items)} items" for one in (relister.listing(slot.node.rules), listing)]
-                name, values = (
-                    f"the list of {'records' if slot in kind.record_lists[-1:] else slot.name}",
-                    ((counts[0], counts[1]),),
+            if listing.rules != slot.node.rules:
+                work.mendings.append(
+                    relister.mending(listing, "records" if slot in kind.record_lists[-1:] else slot.name)
                 )
-                work.mendings.append(Mending(name, slot.node.rules, listing.rules, listing.evidence, values))
             work.add(inner)
             work.nodes[id(slot.node)] = node
             return
-        if is_new and not refusals:
+        if refusals:
+            raise refusals[0]
+        if needs_known:
             _require_known([])
         profile = kind.profile.fields.get(slot.path)
-        if refusals or holds_records or (profile and 2 * profile.filled > profile.seen):
-            raise refusals[0] if refusals else RepairError.of_field(slot.name, "its items are not found")
+        if holds_records or (profile and 2 * profile.filled > profile.seen):
+            raise RepairError.of_field(slot.name, "its items are not found")
         work.nodes[id(slot.node)] = slot.node
         work.unseen.append((kind, slot))
+
+    def _items(self, kind: Kind, slot: Slot, listing: Listing, is_changed: bool) -> tuple[List, Work]:
+        """The list with these items, and its fields mended inside them."""
+        assert isinstance(slot.node, List)
+        items = _records(listing.items)
+        inner = self._slots(kind, slot.inner, items, is_changed or listing.rules != slot.node.rules)
+        node = replace(slot.node, rules=listing.rules, children=inner.rebuilt(slot.node.children))
+        mended = Slot(node, slot.path, slot.wildcards)
+        if items and not any(mended.is_item(item.parent.page, item.parent.span) for item in items):
+            raise RepairError.of_field(slot.name, "its items are not found")
+        return node, inner
 
     def _fanout(self, work: Work, kind: Kind, leaf: Relearner, attempt: Attempt | None) -> None:
         """A link that was not found for sure is the one behind which the fields are."""
@@ -199,6 +199,10 @@ class Mender:
         return [self._case(page, case.known) for case, page in zip(holders, pages, strict=True) if page]
 
 
+def _values_of(attempts: Iterable[Attempt]) -> set[tuple[Case, str]]:
+    return {(case, hit.value) for attempt in attempts for case, hits in attempt.hits.items() for hit in hits}
+
+
 def _links(leaf: Relearner, attempt: Attempt | None) -> Iterator[Attempt]:
     if attempt:
         yield attempt
@@ -206,7 +210,7 @@ def _links(leaf: Relearner, attempt: Attempt | None) -> Iterator[Attempt]:
         yield from filter(None, (leaf.by_column(column, is_link=True) for column in leaf.links()[:MOST_LINKS]))
 
 
-def _records(slot: Slot, items: list[Case]) -> list[Case]:
+def _records(items: list[Case]) -> list[Case]:
     """A sample, less the items that are probably headings or banners: those with far less markup than a record."""
     sizes = sorted(len(item.parent.nodes) for item in [one for one in items if one.known] or items)
     least = sizes[len(sizes) // 2] / 2 if sizes else 0
@@ -219,12 +223,6 @@ def _sample(cases: Sequence[Case], most: int) -> list[Case]:
     known = spread([case for case in cases if case.known], max(most - len(others), 2 * most // 3))
     chosen = {*known, *spread(others, most - len(known))}
     return [case for case in cases if case in chosen]
-
-
-def _require_items(slot: Slot, listing: Listing) -> None:
-    some = spread(listing.items, MOST_ITEMS)
-    if some and not any(slot.is_item(item.parent.page, item.parent.span) for item in some):
-        raise RepairError.of_field(slot.name, "its items are not found")
 
 
 def _are_new(cases: Sequence[Case], kind: Kind) -> bool:

@@ -80,8 +80,10 @@ def _page_profile(kind: Kind, given: Sequence[Page]) -> PageProfile | None:
     records = {(find.page, find.parent) for own in finds.values() for find in own if find.slot is not kind.results}
     names = {name for page, span in records for name in names_in(page, span)}
     known = digests(names) if len(names) <= MOST_NAMES else ""
+    # One page's title is that of its record or its query.
+    frame = tuple(scrap for scrap in frame_of(pages, 24) if pages[1:] or not scrap.startswith("<title"))
     size = min(len(words(page)) for page in spread(pages, 4))
-    profile = PageProfile(seen=len(pages), frame=frame_of(pages, 24), names=known, size=size, fields=fields)
+    profile = PageProfile(seen=len(pages), frame=frame, names=known, size=size, fields=fields)
     if kind.results:
         return _with_results(profile, pages, finds[kind.results.path])
     return replace(profile, phrases=_template([phrases_in(page) for page in pages]))

@@ -10,7 +10,7 @@ from pagelet.learning.occurrences import address_form
 from pagelet.learning.parents import Parent
 from pagelet.page.text import squeeze, tidy
 from pagelet.upkeep.surroundings import Surveyor
-from pagelet.upkeep.survey import LINK, Slot
+from pagelet.upkeep.survey import Slot
 from pagelet.wrapper.catalog import Element, Record
 from pagelet.wrapper.schema import as_list, text_of
 
@@ -49,8 +49,7 @@ def known_values(slot: Slot, record: Record | None) -> list[str] | None:
     if record is None:
         return None
     if not isinstance(slot.node, Element):
-        is_first_link = slot.path.rpartition(".")[2] == LINK
-        return [record["_url"]] if is_first_link and isinstance(record.get("_url"), str) else None
+        return [record["_url"]] if slot.is_url and isinstance(record.get("_url"), str) else None
     if slot.name not in record:
         return None
     values = [tidy(text_of(one)) for one in as_list(record[slot.name]) if not isinstance(one, Mapping | None)]

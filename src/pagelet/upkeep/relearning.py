@@ -88,6 +88,8 @@ class Relearner:
             return not watch.lost(is_changed=False)
         if self.is_steady and self.old.missed:
             return False
+        if not self._profile.seen and self.cases:
+            return any(self.old.hits.values())
         return not (watch.misread(is_changed) or watch.lost(is_changed))
 
     def by_known_values(self) -> Attempt | None:

@@ -17,6 +17,7 @@ from pagelet.learning.trials import Trials
 from pagelet.rules import written
 from pagelet.upkeep.locating import SURE, Locator, mark_of
 from pagelet.upkeep.recall import Case, Memory, known_values
+from pagelet.upkeep.review import Mending
 from pagelet.upkeep.survey import Slot, spread
 from pagelet.wrapper.catalog import Record
 from pagelet.wrapper.part import Disjunction
@@ -92,6 +93,10 @@ class Relister:
             items += own
         count = sum(item.known is not None for item in items)
         return Listing(rules, items, f"finds {len(items)} items, {count} of them known records")
+
+    def mending(self, listing: Listing, name: str) -> Mending:
+        before, after = (f"{len(one.items)} items" for one in (self.listing(self.slot.node.rules), listing))
+        return Mending(f"the list of {name}", self.slot.node.rules, listing.rules, listing.evidence, ((before, after),))
 
     def _is_merged(self, item: Case) -> bool:
         """Whether it is several records: far longer than one was, and much of its parent."""

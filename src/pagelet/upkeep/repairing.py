@@ -32,6 +32,7 @@ from pagelet.wrapper.paging.turning import read_block
 from pagelet.wrapper.signs import Signs
 
 MOST_KNOWN = 20_000  # Records. A run's first ones are those of the first pages, which is where repair looks.
+MOST_TO_SORT_BY = 2_000
 MOST_SORTED = 120  # Pages of a large folder.
 
 
@@ -72,7 +73,10 @@ def repair(
     mended = _with_signs(_with_profile(mended, used, work), used)
     if not work.mendings and _health(blueprint, used).ok and blueprint.profile:
         return Repair(blueprint, ())
-    if problems := _health(mended, used).problems:
+    health = _health(mended, used)
+    if not any(field.filled for field in health.fields):
+        raise RepairError("cannot repair: none of the fields is found on the pages. Check the address.")
+    if problems := health.problems:
         raise RepairError(f"cannot repair: even with new rules, {problems[0]}. Give a new example.", problems[0].field)
     unseen = [slot.name for kind, slot in work.unseen if used[kind.index] or not any(used[kind.index :])]
     return Repair(mended, tuple(work.mendings), tuple(unseen))
@@ -95,7 +99,9 @@ def _sorted(pages: list[Page], kinds: list[Kind], known: list[Record]) -> list[l
     if len(kinds) == 1:
         return [pages]
     details = {url for record in known if isinstance(url := record.get("_url"), str)}
-    memories = [Memory(kind.record_lists[-1].inner if kind.results else kind.slots, known) for kind in kinds]
+    memories = [
+        Memory(kind.record_lists[-1].inner if kind.results else kind.slots, known[:MOST_TO_SORT_BY]) for kind in kinds
+    ]
     found: list[list[Page]] = [[] for _ in kinds]
     for page in spread(pages, MOST_SORTED):
         case = Case(Parent.of(Outline(page)))

@@ -34,6 +34,7 @@ class Slot:
         self.wildcards = wildcards
         self.repeated = isinstance(node, Element) and node.repeated
         self.is_link = any(rule.endswith("Link") for rule in node.rules)
+        self.is_url = False  # A record keeps what it reads as `_url`.
         self.inner = slots_of(node.children, wildcards, f"{path}.") if isinstance(node, List) else []
 
     @property
@@ -120,6 +121,8 @@ class Kind:
             if any(one.inner and one.name == catalog.records for one in every([slot]))
         ]
         self.results = next(iter(self.record_lists), None)
+        for slot in self.record_lists[-1].inner if self.results else ():
+            slot.is_url = slot.path.endswith(f".{LINK}")
 
 
 def kinds_of(blueprint: Blueprint) -> list[Kind]:
