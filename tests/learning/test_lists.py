@@ -227,3 +227,15 @@ def test_a_heading_row_of_ordinary_cells_is_no_record():
 def test_a_later_round_on_an_empty_search_keeps_the_wrapper():
     first = learned(listed(cards()), FIRST)
     assert pagelet.learn([(page("<p>Nothing found</p>"), [])], base=first).extract(listed(cards())) == records()
+
+
+def test_a_name_is_found_when_another_page_dresses_it_otherwise():
+    def sellers(dress):
+        names = [f"{first} {last}" for first in ("Ann", "Bo", "Cy", "Di") for last in ("Lee", "Park", "Roy")]
+        return names, listed(
+            f'<li><h2>Lot {n}</h2><p class="by">{dress.format(name)}</p></li>' for n, name in enumerate(names)
+        )
+
+    names, first = sellers('<span class="seller">{}</span>')
+    wrapper = learned(first, {"title": "Lot 0", "seller": "Ann Lee"})
+    assert column(wrapper, sellers('<a href="/shop">{}</a>')[1], "seller") == names

@@ -178,7 +178,8 @@ def _is_break(child: Node | Run) -> bool:
 
 def _iterations(router: Router, holder: Node, node: Node) -> Iterator[Hop]:
     for item in list(node.lineage(holder))[: MOST_LEVELS + 1]:
-        inward = [Hop((), ())] if item is node else list(router.descents(item, node))[:3]
+        descents = [] if item is node else list(router.descents(item, node))[:3]
+        inward = [Hop(hop.steps, (*hop.signals, "first_of_each")) for hop in descents] or [Hop((), ())] * (item is node)
         for (landmark, signals), hop in product(router.offers(item)[:5], inward):
             yield Hop((Step("Each", landmark), *hop.steps), (*signals, *hop.signals, "each"))
             if item.parent is holder:

@@ -15,7 +15,7 @@ from pagelet.learning.likeness import Likeness
 from pagelet.learning.ranking import Ranked, Ranking
 from pagelet.learning.routes import Router
 from pagelet.learning.trials import Column, Trials
-from pagelet.learning.variations import late_images, other_labels, without_badges
+from pagelet.learning.variations import late_images, other_labels, spare, without_badges
 from pagelet.learning.verdicts import contradicts
 from pagelet.rules import Rule
 
@@ -90,6 +90,8 @@ def _cover(name: str, trials: Trials, ranking: Ranking, known: Sequence[Rule], l
         if not any(covering.column[index] for index in uncovered):
             raise _no_rule(name, trials, labels, [], uncovered[0], still_open)
         uncovered = [index for index in uncovered if not covering.column[index]]
+    for rule in spare(covering.rivals, trials):
+        covering.add(rule, trials, labels)
     return covering
 
 
@@ -98,7 +100,8 @@ def _varied(best: Ranked, trials: Trials, labels: list[Label], still_open: list[
     rule = without_badges(best.rule, best.column, trials, examples)
     if _errors(trials.column(rule, labels[0].repeated), trials, labels, still_open):
         rule = best.rule
-    return [*late_images(rule, best.column, trials), *other_labels(rule, best.column, trials, labels[0].repeated)]
+    heads_a_list = labels[0].repeated and "unbounded" not in best.signals
+    return [*late_images(rule, best.column, trials), *other_labels(rule, best.column, trials, heads_a_list)]
 
 
 def _errors(column: Column, trials: Trials, labels: list[Label], indices: Sequence[int]) -> list[int]:

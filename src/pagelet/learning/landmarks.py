@@ -60,7 +60,7 @@ def tag_landmarks(node: Node) -> list[Offer]:
             continue
         if attribute in ("href", "src"):
             for prefix in _address_prefixes(value):
-                offer(attribute, "^=", prefix, "address_prefix")
+                offer(attribute, "^=", prefix, "address_prefix", *["address_with_host"] * ("//" in prefix))
         if attribute == "id" and (stem := re.match(r"\D{3,}(?=\d)", value)):
             offer(attribute, "^=", stem[0], "id_prefix")
         if attribute.startswith("data-") or attribute in ("href", "datetime", "itemscope", "title", "onclick", "id"):

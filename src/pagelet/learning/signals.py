@@ -25,6 +25,7 @@ PRIORS: dict[str, float] = {
     "other_attribute": -0.9,
     "attribute_present": -0.9,
     "address_prefix": -0.9,
+    "address_with_host": -0.7,
     "generated_value": -0.8,
     "numbered_value": -0.4,
     "names_the_field": 0.5,
@@ -53,6 +54,7 @@ PRIORS: dict[str, float] = {
     "cell": -0.1,
     "long_walk": -0.7,
     "each": 0.8,
+    "first_of_each": -0.7,
     "each_child": -0.1,
     # Where the value starts and ends in its element.
     "wrapping_element": 0.2,

@@ -2,19 +2,22 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from urllib.parse import unquote_plus
 
 from pagelet.learning.landmarks import EMPHASIS, tag_landmarks
 from pagelet.learning.looks import kind_of, stem_of
 from pagelet.learning.parents import Parent
+from pagelet.learning.ranking import Ranked
 from pagelet.learning.signals import weigh
 from pagelet.learning.trials import Column, Trials
 from pagelet.page.outline import Node
 from pagelet.rules import Hit, Landmark, Rule, StartTag, Step, Words
 from pagelet.rules.matcher import parts
 
+ENOUGH_RECORDS = 10  # To believe that a field is never absent.
 LONGEST_BADGE = 24
+_BY_POSITION = frozenset({"first_of_several", "counted", "backward", "later_child", "after_tag", "unbounded"})
 _LATE_ADDRESS = re.compile(r"data-(.*src|original|lazy.*)")
 _STRUCK_OUT = re.compile(r"^(del|s|strike)\b|(?<![a-z])(old|strike\w*|line-through|crossed)(?![a-z])")
 _BADGE = re.compile(r"badge|sponsor|sr-only|visually-?hidden|screen-?reader")
@@ -36,7 +39,7 @@ def _elements(column: Column, trials: Trials) -> Iterator[Node]:
         yield from filter(None, (parent.outline.node_at(hit.span.tag) for hit in hits))
 
 
-def other_labels(rule: Rule, column: Column, trials: Trials, repeated: bool) -> Iterator[Rule]:
+def other_labels(rule: Rule, column: Column, trials: Trials, heads_a_list: bool) -> Iterator[Rule]:
     """The rule with its label as it is worded where the rule finds nothing. A list's label may lose or gain an s."""
     tokens = dict.fromkeys(token for step in rule for token in step.landmark)
     texts = sorted(
@@ -44,7 +47,7 @@ def other_labels(rule: Rule, column: Column, trials: Trials, repeated: bool) -> 
     )
     for label in (token for token in tokens if isinstance(token, Words) and token.leading):
         wordings = [text for text in texts if text != label.text and stem_of(text) == stem_of(label.text)]
-        if repeated and (word := re.fullmatch(r"([A-Za-z ]{3,}?)(s?)( ?:)", label.text)):
+        if heads_a_list and (word := re.fullmatch(r"([A-Za-z ]{3,}?)(s?)( ?:)", label.text)):
             wordings.append(f"{word[1]}{'' if word[2] else 's'}{word[3]}")
         for text in dict.fromkeys(wordings):
             yield tuple(_reworded(step, label, Words(text, leading=True)) for step in rule)
@@ -52,6 +55,25 @@ def other_labels(rule: Rule, column: Column, trials: Trials, repeated: bool) -> 
 
 def _reworded(step: Step, old: Words, new: Words) -> Step:
     return Step(step.verb, tuple(new if token == old else token for token in step.landmark), step.argument)
+
+
+def spare(ranked: Sequence[Ranked], trials: Trials) -> list[Rule]:
+    """A rule for the element around a name that all of one page's records have: other pages may dress it otherwise."""
+    if not ranked or len(trials.parents) < ENOUGH_RECORDS or len({parent.page for parent in trials.parents}) > 1:
+        return []
+    best = ranked[0].column
+    if not all(len(hits) == 1 and sum(map(str.isalpha, hits[0].value)) * 2 > len(hits[0].value) for hits in best):
+        return []
+    for rival in ranked[1:]:
+        if "wrapping_element" in rival.signals and _BY_POSITION.isdisjoint(rival.signals):
+            pairs = zip(best, rival.column, strict=True)
+            if all(len(other) == 1 and _wraps(other[0], own[0]) for own, other in pairs):
+                return [rival.rule]
+    return []
+
+
+def _wraps(outer: Hit, inner: Hit) -> bool:
+    return outer.value == inner.value and outer.span.start <= inner.span.tag < outer.span.end
 
 
 def without_badges(rule: Rule, column: Column, trials: Trials, examples: list[int]) -> Rule:
