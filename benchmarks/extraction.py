@@ -160,7 +160,7 @@ def compare(kind: str, make: Callable[[str, int], bytes], selectors: Selectors) 
 
 def main() -> None:
     print("Microseconds a page.\n")
-    print("| Page | Size | Records | pagelet | frostwork | selectolax | parsel | Lead over the fastest |")
+    print("| Page | Size | Records | pagelet | frostwork | selectolax | parsel | Against the fastest |")
     print("|---|--:|--:|--:|--:|--:|--:|--:|")
     shared = {"price": ".price", "summary": ".summary", "seller": ".seller"}
     compare("detail", detail_page, Selectors(None, title="h1", weight=".weight", **shared))

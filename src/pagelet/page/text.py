@@ -36,10 +36,6 @@ def plain_text(source: bytes) -> str:
     return tidy(references.in_text(text) if "&" in text else text)
 
 
-def read_text(data: bytes, folded: bytes, start: int, end: int) -> str:
-    return markup_text(data[start:end])
-
-
 def markup_text(source: bytes) -> str:
     """The text of any bytes. Inline tags leave no trace, others a space; comments and scripts go."""
     return plain_text(_without_markup(source) if _TAG_OPEN in source else source)
