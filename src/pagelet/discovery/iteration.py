@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 from html import escape
+from itertools import groupby
 from math import ceil
 
 from pagelet.discovery.boxes import Box
@@ -22,6 +23,7 @@ from pagelet.wrapper.extraction import compile_rules, items
 from pagelet.wrapper.part import Disjunction
 
 MOST_ROUNDS = 3  # Each shows the learner one record that the rules so far miss.
+EARLY = 500  # An example is among its page's first records, since the learner looks only so far down a list.
 MOST_RIVALS = 30
 RULE_COST = 0.015  # In agreement, that a further or a lower-ranked rule must bring.
 LEAST_AGREEMENT = 0.5
@@ -47,7 +49,9 @@ def learn_list(table: Table, records: Sequence[Box], outlines: Sequence[Outline]
 def _iteration(table: Table, records: Sequence[Box], outlines: Sequence[Outline]) -> Disjunction:
     chosen: Disjunction = ()
     best = 0.0
-    missed = sorted(range(len(table.records)), key=lambda row: -sum(row in one.cells for one in table.columns.values()))
+    places = {record: at for _, group in groupby(records, lambda one: one.outline) for at, record in enumerate(group)}
+    early = [row for row, record in enumerate(table.records) if places[record] < EARLY] or [0]
+    missed = sorted(early, key=lambda row: -sum(row in one.cells for one in table.columns.values()))
     unlabelled = outlines if outlines[1:] else [_with_other_values(table)]
     for _ in range(MOST_ROUNDS):
         rivals = _rivals(table, missed.pop(len(missed) // 4), unlabelled)

@@ -20,6 +20,7 @@ from pagelet.page.outline import Outline
 from pagelet.wrapper.catalog import Catalog, Chain, Element
 
 MOST_PAGES = 8  # More add time, and no field to speak of.
+MOST_ELEMENTS = 25_000  # Of one page, to look at. The rules then read all of it.
 MOST_OFFERS = 3
 LEAST_SCORE = 5.5  # Of a list worth offering, which must also be within MARGIN of the main one.
 MARGIN = 3.5
@@ -34,21 +35,20 @@ class Found(NamedTuple):
     notes: list[str]
 
 
+def _beginning(outline: Outline) -> Outline:
+    rest = outline.nodes[MOST_ELEMENTS : MOST_ELEMENTS + 1]
+    return Outline(outline.page, 0, rest[0].tag) if rest else outline
+
+
 class Survey:
     def __init__(self, outlines: Sequence[Outline]) -> None:
-        self.outlines = outlines[:MOST_PAGES]
+        self.outlines = list(map(_beginning, outlines[:MOST_PAGES]))
         self._pages = [box_of(outline) for outline in self.outlines]
 
     @cached_property
     def lists(self) -> list[Ranked]:
         """The main list and its runners-up. Menus and label/value tables are none."""
-        return [
-            one
-            for one in ranked_lists(self._pages)
-            if one.signals["pairs"] < 0.6
-            and (len(one.records) > 4 * len(self._pages) or one.signals["alike"] >= LEAST_ALIKE)
-            and (one.signals["furniture"] < 0.5 or (one.share > 0.4 and not one.signals["only_links"]))
-        ]
+        return list(filter(self._is_a_list, ranked_lists(self._pages)))
 
     @cached_property
     def are_results(self) -> bool:
@@ -74,6 +74,12 @@ class Survey:
     def details(self, known: Sequence[Column] = ()) -> tuple[Table, tuple[Element, ...]]:
         table = details_of(self._pages, known)
         return table, learn_fields(table, dict(enumerate(map(Parent.of, self.outlines))))
+
+    def _is_a_list(self, one: Ranked) -> bool:
+        signals = one.signals
+        is_sections = len(one.records) <= 4 * len(self._pages) and signals["alike"] < LEAST_ALIKE
+        is_a_menu = signals["furniture"] >= 0.5 and (one.share < 0.4 or signals["only_links"] > 0)
+        return not (is_sections or is_a_menu or signals["pairs"] >= 0.6)
 
     def _list(self, choice: int) -> Found | None:
         if not self.lists:
