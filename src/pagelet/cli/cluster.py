@@ -27,7 +27,8 @@ def extract_on_cluster(
 ) -> None:
     if output is None:
         raise UsageError("--dask writes a folder of parts. Name it, as in -o records.parquet.")
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # What matters to the run is in its own messages.
+    for name in ("distributed", "distributed.client"):  # What matters to the run is in its own messages.
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     job, began = Job(blueprint, settings, queries, output, format), monotonic()
     report = job.report
     try:

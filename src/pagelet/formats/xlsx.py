@@ -4,9 +4,11 @@ A partial run has one more sheet, on which the workbook opens.
 """
 
 import re
+import shutil
 from collections.abc import Sequence
 from datetime import date
 from decimal import Decimal
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -37,7 +39,8 @@ class XlsxWriter(BatchWriter):
     def begin(self, first: Record) -> None:
         scratch = self.resources.enter_context(TemporaryDirectory(prefix="pagelet-"))
         options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True, "default_date_format": "yyyy-mm-dd"}
-        self.book = Workbook(self.stream, options)
+        self.file = Path(scratch, "records.xlsx")
+        self.book = Workbook(self.file, options)
         self.bold = self.book.add_format({"bold": True})
         self.as_text = self.book.add_format({"quote_prefix": True})
         self.whole = self.book.add_format({"num_format": "0"})  # Excel would show a long one as 1E+12.
@@ -75,6 +78,8 @@ class XlsxWriter(BatchWriter):
             self.book.close()
         except FileCreateError as error:
             raise error.args[0] from None  # The OSError.
+        with self.file.open("rb") as file:
+            shutil.copyfileobj(file, self.stream)
 
     def _sheet(self, name: str, header: Sequence[str]) -> Any:
         if len(header) > MOST_COLUMNS:

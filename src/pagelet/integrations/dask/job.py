@@ -12,7 +12,9 @@ from typing import Any
 from uuid import uuid4
 
 from distributed import Client, KilledWorker, as_completed
-from distributed.client import FutureCancelledError
+from distributed.client import ClosedClientError, FutureCancelledError
+from distributed.comm.addressing import resolve_address
+from distributed.comm.core import CommClosedError
 from msgspec.structs import replace
 
 from pagelet import formats, web
@@ -129,6 +131,8 @@ class Job:
                     self._keep(number, nothing(task, closing._replace(url=self._batches[number].name)))
                 if lane:
                     ready.appendleft(lane)
+        except (FutureCancelledError, CommClosedError, ClosedClientError) as error:
+            raise ClusterError("The scheduler is gone. When it is back, run it again with --resume.") from error
         finally:
             for future in running:
                 future.release()
@@ -186,6 +190,7 @@ def _connected(cluster: str | Client) -> Iterator[Any]:
         client: Any = cluster
         if isinstance(cluster, str):
             try:
+                resolve_address(cluster)  # A client that is made with a bad one cannot be closed.
                 client = stack.enter_context(Client(cluster, set_as_default=False))  # type: ignore[no-untyped-call]
             except (OSError, ValueError) as error:
                 advice = "Give the address that `dask scheduler` prints, such as tcp://host:8786."
@@ -224,8 +229,6 @@ def _result(future: Any, task: Task) -> Result:
     except KilledWorker:
         advice = "Give the workers more memory, or make the batches smaller."
         return nothing(task, web.Skip(task.batch.name, "each worker that took it died", advice))
-    except (FutureCancelledError, OSError) as error:
-        raise ClusterError(f"The cluster broke off: {error}. When it is back, run it again with --resume.") from error
     finally:
         future.release()
     if isinstance(result, str):
