@@ -1,12 +1,14 @@
 """Verification and repair: `python benchmarks/upkeep.py cost`, or `… redesigns|strangers CORPUS`.
 
-`labelled.py` says what a corpus is. Every third site was out of sight while the heuristics were chosen.
+`labelled.py` says what a corpus is. `redesigns` takes every third site: those were out of sight during development.
 """
 
 import sys
 import time
 from collections import Counter, defaultdict
+from contextlib import suppress
 from functools import wraps
+from itertools import islice
 from pathlib import Path
 from statistics import fmean
 
@@ -19,7 +21,7 @@ import pagelet
 from pagelet.upkeep import Verifier
 
 PAGES = 12
-STRANGERS = 6  # Other sites that each wrapper is asked to repair itself from.
+STRANGERS = 6  # Other sites that each wrapper is tried on.
 
 
 def cost() -> None:
@@ -52,9 +54,9 @@ def cost() -> None:
         row(f"{shop.pages} + {records * details:,}", f"{whole * 1e3:,.0f}", f"{part * 1e3:.1f}", f"{part / whole:.1%}")
 
 
-def lessons(corpus: Path, suite: str):
-    """Each site's wrapper, with pages to try it on, and whether the site was out of sight."""
-    for number, site in enumerate(sites(corpus, suite)):
+def lessons(corpus: Path, suite: str, step: int = 1):
+    """The wrapper of one site in every `step`, with pages to try it on."""
+    for site in islice(sites(corpus, suite), step - 1, None, step):
         if suite == "detail":
             picked = pick(site, [records[0] for records in site.truths], 3, None)
             others = [page for index, page in enumerate(site.pages) if index not in picked]
@@ -63,7 +65,7 @@ def lessons(corpus: Path, suite: str):
             told, unlabelled = [(site.pages[0], list(pick(site, site.truths[0], 2, None).values()))], []
             others = site.pages[:1]
         try:
-            yield pagelet.learn(told, unlabelled), others[-PAGES:], number % 3 == 2
+            yield pagelet.learn(told, unlabelled), others[-PAGES:]
         except pagelet.PageletError:
             continue
 
@@ -81,10 +83,10 @@ def agreement(one: Counter, other: Counter) -> float:
 
 def redesigns(corpus: Path) -> None:
     """Half of the records are known. Agreement is F1 against the values before, after any repair."""
-    table("Pages", "Redesign", "Sites", "Broken", "Unnoticed", "Refused", "Agreement", "Out of sight")
+    table("Pages", "Redesign", "Sites", "Broken", "Unnoticed", "Refused", "Agreement")
     for suite in ("detail", "listing"):
         counts, scores = defaultdict(Counter), defaultdict(list)
-        for wrapper, pages, is_hidden in lessons(corpus, suite):
+        for wrapper, pages in lessons(corpus, suite, 3):
             before, records = values(wrapper, pages), [record for page in pages for record in wrapper.extract(page)]
             for redesign in REDESIGNS:
                 changed = [redesigned(redesign, page, wrapper.blueprint) for page in pages]
@@ -95,31 +97,25 @@ def redesigns(corpus: Path) -> None:
                 except pagelet.PageletError:
                     used = wrapper
                     counts[redesign]["refused"] += 1
-                scores[redesign].append((agreement(values(used, changed), before), is_hidden))
-        for redesign, pairs in scores.items():
-            means = fmean(score for score, _ in pairs), fmean(score for score, is_hidden in pairs if is_hidden)
+                scores[redesign].append(agreement(values(used, changed), before))
+        for redesign, own in scores.items():
             tallies = (counts[redesign][name] for name in ("broken", "unnoticed", "refused"))
-            row(suite, redesign.__name__.replace("_", " "), len(pairs), *tallies, *(f"{mean:.3f}" for mean in means))
+            row(suite, redesign.__name__.replace("_", " "), len(own), *tallies, f"{fmean(own):.3f}")
 
 
 def strangers(corpus: Path) -> None:
     """Sites are in the order of their names, so a site's neighbours are the most like it."""
     learned, counts = list(lessons(corpus, "detail")), Counter()
-    for number, (wrapper, own, _) in enumerate(learned):
+    for number, (wrapper, own) in enumerate(learned):
         known = [record for page in own for record in wrapper.extract(page)]
-        nearest = sorted(range(len(learned)), key=lambda other: abs(other - number))[1:]
-        for rank, other in enumerate(nearest):
-            pages = learned[other][1][: PAGES if rank < STRANGERS else 3]
-            counts.update(checked=1, passed=wrapper.check(pages).ok)
-            try:
-                if rank < STRANGERS:
-                    counts["asked"] += 1
-                    pagelet.repair(wrapper, pages, known)
-                    counts["repaired"] += 1
-            except pagelet.PageletError:
-                continue
-    table("Pairs checked", "Passed", "Pairs given to repair", "Repaired")
-    row(*(f"{counts[name]:,}" for name in ("checked", "passed", "asked", "repaired")))
+        for other in sorted(range(len(learned)), key=lambda other: abs(other - number))[1 : STRANGERS + 1]:
+            pages = learned[other][1]
+            counts.update(pairs=1, passed=wrapper.check(pages).ok)
+            with suppress(pagelet.PageletError):
+                pagelet.repair(wrapper, pages, known)
+                counts["repaired"] += 1
+    table("Pairs of sites", "Passed the check", "Repaired")
+    row(counts["pairs"], counts["passed"], counts["repaired"])
 
 
 if __name__ == "__main__":

@@ -66,6 +66,13 @@ def test_one_renamed_class_is_noticed_on_a_short_page(learned):
     assert fields_of(wrapper.check(Page(page))) == {"price"}
 
 
+def test_one_renamed_tag_is_noticed_on_three_pages(learned):
+    pages = [Page(page.body.replace(b"<p ", b"<div ").replace(b"</p>", b"</div>")) for page in NAMED.detail_pages()[:3]]
+    wrapper = learned(NAMED, "details")
+    assert [record["notes"] for record in read(wrapper, pages)] == [None] * 3
+    assert fields_of(wrapper.check(pages)) == {"notes"}
+
+
 def test_a_field_that_the_site_dropped_is_noticed(learned):
     health = learned(NAMED, "results").check(NAMED.but(columns=ON_LIST[:3]).result_pages())
     assert [problem.reason for problem in health.problems] == [

@@ -16,6 +16,7 @@ MOST_EVIDENCE = 20  # Records come in like groups, so more than these are not th
 NAMED_PAGES = 20
 USUAL = 0.85  # The fill rate of a field that records are expected to have.
 LONG = 8  # Records in a row without such a field, to be an alarm by themselves.
+LONG_IF_ALWAYS = 5  # The same, for a field that was never absent.
 
 # The chance of so few values below which they are lost: by itself, and with some other sign of a change.
 UNLIKELY, UNLIKELY_IF_CHANGED = 0.025, 0.25
@@ -65,12 +66,13 @@ class Tally:
         if self.filled:
             is_few = self.filled < 0.1 * self.seen and self.is_usual and self._profile.seen >= LONG
             return chance < UNLIKELY and (is_changed or is_few or (chance < UNLIKELY / 10 and self._is_still_there()))
-        if is_changed or (self.is_usual and self.seen >= LONG and chance < UNLIKELY):
+        least = LONG_IF_ALWAYS if self._profile.filled == self._profile.seen >= LONG else LONG
+        if is_changed or (self.is_usual and self.seen >= least and chance < UNLIKELY):
             return True
         return chance < (UNLIKELY_IF_CHANGED if self.seen > 1 else 0.1) and self._is_still_there()
 
     def _is_still_there(self) -> bool:
-        """Whether the pages show a value that the rules miss: after its label, or under a class that is new."""
+        """Whether the pages show a value that the rules miss: after its label, or in markup that is new."""
         shown = [self._is_labelled(page, parent) or self._has_successor(page, parent) for page, parent in self.gaps]
         return sum(shown) >= max(min(2, len(shown)), 1)
 
@@ -92,7 +94,7 @@ class Tally:
     def _is_on_every_gap(self, name: str) -> bool:
         """A whole page has many classes that come and go with its data."""
         pages = [page for page, parent in self.gaps if not parent.start]
-        return len(pages) != 1 and all(name.encode() in page.folded for page in pages)
+        return len(pages) != 1 and all(name.partition(".")[2].encode() in page.folded for page in pages)
 
 
 def chance_of_so_few(filled: int, seen: int, profile: FieldProfile) -> float:
