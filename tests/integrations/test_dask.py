@@ -169,11 +169,11 @@ def test_a_run_that_reads_nothing_fails_and_leaves_the_earlier_output(cluster, f
 
 def test_the_command(cluster, folder, tmp_path):
     saved = shop.save(shop.blueprint(fields=LISTED), tmp_path / "shop.json")
-    arguments = ["extract", saved, folder, "--dask", cluster.scheduler.address, "-o", tmp_path / "out.parquet"]
+    arguments = ["extract", saved, folder, "--dask", cluster.scheduler.address, "-o", tmp_path / "parts"]
     for _ in range(2):
         result = CliRunner().invoke(main, list(map(str, arguments)))
         assert (result.exit_code, result.stderr.split(" in ")[0]) == (0, "30 records from 6 pages")
-    assert pq.read_table(tmp_path / "out.parquet").num_rows == 30
+    assert pq.read_table(tmp_path / "parts").num_rows == 30
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 import asyncio
 import json
+import sys
 from datetime import date
 from decimal import Decimal
 
@@ -8,7 +9,7 @@ import pytest
 import shop
 from loopback import serving
 
-from pagelet import Wrapper
+from pagelet import PageletError, Wrapper
 from pagelet.api.output import PartialRunWarning, to_arrow, to_pandas, to_polars, write
 from pagelet.page import Page
 from pagelet.wrapper.conversion import Conversion
@@ -48,6 +49,12 @@ def test_a_partial_run_warns_where_it_was_asked_for(search, tmp_path):
     assert [warning.filename for warning in warned] == [__file__] * 2
     assert json.loads(table.schema.metadata[b"pagelet"])["partial"]
     assert "_partial" in (tmp_path / "a.jsonl").read_text().splitlines()[-1]
+
+
+def test_a_missing_library_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "polars", None)
+    with pytest.raises(PageletError, match="pip install polars"):
+        to_polars([])
 
 
 def test_it_all_works_inside_a_running_event_loop(search):

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterable, Sequence
 from datetime import date
 from decimal import Decimal
+from importlib import import_module
 from itertools import islice
 from typing import Any
 
@@ -11,6 +12,7 @@ from msgspec.structs import replace
 
 from pagelet import formats
 from pagelet.api.wrapper import FilePath, Wrapper
+from pagelet.errors import PageletError
 from pagelet.formats.columns import columns_of
 from pagelet.formats.output import BATCH
 from pagelet.web import Run
@@ -46,17 +48,21 @@ def to_arrow(records: Iterable[Record], wrapper: Wrapper | None = None) -> Any:
 
 def to_pandas(records: Iterable[Record], wrapper: Wrapper | None = None) -> Any:
     """As `to_arrow`, a `pandas.DataFrame`. Integers stay integers where some are missing."""
-    import pandas
-
+    pandas = _library("pandas")
     integers = {"int64": pandas.Int64Dtype()}
     return _table(records, wrapper).to_pandas(date_as_object=False, types_mapper=lambda kind: integers.get(str(kind)))
 
 
 def to_polars(records: Iterable[Record], wrapper: Wrapper | None = None) -> Any:
     """As `to_arrow`, a `polars.DataFrame`."""
-    import polars
+    return _library("polars").DataFrame(_table(records, wrapper))
 
-    return polars.DataFrame(_table(records, wrapper))
+
+def _library(name: str) -> Any:
+    try:
+        return import_module(name)
+    except ImportError as error:
+        raise PageletError(f"This needs {name}, which is not installed. Run: pip install {name} pyarrow") from error
 
 
 def _table(records: Iterable[Record], wrapper: Wrapper | None) -> Any:

@@ -17,7 +17,7 @@ import click
 from pagelet.cli import PARTIAL
 from pagelet.cli.completion import format_names
 from pagelet.cli.overwriting import refuse_to_overwrite
-from pagelet.cli.reaching import Reach, reaching
+from pagelet.cli.reaching import Reach, Sectioned, reaching
 from pagelet.cli.summary import list_skipped, progress, say, summarise
 from pagelet.errors import PageletError
 
@@ -31,7 +31,7 @@ _MOST_JOBS = 16  # One process writes all the records, and more would only wait 
 _POSITIVE = click.IntRange(min=1)
 
 
-@click.command()
+@click.command(cls=Sectioned)
 @click.argument("wrapper", metavar="[WRAPPER]")
 @click.argument("sources", nargs=-1, metavar="[SOURCE]...")
 @click.option("-o", "--output", type=click.Path(allow_dash=True), help="Default: standard output.")
@@ -88,7 +88,8 @@ def extract(
     output = None if output == "-" else output
     refuse_to_overwrite(output, [wrapper, queries, reach.cookies, reach.warc, *sources])
     journal = None if dask else _journal_for(output, resume)
-    formats.format_of(output, format)
+    if not dask:
+        formats.format_of(output, format)
     stored = None if is_source(wrapper) else load(wrapper)
     entry = reach.entry(sources, stored.entry) if stored else reach.entry([wrapper, *sources])
     settings = reach.settings(entry, **options)

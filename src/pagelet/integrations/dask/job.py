@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from importlib.metadata import version
 from os import PathLike, fspath
+from pathlib import PurePath
 from typing import Any
 from uuid import uuid4
 
@@ -74,7 +75,7 @@ class Job:
     ) -> None:
         self.report = web.Report()
         self._output = Place(output)
-        self._format = formats.format_of(self._output.path, format)
+        self._format = formats.format_of(output, format) if format or PurePath(output).suffix else "parquet"
         if self._format not in FORMATS:
             raise UsageError(f"A cluster does not write {self._format}. Use one of: {', '.join(FORMATS)}.")
         self._settings = _for_workers(settings, blueprint)
