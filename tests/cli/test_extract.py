@@ -134,6 +134,11 @@ def test_a_wrapper_that_no_longer_fits_is_partial_and_cannot_be_resumed(site, tm
         (["--login", "password=env:HOME"], "begins with PAGELET_"),
         (["--header", "no colon"], "NAME: VALUE"),
         (["--proxy", "socks5://127.0.0.1"], "must be an HTTP one"),
+        (["-o", "codes.json"], "is a wrapper, and would be lost"),
+        (["codes.json"], "Put it first"),
+        (["out.csv"], "put -o before it"),
+        (["localhost:8000/search"], "write http://localhost:8000/search"),
+        (["shop.test/search"], "write https://shop.test/search"),
         (["--warc", "notes.txt"], "must end in .warc"),
     ],
 )

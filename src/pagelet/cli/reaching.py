@@ -47,6 +47,7 @@ _OPTIONS = (
 )
 # A name ends at the first = outside brackets, since it may be a selector such as input[name=q].
 _PAIR = re.compile(r"((?:\[[^\]]*\]|[^=])+)=(.*)", re.DOTALL)
+_RANGE = re.compile(r"  \[x>=?\d+\]$")  # Click adds it to the help, where it says nothing new.
 
 
 @dataclass(frozen=True)
@@ -121,6 +122,20 @@ class Reach:
             for name, variable in lacking(entry.login, secrets).items():
                 secrets[variable] = click.prompt(name, hide_input=not names_a_user(name), err=True)
         return secrets
+
+
+class Sectioned(click.Command):
+    """Its help shows the command's own options first, and the shared ones under a heading."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        shared = {field.name for field in fields(Reach)}
+        options = [one for one in self.get_params(ctx) if isinstance(one, click.Option)]
+        records = [(one.name in shared, record) for one in options if (record := one.get_help_record(ctx))]
+        for heading, wanted in (("Options", False), ("Reaching the site", True)):
+            with formatter.section(heading):
+                formatter.write_dl(
+                    [(names, _RANGE.sub("", text)) for is_shared, (names, text) in records if is_shared == wanted]
+                )
 
 
 def reaching(command: Callable[..., Any]) -> Callable[..., Any]:

@@ -51,8 +51,7 @@ class SavedPages:
             return [STDIN]
         path = Path(_path_of(source) if source.startswith("file:") else source).expanduser().resolve()
         if not path.exists():
-            hint = f" For a site, write https://{source}." if re.match(r"[\w-]+(\.[\w-]+)+(/|:|$)", source) else ""
-            raise UsageError(f"There is no file or folder {source}.{'' if source.endswith('html') else hint}")
+            raise UsageError(f"There is no file or folder {source}. {_what_was_meant(source)}".rstrip())
         pages = list(_pages_under(path)) if path.is_dir() else [path.as_uri()]
         if not pages:
             raise UsageError(f"The folder {source} holds no pages. Their names should end in .html.")
@@ -87,6 +86,16 @@ class SavedPages:
             heads = ((page, _head(Path(_path_of(page)))) for page in self._listed)
             self._by_address = {address: page for page, head in heads if (address := _own_address(head))}
         return self._by_address.get(url.partition("#")[0])
+
+
+def _what_was_meant(source: str) -> str:
+    if re.fullmatch(r"(?i)[^:]*\.(?:xml|jsonl?|csv|xlsx|parquet|sqlite)", source):
+        return "To write that file, put -o before it."
+    site = re.match(r"(localhost|[\w-]+(?:\.[\w-]+)+)(:\d+)?(?:[/?]|$)", source)
+    if site is None or site[1].endswith(("html", "htm", "warc", "gz")):
+        return ""
+    is_local = site[2] or site[1] == "localhost" or site[1][-1].isdigit()
+    return f"For a site, write {'http' if is_local else 'https'}://{source}."
 
 
 def _path_of(url: str) -> str:

@@ -16,7 +16,7 @@ import click
 
 from pagelet.cli import PARTIAL
 from pagelet.cli.completion import format_names
-from pagelet.cli.overwriting import refuse_to_overwrite
+from pagelet.cli.overwriting import is_wrapper, refuse_to_overwrite, spare_wrapper
 from pagelet.cli.reaching import Reach, Sectioned, reaching
 from pagelet.cli.summary import list_skipped, progress, say, summarise
 from pagelet.errors import PageletError
@@ -87,6 +87,9 @@ def extract(
 
     output = None if output == "-" else output
     refuse_to_overwrite(output, [wrapper, queries, reach.cookies, reach.warc, *sources])
+    spare_wrapper(output)
+    if misplaced := next((one for one in sources if not is_source(one) and is_wrapper(one)), None):
+        raise click.UsageError(f"{misplaced} is a wrapper. Put it first, and give only one.")
     journal = None if dask else _journal_for(output, resume)
     if not dask:
         formats.format_of(output, format)

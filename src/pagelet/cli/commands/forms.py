@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from pagelet.cli.reaching import Reach, reaching
+from pagelet.cli.reaching import Reach, Sectioned, reaching
 from pagelet.cli.summary import plain
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from pagelet.page.controls import Control
 
 
-@click.command()
+@click.command(cls=Sectioned)
 @click.argument("source")
 @reaching
 def forms(source: str, reach: Reach) -> None:
