@@ -26,7 +26,7 @@ MOST_ROUNDS = 3  # Each shows the learner one record that the rules so far miss.
 EARLY = 500  # An example is among its page's first records, since the learner looks only so far down a list.
 MOST_RIVALS = 30
 RULE_COST = 0.015  # In agreement, that a further or a lower-ranked rule must bring.
-LEAST_AGREEMENT = 0.5
+LEAST_AGREEMENT = 0.5  # Below it, a wrapper would lose too many records in silence.
 USUAL = 0.95  # The share of the records that have a usual field.
 
 Items = dict[Outline, list[Span]]

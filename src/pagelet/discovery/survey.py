@@ -64,8 +64,8 @@ class Survey:
             has_a_subject = elements[1:] and (named[1:] or elements[0].name == "title")
             if has_a_subject or (elements and pages_are):
                 return Found(Catalog(children=elements), table, self._offers(None))
-        if pages_are != "records" and (found := self._list(1 if choice is None else choice)):
-            return found
+        if pages_are != "records" and self.lists:
+            return self._list(1 if choice is None else choice)
         raise LearningError(
             f"found no records on {self.outlines[0].page.name}. If it is a search form, add --fill NAME=VALUE; if "
             "scripts build it, add --browser; or show one record to `pagelet learn`."
@@ -81,16 +81,18 @@ class Survey:
         is_a_menu = signals["furniture"] >= 0.5 and (one.share < 0.4 or signals["only_links"] > 0)
         return not (is_sections or is_a_menu or signals["pairs"] >= 0.6)
 
-    def _list(self, choice: int) -> Found | None:
-        if not self.lists:
-            return None
+    def _list(self, choice: int) -> Found:
         if not 1 <= choice <= len(self.lists):
             raise UsageError(f"there is no list {choice} on these pages. Choose from 1 to {len(self.lists)}.")
         records = self.lists[choice - 1].records
         table = table_of(records)
         node = learn_list(table, records, self.outlines) if table.columns else None
-        catalog = node and Catalog(records=RECORD, children=(Chain(children=(node,)),))
-        return Found(catalog, table, self._offers(choice)) if catalog else None
+        if node is None:
+            raise LearningError(
+                f"no rule fits list {choice} on {self.outlines[0].page.name}, whose records are too irregular. "
+                "Show one of them to `pagelet learn`."
+            )
+        return Found(Catalog(records=RECORD, children=(Chain(children=(node,)),)), table, self._offers(choice))
 
     def _offers(self, taken: int | None) -> list[str]:
         offers = []
