@@ -1,6 +1,6 @@
 """How many answers make a wrapper perfect: to the learner's own questions, and with records picked at random.
 
-    python benchmarks/questions.py CORPUS
+    python benchmarks/questions.py CORPUS [detail] [listing]
 
 Each site starts from one example, with its other pages unlabelled. The corpus's true values give the answers.
 An answer to a question is one value; a random pick is a whole record.
@@ -87,12 +87,13 @@ class Pupil:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("corpus", type=Path)
-    corpus = parser.parse_args().corpus
+    parser.add_argument("suites", nargs="*", default=["detail", "listing"])
+    options = parser.parse_args()
     print("| Sites perfect after | " + " | ".join(map(str, range(MOST_ANSWERS + 1))) + " answers |")
     print("|---" * (MOST_ANSWERS + 2) + "|")
-    for suite in ("detail", "listing"):
+    for suite in options.suites:
         needed = {"questions": [], "random records": []}
-        for site in sites(corpus, suite):
+        for site in sites(options.corpus, suite):
             pupil = Pupil(site, suite)
             first = pagelet.learn(pupil.lessons, site.pages)
             needed["questions"].append(pupil.answers_needed(first, pupil.answer_a_question))

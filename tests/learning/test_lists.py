@@ -239,3 +239,25 @@ def test_a_name_is_found_when_another_page_dresses_it_otherwise():
     names, first = sellers('<span class="seller">{}</span>')
     wrapper = learned(first, {"title": "Lot 0", "seller": "Ann Lee"})
     assert column(wrapper, sellers('<a href="/shop">{}</a>')[1], "seller") == names
+
+
+def test_the_search_word_is_no_landmark():
+    def found(word):
+        row = (
+            '<tr><td>{1}</td><td><b><a href="/a">{0}</a></b><br>A <strong>'
+            + word
+            + '</strong> to see<br><a href="/b">In {2}</a></td></tr>'
+        )
+        return page(f"<table>{''.join(row.format(*car) for car in CARS)}</table>", url=f"http://cars.test/?q={word}")
+
+    wrapper = learned(found("bargain"), {"title": "Ford F350", "town": "In Boston"})
+    assert "bargain" not in str(wrapper)
+    assert column(wrapper, found("wreck"), "town") == [f"In {car[2]}" for car in CARS]
+
+
+def test_a_list_with_no_classes_is_not_found_by_its_own_records():
+    def shown(cars):
+        rows = "".join("<div><h3>{}</h3><b>{}</b><p>{}</p></div>".format(*car) for car in cars)
+        return page(f'<div>{rows}</div><a href="/more">Next</a>')
+
+    assert learned(shown(CARS[:5]), records()[2]).extract(shown(CARS[5:])) == records()[5:]

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from pagelet.cli import commands
+from pagelet.cli.completion import offering_files
 from pagelet.errors import PageletError, UsageError
 
 PARTIAL = 3  # The exit code of a run whose output is written but incomplete.
@@ -26,7 +27,7 @@ class Verbs(click.Group):
         if cmd_name not in self.list_commands(ctx):
             return None
         command: click.Command = getattr(import_module(f"{commands.__name__}.{cmd_name}"), cmd_name)
-        return command
+        return offering_files(command)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

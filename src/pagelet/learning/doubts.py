@@ -7,6 +7,7 @@ label and position rules that the ranking saw, and each counts by how nearly it 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from heapq import nlargest
 from math import exp
 from typing import Any
 
@@ -66,7 +67,7 @@ def _doubts(level: Level, lists: tuple[str, ...]) -> Iterator[Doubt]:
         if not name.startswith(FANOUT):
             yield from _of_field(name, getattr(level.nodes[name], "repeated", False), covering, level.parents, lists)
     for name, (iterations, inner) in level.lists.items():
-        yield from _of_items(iterations, level.parents, (*lists, name))
+        yield from nlargest(2, _of_items(iterations, level.parents, (*lists, name)), key=lambda one: one.doubt)
         yield from _doubts(inner, (*lists, name))
 
 
@@ -83,7 +84,7 @@ def _of_field(
         label = parent.example.labels.get(name, Label())
         if label.marks and len(own) > len(label.marks):
             given = [mark.text for mark in label.marks]
-            yield Doubt(parent.page, parent.span, lists, near_of(parent), name, (list(own), given), 1.0)
+            yield Doubt(parent.page, parent.span, lists, near_of(parent), name, (list(own), given), WORTH_ASKING)
         against = [view for view in views if _squeezed(view[index]) != _squeezed(own)]
         if not against or label.marks is not None or against[0] in asked:
             continue

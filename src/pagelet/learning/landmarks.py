@@ -2,6 +2,7 @@
 
 import re
 from typing import NamedTuple
+from urllib.parse import parse_qsl, urlsplit
 
 from pagelet.learning.signals import Signals
 from pagelet.page import Page, tags
@@ -19,12 +20,12 @@ _SEMANTIC_ATTRIBUTES = re.compile(
 )
 _CONTENT_ATTRIBUTES = re.compile(r"href|src|srcset|alt|content|value|datetime|on\w+|data-(src|href|url|original).*")
 _STATE_CLASS = re.compile(
-    r"(?<![a-z])(odd|even|first|last|active|selected|current|alt|featured|sticky|pinned|is|has|disabled|new)(?![a-z])|--"
+    r"(?<![a-z])(odd|even|first|last|active|selected|current|alt|featured|sticky|pinned|is|has|disabled|new)(?![a-z])"
 )
 _UTILITY_CLASS = re.compile(
     r"^-?([mp][trblxyse]?|[whd]|col|row|text|bg|flex|grid|gap|font|fs|fw|items|justify|align|float|pull|border)(-|$)"
     r"|(^|-)(size|colou?r|spacing|leading|tracking|rounded|shadow|bd|xs|sm|md|lg|xl)(-|$)"
-    r"|[:\[]|^(clearfix|clear|left|right|center|block|inline|bold|small|relative|container|hidden)$"
+    r"|^[a-z]{1,3}\d+$|[:\[]|^(clearfix|clear|left|right|center|block|inline|bold|small|relative|container|hidden)$"
 )
 _GENERATED = re.compile(r"\d{3}|\d[a-z]+\d|\d[A-Z]|[a-z][A-Z]{2}")
 _TELLING_TAGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6", "time", "address", "article", "title", "cite", "img"})
@@ -47,10 +48,10 @@ def tag_landmarks(node: Node) -> list[Offer]:
         generated = ("generated_value",) if _GENERATED.search(value) else ("numbered_value",) * value[-1:].isdigit()
         offers.append(Offer((StartTag(name, attribute, operator, value),), signals + generated))  # type: ignore[arg-type]
 
-    classes = sorted(dict.fromkeys(node.classes), key=lambda word: (len(_class_signals(word)), len(word) > 24))
+    classes = sorted(dict.fromkeys(node.classes), key=lambda word: (len(_class_signals(node, word)), len(word) > 24))
     for word in classes[:MOST_CLASSES]:
-        offer("class", "~=", word, "class", *_class_signals(word))
-    if classes and not _class_signals(classes[0]):
+        offer("class", "~=", word, "class", *_class_signals(node, word))
+    if classes and not _class_signals(node, classes[0]):
         offer("class", "~=", classes[0], "class", "any_tag", name="*")
     if classes and len(whole := " ".join(node.classes)) <= 2 * LONGEST_VALUE:
         offer("class", "=", whole, "whole_class")
@@ -71,10 +72,10 @@ def tag_landmarks(node: Node) -> list[Offer]:
     return offers
 
 
-def _class_signals(word: str) -> Signals:
-    return ("state_class",) * bool(_STATE_CLASS.search(word.lower())) + ("utility_class",) * bool(
-        _UTILITY_CLASS.search(word)
-    )
+def _class_signals(node: Node, word: str) -> Signals:
+    modifies_another = word.rpartition("--")[0] in node.classes
+    is_state = modifies_another or bool(_STATE_CLASS.search(word.lower()))
+    return ("state_class",) * is_state + ("utility_class",) * bool(_UTILITY_CLASS.search(word))
 
 
 def _address_prefixes(address: str) -> list[str]:
@@ -102,6 +103,17 @@ def label_landmarks(page: Page, run: Run) -> list[Offer]:
         if words := _TRAILING_LABEL.search(source):
             offers.append(Offer((Words(words[1].strip()),), ("label", "part_of_run")))
     return offers
+
+
+def is_search_word(page: Page, run: Run) -> bool:
+    """A highlighted word is in every result, as a label is, but only of this search."""
+    holder = run.parent.parent
+    if holder is None or len(run.text) > LONGEST_LABEL or run.text.endswith((":", "：")):
+        return False
+    if run.parent.name not in EMPHASIS | {"span"} or not any(isinstance(child, Run) for child in holder.children):
+        return False
+    asked = " ".join(value for _, value in parse_qsl(urlsplit(page.url or "").query)).casefold()
+    return run.text.islower() or run.text.casefold() in asked
 
 
 def tag_at(page: Page, at: int) -> StartTag | EndTag | None:

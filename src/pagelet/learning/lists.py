@@ -225,7 +225,7 @@ class _Judge:
 
 
 def _list_signals(parents: Sequence[Parent], items: list[list[tuple[Span, Verdict]]]) -> dict[str, float]:
-    verdicts = [verdict for found in items for _, verdict in found] or [_STRANGER]
+    verdicts = [verdict for found in items for verdict in _at_home([verdict for _, verdict in found])] or [_STRANGER]
     records = [verdict for verdict in verdicts if verdict.is_record] or [_STRANGER]
     return {
         "records": log(len(records)),
@@ -244,6 +244,12 @@ def _list_signals(parents: Sequence[Parent], items: list[list[tuple[Span, Verdic
         "unequal": fmean(verdict.unequal for verdict in records),
         "gaps": fmean(_gaps(parent, found) for parent, found in zip(parents, items, strict=True)),
     }
+
+
+def _at_home(verdicts: list[Verdict]) -> list[Verdict]:
+    """Another page may wrap its list otherwise. Its home is where its records come nearest to the examples'."""
+    nearest = min((verdict.elsewhere for verdict in verdicts if verdict.is_record), default=0.0)
+    return [verdict._replace(elsewhere=verdict.elsewhere - nearest) for verdict in verdicts] if nearest else verdicts
 
 
 def _gaps(parent: Parent, items: list[tuple[Span, Verdict]]) -> float:

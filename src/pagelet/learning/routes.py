@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from itertools import product
 from typing import NamedTuple
 
-from pagelet.learning.landmarks import Offer, label_landmarks, tag_landmarks, tags_between
+from pagelet.learning.landmarks import Offer, is_search_word, label_landmarks, tag_landmarks, tags_between
 from pagelet.learning.signals import Signals, weigh
 from pagelet.learning.trials import INSIDE, Landing, Trials
 from pagelet.page.outline import Node, Run
@@ -46,7 +46,10 @@ class Hop(NamedTuple):
 
 
 class Router:
-    """Finds routes in the guiding example, which is the parent with this index, for the field with this name."""
+    """Finds routes in the guiding example, which is the parent with this index, for the field with this name.
+
+    A list has no name here.
+    """
 
     def __init__(self, trials: Trials, guide: int, name: str) -> None:
         self.trials = trials
@@ -105,7 +108,7 @@ class Router:
 
     def labels(self, run: Run | None) -> list[Offer]:
         """A run that shows one of the example's values is data, and no label as a whole."""
-        if run is None:
+        if run is None or is_search_word(self.parent.page, run):
             return []
         is_data = any(
             mark.text in run.text for _, mark in self.parent.example.marks() if len(mark.text) * 2 > len(run.text)
@@ -212,7 +215,10 @@ class Router:
 
     def _anchors_inside(self, node: Node, inner: range) -> Iterator[Offer]:
         for index in dict.fromkeys((*inner[:2], *inner[-1:])):
-            for label, signals in self.labels(self.parent.run(index)):
+            run = self.parent.run(index)
+            if run and not self.name and not {"th", "caption"} & {one.name for one in run.parent.lineage(node)}:
+                continue  # Text inside a list is one of its records', unless it heads a table.
+            for label, signals in self.labels(run):
                 yield Offer(label, signals + ("label_after",) * (index != inner.start))
         for icon in self.parent.outline.nodes_in(node.start, node.end)[:3]:
             if not self.parent.outline.run_range(icon.start, icon.end):

@@ -88,7 +88,8 @@ def in_text(landmark: Landmark, wildcards: Mapping[str, str]) -> Search:
 
 def _text_pattern(token: Token, wildcards: Mapping[str, str]) -> str:
     if isinstance(token, Wildcard):
-        return f"(?:{wildcard_pattern(token.name, wildcards)})"
+        # A token is whole. To share one word among several wildcards would take very long, too.
+        return f"(?>{wildcard_pattern(token.name, wildcards)})"
     if not isinstance(token, Words):
         raise WrapperError(f"{token} cannot be looked for in text, which has no tags")
     if not token.text:
