@@ -85,8 +85,19 @@ def test_a_list_is_typed_by_repeating_its_field_or_with_brackets(site, url, type
     assert extracted() == truth(site, "title", "features")
 
 
-def test_a_price_that_the_shell_has_eaten_is_pointed_out(url):
-    assert "single quotes" in run(f"learn {url} title='2002 Ford F350' price=,999 -o w.json").stderr
+def test_a_price_that_the_shell_has_eaten_is_refused(url):
+    assert "single quotes" in run(f"learn {url} title='2002 Ford F350' price=,999 -o w.json", 2).stderr
+    assert not Path("w.json").exists()
+
+
+def test_a_value_without_a_field_is_told_how_to_get_one(url):
+    assert "FIELD=VALUE" in run(f"learn {url} '2002 Ford F350' -o w.json", 2).stderr
+
+
+def test_a_search_with_one_result_teaches_the_list(site, url):
+    said = run(f"learn {url}?q=2001+mustang+navy title='2001 Ford Mustang' price='$14,500' vin=1FAFP42X51 -o w.json")
+    assert "a list of one" in said.stderr
+    assert [car["vin"] for car in load("w.json").crawl([url])] == [car.vin for car in site.cars]
 
 
 def test_keys_are_proposed_and_said_when_none_is_named(url):
@@ -159,7 +170,8 @@ def test_a_file_spells_out_the_catalog_and_gives_examples_on_several_pages():
         ("{url} color=Red --type color", 2, "NAME=VALUE"),
         ("{url} color=Red --wildcard 'Year=('", 2, "regular expression"),
         ("{url} color=Red --drop color", 2, "--update"),
-        ("w.json color=Red", 2, "also an input"),
+        ("w.json color=Red", 2, "not a page"),
+        ("{url} --examples w.json", 2, "also an input"),
     ],
 )
 def test_a_failure_is_one_line_and_leaves_the_earlier_wrapper(site, url, line, code, message):

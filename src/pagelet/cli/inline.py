@@ -12,7 +12,8 @@ from pagelet.page.text import tidy
 NEXT_RECORD = "+"
 _STATEMENT = re.compile(r"(?P<field>[^=]*?)\s*(?P<sign>!=|\[\]=|=)(?P<value>.*)", re.DOTALL)
 _ADDRESS = re.compile(r"://|/.*\?")
-_REST_OF_A_PRICE = re.compile(r"[.,]\d[\d.,]*")
+_PATH = re.compile(r"/|\.[A-Za-z]+$|^-$")
+_REST_OF_A_PRICE = re.compile(r"\.\d\d|(,\d{3})+(\.\d\d)?")  # The shell leaves .99 of "$5.99", and that is on the page.
 
 
 class _Statement(NamedTuple):
@@ -31,21 +32,22 @@ def split(words: Iterable[str]) -> tuple[list[str], list[dict[str, Any]]]:
             records.append([])
         elif exists(word) or _ADDRESS.search(statement["field"] if statement else word):  # noqa: PTH110 (Path raises)
             sources.append(word)
+        elif statement and _REST_OF_A_PRICE.fullmatch(statement["value"]):
+            raise UsageError(
+                f"{word} seems to have lost its $ to the shell. Put a price in single quotes, "
+                "or give a value that does begin so in an --examples file."
+            )
         elif statement and statement["field"].strip():
             records[-1].append(_Statement(statement["field"].strip(), statement["sign"], statement["value"]))
         elif statement:
             raise UsageError(f"{word!r} names no field. Write FIELD=VALUE, with no space before the =.")
         elif any(records):
             raise UsageError(f"{word!r} is no source and no FIELD=VALUE. Put quotes around a value with spaces.")
+        elif sources and not _PATH.search(word):
+            raise UsageError(f"{word!r} is no file and no FIELD=VALUE. Name each value, as in title='Oak stool'.")
         else:
             sources.append(word)
     return sources, [_record(statements) for statements in records if statements]
-
-
-def eaten_by_the_shell(words: Iterable[str]) -> list[str]:
-    """In double quotes, $5.99 arrives as .99, which is on the page too."""
-    statements = filter(None, map(_STATEMENT.fullmatch, words))
-    return [one[0] for one in statements if _REST_OF_A_PRICE.fullmatch(one["value"])]
 
 
 def pairs(option: str, texts: Iterable[str]) -> dict[str, str]:

@@ -6,8 +6,6 @@ from contextlib import suppress
 from os.path import isfile
 from pathlib import Path
 
-import click
-
 from pagelet.errors import PageletError, UsageError
 
 _FEED_HEAD = 200  # Bytes, within which an Atom feed's root element begins.
@@ -15,7 +13,7 @@ _FEED_HEAD = 200  # Bytes, within which an Atom feed's root element begins.
 
 def refuse_to_overwrite(output: str | Path | None, inputs: Iterable[str | Path | None]) -> None:
     if output and any(one and Path(one).resolve() == Path(output).resolve() for one in inputs):
-        raise click.UsageError(f"{output} is also an input, and would be lost. Choose another file to write.")
+        raise UsageError(f"{output} is also an input, and would be lost. Choose another file to write.")
 
 
 def spare_wrapper(output: str | Path | None) -> None:

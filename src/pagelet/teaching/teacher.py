@@ -19,7 +19,7 @@ from pagelet.teaching.answers import answered
 from pagelet.teaching.course import Course, Given
 from pagelet.teaching.descent import UNLABELLED_PAGES, Descent
 from pagelet.teaching.excerpts import cut_short
-from pagelet.teaching.kinds import is_listed
+from pagelet.teaching.kinds import is_listed, is_sole_result
 from pagelet.teaching.library import Library
 from pagelet.teaching.locating import Located, Locator, merged
 from pagelet.teaching.preview import preview
@@ -97,7 +97,11 @@ class Teacher:
             return course.pages_are == "results"
         page, example = told[0]
         share_a_page = len({one.page for one in told}) < len(told)
-        if share_a_page or example.near or is_listed(self.library.parent(page), example):
+        parent = self.library.parent(page)
+        if share_a_page or example.near or is_listed(parent, example):
+            return True
+        if is_sole_result(parent, example, searched=bool(self.library.visit.entry.fill)):
+            self._notes.append("The page is taken as a list of one. A search with more results is safer to learn from.")
             return True
         self._notes.append("Each page is taken as one record. If it is a list of them, add --pages-are results.")
         return False

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from pagelet.cli import PARTIAL
-from pagelet.cli.overwriting import refuse_to_overwrite
+from pagelet.cli.overwriting import refuse_to_overwrite, spare_wrapper
 from pagelet.cli.plurals import count
 from pagelet.cli.reaching import Reach, reaching
 from pagelet.cli.summary import list_skipped, plain, progress, say
@@ -70,6 +70,8 @@ def content(
     output = None if output == Path("-") else output
     refuse_to_overwrite(output, [templates, save_templates, *sources])
     refuse_to_overwrite(save_templates, sources)
+    spare_wrapper(output)
+    spare_wrapper(save_templates)
     reader = ContentReader.load(templates, threshold) if templates else ContentReader(method or "blocks", threshold)
     format = format or _ENDINGS.get(output.suffix.lower() if output else "", "text")
     entry, report = reach.entry(sources), web.Report()

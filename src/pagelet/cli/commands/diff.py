@@ -1,8 +1,11 @@
+"""`pagelet diff`."""
+
 from pathlib import Path
 
 import click
 
 from pagelet.cli.comparing import ignore_option, only_option, show_changes
+from pagelet.cli.overwriting import refuse_to_overwrite, spare_wrapper
 
 
 @click.command()
@@ -34,8 +37,8 @@ def diff(
     from pagelet.formats.reports import report_format
 
     format = report_format(output, format)
-    if output and Path(output).resolve() in (old.resolve(), new.resolve()):
-        raise click.UsageError(f"{output} is one of the files being compared. Write the changes to another.")
+    refuse_to_overwrite(output, [old, new])
+    spare_wrapper(output)
     found = changes.diff(old, new, id=identifiers, facilitators=facilitator, ignore=ignore, only=only)
     show_changes(found, output, format, f"{old.name} → {new.name}")
     if exit_code and found:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 @click.option("--record", type=click.IntRange(min=1), metavar="N", help="Only the Nth record, with its detail page.")
 @reaching
 def explain(wrapper: str, source: str | None, field: str | None, record: int | None, reach: Reach) -> None:
-    """Show which rule gave each value on a page, or which landmark was not found.
+    """Show which rule gave each value, or why one is missing.
 
     SOURCE is a result page or a detail page, as a URL or a file. With none, it is the page where `learn` started.
     """

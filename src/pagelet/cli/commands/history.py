@@ -9,11 +9,14 @@ from typing import TYPE_CHECKING
 import click
 
 from pagelet.cli.comparing import duration, ignore_option, only_option, repository_option, show_changes
+from pagelet.cli.overwriting import is_wrapper, refuse_to_overwrite, spare_records, spare_wrapper
+from pagelet.cli.plurals import count
 from pagelet.cli.summary import say
 
 if TYPE_CHECKING:
     from pagelet.changes import Diff
     from pagelet.repository import Repository
+    from pagelet.wrapper.blueprint import Blueprint
 
 
 @click.command()
@@ -61,8 +64,9 @@ def history(
         raise click.UsageError("Choose one of --record, --export, --wrapper, --keep and --forget.")
     if len(numbers) > (0 if record is not None or prunes or forget else 1 if export or wrapper else 2):
         raise click.UsageError("That is too many run numbers. See `pagelet history --help`.")
-    if output and Path(output).resolve() == repository.resolve():
-        raise click.UsageError(f"{output} is the repository, and would be lost. Choose another file for -o.")
+    refuse_to_overwrite(output, [repository])
+    if not wrapper:
+        spare_wrapper(output)
     with Repository(repository, create=False) as opened:
         _check(opened, name, numbers)
         if forget or prunes:
@@ -70,14 +74,26 @@ def history(
         elif export:
             opened.export(numbers[0] if numbers else _last_run(opened, name), output, format)
         elif wrapper:
-            from pagelet.api.wrapper import Wrapper
-
-            Wrapper(opened.wrapper(numbers[0] if numbers else _last_run(opened, name))).save(output or "-")
+            _write_wrapper(opened.wrapper(numbers[0] if numbers else _last_run(opened, name)), output or "-")
         elif numbers:
             format = report_format(output, format)
             show_changes(_changes(opened, numbers, ignore).only(only), output, format, _title(opened, numbers))
         else:
             _list(opened, name, record, format, output)
+
+
+def _write_wrapper(used: Blueprint, output: str) -> None:
+    """The stored copy has no secrets, so a file that it replaces keeps its own way in."""
+    from pagelet.api.upkeep import replace_wrapper
+    from pagelet.api.wrapper import Wrapper
+    from pagelet.repository.repairs import applied_to
+    from pagelet.wrapper.storage import load
+
+    if is_wrapper(output):
+        say(f"Saved {output}. The old wrapper is {replace_wrapper(output, applied_to(load(output), used))}.")
+    else:
+        spare_records(output)
+        Wrapper(used).save(output)
 
 
 def _list(repository: Repository, name: str | None, record: str | None, format: str | None, output: str | None) -> None:
@@ -168,6 +184,6 @@ def _delete(repository: Repository, name: str | None, forget: bool, keep: int | 
         repository.forget(name)
         say(f"Forgot {name}.")
     else:
-        count = repository.prune(name, keep=keep, before=datetime.now(UTC) - age if age else None)
-        say(f"Pruned {count:,} run{'s' * (count != 1)}.")
+        pruned = repository.prune(name, keep=keep, before=datetime.now(UTC) - age if age else None)
+        say(f"Pruned {count(pruned, 'run')}.")
     repository.shrink()

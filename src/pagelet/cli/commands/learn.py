@@ -1,13 +1,19 @@
 """`pagelet learn`."""
 
+from __future__ import annotations
+
 import sys
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import click
 
+from pagelet.cli.overwriting import is_wrapper, refuse_to_overwrite, spare_records
 from pagelet.cli.reaching import Reach, reaching
-from pagelet.errors import UsageError
+from pagelet.errors import UsageError, WrapperError
+
+if TYPE_CHECKING:
+    from pagelet.wrapper.blueprint import Blueprint
 
 _FILE = click.Path(dir_okay=False)
 
@@ -57,6 +63,7 @@ def learn(
     from dataclasses import replace
 
     from pagelet import web
+    from pagelet.api.upkeep import replace_wrapper
     from pagelet.api.wrapper import Wrapper
     from pagelet.cli import asking, inline
     from pagelet.cli.showing import announce
@@ -66,7 +73,11 @@ def learn(
     from pagelet.wrapper.storage import load
 
     sources, records = inline.split(words)
+    if misplaced := next(filter(is_wrapper, sources), None):
+        raise UsageError(f"{misplaced} is a wrapper, not a page. To add to it, write --update -o {misplaced}.")
     _check_output(output, [*sources, *files])
+    if not update:
+        spare_records(output)
     if (drop or rename) and not update:
         raise UsageError("--drop and --rename change an existing wrapper. Add --update.")
     earlier = amended(load(output), drop, inline.pairs("--rename", rename)) if update else None
@@ -79,18 +90,32 @@ def learn(
     entry = reach.entry(sources, earlier.entry if earlier else None)
     asks = sys.stdin.isatty() and sys.stderr.isatty() if ask is None else ask
     taught = asking.teach(web.Visit(entry, reach.settings(entry)), course, asks=asks)
-    Wrapper(taught.blueprint).save(output)
-    warnings = [
-        f"{word} may have lost its $ to the shell. Put a price in single quotes."
-        for word in inline.eaten_by_the_shell(words)
-    ]
-    announce(taught.blueprint.catalog, taught.records, [*taught.notes, *warnings], taught.doubts, output)
+    notes = taught.notes
+    if not update and _would_forget(output, taught.blueprint):
+        kept = replace_wrapper(output, taught.blueprint)
+        notes = [*notes, f"The earlier wrapper is now {kept}. To add to a wrapper and not replace it, use --update."]
+    else:
+        Wrapper(taught.blueprint).save(output)
+    announce(taught.blueprint.catalog, taught.records, notes, taught.doubts, output)
 
 
 def _check_output(output: str, inputs: list[str]) -> None:
     """Before any page is fetched or question asked."""
-    path = Path(output).resolve()
-    if any(Path(one).resolve() == path for one in inputs):
-        raise UsageError(f"{output} is also an input, and would be lost. Choose another file for -o.")
-    if not path.parent.is_dir():
-        raise UsageError(f"there is no folder {Path(output).parent} to write {path.name} in. Make it first.")
+    refuse_to_overwrite(output, inputs)
+    path = Path(output)
+    if not path.resolve().parent.is_dir():
+        raise UsageError(f"there is no folder {path.parent} to write {path.name} in. Make it first.")
+
+
+def _would_forget(output: str, new: Blueprint) -> bool:
+    """Whether the file has examples or a source that the new wrapper lacks, as after a forgotten --update."""
+    from pagelet.wrapper.storage import load
+
+    if not is_wrapper(output):
+        return False
+    try:
+        old = load(output)
+    except WrapperError:
+        return True
+    repeated = all(any(one.items() <= other.items() for other in new.examples) for one in old.examples)
+    return not (old.examples and repeated and old.entry.sources == new.entry.sources)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from pagelet.cli import PARTIAL
+from pagelet.cli.overwriting import spare_wrapper
 from pagelet.cli.plurals import count
 from pagelet.cli.reaching import Reach, reaching
 from pagelet.cli.summary import list_skipped, plain, progress, say
@@ -86,6 +87,7 @@ def _take_sample(url: str, output: Path | None, reach: Reach, options: dict[str,
     from pagelet.sampling.sampler import Plan, Sampler
 
     output = None if output == Path("-") else output
+    spare_wrapper(output)
     entry, began = reach.entry([url]), monotonic()
     plan = Plan(**{name: value for name, value in options.items() if value is not None})
     sampler = Sampler(entry, reach.settings(entry), plan)

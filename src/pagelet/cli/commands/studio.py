@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from pagelet.cli.comparing import repository_option
 from pagelet.cli.reaching import Reach, reaching
 from pagelet.cli.summary import say
 
@@ -18,14 +19,7 @@ if TYPE_CHECKING:
 @click.argument("sources", nargs=-1, metavar="[WRAPPER] [SOURCE]...")
 @click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="Default: any free port.")
 @click.option("--no-open", is_flag=True, help="Only print the address.")
-@click.option(
-    "--repository",
-    type=click.Path(dir_okay=False, path_type=Path),
-    default="pagelet.db",
-    envvar="PAGELET_REPOSITORY",
-    show_default=True,
-    help="Where the runs of a watched search are kept.",
-)
+@repository_option
 @reaching
 def studio(sources: tuple[str, ...], port: int, no_open: bool, repository: Path, reach: Reach) -> None:
     """Teach by pointing, in the browser.

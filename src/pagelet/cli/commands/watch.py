@@ -14,6 +14,8 @@ import click
 
 from pagelet.cli import PARTIAL
 from pagelet.cli.comparing import duration, ignore_option, repository_option
+from pagelet.cli.overwriting import spare_all_but_feeds
+from pagelet.cli.plurals import count
 from pagelet.cli.reaching import Reach, reaching
 from pagelet.cli.summary import say
 
@@ -82,6 +84,8 @@ def watch(
 
     if name and wrappers[1:]:
         raise click.UsageError("--name names one search. Give one wrapper with it.")
+    if feed:
+        spare_all_but_feeds(feed)
     searches = []
     for path in wrappers:
         taught = load(path)
@@ -174,4 +178,4 @@ def _headline(outcome: Outcome) -> str:
     if len(outcome.told) < len(outcome.changes):
         found += f"; {len(outcome.told) or 'none'} met the conditions"
     partial = " Partial, so nothing is reported as gone or emptied:" if run.reasons else ""
-    return f"{start}: {run.count:,} record{'s' * (run.count != 1)}. {found}.{partial}"
+    return f"{start}: {count(run.count, 'record')}. {found}.{partial}"
