@@ -250,3 +250,12 @@ def test_rules_from_one_page_of_bare_markup_quote_none_of_its_values():
 
     later = books(5, first=30)
     assert pagelet.discover([bare(books(6))]).extract(bare(later)) == only(later, "title", "price")
+
+
+def test_a_heading_over_a_label_value_table_hides_none_of_its_fields():
+    def headed(record):
+        body = detail(record).replace("<table>", "<table><thead><tr><th>Attribute</th><th>Value</th></tr></thead>")
+        return page(body, record["title"])
+
+    wrapper = pagelet.discover([headed(one) for one in books(5)])
+    assert only(wrapper.extract(headed(book(9))), "isbn") == only([book(9)], "isbn")

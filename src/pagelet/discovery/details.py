@@ -29,7 +29,7 @@ def details_of(pages: Sequence[Box], known: Sequence[Column] = ()) -> Table:
     """The `known` columns come from the result pages, and are not found again."""
     columns = [column for column in columns_of(pages) if column.form != "link"][:MOST_SEEN]
     for column in columns:
-        column.header = header_of(column)
+        column.header = None if column.label else header_of(column)
     rows = Counter(column.header for column in columns if column.form == "text" for _ in range(1 + column.repeated))
     columns = [one for one in columns if not one.header or rows[one.header] == 1]  # Others are of a list's rows.
     columns = in_order([column for column in merged(columns) if _is_data(column, len(pages))])
