@@ -185,3 +185,12 @@ def test_hits_say_where_each_value_is():
     matcher = Matcher(parse("Each(<i>)"))
     assert matcher.hits(page, Span.of(page), repeated=False) == [("é", Span(7, 10, 12))]
     assert [hit.value for hit in matcher.hits(page, Span.of(page), repeated=True)] == ["é", "b"]
+
+
+@pytest.mark.parametrize("hidden", ["<script>'</li>'</script>", "<!-- </li> -->"])
+def test_a_hidden_end_tag_does_not_end_a_long_item(hidden):
+    filler = "word " * 60
+    items = [f'<li class="a"><p>{filler}</p></li>'] * 8
+    items[5] = f'<li class="a"><p>{filler}</p>{hidden}end</li>'
+    page = Page(f"<ul>{''.join(items)}</ul>")
+    assert Matcher(parse('Each(<li class~="a">)')).values(page, Span.of(page))[5].endswith("word end")

@@ -109,7 +109,8 @@ def each(name: bytes, search: Search, then: Move) -> Move:
             _, tag, start = place
             if reach:
                 stop = counted_end(page, start, start + reach if start + reach < end else end)
-                place = search(page, stop, end) if stop < start + reach else None
+                is_clear = find(folded, b"<script", start, stop) < 0 and not _comments_out(folded, name, start, stop)
+                place = search(page, stop, end) if is_clear and stop < start + reach else None
             if not (reach and place and count(folded, b"<", stop, place[0]) <= seam) or page.hiding.until(start, stop):
                 stop = true_end(page, start, end) if name else content_end(page, tag, start, end)
                 place = search(page, stop, end)
@@ -124,6 +125,14 @@ def each(name: bytes, search: Search, then: Move) -> Move:
         return None
 
     return move
+
+
+def _comments_out(folded: bytes, name: bytes, start: int, end: int) -> bool:
+    """Whether a comment in this stretch may hold a tag of this name, which would spoil the count."""
+    while (opened := find(folded, b"<!--", start, end)) >= 0:
+        if (start := find(folded, b"-->", opened, end)) < 0 or find(folded, name, opened, start) >= 0:
+            return True
+    return False
 
 
 def each_tag(finder: TagFinder, then: Move) -> Move:

@@ -1,7 +1,7 @@
 """Finds a landmark, in a page's markup or in a value's text."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from pagelet.errors import WrapperError
@@ -53,7 +53,7 @@ def in_markup(landmark: Landmark, wildcards: Mapping[str, str]) -> Search:
     return search
 
 
-def _follow(followers: list[_Follower], page: Page, at: int, end: int) -> tuple[int, int] | None:
+def _follow(followers: Sequence[_Follower], page: Page, at: int, end: int) -> tuple[int, int] | None:
     """Where the last follower starts and ends."""
     folded = page.folded
     for match, skips_tags in followers:

@@ -31,7 +31,7 @@ _FORMS = {
 
 
 def parse(text: str) -> Rule:
-    steps = []
+    steps: list[Step] = []
     at = 0
     try:
         while text[at:].strip() and len(steps) <= MOST_STEPS:
