@@ -210,3 +210,8 @@ def test_a_next_that_needs_a_browser_is_not_taken_for_the_end():
 def test_a_browser_is_given_the_load_more_button(label):
     shown = page(f'<a href="/about">More</a><button hidden>Next</button><button>{label}</button>')
     assert shown.parse().select_one(next_control(shown)).text == label
+
+
+def test_results_that_are_numbered_links_are_no_pager():
+    rows = "".join(f'<tr><td><a href="/ticket/{n}">#{n}</a><td>Something is broken' for n in range(1, 3000))
+    assert next_link(page(f'<table>{rows}</table><a href="/list?page=2">Next</a>')) == f"{SITE}/list?page=2"

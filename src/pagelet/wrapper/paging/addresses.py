@@ -93,9 +93,7 @@ def advance(here: str, there: str) -> int | None:
             moves.append((value > start) - (value < start))
         else:
             moves.append(value - known.get(name, 1))
-    if moves:
-        return next((move for move in moves if move), 0)
-    return None
+    return next(filter(None, moves), 0) if moves else None
 
 
 def same_list(here: str, there: str) -> bool:

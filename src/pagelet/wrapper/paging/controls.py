@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import islice
+from itertools import accumulate, islice
 from urllib.parse import urlsplit
 
 from turbohtml import Document, Element, Node
@@ -18,6 +18,7 @@ CLICKABLE = (
     ":not(:has(a, button, input), a *, button *)"
 )
 LONGEST_LABEL = 80
+_LONGEST_PAGER = 400  # Characters.
 _SCRIPTED_ADDRESS = re.compile(
     r"""location(?:\.href\s*=|\s*=|\.assign\(|\.replace\()\s*(['"])([^'"]+)\1\s*(?:[;)]|$)"""
 )
@@ -65,9 +66,8 @@ class Control:
     @cached_property
     def script(self) -> str:
         href = (self.element.attr("href") or "").strip()
-        return f"{self.element.attr('onclick') or ''};{href if href.lower().startswith('javascript:') else ''}".strip(
-            ";"
-        )
+        in_href = href if href.lower().startswith("javascript:") else ""
+        return f"{self.element.attr('onclick') or ''};{in_href}".strip(";")
 
     @property
     def target(self) -> str:
@@ -79,7 +79,7 @@ class Control:
         """It and the elements that hold nothing else, such as its `li`."""
         found = [self.element]
         for parent in self.ancestors[:2]:
-            if len(parent.select("a, button, input")) > 1 or parent.text.strip() != self.element.text.strip():
+            if _has_several_controls(parent) or parent.text.strip() != self.element.text.strip():
                 break
             found.append(parent)
         return found
@@ -129,9 +129,8 @@ class Control:
             return False
         if self.says is Saying.MORE or any(name.startswith("data-") for name in self.element.attrs):
             return False
-        return any(
-            holder.select_one(_PLAIN_LINK) for holder in self.ancestors[: len(self.wrappers)] if len(holder.text) < 400
-        )
+        holders = self.ancestors[: len(self.wrappers)]
+        return any(holder.select_one(_PLAIN_LINK) for holder in holders if _is_short(holder))
 
     @property
     def document(self) -> Document:
@@ -143,6 +142,15 @@ class Control:
 
     def has_rel(self, relation: str) -> bool:
         return relation in (self.element.attr("rel") or "").lower().split()
+
+
+def _is_short(element: Element) -> bool:
+    return all(length < _LONGEST_PAGER for length in accumulate(map(len, element.strings)))
+
+
+def _has_several_controls(element: Element) -> bool:
+    """It stops at the second, since each of a thousand links may ask this of the same parent."""
+    return len(list(islice(element.iter_elements(("a", "button", "input")), 2))) > 1
 
 
 def _plain_classes(element: Element) -> Iterator[str]:

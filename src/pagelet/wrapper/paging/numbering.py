@@ -1,9 +1,9 @@
 """Rows of page numbers: which is the current page, and which control leads to the one after it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -85,7 +85,7 @@ class Row:
         """The control that bears the next page's number."""
         return self.linked.get(self.current.stop) if self.current else None
 
-    @property
+    @cached_property
     def at_end(self) -> bool:
         return self.shown is not None and self.shown.start >= max(self.linked)
 
@@ -144,19 +144,26 @@ def _is_marked(element: Element) -> bool:
 def rows(controls: list[Control], here: str) -> list[Row]:
     """Every row that has two numbers in sequence."""
     by_element = {control.element: control for control in controls}
-    holders = dict.fromkeys(_holder(control) for control in controls if control.numbers)
+    measure = cache(_measure)  # A thousand numbered results have one list around them.
+    holders = dict.fromkeys(_holder(control, measure) for control in controls if control.numbers)
     found = [Row(holder, list(_numbers(holder, by_element, _DEEPEST + 2)), here) for holder in holders if holder]
     return [row for row in found if row.linked and any(a.span.stop == b.span.start for a, b in pairwise(row.numbers))]
 
 
-def _holder(control: Control) -> Element | None:
+def _holder(control: Control, measure: Callable[[Element], tuple[int, int]]) -> Element | None:
     """The nearest element around a number that holds another, and little else."""
     for ancestor in control.ancestors[:_DEEPEST]:
-        text = " ".join(ancestor.stripped_strings)
-        count = len(_BARE_NUMBER.findall(text)) + len(ancestor.select("input[value]:not([type=hidden i])"))
-        if count > 1:
-            return ancestor if sum(map(str.isalpha, text)) < 150 + 10 * count else None
+        numbers, letters = measure(ancestor)
+        if numbers > 1:
+            return ancestor if letters < 150 + 10 * numbers else None
     return None
+
+
+def _measure(element: Element) -> tuple[int, int]:
+    """How many numbers it shows, and how many letters."""
+    text = " ".join(element.stripped_strings)
+    boxes = element.select("input[value]:not([type=hidden i])")
+    return len(_BARE_NUMBER.findall(text)) + len(boxes), sum(map(str.isalpha, text))
 
 
 def _numbers(node: Node, controls: dict[Element, Control], depth: int) -> Iterator[Number]:

@@ -15,8 +15,8 @@ _POSTBACK = re.compile(
 )
 _FACES = re.compile(r"""(?:jsfcljs|\.cljs|addSubmitParam)\([^{]*\{([^}]*)\}""")
 _FACES_PAIR = re.compile(r"""\\?['"]([^'"\\]+)\\?['"]\s*:\s*\\?['"]([^'"\\]*)""")
-_ASSIGNMENT = re.compile(r"""([\w$-]+)(?:['"][)\]])?\.value\s*=\s*['"]?([\w-]+)""")
-_CALL = re.compile(r"""([A-Za-z_$][\w$]*)\(\s*['"]?(\d{1,7})['"]?\s*\)""")
+_ASSIGNMENT = re.compile(r"""(?<![\w$-])([\w$-]+)(?:['"][)\]])?\.value\s*=\s*['"]?([\w-]+)""")
+_CALL = re.compile(r"""(?<![\w$])([A-Za-z_$][\w$]*)\(\s*['"]?(\d{1,7})['"]?\s*\)""")
 _LONGEST_FUNCTION = 600
 
 
