@@ -152,6 +152,11 @@ def test_markdown_keeps_structure_and_makes_links_absolute():
     assert "Home" not in text
 
 
+def test_markdown_keeps_a_script_link_as_text():
+    text = first_of('<p>See <a href=" JavaScript:alert(1)">this</a> bold claim, and more.</p>', markdown=True)
+    assert "See this bold claim, and more." in text
+
+
 def test_the_view_greys_the_template_out_and_has_no_scripts():
     read = next(ContentReader().read([story(1, "<script>alert(1)</script>"), story(2)]))
     view = Page(read.html()).parse()

@@ -1,5 +1,6 @@
 """A page's own text as plain text, as Markdown, and in its place on the page."""
 
+import re
 from collections.abc import Sequence
 from html import escape
 from itertools import groupby
@@ -10,6 +11,7 @@ from pagelet.discovery.content.document import Document, Segment
 
 # The view keeps the page's looks, but nothing in it can run, submit or navigate by itself.
 _POLICY = "default-src 'none'; img-src * data:; style-src * 'unsafe-inline'; font-src * data:; form-action 'none'"
+_RUNS = re.compile(r"(?i)\s*(?:javascript|vbscript|data):")  # Rendered Markdown would make it a live link.
 _STYLE = """
 .pagelet-template { opacity: .3 !important; filter: grayscale(1) !important; }
 .pagelet-own { background: #fff3b0 !important; color: #111 !important; }
@@ -63,6 +65,9 @@ def markdown(document: Document, kept: Sequence[int]) -> str:
             if part is layout or part.closest("table") is None:
                 part.tag = "div"
     body.rewrite_links(document.page.absolute)
+    for link in body.select("a[href]"):
+        if _RUNS.match(link.attr("href") or ""):
+            link.unwrap()
     return body.to_markdown().strip()
 
 
