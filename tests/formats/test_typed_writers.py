@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 from catalogs import catalog, element, items, saved
 
+import pagelet
 from pagelet import formats
 from pagelet.errors import MissingExtraError, UsageError
 from pagelet.formats import output, xlsx
@@ -218,3 +219,12 @@ def test_the_draft_of_a_killed_process_is_dropped_and_a_running_one_is_not(tmp_p
         assert set(tmp_path.iterdir()) == {running, path}
         stream.write(b"last")
     assert path.read_bytes() == b"last"
+
+
+def test_values_that_came_through_a_data_frame_are_written(tmp_path):
+    records = [{"price": float("nan"), "seen": datetime(2024, 2, 29, 8), "doors": True}, {"price": 1.5, "doors": 4}]
+    pagelet.write(records, tmp_path / "cars.xlsx")
+    rows = list(openpyxl.load_workbook(tmp_path / "cars.xlsx").active.values)
+    assert [row[:2] for row in rows[1:]] == [(None, "2024-02-29T08:00:00"), (1.5, None)]
+    pagelet.write(records, tmp_path / "cars.parquet")
+    assert pq.read_table(tmp_path / "cars.parquet")["doors_text"].to_pylist() == ["True", None]

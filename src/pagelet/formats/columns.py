@@ -76,7 +76,7 @@ def is_exact(number: int | Decimal) -> bool:
 
 
 def _integer(value: object) -> int | None:
-    return value if isinstance(value, int) and value in _INTEGERS else None
+    return value if type(value) is int and value in _INTEGERS else None
 
 
 def _number(value: object) -> float | None:

@@ -8,6 +8,7 @@ import shutil
 from collections.abc import Sequence
 from datetime import date
 from decimal import Decimal
+from math import isfinite, isnan
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -93,9 +94,11 @@ class XlsxWriter(BatchWriter):
 
     def _put(self, sheet: Any, row: int, place: int, value: object) -> bool:
         """False if the value is too long. A number or date that a spreadsheet would change is written as text."""
-        if isinstance(value, date) and value >= _FIRST_DAY:
+        if isinstance(value, float) and isnan(value):  # That is how pandas says "missing".
+            return True
+        if type(value) is date and value >= _FIRST_DAY:
             return not sheet.write_datetime(row, place, value)
-        if isinstance(value, float) or (isinstance(value, int | Decimal) and is_exact(value)):
+        if (isinstance(value, float) and isfinite(value)) or (isinstance(value, int | Decimal) and is_exact(value)):
             return not sheet.write_number(row, place, value, self.whole if isinstance(value, int) else None)
         text = text_cell(value) or ""
         if len(text) > LONGEST_TEXT // 2 and len(text.encode("utf-16-le")) > 2 * LONGEST_TEXT:
