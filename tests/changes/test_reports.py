@@ -69,4 +69,4 @@ def test_the_exit_code_tells_of_changes_only_when_asked():
     diff("--exit-code", code=1)
     diff("--exit-code --only update --ignore price --ignore notes")
     assert "Did you mean 'price'" in diff("--ignore prize", code=2).stderr
-    assert "being compared" in diff("-o new.jsonl", code=2).stderr
+    assert "also an input" in diff("-o new.jsonl", code=2).stderr

@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 
 from pagelet.errors import UsageError
-from pagelet.formats.output import FormatError, Writer, replacing
+from pagelet.formats.output import FormatError, Writer, file_named, replacing
 from pagelet.wrapper.schema import Schema
 
 __all__ = ["FORMATS", "FormatError", "Writer", "format_of", "replacing", "writer"]
@@ -39,7 +39,7 @@ def writer(path: str | PathLike[str] | None, format: str | None, schema: Schema)
 
     An earlier file is replaced when `finish` is called, and left as it is otherwise.
     """
-    target = None if path in (None, "-") else Path(path or "")
+    target = file_named(path)
     module, name = _WRITERS[format_of(target, format)]
     kind: type[Writer] = getattr(import_module(f"{__name__}.{module}"), name)
     return kind(target, schema)

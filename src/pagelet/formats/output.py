@@ -8,6 +8,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from os import PathLike
 from pathlib import Path
 from types import TracebackType
 from typing import BinaryIO, Self
@@ -30,6 +31,11 @@ class LimitError(FormatError):
 
     def __init__(self, excess: str) -> None:
         super().__init__(f"{excess}. Write Parquet or JSON Lines instead.")
+
+
+def file_named(path: str | PathLike[str] | None) -> Path | None:
+    """None for standard output, which None and "-" stand for."""
+    return None if path is None or path == "-" else Path(path)
 
 
 @contextmanager

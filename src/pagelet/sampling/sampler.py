@@ -18,8 +18,9 @@ from pagelet.sampling.stripper import Stripper
 from pagelet.sampling.summary import FORMAT, Summary, Tally
 from pagelet.sampling.vocabulary import Vocabulary
 from pagelet.sampling.words import PROBES, is_query_term
-from pagelet.web import FetchError, Query, Report, Settings, Skip, Visit
+from pagelet.web import FetchError, Query, Report, Settings, Visit
 from pagelet.web.errors import RefusedError, StatusError
+from pagelet.web.fanout import skip_for
 from pagelet.web.scope import is_web
 from pagelet.web.visit import Start
 from pagelet.wrapper.entry import Entry
@@ -164,7 +165,7 @@ class Sampler:
 
     def _skip(self, error: FetchError) -> None:
         self._failures += 1
-        self.report.skipped.append(Skip(error.url, error.reason, error.advice))
+        self.report.skipped.append(skip_for(error))
 
     def _is_new(self, page: Page) -> bool:
         """Session tokens give one document many addresses."""

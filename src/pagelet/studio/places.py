@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pagelet.page import Page
 from pagelet.rules import Hit, Span
 from pagelet.studio.draft import Draft, Kind
-from pagelet.wrapper.catalog import Chain, Element, List
+from pagelet.wrapper.catalog import Chain, Element, Fanout, List
 from pagelet.wrapper.extraction import compile_rules, items
 
 
@@ -28,6 +28,10 @@ class Place:
         """This place and the items in it that hold an offset, the outermost first."""
         inner = next((item for item in self.items if item.holds(at)), None)
         return [self, *(inner.around(at) if inner else ())]
+
+    def links(self, draft: Draft) -> dict[int, str]:
+        """Where each of its fanouts leads."""
+        return {id: hits[0].value for id, hits in self.hits.items() if hits and isinstance(draft[id].node, Fanout)}
 
     def walk(self) -> Iterator[Place]:
         yield self

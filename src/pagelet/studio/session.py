@@ -17,6 +17,7 @@ from pagelet.errors import PageletError, UsageError
 from pagelet.learning.finishing import as_text
 from pagelet.learning.learner import pager_of
 from pagelet.page import Page
+from pagelet.repository import DEFAULT_PATH, Repository
 from pagelet.studio import arranging
 from pagelet.studio.browsing import Browsing
 from pagelet.studio.completion import blueprint_of
@@ -38,7 +39,7 @@ class Session:
     """`path` is the wrapper file to edit, if there is one already."""
 
     def __init__(
-        self, entry: Entry, settings: Settings, path: Path | None = None, repository: Path = Path("pagelet.db")
+        self, entry: Entry, settings: Settings, path: Path | None = None, repository: Path = Path(DEFAULT_PATH)
     ) -> None:
         self.entry, self.settings, self.path, self.repository = entry, settings, path, repository
         self.lock = asyncio.Lock()
@@ -175,7 +176,7 @@ class Session:
         Wrapper(blueprint).save(path)
         if not self.draft.parts:
             self.commit(self.suggestion)
-        self.path, self.saved, self._saved_draft, self._saved_entry = path, blueprint, self.draft, self.entry
+        self._note_saved(path, blueprint)
 
     async def rescue(self) -> Path | None:
         """Saves unsaved work, in a file that replaces none."""
@@ -191,7 +192,11 @@ class Session:
         blueprint = storage.load(path)
         entry = blueprint.entry if blueprint.entry.sources else self.entry
         await self.open(entry, draft=Draft.of(blueprint.catalog))
-        self.path, self.saved, self._saved_draft, self._saved_entry = path, blueprint, self.draft, self.entry
+        self._note_saved(path, blueprint)
+
+    def _note_saved(self, path: Path, blueprint: Blueprint) -> None:
+        self.path, self.saved = path, blueprint
+        self._saved_draft, self._saved_entry = self.draft, self.entry
 
     def would_lose(self, path: Path) -> bool:
         """Whether the file has anything but what the studio last read from it or wrote to it."""
@@ -219,6 +224,9 @@ class Session:
         site = urlsplit(f"//{host_of(source)}").hostname if is_web(source) else Path(source).stem
         is_wordy = site and not self.is_uploaded and re.search("[a-z]", site)
         return f"{re.sub(r'[^a-z0-9]+', '-', str(site).lower()) if is_wordy else 'wrapper'}.json"
+
+    def history(self) -> Repository:
+        return Repository(self.repository, create=False)
 
     def with_secrets(self, secrets: dict[str, str]) -> Settings:
         return replace(self.settings, secrets={**self.settings.secrets, **secrets})

@@ -19,7 +19,7 @@ from pagelet.studio.places import places, start_of
 from pagelet.studio.session import Session
 from pagelet.web import Settings
 from pagelet.web.ways import storable
-from pagelet.wrapper.catalog import Chain, Element, Fanout, Record
+from pagelet.wrapper.catalog import Chain, Element, Record
 from pagelet.wrapper.entry import variable_in
 from pagelet.wrapper.keys import values_at
 from pagelet.wrapper.obstacles import has_password_box
@@ -149,7 +149,7 @@ def _table(session: Session, draft: Draft) -> View:
     items = [place for place in places(draft, None, home).walk() if place.owner == owner]
     rows = []
     for (record, is_whole), item in zip(browsing.rows(catalog, home)[:MOST_ROWS] if names else (), items, strict=False):
-        links = [hits[0].value for id, hits in item.hits.items() if hits and isinstance(draft[id].node, Fanout)]
+        links = item.links(draft).values()
         failure = next(filter(None, map(browsing.library.failures.get, links)), None)
         rows.append(
             {

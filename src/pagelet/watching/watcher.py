@@ -12,6 +12,7 @@ from pagelet.changes import Diff
 from pagelet.errors import UsageError
 from pagelet.formats import FormatError
 from pagelet.repository import Repository, SavedSearch, StoredRun
+from pagelet.repository.repairs import applied_to
 from pagelet.watching import conditions
 from pagelet.watching.attempt import Attempt, attempt
 from pagelet.watching.feed import write_feed
@@ -109,8 +110,7 @@ def _wrapper_for(search: Search, repository: Repository) -> Blueprint:
     used = repository.wrapper(last)
     if used == given or not search.repairs or replace(given, entry=search.storable.entry) != search.storable:
         return search.blueprint
-    entry = replace(search.blueprint.entry, signs=used.entry.signs, hosts=used.entry.hosts)
-    return replace(used, entry=entry)
+    return applied_to(search.blueprint, used)
 
 
 def _overtaken(search: Search, started: datetime, repository: Repository) -> Outcome | None:

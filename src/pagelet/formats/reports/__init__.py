@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable
 from os import PathLike
-from pathlib import Path
 
 from pagelet.changes import Diff
 from pagelet.errors import UsageError
-from pagelet.formats.output import replacing
+from pagelet.formats.output import file_named, replacing
 from pagelet.formats.reports.delta import delta_lines
 from pagelet.formats.reports.html import html_lines
 from pagelet.formats.reports.json_lines import json_lines
@@ -18,7 +17,8 @@ _ENDINGS = {"txt": "text", "ndjson": "jsonl", "htm": "html"}
 
 def report_format(path: str | PathLike[str] | None, format: str | None) -> str:
     """The format that was asked for, or else the one that the file's ending names. Standard output gets text."""
-    name = (format or ("text" if path in (None, "-") else Path(path or "").suffix[1:])).lower()
+    file = file_named(path)
+    name = (format or (file.suffix[1:] if file else "text")).lower()
     name = _ENDINGS.get(name, name)
     if name not in REPORTS:
         raise UsageError(f"Changes cannot be written as {format or path}. Use one of: {', '.join(REPORTS)}.")
@@ -39,5 +39,5 @@ def write_report(
 
 
 def write_lines(lines: Iterable[str], path: str | PathLike[str] | None = None) -> None:
-    with replacing(None if path in (None, "-") else Path(path or "")) as stream:
+    with replacing(file_named(path)) as stream:
         stream.writelines(f"{line}\n".encode(errors="replace") for line in lines)

@@ -7,7 +7,7 @@ from typing import Any
 
 from pagelet.changes import Change, Diff, FieldChange
 from pagelet.changes.change import LABELS
-from pagelet.formats.reports.wording import Piece, flat, marked, title, title_field, values
+from pagelet.formats.reports.wording import Piece, details, flat, marked, title
 
 POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 
@@ -37,8 +37,7 @@ def change_html(change: Change) -> str:
     if change.change == "update":
         rows = [(edit.field, _edit(edit)) for edit in change.fields]
     else:
-        heading = title_field(change.item)
-        rows = [(key, _value(value)) for key, value in values(change.item) if key != heading]
+        rows = [(key, _value(value)) for key, value in details(change.item)]
     table = "".join(f"<dt>{escape(key)}</dt><dd>{cell}</dd>" for key, cell in rows)
     head = f"<h2><small>{LABELS[change.change]}</small> {_link(name, address)}{identifier}</h2>"
     return f'<article class="{change.change}">{head}{table and f"<dl>{table}</dl>"}</article>'

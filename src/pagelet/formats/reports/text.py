@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from os import PathLike
 
 from pagelet.changes import Change, Diff, FieldChange
-from pagelet.formats.reports.wording import Piece, flat, marked, title, title_field, values
+from pagelet.formats.output import file_named
+from pagelet.formats.reports.wording import Piece, details, flat, marked, title
 
 SIGNS = {"insert": "+", "delete": "-", "update": "~"}
 LONGEST_VALUE = 100
@@ -29,7 +30,7 @@ def shortened(text: str, longest: int = LONGEST_VALUE) -> str:
 def view_for(path: str | PathLike[str] | None) -> "TextView":
     """In colour if it goes to a terminal."""
     wants_colour = not os.environ.get("NO_COLOR") and bool(os.environ.get("FORCE_COLOR") or sys.stdout.isatty())
-    return TextView(path in (None, "-") and wants_colour)
+    return TextView(file_named(path) is None and wants_colour)
 
 
 def text_lines(diff: Diff, colour: bool = False) -> Iterator[str]:
@@ -59,13 +60,8 @@ class TextView:
         if change.change == "update":
             yield from self.edits(change.fields, indent)
         elif change.change == "insert" or not change.id:
-            heading = title_field(change.item)
-            rest = [
-                (key, text)
-                for key, value in values(change.item)
-                if key != heading and (text := flat(value)) != change.id
-            ]
-            yield from (self.field(key, text, indent) for key, text in rest)
+            rest = ((key, flat(value)) for key, value in details(change.item))
+            yield from (self.field(key, text, indent) for key, text in rest if text != change.id)
 
     def field(self, name: str, text: str, indent: str) -> str:
         return f"{indent}{self.paint(f'{name}:', 'dim')} {self.paint(shortened(text))}"

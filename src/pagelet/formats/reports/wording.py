@@ -26,15 +26,21 @@ def values(item: Any) -> Iterator[tuple[str, Any]]:
         yield from ((name, value) for name, value in item.items() if not name.startswith("_") and as_list(value))
 
 
-def title_field(item: Any) -> str | None:
+def _title_field(item: Any) -> str | None:
     """The field that a person would know the record by."""
     plain = {name: text_of(value) for name, value in values(item) if not isinstance(value, list | dict)}
     worded = (name for name, text in plain.items() if re.search(r"[^\W\d]{2}", text) and not text.startswith("http"))
     return next(filter(has_title_name, plain), None) or next(worded, None) or next(iter(plain), None)
 
 
+def details(item: Any) -> list[tuple[str, Any]]:
+    """The filled fields but the one that is its title."""
+    heading = _title_field(item)
+    return [(name, value) for name, value in values(item) if name != heading]
+
+
 def title(change: Change) -> str:
-    name = title_field(change.item)
+    name = _title_field(change.item)
     return flat(change.item[name] if name else change.item) or "(empty)"
 
 

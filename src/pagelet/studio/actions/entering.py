@@ -13,7 +13,7 @@ from pagelet.studio.session import Session
 from pagelet.studio.spots import Spot, mark_at
 from pagelet.web.scope import host_of, is_web
 from pagelet.web.ways import starting_at
-from pagelet.wrapper.entry import FROM_ENVIRONMENT, Entry
+from pagelet.wrapper.entry import FROM_ENVIRONMENT, Entry, kept_login
 
 _BARE_ADDRESS = re.compile(r"(?i)(?:(localhost|[\d.]+)|[\w-]+(?:\.[\w-]+)+)(?::\d+)?(?:[/?].*)?")
 _FILE_NAME = re.compile(r"(?i)[^/]*\.(?:x?html?|warc|gz|json)")
@@ -79,11 +79,11 @@ class Submit(Action):
         if not entry.login and set(values) == set(self.passwords):  # The form before this one asked for the user.
             values = {name: value for name, value in entry.fill.items() if isinstance(value, str)} | values
             entry = structs.replace(entry, fill={})
-        variables = {name: _variable_for(name) for name in self.passwords}
-        login = values | {name: FROM_ENVIRONMENT + variable for name, variable in variables.items()}
+        kept = {name: kept_login(name, None) for name in self.passwords}
+        secrets = {one.removeprefix(FROM_ENVIRONMENT): values.get(name, "") for name, one in kept.items()}
         own_page = session.page.url if session.page.url in entry.sources else None
-        settings = session.with_secrets({variable: values.get(name, "") for name, variable in variables.items()})
-        return await session.open(structs.replace(entry, login=login, login_url=own_page), settings)
+        entry = structs.replace(entry, login=values | kept, login_url=own_page)
+        return await session.open(entry, session.with_secrets(secrets))
 
 
 class Unfill(Action):
@@ -124,10 +124,6 @@ class Scripts(Action):
 class Clear(Action):
     async def apply(self, session: Session) -> None:
         session.commit(Draft())
-
-
-def _variable_for(control: str) -> str:
-    return "_".join(["PAGELET", *(re.findall("[A-Z0-9]+", control.upper()) or ["PASSWORD"])])
 
 
 def _going_to(session: Session, source: str) -> Entry:

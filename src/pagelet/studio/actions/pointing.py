@@ -1,5 +1,7 @@
 """Clicks on the page."""
 
+from collections.abc import Iterable
+
 from pagelet.errors import LearningError, UsageError
 from pagelet.learning.chain import pointed_pager
 from pagelet.learning.examples import Example, Label, Mark
@@ -7,13 +9,14 @@ from pagelet.learning.parents import Parent
 from pagelet.rules import Span
 from pagelet.studio import arranging
 from pagelet.studio.actions.action import Action, Answer
+from pagelet.studio.draft import Draft
 from pagelet.studio.marking import How, Marker
-from pagelet.studio.places import start_of
+from pagelet.studio.places import Place, places, start_of
 from pagelet.studio.session import Session
 from pagelet.studio.spots import Spot, mark_at, mark_within, marks_like
 from pagelet.teaching.kinds import is_listed
 from pagelet.teaching.links import doors
-from pagelet.wrapper.catalog import Fanout, List
+from pagelet.wrapper.catalog import List
 
 
 class Look(Action):
@@ -143,13 +146,8 @@ class Follow(Action):
         marker, browsing = session.marker(session.draft), session.browsing
         mark = mark_at(marker.outline, self.spot)
         page = await browsing.follow(mark.text, session.page)
-        known = (
-            id
-            for place in marker.top.around(self.spot.at)
-            for id, hits in place.hits.items()
-            if isinstance(session.draft[id].node, Fanout) and hits and hits[0].value == mark.text
-        )
-        if (fanout := next(known, None)) is None:
+        fanout = _fanout_to(mark.text, session.draft, marker.top.around(self.spot.at))
+        if fanout is None:
             draft, fanout = marker.link(mark, browsing.pager)
             try:
                 await session.learn((draft, fanout))
@@ -166,13 +164,12 @@ class Detail(Action):
 
     async def apply(self, session: Session) -> None:
         home = session.shown[None]
-        for place in Marker(session.draft, None, session.browsing.outline(home)).top.walk():
-            for id, hits in place.hits.items():
-                if isinstance(session.draft[id].node, Fanout) and hits and hits[0].value == self.url:
-                    page = await session.browsing.follow(self.url, home)
-                    session.browsing.keep(id, [page])
-                    return await session.show(id, page)
-        raise UsageError("No record on this page has that link. Reload the studio.")
+        fanout = _fanout_to(self.url, session.draft, places(session.draft, None, home).walk())
+        if fanout is None:
+            raise UsageError("No record on this page has that link. Reload the studio.")
+        page = await session.browsing.follow(self.url, home)
+        session.browsing.keep(fanout, [page])
+        await session.show(fanout, page)
 
 
 class Next(Action):
@@ -193,6 +190,10 @@ class Next(Action):
             return session.commit(draft)
         session.suggestion = draft
         return None
+
+
+def _fanout_to(url: str, draft: Draft, among: Iterable[Place]) -> int | None:
+    return next((id for place in among for id, link in place.links(draft).items() if link == url), None)
 
 
 def _only_leads(marker: Marker, link: Spot) -> bool:

@@ -5,7 +5,6 @@ from msgspec import structs
 from pagelet.api.upkeep import replace_wrapper
 from pagelet.errors import UsageError
 from pagelet.formats.reports.wording import flat
-from pagelet.repository import Repository
 from pagelet.studio.actions.action import Action, Answer
 from pagelet.studio.session import Session
 from pagelet.teaching.mending import check_site, mend_site
@@ -71,6 +70,6 @@ def _known(session: Session) -> list[Record]:
     """The watched records, or else those of the studio's own last run."""
     known: list[Record] = []
     if session.repository.exists():
-        with Repository(session.repository, create=False) as repository:
+        with session.history() as repository:
             known = repository.known(session.wrapper_file.stem)
     return known or (session.running.preview if session.running else [])

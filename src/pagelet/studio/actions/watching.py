@@ -5,7 +5,7 @@ import asyncio
 from pagelet.api.changes import watch
 from pagelet.changes import Change
 from pagelet.errors import UsageError
-from pagelet.formats.reports.wording import flat, marked, title, title_field, values
+from pagelet.formats.reports.wording import details, flat, marked, title
 from pagelet.repository import DEFAULT_PATH, Repository, SavedSearch, StoredRun
 from pagelet.studio.actions.action import Action, Answer
 from pagelet.studio.session import Session
@@ -20,12 +20,12 @@ class Runs(Action):
     async def apply(self, session: Session) -> Answer:
         name, runs = session.wrapper_file.stem, []
         if session.repository.exists():
-            with Repository(session.repository, create=False) as repository:
-                runs = repository.runs(name) if any(one.name == name for one in repository.searches()) else []
+            with session.history() as repository:
+                runs = repository.runs(name, last=MOST_RUNS)
         elsewhere = ["--repository", str(session.repository)] * (str(session.repository) != str(DEFAULT_PATH))
         return {
             "name": name,
-            "runs": [_run(run) for run in runs[-MOST_RUNS:]],
+            "runs": [_run(run) for run in runs],
             "command": command(session, "watch", "--every", "6h", *elsewhere),
         }
 
@@ -50,7 +50,7 @@ class Changes(Action):
     run: int
 
     async def apply(self, session: Session) -> Answer:
-        with Repository(session.repository, create=False) as repository:
+        with session.history() as repository:
             diff = repository.changes(self.run)
         return {"changes": [_change(one) for one in diff[:MOST_CHANGES]], "left": max(0, len(diff) - MOST_CHANGES)}
 
@@ -59,7 +59,7 @@ class Find(Action):
     text: str
 
     async def apply(self, session: Session) -> Answer:
-        with Repository(session.repository, create=False) as repository:
+        with session.history() as repository:
             found = repository.find(session.wrapper_file.stem, self.text)
         records = list(found.items())[:MOST_FOUND]
         changes = [_change(Change("insert", None, record)) | {"thread": thread} for thread, record in records]
@@ -70,7 +70,7 @@ class Timeline(Action):
     thread: int
 
     async def apply(self, session: Session) -> Answer:
-        with Repository(session.repository, create=False) as repository:
+        with session.history() as repository:
             moments = repository.timeline(session.wrapper_file.stem, self.thread)
         return {"moments": [{"run": _run(moment.run), "change": _change(moment.change)} for moment in moments]}
 
@@ -97,6 +97,5 @@ def _change(change: Change) -> Answer:
         sides = {edit.field: marked(flat(edit.old), flat(edit.new)) for edit in change.fields}
         fields = [{"name": name, "old": old, "new": new} for name, (old, new) in sides.items()]
     else:
-        others = ((name, value) for name, value in values(change.item) if name != title_field(change.item))
-        fields = [{"name": name, "old": [], "new": [(flat(value), False)]} for name, value in others]
+        fields = [{"name": name, "old": [], "new": [(flat(value), False)]} for name, value in details(change.item)]
     return {"kind": change.change, "title": title(change), "id": change.id, "thread": change.thread, "fields": fields}
