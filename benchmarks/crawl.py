@@ -12,7 +12,6 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
-from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
 from urllib.request import urlopen
@@ -140,16 +139,14 @@ def million() -> None:
 
 
 def save(shop: Bookshop) -> None:
-    from warcio.statusandheaders import StatusAndHeaders
-    from warcio.warcwriter import WARCWriter
+    from pagelet.page import Page
+    from pagelet.web.warc import encode
 
     Path("pages").mkdir()
     with Path("pages.warc.gz").open("wb") as file:
-        writer = WARCWriter(file)
         for page in range(1, shop.pages + 1):
             body, url = shop.results(page), f"http://books.test/search?page={page}"
-            head = StatusAndHeaders("200 OK", [("Content-Type", "text/html")], protocol="HTTP/1.1")
-            writer.write_record(writer.create_warc_record(url, "response", BytesIO(body), len(body), http_headers=head))
+            file.write(encode(Page(body, url), {}, compressed=True))
             Path(f"pages/{page}.html").write_bytes(body)
 
 
@@ -162,7 +159,7 @@ def cores() -> None:
         "10,000 result pages of 100 KB", "One core, s", f"{os.cpu_count()} cores, s", "Speed-up", "CPU on one, on all"
     )
     for source in ("pages", "pages.warc.gz"):
-        one, every = (min(pagelet(shop.records, False, source, *jobs) for _ in range(3)) for jobs in (["-j1"], []))
+        one, every = (min(pagelet(shop.records, False, source, *jobs) for _ in range(2)) for jobs in (["-j1"], []))
         cpu = f"{one.cpu:.1f}, {every.cpu:.1f}"
         row(source, f"{one.wall:.1f}", f"{every.wall:.1f}", f"{one.wall / every.wall:.2f}×", cpu)
 
