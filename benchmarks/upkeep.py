@@ -1,6 +1,6 @@
 """Verification and repair: `python benchmarks/upkeep.py cost`, or `… redesigns|strangers CORPUS`.
 
-`labelled.py` says what a corpus is. `redesigns` takes every third site: those were out of sight during development.
+`labelled.py` says what a corpus is. Every third site is taken: those were out of sight during development.
 """
 
 import sys
@@ -8,7 +8,7 @@ import time
 from collections import Counter, defaultdict
 from contextlib import suppress
 from functools import wraps
-from itertools import islice
+from itertools import islice, permutations
 from pathlib import Path
 from statistics import fmean
 
@@ -21,7 +21,6 @@ import pagelet
 from pagelet.upkeep import Verifier
 
 PAGES = 12
-STRANGERS = 6  # Other sites that each wrapper is tried on.
 
 
 def cost() -> None:
@@ -54,9 +53,9 @@ def cost() -> None:
         row(f"{shop.pages} + {records * details:,}", f"{whole * 1e3:,.0f}", f"{part * 1e3:.1f}", f"{part / whole:.1%}")
 
 
-def lessons(corpus: Path, suite: str, step: int = 1):
-    """The wrapper of one site in every `step`, with pages to try it on."""
-    for site in islice(sites(corpus, suite), step - 1, None, step):
+def lessons(corpus: Path, suite: str):
+    """The wrapper of every third site, with pages to try it on."""
+    for site in islice(sites(corpus, suite), 2, None, 3):
         if suite == "detail":
             picked = pick(site, [records[0] for records in site.truths], 3, None)
             others = [page for index, page in enumerate(site.pages) if index not in picked]
@@ -86,7 +85,7 @@ def redesigns(corpus: Path) -> None:
     table("Pages", "Redesign", "Sites", "Broken", "Unnoticed", "Refused", "Agreement")
     for suite in ("detail", "listing"):
         counts, scores = defaultdict(Counter), defaultdict(list)
-        for wrapper, pages in lessons(corpus, suite, 3):
+        for wrapper, pages in lessons(corpus, suite):
             before, records = values(wrapper, pages), [record for page in pages for record in wrapper.extract(page)]
             for redesign in REDESIGNS:
                 changed = [redesigned(redesign, page, wrapper.blueprint) for page in pages]
@@ -104,16 +103,13 @@ def redesigns(corpus: Path) -> None:
 
 
 def strangers(corpus: Path) -> None:
-    """Sites are in the order of their names, so a site's neighbours are the most like it."""
-    learned, counts = list(lessons(corpus, "detail")), Counter()
-    for number, (wrapper, own) in enumerate(learned):
-        known = [record for page in own for record in wrapper.extract(page)]
-        for other in sorted(range(len(learned)), key=lambda other: abs(other - number))[1 : STRANGERS + 1]:
-            pages = learned[other][1]
-            counts.update(pairs=1, passed=wrapper.check(pages).ok)
-            with suppress(pagelet.PageletError):
-                pagelet.repair(wrapper, pages, known)
-                counts["repaired"] += 1
+    """Each wrapper is given each other site's pages."""
+    counts = Counter()
+    for (wrapper, own), (_, pages) in permutations(lessons(corpus, "detail"), 2):
+        counts.update(pairs=1, passed=wrapper.check(pages).ok)
+        with suppress(pagelet.PageletError):
+            pagelet.repair(wrapper, pages, [record for page in own for record in wrapper.extract(page)])
+            counts["repaired"] += 1
     table("Pairs of sites", "Passed the check", "Repaired")
     row(counts["pairs"], counts["passed"], counts["repaired"])
 
