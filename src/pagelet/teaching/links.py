@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
-from urllib.parse import urldefrag, urlsplit
+from urllib.parse import parse_qsl, urldefrag, urlsplit
 
 from pagelet.learning.parents import Parent
 from pagelet.page.outline import Node
@@ -81,10 +81,14 @@ def _leads_to_a_page(door: Door) -> bool:
 
 
 def _acts(door: Door, shown: Sequence[str]) -> bool:
-    is_title = len(door.text) > LONGEST_COMMAND or any(value == door.text for value in shown)
+    if door.text in shown:
+        return False
     address = urlsplit(door.url)
+    if len(door.text) > LONGEST_COMMAND:  # A title's words may be in its address too, but not as a step of their own.
+        steps = [*address.path.split("/"), *(part for pair in parse_qsl(address.query) for part in pair)]
+        return any(_ACTS.fullmatch(step.partition(".")[0]) for step in steps)
     captions = " ".join(map(door.node.get, ("title", "aria-label")))
-    return not is_title and bool(_ACTS.search(f"{door.text} {captions} {address.path}?{address.query}"))
+    return bool(_ACTS.search(f"{door.text} {captions} {address.path}?{address.query}"))
 
 
 def _signals(door: Door, record: Parent, shown: Sequence[str]) -> Iterator[str]:

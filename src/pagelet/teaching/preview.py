@@ -11,19 +11,20 @@ from pagelet.wrapper.extraction import Extractor, Link
 def preview(catalog: Catalog, pages: Iterable[Page], library: Library) -> list[Record]:
     """A record whose detail page was not fetched is left out, since its fields would only look absent."""
     extractor = Extractor(catalog)
-
-    def follow(link: Link) -> bool:
-        page = library.seen(link.url)
-        if page is None:
-            return False
-        reading = extractor.read(page, link.fanout)
-        for further in reading.links:
-            follow(further)
-        link.into.update(reading.values)
-        return True
-
     records = []
     for reading in map(extractor.read, pages):
-        unread = {id(link.into) for link in reading.links if not follow(link)}
+        unread = {id(link.into) for link in reading.links if not fill(extractor, link, library)}
         records += [record for record in extractor.records(reading.values) if id(record) not in unread]
     return records
+
+
+def fill(extractor: Extractor, link: Link, library: Library) -> bool:
+    """Gives a record the fields behind its link. False if that page is not at hand."""
+    page = library.seen(link.url)
+    if page is None:
+        return False
+    reading = extractor.read(page, link.fanout)
+    for further in reading.links:
+        fill(extractor, further, library)
+    link.into.update(reading.values)
+    return True

@@ -13,8 +13,8 @@ import click
 from pagelet.cli import PARTIAL
 from pagelet.cli.overwriting import refuse_to_overwrite, spare_wrapper
 from pagelet.cli.plurals import count
-from pagelet.cli.reaching import Reach, reaching
-from pagelet.cli.summary import list_skipped, plain, progress, say
+from pagelet.cli.reaching import Reach, Sectioned, reaching
+from pagelet.cli.summary import list_skipped, progress, say
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
@@ -26,7 +26,7 @@ _ENDINGS = {".md": "markdown", ".markdown": "markdown", ".jsonl": "jsonl", ".htm
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
 
-@click.command()
+@click.command(cls=Sectioned)
 @click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
 @click.option("-o", "--output", type=_FILE, help="Default: standard output.")
 @click.option(
@@ -92,7 +92,7 @@ def content(
 
     with replacing(output) as stream, progress(report, shown=not quiet and not on_terminal, noun="text"):
         for piece in _pieces(contents(), format, visit):
-            stream.write((plain(piece) if on_terminal else piece).encode(errors="replace"))
+            stream.write((_for_a_terminal(piece) if on_terminal else piece).encode(errors="replace"))
             stream.flush()
     if save_templates:
         reader.save(save_templates)
@@ -118,6 +118,13 @@ def _pieces(contents: Iterable[Content], format: str, visit: Visit) -> Iterator[
                 label = f"{name.replace('>', '%3E')} ({caption})"
                 yield "\n" * bool(number) + (f"==> {label} <==\n" if format == "text" else f"<!-- {label} -->\n\n")
             yield (one.text if format == "text" else one.markdown()) + "\n"
+
+
+def _for_a_terminal(piece: str) -> str:
+    """Line breaks and the tabs between cells are the only control characters that stay."""
+    from pagelet.formats.reports.text import printable
+
+    return "\n".join("\t".join(map(printable, line.split("\t"))) for line in piece.split("\n"))
 
 
 def _summarise(used: Counter[int | None], output: Path | None) -> None:

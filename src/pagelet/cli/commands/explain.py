@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from pagelet.cli.reaching import Reach, reaching
+from pagelet.cli.reaching import Reach, Sectioned, reaching
 
 if TYPE_CHECKING:
     from pagelet.teaching.inquiry import Answer
     from pagelet.wrapper.explanation import Explanation
 
 
-@click.command()
+@click.command(cls=Sectioned)
 @click.argument("wrapper", type=click.Path(dir_okay=False))
 @click.argument("source", required=False)
 @click.option("--field", metavar="FIELD", help="Only this field, also if it is behind the records' links.")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 import click
 
 from pagelet.cli.overwriting import is_wrapper, refuse_to_overwrite, spare_records
-from pagelet.cli.reaching import Reach, reaching
+from pagelet.cli.reaching import Reach, Sectioned, reaching
 from pagelet.errors import UsageError, WrapperError
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _FILE = click.Path(dir_okay=False)
 
 
-@click.command()
+@click.command(cls=Sectioned)
 @click.argument("words", nargs=-1, metavar="SOURCE... [FIELD=VALUE]...")
 @click.option("-o", "--output", required=True, type=_FILE, metavar="WRAPPER", help="The file to write.")
 @click.option("--examples", "files", multiple=True, type=_FILE, help="A JSON array of records.")

@@ -12,7 +12,7 @@ import click
 from pagelet.cli import PARTIAL
 from pagelet.cli.overwriting import spare_wrapper
 from pagelet.cli.plurals import count
-from pagelet.cli.reaching import Reach, reaching
+from pagelet.cli.reaching import Reach, Sectioned, reaching
 from pagelet.cli.summary import list_skipped, plain, progress, say
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ _TEXT_ENDINGS = (".txt", ".md", ".rst")
 _KEYWORDS_SHOWN = 5
 
 
-@click.command()
+@click.command(cls=Sectioned)
 @click.argument("sources", nargs=-1, required=True, metavar="URL | SUMMARY...")
 @click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Default: standard output.")
 @click.option("--documents", type=_POSITIVE, metavar="N", help="Stop after this many.  [default: 300]")

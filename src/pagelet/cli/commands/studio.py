@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 import click
 
 from pagelet.cli.comparing import repository_option
-from pagelet.cli.reaching import Reach, reaching
+from pagelet.cli.reaching import Reach, Sectioned, reaching
 from pagelet.cli.summary import say
 
 if TYPE_CHECKING:
     from pagelet.studio import Session
 
 
-@click.command()
+@click.command(cls=Sectioned)
 @click.argument("sources", nargs=-1, metavar="[WRAPPER] [SOURCE]...")
 @click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="Default: any free port.")
 @click.option("--no-open", is_flag=True, help="Only print the address.")

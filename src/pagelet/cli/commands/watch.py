@@ -16,7 +16,7 @@ from pagelet.cli import PARTIAL
 from pagelet.cli.comparing import duration, ignore_option, repository_option
 from pagelet.cli.overwriting import spare_all_but_feeds
 from pagelet.cli.plurals import count
-from pagelet.cli.reaching import Reach, reaching
+from pagelet.cli.reaching import Reach, Sectioned, reaching
 from pagelet.cli.summary import say
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ _MOST_REASONS = 10
 _INTERRUPTED = 130
 
 
-@click.command()
+@click.command(cls=Sectioned)
 @click.argument("wrappers", nargs=-1, required=True, type=_FILE, metavar="WRAPPER...")
 @click.option("--every", type=duration, metavar="TIME", help="Go on, with a run every 15m, 6h, 1d…  [default: once]")
 @click.option("--when", multiple=True, metavar="CONDITION", help="Tell only: new, 'price fell'… Repeat it for 'or'.")
