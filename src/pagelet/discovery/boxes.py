@@ -17,6 +17,9 @@ _UNSHOWN = frozenset({"head", "title", "script", "style", "template", "textarea"
 _SHOWN_EMPTY = frozenset({"img", "br", "hr", "td", "th"})
 _DIGITS = re.compile(r"\d+")
 
+Kind = tuple[str, frozenset[str]]
+"""A tag with its classes."""
+
 
 @dataclass(eq=False)
 class Box:
@@ -38,6 +41,10 @@ class Box:
             return self.outline.runs[self.runs[0]].text if self.runs else ""
         page, first, last = self.outline.page, self.outline.runs[self.runs[0]], self.outline.runs[self.runs[-1]]
         return markup_text(page.data[first.start : last.end])
+
+    @property
+    def kind(self) -> Kind:
+        return self.tag, self.classes
 
     def walk(self) -> Iterator[Box]:
         """This box and all below it, parents first."""

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from pagelet.discovery.boxes import Box
@@ -130,14 +130,19 @@ def _place(run: Run) -> object:
 
 def _texts_in(node: Node, most: int = 3) -> list[str]:
     """The first few, at any depth."""
-    texts: list[str] = []
-    waiting: list[Node | Run] = [node]
-    while waiting and len(texts) < most:
-        if isinstance(one := waiting.pop(), Run):
-            texts.append(one.text)
+    return list(islice(_all_texts_in(node), most))
+
+
+def _all_texts_in(node: Node) -> Iterator[str]:
+    waiting = [iter(node.children)]
+    while waiting:
+        one = next(waiting[-1], None)
+        if one is None:
+            waiting.pop()
+        elif isinstance(one, Run):
+            yield one.text
         else:
-            waiting += reversed(one.children)
-    return texts
+            waiting.append(iter(one.children))
 
 
 def _opens_a_pair(node: Node) -> bool:

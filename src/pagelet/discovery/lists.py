@@ -120,7 +120,7 @@ def _with_followers(leaders: list[Member]) -> Iterator[list[Box]]:
         return
     usual = {
         kind
-        for kind, count in Counter(kind for gap in gaps for kind in set(map(_kind, gap))).items()
+        for kind, count in Counter(kind for gap in gaps for kind in {box.kind for box in gap}).items()
         if 4 * count > len(gaps)
     }
     longest = 2 * median_low(map(len, gaps))
@@ -131,12 +131,8 @@ def _with_followers(leaders: list[Member]) -> Iterator[list[Box]]:
         # Nothing marks the last one's end but that what follows is unlike the others' parts.
         last = [parent.children[places[-1]]]
         for box in parent.children[places[-1] + 1 :][:longest]:
-            if _kind(box) not in usual:
+            if box.kind not in usual:
                 break
             last.append(box)
         records.append(joined(last))
     yield [record for record in records if record.runs]
-
-
-def _kind(box: Box) -> object:
-    return box.tag, box.classes

@@ -4,8 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from pagelet.discovery.boxes import Box
 from pagelet.discovery.columns import Column
-from pagelet.page.outline import Node
+from pagelet.page.outline import Node, Run
 
 LONGEST_NAME = 4  # Words.
 PROSE = 70  # Characters. Text that is longer on average is a description.
@@ -107,12 +108,9 @@ def _unit(column: Column) -> str | None:
     """The word in "12 reviews" or "Orders (152)", also where it is an element of its own."""
     texts = column.texts
     if column.kind == "number":
-        following = ((value, value.box.outline.runs[value.box.runs.stop :][:1]) for value in column.values[:20])
+        following = ((value, _run_after(value.box)) for value in column.values[:20])
         texts = [
-            f"{value.text} {run.text}"
-            for value, runs in following
-            for run in runs
-            if _is_beside(value.box.node, run.parent)
+            f"{value.text} {run.text}" for value, run in following if run and _is_beside(value.box.node, run.parent)
         ]
     units = Counter(found[1] or found[2] for found in map(_UNIT.fullmatch, texts) if found)
     if (
@@ -123,6 +121,11 @@ def _unit(column: Column) -> str | None:
     ):
         return None
     return slug(max(units, key=len))
+
+
+def _run_after(box: Box) -> Run | None:
+    runs = box.outline.runs
+    return runs[box.runs.stop] if box.runs.stop < len(runs) else None
 
 
 def _is_beside(number: Node, word: Node) -> bool:

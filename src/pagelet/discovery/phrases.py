@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from pagelet.discovery.boxes import TEXT, Box, joined
+from pagelet.discovery.boxes import TEXT, Box, Kind, joined
 from pagelet.discovery.labels import Labels
 from pagelet.learning.looks import overlap
 from pagelet.page import tags
@@ -17,7 +17,6 @@ _EMPHASIS = frozenset({"b", "em", "strong", "mark", "i", "u", "sub", "sup", "cod
 _HIGHLIGHT = re.compile(r"(?i)highlight|match|keyword|^hl$|^hit$")
 _LISTED = frozenset({"a", "li", "p", "dd"})
 
-Kind = tuple[str, frozenset[str]]
 Brood = Sequence[Box]
 """The children of one element."""
 
@@ -35,10 +34,6 @@ def is_inline(box: Box) -> bool:
     return box.tag.encode() not in tags.BREAKS
 
 
-def _kind(box: Box) -> Kind:
-    return box.tag, box.classes
-
-
 def _emphasis(broods: Sequence[Brood], labels: Labels) -> set[Kind]:
     """The kinds of element that turn up anywhere amid a text."""
     texts = Counter(box.text for brood in broods for box in brood if box.tag == TEXT)
@@ -53,8 +48,8 @@ def _emphasis(broods: Sequence[Brood], labels: Labels) -> set[Kind]:
         prose = [False, *map(is_prose, brood), False]
         for at, box in enumerate(brood):
             if box.tag != TEXT and (is_inline(box) or box.tag == "br") and not labels.is_label(box):
-                settings[_kind(box)][row].append((prose[at], prose[at + 2]))
-                shown[_kind(box)].add(box.text.casefold())
+                settings[box.kind][row].append((prose[at], prose[at + 2]))
+                shown[box.kind].add(box.text.casefold())
     return {kind for kind, rows in settings.items() if _is_emphasis(kind, rows, len(shown[kind]))}
 
 
@@ -76,7 +71,7 @@ def _is_emphasis(kind: Kind, rows: list[list[tuple[bool, bool]]], wordings: int)
 
 def _phrases(brood: Brood, emphasis: set[Kind], labels: Labels) -> Iterator[Box]:
     def is_text(box: Box) -> bool:
-        return (box.tag == TEXT or _kind(box) in emphasis) and not labels.is_label(box)
+        return (box.tag == TEXT or box.kind in emphasis) and not labels.is_label(box)
 
     for are_text, group in groupby(brood, is_text):
         boxes = list(group)
