@@ -9,11 +9,12 @@ from pagelet.page.outline import Outline
 from pagelet.studio.draft import Draft, Kind
 from pagelet.studio.places import places
 from pagelet.teaching import Teacher
+from pagelet.teaching.preview import fill
 from pagelet.web import Settings, Visit
 from pagelet.web.errors import StatusError
 from pagelet.wrapper.catalog import Catalog, Fanout, Record
 from pagelet.wrapper.entry import Entry
-from pagelet.wrapper.extraction import Extractor, Link
+from pagelet.wrapper.extraction import Extractor
 from pagelet.wrapper.obstacles import has_password_box
 from pagelet.wrapper.pager import Pager
 
@@ -99,17 +100,8 @@ class Browsing:
         """The page's records, with the values from those of their detail pages that are at hand."""
         extractor = Extractor(catalog)
         values, links, _ = extractor.read(page)
-        unread = {id(link.into) for link in links if not self._fill(extractor, link)}
+        unread = {id(link.into) for link in links if not fill(extractor, link, self.library)}
         return [Row(one, id(one) not in unread) for one in extractor.records(values)]
-
-    def _fill(self, extractor: Extractor, link: Link) -> bool:
-        if (page := self.library.seen(link.url)) is None:
-            return False
-        values, links, _ = extractor.read(page, link.fanout)
-        for further in links:
-            self._fill(extractor, further)
-        link.into.update(values)
-        return True
 
     def sample(self, catalog: Catalog) -> list[Record]:
         rows = [row for page in self.pages[None] for row in self.rows(catalog, page)]
