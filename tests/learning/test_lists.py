@@ -261,3 +261,21 @@ def test_a_list_with_no_classes_is_not_found_by_its_own_records():
         return page(f'<div>{rows}</div><a href="/more">Next</a>')
 
     assert learned(shown(CARS[:5]), records()[2]).extract(shown(CARS[5:])) == records()[5:]
+
+
+def test_a_badge_before_a_value_is_not_its_label():
+    notes = ["Top seller", "Top seller", "Last one", "Top seller", "Last one", "Last one", "Last one"]
+    extras = [
+        f'<p><u>{note}</u><span class="ship">Ships to {car[2]}</span></p>'
+        for note, car in zip(notes, CARS, strict=True)
+    ]
+    shown = listed(card(*car, extra=extra) for car, extra in zip(CARS, extras, strict=True))
+    found = column(learned(shown, {"title": "Ford F350", "post": "Ships to Boston"}), shown, "post")
+    assert found == [f"Ships to {car[2]}" for car in CARS]
+
+
+def test_a_badge_that_some_records_have_is_a_field():
+    badges = ["Checked", None, "Checked", "Checked", None, "Checked", "Checked"]
+    extras = [(f'<span class="ok">{badge}</span>' if badge else "") + "<span>Report</span>" for badge in badges]
+    shown = listed(card(*car, extra=extra) for car, extra in zip(CARS, extras, strict=True))
+    assert column(learned(shown, {**FIRST, "badge": "Checked"}), shown, "badge") == badges

@@ -164,3 +164,11 @@ def test_all_that_a_label_heads_is_its_value():
     assert wrapper.extract(page(section.format(block.format("SSH:") + block.format("git cvs")))) == [
         {"usage": "SSH: git cvs"}
     ]
+
+
+def test_a_missing_number_lets_no_text_move_up():
+    facts = [(None if number in (2, 5) else price, town) for number, (_, price, town) in enumerate(CARS * 2)]
+    box = '<div class="box"><h2>Facts</h2>{}<p>{}</p></div><div class="box"><h2>Code</h2><p>AB-10{}</p></div>'
+    bodies = [box.format(f"<p>{price}</p>" if price else "", town, n) for n, (price, town) in enumerate(facts)]
+    found = taught(bodies, {"price": "$36,999", "town": "Boston"})
+    assert found == [{"price": price, "town": town} for price, town in facts]

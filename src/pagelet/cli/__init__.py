@@ -1,7 +1,10 @@
 """The `pagelet` command. Each module of `commands` is one verb, and imports the library only when it runs."""
 
 import pkgutil
+import sys
+from difflib import get_close_matches
 from importlib import import_module
+from io import TextIOWrapper
 from typing import Any
 
 import click
@@ -11,6 +14,7 @@ from pagelet.cli.completion import offering_files
 from pagelet.errors import PageletError, UsageError
 
 PARTIAL = 3  # The exit code of a run whose output is written but incomplete.
+INTERRUPTED = 130
 
 
 class Misuse(click.ClickException):
@@ -29,14 +33,26 @@ class Verbs(click.Group):
         command: click.Command = getattr(import_module(f"{commands.__name__}.{cmd_name}"), cmd_name)
         return offering_files(command)
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        verbs = self.list_commands(ctx)
+        if args[0] not in verbs and not ctx.resilient_parsing and (near := get_close_matches(args[0], verbs, 1)):
+            raise Misuse(f"there is no command {args[0]!r}. Did you mean {near[0]!r}?")
+        return super().resolve_command(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
         except PageletError as error:
             raise (Misuse if isinstance(error, UsageError) else click.ClickException)(str(error)) from error
+        except KeyboardInterrupt:
+            raise SystemExit(INTERRUPTED) from None
 
 
 @click.group(cls=Verbs, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(package_name="pagelet")
 def main() -> None:
     """Show it a result or two. It gets every result, behind every link, and tells you what changed."""
+    if isinstance(sys.stdout, TextIOWrapper):  # Pages come in every script, whatever the locale.
+        sys.stdout.reconfigure(encoding="utf-8")

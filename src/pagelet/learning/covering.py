@@ -15,7 +15,7 @@ from pagelet.learning.likeness import Likeness
 from pagelet.learning.ranking import Ranked, Ranking
 from pagelet.learning.routes import Router
 from pagelet.learning.trials import Column, Trials
-from pagelet.learning.variations import late_images, other_labels, spare, without_badges
+from pagelet.learning.variations import late_images, other_labels, spare, with_a_number, without_badges
 from pagelet.learning.verdicts import contradicts
 from pagelet.rules import Rule
 
@@ -97,8 +97,11 @@ def _cover(name: str, trials: Trials, ranking: Ranking, known: Sequence[Rule], l
 
 def _varied(best: Ranked, trials: Trials, labels: list[Label], still_open: list[int]) -> list[Rule]:
     examples = [index for index, label in enumerate(labels) if label.marks]
-    rule = without_badges(best.rule, best.column, trials, examples)
-    if _errors(trials.column(rule, labels[0].repeated), trials, labels, still_open):
+    rule = without_badges(with_a_number(best.rule, best.column, trials), best.column, trials, examples)
+    column = trials.column(rule, labels[0].repeated)
+    if _errors(column, trials, labels, still_open) or any(
+        best.column[index] and not column[index] for index in examples
+    ):
         rule = best.rule
     heads_a_list = labels[0].repeated and "unbounded" not in best.signals
     return [*late_images(rule, best.column, trials), *other_labels(rule, best.column, trials, heads_a_list)]

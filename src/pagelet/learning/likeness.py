@@ -12,6 +12,7 @@ from pagelet.page.outline import Run
 from pagelet.rules import Hit
 
 AT_EACH_END = 5  # Values of a repeated field in one parent, to look at.
+SHORT = 30  # Characters of a name, a code or a number, as opposed to prose.
 TEMPLATE_SHARE = 0.3  # Text in this share of the parents is the template's, not a record's.
 
 Models = tuple[Look, ...]
@@ -62,6 +63,9 @@ class Likeness:
         signals |= self._labels("before", looks[0].before, {model.before for model in models}, parent)
         signals |= self._labels("after", looks[-1].after, {model.after for model in models}, parent)
         signals |= self._rivals(looks[0], models)
+        if self._has_its_own_class(looks[0], models):
+            conflicts = [signals.pop(name, 0.0) for name in ("other_label_before", "other_own_label")]
+            signals["other_label_before_its_class"] = max(conflicts)
         if len(looks) > 1:
             gaps = [later.runs.start - earlier.runs.stop for earlier, later in pairwise(looks[:AT_EACH_END])]
             signals["several"] = 1.0
@@ -70,6 +74,11 @@ class Likeness:
         elif not any(model.lead for model in models):
             signals["holds_a_separator"] = _separates(looks[0].value) and not any(_separates(m.value) for m in models)
         return signals
+
+    def _has_its_own_class(self, look: Look, models: Models) -> bool:
+        """A class that nothing else in the examples has says more than the text that happens to come before."""
+        kind = kind_of(look.node)
+        return 0 < self._kinds[kind] <= sum(kind_of(model.node) == kind for model in models)
 
     def _is_label(self, text: str) -> bool:
         return self.is_template(text) and text not in self._example_values
@@ -99,8 +108,8 @@ class Likeness:
         return {text for text in wordings if ("9" in text or ":" in text) and sum(map(str.isalpha, text)) > 3}
 
     @cached_property
-    def _kinds(self) -> set[str]:
-        return {kind_of(run.parent) for run in self._example_runs if run.parent.classes}
+    def _kinds(self) -> Counter[str]:
+        return Counter(kind_of(node) for node in {run.parent for run in self._example_runs} if node.classes)
 
     def _labels(self, side: str, text: str, wanted: set[str], parent: Parent) -> dict[str, float]:
         labels = set(filter(self._is_label, wanted))
@@ -139,6 +148,8 @@ def _unlikeness(look: Look, models: Models) -> dict[str, float]:
         "other_tail": all(look.tail != model.tail for model in models),
         "cut_short": bool(look.tail or look.lead) and not any(model.tail or model.lead for model in models),
         "splits_a_word": look.splits_a_word and not any(model.splits_a_word for model in models),
+        "runs_on": not look.is_one_line and all(model.is_one_line and len(model.value) < SHORT for model in models),
+        "other_type": all(bool(look.digits) != bool(model.digits) and len(model.value) < SHORT for model in models),
         "new_parts": bool(look.parts.difference(*(model.parts for model in models))),
         "more_runs": len(look.runs) > max(len(model.runs) for model in models),
         "same_value": any(look.value == model.value for model in models),

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from pagelet.learning.landmarks import EMPHASIS, LONGEST_LABEL
 from pagelet.learning.parents import Parent
+from pagelet.page import tags
 from pagelet.page.outline import Node, Outline, Run, common_ancestor
 from pagelet.page.text import squeeze
 from pagelet.rules import Hit
@@ -17,6 +18,7 @@ EDGE = 4  # Characters beside a value that say whether it was cut at the right p
 _DIGITS = re.compile(r"\d+")
 _KINDS = re.compile(r"(\d+)|([^\W\d_]+(?:[ '’-]+[^\W\d_]+)*)|\s+")
 _ENDING = re.compile(r"(?<=\w{3})(\(s\)|ies|es|en|[seyn])?\W*$")
+_BREAK = re.compile(b"</?" + tags.any_of(tags.BREAKS))
 _ADDRESS_STEM = re.compile(r"(?:(?:https?:)?//[^/]*)?/?[^/?\d]*")
 
 
@@ -39,6 +41,7 @@ class Look:
     depth: int  # Runs of the parent that come before it.
     has_own_label: bool  # The text before it is there for it alone.
     splits_a_word: bool
+    is_one_line: bool
     has_twin: bool  # The next element is of the same kind.
 
 
@@ -109,6 +112,7 @@ class Looks:
         link = next((one for one in nearest if one.name == "a"), None) if visible else None
         stem = _ADDRESS_STEM.match(link.attributes.get("href", "")) if link else None
         before, after = parent.run(runs.start - 1), parent.run(max(runs.stop, runs.start))
+        first_end = outline.runs[runs[0]].end if runs else 0
         return Look(
             value=hit.value,
             shape=shape_of(hit.value),
@@ -127,6 +131,7 @@ class Looks:
             depth=runs.start - parent.indices.start,
             has_own_label=lead.endswith((":", "：")) or (not lead and _labels_it(outline, before, node, runs)),
             splits_a_word=bool(lead or tail) and _splits_a_word(outline.runs[runs[0]].text, hit.value),
+            is_one_line=len(runs) < 2 or not _BREAK.search(parent.page.folded, first_end, outline.runs[runs[-1]].start),
             has_twin=_has_twin(outline, node),
         )
 

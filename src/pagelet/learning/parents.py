@@ -44,7 +44,7 @@ class Parent:
 
     @cached_property
     def nodes(self) -> list[Node]:
-        return self.outline.nodes_in(self.span.tag if self.span.tag >= 0 else self.span.start, self.span.end)
+        return self.outline.nodes_in(self.span.opening, self.span.end)
 
     @cached_property
     def texts(self) -> frozenset[str]:

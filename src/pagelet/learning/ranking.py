@@ -67,7 +67,8 @@ def _behaviour(
             signals[name] += amount / (len(unlabelled) + 1)  # Few parents are weak evidence.
     signals["examples_left"] = len(uncovered) - len(covered)
     values = [column[index][0].value for index in unlabelled if column[index]]
-    signals["constant"] = float(len(values) > 2 and set(values) == {models[0].value})
+    # A text that only some records have, as "Free shipping", is data though it is always the same.
+    signals["constant"] = float(len(values) > max(2, 0.9 * len(unlabelled)) and set(values) == {models[0].value})
     signals["always_filled"] = float(len(values) == len(unlabelled) > 2)
     signals["never_filled"] = float(not values and len(unlabelled) > 2)
     return signals

@@ -52,8 +52,8 @@ class Sighting:
 
     def owner(self, items: Sequence[Span]) -> Span | None:
         """The item that holds all the values."""
-        holding = [item for item in items if self._within(_start(item), item.end)]
-        return min(holding, key=lambda item: self._doubt(_start(item), item.end)[0], default=None)
+        holding = [item for item in items if self._within(item.opening, item.end)]
+        return min(holding, key=lambda item: self._doubt(item.opening, item.end)[0], default=None)
 
     def is_same_record(self, other: "Sighting", item: Span) -> bool:
         """Whether two examples in one item can be about the same record, as two rounds of examples may be."""
@@ -65,13 +65,9 @@ class Sighting:
     def holders(self, item: Span) -> list[Node]:
         """The element that shows each field in this item."""
         nodes: dict[str, Node] = {}
-        for name, places in zip(self._fields, self._within(_start(item), item.end) or [], strict=False):
+        for name, places in zip(self._fields, self._within(item.opening, item.end) or [], strict=False):
             nodes.setdefault(name, min(places, key=obscurity).node)
         return list(nodes.values())
-
-
-def _start(item: Span) -> int:
-    return item.tag if item.tag >= 0 else item.start
 
 
 def obscurity(one: Occurrence) -> int:

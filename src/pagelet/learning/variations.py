@@ -9,10 +9,11 @@ from pagelet.learning.landmarks import EMPHASIS, tag_landmarks
 from pagelet.learning.looks import kind_of, stem_of
 from pagelet.learning.parents import Parent
 from pagelet.learning.ranking import Ranked
+from pagelet.learning.resemblance import NUMBER_SHARE
 from pagelet.learning.signals import weigh
 from pagelet.learning.trials import Column, Trials
 from pagelet.page.outline import Node
-from pagelet.rules import Hit, Landmark, Rule, StartTag, Step, Words
+from pagelet.rules import Hit, Landmark, Rule, StartTag, Step, Wildcard, Words
 from pagelet.rules.matcher import parts
 
 ENOUGH_RECORDS = 10  # To believe that a field is never absent.
@@ -55,6 +56,23 @@ def other_labels(rule: Rule, column: Column, trials: Trials, heads_a_list: bool)
 
 def _reworded(step: Step, old: Words, new: Words) -> Step:
     return Step(step.verb, tuple(new if token == old else token for token in step.landmark), step.argument)
+
+
+def with_a_number(rule: Rule, column: Column, trials: Trials) -> Rule:
+    """Where a number is known only by its place among like elements, its absence lets the next one move up."""
+    values = [hits[0].value for hits in column if hits]
+    numbers = [value for value in values if sum(map(str.isdigit, value)) > NUMBER_SHARE * len(value)]
+    has_moved = any(not any(map(str.isdigit, value)) for value in values) and 3 * len(numbers) > 2 * len(values)
+    if parts(rule)[1] or not has_moved or not any(map(_has_a_like_neighbour, _elements(column, trials))):
+        return rule
+    return (*rule, Step("Having", (Wildcard("Number"),)))
+
+
+def _has_a_like_neighbour(node: Node) -> bool:
+    later = [
+        one for one in (node.parent.children if node.parent else ()) if isinstance(one, Node) and one.tag > node.tag
+    ]
+    return node.name != "td" and any(kind_of(one) == kind_of(node) for one in later[:1])
 
 
 def spare(ranked: Sequence[Ranked], trials: Trials) -> list[Rule]:

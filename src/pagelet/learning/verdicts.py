@@ -10,8 +10,7 @@ from pagelet.rules import Hit
 
 
 def is_mark(page: Page, hit: Hit, mark: Mark) -> bool:
-    start = hit.span.tag if hit.span.tag >= 0 else hit.span.start
-    if mark.at is not None and not start <= mark.at <= hit.span.end:
+    if mark.at is not None and not hit.span.opening <= mark.at <= hit.span.end:
         return False
     if hit.value == mark.text or squeeze(hit.value) == squeeze(mark.text):
         return True

@@ -26,6 +26,11 @@ class Span(NamedTuple):
     start: int
     end: int
 
+    @property
+    def opening(self) -> int:
+        """Where its start tag begins, if it has one."""
+        return self.tag if self.tag >= 0 else self.start
+
     @classmethod
     def of(cls, page: Page) -> "Span":
         return tuple.__new__(cls, (-1, 0, len(page.data)))
