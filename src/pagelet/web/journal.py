@@ -17,7 +17,7 @@ from pagelet.errors import PageletError, UsageError
 from pagelet.wrapper.catalog import Record
 
 FORMAT = 1
-_COMMIT_EVERY = 0.05  # Seconds: the most work that a kill can undo.
+_COMMIT_EVERY = 0.25  # Seconds: about the most work that a kill can undo.
 _TABLES = """
     create table run (identity integer);
     create table pieces (start, number, position, content, primary key (start, number, position));

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import signal
 import sys
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 
 _INTERRUPTED = 130
 _MOST_JOBS = 16  # One process writes all the records, and more would only wait for it.
+_YOUNG_OBJECTS = 50_000  # Between two collections. Imports and requests make many, and few cycles.
 _POSITIVE = click.IntRange(min=1)
 
 
@@ -78,6 +80,7 @@ def extract(
 
     It exits with 0 if the run is complete, 3 if it is partial, and 1 if it failed.
     """
+    gc.set_threshold(_YOUNG_OBJECTS)
     from msgspec.structs import replace
 
     from pagelet import formats, web
