@@ -90,6 +90,20 @@ def test_a_price_that_the_shell_has_eaten_is_refused(url):
     assert not Path("w.json").exists()
 
 
+def test_a_wrapper_is_not_written_where_records_were_meant(url):
+    assert "pagelet extract site.json -o cars.csv" in run(f"learn {url} {F350} -o cars.csv", 2).stderr
+
+
+@pytest.mark.parametrize("example", [F350, "title='2002 Ford F350' price='$36,999'"])
+def test_an_extracted_line_is_an_example_however_far_down_the_results(site, url, example):
+    run(f"learn {url} {example} -o w.json")
+    line = json.loads(run("extract w.json").stdout.splitlines()[-1])
+    Path("line.jsonl").write_text(json.dumps(line | {"seller": site.cars[-1].shown()["seller"]}))
+    run("learn --update --examples line.jsonl -o w.json")
+    assert [record["seller"] for record in extracted()] == [car.shown()["seller"] for car in site.cars]
+    assert "no longer" not in run("learn --update --id title -o w.json").stderr
+
+
 def test_a_value_without_a_field_is_told_how_to_get_one(url):
     assert "FIELD=VALUE" in run(f"learn {url} '2002 Ford F350' -o w.json", 2).stderr
 

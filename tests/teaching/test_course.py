@@ -29,7 +29,7 @@ def read(tmp_path):
         TEXT.encode("utf-16"),
         json.dumps({"records": RECORDS}),
         "\n".join(map(json.dumps, RECORDS)) + "\n\n",
-        json.dumps([record | {"_url": "http://shop.test/1"} for record in RECORDS]),
+        json.dumps([record | {"_Id": "1"} for record in RECORDS]),
     ],
     ids=["array", "Notepad", "PowerShell", "sections", "lines", "earlier output"],
 )

@@ -27,11 +27,13 @@ class Given(NamedTuple):
     source: str | None = None  # The page that it is on, if that is not among the first few.
     earlier: bool = False  # From an earlier round. The site may have dropped it since.
     page: Page | None = None  # The very copy that its offsets count in.
+    url: str | None = None  # The `_url` of an extracted record: its own page, or else its result page.
 
     @property
     def record(self) -> Record:
         """As a wrapper keeps it."""
-        return record_of(self.example) | ({"_page": self.source} if self.source else {})
+        places = {"_page": self.source, "_url": self.url}
+        return record_of(self.example) | {name: place for name, place in places.items() if place}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,7 +49,8 @@ def given(record: Told, earlier: bool = False) -> Given:
     source = None if isinstance(record, Example) else record.get("_page")
     if not isinstance(source, str | None):
         raise UsageError(f"an example's _page is {source!r:.60}. Give the page's address or file name.")
-    return Given(example, source, earlier)
+    url = None if isinstance(record, Example) else record.get("_url")
+    return Given(example, source, earlier, url=url if isinstance(url, str) else None)
 
 
 def gather(

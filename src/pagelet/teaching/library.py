@@ -1,7 +1,7 @@
 """The pages that teaching has seen. Each is fetched and outlined once, however often the learner starts over."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import AsyncIterator, Iterable
 from contextlib import suppress
 
 from pagelet.errors import PageError
@@ -15,6 +15,7 @@ from pagelet.wrapper.pager import Pager
 
 MOST_STARTS = 500  # Of a large folder or archive, to look for the examples in.
 CHAIN_PAGES = 3
+MOST_TURNS = 50  # Further result pages, to find a record whose address is known.
 ALIKE = 0.6
 
 
@@ -26,6 +27,7 @@ class Library:
         self._starts: list[Page] = []
         self._fetched: dict[tuple[str, bool], Page | None] = {}
         self._chains: dict[Page, tuple[list[Page], Pager]] = {}
+        self._later: dict[Page, Page | None] = {}
         self._outlines: dict[Page, Outline] = {}
 
     def parent(self, page: Page, example: Example | None = None) -> Parent:
@@ -63,6 +65,22 @@ class Library:
                     pages.append(following)
             self._chains[first] = pages, learn_pager(pages)
         return self._chains[first]
+
+    async def result_pages(self, first: Page) -> AsyncIterator[Page]:
+        """The chain's first pages, and then further ones for as long as they are asked for."""
+        pages, pager = await self.chain(first)
+        for page in pages:
+            yield page
+        for _ in range(MOST_TURNS):
+            if page not in self._later:
+                self._later[page] = None
+                with suppress(FetchError):
+                    self._later[page] = await self.visit.turn(pager, page)
+            following = self._later[page]
+            if following is None or self._is_same(following, page):
+                return
+            page = following
+            yield page
 
     def _is_same(self, one: Page, other: Page) -> bool:
         return self.parent(one).texts == self.parent(other).texts

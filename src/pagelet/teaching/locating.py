@@ -49,21 +49,33 @@ class Locator:
             raise UsageError("an example has no value to find its record by. Give at least one that the page shows.")
         if given.page:
             return Located(given.page, example)
-        pages = await self._pages_for(given)
         clues = _as_clues(example)
+        home = await self._leading_to(given.url, clues) if given.url and not given.source else None
+        pages = [home] if home else await self._pages_for(given)
+        with_chain = not given.source and home in (None, self.starts[0])
         page = self._best(pages, clues)
         if self._most_shown(page, clues) < len(clues.names):
-            if len(pages) == 1 and not given.source:
+            if len(pages) == 1 and with_chain:
                 pages, _ = await self.library.chain(page)
                 page = self._best(pages, clues)
             if rival := await self._by_detail_page(page, pages, clues):
                 link = Mark(rival.door.url, rival.door.node.tag)
                 return Located(rival.record.page, replace(example, near=(*example.near, link)))
         elif len(clues.names) <= FEW_VALUES and example.marks() and _denies(example):
-            return await self._only_one(page, example, with_chain=not given.source)
+            return await self._only_one(page, example, with_chain=with_chain)
         if example.clues() and not sights(self.library.parent(page), example):
             raise self._not_found(page, pages, example)
         return Located(page, example)
+
+    async def _leading_to(self, url: str, clues: Example) -> Page | None:
+        """The result page of an extracted record, which may be far down the chain."""
+        if len(self.starts) > 1:
+            return None
+        async for page in self.library.result_pages(self.starts[0]):
+            links = (door.url for record in self._records_showing(page, clues, 1) for door in doors(record))
+            if page.url == url or url in links:
+                return page
+        return None
 
     async def _pages_for(self, given: Given) -> Sequence[Page]:
         if given.source is None:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from pagelet.wrapper.blueprint import Blueprint
 
 _FILE = click.Path(dir_okay=False)
+_RECORD_ENDINGS = (".xml", ".jsonl", ".csv", ".xlsx", ".parquet", ".sqlite")
 
 
 @click.command(cls=Sectioned)
@@ -78,6 +79,8 @@ def learn(
     _check_output(output, [*sources, *files])
     if not update:
         spare_records(output)
+        if Path(output).suffix.lower() in _RECORD_ENDINGS:
+            raise UsageError(f"learn writes a wrapper, such as site.json. Then: pagelet extract site.json -o {output}")
     if (drop or rename) and not update:
         raise UsageError("--drop and --rename change an existing wrapper. Add --update.")
     earlier = amended(load(output), drop, inline.pairs("--rename", rename)) if update else None
