@@ -11,7 +11,7 @@ from rapidfuzz import fuzz
 from pagelet.learning.examples import Mark
 from pagelet.page.outline import Node
 from pagelet.rules import Hit, Matcher, Rule, Span, parse
-from pagelet.rules.reader import OPENERS
+from pagelet.rules.matcher import parts
 from pagelet.upkeep.patterns import Expectation, digest, pattern_of
 from pagelet.upkeep.recall import Case
 from pagelet.upkeep.surroundings import LONGEST_LABEL, Surroundings, classes_of, label_form
@@ -197,8 +197,8 @@ def _holds(outer: Column, inner: Column) -> bool:
 
 def _reading(rule: Rule) -> Rule:
     """Its steps from where text is read. Those that name markup would not outlast a redesign."""
-    cut = next((index for index, step in enumerate(rule) if step.verb in OPENERS), len(rule))
-    return () if rule[cut:] and rule[cut].verb in ("Without", "Json", "Source") else rule[cut:]
+    _, reading = parts(rule)
+    return () if reading and reading[0].verb in ("Without", "Json", "Source") else reading
 
 
 def _rank(node: Node) -> int:

@@ -14,8 +14,7 @@ from pagelet.learning.occurrences import Occurrence
 from pagelet.learning.parents import Parent
 from pagelet.page.outline import Node
 from pagelet.rules import EndTag, Landmark, Matcher, Rule, Span, StartTag, Step, Token
-from pagelet.rules.matcher import places
-from pagelet.rules.reader import OPENERS
+from pagelet.rules.matcher import parts, places
 
 BEAM = 24  # Beginnings of a rule that are kept after each step.
 NEAR = 10  # Tags to each side of the value that a landmark may have become.
@@ -41,13 +40,13 @@ class Translator:
 
     def translations(self, rule: Rule) -> list[Rule]:
         """Those with the fewest changes first."""
-        cut = next((index for index, step in enumerate(rule) if step.verb in OPENERS), len(rule))
+        moves, reading = parts(rule)
         drafts = [Draft(0, ())]
-        for step in rule[:cut]:
+        for step in moves:
             forms = sorted(self._steps(step), key=lambda form: form.changes)[: 4 * BEAM]
             longer = (Draft(draft.changes + form.changes, draft.rule + form.rule) for draft in drafts for form in forms)
             drafts = list(islice(filter(self._leads_there, sorted(longer, key=lambda one: one.changes)), BEAM))
-        return [draft.rule + rule[cut:] for draft in drafts]
+        return [draft.rule + reading for draft in drafts]
 
     def _leads_there(self, draft: Draft) -> bool:
         spans = Matcher(draft.rule, self._wildcards).spans(self._parent.page, self._parent.span)

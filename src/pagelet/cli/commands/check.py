@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from pagelet.cli import PARTIAL
-from pagelet.cli.reaching import Reach, reaching
+from pagelet.cli.reaching import Reach, Sectioned, reaching
 
 if TYPE_CHECKING:
     from pagelet.upkeep import Health
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _NAMED_PAGES = 3
 
 
-@click.command()
+@click.command(cls=Sectioned)
 @click.argument("wrapper", type=click.Path(dir_okay=False))
 @click.argument("sources", nargs=-1, metavar="[SOURCE]...")
 @click.option("--json", "as_json", is_flag=True, help="Write the report as JSON.")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from pagelet.cli.reaching import Reach, reaching
+from pagelet.cli.reaching import Reach, Sectioned, reaching
 
 if TYPE_CHECKING:
     from pagelet.upkeep.review import Repair
@@ -17,7 +17,7 @@ _SQLITE = b"SQLite format 3\0"
 _WIDEST_VALUE = 60
 
 
-@click.command()
+@click.command(cls=Sectioned)
 @click.argument("wrapper", type=click.Path(dir_okay=False))
 @click.argument("sources", nargs=-1, metavar="[SOURCE]...")
 @click.option(
