@@ -119,10 +119,12 @@ def _form_tags(page: Page, elements: list[Element]) -> list[tuple[tuple[int, int
     """
     marks: list[tuple[tuple[int, int], Element | None]] = [((0, 0), None)]
     marks += [(element.position or (0, 0), element) for element in elements]
-    data, line, done = page.data, 1, 0
+    data, line, column, done = page.data, 1, 0, 0
     for tag in re.finditer(rb"</(?i:form)\b", data):
-        line, done = line + data.count(b"\n", done, tag.start()), tag.start()
-        marks.append(((line, len(data[data.rfind(b"\n", 0, done) + 1 : done].decode(errors="replace"))), None))
+        *whole_lines, rest = data[done : tag.start()].split(b"\n")
+        line, done = line + len(whole_lines), tag.start()
+        column = (0 if whole_lines else column) + len(rest.decode(errors="replace"))
+        marks.append(((line, column), None))
     return sorted(marks, key=lambda mark: mark[0])
 
 

@@ -69,7 +69,7 @@ class Ledger:
             self._miss([skip._replace(reason=f"{skip.reason}{query}{after}")])
         elif first and found < (first.total or 0):
             reason = f"the site states {first.total:,} results, and its pages gave {found:,}"
-            self._miss([Skip(first.url, reason, "If it shows no more than that, narrow the search.")])
+            self._miss([Skip(first.url, reason, "If it shows no more than that, narrow the search.", "total")])
         elif self._journal:
             self._journal.add_end(end.place, end.pages)
 

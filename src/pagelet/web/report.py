@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from pagelet.upkeep import Health
 
@@ -13,6 +13,7 @@ class Skip(NamedTuple):
     url: str
     reason: str
     advice: str = ""
+    kind: Literal["page", "total", "limit"] = "page"  # Or a stated total was not reached, or a limit was.
 
     def __str__(self) -> str:
         return f"{self.url}: {self.reason}"

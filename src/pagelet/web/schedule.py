@@ -174,7 +174,7 @@ class Schedule:
         limit = f"--max-pages {limits.max_pages}"
         if self._records == limits.max_records:
             limit = f"--max-records {limits.max_records}"
-        return Skip(leaf.url, f"the run stopped here, at {limit}")
+        return Skip(leaf.url, f"the run stopped here, at {limit}", kind="limit")
 
 
 def _assign(links: list[Link], records: list[Record]) -> tuple[dict[int, list[Link]], list[Link]]:
