@@ -11,7 +11,7 @@ from edits import content
 from msgspec.structs import replace
 
 from pagelet.errors import UsageError
-from pagelet.repository import RepositoryError, SavedSearch
+from pagelet.repository import Gap, RepositoryError, SavedSearch
 from pagelet.wrapper.conversion import Conversion
 
 SHOP = shop.blueprint("https://shop.example/search")
@@ -70,15 +70,23 @@ def test_what_a_partial_first_run_missed_is_not_new(repository):
 
 
 def test_a_search_that_always_has_the_same_gap_still_has_new_records(repository):
-    capped = "https://shop.example/search: the site states {:,} results, and its pages gave 2".format
+    def capped(total):
+        return Gap(f"2 of {total}", "https://shop.example/search", "total")
+
     found(repository, items(1, 2), [capped(5_000)])
     assert found(repository, items(3, 1), [capped(5_001)]) == [("insert", "Item 3")]
+
+
+def test_a_page_of_one_record_that_falls_short_of_its_total_hides_records(repository):
+    url = "https://shop.example/search"
+    found(repository, items(1, _url=url), [Gap("1 of 3", url, "total")])
+    assert found(repository, items(1, 2, 3, _url=url)) == []
 
 
 def test_a_record_whose_page_failed_at_first_is_new_only_once(repository):
     def unread(number):
         [record] = items(number)
-        return [record | {"code": None, "maker": None}], [f"{record['_url']}: it timed out"]
+        return [record | {"code": None, "maker": None}], [Gap("it timed out", record["_url"])]
 
     (first, why), (second, why_again) = unread(3), unread(4)
     found(repository, items(1, 2) + first, why)

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from pagelet.changes.change import URL
 from pagelet.formats.json_records import decode, encode
 from pagelet.repository.database import Database
+from pagelet.repository.entries import Gap
 from pagelet.wrapper.catalog import Record
 
 BATCH = 900  # Parameters of one statement.
@@ -75,7 +76,7 @@ class Roster(Struct, frozen=True):
     urls: Sequence[str | None]
     threads: Sequence[int]
     unread: Sequence[int] = ()  # The threads whose own page has never been read.
-    gaps: tuple[str, ...] = ()  # Why records may be missing.
+    gaps: tuple[Gap, ...] = ()  # Why records may be missing.
 
     def packed(self) -> bytes:
         """Differences between neighbours are mostly 1, and so compress to almost nothing."""

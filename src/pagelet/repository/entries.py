@@ -11,6 +11,14 @@ from pagelet.changes.change import summary_of
 Status = Literal["complete", "partial", "failed"]
 
 
+class Gap(Struct, frozen=True):
+    """One reason why a run is partial, or why it failed."""
+
+    text: str
+    url: str | None = None  # The page that it is about.
+    kind: Literal["page", "total", "limit"] = "page"  # Or a stated total was not reached, or the user's limit was.
+
+
 class SavedSearch(Struct, frozen=True):
     """The options that a search was last watched with."""
 
@@ -32,6 +40,7 @@ class StoredRun(Struct, frozen=True, kw_only=True, omit_defaults=True):
     deletes: int = 0
     unchanged: int = 0
     reasons: tuple[str, ...] = ()  # Why it is partial, or why it failed.
+    limits: tuple[str, ...] = ()  # Those of the reasons that the user asked for.
     notes: tuple[str, ...] = ()
     is_first: bool = False  # There was nothing to compare it with.
     is_repaired: bool = False  # Its wrapper was repaired in this run.

@@ -4,7 +4,6 @@ A run is compared with the knowledge, and not with the run before. So a blocked 
 one inserts nothing, and what really changed meanwhile is still told.
 """
 
-import re
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
@@ -14,10 +13,9 @@ from msgspec import structs
 from pagelet.changes import Diff, Version
 from pagelet.changes.change import URL
 from pagelet.changes.hw_diff import hw_diff
+from pagelet.repository.entries import Gap
 from pagelet.wrapper.catalog import Record
 from pagelet.wrapper.schema import MISSING_FACILITATOR
-
-_TOTAL = re.compile(r"(?:states|gave) [\d,]+")
 
 
 @dataclass(frozen=True)
@@ -25,7 +23,7 @@ class Knowledge:
     records: Sequence[Record]
     threads: Sequence[int]
     unread: Sequence[int] = ()  # The threads whose own page has never been read.
-    gaps: tuple[str, ...] = ()  # Until a run has seen the whole list, why records may be missing.
+    gaps: tuple[Gap, ...] = ()  # Until a run has seen the whole list, why records may be missing.
 
 
 @dataclass(frozen=True)
@@ -38,9 +36,16 @@ class Step:
 ThreadSource = Callable[[Sequence[Record]], Sequence[int]]
 
 
-def advance(known: Knowledge | None, run: Version, ignore: Collection[str], threads_for: ThreadSource) -> Step:
+def advance(
+    known: Knowledge | None,
+    seen: Sequence[Record],
+    reasons: Sequence[Gap],
+    ignore: Collection[str],
+    threads_for: ThreadSource,
+) -> Step:
     """Compare a run with what is known. `threads_for` numbers the records that are not known."""
-    unread, gaps = _shortfall(run)
+    run = Version(seen, tuple(gap.text for gap in reasons))
+    unread, gaps = _shortfall(seen, reasons)
     if known is None:
         first = threads_for(run.records)
         return Step(Diff([]), first, Knowledge(run.records, first, [first[place] for place in unread], gaps))
@@ -48,7 +53,7 @@ def advance(known: Knowledge | None, run: Version, ignore: Collection[str], thre
     known = _filled_in(known, run, ignore)
     # Where the same gap comes again, as with a site that shows only its first 1,000 results, it hid nothing.
     recurring = set(map(_kind_of_gap, gaps))
-    closed = tuple(gap for gap in known.gaps if _kind_of_gap(gap) not in recurring)
+    closed = tuple(gap.text for gap in known.gaps if _kind_of_gap(gap) not in recurring)
     changes = hw_diff(Version(known.records, closed), run, ignore=ignore, check_names=False)
 
     strangers = [place for place, origin in enumerate(changes.origins) if origin is None]
@@ -74,20 +79,20 @@ def threaded(changes: Diff, old: Sequence[int], new: Sequence[int]) -> Diff:
     return replace(changes, changes=numbered)
 
 
-def _shortfall(run: Version) -> tuple[list[int], tuple[str, ...]]:
+def _shortfall(records: Sequence[Record], reasons: Sequence[Gap]) -> tuple[list[int], tuple[Gap, ...]]:
     """The places of the records whose own page failed, and the other reasons, which may hide whole records."""
-    if not run.partial:
+    if not reasons:
         return [], ()
-    urls = Counter(record.get(URL) for record in run.records)
-    named = {reason: reason.partition(": ")[0] for reason in run.partial}
-    own = {url for url in named.values() if urls[url] == 1}
-    unread = [place for place, record in enumerate(run.records) if record.get(URL) in own]
-    return unread, tuple(reason for reason, url in named.items() if url not in own)
+    urls = Counter(record.get(URL) for record in records)
+    own = {gap: gap.url for gap in reasons if gap.url and gap.kind == "page" and urls[gap.url] == 1}
+    failed = set(own.values())
+    unread = [place for place, record in enumerate(records) if record.get(URL) in failed]
+    return unread, tuple(gap for gap in reasons if gap not in own)
 
 
-def _kind_of_gap(reason: str) -> str:
+def _kind_of_gap(gap: Gap) -> Gap:
     """A stated total may differ from run to run. The page at which a chain broke may not."""
-    return _TOTAL.sub("", reason)
+    return structs.replace(gap, text="") if gap.kind == "total" else gap
 
 
 def _filled_in(known: Knowledge, run: Version, ignore: Collection[str]) -> Knowledge:

@@ -10,11 +10,10 @@ from typing import Self
 import msgspec
 from msgspec.structs import replace
 
-from pagelet.changes import Version
 from pagelet.changes.collector import collector_paused
 from pagelet.errors import UsageError
 from pagelet.repository.database import Database
-from pagelet.repository.entries import SavedSearch, StoredRun
+from pagelet.repository.entries import Gap, SavedSearch, StoredRun
 from pagelet.repository.history import History
 from pagelet.repository.knowledge import Knowledge, Step, advance
 from pagelet.repository.outbox import Outbox
@@ -57,7 +56,7 @@ class Repository(History):
         name: str,
         blueprint: Blueprint,
         records: Iterable[Record] | None,
-        reasons: Iterable[str] = (),
+        reasons: Iterable[Gap | str] = (),
         *,
         started: datetime | None = None,
         notes: Iterable[str] = (),
@@ -71,7 +70,8 @@ class Repository(History):
         """
         censor, shape = Censor(secrets), schema_of(blueprint.catalog).record
         seen = None if records is None else [with_keys(shape, censor.record(record)) for record in records]
-        reasons, now = tuple(map(censor.text, reasons)), datetime.now(UTC)
+        gaps = [censor.gap(Gap(reason) if isinstance(reason, str) else reason) for reason in reasons]
+        now = datetime.now(UTC)
         started = (started or now).astimezone(UTC)
         bodies = [storage.encode(censor.wrapper(one)) for one in (given or blueprint, blueprint)]
         with self.transaction(writes=True):
@@ -83,13 +83,14 @@ class Repository(History):
                 search=name,
                 started=started,
                 seconds=round((now - started).total_seconds(), 3),
-                status="failed" if seen is None else "partial" if reasons else "complete",
-                reasons=reasons,
+                status="failed" if seen is None else "partial" if gaps else "complete",
+                reasons=tuple(gap.text for gap in gaps),
+                limits=tuple(gap.text for gap in gaps if gap.kind == "limit"),
                 notes=tuple(map(censor.text, notes)),
                 is_repaired=is_repaired,
             )
             if seen is not None:
-                run = self._add_records(run, shape, seen)
+                run = self._add_records(run, shape, seen, gaps)
                 run = replace(run, noise=_noise(run, earlier))
             self._database.rows("UPDATE runs SET body = ? WHERE number = ?", _json(run), run.number)
         return run
@@ -123,13 +124,13 @@ class Repository(History):
         self._database.rows("VACUUM")
         self._database.rows("PRAGMA wal_checkpoint")
 
-    def _add_records(self, run: StoredRun, shape: Field, records: Sequence[Record]) -> StoredRun:
+    def _add_records(self, run: StoredRun, shape: Field, records: Sequence[Record], gaps: Sequence[Gap]) -> StoredRun:
         last = self.last_with_records(run.search)
         known = self._knowledge(last) if last else None
         altered = unshared(self._schema(last).record, shape) if last else []
         ignore = [*self.search(run.search).ignore, *altered]
         threads_for = partial(self._store.threads_for, run.search, known.threads if known else ())
-        step = advance(known, Version(records, run.reasons), ignore, threads_for)
+        step = advance(known, records, gaps, ignore, threads_for)
         self._put(run, records, step)
         changes, counts = step.changes, step.changes.counts
         note = f"The wrapper's fields have changed, so these were not compared: {', '.join(altered)}."

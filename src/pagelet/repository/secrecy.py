@@ -8,6 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from pagelet.formats.json_records import decode, encode
+from pagelet.repository.entries import Gap
 from pagelet.wrapper import storage
 from pagelet.wrapper.blueprint import Blueprint
 from pagelet.wrapper.catalog import Record
@@ -38,6 +39,9 @@ class Censor:
         if "=" in text:
             text = self._by_name.sub(rf"\1{HIDDEN}", self._by_value.sub(f"={HIDDEN}", text))
         return text
+
+    def gap(self, gap: Gap) -> Gap:
+        return Gap(self.text(gap.text), gap.url and self.text(gap.url), gap.kind)
 
     def record(self, record: Record) -> Record:
         written = encode(record).decode()

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from pagelet import web
 from pagelet.errors import PageletError
+from pagelet.repository import Gap
 from pagelet.upkeep.health import Health
 from pagelet.watching.search import Search
 from pagelet.wrapper.blueprint import Blueprint
@@ -16,7 +17,7 @@ from pagelet.wrapper.catalog import Record
 class Attempt:
     blueprint: Blueprint
     records: Sequence[Record] | None  # None if it failed.
-    reasons: Sequence[str] = ()
+    reasons: Sequence[Gap] = ()
     notes: Sequence[str] = ()
     health: Health = field(default_factory=Health)
     is_repaired: bool = False
@@ -30,7 +31,9 @@ def attempt(search: Search, blueprint: Blueprint, known: Callable[[], list[Recor
             return first
         return _repaired(search, first, known()) if search.repairs else _given_up(first)
     except Exception as error:  # noqa: BLE001 (nobody reads a watcher's traceback, so it has to be told)
-        return Attempt(blueprint, None, [f"pagelet itself failed with {error!r}. `pagelet extract` may show where."])
+        return Attempt(
+            blueprint, None, [Gap(f"pagelet itself failed with {error!r}. `pagelet extract` may show where.")]
+        )
 
 
 def _crawl(search: Search, blueprint: Blueprint) -> Attempt:
@@ -38,8 +41,9 @@ def _crawl(search: Search, blueprint: Blueprint) -> Attempt:
     try:
         records = list(run)
     except PageletError as error:
-        return Attempt(blueprint, None, [str(error)], health=run.report.health)
-    return Attempt(blueprint, records, run.report.reasons, run.report.notes, run.report.health)
+        return Attempt(blueprint, None, [Gap(str(error))], health=run.report.health)
+    gaps = [Gap(str(skip), skip.url, skip.kind) for skip in run.report.skipped]
+    return Attempt(blueprint, records, gaps, run.report.notes, run.report.health)
 
 
 def _repaired(search: Search, misfit: Attempt, known: list[Record]) -> Attempt:
@@ -52,7 +56,8 @@ def _repaired(search: Search, misfit: Attempt, known: list[Record]) -> Attempt:
         return _given_up(misfit, f"The wrapper could not be repaired: {refusal}")
     second = _crawl(search, repair.blueprint)
     if second.records is None or second.health.needs_repair:
-        return _given_up(misfit, f"A repair was tried, and did not hold: {' '.join(second.reasons[:1])}")
+        why = second.reasons[0].text if second.reasons else ""
+        return _given_up(misfit, f"A repair was tried, and did not hold: {why}")
     save = shlex.join(["pagelet", "history", search.name, "--wrapper", "-o", str(search.path or "wrapper.json")])
     note = f"The site was redesigned. {repair.summary} Later runs use this repair. To use it elsewhere: {save}"
     return replace(second, notes=[note, *second.notes], is_repaired=True)

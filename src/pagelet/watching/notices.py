@@ -52,7 +52,7 @@ def notice_for(run: StoredRun, told: Diff, last: Notice | None, site: str | None
 
 def _troubles(run: StoredRun) -> tuple[str, ...]:
     """The reasons without their addresses and figures. A limit that the user set is no trouble."""
-    kinds = {re.sub(r"\S+://\S+|\d[\d,]*", "", reason) for reason in run.reasons if ", at --max-" not in reason}
+    kinds = {re.sub(r"\S+://\S+|\d[\d,]*", "", reason) for reason in run.reasons if reason not in run.limits}
     return tuple(sorted(kinds))
 
 
