@@ -22,7 +22,7 @@ class Place:
     items: list[Place] = field(default_factory=list)
 
     def holds(self, at: int) -> bool:
-        return start_of(self.span) <= at < self.span.end
+        return self.span.opening <= at < self.span.end
 
     def around(self, at: int) -> list[Place]:
         """This place and the items in it that hold an offset, the outermost first."""
@@ -37,10 +37,6 @@ class Place:
         yield self
         for item in self.items:
             yield from item.walk()
-
-
-def start_of(span: Span) -> int:
-    return span.tag if span.tag >= 0 else span.start
 
 
 def places(draft: Draft, kind: Kind, page: Page) -> Place:

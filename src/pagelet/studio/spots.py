@@ -12,7 +12,6 @@ from pagelet.page.outline import Node, Outline, common_ancestor
 from pagelet.page.text import markup_text, tidy
 from pagelet.rules import Hit, Span
 from pagelet.studio.mirror import image_source
-from pagelet.studio.places import start_of
 
 MOST_LEVELS = 3  # From a value up to the element that repeats.
 
@@ -49,7 +48,7 @@ def mark_of(outline: Outline, hit: Hit) -> Mark:
 
 def mark_within(outline: Outline, span: Span, value: str) -> Mark:
     found = occurrences(Parent(outline, span), Mark(value))
-    return Mark(value, max(found[0].start, start_of(span)) if found else None)
+    return Mark(value, max(found[0].start, span.opening) if found else None)
 
 
 def marks_like(outline: Outline, spot: Spot, within: Span) -> list[Mark]:
@@ -59,7 +58,7 @@ def marks_like(outline: Outline, spot: Spot, within: Span) -> list[Mark]:
         return []
     way: list[Node] = []
     for step in list(node.lineage())[:MOST_LEVELS]:
-        if step.parent is None or step.name in ("td", "th") or step.tag <= start_of(within):
+        if step.parent is None or step.name in ("td", "th") or step.tag <= within.opening:
             break
         way.insert(0, step)
         alike = [step.parent]

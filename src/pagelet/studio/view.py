@@ -15,7 +15,7 @@ from pagelet.page.text import markup_text, squeeze
 from pagelet.rules import Hit, Span
 from pagelet.studio.arranging import dotted, homes
 from pagelet.studio.draft import Draft, Part
-from pagelet.studio.places import places, start_of
+from pagelet.studio.places import places
 from pagelet.studio.session import Session
 from pagelet.web import Settings
 from pagelet.web.ways import storable
@@ -129,7 +129,7 @@ def _extents(session: Session) -> list[View]:
 
 
 def _stretch(span: Span) -> View:
-    return {"start": start_of(span), "end": span.end}
+    return {"start": span.opening, "end": span.end}
 
 
 def _light(outline: Outline, hit: Hit) -> View:
@@ -138,7 +138,7 @@ def _light(outline: Outline, hit: Hit) -> View:
     if runs and squeeze(hit.value) in squeeze(markup_text(page.data[runs[0].start : runs[-1].end])):
         first = next((run for run in runs if run.text[-20:] in hit.value or hit.value[:20] in run.text), runs[0])
         return {"at": first.start, "first": runs[0].start, "last": runs[-1].start, "text": hit.value}
-    return {"at": start_of(hit.span), "first": start_of(hit.span), "last": None, "text": hit.value}
+    return {"at": hit.span.opening, "first": hit.span.opening, "last": None, "text": hit.value}
 
 
 def _table(session: Session, draft: Draft) -> View:

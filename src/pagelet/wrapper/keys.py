@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 from msgspec.structs import replace
 
 from pagelet.errors import UsageError, WrapperError
-from pagelet.wrapper.catalog import Catalog, Element, Node, Record, Semantic
+from pagelet.wrapper.catalog import Catalog, Element, Record, Semantic, with_elements
 from pagelet.wrapper.schema import (
     MISSING_FACILITATOR,
     Field,
@@ -185,10 +185,4 @@ def _path_named(name: str, catalog: Catalog) -> FieldPath:
 def _with_marks(catalog: Catalog, marks: Mapping[FieldPath, Semantic | None]) -> Catalog:
     # By identity, because equal elements may stand in different lists.
     semantics = {id(node): marks[path] for path, node in _elements(catalog).items() if path in marks}
-
-    def marked(node: Node) -> Node:
-        if isinstance(node, Element):
-            return replace(node, semantic=semantics[id(node)]) if id(node) in semantics else node
-        return replace(node, children=tuple(map(marked, node.children)))
-
-    return replace(catalog, children=tuple(map(marked, catalog.children)))
+    return with_elements(catalog, lambda node: replace(node, semantic=semantics.get(id(node), node.semantic)))

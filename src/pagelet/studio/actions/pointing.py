@@ -11,7 +11,7 @@ from pagelet.studio import arranging
 from pagelet.studio.actions.action import Action, Answer
 from pagelet.studio.draft import Draft
 from pagelet.studio.marking import How, Marker
-from pagelet.studio.places import Place, places, start_of
+from pagelet.studio.places import Place, places
 from pagelet.studio.session import Session
 from pagelet.studio.spots import Spot, mark_at, mark_within, marks_like
 from pagelet.teaching.kinds import is_listed
@@ -130,10 +130,10 @@ class Settle(Action):
         if isinstance(draft[self.part].node, List) and doubt.near:
             return await session.learn(marker.record(self.part, doubt.near, is_one=value == "yes"))
         if not value:
-            return await session.learn(marker.absent(self.part, start_of(doubt.span)))
+            return await session.learn(marker.absent(self.part, doubt.span.opening))
         texts = [value] if isinstance(value, str) else value
         marks = [mark_within(marker.outline, doubt.span, text) for text in texts]
-        return await session.learn(marker.value(self.part, marks, "instead", start_of(doubt.span)))
+        return await session.learn(marker.value(self.part, marks, "instead", doubt.span.opening))
 
 
 class Follow(Action):

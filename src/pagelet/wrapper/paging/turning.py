@@ -61,9 +61,8 @@ def _matcher(rule: str) -> Matcher:
 
 
 def _standing_alone(page: Page, span: Span) -> str:
-    start = span.tag if span.tag >= 0 else span.start
-    markup = page.data[start : span.end].decode(errors="replace")
-    if page.folded.startswith(_TABLE_PARTS, start):
+    markup = page.data[span.opening : span.end].decode(errors="replace")
+    if page.folded.startswith(_TABLE_PARTS, span.opening):
         markup = f"<table>{markup}</table>"
     return f'<section class="pager">{markup}</section>'
 
