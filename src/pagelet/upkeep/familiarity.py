@@ -24,7 +24,7 @@ def phrases_in(page: Page, start: int = 0, end: int | None = None) -> list[str]:
 def names_in(page: Page, span: Span) -> dict[str, int]:
     """The classes and ids in it as in `td.price`, less their digits, each with the offset where it first is."""
     names: dict[str, int] = {}
-    for found in NAMES.finditer(page.folded, span.tag if span.tag >= 0 else span.start, span.end):
+    for found in NAMES.finditer(page.folded, span.opening, span.end):
         tag = page.folded[page.folded.rfind(b"<", 0, found.start()) + 1 : found.start()][:20].partition(b" ")[0]
         for name in b"".join(found.groups(b"")).translate(None, DIGITS).decode(errors="replace").split():
             names.setdefault(f"{tag.decode(errors='replace')}.{name}", found.start())

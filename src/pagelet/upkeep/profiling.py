@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from pagelet.errors import UsageError
 from pagelet.page import Page
 from pagelet.page.text import markup_text
-from pagelet.rules import Span
 from pagelet.upkeep.familiarity import names_in, phrases_in
 from pagelet.upkeep.health import Health
 from pagelet.upkeep.patterns import digests, pattern_of
@@ -93,12 +92,12 @@ def _with_results(profile: PageProfile, pages: list[Page], lists: list[Find]) ->
     """A result page is its records, and the frame that an empty result has too."""
     outside, sizes = [], []
     for _, page, _, hits in lists:
-        start, end = _start(hits[0].span), hits[-1].span.end
+        start, end = hits[0].span.opening, hits[-1].span.end
         outside.append(phrases_in(page, 0, start + 1) + phrases_in(page, end))
         sizes.append(len(words(page)) - len(markup_text(page.data[start:end])))
     page, spans = pages[0], [hit.span for hit in lists[0].hits]
-    rest = page.data[: _start(spans[0])] + page.data[spans[-1].end :]
-    records = [page.data[_start(span) : span.end] for span in spans]
+    rest = page.data[: spans[0].opening] + page.data[spans[-1].end :]
+    records = [page.data[span.opening : span.end] for span in spans]
     scraps = [one for one in dict.fromkeys(_CLASS.findall(records[0])) if all(one in record for record in records)]
     return replace(
         profile,
@@ -108,10 +107,6 @@ def _with_results(profile: PageProfile, pages: list[Page], lists: list[Find]) ->
         record_frame=tuple(scrap.decode(errors="replace") for scrap in scraps if scrap not in rest)[:MOST_COUNTED],
         says_empty=any(says_no_results(words(page)) for page in pages),
     )
-
-
-def _start(item: Span) -> int:
-    return item.tag if item.tag >= 0 else item.start
 
 
 def _template(phrases: list[list[str]]) -> str:

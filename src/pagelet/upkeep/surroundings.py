@@ -70,7 +70,7 @@ class Surveyor:
         """`first` and `last` are the spans of a field's first and last value."""
         folded = self.page.folded
         opening = first.tag if first.tag >= 0 else max(0, folded.rfind(b"<", 0, first.start))
-        floor = parent.tag if parent.tag >= 0 else parent.start
+        floor = parent.opening
         before, is_labelled, lead = self._before(floor, opening, first.start)
         following = _TAG.findall(folded, last.end, min(parent.end, last.end + 600))
         tail = [name for name in following if name.lstrip(b"/") not in _EMPHASIS][:_TAIL]

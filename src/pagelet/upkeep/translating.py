@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from pagelet.learning.occurrences import Occurrence
 from pagelet.learning.parents import Parent
 from pagelet.page.outline import Node
-from pagelet.rules import EndTag, Landmark, Matcher, Rule, Span, StartTag, Step, Token
+from pagelet.rules import EndTag, Landmark, Matcher, Rule, StartTag, Step, Token
 from pagelet.rules.matcher import parts, places
 
 BEAM = 24  # Beginnings of a rule that are kept after each step.
@@ -50,7 +50,7 @@ class Translator:
 
     def _leads_there(self, draft: Draft) -> bool:
         spans = Matcher(draft.rule, self._wildcards).spans(self._parent.page, self._parent.span)
-        return any(_start(span) <= self._at < span.end for span in spans)
+        return any(span.opening <= self._at < span.end for span in spans)
 
     def _steps(self, step: Step) -> Iterator[Draft]:
         names = [node.name for node in self._lineage if node.name] if isinstance(step.argument, str) else []
@@ -90,7 +90,3 @@ def _values(token: StartTag, node: Node) -> list[str]:
     if token.attribute not in _NAMING or token.operator in ("", "^="):
         return [token.value]
     return (value or "").split() if token.operator == "~=" else [value or ""]
-
-
-def _start(span: Span) -> int:
-    return span.tag if span.tag >= 0 else span.start
