@@ -7,6 +7,7 @@ from base64 import b64encode
 from pathlib import Path
 
 import pytest
+from loopback import redirect
 
 import pagelet
 from pagelet.formats import FORMATS
@@ -215,3 +216,21 @@ def test_the_command_prints_its_address_and_keeps_unsaved_work(call, caller):
     assert "pagelet studio page.unsaved1.json" in messages
     assert Path("page.unsaved.json").read_text() == "earlier"
     assert call(wrapper=Path("page.unsaved1.json")).table() == {"title": list(BOOKS)}
+
+
+def test_a_secret_in_a_plain_box_of_the_login_stays_out_of_the_wrapper(serve, call):
+    results = Path(books()).read_text("utf-8")
+
+    def app(ask):
+        if ask.values.get("card_pin") == "tell-nobody":
+            return redirect("/", Set_Cookie="in=1")
+        if "in=1" in ask.headers.get("Cookie", ""):
+            return results
+        return '<form method="post"><input name="log"><input name="card_pin"><input type="password" name="pw"></form>'
+
+    studio = call(serve(app).url)
+    studio.do("submit", values={"log": "ann", "card_pin": "tell-nobody", "pw": "sesame"}, passwords=["pw"])
+    studio.name("Emma", "title")
+    studio.do("save", path="books.json")
+    login = pagelet.load("books.json").blueprint.entry.login
+    assert login == {"log": "ann", "card_pin": "env:PAGELET_CARD_PIN", "pw": "env:PAGELET_PW"}
