@@ -25,4 +25,4 @@ class MissingExtraError(PageletError):
     """An optional library is not installed."""
 
     def __init__(self, need: str, extra: str) -> None:
-        super().__init__(f"{need} needs the '{extra}' extra. In pagelet's folder, run: pip install '.[{extra}]'")
+        super().__init__(f"{need} needs the '{extra}' extra. Run: pip install 'pagelet[{extra}]'")

@@ -118,8 +118,16 @@ def test_the_demo_site_needs_no_wrapper():
 
 
 def test_a_failure_leaves_the_earlier_wrapper():
-    Path("books.json").write_text("earlier")
+    earlier = '{"format": 1, "catalog": {"children": []}}'
+    Path("books.json").write_text(earlier)
     Path("none.html").write_text(html("<p>Nothing matches.</p>"))
     assert "found no records" in run("discover none.html -o books.json", code=1).stderr
-    assert Path("books.json").read_text() == "earlier"
+    assert Path("books.json").read_text() == earlier
     assert "also an input" in run("discover none.html -o none.html", code=2).stderr
+
+
+def test_a_file_of_records_is_not_replaced():
+    Path("books.csv").write_text("title\nKept\n")
+    Path("none.html").write_text(html("<p>Nothing matches.</p>"))
+    assert "would be lost" in run("discover none.html -o books.csv", code=2).stderr
+    assert Path("books.csv").read_text() == "title\nKept\n"

@@ -222,15 +222,15 @@ def test_a_secret_in_a_plain_box_of_the_login_stays_out_of_the_wrapper(serve, ca
     results = Path(books()).read_text("utf-8")
 
     def app(ask):
-        if ask.values.get("card_pin") == "tell-nobody":
+        if ask.values.get("digits") == "tell-nobody":
             return redirect("/", Set_Cookie="in=1")
         if "in=1" in ask.headers.get("Cookie", ""):
             return results
-        return '<form method="post"><input name="log"><input name="card_pin"><input type="password" name="pw"></form>'
+        return '<form method="post"><input name="user"><input name="digits"><input type="password" name="pw"></form>'
 
     studio = call(serve(app).url)
-    studio.do("submit", values={"log": "ann", "card_pin": "tell-nobody", "pw": "sesame"}, passwords=["pw"])
+    studio.do("submit", values={"user": "ann", "digits": "tell-nobody", "pw": "sesame"}, passwords=["pw"])
     studio.name("Emma", "title")
     studio.do("save", path="books.json")
     login = pagelet.load("books.json").blueprint.entry.login
-    assert login == {"log": "ann", "card_pin": "env:PAGELET_CARD_PIN", "pw": "env:PAGELET_PW"}
+    assert login == {"user": "ann", "digits": "env:PAGELET_DIGITS", "pw": "env:PAGELET_PW"}

@@ -204,7 +204,8 @@ class Router:
         page, outline = self.parent.page, self.parent.outline
         run = self.parent.run(outline.run_range(at, at).start - 1)
         for label, signals in self.labels(run):
-            if run and len(label) > 1:
+            # A table's last heading may move, and is no better than the table's own tags.
+            if run and len(label) > 1 and (self.name or all(one.name != "th" for one in run.parent.lineage())):
                 yield label[:1], run.end, signals
         floor = run.end if run else self.parent.span.start
         for icon in [one for one in outline.nodes_in(floor, at) if one.end < at][-2:]:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from pagelet.cli.overwriting import is_wrapper, refuse_to_overwrite, spare_records
 from pagelet.cli.reaching import Reach, reaching
 
 if TYPE_CHECKING:
@@ -37,12 +37,13 @@ def discover(sources: tuple[str, ...], output: str, reach: Reach, **options: Any
     from shlex import quote
 
     from pagelet import web
+    from pagelet.api.upkeep import replace_wrapper
     from pagelet.api.wrapper import Wrapper
     from pagelet.cli.showing import announce
     from pagelet.teaching.scouting import scout
 
-    if any(Path(one).resolve() == Path(output).resolve() for one in sources):
-        raise click.UsageError(f"{output} is also an input, and would be lost. Choose another file for -o.")
+    refuse_to_overwrite(output, sources)
+    spare_records(output)
     entry = reach.entry(sources)
     settings = reach.settings(entry)
 
@@ -51,8 +52,11 @@ def discover(sources: tuple[str, ...], output: str, reach: Reach, **options: Any
             return await scout(visit, **options)
 
     taught = web.run_sync(run())
-    Wrapper(taught.blueprint).save(output)
     notes = list(taught.notes)
+    if is_wrapper(output):
+        notes.append(f"The earlier wrapper is now {replace_wrapper(output, taught.blueprint)}.")
+    else:
+        Wrapper(taught.blueprint).save(output)
     if any(note.startswith("Also found") for note in notes):
         notes.append("To take another list, run this again with --list N.")
     notes.append(f"To change it: pagelet learn --update -o {quote(output)} --drop FIELD --rename OLD=NEW FIELD=VALUE")

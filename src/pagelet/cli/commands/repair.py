@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from pagelet.cli.overwriting import refuse_to_overwrite, spare_records
 from pagelet.cli.reaching import Reach, Sectioned, reaching
 
 if TYPE_CHECKING:
@@ -47,8 +48,9 @@ def repair(
     from pagelet.wrapper.storage import load
 
     target = Path(output or wrapper)
-    if any(Path(one).resolve() == target.resolve() for one in (*sources, *files)):
-        raise click.UsageError(f"{target} is also an input, and would be lost. Choose another file for -o.")
+    refuse_to_overwrite(target, (*sources, *files))
+    if output:
+        spare_records(output)
     blueprint = load(wrapper)
     entry = reach.entry(sources, blueprint.entry)
     done = mend(replace(blueprint, entry=entry), _known(files, Path(wrapper).stem), reach.settings(entry))

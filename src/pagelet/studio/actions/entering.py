@@ -13,12 +13,9 @@ from pagelet.studio.session import Session
 from pagelet.studio.spots import Spot, mark_at
 from pagelet.web.scope import host_of, is_web
 from pagelet.web.ways import starting_at
-from pagelet.wrapper.entry import FROM_ENVIRONMENT, Entry, kept_login
-from pagelet.wrapper.paging.vocabulary import name_words
+from pagelet.wrapper.entry import FROM_ENVIRONMENT, Entry, kept_login, names_a_user
 
 _BARE_ADDRESS = re.compile(r"(?i)(?:(localhost|[\d.]+)|[\w-]+(?:\.[\w-]+)+)(?::\d+)?(?:[/?].*)?")
-# A box that shows what is typed may hold one too.
-_NAMES_A_SECRET = re.compile(r"\b(?:pin|t?otp|pwd?|pass(?:word|wd|code|phrase)?|secret|token|(?:api)?key|code)\b")
 _FILE_NAME = re.compile(r"(?i)[^/]*\.(?:x?html?|warc|gz|json)")
 
 
@@ -82,7 +79,7 @@ class Submit(Action):
         if not entry.login and set(values) == set(self.passwords):  # The form before this one asked for the user.
             values = {name: value for name, value in entry.fill.items() if isinstance(value, str)} | values
             entry = structs.replace(entry, fill={})
-        hidden = [*self.passwords, *(name for name in values if _NAMES_A_SECRET.search(name_words(name)))]
+        hidden = [*self.passwords, *(name for name in values if not names_a_user(name))]
         kept = {name: kept_login(name, None) for name in hidden}
         secrets = {one.removeprefix(FROM_ENVIRONMENT): values.get(name, "") for name, one in kept.items()}
         own_page = session.page.url if session.page.url in entry.sources else None
