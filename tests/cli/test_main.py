@@ -3,8 +3,10 @@ import subprocess
 import sys
 
 from click.testing import CliRunner
+from msgspec.structs import replace
 from results import cards, learned, listed, records
 
+import pagelet
 from pagelet.cli import main
 
 
@@ -18,3 +20,12 @@ def test_output_is_utf_8_in_any_locale(tmp_path):
     command = [sys.executable, "-m", "pagelet", "show", tmp_path / "cars.json"]
     done = subprocess.run(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"}, capture_output=True, check=True)
     assert "└─" in done.stdout.decode()
+
+
+def test_show_names_the_page_that_gets_the_password(tmp_path):
+    blueprint = learned(listed(cards()), records()[0]).blueprint
+    entry = replace(blueprint.entry, login={"pw": "env:PAGELET_PW"}, login_url="http://elsewhere.test/in")
+    pagelet.Wrapper(replace(blueprint, entry=entry)).save(tmp_path / "cars.json")
+    assert (
+        "Logs in at http://elsewhere.test/in" in CliRunner().invoke(main, ["show", str(tmp_path / "cars.json")]).output
+    )

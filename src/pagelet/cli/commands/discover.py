@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from pagelet.cli.overwriting import is_wrapper, refuse_to_overwrite, spare_records
-from pagelet.cli.reaching import Reach, reaching
+from pagelet.cli.reaching import Reach, Sectioned, reaching
 
 if TYPE_CHECKING:
     from pagelet.teaching import Taught
 
 
-@click.command()
+@click.command(cls=Sectioned)
 @click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
 @click.option(
     "-o", "--output", required=True, type=click.Path(dir_okay=False), metavar="WRAPPER", help="The file to write."

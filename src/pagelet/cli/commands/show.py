@@ -15,6 +15,7 @@ def show(wrapper: str) -> None:
     entry = blueprint.entry
     way_in = {
         "Starts at": ", ".join(entry.sources),
+        "Logs in at": entry.login_url,
         "Logs in with": ", ".join(f"{name}={value}" for name, value in entry.login.items()),
         "Fills in": ", ".join(f"{name}={value}" for name, value in entry.fill.items()),
         "Also goes to": ", ".join(entry.hosts),
