@@ -279,3 +279,12 @@ def test_a_badge_that_some_records_have_is_a_field():
     extras = [(f'<span class="ok">{badge}</span>' if badge else "") + "<span>Report</span>" for badge in badges]
     shown = listed(card(*car, extra=extra) for car, extra in zip(CARS, extras, strict=True))
     assert column(learned(shown, {**FIRST, "badge": "Checked"}), shown, "badge") == badges
+
+
+def test_a_doubted_record_can_be_rejected():
+    rows = [f"<li><h2>{title}</h2><u>$9</u><b>$9</b></li>" for title, _, _ in CARS]
+    shown = listed([*rows, '<li><h2>Lease a Kia</h2><u>$1</u><b>$2</b><small class="paid">Ad</small></li>'])
+    lessons = [(shown, [{"title": "Ford F350", "price": "$9"}])]
+    doubt = pagelet.learn(lessons).doubts[0]
+    wrapper = pagelet.learn([*lessons, (shown, doubt.rejection())])
+    assert column(wrapper, shown, "title") == [car[0] for car in CARS]

@@ -276,15 +276,3 @@ def test_with_no_list_each_source_is_one_record(serve):
     run = crawl(with_root("", element("maker", "p")), [f"{site.url}/item/{n}" for n in range(1, 31)])
     assert [record["maker"] for record in run] == [f"Maker {n}" for n in range(1, 31) if n != 3]
     assert [skip.url for skip in run.report.skipped] == [f"{site.url}/item/3"]
-
-
-def test_an_inspector_sees_every_page_and_may_refuse_it(serve):
-    class NoSeconds:
-        def inspect(self, sighting):
-            if sighting.reading.values.get("maker") == "Maker 2":
-                raise FetchError(sighting.page.url, "it looks wrong")
-
-    site = serve(Shop(3))
-    run = crawl(blueprint(f"{site.url}/search"), inspectors=[NoSeconds()])
-    assert [record["maker"] for record in run] == ["Maker 1", None, "Maker 3"]
-    assert run.report.reasons == [f"{site.url}/item/2: it looks wrong"]

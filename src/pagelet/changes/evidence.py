@@ -10,15 +10,14 @@ from collections.abc import Hashable, Sequence
 from functools import cached_property
 from math import comb, fsum, log, prod
 from operator import itemgetter
-from typing import TypeVar
 
 from rapidfuzz.distance import Indel
 
 from pagelet.changes.change import ID, URL
 from pagelet.changes.table import Column, Table
+from pagelet.wrapper.samples import thinned
 from pagelet.wrapper.steadiness import has_title_name, looks_changing, looks_identifying
 
-T = TypeVar("T")
 Pair = tuple[int, int]
 
 # The chance that a field keeps its value when its record is edited, before the data has had its say.
@@ -35,11 +34,6 @@ _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|\w+(?:[-.,:']\w+)*")  # Chines
 _DIGITS = re.compile(r"\d+")
 _LONG_NUMBER = re.compile(r"\d{3,}")
 _ORIGIN = re.compile(r"https?://[^/]*|(?=/)")
-
-
-def spread(items: Sequence[T], most: int) -> Sequence[T]:
-    """At most `most` items, from all over the sequence."""
-    return items[:: len(items) // most + 1]
 
 
 def words(cell: Hashable) -> frozenset[Hashable]:
@@ -100,7 +94,7 @@ class Witness:
 
     @cached_property
     def _word_counts(self) -> Counter[Hashable]:
-        return Counter(word for cell in spread(self.run, SAMPLE) for word in words(cell))
+        return Counter(word for cell in thinned(self.run, SAMPLE) for word in words(cell))
 
 
 class Evidence:
@@ -168,7 +162,7 @@ class Evidence:
     @cached_property
     def _sample(self) -> list[tuple[Hashable, ...]]:
         """Distinct rows: a record that is listed twice is no stranger to itself."""
-        return list(set(zip(*(spread(witness.run, SAMPLE) for witness in self.witnesses), strict=True)))
+        return list(set(zip(*(thinned(witness.run, SAMPLE) for witness in self.witnesses), strict=True)))
 
 
 def _are_other_pages(one: str, other: str) -> bool:

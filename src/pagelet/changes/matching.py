@@ -9,8 +9,9 @@ from math import comb, log
 from pagelet.changes.assignment import best_pairs
 from pagelet.changes.candidates import ALL_PAIRS_UP_TO, sharing_parts, sharing_values
 from pagelet.changes.change import ID, TAG
-from pagelet.changes.evidence import Evidence, Pair, spread
+from pagelet.changes.evidence import Evidence, Pair
 from pagelet.changes.table import Column, Table
+from pagelet.wrapper.samples import thinned
 
 EDITS_TO_LEARN_FROM = 300
 MOST_DOUBT = 8  # The odds against an item with no equal having been edited, and not replaced.
@@ -42,7 +43,7 @@ class Matcher:
             return origins
         named, shared = self._by_identifier(left_old, left_new, _repeated(self.ids, old) | _repeated(self.ids, new))
         origins.update((now, was) for was, now in named)
-        edits = spread(named, EDITS_TO_LEARN_FROM)
+        edits = thinned(named, EDITS_TO_LEARN_FROM)
         for before, after in shared:
             origins |= self._by_values(before, after, edits, self._facilitators_agree)
         # A partial run may have missed the page that holds an item's identifier.
@@ -117,7 +118,7 @@ class Matcher:
                 return origins | self._best(filter(allowed, product(old, new)), edits, needed)
             if search:
                 origins |= self._best(filter(allowed, search(old, new, self.evidence.witnesses)), edits, needed)
-                edits = edits or spread([(was, now) for now, was in origins.items()], EDITS_TO_LEARN_FROM)
+                edits = edits or thinned([(was, now) for now, was in origins.items()], EDITS_TO_LEARN_FROM)
                 old, new = _unmatched(old, new, origins)
         return origins
 
@@ -128,7 +129,7 @@ class Matcher:
         evidence = self.evidence
         # The likely pairs show which fields this site edits, so that a view count is not held against any.
         keeps = evidence.keeps(edits)
-        likely = {pair: gain for pair in spread(pairs, 1000) if (gain := evidence.weigh(pair, keeps, needed, 0)) > 0}
+        likely = {pair: gain for pair in thinned(pairs, 1000) if (gain := evidence.weigh(pair, keeps, needed, 0)) > 0}
         keeps = evidence.keeps([*edits, *best_pairs(likely)])
         gains = {pair: gain for pair in pairs if (gain := evidence.weigh(pair, keeps, needed)) > 0}
         return {new: old for old, new in best_pairs(gains)}

@@ -12,6 +12,7 @@ from pagelet.learning.parents import Parent
 from pagelet.page.text import squeeze
 from pagelet.wrapper.catalog import Element
 from pagelet.wrapper.extraction import compile_rules
+from pagelet.wrapper.samples import thinned
 
 MOST_ROUNDS = 3  # Of counterexamples, for one field.
 UNLABELLED = 12  # Records beside the examples. The table judges the rules on all the others.
@@ -63,13 +64,13 @@ class _Lesson:
             if not untried or best.agreement > GOOD_ENOUGH:
                 break
             tried.add(row := untried[len(untried) // 2])
-            fit = self._fit(shown | {row}, _spread(best.wrong, UNLABELLED // 3))
+            fit = self._fit(shown | {row}, thinned(best.wrong, UNLABELLED // 3))
             if fit and fit.agreement > best.agreement:
                 best, shown = fit, shown | {row}
         return best
 
     def _fit(self, shown: set[int], hard: Iterable[int] = ()) -> _Fit | None:
-        rows = sorted({*shown, *hard, *_spread(self.filled, UNLABELLED), *_spread(self.empty, UNLABELLED // 3)})
+        rows = sorted({*shown, *hard, *thinned(self.filled, UNLABELLED), *thinned(self.empty, UNLABELLED // 3)})
         for row in rows:
             self.parents[row].example = Example({self.name: self.column.example_of(row)} if row in shown else {})
         try:
@@ -90,7 +91,3 @@ class _Lesson:
             values = next(filter(None, (one.values(parent.page, parent.span) for one in matchers)), [])
             found[row] = list(map(squeeze, values if element.repeated else values[:1]))
         return found
-
-
-def _spread(rows: list[int], most: int) -> list[int]:
-    return rows[:: len(rows) // most + 1]

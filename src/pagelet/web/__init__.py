@@ -1,7 +1,7 @@
 """All the fetching: HTTP, the browser, saved pages and archives, and the crawl over them."""
 
 from pagelet.web.errors import FetchError
-from pagelet.web.inspection import Inspector, Sighting
+from pagelet.web.inspection import Sighting
 from pagelet.web.loop import run_sync
 from pagelet.web.queries import Query, read_queries
 from pagelet.web.report import Report, Skip
@@ -11,7 +11,6 @@ from pagelet.web.visit import Visit
 
 __all__ = [
     "FetchError",
-    "Inspector",
     "Query",
     "Report",
     "Run",

@@ -1,7 +1,7 @@
 """Every page of a crawl is read here, and here alone it is judged."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -28,17 +28,12 @@ class Sighting(NamedTuple):
     records: list[Record] | None  # None unless it is a result page.
 
 
-class Inspector(Protocol):
-    def inspect(self, sighting: Sighting) -> None:
-        """Raise a FetchError if the page's values must not be used. The run is then partial, and names the page."""
-
-
 class Reader:
-    def __init__(self, blueprint: Blueprint, inspectors: Sequence[Inspector] = (), *, verify: bool = True) -> None:
+    def __init__(self, blueprint: Blueprint, *, verify: bool = True) -> None:
         self.extractor = Extractor(blueprint.catalog)
         self.identifier = identifier_of(blueprint.catalog)
         self._verifier = Verifier(blueprint) if verify else None
-        self._inspectors = [Gatekeeper(blueprint.entry.signs), *inspectors]
+        self._gatekeeper = Gatekeeper(blueprint.entry.signs)
 
     def read(self, page: Page, node: Fanout | Chain | None, *, is_results: bool = False) -> Sighting:
         reading = self.extractor.read(page, node)
@@ -47,8 +42,7 @@ class Reader:
         if problem and problem.cause != "blocked":
             raise FetchError(page.name, problem.reason, problem.advice)
         sighting = Sighting(page, node, reading, self.extractor.records(reading.values) if is_results else None)
-        for inspector in self._inspectors:
-            inspector.inspect(sighting)
+        self._gatekeeper.inspect(sighting)
         return sighting
 
     @property

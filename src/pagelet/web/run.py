@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from pagelet.web.fanout import Details
 from pagelet.web.heap import Heap
-from pagelet.web.inspection import Inspector, Reader, merged
+from pagelet.web.inspection import Reader, merged
 from pagelet.web.journal import Journal
 from pagelet.web.ledger import Ledger
 from pagelet.web.loop import iterate_sync
@@ -39,14 +39,12 @@ class Run:
         queries: Sequence[Query],
         journal: Path | None,
         resume: bool,
-        inspectors: Sequence[Inspector],
     ) -> None:
         self.report = Report()
         self.blueprint = blueprint
         self._settings = settings
         self._queries = queries
         self._journal, self._resume = journal, resume
-        self._inspectors = inspectors
 
     def __iter__(self) -> Generator[Record, None, None]:
         with closing(iterate_sync(self._batches())) as batches:
@@ -64,7 +62,7 @@ class Run:
     async def _batches(self) -> AsyncGenerator[list[Record], None]:
         report = self.report
         vars(report).update(vars(Report()))
-        reader = Reader(self.blueprint, self._inspectors, verify=self._settings.verify)
+        reader = Reader(self.blueprint, verify=self._settings.verify)
         async with AsyncExitStack() as stack:
             visit = await stack.enter_async_context(Visit(self.blueprint.entry, self._settings, self._queries))
             journal = stack.enter_context(closing(self._open(self._journal, visit))) if self._journal else None
@@ -93,10 +91,10 @@ class Run:
         return Journal(path, identity, resume=self._resume)
 
     def _is_for_several_cores(self, visit: Visit) -> bool:
-        """A trial run is short, and a caller's inspectors must see every page themselves."""
+        """A trial run is too short to gain from them."""
         limits = self._settings
         is_trial = limits.max_pages is not None or limits.max_records is not None
-        return limits.jobs > 1 and visit.is_heap and not is_trial and not self._inspectors
+        return limits.jobs > 1 and visit.is_heap and not is_trial
 
 
 def crawl(
@@ -107,7 +105,6 @@ def crawl(
     queries: Sequence[Query] = (),
     journal: FilePath | None = None,
     resume: bool = False,
-    inspectors: Sequence[Inspector] = (),
 ) -> Run:
     """Every record, from `sources` or else by the wrapper's own way in. Nothing is fetched until it is iterated.
 
@@ -116,7 +113,7 @@ def crawl(
     """
     given = [sources] if isinstance(sources, str | PathLike) else sources
     blueprint = replace(blueprint, entry=starting_at(blueprint.entry, [fspath(one) for one in given]))
-    return Run(blueprint, settings or Settings(), queries, Path(journal) if journal else None, resume, inspectors)
+    return Run(blueprint, settings or Settings(), queries, Path(journal) if journal else None, resume)
 
 
 def _starts(visit: Visit, reader: Reader, heap: Heap | None) -> list[tuple[int, Start]]:
