@@ -15,7 +15,7 @@ from distributed import Client, LocalCluster
 
 import pagelet
 from pagelet.integrations.dask import extract
-from pagelet.web import warc
+from pagelet.web.offline import warc
 
 PAGE_BYTES, PER_ARCHIVE = 100_000, 500
 FIELDS = ("title", "author", "publisher", "summary")

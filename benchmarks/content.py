@@ -16,10 +16,10 @@ from statistics import fmean
 import trafilatura
 
 import pagelet
-from pagelet.discovery.content import terms
+from pagelet.content_extraction import terms
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
-from templated import generate
+from support.templated import generate
 
 
 def saved_sites(corpus):

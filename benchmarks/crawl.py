@@ -140,7 +140,7 @@ def million() -> None:
 
 def save(shop: Bookshop) -> None:
     from pagelet.page import Page
-    from pagelet.web.warc import encode
+    from pagelet.web.offline.warc import encode
 
     Path("pages").mkdir()
     with Path("pages.warc.gz").open("wb") as file:

@@ -11,8 +11,8 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
-from catalogs import catalog, saved
-from edits import Edits, edits
+from support.catalogs import catalog, saved
+from support.edits import Edits, edits
 
 from pagelet.api.changes import diff
 

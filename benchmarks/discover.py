@@ -9,7 +9,7 @@ import lxml.html
 import pagelet
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
-from result_pages import CARD, book, books, detail, each, page
+from support.result_pages import CARD, book, books, detail, each, page
 
 
 def results(records, pages):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
-from hostile import PAGES, RULES, extract
+from support.hostile import PAGES, RULES, extract
 
 from pagelet.page import Page
 

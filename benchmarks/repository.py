@@ -8,8 +8,8 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
-import shop
-from edits import edits
+from support import shop
+from support.edits import edits
 
 from pagelet.api.changes import diff
 from pagelet.repository import Repository

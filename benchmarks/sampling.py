@@ -14,20 +14,20 @@ from statistics import correlation, fmean
 
 from pagelet import Page
 from pagelet.api.sampling import sample
-from pagelet.discovery.content import terms
-from pagelet.sampling.summary import Tally
-from pagelet.sampling.words import is_topical
+from pagelet.content_extraction import terms
+from pagelet.sampling.query_terms import is_topical
+from pagelet.sampling.summary import TermCounter
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
-from database import TEMPLATE, Database
-from loopback import serving
+from support.database import TEMPLATE, Database
+from support.loopback import serving
 
 BUDGETS, SEEDS, TOP = (25, 50, 100), range(3), 20
 
 
 def collection(bodies, template):
     """The true frequencies, and the words that most documents have only in their template."""
-    tally, navigation = Tally(), Counter()
+    tally, navigation = TermCounter(), Counter()
     for body in bodies:
         tree = Page(body).parse().select_one("body")
         tree.remove("script, style")

@@ -15,9 +15,9 @@ import msgspec
 
 from pagelet.demo import DemoSite, pages
 from pagelet.errors import PageletError
-from pagelet.studio import Session
-from pagelet.studio.actions.pointing import Name
-from pagelet.studio.spots import Spot
+from pagelet.studio import StudioSession
+from pagelet.studio.actions.annotation import NameAction
+from pagelet.studio.selection import Selection
 from pagelet.studio.view import view
 from pagelet.web import Settings
 from pagelet.wrapper.entry import Entry
@@ -27,7 +27,7 @@ MOST_PICKS = 5
 
 async def picks(source: str) -> list[float]:
     """Milliseconds for each."""
-    session, times = Session(Entry(sources=(source,)), Settings()), []
+    session, times = StudioSession(Entry(sources=(source,)), Settings()), []
     await session.begin()
     work = view(session)["work"]
     for row in work["rows"][1:2] if work else ():
@@ -35,7 +35,7 @@ async def picks(source: str) -> list[float]:
         for number, light in enumerate(list({one["part"]: one for one in lights}.values())[:MOST_PICKS]):
             began = process_time()
             try:
-                await Name(Spot("text", light["at"]), f"field{number}").apply(session)
+                await NameAction(Selection("text", light["at"]), f"field{number}").apply(session)
             except PageletError as error:
                 print(f"{source}: {error}", file=sys.stderr)
             msgspec.json.encode(view(session))

@@ -18,7 +18,7 @@ from labelled import pick, sites
 from redesigns import REDESIGNS, redesigned
 
 import pagelet
-from pagelet.upkeep import Verifier
+from pagelet.maintenance.verification import Verifier
 
 PAGES = 12
 

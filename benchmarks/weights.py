@@ -19,14 +19,14 @@ import numpy as np
 from labelled import Site, owners, pick, plain, sites, texts_of, wanted
 
 from pagelet.errors import LearningError
-from pagelet.learning import signals
+from pagelet.learning import weights as learned
 from pagelet.learning.covering import cover
+from pagelet.learning.evaluation import Evaluator
 from pagelet.learning.examples import example_of
+from pagelet.learning.fuzzy_match import respelled
 from pagelet.learning.learner import RECORD, learn_catalog
-from pagelet.learning.likeness import Likeness
 from pagelet.learning.parents import Parent
-from pagelet.learning.spelling import respelled
-from pagelet.learning.trials import Trials
+from pagelet.learning.value_features import ExampleSimilarity
 from pagelet.page.outline import Outline
 
 UNLABELLED = 10
@@ -37,7 +37,7 @@ SHARPNESS = 12  # How quickly a rule stops counting as right when it makes mista
 NOISE = 0.01  # The chance that a choice's true values are wrong.
 STIFFNESS = 3  # The pull of the priors.
 FIXED = ("label", "constant")  # They guard against shifting rows and template text, which the corpus has too little of.
-NAMES = list(signals.PRIORS)
+NAMES = list(learned.PRIORS)
 
 
 class Choice(NamedTuple):
@@ -49,7 +49,7 @@ class Choice(NamedTuple):
     merits: list[float]
 
 
-def field_choice(site: Site, name: str, rivals: list, repeated: bool, trials: Trials, records: list[dict]) -> Choice:
+def field_choice(site: Site, name: str, rivals: list, repeated: bool, trials: Evaluator, records: list[dict]) -> Choice:
     """`records` has the truth for each of the trials' parents."""
     pages = [parent.page for parent in trials.parents]
     truths = [plain(page, name, record.get(name, [])) for page, record in zip(pages, records, strict=True)]
@@ -76,14 +76,14 @@ def field_choice(site: Site, name: str, rivals: list, repeated: bool, trials: Tr
 def detail_choices(site: Site) -> Iterator[Choice]:
     outlines = [Outline(page) for page in site.pages]
     records = [truths[0] for truths in site.truths]
-    everywhere = Trials([Parent.of(outline) for outline in outlines], {})
+    everywhere = Evaluator([Parent.of(outline) for outline in outlines], {})
     for count, seed in LESSONS["detail"]:
         examples = pick(site, records, count, seed)
         others = [index for index in range(len(records)) if index not in examples][:UNLABELLED]
         parents = [Parent.of(outlines[index]) for index in (*examples, *others)]
         for parent, told in zip(parents, examples.values(), strict=False):
             parent.example = respelled(parent, example_of(told))
-        trials, likeness = Trials(parents, {}), Likeness(parents)
+        trials, likeness = Evaluator(parents, {}), ExampleSimilarity(parents)
         for name, label in parents[0].example.labels.items():
             try:
                 rivals = cover(name, label.repeated, trials, likeness).rivals
@@ -93,7 +93,7 @@ def detail_choices(site: Site) -> Iterator[Choice]:
                 yield field_choice(site, name, rivals, label.repeated, everywhere, records)
 
 
-def matched(site: Site, whole: Trials, rule: tuple) -> tuple[list[tuple[Parent, dict]], int]:
+def matched(site: Site, whole: Evaluator, rule: tuple) -> tuple[list[tuple[Parent, dict]], int]:
     """The items that hold one true record each, and the number of other items."""
     pairs, others = [], 0
     for parent, spans, records in zip(whole.parents, whole.land(whole.start, rule).spans, site.truths, strict=True):
@@ -109,7 +109,7 @@ def matched(site: Site, whole: Trials, rule: tuple) -> tuple[list[tuple[Parent, 
     return pairs, others
 
 
-def list_choice(site: Site, rivals: list, whole: Trials) -> Choice:
+def list_choice(site: Site, rivals: list, whole: Evaluator) -> Choice:
     def merit(rival) -> float:
         pairs, others = matched(site, whole, rival.rule)
         # Most items that are built unlike a record are dropped later, for lack of fields.
@@ -122,7 +122,7 @@ def list_choice(site: Site, rivals: list, whole: Trials) -> Choice:
 
 
 def listing_choices(site: Site) -> Iterator[Choice]:
-    whole = Trials([Parent.of(Outline(page)) for page in site.pages], {})
+    whole = Evaluator([Parent.of(Outline(page)) for page in site.pages], {})
     for count, seed in LESSONS["listing"]:
         page = (seed or 0) % len(site.pages) if site.truths[(seed or 0) % len(site.pages)] else 0
         try:
@@ -133,7 +133,7 @@ def listing_choices(site: Site) -> Iterator[Choice]:
         covering, inner = level.lists[RECORD]
         yield list_choice(site, covering.rivals, whole)
         if pairs := matched(site, whole, covering.chosen[0].rule)[0]:
-            items, records = Trials([item for item, _ in pairs], {}), [record for _, record in pairs]
+            items, records = Evaluator([item for item, _ in pairs], {}), [record for _, record in pairs]
             for name, column in inner.columns.items():
                 yield field_choice(site, name, column.rivals, inner.nodes[name].repeated, items, records)
 
@@ -210,7 +210,7 @@ def main() -> None:
     by_site = collect(options.corpus, options.cache)
     held = {key for key in by_site if options.hold_out and key[0] % 3 == 2}
     table = Table([choices for key, choices in by_site.items() if key not in held])
-    priors = np.array(list(signals.PRIORS.values()))
+    priors = np.array(list(learned.PRIORS.values()))
     weights = fit(table, priors)
     for label, one in {
         "fitted sites": table,
@@ -218,7 +218,7 @@ def main() -> None:
     }.items():
         print(f"{label}\n  priors  {one.report(priors)}\n  weights {one.report(weights)}")
     fitted = dict(zip(NAMES, weights.round(2).tolist(), strict=True))
-    Path(signals.__file__).with_name("weights.json").write_text(json.dumps(fitted, indent=2) + "\n")
+    Path(learned.__file__).with_name("weights.json").write_text(json.dumps(fitted, indent=2) + "\n")
 
 
 if __name__ == "__main__":

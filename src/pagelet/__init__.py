@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from pagelet.api.discovery import discover as discover
     from pagelet.api.learning import learn as learn
     from pagelet.api.learning import teach as teach
+    from pagelet.api.maintenance import repair as repair
     from pagelet.api.output import to_arrow as to_arrow
     from pagelet.api.output import to_pandas as to_pandas
     from pagelet.api.output import to_polars as to_polars
@@ -20,16 +21,15 @@ if TYPE_CHECKING:
     from pagelet.api.sampling import Summary as Summary
     from pagelet.api.sampling import rank as rank
     from pagelet.api.sampling import sample as sample
-    from pagelet.api.upkeep import repair as repair
     from pagelet.api.wrapper import Wrapper as Wrapper
     from pagelet.api.wrapper import load as load
     from pagelet.errors import PageletError as PageletError
     from pagelet.learning.examples import Mark as Mark
     from pagelet.learning.examples import Not as Not
     from pagelet.page import Page as Page
+    from pagelet.pagination import next_link as next_link
     from pagelet.repository import Repository as Repository
     from pagelet.web import Settings as Settings
-    from pagelet.wrapper.paging import next_link as next_link
 
 # Each name loads on first use, so that the command line starts quickly.
 _HOMES = {
@@ -48,10 +48,10 @@ _HOMES = {
     "discover": "api.discovery",
     "learn": "api.learning",
     "load": "api.wrapper",
-    "next_link": "wrapper.paging",
+    "next_link": "pagination",
     "patch": "api.changes",
     "rank": "api.sampling",
-    "repair": "api.upkeep",
+    "repair": "api.maintenance",
     "sample": "api.sampling",
     "teach": "api.learning",
     "to_arrow": "api.output",

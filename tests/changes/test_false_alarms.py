@@ -2,8 +2,8 @@ from datetime import date
 from decimal import Decimal
 
 import pytest
-from catalogs import catalog, element, saved
-from edits import edits
+from support.catalogs import catalog, element, saved
+from support.edits import edits
 
 from pagelet.api.changes import diff
 from pagelet.changes import Version

@@ -2,8 +2,8 @@ from itertools import permutations
 from random import Random
 
 import pytest
-from catalogs import catalog, saved
-from edits import edits
+from support.catalogs import catalog, saved
+from support.edits import edits
 
 from pagelet.api.changes import diff, patch
 from pagelet.changes.assignment import best_pairs

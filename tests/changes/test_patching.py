@@ -1,10 +1,10 @@
 from random import Random
 
 import pytest
-from edits import content
+from support.edits import content
 
 from pagelet.api.changes import diff, patch
-from pagelet.changes.patching import DeltaError
+from pagelet.changes.patch import DeltaError
 from pagelet.formats.reports import write_report
 
 TEXTS = ["red", "blue & <green>", "a longer text", "a longer text, edited", "5", "霧\n\t", "*", "]]>"]

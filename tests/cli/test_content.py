@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
-from database import Database
-from loopback import serving
-from templated import generate
+from support.database import Database
+from support.loopback import serving
+from support.templated import generate
 
 from pagelet import Page
 from pagelet.cli import main

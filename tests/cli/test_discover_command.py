@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
-from loopback import serving
-from result_pages import CARD, book, books, detail, each, html
+from support.loopback import serving
+from support.result_pages import CARD, book, books, detail, each, html
 
 from pagelet.cli import main
 from pagelet.demo import DemoSite

@@ -8,8 +8,8 @@ import time
 
 import pytest
 from click.testing import CliRunner
-from loopback import redirect, serving
-from shop import CODE, LOGIN, Shop, blueprint, expected, framed, results, save, values
+from support.loopback import redirect, serving
+from support.shop import CODE, LOGIN, Shop, blueprint, expected, framed, results, save, values
 
 import pagelet
 from pagelet.cli import main

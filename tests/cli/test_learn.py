@@ -9,9 +9,9 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from bookshop import Bookshop
 from click.testing import CliRunner
-from loopback import serving
+from support.bookshop import Bookshop
+from support.loopback import serving
 
 from pagelet import load
 from pagelet.cli import main

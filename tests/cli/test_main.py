@@ -4,7 +4,7 @@ import sys
 
 from click.testing import CliRunner
 from msgspec.structs import replace
-from results import cards, learned, listed, records
+from support.results import cards, learned, listed, records
 
 import pagelet
 from pagelet.cli import main

@@ -5,7 +5,7 @@ import pytest
 
 from pagelet import Page, PageletError
 from pagelet.demo import DemoSite
-from pagelet.wrapper.paging import next_link
+from pagelet.pagination import next_link
 
 
 def get(url, data=None):

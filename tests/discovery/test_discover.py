@@ -3,10 +3,10 @@
 from random import Random
 
 import pytest
-from result_pages import CARD, ORIGIN, book, books, detail, each, html, page
+from support.result_pages import CARD, ORIGIN, book, books, detail, each, html, page
 
 import pagelet
-from pagelet.discovery import lessons
+from pagelet.discovery import induce_rules
 from pagelet.errors import LearningError, PageError, UsageError
 
 
@@ -158,12 +158,12 @@ def test_the_runner_up_is_offered_and_can_be_chosen():
 
 
 def test_a_field_that_cannot_be_learned_is_left_out(monkeypatch):
-    def learn_level(parents, wildcards, real=lessons.learn_level):
+    def learn_level(parents, wildcards, real=induce_rules.learn_level):
         if any("author" in parent.example.labels for parent in parents):
             raise LearningError("no rule")
         return real(parents, wildcards)
 
-    monkeypatch.setattr(lessons, "learn_level", learn_level)
+    monkeypatch.setattr(induce_rules, "learn_level", learn_level)
     assert found(each(CARD, books(10))) == only(books(10), "title", "price", "link")
 
 

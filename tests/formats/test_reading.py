@@ -1,8 +1,8 @@
 import pytest
-from catalogs import catalog, saved
+from support.catalogs import catalog, saved
 
 from pagelet.formats import FormatError
-from pagelet.formats.reading import HEAD, read
+from pagelet.formats.read_records import HEAD, read
 
 
 def records(tmp_path, name, data):

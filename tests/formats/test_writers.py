@@ -8,13 +8,13 @@ from decimal import Decimal
 from random import Random
 
 import pytest
-from catalogs import catalog, element, items, saved
-from edits import content
 from lxml import etree
+from support.catalogs import catalog, element, items, saved
+from support.edits import content
 
 from pagelet import formats
 from pagelet.errors import UsageError
-from pagelet.formats.reading import read
+from pagelet.formats.read_records import read
 from pagelet.wrapper.schema import schema_of
 
 TEXT_FORMATS = ["xml", "jsonl", "json", "csv"]

@@ -10,10 +10,10 @@ from itertools import pairwise
 import polars
 import pyarrow.parquet as pq
 import pytest
-import shop
 from click.testing import CliRunner
 from distributed import Client
-from loopback import Reply, redirect, serving
+from support import shop
+from support.loopback import Reply, redirect, serving
 
 from pagelet import PageletError, Wrapper
 from pagelet.cli import main

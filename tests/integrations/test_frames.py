@@ -6,8 +6,8 @@ from decimal import Decimal
 
 import polars
 import pytest
-import shop
-from loopback import serving
+from support import shop
+from support.loopback import serving
 
 from pagelet import PageletError, Wrapper
 from pagelet.api.output import PartialRunWarning, to_arrow, to_pandas, to_polars, write

@@ -1,9 +1,9 @@
 import httpx
 import pytest
 import requests
-import shop
-from loopback import Reply, serving
 from scrapy.http import HtmlResponse
+from support import shop
+from support.loopback import Reply, serving
 
 from pagelet import PageletError, Wrapper
 from pagelet.integrations.responses import extract, page_of

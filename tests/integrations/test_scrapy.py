@@ -4,8 +4,8 @@ import subprocess
 import sys
 
 import pytest
-import shop
-from loopback import Reply, redirect, serving
+from support import shop
+from support.loopback import Reply, redirect, serving
 
 # Scrapy's reactor starts only once in a process, so one process runs every case.
 PROGRAM = """

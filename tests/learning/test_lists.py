@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from results import CARS, card, cards, column, learned, listed, page, records
+from support.results import CARS, card, cards, column, learned, listed, page, records
 
 import pagelet
 

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from results import CARS, page
+from support.results import CARS, page
 
 import pagelet
 

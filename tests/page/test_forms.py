@@ -4,7 +4,7 @@ import pytest
 
 from pagelet.errors import UsageError
 from pagelet.page import Page, Request
-from pagelet.page.filling import choose_form
+from pagelet.page.form_fill import choose_form
 from pagelet.page.forms import forms
 
 SITE = "https://cars.test/find/"

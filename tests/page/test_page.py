@@ -1,7 +1,7 @@
 import codecs
 
 import pytest
-from markup import value, values
+from support.markup import value, values
 
 from pagelet.errors import PageError
 from pagelet.page import Page

@@ -7,14 +7,15 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-import shop
+from support import shop
 
 from pagelet.repository import Repository, RepositoryError
 from pagelet.repository.migrations import MIGRATIONS
 
 SHOP = shop.blueprint("https://shop.example/search")
 DIES_WHILE_WRITING = """
-import os, sys, shop
+import os, sys
+from support import shop
 from pagelet.repository import Repository
 repository = Repository(sys.argv[1])
 with repository.transaction(writes=True):
@@ -25,7 +26,7 @@ with repository.transaction(writes=True):
 
 def test_a_process_that_dies_while_writing_leaves_nothing(repository):
     repository.add("shop", SHOP, shop.expected([1]))
-    environment = os.environ | {"PYTHONPATH": str(Path(shop.__file__).parent)}
+    environment = os.environ | {"PYTHONPATH": str(Path(shop.__file__).parents[1])}
     assert subprocess.run([sys.executable, "-c", DIES_WHILE_WRITING, repository.path], env=environment).returncode == 9
     assert repository.add("shop", SHOP, shop.expected([1, 2])).summary == "1 new"
     assert len(repository.runs()) == 2

@@ -5,10 +5,10 @@ from decimal import Decimal
 from random import Random
 
 import pytest
-import shop
-from catalogs import saved
-from edits import content
 from msgspec.structs import replace
+from support import shop
+from support.catalogs import saved
+from support.edits import content
 
 from pagelet.errors import UsageError
 from pagelet.repository import Gap, RepositoryError, SavedSearch

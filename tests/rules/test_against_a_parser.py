@@ -5,13 +5,12 @@ from random import Random
 
 import pytest
 import turbohtml
-from markup import Writer, fits, landmark, outermost, shown, value, values
+from support.markup import Writer, fits, landmark, outermost, shown, value, values
 
 from pagelet.page import Page
 from pagelet.page.outline import Outline
 from pagelet.rules import Matcher, Span, StartTag, parse
-from pagelet.rules.columns import Column
-from pagelet.rules.stages import Sheet
+from pagelet.rules.batch import BatchRule, ItemBatch
 from pagelet.wrapper.catalog import Catalog, Element, List
 from pagelet.wrapper.extraction import Extractor
 
@@ -51,7 +50,11 @@ def test_what_was_remembered_about_a_page_changes_no_answer(pages):
         for _ in range(30):
             start = random.choice([0, random.choice(places)])
             if (at := page.folded.find(b"<", random.randrange(start, len(page.folded)))) >= 0:
-                assert page.hiding.until(start, at) == Page(page.body).hiding.until(start, at), (start, at, page.body)
+                assert page.markup_context.until(start, at) == Page(page.body).markup_context.until(start, at), (
+                    start,
+                    at,
+                    page.body,
+                )
 
 
 def test_a_path_of_landmarks_stays_inside_each_element(pages):
@@ -120,7 +123,7 @@ def test_a_rule_gives_the_same_in_all_items_at_once_as_in_each_even_with_end_tag
             steps = [random.choice(verbs) % landmark(random) for _ in range(random.randint(1, 2))]
             rule = parse(" ".join([*steps, random.choice(["", "Attribute(href) Link", "Text Take(Number)"])]))
             each = [Matcher(rule).values(page, item) for item in items]
-            assert Column(rule, {}).every(Sheet(page, items)) == each, (rule, page.body)
+            assert BatchRule(rule, {}).every(ItemBatch(page, items)) == each, (rule, page.body)
 
 
 def test_a_rule_finds_the_same_whole_as_step_by_step_even_with_end_tags_missing():

@@ -4,7 +4,7 @@ import sys
 from random import Random
 
 import pytest
-from hostile import PAGES, RULES, extract
+from support.hostile import PAGES, RULES, extract
 
 from pagelet.page import Page
 

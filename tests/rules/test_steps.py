@@ -2,13 +2,12 @@ import re
 from random import Random
 
 import pytest
-from markup import value, values
+from support.markup import value, values
 
 from pagelet.errors import WrapperError
 from pagelet.page import Page
 from pagelet.rules import Matcher, Span, parse
-from pagelet.rules.columns import Column
-from pagelet.rules.stages import Sheet
+from pagelet.rules.batch import BatchRule, ItemBatch
 
 CAR = """<div id=car data-vin=" 1FT ">
   <h2>2002 <b>Ford</b> F350 <small>used</small></h2>
@@ -86,10 +85,10 @@ def test_a_rule_gives_its_values(rule, expected):
 def test_a_rule_gives_the_same_in_all_items_at_once(rule, expected):
     page = Page(f"<section>{CAR}</section><section></section><section>{CAR}</section>", URL)
     items = Matcher(parse("Each(<section>)")).spans(page, Span.of(page))
-    column = Column(parse(rule), {})
+    column = BatchRule(parse(rule), {})
     first = expected[0] if expected else None
-    assert column.every(Sheet(page, items)) == [expected, [], expected]
-    assert column.first(Sheet(page, items)) == [first, None, first]
+    assert column.every(ItemBatch(page, items)) == [expected, [], expected]
+    assert column.first(ItemBatch(page, items)) == [first, None, first]
 
 
 def test_a_rule_edited_at_random_is_refused_or_means_one_thing():
@@ -109,7 +108,7 @@ def test_a_rule_edited_at_random_is_refused_or_means_one_thing():
             continue
         accepted += 1
         each = [matcher.values(page, item) for item in items]
-        assert Column(matcher.rule, {}).every(Sheet(page, items)) == each, text
+        assert BatchRule(matcher.rule, {}).every(ItemBatch(page, items)) == each, text
         assert [matcher.value(page, item) for item in items] == [next(iter(one), None) for one in each], text
     assert accepted > 500
 

@@ -2,12 +2,12 @@ from collections import Counter
 from itertools import count
 
 import pytest
-from database import FORM, NAVIGATION, Database
-from loopback import Reply, redirect, serving
+from support.database import FORM, NAVIGATION, Database
+from support.loopback import Reply, redirect, serving
 
 from pagelet import Page, PageletError
 from pagelet.api.sampling import Summary, sample
-from pagelet.sampling.box import search_box
+from pagelet.sampling.sampler import search_box
 
 QUICK = {"retries": 0}
 

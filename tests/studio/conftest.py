@@ -4,12 +4,12 @@ from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
 import pytest
-from loopback import serving
 from playwright.sync_api import expect, sync_playwright
-from pointer import Pointer, studio_at
+from support.loopback import serving
+from support.pointer import Pointer, studio_at
 
 from pagelet.demo import DemoSite
-from pagelet.web.browser import find_browser
+from pagelet.web.browser.chromium import find_browser
 
 PATIENCE = 60_000  # Milliseconds. Nothing waits this long unless it fails.
 

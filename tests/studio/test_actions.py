@@ -7,7 +7,7 @@ from base64 import b64encode
 from pathlib import Path
 
 import pytest
-from loopback import redirect
+from support.loopback import redirect
 
 import pagelet
 from pagelet.formats import FORMATS

@@ -5,7 +5,7 @@ from html import unescape
 from pathlib import Path
 from urllib.parse import quote, urljoin, urlsplit
 
-from loopback import Reply
+from support.loopback import Reply
 
 
 def assets(studio):

@@ -5,8 +5,8 @@ import io
 from pathlib import Path
 from threading import Event
 
-from loopback import Reply, redirect
 from playwright.sync_api import expect
+from support.loopback import Reply, redirect
 
 import pagelet
 

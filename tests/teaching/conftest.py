@@ -1,6 +1,6 @@
 import pytest
-from bookshop import Bookshop
-from loopback import serving
+from support.bookshop import Bookshop
+from support.loopback import serving
 
 
 @pytest.fixture

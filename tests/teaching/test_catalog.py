@@ -4,12 +4,12 @@ import asyncio
 from dataclasses import replace
 
 import pytest
-from loopback import serving
+from support.loopback import serving
 
 from pagelet import PageletError, Wrapper, teach
-from pagelet.teaching.course import gather
-from pagelet.teaching.teacher import Teacher
-from pagelet.web import Visit
+from pagelet.teaching.examples_file import gather
+from pagelet.teaching.learn_site import SiteLearner
+from pagelet.web import Session
 from pagelet.wrapper.entry import Entry
 
 
@@ -164,9 +164,9 @@ def test_cards_that_differ_much_are_each_one_record(tmp_path, crawled):
 
 def test_a_search_with_one_result_can_be_called_a_list(shop, url, crawled):
     async def taught():
-        async with Visit(Entry(sources=(url,))) as visit:
+        async with Session(Entry(sources=(url,))) as session:
             course = replace(gather(shop.truth("title", "price", "isbn")), pages_are="results")
-            return await Teacher(visit).teach(course)
+            return await SiteLearner(session).teach(course)
 
     everything, shop.books = shop.books, shop.books[:1]
     wrapper = Wrapper(asyncio.run(taught()).blueprint)

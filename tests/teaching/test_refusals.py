@@ -1,7 +1,7 @@
 """What cannot be learned is named in one line."""
 
 import pytest
-from loopback import Reply, serving
+from support.loopback import Reply, serving
 
 from pagelet import PageletError, teach
 

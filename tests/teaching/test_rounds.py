@@ -5,13 +5,13 @@ import re
 from functools import partial
 
 import pytest
-from loopback import serving
+from support.loopback import serving
 
 from pagelet import Not, Wrapper, teach
-from pagelet.learning.doubts import doubts
-from pagelet.teaching.course import Course, gather
-from pagelet.teaching.teacher import Teacher
-from pagelet.web import Visit
+from pagelet.learning.cotesting import doubts
+from pagelet.teaching.examples_file import TrainingSet, gather
+from pagelet.teaching.learn_site import SiteLearner
+from pagelet.web import Session
 from pagelet.wrapper.entry import Entry
 
 
@@ -117,7 +117,7 @@ def test_a_rejected_record_is_left_out(shop, crawled):
 
 def test_an_answer_about_a_detail_page_is_learned_and_kept(shop, crawled, monkeypatch):
     """The example has one date. Later books have two, and only the user knows that the last is meant."""
-    monkeypatch.setattr("pagelet.teaching.teacher.doubts", partial(doubts, least=0))  # However slight.
+    monkeypatch.setattr("pagelet.teaching.learn_site.doubts", partial(doubts, least=0))  # However slight.
 
     def app(ask):
         page = shop(ask)
@@ -126,12 +126,14 @@ def test_an_answer_about_a_detail_page_is_learned_and_kept(shop, crawled, monkey
         return page
 
     async def answered(url):
-        async with Visit(Entry(sources=(url,))) as visit:
-            teacher, course = Teacher(visit), gather(shop.truth("title", "published")[:1])
+        async with Session(Entry(sources=(url,))) as session:
+            teacher, course = SiteLearner(session), gather(shop.truth("title", "published")[:1])
             doubt = next(one for one in (await teacher.teach(course)).doubts if one.field == "published")
             book = shop.books[int(re.search(r"book(\d+)", doubt.page.url)[1]) - 1]
             fetched = len(server.asked)
-            taught = await teacher.teach(Course(examples=[*course.examples, teacher.answer(doubt, book["published"])]))
+            taught = await teacher.teach(
+                TrainingSet(examples=[*course.examples, teacher.answer(doubt, book["published"])])
+            )
             assert len(server.asked) == fetched
             return Wrapper(taught.blueprint)
 

@@ -2,8 +2,8 @@ import json
 from contextlib import ExitStack
 
 import pytest
-import shop
-from loopback import Reply, serving
+from support import shop
+from support.loopback import Reply, serving
 
 from pagelet.api.wrapper import Wrapper
 

@@ -3,9 +3,9 @@ import shlex
 from pathlib import Path
 
 import pytest
-import shop
 from click.testing import CliRunner
-from loopback import redirect
+from support import shop
+from support.loopback import redirect
 
 from pagelet.api.changes import diff, watch
 from pagelet.api.wrapper import Wrapper, load

@@ -5,7 +5,7 @@ import pytest
 
 from pagelet.api.changes import diff
 from pagelet.errors import UsageError
-from pagelet.watching.conditions import parse, picked, warnings
+from pagelet.watching.conditions import matching_changes, parse, warnings
 
 
 def car(name, price, **more):
@@ -18,7 +18,9 @@ NEW += [car("F", "$4,000"), car("G", "$6,000")]
 
 
 def told(old, new, *when):
-    return "".join(sorted(one.item["name"] for one in picked(diff(old, new, id="name"), list(map(parse, when)))))
+    return "".join(
+        sorted(one.item["name"] for one in matching_changes(diff(old, new, id="name"), list(map(parse, when))))
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 from contextlib import ExitStack
 
 import pytest
-from loopback import serving
+from support.loopback import serving
 
 
 @pytest.fixture
@@ -12,4 +12,4 @@ def serve():
 
 @pytest.fixture(autouse=True)
 def quick_retries(monkeypatch):
-    monkeypatch.setattr("pagelet.web.retry.backoff", lambda attempt: 0.005)
+    monkeypatch.setattr("pagelet.web.http.retry.backoff", lambda attempt: 0.005)

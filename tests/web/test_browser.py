@@ -2,12 +2,12 @@ import json
 import time
 
 import pytest
-from loopback import Reply, redirect
-from shop import CODE, LOGIN, TITLE, Shop, blueprint, expected, framed, row, values
+from support.loopback import Reply, redirect
+from support.shop import CODE, LOGIN, TITLE, Shop, blueprint, expected, framed, row, values
 
 from pagelet.web import FetchError, Settings, crawl
-from pagelet.web.browser import find_browser
-from pagelet.web.client import Client
+from pagelet.web.browser.chromium import find_browser
+from pagelet.web.http.client import Client
 
 SCRIPT = """<style>li { height: 300px }</style><ul></ul><script>
 let page = 0, words = "", more = true;

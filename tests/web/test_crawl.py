@@ -3,8 +3,8 @@ import random
 import time
 
 import pytest
-from loopback import Reply
-from shop import (
+from support.loopback import Reply
+from support.shop import (
     CHALLENGE,
     CODE,
     LOGIN,
@@ -21,12 +21,11 @@ from shop import (
     with_root,
 )
 
-from pagelet.learning.signs import learn_signs
+from pagelet.maintenance.verification.learn_markers import learn_site_markers
 from pagelet.page import Page
 from pagelet.web import FetchError, Settings, crawl, run_sync
-from pagelet.wrapper.catalog import Chain, Element, List
-from pagelet.wrapper.pager import Pager
-from pagelet.wrapper.signs import Signs
+from pagelet.wrapper.catalog import Chain, Element, List, Pager
+from pagelet.wrapper.site_markers import SiteMarkers
 
 
 def but(shop, **pages):
@@ -84,7 +83,7 @@ def test_a_search_with_no_results_or_one_is_complete(serve, count):
 
 
 def test_no_results_beside_a_login_box_is_complete(serve):
-    signs = learn_signs([Page(framed(LOGIN + "<ul><li>A</ul>"))], [1])
+    signs = learn_site_markers([Page(framed(LOGIN + "<ul><li>A</ul>"))], [1])
     run = crawl(blueprint(serve(lambda ask: framed(LOGIN + "<ul></ul>")).url, signs=signs))
     assert (list(run), run.report.complete) == ([], True)
 
@@ -183,7 +182,7 @@ OBSTACLES = {
 
 @pytest.mark.parametrize("obstacle", OBSTACLES.values(), ids=OBSTACLES)
 def test_an_obstacle_with_status_200_is_never_an_empty_success(serve, obstacle):
-    signs = learn_signs([Page(results([1, 2]))], [2], [Page(detail(1))])
+    signs = learn_site_markers([Page(results([1, 2]))], [2], [Page(detail(1))])
     with pytest.raises(FetchError, match="the site sent"):
         list(crawl(blueprint(f"{serve(but(Shop(), page1=obstacle)).url}/search", signs=signs)))
 
@@ -218,7 +217,7 @@ def test_a_missing_detail_page_keeps_its_record_and_is_named(serve):
 
 def test_falling_short_of_the_stated_total_is_partial(serve):
     site = serve(but(Shop(), page2=results(range(11, 21), total=25)))
-    run = crawl(blueprint(f"{site.url}/search", signs=Signs(total="{total} results")))
+    run = crawl(blueprint(f"{site.url}/search", signs=SiteMarkers(total="{total} results")))
     assert len(list(run)) == 20
     assert run.report.reasons == [f"{site.url}/search: the site states 25 results, and its pages gave 20"]
 

@@ -10,17 +10,18 @@ import threading
 from collections import Counter
 
 import pytest
-from loopback import Reply, reset, stall, truncated
-from shop import Shop, blueprint, expected, save, values
+from support.loopback import Reply, reset, stall, truncated
+from support.shop import Shop, blueprint, expected, save, values
 
 from pagelet.web import FetchError, Settings, crawl
-from pagelet.wrapper.signs import Signs
+from pagelet.wrapper.site_markers import SiteMarkers
 
 COUNT = 60
 # The command with next to no pause before a retry, and a journal that commits at every chance.
-PAGELET = """import pagelet.web.retry, pagelet.web.pace, pagelet.web.journal, pagelet.cli
-pagelet.web.retry.backoff = lambda attempt: 0.005
-pagelet.web.pace._FIRST_GAP = pagelet.web.pace._LONGEST_GAP = pagelet.web.journal._COMMIT_EVERY = 0
+PAGELET = """import pagelet.web.http.retry, pagelet.web.http.throttle, pagelet.web.crawling.journal, pagelet.cli
+pagelet.web.http.retry.backoff = lambda attempt: 0.005
+pagelet.web.http.throttle._FIRST_GAP = pagelet.web.http.throttle._LONGEST_GAP = 0
+pagelet.web.crawling.journal._COMMIT_EVERY = 0
 pagelet.cli.main()"""
 
 
@@ -75,9 +76,9 @@ def assert_whole_or_named(records, reasons):
 
 @pytest.mark.parametrize("seed", range(6))
 def test_a_run_that_gives_up_names_each_missing_page(serve, seed, monkeypatch):
-    monkeypatch.setattr("pagelet.web.pace._LONGEST_GAP", 0)
+    monkeypatch.setattr("pagelet.web.http.throttle._LONGEST_GAP", 0)
     site = serve(Unreliable(seed))
-    wrapper = blueprint(f"{site.url}/search", signs=Signs(total="{total} results" if seed % 2 else None))
+    wrapper = blueprint(f"{site.url}/search", signs=SiteMarkers(total="{total} results" if seed % 2 else None))
     run = crawl(wrapper, settings=Settings(retries=seed % 2, timeout=0.2, obey_robots=False))
     try:
         records = list(run)

@@ -9,28 +9,28 @@ from email.utils import formatdate
 from itertools import pairwise
 
 import pytest
-from loopback import Reply, redirect, reset, serving, stall, truncated
-from shop import Shop, blueprint, expected, results, values
+from support.loopback import Reply, redirect, reset, serving, stall, truncated
+from support.shop import Shop, blueprint, expected, results, values
 from yarl import URL
 
 from pagelet.errors import UsageError
 from pagelet.page import Request
-from pagelet.web import FetchError, Settings, Visit, crawl, run_sync
-from pagelet.web.client import Client
-from pagelet.web.pace import Pace
+from pagelet.web import FetchError, Session, Settings, crawl, run_sync
+from pagelet.web.http.client import Client
+from pagelet.web.http.throttle import Throttle
+from pagelet.web.http.transport import _GuardedResolver
 from pagelet.web.scope import Scope
-from pagelet.web.transport import _GuardedResolver
 from pagelet.wrapper.entry import Entry
 
 
 def fetch(*urls, **settings):
     """The last of these pages, in a visit that starts at the first."""
 
-    async def visit():
-        async with Visit(Entry(sources=urls[:1]), Settings(**settings)) as visit:
-            return [await visit.fetch(Request(url)) for url in urls][-1]
+    async def session():
+        async with Session(Entry(sources=urls[:1]), Settings(**settings)) as session:
+            return [await session.fetch(Request(url)) for url in urls][-1]
 
-    return run_sync(visit())
+    return run_sync(session())
 
 
 def in_turn(*replies):
@@ -109,7 +109,7 @@ def test_a_retry_after_too_long_to_wait_leaves_the_host_alone_and_the_run_partia
 
 
 def test_a_host_that_only_complains_is_given_up(serve, monkeypatch):
-    monkeypatch.setattr("pagelet.web.pace._LONGEST_GAP", 0.01)
+    monkeypatch.setattr("pagelet.web.http.throttle._LONGEST_GAP", 0.01)
     shop = Shop(200, size=200)
     site = serve(lambda ask: Reply("", 503) if "item" in ask.path else shop(ask))
     run = crawl(blueprint(f"{site.url}/search"), settings=Settings(max_wait=0.05))
@@ -196,7 +196,7 @@ def test_no_more_requests_are_under_way_than_asked(serve):
 
 def test_a_host_that_complains_gets_its_requests_further_apart():
     async def gaps():
-        pace, starts = Pace(8), []
+        pace, starts = Throttle(8), []
         for _ in range(4):
             starts.append(await pace.enter())
             pace.strained(starts[-1])
@@ -232,15 +232,15 @@ def test_a_pages_resources_may_be_elsewhere_without_taking_the_crawl_there(serve
     other = serve(lambda ask: Reply(b"\x89PNG\0", headers={"Content-Type": "image/png"}) if "a" in ask.path else None)
     site = serve(lambda ask: redirect(other.url + ask.path))
 
-    async def visit():
-        async with Visit(Entry(sources=(site.url,)), Settings(headers={"X-Key": "s3cret"})) as visit:
-            assert (await visit.resource(f"{site.url}/a.png", site.url)).body == b"\x89PNG\0"
+    async def session():
+        async with Session(Entry(sources=(site.url,)), Settings(headers={"X-Key": "s3cret"})) as session:
+            assert (await session.resource(f"{site.url}/a.png", site.url)).body == b"\x89PNG\0"
             with pytest.raises(FetchError, match="404"):
-                await visit.resource(f"{site.url}/b.png", site.url)
+                await session.resource(f"{site.url}/b.png", site.url)
             with pytest.raises(FetchError, match="on another host"):
-                await visit.fetch(Request(other.url))
+                await session.fetch(Request(other.url))
 
-    run_sync(visit())
+    run_sync(session())
     assert [{ask.headers["X-Key"] for ask in one.asked} for one in (site, other)] == [{"s3cret"}, {None}]
 
 
@@ -272,7 +272,7 @@ class TestPrivateAddresses:
     )
     def test_a_public_site_cannot_lead_to_one(self, names, address):
         names["trap.test"] = ["93.184.216.36", address]
-        scope = Scope(["http://public.test/"], taught=["trap.test"])
+        scope = Scope(["http://public.test/"], learned=["trap.test"])
         assert self.resolve(scope, "public.test", "cdn.test") == ["93.184.216.35"]
         for name in ("trap.test", address, "0x7f.1"):
             with pytest.raises(FetchError, match="private address"):
@@ -280,7 +280,7 @@ class TestPrivateAddresses:
 
     def test_the_client_asks_both_before_a_request_and_for_the_addresses_it_would_use(self):
         async def ask():
-            scope = Scope(["http://public.test/"], taught=["office.test"])
+            scope = Scope(["http://public.test/"], learned=["office.test"])
             async with aclosing(Client(Settings(proxy=""), scope, [])) as client:
                 await client.locate(URL("http://public.test/"))
                 for question in (

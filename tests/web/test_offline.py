@@ -1,7 +1,7 @@
 from io import BytesIO
 
 import pytest
-from shop import CHALLENGE, CODE, Shop, blueprint, detail, element, expected, framed, link, results, values
+from support.shop import CHALLENGE, CODE, Shop, blueprint, detail, element, expected, framed, link, results, values
 from warcio.archiveiterator import ArchiveIterator
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
@@ -9,7 +9,7 @@ from warcio.warcwriter import WARCWriter
 from pagelet.errors import PageletError
 from pagelet.web import Query, Settings, crawl
 from pagelet.wrapper.catalog import Chain, List
-from pagelet.wrapper.signs import Signs
+from pagelet.wrapper.site_markers import SiteMarkers
 
 
 def save(folder, pages):
@@ -20,7 +20,7 @@ def save(folder, pages):
 
 def test_a_folder_is_read_in_natural_order_and_each_page_once(tmp_path):
     save(tmp_path, {f"page{n}.html": results([n], f"page{n + 1}.html", 99) for n in range(1, 12)} | {"a.css": "p {}"})
-    run = crawl(blueprint(tmp_path, fields=(CODE,), signs=Signs(total="{total} results")))
+    run = crawl(blueprint(tmp_path, fields=(CODE,), signs=SiteMarkers(total="{total} results")))
     assert [record["code"] for record in run] == [f"C{n}" for n in range(1, 12)]
     assert (run.report.complete, run.report.result_pages) == (True, 11)
     assert run.report.notes == ["The results go on past the saved pages."]

@@ -1,8 +1,8 @@
 from decimal import Decimal
 
 import pytest
-from loopback import Reply
-from shop import CODE, Shop, blueprint, element, expected, results, values
+from support.loopback import Reply
+from support.shop import CODE, Shop, blueprint, element, expected, results, values
 
 from pagelet.errors import PageletError
 from pagelet.web import Query, Settings, crawl

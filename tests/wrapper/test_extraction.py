@@ -4,10 +4,10 @@ import pytest
 
 from pagelet.api.wrapper import Wrapper
 from pagelet.page import Page
-from pagelet.wrapper.blueprint import FORMAT, Blueprint
 from pagelet.wrapper.catalog import Catalog, Chain, Element, Fanout, List
 from pagelet.wrapper.conversion import Conversion
 from pagelet.wrapper.extraction import Extractor
+from pagelet.wrapper.storage import FORMAT, WrapperFile
 
 TITLE = Element(name="title", rules=("SkipTo(<h2>) Inside",))
 PRICE = Element(name="price", rules=("SkipTo(<ins>) Inside", "SkipTo(<b>) Inside"))
@@ -97,7 +97,7 @@ def test_one_page_leaves_no_trace_on_the_next():
 
 
 def test_a_wrapper_that_has_run_can_be_pickled():
-    wrapper, page = Wrapper(Blueprint(format=FORMAT, catalog=cars(TITLE).catalog)), Page("<li><h2>A</h2>" * 3)
+    wrapper, page = Wrapper(WrapperFile(format=FORMAT, catalog=cars(TITLE).catalog)), Page("<li><h2>A</h2>" * 3)
     records = wrapper.extract(page)
     assert (
         pickle.loads(pickle.dumps(wrapper)).extract(pickle.loads(pickle.dumps(page))) == records == [{"title": "A"}] * 3

@@ -1,12 +1,11 @@
 from xml.etree import ElementTree
 
 import pytest
-from catalogs import catalog, element, items, saved
+from support.catalogs import catalog, element, items, saved
 
 from pagelet.errors import UsageError
-from pagelet.wrapper.catalog import Catalog, Chain, Fanout
+from pagelet.wrapper.catalog import Catalog, Chain, Fanout, Pager
 from pagelet.wrapper.keys import assign_attributes, mark_keys, propose_keys
-from pagelet.wrapper.pager import Pager
 from pagelet.wrapper.schema import schema_of
 
 REVIEWED = catalog("title", "vin", items("reviews", "author", "stars"))

@@ -2,9 +2,9 @@ import json
 from pathlib import Path
 
 import pytest
-from bookshop import Bookshop
 from jsonschema import Draft202012Validator
-from loopback import serving
+from support.bookshop import Bookshop
+from support.loopback import serving
 
 import pagelet
 from pagelet.wrapper import storage

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from pagelet.changes import Diff, Version
 from pagelet.changes.hw_diff import hw_diff
-from pagelet.changes.patching import patched
+from pagelet.changes.patch import patched
 from pagelet.errors import UsageError
 from pagelet.formats.json_records import version_of
-from pagelet.formats.reading import read
+from pagelet.formats.read_records import read
 from pagelet.formats.reports.delta import read_delta
 from pagelet.wrapper.catalog import Record
 from pagelet.wrapper.keys import with_keys
@@ -73,7 +73,7 @@ def watch(
     from pagelet.repository import Repository
     from pagelet.watching import Search, Watcher
     from pagelet.web import Settings
-    from pagelet.web.ways import starting_at
+    from pagelet.web.entry import with_sources
     from pagelet.wrapper.storage import load
 
     if isinstance(wrapper, str | PathLike):
@@ -83,7 +83,7 @@ def watch(
     search = Search(
         name=name or (path.stem if path else blueprint.catalog.name),
         is_named=bool(name),
-        blueprint=replace(blueprint, entry=starting_at(blueprint.entry, _names(sources))),
+        blueprint=replace(blueprint, entry=with_sources(blueprint.entry, _names(sources))),
         path=path,
         when=_names(when),
         ignore=_names(ignore),

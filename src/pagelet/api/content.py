@@ -5,25 +5,27 @@ from os import PathLike
 from pathlib import Path
 from typing import Self
 
-from pagelet.discovery.content import Method, reader, storage
-from pagelet.formats.output import replacing
-from pagelet.formats.versioned import encode_versioned, read_versioned
+from pagelet.content_extraction import Method, extractor, templates_file
+from pagelet.formats.files import replacing
+from pagelet.formats.versioned_json import encode_versioned, read_versioned
 from pagelet.page import Page
 
 
-class ContentReader(reader.ContentReader):
+class ContentReader(extractor.ContentExtractor):
     """Gives each page's template and own text as a stream. Its templates can be saved, and applied to new pages."""
 
     def save(self, path: str | PathLike[str]) -> None:
         with replacing(Path(path)) as stream:
-            stream.write(encode_versioned(storage.to_stored(self)))
+            stream.write(encode_versioned(templates_file.to_stored(self)))
 
     @classmethod
     def load(cls, path: str | PathLike[str], threshold: float | None = None) -> Self:
         """A reader that applies the saved templates, one page at a time, and learns no more."""
         advice = "Save them with: pagelet content SOURCE --save-templates FILE"
-        stored = read_versioned(Path(path), storage.Stored, storage.FORMAT, "templates", advice)
-        return cls(stored.method, stored.threshold if threshold is None else threshold, storage.templates_in(stored))
+        stored = read_versioned(Path(path), templates_file.TemplatesFile, templates_file.FORMAT, "templates", advice)
+        return cls(
+            stored.method, stored.threshold if threshold is None else threshold, templates_file.templates_in(stored)
+        )
 
 
 def content(

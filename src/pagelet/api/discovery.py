@@ -3,15 +3,15 @@
 from collections.abc import Iterable
 
 from pagelet.api.wrapper import Wrapper
-from pagelet.discovery.survey import MOST_PAGES, PagesAre, Survey
+from pagelet.discovery.discover import MOST_PAGES, Discoverer, PagesAre
 from pagelet.errors import UsageError
-from pagelet.learning.finishing import Wishes, finish
+from pagelet.learning.field_options import FieldOptions, apply_field_options
+from pagelet.maintenance.verification import profiled
 from pagelet.page import Page
 from pagelet.page.outline import Outline
-from pagelet.upkeep import profiled
-from pagelet.wrapper.blueprint import FORMAT, Blueprint
 from pagelet.wrapper.entry import Entry
 from pagelet.wrapper.extraction import Extractor
+from pagelet.wrapper.storage import FORMAT, WrapperFile
 
 
 def discover(pages: Page | Iterable[Page], *, choice: int | None = None, pages_are: PagesAre | None = None) -> Wrapper:
@@ -20,11 +20,13 @@ def discover(pages: Page | Iterable[Page], *, choice: int | None = None, pages_a
     The wrapper's `notes` offer the runner-up lists, and `choice=2` takes the first of those.
     """
     sample = _sample(pages)
-    found = Survey([Outline(page) for page in sample]).find(choice, pages_are)
+    found = Discoverer([Outline(page) for page in sample]).find(choice, pages_are)
     extractor = Extractor(found.catalog)
-    catalog, notes = finish(found.catalog, [record for page in sample for record in extractor.extract(page)], Wishes())
+    catalog, notes = apply_field_options(
+        found.catalog, [record for page in sample for record in extractor.extract(page)], FieldOptions()
+    )
     entry = Entry(sources=(sample[0].url,) if sample[0].url else ())
-    blueprint = profiled(Blueprint(format=FORMAT, entry=entry, catalog=catalog), sample)
+    blueprint = profiled(WrapperFile(format=FORMAT, entry=entry, catalog=catalog), sample)
     return Wrapper(blueprint, notes=[*notes, *found.notes])
 
 

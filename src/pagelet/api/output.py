@@ -14,7 +14,7 @@ from pagelet import formats
 from pagelet.api.wrapper import FilePath, Wrapper
 from pagelet.errors import PageletError
 from pagelet.formats.columns import columns_of
-from pagelet.formats.output import BATCH
+from pagelet.formats.files import BATCH
 from pagelet.web import Run
 from pagelet.wrapper.catalog import Record
 from pagelet.wrapper.conversion import ValueType

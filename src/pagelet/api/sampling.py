@@ -5,8 +5,8 @@ from typing import Any
 
 from pagelet import web
 from pagelet.sampling.categories import Categories
-from pagelet.sampling.sampler import Plan, Sampler
-from pagelet.sampling.selection import rank
+from pagelet.sampling.database_selection import rank
+from pagelet.sampling.sampler import Sampler, SamplingPlan
 from pagelet.sampling.summary import Summary
 from pagelet.wrapper.entry import Entry
 
@@ -30,4 +30,4 @@ def sample(
     """
     entry = Entry(sources=(url,), fill=dict(fill or {}), login=dict(login or {}), browser=browser)
     first = [terms] if isinstance(terms, str) else terms
-    return web.run_sync(Sampler(entry, web.Settings(**(settings or {})), Plan(terms=first, **plan)).run())
+    return web.run_sync(Sampler(entry, web.Settings(**(settings or {})), SamplingPlan(terms=first, **plan)).run())

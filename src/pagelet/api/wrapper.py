@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 from pagelet.page import Page
 from pagelet.wrapper import storage
-from pagelet.wrapper.blueprint import Blueprint
 from pagelet.wrapper.catalog import Record
 from pagelet.wrapper.extraction import Extractor
+from pagelet.wrapper.storage import WrapperFile
 
 if TYPE_CHECKING:
-    from pagelet.learning.doubts import Doubt
-    from pagelet.upkeep import Health
+    from pagelet.learning.cotesting import Doubt
+    from pagelet.maintenance.verification import Health
     from pagelet.web import Run
-    from pagelet.wrapper.explanation import Explanation
+    from pagelet.wrapper.explain import Explanation
 
 FilePath = str | PathLike[str]
 
@@ -23,7 +23,7 @@ FilePath = str | PathLike[str]
 class Wrapper:
     """A catalog with its rules and the way into the site. `doubts` and `notes` come from learning and are not saved."""
 
-    def __init__(self, blueprint: Blueprint, doubts: Sequence["Doubt"] = (), notes: Sequence[str] = ()) -> None:
+    def __init__(self, blueprint: WrapperFile, doubts: Sequence["Doubt"] = (), notes: Sequence[str] = ()) -> None:
         self.blueprint = blueprint
         self.doubts = doubts
         self.notes = notes
@@ -33,7 +33,7 @@ class Wrapper:
         return Wrapper, (self.blueprint,)
 
     def __str__(self) -> str:
-        from pagelet.wrapper.drawing import draw
+        from pagelet.wrapper.tree_view import draw
 
         return "\n".join("".join(text for text, _ in line) for line in draw(self.blueprint.catalog))
 
@@ -52,13 +52,13 @@ class Wrapper:
 
     def check(self, pages: Page | Iterable[Page]) -> "Health":
         """Whether it still fits these result or detail pages: see `ok`, and else `problems`. It uses no network."""
-        from pagelet.upkeep import check
+        from pagelet.maintenance.verification import check
 
         return check(self.blueprint, [pages] if isinstance(pages, Page) else pages)
 
     def explain(self, page: Page, field: str | None = None) -> list["Explanation"]:
         """For each field of each record on the page: which rule fired and where, or which landmark was not found."""
-        from pagelet.wrapper.explanation import explain
+        from pagelet.wrapper.explain import explain
 
         return explain(self.blueprint.catalog, page, field)
 

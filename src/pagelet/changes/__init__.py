@@ -3,6 +3,6 @@
 Only the values are gathered here, so that writing records does not load the matcher. It is in `hw_diff`.
 """
 
-from pagelet.changes.change import KINDS, Change, Diff, FieldChange, Kind, Version
+from pagelet.changes.models import KINDS, Change, Diff, FieldChange, Kind, Version
 
 __all__ = ["KINDS", "Change", "Diff", "FieldChange", "Kind", "Version"]

@@ -6,17 +6,17 @@ The paper leaves the cost of a match open. Ours is in `evidence`.
 from collections.abc import Collection, Iterator, Sequence
 from decimal import Decimal
 
-from pagelet.changes.change import Change, Diff, FieldChange, Version
-from pagelet.changes.collector import collector_paused
-from pagelet.changes.keying import aligned, keyed, respelt
-from pagelet.changes.matching import Matcher
-from pagelet.changes.noise import noise, unshared
-from pagelet.changes.patching import edited
-from pagelet.changes.table import Table
+from pagelet.changes.comparison_table import ComparisonTable
+from pagelet.changes.gc_pause import gc_paused
+from pagelet.changes.keys import align_keys, with_chosen_keys, with_matching_key_names
+from pagelet.changes.matching import ItemMatcher
+from pagelet.changes.models import Change, Diff, FieldChange, Version
+from pagelet.changes.noisy_fields import noisy_fields, unshared_fields
+from pagelet.changes.patch import edited
 from pagelet.wrapper.schema import MISSING_FACILITATOR
 
 
-@collector_paused()
+@gc_paused()
 def hw_diff(
     old: Version,
     new: Version,
@@ -27,9 +27,9 @@ def hw_diff(
     check_names: bool = True,
 ) -> Diff:
     """What changed from `old` to `new`. Named keys take the place of those that the records carry."""
-    versions = respelt(old.records, new.records), new.records
-    before, after = aligned(*(keyed(records, identifiers, facilitators) for records in versions))
-    table = Table([*before, *after], len(before), ignore)
+    versions = with_matching_key_names(old.records, new.records), new.records
+    before, after = align_keys(*(with_chosen_keys(records, identifiers, facilitators) for records in versions))
+    table = ComparisonTable([*before, *after], len(before), ignore)
     if check_names:
         table.check_fields([*identifiers, *facilitators, *ignore])
     comparison = _Comparison(bool(old.partial), bool(new.partial))
@@ -41,8 +41,8 @@ def hw_diff(
         unchanged=len(origins) - sum(change.change == "update" for change in changes),
         old_partial=old.partial,
         new_partial=new.partial,
-        noise=noise(table, changes, sorted(origins)),
-        unshared=unshared(before, after, table.columns),
+        noise=noisy_fields(table, changes, sorted(origins)),
+        unshared=unshared_fields(before, after, table.columns),
         origins=[origins.get(number) for number in now],
     )
 
@@ -52,14 +52,14 @@ class _Comparison:
 
     def __init__(self, old_partial: bool, new_partial: bool) -> None:
         self.old_partial, self.new_partial = old_partial, new_partial
-        self._matchers: dict[Table, Matcher] = {}
+        self._matchers: dict[ComparisonTable, ItemMatcher] = {}
 
-    def matcher(self, table: Table) -> Matcher:
+    def matcher(self, table: ComparisonTable) -> ItemMatcher:
         if table not in self._matchers:
-            self._matchers[table] = Matcher(table, self.old_partial, self.new_partial)
+            self._matchers[table] = ItemMatcher(table, self.old_partial, self.new_partial)
         return self._matchers[table]
 
-    def changes(self, table: Table, old: range, new: range, origins: dict[int, int]) -> Iterator[Change]:
+    def changes(self, table: ComparisonTable, old: range, new: range, origins: dict[int, int]) -> Iterator[Change]:
         items, signatures = table.items, table.signatures
         for now in new:
             was = origins.get(now)
@@ -76,7 +76,7 @@ class _Comparison:
             kept = set(origins.values())
             yield from (Change("delete", items[was], None, (), was - old.start) for was in old if was not in kept)
 
-    def _edits(self, table: Table, was: int, now: int) -> Iterator[FieldChange]:
+    def _edits(self, table: ComparisonTable, was: int, now: int) -> Iterator[FieldChange]:
         for name, cells in table.columns.items():
             if cells[was] == cells[now]:
                 continue

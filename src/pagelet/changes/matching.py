@@ -7,20 +7,20 @@ from itertools import product
 from math import comb, log
 
 from pagelet.changes.assignment import best_pairs
-from pagelet.changes.candidates import ALL_PAIRS_UP_TO, sharing_parts, sharing_values
-from pagelet.changes.change import ID, TAG
-from pagelet.changes.evidence import Evidence, Pair
-from pagelet.changes.table import Column, Table
-from pagelet.wrapper.samples import thinned
+from pagelet.changes.blocking import ALL_PAIRS_UP_TO, sharing_parts, sharing_values
+from pagelet.changes.comparison_table import Cells, ComparisonTable
+from pagelet.changes.linkage import LinkageModel, Pair
+from pagelet.changes.models import ID, TAG
+from pagelet.subsample import even_sample
 
 EDITS_TO_LEARN_FROM = 300
 MOST_DOUBT = 8  # The odds against an item with no equal having been edited, and not replaced.
 
 
-class Matcher:
+class ItemMatcher:
     """Pairs the items of one table."""
 
-    def __init__(self, table: Table, old_partial: bool, new_partial: bool) -> None:
+    def __init__(self, table: ComparisonTable, old_partial: bool, new_partial: bool) -> None:
         self.table = table
         self.old_partial, self.new_partial = old_partial, new_partial
         absent = [None] * len(table.items)
@@ -28,8 +28,8 @@ class Matcher:
         self.tags = table.keys.get(TAG, absent)
 
     @cached_property
-    def evidence(self) -> Evidence:
-        return Evidence(self.table, self.old_partial, self.new_partial)
+    def evidence(self) -> LinkageModel:
+        return LinkageModel(self.table, self.old_partial, self.new_partial)
 
     def match(self, old: Sequence[int], new: Sequence[int]) -> dict[int, int]:
         """For each new item that has one, its old self."""
@@ -43,7 +43,7 @@ class Matcher:
             return origins
         named, shared = self._by_identifier(left_old, left_new, _repeated(self.ids, old) | _repeated(self.ids, new))
         origins.update((now, was) for was, now in named)
-        edits = thinned(named, EDITS_TO_LEARN_FROM)
+        edits = even_sample(named, EDITS_TO_LEARN_FROM)
         for before, after in shared:
             origins |= self._by_values(before, after, edits, self._facilitators_agree)
         # A partial run may have missed the page that holds an item's identifier.
@@ -56,7 +56,7 @@ class Matcher:
         return origins | self._by_values(before, after, edits, self.may_match)
 
     @cached_property
-    def labels(self) -> Column | None:
+    def labels(self) -> Cells | None:
         """A field such as a size or a seller, which many lists share and none has twice. It names their items."""
         pairs = sum(comb(len(numbers), 2) for numbers in self.table.lists) / 2  # In one version.
         for witness in self.evidence.witnesses:
@@ -118,7 +118,7 @@ class Matcher:
                 return origins | self._best(filter(allowed, product(old, new)), edits, needed)
             if search:
                 origins |= self._best(filter(allowed, search(old, new, self.evidence.witnesses)), edits, needed)
-                edits = edits or thinned([(was, now) for now, was in origins.items()], EDITS_TO_LEARN_FROM)
+                edits = edits or even_sample([(was, now) for now, was in origins.items()], EDITS_TO_LEARN_FROM)
                 old, new = _unmatched(old, new, origins)
         return origins
 
@@ -129,7 +129,9 @@ class Matcher:
         evidence = self.evidence
         # The likely pairs show which fields this site edits, so that a view count is not held against any.
         keeps = evidence.keeps(edits)
-        likely = {pair: gain for pair in thinned(pairs, 1000) if (gain := evidence.weigh(pair, keeps, needed, 0)) > 0}
+        likely = {
+            pair: gain for pair in even_sample(pairs, 1000) if (gain := evidence.weigh(pair, keeps, needed, 0)) > 0
+        }
         keeps = evidence.keeps([*edits, *best_pairs(likely)])
         gains = {pair: gain for pair in pairs if (gain := evidence.weigh(pair, keeps, needed)) > 0}
         return {new: old for old, new in best_pairs(gains)}

@@ -10,20 +10,21 @@ from typing import Any
 import click
 
 from pagelet.cli import commands
-from pagelet.cli.completion import offering_files
+from pagelet.cli.shell_completion import offering_files
 from pagelet.errors import PageletError, UsageError
+from pagelet.option_names import command_line_spelling
 
 PARTIAL = 3  # The exit code of a run whose output is written but incomplete.
 INTERRUPTED = 130
 
 
-class Misuse(click.ClickException):
+class ShortUsageError(click.ClickException):
     """Click's own usage error adds three lines that say nothing of the cause."""
 
     exit_code = 2
 
 
-class Verbs(click.Group):
+class LazyCommandGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return sorted(module.name for module in pkgutil.iter_modules(commands.__path__))
 
@@ -38,19 +39,20 @@ class Verbs(click.Group):
     ) -> tuple[str | None, click.Command | None, list[str]]:
         verbs = self.list_commands(ctx)
         if args[0] not in verbs and not ctx.resilient_parsing and (near := get_close_matches(args[0], verbs, 1)):
-            raise Misuse(f"there is no command {args[0]!r}. Did you mean {near[0]!r}?")
+            raise ShortUsageError(f"there is no command {args[0]!r}. Did you mean {near[0]!r}?")
         return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with command_line_spelling():
+                return super().invoke(ctx)
         except PageletError as error:
-            raise (Misuse if isinstance(error, UsageError) else click.ClickException)(str(error)) from error
+            raise (ShortUsageError if isinstance(error, UsageError) else click.ClickException)(str(error)) from error
         except KeyboardInterrupt:
             raise SystemExit(INTERRUPTED) from None
 
 
-@click.group(cls=Verbs, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(cls=LazyCommandGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(package_name="pagelet")
 def main() -> None:
     """Show it a result or two. It gets every result, behind every link, and tells you what changed."""

@@ -6,17 +6,17 @@ from collections.abc import Sequence
 from time import monotonic
 
 from pagelet.cli import PARTIAL
-from pagelet.cli.summary import list_skipped, progress, say, summarise
+from pagelet.cli.run_summary import list_skipped, progress, say, summarise
 from pagelet.errors import UsageError
 from pagelet.integrations.dask.job import Job
 from pagelet.web import Query, Settings
-from pagelet.wrapper.blueprint import Blueprint
 from pagelet.wrapper.schema import schema_of
+from pagelet.wrapper.storage import WrapperFile
 
 
 def extract_on_cluster(
     address: str,
-    blueprint: Blueprint,
+    blueprint: WrapperFile,
     settings: Settings,
     queries: Sequence[Query],
     output: str | None,

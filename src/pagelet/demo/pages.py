@@ -5,7 +5,7 @@ from html import escape
 from math import ceil
 from urllib.parse import urlencode
 
-from pagelet.demo.stock import MODELS, Car
+from pagelet.demo.inventory import MODELS, Car
 
 PAGE_SIZE = 10
 _BANNERS = (

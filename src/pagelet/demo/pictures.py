@@ -1,6 +1,6 @@
 """Drawings of the cars."""
 
-from pagelet.demo.stock import MODELS, PAINTS, Car
+from pagelet.demo.inventory import MODELS, PAINTS, Car
 
 # Each body's outline and its windows.
 _BODIES = {

@@ -10,8 +10,8 @@ from typing import Self
 from aiohttp import web
 
 from pagelet.demo import pages
+from pagelet.demo.inventory import Car, Turnover, invent_inventory, trade
 from pagelet.demo.pictures import picture
-from pagelet.demo.stock import Car, Turnover, invent_stock, trade
 from pagelet.errors import PageletError
 
 HOST = "127.0.0.1"
@@ -26,7 +26,7 @@ class DemoSite:
 
     def __init__(self, port: int = 0, count: int = 137) -> None:
         self.port = port
-        self.cars = invent_stock(count)
+        self.cars = invent_inventory(count)
         self.day = 1
 
     @property

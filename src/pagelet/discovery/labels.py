@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
-from pagelet.discovery.boxes import Box
-from pagelet.page.outline import Node, Run
+from pagelet.discovery.visible_tree import VisibleNode
+from pagelet.page.outline import ElementNode, TextNode
 
 LONGEST = 40  # Characters of a label.
 MOST_RUNS = 5  # An element with more text than this is not what the label at its start is about.
@@ -20,10 +20,10 @@ _SUBHEADINGS = frozenset({"h2", "h3", "h4", "h5", "h6"})
 _LABEL_CLASS = re.compile(r"(?i)label|(?<![a-z])(key|term|caption)(?![a-z])")
 
 
-class Labels:
+class LabelIndex:
     """Knows which texts recur among these records, and which of those are labels."""
 
-    def __init__(self, records: Sequence[Box]) -> None:
+    def __init__(self, records: Sequence[VisibleNode]) -> None:
         self._counts: Counter[str] = Counter()
         self._records = len(records)
         self._roots = {part.node for record in records for part in record.children}
@@ -34,20 +34,20 @@ class Labels:
     def is_template(self, text: str) -> bool:
         return self._counts[text] >= max(2, TEMPLATE_SHARE * self._records)
 
-    def runs(self) -> Iterable[Run]:
+    def runs(self) -> Iterable[TextNode]:
         """Those that are labels, or begin with one."""
         return self._labels
 
-    def is_label(self, box: Box) -> bool:
+    def is_label(self, box: VisibleNode) -> bool:
         """Whether the box is a label and nothing else."""
         return 0 < len(box.runs) <= 2 and _runs(box)[0] in self._labels and not self.value_part(box)
 
-    def value_part(self, box: Box) -> str:
+    def value_part(self, box: VisibleNode) -> str:
         """The box's text, less the label that it begins with."""
         label = self._labels.get(box.outline.runs[box.runs.start]) if box.runs else None
         return box.text.partition(label)[2].lstrip(" :：") if label else box.text
 
-    def opening(self, box: Box) -> str | None:
+    def opening(self, box: VisibleNode) -> str | None:
         """The label that a box begins with, if it is about all of the box."""
         if not box.runs or (len(box.runs) > MOST_RUNS and box.tag not in _ROWS):
             return None
@@ -56,7 +56,7 @@ class Labels:
             return None
         return self._labels[first]
 
-    def _prefixes(self, records: Sequence[Box]) -> dict[Run, str]:
+    def _prefixes(self, records: Sequence[VisibleNode]) -> dict[TextNode, str]:
         """Labels that share a run with their value. A title may begin with `Re:` too, but then its peers do not."""
         found = {run: match[1] for one in records for run in _runs(one) if (match := PREFIX.match(run.text))}
         uses = Counter(label for one in records for label in {found[run] for run in _runs(one) if run in found})
@@ -73,7 +73,7 @@ class Labels:
             if labelled[_place(run)] >= 0.7 * places[_place(run)] or uses[label] >= max(3, STEADY * len(records))
         }
 
-    def _lone_labels(self, records: Sequence[Box]) -> dict[Run, str]:
+    def _lone_labels(self, records: Sequence[VisibleNode]) -> dict[TextNode, str]:
         """Without a colon, a label is in most records or is one of several. A recurring author is neither."""
         labels = {}
         for record in records:
@@ -85,7 +85,7 @@ class Labels:
                     labels[run] = run.text.strip(" :：|,·•-")
         return labels
 
-    def _stands_alone(self, run: Run) -> bool:
+    def _stands_alone(self, run: TextNode) -> bool:
         text = run.text
         if len(text) > LONGEST or self._counts[text] < min(2, self._records) or not any(map(str.isalpha, text)):
             return False
@@ -106,55 +106,57 @@ class Labels:
                 return bool(is_named) or (self._records > 1 and _has_a_twin_pair(node))
         return False
 
-    def _is_first_cell(self, cell: Node) -> bool:
+    def _is_first_cell(self, cell: ElementNode) -> bool:
         if cell.parent is None or cell.parent in self._roots:
             return False
-        cells = [one for one in cell.parent.children if isinstance(one, Node)]
+        cells = [one for one in cell.parent.children if isinstance(one, ElementNode)]
         names = [one.name for one in cells]
         if cell.name == "th":
             return names == ["th", "td"] * (len(names) // 2)
         return len(cells) == 2 and cells[0] is cell
 
 
-def _runs(box: Box) -> list[Run]:
+def _runs(box: VisibleNode) -> list[TextNode]:
     return box.outline.runs[box.runs.start : box.runs.stop]
 
 
-def _is_linked(run: Run) -> bool:
+def _is_linked(run: TextNode) -> bool:
     return any(node.name == "a" for node in islice(run.parent.lineage(), 3))
 
 
-def _place(run: Run) -> object:
+def _place(run: TextNode) -> object:
     return tuple((node.name, node.attributes.get("class")) for node in (run.parent, run.parent.parent) if node)
 
 
-def _texts_in(node: Node, most: int = 3) -> list[str]:
+def _texts_in(node: ElementNode, most: int = 3) -> list[str]:
     """The first few, at any depth."""
     return list(islice(_all_texts_in(node), most))
 
 
-def _all_texts_in(node: Node) -> Iterator[str]:
+def _all_texts_in(node: ElementNode) -> Iterator[str]:
     waiting = [iter(node.children)]
     while waiting:
         one = next(waiting[-1], None)
         if one is None:
             waiting.pop()
-        elif isinstance(one, Run):
+        elif isinstance(one, TextNode):
             yield one.text
         else:
             waiting.append(iter(one.children))
 
 
-def _opens_a_pair(node: Node) -> bool:
+def _opens_a_pair(node: ElementNode) -> bool:
     pair = node.parent
     return pair is not None and len(pair.children) == 2 and pair.children[0] is node and len(_texts_in(pair, 5)) < 5
 
 
-def _has_a_twin_pair(node: Node) -> bool:
+def _has_a_twin_pair(node: ElementNode) -> bool:
     """One pair could be any two fields. Several of the same build, side by side, are labels with their values."""
     pair = node.parent
     siblings = pair.parent.children[:40] if pair and pair.parent else []
     firsts = [
-        one.children[0] for one in siblings if isinstance(one, Node) and one is not pair and len(one.children) == 2
+        one.children[0]
+        for one in siblings
+        if isinstance(one, ElementNode) and one is not pair and len(one.children) == 2
     ]
-    return any(isinstance(one, Node) and (one.name, one.classes) == (node.name, node.classes) for one in firsts)
+    return any(isinstance(one, ElementNode) and (one.name, one.classes) == (node.name, node.classes) for one in firsts)

@@ -3,33 +3,31 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pagelet.discovery.boxes import Box
-from pagelet.discovery.columns import Column
-from pagelet.discovery.headers import header_of
-from pagelet.discovery.merging import merged
-from pagelet.discovery.naming import names_for
-from pagelet.discovery.pruning import link_of, pruned, title_of
-from pagelet.discovery.reading import columns_of
+from pagelet.discovery.column_extraction import columns_of
+from pagelet.discovery.column_naming import names_for
+from pagelet.discovery.column_pruning import link_of, pruned, title_of
+from pagelet.discovery.columns import DiscoveredColumn, header_of, merge_columns
+from pagelet.discovery.visible_tree import VisibleNode
 
 MOST_RECORDS = 120  # To align. More add time, and no new field to speak of.
 MOST_COLUMNS = 13  # Those that the page itself labels may go beyond.
 
 
 @dataclass(frozen=True)
-class Table:
-    records: Sequence[Box]  # Those that the columns' cells are numbered by.
-    columns: dict[str, Column]
+class DiscoveredTable:
+    records: Sequence[VisibleNode]  # Those that the columns' cells are numbered by.
+    columns: dict[str, DiscoveredColumn]
 
 
-def table_of(records: Sequence[Box]) -> Table:
+def table_of(records: Sequence[VisibleNode]) -> DiscoveredTable:
     records = records[:: -(-len(records) // MOST_RECORDS)]
     columns = columns_of(records)
     for column in columns:
         column.header = header_of(column)
-    columns = merged(columns)
+    columns = merge_columns(columns)
     title = title_of(columns, len(records))
     link = link_of(columns, title, len(records))
     first = [column for column in (title, link) if column]
     kept = pruned(columns, len(records), first, MOST_COLUMNS)
     kept.sort(key=lambda column: (column.form != "text", column is not title or bool(column.header)))
-    return Table(records, dict(zip(names_for(kept, title), kept, strict=True)))
+    return DiscoveredTable(records, dict(zip(names_for(kept, title), kept, strict=True)))

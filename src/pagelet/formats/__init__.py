@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 
 from pagelet.errors import UsageError
-from pagelet.formats.output import FormatError, Writer, file_named, replacing
+from pagelet.formats.files import FormatError, Writer, file_named, replacing
 from pagelet.wrapper.schema import Schema
 
 __all__ = ["FORMATS", "FormatError", "Writer", "format_of", "replacing", "writer"]

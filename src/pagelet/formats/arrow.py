@@ -8,9 +8,9 @@ from itertools import accumulate, chain
 from typing import Any
 
 from pagelet.errors import MissingExtraError
-from pagelet.formats.columns import FORMAT, Column, columns_of
+from pagelet.formats.columns import FORMAT, OutputColumn, columns_of
+from pagelet.formats.files import BatchWriter
 from pagelet.formats.json_records import encode
-from pagelet.formats.output import BatchWriter
 from pagelet.wrapper.catalog import Record
 
 try:
@@ -23,7 +23,7 @@ _TYPES = {"text": pa.string(), "integer": pa.int64(), "number": pa.float64(), "d
 _ROW_GROUP = 32_000_000  # Bytes before compression.
 
 
-def batch_of(columns: Sequence[Column], items: Sequence[Record]) -> Any:
+def batch_of(columns: Sequence[OutputColumn], items: Sequence[Record]) -> Any:
     return pa.record_batch({column.name: _array(column, items) for column in columns})
 
 
@@ -35,7 +35,7 @@ def _metadata(reasons: Sequence[str]) -> dict[str, bytes]:
     return {"pagelet": encode({"format": FORMAT, "partial": reasons})}
 
 
-def _array(column: Column, items: Sequence[Record]) -> Any:
+def _array(column: OutputColumn, items: Sequence[Record]) -> Any:
     cells = column.cells(items)
     if not column.columns:
         return pa.array(cells, pa.list_(_TYPES[column.kind]) if column.repeated else _TYPES[column.kind])

@@ -1,6 +1,9 @@
-"""Records as rows of typed columns, for the formats in which a column has one type."""
+"""Records as flat tables. A list of items is a table of its own, whose `_parent` is a `_row` of the table above.
 
-from collections.abc import Callable, Iterable, Sequence
+Records as rows of typed columns, for the formats in which a column has one type.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date
 from decimal import Decimal
 from itertools import chain, count
@@ -11,22 +14,23 @@ from pagelet.wrapper.keys import binding_keys
 from pagelet.wrapper.schema import Field, as_list, text_of
 
 FORMAT = 1
-Kind = Literal["text", "integer", "number", "date"]
+ColumnType = Literal["text", "integer", "number", "date"]
 
-_KINDS: dict[str | None, Kind] = {"integer": "integer", "decimal": "number", "price": "number", "date": "date"}
+_KINDS: dict[str | None, ColumnType] = {"integer": "integer", "decimal": "number", "price": "number", "date": "date"}
 _DIGITS = 15
 _INTEGERS = range(-(2**63), 2**63)
+ROW, PARENT = "_row", "_parent"
 
 
-class Column(NamedTuple):
+class OutputColumn(NamedTuple):
     """A value, a list of values (`repeated`), or a list of items (`columns`)."""
 
     name: str
     field: str  # Where a record has its value.
-    kind: Kind = "text"
+    kind: ColumnType = "text"
     repeated: bool = False
-    columns: tuple["Column", ...] = ()
-    rest_of: Kind | None = None  # It holds the text of the values that a column of this kind cannot.
+    columns: tuple["OutputColumn", ...] = ()
+    rest_of: ColumnType | None = None  # It holds the text of the values that a column of this kind cannot.
 
     def cells(self, items: Sequence[Record]) -> list[Any]:
         """Its value in each item, as its kind. A list of items is left as it is."""
@@ -37,21 +41,25 @@ class Column(NamedTuple):
         return [list(map(cell, as_list(value))) for value in values] if self.repeated else list(map(cell, values))
 
 
-def columns_of(shape: Field, about: Sequence[str] = ()) -> tuple[Column, ...]:
+def columns_of(shape: Field, about: Sequence[str] = ()) -> tuple[OutputColumn, ...]:
     """The fields, then what is `about` the item, then its keys. A typed field is followed by `NAME_text`."""
     extra = dict.fromkeys([*about, *(f"_{key.name}" for key in binding_keys(shape))])
-    names = Names([*(field.name for field in shape.fields), *extra])
+    names = UniqueNames([*(field.name for field in shape.fields), *extra])
     columns = []
     for field in shape.fields:
         kind = _KINDS.get(field.type, "text")
-        columns.append(Column(field.name, field.name, kind, field.repeated, columns_of(field) if field.fields else ()))
+        columns.append(
+            OutputColumn(field.name, field.name, kind, field.repeated, columns_of(field) if field.fields else ())
+        )
         if kind != "text":
-            columns.append(Column(names.new(f"{field.name}_text"), field.name, repeated=field.repeated, rest_of=kind))
+            columns.append(
+                OutputColumn(names.new(f"{field.name}_text"), field.name, repeated=field.repeated, rest_of=kind)
+            )
         extra.pop(field.name, None)
-    return (*columns, *(Column(name, name) for name in extra))
+    return (*columns, *(OutputColumn(name, name) for name in extra))
 
 
-class Names:
+class UniqueNames:
     """Hands out names that differ by more than letter case, as SQLite and spreadsheets want."""
 
     def __init__(self, taken: Iterable[str] = ()) -> None:
@@ -87,7 +95,7 @@ def _date(value: object) -> date | None:
     return value if isinstance(value, date) else None
 
 
-def _rest(kind: Kind) -> Callable[[object], str | None]:
+def _rest(kind: ColumnType) -> Callable[[object], str | None]:
     typed = _CELLS[kind]
 
     def rest(value: object) -> str | None:
@@ -97,4 +105,43 @@ def _rest(kind: Kind) -> Callable[[object], str | None]:
     return rest
 
 
-_CELLS: dict[Kind, Callable[[object], Any]] = {"text": text_cell, "integer": _integer, "number": _number, "date": _date}
+_CELLS: dict[ColumnType, Callable[[object], Any]] = {
+    "text": text_cell,
+    "integer": _integer,
+    "number": _number,
+    "date": _date,
+}
+
+
+class TableRows(NamedTuple):
+    """Some items of one table, with their numbers and those of their parents."""
+
+    table: "FlatTable"
+    items: Sequence[Record]
+    numbers: range
+    parents: Sequence[int]
+
+
+class FlatTable:
+    def __init__(self, name: str, columns: Sequence[OutputColumn], parent: "FlatTable | None" = None) -> None:
+        self.name = name
+        self.parent = parent
+        self.columns = [column for column in columns if not column.columns]
+        self.lists = [(column, FlatTable(column.name, column.columns, self)) for column in columns if column.columns]
+        self.count = 0
+
+    def walk(self) -> Iterator["FlatTable"]:
+        """It and the tables below it, parents first."""
+        yield self
+        for _, table in self.lists:
+            yield from table.walk()
+
+    def spread(self, items: Sequence[Record], parents: Sequence[int] = ()) -> Iterator[TableRows]:
+        """The next rows of this table, and those that they bring to the tables below."""
+        numbers = range(self.count + 1, self.count + 1 + len(items))
+        self.count += len(items)
+        yield TableRows(self, items, numbers, parents)
+        for column, table in self.lists:
+            lists = column.cells(items)
+            owners = [number for number, inner in zip(numbers, lists, strict=True) for _ in inner]
+            yield from table.spread([item for inner in lists for item in inner], owners)

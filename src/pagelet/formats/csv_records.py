@@ -10,8 +10,8 @@ from typing import BinaryIO
 import msgspec
 
 from pagelet.changes import Version
+from pagelet.formats.files import Writer
 from pagelet.formats.json_records import decode, encode
-from pagelet.formats.output import Writer
 from pagelet.wrapper.catalog import Record
 from pagelet.wrapper.keys import binding_keys, with_keys
 from pagelet.wrapper.schema import text_of

@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 import msgspec
 
 from pagelet.changes import Version
-from pagelet.formats.output import Writer
+from pagelet.formats.files import Writer
 from pagelet.wrapper.catalog import Record
 from pagelet.wrapper.keys import with_keys
 from pagelet.wrapper.schema import as_list

@@ -11,10 +11,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
 
-from pagelet.formats.columns import FORMAT, Column, Names, columns_of, text_cell
+from pagelet.formats.columns import FORMAT, PARENT, ROW, FlatTable, OutputColumn, UniqueNames, columns_of, text_cell
+from pagelet.formats.files import BatchWriter, FormatError, LimitError
 from pagelet.formats.json_records import PARTIAL, encode
-from pagelet.formats.output import BatchWriter, FormatError, LimitError
-from pagelet.formats.tables import PARENT, ROW, Table
 from pagelet.wrapper.catalog import Record
 
 APPLICATION_ID = int.from_bytes(b"PGLR")
@@ -33,8 +32,8 @@ class SqliteWriter(BatchWriter):
 
     def begin(self, first: Record) -> None:
         self.file = Path(self.resources.enter_context(TemporaryDirectory(prefix="pagelet-")), "records.sqlite")
-        self.root = Table(self.schema.name, columns_of(self.schema.record, self.schema.about))
-        names = Names([PARTIAL])
+        self.root = FlatTable(self.schema.name, columns_of(self.schema.record, self.schema.about))
+        names = UniqueNames([PARTIAL])
         self.names = {table: _quoted(names.new(_unreserved(table.name))) for table in self.root.walk()}
         with _as_os_error():
             self.database = self.resources.enter_context(closing(sqlite3.connect(self.file)))
@@ -69,8 +68,8 @@ class SqliteWriter(BatchWriter):
         with self.file.open("rb") as file:
             shutil.copyfileobj(file, self.stream)
 
-    def _create(self, table: Table) -> None:
-        names = Names([ROW, PARENT])
+    def _create(self, table: FlatTable) -> None:
+        names = UniqueNames([ROW, PARENT])
         columns = [
             f"{_quoted(names.new(column.name))} {'TEXT' if column.repeated else _TYPES[column.kind]}"
             for column in table.columns
@@ -83,7 +82,7 @@ class SqliteWriter(BatchWriter):
         self.database.execute(f"CREATE TABLE {self.names[table]} ({_OURS} {', '.join(columns)})")
 
 
-def _cells(column: Column, items: Sequence[Record]) -> list[Any]:
+def _cells(column: OutputColumn, items: Sequence[Record]) -> list[Any]:
     cells = column.cells(items)
     if column.repeated:
         return [encode(values).decode() for values in cells]

@@ -14,10 +14,9 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from pagelet.errors import MissingExtraError
-from pagelet.formats.columns import Column, Names, columns_of, is_exact, text_cell
+from pagelet.formats.columns import PARENT, ROW, FlatTable, OutputColumn, UniqueNames, columns_of, is_exact, text_cell
+from pagelet.formats.files import BatchWriter, LimitError
 from pagelet.formats.json_records import encode
-from pagelet.formats.output import BatchWriter, LimitError
-from pagelet.formats.tables import PARENT, ROW, Table
 from pagelet.wrapper.catalog import Record
 from pagelet.wrapper.schema import as_list, text_of
 
@@ -45,8 +44,8 @@ class XlsxWriter(BatchWriter):
         self.bold = self.book.add_format({"bold": True})
         self.as_text = self.book.add_format({"quote_prefix": True})
         self.whole = self.book.add_format({"num_format": "0"})  # Excel would show a long one as 1E+12.
-        self.root = Table(self.schema.name, columns_of(self.schema.record, self.schema.about))
-        names = Names([PARTIAL, "History"])  # Excel keeps the second for itself.
+        self.root = FlatTable(self.schema.name, columns_of(self.schema.record, self.schema.about))
+        names = UniqueNames([PARTIAL, "History"])  # Excel keeps the second for itself.
         self.sheets = {}
         for table in self.root.walk():
             name = _NOT_IN_SHEET_NAME.sub("_", table.name)[:_LONGEST_SHEET_NAME]
@@ -113,12 +112,12 @@ def _put_text(sheet: Any, row: int, place: int, text: str, style: Any) -> bool:
     return not sheet.write_string(row, place, text, style)
 
 
-def _header(table: Table) -> list[str]:
+def _header(table: FlatTable) -> list[str]:
     names = [column.name for column in table.columns if not column.rest_of]
     return [*names, *([ROW] if table.lists else []), *([PARENT] if table.parent else [])]
 
 
-def _cells(column: Column, items: Sequence[Record]) -> list[Any]:
+def _cells(column: OutputColumn, items: Sequence[Record]) -> list[Any]:
     """A cell has a type of its own, so what does not fit its column can stay in it."""
     values = [item.get(column.field) for item in items]
     return [_joined(as_list(value)) for value in values] if column.repeated else values

@@ -12,9 +12,9 @@ from xml.etree.ElementTree import Element, TreeBuilder, XMLParser
 import msgspec
 
 from pagelet.changes import Version
-from pagelet.changes.change import TAG
-from pagelet.formats.xml_layout import Layout, layout_of
-from pagelet.formats.xml_writer import FORMAT, Header
+from pagelet.changes.models import TAG
+from pagelet.formats.xml_layout import XmlLayout, layout_of
+from pagelet.formats.xml_writer import FORMAT, XmlHeader
 from pagelet.wrapper.catalog import Record
 from pagelet.wrapper.schema import MISSING_FACILITATOR, as_list
 
@@ -64,13 +64,13 @@ def _is_element(node: Element) -> bool:
 def _own_reader(instruction: str) -> Callable[[Element], Record]:
     if (found := msgspec.json.decode(instruction, type=dict[str, Any]).get("format")) != FORMAT:
         raise ValueError(f"it has format {found}, and this pagelet reads format {FORMAT}")
-    return _ItemReader(layout_of(msgspec.json.decode(instruction, type=Header).schema).children[0])
+    return _ItemReader(layout_of(msgspec.json.decode(instruction, type=XmlHeader).schema).children[0])
 
 
 class _ItemReader:
     """Undoes the writer: the fields' own names and types come back, and proposed keys are dropped."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: XmlLayout) -> None:
         self.blank = dict.fromkeys(field.name for field in layout.field.fields)
         self.lists = [field.name for field in layout.field.fields if field.repeated]
         self.children = {child.tag: child for child in layout.children}

@@ -7,20 +7,19 @@ their types, and which keys are only proposed. `<?pagelet-partial …?>` ends th
 import re
 from collections.abc import Sequence
 
+from pagelet.formats.files import Writer
 from pagelet.formats.json_records import encode
-from pagelet.formats.output import Writer
-from pagelet.formats.xml_layout import Layout, dtd, layout_of
-from pagelet.formats.xml_names import attribute, escape
+from pagelet.formats.xml_layout import XmlLayout, attribute, dtd, escape, layout_of
 from pagelet.wrapper.catalog import Record
 from pagelet.wrapper.keys import assign_attributes
-from pagelet.wrapper.part import Part
 from pagelet.wrapper.schema import Schema, as_list, text_of
+from pagelet.wrapper.stored_struct import Stored
 
 FORMAT = 1
 DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 
 
-class Header(Part, frozen=True, kw_only=True):
+class XmlHeader(Stored, frozen=True, kw_only=True):
     format: int
     schema: Schema
 
@@ -28,7 +27,7 @@ class Header(Part, frozen=True, kw_only=True):
 class XmlWriter(Writer):
     def begin(self, first: Record) -> None:
         self.root = layout_of(self.schema)
-        header = _instruction("pagelet", Header(format=FORMAT, schema=self.schema))
+        header = _instruction("pagelet", XmlHeader(format=FORMAT, schema=self.schema))
         self.stream.write(
             f"{DECLARATION}{dtd(self.root)}{header}<{self.root.tag}{_keys(self.root, [first])}>\n".encode()
         )
@@ -41,7 +40,7 @@ class XmlWriter(Writer):
         self.stream.write(f"</{self.root.tag}>\n{partial}".encode())
 
 
-def _element(layout: Layout, lineage: list[Record], indent: str) -> str:
+def _element(layout: XmlLayout, lineage: list[Record], indent: str) -> str:
     item = lineage[-1]
     about = "".join(attribute(name, text_of(item[key])) for key, name in layout.about if item.get(key) is not None)
     start = f"{indent}<{layout.tag}{_keys(layout, lineage)}{about}"
@@ -61,7 +60,7 @@ def _element(layout: Layout, lineage: list[Record], indent: str) -> str:
     return f"{start}>\n{''.join(lines)}{indent}</{layout.tag}>\n" if lines else f"{start}/>\n"
 
 
-def _keys(layout: Layout, lineage: list[Record]) -> str:
+def _keys(layout: XmlLayout, lineage: list[Record]) -> str:
     return "".join([attribute(name, text) for name, text in assign_attributes(layout.keys, lineage).items()])
 
 

@@ -13,8 +13,8 @@ from pagelet.api.wrapper import FilePath, Wrapper, load
 from pagelet.errors import MissingExtraError, PageletError, UsageError
 from pagelet.page import Request
 from pagelet.web.errors import FetchError
+from pagelet.web.http.transport import Response, Transport
 from pagelet.web.scope import Scope
-from pagelet.web.transport import Response, Transport
 from pagelet.wrapper.catalog import Record
 from pagelet.wrapper.keys import with_keys
 from pagelet.wrapper.schema import schema_of
@@ -92,7 +92,7 @@ class WrapperSpider(scrapy.Spider):
             raise UsageError("The wrapper needs a browser, which Scrapy cannot drive. Run it with `pagelet extract`.")
         hosts = self.allow_hosts
         settings = web.Settings(
-            transport=partial(_Scheduled, self.crawler.engine),
+            transport=partial(_ScrapyTransport, self.crawler.engine),
             concurrency=self.settings.getint("CONCURRENT_REQUESTS") or None,
             allow_hosts=tuple(hosts.split(",")) if isinstance(hosts, str) else hosts,  # As -a gives it.
             retries=0,  # These two are for Scrapy's middlewares.
@@ -102,7 +102,7 @@ class WrapperSpider(scrapy.Spider):
         return web.crawl(blueprint, self.start_urls, settings, queries=queries)
 
 
-class _Scheduled(Transport):
+class _ScrapyTransport(Transport):
     """Sends by way of Scrapy's scheduler, middlewares and downloader."""
 
     def __init__(self, engine: ExecutionEngine, settings: web.Settings, scope: Scope) -> None:

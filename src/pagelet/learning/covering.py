@@ -8,15 +8,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from pagelet.errors import LearningError
-from pagelet.learning.candidates import Candidate, candidates
-from pagelet.learning.claims import Claims
-from pagelet.learning.examples import Label
-from pagelet.learning.likeness import Likeness
-from pagelet.learning.ranking import Ranked, Ranking
-from pagelet.learning.routes import Router
-from pagelet.learning.trials import Column, Trials
-from pagelet.learning.variations import late_images, other_labels, spare, with_a_number, without_badges
-from pagelet.learning.verdicts import contradicts
+from pagelet.learning.candidates.generate import CandidateRule, candidate_rules
+from pagelet.learning.candidates.start_rules import Refiner
+from pagelet.learning.evaluation import Evaluator, ValuesByParent, contradicts
+from pagelet.learning.examples import Annotation
+from pagelet.learning.generalise import late_images, other_labels, spare, with_a_number, without_badges
+from pagelet.learning.ranking import OtherFieldSpans, RankedRule, RuleRanker
+from pagelet.learning.value_features import ExampleSimilarity
 from pagelet.rules import Rule
 
 MOST_GUIDES = 2  # Examples that candidates are made from, for each disjunct.
@@ -27,10 +25,10 @@ class Covering:
     """A field's ordered disjunction, what it extracts from each parent, and the rules that it beat."""
 
     rules: list[Rule]
-    column: Column
-    rivals: list[Ranked]
+    column: ValuesByParent
+    rivals: list[RankedRule]
 
-    def add(self, rule: Rule, trials: Trials, labels: list[Label]) -> None:
+    def add(self, rule: Rule, trials: Evaluator, labels: list[Annotation]) -> None:
         """Put the rule last, unless an example contradicts it there."""
         found = trials.column(rule, any(label.repeated for label in labels))
         column = tuple(earlier or hits for earlier, hits in zip(self.column, found, strict=True))
@@ -42,15 +40,17 @@ class Covering:
 def cover(
     name: str,
     repeated: bool,
-    trials: Trials,
-    likeness: Likeness,
+    trials: Evaluator,
+    likeness: ExampleSimilarity,
     known: Sequence[Rule] = (),
-    claims: Claims | None = None,
+    claims: OtherFieldSpans | None = None,
 ) -> Covering:
     """The `known` rules of an earlier round stay in front, unless an example contradicts them."""
-    labels = [replace(parent.example.labels.get(name, Label()), repeated=repeated) for parent in trials.parents]
+    labels = [replace(parent.example.labels.get(name, Annotation()), repeated=repeated) for parent in trials.parents]
     optional = any(label.marks == () for label in labels)
-    attempt = partial(_cover, name, trials, Ranking(likeness, claims or Claims(trials.parents), optional), known)
+    attempt = partial(
+        _cover, name, trials, RuleRanker(likeness, claims or OtherFieldSpans(trials.parents), optional), known
+    )
     if not repeated:
         return attempt(labels)
     # People tire of typing a long list, and leave out what it shows twice. `doubts` reports the values that they left.
@@ -64,20 +64,22 @@ def cover(
     return exact
 
 
-def _cover(name: str, trials: Trials, ranking: Ranking, known: Sequence[Rule], labels: list[Label]) -> Covering:
+def _cover(
+    name: str, trials: Evaluator, ranking: RuleRanker, known: Sequence[Rule], labels: list[Annotation]
+) -> Covering:
     covering = Covering([], ((),) * len(labels), [])
     for rule in known:
         covering.add(rule, trials, labels)
     uncovered = [index for index, label in enumerate(labels) if label.marks and not covering.column[index]]
     if not uncovered and not covering.rules:
         raise LearningError(f"no example has a value for {name!r}. Add a record that has one.")
-    pools: dict[int, list[Candidate]] = {}
+    pools: dict[int, list[CandidateRule]] = {}
     while uncovered:
         still_open = [index for index, hits in enumerate(covering.column) if not hits]
-        pool: list[Candidate] = []
+        pool: list[CandidateRule] = []
         for tried, guide in enumerate(sorted(uncovered, key=lambda index: -len(labels[index].marks or ())), 1):
             if guide not in pools:
-                pools[guide] = candidates(Router(trials, guide, name), labels[guide])
+                pools[guide] = candidate_rules(Refiner(trials, guide, name), labels[guide])
             pool += [one for one in pools[guide] if not _errors(one.column, trials, labels, still_open)]
             if (tried >= MOST_GUIDES and pool) or any(all(one.column[index] for index in uncovered) for one in pool):
                 break
@@ -95,7 +97,7 @@ def _cover(name: str, trials: Trials, ranking: Ranking, known: Sequence[Rule], l
     return covering
 
 
-def _varied(best: Ranked, trials: Trials, labels: list[Label], still_open: list[int]) -> list[Rule]:
+def _varied(best: RankedRule, trials: Evaluator, labels: list[Annotation], still_open: list[int]) -> list[Rule]:
     examples = [index for index, label in enumerate(labels) if label.marks]
     rule = without_badges(with_a_number(best.rule, best.column, trials), best.column, trials, examples)
     column = trials.column(rule, labels[0].repeated)
@@ -107,12 +109,12 @@ def _varied(best: Ranked, trials: Trials, labels: list[Label], still_open: list[
     return [*late_images(rule, best.column, trials), *other_labels(rule, best.column, trials, heads_a_list)]
 
 
-def _errors(column: Column, trials: Trials, labels: list[Label], indices: Sequence[int]) -> list[int]:
+def _errors(column: ValuesByParent, trials: Evaluator, labels: list[Annotation], indices: Sequence[int]) -> list[int]:
     return [index for index in indices if contradicts(trials.parents[index].page, column[index], labels[index])]
 
 
 def _no_rule(
-    name: str, trials: Trials, labels: list[Label], pool: list[Candidate], guide: int, indices: list[int]
+    name: str, trials: Evaluator, labels: list[Annotation], pool: list[CandidateRule], guide: int, indices: list[int]
 ) -> LearningError:
     shown = " | ".join(mark.text for mark in labels[guide].marks or ())
     if not pool:

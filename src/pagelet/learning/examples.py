@@ -27,7 +27,7 @@ class Not:
 
 
 @dataclass(frozen=True)
-class Label:
+class Annotation:
     """One field of one example. `marks` is None if the true value was not given, and empty if it is absent."""
 
     marks: tuple[Mark, ...] | None = None
@@ -35,18 +35,18 @@ class Label:
     repeated: bool = False
     partial: bool = False  # The list may have more values than these.
 
-    def plus(self, later: Label) -> Label:
+    def plus(self, later: Annotation) -> Annotation:
         if later.marks is not None:
             return later
         stands = not {mark.text for mark in later.wrong} & {mark.text for mark in self.marks or ()}
-        return Label(self.marks if stands else None, self.wrong + later.wrong, self.repeated)
+        return Annotation(self.marks if stands else None, self.wrong + later.wrong, self.repeated)
 
 
 @dataclass(frozen=True)
 class Example:
     """One record: its fields, and the items of the lists inside it."""
 
-    labels: dict[str, Label] = field(default_factory=dict)
+    labels: dict[str, Annotation] = field(default_factory=dict)
     lists: dict[str, tuple[Example, ...]] = field(default_factory=dict)
     rejected: bool = False  # It is no record at all, but a banner or the like.
     near: tuple[Mark, ...] = ()  # Text that only says which record is meant.
@@ -114,8 +114,8 @@ def record_of(example: Example) -> dict[str, Any]:
     return record | {name: list(map(record_of, items)) for name, items in example.lists.items()}
 
 
-def _label(name: str, value: Any) -> Label:
-    if isinstance(value, Label):
+def _label(name: str, value: Any) -> Annotation:
+    if isinstance(value, Annotation):
         return value
     repeated = isinstance(value, list | tuple)
     marks, wrong = [], []
@@ -125,7 +125,9 @@ def _label(name: str, value: Any) -> Label:
             wrong += [_mark(name, text) for text in (denied if isinstance(denied, list) else [denied])]
         elif one is not None and (mark := _mark(name, one)).text:
             marks.append(mark)
-    return Label(None if wrong and not marks else tuple(marks), tuple(wrong), repeated and (bool(marks) or not wrong))
+    return Annotation(
+        None if wrong and not marks else tuple(marks), tuple(wrong), repeated and (bool(marks) or not wrong)
+    )
 
 
 def _mark(name: str, value: Any) -> Mark:

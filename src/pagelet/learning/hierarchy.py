@@ -9,14 +9,14 @@ from math import ceil
 
 from msgspec.structs import replace
 
-from pagelet.learning.claims import Claims
 from pagelet.learning.covering import Covering, cover
+from pagelet.learning.evaluation import Evaluator
 from pagelet.learning.examples import Example
-from pagelet.learning.likeness import Likeness
-from pagelet.learning.lists import Iteration, ListCovering, cover_list
+from pagelet.learning.list_rules import IterationRule, ListCovering, cover_list
 from pagelet.learning.parents import Parent
-from pagelet.learning.signals import WEIGHTS
-from pagelet.learning.trials import Trials
+from pagelet.learning.ranking import OtherFieldSpans
+from pagelet.learning.value_features import ExampleSimilarity
+from pagelet.learning.weights import WEIGHTS
 from pagelet.rules import Span, parse, written
 from pagelet.wrapper.catalog import Chain, Element, Fanout, List, Node
 
@@ -26,13 +26,13 @@ FANOUT = "_link "
 
 
 @dataclass
-class Level:
+class LearnedLevel:
     """The children of one node, by name, with what was seen while learning them."""
 
     parents: Sequence[Parent]
     nodes: dict[str, Element | List | Fanout] = field(default_factory=dict)
     columns: dict[str, Covering] = field(default_factory=dict)
-    lists: dict[str, tuple[ListCovering, Level]] = field(default_factory=dict)
+    lists: dict[str, tuple[ListCovering, LearnedLevel]] = field(default_factory=dict)
 
     def children(self) -> tuple[Node, ...]:
         return tuple(
@@ -40,7 +40,7 @@ class Level:
             for name, node in self.nodes.items()
         )
 
-    def levels(self) -> Iterator[Level]:
+    def levels(self) -> Iterator[LearnedLevel]:
         """This one and all below it."""
         yield self
         for _, inner in self.lists.values():
@@ -58,10 +58,10 @@ def by_name(nodes: Sequence[Node]) -> dict[str, Element | List | Fanout]:
     return named
 
 
-def learn_level(parents: Sequence[Parent], wildcards: Mapping[str, str], base: Sequence[Node] = ()) -> Level:
+def learn_level(parents: Sequence[Parent], wildcards: Mapping[str, str], base: Sequence[Node] = ()) -> LearnedLevel:
     """`base` has the nodes of an earlier round, or of a catalog that the user spelled out."""
-    trials, likeness = Trials(parents, wildcards), Likeness(parents)
-    level, known = Level(parents), by_name(base)
+    trials, likeness = Evaluator(parents, wildcards), ExampleSimilarity(parents)
+    level, known = LearnedLevel(parents), by_name(base)
     examples = [parent.example for parent in parents]
     lessons: dict[str, Callable[..., Covering]] = {}
     for name in dict.fromkeys([*known, *(name for example in examples for name in example.names)]):
@@ -81,12 +81,12 @@ def learn_level(parents: Sequence[Parent], wildcards: Mapping[str, str], base: S
     return level
 
 
-def _settle_claims(level: Level, lessons: Mapping[str, Callable[..., Covering]]) -> None:
+def _settle_claims(level: LearnedLevel, lessons: Mapping[str, Callable[..., Covering]]) -> None:
     """Where fields read the same thing, learn again the one that has the best rule to turn to."""
 
-    def claims_against(name: str) -> Claims:
+    def claims_against(name: str) -> OtherFieldSpans:
         others = (one.column for other, one in level.columns.items() if other != name and not other.startswith(FANOUT))
-        return Claims(level.parents, others)
+        return OtherFieldSpans(level.parents, others)
 
     def gain(name: str) -> float:
         claims, rivals = claims_against(name), level.columns[name].rivals
@@ -105,7 +105,7 @@ def _settle_claims(level: Level, lessons: Mapping[str, Callable[..., Covering]])
         waiting = [other for other in waiting if other != name and gains[other] > 0]
 
 
-def _learn_list(node: List, trials: Trials, level: Level) -> None:
+def _learn_list(node: List, trials: Evaluator, level: LearnedLevel) -> None:
     covering = cover_list(node.name, trials, list(map(parse, node.rules)))
     inner = learn_level(_items(covering, trials.parents), trials.wildcards, node.children)
     level.lists[node.name] = covering, inner
@@ -117,8 +117,8 @@ def _learn_list(node: List, trials: Trials, level: Level) -> None:
 
 
 def _without_look_alikes(
-    chosen: Iteration, rivals: list[Iteration], node: List, inner: Level, trials: Trials
-) -> Iteration:
+    chosen: IterationRule, rivals: list[IterationRule], node: List, inner: LearnedLevel, trials: Evaluator
+) -> IterationRule:
     """Most strangers lack the usual fields. For one that has them, as a table's heading may, take a stricter rule."""
     fields = [[trials.matcher(rule) for rule in inner.columns[name].rules] for name in node.usual]
     passing = {
@@ -147,7 +147,7 @@ def _items(covering: ListCovering, parents: Sequence[Parent]) -> list[Parent]:
     return [Parent(parents[index].outline, span, examples.get((index, span), Example())) for index, span in keys]
 
 
-def _usual(level: Level) -> tuple[str, ...]:
+def _usual(level: LearnedLevel) -> tuple[str, ...]:
     """The fields that every record seen has. A link and its text are one piece of evidence, not two."""
     by_place: dict[int, str] = {}
     for name, covering in level.columns.items():

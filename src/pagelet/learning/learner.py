@@ -8,30 +8,31 @@ from msgspec.structs import replace
 
 from pagelet.errors import UsageError
 from pagelet.learning.examples import Example, example_of
-from pagelet.learning.hierarchy import Level, learn_level
+from pagelet.learning.fuzzy_match import respelled
+from pagelet.learning.hierarchy import LearnedLevel, learn_level
 from pagelet.learning.parents import Parent
-from pagelet.learning.spelling import respelled
 from pagelet.page import Page
 from pagelet.page.outline import Outline
 from pagelet.rules.language import MARKUP_WILDCARDS, WILDCARDS
-from pagelet.wrapper.catalog import Catalog, Chain, Node
-from pagelet.wrapper.pager import Pager
+from pagelet.wrapper.catalog import Catalog, Chain, Node, Pager
 
 RECORD = "record"
 MOST_UNLABELLED = 60  # Pages. More add time, and no evidence to speak of.
-NOTHING_YET = Catalog(children=())
+EMPTY_CATALOG = Catalog(children=())
 
-Told = Mapping[str, Any] | Example
-Lesson = tuple[Page, Told | Sequence[Told]]
+ExampleInput = Mapping[str, Any] | Example
+LabelledPage = tuple[Page, ExampleInput | Sequence[ExampleInput]]
 """A record's own page with its values, or a result page with some of its records."""
 
 
-class Learned(NamedTuple):
+class LearnedCatalog(NamedTuple):
     catalog: Catalog
-    level: Level
+    level: LearnedLevel
 
 
-def learn_catalog(lessons: Iterable[Lesson], unlabelled: Iterable[Page] = (), base: Catalog = NOTHING_YET) -> Learned:
+def learn_catalog(
+    lessons: Iterable[LabelledPage], unlabelled: Iterable[Page] = (), base: Catalog = EMPTY_CATALOG
+) -> LearnedCatalog:
     """`base` is an earlier round's catalog, or only holds names and wildcards."""
     told: dict[Page, Example] = {}
     records = base.records
@@ -47,7 +48,9 @@ def learn_catalog(lessons: Iterable[Lesson], unlabelled: Iterable[Page] = (), ba
     parents = [_parent(page, example) for page, example in told.items()]
     others = [page for page in unlabelled if page not in told][:MOST_UNLABELLED]
     level = learn_level([*parents, *(Parent.of(Outline(page)) for page in others)], base.wildcards, base.children)
-    return Learned(replace(base, records=records, children=chained(level, records, pager_of(base.children))), level)
+    return LearnedCatalog(
+        replace(base, records=records, children=chained(level, records, pager_of(base.children))), level
+    )
 
 
 def with_wildcards(catalog: Catalog, wildcards: Mapping[str, str]) -> Catalog:
@@ -72,6 +75,6 @@ def pager_of(nodes: Sequence[Node]) -> Pager | None:
     return next((node.pager for node in nodes if isinstance(node, Chain)), None)
 
 
-def chained(level: Level, records: str | None, pager: Pager | None) -> tuple[Node, ...]:
+def chained(level: LearnedLevel, records: str | None, pager: Pager | None) -> tuple[Node, ...]:
     """A result page is always part of a chain: a search that has one page today may have many tomorrow."""
     return (Chain(pager=pager or Pager(), children=level.children()),) if records else level.children()

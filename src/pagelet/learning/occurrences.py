@@ -1,28 +1,77 @@
-"""Where an example stands on a page: in its text, in an attribute, or in a script."""
+"""Where an example stands on a page: in its text, in an attribute, or in a script.
+
+Values that a page holds but does not show: in JSON-LD, a script's data, or a template.
+"""
 
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
+from typing import Any
 from urllib.parse import unquote
 
-from pagelet.learning.embedded import embedded_readings
 from pagelet.learning.examples import Mark
 from pagelet.learning.parents import Parent
-from pagelet.page.outline import Node, Run, common_ancestor
-from pagelet.page.text import squeeze
-from pagelet.rules import Rule, Step
+from pagelet.page import tags
+from pagelet.page.outline import ElementNode, TextNode, common_ancestor
+from pagelet.page.text import plain_text, squeeze
+from pagelet.rules import Rule, Step, Words
+from pagelet.rules.values import parse_json
 
+MOST_BLOBS = 50  # In one script.
+MOST_PATHS = 8
+DEEPEST = 40
+_ASSIGNMENT = re.compile(rb"([\w$]+[\"'\]]{0,2} ?[=(]) *(?=[\[{])")
+_GENERATED_KEY = re.compile(r"\d{2}|^\d")
 ADDRESS_ATTRIBUTE = re.compile(r"href|src|action|poster|data-.*(src|href|url|original|link|image|lazy)")
 MOST_OCCURRENCES = 5000
 _ESCAPED_OR_RELATIVE = re.compile(rb"""%|&#|=\s*["']?[?#.]""")
 _LATIN_LETTER = re.compile(r"[^\W\d_\u0e00-\u0eff\u2e80-\ud7ff]")  # Of any script that puts spaces between words.
 
 
+def embedded_readings(node: ElementNode, value: str) -> Iterator[tuple[Rule, bool]]:
+    """Steps that read the value from this element's content, and whether they give more than the value."""
+    if node.name.encode() not in tags.OPAQUE:
+        return
+    source = node.page.data[node.start : node.end]
+    if node.name == "script":
+        readings = list(islice(_in_json(source, node.page.folded[node.start : node.end], squeeze(value)), MOST_PATHS))
+        yield from ((reading, False) for reading in readings)
+        if not readings and value in " ".join(source.decode(errors="replace").split()):
+            yield (Step("Source"),), True
+    elif node.name != "style" and squeeze(value) in squeeze(plain_text(source)):
+        yield (Step("Text"),), True
+
+
+def _in_json(source: bytes, folded: bytes, wanted: str) -> Iterator[Rule]:
+    blobs: list[tuple[Rule, int]] = [((), 0)]
+    for found in islice(_ASSIGNMENT.finditer(folded), MOST_BLOBS):
+        name = source[slice(*found.span(1))].decode(errors="replace")
+        blobs.append(((Step("SkipTo", (Words(name),)),), found.end()))
+    for lead, start in blobs:
+        for path in _paths(parse_json(source[start:]), wanted, ()):
+            yield (*lead, Step("Json", tuple(map(Words, path))))
+
+
+def _paths(value: Any, wanted: str, path: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+    if isinstance(value, str):
+        if path and squeeze(plain_text(value.encode(errors="replace"))) == wanted:
+            yield path
+    elif isinstance(value, list):
+        for item in value:
+            yield from _paths(item, wanted, path)
+    elif isinstance(value, dict) and len(path) < DEEPEST:
+        if isinstance(kind := value.get("@type"), str):
+            path = (*path, f"@type={kind}")
+        for key, inner in value.items():
+            yield from _paths(inner, wanted, (*path, "*" if _GENERATED_KEY.search(key) else key))
+
+
 @dataclass(frozen=True, eq=False)
 class Occurrence:
-    node: Node  # The innermost element that holds all of it.
-    runs: tuple[Run, Run] | None = None  # Its first and last, if it is visible text.
+    node: ElementNode  # The innermost element that holds all of it.
+    runs: tuple[TextNode, TextNode] | None = None  # Its first and last, if it is visible text.
     reading: Rule = ()  # Otherwise, the steps that read it from the element.
     partial: bool = False  # More text shares its run or attribute.
 

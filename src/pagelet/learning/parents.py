@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from pagelet.learning.examples import Example, Mark
 from pagelet.page import Page
-from pagelet.page.outline import Node, Outline, Run
+from pagelet.page.outline import ElementNode, Outline, TextNode
 from pagelet.rules import Span
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ class Parent:
         return self.outline.page
 
     @cached_property
-    def node(self) -> Node:
+    def node(self) -> ElementNode:
         """The element that it is or, for a row of siblings, the one that holds it."""
         own = self.outline.node_at(self.span.tag) if self.span.tag >= 0 else None
         return own or self.outline.holder(self.span.start, self.span.end)
@@ -39,20 +39,20 @@ class Parent:
         return self.outline.run_range(self.span.start, self.span.end)
 
     @cached_property
-    def runs(self) -> list[Run]:
+    def runs(self) -> list[TextNode]:
         return self.outline.runs[self.indices.start : self.indices.stop]
 
     @cached_property
-    def nodes(self) -> list[Node]:
+    def nodes(self) -> list[ElementNode]:
         return self.outline.nodes_in(self.span.opening, self.span.end)
 
     @cached_property
     def texts(self) -> frozenset[str]:
         return frozenset(run.text for run in self.runs)
 
-    def run(self, index: int) -> Run | None:
+    def run(self, index: int) -> TextNode | None:
         """The page's run with this index, if it is in here."""
         return self.outline.runs[index] if index in self.indices else None
 
-    def holds(self, node: Node) -> bool:
+    def holds(self, node: ElementNode) -> bool:
         return self.span.start <= node.tag < self.span.end

@@ -1,36 +1,67 @@
-"""Orders the perfect disjuncts by their own signals and by what they do on unlabelled parents."""
+"""Orders the perfect disjuncts by their own signals and by what they do on unlabelled parents.
+
+Two fields are two things on the page. Where their rules read the same one, one of the rules has strayed.
+"""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from pagelet.learning.candidates import Candidate
-from pagelet.learning.claims import Claims
-from pagelet.learning.likeness import Likeness
-from pagelet.learning.signals import score
-from pagelet.learning.trials import Column
+from pagelet.learning.candidates.generate import CandidateRule
+from pagelet.learning.evaluation import ValuesByParent
+from pagelet.learning.parents import Parent
+from pagelet.learning.value_features import ExampleSimilarity
+from pagelet.learning.weights import score
 from pagelet.page.text import squeeze
-from pagelet.rules import Rule
+from pagelet.rules import Hit, Rule
 
+_Place = tuple[int, str]
 MOST_MODELS = 8  # Examples that values are compared with.
 CONTENDERS = 8.0  # Another occurrence's best rule is a witness if it scores within this of the best of all.
 
 
-class Ranked(NamedTuple):
+class OtherFieldSpans:
+    """What the other fields read in each parent."""
+
+    def __init__(self, parents: Sequence[Parent], columns: Iterable[ValuesByParent] = ()) -> None:
+        self._parents = parents
+        self._places: list[set[_Place]] = [set() for _ in parents]
+        for column in columns:
+            for index, hits in enumerate(column):
+                self._places[index].update(self._place(index, hit) for hit in hits)
+        self._values = [{value for _, value in places} for places in self._places]
+
+    def _place(self, index: int, hit: Hit) -> _Place:
+        outline = self._parents[index].outline
+        runs = outline.runs_in(hit.span.start, hit.span.end)[:50]
+        return next((run.start for run in runs if hit.value in run.text), hit.span.start), hit.value
+
+    def share(self, column: ValuesByParent) -> float:
+        """Of the parents, those in which this column has another field's value, from the same place."""
+        taken = (
+            hits and hits[0].value in self._values[index] and self._place(index, hits[0]) in self._places[index]
+            for index, hits in enumerate(column)
+        )
+        return sum(map(bool, taken)) / len(column)
+
+
+class RankedRule(NamedTuple):
     score: float
     rule: Rule
-    column: Column
+    column: ValuesByParent
     signals: dict[str, float]
 
 
-class Ranking(NamedTuple):
-    likeness: Likeness
-    claims: Claims
+class RuleRanker(NamedTuple):
+    likeness: ExampleSimilarity
+    claims: OtherFieldSpans
     optional: bool  # An example says that the field is absent.
 
-    def rank(self, pool: Sequence[Candidate], uncovered: Sequence[int], unlabelled: Sequence[int]) -> list[Ranked]:
+    def rank(
+        self, pool: Sequence[CandidateRule], uncovered: Sequence[int], unlabelled: Sequence[int]
+    ) -> list[RankedRule]:
         """Best first. `uncovered` are the examples that still need a rule."""
-        behaviours: dict[tuple[Column, bool], dict[str, float]] = {}
+        behaviours: dict[tuple[ValuesByParent, bool], dict[str, float]] = {}
         ranked = []
         for candidate in pool:
             seen = candidate.column, bool(candidate.source.runs)
@@ -41,13 +72,15 @@ class Ranking(NamedTuple):
             signals: dict[str, float] = {**Counter(candidate.signals), **behaviour}
             if "label" not in signals:
                 signals.pop("missed_like_label", None)
-            ranked.append(Ranked(score(signals), candidate.rule, candidate.column, signals))
+            ranked.append(RankedRule(score(signals), candidate.rule, candidate.column, signals))
         return sorted(_cross_checked(pool, ranked, unlabelled), key=lambda one: (-one.score, len(one.rule)))
 
 
-def _cross_checked(pool: Sequence[Candidate], ranked: Sequence[Ranked], unlabelled: Sequence[int]) -> Iterator[Ranked]:
+def _cross_checked(
+    pool: Sequence[CandidateRule], ranked: Sequence[RankedRule], unlabelled: Sequence[int]
+) -> Iterator[RankedRule]:
     witnesses = _witnesses(pool, ranked)
-    agreements: dict[tuple[int, Column], dict[str, float]] = {}
+    agreements: dict[tuple[int, ValuesByParent], dict[str, float]] = {}
     for candidate, one in zip(pool, ranked, strict=True):
         key = id(candidate.source), one.column
         if key not in agreements:
@@ -57,7 +90,11 @@ def _cross_checked(pool: Sequence[Candidate], ranked: Sequence[Ranked], unlabell
 
 
 def _behaviour(
-    column: Column, visible: bool, likeness: Likeness, uncovered: Sequence[int], unlabelled: Sequence[int]
+    column: ValuesByParent,
+    visible: bool,
+    likeness: ExampleSimilarity,
+    uncovered: Sequence[int],
+    unlabelled: Sequence[int],
 ) -> dict[str, float]:
     covered = [index for index in uncovered if column[index]]
     models = tuple(look for index in covered[:MOST_MODELS] for look in likeness.looks(index, column[index], visible))
@@ -74,13 +111,13 @@ def _behaviour(
     return signals
 
 
-def _values(column: Column) -> list[tuple[str, ...]]:
+def _values(column: ValuesByParent) -> list[tuple[str, ...]]:
     return [tuple(squeeze(hit.value) for hit in hits) for hits in column]
 
 
-def _witnesses(pool: Sequence[Candidate], ranked: Sequence[Ranked]) -> dict[int, list[tuple[str, ...]]]:
+def _witnesses(pool: Sequence[CandidateRule], ranked: Sequence[RankedRule]) -> dict[int, list[tuple[str, ...]]]:
     """What the best rule of each occurrence extracts. A value that a page shows twice confirms itself."""
-    best: dict[int, Ranked] = {}
+    best: dict[int, RankedRule] = {}
     for candidate, one in zip(pool, ranked, strict=True):
         if id(candidate.source) not in best or one.score > best[id(candidate.source)].score:
             best[id(candidate.source)] = one

@@ -1,4 +1,7 @@
-"""Forms, and the request that a browser makes of one (HTML Standard, "Form submission")."""
+"""Forms, and the request that a browser makes of one (HTML Standard, "Form submission").
+
+The things on a page that a person types in, ticks, picks from or presses.
+"""
 
 from __future__ import annotations
 
@@ -7,15 +10,16 @@ from bisect import bisect
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import sha1
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import quote_plus, urldefrag
 
 from frostwork.encoding import codec_name
 
-from pagelet.page.controls import Control, controls
 from pagelet.page.page import Page
 from pagelet.page.request import Request
 
+if TYPE_CHECKING:
+    from turbohtml import Document, Element
 if TYPE_CHECKING:
     from turbohtml import Document, Element
 
@@ -23,25 +27,145 @@ Values = Mapping[str, str | Sequence[str]]
 """Control name to its value, or to several."""
 
 
+class SelectOption(NamedTuple):
+    """An option of a select."""
+
+    value: str
+    text: str
+
+
+@dataclass(frozen=True, eq=False)
+class FormControl:
+    element: Element
+    kind: str  # An input's or a button's type, or "select" or "textarea".
+    name: str
+    label: str  # What a person reads on or beside it.
+    disabled: bool
+
+    @property
+    def handle(self) -> str:
+        """What a user can call it."""
+        return self.name or self.element.attr("id") or self.label
+
+    @property
+    def is_button(self) -> bool:
+        return self.kind in ("submit", "image", "button", "reset")
+
+    @property
+    def submits(self) -> bool:
+        return self.kind in ("submit", "image")
+
+    @property
+    def is_tick(self) -> bool:
+        return self.kind in ("checkbox", "radio")
+
+    @property
+    def value(self) -> str:
+        """What an input or a button sends when it takes part."""
+        return self.element.attr("value", "on" if self.is_tick else "") or ""
+
+    @property
+    def choices(self) -> list[SelectOption]:
+        return [_choice(option) for option in self.element.select("option") if not _is_disabled(option)]
+
+    @property
+    def defaults(self) -> list[str]:
+        """What it sends when nobody touches it."""
+        if self.is_button or (self.is_tick and "checked" not in self.element.attrs):
+            return []
+        if self.kind == "textarea":
+            return [self.element.text]
+        if self.kind != "select":
+            return [self.value]
+        selected = self.element.select("option[selected]")
+        if "multiple" not in self.element.attrs:
+            if not selected and self.element.attr("size") in (None, "", "0", "1"):
+                return [choice.value for choice in self.choices[:1]]
+            selected = selected[-1:]
+        return [_choice(option).value for option in selected if not _is_disabled(option)]
+
+
+def form_controls(document: Document) -> list[FormControl]:
+    """Every control in document order, in a form or not."""
+    labels = {label.attr("for"): label for label in reversed(document.select("label[for]"))}
+    return [
+        FormControl(element, _kind(element), element.attr("name") or "", _label(element, labels), _is_disabled(element))
+        for element in document.select("input, select, textarea, button")
+        if element.closest("template, datalist") is None
+    ]
+
+
+def _kind(element: Element) -> str:
+    stated = (element.attr("type") or "").lower()
+    if element.tag == "button":
+        return stated if stated in ("button", "reset") else "submit"
+    return (stated or "text") if element.tag == "input" else element.tag
+
+
+def _is_disabled(element: Element) -> bool:
+    return "disabled" in element.attrs or element.closest("fieldset[disabled], optgroup[disabled]") is not None
+
+
+def _choice(option: Element) -> SelectOption:
+    text = re.sub(r"[ \t\n\f\r]+", " ", option.text).strip(" ")
+    return SelectOption(option.attr("value", text) or "", _tidy(option.attr("label") or text))
+
+
+def _label(element: Element, labels: dict[str | None, Element]) -> str:
+    kind = _kind(element)
+    if kind == "hidden":
+        return ""
+    stated = (element.attr(name) for name in ("aria-label", "placeholder", "title", "alt"))
+    if element.tag == "button":
+        own = element.text
+    elif kind in ("submit", "button", "reset"):
+        own = element.attr("value") or ""
+    else:
+        label = labels.get(element.attr("id") or None)
+        label = element.closest("label") if label is None else label
+        own = "" if label is None else _text_around(label, element)
+    return _tidy(own) or _tidy(next(filter(None, stated), "")) or _text_beside(element, kind)
+
+
+def _text_around(label: Element, control: Element) -> str:
+    return label.text.replace(control.text, " ", 1) if control.text else label.text
+
+
+def _text_beside(element: Element, kind: str) -> str:
+    """Older pages have no label elements: the words follow a tick, and precede anything else or its table cell."""
+    if kind in ("checkbox", "radio"):
+        neighbours = [element.next_sibling]
+    else:
+        cell = element.closest("td")
+        before = None if cell is None else next((one for one in cell.previous_siblings if one.text.strip()), None)
+        neighbours = [element.previous_sibling, before]
+    texts = (_tidy(node.text) for node in neighbours if node is not None and "<select" not in node.html)
+    return next((text for text in texts if 0 < len(text) <= 40), "")
+
+
+def _tidy(text: str) -> str:
+    return " ".join(text.split()).strip(" :*")
+
+
 @dataclass(frozen=True, eq=False)
 class Form:
     page: Page
     element: Element
-    controls: tuple[Control, ...]
+    controls: tuple[FormControl, ...]
 
     @property
-    def buttons(self) -> list[Control]:
+    def buttons(self) -> list[FormControl]:
         """The enabled submit buttons. The Enter key presses the first."""
         return [control for control in self.controls if control.submits and not control.disabled]
 
-    def action(self, button: Control | None = None) -> str:
+    def action(self, button: FormControl | None = None) -> str:
         stated = self._setting("action", button).strip()
         return urldefrag(self.page.absolute(stated) if stated else self.page.url or "").url
 
-    def method(self, button: Control | None = None) -> str:
+    def method(self, button: FormControl | None = None) -> str:
         return "POST" if self._setting("method", button).lower() == "post" else "GET"
 
-    def submit(self, values: Values | None = None, button: Control | None = None) -> Request:
+    def submit(self, values: Values | None = None, button: FormControl | None = None) -> Request:
         """The request that pressing `button` makes; with None, the one that a script's `form.submit()` makes.
 
         `values` replace what the controls of those names would send. Names that the form lacks are added.
@@ -58,7 +182,7 @@ class Form:
             return Request(action, "POST", b"".join(b"%b=%b\r\n" % entry for entry in entries), enctype)
         return Request(action, "POST", _urlencoded(entries).encode(), "application/x-www-form-urlencoded")
 
-    def _setting(self, name: str, button: Control | None) -> str:
+    def _setting(self, name: str, button: FormControl | None) -> str:
         own = self.element.attr(name) or ""
         return own if button is None else button.element.attr(f"form{name}", own) or ""
 
@@ -67,7 +191,7 @@ class Form:
         codec = next(filter(None, map(codec_name, labels)), "utf-8")
         return "utf-8" if codec.startswith(("utf-16", "replacement", "x-user")) else codec
 
-    def _entries(self, values: Values, button: Control | None) -> Iterator[tuple[str, str]]:
+    def _entries(self, values: Values, button: FormControl | None) -> Iterator[tuple[str, str]]:
         pending = {name: as_list(value) for name, value in values.items()}
         for control in self.controls:
             name = control.name
@@ -94,11 +218,11 @@ def forms_and_loose_controls(page: Page, document: Document | None = None) -> li
     """The forms, and last the controls that are in none, as a form of the root element. Only scripts read those."""
     document = page.parse() if document is None else document
     assert document.root is not None
-    owned: dict[Element, list[Control]] = {element: [] for element in document.select("form")}
+    owned: dict[Element, list[FormControl]] = {element: [] for element in document.select("form")}
     by_id = {element.attr("id"): element for element in reversed(owned)}
     marks = _form_tags(page, list(owned))
     owned[document.root] = []
-    for control in controls(document):
+    for control in form_controls(document):
         element = control.element
         if "form" in element.attrs:
             owner = by_id.get(element.attr("form"))

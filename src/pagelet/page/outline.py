@@ -12,18 +12,18 @@ from pagelet.page.page import Page
 from pagelet.page.text import attribute_text, plain_text, squeeze
 
 
-class Node:
+class ElementNode:
     """An element. Its start tag begins at `tag`, and its content runs from `start` to `end`."""
 
     __slots__ = ("_attributes", "children", "end", "name", "page", "parent", "start", "tag")
 
-    def __init__(self, page: Page, name: str, tag: int, start: int, parent: Node | None) -> None:
+    def __init__(self, page: Page, name: str, tag: int, start: int, parent: ElementNode | None) -> None:
         self.page = page
         self.name = name
         self.tag = tag
         self.start = self.end = start
         self.parent = parent
-        self.children: list[Node | Run] = []
+        self.children: list[ElementNode | TextNode] = []
         self._attributes: dict[str, str] | None = None
 
     def __repr__(self) -> str:
@@ -48,20 +48,20 @@ class Node:
         """An attribute's decoded value, or the empty string."""
         return attribute_text(self.attributes.get(attribute, "").encode())
 
-    def lineage(self, top: Node | None = None) -> Iterator[Node]:
+    def lineage(self, top: ElementNode | None = None) -> Iterator[ElementNode]:
         """This element and its ancestors, up to but without `top`."""
-        node: Node | None = self
+        node: ElementNode | None = self
         while node is not None and node is not top:
             yield node
             node = node.parent
 
 
-class Run:
+class TextNode:
     """Text between two tags that is more than white space. `index` counts the page's runs."""
 
     __slots__ = ("end", "index", "parent", "start", "text")
 
-    def __init__(self, text: str, start: int, end: int, parent: Node, index: int) -> None:
+    def __init__(self, text: str, start: int, end: int, parent: ElementNode, index: int) -> None:
         self.text = text
         self.start = start
         self.end = end
@@ -77,10 +77,10 @@ class Outline:
 
     def __init__(self, page: Page, start: int = 0, end: int | None = None) -> None:
         self.page = page
-        self.root = Node(page, "", -1, start, None)
+        self.root = ElementNode(page, "", -1, start, None)
         self.root.end = len(page.data) if end is None else end
-        self.nodes: list[Node] = []
-        self.runs: list[Run] = []
+        self.nodes: list[ElementNode] = []
+        self.runs: list[TextNode] = []
         self._read()
         self._node_offsets = [node.tag for node in self.nodes]
         self._run_offsets = [run.start for run in self.runs]
@@ -102,7 +102,7 @@ class Outline:
                 del stack[depth + 1 :], opened[depth:]
             if closing:
                 continue
-            node = Node(page, name.decode(errors="replace"), tag.start(), at, stack[-1])
+            node = ElementNode(page, name.decode(errors="replace"), tag.start(), at, stack[-1])
             stack[-1].children.append(node)
             self.nodes.append(node)
             if name in tags.OPAQUE:
@@ -114,19 +114,19 @@ class Outline:
         for node in stack:
             node.end = end
 
-    def _add_run(self, start: int, end: int, parent: Node) -> None:
+    def _add_run(self, start: int, end: int, parent: ElementNode) -> None:
         if text := plain_text(self.page.data[start:end]):
-            self.runs.append(Run(text, start, end, parent, len(self.runs)))
+            self.runs.append(TextNode(text, start, end, parent, len(self.runs)))
             parent.children.append(self.runs[-1])
 
-    def nodes_in(self, start: int, end: int) -> list[Node]:
+    def nodes_in(self, start: int, end: int) -> list[ElementNode]:
         return self.nodes[bisect_left(self._node_offsets, start) : bisect_left(self._node_offsets, end)]
 
-    def node_at(self, tag: int) -> Node | None:
+    def node_at(self, tag: int) -> ElementNode | None:
         """The element whose start tag begins at this offset."""
         return next(iter(self.nodes_in(tag, tag + 1)), None)
 
-    def holder(self, start: int, end: int) -> Node:
+    def holder(self, start: int, end: int) -> ElementNode:
         """The innermost element whose content holds this stretch."""
         index = bisect_left(self._node_offsets, start)
         lineage = self.nodes[index - 1].lineage() if index else ()
@@ -139,7 +139,7 @@ class Outline:
             first -= 1
         return range(first, bisect_left(self._run_offsets, end))
 
-    def runs_in(self, start: int, end: int) -> list[Run]:
+    def runs_in(self, start: int, end: int) -> list[TextNode]:
         indices = self.run_range(start, end)
         return self.runs[indices.start : indices.stop]
 
@@ -158,6 +158,6 @@ class Outline:
         return "".join(pieces), [0, *accumulate(map(len, pieces))]
 
 
-def common_ancestor(first: Node, second: Node) -> Node:
+def common_ancestor(first: ElementNode, second: ElementNode) -> ElementNode:
     above = set(first.lineage())
     return next(node for node in second.lineage() if node in above)

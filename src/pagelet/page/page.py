@@ -7,10 +7,10 @@ from frostwork.encoding import decode, detect_encoding
 
 from pagelet.errors import PageError
 from pagelet.page import tags
-from pagelet.page.addresses import Base
-from pagelet.page.hiding import Hiding
+from pagelet.page.markup_context import MarkupContext
 from pagelet.page.simd import find, translate
 from pagelet.page.text import attribute_text
+from pagelet.page.urls import BaseUrl
 
 if TYPE_CHECKING:
     from turbohtml import Document
@@ -25,7 +25,7 @@ class Page:
     lower case and all white space as spaces, which is what landmarks are looked for in.
     """
 
-    __slots__ = ("_base", "body", "data", "encoding", "folded", "hiding", "url")
+    __slots__ = ("_base", "body", "data", "encoding", "folded", "markup_context", "url")
 
     def __init__(self, body: bytes | str, url: str | None = None, encoding: str | None = None) -> None:
         self.encoding = detect_encoding(body, encoding)
@@ -34,8 +34,8 @@ class Page:
         as_it_is = self.encoding == "UTF-8" or (self.encoding.startswith("windows-") and self.body.isascii())
         self.data = self.body if as_it_is else decode(self.body, self.encoding).encode()
         self.folded: bytes = translate(self.data, tags.FOLD)
-        self.hiding = Hiding(self.folded)
-        self._base: Base | None = None
+        self.markup_context = MarkupContext(self.folded)
+        self._base: BaseUrl | None = None
 
     def __repr__(self) -> str:
         return f"<Page {self.name}, {len(self.body):,} bytes of {self.encoding}>"
@@ -68,7 +68,7 @@ class Page:
         return attribute_text(self.data[start:end])
 
     @property
-    def base(self) -> Base:
+    def base(self) -> BaseUrl:
         if self._base is None:
             self._base = self._find_base()
         return self._base
@@ -77,13 +77,13 @@ class Page:
         """The address that a browser would follow."""
         return self.base.resolve(href)
 
-    def _find_base(self) -> Base:
-        own, start = Base(self.url or ""), 0
+    def _find_base(self) -> BaseUrl:
+        own, start = BaseUrl(self.url or ""), 0
         while (at := find(self.folded, b"<base ", start)) >= 0:
-            if hidden := self.hiding.until(start, at):
+            if hidden := self.markup_context.until(start, at):
                 start = hidden
             elif (href := self.attribute(at, b"href")) is not None:
-                return Base(own.resolve(href))
+                return BaseUrl(own.resolve(href))
             else:
                 start = tags.tag_end(self.folded, at)
         return own

@@ -1,17 +1,43 @@
-"""A stretch of a page as a reader sees it."""
+"""A stretch of a page as a reader sees it.
+
+Character references, such as `&amp;` and `&#36;` (HTML Standard, section 13.2.5.72).
+"""
 
 import re
 from collections.abc import Callable
 from functools import cache, lru_cache
+from html import unescape
+from html.entities import html5
 
-from pagelet.page import references, tags
+from pagelet.page import tags
 from pagelet.page.simd import count, translate
 
+LONGEST = 1000  # Characters in a reference. Python refuses to read a number of a few thousand digits.
+
+_REFERENCE = re.compile(rf"&#?[0-9a-zA-Z]{{1,{LONGEST}}}[;=]?")
+_NOT_AMP_OR_PARAMETER = re.compile(r"&(?!amp;|[0-9a-zA-Z]++=)")
+_unescape = lru_cache(1024)(unescape)
 MOST_NESTED_TEMPLATES = 3  # In a value. The text of deeper ones may show.
 
 _TAG_OPEN = ord("<")
 _UNSEEN = "\u200b\u200e\u200f\ufeff\xad"
 _BLANK = re.compile(f"[\\s{_UNSEEN}]+")
+
+
+def unescape_text(text: str) -> str:
+    return _REFERENCE.sub(lambda found: _unescape(found[0]), text.replace("&nbsp;", "\xa0"))
+
+
+def unescape_attribute(text: str) -> str:
+    """Unlike in text, a name must be whole, so `&copy=1` stays as it is."""
+    if not _NOT_AMP_OR_PARAMETER.search(text):
+        return text.replace("&amp;", "&")
+    return _REFERENCE.sub(_unescape_whole_name, text)
+
+
+def _unescape_whole_name(found: re.Match[str]) -> str:
+    reference = found[0]
+    return _unescape(reference) if reference[1] == "#" else html5.get(reference[1:], reference)
 
 
 def tidy(text: str) -> str:
@@ -33,7 +59,7 @@ def squeeze(text: str) -> str:
 def plain_text(source: bytes) -> str:
     """The text of bytes that hold no markup."""
     text = source.decode("utf-8", "replace")
-    return tidy(references.in_text(text) if "&" in text else text)
+    return tidy(unescape_text(text) if "&" in text else text)
 
 
 def markup_text(source: bytes) -> str:
@@ -88,4 +114,4 @@ def _whole(name: bytes, inner: bytes = b"") -> bytes:
 def attribute_text(source: bytes) -> str:
     """An attribute's value, with its white space as it is."""
     text = source.decode("utf-8", "replace")
-    return references.in_attribute(text) if "&" in text else text
+    return unescape_attribute(text) if "&" in text else text

@@ -1,7 +1,7 @@
 """The Repository (Kovalev et al., section 5.1): one SQLite file that keeps wrappers, runs, records and changes."""
 
 from pagelet.repository.database import RepositoryError
-from pagelet.repository.entries import Gap, Moment, Notice, SavedSearch, Status, StoredRun
+from pagelet.repository.models import Gap, Moment, Notice, SavedSearch, Status, StoredRun
 from pagelet.repository.repository import DEFAULT_PATH, Repository
 
 __all__ = [

@@ -9,20 +9,20 @@ import msgspec
 
 from pagelet import formats
 from pagelet.changes import Change, Diff, Version
-from pagelet.changes.change import ID
-from pagelet.changes.collector import collector_paused
+from pagelet.changes.gc_pause import gc_paused
 from pagelet.changes.hw_diff import hw_diff
-from pagelet.formats.reports.wording import flat
-from pagelet.repository.contents import record_from
+from pagelet.changes.models import ID
+from pagelet.formats.reports.describe import flat
+from pagelet.repository.baseline import Baseline, with_record_ids
+from pagelet.repository.blobs import record_from
 from pagelet.repository.database import Database, RepositoryError
-from pagelet.repository.entries import Moment, SavedSearch, StoredRun
-from pagelet.repository.knowledge import Knowledge, threaded
-from pagelet.repository.shapes import check_names, retyped, retyped_change
-from pagelet.repository.store import Store
+from pagelet.repository.field_types import check_names, retyped, retyped_change
+from pagelet.repository.models import Moment, SavedSearch, StoredRun
+from pagelet.repository.run_store import RunStore
 from pagelet.wrapper import storage
-from pagelet.wrapper.blueprint import Blueprint
 from pagelet.wrapper.catalog import Record
 from pagelet.wrapper.schema import Schema, schema_of
+from pagelet.wrapper.storage import WrapperFile
 
 _LARGEST_NUMBER = 2**63 - 1
 _decode_run = msgspec.json.Decoder(StoredRun).decode
@@ -33,7 +33,7 @@ class History:
     def __init__(self, database: Database) -> None:
         self.path = database.path
         self._database = database
-        self._store = Store(database)
+        self._store = RunStore(database)
 
     def transaction(self, *, writes: bool = False) -> AbstractContextManager[None]:
         """Several calls on one state of the file, and with `writes`, all of them or none."""
@@ -67,13 +67,13 @@ class History:
         number: int | None = self._database.value(sql, name)
         return number
 
-    def wrapper(self, number: int, *, as_given: bool = False) -> Blueprint:
+    def wrapper(self, number: int, *, as_given: bool = False) -> WrapperFile:
         """The wrapper that a run used, or with `as_given`, that wrapper before any repair."""
         with self.transaction():
             [body] = self._store.wrappers.get([self._column("given_wrapper" if as_given else "wrapper", number)])
         return storage.decode(body, f"The wrapper of run {number}")
 
-    @collector_paused()
+    @gc_paused()
     def records(self, number: int) -> Version:
         with self.transaction():
             records = self._store.knowledge(self._roster(number)).records
@@ -84,14 +84,14 @@ class History:
         with self.transaction():
             return self._store.roster(self._roster(number)).threads
 
-    @collector_paused()
+    @gc_paused()
     def known(self, name: str) -> list[Record]:
         """The last complete run's records, with all that partial runs have seen since."""
         with self.transaction():
             number = self.last_with_records(name)
             return list(retyped(self._schema(number).record, self._knowledge(number).records)) if number else []
 
-    @collector_paused()
+    @gc_paused()
     def changes(self, number: int) -> Diff:
         """What a run found, against what was known before it."""
         with self.transaction():
@@ -107,9 +107,9 @@ class History:
             versions, threads = (self.records(old), self.records(new)), (self.threads(old), self.threads(new))
             check_names(ignore, self._schema(old).record, self._schema(new).record)
             ignore = [*ignore, *self.search(self.run(new).search).ignore]
-        return threaded(hw_diff(*versions, ignore=ignore, check_names=False), *threads)
+        return with_record_ids(hw_diff(*versions, ignore=ignore, check_names=False), *threads)
 
-    @collector_paused()
+    @gc_paused()
     def find(self, name: str, text: str) -> dict[int, Record]:
         """The latest values of the records, present or gone, that `text` names best, by their threads.
 
@@ -118,7 +118,7 @@ class History:
         with self.transaction():
             number = self.last_with_records(self.search(name).name)
             gone = self._store.changes("kind = 'delete' AND search = ?", name)
-            known = self._knowledge(number) if number else Knowledge([], [])
+            known = self._knowledge(number) if number else Baseline([], [])
         records = {one.thread: one.old for _, one in gone if one.thread} | dict(
             zip(known.threads, known.records, strict=True)
         )
@@ -166,7 +166,7 @@ class History:
                 return [Moment(self.run(number), Change("insert", None, record, thread=thread))]
         return []
 
-    def _knowledge(self, number: int) -> Knowledge:
+    def _knowledge(self, number: int) -> Baseline:
         return self._store.knowledge(self._column("known", number))
 
     def _schema(self, number: int) -> Schema:

@@ -6,7 +6,7 @@ from typing import Literal
 import msgspec
 
 from pagelet.repository.database import Database
-from pagelet.repository.entries import Notice
+from pagelet.repository.models import Notice
 
 MOST_KEPT = 100  # For each search, beside any that are unsent.
 LEASE = 900  # Seconds after which a notice is taken over from a process that died while sending it.

@@ -10,20 +10,20 @@ from typing import Self
 import msgspec
 from msgspec.structs import replace
 
-from pagelet.changes.collector import collector_paused
+from pagelet.changes.gc_pause import gc_paused
 from pagelet.errors import UsageError
+from pagelet.repository.baseline import Baseline, BaselineUpdate, advance
 from pagelet.repository.database import Database
-from pagelet.repository.entries import Gap, SavedSearch, StoredRun
+from pagelet.repository.field_types import unshared
 from pagelet.repository.history import History
-from pagelet.repository.knowledge import Knowledge, Step, advance
+from pagelet.repository.models import Gap, SavedSearch, StoredRun
 from pagelet.repository.outbox import Outbox
-from pagelet.repository.secrecy import Censor
-from pagelet.repository.shapes import unshared
+from pagelet.repository.redaction import Redactor
 from pagelet.wrapper import storage
-from pagelet.wrapper.blueprint import Blueprint
 from pagelet.wrapper.catalog import Record
 from pagelet.wrapper.keys import with_keys
 from pagelet.wrapper.schema import Field, schema_of
+from pagelet.wrapper.storage import WrapperFile
 
 DEFAULT_PATH = "pagelet.db"
 RUNS_OF_NOISE = 3  # A field is noise if it churned in as many comparisons in a row, or in all so far.
@@ -50,17 +50,17 @@ class Repository(History):
             ON CONFLICT DO UPDATE SET path = ?2, ignored = ?3, conditions = ?4"""
         self._database.rows(sql, search.name, search.path, _json(search.ignore), _json(search.when))
 
-    @collector_paused()
+    @gc_paused()
     def add(
         self,
         name: str,
-        blueprint: Blueprint,
+        blueprint: WrapperFile,
         records: Iterable[Record] | None,
         reasons: Iterable[Gap | str] = (),
         *,
         started: datetime | None = None,
         notes: Iterable[str] = (),
-        given: Blueprint | None = None,
+        given: WrapperFile | None = None,
         is_repaired: bool = False,
         secrets: Iterable[str] = (),
     ) -> StoredRun:
@@ -68,12 +68,12 @@ class Repository(History):
 
         `given` is the wrapper that `blueprint` is a repair of. `secrets` are hidden wherever an address holds them.
         """
-        censor, shape = Censor(secrets), schema_of(blueprint.catalog).record
-        seen = None if records is None else [with_keys(shape, censor.record(record)) for record in records]
-        gaps = [censor.gap(Gap(reason) if isinstance(reason, str) else reason) for reason in reasons]
+        redactor, shape = Redactor(secrets), schema_of(blueprint.catalog).record
+        seen = None if records is None else [with_keys(shape, redactor.record(record)) for record in records]
+        gaps = [redactor.gap(Gap(reason) if isinstance(reason, str) else reason) for reason in reasons]
         now = datetime.now(UTC)
         started = (started or now).astimezone(UTC)
-        bodies = [storage.encode(censor.wrapper(one)) for one in (given or blueprint, blueprint)]
+        bodies = [storage.encode(redactor.wrapper(one)) for one in (given or blueprint, blueprint)]
         with self.transaction(writes=True):
             self._database.rows("INSERT OR IGNORE INTO searches (name) VALUES (?)", name)
             sql = "INSERT INTO runs (search, given_wrapper, wrapper, body) VALUES (?, ?, ?, '') RETURNING number"
@@ -86,7 +86,7 @@ class Repository(History):
                 status="failed" if seen is None else "partial" if gaps else "complete",
                 reasons=tuple(gap.text for gap in gaps),
                 limits=tuple(gap.text for gap in gaps if gap.kind == "limit"),
-                notes=tuple(map(censor.text, notes)),
+                notes=tuple(map(redactor.text, notes)),
                 is_repaired=is_repaired,
             )
             if seen is not None:
@@ -147,8 +147,8 @@ class Repository(History):
             churn=changes.noise,
         )
 
-    def _put(self, run: StoredRun, records: Sequence[Record], step: Step) -> None:
-        seen = self._store.put_roster(Knowledge(records, step.threads))
+    def _put(self, run: StoredRun, records: Sequence[Record], step: BaselineUpdate) -> None:
+        seen = self._store.put_roster(Baseline(records, step.threads))
         known = self._store.put_roster(step.known) if run.reasons else seen
         self._database.rows("UPDATE runs SET seen = ?, known = ? WHERE number = ?", seen, known, run.number)
         self._store.put_changes(run.number, step.changes)

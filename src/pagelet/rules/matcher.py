@@ -9,12 +9,12 @@ from typing import NamedTuple
 from pagelet.errors import WrapperError
 from pagelet.page import Page
 from pagelet.page.text import read_texts
-from pagelet.rules import elements
+from pagelet.rules import element_steps
 from pagelet.rules.landmarks import Search, in_markup
 from pagelet.rules.language import Landmark, Rule, StartTag, Step
-from pagelet.rules.reader import NARROWING, OPENERS, first_reader, reader
-from pagelet.rules.steps import Move
+from pagelet.rules.steps import CompiledStep
 from pagelet.rules.tokens import TagFinder, finder
+from pagelet.rules.values import NARROWING, OPENERS, first_reader, reader
 
 _INSIDE = Step("Inside")
 
@@ -55,7 +55,7 @@ class Matcher:
             raise WrapperError(f"a wildcard is not a regular expression: {error}") from None
 
     @cached_property
-    def first(self) -> Move:
+    def first(self) -> CompiledStep:
         """`value` as a bare move, for callers in a hurry. What it gives for no value is false, not always None."""
         return chain(self._finding, self._wildcards, first_reader(self._reading, self._wildcards))
 
@@ -105,33 +105,33 @@ def _keep(page: Page, tag: int, start: int, end: int, found: list[Span]) -> None
     found.append(tuple.__new__(Span, (tag, start, end)))  # Twice as fast as Span(…).
 
 
-def chain(rule: Rule, wildcards: Mapping[str, str], last: Move, passed: Landmark = ()) -> Move:
+def chain(rule: Rule, wildcards: Mapping[str, str], last: CompiledStep, passed: Landmark = ()) -> CompiledStep:
     """`passed` is the landmark of the step before, which tells `Inside` its element's name."""
     if not rule:
         return last
     if path := _path(rule, wildcards):
         rest = rule[2 * len(path) :]
         if len(path) > 1:
-            return elements.descend(path, chain(rest, wildcards, last))
+            return element_steps.descend(path, chain(rest, wildcards, last))
         if not rest or rest[0].verb != "StopAt":
-            return elements.skip_to_inside(*path[0], chain(rest, wildcards, last))
+            return element_steps.skip_to_inside(*path[0], chain(rest, wildcards, last))
     step = rule[0]
     if step.verb == "Inside":
         name = str(step.argument).encode() if step.argument else tag_name(passed)
         if name and rule[1:] and rule[1].verb == "StopAt":
             search = in_markup(rule[1].landmark, wildcards)
-            return elements.inside_stop_at(name, search, chain(rule[2:], wildcards, last))
-        return elements.inside(name, chain(rule[1:], wildcards, last))
+            return element_steps.inside_stop_at(name, search, chain(rule[2:], wildcards, last))
+        return element_steps.inside(name, chain(rule[1:], wildcards, last))
     then = chain(rule[1:], wildcards, last, step.landmark if step.verb in ("SkipTo", "BackTo") else ())
     if step.verb in ("Child", "EachChild"):
-        return elements.child(finder(step.landmark[0], wildcards).match, int(step.argument or 0), then)
+        return element_steps.child(finder(step.landmark[0], wildcards).match, int(step.argument or 0), then)
     if step.verb == "Each" and (tag := lone_tag(step.landmark)) and tag.name != "*":
-        return elements.each_tag(TagFinder(tag), then)
+        return element_steps.each_tag(TagFinder(tag), then)
     search = in_markup(step.landmark, wildcards)
     if step.verb == "Each":
-        return elements.each(tag_name(step.landmark), search, then)
+        return element_steps.each(tag_name(step.landmark), search, then)
     if step.verb == "Around":
-        return elements.around(str(step.argument).encode(), search, then)
+        return element_steps.around(str(step.argument).encode(), search, then)
     return NARROWING[step.verb](search, then)
 
 

@@ -10,10 +10,10 @@ from typing import Any
 from pagelet.rules.landmarks import Search
 from pagelet.rules.tokens import Place
 
-Move = Callable[[Any, int, int, int, Any], Any]
+CompiledStep = Callable[[Any, int, int, int, Any], Any]
 
 
-def skip_to(search: Search, then: Move) -> Move:
+def skip_to(search: Search, then: CompiledStep) -> CompiledStep:
     """A forward start rule: begin after the first landmark."""
 
     def move(source: Any, tag: int, start: int, end: int, out: Any) -> Any:
@@ -23,7 +23,7 @@ def skip_to(search: Search, then: Move) -> Move:
     return move
 
 
-def skip_until(search: Search, then: Move) -> Move:
+def skip_until(search: Search, then: CompiledStep) -> CompiledStep:
     """Begin at the first landmark."""
 
     def move(source: Any, tag: int, start: int, end: int, out: Any) -> Any:
@@ -33,12 +33,12 @@ def skip_until(search: Search, then: Move) -> Move:
     return move
 
 
-def back_to(search: Search, then: Move) -> Move:
+def back_to(search: Search, then: CompiledStep) -> CompiledStep:
     """A backward start rule: begin after the last landmark."""
     return skip_to(_last(search), then)
 
 
-def stop_at(search: Search, then: Move) -> Move:
+def stop_at(search: Search, then: CompiledStep) -> CompiledStep:
     """A forward end rule: end before the first landmark, or with the parent if there is none."""
 
     def move(source: Any, tag: int, start: int, end: int, out: Any) -> Any:
@@ -48,7 +48,7 @@ def stop_at(search: Search, then: Move) -> Move:
     return move
 
 
-def stop_at_last(search: Search, then: Move) -> Move:
+def stop_at_last(search: Search, then: CompiledStep) -> CompiledStep:
     """A backward end rule: end before the last landmark."""
     return stop_at(_last(search), then)
 
@@ -63,7 +63,7 @@ def _last(search: Search) -> Search:
     return last
 
 
-def take(search: Search, then: Move) -> Move:
+def take(search: Search, then: CompiledStep) -> CompiledStep:
     """The landmark itself is the value."""
 
     def move(source: Any, tag: int, start: int, end: int, out: Any) -> Any:
@@ -73,20 +73,20 @@ def take(search: Search, then: Move) -> Move:
     return move
 
 
-def having(search: Search, then: Move) -> Move:
+def having(search: Search, then: CompiledStep) -> CompiledStep:
     """Go on only if the landmark is in the span, or is its start tag."""
     return lambda source, tag, start, end, out: (
         search(source, start if tag < 0 else tag, end) and then(source, tag, start, end, out)
     )
 
 
-def lacking(search: Search, then: Move) -> Move:
+def lacking(search: Search, then: CompiledStep) -> CompiledStep:
     return lambda source, tag, start, end, out: (
         None if search(source, start if tag < 0 else tag, end) else then(source, tag, start, end, out)
     )
 
 
-def split(search: Search, then: Move) -> Move:
+def split(search: Search, then: CompiledStep) -> CompiledStep:
     """List iteration: the pieces between separators."""
 
     def move(source: Any, tag: int, start: int, end: int, out: Any) -> Any:
@@ -99,7 +99,7 @@ def split(search: Search, then: Move) -> Move:
     return move
 
 
-def each_from(search: Search, then: Move) -> Move:
+def each_from(search: Search, then: CompiledStep) -> CompiledStep:
     """List iteration for items with no element of their own: from each landmark to the next."""
 
     def move(source: Any, tag: int, start: int, end: int, out: Any) -> Any:

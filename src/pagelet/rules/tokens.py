@@ -122,10 +122,12 @@ class TagFinder:
                 if (at := find(folded, self.opening, at, end)) < 0:
                     break
                 continue
-            if not (hidden := page.hiding.until(start, tag)):
+            if not (hidden := page.markup_context.until(start, tag)):
                 return tag, tag, stop
-            owner = page.hiding.quoting_tag(start, tag)  # It may be a quoted copy, in the very tag that is wanted.
-            if owner and self.match(page, tag := owner.start()) >= 0 and not page.hiding.until(start, tag):
+            owner = page.markup_context.quoting_tag(
+                start, tag
+            )  # It may be a quoted copy, in the very tag that is wanted.
+            if owner and self.match(page, tag := owner.start()) >= 0 and not page.markup_context.until(start, tag):
                 return tag, tag, owner.end()
             start = at = hidden
         return None
@@ -137,7 +139,7 @@ class TagFinder:
             return None
         if (stop := self.match(page, tag)) <= hit:
             # The nearest `<` may be inside an earlier attribute of the tag that is wanted.
-            owner = page.hiding.quoting_tag(start, tag) if tag < hit else None
+            owner = page.markup_context.quoting_tag(start, tag) if tag < hit else None
             return owner.span() if owner and self.match(page, owner.start()) > hit else None
         if stop < len(folded):  # Else the page may have been cut off in it.
             self.spelling = folded[tag:stop], hit - tag
@@ -180,7 +182,7 @@ class _Words:
                 at = later
             elif (stop := self.match(page, hit)) < 0:
                 at = hit + 1
-            elif hidden := page.hiding.until(start, hit):
+            elif hidden := page.markup_context.until(start, hit):
                 start = at = hidden
             else:
                 return hit, hit, stop

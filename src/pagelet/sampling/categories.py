@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from pagelet.errors import UsageError
 from pagelet.page import Page
-from pagelet.sampling.stripper import Stripper
+from pagelet.sampling.query_terms import topical_terms
 from pagelet.sampling.summary import Summary
-from pagelet.sampling.words import topical_terms
+from pagelet.sampling.template_removal import TemplateRemover
 
 Description = str | Page | Iterable[str | Page]
 """A few words, or some documents."""
@@ -20,7 +20,7 @@ _LEAST_SCORE = 0.05
 _NEAR_THE_BEST = 0.5
 
 
-class Fit(NamedTuple):
+class CategoryScore(NamedTuple):
     category: str
     score: float  # The share of the sample's documents that have a keyword, averaged over the keywords.
     keywords: list[str]  # Those that the sample has, the commonest first.
@@ -36,13 +36,13 @@ class Categories:
             telling = Counter({term: weight / holders[term] ** 2 for term, weight in counts.items()})
             self.keywords[name] = [term for term, _ in telling.most_common(_KEYWORDS)]
 
-    def of(self, summary: Summary) -> list[Fit]:
+    def of(self, summary: Summary) -> list[CategoryScore]:
         """The categories that it belongs in, the best first. There may be none."""
         fits = []
         for name, keywords in self.keywords.items():
             score = fmean(map(summary.documents_with, keywords)) / summary.documents
             found = sorted(filter(summary.documents_with, keywords), key=summary.documents_with, reverse=True)
-            fits.append(Fit(name, score, found))
+            fits.append(CategoryScore(name, score, found))
         least = max([_LEAST_SCORE, *(_NEAR_THE_BEST * fit.score for fit in fits)])
         return sorted((fit for fit in fits if fit.score >= least), key=lambda fit: -fit.score)
 
@@ -52,7 +52,7 @@ def _weights(name: str, description: Description) -> dict[str, float]:
     parts = [description] if isinstance(description, str | Page) else list(description)
     pages = [part for part in parts if isinstance(part, Page)]
     weights: dict[str, float] = {}
-    for text in [*(part for part in parts if isinstance(part, str)), *Stripper().texts(pages)]:
+    for text in [*(part for part in parts if isinstance(part, str)), *TemplateRemover().texts(pages)]:
         for term, count in Counter(topical_terms(text)).items():
             weights[term] = weights.get(term, 0) + 1 + log(count)
     if not weights:

@@ -1,31 +1,45 @@
-"""Query-based sampling: send a term, read a few of its documents, and draw the next term from them."""
+"""Query-based sampling: send a term, read a few of its documents, and draw the next term from them.
+
+Which control takes the search terms.
+"""
 
 import asyncio
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
 from typing import Any
 
 from msgspec.structs import replace
 
-from pagelet.discovery.content import terms, whole_text
-from pagelet.discovery.content.reader import BATCH
+from pagelet.content_extraction import terms, whole_text
+from pagelet.content_extraction.extractor import BATCH
 from pagelet.errors import PageletError, UsageError
 from pagelet.page import Page, Request
-from pagelet.sampling.box import search_box
-from pagelet.sampling.hits import HitFinder, identity
-from pagelet.sampling.stripper import Stripper
-from pagelet.sampling.summary import FORMAT, Summary, Tally
-from pagelet.sampling.vocabulary import Vocabulary
-from pagelet.sampling.words import PROBES, is_query_term
-from pagelet.web import FetchError, Query, Report, Settings, Visit
+from pagelet.page.form_fill import describe
+from pagelet.page.forms import FormControl, forms_and_loose_controls
+from pagelet.sampling.query_terms import PROBES, TermQueue, is_query_term
+from pagelet.sampling.result_links import ResultLinkFinder, identity
+from pagelet.sampling.summary import FORMAT, Summary, TermCounter
+from pagelet.sampling.template_removal import TemplateRemover
+from pagelet.web import FetchError, Query, Report, Session, Settings
+from pagelet.web.crawling.fanout import skip_for
 from pagelet.web.errors import RefusedError, StatusError
-from pagelet.web.fanout import skip_for
 from pagelet.web.scope import is_web
-from pagelet.web.visit import Start
+from pagelet.web.session import Start
 from pagelet.wrapper.entry import Entry
-from pagelet.wrapper.obstacles import has_alarming_title
+from pagelet.wrapper.soft_errors import has_alarming_title
 
+_USUAL_NAMES = re.compile(r"(?i)_?(?:[qsp]|query|search|term|text|keys|kw|keywords?)")
+_SEARCHES = re.compile(r"(?i)search|query|keyword|\bfind\b|such|cherch|busca|cerca|zoek|szukaj|поиск|搜索|検索|검색")
+_FOR_SOMETHING_ELSE = ("password", "email", "file", "textarea")
+
+# A box needs one of these. Otherwise words could be sent to a form that subscribes or posts.
+SIGNALS: dict[str, tuple[int, Callable[[FormControl], object]]] = {
+    "its type is search": (3, lambda box: box.kind == "search"),
+    "it has a usual name": (2, lambda box: _USUAL_NAMES.fullmatch(box.name)),
+    "its label or name says so": (2, lambda box: _SEARCHES.search(f"{box.label} {box.handle}")),
+}
 _NONSENSE = "qzxjvkwqz"
 _PATIENCE = 50  # Queries in a row that bring no new document.
 _MOST_FAILURES = 10  # Pages in a row that cannot be had.
@@ -33,12 +47,33 @@ _GUESSES = 20  # Words of the form's page to try.
 _LONGEST_OBSTACLE = 1000  # Characters. A longer page with an alarming title is a document on that subject.
 
 
+def search_box(page: Page) -> str:
+    """The name that `--fill` would know it by."""
+    scores: dict[FormControl, float] = {}
+    found = forms_and_loose_controls(page)
+    for form in found:
+        is_other = form.element.tag == "form" and any(one.kind in _FOR_SOMETHING_ELSE for one in form.controls)
+        says_so = bool(_SEARCHES.search(" ".join([form.action(), *(button.label for button in form.buttons)])))
+        for box in form.controls:
+            if box.kind in ("text", "search") and box.handle and not box.disabled:
+                score = sum(weight for weight, holds in SIGNALS.values() if holds(box)) + says_so
+                if score > 2 * is_other:
+                    scores[box] = score + (form.element.closest("header, nav, footer") is None) / 2
+    if not scores:
+        controls = [control for form in found for control in form.controls]
+        advice = f"Name it with --box. The controls are: {describe(controls)}."
+        if not controls:
+            advice = "Give the page with the search form. If a script builds it, add --browser."
+        raise UsageError(f"{page.name} has no search box. {advice}")
+    return max(scores, key=scores.__getitem__).handle
+
+
 class SamplingError(PageletError):
     """No document could be had."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Plan:
+class SamplingPlan:
     """The first two defaults are Callan and Connell's."""
 
     documents: int = 300
@@ -57,27 +92,27 @@ class Plan:
 
 
 class Sampler:
-    def __init__(self, entry: Entry, settings: Settings, plan: Plan) -> None:
+    def __init__(self, entry: Entry, settings: Settings, plan: SamplingPlan) -> None:
         if len(entry.sources) != 1 or not is_web(entry.sources[0]):
             raise UsageError("Sampling needs one search form. Give its address, beginning with http:// or https://.")
         self.report = Report(total=plan.documents)
         self._plan, self._fill = plan, entry.fill
-        self._visit = Visit(replace(entry, fill={}), settings)  # The form is to be seen before it is filled.
+        self._session = Session(replace(entry, fill={}), settings)  # The form is to be seen before it is filled.
         self._tried: set[str] = set()
         self._texts: set[bytes] = set()
         self._queries = self._failures = 0
         # The next term needs a document at once, but its template shows best among many. So each is read twice.
-        self._hasty, self._thorough = Stripper(), Stripper()
+        self._hasty, self._thorough = TemplateRemover(), TemplateRemover()
         self._uncounted: list[Page] = []
-        self._tally = Tally()
+        self._tally = TermCounter()
 
     async def run(self) -> Summary:
-        async with self._visit as visit:
-            source = visit.starts[0].source
-            form = await visit.open(Start(source))
+        async with self._session as session:
+            source = session.starts[0].source
+            form = await session.open(Start(source))
             box = self._plan.box or search_box(form)
             words = [term for term in dict.fromkeys(terms(whole_text(form))) if is_query_term(term)]
-            await self._sample(box, Vocabulary(self._plan.seed, self._plan.terms, [*words[:_GUESSES], *PROBES]))
+            await self._sample(box, TermQueue(self._plan.seed, self._plan.terms, [*words[:_GUESSES], *PROBES]))
         if not self.report.records:
             raise self._why_nothing(source, box)
         self._count()
@@ -92,8 +127,8 @@ class Sampler:
             terms=self._tally.frequencies(),
         )
 
-    async def _sample(self, box: str, vocabulary: Vocabulary) -> None:
-        finder = HitFinder(await self._search(box, _NONSENSE), _NONSENSE, self._plan.links)
+    async def _sample(self, box: str, vocabulary: TermQueue) -> None:
+        finder = ResultLinkFinder(await self._search(box, _NONSENSE), _NONSENSE, self._plan.links)
         fruitless = 0
         while not self._is_over(fruitless):
             term = vocabulary.draw()
@@ -125,7 +160,7 @@ class Sampler:
         """The form is fetched afresh each time, since its hidden tokens may be good for one use."""
         values: dict[str, Any] = {**self._fill, box: term}
         try:
-            page = await self._visit.open(Start(self._visit.starts[0].source, Query(values)))
+            page = await self._session.open(Start(self._session.starts[0].source, Query(values)))
         except StatusError as error:
             if error.status != 404:  # Some sites say so that nothing matches.
                 raise
@@ -133,7 +168,7 @@ class Sampler:
         self.report.result_pages += 1
         return page
 
-    async def _documents_for(self, box: str, term: str, finder: HitFinder) -> list[Page]:
+    async def _documents_for(self, box: str, term: str, finder: ResultLinkFinder) -> list[Page]:
         try:
             results = await self._search(box, term)
             if finder.is_document(results, term):
@@ -159,7 +194,7 @@ class Sampler:
 
     async def _fetch(self, url: str, results: Page) -> Page | FetchError:
         try:
-            return _unobstructed(await self._visit.fetch(Request(url), results.url))
+            return _unobstructed(await self._session.fetch(Request(url), results.url))
         except FetchError as error:
             return error
 
@@ -174,7 +209,7 @@ class Sampler:
         self._texts.add(digest)
         return is_new
 
-    def _read(self, stripper: Stripper, pages: list[Page]) -> Iterable[str]:
+    def _read(self, stripper: TemplateRemover, pages: list[Page]) -> Iterable[str]:
         return map(whole_text, pages) if self._plan.keep_templates else stripper.texts(pages)
 
     def _count(self) -> None:

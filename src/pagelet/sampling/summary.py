@@ -7,22 +7,22 @@ from typing import Annotated, Self
 
 import msgspec
 
-from pagelet.discovery.content import terms
-from pagelet.formats.output import replacing
-from pagelet.formats.versioned import encode_versioned, read_versioned
-from pagelet.sampling.words import is_topical
-from pagelet.wrapper.part import Part
+from pagelet.content_extraction import terms
+from pagelet.formats.files import replacing
+from pagelet.formats.versioned_json import encode_versioned, read_versioned
+from pagelet.sampling.query_terms import is_topical
+from pagelet.wrapper.stored_struct import Stored
 
 FORMAT = 1
 _Count = Annotated[int, msgspec.Meta(ge=1)]
 
 
-class Frequency(Part, frozen=True, kw_only=True):
+class Frequency(Stored, frozen=True, kw_only=True):
     documents: _Count  # The document frequency.
     occurrences: _Count  # The collection frequency.
 
 
-class Summary(Part, frozen=True, kw_only=True):
+class Summary(Stored, frozen=True, kw_only=True):
     format: int
     source: str
     seed: int
@@ -55,7 +55,7 @@ class Summary(Part, frozen=True, kw_only=True):
         return read_versioned(Path(path), cls, FORMAT, "a summary", "Make one with: pagelet sample URL -o FILE")
 
 
-class Tally:
+class TermCounter:
     """The frequencies of the documents so far."""
 
     def __init__(self) -> None:

@@ -1,6 +1,6 @@
 """The studio: teaching by pointing, in the browser. A click becomes a marked span for the ordinary learner."""
 
 from pagelet.studio.server import serving
-from pagelet.studio.session import Session
+from pagelet.studio.session import StudioSession
 
-__all__ = ["Session", "serving"]
+__all__ = ["StudioSession", "serving"]

@@ -8,9 +8,9 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from pagelet.page import Page
-from pagelet.page.addresses import resolve
-from pagelet.studio.mirror import Detour, restyled
-from pagelet.web import FetchError, Visit
+from pagelet.page.urls import resolve
+from pagelet.studio.sanitise import Detour, restyled
+from pagelet.web import FetchError, Session
 from pagelet.web.scope import is_web
 
 _HARMLESS = ("image/", "font/", "text/css")
@@ -21,13 +21,13 @@ class Asset(NamedTuple):
     type: str
 
 
-async def fetch_asset(visit: Visit, page: Page, url: str, detour: Detour) -> Asset:
+async def fetch_asset(web_session: Session, page: Page, url: str, detour: Detour) -> Asset:
     if is_web(page.url or ""):
-        response = await visit.resource(url, page.url or "")
+        response = await web_session.resource(url, page.url or "")
         body, charset = response.body, response.charset
         kind = response.headers.get("Content-Type", "").partition(";")[0].strip().lower()
     else:
-        body, charset, kind = _beside(page, url, visit.settings.max_bytes), None, _type_of(url)
+        body, charset, kind = _beside(page, url, web_session.settings.max_bytes), None, _type_of(url)
     if kind == "text/css":
         css = Page(body, encoding=charset or "utf-8").data.decode(errors="replace")
         return Asset(restyled(css, lambda address: detour(resolve(url, address))).encode(), kind)

@@ -12,10 +12,10 @@ from itertools import count
 from msgspec import structs
 
 from pagelet.errors import UsageError
-from pagelet.learning.doubts import Doubt
-from pagelet.learning.examples import Label, Mark
+from pagelet.learning.cotesting import Doubt
+from pagelet.learning.examples import Annotation, Mark
 from pagelet.learning.hierarchy import by_name
-from pagelet.learning.learner import NOTHING_YET
+from pagelet.learning.learner import EMPTY_CATALOG
 from pagelet.page import Page
 from pagelet.wrapper.catalog import Catalog, Chain, Element, Fanout, List, Node, walk
 
@@ -26,7 +26,7 @@ _NUMBERS = count(1)  # None is used twice, so a number from before an undo canno
 
 
 @dataclass(frozen=True)
-class Part:
+class DraftNode:
     """One node. Its children are the parts that name it as their parent."""
 
     id: int
@@ -48,7 +48,7 @@ class Pick:
     page: Page
     at: int
     record: int  # The same for picks that are known to be in one record.
-    label: Label | None = None
+    label: Annotation | None = None
     near: Mark | None = None
     rejected: bool = False
     implied: bool = False  # Not pointed at, but a value that the user saw and left alone.
@@ -60,8 +60,8 @@ class Pick:
 
 @dataclass(frozen=True)
 class Draft:
-    root: Catalog = NOTHING_YET  # For all but its children.
-    parts: tuple[Part, ...] = ()
+    root: Catalog = EMPTY_CATALOG  # For all but its children.
+    parts: tuple[DraftNode, ...] = ()
     picks: tuple[Pick, ...] = ()
     doubts: Mapping[int, tuple[Doubt, ...]] = field(default_factory=dict)
 
@@ -75,32 +75,32 @@ class Draft:
 
         return grown(cls(catalog), catalog.children, None)
 
-    def __getitem__(self, id: int) -> Part:
+    def __getitem__(self, id: int) -> DraftNode:
         for part in self.parts:
             if part.id == id:
                 return part
         raise UsageError("That field is gone. Reload the studio to see the catalog as it is now.")
 
     @property
-    def elements(self) -> list[Part]:
+    def elements(self) -> list[DraftNode]:
         return [part for part in self.below(None) if isinstance(part.node, Element)]
 
     @property
-    def records(self) -> Part | None:
+    def records(self) -> DraftNode | None:
         """The list whose items are the records."""
         lists = (part for part in self.below(None) if isinstance(part.node, List))
         return next((part for part in lists if part.name == self.root.records), None)
 
-    def children(self, parent: int | None) -> list[Part]:
+    def children(self, parent: int | None) -> list[DraftNode]:
         return [part for part in self.parts if part.parent == parent]
 
-    def below(self, parent: int | None) -> Iterator[Part]:
+    def below(self, parent: int | None) -> Iterator[DraftNode]:
         """At every depth, parents first."""
         for part in self.children(parent):
             yield part
             yield from self.below(part.id)
 
-    def above(self, id: int) -> list[Part]:
+    def above(self, id: int) -> list[DraftNode]:
         """Its ancestors, the nearest first."""
         parent = self[id].parent
         return [] if parent is None else [self[parent], *self.above(parent)]
@@ -109,12 +109,12 @@ class Draft:
         """Of the pages that this part is read on."""
         return next((part.id for part in self.above(id) if isinstance(part.node, Fanout)), None)
 
-    def lists_around(self, id: int) -> list[Part]:
+    def lists_around(self, id: int) -> list[DraftNode]:
         """Those on its own page, the nearest first."""
         kind = self.kind(id)
         return [part for part in self.above(id) if isinstance(part.node, List) and self.kind(part.id) == kind]
 
-    def named(self, parent: int | None) -> dict[str, Part]:
+    def named(self, parent: int | None) -> dict[str, DraftNode]:
         """The parts that are read inside one parent, under the names that the learner knows them by."""
         parts = [
             part
@@ -123,7 +123,7 @@ class Draft:
         ]
         return dict(zip(by_name([part.node for part in parts]), parts, strict=True))
 
-    def node(self, part: Part) -> Node:
+    def node(self, part: DraftNode) -> Node:
         """With its children."""
         if isinstance(part.node, Element):
             return part.node
@@ -143,10 +143,10 @@ class Draft:
     def with_nodes(self, nodes: Mapping[int, Node]) -> Draft:
         return replace(self, parts=tuple(replace(part, node=nodes.get(part.id, part.node)) for part in self.parts))
 
-    def plus(self, node: Node, parent: int | None, inherited: bool = False) -> tuple[Draft, Part]:
+    def plus(self, node: Node, parent: int | None, inherited: bool = False) -> tuple[Draft, DraftNode]:
         taken = {part.colour for part in self.parts if isinstance(part.node, Element)}
         colour = next(number for number in count() if number not in taken)
-        part = Part(next(_NUMBERS), parent, node, colour, inherited)
+        part = DraftNode(next(_NUMBERS), parent, node, colour, inherited)
         return replace(self, parts=(*self.parts, part)), part
 
     def minus(self, ids: Collection[int]) -> Draft:
@@ -157,7 +157,7 @@ class Draft:
             {id: doubts for id, doubts in self.doubts.items() if id not in ids},
         )
 
-    def fruitful(self) -> list[Part]:
+    def fruitful(self) -> list[DraftNode]:
         """The fields and what holds them, parents first."""
         holders = {holder.id for part in self.elements for holder in (part, *self.above(part.id))}
         return [part for part in self.below(None) if part.id in holders]

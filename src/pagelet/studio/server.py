@@ -17,11 +17,11 @@ from aiohttp.typedefs import Handler
 from pagelet.errors import PageletError, UsageError
 from pagelet.formats import format_of
 from pagelet.page import Page
-from pagelet.page.addresses import resolve
+from pagelet.page.urls import resolve
 from pagelet.studio.actions import read_action
 from pagelet.studio.assets import fetch_asset
-from pagelet.studio.mirror import Detour, mirror
-from pagelet.studio.session import Session
+from pagelet.studio.sanitise import Detour, sanitise
+from pagelet.studio.session import StudioSession
 from pagelet.studio.view import view
 
 HOST = "127.0.0.1"
@@ -46,7 +46,7 @@ _HEADERS = {
 
 
 @asynccontextmanager
-async def serving(session: Session, port: int = 0) -> AsyncIterator[str]:
+async def serving(session: StudioSession, port: int = 0) -> AsyncIterator[str]:
     """Serves for the length of the block, and gives the address, which holds the token. Port 0 is any free port."""
     try:
         listener = socket.create_server((HOST, port))
@@ -68,7 +68,7 @@ async def serving(session: Session, port: int = 0) -> AsyncIterator[str]:
 
 
 class _Server:
-    def __init__(self, session: Session, port: int) -> None:
+    def __init__(self, session: StudioSession, port: int) -> None:
         self.session = session
         self.port = port
         self.token = secrets.token_urlsafe(24)
@@ -118,13 +118,13 @@ class _Server:
             return _json(view(self.session) if answer is None else answer)
 
     async def _frame(self, request: web.Request) -> web.Response:
-        html = mirror(self.session.browsing.outline(self._page(request)), self._detour(request))
+        html = sanitise(self.session.browsing.outline(self._page(request)), self._detour(request))
         policy = _FRAME_POLICY.format(assets=f"http://{request.host}/assets/")
         return web.Response(text=html, content_type="text/html", headers={"Content-Security-Policy": policy})
 
     async def _asset(self, request: web.Request) -> web.Response:
-        visit, url = self.session.browsing.visit, request.query.get("url", "")
-        asset = await fetch_asset(visit, self._page(request), url, self._detour(request))
+        web_session, url = self.session.browsing.web_session, request.query.get("url", "")
+        asset = await fetch_asset(web_session, self._page(request), url, self._detour(request))
         kind = "text/css; charset=utf-8" if asset.type == "text/css" else asset.type
         headers = {"Content-Type": kind, "Content-Security-Policy": _INERT_POLICY, "Cache-Control": "max-age=3600"}
         return web.Response(body=asset.body, headers=headers)

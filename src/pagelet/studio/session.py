@@ -14,28 +14,28 @@ from msgspec import structs
 from pagelet.api.discovery import discover
 from pagelet.api.wrapper import Wrapper
 from pagelet.errors import PageletError, UsageError
-from pagelet.learning.finishing import as_text
+from pagelet.learning.field_options import as_text
 from pagelet.learning.learner import pager_of
 from pagelet.page import Page
 from pagelet.repository import DEFAULT_PATH, Repository
-from pagelet.studio import arranging
-from pagelet.studio.browsing import Browsing
-from pagelet.studio.completion import blueprint_of
+from pagelet.studio import edit_catalog
+from pagelet.studio.annotate import Annotator, Marked
+from pagelet.studio.background_run import BackgroundRun
+from pagelet.studio.build_wrapper import build_wrapper
 from pagelet.studio.draft import Draft, Kind
-from pagelet.studio.lessons import relearn
-from pagelet.studio.marking import Marked, Marker
-from pagelet.studio.running import Running
+from pagelet.studio.pages import SitePages
+from pagelet.studio.relearn import relearn
 from pagelet.web import Settings
 from pagelet.web.scope import host_of, is_web
 from pagelet.wrapper import storage
-from pagelet.wrapper.blueprint import Blueprint
 from pagelet.wrapper.catalog import Record
 from pagelet.wrapper.entry import Entry
+from pagelet.wrapper.storage import WrapperFile
 
 MOST_UNDONE = 200
 
 
-class Session:
+class StudioSession:
     """`path` is the wrapper file to edit, if there is one already."""
 
     def __init__(
@@ -51,10 +51,10 @@ class Session:
         self.future: list[Draft] = []
         self.pages: list[tuple[Kind, Page]] = []  # A page's number is its place here.
         self.shown: dict[Kind, Page] = {}  # The latest of each kind, and last the one in the frame.
-        self.running: Running | None = None
-        self.repaired: Blueprint | None = None  # It awaits the user's review.
+        self.running: BackgroundRun | None = None
+        self.repaired: WrapperFile | None = None  # It awaits the user's review.
         self.trouble: str | None = None  # Why the first page could not be opened.
-        self._browsing: Browsing | None = None
+        self._browsing: SitePages | None = None
         self._saved_entry = entry
 
     @property
@@ -62,7 +62,7 @@ class Session:
         return self._browsing is not None
 
     @property
-    def browsing(self) -> Browsing:
+    def browsing(self) -> SitePages:
         if self._browsing is None:
             raise UsageError("No page is open. Enter an address first.")
         return self._browsing
@@ -89,9 +89,9 @@ class Session:
     def shown_number(self) -> int | None:
         return self.number(self.kind, self.page) if self.is_open else None
 
-    def marker(self, draft: Draft) -> Marker:
+    def marker(self, draft: Draft) -> Annotator:
         browsing = self.browsing
-        return Marker(draft, self.kind, browsing.outline(self.page), self.suggestion)
+        return Annotator(draft, self.kind, browsing.outline(self.page), self.suggestion)
 
     def number(self, kind: Kind, page: Page) -> int:
         if (kind, page) not in self.pages:
@@ -114,7 +114,7 @@ class Session:
 
     async def open(self, entry: Entry, settings: Settings | None = None, draft: Draft | None = None) -> None:
         """If the new page cannot be had, the old one stays. The fields stay too, and are read on the new one."""
-        browsing = await Browsing.begin(entry, settings or self.settings)
+        browsing = await SitePages.begin(entry, settings or self.settings)
         if self._browsing:
             await self._browsing.close()
         self._browsing, self.entry, self.settings, self.trouble = browsing, entry, settings or self.settings, None
@@ -133,8 +133,8 @@ class Session:
             wrapper = await asyncio.to_thread(discover, browsing.pages[None], choice=choice)
             found = Draft.of(wrapper.blueprint.catalog)
             if found.records:
-                self.suggestion = arranging.chained(found, None, browsing.pager)
-            elif browsing.visit.starts[1:]:
+                self.suggestion = edit_catalog.chained(found, None, browsing.pager)
+            elif browsing.web_session.starts[1:]:
                 self.suggestion = found
 
     async def show(self, kind: Kind, page: Page) -> None:
@@ -148,7 +148,7 @@ class Session:
         kind = draft.kind(id)
         draft = await asyncio.to_thread(relearn, draft, id, self.browsing.outlines(draft, kind))
         await self.browsing.fetch_details(draft, kind, [self.shown.get(kind, self.page)])
-        self.commit(arranging.settle(draft, self.sample(draft)))
+        self.commit(edit_catalog.settle(draft, self.sample(draft)))
 
     def sample(self, draft: Draft) -> list[Record]:
         return self.browsing.sample(as_text(draft.catalog()))
@@ -162,12 +162,12 @@ class Session:
             target.append(self.draft)
             self.draft = source.pop()
 
-    async def blueprint(self) -> Blueprint:
+    async def blueprint(self) -> WrapperFile:
         if self.saved and self.draft.elements and self.is_saved:
             return structs.replace(self.saved, entry=structs.replace(self.saved.entry, sources=self.entry.sources))
         if not self.working.elements:
             raise UsageError("There is no field yet. Click a value on the page and name it.")
-        return await blueprint_of(self.working, self.browsing, self.saved.examples if self.saved else ())
+        return await build_wrapper(self.working, self.browsing, self.saved.examples if self.saved else ())
 
     async def save(self, path: Path) -> None:
         blueprint = await self.blueprint()
@@ -194,7 +194,7 @@ class Session:
         await self.open(entry, draft=Draft.of(blueprint.catalog))
         self._note_saved(path, blueprint)
 
-    def _note_saved(self, path: Path, blueprint: Blueprint) -> None:
+    def _note_saved(self, path: Path, blueprint: WrapperFile) -> None:
         self.path, self.saved = path, blueprint
         self._saved_draft, self._saved_entry = self.draft, self.entry
 

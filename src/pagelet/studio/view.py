@@ -8,24 +8,23 @@ from urllib.parse import urlsplit
 
 from pagelet.errors import PageletError
 from pagelet.formats import FORMATS
-from pagelet.formats.reports.wording import flat
+from pagelet.formats.reports.describe import flat
 from pagelet.page import Page
 from pagelet.page.outline import Outline
 from pagelet.page.text import markup_text, squeeze
+from pagelet.pagination import next_control, next_request
 from pagelet.rules import Hit, Span
-from pagelet.studio.arranging import dotted, homes
-from pagelet.studio.draft import Draft, Part
-from pagelet.studio.places import places
-from pagelet.studio.session import Session
+from pagelet.studio.draft import Draft, DraftNode
+from pagelet.studio.edit_catalog import dotted, homes
+from pagelet.studio.matches import matched_items
+from pagelet.studio.session import StudioSession
 from pagelet.web import Settings
-from pagelet.web.ways import storable
-from pagelet.wrapper.catalog import Chain, Element, Record
+from pagelet.web.entry import storable
+from pagelet.wrapper.catalog import Chain, Element, Pager, Record
 from pagelet.wrapper.entry import variable_in
 from pagelet.wrapper.keys import values_at
-from pagelet.wrapper.obstacles import has_password_box
-from pagelet.wrapper.pager import Pager
-from pagelet.wrapper.paging import next_control, next_request
 from pagelet.wrapper.schema import record_nodes
+from pagelet.wrapper.soft_errors import has_password_box
 
 MOST_ROWS = 500
 MOST_DOUBTS = 5
@@ -34,7 +33,7 @@ LONGEST_CELL = 300
 View = dict[str, Any]
 
 
-def view(session: Session) -> View:
+def view(session: StudioSession) -> View:
     entry = session.entry
     shown = {
         "source": "" if session.is_uploaded else storable(entry.sources[0]) if entry.sources else "",
@@ -55,7 +54,7 @@ def view(session: Session) -> View:
     return shown | {"work": _work(session) if session.is_open else None}
 
 
-def _work(session: Session) -> View:
+def _work(session: StudioSession) -> View:
     draft, kind, page = session.working, session.kind, session.page
     sample = session.sample(draft)
     return {
@@ -73,11 +72,11 @@ def _work(session: Session) -> View:
     }
 
 
-def _address(session: Session, page: Page) -> str:
+def _address(session: StudioSession, page: Page) -> str:
     return Path(urlsplit(page.name).path).name if session.is_uploaded else page.name
 
 
-def _part(draft: Draft, part: Part, sample: list[Record]) -> View:
+def _part(draft: Draft, part: DraftNode, sample: list[Record]) -> View:
     node = part.node
     shown: View = {"id": part.id, "parent": part.parent, "name": part.name, "node": type(node).__name__.lower()}
     if isinstance(node, Chain):
@@ -101,9 +100,9 @@ def _part(draft: Draft, part: Part, sample: list[Record]) -> View:
     }
 
 
-def _lights(session: Session, draft: Draft) -> View:
+def _lights(session: StudioSession, draft: Draft) -> View:
     outline = session.browsing.outline(session.page)
-    top = places(draft, session.kind, session.page)
+    top = matched_items(draft, session.kind, session.page)
     picked = {
         (pick.part, mark.at)
         for pick in draft.picks
@@ -119,11 +118,11 @@ def _lights(session: Session, draft: Draft) -> View:
     }
 
 
-def _extents(session: Session) -> list[View]:
+def _extents(session: StudioSession) -> list[View]:
     """How far the discovered values reach, which is the best guess at how much a click on one of them means."""
     if session.kind is not None:
         return []
-    outline, top = session.browsing.outline(session.page), places(session.suggestion, None, session.page)
+    outline, top = session.browsing.outline(session.page), matched_items(session.suggestion, None, session.page)
     lights = (_light(outline, hit) for place in top.walk() for hits in place.hits.values() for hit in hits)
     return [{"start": light["first"], "end": light["last"] + 1} for light in lights if light["last"] is not None]
 
@@ -141,22 +140,22 @@ def _light(outline: Outline, hit: Hit) -> View:
     return {"at": hit.span.opening, "first": hit.span.opening, "last": None, "text": hit.value}
 
 
-def _table(session: Session, draft: Draft) -> View:
+def _table(session: StudioSession, draft: Draft) -> View:
     """The records of the latest result page, each with its place there and its detail page."""
     catalog, home, browsing = draft.catalog(), session.shown[None], session.browsing
     names = [node.name for node in record_nodes(catalog)]
     owner = draft.records.id if draft.records else None
-    items = [place for place in places(draft, None, home).walk() if place.owner == owner]
+    items = [place for place in matched_items(draft, None, home).walk() if place.owner == owner]
     rows = []
     for (record, is_whole), item in zip(browsing.rows(catalog, home)[:MOST_ROWS] if names else (), items, strict=False):
         links = item.links(draft).values()
-        failure = next(filter(None, map(browsing.library.failures.get, links)), None)
+        failure = next(filter(None, map(browsing.page_cache.failures.get, links)), None)
         rows.append(
             {
                 "cells": cells(record, names),
                 "link": next(iter(links), None),
                 "unread": None if is_whole else failure.reason if failure else "",
-                "current": any(browsing.library.seen(link) is session.page for link in links),
+                "current": any(browsing.page_cache.seen(link) is session.page for link in links),
                 **_stretch(item.span),
             }
         )
@@ -169,7 +168,7 @@ def cells(record: Record, names: list[str]) -> list[str | None]:
     return [flat(record.get(name))[:LONGEST_CELL] or None for name in names]
 
 
-def _next(session: Session, draft: Draft) -> View | None:
+def _next(session: StudioSession, draft: Draft) -> View | None:
     """The control that leads on from the shown page: by its tags' offsets, or else by a CSS path."""
     chains = [part.node for part in draft.children(session.kind) if isinstance(part.node, Chain)]
     if not chains and (draft.parts or session.kind is not None):
@@ -188,7 +187,7 @@ def _control(outline: Outline, pager: Pager) -> View:
     return {"url": request.url if request else "", "tags": tags, "path": None if tags else next_control(page)}
 
 
-def _doubts(session: Session, draft: Draft) -> list[View]:
+def _doubts(session: StudioSession, draft: Draft) -> list[View]:
     found = [(id, index, doubt) for id, doubts in draft.doubts.items() for index, doubt in enumerate(doubts)]
     return [
         {
@@ -204,7 +203,7 @@ def _doubts(session: Session, draft: Draft) -> list[View]:
     ]
 
 
-def run_view(session: Session) -> View | None:
+def run_view(session: StudioSession) -> View | None:
     if (running := session.running) is None:
         return None
     report, names = running.report, [node.name for node in record_nodes(running.blueprint.catalog)]
@@ -224,7 +223,7 @@ def run_view(session: Session) -> View | None:
     }
 
 
-def command(session: Session, verb: str, *options: str) -> str:
+def command(session: StudioSession, verb: str, *options: str) -> str:
     """The command that reaches the site as the studio does, once the wrapper is saved. It shows no secret."""
     settings, usual = session.settings, Settings()
     name = session.file_name

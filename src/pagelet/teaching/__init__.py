@@ -4,7 +4,7 @@
 catalog one kind of page at a time. The `teacher` makes a whole wrapper of that.
 """
 
-from pagelet.teaching.course import Course, read_course
-from pagelet.teaching.teacher import Taught, Teacher
+from pagelet.teaching.examples_file import TrainingSet, read_examples_file
+from pagelet.teaching.learn_site import LearnResult, SiteLearner
 
-__all__ = ["Course", "Taught", "Teacher", "read_course"]
+__all__ = ["LearnResult", "SiteLearner", "TrainingSet", "read_examples_file"]

@@ -1,17 +1,23 @@
-"""Which changes are worth telling: `new`, `price fell by 10%`, `new and price < 5000`."""
+"""Which changes are worth telling: `new`, `price fell by 10%`, `new and price < 5000`.
+
+The size of a value that may still be text, so that `$999` is less than `$1,299`.
+"""
 
 import operator
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import date
 from decimal import Decimal
 from typing import Any
 
 from pagelet.changes import Change, Diff, Kind
-from pagelet.changes.change import LABELS
+from pagelet.changes.models import LABELS
 from pagelet.errors import UsageError
-from pagelet.watching.magnitudes import Scale
 from pagelet.wrapper.keys import values_at
+from pagelet.wrapper.numbers import MARKS, DecimalMark, number_in
 from pagelet.wrapper.schema import text_of
 
 _KINDS: dict[str, Kind] = {word: kind for kind, label in LABELS.items() for word in (kind, label)}
@@ -38,6 +44,34 @@ _USAGE = (
 )
 
 
+class NumberReader:
+    """Reads one column. `1.299` groups thousands, unless other values show that the point marks decimals."""
+
+    def __init__(self, column: Iterable[object] = ()) -> None:
+        readings = (_readings(value) for value in column if isinstance(value, str))
+        shown = Counter(mark for marks in readings if len(marks) == 1 for mark in marks)
+        self._mark = max(shown, key=shown.__getitem__, default=None)
+
+    def of(self, value: object) -> Decimal | None:
+        if isinstance(value, int | Decimal):
+            return Decimal(value)
+        if not isinstance(value, str | date):
+            return None
+        text = text_of(value)
+        with suppress(ValueError):
+            if text[4:5] == "-":
+                return Decimal(date.fromisoformat(text).toordinal())
+        readings = _readings(text)
+        if self._mark in readings:
+            return readings[self._mark]
+        return max(readings.values(), key=abs, default=None)
+
+
+def _readings(text: str) -> dict[DecimalMark, Decimal]:
+    numeral = number_in(text)
+    return {mark: value for mark in MARKS if numeral and (value := numeral.value(mark)) is not None}
+
+
 @dataclass(frozen=True)
 class Term:
     verb: str
@@ -48,7 +82,7 @@ class Term:
     def needs_numbers(self) -> bool:
         return self.verb in ("fell", "rose", *_ORDERS)
 
-    def holds(self, change: Change, scale: Scale) -> bool:
+    def holds(self, change: Change, scale: NumberReader) -> bool:
         if self.field is None:
             return change.change == _KINDS[self.verb]
         edits = [edit for name, edit in change.edits() if name == self.field]
@@ -62,15 +96,15 @@ class Term:
     def _has_moved(self, old: Decimal | None, new: Decimal | None) -> bool:
         if old is None or new is None:
             return False
-        least = Scale().of(self.value) or Decimal(0)
+        least = NumberReader().of(self.value) or Decimal(0)
         distance = old - new if self.verb == "fell" else new - old
         return distance > 0 and distance >= (abs(old) * least / 100 if self.value.endswith("%") else least)
 
-    def _fits(self, value: Any, scale: Scale) -> bool:
+    def _fits(self, value: Any, scale: NumberReader) -> bool:
         text, wanted = text_of(value).casefold(), self.value.casefold()
         if self.verb == "contains":
             return wanted in text
-        number, limit = scale.of(value), Scale().of(self.value)
+        number, limit = scale.of(value), NumberReader().of(self.value)
         if self.verb in _ORDERS:
             return number is not None and limit is not None and _ORDERS[self.verb](number, limit)
         # `model = A4` must not find a Q4.
@@ -85,11 +119,11 @@ def parse(text: str) -> Condition:
     return tuple(map(_term, _AND.split(text.strip())))
 
 
-def picked(diff: Diff, conditions: Sequence[Condition]) -> Diff:
+def matching_changes(diff: Diff, conditions: Sequence[Condition]) -> Diff:
     """The changes that meet any of the conditions. With none, all of them."""
     if not conditions:
         return diff
-    scales = {term.field: Scale(_column(diff, term.field)) for terms in conditions for term in terms}
+    scales = {term.field: NumberReader(_column(diff, term.field)) for terms in conditions for term in terms}
 
     def is_wanted(change: Change) -> bool:
         return any(all(term.holds(change, scales[term.field]) for term in terms) for terms in conditions)
@@ -101,7 +135,7 @@ def warnings(diff: Diff, conditions: Sequence[Condition]) -> Iterator[str]:
     """A condition on a field that has no numbers would keep quiet for ever."""
     for field in dict.fromkeys(term.field for terms in conditions for term in terms if term.needs_numbers):
         column = _column(diff, field)
-        if column and all(Scale().of(value) is None for value in column):
+        if column and all(NumberReader().of(value) is None for value in column):
             example = text_of(column[0])[:60]
             yield f"{field!r} has values such as {example!r}, which are not one number, so its condition cannot hold."
 
@@ -123,6 +157,6 @@ def _term(text: str) -> Term:
         raise UsageError(f"{text!r} is no condition. {_USAGE}")
     match = min(matches, key=lambda match: match.start("verb"))
     term = Term(match["verb"].lower(), match["field"].strip('"'), (match["value"] or "").strip('"'))
-    if term.needs_numbers and term.value and Scale().of(term.value) is None:
+    if term.needs_numbers and term.value and NumberReader().of(term.value) is None:
         raise UsageError(f"In {text!r}, {term.value!r} is not a number or a date. Write it like 1500.50 or 2025-01-31.")
     return term

@@ -6,7 +6,7 @@ from pathlib import Path
 from uuid import NAMESPACE_URL, uuid5
 
 from pagelet.formats import replacing
-from pagelet.formats.xml_names import attribute, escape
+from pagelet.formats.xml_layout import attribute, escape
 from pagelet.formats.xml_writer import DECLARATION
 from pagelet.repository import Notice
 

@@ -8,14 +8,14 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from pagelet.errors import UsageError
-from pagelet.repository.secrecy import Censor
-from pagelet.repository.shapes import check_names
+from pagelet.repository.field_types import check_names
+from pagelet.repository.redaction import Redactor
 from pagelet.watching.conditions import Condition, parse
 from pagelet.web import Query, Settings
 from pagelet.web.scope import is_web
-from pagelet.wrapper.blueprint import Blueprint
 from pagelet.wrapper.entry import Entry, names_a_user, variable_in
 from pagelet.wrapper.schema import schema_of
+from pagelet.wrapper.storage import WrapperFile
 
 _PROVING_HEADER = re.compile("auth|key|token|secret|session|pass", re.I)
 
@@ -23,7 +23,7 @@ _PROVING_HEADER = re.compile("auth|key|token|secret|session|pass", re.I)
 @dataclass(frozen=True, kw_only=True)
 class Search:
     name: str
-    blueprint: Blueprint
+    blueprint: WrapperFile
     is_named: bool = False  # By the user, who thereby says that earlier runs of this name are the same search.
     path: Path | None = None
     when: Sequence[str] = ()
@@ -46,18 +46,18 @@ class Search:
         return [*(environment.get(name, "") for name in variables if name), *tokens]
 
     @property
-    def storable(self) -> Blueprint:
+    def storable(self) -> WrapperFile:
         """The wrapper as the repository keeps it."""
-        return Censor(self.secrets).wrapper(self.blueprint)
+        return Redactor(self.secrets).wrapper(self.blueprint)
 
-    def is_same_as(self, earlier: Blueprint) -> bool:
+    def is_same_as(self, earlier: WrapperFile) -> bool:
         return _question(self.storable.entry) == _question(earlier.entry)
 
 
-def search_name(path: Path, taught: Blueprint, asked: Blueprint) -> str:
+def search_name(path: Path, learned: WrapperFile, asked: WrapperFile) -> str:
     """The wrapper file's name, and any form values other than its own: `cars make=Ford`."""
-    fill = Censor().wrapper(asked).entry.fill
-    others = sorted(name for name, value in asked.entry.fill.items() if taught.entry.fill.get(name) != value)
+    fill = Redactor().wrapper(asked).entry.fill
+    others = sorted(name for name, value in asked.entry.fill.items() if learned.entry.fill.get(name) != value)
     texts = {name: value if isinstance(value, str) else ",".join(value) for name, value in fill.items()}
     return " ".join([path.stem, *(f"{name}={texts[name]}" for name in others)])
 

@@ -1,26 +1,88 @@
-"""A round of watching: for each search, crawl, store and tell."""
+"""A round of watching: for each search, crawl, store and tell.
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+Getting a search's records whatever happens, and repairing its wrapper if the site has been redesigned.
+"""
+
+import shlex
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
-from msgspec.structs import replace
+from msgspec import structs
 
+from pagelet import web
 from pagelet.changes import Diff
-from pagelet.errors import UsageError
+from pagelet.errors import PageletError, UsageError
 from pagelet.formats import FormatError
-from pagelet.repository import Repository, SavedSearch, StoredRun
-from pagelet.repository.repairs import applied_to
+from pagelet.maintenance.verification.health import Health
+from pagelet.repository import Gap, Repository, SavedSearch, StoredRun
+from pagelet.repository.redaction import restore_entry
 from pagelet.watching import conditions
-from pagelet.watching.attempt import Attempt, attempt
 from pagelet.watching.feed import write_feed
-from pagelet.watching.notices import notice_for
+from pagelet.watching.notice_text import notice_for
+from pagelet.watching.notify import Target, deliver
 from pagelet.watching.search import Search, check_searches
-from pagelet.watching.sending import Target, deliver
 from pagelet.web.scope import is_web
-from pagelet.wrapper.blueprint import Blueprint
+from pagelet.wrapper.catalog import Record
+from pagelet.wrapper.storage import WrapperFile
+
+
+@dataclass(frozen=True)
+class CrawlResult:
+    blueprint: WrapperFile
+    records: Sequence[Record] | None  # None if it failed.
+    reasons: Sequence[Gap] = ()
+    notes: Sequence[str] = ()
+    health: Health = field(default_factory=Health)
+    is_repaired: bool = False
+
+
+def crawl_with_repair(search: Search, blueprint: WrapperFile, known: Callable[[], list[Record]]) -> CrawlResult:
+    """`known` gives the records that a repair would look for."""
+    try:
+        first = _crawl(search, blueprint)
+        if not first.health.needs_repair:
+            return first
+        return _repaired(search, first, known()) if search.repairs else _given_up(first)
+    except Exception as error:  # noqa: BLE001 (nobody reads a watcher's traceback, so it has to be told)
+        return CrawlResult(
+            blueprint, None, [Gap(f"pagelet itself failed with {error!r}. `pagelet extract` may show where.")]
+        )
+
+
+def _crawl(search: Search, blueprint: WrapperFile) -> CrawlResult:
+    run = web.crawl(blueprint, settings=search.settings, queries=search.queries)
+    try:
+        records = list(run)
+    except PageletError as error:
+        return CrawlResult(blueprint, None, [Gap(str(error))], health=run.report.health)
+    gaps = [Gap(str(skip), skip.url, skip.kind) for skip in run.report.skipped]
+    return CrawlResult(blueprint, records, gaps, run.report.notes, run.report.health)
+
+
+def _repaired(search: Search, misfit: CrawlResult, known: list[Record]) -> CrawlResult:
+    """A repair counts only once a whole crawl has borne it out."""
+    from pagelet.teaching.repair_site import repair_at_site
+
+    try:
+        repair = repair_at_site(misfit.blueprint, known, search.settings)
+    except PageletError as refusal:
+        return _given_up(misfit, f"The wrapper could not be repaired: {refusal}")
+    second = _crawl(search, repair.blueprint)
+    if second.records is None or second.health.needs_repair:
+        why = second.reasons[0].text if second.reasons else ""
+        return _given_up(misfit, f"A repair was tried, and did not hold: {why}")
+    save = shlex.join(["pagelet", "history", search.name, "--wrapper", "-o", str(search.path or "wrapper.json")])
+    note = f"The site was redesigned. {repair.summary} Later runs use this repair. To use it elsewhere: {save}"
+    return replace(second, notes=[note, *second.notes], is_repaired=True)
+
+
+def _given_up(misfit: CrawlResult, *notes: str) -> CrawlResult:
+    """Pages that did not fit gave no values. A field that did not fit may have given wrong ones, so none are kept."""
+    is_tainted = any(problem.field for problem in misfit.health.problems)
+    return replace(misfit, records=None if is_tainted else misfit.records, notes=[*notes, *misfit.notes])
 
 
 @dataclass(frozen=True)
@@ -54,7 +116,7 @@ class Watcher:
         wrappers = [_wrapper_for(search, repository) for search in self._searches]
         for search, wrapper in zip(self._searches, wrappers, strict=True):
             started = datetime.now(UTC)
-            result = attempt(search, wrapper, partial(repository.known, search.name))
+            result = crawl_with_repair(search, wrapper, partial(repository.known, search.name))
             with repository.transaction(writes=True):
                 outcome = _overtaken(search, started, repository) or self._store(search, result, started, repository)
             problems = [*deliver(repository.outbox, search.name, self._targets), *self._publish(repository)]
@@ -62,7 +124,7 @@ class Watcher:
                 repository.prune(search.name, keep=self._keep)
             yield Outcome(outcome.run, outcome.changes, outcome.told, outcome.notes, problems)
 
-    def _store(self, search: Search, result: Attempt, started: datetime, repository: Repository) -> Outcome:
+    def _store(self, search: Search, result: CrawlResult, started: datetime, repository: Repository) -> Outcome:
         """The notice commits with its run, so that no crash can fall between the two."""
         path = str(search.path.resolve()) if search.path else None
         repository.save_search(SavedSearch(search.name, path, tuple(search.ignore), tuple(search.when)))
@@ -78,7 +140,7 @@ class Watcher:
             secrets=search.secrets,
         )
         changes = repository.changes(run.number)
-        told = conditions.picked(changes, search.conditions)
+        told = conditions.matching_changes(changes, search.conditions)
         last = next(iter(repository.outbox.latest(search.name, 1, addressed_only=bool(self._targets))), None)
         site = next(filter(is_web, search.storable.entry.sources), None)
         if notice := notice_for(run, told, last, site):
@@ -96,7 +158,7 @@ class Watcher:
         return []
 
 
-def _wrapper_for(search: Search, repository: Repository) -> Blueprint:
+def _wrapper_for(search: Search, repository: Repository) -> WrapperFile:
     """The search's own wrapper, or the repair that an earlier run made of it."""
     last = repository.last_with_records(search.name)
     if last is None:
@@ -108,9 +170,9 @@ def _wrapper_for(search: Search, repository: Repository) -> Blueprint:
             f" Give this one a name with --name, or add --name {search.name!r} if they are the same."
         )
     used = repository.wrapper(last)
-    if used == given or not search.repairs or replace(given, entry=search.storable.entry) != search.storable:
+    if used == given or not search.repairs or structs.replace(given, entry=search.storable.entry) != search.storable:
         return search.blueprint
-    return applied_to(search.blueprint, used)
+    return restore_entry(search.blueprint, used)
 
 
 def _overtaken(search: Search, started: datetime, repository: Repository) -> Outcome | None:

@@ -8,14 +8,14 @@ from itertools import chain
 
 from pagelet.errors import UsageError
 from pagelet.page import Page
-from pagelet.page.controls import controls
-from pagelet.page.filling import find
-from pagelet.web.client import Client
+from pagelet.page.form_fill import find
+from pagelet.page.forms import form_controls
+from pagelet.web.entry import resolve_secrets
 from pagelet.web.errors import LoginError, StatusError
-from pagelet.web.secrets import reveal
-from pagelet.web.steps import Agent, go_through, unknown_controls
+from pagelet.web.form_submission import Agent, submit_forms, unknown_controls
+from pagelet.web.http.client import Client
 from pagelet.wrapper.entry import Entry
-from pagelet.wrapper.obstacles import has_password_box
+from pagelet.wrapper.soft_errors import has_password_box
 
 Fetch = Callable[[], Awaitable[Page]]
 _LOG_IN = re.compile(r"(?i)\b(?:log|sign)[ _-]?(?:in|on)\b|anmelden|connexion|iniciar sesi")
@@ -28,13 +28,13 @@ def basic_authorization(user: str, password: str) -> str:
 
 class Login:
     def __init__(self, entry: Entry, secrets: Mapping[str, str], client: Client, agent: Agent) -> None:
-        self._values = reveal(entry.login, secrets)
+        self._values = resolve_secrets(entry.login, secrets)
         self._url = entry.login_url
         self._client = client
         self._agent = agent
         self._home = ""
         self._door: str | None = None  # The login page's address, without its query.
-        self.sessions = 0
+        self.logins = 0
         self._in_vain = 0  # Logins in a row that did not open the page that had asked for one.
         self._lock = asyncio.Lock()
         self._failure: LoginError | None = None
@@ -43,20 +43,20 @@ class Login:
         """Log in to the site of `url`, unless that is done."""
         self._home = self._home or url
         async with self._lock:
-            if not self.sessions:
+            if not self.logins:
                 async with self._client.floor.take():
                     await self._renew()
 
     async def keep(self, fetch: Fetch, again: Fetch | None = None) -> Page:
         """What `fetch` gives to a user who is logged in. `again` stands in for it once the session has lapsed."""
         while True:
-            session = self.sessions
+            session = self.logins
             page, is_in = await self._try(fetch)
             if is_in:
                 return page
             fetch = again or fetch
             async with self._lock:
-                if session == self.sessions:
+                if session == self.logins:
                     return await self._first_in_new_session(fetch, page)
 
     async def _first_in_new_session(self, fetch: Fetch, refusal: Page) -> Page:
@@ -87,7 +87,7 @@ class Login:
         """A form with the password, or at the login's own address one that begins with the user name alone."""
         if not at_door and not has_password_box(page):
             return False
-        present = [control for control in controls(page.parse()) if control.kind != "hidden"]
+        present = [control for control in form_controls(page.parse()) if control.kind != "hidden"]
         found = [group[0] for name in self._values if (group := find(present, name))]
         if any(control.kind == "password" for control in found):
             return at_door or len(found) == len(self._values)
@@ -101,7 +101,7 @@ class Login:
         except LoginError as error:
             self._failure = error
             raise
-        self.sessions += 1
+        self.logins += 1
 
     async def _log_in(self) -> None:
         try:
@@ -118,7 +118,7 @@ class Login:
                 return self._find_no_form(page)
             page = await self._agent.open(link, anywhere=True)
         door = page.url or ""
-        page = await go_through(self._agent, page, self._values, secret=True)
+        page = await submit_forms(self._agent, page, self._values, secret=True)
         if self._has_form(page, at_door=False):
             raise LoginError(door, "the site refused the login", "Check the user name and the password.")
         if door.partition("?")[0] != self._home.partition("?")[0]:
@@ -137,7 +137,7 @@ class Login:
         """That is as it should be when cookies already let us in. Otherwise the results would be a stranger's."""
         if has_password_box(page):
             raise UsageError(unknown_controls(list(self._values), [page]))
-        if not self.sessions and not re.search(rb"(?i)(?:log|sign)[ _-]?(?:out|off)", page.data):
+        if not self.logins and not re.search(rb"(?i)(?:log|sign)[ _-]?(?:out|off)", page.data):
             raise LoginError(page.url or "", "there is no login form", "Give its address with --login-url.")
 
 

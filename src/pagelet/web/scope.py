@@ -43,10 +43,10 @@ async def look_up(name: str) -> list[str]:
 
 
 class Scope:
-    def __init__(self, named: Iterable[str], taught: Iterable[str] = ()) -> None:
+    def __init__(self, named: Iterable[str], learned: Iterable[str] = ()) -> None:
         """`named` hosts come from the user, and may have credentials. `taught` ones come from pages."""
         self._named = {host_of(one) for one in named}
-        self._allowed = self._named | {host_of(one) for one in taught}
+        self._allowed = self._named | {host_of(one) for one in learned}
         self._was_private: dict[str, bool] = {}  # For the names of named hosts, as first resolved.
 
     def is_named(self, url: str) -> bool:

@@ -6,8 +6,8 @@ from os import PathLike
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from pagelet.web.http.transport import Transport
     from pagelet.web.scope import Scope
-    from pagelet.web.transport import Transport
 
 FilePath = str | PathLike[str]
 

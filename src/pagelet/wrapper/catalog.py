@@ -1,4 +1,7 @@
-"""The HW-EC tree (Kovalev et al., section 3.2): element, list, chain, fanout and semantic nodes."""
+"""The HW-EC tree (Kovalev et al., section 3.2): element, list, chain, fanout and semantic nodes.
+
+How a chain gets from one page to the next.
+"""
 
 from __future__ import annotations
 
@@ -9,14 +12,40 @@ from msgspec import field
 from msgspec.structs import replace
 
 from pagelet.wrapper.conversion import Conversion
-from pagelet.wrapper.pager import Pager
-from pagelet.wrapper.part import Disjunction, Part
+from pagelet.wrapper.stored_struct import Disjunction, Stored
 
+ChainType = Literal["LeftChain", "RightChain"]
+"""Whether Next stands before or after the page numbers (Kovalev et al., section 3.2)."""
+Means = Literal["link", "form", "script", "parameter"]
 Record = dict[str, Any]
 """Field name to a text, None, a list of texts or a list of records. Keys that begin with `_` are about the record."""
 
 
-class Semantic(Part, frozen=True, kw_only=True):
+class Pager(Stored, frozen=True, kw_only=True):
+    """What was learned of a chain. With nothing learned, each page is searched afresh."""
+
+    chain_type: ChainType | None = None
+    means: Means | None = None
+    label: str | None = None  # Of the Next control; empty for an icon, and None where there are only numbers.
+    block: Disjunction = ()  # Rules for the element that holds the pager.
+    selector: str | None = None  # CSS for the control and its like, where the user pointed at it.
+    parameter: str | None = None  # The part of the query that differs from page to page.
+    step: int = 1  # What to add to it, where the means is the parameter alone.
+
+    def describe(self) -> str:
+        """One line for a person."""
+        if self.means is None:
+            return "no pager seen; looked for on each page"
+        if self.means == "parameter":
+            return f"adds {self.step} to the parameter {self.parameter!r}"
+        control = "page numbers" if self.label is None else repr(self.label) if self.label else "an icon"
+        verb = {"link": "follows", "form": "submits the form by", "script": "clicks"}[self.means]
+        kind = f"{self.chain_type}, " if self.chain_type else ""
+        place = f" in {self.block[0]}" if self.block else f" at {self.selector}" if self.selector else ""
+        return f"{kind}{verb} {control}{place}"
+
+
+class Semantic(Stored, frozen=True, kw_only=True):
     """What makes a leaf a semantic node: it becomes an XML attribute."""
 
     type: Literal["identifier", "facilitator", "attribute"]
@@ -25,7 +54,7 @@ class Semantic(Part, frozen=True, kw_only=True):
     proposed: bool = False  # Chosen from the data, not by the user, and so only a guess.
 
 
-class Element(Part, frozen=True, kw_only=True, tag_field="node", tag="element"):
+class Element(Stored, frozen=True, kw_only=True, tag_field="node", tag="element"):
     """A leaf: one field."""
 
     name: str
@@ -35,7 +64,7 @@ class Element(Part, frozen=True, kw_only=True, tag_field="node", tag="element"):
     conversion: Conversion | None = None
 
 
-class List(Part, frozen=True, kw_only=True, tag_field="node", tag="list"):
+class List(Stored, frozen=True, kw_only=True, tag_field="node", tag="list"):
     """Items that share their fields. `rules` are its list iteration rules."""
 
     name: str
@@ -46,14 +75,14 @@ class List(Part, frozen=True, kw_only=True, tag_field="node", tag="list"):
     quorum: int = 1
 
 
-class Fanout(Part, frozen=True, kw_only=True, tag_field="node", tag="fanout"):
+class Fanout(Stored, frozen=True, kw_only=True, tag_field="node", tag="fanout"):
     """A link to a detail page. Its children are read there, and appear in the item that holds the link."""
 
     rules: Disjunction = ()
     children: tuple[Node, ...]
 
 
-class Chain(Part, frozen=True, kw_only=True, tag_field="node", tag="chain"):
+class Chain(Stored, frozen=True, kw_only=True, tag_field="node", tag="chain"):
     """Pages that follow one another. Its children are read on each of them, and their lists are joined."""
 
     pager: Pager = Pager()
@@ -63,7 +92,7 @@ class Chain(Part, frozen=True, kw_only=True, tag_field="node", tag="chain"):
 Node = Element | List | Fanout | Chain
 
 
-class Catalog(Part, frozen=True, kw_only=True):
+class Catalog(Stored, frozen=True, kw_only=True):
     """The root. The records are the items of the list named `records`; with None, each page is one record.
 
     Elements outside that list describe the whole page, and are handed down to each record.

@@ -12,8 +12,8 @@ from msgspec.structs import replace
 
 from pagelet.errors import UsageError
 from pagelet.wrapper.dates import ORDERS, DateOrder, date_in, language_of
-from pagelet.wrapper.numerals import MARKS, DecimalMark, Numeral, numeral_in
-from pagelet.wrapper.part import Part
+from pagelet.wrapper.numbers import MARKS, DecimalMark, NumberText, number_in
+from pagelet.wrapper.stored_struct import Stored
 
 ValueType = Literal["integer", "decimal", "price", "date", "url"]
 Value = str | int | Decimal | date
@@ -23,7 +23,7 @@ _BARE_HOST = re.compile(r"(?:[\w-]+\.)+(?!(?:html?|php|aspx?|jsp|cgi|pdf|jpe?g|p
 _POINT_CURRENCIES = ("$", "US$", "USD", "£", "GBP", "¥", "円", "₹", "₩")  # No decimal comma before three digits.
 
 
-class Conversion(Part, frozen=True, kw_only=True):
+class Conversion(Stored, frozen=True, kw_only=True):
     """How a column's text becomes typed values. A convention is None if the sample never used it."""
 
     type: ValueType
@@ -45,7 +45,7 @@ class Conversion(Part, frozen=True, kw_only=True):
     def _readings(self, text: str) -> Sequence[Value | None]:
         if self.type == "date":
             return [date_in(text, order, self.language) for order in ([self.order] if self.order else ORDERS)]
-        numeral = numeral_in(text)
+        numeral = number_in(text)
         if numeral is None or _unit(self.type, numeral) != self.unit:
             return ()
         values = [numeral.value(mark) for mark in ([self.decimal_mark] if self.decimal_mark else MARKS)]
@@ -86,7 +86,7 @@ def _asked_for(type: str) -> Conversion:
 
 
 def _settle_numbers(conversion: Conversion, texts: Sequence[str]) -> Conversion | str:
-    numerals = {text: numeral for text in texts if (numeral := numeral_in(text))}
+    numerals = {text: numeral for text in texts if (numeral := number_in(text))}
     units = Counter(_unit(conversion.type, numerals[text]) for text in texts if text in numerals)
     conversion = replace(conversion, unit=max(units, key=units.__getitem__, default=""))
     if conversion.type == "price" and conversion.decimal_mark is None:
@@ -95,7 +95,7 @@ def _settle_numbers(conversion: Conversion, texts: Sequence[str]) -> Conversion 
     return _choose(conversion, candidates, texts)
 
 
-def _mark_of_round_prices(numerals: Sequence[Numeral], currency: str) -> DecimalMark | None:
+def _mark_of_round_prices(numerals: Sequence[NumberText], currency: str) -> DecimalMark | None:
     """Prices keep one number of decimals, so `999` beside `36.999` shows that the point groups thousands."""
     marked = [numeral.digits for numeral in numerals if not numeral.digits.isdecimal()]
     if not marked or not all(re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", digits) for digits in marked):
@@ -141,7 +141,7 @@ def _a(kind: ValueType) -> str:
     return {"integer": "an integer", "url": "a URL"}.get(kind, f"a {kind}")
 
 
-def _unit(kind: ValueType, numeral: Numeral) -> str:
+def _unit(kind: ValueType, numeral: NumberText) -> str:
     return numeral.currency if kind == "price" else numeral.unit
 
 

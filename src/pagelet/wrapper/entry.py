@@ -5,15 +5,15 @@ import re
 from msgspec import field
 
 from pagelet.errors import WrapperError
-from pagelet.wrapper.part import Part
-from pagelet.wrapper.signs import Signs
+from pagelet.wrapper.site_markers import SiteMarkers
+from pagelet.wrapper.stored_struct import Stored
 
 FROM_ENVIRONMENT = "env:"
 _OWN_VARIABLE = re.compile(r"PAGELET_[A-Za-z0-9_]+")
 _NAMES_A_USER = re.compile(r"(?i)(?!.*(?:pass|pw|pin|secret|token|key|code)).*(?:user|login|mail|account|name)")
 
 
-class Entry(Part, frozen=True, kw_only=True):
+class Entry(Stored, frozen=True, kw_only=True):
     sources: tuple[str, ...] = ()
     hosts: tuple[str, ...] = ()  # Further hosts that the examples led to.
     fill: dict[str, str | tuple[str, ...]] = field(default_factory=dict)  # What goes into the search form.
@@ -21,7 +21,7 @@ class Entry(Part, frozen=True, kw_only=True):
     login_url: str | None = None  # For a site that does not lead a newcomer to its login form.
     browser: bool = False
     browser_details: bool = False  # Detail pages need scripts too.
-    signs: Signs = Signs()
+    signs: SiteMarkers = SiteMarkers()
 
 
 def names_a_user(control: str) -> bool:

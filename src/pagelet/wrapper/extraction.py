@@ -6,17 +6,16 @@ from typing import Any, NamedTuple
 
 from pagelet.page import Page
 from pagelet.rules import Matcher, Span, parse
-from pagelet.rules.columns import Column
-from pagelet.rules.stages import Sheet
-from pagelet.rules.steps import Move
+from pagelet.rules.batch import BatchRule, ItemBatch
+from pagelet.rules.steps import CompiledStep
 from pagelet.wrapper.catalog import Catalog, Chain, Element, Fanout, List, Node, Record, fields, walk
 from pagelet.wrapper.conversion import Conversion
-from pagelet.wrapper.part import Disjunction
+from pagelet.wrapper.stored_struct import Disjunction
 
 FEWEST_FOR_COLUMNS = 3  # Items. Fewer are read faster one by one.
 
 
-class Link(NamedTuple):
+class PendingLink(NamedTuple):
     """A detail page still to be read: `into.update(extractor.read(page, fanout).values)`."""
 
     fanout: Fanout
@@ -24,15 +23,15 @@ class Link(NamedTuple):
     into: Record
 
 
-class Reading(NamedTuple):
+class PageResult(NamedTuple):
     """What one page gives. `values` has every field in catalog order, with None or [] for those behind links."""
 
     values: Record
-    links: list[Link]  # In page order, at any depth of lists.
+    links: list[PendingLink]  # In page order, at any depth of lists.
     chain: Chain | None  # Its children are read again on the next page.
 
 
-_Fill = Callable[[Page, Span, Record, list[Link]], None]
+_Fill = Callable[[Page, Span, Record, list[PendingLink]], None]
 """Finishes one node inside its parent's span, in the parent's record."""
 
 
@@ -47,15 +46,15 @@ class Extractor:
                 self._pages[id(node)] = self._page(node.children, node if isinstance(node, Chain) else None)
         self._path = _path_to(catalog.records, catalog.children)
 
-    def read(self, page: Page, node: Fanout | Chain | None = None) -> Reading:
+    def read(self, page: Page, node: Fanout | Chain | None = None) -> PageResult:
         """Read the children of `node`, or of the root. For a chain, `Reading.chain` is that chain."""
         own, chain = self._pages[id(node)]
-        links: list[Link] = []
+        links: list[PendingLink] = []
         whole = Span.of(page)
         values = own.read_one(page, whole)
         for fill in own.fills:
             fill(page, whole, values, links)
-        return Reading(values, links, chain)
+        return PageResult(values, links, chain)
 
     def records(self, values: Record) -> list[Record]:
         """The records in a root or root-chain reading's values: the very dicts that its links fill."""
@@ -100,7 +99,7 @@ class _Fields:
     def read_all(self, page: Page, parents: list[Span]) -> list[Record]:
         if len(parents) < FEWEST_FOR_COLUMNS:
             return [self.read_one(page, parent) for parent in parents]
-        sheet = Sheet(page, parents)
+        sheet = ItemBatch(page, parents)
         records: list[Record] = [self._blank.copy() for _ in parents]
         for name, leaf in self._leaves.items():
             for record, value in zip(records, leaf.read_all(sheet), strict=True):
@@ -117,18 +116,18 @@ class _Leaf:
         self.repeated = repeated
 
     @cached_property
-    def read_one(self) -> Move:
+    def read_one(self) -> CompiledStep:
         moves = [matcher.every if self.repeated else matcher.first for matcher in self._matchers]
         if len(moves) == 1:
             return moves[0]
         return lambda *place: next(filter(None, (move(*place) for move in moves)), None)
 
     @cached_property
-    def _columns(self) -> list[Callable[[Sheet], list[Any]]]:
-        columns = (Column(matcher.rule, self._wildcards) for matcher in self._matchers)
+    def _columns(self) -> list[Callable[[ItemBatch], list[Any]]]:
+        columns = (BatchRule(matcher.rule, self._wildcards) for matcher in self._matchers)
         return [column.every if self.repeated else column.first for column in columns]
 
-    def read_all(self, sheet: Sheet) -> list[Any]:
+    def read_all(self, sheet: ItemBatch) -> list[Any]:
         if not self._columns:
             return [[] if self.repeated else None for _ in sheet.items]
         found = self._columns[0](sheet)
@@ -159,7 +158,7 @@ def items(matchers: Sequence[Matcher], page: Page, parent: Span) -> list[Span]:
 
 
 def _converted(name: str, conversion: Conversion) -> _Fill:
-    def fill(page: Page, parent: Span, record: Record, links: list[Link]) -> None:
+    def fill(page: Page, parent: Span, record: Record, links: list[PendingLink]) -> None:
         if found := record[name]:
             base = page.absolute("")
             is_list = isinstance(found, list)
@@ -171,17 +170,17 @@ def _converted(name: str, conversion: Conversion) -> _Fill:
 def _fanout(node: Fanout, key: str) -> _Fill:
     lists = [field.name for field in fields(node.children) if isinstance(field, List) or field.repeated]
 
-    def fill(page: Page, parent: Span, record: Record, links: list[Link]) -> None:
+    def fill(page: Page, parent: Span, record: Record, links: list[PendingLink]) -> None:
         for name in lists:
             record[name] = []
         if url := record.pop(key):
-            links.append(Link(node, url, record))
+            links.append(PendingLink(node, url, record))
 
     return fill
 
 
 def _list(node: List, matchers: Sequence[Matcher], children: _Fields) -> _Fill:
-    def fill(page: Page, parent: Span, record: Record, links: list[Link]) -> None:
+    def fill(page: Page, parent: Span, record: Record, links: list[PendingLink]) -> None:
         record[node.name] = kept = []
         spans = items(matchers, page, parent)
         for span, item in zip(spans, children.read_all(page, spans), strict=True):

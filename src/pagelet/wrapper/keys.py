@@ -1,6 +1,8 @@
 """Identifiers, facilitators and plain attributes: naming them, proposing them, and AssignAttributes.
 
 Kovalev et al., sections 3.3, 3.4 and 4.2. The paper stores a hash of a key's value; we store the value.
+
+What a column's name and values suggest: that it names a record, stays the same, or changes (section 3.4).
 """
 
 import re
@@ -22,13 +24,66 @@ from pagelet.wrapper.schema import (
     text_of,
     unknown_field,
 )
-from pagelet.wrapper.steadiness import has_identifying_name, looks_changing, looks_identifying
 
+LONGEST_STEADY = 120  # Longer text is prose, which gets edited.
+LONGEST_TICKING = 30
+
+_CHANGING_NAME = re.compile(
+    r"(?<![a-z])(price|cost|amount|total|count|views?|votes?|likes?|points|score|rating|rank|position|stock|status"
+    r"|bids?|comments|replies|reviews|downloads|stars|miles|mileage|age|updated|modified|edited|availab\w+)(?![a-z])"
+)
+_CHANGING_VALUE = re.compile(r"[$€£¥₹%]|\b(USD|EUR|GBP|ago|left)\b|^[-+]?\d{1,3}([.,\s]\d+)+( ?[^\W\d]+)?$")
+_COUNTER = re.compile(r"(?<![a-z])(views?|hits|visits|visitors|watchers|impressions|aufrufe|vues|vistas)(?![a-z])")
+_RELATIVE_TIME = re.compile(r"\b(ago|just now|yesterday|today|vor|il y a|hace|há|fa|geleden|назад)\b|前$|전$")
+_IDENTIFYING_NAME = re.compile(r"(?<![a-z])(id|no|number|key|code|ref|reference|sku|isbn|vin|doi|uuid)(?![a-z])")
+_TITLE_NAME = re.compile(r"@?(title|name|headline|heading|subject|summary|label|model)", re.I)
+_DATE_OR_TIME = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{2,4}$|\d\d?:\d\d")
+_LETTERED_CODE = re.compile(r"[A-Z]+-?\d{3,}\w*")
 FEWEST_RECORDS = 4  # Any field looks unique in fewer.
 MOST_FACILITATORS = 2
 
 # What sites print where a value is missing. Taken for an identifier, it would make strangers one record.
 _PLACEHOLDER = re.compile(r"[-–—_.?*()\[\]<>\s]*(?:(?:null|none|n/a|unknown|not available)[-_.)\]>\s]*)?", re.I)
+
+
+def looks_volatile(name: str, texts: Sequence[str]) -> bool:
+    """Whether a column can differ for one and the same thing, as a price, a count or a row number does."""
+    if _CHANGING_NAME.search(name.lower()) and not all(map(_LETTERED_CODE.fullmatch, texts)):
+        return True
+    numbers = [int(digits) for text in texts if len(text) < 7 and (digits := text.strip("#.)")).isdecimal()]
+    if numbers == list(range(1, len(texts) + 1)) and not has_identifying_name(name):
+        return True
+    changing = sum(
+        not text.startswith("http") and (len(text) > LONGEST_STEADY or bool(_CHANGING_VALUE.search(text)))
+        for text in texts
+    )
+    return changing * 2 >= len(texts)
+
+
+def ticks(name: str, text: str) -> bool:
+    """Whether a value changes by itself, as a view count or "3 hours ago" does."""
+    text = text.lower()
+    is_counter = text[:1].isdigit() and bool(_COUNTER.search(f"{name.lower()} {text}"))
+    return len(text) <= LONGEST_TICKING and (is_counter or bool(_RELATIVE_TIME.search(text)))
+
+
+def looks_identifying(name: str, texts: Sequence[str]) -> bool:
+    """Whether a column's values all differ, and are codes or addresses."""
+    return len(set(texts)) == len(texts) and (has_identifying_name(name) or all(map(_is_code, texts)))
+
+
+def has_identifying_name(name: str) -> bool:
+    return bool(_IDENTIFYING_NAME.search(name.lower()))
+
+
+def has_title_name(name: str) -> bool:
+    return bool(_TITLE_NAME.fullmatch(name))
+
+
+def _is_code(text: str) -> bool:
+    if text.startswith("http"):
+        return True
+    return len(text) > 5 and any(map(str.isdigit, text)) and " " not in text and not _DATE_OR_TIME.match(text)
 
 
 def assign_attributes(keys: Sequence[Key], lineage: Sequence[Record]) -> dict[str, str]:
@@ -115,7 +170,7 @@ def mark_keys(
     return marked
 
 
-class Proposal(NamedTuple):
+class KeyProposal(NamedTuple):
     """A key chosen from the data."""
 
     field: str
@@ -126,7 +181,7 @@ class Proposal(NamedTuple):
         return f"{self.field} is proposed as {'the' if self.type == 'identifier' else 'a'} {self.type}: {self.reason}"
 
 
-def propose_keys(catalog: Catalog, records: Sequence[Record]) -> tuple[Catalog, list[Proposal]]:
+def propose_keys(catalog: Catalog, records: Sequence[Record]) -> tuple[Catalog, list[KeyProposal]]:
     """Choose the keys that the user did not name, from a sample of records. Earlier proposals are dropped."""
     earlier = [path for path, node in _elements(catalog).items() if node.semantic and node.semantic.proposed]
     catalog = _with_marks(catalog, dict.fromkeys(earlier))
@@ -138,7 +193,7 @@ def propose_keys(catalog: Catalog, records: Sequence[Record]) -> tuple[Catalog, 
 
 def _proposals(
     shape: Field, above: FieldPath, items: Sequence[Record], taken: set[FieldPath]
-) -> Iterator[tuple[FieldPath, Proposal]]:
+) -> Iterator[tuple[FieldPath, KeyProposal]]:
     named = {key.type for key in shape.keys}
     if len(items) >= FEWEST_RECORDS and "facilitator" not in named:
         columns = {
@@ -148,12 +203,12 @@ def _proposals(
         if unique and "identifier" not in named:
             path = max(unique, key=lambda path: (has_identifying_name(path[-1]), len(columns[path])))
             reason = f"all {len(columns.pop(path))} of its values differ, and they look like codes"
-            yield path, Proposal(".".join(path), "identifier", reason)
+            yield path, KeyProposal(".".join(path), "identifier", reason)
         # Guideline 2: the more distinct values, the fewer records are left to compare.
         distinct = {path: len(set(texts)) for path, texts in columns.items()}
         for path in sorted(distinct, key=distinct.__getitem__, reverse=True)[:MOST_FACILITATORS]:
             reason = f"it looks unchanging, and has {distinct[path]} distinct values among {len(items)}"
-            yield path, Proposal(".".join(path), "facilitator", reason)
+            yield path, KeyProposal(".".join(path), "facilitator", reason)
     for field in shape.fields:
         if field.fields:
             yield from _proposals(field, (*above, field.name), values_at(items, (field.name,)), taken)
@@ -165,7 +220,7 @@ def _steady_columns(shape: Field, items: Sequence[Record]) -> Iterator[tuple[str
         if field.repeated or field.type in ("price", "decimal"):
             continue
         texts = [text for item in items if (text := key_text(item, (field.name,)))]
-        if len(texts) * 2 >= len(items) and len(set(texts)) > 1 and not looks_changing(field.name, texts):
+        if len(texts) * 2 >= len(items) and len(set(texts)) > 1 and not looks_volatile(field.name, texts):
             yield field.name, texts
 
 

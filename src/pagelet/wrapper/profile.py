@@ -7,13 +7,13 @@ from typing import Annotated
 
 from msgspec import Meta, field
 
-from pagelet.wrapper.part import Part
+from pagelet.wrapper.stored_struct import Stored
 
 Count = Annotated[int, Meta(ge=0, le=1_000_000_000)]
 Counts = dict[str, Count]
 
 
-class FieldProfile(Part, frozen=True, kw_only=True):
+class FieldProfile(Stored, frozen=True, kw_only=True):
     """One field, link or list, as it was in the pages or items that hold it."""
 
     seen: Count  # Those pages or items.
@@ -32,7 +32,7 @@ class FieldProfile(Part, frozen=True, kw_only=True):
             raise ValueError("`filled` does not agree with `seen` and `patterns`")
 
 
-class PageProfile(Part, frozen=True, kw_only=True):
+class PageProfile(Stored, frozen=True, kw_only=True):
     """One kind of page: the result pages, or the detail pages of one fanout."""
 
     seen: Count = 0

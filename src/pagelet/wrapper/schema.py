@@ -12,7 +12,7 @@ from typing import Any, Literal
 from pagelet.errors import UsageError, WrapperError
 from pagelet.wrapper.catalog import Catalog, Element, List, Node, Record, Semantic, fields, walk
 from pagelet.wrapper.conversion import ValueType
-from pagelet.wrapper.part import Part
+from pagelet.wrapper.stored_struct import Stored
 
 FieldPath = tuple[str, ...]
 """Field names from a record down through its lists."""
@@ -20,7 +20,7 @@ FieldPath = tuple[str, ...]
 MISSING_FACILITATOR = "*"
 
 
-class Key(Part, frozen=True, kw_only=True):
+class Key(Stored, frozen=True, kw_only=True):
     """A semantic node, seen from the items that carry it as an attribute."""
 
     name: str  # `Id`, `F_1`…`F_n`, or the field's own name for a plain attribute.
@@ -31,7 +31,7 @@ class Key(Part, frozen=True, kw_only=True):
     is_only_attribute: bool = False
 
 
-class Field(Part, frozen=True, kw_only=True):
+class Field(Stored, frozen=True, kw_only=True):
     """A value, a list of values (`repeated`), or a list of items (`fields`)."""
 
     name: str
@@ -46,7 +46,7 @@ class Field(Part, frozen=True, kw_only=True):
         return isinstance(value, str) and self.type not in (None, "url")
 
 
-class Schema(Part, frozen=True, kw_only=True):
+class Schema(Stored, frozen=True, kw_only=True):
     """What every record of one output has."""
 
     name: str = "records"

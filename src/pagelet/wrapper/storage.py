@@ -1,38 +1,54 @@
-"""The wrapper file: JSON that a person can read, and that is checked whole before any of it is used."""
+"""The wrapper file: JSON that a person can read, and that is checked whole before any of it is used.
+
+All that a wrapper file holds.
+"""
 
 from os import PathLike
 from pathlib import Path
 
 import msgspec
+from msgspec import field
 
 from pagelet.errors import WrapperError
-from pagelet.wrapper.blueprint import FORMAT, Blueprint
-from pagelet.wrapper.catalog import Chain, Element, Fanout, List, Node, fields, walk
+from pagelet.wrapper.catalog import Catalog, Chain, Element, Fanout, List, Node, Record, fields, walk
+from pagelet.wrapper.entry import Entry
 from pagelet.wrapper.extraction import Extractor
+from pagelet.wrapper.profile import Profile
+from pagelet.wrapper.stored_struct import Stored
 
+FORMAT = 1
 LARGEST = 20_000_000  # Bytes.
 
 
-class _Header(msgspec.Struct):
+class WrapperFile(Stored, frozen=True, kw_only=True):
+    schema: str | None = field(default=None, name="$schema")  # Where an editor finds the JSON Schema.
+    format: int
+    entry: Entry = Entry()
+    catalog: Catalog
+    examples: tuple[Record, ...] = ()  # As they were given, so that a later round adds to them.
+    profile: Profile = ()
+
+
+class _FileHeader(msgspec.Struct):
     format: int
 
 
-def encode(blueprint: Blueprint) -> bytes:
+def encode(blueprint: WrapperFile) -> bytes:
     return msgspec.json.format(msgspec.json.encode(blueprint), indent=2) + b"\n"
 
 
 def json_schema() -> bytes:
     """The file's JSON Schema, derived from the very types that read it."""
     heading = {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "A pagelet wrapper"}
-    return msgspec.json.format(msgspec.json.encode(heading | msgspec.json.schema(Blueprint)), indent=2) + b"\n"
+    return msgspec.json.format(msgspec.json.encode(heading | msgspec.json.schema(WrapperFile)), indent=2) + b"\n"
 
 
-def decode(source: bytes | str, name: str = "the wrapper") -> Blueprint:
+def decode(source: bytes | str, name: str = "the wrapper") -> WrapperFile:
     try:
-        version = msgspec.json.decode(source, type=_Header).format
+        version = msgspec.json.decode(source, type=_FileHeader).format
         if version > FORMAT:
             raise WrapperError(f"its format is {version}, and this pagelet reads up to {FORMAT}. Upgrade pagelet")
-        blueprint = msgspec.json.decode(source, type=Blueprint)
+        blueprint = msgspec.json.decode(source, type=WrapperFile)
         check(blueprint)
     except (msgspec.DecodeError, RecursionError) as error:
         raise WrapperError(
@@ -43,7 +59,7 @@ def decode(source: bytes | str, name: str = "the wrapper") -> Blueprint:
     return blueprint
 
 
-def load(path: str | PathLike[str]) -> Blueprint:
+def load(path: str | PathLike[str]) -> WrapperFile:
     return decode(read_json_text(path, "Make one with `pagelet learn`"), str(path))
 
 
@@ -63,7 +79,7 @@ def read_json_text(path: str | PathLike[str], advice: str) -> str:
         raise WrapperError(f"{path} is not UTF-8 text at byte {error.start}. Save it as UTF-8.") from None
 
 
-def check(blueprint: Blueprint) -> None:
+def check(blueprint: WrapperFile) -> None:
     """Raise for what the types cannot say."""
     catalog = blueprint.catalog
     nodes = list(walk(catalog.children))

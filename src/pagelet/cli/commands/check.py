@@ -8,21 +8,21 @@ from typing import TYPE_CHECKING
 import click
 
 from pagelet.cli import PARTIAL
-from pagelet.cli.reaching import Reach, Sectioned, reaching
+from pagelet.cli.fetch_options import FetchOptions, SectionedCommand, fetch_options
 
 if TYPE_CHECKING:
-    from pagelet.upkeep import Health
+    from pagelet.maintenance.verification import Health
 
 _NAMED_PAGES = 3
 
 
-@click.command(cls=Sectioned)
+@click.command(cls=SectionedCommand)
 @click.argument("wrapper", type=click.Path(dir_okay=False))
 @click.argument("sources", nargs=-1, metavar="[SOURCE]...")
 @click.option("--json", "as_json", is_flag=True, help="Write the report as JSON.")
 @click.option("--accept", is_flag=True, help="These values are right: make the profile anew from these pages.")
-@reaching
-def check(wrapper: str, sources: tuple[str, ...], as_json: bool, accept: bool, reach: Reach) -> None:
+@fetch_options
+def check(wrapper: str, sources: tuple[str, ...], as_json: bool, accept: bool, reach: FetchOptions) -> None:
     """Tell whether a wrapper still fits its site.
 
     It reads the first result pages and a few detail pages. A SOURCE is a URL, a saved page, a folder or a WARC file;
@@ -32,10 +32,10 @@ def check(wrapper: str, sources: tuple[str, ...], as_json: bool, accept: bool, r
     from msgspec.structs import replace
 
     from pagelet import web
-    from pagelet.api.upkeep import replace_wrapper
-    from pagelet.cli.summary import say
-    from pagelet.teaching.mending import sample_site
-    from pagelet.upkeep.profiling import accepting
+    from pagelet.api.maintenance import replace_wrapper
+    from pagelet.cli.run_summary import say
+    from pagelet.maintenance.verification.profiling import accepting
+    from pagelet.teaching.repair_site import sample_site
     from pagelet.wrapper.storage import load
 
     blueprint = load(wrapper)
@@ -60,8 +60,8 @@ def _show(health: Health) -> None:
     from rich.table import Table
     from rich.text import Text
 
-    from pagelet.cli.showing import console, shown
-    from pagelet.cli.summary import plain
+    from pagelet.cli.run_summary import plain
+    from pagelet.cli.wrapper_output import console, shown
 
     screen = console(stderr=False)
     table = Table("field", box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)

@@ -11,22 +11,22 @@ from typing import TYPE_CHECKING
 import click
 
 from pagelet.cli import PARTIAL
-from pagelet.cli.overwriting import refuse_to_overwrite, spare_wrapper
+from pagelet.cli.fetch_options import FetchOptions, SectionedCommand, fetch_options
+from pagelet.cli.overwrite_checks import refuse_to_overwrite, refuse_to_overwrite_wrapper
 from pagelet.cli.plurals import count
-from pagelet.cli.reaching import Reach, Sectioned, reaching
-from pagelet.cli.summary import list_skipped, progress, say
+from pagelet.cli.run_summary import list_skipped, progress, say
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
-    from pagelet.discovery.content import Content, Method
-    from pagelet.web import Visit
+    from pagelet.content_extraction import Content, Method
+    from pagelet.web import Session
 
 _ENDINGS = {".md": "markdown", ".markdown": "markdown", ".jsonl": "jsonl", ".html": "html", ".htm": "html"}
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
 
-@click.command(cls=Sectioned)
+@click.command(cls=SectionedCommand)
 @click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
 @click.option("-o", "--output", type=_FILE, help="Default: standard output.")
 @click.option(
@@ -44,7 +44,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
     help="Text more like another page's than this is template too.  [default: 1; paper: 0.7]",
 )
 @click.option("-q", "--quiet", is_flag=True, help="Say only what went wrong.")
-@reaching
+@fetch_options
 def content(
     sources: tuple[str, ...],
     output: Path | None,
@@ -54,7 +54,7 @@ def content(
     method: Method | None,
     threshold: float | None,
     quiet: bool,
-    reach: Reach,
+    reach: FetchOptions,
 ) -> None:
     """Get each page's own text, without the site's template.
 
@@ -62,26 +62,26 @@ def content(
     """
     from pagelet import web
     from pagelet.api.content import ContentReader
-    from pagelet.formats.output import replacing
-    from pagelet.web.pages import pages_of
+    from pagelet.formats.files import replacing
+    from pagelet.web.source_pages import pages_of
 
     if templates and (method or save_templates):
         raise click.UsageError("--templates applies templates as they were saved. Drop --method and --save-templates.")
     output = None if output == Path("-") else output
     refuse_to_overwrite(output, [templates, save_templates, *sources])
     refuse_to_overwrite(save_templates, sources)
-    spare_wrapper(output)
-    spare_wrapper(save_templates)
+    refuse_to_overwrite_wrapper(output)
+    refuse_to_overwrite_wrapper(save_templates)
     reader = ContentReader.load(templates, threshold) if templates else ContentReader(method or "blocks", threshold)
     format = format or _ENDINGS.get(output.suffix.lower() if output else "", "text")
     entry, report = reach.entry(sources), web.Report()
-    visit = web.Visit(entry, reach.settings(entry))
+    session = web.Session(entry, reach.settings(entry))
     on_terminal = output is None and sys.stdout.isatty()
     used: Counter[int | None] = Counter()
     written = {path.resolve().as_uri(): path for path in (output, save_templates) if path}
 
     def contents() -> Iterator[Content]:
-        for one in reader.read(pages_of(visit, report)):
+        for one in reader.read(pages_of(session, report)):
             if one.page.url in written:
                 raise click.UsageError(
                     f"{written[one.page.url]} is one of the pages, and would be lost. Write elsewhere."
@@ -91,7 +91,7 @@ def content(
             yield one
 
     with replacing(output) as stream, progress(report, shown=not quiet and not on_terminal, noun="text"):
-        for piece in _pieces(contents(), format, visit):
+        for piece in _pieces(contents(), format, session):
             stream.write((_for_a_terminal(piece) if on_terminal else piece).encode(errors="replace"))
             stream.flush()
     if save_templates:
@@ -103,8 +103,8 @@ def content(
         sys.exit(PARTIAL)
 
 
-def _pieces(contents: Iterable[Content], format: str, visit: Visit) -> Iterator[str]:
-    from pagelet.discovery.content.views import FRAMES_HEAD, framed
+def _pieces(contents: Iterable[Content], format: str, session: Session) -> Iterator[str]:
+    from pagelet.content_extraction.render import FRAMES_HEAD, framed
 
     for number, one in enumerate(contents):
         name, caption = one.page.name, f"template {one.template}" if one.template else "no template"
@@ -114,7 +114,7 @@ def _pieces(contents: Iterable[Content], format: str, visit: Visit) -> Iterator[
             record = {"_url": one.page.url, "template": one.template, "text": one.text, "markdown": one.markdown()}
             yield json.dumps(record, ensure_ascii=False) + "\n"
         else:
-            if len(visit.starts) > 1:
+            if len(session.starts) > 1:
                 label = f"{name.replace('>', '%3E')} ({caption})"
                 yield "\n" * bool(number) + (f"==> {label} <==\n" if format == "text" else f"<!-- {label} -->\n\n")
             yield (one.text if format == "text" else one.markdown()) + "\n"

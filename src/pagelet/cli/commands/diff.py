@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from pagelet.cli.comparing import ignore_option, only_option, show_changes
-from pagelet.cli.overwriting import refuse_to_overwrite, spare_wrapper
+from pagelet.cli.diff_options import ignore_option, only_option, show_changes
+from pagelet.cli.overwrite_checks import refuse_to_overwrite, refuse_to_overwrite_wrapper
 
 
 @click.command()
@@ -38,7 +38,7 @@ def diff(
 
     format = report_format(output, format)
     refuse_to_overwrite(output, [old, new])
-    spare_wrapper(output)
+    refuse_to_overwrite_wrapper(output)
     found = changes.diff(old, new, id=identifiers, facilitators=facilitator, ignore=ignore, only=only)
     show_changes(found, output, format, f"{old.name} → {new.name}")
     if exit_code and found:

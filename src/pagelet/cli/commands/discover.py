@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from pagelet.cli.overwriting import is_wrapper, refuse_to_overwrite, spare_records
-from pagelet.cli.reaching import Reach, Sectioned, reaching
+from pagelet.cli.fetch_options import FetchOptions, SectionedCommand, fetch_options
+from pagelet.cli.overwrite_checks import is_wrapper, refuse_to_overwrite, refuse_to_overwrite_records
 
 if TYPE_CHECKING:
-    from pagelet.teaching import Taught
+    from pagelet.teaching import LearnResult
 
 
-@click.command(cls=Sectioned)
+@click.command(cls=SectionedCommand)
 @click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
 @click.option(
     "-o", "--output", required=True, type=click.Path(dir_okay=False), metavar="WRAPPER", help="The file to write."
@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     "--pages-are", type=click.Choice(["results", "records"]), help="Lists, or one record each.  [default: as they look]"
 )
 @click.option("--details/--no-details", default=True, help="Read each record's own page too.  [default: yes]")
-@reaching
-def discover(sources: tuple[str, ...], output: str, reach: Reach, **options: Any) -> None:
+@fetch_options
+def discover(sources: tuple[str, ...], output: str, reach: FetchOptions, **options: Any) -> None:
     """Make a wrapper with no examples.
 
     A SOURCE is a URL, a saved page, a folder or a WARC file. It finds the records, their fields, the next pages and
@@ -37,27 +37,27 @@ def discover(sources: tuple[str, ...], output: str, reach: Reach, **options: Any
     from shlex import quote
 
     from pagelet import web
-    from pagelet.api.upkeep import replace_wrapper
+    from pagelet.api.maintenance import replace_wrapper
     from pagelet.api.wrapper import Wrapper
-    from pagelet.cli.showing import announce
-    from pagelet.teaching.scouting import scout
+    from pagelet.cli.wrapper_output import announce
+    from pagelet.teaching.discover_site import discover_site
 
     refuse_to_overwrite(output, sources)
-    spare_records(output)
+    refuse_to_overwrite_records(output)
     entry = reach.entry(sources)
     settings = reach.settings(entry)
 
-    async def run() -> Taught:
-        async with web.Visit(entry, settings) as visit:
-            return await scout(visit, **options)
+    async def run() -> LearnResult:
+        async with web.Session(entry, settings) as session:
+            return await discover_site(session, **options)
 
-    taught = web.run_sync(run())
-    notes = list(taught.notes)
+    learned = web.run_sync(run())
+    notes = list(learned.notes)
     if is_wrapper(output):
-        notes.append(f"The earlier wrapper is now {replace_wrapper(output, taught.blueprint)}.")
+        notes.append(f"The earlier wrapper is now {replace_wrapper(output, learned.blueprint)}.")
     else:
-        Wrapper(taught.blueprint).save(output)
+        Wrapper(learned.blueprint).save(output)
     if any(note.startswith("Also found") for note in notes):
         notes.append("To take another list, run this again with --list N.")
     notes.append(f"To change it: pagelet learn --update -o {quote(output)} --drop FIELD --rename OLD=NEW FIELD=VALUE")
-    announce(taught.blueprint.catalog, taught.records, notes, taught.doubts, output)
+    announce(learned.blueprint.catalog, learned.records, notes, learned.doubts, output)

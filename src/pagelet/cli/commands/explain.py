@@ -7,36 +7,36 @@ from typing import TYPE_CHECKING
 
 import click
 
-from pagelet.cli.reaching import Reach, Sectioned, reaching
+from pagelet.cli.fetch_options import FetchOptions, SectionedCommand, fetch_options
 
 if TYPE_CHECKING:
-    from pagelet.teaching.inquiry import Answer
-    from pagelet.wrapper.explanation import Explanation
+    from pagelet.teaching.explain_site import PageExplanation
+    from pagelet.wrapper.explain import Explanation
 
 
-@click.command(cls=Sectioned)
+@click.command(cls=SectionedCommand)
 @click.argument("wrapper", type=click.Path(dir_okay=False))
 @click.argument("source", required=False)
 @click.option("--field", metavar="FIELD", help="Only this field, also if it is behind the records' links.")
 @click.option("--record", type=click.IntRange(min=1), metavar="N", help="Only the Nth record, with its detail page.")
-@reaching
-def explain(wrapper: str, source: str | None, field: str | None, record: int | None, reach: Reach) -> None:
+@fetch_options
+def explain(wrapper: str, source: str | None, field: str | None, record: int | None, reach: FetchOptions) -> None:
     """Show which rule gave each value, or why one is missing.
 
     SOURCE is a result page or a detail page, as a URL or a file. With none, it is the page where `learn` started.
     """
     from pagelet import web
-    from pagelet.cli.summary import plain
-    from pagelet.teaching.inquiry import inquire
+    from pagelet.cli.run_summary import plain
+    from pagelet.teaching.explain_site import explain_site
     from pagelet.wrapper.storage import load
 
     blueprint = load(wrapper)
     entry = reach.entry([source] if source else [], blueprint.entry)
     settings = reach.settings(entry)
 
-    async def run() -> list[Answer]:
-        async with web.Visit(entry, settings) as visit:
-            return await inquire(visit, blueprint.catalog, field, record)
+    async def run() -> list[PageExplanation]:
+        async with web.Session(entry, settings) as session:
+            return await explain_site(session, blueprint.catalog, field, record)
 
     for index, answer in enumerate(web.run_sync(run())):
         if index:
@@ -48,8 +48,8 @@ def explain(wrapper: str, source: str | None, field: str | None, record: int | N
 def _show(explanations: Sequence[Explanation]) -> None:
     from rich.text import Text
 
-    from pagelet.cli.showing import console, shown
-    from pagelet.cli.summary import plain
+    from pagelet.cli.run_summary import plain
+    from pagelet.cli.wrapper_output import console, shown
 
     lines, where = [], ""
     for one in explanations:

@@ -16,16 +16,16 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from pagelet.cli import PARTIAL
-from pagelet.cli.completion import format_names
-from pagelet.cli.overwriting import is_wrapper, refuse_to_overwrite, spare_wrapper
-from pagelet.cli.reaching import Reach, Sectioned, reaching
-from pagelet.cli.summary import list_skipped, progress, say, summarise
+from pagelet.cli.fetch_options import FetchOptions, SectionedCommand, fetch_options
+from pagelet.cli.overwrite_checks import is_wrapper, refuse_to_overwrite, refuse_to_overwrite_wrapper
+from pagelet.cli.run_summary import list_skipped, progress, say, summarise
+from pagelet.cli.shell_completion import format_names
 from pagelet.errors import PageletError
 
 if TYPE_CHECKING:
     from pagelet.web import Report, Settings
-    from pagelet.wrapper.blueprint import Blueprint
     from pagelet.wrapper.entry import Entry
+    from pagelet.wrapper.storage import WrapperFile
 
 _INTERRUPTED = 130
 _MOST_JOBS = 16  # One process writes all the records, and more would only wait for it.
@@ -33,7 +33,7 @@ _YOUNG_OBJECTS = 50_000  # Between two collections. Imports and requests make ma
 _POSITIVE = click.IntRange(min=1)
 
 
-@click.command(cls=Sectioned)
+@click.command(cls=SectionedCommand)
 @click.argument("wrapper", metavar="[WRAPPER]")
 @click.argument("sources", nargs=-1, metavar="[SOURCE]...")
 @click.option("-o", "--output", type=click.Path(allow_dash=True), help="Default: standard output.")
@@ -59,7 +59,7 @@ _POSITIVE = click.IntRange(min=1)
 @click.option("--dask", metavar="ADDRESS", help="Run on this Dask scheduler, and write a folder of parts.")
 @click.option("-q", "--quiet", is_flag=True, help="Say only what went wrong.")
 @click.option("-v", "--verbose", is_flag=True, help="Tell of each request.")
-@reaching
+@fetch_options
 def extract(
     wrapper: str,
     sources: tuple[str, ...],
@@ -70,7 +70,7 @@ def extract(
     dask: str | None,
     quiet: bool,
     verbose: bool,
-    reach: Reach,
+    reach: FetchOptions,
     **options: Any,
 ) -> None:
     """Get every record, through the result pages and their links.
@@ -84,13 +84,13 @@ def extract(
     from msgspec.structs import replace
 
     from pagelet import formats, web
-    from pagelet.web.saved import is_source
+    from pagelet.web.offline.saved_pages import is_source
     from pagelet.wrapper.schema import schema_of
     from pagelet.wrapper.storage import load
 
     output = None if output == "-" else output
     refuse_to_overwrite(output, [wrapper, queries, reach.cookies, reach.warc, *sources])
-    spare_wrapper(output)
+    refuse_to_overwrite_wrapper(output)
     if misplaced := next((one for one in sources if not is_source(one) and is_wrapper(one)), None):
         raise click.UsageError(f"{misplaced} is a wrapper. Put it first, and give only one.")
     journal = None if dask else _journal_for(output, resume)
@@ -129,16 +129,16 @@ def extract(
         sys.exit(PARTIAL)
 
 
-def _discovered(entry: Entry, settings: Settings, quiet: bool) -> Blueprint:
+def _discovered(entry: Entry, settings: Settings, quiet: bool) -> WrapperFile:
     from msgspec.structs import replace
 
     from pagelet import web
-    from pagelet.teaching.scouting import scout
+    from pagelet.teaching.discover_site import discover_site
     from pagelet.wrapper.schema import schema_of
 
-    async def look() -> Blueprint:
-        async with web.Visit(entry, settings) as visit:
-            return (await scout(visit)).blueprint
+    async def look() -> WrapperFile:
+        async with web.Session(entry, settings) as session:
+            return (await discover_site(session)).blueprint
 
     if "-" in entry.sources:  # It is read twice.
         sys.stdin = TextIOWrapper(BytesIO(sys.stdin.buffer.read(settings.max_bytes + 1)))
@@ -154,7 +154,7 @@ def _discovered(entry: Entry, settings: Settings, quiet: bool) -> Blueprint:
 @contextmanager
 def _resumable(journal: Path | None, report: Report) -> Iterator[None]:
     """However the run ends, the journal stays only if there is something to go on from."""
-    from pagelet.formats.output import LimitError
+    from pagelet.formats.files import LimitError
 
     is_new, hint = journal is not None and not journal.exists(), "To go on, run it again with --resume."
     on_termination = signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -6,20 +6,20 @@ from typing import TYPE_CHECKING
 
 import click
 
-from pagelet.cli.reaching import Reach, Sectioned, reaching
-from pagelet.cli.summary import plain
+from pagelet.cli.fetch_options import FetchOptions, SectionedCommand, fetch_options
+from pagelet.cli.run_summary import plain
 
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
     from pagelet.page import Page
-    from pagelet.page.controls import Control
+    from pagelet.page.forms import FormControl
 
 
-@click.command(cls=Sectioned)
+@click.command(cls=SectionedCommand)
 @click.argument("source")
-@reaching
-def forms(source: str, reach: Reach) -> None:
+@fetch_options
+def forms(source: str, reach: FetchOptions) -> None:
     """Show a page's forms, and the names that --fill and --login take.
 
     With --fill or --login, it shows the forms of the page that those lead to.
@@ -27,11 +27,11 @@ def forms(source: str, reach: Reach) -> None:
     from pagelet import web
 
     entry = reach.entry([source])
-    visit = web.Visit(entry, reach.settings(entry))
+    session = web.Session(entry, reach.settings(entry))
 
     async def first_page() -> Page:
-        async with visit:
-            return await visit.open(visit.starts[0])
+        async with session:
+            return await session.open(session.starts[0])
 
     click.echo(plain("\n".join(_lines(web.run_sync(first_page()), entry.browser))))
 
@@ -54,11 +54,11 @@ def _lines(page: Page, in_browser: bool) -> Iterator[str]:
         yield f"{page.name} has no forms." + ("" if in_browser else " If a script builds them, add --browser.")
 
 
-def _rows(controls: Sequence[Control]) -> list[tuple[str, str, str, str]]:
+def _rows(controls: Sequence[FormControl]) -> list[tuple[str, str, str, str]]:
     """Name, kind, label, and choices or value. Hidden controls are sent without being asked for."""
-    from pagelet.page.filling import abridged
+    from pagelet.page.form_fill import abridged
 
-    groups: dict[object, list[Control]] = {}
+    groups: dict[object, list[FormControl]] = {}
     for control in controls:
         if control.kind != "hidden" and control.handle:
             groups.setdefault(control.name if control.is_tick and control.name else control, []).append(control)

@@ -8,15 +8,20 @@ from typing import TYPE_CHECKING
 
 import click
 
-from pagelet.cli.comparing import duration, ignore_option, only_option, repository_option, show_changes
-from pagelet.cli.overwriting import is_wrapper, refuse_to_overwrite, spare_records, spare_wrapper
+from pagelet.cli.diff_options import duration, ignore_option, only_option, repository_option, show_changes
+from pagelet.cli.overwrite_checks import (
+    is_wrapper,
+    refuse_to_overwrite,
+    refuse_to_overwrite_records,
+    refuse_to_overwrite_wrapper,
+)
 from pagelet.cli.plurals import count
-from pagelet.cli.summary import say
+from pagelet.cli.run_summary import say
 
 if TYPE_CHECKING:
     from pagelet.changes import Diff
     from pagelet.repository import Repository
-    from pagelet.wrapper.blueprint import Blueprint
+    from pagelet.wrapper.storage import WrapperFile
 
 
 @click.command()
@@ -66,7 +71,7 @@ def history(
         raise click.UsageError("That is too many run numbers. See `pagelet history --help`.")
     refuse_to_overwrite(output, [repository])
     if not wrapper:
-        spare_wrapper(output)
+        refuse_to_overwrite_wrapper(output)
     with Repository(repository, create=False) as opened:
         _check(opened, name, numbers)
         if forget or prunes:
@@ -82,22 +87,22 @@ def history(
             _list(opened, name, record, format, output)
 
 
-def _write_wrapper(used: Blueprint, output: str) -> None:
+def _write_wrapper(used: WrapperFile, output: str) -> None:
     """The stored copy has no secrets, so a file that it replaces keeps its own way in."""
-    from pagelet.api.upkeep import replace_wrapper
+    from pagelet.api.maintenance import replace_wrapper
     from pagelet.api.wrapper import Wrapper
-    from pagelet.repository.repairs import applied_to
+    from pagelet.repository.redaction import restore_entry
     from pagelet.wrapper.storage import load
 
     if is_wrapper(output):
-        say(f"Saved {output}. The old wrapper is {replace_wrapper(output, applied_to(load(output), used))}.")
+        say(f"Saved {output}. The old wrapper is {replace_wrapper(output, restore_entry(load(output), used))}.")
     else:
-        spare_records(output)
+        refuse_to_overwrite_records(output)
         Wrapper(used).save(output)
 
 
 def _list(repository: Repository, name: str | None, record: str | None, format: str | None, output: str | None) -> None:
-    from pagelet.cli import chronicle
+    from pagelet.cli import history_output
     from pagelet.formats.reports import write_lines
     from pagelet.formats.reports.text import view_for
 
@@ -107,11 +112,15 @@ def _list(repository: Repository, name: str | None, record: str | None, format: 
     view = view_for(output)
     if record is None:
         runs = repository.runs(name)
-        lines = chronicle.run_table(runs, view) if format == "text" else chronicle.run_objects(runs)
+        lines = history_output.run_table(runs, view) if format == "text" else history_output.run_objects(runs)
     else:
         name = name or _only_search(repository)
         moments = repository.timeline(name, _thread(repository, name, record))
-        lines = chronicle.timeline_text(moments, view) if format == "text" else chronicle.timeline_objects(moments)
+        lines = (
+            history_output.timeline_text(moments, view)
+            if format == "text"
+            else history_output.timeline_objects(moments)
+        )
     write_lines(lines, output)
 
 
@@ -159,14 +168,14 @@ def _changes(repository: Repository, numbers: list[int], ignore: tuple[str, ...]
 
 
 def _title(repository: Repository, numbers: list[int]) -> str:
-    from pagelet.cli.chronicle import when
+    from pagelet.cli.history_output import when
 
     runs = [repository.run(number) for number in numbers]
     return f"{runs[-1].search}: " + " → ".join(map(when, runs))
 
 
 def _thread(repository: Repository, name: str, text: str) -> int:
-    from pagelet.cli.chronicle import choice_lines
+    from pagelet.cli.history_output import choice_lines
 
     found = repository.find(name, text)
     if not found:

@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING, Literal
 
 import click
 
-from pagelet.cli.overwriting import is_wrapper, refuse_to_overwrite, spare_records
-from pagelet.cli.reaching import Reach, Sectioned, reaching
+from pagelet.cli.fetch_options import FetchOptions, SectionedCommand, fetch_options
+from pagelet.cli.overwrite_checks import is_wrapper, refuse_to_overwrite, refuse_to_overwrite_records
 from pagelet.errors import UsageError, WrapperError
 
 if TYPE_CHECKING:
-    from pagelet.wrapper.blueprint import Blueprint
+    from pagelet.wrapper.storage import WrapperFile
 
 _FILE = click.Path(dir_okay=False)
 _RECORD_ENDINGS = (".xml", ".jsonl", ".csv", ".xlsx", ".parquet", ".sqlite")
 
 
-@click.command(cls=Sectioned)
+@click.command(cls=SectionedCommand)
 @click.argument("words", nargs=-1, metavar="SOURCE... [FIELD=VALUE]...")
 @click.option("-o", "--output", required=True, type=_FILE, metavar="WRAPPER", help="The file to write.")
 @click.option("--examples", "files", multiple=True, type=_FILE, help="A JSON array of records.")
@@ -36,7 +36,7 @@ _RECORD_ENDINGS = (".xml", ".jsonl", ".csv", ".xlsx", ".parquet", ".sqlite")
     "--pages-are", type=click.Choice(["results", "records"]), help="Lists, or one record each.  [default: as they look]"
 )
 @click.option("--ask/--no-ask", default=None, help="Ask about doubtful records.  [default: on a terminal]")
-@reaching
+@fetch_options
 def learn(
     words: tuple[str, ...],
     output: str,
@@ -48,7 +48,7 @@ def learn(
     wildcards: tuple[str, ...],
     pages_are: Literal["results", "records"] | None,
     ask: bool | None,
-    reach: Reach,
+    reach: FetchOptions,
     **keys: tuple[str, ...],
 ) -> None:
     """Learn a wrapper from one or two example records.
@@ -64,42 +64,46 @@ def learn(
     from dataclasses import replace
 
     from pagelet import web
-    from pagelet.api.upkeep import replace_wrapper
+    from pagelet.api.maintenance import replace_wrapper
     from pagelet.api.wrapper import Wrapper
-    from pagelet.cli import asking, inline
-    from pagelet.cli.showing import announce
-    from pagelet.learning.finishing import Wishes
-    from pagelet.teaching.amending import amended
-    from pagelet.teaching.course import gather
+    from pagelet.cli import example_arguments, prompts
+    from pagelet.cli.wrapper_output import announce
+    from pagelet.learning.field_options import FieldOptions
+    from pagelet.teaching.edit_fields import amended
+    from pagelet.teaching.examples_file import gather
     from pagelet.wrapper.storage import load
 
-    sources, records = inline.split(words)
+    sources, records = example_arguments.split(words)
     if misplaced := next(filter(is_wrapper, sources), None):
         raise UsageError(f"{misplaced} is a wrapper, not a page. To add to it, write --update -o {misplaced}.")
     _check_output(output, [*sources, *files])
     if not update:
-        spare_records(output)
+        refuse_to_overwrite_records(output)
         if Path(output).suffix.lower() in _RECORD_ENDINGS:
             raise UsageError(f"learn writes a wrapper, such as site.json. Then: pagelet extract site.json -o {output}")
     if (drop or rename) and not update:
         raise UsageError("--drop and --rename change an existing wrapper. Add --update.")
-    earlier = amended(load(output), drop, inline.pairs("--rename", rename)) if update else None
+    earlier = amended(load(output), drop, example_arguments.pairs("--rename", rename)) if update else None
     if earlier and (drop or rename) and not any((words, files, types, wildcards, ask, *keys.values())):
         Wrapper(earlier).save(output)  # No rule changes, so the site is not needed.
         announce(earlier.catalog, (), (), (), output)
         return
-    course = gather(records, files, earlier, inline.pairs("--wildcard", wildcards))
-    course = replace(course, wishes=Wishes(types=inline.pairs("--type", types), **keys), pages_are=pages_are)
+    training_set = gather(records, files, earlier, example_arguments.pairs("--wildcard", wildcards))
+    training_set = replace(
+        training_set,
+        field_options=FieldOptions(types=example_arguments.pairs("--type", types), **keys),
+        pages_are=pages_are,
+    )
     entry = reach.entry(sources, earlier.entry if earlier else None)
     asks = sys.stdin.isatty() and sys.stderr.isatty() if ask is None else ask
-    taught = asking.teach(web.Visit(entry, reach.settings(entry)), course, asks=asks)
-    notes = taught.notes
-    if not update and _would_forget(output, taught.blueprint):
-        kept = replace_wrapper(output, taught.blueprint)
+    learned = prompts.teach(web.Session(entry, reach.settings(entry)), training_set, asks=asks)
+    notes = learned.notes
+    if not update and _would_forget(output, learned.blueprint):
+        kept = replace_wrapper(output, learned.blueprint)
         notes = [*notes, f"The earlier wrapper is now {kept}. To add to a wrapper and not replace it, use --update."]
     else:
-        Wrapper(taught.blueprint).save(output)
-    announce(taught.blueprint.catalog, taught.records, notes, taught.doubts, output)
+        Wrapper(learned.blueprint).save(output)
+    announce(learned.blueprint.catalog, learned.records, notes, learned.doubts, output)
 
 
 def _check_output(output: str, inputs: list[str]) -> None:
@@ -110,7 +114,7 @@ def _check_output(output: str, inputs: list[str]) -> None:
         raise UsageError(f"there is no folder {path.parent} to write {path.name} in. Make it first.")
 
 
-def _would_forget(output: str, new: Blueprint) -> bool:
+def _would_forget(output: str, new: WrapperFile) -> bool:
     """Whether the file has examples or a source that the new wrapper lacks, as after a forgotten --update."""
     from pagelet.wrapper.storage import load
 

@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING
 
 import click
 
-from pagelet.cli.overwriting import refuse_to_overwrite, spare_records
-from pagelet.cli.reaching import Reach, Sectioned, reaching
+from pagelet.cli.fetch_options import FetchOptions, SectionedCommand, fetch_options
+from pagelet.cli.overwrite_checks import refuse_to_overwrite, refuse_to_overwrite_records
 
 if TYPE_CHECKING:
-    from pagelet.upkeep.review import Repair
+    from pagelet.maintenance.repair.result import Repair
     from pagelet.wrapper.catalog import Record
 
 _SQLITE = b"SQLite format 3\0"
 _WIDEST_VALUE = 60
 
 
-@click.command(cls=Sectioned)
+@click.command(cls=SectionedCommand)
 @click.argument("wrapper", type=click.Path(dir_okay=False))
 @click.argument("sources", nargs=-1, metavar="[SOURCE]...")
 @click.option(
@@ -30,9 +30,14 @@ _WIDEST_VALUE = 60
 )
 @click.option("-o", "--output", type=click.Path(dir_okay=False), help="Write the new wrapper here, not over WRAPPER.")
 @click.option("--dry-run", is_flag=True, help="Show the repair, and save nothing.")
-@reaching
+@fetch_options
 def repair(
-    wrapper: str, sources: tuple[str, ...], files: tuple[str, ...], output: str | None, dry_run: bool, reach: Reach
+    wrapper: str,
+    sources: tuple[str, ...],
+    files: tuple[str, ...],
+    output: str | None,
+    dry_run: bool,
+    reach: FetchOptions,
 ) -> None:
     """Find a wrapper's fields again after a redesign.
 
@@ -41,19 +46,19 @@ def repair(
     """
     from msgspec.structs import replace
 
-    from pagelet.api.upkeep import replace_wrapper
+    from pagelet.api.maintenance import replace_wrapper
     from pagelet.api.wrapper import Wrapper
-    from pagelet.cli.summary import say
-    from pagelet.teaching.mending import mend
+    from pagelet.cli.run_summary import say
+    from pagelet.teaching.repair_site import repair_at_site
     from pagelet.wrapper.storage import load
 
     target = Path(output or wrapper)
     refuse_to_overwrite(target, (*sources, *files))
     if output:
-        spare_records(output)
+        refuse_to_overwrite_records(output)
     blueprint = load(wrapper)
     entry = reach.entry(sources, blueprint.entry)
-    done = mend(replace(blueprint, entry=entry), _known(files, Path(wrapper).stem), reach.settings(entry))
+    done = repair_at_site(replace(blueprint, entry=entry), _known(files, Path(wrapper).stem), reach.settings(entry))
     # Saved pages and another query only serve the repair. The way in changes if the user gave a new form or login.
     is_new_way = reach.fill or reach.login or reach.login_url or reach.browser
     kept_entry = done.blueprint.entry if is_new_way else replace(blueprint.entry, signs=done.blueprint.entry.signs)
@@ -69,7 +74,7 @@ def repair(
 
 
 def _known(files: tuple[str, ...], search: str) -> list[Record]:
-    from pagelet.formats.reading import read
+    from pagelet.formats.read_records import read
     from pagelet.repository import DEFAULT_PATH, Repository
 
     records: list[Record] = []
@@ -95,16 +100,16 @@ def _is_repository(path: Path) -> bool:
 def _show(done: Repair) -> None:
     from rich.text import Text
 
-    from pagelet.cli.showing import console, shown
-    from pagelet.cli.summary import plain
+    from pagelet.cli.run_summary import plain
+    from pagelet.cli.wrapper_output import console, shown
 
     screen = console(stderr=False)
-    for mending in done.mendings:
-        lines = [Text.assemble((plain(mending.name), "bold"), (f"  {mending.evidence}", "dim"))]
-        lines += [Text(plain(f"  - {rule}"), "red") for rule in mending.before]
-        lines += [Text(plain(f"  + {rule}"), "green") for rule in mending.after]
+    for change in done.changes:
+        lines = [Text.assemble((plain(change.name), "bold"), (f"  {change.evidence}", "dim"))]
+        lines += [Text(plain(f"  - {rule}"), "red") for rule in change.before]
+        lines += [Text(plain(f"  + {rule}"), "green") for rule in change.after]
         lines += [
             Text(f"    {shown(before)[:_WIDEST_VALUE]}  →  {shown(after)[:_WIDEST_VALUE]}")
-            for before, after in mending.values
+            for before, after in change.values
         ]
         screen.print(*lines, "", sep="\n", soft_wrap=True)

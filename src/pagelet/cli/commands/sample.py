@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from pagelet.cli import PARTIAL
-from pagelet.cli.overwriting import spare_wrapper
+from pagelet.cli.fetch_options import FetchOptions, SectionedCommand, fetch_options
+from pagelet.cli.overwrite_checks import refuse_to_overwrite_wrapper
 from pagelet.cli.plurals import count
-from pagelet.cli.reaching import Reach, Sectioned, reaching
-from pagelet.cli.summary import list_skipped, plain, progress, say
+from pagelet.cli.run_summary import list_skipped, plain, progress, say
 
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
@@ -26,7 +26,7 @@ _TEXT_ENDINGS = (".txt", ".md", ".rst")
 _KEYWORDS_SHOWN = 5
 
 
-@click.command(cls=Sectioned)
+@click.command(cls=SectionedCommand)
 @click.argument("sources", nargs=-1, required=True, metavar="URL | SUMMARY...")
 @click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Default: standard output.")
 @click.option("--documents", type=_POSITIVE, metavar="N", help="Stop after this many.  [default: 300]")
@@ -47,7 +47,7 @@ _KEYWORDS_SHOWN = 5
 )
 @click.option("--top", type=_POSITIVE, default=10, show_default=True, metavar="N", help="Terms to show.")
 @click.option("-q", "--quiet", is_flag=True, help="Say only what went wrong.")
-@reaching
+@fetch_options
 def sample(
     sources: tuple[str, ...],
     output: Path | None,
@@ -55,7 +55,7 @@ def sample(
     categories: tuple[str, ...],
     top: int,
     quiet: bool,
-    reach: Reach,
+    reach: FetchOptions,
     **plan: Any,
 ) -> None:
     """Describe a document database through its search form alone.
@@ -80,16 +80,18 @@ def sample(
     click.echo(plain("\n".join(lines)))
 
 
-def _take_sample(url: str, output: Path | None, reach: Reach, options: dict[str, Any], top: int, quiet: bool) -> None:
+def _take_sample(
+    url: str, output: Path | None, reach: FetchOptions, options: dict[str, Any], top: int, quiet: bool
+) -> None:
     from pagelet import web
-    from pagelet.formats.output import replacing
-    from pagelet.formats.versioned import encode_versioned
-    from pagelet.sampling.sampler import Plan, Sampler
+    from pagelet.formats.files import replacing
+    from pagelet.formats.versioned_json import encode_versioned
+    from pagelet.sampling.sampler import Sampler, SamplingPlan
 
     output = None if output == Path("-") else output
-    spare_wrapper(output)
+    refuse_to_overwrite_wrapper(output)
     entry, began = reach.entry([url]), monotonic()
-    plan = Plan(**{name: value for name, value in options.items() if value is not None})
+    plan = SamplingPlan(**{name: value for name, value in options.items() if value is not None})
     sampler = Sampler(entry, reach.settings(entry), plan)
     with replacing(output) as stream:  # Opened first, so that a wrong path does not cost the sample.
         with progress(sampler.report, shown=not quiet, noun="document"):
@@ -115,7 +117,7 @@ def _description(name: str, summary: Summary, top: int) -> Iterator[str]:
 
 
 def _ranking(summaries: dict[str, Summary], query: str) -> Iterator[str]:
-    from pagelet.sampling.selection import rank
+    from pagelet.sampling.database_selection import rank
 
     names = {id(summary): name for name, summary in summaries.items()}
     width = max(map(len, summaries))

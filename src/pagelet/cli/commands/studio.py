@@ -7,21 +7,21 @@ from typing import TYPE_CHECKING
 
 import click
 
-from pagelet.cli.comparing import repository_option
-from pagelet.cli.reaching import Reach, Sectioned, reaching
-from pagelet.cli.summary import say
+from pagelet.cli.diff_options import repository_option
+from pagelet.cli.fetch_options import FetchOptions, SectionedCommand, fetch_options
+from pagelet.cli.run_summary import say
 
 if TYPE_CHECKING:
-    from pagelet.studio import Session
+    from pagelet.studio import StudioSession
 
 
-@click.command(cls=Sectioned)
+@click.command(cls=SectionedCommand)
 @click.argument("sources", nargs=-1, metavar="[WRAPPER] [SOURCE]...")
 @click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="Default: any free port.")
 @click.option("--no-open", is_flag=True, help="Only print the address.")
 @repository_option
-@reaching
-def studio(sources: tuple[str, ...], port: int, no_open: bool, repository: Path, reach: Reach) -> None:
+@fetch_options
+def studio(sources: tuple[str, ...], port: int, no_open: bool, repository: Path, reach: FetchOptions) -> None:
     """Teach by pointing, in the browser.
 
     Begin with nothing, with a SOURCE (a URL, a saved page, a folder or a WARC file), or with a WRAPPER to edit and
@@ -29,15 +29,15 @@ def studio(sources: tuple[str, ...], port: int, no_open: bool, repository: Path,
     """
     import asyncio
 
-    from pagelet.studio import Session
+    from pagelet.studio import StudioSession
     from pagelet.wrapper.storage import load
 
     path = Path(sources[0]) if sources and "://" not in sources[0] and sources[0].lower().endswith(".json") else None
     entry = reach.entry(sources[1:], load(path).entry) if path else reach.entry(sources)
-    asyncio.run(_serve(Session(entry, reach.settings(entry), path, repository), port, not no_open))
+    asyncio.run(_serve(StudioSession(entry, reach.settings(entry), path, repository), port, not no_open))
 
 
-async def _serve(session: Session, port: int, opens: bool) -> None:
+async def _serve(session: StudioSession, port: int, opens: bool) -> None:
     import asyncio
     import signal
     import webbrowser

@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING, NoReturn
 import click
 
 from pagelet.cli import PARTIAL
-from pagelet.cli.comparing import duration, ignore_option, repository_option
-from pagelet.cli.overwriting import spare_all_but_feeds
+from pagelet.cli.diff_options import duration, ignore_option, repository_option
+from pagelet.cli.fetch_options import FetchOptions, SectionedCommand, fetch_options
+from pagelet.cli.overwrite_checks import refuse_to_overwrite_non_feed
 from pagelet.cli.plurals import count
-from pagelet.cli.reaching import Reach, Sectioned, reaching
-from pagelet.cli.summary import say
+from pagelet.cli.run_summary import say
 
 if TYPE_CHECKING:
     from pagelet.watching import Outcome, Search
@@ -27,7 +27,7 @@ _MOST_REASONS = 10
 _INTERRUPTED = 130
 
 
-@click.command(cls=Sectioned)
+@click.command(cls=SectionedCommand)
 @click.argument("wrappers", nargs=-1, required=True, type=_FILE, metavar="WRAPPER...")
 @click.option("--every", type=duration, metavar="TIME", help="Go on, with a run every 15m, 6h, 1d…  [default: once]")
 @click.option("--when", multiple=True, metavar="CONDITION", help="Tell only: new, 'price fell'… Repeat it for 'or'.")
@@ -50,7 +50,7 @@ _INTERRUPTED = 130
 @click.option("--max-pages", type=click.IntRange(min=1), metavar="N", help="Watch only the first N result pages.")
 @click.option("--no-repair", is_flag=True, help="Report a redesign, and leave the wrapper as it is.")
 @click.option("-q", "--quiet", is_flag=True, help="Print only changes and trouble, as cron wants.")
-@reaching
+@fetch_options
 def watch(
     wrappers: tuple[Path, ...],
     every: timedelta | None,
@@ -67,7 +67,7 @@ def watch(
     max_pages: int | None,
     no_repair: bool,
     quiet: bool,
-    reach: Reach,
+    reach: FetchOptions,
 ) -> None:
     """Run searches, store the runs, and tell what changed.
 
@@ -85,13 +85,13 @@ def watch(
     if name and wrappers[1:]:
         raise click.UsageError("--name names one search. Give one wrapper with it.")
     if feed:
-        spare_all_but_feeds(feed)
+        refuse_to_overwrite_non_feed(feed)
     searches = []
     for path in wrappers:
-        taught = load(path)
-        asked = structs.replace(taught, entry=reach.entry(sources, taught.entry))
+        learned = load(path)
+        asked = structs.replace(learned, entry=reach.entry(sources, learned.entry))
         search = Search(
-            name=name or search_name(path, taught, asked),
+            name=name or search_name(path, learned, asked),
             is_named=bool(name),
             blueprint=asked,
             path=path,
@@ -132,7 +132,7 @@ def _repeat(one_round: Callable[[], int], seconds: float) -> NoReturn:
             say(str(error), "red")
 
 
-def _keep_credentials_at_home(searches: Sequence[Search], reach: Reach) -> None:
+def _keep_credentials_at_home(searches: Sequence[Search], reach: FetchOptions) -> None:
     from pagelet.web.scope import host_of
 
     sites = {frozenset(map(host_of, search.blueprint.entry.sources)) for search in searches}
@@ -168,7 +168,7 @@ def _report(outcome: Outcome, format: str, quiet: bool, is_one_of_several: bool)
 
 
 def _headline(outcome: Outcome) -> str:
-    from pagelet.cli.chronicle import when
+    from pagelet.cli.history_output import when
 
     run = outcome.run
     start = f"{when(run)} {run.search}, run {run.number}"

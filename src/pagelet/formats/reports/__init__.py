@@ -5,7 +5,7 @@ from os import PathLike
 
 from pagelet.changes import Diff
 from pagelet.errors import UsageError
-from pagelet.formats.output import file_named, replacing
+from pagelet.formats.files import file_named, replacing
 from pagelet.formats.reports.delta import delta_lines
 from pagelet.formats.reports.html import html_lines
 from pagelet.formats.reports.json_lines import json_lines

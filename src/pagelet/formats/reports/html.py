@@ -6,8 +6,8 @@ from importlib.resources import files
 from typing import Any
 
 from pagelet.changes import Change, Diff, FieldChange
-from pagelet.changes.change import LABELS
-from pagelet.formats.reports.wording import Piece, details, flat, marked, title
+from pagelet.changes.models import LABELS
+from pagelet.formats.reports.describe import TextFragment, details, flat, marked, title
 
 POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 
@@ -50,7 +50,7 @@ def _edit(edit: FieldChange) -> str:
     return f"<span>{_marks(old, 'del')}</span> <i>→</i> <span>{_marks(new, 'ins')}</span>"
 
 
-def _marks(pieces: Sequence[Piece], tag: str) -> str:
+def _marks(pieces: Sequence[TextFragment], tag: str) -> str:
     parts = (f"<{tag}>{escape(text)}</{tag}>" if changed else escape(text) for text, changed in pieces)
     return "".join(parts) or "<i>none</i>"
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from os import PathLike
 
 from pagelet.changes import Change, Diff, FieldChange
-from pagelet.formats.output import file_named
-from pagelet.formats.reports.wording import Piece, details, flat, marked, title
+from pagelet.formats.files import file_named
+from pagelet.formats.reports.describe import TextFragment, details, flat, marked, title
 
 SIGNS = {"insert": "+", "delete": "-", "update": "~"}
 LONGEST_VALUE = 100
@@ -81,7 +81,7 @@ class TextView:
                 else:
                     yield from (label, f"{indent}    {was}", f"{indent}  → {now}")
 
-    def _value(self, pieces: Sequence[Piece], style: str) -> str:
+    def _value(self, pieces: Sequence[TextFragment], style: str) -> str:
         long = sum(len(piece.text) for piece in pieces) > LONGEST_VALUE
         parts = []
         for place, (text, changed) in enumerate(pieces):

@@ -6,22 +6,22 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from pagelet.errors import UsageError
-from pagelet.integrations.dask.places import Place, reporting
+from pagelet.integrations.dask.locations import Location, reporting
 from pagelet.web import Query, Settings
-from pagelet.web.saved import STDIN, is_archive, is_source
+from pagelet.web.entry import storable
+from pagelet.web.offline.saved_pages import STDIN, is_archive, is_source
 from pagelet.web.scope import host_of, is_web
-from pagelet.web.ways import storable
-from pagelet.wrapper.blueprint import Blueprint
 from pagelet.wrapper.catalog import Catalog, Chain, Fanout, walk
+from pagelet.wrapper.storage import WrapperFile
 
 PAGES, BYTES, SEARCHES = 1_000, 16_000_000, 10  # In a batch.
 MOST_SENT = 1_000_000_000  # Bytes of one batch that may travel from this machine.
 
 
-class Saved(NamedTuple):
+class OfflineBatch(NamedTuple):
     """An archive, or some pages of a folder."""
 
-    place: Place
+    place: Location
     root: str  # The archive or the folder.
     files: dict[str, int]  # With their sizes.
 
@@ -33,7 +33,7 @@ class Saved(NamedTuple):
         return first if len(self.files) == 1 else f"{first} and the {len(self.files) - 1:,} files after it"
 
 
-class Live(NamedTuple):
+class LiveBatch(NamedTuple):
     """Searches or addresses on the web. Batches of one lane never run at once, so a host's pace holds."""
 
     lane: str
@@ -47,10 +47,10 @@ class Live(NamedTuple):
         )
 
 
-Batch = Saved | Live
+Batch = OfflineBatch | LiveBatch
 
 
-def batches_of(blueprint: Blueprint, settings: Settings, queries: Sequence[Query], size: int | None) -> list[Batch]:
+def batches_of(blueprint: WrapperFile, settings: Settings, queries: Sequence[Query], size: int | None) -> list[Batch]:
     """`size` is the most pages, or searches, in one."""
     sources = blueprint.entry.sources
     if not sources or STDIN in sources:
@@ -65,13 +65,13 @@ def batches_of(blueprint: Blueprint, settings: Settings, queries: Sequence[Query
     ]
 
 
-def _live(sources: Sequence[str], queries: Sequence[Query], size: int, shares_hosts: bool) -> Iterator[Live]:
+def _live(sources: Sequence[str], queries: Sequence[Query], size: int, shares_hosts: bool) -> Iterator[LiveBatch]:
     lanes: dict[str, list[str]] = {}
     for source in dict.fromkeys(sources):
         lanes.setdefault("" if shares_hosts else host_of(source), []).append(source)
     for lane, own in lanes.items():
         for at in range(0, len(queries or own), size):
-            yield Live(lane, own, queries[at : at + size]) if queries else Live(lane, own[at : at + size], ())
+            yield LiveBatch(lane, own, queries[at : at + size]) if queries else LiveBatch(lane, own[at : at + size], ())
 
 
 def _follows_links(catalog: Catalog) -> bool:
@@ -81,10 +81,10 @@ def _follows_links(catalog: Catalog) -> bool:
     )
 
 
-def _saved(sources: Iterable[str], size: int | None) -> Iterator[Saved]:
-    groups: dict[tuple[Any, str], Saved] = {}
+def _saved(sources: Iterable[str], size: int | None) -> Iterator[OfflineBatch]:
+    groups: dict[tuple[Any, str], OfflineBatch] = {}
     known: set[tuple[Any, str]] = set()
-    for place in map(Place, sources):
+    for place in map(Location, sources):
         with reporting("read", place.name):
             files = list(_files(place))
         if not files:
@@ -93,7 +93,7 @@ def _saved(sources: Iterable[str], size: int | None) -> Iterator[Saved]:
             if (place.fs, path) not in known:
                 known.add((place.fs, path))
                 root = path if is_archive(path) else folder
-                groups.setdefault((place.fs, root), Saved(place, root, {})).files[path] = length
+                groups.setdefault((place.fs, root), OfflineBatch(place, root, {})).files[path] = length
     for group in groups.values():
         for batch in _cut(group, size) if size else [group]:
             if not batch.place.is_shared and sum(batch.files.values()) > MOST_SENT:
@@ -102,7 +102,7 @@ def _saved(sources: Iterable[str], size: int | None) -> Iterator[Saved]:
             yield batch
 
 
-def _files(place: Place) -> Iterator[tuple[str, str, int]]:
+def _files(place: Location) -> Iterator[tuple[str, str, int]]:
     """Each page or archive, with the folder that it counts to and its size."""
     fs = place.fs
     is_pattern = glob.has_magic(place.path) and not fs.exists(place.path)
@@ -118,7 +118,7 @@ def _files(place: Place) -> Iterator[tuple[str, str, int]]:
                 yield match, path, facts["size"]
 
 
-def _cut(group: Saved, size: int) -> Iterator[Saved]:
+def _cut(group: OfflineBatch, size: int) -> Iterator[OfflineBatch]:
     files: dict[str, int] = {}
     total = 0
     for path, length in group.files.items():

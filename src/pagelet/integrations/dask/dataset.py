@@ -6,8 +6,8 @@ import re
 import msgspec
 
 from pagelet.errors import UsageError
-from pagelet.integrations.dask.places import ClusterError, Place
-from pagelet.integrations.dask.task import Receipt, Result
+from pagelet.integrations.dask.locations import ClusterError, Location
+from pagelet.integrations.dask.task import BatchReport, BatchResult
 
 FORMAT = 1
 SUCCESS = "_SUCCESS"  # Hadoop's name. It is empty, since Polars would take any other file for a part.
@@ -15,7 +15,7 @@ _OWN_FILE = re.compile(rf"part-[0-9]+\.(?:parquet|jsonl)|{SUCCESS}|\.DS_Store")
 
 
 class Dataset:
-    def __init__(self, place: Place, format: str) -> None:
+    def __init__(self, place: Location, format: str) -> None:
         self._place, self._fs, self._format = place, place.fs, format
         self._draft = f"{place.path}.draft"
         self._refuse_to_replace_other_data()
@@ -25,7 +25,7 @@ class Dataset:
         """Where workers put what they have made, if they can reach the output."""
         return f"{self._place.name.rstrip('/')}.draft/attempts" if self._place.is_shared else None
 
-    def begin(self, identity: int, *, resume: bool) -> dict[int, Receipt]:
+    def begin(self, identity: int, *, resume: bool) -> dict[int, BatchReport]:
         """The batches that an earlier run has done, by their numbers."""
         fs, plan, stated = self._fs, f"{self._draft}/plan", f"pagelet {FORMAT} {identity}".encode()
         if fs.exists(plan) and resume:
@@ -34,7 +34,7 @@ class Dataset:
             parts = set(fs.find(f"{self._draft}/parts"))
             receipts = {int(posixpath.basename(path)): path for path in fs.find(f"{self._draft}/receipts")}
             return {
-                number: msgspec.json.decode(fs.cat_file(path), type=Receipt)
+                number: msgspec.json.decode(fs.cat_file(path), type=BatchReport)
                 for number, path in receipts.items()
                 if self._part(number) in parts
             }
@@ -47,7 +47,7 @@ class Dataset:
         fs.pipe_file(plan, stated)
         return {}
 
-    def keep(self, number: int, result: Result) -> None:
+    def keep(self, number: int, result: BatchResult) -> None:
         """Only the client does this, and once for a batch, however many workers have done it."""
         if isinstance(result.part, bytes):
             self._fs.pipe_file(self._part(number), result.part)

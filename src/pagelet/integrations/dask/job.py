@@ -21,17 +21,16 @@ from msgspec.structs import replace
 from pagelet import formats, web
 from pagelet.api.wrapper import FilePath, Wrapper
 from pagelet.errors import PageletError, UsageError
-from pagelet.integrations.dask.batches import Batch, Live, Saved, batches_of
+from pagelet.integrations.dask.batches import Batch, LiveBatch, OfflineBatch, batches_of
 from pagelet.integrations.dask.dataset import Dataset
-from pagelet.integrations.dask.places import ClusterError, Place, reporting
-from pagelet.integrations.dask.task import Receipt, Result, Task, nothing, perform
-from pagelet.web.repeats import digest
+from pagelet.integrations.dask.locations import ClusterError, Location, reporting
+from pagelet.integrations.dask.task import BatchReport, BatchResult, BatchTask, nothing, run_task
+from pagelet.web.crawling.dupefilter import digest
+from pagelet.web.entry import resolve_secrets, with_sources
 from pagelet.web.scope import is_web
-from pagelet.web.secrets import reveal
-from pagelet.web.ways import starting_at
-from pagelet.wrapper.blueprint import Blueprint
 from pagelet.wrapper.entry import variable_in
 from pagelet.wrapper.schema import schema_of
+from pagelet.wrapper.storage import WrapperFile
 
 log = logging.getLogger("pagelet")
 FORMATS = ("parquet", "jsonl")
@@ -57,7 +56,7 @@ def extract(
     The `settings` are those of `pagelet.Settings`. Afterwards, see `report.complete`.
     """
     given = [fspath(one) for one in ([sources] if isinstance(sources, str | PathLike) else sources)]
-    blueprint = replace(wrapper.blueprint, entry=starting_at(wrapper.blueprint.entry, given))
+    blueprint = replace(wrapper.blueprint, entry=with_sources(wrapper.blueprint.entry, given))
     job = Job(blueprint, web.Settings(**settings), queries, output, format, batch_size)
     job.run(cluster, resume=resume)
     return job.report
@@ -66,7 +65,7 @@ def extract(
 class Job:
     def __init__(
         self,
-        blueprint: Blueprint,
+        blueprint: WrapperFile,
         settings: web.Settings,
         queries: Sequence[web.Query],
         output: FilePath,
@@ -74,7 +73,7 @@ class Job:
         batch_size: int | None = None,
     ) -> None:
         self.report = web.Report()
-        self._output = Place(output)
+        self._output = Location(output)
         self._format = formats.format_of(output, format) if format or PurePath(output).suffix else "parquet"
         if self._format not in FORMATS:
             raise UsageError(f"A cluster does not write {self._format}. Use one of: {', '.join(FORMATS)}.")
@@ -83,7 +82,9 @@ class Job:
         self._blueprint = replace(blueprint, entry=replace(blueprint.entry, sources=blueprint.entry.sources[:1]))
         schema = schema_of(blueprint.catalog)
         self._schema = replace(schema, about=(*schema.about, "_query")) if queries else schema
-        self._marks: dict[str, set[int]] = {batch.lane: set() for batch in self._batches if isinstance(batch, Live)}
+        self._marks: dict[str, set[int]] = {
+            batch.lane: set() for batch in self._batches if isinstance(batch, LiveBatch)
+        }
         with reporting("write", self._output.name):
             self._dataset = Dataset(self._output, self._format)
 
@@ -111,9 +112,9 @@ class Job:
         lanes: dict[str | int, deque[int]] = {}
         for number in due:
             batch = self._batches[number]
-            lanes.setdefault(batch.lane if isinstance(batch, Live) else number, deque()).append(number)
+            lanes.setdefault(batch.lane if isinstance(batch, LiveBatch) else number, deque()).append(number)
         ready = deque(lanes.values())
-        running: dict[Any, tuple[deque[int], Task]] = {}
+        running: dict[Any, tuple[deque[int], BatchTask]] = {}
         finished: Any = as_completed(loop=client.loop)  # type: ignore[no-untyped-call]
         try:
             while ready or running:
@@ -138,8 +139,8 @@ class Job:
             for future in running:
                 future.release()
 
-    def _task(self, batch: Batch) -> Task:
-        task = Task(
+    def _task(self, batch: Batch) -> BatchTask:
+        task = BatchTask(
             blueprint=self._blueprint,
             settings=self._settings,
             schema=self._schema,
@@ -147,18 +148,18 @@ class Job:
             batch=batch,
             attempts=self._dataset.attempts,
         )
-        if isinstance(batch, Live):
+        if isinstance(batch, LiveBatch):
             task.marks = frozenset(self._marks[batch.lane])
         elif not batch.place.is_shared:
             with reporting("read", batch.name):
                 task.contents = {path: batch.place.fs.cat_file(path) for path in batch.files}
         return task
 
-    def _keep(self, number: int, result: Result) -> None:
+    def _keep(self, number: int, result: BatchResult) -> None:
         self._dataset.keep(number, result)
         self._count(number, result.receipt)
 
-    def _count(self, number: int, receipt: Receipt) -> None:
+    def _count(self, number: int, receipt: BatchReport) -> None:
         report = self.report
         report.result_pages += receipt.result_pages
         report.detail_pages += receipt.detail_pages
@@ -166,21 +167,21 @@ class Job:
         report.duplicates += receipt.duplicates
         report.filled.update(receipt.filled)
         report.skipped += receipt.skipped
-        if isinstance(batch := self._batches[number], Live):
+        if isinstance(batch := self._batches[number], LiveBatch):
             self._marks[batch.lane].update(receipt.marks)
 
     def _identity(self) -> int:
-        batches = [digest(batch.files if isinstance(batch, Saved) else batch) for batch in self._batches]
+        batches = [digest(batch.files if isinstance(batch, OfflineBatch) else batch) for batch in self._batches]
         return digest((self._blueprint.catalog, self._blueprint.entry.fill, self._format, batches))
 
 
-def _for_workers(settings: web.Settings, blueprint: Blueprint) -> web.Settings:
+def _for_workers(settings: web.Settings, blueprint: WrapperFile) -> web.Settings:
     """A login's secrets are in this machine's environment, and not in theirs."""
     for name in _FOR_ONE_MACHINE:
         if getattr(settings, name) is not None:
             raise UsageError(f"--{name.replace('_', '-')} does not work on a cluster. Leave it out, or run it here.")
     login = blueprint.entry.login if any(map(is_web, blueprint.entry.sources)) else {}
-    typed = reveal(login, settings.secrets)
+    typed = resolve_secrets(login, settings.secrets)
     secrets = {variable: typed[name] for name, value in login.items() if (variable := variable_in(value))}
     return dataclasses.replace(settings, secrets=secrets, jobs=1)
 
@@ -212,21 +213,21 @@ def _require_same_version(client: Any) -> None:
         raise ClusterError(f"The scheduler and every worker need pagelet {own}. Install it there, with the dask extra.")
 
 
-def _submit(client: Any, task: Task) -> Any:
+def _submit(client: Any, task: BatchTask) -> Any:
     with warnings.catch_warnings():
         # Dask would rather have the bytes scattered, but those die with their worker.
         warnings.filterwarnings("ignore", "Sending large graph")
-        return client.submit(perform, task, key=f"pagelet-{uuid4().hex}")
+        return client.submit(run_task, task, key=f"pagelet-{uuid4().hex}")
 
 
-def _closing(receipt: Receipt) -> web.Skip | None:
+def _closing(receipt: BatchReport) -> web.Skip | None:
     """The site has asked to be left alone for longer than a run waits. That holds for the later batches too."""
     return next((skip for skip in receipt.skipped if "--max-wait" in skip.advice), None)
 
 
-def _result(future: Any, task: Task) -> Result:
+def _result(future: Any, task: BatchTask) -> BatchResult:
     try:
-        result: Result | str = future.result()
+        result: BatchResult | str = future.result()
     except KilledWorker:
         advice = "Give the workers more memory, or make the batches smaller."
         return nothing(task, web.Skip(task.batch.name, "each worker that took it died", advice))

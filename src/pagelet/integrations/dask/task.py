@@ -13,16 +13,16 @@ from msgspec.structs import replace
 
 from pagelet import formats, web
 from pagelet.errors import PageletError, UsageError
-from pagelet.integrations.dask.batches import Batch, Live, Saved
-from pagelet.integrations.dask.places import Place, reporting
+from pagelet.integrations.dask.batches import Batch, LiveBatch, OfflineBatch
+from pagelet.integrations.dask.locations import Location, reporting
+from pagelet.web.crawling.dupefilter import digest, identifier_of
 from pagelet.web.errors import FetchError, LoginError
-from pagelet.web.repeats import digest, identifier_of
-from pagelet.wrapper.blueprint import Blueprint
 from pagelet.wrapper.catalog import Record
 from pagelet.wrapper.schema import Schema
+from pagelet.wrapper.storage import WrapperFile
 
 
-class Receipt(Struct, kw_only=True):
+class BatchReport(Struct, kw_only=True):
     """What came of one batch."""
 
     result_pages: int = 0
@@ -34,10 +34,10 @@ class Receipt(Struct, kw_only=True):
     marks: list[int] = []  # Of the records that the lane's later batches must not repeat.
 
 
-class Task(Struct, kw_only=True):
+class BatchTask(Struct, kw_only=True):
     """A Struct, which Dask does not look into for keys."""
 
-    blueprint: Blueprint
+    blueprint: WrapperFile
     settings: web.Settings
     schema: Schema
     format: str
@@ -47,49 +47,49 @@ class Task(Struct, kw_only=True):
     attempts: str | None = None  # The URL of a folder for the part. With None, the part goes back as bytes.
 
 
-class Result(Struct):
-    receipt: Receipt
+class BatchResult(Struct):
+    receipt: BatchReport
     part: bytes | str  # Itself, or its name among the attempts.
 
 
-def perform(task: Task) -> Result | str:
+def run_task(task: BatchTask) -> BatchResult | str:
     """A text is why the whole run must stop. Dask would log an exception with the task's arguments."""
     with TemporaryDirectory(prefix="pagelet-") as scratch:
         part = Path(scratch, "part")
         try:
             receipt = _write(task, part, Path(scratch, "sources").resolve())
             if task.attempts is None:
-                return Result(receipt, part.read_bytes())
-            folder, name = Place(task.attempts), uuid4().hex
+                return BatchResult(receipt, part.read_bytes())
+            folder, name = Location(task.attempts), uuid4().hex
             with reporting("write to", task.attempts):
                 folder.fs.put_file(str(part), f"{folder.path}/{name}")
-            return Result(receipt, name)
+            return BatchResult(receipt, name)
         except PageletError as error:
             return str(error)
 
 
-def nothing(task: Task, skip: web.Skip) -> Result:
+def nothing(task: BatchTask, skip: web.Skip) -> BatchResult:
     """The empty part of a batch that was given up."""
     with TemporaryDirectory(prefix="pagelet-") as scratch:
         with formats.writer(part := Path(scratch, "part"), task.format, task.schema) as writer:
             writer.finish([skip])
-        return Result(Receipt(skipped=[skip]), part.read_bytes())
+        return BatchResult(BatchReport(skipped=[skip]), part.read_bytes())
 
 
-def _write(task: Task, part: Path, mirror: Path) -> Receipt:
-    batch, receipt = task.batch, Receipt()
-    restored = _restoring(batch, mirror) if isinstance(batch, Saved) else lambda value: value
+def _write(task: BatchTask, part: Path, mirror: Path) -> BatchReport:
+    batch, receipt = task.batch, BatchReport()
+    restored = _restoring(batch, mirror) if isinstance(batch, OfflineBatch) else lambda value: value
     with formats.writer(part, task.format, task.schema) as writer:
         try:
             run = _run(task, mirror)
-            for record in map(restored, run) if isinstance(batch, Saved) else _new(run, task, receipt):
+            for record in map(restored, run) if isinstance(batch, OfflineBatch) else _new(run, task, receipt):
                 writer.write(record)
                 receipt.records += 1
                 for name, value in record.items():
                     receipt.filled[name] = receipt.filled.get(name, 0) + bool(value or value == 0)
         except PageletError as error:
             # A wrong password or control is wrong in every batch, and must not be tried in each.
-            is_general = isinstance(batch, Live) and isinstance(error, LoginError | UsageError)
+            is_general = isinstance(batch, LiveBatch) and isinstance(error, LoginError | UsageError)
             if is_general or isinstance(error, formats.FormatError):
                 raise
             skipped = [_skip_for(batch, error)]
@@ -102,9 +102,9 @@ def _write(task: Task, part: Path, mirror: Path) -> Receipt:
     return receipt
 
 
-def _run(task: Task, mirror: Path) -> web.Run:
+def _run(task: BatchTask, mirror: Path) -> web.Run:
     batch, entry = task.batch, task.blueprint.entry
-    if isinstance(batch, Live):
+    if isinstance(batch, LiveBatch):
         time.sleep(task.settings.delay)  # The lane's last request may have gone out just now.
         blueprint = replace(task.blueprint, entry=replace(entry, sources=tuple(batch.sources)))
         return web.crawl(blueprint, settings=task.settings, queries=batch.queries)
@@ -127,7 +127,7 @@ def _copy_of(path: str, mirror: Path) -> Path:
     return copy
 
 
-def _restoring(batch: Saved, mirror: Path) -> Callable[[Any], Any]:
+def _restoring(batch: OfflineBatch, mirror: Path) -> Callable[[Any], Any]:
     """Puts the sources' own addresses where values and messages have those of the copies."""
     fs, folder, address = batch.place.fs, str(mirror), f"{mirror.as_uri()}/"
     origin = "file:///" if isinstance(fs, LocalFileSystem) else fs.unstrip_protocol("")
@@ -142,7 +142,7 @@ def _restoring(batch: Saved, mirror: Path) -> Callable[[Any], Any]:
     return restored
 
 
-def _new(run: web.Run, task: Task, receipt: Receipt) -> Iterable[Record]:
+def _new(run: web.Run, task: BatchTask, receipt: BatchReport) -> Iterable[Record]:
     """As on one machine, a record that an earlier search found is not written again."""
     identifier = identifier_of(task.blueprint.catalog) or ""
     for record in run:

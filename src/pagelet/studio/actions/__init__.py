@@ -4,10 +4,10 @@ from typing import Union
 
 import msgspec
 
-from pagelet.studio.actions import editing, entering, pointing, results, upkeep, watching
-from pagelet.studio.actions.action import Action
+from pagelet.studio.actions import annotation, editing, maintenance, navigation, results, watching
+from pagelet.studio.actions.base import Action
 
-__all__ = ["Action", "editing", "entering", "pointing", "read_action", "results", "upkeep", "watching"]
+__all__ = ["Action", "annotation", "editing", "maintenance", "navigation", "read_action", "results", "watching"]
 
 _DECODER = msgspec.json.Decoder(Union[*Action.__subclasses__()])
 

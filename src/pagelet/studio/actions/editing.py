@@ -1,88 +1,88 @@
 """Changes to the catalog. Made to the discovered fields, any of them also keeps those."""
 
 from pagelet.errors import UsageError
-from pagelet.studio import arranging
-from pagelet.studio.actions.action import Action
-from pagelet.studio.marking import Marker
-from pagelet.studio.session import Session
+from pagelet.studio import edit_catalog
+from pagelet.studio.actions.base import Action
+from pagelet.studio.annotate import Annotator
+from pagelet.studio.session import StudioSession
 
 
-class Undo(Action):
+class UndoAction(Action):
     again: bool = False  # Redo.
 
-    async def apply(self, session: Session) -> None:
+    async def apply(self, session: StudioSession) -> None:
         session.step(back=not self.again)
         if session.is_open:
             await session.show(session.kind, session.page)
 
 
-class Keep(Action):
-    async def apply(self, session: Session) -> None:
+class KeepAction(Action):
+    async def apply(self, session: StudioSession) -> None:
         session.commit(session.working)
 
 
-class Suggest(Action):
+class SuggestAction(Action):
     """Look at another of the page's lists. The likeliest is 1."""
 
     choice: int
 
-    async def apply(self, session: Session) -> None:
+    async def apply(self, session: StudioSession) -> None:
         await session.suggest(self.choice)
         if not session.suggestion.parts:
             await session.suggest()
             raise UsageError("The page has no other list. Click a value to choose your own fields.")
 
 
-class Rename(Action):
+class RenameAction(Action):
     part: int
     name: str
 
-    async def apply(self, session: Session) -> None:
-        session.commit(arranging.rename(session.working, self.part, self.name))
+    async def apply(self, session: StudioSession) -> None:
+        session.commit(edit_catalog.rename(session.working, self.part, self.name))
 
 
-class Delete(Action):
+class DeleteAction(Action):
     part: int
 
-    async def apply(self, session: Session) -> None:
-        draft = arranging.delete(session.working, self.part)
-        session.commit(arranging.settle(draft, session.sample(draft)))
+    async def apply(self, session: StudioSession) -> None:
+        draft = edit_catalog.delete(session.working, self.part)
+        session.commit(edit_catalog.settle(draft, session.sample(draft)))
 
 
-class Reorder(Action):
+class ReorderAction(Action):
     part: int
     before: int | None = None
 
-    async def apply(self, session: Session) -> None:
-        session.commit(arranging.reorder(session.working, self.part, self.before))
+    async def apply(self, session: StudioSession) -> None:
+        session.commit(edit_catalog.reorder(session.working, self.part, self.before))
 
 
-class Nest(Action):
+class NestAction(Action):
     part: int
     into: int | None = None
     new_list: str | None = None
 
-    async def apply(self, session: Session) -> None:
+    async def apply(self, session: StudioSession) -> None:
         draft = session.working
         kind = draft.kind(self.part)
         for outline in session.browsing.outlines(draft, kind):
-            draft = Marker(draft, kind, outline).witnessed(draft, self.part)
-        await session.learn((arranging.nest(draft, self.part, self.into, self.new_list), self.part))
+            draft = Annotator(draft, kind, outline).witnessed(draft, self.part)
+        await session.learn((edit_catalog.nest(draft, self.part, self.into, self.new_list), self.part))
 
 
-class Type(Action):
+class TypeAction(Action):
     part: int
     type: str
 
-    async def apply(self, session: Session) -> None:
+    async def apply(self, session: StudioSession) -> None:
         draft = session.working
-        session.commit(arranging.set_type(draft, session.sample(draft), self.part, self.type))
+        session.commit(edit_catalog.set_type(draft, session.sample(draft), self.part, self.type))
 
 
-class Role(Action):
+class RoleAction(Action):
     part: int
-    role: arranging.Role
+    role: edit_catalog.Role
 
-    async def apply(self, session: Session) -> None:
+    async def apply(self, session: StudioSession) -> None:
         draft = session.working
-        session.commit(arranging.set_role(draft, session.sample(draft), self.part, self.role))
+        session.commit(edit_catalog.set_role(draft, session.sample(draft), self.part, self.role))

@@ -3,47 +3,47 @@
 from pathlib import Path
 
 from pagelet.errors import UsageError
-from pagelet.studio.actions.action import Action, Answer
-from pagelet.studio.running import Running
-from pagelet.studio.session import Session
+from pagelet.studio.actions.base import Action, Answer
+from pagelet.studio.background_run import BackgroundRun
+from pagelet.studio.session import StudioSession
 from pagelet.studio.view import run_view
 
 PROGRESS_SECONDS = 0.25
 
 
-class Run(Action):
-    async def apply(self, session: Session) -> None:
+class RunAction(Action):
+    async def apply(self, session: StudioSession) -> None:
         blueprint = await session.blueprint()
         if session.running:
             await session.running.stop()
-        session.running = Running(blueprint, session.settings, Path(session.scratch.name))
+        session.running = BackgroundRun(blueprint, session.settings, Path(session.scratch.name))
 
 
-class Progress(Action):
+class ProgressAction(Action):
     """Answers when the run ends, or shortly."""
 
     waits_its_turn = False
 
-    async def apply(self, session: Session) -> Answer:
+    async def apply(self, session: StudioSession) -> Answer:
         if session.running:
             await session.running.wait(PROGRESS_SECONDS)
         return {"run": run_view(session)}
 
 
-class Stop(Action):
+class StopAction(Action):
     waits_its_turn = False
 
-    async def apply(self, session: Session) -> Answer:
+    async def apply(self, session: StudioSession) -> Answer:
         if session.running:
             await session.running.stop()
         return {"run": run_view(session)}
 
 
-class Save(Action):
+class SaveAction(Action):
     path: str
     overwrite: bool = False
 
-    async def apply(self, session: Session) -> Answer | None:
+    async def apply(self, session: StudioSession) -> Answer | None:
         path = Path(self.path.strip()).expanduser()
         if path.suffix.lower() != ".json" or "\0" in self.path:
             raise UsageError("A wrapper's file name ends in .json.")

@@ -5,10 +5,10 @@ import asyncio
 from pagelet.api.changes import watch
 from pagelet.changes import Change
 from pagelet.errors import UsageError
-from pagelet.formats.reports.wording import details, flat, marked, title
+from pagelet.formats.reports.describe import details, flat, marked, title
 from pagelet.repository import DEFAULT_PATH, Repository, SavedSearch, StoredRun
-from pagelet.studio.actions.action import Action, Answer
-from pagelet.studio.session import Session
+from pagelet.studio.actions.base import Action, Answer
+from pagelet.studio.session import StudioSession
 from pagelet.studio.view import command
 
 MOST_RUNS = 200
@@ -16,8 +16,8 @@ MOST_CHANGES = 300
 MOST_FOUND = 20
 
 
-class Runs(Action):
-    async def apply(self, session: Session) -> Answer:
+class RunsAction(Action):
+    async def apply(self, session: StudioSession) -> Answer:
         name, runs = session.wrapper_file.stem, []
         if session.repository.exists():
             with session.history() as repository:
@@ -30,12 +30,12 @@ class Runs(Action):
         }
 
 
-class Watch(Action):
+class WatchAction(Action):
     """One more run. It repairs nothing by itself, since here the user can review a repair."""
 
     waits_its_turn = False
 
-    async def apply(self, session: Session) -> Answer:
+    async def apply(self, session: StudioSession) -> Answer:
         path = session.wrapper_file
         if not session.is_saved:
             raise UsageError("A watch runs the wrapper's file. Save your changes first.")
@@ -43,22 +43,22 @@ class Watch(Action):
             last = next((one for one in repository.searches() if one.name == path.stem), SavedSearch(path.stem))
         options = {"when": last.when, "ignore": last.ignore, "repair": False, **vars(session.settings)}
         await asyncio.to_thread(watch, path, session.repository, **options)
-        return await Runs().apply(session)
+        return await RunsAction().apply(session)
 
 
-class Changes(Action):
+class ChangesAction(Action):
     run: int
 
-    async def apply(self, session: Session) -> Answer:
+    async def apply(self, session: StudioSession) -> Answer:
         with session.history() as repository:
             diff = repository.changes(self.run)
         return {"changes": [_change(one) for one in diff[:MOST_CHANGES]], "left": max(0, len(diff) - MOST_CHANGES)}
 
 
-class Find(Action):
+class FindAction(Action):
     text: str
 
-    async def apply(self, session: Session) -> Answer:
+    async def apply(self, session: StudioSession) -> Answer:
         with session.history() as repository:
             found = repository.find(session.wrapper_file.stem, self.text)
         records = list(found.items())[:MOST_FOUND]
@@ -66,10 +66,10 @@ class Find(Action):
         return {"changes": changes, "left": len(found) - len(records)}
 
 
-class Timeline(Action):
+class TimelineAction(Action):
     thread: int
 
-    async def apply(self, session: Session) -> Answer:
+    async def apply(self, session: StudioSession) -> Answer:
         with session.history() as repository:
             moments = repository.timeline(session.wrapper_file.stem, self.thread)
         return {"moments": [{"run": _run(moment.run), "change": _change(moment.change)} for moment in moments]}

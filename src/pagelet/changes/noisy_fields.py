@@ -1,0 +1,49 @@
+"""Fields whose changes say nothing about the records, and that the user may want to ignore."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+from pagelet.changes.comparison_table import ComparisonTable
+from pagelet.changes.models import Change
+from pagelet.wrapper.catalog import Record
+from pagelet.wrapper.keys import ticks
+from pagelet.wrapper.schema import text_of
+
+NOISY_SHARE = 0.8
+FEWEST_RECORDS = 3  # For a share of them to mean anything.
+SAMPLE = 50  # Edits of a field whose values are looked at.
+
+
+def noisy_fields(table: ComparisonTable, changes: Sequence[Change], kept: Sequence[int]) -> tuple[str, ...]:
+    """The fields that changed in nearly all of the `kept` records that have them, and those that tick."""
+    edited_in: Counter[str] = Counter()
+    ticking: Counter[str] = Counter()
+    holders = {}
+    for change in changes:
+        for top in change.fields:
+            edits = dict(Change("update", None, None, (top,)).edits()) if top.items else {top.field: top}
+            for name, edit in edits.items():
+                # A list is no noise where a field of its items is, and neither is a field that came or went.
+                if edit.old is None or edit.new is None or any(item.fields for item in edit.items):
+                    continue
+                holders[name] = top.field
+                edited_in[name] += 1
+                if edited_in[name] <= SAMPLE and not edit.items:
+                    ticking[name] += ticks(name, text_of(edit.old)) and ticks(name, text_of(edit.new))
+
+    def is_noisy(name: str, count: int) -> bool:
+        filled = len(kept) - list(map(table.columns[holders[name]].__getitem__, kept)).count(None)
+        return count >= max(FEWEST_RECORDS, NOISY_SHARE * filled) or ticking[name] >= NOISY_SHARE * min(count, SAMPLE)
+
+    return tuple(name for name, count in edited_in.items() if is_noisy(name, count))
+
+
+def unshared_fields(old: Sequence[Record], new: Sequence[Record], names: Collection[str]) -> tuple[str, ...]:
+    """A column that was added to one file, or dropped from it, makes every record differ."""
+
+    def is_only_in(one: Sequence[Record], other: Sequence[Record], name: str) -> bool:
+        return not any(name in record for record in other) and all(name in record for record in one)
+
+    if min(len(old), len(new)) < FEWEST_RECORDS:
+        return ()
+    return tuple(name for name in names if is_only_in(old, new, name) or is_only_in(new, old, name))

@@ -1,0 +1,87 @@
+"""The runs of a search, and one record's values over time, for a terminal or a program."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+
+from pagelet.changes import Diff
+from pagelet.changes.models import LABELS
+from pagelet.formats.json_records import encode
+from pagelet.formats.reports.describe import flat, title, values
+from pagelet.formats.reports.json_lines import json_lines
+from pagelet.formats.reports.text import TextView, shortened
+from pagelet.repository import Moment, StoredRun
+from pagelet.wrapper.catalog import Record
+
+MOST_CHOICES = 15
+_STYLES = {"complete": None, "partial": "update", "failed": "delete"}
+_LISTED = (
+    "number",
+    "search",
+    "started",
+    "seconds",
+    "status",
+    "count",
+    "inserts",
+    "updates",
+    "deletes",
+    "reasons",
+    "notes",
+    "is_repaired",
+    "noise",
+)
+
+
+def when(run: StoredRun) -> str:
+    return f"{run.started.astimezone():%Y-%m-%d %H:%M}"
+
+
+def run_table(runs: Sequence[StoredRun], view: TextView) -> Iterator[str]:
+    head = ("run", "search", "started", "records", "status", "found")
+    rows = [
+        (
+            str(run.number),
+            run.search,
+            when(run),
+            f"{run.count:,}" if run.status != "failed" else "",
+            run.status,
+            _found(run),
+        )
+        for run in runs
+    ]
+    widths = [max(map(len, column)) for column in zip(head, *rows, strict=True)]
+    for row, style in zip([head, *rows], ["dim", *(_STYLES[run.status] for run in runs)], strict=True):
+        cells = (f"{cell:{side}{width}}" for cell, side, width in zip(row, "><<><<", widths, strict=True))
+        yield view.paint("  ".join(cells).rstrip(), style)
+
+
+def run_objects(runs: Sequence[StoredRun]) -> Iterator[str]:
+    return (encode({name: getattr(run, name) for name in _LISTED}).decode() for run in runs)
+
+
+def timeline_text(moments: Sequence[Moment], view: TextView) -> Iterator[str]:
+    if moments:
+        latest = moments[-1].change
+        yield view.paint(shortened(title(latest)), "bold") + view.paint(f"  {latest.id or ''}".rstrip(), "dim")
+    for place, (run, change) in enumerate(moments):
+        label = LABELS[change.change] if change.change != "insert" else "back" if place else "first seen"
+        yield f"{when(run)}  run {run.number}  {view.paint(label, change.change)}"
+        if change.change == "update":
+            yield from view.edits(change.fields, "    ")
+        elif change.change == "insert":
+            yield from (view.field(name, flat(value), "    ") for name, value in values(change.new))
+
+
+def timeline_objects(moments: Sequence[Moment]) -> Iterator[str]:
+    for run, change in moments:
+        yield from json_lines(Diff([change]), run=run.number, time=run.started)
+
+
+def choice_lines(records: Mapping[int, Record]) -> Iterator[str]:
+    for thread, record in islice(records.items(), MOST_CHOICES):
+        yield f"  {f'#{thread}':<6} {shortened(flat(record))}"
+
+
+def _found(run: StoredRun) -> str:
+    if run.status == "failed":
+        return shortened(" ".join(run.reasons))
+    return run.summary + (", wrapper repaired" if run.is_repaired else "")

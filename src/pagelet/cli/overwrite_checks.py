@@ -1,0 +1,53 @@
+"""An output must not take the place of an input, or of a file of another kind."""
+
+import json
+from collections.abc import Iterable
+from contextlib import suppress
+from os.path import isfile
+from pathlib import Path
+
+from pagelet.errors import PageletError, UsageError
+
+_FEED_HEAD = 200  # Bytes, within which an Atom feed's root element begins.
+
+
+def refuse_to_overwrite(output: str | Path | None, inputs: Iterable[str | Path | None]) -> None:
+    if output and any(one and Path(one).resolve() == Path(output).resolve() for one in inputs):
+        raise UsageError(f"{output} is also an input, and would be lost. Choose another file to write.")
+
+
+def refuse_to_overwrite_wrapper(output: str | Path | None) -> None:
+    """For a command that writes anything but a wrapper."""
+    if output and is_wrapper(output):
+        raise UsageError(f"{output} is a wrapper, and would be lost. Choose another file to write, or delete it first.")
+
+
+def refuse_to_overwrite_records(output: str | Path) -> None:
+    """For a command that writes a wrapper."""
+    if _has_content(output) and not is_wrapper(output):
+        raise UsageError(f"{output} is no wrapper, and would be lost. Choose another file for -o, or delete it first.")
+
+
+def refuse_to_overwrite_non_feed(output: Path) -> None:
+    if _has_content(output):
+        with suppress(OSError), output.open("rb") as file:
+            if b"<feed" not in file.read(_FEED_HEAD):
+                raise UsageError(f"{output} is no feed, and would be lost. Choose another file for --feed.")
+
+
+def is_wrapper(path: str | Path) -> bool:
+    """By its outline, so that one with a mistake in a rule counts too."""
+    from pagelet.wrapper.storage import read_json_text
+
+    if not _has_content(path):
+        return False
+    try:
+        stored = json.loads(read_json_text(path, ""))
+    except (PageletError, ValueError, RecursionError):
+        return False
+    return isinstance(stored, dict) and {"format", "catalog"} <= stored.keys()
+
+
+def _has_content(path: str | Path) -> bool:
+    """A pipe or a device has none, and must not be read."""
+    return isfile(path) and Path(path).stat().st_size > 0  # noqa: PTH113 (Path raises on a long URL)

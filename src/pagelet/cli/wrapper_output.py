@@ -1,0 +1,88 @@
+"""A wrapper and its first records, on a terminal."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from pagelet.cli.run_summary import plain, say
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    from pagelet.learning.cotesting import Doubt
+    from pagelet.wrapper.catalog import Catalog, Record
+
+_STYLES = {"branch": "dim", "kind": "magenta", "name": "bold", "key": "green", "rule": "cyan"}
+_FIRST_RECORDS = 5
+_LEAST_WIDTH = 13  # Of a column. Below it, records are shown one under another.
+
+
+def console(stderr: bool) -> Console:
+    from rich.console import Console
+
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def show_tree(screen: Console, catalog: Catalog, rules: bool = True) -> None:
+    from rich.text import Text
+
+    from pagelet.wrapper.tree_view import draw
+
+    for line in draw(catalog, rules):
+        screen.print(Text.assemble(*((plain(text), _STYLES[role]) for text, role in line)), soft_wrap=True)
+
+
+def show_records(screen: Console, records: Sequence[Record]) -> None:
+    from rich import box
+    from rich.table import Table
+
+    names = [name for name in records[0] if not name.startswith("_")] if records else []
+    rows = [[shown(record[name]) for name in names] for record in records]
+    headings = list(map(plain, names))
+    if len(names) * _LEAST_WIDTH > screen.width:
+        rows = rows[: max(1, screen.width // 30)]
+        headings, rows = ["", *map(str, range(1, len(rows) + 1))], list(map(list, zip(headings, *rows, strict=True)))
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for heading, width in zip(headings, _widths([headings, *rows], screen.width), strict=True):
+        table.add_column(heading, no_wrap=True, overflow="ellipsis", width=width)
+    for row in rows:
+        table.add_row(*row)
+    screen.print(table)
+
+
+def _widths(rows: list[list[str]], room: int) -> list[int]:
+    """Only the widest columns give way, so that short values stay whole."""
+    from rich.cells import cell_len
+
+    widths = [min(max(map(cell_len, column)), room) for column in zip(*rows, strict=True)]
+    while sum(widths) + 3 * len(widths) > room and max(widths) > 1:
+        widths[widths.index(max(widths))] -= 1
+    return widths
+
+
+def shown(value: Any) -> str:
+    if isinstance(value, dict):
+        return " ".join(shown(one) for one in value.values() if one)
+    if isinstance(value, list):
+        return " | ".join(map(shown, value)) or "–"
+    return "–" if value is None else plain(str(value))
+
+
+def announce(
+    catalog: Catalog, records: Sequence[Record], notes: Sequence[str], doubts: Sequence[Doubt], path: str
+) -> None:
+    """What a command that made a wrapper ends with."""
+    from shlex import quote
+
+    from pagelet.cli.prompts import list_doubts
+
+    screen = console(stderr=True)
+    show_tree(screen, catalog, rules=False)
+    if records:
+        show_records(screen, records[:_FIRST_RECORDS])
+    for note in notes:
+        say(note)
+    if doubts:
+        list_doubts(doubts, path)
+    say(f"Saved {path}. Next: pagelet extract {quote(path)} -o records.xml", "green")

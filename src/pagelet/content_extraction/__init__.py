@@ -1,0 +1,6 @@
+"""Templates, and the text that they surround (Hedley, Younas, James and Sanderson, 2004)."""
+
+from pagelet.content_extraction.extractor import Content, ContentExtractor, Method, whole_text
+from pagelet.content_extraction.similarity import terms
+
+__all__ = ["Content", "ContentExtractor", "Method", "terms", "whole_text"]

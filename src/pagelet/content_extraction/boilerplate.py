@@ -1,0 +1,70 @@
+"""Comment sections and page furniture, told by their tags and names."""
+
+import re
+from functools import lru_cache
+
+from turbohtml import Element
+
+from pagelet.content_extraction.blocks import HEADINGS, Block, PageArea
+from pagelet.content_extraction.segments import Region, SegmentedPage, running_total
+from pagelet.page import Page
+from pagelet.page.simd import find
+from pagelet.pagination.vocabulary import name_words
+
+_FURNITURE_TAGS = frozenset({"nav", "aside", "footer", "button", "label", "fieldset", "form"})
+_FURNITURE = re.compile(
+    r"\b(?:side ?bar|footer|nav|navbar|navigation|menu|breadcrumbs?|related\w*|recommend\w*|popular|promo\w*|share\w*"
+    r"|sharing|social|newsletter|subscribe|ads?|advert\w*|sponsor\w*|cookies?|modal|popup|toolbar|tools|tags|pagination"
+    r"|pager|credit|trackbacks?|copyright|disclaimer|bio|signature|teaser|gallery|carousel|login"
+    r"|author (?:box|info|description))\d*\b"
+)
+_COMMENTS = re.compile(r"\b(?:comments?(?:list)?|disqus|dsq|respond|repl(?:y|ies)|[ck]omm?enta[ir]\w*)\d*\b")
+_FORUM = "[class*=forum i], [id*=forum i], [itemtype*=Forum]"
+_FORUM_ADDRESS = re.compile(r"(?i)^https?:.*/(?:forums?|discuss(?:ions?)?|threads?|viewtopic|showthread)[./]")
+_MOST_IN_FURNITURE = 0.6  # Of a page's own text. Around more, a name such as `has-sidebar` describes the layout.
+
+
+def mark_boilerplate(document: SegmentedPage, blocks: list[Block], headline: int | None) -> None:
+    regions = [region for region in document.regions[1:] if region.last > region.first]
+    at = -1 if headline is None else headline
+    named = {region: _place_of(region.element) for region in regions if not region.first <= at < region.last}
+    places = {} if _is_forum(document.page) else _comment_sections(named, blocks)
+    own = running_total([one.size if one.is_own and one.segment.region not in places else 0 for one in blocks])
+    limit = _MOST_IN_FURNITURE * own[-1]
+    for region, name in named.items():
+        if region.parent in places or (name == "furniture" and region.sum(own) <= limit):
+            places.setdefault(region, "furniture")
+    for block in blocks:
+        element, region = block.segment.element, block.segment.region
+        block.place = places.get(region)
+        if block.place or block.kind == "template" or block.tag in HEADINGS:
+            continue
+        if element is not region.element and block.size < limit:
+            block.place = _place_of(element)
+
+
+def _is_forum(page: Page) -> bool:
+    return bool(_FORUM_ADDRESS.search(page.url or "")) or find(page.folded, b"discussionforumposting") >= 0
+
+
+def _comment_sections(named: dict[Region, PageArea | None], blocks: list[Block]) -> dict[Region, PageArea]:
+    """None on a forum, or where there is no other prose: there the comments are the content."""
+    sections: dict[Region, PageArea] = {}
+    for region, name in named.items():
+        if name == "comments" or region.parent in sections:
+            sections[region] = "comments"
+    prose = [block.segment for block in blocks if block.kind == "prose"]
+    comments = [segment for segment in prose if segment.region in sections]
+    return {} if comments and (len(comments) == len(prose) or comments[0].element.closest(_FORUM)) else sections
+
+
+def _place_of(element: Element) -> PageArea | None:
+    if element.tag in _FURNITURE_TAGS:
+        return "furniture"
+    return _place_named(element.attr("class"), element.attr("id"), element.attr("role"))
+
+
+@lru_cache(maxsize=4096)
+def _place_named(*names: str | None) -> PageArea | None:
+    words = name_words(" ".join(filter(None, names)))
+    return "comments" if _COMMENTS.search(words) else "furniture" if _FURNITURE.search(words) else None

@@ -1,0 +1,162 @@
+"""Names for columns: from table headers, labels, microdata, units, class names and kinds of value, in that order."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from pagelet.discovery.columns import DiscoveredColumn
+from pagelet.discovery.visible_tree import VisibleNode
+from pagelet.page.outline import ElementNode, TextNode
+
+LONGEST_NAME = 4  # Words.
+PROSE = 70  # Characters. Text that is longer on average is a description.
+
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_UNIT = re.compile(r"\(?[\d.,]+[kKM+]? ([^\W\d]{3,15})\)?|([^\W\d]{3,15}) ?[(\[]\d[\d.,]*[)\]]")
+# Words that say what a value is. Most class names say how it looks, so only these are believed.
+_TELLING = """
+    address age answers area artist author availability badge board brand category channel city code color comments
+    company condition country court date deadline delivery department description director discount distance domain
+    duration email employer format genre id isbn language level likes location manufacturer mileage model name
+    owner phone points posts price publisher quantity rank rating replies reputation reviews rooms salary score
+    seller shipping shop sku source status stock store subtitle summary tags time title type user venue
+    version views votes weight year
+"""
+_MEANINGS = {word: word for word in _TELLING.split()} | {
+    "abstract": "summary", "authors": "author", "byline": "author", "cat": "category", "categories": "category",
+    "comment": "comments", "cost": "price", "desc": "description", "excerpt": "summary", "intro": "summary",
+    "posted": "date", "published": "date", "reply": "replies", "review": "reviews", "snippet": "summary",
+    "stars": "rating", "tag": "tags", "teaser": "summary", "username": "user", "vendor": "seller", "vote": "votes",
+}  # fmt: skip
+_FILLERS = frozenset(
+    {"box", "container", "count", "data", "field", "info", "item", "label", "link", "name", "text", "value", "wrapper"}
+)
+_SPOKEN = re.compile(r"(?=.{4})[^aeiouy]{0,3}(?:[aeiouy]+[^aeiouy]{0,3})+")
+_STYLE = re.compile(
+    r"small|large|normal|bold|left|right|center|middle|bottom|clip|hidden|muted|gr[ae]y|green|blue|black|white|inner"
+    r"|outer|cell|flex|clear|inline|block|wrap|content|default|primary|secondary|paragraph"
+)
+_QUALIFIERS = frozenset({"old", "original", "regular", "list", "sale", "unit", "last", "start", "end", "total"})
+_STRUCK = frozenset({"del", "s", "strike"})
+_FORMS = {
+    "price": {"price", "salary", "shipping", "discount", "delivery"},
+    "date": {"date", "deadline", "delivery"},
+}
+
+
+def names_for(columns: Sequence[DiscoveredColumn], title: DiscoveredColumn | None) -> list[str]:
+    """One each, all different. A column takes its best name that a column with better evidence has not."""
+    most = max((len(column.cells) for column in columns), default=1)
+    chiefs: dict[str | None, DiscoveredColumn] = {}  # Of the columns under one header, the one that it is about.
+    for column in sorted(columns, key=lambda one: (one is not title, -round(len(one.cells) / most, 1))):
+        if column.form == "text" and not column.label:
+            chiefs.setdefault(column.header, column)
+    offers = {column: list(_offers(column, column is title, column in chiefs.values())) for column in columns}
+    names: dict[DiscoveredColumn, str] = {}
+    for rank in range(max(map(len, offers.values()), default=0)):
+        for column in sorted(columns, key=lambda column: -len(column.cells)):
+            name = offers[column][rank] if rank < len(offers[column]) else None
+            if name and column not in names and name not in names.values():
+                names[column] = name
+    for column in (column for column in columns if column not in names):
+        stem = next(filter(None, offers[column]), "text")
+        names[column] = next(f"{stem}_{n}" for n in range(2, len(columns) + 2) if f"{stem}_{n}" not in names.values())
+    return [names[column] for column in columns]
+
+
+def _offers(column: DiscoveredColumn, is_title: bool, is_chief: bool) -> Iterator[str | None]:
+    if column.form != "text":
+        yield column.form
+        return
+    yield slug(column.label or (is_chief and column.header) or "")
+    yield "title" if is_title else None
+    yield microdata_of(column)
+    yield _unit(column)
+    is_flag = column.variety == 0 and len(column.texts) > 1 and not column.kind
+    yield slug(column.texts[0]) if is_flag and len(column.texts[0].split()) < 3 else None
+    meanings = list(dict.fromkeys(meanings_of(column)))
+    yield from (*meanings, None, None)[:2]
+    yield column.kind or ("description" if column.length > PROSE else "tags" if column.repeated else None)
+    yield "badge" if is_flag else None
+    yield _own_class(column)
+    yield slug(column.header or "")
+    yield None if column.kind or meanings or column.label or column.header else "text"
+
+
+def slug(text: str) -> str | None:
+    words = re.findall(
+        r"[^\s!-/:-@\[-`{-~\u00a1-\u00a9\u00ab-\u00bf\u2000-\u2bff\u3000-\u303f\uff01-\uff0f\uff1a]+", text.lower()
+    )
+    return "_".join(words[:LONGEST_NAME]) if any(map(str.isalpha, text)) else None
+
+
+def _around(column: DiscoveredColumn, levels: int) -> list[ElementNode]:
+    """The elements that hold a typical value and little else, innermost first."""
+    box = column.values[len(column.values) // 2].box
+    inner = box.outline.runs[box.runs.start].parent if len(box.runs) == 1 else box.node
+    nodes = list(inner.lineage())[:levels]
+    return [one for one in nodes if len(box.outline.run_range(one.start, one.end)) <= len(box.runs) + 3]
+
+
+def microdata_of(column: DiscoveredColumn) -> str | None:
+    names = [node.get("itemprop") for node in _around(column, 3) if node.get("itemprop")]
+    name = names[1] if names[1:] and names[0] == "name" else next(iter(names), "")
+    return "_".join(_WORD.findall(name)).lower()
+
+
+def _unit(column: DiscoveredColumn) -> str | None:
+    """The word in "12 reviews" or "Orders (152)", also where it is an element of its own."""
+    texts = column.texts
+    if column.kind == "number":
+        following = ((value, _run_after(value.box)) for value in column.values[:20])
+        texts = [
+            f"{value.text} {run.text}" for value, run in following if run and _is_beside(value.box.node, run.parent)
+        ]
+    units = Counter(found[1] or found[2] for found in map(_UNIT.fullmatch, texts) if found)
+    if (
+        column.kind in ("date", "price")
+        or not units
+        or units.total() < 0.7 * min(20, len(column.texts))
+        or len(units) > 2
+    ):
+        return None
+    return slug(max(units, key=len))
+
+
+def _run_after(box: VisibleNode) -> TextNode | None:
+    runs = box.outline.runs
+    return runs[box.runs.stop] if box.runs.stop < len(runs) else None
+
+
+def _is_beside(number: ElementNode, word: ElementNode) -> bool:
+    return word.parent in list(number.lineage())[:3] and word.name != "a" and word.name != "td"
+
+
+def meanings_of(column: DiscoveredColumn) -> Iterator[str]:
+    nodes = _around(column, 4)
+    if column.kind == "price" and any(node.name in _STRUCK for node in nodes):
+        yield "old_price"
+    for node in nodes:
+        names = [*node.classes, *(node.attributes.get(name, "") for name in ("data-testid", "data-hook", "id"))]
+        for words in map(_words, names):
+            while words[1:] and words[-1] in _FILLERS:
+                words.pop()
+            meaning = _MEANINGS.get(words[-1]) if words else None
+            if meaning and meaning in _FORMS.get(column.kind or "", {meaning}):
+                qualifier = next((word for word in words[-2:] if word in _QUALIFIERS and meaning in _FORMS), None)
+                yield f"{qualifier}_{meaning}" if qualifier else meaning
+
+
+def _words(name: str) -> list[str]:
+    """In `post-summary__stats`, only the last part is about this element."""
+    return [word.lower() for word in _WORD.findall(re.split(r"__|--", name)[-1])]
+
+
+def _own_class(column: DiscoveredColumn) -> str | None:
+    """A class that is a plain word or two, and the only one that its element has."""
+    for node in _around(column, 2):
+        words = [word for name in node.classes for word in _words(name) if word not in _FILLERS]
+        is_plain = all(_SPOKEN.fullmatch(word) and not _STYLE.search(word) for word in words)
+        if len(node.classes) == 1 and 0 < len(words) < 3 and is_plain and not any(map(str.isdigit, node.classes[0])):
+            return "_".join(words)
+    return None

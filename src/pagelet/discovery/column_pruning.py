@@ -1,0 +1,179 @@
+"""Keeps the columns that a person would: no constants, no duplicates, no buttons, and not too many."""
+
+import re
+from collections.abc import Sequence
+from math import log
+from statistics import fmean, median
+
+from pagelet.discovery.columns import DiscoveredColumn
+from pagelet.discovery.list_ranking import is_hidden
+from pagelet.discovery.visible_tree import VisibleNode
+from pagelet.page import tags
+
+WEIGHTS = {
+    "filled": 3.0,  # The share of records that have it.
+    "varied": 2.0,
+    "known_kind": 0.7,
+    "labelled": 1.0,
+    "long": 0.15,  # The logarithm of its length.
+    "hidden": -1.5,
+    "control": -2.5,
+    "flag": -0.5,  # One wording that only some records have, such as "Sold out".
+    "address": -0.5,
+}
+LEAST_WORTH = 0.4
+LEAST_SHARE = 0.06  # Of the records, that must have a field.
+FEW = 6  # Records.
+SAME = 0.9  # The share of its values in which a duplicate agrees with the original.
+
+_CONTROLS = frozenset({"button", "label"})
+_BUTTON = re.compile(r"(?i)(?<![a-z])(btn|button|tooltip|popover|dropdown)(?![a-z])")
+_HEADINGS = frozenset(name.decode() for name in tags.HEADINGS)
+_TITLE_CLASS = re.compile(r"(?i)title|headline|subject|(?<![a-z])name")
+
+
+def title_of(columns: Sequence[DiscoveredColumn], records: int) -> DiscoveredColumn | None:
+    """The column that names the records."""
+
+    def merit(column: DiscoveredColumn) -> float:
+        around = [list(value.box.node.lineage())[:4] for value in column.values[:10]]
+        return (
+            4 * len(column.cells) / records
+            + 3 * column.variety
+            + 1.5 * fmean(any(node.name in _HEADINGS for node in nodes) for nodes in around)
+            + 1.5 * any(node.name == "h1" for node in around[0])
+            + 1.5 * fmean(_is_linked(value.box) for value in column.values[:10])
+            + any(_TITLE_CLASS.search(node.attributes.get("class", "")) for node in around[0][:3])
+            - 0.7 * abs(log(column.length / 40))
+            - 0.3 * min(order.index(column), 4)
+            - 3 * _is_hidden(column)
+            - 2 * (len({text[:9] for text in column.texts}) == 1)  # As in "View details of …".
+        )
+
+    order = in_order([one for one in columns if one.form == "text" and one.variety > 0.3 and not one.repeated])
+    return max((one for one in order if one.kind is None), key=merit, default=None)
+
+
+def _is_linked(box: VisibleNode) -> bool:
+    return any(node.name == "a" for node in box.node.lineage()) or "a" in box.build
+
+
+def link_of(
+    columns: Sequence[DiscoveredColumn], title: DiscoveredColumn | None, records: int
+) -> DiscoveredColumn | None:
+    """The column that leads to each record's own page."""
+
+    def merit(column: DiscoveredColumn) -> float:
+        titles = title.cells if title else {}
+        around = sum(row in titles and _touch(cell[0].box, titles[row][0].box) for row, cell in column.cells.items())
+        return 2 * len(column.cells) / records + 2 * column.variety + 1.5 * around / records - 0.1 * links.index(column)
+
+    links = in_order([one for one in columns if one.form == "link" and one.variety > 0.5 and not one.repeated])
+    return max(links, key=merit, default=None)
+
+
+def _touch(one: VisibleNode, other: VisibleNode) -> bool:
+    return one.start < other.end and other.start < one.end
+
+
+def in_order(columns: Sequence[DiscoveredColumn]) -> list[DiscoveredColumn]:
+    """As a reader meets them. Columns are compared in the records that have both."""
+    ordered: list[DiscoveredColumn] = []
+    for column in sorted(columns, key=lambda column: -len(column.cells)):
+        at = max((index + 1 for index, other in enumerate(ordered) if _follows(column, other)), default=0)
+        ordered.insert(at, column)
+    return ordered
+
+
+def _follows(column: DiscoveredColumn, other: DiscoveredColumn) -> bool:
+    gaps = [cell[0].at - other.cells[row][0].at for row, cell in column.cells.items() if row in other.cells]
+    return bool(gaps) and median(gaps) > 0
+
+
+def pruned(
+    columns: Sequence[DiscoveredColumn], records: int, first: Sequence[DiscoveredColumn], most: int
+) -> list[DiscoveredColumn]:
+    """The `first` are kept in any case."""
+    kept = list(first)
+    worths = {column: _worth(column, records) for column in columns if _is_data(column, records)}
+    for column in sorted(worths, key=lambda column: -worths[column]):
+        if column in kept or worths[column] < LEAST_WORTH or any(repeats(column, other) for other in kept):
+            continue
+        if column.form != "text" and any(other.kind == column.kind for other in kept):
+            continue
+        named = {(other.header, other.label) for other in kept if other.form == "text"} | {(None, None)}
+        is_named = column.form == "text" and not _is_hidden(column) and (column.header, column.label) not in named
+        if len(kept) < most or (is_named and (not column.label or 3 * len(column.cells) >= records)):
+            kept.append(column)
+    return in_order(kept)
+
+
+def _is_data(column: DiscoveredColumn, records: int) -> bool:
+    filled = len(column.cells)
+    share = LEAST_SHARE / 3 if column.header or column.label else LEAST_SHARE
+    if filled < max(1 + (records > 12), share * records):
+        return False
+    if column.form != "text":
+        return (column.variety > 0.5 or records == 1) and 2 * filled >= records and not column.repeated
+    if not any(character.isalnum() for text in column.texts for character in text):
+        return False
+    if all(text.startswith("<") and text.endswith(">") for text in column.texts):  # Markup for a script to put in.
+        return False
+    if column.length == 1 and not (column.kind or column.label or column.header) and column.texts[0].isascii():
+        return False
+    if column.variety > 0 or column.kind in ("price", "date"):
+        return True
+    if column.label or column.header:  # Among few records, it may be the same by chance.
+        return filled < max(FEW, 0.9 * records) and not is_control(column)
+    return filled < 0.9 * records and 1 < column.length < 30
+
+
+def is_control(column: DiscoveredColumn) -> bool:
+    """Whether it is something to press. So is a link with the same few wordings in every record."""
+    nodes = list(column.values[0].box.node.lineage())[:3]
+    box = column.values[0].box
+    links = [node for node in box.node.lineage() if node.name == "a"]
+    is_link = any(len(box.outline.run_range(link.start, link.end)) < 3 for link in links) or "a" in box.build
+    is_link = is_link and len(set(column.texts)) <= 2 < len(column.texts) and not column.kind
+    return is_link or (
+        not column.kind and any(node.name in _CONTROLS or _BUTTON.search(" ".join(node.classes)) for node in nodes)
+    )
+
+
+def _worth(column: DiscoveredColumn, records: int) -> float:
+    signals = {
+        "filled": len(column.cells) / records,
+        "varied": column.variety**0.5,
+        "known_kind": column.kind in ("price", "date", "number", "rating"),
+        "labelled": bool(column.label or column.header),
+        "long": log(min(column.length, 200)),
+        "hidden": _is_hidden(column),
+        "control": is_control(column),
+        "flag": column.variety == 0,
+        "address": column.form != "text",
+    }
+    return sum(WEIGHTS[name] * amount for name, amount in signals.items())
+
+
+def _is_hidden(column: DiscoveredColumn) -> bool:
+    return all(is_hidden(value.box.node) for value in column.values[:3])
+
+
+def repeats(column: DiscoveredColumn, other: DiscoveredColumn) -> bool:
+    """Whether it says nothing that the other does not, as "Add Blue Mug to the cart" beside "Blue Mug"."""
+    if column.form != other.form or (column.label and other.label and column.label != other.label):
+        return False
+    if column.header and other.header and column.header != other.header and column.variety < 0.9:
+        return False
+    theirs = dict(zip(other.cells, other.texts, strict=True))
+    pairs = [(text, theirs.get(row)) for row, text in zip(column.cells, column.texts, strict=True)]
+    if sum(_is_same(text, original or "") for text, original in pairs) >= SAME * len(pairs):
+        return True
+    frames = [text.replace(original, "", 1) for text, original in pairs if original and original in text]
+    return len(frames) >= max(3, SAME * len(pairs)) and len(set(frames)) == 1 and other.variety > 0.5
+
+
+def _is_same(one: str, other: str) -> bool:
+    """Either may be cut short."""
+    short, long = sorted((one, other), key=lambda text: len(text.rstrip(". …")))
+    return one == other or (short.endswith(("...", "…")) and long.startswith(short.rstrip(". …")))

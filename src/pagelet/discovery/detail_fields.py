@@ -1,0 +1,112 @@
+"""The fields of pages that show one record each: what has a label, and what stands out among the rest."""
+
+from collections import Counter
+from collections.abc import Sequence
+from statistics import fmean
+
+from pagelet.discovery.column_extraction import columns_of
+from pagelet.discovery.column_naming import meanings_of, microdata_of, names_for
+from pagelet.discovery.column_pruning import in_order, is_control, repeats
+from pagelet.discovery.columns import DiscoveredColumn, header_of, merge_columns
+from pagelet.discovery.list_ranking import is_boilerplate, is_hidden
+from pagelet.discovery.segmentation import PROSE
+from pagelet.discovery.tables import DiscoveredTable
+from pagelet.discovery.visible_tree import VisibleNode
+
+MOST_SEEN = 1500  # Columns, in page order.
+MOST_LABELLED = 24
+MOST_OTHERS = 8
+FEW_PAGES = 4
+LEAST_SHARE = 0.35  # Of the pages, that must have a field with a label; twice this for one without.
+# Links that are more, or longer, lead to other records.
+LONGEST_LIST = 30
+LONGEST_TAG = 28  # Characters.
+
+
+def detail_fields(pages: Sequence[VisibleNode], known: Sequence[DiscoveredColumn] = ()) -> DiscoveredTable:
+    """The `known` columns come from the result pages, and are not found again."""
+    columns = [column for column in columns_of(pages) if column.form != "link"][:MOST_SEEN]
+    for column in columns:
+        column.header = None if column.label else header_of(column)
+    rows = Counter(column.header for column in columns if column.form == "text" for _ in range(1 + column.repeated))
+    columns = [one for one in columns if not one.header or rows[one.header] == 1]  # Others are of a list's rows.
+    columns = in_order([column for column in merge_columns(columns) if _is_data(column, len(pages))])
+    title = _title(columns, pages)
+    labelled = [column for column in columns if (column.label or column.header) and column.form == "text"]
+    others = sorted((one for one in columns if one not in labelled), key=lambda one: -_salience(one, title))
+    kinds = [column.kind for column in others]
+    others = [
+        one
+        for at, one in enumerate(others)
+        if _salience(one, title) >= 1 and (not one.kind or kinds[:at].count(one.kind) < 2)
+    ]
+    kept: list[DiscoveredColumn] = []
+    for group, most in (([title] if title else [], 1), (labelled, MOST_LABELLED), (others, MOST_OTHERS)):
+        room = len(kept) + most
+        for column in group:
+            if len(kept) < room and not any(_is_covered(column, other) for other in (*known, *kept)):
+                kept.append(column)
+    kept = sorted(in_order(kept), key=lambda column: (column is not title, column.form != "text"))
+    return DiscoveredTable(pages, dict(zip(names_for(kept, title), kept, strict=True)))
+
+
+def _is_data(column: DiscoveredColumn, pages: int) -> bool:
+    is_named = bool(column.label or column.header)
+    if len(column.cells) < LEAST_SHARE * pages * (1 if is_named else 2):
+        return False
+    if max(map(len, column.cells.values())) > LONGEST_LIST or not any(map(str.isalnum, "".join(column.texts))):
+        return False
+    if (
+        column.repeated
+        and column.values[0].box.node.name == "a"
+        and fmean(len(one.text) for one in column.values) > LONGEST_TAG
+    ):
+        return False
+    if column.variety > 0:
+        return is_named or not is_hidden(column.values[0].box.node)
+    # With a few pages, or one, what is the same on all may still be data.
+    box = column.values[0].box
+    is_frame = is_hidden(box.node) or (not _is_heading(box) and (is_boilerplate(box) or is_control(column)))
+    return not is_frame and (pages == 1 or (is_named and len(column.cells) < FEW_PAGES))
+
+
+def _is_heading(box: VisibleNode) -> bool:
+    return any(node.name == "h1" for node in box.node.lineage())
+
+
+def _title(columns: Sequence[DiscoveredColumn], pages: Sequence[VisibleNode]) -> DiscoveredColumn | None:
+    """The first heading; better, one that the browser's tab shows too."""
+    tabs = [" ".join(run.text for run in page.outline.runs[:2] if run.parent.name == "title") for page in pages]
+
+    def merit(column: DiscoveredColumn) -> float:
+        tags = {node.name for node in list(column.values[0].box.node.lineage())[:4]}
+        in_tab = fmean(cell[0].text in tabs[row] for row, cell in column.cells.items())
+        return (2 * ("h1" in tags) + ("h2" in tags) + 1.5 * in_tab) * len(column.cells) / len(pages) + column.variety
+
+    texts = [one for one in columns if one.form == "text" and not (one.repeated or one.label) and one.length > 3]
+    best = max(texts, key=merit, default=None)
+    return best if best and merit(best) >= 2 else None
+
+
+def _salience(column: DiscoveredColumn, title: DiscoveredColumn | None) -> float:
+    """A value with no label counts if the page says in another way what it is, and more if it is near the title."""
+    rows = [row for row in column.cells if title and row in title.cells]
+    gaps = [column.cells[row][0].box.runs.start - title.cells[row][0].box.runs.start for row in rows if title]
+    if column.form == "image":
+        return 1.2 * (column.variety > 0.8 and not column.repeated and not is_boilerplate(column.values[0].box))
+    distance = fmean(gap if gap >= 0 else -4 * gap for gap in gaps) if gaps else 30
+    evidence = (
+        2 * bool(microdata_of(column))
+        + 1.5 * (column.kind in ("price", "date", "rating", "phone", "email"))
+        + any(meanings_of(column))
+        + 1.5 * (column.length > PROSE and not column.repeated)
+        + 0.7 * (column.variety > 0.3)
+    )
+    evidence /= 1 + is_boilerplate(column.values[0].box) + is_control(column)
+    return evidence * (0.3 + 1.7 / (1 + distance / 15))
+
+
+def _is_covered(column: DiscoveredColumn, other: DiscoveredColumn) -> bool:
+    if column is other or column.form == other.form == "image" or repeats(column, other):
+        return True
+    return bool(column.label) and column.label == other.label and len(column.cells) < len(other.cells)

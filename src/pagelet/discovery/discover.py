@@ -1,0 +1,106 @@
+"""What some pages of one kind hold: lists of records, or a record each."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from pagelet.discovery.columns import DiscoveredColumn
+from pagelet.discovery.detail_fields import detail_fields
+from pagelet.discovery.induce_rules import learn_fields, learn_list
+from pagelet.discovery.list_ranking import RankedList, ranked_lists
+from pagelet.discovery.page_type import are_result_pages
+from pagelet.discovery.tables import DiscoveredTable, table_of
+from pagelet.discovery.visible_tree import visible_tree
+from pagelet.errors import LearningError, UsageError
+from pagelet.learning.learner import RECORD
+from pagelet.learning.parents import Parent
+from pagelet.page.outline import Outline
+from pagelet.wrapper.catalog import Catalog, Chain, Element
+
+MOST_PAGES = 8  # More add time, and no field to speak of.
+MOST_ELEMENTS = 25_000  # Of one page, to look at. The rules then read all of it.
+MOST_OFFERS = 3
+LEAST_SCORE = 5.5  # Of a list worth offering, which must also be within MARGIN of the main one.
+MARGIN = 3.5
+LEAST_ALIKE = 0.75  # Of a few records. Below it, they are the parts of a page.
+
+PagesAre = Literal["results", "records"]
+
+
+class DiscoveredCatalog(NamedTuple):
+    catalog: Catalog
+    table: DiscoveredTable
+    notes: list[str]
+
+
+def _beginning(outline: Outline) -> Outline:
+    rest = outline.nodes[MOST_ELEMENTS : MOST_ELEMENTS + 1]
+    return Outline(outline.page, 0, rest[0].tag) if rest else outline
+
+
+class Discoverer:
+    def __init__(self, outlines: Sequence[Outline]) -> None:
+        self.outlines = list(map(_beginning, outlines[:MOST_PAGES]))
+        self._pages = [visible_tree(outline) for outline in self.outlines]
+
+    @cached_property
+    def lists(self) -> list[RankedList]:
+        """The main list and its runners-up. Menus and label/value tables are none."""
+        return list(filter(self._is_a_list, ranked_lists(self._pages)))
+
+    @cached_property
+    def are_results(self) -> bool:
+        return bool(self.lists) and are_result_pages(self._pages, self.lists[0])
+
+    def find(self, choice: int | None = None, pages_are: PagesAre | None = None) -> DiscoveredCatalog:
+        """`choice` is a list's rank, from 1."""
+        if choice is not None and pages_are == "records":
+            raise UsageError("pages that are one record each have no list to choose. Give one of the two options.")
+        if pages_are == "records" or not (choice is not None or pages_are or self.are_results):
+            table, elements = self.details()
+            named = [one for one in elements if (column := table.columns[one.name]).label or column.header]
+            has_a_subject = elements[1:] and (named[1:] or elements[0].name == "title")
+            if has_a_subject or (elements and pages_are):
+                return DiscoveredCatalog(Catalog(children=elements), table, self._offers(None))
+        if pages_are != "records" and self.lists:
+            return self._list(1 if choice is None else choice)
+        raise LearningError(
+            f"found no records on {self.outlines[0].page.name}. If it is a search form, add --fill NAME=VALUE; if "
+            "scripts build it, add --browser; or show one record to `pagelet learn`."
+        )
+
+    def details(self, known: Sequence[DiscoveredColumn] = ()) -> tuple[DiscoveredTable, tuple[Element, ...]]:
+        table = detail_fields(self._pages, known)
+        return table, learn_fields(table, dict(enumerate(map(Parent.of, self.outlines))))
+
+    def _is_a_list(self, one: RankedList) -> bool:
+        signals = one.signals
+        is_sections = len(one.records) <= 4 * len(self._pages) and signals["alike"] < LEAST_ALIKE
+        is_a_menu = signals["furniture"] >= 0.5 and (one.share < 0.4 or signals["only_links"] > 0)
+        return not (is_sections or is_a_menu or signals["pairs"] >= 0.6)
+
+    def _list(self, choice: int) -> DiscoveredCatalog:
+        if not 1 <= choice <= len(self.lists):
+            raise UsageError(f"there is no list {choice} on these pages. Choose from 1 to {len(self.lists)}.")
+        records = self.lists[choice - 1].records
+        table = table_of(records)
+        node = learn_list(table, records, self.outlines) if table.columns else None
+        if node is None:
+            raise LearningError(
+                f"no rule fits list {choice} on {self.outlines[0].page.name}, whose records are too irregular. "
+                "Show one of them to `pagelet learn`."
+            )
+        return DiscoveredCatalog(
+            Catalog(records=RECORD, children=(Chain(children=(node,)),)), table, self._offers(choice)
+        )
+
+    def _offers(self, taken: int | None) -> list[str]:
+        offers = []
+        for rank, one in enumerate(self.lists, 1):
+            count = max(Counter(record.outline for record in one.records).values())
+            if rank != taken and count > 2 and one.score > max(self.lists[0].score - MARGIN, LEAST_SCORE):
+                first = one.records[0].text
+                such_as = first if len(first) <= 50 else f"{first[:49]}…"
+                offers.append(f"Also found list {rank}: {count} records a page, such as “{such_as}”.")
+        return offers[:MOST_OFFERS]

@@ -1,0 +1,203 @@
+"""Hands a discovered list to the learner, and takes those of its iteration rules that find the same records.
+
+Hands each column to the learner as marked examples, and goes on with the records that its rules get wrong.
+"""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Mapping, Sequence
+from html import escape
+from itertools import groupby
+from math import ceil
+from typing import NamedTuple
+
+from pagelet.discovery.columns import DiscoveredColumn
+from pagelet.discovery.tables import DiscoveredTable
+from pagelet.discovery.visible_tree import VisibleNode
+from pagelet.errors import LearningError
+from pagelet.learning.evaluation import Evaluator
+from pagelet.learning.examples import Example
+from pagelet.learning.hierarchy import learn_level
+from pagelet.learning.learner import RECORD
+from pagelet.learning.list_rules import cover_list
+from pagelet.learning.parents import Parent
+from pagelet.page import Page
+from pagelet.page.outline import Outline
+from pagelet.page.text import squeeze
+from pagelet.rules import Span, Words, written
+from pagelet.subsample import even_sample
+from pagelet.wrapper.catalog import Element, List
+from pagelet.wrapper.extraction import compile_rules, items
+from pagelet.wrapper.stored_struct import Disjunction
+
+MOST_FIELD_ROUNDS = 3  # Of counterexamples, for one field.
+UNLABELLED = 12  # Records beside the examples. The table judges the rules on all the others.
+GOOD_ENOUGH = 0.98  # Agreement between the rules and the table.
+FAIR = 0.85
+LEAST_FIELD_AGREEMENT = 0.6
+MOST_LIST_ROUNDS = 3  # Each shows the learner one record that the rules so far miss.
+EARLY = 500  # An example is among its page's first records, since the learner looks only so far down a list.
+MOST_RIVALS = 30
+RULE_COST = 0.015  # In agreement, that a further or a lower-ranked rule must bring.
+LEAST_LIST_AGREEMENT = 0.5  # Below it, a wrapper would lose too many records in silence.
+USUAL = 0.95  # The share of the records that have a usual field.
+
+Items = dict[Outline, list[Span]]
+
+
+class _ColumnFit(NamedTuple):
+    element: Element
+    agreement: float
+    wrong: list[int]  # The records in which the rules do not give what the table has.
+
+
+def learn_fields(table: DiscoveredTable, parents: Mapping[int, Parent]) -> tuple[Element, ...]:
+    """`parents` are the table's records, by number. A column that no rule gives is left out."""
+    fits = (_ColumnLearner(name, column, parents).best() for name, column in table.columns.items())
+    return tuple(fit.element for fit in fits if fit and fit.agreement >= LEAST_FIELD_AGREEMENT)
+
+
+class _ColumnLearner:
+    def __init__(self, name: str, column: DiscoveredColumn, parents: Mapping[int, Parent]) -> None:
+        self.name = name
+        self.column = column
+        self.parents = parents
+        self.filled = [row for row in parents if row in column.cells]
+        self.empty = [row for row in parents if row not in column.cells]
+
+    def best(self) -> _ColumnFit | None:
+        if not self.filled:
+            return None
+        typical = self.filled[len(self.filled) // 3]
+        fullest = max(reversed(self.filled), key=lambda row: min(len(self.column.cells[row]), 3))
+        # The table may be wrong about a record, above all in calling a value absent, so there are other ways to start.
+        starts = ({typical, fullest, *self.empty[:1]}, {self.filled[len(self.filled) // 2], self.filled[0]}, {typical})
+        best: _ColumnFit | None = None
+        for shown in starts:
+            if fit := self._fit(shown):
+                fit = self._corrected(fit, shown)
+                best = fit if not best or fit.agreement > best.agreement else best
+            if best and (best.agreement >= FAIR or shown is starts[1]):
+                break
+        return best
+
+    def _corrected(self, best: _ColumnFit, shown: set[int]) -> _ColumnFit:
+        tried = set(shown)
+        for _ in range(MOST_FIELD_ROUNDS):
+            untried = [row for row in best.wrong if row not in tried]
+            if not untried or best.agreement > GOOD_ENOUGH:
+                break
+            tried.add(row := untried[len(untried) // 2])
+            fit = self._fit(shown | {row}, even_sample(best.wrong, UNLABELLED // 3))
+            if fit and fit.agreement > best.agreement:
+                best, shown = fit, shown | {row}
+        return best
+
+    def _fit(self, shown: set[int], hard: Iterable[int] = ()) -> _ColumnFit | None:
+        rows = sorted({*shown, *hard, *even_sample(self.filled, UNLABELLED), *even_sample(self.empty, UNLABELLED // 3)})
+        for row in rows:
+            self.parents[row].example = Example({self.name: self.column.example_of(row)} if row in shown else {})
+        try:
+            (element,) = learn_level([self.parents[row] for row in rows], {}).children()
+        except LearningError:
+            return None
+        assert isinstance(element, Element)
+        found = self._extracted(element)
+        judged = [row for row in self.parents if found[row] or row in self.column.cells]
+        wrong = [row for row in judged if found[row] != [squeeze(one.text) for one in self.column.cells.get(row, ())]]
+        # A further rule that is right for one record only has learned that record by heart.
+        return _ColumnFit(element, 1 - (len(wrong) + len(element.rules) - 1) / len(judged), wrong)
+
+    def _extracted(self, element: Element) -> dict[int, list[str]]:
+        matchers = compile_rules(element.rules, {})
+        found = {}
+        for row, parent in self.parents.items():
+            values = next(filter(None, (one.values(parent.page, parent.span) for one in matchers)), [])
+            found[row] = list(map(squeeze, values if element.repeated else values[:1]))
+        return found
+
+
+def learn_list(table: DiscoveredTable, records: Sequence[VisibleNode], outlines: Sequence[Outline]) -> List | None:
+    """`records` are all of the list's, of which the table may have only a sample."""
+    rules = _iteration(table, records, outlines)
+    found = _items(rules, outlines)
+    spans = {row: _owner(record, found) for row, record in enumerate(table.records)}
+    elements = learn_fields(table, {row: Parent(table.records[row].outline, one) for row, one in spans.items() if one})
+    if not elements:
+        return None
+    filled = [one.name for one in elements if len(table.columns[one.name].cells) >= USUAL * len(table.records)]
+    # A link and its text are one piece of evidence, not two.
+    usual = tuple(name for name in filled if table.columns[name].form == "text") or tuple(filled)
+    return List(name=RECORD, rules=rules, children=elements, usual=usual, quorum=max(1, ceil(len(usual) / 2)))
+
+
+def _iteration(table: DiscoveredTable, records: Sequence[VisibleNode], outlines: Sequence[Outline]) -> Disjunction:
+    chosen: Disjunction = ()
+    best = 0.0
+    places = {record: at for _, group in groupby(records, lambda one: one.outline) for at, record in enumerate(group)}
+    early = [row for row, record in enumerate(table.records) if places[record] < EARLY] or [0]
+    missed = sorted(early, key=lambda row: -sum(row in one.cells for one in table.columns.values()))
+    unlabelled = outlines if outlines[1:] else [_with_other_values(table)]
+    for _ in range(MOST_LIST_ROUNDS):
+        rivals = _rivals(table, missed.pop(len(missed) // 4), unlabelled)
+        for rules in [*((rule,) for rule in rivals), *((*chosen, rule) for rule in rivals if chosen)]:
+            if (agreement := _agreement(records, _items(rules, outlines))) > best + RULE_COST * (len(rules) - 0.7):
+                chosen, best = rules, agreement
+            if best == 1:
+                return chosen
+        found = _items(chosen, outlines)
+        if not (missed := [row for row in missed if not _owner(table.records[row], found)]):
+            break
+    return chosen if best >= LEAST_LIST_AGREEMENT else ()
+
+
+def _with_other_values(table: DiscoveredTable) -> Outline:
+    """A stand-in for the next page, from which the learner sees that no value is a landmark."""
+    outline = table.records[0].outline
+    values = (value for one in table.columns.values() if one.variety for cell in one.cells.values() for value in cell)
+    pieces, at = [], 0
+    for run in (outline.runs[index] for index in sorted({index for value in values for index in value.box.runs})):
+        pieces += [outline.page.data[at : run.start], escape(run.text[::-1]).encode()]
+        at = run.end
+    return Outline(Page(b"".join([*pieces, outline.page.data[at:]]), outline.page.url, "utf-8"))
+
+
+def _rivals(table: DiscoveredTable, row: int, outlines: Sequence[Outline]) -> list[str]:
+    """The learner's best rules for a list that has this record: two for each set of items, none that quotes a value."""
+    example = Example({name: column.example_of(row) for name, column in table.columns.items() if row in column.cells})
+    page = Parent.of(table.records[row].outline, Example(lists={RECORD: (example,)}))
+    others = [Parent.of(outline) for outline in outlines if outline is not page.outline]
+    try:
+        covering = cover_list(RECORD, Evaluator([page, *others[-1:]], {}))
+    except LearningError:
+        return []
+    by_items: dict[tuple[Span, ...], list[str]] = {}
+    data = {text for column in table.columns.values() if column.variety for text in column.texts}
+    for rival in covering.rivals:
+        if not any(isinstance(token, Words) and token.text in data for step in rival.rule for token in step.landmark):
+            by_items.setdefault(tuple(span for found in rival.items for span, _ in found), []).append(
+                written(rival.rule)
+            )
+    return [rule for rules in by_items.values() for rule in rules[:2]][:MOST_RIVALS]
+
+
+def _items(rules: Disjunction, outlines: Sequence[Outline]) -> Items:
+    matchers = compile_rules(rules, {})
+    return {one: items(matchers, one.page, Parent.of(one).span) for one in outlines}
+
+
+def _agreement(records: Sequence[VisibleNode], found: Items) -> float:
+    owned = {(record.outline, span) for record in records if (span := _owner(record, found))}
+    extra = sum(map(len, found.values())) - len(owned)
+    return len(owned) / (len(records) + extra / 4)  # An extra item may be a record of another build.
+
+
+def _owner(record: VisibleNode, found: Items) -> Span | None:
+    """The item that has this record's text and not much else."""
+    spans = found[record.outline]
+    middle = record.outline.runs[record.runs[len(record.runs) // 2]].start
+    if not (index := bisect_right(spans, middle, key=lambda span: span.start)):
+        return None
+    span = spans[index - 1]
+    runs = record.outline.run_range(span.start, span.end)
+    shared = len(range(max(runs.start, record.runs.start), min(runs.stop, record.runs.stop)))
+    return span if shared >= 0.7 * len(record.runs) and len(runs) < 2 * len(record.runs) else None

@@ -1,0 +1,38 @@
+"""Kinds of value that can be told by their looks, in any language that writes digits."""
+
+import re
+from collections.abc import Sequence
+
+_CURRENCY = (
+    r"(?:[A-Z]{0,3} ?[$€£¥￥₹₩₽₺₪฿]|USD|EUR|GBP|CHF|CAD|AUD|JPY|CNY|INR|SEK|NOK|DKK|PLN"
+    r"|Rs\.?|kr\.?|zł|Kč|руб\.?|[円元원])"
+)
+_AMOUNT = r"\d[\d.,' ]*(?:[-–])?"
+_MONTH = r"(?:jan|feb|mar|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*\.?"
+_DATE = (
+    r"\d{4}[-/.年년] ?\d\d?[-/.月월] ?\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}"
+    rf"|{_MONTH} \d\d?\b|\b\d\d?(?:\.|st|nd|rd|th)?[ -]{_MONTH}|\d\d?\.? [^\W\d]{{3,10}},? \d{{4}}"
+    r"|\d+\+? ?[a-z]+ ago|\byesterday\b|\btoday\b"
+)
+KINDS = {
+    "price": re.compile(rf"\D{{0,14}}(?:{_CURRENCY} ?{_AMOUNT}|{_AMOUNT} ?{_CURRENCY}).{{0,16}}"),
+    "date": re.compile(rf"(?i).{{0,16}}(?:{_DATE}).{{0,22}}|\d\d?/\d\d"),
+    "time": re.compile(r"(?i)\d\d?:\d\d(?::\d\d)? ?(?:[ap]\.?m\.?)?"),
+    "email": re.compile(r"[\w.+-]+@[\w-]+\.[\w.-]+"),
+    "url": re.compile(r"(?:https?://|www\.)\S+.{0,30}|[a-z\d.-]+\.[a-z]{2,4}/\S*"),
+    "phone": re.compile(r"\+\d[\d ().-]{7,}|\(?\d{3}\)?[ .-]\d{3}[ .-]\d{4}"),
+    "rating": re.compile(r"(?i)\d(?:[.,]\d)? ?(?:out of|/) ?(?:5|10)(?: stars)?"),
+    "percent": re.compile(r"\(?[-+]?\d+(?:[.,]\d+)? ?%\)?"),
+    "year": re.compile(r"\(?(?:1[5-9]|20)\d\d\)?"),
+    "number": re.compile(r"[(\[#]?[-+]?\d[\d.,]*[kKM]?[)\]]?"),
+    "code": re.compile(r"(?=.*\d)[A-Z\d][A-Z\d_./-]{4,}"),
+}
+USUAL = 0.7  # The share of a column's values that must be of its kind.
+
+
+def value_type_of(texts: Sequence[str]) -> str | None:
+    sample = texts[:: len(texts) // 20 + 1]
+    for kind, pattern in KINDS.items():
+        if sum(len(text) < 100 and bool(pattern.fullmatch(text)) for text in sample) >= USUAL * len(sample):
+            return kind
+    return None

@@ -1,0 +1,1 @@
+"""Generates the candidate rules for one field."""

@@ -1,0 +1,184 @@
+"""The last steps of a candidate: how the spans that a route leads to are read, cut and split into values.
+
+Candidate rules inside a text, for a value that is only a part of it.
+"""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
+
+from pagelet.learning.candidates.start_rules import Refinement, Refiner
+from pagelet.learning.evaluation import gives
+from pagelet.learning.examples import Annotation, Mark
+from pagelet.learning.occurrences import unsqueezed
+from pagelet.learning.weights import weigh
+from pagelet.page.text import squeeze
+from pagelet.rules import Hit, Landmark, Rule, Span, Step, Wildcard, Words
+
+MOST_PLACES = 3  # Of the value in one text.
+MOST_TOKENS = 3  # In a landmark.
+LONGEST_PATTERN = 9
+
+_TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+|\S")
+_NOTHING = Refinement((), ())
+MOST_CUTS = 6
+MOST_EMPTY = 20  # Items that a list iteration rule may find beside the values.
+MOST_CUT_AWAY = 400  # Characters. A value in more text than that has a better route, unless it is in a script.
+
+TEXT = Step("Text")
+
+
+def text_cuts(text: str, first: str, last: str, wildcards: Mapping[str, str]) -> Iterator[Refinement]:
+    """Steps that may leave just the stretch from the value `first` to the value `last`. Not all of them will."""
+    for start, end in _places(text, squeeze(first), squeeze(last)):
+        before, value, after = text[:start], text[start:end], text[end:]
+        starts = list(_starts(before, value, wildcards)) if before else [_NOTHING]
+        stops = list(_stops(after, wildcards)) if after else [_NOTHING]
+        for one, other in product(starts, stops):
+            yield Refinement(one.steps + other.steps, one.signals + other.signals)
+        if first == last and (before or after):
+            yield from _takes(value, starts, stops, wildcards)
+
+
+def separators(text: str, first: str, second: str | None) -> Iterator[Refinement]:
+    """Steps that split a text into its values. With only one value to go by, the usual separators are tried."""
+    if second is None:
+        yield from (
+            Refinement((Step("Split", (Words(mark),)),), ("guessed_separator",))
+            for mark in (",", " / ", "、", ";", "|")
+        )
+        return
+    for start, end in _places(text, squeeze(first), squeeze(second)):
+        between = text[start + unsqueezed(text[start:], len(squeeze(first))) : end - len(second)]
+        if between:
+            yield Refinement(
+                (Step("Split", (Words(between if len(between) > 2 else between.strip() or " "),)),), ("separator",)
+            )
+
+
+def patterns(value: str, wildcards: Mapping[str, str]) -> Iterator[Refinement]:
+    """Steps that pick from a text all that is built like this value, as telephone numbers are."""
+    pattern = _pattern(value, wildcards)
+    if 2 < len(pattern) <= LONGEST_PATTERN and any(map(str.isdigit, value)):
+        yield Refinement((Step("EachFrom", pattern), Step("Take", pattern)), ("take", "take_each"))
+
+
+def _places(text: str, first: str, last: str) -> Iterator[tuple[int, int]]:
+    squeezed, at = squeeze(text), -1
+    for _ in range(MOST_PLACES):
+        if (at := squeezed.find(first, at + 1)) < 0:
+            return
+        if (final := at if first == last else squeezed.find(last, at + len(first))) >= 0:
+            yield unsqueezed(text, at + 1) - 1, unsqueezed(text, final + len(last))
+
+
+def _starts(before: str, value: str, wildcards: Mapping[str, str]) -> Iterator[Refinement]:
+    tokens = list(_TOKEN.finditer(before[-200:]))
+    for count in range(1, min(MOST_TOKENS, len(tokens)) + 1):
+        for landmark, signals in _landmarks(before[-200:][tokens[-count].start() :], wildcards):
+            yield Refinement((Step("SkipTo", landmark),), signals)
+            yield Refinement((Step("BackTo", landmark),), (*signals, "cut_backward"))
+    if before.endswith(" "):
+        yield Refinement((Step("SkipTo", (Words(" "),)),), ("cut_at_space",))
+        yield Refinement((Step("BackTo", (Words(" "),)),), ("cut_at_space", "cut_backward"))
+    if not value[0].isalpha():
+        yield Refinement((Step("SkipUntil", _pattern(value, wildcards)[:1]),), ("cut_by_kind",))
+
+
+def _stops(after: str, wildcards: Mapping[str, str]) -> Iterator[Refinement]:
+    tokens = list(_TOKEN.finditer(after[:200]))
+    for token in tokens[:MOST_TOKENS]:
+        for landmark, signals in _landmarks(after[: token.end()], wildcards):
+            yield Refinement((Step("StopAt", landmark),), signals)
+            yield Refinement((Step("StopAtLast", landmark),), (*signals, "cut_backward"))
+    if after.startswith(" "):
+        yield Refinement((Step("StopAt", (Words(" "),)),), ("cut_at_space",))
+        yield Refinement((Step("StopAtLast", (Words(" "),)),), ("cut_at_space", "cut_backward"))
+
+
+def _landmarks(text: str, wildcards: Mapping[str, str]) -> Iterator[tuple[Landmark, tuple[str, ...]]]:
+    """The text itself, with wildcards for its numbers. A lone dash keeps its spaces, since words have dashes too."""
+    longer = ("cut_longer",) * (len(_TOKEN.findall(text)) - 1)
+    if own := _own_wildcard(text.strip(), wildcards):
+        yield own, ("own_wildcard",)
+    if any(map(str.isdigit, text)):
+        tokens = _TOKEN.findall(text)
+        yield tuple(Wildcard("Number") if one[0].isdigit() else Words(one) for one in tokens), ("cut_by_kind", *longer)
+    elif any(map(str.isalpha, text)):
+        yield (Words(text.strip()),), ("cut_at_words", *longer)
+    else:
+        yield (Words(text if text.strip() in ("-", "/", ".", ",") else text.strip()),), ("cut_at_punctuation", *longer)
+
+
+def _takes(
+    value: str, starts: list[Refinement], stops: list[Refinement], wildcards: Mapping[str, str]
+) -> Iterator[Refinement]:
+    pattern = _pattern(value, wildcards)
+    own = isinstance(pattern[0], Wildcard) and pattern[0].name in wildcards
+    if len(pattern) > LONGEST_PATTERN or not (own or any(map(str.isdigit, value))):
+        return
+    take = Refinement((Step("Take", pattern),), ("own_wildcard" if own else "take",))
+    yield take
+    for start in starts:
+        yield Refinement(start.steps + take.steps, start.signals + take.signals)
+    for stop in stops:
+        if stop.steps and stop.steps[0].verb == "StopAt":
+            steps = (Step("Take", pattern + stop.steps[0].landmark), Step("StopAtLast", stop.steps[0].landmark))
+            yield Refinement(steps, take.signals + stop.signals)
+
+
+def _own_wildcard(text: str, wildcards: Mapping[str, str]) -> Landmark:
+    return tuple(Wildcard(name) for name, pattern in wildcards.items() if re.fullmatch(pattern, text))[:1]
+
+
+def _pattern(value: str, wildcards: Mapping[str, str]) -> Landmark:
+    return _own_wildcard(value, wildcards) or tuple(
+        Wildcard("Number") if token[0].isdigit() else Wildcard("Alphabetic") if token.isalpha() else Words(token)
+        for token in _TOKEN.findall(value)
+    )
+
+
+def value_steps(router: Refiner, spans: tuple[Span, ...], opening: Rule, label: Annotation) -> list[Refinement]:
+    """The best ways to read these spans that give the label's values."""
+    page, marks = router.parent.page, label.marks or ()
+
+    def hits(steps: Rule) -> list[Hit]:
+        read = router.trials.matcher(steps).read
+        return [Hit(text, span) for span in spans for text in read(page, *span)][: None if label.repeated else 1]
+
+    if label.repeated and not label.partial and not opening[1:] and len(spans) > MOST_EMPTY + 2 * len(marks):
+        return []
+    if not (opened := hits(opening)):
+        return []
+    exact = gives(page, opened, label)
+    plans = [Refinement((), ())] if exact else []
+    if opening[-1:] != (Step("Link"),) and _can_be_cut(opened, marks, opening):
+        text = next((hit.value for hit in opened if marks[0].text in hit.value), opened[0].value)
+        if not exact:
+            plans += text_cuts(text, marks[0].text, marks[0].text, router.trials.wildcards)
+        if label.repeated and len(opened) == 1:
+            plans += _splits(router, text, marks)
+    kept = []
+    for hop in sorted(dict.fromkeys(plans), key=lambda hop: -weigh(hop.signals)):
+        steps = (*(opening or (TEXT,)), *hop.steps) if hop.steps else opening
+        if gives(page, hits(steps), label):
+            kept.append(Refinement(steps, hop.signals))
+            if len(kept) == MOST_CUTS:
+                break
+    return kept
+
+
+def _can_be_cut(opened: list[Hit], marks: Sequence[Mark], opening: Rule) -> bool:
+    if opening and opening[0].verb != "Without":
+        return True
+    texts = [hit.value for hit in opened]
+    own_run = len(opened) == 1 and opened[0].span.end - opened[0].span.start < 3 * len(texts[0].encode())
+    return own_run or sum(map(len, texts)) - sum(len(mark.text) for mark in marks) < MOST_CUT_AWAY + 40 * len(marks)
+
+
+def _splits(router: Refiner, text: str, marks: Sequence[Mark]) -> Iterator[Refinement]:
+    bounds = text_cuts(text, marks[0].text, marks[-1].text, router.trials.wildcards)
+    splits = separators(text, marks[0].text, marks[1].text if marks[1:] else None)
+    for bound, split in product(bounds, splits):
+        yield Refinement(bound.steps + split.steps, bound.signals + split.signals)
+    yield from patterns(marks[0].text, router.trials.wildcards)

@@ -1,0 +1,44 @@
+"""What a repair gives: the new wrapper with what a person needs to review it, or a refusal."""
+
+from msgspec import Struct
+
+from pagelet.errors import PageletError
+from pagelet.wrapper.storage import WrapperFile
+
+
+class RepairError(PageletError):
+    """Repair could not be sure. `field` is the one that needs a new example, if one does."""
+
+    def __init__(self, reason: str, field: str | None = None) -> None:
+        super().__init__(reason)
+        self.field = field
+
+    @classmethod
+    def of_field(cls, field: str, why: str) -> "RepairError":
+        return cls(f"cannot repair {field}: {why}. Give a new example of it, with `pagelet learn --update`.", field)
+
+
+class RuleChange(Struct, frozen=True):
+    """One field, list, link or chain that has new rules."""
+
+    name: str
+    before: tuple[str, ...]
+    after: tuple[str, ...]
+    evidence: str  # Why the new rules are believed.
+    values: tuple[tuple[str | None, str | None], ...] = ()  # What the old and the new rules read on the new pages.
+
+
+class Repair(Struct, frozen=True):
+    blueprint: WrapperFile
+    changes: tuple[RuleChange, ...]
+    unseen: tuple[str, ...] = ()  # Fields that the pages do not show. They keep their rules.
+
+    @property
+    def summary(self) -> str:
+        names = [change.name for change in self.changes]
+        said = f"Repaired {_listed(names)}." if names else "The rules still fit, and are unchanged."
+        return f"{said} The pages do not show {_listed(list(self.unseen))}." if self.unseen else said
+
+
+def _listed(names: list[str]) -> str:
+    return f"{', '.join(names[:-1])} and {names[-1]}" if names[1:] else names[0]

@@ -1,0 +1,76 @@
+"""Whether a page is built and worded as the site's were."""
+
+import re
+
+from pagelet.maintenance.verification.value_context import DIGITS, NAMES
+from pagelet.maintenance.verification.value_patterns import digest
+from pagelet.page import Page
+from pagelet.page.simd import find
+from pagelet.rules import Span
+from pagelet.wrapper.profile import PageProfile
+
+FAMILIAR = 0.3  # The share of its frame or its phrases that a page of the same site has, at least.
+SURELY_FAMILIAR = 0.5
+
+_PHRASE = re.compile(rb">([^<>{}=;]{4,200})<")
+
+
+def phrases_in(page: Page, start: int = 0, end: int | None = None) -> list[str]:
+    """Its short texts, each once."""
+    found = dict.fromkeys(map(bytes.strip, _PHRASE.findall(page.folded, start, len(page.data) if end is None else end)))
+    return [text.decode(errors="replace") for text in found if 4 <= len(text) <= 60]
+
+
+def names_in(page: Page, span: Span) -> dict[str, int]:
+    """The classes and ids in it as in `td.price`, less their digits, each with the offset where it first is."""
+    names: dict[str, int] = {}
+    for found in NAMES.finditer(page.folded, span.opening, span.end):
+        tag = page.folded[page.folded.rfind(b"<", 0, found.start()) + 1 : found.start()][:20].partition(b" ")[0]
+        for name in b"".join(found.groups(b"")).translate(None, DIGITS).decode(errors="replace").split():
+            names.setdefault(f"{tag.decode(errors='replace')}.{name}", found.start())
+    return names
+
+
+def share_of(scraps: tuple[str, ...], page: Page) -> float:
+    """The share of these scraps of markup that the page has. Of none, it has all."""
+    return sum(_has(page, scrap) for scrap in scraps) / len(scraps) if scraps else 1.0
+
+
+def has_frame(profile: PageProfile, page: Page) -> bool:
+    """Asked of every page, so it stops as soon as it knows."""
+    needed = FAMILIAR * len(profile.frame)
+    for scrap in profile.frame:
+        needed -= _has(page, scrap)
+        if needed <= 0:
+            return True
+    return not profile.seen
+
+
+def share_of_phrases(profile: PageProfile, page: Page) -> float:
+    known = set(profile.phrases.split())
+    return len(known.intersection(map(digest, phrases_in(page)))) / len(known) if known else 1.0
+
+
+def is_familiar(profile: PageProfile, page: Page) -> bool:
+    """A redesign keeps the markup or the words. A page with neither is another site's, as far as can be told."""
+    if has_frame(profile, page):
+        return True
+    return share_of_phrases(profile, page) >= FAMILIAR if profile.phrases else not profile.frame
+
+
+def is_surely_familiar(profile: PageProfile, page: Page) -> bool:
+    """Sites of one trade share many labels, so repair asks for more than `is_familiar` does."""
+    shares = (
+        share_of(profile.frame, page) * bool(profile.frame),
+        share_of_phrases(profile, page) * bool(profile.phrases),
+    )
+    return max(shares) >= SURELY_FAMILIAR or not (profile.frame or profile.phrases)
+
+
+def _has(page: Page, scrap: str) -> bool:
+    """A browser or a minifier may have changed the quotes."""
+    if find(page.data, scrap.encode()) >= 0:
+        return True
+    name, _, value = scrap.lower().encode().partition(b"=")
+    value = value.strip(b"\"'")
+    return any(find(page.folded, form % (name, value)) >= 0 for form in (b'%s="%s"', b"%s='%s'", b"%s=%s>", b"%s=%s "))

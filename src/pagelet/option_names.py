@@ -1,0 +1,32 @@
+"""Spells options and commands in messages the way the caller would type them: in Python, or on the command line."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+# An environment variable, because worker threads and processes must spell their messages the same way.
+_COMMAND_LINE = "PAGELET_COMMAND_LINE"
+_FLAGS = {"allow_hosts": "--allow-host", "headers": "--header"}  # Where the flag is not simply the argument's name.
+_CALLS = {"check": "wrapper.check", "explain": "wrapper.explain", "extract": "wrapper.crawl", "learn": "pagelet.teach"}
+
+
+@contextmanager
+def command_line_spelling() -> Iterator[None]:
+    os.environ[_COMMAND_LINE] = "1"
+    try:
+        yield
+    finally:
+        os.environ.pop(_COMMAND_LINE, None)
+
+
+def option(name: str, value: object = None) -> str:
+    """`--max-pages 3` on the command line, and `max_pages=3` in Python. `name` is the Python argument's."""
+    if _COMMAND_LINE not in os.environ:
+        return f"`{name}`" if value is None else f"{name}={value!r}"
+    flag = _FLAGS.get(name, f"--{name.replace('_', '-')}")
+    return flag if value is None or value is True else f"{flag} {value}"
+
+
+def command(name: str) -> str:
+    """`pagelet repair` on the command line, and `pagelet.repair` in Python."""
+    return f"`pagelet {name}`" if _COMMAND_LINE in os.environ else f"`{_CALLS.get(name, f'pagelet.{name}')}`"

@@ -1,0 +1,156 @@
+"""Learning a chain node (Kovalev et al., section 3.2).
+
+The paper has the user mark the block of page links and say which side Next is on. Here both are found.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+from turbohtml import Element
+
+from pagelet.errors import LearningError
+from pagelet.page import Page
+from pagelet.pagination import urls
+from pagelet.pagination.controls import PagerControl
+from pagelet.pagination.next_page import next_request, read_block
+from pagelet.pagination.postback import request_for_click
+from pagelet.pagination.scoring import NextCandidate, pager_candidates
+from pagelet.pagination.vocabulary import NAMED_PAGER, name_words
+from pagelet.rules import StartTag, Step, Words, written
+from pagelet.wrapper.catalog import Means, Pager
+
+_WIDEST = 4  # Levels above the pager in which to look for a landmark.
+_MOST_TEXT = 400  # An element with more characters is a part of the page, not a pager.
+_MOST_CONTROLS = 120  # In all the elements that a landmark finds.
+_POINTED = "data-pagelet-pointed"
+_TAG_NAME = re.compile(rb"<[A-Za-z][^\s/>]*")
+_STEADY_CLASS = re.compile(r"[A-Za-z_][A-Za-z_-]*")
+
+
+def learn_pager(pages: Sequence[Page]) -> Pager:
+    """The pager of a chain, from its first one to three pages."""
+    turns = [(page, turn) for page in pages if (turn := _turn(page))]
+    if not turns:
+        return _counter(pages)
+    page, (chosen, means) = turns[0]
+    control, row = chosen.control, chosen.row
+    pager = Pager(
+        chain_type=row.side(control) if row and not control.numbers and control.element.tag != "link" else None,
+        means=means,
+        label=None if control.numbers else control.label,
+        parameter=_changing_parameter(page.url or "", control.address or ""),
+    )
+    if means != "link":
+        return pager
+    for rule in _block_rules(chosen):
+        blocked = replace(pager, block=(written((rule,)),))
+        if all(_agrees(blocked, page, candidate) for page, (candidate, _) in turns):
+            return blocked
+    return pager
+
+
+def pointed_pager(page: Page, tag: int) -> Pager:
+    """The pager whose Next is the link or button with its start tag at this offset in `page.data`."""
+    control = _control_at(page, tag)
+    wanted = request_for_click(control)
+    usual = learn_pager([page])
+    if wanted is None:
+        if usual.means == "script" and usual.label == control.label:
+            return usual
+        raise LearningError(f"only a script knows where {control.label!r} leads. Point at a link or a form's button.")
+    if usual.means in ("link", "form") and next_request(usual, page) == wanted:
+        return usual
+    pager = Pager(means="link" if control.address else "form", label=None if control.numbers else control.label)
+    for selector in _selectors(control):
+        pointed = replace(pager, selector=selector)
+        if next_request(pointed, page) == wanted:
+            return pointed
+    raise LearningError(f"{control.label!r} does not lead to the page after this one. Point at the link that does.")
+
+
+def _control_at(page: Page, tag: int) -> PagerControl:
+    """The parser counts offsets in its own way, so the tag is marked before it is parsed."""
+    if name := _TAG_NAME.match(page.data, tag):
+        data = b"%b %b %b" % (page.data[: name.end()], _POINTED.encode(), page.data[name.end() :])
+        marked = Page(data, page.url, "utf-8")
+        if element := marked.parse().select_one(f"[{_POINTED}]"):
+            return PagerControl(element.closest("a, button") or element, marked)
+    raise LearningError("there is no link at that place. Point at the link to the next page.")
+
+
+def _selectors(control: PagerControl) -> Iterator[str]:
+    """The narrowest first, so that a last page's other links are not taken for it. Its position is the last resort."""
+    own = control.element.tag if control.numbers else _selector_of(control.element)
+    path = " > ".join([*map(_selector_of, reversed(control.ancestors[:3])), own])
+    yield path
+    yield f"{path}:last-of-type"
+    yield control.element.css_path()
+
+
+def _selector_of(element: Element) -> str:
+    steady = [name for name in (element.attr("class") or "").split() if _STEADY_CLASS.fullmatch(name)]
+    return ".".join([element.tag if element.tag.isalnum() else "*", *steady[:2]])
+
+
+def _turn(page: Page) -> tuple[NextCandidate, Means] | None:
+    """The control that leads on, and how. One in the body says more about the pager than a `link` in the head."""
+    likely = pager_candidates(page.parse(), page, Pager()).likely
+    for candidate in sorted(likely, key=lambda one: one.control.element.tag == "link"):
+        if request_for_click(candidate.control):
+            return candidate, "link" if candidate.control.address else "form"
+    return (likely[0], "script") if likely else None
+
+
+def _changing_parameter(here: str, there: str) -> str | None:
+    before = urls.parameters(here)
+    changed = [name for name, value in urls.parameters(there).items() if before.get(name) != value]
+    counting = [position.name for position in urls.positions(there) if position.name in changed]
+    return next(iter(counting or changed), None)
+
+
+def _counter(pages: Sequence[Page]) -> Pager:
+    """With no pager to be seen, two addresses that differ only in a page or offset parameter still make a chain."""
+    visited = [page.url for page in pages if page.url]
+    if len(visited) < 2:
+        return Pager()
+    before = {position.name: position.value for position in urls.positions(visited[0])}
+    for name, value, is_offset in urls.positions(visited[1]):
+        step = value - before.get(name, int(not is_offset))
+        if step > 0 and urls.same_page(urls.with_parameter(visited[0], name, value), visited[1]):
+            return Pager(means="parameter", parameter=name, step=step if is_offset else 1)
+    return Pager()
+
+
+def _block_rules(chosen: NextCandidate) -> Iterator[Step]:
+    """Rules for ever wider elements that hold Next together with the numbers; failing those, for Next's own words."""
+    element = chosen.control.element
+    holders = [one for one in (element, *element.ancestors) if isinstance(one, Element)]
+    if chosen.row:
+        around_numbers = {chosen.row.element, *chosen.row.element.ancestors}
+        holders = [holder for holder in holders if holder in around_numbers]
+    for holder in holders[:_WIDEST]:
+        if len("".join(holder.stripped_strings)) <= _MOST_TEXT:
+            yield from (Step("Each", (tag,)) for tag in _landmarks(holder))
+    if not chosen.control.numbers and (words := next(element.stripped_strings, None)):
+        yield Step("Around", (Words(words, leading=True),), holders[0 if chosen.row else 1].tag)
+
+
+def _landmarks(element: Element) -> list[StartTag]:
+    """Those that name a pager come first. Names with digits are left out, since they may count pages."""
+    tags = [StartTag(element.tag, "class", "~=", name) for name in (element.attr("class") or "").split()]
+    tags += [
+        StartTag(element.tag, name, "=", value)
+        for name in ("id", "aria-label", "role")
+        if (value := element.attr(name))
+    ]
+    steady = [tag for tag in tags if not any(map(str.isdigit, tag.value))]
+    return sorted(steady, key=lambda tag: not NAMED_PAGER.search(name_words(tag.value)))
+
+
+def _agrees(pager: Pager, page: Page, chosen: NextCandidate) -> bool:
+    """Whether the block alone gives the whole page's answer, and takes in little else."""
+    block = read_block(pager, page)
+    if block is None or len(block.candidates) > _MOST_CONTROLS:
+        return False
+    return next((one.control.address for one in block.likely if one.control.address), None) == chosen.control.address

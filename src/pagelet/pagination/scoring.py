@@ -1,0 +1,209 @@
+"""The evidence that a control leads to the next page, and its weight."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from turbohtml import Node
+
+from pagelet.page import Page
+from pagelet.pagination import urls
+from pagelet.pagination import vocabulary as words
+from pagelet.pagination.controls import PagerControl, controls
+from pagelet.pagination.numbering import NumberRow, rows
+from pagelet.pagination.vocabulary import LabelKind
+from pagelet.wrapper.catalog import Pager
+
+WEIGHTS = {
+    # What it says.
+    "says next page": 4.0,
+    "says next": 3.0,
+    "says older": 2.0,
+    "says more": 1.0,
+    "arrow": 1.5,
+    "double arrow": 1.0,
+    "says next something else": -1.5,
+    "says previous": -4.0,
+    "back arrow": -3.0,
+    "says first or last": -5.0,
+    # What its markup calls it.
+    "disabled": -20.0,
+    "rel next": 2.0,
+    "rel previous": -2.0,
+    "named next": 1.5,
+    "named more": 1.0,
+    "arrow icon": 1.0,
+    "named previous": -1.5,
+    "named first or last": -1.0,
+    # Where it stands.
+    "in a pager": 1.0,
+    "the one button for more": 2.0,
+    "beside page numbers": 1.0,
+    "in a slider, calendar or dialog": -3.0,
+    "among links to other articles": -2.0,
+    # What the page numbers say.
+    "number after the current": 3.0,
+    "number after the assumed": 1.5,
+    "target in step with the numbers": 1.0,
+    "another number": -4.0,
+    "skips pages": -6.0,
+    "past the last number": -1.0,
+    "promised only in the head": -6.0,
+    # Where it leads.
+    "address one page on": 1.5,
+    "address further on": -1.0,
+    "address goes back": -4.0,
+    "address of the same list": 0.5,
+    "address of something else": -1.0,
+    "address of an article": -3.0,
+    "address of a day": -3.0,
+    "another site": -3.0,
+    "leads to this page": -20.0,
+    # What the chain's first pages taught.
+    "the learned label": 1.0,
+    "on the wrong side of the numbers": -1.0,
+}
+ENOUGH = 3.0
+CERTAIN = 5.0
+
+_SAID = {
+    LabelKind.NEXT_PAGE: "says next page",
+    LabelKind.NEXT: "says next",
+    LabelKind.NEXT_THING: "says next something else",
+    LabelKind.OLDER: "says older",
+    LabelKind.MORE: "says more",
+    LabelKind.ARROW: "arrow",
+    LabelKind.DOUBLE_ARROW: "double arrow",
+    LabelKind.PREVIOUS: "says previous",
+    LabelKind.BACK_ARROW: "back arrow",
+    LabelKind.END: "says first or last",
+}
+_NAMED = {
+    "named next": words.NAMED_NEXT,
+    "named more": words.NAMED_MORE,
+    "arrow icon": words.NAMED_RIGHT,
+    "named previous": words.NAMED_BACK,
+    "named first or last": words.NAMED_END,
+}
+
+
+class NextCandidate(NamedTuple):
+    control: PagerControl
+    signals: frozenset[str]
+    row: NumberRow | None
+
+    @property
+    def score(self) -> float:
+        return sum(WEIGHTS[signal] for signal in self.signals)
+
+
+class PagerCandidates(NamedTuple):
+    """What a page, or its pager block, offers."""
+
+    candidates: list[NextCandidate]  # The likeliest Next first.
+    rows: list[NumberRow]
+
+    @property
+    def likely(self) -> list[NextCandidate]:
+        return [candidate for candidate in self.candidates if candidate.score >= ENOUGH]
+
+
+def pager_candidates(tree: Node, page: Page, pager: Pager) -> PagerCandidates:
+    here = page.url or ""
+    found = controls(tree, page, pager.label)
+    numbered = rows(found, here)
+    row_in = {row.element.parent: row for row in numbered} | {row.element: row for row in numbered}
+    labels = Counter(control.label for control in found)
+    candidates = []
+    for control in found:
+        row = next((row_in[ancestor] for ancestor in control.ancestors[:4] if ancestor in row_in), None)
+        if control.element.tag == "link":
+            row = next((row for row in numbered if row.shown and row.numbering), None)
+        signals = {*_markup(control), *_numbers(control, row), *_address(control, here), *_learned(control, row, pager)}
+        if _loads_more(control) and labels[control.label] == 1:
+            signals.add("the one button for more")
+        candidates.append(NextCandidate(control, _in_context(signals), row))
+    return PagerCandidates(sorted(candidates, key=lambda candidate: -candidate.score), numbered)
+
+
+def _loads_more(control: PagerControl) -> bool:
+    """A bare "More" opens a menu, and one at the page's edge unfolds a filter."""
+    asks = control.says is LabelKind.MORE and not words.MORE.fullmatch(control.label)
+    return asks and not control.address and not control.element.closest("aside, nav, header, footer, form")
+
+
+def _in_context(signals: set[str]) -> frozenset[str]:
+    """Blogs count back in time, so that page 2 is "Previous entries". The address settles what the words mean."""
+    if signals >= {"address one page on", "address of the same list"} and "beside page numbers" not in signals:
+        if signals & {"says previous", "says next something else"}:
+            signals.add("says older")
+        signals -= {"says previous", "says next something else", "named previous", "among links to other articles"}
+    return frozenset(signals)
+
+
+def _learned(control: PagerControl, row: NumberRow | None, pager: Pager) -> Iterator[str]:
+    if pager.label and control.label == pager.label:
+        yield "the learned label"
+    if row and pager.chain_type and not control.numbers and row.side(control) != pager.chain_type:
+        yield "on the wrong side of the numbers"
+
+
+def _markup(control: PagerControl) -> Iterator[str]:
+    yield from (_SAID[saying] for saying in control.sayings)
+    if not control.numbers:
+        yield from (signal for signal, pattern in _NAMED.items() if pattern.search(control.names))
+    if control.disabled or control.idle:
+        yield "disabled"
+    if control.has_rel("next"):
+        yield "rel next"
+    if control.has_rel("prev"):
+        yield "rel previous"
+    around = f"{control.names} {control.surroundings}"
+    if words.NAMED_PAGER.search(around):
+        yield "in a pager"
+    if words.NAMED_WIDGET.search(around) or control.element.closest("dialog"):
+        yield "in a slider, calendar or dialog"
+    if words.NAMED_SIBLING.search(around):
+        yield "among links to other articles"
+
+
+def _numbers(control: PagerControl, row: NumberRow | None) -> Iterator[str]:
+    if not row or not row.current:
+        if control.numbers:
+            yield "another number"
+        return
+    ahead = row.pages_ahead(control)
+    if control.element.tag == "link" and row.at_end and ahead is not None:
+        yield "promised only in the head"
+    elif control is row.following or (ahead == 1 and not control.numbers):
+        yield "number after the current" if row.shown else "number after the assumed"
+        if ahead == 1:
+            yield "target in step with the numbers"
+    elif control.numbers:
+        yield "another number"
+    elif ahead is not None and row.shown:
+        yield "skips pages"
+    elif row.at_end:
+        yield "past the last number"
+    if not control.numbers:
+        yield "beside page numbers"
+
+
+def _address(control: PagerControl, here: str) -> Iterator[str]:
+    if not (address := control.address):
+        return
+    if urls.same_page(address, here):
+        yield "leads to this page"
+    move = urls.advance(here, address)
+    if move:
+        yield "address one page on" if move == 1 else "address further on" if move > 1 else "address goes back"
+    if not urls.same_site(here, address):
+        yield "another site"
+    if urls.DATED.search(address):
+        yield "address of a day"
+    if urls.other_article(here, address) and move is None:
+        yield "address of an article"
+    if urls.same_list(here, address):
+        yield "address of the same list"
+    elif here:
+        yield "address of something else"

@@ -1,0 +1,79 @@
+"""What the repository hands out."""
+
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+from pagelet.changes import Change
+from pagelet.changes.models import summary_of
+
+Status = Literal["complete", "partial", "failed"]
+
+
+class Gap(Struct, frozen=True):
+    """One reason why a run is partial, or why it failed."""
+
+    text: str
+    url: str | None = None  # The page that it is about.
+    kind: Literal["page", "total", "limit"] = "page"  # Or a stated total was not reached, or the user's limit was.
+
+
+class SavedSearch(Struct, frozen=True):
+    """The options that a search was last watched with."""
+
+    name: str
+    path: str | None = None  # Of its wrapper file.
+    ignore: tuple[str, ...] = ()
+    when: tuple[str, ...] = ()
+
+
+class StoredRun(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    number: int
+    search: str
+    started: datetime
+    seconds: float
+    status: Status
+    count: int = 0
+    inserts: int = 0
+    updates: int = 0
+    deletes: int = 0
+    unchanged: int = 0
+    reasons: tuple[str, ...] = ()  # Why it is partial, or why it failed.
+    limits: tuple[str, ...] = ()  # Those of the reasons that the user asked for.
+    notes: tuple[str, ...] = ()
+    is_first: bool = False  # There was nothing to compare it with.
+    is_repaired: bool = False  # Its wrapper was repaired in this run.
+    earlier_gaps: tuple[str, ...] = ()  # Why a record that was not known may not be new.
+    churn: tuple[str, ...] = ()  # The fields that looked like noise in this run.
+    noise: tuple[str, ...] = ()  # Those that did so in the runs before, too.
+
+    @property
+    def summary(self) -> str:
+        if self.status == "failed":
+            return "failed"
+        if self.is_first:
+            return "first run"
+        return summary_of({"insert": self.inserts, "update": self.updates, "delete": self.deletes})
+
+
+class Moment(NamedTuple):
+    """One step in a record's life."""
+
+    run: StoredRun
+    change: Change
+
+
+class Notice(Struct, frozen=True, kw_only=True):
+    """What a run had to tell."""
+
+    id: str  # An IRI, for feeds.
+    run: int
+    search: str
+    time: datetime
+    status: Status
+    title: str
+    text: str
+    html: str
+    link: str | None = None
+    troubles: tuple[str, ...] = ()  # The kinds of reason why the run was partial or failed.

@@ -1,0 +1,97 @@
+"""A run's rows: its records, what is known after it, and its changes."""
+
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+
+import msgspec
+
+from pagelet.changes import Change, FieldChange
+from pagelet.changes.models import ID, URL
+from pagelet.formats.json_records import encode
+from pagelet.repository.baseline import Baseline
+from pagelet.repository.blobs import BlobTable, RecordList, body_of, record_from
+from pagelet.repository.database import Database
+from pagelet.wrapper.catalog import Record
+
+_decode_fields = msgspec.json.Decoder(tuple[FieldChange, ...], float_hook=Decimal).decode
+
+
+class RunStore:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self.wrappers = BlobTable(database, "wrappers")
+        self.records = BlobTable(database, "records")
+        self.rosters = BlobTable(database, "rosters")
+
+    def put_roster(self, known: Baseline) -> int:
+        ids = self.records.put(list(map(body_of, known.records)))
+        urls = [record.get(URL) for record in known.records]
+        return self.rosters.put([RecordList(ids, urls, known.threads, known.unread, known.gaps).packed()])[0]
+
+    def roster(self, id: int) -> RecordList:
+        return RecordList.unpacked(self.rosters.get([id])[0])
+
+    def knowledge(self, id: int) -> Baseline:
+        roster = self.roster(id)
+        records = list(map(record_from, self.records.get(roster.records), roster.urls))
+        return Baseline(records, roster.threads, roster.unread, roster.gaps)
+
+    def put_changes(self, run: int, changes: Sequence[Change]) -> None:
+        sides = [side for one in changes for side in (one.old, one.new) if side is not None]
+        ids = iter(self.records.put(list(map(body_of, sides))))
+        rows = []
+        for place, one in enumerate(changes):
+            old, new = (None if side is None else next(ids) for side in (one.old, one.new))
+            urls = [side and side.get(URL) for side in (one.old, one.new)]
+            fields = encode(one.fields).decode()
+            rows.append((run, place, one.thread, one.change, one.id, one.position, old, new, *urls, fields))
+        self._database.for_each("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+
+    def changes(self, condition: str, *parameters: object) -> list[tuple[int, Change]]:
+        """Each change that meets an SQL condition, with its run's number, in order."""
+        rows = self._database.rows(
+            f"""SELECT run, kind, thread, position, fields, old.body, old_url, new.body, new_url
+            FROM changes JOIN runs ON runs.number = run
+            LEFT JOIN records AS old ON old.id = changes.old LEFT JOIN records AS new ON new.id = changes.new
+            WHERE {condition} ORDER BY run, place""",
+            *parameters,
+        )
+        found = []
+        for run, kind, thread, position, fields, old, old_url, new, new_url in rows:
+            sides = old and record_from(old, old_url), new and record_from(new, new_url)
+            found.append((run, Change(kind, *sides, _decode_fields(fields), position, thread)))
+        return found
+
+    def threads_for(self, search: str, known: Iterable[int], records: Sequence[Record]) -> list[int]:
+        """A record that comes back, with its identifier or with the same values, gets its old thread."""
+        if not records:
+            return []
+        gone = self._gone(search, set(known))
+        last = self._database.value("SELECT threads FROM searches WHERE name = ?", search)
+        threads = []
+        for record in records:
+            thread = gone.pop(record.get(ID) or body_of(record), None) if gone else None
+            if thread is None:
+                thread = last = last + 1
+            threads.append(thread)
+        self._database.rows("UPDATE searches SET threads = ? WHERE name = ?", last, search)
+        return threads
+
+    def sweep(self) -> None:
+        """Delete the content that no run has any more."""
+        rows = self._database.rows
+        rows("DELETE FROM wrappers WHERE id NOT IN (SELECT wrapper FROM runs UNION SELECT given_wrapper FROM runs)")
+        rosters = {id for row in rows("SELECT seen, known FROM runs WHERE seen NOT NULL") for id in row}
+        self.rosters.keep_only(rosters)
+        records = {id for row in rows("SELECT old, new FROM changes") for id in row}
+        for roster in rosters:
+            records.update(self.roster(roster).records)
+        self.records.keep_only(records)
+
+    def _gone(self, search: str, present: set[int]) -> dict[str | bytes, int]:
+        rows = self._database.rows(
+            """SELECT thread, coalesce(identifier, (SELECT CAST(body AS BLOB) FROM records WHERE id = old))
+            FROM changes JOIN runs ON runs.number = run WHERE kind = 'delete' AND search = ? ORDER BY run""",
+            search,
+        )
+        return {key: thread for thread, key in dict(rows).items() if thread not in present}

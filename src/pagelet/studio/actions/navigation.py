@@ -1,0 +1,144 @@
+"""Getting to the results: an address, saved pages, the login and the search form."""
+
+import re
+from pathlib import Path, PurePosixPath
+from tempfile import mkdtemp
+
+from msgspec import structs
+
+from pagelet.errors import UsageError
+from pagelet.studio.actions.base import Action
+from pagelet.studio.draft import Draft
+from pagelet.studio.selection import Selection, mark_at
+from pagelet.studio.session import StudioSession
+from pagelet.web.entry import with_sources
+from pagelet.web.scope import host_of, is_web
+from pagelet.wrapper.entry import FROM_ENVIRONMENT, Entry, kept_login, names_a_user
+
+_BARE_ADDRESS = re.compile(r"(?i)(?:(localhost|[\d.]+)|[\w-]+(?:\.[\w-]+)+)(?::\d+)?(?:[/?].*)?")
+_FILE_NAME = re.compile(r"(?i)[^/]*\.(?:x?html?|warc|gz|json)")
+
+
+class ViewAction(Action):
+    async def apply(self, session: StudioSession) -> None:
+        """It changes nothing."""
+
+
+class OpenAction(Action):
+    source: str
+    browser: bool = False
+
+    async def apply(self, session: StudioSession) -> None:
+        source = _completed(self.source.strip())
+        if not is_web(source) and source.lower().endswith(".json"):
+            return await session.load(Path(source).expanduser())
+        return await session.open(structs.replace(_going_to(session, source), browser=self.browser))
+
+
+class UploadAction(Action):
+    files: dict[str, bytes]  # By their paths inside the chosen folder.
+
+    async def apply(self, session: StudioSession) -> None:
+        folder = Path(mkdtemp(dir=session.scratch.name))
+        for name, body in self.files.items():
+            inside = PurePosixPath(name.replace("\\", "/"))
+            if inside.is_absolute() or ".." in inside.parts or not inside.name or re.search("[\0:]", name):
+                raise UsageError(f"{name!r} cannot name a saved page. Rename the file.")
+            (folder / inside).parent.mkdir(parents=True, exist_ok=True)
+            (folder / inside).write_bytes(body)
+        archives = sorted(str(path) for path in folder.glob("*.warc*"))
+        await session.open(Entry(sources=tuple(archives or [str(folder)])))
+
+
+class GoAction(Action):
+    """Start from where a link leads."""
+
+    points = True
+    spot: Selection
+
+    async def apply(self, session: StudioSession) -> None:
+        url = mark_at(session.browsing.outline(session.page), self.spot).text
+        # A page must not lead to a local file or a private address, so its link is first followed as a crawl would.
+        page = await session.browsing.follow(url, session.page)
+        await session.open(_going_to(session, page.url or url))
+
+
+class SubmitAction(Action):
+    """A form that was filled in the frame. One with `passwords` is the login."""
+
+    values: dict[str, str | tuple[str, ...]]
+    passwords: tuple[str, ...] = ()
+
+    async def apply(self, session: StudioSession) -> None:
+        entry = session.entry
+        if not is_web(session.page.url or "") or session.kind is not None:
+            raise UsageError("Forms work on a site's first pages only, not on saved pages or detail pages.")
+        if not self.passwords:
+            return await session.open(structs.replace(entry, fill=entry.fill | self.values))
+        values = {name: value for name, value in self.values.items() if isinstance(value, str)}
+        if not entry.login and set(values) == set(self.passwords):  # The form before this one asked for the user.
+            values = {name: value for name, value in entry.fill.items() if isinstance(value, str)} | values
+            entry = structs.replace(entry, fill={})
+        hidden = [*self.passwords, *(name for name in values if not names_a_user(name))]
+        kept = {name: kept_login(name, None) for name in hidden}
+        secrets = {one.removeprefix(FROM_ENVIRONMENT): values.get(name, "") for name, one in kept.items()}
+        own_page = session.page.url if session.page.url in entry.sources else None
+        entry = structs.replace(entry, login=values | kept, login_url=own_page)
+        return await session.open(entry, session.with_secrets(secrets))
+
+
+class UnfillAction(Action):
+    """Leave a control of the search form alone again. With no name, forget the login."""
+
+    name: str | None = None
+
+    async def apply(self, session: StudioSession) -> None:
+        fill = {name: value for name, value in session.entry.fill.items() if name != self.name}
+        entry = structs.replace(session.entry, fill=fill)
+        await session.open(entry if self.name else structs.replace(entry, login={}, login_url=None))
+
+
+class ShowAction(Action):
+    page: int
+
+    async def apply(self, session: StudioSession) -> None:
+        if self.page not in range(len(session.pages)):
+            raise UsageError("There is no such page. Reload the studio.")
+        await session.show(*session.pages[self.page])
+
+
+class ScriptsAction(Action):
+    """Whether pages of the shown kind are fetched with a browser."""
+
+    run: bool
+
+    async def apply(self, session: StudioSession) -> None:
+        kind, url = session.kind, session.page.url or ""
+        if kind is None:
+            return await session.open(structs.replace(session.entry, browser=self.run))
+        await session.open(structs.replace(session.entry, browser_details=self.run))
+        page = await session.browsing.follow(url, session.page)
+        session.browsing.keep(kind, [page])
+        return await session.show(kind, page)
+
+
+class ClearAction(Action):
+    async def apply(self, session: StudioSession) -> None:
+        session.commit(Draft())
+
+
+def _going_to(session: StudioSession, source: str) -> Entry:
+    """Another site gets nothing of this one's way in."""
+    is_same_site = any(host_of(source) == host_of(old) for old in session.entry.sources if is_web(old))
+    entry = session.entry if is_same_site or not session.entry.sources else Entry(browser=session.entry.browser)
+    return with_sources(entry, [source])
+
+
+def _completed(source: str) -> str:
+    """An address as people type it may lack its scheme."""
+    if source in ("", "-"):
+        raise UsageError("Enter the address of a search, or the path of a saved page.")
+    bare = _BARE_ADDRESS.fullmatch(source)
+    if not bare or _FILE_NAME.fullmatch(source) or Path(source.partition("/")[0][:200]).exists():
+        return source
+    return f"{'http' if bare[1] else 'https'}://{source}"

@@ -1,0 +1,53 @@
+"""From a draft to a whole wrapper."""
+
+from collections.abc import Sequence
+
+from msgspec import structs
+
+from pagelet.learning.examples import record_of
+from pagelet.learning.learner import pager_of
+from pagelet.maintenance.verification import profiled
+from pagelet.studio.draft import Draft
+from pagelet.studio.edit_catalog import chained
+from pagelet.studio.pages import SitePages
+from pagelet.studio.relearn import example_of_page
+from pagelet.teaching import TrainingSet
+from pagelet.wrapper.catalog import Catalog, Chain, Fanout, Record, walk
+from pagelet.wrapper.storage import WrapperFile
+
+
+async def build_wrapper(draft: Draft, browsing: SitePages, earlier: Sequence[Record]) -> WrapperFile:
+    """The rules are the very ones on show. The teacher adds the way in, and the signs of a right page."""
+    learned = (await browsing.site_learner.teach(TrainingSet(base=draft.catalog()))).blueprint
+    followed = [page.url or "" for kind, pages in browsing.pages.items() if kind is not None for page in pages]
+    blueprint = structs.replace(
+        learned,
+        catalog=_with_detail_chains(draft, learned.catalog).catalog(),
+        entry=structs.replace(learned.entry, hosts=browsing.web_session.entry_to_store(followed).hosts),
+        examples=(*(one for one in earlier if _still_applies(one, draft)), *_examples(draft, earlier)),
+    )
+    return profiled(blueprint, browsing.pages[None], browsing.page_cache.seen)
+
+
+def _with_detail_chains(draft: Draft, learned: Catalog) -> Draft:
+    """Where the teacher saw that a detail page's list goes on over several pages."""
+    fanouts = [part for part in draft.fruitful() if isinstance(part.node, Fanout)]
+    for part, node in zip(fanouts, (one for one in walk(learned.children) if isinstance(one, Fanout)), strict=False):
+        has_one = any(isinstance(child.node, Chain) for child in draft.children(part.id))
+        if not has_one and (pager := pager_of(node.children)):
+            draft = chained(draft, part.id, pager)
+    return draft
+
+
+def _still_applies(example: Record, draft: Draft) -> bool:
+    """Otherwise `pagelet learn --update` would bring back a field that was renamed or deleted."""
+    return {name for name in example if not name.startswith("_")} <= {part.name for part in draft.parts}
+
+
+def _examples(draft: Draft, earlier: Sequence[Record]) -> list[Record]:
+    """The new picks on first pages, as if they had been typed."""
+    records = draft.root.records
+    told = (example_of_page(draft, None, page) for page in dict.fromkeys(pick.page for pick in draft.picks))
+    items = (item for example in told for item in (example.lists.get(records, ()) if records else [example]))
+    shown = (item.only([name for name in item.names if not name.startswith("_")]) for item in items)
+    return [record for item in shown if item.clues() and (record := record_of(item)) not in earlier]

@@ -1,0 +1,107 @@
+"""One stay at a site: the pages that the user can look at, each fetched once."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import AsyncExitStack
+from typing import NamedTuple, Self
+
+from pagelet.page import Page
+from pagelet.page.outline import Outline
+from pagelet.studio.draft import Draft, Kind
+from pagelet.studio.matches import matched_items
+from pagelet.teaching import SiteLearner
+from pagelet.teaching.preview import fill
+from pagelet.web import Session, Settings
+from pagelet.web.errors import StatusError
+from pagelet.wrapper.catalog import Catalog, Fanout, Pager, Record
+from pagelet.wrapper.entry import Entry
+from pagelet.wrapper.extraction import Extractor
+from pagelet.wrapper.soft_errors import has_password_box
+
+MOST_RESULT_PAGES = 3  # To learn from.
+MOST_PAGES = 12  # Of one kind, to look at and to learn from.
+
+
+class TableRow(NamedTuple):
+    record: Record
+    is_whole: bool  # All its detail pages have been fetched.
+
+
+class SitePages:
+    def __init__(self, entry: Entry, settings: Settings) -> None:
+        self.entry = entry
+        self.web_session = Session(entry, settings)
+        self.site_learner = SiteLearner(self.web_session)
+        self.page_cache = self.site_learner.page_cache
+        self.pager = Pager()
+        self.pages: dict[Kind, list[Page]] = {}
+        self._resources = AsyncExitStack()
+
+    @classmethod
+    async def begin(cls, entry: Entry, settings: Settings) -> Self:
+        self = cls(entry, settings)
+        async with AsyncExitStack() as resources:
+            await resources.enter_async_context(self.web_session)
+            self.pages[None] = await self._first_pages()
+            self._resources = resources.pop_all()
+        return self
+
+    async def close(self) -> None:
+        await self._resources.aclose()
+
+    async def _first_pages(self) -> list[Page]:
+        try:
+            starts = await self.page_cache.starts()
+        except StatusError as refusal:
+            if has_password_box(refusal.page) and not self.entry.login:
+                return [refusal.page]
+            raise
+        chain, self.pager = await self.page_cache.chain(starts[0])
+        return list(dict.fromkeys([*chain, *starts]))[:MOST_PAGES]
+
+    async def rechain(self, pager: Pager, page: Page) -> None:
+        """The result pages after this one are those that `pager` leads to."""
+        pages = self.pages[None][: self.pages[None].index(page) + 1]
+        if following := await self.web_session.turn(pager, page):
+            self.pages[None] = [*pages, following]
+        self.pager = pager
+
+    def outline(self, page: Page) -> Outline:
+        return self.page_cache.parent(page).outline
+
+    def outlines(self, draft: Draft, kind: Kind) -> list[Outline]:
+        """The pages to learn from: those with picks, and others of their kind."""
+        most = MOST_RESULT_PAGES if kind is None and draft.records else MOST_PAGES
+        picked = [pick.page for pick in draft.picks if draft.kind(pick.part) == kind]
+        return list(map(self.outline, dict.fromkeys([*picked, *self.pages.get(kind, [])[:most]])))
+
+    async def follow(self, url: str, referrer: Page) -> Page:
+        """A link that the user chose, so it may lead to another host."""
+        page = await self.page_cache.fetch(url, referrer, anywhere=True)
+        if page is None:
+            raise self.page_cache.failures[url]
+        return page
+
+    async def fetch_details(self, draft: Draft, kind: Kind, pages: Sequence[Page]) -> None:
+        """The first few pages behind each of the fanouts on these."""
+        fanouts = [part.id for part in draft.parts if isinstance(part.node, Fanout) and draft.kind(part.id) == kind]
+        found = [(page, list(matched_items(draft, kind, page).walk())) for page in pages] if fanouts else []
+        for id in fanouts:
+            links = {hit.value: page for page, spots in found for place in spots for hit in place.hits.get(id, ())}
+            fetched = await self.page_cache.fetch_all(list(links.items())[:MOST_PAGES])
+            behind = [page for page in fetched if page]
+            self.keep(id, behind)
+            await self.fetch_details(draft, id, behind)
+
+    def keep(self, kind: int, pages: Iterable[Page]) -> None:
+        self.pages[kind] = list(dict.fromkeys([*self.pages.get(kind, ()), *pages]))
+
+    def rows(self, catalog: Catalog, page: Page) -> list[TableRow]:
+        """The page's records, with the values from those of their detail pages that are at hand."""
+        extractor = Extractor(catalog)
+        values, links, _ = extractor.read(page)
+        unread = {id(link.into) for link in links if not fill(extractor, link, self.page_cache)}
+        return [TableRow(one, id(one) not in unread) for one in extractor.records(values)]
+
+    def sample(self, catalog: Catalog) -> list[Record]:
+        rows = [row for page in self.pages[None] for row in self.rows(catalog, page)]
+        return [row.record for row in rows if row.is_whole] or [row.record for row in rows]

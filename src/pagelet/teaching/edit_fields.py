@@ -1,0 +1,28 @@
+"""Dropping and renaming a wrapper's fields, in its catalog and in the examples that it keeps."""
+
+from collections.abc import Iterable, Mapping
+
+from msgspec.structs import replace
+
+from pagelet.learning.examples import example_of
+from pagelet.wrapper.catalog import Record
+from pagelet.wrapper.editing import renamed, without
+from pagelet.wrapper.storage import WrapperFile
+
+
+def amended(blueprint: WrapperFile, dropped: Iterable[str], new_names: Mapping[str, str]) -> WrapperFile:
+    """Both go by the old names. A nested list's field is named as in `reviews.author`."""
+    gone = dict.fromkeys(dropped)
+    catalog = renamed(without(blueprint.catalog, gone), new_names)
+    examples = (_amended(record, {**new_names, **gone}, "") for record in blueprint.examples)
+    return replace(blueprint, catalog=catalog, examples=tuple(one for one in examples if example_of(one).clues()))
+
+
+def _amended(record: Record, changes: Mapping[str, str | None], prefix: str) -> Record:
+    kept = {}
+    for name, value in record.items():
+        if isinstance(value, list):
+            value = [_amended(one, changes, f"{prefix}{name}.") if isinstance(one, dict) else one for one in value]
+        if new_name := changes.get(prefix + name, name):
+            kept[new_name] = value
+    return kept

@@ -1,0 +1,135 @@
+"""All that the user gives to learn from, and the file that can hold it."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from os import PathLike
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from pagelet.errors import UsageError, WrapperError
+from pagelet.learning.examples import Example, example_of, record_of
+from pagelet.learning.field_options import FieldOptions
+from pagelet.learning.hierarchy import by_name
+from pagelet.learning.learner import EMPTY_CATALOG, ExampleInput, with_wildcards
+from pagelet.page import Page
+from pagelet.wrapper.catalog import Catalog, List, Node, Record
+from pagelet.wrapper.storage import WrapperFile, read_json_text
+
+_SECTIONS = {"records", "catalog", "wildcards"}
+
+
+class SourcedExample(NamedTuple):
+    example: Example
+    source: str | None = None  # The page that it is on, if that is not among the first few.
+    earlier: bool = False  # From an earlier round. The site may have dropped it since.
+    page: Page | None = None  # The very copy that its offsets count in.
+    url: str | None = None  # The `_url` of an extracted record: its own page, or else its result page.
+
+    @property
+    def record(self) -> Record:
+        """As a wrapper keeps it."""
+        places = {"_page": self.source, "_url": self.url}
+        return record_of(self.example) | {name: place for name, place in places.items() if place}
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingSet:
+    examples: Sequence[SourcedExample] = ()
+    base: Catalog = EMPTY_CATALOG  # An earlier round's catalog, or one that is spelled out without rules.
+    field_options: FieldOptions = field(default_factory=FieldOptions)
+    pages_are: Literal["results", "records"] | None = None  # None leaves it to be seen from the pages.
+
+
+def given(record: ExampleInput, earlier: bool = False) -> SourcedExample:
+    example = example_of(record)
+    source = None if isinstance(record, Example) else record.get("_page")
+    if not isinstance(source, str | None):
+        raise UsageError(f"an example's _page is {source!r:.60}. Give the page's address or file name.")
+    url = None if isinstance(record, Example) else record.get("_url")
+    return SourcedExample(example, source, earlier, url=url if isinstance(url, str) else None)
+
+
+def gather(
+    records: Iterable[ExampleInput],
+    files: Iterable[str | PathLike[str]] = (),
+    earlier: WrapperFile | None = None,
+    wildcards: Mapping[str, str] | None = None,
+) -> TrainingSet:
+    """The examples of an earlier round, of files and of this call, added up. The latest catalog counts."""
+    base = earlier.catalog if earlier else EMPTY_CATALOG
+    examples = [given(record, earlier=True) for record in (earlier.examples if earlier else ())]
+    for training_set in map(read_examples_file, files):
+        examples += training_set.examples
+        classes = base.wildcards | training_set.base.wildcards
+        base = replace(training_set.base if training_set.base.children else base, wildcards=classes)
+    examples += map(given, records)
+    return TrainingSet(examples=examples, base=with_wildcards(base, {**base.wildcards, **(wildcards or {})}))
+
+
+def read_examples_file(path: str | PathLike[str]) -> TrainingSet:
+    """An array of records; one record; a record a line; or an object with `records`, `catalog` and `wildcards`."""
+    content = _parse(path)
+    if not _has_sections(content):
+        content = {"records": content if isinstance(content, list) else [content]}
+    if unknown := set(content) - _SECTIONS:
+        raise UsageError(f"{path} has a section {min(unknown)!r}. Its sections may be records, catalog and wildcards.")
+    try:
+        base = msgspec.convert(content.get("catalog", {"children": []}), Catalog)
+        wildcards = msgspec.convert(content.get("wildcards", {}), dict[str, str])
+    except msgspec.ValidationError as error:
+        raise UsageError(f"the catalog in {path} is not valid: {error}.") from None
+    examples = [given(record) for record in content.get("records", ())]
+    examples = [one for one in examples if one.example != Example()]  # Such as the mark of a partial run.
+    named = {name for one in examples for name in one.example.names}
+    records = base.records or _record_list(base.children, named)
+    return TrainingSet(examples=examples, base=replace(base, records=records, wildcards=base.wildcards | wildcards))
+
+
+def _has_sections(content: object) -> bool:
+    """One record may have a field named records too, but then not beside objects alone."""
+    if not isinstance(content, dict) or not _SECTIONS & set(content):
+        return False
+    others = [value for name, value in content.items() if name != "records"]
+    return isinstance(content.get("records", []), list) and all(isinstance(value, dict) for value in others)
+
+
+def _record_list(nodes: tuple[Node, ...], named: set[str]) -> str | None:
+    """The examples are the items of a spelled-out list that none of them names as a field."""
+    for node in by_name(nodes).values():
+        if isinstance(node, List) and node.name not in named:
+            return (_record_list(node.children, named) if named else None) or node.name
+    return None
+
+
+def _parse(path: str | PathLike[str]) -> Any:
+    try:
+        text = read_json_text(path, "Give a JSON array of records")
+    except WrapperError as error:
+        raise UsageError(str(error)) from None
+    # A number keeps its spelling, so that 46.920 is looked for as the page has it.
+    decoder = json.JSONDecoder(parse_float=str, object_pairs_hook=_without_repeats, strict=False)
+    values: list[Any] = []
+    at = len(text) - len(text.lstrip())
+    try:
+        while at < len(text) or not values:
+            value, at = decoder.raw_decode(text, at)
+            values.append(value)
+            at = len(text) - len(text[at:].lstrip())
+    except json.JSONDecodeError as error:
+        problem = f"{error.msg.lower().removesuffix(' at')} at line {error.lineno}, column {error.colno}"
+        if text[: error.pos].rstrip().endswith(",") and text[error.pos :][:1] in ("]", "}"):
+            problem = f"a comma too many before line {error.lineno}, column {error.colno}"
+        raise UsageError(f'{path} is not JSON: {problem}. Write it as [{{"title": "…"}}].') from None
+    except RecursionError:
+        raise UsageError(f"{path} is nested too deeply to be a list of examples.") from None
+    return values if values[1:] else values[0]
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> Record:
+    names = [name for name, _ in pairs]
+    if len(set(names)) < len(names):
+        raise UsageError(f"an example has {max(names, key=names.count)!r} twice. Give its values as one list.")
+    return dict(pairs)

@@ -1,0 +1,82 @@
+"""Whether a run has something to tell, and in which words."""
+
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from html import escape
+from uuid import uuid4
+
+from pagelet.changes import Change, Diff
+from pagelet.changes.models import URL
+from pagelet.formats.reports.html import change_html
+from pagelet.formats.reports.text import TextView, printable, shortened
+from pagelet.repository import Notice, StoredRun
+from pagelet.web.scope import is_web
+
+MOST_CHANGES = 30
+MOST_REASONS = 5
+MOST_LINES = 15  # Of one change.
+REMINDERS = {"failed": timedelta(days=1), "partial": timedelta(days=7)}  # Of trouble that has been told.
+
+
+def notice_for(run: StoredRun, told: Diff, last: Notice | None, site: str | None) -> Notice | None:
+    """None if there is no news since the `last` notice."""
+    troubles = _troubles(run)
+    has_recovered = last is not None and last.status == "failed" and run.status != "failed"
+    if not (told or run.is_repaired or has_recovered or _is_news(run, troubles, last)):
+        return None
+    states = {
+        "the run failed": run.status == "failed",
+        "partial run": run.status == "partial" and troubles,
+        "wrapper repaired": run.is_repaired,
+        "working again": has_recovered,
+    }
+    headline = ", ".join([*([told.summary] if told else []), *(state for state, holds in states.items() if holds)])
+    shown, remarks = told[:MOST_CHANGES], list(_remarks(run, told))
+    paragraphs = [*map(_paragraph, shown), *remarks] or [f"Run {run.number} found {run.count:,} records."]
+    html = [*map(change_html, shown), *(f"<p>{escape(text)}</p>" for text in paragraphs[len(shown) :])]
+    return Notice(
+        id=uuid4().urn,
+        run=run.number,
+        search=run.search,
+        time=run.started,
+        status=run.status,
+        title=printable(f"{run.search}: {headline}"),
+        text="\n\n".join(paragraphs),
+        html="".join(html),
+        link=site,
+        troubles=troubles,
+    )
+
+
+def _troubles(run: StoredRun) -> tuple[str, ...]:
+    """The reasons without their addresses and figures. A limit that the user set is no trouble."""
+    kinds = {re.sub(r"\S+://\S+|\d[\d,]*", "", reason) for reason in run.reasons if reason not in run.limits}
+    return tuple(sorted(kinds))
+
+
+def _is_news(run: StoredRun, troubles: Sequence[str], last: Notice | None) -> bool:
+    """A site that is down all night is worth one notice, and not one for each run."""
+    if not troubles:
+        return False
+    if last is None or last.status != run.status or not set(troubles) <= set(last.troubles):
+        return True
+    return run.started - last.time >= REMINDERS[run.status]
+
+
+def _paragraph(change: Change) -> str:
+    lines = list(TextView().change(change))
+    rest = [f"    and {len(lines) - MOST_LINES:,} more lines"] if lines[MOST_LINES:] else []
+    url = change.item.get(URL) or ""
+    link = [f"    {printable(url)}"] if is_web(url) and change.change != "delete" else []
+    return "\n".join([*lines[:MOST_LINES], *rest, *link])
+
+
+def _remarks(run: StoredRun, told: Diff) -> Iterator[str]:
+    if told[MOST_CHANGES:]:
+        command = shlex.join(["pagelet", "history", run.search, str(run.number)])
+        yield f"And {len(told) - MOST_CHANGES:,} more. See them all with: {command}"
+    if run.status == "failed":
+        yield from (shortened(printable(reason), 1_000) for reason in run.reasons[:MOST_REASONS])
+    yield from (shortened(printable(note), 1_000) for note in (*told.notes, *run.notes))

@@ -1,0 +1,1 @@
+"""Fetching with Chromium, for pages that scripts build."""

@@ -1,0 +1,162 @@
+"""HW-Transform (Kovalev et al., section 4), streaming: every record, through chain and fanout, in the site's order."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Generator, Iterable, Sequence
+from contextlib import AsyncExitStack, aclosing, closing
+from os import PathLike, fspath
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from pagelet.web.crawling.dupefilter import DupeFilter, digest
+from pagelet.web.crawling.fanout import DetailFetcher
+from pagelet.web.crawling.journal import Journal
+from pagelet.web.crawling.page_reader import PageReader, merge_healths
+from pagelet.web.crawling.parallel import ParallelScheduler
+from pagelet.web.crawling.report import Report, Skip
+from pagelet.web.crawling.results import ResultCollector
+from pagelet.web.crawling.scheduler import ChainEnd, RecordBatch, Scheduler
+from pagelet.web.entry import with_sources
+from pagelet.web.event_loop import iterate_sync
+from pagelet.web.offline.sources import Start
+from pagelet.web.queries import Query
+from pagelet.web.session import Session
+from pagelet.web.settings import FilePath, Settings
+from pagelet.wrapper.catalog import Fanout, Record, walk
+from pagelet.wrapper.storage import WrapperFile
+
+_Queue = asyncio.Queue[RecordBatch | ChainEnd | Skip | Exception | None]
+_BATCH = 256  # Records that are handed on together, if they are ready together.
+
+
+class Run:
+    """Iterate over it, sync or async, for the records. Then `report` says whether they were all."""
+
+    def __init__(
+        self,
+        blueprint: WrapperFile,
+        settings: Settings,
+        queries: Sequence[Query],
+        journal: Path | None,
+        resume: bool,
+    ) -> None:
+        self.report = Report()
+        self.blueprint = blueprint
+        self._settings = settings
+        self._queries = queries
+        self._journal, self._resume = journal, resume
+
+    def __iter__(self) -> Generator[Record, None, None]:
+        with closing(iterate_sync(self._batches())) as batches:
+            for batch in batches:
+                yield from batch
+        self.report.finished = True
+
+    async def __aiter__(self) -> AsyncGenerator[Record, None]:
+        async with aclosing(self._batches()) as batches:
+            async for batch in batches:
+                for record in batch:
+                    yield record
+        self.report.finished = True
+
+    async def _batches(self) -> AsyncGenerator[list[Record], None]:
+        report = self.report
+        vars(report).update(vars(Report()))
+        reader = PageReader(self.blueprint, verify=self._settings.verify)
+        async with AsyncExitStack() as stack:
+            session = await stack.enter_async_context(Session(self.blueprint.entry, self._settings, self._queries))
+            journal = stack.enter_context(closing(self._open(self._journal, session))) if self._journal else None
+            seen = stack.enter_context(closing(DupeFilter(reader.identifier, across_queries=bool(self._queries))))
+            details = await stack.enter_async_context(aclosing(DetailFetcher(session, reader, report)))
+            parallel = (
+                ParallelScheduler(self.blueprint, session, report) if self._is_for_several_cores(session) else None
+            )
+            starts, earlier = _starts(session, reader, parallel), journal if self._resume else None
+            schedule = Scheduler(session, reader, details, earlier)
+            steps = parallel.steps(starts, schedule, earlier) if parallel else schedule.steps(starts)
+            # The queue's size bounds memory, and is how far the chain may run ahead.
+            queue: _Queue = asyncio.Queue(max(32, 4 * (self._settings.concurrency or 0)))
+            stack.push_async_callback(_stop, asyncio.create_task(_fill(queue, steps)))
+            collector = ResultCollector(report, seen, journal)
+            async for batch in await stack.enter_async_context(aclosing(_drain(queue, collector))):
+                if journal and (parallel or reader).is_withholding:
+                    journal.forget()
+                yield batch
+            report.health = merge_healths([reader.health(), *(parallel.healths() if parallel else ())])
+            if journal and report.health.needs_repair:
+                journal.forget()
+            report.notes += session.notes
+            collector.conclude()
+
+    def _open(self, path: Path, session: Session) -> Journal:
+        identity = digest((self.blueprint.catalog, session.entry.fill, session.starts))
+        return Journal(path, identity, resume=self._resume)
+
+    def _is_for_several_cores(self, session: Session) -> bool:
+        """A trial run is too short to gain from them."""
+        limits = self._settings
+        is_trial = limits.max_pages is not None or limits.max_records is not None
+        return limits.jobs > 1 and session.is_parallelisable and not is_trial
+
+
+def crawl(
+    blueprint: WrapperFile,
+    sources: FilePath | Iterable[FilePath] = (),
+    settings: Settings | None = None,
+    *,
+    queries: Sequence[Query] = (),
+    journal: FilePath | None = None,
+    resume: bool = False,
+) -> Run:
+    """Every record, from `sources` or else by the wrapper's own way in. Nothing is fetched until it is iterated.
+
+    If not one result page can be read, iterating raises. Any later failure makes the report partial.
+    Progress is kept in the file `journal`, and `resume` goes on from there.
+    """
+    given = [sources] if isinstance(sources, str | PathLike) else sources
+    blueprint = replace(blueprint, entry=with_sources(blueprint.entry, [fspath(one) for one in given]))
+    return Run(blueprint, settings or Settings(), queries, Path(journal) if journal else None, resume)
+
+
+def _starts(session: Session, reader: PageReader, parallel: ParallelScheduler | None) -> list[tuple[int, Start]]:
+    """A folder or an archive may hold the detail pages beside the result pages. Those are no starts.
+
+    Each keeps its number, by which the journal knows it.
+    """
+    extractor, starts, numbered = reader.extractor, session.starts, list(enumerate(session.starts))
+    if len(starts) < 2 or not any(isinstance(node, Fanout) for node in walk(extractor.catalog.children)):
+        return numbered
+    linked = parallel.linked(starts) if parallel else session.offline.linked(starts, extractor)
+    return [(index, start) for index, start in numbered if start.place not in linked] or numbered
+
+
+async def _fill(queue: _Queue, steps: AsyncGenerator[RecordBatch | ChainEnd | Skip, None]) -> None:
+    try:
+        async with aclosing(steps):
+            async for step in steps:
+                await queue.put(step)
+    except Exception as error:  # noqa: BLE001 (raised again by the reader of the queue)
+        await queue.put(error)
+    else:
+        await queue.put(None)
+
+
+async def _drain(queue: _Queue, collector: ResultCollector) -> AsyncGenerator[list[Record], None]:
+    """No finished record is held back while there is something to wait for."""
+    ready: list[Record] = []
+    while (step := await queue.get()) is not None:
+        if isinstance(step, Exception):
+            raise step
+        if ready and isinstance(step, RecordBatch) and not step.is_settled:
+            yield ready
+            ready = []
+        ready += await collector.enter(step)
+        if ready and (queue.empty() or len(ready) >= _BATCH):
+            yield ready
+            ready = []
+    yield ready
+
+
+async def _stop(task: asyncio.Task[None]) -> None:
+    task.cancel()
+    await asyncio.gather(task, return_exceptions=True)

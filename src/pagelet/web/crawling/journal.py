@@ -1,0 +1,153 @@
+"""What a crawl has read so far, in SQLite, so that a broken run can be resumed.
+
+It holds records and page addresses, and never a cookie, a form's data or a secret.
+"""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date
+from decimal import Decimal
+from pathlib import Path
+from time import monotonic
+from typing import Any, NamedTuple
+
+from pagelet.errors import PageletError, UsageError
+from pagelet.wrapper.catalog import Record
+
+FORMAT = 1
+_COMMIT_EVERY = 0.25  # Seconds: about the most work that a kill can undo.
+_TABLES = """
+    create table run (identity integer);
+    create table pieces (start, number, position, content, primary key (start, number, position));
+    create table pages (start, number, url, digest, size, total, primary key (start, number));
+    create table ends (start primary key, pages);
+"""
+
+
+class JournalError(PageletError):
+    """The journal cannot be read or written."""
+
+
+class ResultPage(NamedTuple):
+    """A result page."""
+
+    start: int  # Which source or query's chain.
+    number: int  # From 1.
+    url: str
+    digest: int
+    size: int  # The records that it shows.
+    total: int | None  # The results that it says there are.
+
+
+class Journal:
+    def __init__(self, path: Path, identity: int, *, resume: bool) -> None:
+        """`identity` stands for the wrapper, the sources and the queries: a journal fits no other run."""
+        self._path = path
+        self._committed = 0.0
+        self._is_void = False
+        with self._reporting():
+            self._db = sqlite3.connect(path, timeout=0)
+            try:
+                self._prepare(identity, resume)
+            except BaseException:
+                self._db.close()
+                raise
+
+    def close(self) -> None:
+        try:
+            with self._reporting():
+                self._db.commit()
+        finally:
+            self._db.close()
+
+    def leaf(self, start: int, number: int) -> ResultPage | None:
+        """The page, if all of its records are here and none lacks anything."""
+        row = self._db.execute("select * from pages where start = ? and number = ?", (start, number)).fetchone()
+        return ResultPage(*row) if row else None
+
+    def length(self, start: int) -> int | None:
+        """The number of pages in a chain that was followed to its end."""
+        row = self._db.execute("select pages from ends where start = ?", (start,)).fetchone()
+        return int(row[0]) if row else None
+
+    def records(self, start: int, number: int) -> list[tuple[int | None, Record]]:
+        """A page's finished records, each after the digest of what its result page showed of it."""
+        query = "select content from pieces where start = ? and number = ? order by position"
+        pieces = self._db.execute(query, (start, number)).fetchall()
+        return [(mark, record) for (piece,) in pieces for mark, record in json.loads(piece, object_hook=_typed)]
+
+    def add_records(self, leaf: ResultPage, position: int, records: list[tuple[int | None, Record]]) -> None:
+        self._write("replace into pieces values (?, ?, ?, ?)", (leaf.start, leaf.number, position, _encode(records)))
+
+    def add_leaf(self, leaf: ResultPage, end: int) -> None:
+        """The page is whole, with `end` records. An earlier attempt at it may have had more."""
+        self._write("delete from pieces where start = ? and number = ? and position >= ?", (*leaf[:2], end))
+        self._write("replace into pages values (?, ?, ?, ?, ?, ?)", leaf)
+
+    def add_end(self, start: int, pages: int) -> None:
+        self._write("replace into ends values (?, ?)", (start, pages))
+
+    def forget(self) -> None:
+        """Drop everything, and keep nothing more: a resumed run would take misread records for finished ones."""
+        if not self._is_void:
+            for table in ("pieces", "pages", "ends"):
+                self._write(f"delete from {table}", ())
+            with self._reporting():
+                self._db.commit()
+            self._is_void = True
+
+    def checkpoint(self) -> None:
+        if self._db.in_transaction and monotonic() - self._committed > _COMMIT_EVERY:
+            with self._reporting():
+                self._db.commit()
+            self._committed = monotonic()
+
+    def _write(self, statement: str, values: tuple[object, ...]) -> None:
+        try:
+            if not self._is_void:
+                self._db.execute(statement, values)
+        except sqlite3.Error as error:
+            raise self._failure(error) from error
+
+    def _prepare(self, identity: int, resume: bool) -> None:
+        # The lock keeps a second run off this journal, and lets the write-ahead log do without shared memory.
+        self._db.executescript("pragma locking_mode = exclusive; pragma journal_mode = wal; pragma synchronous = 1")
+        version = self._db.execute("pragma user_version").fetchone()[0]
+        if resume and version:
+            if version != FORMAT or self._db.execute("select identity from run").fetchone() != (identity,):
+                raise UsageError(f"{self._path} is from another wrapper, source or query. Run without --resume.")
+            return
+        drops = "".join(f"drop table if exists {table};" for table in ("run", "pieces", "pages", "ends"))
+        marks = f"insert into run values ({identity}); pragma user_version = {FORMAT};"
+        self._db.executescript(f"begin; {drops} {_TABLES} {marks} commit")
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            raise self._failure(error) from error
+
+    def _failure(self, error: sqlite3.Error) -> JournalError:
+        advice = {
+            sqlite3.SQLITE_BUSY: "Another run is writing the same output: let it end first.",
+            sqlite3.SQLITE_CANTOPEN: "Check that its folder exists and can be written to.",
+            sqlite3.SQLITE_NOTADB: "Delete it and run again.",
+            sqlite3.SQLITE_CORRUPT: "Delete it and run again.",
+        }.get(error.sqlite_errorcode & 0xFF, "Free some space, then run again with --resume.")
+        return JournalError(f"Cannot use the journal {self._path}: {error}. {advice}")
+
+
+def _tagged(value: Decimal | date) -> dict[str, str]:
+    return {"_decimal" if isinstance(value, Decimal) else "_date": str(value)}
+
+
+def _typed(item: dict[str, Any]) -> object:
+    if "_decimal" in item:
+        return Decimal(item["_decimal"])
+    return date.fromisoformat(item["_date"]) if "_date" in item else item
+
+
+_encode = json.JSONEncoder(default=_tagged, check_circular=False, separators=(",", ":")).encode

@@ -1,0 +1,106 @@
+"""A large heap of saved pages, read on several cores. Each process runs the ordinary schedule on its share."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Iterator, Sequence
+from contextlib import aclosing
+from itertools import chain
+from typing import NamedTuple, TypeVar
+
+from pagelet.maintenance.verification import Health
+from pagelet.web.crawling.fanout import DetailFetcher
+from pagelet.web.crawling.journal import Journal
+from pagelet.web.crawling.page_reader import PageReader
+from pagelet.web.crawling.report import Report, Skip
+from pagelet.web.crawling.scheduler import ChainEnd, RecordBatch, Scheduler
+from pagelet.web.offline.sources import OfflineSources, PageLocation, Start
+from pagelet.web.session import Session
+from pagelet.web.settings import Settings
+from pagelet.wrapper.storage import WrapperFile
+
+T = TypeVar("T")
+_BATCH = 100  # Pages.
+
+
+class _WorkerSetup(NamedTuple):
+    blueprint: WrapperFile
+    settings: Settings
+    offline: OfflineSources
+
+
+class _StartResult(NamedTuple):
+    """One start, with everything behind its links."""
+
+    steps: list[RecordBatch | ChainEnd | Skip]
+    detail_pages: int
+    is_withholding: bool
+
+
+class ParallelScheduler:
+    def __init__(self, blueprint: WrapperFile, session: Session, report: Report) -> None:
+        self.is_withholding = False  # Some process empties a field that it finds misread.
+        self._pool = session.pool
+        self._report = report
+        self._pool.each(_take_brief, _WorkerSetup(blueprint, session.settings, session.offline))
+
+    def linked(self, starts: Sequence[Start]) -> set[PageLocation]:
+        """The pages that these lead to."""
+        return set(chain.from_iterable(self._pool.map(_linked, _batches(starts))))
+
+    async def steps(
+        self, starts: Sequence[tuple[int, Start]], schedule: Scheduler, journal: Journal | None
+    ) -> AsyncGenerator[RecordBatch | ChainEnd | Skip, None]:
+        """As `schedule` would give them. It is left with the starts that `journal` has."""
+        kept = {index for index, _ in starts if journal and journal.length(index) is not None}
+        due = [(index, start) for index, start in starts if index not in kept]
+        done = chain.from_iterable(self._pool.map(_read, _batches(due)))
+        for index, start in starts:
+            if index in kept:
+                steps = [step async for step in schedule.steps([(index, start)])]
+            else:
+                steps, detail_pages, is_withholding = next(done)
+                self.is_withholding |= is_withholding
+                self._report.detail_pages += detail_pages
+            for step in steps:
+                yield step
+
+    def healths(self) -> list[Health]:
+        return self._pool.each(_health, None)
+
+
+def _batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
+    return (items[at : at + _BATCH] for at in range(0, len(items), _BATCH))
+
+
+# The rest runs in the crew's processes, which keep these from task to task.
+_session: Session
+_reader: PageReader
+
+
+def _take_brief(brief: _WorkerSetup) -> None:
+    global _session, _reader
+    _session = Session(brief.blueprint.entry, brief.settings)
+    _session.offline = brief.offline
+    _reader = PageReader(brief.blueprint, verify=brief.settings.verify)
+
+
+def _linked(starts: Sequence[Start]) -> set[PageLocation]:
+    return _session.offline.linked(starts, _reader.extractor)
+
+
+def _health(_: None) -> Health:
+    return _reader.health()
+
+
+def _read(starts: Sequence[tuple[int, Start]]) -> list[_StartResult]:
+    async def read_all() -> None:
+        report, steps = Report(), []
+        async with aclosing(DetailFetcher(_session, _reader, report)) as details:
+            async for step in Scheduler(_session, _reader, details, None).steps(starts):
+                steps.append(await step.settled() if isinstance(step, RecordBatch) else step)
+                if isinstance(step, ChainEnd):
+                    done.append(_StartResult(steps, report.detail_pages, _reader.is_withholding))
+                    report.detail_pages, steps = 0, []
+
+    done: list[_StartResult] = []
+    asyncio.run(read_all())
+    return done

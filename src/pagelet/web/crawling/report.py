@@ -1,0 +1,49 @@
+"""What a run did, and what it missed."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from pagelet.maintenance.verification import Health
+
+
+class Skip(NamedTuple):
+    """A page whose content is not in the output."""
+
+    url: str
+    reason: str
+    advice: str = ""
+    kind: Literal["page", "total", "limit"] = "page"  # Or a stated total was not reached, or a limit was.
+
+    def __str__(self) -> str:
+        return f"{self.url}: {self.reason}"
+
+
+@dataclass
+class Report:
+    """Kept up to date while the run goes on."""
+
+    result_pages: int = 0
+    detail_pages: int = 0
+    records: int = 0
+    resumed: int = 0  # Records that came from the journal.
+    duplicates: int = 0  # Records seen again, and written once.
+    total: int | None = None  # The results that the site says there are.
+    filled: Counter[str] = field(default_factory=Counter)  # For each field, the records that have a value.
+    skipped: list[Skip] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # Worth knowing, though nothing is missing.
+    health: Health = field(default_factory=Health)  # Whether the wrapper still fits. Known at the end.
+    finished: bool = False
+
+    @property
+    def pages(self) -> int:
+        return self.result_pages + self.detail_pages
+
+    @property
+    def complete(self) -> bool:
+        return self.finished and not self.skipped
+
+    @property
+    def reasons(self) -> list[str]:
+        """Why the run is partial."""
+        return [*map(str, self.skipped), *(() if self.finished else ("the run was stopped before its end",))]

@@ -1,0 +1,79 @@
+"""Changing a wrapper's way in, without letting a secret go astray.
+
+Keeping a login's secrets out of the wrapper, and finding them again.
+"""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from msgspec.structs import replace
+
+from pagelet.errors import UsageError, WrapperError
+from pagelet.web.scope import host_of, is_web
+from pagelet.wrapper.entry import Entry, kept_login, variable_in
+
+_CREDENTIALS = re.compile(r"(?i)(https?://)([^/?#]*)@(.*)")
+
+
+class SplitLogin(NamedTuple):
+    kept: dict[str, str]  # For `Entry.login`: a user name, or `env:PAGELET_…`.
+    secrets: dict[str, str]  # For `Settings.secrets`: by variable.
+
+
+def split_login(given: Mapping[str, str | None]) -> SplitLogin:
+    """What a wrapper may keep of each control's value, and what it may not. None is a value still to be had."""
+    kept = {name: kept_login(name, value) for name, value in given.items()}
+    try:
+        variables = {name: variable_in(value) for name, value in kept.items()}
+    except WrapperError as error:
+        raise UsageError(str(error)) from None
+    typed = {name: value for name, value in given.items() if value is not None and value != kept[name]}
+    return SplitLogin(
+        kept, {variable: typed[name] for name, variable in variables.items() if variable and name in typed}
+    )
+
+
+def missing_secrets(login: Mapping[str, str], secrets: Mapping[str, str]) -> dict[str, str]:
+    """The variables that have no value, by the name of their control."""
+    variables = {name: variable_in(value) for name, value in login.items()}
+    return {name: one for name, one in variables.items() if one and one not in secrets and one not in os.environ}
+
+
+def resolve_secrets(login: Mapping[str, str], secrets: Mapping[str, str]) -> dict[str, str]:
+    """What to type into each control."""
+    for name, variable in missing_secrets(login, secrets).items():
+        raise UsageError(f"The login needs {name!r}. Set the environment variable {variable}.")
+    known = {**os.environ, **secrets}
+    return {name: known[one] if (one := variable_in(value)) else value for name, value in login.items()}
+
+
+def with_sources(entry: Entry, sources: Sequence[str]) -> Entry:
+    """Other sources are result pages, with no form before them. The login stays only if they are on its own hosts."""
+    if not sources or tuple(sources) == entry.sources:
+        return entry
+    if not entry.sources:
+        return replace(entry, sources=tuple(sources))
+    own = {host_of(source) for source in entry.sources if is_web(source)}
+    if not own.issuperset(host_of(source) for source in sources if is_web(source)):
+        entry = replace(entry, login={}, login_url=None)
+    return replace(entry, sources=tuple(sources), fill={})
+
+
+def split_credentials(url: str) -> tuple[str, tuple[str, str] | None]:
+    """`https://user:password@host/` as the address alone, and the user and password."""
+    match = _CREDENTIALS.fullmatch(url)
+    if match is None:
+        return url, None
+    user, _, password = match[2].partition(":")
+    return match[1] + match[3], (unquote(user), unquote(password))
+
+
+def storable(source: str) -> str:
+    """A source as a wrapper keeps it: good from any folder, and without a password."""
+    if is_web(source) or source.startswith("file:"):
+        return split_credentials(source)[0]
+    return source if source == "-" else str(Path(source).expanduser().resolve())

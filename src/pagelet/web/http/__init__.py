@@ -1,0 +1,1 @@
+"""Fetching over HTTP, with one crawl policy in each module."""

@@ -1,0 +1,156 @@
+"""One HTTP exchange, within the limits on time and size. The only module that knows aiohttp."""
+
+import asyncio
+import re
+import socket
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from http.cookies import CookieError, Morsel
+from importlib.metadata import version
+from time import monotonic
+from typing import NamedTuple
+from urllib.request import getproxies, proxy_bypass
+
+import aiohttp
+from aiohttp.abc import AbstractResolver, ResolveResult
+from yarl import URL
+
+from pagelet.errors import UsageError
+from pagelet.page import Request
+from pagelet.web.content_checks import charset_in, too_large
+from pagelet.web.errors import FetchError, NetworkError, RefusedError, StalledError
+from pagelet.web.http.cookies import Cookie
+from pagelet.web.http.robots import PRODUCT
+from pagelet.web.scope import Scope, look_up, require_web
+from pagelet.web.settings import Settings
+
+USER_AGENT = f"{PRODUCT}/{version('pagelet')}"
+_HEADER_BYTES = 65_536
+# Such an address goes out as written. Normalising it would break signed and legacy-encoded parameters.
+_READY = re.compile(r"https?://[a-z0-9.:-]+/[!-~]*")
+
+
+class Response(NamedTuple):
+    status: int
+    headers: Mapping[str, str]
+    body: bytes
+
+    @property
+    def charset(self) -> str | None:
+        return charset_in(self.headers.get("Content-Type", ""))
+
+
+def parse_url(url: str) -> URL:
+    try:
+        parsed = URL(url, encoded=_READY.fullmatch(url) is not None)
+        if parsed.port and parsed.raw_host:
+            return parsed
+    except ValueError:
+        pass
+    raise RefusedError(url, "it is not a valid address", "Check its spelling.")
+
+
+class Transport:
+    def __init__(self, settings: Settings, scope: Scope) -> None:
+        self._settings = settings
+        self._resolver = _GuardedResolver(scope)
+        self._session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0, resolver=self._resolver, ttl_dns_cache=300),
+            cookie_jar=aiohttp.CookieJar(unsafe=True, quote_cookie=False),
+            headers={"User-Agent": USER_AGENT, "Accept": "text/html,application/xhtml+xml,*/*;q=0.8"},
+            timeout=aiohttp.ClientTimeout(total=None),
+            max_line_size=_HEADER_BYTES,
+            max_field_size=_HEADER_BYTES,
+            read_bufsize=2**18,
+        )
+
+    async def close(self) -> None:
+        await self._session.close()
+
+    def proxy_for(self, url: URL) -> str | None:
+        """The setting, or else the environment's, which does not apply to this machine."""
+        proxy, name = self._settings.proxy, url.raw_host or ""
+        if proxy is None and name not in ("localhost", "127.0.0.1", "::1") and not proxy_bypass(name):
+            proxy = getproxies().get(url.scheme)
+        if not proxy:
+            return None
+        proxy = proxy if "://" in proxy else f"http://{proxy}"
+        try:
+            require_web(proxy)
+            self._resolver.proxies.add(parse_url(proxy).raw_host)
+        except RefusedError:  # The address is not quoted, since it may hold a password.
+            raise UsageError("The proxy must be an HTTP one, as in http://host:8080. SOCKS is not spoken.") from None
+        return proxy
+
+    def add_cookies(self, cookies: Iterable[Cookie]) -> None:
+        for cookie in cookies:
+            with suppress(CookieError, ValueError):  # One odd cookie, likely another site's, spoils no others.
+                morsel: Morsel[str] = Morsel()
+                morsel.set(cookie.name, cookie.value, cookie.value)
+                morsel["path"], morsel["secure"] = cookie.path, cookie.secure
+                morsel["domain"] = cookie.domain if cookie.domain.startswith(".") else ""
+                site = URL.build(scheme="https", host=cookie.domain.lstrip("."))
+                self._session.cookie_jar.update_cookies({cookie.name: morsel}, site)
+
+    async def send(self, request: Request, url: URL, headers: Mapping[str, str], proxy: str | None) -> Response:
+        limits, chunks, size, heard = self._settings, [], 0, None
+        try:
+            async with (
+                asyncio.timeout(limits.timeout),
+                self._session.request(
+                    request.method, url, data=request.body, headers=headers, proxy=proxy, allow_redirects=False
+                ) as response,
+            ):
+                while chunk := await response.content.readany():
+                    chunks.append(chunk)
+                    size, heard = size + len(chunk), monotonic()
+                    if size > limits.max_bytes:
+                        raise too_large(request.url, limits.max_bytes)
+                return Response(response.status, response.headers, b"".join(chunks))
+        except TimeoutError:
+            advice = "If the site is just slow, raise --timeout."
+            if heard and len(chunks) > 2 and monotonic() - heard < limits.timeout / 2:
+                raise RefusedError(request.url, f"it was still arriving after {limits.timeout:g} s", advice) from None
+            raise StalledError(request.url, f"no answer within {limits.timeout:g} s", advice) from None
+        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError) as error:
+            # Not chained: aiohttp's errors carry the request's headers, and with them its secrets.
+            raise _translate(request.url, error) from None
+
+
+def _translate(url: str, error: Exception) -> FetchError:
+    check = "Check the address and your connection."
+    match error:
+        case aiohttp.ClientConnectorCertificateError():
+            problem = getattr(error.certificate_error, "verify_message", "unknown")
+            advice = "To trust a private authority, set SSL_CERT_FILE."
+            return RefusedError(url, f"its certificate is not valid ({problem})", advice)
+        case aiohttp.ClientSSLError():
+            return RefusedError(url, "no secure connection could be made", "Check whether the site speaks https.")
+        case aiohttp.ClientProxyConnectionError() | aiohttp.ClientHttpProxyError():
+            return NetworkError(url, "the proxy did not connect", "Check the proxy's address and password.")
+        case aiohttp.ClientConnectorDNSError():
+            return NetworkError(url, "the host's name was not found", check)
+        case aiohttp.ClientConnectorError():
+            return NetworkError(url, "the host does not accept connections", check)
+        case ValueError():
+            return RefusedError(url, "the address or a header is not valid", "Check their spelling.")
+    return NetworkError(url, "the answer broke off or was garbled", "Try again later.")
+
+
+class _GuardedResolver(AbstractResolver):
+    """The scope checks the very addresses that are connected to, so a second lookup cannot differ."""
+
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+        self.proxies: set[str | None] = set()
+
+    async def resolve(self, host: str, port: int = 0, family: int = socket.AF_INET) -> list[ResolveResult]:
+        addresses = await (look_up(host) if host in self.proxies else self._scope.resolve(host))
+        families = [socket.AF_INET6 if ":" in address else socket.AF_INET for address in addresses]
+        return [
+            ResolveResult(hostname=host, host=address, port=port, family=kind, proto=0, flags=socket.AI_NUMERICHOST)
+            for address, kind in zip(addresses, families, strict=True)
+        ]
+
+    async def close(self) -> None:
+        """It holds nothing."""

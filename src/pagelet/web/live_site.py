@@ -1,0 +1,125 @@
+"""A site on the network: in through its login and its form, then from page to page."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from pagelet.page import Page, Request
+from pagelet.page.form_fill import UnfitValueError
+from pagelet.page.forms import Values
+from pagelet.pagination import next_request
+from pagelet.pagination.next_page import ScriptedChainError
+from pagelet.web.browser.rendered_page import RenderedPage
+from pagelet.web.entry import split_credentials
+from pagelet.web.errors import FetchError, StatusError
+from pagelet.web.form_submission import Agent, HttpAgent, submit_forms
+from pagelet.web.http.client import Client
+from pagelet.web.http.cookies import read_cookies
+from pagelet.web.http.transport import Response
+from pagelet.web.login import Fetch, Login, basic_authorization
+from pagelet.web.scope import Scope, is_web
+from pagelet.web.settings import Settings
+from pagelet.wrapper.catalog import Pager
+from pagelet.wrapper.entry import Entry
+
+if TYPE_CHECKING:
+    from pagelet.web.browser.chromium import Browser
+
+
+class LiveSite:
+    def __init__(self, entry: Entry, settings: Settings) -> None:
+        self._entry, self._settings = entry, settings
+        cookies = read_cookies(settings.cookies) if settings.cookies else []
+        sites = [url for url in entry.sources if is_web(url)]
+        scope = Scope([*sites, *settings.allow_hosts, *filter(None, [entry.login_url])], entry.hosts)
+        self._client = Client(settings, scope, sites)
+        self._client.transport.add_cookies(cookies)
+        for site in sites:
+            if credentials := split_credentials(site)[1]:
+                self._client.authorize(site, basic_authorization(*credentials))
+        self._cookies = cookies
+        self._browser: Browser | None = None
+        self._login: Login | None = None
+
+    async def aclose(self) -> None:
+        try:
+            if self._browser:
+                await self._browser.close()
+        finally:
+            await self._client.aclose()
+
+    @property
+    def logins(self) -> int:
+        return self._login.logins if self._login else 0
+
+    async def open(self, url: str, fill: Values, *, is_one_of_many: bool = False) -> Page:
+        agent: Agent = self._rendering() if self._entry.browser else HttpAgent(self._client)
+        if self._entry.login:
+            self._login = self._login or Login(self._entry, self._settings.secrets, self._client, agent)
+            await self._login.begin(url)
+
+        async def enter() -> Page:
+            page = await agent.open(url, anywhere=True)
+            if self._login and self._login.is_asked_by(page):
+                return page
+            try:
+                return await submit_forms(agent, page, fill)
+            except UnfitValueError as error:
+                if is_one_of_many:  # One wrong row in a table of queries must not cost the others.
+                    raise FetchError(url, "the form does not take a value", str(error)) from error
+                raise
+
+        page = await self._logged_in(enter)
+        if isinstance(page, RenderedPage):
+            page.reopen = enter
+        return page
+
+    async def fetch(self, request: Request, referrer: str | None, *, anywhere: bool, render: bool) -> Page:
+        if render and request.method == "GET":
+            return await self._logged_in(lambda: self._rendering().glance(request.url, anywhere=anywhere))
+        fetch = partial(self._client.fetch, request, referrer, anywhere=anywhere)
+        return await (self._login.keep(fetch, again=partial(fetch, urgent=True)) if self._login else fetch())
+
+    async def resource(self, url: str, referrer: str) -> Response:
+        return await self._client.resource(url, referrer)
+
+    async def turn(self, pager: Pager, page: Page) -> Page | None:
+        if isinstance(page, RenderedPage):
+            return await self._turn_rendered(pager, page)
+        try:
+            request = next_request(pager, page)
+        except ScriptedChainError as error:
+            raise FetchError(page.url or "", "its next page is reached by a script", "Try --browser.") from error
+        if request is None or (request.method == "GET" and request.url == page.url):
+            return None
+        try:
+            return await self._logged_in(lambda: self._client.fetch(request, page.url, urgent=True))
+        except StatusError as error:
+            # A page parameter is counted up until the site has no such page. A link that it gave must work.
+            if error.status in (404, 410) and pager.means == "parameter":
+                return None
+            raise
+
+    async def _turn_rendered(self, pager: Pager, page: RenderedPage) -> Page | None:
+        browser = self._rendering()
+        following = await browser.turn(pager, page)
+        if not (
+            self._login and page.reopen and following and (following.is_denied or self._login.is_asked_by(following))
+        ):
+            return following
+        # A tab's place in the chain is lost with its session, and only clicking leads back there.
+        again: Page | None = await self._login.keep(page.reopen)
+        for _ in range(page.turns + 1):
+            if isinstance(again, RenderedPage):
+                again.reopen = page.reopen
+                again = await browser.turn(pager, again)
+        return again or following
+
+    async def _logged_in(self, fetch: Fetch) -> Page:
+        return await (self._login.keep(fetch) if self._login else fetch())
+
+    def _rendering(self) -> "Browser":
+        if self._browser is None:
+            from pagelet.web.browser.chromium import Browser
+
+            self._browser = Browser(self._settings, self._client, self._cookies)
+        return self._browser

@@ -1,0 +1,1 @@
+"""Sources that need no network: saved pages, folders and WARC files."""

@@ -1,0 +1,146 @@
+"""One stay at a site, or among its saved pages. Whatever needs pages gets them here."""
+
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import AsyncExitStack, aclosing, closing
+from typing import TYPE_CHECKING, Self
+
+from msgspec.structs import replace
+
+from pagelet.errors import UsageError
+from pagelet.page import Page, Request
+from pagelet.web.browser.rendered_page import RenderedPage
+from pagelet.web.entry import storable
+from pagelet.web.offline.process_pool import ProcessPool
+from pagelet.web.offline.saved_pages import STDIN, NotSavedError
+from pagelet.web.offline.sources import OfflineSources, Start
+from pagelet.web.queries import Query
+from pagelet.web.scope import host_of, is_web
+from pagelet.web.settings import Settings
+from pagelet.wrapper.catalog import Pager
+from pagelet.wrapper.entry import Entry
+
+if TYPE_CHECKING:
+    from pagelet.page.forms import Values
+    from pagelet.web.http.transport import Response
+    from pagelet.web.live_site import LiveSite
+    from pagelet.web.offline.archives import Recorder
+
+__all__ = ["Session", "Start"]
+
+
+class Session:
+    """Use it with `async with`. A page that cannot be had raises a FetchError."""
+
+    def __init__(self, entry: Entry, settings: Settings | None = None, queries: Sequence[Query] = ()) -> None:
+        self.entry = entry
+        self.settings = settings or Settings()
+        self.starts: list[Start] = []
+        self.offline = OfflineSources(self.settings.max_bytes)
+        self.pool = ProcessPool(self.settings.jobs)
+        self._queries = queries
+        self._live: LiveSite | None = None
+        self._recorder: Recorder | None = None
+        self._resources = AsyncExitStack()
+
+    async def __aenter__(self) -> Self:
+        if not self.entry.sources:
+            raise UsageError("There is nowhere to start. Give a URL, a saved page, a folder or a WARC file.")
+        async with AsyncExitStack() as resources:
+            resources.callback(self.pool.close)
+            self.starts = [start for source in self.entry.sources for start in self._starts_of(source)]
+            if any(map(is_web, self.entry.sources)):
+                from pagelet.web.live_site import LiveSite
+
+                self._live = await resources.enter_async_context(aclosing(LiveSite(self.entry, self.settings)))
+                if self.settings.warc:
+                    from pagelet.web.offline.archives import Recorder
+
+                    self._recorder = resources.enter_context(closing(Recorder(self.settings.warc)))
+            self._resources = resources.pop_all()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._resources.aclose()
+
+    async def start(self) -> AsyncIterator[Page]:
+        """Each first page: through the login and the form, or from a file."""
+        for start in self.starts:
+            yield await self.open(start)
+
+    async def open(self, start: Start) -> Page:
+        if self._live is None or not is_web(start.source):
+            return self.offline.open(start.place)
+        page = await self._live.open(start.source, self.search_of(start), is_one_of_many=start.query is not None)
+        if self._recorder:
+            self._recorder.start(page, start.source, start.query)
+        return page
+
+    async def fetch(
+        self, request: Request, referrer: str | None = None, *, anywhere: bool = False, render: bool = False
+    ) -> Page:
+        """A page that the one at `referrer` links to.
+
+        `anywhere` lets it be on another public host. `render` runs its scripts, as the entry may also ask.
+        """
+        is_from_web = referrer is not None and is_web(referrer)
+        if self._live is None or not (is_from_web or is_web(request.url)):
+            return self.offline.fetch(request)
+        render = render or self.entry.browser_details
+        page = await self._live.fetch(request, referrer, anywhere=anywhere, render=render)
+        if self._recorder:
+            self._recorder.answer(page, request)
+        return page
+
+    async def resource(self, url: str, referrer: str) -> "Response":
+        """A style sheet, image or font of the page at `referrer`, from its own host or any public one."""
+        if self._live is None:
+            raise NotSavedError(url)
+        return await self._live.resource(url, referrer)
+
+    async def turn(self, pager: Pager, page: Page, *, in_detail: bool = False) -> Page | None:
+        """The chain's next page, which may repeat an earlier one. In a browser, only the latest page can be turned."""
+        if self._live is None or not is_web(page.url or ""):
+            return self.offline.turn(pager, page, in_detail=in_detail)
+        following = await self._live.turn(pager, page)
+        if self._recorder and following:
+            self._recorder.turn(following, page)
+        return following
+
+    def entry_to_store(self, followed: Iterable[str] = ()) -> Entry:
+        """The entry for a wrapper to keep, with the hosts of the addresses that the examples were `followed` to."""
+        own = {host_of(source) for source in self.entry.sources}
+        hosts = {*self.entry.hosts, *(host_of(url) for url in followed if is_web(url))} - own
+        return replace(self.entry, sources=tuple(map(storable, self.entry.sources)), hosts=tuple(sorted(hosts)))
+
+    def raise_script_failure(self, page: Page) -> None:
+        """Raise if a script's failed request may be why `page` has nothing new."""
+        if isinstance(page, RenderedPage) and page.trouble:
+            raise page.trouble
+
+    def search_of(self, start: Start) -> "Values":
+        return {**self.entry.fill, **(start.query.values if start.query else {})}
+
+    @property
+    def logins(self) -> int:
+        """How often it has logged in."""
+        return self._live.logins if self._live else 0
+
+    def is_plain(self, start: Start) -> bool:
+        """Opening it changes nothing for other starts."""
+        return is_web(start.source) and not (start.query or self.entry.fill or self.entry.browser)
+
+    @property
+    def is_parallelisable(self) -> bool:
+        """There are many saved pages and nothing else, and each can be read without the others."""
+        return self.offline.has_many and all(start.is_standalone and start.source != STDIN for start in self.starts)
+
+    @property
+    def notes(self) -> list[str]:
+        return ["The results go on past the saved pages."] if self.offline.has_unsaved_next_page else []
+
+    def _starts_of(self, source: str) -> list[Start]:
+        if is_web(source):
+            return [Start(storable(source), query) for query in self._queries] or [Start(storable(source))]
+        if self._queries:
+            raise UsageError(f"Queries need a site's search form, and {source} is saved. Give a URL.")
+        return self.offline.add(source, self.pool)

@@ -1,5 +1,0 @@
-"""Finding the next page of a chain."""
-
-from pagelet.wrapper.paging.turning import ScriptedChainError, next_control, next_link, next_request
-
-__all__ = ["ScriptedChainError", "next_control", "next_link", "next_request"]

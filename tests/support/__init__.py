@@ -1,0 +1,1 @@
+"""Sites, pages and servers that the tests and benchmarks share."""

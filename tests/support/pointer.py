@@ -1,0 +1,162 @@
+"""A person at the studio: a real server, and a real browser whose mouse is moved and clicked."""
+
+import asyncio
+import json
+from contextlib import contextmanager
+from queue import SimpleQueue
+from threading import Thread
+
+from playwright.sync_api import expect
+
+from pagelet.studio import StudioSession, serving
+from pagelet.web import Settings
+from pagelet.wrapper.entry import Entry
+from pagelet.wrapper.storage import load
+
+# The middle of the first line of a text, or of some words in it, in the frame's own pixels.
+PLACE = """(element, words) => {
+  element.scrollIntoView({ block: "center", inline: "center" });
+  const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+  const range = document.createRange();
+  range.selectNode(element);
+  for (let node; (node = walker.nextNode()); ) {
+    const text = words ?? node.nodeValue.trim(), at = node.nodeValue.indexOf(text);
+    if (!text || at < 0) continue;
+    range.setStart(node, at);
+    range.setEnd(node, at + text.length);
+    break;
+  }
+  const { left, right, top, height } = [...range.getClientRects()].find(box => box.width);
+  return [left, right, top + height / 2];
+}"""
+
+
+@contextmanager
+def studio_at(*sources, wrapper=None, **settings):
+    """Gives the address of a studio that runs on a thread of its own."""
+    entry = load(wrapper).entry if wrapper else Entry(sources=tuple(map(str, sources)))
+    started = SimpleQueue()
+
+    async def serve():
+        ended = asyncio.Event()
+        async with serving(StudioSession(entry, Settings(**settings), wrapper)) as address:
+            started.put((address, asyncio.get_running_loop(), ended))
+            await ended.wait()
+
+    thread = Thread(target=lambda: asyncio.run(serve()), daemon=True)
+    thread.start()
+    address, loop, ended = started.get(timeout=30)
+    try:
+        yield address
+    finally:
+        loop.call_soon_threadsafe(ended.set)
+        thread.join()
+
+
+class Pointer:
+    def __init__(self, window, address):
+        self.window = window
+        self.site = window.frame_locator("#frame")
+        self.menu = window.locator("#menu")
+        self.clicks = 0
+        self.faults = []
+        window.on("pageerror", lambda error: self.faults.append(error.stack))
+        window.goto(address)
+        window.locator("#header .brand").wait_for()
+        self.settle()
+
+    def settle(self):
+        self.window.locator("body[aria-busy], #viewport[aria-busy]").first.wait_for(state="detached")
+        assert not self.faults
+
+    def click(self, locator):
+        self.clicks += 1
+        locator.click()
+        self.settle()
+
+    def press(self, name, within=None):
+        within = within or self.window
+        buttons = within.get_by_role("button", name=name, exact=True)
+        self.click(buttons.or_(within.get_by_role("link", name=name, exact=True)))
+
+    def key(self, key):
+        self.window.keyboard.press(key)
+        self.settle()
+
+    def tab(self, name):
+        self.click(self.window.locator(".tabs a", has_text=name))
+        expect(self.window.locator(".tabs [aria-current]")).to_contain_text(name)
+
+    def enter(self, selector, text):
+        self.point(selector, menu=False)
+        self.window.keyboard.type(text)
+
+    def place(self, selector, nth=0, words=None):
+        left, right, middle = self.site.locator(selector).nth(nth).evaluate(PLACE, words)
+        frame = self.window.locator("#frame")
+        box, width = frame.bounding_box(), frame.evaluate("frame => frame.offsetWidth")
+        scale = box["width"] / width
+        return box["x"] + left * scale, box["x"] + right * scale, box["y"] + middle * scale
+
+    def point(self, selector, nth=0, words=None, menu=True):
+        left, right, y = self.place(selector, nth, words)
+        self.clicks += 1
+        self.window.mouse.click((left + right) / 2, y)
+        if menu:
+            expect(self.menu).to_be_visible()
+        self.settle()
+
+    def select(self, selector, words, nth=0):
+        left, right, y = self.place(selector, nth, words)
+        self.clicks += 1
+        # Playwright's own drag waits for a timer in each frame, and none fires in a frame without scripts.
+        devtools = self.window.context.new_cdp_session(self.window)
+        for type, x in (("mousePressed", left + 1), ("mouseMoved", right - 1), ("mouseReleased", right - 1)):
+            devtools.send("Input.dispatchMouseEvent", {"type": type, "x": x, "y": y, "button": "left", "clickCount": 1})
+        expect(self.menu).to_be_visible()
+
+    def name(self, name):
+        self.menu.get_by_label("Field name").fill(name)
+        self.key("Enter")
+        assert self.complaint() == ""
+
+    def pick(self, selector, name, nth=0):
+        self.point(selector, nth)
+        self.name(name)
+
+    def follow(self, selector, nth=0):
+        self.point(selector, nth)
+        self.press("Follow the link to its detail page")
+
+    def complaint(self):
+        return "".join(self.window.locator("#toast .bad").all_inner_texts()).strip()
+
+    def table(self):
+        """Each column by its name, with None for no value."""
+        names, *rows = self.window.locator("#side table").evaluate(
+            """table => [...table.rows].map(row =>
+                [...row.cells].slice(1).map(cell => cell.matches(".nothing") ? null : cell.textContent))"""
+        )
+        return {name: [row[index] for row in rows] for index, name in enumerate(names)}
+
+    def lit(self, field):
+        return self.site.locator(f'pagelet-lights [data-field="{field}"]').count()
+
+    def run(self):
+        self.press("Run")
+        expect(self.window.locator("#run .state")).to_have_text("Complete", timeout=120_000)
+
+    def download(self, format):
+        with self.window.expect_download() as download:
+            self.press(format.upper())
+        return download.value.path().read_bytes()
+
+    def records(self):
+        lines = map(json.loads, self.download("jsonl").splitlines())
+        return [{name: value for name, value in line.items() if not name.startswith("_")} for line in lines]
+
+    def save(self, name):
+        self.press("Save")
+        self.window.get_by_label("File", exact=True).fill(name)
+        self.key("Enter")
+        expect(self.window.locator("#toast")).to_contain_text(f"Saved {name}")
