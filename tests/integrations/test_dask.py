@@ -183,7 +183,7 @@ def test_the_command(cluster, folder, tmp_path):
         ("saved pages", "saved pages", {"format": "jsonl"}, r"holds .\.html, which would be lost"),
         ("saved pages", "saved pages/0.html", {"format": "jsonl"}, "is a file"),
         ("missing", "out.jsonl", {}, "no pages or WARC files"),
-        ("saved pages", "out.jsonl", {"max_pages": 1}, "--max-pages does not work"),
+        ("saved pages", "out.jsonl", {"max_pages": 1}, "`max_pages` does not work"),
         ("saved pages", "out.jsonl", {"queries": [Query({"q": "a"})]}, "Queries need a site"),
     ],
 )

@@ -1,6 +1,6 @@
-"""One stay at a site, or among its saved pages. Whatever needs pages gets them here."""
+"""The one source of pages for crawling and learning: a live site, or saved pages and archives."""
 
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from contextlib import AsyncExitStack, aclosing, closing
 from typing import TYPE_CHECKING, Self
 
@@ -69,7 +69,7 @@ class Session:
 
     async def open(self, start: Start) -> Page:
         if self._live is None or not is_web(start.source):
-            return self.offline.open(start.place)
+            return self.offline.open(start.location)
         page = await self._live.open(start.source, self.search_of(start), is_one_of_many=start.query is not None)
         if self._recorder:
             self._recorder.start(page, start.source, start.query)
@@ -106,8 +106,22 @@ class Session:
             self._recorder.turn(following, page)
         return following
 
+    async def next_pages(
+        self, pager: Pager | Callable[[], Pager], first: Page, key: Callable[[Page], object], *, in_detail: bool = False
+    ) -> AsyncIterator[Page]:
+        """The pages after `first`, until there is none or one has the `key` of an earlier page.
+
+        While the pager is still being learned, it is given as a function.
+        """
+        page, seen = first, [key(first)]
+        while following := await self.turn(pager() if callable(pager) else pager, page, in_detail=in_detail):
+            if (following_key := key(following)) in seen:
+                return
+            seen.append(following_key)
+            yield (page := following)
+
     def entry_to_store(self, followed: Iterable[str] = ()) -> Entry:
-        """The entry for a wrapper to keep, with the hosts of the addresses that the examples were `followed` to."""
+        """The entry for a wrapper to keep, with the hosts of the URLs that the examples were `followed` to."""
         own = {host_of(source) for source in self.entry.sources}
         hosts = {*self.entry.hosts, *(host_of(url) for url in followed if is_web(url))} - own
         return replace(self.entry, sources=tuple(map(storable, self.entry.sources)), hosts=tuple(sorted(hosts)))
@@ -122,16 +136,16 @@ class Session:
 
     @property
     def logins(self) -> int:
-        """How often it has logged in."""
+        """The number of logins so far."""
         return self._live.logins if self._live else 0
 
     def is_plain(self, start: Start) -> bool:
-        """Opening it changes nothing for other starts."""
+        """Whether it can be opened ahead, since it sends no form and so changes no state of the session."""
         return is_web(start.source) and not (start.query or self.entry.fill or self.entry.browser)
 
     @property
     def is_parallelisable(self) -> bool:
-        """There are many saved pages and nothing else, and each can be read without the others."""
+        """Whether there are many saved pages and nothing else, and each can be read without the others."""
         return self.offline.has_many and all(start.is_standalone and start.source != STDIN for start in self.starts)
 
     @property

@@ -1,4 +1,4 @@
-"""Cutting the sources into batches. A batch is one task, and gives one part of the output."""
+"""Splits the sources into batches. A batch is one task, and gives one part of the output."""
 
 import glob
 import posixpath
@@ -9,7 +9,7 @@ from pagelet.errors import UsageError
 from pagelet.integrations.dask.locations import Location, reporting
 from pagelet.web import Query, Settings
 from pagelet.web.entry import storable
-from pagelet.web.offline.saved_pages import STDIN, is_archive, is_source
+from pagelet.web.offline.saved_pages import STDIN, is_archive, is_ignored_folder, is_source
 from pagelet.web.scope import host_of, is_web
 from pagelet.wrapper.catalog import Catalog, Chain, Fanout, walk
 from pagelet.wrapper.storage import WrapperFile
@@ -21,7 +21,7 @@ MOST_SENT = 1_000_000_000  # Bytes of one batch that may travel from this machin
 class OfflineBatch(NamedTuple):
     """An archive, or some pages of a folder."""
 
-    place: Location
+    location: Location
     root: str  # The archive or the folder.
     files: dict[str, int]  # With their sizes.
 
@@ -29,21 +29,21 @@ class OfflineBatch(NamedTuple):
     def name(self) -> str:
         """What a message calls it."""
         first = next(iter(self.files))
-        first = self.place.fs.unstrip_protocol(first) if self.place.is_shared else first
+        first = self.location.fs.unstrip_protocol(first) if self.location.is_shared else first
         return first if len(self.files) == 1 else f"{first} and the {len(self.files) - 1:,} files after it"
 
 
 class LiveBatch(NamedTuple):
-    """Searches or addresses on the web. Batches of one lane never run at once, so a host's pace holds."""
+    """Searches or URLs on the web. Batches of one host group never run at once, so a host's pace holds."""
 
-    lane: str
+    host_group: str
     sources: Sequence[str]
     queries: Sequence[Query]
 
     @property
     def name(self) -> str:
         return storable(self.sources[0]) + (
-            f" for {' / '.join(one.tag for one in self.queries)}" if self.queries else ""
+            f" for {' / '.join(item.tag for item in self.queries)}" if self.queries else ""
         )
 
 
@@ -60,18 +60,24 @@ def batches_of(blueprint: WrapperFile, settings: Settings, queries: Sequence[Que
         raise UsageError(f"Queries need a site's search form, and {saved[0]} is saved. Give a URL.")
     shares_hosts = bool(blueprint.entry.hosts or blueprint.entry.login_url or settings.allow_hosts)
     return [
-        *_live(list(filter(is_web, sources)), queries, size or SEARCHES, shares_hosts),
-        *_saved(saved, None if _follows_links(blueprint.catalog) else size or PAGES),
+        *_live_batches(list(filter(is_web, sources)), queries, size or SEARCHES, shares_hosts),
+        *_offline_batches(saved, None if _follows_links(blueprint.catalog) else size or PAGES),
     ]
 
 
-def _live(sources: Sequence[str], queries: Sequence[Query], size: int, shares_hosts: bool) -> Iterator[LiveBatch]:
-    lanes: dict[str, list[str]] = {}
+def _live_batches(
+    sources: Sequence[str], queries: Sequence[Query], size: int, shares_hosts: bool
+) -> Iterator[LiveBatch]:
+    host_groups: dict[str, list[str]] = {}
     for source in dict.fromkeys(sources):
-        lanes.setdefault("" if shares_hosts else host_of(source), []).append(source)
-    for lane, own in lanes.items():
+        host_groups.setdefault("" if shares_hosts else host_of(source), []).append(source)
+    for host_group, own in host_groups.items():
         for at in range(0, len(queries or own), size):
-            yield LiveBatch(lane, own, queries[at : at + size]) if queries else LiveBatch(lane, own[at : at + size], ())
+            yield (
+                LiveBatch(host_group, own, queries[at : at + size])
+                if queries
+                else LiveBatch(host_group, own[at : at + size], ())
+            )
 
 
 def _follows_links(catalog: Catalog) -> bool:
@@ -81,44 +87,44 @@ def _follows_links(catalog: Catalog) -> bool:
     )
 
 
-def _saved(sources: Iterable[str], size: int | None) -> Iterator[OfflineBatch]:
+def _offline_batches(sources: Iterable[str], size: int | None) -> Iterator[OfflineBatch]:
     groups: dict[tuple[Any, str], OfflineBatch] = {}
     known: set[tuple[Any, str]] = set()
-    for place in map(Location, sources):
-        with reporting("read", place.name):
-            files = list(_files(place))
+    for location in map(Location, sources):
+        with reporting("read", location.name):
+            files = list(_files(location))
         if not files:
-            raise UsageError(f"There are no pages or WARC files at {place.name}. Check the path.")
+            raise UsageError(f"There are no pages or WARC files at {location.name}. Check the path.")
         for folder, path, length in files:
-            if (place.fs, path) not in known:
-                known.add((place.fs, path))
+            if (location.fs, path) not in known:
+                known.add((location.fs, path))
                 root = path if is_archive(path) else folder
-                groups.setdefault((place.fs, root), OfflineBatch(place, root, {})).files[path] = length
+                groups.setdefault((location.fs, root), OfflineBatch(location, root, {})).files[path] = length
     for group in groups.values():
-        for batch in _cut(group, size) if size else [group]:
-            if not batch.place.is_shared and sum(batch.files.values()) > MOST_SENT:
+        for batch in _split_batch(group, size) if size else [group]:
+            if not batch.location.is_shared and sum(batch.files.values()) > MOST_SENT:
                 advice = "Put it where the workers can read it, and give its URL, such as s3://… or file://…."
                 raise UsageError(f"{batch.root} has over {MOST_SENT:,} bytes that would travel at once. {advice}")
             yield batch
 
 
-def _files(place: Location) -> Iterator[tuple[str, str, int]]:
+def _files(location: Location) -> Iterator[tuple[str, str, int]]:
     """Each page or archive, with the folder that it counts to and its size."""
-    fs = place.fs
-    is_pattern = glob.has_magic(place.path) and not fs.exists(place.path)
-    for match in fs.glob(place.path) if is_pattern else [place.path]:
+    fs = location.fs
+    is_pattern = glob.has_magic(location.path) and not fs.exists(location.path)
+    for match in fs.glob(location.path) if is_pattern else [location.path]:
         if fs.isfile(match):
             if not is_pattern or is_source(match):
                 yield posixpath.dirname(match), match, fs.size(match)
             continue
-        for path, facts in sorted(fs.find(match, detail=True).items()):
+        for path, info in sorted(fs.find(match, detail=True).items()):
             *folders, name = posixpath.relpath(path, match).split("/")
-            is_hidden = name.startswith(".") or any(one.startswith(".") or one.endswith("_files") for one in folders)
+            is_hidden = name.startswith(".") or any(map(is_ignored_folder, folders))
             if not is_hidden and ("." not in name or is_source(name)):
-                yield match, path, facts["size"]
+                yield match, path, info["size"]
 
 
-def _cut(group: OfflineBatch, size: int) -> Iterator[OfflineBatch]:
+def _split_batch(group: OfflineBatch, size: int) -> Iterator[OfflineBatch]:
     files: dict[str, int] = {}
     total = 0
     for path, length in group.files.items():

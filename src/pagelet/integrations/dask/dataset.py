@@ -8,6 +8,7 @@ import msgspec
 from pagelet.errors import UsageError
 from pagelet.integrations.dask.locations import ClusterError, Location
 from pagelet.integrations.dask.task import BatchReport, BatchResult
+from pagelet.option_names import option
 
 FORMAT = 1
 SUCCESS = "_SUCCESS"  # Hadoop's name. It is empty, since Polars would take any other file for a part.
@@ -15,33 +16,35 @@ _OWN_FILE = re.compile(rf"part-[0-9]+\.(?:parquet|jsonl)|{SUCCESS}|\.DS_Store")
 
 
 class Dataset:
-    def __init__(self, place: Location, format: str) -> None:
-        self._place, self._fs, self._format = place, place.fs, format
-        self._draft = f"{place.path}.draft"
+    def __init__(self, location: Location, format: str) -> None:
+        self._location, self._fs, self._format = location, location.fs, format
+        self._draft = f"{location.path}.draft"
         self._refuse_to_replace_other_data()
 
     @property
     def attempts(self) -> str | None:
         """Where workers put what they have made, if they can reach the output."""
-        return f"{self._place.name.rstrip('/')}.draft/attempts" if self._place.is_shared else None
+        return f"{self._location.name.rstrip('/')}.draft/attempts" if self._location.is_shared else None
 
     def begin(self, identity: int, *, resume: bool) -> dict[int, BatchReport]:
         """The batches that an earlier run has done, by their numbers."""
         fs, plan, stated = self._fs, f"{self._draft}/plan", f"pagelet {FORMAT} {identity}".encode()
         if fs.exists(plan) and resume:
             if fs.cat_file(plan) != stated:
-                raise UsageError("The earlier run had another wrapper or other sources. Run it without --resume.")
+                raise UsageError(
+                    f"The earlier run had another wrapper or other sources. Run it without {option('resume')}."
+                )
             parts = set(fs.find(f"{self._draft}/parts"))
-            receipts = {int(posixpath.basename(path)): path for path in fs.find(f"{self._draft}/receipts")}
+            report_paths = {int(posixpath.basename(path)): path for path in fs.find(f"{self._draft}/receipts")}
             return {
                 number: msgspec.json.decode(fs.cat_file(path), type=BatchReport)
-                for number, path in receipts.items()
+                for number, path in report_paths.items()
                 if self._part(number) in parts
             }
         if fs.exists(plan):
             self.discard()
         elif fs.exists(self._draft) and fs.find(self._draft):
-            raise UsageError(f"{self._place.name}.draft is in the way. Move it, or name another output.")
+            raise UsageError(f"{self._location.name}.draft is in the way. Move it, or name another output.")
         for folder in ("attempts", "parts", "receipts"):
             fs.makedirs(f"{self._draft}/{folder}", exist_ok=True)
         fs.pipe_file(plan, stated)
@@ -54,13 +57,15 @@ class Dataset:
         else:
             self._fs.invalidate_cache()
             if not self._fs.exists(attempt := f"{self._draft}/attempts/{result.part}"):
-                raise ClusterError(f"A worker's {self._place.name} is not this machine's. Give a plain path instead.")
+                raise ClusterError(
+                    f"A worker's {self._location.name} is not this machine's. Give a plain path instead."
+                )
             self._fs.mv(attempt, self._part(number))
-        self._fs.pipe_file(receipt := f"{self._draft}/attempts/receipt", msgspec.json.encode(result.receipt))
-        self._fs.mv(receipt, f"{self._draft}/receipts/{number}")
+        self._fs.pipe_file(batch_report := f"{self._draft}/attempts/receipt", msgspec.json.encode(result.batch_report))
+        self._fs.mv(batch_report, f"{self._draft}/receipts/{number}")
 
     def finish(self, *, is_complete: bool) -> None:
-        fs, target = self._fs, self._place.path
+        fs, target = self._fs, self._location.path
         self._refuse_to_replace_other_data()
         if is_complete:
             fs.touch(f"{self._draft}/parts/{SUCCESS}")
@@ -76,7 +81,7 @@ class Dataset:
         return f"{self._draft}/parts/part-{number:06}.{self._format}"
 
     def _refuse_to_replace_other_data(self) -> None:
-        fs, target, name = self._fs, self._place.path, self._place.name
+        fs, target, name = self._fs, self._location.path, self._location.name
         if fs.isfile(target):
             raise UsageError(f"{name} is a file, and a cluster writes a folder of parts. Remove it, or name another.")
         for path in fs.ls(target, detail=False) if fs.exists(target) else ():

@@ -1,4 +1,4 @@
-"""The client's side: it hands out the batches, a few at a time, and keeps each one's result once."""
+"""Runs on the client: submits the batches, a few at a time, and keeps each one's result once."""
 
 import dataclasses
 import logging
@@ -24,7 +24,8 @@ from pagelet.errors import PageletError, UsageError
 from pagelet.integrations.dask.batches import Batch, LiveBatch, OfflineBatch, batches_of
 from pagelet.integrations.dask.dataset import Dataset
 from pagelet.integrations.dask.locations import ClusterError, Location, reporting
-from pagelet.integrations.dask.task import BatchReport, BatchResult, BatchTask, nothing, run_task
+from pagelet.integrations.dask.task import BatchReport, BatchResult, BatchTask, empty_result, run_task
+from pagelet.option_names import option
 from pagelet.web.crawling.dupefilter import digest
 from pagelet.web.entry import resolve_secrets, with_sources
 from pagelet.web.scope import is_web
@@ -55,7 +56,7 @@ def extract(
     With no sources it starts where learning did. `batch_size` is the most saved pages, or searches, in one part.
     The `settings` are those of `pagelet.Settings`. Afterwards, see `report.complete`.
     """
-    given = [fspath(one) for one in ([sources] if isinstance(sources, str | PathLike) else sources)]
+    given = [fspath(item) for item in ([sources] if isinstance(sources, str | PathLike) else sources)]
     blueprint = replace(wrapper.blueprint, entry=with_sources(wrapper.blueprint.entry, given))
     job = Job(blueprint, web.Settings(**settings), queries, output, format, batch_size)
     job.run(cluster, resume=resume)
@@ -82,8 +83,8 @@ class Job:
         self._blueprint = replace(blueprint, entry=replace(blueprint.entry, sources=blueprint.entry.sources[:1]))
         schema = schema_of(blueprint.catalog)
         self._schema = replace(schema, about=(*schema.about, "_query")) if queries else schema
-        self._marks: dict[str, set[int]] = {
-            batch.lane: set() for batch in self._batches if isinstance(batch, LiveBatch)
+        self._record_digests: dict[str, set[int]] = {
+            batch.host_group: set() for batch in self._batches if isinstance(batch, LiveBatch)
         }
         with reporting("write", self._output.name):
             self._dataset = Dataset(self._output, self._format)
@@ -93,11 +94,11 @@ class Job:
         report, dataset = self.report, self._dataset
         with _connected(cluster) as client, reporting("write", self._output.name):
             done = dataset.begin(self._identity(), resume=resume)
-            for number, receipt in done.items():
-                self._count(number, receipt)
+            for number, batch_report in done.items():
+                self._count(number, batch_report)
             report.resumed = report.records
             try:
-                self._hand_out(client, [number for number in range(len(self._batches)) if number not in done])
+                self._submit_batches(client, [number for number in range(len(self._batches)) if number not in done])
                 if not report.result_pages:
                     raise PageletError(f"{report.skipped[0]}. {report.skipped[0].advice}".rstrip())
             except PageletError:
@@ -107,34 +108,36 @@ class Job:
             dataset.finish(is_complete=not report.skipped)
         report.finished = True
 
-    def _hand_out(self, client: Any, due: Sequence[int]) -> None:
-        """A lane's next batch is ready only when the one before it is kept."""
-        lanes: dict[str | int, deque[int]] = {}
+    def _submit_batches(self, client: Any, due: Sequence[int]) -> None:
+        """A host group's next batch is ready only when the one before it is kept."""
+        host_groups: dict[str | int, deque[int]] = {}
         for number in due:
             batch = self._batches[number]
-            lanes.setdefault(batch.lane if isinstance(batch, LiveBatch) else number, deque()).append(number)
-        ready = deque(lanes.values())
+            host_groups.setdefault(batch.host_group if isinstance(batch, LiveBatch) else number, deque()).append(number)
+        ready = deque(host_groups.values())
         running: dict[Any, tuple[deque[int], BatchTask]] = {}
         finished: Any = as_completed(loop=client.loop)  # type: ignore[no-untyped-call]
         try:
             while ready or running:
                 room = _AHEAD * max(1, sum(client.nthreads().values()))
                 while ready and len(running) < room:
-                    lane = ready.popleft()
-                    task = self._task(self._batches[lane[0]])
-                    running[future := _submit(client, task)] = lane, replace(task, contents={})
+                    host_group = ready.popleft()
+                    task = self._task(self._batches[host_group[0]])
+                    running[future := _submit(client, task)] = host_group, replace(task, contents={})
                     finished.add(future)
-                lane, task = running.pop(future := next(finished))
+                host_group, task = running.pop(future := next(finished))
                 result = _result(future, task)
-                self._keep(lane.popleft(), result)
-                closing = _closing(result.receipt)
-                while closing and lane:
-                    number = lane.popleft()
-                    self._keep(number, nothing(task, closing._replace(url=self._batches[number].name)))
-                if lane:
-                    ready.appendleft(lane)
+                self._keep(host_group.popleft(), result)
+                long_pause = _long_pause(result.batch_report)
+                while long_pause and host_group:
+                    number = host_group.popleft()
+                    self._keep(number, empty_result(task, long_pause._replace(url=self._batches[number].name)))
+                if host_group:
+                    ready.appendleft(host_group)
         except (FutureCancelledError, CommClosedError, ClosedClientError) as error:
-            raise ClusterError("The scheduler is gone. When it is back, run it again with --resume.") from error
+            raise ClusterError(
+                f"The scheduler is gone. When it is back, run it again with {option('resume', True)}."
+            ) from error
         finally:
             for future in running:
                 future.release()
@@ -149,26 +152,20 @@ class Job:
             attempts=self._dataset.attempts,
         )
         if isinstance(batch, LiveBatch):
-            task.marks = frozenset(self._marks[batch.lane])
-        elif not batch.place.is_shared:
+            task.record_digests = frozenset(self._record_digests[batch.host_group])
+        elif not batch.location.is_shared:
             with reporting("read", batch.name):
-                task.contents = {path: batch.place.fs.cat_file(path) for path in batch.files}
+                task.contents = {path: batch.location.fs.cat_file(path) for path in batch.files}
         return task
 
     def _keep(self, number: int, result: BatchResult) -> None:
         self._dataset.keep(number, result)
-        self._count(number, result.receipt)
+        self._count(number, result.batch_report)
 
-    def _count(self, number: int, receipt: BatchReport) -> None:
-        report = self.report
-        report.result_pages += receipt.result_pages
-        report.detail_pages += receipt.detail_pages
-        report.records += receipt.records
-        report.duplicates += receipt.duplicates
-        report.filled.update(receipt.filled)
-        report.skipped += receipt.skipped
+    def _count(self, number: int, batch_report: BatchReport) -> None:
+        self.report.merge(batch_report)
         if isinstance(batch := self._batches[number], LiveBatch):
-            self._marks[batch.lane].update(receipt.marks)
+            self._record_digests[batch.host_group].update(batch_report.record_digests)
 
     def _identity(self) -> int:
         batches = [digest(batch.files if isinstance(batch, OfflineBatch) else batch) for batch in self._batches]
@@ -179,7 +176,7 @@ def _for_workers(settings: web.Settings, blueprint: WrapperFile) -> web.Settings
     """A login's secrets are in this machine's environment, and not in theirs."""
     for name in _FOR_ONE_MACHINE:
         if getattr(settings, name) is not None:
-            raise UsageError(f"--{name.replace('_', '-')} does not work on a cluster. Leave it out, or run it here.")
+            raise UsageError(f"{option(name)} does not work on a cluster. Leave it out, or run it here.")
     login = blueprint.entry.login if any(map(is_web, blueprint.entry.sources)) else {}
     typed = resolve_secrets(login, settings.secrets)
     secrets = {variable: typed[name] for name, value in login.items() if (variable := variable_in(value))}
@@ -220,9 +217,9 @@ def _submit(client: Any, task: BatchTask) -> Any:
         return client.submit(run_task, task, key=f"pagelet-{uuid4().hex}")
 
 
-def _closing(receipt: BatchReport) -> web.Skip | None:
+def _long_pause(batch_report: BatchReport) -> web.Skip | None:
     """The site has asked to be left alone for longer than a run waits. That holds for the later batches too."""
-    return next((skip for skip in receipt.skipped if "--max-wait" in skip.advice), None)
+    return next((skip for skip in batch_report.skipped if "--max-wait" in skip.advice), None)
 
 
 def _result(future: Any, task: BatchTask) -> BatchResult:
@@ -230,7 +227,7 @@ def _result(future: Any, task: BatchTask) -> BatchResult:
         result: BatchResult | str = future.result()
     except KilledWorker:
         advice = "Give the workers more memory, or make the batches smaller."
-        return nothing(task, web.Skip(task.batch.name, "each worker that took it died", advice))
+        return empty_result(task, web.Skip(task.batch.name, "each worker that took it died", advice))
     finally:
         future.release()
     if isinstance(result, str):

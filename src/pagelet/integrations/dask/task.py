@@ -1,4 +1,4 @@
-"""What a worker does: the ordinary run on one batch. It may be done twice, since only the client keeps a result."""
+"""Runs on a worker: the ordinary crawl of one batch. Running it twice is safe, since only the client keeps results."""
 
 import time
 from collections.abc import Callable, Iterable
@@ -8,7 +8,7 @@ from typing import Any
 from uuid import uuid4
 
 from fsspec.implementations.local import LocalFileSystem
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from pagelet import formats, web
@@ -23,7 +23,7 @@ from pagelet.wrapper.storage import WrapperFile
 
 
 class BatchReport(Struct, kw_only=True):
-    """What came of one batch."""
+    """The counts of one batch. It is stored beside the unfinished output, for resuming."""
 
     result_pages: int = 0
     detail_pages: int = 0
@@ -31,7 +31,7 @@ class BatchReport(Struct, kw_only=True):
     duplicates: int = 0
     filled: dict[str, int] = {}
     skipped: list[web.Skip] = []
-    marks: list[int] = []  # Of the records that the lane's later batches must not repeat.
+    record_digests: list[int] = field(default_factory=list, name="marks")  # Later batches must not repeat these.
 
 
 class BatchTask(Struct, kw_only=True):
@@ -43,32 +43,32 @@ class BatchTask(Struct, kw_only=True):
     format: str
     batch: Batch
     contents: dict[str, bytes] = {}  # Of the files that only the client can read.
-    marks: frozenset[int] = frozenset()
+    record_digests: frozenset[int] = frozenset()
     attempts: str | None = None  # The URL of a folder for the part. With None, the part goes back as bytes.
 
 
 class BatchResult(Struct):
-    receipt: BatchReport
+    batch_report: BatchReport
     part: bytes | str  # Itself, or its name among the attempts.
 
 
 def run_task(task: BatchTask) -> BatchResult | str:
-    """A text is why the whole run must stop. Dask would log an exception with the task's arguments."""
+    """Returns a message if the whole run must stop. Dask would log an exception with the task's arguments."""
     with TemporaryDirectory(prefix="pagelet-") as scratch:
         part = Path(scratch, "part")
         try:
-            receipt = _write(task, part, Path(scratch, "sources").resolve())
+            batch_report = _write(task, part, Path(scratch, "sources").resolve())
             if task.attempts is None:
-                return BatchResult(receipt, part.read_bytes())
+                return BatchResult(batch_report, part.read_bytes())
             folder, name = Location(task.attempts), uuid4().hex
             with reporting("write to", task.attempts):
                 folder.fs.put_file(str(part), f"{folder.path}/{name}")
-            return BatchResult(receipt, name)
+            return BatchResult(batch_report, name)
         except PageletError as error:
             return str(error)
 
 
-def nothing(task: BatchTask, skip: web.Skip) -> BatchResult:
+def empty_result(task: BatchTask, skip: web.Skip) -> BatchResult:
     """The empty part of a batch that was given up."""
     with TemporaryDirectory(prefix="pagelet-") as scratch:
         with formats.writer(part := Path(scratch, "part"), task.format, task.schema) as writer:
@@ -76,17 +76,19 @@ def nothing(task: BatchTask, skip: web.Skip) -> BatchResult:
         return BatchResult(BatchReport(skipped=[skip]), part.read_bytes())
 
 
-def _write(task: BatchTask, part: Path, mirror: Path) -> BatchReport:
-    batch, receipt = task.batch, BatchReport()
-    restored = _restoring(batch, mirror) if isinstance(batch, OfflineBatch) else lambda value: value
+def _write(task: BatchTask, part: Path, copies: Path) -> BatchReport:
+    batch, batch_report = task.batch, BatchReport()
+    restored = _url_restorer(batch, copies) if isinstance(batch, OfflineBatch) else lambda value: value
     with formats.writer(part, task.format, task.schema) as writer:
         try:
-            run = _run(task, mirror)
-            for record in map(restored, run) if isinstance(batch, OfflineBatch) else _new(run, task, receipt):
+            run = _run(task, copies)
+            for record in (
+                map(restored, run) if isinstance(batch, OfflineBatch) else _without_duplicates(run, task, batch_report)
+            ):
                 writer.write(record)
-                receipt.records += 1
+                batch_report.records += 1
                 for name, value in record.items():
-                    receipt.filled[name] = receipt.filled.get(name, 0) + bool(value or value == 0)
+                    batch_report.filled[name] = batch_report.filled.get(name, 0) + bool(value or value == 0)
         except PageletError as error:
             # A wrong password or control is wrong in every batch, and must not be tried in each.
             is_general = isinstance(batch, LiveBatch) and isinstance(error, LoginError | UsageError)
@@ -94,64 +96,64 @@ def _write(task: BatchTask, part: Path, mirror: Path) -> BatchReport:
                 raise
             skipped = [_skip_for(batch, error)]
         else:
-            receipt.result_pages, receipt.detail_pages = run.report.result_pages, run.report.detail_pages
-            receipt.duplicates += run.report.duplicates
+            batch_report.result_pages, batch_report.detail_pages = run.report.result_pages, run.report.detail_pages
+            batch_report.duplicates += run.report.duplicates
             skipped = run.report.skipped
-        receipt.skipped = [web.Skip(*map(restored, skip)) for skip in skipped]
-        writer.finish(receipt.skipped)
-    return receipt
+        batch_report.skipped = [web.Skip(*map(restored, skip)) for skip in skipped]
+        writer.finish(batch_report.skipped)
+    return batch_report
 
 
-def _run(task: BatchTask, mirror: Path) -> web.Run:
+def _run(task: BatchTask, copies: Path) -> web.Run:
     batch, entry = task.batch, task.blueprint.entry
     if isinstance(batch, LiveBatch):
-        time.sleep(task.settings.delay)  # The lane's last request may have gone out just now.
+        time.sleep(task.settings.delay)  # The host group's last request may have gone out just now.
         blueprint = replace(task.blueprint, entry=replace(entry, sources=tuple(batch.sources)))
         return web.crawl(blueprint, settings=task.settings, queries=batch.queries)
     for path in batch.files:
-        copy = _copy_of(path, mirror)
+        copy = _copy_of(path, copies)
         with reporting("read", path):
             copy.parent.mkdir(parents=True, exist_ok=True)
-            if batch.place.is_shared:
-                batch.place.fs.get_file(path, str(copy))
+            if batch.location.is_shared:
+                batch.location.fs.get_file(path, str(copy))
             else:
                 copy.write_bytes(task.contents[path])
-    return web.crawl(task.blueprint, _copy_of(batch.root, mirror), task.settings)
+    return web.crawl(task.blueprint, _copy_of(batch.root, copies), task.settings)
 
 
-def _copy_of(path: str, mirror: Path) -> Path:
+def _copy_of(path: str, copies: Path) -> Path:
     """Under its whole path, so that relative links lead where they did."""
-    copy = (mirror / path.lstrip("/")).resolve()
-    if not copy.is_relative_to(mirror):
+    copy = (copies / path.lstrip("/")).resolve()
+    if not copy.is_relative_to(copies):
         raise UsageError(f"The name {path} leads out of its folder. Rename it.")
     return copy
 
 
-def _restoring(batch: OfflineBatch, mirror: Path) -> Callable[[Any], Any]:
-    """Puts the sources' own addresses where values and messages have those of the copies."""
-    fs, folder, address = batch.place.fs, str(mirror), f"{mirror.as_uri()}/"
+def _url_restorer(batch: OfflineBatch, copies: Path) -> Callable[[Any], Any]:
+    """Puts the sources' own URLs where values and messages have those of the copies."""
+    fs, folder, copy_url = batch.location.fs, str(copies), f"{copies.as_uri()}/"
     origin = "file:///" if isinstance(fs, LocalFileSystem) else fs.unstrip_protocol("")
 
     def restored(value: Any) -> Any:
         if isinstance(value, str):
-            return value.replace(address, origin).replace(folder, "")
+            return value.replace(copy_url, origin).replace(folder, "")
         if isinstance(value, dict):
-            return {name: restored(one) for name, one in value.items()}
+            return {name: restored(item) for name, item in value.items()}
         return list(map(restored, value)) if isinstance(value, list) else value
 
     return restored
 
 
-def _new(run: web.Run, task: BatchTask, receipt: BatchReport) -> Iterable[Record]:
+def _without_duplicates(run: web.Run, task: BatchTask, batch_report: BatchReport) -> Iterable[Record]:
     """As on one machine, a record that an earlier search found is not written again."""
     identifier = identifier_of(task.blueprint.catalog) or ""
     for record in run:
         if "_query" in record or record.get(identifier):
-            mark = digest([value for name, value in record.items() if name[0] != "_"])
-            if mark in task.marks:
-                receipt.duplicates += 1
+            record_digest = digest([value for name, value in record.items() if name[0] != "_"])
+            if record_digest in task.record_digests:
+                batch_report.duplicates += 1
                 continue
-            receipt.marks.append(mark)
+            batch_report.record_digests.append(record_digest)
         yield record
 
 

@@ -1,4 +1,4 @@
-"""Recognising a page or a record that was seen before."""
+"""Detects pages and records that the crawl has already seen."""
 
 import sqlite3
 from collections.abc import Container, Sequence
@@ -25,10 +25,10 @@ def identifier_of(catalog: Catalog) -> str | None:
 
 def page_digest(records: Sequence[Record], links: Sequence[PendingLink], identifier: str | None) -> int:
     """Equal for pages with the same records. Links may carry a page number or a time, so they count only at need."""
-    marks = [record.get(identifier or "") or record for record in records]
-    is_telling = len(marks) > 1 and any(mark != marks[0] for mark in marks)
-    is_telling = is_telling or (len(marks) == 1 and any(records[0].values()))
-    return digest(marks if is_telling else [marks, [link.url for link in links[: len(records)]]])
+    digests = [record.get(identifier or "") or record for record in records]
+    is_distinctive = len(digests) > 1 and any(listing_digest != digests[0] for listing_digest in digests)
+    is_distinctive = is_distinctive or (len(digests) == 1 and any(records[0].values()))
+    return digest(digests if is_distinctive else [digests, [link.url for link in links[: len(records)]]])
 
 
 class DuplicateStatus(Enum):
@@ -57,16 +57,16 @@ class DupeFilter:
         if not every:
             return [DuplicateStatus.NEW] * len(records)
         starts = dict(self._db.execute(f"select * from seen where key in ({'?,' * (len(every) - 1)}?)", every))
-        novelties = []
+        statuses = []
         for record, own in zip(records, keys, strict=True):
-            novelty = DuplicateStatus.NEW if starts.keys().isdisjoint(own) else self._repeat(record, own, start, starts)
-            novelties.append(novelty)
+            status = DuplicateStatus.NEW if starts.keys().isdisjoint(own) else self._repeat(record, own, start, starts)
+            statuses.append(status)
             for key in own:
                 # An equal record with no identifier stays with the query that found it first.
                 if key not in starts or record.get(self._identifier):
                     starts[key] = start
         self._db.executemany("replace into seen values (?, ?)", starts.items())
-        return novelties
+        return statuses
 
     def _keys(self, record: Record, has_own_page: bool) -> tuple[int, ...]:
         """An identifier alone proves nothing, since sites reuse them: the values or the detail page must agree too."""

@@ -1,7 +1,8 @@
-"""Reading what lies behind links: detail pages, with their own chains and fanouts."""
+"""Fetches and extracts detail pages, with their own chains and fanouts."""
 
 import asyncio
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from pagelet.page import Page, Request
@@ -13,7 +14,7 @@ from pagelet.web.session import Session
 from pagelet.wrapper.catalog import Fanout, Record
 from pagelet.wrapper.extraction import PageResult, PendingLink
 
-_REMEMBERED = 512  # Detail pages. Many records may link to one, such as their author's.
+_CACHE_SIZE = 512  # Detail pages. Many records may link to one, such as their author's.
 
 
 class DetailResult(NamedTuple):
@@ -50,7 +51,7 @@ class DetailFetcher:
             task = self._recent[key] = asyncio.create_task(self._fetch(link, referrer))
             self._running.add(task)
             task.add_done_callback(self._ended)
-            if len(self._recent) > _REMEMBERED:
+            if len(self._recent) > _CACHE_SIZE:
                 del self._recent[next(iter(self._recent))]
         return task
 
@@ -65,17 +66,17 @@ class DetailFetcher:
 
     async def read_all(self, page: Page, node: Fanout | None) -> DetailResult:
         """The values of one page, of the pages that continue it, and of those that it links to."""
-        reading = self._reader.read(page, node).reading
-        skipped = await self.follow(reading.links, page.url) if reading.links else []
-        if reading.chain:
+        page_result = self._reader.read(page, node).page_result
+        skipped = await self.follow(page_result.links, page.url) if page_result.links else []
+        if page_result.chain:
             try:
-                await self._join_chain(page, reading, skipped)
+                await self._join_chain(page, page_result, skipped)
             except FetchError as error:
                 skipped.append(skip_for(error))
-        return DetailResult(reading.values, skipped)
+        return DetailResult(page_result.values, skipped)
 
     def _ended(self, task: asyncio.Task[DetailResult]) -> None:
-        """The first fault ends the run, and asyncio must not print those of the tasks that nobody came to."""
+        """The first fault ends the run, and asyncio must not print those of the tasks that nobody awaited."""
         self._running.discard(task)
         if not task.cancelled():
             task.exception()
@@ -91,24 +92,22 @@ class DetailFetcher:
     async def _join_chain(self, page: Page, first: PageResult, skipped: list[Skip]) -> None:
         chain = first.chain
         assert chain is not None
-        seen = {_lists_digest(self._reader.extractor.read(page, chain))}
-        while following := await self._session.turn(chain.pager, page, in_detail=True):
-            page = following
-            reading = self._reader.read(page, chain).reading
-            mark = _lists_digest(reading)
-            if mark in seen or not any(_lists(reading).values()):
+        extract = partial(self._reader.extractor.read, node=chain)
+        pages = self._session.next_pages(chain.pager, page, lambda page: _lists_digest(extract(page)), in_detail=True)
+        async for page in pages:
+            page_result = self._reader.read(page, chain).page_result
+            if not any(_lists(page_result).values()):
                 return
-            seen.add(mark)
             self._report.detail_pages += 1
-            skipped += await self.follow(reading.links, page.url)
-            for name, value in reading.values.items():
+            skipped += await self.follow(page_result.links, page.url)
+            for name, value in page_result.values.items():
                 earlier = first.values[name]
                 first.values[name] = earlier + value if isinstance(value, list) else earlier or value
 
 
-def _lists(reading: PageResult) -> Record:
-    return {name: value for name, value in reading.values.items() if isinstance(value, list)}
+def _lists(page_result: PageResult) -> Record:
+    return {name: value for name, value in page_result.values.items() if isinstance(value, list)}
 
 
-def _lists_digest(reading: PageResult) -> int:
-    return digest([_lists(reading), [link.url for link in reading.links]])
+def _lists_digest(page_result: PageResult) -> int:
+    return digest([_lists(page_result), [link.url for link in page_result.links]])

@@ -1,4 +1,19 @@
-"""HW-Transform (Kovalev et al., section 4), streaming: every record, through chain and fanout, in the site's order."""
+"""HW-Transform (Kovalev et al., section 4): every record, through chains and fanouts, in the site's order.
+
+The paper builds the whole tree and then writes it. Here records stream, so its steps are spread over these places:
+
+    Figure 11, HW-Transform
+      lines 8-11   extract each child of the root   `Run._batches`
+      line 12      AssignAttributes (Figure 13)     `wrapper.keys.assign_attributes`, for each record as it is written
+      line 13      GenerateXML                      `formats.xml_writer.XmlWriter`
+    Figure 12, ExtractNode
+      lines 3-6    an element: ExtractElement       `wrapper.extraction`
+      lines 7-10   a list: ExtractList              `wrapper.extraction`
+      lines 11-19  a chain: each of its pages       `chain.ChainReader`; inside a record, `fanout.DetailFetcher`
+      lines 20-26  a fanout: the linked page        `fanout.DetailFetcher`
+
+`scheduler` runs the chains and fanouts ahead of the output, and `results` puts their records back in order.
+"""
 
 import asyncio
 from collections.abc import AsyncGenerator, Generator, Iterable, Sequence
@@ -30,7 +45,7 @@ _BATCH = 256  # Records that are handed on together, if they are ready together.
 
 
 class Run:
-    """Iterate over it, sync or async, for the records. Then `report` says whether they were all."""
+    """A crawl. Iterate over it, sync or async, for the records. Afterwards `report` says whether it is complete."""
 
     def __init__(
         self,
@@ -65,35 +80,37 @@ class Run:
         reader = PageReader(self.blueprint, verify=self._settings.verify)
         async with AsyncExitStack() as stack:
             session = await stack.enter_async_context(Session(self.blueprint.entry, self._settings, self._queries))
-            journal = stack.enter_context(closing(self._open(self._journal, session))) if self._journal else None
-            seen = stack.enter_context(closing(DupeFilter(reader.identifier, across_queries=bool(self._queries))))
+            journal = (
+                stack.enter_context(closing(self._open_journal(self._journal, session))) if self._journal else None
+            )
+            dupefilter = stack.enter_context(closing(DupeFilter(reader.identifier, across_queries=bool(self._queries))))
             details = await stack.enter_async_context(aclosing(DetailFetcher(session, reader, report)))
             parallel = (
-                ParallelScheduler(self.blueprint, session, report) if self._is_for_several_cores(session) else None
+                ParallelScheduler(self.blueprint, session, report) if self._can_run_in_parallel(session) else None
             )
             starts, earlier = _starts(session, reader, parallel), journal if self._resume else None
-            schedule = Scheduler(session, reader, details, earlier)
-            steps = parallel.steps(starts, schedule, earlier) if parallel else schedule.steps(starts)
+            scheduler = Scheduler(session, reader, details, earlier)
+            steps = parallel.steps(starts, scheduler, earlier) if parallel else scheduler.steps(starts)
             # The queue's size bounds memory, and is how far the chain may run ahead.
             queue: _Queue = asyncio.Queue(max(32, 4 * (self._settings.concurrency or 0)))
-            stack.push_async_callback(_stop, asyncio.create_task(_fill(queue, steps)))
-            collector = ResultCollector(report, seen, journal)
-            async for batch in await stack.enter_async_context(aclosing(_drain(queue, collector))):
+            stack.push_async_callback(_cancel, asyncio.create_task(_produce(queue, steps)))
+            collector = ResultCollector(report, dupefilter, journal)
+            async for batch in await stack.enter_async_context(aclosing(_consume(queue, collector))):
                 if journal and (parallel or reader).is_withholding:
-                    journal.forget()
+                    journal.discard()
                 yield batch
             report.health = merge_healths([reader.health(), *(parallel.healths() if parallel else ())])
             if journal and report.health.needs_repair:
-                journal.forget()
+                journal.discard()
             report.notes += session.notes
-            collector.conclude()
+            collector.finish()
 
-    def _open(self, path: Path, session: Session) -> Journal:
+    def _open_journal(self, path: Path, session: Session) -> Journal:
         identity = digest((self.blueprint.catalog, session.entry.fill, session.starts))
         return Journal(path, identity, resume=self._resume)
 
-    def _is_for_several_cores(self, session: Session) -> bool:
-        """A trial run is too short to gain from them."""
+    def _can_run_in_parallel(self, session: Session) -> bool:
+        """A run with a page or record limit is too short to gain from several processes."""
         limits = self._settings
         is_trial = limits.max_pages is not None or limits.max_records is not None
         return limits.jobs > 1 and session.is_parallelisable and not is_trial
@@ -108,29 +125,29 @@ def crawl(
     journal: FilePath | None = None,
     resume: bool = False,
 ) -> Run:
-    """Every record, from `sources` or else by the wrapper's own way in. Nothing is fetched until it is iterated.
+    """Every record, from `sources` or else by the wrapper's own entry. Nothing is fetched until it is iterated.
 
     If not one result page can be read, iterating raises. Any later failure makes the report partial.
     Progress is kept in the file `journal`, and `resume` goes on from there.
     """
     given = [sources] if isinstance(sources, str | PathLike) else sources
-    blueprint = replace(blueprint, entry=with_sources(blueprint.entry, [fspath(one) for one in given]))
+    blueprint = replace(blueprint, entry=with_sources(blueprint.entry, [fspath(source) for source in given]))
     return Run(blueprint, settings or Settings(), queries, Path(journal) if journal else None, resume)
 
 
 def _starts(session: Session, reader: PageReader, parallel: ParallelScheduler | None) -> list[tuple[int, Start]]:
-    """A folder or an archive may hold the detail pages beside the result pages. Those are no starts.
+    """A folder or an archive may hold the detail pages beside the result pages. Those are left out.
 
-    Each keeps its number, by which the journal knows it.
+    Each start keeps its index, which identifies it in the journal.
     """
     extractor, starts, numbered = reader.extractor, session.starts, list(enumerate(session.starts))
     if len(starts) < 2 or not any(isinstance(node, Fanout) for node in walk(extractor.catalog.children)):
         return numbered
     linked = parallel.linked(starts) if parallel else session.offline.linked(starts, extractor)
-    return [(index, start) for index, start in numbered if start.place not in linked] or numbered
+    return [(index, start) for index, start in numbered if start.location not in linked] or numbered
 
 
-async def _fill(queue: _Queue, steps: AsyncGenerator[RecordBatch | ChainEnd | Skip, None]) -> None:
+async def _produce(queue: _Queue, steps: AsyncGenerator[RecordBatch | ChainEnd | Skip, None]) -> None:
     try:
         async with aclosing(steps):
             async for step in steps:
@@ -141,22 +158,22 @@ async def _fill(queue: _Queue, steps: AsyncGenerator[RecordBatch | ChainEnd | Sk
         await queue.put(None)
 
 
-async def _drain(queue: _Queue, collector: ResultCollector) -> AsyncGenerator[list[Record], None]:
-    """No finished record is held back while there is something to wait for."""
+async def _consume(queue: _Queue, collector: ResultCollector) -> AsyncGenerator[list[Record], None]:
+    """Yields the finished records before it waits for anything, so that output is never delayed."""
     ready: list[Record] = []
     while (step := await queue.get()) is not None:
         if isinstance(step, Exception):
             raise step
-        if ready and isinstance(step, RecordBatch) and not step.is_settled:
+        if ready and isinstance(step, RecordBatch) and not step.is_ready:
             yield ready
             ready = []
-        ready += await collector.enter(step)
+        ready += await collector.add(step)
         if ready and (queue.empty() or len(ready) >= _BATCH):
             yield ready
             ready = []
     yield ready
 
 
-async def _stop(task: asyncio.Task[None]) -> None:
+async def _cancel(task: asyncio.Task[None]) -> None:
     task.cancel()
     await asyncio.gather(task, return_exceptions=True)

@@ -1,6 +1,6 @@
 """What a crawl has read so far, in SQLite, so that a broken run can be resumed.
 
-It holds records and page addresses, and never a cookie, a form's data or a secret.
+It holds records and page URLs, and never a cookie, a form's data or a secret.
 """
 
 import json
@@ -14,6 +14,7 @@ from time import monotonic
 from typing import Any, NamedTuple
 
 from pagelet.errors import PageletError, UsageError
+from pagelet.option_names import option
 from pagelet.wrapper.catalog import Record
 
 FORMAT = 1
@@ -31,7 +32,7 @@ class JournalError(PageletError):
 
 
 class ResultPage(NamedTuple):
-    """A result page."""
+    """What the journal keeps of one result page, apart from its records."""
 
     start: int  # Which source or query's chain.
     number: int  # From 1.
@@ -46,7 +47,7 @@ class Journal:
         """`identity` stands for the wrapper, the sources and the queries: a journal fits no other run."""
         self._path = path
         self._committed = 0.0
-        self._is_void = False
+        self._is_discarded = False
         with self._reporting():
             self._db = sqlite3.connect(path, timeout=0)
             try:
@@ -62,7 +63,7 @@ class Journal:
         finally:
             self._db.close()
 
-    def leaf(self, start: int, number: int) -> ResultPage | None:
+    def page(self, start: int, number: int) -> ResultPage | None:
         """The page, if all of its records are here and none lacks anything."""
         row = self._db.execute("select * from pages where start = ? and number = ?", (start, number)).fetchone()
         return ResultPage(*row) if row else None
@@ -76,27 +77,34 @@ class Journal:
         """A page's finished records, each after the digest of what its result page showed of it."""
         query = "select content from pieces where start = ? and number = ? order by position"
         pieces = self._db.execute(query, (start, number)).fetchall()
-        return [(mark, record) for (piece,) in pieces for mark, record in json.loads(piece, object_hook=_typed)]
+        return [
+            (listing_digest, record)
+            for (batch,) in pieces
+            for listing_digest, record in json.loads(batch, object_hook=_typed)
+        ]
 
-    def add_records(self, leaf: ResultPage, position: int, records: list[tuple[int | None, Record]]) -> None:
-        self._write("replace into pieces values (?, ?, ?, ?)", (leaf.start, leaf.number, position, _encode(records)))
+    def add_records(self, result_page: ResultPage, position: int, records: list[tuple[int | None, Record]]) -> None:
+        self._write(
+            "replace into pieces values (?, ?, ?, ?)",
+            (result_page.start, result_page.number, position, _encode(records)),
+        )
 
-    def add_leaf(self, leaf: ResultPage, end: int) -> None:
+    def add_page(self, result_page: ResultPage, end: int) -> None:
         """The page is whole, with `end` records. An earlier attempt at it may have had more."""
-        self._write("delete from pieces where start = ? and number = ? and position >= ?", (*leaf[:2], end))
-        self._write("replace into pages values (?, ?, ?, ?, ?, ?)", leaf)
+        self._write("delete from pieces where start = ? and number = ? and position >= ?", (*result_page[:2], end))
+        self._write("replace into pages values (?, ?, ?, ?, ?, ?)", result_page)
 
     def add_end(self, start: int, pages: int) -> None:
         self._write("replace into ends values (?, ?)", (start, pages))
 
-    def forget(self) -> None:
+    def discard(self) -> None:
         """Drop everything, and keep nothing more: a resumed run would take misread records for finished ones."""
-        if not self._is_void:
+        if not self._is_discarded:
             for table in ("pieces", "pages", "ends"):
                 self._write(f"delete from {table}", ())
             with self._reporting():
                 self._db.commit()
-            self._is_void = True
+            self._is_discarded = True
 
     def checkpoint(self) -> None:
         if self._db.in_transaction and monotonic() - self._committed > _COMMIT_EVERY:
@@ -106,7 +114,7 @@ class Journal:
 
     def _write(self, statement: str, values: tuple[object, ...]) -> None:
         try:
-            if not self._is_void:
+            if not self._is_discarded:
                 self._db.execute(statement, values)
         except sqlite3.Error as error:
             raise self._failure(error) from error
@@ -117,11 +125,12 @@ class Journal:
         version = self._db.execute("pragma user_version").fetchone()[0]
         if resume and version:
             if version != FORMAT or self._db.execute("select identity from run").fetchone() != (identity,):
-                raise UsageError(f"{self._path} is from another wrapper, source or query. Run without --resume.")
+                advice = f"Run without {option('resume')}."
+                raise UsageError(f"{self._path} is from another wrapper, source or query. {advice}")
             return
         drops = "".join(f"drop table if exists {table};" for table in ("run", "pieces", "pages", "ends"))
-        marks = f"insert into run values ({identity}); pragma user_version = {FORMAT};"
-        self._db.executescript(f"begin; {drops} {_TABLES} {marks} commit")
+        header = f"insert into run values ({identity}); pragma user_version = {FORMAT};"
+        self._db.executescript(f"begin; {drops} {_TABLES} {header} commit")
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:
@@ -136,7 +145,7 @@ class Journal:
             sqlite3.SQLITE_CANTOPEN: "Check that its folder exists and can be written to.",
             sqlite3.SQLITE_NOTADB: "Delete it and run again.",
             sqlite3.SQLITE_CORRUPT: "Delete it and run again.",
-        }.get(error.sqlite_errorcode & 0xFF, "Free some space, then run again with --resume.")
+        }.get(error.sqlite_errorcode & 0xFF, f"Free some space, then run again with {option('resume', True)}.")
         return JournalError(f"Cannot use the journal {self._path}: {error}. {advice}")
 
 

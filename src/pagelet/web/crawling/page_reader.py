@@ -1,4 +1,4 @@
-"""Every page of a crawl is read here, and here alone it is judged."""
+"""Extracts and verifies each page of a crawl."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -24,7 +24,7 @@ class ExtractedPage(NamedTuple):
 
     page: Page
     node: Fanout | Chain | None  # Whose children were read. None is the root.
-    reading: PageResult
+    page_result: PageResult
     records: list[Record] | None  # None unless it is a result page.
 
 
@@ -36,14 +36,16 @@ class PageReader:
         self._gatekeeper = Gatekeeper(blueprint.entry.signs)
 
     def read(self, page: Page, node: Fanout | Chain | None, *, is_results: bool = False) -> ExtractedPage:
-        reading = self.extractor.read(page, node)
+        page_result = self.extractor.read(page, node)
         # The verifier blanks a field that is misread. Pages that stand in the way are left to the gatekeeper.
-        problem = self._verifier.see(page, node, reading) if self._verifier else None
+        problem = self._verifier.see(page, node, page_result) if self._verifier else None
         if problem and problem.cause != "blocked":
             raise FetchError(page.name, problem.reason, problem.advice)
-        sighting = ExtractedPage(page, node, reading, self.extractor.records(reading.values) if is_results else None)
-        self._gatekeeper.inspect(sighting)
-        return sighting
+        extracted = ExtractedPage(
+            page, node, page_result, self.extractor.records(page_result.values) if is_results else None
+        )
+        self._gatekeeper.inspect(extracted)
+        return extracted
 
     @property
     def is_withholding(self) -> bool:
@@ -60,13 +62,13 @@ class Gatekeeper:
         self._signs = signs
         self._good: dict[int | None, Page] = {}  # The latest full page of each node; None is for result pages.
 
-    def inspect(self, sighting: ExtractedPage) -> None:
-        page, values = sighting.page, sighting.reading.values
-        if sighting.records is None:
-            kind, found, sought = id(sighting.node), sum(map(bool, values.values())), len(values)
-            found += bool(sighting.reading.links)
+    def inspect(self, extracted: ExtractedPage) -> None:
+        page, values = extracted.page, extracted.page_result.values
+        if extracted.records is None:
+            kind, found, sought = id(extracted.node), sum(map(bool, values.values())), len(values)
+            found += bool(extracted.page_result.links)
         else:
-            kind, found, sought = None, bool(sighting.records), 1
+            kind, found, sought = None, bool(extracted.records), 1
         if 2 * found > sought and not has_alarming_title(page):
             self._good[kind] = page
         elif what := self._what_else(page, kind, found):

@@ -1,4 +1,4 @@
-"""A large heap of saved pages, read on several cores. Each process runs the ordinary schedule on its share."""
+"""Reads many saved pages on several cores. Each process runs the ordinary scheduler on its share."""
 
 import asyncio
 from collections.abc import AsyncGenerator, Iterator, Sequence
@@ -31,7 +31,7 @@ class _StartResult(NamedTuple):
     """One start, with everything behind its links."""
 
     steps: list[RecordBatch | ChainEnd | Skip]
-    detail_pages: int
+    report: Report
     is_withholding: bool
 
 
@@ -40,26 +40,26 @@ class ParallelScheduler:
         self.is_withholding = False  # Some process empties a field that it finds misread.
         self._pool = session.pool
         self._report = report
-        self._pool.each(_take_brief, _WorkerSetup(blueprint, session.settings, session.offline))
+        self._pool.each(_set_up_worker, _WorkerSetup(blueprint, session.settings, session.offline))
 
     def linked(self, starts: Sequence[Start]) -> set[PageLocation]:
         """The pages that these lead to."""
         return set(chain.from_iterable(self._pool.map(_linked, _batches(starts))))
 
     async def steps(
-        self, starts: Sequence[tuple[int, Start]], schedule: Scheduler, journal: Journal | None
+        self, starts: Sequence[tuple[int, Start]], scheduler: Scheduler, journal: Journal | None
     ) -> AsyncGenerator[RecordBatch | ChainEnd | Skip, None]:
-        """As `schedule` would give them. It is left with the starts that `journal` has."""
+        """The steps that `scheduler` would give. It still handles the starts that `journal` has."""
         kept = {index for index, _ in starts if journal and journal.length(index) is not None}
         due = [(index, start) for index, start in starts if index not in kept]
         done = chain.from_iterable(self._pool.map(_read, _batches(due)))
         for index, start in starts:
             if index in kept:
-                steps = [step async for step in schedule.steps([(index, start)])]
+                steps = [step async for step in scheduler.steps([(index, start)])]
             else:
-                steps, detail_pages, is_withholding = next(done)
+                steps, report, is_withholding = next(done)
                 self.is_withholding |= is_withholding
-                self._report.detail_pages += detail_pages
+                self._report.merge(report)
             for step in steps:
                 yield step
 
@@ -71,16 +71,16 @@ def _batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
     return (items[at : at + _BATCH] for at in range(0, len(items), _BATCH))
 
 
-# The rest runs in the crew's processes, which keep these from task to task.
+# The rest runs in the worker processes, which keep these from task to task.
 _session: Session
 _reader: PageReader
 
 
-def _take_brief(brief: _WorkerSetup) -> None:
+def _set_up_worker(setup: _WorkerSetup) -> None:
     global _session, _reader
-    _session = Session(brief.blueprint.entry, brief.settings)
-    _session.offline = brief.offline
-    _reader = PageReader(brief.blueprint, verify=brief.settings.verify)
+    _session = Session(setup.blueprint.entry, setup.settings)
+    _session.offline = setup.offline
+    _reader = PageReader(setup.blueprint, verify=setup.settings.verify)
 
 
 def _linked(starts: Sequence[Start]) -> set[PageLocation]:
@@ -96,9 +96,9 @@ def _read(starts: Sequence[tuple[int, Start]]) -> list[_StartResult]:
         report, steps = Report(), []
         async with aclosing(DetailFetcher(_session, _reader, report)) as details:
             async for step in Scheduler(_session, _reader, details, None).steps(starts):
-                steps.append(await step.settled() if isinstance(step, RecordBatch) else step)
+                steps.append(await step.when_ready() if isinstance(step, RecordBatch) else step)
                 if isinstance(step, ChainEnd):
-                    done.append(_StartResult(steps, report.detail_pages, _reader.is_withholding))
+                    done.append(_StartResult(steps, Report(detail_pages=report.detail_pages), _reader.is_withholding))
                     report.detail_pages, steps = 0, []
 
     done: list[_StartResult] = []

@@ -1,8 +1,9 @@
 """What a run did, and what it missed."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Protocol
 
 from pagelet.maintenance.verification import Health
 
@@ -17,6 +18,17 @@ class Skip(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.url}: {self.reason}"
+
+
+class Counts(Protocol):
+    result_pages: int
+    detail_pages: int
+    records: int
+    duplicates: int
+    skipped: list[Skip]
+
+    @property
+    def filled(self) -> Mapping[str, int]: ...
 
 
 @dataclass
@@ -34,6 +46,15 @@ class Report:
     notes: list[str] = field(default_factory=list)  # Worth knowing, though nothing is missing.
     health: Health = field(default_factory=Health)  # Whether the wrapper still fits. Known at the end.
     finished: bool = False
+
+    def merge(self, part: Counts) -> None:
+        """Adds the counts of a part of the run that another process did."""
+        self.result_pages += part.result_pages
+        self.detail_pages += part.detail_pages
+        self.records += part.records
+        self.duplicates += part.duplicates
+        self.filled.update(part.filled)
+        self.skipped += part.skipped
 
     @property
     def pages(self) -> int:

@@ -1,4 +1,4 @@
-"""The front of a crawl: it runs down the chains, and sets detail pages going, ahead of what is written."""
+"""Follows the chains and starts the requests for detail pages, ahead of the records that are being written."""
 
 import asyncio
 from collections import deque
@@ -6,6 +6,7 @@ from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Sequence
 from contextlib import aclosing
 from typing import NamedTuple
 
+from pagelet.option_names import command, option
 from pagelet.web.crawling.chain import ChainPage, ChainReader
 from pagelet.web.crawling.dupefilter import digest
 from pagelet.web.crawling.fanout import DetailFetcher, DetailResult, detail_result
@@ -17,45 +18,49 @@ from pagelet.web.session import Session, Start
 from pagelet.wrapper.catalog import Record
 from pagelet.wrapper.extraction import PendingLink
 
-_PIECE = 32  # Records that are awaited, journalled and handed on together.
+_BATCH_SIZE = 32  # Records that are awaited, journalled and handed on together.
 _OPENED_AHEAD = 16
 
 
 class PendingDetails(NamedTuple):
-    """What a record's links lead to."""
+    """The detail pages that one record is waiting for."""
 
-    mark: int  # Stands for what the result page showed of the record.
+    listing_digest: int  # Of what the result page showed of the record.
     details: Sequence[tuple[Record, asyncio.Task[DetailResult] | DetailResult]] = ()  # What to fill in, and with what.
 
 
 class RecordBatch(NamedTuple):
     """Some records of one page."""
 
-    leaf: ResultPage
+    result_page: ResultPage
     position: int
     records: list[Record]
-    behind: dict[int, PendingDetails]  # For the records that have links, by their index.
+    pending: dict[int, PendingDetails]  # For the records that have links, by their index.
     is_last: bool
-    is_kept: bool = False  # It came from the journal.
+    is_resumed: bool = False  # It came from the journal.
     skipped: tuple[Skip, ...] = ()
 
     @property
-    def is_settled(self) -> bool:
+    def is_ready(self) -> bool:
         return all(
-            isinstance(one, DetailResult) or one.done() for _, details in self.behind.values() for _, one in details
+            isinstance(detail, DetailResult) or detail.done()
+            for _, details in self.pending.values()
+            for _, detail in details
         )
 
-    async def settled(self) -> "RecordBatch":
+    async def when_ready(self) -> "RecordBatch":
         """The same, once no detail page is still on its way."""
-        for at, (mark, details) in self.behind.items():
-            self.behind[at] = PendingDetails(mark, [(into, await detail_result(one)) for into, one in details])
+        for at, (listing_digest, details) in self.pending.items():
+            self.pending[at] = PendingDetails(
+                listing_digest, [(into, await detail_result(detail)) for into, detail in details]
+            )
         return self
 
 
 class ChainEnd(NamedTuple):
     """The end of one start's chain."""
 
-    place: int  # Of the start among the others.
+    start_index: int
     start: Start
     pages: int
     error: FetchError | None
@@ -72,8 +77,8 @@ class Scheduler:
 
     async def steps(self, starts: Iterable[tuple[int, Start]]) -> AsyncGenerator[RecordBatch | ChainEnd | Skip, None]:
         """`starts` are numbered. The steps come in the site's order. A Skip is last: a limit has stopped the run."""
-        async with aclosing(self._walks(starts)) as walks:
-            async for chain in walks:
+        async with aclosing(self._chain_readers(starts)) as chain_readers:
+            async for chain in chain_readers:
                 async for step in self._steps_of(chain):
                     yield step
                     if isinstance(step, Skip):
@@ -82,22 +87,24 @@ class Scheduler:
     async def _steps_of(self, chain: ChainReader) -> AsyncIterator[RecordBatch | ChainEnd | Skip]:
         pages, error = 0, None
         try:
-            async for turned in chain.pages() if self._reader.extractor.catalog.records else self._alone(chain):
-                async for step in self._pieces(turned, chain.start):
+            async for chain_page in (
+                chain.pages() if self._reader.extractor.catalog.records else self._single_record(chain)
+            ):
+                async for step in self._batches(chain_page, chain.start):
                     yield step
                 pages += 1
         except FetchError as failure:
             error = failure
         yield ChainEnd(chain.index, chain.start, pages, error)
 
-    async def _walks(self, starts: Iterable[tuple[int, Start]]) -> AsyncGenerator[ChainReader, None]:
-        """Plain addresses are opened ahead. Forms are not: a site may keep one search for each session."""
+    async def _chain_readers(self, starts: Iterable[tuple[int, Start]]) -> AsyncGenerator[ChainReader, None]:
+        """Plain URLs are opened ahead. Forms are not: a site may keep one search for each session."""
         ahead: deque[ChainReader] = deque()
         most = max(_OPENED_AHEAD, 2 * (self._session.settings.concurrency or 0))
         try:
             for index, start in starts:
                 ahead.append(chain := ChainReader(self._session, self._reader, self._journal, index, start))
-                is_due = self._session.is_plain(start) and not (self._journal and self._journal.leaf(index, 1))
+                is_due = self._session.is_plain(start) and not (self._journal and self._journal.page(index, 1))
                 if is_due:
                     chain.opening = asyncio.create_task(self._session.open(start))
                 while len(ahead) > (most if is_due else 0):
@@ -112,81 +119,91 @@ class Scheduler:
                 task.cancel()
             await asyncio.gather(*unused, return_exceptions=True)
 
-    async def _alone(self, chain: ChainReader) -> AsyncIterator[ChainPage]:
+    async def _single_record(self, chain: ChainReader) -> AsyncIterator[ChainPage]:
         """With no list of records, each start is one record."""
-        if kept := self._journal and self._journal.leaf(chain.index, 1):
+        if kept := self._journal and self._journal.page(chain.index, 1):
             yield ChainPage(kept)
             return
         page = await chain.open()
         values, skipped = await self._details.read_all(page, None)
         if not any(values.values()):
-            raise FetchError(page.name, "none of the fields is on it", "Check it with `pagelet explain`.")
+            raise FetchError(page.name, "none of the fields is on it", f"Check it with {command('explain')}.")
         yield ChainPage(ResultPage(chain.index, 1, page.url or "", 0, 1, None), [values], skipped=tuple(skipped))
 
-    async def _pieces(self, turned: ChainPage, start: Start) -> AsyncIterator[RecordBatch | Skip]:
-        leaf, limits = turned.leaf, self._session.settings
-        if self._pages == limits.max_pages or (self._records == limits.max_records and leaf.size):
-            yield self._limit(leaf)
+    async def _batches(self, chain_page: ChainPage, start: Start) -> AsyncIterator[RecordBatch | Skip]:
+        result_page, limits = chain_page.result_page, self._session.settings
+        if self._pages == limits.max_pages or (self._records == limits.max_records and result_page.size):
+            yield self._limit(result_page)
             return
         self._pages += 1
-        kept = self._journal.records(leaf.start, leaf.number) if self._journal else []
-        records = [record for _, record in kept] if turned.records is None else turned.records[turned.old :]
-        own, shared = _assign(turned.reading.links if turned.reading else [], turned.records or [])
-        skipped = turned.skipped
-        if shared and turned.reading:
-            skipped += tuple(await self._details.follow(shared, leaf.url))
-            self._reader.extractor.records(turned.reading.values)
+        kept = self._journal.records(result_page.start, result_page.number) if self._journal else []
+        records = [record for _, record in kept] if chain_page.records is None else chain_page.records[chain_page.old :]
+        own, shared = _links_by_record(
+            chain_page.page_result.links if chain_page.page_result else [], chain_page.records or []
+        )
+        skipped = chain_page.skipped
+        if shared and chain_page.page_result:
+            skipped += tuple(await self._details.follow(shared, result_page.url))
+            self._reader.extractor.records(chain_page.page_result.values)
         wanted = len(records) if limits.max_records is None else min(len(records), limits.max_records - self._records)
         self._records += wanted
-        known = {mark: record for mark, record in kept if mark is not None}
-        for at in range(0, wanted or 1, _PIECE):
-            some = records[at : min(at + _PIECE, wanted)]
-            if turned.records is None:
-                marks = (mark for mark, _ in kept[at : at + len(some)])
-                behind = {index: PendingDetails(mark) for index, mark in enumerate(marks) if mark is not None}
+        known = {listing_digest: record for listing_digest, record in kept if listing_digest is not None}
+        for at in range(0, wanted or 1, _BATCH_SIZE):
+            some = records[at : min(at + _BATCH_SIZE, wanted)]
+            if chain_page.records is None:
+                digests = (listing_digest for listing_digest, _ in kept[at : at + len(some)])
+                pending = {
+                    index: PendingDetails(listing_digest)
+                    for index, listing_digest in enumerate(digests)
+                    if listing_digest is not None
+                }
             else:
-                behind = self._begin(some, own, leaf, start, known)
-            yield RecordBatch(leaf, at, some, behind, at + len(some) == len(records), turned.records is None, skipped)
+                pending = self._begin(some, own, result_page, start, known)
+            yield RecordBatch(
+                result_page, at, some, pending, at + len(some) == len(records), chain_page.records is None, skipped
+            )
             skipped = ()
         if wanted < len(records):
-            yield self._limit(leaf)
+            yield self._limit(result_page)
 
     def _begin(
         self,
         records: list[Record],
         own: dict[int, list[PendingLink]],
-        leaf: ResultPage,
+        result_page: ResultPage,
         start: Start,
         known: dict[int, Record],
     ) -> dict[int, PendingDetails]:
-        """Say where each record is from, and send for its details unless the journal has them."""
-        behind = {}
-        about = {"_url": leaf.url} | ({"_query": start.query.tag} if start.query else {})
+        """Sets each record's `_url`, and requests its detail pages unless the journal has them."""
+        pending = {}
+        about = {"_url": result_page.url} | ({"_query": start.query.tag} if start.query else {})
         for index, record in enumerate(records):
             links = own.get(id(record))
             if not links:
                 record.update(about)
                 continue
-            mark = digest((record, [link.url for link in links]))
-            if mark in known:
-                record.update(known[mark])
-                behind[index] = PendingDetails(mark)
+            listing_digest = digest((record, [link.url for link in links]))
+            if listing_digest in known:
+                record.update(known[listing_digest])
+                pending[index] = PendingDetails(listing_digest)
             else:
-                record.update(about, _url=next((link.url for link in links if link.into is record), leaf.url))
-                behind[index] = PendingDetails(
-                    mark, [(link.into, self._details.begin(link, leaf.url)) for link in links]
+                record.update(about, _url=next((link.url for link in links if link.into is record), result_page.url))
+                pending[index] = PendingDetails(
+                    listing_digest, [(link.into, self._details.begin(link, result_page.url)) for link in links]
                 )
-        return behind
+        return pending
 
-    def _limit(self, leaf: ResultPage) -> Skip:
+    def _limit(self, result_page: ResultPage) -> Skip:
         limits = self._session.settings
-        limit = f"--max-pages {limits.max_pages}"
+        limit = option("max_pages", limits.max_pages)
         if self._records == limits.max_records:
-            limit = f"--max-records {limits.max_records}"
-        return Skip(leaf.url, f"the run stopped here, at {limit}", kind="limit")
+            limit = option("max_records", limits.max_records)
+        return Skip(result_page.url, f"the run stopped here, at {limit}", kind="limit")
 
 
-def _assign(links: list[PendingLink], records: list[Record]) -> tuple[dict[int, list[PendingLink]], list[PendingLink]]:
+def _links_by_record(
+    links: list[PendingLink], records: list[Record]
+) -> tuple[dict[int, list[PendingLink]], list[PendingLink]]:
     """Each record's links, by the record's id, and those that belong to the whole page."""
     owners = {id(record): record for record in records} if links else {}
     if any(id(link.into) not in owners for link in links):

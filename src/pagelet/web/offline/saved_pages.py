@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Iterator
+from itertools import filterfalse
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
@@ -34,6 +35,11 @@ def is_source(name: str) -> bool:
     """As against a wrapper, say."""
     is_page = "." in name and _PAGE_NAME.fullmatch(name) is not None
     return name == STDIN or is_web(name) or is_archive(name) or is_page or Path(name).is_dir()
+
+
+def is_ignored_folder(name: str) -> bool:
+    """A hidden folder, or NAME_files, in which a browser keeps a saved page's frames and images."""
+    return name.startswith(".") or name.endswith("_files")
 
 
 class SavedPages:
@@ -120,8 +126,7 @@ def _names(url: str, root: Path) -> Iterator[Path]:
 
 def _pages_under(folder: Path) -> Iterator[str]:
     for parent, folders, names in os.walk(folder):
-        # A browser keeps a saved page's frames and images in NAME_files.
-        folders[:] = sorted((one for one in folders if one[0] != "." and not one.endswith("_files")), key=_natural)
+        folders[:] = sorted(filterfalse(is_ignored_folder, folders), key=_natural)
         address = Path(parent).as_uri().removesuffix("/")
         for name in sorted(names, key=_natural):
             if name[0] != "." and _PAGE_NAME.fullmatch(name) and ("." in name or _head(Path(parent, name))[:1] == b"<"):

@@ -15,21 +15,21 @@ from pagelet.wrapper.extraction import Extractor, PendingLink
 if TYPE_CHECKING:
     from pagelet.web.offline.archives import Archives
 
-MANY = 1_000  # So many loose pages are taken as they are: none is searched for a next page.
+MANY = 1_000  # So many standalone pages are taken as they are: none is searched for a next page.
 PageLocation = tuple[str, int | None]
-"""A file's address, or an archive's path and an offset in it."""
+"""A file's URL, or an archive's path and an offset in it."""
 
 
 class Start(NamedTuple):
     """Where one chain begins."""
 
-    source: str  # A web address, a file's address, or an archive's path.
+    source: str  # A web URL, a file's URL, or an archive's path.
     query: Query | None = None
     offset: int | None = None  # Of the page in the archive.
-    is_standalone: bool = False  # One page of a heap, rather than the beginning of a search.
+    is_standalone: bool = False  # One saved page among others, rather than the beginning of a search.
 
     @property
-    def place(self) -> PageLocation:
+    def location(self) -> PageLocation:
         return self.source, self.offset
 
 
@@ -39,17 +39,17 @@ class OfflineSources:
         self._max_bytes = max_bytes
         self._saved = SavedPages(max_bytes)
         self._archives: Archives | None = None
-        self._loose: set[PageLocation] = set()  # Pages that have a turn of their own.
-        self._reached: set[PageLocation] = set()  # Other pages, that a loose one's chain has led to.
+        self._standalone: set[PageLocation] = set()  # Pages that are starts themselves.
+        self._reached: set[PageLocation] = set()  # Other pages, that a standalone page's chain has led to.
         self._has_recording = False
 
     @property
     def has_many(self) -> bool:
-        return len(self._loose) >= MANY
+        return len(self._standalone) >= MANY
 
     def add(self, source: str, pool: ProcessPool) -> list[Start]:
         if not is_archive(source):
-            starts = [Start(address, is_standalone=True) for address in self._saved.add(source)]
+            starts = [Start(url, is_standalone=True) for url in self._saved.add(source)]
         else:
             from pagelet.web.offline.archives import Archives
 
@@ -57,40 +57,40 @@ class OfflineSources:
             offsets, is_recording = self._archives.add(source, pool)
             starts = [Start(source, query, offset, not is_recording) for offset, query in offsets]
             self._has_recording |= is_recording
-        self._loose.update(start.place for start in starts if start.is_standalone)
+        self._standalone.update(start.location for start in starts if start.is_standalone)
         return starts
 
-    def open(self, place: PageLocation) -> Page:
-        source, offset = place
+    def open(self, location: PageLocation) -> Page:
+        source, offset = location
         if offset is None or self._archives is None:
             return self._saved.open(source)
         return self._archives.read(source, offset)
 
     def fetch(self, request: Request) -> Page:
-        place = self.locate(request)
-        if place is None:
+        location = self.locate(request)
+        if location is None:
             raise NotSavedError(request.url)
-        return self.open(place)
+        return self.open(location)
 
     def locate(self, request: Request) -> PageLocation | None:
         if self._archives and (stored := self._archives.locate(request)):
             return stored
-        address = self._saved.locate(request.url) if request.method == "GET" else None
-        return (address, None) if address else None
+        url = self._saved.locate(request.url) if request.method == "GET" else None
+        return (url, None) if url else None
 
     def turn(self, pager: Pager, page: Page, *, in_detail: bool = False) -> Page | None:
-        """A recording or a record needs its whole chain. Among loose result pages, the user chose which there are."""
+        """A recording or a record needs its whole chain. Saved result pages are those that the user chose."""
         if in_detail or self._has_recording:
-            place = self._following(pager, page)
-            return self.open(place) if place and (in_detail or place not in self._loose) else None
+            location = self._next_location(pager, page)
+            return self.open(location) if location and (in_detail or location not in self._standalone) else None
         try:
-            place = None if self.has_many else self._following(pager, page)
+            location = None if self.has_many else self._next_location(pager, page)
         except NotSavedError:
-            self.has_unsaved_next_page, place = True, None
-        if place is None or place in self._loose or place in self._reached:
+            self.has_unsaved_next_page, location = True, None
+        if location is None or location in self._standalone or location in self._reached:
             return None
-        self._reached.add(place)
-        return self.open(place)
+        self._reached.add(location)
+        return self.open(location)
 
     def linked(self, starts: Iterable[Start], extractor: Extractor) -> set[PageLocation]:
         """The detail pages behind these. One that looks like a result page can only link to itself or to its kind."""
@@ -98,33 +98,39 @@ class OfflineSources:
         for start in starts:
             if start.is_standalone and start.source != STDIN:
                 with suppress(FetchError):
-                    links = extractor.read(self.open(start.place)).links
-                    found.update(place for place in self._behind(links, extractor) if place != start.place)
+                    links = extractor.read(self.open(start.location)).links
+                    found.update(
+                        location for location in self._linked_locations(links, extractor) if location != start.location
+                    )
         return found
 
-    def _behind(self, links: list[PendingLink], extractor: Extractor) -> Iterator[PageLocation]:
+    def _linked_locations(self, links: list[PendingLink], extractor: Extractor) -> Iterator[PageLocation]:
         for link in links:
-            if place := self.locate(Request(link.url)):
-                yield place
+            if location := self.locate(Request(link.url)):
+                yield location
                 if any(isinstance(node, Chain | Fanout) for node in walk(link.fanout.children)):
                     with suppress(FetchError):
-                        yield from self._further(place, link.fanout, extractor)
+                        yield from self._deeper_locations(location, link.fanout, extractor)
 
-    def _further(self, first: PageLocation, fanout: Fanout, extractor: Extractor) -> Iterator[PageLocation]:
+    def _deeper_locations(self, first: PageLocation, fanout: Fanout, extractor: Extractor) -> Iterator[PageLocation]:
         """What a detail page's own chain and links lead to."""
         node: Fanout | Chain = fanout
-        place, seen = first, {first}
+        location, seen = first, {first}
         while True:
-            page = self.open(place)
-            reading = extractor.read(page, node)
-            yield from self._behind(reading.links, extractor)
-            if not reading.chain or not (following := self._following(reading.chain.pager, page)) or following in seen:
+            page = self.open(location)
+            page_result = extractor.read(page, node)
+            yield from self._linked_locations(page_result.links, extractor)
+            if (
+                not page_result.chain
+                or not (following := self._next_location(page_result.chain.pager, page))
+                or following in seen
+            ):
                 return
-            node, place = reading.chain, following
-            seen.add(place)
-            yield place
+            node, location = page_result.chain, following
+            seen.add(location)
+            yield location
 
-    def _following(self, pager: Pager, page: Page) -> PageLocation | None:
+    def _next_location(self, pager: Pager, page: Page) -> PageLocation | None:
         from pagelet.pagination.next_page import ScriptedChainError, next_request
 
         if self._archives and (stored := self._archives.after(page)):
@@ -133,7 +139,7 @@ class OfflineSources:
             request = next_request(pager, page)
         except ScriptedChainError:
             request = Request(page.url or "", "CLICK")
-        place = self.locate(request) if request else None
-        if request and place is None and pager.means != "parameter":  # That one only guesses that there is more.
+        location = self.locate(request) if request else None
+        if request and location is None and pager.means != "parameter":  # That one only guesses that there is more.
             raise NotSavedError(request.url)
-        return place
+        return location
