@@ -1,4 +1,4 @@
-"""The studio: teaching by pointing, in the browser. A click becomes a marked span for the ordinary learner."""
+"""The studio: a browser interface for giving examples. A click becomes a marked span for the ordinary learner."""
 
 from pagelet.studio.server import serving
 from pagelet.studio.session import StudioSession

@@ -1,4 +1,4 @@
-"""A shown page's style sheets, images and fonts. The frame has no other way to the network."""
+"""Fetches a displayed page's style sheets, images and fonts. The iframe has no other access to the network."""
 
 import mimetypes
 from contextlib import suppress
@@ -9,11 +9,11 @@ from urllib.request import url2pathname
 
 from pagelet.page import Page
 from pagelet.page.urls import resolve
-from pagelet.studio.sanitise import Detour, restyled
+from pagelet.studio.sanitise import UrlRewriter, rewrite_css_urls
 from pagelet.web import FetchError, Session
 from pagelet.web.scope import is_web
 
-_HARMLESS = ("image/", "font/", "text/css")
+_SAFE_TYPES = ("image/", "font/", "text/css")
 
 
 class Asset(NamedTuple):
@@ -21,29 +21,32 @@ class Asset(NamedTuple):
     type: str
 
 
-async def fetch_asset(web_session: Session, page: Page, url: str, detour: Detour) -> Asset:
+async def fetch_asset(web_session: Session, page: Page, url: str, rewrite: UrlRewriter) -> Asset:
     if is_web(page.url or ""):
         response = await web_session.resource(url, page.url or "")
         body, charset = response.body, response.charset
-        kind = response.headers.get("Content-Type", "").partition(";")[0].strip().lower()
+        media_type = response.headers.get("Content-Type", "").partition(";")[0].strip().lower()
     else:
-        body, charset, kind = _beside(page, url, web_session.settings.max_bytes), None, _type_of(url)
-    if kind == "text/css":
+        body, charset, media_type = _read_saved_asset(page, url, web_session.settings.max_bytes), None, _media_type(url)
+    if media_type == "text/css":
         css = Page(body, encoding=charset or "utf-8").data.decode(errors="replace")
-        return Asset(restyled(css, lambda address: detour(resolve(url, address))).encode(), kind)
-    return Asset(body, kind if kind.startswith(_HARMLESS) and kind.isprintable() else "application/octet-stream")
+        return Asset(rewrite_css_urls(css, lambda reference: rewrite(resolve(url, reference))).encode(), media_type)
+    return Asset(
+        body,
+        media_type if media_type.startswith(_SAFE_TYPES) and media_type.isprintable() else "application/octet-stream",
+    )
 
 
-def _type_of(url: str) -> str:
+def _media_type(url: str) -> str:
     return mimetypes.guess_type(urlsplit(url).path)[0] or ""
 
 
-def _beside(page: Page, url: str, most: int) -> bytes:
-    """A saved page has no network behind it, and no files but the styles and images in its own folder."""
-    with suppress(ValueError):  # It is no address at all.
-        if url.startswith("file:") and page.name.startswith("file:") and _type_of(url).startswith(_HARMLESS):
+def _read_saved_asset(page: Page, url: str, max_bytes: int) -> bytes:
+    """Reads an asset of a saved page. Only styles, images and fonts in the page's own folder are allowed."""
+    with suppress(ValueError):  # The URL is malformed.
+        if url.startswith("file:") and page.name.startswith("file:") and _media_type(url).startswith(_SAFE_TYPES):
             path, folder = _path_of(url), _path_of(page.name).parent
-            if path.is_relative_to(folder) and path.is_file() and path.stat().st_size <= most:
+            if path.is_relative_to(folder) and path.is_file() and path.stat().st_size <= max_bytes:
                 return path.read_bytes()
     raise FetchError(url, "it was not saved with the page")
 

@@ -1,4 +1,4 @@
-"""A run in the background. Its records wait in a file, so that any format can be written from them later."""
+"""Runs a crawl in the background. Records are spooled to a file, so that any format can be written later."""
 
 import asyncio
 import pickle
@@ -27,8 +27,8 @@ class BackgroundRun:
         self.report = self._run.report
         self._spool = folder / "records"
         self._spool.write_bytes(b"")
-        self._began, self._ended = monotonic(), 0.0
-        self._task = asyncio.create_task(self._gather())
+        self._started, self._ended = monotonic(), 0.0
+        self._task = asyncio.create_task(self._collect())
 
     @property
     def is_over(self) -> bool:
@@ -36,7 +36,7 @@ class BackgroundRun:
 
     @property
     def seconds(self) -> float:
-        return (self._ended or monotonic()) - self._began
+        return (self._ended or monotonic()) - self._started
 
     async def stop(self) -> None:
         self._task.cancel()
@@ -56,7 +56,7 @@ class BackgroundRun:
             for _ in range(self.count):
                 yield pickle.load(spool)
 
-    async def _gather(self) -> None:
+    async def _collect(self) -> None:
         try:
             with self._spool.open("wb") as spool:
                 async for record in self._run:

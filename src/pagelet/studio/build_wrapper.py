@@ -1,4 +1,4 @@
-"""From a draft to a whole wrapper."""
+"""Builds a complete wrapper from a draft."""
 
 from collections.abc import Sequence
 
@@ -16,25 +16,25 @@ from pagelet.wrapper.catalog import Catalog, Chain, Fanout, Record, walk
 from pagelet.wrapper.storage import WrapperFile
 
 
-async def build_wrapper(draft: Draft, browsing: SitePages, earlier: Sequence[Record]) -> WrapperFile:
-    """The rules are the very ones on show. The teacher adds the way in, and the signs of a right page."""
-    learned = (await browsing.site_learner.teach(TrainingSet(base=draft.catalog()))).blueprint
-    followed = [page.url or "" for kind, pages in browsing.pages.items() if kind is not None for page in pages]
+async def build_wrapper(draft: Draft, site_pages: SitePages, earlier: Sequence[Record]) -> WrapperFile:
+    """Keeps the draft's rules unchanged. The site learner adds the entry and the page fingerprint."""
+    learned = (await site_pages.site_learner.teach(TrainingSet(base=draft.catalog()))).blueprint
+    followed = [page.url or "" for kind, pages in site_pages.pages.items() if kind is not None for page in pages]
     blueprint = structs.replace(
         learned,
         catalog=_with_detail_chains(draft, learned.catalog).catalog(),
-        entry=structs.replace(learned.entry, hosts=browsing.web_session.entry_to_store(followed).hosts),
-        examples=(*(one for one in earlier if _still_applies(one, draft)), *_examples(draft, earlier)),
+        entry=structs.replace(learned.entry, hosts=site_pages.web_session.entry_to_store(followed).hosts),
+        examples=(*(example for example in earlier if _still_applies(example, draft)), *_examples(draft, earlier)),
     )
-    return profiled(blueprint, browsing.pages[None], browsing.page_cache.seen)
+    return profiled(blueprint, site_pages.pages[None], site_pages.page_cache.seen)
 
 
 def _with_detail_chains(draft: Draft, learned: Catalog) -> Draft:
-    """Where the teacher saw that a detail page's list goes on over several pages."""
-    fanouts = [part for part in draft.fruitful() if isinstance(part.node, Fanout)]
-    for part, node in zip(fanouts, (one for one in walk(learned.children) if isinstance(one, Fanout)), strict=False):
-        has_one = any(isinstance(child.node, Chain) for child in draft.children(part.id))
-        if not has_one and (pager := pager_of(node.children)):
+    """Adds a chain wherever the site learner found that a detail page's list is paginated."""
+    fanouts = [part for part in draft.with_fields() if isinstance(part.node, Fanout)]
+    for part, node in zip(fanouts, (node for node in walk(learned.children) if isinstance(node, Fanout)), strict=False):
+        has_chain = any(isinstance(child.node, Chain) for child in draft.children(part.id))
+        if not has_chain and (pager := pager_of(node.children)):
             draft = chained(draft, part.id, pager)
     return draft
 
@@ -45,9 +45,9 @@ def _still_applies(example: Record, draft: Draft) -> bool:
 
 
 def _examples(draft: Draft, earlier: Sequence[Record]) -> list[Record]:
-    """The new picks on first pages, as if they had been typed."""
+    """The new picks on the start pages, in the form of typed examples."""
     records = draft.root.records
-    told = (example_of_page(draft, None, page) for page in dict.fromkeys(pick.page for pick in draft.picks))
-    items = (item for example in told for item in (example.lists.get(records, ()) if records else [example]))
+    page_examples = (example_of_page(draft, None, page) for page in dict.fromkeys(pick.page for pick in draft.picks))
+    items = (item for example in page_examples for item in (example.lists.get(records, ()) if records else [example]))
     shown = (item.only([name for name in item.names if not name.startswith("_")]) for item in items)
     return [record for item in shown if item.clues() and (record := record_of(item)) not in earlier]

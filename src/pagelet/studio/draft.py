@@ -1,6 +1,6 @@
-"""The work in progress: a catalog whose nodes have lasting numbers, and what was picked for them.
+"""The wrapper being edited: catalog nodes ("parts") with stable ids, and the user's picks for them.
 
-A draft never changes, so undoing is going back to an earlier one.
+A draft is immutable, so undo simply goes back to an earlier draft.
 """
 
 from __future__ import annotations
@@ -20,14 +20,14 @@ from pagelet.page import Page
 from pagelet.wrapper.catalog import Catalog, Chain, Element, Fanout, List, Node, walk
 
 Kind = int | None
-"""A kind of page: the number of the fanout that leads to it, or None for the pages that a run starts from."""
+"""A page type: the id of the fanout that leads to it, or None for the pages that a run starts from."""
 
-_NUMBERS = count(1)  # None is used twice, so a number from before an undo cannot mean another part.
+_NUMBERS = count(1)  # Ids are never reused, so an id from before an undo cannot refer to another part.
 
 
 @dataclass(frozen=True)
 class DraftNode:
-    """One node. Its children are the parts that name it as their parent."""
+    """A catalog node in a draft. Its children are the parts that name it as their parent."""
 
     id: int
     parent: int | None
@@ -42,7 +42,7 @@ class DraftNode:
 
 @dataclass(frozen=True)
 class Pick:
-    """What the user said of one field in one record. For a list, it says whether something is one of its items."""
+    """The user's annotation of one field in one record, or their answer to whether some text is in a list's item."""
 
     part: int
     page: Page
@@ -51,7 +51,7 @@ class Pick:
     label: Annotation | None = None
     near: Mark | None = None
     rejected: bool = False
-    implied: bool = False  # Not pointed at, but a value that the user saw and left alone.
+    implied: bool = False  # The user did not click this value, but saw it and did not correct it.
 
     @property
     def shows_a_value(self) -> bool:
@@ -60,20 +60,20 @@ class Pick:
 
 @dataclass(frozen=True)
 class Draft:
-    root: Catalog = EMPTY_CATALOG  # For all but its children.
+    root: Catalog = EMPTY_CATALOG  # Its children are ignored: `parts` holds the nodes.
     parts: tuple[DraftNode, ...] = ()
     picks: tuple[Pick, ...] = ()
     doubts: Mapping[int, tuple[Doubt, ...]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, catalog: Catalog) -> Draft:
-        def grown(draft: Draft, nodes: tuple[Node, ...], parent: int | None) -> Draft:
+        def with_children(draft: Draft, nodes: tuple[Node, ...], parent: int | None) -> Draft:
             for node in nodes:
                 draft, part = draft.plus(node, parent, inherited=True)
-                draft = draft if isinstance(node, Element) else grown(draft, node.children, part.id)
+                draft = draft if isinstance(node, Element) else with_children(draft, node.children, part.id)
             return draft
 
-        return grown(cls(catalog), catalog.children, None)
+        return with_children(cls(catalog), catalog.children, None)
 
     def __getitem__(self, id: int) -> DraftNode:
         for part in self.parts:
@@ -95,7 +95,7 @@ class Draft:
         return [part for part in self.parts if part.parent == parent]
 
     def below(self, parent: int | None) -> Iterator[DraftNode]:
-        """At every depth, parents first."""
+        """All descendants, parents first."""
         for part in self.children(parent):
             yield part
             yield from self.below(part.id)
@@ -106,11 +106,11 @@ class Draft:
         return [] if parent is None else [self[parent], *self.above(parent)]
 
     def kind(self, id: int) -> Kind:
-        """Of the pages that this part is read on."""
+        """The type of page that this part is extracted from."""
         return next((part.id for part in self.above(id) if isinstance(part.node, Fanout)), None)
 
     def lists_around(self, id: int) -> list[DraftNode]:
-        """Those on its own page, the nearest first."""
+        """The lists that enclose the part on the same page, the nearest first."""
         kind = self.kind(id)
         return [part for part in self.above(id) if isinstance(part.node, List) and self.kind(part.id) == kind]
 
@@ -124,20 +124,20 @@ class Draft:
         return dict(zip(by_name([part.node for part in parts]), parts, strict=True))
 
     def node(self, part: DraftNode) -> Node:
-        """With its children."""
+        """The part's catalog node, including its children."""
         if isinstance(part.node, Element):
             return part.node
         return structs.replace(part.node, children=tuple(map(self.node, self.children(part.id))))
 
     def catalog(self) -> Catalog:
-        """A link that has no field behind it yet is left out."""
-        pruned = replace(self, parts=tuple(self.fruitful()))
+        """The draft as a catalog, without the fanouts that have no fields yet."""
+        pruned = replace(self, parts=tuple(self.with_fields()))
         records = self.root.records if pruned.records else None
         return structs.replace(self.root, records=records, children=tuple(map(pruned.node, pruned.children(None))))
 
     def revised(self, catalog: Catalog) -> Draft:
-        """Takes over what the library changed in `catalog()`, which must have kept its shape."""
-        pairs = zip(self.fruitful(), walk(catalog.children), strict=True)
+        """Copies the nodes of `catalog`, an edited result of `catalog()` with the same tree shape."""
+        pairs = zip(self.with_fields(), walk(catalog.children), strict=True)
         return self.with_nodes({part.id: node for part, node in pairs})
 
     def with_nodes(self, nodes: Mapping[int, Node]) -> Draft:
@@ -157,7 +157,7 @@ class Draft:
             {id: doubts for id, doubts in self.doubts.items() if id not in ids},
         )
 
-    def fruitful(self) -> list[DraftNode]:
-        """The fields and what holds them, parents first."""
-        holders = {holder.id for part in self.elements for holder in (part, *self.above(part.id))}
-        return [part for part in self.below(None) if part.id in holders]
+    def with_fields(self) -> list[DraftNode]:
+        """The fields and their ancestors, parents first."""
+        needed = {ancestor.id for part in self.elements for ancestor in (part, *self.above(part.id))}
+        return [part for part in self.below(None) if part.id in needed]

@@ -1,4 +1,4 @@
-"""Editing the catalog as a tree: names, order, nesting, types and keys."""
+"""Edits a draft's catalog: names, order, nesting, types and keys."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -20,8 +20,8 @@ Role = Literal["identifier", "facilitator", "attribute", ""]
 
 def dotted(draft: Draft, part: DraftNode) -> str:
     """A field's name as the library takes it, such as `reviews.author`."""
-    outer = {one.id for one in (draft.records, *draft.above(draft.records.id))} if draft.records else set()
-    lists = [one.name for one in draft.above(part.id) if isinstance(one.node, List) and one.id not in outer]
+    outer = {other.id for other in (draft.records, *draft.above(draft.records.id))} if draft.records else set()
+    lists = [other.name for other in draft.above(part.id) if isinstance(other.node, List) and other.id not in outer]
     return ".".join([*reversed(lists), part.name])
 
 
@@ -47,15 +47,15 @@ def rename(draft: Draft, id: int, name: str) -> Draft:
 
 
 def delete(draft: Draft, id: int) -> Draft:
-    """A list or a link goes with its last field."""
-    gone = {id, *(part.id for part in draft.below(id))}
-    for holder in draft.above(id):
-        if all(child.id in gone for child in draft.children(holder.id)):
-            gone.add(holder.id)
-    left = draft.minus(gone)
+    """Deletes a part, and any list or fanout that this leaves without fields."""
+    deleted = {id, *(part.id for part in draft.below(id))}
+    for container in draft.above(id):
+        if all(child.id in deleted for child in draft.children(container.id)):
+            deleted.add(container.id)
+    left = draft.minus(deleted)
     if not left.elements:
         return Draft(structs.replace(draft.root, records=None))
-    names = [dotted(draft, part) for part in draft.elements if part.id in gone]
+    names = [dotted(draft, part) for part in draft.elements if part.id in deleted]
     return left.revised(without(draft.catalog(), names))
 
 
@@ -68,21 +68,21 @@ def reorder(draft: Draft, id: int, before: int | None) -> Draft:
     return replace(draft, parts=tuple(parts))
 
 
-def homes(draft: Draft, part: DraftNode) -> list[DraftNode]:
+def target_lists(draft: Draft, part: DraftNode) -> list[DraftNode]:
     """The other lists on its page that a field could be in."""
-    lists = (one for one in draft.below(None) if isinstance(one.node, List) and one.id != part.parent)
-    return [one for one in lists if draft.kind(one.id) == draft.kind(part.id)]
+    lists = (other for other in draft.below(None) if isinstance(other.node, List) and other.id != part.parent)
+    return [other for other in lists if draft.kind(other.id) == draft.kind(part.id)]
 
 
 def nest(draft: Draft, id: int, into: int | None, new_list: str | None) -> Draft:
     """Moves a field into a list, a new list, or with neither out of all lists. Each of its values gets an item."""
     part = draft[id]
-    if not isinstance(part.node, Element) or (into is not None and draft[into] not in homes(draft, part)):
+    if not isinstance(part.node, Element) or (into is not None and draft[into] not in target_lists(draft, part)):
         raise UsageError("A field can only move to a list on its own page.")
     if new_list is not None:
-        draft, made = draft.plus(List(name=new_list.strip(), children=()), part.parent)
-        check_name(draft, made)
-        draft, into = reorder(draft, made.id, id), made.id
+        draft, created = draft.plus(List(name=new_list.strip(), children=()), part.parent)
+        check_name(draft, created)
+        draft, into = reorder(draft, created.id, id), created.id
     parent = draft.kind(id) if into is None else into
     moved = DraftNode(id, parent, structs.replace(part.node, rules=(), repeated=False), part.colour)
     picks = [pick for pick in draft.picks if pick.part != id] + [
@@ -97,34 +97,34 @@ def nest(draft: Draft, id: int, into: int | None, new_list: str | None) -> Draft
         if pick.part == id and pick.label
         for mark in (pick.label.marks or ())[: 1 if into is None else None]
     ]
-    draft = replace(draft, parts=(*(one for one in draft.parts if one.id != id), moved), picks=tuple(picks))
+    draft = replace(draft, parts=(*(other for other in draft.parts if other.id != id), moved), picks=tuple(picks))
     check_name(draft, moved)
-    return _vacated(draft, part)
+    return _update_old_list(draft, part)
 
 
-def _vacated(draft: Draft, moved: DraftNode) -> Draft:
-    """The list that a field has left no longer expects it, and goes if it is empty."""
+def _update_old_list(draft: Draft, moved: DraftNode) -> Draft:
+    """Removes a moved field from its old list's usual fields, and deletes that list if it is now empty."""
     if moved.parent is None:
         return draft
-    holder = draft[moved.parent]
-    if not draft.children(holder.id):
-        return delete(draft, holder.id)
-    if not isinstance(holder.node, List):
+    container = draft[moved.parent]
+    if not draft.children(container.id):
+        return delete(draft, container.id)
+    if not isinstance(container.node, List):
         return draft
-    usual = tuple(name for name in holder.node.usual if name != moved.name)
-    quorum = max(1, min(holder.node.quorum, len(usual)))
-    return draft.with_nodes({holder.id: structs.replace(holder.node, usual=usual, quorum=quorum)})
+    usual = tuple(name for name in container.node.usual if name != moved.name)
+    quorum = max(1, min(container.node.quorum, len(usual)))
+    return draft.with_nodes({container.id: structs.replace(container.node, usual=usual, quorum=quorum)})
 
 
 def unchained(draft: Draft, kind: Kind) -> Draft:
-    """For pages that have no next page, whatever their links suggest."""
+    """Turns pagination off for this page type."""
     chains = {part.id for part in draft.children(kind) if isinstance(part.node, Chain)}
     parts = (replace(part, parent=kind) if part.parent in chains else part for part in draft.parts)
     return replace(draft, parts=tuple(part for part in parts if part.id not in chains))
 
 
 def chained(draft: Draft, kind: Kind, pager: Pager) -> Draft:
-    """The lists on this kind of page go on wherever `pager` leads."""
+    """Makes the lists on this page type continue on the pages that `pager` finds."""
     for part in draft.children(kind):
         if isinstance(part.node, Chain):
             return draft.with_nodes({part.id: structs.replace(part.node, pager=pager)})
@@ -132,16 +132,18 @@ def chained(draft: Draft, kind: Kind, pager: Pager) -> Draft:
     if not lists:
         raise UsageError("Only a list can go on over several pages. Pick a value in one of its items first.")
     draft, chain = draft.plus(Chain(pager=pager, children=()), kind)
-    return replace(draft, parts=tuple(replace(one, parent=chain.id) if one in lists else one for one in draft.parts))
+    return replace(
+        draft, parts=tuple(replace(other, parent=chain.id) if other in lists else other for other in draft.parts)
+    )
 
 
 def settle(draft: Draft, sample: Sequence[Record]) -> Draft:
     """Proposes keys again, from the records as they are now."""
-    return _finished(draft, sample, FieldOptions())[0] if draft.elements else draft
+    return _apply_options(draft, sample, FieldOptions())[0] if draft.elements else draft
 
 
 def set_type(draft: Draft, sample: Sequence[Record], id: int, type: str) -> Draft:
-    draft, notes = _finished(draft, sample, FieldOptions(types={dotted(draft, draft[id]): type}))
+    draft, notes = _apply_options(draft, sample, FieldOptions(types={dotted(draft, draft[id]): type}))
     node = draft[id].node
     if type != "text" and isinstance(node, Element) and node.conversion is None:
         raise UsageError(notes[0])
@@ -157,9 +159,9 @@ def set_role(draft: Draft, sample: Sequence[Record], id: int, role: Role) -> Dra
         facilitators=[name] * (role == "facilitator"),
         attributes=[name] * (role == "attribute"),
     )
-    return _finished(draft, sample, field_options)[0]
+    return _apply_options(draft, sample, field_options)[0]
 
 
-def _finished(draft: Draft, sample: Sequence[Record], field_options: FieldOptions) -> tuple[Draft, list[str]]:
+def _apply_options(draft: Draft, sample: Sequence[Record], field_options: FieldOptions) -> tuple[Draft, list[str]]:
     catalog, notes = apply_field_options(draft.catalog(), sample, field_options)
     return draft.revised(catalog), notes

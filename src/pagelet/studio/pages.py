@@ -1,4 +1,4 @@
-"""One stay at a site: the pages that the user can look at, each fetched once."""
+"""The pages of a site that the studio can display, each fetched once."""
 
 from collections.abc import Iterable, Sequence
 from contextlib import AsyncExitStack
@@ -18,12 +18,12 @@ from pagelet.wrapper.extraction import Extractor
 from pagelet.wrapper.soft_errors import has_password_box
 
 MOST_RESULT_PAGES = 3  # To learn from.
-MOST_PAGES = 12  # Of one kind, to look at and to learn from.
+MOST_PAGES = 12  # For each page type, to display and to learn from.
 
 
 class TableRow(NamedTuple):
     record: Record
-    is_whole: bool  # All its detail pages have been fetched.
+    is_complete: bool  # All its detail pages have been fetched.
 
 
 class SitePages:
@@ -51,15 +51,15 @@ class SitePages:
     async def _first_pages(self) -> list[Page]:
         try:
             starts = await self.page_cache.starts()
-        except StatusError as refusal:
-            if has_password_box(refusal.page) and not self.entry.login:
-                return [refusal.page]
+        except StatusError as error:
+            if has_password_box(error.page) and not self.entry.login:
+                return [error.page]
             raise
         chain, self.pager = await self.page_cache.chain(starts[0])
         return list(dict.fromkeys([*chain, *starts]))[:MOST_PAGES]
 
     async def rechain(self, pager: Pager, page: Page) -> None:
-        """The result pages after this one are those that `pager` leads to."""
+        """Replaces the result pages after `page` with the one that `pager` finds."""
         pages = self.pages[None][: self.pages[None].index(page) + 1]
         if following := await self.web_session.turn(pager, page):
             self.pages[None] = [*pages, following]
@@ -75,33 +75,33 @@ class SitePages:
         return list(map(self.outline, dict.fromkeys([*picked, *self.pages.get(kind, [])[:most]])))
 
     async def follow(self, url: str, referrer: Page) -> Page:
-        """A link that the user chose, so it may lead to another host."""
+        """Fetches a link that the user chose, which may therefore lead to another host."""
         page = await self.page_cache.fetch(url, referrer, anywhere=True)
         if page is None:
             raise self.page_cache.failures[url]
         return page
 
     async def fetch_details(self, draft: Draft, kind: Kind, pages: Sequence[Page]) -> None:
-        """The first few pages behind each of the fanouts on these."""
+        """Fetches the first few detail pages of each fanout on these pages."""
         fanouts = [part.id for part in draft.parts if isinstance(part.node, Fanout) and draft.kind(part.id) == kind]
         found = [(page, list(matched_items(draft, kind, page).walk())) for page in pages] if fanouts else []
         for id in fanouts:
-            links = {hit.value: page for page, spots in found for place in spots for hit in place.hits.get(id, ())}
+            links = {hit.value: page for page, matches in found for match in matches for hit in match.hits.get(id, ())}
             fetched = await self.page_cache.fetch_all(list(links.items())[:MOST_PAGES])
-            behind = [page for page in fetched if page]
-            self.keep(id, behind)
-            await self.fetch_details(draft, id, behind)
+            detail_pages = [page for page in fetched if page]
+            self.keep(id, detail_pages)
+            await self.fetch_details(draft, id, detail_pages)
 
     def keep(self, kind: int, pages: Iterable[Page]) -> None:
         self.pages[kind] = list(dict.fromkeys([*self.pages.get(kind, ()), *pages]))
 
     def rows(self, catalog: Catalog, page: Page) -> list[TableRow]:
-        """The page's records, with the values from those of their detail pages that are at hand."""
+        """The page's records, with values from the detail pages that are already fetched."""
         extractor = Extractor(catalog)
         values, links, _ = extractor.read(page)
         unread = {id(link.into) for link in links if not fill(extractor, link, self.page_cache)}
-        return [TableRow(one, id(one) not in unread) for one in extractor.records(values)]
+        return [TableRow(record, id(record) not in unread) for record in extractor.records(values)]
 
     def sample(self, catalog: Catalog) -> list[Record]:
         rows = [row for page in self.pages[None] for row in self.rows(catalog, page)]
-        return [row.record for row in rows if row.is_whole] or [row.record for row in rows]
+        return [row.record for row in rows if row.is_complete] or [row.record for row in rows]

@@ -1,4 +1,4 @@
-"""From picks to examples, and from those to rules. Only what a pick touches is learned again."""
+"""Converts picks to examples and learns rules from them. Only the parts that a pick affects are relearned."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
@@ -17,15 +17,17 @@ from pagelet.wrapper.catalog import Chain, List
 
 
 def relearn(draft: Draft, id: int, outlines: Sequence[Outline]) -> Draft:
-    """The draft once this part and the lists around it fit their picks on these pages."""
-    lineage = [draft[id], *draft.lists_around(id)]
-    learned = _learn(draft, lineage[-1], {part.id for part in lineage}, outlines)
-    moved = [part for part in lineage if isinstance(part.node, List) and _rules(learned[part.id]) != _rules(part) != ()]
-    if not moved:
+    """Relearns a part and its enclosing lists from their picks on these pages."""
+    targets = [draft[id], *draft.lists_around(id)]
+    learned = _learn(draft, targets[-1], {part.id for part in targets}, outlines)
+    changed_lists = [
+        part for part in targets if isinstance(part.node, List) and _rules(learned[part.id]) != _rules(part) != ()
+    ]
+    if not changed_lists:
         return learned
-    # The other fields' rules were chosen inside items that are no longer the items.
-    stale = {part.id for part in draft.below(moved[-1].id) if draft.kind(part.id) == draft.kind(id)}
-    return _learn(learned, lineage[-1], stale - {id}, outlines) if stale - {id} else learned
+    # A list's items have changed, so the rules of its other fields are out of date.
+    stale = {part.id for part in draft.below(changed_lists[-1].id) if draft.kind(part.id) == draft.kind(id)}
+    return _learn(learned, targets[-1], stale - {id}, outlines) if stale - {id} else learned
 
 
 def example_of_page(draft: Draft, kind: Kind, page: Page) -> Example:
@@ -34,20 +36,22 @@ def example_of_page(draft: Draft, kind: Kind, page: Page) -> Example:
 
 
 def _example(draft: Draft, parent: int | None, picks: Sequence[Pick], grouped: bool) -> Example:
-    """The outermost list's picks are `grouped` by record. Further in, the learner sees which share an item."""
-    told = []
+    """Builds one example. The outermost list's picks are `grouped` by record; the learner groups inner ones."""
+    examples = []
     for name, part in draft.named(parent).items():
         if not isinstance(part.node, List):
-            told += [Example({name: pick.label}) for pick in picks if pick.part == part.id and pick.label]
+            examples += [Example({name: pick.label}) for pick in picks if pick.part == part.id and pick.label]
             continue
-        inside = {part.id, *(one.id for one in draft.below(part.id))}
+        inside = {part.id, *(descendant.id for descendant in draft.below(part.id))}
         records: dict[int, list[Pick]] = {}
         for pick in picks:
             if pick.part in inside:
                 records.setdefault(pick.record if grouped else pick.at, []).append(pick)
         if records:
-            told.append(Example(lists={name: tuple(_item(draft, part, own) for own in records.values())}))
-    return reduce(Example.plus, told, Example())
+            examples.append(
+                Example(lists={name: tuple(_item(draft, part, record_picks) for record_picks in records.values())})
+            )
+    return reduce(Example.plus, examples, Example())
 
 
 def _item(draft: Draft, part: DraftNode, picks: Sequence[Pick]) -> Example:
@@ -56,36 +60,38 @@ def _item(draft: Draft, part: DraftNode, picks: Sequence[Pick]) -> Example:
     return replace(_example(draft, part.id, picks, grouped=False), near=near, rejected=rejected)
 
 
-def _learn(draft: Draft, top: DraftNode, afresh: Collection[int], outlines: Sequence[Outline]) -> Draft:
-    """Learns one child of a page. The parts in `afresh` lose their rules first, if picks can replace them."""
+def _learn(draft: Draft, top: DraftNode, to_relearn: Collection[int], outlines: Sequence[Outline]) -> Draft:
+    """Learns one top-level part. The parts in `to_relearn` lose their rules first, if picks can replace them."""
     kind = draft.kind(top.id)
-    picked = {one.id for pick in draft.picks if pick.shows_a_value for one in _with_lists(draft, pick.part)}
+    picked = {part.id for pick in draft.picks if pick.shows_a_value for part in _with_lists(draft, pick.part)}
     cleared = {
         part.id: structs.replace(part.node, rules=())
         for part in draft.parts
-        if part.id in afresh and part.id in picked and not part.inherited
+        if part.id in to_relearn and part.id in picked and not part.inherited
     }
     draft = draft.with_nodes(cleared)
-    # A link is known by its place among its page's links, so those all take part.
+    # A fanout is named by its position among the page's fanouts, so all of them are included.
     parts = {name: part for name, part in draft.named(kind).items() if part.id == top.id or not part.name}
     parents = [Parent.of(outline, example_of_page(draft, kind, outline.page).only(parts)) for outline in outlines]
     level = learn_level(parents, draft.root.wildcards, [draft.node(part) for part in parts.values()])
-    nodes, unsure = {}, dict(draft.doubts)
+    nodes, doubts_by_part = {}, dict(draft.doubts)
     raised = doubts(level)
-    for path, part, holder in _learned(draft, parts, level, ()):
-        nodes[part.id] = holder.nodes[path[-1]]
-        if part.id in afresh:
-            unsure[part.id] = tuple(one for one in raised if (*one.lists, *filter(None, [one.field])) == path)
-    return replace(draft.with_nodes(nodes), doubts=unsure)
+    for path, part, part_level in _walk_levels(draft, parts, level, ()):
+        nodes[part.id] = part_level.nodes[path[-1]]
+        if part.id in to_relearn:
+            doubts_by_part[part.id] = tuple(
+                doubt for doubt in raised if (*doubt.lists, *filter(None, [doubt.field])) == path
+            )
+    return replace(draft.with_nodes(nodes), doubts=doubts_by_part)
 
 
-def _learned(
+def _walk_levels(
     draft: Draft, parts: dict[str, DraftNode], level: LearnedLevel, above: tuple[str, ...]
 ) -> Iterator[tuple[tuple[str, ...], DraftNode, LearnedLevel]]:
     for name, part in parts.items():
         yield (*above, name), part, level
         if name in level.lists:
-            yield from _learned(draft, draft.named(part.id), level.lists[name][1], (*above, name))
+            yield from _walk_levels(draft, draft.named(part.id), level.lists[name][1], (*above, name))
 
 
 def _with_lists(draft: Draft, id: int) -> list[DraftNode]:

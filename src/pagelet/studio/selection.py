@@ -1,4 +1,4 @@
-"""What was pointed at, read from the page's own bytes."""
+"""Converts a selection in the browser to a mark on the page's source bytes."""
 
 from typing import Literal
 
@@ -17,32 +17,32 @@ MOST_LEVELS = 3  # From a value up to the element that repeats.
 
 
 class Selection(Struct, frozen=True):
-    """For text, where its first and last runs begin. For a link or an image, where its tag does."""
+    """What the user clicked: the offsets of the first and last text nodes, or of a link's or image's tag."""
 
     kind: Literal["text", "link", "image"]
     at: int
     last: int = 0
-    selected: str | None = None  # If it is only a part of those runs.
+    selected: str | None = None  # The selected text, if it is only a part of those text nodes.
 
 
-def mark_at(outline: Outline, spot: Selection) -> Mark:
+def mark_at(outline: Outline, selection: Selection) -> Mark:
     page = outline.page
-    if spot.kind == "text":
-        runs = outline.runs_in(spot.at, max(spot.at, spot.last) + 1)
+    if selection.kind == "text":
+        runs = outline.runs_in(selection.at, max(selection.at, selection.last) + 1)
         whole = markup_text(page.data[runs[0].start : runs[-1].end]) if runs else ""
-        mark = Mark(whole if spot.selected is None else tidy(spot.selected), spot.at)
+        mark = Mark(whole if selection.selected is None else tidy(selection.selected), selection.at)
         if not occurrences(Parent.of(outline), mark):
             raise UsageError("That cannot be a value. Select whole words and numbers.")
         return mark
-    node = outline.node_at(spot.at)
-    address = node and (node.get("href") if spot.kind == "link" else image_source(node))
-    if not address:
-        raise UsageError(f"That {spot.kind} has no address. Pick another.")
-    return Mark(page.absolute(address), spot.at)
+    node = outline.node_at(selection.at)
+    url = node and (node.get("href") if selection.kind == "link" else image_source(node))
+    if not url:
+        raise UsageError(f"That {selection.kind} has no address. Pick another.")
+    return Mark(page.absolute(url), selection.at)
 
 
 def mark_of(outline: Outline, hit: Hit) -> Mark:
-    """A match as if it had been pointed at."""
+    """The mark that a click on this match would give."""
     return mark_within(outline, hit.span, hit.value)
 
 
@@ -51,39 +51,43 @@ def mark_within(outline: Outline, span: Span, value: str) -> Mark:
     return Mark(value, max(found[0].start, span.opening) if found else None)
 
 
-def marks_like(outline: Outline, spot: Selection, within: Span) -> list[Mark]:
-    """The spot and its look-alikes, such as the other items of a bulleted list. Table cells are not alike."""
-    node = _element(outline, spot)
-    if node is None or spot.selected is not None:
+def marks_like(outline: Outline, selection: Selection, within: Span) -> list[Mark]:
+    """Marks for the selection and similar elements, such as a bulleted list's other items. Table cells are excluded."""
+    node = _element(outline, selection)
+    if node is None or selection.selected is not None:
         return []
-    way: list[ElementNode] = []
+    path: list[ElementNode] = []
     for step in list(node.lineage())[:MOST_LEVELS]:
         if step.parent is None or step.name in ("td", "th") or step.tag <= within.opening:
             break
-        way.insert(0, step)
+        path.insert(0, step)
         alike = [step.parent]
-        for model in way:
-            alike = [child for holder in alike for child in holder.children if isinstance(child, ElementNode)]
-            alike = [one for one in alike if (one.name, one.classes[:1]) == (model.name, model.classes[:1])]
-        spots = [
-            found for one in alike if within.start <= one.tag < within.end and (found := _like(outline, spot, one))
+        for path_node in path:
+            alike = [child for parent in alike for child in parent.children if isinstance(child, ElementNode)]
+            alike = [
+                child for child in alike if (child.name, child.classes[:1]) == (path_node.name, path_node.classes[:1])
+            ]
+        selections = [
+            found
+            for child in alike
+            if within.start <= child.tag < within.end and (found := _selection_of(outline, selection, child))
         ]
-        if len(spots) > 1:
-            return [mark_at(outline, one) for one in spots]
+        if len(selections) > 1:
+            return [mark_at(outline, found) for found in selections]
     return []
 
 
-def _element(outline: Outline, spot: Selection) -> ElementNode | None:
-    """The element that is the spot and no more."""
-    if spot.kind != "text":
-        return outline.node_at(spot.at)
-    runs = outline.runs_in(spot.at, max(spot.at, spot.last) + 1)
+def _element(outline: Outline, selection: Selection) -> ElementNode | None:
+    """The element that contains the selection and nothing else."""
+    if selection.kind != "text":
+        return outline.node_at(selection.at)
+    runs = outline.runs_in(selection.at, max(selection.at, selection.last) + 1)
     node = common_ancestor(runs[0].parent, runs[-1].parent)
     return node if outline.runs_in(node.start, node.end) == runs else None
 
 
-def _like(outline: Outline, spot: Selection, node: ElementNode) -> Selection | None:
-    if spot.kind != "text":
-        return Selection(spot.kind, node.tag) if node.get("href") or image_source(node) else None
+def _selection_of(outline: Outline, selection: Selection, node: ElementNode) -> Selection | None:
+    if selection.kind != "text":
+        return Selection(selection.kind, node.tag) if node.get("href") or image_source(node) else None
     runs = outline.runs_in(node.start, node.end)
     return Selection("text", runs[0].start, runs[-1].start) if runs else None

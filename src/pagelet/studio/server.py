@@ -1,4 +1,4 @@
-"""The studio's server. It answers on loopback alone, and only to the browser tab that knows its address."""
+"""The studio's HTTP server. It listens on loopback only, and every URL needs a secret token."""
 
 import asyncio
 import os
@@ -16,11 +16,12 @@ from aiohttp.typedefs import Handler
 
 from pagelet.errors import PageletError, UsageError
 from pagelet.formats import format_of
+from pagelet.option_names import option
 from pagelet.page import Page
 from pagelet.page.urls import resolve
 from pagelet.studio.actions import read_action
 from pagelet.studio.assets import fetch_asset
-from pagelet.studio.sanitise import Detour, sanitise
+from pagelet.studio.sanitise import UrlRewriter, sanitise
 from pagelet.studio.session import StudioSession
 from pagelet.studio.view import view
 
@@ -29,7 +30,7 @@ LARGEST_REQUEST = 140_000_000  # Bytes, which is 100 MB of saved pages in Base64
 
 _STATIC = Path(__file__).with_name("static")
 _TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
-_OWN_POLICY = "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+_STUDIO_POLICY = "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 _INERT_POLICY = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 _FRAME_POLICY = (
     "sandbox allow-same-origin; default-src 'none'; style-src 'unsafe-inline' {assets}; img-src data: {assets}; "
@@ -37,7 +38,7 @@ _FRAME_POLICY = (
 )
 _HEADERS = {
     "Cache-Control": "no-store",
-    "Content-Security-Policy": _OWN_POLICY,
+    "Content-Security-Policy": _STUDIO_POLICY,
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
@@ -47,12 +48,14 @@ _HEADERS = {
 
 @asynccontextmanager
 async def serving(session: StudioSession, port: int = 0) -> AsyncIterator[str]:
-    """Serves for the length of the block, and gives the address, which holds the token. Port 0 is any free port."""
+    """Serves until the block ends, and yields the URL, which includes the token. Port 0 means any free port."""
     try:
         listener = socket.create_server((HOST, port))
     except OSError as error:
         reason = os.strerror(error.errno or 0)
-        raise PageletError(f"The studio cannot use port {port}: {reason}. Choose another with --port.") from error
+        raise PageletError(
+            f"The studio cannot use port {port}: {reason}. Choose another with {option('port')}."
+        ) from error
     server = _Server(session, listener.getsockname()[1])
     runner = web.AppRunner(server.app(), access_log=None, shutdown_timeout=0.5)
     await runner.setup()
@@ -72,7 +75,7 @@ class _Server:
         self.session = session
         self.port = port
         self.token = secrets.token_urlsafe(24)
-        # A page's own style sheet could spell out an image's address, so that address must open nothing else.
+        # A displayed page's style sheet could leak an asset's URL, so assets have a token of their own.
         self.asset_token = secrets.token_urlsafe(24)
 
     async def begin(self) -> None:
@@ -91,7 +94,7 @@ class _Server:
 
     @web.middleware
     async def _guard(self, request: web.Request, handler: Handler) -> web.StreamResponse:
-        """Another Host is DNS rebinding, and another Origin is some other site's script."""
+        """Rejects a foreign Host (DNS rebinding), a foreign Origin (another site's script) and a wrong token."""
         is_own_host = request.host in (f"{HOST}:{self.port}", f"localhost:{self.port}")
         if not is_own_host or request.headers.get("Origin") not in (None, f"http://{request.host}"):
             raise web.HTTPForbidden(text="The studio answers only to its own page.")
@@ -109,24 +112,28 @@ class _Server:
 
     async def _act(self, request: web.Request) -> web.Response:
         action = read_action(await request.read())
-        if not action.waits_its_turn:
+        if not action.takes_lock:
             return _json(await action.apply(self.session))
         async with self.session.lock:
-            if action.points and request.query.get("page") != str(self.session.shown_number):
+            if action.uses_offsets and request.query.get("page") != str(self.session.shown_number):
                 raise UsageError("The studio has moved to another page, perhaps in another tab. Reload this one.")
             answer = await action.apply(self.session)
             return _json(view(self.session) if answer is None else answer)
 
     async def _frame(self, request: web.Request) -> web.Response:
-        html = sanitise(self.session.browsing.outline(self._page(request)), self._detour(request))
+        html = sanitise(self.session.site_pages.outline(self._page(request)), self._url_rewriter(request))
         policy = _FRAME_POLICY.format(assets=f"http://{request.host}/assets/")
         return web.Response(text=html, content_type="text/html", headers={"Content-Security-Policy": policy})
 
     async def _asset(self, request: web.Request) -> web.Response:
-        web_session, url = self.session.browsing.web_session, request.query.get("url", "")
-        asset = await fetch_asset(web_session, self._page(request), url, self._detour(request))
-        kind = "text/css; charset=utf-8" if asset.type == "text/css" else asset.type
-        headers = {"Content-Type": kind, "Content-Security-Policy": _INERT_POLICY, "Cache-Control": "max-age=3600"}
+        web_session, url = self.session.site_pages.web_session, request.query.get("url", "")
+        asset = await fetch_asset(web_session, self._page(request), url, self._url_rewriter(request))
+        content_type = "text/css; charset=utf-8" if asset.type == "text/css" else asset.type
+        headers = {
+            "Content-Type": content_type,
+            "Content-Security-Policy": _INERT_POLICY,
+            "Cache-Control": "max-age=3600",
+        }
         return web.Response(body=asset.body, headers=headers)
 
     async def _download(self, request: web.Request) -> web.Response:
@@ -144,15 +151,15 @@ class _Server:
             raise web.HTTPNotFound
         return self.session.pages[number][1]
 
-    def _detour(self, request: web.Request) -> Detour:
-        """Pages of one site share a number here, so that the browser fetches their common styles once."""
+    def _url_rewriter(self, request: web.Request) -> UrlRewriter:
+        """Pages of one site share a number in asset URLs, so that the browser fetches their common styles once."""
         site = _site(self._page(request))
         number = next(index for index, (_, page) in enumerate(self.session.pages) if _site(page) == site)
         return lambda url: f"/assets/{self.asset_token}/{number}?url={quote(url, safe='', errors='replace')}"
 
 
 def _site(page: Page) -> str:
-    """For a saved page, its folder."""
+    """The site's root URL or, for a saved page, its folder."""
     return resolve(page.name, "./" if page.name.startswith("file:") else "/")
 
 

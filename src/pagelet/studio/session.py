@@ -1,4 +1,4 @@
-"""All that the studio knows. It lives in the server, so a reload loses nothing."""
+"""The studio's state. It is kept in the server, so reloading the browser loses nothing."""
 
 import asyncio
 import re
@@ -19,7 +19,7 @@ from pagelet.learning.learner import pager_of
 from pagelet.page import Page
 from pagelet.repository import DEFAULT_PATH, Repository
 from pagelet.studio import edit_catalog
-from pagelet.studio.annotate import Annotator, Marked
+from pagelet.studio.annotate import Annotator, DraftUpdate
 from pagelet.studio.background_run import BackgroundRun
 from pagelet.studio.build_wrapper import build_wrapper
 from pagelet.studio.draft import Draft, Kind
@@ -32,7 +32,7 @@ from pagelet.wrapper.catalog import Record
 from pagelet.wrapper.entry import Entry
 from pagelet.wrapper.storage import WrapperFile
 
-MOST_UNDONE = 200
+MOST_UNDO_STEPS = 200
 
 
 class StudioSession:
@@ -49,27 +49,27 @@ class StudioSession:
         self.suggestion = Draft()
         self.past: list[Draft] = []
         self.future: list[Draft] = []
-        self.pages: list[tuple[Kind, Page]] = []  # A page's number is its place here.
-        self.shown: dict[Kind, Page] = {}  # The latest of each kind, and last the one in the frame.
+        self.pages: list[tuple[Kind, Page]] = []  # A page's number is its index in this list.
+        self.shown: dict[Kind, Page] = {}  # The latest page of each type. The last one is displayed.
         self.running: BackgroundRun | None = None
         self.repaired: WrapperFile | None = None  # It awaits the user's review.
         self.trouble: str | None = None  # Why the first page could not be opened.
-        self._browsing: SitePages | None = None
+        self._site_pages: SitePages | None = None
         self._saved_entry = entry
 
     @property
     def is_open(self) -> bool:
-        return self._browsing is not None
+        return self._site_pages is not None
 
     @property
-    def browsing(self) -> SitePages:
-        if self._browsing is None:
+    def site_pages(self) -> SitePages:
+        if self._site_pages is None:
             raise UsageError("No page is open. Enter an address first.")
-        return self._browsing
+        return self._site_pages
 
     @property
     def working(self) -> Draft:
-        """Until the user has picked something, the discovered records stand in."""
+        """The draft or, until the user has picked something, the discovered suggestion."""
         return self.draft if self.draft.parts else self.suggestion
 
     @property
@@ -89,9 +89,9 @@ class StudioSession:
     def shown_number(self) -> int | None:
         return self.number(self.kind, self.page) if self.is_open else None
 
-    def marker(self, draft: Draft) -> Annotator:
-        browsing = self.browsing
-        return Annotator(draft, self.kind, browsing.outline(self.page), self.suggestion)
+    def annotator(self, draft: Draft) -> Annotator:
+        site_pages = self.site_pages
+        return Annotator(draft, self.kind, site_pages.outline(self.page), self.suggestion)
 
     def number(self, kind: Kind, page: Page) -> int:
         if (kind, page) not in self.pages:
@@ -108,53 +108,53 @@ class StudioSession:
     async def close(self) -> None:
         if self.running:
             await self.running.stop()
-        if self._browsing:
-            await self._browsing.close()
+        if self._site_pages:
+            await self._site_pages.close()
         self.scratch.cleanup()
 
     async def open(self, entry: Entry, settings: Settings | None = None, draft: Draft | None = None) -> None:
-        """If the new page cannot be had, the old one stays. The fields stay too, and are read on the new one."""
-        browsing = await SitePages.begin(entry, settings or self.settings)
-        if self._browsing:
-            await self._browsing.close()
-        self._browsing, self.entry, self.settings, self.trouble = browsing, entry, settings or self.settings, None
+        """Opens an entry and keeps the fields. If its page cannot be fetched, the old page stays open."""
+        site_pages = await SitePages.begin(entry, settings or self.settings)
+        if self._site_pages:
+            await self._site_pages.close()
+        self._site_pages, self.entry, self.settings, self.trouble = site_pages, entry, settings or self.settings, None
         if draft:
             self.commit(draft)
-        self.shown = {None: browsing.pages[None][0]}
+        self.shown = {None: site_pages.pages[None][0]}
         if (pager := pager_of(self.draft.catalog().children)) and pager.selector:
-            await browsing.rechain(pager, browsing.pages[None][0])
-        await self.show(None, browsing.pages[None][0])
+            await site_pages.rechain(pager, site_pages.pages[None][0])
+        await self.show(None, site_pages.pages[None][0])
         await self.suggest()
 
     async def suggest(self, choice: int | None = None) -> None:
-        """Several sources may be a record each. One alone is only of interest for its list."""
-        browsing, self.suggestion = self.browsing, Draft()
+        """Suggests fields by discovery. A result with no record list is used only if there are several sources."""
+        site_pages, self.suggestion = self.site_pages, Draft()
         with suppress(PageletError):  # A login or search page has no records.
-            wrapper = await asyncio.to_thread(discover, browsing.pages[None], choice=choice)
+            wrapper = await asyncio.to_thread(discover, site_pages.pages[None], choice=choice)
             found = Draft.of(wrapper.blueprint.catalog)
             if found.records:
-                self.suggestion = edit_catalog.chained(found, None, browsing.pager)
-            elif browsing.web_session.starts[1:]:
+                self.suggestion = edit_catalog.chained(found, None, site_pages.pager)
+            elif site_pages.web_session.starts[1:]:
                 self.suggestion = found
 
     async def show(self, kind: Kind, page: Page) -> None:
-        await self.browsing.fetch_details(self.draft, kind, [page])
+        await self.site_pages.fetch_details(self.draft, kind, [page])
         self.shown.pop(kind, None)
         self.shown[kind] = page
 
-    async def learn(self, marked: Marked) -> None:
-        """Nothing changes unless rules are found that fit."""
-        draft, id = marked
+    async def learn(self, update: DraftUpdate) -> None:
+        """Relearns the updated part and commits the draft. If no rules fit, nothing changes."""
+        draft, id = update
         kind = draft.kind(id)
-        draft = await asyncio.to_thread(relearn, draft, id, self.browsing.outlines(draft, kind))
-        await self.browsing.fetch_details(draft, kind, [self.shown.get(kind, self.page)])
+        draft = await asyncio.to_thread(relearn, draft, id, self.site_pages.outlines(draft, kind))
+        await self.site_pages.fetch_details(draft, kind, [self.shown.get(kind, self.page)])
         self.commit(edit_catalog.settle(draft, self.sample(draft)))
 
     def sample(self, draft: Draft) -> list[Record]:
-        return self.browsing.sample(as_text(draft.catalog()))
+        return self.site_pages.sample(as_text(draft.catalog()))
 
     def commit(self, draft: Draft) -> None:
-        self.past, self.future, self.draft = [*self.past[-MOST_UNDONE:], self.draft], [], draft
+        self.past, self.future, self.draft = [*self.past[-MOST_UNDO_STEPS:], self.draft], [], draft
 
     def step(self, back: bool) -> None:
         source, target = (self.past, self.future) if back else (self.future, self.past)
@@ -167,11 +167,11 @@ class StudioSession:
             return structs.replace(self.saved, entry=structs.replace(self.saved.entry, sources=self.entry.sources))
         if not self.working.elements:
             raise UsageError("There is no field yet. Click a value on the page and name it.")
-        return await build_wrapper(self.working, self.browsing, self.saved.examples if self.saved else ())
+        return await build_wrapper(self.working, self.site_pages, self.saved.examples if self.saved else ())
 
     async def save(self, path: Path) -> None:
         blueprint = await self.blueprint()
-        if self.is_uploaded:  # They are gone when the studio ends.
+        if self.is_uploaded:  # Uploaded pages are deleted when the studio ends.
             blueprint = structs.replace(blueprint, entry=structs.replace(blueprint.entry, sources=()))
         Wrapper(blueprint).save(path)
         if not self.draft.parts:
@@ -179,7 +179,7 @@ class StudioSession:
         self._note_saved(path, blueprint)
 
     async def rescue(self) -> Path | None:
-        """Saves unsaved work, in a file that replaces none."""
+        """Saves unsaved work to a new file, never overwriting one."""
         if self.is_saved or not self.is_open:
             return None
         name = Path(self.file_name)
@@ -188,7 +188,7 @@ class StudioSession:
         return self.path
 
     async def load(self, path: Path) -> None:
-        """Goes on with the wrapper in a file, on the site's pages as they are now. Undo leads back to the old rules."""
+        """Loads a wrapper file and opens the site's current pages. Undo restores the previous rules."""
         blueprint = storage.load(path)
         entry = blueprint.entry if blueprint.entry.sources else self.entry
         await self.open(entry, draft=Draft.of(blueprint.catalog))
@@ -199,7 +199,7 @@ class StudioSession:
         self._saved_draft, self._saved_entry = self.draft, self.entry
 
     def would_lose(self, path: Path) -> bool:
-        """Whether the file has anything but what the studio last read from it or wrote to it."""
+        """Whether saving here would overwrite something that the studio did not last read or write."""
         with suppress(PageletError):
             if self.saved and path == self.path and storage.encode(storage.load(path)) == storage.encode(self.saved):
                 return False
@@ -217,13 +217,13 @@ class StudioSession:
 
     @property
     def file_name(self) -> str:
-        """The wrapper's, or one that would suit it."""
+        """The wrapper's file name, or a suggestion based on the site's name."""
         if self.path:
             return str(self.path)
         source = next(iter(self.entry.sources), "")
         site = urlsplit(f"//{host_of(source)}").hostname if is_web(source) else Path(source).stem
-        is_wordy = site and not self.is_uploaded and re.search("[a-z]", site)
-        return f"{re.sub(r'[^a-z0-9]+', '-', str(site).lower()) if is_wordy else 'wrapper'}.json"
+        has_letters = site and not self.is_uploaded and re.search("[a-z]", site)
+        return f"{re.sub(r'[^a-z0-9]+', '-', str(site).lower()) if has_letters else 'wrapper'}.json"
 
     def history(self) -> Repository:
         return Repository(self.repository, create=False)

@@ -1,4 +1,4 @@
-"""The session as the browser draws it. `static/types.d.ts` describes the same shapes."""
+"""Serialises the session for the browser. `static/types.d.ts` describes the same shapes."""
 
 import shlex
 from contextlib import suppress
@@ -15,7 +15,7 @@ from pagelet.page.text import markup_text, squeeze
 from pagelet.pagination import next_control, next_request
 from pagelet.rules import Hit, Span
 from pagelet.studio.draft import Draft, DraftNode
-from pagelet.studio.edit_catalog import dotted, homes
+from pagelet.studio.edit_catalog import dotted, target_lists
 from pagelet.studio.matches import matched_items
 from pagelet.studio.session import StudioSession
 from pagelet.web import Settings
@@ -58,13 +58,13 @@ def _work(session: StudioSession) -> View:
     draft, kind, page = session.working, session.kind, session.page
     sample = session.sample(draft)
     return {
-        "page": {"number": session.shown_number, "url": _address(session, page), "kind": kind},
+        "page": {"number": session.shown_number, "url": _display_url(session, page), "kind": kind},
         "asksLogin": has_password_box(page),
         "home": session.number(None, session.shown[None]),
-        "siblings": [session.number(kind, one) for one in session.browsing.pages.get(kind, ())],
+        "siblings": [session.number(kind, sibling) for sibling in session.site_pages.pages.get(kind, ())],
         "suggested": not session.draft.parts and bool(draft.parts),
         "parts": [_part(draft, part, sample) for part in draft.below(None)],
-        **_lights(session, draft),
+        **_highlights(session, draft),
         "extents": _extents(session),
         **_table(session, draft),
         "next": _next(session, draft),
@@ -72,7 +72,7 @@ def _work(session: StudioSession) -> View:
     }
 
 
-def _address(session: StudioSession, page: Page) -> str:
+def _display_url(session: StudioSession, page: Page) -> str:
     return Path(urlsplit(page.name).path).name if session.is_uploaded else page.name
 
 
@@ -95,13 +95,13 @@ def _part(draft: Draft, part: DraftNode, sample: list[Record]) -> View:
         "proposal": role if proposed else "",
         "values": len(values),
         "distinct": len(set(map(flat, values))),
-        "homes": [one.id for one in homes(draft, part)],
+        "homes": [target.id for target in target_lists(draft, part)],
         "inList": bool(draft.lists_around(part.id)),
     }
 
 
-def _lights(session: StudioSession, draft: Draft) -> View:
-    outline = session.browsing.outline(session.page)
+def _highlights(session: StudioSession, draft: Draft) -> View:
+    outline = session.site_pages.outline(session.page)
     top = matched_items(draft, session.kind, session.page)
     picked = {
         (pick.part, mark.at)
@@ -109,30 +109,37 @@ def _lights(session: StudioSession, draft: Draft) -> View:
         if pick.page is session.page and pick.label and not pick.implied
         for mark in pick.label.marks or ()
     }
-    lights = [
-        {"part": id, **_light(outline, hit)} for place in top.walk() for id, hits in place.hits.items() for hit in hits
+    highlights = [
+        {"part": id, **_highlight(outline, hit)}
+        for match in top.walk()
+        for id, hits in match.hits.items()
+        for hit in hits
     ]
     return {
-        "lights": [light | {"picked": (light["part"], light["at"]) in picked} for light in lights],
-        "items": [{"part": place.owner, **_stretch(place.span)} for place in top.walk() if place is not top],
+        "lights": [highlight | {"picked": (highlight["part"], highlight["at"]) in picked} for highlight in highlights],
+        "items": [{"part": match.owner, **_offsets(match.span)} for match in top.walk() if match is not top],
     }
 
 
 def _extents(session: StudioSession) -> list[View]:
-    """How far the discovered values reach, which is the best guess at how much a click on one of them means."""
+    """The ranges of the discovered values. A click inside one is taken to mean the whole value."""
     if session.kind is not None:
         return []
-    outline, top = session.browsing.outline(session.page), matched_items(session.suggestion, None, session.page)
-    lights = (_light(outline, hit) for place in top.walk() for hits in place.hits.values() for hit in hits)
-    return [{"start": light["first"], "end": light["last"] + 1} for light in lights if light["last"] is not None]
+    outline, top = session.site_pages.outline(session.page), matched_items(session.suggestion, None, session.page)
+    highlights = (_highlight(outline, hit) for match in top.walk() for hits in match.hits.values() for hit in hits)
+    return [
+        {"start": highlight["first"], "end": highlight["last"] + 1}
+        for highlight in highlights
+        if highlight["last"] is not None
+    ]
 
 
-def _stretch(span: Span) -> View:
+def _offsets(span: Span) -> View:
     return {"start": span.opening, "end": span.end}
 
 
-def _light(outline: Outline, hit: Hit) -> View:
-    """A value that a reader sees is lit by its runs of text; any other by its element."""
+def _highlight(outline: Outline, hit: Hit) -> View:
+    """A visible value is highlighted by its text nodes, and any other value by its element."""
     page, runs = outline.page, outline.runs_in(hit.span.start, hit.span.end)
     if runs and squeeze(hit.value) in squeeze(markup_text(page.data[runs[0].start : runs[-1].end])):
         first = next((run for run in runs if run.text[-20:] in hit.value or hit.value[:20] in run.text), runs[0])
@@ -141,22 +148,24 @@ def _light(outline: Outline, hit: Hit) -> View:
 
 
 def _table(session: StudioSession, draft: Draft) -> View:
-    """The records of the latest result page, each with its place there and its detail page."""
-    catalog, home, browsing = draft.catalog(), session.shown[None], session.browsing
+    """The records of the latest result page, each with its offsets and its detail link."""
+    catalog, result_page, site_pages = draft.catalog(), session.shown[None], session.site_pages
     names = [node.name for node in record_nodes(catalog)]
     owner = draft.records.id if draft.records else None
-    items = [place for place in matched_items(draft, None, home).walk() if place.owner == owner]
+    items = [match for match in matched_items(draft, None, result_page).walk() if match.owner == owner]
     rows = []
-    for (record, is_whole), item in zip(browsing.rows(catalog, home)[:MOST_ROWS] if names else (), items, strict=False):
+    for (record, is_complete), item in zip(
+        site_pages.rows(catalog, result_page)[:MOST_ROWS] if names else (), items, strict=False
+    ):
         links = item.links(draft).values()
-        failure = next(filter(None, map(browsing.page_cache.failures.get, links)), None)
+        failure = next(filter(None, map(site_pages.page_cache.failures.get, links)), None)
         rows.append(
             {
                 "cells": cells(record, names),
                 "link": next(iter(links), None),
-                "unread": None if is_whole else failure.reason if failure else "",
-                "current": any(browsing.page_cache.seen(link) is session.page for link in links),
-                **_stretch(item.span),
+                "unread": None if is_complete else failure.reason if failure else "",
+                "current": any(site_pages.page_cache.seen(link) is session.page for link in links),
+                **_offsets(item.span),
             }
         )
     parts = {dotted(draft, part): part for part in draft.parts if part.name}
@@ -169,17 +178,17 @@ def cells(record: Record, names: list[str]) -> list[str | None]:
 
 
 def _next(session: StudioSession, draft: Draft) -> View | None:
-    """The control that leads on from the shown page: by its tags' offsets, or else by a CSS path."""
+    """The displayed page's next-page control, located by tag offsets or else by a CSS path."""
     chains = [part.node for part in draft.children(session.kind) if isinstance(part.node, Chain)]
     if not chains and (draft.parts or session.kind is not None):
         return None
-    page, pager = session.page, chains[0].pager if chains else session.browsing.pager
-    return {"how": pager.describe(), **_control(session.browsing.outline(page), pager)}
+    page, pager = session.page, chains[0].pager if chains else session.site_pages.pager
+    return {"how": pager.describe(), **_control(session.site_pages.outline(page), pager)}
 
 
 def _control(outline: Outline, pager: Pager) -> View:
     page, request = outline.page, None
-    with suppress(PageletError):  # Only a script knows where it leads.
+    with suppress(PageletError):  # The control needs JavaScript.
         if (request := next_request(pager, page)) is None:
             return {"url": None, "tags": [], "path": None}
     links = (node for node in outline.nodes if node.name == "a" and request and request.method == "GET")
@@ -197,9 +206,9 @@ def _doubts(session: StudioSession, draft: Draft) -> list[View]:
             "near": doubt.near.text[:LONGEST_CELL] if doubt.near else None,
             "ofRecord": doubt.field is None,
             "readings": [flat(reading)[:LONGEST_CELL] or None for reading in doubt.readings],
-            **_stretch(doubt.span),
+            **_offsets(doubt.span),
         }
-        for id, index, doubt in sorted(found, key=lambda one: -one[2].doubt)[:MOST_DOUBTS]
+        for id, index, doubt in sorted(found, key=lambda entry: -entry[2].doubt)[:MOST_DOUBTS]
     ]
 
 
@@ -224,14 +233,14 @@ def run_view(session: StudioSession) -> View | None:
 
 
 def command(session: StudioSession, verb: str, *options: str) -> str:
-    """The command that reaches the site as the studio does, once the wrapper is saved. It shows no secret."""
-    settings, usual = session.settings, Settings()
+    """The command line that runs the saved wrapper with the studio's settings. It contains no secrets."""
+    settings, defaults = session.settings, Settings()
     name = session.file_name
     words = ["pagelet", verb, f"./{name}" if name.startswith("-") else name, *["PAGES"] * session.is_uploaded]
     words += ["--ignore-robots"] * (not settings.obey_robots)
     words += [word for host in settings.allow_hosts for word in ("--allow-host", host)]
     for option in ("cookies", "concurrency", "delay", "timeout", "retries", "max_wait", "max_bytes", "max_redirects"):
-        if (value := getattr(settings, option)) != getattr(usual, option):
+        if (value := getattr(settings, option)) != getattr(defaults, option):
             words += [f"--{option.replace('_', '-')}", str(value)]
     variables = filter(None, map(variable_in, session.entry.login.values()))
     return "".join(f"{variable}=… " for variable in variables) + shlex.join([*words, *options])

@@ -1,4 +1,4 @@
-"""What the browser can ask for. Each request is a typed action, and answers with the new view unless it asks."""
+"""The browser's requests. Each is a typed action, whose response is the new view unless it returns its own."""
 
 from typing import Union
 

@@ -1,4 +1,4 @@
-"""Clicks on the page."""
+"""Actions for clicks on the page."""
 
 from collections.abc import Iterable
 
@@ -20,21 +20,21 @@ from pagelet.wrapper.catalog import List
 
 
 class LookAction(Action):
-    """What a spot's value is, and what could be done with it."""
+    """Describes the selected value and the actions available for it."""
 
-    points = True
+    uses_offsets = True
     spot: Selection
-    link: Selection | None = None  # The link that it is in.
+    link: Selection | None = None  # The enclosing link.
 
     async def apply(self, session: StudioSession) -> Answer:
-        marker, draft = session.marker(session.draft), session.draft
-        mark = mark_at(marker.outline, self.spot)
-        around = marker.top.around(self.spot.at)
-        filled = {id for place in around for id, hits in place.hits.items() if hits}
+        annotator, draft = session.annotator(session.draft), session.draft
+        mark = mark_at(annotator.outline, self.spot)
+        around = annotator.top.around(self.spot.at)
+        filled = {id for match in around for id, hits in match.hits.items() if hits}
         return {
             "value": mark.text,
-            "alike": len(marks_like(marker.outline, self.spot, around[-1].span)),
-            "mayAct": self.link is not None and not _only_leads(marker, self.link),
+            "alike": len(marks_like(annotator.outline, self.spot, around[-1].span)),
+            "mayAct": self.link is not None and not _is_safe_link(annotator, self.link),
             "inRecord": len(around) > 1,
             "once": self._is_once(session, mark) if len(around) == 1 and session.kind is None else None,
             "fields": [
@@ -48,68 +48,68 @@ class LookAction(Action):
         """A guess at whether a value outside the known records belongs to the page as a whole."""
         if session.draft.records is None and session.draft.elements:
             return True
-        if session.marker(session.suggestion).top.around(self.spot.at)[1:]:
+        if session.annotator(session.suggestion).top.around(self.spot.at)[1:]:
             return False
         example = Example({"value": Annotation((mark,))})
-        return not is_listed(session.browsing.page_cache.parent(session.page), example)
+        return not is_listed(session.site_pages.page_cache.parent(session.page), example)
 
 
 class NameAction(Action):
-    """A new field."""
+    """Adds a field."""
 
-    points = True
+    uses_offsets = True
     spot: Selection
     name: str
     all_alike: bool = False
     once: bool = False
 
     async def apply(self, session: StudioSession) -> None:
-        marker = session.marker(session.draft)
-        marks = _marks(marker, self.spot, self.all_alike)
-        await session.learn(marker.new_field(self.name, marks, self.once, session.browsing.pager))
+        annotator = session.annotator(session.draft)
+        marks = _marks(annotator, self.spot, self.all_alike)
+        await session.learn(annotator.new_field(self.name, marks, self.once, session.site_pages.pager))
 
 
 class AddAction(Action):
-    """A value that a field missed."""
+    """Adds a value that a field missed."""
 
-    points = True
+    uses_offsets = True
     spot: Selection
     part: int
     how: How = "instead"
     all_alike: bool = False
 
     async def apply(self, session: StudioSession) -> None:
-        marker = session.marker(session.draft)
-        await session.learn(marker.value(self.part, _marks(marker, self.spot, self.all_alike), self.how))
+        annotator = session.annotator(session.draft)
+        await session.learn(annotator.value(self.part, _marks(annotator, self.spot, self.all_alike), self.how))
 
 
 class RejectAction(Action):
-    """A wrong match. With `absent`, the record has no value for the field at all."""
+    """Rejects a wrong match. With `absent`, the record has no value for the field at all."""
 
-    points = True
+    uses_offsets = True
     part: int
     at: int
     absent: bool = False
 
     async def apply(self, session: StudioSession) -> None:
-        marker = session.marker(session.working)
-        await session.learn((marker.absent if self.absent else marker.wrong)(self.part, self.at))
+        annotator = session.annotator(session.working)
+        await session.learn((annotator.absent if self.absent else annotator.wrong)(self.part, self.at))
 
 
 class DismissAction(Action):
-    """The item at this offset is no record."""
+    """Marks the item at this offset as not being a record."""
 
-    points = True
+    uses_offsets = True
     at: int
 
     async def apply(self, session: StudioSession) -> None:
-        marker = session.marker(session.working)
-        item = marker.top.around(self.at)[-1]
-        if item is marker.top or item.owner is None:
+        annotator = session.annotator(session.working)
+        item = annotator.top.around(self.at)[-1]
+        if item is annotator.top or item.owner is None:
             raise UsageError("That is not inside a record.")
-        if sum(place.owner == item.owner for place in marker.top.walk()) == 1:
+        if sum(match.owner == item.owner for match in annotator.top.walk()) == 1:
             raise UsageError("That is the only record here. Undo, or delete its list in the catalog.")
-        await session.learn(marker.record(item.owner, marker.near(item), is_one=False))
+        await session.learn(annotator.record(item.owner, annotator.near(item), is_item=False))
 
 
 class SettleAction(Action):
@@ -126,34 +126,34 @@ class SettleAction(Action):
             value = doubt.readings[self.reading]
         except LookupError:
             raise UsageError("That question is settled already. Reload the studio.") from None
-        marker = Annotator(draft, draft.kind(self.part), session.browsing.outline(doubt.page))
+        annotator = Annotator(draft, draft.kind(self.part), session.site_pages.outline(doubt.page))
         if isinstance(draft[self.part].node, List) and doubt.near:
-            return await session.learn(marker.record(self.part, doubt.near, is_one=value == "yes"))
+            return await session.learn(annotator.record(self.part, doubt.near, is_item=value == "yes"))
         if not value:
-            return await session.learn(marker.absent(self.part, doubt.span.opening))
+            return await session.learn(annotator.absent(self.part, doubt.span.opening))
         texts = [value] if isinstance(value, str) else value
-        marks = [mark_within(marker.outline, doubt.span, text) for text in texts]
-        return await session.learn(marker.value(self.part, marks, "instead", doubt.span.opening))
+        marks = [mark_within(annotator.outline, doubt.span, text) for text in texts]
+        return await session.learn(annotator.value(self.part, marks, "instead", doubt.span.opening))
 
 
 class FollowAction(Action):
-    """Opens a record's detail page, and teaches the link if it is new."""
+    """Opens a record's detail page, and learns the link if it is new."""
 
-    points = True
+    uses_offsets = True
     spot: Selection
 
     async def apply(self, session: StudioSession) -> None:
-        marker, browsing = session.marker(session.draft), session.browsing
-        mark = mark_at(marker.outline, self.spot)
-        page = await browsing.follow(mark.text, session.page)
-        fanout = _fanout_to(mark.text, session.draft, marker.top.around(self.spot.at))
+        annotator, site_pages = session.annotator(session.draft), session.site_pages
+        mark = mark_at(annotator.outline, self.spot)
+        page = await site_pages.follow(mark.text, session.page)
+        fanout = _fanout_to(mark.text, session.draft, annotator.top.around(self.spot.at))
         if fanout is None:
-            draft, fanout = marker.link(mark, browsing.pager)
+            draft, fanout = annotator.link(mark, site_pages.pager)
             try:
                 await session.learn((draft, fanout))
             except LearningError as error:
                 raise LearningError("No rule finds that link in the records. Follow a link inside a result.") from error
-        browsing.keep(fanout, [page])
+        site_pages.keep(fanout, [page])
         await session.show(fanout, page)
 
 
@@ -163,19 +163,19 @@ class DetailAction(Action):
     url: str
 
     async def apply(self, session: StudioSession) -> None:
-        home = session.shown[None]
-        fanout = _fanout_to(self.url, session.draft, matched_items(session.draft, None, home).walk())
+        result_page = session.shown[None]
+        fanout = _fanout_to(self.url, session.draft, matched_items(session.draft, None, result_page).walk())
         if fanout is None:
             raise UsageError("No record on this page has that link. Reload the studio.")
-        page = await session.browsing.follow(self.url, home)
-        session.browsing.keep(fanout, [page])
+        page = await session.site_pages.follow(self.url, result_page)
+        session.site_pages.keep(fanout, [page])
         await session.show(fanout, page)
 
 
 class NextAction(Action):
-    """The control whose tag is at this offset leads to the next page. With None, there is no next page."""
+    """Sets the next-page control by its tag's offset. None turns pagination off."""
 
-    points = True
+    uses_offsets = True
     at: int | None = None
 
     async def apply(self, session: StudioSession) -> None:
@@ -185,7 +185,7 @@ class NextAction(Action):
         pager = pointed_pager(session.page, self.at)
         draft = edit_catalog.chained(draft, kind, pager) if draft.parts or kind is not None else draft
         if kind is None:
-            await session.browsing.rechain(pager, session.page)
+            await session.site_pages.rechain(pager, session.page)
         if session.draft.parts:
             return session.commit(draft)
         session.suggestion = draft
@@ -193,15 +193,15 @@ class NextAction(Action):
 
 
 def _fanout_to(url: str, draft: Draft, among: Iterable[MatchedItem]) -> int | None:
-    return next((id for place in among for id, link in place.links(draft).items() if link == url), None)
+    return next((id for match in among for id, link in match.links(draft).items() if link == url), None)
 
 
-def _only_leads(marker: Annotator, link: Selection) -> bool:
-    """As against a link that deletes or logs out, which a fanout would follow in every record."""
-    node = marker.outline.node_at(link.at)
-    return node is not None and bool(candidate_links(Parent(marker.outline, Span(node.tag, node.start, node.end))))
+def _is_safe_link(annotator: Annotator, link: Selection) -> bool:
+    """False for a link that deletes or logs out, which a fanout would follow in every record."""
+    node = annotator.outline.node_at(link.at)
+    return node is not None and bool(candidate_links(Parent(annotator.outline, Span(node.tag, node.start, node.end))))
 
 
-def _marks(marker: Annotator, spot: Selection, all_alike: bool) -> list[Mark]:
-    alike = marks_like(marker.outline, spot, marker.top.around(spot.at)[-1].span) if all_alike else []
-    return alike or [mark_at(marker.outline, spot)]
+def _marks(annotator: Annotator, selection: Selection, all_alike: bool) -> list[Mark]:
+    alike = marks_like(annotator.outline, selection, annotator.top.around(selection.at)[-1].span) if all_alike else []
+    return alike or [mark_at(annotator.outline, selection)]

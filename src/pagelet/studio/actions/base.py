@@ -1,4 +1,4 @@
-"""What all actions have in common."""
+"""The base class of actions. A subclass's name, without `Action`, is its tag on the wire."""
 
 from typing import Any, ClassVar
 
@@ -10,9 +10,9 @@ Answer = dict[str, Any]
 
 
 class Action(Struct, tag_field="do", tag=lambda name: name.removesuffix("Action").lower(), forbid_unknown_fields=True):
-    waits_its_turn: ClassVar[bool] = True
-    points: ClassVar[bool] = False  # Its offsets hold only for the page that the browser shows.
+    takes_lock: ClassVar[bool] = True
+    uses_offsets: ClassVar[bool] = False  # Its offsets are valid only for the page that the browser shows.
 
     async def apply(self, session: StudioSession) -> Answer | None:
-        """None has the view sent."""
+        """Returns the response, or None to respond with the session's view."""
         raise NotImplementedError

@@ -1,4 +1,4 @@
-"""Changes to the catalog. Made to the discovered fields, any of them also keeps those."""
+"""Actions that edit the catalog. Editing the suggested fields also accepts them as the draft."""
 
 from pagelet.errors import UsageError
 from pagelet.studio import edit_catalog
@@ -22,7 +22,7 @@ class KeepAction(Action):
 
 
 class SuggestAction(Action):
-    """Look at another of the page's lists. The likeliest is 1."""
+    """Suggests another of the page's lists. The likeliest is 1."""
 
     choice: int
 
@@ -65,8 +65,8 @@ class NestAction(Action):
     async def apply(self, session: StudioSession) -> None:
         draft = session.working
         kind = draft.kind(self.part)
-        for outline in session.browsing.outlines(draft, kind):
-            draft = Annotator(draft, kind, outline).witnessed(draft, self.part)
+        for outline in session.site_pages.outlines(draft, kind):
+            draft = Annotator(draft, kind, outline).with_implied_pick(draft, self.part)
         await session.learn((edit_catalog.nest(draft, self.part, self.into, self.new_list), self.part))
 
 

@@ -1,4 +1,4 @@
-"""The saved wrapper's health on the site as it is now, and a repair for the user to review."""
+"""Actions that check the saved wrapper against the live site and propose a repair."""
 
 from msgspec import structs
 
@@ -16,10 +16,10 @@ MOST_VALUES = 4
 
 
 class CheckAction(Action):
-    waits_its_turn = False
+    takes_lock = False
 
     async def apply(self, session: StudioSession) -> Answer:
-        health = await check_site(_saved(session), session.settings)
+        health = await check_site(_load_saved(session), session.settings)
         return {
             "status": health.status,
             "needsRepair": health.needs_repair,
@@ -30,20 +30,20 @@ class CheckAction(Action):
 
 
 class RepairAction(Action):
-    """Nothing is saved until it is accepted."""
+    """Proposes a repair. Nothing is saved until it is accepted."""
 
     async def apply(self, session: StudioSession) -> Answer:
-        repair = await repair_site(_saved(session), _known(session), session.settings)
+        repair = await repair_site(_load_saved(session), _known_records(session), session.settings)
         session.repaired = repair.blueprint
         changes = [
             {
-                "name": one.name,
-                "evidence": one.evidence,
-                "before": one.before,
-                "after": one.after,
-                "values": [[flat(value) or None for value in pair] for pair in one.values[:MOST_VALUES]],
+                "name": change.name,
+                "evidence": change.evidence,
+                "before": change.before,
+                "after": change.after,
+                "values": [[flat(value) or None for value in pair] for pair in change.values[:MOST_VALUES]],
             }
-            for one in repair.changes
+            for change in repair.changes
         ]
         return {"summary": repair.summary, "mendings": changes}
 
@@ -58,15 +58,15 @@ class AcceptAction(Action):
         return {"kept": str(kept)}
 
 
-def _saved(session: StudioSession) -> WrapperFile:
-    """From the file, which `pagelet watch` may have repaired meanwhile."""
+def _load_saved(session: StudioSession) -> WrapperFile:
+    """Reads the wrapper from its file, which `pagelet watch` may have repaired meanwhile."""
     blueprint = storage.load(session.wrapper_file)
     if blueprint.entry.sources:
         return blueprint
     return structs.replace(blueprint, entry=structs.replace(blueprint.entry, sources=session.entry.sources))
 
 
-def _known(session: StudioSession) -> list[Record]:
+def _known_records(session: StudioSession) -> list[Record]:
     """The watched records, or else those of the studio's own last run."""
     known: list[Record] = []
     if session.repository.exists():

@@ -1,4 +1,4 @@
-"""Getting to the results: an address, saved pages, the login and the search form."""
+"""Actions that get to the results: opening a URL or saved pages, logging in and submitting the search form."""
 
 import re
 from pathlib import Path, PurePosixPath
@@ -15,13 +15,13 @@ from pagelet.web.entry import with_sources
 from pagelet.web.scope import host_of, is_web
 from pagelet.wrapper.entry import FROM_ENVIRONMENT, Entry, kept_login, names_a_user
 
-_BARE_ADDRESS = re.compile(r"(?i)(?:(localhost|[\d.]+)|[\w-]+(?:\.[\w-]+)+)(?::\d+)?(?:[/?].*)?")
+_SCHEMELESS_URL = re.compile(r"(?i)(?:(localhost|[\d.]+)|[\w-]+(?:\.[\w-]+)+)(?::\d+)?(?:[/?].*)?")
 _FILE_NAME = re.compile(r"(?i)[^/]*\.(?:x?html?|warc|gz|json)")
 
 
 class ViewAction(Action):
     async def apply(self, session: StudioSession) -> None:
-        """It changes nothing."""
+        """Changes nothing, so that the response is the current view."""
 
 
 class OpenAction(Action):
@@ -29,10 +29,10 @@ class OpenAction(Action):
     browser: bool = False
 
     async def apply(self, session: StudioSession) -> None:
-        source = _completed(self.source.strip())
+        source = _with_scheme(self.source.strip())
         if not is_web(source) and source.lower().endswith(".json"):
             return await session.load(Path(source).expanduser())
-        return await session.open(structs.replace(_going_to(session, source), browser=self.browser))
+        return await session.open(structs.replace(_entry_for(session, source), browser=self.browser))
 
 
 class UploadAction(Action):
@@ -51,20 +51,20 @@ class UploadAction(Action):
 
 
 class GoAction(Action):
-    """Start from where a link leads."""
+    """Makes a link's target the start page."""
 
-    points = True
+    uses_offsets = True
     spot: Selection
 
     async def apply(self, session: StudioSession) -> None:
-        url = mark_at(session.browsing.outline(session.page), self.spot).text
+        url = mark_at(session.site_pages.outline(session.page), self.spot).text
         # A page must not lead to a local file or a private address, so its link is first followed as a crawl would.
-        page = await session.browsing.follow(url, session.page)
-        await session.open(_going_to(session, page.url or url))
+        page = await session.site_pages.follow(url, session.page)
+        await session.open(_entry_for(session, page.url or url))
 
 
 class SubmitAction(Action):
-    """A form that was filled in the frame. One with `passwords` is the login."""
+    """Submits a form that the user filled in. A form with `passwords` is the login."""
 
     values: dict[str, str | tuple[str, ...]]
     passwords: tuple[str, ...] = ()
@@ -81,14 +81,14 @@ class SubmitAction(Action):
             entry = structs.replace(entry, fill={})
         hidden = [*self.passwords, *(name for name in values if not names_a_user(name))]
         kept = {name: kept_login(name, None) for name in hidden}
-        secrets = {one.removeprefix(FROM_ENVIRONMENT): values.get(name, "") for name, one in kept.items()}
-        own_page = session.page.url if session.page.url in entry.sources else None
-        entry = structs.replace(entry, login=values | kept, login_url=own_page)
+        secrets = {reference.removeprefix(FROM_ENVIRONMENT): values.get(name, "") for name, reference in kept.items()}
+        login_url = session.page.url if session.page.url in entry.sources else None
+        entry = structs.replace(entry, login=values | kept, login_url=login_url)
         return await session.open(entry, session.with_secrets(secrets))
 
 
 class UnfillAction(Action):
-    """Leave a control of the search form alone again. With no name, forget the login."""
+    """Stops filling in one control of the search form. With no name, forgets the login."""
 
     name: str | None = None
 
@@ -108,7 +108,7 @@ class ShowAction(Action):
 
 
 class ScriptsAction(Action):
-    """Whether pages of the shown kind are fetched with a browser."""
+    """Sets whether pages of the displayed type are fetched with a browser."""
 
     run: bool
 
@@ -117,8 +117,8 @@ class ScriptsAction(Action):
         if kind is None:
             return await session.open(structs.replace(session.entry, browser=self.run))
         await session.open(structs.replace(session.entry, browser_details=self.run))
-        page = await session.browsing.follow(url, session.page)
-        session.browsing.keep(kind, [page])
+        page = await session.site_pages.follow(url, session.page)
+        session.site_pages.keep(kind, [page])
         return await session.show(kind, page)
 
 
@@ -127,18 +127,18 @@ class ClearAction(Action):
         session.commit(Draft())
 
 
-def _going_to(session: StudioSession, source: str) -> Entry:
-    """Another site gets nothing of this one's way in."""
+def _entry_for(session: StudioSession, source: str) -> Entry:
+    """The entry for a new source. The login and form values are kept only on the same site."""
     is_same_site = any(host_of(source) == host_of(old) for old in session.entry.sources if is_web(old))
     entry = session.entry if is_same_site or not session.entry.sources else Entry(browser=session.entry.browser)
     return with_sources(entry, [source])
 
 
-def _completed(source: str) -> str:
-    """An address as people type it may lack its scheme."""
+def _with_scheme(source: str) -> str:
+    """Adds the scheme to a URL that was typed without one."""
     if source in ("", "-"):
         raise UsageError("Enter the address of a search, or the path of a saved page.")
-    bare = _BARE_ADDRESS.fullmatch(source)
+    bare = _SCHEMELESS_URL.fullmatch(source)
     if not bare or _FILE_NAME.fullmatch(source) or Path(source.partition("/")[0][:200]).exists():
         return source
     return f"{'http' if bare[1] else 'https'}://{source}"

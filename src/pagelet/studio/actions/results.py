@@ -1,4 +1,4 @@
-"""Running the wrapper, and saving it."""
+"""Actions that run and save the wrapper."""
 
 from pathlib import Path
 
@@ -20,9 +20,9 @@ class RunAction(Action):
 
 
 class ProgressAction(Action):
-    """Answers when the run ends, or shortly."""
+    """Responds when the run ends, or after `PROGRESS_SECONDS`."""
 
-    waits_its_turn = False
+    takes_lock = False
 
     async def apply(self, session: StudioSession) -> Answer:
         if session.running:
@@ -31,7 +31,7 @@ class ProgressAction(Action):
 
 
 class StopAction(Action):
-    waits_its_turn = False
+    takes_lock = False
 
     async def apply(self, session: StudioSession) -> Answer:
         if session.running:

@@ -1,4 +1,4 @@
-"""Watching the search: its runs in the repository, what each of them found, and one record's history."""
+"""Actions on a watched search: its stored runs, their changes, and a record's history."""
 
 import asyncio
 
@@ -31,16 +31,18 @@ class RunsAction(Action):
 
 
 class WatchAction(Action):
-    """One more run. It repairs nothing by itself, since here the user can review a repair."""
+    """Runs the watch once, without automatic repair, since the user can review a repair in the studio."""
 
-    waits_its_turn = False
+    takes_lock = False
 
     async def apply(self, session: StudioSession) -> Answer:
         path = session.wrapper_file
         if not session.is_saved:
             raise UsageError("A watch runs the wrapper's file. Save your changes first.")
         with Repository(session.repository) as repository:
-            last = next((one for one in repository.searches() if one.name == path.stem), SavedSearch(path.stem))
+            last = next(
+                (search for search in repository.searches() if search.name == path.stem), SavedSearch(path.stem)
+            )
         options = {"when": last.when, "ignore": last.ignore, "repair": False, **vars(session.settings)}
         await asyncio.to_thread(watch, path, session.repository, **options)
         return await RunsAction().apply(session)
@@ -52,7 +54,10 @@ class ChangesAction(Action):
     async def apply(self, session: StudioSession) -> Answer:
         with session.history() as repository:
             diff = repository.changes(self.run)
-        return {"changes": [_change(one) for one in diff[:MOST_CHANGES]], "left": max(0, len(diff) - MOST_CHANGES)}
+        return {
+            "changes": [_change(change) for change in diff[:MOST_CHANGES]],
+            "left": max(0, len(diff) - MOST_CHANGES),
+        }
 
 
 class FindAction(Action):
@@ -92,7 +97,7 @@ def _run(run: StoredRun) -> Answer:
 
 
 def _change(change: Change) -> Answer:
-    """A value is pieces of text, each of which has changed or not."""
+    """Serialises a change. Each value is a list of (text, has changed) pairs."""
     if change.change == "update":
         sides = {edit.field: marked(flat(edit.old), flat(edit.new)) for edit in change.fields}
         fields = [{"name": name, "old": old, "new": new} for name, (old, new) in sides.items()]
