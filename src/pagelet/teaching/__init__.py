@@ -1,7 +1,7 @@
-"""Learning from a site, where the user gives values and never says which page they are on.
+"""Learns from a site, where the user gives values without saying which page they are on.
 
-`locating` finds each example's record, `placing` the page that each of its values is on, and `descent` learns the
-catalog one kind of page at a time. The `teacher` makes a whole wrapper of that.
+`find_examples` finds each example's record, `find_fanouts` finds the page that each of its values is on, and
+`learn_catalog` learns the catalog one page type at a time. `learn_site` combines them into a wrapper.
 """
 
 from pagelet.teaching.examples_file import TrainingSet, read_examples_file

@@ -1,7 +1,4 @@
-"""Opens a record's links, and theirs, to see which of an example's values are behind them.
-
-Which links to open when a value is not in the record itself.
-"""
+"""Ranks a record's links, and follows them to find the example values that the record itself does not show."""
 
 import re
 from collections import defaultdict
@@ -27,27 +24,27 @@ WEIGHTS = {
     "promises more": 2,
     "below this page's path": 2,
     "to another path": 1,
-    "in the page's frame": -6,
+    "in boilerplate": -6,
 }
 LONGEST_COMMAND = 25  # Characters. A longer text is a title, which may well have a word such as "delete" in it.
 
-# Opening one of these could change something, and none leads to a record's details.
-_ACTS = re.compile(
+# Opening such a link could change data on the site, and none leads to a record's details.
+_UNSAFE_ACTION = re.compile(
     r"(?i)(?<![a-z])(log.?(out|off)|sign.?(out|off)|delete|remove|destroy|unsubscribe|add.?to|vote|upvote|downvote"
     r"|cancel|approve|checkout|toggle)(?![a-z])"
 )
 _FILE = re.compile(r"(?i)\.(jpe?g|png|gif|webp|svg|pdf|zip|gz|mp[34]|docx?|xlsx?|csv)$")
 _PROMISES_MORE = re.compile(r"(?i)detail|view|more|info|show|read")
-_FRAME = frozenset({"nav", "header", "footer", "aside"})
-MOST_DOORS = 8  # Links of one record to open.
-MOST_PAGE_DOORS = 20  # Links of a record's own page to open.
-LIKELY_DOORS = 2  # For a value that the record may show after all, and for pages that need a browser.
-LONGEST_COMPANY = 30  # Characters around a value. With more, it stands in a snippet, which other records may cut short.
-NEAR_MISS = 70  # Of 100, from which a text is probably what the user meant to type.
+_BOILERPLATE_TAGS = frozenset({"nav", "header", "footer", "aside"})
+MAX_RECORD_LINKS = 8  # Links of one record to open.
+MAX_PAGE_LINKS = 20  # Links of a record's own page to open.
+LIKELY_LINKS = 2  # Links to open for a value that the record also shows, and to render in a browser.
+LONGEST_CONTEXT = 30  # Characters around a value. More make it a snippet, which other records may truncate.
+NEAR_MISS = 70  # Similarity, out of 100, from which a text is probably what the user meant to type.
 
 
 class DetailLink(NamedTuple):
-    """A link that may lead to more of a record."""
+    """A link that may lead to a record's detail page."""
 
     url: str
     node: ElementNode
@@ -55,130 +52,135 @@ class DetailLink(NamedTuple):
 
 
 def candidate_links(record: Parent, shown: Sequence[str] = ()) -> list[DetailLink]:
-    """One for each address, the likeliest first. `shown` are the values that the record is known to show."""
+    """The record's safe links, one for each URL, likeliest first. `shown` are values that the record shows."""
 
-    def merit(door: DetailLink) -> int:
-        return sum(WEIGHTS[signal] for signal in _signals(door, record, shown))
+    def score(link: DetailLink) -> int:
+        return sum(WEIGHTS[signal] for signal in _signals(link, record, shown))
 
     best: dict[str, DetailLink] = {}
-    for door in sorted(_harmless(record, shown), key=merit, reverse=True):
-        best.setdefault(urldefrag(door.url).url, door)
+    for link in sorted(_safe_links(record, shown), key=score, reverse=True):
+        best.setdefault(urldefrag(link.url).url, link)
     best.pop(urldefrag(record.page.url or "").url, None)
     return list(best.values())
 
 
 def main_links(page: Parent) -> list[DetailLink]:
-    """Each record's likeliest link, with no example to go by: the links of one build that have the most text."""
-    families: defaultdict[tuple[str, ...], list[DetailLink]] = defaultdict(list)
-    for door in _harmless(page, ()):
-        signals = set(_signals(door, page, ()))
-        if "on the same site" in signals and "in the page's frame" not in signals:
-            families[tuple(node.name for node in door.node.lineage())].append(door)
-    lists = [family for family in families.values() if len(family) > 1]
-    return max(lists, key=lambda family: sum(len(door.text) for door in family), default=[])
+    """Guesses each record's detail link without an example: the links with one tag path that have the most text."""
+    by_tag_path: defaultdict[tuple[str, ...], list[DetailLink]] = defaultdict(list)
+    for link in _safe_links(page, ()):
+        signals = set(_signals(link, page, ()))
+        if "on the same site" in signals and "in boilerplate" not in signals:
+            by_tag_path[tuple(node.name for node in link.node.lineage())].append(link)
+    lists = [links for links in by_tag_path.values() if len(links) > 1]
+    return max(lists, key=lambda links: sum(len(link.text) for link in links), default=[])
 
 
-def _harmless(record: Parent, shown: Sequence[str]) -> Iterator[DetailLink]:
+def _safe_links(record: Parent, shown: Sequence[str]) -> Iterator[DetailLink]:
     for node in record.nodes:
         href = node.get("href") if node.name in ("a", "area") else node.get("data-href") or node.get("data-url")
         if not href.strip() or href.startswith("#"):
             continue
         text = " ".join(run.text for run in record.outline.runs_in(node.start, node.end))
-        door = DetailLink(record.page.absolute(href), node, text)
-        if _leads_to_a_page(door) and not _acts(door, shown):
-            yield door
+        link = DetailLink(record.page.absolute(href), node, text)
+        if _leads_to_a_page(link) and not _is_unsafe(link, shown):
+            yield link
 
 
-def _leads_to_a_page(door: DetailLink) -> bool:
+def _leads_to_a_page(link: DetailLink) -> bool:
     try:
-        address = urlsplit(door.url)
+        url = urlsplit(link.url)
     except ValueError:
         return False
-    return address.scheme in ("http", "https", "file") and not _FILE.search(address.path)
+    return url.scheme in ("http", "https", "file") and not _FILE.search(url.path)
 
 
-def _acts(door: DetailLink, shown: Sequence[str]) -> bool:
-    if door.text in shown:
+def _is_unsafe(link: DetailLink, shown: Sequence[str]) -> bool:
+    if link.text in shown:
         return False
-    address = urlsplit(door.url)
-    if len(door.text) > LONGEST_COMMAND:  # A title's words may be in its address too, but not as a step of their own.
-        steps = [*address.path.split("/"), *(part for pair in parse_qsl(address.query) for part in pair)]
-        return any(_ACTS.fullmatch(step.partition(".")[0]) for step in steps)
-    captions = " ".join(map(door.node.get, ("title", "aria-label")))
-    return bool(_ACTS.search(f"{door.text} {captions} {address.path}?{address.query}"))
+    url = urlsplit(link.url)
+    if len(link.text) > LONGEST_COMMAND:  # A title's words may be in its URL too, but not as a whole segment.
+        segments = [*url.path.split("/"), *(part for pair in parse_qsl(url.query) for part in pair)]
+        return any(_UNSAFE_ACTION.fullmatch(segment.partition(".")[0]) for segment in segments)
+    captions = " ".join(map(link.node.get, ("title", "aria-label")))
+    return bool(_UNSAFE_ACTION.search(f"{link.text} {captions} {url.path}?{url.query}"))
 
 
-def _signals(door: DetailLink, record: Parent, shown: Sequence[str]) -> Iterator[str]:
-    here, there = urlsplit(record.page.url or ""), urlsplit(door.url)
-    if there.netloc == here.netloc:
+def _signals(link: DetailLink, record: Parent, shown: Sequence[str]) -> Iterator[str]:
+    source, target = urlsplit(record.page.url or ""), urlsplit(link.url)
+    if target.netloc == source.netloc:
         yield "on the same site"
-    if any(value in door.text for value in shown[:2]):
+    if any(value in link.text for value in shown[:2]):
         yield "its text is one of the values"
-    if _PROMISES_MORE.search(f"{door.text[:30]} {door.node.get('title')} {there.path}"):
+    if _PROMISES_MORE.search(f"{link.text[:30]} {link.node.get('title')} {target.path}"):
         yield "promises more"
-    if there.path != here.path:
+    if target.path != source.path:
         yield "to another path"
-    if len(here.path) > 1 and there.path.startswith(here.path.rstrip("/") + "/"):
+    if len(source.path) > 1 and target.path.startswith(source.path.rstrip("/") + "/"):
         yield "below this page's path"
-    if any(node.name in _FRAME for node in door.node.lineage(record.node)):
-        yield "in the page's frame"
+    if any(node.name in _BOILERPLATE_TAGS for node in link.node.lineage(record.node)):
+        yield "in boilerplate"
 
 
-Found = dict[str, DetailLink]
-"""For each field, the record's own link that leads to it, at whatever depth."""
+LinksByField = dict[str, DetailLink]
+"""For each field, the link in the record that leads to it, directly or through further pages."""
 
 
 class LinkSearch:
-    """Seeks one example's values, and remembers where it looked."""
+    """Searches linked pages for one example's values, and remembers the pages that it opened."""
 
     def __init__(self, page_cache: PageCache, example: Example) -> None:
         self.page_cache = page_cache
         self.example = example
         self._opened: dict[str, Parent | None] = {}
-        self._passed: set[str] = set()  # The links of the pages on the way here.
+        self._ancestor_urls: set[str] = set()  # The URLs of the pages that led here, and of their links.
 
-    async def seek(self, record: Parent, needed: Sequence[str], hoped: Sequence[str], depth: int) -> Found:
-        """The `needed` fields are sought up to `depth` links away. The `hoped` ones count only outside a snippet."""
-        if not depth or not (needed or hoped):
+    async def search(
+        self, record: Parent, required: Sequence[str], optional: Sequence[str], depth: int
+    ) -> LinksByField:
+        """Searches up to `depth` links away for `required` fields. An `optional` one counts only outside a snippet."""
+        if not depth or not (required or optional):
             return {}
-        ways = self._ways(record)
-        found = await self._behind(ways, record, needed, hoped)
-        if set(needed) <= set(found):
+        links = self._links_to_try(record)
+        found = await self._search_links(links, record, required, optional)
+        if set(required) <= set(found):
             return found
-        self._passed |= {record.page.name, *(door.url for door in candidate_links(self.page_cache.parent(record.page)))}
-        for door in dict.fromkeys([*found.values(), *ways[:1]]):
-            left = [name for name in needed if name not in found]
-            if left and not self._was_mistyped(left) and (page := await self.open(door, record)):
-                found |= dict.fromkeys(await self.seek(page, left, (), depth - 1), door)
+        self._ancestor_urls |= {
+            record.page.name,
+            *(link.url for link in candidate_links(self.page_cache.parent(record.page))),
+        }
+        for link in dict.fromkeys([*found.values(), *links[:1]]):
+            left = [name for name in required if name not in found]
+            if left and not self._was_mistyped(left) and (page := await self.open(link, record)):
+                found |= dict.fromkeys(await self.search(page, left, (), depth - 1), link)
         return found
 
-    async def open(self, door: DetailLink, record: Parent, render: bool = False) -> Parent | None:
-        """A result may lead to another host; the many links of a whole page are followed only on its own."""
-        page = await self.page_cache.fetch(door.url, record.page, anywhere=not _is_whole_page(record), render=render)
-        self._opened[door.url] = self.page_cache.parent(page) if page else None
-        return self._opened[door.url]
+    async def open(self, link: DetailLink, record: Parent, render: bool = False) -> Parent | None:
+        """Fetches a link. A record's link may lead to another host, but the links of a whole page may not."""
+        page = await self.page_cache.fetch(link.url, record.page, anywhere=not _is_whole_page(record), render=render)
+        self._opened[link.url] = self.page_cache.parent(page) if page else None
+        return self._opened[link.url]
 
-    async def sights(
-        self, door: DetailLink, record: Parent, names: Collection[str], render: bool = False
+    async def occurrences_behind(
+        self, link: DetailLink, record: Parent, names: Collection[str], render: bool = False
     ) -> OccurrencesByField:
-        """What is behind a link, less what the site puts in the same place on every page."""
-        page = await self.open(door, record, render)
+        """The fields' occurrences on the linked page, except those that the template repeats from the linking page."""
+        page = await self.open(link, record, render)
         if page is None:
             return {}
         wanted = replace(self.example.only(names), near=())
         origin = occurrences_by_field(self.page_cache.parent(record.page), wanted)
-        own: OccurrencesByField = {}
+        specific: OccurrencesByField = {}
         for name, places in occurrences_by_field(page, wanted).items():
-            frame = {_path(one) for one in origin.get(name, ()) if not record.holds(one.node)}
-            own[name] = [one for one in places if _path(one) not in frame]
-        return {name: places for name, places in own.items() if places}
+            template_paths = {_path(place) for place in origin.get(name, ()) if not record.holds(place.node)}
+            specific[name] = [place for place in places if _path(place) not in template_paths]
+        return {name: places for name, places in specific.items() if places}
 
     def not_found(self, page: Parent, name: str) -> ExampleNotFoundError:
-        """It names the page that has the nearest text, and a page that could not be had."""
+        """Builds the error, which names the page with the most similar text and any page that failed to load."""
         name, value = self._missing_from(page, name)
-        pages = [page, *(one for one in self._opened.values() if one and one.page is not page.page)]
-        nearest = max(pages, key=lambda one: _nearness(one, value))
-        if _nearness(nearest, value) < NEAR_MISS:
+        pages = [page, *(opened for opened in self._opened.values() if opened and opened.page is not page.page)]
+        nearest = max(pages, key=lambda opened: _best_similarity(opened, value))
+        if _best_similarity(nearest, value) < NEAR_MISS:
             nearest = page
         also = f" or on {len(pages) - 1} other page{'s' * (len(pages) > 2)}" if pages[1:] else ""
         if failure := next(
@@ -187,61 +189,63 @@ class LinkSearch:
             also += f" ({failure.url}: {failure.reason})"
         return ExampleNotFoundError(nearest, name, value, also)
 
-    def recall(self, pages: Iterable[Page]) -> None:
-        """Count these among the pages that were looked at."""
+    def add_searched(self, pages: Iterable[Page]) -> None:
+        """Adds pages to those that `not_found` reports as searched."""
         self._opened |= {page.name: self.page_cache.parent(page) for page in pages}
 
     @property
-    def met_a_failure(self) -> bool:
+    def had_fetch_failure(self) -> bool:
         return None in self._opened.values()
 
-    def _ways(self, record: Parent) -> list[DetailLink]:
-        """Links that an earlier page also has are the site's frame, or lead back."""
+    def _links_to_try(self, record: Parent) -> list[DetailLink]:
+        """The links to try. Those that an earlier page also has are skipped: they are boilerplate, or lead back."""
         shown = [mark.text for _, mark in self.example.clues() if spelling(record, mark)]
-        ways = [door for door in candidate_links(record, shown) if door.url not in self._passed]
-        return ways[: MOST_PAGE_DOORS if _is_whole_page(record) else MOST_DOORS]
+        links = [link for link in candidate_links(record, shown) if link.url not in self._ancestor_urls]
+        return links[: MAX_PAGE_LINKS if _is_whole_page(record) else MAX_RECORD_LINKS]
 
-    async def _behind(
-        self, ways: list[DetailLink], record: Parent, needed: Sequence[str], hoped: Sequence[str]
-    ) -> Found:
-        """Opens links until every needed value is seen, then takes as few of them as will do."""
-        shows: dict[DetailLink, list[str]] = {}
-        tries = [(door, False) for door in (ways if needed else ways[:LIKELY_DOORS])]
+    async def _search_links(
+        self, links: list[DetailLink], record: Parent, required: Sequence[str], optional: Sequence[str]
+    ) -> LinksByField:
+        """Opens links until every required value is found, then prefers the links that show the most fields."""
+        fields_by_link: dict[DetailLink, list[str]] = {}
+        attempts = [(link, False) for link in (links if required else links[:LIKELY_LINKS])]
         if self.page_cache.session.entry.browser:
-            tries += [(door, True) for door in ways[:LIKELY_DOORS]]
-        for door, render in tries:
-            there = await self.sights(door, record, [*needed, *hoped], render)
-            names = [name for name in there if name in needed or not is_inside_snippet(there[name], self.example, name)]
-            if len(names) > len(shows.get(door, ())):
-                shows[door] = names
+            attempts += [(link, True) for link in links[:LIKELY_LINKS]]
+        for link, render in attempts:
+            there = await self.occurrences_behind(link, record, [*required, *optional], render)
+            names = [
+                name for name in there if name in required or not is_inside_snippet(there[name], self.example, name)
+            ]
+            if len(names) > len(fields_by_link.get(link, ())):
+                fields_by_link[link] = names
                 self.page_cache.renders_details |= render
-            if shows and set(needed) <= set().union(*shows.values()):
+            if fields_by_link and set(required) <= set().union(*fields_by_link.values()):
                 break
-        found: Found = {}
-        for door in sorted(shows, key=lambda door: -len(shows[door])):
-            found = dict.fromkeys(shows[door], door) | found
+        found: LinksByField = {}
+        for link in sorted(fields_by_link, key=lambda link: -len(fields_by_link[link])):
+            found = dict.fromkeys(fields_by_link[link], link) | found
         return found
 
     def _was_mistyped(self, names: Sequence[str]) -> bool:
-        """Then there is no point in going deeper, page after page."""
+        """Whether the opened pages have a near match for every value, so that searching deeper is pointless."""
         pages = list(filter(None, self._opened.values()))
         values = [mark.text for _, mark in self.example.only(names).marks()]
-        return all(any(_nearness(page, value) >= 90 for page in pages) for value in values)
+        return all(any(_best_similarity(page, value) >= 90 for page in pages) for value in values)
 
     def _missing_from(self, page: Parent, name: str) -> tuple[str, str]:
-        """The field and the value to blame, which in a list may be any."""
+        """The field and value to report as missing. For a list, that may be a value of any item."""
         clues = self.example.only([name]).marks() or self.example.clues()
         pages = [page, *filter(None, self._opened.values())]
-        missing = [(field, mark) for field, mark in clues if not any(spelling(one, mark) for one in pages)]
+        missing = [(field, mark) for field, mark in clues if not any(spelling(opened, mark) for opened in pages)]
         field, mark = (missing or clues)[0]
         return field, mark.text
 
 
 def is_inside_snippet(places: Sequence[Occurrence], example: Example, name: str) -> bool:
-    """Whether the field's value stands only amid much other text."""
+    """Whether every occurrence of the field's value is inside a much longer text."""
     _, mark = example.only([name]).marks()[0]
-    longest = len(mark.text) + LONGEST_COMPANY
-    return all(one.partial and one.runs and _text_length(one.node) > longest for one in places)
+    longest = len(mark.text) + LONGEST_CONTEXT
+    return all(place.partial and place.runs and _text_length(place.node) > longest for place in places)
 
 
 def _text_length(node: ElementNode) -> int:
@@ -252,10 +256,10 @@ def _is_whole_page(record: Parent) -> bool:
     return record.span.start == 0
 
 
-def _path(one: Occurrence) -> tuple[tuple[str, str], ...]:
-    return tuple((node.name, node.get("class")) for node in one.node.lineage() if node.name not in ("body", "html"))
+def _path(place: Occurrence) -> tuple[tuple[str, str], ...]:
+    return tuple((node.name, node.get("class")) for node in place.node.lineage() if node.name not in ("body", "html"))
 
 
-def _nearness(page: Parent, value: str) -> float:
+def _best_similarity(page: Parent, value: str) -> float:
     nearest = process.extractOne(value, page.texts, scorer=fuzz.ratio, processor=str.casefold)
     return nearest[1] if nearest else 0

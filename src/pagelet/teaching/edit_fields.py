@@ -1,4 +1,4 @@
-"""Dropping and renaming a wrapper's fields, in its catalog and in the examples that it keeps."""
+"""Drops and renames a wrapper's fields, in its catalog and in its stored examples."""
 
 from collections.abc import Iterable, Mapping
 
@@ -11,18 +11,20 @@ from pagelet.wrapper.storage import WrapperFile
 
 
 def amended(blueprint: WrapperFile, dropped: Iterable[str], new_names: Mapping[str, str]) -> WrapperFile:
-    """Both go by the old names. A nested list's field is named as in `reviews.author`."""
+    """Both arguments use the old field names. A nested list's field is named as in `reviews.author`."""
     gone = dict.fromkeys(dropped)
     catalog = renamed(without(blueprint.catalog, gone), new_names)
     examples = (_amended(record, {**new_names, **gone}, "") for record in blueprint.examples)
-    return replace(blueprint, catalog=catalog, examples=tuple(one for one in examples if example_of(one).clues()))
+    return replace(
+        blueprint, catalog=catalog, examples=tuple(record for record in examples if example_of(record).clues())
+    )
 
 
 def _amended(record: Record, changes: Mapping[str, str | None], prefix: str) -> Record:
     kept = {}
     for name, value in record.items():
         if isinstance(value, list):
-            value = [_amended(one, changes, f"{prefix}{name}.") if isinstance(one, dict) else one for one in value]
+            value = [_amended(item, changes, f"{prefix}{name}.") if isinstance(item, dict) else item for item in value]
         if new_name := changes.get(prefix + name, name):
             kept[new_name] = value
     return kept

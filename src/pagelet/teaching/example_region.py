@@ -1,7 +1,7 @@
-"""The part of a page that is an example's record, before any rule is learned.
+"""Finds the part of a page that is an example's record, before any rule is learned.
 
-Look-alike siblings show most records. Cards that differ much, or that each have a wrapper of their own, are shown by
-their values instead: the page has the like of those at the same path, again and again.
+Most records are found as similar siblings. Cards that differ a lot, or that each have a wrapper element, are found by
+their values instead: the tag paths of those values repeat across the page.
 """
 
 from collections import Counter, defaultdict
@@ -14,16 +14,16 @@ from pagelet.learning.record_regions import OccurrencesByField, SiblingGroup, si
 from pagelet.page.outline import ElementNode
 from pagelet.rules import Span
 
-FEWEST_PEERS = 3  # For a unit to overrule a row.
-MOST_PLACES = 10  # Of one value.
-MOST_LEVELS = 12  # Between a value and the element that may be its record.
+FEWEST_PEERS = 3  # Peers that a region needs to be preferred to a sibling group.
+MAX_OCCURRENCES = 10  # Occurrences to consider for one value.
+MAX_ANCESTORS = 12  # Ancestors of a value to consider as its record.
 
-_UNSEEN = frozenset({"script", "meta", "link", "title", "option"})
+_INVISIBLE_TAGS = frozenset({"script", "meta", "link", "title", "option"})
 _Path = tuple[str, ...]
 
 
 class RecordRegion(NamedTuple):
-    """An element that holds some of the values, and the elements that hold the like of them."""
+    """An element that contains some of the values, and its peers, which have elements at the same tag paths."""
 
     node: ElementNode
     places: list[Occurrence]
@@ -31,64 +31,70 @@ class RecordRegion(NamedTuple):
 
 
 def record_row(page: Parent, seen: OccurrencesByField) -> SiblingGroup | None:
-    """The row of look-alikes, unless a unit holds more of the values."""
+    """The example's record among similar siblings, unless a repeating region contains more of the values."""
     row = sibling_group_of(page, seen)
     if row and len(row.sights) == len(seen):
         return row
-    unit = best_region(page, in_the_body(seen))
-    if unit is None or len(unit.peers) < FEWEST_PEERS or (row and len(row.sights) >= len(unit.places)):
+    region = best_region(page, visible_occurrences(seen))
+    if region is None or len(region.peers) < FEWEST_PEERS or (row and len(row.sights) >= len(region.places)):
         return row
-    node, twin = unit.node, min(unit.peers - {unit.node}, key=lambda peer: peer.tag)
-    inside = {name: [one for one in places if node.tag <= one.start <= node.end] for name, places in seen.items()}
+    node, peer_node = region.node, min(region.peers - {region.node}, key=lambda peer: peer.tag)
+    inside = {name: [place for place in places if node.tag <= place.start <= node.end] for name, places in seen.items()}
     return SiblingGroup(
-        node, twin, Span(-1, node.tag, node.end), {name: places for name, places in inside.items() if places}
+        node, peer_node, Span(-1, node.tag, node.end), {name: places for name, places in inside.items() if places}
     )
 
 
 def best_region(page: Parent, seen: OccurrencesByField) -> RecordRegion | None:
-    repeating = (unit for unit in _units(page, seen) if len(unit.peers) > 1)
-    return max(repeating, key=lambda one: (len(one.places), len(one.peers), one.node.end - one.node.tag), default=None)
+    repeating = (region for region in _regions(page, seen) if len(region.peers) > 1)
+    return max(
+        repeating,
+        key=lambda region: (len(region.places), len(region.peers), region.node.end - region.node.tag),
+        default=None,
+    )
 
 
-def in_the_body(seen: OccurrencesByField) -> OccurrencesByField:
-    """The occurrences that are part of the page's layout, those that stand alone first."""
-    shown = {name: [one for one in places if one.node.name not in _UNSEEN] for name, places in seen.items()}
+def visible_occurrences(seen: OccurrencesByField) -> OccurrencesByField:
+    """The occurrences in visible elements, with whole values before partial ones."""
+    shown = {
+        name: [place for place in places if place.node.name not in _INVISIBLE_TAGS] for name, places in seen.items()
+    }
     return {
-        name: sorted(places, key=lambda one: (one.partial, not one.runs))[:MOST_PLACES]
+        name: sorted(places, key=lambda place: (place.partial, not place.runs))[:MAX_OCCURRENCES]
         for name, places in shown.items()
         if places
     }
 
 
 def is_unique(page: Parent, node: ElementNode) -> bool:
-    """Whether hardly another element has its path, as a record's would."""
+    """Whether too few elements share the node's tag path for it to be part of a record."""
     path = _path(node)
-    return sum(one.name == node.name and _path(one) == path for one in page.nodes) < FEWEST_PEERS
+    return sum(other.name == node.name and _path(other) == path for other in page.nodes) < FEWEST_PEERS
 
 
-def _units(page: Parent, seen: OccurrencesByField) -> Iterator[RecordRegion]:
-    names = {one.node.name for places in seen.values() for one in places}
-    lineages: defaultdict[_Path, list[list[ElementNode]]] = defaultdict(list)
+def _regions(page: Parent, seen: OccurrencesByField) -> Iterator[RecordRegion]:
+    names = {place.node.name for places in seen.values() for place in places}
+    ancestors_by_path: defaultdict[_Path, list[list[ElementNode]]] = defaultdict(list)
     for node in page.nodes:
         if node.name in names:
-            lineages[_path(node)].append(list(node.lineage()))
-    held: defaultdict[ElementNode, dict[str, Occurrence]] = defaultdict(dict)
+            ancestors_by_path[_path(node)].append(list(node.lineage()))
+    contents: defaultdict[ElementNode, dict[str, Occurrence]] = defaultdict(dict)
     for name, places in seen.items():
-        for one in places:
-            for holder in list(one.node.lineage())[:MOST_LEVELS]:
-                held[holder].setdefault(name, one)
-    for holder, own in held.items():
-        columns = [lineages[_path(one.node)] for one in own.values()]
-        yield RecordRegion(holder, list(own.values()), _peers(holder, columns))
+        for place in places:
+            for container in list(place.node.lineage())[:MAX_ANCESTORS]:
+                contents[container].setdefault(name, place)
+    for container, by_field in contents.items():
+        columns = [ancestors_by_path[_path(place.node)] for place in by_field.values()]
+        yield RecordRegion(container, list(by_field.values()), _peers(container, columns))
 
 
 def _path(node: ElementNode) -> _Path:
-    """Rows are striped and pinned by their class, so only the innermost element's class counts."""
-    return (*node.classes[:1], *(one.name for one in node.lineage()))
+    """The node's tag path. Only its own class counts, because classes of ancestors mark striped and pinned rows."""
+    return (*node.classes[:1], *(ancestor.name for ancestor in node.lineage()))
 
 
-def _peers(holder: ElementNode, columns: Sequence[Sequence[list[ElementNode]]]) -> set[ElementNode]:
-    """The elements as deep as the holder that have something of more than half of the columns."""
-    depth = len(list(holder.lineage()))
-    votes = Counter(peer for column in columns for peer in {lineage[-depth] for lineage in column})
+def _peers(container: ElementNode, columns: Sequence[Sequence[list[ElementNode]]]) -> set[ElementNode]:
+    """The elements at the container's depth that have a descendant in more than half of the columns."""
+    depth = len(list(container.lineage()))
+    votes = Counter(peer for column in columns for peer in {ancestors[-depth] for ancestors in column})
     return {peer for peer, count in votes.items() if 2 * count > len(columns)}

@@ -1,4 +1,4 @@
-"""All that the user gives to learn from, and the file that can hold it."""
+"""The training set, which is everything that the user gives to learn from, and the examples file."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
@@ -25,12 +25,12 @@ class SourcedExample(NamedTuple):
     example: Example
     source: str | None = None  # The page that it is on, if that is not among the first few.
     earlier: bool = False  # From an earlier round. The site may have dropped it since.
-    page: Page | None = None  # The very copy that its offsets count in.
-    url: str | None = None  # The `_url` of an extracted record: its own page, or else its result page.
+    page: Page | None = None  # The copy of the page that its offsets refer to.
+    url: str | None = None  # The `_url` of an extracted record: its detail page, or else its result page.
 
     @property
     def record(self) -> Record:
-        """As a wrapper keeps it."""
+        """The example in the form that a wrapper stores."""
         places = {"_page": self.source, "_url": self.url}
         return record_of(self.example) | {name: place for name, place in places.items() if place}
 
@@ -38,9 +38,9 @@ class SourcedExample(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class TrainingSet:
     examples: Sequence[SourcedExample] = ()
-    base: Catalog = EMPTY_CATALOG  # An earlier round's catalog, or one that is spelled out without rules.
+    base: Catalog = EMPTY_CATALOG  # An earlier round's catalog, or one that the user wrote without rules.
     field_options: FieldOptions = field(default_factory=FieldOptions)
-    pages_are: Literal["results", "records"] | None = None  # None leaves it to be seen from the pages.
+    pages_are: Literal["results", "records"] | None = None  # None infers it from the pages.
 
 
 def given(record: ExampleInput, earlier: bool = False) -> SourcedExample:
@@ -58,7 +58,7 @@ def gather(
     earlier: WrapperFile | None = None,
     wildcards: Mapping[str, str] | None = None,
 ) -> TrainingSet:
-    """The examples of an earlier round, of files and of this call, added up. The latest catalog counts."""
+    """Combines the examples of an earlier round, of files and of this call. The last catalog given is used."""
     base = earlier.catalog if earlier else EMPTY_CATALOG
     examples = [given(record, earlier=True) for record in (earlier.examples if earlier else ())]
     for training_set in map(read_examples_file, files):
@@ -70,7 +70,7 @@ def gather(
 
 
 def read_examples_file(path: str | PathLike[str]) -> TrainingSet:
-    """An array of records; one record; a record a line; or an object with `records`, `catalog` and `wildcards`."""
+    """Reads an array of records, one record, JSON Lines, or an object with `records`, `catalog` and `wildcards`."""
     content = _parse(path)
     if not _has_sections(content):
         content = {"records": content if isinstance(content, list) else [content]}
@@ -82,14 +82,16 @@ def read_examples_file(path: str | PathLike[str]) -> TrainingSet:
     except msgspec.ValidationError as error:
         raise UsageError(f"the catalog in {path} is not valid: {error}.") from None
     examples = [given(record) for record in content.get("records", ())]
-    examples = [one for one in examples if one.example != Example()]  # Such as the mark of a partial run.
-    named = {name for one in examples for name in one.example.names}
+    examples = [
+        sourced for sourced in examples if sourced.example != Example()
+    ]  # Drops lines such as a partial run's marker.
+    named = {name for sourced in examples for name in sourced.example.names}
     records = base.records or _record_list(base.children, named)
     return TrainingSet(examples=examples, base=replace(base, records=records, wildcards=base.wildcards | wildcards))
 
 
 def _has_sections(content: object) -> bool:
-    """One record may have a field named records too, but then not beside objects alone."""
+    """Whether the object has sections. A record may have a field named `records`, but has plain values beside it."""
     if not isinstance(content, dict) or not _SECTIONS & set(content):
         return False
     others = [value for name, value in content.items() if name != "records"]
@@ -97,7 +99,7 @@ def _has_sections(content: object) -> bool:
 
 
 def _record_list(nodes: tuple[Node, ...], named: set[str]) -> str | None:
-    """The examples are the items of a spelled-out list that none of them names as a field."""
+    """The list whose items the examples are: one in the user's catalog that no example names as a field."""
     for node in by_name(nodes).values():
         if isinstance(node, List) and node.name not in named:
             return (_record_list(node.children, named) if named else None) or node.name
@@ -110,7 +112,7 @@ def _parse(path: str | PathLike[str]) -> Any:
     except WrapperError as error:
         raise UsageError(str(error)) from None
     # A number keeps its spelling, so that 46.920 is looked for as the page has it.
-    decoder = json.JSONDecoder(parse_float=str, object_pairs_hook=_without_repeats, strict=False)
+    decoder = json.JSONDecoder(parse_float=str, object_pairs_hook=_reject_duplicate_keys, strict=False)
     values: list[Any] = []
     at = len(text) - len(text.lstrip())
     try:
@@ -128,7 +130,7 @@ def _parse(path: str | PathLike[str]) -> Any:
     return values if values[1:] else values[0]
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> Record:
+def _reject_duplicate_keys(pairs: list[tuple[str, Any]]) -> Record:
     names = [name for name, _ in pairs]
     if len(set(names)) < len(names):
         raise UsageError(f"an example has {max(names, key=names.count)!r} twice. Give its values as one list.")

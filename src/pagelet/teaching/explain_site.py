@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pagelet.errors import UsageError
+from pagelet.option_names import option
 from pagelet.page import Page
 from pagelet.teaching.page_cache import PageCache
 from pagelet.web import Session
@@ -13,29 +14,29 @@ from pagelet.wrapper.extraction import Extractor, PendingLink
 
 
 class PageExplanation(NamedTuple):
-    """About one page."""
-
     url: str
     explanations: Sequence[Explanation] = ()
-    failure: str | None = None  # Why the page could not be had.
+    failure: str | None = None  # Why the page could not be fetched.
 
 
 async def explain_site(
     session: Session, catalog: Catalog, field: str | None, number: int | None
 ) -> list[PageExplanation]:
-    """Links are followed for the one record of this `number`, or for a `field` that is behind them."""
+    """Follows links only for the record with this `number`, or for a `field` that is on a detail page."""
     page = await session.open(session.starts[0])
     explanations = explain(catalog, page, field)
     extractor = Extractor(catalog)
     links = extractor.read(page).links
     if number and catalog.records:
         where = f"{catalog.records} {number}"
-        own = [one for one in _of_record(explain(catalog, page), where) if one.where]
-        if not own:
-            raise UsageError(f"{page.name} has no {where}. Leave out --record to see what it has.")
-        links = list({link.url: link for link in links if any(link.url in one.values for one in own)}.values())
+        of_record = [part for part in _of_record(explain(catalog, page), where) if part.where]
+        if not of_record:
+            raise UsageError(f"{page.name} has no {where}. Leave out {option('record')} to see what it has.")
+        links = list({link.url: link for link in links if any(link.url in part.values for part in of_record)}.values())
         explanations = _of_record(explanations, where)
-    answers = await _SiteExplainer(PageCache(session), extractor, field).behind(page, links) if field or number else []
+    answers = (
+        await _SiteExplainer(PageCache(session), extractor, field).explain_links(page, links) if field or number else []
+    )
     if answers and field and not _is_on_the_page(field, catalog.children):
         return answers
     return [PageExplanation(page.name, explanations), *answers]
@@ -46,19 +47,19 @@ class _SiteExplainer(NamedTuple):
     extractor: Extractor
     field: str | None
 
-    async def behind(self, page: Page, links: Sequence[PendingLink]) -> list[PageExplanation]:
+    async def explain_links(self, page: Page, links: Sequence[PendingLink]) -> list[PageExplanation]:
         answers = []
         for link in links:
             if self.field is None or self.field in _names(link.fanout.children):
-                answers += await self._on(link, page)
+                answers += await self._explain_link(link, page)
         return answers
 
-    async def _on(self, link: PendingLink, referrer: Page) -> list[PageExplanation]:
+    async def _explain_link(self, link: PendingLink, referrer: Page) -> list[PageExplanation]:
         page = await self.page_cache.fetch(link.url, referrer)
         if page is None:
             return [PageExplanation(link.url, failure=self.page_cache.failures[link.url].reason)]
         nodes = link.fanout.children
-        further = await self.behind(page, self.extractor.read(page, link.fanout).links)
+        further = await self.explain_links(page, self.extractor.read(page, link.fanout).links)
         if self.field and not _is_on_the_page(self.field, nodes):
             return further
         part = Catalog(children=nodes, wildcards=self.extractor.catalog.wildcards)
@@ -66,7 +67,9 @@ class _SiteExplainer(NamedTuple):
 
 
 def _of_record(explanations: Sequence[Explanation], where: str) -> list[Explanation]:
-    return [one for one in explanations if not one.where or f" {where} " in f" {one.where} "]
+    return [
+        explanation for explanation in explanations if not explanation.where or f" {where} " in f" {explanation.where} "
+    ]
 
 
 def _names(nodes: tuple[Node, ...]) -> set[str]:

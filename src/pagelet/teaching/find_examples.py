@@ -10,6 +10,7 @@ from pagelet.learning.examples import Annotation, Example, Mark
 from pagelet.learning.occurrences import occurrences
 from pagelet.learning.parents import Parent
 from pagelet.learning.record_regions import SiblingGroup, occurrences_by_field, sibling_group_of
+from pagelet.option_names import option
 from pagelet.page import Page
 from pagelet.teaching.detail_links import DetailLink, LinkSearch, candidate_links, main_links
 from pagelet.teaching.example_region import record_row
@@ -17,10 +18,10 @@ from pagelet.teaching.examples_file import SourcedExample
 from pagelet.teaching.page_cache import CHAIN_PAGES, PageCache
 from pagelet.teaching.page_type import is_listed
 
-MOST_PAGES = 20  # Of a folder, to look at closely: those whose source has the most of the values' words.
-MOST_RIVALS = 20  # Records whose detail page is opened to see if they are the example's.
-FEW_VALUES = 2  # Two records that agree in more are one, shown twice.
-FIRST_RIVALS = 2  # An example is mostly one of the first records, so these are tried before the rest.
+MAX_PARSED_PAGES = 20  # Pages of a folder to parse: those whose source has the most of the values' words.
+MAX_CANDIDATES = 20  # Records whose detail page is opened to see if they are the example's.
+FEW_VALUES = 2  # Two records that agree in more values than this are one record shown twice.
+FIRST_CANDIDATES = 2  # An example is usually one of the first records, so these are tried first.
 _WORD = re.compile(r"[a-z0-9]+|[^\W\x00-\u024f]+")
 
 
@@ -33,7 +34,7 @@ class _CandidateRecord(NamedTuple):
     """A record that the example may be about."""
 
     record: Parent
-    door: DetailLink
+    link: DetailLink
 
 
 class ExampleFinder:
@@ -42,36 +43,36 @@ class ExampleFinder:
         self.starts = starts
 
     async def locate(self, given: SourcedExample) -> LocatedExample:
-        """Where the page's own values do not tell which record is meant, the example gains a `near` that does."""
+        """If the values on the page do not identify the record, the example gets a `near` mark that does."""
         example = given.example
         if not example.clues() and not (given.source or given.page):
             raise UsageError("an example has no value to find its record by. Give at least one that the page shows.")
         if given.page:
             return LocatedExample(given.page, example)
         clues = _as_clues(example)
-        home = await self._leading_to(given.url, clues) if given.url and not given.source else None
-        pages = [home] if home else await self._pages_for(given)
-        with_chain = not given.source and home in (None, self.starts[0])
-        page = self._best(pages, clues)
-        if self._most_shown(page, clues) < len(clues.names):
+        result_page = await self._result_page_of(given.url, clues) if given.url and not given.source else None
+        pages = [result_page] if result_page else await self._pages_for(given)
+        with_chain = not given.source and result_page in (None, self.starts[0])
+        page = self._best_page(pages, clues)
+        if self._count_shown(page, clues) < len(clues.names):
             if len(pages) == 1 and with_chain:
                 pages, _ = await self.page_cache.chain(page)
-                page = self._best(pages, clues)
-            if rival := await self._by_detail_page(page, pages, clues):
-                link = Mark(rival.door.url, rival.door.node.tag)
-                return LocatedExample(rival.record.page, replace(example, near=(*example.near, link)))
-        elif len(clues.names) <= FEW_VALUES and example.marks() and _denies(example):
-            return await self._only_one(page, example, with_chain=with_chain)
+                page = self._best_page(pages, clues)
+            if candidate := await self._by_detail_page(page, pages, clues):
+                link = Mark(candidate.link.url, candidate.link.node.tag)
+                return LocatedExample(candidate.record.page, replace(example, near=(*example.near, link)))
+        elif len(clues.names) <= FEW_VALUES and example.marks() and _has_negative_annotation(example):
+            return await self._disambiguate(page, example, with_chain=with_chain)
         if example.clues() and not occurrences_by_field(self.page_cache.parent(page), example):
             raise self._not_found(page, pages, example)
         return LocatedExample(page, example)
 
-    async def _leading_to(self, url: str, clues: Example) -> Page | None:
+    async def _result_page_of(self, url: str, clues: Example) -> Page | None:
         """The result page of an extracted record, which may be far down the chain."""
         if len(self.starts) > 1:
             return None
         async for page in self.page_cache.result_pages(self.starts[0]):
-            links = (door.url for record in self._records_showing(page, clues, 1) for door in candidate_links(record))
+            links = (link.url for record in self._records_showing(page, clues, 1) for link in candidate_links(record))
             if page.url == url or url in links:
                 return page
         return None
@@ -85,61 +86,63 @@ class ExampleFinder:
             raise self.page_cache.failures[url]
         return [page]
 
-    def _best(self, pages: Sequence[Page], example: Example) -> Page:
-        """The page that shows the most. A list wins over the record's own page, since it leads there."""
+    def _best_page(self, pages: Sequence[Page], example: Example) -> Page:
+        """The page that shows the most values. A list is preferred to the detail page that it links to."""
         if len(pages) == 1:
             return pages[0]
         words = [max(_WORD.findall(mark.text.lower()), key=len, default="").encode() for _, mark in example.marks()]
-        likely = sorted(pages, key=lambda page: -sum(word in page.folded for word in words))[:MOST_PAGES]
-        counts = {page: self._most_shown(page, example) for page in likely}
+        likely = sorted(pages, key=lambda page: -sum(word in page.folded for word in words))[:MAX_PARSED_PAGES]
+        counts = {page: self._count_shown(page, example) for page in likely}
         best = max(likely, key=counts.__getitem__)
-        lists = (page for page in likely if counts[page] and self._lists(page, best, example))
+        lists = (page for page in likely if counts[page] and self._links_to(page, best, example))
         return next(lists, best)
 
-    def _most_shown(self, page: Page, example: Example) -> int:
-        """In one record, if the page is a list."""
+    def _count_shown(self, page: Page, example: Example) -> int:
+        """How many of the example's fields the page shows. On a list, they must be in one record."""
         parent = self.page_cache.parent(page)
         seen = occurrences_by_field(parent, example)
         row = record_row(parent, seen) if len(seen) > 1 and is_listed(parent, example) else None
         return len(row.sights if row else seen)
 
-    def _lists(self, page: Page, own_page: Page, example: Example) -> bool:
+    def _links_to(self, page: Page, own_page: Page, example: Example) -> bool:
         parent = self.page_cache.parent(page)
         if self.page_cache.are_alike(own_page, page) and self.page_cache.are_alike(page, own_page):
             return False
         row = record_row(parent, occurrences_by_field(parent, example))
-        return row is not None and any(door.url == own_page.url for door in candidate_links(_record(parent, row)))
+        return row is not None and any(link.url == own_page.url for link in candidate_links(_record(parent, row)))
 
     async def _by_detail_page(self, best: Page, pages: Sequence[Page], example: Example) -> _CandidateRecord | None:
-        """Among records that show as much of the example as any does, the one whose detail page shows the rest."""
-        shown = self._most_shown(best, example)
+        """Among the records that match the example equally well, the one whose detail page shows the most."""
+        shown = self._count_shown(best, example)
         if shown:
-            rivals = [rival for page in pages for rival in self._rivals(page, example, shown)]
+            candidates = [candidate for page in pages for candidate in self._candidates(page, example, shown)]
         else:
             parent = self.page_cache.parent(best)
-            rivals = [_CandidateRecord(parent, door) for door in main_links(parent)]
-        if len(rivals) < 2:
+            candidates = [_CandidateRecord(parent, link) for link in main_links(parent)]
+        if len(candidates) < 2:
             return None
         winner, most = None, 0
-        for batch in (rivals[:FIRST_RIVALS], rivals[FIRST_RIVALS:MOST_RIVALS]):
-            opened = await self.page_cache.fetch_all((rival.door.url, rival.record.page) for rival in batch)
-            for rival, page in zip(batch, opened, strict=True):
-                if page and (count := self._count_on_both(rival, page, example)) > max(most, shown):
-                    winner, most = rival, count
+        for batch in (candidates[:FIRST_CANDIDATES], candidates[FIRST_CANDIDATES:MAX_CANDIDATES]):
+            opened = await self.page_cache.fetch_all((candidate.link.url, candidate.record.page) for candidate in batch)
+            for candidate, page in zip(batch, opened, strict=True):
+                if page and (count := self._count_on_both(candidate, page, example)) > max(most, shown):
+                    winner, most = candidate, count
             if most == len(example.names):
                 break
         return winner
 
-    async def _only_one(self, page: Page, example: Example, *, with_chain: bool) -> LocatedExample:
-        """To call a value absent or wrong in another record than the one meant would unlearn a good rule."""
+    async def _disambiguate(self, page: Page, example: Example, *, with_chain: bool) -> LocatedExample:
+        """Identifies the one record meant. Marking a value absent or wrong in another would discard a good rule."""
         clues = _as_clues(example)
         records = self._records_showing(page, clues, len(clues.names))
         if records and with_chain:
             pages, _ = await self.page_cache.chain(page)
-            records += [one for later in pages[1:] for one in self._records_showing(later, clues, len(clues.names))]
+            records += [
+                record for later in pages[1:] for record in self._records_showing(later, clues, len(clues.names))
+            ]
         if len({record.texts for record in records}) < 2:
             return LocatedExample(page, example)
-        for wrong in (mark for label in example.labels.values() for mark in label.wrong):
+        for wrong in (mark for annotation in example.labels.values() for mark in annotation.wrong):
             for record in records:
                 if places := occurrences(record, wrong):
                     return LocatedExample(record.page, replace(example, near=(Mark(wrong.text, places[0].start),)))
@@ -149,34 +152,37 @@ class ExampleFinder:
             "Add another of its values, or some of its text as _near=TEXT."
         )
 
-    def _rivals(self, page: Page, example: Example, shown: int) -> list[_CandidateRecord]:
+    def _candidates(self, page: Page, example: Example, shown: int) -> list[_CandidateRecord]:
         values = [mark.text for _, mark in example.clues()]
         records = self._records_showing(page, example, shown)
-        return [_CandidateRecord(record, door) for record in records for door in candidate_links(record, values)[:1]]
+        return [_CandidateRecord(record, link) for record in records for link in candidate_links(record, values)[:1]]
 
     def _records_showing(self, page: Page, example: Example, least: int) -> list[Parent]:
-        """Those of a list that have so many of the example's values."""
+        """The records of a list that show at least `least` of the example's values."""
         parent = self.page_cache.parent(page)
         seen = occurrences_by_field(parent, example)
         if not seen or not is_listed(parent, example):
             return []
         rarest = min(seen, key=lambda name: len(seen[name]))
-        rows = (sibling_group_of(parent, {rarest: [place]}) for place in seen[rarest][:MOST_RIVALS])
+        rows = (sibling_group_of(parent, {rarest: [place]}) for place in seen[rarest][:MAX_CANDIDATES])
         records = {row.span: _record(parent, row) for row in rows if row}.values()
         return [record for record in records if len(occurrences_by_field(record, example)) >= least]
 
-    def _count_on_both(self, rival: _CandidateRecord, page: Page, example: Example) -> int:
+    def _count_on_both(self, candidate: _CandidateRecord, page: Page, example: Example) -> int:
         return len(
-            {*occurrences_by_field(rival.record, example), *occurrences_by_field(self.page_cache.parent(page), example)}
+            {
+                *occurrences_by_field(candidate.record, example),
+                *occurrences_by_field(self.page_cache.parent(page), example),
+            }
         )
 
     def _not_found(self, best: Page, pages: Sequence[Page], example: Example) -> LearningError:
-        seeker = LinkSearch(self.page_cache, example)
-        seeker.recall([*pages, *self.page_cache.fetched()])
+        link_search = LinkSearch(self.page_cache, example)
+        link_search.add_searched([*pages, *self.page_cache.fetched()])
         parent = self.page_cache.parent(best)
-        error = seeker.not_found(parent, example.clues()[0][0])
+        error = link_search.not_found(parent, example.clues()[0][0])
         if "form" in parent.outline.named and not main_links(parent) and not self.page_cache.session.entry.fill:
-            return LearningError(f"{error} If the results come only after a search, add --fill NAME=VALUE.")
+            return LearningError(f"{error} If the results come only after a search, add {option('fill')} NAME=VALUE.")
         if len(pages) == CHAIN_PAGES and len(self.starts) == 1:
             return LearningError(f"{error} If it is on a later page of the results, add _page=URL to the example.")
         return error
@@ -185,39 +191,39 @@ class ExampleFinder:
 def merged(
     page_cache: PageCache, earlier: Sequence[LocatedExample], later: Sequence[LocatedExample]
 ) -> list[LocatedExample]:
-    """An example that corrects one of an earlier round becomes one with it, so that the later value counts."""
-    everything: list[LocatedExample] = []
-    for one in (*earlier, *later):
-        for index, old in enumerate(everything[: len(earlier)]):
-            if old.page is one.page and _same_record(page_cache.parent(one.page), old.example, one.example):
-                everything[index] = LocatedExample(one.page, old.example.plus(one.example))
+    """Merges each example that corrects one of an earlier round into it, so that the later value is used."""
+    combined: list[LocatedExample] = []
+    for new in (*earlier, *later):
+        for index, old in enumerate(combined[: len(earlier)]):
+            if old.page is new.page and _same_record(page_cache.parent(new.page), old.example, new.example):
+                combined[index] = LocatedExample(new.page, old.example.plus(new.example))
                 break
         else:
-            everything.append(one)
-    return everything
+            combined.append(new)
+    return combined
 
 
 def _same_record(page: Parent, old: Example, new: Example) -> bool:
     old_row, new_row = (record_row(page, occurrences_by_field(page, _as_clues(example))) for example in (old, new))
     if not (old_row and new_row and old_row.span == new_row.span) or old.lists or new.lists:
         return False
-    old_values, new_values = ({(name, mark.text) for name, mark in one.marks()} for one in (old, new))
+    old_values, new_values = ({(name, mark.text) for name, mark in example.marks()} for example in (old, new))
     return bool(old_values & new_values) or len(new_values) < 2
 
 
-def _denies(example: Example) -> bool:
-    return any(not label.marks or label.wrong for label in example.labels.values())
+def _has_negative_annotation(example: Example) -> bool:
+    return any(not annotation.marks or annotation.wrong for annotation in example.labels.values())
 
 
 def _as_clues(example: Example) -> Example:
-    """Only what shows on a page, with each `near` text, or else each wrong value, as a value of its own."""
+    """The example's visible values. Each `near` text, or else each wrong value, becomes a field of its own."""
     if example.marks():
-        valued = example.only([name for name in example.names if example.only([name]).marks()])
+        with_values = example.only([name for name in example.names if example.only([name]).marks()])
         texts = list(example.near)
     else:
-        valued, texts = Example(), [mark for _, mark in example.clues()]
+        with_values, texts = Example(), [mark for _, mark in example.clues()]
     labels = {f"_near {index}": Annotation((mark,)) for index, mark in enumerate(texts)}
-    return Example(valued.labels | labels, valued.lists)
+    return Example(with_values.labels | labels, with_values.lists)
 
 
 def _record(page: Parent, row: SiblingGroup) -> Parent:

@@ -1,4 +1,4 @@
-"""The pages that teaching has seen. Each is fetched and outlined once, however often the learner starts over."""
+"""Caches the pages used for learning, so that each is fetched and parsed once however often the learner restarts."""
 
 import asyncio
 from collections.abc import AsyncIterator, Iterable
@@ -13,10 +13,10 @@ from pagelet.pagination.learn import learn_pager
 from pagelet.web import FetchError, Session
 from pagelet.wrapper.catalog import Pager
 
-MOST_STARTS = 500  # Of a large folder or archive, to look for the examples in.
+MAX_START_PAGES = 500  # Pages of a large folder or archive to search for the examples.
 CHAIN_PAGES = 3
-MOST_TURNS = 50  # Further result pages, to find a record whose address is known.
-ALIKE = 0.6
+MAX_LATER_PAGES = 50  # Further result pages to search for a record whose URL is known.
+MIN_SHARED_ELEMENTS = 0.6
 
 
 class PageCache:
@@ -36,28 +36,28 @@ class PageCache:
         return Parent.of(self._outlines[page], example)
 
     async def starts(self) -> list[Page]:
-        """The sources' first pages. Among several, one that is empty or binary is passed over."""
+        """The sources' first pages. Among several, an empty or binary one is skipped."""
         if not self._starts:
-            refusals: list[PageError | FetchError] = []
-            for start in self.session.starts[:MOST_STARTS]:
+            errors: list[PageError | FetchError] = []
+            for start in self.session.starts[:MAX_START_PAGES]:
                 try:
                     page = await self.session.open(start)
                     page.require_text()
                 except (PageError, FetchError) as error:
                     if not start.is_standalone:
                         raise
-                    refusals.append(error)
+                    errors.append(error)
                 else:
                     self._starts.append(page)
             if not self._starts:
-                raise refusals[0]
+                raise errors[0]
         return self._starts
 
     async def chain(self, first: Page) -> tuple[list[Page], Pager]:
         """The chain's first pages, from this one on, and its pager."""
         if first not in self._chains:
             pages = [first]
-            with suppress(FetchError):  # The pages so far will do.
+            with suppress(FetchError):  # The pages fetched so far are enough.
                 while len(pages) < CHAIN_PAGES:
                     following = await self.session.turn(learn_pager(pages), pages[-1])
                     if following is None or any(self._is_same(following, page) for page in pages):
@@ -67,11 +67,11 @@ class PageCache:
         return self._chains[first]
 
     async def result_pages(self, first: Page) -> AsyncIterator[Page]:
-        """The chain's first pages, and then further ones for as long as they are asked for."""
+        """Yields the chain's first pages, and then fetches further ones on demand."""
         pages, pager = await self.chain(first)
         for page in pages:
             yield page
-        for _ in range(MOST_TURNS):
+        for _ in range(MAX_LATER_PAGES):
             if page not in self._later:
                 self._later[page] = None
                 with suppress(FetchError):
@@ -82,11 +82,11 @@ class PageCache:
             page = following
             yield page
 
-    def _is_same(self, one: Page, other: Page) -> bool:
-        return self.parent(one).texts == self.parent(other).texts
+    def _is_same(self, page: Page, other: Page) -> bool:
+        return self.parent(page).texts == self.parent(other).texts
 
     async def fetch(self, url: str, referrer: Page, *, anywhere: bool = False, render: bool = False) -> Page | None:
-        """None for a page that cannot be had; `failures` says why."""
+        """Returns None if the page cannot be fetched; `failures` has the reason."""
         key = url, render or self.renders_details
         if key not in self._fetched or (anywhere and url in self.failures):
             try:
@@ -106,17 +106,19 @@ class PageCache:
         return [self.seen(url) for url, _ in pairs]
 
     def result_page(self, url: str) -> Page | None:
-        """A first page, or one of a chain, that is already at hand."""
-        at_hand = [*self._starts, *(page for pages, _ in self._chains.values() for page in pages)]
-        return next((page for page in at_hand if page.url == url), None)
+        """The start page or chain page with this URL, if it is cached."""
+        cached = [*self._starts, *(page for pages, _ in self._chains.values() for page in pages)]
+        return next((page for page in cached if page.url == url), None)
 
     def fetched(self) -> list[Page]:
         return [page for page in self._fetched.values() if page]
 
     def are_alike(self, model: Page, other: Page) -> bool:
         """Whether the other page has most of the model's kinds of element."""
-        own, others = ({(node.name, node.get("class")) for node in self.parent(page).nodes} for page in (model, other))
-        return len(own & others) >= ALIKE * len(own)
+        model_kinds, other_kinds = (
+            {(node.name, node.get("class")) for node in self.parent(page).nodes} for page in (model, other)
+        )
+        return len(model_kinds & other_kinds) >= MIN_SHARED_ELEMENTS * len(model_kinds)
 
     def seen(self, url: str) -> Page | None:
         return self._fetched.get((url, self.renders_details))

@@ -1,4 +1,4 @@
-"""The records that a catalog gives from the pages at hand, with no further fetching."""
+"""Extracts a catalog's records from the cached pages, without fetching."""
 
 from collections.abc import Iterable
 
@@ -12,19 +12,19 @@ def preview(catalog: Catalog, pages: Iterable[Page], page_cache: PageCache) -> l
     """A record whose detail page was not fetched is left out, since its fields would only look absent."""
     extractor = Extractor(catalog)
     records = []
-    for reading in map(extractor.read, pages):
-        unread = {id(link.into) for link in reading.links if not fill(extractor, link, page_cache)}
-        records += [record for record in extractor.records(reading.values) if id(record) not in unread]
+    for result in map(extractor.read, pages):
+        unread = {id(link.into) for link in result.links if not fill(extractor, link, page_cache)}
+        records += [record for record in extractor.records(result.values) if id(record) not in unread]
     return records
 
 
 def fill(extractor: Extractor, link: PendingLink, page_cache: PageCache) -> bool:
-    """Gives a record the fields behind its link. False if that page is not at hand."""
+    """Adds the fields behind a link to its record. Returns False if the linked page is not cached."""
     page = page_cache.seen(link.url)
     if page is None:
         return False
-    reading = extractor.read(page, link.fanout)
-    for further in reading.links:
+    result = extractor.read(page, link.fanout)
+    for further in result.links:
         fill(extractor, further, page_cache)
-    link.into.update(reading.values)
+    link.into.update(result.values)
     return True

@@ -1,4 +1,4 @@
-"""Checking and repairing a wrapper at its site: through its login and form, down its chain and behind its links."""
+"""Checks and repairs a wrapper on its site, through its login and form, its chain and its detail links."""
 
 import asyncio
 from collections.abc import Iterable, Mapping, Sequence
@@ -25,7 +25,7 @@ from pagelet.wrapper.catalog import Fanout, Pager
 from pagelet.wrapper.extraction import Extractor, PendingLink
 from pagelet.wrapper.storage import WrapperFile
 
-DETAIL_PAGES = 12  # Of each depth, to check.
+DETAIL_PAGES = 12  # Pages to check at each link depth.
 _GONE = (404, 410)
 
 Sample = list[tuple[Page, Fanout | None]]
@@ -37,14 +37,14 @@ async def check_site(blueprint: WrapperFile, settings: Settings | None = None) -
 
 
 async def sample_site(blueprint: WrapperFile, settings: Settings | None = None) -> tuple[Health, Sample]:
-    """The health, and the pages that it rests on, each with the fanout that leads to it."""
+    """Returns the health and the pages that were checked, each with the fanout that leads to it."""
     async with Session(blueprint.entry, settings) as session:
-        page_cache, kinds = PageCache(session), page_types(blueprint)
+        page_cache, types = PageCache(session), page_types(blueprint)
         starts = await page_cache.starts()
         is_standalone = any(start.is_standalone for start in session.starts) or not all(
             map(is_web, blueprint.entry.sources)
         )
-        sample: Sample = [(page, kind_of(page, kinds).fanout if is_standalone else None) for page in starts]
+        sample: Sample = [(page, kind_of(page, types).fanout if is_standalone else None) for page in starts]
         problems = await _follow_chain(blueprint, page_cache, sample) if len(starts) == 1 else []
         problems += await _follow_links(blueprint, page_cache, sample)
     health = check_as(blueprint, sample)
@@ -62,7 +62,7 @@ async def _follow_chain(blueprint: WrapperFile, page_cache: PageCache, sample: S
                 return []
             sample.append((page, None))
     except FetchError as error:
-        return [_unreached("the next page", [error])] if is_web(error.url) else []
+        return [_fetch_problem("the next page", [error])] if is_web(error.url) else []
     return []
 
 
@@ -73,21 +73,21 @@ async def _follow_links(blueprint: WrapperFile, page_cache: PageCache, sample: S
     while level:
         links: dict[str, tuple[PendingLink, Page]] = {}
         for page, fanout in level:
-            reading = extractor.read(page, fanout)
-            if not verifier.see(page, fanout, reading):  # It takes out misread links, as in a crawl.
-                links |= {link.url: (link, page) for link in reading.links}
+            result = extractor.read(page, fanout)
+            if not verifier.see(page, fanout, result):  # This removes misread links, as in a crawl.
+                links |= {link.url: (link, page) for link in result.links}
         chosen = spread([pair for url, pair in links.items() if url not in known], DETAIL_PAGES)
         pages = await page_cache.fetch_all((link.url, referrer) for link, referrer in chosen)
         level = [(page, link.fanout) for (link, _), page in zip(chosen, pages, strict=True) if page]
         sample += level
-        # One dead link is the site's own fault, and saved pages need not have their details with them.
+        # One dead link is no fault of the wrapper, and saved pages may lack their detail pages.
         failures = [page_cache.failures[link.url] for link, _ in chosen if link.url in page_cache.failures]
         if 2 * len(failures) > len(chosen) and all(map(is_web, blueprint.entry.sources)):
-            problems.append(_unreached("the detail pages", failures))
+            problems.append(_fetch_problem("the detail pages", failures))
     return problems
 
 
-def _unreached(what: str, failures: Sequence[FetchError]) -> Problem:
+def _fetch_problem(what: str, failures: Sequence[FetchError]) -> Problem:
     is_gone = isinstance(failures[0], StatusError) and failures[0].status in _GONE
     reason = f"{what} cannot be had: {failures[0].reason}"
     return Problem("redesign" if is_gone else "blocked", reason, tuple(error.url for error in failures))
@@ -107,9 +107,9 @@ async def repair_site(
             pages = [*pages, *await _known_pages(page_cache, known := list(known), pages[0])]
 
         def fetch(links: Sequence[tuple[str, Parent]]) -> list[Page | None]:
-            # After a redesign, a rule may well land on a link that deletes the record.
-            harmless = [(url, record.page) for url, record in links if _is_a_door(url, record)]
-            asyncio.run_coroutine_threadsafe(page_cache.fetch_all(harmless), loop).result()
+            # After a redesign, a rule may match a link that deletes the record.
+            safe = [(url, record.page) for url, record in links if _is_safe_link(url, record)]
+            asyncio.run_coroutine_threadsafe(page_cache.fetch_all(safe), loop).result()
             return [page_cache.seen(url) for url, _ in links]
 
         return await asyncio.to_thread(
@@ -126,16 +126,16 @@ def repair_at_site(
 async def _chain_from(first: Page, page_cache: PageCache, old: Pager | None) -> list[Page]:
     pages, _ = await page_cache.chain(first)
     if len(pages) == 1 and old and (pager := pager_by_parameter(old, first) or old).means:
-        with suppress(FetchError):  # The first page will do.
+        with suppress(FetchError):  # The first page is enough.
             return [first, *filter(None, [await page_cache.session.turn(pager, first)])]
     return pages
 
 
-def _is_a_door(url: str, record: Parent) -> bool:
-    return url.partition("#")[0] in {door.url.partition("#")[0] for door in candidate_links(record)}
+def _is_safe_link(url: str, record: Parent) -> bool:
+    return url.partition("#")[0] in {link.url.partition("#")[0] for link in candidate_links(record)}
 
 
 async def _known_pages(page_cache: PageCache, known: list[Mapping[str, Any]], first: Page) -> list[Page]:
-    """Where each page is one record, the known records say where there are more to test on."""
+    """Fetches the pages of some known records, to test on where each page is one record."""
     urls = dict.fromkeys(url for record in known if isinstance(url := record.get("_url"), str) and url != first.url)
     return list(filter(None, await page_cache.fetch_all((url, first) for url in spread(list(urls), DETAIL_PAGES))))

@@ -1,4 +1,4 @@
-"""Notices fields that a result page gives only as excerpts, although the examples happened to be whole there."""
+"""Finds fields that result pages truncate, although the examples' values happened to be complete."""
 
 from collections.abc import Iterator
 
@@ -10,13 +10,13 @@ from pagelet.learning.occurrences import occurrences
 from pagelet.learning.parents import Parent
 from pagelet.teaching.page_cache import PageCache
 
-SHORTEST_PROSE = 30  # Characters. Shorter values differ between pages in their format, not for want of room.
-SAME_PASSAGE = 85  # Of 100.
+SHORTEST_PROSE = 30  # Characters. Shorter values differ between pages by format, not by truncation.
+SAME_PASSAGE = 85  # Similarity, out of 100.
 _ELLIPSES = ("…", "...", "[…]", "[...]")
 
 
 def truncated_fields(page_cache: PageCache, items: LearnedLevel) -> list[str]:
-    """The fields of a list's items of which some value trails off, or is not as its own detail page has it."""
+    """The item fields with a value that has an ellipsis, or is an excerpt of the text on its detail page."""
     return [name for name in items.columns if not name.startswith(FANOUT) and _has_an_excerpt(page_cache, items, name)]
 
 
@@ -31,7 +31,7 @@ def _has_an_excerpt(page_cache: PageCache, items: LearnedLevel, name: str) -> bo
 
 
 def _detail_pages(page_cache: PageCache, items: LearnedLevel, index: int) -> Iterator[Parent]:
-    """Those of one item that are at hand."""
+    """The cached detail pages of one item."""
     for name, covering in items.columns.items():
         for link in covering.column[index] if name.startswith(FANOUT) else ():
             if page := page_cache.seen(link.value):
@@ -39,6 +39,6 @@ def _detail_pages(page_cache: PageCache, items: LearnedLevel, index: int) -> Ite
 
 
 def _is_excerpt(value: str, page: Parent) -> bool:
-    if len(value) < SHORTEST_PROSE or any(not one.partial for one in occurrences(page, Mark(value))):
+    if len(value) < SHORTEST_PROSE or any(not place.partial for place in occurrences(page, Mark(value))):
         return False
     return fuzz.partial_ratio(value, " ".join(run.text for run in page.runs)) >= SAME_PASSAGE
