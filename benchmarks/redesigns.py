@@ -5,9 +5,10 @@ import re
 from itertools import pairwise
 from zlib import crc32
 
-from pagelet.maintenance.verification.page_types import every, page_types, survey
+from pagelet.maintenance.verification.page_types import page_types
 from pagelet.page import Page
 from pagelet.page.outline import ElementNode, Outline, common_ancestor
+from pagelet.wrapper.trace import all_nodes, flattened, trace
 
 NAMES = re.compile(rb"""(?i)(\s(?:class|id|itemprop|data-testid)=)(["'])([^"'<>]*)\2""")
 TABLE_TAG = re.compile(rb"(?i)<(/?)(table|tbody|thead|tr|td|th|dl|dt|dd|ul|li)(?=[\s>])")
@@ -21,7 +22,7 @@ def unnamed(page, blueprint):
 
 def one_name(page, blueprint):
     """Only the classes and ids in the last field's rules are new."""
-    rules = " ".join(list(every(page_types(blueprint)[0].slots))[-1].node.rules).encode()
+    rules = " ".join(list(all_nodes(page_types(blueprint)[0].nodes))[-1].definition.rules).encode()
     used = {name for value in re.findall(rb'="([^"]*)"', rules) for name in value.split()}
 
     def renamed(found):
@@ -75,7 +76,7 @@ def reordered(page, blueprint):
 
 
 def finds(page, blueprint):
-    return [find for find in survey(page_types(blueprint)[0].slots, page, 1000) if not find.slot.inner]
+    return [find for find in flattened(trace(page_types(blueprint)[0].nodes, page, 1000)) if not find.node.children]
 
 
 def children(node):

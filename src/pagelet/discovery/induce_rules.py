@@ -28,6 +28,7 @@ from pagelet.subsample import even_sample
 from pagelet.wrapper.catalog import Element, List
 from pagelet.wrapper.extraction import compile_rules, items
 from pagelet.wrapper.stored_struct import Disjunction
+from pagelet.wrapper.trace import CompiledNode
 
 MOST_FIELD_ROUNDS = 3  # Of counterexamples, for one field.
 UNLABELLED = 12  # Records beside the examples. The table judges the rules on all the others.
@@ -108,12 +109,11 @@ class _ColumnLearner:
         return _ColumnFit(element, 1 - (len(wrong) + len(element.rules) - 1) / len(judged), wrong)
 
     def _extracted(self, element: Element) -> dict[int, list[str]]:
-        matchers = compile_rules(element.rules, {})
-        found = {}
-        for row, parent in self.parents.items():
-            values = next(filter(None, (one.values(parent.page, parent.span) for one in matchers)), [])
-            found[row] = list(map(squeeze, values if element.repeated else values[:1]))
-        return found
+        node = CompiledNode(element, element.name, {})
+        return {
+            row: [squeeze(hit.value) for hit in node.hits(parent.page, parent.span)]
+            for row, parent in self.parents.items()
+        }
 
 
 def learn_list(table: DiscoveredTable, records: Sequence[VisibleNode], outlines: Sequence[Outline]) -> List | None:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from pagelet.page import Page
 from pagelet.rules import Hit, Span
 from pagelet.studio.draft import Draft, Kind
-from pagelet.wrapper.catalog import Chain, Element, Fanout, List
-from pagelet.wrapper.extraction import compile_rules, items
+from pagelet.wrapper.catalog import Fanout, List
+from pagelet.wrapper.trace import NodeMatch, compile_nodes, trace
 
 
 @dataclass
@@ -40,32 +40,17 @@ class MatchedItem:
 
 
 def matched_items(draft: Draft, kind: Kind, page: Page) -> MatchedItem:
-    return _finder(draft, kind)(page, Span.of(page))
+    nodes = compile_nodes(tuple(map(draft.node, draft.children(kind))), draft.root.wildcards)
+    return _numbered(draft, kind, Span.of(page), trace(nodes, page))
 
 
-def _finder(draft: Draft, owner: int | None) -> Callable[[Page, Span], MatchedItem]:
-    parts = [
-        (part, compile_rules(part.node.rules, draft.root.wildcards))
-        for part in draft.named(owner).values()
-        if not isinstance(part.node, Chain)
-    ]
-    inner = {part.id: _finder(draft, part.id) for part, _ in parts if isinstance(part.node, List)}
-
-    def find(page: Page, span: Span) -> MatchedItem:
-        place = MatchedItem(owner, span)
-        for part, matchers in parts:
-            if isinstance(part.node, List):
-                usual = {one.id for name, one in draft.named(part.id).items() if name in part.node.usual}
-                found = (inner[part.id](page, item) for item in items(matchers, page, span))
-                place.items += [item for item in found if _evidence(item, usual) >= part.node.quorum]
-            else:
-                repeated = isinstance(part.node, Element) and part.node.repeated
-                place.hits[part.id] = next(filter(None, (one.hits(page, span, repeated) for one in matchers)), [])
-        return place
-
-    return find
-
-
-def _evidence(item: MatchedItem, usual: set[int]) -> int:
-    filled = {id for id, hits in item.hits.items() if hits} | {inner.owner for inner in item.items}
-    return len(filled & usual if usual else filled)
+def _numbered(draft: Draft, owner: int | None, span: Span, matches: Sequence[NodeMatch]) -> MatchedItem:
+    """Files each match under the number that its node has in the draft."""
+    matched = MatchedItem(owner, span)
+    for node, match in zip(draft.named(owner).values(), matches, strict=True):
+        if isinstance(node.node, List):
+            records = (item for item in match.items if item.is_record)
+            matched.items += [_numbered(draft, node.id, item.span, item.matches) for item in records]
+        else:
+            matched.hits[node.id] = match.hits
+    return matched

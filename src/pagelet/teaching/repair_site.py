@@ -13,9 +13,10 @@ from pagelet.maintenance.repair.result import Repair
 from pagelet.maintenance.repair.wrapper import repair
 from pagelet.maintenance.verification import Health, Problem, Verifier
 from pagelet.maintenance.verification.page_parameter import pager_by_parameter
-from pagelet.maintenance.verification.page_types import page_types, spread
+from pagelet.maintenance.verification.page_types import page_types
 from pagelet.maintenance.verification.verifier import check_as, kind_of
 from pagelet.page import Page
+from pagelet.subsample import spread
 from pagelet.teaching.detail_links import candidate_links
 from pagelet.teaching.page_cache import CHAIN_PAGES, PageCache
 from pagelet.web import FetchError, Session, Settings, run_sync

@@ -1,14 +1,14 @@
 """Why a field has its value on a page, or has none."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from pagelet.page import Page
 from pagelet.rules import Matcher, Rule, Span, Step, parse
 from pagelet.rules.values import OPENERS
 from pagelet.wrapper.catalog import Catalog, Chain, Element, Fanout, List, Node, fields, walk
-from pagelet.wrapper.extraction import compile_rules, items
 from pagelet.wrapper.schema import unknown_field
+from pagelet.wrapper.trace import NodeMatch, compile_nodes, trace
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class RuleAttempt:
 
 @dataclass(frozen=True)
 class Explanation:
-    where: str  # The record, as in "car 3", or "" for the page itself.
+    where: str  # The record, as in "car 3"; a skipped item; or "" for the page itself.
     field: str
     values: tuple[str, ...]
     attempts: tuple[RuleAttempt, ...]
@@ -34,12 +34,16 @@ def explain(catalog: Catalog, page: Page, field: str | None = None) -> list[Expl
     names = [node.name for node in walk(catalog.children) if isinstance(node, Element | List)]
     if field is not None and field not in names:
         raise unknown_field(field, names)
-    kinds = [catalog.children, *(node.children for node in walk(catalog.children) if isinstance(node, Fanout))]
-    found = [list(_nodes(nodes, page, Span.of(page), "", catalog.wildcards)) for nodes in kinds]
-    having = [one for one, nodes in zip(found, kinds, strict=True) if field is None or field in _names_here(nodes)]
-    best = max(having, key=lambda explanations: sum(bool(one.values) for one in explanations))
+    page_types = [catalog.children, *(node.children for node in walk(catalog.children) if isinstance(node, Fanout))]
+    candidates = (
+        list(_explanations(trace(compile_nodes(nodes, catalog.wildcards), page), ""))
+        for nodes in page_types
+        if field is None or field in _names_here(nodes)
+    )
+    best = max(candidates, key=lambda explanations: sum(bool(entry.values) for entry in explanations))
     # A list that was not found is why its fields have no value.
-    return [one for one in best if field in (None, one.field) or (not one.values and one.field in _lists(catalog))]
+    lists = _lists(catalog)
+    return [entry for entry in best if field in (None, entry.field) or (not entry.values and entry.field in lists)]
 
 
 def _lists(catalog: Catalog) -> set[str]:
@@ -52,31 +56,44 @@ def _names_here(nodes: tuple[Node, ...]) -> set[str]:
     return {node.name for node in here if isinstance(node, Element | List)}.union(*inner)
 
 
-def _nodes(
-    nodes: tuple[Node, ...], page: Page, span: Span, where: str, wildcards: Mapping[str, str]
-) -> Iterator[Explanation]:
-    for node in nodes:
-        if isinstance(node, Chain):
-            yield from _nodes(node.children, page, span, where, wildcards)
-        elif isinstance(node, List):
-            found = items(compile_rules(node.rules, wildcards), page, span)
-            attempts = tuple(_attempt(rule, page, span, wildcards, is_list=True) for rule in node.rules)
-            yield Explanation(where, node.name, (f"{len(found)} items",) if found else (), attempts)
-            for number, item in enumerate(found, 1):
-                yield from _nodes(node.children, page, item, f"{where} {node.name} {number}".strip(), wildcards)
+def _explanations(matches: Sequence[NodeMatch], where: str) -> Iterator[Explanation]:
+    for match in matches:
+        if isinstance(match.node.definition, List):
+            yield from _list(match, where)
         else:
-            yield _leaf(node, page, span, where, wildcards)
+            yield _leaf(match, where)
 
 
-def _leaf(node: Element | Fanout, page: Page, span: Span, where: str, wildcards: Mapping[str, str]) -> Explanation:
-    is_link = isinstance(node, Fanout)
-    name = f"link to {', '.join(one.name for one in fields(node.children))}" if isinstance(node, Fanout) else node.name
+def _list(match: NodeMatch, where: str) -> Iterator[Explanation]:
+    """Only records are numbered. Skipped items are explained too, since a failing rule may be the cause."""
+    node, page, parent, records, items = match
+    attempts = tuple(_attempt(rule, page, parent, node.wildcards, is_list=True) for rule in node.definition.rules)
+    summary = f"{len(records)} items"
+    if skipped := len(items) - len(records):
+        summary += f", and {skipped} skipped for too few fields"
+    yield Explanation(where, node.name, (summary,) if items else (), attempts)
+    number = 0
+    for item in items:
+        if item.is_record:
+            number += 1
+            label = f"{node.name} {number}"
+        else:
+            line, column = _position(page, item.span.opening)
+            label = f"skipped item at line {line}, column {column}"
+        yield from _explanations(item.matches, f"{where} {label}".strip())
+
+
+def _leaf(match: NodeMatch, where: str) -> Explanation:
+    node, page, parent, hits, _ = match
+    name = node.name
+    if isinstance(node.definition, Fanout):
+        name = f"link to {', '.join(field.name for field in fields(node.definition.children))}"
     attempts = []
-    for rule in node.rules:
-        attempts.append(_attempt(rule, page, span, wildcards, is_list=False))
-        if hits := Matcher(parse(rule), wildcards).hits(page, span, not is_link and getattr(node, "repeated", False)):
-            return Explanation(where, name, tuple(hit.value for hit in hits), tuple(attempts))
-    return Explanation(where, name, (), tuple(attempts))
+    for rule, matcher in zip(node.definition.rules, node.matchers, strict=True):
+        attempts.append(_attempt(rule, page, parent, node.wildcards, is_list=False))
+        if matcher.hits(page, parent, False):
+            break
+    return Explanation(where, name, tuple(hit.value for hit in hits), tuple(attempts))
 
 
 def _attempt(written: str, page: Page, span: Span, wildcards: Mapping[str, str], is_list: bool) -> RuleAttempt:
@@ -93,9 +110,13 @@ def _attempt(written: str, page: Page, span: Span, wildcards: Mapping[str, str],
     else:
         if not is_list and not Matcher(rule, wildcards).value(page, span):
             failure = "its place is there, and empty"
+    return RuleAttempt(written, *_position(page, at), failure)
+
+
+def _position(page: Page, at: int) -> tuple[int, int]:
+    """The line and column of a byte offset, counted from 1."""
     line_start = page.data.rfind(b"\n", 0, at) + 1
-    column = len(page.data[line_start:at].decode(errors="replace")) + 1
-    return RuleAttempt(written, page.data.count(b"\n", 0, at) + 1, column, failure)
+    return page.data.count(b"\n", 0, at) + 1, len(page.data[line_start:at].decode(errors="replace")) + 1
 
 
 def _failure(rule: Rule) -> str:

@@ -1,6 +1,6 @@
 """ExtractNode (Kovalev et al., Figure 12) for one page. Following the links is the crawl's work."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -63,7 +63,7 @@ class Extractor:
     def extract(self, page: Page) -> list[Record]:
         """The records on this page alone. A page on which no field is found has none."""
         values, links, _ = self.read(page)
-        return self.records(values) if links or _has_filled(values, values, 1) else []
+        return self.records(values) if links or any(value not in (None, []) for value in values.values()) else []
 
     def _page(self, nodes: tuple[Node, ...], chain: Chain | None) -> tuple["_Fields", Chain | None]:
         own_chain = next((node for node in nodes if isinstance(node, Chain)), None)
@@ -77,7 +77,7 @@ class _Fields:
         self._blank = dict.fromkeys(field.name for field in fields(nodes))
         self._leaves: dict[str, _Leaf] = {}
         self.fills: list[_Fill] = []
-        for node in _unchained(nodes):
+        for node in unchained(nodes):
             if isinstance(node, List):
                 self.fills.append(_list(node, compile_rules(node.rules, wildcards), _Fields(node.children, wildcards)))
             elif isinstance(node, Fanout):
@@ -137,9 +137,9 @@ class _Leaf:
         return found
 
 
-def _unchained(nodes: tuple[Node, ...]) -> Iterator[Element | List | Fanout]:
+def unchained(nodes: tuple[Node, ...]) -> Iterator[Element | List | Fanout]:
     for node in nodes:
-        yield from _unchained(node.children) if isinstance(node, Chain) else (node,)
+        yield from unchained(node.children) if isinstance(node, Chain) else (node,)
 
 
 def compile_rules(rules: Disjunction, wildcards: Mapping[str, str]) -> list[Matcher]:
@@ -187,7 +187,7 @@ def _list(node: List, matchers: Sequence[Matcher], children: _Fields) -> _Fill:
             before = len(links)
             for fill_child in children.fills:
                 fill_child(page, span, item, links)
-            if _has_filled(item, node.usual or item, node.quorum) or (not node.usual and len(links) > before):
+            if is_record(node, item, len(links) > before):
                 kept.append(item)
             else:
                 del links[before:]
@@ -195,13 +195,15 @@ def _list(node: List, matchers: Sequence[Matcher], children: _Fields) -> _Fill:
     return fill
 
 
-def _has_filled(record: Record, names: Iterable[str], quorum: int) -> bool:
-    for name in names:
-        if (value := record.get(name)) is not None and value != []:
-            quorum -= 1
-        if quorum <= 0:
+def is_record(node: List, values: Record, has_link: bool) -> bool:
+    """The quorum test: whether an item with these values is a record, and not a banner or a heading."""
+    needed = node.quorum
+    for name in node.usual or values:
+        if (value := values.get(name)) is not None and value != []:
+            needed -= 1
+        if needed <= 0:
             return True
-    return False
+    return has_link and not node.usual
 
 
 def _path_to(name: str | None, nodes: tuple[Node, ...]) -> list[str]:

@@ -13,10 +13,12 @@ from pagelet.maintenance.repair.result import RepairError, RuleChange
 from pagelet.maintenance.verification.fingerprint import is_surely_familiar
 from pagelet.maintenance.verification.health import Health
 from pagelet.maintenance.verification.page_checks import soft_error_on
-from pagelet.maintenance.verification.page_types import CompiledNode, PageType, spread
+from pagelet.maintenance.verification.page_types import PageType
 from pagelet.page import Page
 from pagelet.page.outline import Outline
+from pagelet.subsample import spread
 from pagelet.wrapper.catalog import Chain, Fanout, List, Node, Record
+from pagelet.wrapper.trace import CompiledNode, trace_item
 
 MOST_PAGES = 16  # Of one kind, to learn from and test on.
 MOST_ITEMS = 60
@@ -74,16 +76,16 @@ class CatalogRepairer:
         loose = [self._case(page) for page in spread(self._loose[kind.index], 3 * MOST_PAGES) if page not in fetched]
         cases = [case for case in (*linked, *loose) if not soft_error_on(case.parent.page, kind.profile)]
         if not kind.results:
-            KnownRecords(kind.slots, self._known).recognise(cases)
-        elif kind.slots[1:]:  # Any of a page's records has the page's own fields.
-            memory = KnownRecords(kind.record_lists[-1].inner, self._known)
+            KnownRecords(kind.nodes, self._known).recognise(cases)
+        elif kind.nodes[1:]:  # Any of a page's records has the page's own fields.
+            memory = KnownRecords(kind.record_lists[-1].children, self._known)
             for case in cases:
                 case.known = next(iter(memory.shown_on(case)), None)
         cases = _sample(cases, MOST_PAGES)
         is_new = _are_new(cases, kind)
         if is_new and not kind.results and not linked:  # The site's own links vouch for their pages.
             _require_known(cases)
-        work = self._slots(kind, kind.slots, cases, is_new or self._is_changed)
+        work = self._nodes(kind, kind.nodes, cases, is_new or self._is_changed)
         work.pages[kind.index] = [case.parent.page for case in cases]
         return work
 
@@ -92,11 +94,11 @@ class CatalogRepairer:
             self._outlines[page] = Outline(page)
         return Sample(Parent.of(self._outlines[page]), known)
 
-    def _slots(
-        self, kind: PageType, slots: Sequence[CompiledNode], cases: Sequence[Sample], is_changed: bool
+    def _nodes(
+        self, kind: PageType, nodes: Sequence[CompiledNode], cases: Sequence[Sample], is_changed: bool
     ) -> RepairedNodes:
         work = RepairedNodes()
-        leaves = [FieldRepairer(slot, kind.profile, cases) for slot in slots if not slot.inner]
+        leaves = [FieldRepairer(node, kind.profile, cases) for node in nodes if not node.children]
         if sum(len(one.told) for one in leaves) >= UNCHANGED * sum(len(one.valued) for one in leaves) > 0:
             for leaf in leaves:
                 leaf.trust_absences()
@@ -104,76 +106,76 @@ class CatalogRepairer:
         found = {leaf: leaf.old if leaf.still_fits(is_changed) else leaf.by_known_values() for leaf in leaves}
         for leaf, attempt in found.items():
             found[leaf] = attempt = attempt or leaf.by_profile(_values_of(filter(None, found.values())))
-            if isinstance(leaf.slot.node, Fanout):
+            if isinstance(leaf.node.definition, Fanout):
                 continue
             if attempt is None and not leaf.may_be_absent:
                 raise leaf.refusal()
             self._keep(work, kind, leaf, attempt)
-        for slot in slots:
-            if isinstance(slot.node, List):
-                self._list(work, kind, slot, cases, is_changed)
+        for node in nodes:
+            if isinstance(node.definition, List):
+                self._list(work, kind, node, cases, is_changed)
         for leaf, attempt in found.items():
-            if isinstance(leaf.slot.node, Fanout):
+            if isinstance(leaf.node.definition, Fanout):
                 self._fanout(work, kind, leaf, attempt)
         return work
 
     def _keep(self, work: RepairedNodes, kind: PageType, leaf: FieldRepairer, attempt: TestedRules | None) -> None:
-        node = leaf.slot.node
+        node = leaf.node.definition
         work.nodes[id(node)] = replace(node, rules=attempt.rules) if attempt else node
         if attempt is None or not any(attempt.hits.values()):
-            work.unseen.append((kind, leaf.slot))
+            work.unseen.append((kind, leaf.node))
         elif attempt.rules != node.rules:
             work.changes.append(leaf.change(attempt))
 
     def _list(
-        self, work: RepairedNodes, kind: PageType, slot: CompiledNode, cases: Sequence[Sample], is_changed: bool
+        self, work: RepairedNodes, kind: PageType, node: CompiledNode, cases: Sequence[Sample], is_changed: bool
     ) -> None:
-        holds_records = slot in kind.record_lists
-        needs_known = slot in kind.record_lists[-1:] and _are_new(cases, kind)
-        relister = ListRepairer(slot, kind.profile, cases, self._known if holds_records else None)
-        has_strays = slot is kind.results and slot.name in self._suspects
+        holds_records = node in kind.record_lists
+        needs_known = node in kind.record_lists[-1:] and _are_new(cases, kind)
+        relister = ListRepairer(node, kind.profile, cases, self._known if holds_records else None)
+        has_strays = node is kind.results and node.name in self._suspects
         refusals = []
-        for listing in relister.listings(has_strays) if cases else [RepairedList(slot.node.rules, [], "")]:
+        for listing in relister.listings(has_strays) if cases else [RepairedList(node.definition.rules, [], "")]:
             try:
                 if needs_known:
                     _require_known(listing.items)
-                node, inner = self._items(kind, slot, listing, is_changed)
+                repaired, inner = self._items(kind, node, listing, is_changed)
             except RepairError as refusal:
                 refusals.append(refusal)
                 continue
-            if listing.rules != slot.node.rules:
+            if listing.rules != node.definition.rules:
                 work.changes.append(
-                    relister.change(listing, "records" if slot in kind.record_lists[-1:] else slot.name)
+                    relister.change(listing, "records" if node in kind.record_lists[-1:] else node.name)
                 )
             work.add(inner)
-            work.nodes[id(slot.node)] = node
+            work.nodes[id(node.definition)] = repaired
             return
         if refusals:
             raise refusals[0]
         if needs_known:
             _require_known([])
-        profile = kind.profile.fields.get(slot.path)
+        profile = kind.profile.fields.get(node.path)
         if holds_records or (profile and 2 * profile.filled > profile.seen):
-            raise RepairError.of_field(slot.name, "its items are not found")
-        work.nodes[id(slot.node)] = slot.node
-        work.unseen.append((kind, slot))
+            raise RepairError.of_field(node.name, "its items are not found")
+        work.nodes[id(node.definition)] = node.definition
+        work.unseen.append((kind, node))
 
     def _items(
-        self, kind: PageType, slot: CompiledNode, listing: RepairedList, is_changed: bool
+        self, kind: PageType, node: CompiledNode, listing: RepairedList, is_changed: bool
     ) -> tuple[List, RepairedNodes]:
         """The list with these items, and its fields mended inside them."""
-        assert isinstance(slot.node, List)
+        assert isinstance(node.definition, List)
         items = _records(listing.items)
-        inner = self._slots(kind, slot.inner, items, is_changed or listing.rules != slot.node.rules)
-        node = replace(slot.node, rules=listing.rules, children=inner.rebuilt(slot.node.children))
-        mended = CompiledNode(node, slot.path, slot.wildcards)
-        if items and not any(mended.is_item(item.parent.page, item.parent.span) for item in items):
-            raise RepairError.of_field(slot.name, "its items are not found")
-        return node, inner
+        inner = self._nodes(kind, node.children, items, is_changed or listing.rules != node.definition.rules)
+        repaired = replace(node.definition, rules=listing.rules, children=inner.rebuilt(node.definition.children))
+        mended = CompiledNode(repaired, node.path, node.wildcards)
+        if items and not any(trace_item(mended, item.parent.page, item.parent.span).is_record for item in items):
+            raise RepairError.of_field(node.name, "its items are not found")
+        return repaired, inner
 
     def _fanout(self, work: RepairedNodes, kind: PageType, leaf: FieldRepairer, attempt: TestedRules | None) -> None:
         """A link that was not found for sure is the one behind which the fields are."""
-        node, refusals = leaf.slot.node, []
+        node, refusals = leaf.node.definition, []
         assert isinstance(node, Fanout)
         behind = self._kinds[id(node)]
         for link in _links(leaf, attempt):
@@ -185,7 +187,7 @@ class CatalogRepairer:
             except RepairError as refusal:
                 refusals.append(refusal)
                 continue
-            if link is attempt or len(inner.unseen) < len(behind.slots):
+            if link is attempt or len(inner.unseen) < len(behind.nodes):
                 self._keep(work, kind, leaf, link)
                 work.add(inner)
                 work.nodes[id(node)] = replace(node, rules=link.rules, children=inner.rebuilt(node.children))
@@ -197,8 +199,8 @@ class CatalogRepairer:
         # First a few that between them have every field, since a rare one needs examples too.
         rich = [
             case
-            for slot in kind.slots
-            for case in [one for one in holders if (one.known or {}).get(slot.name) not in (None, [], "")][:4]
+            for node in kind.nodes
+            for case in [one for one in holders if (one.known or {}).get(node.name) not in (None, [], "")][:4]
         ]
         holders = list(dict.fromkeys(rich + _sample(holders, MOST_PAGES)))[:MOST_PAGES]
         pages = self._fetch([(link.hits[case][0].value, case.parent) for case in holders])

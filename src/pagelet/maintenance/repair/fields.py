@@ -17,12 +17,13 @@ from pagelet.maintenance.repair.locate_fields import FieldLocator, ValueColumn, 
 from pagelet.maintenance.repair.rename_landmarks import LandmarkRenamer
 from pagelet.maintenance.repair.result import RepairError, RuleChange
 from pagelet.maintenance.verification.field_checks import FieldChecker, chance_of_so_few
-from pagelet.maintenance.verification.page_types import CompiledNode, NodeMatch, spread
 from pagelet.rules import Hit, Span, parse, written
+from pagelet.subsample import spread
 from pagelet.wrapper.catalog import Element
 from pagelet.wrapper.profile import PageProfile
 from pagelet.wrapper.schema import text_of
 from pagelet.wrapper.stored_struct import Disjunction
+from pagelet.wrapper.trace import CompiledNode, NodeMatch
 
 FIRST_EXAMPLES = 3
 MOST_ROUNDS = 4  # Of adding a known value that the rules miss.
@@ -54,23 +55,23 @@ class TestedRules:
 
 
 class FieldRepairer:
-    def __init__(self, slot: CompiledNode, kind: PageProfile, cases: Sequence[Sample]) -> None:
-        self.slot = slot
+    def __init__(self, node: CompiledNode, kind: PageProfile, cases: Sequence[Sample]) -> None:
+        self.node = node
         self.cases = cases
         self._kind = kind
-        self._locator = FieldLocator(slot, kind)
+        self._locator = FieldLocator(node, kind)
         self._profile = self._locator.profile
-        known = {case: values for case in cases if (values := known_values(slot, case.known)) is not None}
+        known = {case: values for case in cases if (values := known_values(node, case.known)) is not None}
         self.valued = [case for case, values in known.items() if values]
         # A known value that is no longer on its page has changed, and says nothing.
         self.told: Marks = {case: marks for case in self.valued if (marks := self._marks(case, known[case]))}
         self._absent = [case for case, values in known.items() if not values]
-        self.old = self._attempt(slot.node.rules, frozenset())
+        self.old = self._attempt(node.definition.rules, frozenset())
 
     def trust_absences(self) -> None:
         """For when the data has not changed, so that a record without the field still has none."""
         self.told |= dict.fromkeys(self._absent, ())
-        self.old = self._attempt(self.slot.node.rules, frozenset())
+        self.old = self._attempt(self.node.definition.rules, frozenset())
 
     @property
     def is_steady(self) -> bool:
@@ -79,10 +80,10 @@ class FieldRepairer:
 
     def still_fits(self, is_changed: bool) -> bool:
         """`is_changed` says that other fields have been broken."""
-        watch = FieldChecker(self.slot, self._kind)
+        watch = FieldChecker(self.node, self._kind)
         for case, hits in self.old.hits.items():
             watch.tally.count(case.parent.page, 1, bool(hits))
-            watch.look(NodeMatch(self.slot, case.parent.page, case.parent.span, hits), case.surveyor)
+            watch.look(NodeMatch(self.node, case.parent.page, case.parent.span, hits), case.surveyor)
         if self.is_steady and not self.old.missed and len(self.told) >= min(FIRST_EXAMPLES, len(self.cases)):
             return not watch.lost(is_changed=False)
         if self.is_steady and self.old.missed:
@@ -147,24 +148,24 @@ class FieldRepairer:
     def refusal(self) -> RepairError:
         if len(self.cases) < 2:
             why = "one record cannot both teach new rules and test them"
-            return RepairError(f"cannot repair {self.slot.name}: {why}. Give more pages.", self.slot.name)
+            return RepairError(f"cannot repair {self.node.name}: {why}. Give more pages.", self.node.name)
         why = "the rules that give its known values fail elsewhere" if self.is_steady else "it is not found for sure"
-        return RepairError.of_field(self.slot.name, why)
+        return RepairError.of_field(self.node.name, why)
 
     def change(self, attempt: TestedRules) -> RuleChange:
         pairs = [(_shown(self.old.hits[case]), _shown(hits)) for case, hits in attempt.hits.items()]
         differing = tuple(pair for pair in pairs if pair[0] != pair[1])
-        return RuleChange(self.slot.name, self.old.rules, attempt.rules, attempt.evidence, differing[:SHOWN])
+        return RuleChange(self.node.name, self.old.rules, attempt.rules, attempt.evidence, differing[:SHOWN])
 
     def _marks(self, case: Sample, values: list[str]) -> tuple[Mark, ...]:
-        conversion = getattr(self.slot.node, "conversion", None)
+        conversion = getattr(self.node.definition, "conversion", None)
         if conversion and conversion.type != "url":
             hits = (hit for _, _, own in self._locator.readings(case) for hit in own if _may_spell(hit.value, values))
             spellings = {text_of(conversion.apply(hit.value)): hit.value for hit in hits}
             values = [spellings.get(value, value) for value in values]
-        if self.slot.is_link and not occurrences(case.parent, Mark(values[0])):  # The site may be a saved copy.
+        if self.node.is_link and not occurrences(case.parent, Mark(values[0])):  # The site may be a saved copy.
             values = [case.parent.page.absolute(_ORIGIN.sub("", value)) for value in values]
-        marks = tuple(map(Mark, values if self.slot.repeated else values[:1]))
+        marks = tuple(map(Mark, values if self.node.repeated else values[:1]))
         return marks if all(occurrences(case.parent, mark) for mark in marks) else ()
 
     def _is_flawless(self, attempt: TestedRules) -> bool:
@@ -181,7 +182,7 @@ class FieldRepairer:
             attempts = [best]
             for case in [case for case in best.missed if self.told[case]][:2]:
                 for occurrence in occurrences(case.parent, self.told[case][0])[:MOST_OCCURRENCES]:
-                    for rule in LandmarkRenamer(case.parent, occurrence, self.slot.wildcards).translations(parse(old)):
+                    for rule in LandmarkRenamer(case.parent, occurrence, self.node.wildcards).translations(parse(old)):
                         rules = (*best.rules[:index], written(rule), *best.rules[index + 1 :])
                         attempts.append(self._attempt(rules, best.learned | {case}))
             best = min(attempts, key=lambda one: (len(one.missed), -one.familiar))
@@ -225,24 +226,26 @@ class FieldRepairer:
         return (Mark(marks[0].text, max(occurrences(case.parent, marks[0])[:50], key=merit).start),)
 
     def _learn(self, examples: Marks) -> TestedRules | None:
-        name, parents = self.slot.path.rpartition(".")[2], []
+        name, parents = self.node.path.rpartition(".")[2], []
         for case in self.cases:
-            labels = {name: Annotation(examples[case], repeated=self.slot.repeated)} if case in examples else {}
+            labels = {name: Annotation(examples[case], repeated=self.node.repeated)} if case in examples else {}
             parents.append(Parent(case.parent.outline, case.parent.span, Example(labels)))
         try:
-            level = learn_level(parents, self.slot.wildcards, [Element(name=name, repeated=self.slot.repeated)])
+            level = learn_level(parents, self.node.wildcards, [Element(name=name, repeated=self.node.repeated)])
         except LearningError:
             return None
         return self._attempt(level.nodes[name].rules, frozenset(examples))
 
     def _attempt(self, rules: Disjunction, learned: frozenset[Sample]) -> TestedRules:
-        slot = CompiledNode(replace(self.slot.node, rules=rules), self.slot.path, self.slot.wildcards)
-        hits = {case: slot.hits(case.parent.page, case.parent.span) for case in self.cases}
+        node = CompiledNode(replace(self.node.definition, rules=rules), self.node.path, self.node.wildcards)
+        hits = {case: node.hits(case.parent.page, case.parent.span) for case in self.cases}
         missed = [case for case, marks in self.told.items() if not _are_same(hits[case], marks)]
         expected = self._locator.expected
         fit = sum(fmean(expected.likeness(hit.value) - PLAUSIBLE for hit in own) for own in hits.values() if own)
         familiar = sum(expected.knows(own[0].value) for own in hits.values() if own)
-        return TestedRules(rules, hits, learned, missed, round(fit, 3), familiar, is_old=rules == self.slot.node.rules)
+        return TestedRules(
+            rules, hits, learned, missed, round(fit, 3), familiar, is_old=rules == self.node.definition.rules
+        )
 
     def _verifies(self, attempt: TestedRules) -> bool:
         """On the records that it was not learned from."""

@@ -8,11 +8,11 @@ from typing import Any
 
 from pagelet.learning.occurrences import address_form
 from pagelet.learning.parents import Parent
-from pagelet.maintenance.verification.page_types import CompiledNode
 from pagelet.maintenance.verification.value_context import ContextReader
 from pagelet.page.text import squeeze, tidy
 from pagelet.wrapper.catalog import Element, Record
 from pagelet.wrapper.schema import as_list, text_of
+from pagelet.wrapper.trace import CompiledNode
 
 RECOGNISED = 0.5  # The share of a record, by weight and by count, that a page or an item must show.
 CERTAIN = 0.8
@@ -44,15 +44,15 @@ class Sample:
         return "\n".join(pieces)
 
 
-def known_values(slot: CompiledNode, record: Record | None) -> list[str] | None:
+def known_values(node: CompiledNode, record: Record | None) -> list[str] | None:
     """None if the record does not say, and empty if it had no value."""
     if record is None:
         return None
-    if not isinstance(slot.node, Element):
-        return [record["_url"]] if slot.is_url and isinstance(record.get("_url"), str) else None
-    if slot.name not in record:
+    if not isinstance(node.definition, Element):
+        return [record["_url"]] if node.is_url and isinstance(record.get("_url"), str) else None
+    if node.name not in record:
         return None
-    values = [tidy(text_of(one)) for one in as_list(record[slot.name]) if not isinstance(one, Mapping | None)]
+    values = [tidy(text_of(one)) for one in as_list(record[node.name]) if not isinstance(one, Mapping | None)]
     return list(filter(None, values))
 
 
@@ -64,12 +64,12 @@ def searched(value: str) -> str:
 class KnownRecords:
     """Known records, as far as they tell of the fields of one parent."""
 
-    def __init__(self, slots: Sequence[CompiledNode], records: Sequence[Mapping[str, Any]]) -> None:
+    def __init__(self, nodes: Sequence[CompiledNode], records: Sequence[Mapping[str, Any]]) -> None:
         # A typed value is not spelled as on the page.
-        plain = [slot for slot in slots if not slot.inner and not getattr(slot.node, "conversion", None)]
+        plain = [node for node in nodes if not node.children and not getattr(node.definition, "conversion", None)]
         by_values: dict[tuple[tuple[str, str], ...], Record] = {}
         for record in map(dict, records):
-            values = ((slot.path, known_values(slot, record)) for slot in plain)
+            values = ((node.path, known_values(node, record)) for node in plain)
             by_values.setdefault(tuple((path, searched(texts[0])) for path, texts in values if texts), record)
         counts = Counter(pair for pairs in by_values for pair in pairs)
         # A value that many records have says little about any of them.

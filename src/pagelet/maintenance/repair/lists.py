@@ -17,11 +17,12 @@ from pagelet.learning.record_regions import match_penalty
 from pagelet.maintenance.repair.known_records import KnownRecords, Sample, known_values
 from pagelet.maintenance.repair.locate_fields import SURE, FieldLocator, mark_of
 from pagelet.maintenance.repair.result import RuleChange
-from pagelet.maintenance.verification.page_types import CompiledNode, spread
 from pagelet.rules import written
+from pagelet.subsample import spread
 from pagelet.wrapper.catalog import Record
 from pagelet.wrapper.profile import PageProfile
 from pagelet.wrapper.stored_struct import Disjunction
+from pagelet.wrapper.trace import CompiledNode
 
 EXAMPLES = 3
 MOST_ITEMS = 200  # Of one parent.
@@ -37,24 +38,24 @@ class RepairedList(NamedTuple):
 
 class ListRepairer:
     def __init__(
-        self, slot: CompiledNode, kind: PageProfile, cases: Sequence[Sample], known: Sequence[Record] | None
+        self, node: CompiledNode, kind: PageProfile, cases: Sequence[Sample], known: Sequence[Record] | None
     ) -> None:
         """`known` are the records, if these are result pages. A list inside a record is known from that record."""
-        self.slot = slot
+        self.node = node
         self.cases = cases
         self._kind = kind
         self._listings: dict[Disjunction, RepairedList] = {}
         self._are_records = known is not None and kind.record > 0
-        self._paths = {inner.path for inner in slot.inner}
+        self._paths = {inner.path for inner in node.children}
         self._sizes = {case.parent.page: sum(len(run.text) for run in case.parent.runs) for case in cases}
-        shared = None if known is None else KnownRecords(slot.inner, known)
+        shared = None if known is None else KnownRecords(node.children, known)
         self._shown = {
-            case: (shared or KnownRecords(slot.inner, _items_of(slot, case))).shown_on(case) for case in cases
+            case: (shared or KnownRecords(node.children, _items_of(node, case))).shown_on(case) for case in cases
         }
 
     def listings(self, has_strays: bool) -> Iterator[RepairedList]:
         """The likeliest first. With `has_strays`, the old rules are known to find more than the records."""
-        old = self.listing(self.slot.node.rules)
+        old = self.listing(self.node.definition.rules)
         learned = (
             [self.listing(rules) for rules in dict.fromkeys(self._by_known_records())]
             if has_strays or self._lacks(old)
@@ -87,21 +88,21 @@ class ListRepairer:
         return self._listings[rules]
 
     def _listing(self, rules: Disjunction) -> RepairedList:
-        slot = CompiledNode(replace(self.slot.node, rules=rules), self.slot.path, self.slot.wildcards)
+        node = CompiledNode(replace(self.node.definition, rules=rules), self.node.path, self.node.wildcards)
         items = []
         for case in self.cases:
             parent = case.parent
-            own = [Sample(Parent(parent.outline, span)) for span in slot.spans(parent.page, parent.span)[:MOST_ITEMS]]
+            own = [Sample(Parent(parent.outline, span)) for span in node.spans(parent.page, parent.span)[:MOST_ITEMS]]
             own = [item for item in own if not self._is_merged(item)]
-            KnownRecords(slot.inner, self._shown[case]).recognise(own)
+            KnownRecords(node.children, self._shown[case]).recognise(own)
             items += own
         count = sum(item.known is not None for item in items)
         return RepairedList(rules, items, f"finds {len(items)} items, {count} of them known records")
 
     def change(self, listing: RepairedList, name: str) -> RuleChange:
-        before, after = (f"{len(one.items)} items" for one in (self.listing(self.slot.node.rules), listing))
+        before, after = (f"{len(one.items)} items" for one in (self.listing(self.node.definition.rules), listing))
         return RuleChange(
-            f"the list of {name}", self.slot.node.rules, listing.rules, listing.evidence, ((before, after),)
+            f"the list of {name}", self.node.definition.rules, listing.rules, listing.evidence, ((before, after),)
         )
 
     def _is_merged(self, item: Sample) -> bool:
@@ -133,7 +134,7 @@ class ListRepairer:
         """The known records of a page, in its order, each with those of its values that still stand together."""
         placed = []
         for record in self._shown[case][:40]:
-            values = {slot.path: known_values(slot, record) for slot in self.slot.inner if not slot.inner}
+            values = {node.path: known_values(node, record) for node in self.node.children if not node.children}
             places = {path: occurrences(case.parent, Mark(texts[0])) for path, texts in values.items() if texts}
             plain = {path: [one for one in found if not match_penalty(one)] or found for path, found in places.items()}
             if found := {path: own for path, own in plain.items() if own}:
@@ -156,10 +157,10 @@ class ListRepairer:
     def _by_profile(self) -> Iterator[Disjunction]:
         """The fields that every record had show where the records are."""
         columns = []
-        for slot in self.slot.inner:
-            profile = self._kind.fields.get(slot.path)
-            if profile and profile.patterns and not slot.repeated and profile.filled >= 0.9 * profile.seen:
-                columns += FieldLocator(slot, self._kind).columns(self.cases[:2], set(), many=True)[:1]
+        for node in self.node.children:
+            profile = self._kind.fields.get(node.path)
+            if profile and profile.patterns and not node.repeated and profile.filled >= 0.9 * profile.seen:
+                columns += FieldLocator(node, self._kind).columns(self.cases[:2], set(), many=True)[:1]
         columns = sorted((column for column in columns if column.score >= SURE), key=lambda column: -column.score)
         for column in columns[:EXAMPLES]:
             case, hits = max(column.hits.items(), key=lambda pair: len(pair[1]))
@@ -173,12 +174,12 @@ class ListRepairer:
     def _learn(self, examples: dict[Sample, list[Example]]) -> Disjunction | None:
         parents = [
             Parent(
-                case.parent.outline, case.parent.span, Example(lists={self.slot.name: tuple(examples.get(case, ()))})
+                case.parent.outline, case.parent.span, Example(lists={self.node.name: tuple(examples.get(case, ()))})
             )
             for case in self.cases
         ]
         try:
-            covering = cover_list(self.slot.name, Evaluator(parents, self.slot.wildcards))
+            covering = cover_list(self.node.name, Evaluator(parents, self.node.wildcards))
         except LearningError:
             return None
         return tuple(written(one.rule) for one in covering.chosen)
@@ -188,6 +189,6 @@ def _recognised(listing: RepairedList) -> int:
     return sum(item.is_certain for item in listing.items)
 
 
-def _items_of(slot: CompiledNode, case: Sample) -> list[Record]:
-    items = (case.known or {}).get(slot.name)
+def _items_of(node: CompiledNode, case: Sample) -> list[Record]:
+    items = (case.known or {}).get(node.name)
     return [item for item in (items if isinstance(items, list) else [items]) if isinstance(item, dict)]

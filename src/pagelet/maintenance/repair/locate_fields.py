@@ -10,13 +10,13 @@ from rapidfuzz import fuzz
 
 from pagelet.learning.examples import Mark
 from pagelet.maintenance.repair.known_records import Sample
-from pagelet.maintenance.verification.page_types import CompiledNode
 from pagelet.maintenance.verification.value_context import LONGEST_LABEL, ValueContext, classes_of, label_form
 from pagelet.maintenance.verification.value_patterns import ValueModel, digest, pattern_of
 from pagelet.page.outline import ElementNode
 from pagelet.rules import Hit, Matcher, Rule, Span, parse
 from pagelet.rules.matcher import parts
 from pagelet.wrapper.profile import FieldProfile, PageProfile
+from pagelet.wrapper.trace import CompiledNode
 
 WEIGHTS = {
     # Of each value.
@@ -70,20 +70,20 @@ def mark_of(hit: Hit, case: Sample) -> Mark:
 
 
 class FieldLocator:
-    def __init__(self, slot: CompiledNode, kind: PageProfile) -> None:
-        self.slot = slot
-        self.profile = kind.fields.get(slot.path, FieldProfile(seen=0))
-        self.expected = ValueModel(self.profile, slot.is_link)
+    def __init__(self, node: CompiledNode, kind: PageProfile) -> None:
+        self.node = node
+        self.profile = kind.fields.get(node.path, FieldProfile(seen=0))
+        self.expected = ValueModel(self.profile, node.is_link)
         self._own = {text for text in (self.profile.label, self.profile.heading) if text}
         self._others = {text for field in kind.fields.values() for text in (field.label, field.heading)} - self._own
         self._classes = {name for holder in self.profile.holders for name in classes_of(holder)}
         self._template = frozenset(kind.phrases.split())
         self._per_page = self.profile.filled / max(1, kind.seen)
-        self._words = set(_NAME_WORDS.findall(slot.path.rpartition(".")[2].lower()))
+        self._words = set(_NAME_WORDS.findall(node.path.rpartition(".")[2].lower()))
         # The old rules still know how to read a value once they are at its element.
-        readings = {_reading(parse(rule)) for rule in slot.node.rules}
-        readings |= set() if slot.is_link else {()}
-        self._readers = [Matcher(reading, slot.wildcards) for reading in sorted(readings, key=str)]
+        readings = {_reading(parse(rule)) for rule in node.definition.rules}
+        readings |= set() if node.is_link else {()}
+        self._readers = [Matcher(reading, node.wildcards) for reading in sorted(readings, key=str)]
 
     def readings(self, case: Sample) -> Iterator[tuple[ElementNode, int, list[Hit]]]:
         """All that could be read as the field: from each element, and from each run of text beside other things."""
@@ -96,7 +96,7 @@ class FieldLocator:
         places += [(run.parent, Span(-1, run.start, run.end)) for run in parent.runs if run.parent.children[1:]]
         for node, span in places:
             for number, reader in enumerate(self._readers):
-                if hits := reader.hits(parent.page, span, self.slot.repeated):
+                if hits := reader.hits(parent.page, span, self.node.repeated):
                     yield node, 2 * number + (span.tag < 0), hits
 
     def columns(
@@ -105,7 +105,7 @@ class FieldLocator:
         """The likeliest first. `taken` are the other fields' values. With `many`, a parent has it in each record."""
         found: dict[object, dict[Sample, list[Hit]]] = defaultdict(dict)
         scores: dict[object, dict[Sample, float]] = defaultdict(dict)
-        repeats = many or self.slot.repeated
+        repeats = many or self.node.repeated
         for case in cases:
             for node, way, hits in self.readings(case):
                 if self.expected.likeness(hits[0].value) < 0.3:
@@ -178,7 +178,7 @@ class FieldLocator:
             yield "its tail"
 
     def _is_similar(self, label: str) -> bool:
-        names = [*self._own, label_form(self.slot.name)]
+        names = [*self._own, label_form(self.node.name)]
         return any(fuzz.token_set_ratio(label, name) >= SIMILAR for name in names)
 
 

@@ -18,13 +18,14 @@ from pagelet.maintenance.verification.health import ADVICE, Health
 from pagelet.maintenance.verification.learn_markers import learn_site_markers
 from pagelet.maintenance.verification.page_checks import soft_error_on
 from pagelet.maintenance.verification.page_parameter import is_cut_short, pager_by_parameter
-from pagelet.maintenance.verification.page_types import PageType, page_types, spread
+from pagelet.maintenance.verification.page_types import PageType, page_types
 from pagelet.maintenance.verification.profiling import with_profiles
 from pagelet.maintenance.verification.verifier import check_as, kind_of
 from pagelet.page import Page
 from pagelet.page.outline import Outline
 from pagelet.pagination.learn import learn_pager
 from pagelet.pagination.next_page import read_block
+from pagelet.subsample import spread
 from pagelet.wrapper.catalog import Chain, Node, Pager, Record
 from pagelet.wrapper.extraction import Extractor
 from pagelet.wrapper.site_markers import SiteMarkers
@@ -77,7 +78,7 @@ def repair(
         raise RepairError("cannot repair: none of the fields is found on the pages. Check the address.")
     if problems := health.problems:
         raise RepairError(f"cannot repair: even with new rules, {problems[0]}. Give a new example.", problems[0].field)
-    unseen = [slot.name for kind, slot in work.unseen if used[kind.index] or not any(used[kind.index :])]
+    unseen = [node.name for kind, node in work.unseen if used[kind.index] or not any(used[kind.index :])]
     return Repair(mended, tuple(work.changes), tuple(unseen))
 
 
@@ -99,7 +100,7 @@ def _sorted(pages: list[Page], kinds: list[PageType], known: list[Record]) -> li
         return [pages]
     details = {url for record in known if isinstance(url := record.get("_url"), str)}
     memories = [
-        KnownRecords(kind.record_lists[-1].inner if kind.results else kind.slots, known[:MOST_TO_SORT_BY])
+        KnownRecords(kind.record_lists[-1].children if kind.results else kind.nodes, known[:MOST_TO_SORT_BY])
         for kind in kinds
     ]
     found: list[list[Page]] = [[] for _ in kinds]
@@ -132,9 +133,9 @@ def _turns_alike(old: Pager, new: Pager, page: Page) -> bool:
 def _with_profile(blueprint: WrapperFile, pages: list[list[Page]], work: RepairedNodes) -> WrapperFile:
     """A field that the pages do not show keeps its old profile, by which its loss may yet be noticed."""
     profile = list(with_profiles(blueprint, pages).profile)
-    for kind, slot in work.unseen:
-        if slot.path in kind.profile.fields:
-            kept = {slot.path: kind.profile.fields[slot.path]}
+    for kind, node in work.unseen:
+        if node.path in kind.profile.fields:
+            kept = {node.path: kind.profile.fields[node.path]}
             profile[kind.index] = replace(profile[kind.index], fields=profile[kind.index].fields | kept)
     return replace(blueprint, profile=tuple(profile))
 

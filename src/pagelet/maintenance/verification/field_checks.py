@@ -14,7 +14,6 @@ from math import exp, lgamma
 from typing import NamedTuple
 
 from pagelet.maintenance.verification.fingerprint import names_in
-from pagelet.maintenance.verification.page_types import CompiledNode, NodeMatch
 from pagelet.maintenance.verification.value_context import (
     ANCHOR,
     ContextReader,
@@ -28,6 +27,7 @@ from pagelet.page import Page
 from pagelet.page.text import markup_text
 from pagelet.rules import Span
 from pagelet.wrapper.profile import Counts, FieldProfile, PageProfile
+from pagelet.wrapper.trace import CompiledNode, NodeMatch
 
 MOST_EVIDENCE = 20  # Records come in like groups, so more than these are not that many trials.
 NAMED_PAGES = 20
@@ -157,17 +157,17 @@ class FieldProblem(NamedTuple):
 class FieldChecker:
     """What has been seen of one field."""
 
-    def __init__(self, slot: CompiledNode, kind: PageProfile) -> None:
-        self.slot = slot
-        self.profile = kind.fields.get(slot.path, FieldProfile(seen=0))
-        self.expected = ValueModel(self.profile, slot.is_link)
+    def __init__(self, node: CompiledNode, kind: PageProfile) -> None:
+        self.node = node
+        self.profile = kind.fields.get(node.path, FieldProfile(seen=0))
+        self.expected = ValueModel(self.profile, node.is_link)
         self.tally = FillRate(self.expected, kind)
         self.looks: deque[ValueCheck] = deque(maxlen=RECENT)
         self._labels = {field.label for field in kind.fields.values()}
         self._classes = {name for holder in self.profile.holders for name in classes_of(holder)}
 
     def look(self, find: NodeMatch, surveyor: ContextReader) -> ValueCheck | None:
-        _, page, parent, hits = find
+        _, page, parent, hits, _ = find
         if not hits:
             self.tally.gaps.append((page, parent))
         if not hits or not self.profile.patterns:
@@ -185,7 +185,7 @@ class FieldChecker:
             or not self._classes.isdisjoint(classes_of(around.holder))
             or mark in self.expected.vocabulary
         )
-        has_rival = is_odd and self.slot.is_link and self._has_usual_link(find)
+        has_rival = is_odd and self.node.is_link and self._has_usual_link(find)
         under = self._under(around, find, is_odd)
         self.looks.append(ValueCheck(page.name, value, mark, is_odd, strangeness, is_confirmed, has_rival, under))
         return self.looks[-1]
@@ -214,7 +214,7 @@ class FieldChecker:
 
     def misread(self, is_changed: bool) -> FieldProblem | None:
         """`is_changed` says that there are other signs of a redesign."""
-        name, looks = self.slot.name, self.looks
+        name, looks = self.node.name, self.looks
         moved = [look for look in looks if look.under is not None]
         # From a page or two, what was taken for a label may be data.
         is_sure = is_changed or self.profile.filled >= ENOUGH or all(look.under in self._labels for look in moved)
@@ -253,7 +253,7 @@ class FieldChecker:
     def swapped_with(self, other: "FieldChecker") -> FieldProblem | None:
         """Two fields each have the other's values, whatever their surroundings say."""
         if other is not self and self._has_values_of(other) and other._has_values_of(self):
-            return _symptom(f"{self.slot.name} now has values like those of {other.slot.name}", self.looks)
+            return _symptom(f"{self.node.name} now has values like those of {other.node.name}", self.looks)
         return None
 
     def _has_values_of(self, other: "FieldChecker") -> bool:
@@ -266,7 +266,7 @@ class FieldChecker:
 
     def lost(self, is_changed: bool) -> FieldProblem | None:
         loss = self.tally.loss(is_changed)
-        return FieldProblem(f"{self.slot.name} {loss}", tuple(self.tally.empty_on)) if loss else None
+        return FieldProblem(f"{self.node.name} {loss}", tuple(self.tally.empty_on)) if loss else None
 
 
 def is_stray(looks: Sequence[ValueCheck]) -> bool:

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pagelet.maintenance.verification.field_checks import NAMED_PAGES, FieldChecker, FieldProblem, ValueCheck, is_stray
 from pagelet.maintenance.verification.fingerprint import has_frame, is_familiar, share_of
 from pagelet.maintenance.verification.health import Cause, FieldHealth, Problem
-from pagelet.maintenance.verification.page_types import CompiledNode, PageType, every, survey
+from pagelet.maintenance.verification.page_types import PageType
 from pagelet.maintenance.verification.value_context import ContextReader
 from pagelet.page import Page
 from pagelet.rules import Span
@@ -19,6 +19,7 @@ from pagelet.wrapper.extraction import PageResult
 from pagelet.wrapper.profile import PageProfile
 from pagelet.wrapper.site_markers import apparent_soft_errors, page_text
 from pagelet.wrapper.soft_errors import has_alarming_title, says_no_results
+from pagelet.wrapper.trace import CompiledNode, all_nodes, flattened, trace
 
 FEW_ITEMS, ALL_ITEMS = 3, 24  # Of one result page, to look at.
 ENOUGH_LOOKS = 8  # Records, for a verdict before the end.
@@ -38,7 +39,7 @@ class PageChecker:
         self.profile = profile = kind.profile
         self.pages = self.empty_pages = 0
         self.watches = {
-            slot.path: FieldChecker(slot, profile) for slot in every(kind.slots) if slot is not kind.results
+            node.path: FieldChecker(node, profile) for node in all_nodes(kind.nodes) if node is not kind.results
         }
         self.symptoms: dict[str, FieldProblem] = {}
         self._misread: set[str] = set()
@@ -64,11 +65,11 @@ class PageChecker:
             self.empty_pages += 1
             return None
         self._records += len(values[results.name]) if results else 1
-        is_amiss = self._count(self.kind.slots, [values], page, reading)
+        is_amiss = self._count(self.kind.nodes, [values], page, reading)
         if self.profile.seen and (is_amiss or is_due):
             self._look(page)
         if self._misread:
-            self._withhold(self.kind.slots, [values], reading)
+            self._withhold(self.kind.nodes, [values], reading)
         return None
 
     @property
@@ -110,18 +111,18 @@ class PageChecker:
         sure = sum(any(look.is_confirmed or (is_plain and not look.is_odd) for look in looks) for looks in fitting)
         return 2 * sure > sum(bool(watch.looks) for watch in watches) and 3 * sure >= len(watches)
 
-    def _count(self, slots: Sequence[CompiledNode], parents: list[Record], page: Page, reading: PageResult) -> bool:
+    def _count(self, nodes: Sequence[CompiledNode], parents: list[Record], page: Page, reading: PageResult) -> bool:
         """Whether a field that is mostly there has begun to be missing."""
         is_amiss = False
-        for slot in slots:
-            if isinstance(slot.node, Fanout):
-                filled = sum(link.fanout is slot.node for link in reading.links)
+        for node in nodes:
+            if isinstance(node.definition, Fanout):
+                filled = sum(link.fanout is node.definition for link in reading.links)
             else:
-                column = [parent.get(slot.node.name) for parent in parents]
-                filled = len(column) - column.count([] if slot.repeated or slot.inner else None)
-                if slot.inner and (items := [item for own in column for item in own or ()]):
-                    is_amiss |= self._count(slot.inner, items, page, reading)
-            if watch := self.watches.get(slot.path):
+                column = [parent.get(node.definition.name) for parent in parents]
+                filled = len(column) - column.count([] if node.repeated or node.children else None)
+                if node.children and (items := [item for own in column for item in own or ()]):
+                    is_amiss |= self._count(node.children, items, page, reading)
+            if watch := self.watches.get(node.path):
                 watch.tally.count(page, len(parents), filled)
                 is_amiss |= not filled and watch.tally.is_usual and 2 < watch.tally.streak < 7 + len(parents)
         return is_amiss
@@ -146,11 +147,11 @@ class PageChecker:
     def _look_at(self, page: Page, most_items: int, looked: dict[Span, list[ValueCheck]]) -> bool:
         """Whether any value is doubtful. The parents in `looked` are passed over, and the others join them."""
         surveyor, done, is_doubtful = ContextReader(page), set(looked), False
-        for find in survey(self.kind.slots, page, most_items):
-            watch = self.watches.get(find.slot.path)
+        for find in flattened(trace(self.kind.nodes, page, most_items)):
+            watch = self.watches.get(find.node.path)
             if watch and find.parent not in done:
                 looks = looked.setdefault(find.parent, [])
-                if (look := watch.look(find, surveyor)) and find.slot.path not in self._misread:
+                if (look := watch.look(find, surveyor)) and find.node.path not in self._misread:
                     looks.append(look)
                     is_doubtful = is_doubtful or look.is_doubtful or self._is_anothers(look, watch)
         return is_doubtful
@@ -179,23 +180,25 @@ class PageChecker:
     def _is_anothers(self, look: ValueCheck, watch: FieldChecker) -> bool:
         return look.digest in self._vocabulary and look.digest not in watch.expected.vocabulary
 
-    def _withhold(self, slots: Sequence[CompiledNode], parents: list[Record], reading: PageResult) -> None:
+    def _withhold(self, nodes: Sequence[CompiledNode], parents: list[Record], reading: PageResult) -> None:
         """A wrong value is worse than none, and a wrong link may even change something."""
-        for slot in slots:
-            if slot.inner:
-                self._withhold(slot.inner, [item for parent in parents for item in parent.get(slot.name, ())], reading)
-            elif slot.path in self._misread and isinstance(slot.node, Fanout):
-                reading.links[:] = [link for link in reading.links if link.fanout is not slot.node]
-            elif slot.path in self._misread:
+        for node in nodes:
+            if node.children:
+                self._withhold(
+                    node.children, [item for parent in parents for item in parent.get(node.name, ())], reading
+                )
+            elif node.path in self._misread and isinstance(node.definition, Fanout):
+                reading.links[:] = [link for link in reading.links if link.fanout is not node.definition]
+            elif node.path in self._misread:
                 for parent in parents:
-                    parent[slot.name] = [] if slot.repeated else None
+                    parent[node.name] = [] if node.repeated else None
 
     def problems(self) -> list[Problem]:
         found = [
             Problem(cause, reason, tuple(dict.fromkeys(pages))) for (cause, reason), pages in self._refused.items()
         ]
         for path, (reason, pages) in self.symptoms.items():
-            found.append(Problem("redesign", reason, pages, self.watches[path].slot.name))
+            found.append(Problem("redesign", reason, pages, self.watches[path].node.name))
         # A banner is the same on every page, and a featured record is not.
         for text, names in self._strays.items():
             if self.kind.results and len(set(names)) > 1:
@@ -206,7 +209,7 @@ class PageChecker:
     def fields(self) -> list[FieldHealth]:
         return [
             FieldHealth(
-                name=watch.slot.name,
+                name=watch.node.name,
                 seen=watch.tally.seen,
                 filled=watch.tally.filled,
                 usual=watch.profile.filled / watch.profile.seen if watch.profile.seen else None,

@@ -9,16 +9,18 @@ from msgspec.structs import replace
 from pagelet.errors import UsageError
 from pagelet.maintenance.verification.fingerprint import names_in, phrases_in
 from pagelet.maintenance.verification.health import Health
-from pagelet.maintenance.verification.page_types import NodeMatch, PageType, page_types, spread, survey
+from pagelet.maintenance.verification.page_types import PageType, page_types
 from pagelet.maintenance.verification.value_context import LONGEST_LABEL, ContextReader, ValueContext, label_form
 from pagelet.maintenance.verification.value_patterns import digests, pattern_of
 from pagelet.page import Page
 from pagelet.page.text import markup_text
+from pagelet.subsample import spread
 from pagelet.wrapper.catalog import Fanout
 from pagelet.wrapper.profile import Counts, FieldProfile, PageProfile
 from pagelet.wrapper.site_markers import frame_of, page_text
 from pagelet.wrapper.soft_errors import says_no_results
 from pagelet.wrapper.storage import WrapperFile
+from pagelet.wrapper.trace import NodeMatch, flattened, trace
 
 MOST_PAGES = 24  # Of each kind.
 MOST_ITEMS = 30  # Of each page.
@@ -41,9 +43,9 @@ def profiled(
     found: dict[int, list[Page]] = defaultdict(list, {id(None): list(pages)})
     for kind in kinds:
         for page in spread(found[id(kind.fanout)], MOST_PAGES):
-            for slot, _, _, hits in survey(kind.slots, page, 1000):
-                if isinstance(slot.node, Fanout) and hits and (detail := behind(hits[0].value)):
-                    found[id(slot.node)].append(detail)
+            for node, _, _, hits, _ in flattened(trace(kind.nodes, page, 1000)):
+                if isinstance(node.definition, Fanout) and hits and (detail := behind(hits[0].value)):
+                    found[id(node.definition)].append(detail)
     return with_profiles(blueprint, [found[id(kind.fanout)] for kind in kinds])
 
 
@@ -66,17 +68,17 @@ def _page_profile(kind: PageType, given: Sequence[Page]) -> PageProfile | None:
     finds: dict[str, list[NodeMatch]] = defaultdict(list)
     pages = []
     for page in spread(list(dict.fromkeys(given)), MOST_PAGES):
-        own = list(survey(kind.slots, page, MOST_ITEMS))
-        if any(find.hits for find in own if kind.results in (None, find.slot)):
+        own = list(flattened(trace(kind.nodes, page, MOST_ITEMS)))
+        if any(find.hits for find in own if kind.results in (None, find.node)):
             pages.append(page)
             for find in own:
-                finds[find.slot.path].append(find)
+                finds[find.node.path].append(find)
     if not pages:
         return None
     surveyors = {page: ContextReader(page) for page in pages}
     values = {label_form(hit.value) for own in finds.values() for find in own for hit in find.hits}
     fields = {path: _field_profile(own, surveyors, values) for path, own in finds.items()}
-    records = {(find.page, find.parent) for own in finds.values() for find in own if find.slot is not kind.results}
+    records = {(find.page, find.parent) for own in finds.values() for find in own if find.node is not kind.results}
     names = {name for page, span in records for name in names_in(page, span)}
     known = digests(names) if len(names) <= MOST_NAMES else ""
     # One page's title is that of its record or its query.
@@ -91,7 +93,7 @@ def _page_profile(kind: PageType, given: Sequence[Page]) -> PageProfile | None:
 def _with_results(profile: PageProfile, pages: list[Page], lists: list[NodeMatch]) -> PageProfile:
     """A result page is its records, and the frame that an empty result has too."""
     outside, sizes = [], []
-    for _, page, _, hits in lists:
+    for _, page, _, hits, _ in lists:
         start, end = hits[0].span.opening, hits[-1].span.end
         outside.append(phrases_in(page, 0, start + 1) + phrases_in(page, end))
         sizes.append(len(page_text(page)) - len(markup_text(page.data[start:end])))
@@ -121,18 +123,18 @@ def _template(phrases: list[list[str]]) -> str:
 def _field_profile(finds: list[NodeMatch], surveyors: dict[Page, ContextReader], all_values: set[str]) -> FieldProfile:
     filled = [find for find in finds if find.hits]
     profile = FieldProfile(seen=len(finds), filled=len(filled))
-    if not filled or filled[0].slot.inner:
+    if not filled or filled[0].node.children:
         return profile
     values = [hit.value for find in filled for hit in spread(find.hits, 3)]
     around: list[ValueContext] = [
-        surveyors[page].around(parent, hits[0].span, hits[-1].span) for _, page, parent, hits in filled
+        surveyors[page].around(parent, hits[0].span, hits[-1].span) for _, page, parent, hits, _ in filled
     ]
     # Text that was seen once may be the record's own, unless it is set off as a label.
     labels = [one.label * (one.label not in all_values and (one.is_labelled or len(around) > 1)) for one in around]
     return replace(
         profile,
         lengths=(min(map(len, values)), max(map(len, values))),
-        patterns=_counted(pattern_of(value, filled[0].slot.is_link) for value in values),
+        patterns=_counted(pattern_of(value, filled[0].node.is_link) for value in values),
         label=_steady(labels),
         heading=_steady([one.heading * (one.heading not in all_values) for one in around]),
         holders=_counted(one.holder for one in around),

@@ -7,11 +7,12 @@ from pagelet.maintenance.verification.fingerprint import share_of, share_of_phra
 from pagelet.maintenance.verification.health import Health, Problem
 from pagelet.maintenance.verification.page_checks import PageChecker
 from pagelet.maintenance.verification.page_parameter import is_cut_short
-from pagelet.maintenance.verification.page_types import PageType, page_types, survey
+from pagelet.maintenance.verification.page_types import PageType, page_types
 from pagelet.page import Page
 from pagelet.wrapper.catalog import Chain, Fanout, Pager
 from pagelet.wrapper.extraction import Extractor, PageResult
 from pagelet.wrapper.storage import WrapperFile
+from pagelet.wrapper.trace import flattened, trace
 
 
 class Verifier:
@@ -78,7 +79,7 @@ def kind_of(page: Page, kinds: list[PageType]) -> PageType:
     """The one whose rules, markup and words it fits best."""
 
     def merit(kind: PageType) -> float:
-        finds = [find for find in survey(kind.slots, page, 3) if kind.results in (None, find.slot)]
+        finds = [find for find in flattened(trace(kind.nodes, page, 3)) if kind.results in (None, find.node)]
         found = sum(min(len(find.hits), 2) / 2 if kind.results else bool(find.hits) for find in finds) / len(finds)
         return found + share_of(kind.profile.frame, page) + share_of_phrases(kind.profile, page)
 

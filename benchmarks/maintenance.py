@@ -1,4 +1,4 @@
-"""Verification and repair: `python benchmarks/upkeep.py cost`, or `… redesigns|strangers CORPUS`.
+"""Verification and repair: `python benchmarks/maintenance.py cost`, or `… redesigns|strangers CORPUS`.
 
 `labelled.py` says what a corpus is. Every third site is taken: those were out of sight during development.
 """
