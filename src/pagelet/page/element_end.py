@@ -1,4 +1,4 @@
-"""Where an element ends, as a parser would find it, without parsing the rest of the page."""
+"""Finds where an element ends, as a parser would, without parsing the rest of the page."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -12,7 +12,7 @@ from pagelet.page.tags import OPAQUE, REST, any_of, repeated
 LEVELS_AT_ONCE = 10  # Deeper markup is entered tag by tag. Each level makes the pattern slower to compile.
 
 End = Callable[[Page, int, int], int]
-"""Takes a page, a place in an element's content and a limit. Gives the content's end, or else the limit."""
+"""Takes a page, an offset in an element's content and a limit. Returns the content's end, or else the limit."""
 Child = tuple[bytes, int, int, int]
 """An element's name, where its start tag begins, and where its content starts and ends."""
 
@@ -22,9 +22,9 @@ _NEXT_START_TAG = re.compile(rb"[^<]*+%b<(%b)%b" % (repeated(_NO_START_TAG), tag
 
 @cache
 def _well_formed() -> Callable[[bytes, int, int], re.Match[bytes]]:
-    """Passes text and the elements that have their own end tags, but for scripts and tables. The limit ends any.
+    """Matches text and elements that have their own end tags, except scripts and tables. The limit ends any element.
 
-    None of that can end an element around it, unless by one of `tags.enders`.
+    None of that can end an enclosing element, unless it has one of `tags.enders`.
     """
     empty = any_of(tags.VOID) + REST + rb"|" + any_of(tags.SELF_CLOSING) + REST + rb"(?<=/>)"
     opening = rb"(?=[a-z])(?!" + any_of(tags.TABLE_PARTS | OPAQUE) + rb")(" + tags.NAME + rb")" + REST
@@ -73,16 +73,16 @@ def end_of(name: bytes) -> End:
             return at
         stop = _well_formed()(folded, at, limit).end()
         if find_ender and find_ender(folded, at, stop):
-            return _walk(page, name, at, limit, leaps=False)
+            return _walk(page, name, at, limit, skip_well_formed=False)
         if stop == limit or startswith(folded, closer, stop):
             return stop
-        return _walk(page, name, stop, limit, leaps=not find_ender)
+        return _walk(page, name, stop, limit, skip_well_formed=not find_ender)
 
     return end
 
 
 def _table_end(page: Page, start: int, limit: int) -> int:
-    """Nothing but its own end tag ends a table, so only the tables in it have to be seen."""
+    """Only its own end tag ends a table, so only nested tables have to be tracked."""
     folded, at, depth = page.folded, start, 1
     while (hit := find(folded, b"table", at, limit)) >= 0:
         at = hit + len(b"table")
@@ -100,11 +100,11 @@ def _table_end(page: Page, start: int, limit: int) -> int:
 
 
 def _table_part_end(name: bytes) -> End:
-    """Its end tag is the first one outside inner tables, unless a sign that it may have been left open comes first."""
+    """Uses the first end tag outside nested tables, unless an earlier tag suggests that the element was left open."""
     if name in tags.ROW_GROUPS:
-        sibling, signs = b"<tbody", [b"</table", b"<thead", b"<tfoot"]
+        sibling, warning_tags = b"<tbody", [b"</table", b"<thead", b"<tfoot"]
     else:
-        sibling, signs = b"<" + name, [b"</table", b"<tbody", b"<tfoot"] if name == b"tr" else [b"<t", b"</t"]
+        sibling, warning_tags = b"<" + name, [b"</table", b"<tbody", b"<tfoot"] if name == b"tr" else [b"<t", b"</t"]
     closer = b"</%b>" % name
 
     def end(page: Page, start: int, limit: int) -> int:
@@ -117,10 +117,10 @@ def _table_part_end(name: bytes) -> End:
             inner = find(folded, b"<table", start, bound if close < 0 else close)
             stop = inner if inner >= 0 else close
             if stop < start or page.markup_context.until(start, stop) or startswith(folded, b"<table-", stop):
-                return _walk(page, name, start, limit, leaps=False)
-            for sign in signs:
-                if find(folded, sign, start, stop) >= 0:
-                    return _walk(page, name, start, limit, leaps=False)
+                return _walk(page, name, start, limit, skip_well_formed=False)
+            for warning_tag in warning_tags:
+                if find(folded, warning_tag, start, stop) >= 0:
+                    return _walk(page, name, start, limit, skip_well_formed=False)
             if inner < 0:
                 return close
             start = tags.tag_end(folded, _table_end(page, tags.tag_end(folded, inner), limit))
@@ -129,44 +129,44 @@ def _table_part_end(name: bytes) -> End:
     return end
 
 
-def _walk(page: Page, name: bytes, at: int, limit: int, leaps: bool) -> int:
-    """Keeps the open elements as a parser does. If it `leaps`, it passes what is well formed between them."""
+def _walk(page: Page, name: bytes, at: int, limit: int, skip_well_formed: bool) -> int:
+    """Tracks the open elements as a parser does. With `skip_well_formed`, it skips well-formed markup between them."""
     if name in tags.TABLE_PARTS:
-        matter = tags.ROW_GROUPS | {b"table", name} if name == b"tr" or name in tags.ROW_GROUPS else tags.TABLE_PARTS
+        relevant = tags.ROW_GROUPS | {b"table", name} if name == b"tr" or name in tags.ROW_GROUPS else tags.TABLE_PARTS
     else:
-        matter = tags.STRUCTURE | {name}
+        relevant = tags.STRUCTURE | {name}
     # A page may make up any number of names, and a pattern for each would be slow to compile.
     is_usual = name in tags.STRUCTURE or name in tags.LEFT_OPEN_IN_CELLS
-    folded, opened, next_tag = page.folded, [name], _next_tag_among(OPAQUE | matter if is_usual else None)
+    folded, opened, next_tag = page.folded, [name], _next_tag_among(OPAQUE | relevant if is_usual else None)
     while tag := next_tag(folded, at, limit):
-        _, closing, met = tag.groups()
+        _, closing, tag_name = tag.groups()
         at = tag.end()
-        if met in OPAQUE and not closing:
-            at = tags.opaque_end(met, folded, at)
-        if met not in matter:
+        if tag_name in OPAQUE and not closing:
+            at = tags.opaque_end(tag_name, folded, at)
+        if tag_name not in relevant:
             continue
         if not closing:
-            depth = tags.left_open_by_start(met, opened)
-            if met in tags.CELLS and name in tags.LEFT_OPEN_IN_CELLS:
+            depth = tags.left_open_by_start(tag_name, opened)
+            if tag_name in tags.CELLS and name in tags.LEFT_OPEN_IN_CELLS:
                 depth = 0
-        elif (depth := tags.left_open_by_end(met, opened)) < 0 and met == b"p" and name in tags.STRUCTURE:
-            continue  # A stray: no paragraph can be around this element.
+        elif (depth := tags.left_open_by_end(tag_name, opened)) < 0 and tag_name == b"p" and name in tags.STRUCTURE:
+            continue  # A stray end tag: no paragraph can enclose this element.
         if depth <= 0:
             return tag.start(1)
         del opened[depth:]
-        if not closing and met == b"table":
+        if not closing and tag_name == b"table":
             at = tags.tag_end(folded, _table_end(page, at, limit))
-        elif not closing and depth < tags.DEEPEST and not tags.is_empty(met, folded, at):
-            opened.append(met)
-        if leaps and at < limit:
+        elif not closing and depth < tags.DEEPEST and not tags.is_empty(tag_name, folded, at):
+            opened.append(tag_name)
+        if skip_well_formed and at < limit:
             at = _well_formed()(folded, at, limit).end()
     return limit
 
 
 def counted_end_of(name: bytes) -> End:
-    """A guess at the end, from counting the tags of this name alone. It is several times faster, and needs checking."""
+    """Guesses the end by counting the tags of this name alone. It is several times faster, but needs checking."""
     closer = b"</%b>" % name
-    # Only a short name begins other names, as in `<li` and `<link`.
+    # Only a short name is a prefix of other names, as `<li` is of `<link`.
     opener, bare = (b"<" + name, b"") if len(name) > 2 else (b"<%b " % name, b"<%b>" % name)
 
     def end(page: Page, start: int, limit: int) -> int:

@@ -1,7 +1,4 @@
-"""Forms, and the request that a browser makes of one (HTML Standard, "Form submission").
-
-The things on a page that a person types in, ticks, picks from or presses.
-"""
+"""Forms, their controls, and the request that submitting one makes (HTML Standard, "Form submission")."""
 
 from __future__ import annotations
 
@@ -18,8 +15,6 @@ from frostwork.encoding import codec_name
 from pagelet.page.page import Page
 from pagelet.page.request import Request
 
-if TYPE_CHECKING:
-    from turbohtml import Document, Element
 if TYPE_CHECKING:
     from turbohtml import Document, Element
 
@@ -39,12 +34,12 @@ class FormControl:
     element: Element
     kind: str  # An input's or a button's type, or "select" or "textarea".
     name: str
-    label: str  # What a person reads on or beside it.
+    label: str  # The text shown on or beside it.
     disabled: bool
 
     @property
     def handle(self) -> str:
-        """What a user can call it."""
+        """The name by which a user can refer to it."""
         return self.name or self.element.attr("id") or self.label
 
     @property
@@ -61,7 +56,7 @@ class FormControl:
 
     @property
     def value(self) -> str:
-        """What an input or a button sends when it takes part."""
+        """The value that an input or a button submits."""
         return self.element.attr("value", "on" if self.is_tick else "") or ""
 
     @property
@@ -70,7 +65,7 @@ class FormControl:
 
     @property
     def defaults(self) -> list[str]:
-        """What it sends when nobody touches it."""
+        """The values that it submits if left unchanged."""
         if self.is_button or (self.is_tick and "checked" not in self.element.attrs):
             return []
         if self.kind == "textarea":
@@ -117,14 +112,14 @@ def _label(element: Element, labels: dict[str | None, Element]) -> str:
         return ""
     stated = (element.attr(name) for name in ("aria-label", "placeholder", "title", "alt"))
     if element.tag == "button":
-        own = element.text
+        text = element.text
     elif kind in ("submit", "button", "reset"):
-        own = element.attr("value") or ""
+        text = element.attr("value") or ""
     else:
         label = labels.get(element.attr("id") or None)
         label = element.closest("label") if label is None else label
-        own = "" if label is None else _text_around(label, element)
-    return _tidy(own) or _tidy(next(filter(None, stated), "")) or _text_beside(element, kind)
+        text = "" if label is None else _text_around(label, element)
+    return _tidy(text) or _tidy(next(filter(None, stated), "")) or _text_beside(element, kind)
 
 
 def _text_around(label: Element, control: Element) -> str:
@@ -132,12 +127,12 @@ def _text_around(label: Element, control: Element) -> str:
 
 
 def _text_beside(element: Element, kind: str) -> str:
-    """Older pages have no label elements: the words follow a tick, and precede anything else or its table cell."""
+    """Older pages have no label elements: the text follows a checkbox or radio, and precedes other controls."""
     if kind in ("checkbox", "radio"):
         neighbours = [element.next_sibling]
     else:
         cell = element.closest("td")
-        before = None if cell is None else next((one for one in cell.previous_siblings if one.text.strip()), None)
+        before = None if cell is None else next((node for node in cell.previous_siblings if node.text.strip()), None)
         neighbours = [element.previous_sibling, before]
     texts = (_tidy(node.text) for node in neighbours if node is not None and "<select" not in node.html)
     return next((text for text in texts if 0 < len(text) <= 40), "")
@@ -183,8 +178,8 @@ class Form:
         return Request(action, "POST", _urlencoded(entries).encode(), "application/x-www-form-urlencoded")
 
     def _setting(self, name: str, button: FormControl | None) -> str:
-        own = self.element.attr(name) or ""
-        return own if button is None else button.element.attr(f"form{name}", own) or ""
+        of_form = self.element.attr(name) or ""
+        return of_form if button is None else button.element.attr(f"form{name}", of_form) or ""
 
     def _codec(self) -> str:
         labels = [*(self.element.attr("accept-charset") or "").replace(",", " ").split(), self.page.encoding]
@@ -229,7 +224,7 @@ def forms_and_loose_controls(page: Page, document: Document | None = None) -> li
         elif (owner := element.closest("form")) is None:
             owner = marks[bisect(marks, element.position or (0, 0), key=lambda mark: mark[0]) - 1][1]
         owned[document.root if owner is None else owner].append(control)
-    return [Form(page, element, tuple(own)) for element, own in owned.items()]
+    return [Form(page, element, tuple(controls)) for element, controls in owned.items()]
 
 
 def as_list(value: str | Sequence[str]) -> list[str]:
@@ -237,7 +232,7 @@ def as_list(value: str | Sequence[str]) -> list[str]:
 
 
 def _form_tags(page: Page, elements: list[Element]) -> list[tuple[tuple[int, int], Element | None]]:
-    """The open form from each line and column on.
+    """Pairs of a (line, column) position and the form that is open from there on.
 
     In `<table><form><tr>…` the tree holds an empty form, yet it owns every control up to `</form>`.
     """

@@ -1,4 +1,4 @@
-"""A page's elements and runs of text, with their byte offsets. Learning reads this; extraction never builds one."""
+"""A page's elements and text nodes, with their byte offsets. Learning uses this; extraction never builds one."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ class ElementNode:
 
     @property
     def attributes(self) -> dict[str, str]:
-        """Values as the source spells them, which is how landmarks hold them."""
+        """Undecoded values, as they are in the source and in landmarks."""
         if self._attributes is None:
             self._attributes = {}
             if self.tag >= 0:
@@ -49,7 +49,7 @@ class ElementNode:
         return attribute_text(self.attributes.get(attribute, "").encode())
 
     def lineage(self, top: ElementNode | None = None) -> Iterator[ElementNode]:
-        """This element and its ancestors, up to but without `top`."""
+        """This element and its ancestors, up to and excluding `top`."""
         node: ElementNode | None = self
         while node is not None and node is not top:
             yield node
@@ -57,7 +57,7 @@ class ElementNode:
 
 
 class TextNode:
-    """Text between two tags that is more than white space. `index` counts the page's runs."""
+    """A run of text between two tags that is more than white space. `index` is its position in `Outline.runs`."""
 
     __slots__ = ("end", "index", "parent", "start", "text")
 
@@ -127,13 +127,13 @@ class Outline:
         return next(iter(self.nodes_in(tag, tag + 1)), None)
 
     def holder(self, start: int, end: int) -> ElementNode:
-        """The innermost element whose content holds this stretch."""
+        """The innermost element whose content contains this range."""
         index = bisect_left(self._node_offsets, start)
-        lineage = self.nodes[index - 1].lineage() if index else ()
-        return next((node for node in lineage if node.start <= start and end <= node.end), self.root)
+        ancestors = self.nodes[index - 1].lineage() if index else ()
+        return next((node for node in ancestors if node.start <= start and end <= node.end), self.root)
 
     def run_range(self, start: int, end: int) -> range:
-        """The indices of the runs that overlap this stretch."""
+        """The indices of the runs that overlap this range."""
         first = bisect_right(self._run_offsets, start)
         if first and self.runs[first - 1].end > start:
             first -= 1
@@ -145,7 +145,7 @@ class Outline:
 
     @cached_property
     def named(self) -> dict[str, list[int]]:
-        """Where the start tags of each name are."""
+        """The offsets of the start tags, by tag name."""
         offsets: dict[str, list[int]] = {}
         for node in self.nodes:
             offsets.setdefault(node.name, []).append(node.tag)
@@ -154,8 +154,8 @@ class Outline:
     @cached_property
     def squeezed(self) -> tuple[str, list[int]]:
         """All the text without white space, and where in it each run begins; the last entry is its length."""
-        pieces = [squeeze(run.text) for run in self.runs]
-        return "".join(pieces), [0, *accumulate(map(len, pieces))]
+        texts = [squeeze(run.text) for run in self.runs]
+        return "".join(texts), [0, *accumulate(map(len, texts))]
 
 
 def common_ancestor(first: ElementNode, second: ElementNode) -> ElementNode:

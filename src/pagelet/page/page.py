@@ -1,4 +1,4 @@
-"""Bytes, with their address and HTTP charset if known."""
+"""A page's bytes, with its URL and HTTP charset if known."""
 
 from codecs import BOM_UTF8
 from typing import TYPE_CHECKING
@@ -31,8 +31,8 @@ class Page:
         self.encoding = detect_encoding(body, encoding)
         self.body = body.encode(errors="replace") if isinstance(body, str) else bytes(body)
         self.url = url
-        as_it_is = self.encoding == "UTF-8" or (self.encoding.startswith("windows-") and self.body.isascii())
-        self.data = self.body if as_it_is else decode(self.body, self.encoding).encode()
+        is_utf8 = self.encoding == "UTF-8" or (self.encoding.startswith("windows-") and self.body.isascii())
+        self.data = self.body if is_utf8 else decode(self.body, self.encoding).encode()
         self.folded: bytes = translate(self.data, tags.FOLD)
         self.markup_context = MarkupContext(self.folded)
         self._base: BaseUrl | None = None
@@ -42,11 +42,11 @@ class Page:
 
     @property
     def name(self) -> str:
-        """What a message calls it."""
+        """The page's name in messages."""
         return self.url or "the page"
 
     def require_text(self) -> None:
-        """Refuse a page that nothing could be read from."""
+        """Raise `PageError` if the page is empty or binary."""
         head = self.data[:1024].removeprefix(BOM_UTF8)
         if not head.strip() and not self.data[1024:].strip():
             raise PageError(f"{self.name} is empty. Check the address, or save the page again.")
@@ -74,16 +74,16 @@ class Page:
         return self._base
 
     def absolute(self, href: str) -> str:
-        """The address that a browser would follow."""
+        """The URL that a browser would follow."""
         return self.base.resolve(href)
 
     def _find_base(self) -> BaseUrl:
-        own, start = BaseUrl(self.url or ""), 0
+        page_base, start = BaseUrl(self.url or ""), 0
         while (at := find(self.folded, b"<base ", start)) >= 0:
             if hidden := self.markup_context.until(start, at):
                 start = hidden
             elif (href := self.attribute(at, b"href")) is not None:
-                return BaseUrl(own.resolve(href))
+                return BaseUrl(page_base.resolve(href))
             else:
                 start = tags.tag_end(self.folded, at)
-        return own
+        return page_base

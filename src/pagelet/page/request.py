@@ -1,4 +1,4 @@
-"""What a link or a submitted form asks of a site."""
+"""The HTTP request that a link or a submitted form makes."""
 
 from typing import NamedTuple
 

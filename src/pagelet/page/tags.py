@@ -1,4 +1,4 @@
-"""HTML's tags as bytes: their syntax, their kinds, and which of them end which (HTML Standard, section 13.2).
+"""HTML tags as bytes: their syntax, their categories and implied end tags (HTML Standard, section 13.2).
 
 Everything here reads a page's `folded` bytes, where letters are lower case and all white space is a space.
 """
@@ -11,17 +11,17 @@ from pagelet.page.simd import find
 
 SPACES = bytes.maketrans(b"\t\n\f\r", b"    ")
 FOLD = SPACES.lower()
-NEVER = b"\n"  # Found in no folded page.
+NEVER = b"\n"  # Never occurs in a folded page.
 
 
 def repeated(pattern: bytes) -> bytes:
-    """Any number of them, never given back. Before Python 3.11.5, a bare `(?:…)*+` keeps part of a failed try."""
+    """A possessive repetition. Before Python 3.11.5, a bare `(?:…)*+` keeps part of a failed attempt."""
     return rb"(?>" + pattern + rb")*+"
 
 
 NAME = rb"[a-z][^ />]*+"
 VALUE = rb"""(?:"[^"]*+"|'[^']*+'|[^ >]*+)"""
-# An unfinished tag takes the rest, so no scan repeats. The usual `="…"` comes first, for speed.
+# An unfinished tag consumes the rest of the page, so no scan repeats. The usual `="…"` comes first, for speed.
 REST = rb"""[^>=]*+(?:=(?:"[^"]*+"| *+""" + VALUE + rb")[^>=]*+)*+(?:>|\Z)"
 COMMENT = rb"<!--(?:-?>|[^-]*+" + repeated(rb"-(?!-!?>)[^-]*+") + rb"(?:--!?>)?)"
 DECLARATION = rb"<[!?][^>]*+>?"
@@ -43,9 +43,9 @@ def any_of(choices: Set[bytes]) -> bytes:
 
 
 VOID = names("area base basefont bgsound br col embed frame hr img input keygen link meta param source track wbr")
-# Their content is not the page's markup. A template's is, but nothing shows it.
+# Their content is not markup. A template's is, but it is not rendered.
 OPAQUE = names("script style template textarea")
-ENDLESS = names("body html")  # What follows their end tags is still theirs.
+ENDLESS = names("body html")  # Content after their end tags still belongs to them.
 CELLS = names("td th")
 ROW_GROUPS = names("tbody tfoot thead")
 TABLE_PARTS = CELLS | ROW_GROUPS | names("caption table tr")
@@ -57,12 +57,12 @@ SECTIONS = HEADINGS | names(
 STRUCTURE = SECTIONS | TABLE_PARTS
 """Their end tags also end whatever was left open inside them."""
 BREAKS = STRUCTURE | names("body br form head hr html legend option title")
-"""A reader sees a gap where one of these begins or ends."""
+"""The rendered text has a break where one of these begins or ends."""
 SELF_CLOSING = names("circle ellipse g line math path polygon polyline rect stop svg use")
 
 _BEYOND_P = STRUCTURE - {b"p"} | {b"button"}
 _BEYOND_ITEM = STRUCTURE - names("address div p")
-# A start tag: (the open elements that it ends, the open elements past which it does not look).
+# For each start tag: (the open elements that it ends, the open elements that stop the search for those).
 _IMPLIED = dict.fromkeys(SECTIONS | names("form hr table"), (names("p"), _BEYOND_P)) | {
     b"li": (names("li p"), _BEYOND_ITEM),
     **dict.fromkeys(names("dd dt"), (names("dd dt p"), _BEYOND_ITEM)),
@@ -73,11 +73,11 @@ _IMPLIED = dict.fromkeys(SECTIONS | names("form hr table"), (names("p"), _BEYOND
     b"body": (names("head"), STRUCTURE),
     b"a": (names("a"), STRUCTURE),
 }
-# An end tag: the open elements past which it does not look.
+# For each end tag: the open elements that stop the search for its start tag.
 _END_BARRIERS = dict.fromkeys(TABLE_PARTS, names("table")) | {b"table": names(""), b"li": TABLE_PARTS | names("ol ul")}
 LEFT_OPEN_IN_CELLS = names("a b big center div em font i p small span strong u")
-"""Old pages leave these for the next cell to end."""
-DEEPEST = 512  # Chromium too stops nesting here, and it bounds each look up the open elements.
+"""Old pages leave these unclosed, so the next cell ends them."""
+DEEPEST = 512  # Chromium also stops nesting here. It bounds each search of the open elements.
 
 
 def left_open_by_start(name: bytes, opened: list[bytes]) -> int:
@@ -101,7 +101,7 @@ def enders(name: bytes) -> frozenset[bytes]:
 
 
 def left_open_by_end(name: bytes, opened: list[bytes]) -> int:
-    """How many stay open when this end tag comes; -1 if it is for an element above them all."""
+    """How many of the open elements stay open after this end tag; -1 if it ends an ancestor of them all."""
     if name in ENDLESS:
         return len(opened)
     if opened and opened[-1] == name:
@@ -117,12 +117,12 @@ def left_open_by_end(name: bytes, opened: list[bytes]) -> int:
 
 
 def tag_end(folded: bytes, at: int) -> int:
-    """From a tag's start, or from a place between its attributes."""
+    """The end of a tag, given its start or an offset between its attributes."""
     return _REST.match(folded, at).end()  # type: ignore[union-attr]  # The page's end ends any tag.
 
 
 def past_markup(folded: bytes, at: int) -> int:
-    """After the markup that starts here, and after its content too if that is a script or the like."""
+    """The offset after the markup that starts here, and after its content too if it is an `OPAQUE` element."""
     if not (markup := MARKUP.match(folded, at)):
         return at + 1
     closing, name = markup.groups()
@@ -140,7 +140,7 @@ def is_empty(name: bytes, folded: bytes, after_tag: int) -> bool:
 
 
 def opaque_end(name: bytes, folded: bytes, start: int) -> int:
-    """Where the content of a script or the like ends."""
+    """Where the content of an `OPAQUE` element ends."""
     if name == b"template":
         return _template_end(folded, start)
     closer = b"</" + name

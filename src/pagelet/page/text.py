@@ -1,7 +1,4 @@
-"""A stretch of a page as a reader sees it.
-
-Character references, such as `&amp;` and `&#36;` (HTML Standard, section 13.2.5.72).
-"""
+"""Converts a page's bytes to visible text, decoding character references (HTML Standard, section 13.2.5.72)."""
 
 import re
 from collections.abc import Callable
@@ -12,16 +9,16 @@ from html.entities import html5
 from pagelet.page import tags
 from pagelet.page.simd import count, translate
 
-LONGEST = 1000  # Characters in a reference. Python refuses to read a number of a few thousand digits.
+LONGEST_REFERENCE = 1000  # Characters in a reference. Python refuses to read a number of a few thousand digits.
 
-_REFERENCE = re.compile(rf"&#?[0-9a-zA-Z]{{1,{LONGEST}}}[;=]?")
+_REFERENCE = re.compile(rf"&#?[0-9a-zA-Z]{{1,{LONGEST_REFERENCE}}}[;=]?")
 _NOT_AMP_OR_PARAMETER = re.compile(r"&(?!amp;|[0-9a-zA-Z]++=)")
 _unescape = lru_cache(1024)(unescape)
 MOST_NESTED_TEMPLATES = 3  # In a value. The text of deeper ones may show.
 
 _TAG_OPEN = ord("<")
-_UNSEEN = "\u200b\u200e\u200f\ufeff\xad"
-_BLANK = re.compile(f"[\\s{_UNSEEN}]+")
+_ZERO_WIDTH = "\u200b\u200e\u200f\ufeff\xad"
+_BLANK = re.compile(f"[\\s{_ZERO_WIDTH}]+")
 
 
 def unescape_text(text: str) -> str:
@@ -41,18 +38,18 @@ def _unescape_whole_name(found: re.Match[str]) -> str:
 
 
 def tidy(text: str) -> str:
-    """One space for each run of white space, and no characters that have no width."""
+    """Collapses each run of white space to one space, and removes zero-width characters."""
     text = text.strip()
     if text.isprintable() and "  " not in text:  # The space is the only printable white space.
         return text
     if not text.isascii():
-        for unseen in _UNSEEN:
-            text = text.replace(unseen, "")
+        for character in _ZERO_WIDTH:
+            text = text.replace(character, "")
     return " ".join(text.split())
 
 
 def squeeze(text: str) -> str:
-    """No white space at all: the form in which an example is compared with a page."""
+    """Removes all white space. An example is compared with a page in this form."""
     return _BLANK.sub("", text)
 
 
@@ -63,20 +60,20 @@ def plain_text(source: bytes) -> str:
 
 
 def markup_text(source: bytes) -> str:
-    """The text of any bytes. Inline tags leave no trace, others a space; comments and scripts go."""
+    """The text of any markup. Inline tags, comments and scripts are removed; other tags become a space."""
     return plain_text(_without_markup(source) if _TAG_OPEN in source else source)
 
 
 def read_texts(sources: list[bytes]) -> list[str]:
-    return _at_once(markup_text, sources)
+    return _read_batch(markup_text, sources)
 
 
 def attribute_texts(sources: list[bytes]) -> list[str]:
-    return _at_once(lambda source: tidy(attribute_text(source)), sources)
+    return _read_batch(lambda source: tidy(attribute_text(source)), sources)
 
 
-def _at_once(read: Callable[[bytes], str], sources: list[bytes]) -> list[str]:
-    """Reads them as one, unless one holds the separator, or leaves a tag or comment open over it."""
+def _read_batch(read: Callable[[bytes], str], sources: list[bytes]) -> list[str]:
+    """Decodes the sources in one call, unless one contains the separator or leaves a tag or comment open."""
     joined = b"\0".join(sources)
     if count(joined, b"\0") == len(sources) - 1 and len(texts := read(joined).split("\0")) == len(sources):
         return list(map(str.strip, texts))
@@ -84,9 +81,9 @@ def _at_once(read: Callable[[bytes], str], sources: list[bytes]) -> list[str]:
 
 
 def _without_markup(source: bytes) -> bytes:
-    pieces = _split_at_markup()(translate(source, tags.SPACES))
-    pieces[1::2] = map(_gap, pieces[1::2])
-    return b"".join(pieces)
+    parts = _split_at_markup()(translate(source, tags.SPACES))
+    parts[1::2] = map(_gap, parts[1::2])
+    return b"".join(parts)
 
 
 @lru_cache(1024)
@@ -97,16 +94,16 @@ def _gap(name: bytes | None) -> bytes:
 @cache
 def _split_at_markup() -> Callable[[bytes], list[bytes]]:
     """Gives the texts, and between them the tags' names or None."""
-    template = _whole(b"template")
+    template = _opaque_pattern(b"template")
     for _ in range(MOST_NESTED_TEMPLATES):
-        template = _whole(b"template", inner=template + rb"(?:</[^>]*+>)?[^<]*+|")
-    script = rb"(?=[st])(?:%b)" % b"|".join([template, *map(_whole, sorted(tags.OPAQUE - {b"template"}))])
+        template = _opaque_pattern(b"template", inner=template + rb"(?:</[^>]*+>)?[^<]*+|")
+    script = rb"(?=[st])(?:%b)" % b"|".join([template, *map(_opaque_pattern, sorted(tags.OPAQUE - {b"template"}))])
     tag = rb"/?(%b)(?:>|%b)" % (tags.NAME, tags.REST)
     return re.compile(b"<(?:%b)" % b"|".join([script, tag, tags.COMMENT[1:], tags.DECLARATION[1:]]), re.I).split
 
 
-def _whole(name: bytes, inner: bytes = b"") -> bytes:
-    """A pattern for a script or the like, from its name up to its end tag."""
+def _opaque_pattern(name: bytes, inner: bytes = b"") -> bytes:
+    """A pattern for an `OPAQUE` element, from its name up to its end tag."""
     name = tags.any_of({name})
     return name + tags.REST + rb"[^<]*+" + tags.repeated(rb"<(?:%b(?!/%b)[^<]*+)" % (inner, name))
 

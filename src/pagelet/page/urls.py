@@ -1,4 +1,4 @@
-"""From an `href` to the address that a browser would follow (URL Standard, section 4.4)."""
+"""Resolves an `href` to the URL that a browser would follow (URL Standard, section 4.4)."""
 
 import re
 from urllib.parse import urljoin
@@ -11,7 +11,7 @@ _PATH = re.compile(r"[^?#]*")
 
 
 class BaseUrl:
-    """The address that a page's links start from."""
+    """The URL that a page's relative links are resolved against."""
 
     __slots__ = ("_folder", "_origin", "_scheme", "url")
 
@@ -32,7 +32,7 @@ class BaseUrl:
         href = _PATH.sub(lambda path: path[0].replace("\\", "/"), href.strip(_EDGES).translate(_INNER), count=1)
         try:
             return urljoin(self.url, href)
-        except ValueError:  # Not an address; it stays as the page has it.
+        except ValueError:  # Not a valid URL, so it is returned unresolved.
             return href
 
 

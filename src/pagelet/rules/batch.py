@@ -1,10 +1,7 @@
-"""Runs rules on all the items of a list at once, which costs far fewer calls than item by item.
+"""Runs rules on all the items of a list at once, which takes far fewer calls than item by item.
 
-Steps that several rules begin with run once, and a column's texts are decoded together.
-
-One step of a rule, in all the items of a list at once.
-
-Each shortcut here takes only the plain case, and hands any other to the matcher's own step, so a rule means the same.
+Steps that several rules begin with run once, and a column's texts are decoded together. Each fast path handles only the
+simple case and leaves any other to the matcher's own step, so the results are the same.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -21,27 +18,27 @@ from pagelet.rules.values import narrower
 
 Spans = Sequence[tuple[int, int, int]]
 Stage = Callable[["ItemBatch", Spans], Spans]
-"""From one span in each item to one span in each item."""
+"""One step of a rule, run on all the items. It maps one span in each item to another."""
 
-_NOWHERE = (-1, 0, 0)  # Empty, so no later step finds anything in it.
+_NOT_FOUND = (-1, 0, 0)  # Empty, so no later step finds anything in it.
 _EQUALS = ord("=")
 _ITERATING = frozenset({"Each", "EachChild", "EachFrom", "Split", "Around"})
 """The steps that may find several spans in one."""
 
 
 class ItemBatch:
-    """The items of one list on one page, and where each beginning of a rule has led in them."""
+    """The items of one list on one page, with the spans that each rule prefix has found in them."""
 
     def __init__(self, page: Page, items: Spans) -> None:
         self.page = page
         self.items = items
-        self.hiders = page.markup_context.hiders_in(items[0][1], items[-1][2])
-        self.reached: dict[str, Spans] = {}
+        self.delimiters = page.markup_context.delimiters_in(items[0][1], items[-1][2])
+        self.spans_by_prefix: dict[str, Spans] = {}
         self.children: dict[str, list[list[Child]]] = {}
 
 
 def stage(rule: Rule, wildcards: Mapping[str, str]) -> Stage:
-    """For the last of these steps."""
+    """Compiles the last step of `rule`."""
     step = rule[-1]
     if step.verb == "SkipTo" and (token := lone_tag(step.landmark)) and token != StartTag("*"):
         return _skip_to(token)
@@ -49,24 +46,24 @@ def stage(rule: Rule, wildcards: Mapping[str, str]) -> Stage:
         return _inside(name)
     if step.verb == "Child":
         return _child(rule, wildcards)
-    move = chain((step,), wildcards, lambda page, tag, start, end, out: (tag, start, end))
-    return lambda sheet, spans: [
-        (span is not _NOWHERE and move(sheet.page, span[0], span[1], span[2], None)) or _NOWHERE for span in spans
+    run = chain((step,), wildcards, lambda page, tag, start, end, out: (tag, start, end))
+    return lambda batch, spans: [
+        (span is not _NOT_FOUND and run(batch.page, span[0], span[1], span[2], None)) or _NOT_FOUND for span in spans
     ]
 
 
 def _skip_to(token: StartTag) -> Stage:
-    """The plain case: the first needle is in a tag spelled as the last was or in the usual way, and nothing is open."""
-    thorough = TagFinder(token)
-    needle, usual = thorough.needle, thorough.usual
+    """Fast path: the first needle is in a tag spelled like the last or the usual one, outside comments and scripts."""
+    tag_finder = TagFinder(token)
+    needle, usual = tag_finder.needle, tag_finder.usual
 
-    def run(sheet: ItemBatch, spans: Spans) -> Spans:
-        folded, hiders = sheet.page.folded, sheet.hiders
+    def run(batch: ItemBatch, spans: Spans) -> Spans:
+        folded, delimiters = batch.page.folded, batch.delimiters
         spelling, lead = tags.NEVER, 0
         found = []
         for _, start, end in spans:
             if (hit := find(folded, needle, start, end)) < 0:
-                found.append(_NOWHERE)
+                found.append(_NOT_FOUND)
                 continue
             if (tag := hit - lead) >= start and startswith(folded, spelling, tag):
                 stop = tag + len(spelling)
@@ -75,51 +72,51 @@ def _skip_to(token: StartTag) -> Stage:
             else:
                 stop = -1
             if stop > hit and folded[rfind(folded, b'"', start, tag) - 1] != _EQUALS:
-                for opener, closer in hiders:
+                for opener, closer in delimiters:
                     opened = rfind(folded, opener, start, tag)
                     if opened >= 0 and find(folded, closer, opened + 2, tag) < 0:
                         break
                 else:
                     found.append((tag, stop, end))
                     continue
-            place = thorough.seek(sheet.page, start, end)
-            found.append((place[1], place[2], end) if place else _NOWHERE)
+            place = tag_finder.seek(batch.page, start, end)
+            found.append((place[1], place[2], end) if place else _NOT_FOUND)
         return found
 
     return run
 
 
 def _inside(name: bytes) -> Stage:
-    """The plain case: the element holds only text."""
+    """Fast path: the element contains only text."""
     end_of_element, closer = end_of(name), tags.sure_closer(name)
 
-    def run(sheet: ItemBatch, spans: Spans) -> Spans:
-        page, folded = sheet.page, sheet.page.folded
+    def run(batch: ItemBatch, spans: Spans) -> Spans:
+        page, folded = batch.page, batch.page.folded
         found = []
         for tag, start, end in spans:
             at = find(folded, b"<", start, end)
             is_plain = at >= 0 and startswith(folded, closer, at)
-            found.append((tag, start, at if is_plain else end_of_element(page, start, end)) if end else _NOWHERE)
+            found.append((tag, start, at if is_plain else end_of_element(page, start, end)) if end else _NOT_FOUND)
         return found
 
     return run
 
 
 def _child(rule: Rule, wildcards: Mapping[str, str]) -> Stage:
-    """The fields of a row are often its cells, which are then found once."""
+    """The fields of a row are often its cells, so the children are found once and cached."""
     key, token, number = str(rule[:-1]), rule[-1].landmark[0], int(rule[-1].argument or 0)
     index = number - 1 if number > 0 else number
     match = finder(token, wildcards).match
     name = tag_name((token,)) if isinstance(token, StartTag) and not token.attribute else b""
 
-    def run(sheet: ItemBatch, spans: Spans) -> Spans:
-        page = sheet.page
-        if key not in sheet.children:
-            sheet.children[key] = [list(children(page, start, end)) for _, start, end in spans]
+    def run(batch: ItemBatch, spans: Spans) -> Spans:
+        page = batch.page
+        if key not in batch.children:
+            batch.children[key] = [list(children(page, start, end)) for _, start, end in spans]
         found = []
-        for family in sheet.children[key]:
-            fitting = [one for one in family if (one[0] == name if name else match(page, one[1]) >= 0)]
-            found.append(fitting[index][1:] if len(fitting) >= abs(number) else _NOWHERE)
+        for siblings in batch.children[key]:
+            matching = [child for child in siblings if (child[0] == name if name else match(page, child[1]) >= 0)]
+            found.append(matching[index][1:] if len(matching) >= abs(number) else _NOT_FOUND)
         return found
 
     return run
@@ -131,8 +128,8 @@ class BatchRule:
     def __init__(self, rule: Rule, wildcards: Mapping[str, str]) -> None:
         finding, reading = parts(rule)
         single = next((index for index, step in enumerate(finding) if step.verb in _ITERATING), len(finding))
-        beginnings = [finding[:length] for length in range(1, single + 1)]
-        self._stages = [(str(beginning), stage(beginning, wildcards)) for beginning in beginnings]
+        prefixes = [finding[:length] for length in range(1, single + 1)]
+        self._stages = [(str(prefix), stage(prefix, wildcards)) for prefix in prefixes]
         self._iterate = Matcher(finding[single:], wildcards).spans if finding[single:] else None
         self._is_link = bool(reading) and reading[-1].verb == "Link"
         reading = reading[:-1] if self._is_link else reading
@@ -140,22 +137,22 @@ class BatchRule:
         self._narrow = narrower(reading[1:], wildcards) if reading[1:] else None
         self._json = Matcher(rule, wildcards) if reading and reading[0].verb == "Json" else None
 
-    def first(self, sheet: ItemBatch) -> list[str | None]:
+    def first(self, batch: ItemBatch) -> list[str | None]:
         """Each item's first value."""
         if self._iterate or self._narrow or self._json:
-            return [values[0] if values else None for values in self.every(sheet)]
-        texts = self._read(sheet.page, self._spans(sheet))
+            return [values[0] if values else None for values in self.every(batch)]
+        texts = self._read(batch.page, self._spans(batch))
         if self._is_link:
-            resolve = sheet.page.base.resolve
+            resolve = batch.page.base.resolve
             return [resolve(text) if text else None for text in texts]
         return [text or None for text in texts]
 
-    def every(self, sheet: ItemBatch) -> list[list[str]]:
+    def every(self, batch: ItemBatch) -> list[list[str]]:
         """Each item's values."""
-        page = sheet.page
+        page = batch.page
         if self._json:
-            return [self._json.values(page, item) for item in sheet.items]
-        spans = self._spans(sheet)
+            return [self._json.values(page, item) for item in batch.items]
+        spans = self._spans(batch)
         if self._iterate:
             groups = [self._iterate(page, span) for span in spans]
             texts = iter(self._read(page, [span for group in groups for span in group]))
@@ -166,12 +163,12 @@ class BatchRule:
             found = list(map(self._narrow, found))
         return [list(map(page.base.resolve, texts)) for texts in found] if self._is_link else found
 
-    def _spans(self, sheet: ItemBatch) -> Spans:
-        spans = sheet.items
+    def _spans(self, batch: ItemBatch) -> Spans:
+        spans = batch.items
         for key, run in self._stages:
-            if key not in sheet.reached:
-                sheet.reached[key] = run(sheet, spans)
-            spans = sheet.reached[key]
+            if key not in batch.spans_by_prefix:
+                batch.spans_by_prefix[key] = run(batch, spans)
+            spans = batch.spans_by_prefix[key]
         return spans
 
 

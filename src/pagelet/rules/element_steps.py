@@ -1,4 +1,4 @@
-"""The steps that need to know where elements end. `name` is the element's, or empty if only its tag can say."""
+"""The steps that need to know where elements end. `name` is the tag name, or empty if it is not known in advance."""
 
 from collections.abc import Callable
 from itertools import islice
@@ -11,8 +11,8 @@ from pagelet.rules.landmarks import Search
 from pagelet.rules.steps import CompiledStep
 from pagelet.rules.tokens import Place, TagFinder
 
-MOST_LOOKS_BACK = 64  # For the element around a landmark.
-WORTH_COUNTING = 200  # Bytes in an item.
+MOST_START_TAGS_TRIED = 64  # Start tags to try in searching backwards for the element around a landmark.
+WORTH_COUNTING = 200  # Bytes. Counting tags is used only for longer items.
 
 
 def content_end(page: Page, tag: int, start: int, end: int) -> int:
@@ -25,36 +25,36 @@ def inside(name: bytes, then: CompiledStep) -> CompiledStep:
     """An end rule: end where the element does, even if its end tag is only implied."""
     end_of_element = end_of(name)
 
-    def move(page: Page, tag: int, start: int, end: int, out: Any) -> Any:
+    def run(page: Page, tag: int, start: int, end: int, out: Any) -> Any:
         stop = end_of_element(page, start, end) if name else content_end(page, tag, start, end)
         return then(page, tag, start, stop, out)
 
-    return move
+    return run
 
 
 def skip_to_inside(search: Search, name: bytes, then: CompiledStep) -> CompiledStep:
-    """`SkipTo(…) Inside` in one move, since most rules end so."""
+    """`SkipTo(…) Inside` as one step, since most rules end that way."""
     end_of_element = end_of(name)
 
-    def move(page: Page, tag: int, start: int, end: int, out: Any) -> Any:
+    def run(page: Page, tag: int, start: int, end: int, out: Any) -> Any:
         if not (place := search(page, start, end)):
             return None
         _, tag, start = place
         return then(page, tag, start, end_of_element(page, start, end), out)
 
-    return move
+    return run
 
 
 def inside_stop_at(name: bytes, search: Search, then: CompiledStep) -> CompiledStep:
     """`Inside StopAt(…)`, reading the element only as far as the landmark: it may be most of the page."""
     end_of_element = end_of(name)
 
-    def move(page: Page, tag: int, start: int, end: int, out: Any) -> Any:
+    def run(page: Page, tag: int, start: int, end: int, out: Any) -> Any:
         place = search(page, start, end)
         stop = end_of_element(page, start, min(place[2], end) if place else end)
         return then(page, tag, start, place[0] if place and place[1] < stop else stop, out)
 
-    return move
+    return run
 
 
 def descend(path: list[tuple[Search, bytes]], then: CompiledStep) -> CompiledStep:
@@ -71,7 +71,7 @@ def descend(path: list[tuple[Search, bytes]], then: CompiledStep) -> CompiledSte
     for search, name in reversed(path):
         step_by_step = skip_to_inside(search, name, step_by_step)
 
-    def move(page: Page, parent_tag: int, parent_start: int, end: int, out: Any) -> Any:
+    def run(page: Page, parent_tag: int, parent_start: int, end: int, out: Any) -> Any:
         if not (place := first(page, parent_start, end)):
             return None
         folded, start, end_of_outer = page.folded, place[2], end_of_first
@@ -86,51 +86,50 @@ def descend(path: list[tuple[Search, bytes]], then: CompiledStep) -> CompiledSte
             return then(page, place[1], start, stop, out)
         return step_by_step(page, parent_tag, parent_start, end, out)  # It was left open, so an outer one may end it.
 
-    return move
+    return run
 
 
 def each(name: bytes, search: Search, then: CompiledStep) -> CompiledStep:
     """List iteration: the element at each landmark.
 
     Reading every item to its end would cost half of a parse. So once counting tags has given the true ends of two
-    items, with as many tags after each, a counted end is believed if the next item follows it as closely.
+    items, with as many tags after each, a counted end is accepted if the next item follows it as closely.
     """
     true_end, counted_end = end_of(name), counted_end_of(name)
-    countable = (
-        name and name != b"p" and name not in tags.TABLE_PARTS
-    )  # Too many tags end the one; the others are quick.
+    # Too many tags end a `p`, and the ends of table parts are quick to find anyway.
+    countable = name and name != b"p" and name not in tags.TABLE_PARTS
 
-    def move(page: Page, tag: int, start: int, end: int, out: Any) -> Any:
+    def run(page: Page, tag: int, start: int, end: int, out: Any) -> Any:
         folded = page.folded
-        seam = 0  # The fewest tags seen from an item's end to the next item.
-        reach = 0  # How far to count, once that is allowed.
+        tags_between = 0  # The fewest tags seen from an item's end to the next item.
+        count_limit = 0  # How far to count, once that is allowed.
         place = search(page, start, end)
         while place:
             _, tag, start = place
-            if reach:
-                stop = counted_end(page, start, start + reach if start + reach < end else end)
+            if count_limit:
+                stop = counted_end(page, start, start + count_limit if start + count_limit < end else end)
                 is_clear = find(folded, b"<script", start, stop) < 0 and not _comments_out(folded, name, start, stop)
-                place = search(page, stop, end) if is_clear and stop < start + reach else None
-            if not (reach and place and count(folded, b"<", stop, place[0]) <= seam) or page.markup_context.until(
-                start, stop
-            ):
+                place = search(page, stop, end) if is_clear and stop < start + count_limit else None
+            if not (
+                count_limit and place and count(folded, b"<", stop, place[0]) <= tags_between
+            ) or page.markup_context.until(start, stop):
                 stop = true_end(page, start, end) if name else content_end(page, tag, start, end)
                 place = search(page, stop, end)
                 is_long = countable and stop - start > WORTH_COUNTING
                 if is_long and place and counted_end(page, start, place[0]) == stop < place[0]:
                     between = count(folded, b"<", stop, place[0])
-                    if between == seam:
-                        reach = 4 * (stop - start)
-                    seam = min(seam or between, between)
+                    if between == tags_between:
+                        count_limit = 4 * (stop - start)
+                    tags_between = min(tags_between or between, between)
             if result := then(page, tag, start, stop, out):
                 return result
         return None
 
-    return move
+    return run
 
 
 def _comments_out(folded: bytes, name: bytes, start: int, end: int) -> bool:
-    """Whether a comment in this stretch may hold a tag of this name, which would spoil the count."""
+    """Whether a comment in this range may contain a tag of this name, which would make the count wrong."""
     while (opened := find(folded, b"<!--", start, end)) >= 0:
         if (start := find(folded, b"-->", opened, end)) < 0 or find(folded, name, opened, start) >= 0:
             return True
@@ -140,29 +139,29 @@ def _comments_out(folded: bytes, name: bytes, start: int, end: int) -> bool:
 def each_tag(finder: TagFinder, then: CompiledStep) -> CompiledStep:
     """`Each(<tag>)`, with a shortcut for as long as the elements hold only text, as a list of values often does."""
     needle, closer = finder.needle, tags.sure_closer(finder.name)
-    thorough = each(finder.name, finder.seek, then)
+    general = each(finder.name, finder.seek, then)
 
-    def move(page: Page, tag: int, start: int, end: int, out: Any) -> Any:
+    def run(page: Page, tag: int, start: int, end: int, out: Any) -> Any:
         folded = page.folded
         while (hit := find(folded, needle, start, end)) >= 0:
             tag, stop = rfind(folded, b"<", start, hit + 1), find(folded, b"<", hit + 1, end)
             is_plain = tag >= 0 and stop >= 0 and startswith(folded, closer, stop)
             whole = finder.usual(folded, tag) if is_plain else None
             if not whole or not hit < whole.end() <= stop or page.markup_context.until(start, tag):
-                return thorough(page, -1, start, end, out)
+                return general(page, -1, start, end, out)
             if result := then(page, tag, whole.end(), stop, out):
                 return result
             start = stop
         return None
 
-    return move
+    return run
 
 
 def child(match: Callable[[Page, int], int], number: int | None, then: CompiledStep) -> CompiledStep:
     """The child element with this number among those that match, from the end if negative; or each of them."""
 
-    def move(page: Page, tag: int, start: int, end: int, out: Any) -> Any:
-        found: Any = (one for one in children(page, start, end) if match(page, one[1]) >= 0)
+    def run(page: Page, tag: int, start: int, end: int, out: Any) -> Any:
+        found: Any = (element for element in children(page, start, end) if match(page, element[1]) >= 0)
         if number:
             found = islice(found, number - 1, number) if number > 0 else list(found)[number : number + 1 or None]
         for _, tag, start, end_of_child in found:
@@ -170,34 +169,34 @@ def child(match: Callable[[Page, int], int], number: int | None, then: CompiledS
                 return result
         return None
 
-    return move
+    return run
 
 
 def around(name: bytes, search: Search, then: CompiledStep) -> CompiledStep:
-    """The innermost element of this name that holds the landmark; each such, in turn."""
+    """For each landmark, the innermost element of this name that contains it."""
 
-    def move(page: Page, tag: int, start: int, end: int, out: Any) -> Any:
-        floor = start  # No element of this name that began earlier is open still.
+    def run(page: Page, tag: int, start: int, end: int, out: Any) -> Any:
+        scan_start = start  # No element of this name that began earlier is still open.
         while place := search(page, start, end):
-            holder = _holder(page, name, floor, place[0], end)
-            floor, start = place[0], place[2]
-            if holder:
-                if result := then(page, *holder, out):
+            element = _enclosing(page, name, scan_start, place[0], end)
+            scan_start, start = place[0], place[2]
+            if element:
+                if result := then(page, *element, out):
                     return result
-                floor = start = max(start, holder[2])
+                scan_start = start = max(start, element[2])
         return None
 
-    return move
+    return run
 
 
-def _holder(page: Page, name: bytes, floor: int, at: int, end: int) -> Place | None:
+def _enclosing(page: Page, name: bytes, scan_start: int, at: int, end: int) -> Place | None:
     folded, opened = page.folded, at
-    for _ in range(MOST_LOOKS_BACK):
-        if (opened := rfind(folded, b"<" + name, floor, opened)) < 0:
+    for _ in range(MOST_START_TAGS_TRIED):
+        if (opened := rfind(folded, b"<" + name, scan_start, opened)) < 0:
             break
         tag = tags.TAG.match(folded, opened)
         if tag and tag[2] == name:
             stop = end_of(name)(page, tag.end(), end)
-            if stop > at and not page.markup_context.until(floor, opened):
+            if stop > at and not page.markup_context.until(scan_start, opened):
                 return opened, tag.end(), stop
     return None

@@ -14,10 +14,10 @@ from pagelet.rules.tokens import Place, finder, past_gap, wildcard_pattern
 MOST_TAGS_SKIPPED = 32  # By one Markup wildcard.
 
 Search = Callable[[Any, int, int], Place | None]
-"""Looks in a page or a text, between two offsets."""
+"""Searches a page or a text between two offsets."""
 
 _Follower = tuple[Callable[[Page, int], int], bool]
-"""A later token's `match`, and whether any tags may come before it."""
+"""The `match` of a token after the first, and whether any tags may come before it."""
 _MARKUP = Wildcard("Markup")
 
 
@@ -72,7 +72,7 @@ def _follow(followers: Sequence[_Follower], page: Page, at: int, end: int) -> tu
 
 def in_text(landmark: Landmark, wildcards: Mapping[str, str]) -> Search:
     tokens = [_text_pattern(token, wildcards) for token in landmark]
-    # A token that begins no match is passed whole. To try again inside it would take quadratic time.
+    # A token that begins no match is skipped whole. Trying again inside it would take quadratic time.
     passing = f"|(?P<passed>{tokens[0]})" if tokens[1:] and isinstance(landmark[0], Wildcard) else ""
     pattern = re.compile(r"\s*".join(tokens) + passing).search
 
@@ -88,13 +88,13 @@ def in_text(landmark: Landmark, wildcards: Mapping[str, str]) -> Search:
 
 def _text_pattern(token: Token, wildcards: Mapping[str, str]) -> str:
     if isinstance(token, Wildcard):
-        # A token is whole. To share one word among several wildcards would take very long, too.
+        # A wildcard matches a whole token. Splitting one word among several wildcards would also be very slow.
         return f"(?>{wildcard_pattern(token.name, wildcards)})"
     if not isinstance(token, Words):
         raise WrapperError(f"{token} cannot be looked for in text, which has no tags")
     if not token.text:
         raise WrapperError("a landmark's text is empty")
-    # A letter must not go on into a longer word. Digits may touch it, as in "16GB".
+    # A letter must not be part of a longer word. Digits may touch it, as in "16GB".
     before = r"(?<![A-Za-z])" if re.match(r"[A-Za-z]", token.text) else ""
     after = r"(?![A-Za-z])" if re.match(r"[A-Za-z]", token.text[-1:]) else ""
     return "^" * token.leading + before + re.escape(token.text) + after

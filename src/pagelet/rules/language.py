@@ -1,4 +1,4 @@
-"""What rules are made of (Kovalev et al., section 2.1): tokens, landmarks and steps. `str` gives the written form."""
+"""The parts of a rule (Kovalev et al., section 2.1): tokens, landmarks and steps. `str` gives the written form."""
 
 import json
 from typing import Literal
@@ -66,7 +66,7 @@ Landmark = tuple[Token, ...]
 
 
 class Step(Struct, frozen=True, cache_hash=True):
-    """One move of a rule. `matcher.STEPS` and `reader` say what each does."""
+    """One step of a rule. The modules `steps`, `element_steps` and `values` implement the verbs."""
 
     verb: str
     landmark: Landmark = ()
@@ -80,7 +80,7 @@ class Step(Struct, frozen=True, cache_hash=True):
 
 
 Rule = tuple[Step, ...]
-"""Each step narrows the parent's span, until the value is what is left."""
+"""Each step narrows the parent's span, until only the value is left."""
 
 
 def written(rule: Rule) -> str:

@@ -20,7 +20,7 @@ _INSIDE = Step("Inside")
 
 
 class Span(NamedTuple):
-    """A stretch of a page. If it is an element's content, `tag` is where the start tag begins; else -1."""
+    """A byte range of a page. If it is an element's content, `tag` is where the start tag begins; else -1."""
 
     tag: int
     start: int
@@ -56,7 +56,7 @@ class Matcher:
 
     @cached_property
     def first(self) -> CompiledStep:
-        """`value` as a bare move, for callers in a hurry. What it gives for no value is false, not always None."""
+        """`value` as a compiled step, which saves a call. With no value it returns something false, not always None."""
         return chain(self._finding, self._wildcards, first_reader(self._reading, self._wildcards))
 
     def spans(self, page: Page, parent: tuple[int, int, int]) -> list[Span]:
@@ -73,7 +73,7 @@ class Matcher:
         return self.every(page, *parent, None)
 
     def every(self, page: Page, tag: int, start: int, end: int, out: None) -> list[str]:
-        """`values` as a bare move."""
+        """`values` with the signature of a compiled step."""
         spans: list[Span] = []
         self._collect(page, tag, start, end, spans)
         if not self._reading:
@@ -81,7 +81,7 @@ class Matcher:
         return [text for span in spans for text in self.read(page, *span)]
 
     def hits(self, page: Page, parent: Span, repeated: bool) -> list[Hit]:
-        """The first value, or all of them, each with its place."""
+        """The first value, or all of them, each with its span."""
         found = (Hit(text, span) for span in self.spans(page, parent) for text in self.read(page, *span))
         return list(found if repeated else islice(found, 1))
 
@@ -106,7 +106,7 @@ def _keep(page: Page, tag: int, start: int, end: int, found: list[Span]) -> None
 
 
 def chain(rule: Rule, wildcards: Mapping[str, str], last: CompiledStep, passed: Landmark = ()) -> CompiledStep:
-    """`passed` is the landmark of the step before, which tells `Inside` its element's name."""
+    """Compiles the steps. `passed` is the previous step's landmark, which gives `Inside` its element's name."""
     if not rule:
         return last
     if path := _path(rule, wildcards):

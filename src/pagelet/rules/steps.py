@@ -1,7 +1,7 @@
 """What each step does to a span. Steps are chained as closures, so that running a rule interprets nothing.
 
-A move takes the page or text, the offset of the start tag just passed, the span, and a list to collect in.
-It returns what the end of the chain returned, or None if a landmark was not found.
+A compiled step takes the page or text, the offset of the start tag just passed, the span, and a list to collect in. It
+returns what the end of the chain returned, or None if a landmark was not found.
 """
 
 from collections.abc import Callable
@@ -16,21 +16,21 @@ CompiledStep = Callable[[Any, int, int, int, Any], Any]
 def skip_to(search: Search, then: CompiledStep) -> CompiledStep:
     """A forward start rule: begin after the first landmark."""
 
-    def move(source: Any, tag: int, start: int, end: int, out: Any) -> Any:
+    def run(source: Any, tag: int, start: int, end: int, out: Any) -> Any:
         place = search(source, start, end)
         return place and then(source, place[1], place[2], end, out)
 
-    return move
+    return run
 
 
 def skip_until(search: Search, then: CompiledStep) -> CompiledStep:
     """Begin at the first landmark."""
 
-    def move(source: Any, tag: int, start: int, end: int, out: Any) -> Any:
+    def run(source: Any, tag: int, start: int, end: int, out: Any) -> Any:
         place = search(source, start, end)
         return place and then(source, -1, place[0], end, out)
 
-    return move
+    return run
 
 
 def back_to(search: Search, then: CompiledStep) -> CompiledStep:
@@ -41,11 +41,11 @@ def back_to(search: Search, then: CompiledStep) -> CompiledStep:
 def stop_at(search: Search, then: CompiledStep) -> CompiledStep:
     """A forward end rule: end before the first landmark, or with the parent if there is none."""
 
-    def move(source: Any, tag: int, start: int, end: int, out: Any) -> Any:
+    def run(source: Any, tag: int, start: int, end: int, out: Any) -> Any:
         place = search(source, start, end)
         return then(source, tag, start, place[0] if place else end, out)
 
-    return move
+    return run
 
 
 def stop_at_last(search: Search, then: CompiledStep) -> CompiledStep:
@@ -66,11 +66,11 @@ def _last(search: Search) -> Search:
 def take(search: Search, then: CompiledStep) -> CompiledStep:
     """The landmark itself is the value."""
 
-    def move(source: Any, tag: int, start: int, end: int, out: Any) -> Any:
+    def run(source: Any, tag: int, start: int, end: int, out: Any) -> Any:
         place = search(source, start, end)
         return place and then(source, -1, place[0], place[2], out)
 
-    return move
+    return run
 
 
 def having(search: Search, then: CompiledStep) -> CompiledStep:
@@ -87,22 +87,22 @@ def lacking(search: Search, then: CompiledStep) -> CompiledStep:
 
 
 def split(search: Search, then: CompiledStep) -> CompiledStep:
-    """List iteration: the pieces between separators."""
+    """List iteration: the spans between separators."""
 
-    def move(source: Any, tag: int, start: int, end: int, out: Any) -> Any:
+    def run(source: Any, tag: int, start: int, end: int, out: Any) -> Any:
         while place := search(source, start, end):
             if result := then(source, -1, start, place[0], out):
                 return result
             start = place[2]
         return then(source, -1, start, end, out)
 
-    return move
+    return run
 
 
 def each_from(search: Search, then: CompiledStep) -> CompiledStep:
     """List iteration for items with no element of their own: from each landmark to the next."""
 
-    def move(source: Any, tag: int, start: int, end: int, out: Any) -> Any:
+    def run(source: Any, tag: int, start: int, end: int, out: Any) -> Any:
         place = search(source, start, end)
         while place:
             start, place = place[0], search(source, place[2], end)
@@ -110,4 +110,4 @@ def each_from(search: Search, then: CompiledStep) -> CompiledStep:
                 return result
         return None
 
-    return move
+    return run

@@ -1,4 +1,4 @@
-"""Reads a rule's written form, and refuses one that the matcher could not run."""
+"""Parses a rule's written form, and rejects one that the matcher could not run."""
 
 import json
 import re

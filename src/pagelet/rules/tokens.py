@@ -1,4 +1,4 @@
-"""Finds one token in a page's folded bytes: a SIMD search for a needle, then a check of the place."""
+"""Finds one token in a page's folded bytes: a SIMD search for a needle, then a check of each hit."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -17,13 +17,13 @@ Place = tuple[int, int, int]
 _SPACES = rb" ++|&nbsp;?|&#160;|&#xa0;|\xc2\xa0"
 SPACE = re.compile(rb"(?:" + _SPACES + rb")++")
 GAP = re.compile(rb" *+(?:" + _SPACES + rb"|" + tags.COMMENT + rb")*+")
-_PIECE = re.compile(rb"<[^<>]|[a-z0-9]{1,256}|[^ ][\x80-\xbf]*")
+_TOKEN_START = re.compile(rb"<[^<>]|[a-z0-9]{1,256}|[^ ][\x80-\xbf]*")
 _ALPHANUMERIC = frozenset(b"abcdefghijklmnopqrstuvwxyz0123456789")
 _ANY_BYTE = bytes(range(256))
 _END_OF_GAP = b"> ;p\xa0"
 _END_OF_TAG, _SPACE = b"> "
 LONGEST_TOKEN = 256
-MOST_MISSES = 3  # Needles in a row that are parts of longer words, before the tag's name has a turn at skipping.
+MOST_MISSES = 3  # After this many hits in a row inside longer words, the search skips ahead by the tag name.
 
 
 class TokenFinder(Protocol):
@@ -31,15 +31,15 @@ class TokenFinder(Protocol):
         """Where the token ends if it starts right here, or else -1."""
 
     def seek(self, page: Page, start: int, end: int) -> Place | None:
-        """Its first occurrence that no comment, script or attribute hides."""
+        """The token's first occurrence outside comments, scripts and attribute values."""
 
 
 def finder(token: Token, wildcards: Mapping[str, str]) -> TokenFinder:
     if token == StartTag("*"):
-        return _Class(Wildcard("HtmlTag"), wildcards, only_start_tags=True)
+        return _WildcardFinder(Wildcard("HtmlTag"), wildcards, only_start_tags=True)
     if isinstance(token, StartTag | EndTag):
         return TagFinder(token)
-    return _Words(token) if isinstance(token, Words) else _Class(token, wildcards)
+    return _WordsFinder(token) if isinstance(token, Words) else _WildcardFinder(token, wildcards)
 
 
 def wildcard_pattern(name: str, wildcards: Mapping[str, str]) -> str:
@@ -50,7 +50,7 @@ def wildcard_pattern(name: str, wildcards: Mapping[str, str]) -> str:
 
 
 class TagFinder:
-    """If it tests an attribute, the needle is a word of the value, which is rarer than the name."""
+    """Finds a tag. If the token tests an attribute, the needle is a word of the value, which is rarer than the name."""
 
     def __init__(self, token: StartTag | EndTag) -> None:
         self.name = name = b"" if token.name == "*" else token.name.encode().lower()
@@ -64,7 +64,7 @@ class TagFinder:
         self.pattern = tags.with_attribute(attribute, name, whole=True).match if attribute else None
         self.needle = max(self.words, key=len) if self.words else attribute
         # The bytes that may stand on each side of the needle.
-        if name and len(self.needle) < 3:  # So short a value is all over the page.
+        if name and len(self.needle) < 3:  # A shorter value would occur all over the page.
             self.needle, self.before, self.after = self.opening, _ANY_BYTE, b" />"
         elif self.words:
             self.before, self.after = b"\"' =", _ANY_BYTE if self.operator == "^=" else b"\"' >"
@@ -124,9 +124,8 @@ class TagFinder:
                 continue
             if not (hidden := page.markup_context.until(start, tag)):
                 return tag, tag, stop
-            owner = page.markup_context.quoting_tag(
-                start, tag
-            )  # It may be a quoted copy, in the very tag that is wanted.
+            # The hit may be a copy of the wanted tag, quoted in that tag's own attribute.
+            owner = page.markup_context.quoting_tag(start, tag)
             if owner and self.match(page, tag := owner.start()) >= 0 and not page.markup_context.until(start, tag):
                 return tag, tag, owner.end()
             start = at = hidden
@@ -146,7 +145,7 @@ class TagFinder:
         return tag, stop
 
 
-class _Words:
+class _WordsFinder:
     def __init__(self, token: Words) -> None:
         self.words = token.text.encode().lower().split()
         self.phrase = b" ".join(self.words)
@@ -174,12 +173,16 @@ class _Words:
         folded, at = page.folded, start
         rare = -1 if self.rarer else end
         while (hit := find(folded, self.words[0], at, end)) >= 0:
-            if hit > rare:  # The first word is short and may be common, so a longer one has a turn at skipping.
+            if hit > rare:  # The first word is short and may be common, so skip ahead by a longer one.
                 if (rare := find(folded, self.rarer, hit, end + LONGEST_TOKEN)) < 0:
                     break
                 at = max(hit, rfind(folded, b"</", hit, rare))
-            elif hit > start and folded[hit - 1] != _END_OF_TAG and (later := self._refusal(folded, start, hit, end)):
-                at = later
+            elif (
+                hit > start
+                and folded[hit - 1] != _END_OF_TAG
+                and (resume := self._resume_offset(folded, start, hit, end))
+            ):
+                at = resume
             elif (stop := self.match(page, hit)) < 0:
                 at = hit + 1
             elif hidden := page.markup_context.until(start, hit):
@@ -188,8 +191,8 @@ class _Words:
                 return hit, hit, stop
         return None
 
-    def _refusal(self, folded: bytes, start: int, hit: int, end: int) -> int:
-        """Where to look on if the words cannot begin here, in a tag, a longer word or running text; else 0."""
+    def _resume_offset(self, folded: bytes, start: int, hit: int, end: int) -> int:
+        """Where to resume if the words cannot begin here (in a tag, a longer word or running text); else 0."""
         if self.leading:
             # For most hits, the byte before the space is enough.
             before = hit - 2 if folded[hit - 1] == _SPACE and hit - 2 >= start else hit - 1
@@ -204,7 +207,7 @@ class _Words:
 
 
 def past_gap(folded: bytes, at: int) -> int:
-    """After any white space and comments."""
+    """The offset after any white space and comments."""
     return GAP.match(folded, at).end()  # type: ignore[union-attr]  # A gap may be empty.
 
 
@@ -212,8 +215,8 @@ def _inside_word(folded: bytes, at: int) -> bool:
     return 0 < at < len(folded) and folded[at] in _ALPHANUMERIC and folded[at - 1] in _ALPHANUMERIC
 
 
-class _Class:
-    """A wildcard has no needle, so it is sought token by token."""
+class _WildcardFinder:
+    """Finds a wildcard. It has no needle, so the page is searched token by token."""
 
     def __init__(self, token: Wildcard, wildcards: Mapping[str, str], only_start_tags: bool = False) -> None:
         self.takes_tags = token.name in ("HtmlTag", "Markup", "Anything")
@@ -231,9 +234,9 @@ class _Class:
         return at + len(found[0].encode()) if found and found[0] else -1
 
     def seek(self, page: Page, start: int, end: int) -> Place | None:
-        while piece := (_PIECE if self.pattern else MARKUP).search(page.folded, start, end):
-            at = piece.start()
+        while found := (_TOKEN_START if self.pattern else MARKUP).search(page.folded, start, end):
+            at = found.start()
             if (stop := self.match(page, at)) >= 0:
                 return at, at, stop
-            start = max(piece.end(), tags.past_markup(page.folded, at))
+            start = max(found.end(), tags.past_markup(page.folded, at))
         return None

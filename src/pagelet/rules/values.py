@@ -37,11 +37,11 @@ _JSON = json.JSONDecoder(parse_float=str, parse_int=str, strict=False)
 def reader(rule: Rule, wildcards: Mapping[str, str]) -> ValueReader:
     """Compile the steps from the first of the OPENERS on."""
     if rule and rule[-1].verb == "Link":
-        return _linking(reader(rule[:-1], wildcards))
+        return _as_urls(reader(rule[:-1], wildcards))
     if rule and rule[0].verb == "Json":
         read = _json([token.text for token in rule[0].landmark if isinstance(token, Words)])
     else:
-        read = _listing(_opening(rule, wildcards))
+        read = _as_list(_opening(rule, wildcards))
     if not rule[1:]:
         return read
     narrow = narrower(rule[1:], wildcards)
@@ -49,7 +49,7 @@ def reader(rule: Rule, wildcards: Mapping[str, str]) -> ValueReader:
 
 
 def first_reader(rule: Rule, wildcards: Mapping[str, str]) -> steps.CompiledStep:
-    """The same steps as a rule's last move, which gives their first value or the empty string."""
+    """Compiles the same steps as `reader` into a final step, which returns the first value or the empty string."""
     if rule and rule[-1].verb == "Link":
         href = first_reader(rule[:-1], wildcards)
         return lambda page, tag, start, end, out: (text := href(page, tag, start, end, out)) and page.absolute(text)
@@ -82,36 +82,36 @@ def _attribute(name: bytes) -> steps.CompiledStep:
 
 def _without(search: Search) -> steps.CompiledStep:
     def read(page: Page, tag: int, start: int, end: int, out: None) -> str:
-        pieces = []
+        texts = []
         while place := search(page, start, end):
-            pieces.append(_text(page, tag, start, place[0], out))
+            texts.append(_text(page, tag, start, place[0], out))
             start = content_end(page, place[1], place[2], end)
-        pieces.append(_text(page, tag, start, end, out))
-        return " ".join(filter(None, pieces))
+        texts.append(_text(page, tag, start, end, out))
+        return " ".join(filter(None, texts))
 
     return read
 
 
-def _listing(opening: steps.CompiledStep) -> ValueReader:
+def _as_list(opening: steps.CompiledStep) -> ValueReader:
     return lambda page, tag, start, end: [text] if (text := opening(page, tag, start, end, None)) else []
 
 
-def _linking(read: ValueReader) -> ValueReader:
+def _as_urls(read: ValueReader) -> ValueReader:
     return lambda page, tag, start, end: [page.absolute(href) for href in read(page, tag, start, end)]
 
 
 def narrower(rule: Rule, wildcards: Mapping[str, str]) -> Callable[[list[str]], list[str]]:
     """Compile the steps that work on text."""
-    move: steps.CompiledStep = _keep
+    run: steps.CompiledStep = _keep
     for step in reversed(rule):
         if step.verb not in NARROWING:
             raise WrapperError(f"{step} needs markup, but comes after the text was read")
-        move = NARROWING[step.verb](in_text(step.landmark, wildcards), move)
+        run = NARROWING[step.verb](in_text(step.landmark, wildcards), run)
 
     def narrowed(texts: list[str]) -> list[str]:
         kept: list[str] = []
         for text in texts:
-            move(text, -1, 0, len(text), kept)
+            run(text, -1, 0, len(text), kept)
         return kept
 
     return narrowed
@@ -139,7 +139,7 @@ def _json(path: list[str]) -> ValueReader:
 
 
 def _follow(value: Any, path: list[str]) -> Iterator[str]:
-    """Arrays on the way are read item by item. A key `@type=Book` keeps only such objects, and `*` is any key."""
+    """Arrays on the path are read item by item. A key `@type=Book` keeps only such objects, and `*` is any key."""
     if isinstance(value, list):
         for item in value:
             yield from _follow(item, path)
