@@ -7,7 +7,7 @@ from support.loopback import Reply, redirect, serving
 
 from pagelet import Page, PageletError
 from pagelet.api.sampling import Summary, sample
-from pagelet.sampling.sampler import search_box
+from pagelet.sampling.search_box import search_box
 
 QUICK = {"retries": 0}
 

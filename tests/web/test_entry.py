@@ -143,7 +143,7 @@ def test_the_login_is_found_behind_a_link_or_at_its_own_address(serve):
     assert len(list(crawl(blueprint(f"{site.url}/search", login=ANN), settings=SECRET))) == 25
 
     site = serve(Members(stranger=lambda ask: framed("Welcome")))
-    with pytest.raises(FetchError, match="--login-url"):
+    with pytest.raises(FetchError, match="`login_url`"):
         list(crawl(blueprint(f"{site.url}/search", login=ANN), settings=SECRET))
     wrapper = blueprint(f"{site.url}/search", login=ANN, login_url=f"{site.url}/login")
     assert len(list(crawl(wrapper, settings=SECRET))) == 25
@@ -200,5 +200,5 @@ def test_a_wrapper_keeps_a_user_name_and_no_secret():
 
 
 def test_fill_refuses_a_password(serve):
-    with pytest.raises(UsageError, match="Give it with --login"):
+    with pytest.raises(UsageError, match="Give it with `login`"):
         list(crawl(blueprint(serve(Members()).url, fill={"password": "s3cret"})))

@@ -196,11 +196,11 @@ def test_no_more_requests_are_under_way_than_asked(serve):
 
 def test_a_host_that_complains_gets_its_requests_further_apart():
     async def gaps():
-        pace, starts = Throttle(8), []
+        throttle, starts = Throttle(8), []
         for _ in range(4):
-            starts.append(await pace.enter())
-            pace.strained(starts[-1])
-            pace.leave()
+            starts.append(await throttle.acquire())
+            throttle.back_off(starts[-1])
+            throttle.release()
         return [later - earlier for earlier, later in pairwise(starts)]
 
     assert all(gap >= least for gap, least in zip(run_sync(gaps()), [0.045, 0.095, 0.195], strict=True))

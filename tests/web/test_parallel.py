@@ -14,7 +14,7 @@ NUMBERS = range(1, 501)
 @pytest.fixture(autouse=True)
 def small_heaps(monkeypatch):
     monkeypatch.setattr("pagelet.web.offline.sources.MANY", 100)
-    monkeypatch.setattr("pagelet.web.offline.archives.STRETCH", 20_000)
+    monkeypatch.setattr("pagelet.web.offline.archives.RANGE_BYTES", 20_000)
 
 
 def pages():

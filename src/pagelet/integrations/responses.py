@@ -1,4 +1,4 @@
-"""A wrapper on a response that Scrapy, requests or httpx has fetched. None of them is imported."""
+"""Runs a wrapper on a response from Scrapy, requests or httpx, without importing any of them."""
 
 from typing import Any
 
@@ -10,12 +10,12 @@ from pagelet.wrapper.catalog import Record
 
 
 def extract(wrapper: Wrapper, response: Any) -> list[Record]:
-    """The records on the response's page alone. Fields behind links are None."""
+    """Extract the records of this page only. Fields behind links are None."""
     return wrapper.extract(page_of(response))
 
 
 def page_of(response: Any) -> Page:
-    """The page, for `learn`, `check`, `next_link` and the rest. An error page is refused, as it holds no records."""
+    """Convert a response to a page, for `learn`, `check`, `next_link` and the rest. An error status raises."""
     if hasattr(response, "status_code"):
         # The `text` of requests and httpx ignores the page's <meta charset>.
         charset = charset_in(response.headers.get("Content-Type", ""))

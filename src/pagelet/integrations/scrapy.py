@@ -1,4 +1,4 @@
-"""A Scrapy spider that runs a wrapper. The crawl is pagelet's own, and Scrapy sends each of its requests."""
+"""A Scrapy spider that runs a wrapper. Pagelet drives the crawl, and Scrapy sends its requests."""
 
 import asyncio
 from collections.abc import AsyncIterator, Mapping, Sized
@@ -50,7 +50,7 @@ class WrapperSpider(scrapy.Spider):
 
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
-        settings.set("ROBOTSTXT_OBEY", True, priority="command")  # A project's own choice outranks it.
+        settings.set("ROBOTSTXT_OBEY", True, priority="command")  # A project's setting overrides it.
         super().update_settings(settings)
 
     async def start(self) -> AsyncIterator[Record]:
@@ -72,7 +72,7 @@ class WrapperSpider(scrapy.Spider):
             raise CloseSpider("partial")
 
     async def closed(self, reason: str) -> None:
-        """When Scrapy stops early, it leaves `start` where it stands."""
+        """Clean up here, since Scrapy does not close the `start` generator when it stops early."""
         if self._next:
             self._next.cancel()
             await asyncio.wait([self._next])
@@ -95,7 +95,7 @@ class WrapperSpider(scrapy.Spider):
             transport=partial(_ScrapyTransport, self.crawler.engine),
             concurrency=self.settings.getint("CONCURRENT_REQUESTS") or None,
             allow_hosts=tuple(hosts.split(",")) if isinstance(hosts, str) else hosts,  # As -a gives it.
-            retries=0,  # These two are for Scrapy's middlewares.
+            retries=0,  # Scrapy's middlewares handle retries and robots.txt.
             obey_robots=False,
         )
         queries = web.read_queries(self.queries) if self.queries else ()
@@ -103,20 +103,20 @@ class WrapperSpider(scrapy.Spider):
 
 
 class _ScrapyTransport(Transport):
-    """Sends by way of Scrapy's scheduler, middlewares and downloader."""
+    """Sends requests through Scrapy's scheduler, middlewares and downloader."""
 
     def __init__(self, engine: ExecutionEngine, settings: web.Settings, scope: Scope) -> None:
         super().__init__(settings, scope)
         self._engine = engine
-        # Redirects and error pages come back, so that each step is held to the wrapper's hosts.
+        # Redirects and error pages are returned to the client, which checks each URL against the scope.
         self._meta = {"handle_httpstatus_all": True, "dont_redirect": True, "download_maxsize": settings.max_bytes}
 
     async def send(self, request: Request, url: URL, headers: Mapping[str, str], proxy: str | None) -> Response:
-        answer: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
+        future: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
 
-        def settle(outcome: Any) -> None:
-            if not answer.done():
-                answer.set_result(outcome)
+        def on_done(outcome: Any) -> None:
+            if not future.done():
+                future.set_result(outcome)
 
         self._schedule(
             scrapy.Request(
@@ -124,22 +124,24 @@ class _ScrapyTransport(Transport):
                 method=request.method,
                 headers=dict(headers),
                 body=request.body,
-                callback=settle,
-                errback=settle,
+                callback=on_done,
+                errback=on_done,
                 meta=self._meta,
-                dont_filter=True,  # A form is opened again for each search, and the crawl knows its own repeats.
+                dont_filter=True,  # A form is reopened for each search, and the crawl filters duplicates itself.
             )
         )
-        outcome = await answer
+        outcome = await future
         if isinstance(outcome, Failure):
             problem = outcome.getErrorMessage() or type(outcome.value).__name__
             raise FetchError(request.url, f"Scrapy did not get it ({problem})", "See Scrapy's log.")
-        stated = outcome.headers.to_unicode_dict()
-        stated.setdefault("Content-Length", str(len(outcome.body)))  # Scrapy has seen to it that the body is whole.
-        return Response(outcome.status, stated, outcome.body)
+        response_headers = outcome.headers.to_unicode_dict()
+        response_headers.setdefault(
+            "Content-Length", str(len(outcome.body))
+        )  # Scrapy has checked that the body is whole.
+        return Response(outcome.status, response_headers, outcome.body)
 
     def _schedule(self, request: scrapy.Request) -> None:
-        """Scrapy calls nothing back for a request that an extension or the scheduler turns away."""
+        """Raise if an extension or the scheduler drops the request, since Scrapy then calls no callback."""
         if not self._engine.running:  # The spider is closing, which cancels the wait for an answer.
             return
         queue = cast(Sized, self._engine.scheduler)

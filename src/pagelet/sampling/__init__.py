@@ -1,1 +1,1 @@
-"""Describing a hidden document database through its search form alone (Callan and Connell, 2001)."""
+"""Query-based sampling: describes a document database through its search form alone (Callan and Connell, 2001)."""

@@ -1,4 +1,4 @@
-"""What a database is about, among categories that the user describes."""
+"""Classifies a database into categories that the user describes."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -16,35 +16,35 @@ Description = str | Page | Iterable[str | Page]
 """A few words, or some documents."""
 
 _KEYWORDS = 12  # So that a long description weighs no more than a short one.
-_LEAST_SCORE = 0.05
-_NEAR_THE_BEST = 0.5
+_MIN_SCORE = 0.05
+_MIN_SHARE_OF_BEST = 0.5
 
 
 class CategoryScore(NamedTuple):
     category: str
     score: float  # The share of the sample's documents that have a keyword, averaged over the keywords.
-    keywords: list[str]  # Those that the sample has, the commonest first.
+    keywords: list[str]  # The keywords that occur in the sample, the most frequent first.
 
 
 class Categories:
     def __init__(self, descriptions: Mapping[str, Description]) -> None:
         weights = {name: _weights(name, description) for name, description in descriptions.items()}
-        holders = Counter(term for counts in weights.values() for term in counts)
+        category_counts = Counter(term for counts in weights.values() for term in counts)
         self.keywords: dict[str, list[str]] = {}
         for name, counts in weights.items():
-            # A word that describes several categories tells them apart less.
-            telling = Counter({term: weight / holders[term] ** 2 for term, weight in counts.items()})
-            self.keywords[name] = [term for term, _ in telling.most_common(_KEYWORDS)]
+            # A word that describes several categories is less distinctive.
+            distinctive = Counter({term: weight / category_counts[term] ** 2 for term, weight in counts.items()})
+            self.keywords[name] = [term for term, _ in distinctive.most_common(_KEYWORDS)]
 
     def of(self, summary: Summary) -> list[CategoryScore]:
-        """The categories that it belongs in, the best first. There may be none."""
-        fits = []
+        """The categories that the database belongs to, the best first. There may be none."""
+        scores = []
         for name, keywords in self.keywords.items():
             score = fmean(map(summary.documents_with, keywords)) / summary.documents
             found = sorted(filter(summary.documents_with, keywords), key=summary.documents_with, reverse=True)
-            fits.append(CategoryScore(name, score, found))
-        least = max([_LEAST_SCORE, *(_NEAR_THE_BEST * fit.score for fit in fits)])
-        return sorted((fit for fit in fits if fit.score >= least), key=lambda fit: -fit.score)
+            scores.append(CategoryScore(name, score, found))
+        threshold = max([_MIN_SCORE, *(_MIN_SHARE_OF_BEST * scored.score for scored in scores)])
+        return sorted((scored for scored in scores if scored.score >= threshold), key=lambda scored: -scored.score)
 
 
 def _weights(name: str, description: Description) -> dict[str, float]:

@@ -1,7 +1,4 @@
-"""The terms that are yet to be sent.
-
-Which terms are worth sending to a site, and which say something about it.
-"""
+"""Selects query terms and topical terms, and queues the terms to send."""
 
 from collections import deque
 from collections.abc import Iterable
@@ -33,13 +30,13 @@ def is_query_term(term: str) -> bool:
 
 
 def topical_terms(text: str) -> list[str]:
-    """Or all its terms, if it has only stop words and numbers."""
+    """The text's topical terms, or all its terms if it has only stop words and numbers."""
     found = terms(text)
     return list(filter(is_topical, found)) or found
 
 
 class TermQueue:
-    """Gives the user's terms, then learned ones at random, and `guesses` only while there are none."""
+    """Yields the user's terms, then learned terms at random. `guesses` are used only when both have run out."""
 
     def __init__(self, seed: int, first: Iterable[str], guesses: Iterable[str]) -> None:
         self._random = Random(seed)
@@ -53,7 +50,7 @@ class TermQueue:
         self._learned += new
 
     def draw(self) -> str | None:
-        """Each learned term is as likely as any other: frequent ones would keep finding the same documents."""
+        """Learned terms are drawn uniformly, since frequent ones would keep finding the same documents."""
         if self._first:
             return self._first.popleft()
         if self._learned:

@@ -1,11 +1,7 @@
-"""Query-based sampling: send a term, read a few of its documents, and draw the next term from them.
-
-Which control takes the search terms.
-"""
+"""Query-based sampling: send a term, read a few of its documents, and draw the next term from them."""
 
 import asyncio
-import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
 from typing import Any
@@ -15,11 +11,11 @@ from msgspec.structs import replace
 from pagelet.content_extraction import terms, whole_text
 from pagelet.content_extraction.extractor import BATCH
 from pagelet.errors import PageletError, UsageError
+from pagelet.option_names import option
 from pagelet.page import Page, Request
-from pagelet.page.form_fill import describe
-from pagelet.page.forms import FormControl, forms_and_loose_controls
 from pagelet.sampling.query_terms import PROBES, TermQueue, is_query_term
 from pagelet.sampling.result_links import ResultLinkFinder, identity
+from pagelet.sampling.search_box import search_box
 from pagelet.sampling.summary import FORMAT, Summary, TermCounter
 from pagelet.sampling.template_removal import TemplateRemover
 from pagelet.web import FetchError, Query, Report, Session, Settings
@@ -30,46 +26,15 @@ from pagelet.web.session import Start
 from pagelet.wrapper.entry import Entry
 from pagelet.wrapper.soft_errors import has_alarming_title
 
-_USUAL_NAMES = re.compile(r"(?i)_?(?:[qsp]|query|search|term|text|keys|kw|keywords?)")
-_SEARCHES = re.compile(r"(?i)search|query|keyword|\bfind\b|such|cherch|busca|cerca|zoek|szukaj|поиск|搜索|検索|검색")
-_FOR_SOMETHING_ELSE = ("password", "email", "file", "textarea")
-
-# A box needs one of these. Otherwise words could be sent to a form that subscribes or posts.
-SIGNALS: dict[str, tuple[int, Callable[[FormControl], object]]] = {
-    "its type is search": (3, lambda box: box.kind == "search"),
-    "it has a usual name": (2, lambda box: _USUAL_NAMES.fullmatch(box.name)),
-    "its label or name says so": (2, lambda box: _SEARCHES.search(f"{box.label} {box.handle}")),
-}
-_NONSENSE = "qzxjvkwqz"
-_PATIENCE = 50  # Queries in a row that bring no new document.
-_MOST_FAILURES = 10  # Pages in a row that cannot be had.
+_NO_MATCH_QUERY = "qzxjvkwqz"
+_MAX_EMPTY_QUERIES = 50  # Queries in a row that bring no new document.
+_MAX_FAILURES = 10  # Consecutive pages that cannot be fetched.
 _GUESSES = 20  # Words of the form's page to try.
-_LONGEST_OBSTACLE = 1000  # Characters. A longer page with an alarming title is a document on that subject.
-
-
-def search_box(page: Page) -> str:
-    """The name that `--fill` would know it by."""
-    scores: dict[FormControl, float] = {}
-    found = forms_and_loose_controls(page)
-    for form in found:
-        is_other = form.element.tag == "form" and any(one.kind in _FOR_SOMETHING_ELSE for one in form.controls)
-        says_so = bool(_SEARCHES.search(" ".join([form.action(), *(button.label for button in form.buttons)])))
-        for box in form.controls:
-            if box.kind in ("text", "search") and box.handle and not box.disabled:
-                score = sum(weight for weight, holds in SIGNALS.values() if holds(box)) + says_so
-                if score > 2 * is_other:
-                    scores[box] = score + (form.element.closest("header, nav, footer") is None) / 2
-    if not scores:
-        controls = [control for form in found for control in form.controls]
-        advice = f"Name it with --box. The controls are: {describe(controls)}."
-        if not controls:
-            advice = "Give the page with the search form. If a script builds it, add --browser."
-        raise UsageError(f"{page.name} has no search box. {advice}")
-    return max(scores, key=scores.__getitem__).handle
+_LONGEST_SOFT_ERROR = 1000  # Characters. A longer page with an alarming title is a document on that subject.
 
 
 class SamplingError(PageletError):
-    """No document could be had."""
+    """No document could be fetched."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,14 +62,14 @@ class Sampler:
             raise UsageError("Sampling needs one search form. Give its address, beginning with http:// or https://.")
         self.report = Report(total=plan.documents)
         self._plan, self._fill = plan, entry.fill
-        self._session = Session(replace(entry, fill={}), settings)  # The form is to be seen before it is filled.
+        self._session = Session(replace(entry, fill={}), settings)  # `run` reads the form before it is filled.
         self._tried: set[str] = set()
-        self._texts: set[bytes] = set()
+        self._text_digests: set[bytes] = set()
         self._queries = self._failures = 0
-        # The next term needs a document at once, but its template shows best among many. So each is read twice.
-        self._hasty, self._thorough = TemplateRemover(), TemplateRemover()
+        # Each document is read twice: at once for the next term, and in a batch, where templates are found better.
+        self._remover_for_queries, self._remover_for_counts = TemplateRemover(), TemplateRemover()
         self._uncounted: list[Page] = []
-        self._tally = TermCounter()
+        self._counter = TermCounter()
 
     async def run(self) -> Summary:
         async with self._session as session:
@@ -114,7 +79,7 @@ class Sampler:
             words = [term for term in dict.fromkeys(terms(whole_text(form))) if is_query_term(term)]
             await self._sample(box, TermQueue(self._plan.seed, self._plan.terms, [*words[:_GUESSES], *PROBES]))
         if not self.report.records:
-            raise self._why_nothing(source, box)
+            raise self._no_documents_error(source, box)
         self._count()
         self.report.finished = True
         return Summary(
@@ -124,31 +89,31 @@ class Sampler:
             documents=self.report.records,
             queries=self._queries,
             partial=tuple(self.report.reasons),
-            terms=self._tally.frequencies(),
+            terms=self._counter.frequencies(),
         )
 
     async def _sample(self, box: str, vocabulary: TermQueue) -> None:
-        finder = ResultLinkFinder(await self._search(box, _NONSENSE), _NONSENSE, self._plan.links)
-        fruitless = 0
-        while not self._is_over(fruitless):
+        finder = ResultLinkFinder(await self._search(box, _NO_MATCH_QUERY), _NO_MATCH_QUERY, self._plan.links)
+        empty_queries = 0
+        while not self._should_stop(empty_queries):
             term = vocabulary.draw()
             if term is None:
                 self.report.notes.append("Stopped: every term has been sent.")
                 return
             self._queries += 1
             documents = [page for page in await self._documents_for(box, term, finder) if self._is_new(page)]
-            fruitless = 0 if documents else fruitless + 1
+            empty_queries = 0 if documents else empty_queries + 1
             self.report.records += len(documents)
-            for text in self._read(self._hasty, documents):
+            for text in self._read(self._remover_for_queries, documents):
                 vocabulary.learn(text)
             self._uncounted += documents
             if len(self._uncounted) >= BATCH:
                 self._count()
 
-    def _is_over(self, fruitless: int) -> bool:
+    def _should_stop(self, empty_queries: int) -> bool:
         limits = {
-            f"Stopped: {_MOST_FAILURES} pages in a row could not be had.": self._failures >= _MOST_FAILURES,
-            f"Stopped: {_PATIENCE} queries in a row found nothing new.": fruitless >= _PATIENCE,
+            f"Stopped: {_MAX_FAILURES} pages in a row could not be had.": self._failures >= _MAX_FAILURES,
+            f"Stopped: {_MAX_EMPTY_QUERIES} queries in a row found nothing new.": empty_queries >= _MAX_EMPTY_QUERIES,
             f"Stopped at the limit of {self._plan.queries:,} queries.": self._queries >= self._plan.queries,
         }
         if self.report.records >= self._plan.documents:
@@ -162,7 +127,7 @@ class Sampler:
         try:
             page = await self._session.open(Start(self._session.starts[0].source, Query(values)))
         except StatusError as error:
-            if error.status != 404:  # Some sites say so that nothing matches.
+            if error.status != 404:  # Some sites answer 404 when nothing matches.
                 raise
             page = error.page
         self.report.result_pages += 1
@@ -172,10 +137,10 @@ class Sampler:
         try:
             results = await self._search(box, term)
             if finder.is_document(results, term):
-                return [_unobstructed(results)]
+                return [_reject_soft_error(results)]
             hits = {identity(url, term): url for url in finder.hits(results, term)}
             if not hits and not has_alarming_title(finder.blank):
-                _unobstructed(results)
+                _reject_soft_error(results)
         except FetchError as error:
             self._skip(error)
             return []
@@ -194,7 +159,7 @@ class Sampler:
 
     async def _fetch(self, url: str, results: Page) -> Page | FetchError:
         try:
-            return _unobstructed(await self._session.fetch(Request(url), results.url))
+            return _reject_soft_error(await self._session.fetch(Request(url), results.url))
         except FetchError as error:
             return error
 
@@ -203,31 +168,33 @@ class Sampler:
         self.report.skipped.append(skip_for(error))
 
     def _is_new(self, page: Page) -> bool:
-        """Session tokens give one document many addresses."""
+        """Compares texts, since session tokens give one document many URLs."""
         digest = blake2b(whole_text(page).encode(), digest_size=16).digest()
-        is_new = digest not in self._texts
-        self._texts.add(digest)
+        is_new = digest not in self._text_digests
+        self._text_digests.add(digest)
         return is_new
 
-    def _read(self, stripper: TemplateRemover, pages: list[Page]) -> Iterable[str]:
-        return map(whole_text, pages) if self._plan.keep_templates else stripper.texts(pages)
+    def _read(self, remover: TemplateRemover, pages: list[Page]) -> Iterable[str]:
+        return map(whole_text, pages) if self._plan.keep_templates else remover.texts(pages)
 
     def _count(self) -> None:
-        for text in self._read(self._thorough, self._uncounted):
-            self._tally.add(text)
+        for text in self._read(self._remover_for_counts, self._uncounted):
+            self._counter.add(text)
         self._uncounted.clear()
 
-    def _why_nothing(self, source: str, box: str) -> SamplingError:
+    def _no_documents_error(self, source: str, box: str) -> SamplingError:
         if self.report.skipped:
             first = self.report.skipped[0]
             return SamplingError(f"No document could be had. {first}. {first.advice}".rstrip())
         return SamplingError(
             f"{self._queries} searches in the box {box!r} at {source} led to no document. "
-            "Give a word that finds some with --term, another box with --box, or the results' links with --links."
+            f"Give a word that finds some with {option('terms')}, another box with {option('box')}, "
+            f"or the results' links with {option('links')}."
         )
 
 
-def _unobstructed(page: Page) -> Page:
-    if has_alarming_title(page) and len(whole_text(page)) < _LONGEST_OBSTACLE:
-        raise RefusedError(page.name, "a challenge, login or error page came instead", "Try a longer --delay.")
+def _reject_soft_error(page: Page) -> Page:
+    if has_alarming_title(page) and len(whole_text(page)) < _LONGEST_SOFT_ERROR:
+        advice = f"Try a longer {option('delay')}."
+        raise RefusedError(page.name, "a challenge, login or error page came instead", advice)
     return page

@@ -1,4 +1,4 @@
-"""What a sample says of a database: its terms and their frequencies, the papers' language model."""
+"""A database's summary: its sampled terms and their frequencies, which the papers call a language model."""
 
 from collections import Counter
 from os import PathLike
@@ -28,7 +28,7 @@ class Summary(Stored, frozen=True, kw_only=True):
     seed: int
     documents: _Count
     queries: int
-    partial: tuple[str, ...] = ()  # The pages that could not be had, and why.
+    partial: tuple[str, ...] = ()  # The pages that could not be fetched, and why.
     terms: dict[str, Frequency]  # The most frequent first.
 
     def __repr__(self) -> str:
@@ -43,8 +43,8 @@ class Summary(Stored, frozen=True, kw_only=True):
 
     def top(self, count: int = 20) -> list[str]:
         """The most frequent terms, less English stop words, numbers and single letters."""
-        telling = [term for term in self.terms if is_topical(term) and (len(term) > 1 or not term.isascii())]
-        return sorted(telling, key=lambda term: (-self.terms[term].occurrences, term))[:count]
+        topical = [term for term in self.terms if is_topical(term) and (len(term) > 1 or not term.isascii())]
+        return sorted(topical, key=lambda term: (-self.terms[term].occurrences, term))[:count]
 
     def save(self, path: str | PathLike[str]) -> None:
         with replacing(Path(path)) as stream:

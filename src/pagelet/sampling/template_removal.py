@@ -1,7 +1,4 @@
-"""From documents to the text whose terms are counted.
-
-Template words that share a line with a document's own, as in "Posted by Ann" or "ls(1) Manual Page".
-"""
+"""Removes template text from sampled documents before their terms are counted."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -12,7 +9,7 @@ from pagelet.page import Page
 
 _LONGEST_LINE = 120  # Characters.
 _LONGEST_LABEL = 5  # Words.
-_LEAST_DOCUMENTS = 5
+_MIN_DOCUMENTS = 5
 _NEARLY_ALL = 0.8  # Of the documents, and of the lines in the label's context.
 
 Label = tuple[str, tuple[str, ...], tuple[str, ...]]
@@ -20,20 +17,22 @@ Label = tuple[str, tuple[str, ...], tuple[str, ...]]
 
 
 class TemplateWords:
+    """Finds template words that share a line with content, as in "Posted by Ann" or "ls(1) Manual Page"."""
+
     def __init__(self) -> None:
         self._known: set[Label] = set()
 
     def learn(self, documents: Sequence[Sequence[SegmentKey]]) -> None:
         lines = Counter(context for document in documents for context, _ in document)
         labelled: Counter[Label] = Counter()
-        holders: Counter[Label] = Counter()
+        document_counts: Counter[Label] = Counter()
         for document in documents:
             found = [label for line in document for label in _candidates(line)]
             labelled.update(found)
-            holders.update(set(found))
-        least = max(_LEAST_DOCUMENTS, _NEARLY_ALL * len(documents))
-        for label, count in holders.items():
-            if count >= least and labelled[label] >= _NEARLY_ALL * lines[label[0]]:
+            document_counts.update(set(found))
+        threshold = max(_MIN_DOCUMENTS, _NEARLY_ALL * len(documents))
+        for label, count in document_counts.items():
+            if count >= threshold and labelled[label] >= _NEARLY_ALL * lines[label[0]]:
                 self._known.add(label)
 
     def text_of(self, document: Sequence[SegmentKey]) -> str:
@@ -58,12 +57,12 @@ def _candidates(line: SegmentKey) -> Iterator[Label]:
 
 
 class TemplateRemover:
-    """Removes templates and their labels. What it learns from one batch of pages serves the next too."""
+    """Removes templates and their labels. What it learns from one batch of pages also applies to later ones."""
 
     def __init__(self) -> None:
-        self._reader, self._labels = ContentExtractor(), TemplateWords()
+        self._extractor, self._labels = ContentExtractor(), TemplateWords()
 
     def texts(self, pages: Sequence[Page]) -> list[str]:
-        documents = [one.data for one in self._reader.read(pages)]
+        documents = [content.data for content in self._extractor.read(pages)]
         self._labels.learn(documents)
         return list(map(self._labels.text_of, documents))

@@ -1,8 +1,9 @@
-"""Telling a page from what is none."""
+"""Reads a response's charset, and rejects content that is empty, binary or too large."""
 
 import re
 
 from pagelet.errors import PageError
+from pagelet.option_names import option
 from pagelet.page import Page
 from pagelet.web.errors import RefusedError
 
@@ -15,7 +16,7 @@ def charset_in(content_type: str) -> str | None:
 
 
 def too_large(url: str, max_bytes: int) -> RefusedError:
-    return RefusedError(url, f"it is larger than {max_bytes:,} bytes", "To read it, raise --max-bytes.")
+    return RefusedError(url, f"it is larger than {max_bytes:,} bytes", f"To read it, raise {option('max_bytes')}.")
 
 
 def readable(page: Page) -> Page:

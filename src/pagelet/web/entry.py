@@ -1,7 +1,4 @@
-"""Changing a wrapper's way in, without letting a secret go astray.
-
-Keeping a login's secrets out of the wrapper, and finding them again.
-"""
+"""Prepares an entry for a run or for storage, so that no secret reaches the wrapper file or another host."""
 
 import os
 import re
@@ -25,7 +22,7 @@ class SplitLogin(NamedTuple):
 
 
 def split_login(given: Mapping[str, str | None]) -> SplitLogin:
-    """What a wrapper may keep of each control's value, and what it may not. None is a value still to be had."""
+    """Split login values into those that a wrapper may store and secrets. None is a value not yet given."""
     kept = {name: kept_login(name, value) for name, value in given.items()}
     try:
         variables = {name: variable_in(value) for name, value in kept.items()}
@@ -38,33 +35,37 @@ def split_login(given: Mapping[str, str | None]) -> SplitLogin:
 
 
 def missing_secrets(login: Mapping[str, str], secrets: Mapping[str, str]) -> dict[str, str]:
-    """The variables that have no value, by the name of their control."""
+    """The secrets' variables that have no value, by control name."""
     variables = {name: variable_in(value) for name, value in login.items()}
-    return {name: one for name, one in variables.items() if one and one not in secrets and one not in os.environ}
+    return {
+        name: variable
+        for name, variable in variables.items()
+        if variable and variable not in secrets and variable not in os.environ
+    }
 
 
 def resolve_secrets(login: Mapping[str, str], secrets: Mapping[str, str]) -> dict[str, str]:
-    """What to type into each control."""
+    """The value for each control, with variables replaced by their secrets."""
     for name, variable in missing_secrets(login, secrets).items():
         raise UsageError(f"The login needs {name!r}. Set the environment variable {variable}.")
     known = {**os.environ, **secrets}
-    return {name: known[one] if (one := variable_in(value)) else value for name, value in login.items()}
+    return {name: known[key] if (key := variable_in(value)) else value for name, value in login.items()}
 
 
 def with_sources(entry: Entry, sources: Sequence[str]) -> Entry:
-    """Other sources are result pages, with no form before them. The login stays only if they are on its own hosts."""
+    """Replace the sources with result pages, which need no form. The login is kept only on the same hosts."""
     if not sources or tuple(sources) == entry.sources:
         return entry
     if not entry.sources:
         return replace(entry, sources=tuple(sources))
-    own = {host_of(source) for source in entry.sources if is_web(source)}
-    if not own.issuperset(host_of(source) for source in sources if is_web(source)):
+    known_hosts = {host_of(source) for source in entry.sources if is_web(source)}
+    if not known_hosts.issuperset(host_of(source) for source in sources if is_web(source)):
         entry = replace(entry, login={}, login_url=None)
     return replace(entry, sources=tuple(sources), fill={})
 
 
 def split_credentials(url: str) -> tuple[str, tuple[str, str] | None]:
-    """`https://user:password@host/` as the address alone, and the user and password."""
+    """Split `https://user:password@host/` into the bare URL, and the user and password."""
     match = _CREDENTIALS.fullmatch(url)
     if match is None:
         return url, None
@@ -73,7 +74,7 @@ def split_credentials(url: str) -> tuple[str, tuple[str, str] | None]:
 
 
 def storable(source: str) -> str:
-    """A source as a wrapper keeps it: good from any folder, and without a password."""
+    """A source as a wrapper stores it: an absolute path, or a URL without credentials."""
     if is_web(source) or source.startswith("file:"):
         return split_credentials(source)[0]
     return source if source == "-" else str(Path(source).expanduser().resolve())

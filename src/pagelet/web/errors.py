@@ -1,11 +1,11 @@
-"""Why a page was not had."""
+"""Errors raised when a page cannot be fetched."""
 
 from pagelet.errors import PageletError
 from pagelet.page import Page
 
 
 class FetchError(PageletError):
-    """One page could not be had. `reason` is the same for every page that failed in the same way."""
+    """A page could not be fetched. `reason` is the same for every page that failed in the same way."""
 
     def __init__(self, url: str, reason: str, advice: str = "") -> None:
         super().__init__(f"{url}: {reason}. {advice}".rstrip())
@@ -18,27 +18,27 @@ class FetchError(PageletError):
 
 
 class RefusedError(FetchError):
-    """Pagelet declined: the page is forbidden, out of bounds or past a limit. Trying again would not help."""
+    """The page is forbidden, out of scope or over a limit. A retry would not help."""
 
 
 class NetworkError(FetchError):
-    """The connection failed, stalled or broke off. Trying again may help."""
+    """The connection failed, timed out or was cut. A retry may help."""
 
 
 class StalledError(NetworkError):
-    """The host fell silent."""
+    """The host stopped responding."""
 
 
 class StatusError(FetchError):
-    """The site answered with an error, and perhaps with a page that explains it."""
+    """The site returned an error status. `page` is the response's body."""
 
     def __init__(self, url: str, reason: str, advice: str, status: int, page: Page, challenge: str = "") -> None:
         super().__init__(url, reason, advice)
         self.status = status
         self.page = page
         self.challenge = challenge  # The WWW-Authenticate header.
-        self.pause = 0.0  # The seconds that Retry-After asks for, where they have not been waited already.
+        self.pause = 0.0  # Seconds from Retry-After, if they have not been waited already.
 
 
 class LoginError(FetchError):
-    """The site did not let us in."""
+    """The login failed, or the site keeps asking for one."""

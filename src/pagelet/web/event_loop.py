@@ -1,4 +1,4 @@
-"""Running coroutines for callers that are not async, also where an event loop is already running."""
+"""Runs coroutines for synchronous callers, even if their thread already has a running event loop."""
 
 import asyncio
 from collections.abc import AsyncGenerator, Coroutine, Generator
@@ -9,7 +9,7 @@ from threading import Thread
 from typing import Any, TypeVar
 
 T = TypeVar("T")
-_AHEAD = 4  # Items made before the caller asks, so that the two threads seldom wait for each other.
+_PREFETCH = 4  # Items produced before the caller asks, so that the two threads seldom wait for each other.
 
 
 def run_sync(coroutine: Coroutine[Any, Any, T]) -> T:
@@ -23,36 +23,36 @@ def run_sync(coroutine: Coroutine[Any, Any, T]) -> T:
 
 def iterate_sync(items: AsyncGenerator[T, None]) -> Generator[T, None, None]:
     """Drive `items` on a thread of its own. Closing the generator, or Ctrl-C, cancels it and waits for its clean-up."""
-    made: SimpleQueue[tuple[T] | BaseException | None] = SimpleQueue()
-    room = asyncio.Semaphore(_AHEAD)
+    queue: SimpleQueue[tuple[T] | BaseException | None] = SimpleQueue()
+    capacity = asyncio.Semaphore(_PREFETCH)
     started: Future[asyncio.Task[None]] = Future()
 
     async def produce() -> None:
         async with aclosing(items):
             async for item in items:
-                made.put((item,))
-                await room.acquire()
+                queue.put((item,))
+                await capacity.acquire()
 
     async def main() -> None:
         task = asyncio.create_task(produce())
         started.set_result(task)
         (outcome,) = await asyncio.gather(task, return_exceptions=True)
-        made.put(outcome)
+        queue.put(outcome)
 
     thread = Thread(target=asyncio.run, args=(main(),), name="pagelet", daemon=True)
     thread.start()
     task = started.result()
 
-    def tell(callback: Any) -> None:
+    def call_in_loop(callback: Any) -> None:
         with suppress(RuntimeError):  # The loop has ended.
             task.get_loop().call_soon_threadsafe(callback)
 
     try:
-        while (message := made.get()) is not None:
+        while (message := queue.get()) is not None:
             if isinstance(message, BaseException):
                 raise message
-            tell(room.release)
+            call_in_loop(capacity.release)
             yield message[0]
     finally:
-        tell(task.cancel)
+        call_in_loop(task.cancel)
         thread.join()

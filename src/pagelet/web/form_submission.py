@@ -1,9 +1,10 @@
-"""Going through forms, in the same way over HTTP and in a browser."""
+"""Fills in and submits forms, in the same way over HTTP and in a browser."""
 
 from collections.abc import Collection
 from typing import NamedTuple, Protocol
 
 from pagelet.errors import UsageError
+from pagelet.option_names import option
 from pagelet.page import Page, Request
 from pagelet.page.form_fill import choose_form, describe
 from pagelet.page.forms import FormControl, Values, form_controls, forms
@@ -11,21 +12,19 @@ from pagelet.web.errors import FetchError, LoginError, NetworkError
 from pagelet.web.http.client import Client
 from pagelet.web.scope import Scope, host_of
 
-PASSWORD_IN_FILL = "is a password, and --fill would store it in the wrapper. Give it with --login."
-
 
 class FormStep(NamedTuple):
-    page: Page  # What the form led to.
-    used: Collection[str]  # The names that the form had.
+    page: Page  # The page that the form led to.
+    used: Collection[str]  # The names of the values that the form took.
 
 
 class Agent(Protocol):
-    """What opens pages and sends their forms."""
+    """Opens pages and submits their forms."""
 
     async def open(self, url: str, *, anywhere: bool = False) -> Page: ...
 
     async def submit(self, page: Page, values: Values, *, secret: bool = False) -> FormStep | None:
-        """Send the form that has most of these controls. None if the page has none of them."""
+        """Submit the form that has most of these controls. Returns None if the page has none of them."""
 
 
 class HttpAgent:
@@ -36,51 +35,55 @@ class HttpAgent:
         return await self._client.fetch(Request(url), urgent=True, anywhere=anywhere)
 
     async def submit(self, page: Page, values: Values, *, secret: bool = False) -> FormStep | None:
-        filling = choose_form(forms(page), list(values))
-        if filling is None:
+        filled = choose_form(forms(page), list(values))
+        if filled is None:
             return None
-        request = filling.request(values)
-        check_destination(self._client.scope, page, request.url, filling.found, secret=secret)
+        request = filled.request(values)
+        check_destination(self._client.scope, page, request.url, filled.found, secret=secret)
         try:
-            answer = await self._client.fetch(request, page.url, urgent=True, anywhere=not secret)
+            response = await self._client.fetch(request, page.url, urgent=True, anywhere=not secret)
         except FetchError as error:
             if not secret:
                 raise
-            # A login form that uses GET puts the password into the address.
+            # A login form that uses GET puts the password into the URL, so the error names the form's page.
             reason = f"the login failed: {error.reason}"
             if isinstance(error, NetworkError):
                 raise NetworkError(page.url or "", reason, error.advice) from None
-            raise LoginError(page.url or "", reason, "Check the --login values.") from None
-        if secret and answer.url == request.url:
-            answer.url = filling.form.action()
-        return FormStep(answer, filling.found)
+            raise LoginError(page.url or "", reason, f"Check the {option('login')} values.") from None
+        if secret and response.url == request.url:
+            response.url = filled.form.action()
+        return FormStep(response, filled.found)
 
 
 def check_destination(
     scope: Scope, page: Page, action: str, found: dict[str, list[FormControl]], *, secret: bool
 ) -> None:
-    """Secrets go only to hosts that the user named, and only --login carries them."""
+    """Allow passwords only in a login, and a login only on hosts that the user named."""
     if not secret:
         for name, group in found.items():
             if group[0].kind == "password":
-                raise UsageError(f"{name!r} {PASSWORD_IN_FILL}")
+                raise UsageError(
+                    f"{name!r} is a password, and {option('fill')} would store it in the wrapper. "
+                    f"Give it with {option('login')}."
+                )
         return
     for url in (page.url or "", action):
         if not scope.is_named(url):
-            advice = f"If you trust it with the password, add --allow-host {host_of(url)}."
+            advice = f"If you trust it with the password, add {option('allow_hosts', [host_of(url)])}."
             raise LoginError(page.url or "", f"the login form belongs to another host, {host_of(url)}", advice)
     if (page.url or "").startswith("https:") and not action.startswith("https:"):
-        raise LoginError(page.url or "", "the login form would send the password unencrypted", "Use --cookies.")
+        advice = f"Use {option('cookies')}."
+        raise LoginError(page.url or "", "the login form would send the password unencrypted", advice)
 
 
 async def submit_forms(agent: Agent, page: Page, values: Values, *, secret: bool = False) -> Page:
-    """Send forms until each value has had its control, as in the two-step search of the paper's Figure 1."""
-    pending, passed = dict(values), []
+    """Submit forms until every value is used, as in the two-step search of HW-STALKER's Figure 1."""
+    pending, visited = dict(values), []
     while pending:
-        passed.append(page)
+        visited.append(page)
         step = await agent.submit(page, pending, secret=secret)
         if step is None:
-            raise UsageError(unknown_controls(list(pending), passed))
+            raise UsageError(unknown_controls(list(pending), visited))
         page, pending = step.page, {name: value for name, value in pending.items() if name not in step.used}
     return page
 
@@ -88,9 +91,9 @@ async def submit_forms(agent: Agent, page: Page, values: Values, *, secret: bool
 def unknown_controls(names: list[str], pages: list[Page]) -> str:
     present = [control for page in pages for control in form_controls(page.parse())]
     if any(control.kind == "password" for control in present):
-        advice = " If the site wants a login first, add --login."
+        advice = f" If the site wants a login first, add {option('login')}."
     elif not present or any(control.element.closest("form") is None for control in present):
-        advice = " If a script runs the form, add --browser."
+        advice = f" If a script runs the form, add {option('browser', True)}."
     else:
         advice = ""
     missing = " or ".join(map(repr, names))

@@ -1,8 +1,9 @@
-"""A site on the network: in through its login and its form, then from page to page."""
+"""Fetches a live site's pages: logs in, submits the search form, and follows links and pagination."""
 
 from functools import partial
 from typing import TYPE_CHECKING
 
+from pagelet.option_names import option
 from pagelet.page import Page, Request
 from pagelet.page.form_fill import UnfitValueError
 from pagelet.page.forms import Values
@@ -52,32 +53,34 @@ class LiveSite:
         return self._login.logins if self._login else 0
 
     async def open(self, url: str, fill: Values, *, is_one_of_many: bool = False) -> Page:
-        agent: Agent = self._rendering() if self._entry.browser else HttpAgent(self._client)
+        agent: Agent = self._get_browser() if self._entry.browser else HttpAgent(self._client)
         if self._entry.login:
             self._login = self._login or Login(self._entry, self._settings.secrets, self._client, agent)
             await self._login.begin(url)
 
-        async def enter() -> Page:
+        async def open_and_submit() -> Page:
             page = await agent.open(url, anywhere=True)
             if self._login and self._login.is_asked_by(page):
                 return page
             try:
                 return await submit_forms(agent, page, fill)
             except UnfitValueError as error:
-                if is_one_of_many:  # One wrong row in a table of queries must not cost the others.
+                if is_one_of_many:  # One bad row in a table of queries must not stop the others.
                     raise FetchError(url, "the form does not take a value", str(error)) from error
                 raise
 
-        page = await self._logged_in(enter)
+        page = await self._fetch_logged_in(open_and_submit)
         if isinstance(page, RenderedPage):
-            page.reopen = enter
+            page.reopen = open_and_submit
         return page
 
     async def fetch(self, request: Request, referrer: str | None, *, anywhere: bool, render: bool) -> Page:
         if render and request.method == "GET":
-            return await self._logged_in(lambda: self._rendering().glance(request.url, anywhere=anywhere))
+            return await self._fetch_logged_in(lambda: self._get_browser().render_once(request.url, anywhere=anywhere))
         fetch = partial(self._client.fetch, request, referrer, anywhere=anywhere)
-        return await (self._login.keep(fetch, again=partial(fetch, urgent=True)) if self._login else fetch())
+        return await (
+            self._login.fetch_logged_in(fetch, refetch=partial(fetch, urgent=True)) if self._login else fetch()
+        )
 
     async def resource(self, url: str, referrer: str) -> Response:
         return await self._client.resource(url, referrer)
@@ -88,36 +91,37 @@ class LiveSite:
         try:
             request = next_request(pager, page)
         except ScriptedChainError as error:
-            raise FetchError(page.url or "", "its next page is reached by a script", "Try --browser.") from error
+            advice = f"Try {option('browser', True)}."
+            raise FetchError(page.url or "", "its next page is reached by a script", advice) from error
         if request is None or (request.method == "GET" and request.url == page.url):
             return None
         try:
-            return await self._logged_in(lambda: self._client.fetch(request, page.url, urgent=True))
+            return await self._fetch_logged_in(lambda: self._client.fetch(request, page.url, urgent=True))
         except StatusError as error:
-            # A page parameter is counted up until the site has no such page. A link that it gave must work.
+            # A page parameter is incremented until the page is missing. A missing linked page is an error.
             if error.status in (404, 410) and pager.means == "parameter":
                 return None
             raise
 
     async def _turn_rendered(self, pager: Pager, page: RenderedPage) -> Page | None:
-        browser = self._rendering()
-        following = await browser.turn(pager, page)
+        browser = self._get_browser()
+        next_page = await browser.turn(pager, page)
         if not (
-            self._login and page.reopen and following and (following.is_denied or self._login.is_asked_by(following))
+            self._login and page.reopen and next_page and (next_page.is_denied or self._login.is_asked_by(next_page))
         ):
-            return following
-        # A tab's place in the chain is lost with its session, and only clicking leads back there.
-        again: Page | None = await self._login.keep(page.reopen)
+            return next_page
+        # The tab's position in the chain is lost with the session, so click through from the first page.
+        reopened: Page | None = await self._login.fetch_logged_in(page.reopen)
         for _ in range(page.turns + 1):
-            if isinstance(again, RenderedPage):
-                again.reopen = page.reopen
-                again = await browser.turn(pager, again)
-        return again or following
+            if isinstance(reopened, RenderedPage):
+                reopened.reopen = page.reopen
+                reopened = await browser.turn(pager, reopened)
+        return reopened or next_page
 
-    async def _logged_in(self, fetch: Fetch) -> Page:
-        return await (self._login.keep(fetch) if self._login else fetch())
+    async def _fetch_logged_in(self, fetch: Fetch) -> Page:
+        return await (self._login.fetch_logged_in(fetch) if self._login else fetch())
 
-    def _rendering(self) -> "Browser":
+    def _get_browser(self) -> "Browser":
         if self._browser is None:
             from pagelet.web.browser.chromium import Browser
 

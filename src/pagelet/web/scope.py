@@ -1,4 +1,4 @@
-"""Where a crawl may go: to the hosts that were named, and never from a public page to a private address."""
+"""Limits a crawl to the allowed hosts, and keeps public pages from leading it to private IP addresses."""
 
 import asyncio
 import socket
@@ -8,6 +8,7 @@ from functools import lru_cache
 from ipaddress import IPv6Address, ip_address
 from urllib.parse import urlsplit
 
+from pagelet.option_names import option
 from pagelet.web.errors import RefusedError
 
 
@@ -16,7 +17,7 @@ def is_web(source: str) -> bool:
 
 
 def host_of(url: str) -> str:
-    """The host as scopes name it: in lower case, without `www.`, and with its port if that is unusual."""
+    """The normalised host: in lower case, without `www.`, and with its port unless that is 80 or 443."""
     return _host(url.partition("://")[2].partition("/")[0] if "://" in url else url)
 
 
@@ -31,7 +32,7 @@ def _host(authority: str) -> str:
 
 
 def require_web(url: str) -> str:
-    """The host of an http or https address."""
+    """Return the host of an http or https URL, and refuse any other URL."""
     if not (host := is_web(url) and host_of(url)):
         raise RefusedError(url, "it is not a web address", "Only http and https links are followed.")
     return host
@@ -44,24 +45,25 @@ async def look_up(name: str) -> list[str]:
 
 class Scope:
     def __init__(self, named: Iterable[str], learned: Iterable[str] = ()) -> None:
-        """`named` hosts come from the user, and may have credentials. `taught` ones come from pages."""
-        self._named = {host_of(one) for one in named}
-        self._allowed = self._named | {host_of(one) for one in learned}
-        self._was_private: dict[str, bool] = {}  # For the names of named hosts, as first resolved.
+        """`named` hosts come from the user, and may receive credentials. `learned` hosts come from pages."""
+        self._named = {host_of(host) for host in named}
+        self._allowed = self._named | {host_of(host) for host in learned}
+        self._was_private: dict[str, bool] = {}  # For each named host, as it first resolved.
 
     def is_named(self, url: str) -> bool:
         return host_of(url) in self._named
 
     def admit(self, url: str, *, anywhere: bool = False) -> None:
-        """Refuse an address that is out of bounds. With `anywhere`, its host is in bounds from now on."""
+        """Refuse a URL that is out of scope. With `anywhere`, add its host to the scope instead."""
         host = require_web(url)
         if anywhere:
             self._allowed.add(host)
         elif host not in self._allowed:
-            raise RefusedError(url, f"it is on another host, {host}", f"To go there, add --allow-host {host}.")
+            advice = f"To go there, add {option('allow_hosts', [host])}."
+            raise RefusedError(url, f"it is on another host, {host}", advice)
 
     async def resolve(self, name: str, *, proxied: bool = False) -> list[str]:
-        """The addresses of a host, if it may be reached at them. Behind a proxy, names are the proxy's to resolve."""
+        """Return a host's IP addresses, refusing private ones out of scope. A proxy resolves names itself."""
         addresses = _literal(name) or ([] if proxied else await look_up(name))
         private = any(map(is_private, addresses))
         bare = name.lower().removeprefix("www.")
@@ -71,7 +73,7 @@ class Scope:
         else:
             permitted = bool(self._was_private) and all(self._was_private.values())
         if private and not permitted:
-            advice = "If you mean to go there, name it with --allow-host."
+            advice = f"If you mean to go there, name it with {option('allow_hosts')}."
             raise RefusedError(name, "a public site led to a private address", advice)
         return addresses
 

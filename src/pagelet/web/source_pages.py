@@ -1,4 +1,4 @@
-"""The sources' own pages, with no links followed."""
+"""Fetches the first page of each source, without following links."""
 
 import asyncio
 from collections.abc import AsyncGenerator, Generator
@@ -9,11 +9,11 @@ from pagelet.web.errors import FetchError
 from pagelet.web.event_loop import iterate_sync
 from pagelet.web.session import Session, Start
 
-_TOGETHER = 8  # Addresses asked for at once. The client still sets each host's pace.
+_BATCH_SIZE = 8  # URLs requested at once. The client still throttles each host.
 
 
 def pages_of(session: Session, report: Report) -> Generator[Page, None, None]:
-    """In the sources' order. A page that cannot be had goes into the report, and is an error only if all are."""
+    """Yield the pages in the sources' order. Failures go into the report, and raise only if every page fails."""
 
     async def attempt(start: Start) -> Page | FetchError:
         try:
@@ -24,9 +24,9 @@ def pages_of(session: Session, report: Report) -> Generator[Page, None, None]:
     async def pages() -> AsyncGenerator[Page, None]:
         first_error = None
         async with session:
-            step = _TOGETHER if all(map(session.is_plain, session.starts)) else 1
-            for at in range(0, len(session.starts), step):
-                for outcome in await asyncio.gather(*map(attempt, session.starts[at : at + step])):
+            step = _BATCH_SIZE if all(map(session.is_plain, session.starts)) else 1
+            for index in range(0, len(session.starts), step):
+                for outcome in await asyncio.gather(*map(attempt, session.starts[index : index + step])):
                     if isinstance(outcome, FetchError):
                         first_error = first_error or outcome
                         report.skipped.append(Skip(outcome.url, outcome.reason, outcome.advice))

@@ -1,4 +1,4 @@
-"""Chromium, through Playwright, for pages that scripts build. It shares its cookies with plain HTTP."""
+"""Drives Chromium through Playwright, for pages that scripts build. Its cookies are shared with the HTTP client."""
 
 import asyncio
 import os
@@ -11,11 +11,12 @@ from typing import Any, cast
 from urllib.parse import unquote, urldefrag, urlsplit
 
 from pagelet.errors import MissingExtraError, PageletError
+from pagelet.option_names import option
 
 try:
     from playwright.async_api import BrowserContext, Error, ProxySettings, WebSocketRoute, async_playwright
 except ImportError as error:
-    raise MissingExtraError("--browser", "browser") from error
+    raise MissingExtraError(option("browser", True), "browser") from error
 
 from pagelet.page import Page
 from pagelet.page.forms import Values
@@ -34,8 +35,8 @@ from pagelet.web.http.transport import USER_AGENT, parse_url
 from pagelet.web.settings import Settings
 from pagelet.wrapper.catalog import Pager
 
-_NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "microsoft-edge")
-_MAC = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"
+_EXECUTABLES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "microsoft-edge")
+_MACOS_PATH = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"
 _FLAGS = (
     "--disable-background-networking",
     "--disable-component-update",
@@ -43,10 +44,10 @@ _FLAGS = (
     "--disable-quic",
     "--disable-gpu",
     "--no-first-run",
-    "--disable-site-isolation-trials",  # Frames stay in their tab's process, where `Traffic` sees their requests.
+    "--disable-site-isolation-trials",  # Keeps frames in their tab's process, where requests are intercepted.
 )
-_OPEN_TABS = 8
-_GLANCES = 4  # Detail pages rendered at once.
+_MAX_OPEN_TABS = 8
+_CONCURRENT_RENDERS = 4  # Detail pages rendered at once.
 
 
 class BrowserError(PageletError):
@@ -54,7 +55,9 @@ class BrowserError(PageletError):
 
 
 def find_browser() -> str | None:
-    return os.environ.get("PAGELET_BROWSER") or next(filter(None, map(shutil.which, (*_NAMES, _MAC))), None)
+    return os.environ.get("PAGELET_BROWSER") or next(
+        filter(None, map(shutil.which, (*_EXECUTABLES, _MACOS_PATH))), None
+    )
 
 
 class Browser:
@@ -64,9 +67,9 @@ class Browser:
         self._cookies = cookies
         self._context: BrowserContext | None = None
         self._starting = asyncio.Lock()
-        self._glances = asyncio.Semaphore(min(_GLANCES, settings.concurrency or _GLANCES))
+        self._renders = asyncio.Semaphore(min(_CONCURRENT_RENDERS, settings.concurrency or _CONCURRENT_RENDERS))
         self._tabs: deque[Tab] = deque()
-        self._spare: list[Tab] = []
+        self._idle_tabs: list[Tab] = []
         self._resources = AsyncExitStack()
 
     async def close(self) -> None:
@@ -74,81 +77,82 @@ class Browser:
             await self._resources.aclose()
 
     async def open(self, url: str, *, anywhere: bool = False) -> Page:
-        """The page, in a tab that stays open for its form and its chain."""
+        """Load the page in a tab that stays open for its form and its chain."""
         tab = await self._new_tab(url, anywhere)
         self._tabs.append(tab)
-        if len(self._tabs) > _OPEN_TABS:
+        if len(self._tabs) > _MAX_OPEN_TABS:
             await self._tabs.popleft().close()
         return await self._load(tab, url, anywhere)
 
-    async def glance(self, url: str, *, anywhere: bool = False) -> Page:
-        """The page, in a tab that is then free for another: a new tab costs more than a page."""
-        async with self._glances:
-            tab = await self._spare_tab(url, anywhere)
+    async def render_once(self, url: str, *, anywhere: bool = False) -> Page:
+        """Load the page in a tab that is then reused, since opening a tab costs more than loading a page."""
+        async with self._renders:
+            tab = await self._reuse_tab(url, anywhere)
             try:
                 page = await self._load(tab, url, anywhere)
             except BaseException:
                 await tab.close()
                 raise
-            self._spare.append(tab)
+            self._idle_tabs.append(tab)
         if page.trouble:
             raise FetchError(url, f"its script got no data ({page.trouble.reason})", page.trouble.advice)
         return page
 
     async def submit(self, page: Page, values: Values, *, secret: bool = False) -> FormStep | None:
         assert isinstance(page, RenderedPage)
-        page.tab.traffic.anywhere, page.tab.traffic.secret = True, secret
+        page.tab.interceptor.anywhere, page.tab.interceptor.secret = True, secret
         used = await send_form(page, values, self._client.scope, secret=secret)
-        return FormStep(await self._look(page.tab), used) if used else None
+        return FormStep(await self._capture(page.tab), used) if used else None
 
     async def turn(self, pager: Pager, page: RenderedPage) -> RenderedPage | None:
-        """Press Next or "load more"; or else scroll for more; or else go to the next address."""
+        """Click Next or "load more", or else scroll for more, or else go to the next URL."""
         tab = page.tab
         if tab.window.is_closed():
             tab = await self._new_tab(page.url or "", anywhere=False)
             self._tabs.append(tab)
             await self._load(tab, page.url or "", anywhere=False)
-        tab.traffic.anywhere = False
+        tab.interceptor.anywhere = False
         control = next_control(page)
         is_clicked = control is not None and await tab.click(control)
         if is_clicked or await tab.scroll():
-            following = await self._look(tab)
-            following.is_scrolled = not is_clicked
-        elif not control and (url := _next_address(pager, page)):
-            following = await self._load(tab, url, anywhere=False)
+            next_page = await self._capture(tab)
+            next_page.is_scrolled = not is_clicked
+        elif not control and (url := _next_url(pager, page)):
+            next_page = await self._load(tab, url, anywhere=False)
         else:
             return None
-        following.turns, following.reopen = page.turns + 1, page.reopen
-        return following
+        next_page.turns, next_page.reopen = page.turns + 1, page.reopen
+        return next_page
 
     async def _load(self, tab: Tab, url: str, anywhere: bool) -> RenderedPage:
-        tab.traffic.anywhere = anywhere
+        tab.interceptor.anywhere = anywhere
         attempt = 0
         while True:
             try:
-                await tab.go(url)
-                return await self._look(tab)
+                await tab.navigate(url)
+                return await self._capture(tab)
             except (NetworkError, StatusError) as error:
                 pause = error.pause if isinstance(error, StatusError) else 0
-                is_lasting = isinstance(error, StatusError) and error.status not in retry.PASSING
-                if is_lasting or attempt >= self._settings.retries or pause > self._settings.max_wait:
+                is_permanent = isinstance(error, StatusError) and error.status not in retry.TRANSIENT
+                if is_permanent or attempt >= self._settings.retries or pause > self._settings.max_wait:
                     raise
             await asyncio.sleep(max(pause, retry.backoff(attempt)))
             attempt += 1
 
-    async def _look(self, tab: Tab) -> RenderedPage:
-        page = await tab.snapshot()
-        with tab.reporting():
+    async def _capture(self, tab: Tab) -> RenderedPage:
+        page = await RenderedPage.capture(tab)
+        with tab.translating_errors():
             cookies = await tab.window.context.cookies()
         self._client.transport.add_cookies(
-            Cookie(one["name"], one["value"], one["domain"], one["path"], one["secure"]) for one in cookies
+            Cookie(cookie["name"], cookie["value"], cookie["domain"], cookie["path"], cookie["secure"])
+            for cookie in cookies
         )
         return page
 
-    async def _spare_tab(self, url: str, anywhere: bool) -> Tab:
-        if self._spare:
-            tab = self._spare.pop()
-            # Going to another fragment of the same address would load nothing.
+    async def _reuse_tab(self, url: str, anywhere: bool) -> Tab:
+        if self._idle_tabs:
+            tab = self._idle_tabs.pop()
+            # Navigating to another fragment of the same URL would load nothing.
             if not tab.window.is_closed() and urldefrag(tab.window.url).url != urldefrag(url).url:
                 return tab
             await tab.close()
@@ -161,16 +165,16 @@ class Browser:
             async with self._starting:
                 self._context = self._context or await self._launch(host.proxy)
             window = await self._context.new_page()
-            traffic = RequestInterceptor(window, self._client)
-            await traffic.attach()
+            interceptor = RequestInterceptor(window, self._client)
+            await interceptor.attach()
         except Error as error:
             cause = error.message.splitlines()[0]
             raise BrowserError(
                 f"The browser did not start ({cause}). Install Chromium, or set PAGELET_BROWSER."
             ) from None
-        # A window that a page opens would escape `Traffic`.
+        # The requests of a popup would not be intercepted.
         window.on("popup", lambda popup: popup.close())
-        return Tab(window, traffic, self._settings)
+        return Tab(window, interceptor, self._settings)
 
     async def _launch(self, proxy: str | None) -> BrowserContext:
         playwright = await self._resources.enter_async_context(async_playwright())
@@ -190,14 +194,14 @@ class Browser:
         )
         context.set_default_timeout(self._settings.timeout * 1000)
         await context.add_init_script(files(__package__).joinpath("page_activity.js").read_text("utf-8"))
-        await context.route_web_socket(re.compile(""), self._vet_socket)
-        for one in self._cookies:
-            with suppress(Error):  # One odd cookie, likely another site's, spoils no others.
-                await context.add_cookies([cast(Any, one._asdict())])
+        await context.route_web_socket(re.compile(""), self._check_socket)
+        for cookie in self._cookies:
+            with suppress(Error):  # Skip an invalid cookie, which is likely another site's.
+                await context.add_cookies([cast(Any, cookie._asdict())])
         return context
 
-    async def _vet_socket(self, socket: WebSocketRoute) -> None:
-        """`Traffic` does not see WebSockets, and they too must stay away from private addresses."""
+    async def _check_socket(self, socket: WebSocketRoute) -> None:
+        """Refuse WebSockets to private IP addresses, since `RequestInterceptor` does not see them."""
         with suppress(Error):
             try:
                 await self._client.locate(parse_url(socket.url))
@@ -207,7 +211,7 @@ class Browser:
                 socket.connect_to_server()
 
 
-def _next_address(pager: Pager, page: Page) -> str | None:
+def _next_url(pager: Pager, page: Page) -> str | None:
     with suppress(ScriptedChainError):
         if (request := next_request(pager, page)) and request.method == "GET":
             return request.url

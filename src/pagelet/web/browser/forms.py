@@ -1,4 +1,4 @@
-"""Filling in a form in the browser, where a control needs neither a name nor a form."""
+"""Fills in forms in the browser, where a control need not have a name or be inside a form element."""
 
 from pagelet.page.form_fill import FilledForm, button_near, choose_form, resolve
 from pagelet.page.forms import FormControl, Values, as_list, forms_and_loose_controls
@@ -9,40 +9,40 @@ from pagelet.web.scope import Scope
 
 
 async def send_form(page: RenderedPage, values: Values, scope: Scope, *, secret: bool) -> list[str]:
-    """Fill in and send the form that has most of these controls. Returns the names that it had."""
+    """Fill in and submit the form that has most of these controls. Returns the names of the values that it took."""
     tab = page.tab
     used: list[str] = []
-    tab.traffic.begin()
+    tab.interceptor.begin_action()
     # The page is read anew after each control, since one choice may bring in the options of the next.
-    while filling := choose_form(forms_and_loose_controls(page), list(values)):
-        check_destination(scope, page, filling.form.action(filling.button(values)), filling.found, secret=secret)
-        name = next((name for name in filling.found if name not in used), None)
-        if used and filling.found.keys().isdisjoint(used):
-            return used  # The form sent itself, and this is the next.
+    while filled := choose_form(forms_and_loose_controls(page), list(values)):
+        check_destination(scope, page, filled.form.action(filled.button(values)), filled.found, secret=secret)
+        name = next((name for name in filled.found if name not in used), None)
+        if used and filled.found.keys().isdisjoint(used):
+            return used  # The form submitted itself, and this is the next form.
         if name is None:
-            await _send(tab, filling, [*filling.found.values()][-1][0], values)
+            await _send(tab, filled, [*filled.found.values()][-1][0], values)
             break
         used.append(name)
-        group = filling.found[name]
+        group = filled.found[name]
         if not group[0].is_button:
-            with tab.reporting():
-                await tab.put(group, resolve(name, group, as_list(values[name])))
+            with tab.translating_errors():
+                await tab.set_values(group, resolve(name, group, as_list(values[name])))
             await tab.settle()
-            page = await tab.snapshot()
+            page = await RenderedPage.capture(tab)
     return used
 
 
-async def _send(tab: Tab, filling: FilledForm, last: FormControl, values: Values) -> None:
-    is_named = any(group[0].is_button for group in filling.found.values())
-    button = filling.button(values) if is_named or filling.form.element.tag == "form" else None
-    with tab.reporting():
+async def _send(tab: Tab, filled: FilledForm, last: FormControl, values: Values) -> None:
+    is_named = any(group[0].is_button for group in filled.found.values())
+    button = filled.button(values) if is_named or filled.form.element.tag == "form" else None
+    with tab.translating_errors():
         if button is None:
-            before, requests = await tab.content(), tab.traffic.requests
+            before, requests = await tab.content(), tab.interceptor.requests
             await tab.find(last).press("Enter")
             await tab.settle()
-            if tab.traffic.requests == requests and await tab.content() == before:
-                button = button_near(last, filling.form.controls)
+            if tab.interceptor.requests == requests and await tab.content() == before:
+                button = button_near(last, filled.form.controls)
         if button is not None:
-            tab.traffic.begin()
+            tab.interceptor.begin_action()
             await tab.press(tab.find(button))
             await tab.settle()

@@ -1,7 +1,7 @@
-"""A page as a browser showed it."""
+"""A page as the browser rendered it. This module can be imported without Playwright."""
 
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from pagelet.page import Page
 from pagelet.web.errors import FetchError, StatusError
@@ -14,10 +14,22 @@ class RenderedPage(Page):
     def __init__(self, html: str, url: str, tab: "Tab", trouble: FetchError | None) -> None:
         super().__init__(html, url, "utf-8")
         self.tab = tab
-        self.trouble = trouble  # A request of its scripts that failed, so that it may lack records.
-        self.is_scrolled = False  # It is the page before, further down.
-        self.turns = 0  # Since the first page of its chain, which `reopen` gives again.
+        self.trouble = trouble  # A failed script request, because of which records may be missing.
+        self.is_scrolled = False  # Whether it is the previous page, scrolled further down.
+        self.turns = 0  # Pages since the first of its chain, which `reopen` loads again.
         self.reopen: Callable[[], Awaitable[Page]] | None = None
+
+    @classmethod
+    async def capture(cls, tab: "Tab") -> Self:
+        """The tab's current page. Raises the error of a navigation that failed."""
+        error = tab.interceptor.navigation_error
+        if error and not isinstance(error, StatusError):
+            raise error
+        page = cls(await tab.html(), tab.window.url, tab, tab.interceptor.script_error)
+        if isinstance(error, StatusError):
+            error.page = page
+            raise error
+        return page
 
     @property
     def is_denied(self) -> bool:

@@ -1,4 +1,4 @@
-"""One browser tab: acting on it as a person would, and waiting until it has finished answering."""
+"""One browser tab: navigates, clicks, scrolls and types, and waits for the page to settle."""
 
 import asyncio
 from collections.abc import Iterator
@@ -8,21 +8,21 @@ from time import monotonic
 from playwright.async_api import Error, Locator
 from playwright.async_api import Page as Window
 
+from pagelet.option_names import option
 from pagelet.page.forms import FormControl
 from pagelet.web.browser.interception import RequestInterceptor
-from pagelet.web.browser.rendered_page import RenderedPage
 from pagelet.web.content_checks import too_large
-from pagelet.web.errors import FetchError, NetworkError, StalledError, StatusError
+from pagelet.web.errors import FetchError, NetworkError, StalledError
 from pagelet.web.settings import Settings
 
-_PATIENCE = 3.0  # Seconds after the last news from the network, for a page that never rests or never reacts.
+_QUIET_TIMEOUT = 3.0  # Seconds without network activity after which a busy or unchanged page counts as settled.
 _CONTENT = "[location.href, document.body?.innerText, ...[...document.links].map(link => link.href)].join()"
 
 
 class Tab:
-    def __init__(self, window: Window, traffic: RequestInterceptor, settings: Settings) -> None:
+    def __init__(self, window: Window, interceptor: RequestInterceptor, settings: Settings) -> None:
         self.window = window
-        self.traffic = traffic
+        self.interceptor = interceptor
         self.has_more_below = False  # The last scroll stopped early, since rows were leaving the page.
         self._settings = settings
 
@@ -30,72 +30,65 @@ class Tab:
         with suppress(Error):
             await self.window.close()
 
-    async def go(self, url: str) -> None:
-        self.traffic.pending.clear()
-        self.traffic.begin()
+    async def navigate(self, url: str) -> None:
+        self.interceptor.pending.clear()
+        self.interceptor.begin_action()
         try:
             await self.window.goto(url, wait_until="commit")
         except Error as error:
-            if self.traffic.refusal is None:
+            if self.interceptor.navigation_error is None:
                 raise NetworkError(
-                    url, f"the browser could not load it ({_brief(error)})", "Try again later."
+                    url, f"the browser could not load it ({_summary(error)})", "Try again later."
                 ) from None
         await self.settle()
 
-    async def snapshot(self) -> RenderedPage:
-        refusal = self.traffic.refusal
-        if refusal and not isinstance(refusal, StatusError):
-            raise refusal
-        with self.reporting():
+    async def html(self) -> str:
+        with self.translating_errors():
             async with asyncio.timeout(self._settings.timeout):
                 html = await self.window.content()
         if len(html) > self._settings.max_bytes:
             raise too_large(self.window.url, self._settings.max_bytes)
-        page = RenderedPage(html, self.window.url, self, self.traffic.trouble)
-        if isinstance(refusal, StatusError):
-            refusal.page = page
-            raise refusal
-        return page
+        return html
 
     async def settle(self, before: str | None = None) -> None:
         """Wait until no request, short timer or change is under way, and the content is no longer `before`."""
-        traffic, timeout = self.traffic, self._settings.timeout
+        interceptor, timeout = self.interceptor, self._settings.timeout
         deadline = monotonic() + timeout
         while not self.window.is_closed():
-            requests, was_busy = traffic.requests, bool(traffic.pending)
-            is_idle = await self._ask("window.__pagelet?.isIdle() ?? true")
+            requests, was_busy = interceptor.requests, bool(interceptor.pending)
+            is_idle = await self._evaluate("window.__pagelet?.isIdle() ?? true")
             if monotonic() > deadline:
-                return traffic.give_up(timeout)
-            if was_busy or traffic.pending or requests != traffic.requests:
+                return interceptor.abandon_pending(timeout)
+            if was_busy or interceptor.pending or requests != interceptor.requests:
                 continue
-            if monotonic() - traffic.last_news > _PATIENCE or traffic.refusal:
+            if monotonic() - interceptor.last_activity > _QUIET_TIMEOUT or interceptor.navigation_error:
                 return None
             if is_idle and (before is None or requests or await self.content() != before):
                 return None
         return None
 
     async def content(self) -> str:
-        return str(await self._ask(_CONTENT))
+        return str(await self._evaluate(_CONTENT))
 
     async def click(self, selector: str) -> bool:
-        """Whether there was such a control to be seen, and pressing it changed the page."""
-        with self.reporting():
+        """Click the control. Returns whether it was visible and the click changed the page."""
+        with self.translating_errors():
             target = self.window.locator(selector).first
             if not await target.is_visible():
                 return False
             before = await self.content()
-            self.traffic.begin()
+            self.interceptor.begin_action()
             await self.press(target)
         await self.settle(before)
-        return await self._has_moved_on(before)
+        return await self._has_changed(before)
 
     async def scroll(self) -> bool:
-        """Whether scrolling down changed the page."""
+        """Scroll down. Returns whether that changed the page."""
         before = await self.content()
-        self.traffic.begin()
-        self.has_more_below = bool(await self._ask("window.__pagelet?.scrollOn()"))
+        self.interceptor.begin_action()
+        self.has_more_below = bool(await self._evaluate("window.__pagelet?.scrollOn()"))
         await self.settle()
-        return await self._has_moved_on(before)
+        return await self._has_changed(before)
 
     async def press(self, target: Locator) -> None:
         try:
@@ -105,8 +98,8 @@ class Tab:
         else:
             await target.click(no_wait_after=True)
 
-    async def put(self, group: list[FormControl], values: list[str]) -> None:
-        """Make the controls hold these values, with the events that a person's doing so would fire."""
+    async def set_values(self, group: list[FormControl], values: list[str]) -> None:
+        """Set the controls' values, firing the events that a user's input would."""
         first = self.find(group[0])
         if group[0].kind == "select":
             await first.select_option(values, force=True)
@@ -125,27 +118,27 @@ class Tab:
         return self.window.locator(control.element.css_path()).first
 
     @contextmanager
-    def reporting(self) -> Iterator[None]:
+    def translating_errors(self) -> Iterator[None]:
         """Playwright's errors are not chained: their log quotes what was typed."""
         try:
             yield
         except Error as error:
-            raise FetchError(self.window.url, f"the browser failed ({_brief(error)})", "Try again.") from None
+            raise FetchError(self.window.url, f"the browser failed ({_summary(error)})", "Try again.") from None
         except TimeoutError:
-            raise StalledError(self.window.url, "its scripts never let go", "Raise --timeout.") from None
+            raise StalledError(self.window.url, "its scripts never let go", f"Raise {option('timeout')}.") from None
 
-    async def _has_moved_on(self, before: str) -> bool:
-        if self.traffic.refusal or self.traffic.trouble or self.window.is_closed():
+    async def _has_changed(self, before: str) -> bool:
+        if self.interceptor.navigation_error or self.interceptor.script_error or self.window.is_closed():
             return True
         return await self.content() != before
 
-    async def _ask(self, expression: str) -> object:
-        """None while the tab is between two documents."""
-        with self.reporting(), suppress(Error):
+    async def _evaluate(self, expression: str) -> object:
+        """Evaluate JavaScript. Returns None while the tab is between two documents."""
+        with self.translating_errors(), suppress(Error):
             async with asyncio.timeout(self._settings.timeout):
                 return await self.window.evaluate(expression)
         return None
 
 
-def _brief(error: Error) -> str:
+def _summary(error: Error) -> str:
     return error.message.splitlines()[0].partition(": ")[2].partition(" at ")[0]

@@ -1,5 +1,6 @@
 """Cookies from outside the HTTP client: a cookies.txt file, or the browser."""
 
+from os import PathLike
 from pathlib import Path
 from time import time
 from typing import NamedTuple
@@ -7,7 +8,6 @@ from typing import NamedTuple
 from frostwork.encoding import decode, detect_encoding
 
 from pagelet.errors import UsageError
-from pagelet.web.settings import FilePath
 
 
 class Cookie(NamedTuple):
@@ -18,8 +18,8 @@ class Cookie(NamedTuple):
     secure: bool
 
 
-def read_cookies(path: FilePath) -> list[Cookie]:
-    """The live cookies of a Netscape cookies.txt. The standard library's reader insists on a title line."""
+def read_cookies(path: str | PathLike[str]) -> list[Cookie]:
+    """Read the unexpired cookies of a Netscape cookies.txt. The standard library's reader requires a title line."""
     try:
         data = Path(path).read_bytes()
     except OSError as error:

@@ -1,4 +1,4 @@
-"""Letting one task have the site to itself."""
+"""Blocks other requests while a login runs."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -6,43 +6,43 @@ from contextlib import asynccontextmanager
 
 
 class LoginLock:
-    """While a login is under way, other requests would be turned away, and their cookies would spoil its session."""
+    """During a login, other requests would be refused, and their cookies would overwrite the new session's."""
 
     def __init__(self) -> None:
-        self._holder: asyncio.Task[object] | None = None
-        self._speakers = 0
-        self._free, self._silent = asyncio.Event(), asyncio.Event()
+        self._owner: asyncio.Task[object] | None = None
+        self._in_flight = 0
+        self._released, self._drained = asyncio.Event(), asyncio.Event()
 
     @asynccontextmanager
-    async def take(self) -> AsyncIterator[None]:
-        """Wait for the requests that are out, and hold back those of other tasks."""
-        self._holder = asyncio.current_task()
-        self._free.clear()
+    async def hold(self) -> AsyncIterator[None]:
+        """Wait for the requests in flight, and block new ones from other tasks."""
+        self._owner = asyncio.current_task()
+        self._released.clear()
         try:
-            while self._speakers:
-                self._silent.clear()
-                await self._silent.wait()
+            while self._in_flight:
+                self._drained.clear()
+                await self._drained.wait()
             yield
         finally:
-            self._holder = None
-            self._free.set()
+            self._owner = None
+            self._released.set()
 
     @property
-    def is_taken(self) -> bool:
-        return self._holder is not None and self._holder is not asyncio.current_task()
+    def is_held_by_other(self) -> bool:
+        return self._owner is not None and self._owner is not asyncio.current_task()
 
     @property
     def is_held(self) -> bool:
-        return self._holder is not None
+        return self._owner is not None
 
     async def wait(self) -> None:
-        await self._free.wait()
+        await self._released.wait()
 
     def __enter__(self) -> None:
-        """A request goes out."""
-        self._speakers += 1
+        """Count a request as in flight."""
+        self._in_flight += 1
 
     def __exit__(self, *_: object) -> None:
-        self._speakers -= 1
-        if not self._speakers:
-            self._silent.set()
+        self._in_flight -= 1
+        if not self._in_flight:
+            self._drained.set()

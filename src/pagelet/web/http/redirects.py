@@ -1,4 +1,4 @@
-"""Where a response sends us on to."""
+"""Follows HTTP redirects and meta refreshes."""
 
 import re
 from html import unescape
@@ -11,11 +11,11 @@ from pagelet.web.scope import host_of
 
 _STATUSES = frozenset({301, 302, 303, 307, 308})
 _REFRESH = re.compile(rb"""(?i)<meta\s[^<>]*\bcontent=["']\s*[0-5]\s*;\s*url\s*=\s*'?([^"'<>]+)""")
-_STUB_BYTES = 2_000  # Only so small a page is no more than its refresh.
+_MAX_REFRESH_PAGE_BYTES = 2_000  # A larger page has content of its own, so its refresh is not followed.
 
 
 def redirected(request: Request, response: Response) -> Request | None:
-    """The request to make next. None if `response` is the answer itself."""
+    """The request to make next, or None if `response` is not a redirect."""
     target = _target(response)
     if not target:
         return None
@@ -31,7 +31,7 @@ def redirected(request: Request, response: Response) -> Request | None:
     return request._replace(url=url)
 
 
-def endless(url: str) -> RefusedError:
+def redirect_loop_error(url: str) -> RefusedError:
     return RefusedError(url, "it redirects in a loop", "It may need cookies or a login.")
 
 
@@ -39,6 +39,6 @@ def _target(response: Response) -> str | None:
     body = response.body
     if response.status in _STATUSES:
         return response.headers.get("Location")
-    if len(body) < _STUB_BYTES and b"noscript" not in body and (stub := _REFRESH.search(body)):
-        return unescape(stub[1].decode(errors="replace"))
+    if len(body) < _MAX_REFRESH_PAGE_BYTES and b"noscript" not in body and (refresh := _REFRESH.search(body)):
+        return unescape(refresh[1].decode(errors="replace"))
     return None

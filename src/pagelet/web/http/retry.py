@@ -1,11 +1,11 @@
-"""When to try again, and how long to wait first."""
+"""Which responses to retry, and how long to wait first."""
 
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from random import uniform
 
-# Statuses that say nothing about the page, only about the moment. The 52x are Cloudflare's.
-PASSING = frozenset({408, 425, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524})
+# Statuses of temporary failures. The 52x are Cloudflare's.
+TRANSIENT = frozenset({408, 425, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524})
 OVERLOADED = frozenset({429, 503})
 
 

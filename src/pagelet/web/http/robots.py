@@ -1,9 +1,10 @@
-"""robots.txt, as RFC 9309 reads it."""
+"""Applies a host's robots.txt (RFC 9309)."""
 
+from pagelet.option_names import option
 from pagelet.web.errors import RefusedError
 
 PRODUCT = "pagelet"
-_PARSED_BYTES = 512_000  # The least that section 2.5 allows.
+_PARSED_BYTES = 512_000  # The smallest parsing limit that section 2.5 allows.
 
 
 class Robots:
@@ -19,4 +20,5 @@ class Robots:
 
     def admit(self, url: str) -> None:
         if self._rules is not None and not self._rules.can_fetch(url, PRODUCT):
-            raise RefusedError(url, "robots.txt forbids it", "If the site is yours, add --ignore-robots.")
+            advice = f"If the site is yours, add {option('obey_robots', False)}."
+            raise RefusedError(url, "robots.txt forbids it", advice)

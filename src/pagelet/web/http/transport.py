@@ -1,4 +1,4 @@
-"""One HTTP exchange, within the limits on time and size. The only module that knows aiohttp."""
+"""Sends one HTTP request, within the limits on time and size. The only module that imports aiohttp."""
 
 import asyncio
 import re
@@ -8,7 +8,7 @@ from contextlib import suppress
 from http.cookies import CookieError, Morsel
 from importlib.metadata import version
 from time import monotonic
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
@@ -16,18 +16,18 @@ from aiohttp.abc import AbstractResolver, ResolveResult
 from yarl import URL
 
 from pagelet.errors import UsageError
+from pagelet.option_names import option
 from pagelet.page import Request
 from pagelet.web.content_checks import charset_in, too_large
 from pagelet.web.errors import FetchError, NetworkError, RefusedError, StalledError
 from pagelet.web.http.cookies import Cookie
 from pagelet.web.http.robots import PRODUCT
 from pagelet.web.scope import Scope, look_up, require_web
-from pagelet.web.settings import Settings
 
 USER_AGENT = f"{PRODUCT}/{version('pagelet')}"
 _HEADER_BYTES = 65_536
-# Such an address goes out as written. Normalising it would break signed and legacy-encoded parameters.
-_READY = re.compile(r"https?://[a-z0-9.:-]+/[!-~]*")
+# Such a URL is sent as written. Normalising it would break signed and legacy-encoded parameters.
+_ALREADY_ENCODED = re.compile(r"https?://[a-z0-9.:-]+/[!-~]*")
 
 
 class Response(NamedTuple):
@@ -42,7 +42,7 @@ class Response(NamedTuple):
 
 def parse_url(url: str) -> URL:
     try:
-        parsed = URL(url, encoded=_READY.fullmatch(url) is not None)
+        parsed = URL(url, encoded=_ALREADY_ENCODED.fullmatch(url) is not None)
         if parsed.port and parsed.raw_host:
             return parsed
     except ValueError:
@@ -50,8 +50,19 @@ def parse_url(url: str) -> URL:
     raise RefusedError(url, "it is not a valid address", "Check its spelling.")
 
 
+class TransportSettings(Protocol):
+    """The fields of `Settings` that a transport reads."""
+
+    @property
+    def timeout(self) -> float: ...
+    @property
+    def max_bytes(self) -> int: ...
+    @property
+    def proxy(self) -> str | None: ...
+
+
 class Transport:
-    def __init__(self, settings: Settings, scope: Scope) -> None:
+    def __init__(self, settings: TransportSettings, scope: Scope) -> None:
         self._settings = settings
         self._resolver = _GuardedResolver(scope)
         self._session = aiohttp.ClientSession(
@@ -68,7 +79,7 @@ class Transport:
         await self._session.close()
 
     def proxy_for(self, url: URL) -> str | None:
-        """The setting, or else the environment's, which does not apply to this machine."""
+        """The proxy from the settings, or else from the environment. The latter does not apply to localhost."""
         proxy, name = self._settings.proxy, url.raw_host or ""
         if proxy is None and name not in ("localhost", "127.0.0.1", "::1") and not proxy_bypass(name):
             proxy = getproxies().get(url.scheme)
@@ -78,13 +89,13 @@ class Transport:
         try:
             require_web(proxy)
             self._resolver.proxies.add(parse_url(proxy).raw_host)
-        except RefusedError:  # The address is not quoted, since it may hold a password.
+        except RefusedError:  # The proxy's URL is not quoted, since it may hold a password.
             raise UsageError("The proxy must be an HTTP one, as in http://host:8080. SOCKS is not spoken.") from None
         return proxy
 
     def add_cookies(self, cookies: Iterable[Cookie]) -> None:
         for cookie in cookies:
-            with suppress(CookieError, ValueError):  # One odd cookie, likely another site's, spoils no others.
+            with suppress(CookieError, ValueError):  # Skip an invalid cookie, which is likely another site's.
                 morsel: Morsel[str] = Morsel()
                 morsel.set(cookie.name, cookie.value, cookie.value)
                 morsel["path"], morsel["secure"] = cookie.path, cookie.secure
@@ -93,7 +104,7 @@ class Transport:
                 self._session.cookie_jar.update_cookies({cookie.name: morsel}, site)
 
     async def send(self, request: Request, url: URL, headers: Mapping[str, str], proxy: str | None) -> Response:
-        limits, chunks, size, heard = self._settings, [], 0, None
+        limits, chunks, size, last_chunk_at = self._settings, [], 0, None
         try:
             async with (
                 asyncio.timeout(limits.timeout),
@@ -103,13 +114,13 @@ class Transport:
             ):
                 while chunk := await response.content.readany():
                     chunks.append(chunk)
-                    size, heard = size + len(chunk), monotonic()
+                    size, last_chunk_at = size + len(chunk), monotonic()
                     if size > limits.max_bytes:
                         raise too_large(request.url, limits.max_bytes)
                 return Response(response.status, response.headers, b"".join(chunks))
         except TimeoutError:
-            advice = "If the site is just slow, raise --timeout."
-            if heard and len(chunks) > 2 and monotonic() - heard < limits.timeout / 2:
+            advice = f"If the site is just slow, raise {option('timeout')}."
+            if last_chunk_at and len(chunks) > 2 and monotonic() - last_chunk_at < limits.timeout / 2:
                 raise RefusedError(request.url, f"it was still arriving after {limits.timeout:g} s", advice) from None
             raise StalledError(request.url, f"no answer within {limits.timeout:g} s", advice) from None
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError) as error:
@@ -138,7 +149,7 @@ def _translate(url: str, error: Exception) -> FetchError:
 
 
 class _GuardedResolver(AbstractResolver):
-    """The scope checks the very addresses that are connected to, so a second lookup cannot differ."""
+    """Resolves through the scope, so that the IP addresses that are checked are the ones connected to."""
 
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
@@ -153,4 +164,4 @@ class _GuardedResolver(AbstractResolver):
         ]
 
     async def close(self) -> None:
-        """It holds nothing."""
+        """There is nothing to release."""

@@ -1,4 +1,4 @@
-"""Other processes, for work on saved pages that one core would be slow at."""
+"""A process pool for CPU-bound work on saved pages."""
 
 import os
 import signal
@@ -10,13 +10,14 @@ from threading import Thread
 from typing import TYPE_CHECKING, TypeVar
 
 from pagelet.errors import PageletError
+from pagelet.option_names import option
 
 if TYPE_CHECKING:
     from concurrent.futures import Future, ProcessPoolExecutor
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
-_AHEAD = 4  # Tasks that each process has in hand.
+_QUEUED_TASKS = 4  # Tasks submitted ahead to each process.
 
 
 class ProcessPoolError(PageletError):
@@ -24,61 +25,62 @@ class ProcessPoolError(PageletError):
 
 
 class ProcessPool:
-    """Tasks are dealt round in turn, so what each process sees does not depend on timing. Nothing starts until used."""
+    """Assigns tasks round-robin, so that what each process sees does not depend on timing. It starts on first use."""
 
     def __init__(self, size: int) -> None:
         self.size = size
-        self._hands: list[ProcessPoolExecutor] = []
+        self._workers: list[ProcessPoolExecutor] = []
 
     def close(self) -> None:
-        for hand in self._hands:
-            hand.shutdown(wait=False, cancel_futures=True)
+        for worker in self._workers:
+            worker.shutdown(wait=False, cancel_futures=True)
 
     def map(self, work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
         """The results in the tasks' order."""
-        dealt: deque[Future[Result]] = deque()
-        with _reporting():
-            for hand, task in zip(cycle(self._start()), tasks):
-                dealt.append(hand.submit(work, task))
-                if len(dealt) > _AHEAD * self.size:
-                    yield dealt.popleft().result()
-            while dealt:
-                yield dealt.popleft().result()
+        submitted: deque[Future[Result]] = deque()
+        with _translating_errors():
+            for worker, task in zip(cycle(self._start()), tasks):
+                submitted.append(worker.submit(work, task))
+                if len(submitted) > _QUEUED_TASKS * self.size:
+                    yield submitted.popleft().result()
+            while submitted:
+                yield submitted.popleft().result()
 
     def each(self, work: Callable[[Task], Result], task: Task) -> list[Result]:
-        """Have every process do the same."""
+        """Run the same task in every process."""
         return list(self.map(work, [task] * self.size))
 
     def _start(self) -> "list[ProcessPoolExecutor]":
         from concurrent.futures import ProcessPoolExecutor
         from multiprocessing import get_context
 
-        while len(self._hands) < self.size:
+        while len(self._workers) < self.size:
             # Forking a process that has threads may deadlock.
-            self._hands.append(ProcessPoolExecutor(1, get_context("spawn"), initializer=_defer_to_parent))
-        return self._hands
+            self._workers.append(ProcessPoolExecutor(1, get_context("spawn"), initializer=_init_worker))
+        return self._workers
 
 
-def _defer_to_parent() -> None:
-    """Ctrl-C is the parent's to handle, and if the parent is killed its crew must not stay behind."""
+def _init_worker() -> None:
+    """Leave Ctrl-C to the parent process, and exit if the parent is killed."""
     from multiprocessing import parent_process
 
-    def leave_with_it() -> None:
+    def exit_with_parent() -> None:
         if parent := parent_process():
             parent.join()
             os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    Thread(target=leave_with_it, daemon=True).start()
+    Thread(target=exit_with_parent, daemon=True).start()
 
 
 @contextmanager
-def _reporting() -> Iterator[None]:
+def _translating_errors() -> Iterator[None]:
     from concurrent.futures import BrokenExecutor
 
     try:
         yield
     except BrokenExecutor as error:
         raise ProcessPoolError(
-            "A process that was reading pages died. Run again with --resume, or with --jobs 1."
+            "A process that was reading pages died. "
+            f"Run again with {option('resume', True)}, or with {option('jobs', 1)}."
         ) from error

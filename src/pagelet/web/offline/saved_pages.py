@@ -1,4 +1,4 @@
-"""Saved pages and folders. There is no network behind them: a link leads to a file beside them, or nowhere."""
+"""Reads saved pages and folders. Links resolve to other saved files, never to the network."""
 
 import os
 import re
@@ -15,10 +15,10 @@ from pagelet.web.errors import FetchError
 from pagelet.web.scope import is_web
 
 STDIN = "-"
-_HEAD = 8192  # Bytes in which a page says where it is from.
+_HEAD_BYTES = 8192  # How much of a file is searched for its original URL.
 _PAGE_NAME = re.compile(r"(?i)[^.]+|.*\.(?:[sx]?html?|php|aspx?|jsp|cfm|cgi)(?:[?@].*)?")
 _NUMBER = re.compile(r"([0-9]+)")
-_OWN_ADDRESS = re.compile(rb"""saved from url=\(\d+\)(\S+)|<link\s+rel=["']?canonical["']?\s+href=["']?([^"'\s>]+)""")
+_ORIGINAL_URL = re.compile(rb"""saved from url=\(\d+\)(\S+)|<link\s+rel=["']?canonical["']?\s+href=["']?([^"'\s>]+)""")
 
 
 class NotSavedError(FetchError):
@@ -32,7 +32,7 @@ def is_archive(name: str) -> bool:
 
 
 def is_source(name: str) -> bool:
-    """As against a wrapper, say."""
+    """Whether the name is that of a source, rather than of a wrapper or another file."""
     is_page = "." in name and _PAGE_NAME.fullmatch(name) is not None
     return name == STDIN or is_web(name) or is_archive(name) or is_page or Path(name).is_dir()
 
@@ -43,21 +43,21 @@ def is_ignored_folder(name: str) -> bool:
 
 
 class SavedPages:
-    """Pages go by their `file:` addresses."""
+    """Pages are identified by their `file:` URLs."""
 
     def __init__(self, max_bytes: int) -> None:
         self._max_bytes = max_bytes
         self._roots: dict[Path, None] = {}
         self._listed: list[str] = []
-        self._by_address: dict[str, str] | None = None
+        self._by_original_url: dict[str, str] | None = None
 
     def add(self, source: str) -> list[str]:
-        """The pages in a file or folder, in the order that a person would number them."""
+        """List the pages in a file or folder, in natural sort order."""
         if source == STDIN:
             return [STDIN]
         path = Path(_path_of(source) if source.startswith("file:") else source).expanduser().resolve()
         if not path.exists():
-            raise UsageError(f"There is no file or folder {source}. {_what_was_meant(source)}".rstrip())
+            raise UsageError(f"There is no file or folder {source}. {_suggestion(source)}".rstrip())
         pages = list(_pages_under(path)) if path.is_dir() else [path.as_uri()]
         if not pages:
             raise UsageError(f"The folder {source} holds no pages. Their names should end in .html.")
@@ -65,36 +65,36 @@ class SavedPages:
         self._listed += pages
         return pages
 
-    def open(self, address: str) -> Page:
-        """A page that `add` listed or `locate` found."""
-        if address == STDIN:
+    def open(self, page_url: str) -> Page:
+        """Read a page that `add` listed or `locate` found."""
+        if page_url == STDIN:
             if len(body := sys.stdin.buffer.read(self._max_bytes + 1)) > self._max_bytes:
                 raise too_large("standard input", self._max_bytes)
-            return readable(Page(body, _own_address(body[:_HEAD])))
-        path = _path_of(address)
+            return readable(Page(body, _original_url(body[:_HEAD_BYTES])))
+        path = _path_of(page_url)
         try:
             with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (a Path costs as much as the reading)
                 if os.fstat(file.fileno()).st_size > self._max_bytes:
                     raise too_large(path, self._max_bytes)
-                return readable(Page(file.read(), address))
+                return readable(Page(file.read(), page_url))
         except OSError as error:
             raise FetchError(path, f"it cannot be read ({error.strerror})", "Check the file.") from error
 
     def locate(self, url: str) -> str | None:
-        """The page for a link, under the names that browsers and wget give. It is never outside the sources."""
+        """Find a link's file under the names that browsers and wget save it as, only inside the sources' folders."""
         for root in self._roots:
-            for name in _names(url, root):
+            for name in _candidate_paths(url, root):
                 if os.path.isfile(name) and _PAGE_NAME.fullmatch(name.name):  # noqa: PTH113 (names may be too long)
                     path = name.resolve()
                     if path.is_relative_to(root) and not any(p.startswith(".") for p in path.relative_to(root).parts):
                         return path.as_uri()
-        if self._by_address is None:
+        if self._by_original_url is None:
             heads = ((page, _head(Path(_path_of(page)))) for page in self._listed)
-            self._by_address = {address: page for page, head in heads if (address := _own_address(head))}
-        return self._by_address.get(url.partition("#")[0])
+            self._by_original_url = {page_url: page for page, head in heads if (page_url := _original_url(head))}
+        return self._by_original_url.get(url.partition("#")[0])
 
 
-def _what_was_meant(source: str) -> str:
+def _suggestion(source: str) -> str:
     if re.fullmatch(r"(?i)[^:]*\.(?:xml|jsonl?|csv|xlsx|parquet|sqlite)", source):
         return "To write that file, put -o before it."
     site = re.match(r"(localhost|[\w-]+(?:\.[\w-]+)+)(:\d+)?(?:[/?]|$)", source)
@@ -109,44 +109,44 @@ def _path_of(url: str) -> str:
     return path[1:] if re.match(r"/[A-Za-z]:/", path) else path
 
 
-def _names(url: str, root: Path) -> Iterator[Path]:
+def _candidate_paths(url: str, root: Path) -> Iterator[Path]:
     try:
         parts, path = urlsplit(url), _path_of(url)
     except ValueError:
         return
     inside = path.lstrip("/")
-    places = [Path(path), root / inside] if parts.scheme == "file" else [root / inside, root / parts.netloc / inside]
-    for place in places:
+    bases = [Path(path), root / inside] if parts.scheme == "file" else [root / inside, root / parts.netloc / inside]
+    for base in bases:
         if not parts.query:
-            yield from (place, Path(f"{place}.html"), place / "index.html")
+            yield from (base, Path(f"{base}.html"), base / "index.html")
             continue
-        for stem in (place, place / "index.html"):
+        for stem in (base, base / "index.html"):
             yield from (Path(f"{stem}{mark}{unquote(parts.query)}{end}") for mark in "?@" for end in ("", ".html"))
 
 
 def _pages_under(folder: Path) -> Iterator[str]:
     for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(filterfalse(is_ignored_folder, folders), key=_natural)
-        address = Path(parent).as_uri().removesuffix("/")
-        for name in sorted(names, key=_natural):
+        folders[:] = sorted(filterfalse(is_ignored_folder, folders), key=_natural_key)
+        page_url = Path(parent).as_uri().removesuffix("/")
+        for name in sorted(names, key=_natural_key):
             if name[0] != "." and _PAGE_NAME.fullmatch(name) and ("." in name or _head(Path(parent, name))[:1] == b"<"):
-                yield f"{address}/{quote(os.fsencode(name))}"
+                yield f"{page_url}/{quote(os.fsencode(name))}"
 
 
 def _head(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            return file.read(_HEAD).lstrip()
+            return file.read(_HEAD_BYTES).lstrip()
     except OSError:
         return b""
 
 
-def _own_address(head: bytes) -> str | None:
-    match = _OWN_ADDRESS.search(head)
-    address = (match[1] or match[2]).decode(errors="replace").replace("&amp;", "&") if match else ""
-    return address if is_web(address) else None
+def _original_url(head: bytes) -> str | None:
+    match = _ORIGINAL_URL.search(head)
+    page_url = (match[1] or match[2]).decode(errors="replace").replace("&amp;", "&") if match else ""
+    return page_url if is_web(page_url) else None
 
 
-def _natural(name: str) -> tuple[list[str | int], str]:
-    pieces = _NUMBER.split((name.rpartition(".")[0] or name).casefold())
-    return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)], name
+def _natural_key(name: str) -> tuple[list[str | int], str]:
+    parts = _NUMBER.split((name.rpartition(".")[0] or name).casefold())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)], name

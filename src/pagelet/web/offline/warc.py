@@ -1,6 +1,6 @@
-"""The WARC format (ISO 28500), with the headers by which a recording says how each page was reached.
+"""Reads and writes WARC records (ISO 28500). Extra headers say how each page of a recording was reached.
 
-The only module that knows warcio.
+The only module that imports warcio.
 """
 
 import zlib
@@ -28,7 +28,7 @@ except ImportError as error:
 FORMAT = "1"
 VERSION, START, REQUEST, AFTER = "Pagelet-Format", "Pagelet-Start", "Pagelet-Request", "Pagelet-After"
 _GZIP = b"\x1f\x8b\x08"
-_NEAR = 1_000_000  # Bytes in which a record's beginning is looked for.
+_SEARCH_BYTES = 1_000_000  # How far to search for the start of a record.
 
 
 class ArchiveError(PageletError):
@@ -41,7 +41,7 @@ class ArchiveEntry(NamedTuple):
     offset: int
     url: str
     redirect: str | None
-    how: dict[str, str]  # Our own headers.
+    headers: dict[str, str]  # The Pagelet-* headers.
 
 
 class ByteRange(NamedTuple):
@@ -52,7 +52,7 @@ class ByteRange(NamedTuple):
     end: int
 
 
-def encode(page: Page, how: Mapping[str, str], *, compressed: bool) -> bytes:
+def encode(page: Page, headers: Mapping[str, str], *, compressed: bool) -> bytes:
     fields = [("Content-Type", f"text/html; charset={page.encoding}"), ("Content-Length", str(len(page.body)))]
     writer = WARCWriter(buffer := BytesIO(), gzip=compressed)
     record = writer.create_warc_record(
@@ -61,14 +61,14 @@ def encode(page: Page, how: Mapping[str, str], *, compressed: bool) -> bytes:
         payload=BytesIO(page.body),
         length=len(page.body),
         http_headers=StatusAndHeaders("200 OK", fields, protocol="HTTP/1.1"),
-        warc_headers_dict={VERSION: FORMAT, **how},
+        warc_headers_dict={VERSION: FORMAT, **headers},
     )
     writer.write_record(record)
     return buffer.getvalue()
 
 
 def read_page(path: str, offset: int, max_bytes: int) -> Page:
-    with reporting("read", path), Path(path).open("rb") as file:
+    with translating_errors("read", path), Path(path).open("rb") as file:
         file.seek(offset)
         record: Any = next(iter(WARCIterator(file)))
         url, body = record.rec_headers.get_header("WARC-Target-URI"), record.content_stream().read(max_bytes + 1)
@@ -80,29 +80,29 @@ def read_page(path: str, offset: int, max_bytes: int) -> Page:
         return readable(Page(body, url, charset_in(record.http_headers.get_header("Content-Type", ""))))
 
 
-def scan(stretch: ByteRange) -> tuple[list[ArchiveEntry], int]:
-    """Its pages and redirects, and the offset of the first record after them."""
-    path = stretch.path
-    items: list[ArchiveEntry] = []
-    with reporting("read", path), Path(path).open("rb") as file:
-        file.seek(stretch.begin)
+def scan(byte_range: ByteRange) -> tuple[list[ArchiveEntry], int]:
+    """Return the range's pages and redirects, and the offset of the first record after them."""
+    path = byte_range.path
+    entries: list[ArchiveEntry] = []
+    with translating_errors("read", path), Path(path).open("rb") as file:
+        file.seek(byte_range.begin)
         for record in (records := WARCIterator(file)):
-            if (offset := records.get_record_offset()) >= stretch.end:
-                return items, offset
-            if record.rec_type == "response" and record.http_headers and (item := _item(record, offset)):
-                if item.how.get(VERSION, FORMAT) != FORMAT:
+            if (offset := records.get_record_offset()) >= byte_range.end:
+                return entries, offset
+            if record.rec_type == "response" and record.http_headers and (entry := _entry(record, offset)):
+                if entry.headers.get(VERSION, FORMAT) != FORMAT:
                     raise ArchiveError(f"{path} was recorded by a later pagelet. Upgrade to read it.")
-                items.append(item)
-        return items, file.tell()
+                entries.append(entry)
+        return entries, file.tell()
 
 
 def byte_ranges(path: str, length: int) -> list[ByteRange]:
-    """Parts of about this length. A cut may fall where a page only quotes a record: `scan` shows that."""
-    with reporting("read", path), Path(path).open("rb") as file:
+    """Split a file into ranges of about this length. `scan` reveals a cut inside a page that quotes a record."""
+    with translating_errors("read", path), Path(path).open("rb") as file:
         size, cuts = file.seek(0, 2), [0]
         for offset in range(length, size, length):
             file.seek(offset)
-            if (at := _first_record(file.read(min(length, _NEAR)))) is not None:
+            if (at := _first_record(file.read(min(length, _SEARCH_BYTES)))) is not None:
                 cuts.append(offset + at)
     return [ByteRange(path, begin, end) for begin, end in zip(cuts, [*cuts[1:], size], strict=True)]
 
@@ -119,19 +119,19 @@ def _first_record(data: bytes) -> int | None:
     return None
 
 
-def _item(record: Any, offset: int) -> ArchiveEntry | None:
+def _entry(record: Any, offset: int) -> ArchiveEntry | None:
     http, url = record.http_headers, record.rec_headers.get_header("WARC-Target-URI")
     if http.get_statuscode().startswith("3") and http.get_header("Location"):
         return ArchiveEntry(offset, url, resolve(url, http.get_header("Location")), {})
     if http.get_statuscode() != "200" or "html" not in http.get_header("Content-Type", "html").lower():
         return None
     return ArchiveEntry(
-        offset, url, None, {name: one for name, one in record.rec_headers.headers if name[:8] == "Pagelet-"}
+        offset, url, None, {name: value for name, value in record.rec_headers.headers if name[:8] == "Pagelet-"}
     )
 
 
 @contextmanager
-def reporting(verb: str, path: FilePath) -> Iterator[None]:
+def translating_errors(verb: str, path: FilePath) -> Iterator[None]:
     try:
         yield
     except OSError as error:
