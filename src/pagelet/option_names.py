@@ -6,7 +6,8 @@ from contextlib import contextmanager
 
 # An environment variable, because worker threads and processes must spell their messages the same way.
 _COMMAND_LINE = "PAGELET_COMMAND_LINE"
-_FLAGS = {"allow_hosts": "--allow-host", "headers": "--header"}  # Where the flag is not simply the argument's name.
+# Where the flag is not simply the argument's name.
+_FLAGS = {"allow_hosts": "--allow-host", "headers": "--header", "obey_robots": "--ignore-robots", "terms": "--term"}
 _CALLS = {"check": "wrapper.check", "explain": "wrapper.explain", "extract": "wrapper.crawl", "learn": "pagelet.teach"}
 
 
@@ -24,7 +25,9 @@ def option(name: str, value: object = None) -> str:
     if _COMMAND_LINE not in os.environ:
         return f"`{name}`" if value is None else f"{name}={value!r}"
     flag = _FLAGS.get(name, f"--{name.replace('_', '-')}")
-    return flag if value is None or value is True else f"{flag} {value}"
+    if value is None or isinstance(value, bool):
+        return flag
+    return " ".join(f"{flag} {item}" for item in (value if isinstance(value, list) else [value]))
 
 
 def command(name: str) -> str:
