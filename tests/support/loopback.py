@@ -1,4 +1,4 @@
-"""A real HTTP server on loopback, run by a plain function."""
+"""An HTTP server on loopback that calls a function for each request, and can simulate network failures."""
 
 import socket
 import struct
@@ -103,9 +103,9 @@ class _Listener(ThreadingHTTPServer):
 
 
 @contextmanager
-def serving(app, context=None):
-    """With an SSL `context`, it speaks https."""
-    with _Listener(("127.0.0.1", 0), _Handler) as listener:
+def serving(app, context=None, port=0):
+    """Serve `app` on loopback, over HTTPS if an SSL `context` is given. Port 0 is any free port."""
+    with _Listener(("127.0.0.1", port), _Handler) as listener:
         if context:
             listener.socket = context.wrap_socket(listener.socket, server_side=True)
         listener.site = Server(app, f"http{'s' if context else ''}://127.0.0.1:{listener.server_port}")
