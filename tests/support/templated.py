@@ -1,4 +1,4 @@
-"""Generated sites whose templates, and whose pages' own words, are known."""
+"""Generates article pages with known templates and known main text, for tests of content extraction."""
 
 from random import Random
 from typing import NamedTuple
@@ -18,21 +18,21 @@ def words(rng, count):
     return " ".join("".join(rng.choices(_SYLLABLES, k=3)) for _ in range(count))
 
 
-def _box(rng):
+def _box(rng, words):
     links = "".join(f'<li><a href="/{words(rng, 1)}">{words(rng, 2)}</a></li>' for _ in range(rng.randint(2, 6)))
     return f'<div class="{words(rng, 1)}"><h3>{words(rng, 2)}</h3><ul>{links}</ul></div>'
 
 
-def _boxes(rng, least, most):
-    return "".join(_box(rng) for _ in range(rng.randint(least, most)))
+def _boxes(rng, words, least, most):
+    return "".join(_box(rng, words) for _ in range(rng.randint(least, most)))
 
 
-def generate(seed, layouts, pages=10):
+def generate(seed, layouts, pages=10, words=words):
     """The layouts share a masthead and a footer. Two boxes come and go, and each page has a counter."""
     rng = Random(seed)
-    masthead, footer = _boxes(rng, 1, 8), f"{_boxes(rng, 0, 4)}<p>{words(rng, 25)}</p>"
-    frames = [(_boxes(rng, 1, 2), words(rng, 1), _boxes(rng, 1, 2)) for _ in range(layouts)]
-    optional = [_box(rng), _box(rng)]
+    masthead, footer = _boxes(rng, words, 1, 8), f"{_boxes(rng, words, 0, 4)}<p>{words(rng, 25)}</p>"
+    frames = [(_boxes(rng, words, 1, 2), words(rng, 1), _boxes(rng, words, 1, 2)) for _ in range(layouts)]
+    optional = [_box(rng, words), _box(rng, words)]
     order = [*range(layouts)] * 2 + rng.choices(range(layouts), k=pages - 2 * layouts)
     rng.shuffle(order)
     made = []
