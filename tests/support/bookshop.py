@@ -1,5 +1,5 @@
-"""A site with every kind of node: a chain of books, each with a page that has a chain of reviews and a link to its
-author's page. The results also link to each publisher's page."""
+"""A bookshop site with every kind of catalog node: paginated results, detail pages with paginated reviews, and
+linked author and publisher pages."""
 
 import re
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""Catalogs with no rules, for tests of what happens to records after extraction."""
+"""Builders of catalogs without rules, and of result files, for tests of the writers and the diff."""
 
 from pagelet import formats
 from pagelet.wrapper.catalog import Catalog, Element, List

@@ -1,4 +1,4 @@
-"""A document database that shows its documents only through its search form."""
+"""A site whose documents can be reached only through its search form, for tests of sampling."""
 
 from html import escape
 from random import Random

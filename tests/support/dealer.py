@@ -1,4 +1,4 @@
-"""A car dealer's site that can be redesigned in many ways while its data stays the same."""
+"""A car dealer site with configurable markup, and redesigns of it, for tests of verification and repair."""
 
 from dataclasses import dataclass, field, replace
 from random import Random

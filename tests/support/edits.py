@@ -1,4 +1,4 @@
-"""Invented records in two versions with the true changes between them, for tests and benchmarks of the diff."""
+"""Generates two versions of a record set with known changes, for tests and benchmarks of the diff."""
 
 from collections import Counter
 from random import Random

@@ -1,4 +1,4 @@
-"""Pages that make scrapers hang, each at any size, and rules of every kind to run on them."""
+"""Pathological HTML of any size, and rules of every kind, for checking that extraction scales."""
 
 from functools import cache
 

@@ -1,4 +1,4 @@
-"""Seeded pages in every spelling that HTML allows, and what a real HTML5 parser reads in them."""
+"""Generates random HTML with unusual syntax, and reads it with an HTML5 parser to compare with the rule matcher."""
 
 from random import Random
 

@@ -1,4 +1,4 @@
-"""A person at the studio: a real server, and a real browser whose mouse is moved and clicked."""
+"""Starts the studio and drives it with mouse events in Chromium."""
 
 import asyncio
 import json

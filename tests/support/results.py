@@ -1,4 +1,4 @@
-"""Small pages of results, and learning from them, for the learner's tests."""
+"""Small result pages of cars, and shortcuts for learning from them, for tests of the learner."""
 
 import pagelet
 

@@ -1,4 +1,4 @@
-"""A small site with a search form, a chain and detail pages, and a wrapper for it that is written out."""
+"""A shop site with a search form, pagination and detail pages, and a fixed wrapper for it, for tests of crawling."""
 
 from msgspec.structs import replace
 
