@@ -86,6 +86,11 @@ def test_queries_are_read_as_spreadsheets_save_them(tmp_path, saved):
     assert read_queries(tmp_path / "q.csv") == wanted
 
 
+def test_decimal_commas_do_not_outweigh_the_semicolons_of_the_header(tmp_path):
+    (tmp_path / "q.csv").write_text("low;high\n1,5;2,5\n3,5;4,5\n5,5;6,5\n")
+    assert read_queries(tmp_path / "q.csv")[0] == Query({"low": "1,5", "high": "2,5"})
+
+
 def test_one_column_of_queries_may_hold_commas(tmp_path):
     (tmp_path / "q.csv").write_text('town\nAsh, Elm\n"Oak, Yew"\nFir; Bay\n')
     assert [query.values["town"] for query in read_queries(tmp_path / "q.csv")] == ["Ash, Elm", "Oak, Yew", "Fir; Bay"]

@@ -10,6 +10,7 @@ from typing import BinaryIO
 import msgspec
 
 from pagelet.changes import Version
+from pagelet.formats.csv_dialect import SAMPLE_LINES, sniff
 from pagelet.formats.files import Writer
 from pagelet.formats.json_records import decode, encode
 from pagelet.wrapper.catalog import Record
@@ -22,11 +23,11 @@ MOST_TITLE_ROWS = 10
 _OWN_HEADER = re.compile(r'[,;\t] ?"?_url"?(?:[,;\t]|\s*$)')
 
 # What a spreadsheet would run as a formula gets a leading apostrophe. So does text that already looks
-# guarded, or like our last row, so that reading gives back exactly what was written.
+# escaped, or like a partial-run row, so that reading gives back exactly what was written.
 _NUMBER = r"-?[0-9][0-9.,]*\Z"
 _FORMULA = rf"[\t\r\n]|\s*[=+\-@＝＋－＠]|{PARTIAL}"
-_NEEDS_GUARD = re.compile(rf"(?!{_NUMBER})'*(?:{_FORMULA}|{_NUMBER})")
-_GUARDED = re.compile(rf"'+(?:{_FORMULA}|{_NUMBER})")
+_NEEDS_ESCAPE = re.compile(rf"(?!{_NUMBER})'*(?:{_FORMULA}|{_NUMBER})")
+_ESCAPED = re.compile(rf"'+(?:{_FORMULA}|{_NUMBER})")
 
 
 class CsvWriter(Writer):
@@ -34,15 +35,15 @@ class CsvWriter(Writer):
         shape = self.schema.record
         keys = [f"_{key.name}" for key in binding_keys(shape)]
         self.columns = list(dict.fromkeys([*(field.name for field in shape.fields), *self.schema.about, *keys]))
-        self.typed = [(place, field) for place, field in enumerate(shape.fields) if field.type]
-        self.rows = csv.writer(_Utf8(self.stream))
+        self.typed = [(index, field) for index, field in enumerate(shape.fields) if field.type]
+        self.rows = csv.writer(_Utf8Writer(self.stream))
         self.rows.writerow(map(_cell, self.columns))
 
     def add(self, record: Record) -> None:
         cells = list(map(_cell, map(with_keys(self.schema.record, record).get, self.columns)))
-        for place, field in self.typed:
-            if field.is_unconverted(record.get(field.name)) and re.match(_NUMBER, cells[place]):
-                cells[place] = f"'{cells[place]}"
+        for index, field in self.typed:
+            if field.is_unconverted(record.get(field.name)) and re.match(_NUMBER, cells[index]):
+                cells[index] = f"'{cells[index]}"
         self.rows.writerow(cells)
 
     def end(self, reasons: Sequence[str]) -> None:
@@ -50,12 +51,12 @@ class CsvWriter(Writer):
 
 
 def read_csv(stream: BinaryIO) -> Version:
-    """Every value is text. Commas, semicolons or tabs separate them, as a spreadsheet may have saved the file."""
+    """Reads every value as text. The delimiter is detected, since a spreadsheet may have saved the file."""
     csv.field_size_limit(LONGEST_CELL)
     with io.TextIOWrapper(stream, "utf-8-sig", newline="") as lines:
         rows = _rows(lines)
         _, header = next(rows, (0, []))
-        names = [_unguarded(name) for name in header]
+        names = [_unescaped(name) for name in header]
         while names and not names[-1]:
             names.pop()
         if not names or None in names or len(set(names)) < len(names):
@@ -71,8 +72,8 @@ def read_csv(stream: BinaryIO) -> Version:
     return Version(records, tuple(reasons))
 
 
-class _Utf8:
-    """What `csv.writer` needs of a text file. A TextIOWrapper would close the stream with itself."""
+class _Utf8Writer:
+    """The `write` method that `csv.writer` needs. A TextIOWrapper would close the stream when it is collected."""
 
     def __init__(self, stream: BinaryIO) -> None:
         self.stream = stream
@@ -85,35 +86,30 @@ def _cell(value: object) -> str:
     if value is None or value == []:
         return ""
     text = encode(value).decode() if isinstance(value, list | dict) else text_of(value)
-    return f"'{text}" if _NEEDS_GUARD.match(text) else text
+    return f"'{text}" if _NEEDS_ESCAPE.match(text) else text
 
 
 def _rows(lines: Iterator[str]) -> Iterator[tuple[int, list[str]]]:
-    """The rows that hold anything, with their line numbers."""
-    above = [next(lines, "")]
-    while above[-1] and not above[-1].strip():
-        above.append(next(lines, ""))
-    first = len(above) - 1
-    above += islice(lines, MOST_TITLE_ROWS)
-    # Our own header is known by its `_url`, under any title that someone has put above it.
-    if own := next((place for place, line in enumerate(above) if _OWN_HEADER.search(line)), 0):
-        above[:own], first = ["\n"] * own, own
-    delimiter = max(",;\t", key=re.sub('"[^"]*"', "", above[first]).count)
-    if above[first].lower().startswith("sep="):
-        above[first] = "\n"
-    rows = csv.reader(chain(above, lines), delimiter=delimiter, strict=True, skipinitialspace=True)
+    """The non-empty rows, with their line numbers."""
+    head = list(islice(lines, SAMPLE_LINES))
+    # Rows above the header are skipped only in our own files, whose header has a `_url` column.
+    filled = [index for index, line in enumerate(head) if line.strip()][: MOST_TITLE_ROWS + 1]
+    title_lines = next((index for index in filled if _OWN_HEADER.search(head[index])), 0)
+    head[:title_lines] = ["\n"] * title_lines
+    delimiter, start = sniff(head, skip_titles=False)
+    rows = csv.reader(chain(head[start:], lines), delimiter=delimiter or ",", strict=True, skipinitialspace=True)
     try:
-        yield from ((rows.line_num, row) for row in rows if any(map(str.strip, row)))
+        yield from ((start + rows.line_num, row) for row in rows if any(map(str.strip, row)))
     except csv.Error as error:
-        raise ValueError(f"line {rows.line_num}: {error}") from error
+        raise ValueError(f"line {start + rows.line_num}: {error}") from error
 
 
-def _unguarded(cell: str) -> str | None:
-    return (cell[1:] if _GUARDED.match(cell) else cell).strip(" ") or None
+def _unescaped(cell: str) -> str | None:
+    return (cell[1:] if _ESCAPED.match(cell) else cell).strip(" ") or None
 
 
 def _value(cell: str) -> object:
-    text = _unguarded(cell)
+    text = _unescaped(cell)
     if text and text[0] == "[":
         try:
             value = decode(text)

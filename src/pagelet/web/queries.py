@@ -1,4 +1,4 @@
-"""A table of searches, as spreadsheets save it: a column a control, a row a query."""
+"""Reads a CSV file of searches, with a column for each form control and a row for each query."""
 
 import csv
 import io
@@ -10,21 +10,23 @@ from typing import NamedTuple
 from frostwork.encoding import decode, detect_encoding
 
 from pagelet.errors import UsageError
+from pagelet.formats.csv_dialect import sniff
 from pagelet.web.settings import FilePath
 
-_DELIMITERS = ",;\t|"
+_NO_DELIMITER = "\x1f"  # In a file with one column, a comma is part of the value.
+_AS_TEXT = re.compile(r'^="(.*)"$')  # The formula that keeps leading zeros in a spreadsheet.
 _PADDING = re.compile(r"[\ufeff\0\x1a]")  # Byte order marks, and what fixed-width and DOS exports leave.
-_REMARKS = re.compile(r"\A(?:(?:# |```)[^\r\n]*[\r\n]+)+|```\s*\Z")  # Above the header, or a Markdown fence.
+_COMMENTS = re.compile(r"\A(?:(?:# |```)[^\r\n]*[\r\n]+)+|```\s*\Z")  # Comments above the header, or a Markdown fence.
 
 
 class Query(NamedTuple):
-    """What to put into the search form, over what the wrapper remembers."""
+    """Values for the search form. They override those stored in the wrapper."""
 
     values: Mapping[str, str]
 
     @property
     def tag(self) -> str:
-        """What a record found by this query has as its `_query`."""
+        """The `_query` value of the records that this query finds."""
         return "; ".join(f"{name}={value}" for name, value in self.values.items() if value)
 
 
@@ -38,7 +40,7 @@ def read_queries(path: FilePath) -> list[Query]:
         raise UsageError(f"{path} is a workbook. Save it as CSV.")
     text = _PADDING.sub("", decode(data, detect_encoding(data)))
     try:
-        rows = _rows(_REMARKS.sub(lambda remarks: "\n" * remarks[0].count("\n"), text))
+        rows = _rows(_COMMENTS.sub(lambda comments: "\n" * comments[0].count("\n"), text))
     except csv.Error as error:
         raise UsageError(f"{path} is not a CSV file ({error}). Check its quotation marks.") from error
     if len(rows) < 2:
@@ -61,27 +63,15 @@ def read_queries(path: FilePath) -> list[Query]:
 
 
 def _rows(text: str) -> list[tuple[int, list[str]]]:
-    """The rows from the header on, with their line numbers, without empty ones."""
-    stated = re.match(r'"?sep=(.)"?[^\r\n]*', text)
-    body = text[stated.end() :] if stated else text
-    tables = [_split(body, delimiter) for delimiter in (stated[1] if stated else _DELIMITERS)]
-    rows = max(tables, key=_regularity)
-    if not _regularity(rows):  # One column: a delimiter is then just a character of a value.
-        rows = _split(body, "\x1f") if max(map(len, (cells for _, cells in rows[:1])), default=1) == 1 else rows
-        gaps = [at for at in range(1, min(4, len(rows) - 1)) if rows[at][0] > rows[at - 1][0] + 1]
-        return rows[gaps[-1] :] if gaps and " " in rows[0][1][0] and len(rows[0][1][0]) > 12 else rows
-    # A title above the header fills one cell.
-    return rows[next(at for at, (_, cells) in enumerate(rows) if sum(map(bool, cells)) > 1) :]
-
-
-def _split(text: str, delimiter: str) -> list[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    rows = [(reader.line_num, [re.sub(r'^="(.*)"$', r"\1", cell.strip()) for cell in cells]) for cells in reader]
-    return [(line, cells) for line, cells in rows if any(cells)]
-
-
-def _regularity(rows: list[tuple[int, list[str]]]) -> int:
-    """How many cells there are, if most rows have several."""
-    wide = [cells for _, cells in rows if len(cells) > 1]
-    is_table = 2 * len(wide) > len(rows) and any(sum(map(bool, cells)) > 1 for cells in wide)
-    return sum(len(cells) == len(wide[0]) for cells in wide) * len(wide[0]) if is_table else 0
+    """The non-empty rows from the header on, with their line numbers."""
+    lines = list(io.StringIO(text, newline=""))
+    delimiter, start = sniff(lines, skip_titles=True)
+    reader = csv.reader(lines[start:], delimiter=delimiter or _NO_DELIMITER, skipinitialspace=True)
+    rows = [(start + reader.line_num, [_AS_TEXT.sub(r"\1", cell.strip()) for cell in cells]) for cells in reader]
+    rows = [(line, cells) for line, cells in rows if any(cells)]
+    if not rows or len(rows[0][1]) > 1:
+        return rows
+    # With one column, a title is a long phrase that a blank line separates from the header.
+    gaps = [index for index in range(1, min(4, len(rows) - 1)) if rows[index][0] > rows[index - 1][0] + 1]
+    first_cell = rows[0][1][0]
+    return rows[gaps[-1] :] if gaps and " " in first_cell and len(first_cell) > 12 else rows
