@@ -1,14 +1,27 @@
 """Spells options and commands in messages the way the caller would type them: in Python, or on the command line."""
 
 import os
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 # An environment variable, because worker threads and processes must spell their messages the same way.
 _COMMAND_LINE = "PAGELET_COMMAND_LINE"
 # Where the flag is not simply the argument's name.
-_FLAGS = {"allow_hosts": "--allow-host", "headers": "--header", "obey_robots": "--ignore-robots", "terms": "--term"}
-_CALLS = {"check": "wrapper.check", "explain": "wrapper.explain", "extract": "wrapper.crawl", "learn": "pagelet.teach"}
+_FLAGS = {
+    "allow_hosts": "--allow-host",
+    "headers": "--header",
+    "obey_robots": "--ignore-robots",
+    "sources": "--source",
+    "terms": "--term",
+}
+_CALLS = {
+    "check": "wrapper.check",
+    "explain": "wrapper.explain",
+    "extract": "wrapper.crawl",
+    "history": "Repository.runs",
+    "learn": "pagelet.teach",
+}
 
 
 @contextmanager
@@ -27,7 +40,7 @@ def option(name: str, value: object = None) -> str:
     flag = _FLAGS.get(name, f"--{name.replace('_', '-')}")
     if value is None or isinstance(value, bool):
         return flag
-    return " ".join(f"{flag} {item}" for item in (value if isinstance(value, list) else [value]))
+    return " ".join(f"{flag} {shlex.quote(str(item))}" for item in (value if isinstance(value, list) else [value]))
 
 
 def command(name: str) -> str:

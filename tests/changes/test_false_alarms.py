@@ -7,6 +7,7 @@ from support.edits import edits
 
 from pagelet.api.changes import diff
 from pagelet.changes import Version
+from pagelet.option_names import command_line_spelling
 
 CARS = edits(12, 0).old
 
@@ -45,7 +46,7 @@ def test_parameters_that_name_the_record_still_count(name):
 def test_a_field_that_always_changes_is_pointed_out_and_can_be_ignored():
     old, new = ([car | {"seen": f"{n + run} hours ago"} for n, car in enumerate(CARS)] for run in (1, 2))
     assert diff(old, new).notes == [
-        "'seen' changes so often that it looks like noise. Leave it out with: --ignore seen"
+        "'seen' changes so often that it looks like noise. Leave it out with: ignore='seen'"
     ]
     assert not diff(old, new, ignore="seen")
 
@@ -113,7 +114,8 @@ def test_spellings_that_look_the_same_are_the_same():
 
 
 def test_a_column_that_only_one_file_has_is_pointed_out():
-    assert "--ignore 'my notes'" in diff(CARS, [car | {"my notes": "seen"} for car in CARS]).notes[0]
+    with command_line_spelling():
+        assert "--ignore 'my notes'" in diff(CARS, [car | {"my notes": "seen"} for car in CARS]).notes[0]
 
 
 def test_a_control_character_that_xml_cannot_hold_is_no_change(tmp_path):

@@ -68,7 +68,7 @@ def test_failure_is_told_once_a_day_and_so_is_recovery(site, webhook, monkeypatc
     site.blocks = lambda ask: True
     assert [watch("shop.json", notify=hook.url, when="new").run.status for _ in range(2)] == ["failed"] * 2
     assert [(one["title"], one["type"]) for one in hook.notices] == [("shop: the run failed", "failure")]
-    monkeypatch.setitem(notice_text.REMINDERS, "failed", timedelta(0))
+    monkeypatch.setitem(notice_text.REMINDER_INTERVALS, "failed", timedelta(0))
     watch("shop.json", notify=hook.url)
     site.blocks = lambda ask: False
     assert not watch("shop.json", notify=hook.url).changes
@@ -97,7 +97,7 @@ def test_noise_is_pointed_out_and_can_be_ignored(site, webhook):
         site.edits = {"Maker ": f"{views} views of "}
         watch("shop.json", notify=hook.url, ignore=["maker"] if views == 2 else [])
     [notice] = hook.notices
-    assert "--ignore" in notice["message"]
+    assert "ignore='maker'" in notice["message"]
 
 
 def test_the_feed_has_an_entry_for_each_notice_and_pages_stay_text_in_it(site, webhook):

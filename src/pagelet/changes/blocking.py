@@ -1,4 +1,4 @@
-"""Which pairs are worth weighing. Small groups try every pair; large ones only those that share something rare."""
+"""Blocking for record linkage: a small group scores every pair, a large one only pairs that share something rare."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
@@ -7,14 +7,14 @@ from itertools import combinations, islice, product
 from pagelet.changes.linkage import FieldWeights, Pair, words
 
 ALL_PAIRS_UP_TO = 900
-LARGEST_BLOCK = 4  # Pairs that share one key. Past that, the key says too little about any of them.
-MOST_FIELDS = 12  # The most telling ones, which keys are made of.
+LARGEST_BLOCK = 4  # The most pairs that may share one key. A more common key is too weak to use.
+MOST_FIELDS = 12  # Keys are made from this many of the most selective fields.
 MOST_COMBINATIONS = 30
 
 
-def sharing_values(old: Sequence[int], new: Sequence[int], witnesses: Sequence[FieldWeights]) -> set[Pair]:
+def sharing_values(old: Sequence[int], new: Sequence[int], field_weights: Sequence[FieldWeights]) -> set[Pair]:
     """Pairs that share a rare value, or all values but one."""
-    columns = _cells(old, new, witnesses)
+    columns = _cells(old, new, field_weights)
     pairs: set[Pair] = set()
     for left_out, column in enumerate(columns):
         pairs.update(_blocks(old, new, column))
@@ -23,22 +23,22 @@ def sharing_values(old: Sequence[int], new: Sequence[int], witnesses: Sequence[F
     return pairs
 
 
-def sharing_parts(old: Sequence[int], new: Sequence[int], witnesses: Sequence[FieldWeights]) -> set[Pair]:
+def sharing_parts(old: Sequence[int], new: Sequence[int], field_weights: Sequence[FieldWeights]) -> set[Pair]:
     """Pairs that share a rare combination of a few values, or a rare word."""
-    columns = _cells(old, new, witnesses)
+    columns = _cells(old, new, field_weights)
     pairs: set[Pair] = set()
     for size in (2, 3):
-        for some in islice(combinations(columns, size), MOST_COMBINATIONS):
-            pairs.update(_blocks(old, new, list(zip(*some, strict=True))))
+        for combination in islice(combinations(columns, size), MOST_COMBINATIONS):
+            pairs.update(_blocks(old, new, list(zip(*combination, strict=True))))
     for column in columns:
         pairs.update(_sharing_words(old, new, column))
     return pairs
 
 
-def _cells(old: Sequence[int], new: Sequence[int], witnesses: Sequence[FieldWeights]) -> list[list[Hashable]]:
+def _cells(old: Sequence[int], new: Sequence[int], field_weights: Sequence[FieldWeights]) -> list[list[Hashable]]:
     numbers = [*old, *new]
-    telling = sorted(witnesses, key=lambda witness: witness.coincidence)[:MOST_FIELDS]
-    return [list(map(witness.cells.__getitem__, numbers)) for witness in telling]
+    selective = sorted(field_weights, key=lambda weights: weights.coincidence)[:MOST_FIELDS]
+    return [list(map(weights.cells.__getitem__, numbers)) for weights in selective]
 
 
 def _blocks(old: Sequence[int], new: Sequence[int], keys: Sequence[Hashable]) -> Iterator[Pair]:
@@ -53,8 +53,8 @@ def _blocks(old: Sequence[int], new: Sequence[int], keys: Sequence[Hashable]) ->
 
 def _sharing_words(old: Sequence[int], new: Sequence[int], cells: Sequence[Hashable]) -> Iterator[Pair]:
     keyed = [words(cell) for cell in cells]
-    before = ((word, number) for some, number in zip(keyed, old, strict=False) for word in some)
-    after = ((word, number) for some, number in zip(keyed[len(old) :], new, strict=True) for word in some)
+    before = ((word, number) for cell_words, number in zip(keyed, old, strict=False) for word in cell_words)
+    after = ((word, number) for cell_words, number in zip(keyed[len(old) :], new, strict=True) for word in cell_words)
     return _within(before, after)
 
 

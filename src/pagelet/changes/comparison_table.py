@@ -18,9 +18,9 @@ from pagelet.wrapper.schema import MISSING_FACILITATOR, as_list, text_of, unknow
 
 MOST_FIELDS = 5_000
 BATCH = 256
-ITSELF = "\0"  # The one field of an item that is a plain value.
+PLAIN_VALUE = "\0"  # The one field of an item that is a plain value.
 
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # Its writer has to replace them.
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # The XML writer replaces these.
 
 Cells = Sequence[Hashable]
 
@@ -33,24 +33,24 @@ class ComparisonTable:
     one more table.
     """
 
-    def __init__(self, items: Sequence[Any], split: int, ignore: Collection[str] = (), above: str = "") -> None:
+    def __init__(self, items: Sequence[Any], split: int, ignore: Collection[str] = (), prefix: str = "") -> None:
         self.items = items
         self.split = split
-        self.above = above
+        self.prefix = prefix
         self.nested: dict[str, ComparisonTable] = {}
-        self.lists: Sequence[range] = ()  # In a nested table, the items of each holder.
-        records = [item if isinstance(item, dict) else {ITSELF: item} for item in items]
+        self.lists: Sequence[range] = ()  # In a nested table, the items of each parent.
+        records = [item if isinstance(item, dict) else {PLAIN_VALUE: item} for item in items]
         names = dict.fromkeys(chain.from_iterable(records))
         if len(names) > MOST_FIELDS:
             raise UsageError(f"The records have {len(names):,} different fields. At most {MOST_FIELDS:,} are compared.")
-        self.known = [name for name in names if not name.startswith("_") and name != ITSELF]
+        self.known = [name for name in names if not name.startswith("_") and name != PLAIN_VALUE]
         values, plain = _transposed(records, list(names))
-        self.addresses = values.get(URL)
+        self.urls = values.get(URL)
 
         def cells(name: str) -> Cells:
             return values[name] if name in plain else self._column(name, values[name], ignore)
 
-        self.columns = {name: cells(name) for name in names if not name.startswith("_") and above + name not in ignore}
+        self.columns = {name: cells(name) for name in names if not name.startswith("_") and prefix + name not in ignore}
         self.keys = {name: cells(name) for name in names if name in (ID, TAG) or name.startswith(FACILITATOR)}
         if None in self.keys.get(TAG, ()):  # Only one version comes from XML that names its elements.
             del self.keys[TAG]
@@ -64,21 +64,21 @@ class ComparisonTable:
         self.signatures = [seen.setdefault(row, number) for number, row in enumerate(rows)]
 
     def check_fields(self, names: Iterable[str]) -> None:
-        """Refuse a misspelt field, which would otherwise do nothing in silence."""
+        """Rejects a misspelt field name, which would otherwise be silently ignored."""
         for name in names if self.items else ():
             if name in self.known or name.startswith("_"):
                 continue
-            holder = next((one for one in self.nested if name.startswith(f"{one}.")), None)
-            if holder is None:
-                raise unknown_field(self.above + name, [self.above + one for one in self.known])
-            self.nested[holder].check_fields([name.removeprefix(f"{holder}.")])
+            list_name = next((nested for nested in self.nested if name.startswith(f"{nested}.")), None)
+            if list_name is None:
+                raise unknown_field(self.prefix + name, [self.prefix + known for known in self.known])
+            self.nested[list_name].check_fields([name.removeprefix(f"{list_name}.")])
 
     def _column(self, name: str, values: list[Any], ignore: Collection[str]) -> Cells:
         if not any(issubclass(kind, list | dict) for kind in set(map(type, values))):
             return without_tracking_parameters(list(map(_text, values)), self.split)
         lists = [[item for item in as_list(value) if item is not None] for value in values]
         offsets = [0, *accumulate(map(len, lists))]
-        table = ComparisonTable(list(chain.from_iterable(lists)), offsets[self.split], ignore, f"{self.above}{name}.")
+        table = ComparisonTable(list(chain.from_iterable(lists)), offsets[self.split], ignore, f"{self.prefix}{name}.")
         table.lists = [range(start, end) for start, end in pairwise(offsets)]
         self.nested[name] = table
         return [tuple(sorted(table.signatures[start:end])) or None for start, end in pairwise(offsets)]
@@ -101,7 +101,7 @@ def _transposed(records: Sequence[Record], names: Sequence[str]) -> tuple[dict[s
 
 
 def _is_plain_text(cells: list[Any]) -> bool:
-    """No typed value, no empty text, no link with parameters, and nothing that `_text` would respell."""
+    """Whether the cells need no normalising: no typed values, empty texts, URL parameters or unusual spacing."""
     if not set(map(type, cells)) <= {str, NoneType} or "" in cells:
         return False
     joined = " ".join(["", *filter(None, cells), ""])

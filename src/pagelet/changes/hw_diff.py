@@ -1,6 +1,6 @@
 """HW-Diff (Kovalev et al., section 5.1): results are unordered trees, matched by their keys at every level.
 
-The paper leaves the cost of a match open. Ours is in `evidence`.
+The paper leaves the cost of a match open. Ours is in `linkage`.
 """
 
 from collections.abc import Collection, Iterator, Sequence
@@ -48,7 +48,7 @@ def hw_diff(
 
 
 class _Comparison:
-    """What a partial version lacks may still be on the site, so its absence is no change."""
+    """Lists the changes between matched items. What is missing from a partial version is not reported as changed."""
 
     def __init__(self, old_partial: bool, new_partial: bool) -> None:
         self.old_partial, self.new_partial = old_partial, new_partial
@@ -96,6 +96,6 @@ class _Comparison:
 
 
 def _same_number(old: object, new: object) -> bool:
-    """5.0 and 5.00 are written differently."""
-    numbers = [Decimal(str(one)) for one in (old, new) if type(one) in (int, float, Decimal)]
+    """Whether both are numbers and equal, as 5.0 and 5.00 are."""
+    numbers = [Decimal(str(value)) for value in (old, new) if type(value) in (int, float, Decimal)]
     return len(numbers) == 2 and numbers[0] == numbers[1]

@@ -1,4 +1,4 @@
-"""Giving both versions the same keys."""
+"""Gives both versions the same keys."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -17,18 +17,18 @@ def with_chosen_keys(
     records: Sequence[Record], identifiers: Sequence[str], facilitators: Sequence[str]
 ) -> Sequence[Record]:
     """The records with the named fields as their keys. A nested list's field is named as in `reviews.author`."""
-    own = {name for record in records for name in record} if identifiers or facilitators else set()
-    mine = list(filter(own.__contains__, identifiers))
-    if len(mine) > 1:
+    present = {name for record in records for name in record} if identifiers or facilitators else set()
+    chosen = list(filter(present.__contains__, identifiers))
+    if len(chosen) > 1:
         raise UsageError(
-            f"Only one of {mine[0]!r} and {mine[1]!r} can be the identifier. Make the other a facilitator."
+            f"Only one of {chosen[0]!r} and {chosen[1]!r} can be the identifier. Make the other a facilitator."
         )
-    sources = {ID: mine[0]} if mine else {}
-    sources |= {f"{FACILITATOR}{n}": name for n, name in enumerate(filter(own.__contains__, facilitators), 1)}
+    sources = {ID: chosen[0]} if chosen else {}
+    sources |= {f"{FACILITATOR}{n}": name for n, name in enumerate(filter(present.__contains__, facilitators), 1)}
     records = _with_sources(records, sources)
-    for name in own:
+    for name in present:
         inner = [
-            [one.removeprefix(f"{name}.") for one in names if one.startswith(f"{name}.")]
+            [dotted.removeprefix(f"{name}.") for dotted in names if dotted.startswith(f"{name}.")]
             for names in (identifiers, facilitators)
         ]
         if any(inner):
@@ -39,24 +39,28 @@ def with_chosen_keys(
 def with_matching_key_names(old: Sequence[Record], new: Sequence[Record]) -> Sequence[Record]:
     """The old records with the new ones' spelling of each field, such as `unit_price` for `Unit Price`."""
     before, after = (set(chain.from_iterable(records[:SAMPLE])) for records in (old, new))
-    spellings = {_letters(name): name for name in after - before}
-    names = {name: spellings.pop(_letters(name)) for name in sorted(before - after) if _letters(name) in spellings}
+    spellings = {_normalised_name(name): name for name in after - before}
+    names = {
+        name: spellings.pop(_normalised_name(name))
+        for name in sorted(before - after)
+        if _normalised_name(name) in spellings
+    }
     return [{names.get(name, name): value for name, value in record.items()} for record in old] if names else old
 
 
-def _letters(name: str) -> str:
+def _normalised_name(name: str) -> str:
     return name[:1].casefold() + re.sub(r"[\s_-]", "", name[1:]).casefold()
 
 
 def align_keys(old: Sequence[Record], new: Sequence[Record]) -> tuple[Sequence[Record], Sequence[Record]]:
-    """Where one version has keys and the other has none or others, both get the same, the new one's if it has any."""
+    """If the versions' keys differ, gives both the new version's keys, or the old one's if the new has none."""
     before, after = _sources(old), _sources(new)
     if all(before.get(key, set()) & after.get(key, set()) for key in before | after):
         return old, new
-    model = after or before
-    if not all(model.values()):  # A key that repeats no field cannot be worked out for the other version.
+    chosen = after or before
+    if not all(chosen.values()):  # A key that is not a copy of a field cannot be computed for the other version.
         return old, new
-    sources = {key: min(names) for key, names in model.items()}
+    sources = {key: min(names) for key, names in chosen.items()}
     return _with_sources(old, sources, replace=True), _with_sources(new, sources, replace=True)
 
 
@@ -81,7 +85,7 @@ def _sources(records: Sequence[Record]) -> dict[str, set[str]]:
 
 
 def _with_sources(records: Sequence[Record], sources: Mapping[str, str], replace: bool = False) -> Sequence[Record]:
-    """Given facilitators take the place of all earlier ones."""
+    """Sets each key from its source field. New facilitators replace all earlier ones."""
     if not sources:
         return records
     stale = tuple(prefix for prefix in (ID, FACILITATOR) if replace or any(key.startswith(prefix) for key in sources))

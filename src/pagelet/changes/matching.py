@@ -1,4 +1,4 @@
-"""Which old item is which new one (Kovalev et al., sections 3.3 and 3.4)."""
+"""Matches old items to new ones (Kovalev et al., sections 3.3 and 3.4)."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -14,7 +14,7 @@ from pagelet.changes.models import ID, TAG
 from pagelet.subsample import even_sample
 
 EDITS_TO_LEARN_FROM = 300
-MOST_DOUBT = 8  # The odds against an item with no equal having been edited, and not replaced.
+MOST_PRIOR_ODDS = 8  # The odds against an unmatched item having been edited rather than replaced.
 
 
 class ItemMatcher:
@@ -28,13 +28,13 @@ class ItemMatcher:
         self.tags = table.keys.get(TAG, absent)
 
     @cached_property
-    def evidence(self) -> LinkageModel:
+    def linkage(self) -> LinkageModel:
         return LinkageModel(self.table, self.old_partial, self.new_partial)
 
     def match(self, old: Sequence[int], new: Sequence[int]) -> dict[int, int]:
-        """For each new item that has one, its old self."""
+        """Maps each matched new item to its old item."""
         origins = self._equal(old, new)
-        # A plain value has no fields to edit: it comes or goes.
+        # A plain value has no fields to edit, so it can only be inserted or deleted.
         left_old, left_new = (
             [number for number in side if isinstance(self.table.items[number], dict)]
             for side in _unmatched(old, new, origins)
@@ -57,12 +57,12 @@ class ItemMatcher:
 
     @cached_property
     def labels(self) -> Cells | None:
-        """A field such as a size or a seller, which many lists share and none has twice. It names their items."""
+        """The cells of a field, such as a size, whose values recur across lists but are unique within each list."""
         pairs = sum(comb(len(numbers), 2) for numbers in self.table.lists) / 2  # In one version.
-        for witness in self.evidence.witnesses:
-            would_repeat = witness.look != "changing" and pairs * witness.coincidence >= 1
-            if would_repeat and not any(_repeated(witness.cells, numbers) - {None} for numbers in self.table.lists):
-                return witness.cells
+        for weights in self.linkage.field_weights:
+            would_repeat = weights.category != "changing" and pairs * weights.coincidence >= 1
+            if would_repeat and not any(_repeated(weights.cells, numbers) - {None} for numbers in self.table.lists):
+                return weights.cells
         return None
 
     def _by_label(self, old: Sequence[int], new: Sequence[int]) -> dict[int, int]:
@@ -77,12 +77,12 @@ class ItemMatcher:
         waiting = defaultdict(list)
         for number in reversed(old):
             waiting[signatures[number]].append(number)
-        return {number: twins.pop() for number in new if (twins := waiting.get(signatures[number]))}
+        return {number: equal_items.pop() for number in new if (equal_items := waiting.get(signatures[number]))}
 
     def _by_identifier(
         self, old: Sequence[int], new: Sequence[int], repeated: set[Hashable]
     ) -> tuple[list[Pair], list[tuple[list[int], list[int]]]]:
-        """The pairs that an identifier names, and the groups that share one."""
+        """The pairs that a unique identifier matches, and the groups that share a repeated one."""
         groups: dict[Hashable, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
         for side, numbers in enumerate((old, new)):
             for number in numbers:
@@ -110,14 +110,14 @@ class ItemMatcher:
         self, old: Sequence[int], new: Sequence[int], edits: Sequence[Pair], allowed: Callable[[Pair], bool]
     ) -> dict[int, int]:
         origins: dict[int, int] = {}
-        # The odds have to outweigh the strangers that an item could be mistaken for. A few items give little evidence.
-        doubt = min(MOST_DOUBT, len(self.table.items) / 8)
-        needed = log(doubt * max(len(old), len(new), 1))
+        # The threshold grows with the number of candidates. It is lower in small tables, which give less evidence.
+        prior_odds = min(MOST_PRIOR_ODDS, len(self.table.items) / 8)
+        needed = log(prior_odds * max(len(old), len(new), 1))
         for search in (sharing_values, sharing_parts, None):
             if len(old) * len(new) <= ALL_PAIRS_UP_TO:
                 return origins | self._best(filter(allowed, product(old, new)), edits, needed)
             if search:
-                origins |= self._best(filter(allowed, search(old, new, self.evidence.witnesses)), edits, needed)
+                origins |= self._best(filter(allowed, search(old, new, self.linkage.field_weights)), edits, needed)
                 edits = edits or even_sample([(was, now) for now, was in origins.items()], EDITS_TO_LEARN_FROM)
                 old, new = _unmatched(old, new, origins)
         return origins
@@ -126,14 +126,14 @@ class ItemMatcher:
         pairs = sorted(candidates)
         if not pairs:
             return {}
-        evidence = self.evidence
-        # The likely pairs show which fields this site edits, so that a view count is not held against any.
-        keeps = evidence.keeps(edits)
+        linkage = self.linkage
+        # The likely pairs show which fields this site edits, so that a changed view count does not prevent a match.
+        keeps = linkage.keeps(edits)
         likely = {
-            pair: gain for pair in even_sample(pairs, 1000) if (gain := evidence.weigh(pair, keeps, needed, 0)) > 0
+            pair: gain for pair in even_sample(pairs, 1000) if (gain := linkage.weigh(pair, keeps, needed, 0)) > 0
         }
-        keeps = evidence.keeps([*edits, *best_pairs(likely)])
-        gains = {pair: gain for pair in pairs if (gain := evidence.weigh(pair, keeps, needed)) > 0}
+        keeps = linkage.keeps([*edits, *best_pairs(likely)])
+        gains = {pair: gain for pair in pairs if (gain := linkage.weigh(pair, keeps, needed)) > 0}
         return {new: old for old, new in best_pairs(gains)}
 
 

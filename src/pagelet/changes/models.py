@@ -1,16 +1,16 @@
-"""What goes into a comparison, and what comes out."""
+"""The inputs and results of a comparison."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from shlex import quote
 from typing import Any, Literal, overload
 
 from msgspec import Struct
 
 from pagelet.errors import UsageError
+from pagelet.option_names import option
 from pagelet.wrapper.catalog import Record
 
 Kind = Literal["insert", "delete", "update"]
@@ -40,7 +40,7 @@ class FieldChange(Struct, frozen=True):
 
 
 class Change(Struct, frozen=True):
-    """A record, or an item of a list, that came, went or was edited."""
+    """A record, or an item of a list, that was inserted, deleted or updated."""
 
     change: Kind
     old: Any
@@ -51,19 +51,19 @@ class Change(Struct, frozen=True):
 
     @property
     def item(self) -> Any:
-        """The latest that is known of the record or item."""
+        """The new record or item, or the old one if it was deleted."""
         return self.old if self.new is None else self.new
 
     @property
     def id(self) -> str | None:
         return self.item.get(ID) if isinstance(self.item, dict) else None
 
-    def edits(self, above: str = "") -> Iterator[tuple[str, FieldChange]]:
+    def edits(self, prefix: str = "") -> Iterator[tuple[str, FieldChange]]:
         """The changed fields at every depth, with their dotted names."""
         for edit in self.fields:
-            yield above + edit.field, edit
+            yield prefix + edit.field, edit
             for item in edit.items:
-                yield from item.edits(f"{above}{edit.field}.")
+                yield from item.edits(f"{prefix}{edit.field}.")
 
 
 @dataclass(frozen=True)
@@ -92,11 +92,11 @@ class Diff(Sequence[Change]):
         """The changes of these kinds. With no kinds, all of them."""
         if unknown := set(kinds) - set(KINDS):
             raise UsageError(f"There is no kind of change {min(unknown)!r}. Use one of: {', '.join(KINDS)}.")
-        return replace(self, changes=[one for one in self.changes if one.change in kinds]) if kinds else self
+        return replace(self, changes=[change for change in self.changes if change.change in kinds]) if kinds else self
 
     @property
     def counts(self) -> Counter[Kind]:
-        return Counter(one.change for one in self.changes)
+        return Counter(change.change for change in self.changes)
 
     @property
     def summary(self) -> str:
@@ -104,22 +104,24 @@ class Diff(Sequence[Change]):
 
     @property
     def notes(self) -> list[str]:
-        """What a reader has to know beside the changes."""
+        """Warnings about partial runs and about fields that the user may want to ignore."""
         notes = []
         if self.old_partial:
             notes.append(
-                f"The old run is partial, so nothing is reported as new or filled in: {_few(self.old_partial)}"
+                f"The old run is partial, so nothing is reported as new or filled in: {_brief(self.old_partial)}"
             )
         if self.new_partial:
-            notes.append(f"The new run is partial, so nothing is reported as gone or emptied: {_few(self.new_partial)}")
+            notes.append(
+                f"The new run is partial, so nothing is reported as gone or emptied: {_brief(self.new_partial)}"
+            )
         remarks = dict.fromkeys(self.noise, "changes so often that it looks like noise")
         remarks |= dict.fromkeys(self.unshared, "is a field of only one of the two runs")
-        return notes + [f"{name!r} {why}. Leave it out with: --ignore {quote(name)}" for name, why in remarks.items()]
+        return notes + [f"{name!r} {why}. Leave it out with: {option('ignore', name)}" for name, why in remarks.items()]
 
 
 def summary_of(counts: Mapping[Kind, int]) -> str:
     return ", ".join(f"{counts[kind]:,} {word}" for kind, word in LABELS.items() if counts[kind]) or "no changes"
 
 
-def _few(reasons: Sequence[str]) -> str:
+def _brief(reasons: Sequence[str]) -> str:
     return reasons[0] + (f" (and {len(reasons) - 1:,} more)" if len(reasons) > 1 else "")

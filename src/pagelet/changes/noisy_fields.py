@@ -15,34 +15,34 @@ SAMPLE = 50  # Edits of a field whose values are looked at.
 
 
 def noisy_fields(table: ComparisonTable, changes: Sequence[Change], kept: Sequence[int]) -> tuple[str, ...]:
-    """The fields that changed in nearly all of the `kept` records that have them, and those that tick."""
+    """The fields that changed in nearly all the `kept` records that have them, or that are clocks or counters."""
     edited_in: Counter[str] = Counter()
     ticking: Counter[str] = Counter()
-    holders = {}
+    top_fields = {}
     for change in changes:
         for top in change.fields:
             edits = dict(Change("update", None, None, (top,)).edits()) if top.items else {top.field: top}
             for name, edit in edits.items():
-                # A list is no noise where a field of its items is, and neither is a field that came or went.
+                # Skip a field that was added or removed, and a list whose change is in a field of its items.
                 if edit.old is None or edit.new is None or any(item.fields for item in edit.items):
                     continue
-                holders[name] = top.field
+                top_fields[name] = top.field
                 edited_in[name] += 1
                 if edited_in[name] <= SAMPLE and not edit.items:
                     ticking[name] += ticks(name, text_of(edit.old)) and ticks(name, text_of(edit.new))
 
     def is_noisy(name: str, count: int) -> bool:
-        filled = len(kept) - list(map(table.columns[holders[name]].__getitem__, kept)).count(None)
+        filled = len(kept) - list(map(table.columns[top_fields[name]].__getitem__, kept)).count(None)
         return count >= max(FEWEST_RECORDS, NOISY_SHARE * filled) or ticking[name] >= NOISY_SHARE * min(count, SAMPLE)
 
     return tuple(name for name, count in edited_in.items() if is_noisy(name, count))
 
 
 def unshared_fields(old: Sequence[Record], new: Sequence[Record], names: Collection[str]) -> tuple[str, ...]:
-    """A column that was added to one file, or dropped from it, makes every record differ."""
+    """The fields that only one version has. Such a field makes every record differ."""
 
-    def is_only_in(one: Sequence[Record], other: Sequence[Record], name: str) -> bool:
-        return not any(name in record for record in other) and all(name in record for record in one)
+    def is_only_in(records: Sequence[Record], other: Sequence[Record], name: str) -> bool:
+        return not any(name in record for record in other) and all(name in record for record in records)
 
     if min(len(old), len(new)) < FEWEST_RECORDS:
         return ()

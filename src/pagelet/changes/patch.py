@@ -1,4 +1,4 @@
-"""Applying changes to the version that they were found in."""
+"""Applies changes to the old version that they were computed from."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -30,7 +30,7 @@ def patched(items: Sequence[Any], changes: Iterable[Change]) -> list[Any]:
         item = kept[change.position]
         if change.change == "delete" and _same(item, change.old):
             del kept[change.position]
-        elif change.change == "update" and _fits(item, change.fields):
+        elif change.change == "update" and _applies_to(item, change.fields):
             kept[change.position] = edited(item, change.fields, change.new)
         else:
             raise DeltaError(change.position)
@@ -50,12 +50,12 @@ def _edited_value(value: Any, edit: FieldChange) -> Any:
     return items[0] if isinstance(value, dict) and len(items) == 1 else items
 
 
-def _fits(item: object, edits: Iterable[FieldChange]) -> bool:
+def _applies_to(item: object, edits: Iterable[FieldChange]) -> bool:
     return isinstance(item, dict) and all(edit.items or _same(item.get(edit.field), edit.old) for edit in edits)
 
 
-def _same(one: object, other: object) -> bool:
-    if one == other:
+def _same(left: object, right: object) -> bool:
+    if left == right:
         return True
-    table = ComparisonTable([one, other], 1)
+    table = ComparisonTable([left, right], 1)
     return all(first == second for first, second in table.columns.values())

@@ -1,4 +1,4 @@
-"""Links without their tracking tokens, which differ from run to run while the link stays the same."""
+"""Removes tracking parameters, which differ from run to run while the link stays the same."""
 
 import re
 from collections import defaultdict
@@ -12,9 +12,9 @@ _TRACKING = re.compile(
     r"|_trk\w+|phpsessid|jsessionid|cfid|cftoken|(?:click|tracking|impression)_?id",
     re.I,
 )
-_NAMING = re.compile(r"(?:item|product|listing|article|doc|job)?_?(?:id|no|sku)|item|product|uuid", re.I)
-# Where the record stood among the results, and the way back to them.
-_PLACE = re.compile(
+_IDENTIFYING = re.compile(r"(?:item|product|listing|article|doc|job)?_?(?:id|no|sku)|item|product|uuid", re.I)
+# The record's position among the results, or the URL that leads back to them.
+_POSITION = re.compile(
     r"(?:search|result|list)?_?(?:pos|position|rank|index|idx|offset|start|page|sr|back|next|url|(?:return|referr?er)\w*)",
     re.I,
 )
@@ -22,12 +22,12 @@ _RANDOM = re.compile(r"\d{10,}|(?!\d+$).{6,}")
 
 
 class _SplitUrl(NamedTuple):
-    address: str
+    base: str
     parameters: tuple[tuple[str, str], ...]  # Those of the fragment begin with `#`.
 
     def without(self, names: Collection[str]) -> str:
         query = "&".join(f"{name}={value}" for name, value in self.parameters if name not in names)
-        return self.address + (query and f"?{query}")
+        return self.base + (query and f"?{query}")
 
 
 def without_tracking_parameters(texts: Sequence[str | None], split: int) -> Sequence[str | None]:
@@ -36,17 +36,17 @@ def without_tracking_parameters(texts: Sequence[str | None], split: int) -> Sequ
     if not links:
         return texts
     old, new = ([links[text] for text in set(side) if text in links] for side in (texts[:split], texts[split:]))
-    places = _places(old, new)
-    tokens = places | _tokens(old, new, places)
+    positions = _position_parameters(old, new)
+    tokens = positions | _tokens(old, new, positions)
     plain: dict[str | None, str] = {text: link.without(tokens) for text, link in links.items()}
     return [plain.get(text, text) for text in texts]
 
 
 def _parse(text: str) -> _SplitUrl:
     rest, _, fragment = text.partition("#")
-    address, _, query = rest.partition("?")
+    base, _, query = rest.partition("?")
     parameters = [*_parameters(query), *((f"#{name}", value) for name, value in _parameters(fragment))]
-    return _SplitUrl(_IN_PATH.sub("", address), tuple(sorted(parameters)))
+    return _SplitUrl(_IN_PATH.sub("", base), tuple(sorted(parameters)))
 
 
 def _parameters(query: str) -> list[tuple[str, str]]:
@@ -55,30 +55,30 @@ def _parameters(query: str) -> list[tuple[str, str]]:
     return [(name, value) for name, value in pairs if not _TRACKING.fullmatch(name)]
 
 
-def _places(old: Sequence[_SplitUrl], new: Sequence[_SplitUrl]) -> set[str]:
-    """Parameters that tell of a record's place, as long as the links still differ from each other without them."""
-    places: set[str] = set()
-    for name in sorted(filter(_PLACE.fullmatch, _values(old))) if len(old) > 1 else ():
-        if all(len({link.without({name, *places}) for link in links}) == len(set(links)) for links in (old, new)):
-            places.add(name)
-    return places
+def _position_parameters(old: Sequence[_SplitUrl], new: Sequence[_SplitUrl]) -> set[str]:
+    """The position parameters that can be removed without making any two links equal."""
+    positions: set[str] = set()
+    for name in sorted(filter(_POSITION.fullmatch, _values(old))) if len(old) > 1 else ():
+        if all(len({link.without({name, *positions}) for link in links}) == len(set(links)) for links in (old, new)):
+            positions.add(name)
+    return positions
 
 
-def _tokens(old: Sequence[_SplitUrl], new: Sequence[_SplitUrl], places: set[str]) -> set[str]:
-    """Parameters of which no value survives a run, while the links without them do survive."""
+def _tokens(old: Sequence[_SplitUrl], new: Sequence[_SplitUrl], positions: set[str]) -> set[str]:
+    """The parameters whose values all change between runs, while the links without them stay the same."""
     was, now = _values(old), _values(new)
-    fleeting = {name for name in was.keys() & now.keys() if was[name].isdisjoint(now[name])}
-    random = {name for name in fleeting if all(map(_RANDOM.fullmatch, was[name] | now[name]))}
+    unstable = {name for name in was.keys() & now.keys() if was[name].isdisjoint(now[name])}
+    random = {name for name in unstable if all(map(_RANDOM.fullmatch, was[name] | now[name]))}
     tokens = {
         name
-        for name in fleeting
-        if not _NAMING.fullmatch(name.lstrip("#")) and (name in random or len(was[name]) == len(now[name]) == 1)
+        for name in unstable
+        if not _IDENTIFYING.fullmatch(name.lstrip("#")) and (name in random or len(was[name]) == len(now[name]) == 1)
     }
-    gone = tokens | places
-    before, after = ({link.without(gone) for link in links} for links in (old, new))
+    removed = tokens | positions
+    before, after = ({link.without(removed) for link in links} for links in (old, new))
     kept = before & after
     if len(kept) == 1 and tokens <= random:
-        # One link shows no pattern, so what is left of it has to name something by itself.
+        # One link shows no pattern, so the rest of it must identify a page by itself.
         return tokens if re.search(r"[\d?]", kept.pop().split("/", 3)[-1]) and len(old) == len(new) == 1 else set()
     return tokens if len(kept) > 1 else set()
 

@@ -1,4 +1,4 @@
-"""The site's database: invented cars, and what a day's trade does to them."""
+"""The demo site's invented cars, and how they change from day to day."""
 
 from dataclasses import dataclass, replace
 from random import Random
@@ -109,7 +109,7 @@ def invent_car(number: int) -> Car:
     )
 
 
-# The docs teach from these two, so they head the list and no day changes them.
+# The docs use these two as examples, so they come first and never change.
 EXAMPLES = (
     replace(
         invent_car(1),
@@ -144,8 +144,8 @@ def invent_inventory(count: int) -> list[Car]:
     return [*EXAMPLES, *map(invent_car, range(len(EXAMPLES) + 1, count + 1))][:count]
 
 
-def trade(cars: list[Car], day: int) -> tuple[list[Car], Turnover]:
-    """The stock a day later. Of each make, a car arrives, one is sold and two are reduced."""
+def simulate_day(cars: list[Car], day: int) -> tuple[list[Car], Turnover]:
+    """The inventory a day later. For each make, one car arrives, one is sold and two are reduced in price."""
     rng = Random(day)
     turnover = Turnover([], [], [])
     after = list(cars)

@@ -93,9 +93,9 @@ def _result(car: Car) -> str:
 </li>"""
 
 
-def _banners(place: int) -> list[str]:
-    """None among the first results, then up to three in a row, as on the site that tripped the paper's wrapper."""
-    count = place // 7 % 3 + 1 if place % 7 == 6 else 0
+def _banners(index: int) -> list[str]:
+    """The banners before a result: none at first, then up to three in a row, which broke the paper's wrapper."""
+    count = index // 7 % 3 + 1 if index % 7 == 6 else 0
     return [
         f'<li class="banner"><a href="/about">{head}</a> <span>{line}</span></li>' for head, line in _BANNERS[:count]
     ]
@@ -122,7 +122,7 @@ def page_count(cars: list[Car]) -> int:
 def results(cars: list[Car], query: Mapping[str, str], number: int) -> str:
     start = (number - 1) * PAGE_SIZE
     listed = enumerate(cars[start : start + PAGE_SIZE], start)
-    items = "\n".join(item for place, car in listed for item in (*_banners(place), _result(car)))
+    items = "\n".join(item for index, car in listed for item in (*_banners(index), _result(car)))
     return _layout(
         "Search results",
         f"""{_search_form(query)}

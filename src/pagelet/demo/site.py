@@ -10,7 +10,7 @@ from typing import Self
 from aiohttp import web
 
 from pagelet.demo import pages
-from pagelet.demo.inventory import Car, Turnover, invent_inventory, trade
+from pagelet.demo.inventory import Car, Turnover, invent_inventory, simulate_day
 from pagelet.demo.pictures import picture
 from pagelet.errors import PageletError
 
@@ -48,7 +48,7 @@ class DemoSite:
     def next_day(self) -> Turnover:
         """Move on to the site's next version."""
         self.day += 1
-        self.cars, turnover = trade(self.cars, self.day)
+        self.cars, turnover = simulate_day(self.cars, self.day)
         return turnover
 
     def __enter__(self) -> Self:
@@ -76,13 +76,13 @@ class DemoSite:
         app.router.add_get("/cars/{number}", self._detail)
         app.router.add_get("/photos/{number}.svg", self._photo)
         app.router.add_post("/next-day", self._skip_day)
-        app.router.add_get("/{name:.*}", self._fixed)
+        app.router.add_get("/{name:.*}", self._static_page)
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
         await runner.setup()
         await web.SockSite(runner, listener).start()
         return runner
 
-    async def _fixed(self, request: web.Request) -> web.Response:
+    async def _static_page(self, request: web.Request) -> web.Response:
         match request.match_info["name"]:
             case "":
                 return _html(pages.home(len(self.cars)))

@@ -20,14 +20,14 @@ _WRITERS = {
     "parquet": ("arrow", "ParquetWriter"),
     "sqlite": ("sqlite", "SqliteWriter"),
 }
-_ENDINGS = {"ndjson": "jsonl", "db": "sqlite", "sqlite3": "sqlite"}
+_EXTENSION_ALIASES = {"ndjson": "jsonl", "db": "sqlite", "sqlite3": "sqlite"}
 FORMATS = tuple(_WRITERS)
 
 
 def format_of(path: str | PathLike[str] | None, format: str | None = None) -> str:
-    """The format that was asked for, or else the one that the file's ending names. Standard output gets JSON Lines."""
+    """The requested format, or else the one that the file's extension names. Standard output gets JSON Lines."""
     name = (format or ("jsonl" if path is None else Path(path).suffix[1:])).lower()
-    name = _ENDINGS.get(name, name)
+    name = _EXTENSION_ALIASES.get(name, name)
     if name not in FORMATS:
         problem = f"There is no format {format!r}" if format else f"The ending of {path} names no format"
         raise UsageError(f"{problem}. Use one of: {', '.join(FORMATS)}.")
@@ -41,5 +41,5 @@ def writer(path: str | PathLike[str] | None, format: str | None, schema: Schema)
     """
     target = file_named(path)
     module, name = _WRITERS[format_of(target, format)]
-    kind: type[Writer] = getattr(import_module(f"{__name__}.{module}"), name)
-    return kind(target, schema)
+    writer_class: type[Writer] = getattr(import_module(f"{__name__}.{module}"), name)
+    return writer_class(target, schema)

@@ -56,7 +56,7 @@ class ParquetWriter(BatchWriter):
         if sum(batch.nbytes for batch in self.group) >= _ROW_GROUP:
             self._write_group()
 
-    def conclude(self, reasons: Sequence[str]) -> None:
+    def finalise(self, reasons: Sequence[str]) -> None:
         if self.group:
             self._write_group()
         self.file.add_key_value_metadata(_metadata(reasons))

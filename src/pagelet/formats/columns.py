@@ -1,6 +1,6 @@
-"""Records as flat tables. A list of items is a table of its own, whose `_parent` is a `_row` of the table above.
+"""Lays records out in typed columns, for the formats in which a column has one type.
 
-Records as rows of typed columns, for the formats in which a column has one type.
+In flat formats, a list of items is a table of its own, whose `_parent` is a `_row` of the parent table.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -14,40 +14,45 @@ from pagelet.wrapper.keys import binding_keys
 from pagelet.wrapper.schema import Field, as_list, text_of
 
 FORMAT = 1
+ROW, PARENT = "_row", "_parent"
 ColumnType = Literal["text", "integer", "number", "date"]
 
-_KINDS: dict[str | None, ColumnType] = {"integer": "integer", "decimal": "number", "price": "number", "date": "date"}
+_COLUMN_TYPES: dict[str | None, ColumnType] = {
+    "integer": "integer",
+    "decimal": "number",
+    "price": "number",
+    "date": "date",
+}
 _DIGITS = 15
 _INTEGERS = range(-(2**63), 2**63)
-ROW, PARENT = "_row", "_parent"
 
 
 class OutputColumn(NamedTuple):
     """A value, a list of values (`repeated`), or a list of items (`columns`)."""
 
     name: str
-    field: str  # Where a record has its value.
+    field: str  # The record's key for the value.
     kind: ColumnType = "text"
     repeated: bool = False
     columns: tuple["OutputColumn", ...] = ()
-    rest_of: ColumnType | None = None  # It holds the text of the values that a column of this kind cannot.
+    rest_of: ColumnType | None = None  # If set, this column has the text of the values that do not fit that type.
 
     def cells(self, items: Sequence[Record]) -> list[Any]:
-        """Its value in each item, as its kind. A list of items is left as it is."""
+        """The column's value in each item, converted to its type. A list of items is left as it is."""
         values = [item.get(self.field) for item in items]
         if self.columns:
             return list(map(as_list, values))
-        cell = _rest(self.rest_of) if self.rest_of else _CELLS[self.kind]
+        cell = _fallback_text(self.rest_of) if self.rest_of else _CELLS[self.kind]
         return [list(map(cell, as_list(value))) for value in values] if self.repeated else list(map(cell, values))
 
 
 def columns_of(shape: Field, about: Sequence[str] = ()) -> tuple[OutputColumn, ...]:
-    """The fields, then what is `about` the item, then its keys. A typed field is followed by `NAME_text`."""
+    """The fields, then the metadata named in `about`, then the keys. A typed field is followed by `NAME_text`."""
     extra = dict.fromkeys([*about, *(f"_{key.name}" for key in binding_keys(shape))])
     names = UniqueNames([*(field.name for field in shape.fields), *extra])
     columns = []
     for field in shape.fields:
-        kind = _KINDS.get(field.type, "text")
+        kind = _COLUMN_TYPES.get(field.type, "text")
         columns.append(
             OutputColumn(field.name, field.name, kind, field.repeated, columns_of(field) if field.fields else ())
         )
@@ -60,14 +65,14 @@ def columns_of(shape: Field, about: Sequence[str] = ()) -> tuple[OutputColumn, .
 
 
 class UniqueNames:
-    """Hands out names that differ by more than letter case, as SQLite and spreadsheets want."""
+    """Makes names that differ by more than letter case, as SQLite and spreadsheets require."""
 
     def __init__(self, taken: Iterable[str] = ()) -> None:
         self._taken = {name.casefold() for name in taken}
 
     def new(self, wanted: str) -> str:
         candidates = chain([wanted], (f"{wanted}_{number}" for number in count(2)))
-        name = next(one for one in candidates if one.casefold() not in self._taken)
+        name = next(candidate for candidate in candidates if candidate.casefold() not in self._taken)
         self._taken.add(name.casefold())
         return name
 
@@ -95,14 +100,14 @@ def _date(value: object) -> date | None:
     return value if isinstance(value, date) else None
 
 
-def _rest(kind: ColumnType) -> Callable[[object], str | None]:
+def _fallback_text(kind: ColumnType) -> Callable[[object], str | None]:
     typed = _CELLS[kind]
 
-    def rest(value: object) -> str | None:
+    def fallback(value: object) -> str | None:
         is_rounded = kind == "number" and isinstance(value, (Decimal, int)) and not is_exact(value)
         return text_cell(value) if is_rounded or typed(value) is None else None
 
-    return rest
+    return fallback
 
 
 _CELLS: dict[ColumnType, Callable[[object], Any]] = {
@@ -131,17 +136,17 @@ class FlatTable:
         self.count = 0
 
     def walk(self) -> Iterator["FlatTable"]:
-        """It and the tables below it, parents first."""
+        """This table and its descendants, parents first."""
         yield self
         for _, table in self.lists:
             yield from table.walk()
 
-    def spread(self, items: Sequence[Record], parents: Sequence[int] = ()) -> Iterator[TableRows]:
-        """The next rows of this table, and those that they bring to the tables below."""
+    def flatten(self, items: Sequence[Record], parents: Sequence[int] = ()) -> Iterator[TableRows]:
+        """Numbers the items as this table's next rows, and yields them and their rows in the child tables."""
         numbers = range(self.count + 1, self.count + 1 + len(items))
         self.count += len(items)
         yield TableRows(self, items, numbers, parents)
         for column, table in self.lists:
             lists = column.cells(items)
-            owners = [number for number, inner in zip(numbers, lists, strict=True) for _ in inner]
-            yield from table.spread([item for inner in lists for item in inner], owners)
+            parent_numbers = [number for number, inner in zip(numbers, lists, strict=True) for _ in inner]
+            yield from table.flatten([item for inner in lists for item in inner], parent_numbers)

@@ -1,4 +1,4 @@
-"""What all writers share: a file that takes its place only once it is whole."""
+"""The writers' base classes, and atomic replacement of a file once the new one is complete."""
 
 import glob
 import os
@@ -19,7 +19,7 @@ from pagelet.wrapper.keys import with_keys
 from pagelet.wrapper.schema import Schema
 
 BATCH = 1_000  # Records.
-_JUST_NOW = 2  # Seconds.
+_GRACE_PERIOD = 2  # Seconds.
 
 
 class FormatError(PageletError):
@@ -27,7 +27,7 @@ class FormatError(PageletError):
 
 
 class LimitError(FormatError):
-    """The records are more than the format can hold."""
+    """The records exceed a limit of the format."""
 
     def __init__(self, excess: str) -> None:
         super().__init__(f"{excess}. Write Parquet or JSON Lines instead.")
@@ -40,46 +40,46 @@ def file_named(path: str | PathLike[str] | None) -> Path | None:
 
 @contextmanager
 def replacing(path: Path | None) -> Iterator[BinaryIO]:
-    """A stream whose bytes replace `path` if the block ends well. None is standard output."""
+    """A stream whose bytes replace `path` if the block raises nothing. None is standard output."""
     if path is None:
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
         return
-    with _reporting(path):
-        if path.exists() and not path.is_file():  # A pipe or a device must stay what it is.
+    with _translating_errors(path):
+        if path.exists() and not path.is_file():  # A pipe or a device is written to, not replaced.
             with path.open("wb") as stream:
                 yield stream
             return
         target = path.resolve()
         stem = f".{target.name[:40]}."
-        _drop_abandoned(target.parent, stem)
-        draft = target.with_name(f"{stem}{os.urandom(4).hex()}.part")
+        _delete_abandoned(target.parent, stem)
+        temporary = target.with_name(f"{stem}{os.urandom(4).hex()}.part")
         try:
-            with draft.open("xb") as stream:
+            with temporary.open("xb") as stream:
                 with suppress(OSError):  # Some file systems have no locks.
-                    _hold(stream)
+                    _lock(stream)
                 if target.exists():
-                    shutil.copymode(target, draft)
+                    shutil.copymode(target, temporary)
                 yield stream
                 stream.flush()
                 os.fsync(stream.fileno())
-            draft.replace(target)
+            temporary.replace(target)
         finally:
-            draft.unlink(missing_ok=True)
+            temporary.unlink(missing_ok=True)
 
 
-def _drop_abandoned(folder: Path, stem: str) -> None:
-    """The drafts of processes that were killed. One that was written just now may be about to get or lose its lock."""
-    for draft in folder.glob(f"{glob.escape(stem)}{'[0-9a-f]' * 8}.part"):
+def _delete_abandoned(folder: Path, stem: str) -> None:
+    """Deletes killed processes' temporary files. A recent file is kept, since its writer may not hold the lock."""
+    for temporary in folder.glob(f"{glob.escape(stem)}{'[0-9a-f]' * 8}.part"):
         with suppress(OSError):
-            if time.time() - draft.stat().st_mtime > _JUST_NOW:
-                with draft.open("rb+") as stream:
-                    _hold(stream)
-                draft.unlink()
+            if time.time() - temporary.stat().st_mtime > _GRACE_PERIOD:
+                with temporary.open("rb+") as stream:
+                    _lock(stream)
+                temporary.unlink()
 
 
-def _hold(stream: BinaryIO) -> None:
-    """Raises if another process has it. Windows needs no lock, since it deletes no open file."""
+def _lock(stream: BinaryIO) -> None:
+    """Locks the file, or raises if another process has. Windows needs no lock: it never deletes an open file."""
     if sys.platform != "win32":
         import fcntl
 
@@ -87,7 +87,7 @@ def _hold(stream: BinaryIO) -> None:
 
 
 @contextmanager
-def _reporting(path: Path) -> Iterator[None]:
+def _translating_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except BrokenPipeError:
@@ -97,11 +97,11 @@ def _reporting(path: Path) -> Iterator[None]:
 
 
 class _UnfinishedError(Exception):
-    """Makes `replacing` drop its draft."""
+    """Makes `replacing` delete its temporary file."""
 
 
 class Writer(ABC):
-    """Writes records one by one. Nothing takes the place of an earlier file until `finish`."""
+    """Writes records one by one. An existing file is not replaced until `finish`."""
 
     stream: BinaryIO
 
@@ -132,7 +132,7 @@ class Writer(ABC):
             self.stream.flush()
 
     def finish(self, reasons_why_partial: Iterable[object] = ()) -> None:
-        """End the file and put it in its place. With reasons, the file says that its run was partial."""
+        """Ends the file and moves it into place. With reasons, the file says that its run was partial."""
         with self.resources:
             if not self.count:
                 self.begin({})
@@ -152,7 +152,7 @@ class Writer(ABC):
 
 
 class BatchWriter(Writer):
-    """For a binary format, which takes records many at a time. They come with their keys."""
+    """A writer for a binary format, which receives records in batches, with their keys added."""
 
     def __enter__(self) -> Self:
         if self.path is None and sys.stdout.isatty():
@@ -169,12 +169,12 @@ class BatchWriter(Writer):
     def end(self, reasons: Sequence[str]) -> None:
         if self.pending:
             self.add_batch(self.pending)
-        self.conclude(reasons)
+        self.finalise(reasons)
 
     @abstractmethod
     def add_batch(self, records: Sequence[Record]) -> None:
         """Write some records."""
 
     @abstractmethod
-    def conclude(self, reasons: Sequence[str]) -> None:
-        """End the file, which has all its records."""
+    def finalise(self, reasons: Sequence[str]) -> None:
+        """End the file, after the last batch."""

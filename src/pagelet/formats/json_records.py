@@ -21,7 +21,7 @@ decode = msgspec.json.Decoder(float_hook=Decimal).decode
 
 class JsonLinesWriter(Writer):
     def begin(self, first: Record) -> None:
-        """A line a record, and so no header."""
+        """JSON Lines has no header."""
 
     def add(self, record: Record) -> None:
         self.stream.write(encode(with_keys(self.schema.record, record)) + b"\n")
@@ -59,7 +59,7 @@ def read_json_lines(stream: BinaryIO) -> Version:
 
 
 def version_of(values: Iterable[Any]) -> Version:
-    """The records among decoded JSON values, and what their last object says of the run."""
+    """The records among decoded JSON values, and the reasons in any `_partial` object."""
     records, reasons = [], []
     for number, value in enumerate(values, 1):
         if not isinstance(value, dict):

@@ -17,10 +17,10 @@ from pagelet.formats.json_records import PARTIAL, encode
 from pagelet.wrapper.catalog import Record
 
 APPLICATION_ID = int.from_bytes(b"PGLR")
-MOST_COLUMNS = 2_000  # What SQLite reads as it is usually built.
+MOST_COLUMNS = 2_000  # SQLite's default limit.
 
 _MAGIC = b"SQLite format 3\0"
-_OURS = "/* pagelet */"  # SQLite keeps it with a table's definition, which tells ours from those added later.
+_MARKER = "/* pagelet */"  # Kept in a table's definition, to tell our tables from those added later.
 _TYPES = {"text": "TEXT", "integer": "INTEGER", "number": "REAL", "date": "DATE"}
 
 
@@ -37,7 +37,7 @@ class SqliteWriter(BatchWriter):
         self.names = {table: _quoted(names.new(_unreserved(table.name))) for table in self.root.walk()}
         with _as_os_error():
             self.database = self.resources.enter_context(closing(sqlite3.connect(self.file)))
-            # The file is a draft, so it needs no protection from a crash.
+            # The file is temporary, so it needs no protection from a crash.
             self.database.executescript(
                 f"PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
                 f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT}"
@@ -46,7 +46,7 @@ class SqliteWriter(BatchWriter):
                 self._create(table)
 
     def add_batch(self, records: Sequence[Record]) -> None:
-        for table, items, numbers, parents in self.root.spread(records):
+        for table, items, numbers, parents in self.root.flatten(records):
             cells = [
                 *(_cells(column, items) for column in table.columns),
                 numbers,
@@ -56,13 +56,13 @@ class SqliteWriter(BatchWriter):
             with _as_os_error():
                 self.database.executemany(insert, zip(*cells, strict=True))
 
-    def conclude(self, reasons: Sequence[str]) -> None:
+    def finalise(self, reasons: Sequence[str]) -> None:
         with _as_os_error():
             for number, table in enumerate(self.root.walk()):
                 if table.parent:
                     self.database.execute(f"CREATE INDEX {PARENT}_{number} ON {self.names[table]} ({PARENT})")
             if reasons:
-                self.database.execute(f"CREATE TABLE {PARTIAL} ({_OURS} reason TEXT)")
+                self.database.execute(f"CREATE TABLE {PARTIAL} ({_MARKER} reason TEXT)")
                 self.database.executemany(f"INSERT INTO {PARTIAL} VALUES (?)", zip(map(text_cell, reasons)))
             self.database.commit()
         with self.file.open("rb") as file:
@@ -79,7 +79,7 @@ class SqliteWriter(BatchWriter):
             columns.append(f"{PARENT} INTEGER NOT NULL REFERENCES {self.names[table.parent]} ({ROW})")
         if len(columns) > MOST_COLUMNS:
             raise LimitError(f"{table.name!r} has {len(columns):,} columns, and an SQLite table holds {MOST_COLUMNS:,}")
-        self.database.execute(f"CREATE TABLE {self.names[table]} ({_OURS} {', '.join(columns)})")
+        self.database.execute(f"CREATE TABLE {self.names[table]} ({_MARKER} {', '.join(columns)})")
 
 
 def _cells(column: OutputColumn, items: Sequence[Record]) -> list[Any]:
@@ -107,7 +107,7 @@ def _as_os_error() -> Iterator[None]:
 
 
 def _refuse_to_replace_other_data(path: Path) -> None:
-    """People expect a database to gain a table, where a CSV file would be replaced."""
+    """Raises if the database has other tables, because users expect it to gain a table and not be replaced."""
     try:
         with path.open("rb") as file:
             if file.read(len(_MAGIC)) != _MAGIC:
@@ -117,7 +117,7 @@ def _refuse_to_replace_other_data(path: Path) -> None:
     except (OSError, sqlite3.Error) as error:
         raise FormatError(f"Cannot tell what {path} holds: {error}. Remove it, or name another file.") from error
     for name, sql in tables:
-        if _OURS not in sql and not name.startswith("sqlite_"):
+        if _MARKER not in sql and not name.startswith("sqlite_"):
             raise FormatError(f"{path} is a database whose table {name!r} would be lost. Name another file.")
     if Path(f"{path}-wal").exists():  # SQLite would apply the old log to the new file.
         raise FormatError(f"{path} is open in another program. Close it there, or name another file.")

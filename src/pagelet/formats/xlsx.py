@@ -42,31 +42,31 @@ class XlsxWriter(BatchWriter):
         self.file = Path(scratch, "records.xlsx")
         self.book = Workbook(self.file, options)
         self.bold = self.book.add_format({"bold": True})
-        self.as_text = self.book.add_format({"quote_prefix": True})
-        self.whole = self.book.add_format({"num_format": "0"})  # Excel would show a long one as 1E+12.
+        self.text_format = self.book.add_format({"quote_prefix": True})
+        self.integer_format = self.book.add_format({"num_format": "0"})  # Excel would show a long one as 1E+12.
         self.root = FlatTable(self.schema.name, columns_of(self.schema.record, self.schema.about))
-        names = UniqueNames([PARTIAL, "History"])  # Excel keeps the second for itself.
+        names = UniqueNames([PARTIAL, "History"])  # Excel reserves "History".
         self.sheets = {}
         for table in self.root.walk():
             name = _NOT_IN_SHEET_NAME.sub("_", table.name)[:_LONGEST_SHEET_NAME]
             self.sheets[table] = self._sheet(names.new(name), _header(table))
 
     def add_batch(self, records: Sequence[Record]) -> None:
-        for table, items, numbers, parents in self.root.spread(records):
+        for table, items, numbers, parents in self.root.flatten(records):
             if table.count >= MOST_ROWS:
                 raise LimitError(f"A sheet holds {MOST_ROWS - 1:,} rows, and {table.name!r} has more")
             cells: list[Sequence[Any]] = [_cells(column, items) for column in table.columns if not column.rest_of]
             cells += [*([numbers] if table.lists else []), *([parents] if table.parent else [])]
             sheet = self.sheets[table]
             if numbers.start == 1:
-                _fit(sheet, _header(table), cells)
+                _set_widths(sheet, _header(table), cells)
             for number, row in zip(numbers, zip(*cells, strict=True), strict=True):
-                for place, value in enumerate(row):
-                    if value is not None and not self._put(sheet, number, place, value):
-                        where = f"{_header(table)[place]!r} in row {number:,} of {table.name!r}"
+                for index, value in enumerate(row):
+                    if value is not None and not self._put(sheet, number, index, value):
+                        where = f"{_header(table)[index]!r} in row {number:,} of {table.name!r}"
                         raise LimitError(f"A cell holds {LONGEST_TEXT:,} characters, and {where} has more")
 
-    def conclude(self, reasons: Sequence[str]) -> None:
+    def finalise(self, reasons: Sequence[str]) -> None:
         for table, sheet in self.sheets.items():
             sheet.autofilter(0, 0, table.count, len(_header(table)) - 1)
         if reasons:
@@ -87,29 +87,29 @@ class XlsxWriter(BatchWriter):
         sheet = self.book.add_worksheet(name)
         self.resources.callback(sheet.row_data_fh.close)  # Only a finished workbook closes it.
         sheet.freeze_panes(1, 0)
-        for place, title in enumerate(header):
-            _put_text(sheet, 0, place, title, self.bold)
+        for index, title in enumerate(header):
+            _put_text(sheet, 0, index, title, self.bold)
         return sheet
 
-    def _put(self, sheet: Any, row: int, place: int, value: object) -> bool:
+    def _put(self, sheet: Any, row: int, index: int, value: object) -> bool:
         """False if the value is too long. A number or date that a spreadsheet would change is written as text."""
         if isinstance(value, float) and isnan(value):  # That is how pandas says "missing".
             return True
         if type(value) is date and value >= _FIRST_DAY:
-            return not sheet.write_datetime(row, place, value)
+            return not sheet.write_datetime(row, index, value)
         if (isinstance(value, float) and isfinite(value)) or (isinstance(value, int | Decimal) and is_exact(value)):
-            return not sheet.write_number(row, place, value, self.whole if isinstance(value, int) else None)
+            return not sheet.write_number(row, index, value, self.integer_format if isinstance(value, int) else None)
         text = text_cell(value) or ""
         if len(text) > LONGEST_TEXT // 2 and len(text.encode("utf-16-le")) > 2 * LONGEST_TEXT:
             return False
         # With this format it stays text when someone edits the cell.
-        return _put_text(sheet, row, place, text, None if text[:1].isalpha() else self.as_text)
+        return _put_text(sheet, row, index, text, None if text[:1].isalpha() else self.text_format)
 
 
-def _put_text(sheet: Any, row: int, place: int, text: str, style: Any) -> bool:
+def _put_text(sheet: Any, row: int, index: int, text: str, style: Any) -> bool:
     if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take it for its own markup.
-        return not sheet.write_rich_string(row, place, text[0], text[1], text[2:], style)
-    return not sheet.write_string(row, place, text, style)
+        return not sheet.write_rich_string(row, index, text[0], text[1], text[2:], style)
+    return not sheet.write_string(row, index, text, style)
 
 
 def _header(table: FlatTable) -> list[str]:
@@ -118,7 +118,7 @@ def _header(table: FlatTable) -> list[str]:
 
 
 def _cells(column: OutputColumn, items: Sequence[Record]) -> list[Any]:
-    """A cell has a type of its own, so what does not fit its column can stay in it."""
+    """A column's raw values. Each cell has its own type, so a value of another type needs no extra column."""
     values = [item.get(column.field) for item in items]
     return [_joined(as_list(value)) for value in values] if column.repeated else values
 
@@ -128,7 +128,7 @@ def _joined(values: list[Any]) -> str | None:
     return encode(texts).decode() if any("|" in text for text in texts) else " | ".join(texts) or None
 
 
-def _fit(sheet: Any, header: Sequence[str], cells: Sequence[Sequence[Any]]) -> None:
-    for place, (title, values) in enumerate(zip(header, cells, strict=True)):
+def _set_widths(sheet: Any, header: Sequence[str], cells: Sequence[Sequence[Any]]) -> None:
+    for index, (title, values) in enumerate(zip(header, cells, strict=True)):
         longest = max(_NARROWEST, len(title), *(len(text_of(value)) for value in values))
-        sheet.set_column(place, place, min(longest + 2, _WIDEST))
+        sheet.set_column(index, index, min(longest + 2, _WIDEST))

@@ -1,7 +1,4 @@
-"""Which element and attribute stands for each field and key, and the DTD that says so (Figure 18).
-
-Text and names as XML 1.0 can hold them.
-"""
+"""Maps fields and keys to XML elements and attributes, escapes their text, and writes the DTD (Figure 18)."""
 
 import re
 from collections.abc import Container, Iterator, Sequence
@@ -33,13 +30,17 @@ def attribute(name: str, text: str) -> str:
 def xml_name(name: str, taken: Container[str] = ()) -> str:
     """The nearest XML name to a field's name that is not `taken`."""
     if not (name.isascii() and name.isidentifier()):
-        name = re.sub("\0+", "_", "".join(one if _is_name(f"a{one}b") else "\0" for one in name).strip("\0")) or "field"
+        name = (
+            re.sub("\0+", "_", "".join(char if _is_name(f"a{char}b") else "\0" for char in name).strip("\0")) or "field"
+        )
         name = name if _is_name(name) else f"field_{name}"
-    return next(one for one in chain([name], (f"{name}_{number}" for number in count(2))) if one not in taken)
+    return next(
+        candidate for candidate in chain([name], (f"{name}_{number}" for number in count(2))) if candidate not in taken
+    )
 
 
 def _is_name(name: str) -> bool:
-    # Expat holds to the fourth edition's names, which every parser reads. The fifth edition allows more.
+    # Expat follows XML 1.0's fourth edition, whose names every parser reads. The fifth edition allows more.
     from pyexpat import ExpatError, ParserCreate
 
     try:
@@ -70,7 +71,7 @@ def layout_of(schema: Schema) -> XmlLayout:
     def laid_out(field: Field, about: Sequence[str] = ()) -> XmlLayout:
         tag = xml_name(field.name, taken)
         taken.add(tag)
-        keys = _named(field.keys)
+        keys = _with_attribute_names(field.keys)
         children = tuple(
             laid_out(child, schema.about if child is schema.record else ())
             if child.fields or child is schema.record
@@ -93,8 +94,8 @@ def _leaf_names(shape: Field) -> Iterator[str]:
         yield from _leaf_names(field) if field.fields else [field.name]
 
 
-def _named(keys: Sequence[Key]) -> tuple[Key, ...]:
-    """A plain attribute must not pass for an identifier, a facilitator or a namespace."""
+def _with_attribute_names(keys: Sequence[Key]) -> tuple[Key, ...]:
+    """Names the keys' attributes. A plain attribute must not look like an identifier, facilitator or namespace."""
     named: dict[str, Key] = {}
     for key in keys:
         name = key.name

@@ -1,4 +1,4 @@
-"""Records from our own XML, and from any XML whose elements carry `Id` and `F_n` attributes."""
+"""Reads records from our own XML, and from any XML whose elements carry `Id` and `F_n` attributes."""
 
 import re
 from collections import Counter
@@ -33,16 +33,16 @@ def read_xml(stream: BinaryIO) -> Version:
     read: Callable[[Element], Record] | None = None
     records: list[Record] = []
     for element in _children_of_root(stream, instructions):
-        read = read or (_own_reader(instructions["pagelet"]) if "pagelet" in instructions else _foreign_record)
+        read = read or (_schema_reader(instructions["pagelet"]) if "pagelet" in instructions else _generic_record)
         records.append(read(element))
     reasons = msgspec.json.decode(instructions.get("pagelet-partial", "[]"), type=tuple[str, ...])
     return Version(records if "pagelet" in instructions else _unwrapped(records), reasons)
 
 
 def _children_of_root(stream: BinaryIO, instructions: dict[str, str]) -> Iterator[Element]:
-    """Each is dropped once it is read. Expat loads no external entities, and limits how far the others expand."""
+    """Streams the root's children. Expat loads no external entities, and limits how far the others expand."""
     builder = TreeBuilder(insert_pis=True)
-    holder = builder.start("holder", {})  # A handle on the tree while it grows.
+    document = builder.start("document", {})  # Gives access to the tree while it is being parsed.
     parser = XMLParser(target=builder)
     chunk = None
     while chunk != b"":
@@ -50,25 +50,25 @@ def _children_of_root(stream: BinaryIO, instructions: dict[str, str]) -> Iterato
             parser.feed(chunk)
         else:
             parser.close()
-        instructions.update((node.text or "").partition(" ")[::2] for node in holder if not _is_element(node))
-        for root in holder:
-            whole = slice(-1 if chunk else None)
-            yield from filter(_is_element, root[whole])
-            del root[whole]
+        instructions.update((node.text or "").partition(" ")[::2] for node in document if not _is_element(node))
+        for root in document:
+            complete = slice(-1 if chunk else None)
+            yield from filter(_is_element, root[complete])
+            del root[complete]
 
 
 def _is_element(node: Element) -> bool:
     return isinstance(node.tag, str)
 
 
-def _own_reader(instruction: str) -> Callable[[Element], Record]:
+def _schema_reader(instruction: str) -> Callable[[Element], Record]:
     if (found := msgspec.json.decode(instruction, type=dict[str, Any]).get("format")) != FORMAT:
         raise ValueError(f"it has format {found}, and this pagelet reads format {FORMAT}")
     return _ItemReader(layout_of(msgspec.json.decode(instruction, type=XmlHeader).schema).children[0])
 
 
 class _ItemReader:
-    """Undoes the writer: the fields' own names and types come back, and proposed keys are dropped."""
+    """Reverses the writer: restores the fields' names and types, and drops proposed keys."""
 
     def __init__(self, layout: XmlLayout) -> None:
         self.blank = dict.fromkeys(field.name for field in layout.field.fields)
@@ -106,7 +106,7 @@ class _ItemReader:
 
     def _add(self, item: Record, child: Element) -> None:
         if child.tag not in self.children:
-            item[child.tag] = _foreign(child)
+            item[child.tag] = _generic_value(child)
             return
         field = self.children[child.tag].field
         value: Any = self.items[child.tag](child) if field.fields else child.text or ""
@@ -119,14 +119,14 @@ class _ItemReader:
             item[field.name] = value
 
 
-def _foreign(element: Element) -> Record | str:
+def _generic_value(element: Element) -> Record | str:
     """Child elements are fields, other attributes are `@name`, and text beside them is `#text`."""
     text = " ".join(" ".join([element.text or "", *(child.tail or "" for child in element)]).split())
     if not element.attrib and not len(element):
         return text
     item: Record = {"#text": text} if text else {}
     for child in filter(_is_element, element):
-        name, value = child.tag.rpartition("}")[2].lstrip("_"), _foreign(child)
+        name, value = child.tag.rpartition("}")[2].lstrip("_"), _generic_value(child)
         if name not in item:
             item[name] = value
         elif isinstance(item[name], list):
@@ -136,7 +136,7 @@ def _foreign(element: Element) -> Record | str:
     for name, value in element.items():
         if name.startswith("_") or _KEY.fullmatch(name):
             item[f"_{name.lstrip('_')}"] = value
-        # A facilitator that no element repeats is content too.
+        # A facilitator whose value is in no child element is also kept as a field.
         if not name.startswith("_") and name != "Id" and not (_KEY.fullmatch(name) and _is_repeated(value, element)):
             item[f"@{name.rpartition('}')[2]}"] = value
     return item
@@ -146,13 +146,13 @@ def _is_repeated(text: str, element: Element) -> bool:
     return text == MISSING_FACILITATOR or any((child.text or "").strip() == text for child in element)
 
 
-def _foreign_record(element: Element) -> Record:
-    tag, value = element.tag.rpartition("}")[2], _foreign(element)
+def _generic_record(element: Element) -> Record:
+    tag, value = element.tag.rpartition("}")[2], _generic_value(element)
     return (value if isinstance(value, dict) else {tag: value}) | {TAG: tag}
 
 
 def _unwrapped(records: list[Record]) -> list[Record]:
-    """Where a lone element only holds keyed ones, as `<Cars>` holds each `<Car>`, those are the records."""
+    """If a single element only wraps keyed elements, as `<Cars>` wraps each `<Car>`, those are the records."""
     tags = Counter(record[TAG] for record in records)
     found = []
     for record in records:

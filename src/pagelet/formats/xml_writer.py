@@ -40,10 +40,10 @@ class XmlWriter(Writer):
         self.stream.write(f"</{self.root.tag}>\n{partial}".encode())
 
 
-def _element(layout: XmlLayout, lineage: list[Record], indent: str) -> str:
-    item = lineage[-1]
+def _element(layout: XmlLayout, ancestors: list[Record], indent: str) -> str:
+    item = ancestors[-1]
     about = "".join(attribute(name, text_of(item[key])) for key, name in layout.about if item.get(key) is not None)
-    start = f"{indent}<{layout.tag}{_keys(layout, lineage)}{about}"
+    start = f"{indent}<{layout.tag}{_keys(layout, ancestors)}{about}"
     inner = indent + "  "
     lines = []
     for child in layout.children:
@@ -51,17 +51,17 @@ def _element(layout: XmlLayout, lineage: list[Record], indent: str) -> str:
         if isinstance(value, str) and not child.field.type:
             lines.append(f"{inner}<{tag}>{escape(value)}</{tag}>\n")
             continue
-        for one in as_list(value):
-            if isinstance(one, dict):
-                lines.append(_element(child, [*lineage, one], inner))
-            elif one is not None:
-                mark = ' type="text"' if child.field.is_unconverted(one) else ""
-                lines.append(f"{inner}<{tag}{mark}>{escape(text_of(one))}</{tag}>\n")
+        for child_value in as_list(value):
+            if isinstance(child_value, dict):
+                lines.append(_element(child, [*ancestors, child_value], inner))
+            elif child_value is not None:
+                mark = ' type="text"' if child.field.is_unconverted(child_value) else ""
+                lines.append(f"{inner}<{tag}{mark}>{escape(text_of(child_value))}</{tag}>\n")
     return f"{start}>\n{''.join(lines)}{indent}</{layout.tag}>\n" if lines else f"{start}/>\n"
 
 
-def _keys(layout: XmlLayout, lineage: list[Record]) -> str:
-    return "".join([attribute(name, text) for name, text in assign_attributes(layout.keys, lineage).items()])
+def _keys(layout: XmlLayout, ancestors: list[Record]) -> str:
+    return "".join([attribute(name, text) for name, text in assign_attributes(layout.keys, ancestors).items()])
 
 
 def _instruction(target: str, value: object) -> str:

@@ -1,4 +1,4 @@
-"""Content that is stored once, however many runs have it: wrappers, records, and the lists of records."""
+"""Content-addressed storage of wrappers, records and record lists, so that runs share what is unchanged."""
 
 import zlib
 from collections.abc import Collection, Iterable, Sequence
@@ -27,16 +27,16 @@ class BlobTable:
         self._table = table
 
     def put(self, bodies: Sequence[bytes]) -> list[int]:
-        """The bodies' ids. New ones are numbered in order, which keeps rosters small."""
+        """Stores the bodies and returns their ids. New ones get consecutive ids, which keeps record lists small."""
         digests = [blake2b(body, digest_size=16).digest() for body in bodies]
         ids = dict(self._select("digest, id", "digest", set(digests)))
         last = self._database.value(f"SELECT max(id) FROM {self._table}") or 0
-        fresh = {digest: body for digest, body in zip(digests, bodies, strict=True) if digest not in ids}
-        ids.update((digest, id) for id, digest in enumerate(fresh, last + 1))
-        kind = "BLOB" if self._table == "rosters" else "TEXT"
+        new_bodies = {digest: body for digest, body in zip(digests, bodies, strict=True) if digest not in ids}
+        ids.update((digest, id) for id, digest in enumerate(new_bodies, last + 1))
+        sql_type = "BLOB" if self._table == "rosters" else "TEXT"
         self._database.for_each(
-            f"INSERT INTO {self._table} VALUES (?, ?, CAST(? AS {kind}))",
-            ((ids[digest], digest, body) for digest, body in fresh.items()),
+            f"INSERT INTO {self._table} VALUES (?, ?, CAST(? AS {sql_type}))",
+            ((ids[digest], digest, body) for digest, body in new_bodies.items()),
         )
         return [ids[digest] for digest in digests]
 
@@ -49,16 +49,16 @@ class BlobTable:
         self._database.for_each(f"DELETE FROM {self._table} WHERE id = ?", (row for row in stored if row[0] not in ids))
 
     def _select(self, columns: str, key: str, wanted: Iterable[int] | Iterable[bytes]) -> list[tuple[Any, Any]]:
-        keys, rows = sorted(wanted), []  # In the index's own order, each of its pages is read once.
+        keys, rows = sorted(wanted), []  # In sorted order, each page of the index is read once.
         for start in range(0, len(keys), BATCH):
             batch = keys[start : start + BATCH]
-            marks = ",".join("?" * len(batch))
-            rows += self._database.rows(f"SELECT {columns} FROM {self._table} WHERE {key} IN ({marks})", *batch)
+            placeholders = ",".join("?" * len(batch))
+            rows += self._database.rows(f"SELECT {columns} FROM {self._table} WHERE {key} IN ({placeholders})", *batch)
         return rows
 
 
 def body_of(record: Record) -> bytes:
-    """A record's address is kept apart, because a record that moves to the next page is unchanged."""
+    """A record's stored form. Its URL is stored separately, since moving to another page does not change it."""
     return encode(record | {URL: None} if URL in record else record)
 
 
@@ -75,18 +75,20 @@ class RecordList(Struct, frozen=True):
     records: Sequence[int]
     urls: Sequence[str | None]
     threads: Sequence[int]
-    unread: Sequence[int] = ()  # The threads whose own page has never been read.
+    unread: Sequence[int] = ()  # The threads whose detail page has never been read.
     gaps: tuple[Gap, ...] = ()  # Why records may be missing.
 
     def packed(self) -> bytes:
-        """Differences between neighbours are mostly 1, and so compress to almost nothing."""
-        return zlib.compress(encode(replace(self, records=_steps(self.records), threads=_steps(self.threads))), 4)
+        """Delta-encodes and compresses. Neighbouring ids mostly differ by 1, so the result is tiny."""
+        return zlib.compress(encode(replace(self, records=_deltas(self.records), threads=_deltas(self.threads))), 4)
 
     @staticmethod
     def unpacked(body: bytes) -> "RecordList":
-        roster = msgspec.json.decode(zlib.decompress(body), type=RecordList)
-        return replace(roster, records=list(accumulate(roster.records)), threads=list(accumulate(roster.threads)))
+        record_list = msgspec.json.decode(zlib.decompress(body), type=RecordList)
+        return replace(
+            record_list, records=list(accumulate(record_list.records)), threads=list(accumulate(record_list.threads))
+        )
 
 
-def _steps(numbers: Sequence[int]) -> list[int]:
+def _deltas(numbers: Sequence[int]) -> list[int]:
     return [after - before for before, after in pairwise([0, *numbers])]

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pagelet.errors import PageletError
+from pagelet.option_names import command
 from pagelet.repository.migrations import MIGRATIONS
 
 APPLICATION_ID = int.from_bytes(b"PGLT")
@@ -28,8 +29,8 @@ class Database:
     def __init__(self, path: Path, create: bool) -> None:
         self.path = path
         if not create and not path.exists():
-            raise RepositoryError(f"There is no repository {path}. Make one with `pagelet watch`, or name another.")
-        with self._reporting():
+            raise RepositoryError(f"There is no repository {path}. Make one with {command('watch')}, or name another.")
+        with self._translating_errors():
             self._connection = sqlite3.connect(path.absolute(), timeout=LONGEST_WAIT, isolation_level=None)
         try:
             self._prepare()
@@ -41,7 +42,7 @@ class Database:
         self._connection.close()
 
     def rows(self, sql: str, *parameters: object) -> list[Any]:
-        with self._reporting():
+        with self._translating_errors():
             return self._connection.execute(sql, parameters).fetchall()
 
     def value(self, sql: str, *parameters: object) -> Any:
@@ -49,17 +50,17 @@ class Database:
         return next((row[0] for row in self.rows(sql, *parameters)), None)
 
     def for_each(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
-        with self._reporting():
+        with self._translating_errors():
             self._connection.executemany(sql, rows)
 
     @contextmanager
     def transaction(self, *, writes: bool = False) -> Iterator[None]:
-        """All of the block or none of it, on one state of the file. Inside another, it is part of that one."""
+        """Runs the block atomically, on one snapshot of the file. A nested transaction joins the outer one."""
         if self._connection.in_transaction:
             yield
             return
         self.rows("BEGIN IMMEDIATE" if writes else "BEGIN")
-        with self._reporting(), self._connection:
+        with self._translating_errors(), self._connection:
             yield
 
     def _prepare(self) -> None:
@@ -69,7 +70,7 @@ class Database:
         self._use_write_ahead_log()
         with self.transaction(writes=True):
             self.rows("CREATE TABLE IF NOT EXISTS migrations (name TEXT PRIMARY KEY, applied TEXT NOT NULL)")
-            self._migrate(self.value("PRAGMA user_version"))  # Another process may have been first.
+            self._migrate(self.value("PRAGMA user_version"))  # Another process may have migrated it already.
 
     def _migrate(self, version: int) -> None:
         for name, script in list(MIGRATIONS.items())[version:]:
@@ -92,9 +93,9 @@ class Database:
         return version
 
     def _use_write_ahead_log(self) -> None:
-        """With it, readers and the writer never wait for each other. SQLite's own timeout does not cover the switch."""
+        """Switches to WAL, so that readers do not block the writer. SQLite's busy timeout does not cover this."""
         deadline = time.monotonic() + LONGEST_WAIT
-        with self._reporting():
+        with self._translating_errors():
             while True:
                 try:
                     self._connection.execute("PRAGMA journal_mode = WAL").fetchall()
@@ -105,7 +106,7 @@ class Database:
                 time.sleep(0.01)
 
     @contextmanager
-    def _reporting(self) -> Iterator[None]:
+    def _translating_errors(self) -> Iterator[None]:
         try:
             yield
         except sqlite3.DatabaseError as error:

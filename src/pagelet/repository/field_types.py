@@ -13,14 +13,14 @@ from pagelet.wrapper.catalog import Record
 from pagelet.wrapper.schema import Field, as_list, unknown_field
 
 
-def named_fields(shape: Field, above: str = "") -> Iterator[tuple[str, Field]]:
+def named_fields(shape: Field, prefix: str = "") -> Iterator[tuple[str, Field]]:
     for field in shape.fields:
-        yield above + field.name, field
-        yield from named_fields(field, f"{above}{field.name}.")
+        yield prefix + field.name, field
+        yield from named_fields(field, f"{prefix}{field.name}.")
 
 
 def check_names(names: Iterable[str], *shapes: Field) -> None:
-    """Refuse a misspelt field, which would otherwise do nothing in silence."""
+    """Rejects a misspelt field name, which would otherwise be silently ignored."""
     known = {name: None for shape in shapes for name, _ in named_fields(shape)}
     for name in names:
         if name not in known:
@@ -34,7 +34,7 @@ def unshared(old: Field, new: Field) -> list[str]:
 
 
 def retyped(shape: Field, records: Sequence[Record]) -> Sequence[Record]:
-    """JSON has no dates, and reads a round price as an integer. The records are changed in place."""
+    """Restores dates and decimals in place. JSON has no dates, and reads a round price as an integer."""
     for field in shape.fields:
         if field.fields:
             retyped(
@@ -56,7 +56,7 @@ def retyped_change(shape: Field, change: Change) -> Change:
 
 def _typed(field: Field, value: Any) -> Any:
     if isinstance(value, list):
-        return [_typed(field, one) for one in value]
+        return [_typed(field, item) for item in value]
     if field.type == "date":
         with suppress(ValueError, TypeError):
             day = date.fromisoformat(value)

@@ -1,4 +1,4 @@
-"""Reading the repository: its runs, the changes between them, and one record's values over time."""
+"""Reads the repository: its runs, the changes between them, and one record's values over time."""
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
@@ -13,6 +13,7 @@ from pagelet.changes.gc_pause import gc_paused
 from pagelet.changes.hw_diff import hw_diff
 from pagelet.changes.models import ID
 from pagelet.formats.reports.describe import flat
+from pagelet.option_names import command
 from pagelet.repository.baseline import Baseline, with_record_ids
 from pagelet.repository.blobs import record_from
 from pagelet.repository.database import Database, RepositoryError
@@ -36,7 +37,7 @@ class History:
         self._store = RunStore(database)
 
     def transaction(self, *, writes: bool = False) -> AbstractContextManager[None]:
-        """Several calls on one state of the file, and with `writes`, all of them or none."""
+        """Makes several calls see one snapshot of the file. With `writes`, they commit atomically."""
         return self._database.transaction(writes=writes)
 
     def searches(self) -> list[SavedSearch]:
@@ -46,12 +47,12 @@ class History:
     def search(self, name: str) -> SavedSearch:
         searches = {search.name: search for search in self.searches()}
         if name not in searches:
-            advice = f"It has: {', '.join(searches)}." if searches else "Add one with `pagelet watch`."
+            advice = f"It has: {', '.join(searches)}." if searches else f"Add one with {command('watch')}."
             raise RepositoryError(f"{self.path} has no search {name!r}. {advice}")
         return searches[name]
 
     def runs(self, name: str | None = None, last: int | None = None) -> list[StoredRun]:
-        """Oldest first: those of one search or of all, and all of them or the `last` few."""
+        """The runs of one search or of all, oldest first. `last` limits them to the latest few."""
         condition = "? IS NULL" if name is None else "search = ?"
         rows = self._database.rows(
             f"SELECT body FROM runs WHERE {condition} ORDER BY number DESC LIMIT ?", name, last or -1
@@ -76,24 +77,24 @@ class History:
     @gc_paused()
     def records(self, number: int) -> Version:
         with self.transaction():
-            records = self._store.knowledge(self._roster(number)).records
+            records = self._store.baseline(self._record_list_id(number)).records
             return Version(retyped(self._schema(number).record, records), self.run(number).reasons)
 
     def threads(self, number: int) -> Sequence[int]:
         """For each of a run's records, the number that it keeps through all its changes."""
         with self.transaction():
-            return self._store.roster(self._roster(number)).threads
+            return self._store.record_list(self._record_list_id(number)).threads
 
     @gc_paused()
     def known(self, name: str) -> list[Record]:
         """The last complete run's records, with all that partial runs have seen since."""
         with self.transaction():
             number = self.last_with_records(name)
-            return list(retyped(self._schema(number).record, self._knowledge(number).records)) if number else []
+            return list(retyped(self._schema(number).record, self._baseline(number).records)) if number else []
 
     @gc_paused()
     def changes(self, number: int) -> Diff:
-        """What a run found, against what was known before it."""
+        """The changes that a run found, compared with the baseline before it."""
         with self.transaction():
             run = self.run(number)
             shape = self._schema(number).record
@@ -111,15 +112,15 @@ class History:
 
     @gc_paused()
     def find(self, name: str, text: str) -> dict[int, Record]:
-        """The latest values of the records, present or gone, that `text` names best, by their threads.
+        """The latest values of the present or deleted records that best match `text`, by thread.
 
-        It may be an identifier, `#` and a thread, a whole value or address, or a part of any value.
+        `text` may be an identifier, `#` and a thread, a whole value or URL, or a part of any value.
         """
         with self.transaction():
             number = self.last_with_records(self.search(name).name)
-            gone = self._store.changes("kind = 'delete' AND search = ?", name)
-            known = self._knowledge(number) if number else Baseline([], [])
-        records = {one.thread: one.old for _, one in gone if one.thread} | dict(
+            deleted = self._store.changes("kind = 'delete' AND search = ?", name)
+            known = self._baseline(number) if number else Baseline([], [])
+        records = {change.thread: change.old for _, change in deleted if change.thread} | dict(
             zip(known.threads, known.records, strict=True)
         )
         wanted = " ".join(text.split()).casefold()
@@ -135,14 +136,14 @@ class History:
         return {}
 
     def timeline(self, name: str, thread: int) -> list[Moment]:
-        """One record over time: as it was first seen in the runs that are kept, and then each change."""
+        """A record's history: its first appearance in the stored runs, and then each change."""
         with self.transaction():
             changes = self._store.changes("thread = ? AND search = ?", thread, name)
             moments = [Moment(self.run(number), change) for number, change in changes]
             if moments and moments[0].change.change == "insert":
                 return moments
             before = moments[0].run.number if moments else _LARGEST_NUMBER
-            return [*self._first_sight(name, thread, before), *moments]
+            return [*self._first_appearance(name, thread, before), *moments]
 
     def export(self, number: int, path: str | PathLike[str] | None = None, format: str | None = None) -> None:
         """Write a run as `extract` would have, to `path` or to standard output."""
@@ -155,31 +156,31 @@ class History:
                 writer.write(record)
             writer.finish(version.partial)
 
-    def _first_sight(self, name: str, thread: int, before: int) -> list[Moment]:
+    def _first_appearance(self, name: str, thread: int, before: int) -> list[Moment]:
         sql = """SELECT min(number) AS first, seen FROM runs
             WHERE search = ? AND number < ? AND seen NOT NULL GROUP BY seen ORDER BY first"""
         for number, id in self._database.rows(sql, name, before):
-            roster = self._store.roster(id)
-            if thread in roster.threads:
-                place = roster.threads.index(thread)
-                record = record_from(self._store.records.get([roster.records[place]])[0], roster.urls[place])
+            record_list = self._store.record_list(id)
+            if thread in record_list.threads:
+                index = record_list.threads.index(thread)
+                record = record_from(self._store.records.get([record_list.records[index]])[0], record_list.urls[index])
                 return [Moment(self.run(number), Change("insert", None, record, thread=thread))]
         return []
 
-    def _knowledge(self, number: int) -> Baseline:
-        return self._store.knowledge(self._column("known", number))
+    def _baseline(self, number: int) -> Baseline:
+        return self._store.baseline(self._column("known", number))
 
     def _schema(self, number: int) -> Schema:
         return schema_of(self.wrapper(number).catalog)
 
-    def _roster(self, number: int) -> int:
-        roster: int | None = self._column("seen", number)
-        if roster is None:
-            raise RepositoryError(f"Run {number} failed, and has no records. Choose another from `pagelet history`.")
-        return roster
+    def _record_list_id(self, number: int) -> int:
+        record_list: int | None = self._column("seen", number)
+        if record_list is None:
+            raise RepositoryError(f"Run {number} failed, and has no records. Choose another from {command('history')}.")
+        return record_list
 
     def _column(self, column: str, number: int) -> Any:
         rows = self._database.rows(f"SELECT {column} FROM runs WHERE number = ?", min(abs(number), _LARGEST_NUMBER))
         if not rows or number < 0:
-            raise RepositoryError(f"{self.path} has no run {number}. `pagelet history` lists those that it has.")
+            raise RepositoryError(f"{self.path} has no run {number}. {command('history')} lists those that it has.")
         return rows[0][0]

@@ -1,4 +1,4 @@
-"""What the repository hands out."""
+"""The values that the repository stores and returns."""
 
 from datetime import datetime
 from typing import Literal, NamedTuple
@@ -16,7 +16,7 @@ class Gap(Struct, frozen=True):
 
     text: str
     url: str | None = None  # The page that it is about.
-    kind: Literal["page", "total", "limit"] = "page"  # Or a stated total was not reached, or the user's limit was.
+    kind: Literal["page", "total", "limit"] = "page"  # A failed page, a stated total not reached, or the user's limit.
 
 
 class SavedSearch(Struct, frozen=True):
@@ -40,13 +40,13 @@ class StoredRun(Struct, frozen=True, kw_only=True, omit_defaults=True):
     deletes: int = 0
     unchanged: int = 0
     reasons: tuple[str, ...] = ()  # Why it is partial, or why it failed.
-    limits: tuple[str, ...] = ()  # Those of the reasons that the user asked for.
+    limits: tuple[str, ...] = ()  # The reasons that are limits set by the user.
     notes: tuple[str, ...] = ()
     is_first: bool = False  # There was nothing to compare it with.
     is_repaired: bool = False  # Its wrapper was repaired in this run.
-    earlier_gaps: tuple[str, ...] = ()  # Why a record that was not known may not be new.
+    earlier_gaps: tuple[str, ...] = ()  # Why the baseline before this run may have lacked records.
     churn: tuple[str, ...] = ()  # The fields that looked like noise in this run.
-    noise: tuple[str, ...] = ()  # Those that did so in the runs before, too.
+    noise: tuple[str, ...] = ()  # The fields that also looked like noise in the previous runs.
 
     @property
     def summary(self) -> str:
@@ -58,14 +58,14 @@ class StoredRun(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 class Moment(NamedTuple):
-    """One step in a record's life."""
+    """One change in a record's history, with its run."""
 
     run: StoredRun
     change: Change
 
 
 class Notice(Struct, frozen=True, kw_only=True):
-    """What a run had to tell."""
+    """The message about one run, for the feed and the notification targets."""
 
     id: str  # An IRI, for feeds.
     run: int

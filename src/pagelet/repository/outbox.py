@@ -1,4 +1,4 @@
-"""Notices: kept for the feed, and until each has reached everyone that it is for."""
+"""Stores notices for the feed, and tracks each one's delivery to its targets."""
 
 import time
 from typing import Literal
@@ -45,7 +45,7 @@ class Outbox:
             WHERE run = ?2 AND state = 'unsent' AND (claimed IS NULL OR abs(?1 - claimed) > ?3) RETURNING run"""
         return bool(self._database.rows(sql, time.time(), notice.run, LEASE))
 
-    def reached(self, notice: Notice) -> set[str]:
+    def delivered_to(self, notice: Notice) -> set[str]:
         return {
             target for (target,) in self._database.rows("SELECT target FROM deliveries WHERE notice = ?", notice.run)
         }

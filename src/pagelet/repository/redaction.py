@@ -1,7 +1,4 @@
-"""Putting a stored wrapper to use. Its way in was censored, so that has to come from the user's own.
-
-Keeping passwords, keys and sessions out of all that is stored or told.
-"""
+"""Removes passwords, API keys and session ids from everything that is stored or sent."""
 
 import re
 from collections.abc import Iterable
@@ -18,7 +15,7 @@ from pagelet.wrapper.entry import kept_login
 from pagelet.wrapper.storage import WrapperFile
 
 HIDDEN = "***"
-SHORTEST_SECRET = 6  # A shorter one is also an innocent value, such as a page number.
+SHORTEST_SECRET = 6  # A shorter secret could equal a harmless value, such as a page number.
 
 _SECRET_NAME = r"(?i:jsessionid|phpsessid|passw(?:or)?d|api[_-]?key|(?:access|auth)_?token|(?:client_)?secret)"
 _SESSION = r"(?i:session_?id)=(?=[\w-]{20})"  # A short one may name a record, such as a session of a parliament.
@@ -27,11 +24,15 @@ _PASSWORD_IN_URL = re.compile(r'(https?://)[^/?#"\s]*@', re.I)
 
 
 class Redactor:
-    """Hides the secrets in addresses: credentials before the host, and parameters by their name or their value."""
+    """Hides the secrets in URLs: credentials before the host, and parameters by their name or their value."""
 
     def __init__(self, secrets: Iterable[str] = ()) -> None:
         long = [secret for secret in secrets if len(secret) >= SHORTEST_SECRET]
-        spellings = {spelling for one in long for spelling in (one, quote(one), quote(one, safe=""), quote_plus(one))}
+        spellings = {
+            spelling
+            for secret in long
+            for spelling in (secret, quote(secret), quote(secret, safe=""), quote_plus(secret))
+        }
         known = "|".join(map(re.escape, sorted(spellings, key=len, reverse=True))) or "(?!)"
         self._by_name = re.compile(rf"([?&;](?:{_SECRET_NAME}=|{_SESSION})){_VALUE}+?(?=:? |(?!{_VALUE}))")
         self._by_value = re.compile(rf"=(?:{known})(?=: |(?!{_VALUE}))")
@@ -48,8 +49,8 @@ class Redactor:
 
     def record(self, record: Record) -> Record:
         written = encode(record).decode()
-        censored = self.text(written)
-        return record if censored == written else decode(censored)
+        redacted = self.text(written)
+        return record if redacted == written else decode(redacted)
 
     def wrapper(self, blueprint: WrapperFile) -> WrapperFile:
         entry = blueprint.entry
@@ -59,6 +60,6 @@ class Redactor:
         return msgspec.json.decode(self.text(written.decode()), type=WrapperFile)
 
 
-def restore_entry(own: WrapperFile, stored: WrapperFile) -> WrapperFile:
-    """The stored rules, with the sources, form values and login of `own`."""
-    return replace(stored, entry=replace(own.entry, signs=stored.entry.signs, hosts=stored.entry.hosts))
+def restore_entry(original: WrapperFile, stored: WrapperFile) -> WrapperFile:
+    """Makes a redacted wrapper usable, by giving it the sources, form values and login of `original`."""
+    return replace(stored, entry=replace(original.entry, signs=stored.entry.signs, hosts=stored.entry.hosts))

@@ -1,4 +1,4 @@
-"""Writing to the repository. A run commits whole or not at all."""
+"""Writes to the repository. Each run commits atomically."""
 
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
@@ -26,7 +26,7 @@ from pagelet.wrapper.schema import Field, schema_of
 from pagelet.wrapper.storage import WrapperFile
 
 DEFAULT_PATH = "pagelet.db"
-RUNS_OF_NOISE = 3  # A field is noise if it churned in as many comparisons in a row, or in all so far.
+RUNS_OF_NOISE = 3  # A field is noise if it churned in this many comparisons in a row, or in all so far.
 
 
 class Repository(History):
@@ -66,14 +66,14 @@ class Repository(History):
     ) -> StoredRun:
         """Store a run with its changes. With `reasons` it is partial, and with None for `records` it failed.
 
-        `given` is the wrapper that `blueprint` is a repair of. `secrets` are hidden wherever an address holds them.
+        `given` is the wrapper that `blueprint` is a repair of. `secrets` are hidden wherever a URL contains them.
         """
         redactor, shape = Redactor(secrets), schema_of(blueprint.catalog).record
         seen = None if records is None else [with_keys(shape, redactor.record(record)) for record in records]
         gaps = [redactor.gap(Gap(reason) if isinstance(reason, str) else reason) for reason in reasons]
         now = datetime.now(UTC)
         started = (started or now).astimezone(UTC)
-        bodies = [storage.encode(redactor.wrapper(one)) for one in (given or blueprint, blueprint)]
+        bodies = [storage.encode(redactor.wrapper(wrapper)) for wrapper in (given or blueprint, blueprint)]
         with self.transaction(writes=True):
             self._database.rows("INSERT OR IGNORE INTO searches (name) VALUES (?)", name)
             sql = "INSERT INTO runs (search, given_wrapper, wrapper, body) VALUES (?, ?, ?, '') RETURNING number"
@@ -98,7 +98,7 @@ class Repository(History):
     def prune(self, name: str | None = None, *, keep: int | None = None, before: datetime | None = None) -> int:
         """Delete the runs that are neither among a search's last `keep` nor from `before` on, and count them.
 
-        What the next run will be compared with always stays, and so do the notices.
+        The baseline for the next run and the notices are always kept.
         """
         if (keep is None and before is None) or (keep is not None and keep < 1):
             raise UsageError("Say what to keep: at least one run, or the runs since some time.")
@@ -110,29 +110,29 @@ class Repository(History):
                 numbers += [(run.number,) for run in old if before is None or run.started < before.astimezone(UTC)]
             if numbers:
                 self._database.for_each("DELETE FROM runs WHERE number = ?", numbers)
-                self._store.sweep()
+                self._store.delete_unreferenced()
         return len(numbers)
 
     def forget(self, name: str) -> None:
         """Delete a search, with all its runs and notices."""
         with self.transaction(writes=True):
             self._database.rows("DELETE FROM searches WHERE name = ?", self.search(name).name)
-            self._store.sweep()
+            self._store.delete_unreferenced()
 
     def shrink(self) -> None:
-        """Give back to the disk what pruning has freed. Without this, later runs use that space."""
+        """Returns the space that pruning freed to the file system. Otherwise, later runs reuse it."""
         self._database.rows("VACUUM")
         self._database.rows("PRAGMA wal_checkpoint")
 
     def _add_records(self, run: StoredRun, shape: Field, records: Sequence[Record], gaps: Sequence[Gap]) -> StoredRun:
         last = self.last_with_records(run.search)
-        known = self._knowledge(last) if last else None
+        known = self._baseline(last) if last else None
         altered = unshared(self._schema(last).record, shape) if last else []
         ignore = [*self.search(run.search).ignore, *altered]
         threads_for = partial(self._store.threads_for, run.search, known.threads if known else ())
-        step = advance(known, records, gaps, ignore, threads_for)
-        self._put(run, records, step)
-        changes, counts = step.changes, step.changes.counts
+        update = advance(known, records, gaps, ignore, threads_for)
+        self._put(run, records, update)
+        changes, counts = update.changes, update.changes.counts
         note = f"The wrapper's fields have changed, so these were not compared: {', '.join(altered)}."
         return replace(
             run,
@@ -147,17 +147,17 @@ class Repository(History):
             churn=changes.noise,
         )
 
-    def _put(self, run: StoredRun, records: Sequence[Record], step: BaselineUpdate) -> None:
-        seen = self._store.put_roster(Baseline(records, step.threads))
-        known = self._store.put_roster(step.known) if run.reasons else seen
+    def _put(self, run: StoredRun, records: Sequence[Record], update: BaselineUpdate) -> None:
+        seen = self._store.put_record_list(Baseline(records, update.threads))
+        known = self._store.put_record_list(update.known) if run.reasons else seen
         self._database.rows("UPDATE runs SET seen = ?, known = ? WHERE number = ?", seen, known, run.number)
-        self._store.put_changes(run.number, step.changes)
+        self._store.put_changes(run.number, update.changes)
 
 
 def _noise(run: StoredRun, earlier: Sequence[StoredRun]) -> tuple[str, ...]:
-    """On one day, a sale changes every price. Noise does so each time."""
-    compared = [one for one in earlier if one.updates or one.unchanged][1 - RUNS_OF_NOISE :]
-    return tuple(name for name in run.churn if all(name in one.churn for one in compared))
+    """The fields that also churned in the previous runs. A sale, unlike noise, changes every price only once."""
+    compared = [previous for previous in earlier if previous.updates or previous.unchanged][1 - RUNS_OF_NOISE :]
+    return tuple(name for name in run.churn if all(name in previous.churn for previous in compared))
 
 
 def _json(value: object) -> str:

@@ -1,4 +1,4 @@
-"""A run's rows: its records, what is known after it, and its changes."""
+"""Stores and loads a run's records, its baseline and its changes."""
 
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
@@ -21,30 +21,30 @@ class RunStore:
         self._database = database
         self.wrappers = BlobTable(database, "wrappers")
         self.records = BlobTable(database, "records")
-        self.rosters = BlobTable(database, "rosters")
+        self.record_lists = BlobTable(database, "rosters")
 
-    def put_roster(self, known: Baseline) -> int:
+    def put_record_list(self, known: Baseline) -> int:
         ids = self.records.put(list(map(body_of, known.records)))
         urls = [record.get(URL) for record in known.records]
-        return self.rosters.put([RecordList(ids, urls, known.threads, known.unread, known.gaps).packed()])[0]
+        return self.record_lists.put([RecordList(ids, urls, known.threads, known.unread, known.gaps).packed()])[0]
 
-    def roster(self, id: int) -> RecordList:
-        return RecordList.unpacked(self.rosters.get([id])[0])
+    def record_list(self, id: int) -> RecordList:
+        return RecordList.unpacked(self.record_lists.get([id])[0])
 
-    def knowledge(self, id: int) -> Baseline:
-        roster = self.roster(id)
-        records = list(map(record_from, self.records.get(roster.records), roster.urls))
-        return Baseline(records, roster.threads, roster.unread, roster.gaps)
+    def baseline(self, id: int) -> Baseline:
+        record_list = self.record_list(id)
+        records = list(map(record_from, self.records.get(record_list.records), record_list.urls))
+        return Baseline(records, record_list.threads, record_list.unread, record_list.gaps)
 
     def put_changes(self, run: int, changes: Sequence[Change]) -> None:
-        sides = [side for one in changes for side in (one.old, one.new) if side is not None]
+        sides = [side for change in changes for side in (change.old, change.new) if side is not None]
         ids = iter(self.records.put(list(map(body_of, sides))))
         rows = []
-        for place, one in enumerate(changes):
-            old, new = (None if side is None else next(ids) for side in (one.old, one.new))
-            urls = [side and side.get(URL) for side in (one.old, one.new)]
-            fields = encode(one.fields).decode()
-            rows.append((run, place, one.thread, one.change, one.id, one.position, old, new, *urls, fields))
+        for index, change in enumerate(changes):
+            old, new = (None if side is None else next(ids) for side in (change.old, change.new))
+            urls = [side and side.get(URL) for side in (change.old, change.new)]
+            fields = encode(change.fields).decode()
+            rows.append((run, index, change.thread, change.change, change.id, change.position, old, new, *urls, fields))
         self._database.for_each("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
     def changes(self, condition: str, *parameters: object) -> list[tuple[int, Change]]:
@@ -63,32 +63,32 @@ class RunStore:
         return found
 
     def threads_for(self, search: str, known: Iterable[int], records: Sequence[Record]) -> list[int]:
-        """A record that comes back, with its identifier or with the same values, gets its old thread."""
+        """Assigns threads. A deleted record that returns, with its identifier or the same values, gets its old one."""
         if not records:
             return []
-        gone = self._gone(search, set(known))
+        deleted = self._deleted_threads(search, set(known))
         last = self._database.value("SELECT threads FROM searches WHERE name = ?", search)
         threads = []
         for record in records:
-            thread = gone.pop(record.get(ID) or body_of(record), None) if gone else None
+            thread = deleted.pop(record.get(ID) or body_of(record), None) if deleted else None
             if thread is None:
                 thread = last = last + 1
             threads.append(thread)
         self._database.rows("UPDATE searches SET threads = ? WHERE name = ?", last, search)
         return threads
 
-    def sweep(self) -> None:
-        """Delete the content that no run has any more."""
+    def delete_unreferenced(self) -> None:
+        """Deletes the wrappers, record lists and records that no run refers to."""
         rows = self._database.rows
         rows("DELETE FROM wrappers WHERE id NOT IN (SELECT wrapper FROM runs UNION SELECT given_wrapper FROM runs)")
-        rosters = {id for row in rows("SELECT seen, known FROM runs WHERE seen NOT NULL") for id in row}
-        self.rosters.keep_only(rosters)
+        record_lists = {id for row in rows("SELECT seen, known FROM runs WHERE seen NOT NULL") for id in row}
+        self.record_lists.keep_only(record_lists)
         records = {id for row in rows("SELECT old, new FROM changes") for id in row}
-        for roster in rosters:
-            records.update(self.roster(roster).records)
+        for record_list in record_lists:
+            records.update(self.record_list(record_list).records)
         self.records.keep_only(records)
 
-    def _gone(self, search: str, present: set[int]) -> dict[str | bytes, int]:
+    def _deleted_threads(self, search: str, present: set[int]) -> dict[str | bytes, int]:
         rows = self._database.rows(
             """SELECT thread, coalesce(identifier, (SELECT CAST(body AS BLOB) FROM records WHERE id = old))
             FROM changes JOIN runs ON runs.number = run WHERE kind = 'delete' AND search = ? ORDER BY run""",

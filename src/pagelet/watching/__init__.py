@@ -1,4 +1,4 @@
-"""Watching a search: run it, store the run, and tell what is worth telling."""
+"""Watches searches: runs each one, stores the run, and sends notices of the changes that meet its conditions."""
 
 from pagelet.watching.search import Search, search_name
 from pagelet.watching.watcher import Outcome, Watcher

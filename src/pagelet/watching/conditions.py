@@ -1,7 +1,4 @@
-"""Which changes are worth telling: `new`, `price fell by 10%`, `new and price < 5000`.
-
-The size of a value that may still be text, so that `$999` is less than `$1,299`.
-"""
+"""Conditions that select the changes to report: `new`, `price fell by 10%`, `new and price < 5000`."""
 
 import operator
 import re
@@ -21,7 +18,7 @@ from pagelet.wrapper.numbers import MARKS, DecimalMark, number_in
 from pagelet.wrapper.schema import text_of
 
 _KINDS: dict[str, Kind] = {word: kind for kind, label in LABELS.items() for word in (kind, label)}
-_ORDERS: dict[str, Callable[[Decimal, Decimal], bool]] = {
+_COMPARISONS: dict[str, Callable[[Decimal, Decimal], bool]] = {
     "<": operator.lt,
     "<=": operator.le,
     ">": operator.gt,
@@ -45,12 +42,15 @@ _USAGE = (
 
 
 class NumberReader:
-    """Reads one column. `1.299` groups thousands, unless other values show that the point marks decimals."""
+    """Reads a column's values as numbers, so that `$999` is less than `$1,299`. A date becomes its day number.
+
+    `1.299` groups thousands, unless other values show that the point marks decimals.
+    """
 
     def __init__(self, column: Iterable[object] = ()) -> None:
         readings = (_readings(value) for value in column if isinstance(value, str))
-        shown = Counter(mark for marks in readings if len(marks) == 1 for mark in marks)
-        self._mark = max(shown, key=shown.__getitem__, default=None)
+        votes = Counter(mark for marks in readings if len(marks) == 1 for mark in marks)
+        self._mark = max(votes, key=votes.__getitem__, default=None)
 
     def of(self, value: object) -> Decimal | None:
         if isinstance(value, int | Decimal):
@@ -80,39 +80,39 @@ class Term:
 
     @property
     def needs_numbers(self) -> bool:
-        return self.verb in ("fell", "rose", *_ORDERS)
+        return self.verb in ("fell", "rose", *_COMPARISONS)
 
-    def holds(self, change: Change, scale: NumberReader) -> bool:
+    def holds(self, change: Change, reader: NumberReader) -> bool:
         if self.field is None:
             return change.change == _KINDS[self.verb]
         edits = [edit for name, edit in change.edits() if name == self.field]
         if self.verb == "changed":
             return bool(edits)
         if self.verb in ("fell", "rose"):
-            return any(self._has_moved(scale.of(edit.old), scale.of(edit.new)) for edit in edits)
-        found = any(self._fits(value, scale) for value in values_of(change.item, self.field))
+            return any(self._has_moved(reader.of(edit.old), reader.of(edit.new)) for edit in edits)
+        found = any(self._matches_value(value, reader) for value in values_of(change.item, self.field))
         return not found if self.verb == "!=" else found
 
     def _has_moved(self, old: Decimal | None, new: Decimal | None) -> bool:
         if old is None or new is None:
             return False
-        least = NumberReader().of(self.value) or Decimal(0)
+        threshold = NumberReader().of(self.value) or Decimal(0)
         distance = old - new if self.verb == "fell" else new - old
-        return distance > 0 and distance >= (abs(old) * least / 100 if self.value.endswith("%") else least)
+        return distance > 0 and distance >= (abs(old) * threshold / 100 if self.value.endswith("%") else threshold)
 
-    def _fits(self, value: Any, scale: NumberReader) -> bool:
+    def _matches_value(self, value: Any, reader: NumberReader) -> bool:
         text, wanted = text_of(value).casefold(), self.value.casefold()
         if self.verb == "contains":
             return wanted in text
-        number, limit = scale.of(value), NumberReader().of(self.value)
-        if self.verb in _ORDERS:
-            return number is not None and limit is not None and _ORDERS[self.verb](number, limit)
-        # `model = A4` must not find a Q4.
+        number, limit = reader.of(value), NumberReader().of(self.value)
+        if self.verb in _COMPARISONS:
+            return number is not None and limit is not None and _COMPARISONS[self.verb](number, limit)
+        # Compare as numbers only if there are no letters: `model = A4` must not match Q4.
         return text == wanted or (number is not None and number == limit and not any(map(str.isalpha, wanted)))
 
 
 Condition = tuple[Term, ...]
-"""It holds when all its terms do."""
+"""A condition holds when all its terms do."""
 
 
 def parse(text: str) -> Condition:
@@ -123,16 +123,16 @@ def matching_changes(diff: Diff, conditions: Sequence[Condition]) -> Diff:
     """The changes that meet any of the conditions. With none, all of them."""
     if not conditions:
         return diff
-    scales = {term.field: NumberReader(_column(diff, term.field)) for terms in conditions for term in terms}
+    readers = {term.field: NumberReader(_column(diff, term.field)) for terms in conditions for term in terms}
 
     def is_wanted(change: Change) -> bool:
-        return any(all(term.holds(change, scales[term.field]) for term in terms) for terms in conditions)
+        return any(all(term.holds(change, readers[term.field]) for term in terms) for terms in conditions)
 
     return replace(diff, changes=list(filter(is_wanted, diff)))
 
 
 def warnings(diff: Diff, conditions: Sequence[Condition]) -> Iterator[str]:
-    """A condition on a field that has no numbers would keep quiet for ever."""
+    """Warns of each numeric condition that can never hold, because its field has no numbers."""
     for field in dict.fromkeys(term.field for terms in conditions for term in terms if term.needs_numbers):
         column = _column(diff, field)
         if column and all(NumberReader().of(value) is None for value in column):
@@ -154,7 +154,7 @@ def _term(text: str) -> Term:
         return Term(text.lower())
     matches = [match for form in _FORMS if (match := form.fullmatch(text))]
     if not matches:
-        raise UsageError(f"{text!r} is no condition. {_USAGE}")
+        raise UsageError(f"{text!r} is not a condition. {_USAGE}")
     match = min(matches, key=lambda match: match.start("verb"))
     term = Term(match["verb"].lower(), match["field"].strip('"'), (match["value"] or "").strip('"'))
     if term.needs_numbers and term.value and NumberReader().of(term.value) is None:

@@ -1,4 +1,4 @@
-"""Notices as an Atom feed (RFC 4287)."""
+"""Writes notices as an Atom feed (RFC 4287)."""
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime

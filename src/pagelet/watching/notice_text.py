@@ -1,4 +1,4 @@
-"""Whether a run has something to tell, and in which words."""
+"""Decides whether a run needs a notice, and writes its text."""
 
 import re
 import shlex
@@ -16,15 +16,15 @@ from pagelet.web.scope import is_web
 
 MOST_CHANGES = 30
 MOST_REASONS = 5
-MOST_LINES = 15  # Of one change.
-REMINDERS = {"failed": timedelta(days=1), "partial": timedelta(days=7)}  # Of trouble that has been told.
+MOST_LINES = 15  # For each change.
+REMINDER_INTERVALS = {"failed": timedelta(days=1), "partial": timedelta(days=7)}  # Before a failure is reported again.
 
 
-def notice_for(run: StoredRun, told: Diff, last: Notice | None, site: str | None) -> Notice | None:
-    """None if there is no news since the `last` notice."""
-    troubles = _troubles(run)
+def notice_for(run: StoredRun, reported: Diff, last: Notice | None, site: str | None) -> Notice | None:
+    """The run's notice, or None if there is nothing new to report since the `last` one."""
+    troubles = _failure_kinds(run)
     has_recovered = last is not None and last.status == "failed" and run.status != "failed"
-    if not (told or run.is_repaired or has_recovered or _is_news(run, troubles, last)):
+    if not (reported or run.is_repaired or has_recovered or _should_report_failure(run, troubles, last)):
         return None
     states = {
         "the run failed": run.status == "failed",
@@ -32,8 +32,10 @@ def notice_for(run: StoredRun, told: Diff, last: Notice | None, site: str | None
         "wrapper repaired": run.is_repaired,
         "working again": has_recovered,
     }
-    headline = ", ".join([*([told.summary] if told else []), *(state for state, holds in states.items() if holds)])
-    shown, remarks = told[:MOST_CHANGES], list(_remarks(run, told))
+    headline = ", ".join(
+        [*([reported.summary] if reported else []), *(state for state, holds in states.items() if holds)]
+    )
+    shown, remarks = reported[:MOST_CHANGES], list(_remarks(run, reported))
     paragraphs = [*map(_paragraph, shown), *remarks] or [f"Run {run.number} found {run.count:,} records."]
     html = [*map(change_html, shown), *(f"<p>{escape(text)}</p>" for text in paragraphs[len(shown) :])]
     return Notice(
@@ -50,19 +52,19 @@ def notice_for(run: StoredRun, told: Diff, last: Notice | None, site: str | None
     )
 
 
-def _troubles(run: StoredRun) -> tuple[str, ...]:
-    """The reasons without their addresses and figures. A limit that the user set is no trouble."""
+def _failure_kinds(run: StoredRun) -> tuple[str, ...]:
+    """The run's failure reasons without their URLs and numbers. Limits that the user set are excluded."""
     kinds = {re.sub(r"\S+://\S+|\d[\d,]*", "", reason) for reason in run.reasons if reason not in run.limits}
     return tuple(sorted(kinds))
 
 
-def _is_news(run: StoredRun, troubles: Sequence[str], last: Notice | None) -> bool:
-    """A site that is down all night is worth one notice, and not one for each run."""
+def _should_report_failure(run: StoredRun, troubles: Sequence[str], last: Notice | None) -> bool:
+    """True for a new failure or a due reminder, so that a site that is down all night causes one notice."""
     if not troubles:
         return False
     if last is None or last.status != run.status or not set(troubles) <= set(last.troubles):
         return True
-    return run.started - last.time >= REMINDERS[run.status]
+    return run.started - last.time >= REMINDER_INTERVALS[run.status]
 
 
 def _paragraph(change: Change) -> str:
@@ -73,10 +75,10 @@ def _paragraph(change: Change) -> str:
     return "\n".join([*lines[:MOST_LINES], *rest, *link])
 
 
-def _remarks(run: StoredRun, told: Diff) -> Iterator[str]:
-    if told[MOST_CHANGES:]:
+def _remarks(run: StoredRun, reported: Diff) -> Iterator[str]:
+    if reported[MOST_CHANGES:]:
         command = shlex.join(["pagelet", "history", run.search, str(run.number)])
-        yield f"And {len(told) - MOST_CHANGES:,} more. See them all with: {command}"
+        yield f"And {len(reported) - MOST_CHANGES:,} more. See them all with: {command}"
     if run.status == "failed":
         yield from (shortened(printable(reason), 1_000) for reason in run.reasons[:MOST_REASONS])
-    yield from (shortened(printable(note), 1_000) for note in (*told.notes, *run.notes))
+    yield from (shortened(printable(note), 1_000) for note in (*reported.notes, *run.notes))

@@ -1,7 +1,4 @@
-"""A round of watching: for each search, crawl, store and tell.
-
-Getting a search's records whatever happens, and repairing its wrapper if the site has been redesigned.
-"""
+"""Crawls each search, repairs its wrapper after a redesign, stores the run and sends its notice."""
 
 import shlex
 from collections.abc import Callable, Iterator, Sequence
@@ -17,6 +14,7 @@ from pagelet.changes import Diff
 from pagelet.errors import PageletError, UsageError
 from pagelet.formats import FormatError
 from pagelet.maintenance.verification.health import Health
+from pagelet.option_names import command, option
 from pagelet.repository import Gap, Repository, SavedSearch, StoredRun
 from pagelet.repository.redaction import restore_entry
 from pagelet.watching import conditions
@@ -40,15 +38,15 @@ class CrawlResult:
 
 
 def crawl_with_repair(search: Search, blueprint: WrapperFile, known: Callable[[], list[Record]]) -> CrawlResult:
-    """`known` gives the records that a repair would look for."""
+    """Crawls, and repairs the wrapper if it needs it. Never raises. `known` gives the records to repair from."""
     try:
         first = _crawl(search, blueprint)
         if not first.health.needs_repair:
             return first
-        return _repaired(search, first, known()) if search.repairs else _given_up(first)
-    except Exception as error:  # noqa: BLE001 (nobody reads a watcher's traceback, so it has to be told)
+        return _repaired(search, first, known()) if search.repairs else _unrepaired(first)
+    except Exception as error:  # noqa: BLE001 (a watcher runs unattended, so even a bug must become a notice)
         return CrawlResult(
-            blueprint, None, [Gap(f"pagelet itself failed with {error!r}. `pagelet extract` may show where.")]
+            blueprint, None, [Gap(f"pagelet itself failed with {error!r}. {command('extract')} may show where.")]
         )
 
 
@@ -62,27 +60,27 @@ def _crawl(search: Search, blueprint: WrapperFile) -> CrawlResult:
     return CrawlResult(blueprint, records, gaps, run.report.notes, run.report.health)
 
 
-def _repaired(search: Search, misfit: CrawlResult, known: list[Record]) -> CrawlResult:
-    """A repair counts only once a whole crawl has borne it out."""
+def _repaired(search: Search, failed: CrawlResult, known: list[Record]) -> CrawlResult:
+    """Repairs the wrapper, and accepts the repair only if a whole crawl with it passes verification."""
     from pagelet.teaching.repair_site import repair_at_site
 
     try:
-        repair = repair_at_site(misfit.blueprint, known, search.settings)
-    except PageletError as refusal:
-        return _given_up(misfit, f"The wrapper could not be repaired: {refusal}")
+        repair = repair_at_site(failed.blueprint, known, search.settings)
+    except PageletError as error:
+        return _unrepaired(failed, f"The wrapper could not be repaired: {error}")
     second = _crawl(search, repair.blueprint)
     if second.records is None or second.health.needs_repair:
-        why = second.reasons[0].text if second.reasons else ""
-        return _given_up(misfit, f"A repair was tried, and did not hold: {why}")
+        reason = second.reasons[0].text if second.reasons else ""
+        return _unrepaired(failed, f"A repair was tried, and did not hold: {reason}")
     save = shlex.join(["pagelet", "history", search.name, "--wrapper", "-o", str(search.path or "wrapper.json")])
     note = f"The site was redesigned. {repair.summary} Later runs use this repair. To use it elsewhere: {save}"
     return replace(second, notes=[note, *second.notes], is_repaired=True)
 
 
-def _given_up(misfit: CrawlResult, *notes: str) -> CrawlResult:
-    """Pages that did not fit gave no values. A field that did not fit may have given wrong ones, so none are kept."""
-    is_tainted = any(problem.field for problem in misfit.health.problems)
-    return replace(misfit, records=None if is_tainted else misfit.records, notes=[*notes, *misfit.notes])
+def _unrepaired(failed: CrawlResult, *notes: str) -> CrawlResult:
+    """The result without a repair. If any field failed verification, all records are dropped as possibly wrong."""
+    has_bad_fields = any(problem.field for problem in failed.health.problems)
+    return replace(failed, records=None if has_bad_fields else failed.records, notes=[*notes, *failed.notes])
 
 
 @dataclass(frozen=True)
@@ -91,7 +89,7 @@ class Outcome:
     changes: Diff
     told: Diff  # The changes that met the conditions.
     notes: Sequence[str] = ()
-    problems: Sequence[str] = ()  # What kept a notice or the feed from going out.
+    problems: Sequence[str] = ()  # Why a notice or the feed could not be sent or written.
 
 
 class Watcher:
@@ -109,7 +107,7 @@ class Watcher:
         self._keep = keep
 
     def round(self, repository: Repository) -> Iterator[Outcome]:
-        """Each search once. One that fails does not stop the others."""
+        """Runs each search once. A search that fails does not stop the others."""
         inputs = [repository.path, *(search.path for search in self._searches if search.path)]
         if self._feed and self._feed.resolve() in map(Path.resolve, inputs):
             raise UsageError(f"{self._feed} is also an input, and would be lost. Choose another file for the feed.")
@@ -118,14 +116,14 @@ class Watcher:
             started = datetime.now(UTC)
             result = crawl_with_repair(search, wrapper, partial(repository.known, search.name))
             with repository.transaction(writes=True):
-                outcome = _overtaken(search, started, repository) or self._store(search, result, started, repository)
+                outcome = _superseded(search, started, repository) or self._store(search, result, started, repository)
             problems = [*deliver(repository.outbox, search.name, self._targets), *self._publish(repository)]
             if self._keep:
                 repository.prune(search.name, keep=self._keep)
             yield Outcome(outcome.run, outcome.changes, outcome.told, outcome.notes, problems)
 
     def _store(self, search: Search, result: CrawlResult, started: datetime, repository: Repository) -> Outcome:
-        """The notice commits with its run, so that no crash can fall between the two."""
+        """Stores the run and its notice in the caller's transaction, so that a crash cannot separate them."""
         path = str(search.path.resolve()) if search.path else None
         repository.save_search(SavedSearch(search.name, path, tuple(search.ignore), tuple(search.when)))
         run = repository.add(
@@ -167,7 +165,7 @@ def _wrapper_for(search: Search, repository: Repository) -> WrapperFile:
     if not search.is_named and not search.is_same_as(given):
         raise UsageError(
             f"In {repository.path}, {search.name!r} is a search with another address or other form values."
-            f" Give this one a name with --name, or add --name {search.name!r} if they are the same."
+            f" Give this one a name with {option('name')}, or add {option('name', search.name)} if they are the same."
         )
     used = repository.wrapper(last)
     if used == given or not search.repairs or structs.replace(given, entry=search.storable.entry) != search.storable:
@@ -175,9 +173,9 @@ def _wrapper_for(search: Search, repository: Repository) -> WrapperFile:
     return restore_entry(search.blueprint, used)
 
 
-def _overtaken(search: Search, started: datetime, repository: Repository) -> Outcome | None:
-    """A slow run that is stored after a fresher one would report the site as changing back."""
+def _superseded(search: Search, started: datetime, repository: Repository) -> Outcome | None:
+    """The outcome if a newer run is already stored. Storing this one would report the site as changing back."""
     last = repository.last_with_records(search.name)
-    if last is None or not started < (fresher := repository.run(last)).started <= datetime.now(UTC):
+    if last is None or not started < (newer := repository.run(last)).started <= datetime.now(UTC):
         return None
-    return Outcome(fresher, Diff([]), Diff([]), ["Another process stored a fresher run first, so this one is dropped."])
+    return Outcome(newer, Diff([]), Diff([]), ["Another process stored a fresher run first, so this one is dropped."])

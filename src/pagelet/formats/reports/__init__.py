@@ -1,4 +1,4 @@
-"""Changes in files and on terminals."""
+"""Writes change reports to files and terminals."""
 
 from collections.abc import Iterable
 from os import PathLike
@@ -12,14 +12,14 @@ from pagelet.formats.reports.json_lines import json_lines
 from pagelet.formats.reports.text import text_lines, view_for
 
 REPORTS = ("text", "jsonl", "xml", "html")
-_ENDINGS = {"txt": "text", "ndjson": "jsonl", "htm": "html"}
+_EXTENSION_ALIASES = {"txt": "text", "ndjson": "jsonl", "htm": "html"}
 
 
 def report_format(path: str | PathLike[str] | None, format: str | None) -> str:
-    """The format that was asked for, or else the one that the file's ending names. Standard output gets text."""
+    """The requested format, or else the one that the file's extension names. Standard output gets text."""
     file = file_named(path)
     name = (format or (file.suffix[1:] if file else "text")).lower()
-    name = _ENDINGS.get(name, name)
+    name = _EXTENSION_ALIASES.get(name, name)
     if name not in REPORTS:
         raise UsageError(f"Changes cannot be written as {format or path}. Use one of: {', '.join(REPORTS)}.")
     return name

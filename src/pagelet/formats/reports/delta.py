@@ -1,4 +1,4 @@
-"""The XML delta of the paper's Change Representation Module: all that it takes to turn OLD into NEW."""
+"""The XML delta of the paper's Change Representation Module, which is enough to turn OLD into NEW."""
 
 from collections.abc import Iterator
 from os import PathLike
@@ -74,7 +74,7 @@ def _value(tag: str, attributes: str, value: Any, indent: str) -> Iterator[str]:
 
 
 def _keys(item: Record) -> str:
-    """`Id` and `F_n` stand as they do in records. Other `_` entries keep their names."""
+    """The attributes for an item's `_` entries. `Id` and `F_n` lose the underscore, as in XML records."""
     about = ((name, value) for name, value in item.items() if value is not None and name.startswith("_"))
     return "".join(
         attribute(name[1:] if name[1:2].isupper() else name, text_of(value))

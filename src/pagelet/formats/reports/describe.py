@@ -1,4 +1,4 @@
-"""What the reports for people share: how a record is named, and which words of a value changed."""
+"""Describes changes for the text and HTML reports: a record's title, and which words of a value changed."""
 
 import re
 from collections.abc import Iterator
@@ -27,14 +27,14 @@ def values(item: Any) -> Iterator[tuple[str, Any]]:
 
 
 def _title_field(item: Any) -> str | None:
-    """The field that a person would know the record by."""
+    """The field to use as the record's title."""
     plain = {name: text_of(value) for name, value in values(item) if not isinstance(value, list | dict)}
-    worded = (name for name, text in plain.items() if re.search(r"[^\W\d]{2}", text) and not text.startswith("http"))
-    return next(filter(has_title_name, plain), None) or next(worded, None) or next(iter(plain), None)
+    wordy = (name for name, text in plain.items() if re.search(r"[^\W\d]{2}", text) and not text.startswith("http"))
+    return next(filter(has_title_name, plain), None) or next(wordy, None) or next(iter(plain), None)
 
 
 def details(item: Any) -> list[tuple[str, Any]]:
-    """The filled fields but the one that is its title."""
+    """The filled fields other than the title."""
     heading = _title_field(item)
     return [(name, value) for name, value in values(item) if name != heading]
 
@@ -54,20 +54,22 @@ def flat(value: Any) -> str:
 
 
 def marked(old: str, new: str) -> tuple[list[TextFragment], list[TextFragment]]:
-    """Both texts in pieces, with the words that the other one lacks marked."""
+    """Splits both texts into fragments, and marks the words that the other text lacks."""
     before, after = _TOKEN.findall(old), _TOKEN.findall(new)
     blocks = Indel.opcodes(before, after).as_matching_blocks() if len(before) + len(after) <= MOST_WORDS else []
     # A lone space in common would cut one changed phrase into many.
     kept = [block for block in blocks if "".join(before[block.a : block.a + block.size]).strip()]
-    return _pieces(before, [(one.a, one.size) for one in kept]), _pieces(after, [(one.b, one.size) for one in kept])
+    return _fragments(before, [(block.a, block.size) for block in kept]), _fragments(
+        after, [(block.b, block.size) for block in kept]
+    )
 
 
-def _pieces(tokens: list[str], kept: list[tuple[int, int]]) -> list[TextFragment]:
-    pieces, done = [], 0
+def _fragments(tokens: list[str], kept: list[tuple[int, int]]) -> list[TextFragment]:
+    fragments, done = [], 0
     for start, size in [*kept, (len(tokens), 0)]:
-        pieces += [
+        fragments += [
             TextFragment("".join(tokens[done:start]), True),
             TextFragment("".join(tokens[start : start + size]), False),
         ]
         done = start + size
-    return [piece for piece in pieces if piece.text]
+    return [fragment for fragment in fragments if fragment.text]

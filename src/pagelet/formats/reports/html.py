@@ -1,4 +1,4 @@
-"""Changes as one self-contained page: no scripts, and nothing loaded from elsewhere."""
+"""The HTML change report: one self-contained page, with no scripts or external resources."""
 
 from collections.abc import Iterator, Sequence
 from html import escape
@@ -21,8 +21,8 @@ def html_lines(diff: Diff, heading: str) -> Iterator[str]:
     yield f"<header><h1>{escape(heading)}</h1><nav>"
     counts = diff.counts
     for kind, label in LABELS.items():
-        box = f'<input type="checkbox" id="{kind}" checked>'
-        yield f'<label class="{kind}">{box} <b>{counts[kind]:,}</b> {label}</label>'
+        checkbox = f'<input type="checkbox" id="{kind}" checked>'
+        yield f'<label class="{kind}">{checkbox} <b>{counts[kind]:,}</b> {label}</label>'
     yield f"<span><b>{diff.unchanged:,}</b> the same</span></nav>"
     yield from (f'<p class="note">{escape(note)}</p>' for note in diff.notes)
     yield "</header><main>"
@@ -33,13 +33,13 @@ def html_lines(diff: Diff, heading: str) -> Iterator[str]:
 def change_html(change: Change) -> str:
     name = title(change)
     identifier = f" <code>{escape(change.id)}</code>" if change.id and change.id != name else ""
-    address = change.item.get("_url") if isinstance(change.item, dict) else None
+    url = change.item.get("_url") if isinstance(change.item, dict) else None
     if change.change == "update":
         rows = [(edit.field, _edit(edit)) for edit in change.fields]
     else:
         rows = [(key, _value(value)) for key, value in details(change.item)]
     table = "".join(f"<dt>{escape(key)}</dt><dd>{cell}</dd>" for key, cell in rows)
-    head = f"<h2><small>{LABELS[change.change]}</small> {_link(name, address)}{identifier}</h2>"
+    head = f"<h2><small>{LABELS[change.change]}</small> {_link(name, url)}{identifier}</h2>"
     return f'<article class="{change.change}">{head}{table and f"<dl>{table}</dl>"}</article>'
 
 
@@ -50,8 +50,8 @@ def _edit(edit: FieldChange) -> str:
     return f"<span>{_marks(old, 'del')}</span> <i>→</i> <span>{_marks(new, 'ins')}</span>"
 
 
-def _marks(pieces: Sequence[TextFragment], tag: str) -> str:
-    parts = (f"<{tag}>{escape(text)}</{tag}>" if changed else escape(text) for text, changed in pieces)
+def _marks(fragments: Sequence[TextFragment], tag: str) -> str:
+    parts = (f"<{tag}>{escape(text)}</{tag}>" if changed else escape(text) for text, changed in fragments)
     return "".join(parts) or "<i>none</i>"
 
 
@@ -61,8 +61,8 @@ def _value(value: Any) -> str:
     return _link(flat(value), value)
 
 
-def _link(text: str, address: object) -> str:
-    """A page's own `javascript:` link stays text."""
-    if isinstance(address, str) and address.startswith(("http://", "https://")):
-        return f'<a href="{escape(address)}" rel="noreferrer">{escape(text)}</a>'
+def _link(text: str, url: object) -> str:
+    """Links only to HTTP URLs, so that a `javascript:` URL from a page stays text."""
+    if isinstance(url, str) and url.startswith(("http://", "https://")):
+        return f'<a href="{escape(url)}" rel="noreferrer">{escape(text)}</a>'
     return escape(text)

@@ -1,4 +1,4 @@
-"""Changes for programs: a line each."""
+"""The JSON Lines change report, with one change on each line."""
 
 from collections.abc import Iterator
 from typing import Any

@@ -1,4 +1,4 @@
-"""Changes for a terminal or a message."""
+"""The text change report, for a terminal or a notice."""
 
 import os
 import re
@@ -19,7 +19,7 @@ _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+")
 
 
 def printable(text: str) -> str:
-    """A page's text with nothing in it that a terminal would act on."""
+    """Replaces the control characters that a terminal would act on."""
     return _CONTROL.sub(" ", text)
 
 
@@ -28,7 +28,7 @@ def shortened(text: str, longest: int = LONGEST_VALUE) -> str:
 
 
 def view_for(path: str | PathLike[str] | None) -> "TextView":
-    """In colour if it goes to a terminal."""
+    """A view that uses colour if the output is a terminal."""
     wants_colour = not os.environ.get("NO_COLOR") and bool(os.environ.get("FORCE_COLOR") or sys.stdout.isatty())
     return TextView(file_named(path) is None and wants_colour)
 
@@ -81,11 +81,11 @@ class TextView:
                 else:
                     yield from (label, f"{indent}    {was}", f"{indent}  → {now}")
 
-    def _value(self, pieces: Sequence[TextFragment], style: str) -> str:
-        long = sum(len(piece.text) for piece in pieces) > LONGEST_VALUE
+    def _value(self, fragments: Sequence[TextFragment], style: str) -> str:
+        long = sum(len(fragment.text) for fragment in fragments) > LONGEST_VALUE
         parts = []
-        for place, (text, changed) in enumerate(pieces):
-            head, tail = CONTEXT * (place > 0 or len(pieces) == 1), CONTEXT * (place < len(pieces) - 1)
+        for index, (text, changed) in enumerate(fragments):
+            head, tail = CONTEXT * (index > 0 or len(fragments) == 1), CONTEXT * (index < len(fragments) - 1)
             if long and not changed and len(text) > head + tail + 1:
                 text = _elided(text[:head], text[len(text) - tail :])
             parts.append(self.paint(shortened(text, 3 * LONGEST_VALUE), style if changed else None))
@@ -93,5 +93,5 @@ class TextView:
 
 
 def _elided(head: str, tail: str) -> str:
-    """Without the words that the cut has broken, in scripts that have spaces."""
+    """Joins both ends with an ellipsis, dropping the words that were cut, in scripts that have spaces."""
     return " ".join(filter(None, [head.rpartition(" ")[0] or head, "…", tail.partition(" ")[2] or tail]))
