@@ -201,7 +201,7 @@ def test_plain_scripts_are_followed_without_a_browser(onclick, script):
 
 def test_a_next_that_needs_a_browser_is_not_taken_for_the_end():
     scripted = page('<div class="pager"><b>1</b> <a href="#">2</a> <a href="#" id="on">Next</a></div>')
-    with pytest.raises(ScriptedChainError, match="--browser"):
+    with pytest.raises(ScriptedChainError, match="browser=True"):
         next_request(Pager(), scripted)
     assert scripted.parse().select_one(next_control(scripted)).attr("id") == "on"
 

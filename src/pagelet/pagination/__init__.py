@@ -1,4 +1,4 @@
-"""Finding the next page of a chain."""
+"""Finds the next page of a chain."""
 
 from pagelet.pagination.next_page import ScriptedChainError, next_control, next_link, next_request
 

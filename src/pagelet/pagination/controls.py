@@ -1,4 +1,4 @@
-"""The things on a page that a reader can click, as a reader perceives them."""
+"""The links and buttons that could be part of a pager, with their labels, targets and states."""
 
 import re
 from collections.abc import Iterator
@@ -19,18 +19,16 @@ CLICKABLE = (
 )
 LONGEST_LABEL = 80
 _LONGEST_PAGER = 400  # Characters.
-_SCRIPTED_ADDRESS = re.compile(
-    r"""location(?:\.href\s*=|\s*=|\.assign\(|\.replace\()\s*(['"])([^'"]+)\1\s*(?:[;)]|$)"""
-)
-_DOES_SOMETHING = re.compile(r"(?<!void)\(")
+_SCRIPTED_URL = re.compile(r"""location(?:\.href\s*=|\s*=|\.assign\(|\.replace\()\s*(['"])([^'"]+)\1\s*(?:[;)]|$)""")
+_FUNCTION_CALL = re.compile(r"(?<!void)\(")
 _PLAIN_LINK = "a[href]:not([href=''], [href^='#'], [href^='javascript:' i])"
 _HINT = re.compile(r"next|nxt|right|forward|fwd|older|more|pag[ei]|offset|start=", re.IGNORECASE)
-_ADDRESS_HOLDERS = ("data-href", "data-url", "hx-get")
-_NAMING = ("class", "id", "name", "data-testid", "data-action", "data-icon")
+_URL_ATTRIBUTES = ("data-href", "data-url", "hx-get")
+_NAME_ATTRIBUTES = ("class", "id", "name", "data-testid", "data-action", "data-icon")
 
 
 def names_of(element: Element) -> str:
-    return words.name_words(" ".join(filter(None, map(element.attr, _NAMING))))
+    return words.name_words(" ".join(filter(None, map(element.attr, _NAME_ATTRIBUTES))))
 
 
 def label_of(element: Element) -> str:
@@ -45,21 +43,21 @@ class PagerControl:
         self.element = element
         self.page = page
         self.label = label_of(element)
-        self.says = words.label_kind(self.label)
+        self.label_kind = words.label_kind(self.label)
         self.numbers = words.page_numbers(self.label)
 
     @cached_property
-    def address(self) -> str | None:
-        """Where it leads without a script or a form."""
+    def url(self) -> str | None:
+        """The URL that it leads to without running a script or submitting a form."""
         href = (self.element.attr("href") or "").strip()
         if not href or href.startswith("#") or href.lower().startswith("javascript:"):
-            scripted = _SCRIPTED_ADDRESS.search(self.script)
-            href = scripted[2] if scripted else next(filter(None, map(self.element.attr, _ADDRESS_HOLDERS)), "")
+            scripted = _SCRIPTED_URL.search(self.script)
+            href = scripted[2] if scripted else next(filter(None, map(self.element.attr, _URL_ATTRIBUTES)), "")
         if not href or href.startswith("#"):
             return None
         try:
-            address = self.page.absolute(href).partition("#")[0]
-            return address if urlsplit(address).scheme in ("http", "https", "file", "") else None
+            url = self.page.absolute(href).partition("#")[0]
+            return url if urlsplit(url).scheme in ("http", "https", "file", "") else None
         except ValueError:
             return None
 
@@ -71,12 +69,12 @@ class PagerControl:
 
     @property
     def target(self) -> str:
-        """What tells it from its neighbours: its address, or else its script."""
-        return self.address or self.script
+        """What distinguishes it from neighbouring controls: its URL, or else its script."""
+        return self.url or self.script
 
     @cached_property
-    def wrappers(self) -> list[Element]:
-        """It and the elements that hold nothing else, such as its `li`."""
+    def wrapping_elements(self) -> list[Element]:
+        """The element and the ancestors that contain nothing else, such as its `li`."""
         found = [self.element]
         for parent in self.ancestors[:2]:
             if _has_several_controls(parent) or parent.text.strip() != self.element.text.strip():
@@ -87,11 +85,11 @@ class PagerControl:
     @cached_property
     def ancestors(self) -> list[Element]:
         near = islice(self.element.ancestors, 5)
-        return [one for one in near if isinstance(one, Element) and one.tag not in ("body", "html")]
+        return [node for node in near if isinstance(node, Element) and node.tag not in ("body", "html")]
 
     @cached_property
     def parts(self) -> list[Element]:
-        return [*self.wrappers, *islice(self.element.iter_elements(), 6)]
+        return [*self.wrapping_elements, *islice(self.element.iter_elements(), 6)]
 
     @cached_property
     def names(self) -> str:
@@ -104,37 +102,43 @@ class PagerControl:
         return " ".join([*map(names_of, self.parts), *files])
 
     @cached_property
-    def surroundings(self) -> str:
-        """The words that name the elements around it."""
-        return " ".join(f"{names_of(one)} {(one.attr('aria-label') or '').lower()}" for one in self.ancestors)
+    def ancestor_names(self) -> str:
+        """The words in its ancestors' class names, ids and ARIA labels."""
+        return " ".join(
+            f"{names_of(ancestor)} {(ancestor.attr('aria-label') or '').lower()}" for ancestor in self.ancestors
+        )
 
     @cached_property
-    def sayings(self) -> set[LabelKind]:
-        """What its label, tooltip and icon's alternative text say."""
+    def label_kinds(self) -> set[LabelKind]:
+        """The kinds of its label, its tooltip and its icon's alternative text."""
         captions = (part.attr(name) for part in self.parts for name in ("title", "aria-label", "alt"))
-        said = {words.label_kind(words.plain(caption[:LONGEST_LABEL])) for caption in captions if caption}
-        return {one for one in (*said, self.says) if one}
+        kinds = {words.label_kind(words.plain(caption[:LONGEST_LABEL])) for caption in captions if caption}
+        return {kind for kind in (*kinds, self.label_kind) if kind}
 
     @cached_property
     def disabled(self) -> bool:
-        if any("disabled" in one.attrs or one.attr("aria-disabled") == "true" for one in self.wrappers):
+        if any(
+            "disabled" in element.attrs or element.attr("aria-disabled") == "true" for element in self.wrapping_elements
+        ):
             return True
-        classes = words.name_words(" ".join(name for one in self.wrappers for name in _plain_classes(one)))
+        classes = words.name_words(
+            " ".join(name for element in self.wrapping_elements for name in _plain_classes(element))
+        )
         return bool(words.NAMED_DISABLED.search(classes) or (not self.numbers and words.NAMED_DIMMED.search(classes)))
 
     @property
-    def idle(self) -> bool:
-        """Whether it leads nowhere, where the controls beside it are plain links: a Next with no page to go to."""
-        if self.address or self.element.tag in ("button", "input") or _DOES_SOMETHING.search(self.script):
+    def is_inert(self) -> bool:
+        """Whether it has no target although the controls beside it are plain links, as a last page's Next."""
+        if self.url or self.element.tag in ("button", "input") or _FUNCTION_CALL.search(self.script):
             return False
-        if self.says is LabelKind.MORE or any(name.startswith("data-") for name in self.element.attrs):
+        if self.label_kind is LabelKind.MORE or any(name.startswith("data-") for name in self.element.attrs):
             return False
-        holders = self.ancestors[: len(self.wrappers)]
-        return any(holder.select_one(_PLAIN_LINK) for holder in holders if _is_short(holder))
+        containers = self.ancestors[: len(self.wrapping_elements)]
+        return any(container.select_one(_PLAIN_LINK) for container in containers if _is_short(container))
 
     @property
     def document(self) -> Document:
-        return next(one for one in self.element.ancestors if isinstance(one, Document))
+        return next(node for node in self.element.ancestors if isinstance(node, Document))
 
     @property
     def hidden(self) -> bool:
@@ -149,23 +153,27 @@ def _is_short(element: Element) -> bool:
 
 
 def _has_several_controls(element: Element) -> bool:
-    """It stops at the second, since each of a thousand links may ask this of the same parent."""
+    """Stops at the second control, since this may run on the same parent for each of a thousand links."""
     return len(list(islice(element.iter_elements(("a", "button", "input")), 2))) > 1
 
 
 def _plain_classes(element: Element) -> Iterator[str]:
-    # `disabled:opacity-50` says how it would look, not that it is disabled.
+    # A class such as `disabled:opacity-50` styles the disabled state. It does not mean that the element is disabled.
     return (name for name in (element.attr("class") or "").split() if ":" not in name)
 
 
 def controls(tree: Node, page: Page, known_label: str | None) -> list[PagerControl]:
     """The controls that could be part of a pager, in page order."""
     found = (PagerControl(element, page) for element in tree.select(CLICKABLE))
-    return [one for one in found if one.says or one.numbers or one.label == known_label or _may_point(one)]
+    return [
+        control
+        for control in found
+        if control.label_kind or control.numbers or control.label == known_label or _may_be_pager_control(control)
+    ]
 
 
-def _may_point(control: PagerControl) -> bool:
-    """A cheap first test, since a page may have thousands of links."""
+def _may_be_pager_control(control: PagerControl) -> bool:
+    """A cheap first filter, since a page may have thousands of links."""
     if len(control.label) > LONGEST_LABEL:
         return False
     parent = control.element.parent

@@ -1,6 +1,6 @@
-"""Learning a chain node (Kovalev et al., section 3.2).
+"""Learns a chain node (Kovalev et al., section 3.2).
 
-The paper has the user mark the block of page links and say which side Next is on. Here both are found.
+In the paper, the user marks the block of page links and says which side Next is on. Here both are detected.
 """
 
 import re
@@ -20,33 +20,33 @@ from pagelet.pagination.vocabulary import NAMED_PAGER, name_words
 from pagelet.rules import StartTag, Step, Words, written
 from pagelet.wrapper.catalog import Means, Pager
 
-_WIDEST = 4  # Levels above the pager in which to look for a landmark.
+_MOST_LEVELS = 4  # Levels above the pager in which to look for a landmark.
 _MOST_TEXT = 400  # An element with more characters is a part of the page, not a pager.
 _MOST_CONTROLS = 120  # In all the elements that a landmark finds.
 _POINTED = "data-pagelet-pointed"
 _TAG_NAME = re.compile(rb"<[A-Za-z][^\s/>]*")
-_STEADY_CLASS = re.compile(r"[A-Za-z_][A-Za-z_-]*")
+_STABLE_CLASS = re.compile(r"[A-Za-z_][A-Za-z_-]*")
 
 
 def learn_pager(pages: Sequence[Page]) -> Pager:
     """The pager of a chain, from its first one to three pages."""
-    turns = [(page, turn) for page in pages if (turn := _turn(page))]
-    if not turns:
-        return _counter(pages)
-    page, (chosen, means) = turns[0]
+    detected = [(page, found) for page in pages if (found := _next_candidate(page))]
+    if not detected:
+        return _parameter_pager(pages)
+    page, (chosen, means) = detected[0]
     control, row = chosen.control, chosen.row
     pager = Pager(
         chain_type=row.side(control) if row and not control.numbers and control.element.tag != "link" else None,
         means=means,
         label=None if control.numbers else control.label,
-        parameter=_changing_parameter(page.url or "", control.address or ""),
+        parameter=_changing_parameter(page.url or "", control.url or ""),
     )
     if means != "link":
         return pager
     for rule in _block_rules(chosen):
-        blocked = replace(pager, block=(written((rule,)),))
-        if all(_agrees(blocked, page, candidate) for page, (candidate, _) in turns):
-            return blocked
+        with_block = replace(pager, block=(written((rule,)),))
+        if all(_agrees(with_block, page, candidate) for page, (candidate, _) in detected):
+            return with_block
     return pager
 
 
@@ -54,14 +54,14 @@ def pointed_pager(page: Page, tag: int) -> Pager:
     """The pager whose Next is the link or button with its start tag at this offset in `page.data`."""
     control = _control_at(page, tag)
     wanted = request_for_click(control)
-    usual = learn_pager([page])
+    learned = learn_pager([page])
     if wanted is None:
-        if usual.means == "script" and usual.label == control.label:
-            return usual
+        if learned.means == "script" and learned.label == control.label:
+            return learned
         raise LearningError(f"only a script knows where {control.label!r} leads. Point at a link or a form's button.")
-    if usual.means in ("link", "form") and next_request(usual, page) == wanted:
-        return usual
-    pager = Pager(means="link" if control.address else "form", label=None if control.numbers else control.label)
+    if learned.means in ("link", "form") and next_request(learned, page) == wanted:
+        return learned
+    pager = Pager(means="link" if control.url else "form", label=None if control.numbers else control.label)
     for selector in _selectors(control):
         pointed = replace(pager, selector=selector)
         if next_request(pointed, page) == wanted:
@@ -70,7 +70,7 @@ def pointed_pager(page: Page, tag: int) -> Pager:
 
 
 def _control_at(page: Page, tag: int) -> PagerControl:
-    """The parser counts offsets in its own way, so the tag is marked before it is parsed."""
+    """The parser's offsets differ from ours, so the tag is marked with an attribute before the page is parsed."""
     if name := _TAG_NAME.match(page.data, tag):
         data = b"%b %b %b" % (page.data[: name.end()], _POINTED.encode(), page.data[name.end() :])
         marked = Page(data, page.url, "utf-8")
@@ -80,37 +80,37 @@ def _control_at(page: Page, tag: int) -> PagerControl:
 
 
 def _selectors(control: PagerControl) -> Iterator[str]:
-    """The narrowest first, so that a last page's other links are not taken for it. Its position is the last resort."""
-    own = control.element.tag if control.numbers else _selector_of(control.element)
-    path = " > ".join([*map(_selector_of, reversed(control.ancestors[:3])), own])
+    """CSS selectors, narrowest first so that a last page's other links do not match. Position is the last resort."""
+    last = control.element.tag if control.numbers else _selector_of(control.element)
+    path = " > ".join([*map(_selector_of, reversed(control.ancestors[:3])), last])
     yield path
     yield f"{path}:last-of-type"
     yield control.element.css_path()
 
 
 def _selector_of(element: Element) -> str:
-    steady = [name for name in (element.attr("class") or "").split() if _STEADY_CLASS.fullmatch(name)]
-    return ".".join([element.tag if element.tag.isalnum() else "*", *steady[:2]])
+    stable = [name for name in (element.attr("class") or "").split() if _STABLE_CLASS.fullmatch(name)]
+    return ".".join([element.tag if element.tag.isalnum() else "*", *stable[:2]])
 
 
-def _turn(page: Page) -> tuple[NextCandidate, Means] | None:
-    """The control that leads on, and how. One in the body says more about the pager than a `link` in the head."""
+def _next_candidate(page: Page) -> tuple[NextCandidate, Means] | None:
+    """The control that leads to the next page, and how. One in the body is preferred to a `link` in the head."""
     likely = pager_candidates(page.parse(), page, Pager()).likely
-    for candidate in sorted(likely, key=lambda one: one.control.element.tag == "link"):
+    for candidate in sorted(likely, key=lambda candidate: candidate.control.element.tag == "link"):
         if request_for_click(candidate.control):
-            return candidate, "link" if candidate.control.address else "form"
+            return candidate, "link" if candidate.control.url else "form"
     return (likely[0], "script") if likely else None
 
 
-def _changing_parameter(here: str, there: str) -> str | None:
-    before = urls.parameters(here)
-    changed = [name for name, value in urls.parameters(there).items() if before.get(name) != value]
-    counting = [position.name for position in urls.positions(there) if position.name in changed]
+def _changing_parameter(page_url: str, target_url: str) -> str | None:
+    before = urls.parameters(page_url)
+    changed = [name for name, value in urls.parameters(target_url).items() if before.get(name) != value]
+    counting = [position.name for position in urls.positions(target_url) if position.name in changed]
     return next(iter(counting or changed), None)
 
 
-def _counter(pages: Sequence[Page]) -> Pager:
-    """With no pager to be seen, two addresses that differ only in a page or offset parameter still make a chain."""
+def _parameter_pager(pages: Sequence[Page]) -> Pager:
+    """With no visible pager, two URLs that differ only in a page or offset parameter still make a chain."""
     visited = [page.url for page in pages if page.url]
     if len(visited) < 2:
         return Pager()
@@ -123,34 +123,36 @@ def _counter(pages: Sequence[Page]) -> Pager:
 
 
 def _block_rules(chosen: NextCandidate) -> Iterator[Step]:
-    """Rules for ever wider elements that hold Next together with the numbers; failing those, for Next's own words."""
+    """Rules for ever wider elements that contain Next and the numbers; then a rule for the text of Next."""
     element = chosen.control.element
-    holders = [one for one in (element, *element.ancestors) if isinstance(one, Element)]
+    containers = [node for node in (element, *element.ancestors) if isinstance(node, Element)]
     if chosen.row:
         around_numbers = {chosen.row.element, *chosen.row.element.ancestors}
-        holders = [holder for holder in holders if holder in around_numbers]
-    for holder in holders[:_WIDEST]:
-        if len("".join(holder.stripped_strings)) <= _MOST_TEXT:
-            yield from (Step("Each", (tag,)) for tag in _landmarks(holder))
+        containers = [container for container in containers if container in around_numbers]
+    for container in containers[:_MOST_LEVELS]:
+        if len("".join(container.stripped_strings)) <= _MOST_TEXT:
+            yield from (Step("Each", (tag,)) for tag in _landmarks(container))
     if not chosen.control.numbers and (words := next(element.stripped_strings, None)):
-        yield Step("Around", (Words(words, leading=True),), holders[0 if chosen.row else 1].tag)
+        yield Step("Around", (Words(words, leading=True),), containers[0 if chosen.row else 1].tag)
 
 
 def _landmarks(element: Element) -> list[StartTag]:
-    """Those that name a pager come first. Names with digits are left out, since they may count pages."""
+    """Landmarks for the element, pager-like names first. Names with digits are left out: they may count pages."""
     tags = [StartTag(element.tag, "class", "~=", name) for name in (element.attr("class") or "").split()]
     tags += [
         StartTag(element.tag, name, "=", value)
         for name in ("id", "aria-label", "role")
         if (value := element.attr(name))
     ]
-    steady = [tag for tag in tags if not any(map(str.isdigit, tag.value))]
-    return sorted(steady, key=lambda tag: not NAMED_PAGER.search(name_words(tag.value)))
+    stable = [tag for tag in tags if not any(map(str.isdigit, tag.value))]
+    return sorted(stable, key=lambda tag: not NAMED_PAGER.search(name_words(tag.value)))
 
 
 def _agrees(pager: Pager, page: Page, chosen: NextCandidate) -> bool:
-    """Whether the block alone gives the whole page's answer, and takes in little else."""
+    """Whether the block alone gives the same next URL as the whole page, and has few other controls."""
     block = read_block(pager, page)
     if block is None or len(block.candidates) > _MOST_CONTROLS:
         return False
-    return next((one.control.address for one in block.likely if one.control.address), None) == chosen.control.address
+    return (
+        next((candidate.control.url for candidate in block.likely if candidate.control.url), None) == chosen.control.url
+    )

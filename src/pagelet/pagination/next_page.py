@@ -1,7 +1,4 @@
-"""From a page to the next one.
-
-A Next control that the user pointed at. It is found by its place and its label, whatever the signals say.
-"""
+"""Finds the request for a chain's next page, by a learned pager or by scoring the page's controls."""
 
 import re
 from functools import lru_cache
@@ -9,6 +6,7 @@ from functools import lru_cache
 from turbohtml import parse as parse_html
 
 from pagelet.errors import PageletError
+from pagelet.option_names import option
 from pagelet.page import Page, Request
 from pagelet.pagination import urls
 from pagelet.pagination.controls import PagerControl
@@ -18,65 +16,47 @@ from pagelet.pagination.scoring import CERTAIN, NextCandidate, PagerCandidates, 
 from pagelet.rules import Matcher, Span, parse
 from pagelet.wrapper.catalog import Pager
 
-_OF_A_PAGER = frozenset({"says previous", "says next", "says next page", "the learned label", "beside page numbers"})
+_PAGER_SIGNALS = frozenset({"says previous", "says next", "says next page", "the learned label", "beside page numbers"})
 _TABLE_PARTS = (b"<td", b"<th", b"<tr", b"<tb", b"<tf")
 
 
-def pointed_request(selector: str, pager: Pager, page: Page) -> Request | None:
-    found = [PagerControl(element, page) for element in page.parse().select(selector)]
-    if pager.label is None:
-        chosen = [row.following for row in rows(found, page.url or "") if row.following]
-    else:
-        chosen = [control for control in found if _wording(control.label) == _wording(pager.label)]
-    return next(filter(None, (request_for_click(control) for control in chosen if _leads_on(control))), None)
-
-
-def _wording(label: str) -> str:
-    """A count may change, as from Next 10 to Next 7."""
-    return re.sub(r"\d+", "0", label)
-
-
-def _leads_on(control: PagerControl) -> bool:
-    here, there = control.page.url or "", control.address
-    if control.disabled or there is None:
-        return not control.disabled
-    return not urls.same_page(here, there) and (urls.advance(here, there) or 0) >= 0
-
-
 class ScriptedChainError(PageletError):
-    """There is a next page, but only a browser can get there."""
+    """There is a next page, but only a browser can reach it."""
 
 
 def next_link(page: Page) -> str | None:
-    """The address of the next page of results, or None on the last page and on a page with no pager."""
+    """The URL of the next page of results, or None on the last page and on a page with no pager."""
     return _link(pager_candidates(page.parse(), page, Pager()), Pager())
 
 
 def next_control(page: Page) -> str | None:
     """A CSS path to the enabled Next or "load more" control, for a browser to click."""
     controls = (candidate.control for candidate in pager_candidates(page.parse(), page, Pager()).likely)
-    return next((one.element.css_path() for one in controls if one.element.tag != "link" and not one.hidden), None)
+    return next(
+        (control.element.css_path() for control in controls if control.element.tag != "link" and not control.hidden),
+        None,
+    )
 
 
 def next_request(pager: Pager, page: Page) -> Request | None:
-    """What to ask the site for to get the chain's next page, or None at its end."""
+    """The request for the chain's next page, or None at its end."""
     if pager.selector:
-        return pointed_request(pager.selector, pager, page)
+        return _pointed_request(pager.selector, pager, page)
     if pager.means == "parameter":
-        return _counted(pager, page)
+        return _incremented(pager, page)
     if pager.means == "link" and (block := read_block(pager, page)):
-        if address := _link(block, pager):
-            return Request(address)
-        if block.rows or any(candidate.signals & _OF_A_PAGER for candidate in block.candidates):
+        if url := _link(block, pager):
+            return Request(url)
+        if block.rows or any(candidate.signals & _PAGER_SIGNALS for candidate in block.candidates):
             return None
     return _search(pager, page)
 
 
 def read_block(pager: Pager, page: Page) -> PagerCandidates | None:
-    """The pager block alone, found by its landmarks: the rest of the page is not parsed, and cannot mislead."""
+    """The candidates in the pager block, found by its landmarks. The rest is not parsed, so it cannot mislead."""
     for rule in pager.block:
         if spans := _matcher(rule).spans(page, Span.of(page)):
-            blocks = "".join(_standing_alone(page, span) for span in spans)
+            blocks = "".join(_block_html(page, span) for span in spans)
             return pager_candidates(parse_html(blocks), page, pager)
     return None
 
@@ -86,7 +66,7 @@ def _matcher(rule: str) -> Matcher:
     return Matcher(parse(rule))
 
 
-def _standing_alone(page: Page, span: Span) -> str:
+def _block_html(page: Page, span: Span) -> str:
     markup = page.data[span.opening : span.end].decode(errors="replace")
     if page.folded.startswith(_TABLE_PARTS, span.opening):
         markup = f"<table>{markup}</table>"
@@ -94,52 +74,76 @@ def _standing_alone(page: Page, span: Span) -> str:
 
 
 def _link(found: PagerCandidates, pager: Pager) -> str | None:
-    links = (one.control.address for one in found.likely if _is_like_the_learned(one, pager))
-    return next(filter(None, links), None) or _elided(found)
+    links = (candidate.control.url for candidate in found.likely if _matches_pager(candidate, pager))
+    return next(filter(None, links), None) or _elided_url(found)
 
 
-def _elided(found: PagerCandidates) -> str | None:
+def _elided_url(found: PagerCandidates) -> str | None:
     paged = (row for row in found.rows if not row.following and row.numbering)
-    addresses_left_out = (row.elided_target() for row in paged)
-    return next((address for address in addresses_left_out if address and urls.positions(address)), None)
+    elided_urls = (row.elided_target() for row in paged)
+    return next((url for url in elided_urls if url and urls.positions(url)), None)
 
 
 def _search(pager: Pager, page: Page) -> Request | None:
-    """Look all over the page."""
+    """Searches the whole page for the next control."""
     found = pager_candidates(page.parse(), page, pager)
-    likely = [candidate for candidate in found.likely if _is_like_the_learned(candidate, pager)]
+    likely = [candidate for candidate in found.likely if _matches_pager(candidate, pager)]
     if request := next(filter(None, (request_for_click(candidate.control) for candidate in likely)), None):
         return request
-    if address := _elided(found):
-        return Request(address)
-    if pager.means in (None, "script") and any(map(_surely_goes_on, likely)):
-        raise ScriptedChainError(f"The next page after {page.name} is reached by a script. Try --browser.")
+    if url := _elided_url(found):
+        return Request(url)
+    if pager.means in (None, "script") and any(map(_surely_has_next, likely)):
+        raise ScriptedChainError(
+            f"The next page after {page.name} is reached by a script. Try {option('browser', True)}."
+        )
     return None
 
 
-def _is_like_the_learned(candidate: NextCandidate, pager: Pager) -> bool:
-    """A last page may lack its pager, and then some other link must not stand in for Next."""
-    if pager.means is None or (candidate.score >= CERTAIN and "address of something else" not in candidate.signals):
+def _matches_pager(candidate: NextCandidate, pager: Pager) -> bool:
+    """A last page may have no pager, and then another link must not be taken for Next."""
+    if pager.means is None or (candidate.score >= CERTAIN and "URL of something else" not in candidate.signals):
         return True
-    address = candidate.control.address
+    url = candidate.control.url
     if pager.means != "link":
-        return address is None
+        return url is None
     if pager.parameter:
-        return address is not None and pager.parameter in urls.parameters(address)
+        return url is not None and pager.parameter in urls.parameters(url)
     return not pager.label or bool(candidate.signals & {"the learned label", "number after the current"})
 
 
-def _surely_goes_on(candidate: NextCandidate) -> bool:
+def _surely_has_next(candidate: NextCandidate) -> bool:
     row = candidate.row
     if row and row.current:
         return row.following is not None and candidate.score >= CERTAIN
     return candidate.signals >= {"in a pager"} and candidate.score >= CERTAIN
 
 
-def _counted(pager: Pager, page: Page) -> Request | None:
-    """Nothing on the page leads on, so count on. The chain ends with the first page that has nothing new."""
+def _incremented(pager: Pager, page: Page) -> Request | None:
+    """Increments the URL's parameter. The chain ends at the first page with no new records."""
     if not (page.url and pager.parameter):
         return None
     stated = urls.parameters(page.url).get(pager.parameter, "")
     value = int(stated) if stated.isdecimal() else int(pager.step == 1)
     return Request(urls.with_parameter(page.url, pager.parameter, value + pager.step))
+
+
+def _pointed_request(selector: str, pager: Pager, page: Page) -> Request | None:
+    """Finds a Next control that the user chose by its selector and label, ignoring the signals."""
+    found = [PagerControl(element, page) for element in page.parse().select(selector)]
+    if pager.label is None:
+        chosen = [row.following for row in rows(found, page.url or "") if row.following]
+    else:
+        chosen = [control for control in found if _masked_label(control.label) == _masked_label(pager.label)]
+    return next(filter(None, (request_for_click(control) for control in chosen if _leads_forward(control))), None)
+
+
+def _masked_label(label: str) -> str:
+    """The label with its numbers masked, since a count may change, as from "Next 10" to "Next 7"."""
+    return re.sub(r"\d+", "0", label)
+
+
+def _leads_forward(control: PagerControl) -> bool:
+    page_url, target_url = control.page.url or "", control.url
+    if control.disabled or target_url is None:
+        return not control.disabled
+    return not urls.same_page(page_url, target_url) and (urls.advance(page_url, target_url) or 0) >= 0

@@ -24,27 +24,27 @@ class PageNumber(NamedTuple):
 
 
 class Numbering(NamedTuple):
-    """How a row's targets follow from its page numbers."""
+    """How the targets of a row's controls are computed from their page numbers."""
 
-    slot: UrlTemplate
+    template: UrlTemplate
     origin: int
     step: int
 
     def target(self, number: int) -> str:
-        return self.slot.fill(self.origin + number * self.step)
+        return self.template.fill(self.origin + number * self.step)
 
     def number(self, target: str) -> float | None:
-        value = self.slot.read(target)
+        value = self.template.read(target)
         return None if value is None else (value - self.origin) / self.step
 
 
 @dataclass
 class NumberRow:
-    """Page numbers that stand together."""
+    """A group of adjacent page numbers."""
 
     element: Element
     numbers: list[PageNumber]
-    here: str
+    page_url: str
 
     @cached_property
     def linked(self) -> dict[int, PagerControl]:
@@ -52,37 +52,37 @@ class NumberRow:
 
     @cached_property
     def numbering(self) -> Numbering | None:
-        for (low, one), (high, other) in pairwise(sorted(self.linked.items(), key=lambda item: item[0])):
-            if found := difference(one.target, other.target):
-                slot, first, second = found
+        for (low, lower), (high, higher) in pairwise(sorted(self.linked.items(), key=lambda item: item[0])):
+            if found := difference(lower.target, higher.target):
+                template, first, second = found
                 step, rest = divmod(second - first, high - low)
                 if not rest:
-                    return Numbering(slot, first - low * step, step)
+                    return Numbering(template, first - low * step, step)
         return None
 
     @cached_property
     def shown(self) -> range | None:
-        """The current page, where the row itself sets it apart."""
-        for clue in (self._marked(), self._unlinked(), self._self_linked(), self._styled_apart()):
-            if len(spans := set(clue)) == 1:
+        """The current page, if the row's markup distinguishes it."""
+        for indicated in (self._marked(), self._unlinked(), self._self_linked(), self._bold()):
+            if len(spans := set(indicated)) == 1:
                 return spans.pop()
         return None
 
     @cached_property
     def current(self) -> range | None:
-        """The current page, failing that from the page's address, or from the number that is left out."""
+        """The current page as the row shows it, or else from the page's URL, or from a gap in the linked numbers."""
         if self.shown:
             return self.shown
-        number = self.numbering.number(self.here) if self.numbering else None
+        number = self.numbering.number(self.page_url) if self.numbering else None
         if number is None:
             gaps = [low + 1 for low, high in pairwise(sorted(self.linked)) if high - low == 2]
-            named = [position.value for position in positions(self.here) if not position.is_offset]
+            named = [position.value for position in positions(self.page_url) if not position.is_offset]
             number = next(iter(gaps + named), 1 if min(self.linked) <= 2 else None)
         return None if number is None else range(int(number), int(number) + 1)
 
     @property
     def following(self) -> PagerControl | None:
-        """The control that bears the next page's number."""
+        """The control with the next page's number."""
         return self.linked.get(self.current.stop) if self.current else None
 
     @cached_property
@@ -90,16 +90,16 @@ class NumberRow:
         return self.shown is not None and self.shown.start >= max(self.linked)
 
     def pages_ahead(self, control: PagerControl) -> float | None:
-        """How far past the current page a control leads, to judge by the targets of the numbers."""
+        """How many pages past the current one a control leads, going by the targets of the numbers."""
         if self.numbering and self.current and (number := self.numbering.number(control.target)) is not None:
             return (number - self.current.start) / len(self.current)
-        # Tracking parameters may set Next apart from the number that leads to the same page.
-        named = positions(control.address or "")
-        return 1 if named and self.following and named == positions(self.following.address or "") else None
+        # Next and the next page's number may have URLs that differ in tracking parameters.
+        named = positions(control.url or "")
+        return 1 if named and self.following and named == positions(self.following.url or "") else None
 
     def elided_target(self) -> str | None:
-        """The next page's address, where the row shows later pages but leaves that one out: 1 … 5 … 9."""
-        if self.numbering and self.shown and not self.at_end and self.linked[max(self.linked)].address:
+        """The next page's URL, where the row shows later pages but leaves that one out: 1 … 5 … 9."""
+        if self.numbering and self.shown and not self.at_end and self.linked[max(self.linked)].url:
             return self.numbering.target(self.shown.stop)
         return None
 
@@ -109,12 +109,12 @@ class NumberRow:
         return "LeftChain" if (control.element.position or (0, 0)) < (first.position or (0, 0)) else "RightChain"
 
     def _marked(self) -> list[range]:
-        """Some sites call every link to the same path active, and then the name says nothing."""
+        """The numbers marked as current. Some sites mark every link to the same path, and then none counts."""
         marked = [span for span, control in self.numbers if control and any(map(_is_marked, control.parts))]
         return marked if len(marked) < len(self.linked) else []
 
     def _unlinked(self) -> Iterator[range]:
-        """Plain numbers that stand in order between their neighbours, unlike those of "Page 2 of 14"."""
+        """Unlinked numbers that are in sequence with a neighbouring link, unlike those in "Page 2 of 14"."""
         for index, (span, control) in enumerate(self.numbers):
             if control and not control.disabled and (control.element.tag != "a" or "href" in control.element.attrs):
                 continue
@@ -126,12 +126,12 @@ class NumberRow:
                 yield span
 
     def _self_linked(self) -> Iterator[range]:
-        others_lead_away = any(control.address for control in self.linked.values())
+        others_lead_away = any(control.url for control in self.linked.values())
         for span, control in self.numbers:
-            if control and (same_page(control.address, self.here) if control.address else others_lead_away):
+            if control and (same_page(control.url, self.page_url) if control.url else others_lead_away):
                 yield span
 
-    def _styled_apart(self) -> Iterator[range]:
+    def _bold(self) -> Iterator[range]:
         for span, control in self.numbers:
             if control and control.element.select_one("b, strong"):
                 yield span
@@ -141,17 +141,21 @@ def _is_marked(element: Element) -> bool:
     return element.attr("aria-current", "false") != "false" or bool(words.NAMED_CURRENT.search(names_of(element)))
 
 
-def rows(controls: list[PagerControl], here: str) -> list[NumberRow]:
+def rows(controls: list[PagerControl], page_url: str) -> list[NumberRow]:
     """Every row that has two numbers in sequence."""
     by_element = {control.element: control for control in controls}
-    measure = cache(_measure)  # A thousand numbered results have one list around them.
-    holders = dict.fromkeys(_holder(control, measure) for control in controls if control.numbers)
-    found = [NumberRow(holder, list(_numbers(holder, by_element, _DEEPEST + 2)), here) for holder in holders if holder]
+    measure = cache(_measure)  # A thousand numbered results may share one ancestor.
+    containers = dict.fromkeys(_row_element(control, measure) for control in controls if control.numbers)
+    found = [
+        NumberRow(container, list(_numbers(container, by_element, _DEEPEST + 2)), page_url)
+        for container in containers
+        if container
+    ]
     return [row for row in found if row.linked and any(a.span.stop == b.span.start for a, b in pairwise(row.numbers))]
 
 
-def _holder(control: PagerControl, measure: Callable[[Element], tuple[int, int]]) -> Element | None:
-    """The nearest element around a number that holds another, and little else."""
+def _row_element(control: PagerControl, measure: Callable[[Element], tuple[int, int]]) -> Element | None:
+    """The nearest ancestor of a number that contains another number and little else."""
     for ancestor in control.ancestors[:_DEEPEST]:
         numbers, letters = measure(ancestor)
         if numbers > 1:
@@ -162,8 +166,8 @@ def _holder(control: PagerControl, measure: Callable[[Element], tuple[int, int]]
 def _measure(element: Element) -> tuple[int, int]:
     """How many numbers it shows, and how many letters."""
     text = " ".join(element.stripped_strings)
-    boxes = element.select("input[value]:not([type=hidden i])")
-    return len(_BARE_NUMBER.findall(text)) + len(boxes), sum(map(str.isalpha, text))
+    inputs = element.select("input[value]:not([type=hidden i])")
+    return len(_BARE_NUMBER.findall(text)) + len(inputs), sum(map(str.isalpha, text))
 
 
 def _numbers(node: Node, controls: dict[Element, PagerControl], depth: int) -> Iterator[PageNumber]:

@@ -21,9 +21,9 @@ _LONGEST_FUNCTION = 600
 
 
 def request_for_click(control: PagerControl) -> Request | None:
-    """None if only a browser could tell."""
-    if control.address:
-        return Request(control.address)
+    """Returns None if only a browser could determine the request."""
+    if control.url:
+        return Request(control.url)
     page_forms = forms(control.page, control.document)
     script = unquote(control.script)
     if values := _stated_values(script):
@@ -32,7 +32,7 @@ def request_for_click(control: PagerControl) -> Request | None:
         return _call(page_forms, control, call[1], call[2])
     for form in page_forms:
         for button in form.buttons:
-            if button.element == control.element and _tells_apart(form, button.element):
+            if button.element == control.element and _is_identifiable(form, button.element):
                 return form.submit(button=button)
     return None
 
@@ -49,7 +49,9 @@ def _stated_values(script: str) -> dict[str, str]:
 def _submit(page_forms: list[Form], control: PagerControl, values: dict[str, str]) -> Request | None:
     """Submit the form that has those fields, or else the one around the control."""
     for form in page_forms:
-        names = {key: one.name for one in form.controls for key in (one.element.attr("id"), one.name) if one.name}
+        names = {
+            key: field.name for field in form.controls for key in (field.element.attr("id"), field.name) if field.name
+        }
         if all(key in names for key in values):
             return form.submit({names[key]: value for key, value in values.items()})
     around = control.element.closest("form")
@@ -57,7 +59,7 @@ def _submit(page_forms: list[Form], control: PagerControl, values: dict[str, str
 
 
 def _call(page_forms: list[Form], control: PagerControl, function: str, number: str) -> Request | None:
-    """`goPage(3)`: do what the function plainly does with its number, or put it where the page keeps its own."""
+    """For a call such as `goPage(3)`: follows a simple function body, or else sets the URL's page parameter."""
     page = control.page
     source = page.data.decode(errors="replace")
     if defined := re.search(rf"function\s+{re.escape(function)}\s*\(\s*(\w+)\s*\)\s*\{{", source):
@@ -65,8 +67,8 @@ def _call(page_forms: list[Form], control: PagerControl, function: str, number: 
         value = rf"{defined[1]}\s*(?:[;)}}\n]|$)"
         if field := re.search(rf"""([\w$-]+)(?:['"][)\]])?\.(?:value\s*=|val\()\s*{value}""", body):
             return _submit(page_forms, control, {field[1]: number})
-        if address := re.search(rf"""location(?:\.href)?\s*=\s*(['"])([^'"]*)\1\s*\+\s*{value}""", body):
-            return Request(page.absolute(address[2] + number))
+        if location := re.search(rf"""location(?:\.href)?\s*=\s*(['"])([^'"]*)\1\s*\+\s*{value}""", body):
+            return Request(page.absolute(location[2] + number))
     if not control.numbers or control.numbers.start == int(number):
         for name, value_here, is_offset in positions(page.url or ""):
             if name != "/" and not is_offset and int(number) == value_here + 1:
@@ -74,8 +76,8 @@ def _call(page_forms: list[Form], control: PagerControl, function: str, number: 
     return None
 
 
-def _tells_apart(form: Form, button: Element) -> bool:
-    """Whether the site could know that this button was pressed. One with no name must have a form to itself."""
+def _is_identifiable(form: Form, button: Element) -> bool:
+    """Whether the server can tell that this button was pressed. An unnamed button must be its form's only one."""
     if button.attr("name") or button.attr("formaction"):
         return True
-    return len(form.buttons) == 1 and any(one.kind == "hidden" for one in form.controls)
+    return len(form.buttons) == 1 and any(field.kind == "hidden" for field in form.controls)

@@ -1,4 +1,4 @@
-"""The evidence that a control leads to the next page, and its weight."""
+"""The signals that a control leads to the next page, and their weights."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ from pagelet.pagination.vocabulary import LabelKind
 from pagelet.wrapper.catalog import Pager
 
 WEIGHTS = {
-    # What it says.
+    # Its label.
     "says next page": 4.0,
     "says next": 3.0,
     "says older": 2.0,
@@ -26,7 +26,7 @@ WEIGHTS = {
     "says previous": -4.0,
     "back arrow": -3.0,
     "says first or last": -5.0,
-    # What its markup calls it.
+    # Its attributes and class names.
     "disabled": -20.0,
     "rel next": 2.0,
     "rel previous": -2.0,
@@ -35,38 +35,38 @@ WEIGHTS = {
     "arrow icon": 1.0,
     "named previous": -1.5,
     "named first or last": -1.0,
-    # Where it stands.
+    # Its position on the page.
     "in a pager": 1.0,
-    "the one button for more": 2.0,
+    "the only load-more button": 2.0,
     "beside page numbers": 1.0,
     "in a slider, calendar or dialog": -3.0,
     "among links to other articles": -2.0,
-    # What the page numbers say.
+    # The page numbers beside it.
     "number after the current": 3.0,
     "number after the assumed": 1.5,
     "target in step with the numbers": 1.0,
     "another number": -4.0,
     "skips pages": -6.0,
     "past the last number": -1.0,
-    "promised only in the head": -6.0,
-    # Where it leads.
-    "address one page on": 1.5,
-    "address further on": -1.0,
-    "address goes back": -4.0,
-    "address of the same list": 0.5,
-    "address of something else": -1.0,
-    "address of an article": -3.0,
-    "address of a day": -3.0,
+    "link only in the head": -6.0,
+    # Its URL.
+    "URL one page on": 1.5,
+    "URL further on": -1.0,
+    "URL goes back": -4.0,
+    "URL of the same list": 0.5,
+    "URL of something else": -1.0,
+    "URL of an article": -3.0,
+    "URL of a day": -3.0,
     "another site": -3.0,
     "leads to this page": -20.0,
-    # What the chain's first pages taught.
+    # What was learned from the chain's first pages.
     "the learned label": 1.0,
     "on the wrong side of the numbers": -1.0,
 }
-ENOUGH = 3.0
+LIKELY = 3.0
 CERTAIN = 5.0
 
-_SAID = {
+_LABEL_SIGNALS = {
     LabelKind.NEXT_PAGE: "says next page",
     LabelKind.NEXT: "says next",
     LabelKind.NEXT_THING: "says next something else",
@@ -78,7 +78,7 @@ _SAID = {
     LabelKind.BACK_ARROW: "back arrow",
     LabelKind.END: "says first or last",
 }
-_NAMED = {
+_NAME_SIGNALS = {
     "named next": words.NAMED_NEXT,
     "named more": words.NAMED_MORE,
     "arrow icon": words.NAMED_RIGHT,
@@ -98,20 +98,20 @@ class NextCandidate(NamedTuple):
 
 
 class PagerCandidates(NamedTuple):
-    """What a page, or its pager block, offers."""
+    """The scored controls and the rows of page numbers in a page or its pager block."""
 
     candidates: list[NextCandidate]  # The likeliest Next first.
     rows: list[NumberRow]
 
     @property
     def likely(self) -> list[NextCandidate]:
-        return [candidate for candidate in self.candidates if candidate.score >= ENOUGH]
+        return [candidate for candidate in self.candidates if candidate.score >= LIKELY]
 
 
 def pager_candidates(tree: Node, page: Page, pager: Pager) -> PagerCandidates:
-    here = page.url or ""
+    page_url = page.url or ""
     found = controls(tree, page, pager.label)
-    numbered = rows(found, here)
+    numbered = rows(found, page_url)
     row_in = {row.element.parent: row for row in numbered} | {row.element: row for row in numbered}
     labels = Counter(control.label for control in found)
     candidates = []
@@ -119,46 +119,51 @@ def pager_candidates(tree: Node, page: Page, pager: Pager) -> PagerCandidates:
         row = next((row_in[ancestor] for ancestor in control.ancestors[:4] if ancestor in row_in), None)
         if control.element.tag == "link":
             row = next((row for row in numbered if row.shown and row.numbering), None)
-        signals = {*_markup(control), *_numbers(control, row), *_address(control, here), *_learned(control, row, pager)}
+        signals = {
+            *_markup_signals(control),
+            *_number_signals(control, row),
+            *_url_signals(control, page_url),
+            *_learned_signals(control, row, pager),
+        }
         if _loads_more(control) and labels[control.label] == 1:
-            signals.add("the one button for more")
+            signals.add("the only load-more button")
         candidates.append(NextCandidate(control, _in_context(signals), row))
     return PagerCandidates(sorted(candidates, key=lambda candidate: -candidate.score), numbered)
 
 
 def _loads_more(control: PagerControl) -> bool:
-    """A bare "More" opens a menu, and one at the page's edge unfolds a filter."""
-    asks = control.says is LabelKind.MORE and not words.MORE.fullmatch(control.label)
-    return asks and not control.address and not control.element.closest("aside, nav, header, footer, form")
+    """A bare "More" opens a menu, and one in a sidebar, header, footer or form expands a filter."""
+    asks = control.label_kind is LabelKind.MORE and not words.MORE.fullmatch(control.label)
+    return asks and not control.url and not control.element.closest("aside, nav, header, footer, form")
 
 
 def _in_context(signals: set[str]) -> frozenset[str]:
-    """Blogs count back in time, so that page 2 is "Previous entries". The address settles what the words mean."""
-    if signals >= {"address one page on", "address of the same list"} and "beside page numbers" not in signals:
+    """Blogs count back in time, so page 2 may be "Previous entries". The URL decides what the label means."""
+    if signals >= {"URL one page on", "URL of the same list"} and "beside page numbers" not in signals:
         if signals & {"says previous", "says next something else"}:
             signals.add("says older")
         signals -= {"says previous", "says next something else", "named previous", "among links to other articles"}
     return frozenset(signals)
 
 
-def _learned(control: PagerControl, row: NumberRow | None, pager: Pager) -> Iterator[str]:
+def _learned_signals(control: PagerControl, row: NumberRow | None, pager: Pager) -> Iterator[str]:
     if pager.label and control.label == pager.label:
         yield "the learned label"
     if row and pager.chain_type and not control.numbers and row.side(control) != pager.chain_type:
         yield "on the wrong side of the numbers"
 
 
-def _markup(control: PagerControl) -> Iterator[str]:
-    yield from (_SAID[saying] for saying in control.sayings)
+def _markup_signals(control: PagerControl) -> Iterator[str]:
+    yield from (_LABEL_SIGNALS[kind] for kind in control.label_kinds)
     if not control.numbers:
-        yield from (signal for signal, pattern in _NAMED.items() if pattern.search(control.names))
-    if control.disabled or control.idle:
+        yield from (signal for signal, pattern in _NAME_SIGNALS.items() if pattern.search(control.names))
+    if control.disabled or control.is_inert:
         yield "disabled"
     if control.has_rel("next"):
         yield "rel next"
     if control.has_rel("prev"):
         yield "rel previous"
-    around = f"{control.names} {control.surroundings}"
+    around = f"{control.names} {control.ancestor_names}"
     if words.NAMED_PAGER.search(around):
         yield "in a pager"
     if words.NAMED_WIDGET.search(around) or control.element.closest("dialog"):
@@ -167,14 +172,14 @@ def _markup(control: PagerControl) -> Iterator[str]:
         yield "among links to other articles"
 
 
-def _numbers(control: PagerControl, row: NumberRow | None) -> Iterator[str]:
+def _number_signals(control: PagerControl, row: NumberRow | None) -> Iterator[str]:
     if not row or not row.current:
         if control.numbers:
             yield "another number"
         return
     ahead = row.pages_ahead(control)
     if control.element.tag == "link" and row.at_end and ahead is not None:
-        yield "promised only in the head"
+        yield "link only in the head"
     elif control is row.following or (ahead == 1 and not control.numbers):
         yield "number after the current" if row.shown else "number after the assumed"
         if ahead == 1:
@@ -189,21 +194,21 @@ def _numbers(control: PagerControl, row: NumberRow | None) -> Iterator[str]:
         yield "beside page numbers"
 
 
-def _address(control: PagerControl, here: str) -> Iterator[str]:
-    if not (address := control.address):
+def _url_signals(control: PagerControl, page_url: str) -> Iterator[str]:
+    if not (url := control.url):
         return
-    if urls.same_page(address, here):
+    if urls.same_page(url, page_url):
         yield "leads to this page"
-    move = urls.advance(here, address)
-    if move:
-        yield "address one page on" if move == 1 else "address further on" if move > 1 else "address goes back"
-    if not urls.same_site(here, address):
+    ahead = urls.advance(page_url, url)
+    if ahead:
+        yield "URL one page on" if ahead == 1 else "URL further on" if ahead > 1 else "URL goes back"
+    if not urls.same_site(page_url, url):
         yield "another site"
-    if urls.DATED.search(address):
-        yield "address of a day"
-    if urls.other_article(here, address) and move is None:
-        yield "address of an article"
-    if urls.same_list(here, address):
-        yield "address of the same list"
-    elif here:
-        yield "address of something else"
+    if urls.DATED.search(url):
+        yield "URL of a day"
+    if urls.other_article(page_url, url) and ahead is None:
+        yield "URL of an article"
+    if urls.same_list(page_url, url):
+        yield "URL of the same list"
+    elif page_url:
+        yield "URL of something else"

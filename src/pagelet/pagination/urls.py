@@ -1,4 +1,4 @@
-"""Page numbers and offsets inside addresses."""
+"""Page numbers and offsets in URLs."""
 
 import re
 from functools import lru_cache
@@ -23,7 +23,7 @@ DATED = re.compile(
 
 
 class ListPosition(NamedTuple):
-    """Where in a list an address says it is."""
+    """A page number or record offset in a URL."""
 
     name: str
     value: int
@@ -31,7 +31,7 @@ class ListPosition(NamedTuple):
 
 
 class UrlTemplate(NamedTuple):
-    """An address with a hole for one number."""
+    """A URL with a placeholder for one number."""
 
     before: str
     after: str
@@ -39,15 +39,15 @@ class UrlTemplate(NamedTuple):
     def fill(self, value: int) -> str:
         return f"{self.before}{value}{self.after}"
 
-    def read(self, address: str) -> int | None:
-        middle = address.removeprefix(self.before).removesuffix(self.after)
-        return int(middle) if middle.isdecimal() and len(middle) < 10 and self.fill(int(middle)) == address else None
+    def read(self, url: str) -> int | None:
+        middle = url.removeprefix(self.before).removesuffix(self.after)
+        return int(middle) if middle.isdecimal() and len(middle) < 10 and self.fill(int(middle)) == url else None
 
 
-@lru_cache(maxsize=64)  # The page's own address is asked about for each of its links.
-def positions(address: str) -> tuple[ListPosition, ...]:
-    """The numbers in an address whose names say that they count pages or records."""
-    parts = urlsplit(address)
+@lru_cache(maxsize=64)  # The page's own URL is looked up once for each of its links.
+def positions(url: str) -> tuple[ListPosition, ...]:
+    """The numbers in a URL whose names say that they count pages or records."""
+    parts = urlsplit(url)
     found = [ListPosition("/", int(number), False) for number in _PAGE_IN_PATH.findall(parts.path)[-1:]]
     for name, value in parse_qsl(parts.query.replace(";", "&")):
         if value.isdecimal() and len(value) < 8:
@@ -58,36 +58,36 @@ def positions(address: str) -> tuple[ListPosition, ...]:
     return tuple(found)
 
 
-def with_parameter(address: str, name: str, value: int) -> str:
-    """The address with one parameter of its query set, and every other byte as it was."""
-    path, _, query = urldefrag(address).url.partition("?")
+def with_parameter(url: str, name: str, value: int) -> str:
+    """The URL with one query parameter set, and every other byte unchanged."""
+    path, _, query = urldefrag(url).url.partition("?")
     pairs = [pair for pair in query.split("&") if pair]
     place = next((index for index, pair in enumerate(pairs) if unquote(pair.partition("=")[0]) == name), len(pairs))
     pairs[place : place + 1] = [f"{quote(name, '[]')}={value}"]
     return f"{path}?{'&'.join(pairs)}"
 
 
-def parameters(address: str) -> dict[str, str]:
-    return dict(parse_qsl(urlsplit(address).query))
+def parameters(url: str) -> dict[str, str]:
+    return dict(parse_qsl(urlsplit(url).query))
 
 
-def difference(one: str, other: str) -> tuple[UrlTemplate, int, int] | None:
-    """The slot in which two addresses differ, with each one's number, if they differ in nothing else."""
-    for match in _DIGITS.finditer(one):
+def difference(url: str, other: str) -> tuple[UrlTemplate, int, int] | None:
+    """If two URLs differ in just one number: their common template, and the number in each."""
+    for match in _DIGITS.finditer(url):
         if match[2]:
-            slot = UrlTemplate(one[: match.start()], one[match.end() :])
-            if not other.startswith(slot.before):
+            template = UrlTemplate(url[: match.start()], url[match.end() :])
+            if not other.startswith(template.before):
                 break
-            if (value := slot.read(other)) is not None and value != int(match[2]):
-                return slot, int(match[2]), value
+            if (value := template.read(other)) is not None and value != int(match[2]):
+                return template, int(match[2]), value
     return None
 
 
-def advance(here: str, there: str) -> int | None:
-    """How many pages `there` lies past `here`, where their addresses say so. A greater offset counts as one."""
-    known = {position.name: position.value for position in positions(here)}
+def advance(page_url: str, target_url: str) -> int | None:
+    """How many pages `target_url` is past `page_url`, if the URLs say so. A greater offset counts as one page."""
+    known = {position.name: position.value for position in positions(page_url)}
     moves = []
-    for name, value, is_offset in positions(there):
+    for name, value, is_offset in positions(target_url):
         if is_offset:
             start = known.get(name, min(value, 1))
             moves.append((value > start) - (value < start))
@@ -96,34 +96,34 @@ def advance(here: str, there: str) -> int | None:
     return next(filter(None, moves), 0) if moves else None
 
 
-def same_list(here: str, there: str) -> bool:
-    """Whether two addresses have one path, apart from a page number."""
-    return _list_path(here) == _list_path(there)
+def same_list(page_url: str, target_url: str) -> bool:
+    """Whether two URLs have the same path, apart from a page number."""
+    return _list_path(page_url) == _list_path(target_url)
 
 
 @lru_cache(maxsize=64)
-def _list_path(address: str) -> str:
-    path = _PAGE_IN_PATH.sub("", unquote(urlsplit(address).path))
+def _list_path(url: str) -> str:
+    path = _PAGE_IN_PATH.sub("", unquote(urlsplit(url).path))
     return re.sub(r"(?:[/_-]\d{1,4}|/index|/default)?/*(?:\.\w{2,5})?$", "", path).rstrip("/_-")
 
 
-def same_page(one: str, other: str) -> bool:
-    return _canonical(one) == _canonical(other)
+def same_page(url: str, other: str) -> bool:
+    return _canonical(url) == _canonical(other)
 
 
 @lru_cache(maxsize=64)
-def _canonical(address: str) -> tuple[str, str, list[tuple[str, str]]]:
-    parts = urlsplit(address)
+def _canonical(url: str) -> tuple[str, str, list[tuple[str, str]]]:
+    parts = urlsplit(url)
     return parts.netloc, unquote(parts.path).rstrip("/"), sorted(parse_qsl(parts.query, keep_blank_values=True))
 
 
-def same_site(one: str, other: str) -> bool:
-    """Whether two hosts share a domain. A page of unknown address is at home anywhere."""
-    first, second = ((urlsplit(url).hostname or "").split(".")[-2:] for url in (one, other))
+def same_site(url: str, other: str) -> bool:
+    """Whether two hosts share a domain. A URL with no host matches any."""
+    first, second = ((urlsplit(either).hostname or "").split(".")[-2:] for either in (url, other))
     return first == second or [""] in (first, second)
 
 
-def other_article(here: str, there: str) -> bool:
-    """Whether `there` ends in a headline, as in /2019/the-gun-moment/, that `here` does not have."""
-    headline = _HEADLINE.search(urlsplit(there).path)
-    return bool(headline and headline[1] not in here)
+def other_article(page_url: str, target_url: str) -> bool:
+    """Whether `target_url` ends in a headline, as in /2019/the-gun-moment/, that `page_url` does not have."""
+    headline = _HEADLINE.search(urlsplit(target_url).path)
+    return bool(headline and headline[1] not in page_url)

@@ -1,4 +1,4 @@
-"""What pagers say, in words, arrows and class names."""
+"""The words, arrows and class names that pagers use."""
 
 import re
 import unicodedata
@@ -35,7 +35,7 @@ _PAGE = """
     pages? pg seiten? p[aáà]gin[ae]s? pag sida sidan side síða sivu leht lapa puslapis stron[aęy] str[aá]n(?:a|ka|ku|u)
     stranica oldal sayfa halaman trang страниц\\w* стр сторінк\\w* σελίδα עמוד ה?דף (?:ال)?صفح[ةه] पृष्ठ पेज
 """
-# Words that a Next may carry and still lead to the same list's next page.
+# Words that a Next label may contain and still lead to the same list's next page.
 _FILLER = """
     go to the of set view show see load results? items entries posts articles records rows products listings comments
     reviews stories news jobs matches hits topics threads zur zu ergebnisse einträge beiträge artikel laden anzeigen
@@ -85,7 +85,8 @@ NAMED_PAGER = re.compile(
 )
 NAMED_CURRENT = re.compile(r"(?<!not )\b(?:active|current|selected|curr?|on|now|this|here|act|sel)(?:page)?\b")
 NAMED_DISABLED = re.compile(r"\b(?:disabled?|unavailable)\b")
-NAMED_DIMMED = re.compile(r"\b(?:inactive|dimmed|off)\b")  # A dimmed number is only not the current one.
+# A dimmed number is not disabled: it is just not the current page.
+NAMED_DIMMED = re.compile(r"\b(?:inactive|dimmed|off)\b")
 NAMED_WIDGET = re.compile(
     r"carousel|slide[rs]?\b|slideshow|swiper|slick|\bowl\b|lightbox|calendar|datepicker|\bmonth\b|wizard"
 )
@@ -100,7 +101,7 @@ _INVISIBLE = re.compile("[\u200b-\u200f\ufe0e\ufe0f\ufeff\ue000-\uf8ff]")
 
 
 class LabelKind(Enum):
-    """What a label tells a reader."""
+    """The meaning of a pager control's label."""
 
     NEXT_PAGE = auto()
     NEXT = auto()
