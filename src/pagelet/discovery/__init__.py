@@ -1,1 +1,1 @@
-"""What pages give away with no examples. No I/O."""
+"""Discovers records and fields in pages without examples. No I/O."""

@@ -10,124 +10,130 @@ from pagelet.discovery.visible_tree import TEXT, VisibleNode
 from pagelet.learning.value_features import overlap, shape_of
 
 MOST_CHILDREN = 120  # Of one element. The time to align them grows with the square.
-MOST_MODELS = 4  # Different looks that a slot remembers.
-FEW_RUNS = 3  # The wording of an element with more text than this says little of which field it is.
+MOST_MODELS = 4  # Distinct sets of features that a slot keeps for comparison.
+FEW_RUNS = 3  # The wording of an element with more runs of text than this says little about which field it is.
 
 
 class RecordPart(NamedTuple):
     """A part of the record with this index."""
 
     row: int
-    box: VisibleNode
+    visible: VisibleNode
 
 
 class _PartFeatures(NamedTuple):
     tag: str
     classes: frozenset[str]
-    build: frozenset[str]
+    structure: frozenset[str]
     wording: frozenset[str]
-    is_plain: bool  # It has one piece of text at most.
+    is_plain: bool  # It has at most one run of text.
 
 
 @dataclass(eq=False)
 class TemplateSlot:
-    """One place in the records' common template."""
+    """One position in the records' common template."""
 
     label: str | None = None
-    pieces: list[RecordPart] = field(default_factory=list)
-    looks: list[_PartFeatures] = field(default_factory=list)
+    parts: list[RecordPart] = field(default_factory=list)
+    features: list[_PartFeatures] = field(default_factory=list)
 
 
-def align(rows: Sequence[int], broods: Sequence[Sequence[VisibleNode]], labels: LabelIndex) -> list[TemplateSlot]:
-    """A child with a label goes by its label, wherever it stands. The others go by their order and their looks."""
+def align(rows: Sequence[int], child_lists: Sequence[Sequence[VisibleNode]], labels: LabelIndex) -> list[TemplateSlot]:
+    """A labelled child is aligned by its label, wherever it is. The others are aligned by order and features."""
     labelled: dict[tuple[str, str, int], TemplateSlot] = {}
     sequences: defaultdict[tuple[_PartFeatures, ...], list[list[RecordPart]]] = defaultdict(list)
-    common = _common_classes(broods)
-    for row, brood in zip(rows, broods, strict=True):
+    common = _common_classes(child_lists)
+    for row, siblings in zip(rows, child_lists, strict=True):
         others, seen = [], Counter[tuple[str, str]]()
-        for box, label in zip(brood, _labels_of(brood, labels), strict=True):
+        for visible, label in zip(siblings, _labels_of(siblings, labels), strict=True):
             if label is None:
-                others.append(RecordPart(row, box))
-            elif not labels.is_label(box):
-                seen[label, box.tag] += 1
-                labelled.setdefault((label, box.tag, seen[label, box.tag]), TemplateSlot(label)).pieces.append(
-                    RecordPart(row, box)
+                others.append(RecordPart(row, visible))
+            elif not labels.is_label(visible):
+                seen[label, visible.tag] += 1
+                labelled.setdefault((label, visible.tag, seen[label, visible.tag]), TemplateSlot(label)).parts.append(
+                    RecordPart(row, visible)
                 )
         others = others[:MOST_CHILDREN]
-        sequences[tuple(_look(piece.box, labels, common) for piece in others)].append(others)
-    is_rigid = len({tuple(look.tag for look in looks) for looks in sequences}) == 1
+        sequences[tuple(_features_of(part.visible, labels, common) for part in others)].append(others)
+    is_rigid = len({tuple(feature.tag for feature in features) for features in sequences}) == 1
     slots: list[TemplateSlot] = []
-    for looks in sorted(sequences, key=lambda looks: (-len(looks), -len(sequences[looks]))):
-        homes = slots if is_rigid and slots else _homes(slots, looks)
-        for at, (slot, look) in enumerate(zip(homes, looks, strict=True)):
-            slot.pieces += [pieces[at] for pieces in sequences[looks]]
-            if look not in slot.looks and len(slot.looks) < MOST_MODELS:
-                slot.looks.append(look)
+    for features in sorted(sequences, key=lambda features: (-len(features), -len(sequences[features]))):
+        assigned = slots if is_rigid and slots else _assign_slots(slots, features)
+        for at, (slot, feature) in enumerate(zip(assigned, features, strict=True)):
+            slot.parts += [parts[at] for parts in sequences[features]]
+            if feature not in slot.features and len(slot.features) < MOST_MODELS:
+                slot.features.append(feature)
     for slot in slots:
-        slot.pieces.sort(key=lambda piece: (piece.row, piece.box.start))
+        slot.parts.sort(key=lambda part: (part.row, part.visible.start))
     return [*slots, *labelled.values()]
 
 
-def _labels_of(brood: Sequence[VisibleNode], labels: LabelIndex) -> list[str | None]:
+def _labels_of(siblings: Sequence[VisibleNode], labels: LabelIndex) -> list[str | None]:
     found: list[str | None] = []
-    waiting = None
-    for box in brood:
-        own = labels.opening(box)
-        has_words = box.runs and (len(box.runs) > 1 or box.text.strip(" :："))
-        found.append(own or (waiting if has_words else None))
-        if has_words or box.tag in ("td", "dd"):
-            waiting = own if labels.is_label(box) else None
+    pending_label = None
+    for visible in siblings:
+        label = labels.opening(visible)
+        has_words = visible.runs and (len(visible.runs) > 1 or visible.text.strip(" :："))
+        found.append(label or (pending_label if has_words else None))
+        if has_words or visible.tag in ("td", "dd"):
+            pending_label = label if labels.is_label(visible) else None
     return found
 
 
-def _common_classes(broods: Sequence[Sequence[VisibleNode]]) -> set[str]:
-    """Those that siblings share, and so do not tell one field from another."""
-    counts = (Counter(name for box in brood for name in _classes(box)) for brood in broods if brood[1:])
+def _common_classes(child_lists: Sequence[Sequence[VisibleNode]]) -> set[str]:
+    """The classes that siblings share, which therefore do not distinguish fields."""
+    counts = (
+        Counter(name for visible in siblings for name in _classes(visible)) for siblings in child_lists if siblings[1:]
+    )
     return {name for count in counts for name, number in count.items() if number > 1}
 
 
-def _classes(box: VisibleNode) -> frozenset[str]:
-    """Its own, and those of what it only wraps."""
-    return box.classes | _classes(box.children[0]) if len(box.children) == 1 else box.classes
+def _classes(visible: VisibleNode) -> frozenset[str]:
+    """Its classes, and those of any only child, recursively."""
+    return visible.classes | _classes(visible.children[0]) if len(visible.children) == 1 else visible.classes
 
 
-def _look(box: VisibleNode, labels: LabelIndex, common: set[str]) -> _PartFeatures:
-    texts = [box.outline.runs[index].text for index in box.runs[:FEW_RUNS]]
+def _features_of(visible: VisibleNode, labels: LabelIndex, common: set[str]) -> _PartFeatures:
+    texts = [visible.outline.runs[index].text for index in visible.runs[:FEW_RUNS]]
     wording = frozenset(filter(labels.is_template, texts))
-    if len(box.runs) <= FEW_RUNS or box.tag == TEXT:
-        wording |= shape_of(box.text[:30]) | {f"size {len(box.text).bit_length() // 2}"}
-    return _PartFeatures(box.tag, _classes(box) - common or _classes(box), box.build, wording, len(box.runs) < 2)
+    if len(visible.runs) <= FEW_RUNS or visible.tag == TEXT:
+        wording |= shape_of(visible.text[:30]) | {f"size {len(visible.text).bit_length() // 2}"}
+    return _PartFeatures(
+        visible.tag, _classes(visible) - common or _classes(visible), visible.structure, wording, len(visible.runs) < 2
+    )
 
 
-def _homes(slots: list[TemplateSlot], looks: Sequence[_PartFeatures]) -> list[TemplateSlot]:
-    """The best slot for each look that keeps their order. New slots are put into `slots` for those that fit none."""
-    fits = [[max(_fit(look, model) for model in slot.looks) for look in looks] for slot in slots]
-    best = [[0.0] * (len(looks) + 1) for _ in range(len(slots) + 1)]
+def _assign_slots(slots: list[TemplateSlot], features: Sequence[_PartFeatures]) -> list[TemplateSlot]:
+    """The best order-preserving slot for each item. Items that fit none get new slots, inserted into `slots`."""
+    fits = [[max(_fit(feature, model) for model in slot.features) for feature in features] for slot in slots]
+    best = [[0.0] * (len(features) + 1) for _ in range(len(slots) + 1)]
     for s in reversed(range(len(slots))):
-        for k in reversed(range(len(looks))):
+        for k in reversed(range(len(features))):
             best[s][k] = max(best[s + 1][k], best[s][k + 1], best[s + 1][k + 1] + fits[s][k])
-    homes: list[TemplateSlot] = []
+    assigned: list[TemplateSlot] = []
     merged: list[TemplateSlot] = []
     s = 0
-    while (k := len(homes)) < len(looks):
+    while (k := len(assigned)) < len(features):
         if s < len(slots) and fits[s][k] > 0 and best[s][k] == best[s + 1][k + 1] + fits[s][k]:
-            homes.append(slots[s])
+            assigned.append(slots[s])
         elif s == len(slots) or best[s][k] > best[s + 1][k]:
-            homes.append(TemplateSlot())
-            merged.append(homes[-1])
+            assigned.append(TemplateSlot())
+            merged.append(assigned[-1])
             continue
         merged.append(slots[s])
         s += 1
     slots[:] = merged + slots[s:]
-    return homes
+    return assigned
 
 
-def _fit(one: _PartFeatures, other: _PartFeatures) -> float:
-    if one.tag != other.tag:
+def _fit(first: _PartFeatures, second: _PartFeatures) -> float:
+    if first.tag != second.tag:
         return 0.0
-    classes, build = overlap(one.classes, other.classes), overlap(one.build, other.build)
-    fit = 0.2 + 2 * classes + 2 * build**2 + overlap(one.wording, other.wording)
-    if one.tag in ("td", "th"):
-        return 5 + fit  # A cell keeps its column, whatever is in it.
-    strangers = one.classes and other.classes and classes < 0.3 and (build < 0.5 or one.is_plain or other.is_plain)
-    return 0.0 if strangers else fit
+    classes, structure = overlap(first.classes, second.classes), overlap(first.structure, second.structure)
+    fit = 0.2 + 2 * classes + 2 * structure**2 + overlap(first.wording, second.wording)
+    if first.tag in ("td", "th"):
+        return 5 + fit  # A cell keeps its column, whatever its content.
+    is_unrelated = (
+        first.classes and second.classes and classes < 0.3 and (structure < 0.5 or first.is_plain or second.is_plain)
+    )
+    return 0.0 if is_unrelated else fit

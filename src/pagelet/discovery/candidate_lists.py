@@ -1,4 +1,4 @@
-"""Every way in which some of the pages' elements could be the records of one list."""
+"""Generates the groups of elements that could be the records of one list."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -9,10 +9,10 @@ from typing import NamedTuple
 from pagelet.discovery.visible_tree import TEXT, VisibleNode, joined
 from pagelet.learning.value_features import overlap
 
-ALIKE = 0.5  # The share of their builds that two records have in common, at least.
-STRAY_ALIKE = 0.6
-LEAST_PARTS = 10  # Of a build that is no mere chance where it is found again.
-MOST_MODELS = 12  # Builds of one cluster that a newcomer is compared with.
+ALIKE = 0.5  # The least overlap between the structures of two records.
+OUTLIER_ALIKE = 0.6
+LEAST_PARTS = 10  # A structure with this many parts is unlikely to occur again by chance.
+MOST_MODELS = 12  # Structures in a cluster that a new one is compared with.
 MOST_CLUSTERS = 30
 MOST_CLASSES = 6  # Of one group of siblings, to split it by.
 
@@ -24,115 +24,121 @@ class ListMember(NamedTuple):
     at: int
 
     @property
-    def box(self) -> VisibleNode:
+    def visible(self) -> VisibleNode:
         return self.parent.children[self.at]
 
 
 def candidate_lists(pages: Sequence[VisibleNode]) -> Iterator[list[VisibleNode]]:
-    """Each is in page order, and may take in several pages and several parents, as the rows of a grid are."""
+    """Each list is in page order. It may span several pages and several parents, as in the rows of a grid."""
     seen: set[tuple[VisibleNode, ...]] = set()
-    for cousins in _cousins(pages):
-        for group in _groups(cousins):
-            boxes = tuple(member.box for member in group)
-            if boxes not in seen and _has_siblings(group):
-                seen.add(boxes)
-                yield [joined([box]) for box in boxes if box.runs]
+    for same_path in _by_tag_path(pages):
+        for group in _groups(same_path):
+            visibles = tuple(member.visible for member in group)
+            if visibles not in seen and _has_siblings(group):
+                seen.add(visibles)
+                yield [joined([visible]) for visible in visibles if visible.runs]
                 yield from _with_followers(group)
 
 
-def with_strays(records: list[VisibleNode], pages: Sequence[VisibleNode]) -> list[VisibleNode]:
-    """The list, with records of the same build that are nested otherwise, as featured ones often are."""
-    own = {box.children[0] for box in records}
-    models = [build for build, _ in Counter(box.build for box in own).most_common(MOST_MODELS)]
+def with_outliers(records: list[VisibleNode], pages: Sequence[VisibleNode]) -> list[VisibleNode]:
+    """The list plus records of the same structure that are nested differently, as featured ones often are."""
+    elements = {visible.children[0] for visible in records}
+    models = [structure for structure, _ in Counter(visible.structure for visible in elements).most_common(MOST_MODELS)]
     first = records[len(records) // 2].children[0]
-    if any(box.children[1:] for box in records) or len(models[0]) < LEAST_PARTS:
+    if any(visible.children[1:] for visible in records) or len(models[0]) < LEAST_PARTS:
         return records
-    around = {node for box in own for node in box.node.lineage()}
+    around = {node for visible in elements for node in visible.node.lineage()}
 
-    def found(box: VisibleNode) -> Iterator[VisibleNode]:
-        is_kin = box.tag == first.tag and overlap(box.classes, first.classes) >= ALIKE and box.node not in around
-        least = STRAY_ALIKE / (1.5 if box.classes and box.classes == first.classes else 1)
-        if box in own or (is_kin and box.runs and any(overlap(box.build, one) >= least for one in models)):
-            yield joined([box])
+    def found(visible: VisibleNode) -> Iterator[VisibleNode]:
+        is_similar = (
+            visible.tag == first.tag and overlap(visible.classes, first.classes) >= ALIKE and visible.node not in around
+        )
+        least = OUTLIER_ALIKE / (1.5 if visible.classes and visible.classes == first.classes else 1)
+        if visible in elements or (
+            is_similar and visible.runs and any(overlap(visible.structure, model) >= least for model in models)
+        ):
+            yield joined([visible])
         else:
-            for child in box.children:
+            for child in visible.children:
                 yield from found(child)
 
     return [record for page in pages for record in found(page)]
 
 
-def _cousins(pages: Sequence[VisibleNode]) -> Iterator[list[ListMember]]:
-    """The elements that have the same tags above them."""
-    waiting = [list(pages)]
-    while waiting:
+def _by_tag_path(pages: Sequence[VisibleNode]) -> Iterator[list[ListMember]]:
+    """Groups of elements that have the same tag path."""
+    stack = [list(pages)]
+    while stack:
         by_tag: defaultdict[str, list[ListMember]] = defaultdict(list)
-        for parent in waiting.pop():
+        for parent in stack.pop():
             for index, child in enumerate(parent.children):
                 if child.tag != TEXT:
                     by_tag[child.tag].append(ListMember(parent, index))
         for members in by_tag.values():
-            waiting.append([member.box for member in members])
+            stack.append([member.visible for member in members])
             if _has_siblings(members):
                 yield members
 
 
 def _has_siblings(members: Sequence[ListMember]) -> bool:
-    return any(one.parent is other.parent for one, other in pairwise(members))
+    return any(member.parent is other.parent for member, other in pairwise(members))
 
 
-def _groups(cousins: list[ListMember]) -> Iterator[list[ListMember]]:
-    homes: defaultdict[object, list[ListMember]] = defaultdict(list)
-    for member in cousins:
-        homes[_home(member.parent)].append(member)
-    for members in [cousins, *homes.values()] if len(homes) > 1 else [cousins]:
+def _groups(same_path: list[ListMember]) -> Iterator[list[ListMember]]:
+    by_container: defaultdict[object, list[ListMember]] = defaultdict(list)
+    for member in same_path:
+        by_container[_container_key(member.parent)].append(member)
+    for members in [same_path, *by_container.values()] if len(by_container) > 1 else [same_path]:
         if _has_siblings(members):
             yield from _clusters(members)
-            for name, _ in Counter(name for one in members for name in sorted(one.box.classes)).most_common(
+            for name, _ in Counter(name for member in members for name in sorted(member.visible.classes)).most_common(
                 MOST_CLASSES
             ):
-                yield [one for one in members if name in one.box.classes]
+                yield [member for member in members if name in member.visible.classes]
 
 
-def _home(parent: VisibleNode) -> object:
-    """What tells the main list from one of the same build in a side bar."""
+def _container_key(parent: VisibleNode) -> object:
+    """A key that distinguishes the main list from one of the same structure in a sidebar."""
     return tuple((node.attributes.get("class"), node.attributes.get("id")) for node in list(parent.node.lineage())[:3])
 
 
 def _clusters(members: list[ListMember]) -> Iterator[list[ListMember]]:
     clusters: list[list[frozenset[str]]] = []
-    for build, _ in Counter(member.box.build for member in members).most_common():
+    for structure, _ in Counter(member.visible.structure for member in members).most_common():
         for cluster in clusters[:MOST_CLUSTERS]:
-            if any(overlap(build, model) >= ALIKE for model in cluster[:MOST_MODELS]):
-                cluster.append(build)
+            if any(overlap(structure, model) >= ALIKE for model in cluster[:MOST_MODELS]):
+                cluster.append(structure)
                 break
         else:
-            clusters.append([build])
+            clusters.append([structure])
     for cluster in clusters[:MOST_CLUSTERS]:
-        builds = set(cluster)
-        yield [member for member in members if member.box.build in builds]
+        structures = set(cluster)
+        yield [member for member in members if member.visible.structure in structures]
 
 
 def _with_followers(leaders: list[ListMember]) -> Iterator[list[VisibleNode]]:
-    """Records with no element of their own: each runs from one of these up to the next."""
-    broods = [(parent, [one.at for one in group]) for parent, group in groupby(leaders, lambda one: one.parent)]
-    gaps = [parent.children[at + 1 : stop] for parent, places in broods for at, stop in pairwise(places)]
-    if 2 * sum(any(box.runs for box in gap) for gap in gaps) <= len(gaps):
+    """Records with no element of their own: each runs from one of `leaders` up to the next."""
+    child_lists = [
+        (parent, [member.at for member in group]) for parent, group in groupby(leaders, lambda member: member.parent)
+    ]
+    gaps = [parent.children[at + 1 : stop] for parent, indexes in child_lists for at, stop in pairwise(indexes)]
+    if 2 * sum(any(visible.runs for visible in gap) for gap in gaps) <= len(gaps):
         return
     usual = {
         kind
-        for kind, count in Counter(kind for gap in gaps for kind in {box.kind for box in gap}).items()
+        for kind, count in Counter(kind for gap in gaps for kind in {visible.kind for visible in gap}).items()
         if 4 * count > len(gaps)
     }
     longest = 2 * median_low(map(len, gaps))
     records = []
-    for parent, places in broods:
-        for at, stop in pairwise(places):
+    for parent, indexes in child_lists:
+        for at, stop in pairwise(indexes):
             records.append(joined(parent.children[at:stop]))
-        # Nothing marks the last one's end but that what follows is unlike the others' parts.
-        last = [parent.children[places[-1]]]
-        for box in parent.children[places[-1] + 1 :][:longest]:
-            if box.kind not in usual:
+        # The last record ends at the first element that is unlike the other records' parts.
+        last = [parent.children[indexes[-1]]]
+        for visible in parent.children[indexes[-1] + 1 :][:longest]:
+            if visible.kind not in usual:
                 break
-            last.append(box)
+            last.append(visible)
         records.append(joined(last))
     yield [record for record in records if record.runs]

@@ -1,4 +1,4 @@
-"""Names for columns: from table headers, labels, microdata, units, class names and kinds of value, in that order."""
+"""Names columns from table headers, labels, microdata, units, class names and value types, in that order."""
 
 import re
 from collections import Counter
@@ -13,8 +13,8 @@ PROSE = 70  # Characters. Text that is longer on average is a description.
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _UNIT = re.compile(r"\(?[\d.,]+[kKM+]? ([^\W\d]{3,15})\)?|([^\W\d]{3,15}) ?[(\[]\d[\d.,]*[)\]]")
-# Words that say what a value is. Most class names say how it looks, so only these are believed.
-_TELLING = """
+# Words that say what a value is. Most class names describe style, so only these are trusted.
+_FIELD_WORDS = """
     address age answers area artist author availability badge board brand category channel city code color comments
     company condition country court date deadline delivery department description director discount distance domain
     duration email employer format genre id isbn language level likes location manufacturer mileage model name
@@ -22,7 +22,7 @@ _TELLING = """
     seller shipping shop sku source status stock store subtitle summary tags time title type user venue
     version views votes weight year
 """
-_MEANINGS = {word: word for word in _TELLING.split()} | {
+_MEANINGS = {word: word for word in _FIELD_WORDS.split()} | {
     "abstract": "summary", "authors": "author", "byline": "author", "cat": "category", "categories": "category",
     "comment": "comments", "cost": "price", "desc": "description", "excerpt": "summary", "intro": "summary",
     "posted": "date", "published": "date", "reply": "replies", "review": "reviews", "snippet": "summary",
@@ -31,44 +31,46 @@ _MEANINGS = {word: word for word in _TELLING.split()} | {
 _FILLERS = frozenset(
     {"box", "container", "count", "data", "field", "info", "item", "label", "link", "name", "text", "value", "wrapper"}
 )
-_SPOKEN = re.compile(r"(?=.{4})[^aeiouy]{0,3}(?:[aeiouy]+[^aeiouy]{0,3})+")
+_PRONOUNCEABLE = re.compile(r"(?=.{4})[^aeiouy]{0,3}(?:[aeiouy]+[^aeiouy]{0,3})+")
 _STYLE = re.compile(
     r"small|large|normal|bold|left|right|center|middle|bottom|clip|hidden|muted|gr[ae]y|green|blue|black|white|inner"
     r"|outer|cell|flex|clear|inline|block|wrap|content|default|primary|secondary|paragraph"
 )
 _QUALIFIERS = frozenset({"old", "original", "regular", "list", "sale", "unit", "last", "start", "end", "total"})
 _STRUCK = frozenset({"del", "s", "strike"})
-_FORMS = {
+_NAMES_BY_TYPE = {
     "price": {"price", "salary", "shipping", "discount", "delivery"},
     "date": {"date", "deadline", "delivery"},
 }
 
 
 def names_for(columns: Sequence[DiscoveredColumn], title: DiscoveredColumn | None) -> list[str]:
-    """One each, all different. A column takes its best name that a column with better evidence has not."""
+    """A distinct name for each column: its best candidate that no column with better evidence has taken."""
     most = max((len(column.cells) for column in columns), default=1)
-    chiefs: dict[str | None, DiscoveredColumn] = {}  # Of the columns under one header, the one that it is about.
-    for column in sorted(columns, key=lambda one: (one is not title, -round(len(one.cells) / most, 1))):
+    main_columns: dict[str | None, DiscoveredColumn] = {}  # The main column under each header.
+    for column in sorted(columns, key=lambda column: (column is not title, -round(len(column.cells) / most, 1))):
         if column.form == "text" and not column.label:
-            chiefs.setdefault(column.header, column)
-    offers = {column: list(_offers(column, column is title, column in chiefs.values())) for column in columns}
+            main_columns.setdefault(column.header, column)
+    candidates = {
+        column: list(_candidate_names(column, column is title, column in main_columns.values())) for column in columns
+    }
     names: dict[DiscoveredColumn, str] = {}
-    for rank in range(max(map(len, offers.values()), default=0)):
+    for rank in range(max(map(len, candidates.values()), default=0)):
         for column in sorted(columns, key=lambda column: -len(column.cells)):
-            name = offers[column][rank] if rank < len(offers[column]) else None
+            name = candidates[column][rank] if rank < len(candidates[column]) else None
             if name and column not in names and name not in names.values():
                 names[column] = name
     for column in (column for column in columns if column not in names):
-        stem = next(filter(None, offers[column]), "text")
+        stem = next(filter(None, candidates[column]), "text")
         names[column] = next(f"{stem}_{n}" for n in range(2, len(columns) + 2) if f"{stem}_{n}" not in names.values())
     return [names[column] for column in columns]
 
 
-def _offers(column: DiscoveredColumn, is_title: bool, is_chief: bool) -> Iterator[str | None]:
+def _candidate_names(column: DiscoveredColumn, is_title: bool, is_main: bool) -> Iterator[str | None]:
     if column.form != "text":
         yield column.form
         return
-    yield slug(column.label or (is_chief and column.header) or "")
+    yield slug(column.label or (is_main and column.header) or "")
     yield "title" if is_title else None
     yield microdata_of(column)
     yield _unit(column)
@@ -78,7 +80,7 @@ def _offers(column: DiscoveredColumn, is_title: bool, is_chief: bool) -> Iterato
     yield from (*meanings, None, None)[:2]
     yield column.kind or ("description" if column.length > PROSE else "tags" if column.repeated else None)
     yield "badge" if is_flag else None
-    yield _own_class(column)
+    yield _sole_class(column)
     yield slug(column.header or "")
     yield None if column.kind or meanings or column.label or column.header else "text"
 
@@ -91,11 +93,11 @@ def slug(text: str) -> str | None:
 
 
 def _around(column: DiscoveredColumn, levels: int) -> list[ElementNode]:
-    """The elements that hold a typical value and little else, innermost first."""
-    box = column.values[len(column.values) // 2].box
-    inner = box.outline.runs[box.runs.start].parent if len(box.runs) == 1 else box.node
+    """The elements that contain a typical value and little else, innermost first."""
+    visible = column.values[len(column.values) // 2].box
+    inner = visible.outline.runs[visible.runs.start].parent if len(visible.runs) == 1 else visible.node
     nodes = list(inner.lineage())[:levels]
-    return [one for one in nodes if len(box.outline.run_range(one.start, one.end)) <= len(box.runs) + 3]
+    return [node for node in nodes if len(visible.outline.run_range(node.start, node.end)) <= len(visible.runs) + 3]
 
 
 def microdata_of(column: DiscoveredColumn) -> str | None:
@@ -123,9 +125,9 @@ def _unit(column: DiscoveredColumn) -> str | None:
     return slug(max(units, key=len))
 
 
-def _run_after(box: VisibleNode) -> TextNode | None:
-    runs = box.outline.runs
-    return runs[box.runs.stop] if box.runs.stop < len(runs) else None
+def _run_after(visible: VisibleNode) -> TextNode | None:
+    runs = visible.outline.runs
+    return runs[visible.runs.stop] if visible.runs.stop < len(runs) else None
 
 
 def _is_beside(number: ElementNode, word: ElementNode) -> bool:
@@ -142,8 +144,10 @@ def meanings_of(column: DiscoveredColumn) -> Iterator[str]:
             while words[1:] and words[-1] in _FILLERS:
                 words.pop()
             meaning = _MEANINGS.get(words[-1]) if words else None
-            if meaning and meaning in _FORMS.get(column.kind or "", {meaning}):
-                qualifier = next((word for word in words[-2:] if word in _QUALIFIERS and meaning in _FORMS), None)
+            if meaning and meaning in _NAMES_BY_TYPE.get(column.kind or "", {meaning}):
+                qualifier = next(
+                    (word for word in words[-2:] if word in _QUALIFIERS and meaning in _NAMES_BY_TYPE), None
+                )
                 yield f"{qualifier}_{meaning}" if qualifier else meaning
 
 
@@ -152,11 +156,11 @@ def _words(name: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(re.split(r"__|--", name)[-1])]
 
 
-def _own_class(column: DiscoveredColumn) -> str | None:
+def _sole_class(column: DiscoveredColumn) -> str | None:
     """A class that is a plain word or two, and the only one that its element has."""
     for node in _around(column, 2):
         words = [word for name in node.classes for word in _words(name) if word not in _FILLERS]
-        is_plain = all(_SPOKEN.fullmatch(word) and not _STYLE.search(word) for word in words)
+        is_plain = all(_PRONOUNCEABLE.fullmatch(word) and not _STYLE.search(word) for word in words)
         if len(node.classes) == 1 and 0 < len(words) < 3 and is_plain and not any(map(str.isdigit, node.classes[0])):
             return "_".join(words)
     return None

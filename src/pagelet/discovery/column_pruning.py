@@ -1,4 +1,4 @@
-"""Keeps the columns that a person would: no constants, no duplicates, no buttons, and not too many."""
+"""Selects the useful columns: no constants, duplicates or buttons, and a limited number."""
 
 import re
 from collections.abc import Sequence
@@ -19,10 +19,10 @@ WEIGHTS = {
     "hidden": -1.5,
     "control": -2.5,
     "flag": -0.5,  # One wording that only some records have, such as "Sold out".
-    "address": -0.5,
+    "url": -0.5,
 }
-LEAST_WORTH = 0.4
-LEAST_SHARE = 0.06  # Of the records, that must have a field.
+LEAST_SCORE = 0.4
+LEAST_SHARE = 0.06  # The share of the records that must have a field.
 FEW = 6  # Records.
 SAME = 0.9  # The share of its values in which a duplicate agrees with the original.
 
@@ -35,7 +35,7 @@ _TITLE_CLASS = re.compile(r"(?i)title|headline|subject|(?<![a-z])name")
 def title_of(columns: Sequence[DiscoveredColumn], records: int) -> DiscoveredColumn | None:
     """The column that names the records."""
 
-    def merit(column: DiscoveredColumn) -> float:
+    def score(column: DiscoveredColumn) -> float:
         around = [list(value.box.node.lineage())[:4] for value in column.values[:10]]
         return (
             4 * len(column.cells) / records
@@ -50,34 +50,38 @@ def title_of(columns: Sequence[DiscoveredColumn], records: int) -> DiscoveredCol
             - 2 * (len({text[:9] for text in column.texts}) == 1)  # As in "View details of …".
         )
 
-    order = in_order([one for one in columns if one.form == "text" and one.variety > 0.3 and not one.repeated])
-    return max((one for one in order if one.kind is None), key=merit, default=None)
+    order = in_order(
+        [column for column in columns if column.form == "text" and column.variety > 0.3 and not column.repeated]
+    )
+    return max((column for column in order if column.kind is None), key=score, default=None)
 
 
-def _is_linked(box: VisibleNode) -> bool:
-    return any(node.name == "a" for node in box.node.lineage()) or "a" in box.build
+def _is_linked(visible: VisibleNode) -> bool:
+    return any(node.name == "a" for node in visible.node.lineage()) or "a" in visible.structure
 
 
 def link_of(
     columns: Sequence[DiscoveredColumn], title: DiscoveredColumn | None, records: int
 ) -> DiscoveredColumn | None:
-    """The column that leads to each record's own page."""
+    """The column of links to each record's detail page."""
 
-    def merit(column: DiscoveredColumn) -> float:
+    def score(column: DiscoveredColumn) -> float:
         titles = title.cells if title else {}
-        around = sum(row in titles and _touch(cell[0].box, titles[row][0].box) for row, cell in column.cells.items())
+        around = sum(row in titles and _overlap(cell[0].box, titles[row][0].box) for row, cell in column.cells.items())
         return 2 * len(column.cells) / records + 2 * column.variety + 1.5 * around / records - 0.1 * links.index(column)
 
-    links = in_order([one for one in columns if one.form == "link" and one.variety > 0.5 and not one.repeated])
-    return max(links, key=merit, default=None)
+    links = in_order(
+        [column for column in columns if column.form == "link" and column.variety > 0.5 and not column.repeated]
+    )
+    return max(links, key=score, default=None)
 
 
-def _touch(one: VisibleNode, other: VisibleNode) -> bool:
-    return one.start < other.end and other.start < one.end
+def _overlap(first: VisibleNode, second: VisibleNode) -> bool:
+    return first.start < second.end and second.start < first.end
 
 
 def in_order(columns: Sequence[DiscoveredColumn]) -> list[DiscoveredColumn]:
-    """As a reader meets them. Columns are compared in the records that have both."""
+    """The columns in reading order. Two columns are compared in the records that have both."""
     ordered: list[DiscoveredColumn] = []
     for column in sorted(columns, key=lambda column: -len(column.cells)):
         at = max((index + 1 for index, other in enumerate(ordered) if _follows(column, other)), default=0)
@@ -93,11 +97,11 @@ def _follows(column: DiscoveredColumn, other: DiscoveredColumn) -> bool:
 def pruned(
     columns: Sequence[DiscoveredColumn], records: int, first: Sequence[DiscoveredColumn], most: int
 ) -> list[DiscoveredColumn]:
-    """The `first` are kept in any case."""
+    """The best columns, in reading order. Those in `first` are always kept."""
     kept = list(first)
-    worths = {column: _worth(column, records) for column in columns if _is_data(column, records)}
-    for column in sorted(worths, key=lambda column: -worths[column]):
-        if column in kept or worths[column] < LEAST_WORTH or any(repeats(column, other) for other in kept):
+    scores = {column: _column_score(column, records) for column in columns if _is_data(column, records)}
+    for column in sorted(scores, key=lambda column: -scores[column]):
+        if column in kept or scores[column] < LEAST_SCORE or any(repeats(column, other) for other in kept):
             continue
         if column.form != "text" and any(other.kind == column.kind for other in kept):
             continue
@@ -129,18 +133,20 @@ def _is_data(column: DiscoveredColumn, records: int) -> bool:
 
 
 def is_control(column: DiscoveredColumn) -> bool:
-    """Whether it is something to press. So is a link with the same few wordings in every record."""
+    """Whether it is a button, or a link with the same one or two texts in every record."""
     nodes = list(column.values[0].box.node.lineage())[:3]
-    box = column.values[0].box
-    links = [node for node in box.node.lineage() if node.name == "a"]
-    is_link = any(len(box.outline.run_range(link.start, link.end)) < 3 for link in links) or "a" in box.build
+    visible = column.values[0].box
+    links = [node for node in visible.node.lineage() if node.name == "a"]
+    is_link = (
+        any(len(visible.outline.run_range(link.start, link.end)) < 3 for link in links) or "a" in visible.structure
+    )
     is_link = is_link and len(set(column.texts)) <= 2 < len(column.texts) and not column.kind
     return is_link or (
         not column.kind and any(node.name in _CONTROLS or _BUTTON.search(" ".join(node.classes)) for node in nodes)
     )
 
 
-def _worth(column: DiscoveredColumn, records: int) -> float:
+def _column_score(column: DiscoveredColumn, records: int) -> float:
     signals = {
         "filled": len(column.cells) / records,
         "varied": column.variety**0.5,
@@ -150,7 +156,7 @@ def _worth(column: DiscoveredColumn, records: int) -> float:
         "hidden": _is_hidden(column),
         "control": is_control(column),
         "flag": column.variety == 0,
-        "address": column.form != "text",
+        "url": column.form != "text",
     }
     return sum(WEIGHTS[name] * amount for name, amount in signals.items())
 
@@ -160,7 +166,7 @@ def _is_hidden(column: DiscoveredColumn) -> bool:
 
 
 def repeats(column: DiscoveredColumn, other: DiscoveredColumn) -> bool:
-    """Whether it says nothing that the other does not, as "Add Blue Mug to the cart" beside "Blue Mug"."""
+    """Whether it adds nothing to the other, as "Add Blue Mug to the cart" adds nothing to "Blue Mug"."""
     if column.form != other.form or (column.label and other.label and column.label != other.label):
         return False
     if column.header and other.header and column.header != other.header and column.variety < 0.9:
@@ -169,11 +175,11 @@ def repeats(column: DiscoveredColumn, other: DiscoveredColumn) -> bool:
     pairs = [(text, theirs.get(row)) for row, text in zip(column.cells, column.texts, strict=True)]
     if sum(_is_same(text, original or "") for text, original in pairs) >= SAME * len(pairs):
         return True
-    frames = [text.replace(original, "", 1) for text, original in pairs if original and original in text]
-    return len(frames) >= max(3, SAME * len(pairs)) and len(set(frames)) == 1 and other.variety > 0.5
+    remainders = [text.replace(original, "", 1) for text, original in pairs if original and original in text]
+    return len(remainders) >= max(3, SAME * len(pairs)) and len(set(remainders)) == 1 and other.variety > 0.5
 
 
-def _is_same(one: str, other: str) -> bool:
-    """Either may be cut short."""
-    short, long = sorted((one, other), key=lambda text: len(text.rstrip(". …")))
-    return one == other or (short.endswith(("...", "…")) and long.startswith(short.rstrip(". …")))
+def _is_same(first: str, second: str) -> bool:
+    """Whether the texts are equal, or one is the other truncated with an ellipsis."""
+    short, long = sorted((first, second), key=lambda text: len(text.rstrip(". …")))
+    return first == second or (short.endswith(("...", "…")) and long.startswith(short.rstrip(". …")))

@@ -1,15 +1,17 @@
-"""The fields of pages that show one record each: what has a label, and what stands out among the rest."""
+"""Finds the fields of detail pages: the labelled values, and the most salient of the others."""
 
 from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean
 
 from pagelet.discovery.column_extraction import columns_of
+from pagelet.discovery.column_merging import merge_columns
 from pagelet.discovery.column_naming import meanings_of, microdata_of, names_for
 from pagelet.discovery.column_pruning import in_order, is_control, repeats
-from pagelet.discovery.columns import DiscoveredColumn, header_of, merge_columns
+from pagelet.discovery.columns import DiscoveredColumn
 from pagelet.discovery.list_ranking import is_boilerplate, is_hidden
 from pagelet.discovery.segmentation import PROSE
+from pagelet.discovery.table_headers import header_of
 from pagelet.discovery.tables import DiscoveredTable
 from pagelet.discovery.visible_tree import VisibleNode
 
@@ -17,8 +19,8 @@ MOST_SEEN = 1500  # Columns, in page order.
 MOST_LABELLED = 24
 MOST_OTHERS = 8
 FEW_PAGES = 4
-LEAST_SHARE = 0.35  # Of the pages, that must have a field with a label; twice this for one without.
-# Links that are more, or longer, lead to other records.
+LEAST_SHARE = 0.35  # The share of the pages that must have a labelled field; twice this for an unlabelled one.
+# More links than this, or longer ones, lead to other records and are not a field.
 LONGEST_LIST = 30
 LONGEST_TAG = 28  # Characters.
 
@@ -29,16 +31,19 @@ def detail_fields(pages: Sequence[VisibleNode], known: Sequence[DiscoveredColumn
     for column in columns:
         column.header = None if column.label else header_of(column)
     rows = Counter(column.header for column in columns if column.form == "text" for _ in range(1 + column.repeated))
-    columns = [one for one in columns if not one.header or rows[one.header] == 1]  # Others are of a list's rows.
+    # The others are the columns of a list.
+    columns = [column for column in columns if not column.header or rows[column.header] == 1]
     columns = in_order([column for column in merge_columns(columns) if _is_data(column, len(pages))])
     title = _title(columns, pages)
     labelled = [column for column in columns if (column.label or column.header) and column.form == "text"]
-    others = sorted((one for one in columns if one not in labelled), key=lambda one: -_salience(one, title))
+    others = sorted(
+        (column for column in columns if column not in labelled), key=lambda column: -_salience(column, title)
+    )
     kinds = [column.kind for column in others]
     others = [
-        one
-        for at, one in enumerate(others)
-        if _salience(one, title) >= 1 and (not one.kind or kinds[:at].count(one.kind) < 2)
+        column
+        for at, column in enumerate(others)
+        if _salience(column, title) >= 1 and (not column.kind or kinds[:at].count(column.kind) < 2)
     ]
     kept: list[DiscoveredColumn] = []
     for group, most in (([title] if title else [], 1), (labelled, MOST_LABELLED), (others, MOST_OTHERS)):
@@ -59,37 +64,43 @@ def _is_data(column: DiscoveredColumn, pages: int) -> bool:
     if (
         column.repeated
         and column.values[0].box.node.name == "a"
-        and fmean(len(one.text) for one in column.values) > LONGEST_TAG
+        and fmean(len(value.text) for value in column.values) > LONGEST_TAG
     ):
         return False
     if column.variety > 0:
         return is_named or not is_hidden(column.values[0].box.node)
     # With a few pages, or one, what is the same on all may still be data.
-    box = column.values[0].box
-    is_frame = is_hidden(box.node) or (not _is_heading(box) and (is_boilerplate(box) or is_control(column)))
-    return not is_frame and (pages == 1 or (is_named and len(column.cells) < FEW_PAGES))
+    visible = column.values[0].box
+    is_template = is_hidden(visible.node) or (
+        not _is_heading(visible) and (is_boilerplate(visible) or is_control(column))
+    )
+    return not is_template and (pages == 1 or (is_named and len(column.cells) < FEW_PAGES))
 
 
-def _is_heading(box: VisibleNode) -> bool:
-    return any(node.name == "h1" for node in box.node.lineage())
+def _is_heading(visible: VisibleNode) -> bool:
+    return any(node.name == "h1" for node in visible.node.lineage())
 
 
 def _title(columns: Sequence[DiscoveredColumn], pages: Sequence[VisibleNode]) -> DiscoveredColumn | None:
-    """The first heading; better, one that the browser's tab shows too."""
-    tabs = [" ".join(run.text for run in page.outline.runs[:2] if run.parent.name == "title") for page in pages]
+    """The column of the page's main heading, preferably one that is in its `<title>` too."""
+    page_titles = [" ".join(run.text for run in page.outline.runs[:2] if run.parent.name == "title") for page in pages]
 
-    def merit(column: DiscoveredColumn) -> float:
+    def score(column: DiscoveredColumn) -> float:
         tags = {node.name for node in list(column.values[0].box.node.lineage())[:4]}
-        in_tab = fmean(cell[0].text in tabs[row] for row, cell in column.cells.items())
-        return (2 * ("h1" in tags) + ("h2" in tags) + 1.5 * in_tab) * len(column.cells) / len(pages) + column.variety
+        in_title = fmean(cell[0].text in page_titles[row] for row, cell in column.cells.items())
+        return (2 * ("h1" in tags) + ("h2" in tags) + 1.5 * in_title) * len(column.cells) / len(pages) + column.variety
 
-    texts = [one for one in columns if one.form == "text" and not (one.repeated or one.label) and one.length > 3]
-    best = max(texts, key=merit, default=None)
-    return best if best and merit(best) >= 2 else None
+    texts = [
+        column
+        for column in columns
+        if column.form == "text" and not (column.repeated or column.label) and column.length > 3
+    ]
+    best = max(texts, key=score, default=None)
+    return best if best and score(best) >= 2 else None
 
 
 def _salience(column: DiscoveredColumn, title: DiscoveredColumn | None) -> float:
-    """A value with no label counts if the page says in another way what it is, and more if it is near the title."""
+    """Scores an unlabelled column by other evidence of what it is, and by its nearness to the title."""
     rows = [row for row in column.cells if title and row in title.cells]
     gaps = [column.cells[row][0].box.runs.start - title.cells[row][0].box.runs.start for row in rows if title]
     if column.form == "image":

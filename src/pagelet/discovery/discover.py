@@ -1,4 +1,4 @@
-"""What some pages of one kind hold: lists of records, or a record each."""
+"""Discovers what pages of one type contain: lists of records, or one record each."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -15,15 +15,16 @@ from pagelet.discovery.visible_tree import visible_tree
 from pagelet.errors import LearningError, UsageError
 from pagelet.learning.learner import RECORD
 from pagelet.learning.parents import Parent
+from pagelet.option_names import command, option
 from pagelet.page.outline import Outline
 from pagelet.wrapper.catalog import Catalog, Chain, Element
 
-MOST_PAGES = 8  # More add time, and no field to speak of.
-MOST_ELEMENTS = 25_000  # Of one page, to look at. The rules then read all of it.
-MOST_OFFERS = 3
-LEAST_SCORE = 5.5  # Of a list worth offering, which must also be within MARGIN of the main one.
+MOST_PAGES = 8  # More pages take longer and rarely add a field.
+MOST_ELEMENTS = 25_000  # Elements examined in each page. The learned rules then read the whole page.
+MOST_ALTERNATIVES = 3
+LEAST_SCORE = 5.5  # For a list to be suggested as an alternative. It must also be within MARGIN of the main one.
 MARGIN = 3.5
-LEAST_ALIKE = 0.75  # Of a few records. Below it, they are the parts of a page.
+LEAST_ALIKE = 0.75  # For a list of few records. Less similar ones are the sections of a page.
 
 PagesAre = Literal["results", "records"]
 
@@ -34,19 +35,19 @@ class DiscoveredCatalog(NamedTuple):
     notes: list[str]
 
 
-def _beginning(outline: Outline) -> Outline:
+def _truncated(outline: Outline) -> Outline:
     rest = outline.nodes[MOST_ELEMENTS : MOST_ELEMENTS + 1]
     return Outline(outline.page, 0, rest[0].tag) if rest else outline
 
 
 class Discoverer:
     def __init__(self, outlines: Sequence[Outline]) -> None:
-        self.outlines = list(map(_beginning, outlines[:MOST_PAGES]))
+        self.outlines = list(map(_truncated, outlines[:MOST_PAGES]))
         self._pages = [visible_tree(outline) for outline in self.outlines]
 
     @cached_property
     def lists(self) -> list[RankedList]:
-        """The main list and its runners-up. Menus and label/value tables are none."""
+        """The main list and the runners-up, without menus and label/value tables."""
         return list(filter(self._is_a_list, ranked_lists(self._pages)))
 
     @cached_property
@@ -59,25 +60,26 @@ class Discoverer:
             raise UsageError("pages that are one record each have no list to choose. Give one of the two options.")
         if pages_are == "records" or not (choice is not None or pages_are or self.are_results):
             table, elements = self.details()
-            named = [one for one in elements if (column := table.columns[one.name]).label or column.header]
+            named = [element for element in elements if (column := table.columns[element.name]).label or column.header]
             has_a_subject = elements[1:] and (named[1:] or elements[0].name == "title")
             if has_a_subject or (elements and pages_are):
-                return DiscoveredCatalog(Catalog(children=elements), table, self._offers(None))
+                return DiscoveredCatalog(Catalog(children=elements), table, self._alternatives(None))
         if pages_are != "records" and self.lists:
             return self._list(1 if choice is None else choice)
         raise LearningError(
-            f"found no records on {self.outlines[0].page.name}. If it is a search form, add --fill NAME=VALUE; if "
-            "scripts build it, add --browser; or show one record to `pagelet learn`."
+            f"found no records on {self.outlines[0].page.name}. If it is a search form, "
+            f"add {option('fill')} NAME=VALUE; if scripts build it, add {option('browser', True)}; "
+            f"or show one record to {command('learn')}."
         )
 
     def details(self, known: Sequence[DiscoveredColumn] = ()) -> tuple[DiscoveredTable, tuple[Element, ...]]:
         table = detail_fields(self._pages, known)
         return table, learn_fields(table, dict(enumerate(map(Parent.of, self.outlines))))
 
-    def _is_a_list(self, one: RankedList) -> bool:
-        signals = one.signals
-        is_sections = len(one.records) <= 4 * len(self._pages) and signals["alike"] < LEAST_ALIKE
-        is_a_menu = signals["furniture"] >= 0.5 and (one.share < 0.4 or signals["only_links"] > 0)
+    def _is_a_list(self, ranked: RankedList) -> bool:
+        signals = ranked.signals
+        is_sections = len(ranked.records) <= 4 * len(self._pages) and signals["alike"] < LEAST_ALIKE
+        is_a_menu = signals["boilerplate"] >= 0.5 and (ranked.share < 0.4 or signals["only_links"] > 0)
         return not (is_sections or is_a_menu or signals["pairs"] >= 0.6)
 
     def _list(self, choice: int) -> DiscoveredCatalog:
@@ -89,18 +91,18 @@ class Discoverer:
         if node is None:
             raise LearningError(
                 f"no rule fits list {choice} on {self.outlines[0].page.name}, whose records are too irregular. "
-                "Show one of them to `pagelet learn`."
+                f"Show one of them to {command('learn')}."
             )
         return DiscoveredCatalog(
-            Catalog(records=RECORD, children=(Chain(children=(node,)),)), table, self._offers(choice)
+            Catalog(records=RECORD, children=(Chain(children=(node,)),)), table, self._alternatives(choice)
         )
 
-    def _offers(self, taken: int | None) -> list[str]:
-        offers = []
-        for rank, one in enumerate(self.lists, 1):
-            count = max(Counter(record.outline for record in one.records).values())
-            if rank != taken and count > 2 and one.score > max(self.lists[0].score - MARGIN, LEAST_SCORE):
-                first = one.records[0].text
+    def _alternatives(self, taken: int | None) -> list[str]:
+        notes = []
+        for rank, ranked in enumerate(self.lists, 1):
+            count = max(Counter(record.outline for record in ranked.records).values())
+            if rank != taken and count > 2 and ranked.score > max(self.lists[0].score - MARGIN, LEAST_SCORE):
+                first = ranked.records[0].text
                 such_as = first if len(first) <= 50 else f"{first[:49]}…"
-                offers.append(f"Also found list {rank}: {count} records a page, such as “{such_as}”.")
-        return offers[:MOST_OFFERS]
+                notes.append(f"Also found list {rank}: {count} records a page, such as “{such_as}”.")
+        return notes[:MOST_ALTERNATIVES]

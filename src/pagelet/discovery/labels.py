@@ -1,4 +1,4 @@
-"""The words with which a page says what a value is: `Price:`, a `<dt>`, the first of a row's two cells."""
+"""Finds the labels that say what a value is: `Price:`, a `<dt>`, or the first of a row's two cells."""
 
 import re
 from collections import Counter
@@ -9,10 +9,10 @@ from pagelet.discovery.visible_tree import VisibleNode
 from pagelet.page.outline import ElementNode, TextNode
 
 LONGEST = 40  # Characters of a label.
-MOST_RUNS = 5  # An element with more text than this is not what the label at its start is about.
-LEAST_SHARE = 0.15  # Of the records, that have a label. Values recur too, but seldom as often.
-STEADY = 0.8
-TEMPLATE_SHARE = 0.5  # Text in this share of the records is the template's.
+MOST_RUNS = 5  # A label at the start of an element with more runs of text does not describe the whole element.
+LEAST_SHARE = 0.15  # The share of the records that must have a label. Values recur too, but seldom as often.
+USUAL_SHARE = 0.8
+TEMPLATE_SHARE = 0.5  # Text in this share of the records belongs to the template.
 
 PREFIX = re.compile(r"\W{0,3}([^\W\d][^:：\d]{0,30}?) ?(?:: |： ?)(?=\S)")
 _ROWS = frozenset({"tr", "li", "p", "dd", "td"})
@@ -21,7 +21,7 @@ _LABEL_CLASS = re.compile(r"(?i)label|(?<![a-z])(key|term|caption)(?![a-z])")
 
 
 class LabelIndex:
-    """Knows which texts recur among these records, and which of those are labels."""
+    """The texts that recur among these records, and which of those are labels."""
 
     def __init__(self, records: Sequence[VisibleNode]) -> None:
         self._counts: Counter[str] = Counter()
@@ -35,42 +35,43 @@ class LabelIndex:
         return self._counts[text] >= max(2, TEMPLATE_SHARE * self._records)
 
     def runs(self) -> Iterable[TextNode]:
-        """Those that are labels, or begin with one."""
+        """The runs that are labels, or begin with one."""
         return self._labels
 
-    def is_label(self, box: VisibleNode) -> bool:
-        """Whether the box is a label and nothing else."""
-        return 0 < len(box.runs) <= 2 and _runs(box)[0] in self._labels and not self.value_part(box)
+    def is_label(self, visible: VisibleNode) -> bool:
+        """Whether the node is a label and nothing else."""
+        return 0 < len(visible.runs) <= 2 and _runs(visible)[0] in self._labels and not self.value_part(visible)
 
-    def value_part(self, box: VisibleNode) -> str:
-        """The box's text, less the label that it begins with."""
-        label = self._labels.get(box.outline.runs[box.runs.start]) if box.runs else None
-        return box.text.partition(label)[2].lstrip(" :：") if label else box.text
+    def value_part(self, visible: VisibleNode) -> str:
+        """The node's text, without the label that it begins with."""
+        label = self._labels.get(visible.outline.runs[visible.runs.start]) if visible.runs else None
+        return visible.text.partition(label)[2].lstrip(" :：") if label else visible.text
 
-    def opening(self, box: VisibleNode) -> str | None:
-        """The label that a box begins with, if it is about all of the box."""
-        if not box.runs or (len(box.runs) > MOST_RUNS and box.tag not in _ROWS):
+    def opening(self, visible: VisibleNode) -> str | None:
+        """The label that a node begins with, if it describes the whole node."""
+        if not visible.runs or (len(visible.runs) > MOST_RUNS and visible.tag not in _ROWS):
             return None
-        first = box.outline.runs[box.runs.start]
-        if first not in self._labels or any(run in self._labels for run in _runs(box)[1:]):
+        first = visible.outline.runs[visible.runs.start]
+        if first not in self._labels or any(run in self._labels for run in _runs(visible)[1:]):
             return None
         return self._labels[first]
 
     def _prefixes(self, records: Sequence[VisibleNode]) -> dict[TextNode, str]:
-        """Labels that share a run with their value. A title may begin with `Re:` too, but then its peers do not."""
-        found = {run: match[1] for one in records for run in _runs(one) if (match := PREFIX.match(run.text))}
-        uses = Counter(label for one in records for label in {found[run] for run in _runs(one) if run in found})
+        """Labels in the same run as their value. A title may begin with `Re:` too, but the other titles do not."""
+        found = {run: match[1] for record in records for run in _runs(record) if (match := PREFIX.match(run.text))}
+        uses = Counter(label for record in records for label in {found[run] for run in _runs(record) if run in found})
         found = {
             run: label
             for run, label in found.items()
             if uses[label] >= max(min(2, len(records)), LEAST_SHARE * len(records))
         }
-        places = Counter(_place(run) for one in records for run in _runs(one))
-        labelled = Counter(map(_place, found))
+        contexts = Counter(_context(run) for record in records for run in _runs(record))
+        labelled = Counter(map(_context, found))
         return {
             run: label
             for run, label in found.items()
-            if labelled[_place(run)] >= 0.7 * places[_place(run)] or uses[label] >= max(3, STEADY * len(records))
+            if labelled[_context(run)] >= 0.7 * contexts[_context(run)]
+            or uses[label] >= max(3, USUAL_SHARE * len(records))
         }
 
     def _lone_labels(self, records: Sequence[VisibleNode]) -> dict[TextNode, str]:
@@ -78,10 +79,10 @@ class LabelIndex:
         labels = {}
         for record in records:
             runs = list(filter(self._stands_alone, _runs(record)))
-            places = Counter(map(_place, runs))
+            contexts = Counter(map(_context, runs))
             for run in runs:
-                is_usual = self._counts[run.text] >= STEADY * self._records
-                if run.text.endswith((":", "：")) or is_usual or places[_place(run)] > 1:
+                is_usual = self._counts[run.text] >= USUAL_SHARE * self._records
+                if run.text.endswith((":", "：")) or is_usual or contexts[_context(run)] > 1:
                     labels[run] = run.text.strip(" :：|,·•-")
         return labels
 
@@ -98,51 +99,51 @@ class LabelIndex:
                 break
             if node.name in ("dt", "label") or (node.name in ("th", "td") and self._is_first_cell(node)):
                 return True
-            if node.name in _SUBHEADINGS and self._counts[text] >= max(2, STEADY * self._records):
+            if node.name in _SUBHEADINGS and self._counts[text] >= max(2, USUAL_SHARE * self._records):
                 return True
             if _opens_a_pair(node) and not _is_linked(run):
-                is_steady = self.is_template(text) or self._records == 1
-                is_named = is_steady and _LABEL_CLASS.search(node.attributes.get("class", ""))
-                return bool(is_named) or (self._records > 1 and _has_a_twin_pair(node))
+                is_constant = self.is_template(text) or self._records == 1
+                is_named = is_constant and _LABEL_CLASS.search(node.attributes.get("class", ""))
+                return bool(is_named) or (self._records > 1 and _has_similar_pair(node))
         return False
 
     def _is_first_cell(self, cell: ElementNode) -> bool:
         if cell.parent is None or cell.parent in self._roots:
             return False
-        cells = [one for one in cell.parent.children if isinstance(one, ElementNode)]
-        names = [one.name for one in cells]
+        cells = [child for child in cell.parent.children if isinstance(child, ElementNode)]
+        names = [child.name for child in cells]
         if cell.name == "th":
             return names == ["th", "td"] * (len(names) // 2)
         return len(cells) == 2 and cells[0] is cell
 
 
-def _runs(box: VisibleNode) -> list[TextNode]:
-    return box.outline.runs[box.runs.start : box.runs.stop]
+def _runs(visible: VisibleNode) -> list[TextNode]:
+    return visible.outline.runs[visible.runs.start : visible.runs.stop]
 
 
 def _is_linked(run: TextNode) -> bool:
     return any(node.name == "a" for node in islice(run.parent.lineage(), 3))
 
 
-def _place(run: TextNode) -> object:
+def _context(run: TextNode) -> object:
     return tuple((node.name, node.attributes.get("class")) for node in (run.parent, run.parent.parent) if node)
 
 
 def _texts_in(node: ElementNode, most: int = 3) -> list[str]:
-    """The first few, at any depth."""
+    """The first few texts, at any depth."""
     return list(islice(_all_texts_in(node), most))
 
 
 def _all_texts_in(node: ElementNode) -> Iterator[str]:
-    waiting = [iter(node.children)]
-    while waiting:
-        one = next(waiting[-1], None)
-        if one is None:
-            waiting.pop()
-        elif isinstance(one, TextNode):
-            yield one.text
+    stack = [iter(node.children)]
+    while stack:
+        child = next(stack[-1], None)
+        if child is None:
+            stack.pop()
+        elif isinstance(child, TextNode):
+            yield child.text
         else:
-            waiting.append(iter(one.children))
+            stack.append(iter(child.children))
 
 
 def _opens_a_pair(node: ElementNode) -> bool:
@@ -150,13 +151,15 @@ def _opens_a_pair(node: ElementNode) -> bool:
     return pair is not None and len(pair.children) == 2 and pair.children[0] is node and len(_texts_in(pair, 5)) < 5
 
 
-def _has_a_twin_pair(node: ElementNode) -> bool:
-    """One pair could be any two fields. Several of the same build, side by side, are labels with their values."""
+def _has_similar_pair(node: ElementNode) -> bool:
+    """One pair could be any two fields. Several sibling pairs of the same structure are labels with their values."""
     pair = node.parent
     siblings = pair.parent.children[:40] if pair and pair.parent else []
     firsts = [
-        one.children[0]
-        for one in siblings
-        if isinstance(one, ElementNode) and one is not pair and len(one.children) == 2
+        child.children[0]
+        for child in siblings
+        if isinstance(child, ElementNode) and child is not pair and len(child.children) == 2
     ]
-    return any(isinstance(one, ElementNode) and (one.name, one.classes) == (node.name, node.classes) for one in firsts)
+    return any(
+        isinstance(child, ElementNode) and (child.name, child.classes) == (node.name, node.classes) for child in firsts
+    )

@@ -1,4 +1,4 @@
-"""Which of the possible lists is the one that the pages are there to show."""
+"""Ranks the candidate lists by how likely each is to be the pages' main list."""
 
 import re
 from collections import Counter
@@ -8,21 +8,22 @@ from math import log, sqrt
 from statistics import fmean, median
 from typing import NamedTuple
 
-from pagelet.discovery.candidate_lists import candidate_lists, with_strays
+from pagelet.discovery.candidate_lists import candidate_lists, with_outliers
 from pagelet.discovery.labels import LONGEST
 from pagelet.discovery.visible_tree import VisibleNode
 from pagelet.learning.value_features import overlap
 from pagelet.page.outline import ElementNode, TextNode
+from pagelet.subsample import even_sample
 
 WEIGHTS = {
-    "data": 1.0,  # The logarithm of how much text it holds that is found nowhere else; more records count for more.
-    "parts": 1.0,  # The logarithm of the pieces of text in a record, up to RICH.
-    "alike": 2.0,  # The records have the same build.
-    "alternating": -5.0,  # Every second or third is alike, so it takes several to make a record.
-    "even": 1.0,  # And about the same amount of text.
+    "data": 1.0,  # The logarithm of its amount of text that occurs nowhere else. More records count for more.
+    "parts": 1.0,  # The logarithm of the number of runs of text in a record, up to RICH.
+    "alike": 2.0,  # The records have the same structure.
+    "alternating": -5.0,  # Every second or third item is alike, so one record spans several items.
+    "even": 1.0,  # The records have about the same amount of text.
     "linked": 0.7,  # Each has a link of its own.
     "pictured": 0.2,
-    "furniture": -1.2,  # In a menu, a footer or a side bar.
+    "boilerplate": -1.2,  # In a menu, a footer or a side bar.
     "hidden": -1.0,
     "cells": -1.0,  # A table's cells are more often fields than records.
     "pairs": -1.5,  # Labels with their values, which are one record's fields.
@@ -32,14 +33,14 @@ WEIGHTS = {
 RICH = 5
 LONGEST_PERIOD = 5
 LONGEST_RUN = 120  # Characters. A longer text counts as this long.
-MOST_SAMPLED = 24  # Records of one list to look into.
+MOST_SAMPLED = 24  # Records examined in each list.
 
-_FURNITURE_TAGS = frozenset({"nav", "footer", "aside", "header"})
-_FURNITURE = re.compile(
+_BOILERPLATE_TAGS = frozenset({"nav", "footer", "aside", "header"})
+_BOILERPLATE = re.compile(
     r"(?i)(?<!has)(?<!with)(?<!no)(?:^|[ _-])(?:nav|navbar|navigation|menu|submenu|megamenu|dropdown|footer|sidebar"
     r"|breadcrumbs?|facets?|filters?|pagination|carousel|related)(?:$|[ _-])"
 )
-_UNSEEN = frozenset(
+_HIDDEN_CLASSES = frozenset(
     {"hidden", "hide", "sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text", "screen-reader-only"}
 )
 _HIDDEN = re.compile(r"(?i)display *: *none")
@@ -49,11 +50,11 @@ class RankedList(NamedTuple):
     score: float
     records: list[VisibleNode]
     signals: dict[str, float]
-    share: float  # Of the text that is the pages' own.
+    share: float  # The list's share of the pages' unrepeated text.
 
 
 class TextNovelty:
-    """Hedley et al.'s insight as a measure: text counts for less the more often it is repeated."""
+    """Weights text by how rarely it is repeated, after Hedley et al.'s template detection."""
 
     def __init__(self, pages: Sequence[VisibleNode]) -> None:
         counts = Counter(run.text for page in pages for run in page.outline.runs)
@@ -63,20 +64,20 @@ class TextNovelty:
             amounts = (_amount(run) / counts[run.text] / copies[run.text] for run in page.outline.runs)
             self._sums[page.outline] = [0.0, *accumulate(amounts)]
 
-    def of(self, box: VisibleNode) -> float:
-        sums = self._sums[box.outline]
-        return sums[box.runs.stop] - sums[box.runs.start]
+    def of(self, visible: VisibleNode) -> float:
+        sums = self._sums[visible.outline]
+        return sums[visible.runs.stop] - sums[visible.runs.start]
 
 
 def _amount(run: TextNode) -> float:
-    """A form's captions are no data. A Chinese character says about as much as two letters."""
+    """Form captions are not data. A Chinese character counts as about two letters."""
     if run.parent.name in ("label", "button", "legend", "option"):
         return 0
     return min((len(run.text) + len(run.text.encode())) / 2, LONGEST_RUN)
 
 
 def ranked_lists(pages: Sequence[VisibleNode]) -> list[RankedList]:
-    """Best first. Of lists that are only other cuts of the same text, the best stands for all."""
+    """Best first. Of lists that cover mostly the same text, only the best is kept."""
     novelty = TextNovelty(pages)
     total = sum(map(novelty.of, pages)) or 1
 
@@ -86,41 +87,47 @@ def ranked_lists(pages: Sequence[VisibleNode]) -> list[RankedList]:
         return RankedList(score, records, signals, sum(map(novelty.of, records)) / total)
 
     ranked = sorted(
-        (scored(one) for one in candidate_lists(pages) if one[1:] and any(map(novelty.of, one))),
-        key=lambda one: -one.score,
+        (
+            scored(candidate)
+            for candidate in candidate_lists(pages)
+            if candidate[1:] and any(map(novelty.of, candidate))
+        ),
+        key=lambda candidate: -candidate.score,
     )
-    ranked += [scored(with_strays(one.records, pages)) for one in ranked[:3]]
-    ranked.sort(key=lambda one: -one.score)
+    ranked += [scored(with_outliers(candidate.records, pages)) for candidate in ranked[:3]]
+    ranked.sort(key=lambda candidate: -candidate.score)
     taken: dict[object, set[int]] = {page.outline: set() for page in pages}
     distinct = []
-    for one in ranked:
-        shared = sum(len(taken[box.outline].intersection(box.runs)) for box in one.records)
-        if 2 * shared < sum(len(box.runs) for box in one.records):
-            distinct.append(one)
-            for box in one.records:
-                taken[box.outline].update(box.runs)
+    for candidate in ranked:
+        shared = sum(len(taken[visible.outline].intersection(visible.runs)) for visible in candidate.records)
+        if 2 * shared < sum(len(visible.runs) for visible in candidate.records):
+            distinct.append(candidate)
+            for visible in candidate.records:
+                taken[visible.outline].update(visible.runs)
     return distinct
 
 
 def _signals(records: list[VisibleNode], novelty: TextNovelty, pages: Sequence[VisibleNode]) -> dict[str, float]:
-    sample = records[:: len(records) // MOST_SAMPLED + 1]
-    counts = Counter(part for box in sample for part in box.build)
+    sample = even_sample(records, MOST_SAMPLED)
+    counts = Counter(part for visible in sample for part in visible.structure)
     model = frozenset(part for part, count in counts.items() if 2 * count >= len(sample))
-    sizes = [len(box.runs) for box in sample]
+    sizes = [len(visible.runs) for visible in sample]
     usual = median(sizes)
-    links = [_links(box) for box in sample]
-    uses = Counter(href for own in links for href in {link.node.attributes["href"] for link in own})
-    linked_runs = sum(len(link.runs) for own in links for link in own)
+    links = [_links(visible) for visible in sample]
+    uses = Counter(href for record_links in links for href in {link.node.attributes["href"] for link in record_links})
+    linked_runs = sum(len(link.runs) for record_links in links for link in record_links)
     return {
-        "data": log(1e-3 + sum(sqrt(novelty.of(box)) for box in records) / len(pages)),
+        "data": log(1e-3 + sum(sqrt(novelty.of(visible)) for visible in records) / len(pages)),
         "parts": log(fmean(min(size, RICH) for size in sizes)),
-        "alike": fmean(overlap(box.build, model) for box in sample),
+        "alike": fmean(overlap(visible.structure, model) for visible in sample),
         "alternating": _alternation(records[:MOST_SAMPLED]),
         "even": fmean(min(size, usual) / max(size, usual) for size in sizes),
-        "linked": fmean(any(uses[link.node.attributes["href"]] == 1 for link in own) for own in links),
+        "linked": fmean(
+            any(uses[link.node.attributes["href"]] == 1 for link in record_links) for record_links in links
+        ),
         "pictured": float("img" in model),
-        "furniture": fmean(is_boilerplate(box.children[0]) for box in sample[:: len(sample) // 4 + 1]),
-        "hidden": fmean(is_hidden(box.children[0].node) for box in sample[:: len(sample) // 4 + 1]),
+        "boilerplate": fmean(is_boilerplate(visible.children[0]) for visible in even_sample(sample, 4)),
+        "hidden": fmean(is_hidden(visible.children[0].node) for visible in even_sample(sample, 4)),
         "cells": float(sample[0].children[0].tag in ("td", "th")) * (1 if usual < RICH - 1 else 0.2),
         "pairs": fmean(map(_is_pair, sample)),
         "only_links": max(0.0, 4 * linked_runs / sum(sizes) - 3),
@@ -129,46 +136,46 @@ def _signals(records: list[VisibleNode], novelty: TextNovelty, pages: Sequence[V
 
 
 def _alternation(records: list[VisibleNode]) -> float:
-    """How much more a record is like the one a few places on than like the next. Stripes do not count."""
-    builds = [box.build - box.children[0].classes for box in records]
-    steps = range(1, min(LONGEST_PERIOD, len(builds) // 3) + 1)
-    likeness = [fmean(map(overlap, builds, builds[step:])) for step in steps]
-    return max(likeness) - likeness[0] if likeness else 0.0
+    """How much more similar a record is to one a few places on than to the next. Row striping is ignored."""
+    structures = [visible.structure - visible.children[0].classes for visible in records]
+    steps = range(1, min(LONGEST_PERIOD, len(structures) // 3) + 1)
+    similarity = [fmean(map(overlap, structures, structures[step:])) for step in steps]
+    return max(similarity) - similarity[0] if similarity else 0.0
 
 
 def _is_pair(record: VisibleNode) -> bool:
     first = record.outline.runs[record.runs.start]
-    holders = [node.name for node in list(first.parent.lineage())[:2]]
-    if len(first.text) > LONGEST or "a" in holders:
+    tags = [node.name for node in list(first.parent.lineage())[:2]]
+    if len(first.text) > LONGEST or "a" in tags:
         return False
     if first.text.endswith((":", "：")):
         return len(record.runs) < 4 and not first.text[0].isdigit()
     return len(record.runs) < 4 and (
-        "dt" in holders or ("2 cells" in record.build and bool({"th", "b", "strong"} & {*holders}))
+        "dt" in tags or ("2 cells" in record.structure and bool({"th", "b", "strong"} & {*tags}))
     )
 
 
 def _links(record: VisibleNode) -> list[VisibleNode]:
-    if "a" not in record.build:
+    if "a" not in record.structure:
         return []
-    return [box for box in record.walk() if box.tag == "a" and "href" in box.node.attributes]
+    return [visible for visible in record.walk() if visible.tag == "a" and "href" in visible.node.attributes]
 
 
-def is_boilerplate(box: VisibleNode) -> bool:
-    """A name such as `has-sidebar` on what holds most of the page's text says nothing of what is inside."""
-    outline = box.outline
+def is_boilerplate(visible: VisibleNode) -> bool:
+    """Ignores the names of ancestors that hold most of the page's text, such as `has-sidebar`."""
+    outline = visible.outline
     return any(
-        node.name in _FURNITURE_TAGS
-        or _FURNITURE.search(" ".join(node.attributes.get(name, "") for name in ("class", "id", "role")))
-        for node in box.node.lineage()
+        node.name in _BOILERPLATE_TAGS
+        or _BOILERPLATE.search(" ".join(node.attributes.get(name, "") for name in ("class", "id", "role")))
+        for node in visible.node.lineage()
         if node.name == "nav" or 2 * len(outline.run_range(node.start, node.end)) < len(outline.runs)
     )
 
 
 def is_hidden(node: ElementNode) -> bool:
     return any(
-        "hidden" in one.attributes
-        or _HIDDEN.search(one.attributes.get("style", ""))
-        or _UNSEEN.intersection(one.classes)
-        for one in node.lineage()
+        "hidden" in ancestor.attributes
+        or _HIDDEN.search(ancestor.attributes.get("style", ""))
+        or _HIDDEN_CLASSES.intersection(ancestor.classes)
+        for ancestor in node.lineage()
     )

@@ -1,4 +1,4 @@
-"""Tells result pages from detail pages, which have lists on them too: reviews, a cast, related items."""
+"""Distinguishes result pages from detail pages, which have lists too: reviews, a cast, related items."""
 
 from collections.abc import Sequence
 
@@ -8,25 +8,25 @@ from pagelet.discovery.visible_tree import VisibleNode
 from pagelet.page.outline import TextNode
 from pagelet.pagination import next_link
 
-# Result pages come out above 0.
+# Result pages score above 0.
 WEIGHTS = {
-    "share": 4.0,  # Of the pages' own text that is in the main list, beyond what is usual for either kind.
-    "score": 0.8,  # The list's, beyond a middling one.
+    "share": 4.0,  # The main list's share of the pages' unrepeated text, above a baseline.
+    "score": 0.8,  # The main list's score, above MIDDLING_SCORE.
     "next_page": 2.0,
     "linked": 0.4,
-    "facts": -0.6,  # Each label outside the list whose value is the page's own.
+    "facts": -0.6,  # Each label outside the list whose value differs between pages.
     "few": -2.5,  # Two or three parts of a page may be roughly alike by chance.
 }
 MIDDLING_SCORE = 9.2
 MOST_FACTS = 5
-USUAL_LABELS = 6  # In the frame of any page: "Sort by:", "Phone:" and the like.
+USUAL_LABELS = 6  # In the template of any page: "Sort by:", "Phone:" and the like.
 
 _NO_FACT = frozenset({"label", "h2", "h3", "h4"})
 
 
 def are_result_pages(pages: Sequence[VisibleNode], main: RankedList) -> bool:
     facts = len(_facts_beside(main, pages))
-    alone = len(pages) == 1  # Then the template's text cannot be told from the page's own.
+    alone = len(pages) == 1  # With one page, the template cannot be distinguished from the content.
     signals = {
         "share": main.share - (0.3 if alone else 0.5),
         "score": max(-1.0, min(main.score - MIDDLING_SCORE, 1.0)),
@@ -47,7 +47,7 @@ def _facts_beside(main: RankedList, pages: Sequence[VisibleNode]) -> set[str]:
         pair = outline.runs[label.index : label.index + 2]
         if label.parent.name in _NO_FACT or pair[-1].parent.name in ("option", "a"):
             return False
-        is_own = not others or any(run.text not in texts for run in pair for texts in others)
-        return is_own and listed.isdisjoint(run.index for run in pair)
+        is_page_specific = not others or any(run.text not in texts for run in pair for texts in others)
+        return is_page_specific and listed.isdisjoint(run.index for run in pair)
 
     return {label.text for label in LabelIndex(pages).runs() if label.parent.page is outline.page and is_fact(label)}

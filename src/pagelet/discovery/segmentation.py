@@ -1,6 +1,6 @@
-"""When the parts of an element are one value, and when one text is several.
+"""Decides where values begin and end: joins parts that are one value, and splits a text that is several.
 
-What a reader takes in as one though the markup cuts it up: text with highlights in it, or a row of tags.
+Markup often cuts up what reads as one value, such as a text with highlighted words or a row of tags.
 """
 
 import re
@@ -17,7 +17,7 @@ from pagelet.learning.value_features import overlap
 from pagelet.page import tags
 
 SEVERAL = "#several"
-"""The tag of a box whose children are the values of one repeated field."""
+"""The tag of a node whose children are the values of one repeated field."""
 
 _EMPHASIS = frozenset({"b", "em", "strong", "mark", "i", "u", "sub", "sup", "code", "wbr"})
 _HIGHLIGHT = re.compile(r"(?i)highlight|match|keyword|^hl$|^hit$")
@@ -29,7 +29,7 @@ LONGEST_AMOUNT = 40  # Characters of a price, a date or a measure.
 LONGEST_UNIT = 4  # Characters, as in `95 m²`. A longer word is the number's name, as in `26 votes`.
 PROSE = 60  # Characters.
 
-_WRITERS = frozenset(
+_PROSE_TAGS = frozenset(
     {"a", "b", "blockquote", "code", "em", "font", "i", "li", "ol", "p", "span", "strong", "sup", "u", "ul"}
 )
 _CENTS = re.compile(r"[.,]\d\d\W*")
@@ -37,36 +37,36 @@ _EDGES = "|·•,-–—/ "
 _SEPARATOR = re.compile(r" [|·•–-] ")
 
 
-def regrouped(broods: Sequence[Siblings], labels: LabelIndex) -> list[Siblings]:
-    """These are the children of the same element in each record. Only all of them together show what is regular."""
-    emphasis = _emphasis(broods, labels)
-    broods = [list(_phrases(brood, emphasis, labels)) for brood in broods]
-    for members in _repeating(broods, labels):
-        broods = [_gathered(brood, members) for brood in broods]
-    return list(broods)
+def regrouped(child_lists: Sequence[Siblings], labels: LabelIndex) -> list[Siblings]:
+    """Joins phrases and repeated values among the children of one element, comparing it across all the records."""
+    emphasis = _emphasis(child_lists, labels)
+    child_lists = [list(_phrases(siblings, emphasis, labels)) for siblings in child_lists]
+    for members in _repeating(child_lists, labels):
+        child_lists = [_gathered(siblings, members) for siblings in child_lists]
+    return list(child_lists)
 
 
-def is_inline(box: VisibleNode) -> bool:
-    return box.tag.encode() not in tags.BREAKS
+def is_inline(visible: VisibleNode) -> bool:
+    return visible.tag.encode() not in tags.BREAKS
 
 
-def _emphasis(broods: Sequence[Siblings], labels: LabelIndex) -> set[NodeKind]:
-    """The kinds of element that turn up anywhere amid a text."""
-    texts = Counter(box.text for brood in broods for box in brood if box.tag == TEXT)
+def _emphasis(child_lists: Sequence[Siblings], labels: LabelIndex) -> set[NodeKind]:
+    """The kinds of element that occur at varying positions within a text."""
+    texts = Counter(visible.text for siblings in child_lists for visible in siblings if visible.tag == TEXT)
 
-    def is_prose(box: VisibleNode) -> bool:
-        is_rare = box.tag == TEXT and texts[box.text] <= max(1, len(broods) / 4)
-        return is_rare and any(map(str.isalpha, box.text)) and not labels.is_label(box)
+    def is_prose(visible: VisibleNode) -> bool:
+        is_rare = visible.tag == TEXT and texts[visible.text] <= max(1, len(child_lists) / 4)
+        return is_rare and any(map(str.isalpha, visible.text)) and not labels.is_label(visible)
 
-    settings: defaultdict[NodeKind, list[list[tuple[bool, bool]]]] = defaultdict(lambda: [[] for _ in broods])
+    neighbours: defaultdict[NodeKind, list[list[tuple[bool, bool]]]] = defaultdict(lambda: [[] for _ in child_lists])
     shown: defaultdict[NodeKind, set[str]] = defaultdict(set)
-    for row, brood in enumerate(broods if texts else ()):
-        prose = [False, *map(is_prose, brood), False]
-        for at, box in enumerate(brood):
-            if box.tag != TEXT and (is_inline(box) or box.tag == "br") and not labels.is_label(box):
-                settings[box.kind][row].append((prose[at], prose[at + 2]))
-                shown[box.kind].add(box.text.casefold())
-    return {kind for kind, rows in settings.items() if _is_emphasis(kind, rows, len(shown[kind]))}
+    for row, siblings in enumerate(child_lists if texts else ()):
+        prose = [False, *map(is_prose, siblings), False]
+        for at, visible in enumerate(siblings):
+            if visible.tag != TEXT and (is_inline(visible) or visible.tag == "br") and not labels.is_label(visible):
+                neighbours[visible.kind][row].append((prose[at], prose[at + 2]))
+                shown[visible.kind].add(visible.text.casefold())
+    return {kind for kind, rows in neighbours.items() if _is_emphasis(kind, rows, len(shown[kind]))}
 
 
 def _is_emphasis(kind: NodeKind, rows: list[list[tuple[bool, bool]]], wordings: int) -> bool:
@@ -85,59 +85,63 @@ def _is_emphasis(kind: NodeKind, rows: list[list[tuple[bool, bool]]], wordings: 
     return not is_regular and 4 * min(before, after) >= total
 
 
-def _phrases(brood: Siblings, emphasis: set[NodeKind], labels: LabelIndex) -> Iterator[VisibleNode]:
-    def is_text(box: VisibleNode) -> bool:
-        return (box.tag == TEXT or box.kind in emphasis) and not labels.is_label(box)
+def _phrases(siblings: Siblings, emphasis: set[NodeKind], labels: LabelIndex) -> Iterator[VisibleNode]:
+    def is_text(visible: VisibleNode) -> bool:
+        return (visible.tag == TEXT or visible.kind in emphasis) and not labels.is_label(visible)
 
-    for are_text, group in groupby(brood, is_text):
-        boxes = list(group)
-        if not are_text or [box.tag for box in boxes] == [TEXT]:
-            yield from boxes
-        elif (phrase := joined(boxes, TEXT)).runs:
-            phrase.children, phrase.build = (), frozenset()
+    for are_text, group in groupby(siblings, is_text):
+        visibles = list(group)
+        if not are_text or [visible.tag for visible in visibles] == [TEXT]:
+            yield from visibles
+        elif (phrase := joined(visibles, TEXT)).runs:
+            phrase.children, phrase.structure = (), frozenset()
             yield phrase
 
 
-def _repeating(broods: Sequence[Siblings], labels: LabelIndex) -> Iterator[set[VisibleNode]]:
-    """Elements that stand in a row, more of them in one record and fewer in another."""
-    uses = Counter(name for brood in broods for box in brood for name in box.classes)
+def _repeating(child_lists: Sequence[Siblings], labels: LabelIndex) -> Iterator[set[VisibleNode]]:
+    """Sets of consecutive similar elements whose number varies from record to record."""
+    uses = Counter(name for siblings in child_lists for visible in siblings for name in visible.classes)
     kinds: defaultdict[NodeKind, list[tuple[int, VisibleNode]]] = defaultdict(list)
-    for row, brood in enumerate(broods):
-        for box in (box for box in brood if box.runs and box.tag not in (TEXT, "td", "th")):
+    for row, siblings in enumerate(child_lists):
+        for visible in (visible for visible in siblings if visible.runs and visible.tag not in (TEXT, "td", "th")):
             # Only its commonest classes count, since each value may have one of its own.
-            most = max(map(uses.__getitem__, box.classes), default=0)
-            kinds[box.tag, frozenset(name for name in box.classes if uses[name] == most)].append((row, box))
+            most = max(map(uses.__getitem__, visible.classes), default=0)
+            kinds[visible.tag, frozenset(name for name in visible.classes if uses[name] == most)].append((row, visible))
     for (tag, _), found in kinds.items():
-        counts, boxes = Counter(row for row, _ in found), {box for _, box in found}
+        counts, visibles = Counter(row for row, _ in found), {visible for _, visible in found}
         if len(set(counts.values())) < (2 if tag in _LISTED else 3):
             continue
-        usual = Counter(box.build for _, box in found).most_common(1)[0][0]
-        alike = sum(overlap(box.build, usual) >= 0.65 or (tag == "p" and not box.classes) for box in boxes)
-        labelled = sum(bool(labels.opening(box)) for box in boxes)
-        rows = sum(box.tag == SEVERAL for brood in broods for box in _gathered(brood, boxes))
-        if alike >= 0.8 * len(boxes) and labelled < 0.2 * len(boxes) and rows <= 1.2 * len(counts):
-            yield boxes
+        usual = Counter(visible.structure for _, visible in found).most_common(1)[0][0]
+        alike = sum(
+            overlap(visible.structure, usual) >= 0.65 or (tag == "p" and not visible.classes) for visible in visibles
+        )
+        labelled = sum(bool(labels.opening(visible)) for visible in visibles)
+        rows = sum(visible.tag == SEVERAL for siblings in child_lists for visible in _gathered(siblings, visibles))
+        if alike >= 0.8 * len(visibles) and labelled < 0.2 * len(visibles) and rows <= 1.2 * len(counts):
+            yield visibles
 
 
-def _gathered(brood: Siblings, members: set[VisibleNode]) -> Siblings:
+def _gathered(siblings: Siblings, members: set[VisibleNode]) -> Siblings:
     gathered: list[VisibleNode] = []
     row: list[VisibleNode] = []
-    for box in brood:
-        if box in members:
-            row.append(box)
-        elif not row or not _is_separator(box):
-            gathered += [joined(row, SEVERAL), box] if row else [box]
+    for visible in siblings:
+        if visible in members:
+            row.append(visible)
+        elif not row or not _is_separator(visible):
+            gathered += [joined(row, SEVERAL), visible] if row else [visible]
             row = []
     return [*gathered, joined(row, SEVERAL)] if row else gathered
 
 
-def _is_separator(box: VisibleNode) -> bool:
-    return "img" not in box.build and (not any(map(str.isalnum, box.text)) or box.text in ("and", ", and"))
+def _is_separator(visible: VisibleNode) -> bool:
+    return "img" not in visible.structure and (
+        not any(map(str.isalnum, visible.text)) or visible.text in ("and", ", and")
+    )
 
 
-def is_one_value(boxes: Sequence[VisibleNode], parts: Sequence[DiscoveredColumn]) -> bool:
-    """`boxes` are one element in each record that has text in it, and `parts` the columns of text below them."""
-    return len(parts) > 1 and (_are_variants(parts) or _is_amount(boxes, parts) or _is_free_text(boxes, parts))
+def is_one_value(visibles: Sequence[VisibleNode], parts: Sequence[DiscoveredColumn]) -> bool:
+    """`visibles` are the same element in each record where it has text, and `parts` the text columns below them."""
+    return len(parts) > 1 and (_are_variants(parts) or _is_amount(visibles, parts) or _is_free_text(visibles, parts))
 
 
 def _are_variants(parts: Sequence[DiscoveredColumn]) -> bool:
@@ -148,13 +152,15 @@ def _are_variants(parts: Sequence[DiscoveredColumn]) -> bool:
     return len(classes - {None}) < 2 and max(Counter(row for column in parts for row in column.cells).values()) == 1
 
 
-def _is_amount(boxes: Sequence[VisibleNode], parts: Sequence[DiscoveredColumn]) -> bool:
+def _is_amount(visibles: Sequence[VisibleNode], parts: Sequence[DiscoveredColumn]) -> bool:
     """Whether the parts mean something only together, as `$`, `59` and `.99` do."""
     if any(column.repeated for column in parts) or len({column.label for column in parts}) > 1:
         return False
-    if any(len(box.text) > LONGEST_AMOUNT for box in boxes) or not all(map(is_inline, list(boxes[0].walk())[1:])):
+    if any(len(visible.text) > LONGEST_AMOUNT for visible in visibles) or not all(
+        map(is_inline, list(visibles[0].walk())[1:])
+    ):
         return False
-    whole = value_type_of([box.text for box in boxes])
+    whole = value_type_of([visible.text for visible in visibles])
     if whole in ("price", "date"):
         return all(column.kind != whole for column in parts) or all(map(_CENTS.fullmatch, parts[1].texts))
     number, unit = parts[:2]
@@ -162,21 +168,24 @@ def _is_amount(boxes: Sequence[VisibleNode], parts: Sequence[DiscoveredColumn]) 
     return len(parts) == 2 and number.kind == "number" and is_unit
 
 
-def _is_free_text(boxes: Sequence[VisibleNode], parts: Sequence[DiscoveredColumn]) -> bool:
-    """Whether its markup is a writer's, with links and breaks anywhere, and not the template's."""
-    steady = [column for column in parts if len(column.cells) >= 0.7 * len(boxes) and not column.repeated]
+def _is_free_text(visibles: Sequence[VisibleNode], parts: Sequence[DiscoveredColumn]) -> bool:
+    """Whether the markup is free-form, with links and breaks anywhere, and not the template's."""
+    regular = [column for column in parts if len(column.cells) >= 0.7 * len(visibles) and not column.repeated]
     values = [value for column in parts for value in column.values]
-    if len(parts) == len(steady) or sum(len(value.text) for value in values) < PROSE * len(boxes):
+    if len(parts) == len(regular) or sum(len(value.text) for value in values) < PROSE * len(visibles):
         return False
-    tops = {box.node for box in boxes}
+    tops = {visible.node for visible in visibles}
 
     def is_plain(value: Cell) -> bool:
         inner = takewhile(lambda node: node not in tops, value.box.node.lineage())
-        return all(node.name in _WRITERS and (node.name == "a" or not node.classes) for node in inner)
+        return all(node.name in _PROSE_TAGS and (node.name == "a" or not node.classes) for node in inner)
 
     return (
-        all(one.length > PROSE / 2 and not one.kind and one.values[0].box.node.name != "a" for one in steady)
-        and len({column.label for column in parts if len(column.cells) > len(boxes) / 2}) < 2
+        all(
+            column.length > PROSE / 2 and not column.kind and column.values[0].box.node.name != "a"
+            for column in regular
+        )
+        and len({column.label for column in parts if len(column.cells) > len(visibles) / 2}) < 2
         and sum(map(is_plain, values)) >= 0.9 * len(values)
     )
 
@@ -203,7 +212,7 @@ def is_prose(parts: Sequence[DiscoveredColumn]) -> bool:
 
 
 def trimmed(column: DiscoveredColumn) -> DiscoveredColumn:
-    """Without the bars and commas that part all of its values from their neighbours."""
+    """The column without the separators, such as bars and commas, that all its values begin or end with."""
     texts = [value.text for cell in column.cells.values() for value in cell]
     if len(texts) < 3 or not all(text.strip(_EDGES) for text in texts):
         return column
@@ -217,13 +226,13 @@ def trimmed(column: DiscoveredColumn) -> DiscoveredColumn:
 
 
 def split(column: DiscoveredColumn) -> Iterator[DiscoveredColumn]:
-    """`2 KB - 3 May 2024` is two fields, if every record has it so and one of the parts says what it is."""
-    pieces = [_SEPARATOR.split(text) for text in column.texts]
-    is_even = len(pieces) > 2 and len(set(map(len, pieces))) == 1 and 1 < len(pieces[0]) < 6
+    """Splits `2 KB - 3 May 2024` into two columns, if every record has that form and a part has a label or type."""
+    splits = [_SEPARATOR.split(text) for text in column.texts]
+    is_even = len(splits) > 2 and len(set(map(len, splits))) == 1 and 1 < len(splits[0]) < 6
     if not is_even or column.repeated or column.length > 2 * PROSE or column.values[0].box.node.name == "a":
         yield column
         return
-    parts = [_part(column, texts) for texts in zip(*pieces, strict=True)]
+    parts = [_part(column, texts) for texts in zip(*splits, strict=True)]
     kinds = {part.kind for part in parts}
     if any(part.label for part in parts) or (len(kinds) > 1 and kinds & {"date", "price"} and "time" not in kinds):
         parts[0].label = parts[0].label or column.label

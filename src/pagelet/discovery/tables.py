@@ -1,21 +1,23 @@
-"""Records with their named columns: what discovery has found, before any rule is learned."""
+"""Records with their named columns: the result of discovery before any rule is learned."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pagelet.discovery.column_extraction import columns_of
+from pagelet.discovery.column_merging import merge_columns
 from pagelet.discovery.column_naming import names_for
 from pagelet.discovery.column_pruning import link_of, pruned, title_of
-from pagelet.discovery.columns import DiscoveredColumn, header_of, merge_columns
+from pagelet.discovery.columns import DiscoveredColumn
+from pagelet.discovery.table_headers import header_of
 from pagelet.discovery.visible_tree import VisibleNode
 
-MOST_RECORDS = 120  # To align. More add time, and no new field to speak of.
-MOST_COLUMNS = 13  # Those that the page itself labels may go beyond.
+MOST_RECORDS = 120  # Records to align. More take longer and rarely add a field.
+MOST_COLUMNS = 13  # Columns that the page itself labels may exceed this.
 
 
 @dataclass(frozen=True)
 class DiscoveredTable:
-    records: Sequence[VisibleNode]  # Those that the columns' cells are numbered by.
+    records: Sequence[VisibleNode]  # The keys of each column's `cells` are indexes into this.
     columns: dict[str, DiscoveredColumn]
 
 

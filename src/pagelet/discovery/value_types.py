@@ -1,7 +1,9 @@
-"""Kinds of value that can be told by their looks, in any language that writes digits."""
+"""Recognises value types by pattern, in any language that writes digits."""
 
 import re
 from collections.abc import Sequence
+
+from pagelet.subsample import even_sample
 
 _CURRENCY = (
     r"(?:[A-Z]{0,3} ?[$€£¥￥₹₩₽₺₪฿]|USD|EUR|GBP|CHF|CAD|AUD|JPY|CNY|INR|SEK|NOK|DKK|PLN"
@@ -14,7 +16,7 @@ _DATE = (
     rf"|{_MONTH} \d\d?\b|\b\d\d?(?:\.|st|nd|rd|th)?[ -]{_MONTH}|\d\d?\.? [^\W\d]{{3,10}},? \d{{4}}"
     r"|\d+\+? ?[a-z]+ ago|\byesterday\b|\btoday\b"
 )
-KINDS = {
+PATTERNS = {
     "price": re.compile(rf"\D{{0,14}}(?:{_CURRENCY} ?{_AMOUNT}|{_AMOUNT} ?{_CURRENCY}).{{0,16}}"),
     "date": re.compile(rf"(?i).{{0,16}}(?:{_DATE}).{{0,22}}|\d\d?/\d\d"),
     "time": re.compile(r"(?i)\d\d?:\d\d(?::\d\d)? ?(?:[ap]\.?m\.?)?"),
@@ -27,12 +29,12 @@ KINDS = {
     "number": re.compile(r"[(\[#]?[-+]?\d[\d.,]*[kKM]?[)\]]?"),
     "code": re.compile(r"(?=.*\d)[A-Z\d][A-Z\d_./-]{4,}"),
 }
-USUAL = 0.7  # The share of a column's values that must be of its kind.
+LEAST_SHARE = 0.7  # The share of a column's values that must match the type.
 
 
 def value_type_of(texts: Sequence[str]) -> str | None:
-    sample = texts[:: len(texts) // 20 + 1]
-    for kind, pattern in KINDS.items():
-        if sum(len(text) < 100 and bool(pattern.fullmatch(text)) for text in sample) >= USUAL * len(sample):
+    sample = even_sample(texts, 20)
+    for kind, pattern in PATTERNS.items():
+        if sum(len(text) < 100 and bool(pattern.fullmatch(text)) for text in sample) >= LEAST_SHARE * len(sample):
             return kind
     return None

@@ -1,4 +1,4 @@
-"""A page as discovery sees it: only what shows something, with each element's build and its place in the text."""
+"""The tree of a page's visible nodes, each with its structure and its range of text runs."""
 
 from __future__ import annotations
 
@@ -11,10 +11,12 @@ from pagelet.page.outline import ElementNode, Outline, TextNode
 from pagelet.page.text import markup_text
 
 TEXT = "#text"
-DEEPEST = 100  # Anything nested further is one piece of text.
+DEEPEST = 100  # Anything nested deeper is treated as one text.
 
-_UNSHOWN = frozenset({"head", "title", "script", "style", "template", "textarea", "select", "svg", "iframe", "option"})
-_SHOWN_EMPTY = frozenset({"img", "br", "hr", "td", "th"})
+_INVISIBLE_TAGS = frozenset(
+    {"head", "title", "script", "style", "template", "textarea", "select", "svg", "iframe", "option"}
+)
+_VISIBLE_WHEN_EMPTY = frozenset({"img", "br", "hr", "td", "th"})
 _DIGITS = re.compile(r"\d+")
 
 NodeKind = tuple[str, frozenset[str]]
@@ -23,7 +25,7 @@ NodeKind = tuple[str, frozenset[str]]
 
 @dataclass(eq=False)
 class VisibleNode:
-    """An element, a stretch of text, or (with no tag) the siblings that make up one record."""
+    """An element, a text, or (with no tag) the siblings that make up one record."""
 
     outline: Outline
     tag: str
@@ -33,7 +35,7 @@ class VisibleNode:
     runs: range  # Indices in `outline.runs`.
     children: Sequence[VisibleNode] = ()
     classes: frozenset[str] = frozenset()
-    build: frozenset[str] = field(default=frozenset(), repr=False)  # The tags and classes of all that is in it.
+    structure: frozenset[str] = field(default=frozenset(), repr=False)  # The tags and classes of everything in it.
 
     @cached_property
     def text(self) -> str:
@@ -47,34 +49,36 @@ class VisibleNode:
         return self.tag, self.classes
 
     def walk(self) -> Iterator[VisibleNode]:
-        """This box and all below it, parents first."""
-        waiting = [self]
-        while waiting:
-            yield (box := waiting.pop())
-            waiting += reversed(box.children)
+        """This node and its descendants, parents first."""
+        stack = [self]
+        while stack:
+            yield (visible := stack.pop())
+            stack += reversed(visible.children)
 
 
 def visible_tree(outline: Outline) -> VisibleNode:
     return _element(outline, outline.root, 0) or VisibleNode(outline, "", outline.root, 0, 0, range(0))
 
 
-def joined(boxes: Sequence[VisibleNode], tag: str = "") -> VisibleNode:
-    """Siblings as one box."""
-    first, last = boxes[0], boxes[-1]
+def joined(visibles: Sequence[VisibleNode], tag: str = "") -> VisibleNode:
+    """Siblings as one node."""
+    first, last = visibles[0], visibles[-1]
     node = first.node if first.tag == TEXT else first.node.parent or first.node
-    build = frozenset[str]().union(*(box.build for box in boxes))
-    return VisibleNode(first.outline, tag, node, first.start, last.end, _runs_of(boxes), boxes, build=build)
+    structure = frozenset[str]().union(*(visible.structure for visible in visibles))
+    return VisibleNode(
+        first.outline, tag, node, first.start, last.end, _runs_of(visibles), visibles, structure=structure
+    )
 
 
 def classes_of(node: ElementNode) -> frozenset[str]:
-    """What its author calls it, less the numbers that tell one record from another."""
+    """Its classes, `itemprop` and `data-testid`, without digits, which differ from record to record."""
     attributes = node.attributes
     names = f"{attributes.get('class', '')} {attributes.get('itemprop', '')} {attributes.get('data-testid', '')}"
     return frozenset(_DIGITS.sub("", names).split())
 
 
 def _element(outline: Outline, node: ElementNode, depth: int) -> VisibleNode | None:
-    if node.name in _UNSHOWN:
+    if node.name in _INVISIBLE_TAGS:
         return None
     if depth == DEEPEST:
         return VisibleNode(outline, TEXT, node, node.start, node.end, outline.run_range(node.start, node.end))
@@ -82,21 +86,21 @@ def _element(outline: Outline, node: ElementNode, depth: int) -> VisibleNode | N
         _text(outline, child) if isinstance(child, TextNode) else _element(outline, child, depth + 1)
         for child in node.children
     )
-    children = [box for box in found if box]
-    if not children and node.name not in _SHOWN_EMPTY and not (node.name == "a" and "href" in node.attributes):
+    children = [visible for visible in found if visible]
+    if not children and node.name not in _VISIBLE_WHEN_EMPTY and not (node.name == "a" and "href" in node.attributes):
         return None
     classes = classes_of(node)
     nesting = {f"{node.name}>{child.tag}" for child in children if child.tag != "br"}
     if node.name == "tr":
         nesting.add(f"{len(children)} cells")
-    build = classes.union(nesting, (node.name,), *(child.build for child in children))
-    return VisibleNode(outline, node.name, node, node.tag, node.end, _runs_of(children), children, classes, build)
+    structure = classes.union(nesting, (node.name,), *(child.structure for child in children))
+    return VisibleNode(outline, node.name, node, node.tag, node.end, _runs_of(children), children, classes, structure)
 
 
 def _text(outline: Outline, run: TextNode) -> VisibleNode:
     return VisibleNode(outline, TEXT, run.parent, run.start, run.end, range(run.index, run.index + 1))
 
 
-def _runs_of(boxes: Sequence[VisibleNode]) -> range:
-    filled = [box.runs for box in boxes if box.runs]
+def _runs_of(visibles: Sequence[VisibleNode]) -> range:
+    filled = [visible.runs for visible in visibles if visible.runs]
     return range(filled[0].start, filled[-1].stop) if filled else range(0)

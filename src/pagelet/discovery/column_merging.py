@@ -1,0 +1,72 @@
+"""Merges columns that are one field in two record layouts: no record has both, and their features are similar."""
+
+from dataclasses import replace
+from math import log
+from typing import NamedTuple
+
+from pagelet.discovery.columns import DiscoveredColumn
+from pagelet.learning.value_features import overlap, shape_of
+
+WEIGHTS = {
+    "same_label": 1.0,
+    "same_classes": 0.5,
+    "same_ancestors": 0.8,
+    "same_shape": 0.3,
+    "same_place": 0.3,  # The same elements, around values that all differ, as titles do.
+    "specific_type": 0.4,
+    "other_length": -0.2,
+}
+LEAST_FIT = 1.0
+MOST_COMPARED = 60  # The fullest columns of each kind to compare. A portal's front page has thousands.
+
+
+class _ColumnFeatures(NamedTuple):
+    element: tuple[str, ...]
+    ancestors: frozenset[str]
+    shape: frozenset[str]
+    length: float
+    is_varied: bool
+
+
+def merge_columns(columns: list[DiscoveredColumn]) -> list[DiscoveredColumn]:
+    kinds: dict[object, dict[DiscoveredColumn, _ColumnFeatures]] = {}
+    kept: dict[DiscoveredColumn, DiscoveredColumn] = {}  # Each column, with what it has become.
+    for column in sorted(columns, key=lambda column: -len(column.cells)):
+        peers = kinds.setdefault((column.form, column.label, column.header, column.kind), {})
+        features = _features_of(column)
+        fits = {
+            peer: _fit(column, features, other)
+            for peer, other in peers.items()
+            if kept[peer].cells.keys().isdisjoint(column.cells)
+        }
+        best = max(fits, key=fits.__getitem__, default=None)
+        if best and fits[best] >= LEAST_FIT:
+            kept[best] = replace(best, cells=dict(sorted((kept[best].cells | column.cells).items())))
+            continue
+        kept[column] = column
+        if len(peers) < MOST_COMPARED:
+            peers[column] = features
+    return list(kept.values())
+
+
+def _features_of(column: DiscoveredColumn) -> _ColumnFeatures:
+    node = column.values[0].box.node
+    ancestors = frozenset(
+        f"{ancestor.name}.{name}" for ancestor in list(node.lineage())[:3] for name in (*ancestor.classes, "")
+    )
+    shape = frozenset[str]().union(*map(shape_of, column.texts[:5]))
+    return _ColumnFeatures((node.name, *node.classes), ancestors, shape, column.length, column.variety > 0.8)
+
+
+def _fit(column: DiscoveredColumn, features: _ColumnFeatures, other: _ColumnFeatures) -> float:
+    same_element = features.element == other.element
+    signals = {
+        "same_label": bool(column.label or column.header),
+        "same_classes": same_element and len(features.element) > 1,
+        "same_ancestors": overlap(features.ancestors, other.ancestors),
+        "same_shape": overlap(features.shape, other.shape),
+        "same_place": same_element and features.ancestors == other.ancestors and features.is_varied and other.is_varied,
+        "specific_type": column.kind in ("price", "date"),
+        "other_length": abs(log(features.length / other.length)),
+    }
+    return sum(WEIGHTS[name] * amount for name, amount in signals.items())
