@@ -1,4 +1,4 @@
-"""Templates, and the text that they surround (Hedley, Younas, James and Sanderson, 2004)."""
+"""Separates a page's content from the site's template (Hedley, Younas, James and Sanderson, 2004)."""
 
 from pagelet.content_extraction.extractor import Content, ContentExtractor, Method, whole_text
 from pagelet.content_extraction.similarity import terms

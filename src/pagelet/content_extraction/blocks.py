@@ -1,4 +1,4 @@
-"""What kind of text each block is, and which is the headline."""
+"""Classifies a page's text blocks, and finds the headline."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -10,10 +10,10 @@ from turbohtml import Element
 from pagelet.content_extraction.segments import Segment, SegmentedPage
 
 BlockKind = Literal["prose", "short", "links", "teaser", "shared", "template"]
-PageArea = Literal["furniture", "comments"]
+PageArea = Literal["boilerplate", "comments"]
 
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
-USUAL = 0.6  # A block in this share of the pages is template. In fewer, it is only shared.
+TEMPLATE_SHARE = 0.6  # A block in at least this share of the pages is "template". In fewer, it is "shared".
 _PROSE = 60  # Characters.
 _LINKS = 0.4  # Of a block's characters.
 _LONGEST_HEADLINE = 300
@@ -28,10 +28,10 @@ class Block:
     size: int
     kind: BlockKind
     tag: str
-    place: PageArea | None = None
+    area: PageArea | None = None
 
     @property
-    def is_own(self) -> bool:
+    def is_content(self) -> bool:
         return self.kind in ("prose", "short")
 
 
@@ -41,7 +41,7 @@ def classify(document: SegmentedPage, shares: Sequence[float]) -> list[Block]:
     for segment, share in zip(document.segments, shares, strict=True):
         size = _size(segment.text)
         kind: BlockKind
-        if share >= USUAL:
+        if share >= TEMPLATE_SHARE:
             kind = "template"
         elif _link_share(segment) > _LINKS:
             kind = "links"
@@ -73,7 +73,7 @@ def _link_share(segment: Segment) -> float:
 
 
 def _mark_teasers(blocks: list[Block]) -> None:
-    """Three or more like cards, each a link and a few lines about another page."""
+    """Marks the text of three or more similar cards, each a link and a few lines about another page."""
     alike = defaultdict(list)
     for index, block in enumerate(blocks):
         if block.kind == "prose" and block.size < _LONGEST_TEASER and _is_card_text(blocks, index):

@@ -1,4 +1,4 @@
-"""Comment sections and page furniture, told by their tags and names."""
+"""Recognises comment sections and boilerplate by their tags and class names."""
 
 import re
 from functools import lru_cache
@@ -11,8 +11,8 @@ from pagelet.page import Page
 from pagelet.page.simd import find
 from pagelet.pagination.vocabulary import name_words
 
-_FURNITURE_TAGS = frozenset({"nav", "aside", "footer", "button", "label", "fieldset", "form"})
-_FURNITURE = re.compile(
+_BOILERPLATE_TAGS = frozenset({"nav", "aside", "footer", "button", "label", "fieldset", "form"})
+_BOILERPLATE = re.compile(
     r"\b(?:side ?bar|footer|nav|navbar|navigation|menu|breadcrumbs?|related\w*|recommend\w*|popular|promo\w*|share\w*"
     r"|sharing|social|newsletter|subscribe|ads?|advert\w*|sponsor\w*|cookies?|modal|popup|toolbar|tools|tags|pagination"
     r"|pager|credit|trackbacks?|copyright|disclaimer|bio|signature|teaser|gallery|carousel|login"
@@ -20,35 +20,39 @@ _FURNITURE = re.compile(
 )
 _COMMENTS = re.compile(r"\b(?:comments?(?:list)?|disqus|dsq|respond|repl(?:y|ies)|[ck]omm?enta[ir]\w*)\d*\b")
 _FORUM = "[class*=forum i], [id*=forum i], [itemtype*=Forum]"
-_FORUM_ADDRESS = re.compile(r"(?i)^https?:.*/(?:forums?|discuss(?:ions?)?|threads?|viewtopic|showthread)[./]")
-_MOST_IN_FURNITURE = 0.6  # Of a page's own text. Around more, a name such as `has-sidebar` describes the layout.
+_FORUM_URL = re.compile(r"(?i)^https?:.*/(?:forums?|discuss(?:ions?)?|threads?|viewtopic|showthread)[./]")
+_MOST_IN_BOILERPLATE = (
+    0.6  # Of a page's content. On a larger region, a name such as `has-sidebar` describes the layout.
+)
 
 
 def mark_boilerplate(document: SegmentedPage, blocks: list[Block], headline: int | None) -> None:
     regions = [region for region in document.regions[1:] if region.last > region.first]
     at = -1 if headline is None else headline
-    named = {region: _place_of(region.element) for region in regions if not region.first <= at < region.last}
-    places = {} if _is_forum(document.page) else _comment_sections(named, blocks)
-    own = running_total([one.size if one.is_own and one.segment.region not in places else 0 for one in blocks])
-    limit = _MOST_IN_FURNITURE * own[-1]
+    named = {region: _area_of(region.element) for region in regions if not region.first <= at < region.last}
+    areas = {} if _is_forum(document.page) else _comment_sections(named, blocks)
+    content = running_total(
+        [block.size if block.is_content and block.segment.region not in areas else 0 for block in blocks]
+    )
+    limit = _MOST_IN_BOILERPLATE * content[-1]
     for region, name in named.items():
-        if region.parent in places or (name == "furniture" and region.sum(own) <= limit):
-            places.setdefault(region, "furniture")
+        if region.parent in areas or (name == "boilerplate" and region.sum(content) <= limit):
+            areas.setdefault(region, "boilerplate")
     for block in blocks:
         element, region = block.segment.element, block.segment.region
-        block.place = places.get(region)
-        if block.place or block.kind == "template" or block.tag in HEADINGS:
+        block.area = areas.get(region)
+        if block.area or block.kind == "template" or block.tag in HEADINGS:
             continue
         if element is not region.element and block.size < limit:
-            block.place = _place_of(element)
+            block.area = _area_of(element)
 
 
 def _is_forum(page: Page) -> bool:
-    return bool(_FORUM_ADDRESS.search(page.url or "")) or find(page.folded, b"discussionforumposting") >= 0
+    return bool(_FORUM_URL.search(page.url or "")) or find(page.folded, b"discussionforumposting") >= 0
 
 
 def _comment_sections(named: dict[Region, PageArea | None], blocks: list[Block]) -> dict[Region, PageArea]:
-    """None on a forum, or where there is no other prose: there the comments are the content."""
+    """Finds none on a forum or where there is no other prose, since there the comments are the content."""
     sections: dict[Region, PageArea] = {}
     for region, name in named.items():
         if name == "comments" or region.parent in sections:
@@ -58,13 +62,13 @@ def _comment_sections(named: dict[Region, PageArea | None], blocks: list[Block])
     return {} if comments and (len(comments) == len(prose) or comments[0].element.closest(_FORUM)) else sections
 
 
-def _place_of(element: Element) -> PageArea | None:
-    if element.tag in _FURNITURE_TAGS:
-        return "furniture"
-    return _place_named(element.attr("class"), element.attr("id"), element.attr("role"))
+def _area_of(element: Element) -> PageArea | None:
+    if element.tag in _BOILERPLATE_TAGS:
+        return "boilerplate"
+    return _area_named(element.attr("class"), element.attr("id"), element.attr("role"))
 
 
 @lru_cache(maxsize=4096)
-def _place_named(*names: str | None) -> PageArea | None:
+def _area_named(*names: str | None) -> PageArea | None:
     words = name_words(" ".join(filter(None, names)))
-    return "comments" if _COMMENTS.search(words) else "furniture" if _FURNITURE.search(words) else None
+    return "comments" if _COMMENTS.search(words) else "boilerplate" if _BOILERPLATE.search(words) else None

@@ -1,4 +1,4 @@
-"""A page's own text as plain text, as Markdown, and in its place on the page."""
+"""Renders a page's content as plain text, as Markdown, or highlighted in the page."""
 
 import re
 from collections.abc import Sequence
@@ -9,9 +9,9 @@ from turbohtml import Element, Text
 
 from pagelet.content_extraction.segments import Segment, SegmentedPage
 
-# The view keeps the page's looks, but nothing in it can run, submit or navigate by itself.
+# The view keeps the page's appearance, but nothing in it can run, submit or navigate by itself.
 _POLICY = "default-src 'none'; img-src * data:; style-src * 'unsafe-inline'; font-src * data:; form-action 'none'"
-_RUNS = re.compile(r"(?i)\s*(?:javascript|vbscript|data):")  # Rendered Markdown would make it a live link.
+_SCRIPT_URL = re.compile(r"(?i)\s*(?:javascript|vbscript|data):")  # Rendered Markdown would make it a live link.
 _STYLE = """
 .pagelet-template { opacity: .3 !important; filter: grayscale(1) !important; }
 .pagelet-own { background: #fff3b0 !important; color: #111 !important; }
@@ -48,10 +48,10 @@ def _lines(segment: Segment) -> str:
 
 
 def markdown(document: SegmentedPage, kept: Sequence[int]) -> str:
-    """Uses the document up."""
-    own = set(kept)
+    """The kept segments as Markdown. This modifies the document's tree, so it cannot be used again."""
+    kept_set = set(kept)
     for at, segment in enumerate(document.segments):
-        if at not in own:
+        if at not in kept_set:
             for node in segment.nodes:
                 node.extract()
     body = document.regions[0].element
@@ -66,16 +66,16 @@ def markdown(document: SegmentedPage, kept: Sequence[int]) -> str:
                 part.tag = "div"
     body.rewrite_links(document.page.absolute)
     for link in body.select("a[href]"):
-        if _RUNS.match(link.attr("href") or ""):
+        if _SCRIPT_URL.match(link.attr("href") or ""):
             link.unwrap()
     return body.to_markdown().strip()
 
 
 def greyed_out(document: SegmentedPage, kept: Sequence[int]) -> str:
-    """Uses the document up."""
-    own = set(kept)
+    """The page with all but the kept segments greyed out. This modifies the document's tree too."""
+    kept_set = set(kept)
     for at, segment in enumerate(document.segments):
-        name = "pagelet-own" if at in own else "pagelet-template"
+        name = "pagelet-own" if at in kept_set else "pagelet-template"
         for node in segment.nodes:
             if isinstance(node, Element):
                 node.add_class(name)

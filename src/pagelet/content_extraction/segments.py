@@ -13,7 +13,7 @@ from pagelet.page import Page
 from pagelet.page.tags import BREAKS
 
 _BLOCKS = frozenset(name.decode() for name in BREAKS)
-_WHOLE = ("pre", "nav")  # Not cut up: the one keeps its lines, and the other is many blocks that nobody wants.
+_UNSPLIT = ("pre", "nav")  # Not split: `pre` keeps its lines, and `nav` has many blocks that are never content.
 _NOT_TEXT = "script, style, title, template, iframe, object, embed, svg, canvas, select, textarea, datalist"
 _HIDDEN = (
     "noscript, [hidden]:not([hidden=until-found]), dialog:not([open]), [role=dialog], [role=tooltip],"
@@ -29,7 +29,7 @@ _PATH_LENGTH = 3
 SegmentKey = tuple[str, str]
 """A segment's context and its text: what must be equal on two pages for them to match."""
 Totals = list[float]
-"""Some measure of the segments before each index, so that a region's is one subtraction."""
+"""Prefix sums of a measure of the segments, so that a region's total is one subtraction."""
 
 
 def running_total(measures: Iterable[float]) -> Totals:
@@ -61,7 +61,7 @@ class Segment:
     text: str
     nodes: Sequence[Node]
     region: Region
-    element: Element  # Its own, or its region's if it lies loose there.
+    element: Element  # Its own element, or its region's if it is inline content directly in the region.
 
 
 @dataclass(eq=False)
@@ -96,7 +96,7 @@ def _name(element: Element) -> str:
 
 @lru_cache(maxsize=4096)
 def _tag_with_class(tag: str, classes: str | None) -> str:
-    """The first class, short of any digits, which may number the page."""
+    """The tag and its first class, cut before any digits, which may differ from page to page."""
     named = _FIRST_NAME.match(classes or "")
     return f"{tag}.{named[0]}" if named and named[0] else tag
 
@@ -108,33 +108,33 @@ def text_segments(page: Page) -> SegmentedPage:
     for node in root.element.descendants:
         if isinstance(node, Text) and (text := " ".join(node.data.split())):
             before, after, parent = node.previous_sibling, node.next_sibling, node.parent
-            holder = parent if isinstance(parent, Element) else root.element
-            opening = f"</{before.tag}>" if isinstance(before, Element) else f"<{_name(holder)}>"
-            closing = f"<{_name(after)}>" if isinstance(after, Element) else f"</{holder.tag}>"
-            document.segments.append(Segment(opening + closing, text, [node], root, holder))
+            container = parent if isinstance(parent, Element) else root.element
+            opening = f"</{before.tag}>" if isinstance(before, Element) else f"<{_name(container)}>"
+            closing = f"<{_name(after)}>" if isinstance(after, Element) else f"</{container.tag}>"
+            document.segments.append(Segment(opening + closing, text, [node], root, container))
     root.last = len(document.segments)
     return document
 
 
 def blocks(page: Page) -> SegmentedPage:
-    """Whole visible blocks with their tag paths, so that a link or a bold word does not cut a sentence up."""
+    """Whole visible blocks with their tag paths, so that a link or a bold word does not split a sentence."""
     document, root = _open(page)
     _drop_hidden(root.element)
     for link in root.element.select(_PERMALINK):
         if link.text.strip() in ("¶", "#", "§"):
             link.extract()
-    holders: set[Node] = set()
+    containers: set[Node] = set()
     for element in root.element.iter_elements(_BLOCKS):
         parent = element.parent
-        while parent is not None and parent not in holders:
-            holders.add(parent)
+        while parent is not None and parent not in containers:
+            containers.add(parent)
             parent = parent.parent
-    _cut(document, root, holders)
+    _add_blocks(document, root, containers)
     return document
 
 
 def _drop_hidden(body: Element) -> None:
-    """Some pages hide everything from scripts, or until one has run, so an element with most of the text stays."""
+    """Removes hidden elements, except one with most of the text: some pages hide it all until a script has run."""
     hidden = body.select(_HIDDEN)
     half = len(body.text) / 2 if hidden else 0
     for element in hidden:
@@ -142,7 +142,7 @@ def _drop_hidden(body: Element) -> None:
             element.extract()
 
 
-def _cut(document: SegmentedPage, root: Region, holders: set[Node]) -> None:
+def _add_blocks(document: SegmentedPage, root: Region, containers: set[Node]) -> None:
     segments = document.segments
     stack = [(root, "", iter(root.element.children))]
     while stack:
@@ -153,14 +153,14 @@ def _cut(document: SegmentedPage, root: Region, holders: set[Node]) -> None:
                 if isinstance(child, Text) and (inline or not child.data.isspace()):
                     inline.append(child)
                 continue
-            tag, is_holder = child.tag, child in holders
-            if not is_holder and tag not in _BLOCKS:
+            tag, is_container = child.tag, child in containers
+            if not is_container and tag not in _BLOCKS:
                 inline.append(child)
                 continue
             if inline:
-                segments += _loose(inline, region, context)
+                segments += _inline_segments(inline, region, context)
                 inline = []
-            if is_holder and tag not in _WHOLE:
+            if is_container and tag not in _UNSPLIT:
                 inner = Region(child, region, (*region.path[1 - _PATH_LENGTH :], _name(child)), len(segments))
                 inner.is_link = region.is_link or (tag == "a" and child.attr("href") is not None)
                 document.regions.append(inner)
@@ -170,12 +170,12 @@ def _cut(document: SegmentedPage, root: Region, holders: set[Node]) -> None:
                 segments.append(Segment(f"{context} {tag}", text, (child,), region, child))
         else:
             if inline:
-                segments += _loose(inline, region, context)
+                segments += _inline_segments(inline, region, context)
             region.last = len(segments)
             stack.pop()
 
 
-def _loose(nodes: list[Node], region: Region, context: str) -> list[Segment]:
+def _inline_segments(nodes: list[Node], region: Region, context: str) -> list[Segment]:
     """The segment, if any, that inline nodes make between two blocks."""
     text = " ".join("".join([node.text for node in nodes]).split())
     return [Segment(context, text, nodes, region, region.element)] if text else []

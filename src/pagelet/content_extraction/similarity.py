@@ -9,7 +9,7 @@ from pagelet.content_extraction.segments import SegmentKey
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Kana and Han, where each character counts as a term.
 _TERM = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
-_MOST_COMPARED = 64  # Segments under one term. A term in more than that tells none of them apart.
+_MOST_COMPARED = 64  # Segments indexed under one term. A term in more than that does not distinguish them.
 
 Vector = dict[str, float]
 
@@ -25,12 +25,12 @@ def vector(text: str) -> Vector:
     return {term: count / length for term, count in counts.items()}
 
 
-def cosine(one: Vector, other: Vector) -> float:
-    return sum(weight * other.get(term, 0.0) for term, weight in one.items())
+def cosine(first: Vector, second: Vector) -> float:
+    return sum(weight * second.get(term, 0.0) for term, weight in first.items())
 
 
 class SimilarSegments:
-    """Segments of several documents, indexed so that only those with the same context and a shared term meet."""
+    """An inverted index of segments, so that only those with the same context and a shared term are compared."""
 
     def __init__(self, threshold: float) -> None:
         self.threshold = threshold
@@ -43,13 +43,13 @@ class SimilarSegments:
                 if len(postings := self._index[context, term]) < _MOST_COMPARED:
                     postings.append((document, weights))
 
-    def has_like(self, document: int, key: SegmentKey) -> bool:
+    def has_similar(self, document: int, key: SegmentKey) -> bool:
         """Whether another document has a segment with this context whose similarity exceeds the threshold."""
         context, weights = key[0], vector(key[1])
-        others = {
+        candidates = {
             id(other): other
             for term in weights
             for owner, other in self._index.get((context, term), ())
             if owner != document
         }
-        return any(cosine(weights, other) > self.threshold for other in others.values())
+        return any(cosine(weights, other) > self.threshold for other in candidates.values())

@@ -1,7 +1,7 @@
 """Template detection (Hedley et al., section 2.2): what repeats across documents is template.
 
-The paper puts a document under any template with which it shares a segment, so a masthead would make one
-template of a whole site. Here two templates are apart if each always has text where the other never does.
+The paper puts a document under any template with which it shares a segment, so a masthead would make one template of a
+whole site. Here two templates are distinct if each always has text where the other never does.
 """
 
 from collections import Counter, defaultdict
@@ -10,12 +10,12 @@ from dataclasses import dataclass, field
 
 from pagelet.content_extraction.segments import SegmentedPage, SegmentKey
 
-_EXCLUSIVE = 3  # Contexts that each of two templates needs to itself. Fewer may be a box that comes and goes.
-_LEAST_LIKENESS = 0.4  # Shared contexts, as a share of those in either.
+_EXCLUSIVE = 3  # Contexts that each of two templates must have exclusively. Fewer may be an optional element.
+_LEAST_SIMILARITY = 0.4  # Shared contexts, as a share of those in either.
 _MOST_NAMED = 1000  # Of a template's documents.
-_MOST_WAITING = 100  # Documents that no other is like yet.
+_MOST_UNMATCHED = 100  # Documents that match no other yet.
 _PROSE = 80  # Characters.
-_COPIED = 4  # A near-duplicate shares this many times more prose with its twin than it has to itself.
+_COPIED = 4  # A near-duplicate has this many times more prose in common with the original than of its own.
 
 
 @dataclass(eq=False)
@@ -34,14 +34,16 @@ class Template:
         """The template of one document."""
         return cls(segments=Counter(repeated), contexts=Counter({context for context, _ in repeated}), size=1)
 
-    def likeness(self, other: "Template") -> float:
-        """Zero if they cannot be one template."""
+    def similarity(self, other: "Template") -> float:
+        """The overlap of their usual contexts, or zero if they cannot be one template."""
         shared = len(self._usual & other._usual)
-        likeness = shared / (len(self._usual) + len(other._usual) - shared or 1)
-        is_apart = likeness < _LEAST_LIKENESS or min(self._exclusive(other), other._exclusive(self)) >= _EXCLUSIVE
-        return 0 if is_apart else likeness
+        similarity = shared / (len(self._usual) + len(other._usual) - shared or 1)
+        is_distinct = (
+            similarity < _LEAST_SIMILARITY or min(self._exclusive(other), other._exclusive(self)) >= _EXCLUSIVE
+        )
+        return 0 if is_distinct else similarity
 
-    def absorb(self, other: "Template") -> None:
+    def merge(self, other: "Template") -> None:
         self.size += other.size
         self.segments.update(other.segments)
         self.contexts.update(other.contexts)
@@ -62,20 +64,21 @@ class Templates:
         self.detected = list(templates)
         self.counts: Counter[SegmentKey] = sum((template.segments for template in templates), Counter())
         self.size = sum(template.size for template in templates)
-        self._waiting: list[Template] = []  # One document makes no template. It waits for another like it.
+        # Single documents. A template needs two, so each is kept until a similar one comes.
+        self._unmatched: list[Template] = []
 
     def detect(self, documents: Sequence[SegmentedPage]) -> list[Template | None]:
         """Learn from these documents, and give each one's template."""
         keys = [set(document.keys) for document in documents]
         copies = _near_duplicates(keys)
-        found = Counter(key for index, own in enumerate(keys) if index not in copies for key in own)
+        found = Counter(key for index, page_keys in enumerate(keys) if index not in copies for key in page_keys)
         repeated = {key for key, count in found.items() if count > 1 or key in self.counts}
-        singles = [Template.of(own & repeated) for own in keys]
-        learned = [one for index, one in enumerate(singles) if one.segments and index not in copies]
+        singles = [Template.of(page_keys & repeated) for page_keys in keys]
+        learned = [single for index, single in enumerate(singles) if single.segments and index not in copies]
         for single in learned:
             self.counts.update(single.segments.keys())
         self.size += len(learned)
-        self._gather(learned)
+        self._cluster(learned)
         chosen = [_nearest(single, self.detected) for single in singles]
         for document, template in zip(documents, chosen, strict=True):
             if template and len(template.documents) < _MOST_NAMED:
@@ -87,7 +90,7 @@ class Templates:
         return _nearest(Template.of(self.counts.keys() & document.keys), self.detected)
 
     def shares(self, document: SegmentedPage, template: Template | None) -> list[float]:
-        """For each segment, the share of other documents that have it: the site's, or its template's if more."""
+        """For each segment, the share of other documents that have it, in the site or (if higher) in its template."""
         others = max(self.size - 1, 1)
         shares = []
         for key in document.keys:
@@ -98,18 +101,18 @@ class Templates:
             shares.append(share)
         return shares
 
-    def _gather(self, singles: list[Template]) -> None:
-        """The second round joins groups that looked apart only until later documents bridged them."""
-        groups = [*self._waiting, *singles]
+    def _cluster(self, singles: list[Template]) -> None:
+        """Clusters the documents. The second round joins groups that only later documents showed to be similar."""
+        groups = [*self._unmatched, *singles]
         for _ in range(2):
             joined: list[Template] = []
             for group in groups:
-                home = _nearest(group, [*self.detected, *joined])
-                if home is None:
-                    joined.append(home := Template())
-                home.absorb(group)
+                target = _nearest(group, [*self.detected, *joined])
+                if target is None:
+                    joined.append(target := Template())
+                target.merge(group)
             groups = joined
-        self._waiting = [group for group in groups if group.size == 1][-_MOST_WAITING:]
+        self._unmatched = [group for group in groups if group.size == 1][-_MOST_UNMATCHED:]
         for group in groups:
             if group.size > 1:
                 self.detected.append(group)
@@ -117,22 +120,22 @@ class Templates:
 
 
 def _nearest(group: Template, templates: list[Template]) -> Template | None:
-    likenesses = {template: template.likeness(group) for template in templates}
-    best = max(likenesses, key=likenesses.__getitem__, default=None)
-    return best if best and likenesses[best] else None
+    similarities = {template: template.similarity(group) for template in templates}
+    best = max(similarities, key=similarities.__getitem__, default=None)
+    return best if best and similarities[best] else None
 
 
 def _near_duplicates(documents: list[set[SegmentKey]]) -> set[int]:
     """The documents that repeat an earlier one's prose. Counted, they would turn that prose into template."""
     distinct = {frozenset(keys): index for index, keys in reversed(list(enumerate(documents)))}
     copies = set(range(len(documents))) - set(distinct.values())
-    holders: dict[SegmentKey, list[int]] = defaultdict(list)
+    documents_with: dict[SegmentKey, list[int]] = defaultdict(list)
     for index in sorted(distinct.values()):
         for key in documents[index]:
             if len(key[1]) >= _PROSE:
-                holders[key].append(index)
+                documents_with[key].append(index)
     shared: Counter[tuple[int, int]] = Counter()
-    for (_, text), indexes in holders.items():
+    for (_, text), indexes in documents_with.items():
         if len(indexes) <= max(2, len(distinct) // 3):
             shared.update({(indexes[0], index): len(text) for index in indexes[len(indexes) > 1 :]})
     for (first, index), length in shared.items():

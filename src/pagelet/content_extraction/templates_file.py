@@ -1,4 +1,4 @@
-"""Templates in the form in which they are stored."""
+"""The stored form of templates."""
 
 from collections import Counter
 from typing import Annotated
@@ -41,7 +41,7 @@ def to_stored(reader: ContentExtractor) -> TemplatesFile:
 
 def templates_in(stored: TemplatesFile) -> Templates:
     found = []
-    for number, one in enumerate(stored.templates, 1):
-        segments = Counter({(context, text): count for context, text, count in one.segments})
-        found.append(Template(number, one.documents, segments, Counter(one.contexts), one.size))
+    for number, template in enumerate(stored.templates, 1):
+        segments = Counter({(context, text): count for context, text, count in template.segments})
+        found.append(Template(number, template.documents, segments, Counter(template.contexts), template.size))
     return Templates(found)
