@@ -21,6 +21,7 @@ _CALLS = {
     "extract": "wrapper.crawl",
     "history": "Repository.runs",
     "learn": "pagelet.teach",
+    "learn --update": "pagelet.teach(..., base=wrapper)",
 }
 
 

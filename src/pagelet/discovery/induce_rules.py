@@ -1,6 +1,7 @@
-"""Hands a discovered list to the learner, and takes those of its iteration rules that find the same records.
+"""Induces rules for a discovered list and its columns.
 
-Hands each column to the learner as marked examples, and goes on with the records that its rules get wrong.
+The discovered values go to the learner as examples. Records that the resulting rules get wrong are added as further
+examples, and the rules that agree best with the discovered table are kept.
 """
 
 from bisect import bisect_right
@@ -8,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from itertools import groupby
 from math import ceil
+from operator import attrgetter
 from typing import NamedTuple
 
 from pagelet.discovery.columns import DiscoveredColumn
@@ -30,16 +32,16 @@ from pagelet.wrapper.extraction import compile_rules, items
 from pagelet.wrapper.stored_struct import Disjunction
 from pagelet.wrapper.trace import CompiledNode
 
-MOST_FIELD_ROUNDS = 3  # Of counterexamples, for one field.
-UNLABELLED = 12  # Records beside the examples. The table judges the rules on all the others.
+MOST_FIELD_ROUNDS = 3  # Rounds of adding a counterexample, for one field.
+UNLABELLED = 12  # Records given to the learner besides the examples. The rules are tested on all records.
 GOOD_ENOUGH = 0.98  # Agreement between the rules and the table.
 FAIR = 0.85
 LEAST_FIELD_AGREEMENT = 0.6
 MOST_LIST_ROUNDS = 3  # Each shows the learner one record that the rules so far miss.
 EARLY = 500  # An example is among its page's first records, since the learner looks only so far down a list.
-MOST_RIVALS = 30
-RULE_COST = 0.015  # In agreement, that a further or a lower-ranked rule must bring.
-LEAST_LIST_AGREEMENT = 0.5  # Below it, a wrapper would lose too many records in silence.
+MOST_CANDIDATES = 30
+RULE_COST = 0.015  # The agreement that a further or a lower-ranked rule must add.
+LEAST_LIST_AGREEMENT = 0.5  # Below it, a wrapper would silently lose too many records.
 USUAL = 0.95  # The share of the records that have a usual field.
 
 Items = dict[Outline, list[Span]]
@@ -70,43 +72,47 @@ class _ColumnLearner:
             return None
         typical = self.filled[len(self.filled) // 3]
         fullest = max(reversed(self.filled), key=lambda row: min(len(self.column.cells[row]), 3))
-        # The table may be wrong about a record, above all in calling a value absent, so there are other ways to start.
+        # The table may be wrong about a record, above all about an absent value, so several starts are tried.
         starts = ({typical, fullest, *self.empty[:1]}, {self.filled[len(self.filled) // 2], self.filled[0]}, {typical})
         best: _ColumnFit | None = None
-        for shown in starts:
-            if fit := self._fit(shown):
-                fit = self._corrected(fit, shown)
+        for examples in starts:
+            if fit := self._fit(examples):
+                fit = self._corrected(fit, examples)
                 best = fit if not best or fit.agreement > best.agreement else best
-            if best and (best.agreement >= FAIR or shown is starts[1]):
+            if best and (best.agreement >= FAIR or examples is starts[1]):
                 break
         return best
 
-    def _corrected(self, best: _ColumnFit, shown: set[int]) -> _ColumnFit:
-        tried = set(shown)
+    def _corrected(self, best: _ColumnFit, examples: set[int]) -> _ColumnFit:
+        tried = set(examples)
         for _ in range(MOST_FIELD_ROUNDS):
             untried = [row for row in best.wrong if row not in tried]
             if not untried or best.agreement > GOOD_ENOUGH:
                 break
             tried.add(row := untried[len(untried) // 2])
-            fit = self._fit(shown | {row}, even_sample(best.wrong, UNLABELLED // 3))
+            fit = self._fit(examples | {row}, even_sample(best.wrong, UNLABELLED // 3))
             if fit and fit.agreement > best.agreement:
-                best, shown = fit, shown | {row}
+                best, examples = fit, examples | {row}
         return best
 
-    def _fit(self, shown: set[int], hard: Iterable[int] = ()) -> _ColumnFit | None:
-        rows = sorted({*shown, *hard, *even_sample(self.filled, UNLABELLED), *even_sample(self.empty, UNLABELLED // 3)})
+    def _fit(self, examples: set[int], hard: Iterable[int] = ()) -> _ColumnFit | None:
+        rows = sorted(
+            {*examples, *hard, *even_sample(self.filled, UNLABELLED), *even_sample(self.empty, UNLABELLED // 3)}
+        )
         for row in rows:
-            self.parents[row].example = Example({self.name: self.column.example_of(row)} if row in shown else {})
+            self.parents[row].example = Example({self.name: self.column.example_of(row)} if row in examples else {})
         try:
             (element,) = learn_level([self.parents[row] for row in rows], {}).children()
         except LearningError:
             return None
         assert isinstance(element, Element)
         found = self._extracted(element)
-        judged = [row for row in self.parents if found[row] or row in self.column.cells]
-        wrong = [row for row in judged if found[row] != [squeeze(one.text) for one in self.column.cells.get(row, ())]]
-        # A further rule that is right for one record only has learned that record by heart.
-        return _ColumnFit(element, 1 - (len(wrong) + len(element.rules) - 1) / len(judged), wrong)
+        compared = [row for row in self.parents if found[row] or row in self.column.cells]
+        wrong = [
+            row for row in compared if found[row] != [squeeze(value.text) for value in self.column.cells.get(row, ())]
+        ]
+        # A further rule that is right for only one record is overfitted.
+        return _ColumnFit(element, 1 - (len(wrong) + len(element.rules) - 1) / len(compared), wrong)
 
     def _extracted(self, element: Element) -> dict[int, list[str]]:
         node = CompiledNode(element, element.name, {})
@@ -118,50 +124,59 @@ class _ColumnLearner:
 
 def learn_list(table: DiscoveredTable, records: Sequence[VisibleNode], outlines: Sequence[Outline]) -> List | None:
     """`records` are all of the list's, of which the table may have only a sample."""
-    rules = _iteration(table, records, outlines)
+    rules = _iteration_rules(table, records, outlines)
     found = _items(rules, outlines)
-    spans = {row: _owner(record, found) for row, record in enumerate(table.records)}
-    elements = learn_fields(table, {row: Parent(table.records[row].outline, one) for row, one in spans.items() if one})
+    spans = {row: _item_of(record, found) for row, record in enumerate(table.records)}
+    elements = learn_fields(
+        table, {row: Parent(table.records[row].outline, span) for row, span in spans.items() if span}
+    )
     if not elements:
         return None
-    filled = [one.name for one in elements if len(table.columns[one.name].cells) >= USUAL * len(table.records)]
+    filled = [
+        element.name for element in elements if len(table.columns[element.name].cells) >= USUAL * len(table.records)
+    ]
     # A link and its text are one piece of evidence, not two.
     usual = tuple(name for name in filled if table.columns[name].form == "text") or tuple(filled)
     return List(name=RECORD, rules=rules, children=elements, usual=usual, quorum=max(1, ceil(len(usual) / 2)))
 
 
-def _iteration(table: DiscoveredTable, records: Sequence[VisibleNode], outlines: Sequence[Outline]) -> Disjunction:
+def _iteration_rules(
+    table: DiscoveredTable, records: Sequence[VisibleNode], outlines: Sequence[Outline]
+) -> Disjunction:
     chosen: Disjunction = ()
     best = 0.0
-    places = {record: at for _, group in groupby(records, lambda one: one.outline) for at, record in enumerate(group)}
-    early = [row for row, record in enumerate(table.records) if places[record] < EARLY] or [0]
-    missed = sorted(early, key=lambda row: -sum(row in one.cells for one in table.columns.values()))
+    by_page = groupby(records, attrgetter("outline"))
+    positions = {record: at for _, group in by_page for at, record in enumerate(group)}
+    early = [row for row, record in enumerate(table.records) if positions[record] < EARLY] or [0]
+    missed = sorted(early, key=lambda row: -sum(row in column.cells for column in table.columns.values()))
     unlabelled = outlines if outlines[1:] else [_with_other_values(table)]
     for _ in range(MOST_LIST_ROUNDS):
-        rivals = _rivals(table, missed.pop(len(missed) // 4), unlabelled)
-        for rules in [*((rule,) for rule in rivals), *((*chosen, rule) for rule in rivals if chosen)]:
+        candidates = _candidate_rules(table, missed.pop(len(missed) // 4), unlabelled)
+        for rules in [*((rule,) for rule in candidates), *((*chosen, rule) for rule in candidates if chosen)]:
             if (agreement := _agreement(records, _items(rules, outlines))) > best + RULE_COST * (len(rules) - 0.7):
                 chosen, best = rules, agreement
             if best == 1:
                 return chosen
         found = _items(chosen, outlines)
-        if not (missed := [row for row in missed if not _owner(table.records[row], found)]):
+        if not (missed := [row for row in missed if not _item_of(table.records[row], found)]):
             break
     return chosen if best >= LEAST_LIST_AGREEMENT else ()
 
 
 def _with_other_values(table: DiscoveredTable) -> Outline:
-    """A stand-in for the next page, from which the learner sees that no value is a landmark."""
+    """The page with its values reversed. It stands in for a second page, so that no value becomes a landmark."""
     outline = table.records[0].outline
-    values = (value for one in table.columns.values() if one.variety for cell in one.cells.values() for value in cell)
-    pieces, at = [], 0
+    values = (
+        value for column in table.columns.values() if column.variety for cell in column.cells.values() for value in cell
+    )
+    chunks, at = [], 0
     for run in (outline.runs[index] for index in sorted({index for value in values for index in value.box.runs})):
-        pieces += [outline.page.data[at : run.start], escape(run.text[::-1]).encode()]
+        chunks += [outline.page.data[at : run.start], escape(run.text[::-1]).encode()]
         at = run.end
-    return Outline(Page(b"".join([*pieces, outline.page.data[at:]]), outline.page.url, "utf-8"))
+    return Outline(Page(b"".join([*chunks, outline.page.data[at:]]), outline.page.url, "utf-8"))
 
 
-def _rivals(table: DiscoveredTable, row: int, outlines: Sequence[Outline]) -> list[str]:
+def _candidate_rules(table: DiscoveredTable, row: int, outlines: Sequence[Outline]) -> list[str]:
     """The learner's best rules for a list that has this record: two for each set of items, none that quotes a value."""
     example = Example({name: column.example_of(row) for name, column in table.columns.items() if row in column.cells})
     page = Parent.of(table.records[row].outline, Example(lists={RECORD: (example,)}))
@@ -172,26 +187,28 @@ def _rivals(table: DiscoveredTable, row: int, outlines: Sequence[Outline]) -> li
         return []
     by_items: dict[tuple[Span, ...], list[str]] = {}
     data = {text for column in table.columns.values() if column.variety for text in column.texts}
-    for rival in covering.rivals:
-        if not any(isinstance(token, Words) and token.text in data for step in rival.rule for token in step.landmark):
-            by_items.setdefault(tuple(span for found in rival.items for span, _ in found), []).append(
-                written(rival.rule)
+    for candidate in covering.rivals:
+        if not any(
+            isinstance(token, Words) and token.text in data for step in candidate.rule for token in step.landmark
+        ):
+            by_items.setdefault(tuple(span for found in candidate.items for span, _ in found), []).append(
+                written(candidate.rule)
             )
-    return [rule for rules in by_items.values() for rule in rules[:2]][:MOST_RIVALS]
+    return [rule for rules in by_items.values() for rule in rules[:2]][:MOST_CANDIDATES]
 
 
 def _items(rules: Disjunction, outlines: Sequence[Outline]) -> Items:
     matchers = compile_rules(rules, {})
-    return {one: items(matchers, one.page, Parent.of(one).span) for one in outlines}
+    return {outline: items(matchers, outline.page, Parent.of(outline).span) for outline in outlines}
 
 
 def _agreement(records: Sequence[VisibleNode], found: Items) -> float:
-    owned = {(record.outline, span) for record in records if (span := _owner(record, found))}
-    extra = sum(map(len, found.values())) - len(owned)
-    return len(owned) / (len(records) + extra / 4)  # An extra item may be a record of another build.
+    matched = {(record.outline, span) for record in records if (span := _item_of(record, found))}
+    extra = sum(map(len, found.values())) - len(matched)
+    return len(matched) / (len(records) + extra / 4)  # An extra item may be a record with other markup.
 
 
-def _owner(record: VisibleNode, found: Items) -> Span | None:
+def _item_of(record: VisibleNode, found: Items) -> Span | None:
     """The item that has this record's text and not much else."""
     spans = found[record.outline]
     middle = record.outline.runs[record.runs[len(record.runs) // 2]].start

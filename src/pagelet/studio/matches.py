@@ -1,4 +1,4 @@
-"""Where a draft's rules land on a page, so that their matches can be lit and pointed at."""
+"""Where a draft's rules match on a page, so that the studio can highlight and select the matches."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from pagelet.wrapper.trace import NodeMatch, compile_nodes, trace
 
 @dataclass
 class MatchedItem:
-    """An item of the list with the number `owner`; at the top, a page of that kind."""
+    """An item of the list numbered `owner`, or at the top level a whole page of that page type."""
 
     owner: int | None
     span: Span
@@ -25,7 +25,7 @@ class MatchedItem:
         return self.span.opening <= at < self.span.end
 
     def around(self, at: int) -> list[MatchedItem]:
-        """This place and the items in it that hold an offset, the outermost first."""
+        """This item and the nested items that contain an offset, the outermost first."""
         inner = next((item for item in self.items if item.holds(at)), None)
         return [self, *(inner.around(at) if inner else ())]
 

@@ -1,7 +1,4 @@
-"""The HW-EC tree (Kovalev et al., section 3.2): element, list, chain, fanout and semantic nodes.
-
-How a chain gets from one page to the next.
-"""
+"""The HW-EC tree (Kovalev et al., section 3.2): element, list, chain, fanout and semantic nodes."""
 
 from __future__ import annotations
 
@@ -18,22 +15,22 @@ ChainType = Literal["LeftChain", "RightChain"]
 """Whether Next stands before or after the page numbers (Kovalev et al., section 3.2)."""
 Means = Literal["link", "form", "script", "parameter"]
 Record = dict[str, Any]
-"""Field name to a text, None, a list of texts or a list of records. Keys that begin with `_` are about the record."""
+"""Maps a field name to a text, None, a list of texts or a list of records. Keys that begin with `_` are metadata."""
 
 
 class Pager(Stored, frozen=True, kw_only=True):
-    """What was learned of a chain. With nothing learned, each page is searched afresh."""
+    """How a chain gets from one page to the next. An empty pager means that each page is searched afresh."""
 
     chain_type: ChainType | None = None
     means: Means | None = None
     label: str | None = None  # Of the Next control; empty for an icon, and None where there are only numbers.
     block: Disjunction = ()  # Rules for the element that holds the pager.
-    selector: str | None = None  # CSS for the control and its like, where the user pointed at it.
+    selector: str | None = None  # A CSS selector for the control, if the user chose it.
     parameter: str | None = None  # The part of the query that differs from page to page.
-    step: int = 1  # What to add to it, where the means is the parameter alone.
+    step: int = 1  # What to add to the parameter, if `means` is "parameter".
 
     def describe(self) -> str:
-        """One line for a person."""
+        """A one-line description for the user."""
         if self.means is None:
             return "no pager seen; looked for on each page"
         if self.means == "parameter":
@@ -46,7 +43,7 @@ class Pager(Stored, frozen=True, kw_only=True):
 
 
 class Semantic(Stored, frozen=True, kw_only=True):
-    """What makes a leaf a semantic node: it becomes an XML attribute."""
+    """Marks an element as a semantic node, which becomes an XML attribute."""
 
     type: Literal["identifier", "facilitator", "attribute"]
     parent_node: str | None = None  # The list whose items carry it. None is the nearest list above.
@@ -70,7 +67,7 @@ class List(Stored, frozen=True, kw_only=True, tag_field="node", tag="list"):
     name: str
     rules: Disjunction = ()
     children: tuple[Node, ...]
-    # An item is no record, but a banner or a heading, unless it has `quorum` of the `usual` fields.
+    # An item is a record only if it has `quorum` of the `usual` fields. Others are banners or headings.
     usual: tuple[str, ...] = ()
     quorum: int = 1
 
@@ -95,7 +92,7 @@ Node = Element | List | Fanout | Chain
 class Catalog(Stored, frozen=True, kw_only=True):
     """The root. The records are the items of the list named `records`; with None, each page is one record.
 
-    Elements outside that list describe the whole page, and are handed down to each record.
+    Elements outside that list describe the whole page, and are copied into each record.
     """
 
     name: str = "records"
@@ -113,7 +110,7 @@ def walk(nodes: tuple[Node, ...]) -> Iterator[Node]:
 
 
 def fields(nodes: tuple[Node, ...]) -> Iterator[Element | List]:
-    """The nodes that appear side by side in the output, where chains and fanouts leave no trace."""
+    """The nodes that are siblings in the output. Chains and fanouts are replaced by their children."""
     for node in nodes:
         if isinstance(node, Element | List):
             yield node

@@ -1,4 +1,4 @@
-"""Typed values. A column's conventions are settled once, over all its values, and never guessed value by value."""
+"""Typed values. A column's conventions are chosen once from all its values, never value by value."""
 
 import re
 from collections import Counter
@@ -39,16 +39,16 @@ class Conversion(Stored, frozen=True, kw_only=True):
         """
         if self.type == "url":
             return _url(text, base) or text
-        readings = {value for value in self._readings(text) if value is not None}
-        return readings.pop() if len(readings) == 1 else text
+        values = {value for value in self._candidates(text) if value is not None}
+        return values.pop() if len(values) == 1 else text
 
-    def _readings(self, text: str) -> Sequence[Value | None]:
+    def _candidates(self, text: str) -> Sequence[Value | None]:
         if self.type == "date":
             return [date_in(text, order, self.language) for order in ([self.order] if self.order else ORDERS)]
-        numeral = number_in(text)
-        if numeral is None or _unit(self.type, numeral) != self.unit:
+        number = number_in(text)
+        if number is None or _unit(self.type, number) != self.unit:
             return ()
-        values = [numeral.value(mark) for mark in ([self.decimal_mark] if self.decimal_mark else MARKS)]
+        values = [number.value(mark) for mark in ([self.decimal_mark] if self.decimal_mark else MARKS)]
         if self.type == "integer":
             return [int(value) for value in values if value is not None and value.as_tuple().exponent == 0]
         return values
@@ -64,8 +64,8 @@ def settle(type: str, texts: Sequence[str]) -> Conversion | str:
     if not texts:
         return f"it has no value that looks like {_a(conversion.type)}"
     if conversion.type == "url":
-        misfits = [text for text in texts if _url(text, None) is None]
-        return _too_many(conversion, misfits, texts) or conversion
+        failures = [text for text in texts if _url(text, None) is None]
+        return _too_many(conversion, failures, texts) or conversion
     if conversion.type == "date":
         conversion = replace(conversion, language=language_of(texts))
         candidates = [replace(conversion, order=order) for order in ORDERS if conversion.order in (None, order)]
@@ -86,54 +86,59 @@ def _asked_for(type: str) -> Conversion:
 
 
 def _settle_numbers(conversion: Conversion, texts: Sequence[str]) -> Conversion | str:
-    numerals = {text: numeral for text in texts if (numeral := number_in(text))}
-    units = Counter(_unit(conversion.type, numerals[text]) for text in texts if text in numerals)
+    numbers = {text: number for text in texts if (number := number_in(text))}
+    units = Counter(_unit(conversion.type, numbers[text]) for text in texts if text in numbers)
     conversion = replace(conversion, unit=max(units, key=units.__getitem__, default=""))
     if conversion.type == "price" and conversion.decimal_mark is None:
-        conversion = replace(conversion, decimal_mark=_mark_of_round_prices(list(numerals.values()), conversion.unit))
+        conversion = replace(conversion, decimal_mark=_mark_of_round_prices(list(numbers.values()), conversion.unit))
     candidates = [replace(conversion, decimal_mark=mark) for mark in MARKS if conversion.decimal_mark in (None, mark)]
     return _choose(conversion, candidates, texts)
 
 
-def _mark_of_round_prices(numerals: Sequence[NumberText], currency: str) -> DecimalMark | None:
+def _mark_of_round_prices(numbers: Sequence[NumberText], currency: str) -> DecimalMark | None:
     """Prices keep one number of decimals, so `999` beside `36.999` shows that the point groups thousands."""
-    marked = [numeral.digits for numeral in numerals if not numeral.digits.isdecimal()]
+    marked = [number.digits for number in numbers if not number.digits.isdecimal()]
     if not marked or not all(re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", digits) for digits in marked):
         return None
     groups = {digits[-4] for digits in marked}
-    if groups == {","} and (len(marked) < len(numerals) or currency in _POINT_CURRENCIES):
+    if groups == {","} and (len(marked) < len(numbers) or currency in _POINT_CURRENCIES):
         return "."
-    return "," if groups == {"."} and len(marked) < len(numerals) else None
+    return "," if groups == {"."} and len(marked) < len(numbers) else None
 
 
 def _choose(unsettled: Conversion, candidates: Sequence[Conversion], texts: Sequence[str]) -> Conversion | str:
     """The candidate that reads every value that any of them reads."""
-    readings = {one: {text: value for text in texts if (value := one.apply(text)) is not text} for one in candidates}
-    readable = {text: None for values in readings.values() for text in values}
+    converted = {
+        candidate: {text: value for text in texts if (value := candidate.apply(text)) is not text}
+        for candidate in candidates
+    }
+    readable = {text: None for values in converted.values() for text in values}
     if reason := _too_many(unsettled, [text for text in texts if text not in readable], texts):
         return reason
-    fitting = [one for one in candidates if len(readings[one]) == len(readable)]
+    fitting = [candidate for candidate in candidates if len(converted[candidate]) == len(readable)]
     convention = "day/month order" if unsettled.type == "date" else "decimal mark"
     if not fitting:
-        best = max(readings.values(), key=len)
+        best = max(converted.values(), key=len)
         odd = next(text for text in readable if text not in best)
-        rival = next(values for values in readings.values() if odd in values)
+        rival = next(values for values in converted.values() if odd in values)
         return f"{next(text for text in best if text not in rival)!r} and {odd!r} do not have the same {convention}"
     first, *others = fitting
     for other in others:
-        if doubtful := next((text for text in readable if readings[first][text] != readings[other][text]), None):
-            choices = " or ".join(f"'{one.type}:{one.order or one.decimal_mark}'" for one in fitting)
-            meanings = f"{doubtful!r} may be {readings[first][doubtful]} or {readings[other][doubtful]}"
+        if doubtful := next((text for text in readable if converted[first][text] != converted[other][text]), None):
+            choices = " or ".join(
+                f"'{candidate.type}:{candidate.order or candidate.decimal_mark}'" for candidate in fitting
+            )
+            meanings = f"{doubtful!r} may be {converted[first][doubtful]} or {converted[other][doubtful]}"
             return f"{meanings}, and no value shows the {convention}. Give its type as {choices}"
     return unsettled if others else first
 
 
-def _too_many(conversion: Conversion, misfits: Sequence[str], texts: Sequence[str]) -> str | None:
-    if len(texts) - len(misfits) >= ENOUGH * len(texts):
+def _too_many(conversion: Conversion, failures: Sequence[str], texts: Sequence[str]) -> str | None:
+    if len(texts) - len(failures) >= ENOUGH * len(texts):
         return None
     unit = f" in {conversion.unit!r}" if conversion.unit else ""
     return (
-        f"{len(misfits)} of its {len(texts)} values, such as {misfits[0][:60]!r}, are not {_a(conversion.type)}{unit}"
+        f"{len(failures)} of its {len(texts)} values, such as {failures[0][:60]!r}, are not {_a(conversion.type)}{unit}"
     )
 
 
@@ -141,8 +146,8 @@ def _a(kind: ValueType) -> str:
     return {"integer": "an integer", "url": "a URL"}.get(kind, f"a {kind}")
 
 
-def _unit(kind: ValueType, numeral: NumberText) -> str:
-    return numeral.currency if kind == "price" else numeral.unit
+def _unit(kind: ValueType, number: NumberText) -> str:
+    return number.currency if kind == "price" else number.unit
 
 
 def _url(text: str, base: str | None) -> str | None:

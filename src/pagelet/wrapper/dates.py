@@ -1,4 +1,4 @@
-"""Dates as people write them, read under a stated day/month order and language."""
+"""Parses dates in text, given the day/month order and the language."""
 
 import re
 from datetime import date
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 DateOrder = Literal["DMY", "MDY", "YMD"]
 ORDERS: tuple[DateOrder, ...] = ("DMY", "MDY", "YMD")
 LONGEST = 100  # Longer text is not a date with its label.
-FIRST_YEAR = 1969  # Of the hundred that two digits can mean, as in POSIX strptime.
+FIRST_YEAR = 1969  # The earliest year that two digits can mean, as in POSIX strptime.
 
 _TIME = re.compile(r"T?\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s?[AaPp]\.?[Mm]\b\.?)?(?:Z|\s?[-+]\d\d:?\d\d(?![-\d]))?")
 _IN_FIGURES = re.compile(r"\D*(\d{4}|\d\d?)\s?[-/.年년]\s?(\d\d?)\s?[-/.月월]\s?(\d{4}|\d\d?)\D*")

@@ -9,11 +9,11 @@ from pagelet.wrapper.catalog import Catalog, Chain, Element, Fanout, List, Node,
 from pagelet.wrapper.schema import paths, record_nodes, unknown_field
 
 _Names = Mapping[int, str | None]
-"""By a node's identity: its new name, or None if it goes."""
+"""Maps a node's `id()` to its new name, or to None if it is removed."""
 
 
 def without(catalog: Catalog, names: Iterable[str]) -> Catalog:
-    """A link with nothing left behind it goes too. A nested list's field is named as in `reviews.author`."""
+    """Also removes a fanout that has no field left. A nested list's field is named as in `reviews.author`."""
     trimmed = _edited(catalog, dict.fromkeys(names))
     if not any(fields(trimmed.children)):
         raise UsageError("that would leave no field. Keep at least one.")

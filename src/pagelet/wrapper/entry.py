@@ -1,4 +1,4 @@
-"""The way into a site."""
+"""The entry to a site: its start URLs, search form values and login."""
 
 import re
 
@@ -18,14 +18,14 @@ class Entry(Stored, frozen=True, kw_only=True):
     hosts: tuple[str, ...] = ()  # Further hosts that the examples led to.
     fill: dict[str, str | tuple[str, ...]] = field(default_factory=dict)  # What goes into the search form.
     login: dict[str, str] = field(default_factory=dict)  # A user name, or `env:PAGELET_…` for a secret.
-    login_url: str | None = None  # For a site that does not lead a newcomer to its login form.
+    login_url: str | None = None  # For a site that does not redirect to its login form.
     browser: bool = False
     browser_details: bool = False  # Detail pages need scripts too.
     signs: SiteMarkers = SiteMarkers()
 
 
 def names_a_user(control: str) -> bool:
-    """Any other control of a login is taken to hold a secret."""
+    """Whether a login control holds a user name. Any other control is treated as a secret."""
     return _NAMES_A_USER.match(control) is not None
 
 
@@ -38,7 +38,7 @@ def kept_login(control: str, value: str | None) -> str:
 
 
 def variable_in(value: str) -> str | None:
-    """The environment variable that a login value names. A borrowed wrapper must not read any but pagelet's."""
+    """The environment variable that a login value names. An untrusted wrapper may read only `PAGELET_…` ones."""
     if not value.startswith(FROM_ENVIRONMENT):
         return None
     name = value.removeprefix(FROM_ENVIRONMENT)

@@ -1,4 +1,4 @@
-"""Why a field has its value on a page, or has none."""
+"""Explains why a field has its value on a page, or has none."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from pagelet.wrapper.trace import NodeMatch, compile_nodes, trace
 
 @dataclass(frozen=True)
 class RuleAttempt:
-    """One disjunct's try."""
+    """The outcome of running one of a node's rules."""
 
     rule: str
     line: int  # Where the value is, or where the last landmark that was found is.
@@ -30,7 +30,7 @@ class Explanation:
 
 
 def explain(catalog: Catalog, page: Page, field: str | None = None) -> list[Explanation]:
-    """The page may be of any kind that the catalog has: the one whose nodes find the most on it is explained."""
+    """The page may be of any of the catalog's page types: the one whose nodes find the most on it is explained."""
     names = [node.name for node in walk(catalog.children) if isinstance(node, Element | List)]
     if field is not None and field not in names:
         raise unknown_field(field, names)
@@ -97,7 +97,7 @@ def _leaf(match: NodeMatch, where: str) -> Explanation:
 
 
 def _attempt(written: str, page: Page, span: Span, wildcards: Mapping[str, str], is_list: bool) -> RuleAttempt:
-    """Runs ever longer beginnings of the rule, to see which step loses the trail."""
+    """Runs ever longer prefixes of the rule, to find the step that fails."""
     rule, at, failure = parse(written), span.start, None
     for count in range(1, len(rule) + 1):
         matcher = Matcher(rule[:count], wildcards)

@@ -1,4 +1,4 @@
-"""ExtractNode (Kovalev et al., Figure 12) for one page. Following the links is the crawl's work."""
+"""ExtractNode (Kovalev et al., Figure 12) for one page. The crawler follows the links."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -12,7 +12,7 @@ from pagelet.wrapper.catalog import Catalog, Chain, Element, Fanout, List, Node,
 from pagelet.wrapper.conversion import Conversion
 from pagelet.wrapper.stored_struct import Disjunction
 
-FEWEST_FOR_COLUMNS = 3  # Items. Fewer are read faster one by one.
+FEWEST_FOR_BATCH = 3  # Items. Fewer are read faster one by one.
 
 
 class PendingLink(NamedTuple):
@@ -24,7 +24,7 @@ class PendingLink(NamedTuple):
 
 
 class PageResult(NamedTuple):
-    """What one page gives. `values` has every field in catalog order, with None or [] for those behind links."""
+    """The result of reading a page. `values` has every field in catalog order, with None or [] if behind a link."""
 
     values: Record
     links: list[PendingLink]  # In page order, at any depth of lists.
@@ -47,18 +47,18 @@ class Extractor:
         self._path = _path_to(catalog.records, catalog.children)
 
     def read(self, page: Page, node: Fanout | Chain | None = None) -> PageResult:
-        """Read the children of `node`, or of the root. For a chain, `Reading.chain` is that chain."""
-        own, chain = self._pages[id(node)]
+        """Read the children of `node`, or of the root. For a chain, `PageResult.chain` is that chain."""
+        reader, chain = self._pages[id(node)]
         links: list[PendingLink] = []
         whole = Span.of(page)
-        values = own.read_one(page, whole)
-        for fill in own.fills:
+        values = reader.read_one(page, whole)
+        for fill in reader.fills:
             fill(page, whole, values, links)
         return PageResult(values, links, chain)
 
     def records(self, values: Record) -> list[Record]:
-        """The records in a root or root-chain reading's values: the very dicts that its links fill."""
-        return _hand_down(values, self._path) if self._path else [values]
+        """The records in a start page's values. They are the same dicts that its pending links fill."""
+        return _inherit(values, self._path) if self._path else [values]
 
     def extract(self, page: Page) -> list[Record]:
         """The records on this page alone. A page on which no field is found has none."""
@@ -81,7 +81,7 @@ class _Fields:
             if isinstance(node, List):
                 self.fills.append(_list(node, compile_rules(node.rules, wildcards), _Fields(node.children, wildcards)))
             elif isinstance(node, Fanout):
-                key = f"\0link {len(self.fills)}"  # Holds the address until the fill takes it.
+                key = f"\0link {len(self.fills)}"  # Holds the URL until `fill` pops it.
                 self._leaves[key] = _Leaf(node.rules, wildcards, repeated=False)
                 self.fills.append(_fanout(node, key))
             else:
@@ -97,12 +97,12 @@ class _Fields:
         return record
 
     def read_all(self, page: Page, parents: list[Span]) -> list[Record]:
-        if len(parents) < FEWEST_FOR_COLUMNS:
+        if len(parents) < FEWEST_FOR_BATCH:
             return [self.read_one(page, parent) for parent in parents]
-        sheet = ItemBatch(page, parents)
+        batch = ItemBatch(page, parents)
         records: list[Record] = [self._blank.copy() for _ in parents]
         for name, leaf in self._leaves.items():
-            for record, value in zip(records, leaf.read_all(sheet), strict=True):
+            for record, value in zip(records, leaf.read_all(batch), strict=True):
                 record[name] = value
         return records
 
@@ -117,23 +117,23 @@ class _Leaf:
 
     @cached_property
     def read_one(self) -> CompiledStep:
-        moves = [matcher.every if self.repeated else matcher.first for matcher in self._matchers]
-        if len(moves) == 1:
-            return moves[0]
-        return lambda *place: next(filter(None, (move(*place) for move in moves)), None)
+        steps = [matcher.every if self.repeated else matcher.first for matcher in self._matchers]
+        if len(steps) == 1:
+            return steps[0]
+        return lambda *arguments: next(filter(None, (step(*arguments) for step in steps)), None)
 
     @cached_property
-    def _columns(self) -> list[Callable[[ItemBatch], list[Any]]]:
-        columns = (BatchRule(matcher.rule, self._wildcards) for matcher in self._matchers)
-        return [column.every if self.repeated else column.first for column in columns]
+    def _batch_rules(self) -> list[Callable[[ItemBatch], list[Any]]]:
+        rules = (BatchRule(matcher.rule, self._wildcards) for matcher in self._matchers)
+        return [rule.every if self.repeated else rule.first for rule in rules]
 
-    def read_all(self, sheet: ItemBatch) -> list[Any]:
-        if not self._columns:
-            return [[] if self.repeated else None for _ in sheet.items]
-        found = self._columns[0](sheet)
-        for column in self._columns[1:]:
+    def read_all(self, batch: ItemBatch) -> list[Any]:
+        if not self._batch_rules:
+            return [[] if self.repeated else None for _ in batch.items]
+        found = self._batch_rules[0](batch)
+        for rule in self._batch_rules[1:]:
             if not all(found):
-                found = [earlier or later for earlier, later in zip(found, column(sheet), strict=True)]
+                found = [earlier or later for earlier, later in zip(found, rule(batch), strict=True)]
         return found
 
 
@@ -151,7 +151,9 @@ def items(matchers: Sequence[Matcher], page: Page, parent: Span) -> list[Span]:
     if len(matchers) == 1:
         return matchers[0].spans(page, parent)
     found: list[Span] = []
-    for span in sorted((span for one in matchers for span in one.spans(page, parent)), key=lambda span: span.start):
+    for span in sorted(
+        (span for matcher in matchers for span in matcher.spans(page, parent)), key=lambda span: span.start
+    ):
         if not found or span.start >= found[-1].end:
             found.append(span)
     return found
@@ -162,7 +164,9 @@ def _converted(name: str, conversion: Conversion) -> _Fill:
         if found := record[name]:
             base = page.absolute("")
             is_list = isinstance(found, list)
-            record[name] = [conversion.apply(one, base) for one in found] if is_list else conversion.apply(found, base)
+            record[name] = (
+                [conversion.apply(text, base) for text in found] if is_list else conversion.apply(found, base)
+            )
 
     return fill
 
@@ -214,9 +218,9 @@ def _path_to(name: str | None, nodes: tuple[Node, ...]) -> list[str]:
     return []
 
 
-def _hand_down(values: Record, path: list[str]) -> list[Record]:
+def _inherit(values: Record, path: list[str]) -> list[Record]:
     items: list[Record] = values.get(path[0], [])
     if shared := {name: value for name, value in values.items() if name != path[0]}:
         for item in items:
             item.update(shared)
-    return [record for item in items for record in _hand_down(item, path[1:])] if path[1:] else list(items)
+    return [record for item in items for record in _inherit(item, path[1:])] if path[1:] else list(items)

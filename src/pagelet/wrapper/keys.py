@@ -1,8 +1,7 @@
 """Identifiers, facilitators and plain attributes: naming them, proposing them, and AssignAttributes.
 
 Kovalev et al., sections 3.3, 3.4 and 4.2. The paper stores a hash of a key's value; we store the value.
-
-What a column's name and values suggest: that it names a record, stays the same, or changes (section 3.4).
+Keys are proposed from a column's name and values, which suggest whether it is unique, stable or volatile.
 """
 
 import re
@@ -25,8 +24,10 @@ from pagelet.wrapper.schema import (
     unknown_field,
 )
 
-LONGEST_STEADY = 120  # Longer text is prose, which gets edited.
-LONGEST_TICKING = 30
+FEWEST_RECORDS = 4  # Any field looks unique in fewer.
+MOST_FACILITATORS = 2
+LONGEST_STABLE = 120  # Longer text is prose, which gets edited.
+LONGEST_COUNTER = 30
 
 _CHANGING_NAME = re.compile(
     r"(?<![a-z])(price|cost|amount|total|count|views?|votes?|likes?|points|score|rating|rank|position|stock|status"
@@ -39,10 +40,8 @@ _IDENTIFYING_NAME = re.compile(r"(?<![a-z])(id|no|number|key|code|ref|reference|
 _TITLE_NAME = re.compile(r"@?(title|name|headline|heading|subject|summary|label|model)", re.I)
 _DATE_OR_TIME = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{2,4}$|\d\d?:\d\d")
 _LETTERED_CODE = re.compile(r"[A-Z]+-?\d{3,}\w*")
-FEWEST_RECORDS = 4  # Any field looks unique in fewer.
-MOST_FACILITATORS = 2
 
-# What sites print where a value is missing. Taken for an identifier, it would make strangers one record.
+# What sites print where a value is missing. Taken for an identifier, it would merge unrelated records.
 _PLACEHOLDER = re.compile(r"[-–—_.?*()\[\]<>\s]*(?:(?:null|none|n/a|unknown|not available)[-_.)\]>\s]*)?", re.I)
 
 
@@ -54,7 +53,7 @@ def looks_volatile(name: str, texts: Sequence[str]) -> bool:
     if numbers == list(range(1, len(texts) + 1)) and not has_identifying_name(name):
         return True
     changing = sum(
-        not text.startswith("http") and (len(text) > LONGEST_STEADY or bool(_CHANGING_VALUE.search(text)))
+        not text.startswith("http") and (len(text) > LONGEST_STABLE or bool(_CHANGING_VALUE.search(text)))
         for text in texts
     )
     return changing * 2 >= len(texts)
@@ -64,11 +63,11 @@ def ticks(name: str, text: str) -> bool:
     """Whether a value changes by itself, as a view count or "3 hours ago" does."""
     text = text.lower()
     is_counter = text[:1].isdigit() and bool(_COUNTER.search(f"{name.lower()} {text}"))
-    return len(text) <= LONGEST_TICKING and (is_counter or bool(_RELATIVE_TIME.search(text)))
+    return len(text) <= LONGEST_COUNTER and (is_counter or bool(_RELATIVE_TIME.search(text)))
 
 
 def looks_identifying(name: str, texts: Sequence[str]) -> bool:
-    """Whether a column's values all differ, and are codes or addresses."""
+    """Whether a column's values all differ, and are codes or URLs."""
     return len(set(texts)) == len(texts) and (has_identifying_name(name) or all(map(_is_code, texts)))
 
 
@@ -86,11 +85,11 @@ def _is_code(text: str) -> bool:
     return len(text) > 5 and any(map(str.isdigit, text)) and " " not in text and not _DATE_OR_TIME.match(text)
 
 
-def assign_attributes(keys: Sequence[Key], lineage: Sequence[Record]) -> dict[str, str]:
-    """AssignAttributes (Figure 13) for one item. `lineage` runs from its record down to the item itself."""
+def assign_attributes(keys: Sequence[Key], ancestors: Sequence[Record]) -> dict[str, str]:
+    """AssignAttributes (Figure 13) for one item. `ancestors` runs from its record down to the item itself."""
     attributes = {}
     for key in keys:
-        if text := key_text(lineage[-1 - key.up], key.path):
+        if text := key_text(ancestors[-1 - key.up], key.path):
             attributes[key.name] = text
         elif key.type == "facilitator":
             attributes[key.name] = MISSING_FACILITATOR
@@ -102,12 +101,12 @@ def with_keys(shape: Field, item: Record, above: Sequence[Record] = ()) -> Recor
 
     Proposed keys are left out: they are guesses, and must not bind a later comparison.
     """
-    lineage = (*above, item)
-    named = assign_attributes(binding_keys(shape), lineage) if shape.keys else {}
+    ancestors = (*above, item)
+    named = assign_attributes(binding_keys(shape), ancestors) if shape.keys else {}
     keyed = item | {f"_{name}": text for name, text in named.items()}
     for field in shape.fields:
         if field.fields and item.get(field.name):
-            keyed[field.name] = [with_keys(field, inner, lineage) for inner in item[field.name]]
+            keyed[field.name] = [with_keys(field, inner, ancestors) for inner in item[field.name]]
     return keyed
 
 
@@ -128,7 +127,7 @@ def values_at(items: Sequence[Any], path: FieldPath) -> list[Any]:
     """All the values that `items` have at `path`, through any lists."""
     for name in path:
         found = (item.get(name) for item in items if isinstance(item, dict))
-        items = [one for value in found for one in (value if isinstance(value, list) else [value]) if one is not None]
+        items = [v for value in found for v in (value if isinstance(value, list) else [value]) if v is not None]
     return list(items)
 
 
@@ -197,7 +196,7 @@ def _proposals(
     named = {key.type for key in shape.keys}
     if len(items) >= FEWEST_RECORDS and "facilitator" not in named:
         columns = {
-            (*above, name): texts for name, texts in _steady_columns(shape, items) if (*above, name) not in taken
+            (*above, name): texts for name, texts in _stable_columns(shape, items) if (*above, name) not in taken
         }
         unique = [path for path, texts in columns.items() if looks_identifying(path[-1], texts)]
         if unique and "identifier" not in named:
@@ -214,7 +213,7 @@ def _proposals(
             yield from _proposals(field, (*above, field.name), values_at(items, (field.name,)), taken)
 
 
-def _steady_columns(shape: Field, items: Sequence[Record]) -> Iterator[tuple[str, list[str]]]:
+def _stable_columns(shape: Field, items: Sequence[Record]) -> Iterator[tuple[str, list[str]]]:
     """Guideline 1: the fields that are filled, varied, and of a kind that stays the same for one thing."""
     for field in shape.fields:
         if field.repeated or field.type in ("price", "decimal"):
@@ -232,7 +231,7 @@ def _path_named(name: str, catalog: Catalog) -> FieldPath:
     known = {".".join(path): path for path in _elements(catalog)}
     if name in known:
         return known[name]
-    if inner := [one for one in known if one.startswith(f"{name}.")]:
+    if inner := [dotted for dotted in known if dotted.startswith(f"{name}.")]:
         raise UsageError(f"{name!r} is a list, so it cannot be a key. Name one of its fields, such as {inner[0]!r}.")
     raise unknown_field(name, list(known))
 

@@ -1,4 +1,4 @@
-"""Numbers as people write them, read under a stated decimal mark."""
+"""Parses numbers in text, given the decimal mark."""
 
 import re
 from decimal import Decimal
@@ -26,7 +26,7 @@ _GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
 
 
 class NumberText(NamedTuple):
-    """The one number in a text, and what stands around it."""
+    """The only number in a text, with the text before and after it."""
 
     digits: str
     negative: bool

@@ -14,15 +14,15 @@ Counts = dict[str, Count]
 
 
 class FieldProfile(Stored, frozen=True, kw_only=True):
-    """One field, link or list, as it was in the pages or items that hold it."""
+    """Statistics of one field, link or list, over the pages or items that could contain it."""
 
-    seen: Count  # Those pages or items.
-    filled: Count = 0  # Those in which it had a value.
+    seen: Count  # The number of those pages or items.
+    filled: Count = 0  # The number in which it had a value.
     lengths: tuple[Count, Count] = (0, 0)  # The least and the most characters of a value.
     patterns: Counts = field(default_factory=dict)  # "$9" is a price, "9 a" a number and words.
-    label: str | None = None  # The text that mostly stands before it.
-    heading: str | None = None  # Of its column in a table.
-    holders: Counts = field(default_factory=dict)  # The tag that opens it, with its classes.
+    label: str | None = None  # The text that usually precedes it.
+    heading: str | None = None  # The heading of its column in a table.
+    holders: Counts = field(default_factory=dict)  # The start tag that contains it, with its classes.
     leads: Counts = field(default_factory=dict)  # The tags before that.
     tails: Counts = field(default_factory=dict)  # The tags after it.
     vocabulary: str = ""  # Digests of some of its values.
@@ -33,17 +33,17 @@ class FieldProfile(Stored, frozen=True, kw_only=True):
 
 
 class PageProfile(Stored, frozen=True, kw_only=True):
-    """One kind of page: the result pages, or the detail pages of one fanout."""
+    """The profile of one page type: the result pages, or the detail pages of one fanout."""
 
     seen: Count = 0
-    frame: tuple[str, ...] = ()  # Scraps of markup that each page had once.
-    record_frame: tuple[str, ...] = ()  # Scraps that each record had, and the rest of the page had not.
-    phrases: str = ""  # Digests of the template's text. It outlives a change of markup.
-    names: str = ""  # Digests of all the classes and ids in the records, so that a new one shows.
+    frame: tuple[str, ...] = ()  # The template: markup fragments that each page had once.
+    record_frame: tuple[str, ...] = ()  # Markup fragments that each record had, and the rest of the page had not.
+    phrases: str = ""  # Digests of the template's text, which survives a change of markup.
+    names: str = ""  # Digests of all the classes and ids in the records, to detect new ones.
     size: Count = 0  # Characters of text on the shortest page.
     bare: Count = 0  # Characters of text outside the records: the size of an empty result.
     record: Count = 0  # Characters of text in a record.
-    says_empty: bool = False  # Even with records it has words such as "0 items", so these mean nothing here.
+    says_empty: bool = False  # Pages with records also say "0 items" or the like, so such words prove nothing.
     fields: dict[str, FieldProfile] = field(default_factory=dict)  # By path, as in "record.price".
 
 

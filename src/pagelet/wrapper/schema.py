@@ -47,12 +47,12 @@ class Field(Stored, frozen=True, kw_only=True):
 
 
 class Schema(Stored, frozen=True, kw_only=True):
-    """What every record of one output has."""
+    """The structure that every record of one output has."""
 
     name: str = "records"
     record: Field
     keys: tuple[Key, ...] = ()  # The root's own. They are read from the first record.
-    about: tuple[str, ...] = ("_url",)  # What formats with fixed columns keep about a record.
+    about: tuple[str, ...] = ("_url",)  # The metadata keys that formats with fixed columns keep.
 
 
 def text_of(value: object) -> str:
@@ -73,7 +73,7 @@ def as_list(value: Any) -> list[Any]:
 
 def unknown_field(name: str, known: Sequence[str]) -> UsageError:
     """The error for a field that the user named and the records lack."""
-    near = [one for one in known if one.endswith(f".{name}")] or get_close_matches(name, known, 1)
+    near = [dotted for dotted in known if dotted.endswith(f".{name}")] or get_close_matches(name, known, 1)
     advice = f"Did you mean {near[0]!r}?" if near else f"The fields are: {', '.join(known[:30])}."
     return UsageError(f"There is no field {name!r}. {advice}")
 
@@ -82,7 +82,7 @@ def schema_of(catalog: Catalog) -> Schema:
     """The shape of the records that `catalog` gives."""
     nodes = list(record_nodes(catalog))
     placed = [
-        (_carrier(catalog, path, node.semantic.parent_node), path, node.semantic)
+        (_parent_path(catalog, path, node.semantic.parent_node), path, node.semantic)
         for path, node in paths(nodes)
         if isinstance(node, Element) and node.semantic
     ]
@@ -108,7 +108,7 @@ def schema_from(records: Iterable[Record]) -> Schema:
 
 
 def record_nodes(catalog: Catalog) -> Iterator[Element | List]:
-    """The nodes that give a record's fields: its own, and those handed down to it from its page."""
+    """The nodes that give a record's fields: its own, and those that it inherits from its page."""
 
     def spliced(nodes: tuple[Node, ...]) -> Iterator[Element | List]:
         for node in fields(nodes):
@@ -133,7 +133,7 @@ def paths(nodes: Iterable[Element | List], above: FieldPath = ()) -> Iterator[tu
             yield from paths(fields(node.children), path)
 
 
-def _carrier(catalog: Catalog, path: FieldPath, parent: str | None) -> FieldPath | None:
+def _parent_path(catalog: Catalog, path: FieldPath, parent: str | None) -> FieldPath | None:
     """The path of the ParentNode: () for the records, None for the root."""
     if parent is None:
         return path[:-1]
@@ -147,12 +147,14 @@ def _carrier(catalog: Catalog, path: FieldPath, parent: str | None) -> FieldPath
     raise WrapperError(f"There is no list {parent!r} to carry the key {'.'.join(path)!r}. Name another list.")
 
 
-def _keys(carrier: FieldPath | None, placed: Sequence[tuple[FieldPath | None, FieldPath, Semantic]]) -> tuple[Key, ...]:
+def _keys(
+    parent_path: FieldPath | None, placed: Sequence[tuple[FieldPath | None, FieldPath, Semantic]]
+) -> tuple[Key, ...]:
     keys: list[Key] = []
     numbers = count(1)
-    above = carrier or ()
+    above = parent_path or ()
     for parent, path, semantic in placed:
-        if parent != carrier:
+        if parent != parent_path:
             continue
         shared = max(depth for depth in range(len(above) + 1) if path[:depth] == above[:depth])
         if semantic.type == "facilitator":
@@ -178,6 +180,6 @@ def _fields_in(items: Sequence[Record]) -> tuple[Field, ...]:
     found = []
     for name in {name: None for item in items for name in item if not name.startswith("_")}:
         lists = [value for item in items if isinstance(value := item.get(name), list)]
-        inner = [one for values in lists for one in values if isinstance(one, dict)]
+        inner = [entry for values in lists for entry in values if isinstance(entry, dict)]
         found.append(Field(name=name, repeated=bool(lists), fields=_fields_in(inner)))
     return tuple(found)

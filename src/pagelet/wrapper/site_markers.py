@@ -1,4 +1,4 @@
-"""What a site's pages say about themselves: whose pages they are, and how many results there are."""
+"""Markers that identify a site's pages, and the total number of results that they state."""
 
 import re
 from html import unescape
@@ -16,10 +16,10 @@ _MARKUP = re.compile(rb"(?is)<!--.*?(?:-->|\Z)|<(script|style|select|template)\b
 
 class SiteMarkers(Stored, frozen=True, kw_only=True):
     total: str | None = None  # The words around the stated total: "# - # of {total}", where # is any number.
-    # Scraps of markup that the site's own pages have, with or without records, and a challenge page lacks.
+    # Markup fragments that the site's own pages have, with or without records, and a challenge page lacks.
     result_frame: tuple[str, ...] = ()
     detail_frame: tuple[str, ...] = ()
-    harmless: tuple[str, ...] = ()  # Obstacles that the site's good pages seem to be too, as with a login box on each.
+    harmless: tuple[str, ...] = ()  # Soft errors that good pages also match, as when each has a login form.
 
 
 def page_text(page: Page) -> str:
@@ -48,15 +48,15 @@ def to_number(digits: str) -> int:
 
 
 def frame_of(pages: list[Page], most: int = 16) -> tuple[str, ...]:
-    """Attributes that each page has once, spread over the page. Those of records and rows come more often."""
-    scraps = rb"""\b(?:id|class|action|role)=(?:"[^"<>?;]{1,60}"|'[^'<>?;]{1,60}'|[\w/-]{1,60})|<title>[A-Za-z]{3,}"""
-    distinct = list(dict.fromkeys(re.findall(scraps, pages[0].data)))
-    # The frame is at the top and the bottom of a page.
+    """The template: attributes that each page has exactly once. Those of records and rows occur more often."""
+    pattern = rb"""\b(?:id|class|action|role)=(?:"[^"<>?;]{1,60}"|'[^'<>?;]{1,60}'|[\w/-]{1,60})|<title>[A-Za-z]{3,}"""
+    distinct = list(dict.fromkeys(re.findall(pattern, pages[0].data)))
+    # The template is at the top and the bottom of a page.
     outer = distinct if len(distinct) <= 4 * most else distinct[: 3 * most] + distinct[-most:]
-    once = [scrap for scrap in outer if all(page.data.count(scrap) == 1 for page in pages)]
-    return tuple(scrap.decode(errors="replace") for scrap in once[:: -(-len(once) // most) or 1])
+    once = [fragment for fragment in outer if all(page.data.count(fragment) == 1 for page in pages)]
+    return tuple(fragment.decode(errors="replace") for fragment in once[:: -(-len(once) // most) or 1])
 
 
-def has_frame(page: Page, frame: tuple[str, ...]) -> bool:
-    """A quarter will do: a page with no results also lacks the table, the pager and the sorting links."""
-    return 4 * sum(scrap.encode() in page.data for scrap in frame) >= len(frame)
+def has_frame(page: Page, template: tuple[str, ...]) -> bool:
+    """A quarter is enough, since a page with no results also lacks the table, the pager and the sorting links."""
+    return 4 * sum(fragment.encode() in page.data for fragment in template) >= len(template)

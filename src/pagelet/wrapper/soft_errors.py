@@ -1,11 +1,11 @@
-"""Pages that stand in the way with status 200: challenges, logins and apologies."""
+"""Recognises soft errors: challenge, login and error pages that are served with status 200."""
 
 import re
 
 from pagelet.page import Page
 from pagelet.page.simd import find
 
-# What each obstacle is called, and its words. They count only on a page that lacks what was looked for.
+# Each soft error's name and typical words. They count only on a page that lacks the expected content.
 _WORDS = {
     "a challenge page": (
         r"just a moment|attention required|checking (?:your browser|if the site)|(?:you are|you're) (?:a )?human"
@@ -26,9 +26,9 @@ _WORDS = {
     ),
 }
 _ANY_WORDS = re.compile("|".join(_WORDS.values()))
-_PASSWORD_BOX = re.compile(rb"""type *= *["']?password""")
+_PASSWORD_INPUT = re.compile(rb"""type *= *["']?password""")
 _MARKUP = {
-    "a page with a login form": _PASSWORD_BOX,
+    "a page with a login form": _PASSWORD_INPUT,
     "a page with a CAPTCHA": re.compile(rb"g-recaptcha|h-captcha|cf-turnstile|cf[-_]chl|challenge-form"),
 }
 _NO_RESULTS = re.compile(
@@ -39,7 +39,7 @@ _NO_RESULTS = re.compile(
 
 
 def has_alarming_title(page: Page) -> bool:
-    """Cheap enough to ask of every page."""
+    """Whether the title has the words of a soft error. Cheap enough to call on every page."""
     start = find(page.folded, b"<title>", 0, 8192)
     title = page.folded[start + len(b"<title>") : start + 60].partition(b"<")[0]
     return start >= 0 and _ANY_WORDS.search(title.decode(errors="replace").lstrip()) is not None
@@ -55,7 +55,7 @@ def soft_errors_in_markup(page: Page) -> list[str]:
 
 
 def has_password_box(page: Page) -> bool:
-    return find(page.folded, b"password") >= 0 and _PASSWORD_BOX.search(page.folded) is not None
+    return find(page.folded, b"password") >= 0 and _PASSWORD_INPUT.search(page.folded) is not None
 
 
 def says_no_results(text: str) -> bool:

@@ -1,7 +1,4 @@
-"""The wrapper file: JSON that a person can read, and that is checked whole before any of it is used.
-
-All that a wrapper file holds.
-"""
+"""The wrapper file: JSON that a person can read, and that is checked whole before any of it is used."""
 
 from os import PathLike
 from pathlib import Path
@@ -10,6 +7,7 @@ import msgspec
 from msgspec import field
 
 from pagelet.errors import WrapperError
+from pagelet.option_names import command
 from pagelet.wrapper.catalog import Catalog, Chain, Element, Fanout, List, Node, Record, fields, walk
 from pagelet.wrapper.entry import Entry
 from pagelet.wrapper.extraction import Extractor
@@ -21,6 +19,8 @@ LARGEST = 20_000_000  # Bytes.
 
 
 class WrapperFile(Stored, frozen=True, kw_only=True):
+    """Everything that a wrapper file holds."""
+
     schema: str | None = field(default=None, name="$schema")  # Where an editor finds the JSON Schema.
     format: int
     entry: Entry = Entry()
@@ -38,7 +38,7 @@ def encode(blueprint: WrapperFile) -> bytes:
 
 
 def json_schema() -> bytes:
-    """The file's JSON Schema, derived from the very types that read it."""
+    """The file's JSON Schema, derived from the types that decode it."""
     heading = {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "A pagelet wrapper"}
     return msgspec.json.format(msgspec.json.encode(heading | msgspec.json.schema(WrapperFile)), indent=2) + b"\n"
 
@@ -52,7 +52,7 @@ def decode(source: bytes | str, name: str = "the wrapper") -> WrapperFile:
         check(blueprint)
     except (msgspec.DecodeError, RecursionError) as error:
         raise WrapperError(
-            f"{name} is damaged or is no wrapper: {error}. Mend it, or run `pagelet learn` again."
+            f"{name} is damaged or is no wrapper: {error}. Fix it, or run {command('learn')} again."
         ) from None
     except WrapperError as error:
         raise WrapperError(f"{name} cannot be used: {str(error).rstrip('.')}.") from None
@@ -60,7 +60,7 @@ def decode(source: bytes | str, name: str = "the wrapper") -> WrapperFile:
 
 
 def load(path: str | PathLike[str]) -> WrapperFile:
-    return decode(read_json_text(path, "Make one with `pagelet learn`"), str(path))
+    return decode(read_json_text(path, f"Make one with {command('learn')}"), str(path))
 
 
 def read_json_text(path: str | PathLike[str], advice: str) -> str:
@@ -80,7 +80,7 @@ def read_json_text(path: str | PathLike[str], advice: str) -> str:
 
 
 def check(blueprint: WrapperFile) -> None:
-    """Raise for what the types cannot say."""
+    """Raise `WrapperError` for faults that the struct types cannot express."""
     catalog = blueprint.catalog
     nodes = list(walk(catalog.children))
     for node in nodes:

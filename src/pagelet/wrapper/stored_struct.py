@@ -1,4 +1,4 @@
-"""What the stored parts of a wrapper have in common."""
+"""The base class and types that the structs in a wrapper file share."""
 
 from msgspec import Struct
 

@@ -1,4 +1,4 @@
-"""The catalog as a tree, for a person."""
+"""Draws the catalog as a text tree."""
 
 from collections.abc import Iterator
 from typing import Literal

@@ -26,13 +26,13 @@ from pagelet.wrapper.stored_struct import Disjunction
 from pagelet.wrapper.trace import CompiledNode, NodeMatch
 
 FIRST_EXAMPLES = 3
-MOST_ROUNDS = 4  # Of adding a known value that the rules miss.
-MOST_OCCURRENCES = 6  # Of a known value, to lead an old rule to.
+MOST_ROUNDS = 4  # Rounds of adding a known value that the rules miss.
+MOST_OCCURRENCES = 6  # Occurrences of a known value that an old rule is renamed for.
 MOST_LOCATED = 10  # Parents that are searched for the field by its profile.
 MOST_ODD = 0.35  # The share of new values that may be unlike the old.
 AGREEMENT = 0.8  # The share of the known values on the pages that the rules must give.
-BY_HEART = 1.1  # Known values that a disjunct more than before must gain.
-PLAUSIBLE = 0.7  # The likeness from which a value is better than none.
+DISJUNCT_COST = 1.1  # The known values that each additional disjunct must gain.
+PLAUSIBLE = 0.7  # The similarity above which a value is better than none.
 SHOWN = 3
 
 _ORIGIN = re.compile(r"^https?://[^/]+")
@@ -42,69 +42,84 @@ Marks = dict[Sample, tuple[Mark, ...]]
 
 @dataclass
 class TestedRules:
-    """Rules, and how they fare."""
+    """Rules, with their results on the samples."""
 
     rules: Disjunction
     hits: dict[Sample, list[Hit]]
     learned: frozenset[Sample]
     missed: list[Sample]  # Where they give something other than the known value.
-    fit: float  # How like the profile's their values are.
-    familiar: int  # Their values that the profile has seen.
-    is_old: bool = False  # They are the old rules, if need be with new names.
+    fit: float  # How similar their values are to the profile's.
+    known_count: int  # How many of their values are in the profile's vocabulary.
+    is_old: bool = False  # They are the old rules, perhaps with renamed landmarks.
     evidence: str = ""
 
 
 class FieldRepairer:
-    def __init__(self, node: CompiledNode, kind: PageProfile, cases: Sequence[Sample]) -> None:
+    def __init__(self, node: CompiledNode, page_profile: PageProfile, samples: Sequence[Sample]) -> None:
         self.node = node
-        self.cases = cases
-        self._kind = kind
-        self._locator = FieldLocator(node, kind)
+        self.samples = samples
+        self._page_profile = page_profile
+        self._locator = FieldLocator(node, page_profile)
         self._profile = self._locator.profile
-        known = {case: values for case in cases if (values := known_values(node, case.known)) is not None}
-        self.valued = [case for case, values in known.items() if values]
+        known = {sample: values for sample in samples if (values := known_values(node, sample.known)) is not None}
+        self.with_values = [sample for sample, values in known.items() if values]
         # A known value that is no longer on its page has changed, and says nothing.
-        self.told: Marks = {case: marks for case in self.valued if (marks := self._marks(case, known[case]))}
-        self._absent = [case for case, values in known.items() if not values]
+        self.known_marks: Marks = {
+            sample: marks for sample in self.with_values if (marks := self._marks(sample, known[sample]))
+        }
+        self._absent = [sample for sample, values in known.items() if not values]
         self.old = self._attempt(node.definition.rules, frozenset())
 
     def trust_absences(self) -> None:
-        """For when the data has not changed, so that a record without the field still has none."""
-        self.told |= dict.fromkeys(self._absent, ())
+        """Treat known absences as examples too. Call it only if the data has not changed."""
+        self.known_marks |= dict.fromkeys(self._absent, ())
         self.old = self._attempt(self.node.definition.rules, frozenset())
 
     @property
-    def is_steady(self) -> bool:
-        """Most known values are still there, so the few that are cannot be there by chance."""
-        return 0 < len(self.valued) <= 2 * sum(map(bool, self.told.values()))
+    def has_stable_values(self) -> bool:
+        """Whether most known values are still on their pages, so that they are not there by chance."""
+        return 0 < len(self.with_values) <= 2 * sum(map(bool, self.known_marks.values()))
 
     def still_fits(self, is_changed: bool) -> bool:
         """`is_changed` says that other fields have been broken."""
-        watch = FieldChecker(self.node, self._kind)
-        for case, hits in self.old.hits.items():
-            watch.tally.count(case.parent.page, 1, bool(hits))
-            watch.look(NodeMatch(self.node, case.parent.page, case.parent.span, hits), case.surveyor)
-        if self.is_steady and not self.old.missed and len(self.told) >= min(FIRST_EXAMPLES, len(self.cases)):
-            return not watch.lost(is_changed=False)
-        if self.is_steady and self.old.missed:
+        checker = FieldChecker(self.node, self._page_profile)
+        for sample, hits in self.old.hits.items():
+            checker.fill_rate.count(sample.parent.page, 1, bool(hits))
+            checker.check(NodeMatch(self.node, sample.parent.page, sample.parent.span, hits), sample.context_reader)
+        if (
+            self.has_stable_values
+            and not self.old.missed
+            and len(self.known_marks) >= min(FIRST_EXAMPLES, len(self.samples))
+        ):
+            return not checker.lost(is_changed=False)
+        if self.has_stable_values and self.old.missed:
             return False
-        if not self._profile.seen and self.cases:
+        if not self._profile.seen and self.samples:
             return any(self.old.hits.values())
-        return not (watch.misread(is_changed) or watch.lost(is_changed))
+        return not (checker.misread(is_changed) or checker.lost(is_changed))
 
     def by_known_values(self) -> TestedRules | None:
-        if not self.is_steady:
+        if not self.has_stable_values:
             return None
-        attempts = self._translated()
+        attempts = self._with_renamed_landmarks()
         if not any(map(self._is_flawless, attempts)):
             attempts += filter(None, map(self._converge, (True, False)))
-        attempts += [self.old] if len(self.old.missed) < (1 - AGREEMENT) * len(self.told) else []
+        attempts += [self.old] if len(self.old.missed) < (1 - AGREEMENT) * len(self.known_marks) else []
         passing = [attempt for attempt in attempts if self._verifies(attempt)]
         if not passing:
             return None
         # A rule is only replaced, or given a further disjunct, for a gain.
-        best = min(passing, key=lambda one: (self._cost(one), -one.familiar, not one.is_old, -one.fit, len(one.rules)))
-        agreed = sum(bool(marks) and case not in best.missed for case, marks in self.told.items())
+        best = min(
+            passing,
+            key=lambda tested: (
+                self._cost(tested),
+                -tested.known_count,
+                not tested.is_old,
+                -tested.fit,
+                len(tested.rules),
+            ),
+        )
+        agreed = sum(bool(marks) and sample not in best.missed for sample, marks in self.known_marks.items())
         best.evidence = f"gives {agreed} known value{'s' * (agreed != 1)}, and {self._held_out(best)}"
         return best
 
@@ -113,7 +128,7 @@ class FieldRepairer:
         return self.by_column(column) if column else None
 
     def columns(self, taken: set[tuple[Sample, str]]) -> list[ValueColumn]:
-        return self._locator.columns(spread(self.cases, MOST_LOCATED), taken) if self._profile.patterns else []
+        return self._locator.columns(spread(self.samples, MOST_LOCATED), taken) if self._profile.patterns else []
 
     def links(self) -> list[ValueColumn]:
         """The columns of links that differ from record to record and from one another, the likeliest first."""
@@ -128,10 +143,10 @@ class FieldRepairer:
         """The rules must find the column's other values by themselves. A link is tested by where it leads."""
         found = list(column.hits)
         for count in range(min(2, len(found) - 1) or 1, min(len(found), 5) + (len(found) == 1)):
-            attempt = self._learn({case: column.marks(case) for case in found[:count]})
+            attempt = self._learn({sample: column.marks(sample) for sample in found[:count]})
             if attempt is None:
                 return None
-            if not (wrong := [case for case in found if not _are_same(attempt.hits[case], column.marks(case))]):
+            if not (wrong := [sample for sample in found if not _are_same(attempt.hits[sample], column.marks(sample))]):
                 attempt.evidence = f"found by its label, markup and pattern, and {self._held_out(attempt)}"
                 return attempt if is_link or self._verifies(attempt) else None
             found.insert(count, found.pop(found.index(wrong[0])))
@@ -140,96 +155,117 @@ class FieldRepairer:
     @property
     def may_be_absent(self) -> bool:
         """Whether it is so rare that these records may just not have it."""
-        if self.valued or any(self.old.hits.values()):
+        if self.with_values or any(self.old.hits.values()):
             return False
-        unknown = len(self.cases) - len(self._absent)
+        unknown = len(self.samples) - len(self._absent)
         return not self._profile.filled or not unknown or chance_of_so_few(0, unknown, self._profile) >= 0.05
 
     def refusal(self) -> RepairError:
-        if len(self.cases) < 2:
+        if len(self.samples) < 2:
             why = "one record cannot both teach new rules and test them"
             return RepairError(f"cannot repair {self.node.name}: {why}. Give more pages.", self.node.name)
-        why = "the rules that give its known values fail elsewhere" if self.is_steady else "it is not found for sure"
+        why = (
+            "the rules that give its known values fail elsewhere"
+            if self.has_stable_values
+            else "it is not found for sure"
+        )
         return RepairError.of_field(self.node.name, why)
 
     def change(self, attempt: TestedRules) -> RuleChange:
-        pairs = [(_shown(self.old.hits[case]), _shown(hits)) for case, hits in attempt.hits.items()]
+        pairs = [(_shown(self.old.hits[sample]), _shown(hits)) for sample, hits in attempt.hits.items()]
         differing = tuple(pair for pair in pairs if pair[0] != pair[1])
         return RuleChange(self.node.name, self.old.rules, attempt.rules, attempt.evidence, differing[:SHOWN])
 
-    def _marks(self, case: Sample, values: list[str]) -> tuple[Mark, ...]:
+    def _marks(self, sample: Sample, values: list[str]) -> tuple[Mark, ...]:
         conversion = getattr(self.node.definition, "conversion", None)
         if conversion and conversion.type != "url":
-            hits = (hit for _, _, own in self._locator.readings(case) for hit in own if _may_spell(hit.value, values))
+            hits = (
+                hit
+                for _, _, sample_hits in self._locator.readings(sample)
+                for hit in sample_hits
+                if _may_spell(hit.value, values)
+            )
             spellings = {text_of(conversion.apply(hit.value)): hit.value for hit in hits}
             values = [spellings.get(value, value) for value in values]
-        if self.node.is_link and not occurrences(case.parent, Mark(values[0])):  # The site may be a saved copy.
-            values = [case.parent.page.absolute(_ORIGIN.sub("", value)) for value in values]
+        if self.node.is_link and not occurrences(sample.parent, Mark(values[0])):  # The site may be a saved copy.
+            values = [sample.parent.page.absolute(_ORIGIN.sub("", value)) for value in values]
         marks = tuple(map(Mark, values if self.node.repeated else values[:1]))
-        return marks if all(occurrences(case.parent, mark) for mark in marks) else ()
+        return marks if all(occurrences(sample.parent, mark) for mark in marks) else ()
 
     def _is_flawless(self, attempt: TestedRules) -> bool:
-        """It gives enough known values, and has one wherever the profile leads one to expect it."""
+        """Whether the rules give enough known values, and a value about as often as the profile expects."""
         filled = sum(map(bool, attempt.hits.values()))
-        is_full = filled >= AGREEMENT * len(self.cases) * self._profile.filled / max(1, self._profile.seen)
-        agreed = sum(map(bool, self.told.values()))
+        is_full = filled >= AGREEMENT * len(self.samples) * self._profile.filled / max(1, self._profile.seen)
+        agreed = sum(map(bool, self.known_marks.values()))
         return not attempt.missed and agreed >= FIRST_EXAMPLES and is_full and self._verifies(attempt)
 
-    def _translated(self) -> list[TestedRules]:
-        """Each old rule in turn is led to a known value that the rules before it do not give."""
+    def _with_renamed_landmarks(self) -> list[TestedRules]:
+        """Renames each old rule in turn to reach a known value that the rules before it do not give."""
         best = self.old
         for index, old in enumerate(self.old.rules):
             attempts = [best]
-            for case in [case for case in best.missed if self.told[case]][:2]:
-                for occurrence in occurrences(case.parent, self.told[case][0])[:MOST_OCCURRENCES]:
-                    for rule in LandmarkRenamer(case.parent, occurrence, self.node.wildcards).translations(parse(old)):
+            for sample in [sample for sample in best.missed if self.known_marks[sample]][:2]:
+                for occurrence in occurrences(sample.parent, self.known_marks[sample][0])[:MOST_OCCURRENCES]:
+                    for rule in LandmarkRenamer(sample.parent, occurrence, self.node.wildcards).renamed_rules(
+                        parse(old)
+                    ):
                         rules = (*best.rules[:index], written(rule), *best.rules[index + 1 :])
-                        attempts.append(self._attempt(rules, best.learned | {case}))
-            best = min(attempts, key=lambda one: (len(one.missed), -one.familiar))
+                        attempts.append(self._attempt(rules, best.learned | {sample}))
+            best = min(attempts, key=lambda tested: (len(tested.missed), -tested.known_count))
         best.is_old = True
         return [] if best is self.old else [best]
 
     def _converge(self, pinned: bool) -> TestedRules | None:
         """Learn from a few known values, then also from each that the rules miss, for as long as that helps."""
-        valued = [case for case, marks in self.told.items() if marks]
-        first = valued[: max(1, min(FIRST_EXAMPLES, len(valued) - 1))]
+        with_values = [sample for sample, marks in self.known_marks.items() if marks]
+        first = with_values[: max(1, min(FIRST_EXAMPLES, len(with_values) - 1))]
         best = self._learn(self._examples(first, pinned))
-        for one in valued[:MOST_ROUNDS] if best is None else ():  # One of them may be there by chance.
-            if best := self._learn(self._examples([one], pinned)):
+        for single in with_values[:MOST_ROUNDS] if best is None else ():  # One of them may be there by chance.
+            if best := self._learn(self._examples([single], pinned)):
                 break
         tried: set[Sample] = set()
-        while best and len(tried) < MOST_ROUNDS and (case := _first(best.missed, tried | best.learned)):
-            tried.add(case)
-            fuller = self._learn(self._examples([*(one for one in self.cases if one in best.learned), case], pinned))
+        while best and len(tried) < MOST_ROUNDS and (sample := _first(best.missed, tried | best.learned)):
+            tried.add(sample)
+            fuller = self._learn(
+                self._examples([*(earlier for earlier in self.samples if earlier in best.learned), sample], pinned)
+            )
             if fuller and self._cost(fuller) < self._cost(best):
                 best = fuller
         return best
 
     def _cost(self, attempt: TestedRules) -> float:
-        """A further disjunct that gains only its own example has learned that example by heart."""
-        return len(attempt.missed) + BY_HEART * max(0, len(attempt.rules) - len(self.old.rules))
+        """A further disjunct that gains only its own example is overfitted."""
+        return len(attempt.missed) + DISJUNCT_COST * max(0, len(attempt.rules) - len(self.old.rules))
 
-    def _examples(self, cases: Sequence[Sample], pinned: bool) -> Marks:
-        """`pinned` marks the very occurrence that stands as the field did, where the page has several."""
-        return {case: self._pinned(case) if pinned else self.told[case] for case in cases}
+    def _examples(self, samples: Sequence[Sample], pinned: bool) -> Marks:
+        """Where a value occurs several times, `pinned` marks the occurrence whose context fits the profile best."""
+        return {sample: self._pinned(sample) if pinned else self.known_marks[sample] for sample in samples}
 
-    def _pinned(self, case: Sample) -> tuple[Mark, ...]:
-        marks = self.told[case]
+    def _pinned(self, sample: Sample) -> tuple[Mark, ...]:
+        marks = self.known_marks[sample]
         if len(marks) != 1:
             return marks
 
-        def merit(one: Occurrence) -> float:
-            is_whole = not one.runs or one.node.children == [one.runs[0]] or one.runs[0] is not one.runs[1]
-            span = Span(one.node.tag, one.node.start, one.node.end) if is_whole else Span(-1, one.start, one.end)
-            return self._locator.score(marks[0].text, case.surveyor.around(case.parent.span, span, span))
+        def score(occurrence: Occurrence) -> float:
+            is_whole = (
+                not occurrence.runs
+                or occurrence.node.children == [occurrence.runs[0]]
+                or occurrence.runs[0] is not occurrence.runs[1]
+            )
+            span = (
+                Span(occurrence.node.tag, occurrence.node.start, occurrence.node.end)
+                if is_whole
+                else Span(-1, occurrence.start, occurrence.end)
+            )
+            return self._locator.score(marks[0].text, sample.context_reader.context_of(sample.parent.span, span, span))
 
-        return (Mark(marks[0].text, max(occurrences(case.parent, marks[0])[:50], key=merit).start),)
+        return (Mark(marks[0].text, max(occurrences(sample.parent, marks[0])[:50], key=score).start),)
 
     def _learn(self, examples: Marks) -> TestedRules | None:
         name, parents = self.node.path.rpartition(".")[2], []
-        for case in self.cases:
-            labels = {name: Annotation(examples[case], repeated=self.node.repeated)} if case in examples else {}
-            parents.append(Parent(case.parent.outline, case.parent.span, Example(labels)))
+        for sample in self.samples:
+            labels = {name: Annotation(examples[sample], repeated=self.node.repeated)} if sample in examples else {}
+            parents.append(Parent(sample.parent.outline, sample.parent.span, Example(labels)))
         try:
             level = learn_level(parents, self.node.wildcards, [Element(name=name, repeated=self.node.repeated)])
         except LearningError:
@@ -238,23 +274,29 @@ class FieldRepairer:
 
     def _attempt(self, rules: Disjunction, learned: frozenset[Sample]) -> TestedRules:
         node = CompiledNode(replace(self.node.definition, rules=rules), self.node.path, self.node.wildcards)
-        hits = {case: node.hits(case.parent.page, case.parent.span) for case in self.cases}
-        missed = [case for case, marks in self.told.items() if not _are_same(hits[case], marks)]
+        hits = {sample: node.hits(sample.parent.page, sample.parent.span) for sample in self.samples}
+        missed = [sample for sample, marks in self.known_marks.items() if not _are_same(hits[sample], marks)]
         expected = self._locator.expected
-        fit = sum(fmean(expected.likeness(hit.value) - PLAUSIBLE for hit in own) for own in hits.values() if own)
-        familiar = sum(expected.knows(own[0].value) for own in hits.values() if own)
+        fit = sum(
+            fmean(expected.similarity(hit.value) - PLAUSIBLE for hit in sample_hits)
+            for sample_hits in hits.values()
+            if sample_hits
+        )
+        known_count = sum(expected.knows(sample_hits[0].value) for sample_hits in hits.values() if sample_hits)
         return TestedRules(
-            rules, hits, learned, missed, round(fit, 3), familiar, is_old=rules == self.node.definition.rules
+            rules, hits, learned, missed, round(fit, 3), known_count, is_old=rules == self.node.definition.rules
         )
 
     def _verifies(self, attempt: TestedRules) -> bool:
-        """On the records that it was not learned from."""
-        others = [case for case in self.cases if case not in attempt.learned]
-        if not others or (self.is_steady and len(attempt.missed) > max(1, (1 - AGREEMENT) * len(self.told))):
+        """Whether the rules hold up on the records that they were not learned from."""
+        others = [sample for sample in self.samples if sample not in attempt.learned]
+        if not others or (
+            self.has_stable_values and len(attempt.missed) > max(1, (1 - AGREEMENT) * len(self.known_marks))
+        ):
             return False
-        unknown = [case for case in others if case not in self.told or case in attempt.missed]
-        values = [attempt.hits[case][0].value for case in unknown if attempt.hits[case]]
-        agreed = sum(bool(self.told[case]) for case in others if case not in unknown)
+        unknown = [sample for sample in others if sample not in self.known_marks or sample in attempt.missed]
+        values = [attempt.hits[sample][0].value for sample in unknown if attempt.hits[sample]]
+        agreed = sum(bool(self.known_marks[sample]) for sample in others if sample not in unknown)
         odd = sum(map(self._locator.expected.is_odd, values)) if self._profile.filled > 1 else 0
         if odd > max(1, MOST_ODD * (len(values) + agreed)) or (odd and odd == len(values) + agreed):
             return False
@@ -262,12 +304,12 @@ class FieldRepairer:
         return not asked or chance_of_so_few(len(values) + agreed, asked, self._profile) > 0.002 or agreed > 1
 
     def _held_out(self, attempt: TestedRules) -> str:
-        count = sum(bool(hits) for case, hits in attempt.hits.items() if case not in attempt.learned)
+        count = sum(bool(hits) for sample, hits in attempt.hits.items() if sample not in attempt.learned)
         return f"reads {count} record{'s' * (count != 1)} that it was not learned from"
 
 
-def _first(cases: Sequence[Sample], excluded: set[Sample]) -> Sample | None:
-    return next((case for case in cases if case not in excluded), None)
+def _first(samples: Sequence[Sample], excluded: set[Sample]) -> Sample | None:
+    return next((sample for sample in samples if sample not in excluded), None)
 
 
 def _are_same(hits: Sequence[Hit], marks: Sequence[Mark]) -> bool:

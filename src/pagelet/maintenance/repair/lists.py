@@ -1,4 +1,4 @@
-"""Finding a list's items again: by its old rules, by known records, or by the profile of one of its fields."""
+"""Finds a list's items again: by its old rules, by known records, or by the profile of one of its fields."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -38,71 +38,76 @@ class RepairedList(NamedTuple):
 
 class ListRepairer:
     def __init__(
-        self, node: CompiledNode, kind: PageProfile, cases: Sequence[Sample], known: Sequence[Record] | None
+        self, node: CompiledNode, page_profile: PageProfile, samples: Sequence[Sample], known: Sequence[Record] | None
     ) -> None:
         """`known` are the records, if these are result pages. A list inside a record is known from that record."""
         self.node = node
-        self.cases = cases
-        self._kind = kind
-        self._listings: dict[Disjunction, RepairedList] = {}
-        self._are_records = known is not None and kind.record > 0
+        self.samples = samples
+        self._page_profile = page_profile
+        self._candidates: dict[Disjunction, RepairedList] = {}
+        self._are_records = known is not None and page_profile.record > 0
         self._paths = {inner.path for inner in node.children}
-        self._sizes = {case.parent.page: sum(len(run.text) for run in case.parent.runs) for case in cases}
+        self._sizes = {sample.parent.page: sum(len(run.text) for run in sample.parent.runs) for sample in samples}
         shared = None if known is None else KnownRecords(node.children, known)
         self._shown = {
-            case: (shared or KnownRecords(node.children, _items_of(node, case))).shown_on(case) for case in cases
+            sample: (shared or KnownRecords(node.children, _items_of(node, sample))).shown_on(sample)
+            for sample in samples
         }
 
-    def listings(self, has_strays: bool) -> Iterator[RepairedList]:
-        """The likeliest first. With `has_strays`, the old rules are known to find more than the records."""
-        old = self.listing(self.node.definition.rules)
+    def candidates(self, has_non_records: bool) -> Iterator[RepairedList]:
+        """The likeliest first. `has_non_records` says that the old rules find more than the records."""
+        old = self.candidate(self.node.definition.rules)
         learned = (
-            [self.listing(rules) for rules in dict.fromkeys(self._by_known_records())]
-            if has_strays or self._lacks(old)
+            [self.candidate(rules) for rules in dict.fromkeys(self._by_known_records())]
+            if has_non_records or self._lacks(old)
             else []
         )
-        # A known record may also stand in a box beside the list, so a further disjunct comes last.
+        # A known record may also appear in a sidebar, so a further disjunct comes last.
         most = max(map(_recognised, (old, *learned)))
-        first = sorted((old, *learned), key=lambda one: (len(one.rules) > len(old.rules), -_recognised(one)))
-        tried = {old.rules} if has_strays else set()
+        first = sorted((old, *learned), key=lambda found: (len(found.rules) > len(old.rules), -_recognised(found)))
+        tried = {old.rules} if has_non_records else set()
         short = []
-        for listing in chain(first, map(self.listing, chain(self._by_known_records(), self._by_profile()))):
-            if listing.rules in tried or not listing.items or _recognised(listing) < COVERAGE * most:
+        for candidate in chain(first, map(self.candidate, chain(self._by_known_records(), self._by_profile()))):
+            if candidate.rules in tried or not candidate.items or _recognised(candidate) < COVERAGE * most:
                 continue
-            tried.add(listing.rules)
-            if self._is_short(listing):
-                short.append(listing)
+            tried.add(candidate.rules)
+            if self._is_short(candidate):
+                short.append(candidate)
             else:
-                yield listing
-        yield from sorted(short, key=lambda one: -len(one.items))
+                yield candidate
+        yield from sorted(short, key=lambda found: -len(found.items))
 
-    def _is_short(self, listing: RepairedList) -> bool:
-        """No page has half of the records that one used to have. It may be so, or the rules find only some."""
-        usual = max((field.seen for path, field in self._kind.fields.items() if path in self._paths), default=0)
-        most = max(Counter(item.parent.page for item in listing.items).values())
-        return self._are_records and 2 * most * self._kind.seen <= usual
+    def _is_short(self, candidate: RepairedList) -> bool:
+        """Whether no page has half the usual number of records. The rules may be finding only some of them."""
+        usual = max((field.seen for path, field in self._page_profile.fields.items() if path in self._paths), default=0)
+        most = max(Counter(item.parent.page for item in candidate.items).values())
+        return self._are_records and 2 * most * self._page_profile.seen <= usual
 
-    def listing(self, rules: Disjunction) -> RepairedList:
-        if rules not in self._listings:
-            self._listings[rules] = self._listing(rules)
-        return self._listings[rules]
+    def candidate(self, rules: Disjunction) -> RepairedList:
+        if rules not in self._candidates:
+            self._candidates[rules] = self._candidate(rules)
+        return self._candidates[rules]
 
-    def _listing(self, rules: Disjunction) -> RepairedList:
+    def _candidate(self, rules: Disjunction) -> RepairedList:
         node = CompiledNode(replace(self.node.definition, rules=rules), self.node.path, self.node.wildcards)
         items = []
-        for case in self.cases:
-            parent = case.parent
-            own = [Sample(Parent(parent.outline, span)) for span in node.spans(parent.page, parent.span)[:MOST_ITEMS]]
-            own = [item for item in own if not self._is_merged(item)]
-            KnownRecords(node.children, self._shown[case]).recognise(own)
-            items += own
+        for sample in self.samples:
+            parent = sample.parent
+            sample_items = [
+                Sample(Parent(parent.outline, span)) for span in node.spans(parent.page, parent.span)[:MOST_ITEMS]
+            ]
+            sample_items = [item for item in sample_items if not self._is_merged(item)]
+            KnownRecords(node.children, self._shown[sample]).recognise(sample_items)
+            items += sample_items
         count = sum(item.known is not None for item in items)
         return RepairedList(rules, items, f"finds {len(items)} items, {count} of them known records")
 
-    def change(self, listing: RepairedList, name: str) -> RuleChange:
-        before, after = (f"{len(one.items)} items" for one in (self.listing(self.node.definition.rules), listing))
+    def change(self, candidate: RepairedList, name: str) -> RuleChange:
+        before, after = (
+            f"{len(found.items)} items" for found in (self.candidate(self.node.definition.rules), candidate)
+        )
         return RuleChange(
-            f"the list of {name}", self.node.definition.rules, listing.rules, listing.evidence, ((before, after),)
+            f"the list of {name}", self.node.definition.rules, candidate.rules, candidate.evidence, ((before, after),)
         )
 
     def _is_merged(self, item: Sample) -> bool:
@@ -110,45 +115,45 @@ class ListRepairer:
         if not self._are_records:
             return False
         size = sum(len(run.text) for run in item.parent.runs)
-        return size > MERGED * self._kind.record + 20 and MERGED * size > self._sizes[item.parent.page]
+        return size > MERGED * self._page_profile.record + 20 and MERGED * size > self._sizes[item.parent.page]
 
-    def _lacks(self, listing: RepairedList) -> bool:
-        return _recognised(listing) < min(MOST_ITEMS, sum(map(len, self._shown.values()))) or not listing.items
+    def _lacks(self, candidate: RepairedList) -> bool:
+        return _recognised(candidate) < min(MOST_ITEMS, sum(map(len, self._shown.values()))) or not candidate.items
 
     def _by_known_records(self) -> Iterator[Disjunction]:
         """Learned on one page, and then also on a page where those rules miss the known records."""
-        guide = max(self.cases, key=lambda case: len(self._shown[case]))
-        examples = self._examples(guide)
+        richest = max(self.samples, key=lambda sample: len(self._shown[sample]))
+        examples = self._examples(richest)
         middle = len(examples) // 2
-        for some in (spread(examples, EXAMPLES), examples[middle : middle + 2]):
-            if not some or not (rules := self._learn({guide: some})):
+        for subset in (spread(examples, EXAMPLES), examples[middle : middle + 2]):
+            if not subset or not (rules := self._learn({richest: subset})):
                 continue
             yield from (rules, *((rule,) for rule in rules))
-            found = Counter(item.parent.page for item in self.listing(rules).items if item.known)
-            missed = [case for case in self.cases if 2 * found[case.parent.page] < len(self._shown[case])]
-            more = {case: spread(self._examples(case), 2) for case in missed[:2]}
-            if more and (fuller := self._learn(more | {guide: some})):
+            found = Counter(item.parent.page for item in self.candidate(rules).items if item.known)
+            missed = [sample for sample in self.samples if 2 * found[sample.parent.page] < len(self._shown[sample])]
+            more = {sample: spread(self._examples(sample), 2) for sample in missed[:2]}
+            if more and (fuller := self._learn(more | {richest: subset})):
                 yield fuller
 
-    def _examples(self, case: Sample) -> list[Example]:
+    def _examples(self, sample: Sample) -> list[Example]:
         """The known records of a page, in its order, each with those of its values that still stand together."""
         placed = []
-        for record in self._shown[case][:40]:
+        for record in self._shown[sample][:40]:
             values = {node.path: known_values(node, record) for node in self.node.children if not node.children}
-            places = {path: occurrences(case.parent, Mark(texts[0])) for path, texts in values.items() if texts}
-            plain = {path: [one for one in found if not match_penalty(one)] or found for path, found in places.items()}
-            if found := {path: own for path, own in plain.items() if own}:
+            places = {path: occurrences(sample.parent, Mark(texts[0])) for path, texts in values.items() if texts}
+            plain = {path: [at for at in found if not match_penalty(at)] or found for path, found in places.items()}
+            if found := {path: field_places for path, field_places in plain.items() if field_places}:
                 rarest = min(found, key=lambda path: (len(found[path]), match_penalty(found[path][0])))
-                starts = {path: [one.start for one in own] for path, own in found.items()}
+                starts = {path: [at.start for at in field_places] for path, field_places in found.items()}
                 placed.append((starts[rarest][0], starts, values))
-        placed.sort(key=lambda one: one[0])
-        edges = [-1, *(at for at, _, _ in placed), len(case.parent.page.data)]
+        placed.sort(key=lambda entry: entry[0])
+        edges = [-1, *(at for at, _, _ in placed), len(sample.parent.page.data)]
         return [
             Example(
                 {
                     path: Annotation((Mark((values[path] or [""])[0]),))
-                    for path, own in starts.items()
-                    if any(before < start < after for start in own)
+                    for path, field_places in starts.items()
+                    if any(before < start < after for start in field_places)
                 }
             )
             for (_, starts, values), before, after in zip(placed, edges, edges[2:], strict=False)
@@ -158,37 +163,41 @@ class ListRepairer:
         """The fields that every record had show where the records are."""
         columns = []
         for node in self.node.children:
-            profile = self._kind.fields.get(node.path)
+            profile = self._page_profile.fields.get(node.path)
             if profile and profile.patterns and not node.repeated and profile.filled >= 0.9 * profile.seen:
-                columns += FieldLocator(node, self._kind).columns(self.cases[:2], set(), many=True)[:1]
+                columns += FieldLocator(node, self._page_profile).columns(self.samples[:2], set(), many=True)[:1]
         columns = sorted((column for column in columns if column.score >= SURE), key=lambda column: -column.score)
         for column in columns[:EXAMPLES]:
-            case, hits = max(column.hits.items(), key=lambda pair: len(pair[1]))
+            sample, hits = max(column.hits.items(), key=lambda pair: len(pair[1]))
             # One value could be an item by itself, so those of other fields that come as often go with it.
-            peers = [own for one in columns if len(own := one.hits.get(case, [])) == len(hits)]
+            peers = [other_hits for other in columns if len(other_hits := other.hits.get(sample, [])) == len(hits)]
             rows = spread(list(zip(*peers, strict=True)), EXAMPLES)
-            marks = [{str(number): Annotation((mark_of(hit, case),)) for number, hit in enumerate(row)} for row in rows]
-            if rules := self._learn({case: list(map(Example, marks))}):
+            marks = [
+                {str(number): Annotation((mark_of(hit, sample),)) for number, hit in enumerate(row)} for row in rows
+            ]
+            if rules := self._learn({sample: list(map(Example, marks))}):
                 yield rules
 
     def _learn(self, examples: dict[Sample, list[Example]]) -> Disjunction | None:
         parents = [
             Parent(
-                case.parent.outline, case.parent.span, Example(lists={self.node.name: tuple(examples.get(case, ()))})
+                sample.parent.outline,
+                sample.parent.span,
+                Example(lists={self.node.name: tuple(examples.get(sample, ()))}),
             )
-            for case in self.cases
+            for sample in self.samples
         ]
         try:
             covering = cover_list(self.node.name, Evaluator(parents, self.node.wildcards))
         except LearningError:
             return None
-        return tuple(written(one.rule) for one in covering.chosen)
+        return tuple(written(chosen.rule) for chosen in covering.chosen)
 
 
-def _recognised(listing: RepairedList) -> int:
-    return sum(item.is_certain for item in listing.items)
+def _recognised(candidate: RepairedList) -> int:
+    return sum(item.is_certain for item in candidate.items)
 
 
-def _items_of(node: CompiledNode, case: Sample) -> list[Record]:
-    items = (case.known or {}).get(node.name)
+def _items_of(node: CompiledNode, sample: Sample) -> list[Record]:
+    items = (sample.known or {}).get(node.name)
     return [item for item in (items if isinstance(items, list) else [items]) if isinstance(item, dict)]

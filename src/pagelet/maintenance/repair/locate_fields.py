@@ -1,4 +1,4 @@
-"""Finding a field by its profile alone: by its label, its markup and the look of its values."""
+"""Locates a field by its profile alone: by its label, its markup and the pattern of its values."""
 
 import re
 from collections import Counter, defaultdict
@@ -20,7 +20,7 @@ from pagelet.wrapper.trace import CompiledNode
 
 WEIGHTS = {
     # Of each value.
-    "likeness": 3.0,
+    "similarity": 3.0,
     "its rigid pattern": 1.5,
     "seen before": 4.0,
     "the template's text": -4.0,
@@ -39,118 +39,124 @@ WEIGHTS = {
     "too few": -5.0,
 }
 SURE = 3.5  # The least score of a column that is taken for the field.
-MARGIN = 1.0  # By which it must beat every column with other values.
-MOST_RUNS = 60  # In an element that may be a value.
-SIMILAR = 80  # Of 100.
+MARGIN = 1.0  # The score by which it must beat every column with other values.
+MOST_RUNS = 60  # The most text nodes in an element that may be a value.
+SIMILAR = 80  # The least fuzzy match score, out of 100, of a similar label.
 
 _NAME_WORDS = re.compile(r"[a-z]{3,}")
 
 
 class ValueColumn(NamedTuple):
-    """The values at one place of the template."""
+    """The values at one position in the template."""
 
     score: float
     hits: dict[Sample, list[Hit]]
 
-    def marks(self, case: Sample) -> tuple[Mark, ...]:
-        return tuple(mark_of(hit, case) for hit in self.hits[case])
+    def marks(self, sample: Sample) -> tuple[Mark, ...]:
+        return tuple(mark_of(hit, sample) for hit in self.hits[sample])
 
     def differs_from(self, other: "ValueColumn") -> bool:
-        """Two ways to the same place part company now and then, as after an absent value."""
-        shared = [case for case in self.hits if case in other.hits]
-        return 3 * sum(self.hits[case][0].value != other.hits[case][0].value for case in shared) > len(shared)
+        """Two columns for the same position may differ occasionally, as after an absent value."""
+        shared = [sample for sample in self.hits if sample in other.hits]
+        return 3 * sum(self.hits[sample][0].value != other.hits[sample][0].value for sample in shared) > len(shared)
 
 
-def mark_of(hit: Hit, case: Sample) -> Mark:
+def mark_of(hit: Hit, sample: Sample) -> Mark:
     """A mark at the run in which the value begins, or else at its tag."""
-    runs = case.parent.outline.runs_in(hit.span.start, hit.span.end)
+    runs = sample.parent.outline.runs_in(hit.span.start, hit.span.end)
     begins = (run for run in runs if hit.value[:12] in run.text or hit.value.startswith(run.text))
     run = None if "://" in hit.value[:8] else next(begins, None)
     return Mark(hit.value, run.start if run else hit.span.tag if hit.span.tag >= 0 else None)
 
 
 class FieldLocator:
-    def __init__(self, node: CompiledNode, kind: PageProfile) -> None:
+    def __init__(self, node: CompiledNode, page_profile: PageProfile) -> None:
         self.node = node
-        self.profile = kind.fields.get(node.path, FieldProfile(seen=0))
+        self.profile = page_profile.fields.get(node.path, FieldProfile(seen=0))
         self.expected = ValueModel(self.profile, node.is_link)
-        self._own = {text for text in (self.profile.label, self.profile.heading) if text}
-        self._others = {text for field in kind.fields.values() for text in (field.label, field.heading)} - self._own
-        self._classes = {name for holder in self.profile.holders for name in classes_of(holder)}
-        self._template = frozenset(kind.phrases.split())
-        self._per_page = self.profile.filled / max(1, kind.seen)
+        self._own_labels = {text for text in (self.profile.label, self.profile.heading) if text}
+        self._other_labels = {
+            text for field in page_profile.fields.values() for text in (field.label, field.heading)
+        } - self._own_labels
+        self._classes = {name for tag in self.profile.holders for name in classes_of(tag)}
+        self._template = frozenset(page_profile.phrases.split())
+        self._per_page = self.profile.filled / max(1, page_profile.seen)
         self._words = set(_NAME_WORDS.findall(node.path.rpartition(".")[2].lower()))
-        # The old rules still know how to read a value once they are at its element.
-        readings = {_reading(parse(rule)) for rule in node.definition.rules}
+        # The old rules' reading steps still apply once the value's element is found.
+        readings = {_reading_steps(parse(rule)) for rule in node.definition.rules}
         readings |= set() if node.is_link else {()}
         self._readers = [Matcher(reading, node.wildcards) for reading in sorted(readings, key=str)]
 
-    def readings(self, case: Sample) -> Iterator[tuple[ElementNode, int, list[Hit]]]:
-        """All that could be read as the field: from each element, and from each run of text beside other things."""
-        parent = case.parent
-        places = [
+    def readings(self, sample: Sample) -> Iterator[tuple[ElementNode, int, list[Hit]]]:
+        """Every candidate value: read from each element, and from each text node that has siblings."""
+        parent = sample.parent
+        spans = [
             (node, Span(node.tag, node.start, node.end))
             for node in parent.nodes
             if node.name not in ("script", "style") and len(parent.outline.run_range(node.start, node.end)) <= MOST_RUNS
         ]
-        places += [(run.parent, Span(-1, run.start, run.end)) for run in parent.runs if run.parent.children[1:]]
-        for node, span in places:
+        spans += [(run.parent, Span(-1, run.start, run.end)) for run in parent.runs if run.parent.children[1:]]
+        for node, span in spans:
             for number, reader in enumerate(self._readers):
                 if hits := reader.hits(parent.page, span, self.node.repeated):
                     yield node, 2 * number + (span.tag < 0), hits
 
     def columns(
-        self, cases: Sequence[Sample], taken: set[tuple[Sample, str]], *, many: bool = False
+        self, samples: Sequence[Sample], taken: set[tuple[Sample, str]], *, many: bool = False
     ) -> list[ValueColumn]:
         """The likeliest first. `taken` are the other fields' values. With `many`, a parent has it in each record."""
         found: dict[object, dict[Sample, list[Hit]]] = defaultdict(dict)
         scores: dict[object, dict[Sample, float]] = defaultdict(dict)
         repeats = many or self.node.repeated
-        for case in cases:
-            for node, way, hits in self.readings(case):
-                if self.expected.likeness(hits[0].value) < 0.3:
+        for sample in samples:
+            for node, method, hits in self.readings(sample):
+                if self.expected.similarity(hits[0].value) < 0.3:
                     continue
-                parent_span = Span(-1, max(0, hits[0].span.start - 2000), case.parent.span.end)
-                around = case.surveyor.around(parent_span if many else case.parent.span, hits[0].span, hits[-1].span)
-                score = self.score(hits[0].value, around)
-                score += WEIGHTS["another field's value"] * ((case, hits[0].value) in taken)
-                for key in self._places(case, node, way, around, repeats):
-                    if case not in found[key]:
-                        found[key][case], scores[key][case] = list(hits), score
+                parent_span = Span(-1, max(0, hits[0].span.start - 2000), sample.parent.span.end)
+                context = sample.context_reader.context_of(
+                    parent_span if many else sample.parent.span, hits[0].span, hits[-1].span
+                )
+                score = self.score(hits[0].value, context)
+                score += WEIGHTS["another field's value"] * ((sample, hits[0].value) in taken)
+                for key in self._position_keys(sample, node, method, context, repeats):
+                    if sample not in found[key]:
+                        found[key][sample], scores[key][sample] = list(hits), score
                     elif repeats:
-                        found[key][case] += hits
-        columns = (self._column(found[key], list(scores[key].values()), len(cases), many) for key in found)
+                        found[key][sample] += hits
+        columns = (self._column(found[key], list(scores[key].values()), len(samples), many) for key in found)
         return sorted(columns, key=lambda column: -column.score)
 
-    def _places(self, case: Sample, node: ElementNode, way: int, around: ValueContext, repeats: bool) -> list[object]:
-        """Ways to say that values of different parents stand at the same place."""
-        lineage = list(node.lineage(case.parent.node))[:5]
-        path = (way, around.holder, *((one.name, *one.classes[:1]) for one in lineage[1:]))
+    def _position_keys(
+        self, sample: Sample, node: ElementNode, method: int, context: ValueContext, repeats: bool
+    ) -> list[object]:
+        """Keys that are equal for values at the same position in different parents."""
+        ancestors = list(node.lineage(sample.parent.node))[:5]
+        path = (method, context.container, *((ancestor.name, *ancestor.classes[:1]) for ancestor in ancestors[1:]))
         if repeats:
-            label = _list_label(case, lineage)
-            return [(path, "under", around.heading), *([(path, "after", label)] if label else [])]
-        order = tuple(_rank(one) for one in lineage[:2])
-        label = around.heading or around.label
-        return [(path, order), *([(way, around.holder, label)] if label else [])]
+            label = _list_label(sample, ancestors)
+            return [(path, "under", context.heading), *([(path, "after", label)] if label else [])]
+        order = tuple(_rank(ancestor) for ancestor in ancestors[:2])
+        label = context.heading or context.label
+        return [(path, order), *([(method, context.container, label)] if label else [])]
 
-    def _column(self, hits: dict[Sample, list[Hit]], scores: list[float], cases: int, many: bool) -> ValueColumn:
+    def _column(self, hits: dict[Sample, list[Hit]], scores: list[float], samples: int, many: bool) -> ValueColumn:
         profile, score = self.profile, fmean(scores)
-        values = [hit.value for own in hits.values() for hit in (own if many else own[:1])]
+        values = [hit.value for sample_hits in hits.values() for hit in (sample_hits if many else sample_hits[:1])]
         was_varied = len(self.expected.vocabulary) > 1 or profile.filled == 1
         least = min(len(values), len(self.expected.vocabulary)) / 4
         score += WEIGHTS["constant"] * (was_varied and len(values) > 2 and len(set(values)) <= max(1, least))
         share = (
-            len(values) / cases / min(8, self._per_page)
+            len(values) / samples / min(8, self._per_page)
             if many
-            else len(hits) / cases / (profile.filled / profile.seen)
+            else len(hits) / samples / (profile.filled / profile.seen)
         )
         return ValueColumn(score + WEIGHTS["too few"] * max(0, 0.9 - share), hits)
 
-    def score(self, value: str, around: ValueContext) -> float:
-        signals = Counter(self._signals(value, around))
-        return sum(map(WEIGHTS.__getitem__, signals)) + WEIGHTS["likeness"] * self.expected.likeness(value)
+    def score(self, value: str, context: ValueContext) -> float:
+        signals = Counter(self._signals(value, context))
+        return sum(map(WEIGHTS.__getitem__, signals)) + WEIGHTS["similarity"] * self.expected.similarity(value)
 
-    def _signals(self, value: str, around: ValueContext) -> Iterator[str]:
+    def _signals(self, value: str, context: ValueContext) -> Iterator[str]:
         profile = self.profile
         if self.expected.knows(value) and len(value) > 2:
             yield "seen before"
@@ -158,65 +164,69 @@ class FieldLocator:
             yield "the template's text"
         if self.expected.is_rigid and "9" in (pattern := pattern_of(value)) and pattern in profile.patterns:
             yield "its rigid pattern"
-        label = around.heading or around.label
-        if not self._own.isdisjoint((around.heading, around.label)):
+        label = context.heading or context.label
+        if not self._own_labels.isdisjoint((context.heading, context.label)):
             yield "its label"
-        elif label in self._others:
+        elif label in self._other_labels:
             yield "another field's label"
-        elif 0 < len(label) <= LONGEST_LABEL and (around.heading or around.is_labelled):
+        elif 0 < len(label) <= LONGEST_LABEL and (context.heading or context.is_labelled):
             yield "a similar label" if self._is_similar(label) else "another label"
-        classes = classes_of(around.holder)
+        classes = classes_of(context.container)
         if self._classes.intersection(classes):
             yield "its class"
         elif self._words.intersection(_NAME_WORDS.findall(" ".join(classes))):
             yield "a similar class"
-        if any(holder.partition(".")[0] == around.holder.partition(".")[0] for holder in profile.holders):
+        if any(tag.partition(".")[0] == context.container.partition(".")[0] for tag in profile.holders):
             yield "its tag"
-        if around.lead in profile.leads:
+        if context.lead in profile.leads:
             yield "its lead"
-        if around.tail in profile.tails:
+        if context.tail in profile.tails:
             yield "its tail"
 
     def _is_similar(self, label: str) -> bool:
-        names = [*self._own, label_form(self.node.name)]
+        names = [*self._own_labels, label_form(self.node.name)]
         return any(fuzz.token_set_ratio(label, name) >= SIMILAR for name in names)
 
 
 def sure_column(columns: Sequence[ValueColumn]) -> ValueColumn | None:
-    """The best, if it is good and no other comes near it."""
+    """The best column, if it scores well and no different column comes near it."""
     if not columns or columns[0].score < SURE:
         return None
     best = columns[0]
-    rivals = (one for one in columns[1:] if one.score > best.score - MARGIN)
-    return None if any(rival.differs_from(best) and not _holds(rival, best) for rival in rivals) else best
+    rivals = (column for column in columns[1:] if column.score > best.score - MARGIN)
+    return None if any(rival.differs_from(best) and not _contains(rival, best) for rival in rivals) else best
 
 
-def _holds(outer: ValueColumn, inner: ValueColumn) -> bool:
-    """An element around the value, with a little more text, is no rival."""
-    shared = [(outer.hits[case][0].value, hits[0].value) for case, hits in inner.hits.items() if case in outer.hits]
+def _contains(outer: ValueColumn, inner: ValueColumn) -> bool:
+    """Whether `outer` is just an element around the values of `inner`, and so does not compete with it."""
+    shared = [
+        (outer.hits[sample][0].value, hits[0].value) for sample, hits in inner.hits.items() if sample in outer.hits
+    ]
     return all(value in text for text, value in shared)
 
 
-def _reading(rule: Rule) -> Rule:
-    """Its steps from where text is read. Those that name markup would not outlast a redesign."""
+def _reading_steps(rule: Rule) -> Rule:
+    """The rule's reading steps, unless they name markup, which would not survive a redesign."""
     _, reading = parts(rule)
     return () if reading and reading[0].verb in ("Without", "Json", "Source") else reading
 
 
 def _rank(node: ElementNode) -> int:
-    """Among its siblings of the same name and classes."""
+    """The element's index among its siblings of the same name and classes."""
     siblings = node.parent.children if node.parent else []
     earlier = siblings[: siblings.index(node)] if 1 < len(siblings) <= 200 else []
-    return sum(isinstance(one, ElementNode) and (one.name, one.classes) == (node.name, node.classes) for one in earlier)
+    return sum(
+        isinstance(other, ElementNode) and (other.name, other.classes) == (node.name, node.classes) for other in earlier
+    )
 
 
-def _list_label(case: Sample, lineage: list[ElementNode]) -> str:
+def _list_label(sample: Sample, ancestors: list[ElementNode]) -> str:
     """The text before the first of an element's like siblings, or of its parent's."""
-    for node in lineage[:2]:
+    for node in ancestors[:2]:
         siblings = node.parent.children if node.parent else []
-        twins = [one for one in siblings[:200] if isinstance(one, ElementNode) and one.name == node.name]
-        if twins[1:] or node is lineage[:2][-1]:
-            first = twins[0] if twins[1:] else lineage[0]
-            run = case.parent.run(case.parent.outline.run_range(first.start, first.end).start - 1)
+        same_name = [other for other in siblings[:200] if isinstance(other, ElementNode) and other.name == node.name]
+        if same_name[1:] or node is ancestors[:2][-1]:
+            first = same_name[0] if same_name[1:] else ancestors[0]
+            run = sample.parent.run(sample.parent.outline.run_range(first.start, first.end).start - 1)
             return label_form(run.text)[:LONGEST_LABEL] if run else ""
     return ""

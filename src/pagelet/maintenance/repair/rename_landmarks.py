@@ -1,4 +1,4 @@
-"""An old rule in the new site's names.
+"""Rewrites an old rule with the redesigned site's tag and class names.
 
 The learner sees only a few records, and the old rule may have been corrected on many. Where a redesign has only renamed
 tags and classes, the old rule with the new names keeps all that, so it is tried first.
@@ -16,7 +16,7 @@ from pagelet.page.outline import ElementNode
 from pagelet.rules import EndTag, Landmark, Matcher, Rule, StartTag, Step, Token
 from pagelet.rules.matcher import parts, places
 
-BEAM = 24  # Beginnings of a rule that are kept after each step.
+BEAM = 24  # Rule prefixes that are kept after each step.
 NEAR = 10  # Tags to each side of the value that a landmark may have become.
 _NAMING = ("class", "id")
 
@@ -27,35 +27,37 @@ class RenamedRule(NamedTuple):
 
 
 class LandmarkRenamer:
-    """Translates rules so that they lead to one occurrence of a value."""
+    """Renames a rule's landmarks so that it leads to one occurrence of a value."""
 
     def __init__(self, parent: Parent, occurrence: Occurrence, wildcards: Mapping[str, str]) -> None:
         self._parent = parent
         self._at = occurrence.start
         self._wildcards = wildcards
-        self._lineage = list(occurrence.node.lineage(parent.node.parent))
+        self._ancestors = list(occurrence.node.lineage(parent.node.parent))
         before = parent.outline.nodes_in(parent.span.start, occurrence.start)[-NEAR:]
         after = parent.outline.nodes_in(occurrence.start, parent.span.end)[:NEAR]
-        self._nodes = list(dict.fromkeys(node for node in (*self._lineage, *before[::-1], *after) if node.name))
+        self._nodes = list(dict.fromkeys(node for node in (*self._ancestors, *before[::-1], *after) if node.name))
 
-    def translations(self, rule: Rule) -> list[Rule]:
-        """Those with the fewest changes first."""
-        moves, reading = parts(rule)
-        drafts = [RenamedRule(0, ())]
-        for step in moves:
+    def renamed_rules(self, rule: Rule) -> list[Rule]:
+        """The renamed rules that reach the value, those with the fewest changes first."""
+        finding, reading = parts(rule)
+        prefixes = [RenamedRule(0, ())]
+        for step in finding:
             forms = sorted(self._steps(step), key=lambda form: form.changes)[: 4 * BEAM]
             longer = (
-                RenamedRule(draft.changes + form.changes, draft.rule + form.rule) for draft in drafts for form in forms
+                RenamedRule(prefix.changes + form.changes, prefix.rule + form.rule)
+                for prefix in prefixes
+                for form in forms
             )
-            drafts = list(islice(filter(self._leads_there, sorted(longer, key=lambda one: one.changes)), BEAM))
-        return [draft.rule + reading for draft in drafts]
+            prefixes = list(islice(filter(self._reaches_value, sorted(longer, key=lambda rule: rule.changes)), BEAM))
+        return [prefix.rule + reading for prefix in prefixes]
 
-    def _leads_there(self, draft: RenamedRule) -> bool:
-        spans = Matcher(draft.rule, self._wildcards).spans(self._parent.page, self._parent.span)
+    def _reaches_value(self, prefix: RenamedRule) -> bool:
+        spans = Matcher(prefix.rule, self._wildcards).spans(self._parent.page, self._parent.span)
         return any(span.opening <= self._at < span.end for span in spans)
 
     def _steps(self, step: Step) -> Iterator[RenamedRule]:
-        names = [node.name for node in self._lineage if node.name] if isinstance(step.argument, str) else []
+        names = [node.name for node in self._ancestors if node.name] if isinstance(step.argument, str) else []
         for changes, landmark in self._landmarks(step.landmark):
             for argument in dict.fromkeys([step.argument, *names]):
                 yield RenamedRule(changes + (argument != step.argument), (Step(step.verb, landmark, argument),))
@@ -65,10 +67,11 @@ class LandmarkRenamer:
         found: list[tuple[int, Landmark]] = [(0, ())]
         for token in landmark:
             longer = [(changes + more, (*start, new)) for changes, start in found for more, new in self._tokens(token)]
-            found = [one for one in longer if len(one[1]) == 1 or self._is_there(one[1])][: 4 * BEAM]
+            found = [(cost, tokens) for cost, tokens in longer if len(tokens) == 1 or self._occurs(tokens)]
+            del found[4 * BEAM :]
         return list(dict.fromkeys([(0, landmark), *found]))
 
-    def _is_there(self, landmark: Landmark) -> bool:
+    def _occurs(self, landmark: Landmark) -> bool:
         return bool(places(landmark, self._parent.page, self._parent.span))
 
     def _tokens(self, token: Token) -> list[tuple[int, Token]]:

@@ -1,13 +1,14 @@
-"""What a repair gives: the new wrapper with what a person needs to review it, or a refusal."""
+"""The result of a repair: the new wrapper with its changes for review, or an error."""
 
 from msgspec import Struct
 
 from pagelet.errors import PageletError
+from pagelet.option_names import command
 from pagelet.wrapper.storage import WrapperFile
 
 
 class RepairError(PageletError):
-    """Repair could not be sure. `field` is the one that needs a new example, if one does."""
+    """Repair found no rules that it could trust. `field` is the one that needs a new example, if any."""
 
     def __init__(self, reason: str, field: str | None = None) -> None:
         super().__init__(reason)
@@ -15,7 +16,8 @@ class RepairError(PageletError):
 
     @classmethod
     def of_field(cls, field: str, why: str) -> "RepairError":
-        return cls(f"cannot repair {field}: {why}. Give a new example of it, with `pagelet learn --update`.", field)
+        advice = f"Give a new example of it, with {command('learn --update')}"
+        return cls(f"cannot repair {field}: {why}. {advice}.", field)
 
 
 class RuleChange(Struct, frozen=True):
@@ -24,7 +26,7 @@ class RuleChange(Struct, frozen=True):
     name: str
     before: tuple[str, ...]
     after: tuple[str, ...]
-    evidence: str  # Why the new rules are believed.
+    evidence: str  # The evidence for the new rules.
     values: tuple[tuple[str | None, str | None], ...] = ()  # What the old and the new rules read on the new pages.
 
 

@@ -1,6 +1,6 @@
-"""Wrappers that notice a redesign and repair themselves. No I/O.
+"""Verification: detects that a wrapper no longer fits its site. No I/O.
 
-Every crawl imports this, so repair, which needs the learner, is left to `pagelet.maintenance.repair.wrapper`.
+Every crawl imports this package, so it must not import repair, which needs the learner.
 """
 
 from pagelet.maintenance.verification.health import Health, Problem

@@ -1,4 +1,4 @@
-"""Whether a page is built and worded as the site's were."""
+"""Compares a page's markup and text with the site's template."""
 
 import re
 
@@ -9,20 +9,20 @@ from pagelet.page.simd import find
 from pagelet.rules import Span
 from pagelet.wrapper.profile import PageProfile
 
-FAMILIAR = 0.3  # The share of its frame or its phrases that a page of the same site has, at least.
+FAMILIAR = 0.3  # The least share of the template's markup or phrases that a page of the same site has.
 SURELY_FAMILIAR = 0.5
 
 _PHRASE = re.compile(rb">([^<>{}=;]{4,200})<")
 
 
 def phrases_in(page: Page, start: int = 0, end: int | None = None) -> list[str]:
-    """Its short texts, each once."""
+    """The page's short texts, without duplicates."""
     found = dict.fromkeys(map(bytes.strip, _PHRASE.findall(page.folded, start, len(page.data) if end is None else end)))
     return [text.decode(errors="replace") for text in found if 4 <= len(text) <= 60]
 
 
 def names_in(page: Page, span: Span) -> dict[str, int]:
-    """The classes and ids in it as in `td.price`, less their digits, each with the offset where it first is."""
+    """The span's classes and ids, as in `td.price` and without digits, each with its first offset."""
     names: dict[str, int] = {}
     for found in NAMES.finditer(page.folded, span.opening, span.end):
         tag = page.folded[page.folded.rfind(b"<", 0, found.start()) + 1 : found.start()][:20].partition(b" ")[0]
@@ -31,16 +31,16 @@ def names_in(page: Page, span: Span) -> dict[str, int]:
     return names
 
 
-def share_of(scraps: tuple[str, ...], page: Page) -> float:
-    """The share of these scraps of markup that the page has. Of none, it has all."""
-    return sum(_has(page, scrap) for scrap in scraps) / len(scraps) if scraps else 1.0
+def share_of(fragments: tuple[str, ...], page: Page) -> float:
+    """The share of these markup fragments that the page has, or 1 if there are none."""
+    return sum(_has(page, fragment) for fragment in fragments) / len(fragments) if fragments else 1.0
 
 
-def has_frame(profile: PageProfile, page: Page) -> bool:
-    """Asked of every page, so it stops as soon as it knows."""
+def has_template(profile: PageProfile, page: Page) -> bool:
+    """Called for every page, so it returns as soon as enough fragments are found."""
     needed = FAMILIAR * len(profile.frame)
-    for scrap in profile.frame:
-        needed -= _has(page, scrap)
+    for fragment in profile.frame:
+        needed -= _has(page, fragment)
         if needed <= 0:
             return True
     return not profile.seen
@@ -53,13 +53,13 @@ def share_of_phrases(profile: PageProfile, page: Page) -> float:
 
 def is_familiar(profile: PageProfile, page: Page) -> bool:
     """A redesign keeps the markup or the words. A page with neither is another site's, as far as can be told."""
-    if has_frame(profile, page):
+    if has_template(profile, page):
         return True
     return share_of_phrases(profile, page) >= FAMILIAR if profile.phrases else not profile.frame
 
 
 def is_surely_familiar(profile: PageProfile, page: Page) -> bool:
-    """Sites of one trade share many labels, so repair asks for more than `is_familiar` does."""
+    """Sites of the same kind share many labels, so repair asks for more than `is_familiar` does."""
     shares = (
         share_of(profile.frame, page) * bool(profile.frame),
         share_of_phrases(profile, page) * bool(profile.phrases),
@@ -67,10 +67,10 @@ def is_surely_familiar(profile: PageProfile, page: Page) -> bool:
     return max(shares) >= SURELY_FAMILIAR or not (profile.frame or profile.phrases)
 
 
-def _has(page: Page, scrap: str) -> bool:
+def _has(page: Page, fragment: str) -> bool:
     """A browser or a minifier may have changed the quotes."""
-    if find(page.data, scrap.encode()) >= 0:
+    if find(page.data, fragment.encode()) >= 0:
         return True
-    name, _, value = scrap.lower().encode().partition(b"=")
+    name, _, value = fragment.lower().encode().partition(b"=")
     value = value.strip(b"\"'")
     return any(find(page.folded, form % (name, value)) >= 0 for form in (b'%s="%s"', b"%s='%s'", b"%s=%s>", b"%s=%s "))

@@ -1,29 +1,34 @@
-"""The answer to: does the wrapper still fit these pages?"""
+"""The result of verification: whether the wrapper still fits the pages."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec import Struct
 
+from pagelet.option_names import command, option
+
 Cause = Literal["redesign", "foreign", "blocked"]
-"""The site has changed; the page is not this site's; or a challenge, login or error page stood in the way."""
+"""The site has changed; the page is not this site's; or it is a challenge, login or error page."""
 Status = Literal["fits", "empty", "redesign", "foreign", "blocked"]
 
-ADVICE: dict[Cause, str] = {
-    "redesign": "The site seems to have changed. Run `pagelet repair`.",
-    "foreign": "Check the address. If the site has been rebuilt, run `pagelet repair`.",
-    "blocked": "Open it in a browser. The site may want --login, --cookies, --browser or a longer --delay.",
-}
+
+def advice_for(cause: Cause) -> str:
+    if cause == "redesign":
+        return f"The site seems to have changed. Run {command('repair')}."
+    if cause == "foreign":
+        return f"Check the address. If the site has been rebuilt, run {command('repair')}."
+    wanted = f"{option('login')}, {option('cookies')}, {option('browser')} or a longer {option('delay')}"
+    return f"Open it in a browser. The site may want {wanted}."
 
 
 class Problem(Struct, frozen=True):
     cause: Cause
     reason: str  # It names the field, if there is one.
-    pages: tuple[str, ...]  # The first few on which it shows.
+    pages: tuple[str, ...]  # The first few pages that have the problem.
     field: str | None = None
 
     @property
     def advice(self) -> str:
-        return ADVICE[self.cause]
+        return advice_for(self.cause)
 
     def __str__(self) -> str:
         return f"{self.reason} ({self.pages[0]}{' and others' if self.pages[1:] else ''})"
@@ -50,18 +55,18 @@ class Health(Struct, frozen=True):
 
     @property
     def needs_repair(self) -> bool:
-        """As against a block page, which no repair would help."""
+        """False if the only problems are block pages, which a repair would not help."""
         return any(problem.cause != "blocked" for problem in self.problems)
 
     @property
     def status(self) -> Status:
         causes = {problem.cause for problem in self.problems}
-        worst = next((cause for cause in ADVICE if cause in causes), None)
+        worst: Cause | None = next((cause for cause in get_args(Cause) if cause in causes), None)
         return worst or ("empty" if self.pages == self.empty_pages else "fits")
 
     @property
     def advice(self) -> str:
-        return next((advice for cause, advice in ADVICE.items() if cause == self.status), "")
+        return next((problem.advice for problem in self.problems if problem.cause == self.status), "")
 
     def __bool__(self) -> bool:
         return self.ok

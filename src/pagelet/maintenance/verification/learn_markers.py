@@ -1,4 +1,4 @@
-"""Learning a site's signs from the pages that taught its wrapper."""
+"""Learns a site's markers from the pages that its wrapper was learned on."""
 
 import re
 from collections.abc import Sequence
@@ -56,8 +56,8 @@ def _total_phrase(texts: list[str], counts: Sequence[int], whole: bool) -> str |
             before, after = texts[0][match.start() : match.start("total")], texts[0][match.end("total") : match.end()]
             phrase = re.sub(NUMBER, "#", f"{before}{TOTAL}{after}")
             total = to_number(match["total"])
-            is_steady = all(stated_total(phrase, text) == total for text in texts)
-            if is_steady and (total == sum(counts) if whole else total >= sum(counts)):
+            is_stable = all(stated_total(phrase, text) == total for text in texts)
+            if is_stable and (total == sum(counts) if whole else total >= sum(counts)):
                 return phrase
     return None
 

@@ -1,14 +1,20 @@
-"""Verifying one kind of page.
+"""Verifies the pages of one page type.
 
-Every page is counted and has its frame tested. Values are looked at closely on the first pages, on those that seem
-amiss, and on ever fewer of the rest. The choice depends on the pages alone, so a verdict can be repeated.
+Every page is counted and compared with the template. Values are checked on the first pages, on those where a field goes
+missing, and on ever fewer of the rest. The choice depends on the pages alone, so the result is reproducible.
 """
 
 from collections import defaultdict
 from collections.abc import Sequence
 
-from pagelet.maintenance.verification.field_checks import NAMED_PAGES, FieldChecker, FieldProblem, ValueCheck, is_stray
-from pagelet.maintenance.verification.fingerprint import has_frame, is_familiar, share_of
+from pagelet.maintenance.verification.field_checks import (
+    NAMED_PAGES,
+    FieldChecker,
+    FieldProblem,
+    ValueCheck,
+    is_non_record,
+)
+from pagelet.maintenance.verification.fingerprint import has_template, is_familiar, share_of
 from pagelet.maintenance.verification.health import Cause, FieldHealth, Problem
 from pagelet.maintenance.verification.page_types import PageType
 from pagelet.maintenance.verification.value_context import ContextReader
@@ -21,55 +27,59 @@ from pagelet.wrapper.site_markers import apparent_soft_errors, page_text
 from pagelet.wrapper.soft_errors import has_alarming_title, says_no_results
 from pagelet.wrapper.trace import CompiledNode, all_nodes, flattened, trace
 
-FEW_ITEMS, ALL_ITEMS = 3, 24  # Of one result page, to look at.
-ENOUGH_LOOKS = 8  # Records, for a verdict before the end.
-LONGEST_PAUSE = 100  # Pages between two looks.
-DOUBTS, DOUBTS_ONE_IN = 40, 200  # Doubts may cost a look at so many records, and at one in so many of the rest.
-RESTYLED = 0.6  # With less of its frame, a page's template has changed.
-SHORT = 1_500  # Characters of text. An obstacle has little to say.
+FEW_ITEMS, ALL_ITEMS = 3, 24  # How many items of one result page are checked.
+ENOUGH_CHECKS = 8  # The records to check before a conclusion is drawn during a run.
+LONGEST_PAUSE = 100  # The most pages between two checks.
+CHECK_BUDGET, CHECK_ONE_IN = 40, 200  # Doubtful values allow checking 40 records, plus one in 200.
+RESTYLED = 0.6  # A page with a smaller share of the template has been restyled.
+SHORT = 1_500  # Characters of text. Soft error pages are shorter.
 
 Fault = tuple[Cause, str]
 _FOREIGN: Fault = "foreign", "the page has neither the markup nor the words of the wrapper's site"
 
 
 class PageChecker:
-    def __init__(self, kind: PageType, harmless: Sequence[str] = (), thorough: bool = True) -> None:
-        """`harmless` are the obstacles that good pages seem to be. `thorough` looks closely at every page."""
-        self.kind = kind
-        self.profile = profile = kind.profile
+    def __init__(self, page_type: PageType, harmless: Sequence[str] = (), thorough: bool = True) -> None:
+        """`harmless` names the soft errors that good pages also match. `thorough` checks the values of every page."""
+        self.page_type = page_type
+        self.profile = profile = page_type.profile
         self.pages = self.empty_pages = 0
-        self.watches = {
-            node.path: FieldChecker(node, profile) for node in all_nodes(kind.nodes) if node is not kind.results
+        self.field_checkers = {
+            node.path: FieldChecker(node, profile)
+            for node in all_nodes(page_type.nodes)
+            if node is not page_type.results
         }
-        self.symptoms: dict[str, FieldProblem] = {}
+        self.field_problems: dict[str, FieldProblem] = {}
         self._misread: set[str] = set()
         self._refused: dict[Fault, list[str]] = {}
-        self._strays: dict[str, list[str]] = defaultdict(list)
+        self._non_records: dict[str, list[str]] = defaultdict(list)
         self._harmless = harmless
         self._thorough = thorough
-        self._excused = self._looked = self._restyled = self._records = self._records_looked = self._due = 0
-        self._vocabulary = frozenset().union(*(watch.expected.vocabulary for watch in self.watches.values()))
+        self._harmless_misfits = self._pages_checked = self._restyled = self._records = self._records_checked = (
+            self._due
+        ) = 0
+        self._vocabulary = frozenset().union(*(checker.expected.vocabulary for checker in self.field_checkers.values()))
 
-    def see(self, page: Page, reading: PageResult) -> Problem | None:
+    def see(self, page: Page, result: PageResult) -> Problem | None:
         self.pages += 1
-        values, results = reading.values, self.kind.results
-        is_found = bool(values.get(results.name) if results else reading.links or any(map(_is_filled, values.values())))
+        values, results = result.values, self.page_type.results
+        is_found = bool(values.get(results.name) if results else result.links or any(map(_is_filled, values.values())))
         is_due = self._thorough or self.pages >= self._due
-        is_framed = (self._excused >= ENOUGH_LOOKS and not is_due) or has_frame(self.profile, page)
-        if not (is_found and is_framed) and (fault := self._fault(page, is_found)):
+        fits_template = (self._harmless_misfits >= ENOUGH_CHECKS and not is_due) or has_template(self.profile, page)
+        if not (is_found and fits_template) and (fault := self._fault(page, is_found)):
             pages = self._refused.setdefault(fault, [])
             pages += [page.name] * (len(pages) < NAMED_PAGES)
             return Problem(*fault, (page.name,))
-        self._excused += not is_framed  # A new frame that proves harmless is not worth testing on every page.
+        self._harmless_misfits += not fits_template  # A new template that proves harmless is not tested on every page.
         if results and not is_found:
             self.empty_pages += 1
             return None
         self._records += len(values[results.name]) if results else 1
-        is_amiss = self._count(self.kind.nodes, [values], page, reading)
-        if self.profile.seen and (is_amiss or is_due):
-            self._look(page)
+        is_missing = self._count(self.page_type.nodes, [values], page, result)
+        if self.profile.seen and (is_missing or is_due):
+            self._check_page(page)
         if self._misread:
-            self._withhold(self.kind.nodes, [values], reading)
+            self._withhold(self.page_type.nodes, [values], result)
         return None
 
     @property
@@ -77,19 +87,19 @@ class PageChecker:
         return bool(self._misread)
 
     def _fault(self, page: Page, is_found: bool) -> Fault | None:
-        """Why a page with nothing on it, or with an unknown frame, is not to be used."""
+        """Why a page with no values, or with an unknown template, must not be used."""
         profile = self.profile
         familiar = is_familiar(profile, page)
         if is_found and (familiar or self._is_confirmed(page)):
             return None
-        text, lacks_records = page_text(page), self.kind.results is not None and not is_found
+        text, lacks_records = page_text(page), self.page_type.results is not None and not is_found
         is_full = len(text) > profile.bare + 2 * profile.record
-        obstacle = soft_error_on(page, profile, self._harmless if familiar else ())
+        soft_error = soft_error_on(page, profile, self._harmless if familiar else ())
         says_empty = lacks_records and not (profile.says_empty and is_full) and says_no_results(text)
-        if says_empty and (familiar or (not obstacle and len(text) < SHORT)):
+        if says_empty and (familiar or (not soft_error and len(text) < SHORT)):
             return None
-        if obstacle:
-            return "blocked", f"the site sent {obstacle}"
+        if soft_error:
+            return "blocked", f"the site sent {soft_error}"
         if not familiar:
             return _FOREIGN
         if not profile.seen:
@@ -97,98 +107,106 @@ class PageChecker:
         if not lacks_records:
             is_restyled = share_of(profile.frame, page) < RESTYLED
             return ("redesign", "none of the fields is on the page") if is_restyled else None
-        if is_full or _has_records(page, profile) or not has_frame(profile, page):
+        if is_full or _has_records(page, profile) or not has_template(profile, page):
             return "redesign", "the page seems to have results, and no record is found on it"
         return None
 
     def _is_confirmed(self, page: Page) -> bool:
-        """Whether the values stand just as they did, so that only the frame around them is new."""
-        fresh = PageChecker(self.kind)
-        fresh._look(page)
-        watches = [watch for watch in fresh.watches.values() if watch.profile.patterns]
-        is_plain = len(self.profile.frame) < 3  # Its pages had next to no frame to be known by.
-        fitting = ([look for look in watch.looks if not look.strangeness] for watch in watches)
-        sure = sum(any(look.is_confirmed or (is_plain and not look.is_odd) for look in looks) for looks in fitting)
-        return 2 * sure > sum(bool(watch.looks) for watch in watches) and 3 * sure >= len(watches)
+        """Whether the values have their usual context, so that only the template is new."""
+        fresh = PageChecker(self.page_type)
+        fresh._check_page(page)
+        field_checkers = [checker for checker in fresh.field_checkers.values() if checker.profile.patterns]
+        is_plain = len(self.profile.frame) < 3  # The profiled pages had almost no template to recognise.
+        fitting = ([check for check in checker.checks if not check.new_traits] for checker in field_checkers)
+        sure = sum(any(check.is_confirmed or (is_plain and not check.is_odd) for check in checks) for checks in fitting)
+        return 2 * sure > sum(bool(checker.checks) for checker in field_checkers) and 3 * sure >= len(field_checkers)
 
-    def _count(self, nodes: Sequence[CompiledNode], parents: list[Record], page: Page, reading: PageResult) -> bool:
-        """Whether a field that is mostly there has begun to be missing."""
-        is_amiss = False
+    def _count(self, nodes: Sequence[CompiledNode], parents: list[Record], page: Page, result: PageResult) -> bool:
+        """Updates the fill rates, and returns whether a usual field has begun to be missing."""
+        is_missing = False
         for node in nodes:
             if isinstance(node.definition, Fanout):
-                filled = sum(link.fanout is node.definition for link in reading.links)
+                filled = sum(link.fanout is node.definition for link in result.links)
             else:
                 column = [parent.get(node.definition.name) for parent in parents]
                 filled = len(column) - column.count([] if node.repeated or node.children else None)
-                if node.children and (items := [item for own in column for item in own or ()]):
-                    is_amiss |= self._count(node.children, items, page, reading)
-            if watch := self.watches.get(node.path):
-                watch.tally.count(page, len(parents), filled)
-                is_amiss |= not filled and watch.tally.is_usual and 2 < watch.tally.streak < 7 + len(parents)
-        return is_amiss
+                if node.children and (items := [item for nested in column for item in nested or ()]):
+                    is_missing |= self._count(node.children, items, page, result)
+            if checker := self.field_checkers.get(node.path):
+                checker.fill_rate.count(page, len(parents), filled)
+                is_missing |= (
+                    not filled and checker.fill_rate.is_usual and 2 < checker.fill_rate.streak < 7 + len(parents)
+                )
+        return is_missing
 
-    def _look(self, page: Page) -> None:
-        """A glance at a few records, and at more of them and at the next page only if that raises a doubt."""
-        self._looked += 1
+    def _check_page(self, page: Page) -> None:
+        """Checks a few records. If a value is doubtful, it checks more of them and also the next page."""
+        self._pages_checked += 1
         self._restyled += share_of(self.profile.frame, page) < RESTYLED
-        looked: dict[Span, list[ValueCheck]] = {}
-        is_doubtful = self._look_at(page, ALL_ITEMS if self._thorough else FEW_ITEMS, looked)
-        may_go_on = self._records_looked < DOUBTS + self._records / DOUBTS_ONE_IN
-        if is_doubtful and may_go_on and self.kind.results and not self._thorough:
-            self._look_at(page, ALL_ITEMS // 2, looked)
-        self._records_looked += len(looked)
-        for looks in filter(is_stray, looked.values()) if self.kind.results else ():
-            self._strays[" ".join(look.value for look in looks)[:60]].append(page.name)
-        if is_doubtful and (self._records_looked >= ENOUGH_LOOKS or 2 * len(looked) >= ENOUGH_LOOKS):
-            self.judge(at_end=False)
-        goes_on = (is_doubtful and may_go_on) or self._records_looked < FEW_ITEMS
+        checked: dict[Span, list[ValueCheck]] = {}
+        is_doubtful = self._check_items(page, ALL_ITEMS if self._thorough else FEW_ITEMS, checked)
+        may_go_on = self._records_checked < CHECK_BUDGET + self._records / CHECK_ONE_IN
+        if is_doubtful and may_go_on and self.page_type.results and not self._thorough:
+            self._check_items(page, ALL_ITEMS // 2, checked)
+        self._records_checked += len(checked)
+        for checks in filter(is_non_record, checked.values()) if self.page_type.results else ():
+            self._non_records[" ".join(check.value for check in checks)[:60]].append(page.name)
+        if is_doubtful and (self._records_checked >= ENOUGH_CHECKS or 2 * len(checked) >= ENOUGH_CHECKS):
+            self.conclude(at_end=False)
+        goes_on = (is_doubtful and may_go_on) or self._records_checked < FEW_ITEMS
         self._due = self.pages + (1 if goes_on else min(3 * self.pages, LONGEST_PAUSE))
 
-    def _look_at(self, page: Page, most_items: int, looked: dict[Span, list[ValueCheck]]) -> bool:
-        """Whether any value is doubtful. The parents in `looked` are passed over, and the others join them."""
-        surveyor, done, is_doubtful = ContextReader(page), set(looked), False
-        for find in flattened(trace(self.kind.nodes, page, most_items)):
-            watch = self.watches.get(find.node.path)
-            if watch and find.parent not in done:
-                looks = looked.setdefault(find.parent, [])
-                if (look := watch.look(find, surveyor)) and find.node.path not in self._misread:
-                    looks.append(look)
-                    is_doubtful = is_doubtful or look.is_doubtful or self._is_anothers(look, watch)
+    def _check_items(self, page: Page, most_items: int, checked: dict[Span, list[ValueCheck]]) -> bool:
+        """Whether any value is doubtful. Parents already in `checked` are skipped, and the others are added to it."""
+        context_reader, done, is_doubtful = ContextReader(page), set(checked), False
+        for match in flattened(trace(self.page_type.nodes, page, most_items)):
+            checker = self.field_checkers.get(match.node.path)
+            if checker and match.parent not in done:
+                checks = checked.setdefault(match.parent, [])
+                if (check := checker.check(match, context_reader)) and match.node.path not in self._misread:
+                    checks.append(check)
+                    is_doubtful = is_doubtful or check.is_doubtful or self._is_other_fields_value(check, checker)
         return is_doubtful
 
-    def judge(self, at_end: bool) -> None:
-        """Values may be missing from the first pages by chance, so their loss is only judged at the end."""
-        watches = [watch for watch in self.watches.values() if watch.looks]
-        moved = sum(watch.has_moved for watch in watches)
-        is_changed = 2 * self._restyled > self._looked or (moved > 1 and 2 * moved >= len(watches))
-        usual = [watch.tally for watch in self.watches.values() if watch.tally.is_usual and watch.tally.seen > 1]
-        is_changed = is_changed or max(1, len(usual) / 2) < sum(not tally.filled for tally in usual)
-        doubtful = [
-            watch for watch in watches if any(look.is_odd or self._is_anothers(look, watch) for look in watch.looks)
+    def conclude(self, at_end: bool) -> None:
+        """Records each field's problem. Values may be missing from early pages by chance, so loss waits for the end."""
+        field_checkers = [checker for checker in self.field_checkers.values() if checker.checks]
+        moved = sum(checker.has_moved for checker in field_checkers)
+        is_changed = 2 * self._restyled > self._pages_checked or (moved > 1 and 2 * moved >= len(field_checkers))
+        usual = [
+            checker.fill_rate
+            for checker in self.field_checkers.values()
+            if checker.fill_rate.is_usual and checker.fill_rate.seen > 1
         ]
-        for path, watch in self.watches.items():
+        is_changed = is_changed or max(1, len(usual) / 2) < sum(not fill_rate.filled for fill_rate in usual)
+        doubtful = [
+            checker
+            for checker in field_checkers
+            if any(check.is_odd or self._is_other_fields_value(check, checker) for check in checker.checks)
+        ]
+        for path, checker in self.field_checkers.items():
             if path in self._misread:
                 continue
-            swaps = (watch.swapped_with(other) for other in doubtful if watch in doubtful)
-            if symptom := watch.misread(is_changed) or next(filter(None, swaps), None):
+            swaps = (checker.swapped_with(other) for other in doubtful if checker in doubtful)
+            if problem := checker.misread(is_changed) or next(filter(None, swaps), None):
                 self._misread.add(path)
             elif at_end:
-                symptom = watch.lost(is_changed)
-            if symptom:
-                self.symptoms[path] = symptom
+                problem = checker.lost(is_changed)
+            if problem:
+                self.field_problems[path] = problem
 
-    def _is_anothers(self, look: ValueCheck, watch: FieldChecker) -> bool:
-        return look.digest in self._vocabulary and look.digest not in watch.expected.vocabulary
+    def _is_other_fields_value(self, check: ValueCheck, checker: FieldChecker) -> bool:
+        return check.digest in self._vocabulary and check.digest not in checker.expected.vocabulary
 
-    def _withhold(self, nodes: Sequence[CompiledNode], parents: list[Record], reading: PageResult) -> None:
-        """A wrong value is worse than none, and a wrong link may even change something."""
+    def _withhold(self, nodes: Sequence[CompiledNode], parents: list[Record], result: PageResult) -> None:
+        """Empties misread fields: a wrong value is worse than none, and following a wrong link may change data."""
         for node in nodes:
             if node.children:
                 self._withhold(
-                    node.children, [item for parent in parents for item in parent.get(node.name, ())], reading
+                    node.children, [item for parent in parents for item in parent.get(node.name, ())], result
                 )
             elif node.path in self._misread and isinstance(node.definition, Fanout):
-                reading.links[:] = [link for link in reading.links if link.fanout is not node.definition]
+                result.links[:] = [link for link in result.links if link.fanout is not node.definition]
             elif node.path in self._misread:
                 for parent in parents:
                     parent[node.name] = [] if node.repeated else None
@@ -197,32 +215,32 @@ class PageChecker:
         found = [
             Problem(cause, reason, tuple(dict.fromkeys(pages))) for (cause, reason), pages in self._refused.items()
         ]
-        for path, (reason, pages) in self.symptoms.items():
-            found.append(Problem("redesign", reason, pages, self.watches[path].node.name))
+        for path, (reason, pages) in self.field_problems.items():
+            found.append(Problem("redesign", reason, pages, self.field_checkers[path].node.name))
         # A banner is the same on every page, and a featured record is not.
-        for text, names in self._strays.items():
-            if self.kind.results and len(set(names)) > 1:
+        for text, names in self._non_records.items():
+            if self.page_type.results and len(set(names)) > 1:
                 reason = f"{text!r} is read as a record on several pages"
-                found.append(Problem("redesign", reason, tuple(names[:NAMED_PAGES]), self.kind.results.name))
+                found.append(Problem("redesign", reason, tuple(names[:NAMED_PAGES]), self.page_type.results.name))
         return found
 
     def fields(self) -> list[FieldHealth]:
         return [
             FieldHealth(
-                name=watch.node.name,
-                seen=watch.tally.seen,
-                filled=watch.tally.filled,
-                usual=watch.profile.filled / watch.profile.seen if watch.profile.seen else None,
-                ok=path not in self.symptoms,
-                example=watch.looks[0].value if watch.looks else None,
+                name=checker.node.name,
+                seen=checker.fill_rate.seen,
+                filled=checker.fill_rate.filled,
+                usual=checker.profile.filled / checker.profile.seen if checker.profile.seen else None,
+                ok=path not in self.field_problems,
+                example=checker.checks[0].value if checker.checks else None,
             )
-            for path, watch in self.watches.items()
-            if watch.tally.seen
+            for path, checker in self.field_checkers.items()
+            if checker.fill_rate.seen
         ]
 
 
 def soft_error_on(page: Page, profile: PageProfile, harmless: Sequence[str] = ()) -> str | None:
-    """A redesigned page may well mention a login or a CAPTCHA somewhere, but it is as long as ever."""
+    """The soft error that the page is, if any. A page of normal length may mention a login or CAPTCHA harmlessly."""
     is_short = len(page_text(page)) < min(SHORT, 0.7 * profile.size or SHORT)
     if not (is_short or has_alarming_title(page)) or _has_records(page, profile):
         return None

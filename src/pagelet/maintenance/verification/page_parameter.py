@@ -1,4 +1,4 @@
-"""Finding a chain's next page by the parameter that used to count its pages, whatever the link now says."""
+"""Finds a chain's next page by its learned page parameter, whatever the link's text now is."""
 
 from contextlib import suppress
 
@@ -14,14 +14,14 @@ def next_page_tags(pager: Pager, page: Page) -> list[int]:
     """The links on a chain's first page that lead to its second."""
     from pagelet.pagination import urls
 
-    here, found = page.url or "", []
+    current, found = page.url or "", []
     name = pager.parameter if pager.means == "link" else None
     for tag in ANCHOR.finditer(page.folded) if name else ():
-        there = page.absolute(page.attribute(tag.start(), b"href") or "")
-        value = urls.parameters(there).get(name or "")
-        if not value or not urls.same_list(here, there) or value == urls.parameters(here).get(name or ""):
+        target = page.absolute(page.attribute(tag.start(), b"href") or "")
+        value = urls.parameters(target).get(name or "")
+        if not value or not urls.same_list(current, target) or value == urls.parameters(current).get(name or ""):
             continue
-        is_later = not value.isdigit() or urls.advance(here, there) == 1
+        is_later = not value.isdigit() or urls.advance(current, target) == 1
         opening = page.folded[max(0, tag.start() - 200) : page.folded.find(b">", tag.start())]
         if is_later and b"disabled" not in opening.rpartition(b"</")[2]:
             found.append(tag.start())

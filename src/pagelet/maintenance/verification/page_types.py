@@ -7,7 +7,7 @@ from pagelet.wrapper.trace import LINK, all_nodes, compile_nodes
 
 
 class PageType:
-    """The first pages, or those behind one fanout. `index` is its place in the profile."""
+    """The start pages, or the pages behind one fanout. `index` is its position in the profile."""
 
     def __init__(self, index: int, fanout: Fanout | None, catalog: Catalog, profile: PageProfile) -> None:
         self.index = index
@@ -18,7 +18,7 @@ class PageType:
         self.record_lists = [
             node
             for node in all_nodes(self.nodes)
-            if any(one.children and one.name == catalog.records for one in all_nodes([node]))
+            if any(inner.children and inner.name == catalog.records for inner in all_nodes([node]))
         ]
         self.results = next(iter(self.record_lists), None)
         for node in self.record_lists[-1].children if self.results else ():

@@ -1,4 +1,4 @@
-"""Making a wrapper's profile from the pages that it was learned on."""
+"""Builds a wrapper's profile from the pages that it was learned on."""
 
 import re
 from collections import Counter, defaultdict
@@ -22,12 +22,12 @@ from pagelet.wrapper.soft_errors import says_no_results
 from pagelet.wrapper.storage import WrapperFile
 from pagelet.wrapper.trace import NodeMatch, flattened, trace
 
-MOST_PAGES = 24  # Of each kind.
+MOST_PAGES = 24  # Of each page type.
 MOST_ITEMS = 30  # Of each page.
 MOST_DIGESTS = 40
 MOST_NAMES = 500
 MOST_COUNTED = 12  # Patterns or tags of one field.
-STEADY = 0.7  # The share of a field's values that have its label.
+USUAL_LABEL = 0.7  # The share of a field's values that have its label.
 
 _CLASS = re.compile(rb"""class=(?:"[^"<>]{1,60}"|'[^'<>]{1,60}'|[\w-]{1,60})""")
 
@@ -35,63 +35,75 @@ _CLASS = re.compile(rb"""class=(?:"[^"<>]{1,60}"|'[^'<>]{1,60}'|[\w-]{1,60})""")
 def profiled(
     blueprint: WrapperFile, pages: Iterable[Page], behind: Callable[[str], Page | None] = lambda url: None
 ) -> WrapperFile:
-    """The wrapper with a profile of these first pages. `behind` gives a link's page, if that is at hand.
+    """The wrapper with a profile of these start pages. `behind` gives a link's page, if it is available.
 
-    A kind of page of which none is at hand keeps the profile that it had.
+    A page type with no available page keeps its old profile.
     """
-    kinds = page_types(blueprint)
+    types = page_types(blueprint)
     found: dict[int, list[Page]] = defaultdict(list, {id(None): list(pages)})
-    for kind in kinds:
-        for page in spread(found[id(kind.fanout)], MOST_PAGES):
-            for node, _, _, hits, _ in flattened(trace(kind.nodes, page, 1000)):
+    for page_type in types:
+        for page in spread(found[id(page_type.fanout)], MOST_PAGES):
+            for node, _, _, hits, _ in flattened(trace(page_type.nodes, page, 1000)):
                 if isinstance(node.definition, Fanout) and hits and (detail := behind(hits[0].value)):
                     found[id(node.definition)].append(detail)
-    return with_profiles(blueprint, [found[id(kind.fanout)] for kind in kinds])
+    return with_profiles(blueprint, [found[id(page_type.fanout)] for page_type in types])
 
 
 def accepting(blueprint: WrapperFile, health: Health, pages: Sequence[tuple[Page, Fanout | None]]) -> WrapperFile:
-    """The wrapper with a profile of pages that the user vouches for, each with the fanout that leads to it."""
-    kinds = page_types(blueprint)
-    accepted = with_profiles(blueprint, [[page for page, own in pages if own is kind.fanout] for kind in kinds])
+    """The wrapper with a profile of pages that the user accepts, each with the fanout that leads to it."""
+    types = page_types(blueprint)
+    accepted = with_profiles(
+        blueprint, [[page for page, fanout in pages if fanout is page_type.fanout] for page_type in types]
+    )
     if health.status in ("blocked", "empty") or not any(field.filled for field in health.fields):
         raise UsageError("these pages have no values to accept. Give pages with results.")
     return accepted
 
 
 def with_profiles(blueprint: WrapperFile, pages: Sequence[Sequence[Page]]) -> WrapperFile:
-    """As `profiled`, given the pages of each kind."""
-    profile = (_page_profile(kind, own) or kind.profile for kind, own in zip(page_types(blueprint), pages, strict=True))
+    """Like `profiled`, given the pages of each page type."""
+    profile = (
+        _page_profile(page_type, given) or page_type.profile
+        for page_type, given in zip(page_types(blueprint), pages, strict=True)
+    )
     return replace(blueprint, profile=tuple(profile))
 
 
-def _page_profile(kind: PageType, given: Sequence[Page]) -> PageProfile | None:
-    finds: dict[str, list[NodeMatch]] = defaultdict(list)
+def _page_profile(page_type: PageType, given: Sequence[Page]) -> PageProfile | None:
+    matches: dict[str, list[NodeMatch]] = defaultdict(list)
     pages = []
     for page in spread(list(dict.fromkeys(given)), MOST_PAGES):
-        own = list(flattened(trace(kind.nodes, page, MOST_ITEMS)))
-        if any(find.hits for find in own if kind.results in (None, find.node)):
+        page_matches = list(flattened(trace(page_type.nodes, page, MOST_ITEMS)))
+        if any(match.hits for match in page_matches if page_type.results in (None, match.node)):
             pages.append(page)
-            for find in own:
-                finds[find.node.path].append(find)
+            for match in page_matches:
+                matches[match.node.path].append(match)
     if not pages:
         return None
-    surveyors = {page: ContextReader(page) for page in pages}
-    values = {label_form(hit.value) for own in finds.values() for find in own for hit in find.hits}
-    fields = {path: _field_profile(own, surveyors, values) for path, own in finds.items()}
-    records = {(find.page, find.parent) for own in finds.values() for find in own if find.node is not kind.results}
+    context_readers = {page: ContextReader(page) for page in pages}
+    values = {
+        label_form(hit.value) for node_matches in matches.values() for match in node_matches for hit in match.hits
+    }
+    fields = {path: _field_profile(node_matches, context_readers, values) for path, node_matches in matches.items()}
+    records = {
+        (match.page, match.parent)
+        for node_matches in matches.values()
+        for match in node_matches
+        if match.node is not page_type.results
+    }
     names = {name for page, span in records for name in names_in(page, span)}
     known = digests(names) if len(names) <= MOST_NAMES else ""
     # One page's title is that of its record or its query.
-    frame = tuple(scrap for scrap in frame_of(pages, 24) if pages[1:] or not scrap.startswith("<title"))
+    template = tuple(fragment for fragment in frame_of(pages, 24) if pages[1:] or not fragment.startswith("<title"))
     size = min(len(page_text(page)) for page in spread(pages, 4))
-    profile = PageProfile(seen=len(pages), frame=frame, names=known, size=size, fields=fields)
-    if kind.results:
-        return _with_results(profile, pages, finds[kind.results.path])
-    return replace(profile, phrases=_template([phrases_in(page) for page in pages]))
+    profile = PageProfile(seen=len(pages), frame=template, names=known, size=size, fields=fields)
+    if page_type.results:
+        return _with_results(profile, pages, matches[page_type.results.path])
+    return replace(profile, phrases=_template_phrases([phrases_in(page) for page in pages]))
 
 
 def _with_results(profile: PageProfile, pages: list[Page], lists: list[NodeMatch]) -> PageProfile:
-    """A result page is its records, and the frame that an empty result has too."""
+    """Profiles a result page's records apart from its template, which an empty result has too."""
     outside, sizes = [], []
     for _, page, _, hits, _ in lists:
         start, end = hits[0].span.opening, hits[-1].span.end
@@ -100,19 +112,21 @@ def _with_results(profile: PageProfile, pages: list[Page], lists: list[NodeMatch
     page, spans = pages[0], [hit.span for hit in lists[0].hits]
     rest = page.data[: spans[0].opening] + page.data[spans[-1].end :]
     records = [page.data[span.opening : span.end] for span in spans]
-    scraps = [one for one in dict.fromkeys(_CLASS.findall(records[0])) if all(one in record for record in records)]
+    fragments = [tag for tag in dict.fromkeys(_CLASS.findall(records[0])) if all(tag in record for record in records)]
     return replace(
         profile,
-        phrases=_template(outside),
+        phrases=_template_phrases(outside),
         bare=max(sizes),
         record=sum(len(markup_text(page.data[span.start : span.end])) for span in spans) // len(spans),
-        record_frame=tuple(scrap.decode(errors="replace") for scrap in scraps if scrap not in rest)[:MOST_COUNTED],
+        record_frame=tuple(fragment.decode(errors="replace") for fragment in fragments if fragment not in rest)[
+            :MOST_COUNTED
+        ],
         says_empty=any(says_no_results(page_text(page)) for page in pages),
     )
 
 
-def _template(phrases: list[list[str]]) -> str:
-    """What every page says. With few pages that takes in their data, which is less at the top and the bottom."""
+def _template_phrases(phrases: list[list[str]]) -> str:
+    """The phrases that every page has. With few pages these include data, so the top and bottom are preferred."""
     everywhere = set(phrases[0]).intersection(*phrases)
     common = [phrase for phrase in phrases[0] if phrase in everywhere]
     if len(phrases) < 3 and len(common) > MOST_DIGESTS:
@@ -120,34 +134,39 @@ def _template(phrases: list[list[str]]) -> str:
     return digests(spread(common, MOST_DIGESTS))
 
 
-def _field_profile(finds: list[NodeMatch], surveyors: dict[Page, ContextReader], all_values: set[str]) -> FieldProfile:
-    filled = [find for find in finds if find.hits]
-    profile = FieldProfile(seen=len(finds), filled=len(filled))
+def _field_profile(
+    matches: list[NodeMatch], context_readers: dict[Page, ContextReader], all_values: set[str]
+) -> FieldProfile:
+    filled = [match for match in matches if match.hits]
+    profile = FieldProfile(seen=len(matches), filled=len(filled))
     if not filled or filled[0].node.children:
         return profile
-    values = [hit.value for find in filled for hit in spread(find.hits, 3)]
-    around: list[ValueContext] = [
-        surveyors[page].around(parent, hits[0].span, hits[-1].span) for _, page, parent, hits, _ in filled
+    values = [hit.value for match in filled for hit in spread(match.hits, 3)]
+    contexts: list[ValueContext] = [
+        context_readers[page].context_of(parent, hits[0].span, hits[-1].span) for _, page, parent, hits, _ in filled
     ]
     # Text that was seen once may be the record's own, unless it is set off as a label.
-    labels = [one.label * (one.label not in all_values and (one.is_labelled or len(around) > 1)) for one in around]
+    labels = [
+        context.label * (context.label not in all_values and (context.is_labelled or len(contexts) > 1))
+        for context in contexts
+    ]
     return replace(
         profile,
         lengths=(min(map(len, values)), max(map(len, values))),
         patterns=_counted(pattern_of(value, filled[0].node.is_link) for value in values),
-        label=_steady(labels),
-        heading=_steady([one.heading * (one.heading not in all_values) for one in around]),
-        holders=_counted(one.holder for one in around),
-        leads=_counted(one.lead for one in around),
-        tails=_counted(one.tail for one in around),
+        label=_usual_text(labels),
+        heading=_usual_text([context.heading * (context.heading not in all_values) for context in contexts]),
+        holders=_counted(context.container for context in contexts),
+        leads=_counted(context.lead for context in contexts),
+        tails=_counted(context.tail for context in contexts),
         vocabulary=digests(spread(list(dict.fromkeys(values)), MOST_DIGESTS)),
     )
 
 
-def _counted(things: Iterable[str]) -> Counts:
-    return dict(Counter(things).most_common(MOST_COUNTED))
+def _counted(traits: Iterable[str]) -> Counts:
+    return dict(Counter(traits).most_common(MOST_COUNTED))
 
 
-def _steady(texts: list[str]) -> str | None:
+def _usual_text(texts: list[str]) -> str | None:
     text, count = Counter(texts).most_common(1)[0]
-    return text if 0 < len(text) <= LONGEST_LABEL and count >= STEADY * len(texts) else None
+    return text if 0 < len(text) <= LONGEST_LABEL and count >= USUAL_LABEL * len(texts) else None

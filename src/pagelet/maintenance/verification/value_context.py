@@ -1,4 +1,4 @@
-"""What stands around a value: its label, its column's heading and the nearest tags.
+"""The context of a value: its label, its column's heading and the nearest tags.
 
 It runs in every crawl, so it reads a few bytes to each side and builds no tree.
 """
@@ -13,7 +13,7 @@ from pagelet.page.text import markup_text, plain_text
 from pagelet.rules import Span
 
 LONGEST_LABEL = 40
-_MOST_TAGS = 24  # To go back over, for a label.
+_MOST_TAGS = 24  # How many tags to scan backwards for a label.
 _LONGEST_ROW = 30_000  # Bytes.
 _LEAD, _TAIL = 3, 2
 
@@ -30,10 +30,10 @@ DIGITS = b"0123456789"
 
 class ValueContext(NamedTuple):
     before: tuple[str, ...]  # The two texts before the value, nearest first, as `label_form` gives them.
-    is_labelled: bool  # The nearest is set off as a label is.
+    is_labelled: bool  # Whether the nearest text is marked up or punctuated as a label.
     heading: str
-    headings: tuple[str, ...]  # All of its table's.
-    holder: str
+    headings: tuple[str, ...]  # All the headings of its table.
+    container: str
     lead: str
     tail: str
 
@@ -43,12 +43,12 @@ class ValueContext(NamedTuple):
 
 
 def label_form(text: str) -> str:
-    """Its words alone, since counts, colons and sorting arrows come and go."""
+    """The text's words alone, since counts, colons and sorting arrows vary."""
     return _NO_LETTERS.sub(" ", text.lower()).strip()
 
 
-def classes_of(holder: str) -> list[str]:
-    return holder.split(".")[1:]
+def classes_of(container: str) -> list[str]:
+    return container.split(".")[1:]
 
 
 def after_label(page: Page, parent: Span, label: str) -> str | None:
@@ -60,37 +60,43 @@ def after_label(page: Page, parent: Span, label: str) -> str | None:
 
 
 class ContextReader:
-    """Looks around the values of one page."""
+    """Reads the context of values on one page."""
 
     def __init__(self, page: Page) -> None:
         self.page = page
         self._first_rows: dict[int, tuple[int, bool, tuple[str, ...]]] = {}
 
-    def around(self, parent: Span, first: Span, last: Span) -> ValueContext:
+    def context_of(self, parent: Span, first: Span, last: Span) -> ValueContext:
         """`first` and `last` are the spans of a field's first and last value."""
         folded = self.page.folded
         opening = first.tag if first.tag >= 0 else max(0, folded.rfind(b"<", 0, first.start))
-        floor = parent.opening
-        before, is_labelled, lead = self._before(floor, opening, first.start)
+        lower_bound = parent.opening
+        before, is_labelled, lead = self._before(lower_bound, opening, first.start)
         following = _TAG.findall(folded, last.end, min(parent.end, last.end + 600))
         tail = [name for name in following if name.lstrip(b"/") not in _EMPHASIS][:_TAIL]
-        heading, headings = self._heading(floor, first.start)
+        heading, headings = self._heading(lower_bound, first.start)
         return ValueContext(
-            before, is_labelled, heading, headings, self._holder(opening), _joined(lead[_LEAD - 1 :: -1]), _joined(tail)
+            before,
+            is_labelled,
+            heading,
+            headings,
+            self._container(opening),
+            _joined(lead[_LEAD - 1 :: -1]),
+            _joined(tail),
         )
 
-    def _holder(self, opening: int) -> str:
+    def _container(self, opening: int) -> str:
         folded = self.page.folded
         tag = folded[opening : folded.find(b">", opening)]
         name = _TAG.match(tag)
         words = b" ".join(b"".join(groups) for groups in NAMES.findall(tag)).translate(None, DIGITS).split()
         return b".".join([name[1] if name else b"", *(word[:30] for word in words[:4])]).decode(errors="replace")
 
-    def _before(self, floor: int, opening: int, end: int) -> tuple[tuple[str, ...], bool, list[bytes]]:
+    def _before(self, lower_bound: int, opening: int, end: int) -> tuple[tuple[str, ...], bool, list[bytes]]:
         folded, texts, lead = self.page.folded, list[str](), list[bytes]()
         is_labelled = False
         for _ in range(_MOST_TAGS):
-            at = folded.rfind(b"<", floor, end)
+            at = folded.rfind(b"<", lower_bound, end)
             if at < 0 or (len(texts) >= 2 and len(lead) >= _LEAD):
                 break
             start = folded.find(b">", at, end) + 1
@@ -105,13 +111,13 @@ class ContextReader:
                     texts.append("")
             name = tag[1] if (tag := _TAG.match(folded, at)) else b""
             if name in (b"/script", b"/style"):
-                at = max(floor, rfind(folded, b"<" + name[1:], floor, at))
+                at = max(lower_bound, rfind(folded, b"<" + name[1:], lower_bound, at))
             elif name and at < opening and name.lstrip(b"/") not in _EMPHASIS:
                 lead.append(name)
             end = at
         return tuple(texts[:2]), is_labelled, lead
 
-    def _heading(self, floor: int, at: int) -> tuple[str, tuple[str, ...]]:
+    def _heading(self, lower_bound: int, at: int) -> tuple[str, tuple[str, ...]]:
         folded = self.page.folded
         row = rfind(folded, b"<tr", max(0, at - _LONGEST_ROW), at)
         if row < 0 or find(folded, b"</tr", row, at) >= 0 or (table := rfind(folded, b"<table", 0, row)) < 0:
@@ -120,13 +126,13 @@ class ContextReader:
             self._first_rows[table] = self._first_row(table)
         end, is_head, headings = self._first_rows[table]
         # A first row of plain cells is a heading too, if it stands above the records.
-        if end > row or not (is_head or end <= floor):
+        if end > row or not (is_head or end <= lower_bound):
             return "", ()
         column = len(_CELL.findall(folded, row, at)) - 1
         return headings[column] if 0 <= column < len(headings) else "", headings
 
     def _first_row(self, table: int) -> tuple[int, bool, tuple[str, ...]]:
-        """Where it ends, whether it has only `th`, and its cells."""
+        """The first row's end, whether it has only `th` cells, and its cells' texts."""
         folded = self.page.folded
         first = _CELL.search(folded, table, table + _LONGEST_ROW)
         end = find(folded, b"<tr", first.start(), first.start() + _LONGEST_ROW) if first else -1

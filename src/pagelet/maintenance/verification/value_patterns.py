@@ -9,19 +9,19 @@ from zlib import crc32
 from pagelet.page.text import squeeze
 from pagelet.wrapper.profile import Counts, FieldProfile
 
-TOKENS = 8  # Of a value's beginning, in its pattern.
+TOKENS = 8  # How many of a value's first tokens make its pattern.
 RIGID = 0.2  # A field is rigid if the next value has at most this chance of a new pattern.
-STRETCH = 3  # Times shorter or longer than any that was seen: an odd length.
-LOCAL_LINK = "@*"  # On a saved page, or one with no address. It may stand for any address.
+ODD_LENGTH_RATIO = 3  # A value this many times shorter or longer than any in the profile is odd.
+LOCAL_LINK = "@*"  # The pattern of a link on a page with no web URL. It matches any URL pattern.
 
 _NUMBER = re.compile(r"\d+(?:[.,'’]\d+)*")
 _WORDS = re.compile(r"[^\W\d_]+(?:[ '’.&-]+[^\W\d_]+)*")
 _CURRENCY = re.compile("[€£¥₹₩]")
-_ADDRESS = re.compile(r"https?://[^/?#]*(?P<path>[^?#]*)(?:\?(?P<name>[\w-]*))?")
+_URL = re.compile(r"https?://[^/?#]*(?P<path>[^?#]*)(?:\?(?P<name>[\w-]*))?")
 
 
 def digest(text: str) -> str:
-    """Enough to know the text again, and too little to read it back."""
+    """A hash that is long enough to recognise the text, and too short to recover it."""
     return f"{crc32(squeeze(text).encode(errors='replace')) & 0xFFFFFF:06x}"
 
 
@@ -30,37 +30,37 @@ def digests(texts: Iterable[str]) -> str:
 
 
 def pattern_of(value: str, is_link: bool = False) -> str:
-    """`$9` for a price, `9 a` for a number and words, `@/a/a?id` for an address."""
-    if address := _ADDRESS.match(value):
-        query = "" if address["name"] is None else f"?{_NUMBER.sub('9', address['name'][:12])}"
-        return "@" + "".join("/9" if part.isdigit() else "/a" for part in address["path"].split("/") if part) + query
+    """`$9` for a price, `9 a` for a number and words, `@/a/a?id` for a URL."""
+    if url := _URL.match(value):
+        query = "" if url["name"] is None else f"?{_NUMBER.sub('9', url['name'][:12])}"
+        return "@" + "".join("/9" if part.isdigit() else "/a" for part in url["path"].split("/") if part) + query
     if is_link:
         return LOCAL_LINK
     return _CURRENCY.sub("$", _NUMBER.sub("9", _WORDS.sub("a", value[:80])))[:TOKENS]
 
 
 def novelty(counts: Counts) -> float:
-    """The chance that the next one is new (Good and Turing)."""
+    """The Good-Turing estimate of the chance that the next observation is new."""
     return (sum(count == 1 for count in counts.values()) + 0.5) / (sum(counts.values()) + 0.5)
 
 
-def sort_of(pattern: str) -> str:
+def category_of(pattern: str) -> str:
     if pattern.startswith("@"):
-        return "address"
+        return "url"
     return "words" if "9" not in pattern else "mixed" if "a" in pattern else "number"
 
 
 class ValueModel:
-    """A field's profile, ready to be asked about values."""
+    """Compares values with a field's profile."""
 
     def __init__(self, profile: FieldProfile, is_link: bool) -> None:
         self.profile = profile
         self._is_link = is_link
         self.vocabulary = frozenset(profile.vocabulary.split())
         self.is_rigid = novelty(profile.patterns) <= RIGID
-        self.sorts = set(map(sort_of, profile.patterns))
-        if not self.is_rigid and self.sorts & {"words", "mixed"}:
-            self.sorts |= {"words", "mixed"}
+        self.categories = set(map(category_of, profile.patterns))
+        if not self.is_rigid and self.categories & {"words", "mixed"}:
+            self.categories |= {"words", "mixed"}
 
     def knows(self, value: str) -> bool:
         return digest(value) in self.vocabulary
@@ -69,33 +69,35 @@ class ValueModel:
         pattern = pattern_of(value, self._is_link)
         if self._is_local(pattern):
             return False
-        if pattern not in self.profile.patterns and (self.is_rigid or sort_of(pattern) not in self.sorts):
+        if pattern not in self.profile.patterns and (self.is_rigid or category_of(pattern) not in self.categories):
             return True
-        return self._stretch(value) > STRETCH
+        return self._length_ratio(value) > ODD_LENGTH_RATIO
 
     def is_overlong(self, value: str) -> bool:
-        """As when a rule runs past the value's end."""
-        return not self._is_link and len(value) > 2 * STRETCH * (self.profile.lengths[1] + 2)
+        """Whether the value is far too long, as when a rule runs past its end."""
+        return not self._is_link and len(value) > 2 * ODD_LENGTH_RATIO * (self.profile.lengths[1] + 2)
 
-    def likeness(self, value: str) -> float:
-        """From 0 to 1."""
+    def similarity(self, value: str) -> float:
+        """How similar the value is to the profile's values, from 0 to 1."""
         pattern = pattern_of(value, self._is_link)
         if self._is_local(pattern):
             return 0.8
         nearest = max((_overlap(pattern, known) for known in self.profile.patterns), default=0.0)
         in_pattern = 1.0 if pattern in self.profile.patterns else nearest * (0.5 if self.is_rigid else 0.9)
-        in_length = max(0.0, 1 - log(self._stretch(value)) / log(STRETCH))
-        return (in_pattern + in_length + (sort_of(pattern) in self.sorts)) / 3
+        in_length = max(0.0, 1 - log(self._length_ratio(value)) / log(ODD_LENGTH_RATIO))
+        return (in_pattern + in_length + (category_of(pattern) in self.categories)) / 3
 
     def _is_local(self, pattern: str) -> bool:
         return pattern == LOCAL_LINK or LOCAL_LINK in self.profile.patterns
 
-    def _stretch(self, value: str) -> float:
+    def _length_ratio(self, value: str) -> float:
         least, most = self.profile.lengths
         return max(1.0, (least + 2) / (len(value) + 2), (len(value) + 2) / (most + 2))
 
 
 @lru_cache(maxsize=4096)
-def _overlap(one: str, other: str) -> float:
-    first, second = ({f"^{pattern}$"[at : at + 2] for at in range(len(pattern) + 1)} for pattern in (one, other))
+def _overlap(pattern_a: str, pattern_b: str) -> float:
+    first, second = (
+        {f"^{pattern}$"[at : at + 2] for at in range(len(pattern) + 1)} for pattern in (pattern_a, pattern_b)
+    )
     return len(first & second) / len(first | second)

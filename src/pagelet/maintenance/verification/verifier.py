@@ -1,4 +1,4 @@
-"""Holding pages against a wrapper's profile, during a crawl or on demand."""
+"""Checks pages against a wrapper's profile, during a crawl or on demand."""
 
 from collections.abc import Iterable
 
@@ -17,42 +17,49 @@ from pagelet.wrapper.trace import flattened, trace
 
 class Verifier:
     def __init__(self, blueprint: WrapperFile, *, thorough: bool = False) -> None:
-        """`thorough` looks closely at every page."""
+        """`thorough` checks the values of every page."""
         harmless = blueprint.entry.signs.harmless
-        self._desks = [PageChecker(kind, harmless, thorough) for kind in page_types(blueprint)]
+        self._checkers = [PageChecker(page_type, harmless, thorough) for page_type in page_types(blueprint)]
         self._first: tuple[Pager, Page] | None = None
-        self._by_node = {id(desk.kind.fanout): desk for desk in self._desks}
-        self._by_node |= {id(node): self._desks[0] for node in blueprint.catalog.children if isinstance(node, Chain)}
+        self._by_node = {id(checker.page_type.fanout): checker for checker in self._checkers}
+        self._by_node |= {id(node): self._checkers[0] for node in blueprint.catalog.children if isinstance(node, Chain)}
 
-    def see(self, page: Page, node: Fanout | Chain | None, reading: PageResult) -> Problem | None:
-        """Take in a page that was read for `node`, and empty the fields that are known to be misread.
+    def see(self, page: Page, node: Fanout | Chain | None, result: PageResult) -> Problem | None:
+        """Check a page that was read for `node`, and empty the fields that are known to be misread.
 
         A problem means that none of the page's values must be used.
         """
-        desk = self._by_node.get(id(node))
-        if desk is self._desks[0] and not desk.pages and desk.kind.results and reading.chain:
-            self._first = reading.chain.pager, page
-        # The later pages of a list inside a record are passed over: they have only that list, or nothing.
-        return desk.see(page, reading) if desk and (desk.kind.results or not isinstance(node, Chain)) else None
+        checker = self._by_node.get(id(node))
+        if checker is self._checkers[0] and not checker.pages and checker.page_type.results and result.chain:
+            self._first = result.chain.pager, page
+        # The later pages of a list inside a record are skipped: they have only that list, or nothing.
+        return (
+            checker.see(page, result)
+            if checker and (checker.page_type.results or not isinstance(node, Chain))
+            else None
+        )
 
     @property
     def is_withholding(self) -> bool:
-        """Some field is being emptied, since its values would be wrong."""
-        return any(desk.is_withholding for desk in self._desks)
+        """Whether a field is being emptied because its values would be wrong."""
+        return any(checker.is_withholding for checker in self._checkers)
 
     def health(self) -> Health:
-        """Of all the pages so far."""
-        for desk in self._desks:
-            desk.judge(at_end=True)
+        """The health of all the pages seen so far."""
+        for checker in self._checkers:
+            checker.conclude(at_end=True)
         return Health(
-            pages=sum(desk.pages for desk in self._desks),
-            empty_pages=sum(desk.empty_pages for desk in self._desks),
-            fields=tuple(field for desk in self._desks for field in desk.fields()),
-            problems=(*(problem for desk in self._desks for problem in desk.problems()), *self._chain_problems()),
+            pages=sum(checker.pages for checker in self._checkers),
+            empty_pages=sum(checker.empty_pages for checker in self._checkers),
+            fields=tuple(field for checker in self._checkers for field in checker.fields()),
+            problems=(
+                *(problem for checker in self._checkers for problem in checker.problems()),
+                *self._chain_problems(),
+            ),
         )
 
     def _chain_problems(self) -> list[Problem]:
-        if self._first is None or self._desks[0].pages > 1 or not is_cut_short(*self._first):
+        if self._first is None or self._checkers[0].pages > 1 or not is_cut_short(*self._first):
             return []
         reason = "the results go on, and the chain does not follow them"
         return [Problem("redesign", reason, (self._first[1].name,), "the chain")]
@@ -60,8 +67,8 @@ class Verifier:
 
 def check(blueprint: WrapperFile, pages: Iterable[Page]) -> Health:
     """Whether the wrapper fits these pages, which may be result pages and detail pages together."""
-    kinds = page_types(blueprint)
-    return check_as(blueprint, ((page, kind_of(page, kinds).fanout) for page in pages))
+    types = page_types(blueprint)
+    return check_as(blueprint, ((page, kind_of(page, types).fanout) for page in pages))
 
 
 def check_as(blueprint: WrapperFile, pages: Iterable[tuple[Page, Fanout | None]]) -> Health:
@@ -75,12 +82,16 @@ def check_as(blueprint: WrapperFile, pages: Iterable[tuple[Page, Fanout | None]]
     return health
 
 
-def kind_of(page: Page, kinds: list[PageType]) -> PageType:
-    """The one whose rules, markup and words it fits best."""
+def kind_of(page: Page, types: list[PageType]) -> PageType:
+    """The page type whose rules, markup and words fit the page best."""
 
-    def merit(kind: PageType) -> float:
-        finds = [find for find in flattened(trace(kind.nodes, page, 3)) if kind.results in (None, find.node)]
-        found = sum(min(len(find.hits), 2) / 2 if kind.results else bool(find.hits) for find in finds) / len(finds)
-        return found + share_of(kind.profile.frame, page) + share_of_phrases(kind.profile, page)
+    def score(page_type: PageType) -> float:
+        matches = [
+            match for match in flattened(trace(page_type.nodes, page, 3)) if page_type.results in (None, match.node)
+        ]
+        found = sum(min(len(match.hits), 2) / 2 if page_type.results else bool(match.hits) for match in matches) / len(
+            matches
+        )
+        return found + share_of(page_type.profile.frame, page) + share_of_phrases(page_type.profile, page)
 
-    return max(kinds, key=merit) if kinds[1:] else kinds[0]
+    return max(types, key=score) if types[1:] else types[0]
