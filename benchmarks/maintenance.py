@@ -1,4 +1,4 @@
-"""Verification and repair: `python benchmarks/maintenance.py cost`, or `… redesigns|strangers CORPUS`.
+"""Verification and repair: `python benchmarks/maintenance.py cost`, or `… redesigns|foreign CORPUS`.
 
 `labelled.py` says what a corpus is. Every third site is taken: those were out of sight during development.
 """
@@ -102,7 +102,7 @@ def redesigns(corpus: Path) -> None:
             row(suite, redesign.__name__.replace("_", " "), len(own), *tallies, f"{fmean(own):.3f}")
 
 
-def strangers(corpus: Path) -> None:
+def foreign(corpus: Path) -> None:
     """Each wrapper is given each other site's pages."""
     counts = Counter()
     for (wrapper, own), (_, pages) in permutations(lessons(corpus, "detail"), 2):
@@ -116,4 +116,4 @@ def strangers(corpus: Path) -> None:
 
 if __name__ == "__main__":
     part, *corpus = sys.argv[1:] or ["cost"]
-    {"cost": cost, "redesigns": redesigns, "strangers": strangers}[part](*map(Path, corpus))
+    {"cost": cost, "redesigns": redesigns, "foreign": foreign}[part](*map(Path, corpus))

@@ -104,11 +104,8 @@ class CatalogRepairer:
     ) -> RepairedNodes:
         result = RepairedNodes()
         repairers = [FieldRepairer(node, page_type.profile, samples) for node in nodes if not node.children]
-        if (
-            sum(len(repairer.known_marks) for repairer in repairers)
-            >= UNCHANGED * sum(len(repairer.with_values) for repairer in repairers)
-            > 0
-        ):
+        still_there = sum(len(repairer.known_marks) for repairer in repairers)
+        if still_there >= UNCHANGED * sum(len(repairer.with_values) for repairer in repairers) > 0:
             for repairer in repairers:
                 repairer.trust_absences()
         is_changed = is_changed or not all(repairer.still_fits(False) for repairer in repairers)

@@ -55,9 +55,9 @@ class PageChecker:
         self._non_records: dict[str, list[str]] = defaultdict(list)
         self._harmless = harmless
         self._thorough = thorough
-        self._harmless_misfits = self._pages_checked = self._restyled = self._records = self._records_checked = (
-            self._due
-        ) = 0
+        self._records = self._records_checked = self._pages_checked = self._restyled = 0
+        self._harmless_misfits = 0  # Usable pages that lack the template.
+        self._due = 0  # The number of the next page whose values are checked.
         self._vocabulary = frozenset().union(*(checker.expected.vocabulary for checker in self.field_checkers.values()))
 
     def see(self, page: Page, result: PageResult) -> Problem | None:
@@ -133,10 +133,9 @@ class PageChecker:
                 if node.children and (items := [item for nested in column for item in nested or ()]):
                     is_missing |= self._count(node.children, items, page, result)
             if checker := self.field_checkers.get(node.path):
-                checker.fill_rate.count(page, len(parents), filled)
-                is_missing |= (
-                    not filled and checker.fill_rate.is_usual and 2 < checker.fill_rate.streak < 7 + len(parents)
-                )
+                rate = checker.fill_rate
+                rate.count(page, len(parents), filled)
+                is_missing |= not filled and rate.is_usual and 2 < rate.streak < 7 + len(parents)
         return is_missing
 
     def _check_page(self, page: Page) -> None:
