@@ -1,1 +1,1 @@
-"""From examples to rules. No I/O."""
+"""Learns extraction rules from examples on pages. This package does no I/O."""

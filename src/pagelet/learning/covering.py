@@ -1,131 +1,167 @@
-"""STALKER's sequential covering (Kovalev et al., section 2.2): perfect disjuncts, until every example is covered.
+"""Learns a field's rules by STALKER's sequential covering (Kovalev et al., section 2.2).
 
-A perfect disjunct is right on at least one example and wrong on none that is still uncovered.
+While some examples are uncovered: select a seed example to guide the search, generate candidates from it by landmark
+and topology refinement (`candidates/start_rules`), append a perfect disjunct to the rules, and remove the examples
+that it covers. A perfect disjunct covers at least one example, and is correct on every example that it matches.
+
+Departures from the paper:
+
+- STALKER refines one candidate at a time and stops at the first perfect disjunct. Here a bounded set of refinements is
+  generated at once, and `ranking` chooses among all the perfect disjuncts, also by their results on unlabelled parents.
+- A further seed is tried if no perfect disjunct from the first covers all the uncovered examples.
+- A candidate includes its end rule, so start and end rules are not learned separately.
+- The rules of an earlier round stay in front, unless an example contradicts them.
+- `generalise` adjusts each disjunct, and may add more, for variations that no example shows.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 from pagelet.errors import LearningError
+from pagelet.learning import generalise
 from pagelet.learning.candidates.generate import CandidateRule, candidate_rules
 from pagelet.learning.candidates.start_rules import Refiner
 from pagelet.learning.evaluation import Evaluator, ValuesByParent, contradicts
 from pagelet.learning.examples import Annotation
-from pagelet.learning.generalise import late_images, other_labels, spare, with_a_number, without_badges
 from pagelet.learning.ranking import OtherFieldSpans, RankedRule, RuleRanker
 from pagelet.learning.value_features import ExampleSimilarity
 from pagelet.rules import Rule
 
-MOST_GUIDES = 2  # Examples that candidates are made from, for each disjunct.
+MAX_SEEDS = 2  # Seed examples to try for each disjunct. More are tried only until one gives a perfect disjunct.
 
 
 @dataclass
 class Covering:
-    """A field's ordered disjunction, what it extracts from each parent, and the rules that it beat."""
+    """A field's ordered disjunction, and what it extracts from each parent."""
 
     rules: list[Rule]
     column: ValuesByParent
-    rivals: list[RankedRule]
-
-    def add(self, rule: Rule, trials: Evaluator, labels: list[Annotation]) -> None:
-        """Put the rule last, unless an example contradicts it there."""
-        found = trials.column(rule, any(label.repeated for label in labels))
-        column = tuple(earlier or hits for earlier, hits in zip(self.column, found, strict=True))
-        if rule not in self.rules and not _errors(column, trials, labels, range(len(labels))):
-            self.rules.append(rule)
-            self.column = column
+    rivals: list[RankedRule]  # The perfect disjuncts of the first iteration, best first.
 
 
 def cover(
     name: str,
     repeated: bool,
-    trials: Evaluator,
-    likeness: ExampleSimilarity,
+    evaluator: Evaluator,
+    similarity: ExampleSimilarity,
     known: Sequence[Rule] = (),
-    claims: OtherFieldSpans | None = None,
+    other_fields: OtherFieldSpans | None = None,
 ) -> Covering:
-    """The `known` rules of an earlier round stay in front, unless an example contradicts them."""
-    labels = [replace(parent.example.labels.get(name, Annotation()), repeated=repeated) for parent in trials.parents]
-    optional = any(label.marks == () for label in labels)
-    attempt = partial(
-        _cover, name, trials, RuleRanker(likeness, claims or OtherFieldSpans(trials.parents), optional), known
-    )
+    """Learns the field from the examples on the evaluator's parents. `known` are the rules of an earlier round."""
+    annotations = [
+        replace(parent.example.labels.get(name, Annotation()), repeated=repeated) for parent in evaluator.parents
+    ]
+    optional = any(annotation.marks == () for annotation in annotations)
+    ranker = RuleRanker(similarity, other_fields or OtherFieldSpans(evaluator.parents), optional)
+
+    def learn(given: list[Annotation]) -> Covering:
+        return _SequentialCovering(name, evaluator, given).learn(ranker, known)
+
     if not repeated:
-        return attempt(labels)
-    # People tire of typing a long list, and leave out what it shows twice. `doubts` reports the values that they left.
-    unfinished = [replace(label, partial=True) for label in labels]
+        return learn(annotations)
+    # Users often give only part of a long list, or skip its duplicates. `doubts` reports the values that they left out.
+    partial_lists = [replace(annotation, partial=True) for annotation in annotations]
     try:
-        exact = attempt(labels)
+        exact = learn(annotations)
     except LearningError:
-        return attempt(unfinished)
-    if exact.rivals and "own_words" in exact.rivals[0].signals:  # It stops at the first value that was left out.
-        return max(exact, attempt(unfinished), key=lambda one: one.rivals[0].score)
+        return learn(partial_lists)
+    if exact.rivals and "own_words" in exact.rivals[0].signals:  # The rule stops at the first value that was left out.
+        return max(exact, learn(partial_lists), key=lambda covering: covering.rivals[0].score)
     return exact
 
 
-def _cover(
-    name: str, trials: Evaluator, ranking: RuleRanker, known: Sequence[Rule], labels: list[Annotation]
-) -> Covering:
-    covering = Covering([], ((),) * len(labels), [])
-    for rule in known:
-        covering.add(rule, trials, labels)
-    uncovered = [index for index, label in enumerate(labels) if label.marks and not covering.column[index]]
-    if not uncovered and not covering.rules:
-        raise LearningError(f"no example has a value for {name!r}. Add a record that has one.")
-    pools: dict[int, list[CandidateRule]] = {}
-    while uncovered:
-        still_open = [index for index, hits in enumerate(covering.column) if not hits]
-        pool: list[CandidateRule] = []
-        for tried, guide in enumerate(sorted(uncovered, key=lambda index: -len(labels[index].marks or ())), 1):
-            if guide not in pools:
-                pools[guide] = candidate_rules(Refiner(trials, guide, name), labels[guide])
-            pool += [one for one in pools[guide] if not _errors(one.column, trials, labels, still_open)]
-            if (tried >= MOST_GUIDES and pool) or any(all(one.column[index] for index in uncovered) for one in pool):
+class _SequentialCovering:
+    """One run of the algorithm. An example is identified by its parent's index, which also indexes `annotations`."""
+
+    def __init__(self, name: str, evaluator: Evaluator, annotations: list[Annotation]) -> None:
+        self.name = name
+        self.evaluator = evaluator
+        self.annotations = annotations
+        self.repeated = any(annotation.repeated for annotation in annotations)
+        self.examples = [index for index, annotation in enumerate(annotations) if annotation.marks]
+        self.covering = Covering([], ((),) * len(annotations), [])
+        self._candidates: dict[int, list[CandidateRule]] = {}  # By seed example.
+
+    def learn(self, ranker: RuleRanker, known: Sequence[Rule]) -> Covering:
+        self._append(known)
+        if not self.examples and not self.covering.rules:
+            raise LearningError(f"no example has a value for {self.name!r}. Add a record that has one.")
+        while uncovered := self._uncovered():
+            perfect = self._perfect_disjuncts(uncovered)
+            if not perfect:
+                raise self._no_rule_error(uncovered[0], self._candidates[uncovered[0]])
+            unlabelled = [index for index in self._unmatched() if self.annotations[index].marks is None]
+            ranked = ranker.rank(perfect, uncovered, unlabelled)
+            self.covering.rivals = self.covering.rivals or ranked
+            self._append(self._generalised(ranked[0]))
+            if self._uncovered() == uncovered:
+                raise self._no_rule_error(uncovered[0], [])
+        self._append(generalise.fallback_rules(self.covering.rivals, self.evaluator))
+        return self.covering
+
+    def _perfect_disjuncts(self, uncovered: list[int]) -> list[CandidateRule]:
+        """The seeds' candidates that no example contradicts. The example with the most values is the first seed."""
+        seeds = sorted(uncovered, key=lambda index: -len(self.annotations[index].marks or ()))
+        unmatched = self._unmatched()
+        perfect: list[CandidateRule] = []
+        for tried, seed in enumerate(seeds, 1):
+            if seed not in self._candidates:
+                refiner = Refiner(self.evaluator, seed, self.name)
+                self._candidates[seed] = candidate_rules(refiner, self.annotations[seed])
+            perfect += [rule for rule in self._candidates[seed] if not self._errors(rule.column, unmatched)]
+            covers_all = any(all(rule.column[index] for index in uncovered) for rule in perfect)
+            if covers_all or (perfect and tried >= MAX_SEEDS):
                 break
-        if not pool:
-            raise _no_rule(name, trials, labels, pools[uncovered[0]], uncovered[0], still_open)
-        ranked = ranking.rank(pool, uncovered, [index for index in still_open if labels[index].marks is None])
-        covering.rivals = covering.rivals or ranked
-        for rule in _varied(ranked[0], trials, labels, still_open):
-            covering.add(rule, trials, labels)
-        if not any(covering.column[index] for index in uncovered):
-            raise _no_rule(name, trials, labels, [], uncovered[0], still_open)
-        uncovered = [index for index in uncovered if not covering.column[index]]
-    for rule in spare(covering.rivals, trials):
-        covering.add(rule, trials, labels)
-    return covering
+        return perfect
 
+    def _uncovered(self) -> list[int]:
+        return [index for index in self.examples if not self.covering.column[index]]
 
-def _varied(best: RankedRule, trials: Evaluator, labels: list[Annotation], still_open: list[int]) -> list[Rule]:
-    examples = [index for index, label in enumerate(labels) if label.marks]
-    rule = without_badges(with_a_number(best.rule, best.column, trials), best.column, trials, examples)
-    column = trials.column(rule, labels[0].repeated)
-    if _errors(column, trials, labels, still_open) or any(
-        best.column[index] and not column[index] for index in examples
-    ):
-        rule = best.rule
-    heads_a_list = labels[0].repeated and "unbounded" not in best.signals
-    return [*late_images(rule, best.column, trials), *other_labels(rule, best.column, trials, heads_a_list)]
+    def _unmatched(self) -> list[int]:
+        """The parents in which no rule so far finds a value. A further disjunct runs only on these."""
+        return [index for index, hits in enumerate(self.covering.column) if not hits]
 
+    def _errors(self, column: ValuesByParent, indices: Iterable[int]) -> list[int]:
+        """Those of the parents whose example contradicts the extracted values."""
+        parents = self.evaluator.parents
+        return [index for index in indices if contradicts(parents[index].page, column[index], self.annotations[index])]
 
-def _errors(column: ValuesByParent, trials: Evaluator, labels: list[Annotation], indices: Sequence[int]) -> list[int]:
-    return [index for index in indices if contradicts(trials.parents[index].page, column[index], labels[index])]
+    def _append(self, rules: Iterable[Rule]) -> None:
+        """Puts each rule at the end of the disjunction, unless an example contradicts it there."""
+        for rule in rules:
+            found = self.evaluator.column(rule, self.repeated)
+            column = tuple(earlier or hits for earlier, hits in zip(self.covering.column, found, strict=True))
+            if rule not in self.covering.rules and not self._errors(column, range(len(column))):
+                self.covering.rules.append(rule)
+                self.covering.column = column
 
+    def _generalised(self, best: RankedRule) -> list[Rule]:
+        """The chosen disjunct, adjusted to the unlabelled parents if the examples allow it, and its variants."""
+        rule = generalise.with_number_guard(best.rule, best.column, self.evaluator)
+        rule = generalise.without_badges(rule, best.column, self.evaluator, self.examples)
+        column = self.evaluator.column(rule, self.repeated)
+        loses_an_example = any(best.column[index] and not column[index] for index in self.examples)
+        if loses_an_example or self._errors(column, self._unmatched()):
+            rule = best.rule
+        heads_a_list = self.repeated and "unbounded" not in best.signals
+        return [
+            *generalise.lazy_image_rules(rule, best.column, self.evaluator),
+            *generalise.label_variants(rule, best.column, self.evaluator, heads_a_list),
+        ]
 
-def _no_rule(
-    name: str, trials: Evaluator, labels: list[Annotation], pool: list[CandidateRule], guide: int, indices: list[int]
-) -> LearningError:
-    shown = " | ".join(mark.text for mark in labels[guide].marks or ())
-    if not pool:
+    def _no_rule_error(self, seed: int, candidates: list[CandidateRule]) -> LearningError:
+        """Says that the seed gave no candidate, or else which example contradicts the closest one."""
+        parents, unmatched = self.evaluator.parents, self._unmatched()
+        shown = " | ".join(mark.text for mark in self.annotations[seed].marks or ())
+        if not candidates:
+            return LearningError(
+                f"no rule gives {self.name}={shown[:80]!r} on {parents[seed].page.name}. "
+                "Give the whole value, and a list's values in their order."
+            )
+        closest = min(candidates, key=lambda candidate: len(self._errors(candidate.column, unmatched)))
+        index = self._errors(closest.column, unmatched)[0]
         return LearningError(
-            f"no rule gives {name}={shown[:80]!r} on {trials.parents[guide].page.name}. "
-            "Give the whole value, and a list's values in their order."
+            f"the examples of {self.name!r} disagree: where one has {shown[:60]!r}, another on "
+            f"{parents[index].page.name} has {closest.column[index][0].value[:60]!r}, "
+            "which was not given as its value. Correct that example."
         )
-    closest = min(pool, key=lambda one: len(_errors(one.column, trials, labels, indices)))
-    index = _errors(closest.column, trials, labels, indices)[0]
-    return LearningError(
-        f"the examples of {name!r} disagree: where one has {shown[:60]!r}, another on "
-        f"{trials.parents[index].page.name} has {closest.column[index][0].value[:60]!r}, "
-        "which was not given as its value. Correct that example."
-    )

@@ -1,8 +1,7 @@
-"""Runs candidate rules on every instance of the parent, with the extractor's own matcher.
+"""Runs candidate rules on every instance of the parent, and compares what they extract with the examples.
 
-Candidates share their first steps, and most of them land on the same spans, so each step runs once on each span.
-
-Whether what a rule extracted is what the user said.
+It uses the extractor's own matcher. Candidates share their first steps and often match the same spans, so each step is
+run only once on each span.
 """
 
 from collections.abc import Mapping, Sequence
@@ -17,15 +16,16 @@ from pagelet.page.text import squeeze
 from pagelet.rules import Hit, Matcher, Rule, Span, Step, Token
 from pagelet.rules.matcher import parts
 
-MOST_SPANS = 2000  # In one parent. A rule that finds more has lost its way.
+MAX_SPANS = 2000  # In one parent. A rule that finds more is too general to be right.
 INSIDE = Step("Inside")
-_WALKS = frozenset({"Inside", "Child", "EachChild"})
+_ELEMENT_VERBS = frozenset({"Inside", "Child", "EachChild"})
 
 ValuesByParent = tuple[tuple[Hit, ...], ...]
 """What a rule extracts from each parent."""
 
 
 def is_mark(page: Page, hit: Hit, mark: Mark) -> bool:
+    """Whether the extracted value is the one that the user marked."""
     if mark.at is not None and not hit.span.opening <= mark.at <= hit.span.end:
         return False
     if hit.value == mark.text or squeeze(hit.value) == squeeze(mark.text):
@@ -33,18 +33,19 @@ def is_mark(page: Page, hit: Hit, mark: Mark) -> bool:
     return "/" in hit.value and address_form(hit.value) == address_form(page.absolute(mark.text))
 
 
-def gives(page: Page, hits: Sequence[Hit], label: Annotation) -> bool:
-    marks, rest = label.marks or (), iter(hits)
-    if len(hits) != len(marks) and not (label.partial and marks):
+def gives(page: Page, hits: Sequence[Hit], annotation: Annotation) -> bool:
+    """Whether the hits are the annotated values, in order. A partial annotation allows further hits."""
+    marks, rest = annotation.marks or (), iter(hits)
+    if len(hits) != len(marks) and not (annotation.partial and marks):
         return False
     return all(any(is_mark(page, hit, mark) for hit in rest) for mark in marks)
 
 
-def contradicts(page: Page, hits: Sequence[Hit], label: Annotation) -> bool:
-    """Finding nothing contradicts no example: a later disjunct may cover it."""
-    if any(is_mark(page, hit, mark) for hit in hits for mark in label.wrong):
+def contradicts(page: Page, hits: Sequence[Hit], annotation: Annotation) -> bool:
+    """Whether the hits conflict with the annotation. An empty result never does: a later disjunct may cover it."""
+    if any(is_mark(page, hit, mark) for hit in hits for mark in annotation.wrong):
         return True
-    return bool(hits) and label.marks is not None and not gives(page, hits, label)
+    return bool(hits) and annotation.marks is not None and not gives(page, hits, annotation)
 
 
 @dataclass(eq=False)
@@ -59,7 +60,7 @@ class Evaluator:
     def __init__(self, parents: Sequence[Parent], wildcards: Mapping[str, str]) -> None:
         self.parents = parents
         self.wildcards = wildcards
-        self._landings: dict[tuple[tuple[Span, ...], ...], Matches] = {}
+        self._interned: dict[tuple[tuple[Span, ...], ...], Matches] = {}
         self._matchers: dict[Rule, Matcher] = {}
         self._steps: dict[Step, list[dict[Span, list[Span]]]] = {}
         self._reads: dict[Rule, list[dict[Span, list[Hit]]]] = {}
@@ -73,17 +74,18 @@ class Evaluator:
     def parents_with(self, token: Token) -> int:
         return sum(map(bool, self.land(self.start, (Step("SkipTo", (token,)),)).spans))
 
-    def land(self, landing: Matches, steps: Rule) -> Matches:
+    def land(self, matches: Matches, steps: Rule) -> Matches:
+        """Applies the steps in every parent."""
         for step in steps:
-            if step not in landing.after:
-                spans = tuple(self._step(step, *pair) for pair in enumerate(landing.spans))
-                landing.after[step] = self._landings.setdefault(spans, Matches(spans))
-            landing = landing.after[step]
-        return landing
+            if step not in matches.after:
+                spans = tuple(self._step(step, *pair) for pair in enumerate(matches.spans))
+                matches.after[step] = self._interned.setdefault(spans, Matches(spans))
+            matches = matches.after[step]
+        return matches
 
-    def follow(self, landing: Matches, steps: Rule, index: int) -> tuple[Span, ...]:
-        """Where the steps lead in one parent. Most candidates fail there, and need not run on the rest."""
-        spans = landing.spans[index]
+    def follow(self, matches: Matches, steps: Rule, index: int) -> tuple[Span, ...]:
+        """Applies the steps in one parent. Most candidates fail there, and need not be run on the rest."""
+        spans = matches.spans[index]
         for step in steps:
             spans = self._step(step, index, spans)
         return spans
@@ -96,12 +98,12 @@ class Evaluator:
             if span not in known:
                 known[span] = self._run(step, self.parents[index], span)
             found += known[span]
-        return tuple(found[:MOST_SPANS])
+        return tuple(found[:MAX_SPANS])
 
     def _run(self, step: Step, parent: Parent, span: Span) -> list[Span]:
-        """The outline knows where elements end, which the matcher has to walk them for."""
+        """Runs one step. Element ends are looked up in the outline, which is faster than the matcher's scan."""
         matcher = self.matcher((step,))
-        node = parent.outline.node_at(span.tag) if step.verb in _WALKS else None
+        node = parent.outline.node_at(span.tag) if step.verb in _ELEMENT_VERBS else None
         if node is None or node.start != span.start:
             return matcher.spans(parent.page, span)
         if step == INSIDE:
@@ -117,13 +119,13 @@ class Evaluator:
         number = int(step.argument or 0)
         return children[number - (number > 0) :][:1] if 0 < abs(number) <= len(children) else [] if number else children
 
-    def read(self, landing: Matches, reading: Rule, repeated: bool) -> ValuesByParent:
+    def read(self, matches: Matches, reading: Rule, repeated: bool) -> ValuesByParent:
         """Finish a rule with the steps that read its spans."""
         read = self.matcher(reading).read
         if reading not in self._reads:
             self._reads[reading] = [{} for _ in self.parents]
         column = []
-        for parent, spans, known in zip(self.parents, landing.spans, self._reads[reading], strict=True):
+        for parent, spans, known in zip(self.parents, matches.spans, self._reads[reading], strict=True):
             hits: list[Hit] = []
             for span in spans:
                 if span not in known:

@@ -1,4 +1,4 @@
-"""What the user says of a record, in the one form that the learner reads."""
+"""The learner's representation of examples, and its conversion from and to the records that users write."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from pagelet.page.text import tidy
 
 @dataclass(frozen=True)
 class Mark:
-    """A value as a reader sees it. With `at`, the very one that covers this offset in `Page.data`."""
+    """A value as a reader sees it. With `at`, only the occurrence that covers this offset in `Page.data`."""
 
     text: str
     at: int | None = None
@@ -38,8 +38,8 @@ class Annotation:
     def plus(self, later: Annotation) -> Annotation:
         if later.marks is not None:
             return later
-        stands = not {mark.text for mark in later.wrong} & {mark.text for mark in self.marks or ()}
-        return Annotation(self.marks if stands else None, self.wrong + later.wrong, self.repeated)
+        still_valid = not {mark.text for mark in later.wrong} & {mark.text for mark in self.marks or ()}
+        return Annotation(self.marks if still_valid else None, self.wrong + later.wrong, self.repeated)
 
 
 @dataclass(frozen=True)
@@ -48,9 +48,9 @@ class Example:
 
     labels: dict[str, Annotation] = field(default_factory=dict)
     lists: dict[str, tuple[Example, ...]] = field(default_factory=dict)
-    rejected: bool = False  # It is no record at all, but a banner or the like.
-    near: tuple[Mark, ...] = ()  # Text that only says which record is meant.
-    behind: dict[str, Example] = field(default_factory=dict)  # What is on the page that each fanout leads to.
+    rejected: bool = False  # It is not a record, but a banner or similar.
+    near: tuple[Mark, ...] = ()  # Text that identifies the record but is not a field.
+    behind: dict[str, Example] = field(default_factory=dict)  # The values on the page that each fanout leads to.
 
     @property
     def names(self) -> list[str]:
@@ -58,26 +58,28 @@ class Example:
 
     def marks(self) -> list[tuple[str, Mark]]:
         """Every value that is said to be on the page, with its field, at any depth."""
-        own = [(name, mark) for name, label in self.labels.items() for mark in label.marks or ()]
-        return own + [mark for items in self.lists.values() for item in items for mark in item.marks()]
+        direct = [(name, mark) for name, annotation in self.labels.items() for mark in annotation.marks or ()]
+        return direct + [mark for items in self.lists.values() for item in items for mark in item.marks()]
 
     def clues(self) -> list[tuple[str, Mark]]:
-        """What finds the record on a page. One of which only a wrong value is known is found by that value."""
+        """The texts that locate the record on a page: its values and `near` texts, or else its wrong values."""
         found = [*self.marks(), *(("_near", mark) for mark in self.near)]
-        return found or [(name, mark) for name, label in self.labels.items() for mark in label.wrong]
+        return found or [(name, mark) for name, annotation in self.labels.items() for mark in annotation.wrong]
 
     def plus(self, later: Example) -> Example:
-        """Two examples of one record. Where both give a field's value, the later counts."""
+        """Merges two examples of one record. Where both give a field's value, the later one is used."""
         labels = dict(self.labels)
-        for name, label in later.labels.items():
-            labels[name] = labels[name].plus(label) if name in labels else label
+        for name, annotation in later.labels.items():
+            labels[name] = labels[name].plus(annotation) if name in labels else annotation
         lists = self.lists | {name: self.lists.get(name, ()) + items for name, items in later.lists.items()}
-        behind = self.behind | {name: self.behind.get(name, Example()).plus(one) for name, one in later.behind.items()}
+        behind = self.behind | {
+            name: self.behind.get(name, Example()).plus(example) for name, example in later.behind.items()
+        }
         return Example(labels, lists, later.rejected, self.near + later.near, behind)
 
     def only(self, names: Collection[str]) -> Example:
-        labels = {name: label for name, label in self.labels.items() if name in names}
-        return replace(self, labels=labels, lists={name: one for name, one in self.lists.items() if name in names})
+        labels = {name: annotation for name, annotation in self.labels.items() if name in names}
+        return replace(self, labels=labels, lists={name: items for name, items in self.lists.items() if name in names})
 
 
 def example_of(record: Mapping[str, Any] | Example) -> Example:
@@ -94,36 +96,40 @@ def example_of(record: Mapping[str, Any] | Example) -> Example:
             continue
         if isinstance(value, Mapping) and set(value) != {"not"}:
             value = [value]
-        if isinstance(value, list | tuple) and any(isinstance(one, Mapping) and set(one) != {"not"} for one in value):
+        if isinstance(value, list | tuple) and any(
+            isinstance(item, Mapping) and set(item) != {"not"} for item in value
+        ):
             lists[name] = tuple(map(example_of, value))
         else:
-            labels[name] = _label(name, value)
-    near = _label("_near", record.get("_near")).marks or ()
+            labels[name] = _annotation(name, value)
+    near = _annotation("_near", record.get("_near")).marks or ()
     return Example(labels, lists, rejected=bool(record.get("_not")), near=near)
 
 
 def record_of(example: Example) -> dict[str, Any]:
-    """The form that `example_of` reads, less the offsets, which hold for one copy of a page only."""
+    """The inverse of `example_of`. Offsets are dropped, because they are valid for only one copy of a page."""
     record: dict[str, Any] = {"_not": True} if example.rejected else {}
     if example.near:
         record["_near"] = [mark.text for mark in example.near]
-    for name, label in example.labels.items():
-        texts = [mark.text for mark in label.marks or ()]
-        denial = {"not": [mark.text for mark in label.wrong]}
-        record[name] = denial if label.marks is None else texts if label.repeated else next(iter(texts), None)
+    for name, annotation in example.labels.items():
+        texts = [mark.text for mark in annotation.marks or ()]
+        negative = {"not": [mark.text for mark in annotation.wrong]}
+        record[name] = (
+            negative if annotation.marks is None else texts if annotation.repeated else next(iter(texts), None)
+        )
     return record | {name: list(map(record_of, items)) for name, items in example.lists.items()}
 
 
-def _label(name: str, value: Any) -> Annotation:
+def _annotation(name: str, value: Any) -> Annotation:
     if isinstance(value, Annotation):
         return value
     repeated = isinstance(value, list | tuple)
     marks, wrong = [], []
-    for one in value if repeated else [value]:
-        if isinstance(one, Not | Mapping):
-            denied = one.value if isinstance(one, Not) else one["not"]
+    for item in value if repeated else [value]:
+        if isinstance(item, Not | Mapping):
+            denied = item.value if isinstance(item, Not) else item["not"]
             wrong += [_mark(name, text) for text in (denied if isinstance(denied, list) else [denied])]
-        elif one is not None and (mark := _mark(name, one)).text:
+        elif item is not None and (mark := _mark(name, item)).text:
             marks.append(mark)
     return Annotation(
         None if wrong and not marks else tuple(marks), tuple(wrong), repeated and (bool(marks) or not wrong)

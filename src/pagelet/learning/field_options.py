@@ -1,4 +1,4 @@
-"""What is settled once the rules are learned, from the records that they give: types and keys."""
+"""Sets the fields' types and keys, from the user's options and the records that the learned rules extract."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,7 +13,7 @@ from pagelet.wrapper.schema import paths, record_nodes, unknown_field
 
 @dataclass(frozen=True, kw_only=True)
 class FieldOptions:
-    """What the user asks of the fields. A nested list's field is named as in `reviews.author`."""
+    """The keys and types that the user chose. A nested list's field is named as in `reviews.author`."""
 
     identifiers: Sequence[str] = ()
     facilitators: Sequence[str] = ()
@@ -56,7 +56,7 @@ def _typed(catalog: Catalog, records: Sequence[Record], types: Mapping[str, str]
 
 
 def as_text(catalog: Catalog) -> Catalog:
-    """The catalog without its conversions, for reading the sample that they are settled on."""
+    """The catalog without its conversions, for extracting the sample that they are inferred from."""
     return _converted(catalog, lambda _: None)
 
 

@@ -1,4 +1,4 @@
-"""Matches what the user typed to the page's own spelling, or says what comes nearest."""
+"""Matches what the user typed to the page's spelling, or reports the most similar text."""
 
 import re
 import unicodedata
@@ -11,11 +11,12 @@ from pagelet.errors import LearningError
 from pagelet.learning.examples import Example, Mark
 from pagelet.learning.occurrences import occurrences
 from pagelet.learning.parents import Parent
+from pagelet.option_names import option
 from pagelet.page.text import squeeze
 
 _NUMBER = re.compile(r"\d+(?:[.,'’]\d+| \d{3}(?!\d))*")
-_TYPED = str.maketrans("‘’‚“”„«»‐‑‒–—−", '\'\'\'"""""------')
-_FEW_WORDS = 200  # Characters of text below which a page with scripts is probably built by them.
+_TO_ASCII_PUNCTUATION = str.maketrans("‘’‚“”„«»‐‑‒–—−", '\'\'\'"""""------')
+_LITTLE_TEXT = 200  # Characters of text below which a page with scripts is probably built by them.
 
 
 class ExampleNotFoundError(LearningError):
@@ -42,22 +43,22 @@ def respelled(parent: Parent, example: Example) -> Example:
 
 
 def spelling(parent: Parent, mark: Mark) -> Mark | None:
-    """Letter case, which style sheets change, kinds of quote and dash, and a number's format do not matter."""
+    """The mark as the page spells it, ignoring letter case (which CSS changes), quotes, dashes and number format."""
     if occurrences(parent, mark):
         return mark
-    for text in (_loosely(parent, mark.text), _as_number(parent, mark.text)):
+    for text in (_find_normalised(parent, mark.text), _find_number(parent, mark.text)):
         if text and occurrences(parent, replace(mark, text=text)):
             return replace(mark, text=text)
     return None
 
 
-def _loose(character: str) -> str:
-    return unicodedata.normalize("NFKC", character).casefold().translate(_TYPED).strip()
+def _normalise(character: str) -> str:
+    return unicodedata.normalize("NFKC", character).casefold().translate(_TO_ASCII_PUNCTUATION).strip()
 
 
-def _loosely(parent: Parent, value: str) -> str | None:
+def _find_normalised(parent: Parent, value: str) -> str | None:
     text = "".join(squeeze(run.text) for run in parent.runs)
-    forms = {character: unicodedata.normalize("NFD", _loose(character)) for character in {*text, *value}}
+    forms = {character: unicodedata.normalize("NFD", _normalise(character)) for character in {*text, *value}}
     wanted = "".join(forms[character] for character in value)
     at = "".join(map(forms.__getitem__, text)).find(wanted)
     if at < 0 or not wanted:
@@ -66,7 +67,7 @@ def _loosely(parent: Parent, value: str) -> str | None:
     return text[origins[at] : origins[at + len(wanted) - 1] + 1]
 
 
-def _as_number(parent: Parent, value: str) -> str | None:
+def _find_number(parent: Parent, value: str) -> str | None:
     if not re.fullmatch(r"\d+(\.\d+)?", value):
         return None
     for run in parent.runs:
@@ -83,7 +84,7 @@ def _advice(parent: Parent, value: str) -> str:
     nearest = process.extractOne(value, texts, scorer=fuzz.ratio, processor=str.casefold)
     advice = f"The nearest text is {nearest[0][:80]!r}. Copy the value from the page" if nearest else "It has no text"
     if _looks_script_built(parent):
-        return f"{advice}, or try --browser: the page looks built by scripts."
+        return f"{advice}, or try {option('browser', True)}: the page looks built by scripts."
     return f"{advice}."
 
 
@@ -91,4 +92,4 @@ def _looks_script_built(parent: Parent) -> bool:
     scripts = [node for node in parent.nodes if node.name == "script"]
     shown = sum(len(run.text) for run in parent.runs)
     empty_table = any(node.name == "thead" for node in parent.nodes) and "td" not in parent.outline.named
-    return bool(scripts) and (shown < _FEW_WORDS * len(scripts) ** 0.5 or empty_table)
+    return bool(scripts) and (shown < _LITTLE_TEXT * len(scripts) ** 0.5 or empty_table)

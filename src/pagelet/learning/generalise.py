@@ -1,4 +1,4 @@
-"""What no example shows but other records do: a label in the plural, an image that loads late, a badge in a title."""
+"""Adapts a learned rule to variations that no example shows, such as plural labels, lazy images and badges."""
 
 import re
 from collections import defaultdict
@@ -16,35 +16,35 @@ from pagelet.page.outline import ElementNode
 from pagelet.rules import Hit, Landmark, Rule, StartTag, Step, Wildcard, Words
 from pagelet.rules.matcher import parts
 
-ENOUGH_RECORDS = 10  # To believe that a field is never absent.
+ENOUGH_RECORDS = 10  # Records needed to assume that a field is never absent.
 LONGEST_BADGE = 24
 _BY_POSITION = frozenset({"first_of_several", "counted", "backward", "later_child", "after_tag", "unbounded"})
-_LATE_ADDRESS = re.compile(r"data-(.*src|original|lazy.*)")
+_LAZY_SOURCE = re.compile(r"data-(.*src|original|lazy.*)")
 _STRUCK_OUT = re.compile(r"^(del|s|strike)\b|(?<![a-z])(old|strike\w*|line-through|crossed)(?![a-z])")
 _BADGE = re.compile(r"badge|sponsor|sr-only|visually-?hidden|screen-?reader")
 
 
-def late_images(rule: Rule, column: ValuesByParent, trials: Evaluator) -> list[Rule]:
-    """The rule for each attribute that may hold an image's address. Where a script sets `src`, that comes last."""
-    nodes = [node for node in _elements(column, trials) if node.name == "img"]
-    own = str(rule[-2].argument) if nodes and rule[-1].verb == "Link" else ""
-    if own != "src" and not _LATE_ADDRESS.fullmatch(own):
+def lazy_image_rules(rule: Rule, column: ValuesByParent, evaluator: Evaluator) -> list[Rule]:
+    """One rule for each attribute that may hold the image's URL. `src` is last, since it may be a placeholder."""
+    nodes = [node for node in _elements(column, evaluator) if node.name == "img"]
+    attribute = str(rule[-2].argument) if nodes and rule[-1].verb == "Link" else ""
+    if attribute != "src" and not _LAZY_SOURCE.fullmatch(attribute):
         return [rule]
-    late = dict.fromkeys(name for node in nodes for name in node.attributes if _LATE_ADDRESS.fullmatch(name))
-    names = [*(late or ["data-src"]), "src"] if own == "src" else [own, "src"]
+    lazy = dict.fromkeys(name for node in nodes for name in node.attributes if _LAZY_SOURCE.fullmatch(name))
+    names = [*(lazy or ["data-src"]), "src"] if attribute == "src" else [attribute, "src"]
     return [(*rule[:-2], Step("Attribute", argument=name), rule[-1]) for name in names]
 
 
-def _elements(column: ValuesByParent, trials: Evaluator) -> Iterator[ElementNode]:
-    for parent, hits in zip(trials.parents, column, strict=True):
+def _elements(column: ValuesByParent, evaluator: Evaluator) -> Iterator[ElementNode]:
+    for parent, hits in zip(evaluator.parents, column, strict=True):
         yield from filter(None, (parent.outline.node_at(hit.span.tag) for hit in hits))
 
 
-def other_labels(rule: Rule, column: ValuesByParent, trials: Evaluator, heads_a_list: bool) -> Iterator[Rule]:
-    """The rule with its label as it is worded where the rule finds nothing. A list's label may lose or gain an s."""
+def label_variants(rule: Rule, column: ValuesByParent, evaluator: Evaluator, heads_a_list: bool) -> Iterator[Rule]:
+    """Variants of the rule for other forms of its label, in parents where it finds nothing, or in the plural."""
     tokens = dict.fromkeys(token for step in rule for token in step.landmark)
     texts = sorted(
-        {text for parent, hits in zip(trials.parents, column, strict=True) if not hits for text in parent.texts}
+        {text for parent, hits in zip(evaluator.parents, column, strict=True) if not hits for text in parent.texts}
     )
     for label in (token for token in tokens if isinstance(token, Words) and token.leading):
         wordings = [text for text in texts if text != label.text and stem_of(text) == stem_of(label.text)]
@@ -58,28 +58,31 @@ def _reworded(step: Step, old: Words, new: Words) -> Step:
     return Step(step.verb, tuple(new if token == old else token for token in step.landmark), step.argument)
 
 
-def with_a_number(rule: Rule, column: ValuesByParent, trials: Evaluator) -> Rule:
-    """Where a number is known only by its place among like elements, its absence lets the next one move up."""
+def with_number_guard(rule: Rule, column: ValuesByParent, evaluator: Evaluator) -> Rule:
+    """Requires a number if the field is found by position, and the next element is read when it is absent."""
     values = [hits[0].value for hits in column if hits]
     numbers = [value for value in values if sum(map(str.isdigit, value)) > NUMBER_SHARE * len(value)]
     has_moved = any(not any(map(str.isdigit, value)) for value in values) and 3 * len(numbers) > 2 * len(values)
-    if parts(rule)[1] or not has_moved or not any(map(_has_a_like_neighbour, _elements(column, trials))):
+    if parts(rule)[1] or not has_moved or not any(map(_has_similar_next_sibling, _elements(column, evaluator))):
         return rule
     return (*rule, Step("Having", (Wildcard("Number"),)))
 
 
-def _has_a_like_neighbour(node: ElementNode) -> bool:
+def _has_similar_next_sibling(node: ElementNode) -> bool:
     later = [
-        one
-        for one in (node.parent.children if node.parent else ())
-        if isinstance(one, ElementNode) and one.tag > node.tag
+        sibling
+        for sibling in (node.parent.children if node.parent else ())
+        if isinstance(sibling, ElementNode) and sibling.tag > node.tag
     ]
-    return node.name != "td" and any(kind_of(one) == kind_of(node) for one in later[:1])
+    return node.name != "td" and any(kind_of(sibling) == kind_of(node) for sibling in later[:1])
 
 
-def spare(ranked: Sequence[RankedRule], trials: Evaluator) -> list[Rule]:
-    """A rule for the element around a name that all of one page's records have: other pages may dress it otherwise."""
-    if not ranked or len(trials.parents) < ENOUGH_RECORDS or len({parent.page for parent in trials.parents}) > 1:
+def fallback_rules(ranked: Sequence[RankedRule], evaluator: Evaluator) -> list[Rule]:
+    """A fallback on the element around a text that all records of one page have.
+
+    Other pages may mark it up differently.
+    """
+    if not ranked or len(evaluator.parents) < ENOUGH_RECORDS or len({parent.page for parent in evaluator.parents}) > 1:
         return []
     best = ranked[0].column
     if not all(len(hits) == 1 and sum(map(str.isalpha, hits[0].value)) * 2 > len(hits[0].value) for hits in best):
@@ -87,7 +90,7 @@ def spare(ranked: Sequence[RankedRule], trials: Evaluator) -> list[Rule]:
     for rival in ranked[1:]:
         if "wrapping_element" in rival.signals and _BY_POSITION.isdisjoint(rival.signals):
             pairs = zip(best, rival.column, strict=True)
-            if all(len(other) == 1 and _wraps(other[0], own[0]) for own, other in pairs):
+            if all(len(other) == 1 and _wraps(other[0], best_hits[0]) for best_hits, other in pairs):
                 return [rival.rule]
     return []
 
@@ -96,22 +99,22 @@ def _wraps(outer: Hit, inner: Hit) -> bool:
     return outer.value == inner.value and outer.span.start <= inner.span.tag < outer.span.end
 
 
-def without_badges(rule: Rule, column: ValuesByParent, trials: Evaluator, examples: list[int]) -> Rule:
-    """The rule less a "New" or a struck-out price that only other records have at the edge of the value."""
+def without_badges(rule: Rule, column: ValuesByParent, evaluator: Evaluator, examples: list[int]) -> Rule:
+    """Removes a badge, such as "New" or a struck-out price, that only unlabelled records have beside the value."""
     if parts(rule)[1]:
         return rule
     kinds: defaultdict[str, list[tuple[Parent, Hit, ElementNode]]] = defaultdict(list)
-    for parent, hits in zip(trials.parents, column, strict=True):
+    for parent, hits in zip(evaluator.parents, column, strict=True):
         for hit in hits:
             for node in parent.outline.nodes_in(hit.span.start, hit.span.end)[:20]:
                 kinds[kind_of(node)].append((parent, hit, node))
-    learned = {trials.parents[index] for index in examples}
+    learned = {evaluator.parents[index] for index in examples}
     new = [found for found in kinds.values() if learned.isdisjoint(parent for parent, _, _ in found)]
     badges = sorted((found for found in new if _are_badges(found, column)), key=len, reverse=True)
     if not badges:
         return rule
     node = badges[0][0][2]
-    landmark: Landmark = max(tag_landmarks(node), key=lambda offer: weigh(offer.signals)).landmark
+    landmark: Landmark = max(tag_landmarks(node), key=lambda candidate: weigh(candidate.signals)).landmark
     if len(badges) > 1 and all(found in badges for found in kinds.values() if found[0][2].name == node.name):
         landmark = (StartTag(node.name),)
     return (*rule, Step("Without", landmark))
@@ -120,19 +123,19 @@ def without_badges(rule: Rule, column: ValuesByParent, trials: Evaluator, exampl
 def _are_badges(found: list[tuple[Parent, Hit, ElementNode]], column: ValuesByParent) -> bool:
     texts = set()
     for parent, hit, node in found:
-        whole, own = (
+        whole, inner = (
             parent.outline.run_range(hit.span.start, hit.span.end),
             parent.outline.run_range(node.start, node.end),
         )
-        if not own or own == whole or (own.start > whole.start and own.stop < whole.stop):
+        if not inner or inner == whole or (inner.start > whole.start and inner.stop < whole.stop):
             return False
-        texts.add(" ".join(parent.outline.runs[index].text for index in own).casefold())
+        texts.add(" ".join(parent.outline.runs[index].text for index in inner).casefold())
     parent, _, node = found[0]
     if _STRUCK_OUT.search(kind_of(node).lower()) or _BADGE.search(kind_of(node).lower()):
         return True
     text = texts.pop()
     if texts or len(found) < 2 or len(text) > LONGEST_BADGE or not node.classes or node.name in EMPHASIS:
         return False
-    # A highlighted word of the query also repeats, but it is a part of the value.
+    # A highlighted search term also repeats, but it is part of the value.
     elsewhere = sum(text in hit.value.casefold() for hits in column for hit in hits) > len(found)
     return any(map(str.isalpha, text)) and not elsewhere and text not in unquote_plus(parent.page.url or "").casefold()

@@ -20,14 +20,14 @@ from pagelet.learning.weights import WEIGHTS
 from pagelet.rules import Span, parse, written
 from pagelet.wrapper.catalog import Chain, Element, Fanout, List, Node
 
-MOST_UNLABELLED_ITEMS = 80
+MAX_UNLABELLED_ITEMS = 80
 FANOUT = "_link "
 """A fanout's link is learned as a field whose name is this and a number."""
 
 
 @dataclass
 class LearnedLevel:
-    """The children of one node, by name, with what was seen while learning them."""
+    """The learned children of one node, by name, with the parents and coverings that they came from."""
 
     parents: Sequence[Parent]
     nodes: dict[str, Element | List | Fanout] = field(default_factory=dict)
@@ -41,7 +41,7 @@ class LearnedLevel:
         )
 
     def levels(self) -> Iterator[LearnedLevel]:
-        """This one and all below it."""
+        """This level and all levels below it."""
         yield self
         for _, inner in self.lists.values():
             yield from inner.levels()
@@ -50,7 +50,7 @@ class LearnedLevel:
 def by_name(nodes: Sequence[Node]) -> dict[str, Element | List | Fanout]:
     """The nodes that are read on one page, inside one parent."""
     named: dict[str, Element | List | Fanout] = {}
-    for node in (one for top in nodes for one in (top.children if isinstance(top, Chain) else (top,))):
+    for node in (child for top in nodes for child in (top.children if isinstance(top, Chain) else (top,))):
         if isinstance(node, Fanout):
             named[f"{FANOUT}{sum(name.startswith(FANOUT) for name in named)}"] = node
         elif not isinstance(node, Chain):
@@ -59,75 +59,86 @@ def by_name(nodes: Sequence[Node]) -> dict[str, Element | List | Fanout]:
 
 
 def learn_level(parents: Sequence[Parent], wildcards: Mapping[str, str], base: Sequence[Node] = ()) -> LearnedLevel:
-    """`base` has the nodes of an earlier round, or of a catalog that the user spelled out."""
-    trials, likeness = Evaluator(parents, wildcards), ExampleSimilarity(parents)
+    """Learns the children of one node. `base` has the nodes of an earlier round, or of the user's own catalog."""
+    evaluator, similarity = Evaluator(parents, wildcards), ExampleSimilarity(parents)
     level, known = LearnedLevel(parents), by_name(base)
     examples = [parent.example for parent in parents]
-    lessons: dict[str, Callable[..., Covering]] = {}
+    learners: dict[str, Callable[..., Covering]] = {}
     for name in dict.fromkeys([*known, *(name for example in examples for name in example.names)]):
         node = known.get(name)
         if isinstance(node, List) or any(name in example.lists for example in examples):
-            _learn_list(node if isinstance(node, List) else List(name=name, children=()), trials, level)
+            _learn_list(node if isinstance(node, List) else List(name=name, children=()), evaluator, level)
             continue
         node = node or (Fanout(children=()) if name.startswith(FANOUT) else Element(name=name))
         repeated = any(example.labels[name].repeated for example in examples if name in example.labels)
         if isinstance(node, Element):
             node = replace(node, repeated=(repeated := repeated or node.repeated))
-        lessons[name] = partial(cover, name, repeated, trials, likeness, list(map(parse, node.rules)))
-        level.columns[name], level.nodes[name] = lessons[name](), node
-    _settle_claims(level, lessons)
+        learners[name] = partial(cover, name, repeated, evaluator, similarity, list(map(parse, node.rules)))
+        level.columns[name], level.nodes[name] = learners[name](), node
+    _resolve_overlaps(level, learners)
     for name, covering in level.columns.items():
         level.nodes[name] = replace(level.nodes[name], rules=tuple(map(written, covering.rules)))
     return level
 
 
-def _settle_claims(level: LearnedLevel, lessons: Mapping[str, Callable[..., Covering]]) -> None:
-    """Where fields read the same thing, learn again the one that has the best rule to turn to."""
+def _resolve_overlaps(level: LearnedLevel, learners: Mapping[str, Callable[..., Covering]]) -> None:
+    """Where two fields extract the same span, learns again the one that has the best alternative rule."""
 
-    def claims_against(name: str) -> OtherFieldSpans:
-        others = (one.column for other, one in level.columns.items() if other != name and not other.startswith(FANOUT))
+    def other_spans(name: str) -> OtherFieldSpans:
+        others = (
+            covering.column
+            for other, covering in level.columns.items()
+            if other != name and not other.startswith(FANOUT)
+        )
         return OtherFieldSpans(level.parents, others)
 
     def gain(name: str) -> float:
-        claims, rivals = claims_against(name), level.columns[name].rivals
-        if not rivals or not claims.share(rivals[0].column):
+        taken, rivals = other_spans(name), level.columns[name].rivals
+        if not rivals or not taken.share(rivals[0].column):
             return 0.0
-        scores = [one.score + WEIGHTS["anothers_value"] * claims.share(one.column) for one in rivals]
+        scores = [rival.score + WEIGHTS["anothers_value"] * taken.share(rival.column) for rival in rivals]
         return max(scores) - scores[0]
 
-    # Of two fields with equal examples, the one named first keeps the place that comes first.
+    # Of two fields with equal examples, the one named first keeps the earlier occurrence.
     waiting = [name for name in reversed(level.columns) if not name.startswith(FANOUT)]
     while waiting:
         gains = {name: gain(name) for name in waiting}
         if gains[name := max(gains, key=lambda name: round(gains[name], 1))] <= 0:
             return
-        level.columns[name] = lessons[name](claims_against(name))
+        level.columns[name] = learners[name](other_spans(name))
         waiting = [other for other in waiting if other != name and gains[other] > 0]
 
 
-def _learn_list(node: List, trials: Evaluator, level: LearnedLevel) -> None:
-    covering = cover_list(node.name, trials, list(map(parse, node.rules)))
-    inner = learn_level(_items(covering, trials.parents), trials.wildcards, node.children)
+def _learn_list(node: List, evaluator: Evaluator, level: LearnedLevel) -> None:
+    covering = cover_list(node.name, evaluator, list(map(parse, node.rules)))
+    inner = learn_level(_items(covering, evaluator.parents), evaluator.wildcards, node.children)
     level.lists[node.name] = covering, inner
-    if any(one.owners for one in covering.chosen):  # With no example, a banner cannot be told from a record.
+    if any(
+        iteration.owners for iteration in covering.chosen
+    ):  # Without an example, a banner cannot be told from a record.
         usual = _usual(inner)
         node = replace(node, usual=usual, quorum=max(1, ceil(len(usual) / 2)))
-        covering.chosen = [_without_look_alikes(one, covering.rivals, node, inner, trials) for one in covering.chosen]
-    level.nodes[node.name] = replace(node, rules=tuple(written(one.rule) for one in covering.chosen))
+        covering.chosen = [
+            _exclude_non_records(iteration, covering.rivals, node, inner, evaluator) for iteration in covering.chosen
+        ]
+    level.nodes[node.name] = replace(node, rules=tuple(written(iteration.rule) for iteration in covering.chosen))
 
 
-def _without_look_alikes(
-    chosen: IterationRule, rivals: list[IterationRule], node: List, inner: LearnedLevel, trials: Evaluator
+def _exclude_non_records(
+    chosen: IterationRule, rivals: list[IterationRule], node: List, inner: LearnedLevel, evaluator: Evaluator
 ) -> IterationRule:
-    """Most strangers lack the usual fields. For one that has them, as a table's heading may, take a stricter rule."""
-    fields = [[trials.matcher(rule) for rule in inner.columns[name].rules] for name in node.usual]
+    """Prefers a stricter rule if a non-record, such as a table heading, has the required fields and would be kept."""
+    fields = [[evaluator.matcher(rule) for rule in inner.columns[name].rules] for name in node.usual]
     passing = {
         (index, span)
         for index, span in chosen.spans(records=False)
-        if sum(any(one.value(trials.parents[index].page, span) for one in rules) for rules in fields) >= node.quorum
+        if sum(any(matcher.value(evaluator.parents[index].page, span) for matcher in rules) for rules in fields)
+        >= node.quorum
     }
     records = chosen.spans(records=True)
-    stricter = (one for one in rivals if one.spans(records=True) == records and not passing & one.spans(records=False))
+    stricter = (
+        rival for rival in rivals if rival.spans(records=True) == records and not passing & rival.spans(records=False)
+    )
     return next(stricter, chosen) if passing else chosen
 
 
@@ -136,19 +147,19 @@ def _items(covering: ListCovering, parents: Sequence[Parent]) -> list[Parent]:
     examples: dict[tuple[int, Span], Example] = {}
     others: dict[tuple[int, Span], None] = {}
     for iteration in covering.chosen:
-        for sighting, span in iteration.owners.items():
-            earlier = examples.get((sighting.index, span))
-            examples[sighting.index, span] = earlier.plus(sighting.example) if earlier else sighting.example
+        for location, span in iteration.owners.items():
+            earlier = examples.get((location.index, span))
+            examples[location.index, span] = earlier.plus(location.example) if earlier else location.example
         for index, items in enumerate(iteration.items):
-            others |= {(index, span): None for span, verdict in items if verdict.is_record}
+            others |= {(index, span): None for span, record_score in items if record_score.is_record}
     rest = [key for key in others if key not in examples]
-    sample = rest[:: ceil(len(rest) / MOST_UNLABELLED_ITEMS) or 1]
+    sample = rest[:: ceil(len(rest) / MAX_UNLABELLED_ITEMS) or 1]
     keys = sorted((*examples, *sample), key=lambda key: (key[0], key[1].start))
     return [Parent(parents[index].outline, span, examples.get((index, span), Example())) for index, span in keys]
 
 
 def _usual(level: LearnedLevel) -> tuple[str, ...]:
-    """The fields that every record seen has. A link and its text are one piece of evidence, not two."""
+    """The fields that every sampled record has. A link and its text count as one field."""
     by_place: dict[int, str] = {}
     for name, covering in level.columns.items():
         if all(covering.column) and not name.startswith(FANOUT):

@@ -1,4 +1,4 @@
-"""From pages with examples to a catalog, with no fetching: every value must be on the page that it is given with."""
+"""Learns a catalog from pages with examples. Nothing is fetched, so every value must be on its example's page."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -17,12 +17,12 @@ from pagelet.rules.language import MARKUP_WILDCARDS, WILDCARDS
 from pagelet.wrapper.catalog import Catalog, Chain, Node, Pager
 
 RECORD = "record"
-MOST_UNLABELLED = 60  # Pages. More add time, and no evidence to speak of.
+MAX_UNLABELLED = 60  # Pages. More add time but little evidence.
 EMPTY_CATALOG = Catalog(children=())
 
 ExampleInput = Mapping[str, Any] | Example
 LabelledPage = tuple[Page, ExampleInput | Sequence[ExampleInput]]
-"""A record's own page with its values, or a result page with some of its records."""
+"""A detail page with its values, or a result page with some of its records."""
 
 
 class LearnedCatalog(NamedTuple):
@@ -31,22 +31,22 @@ class LearnedCatalog(NamedTuple):
 
 
 def learn_catalog(
-    lessons: Iterable[LabelledPage], unlabelled: Iterable[Page] = (), base: Catalog = EMPTY_CATALOG
+    labelled: Iterable[LabelledPage], unlabelled: Iterable[Page] = (), base: Catalog = EMPTY_CATALOG
 ) -> LearnedCatalog:
-    """`base` is an earlier round's catalog, or only holds names and wildcards."""
-    told: dict[Page, Example] = {}
+    """`base` is an earlier round's catalog, or one that has only names and wildcards."""
+    examples: dict[Page, Example] = {}
     records = base.records
-    for page, records_told in lessons:
-        if isinstance(records_told, Mapping | Example):
-            example = example_of(records_told)
+    for page, given in labelled:
+        if isinstance(given, Mapping | Example):
+            example = example_of(given)
         else:
             records = records or RECORD
-            example = Example(lists={records: tuple(map(example_of, records_told))})
-        told[page] = told[page].plus(example) if page in told else example
-    if not told:
+            example = Example(lists={records: tuple(map(example_of, given))})
+        examples[page] = examples[page].plus(example) if page in examples else example
+    if not examples:
         raise UsageError("there is no example to learn from. Give a page with the values of a record.")
-    parents = [_parent(page, example) for page, example in told.items()]
-    others = [page for page in unlabelled if page not in told][:MOST_UNLABELLED]
+    parents = [_parent(page, example) for page, example in examples.items()]
+    others = [page for page in unlabelled if page not in examples][:MAX_UNLABELLED]
     level = learn_level([*parents, *(Parent.of(Outline(page)) for page in others)], base.wildcards, base.children)
     return LearnedCatalog(
         replace(base, records=records, children=chained(level, records, pager_of(base.children))), level

@@ -19,15 +19,14 @@ from pagelet.learning.weights import Signals, score, weigh
 from pagelet.page.outline import ElementNode
 from pagelet.rules import Rule, Span, Step
 
-MOST_LEVELS = 7  # Ancestors of a record's values that may be the record.
-MOST_LEADERS = 4  # Siblings at or before a value that may open a record with no element of its own.
-AT_HOME = 0.15  # How much what is around an item may differ from what is around the examples.
-MOST_JUDGED = 150  # Items of one parent.
+MAX_LEVELS = 7  # Ancestors of a record's values that may be the record.
+MAX_LEADERS = 4  # Siblings at or before a value that may open a record with no element of its own.
+SAME_CONTAINER = 0.15  # How much an item's ancestors may differ from those of the examples.
+MAX_SCORED_ITEMS = 150  # Items to score in one parent.
 _NAMES_AN_ITEM = re.compile(r"(item|result|row|card|post|product|entry|listing|hit)$", re.IGNORECASE)
-_STRANGER = RecordScore(fields=0, likeness=0, merged=False, elsewhere=0)
-_TRUSTED = RecordScore(
-    fields=1, likeness=1, merged=False, elsewhere=0
-)  # An earlier round's item, with no example here.
+_NON_RECORD = RecordScore(fields=0, likeness=0, merged=False, elsewhere=0)
+# For the items of an earlier round's rule, when there is no example to compare them with.
+_TRUSTED = RecordScore(fields=1, likeness=1, merged=False, elsewhere=0)
 
 
 class IterationRule(NamedTuple):
@@ -38,9 +37,12 @@ class IterationRule(NamedTuple):
     owners: dict[ExampleLocation, Span]  # The item of each example that it covers.
 
     def spans(self, records: bool) -> set[tuple[int, Span]]:
-        """The items that are built like records, or the others, each with its parent's index."""
+        """The items that resemble the example records, or else those that do not, each with its parent's index."""
         return {
-            (index, span) for index, found in enumerate(self.items) for span, one in found if one.is_record == records
+            (index, span)
+            for index, found in enumerate(self.items)
+            for span, record_score in found
+            if record_score.is_record == records
         }
 
 
@@ -50,219 +52,266 @@ class ListCovering:
     rivals: list[IterationRule]
 
 
-def cover_list(name: str, trials: Evaluator, known: Sequence[Rule] = ()) -> ListCovering:
-    """Sequential covering for a list. The `known` rules of an earlier round stay, guarded if they must be."""
-    examples = [parent.example.lists.get(name, ()) for parent in trials.parents]
-    sightings = [
-        ExampleLocation(index, trials.parents[index], one) for index, group in enumerate(examples) for one in group
+def cover_list(name: str, evaluator: Evaluator, known: Sequence[Rule] = ()) -> ListCovering:
+    """Sequential covering for a list. An earlier round's `known` rules stay, refined to drop rejected items."""
+    examples = [parent.example.lists.get(name, ()) for parent in evaluator.parents]
+    locations = [
+        ExampleLocation(index, evaluator.parents[index], item) for index, group in enumerate(examples) for item in group
     ]
-    uncovered = [one for one in sightings if not one.example.rejected]
-    judge = _ListScorer(trials, sightings)
+    uncovered = [location for location in locations if not location.example.rejected]
+    scorer = _ListScorer(evaluator, locations)
     covering = ListCovering([], [])
     for rule in known:
-        route = StartRule(rule, (), 0, trials.land(trials.start, rule))
-        scored = (judge.score(one, None, uncovered) for one in (route, *_excluding(trials, sightings, [route])))
+        start_rule = StartRule(rule, (), 0, evaluator.land(evaluator.start, rule))
+        scored = (
+            scorer.score(variant, None, uncovered)
+            for variant in (start_rule, *_excluding(evaluator, locations, [start_rule]))
+        )
         if kept := next(filter(None, scored), None):
             covering.chosen.append(kept)
-            uncovered = [one for one in uncovered if one not in kept.owners]
+            uncovered = [location for location in uncovered if location not in kept.owners]
     if not uncovered and not covering.chosen:
         raise LearningError(f"no example shows an item of {name!r}. Add one.")
     while uncovered:
-        guide = max(uncovered, key=lambda one: len(one.places))
-        routes = _routes(Refiner(trials, guide.index, ""), guide)
-        routes += _excluding(trials, sightings, routes)
+        seed = max(uncovered, key=lambda location: len(location.places))
+        start_rules = _candidates(Refiner(evaluator, seed.index, ""), seed)
+        start_rules += _excluding(evaluator, locations, start_rules)
         ranked = sorted(
-            filter(None, (judge.score(route, guide, uncovered) for route in routes)), key=lambda one: -one.score
+            filter(None, (scorer.score(start_rule, seed, uncovered) for start_rule in start_rules)),
+            key=lambda iteration: -iteration.score,
         )
         if not ranked:
-            shown = ", ".join(f"{field}={mark.text[:30]!r}" for field, mark in guide.example.clues()[:3])
+            shown = ", ".join(f"{field}={mark.text[:30]!r}" for field, mark in seed.example.clues()[:3])
             raise LearningError(
-                f"no list on {trials.parents[guide.index].page.name} has the {name} with {shown} as one of its items. "
+                f"no list on {seed.parent.page.name} has the {name} with {shown} as one of its items. "
                 "Check that these values belong together."
             )
         covering.rivals = covering.rivals or ranked
         covering.chosen.append(ranked[0])
-        uncovered = [one for one in uncovered if one not in ranked[0].owners]
+        uncovered = [location for location in uncovered if location not in ranked[0].owners]
     return covering
 
 
-def _routes(router: Refiner, guide: ExampleLocation) -> list[StartRule]:
+def _candidates(refiner: Refiner, seed: ExampleLocation) -> list[StartRule]:
+    """The candidate iteration rules for the seed example."""
     found: dict[Matches, list[StartRule]] = {}
-    top = router.parent.node
-    for core, anchor in guide.cores():
-        plans = [_with_an_element(router, item) for item in list(core.lineage(top))[:MOST_LEVELS]]
-        for plan in (*plans, _without_an_element(router, core, anchor)):
-            for route in router.best(plan):
-                found.setdefault(route.landing, []).append(route)
-    routes = [route for alike in found.values() for route in alike]
-    return list({route.rule: route for route in routes + _guarded(router, guide, routes)}.values())
+    top = refiner.parent.node
+    for core, anchor in seed.cores():
+        extensions = [_element_items(refiner, item) for item in list(core.lineage(top))[:MAX_LEVELS]]
+        for extension in (*extensions, _sibling_run_items(refiner, core, anchor)):
+            for start_rule in refiner.best(extension):
+                found.setdefault(start_rule.matches, []).append(start_rule)
+    start_rules = [start_rule for alike in found.values() for start_rule in alike]
+    return list(
+        {start_rule.rule: start_rule for start_rule in start_rules + _guarded(refiner, seed, start_rules)}.values()
+    )
 
 
-def _with_an_element(router: Refiner, item: ElementNode) -> Iterator[tuple[StartRule, Refinement]]:
-    above = [*item.lineage(router.parent.node), router.parent.node][1:]
-    for landmark, own in router.offers(item):
-        signals = (*own, *_item_signals(item, own))
+def _element_items(refiner: Refiner, item: ElementNode) -> Iterator[tuple[StartRule, Refinement]]:
+    """Refinements for items that are each one element."""
+    above = [*item.lineage(refiner.parent.node), refiner.parent.node][1:]
+    for landmark, tag_signals in refiner.landmarks(item):
+        signals = (*tag_signals, *_item_signals(item, tag_signals))
         each, each_child = Step("Each", landmark), Step("EachChild", landmark)
-        yield router.origin, Refinement((each,), (*signals, "whole_page"))
-        for route in router.routes(above[0])[:2]:
-            yield route, Refinement((each_child,), (*signals, "children_only"))
-        for holder in above[:-1][:4]:
-            yield from ((route, Refinement((each,), signals)) for route in router.routes(holder)[:1])
-            for outer, more in router.offers(holder)[:2]:
-                step = each_child if holder is above[0] else each
-                yield router.origin, Refinement((Step("Each", outer), step), (*signals, *more, "several_holders"))
+        yield refiner.origin, Refinement((each,), (*signals, "whole_page"))
+        for start_rule in refiner.start_rules(above[0])[:2]:
+            yield start_rule, Refinement((each_child,), (*signals, "children_only"))
+        for container in above[:-1][:4]:
+            yield from ((start_rule, Refinement((each,), signals)) for start_rule in refiner.start_rules(container)[:1])
+            for outer, more in refiner.landmarks(container)[:2]:
+                step = each_child if container is above[0] else each
+                yield refiner.origin, Refinement((Step("Each", outer), step), (*signals, *more, "several_holders"))
 
 
-def _item_signals(item: ElementNode, own: Signals) -> Signals:
-    """With one result on the page, only its names say which element would repeat."""
+def _item_signals(item: ElementNode, tag_signals: Signals) -> Signals:
+    """With one result on the page, only tag and class names show which element would repeat."""
     named = item.name in ("li", "tr", "article") or any(map(_NAMES_AN_ITEM.search, item.classes))
-    return ("named_as_an_item",) * named + ("id_as_an_item",) * ("id" in own)
+    return ("named_as_an_item",) * named + ("id_as_an_item",) * ("id" in tag_signals)
 
 
-def _without_an_element(router: Refiner, holder: ElementNode, anchor: int) -> Iterator[tuple[StartRule, Refinement]]:
-    leaders = [child for child in holder.children if isinstance(child, ElementNode) and child.tag <= anchor][
-        -MOST_LEADERS:
+def _sibling_run_items(refiner: Refiner, container: ElementNode, anchor: int) -> Iterator[tuple[StartRule, Refinement]]:
+    """Refinements for items that are each a run of siblings."""
+    leaders = [child for child in container.children if isinstance(child, ElementNode) and child.tag <= anchor][
+        -MAX_LEADERS:
     ]
     for leader in leaders:
-        offers = [*router.offers(leader)[:4], *router.openings(leader)]
-        for route, (landmark, signals) in product(router.routes(holder)[:2], offers):
-            yield route, Refinement((Step("EachFrom", landmark),), (*signals, "no_own_element"))
-            yield route, Refinement((Step("Split", landmark),), (*signals, "no_own_element", "guarded"))
+        landmarks = [*refiner.landmarks(leader)[:4], *refiner.openings(leader)]
+        for start_rule, (landmark, signals) in product(refiner.start_rules(container)[:2], landmarks):
+            yield start_rule, Refinement((Step("EachFrom", landmark),), (*signals, "no_own_element"))
+            yield start_rule, Refinement((Step("Split", landmark),), (*signals, "no_own_element", "guarded"))
 
 
-def _guarded(router: Refiner, guide: ExampleLocation, routes: list[StartRule]) -> list[StartRule]:
+def _guarded(refiner: Refiner, seed: ExampleLocation, start_rules: list[StartRule]) -> list[StartRule]:
     """Topology refinements that keep only the items with one of the example's own landmarks."""
     found = []
-    for route in sorted(routes, key=lambda route: -route.weight)[:12]:
-        if len(route.landing.spans[router.guide]) > 2 and (span := guide.owner(route.landing.spans[router.guide])):
+    for start_rule in sorted(start_rules, key=lambda start_rule: -start_rule.weight)[:12]:
+        if len(start_rule.matches.spans[refiner.seed]) > 2 and (
+            span := seed.owner(start_rule.matches.spans[refiner.seed])
+        ):
             near = [
-                node for holder in guide.holders(span) for node in list(holder.lineage())[:2] if node.tag >= span.start
+                node
+                for container in seed.value_nodes(span)
+                for node in list(container.lineage())[:2]
+                if node.tag >= span.start
             ]
-            offers = dict.fromkeys(offer for node in near for offer in router.offers(node)[:1])
-            hops = [Refinement((Step("Having", landmark),), ("guarded",)) for landmark, _ in offers]
-            found += [one for one in router.best((route, hop) for hop in hops) if one.landing is not route.landing]
+            landmarks = dict.fromkeys(candidate for node in near for candidate in refiner.landmarks(node)[:1])
+            refinements = [Refinement((Step("Having", landmark),), ("guarded",)) for landmark, _ in landmarks]
+            found += [
+                guarded
+                for guarded in refiner.best((start_rule, refinement) for refinement in refinements)
+                if guarded.matches is not start_rule.matches
+            ]
     return found
 
 
-def _excluding(trials: Evaluator, sightings: list[ExampleLocation], routes: list[StartRule]) -> list[StartRule]:
+def _excluding(evaluator: Evaluator, locations: list[ExampleLocation], start_rules: list[StartRule]) -> list[StartRule]:
     """Topology refinements that drop the items that the user rejected, each by one of its landmarks."""
-    routes = sorted(routes, key=lambda route: -route.weight)[:12]
-    for rejected in (one for one in sightings if one.example.rejected):
-        router = Refiner(trials, rejected.index, "")
-        routes = [refined for route in routes for refined in _dropping(router, rejected, route, sightings)]
-    return routes
+    start_rules = sorted(start_rules, key=lambda start_rule: -start_rule.weight)[:12]
+    for rejected in (location for location in locations if location.example.rejected):
+        refiner = Refiner(evaluator, rejected.index, "")
+        start_rules = [
+            refined for start_rule in start_rules for refined in _dropping(refiner, rejected, start_rule, locations)
+        ]
+    return start_rules
 
 
 def _dropping(
-    router: Refiner, rejected: ExampleLocation, route: StartRule, sightings: list[ExampleLocation]
+    refiner: Refiner, rejected: ExampleLocation, start_rule: StartRule, locations: list[ExampleLocation]
 ) -> list[StartRule]:
-    if not (span := rejected.owner(route.landing.spans[rejected.index])):
-        return [route]
+    if not (span := rejected.owner(start_rule.matches.spans[rejected.index])):
+        return [start_rule]
     item = Parent(rejected.parent.outline, span)
-    offers = [offer for node in item.nodes[:40] for offer in router.offers(node)[:3]]
-    offers += [offer for run in item.runs[:6] for offer in router.labels(run)]
-    accepted = [one for one in sightings if not one.example.rejected and one.owner(route.landing.spans[one.index])]
+    landmarks = [candidate for node in item.nodes[:40] for candidate in refiner.landmarks(node)[:3]]
+    landmarks += [candidate for run in item.runs[:6] for candidate in refiner.labels(run)]
+    accepted = [
+        location
+        for location in locations
+        if not location.example.rejected and location.owner(start_rule.matches.spans[location.index])
+    ]
     refined = []
-    for landmark, signals in dict.fromkeys(offers):
+    for landmark, signals in dict.fromkeys(landmarks):
         step = Step("Lacking", landmark)
-        landing = router.trials.land(route.landing, (step,))
-        if span not in landing.spans[rejected.index] and all(one.owner(landing.spans[one.index]) for one in accepted):
+        matches = refiner.evaluator.land(start_rule.matches, (step,))
+        if span not in matches.spans[rejected.index] and all(
+            location.owner(matches.spans[location.index]) for location in accepted
+        ):
             refined.append(
-                StartRule((*route.rule, step), (*route.signals, *signals), route.weight + weigh(signals), landing)
+                StartRule(
+                    (*start_rule.rule, step),
+                    (*start_rule.signals, *signals),
+                    start_rule.weight + weigh(signals),
+                    matches,
+                )
             )
-    return sorted(refined, key=lambda one: (-sum(map(len, one.landing.spans)), -one.weight))[:2]
+    return sorted(refined, key=lambda rule: (-sum(map(len, rule.matches.spans)), -rule.weight))[:2]
 
 
 class _ListScorer:
-    def __init__(self, trials: Evaluator, sightings: list[ExampleLocation]) -> None:
-        self.parents = trials.parents
-        self.sightings = sightings
-        self._builds: dict[tuple[int, Span], Structure] = {}
-        self._models: dict[tuple[ExampleLocation, Span], ExampleRecord] = {}
-        self._verdicts: dict[tuple[ExampleRecord, int, Span], RecordScore] = {}
+    def __init__(self, evaluator: Evaluator, locations: list[ExampleLocation]) -> None:
+        self.parents = evaluator.parents
+        self.sightings = locations
+        self._structures: dict[tuple[int, Span], Structure] = {}
+        self._example_records: dict[tuple[ExampleLocation, Span], ExampleRecord] = {}
+        self._scores: dict[tuple[ExampleRecord, int, Span], RecordScore] = {}
 
     def score(
-        self, route: StartRule, guide: ExampleLocation | None, uncovered: list[ExampleLocation]
+        self, start_rule: StartRule, seed: ExampleLocation | None, uncovered: list[ExampleLocation]
     ) -> IterationRule | None:
-        """None unless the guide is in an item of its own, and nothing that the user rejected is in one."""
-        spans = route.landing.spans
-        owners = {one: span for one in self.sightings if (span := one.owner(spans[one.index]))}
+        """None unless the seed example has an item to itself, and no rejected example is in an item."""
+        spans = start_rule.matches.spans
+        owners = {location: span for location in self.sightings if (span := location.owner(spans[location.index]))}
         apart = all(
-            one.is_same_record(other, span)
-            for (one, span), (other, its) in combinations(owners.items(), 2)
-            if (one.index, span) == (other.index, its)
+            location.is_same_record(other, span)
+            for (location, span), (other, other_span) in combinations(owners.items(), 2)
+            if (location.index, span) == (other.index, other_span)
         )
-        if (guide and (guide not in owners or not apart)) or any(one.example.rejected for one in owners):
+        if (seed and (seed not in owners or not apart)) or any(location.example.rejected for location in owners):
             return None
-        if guide and len(spans[guide.index]) == 1 and straddles(guide.parent.outline, guide.holders(owners[guide])):
+        if seed and len(spans[seed.index]) == 1 and straddles(seed.parent.outline, seed.value_nodes(owners[seed])):
             return None
-        models = [self._model(one, span) for one, span in owners.items()][:4]
+        examples = [self._example_record(location, span) for location, span in owners.items()][:4]
         items = [
-            [(span, self._verdict(models, index, span)) for span in found[:MOST_JUDGED]]
+            [(span, self._score_item(examples, index, span)) for span in found[:MAX_SCORED_ITEMS]]
             for index, found in enumerate(spans)
         ]
-        signals: dict[str, float] = {**Counter(route.signals), **_list_signals(self.parents, items)}
-        signals["records_left"] = sum(one not in owners for one in uncovered)
-        if guide:
-            own = spans[guide.index]
-            first = min(span for one, span in owners.items() if one.index == guide.index)
-            signals["not_outermost"] = self._is_inner(guide.index, owners[guide], own)
-            signals["records_before"] = log(1 + sum(one.is_record for span, one in items[guide.index] if span < first))
-        return IterationRule(score(signals), route.rule, signals, items, owners)
+        signals: dict[str, float] = {**Counter(start_rule.signals), **_list_signals(self.parents, items)}
+        signals["records_left"] = sum(location not in owners for location in uncovered)
+        if seed:
+            seed_spans = spans[seed.index]
+            first = min(span for location, span in owners.items() if location.index == seed.index)
+            signals["not_outermost"] = self._is_inner(seed.index, owners[seed], seed_spans)
+            signals["records_before"] = log(
+                1 + sum(record_score.is_record for span, record_score in items[seed.index] if span < first)
+            )
+        return IterationRule(score(signals), start_rule.rule, signals, items, owners)
 
     def _is_inner(self, index: int, span: Span, spans: Sequence[Span]) -> bool:
         node = self.parents[index].outline.node_at(span.tag)
         outer = node and node.parent
-        return bool(outer) and sum(outer.start <= one.start < outer.end for one in spans if outer) == 1
+        return bool(outer) and sum(outer.start <= item.start < outer.end for item in spans if outer) == 1
 
-    def _model(self, sighting: ExampleLocation, span: Span) -> ExampleRecord:
-        if (sighting, span) not in self._models:
-            self._models[sighting, span] = ExampleRecord(Parent(sighting.parent.outline, span), sighting.holders(span))
-        return self._models[sighting, span]
+    def _example_record(self, location: ExampleLocation, span: Span) -> ExampleRecord:
+        if (location, span) not in self._example_records:
+            self._example_records[location, span] = ExampleRecord(
+                Parent(location.parent.outline, span), location.value_nodes(span)
+            )
+        return self._example_records[location, span]
 
-    def _verdict(self, models: list[ExampleRecord], index: int, span: Span) -> RecordScore:
-        if not models:
+    def _score_item(self, examples: list[ExampleRecord], index: int, span: Span) -> RecordScore:
+        if not examples:
             return _TRUSTED
-        if span.end - span.start > LARGEST * max(model.size for model in models) + 2000:
-            return _STRANGER
-        if (index, span) not in self._builds:
-            self._builds[index, span] = structure_of(Parent(self.parents[index].outline, span))
-        for model in models:
-            if (model, index, span) not in self._verdicts:
-                self._verdicts[model, index, span] = model.judge(self._builds[index, span])
-        verdicts = [self._verdicts[model, index, span] for model in models]
-        return max(verdicts, key=lambda verdict: verdict.fields + verdict.likeness)
+        if span.end - span.start > LARGEST * max(example_record.size for example_record in examples) + 2000:
+            return _NON_RECORD
+        if (index, span) not in self._structures:
+            self._structures[index, span] = structure_of(Parent(self.parents[index].outline, span))
+        for example_record in examples:
+            if (example_record, index, span) not in self._scores:
+                self._scores[example_record, index, span] = example_record.compare(self._structures[index, span])
+        scores = [self._scores[example_record, index, span] for example_record in examples]
+        return max(scores, key=lambda record_score: record_score.fields + record_score.likeness)
 
 
 def _list_signals(parents: Sequence[Parent], items: list[list[tuple[Span, RecordScore]]]) -> dict[str, float]:
-    verdicts = [verdict for found in items for verdict in _at_home([verdict for _, verdict in found])] or [_STRANGER]
-    records = [verdict for verdict in verdicts if verdict.is_record] or [_STRANGER]
+    scores = [
+        record_score
+        for found in items
+        for record_score in _relative_to_closest([record_score for _, record_score in found])
+    ] or [_NON_RECORD]
+    records = [record_score for record_score in scores if record_score.is_record] or [_NON_RECORD]
     return {
         "records": log(len(records)),
-        "records_at_home": log(1 + sum(verdict.likeness for verdict in records if verdict.elsewhere < AT_HOME)),
-        "whole_records": log(1 + sum(verdict.fields == 1 and verdict.elsewhere < AT_HOME for verdict in records)),
+        "records_at_home": log(
+            1 + sum(record_score.likeness for record_score in records if record_score.elsewhere < SAME_CONTAINER)
+        ),
+        "whole_records": log(
+            1 + sum(record_score.fields == 1 and record_score.elsewhere < SAME_CONTAINER for record_score in records)
+        ),
         "alone": len(records) <= 2,
-        "strangers": 1 - len(records) / len(verdicts),
-        "any_stranger": len(records) < len(verdicts),
-        "merged": fmean(verdict.merged for verdict in verdicts),
-        "elsewhere": fmean(verdict.elsewhere for verdict in records),
-        "farthest": max(verdict.elsewhere for verdict in records),
-        "unlike": 1 - fmean(verdict.likeness for verdict in records),
-        "most_unlike": 1 - min(verdict.likeness for verdict in records),
-        "fields_lacking": 1 - fmean(verdict.fields for verdict in records),
-        "most_fields_lacking": 1 - min(verdict.fields for verdict in records),
-        "unequal": fmean(verdict.unequal for verdict in records),
+        "strangers": 1 - len(records) / len(scores),
+        "any_stranger": len(records) < len(scores),
+        "merged": fmean(record_score.merged for record_score in scores),
+        "elsewhere": fmean(record_score.elsewhere for record_score in records),
+        "farthest": max(record_score.elsewhere for record_score in records),
+        "unlike": 1 - fmean(record_score.likeness for record_score in records),
+        "most_unlike": 1 - min(record_score.likeness for record_score in records),
+        "fields_lacking": 1 - fmean(record_score.fields for record_score in records),
+        "most_fields_lacking": 1 - min(record_score.fields for record_score in records),
+        "unequal": fmean(record_score.unequal for record_score in records),
         "gaps": fmean(_gaps(parent, found) for parent, found in zip(parents, items, strict=True)),
     }
 
 
-def _at_home(verdicts: list[RecordScore]) -> list[RecordScore]:
-    """Another page may wrap its list otherwise. Its home is where its records come nearest to the examples'."""
-    nearest = min((verdict.elsewhere for verdict in verdicts if verdict.is_record), default=0.0)
-    return [verdict._replace(elsewhere=verdict.elsewhere - nearest) for verdict in verdicts] if nearest else verdicts
+def _relative_to_closest(scores: list[RecordScore]) -> list[RecordScore]:
+    """Measures ancestor distance from the page's closest record, since another page may wrap its list differently."""
+    nearest = min((record_score.elsewhere for record_score in scores if record_score.is_record), default=0.0)
+    return (
+        [record_score._replace(elsewhere=record_score.elsewhere - nearest) for record_score in scores]
+        if nearest
+        else scores
+    )
 
 
 def _gaps(parent: Parent, items: list[tuple[Span, RecordScore]]) -> float:
-    """The share of the text from the first record to the last that is in none. Records tile their list."""
-    runs = [parent.outline.run_range(span.start, span.end) for span, verdict in items if verdict.is_record]
+    """The share of the text between the first and last record that is in no record. A good rule leaves little."""
+    runs = [parent.outline.run_range(span.start, span.end) for span, record_score in items if record_score.is_record]
     return 1 - sum(map(len, runs)) / max(1, runs[-1].stop - runs[0].start) if len(runs) > 1 else 0.0

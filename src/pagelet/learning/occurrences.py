@@ -1,79 +1,30 @@
-"""Where an example stands on a page: in its text, in an attribute, or in a script.
-
-Values that a page holds but does not show: in JSON-LD, a script's data, or a template.
-"""
+"""Finds where a value occurs on a page: in its text, in an attribute, or in a script."""
 
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
-from typing import Any
 from urllib.parse import unquote
 
+from pagelet.learning.embedded_values import embedded_readings
 from pagelet.learning.examples import Mark
 from pagelet.learning.parents import Parent
-from pagelet.page import tags
 from pagelet.page.outline import ElementNode, TextNode, common_ancestor
-from pagelet.page.text import plain_text, squeeze
-from pagelet.rules import Rule, Step, Words
-from pagelet.rules.values import parse_json
+from pagelet.page.text import squeeze
+from pagelet.rules import Rule, Step
 
-MOST_BLOBS = 50  # In one script.
-MOST_PATHS = 8
-DEEPEST = 40
-_ASSIGNMENT = re.compile(rb"([\w$]+[\"'\]]{0,2} ?[=(]) *(?=[\[{])")
-_GENERATED_KEY = re.compile(r"\d{2}|^\d")
-ADDRESS_ATTRIBUTE = re.compile(r"href|src|action|poster|data-.*(src|href|url|original|link|image|lazy)")
-MOST_OCCURRENCES = 5000
+_URL_ATTRIBUTE = re.compile(r"href|src|action|poster|data-.*(src|href|url|original|link|image|lazy)")
+MAX_OCCURRENCES = 5000
 _ESCAPED_OR_RELATIVE = re.compile(rb"""%|&#|=\s*["']?[?#.]""")
 _LATIN_LETTER = re.compile(r"[^\W\d_\u0e00-\u0eff\u2e80-\ud7ff]")  # Of any script that puts spaces between words.
 
 
-def embedded_readings(node: ElementNode, value: str) -> Iterator[tuple[Rule, bool]]:
-    """Steps that read the value from this element's content, and whether they give more than the value."""
-    if node.name.encode() not in tags.OPAQUE:
-        return
-    source = node.page.data[node.start : node.end]
-    if node.name == "script":
-        readings = list(islice(_in_json(source, node.page.folded[node.start : node.end], squeeze(value)), MOST_PATHS))
-        yield from ((reading, False) for reading in readings)
-        if not readings and value in " ".join(source.decode(errors="replace").split()):
-            yield (Step("Source"),), True
-    elif node.name != "style" and squeeze(value) in squeeze(plain_text(source)):
-        yield (Step("Text"),), True
-
-
-def _in_json(source: bytes, folded: bytes, wanted: str) -> Iterator[Rule]:
-    blobs: list[tuple[Rule, int]] = [((), 0)]
-    for found in islice(_ASSIGNMENT.finditer(folded), MOST_BLOBS):
-        name = source[slice(*found.span(1))].decode(errors="replace")
-        blobs.append(((Step("SkipTo", (Words(name),)),), found.end()))
-    for lead, start in blobs:
-        for path in _paths(parse_json(source[start:]), wanted, ()):
-            yield (*lead, Step("Json", tuple(map(Words, path))))
-
-
-def _paths(value: Any, wanted: str, path: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
-    if isinstance(value, str):
-        if path and squeeze(plain_text(value.encode(errors="replace"))) == wanted:
-            yield path
-    elif isinstance(value, list):
-        for item in value:
-            yield from _paths(item, wanted, path)
-    elif isinstance(value, dict) and len(path) < DEEPEST:
-        if isinstance(kind := value.get("@type"), str):
-            path = (*path, f"@type={kind}")
-        for key, inner in value.items():
-            yield from _paths(inner, wanted, (*path, "*" if _GENERATED_KEY.search(key) else key))
-
-
 @dataclass(frozen=True, eq=False)
 class Occurrence:
-    node: ElementNode  # The innermost element that holds all of it.
-    runs: tuple[TextNode, TextNode] | None = None  # Its first and last, if it is visible text.
+    node: ElementNode  # The innermost element that contains all of the value.
+    runs: tuple[TextNode, TextNode] | None = None  # Its first and last text node, if it is visible text.
     reading: Rule = ()  # Otherwise, the steps that read it from the element.
-    partial: bool = False  # More text shares its run or attribute.
+    partial: bool = False  # Its text node or attribute has other text too.
 
     @property
     def start(self) -> int:
@@ -87,7 +38,7 @@ class Occurrence:
 
 
 def occurrences(parent: Parent, mark: Mark) -> list[Occurrence]:
-    """In page order within each kind. Scripts and parts of attributes count only when nothing plainer has it."""
+    """In page order within each kind. Scripts and parts of attributes count only if the value is nowhere else."""
     if mark not in parent.found:
         parent.found[mark] = _search(parent, mark)
     return parent.found[mark]
@@ -95,17 +46,17 @@ def occurrences(parent: Parent, mark: Mark) -> list[Occurrence]:
 
 def _search(parent: Parent, mark: Mark) -> list[Occurrence]:
     for kinds in ((_in_text, _in_attributes), (_in_scripts,), (_in_parts_of_attributes,)):
-        found = [one for kind in kinds for one in kind(parent, mark.text)]
-        if found := [one for one in found if mark.at is None or one.start <= mark.at < one.end]:
+        found = [place for kind in kinds for place in kind(parent, mark.text)]
+        if found := [place for place in found if mark.at is None or place.start <= mark.at < place.end]:
             return _as_typed(found, mark)
     return []
 
 
 def _as_typed(found: list[Occurrence], mark: Mark) -> list[Occurrence]:
-    """A link comes back absolute, so a relative address that is also shown as text means that text."""
-    if "://" in mark.text or not any(one.runs and not one.partial for one in found):
+    """Links are extracted as absolute URLs, so a relative URL that is also shown as text means that text."""
+    if "://" in mark.text or not any(place.runs and not place.partial for place in found):
         return found
-    return [one for one in found if Step("Link") not in one.reading]
+    return [place for place in found if Step("Link") not in place.reading]
 
 
 def address_form(url: str) -> str:
@@ -116,7 +67,7 @@ def _in_text(parent: Parent, value: str) -> Iterator[Occurrence]:
     text, offsets = parent.outline.squeezed
     wanted, runs = squeeze(value), parent.outline.runs
     at, end = offsets[parent.indices.start], offsets[max(parent.indices.stop, parent.indices.start)]
-    for _ in range(MOST_OCCURRENCES):
+    for _ in range(MAX_OCCURRENCES):
         if not wanted or (at := text.find(wanted, at, end)) < 0:
             return
         stop = at + len(wanted)
@@ -143,22 +94,22 @@ def _between_words(text: str, count: int) -> bool:
 
 
 def _in_attributes(parent: Parent, value: str) -> Iterator[Occurrence]:
-    wanted, address = squeeze(value), address_form(parent.page.absolute(value))
-    ending = re.split(r"[^\w-]", address.rstrip("/"))[-1][-8:]
-    clue = max(re.findall(r"[A-Za-z0-9]+", value if "/" not in value else ending), key=len, default="").encode()
+    wanted, url = squeeze(value), address_form(parent.page.absolute(value))
+    ending = re.split(r"[^\w-]", url.rstrip("/"))[-1][-8:]
+    keyword = max(re.findall(r"[A-Za-z0-9]+", value if "/" not in value else ending), key=len, default="").encode()
     for node in parent.nodes:
         tag = parent.page.data[node.tag : node.start]
-        # Parsing every tag's attributes would be slow. An escape or a relative address can hide the clue.
-        if clue not in tag and not _ESCAPED_OR_RELATIVE.search(tag):
+        # Parsing every tag's attributes would be slow. An escape or a relative URL can hide the keyword.
+        if keyword not in tag and not _ESCAPED_OR_RELATIVE.search(tag):
             continue
         for name, source in node.attributes.items():
             if name in ("class", "style") or not source:
                 continue
             reading = (Step("Attribute", argument=name),)
             text = node.get(name) if "&" in source else source
-            if ADDRESS_ATTRIBUTE.fullmatch(name) or text.startswith(("http://", "https://")):
-                alike = ending in text or "%" in text or text[0] in "?#."  # Resolving every link would be slow.
-                if alike and address_form(parent.page.absolute(text)) == address and text.strip():
+            if _URL_ATTRIBUTE.fullmatch(name) or text.startswith(("http://", "https://")):
+                may_match = ending in text or "%" in text or text[0] in "?#."  # Resolving every link would be slow.
+                if may_match and address_form(parent.page.absolute(text)) == url and text.strip():
                     yield Occurrence(node, reading=(*reading, Step("Link")))
             elif len(text) >= len(wanted) and wanted[:1] in text and squeeze(text) == wanted:
                 yield Occurrence(node, reading=reading)

@@ -1,4 +1,4 @@
-"""The instances of a node's parent: pages, or the items of a list. Each node is learned inside these."""
+"""An instance of a node's parent: a page, or an item of a list. Each node is learned inside its parents."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -30,9 +30,9 @@ class Parent:
 
     @cached_property
     def node(self) -> ElementNode:
-        """The element that it is or, for a row of siblings, the one that holds it."""
-        own = self.outline.node_at(self.span.tag) if self.span.tag >= 0 else None
-        return own or self.outline.holder(self.span.start, self.span.end)
+        """The parent's element or, for a run of siblings, the element that contains them."""
+        element = self.outline.node_at(self.span.tag) if self.span.tag >= 0 else None
+        return element or self.outline.holder(self.span.start, self.span.end)
 
     @cached_property
     def indices(self) -> range:
@@ -51,7 +51,7 @@ class Parent:
         return frozenset(run.text for run in self.runs)
 
     def run(self, index: int) -> TextNode | None:
-        """The page's run with this index, if it is in here."""
+        """The page's text node with this index, if it is inside the parent."""
         return self.outline.runs[index] if index in self.indices else None
 
     def holds(self, node: ElementNode) -> bool:

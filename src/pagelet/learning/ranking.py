@@ -1,7 +1,4 @@
-"""Orders the perfect disjuncts by their own signals and by what they do on unlabelled parents.
-
-Two fields are two things on the page. Where their rules read the same one, one of the rules has strayed.
-"""
+"""Ranks the perfect disjuncts by their own signals and by what they extract from unlabelled parents."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,12 +13,12 @@ from pagelet.page.text import squeeze
 from pagelet.rules import Hit, Rule
 
 _Place = tuple[int, str]
-MOST_MODELS = 8  # Examples that values are compared with.
-CONTENDERS = 8.0  # Another occurrence's best rule is a witness if it scores within this of the best of all.
+MAX_COMPARED_EXAMPLES = 8  # Examples that values are compared with.
+VOTING_MARGIN = 8.0  # Another occurrence's best rule gets a vote if its score is within this of the top score.
 
 
 class OtherFieldSpans:
-    """What the other fields read in each parent."""
+    """What the other fields extract from each parent. Two fields should not extract the same span."""
 
     def __init__(self, parents: Sequence[Parent], columns: Iterable[ValuesByParent] = ()) -> None:
         self._parents = parents
@@ -37,7 +34,7 @@ class OtherFieldSpans:
         return next((run.start for run in runs if hit.value in run.text), hit.span.start), hit.value
 
     def share(self, column: ValuesByParent) -> float:
-        """Of the parents, those in which this column has another field's value, from the same place."""
+        """The share of parents in which this column has another field's value, from the same place."""
         taken = (
             hits and hits[0].value in self._values[index] and self._place(index, hits[0]) in self._places[index]
             for index, hits in enumerate(column)
@@ -53,59 +50,66 @@ class RankedRule(NamedTuple):
 
 
 class RuleRanker(NamedTuple):
-    likeness: ExampleSimilarity
-    claims: OtherFieldSpans
+    similarity: ExampleSimilarity
+    other_fields: OtherFieldSpans
     optional: bool  # An example says that the field is absent.
 
     def rank(
-        self, pool: Sequence[CandidateRule], uncovered: Sequence[int], unlabelled: Sequence[int]
+        self, candidates: Sequence[CandidateRule], uncovered: Sequence[int], unlabelled: Sequence[int]
     ) -> list[RankedRule]:
         """Best first. `uncovered` are the examples that still need a rule."""
         behaviours: dict[tuple[ValuesByParent, bool], dict[str, float]] = {}
         ranked = []
-        for candidate in pool:
+        for candidate in candidates:
             seen = candidate.column, bool(candidate.source.runs)
             if (behaviour := behaviours.get(seen)) is None:
-                behaviour = behaviours[seen] = _behaviour(*seen, self.likeness, uncovered, unlabelled)
+                behaviour = behaviours[seen] = _behaviour(*seen, self.similarity, uncovered, unlabelled)
                 behaviour["filled_though_optional"] = behaviour.get("filled", 0.0) * self.optional
-                behaviour["anothers_value"] = self.claims.share(candidate.column)
+                behaviour["anothers_value"] = self.other_fields.share(candidate.column)
             signals: dict[str, float] = {**Counter(candidate.signals), **behaviour}
             if "label" not in signals:
                 signals.pop("missed_like_label", None)
             ranked.append(RankedRule(score(signals), candidate.rule, candidate.column, signals))
-        return sorted(_cross_checked(pool, ranked, unlabelled), key=lambda one: (-one.score, len(one.rule)))
+        return sorted(
+            _cross_checked(candidates, ranked, unlabelled), key=lambda scored: (-scored.score, len(scored.rule))
+        )
 
 
 def _cross_checked(
-    pool: Sequence[CandidateRule], ranked: Sequence[RankedRule], unlabelled: Sequence[int]
+    candidates: Sequence[CandidateRule], ranked: Sequence[RankedRule], unlabelled: Sequence[int]
 ) -> Iterator[RankedRule]:
-    witnesses = _witnesses(pool, ranked)
+    """Adds signals for agreement with the rules that read the value from its other occurrences."""
+    voters = _best_by_occurrence(candidates, ranked)
     agreements: dict[tuple[int, ValuesByParent], dict[str, float]] = {}
-    for candidate, one in zip(pool, ranked, strict=True):
-        key = id(candidate.source), one.column
+    for candidate, scored in zip(candidates, ranked, strict=True):
+        key = id(candidate.source), scored.column
         if key not in agreements:
-            others = [values for source, values in witnesses.items() if source != key[0]]
-            agreements[key] = _agreement(_values(one.column), others, unlabelled)
-        yield one._replace(score=one.score + score(agreements[key]), signals=one.signals | agreements[key])
+            others = [values for source, values in voters.items() if source != key[0]]
+            agreements[key] = _agreement(_values(scored.column), others, unlabelled)
+        yield scored._replace(score=scored.score + score(agreements[key]), signals=scored.signals | agreements[key])
 
 
 def _behaviour(
     column: ValuesByParent,
     visible: bool,
-    likeness: ExampleSimilarity,
+    similarity: ExampleSimilarity,
     uncovered: Sequence[int],
     unlabelled: Sequence[int],
 ) -> dict[str, float]:
     covered = [index for index in uncovered if column[index]]
-    models = tuple(look for index in covered[:MOST_MODELS] for look in likeness.looks(index, column[index], visible))
+    examples = tuple(
+        features
+        for index in covered[:MAX_COMPARED_EXAMPLES]
+        for features in similarity.features_of(index, column[index], visible)
+    )
     signals: defaultdict[str, float] = defaultdict(float)
     for index in unlabelled:
-        for name, amount in likeness.signals(index, column[index], models, visible).items():
+        for name, amount in similarity.signals(index, column[index], examples, visible).items():
             signals[name] += amount / (len(unlabelled) + 1)  # Few parents are weak evidence.
     signals["examples_left"] = len(uncovered) - len(covered)
     values = [column[index][0].value for index in unlabelled if column[index]]
-    # A text that only some records have, as "Free shipping", is data though it is always the same.
-    signals["constant"] = float(len(values) > max(2, 0.9 * len(unlabelled)) and set(values) == {models[0].value})
+    # A text that only some records have, such as "Free shipping", is data although it is constant.
+    signals["constant"] = float(len(values) > max(2, 0.9 * len(unlabelled)) and set(values) == {examples[0].value})
     signals["always_filled"] = float(len(values) == len(unlabelled) > 2)
     signals["never_filled"] = float(not values and len(unlabelled) > 2)
     return signals
@@ -115,14 +119,16 @@ def _values(column: ValuesByParent) -> list[tuple[str, ...]]:
     return [tuple(squeeze(hit.value) for hit in hits) for hits in column]
 
 
-def _witnesses(pool: Sequence[CandidateRule], ranked: Sequence[RankedRule]) -> dict[int, list[tuple[str, ...]]]:
-    """What the best rule of each occurrence extracts. A value that a page shows twice confirms itself."""
+def _best_by_occurrence(
+    candidates: Sequence[CandidateRule], ranked: Sequence[RankedRule]
+) -> dict[int, list[tuple[str, ...]]]:
+    """What the best rule of each occurrence extracts. Rules for a value that is shown twice should agree."""
     best: dict[int, RankedRule] = {}
-    for candidate, one in zip(pool, ranked, strict=True):
-        if id(candidate.source) not in best or one.score > best[id(candidate.source)].score:
-            best[id(candidate.source)] = one
-    top = max((one.score for one in best.values()), default=0.0)
-    return {source: _values(one.column) for source, one in best.items() if one.score > top - CONTENDERS}
+    for candidate, scored in zip(candidates, ranked, strict=True):
+        if id(candidate.source) not in best or scored.score > best[id(candidate.source)].score:
+            best[id(candidate.source)] = scored
+    top = max((scored.score for scored in best.values()), default=0.0)
+    return {source: _values(scored.column) for source, scored in best.items() if scored.score > top - VOTING_MARGIN}
 
 
 def _agreement(

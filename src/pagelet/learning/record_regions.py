@@ -1,7 +1,4 @@
-"""A first look at a page: is the example one of a row of look-alikes, and which of its values are in there?
-
-Where the values of one example record stand together on a page.
-"""
+"""Locates an example record before any rule is learned: where its values occur together, and its similar siblings."""
 
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -16,12 +13,12 @@ from pagelet.learning.value_features import overlap, shape_of
 from pagelet.page.outline import ElementNode
 from pagelet.rules import Span
 
-MOST_CORES = 3
-MOST_ANCHORS = 30
-MOST_OCCURRENCES = 25
-MOST_LEVELS = 9
+MAX_CORES = 3
+MAX_ANCHORS = 30
+MAX_OCCURRENCES = 25
+MAX_LEVELS = 9
 NEAR_SIBLINGS = 8
-ALIKE = 0.55  # The share of their parts that two records have in common, at least.
+MIN_SIMILARITY = 0.55  # The share of their parts that two records have in common, at least.
 
 OccurrencesByField = dict[str, list[Occurrence]]
 """For each field whose values are all there, the occurrences of its first."""
@@ -36,13 +33,13 @@ class ExampleLocation:
         self.example = example
         marks = example.clues()
         self._fields = [name for name, _ in marks]
-        self.places = [sorted(occurrences(parent, mark), key=lambda one: one.start) for _, mark in marks]
+        self.places = [sorted(occurrences(parent, mark), key=lambda place: place.start) for _, mark in marks]
 
     def _within(self, start: int, end: int) -> list[list[Occurrence]] | None:
-        """Each value's occurrences in this stretch, if all are there."""
+        """Each value's occurrences in this range, or None if a value has none there."""
         found = []
         for places in self.places:
-            first, stop = (bisect_left(places, at, key=lambda one: one.start) for at in (start, end))
+            first, stop = (bisect_left(places, at, key=lambda place: place.start) for at in (start, end))
             if first == stop:
                 return None
             found.append(places[first:stop])
@@ -51,32 +48,34 @@ class ExampleLocation:
     def cores(self) -> list[tuple[ElementNode, int]]:
         """The smallest elements that hold all the values, each with the offset of the rarest value in it."""
         found: dict[ElementNode, int] = {}
-        for anchor in min(self.places, key=len, default=[])[:MOST_ANCHORS]:
-            lineage = [*anchor.node.lineage(self.parent.node), self.parent.node]
-            if core := next((node for node in lineage if self._within(node.tag, max(node.end, node.start))), None):
+        for anchor in min(self.places, key=len, default=[])[:MAX_ANCHORS]:
+            ancestors = [*anchor.node.lineage(self.parent.node), self.parent.node]
+            if core := next((node for node in ancestors if self._within(node.tag, max(node.end, node.start))), None):
                 found.setdefault(core, anchor.start)
-        return sorted(found.items(), key=lambda pair: self._doubt(pair[0].tag, max(pair[0].end, pair[0].start)))[
-            :MOST_CORES
-        ]
+        return sorted(
+            found.items(), key=lambda pair: self._range_penalty(pair[0].tag, max(pair[0].end, pair[0].start))
+        )[:MAX_CORES]
 
-    def _doubt(self, start: int, end: int) -> tuple[int, int]:
-        """Values that stand alone and close together are the likelier record."""
+    def _range_penalty(self, start: int, end: int) -> tuple[int, int]:
+        """A sort key: a range with exact matches that are close together is more likely the record."""
         found = self._within(start, end) or []
         return sum(min(map(match_penalty, places)) for places in found), (end - start).bit_length()
 
     def owner(self, items: Sequence[Span]) -> Span | None:
         """The item that holds all the values."""
         holding = [item for item in items if self._within(item.opening, item.end)]
-        return min(holding, key=lambda item: self._doubt(item.opening, item.end)[0], default=None)
+        return min(holding, key=lambda item: self._range_penalty(item.opening, item.end)[0], default=None)
 
     def is_same_record(self, other: "ExampleLocation", item: Span) -> bool:
         """Whether two examples in one item can be about the same record, as two rounds of examples may be."""
-        mine, theirs = ({name: mark.text for name, mark in reversed(one.example.clues())} for one in (self, other))
+        mine, theirs = (
+            {name: mark.text for name, mark in reversed(location.example.clues())} for location in (self, other)
+        )
         shared = [mine[name] == theirs[name] for name in mine if name in theirs and name != "_near"]
-        smallest = min((core.end - core.start for one in (self, other) for core, _ in one.cores()), default=0)
+        smallest = min((core.end - core.start for location in (self, other) for core, _ in location.cores()), default=0)
         return 2 * sum(shared) > len(shared) or (not shared and item.end - item.start < 50 * max(smallest, 200))
 
-    def holders(self, item: Span) -> list[ElementNode]:
+    def value_nodes(self, item: Span) -> list[ElementNode]:
         """The element that shows each field in this item."""
         nodes: dict[str, ElementNode] = {}
         for name, places in zip(self._fields, self._within(item.opening, item.end) or [], strict=False):
@@ -84,18 +83,18 @@ class ExampleLocation:
         return list(nodes.values())
 
 
-def match_penalty(one: Occurrence) -> int:
-    """0 for a value that a reader sees standing by itself."""
-    return one.partial + (not one.runs and one.reading[-1].verb != "Link")
+def match_penalty(place: Occurrence) -> int:
+    """0 for a whole visible text or a link. Partial and hidden occurrences get more."""
+    return place.partial + (not place.runs and place.reading[-1].verb != "Link")
 
 
 class SiblingGroup(NamedTuple):
-    """An element with look-alike siblings, and what follows it up to the next of them."""
+    """An element that has a similar sibling, with whatever follows it up to that sibling."""
 
     node: ElementNode
-    twin: ElementNode
+    peer: ElementNode
     span: Span
-    sights: OccurrencesByField
+    occurrences: OccurrencesByField
 
 
 def occurrences_by_field(parent: Parent, example: Example) -> OccurrencesByField:
@@ -116,47 +115,50 @@ def _first_item_only(example: Example) -> Example:
 
 
 def sibling_group_of(parent: Parent, seen: OccurrencesByField) -> SiblingGroup | None:
-    """The row that shows the most of the values; of those, the outermost that is not the whole list's peer."""
+    """The group that shows the most of the values. Ties go to the one that is most like a list item."""
     nodes = dict.fromkeys(
         node
         for places in seen.values()
-        for one in sorted(places, key=match_penalty)[:MOST_OCCURRENCES]
-        for node in list(one.node.lineage(parent.node))[:MOST_LEVELS]
+        for place in sorted(places, key=match_penalty)[:MAX_OCCURRENCES]
+        for node in list(place.node.lineage(parent.node))[:MAX_LEVELS]
     )
 
-    def merit(inside: OccurrencesByField) -> float:
+    def match_quality(inside: OccurrencesByField) -> float:
         return sum(1 / (1 + min(map(match_penalty, places))) for places in inside.values())
 
     rows = [row for node in nodes if (row := _row_at(parent, node, seen))]
-    return max(rows, key=lambda row: (merit(row.sights), _peers(row)), default=None)
+    return max(rows, key=lambda row: (match_quality(row.occurrences), _list_item_score(row)), default=None)
 
 
-def _peers(row: SiblingGroup) -> int:
-    brood = row.node.parent.children if row.node.parent else []
-    return sum(isinstance(one, ElementNode) and one.name == row.node.name for one in brood) * _links_on(
-        row.node, row.span
-    )
+def _list_item_score(row: SiblingGroup) -> int:
+    siblings = row.node.parent.children if row.node.parent else []
+    return sum(
+        isinstance(sibling, ElementNode) and sibling.name == row.node.name for sibling in siblings
+    ) * _size_weight(row.node, row.span)
 
 
-def _links_on(node: ElementNode, span: Span) -> int:
-    """Cells, too, have look-alike siblings, but a record has a link and is longer."""
+def _size_weight(node: ElementNode, span: Span) -> int:
+    """Weights an element by its size and links. Cells have similar siblings too, but a record is longer and linked."""
     return (span.end - node.tag).bit_length() ** 2 * (1 + (node.page.folded.find(b"href", node.tag, span.end) >= 0))
 
 
 def _row_at(parent: Parent, node: ElementNode, seen: OccurrencesByField) -> SiblingGroup | None:
     if not node.parent or (node.name in ("td", "th") and not _is_grid_cell(parent, node)):
         return None
-    brood = [one for one in node.parent.children if isinstance(one, ElementNode) and one.name == node.name]
-    index = brood.index(node)
-    later, earlier = brood[index + 1 : index + 1 + NEAR_SIBLINGS], brood[max(0, index - NEAR_SIBLINGS) : index][::-1]
-    twin = next((one for one in later + earlier if _alike(parent, node, one)), None)
-    if twin is None:
+    siblings = [child for child in node.parent.children if isinstance(child, ElementNode) and child.name == node.name]
+    index = siblings.index(node)
+    later, earlier = (
+        siblings[index + 1 : index + 1 + NEAR_SIBLINGS],
+        siblings[max(0, index - NEAR_SIBLINGS) : index][::-1],
+    )
+    peer = next((sibling for sibling in later + earlier if _are_similar(parent, node, sibling)), None)
+    if peer is None:
         return None
-    # The last row runs on only as far as the one before it did.
-    end = twin.tag if twin.tag > node.tag else min(node.parent.end, node.end + 2 * (node.tag - twin.end))
-    inside = {name: [one for one in places if node.tag <= one.start < end] for name, places in seen.items()}
+    # The last row extends only as far as the one before it did.
+    end = peer.tag if peer.tag > node.tag else min(node.parent.end, node.end + 2 * (node.tag - peer.end))
+    inside = {name: [place for place in places if node.tag <= place.start < end] for name, places in seen.items()}
     return SiblingGroup(
-        node, twin, Span(-1, node.tag, end), {name: places for name, places in inside.items() if places}
+        node, peer, Span(-1, node.tag, end), {name: places for name, places in inside.items() if places}
     )
 
 
@@ -164,33 +166,33 @@ def _is_grid_cell(parent: Parent, node: ElementNode) -> bool:
     return len(parent.outline.run_range(node.start, node.end)) > 1
 
 
-def _alike(parent: Parent, one: ElementNode, other: ElementNode) -> bool:
-    sizes = sorted(node.end - node.tag for node in (one, other))
+def _are_similar(parent: Parent, element: ElementNode, other: ElementNode) -> bool:
+    sizes = sorted(node.end - node.tag for node in (element, other))
     if sizes[1] > 5 * sizes[0] + 200 or not parent.outline.run_range(other.start, other.end):
         return False
     first, second = (
-        structure_of(Parent(parent.outline, Span(node.tag, node.start, node.end))) for node in (one, other)
+        structure_of(Parent(parent.outline, Span(node.tag, node.start, node.end))) for node in (element, other)
     )
-    return overlap(first.parts, second.parts) >= ALIKE
+    return overlap(first.parts, second.parts) >= MIN_SIMILARITY
 
 
 def is_one_of_many(parent: Parent, example: Example) -> bool:
-    """Whether the page is a list of records like this one, and not this record's own page."""
+    """Whether the page is a list of records like this one, rather than this record's detail page."""
     seen = occurrences_by_field(parent, example)
     row = sibling_group_of(parent, seen)
     if row is None:
         return False
     plain = [name for name, places in seen.items() if min(map(match_penalty, places)) == 0] or list(seen)
-    if 2 * sum(name in row.sights for name in plain) <= len(plain) and len(row.sights) < 2:
+    if 2 * sum(name in row.occurrences for name in plain) <= len(plain) and len(row.occurrences) < 2:
         return False
-    if len(row.sights) > 1:
+    if len(row.occurrences) > 1:
         return True
     # One value in a row could be a line of a label/value table, or a step of a breadcrumb trail.
-    (places,) = row.sights.values()
-    if any(one.node.name == "h1" for found in seen.values() for one in found if one not in places):
+    (places,) = row.occurrences.values()
+    if any(place.node.name == "h1" for found in seen.values() for place in found if place not in places):
         return False
-    own, other = (parent.outline.runs_in(node.start, node.end) for node in (row.node, row.twin))
+    runs, other = (parent.outline.runs_in(node.start, node.end) for node in (row.node, row.peer))
     labelled = (
-        len(own) == 2 and places[0].runs is not None and places[0].runs[0] is own[1] and own[0].parent.name != "a"
+        len(runs) == 2 and places[0].runs is not None and places[0].runs[0] is runs[1] and runs[0].parent.name != "a"
     )
-    return not labelled or (own[0].parent.name == "td" and shape_of(own[1].text) == shape_of(other[-1].text))
+    return not labelled or (runs[0].parent.name == "td" and shape_of(runs[1].text) == shape_of(other[-1].text))

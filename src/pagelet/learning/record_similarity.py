@@ -1,4 +1,4 @@
-"""Whether an item that a list iteration rule found is built like the example records."""
+"""Scores how closely an item that a list iteration rule found resembles the example records in structure."""
 
 import re
 from collections import Counter
@@ -11,29 +11,27 @@ from pagelet.learning.parents import Parent
 from pagelet.learning.value_features import kind_of, names_of, overlap
 from pagelet.page.outline import ElementNode, Outline, common_ancestor
 
-LARGEST = 25  # Times the examples' size. A larger item is not looked into.
+LARGEST = 25  # Times the examples' size. A larger item is not a record.
 NUMBER_SHARE = 0.3  # A text with this share of digits is a number, a price or a date.
 _LABEL = re.compile(r"[^\d:：]{2,20}[:：]")
 _DIGIT = re.compile(r"\d")
 
 
 class Structure(NamedTuple):
-    """An item's structure."""
-
     parts: frozenset[str]  # Each tag with its parent's, and each class.
     paths: Counter[tuple[str, ...]]  # Tag names from each element up to the item.
     kinds: Counter[tuple[str, ...]]  # Each element's tag with each of its classes.
-    home: frozenset[str]  # The names of what is around the item.
+    context: frozenset[str]  # The tag and class names of the item's ancestors.
     numbered: frozenset[tuple[str, ...]]  # The paths of elements with a digit in their text.
     runs: int
 
 
 class RecordScore(NamedTuple):
-    fields: float  # The share of the examples' fields that have their place in it.
+    fields: float  # The share of the example's fields that have a matching element in the item.
     likeness: float
     merged: bool  # It holds several records.
-    elsewhere: float
-    unequal: float = 0.0  # In the number of its texts.
+    elsewhere: float  # How much its ancestors differ from the example's, from 0 to 1.
+    unequal: float = 0.0  # The relative difference in the number of texts.
 
     @property
     def is_record(self) -> bool:
@@ -55,57 +53,57 @@ def structure_of(item: Parent) -> Structure:
     digits = {node for run in item.runs if _DIGIT.search(run.text) for node in run.parent.lineage(item.node)}
     numbered = frozenset(paths[node] for node in digits if node in paths)
     around = item.node.parent if item.span.tag >= 0 else item.node
-    home = [
+    context = [
         f"{depth} {name}"
-        for depth, one in enumerate(around.lineage() if around else ())
-        for name in (one.name, *names_of(one))
+        for depth, ancestor in enumerate(around.lineage() if around else ())
+        for name in (ancestor.name, *names_of(ancestor))
     ]
-    return Structure(frozenset(parts), Counter(paths.values()), kinds, frozenset(home), numbered, len(item.runs))
+    return Structure(frozenset(parts), Counter(paths.values()), kinds, frozenset(context), numbered, len(item.runs))
 
 
 class ExampleRecord:
     """An example item, and the elements that hold its values."""
 
-    def __init__(self, item: Parent, holders: Sequence[ElementNode]) -> None:
+    def __init__(self, item: Parent, value_nodes: Sequence[ElementNode]) -> None:
         self.size = item.span.end - item.span.start
-        self.build = structure_of(item)
+        self.structure = structure_of(item)
         self._places = []
-        for node in holders:
-            lineage = list(node.lineage(item.node))
-            while len(lineage) > 1 and lineage[0].name in EMPHASIS and not lineage[0].classes:
-                del lineage[0]
-            kinds = [(one.name, name) for one in lineage[:2] for name in names_of(one)]
-            unique = [kind for kind in kinds if self.build.kinds[kind] == 1]
+        for node in value_nodes:
+            ancestors = list(node.lineage(item.node))
+            while len(ancestors) > 1 and ancestors[0].name in EMPHASIS and not ancestors[0].classes:
+                del ancestors[0]
+            kinds = [(ancestor.name, name) for ancestor in ancestors[:2] for name in names_of(ancestor)]
+            unique = [kind for kind in kinds if self.structure.kinds[kind] == 1]
             text = "".join(run.text for run in item.outline.runs_in(node.start, node.end)[:3])
-            is_number = bool(lineage) and sum(map(str.isdigit, text)) > NUMBER_SHARE * len(text)
-            self._places.append((tuple(one.name for one in reversed(lineage)), unique, is_number))
+            is_number = bool(ancestors) and sum(map(str.isdigit, text)) > NUMBER_SHARE * len(text)
+            self._places.append((tuple(ancestor.name for ancestor in reversed(ancestors)), unique, is_number))
 
-    def judge(self, build: Structure) -> RecordScore:
+    def compare(self, structure: Structure) -> RecordScore:
         ratios = []
         for path, kinds, is_number in self._places:
-            by_path = build.paths[path] / max(1, self.build.paths[path])
-            if is_number and path not in build.numbered:  # A table's heading has the cells, but not the numbers.
+            by_path = structure.paths[path] / max(1, self.structure.paths[path])
+            if is_number and path not in structure.numbered:  # A table's heading has the cells, but not the numbers.
                 by_path = 0
-            by_class = max((build.kinds[kind] for kind in kinds), default=0)
+            by_class = max((structure.kinds[kind] for kind in kinds), default=0)
             ratios.append(by_class or by_path * (0.5 if kinds else 1))
-        is_heading = _is_plain(build) and not _is_plain(self.build) and build.runs > 1
+        is_heading = _is_plain(structure) and not _is_plain(self.structure) and structure.runs > 1
         return RecordScore(
             fields=0 if is_heading else sum(min(1, ratio) for ratio in ratios) / len(ratios),
-            likeness=overlap(build.parts, self.build.parts),
+            likeness=overlap(structure.parts, self.structure.parts),
             merged=min(ratios) >= 2,
-            elsewhere=1 - overlap(build.home, self.build.home),
-            unequal=abs(build.runs - self.build.runs) / max(1, build.runs, self.build.runs),
+            elsewhere=1 - overlap(structure.context, self.structure.context),
+            unequal=abs(structure.runs - self.structure.runs) / max(1, structure.runs, self.structure.runs),
         )
 
 
-def _is_plain(build: Structure) -> bool:
-    """Cells of words alone, with no link and no number."""
-    return ("td",) in build.paths and not build.numbered and not any("a" in path for path in build.paths)
+def _is_plain(structure: Structure) -> bool:
+    """Whether the item is a row of cells with only words: no link and no number."""
+    return ("td",) in structure.paths and not structure.numbered and not any("a" in path for path in structure.paths)
 
 
-def straddles(outline: Outline, holders: Sequence[ElementNode]) -> bool:
-    """Whether two of an example's values stand in two rows, each of which has a place for both."""
-    for pair in combinations(holders, 2):
+def straddles(outline: Outline, value_nodes: Sequence[ElementNode]) -> bool:
+    """Whether two of an example's values are in different rows, each of which has an element for both."""
+    for pair in combinations(value_nodes, 2):
         top = common_ancestor(*pair)
         first, second = (list(node.lineage(top)) for node in pair)
         if first and second and first[-1].name == second[-1].name and kind_of(first[0]) != kind_of(second[0]):

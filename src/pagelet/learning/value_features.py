@@ -1,7 +1,4 @@
-"""How much what a rule extracts from unlabelled parents resembles the examples, in its text and in its place.
-
-How an extracted value looks: its text, its element and what stands around it.
-"""
+"""Describes an extracted value by its text, element and context, and compares it with the examples' values."""
 
 import re
 from bisect import bisect_right
@@ -20,17 +17,17 @@ from pagelet.page.outline import ElementNode, Outline, TextNode, common_ancestor
 from pagelet.page.text import squeeze
 from pagelet.rules import Hit
 
-MOST_PARTS = 30
+MAX_PARTS = 30
 EDGE = 4  # Characters beside a value that say whether it was cut at the right place.
+AT_EACH_END = 5  # Values to compare at each end of a repeated field.
+SHORT = 30  # Characters of a name, a code or a number, as opposed to prose.
+TEMPLATE_SHARE = 0.3  # Text in this share of the parents is the template's, not a record's.
 
 _DIGITS = re.compile(r"\d+")
 _KINDS = re.compile(r"(\d+)|([^\W\d_]+(?:[ '’-]+[^\W\d_]+)*)|\s+")
 _ENDING = re.compile(r"(?<=\w{3})(\(s\)|ies|es|en|[seyn])?\W*$")
 _BREAK = re.compile(b"</?" + tags.any_of(tags.BREAKS))
-_ADDRESS_STEM = re.compile(r"(?:(?:https?:)?//[^/]*)?/?[^/?\d]*")
-AT_EACH_END = 5  # Values of a repeated field in one parent, to look at.
-SHORT = 30  # Characters of a name, a code or a number, as opposed to prose.
-TEMPLATE_SHARE = 0.3  # Text in this share of the parents is the template's, not a record's.
+_URL_PREFIX = re.compile(r"(?:(?:https?:)?//[^/]*)?/?[^/?\d]*")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -43,17 +40,17 @@ class ValueFeatures:
     near: frozenset[str]  # Classes of the nearest elements.
     far: frozenset[str]  # Classes and ids of all its ancestors.
     parts: frozenset[str]  # The kinds of element in it.
-    address: str  # How the link that it stands in begins.
+    url_prefix: str  # The URL prefix of the link that contains it.
     before: str  # The text before it, and after it.
     after: str
-    lead: str  # What shares its first run, and its last.
+    lead: str  # The other text in its first run, and in its last.
     tail: str
     runs: range
     depth: int  # Runs of the parent that come before it.
-    has_own_label: bool  # The text before it is there for it alone.
+    has_own_label: bool  # The text before it is a label for this value alone.
     splits_a_word: bool
     is_one_line: bool
-    has_twin: bool  # The next element is of the same kind.
+    has_similar_next: bool  # The next element is of the same kind.
 
 
 class _VisibleText(NamedTuple):
@@ -63,8 +60,8 @@ class _VisibleText(NamedTuple):
     tail: str = ""
 
 
-def overlap(one: frozenset[str], other: frozenset[str]) -> float:
-    return len(one & other) / len(one | other) if one or other else 1.0
+def overlap(first: frozenset[str], second: frozenset[str]) -> float:
+    return len(first & second) / len(first | second) if first or second else 1.0
 
 
 def shape_of(value: str) -> frozenset[str]:
@@ -73,7 +70,7 @@ def shape_of(value: str) -> frozenset[str]:
 
 
 def names_of(node: ElementNode) -> list[str]:
-    """Its classes and the like, less the numbers that tell one record from another."""
+    """The element's classes, id and itemprop, without the digits that differ between records."""
     attributes = node.attributes
     words = [*node.classes, attributes.get("id"), attributes.get("itemprop")]
     return [_DIGITS.sub("", word) for word in words if word]
@@ -84,7 +81,7 @@ def wording_of(text: str) -> str:
 
 
 def stem_of(label: str) -> str:
-    """A label less its case, its colon and its plural ending."""
+    """A label without its case, its colon and its plural ending."""
     return _ENDING.sub("", label.casefold()) if len(label) <= LONGEST_LABEL else label
 
 
@@ -93,17 +90,17 @@ def kind_of(node: ElementNode) -> str:
 
 
 class FeatureCache:
-    """Makes each look once."""
+    """Computes each value's features once."""
 
     def __init__(self) -> None:
-        self._looks: dict[tuple[Parent, Hit, bool], ValueFeatures] = {}
+        self._features: dict[tuple[Parent, Hit, bool], ValueFeatures] = {}
         self._places: dict[tuple[Parent, ElementNode | None], tuple[tuple[str, ...], frozenset[str]]] = {}
 
     def of(self, parent: Parent, hit: Hit, visible: bool) -> ValueFeatures:
         key = parent, hit, visible
-        if key not in self._looks:
-            self._looks[key] = self._look(parent, hit, visible)
-        return self._looks[key]
+        if key not in self._features:
+            self._features[key] = self._compute(parent, hit, visible)
+        return self._features[key]
 
     def _place(self, parent: Parent, node: ElementNode | None) -> tuple[tuple[str, ...], frozenset[str]]:
         """The tag names and the classes from an element up to the parent."""
@@ -114,14 +111,14 @@ class FeatureCache:
             self._places[parent, node] = (node.name, *path), names.union(names_of(node))
         return self._places[parent, node]
 
-    def _look(self, parent: Parent, hit: Hit, visible: bool) -> ValueFeatures:
+    def _compute(self, parent: Parent, hit: Hit, visible: bool) -> ValueFeatures:
         outline = parent.outline
         node, runs, lead, tail = _in_text(outline, hit) if visible else _in_markup(outline, hit)
         path, far = self._place(parent, node)
-        nearest = [one for one in (node, node.parent) if one][: len(path)]
+        nearest = [element for element in (node, node.parent) if element][: len(path)]
         inner = outline.nodes_in(outline.runs[runs[0]].start - 200, outline.runs[runs[-1]].end) if runs else []
-        link = next((one for one in nearest if one.name == "a"), None) if visible else None
-        stem = _ADDRESS_STEM.match(link.attributes.get("href", "")) if link else None
+        link = next((element for element in nearest if element.name == "a"), None) if visible else None
+        stem = _URL_PREFIX.match(link.attributes.get("href", "")) if link else None
         before, after = parent.run(runs.start - 1), parent.run(max(runs.stop, runs.start))
         first_end = outline.runs[runs[0]].end if runs else 0
         return ValueFeatures(
@@ -130,10 +127,10 @@ class FeatureCache:
             digits=sum(map(str.isdigit, hit.value[:120])) / len(hit.value[:120]),
             node=node,
             path=path,
-            near=frozenset(name for one in nearest for name in names_of(one)),
+            near=frozenset(name for element in nearest for name in names_of(element)),
             far=far,
-            parts=frozenset(kind_of(one) for one in inner[:MOST_PARTS] if one.tag >= node.start) - EMPHASIS,
-            address=stem[0] if stem else "",
+            parts=frozenset(kind_of(element) for element in inner[:MAX_PARTS] if element.tag >= node.start) - EMPHASIS,
+            url_prefix=stem[0] if stem else "",
             before=lead if lead.endswith((":", "：")) else before.text if before else "",
             after=after.text if after else "",
             lead=wording_of(lead[-40:])[-EDGE:],
@@ -143,7 +140,7 @@ class FeatureCache:
             has_own_label=lead.endswith((":", "：")) or (not lead and _labels_it(outline, before, node, runs)),
             splits_a_word=bool(lead or tail) and _splits_a_word(outline.runs[runs[0]].text, hit.value),
             is_one_line=len(runs) < 2 or not _BREAK.search(parent.page.folded, first_end, outline.runs[runs[-1]].start),
-            has_twin=_has_twin(outline, node),
+            has_similar_next=_has_similar_next(outline, node),
         )
 
 
@@ -153,7 +150,7 @@ def _in_markup(outline: Outline, hit: Hit) -> _VisibleText:
 
 
 def _in_text(outline: Outline, hit: Hit) -> _VisibleText:
-    """A rule may read a long text and cut the value out. What counts is where the value itself stands."""
+    """Locates the value itself, since a rule may read a long text and cut the value out."""
     runs = outline.run_range(hit.span.start, hit.span.end)
     if not runs:
         return _in_markup(outline, hit)
@@ -164,7 +161,7 @@ def _in_text(outline: Outline, hit: Hit) -> _VisibleText:
         runs = range(bisect_right(offsets, start) - 1, bisect_right(offsets, end - 1))
         lead, tail = text[offsets[runs.start] : start], text[end : offsets[runs.stop]]
     node = common_ancestor(outline.runs[runs[0]].parent, outline.runs[runs[-1]].parent)
-    # Search engines wrap the query's words, and at times those are the whole value.
+    # Search engines highlight the search terms, which may be the whole value.
     while node.name in EMPHASIS and node.tag >= hit.span.start and node.parent:
         node = node.parent
     return _VisibleText(node, runs, lead, tail)
@@ -185,75 +182,79 @@ def _splits_a_word(text: str, value: str) -> bool:
     return any(pair.isascii() and pair.isalnum() for pair in pairs)
 
 
-def _has_twin(outline: Outline, node: ElementNode) -> bool:
+def _has_similar_next(outline: Outline, node: ElementNode) -> bool:
     following = outline.nodes_in(node.end, node.end + 80)[:1]
-    return any(one.parent is node.parent and kind_of(one) == kind_of(node) for one in following)
+    return any(element.parent is node.parent and kind_of(element) == kind_of(node) for element in following)
 
 
 ExampleFeatures = tuple[ValueFeatures, ...]
-"""The examples, as a rule found them."""
+"""The features of the values that a rule extracts from the examples."""
 
 
 class ExampleSimilarity:
     def __init__(self, parents: Sequence[Parent]) -> None:
         self.parents = parents
         self._counts = Counter(text for parent in parents for text in parent.texts)
-        self._looks = FeatureCache()
+        self._features = FeatureCache()
         self._known: dict[tuple[int, tuple[Hit, ...], ExampleFeatures, bool], dict[str, float]] = {}
 
     def is_template(self, text: str) -> bool:
-        """Hedley et al.'s insight: what repeats from one parent to the next is not data."""
+        """Whether the text is a label or repeats across parents, and so is not data (Hedley et al.)."""
         common = self._counts[text] >= max(2, TEMPLATE_SHARE * len(self.parents))
         return (common or text.endswith((":", "："))) and any(map(str.isalpha, text))
 
-    def looks(self, index: int, hits: tuple[Hit, ...], visible: bool) -> list[ValueFeatures]:
+    def features_of(self, index: int, hits: tuple[Hit, ...], visible: bool) -> list[ValueFeatures]:
         ends = hits[:AT_EACH_END] + hits[AT_EACH_END:][-AT_EACH_END:]
-        return [self._looks.of(self.parents[index], hit, visible) for hit in ends]
+        return [self._features.of(self.parents[index], hit, visible) for hit in ends]
 
-    def signals(self, index: int, hits: tuple[Hit, ...], models: ExampleFeatures, visible: bool) -> dict[str, float]:
+    def signals(self, index: int, hits: tuple[Hit, ...], examples: ExampleFeatures, visible: bool) -> dict[str, float]:
         """Signals for what a rule extracts from one parent."""
-        key = index, hits, models, visible
+        key = index, hits, examples, visible
         if key not in self._known:
-            parent, looks = self.parents[index], self.looks(index, hits, visible)
-            found = self._found(looks, models, parent) if hits else self._missed(models, parent)
+            parent, values = self.parents[index], self.features_of(index, hits, visible)
+            found = self._hit_signals(values, examples, parent) if hits else self._miss_signals(examples, parent)
             self._known[key] = {name: amount for name, amount in found.items() if amount}
         return self._known[key]
 
-    def _missed(self, models: ExampleFeatures, parent: Parent) -> dict[str, float]:
-        label, classes = models[0].before, models[0].node.attributes.get("class", "").encode()
+    def _miss_signals(self, examples: ExampleFeatures, parent: Parent) -> dict[str, float]:
+        label, classes = examples[0].before, examples[0].node.attributes.get("class", "").encode()
         if self.is_template(label) and label not in parent.texts and _has_like_label(parent, label):
-            return {"missed_like_label": 1.0}  # `variations` will give the rule that wording too.
+            return {"missed_like_label": 1.0}  # `generalise` will add a rule for that wording.
         return {
             "missed_after_label": self.is_template(label) and label in parent.texts,
             "missed_its_class": len(classes) > 3 and parent.page.data.find(classes, *parent.span[1:]) >= 0,
         }
 
-    def _found(self, looks: list[ValueFeatures], models: ExampleFeatures, parent: Parent) -> dict[str, float]:
-        each = [_unlikeness(look, models) for look in looks]
-        signals = {name: max(one[name] for one in each) for name in each[0]}
+    def _hit_signals(self, values: list[ValueFeatures], examples: ExampleFeatures, parent: Parent) -> dict[str, float]:
+        each = [_differences(found, examples) for found in values]
+        signals = {name: max(differences[name] for differences in each) for name in each[0]}
         signals["filled"] = 1.0
         signals["in_the_same_place"] = not (signals["other_path"] or signals["other_ancestors"])
-        signals["is_template"] = self.is_template(looks[0].value) and not self.is_template(models[0].value)
-        signals["leaves_a_twin"] = looks[-1].has_twin and not any(model.has_twin for model in models)
-        signals |= self._labels("before", looks[0].before, {model.before for model in models}, parent)
-        signals |= self._labels("after", looks[-1].after, {model.after for model in models}, parent)
-        signals |= self._rivals(looks[0], models)
-        if self._has_its_own_class(looks[0], models):
+        signals["is_template"] = self.is_template(values[0].value) and not self.is_template(examples[0].value)
+        signals["leaves_a_twin"] = values[-1].has_similar_next and not any(
+            example.has_similar_next for example in examples
+        )
+        signals |= self._label_signals("before", values[0].before, {example.before for example in examples}, parent)
+        signals |= self._label_signals("after", values[-1].after, {example.after for example in examples}, parent)
+        signals |= self._other_field_signals(values[0], examples)
+        if self._has_its_own_class(values[0], examples):
             conflicts = [signals.pop(name, 0.0) for name in ("other_label_before", "other_own_label")]
             signals["other_label_before_its_class"] = max(conflicts)
-        if len(looks) > 1:
-            gaps = [later.runs.start - earlier.runs.stop for earlier, later in pairwise(looks[:AT_EACH_END])]
+        if len(values) > 1:
+            gaps = [later.runs.start - earlier.runs.stop for earlier, later in pairwise(values[:AT_EACH_END])]
             signals["several"] = 1.0
             signals["uneven_gaps"] = max(gaps) - min(gaps) > 1
-            signals["duplicates"] = len({look.value for look in looks}) < len(looks)
-        elif not any(model.lead for model in models):
-            signals["holds_a_separator"] = _separates(looks[0].value) and not any(_separates(m.value) for m in models)
+            signals["duplicates"] = len({found.value for found in values}) < len(values)
+        elif not any(example.lead for example in examples):
+            signals["holds_a_separator"] = _separates(values[0].value) and not any(
+                _separates(example.value) for example in examples
+            )
         return signals
 
-    def _has_its_own_class(self, look: ValueFeatures, models: ExampleFeatures) -> bool:
-        """A class that nothing else in the examples has says more than the text that happens to come before."""
-        kind = kind_of(look.node)
-        return 0 < self._kinds[kind] <= sum(kind_of(model.node) == kind for model in models)
+    def _has_its_own_class(self, found: ValueFeatures, examples: ExampleFeatures) -> bool:
+        """Whether only this field has the value's class. That is stronger evidence than the preceding text."""
+        kind = kind_of(found.node)
+        return 0 < self._kinds[kind] <= sum(kind_of(example.node) == kind for example in examples)
 
     def _is_label(self, text: str) -> bool:
         return self.is_template(text) and text not in self._example_values
@@ -262,14 +263,17 @@ class ExampleSimilarity:
     def _example_values(self) -> set[str]:
         return {mark.text for parent in self.parents for _, mark in parent.example.marks()}
 
-    def _rivals(self, look: ValueFeatures, models: ExampleFeatures) -> dict[str, float]:
-        """Whether the value is more like something else in the examples than like theirs."""
-        wording, kind = wording_of(look.value), kind_of(look.node)
-        own_labels = {stem_of(one.before) for one in models if one.has_own_label and self._is_label(one.before)}
+    def _other_field_signals(self, found: ValueFeatures, examples: ExampleFeatures) -> dict[str, float]:
+        """Signals that the value resembles another part of the examples more than this field."""
+        wording, kind = wording_of(found.value), kind_of(found.node)
+        own_labels = {
+            stem_of(example.before) for example in examples if example.has_own_label and self._is_label(example.before)
+        }
         return {
-            "other_own_label": bool(own_labels) and look.has_own_label and stem_of(look.before) not in own_labels,
-            "worded_as_another": wording in self._wordings and all(wording != wording_of(one.value) for one in models),
-            "built_as_another": kind in self._kinds and all(kind != kind_of(one.node) for one in models),
+            "other_own_label": bool(own_labels) and found.has_own_label and stem_of(found.before) not in own_labels,
+            "worded_as_another": wording in self._wordings
+            and all(wording != wording_of(example.value) for example in examples),
+            "built_as_another": kind in self._kinds and all(kind != kind_of(example.node) for example in examples),
         }
 
     @cached_property
@@ -278,7 +282,7 @@ class ExampleSimilarity:
 
     @cached_property
     def _wordings(self) -> set[str]:
-        """Of the examples' texts that have both words and numbers. Either alone is as likely another record's value."""
+        """The examples' text patterns that have both words and numbers. Either alone may be another record's value."""
         wordings = {wording_of(run.text) for run in self._example_runs}
         return {text for text in wordings if ("9" in text or ":" in text) and sum(map(str.isalpha, text)) > 3}
 
@@ -286,7 +290,7 @@ class ExampleSimilarity:
     def _kinds(self) -> Counter[str]:
         return Counter(kind_of(node) for node in {run.parent for run in self._example_runs} if node.classes)
 
-    def _labels(self, side: str, text: str, wanted: set[str], parent: Parent) -> dict[str, float]:
+    def _label_signals(self, side: str, text: str, wanted: set[str], parent: Parent) -> dict[str, float]:
         labels = set(filter(self._is_label, wanted))
         if text in wanted or not labels:
             return {f"same_text_{side}": text in labels}
@@ -306,26 +310,29 @@ def _separates(value: str) -> bool:
     return any(mark in value for mark in (", ", " / ", " | ", "、"))
 
 
-def _unlikeness(look: ValueFeatures, models: ExampleFeatures) -> dict[str, float]:
-    longer = min((log((len(look.value) + 2) / (len(model.value) + 2)) for model in models), key=abs)
+def _differences(found: ValueFeatures, examples: ExampleFeatures) -> dict[str, float]:
+    longer = min((log((len(found.value) + 2) / (len(example.value) + 2)) for example in examples), key=abs)
     return {
-        "other_shape": 1 - max(overlap(look.shape, model.shape) for model in models),
-        "other_digits": min(abs(look.digits - model.digits) for model in models),
+        "other_shape": 1 - max(overlap(found.shape, example.shape) for example in examples),
+        "other_digits": min(abs(found.digits - example.digits) for example in examples),
         "longer": min(3.0, max(0.0, longer)),
         "shorter": min(3.0, max(0.0, -longer)),
-        "other_tag": all(look.path[:1] != model.path[:1] for model in models),
-        "other_path": all(look.path != model.path for model in models),
-        "other_classes": 1 - max(overlap(look.near, model.near) for model in models),
-        "other_ancestors": 1 - max(overlap(look.far, model.far) for model in models),
-        "other_depth": min(2.0, *(abs(log((look.depth + 5) / (model.depth + 5))) for model in models)),
-        "other_address": all(look.address != model.address for model in models),
-        "other_lead": all(look.lead != model.lead for model in models),
-        "other_tail": all(look.tail != model.tail for model in models),
-        "cut_short": bool(look.tail or look.lead) and not any(model.tail or model.lead for model in models),
-        "splits_a_word": look.splits_a_word and not any(model.splits_a_word for model in models),
-        "runs_on": not look.is_one_line and all(model.is_one_line and len(model.value) < SHORT for model in models),
-        "other_type": all(bool(look.digits) != bool(model.digits) and len(model.value) < SHORT for model in models),
-        "new_parts": bool(look.parts.difference(*(model.parts for model in models))),
-        "more_runs": len(look.runs) > max(len(model.runs) for model in models),
-        "same_value": any(look.value == model.value for model in models),
+        "other_tag": all(found.path[:1] != example.path[:1] for example in examples),
+        "other_path": all(found.path != example.path for example in examples),
+        "other_classes": 1 - max(overlap(found.near, example.near) for example in examples),
+        "other_ancestors": 1 - max(overlap(found.far, example.far) for example in examples),
+        "other_depth": min(2.0, *(abs(log((found.depth + 5) / (example.depth + 5))) for example in examples)),
+        "other_address": all(found.url_prefix != example.url_prefix for example in examples),
+        "other_lead": all(found.lead != example.lead for example in examples),
+        "other_tail": all(found.tail != example.tail for example in examples),
+        "cut_short": bool(found.tail or found.lead) and not any(example.tail or example.lead for example in examples),
+        "splits_a_word": found.splits_a_word and not any(example.splits_a_word for example in examples),
+        "runs_on": not found.is_one_line
+        and all(example.is_one_line and len(example.value) < SHORT for example in examples),
+        "other_type": all(
+            bool(found.digits) != bool(example.digits) and len(example.value) < SHORT for example in examples
+        ),
+        "new_parts": bool(found.parts.difference(*(example.parts for example in examples))),
+        "more_runs": len(found.runs) > max(len(example.runs) for example in examples),
+        "same_value": any(found.value == example.value for example in examples),
     }

@@ -10,7 +10,7 @@ from importlib.resources import files
 Signals = tuple[str, ...]
 
 PRIORS: dict[str, float] = {
-    # What a tag landmark rests on.
+    # What a tag landmark matches.
     "bare_tag": -0.8,
     "emphasis_tag": -1.0,
     "telling_tag": -0.3,
@@ -44,7 +44,7 @@ PRIORS: dict[str, float] = {
     "adjacent_loosely": -0.1,
     "around": -0.3,
     "unbounded": -1.2,
-    # How the route picks among several.
+    # How the start rule picks among several matches.
     "topology": -0.1,
     "first_of_several": -0.6,
     "counted": -1.2,

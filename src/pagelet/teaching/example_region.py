@@ -33,10 +33,10 @@ class RecordRegion(NamedTuple):
 def record_row(page: Parent, seen: OccurrencesByField) -> SiblingGroup | None:
     """The example's record among similar siblings, unless a repeating region contains more of the values."""
     row = sibling_group_of(page, seen)
-    if row and len(row.sights) == len(seen):
+    if row and len(row.occurrences) == len(seen):
         return row
     region = best_region(page, visible_occurrences(seen))
-    if region is None or len(region.peers) < FEWEST_PEERS or (row and len(row.sights) >= len(region.places)):
+    if region is None or len(region.peers) < FEWEST_PEERS or (row and len(row.occurrences) >= len(region.places)):
         return row
     node, peer_node = region.node, min(region.peers - {region.node}, key=lambda peer: peer.tag)
     inside = {name: [place for place in places if node.tag <= place.start <= node.end] for name, places in seen.items()}

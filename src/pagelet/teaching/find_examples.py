@@ -102,7 +102,7 @@ class ExampleFinder:
         parent = self.page_cache.parent(page)
         seen = occurrences_by_field(parent, example)
         row = record_row(parent, seen) if len(seen) > 1 and is_listed(parent, example) else None
-        return len(row.sights if row else seen)
+        return len(row.occurrences if row else seen)
 
     def _links_to(self, page: Page, own_page: Page, example: Example) -> bool:
         parent = self.page_cache.parent(page)

@@ -99,7 +99,7 @@ class FanoutFinder:
         if as_items and not seen:
             raise link_search.not_found(scope, example.clues()[0][0])
         row = record_row(scope, seen) if as_items else None
-        return Placement(scope, example, link_search, row, row.sights if row else seen)
+        return Placement(scope, example, link_search, row, row.occurrences if row else seen)
 
     def _wanted_behind(self, placements: Sequence[Placement]) -> tuple[set[str], set[str]]:
         """The fields that must be behind a link, and those that are better read there if possible."""

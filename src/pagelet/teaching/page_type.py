@@ -79,8 +79,8 @@ def signals(page: Parent, example: Example) -> Iterator[str]:
 def _in_a_run_of_siblings(page: Parent, seen: OccurrencesByField) -> int:
     """How many values a record with no element of its own holds, such as a `dt` with its `dd`s."""
     row = sibling_group_of(page, seen)
-    spans_siblings = row and any(places[0].start > row.node.end for places in row.sights.values())
-    return len(row.sights) if row and spans_siblings else 0
+    spans_siblings = row and any(places[0].start > row.node.end for places in row.occurrences.values())
+    return len(row.occurrences) if row and spans_siblings else 0
 
 
 def _region_signals(page: Parent, region: RecordRegion) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""The landmarks that an element or a run of text offers, each with the signals that say how far to trust it."""
+"""The candidate landmarks of an element or a text, each with signals for how reliable it is."""
 
 import re
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from pagelet.page.outline import ElementNode, TextNode
 from pagelet.rules import EndTag, Landmark, StartTag, Words
 from pagelet.rules.tokens import SPACE
 
-MOST_CLASSES = 5
+MAX_CLASSES = 5
 LONGEST_VALUE = 60
 LONGEST_LABEL = 50
 EMPHASIS = frozenset({"b", "em", "strong", "mark", "i", "font", "wbr", "br"})
@@ -28,7 +28,9 @@ _UTILITY_CLASS = re.compile(
     r"|^[a-z]{1,3}\d+$|[:\[]|^(clearfix|clear|left|right|center|block|inline|bold|small|relative|container|hidden)$"
 )
 _GENERATED = re.compile(r"\d{3}|\d[a-z]+\d|\d[A-Z]|[a-z][A-Z]{2}")
-_TELLING_TAGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6", "time", "address", "article", "title", "cite", "img"})
+_DISTINCTIVE_TAGS = frozenset(
+    {"h1", "h2", "h3", "h4", "h5", "h6", "time", "address", "article", "title", "cite", "img"}
+)
 _LABEL_TAGS = frozenset({"th", "dt", "label", "b", "strong", "legend", "caption", "h2", "h3", "h4", "h5", "h6"})
 _LEADING_LABEL = re.compile(r"[^\d:：]{1,40}[:：]|[^\W\d_][^\d]{1,30}?(?=\W*\d)")
 _TRAILING_LABEL = re.compile(r"\d\W*([^\W\d_][^\d]{0,30})$")
@@ -40,36 +42,36 @@ class LandmarkCandidate(NamedTuple):
 
 
 def tag_landmarks(node: ElementNode) -> list[LandmarkCandidate]:
-    """The initial candidate for an element, its bare tag, and that refined by each of its attributes."""
-    kind = "telling_tag" if node.name in _TELLING_TAGS else "emphasis_tag" if node.name in EMPHASIS else "bare_tag"
-    offers = [LandmarkCandidate((StartTag(node.name),), (kind,))]
+    """The initial candidate for an element, which is its bare tag, and that tag refined by each attribute."""
+    kind = "telling_tag" if node.name in _DISTINCTIVE_TAGS else "emphasis_tag" if node.name in EMPHASIS else "bare_tag"
+    candidates = [LandmarkCandidate((StartTag(node.name),), (kind,))]
 
-    def offer(attribute: str, operator: str, value: str, *signals: str, name: str = node.name) -> None:
+    def add(attribute: str, operator: str, value: str, *signals: str, name: str = node.name) -> None:
         generated = ("generated_value",) if _GENERATED.search(value) else ("numbered_value",) * value[-1:].isdigit()
-        offers.append(LandmarkCandidate((StartTag(name, attribute, operator, value),), signals + generated))  # type: ignore[arg-type]
+        candidates.append(LandmarkCandidate((StartTag(name, attribute, operator, value),), signals + generated))  # type: ignore[arg-type]
 
     classes = sorted(dict.fromkeys(node.classes), key=lambda word: (len(_class_signals(node, word)), len(word) > 24))
-    for word in classes[:MOST_CLASSES]:
-        offer("class", "~=", word, "class", *_class_signals(node, word))
+    for word in classes[:MAX_CLASSES]:
+        add("class", "~=", word, "class", *_class_signals(node, word))
     if classes and not _class_signals(node, classes[0]):
-        offer("class", "~=", classes[0], "class", "any_tag", name="*")
+        add("class", "~=", classes[0], "class", "any_tag", name="*")
     if classes and len(whole := " ".join(node.classes)) <= 2 * LONGEST_VALUE:
-        offer("class", "=", whole, "whole_class")
+        add("class", "=", whole, "whole_class")
     for attribute, source in node.attributes.items():
         value = " ".join(source.split())
         if attribute == "class" or not re.fullmatch(r"[a-z][\w:.-]*", attribute):
             continue
         if attribute in ("href", "src"):
-            for prefix in _address_prefixes(value):
-                offer(attribute, "^=", prefix, "address_prefix", *["address_with_host"] * ("//" in prefix))
+            for prefix in _url_prefixes(value):
+                add(attribute, "^=", prefix, "address_prefix", *["address_with_host"] * ("//" in prefix))
         if attribute == "id" and (stem := re.match(r"\D{3,}(?=\d)", value)):
-            offer(attribute, "^=", stem[0], "id_prefix")
+            add(attribute, "^=", stem[0], "id_prefix")
         if attribute.startswith("data-") or attribute in ("href", "datetime", "itemscope", "title", "onclick", "id"):
-            offer(attribute, "", "", "attribute_present")
+            add(attribute, "", "", "attribute_present")
         if 0 < len(value) <= LONGEST_VALUE and not _CONTENT_ATTRIBUTES.fullmatch(attribute):
             semantic = _SEMANTIC_ATTRIBUTES.fullmatch(attribute)
-            offer(attribute, "=", value, "id" if attribute == "id" else "semantic" if semantic else "other_attribute")
-    return offers
+            add(attribute, "=", value, "id" if attribute == "id" else "semantic" if semantic else "other_attribute")
+    return candidates
 
 
 def _class_signals(node: ElementNode, word: str) -> Signals:
@@ -78,11 +80,11 @@ def _class_signals(node: ElementNode, word: str) -> Signals:
     return ("state_class",) * is_state + ("utility_class",) * bool(_UTILITY_CLASS.search(word))
 
 
-def _address_prefixes(address: str) -> list[str]:
-    """The address up to each of its first separators, since what varies comes last."""
-    host = re.match(r"(https?:)?//[^/]*", address)
-    cuts = [found.end() for found in re.compile(r"[/?=:]").finditer(address, (host.end() if host else 0) + 1)]
-    return [address[:cut] for cut in cuts[:3] if cut < min(len(address), LONGEST_VALUE)]
+def _url_prefixes(url: str) -> list[str]:
+    """The URL up to each of its first separators, since the part that varies comes last."""
+    host = re.match(r"(https?:)?//[^/]*", url)
+    cuts = [found.end() for found in re.compile(r"[/?=:]").finditer(url, (host.end() if host else 0) + 1)]
+    return [url[:cut] for cut in cuts[:3] if cut < min(len(url), LONGEST_VALUE)]
 
 
 def label_landmarks(page: Page, run: TextNode) -> list[LandmarkCandidate]:
@@ -91,29 +93,31 @@ def label_landmarks(page: Page, run: TextNode) -> list[LandmarkCandidate]:
     source = " ".join(re.split(r"[ \t\n\r\f]+", source)).strip(" ")
     if not any(map(str.isalpha, run.text)):
         return []
-    offers = []
+    candidates = []
     if len(run.text) <= LONGEST_LABEL and (ending := tag_at(page, run.end)):
         marked = run.text.endswith((":", "：")) or run.parent.name in _LABEL_TAGS
         signals = ("label", "marked_label" if marked else "unmarked_label")
         digits = ("label_with_digits",) * any(map(str.isdigit, run.text))
-        offers.append(LandmarkCandidate((Words(source, leading=True), ending), signals + digits))
+        candidates.append(LandmarkCandidate((Words(source, leading=True), ending), signals + digits))
     if "&#" not in source:
         if (words := _LEADING_LABEL.match(source)) and words.end() < len(source):
-            offers.append(LandmarkCandidate((Words(words[0].strip(), leading=True),), ("label", "part_of_run")))
+            candidates.append(LandmarkCandidate((Words(words[0].strip(), leading=True),), ("label", "part_of_run")))
         if words := _TRAILING_LABEL.search(source):
-            offers.append(LandmarkCandidate((Words(words[1].strip()),), ("label", "part_of_run")))
-    return offers
+            candidates.append(LandmarkCandidate((Words(words[1].strip()),), ("label", "part_of_run")))
+    return candidates
 
 
 def is_search_word(page: Page, run: TextNode) -> bool:
-    """A highlighted word is in every result, as a label is, but only of this search."""
-    holder = run.parent.parent
-    if holder is None or len(run.text) > LONGEST_LABEL or run.text.endswith((":", "：")):
+    """Whether the text is a highlighted search term. It repeats like a label, but only in this search."""
+    container = run.parent.parent
+    if container is None or len(run.text) > LONGEST_LABEL or run.text.endswith((":", "：")):
         return False
-    if run.parent.name not in EMPHASIS | {"span"} or not any(isinstance(child, TextNode) for child in holder.children):
+    if run.parent.name not in EMPHASIS | {"span"} or not any(
+        isinstance(child, TextNode) for child in container.children
+    ):
         return False
-    asked = " ".join(value for _, value in parse_qsl(urlsplit(page.url or "").query)).casefold()
-    return run.text.islower() or run.text.casefold() in asked
+    query = " ".join(value for _, value in parse_qsl(urlsplit(page.url or "").query)).casefold()
+    return run.text.islower() or run.text.casefold() in query
 
 
 def tag_at(page: Page, at: int) -> StartTag | EndTag | None:

@@ -1,8 +1,8 @@
 """Candidate start rules for one element, by STALKER's two refinements (Kovalev et al., section 2.2).
 
-The initial candidates are one-token landmarks for the element's own tag. A landmark refinement puts the tokens
-before it into the landmark. A topology refinement puts another landmark before it: an ancestor's, or a label.
-STALKER stops at the first perfect candidate; we keep the best of each behaviour and let unlabelled data rank them.
+The initial candidates are one-token landmarks for the element's own tag. A landmark refinement adds the preceding
+tokens to a landmark. A topology refinement adds another landmark before it: an ancestor's, or a label. STALKER stops at
+the first perfect disjunct. Here the best candidate for each distinct set of matches is kept, to be ranked later.
 """
 
 import re
@@ -25,140 +25,165 @@ from pagelet.rules import Landmark, Rule, StartTag, Step, Wildcard, Words
 from pagelet.rules.matcher import places
 
 TRIED = 48  # Candidates run for each element, the likeliest first.
-TRIED_ABOVE = 14  # And for an ancestor, which only leads the way.
-KEPT = 12  # Behaviours kept for each element.
-KEPT_ABOVE = 3  # Of those, how many its descendants build on.
+TRIED_PER_ANCESTOR = 14  # Candidates run for each of its ancestors.
+KEPT = 12  # Candidates with distinct matches that are kept for each element.
+KEPT_PER_ANCESTOR = 3  # Of those, how many its descendants build on.
 NEAR_ANCESTORS = 4
 FAR_ANCESTORS = 3
-MOST_SKIPS = 4
+MAX_SKIPS = 4
 LONGEST_LANDMARK = 8
 LARGE = 12_000  # Bytes. Walking a larger element slows every extraction.
 
 
 class StartRule(NamedTuple):
-    """The first steps of a candidate, and where they lead."""
+    """The first steps of a candidate, and the spans that they match."""
 
     rule: Rule
     signals: Signals
     weight: float
-    landing: Matches
+    matches: Matches
 
 
 class Refinement(NamedTuple):
-    """Steps that could extend a route."""
+    """Steps that could extend a start rule."""
 
     steps: Rule
     signals: Signals
 
 
 class Refiner:
-    """Finds routes in the guiding example, which is the parent with this index, for the field with this name.
+    """Generates start rules in the seed example, which is the parent with the index `seed`.
 
-    A list has no name here.
+    `name` is the field's name, and is empty for a list.
     """
 
-    def __init__(self, trials: Evaluator, guide: int, name: str) -> None:
-        self.trials = trials
-        self.guide = guide
+    def __init__(self, evaluator: Evaluator, seed: int, name: str) -> None:
+        self.evaluator = evaluator
+        self.seed = seed
         self.name = name
-        self.parent = trials.parents[guide]
-        self.origin = StartRule((), (), 0.0, trials.start)
+        self.parent = evaluator.parents[seed]
+        self.origin = StartRule((), (), 0.0, evaluator.start)
         self._stems = [word[:5] for word in re.findall(r"[^\W\d_]{3,}", name.lower())]
-        self._routes: dict[tuple[ElementNode, int], list[StartRule]] = {}
-        self._offers: dict[ElementNode, list[LandmarkCandidate]] = {}
+        self._start_rules: dict[tuple[ElementNode, int], list[StartRule]] = {}
+        self._landmarks: dict[ElementNode, list[LandmarkCandidate]] = {}
         self._places: dict[Landmark, list[int]] = {}
 
-    def routes(self, node: ElementNode, tried: int = TRIED) -> list[StartRule]:
-        """Routes to the element's content, the likeliest first."""
+    def start_rules(self, node: ElementNode, tried: int = TRIED) -> list[StartRule]:
+        """Start rules for the element's content, likeliest first."""
         if node is self.parent.node:
             return [self.origin]
-        if (node, tried) not in self._routes:
+        if (node, tried) not in self._start_rules:
             # From the top down, so that deep nesting needs no deep recursion.
-            for one in reversed(list(node.lineage(self.parent.node))[1:]):
-                if (one, TRIED_ABOVE) not in self._routes:
-                    self._routes[one, TRIED_ABOVE] = self.best(self._plans(one), one, TRIED_ABOVE)
-            self._routes[node, tried] = self.best(self._plans(node), node, tried)
-        return self._routes[node, tried]
+            for ancestor in reversed(list(node.lineage(self.parent.node))[1:]):
+                if (ancestor, TRIED_PER_ANCESTOR) not in self._start_rules:
+                    self._start_rules[ancestor, TRIED_PER_ANCESTOR] = self.best(
+                        self._refinements(ancestor), ancestor, TRIED_PER_ANCESTOR
+                    )
+            self._start_rules[node, tried] = self.best(self._refinements(node), node, tried)
+        return self._start_rules[node, tried]
 
     def best(
-        self, plans: Iterable[tuple[StartRule, Refinement]], lands_on: ElementNode | None = None, tried: int = TRIED
+        self, extensions: Iterable[tuple[StartRule, Refinement]], target: ElementNode | None = None, tried: int = TRIED
     ) -> list[StartRule]:
-        """Try the likeliest plans, and keep the best of each behaviour."""
-        fair = ((route, _named_once(route, hop)) for route, hop in plans)
+        """Runs the likeliest refinements, and keeps the best for each distinct set of matches."""
+        deduplicated = ((start_rule, _named_once(start_rule, refinement)) for start_rule, refinement in extensions)
         weighed = sorted(
-            ((route.weight + weigh(hop.signals), route, hop) for route, hop in fair), key=lambda one: -one[0]
+            (
+                (start_rule.weight + weigh(refinement.signals), start_rule, refinement)
+                for start_rule, refinement in deduplicated
+            ),
+            key=lambda entry: -entry[0],
         )
         kept: dict[Matches, StartRule] = {}
-        for weight, route, hop in weighed[:tried]:
-            spans = self.trials.follow(route.landing, hop.steps, self.guide)
-            if spans and (lands_on is None or spans[0].tag == lands_on.tag):
-                landing = self.trials.land(route.landing, hop.steps)
+        for weight, start_rule, refinement in weighed[:tried]:
+            spans = self.evaluator.follow(start_rule.matches, refinement.steps, self.seed)
+            if spans and (target is None or spans[0].tag == target.tag):
+                matches = self.evaluator.land(start_rule.matches, refinement.steps)
                 kept.setdefault(
-                    landing, StartRule(route.rule + hop.steps, route.signals + hop.signals, weight, landing)
+                    matches,
+                    StartRule(
+                        start_rule.rule + refinement.steps, start_rule.signals + refinement.signals, weight, matches
+                    ),
                 )
                 if len(kept) == KEPT * tried // TRIED:
                     break
         return list(kept.values())
 
-    def offers(self, node: ElementNode) -> list[LandmarkCandidate]:
-        if node not in self._offers:
-            self._offers[node] = sorted(map(self._named, tag_landmarks(node)), key=lambda one: -weigh(one.signals))
-        return self._offers[node]
+    def landmarks(self, node: ElementNode) -> list[LandmarkCandidate]:
+        if node not in self._landmarks:
+            self._landmarks[node] = sorted(
+                map(self._named, tag_landmarks(node)), key=lambda candidate: -weigh(candidate.signals)
+            )
+        return self._landmarks[node]
 
     def openings(self, node: ElementNode) -> list[LandmarkCandidate]:
-        """The element's tag refined by the tags that follow it at once."""
+        """Landmark refinements of the element's tag by the tags that directly follow it."""
         inner = self.parent.outline.nodes_in(node.start, node.end)[:3]
         runs = self.parent.outline.runs_in(node.start, node.end)
         found = []
-        for one in inner:
-            if not runs or one.tag < runs[0].start:
-                lead = tags_between(self.parent.page, node.tag, one.tag)
+        for element in inner:
+            if not runs or element.tag < runs[0].start:
+                lead = tags_between(self.parent.page, node.tag, element.tag)
                 found += [
                     LandmarkCandidate(lead + landmark, (*signals, "topology"))
-                    for landmark, signals in self.offers(one)[:2]
+                    for landmark, signals in self.landmarks(element)[:2]
                 ]
         return found
 
     def labels(self, run: TextNode | None) -> list[LandmarkCandidate]:
-        """A run that shows one of the example's values is data, and no label as a whole."""
+        """The label landmarks of a text.
+
+        A text that shows an example's value is data, so only a part can be a label.
+        """
         if run is None or is_search_word(self.parent.page, run):
             return []
         is_data = any(
             mark.text in run.text for _, mark in self.parent.example.marks() if len(mark.text) * 2 > len(run.text)
         )
-        offers = label_landmarks(self.parent.page, run)
-        return [self._named(offer) for offer in offers if not is_data or "part_of_run" in offer.signals]
+        landmarks = label_landmarks(self.parent.page, run)
+        return [self._named(candidate) for candidate in landmarks if not is_data or "part_of_run" in candidate.signals]
 
-    def _named(self, offer: LandmarkCandidate) -> LandmarkCandidate:
-        token = offer.landmark[0]
+    def _named(self, candidate: LandmarkCandidate) -> LandmarkCandidate:
+        token = candidate.landmark[0]
         text = token.text if isinstance(token, Words) else token.value if isinstance(token, StartTag) else ""
-        named = self.names_the_field(text) and not {"address_prefix", "numbered_value"} & set(offer.signals)
-        return LandmarkCandidate(offer.landmark, (*offer.signals, "names_the_field")) if named else offer
+        named = self.names_the_field(text) and not {"address_prefix", "numbered_value"} & set(candidate.signals)
+        return LandmarkCandidate(candidate.landmark, (*candidate.signals, "names_the_field")) if named else candidate
 
     def names_the_field(self, text: str) -> bool:
         return any(stem in text.lower() for stem in self._stems)
 
-    def _plans(self, node: ElementNode) -> Iterator[tuple[StartRule, Refinement]]:
+    def _refinements(self, node: ElementNode) -> Iterator[tuple[StartRule, Refinement]]:
+        """Every refinement that may lead to the element, with the start rule that it extends."""
+        yield from self._topology_refinements_by_ancestor(node)
+        for refine in (self._landmark_refinements, self._topology_refinements_by_label, self._by_inner_anchor):
+            yield from ((self.origin, refinement) for refinement in refine(node))
+
+    def _topology_refinements_by_ancestor(self, node: ElementNode) -> Iterator[tuple[StartRule, Refinement]]:
+        """Puts an ancestor's start rule before the element's own landmark. The parent's is empty."""
         above = list(node.lineage(self.parent.node))[1:]
-        far = [one for one in above[NEAR_ANCESTORS:] if one.classes or "id" in one.attributes][:FAR_ANCESTORS]
+        far = [ancestor for ancestor in above[NEAR_ANCESTORS:] if ancestor.classes or "id" in ancestor.attributes][
+            :FAR_ANCESTORS
+        ]
         for ancestor in (*above[:NEAR_ANCESTORS], *far, self.parent.node):
-            hops = list(self.descents(ancestor, node))
+            refinements = list(self.descents(ancestor, node))
             if ancestor is not self.parent.node:
-                hops = [Refinement(hop.steps, (*hop.signals, *self._distance(ancestor, node))) for hop in hops]
-            yield from product(self.routes(ancestor, TRIED_ABOVE)[:KEPT_ABOVE], hops)
-        yield from ((self.origin, hop) for hop in self._by_label(node))
+                refinements = [
+                    Refinement(refinement.steps, (*refinement.signals, *self._distance(ancestor, node)))
+                    for refinement in refinements
+                ]
+            yield from product(self.start_rules(ancestor, TRIED_PER_ANCESTOR)[:KEPT_PER_ANCESTOR], refinements)
 
     def _distance(self, ancestor: ElementNode, node: ElementNode) -> Signals:
         return ("topology",) + ("long_walk",) * (node.tag - ancestor.start > LARGE)
 
     def descents(self, ancestor: ElementNode, node: ElementNode) -> Iterator[Refinement]:
-        """Hops from an ancestor's content to the element's."""
+        """Steps from an ancestor's content to the element's."""
         start, end = max(ancestor.start, self.parent.span.start), min(ancestor.end, self.parent.span.end)
-        for landmark, signals in self.offers(node):
+        for landmark, signals in self.landmarks(node):
             found = self._places_of(landmark)
             before = bisect_left(found, node.tag) - bisect_left(found, start)
             after = bisect_left(found, end) - bisect_left(found, node.tag) - 1
-            if before < MOST_SKIPS:
+            if before < MAX_SKIPS:
                 order = ("counted",) * before if before else ("first_of_several",) * (after > 0)
                 yield Refinement((Step("SkipTo", landmark),) * (before + 1) + (INSIDE,), signals + order)
             if before and not after:
@@ -166,22 +191,22 @@ class Refiner:
             if node.parent is ancestor:
                 yield from self._as_child(node, LandmarkCandidate(landmark, signals), start, end)
 
-    def _as_child(self, node: ElementNode, offer: LandmarkCandidate, start: int, end: int) -> Iterator[Refinement]:
-        found = self._places_of(offer.landmark)
+    def _as_child(self, node: ElementNode, candidate: LandmarkCandidate, start: int, end: int) -> Iterator[Refinement]:
+        found = self._places_of(candidate.landmark)
         alike = set(found[bisect_left(found, start) : bisect_left(found, end)])
-        brood = node.parent.children if node.parent else []
-        siblings = [one for one in brood if isinstance(one, ElementNode) and one.tag in alike]
+        children = node.parent.children if node.parent else []
+        siblings = [element for element in children if isinstance(element, ElementNode) and element.tag in alike]
         if node in siblings:
             index = siblings.index(node)
             kind = "cell" if node.name in ("td", "th") else "later_child" if index else "child"
-            signals = (*offer.signals, kind, *["long_walk"] * (end - start > LARGE))
+            signals = (*candidate.signals, kind, *["long_walk"] * (end - start > LARGE))
             several = ("first_of_several",) * (kind == "child" and len(siblings) > 1)
-            yield Refinement((Step("Child", offer.landmark, index + 1),), signals + several)
-            if index and len(siblings) - index <= MOST_SKIPS:
-                yield Refinement((Step("Child", offer.landmark, index - len(siblings)),), (*signals, "backward"))
+            yield Refinement((Step("Child", candidate.landmark, index + 1),), signals + several)
+            if index and len(siblings) - index <= MAX_SKIPS:
+                yield Refinement((Step("Child", candidate.landmark, index - len(siblings)),), (*signals, "backward"))
 
     def _places_of(self, landmark: Landmark) -> list[int]:
-        """Where a one-tag landmark matches in the guide."""
+        """Where a one-tag landmark matches in the seed example."""
         if landmark not in self._places:
             tag = landmark[0]
             if isinstance(tag, StartTag) and not tag.attribute:
@@ -190,25 +215,34 @@ class Refiner:
                 self._places[landmark] = places(landmark, self.parent.page, self.parent.span)
         return self._places[landmark]
 
-    def _by_label(self, node: ElementNode) -> Iterator[Refinement]:
-        inner = self.parent.outline.run_range(node.start, node.end)
-        own = self.offers(node)
+    def _landmark_refinements(self, node: ElementNode) -> Iterator[Refinement]:
+        """Extends the element's landmark backwards to a label, icon or tag."""
+        own_landmarks = self.landmarks(node)
         bare: Landmark = (StartTag(node.name),)
         for anchor, end, signals in self.anchors_before(node.tag):
             between = tags_between(self.parent.page, end, node.tag)
             if len(between) <= LONGEST_LANDMARK:
                 yield Refinement((Step("SkipTo", anchor + between + bare), INSIDE), (*signals, *adjacent(between)))
-            for landmark, more in own[:2] if between else ():
+            for landmark, more in own_landmarks[:2] if between else ():
                 steps = (Step("SkipTo", (*anchor, Wildcard("Markup"), *landmark)), INSIDE)
                 yield Refinement(steps, (*signals, *more, "adjacent_loosely"))
+
+    def _topology_refinements_by_label(self, node: ElementNode) -> Iterator[Refinement]:
+        """Puts one of the preceding texts before the element's landmark, as a landmark of its own."""
+        inner = self.parent.outline.run_range(node.start, node.end)
+        own_landmarks = self.landmarks(node)
         for back in range(1, 4):
             for label, signals in self.labels(self.parent.run(inner.start - back)):
-                for landmark, more in own[:2]:
+                for landmark, more in own_landmarks[:2]:
                     yield Refinement(
                         (Step("SkipTo", label), Step("SkipTo", landmark), INSIDE),
                         (*signals, *more, *["unbounded"] * back),
                     )
+
+    def _by_inner_anchor(self, node: ElementNode) -> Iterator[Refinement]:
+        """Finds the element by a label or icon inside it. STALKER has no such refinement."""
         if node.end - node.start < LARGE:
+            inner = self.parent.outline.run_range(node.start, node.end)
             for anchor, signals in self._anchors_inside(node, inner):
                 yield Refinement((Step("Around", anchor, node.name),), (*signals, "around"))
 
@@ -217,12 +251,12 @@ class Refiner:
         page, outline = self.parent.page, self.parent.outline
         run = self.parent.run(outline.run_range(at, at).start - 1)
         for label, signals in self.labels(run):
-            # A table's last heading may move, and is no better than the table's own tags.
-            if run and len(label) > 1 and (self.name or all(one.name != "th" for one in run.parent.lineage())):
+            # A table's last heading may move, so it is no better than the table's own tags.
+            if run and len(label) > 1 and (self.name or all(element.name != "th" for element in run.parent.lineage())):
                 yield label[:1], run.end, signals
-        floor = run.end if run else self.parent.span.start
-        for icon in [one for one in outline.nodes_in(floor, at) if one.end < at][-2:]:
-            for landmark, signals in self.offers(icon)[:3]:
+        start = run.end if run else self.parent.span.start
+        for icon in [element for element in outline.nodes_in(start, at) if element.end < at][-2:]:
+            for landmark, signals in self.landmarks(icon)[:3]:
                 yield landmark, icon.start, (*signals, "icon")
         if run and len(closed := tags_between(page, run.end, at)[-1:]):
             yield closed, at, ("after_tag",)
@@ -230,21 +264,25 @@ class Refiner:
     def _anchors_inside(self, node: ElementNode, inner: range) -> Iterator[LandmarkCandidate]:
         for index in dict.fromkeys((*inner[:2], *inner[-1:])):
             run = self.parent.run(index)
-            if run and not self.name and not {"th", "caption"} & {one.name for one in run.parent.lineage(node)}:
-                continue  # Text inside a list is one of its records', unless it heads a table.
+            if (
+                run
+                and not self.name
+                and not {"th", "caption"} & {ancestor.name for ancestor in run.parent.lineage(node)}
+            ):
+                continue  # Text inside a list belongs to a record, unless it is a table heading.
             for label, signals in self.labels(run):
                 yield LandmarkCandidate(label, signals + ("label_after",) * (index != inner.start))
         for icon in self.parent.outline.nodes_in(node.start, node.end)[:3]:
             if not self.parent.outline.run_range(icon.start, icon.end):
-                for landmark, signals in self.offers(icon)[:3]:
+                for landmark, signals in self.landmarks(icon)[:3]:
                     yield LandmarkCandidate(landmark, (*signals, "icon"))
 
 
-def _named_once(route: StartRule, hop: Refinement) -> Refinement:
-    """Or a rule would gain by passing through every ancestor that has the field's name."""
-    if "names_the_field" in hop.signals and "names_the_field" in route.signals:
-        return Refinement(hop.steps, tuple(name for name in hop.signals if name != "names_the_field"))
-    return hop
+def _named_once(start_rule: StartRule, refinement: Refinement) -> Refinement:
+    """Counts the field's name once, so that a rule gains nothing by passing several ancestors that have it."""
+    if "names_the_field" in refinement.signals and "names_the_field" in start_rule.signals:
+        return Refinement(refinement.steps, tuple(name for name in refinement.signals if name != "names_the_field"))
+    return refinement
 
 
 def adjacent(between: Landmark) -> Signals:

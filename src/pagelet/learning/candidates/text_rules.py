@@ -1,7 +1,4 @@
-"""The last steps of a candidate: how the spans that a route leads to are read, cut and split into values.
-
-Candidate rules inside a text, for a value that is only a part of it.
-"""
+"""The last steps of a candidate, which read the matched spans, cut a value out of their text, or split it."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,33 +12,79 @@ from pagelet.learning.weights import weigh
 from pagelet.page.text import squeeze
 from pagelet.rules import Hit, Landmark, Rule, Span, Step, Wildcard, Words
 
-MOST_PLACES = 3  # Of the value in one text.
-MOST_TOKENS = 3  # In a landmark.
+MAX_PLACES = 3  # Of the value in one text.
+MAX_TOKENS = 3  # In a landmark.
 LONGEST_PATTERN = 9
+MAX_CUTS = 6
+MAX_EMPTY = 20  # Items that a list iteration rule may find beside the values.
+MAX_CUT_AWAY = 400  # Characters. A value in more text than this has a better start rule, unless it is in a script.
 
 _TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+|\S")
 _NOTHING = Refinement((), ())
-MOST_CUTS = 6
-MOST_EMPTY = 20  # Items that a list iteration rule may find beside the values.
-MOST_CUT_AWAY = 400  # Characters. A value in more text than that has a better route, unless it is in a script.
 
 TEXT = Step("Text")
 
 
+def value_steps(refiner: Refiner, spans: tuple[Span, ...], opening: Rule, annotation: Annotation) -> list[Refinement]:
+    """The best steps that read the annotated values from these spans."""
+    page, marks = refiner.parent.page, annotation.marks or ()
+
+    def hits(steps: Rule) -> list[Hit]:
+        read = refiner.evaluator.matcher(steps).read
+        return [Hit(text, span) for span in spans for text in read(page, *span)][: None if annotation.repeated else 1]
+
+    if annotation.repeated and not annotation.partial and not opening[1:] and len(spans) > MAX_EMPTY + 2 * len(marks):
+        return []
+    if not (uncut := hits(opening)):
+        return []
+    exact = gives(page, uncut, annotation)
+    extensions = [Refinement((), ())] if exact else []
+    if opening[-1:] != (Step("Link"),) and _can_be_cut(uncut, marks, opening):
+        text = next((hit.value for hit in uncut if marks[0].text in hit.value), uncut[0].value)
+        if not exact:
+            extensions += text_cuts(text, marks[0].text, marks[0].text, refiner.evaluator.wildcards)
+        if annotation.repeated and len(uncut) == 1:
+            extensions += _splits(refiner, text, marks)
+    kept = []
+    for refinement in sorted(dict.fromkeys(extensions), key=lambda refinement: -weigh(refinement.signals)):
+        steps = (*(opening or (TEXT,)), *refinement.steps) if refinement.steps else opening
+        if gives(page, hits(steps), annotation):
+            kept.append(Refinement(steps, refinement.signals))
+            if len(kept) == MAX_CUTS:
+                break
+    return kept
+
+
+def _can_be_cut(uncut: list[Hit], marks: Sequence[Mark], opening: Rule) -> bool:
+    if opening and opening[0].verb != "Without":
+        return True
+    texts = [hit.value for hit in uncut]
+    own_run = len(uncut) == 1 and uncut[0].span.end - uncut[0].span.start < 3 * len(texts[0].encode())
+    return own_run or sum(map(len, texts)) - sum(len(mark.text) for mark in marks) < MAX_CUT_AWAY + 40 * len(marks)
+
+
+def _splits(refiner: Refiner, text: str, marks: Sequence[Mark]) -> Iterator[Refinement]:
+    bounds = text_cuts(text, marks[0].text, marks[-1].text, refiner.evaluator.wildcards)
+    splits = separators(text, marks[0].text, marks[1].text if marks[1:] else None)
+    for bound, split in product(bounds, splits):
+        yield Refinement(bound.steps + split.steps, bound.signals + split.signals)
+    yield from patterns(marks[0].text, refiner.evaluator.wildcards)
+
+
 def text_cuts(text: str, first: str, last: str, wildcards: Mapping[str, str]) -> Iterator[Refinement]:
-    """Steps that may leave just the stretch from the value `first` to the value `last`. Not all of them will."""
+    """Candidate steps that cut the text to the range from the value `first` to the value `last`. Some will fail."""
     for start, end in _places(text, squeeze(first), squeeze(last)):
         before, value, after = text[:start], text[start:end], text[end:]
         starts = list(_starts(before, value, wildcards)) if before else [_NOTHING]
         stops = list(_stops(after, wildcards)) if after else [_NOTHING]
-        for one, other in product(starts, stops):
-            yield Refinement(one.steps + other.steps, one.signals + other.signals)
+        for start_cut, stop_cut in product(starts, stops):
+            yield Refinement(start_cut.steps + stop_cut.steps, start_cut.signals + stop_cut.signals)
         if first == last and (before or after):
             yield from _takes(value, starts, stops, wildcards)
 
 
 def separators(text: str, first: str, second: str | None) -> Iterator[Refinement]:
-    """Steps that split a text into its values. With only one value to go by, the usual separators are tried."""
+    """Steps that split a text into its values. Given only one value, the usual separators are tried."""
     if second is None:
         yield from (
             Refinement((Step("Split", (Words(mark),)),), ("guessed_separator",))
@@ -57,7 +100,7 @@ def separators(text: str, first: str, second: str | None) -> Iterator[Refinement
 
 
 def patterns(value: str, wildcards: Mapping[str, str]) -> Iterator[Refinement]:
-    """Steps that pick from a text all that is built like this value, as telephone numbers are."""
+    """Steps that take every match of this value's token pattern from a text, as for telephone numbers."""
     pattern = _pattern(value, wildcards)
     if 2 < len(pattern) <= LONGEST_PATTERN and any(map(str.isdigit, value)):
         yield Refinement((Step("EachFrom", pattern), Step("Take", pattern)), ("take", "take_each"))
@@ -65,7 +108,7 @@ def patterns(value: str, wildcards: Mapping[str, str]) -> Iterator[Refinement]:
 
 def _places(text: str, first: str, last: str) -> Iterator[tuple[int, int]]:
     squeezed, at = squeeze(text), -1
-    for _ in range(MOST_PLACES):
+    for _ in range(MAX_PLACES):
         if (at := squeezed.find(first, at + 1)) < 0:
             return
         if (final := at if first == last else squeezed.find(last, at + len(first))) >= 0:
@@ -74,7 +117,7 @@ def _places(text: str, first: str, last: str) -> Iterator[tuple[int, int]]:
 
 def _starts(before: str, value: str, wildcards: Mapping[str, str]) -> Iterator[Refinement]:
     tokens = list(_TOKEN.finditer(before[-200:]))
-    for count in range(1, min(MOST_TOKENS, len(tokens)) + 1):
+    for count in range(1, min(MAX_TOKENS, len(tokens)) + 1):
         for landmark, signals in _landmarks(before[-200:][tokens[-count].start() :], wildcards):
             yield Refinement((Step("SkipTo", landmark),), signals)
             yield Refinement((Step("BackTo", landmark),), (*signals, "cut_backward"))
@@ -87,7 +130,7 @@ def _starts(before: str, value: str, wildcards: Mapping[str, str]) -> Iterator[R
 
 def _stops(after: str, wildcards: Mapping[str, str]) -> Iterator[Refinement]:
     tokens = list(_TOKEN.finditer(after[:200]))
-    for token in tokens[:MOST_TOKENS]:
+    for token in tokens[:MAX_TOKENS]:
         for landmark, signals in _landmarks(after[: token.end()], wildcards):
             yield Refinement((Step("StopAt", landmark),), signals)
             yield Refinement((Step("StopAtLast", landmark),), (*signals, "cut_backward"))
@@ -99,11 +142,14 @@ def _stops(after: str, wildcards: Mapping[str, str]) -> Iterator[Refinement]:
 def _landmarks(text: str, wildcards: Mapping[str, str]) -> Iterator[tuple[Landmark, tuple[str, ...]]]:
     """The text itself, with wildcards for its numbers. A lone dash keeps its spaces, since words have dashes too."""
     longer = ("cut_longer",) * (len(_TOKEN.findall(text)) - 1)
-    if own := _own_wildcard(text.strip(), wildcards):
-        yield own, ("own_wildcard",)
+    if custom := _custom_wildcard(text.strip(), wildcards):
+        yield custom, ("own_wildcard",)
     if any(map(str.isdigit, text)):
         tokens = _TOKEN.findall(text)
-        yield tuple(Wildcard("Number") if one[0].isdigit() else Words(one) for one in tokens), ("cut_by_kind", *longer)
+        yield (
+            tuple(Wildcard("Number") if token[0].isdigit() else Words(token) for token in tokens),
+            ("cut_by_kind", *longer),
+        )
     elif any(map(str.isalpha, text)):
         yield (Words(text.strip()),), ("cut_at_words", *longer)
     else:
@@ -114,10 +160,10 @@ def _takes(
     value: str, starts: list[Refinement], stops: list[Refinement], wildcards: Mapping[str, str]
 ) -> Iterator[Refinement]:
     pattern = _pattern(value, wildcards)
-    own = isinstance(pattern[0], Wildcard) and pattern[0].name in wildcards
-    if len(pattern) > LONGEST_PATTERN or not (own or any(map(str.isdigit, value))):
+    is_custom = isinstance(pattern[0], Wildcard) and pattern[0].name in wildcards
+    if len(pattern) > LONGEST_PATTERN or not (is_custom or any(map(str.isdigit, value))):
         return
-    take = Refinement((Step("Take", pattern),), ("own_wildcard" if own else "take",))
+    take = Refinement((Step("Take", pattern),), ("own_wildcard" if is_custom else "take",))
     yield take
     for start in starts:
         yield Refinement(start.steps + take.steps, start.signals + take.signals)
@@ -127,58 +173,12 @@ def _takes(
             yield Refinement(steps, take.signals + stop.signals)
 
 
-def _own_wildcard(text: str, wildcards: Mapping[str, str]) -> Landmark:
+def _custom_wildcard(text: str, wildcards: Mapping[str, str]) -> Landmark:
     return tuple(Wildcard(name) for name, pattern in wildcards.items() if re.fullmatch(pattern, text))[:1]
 
 
 def _pattern(value: str, wildcards: Mapping[str, str]) -> Landmark:
-    return _own_wildcard(value, wildcards) or tuple(
+    return _custom_wildcard(value, wildcards) or tuple(
         Wildcard("Number") if token[0].isdigit() else Wildcard("Alphabetic") if token.isalpha() else Words(token)
         for token in _TOKEN.findall(value)
     )
-
-
-def value_steps(router: Refiner, spans: tuple[Span, ...], opening: Rule, label: Annotation) -> list[Refinement]:
-    """The best ways to read these spans that give the label's values."""
-    page, marks = router.parent.page, label.marks or ()
-
-    def hits(steps: Rule) -> list[Hit]:
-        read = router.trials.matcher(steps).read
-        return [Hit(text, span) for span in spans for text in read(page, *span)][: None if label.repeated else 1]
-
-    if label.repeated and not label.partial and not opening[1:] and len(spans) > MOST_EMPTY + 2 * len(marks):
-        return []
-    if not (opened := hits(opening)):
-        return []
-    exact = gives(page, opened, label)
-    plans = [Refinement((), ())] if exact else []
-    if opening[-1:] != (Step("Link"),) and _can_be_cut(opened, marks, opening):
-        text = next((hit.value for hit in opened if marks[0].text in hit.value), opened[0].value)
-        if not exact:
-            plans += text_cuts(text, marks[0].text, marks[0].text, router.trials.wildcards)
-        if label.repeated and len(opened) == 1:
-            plans += _splits(router, text, marks)
-    kept = []
-    for hop in sorted(dict.fromkeys(plans), key=lambda hop: -weigh(hop.signals)):
-        steps = (*(opening or (TEXT,)), *hop.steps) if hop.steps else opening
-        if gives(page, hits(steps), label):
-            kept.append(Refinement(steps, hop.signals))
-            if len(kept) == MOST_CUTS:
-                break
-    return kept
-
-
-def _can_be_cut(opened: list[Hit], marks: Sequence[Mark], opening: Rule) -> bool:
-    if opening and opening[0].verb != "Without":
-        return True
-    texts = [hit.value for hit in opened]
-    own_run = len(opened) == 1 and opened[0].span.end - opened[0].span.start < 3 * len(texts[0].encode())
-    return own_run or sum(map(len, texts)) - sum(len(mark.text) for mark in marks) < MOST_CUT_AWAY + 40 * len(marks)
-
-
-def _splits(router: Refiner, text: str, marks: Sequence[Mark]) -> Iterator[Refinement]:
-    bounds = text_cuts(text, marks[0].text, marks[-1].text, router.trials.wildcards)
-    splits = separators(text, marks[0].text, marks[1].text if marks[1:] else None)
-    for bound, split in product(bounds, splits):
-        yield Refinement(bound.steps + split.steps, bound.signals + split.signals)
-    yield from patterns(marks[0].text, router.trials.wildcards)
