@@ -78,10 +78,7 @@ def _has_similar_next_sibling(node: ElementNode) -> bool:
 
 
 def fallback_rules(ranked: Sequence[RankedRule], evaluator: Evaluator) -> list[Rule]:
-    """A fallback on the element around a text that all records of one page have.
-
-    Other pages may mark it up differently.
-    """
+    """A rule for the element around a text that every record has, in case other pages mark the text up otherwise."""
     if not ranked or len(evaluator.parents) < ENOUGH_RECORDS or len({parent.page for parent in evaluator.parents}) > 1:
         return []
     best = ranked[0].column

@@ -99,12 +99,10 @@ def _candidates(refiner: Refiner, seed: ExampleLocation) -> list[StartRule]:
     for core, anchor in seed.cores():
         extensions = [_element_items(refiner, item) for item in list(core.lineage(top))[:MAX_LEVELS]]
         for extension in (*extensions, _sibling_run_items(refiner, core, anchor)):
-            for start_rule in refiner.best(extension):
-                found.setdefault(start_rule.matches, []).append(start_rule)
-    start_rules = [start_rule for alike in found.values() for start_rule in alike]
-    return list(
-        {start_rule.rule: start_rule for start_rule in start_rules + _guarded(refiner, seed, start_rules)}.values()
-    )
+            for candidate in refiner.best(extension):
+                found.setdefault(candidate.matches, []).append(candidate)
+    candidates = [candidate for alike in found.values() for candidate in alike]
+    return list({candidate.rule: candidate for candidate in candidates + _guarded(refiner, seed, candidates)}.values())
 
 
 def _element_items(refiner: Refiner, item: ElementNode) -> Iterator[tuple[StartRule, Refinement]]:
@@ -114,10 +112,10 @@ def _element_items(refiner: Refiner, item: ElementNode) -> Iterator[tuple[StartR
         signals = (*tag_signals, *_item_signals(item, tag_signals))
         each, each_child = Step("Each", landmark), Step("EachChild", landmark)
         yield refiner.origin, Refinement((each,), (*signals, "whole_page"))
-        for start_rule in refiner.start_rules(above[0])[:2]:
-            yield start_rule, Refinement((each_child,), (*signals, "children_only"))
+        for base in refiner.start_rules(above[0])[:2]:
+            yield base, Refinement((each_child,), (*signals, "children_only"))
         for container in above[:-1][:4]:
-            yield from ((start_rule, Refinement((each,), signals)) for start_rule in refiner.start_rules(container)[:1])
+            yield from ((base, Refinement((each,), signals)) for base in refiner.start_rules(container)[:1])
             for outer, more in refiner.landmarks(container)[:2]:
                 step = each_child if container is above[0] else each
                 yield refiner.origin, Refinement((Step("Each", outer), step), (*signals, *more, "several_holders"))
@@ -136,18 +134,16 @@ def _sibling_run_items(refiner: Refiner, container: ElementNode, anchor: int) ->
     ]
     for leader in leaders:
         landmarks = [*refiner.landmarks(leader)[:4], *refiner.openings(leader)]
-        for start_rule, (landmark, signals) in product(refiner.start_rules(container)[:2], landmarks):
-            yield start_rule, Refinement((Step("EachFrom", landmark),), (*signals, "no_own_element"))
-            yield start_rule, Refinement((Step("Split", landmark),), (*signals, "no_own_element", "guarded"))
+        for base, (landmark, signals) in product(refiner.start_rules(container)[:2], landmarks):
+            yield base, Refinement((Step("EachFrom", landmark),), (*signals, "no_own_element"))
+            yield base, Refinement((Step("Split", landmark),), (*signals, "no_own_element", "guarded"))
 
 
 def _guarded(refiner: Refiner, seed: ExampleLocation, start_rules: list[StartRule]) -> list[StartRule]:
     """Topology refinements that keep only the items with one of the example's own landmarks."""
     found = []
-    for start_rule in sorted(start_rules, key=lambda start_rule: -start_rule.weight)[:12]:
-        if len(start_rule.matches.spans[refiner.seed]) > 2 and (
-            span := seed.owner(start_rule.matches.spans[refiner.seed])
-        ):
+    for base in sorted(start_rules, key=lambda base: -base.weight)[:12]:
+        if len(base.matches.spans[refiner.seed]) > 2 and (span := seed.owner(base.matches.spans[refiner.seed])):
             near = [
                 node
                 for container in seed.value_nodes(span)
@@ -158,8 +154,8 @@ def _guarded(refiner: Refiner, seed: ExampleLocation, start_rules: list[StartRul
             refinements = [Refinement((Step("Having", landmark),), ("guarded",)) for landmark, _ in landmarks]
             found += [
                 guarded
-                for guarded in refiner.best((start_rule, refinement) for refinement in refinements)
-                if guarded.matches is not start_rule.matches
+                for guarded in refiner.best((base, refinement) for refinement in refinements)
+                if guarded.matches is not base.matches
             ]
     return found
 

@@ -18,7 +18,7 @@ from pagelet.teaching.page_cache import PageCache
 from pagelet.wrapper.catalog import Catalog, Chain, Fanout, List, Node
 from pagelet.wrapper.extraction import Extractor
 
-MOST_LINKS_DEEP = 3
+MAX_LINK_DEPTH = 3
 UNLABELLED_PAGES = 12  # Pages to sample behind each fanout.
 FIRST_RECORDS = 5  # The sample always has the detail pages of the first records, for the preview.
 
@@ -56,13 +56,13 @@ class CatalogLearner:
         located: Iterable[LocatedExample],
         unlabelled: Iterable[Page],
         base: Sequence[Node],
-        depth: int = MOST_LINKS_DEEP,
+        depth: int = MAX_LINK_DEPTH,
     ) -> LearnedLevel:
         examples = dict.fromkeys(unlabelled, Example())
         for page, example in located:
             examples[page] = examples.get(page, Example()).plus(await self._on_first_page(page, example))
         parents = [self.page_cache.parent(page) for page in examples]
-        finder = FanoutFinder(self.page_cache, base, depth, self.truncated if depth == MOST_LINKS_DEEP else ())
+        finder = FanoutFinder(self.page_cache, base, depth, self.truncated if depth == MAX_LINK_DEPTH else ())
         placed = await finder.place(list(zip(parents, examples.values(), strict=True)))
         for parent, example in zip(parents, placed, strict=True):
             parent.example = example
@@ -107,7 +107,7 @@ class CatalogLearner:
             if isinstance(node, List):
                 await self._learn_fanouts(level.lists[name][1], (*lists, name), depth)
             elif isinstance(node, Fanout) and (located := await self._pages_behind(name, level, lists)):
-                if depth == MOST_LINKS_DEEP:
+                if depth == MAX_LINK_DEPTH:
                     self.details += [page for page, _ in located]
                 inner = await self.learn(located, (), node.children, depth - 1)
                 level.nodes[name] = replace(node, children=await self.with_chain(inner))

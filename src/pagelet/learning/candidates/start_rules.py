@@ -86,24 +86,18 @@ class Refiner:
         self, extensions: Iterable[tuple[StartRule, Refinement]], target: ElementNode | None = None, tried: int = TRIED
     ) -> list[StartRule]:
         """Runs the likeliest refinements, and keeps the best for each distinct set of matches."""
-        deduplicated = ((start_rule, _named_once(start_rule, refinement)) for start_rule, refinement in extensions)
+        deduplicated = ((base, _named_once(base, refinement)) for base, refinement in extensions)
         weighed = sorted(
-            (
-                (start_rule.weight + weigh(refinement.signals), start_rule, refinement)
-                for start_rule, refinement in deduplicated
-            ),
+            ((base.weight + weigh(refinement.signals), base, refinement) for base, refinement in deduplicated),
             key=lambda entry: -entry[0],
         )
         kept: dict[Matches, StartRule] = {}
-        for weight, start_rule, refinement in weighed[:tried]:
-            spans = self.evaluator.follow(start_rule.matches, refinement.steps, self.seed)
+        for weight, base, refinement in weighed[:tried]:
+            spans = self.evaluator.follow(base.matches, refinement.steps, self.seed)
             if spans and (target is None or spans[0].tag == target.tag):
-                matches = self.evaluator.land(start_rule.matches, refinement.steps)
+                matches = self.evaluator.land(base.matches, refinement.steps)
                 kept.setdefault(
-                    matches,
-                    StartRule(
-                        start_rule.rule + refinement.steps, start_rule.signals + refinement.signals, weight, matches
-                    ),
+                    matches, StartRule(base.rule + refinement.steps, base.signals + refinement.signals, weight, matches)
                 )
                 if len(kept) == KEPT * tried // TRIED:
                     break
@@ -131,10 +125,7 @@ class Refiner:
         return found
 
     def labels(self, run: TextNode | None) -> list[LandmarkCandidate]:
-        """The label landmarks of a text.
-
-        A text that shows an example's value is data, so only a part can be a label.
-        """
+        """A text's label landmarks. If it shows an example's value, only a part of it can be a label."""
         if run is None or is_search_word(self.parent.page, run):
             return []
         is_data = any(
