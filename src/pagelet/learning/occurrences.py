@@ -3,38 +3,19 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass
 from urllib.parse import unquote
 
 from pagelet.learning.embedded_values import embedded_readings
 from pagelet.learning.examples import Mark
-from pagelet.learning.parents import Parent
-from pagelet.page.outline import ElementNode, TextNode, common_ancestor
+from pagelet.learning.parents import Occurrence, Parent
+from pagelet.page.outline import common_ancestor
 from pagelet.page.text import squeeze
-from pagelet.rules import Rule, Step
+from pagelet.rules import Step
 
 _URL_ATTRIBUTE = re.compile(r"href|src|action|poster|data-.*(src|href|url|original|link|image|lazy)")
 MAX_OCCURRENCES = 5000
 _ESCAPED_OR_RELATIVE = re.compile(rb"""%|&#|=\s*["']?[?#.]""")
 _LATIN_LETTER = re.compile(r"[^\W\d_\u0e00-\u0eff\u2e80-\ud7ff]")  # Of any script that puts spaces between words.
-
-
-@dataclass(frozen=True, eq=False)
-class Occurrence:
-    node: ElementNode  # The innermost element that contains all of the value.
-    runs: tuple[TextNode, TextNode] | None = None  # Its first and last text node, if it is visible text.
-    reading: Rule = ()  # Otherwise, the steps that read it from the element.
-    partial: bool = False  # Its text node or attribute has other text too.
-
-    @property
-    def start(self) -> int:
-        return self.runs[0].start if self.runs else self.node.tag
-
-    @property
-    def end(self) -> int:
-        return (
-            self.runs[1].end if self.runs else self.node.start if self.reading[0].verb == "Attribute" else self.node.end
-        )
 
 
 def occurrences(parent: Parent, mark: Mark) -> list[Occurrence]:

@@ -2,15 +2,31 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from pagelet.learning.examples import Example, Mark
 from pagelet.page import Page
 from pagelet.page.outline import ElementNode, Outline, TextNode
-from pagelet.rules import Span
+from pagelet.rules import Rule, Span
 
-if TYPE_CHECKING:
-    from pagelet.learning.occurrences import Occurrence
+
+@dataclass(frozen=True, eq=False)
+class Occurrence:
+    """One place in a parent that has an example's value."""
+
+    node: ElementNode  # The innermost element that contains all of the value.
+    runs: tuple[TextNode, TextNode] | None = None  # Its first and last text node, if it is visible text.
+    reading: Rule = ()  # Otherwise, the steps that read it from the element.
+    partial: bool = False  # Its text node or attribute has other text too.
+
+    @property
+    def start(self) -> int:
+        return self.runs[0].start if self.runs else self.node.tag
+
+    @property
+    def end(self) -> int:
+        return (
+            self.runs[1].end if self.runs else self.node.start if self.reading[0].verb == "Attribute" else self.node.end
+        )
 
 
 @dataclass(eq=False)
@@ -18,7 +34,7 @@ class Parent:
     outline: Outline
     span: Span
     example: Example = field(default_factory=Example)
-    found: dict[Mark, list["Occurrence"]] = field(default_factory=dict, init=False, repr=False)
+    found: dict[Mark, list[Occurrence]] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def of(cls, outline: Outline, example: Example | None = None) -> "Parent":

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from pagelet.learning.examples import Example
 from pagelet.learning.fuzzy_match import spelling
-from pagelet.learning.occurrences import Occurrence, occurrences
-from pagelet.learning.parents import Parent
+from pagelet.learning.occurrences import occurrences
+from pagelet.learning.parents import Occurrence, Parent
 from pagelet.learning.record_similarity import structure_of
 from pagelet.learning.value_features import overlap, shape_of
 from pagelet.page.outline import ElementNode

@@ -11,8 +11,7 @@ from rapidfuzz import fuzz, process
 
 from pagelet.learning.examples import Example
 from pagelet.learning.fuzzy_match import ExampleNotFoundError, spelling
-from pagelet.learning.occurrences import Occurrence
-from pagelet.learning.parents import Parent
+from pagelet.learning.parents import Occurrence, Parent
 from pagelet.learning.record_regions import OccurrencesByField, occurrences_by_field
 from pagelet.page import Page
 from pagelet.page.outline import ElementNode

@@ -8,8 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from pagelet.learning.occurrences import Occurrence
-from pagelet.learning.parents import Parent
+from pagelet.learning.parents import Occurrence, Parent
 from pagelet.learning.record_regions import OccurrencesByField, SiblingGroup, sibling_group_of
 from pagelet.page.outline import ElementNode
 from pagelet.rules import Span

@@ -8,8 +8,7 @@ from msgspec import structs
 from pagelet.learning.examples import Annotation, Example, Mark
 from pagelet.learning.fuzzy_match import respelled
 from pagelet.learning.hierarchy import FANOUT, by_name
-from pagelet.learning.occurrences import Occurrence
-from pagelet.learning.parents import Parent
+from pagelet.learning.parents import Occurrence, Parent
 from pagelet.learning.record_regions import OccurrencesByField, SiblingGroup, match_penalty, occurrences_by_field
 from pagelet.teaching.detail_links import DetailLink, LinksByField, LinkSearch, is_inside_snippet
 from pagelet.teaching.example_region import is_unique, record_row

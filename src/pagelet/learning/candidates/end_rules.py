@@ -12,7 +12,7 @@ from pagelet.learning.candidates.start_rules import (
     StartRule,
     adjacent,
 )
-from pagelet.learning.occurrences import Occurrence
+from pagelet.learning.parents import Occurrence
 from pagelet.learning.weights import Signals
 from pagelet.page import tags
 from pagelet.page.outline import ElementNode, TextNode

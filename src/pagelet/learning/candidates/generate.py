@@ -13,7 +13,8 @@ from pagelet.learning.candidates.start_rules import Refinement, Refiner, StartRu
 from pagelet.learning.candidates.text_rules import TEXT, value_steps
 from pagelet.learning.evaluation import INSIDE, ValuesByParent
 from pagelet.learning.examples import Annotation, Mark
-from pagelet.learning.occurrences import Occurrence, occurrences
+from pagelet.learning.occurrences import occurrences
+from pagelet.learning.parents import Occurrence
 from pagelet.learning.weights import Signals, weigh
 from pagelet.page.outline import ElementNode, TextNode, common_ancestor
 from pagelet.rules import Rule, Span, StartTag, Step, Token, Words

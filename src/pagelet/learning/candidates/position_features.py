@@ -4,7 +4,8 @@ import re
 from math import log
 
 from pagelet.learning.candidates.start_rules import Refiner
-from pagelet.learning.occurrences import Occurrence, occurrences
+from pagelet.learning.occurrences import occurrences
+from pagelet.learning.parents import Occurrence
 from pagelet.learning.weights import Signals
 from pagelet.page.outline import ElementNode
 

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from pagelet.errors import LearningError
 from pagelet.learning.examples import Annotation, Example, Mark
 from pagelet.learning.hierarchy import learn_level
-from pagelet.learning.occurrences import Occurrence, address_form, occurrences
-from pagelet.learning.parents import Parent
+from pagelet.learning.occurrences import address_form, occurrences
+from pagelet.learning.parents import Occurrence, Parent
 from pagelet.maintenance.repair.known_records import Sample, known_values
 from pagelet.maintenance.repair.locate_fields import FieldLocator, ValueColumn, sure_column
 from pagelet.maintenance.repair.rename_landmarks import LandmarkRenamer

@@ -10,8 +10,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from pagelet.learning.occurrences import Occurrence
-from pagelet.learning.parents import Parent
+from pagelet.learning.parents import Occurrence, Parent
 from pagelet.page.outline import ElementNode
 from pagelet.rules import EndTag, Landmark, Matcher, Rule, StartTag, Step, Token
 from pagelet.rules.matcher import parts, places
