@@ -14,7 +14,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 from support.catalogs import catalog, saved
 from support.edits import Edits, edits
 
-from pagelet.api.changes import diff
+from pagelet import diff
 
 
 def heading(*cells: str) -> None:

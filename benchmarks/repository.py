@@ -11,7 +11,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 from support import shop
 from support.edits import edits
 
-from pagelet.api.changes import diff
+from pagelet import diff
 from pagelet.repository import Repository
 from pagelet.wrapper.catalog import Semantic
 

@@ -12,8 +12,7 @@ from itertools import groupby
 from pathlib import Path
 from statistics import correlation, fmean
 
-from pagelet import Page
-from pagelet.api.sampling import sample
+from pagelet import Page, sample
 from pagelet.content_extraction import terms
 from pagelet.sampling.query_terms import is_topical
 from pagelet.sampling.summary import TermCounter

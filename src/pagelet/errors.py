@@ -2,11 +2,13 @@
 
 
 class PageletError(Exception):
-    """Anything that pagelet could not do, for a reason that it can name."""
+    """The base class of every error that pagelet raises on purpose."""
+
+    advises_resume = False  # The message already says how to resume the run.
 
 
 class UsageError(PageletError):
-    """The caller asked for something that makes no sense."""
+    """An argument or an option is wrong."""
 
 
 class PageError(PageletError):

@@ -10,6 +10,7 @@ _COMMAND_LINE = "PAGELET_COMMAND_LINE"
 # Where the flag is not simply the argument's name.
 _FLAGS = {
     "allow_hosts": "--allow-host",
+    "choice": "--list",
     "headers": "--header",
     "obey_robots": "--ignore-robots",
     "sources": "--source",

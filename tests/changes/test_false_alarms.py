@@ -5,7 +5,7 @@ import pytest
 from support.catalogs import catalog, element, saved
 from support.edits import edits
 
-from pagelet.api.changes import diff
+from pagelet import diff
 from pagelet.changes import Version
 from pagelet.option_names import command_line_spelling
 

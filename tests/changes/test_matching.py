@@ -5,7 +5,7 @@ import pytest
 from support.catalogs import catalog, saved
 from support.edits import edits
 
-from pagelet.api.changes import diff, patch
+from pagelet import diff, patch
 from pagelet.changes.assignment import best_pairs
 from pagelet.errors import UsageError
 from pagelet.wrapper.keys import propose_keys

@@ -3,7 +3,7 @@ from random import Random
 import pytest
 from support.edits import content
 
-from pagelet.api.changes import diff, patch
+from pagelet import diff, patch
 from pagelet.changes.patch import DeltaError
 from pagelet.formats.reports import write_report
 

@@ -2,8 +2,7 @@ from math import log
 
 import pytest
 
-from pagelet import Page, PageletError
-from pagelet.api.sampling import Categories, Summary, rank
+from pagelet import Categories, Page, PageletError, Summary, rank
 from pagelet.sampling.summary import Frequency
 
 

@@ -5,8 +5,7 @@ import pytest
 from support.database import FORM, NAVIGATION, Database
 from support.loopback import Reply, redirect, serving
 
-from pagelet import Page, PageletError
-from pagelet.api.sampling import Summary, sample
+from pagelet import Page, PageletError, Summary, sample
 from pagelet.sampling.search_box import search_box
 
 QUICK = {"retries": 0}

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 from support import shop
 from support.loopback import redirect
 
-from pagelet.api.changes import diff, watch
+from pagelet import diff, watch
 from pagelet.api.wrapper import Wrapper, load
 from pagelet.cli import main
 
@@ -48,7 +48,7 @@ def test_an_interval_runs_until_it_is_stopped_and_outlives_a_failure(site, monke
         if len(pauses) == 3:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr("pagelet.cli.commands.watch.sleep", pause)
+    monkeypatch.setattr("pagelet.api.watching.sleep", pause)
     pagelet("watch shop.json --every 1h", code=130)
     assert [run["status"] for run in objects(pagelet("history --format jsonl"))] == ["complete", "failed", "complete"]
     assert all(3_000 < seconds <= 3_600 for seconds in pauses)

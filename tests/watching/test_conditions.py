@@ -3,7 +3,7 @@ from decimal import Decimal
 
 import pytest
 
-from pagelet.api.changes import diff
+from pagelet import diff
 from pagelet.errors import UsageError
 from pagelet.watching.conditions import matching_changes, parse, warnings
 

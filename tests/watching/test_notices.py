@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from lxml import etree
 
-from pagelet.api.changes import watch
+from pagelet import watch
 from pagelet.errors import UsageError
 from pagelet.repository import Repository
 from pagelet.watching import notice_text

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from pagelet.api.changes import watch
+from pagelet import watch
 from pagelet.cli import main
 from pagelet.repository import Repository
 

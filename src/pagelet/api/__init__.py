@@ -1,1 +1,1 @@
-"""What `import pagelet` offers, where that joins several lower packages."""
+"""The Python API. `pagelet` exports its public names, and the command line and the studio are built on it."""

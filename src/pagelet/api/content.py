@@ -1,14 +1,16 @@
-"""Each page's own text."""
+"""Extracts the main text of pages."""
 
-from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self, Unpack
 
+from pagelet.api.arguments import PagesOrSources, pages_or_sources
 from pagelet.content_extraction import Method, extractor, templates_file
 from pagelet.formats.files import replacing
 from pagelet.formats.versioned_json import encode_versioned, read_versioned
-from pagelet.page import Page
+
+if TYPE_CHECKING:
+    from pagelet.api.site import SiteOptions
 
 
 class ContentReader(extractor.ContentExtractor):
@@ -21,7 +23,7 @@ class ContentReader(extractor.ContentExtractor):
     @classmethod
     def load(cls, path: str | PathLike[str], threshold: float | None = None) -> Self:
         """A reader that applies the saved templates, one page at a time, and learns no more."""
-        advice = "Save them with: pagelet content SOURCE --save-templates FILE"
+        advice = "Save them with `pagelet content SOURCE --save-templates FILE` or `ContentReader.save`"
         stored = read_versioned(Path(path), templates_file.TemplatesFile, templates_file.FORMAT, "templates", advice)
         return cls(
             stored.method, stored.threshold if threshold is None else threshold, templates_file.templates_in(stored)
@@ -29,11 +31,26 @@ class ContentReader(extractor.ContentExtractor):
 
 
 def content(
-    pages: Iterable[Page], *, markdown: bool = False, method: Method = "blocks", threshold: float | None = None
+    pages: PagesOrSources,
+    *,
+    markdown: bool = False,
+    method: Method = "blocks",
+    threshold: float | None = None,
+    **options: "Unpack[SiteOptions]",
 ) -> list[str]:
-    """Each page's text without its template. Several pages of a site give a better answer than one.
+    """The text of each page or source, without its template. Several pages of a site give a better answer than one.
 
     `method="paper"` is Hedley et al.'s, by text segments alone. Segments whose cosine similarity to another
-    page's exceeds `threshold` count as template.
+    page's exceeds `threshold` count as template. A source that cannot be fetched is left out, with a warning.
     """
-    return [one.markdown() if markdown else one.text for one in ContentReader(method, threshold).read(pages)]
+    reader, given = ContentReader(method, threshold), pages_or_sources(pages, options)
+    if isinstance(given, list):
+        from pagelet.api.output import warn_if_partial
+        from pagelet.api.pages import fetch
+
+        fetched = fetch(given, **options)
+        contents = list(reader.read(fetched))
+        warn_if_partial(fetched.report.reasons, stacklevel=3)
+    else:
+        contents = list(reader.read(given))
+    return [found.markdown() if markdown else found.text for found in contents]

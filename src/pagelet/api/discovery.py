@@ -1,41 +1,54 @@
-"""Making wrappers with no examples."""
+"""Makes wrappers with no examples."""
 
 from collections.abc import Iterable
+from typing import Unpack
 
+from pagelet.api.arguments import PagesOrSources, pages_or_sources
+from pagelet.api.learning import wrapper_of
+from pagelet.api.site import Site, SiteOptions
 from pagelet.api.wrapper import Wrapper
 from pagelet.discovery.discover import MOST_PAGES, Discoverer, PagesAre
 from pagelet.errors import UsageError
-from pagelet.learning.field_options import FieldOptions, apply_field_options
-from pagelet.maintenance.verification import profiled
+from pagelet.learning.field_options import FieldOptions
 from pagelet.page import Page
 from pagelet.page.outline import Outline
-from pagelet.wrapper.entry import Entry
-from pagelet.wrapper.extraction import Extractor
-from pagelet.wrapper.storage import FORMAT, WrapperFile
+from pagelet.teaching.discover_site import discover_site
 
 
-def discover(pages: Page | Iterable[Page], *, choice: int | None = None, pages_are: PagesAre | None = None) -> Wrapper:
-    """Find the records on pages of one kind, with no network: their main list, or the one record that each shows.
+def discover(
+    pages: PagesOrSources,
+    *,
+    choice: int | None = None,
+    pages_are: PagesAre | None = None,
+    details: bool = True,
+    **options: Unpack[SiteOptions],
+) -> Wrapper:
+    """Find the records on pages of one kind: their main list, or the one record that each shows.
 
-    The wrapper's `notes` offer the runner-up lists, and `choice=2` takes the first of those.
+    Pages are read with no network. From sources it also finds the next pages and, with `details`, the fields of the
+    detail pages. The wrapper's `notes` name the runner-up lists, and `choice=2` takes the first of those.
     """
-    sample = _sample(pages)
+    given = pages_or_sources(pages, options)
+    if isinstance(given, list):
+        return discover_on(Site.of(given, options), choice, pages_are, details)
+    sample = _distinct(given)
     found = Discoverer([Outline(page) for page in sample]).find(choice, pages_are)
-    extractor = Extractor(found.catalog)
-    catalog, notes = apply_field_options(
-        found.catalog, [record for page in sample for record in extractor.extract(page)], FieldOptions()
-    )
-    entry = Entry(sources=(sample[0].url,) if sample[0].url else ())
-    blueprint = profiled(WrapperFile(format=FORMAT, entry=entry, catalog=catalog), sample)
-    return Wrapper(blueprint, notes=[*notes, *found.notes])
+    wrapper = wrapper_of(found.catalog, sample, FieldOptions())
+    wrapper.notes = [*wrapper.notes, *found.notes]
+    return wrapper
 
 
-def _sample(given: Page | Iterable[Page]) -> list[Page]:
-    """The first few that differ. In two copies of a page, everything would seem to be template."""
+def discover_on(
+    site: Site, choice: int | None = None, pages_are: PagesAre | None = None, details: bool = True
+) -> Wrapper:
+    found = site.run(lambda session: discover_site(session, choice=choice, pages_are=pages_are, details=details))
+    return Wrapper(found.blueprint, found.doubts, found.notes, found.records)
+
+
+def _distinct(given: Iterable[Page]) -> list[Page]:
+    """The first few pages that differ. In two copies of a page, everything would seem to be template."""
     pages: dict[bytes, Page] = {}
-    for page in [given] if isinstance(given, Page) else given:
-        if not isinstance(page, Page):
-            raise UsageError(f"discover takes pages, not {page!r:.60}. Make each with pagelet.Page(body, url).")
+    for page in given:
         page.require_text()
         pages.setdefault(page.data, page)
         if len(pages) == MOST_PAGES:

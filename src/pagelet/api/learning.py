@@ -1,22 +1,32 @@
-"""Making wrappers from examples."""
+"""Learns wrappers from examples."""
 
+import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
-from os import PathLike, fspath
-from typing import Any, Literal, TypedDict, Unpack
+from contextlib import ExitStack
+from os import PathLike
+from typing import Any, Literal, Self, TypedDict, Unpack
 
 from msgspec.structs import replace
 
-from pagelet.api.wrapper import FilePath, Wrapper
-from pagelet.learning.cotesting import doubts
+from pagelet.api.arguments import FilePath, Sources, as_names, as_page, check_keywords
+from pagelet.api.session import SiteSession
+from pagelet.api.site import Site, SiteOptions
+from pagelet.api.wrapper import Wrapper
+from pagelet.errors import LearningError, UsageError
+from pagelet.learning.cotesting import Doubt, doubts
 from pagelet.learning.examples import Example
-from pagelet.learning.field_options import FieldOptions, apply_field_options, as_text
+from pagelet.learning.field_options import FieldOptions
 from pagelet.learning.learner import EMPTY_CATALOG, ExampleInput, LabelledPage, learn_catalog, with_wildcards
-from pagelet.maintenance.verification import profiled
 from pagelet.page import Page
+from pagelet.teaching import TrainingSet
+from pagelet.teaching.assemble import assemble, records_on
+from pagelet.teaching.examples_file import gather
 from pagelet.wrapper.catalog import Catalog
 from pagelet.wrapper.entry import Entry
-from pagelet.wrapper.extraction import Extractor
 from pagelet.wrapper.storage import FORMAT, WrapperFile
+
+Examples = ExampleInput | FilePath | Iterable[ExampleInput | FilePath]
+"""Example records, or files of them."""
 
 
 class LearnOptions(TypedDict, total=False):
@@ -26,82 +36,102 @@ class LearnOptions(TypedDict, total=False):
     only_attributes: str | Sequence[str]
     types: Mapping[str, str]  # Field to "integer", "decimal", "price", "date" or "url".
     wildcards: Mapping[str, str]  # Token classes of your own, as regular expressions.
-    base: Wrapper  # An earlier round's wrapper, to add to or correct.
+    base: Wrapper | None  # An earlier wrapper, to add to or correct.
+
+
+class TeachOptions(LearnOptions, SiteOptions, total=False):
+    pages_are: Literal["results", "records"] | None
+    settings: Mapping[str, Any] | None  # The fields of `Settings` in one dict.
 
 
 def learn(
     examples: Iterable[LabelledPage], unlabelled: Iterable[Page] = (), **options: Unpack[LearnOptions]
 ) -> Wrapper:
-    """Learn from pages at hand: each with one record's values, or with a list of some of its records.
+    """Learn with no network, from pairs of a page and one record's values, or of a page and some of its records.
 
     `unlabelled` pages of the same kind help to choose among the rules that fit.
     """
-    catalog, level = learn_catalog(examples, unlabelled, _base(options))
-    extractor = Extractor(as_text(catalog))
-    records = [record for parent in level.parents for record in extractor.extract(parent.page)]
-    catalog, notes = apply_field_options(catalog, records, _field_options(options))
-    url = level.parents[0].page.url
-    fresh = WrapperFile(format=FORMAT, entry=Entry(sources=(url,) if url else ()), catalog=catalog)
-    blueprint = replace(options["base"].blueprint, catalog=catalog) if "base" in options else fresh
-    return Wrapper(profiled(blueprint, [parent.page for parent in level.parents]), doubts(level), notes)
+    check_keywords(options, LearnOptions.__annotations__)
+    base = options.get("base")
+    start = with_wildcards(base.blueprint.catalog if base else EMPTY_CATALOG, options.get("wildcards", {}))
+    catalog, level = learn_catalog(examples, map(as_page, unlabelled), start)
+    wrapper = wrapper_of(catalog, [parent.page for parent in level.parents], _field_options(options), base)
+    wrapper.doubts = doubts(level)
+    return wrapper
 
 
-def teach(
-    sources: FilePath | Iterable[FilePath],
-    examples: ExampleInput | Sequence[ExampleInput],
-    *,
-    fill: Mapping[str, str] | None = None,
-    login: Mapping[str, str] | None = None,
-    browser: bool = False,
-    pages_are: Literal["results", "records"] | None = None,
-    settings: Mapping[str, Any] | None = None,
-    **options: Unpack[LearnOptions],
-) -> Wrapper:
+def wrapper_of(catalog: Catalog, pages: Sequence[Page], options: FieldOptions, base: Wrapper | None = None) -> Wrapper:
+    """The wrapper for rules that were learned with no network. It starts where `base` does, or at the first page."""
+    entry = Entry(sources=(pages[0].url,) if pages[0].url else ())
+    draft = base.blueprint if base else WrapperFile(format=FORMAT, entry=entry, catalog=catalog)
+    blueprint, notes = assemble(replace(draft, catalog=catalog), pages, options)
+    return Wrapper(blueprint, notes=notes, preview=records_on(blueprint.catalog, pages[:1]))
+
+
+def teach(sources: Sources = (), examples: Examples = (), **options: Unpack[TeachOptions]) -> Wrapper:
     """Learn from a site, as `pagelet learn` does: it finds the list, the chain and the detail pages by itself."""
-    from pagelet import web
-    from pagelet.teaching.examples_file import TrainingSet, gather
-    from pagelet.teaching.learn_site import LearnResult, SiteLearner
-    from pagelet.web.entry import split_login, with_sources
-
-    earlier = options["base"].blueprint if "base" in options else None
-    named = [fspath(one) for one in ([sources] if isinstance(sources, str | PathLike) else sources)]
-    entry = with_sources(earlier.entry if earlier else Entry(), named)
-    kept, secrets = split_login(login or {})
-    entry = replace(
-        entry,
-        fill={**entry.fill, **(fill or {})},
-        login={**entry.login, **kept},
-        browser=browser or entry.browser,
-    )
-    told = gather([examples] if isinstance(examples, Mapping | Example) else examples, earlier=earlier).examples
-
-    async def run() -> LearnResult:
-        async with web.Session(entry, web.Settings(**{"secrets": secrets, **(settings or {})})) as session:
-            return await SiteLearner(session).teach(
-                TrainingSet(
-                    examples=told, base=_base(options), field_options=_field_options(options), pages_are=pages_are
-                )
-            )
-
-    learned = web.run_sync(run())
-    return Wrapper(learned.blueprint, learned.doubts, learned.notes)
+    with TeachingSession(sources, examples, **options) as session:
+        return session.learn()
 
 
-def _base(options: LearnOptions) -> Catalog:
-    if unknown := set(options) - set(LearnOptions.__annotations__):
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    catalog = options["base"].blueprint.catalog if "base" in options else EMPTY_CATALOG
-    return with_wildcards(catalog, options.get("wildcards", {}))
+class TeachingSession:
+    """As `teach`, but the site stays open inside `with`, so that doubts can be answered with no more fetching."""
+
+    def __init__(self, sources: Sources = (), examples: Examples = (), **options: Unpack[TeachOptions]) -> None:
+        check_keywords(options, TeachOptions.__annotations__)
+        earlier = base.blueprint if (base := options.get("base")) else None
+        given: list[Any] = [examples] if isinstance(examples, Mapping | Example | str | PathLike) else list(examples)
+        files = [example for example in given if isinstance(example, str | PathLike)]
+        records = [example for example in given if not isinstance(example, str | PathLike)]
+        self._training_set = dataclasses.replace(
+            gather(records, files, earlier, options.get("wildcards")),
+            field_options=_field_options(options),
+            pages_are=options.get("pages_are"),
+        )
+        site_options = {name: value for name, value in options.items() if name in SiteOptions.__annotations__}
+        site = Site.of(sources, {**(options.get("settings") or {}), **site_options}, earlier.entry if earlier else None)
+        self._session = SiteSession(site)
+        self._resources = ExitStack()
+        self._is_open = False
+
+    def __enter__(self) -> Self:
+        self._run = self._resources.enter_context(self._session.blocking())
+        self._is_open = True
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._is_open = False
+        self._resources.close()
+
+    def learn(self) -> Wrapper:
+        """The wrapper for the examples and the answers so far."""
+        return self._learn(self._training_set)
+
+    def answer(self, doubt: Doubt, value: Any) -> Wrapper:
+        """Learn again with the right value for a doubt of the latest wrapper: for a record, True or False.
+
+        If no rule fits the answer, it is discarded and a LearningError is raised.
+        """
+        examples = [*self._training_set.examples, self._session.learner.answer(doubt, value)]
+        try:
+            return self._learn(dataclasses.replace(self._training_set, examples=examples))
+        except LearningError:
+            self.learn()  # The learner's state must be that of the doubts again.
+            raise
+
+    def _learn(self, training_set: TrainingSet) -> Wrapper:
+        if not self._is_open:
+            raise UsageError("The session is not open. Use it in a `with` statement.")
+        learned = self._run(self._session.learner.teach(training_set))
+        self._training_set = training_set
+        return Wrapper(learned.blueprint, learned.doubts, learned.notes, learned.records)
 
 
 def _field_options(options: LearnOptions) -> FieldOptions:
-    def names(given: str | Sequence[str]) -> Sequence[str]:
-        return [given] if isinstance(given, str) else given
-
     return FieldOptions(
-        identifiers=names(options.get("id", ())),
-        facilitators=names(options.get("facilitators", ())),
-        attributes=names(options.get("attributes", ())),
-        only_attributes=names(options.get("only_attributes", ())),
+        identifiers=as_names(options.get("id", ())),
+        facilitators=as_names(options.get("facilitators", ())),
+        attributes=as_names(options.get("attributes", ())),
+        only_attributes=as_names(options.get("only_attributes", ())),
         types=options.get("types", {}),
     )

@@ -1,52 +1,121 @@
-"""Repairing a wrapper after a redesign."""
+"""Checks, explains and repairs wrappers."""
 
-from collections.abc import Iterable, Mapping
-from itertools import count
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
-from pagelet.api.wrapper import FilePath, Wrapper
-from pagelet.formats import replacing
-from pagelet.maintenance.repair.wrapper import repair as repair_wrapper
+from msgspec.structs import replace
+
+from pagelet.api.arguments import FilePath, PagesOrSources, pages_or_sources
+from pagelet.api.site import ENTRY_OPTIONS, Site, SiteOptions
+from pagelet.api.wrapper import Wrapper
+from pagelet.errors import UsageError
+from pagelet.formats.read_records import read
+from pagelet.maintenance.repair.result import Repair
+from pagelet.maintenance.repair.wrapper import repair as repair_on_pages
+from pagelet.maintenance.verification import Health
+from pagelet.maintenance.verification.page_types import page_types
+from pagelet.maintenance.verification.profiling import accepting
+from pagelet.maintenance.verification.verifier import check_as, kind_of
 from pagelet.page import Page
-from pagelet.wrapper import storage
+from pagelet.repository import Repository
+from pagelet.teaching.explain_site import PageExplanation, explain_site
+from pagelet.teaching.repair_site import repair_at_site, sample_site
+from pagelet.web import run_sync
+from pagelet.wrapper.catalog import Fanout, Record
 from pagelet.wrapper.storage import WrapperFile
+
+Known = FilePath | Iterable[Mapping[str, Any] | FilePath]
+"""Records from before a redesign, files of them, or repositories."""
+_SQLITE = b"SQLite format 3\0"
+
+
+@dataclass(frozen=True)
+class Verification:
+    """The result of a check, and the pages that it read, each with the fanout that leads to it."""
+
+    blueprint: WrapperFile
+    health: Health
+    pages: Sequence[tuple[Page, Fanout | None]]
+
+    def accepted(self) -> Wrapper:
+        return Wrapper(accepting(self.blueprint, self.health, self.pages))
+
+
+def verify(wrapper: Wrapper, pages: PagesOrSources | None, **options: Unpack[SiteOptions]) -> Verification:
+    blueprint, given = wrapper.blueprint, pages_or_sources(pages, options)
+    if isinstance(given, list):
+        site = Site.of(given, options, blueprint.entry)
+        return Verification(blueprint, *run_sync(sample_site(site.applied_to(blueprint), site.settings)))
+    types = page_types(blueprint)
+    sample = [(page, kind_of(page, types).fanout) for page in given]
+    return Verification(blueprint, check_as(blueprint, sample), sample)
+
+
+def explain_sources(
+    wrapper: Wrapper, sources: Sequence[str], field: str | None, record: int | None, options: SiteOptions
+) -> list[PageExplanation]:
+    site = Site.of(sources, options, wrapper.blueprint.entry)
+    return site.run(lambda session: explain_site(session, wrapper.blueprint.catalog, field, record))
 
 
 def repair(
-    wrapper: Wrapper,
-    pages: Page | Iterable[Page] | None = None,
-    known: FilePath | Iterable[Mapping[str, Any]] = (),
-    **settings: Any,
+    wrapper: Wrapper, pages: PagesOrSources | None = None, known: Known = (), **options: Unpack[SiteOptions]
 ) -> Wrapper:
-    """A new wrapper that fits these pages, with what was changed in its `notes`. Raises if it cannot be sure.
+    """A new wrapper that fits these pages or sources, with what was changed in its `notes`. Raises if it is not sure.
 
-    `known` are records that the wrapper gave before the redesign, or a file of them. With no `pages` it visits the
-    site, with the `settings` of `pagelet.Settings`.
+    With no `pages` it starts where learning did. `known` are records that the wrapper gave before the redesign, files
+    of them, or a repository that has watched the wrapper's file.
     """
-    if isinstance(known, str | PathLike):
-        from pagelet.formats.read_records import read
-
-        known = read(known).records
-    if pages is None:
-        from pagelet.teaching.repair_site import repair_at_site
-        from pagelet.web import Settings
-
-        done = repair_at_site(wrapper.blueprint, known, Settings(**settings))
-    elif settings:
-        raise TypeError(f"unexpected keyword argument {min(settings)!r}")
-    else:
-        done = repair_wrapper(wrapper.blueprint, [pages] if isinstance(pages, Page) else pages, known)
-    return Wrapper(done.blueprint, notes=[done.summary, *(f"{one.name}: {one.evidence}." for one in done.changes)])
+    done = propose_repair(wrapper, pages, known, **options)
+    return Wrapper(done.blueprint, notes=[done.summary, *(f"{edit.name}: {edit.evidence}." for edit in done.changes)])
 
 
-def replace_wrapper(path: FilePath, blueprint: WrapperFile) -> Path:
-    """Write a wrapper over an older one, which is kept beside it. Returns where."""
-    file = Path(path)
-    names = (file.with_name(f"{file.stem}.old{number if number > 1 else ''}{file.suffix}") for number in count(1))
-    kept = next(name for name in names if not name.exists())
-    with replacing(kept) as stream:
-        stream.write(storage.read_json_text(file, "Check the path").encode())
-    Wrapper(blueprint).save(file)
-    return kept
+def propose_repair(
+    wrapper: Wrapper, pages: PagesOrSources | None = None, known: Known = (), **options: Unpack[SiteOptions]
+) -> Repair:
+    """As `repair`, with the old and new rules and values of each change, for review."""
+    blueprint, given = wrapper.blueprint, pages_or_sources(pages, options)
+    records: list[Mapping[str, Any]] = []
+    for item in [known] if isinstance(known, str | PathLike) else known:
+        records += known_records(item, wrapper.path) if isinstance(item, str | PathLike) else [item]
+    if not isinstance(given, list):
+        return repair_on_pages(blueprint, given, records)
+    site = Site.of(given, options, blueprint.entry)
+    done = repair_at_site(site.applied_to(blueprint), records, site.settings)
+    if any(options.get(name) for name in ENTRY_OPTIONS):
+        return done
+    # Saved pages or another URL only serve the repair. The entry changes only with a new form or login.
+    entry = replace(blueprint.entry, signs=done.blueprint.entry.signs)
+    return replace(done, blueprint=replace(done.blueprint, entry=entry))
+
+
+def known_records(file: FilePath, wrapper_file: Path | None) -> list[Record]:
+    """The records of an output file, or those that a repository has for this wrapper."""
+    if not _is_sqlite(Path(file)):
+        return list(read(file).records)
+    if wrapper_file is None:
+        raise UsageError(f"{file} knows a wrapper by its file's name. Load the wrapper from that file.")
+    records = watched_records(file, wrapper_file)
+    if records is None:
+        raise UsageError(f"{file} has no search of the wrapper {wrapper_file.stem!r}. See `pagelet history`.")
+    return records
+
+
+def watched_records(repository: FilePath, wrapper_file: Path) -> list[Record] | None:
+    """The latest records of this wrapper's searches. None if there is no such repository or search."""
+    if not _is_sqlite(Path(repository)):
+        return None
+    with Repository(repository, create=False) as opened:
+        searches = opened.searches()
+        names = [search.name for search in searches if wrapper_file.stem in (search.name, Path(search.path or "").stem)]
+        return [record for name in names for record in opened.known(name)] if names else None
+
+
+def _is_sqlite(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(_SQLITE)) == _SQLITE

@@ -1,4 +1,4 @@
-"""Records into files and data frames."""
+"""Writes records to files and data frames."""
 
 import warnings
 from collections.abc import Iterable, Sequence
@@ -11,7 +11,9 @@ from typing import Any
 from msgspec.structs import replace
 
 from pagelet import formats
-from pagelet.api.wrapper import FilePath, Wrapper
+from pagelet.api.arguments import FilePath
+from pagelet.api.crawling import Crawl
+from pagelet.api.wrapper import Wrapper
 from pagelet.errors import PageletError
 from pagelet.formats.columns import columns_of
 from pagelet.formats.files import BATCH
@@ -33,12 +35,12 @@ def write(records: Iterable[Record], path: FilePath, format: str | None = None, 
 
     A run knows its fields, keys and types. Other records get them from `wrapper`, or else from their values.
     """
-    records, schema = _with_schema(records, wrapper)
-    with formats.writer(path, format, schema) as writer:
-        for record in records:
-            writer.write(record)
-        writer.finish(_reasons(records))
-    _warn(_reasons(records), stacklevel=3)
+    if isinstance(records, Crawl):
+        records.write(path, format)
+    else:
+        records, schema = _with_schema(records, wrapper)
+        formats.write_records(records, path, format, schema, lambda: _reasons(records))
+    warn_if_partial(_reasons(records), stacklevel=3)
 
 
 def to_arrow(records: Iterable[Record], wrapper: Wrapper | None = None) -> Any:
@@ -72,15 +74,15 @@ def _table(records: Iterable[Record], wrapper: Wrapper | None) -> Any:
     columns = columns_of(schema.record, schema.about)
     keyed = (with_keys(schema.record, record) for record in records)
     batches = [arrow.batch_of(columns, [])]
-    while some := list(islice(keyed, BATCH)):
-        batches.append(arrow.batch_of(columns, some))
-    _warn(_reasons(records), stacklevel=4)
+    while batch := list(islice(keyed, BATCH)):
+        batches.append(arrow.batch_of(columns, batch))
+    warn_if_partial(_reasons(records), stacklevel=4)
     return arrow.table_of(batches, _reasons(records))
 
 
 def _with_schema(records: Iterable[Record], wrapper: Wrapper | None) -> tuple[Iterable[Record], Schema]:
     if isinstance(records, Run):
-        return records, schema_of(records.blueprint.catalog)
+        return records, records.schema if isinstance(records, Crawl) else schema_of(records.blueprint.catalog)
     records = list(records)
     seen = schema_from(records)
     if wrapper is None:
@@ -90,7 +92,7 @@ def _with_schema(records: Iterable[Record], wrapper: Wrapper | None) -> tuple[It
 
 def _typed(field: Field, values: Sequence[Any]) -> Field:
     if field.fields:
-        return replace(field, fields=tuple(_typed(one, values_at(values, (one.name,))) for one in field.fields))
+        return replace(field, fields=tuple(_typed(child, values_at(values, (child.name,))) for child in field.fields))
     found = set(map(type, values))
     return replace(field, type=next((name for kind, name in _TYPES.items() if kind in found), None))
 
@@ -99,8 +101,8 @@ def _reasons(records: Iterable[Record]) -> list[str]:
     return records.report.reasons if isinstance(records, Run) else []
 
 
-def _warn(reasons: Sequence[str], stacklevel: int) -> None:
-    """The caller may not have kept the run to ask it."""
+def warn_if_partial(reasons: Sequence[str], stacklevel: int) -> None:
+    """A warning is needed because the caller may not have kept the run and its report."""
     if reasons:
         more = f", and {len(reasons) - 1:,} more in the run's `report.skipped`" if reasons[1:] else ""
         warnings.warn(f"The run is partial. {reasons[0]}{more}.", PartialRunWarning, stacklevel)

@@ -1,10 +1,15 @@
-"""The wrapper as programs use it."""
+"""The `Wrapper` class. Its methods import what they need when called, so that loading and extracting start quickly."""
 
-from collections.abc import Iterable, Sequence
-from os import PathLike
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack, overload
 
+from pagelet.api.arguments import FilePath, PagesOrSources, Sources, as_page, pages_or_sources
+from pagelet.api.notebook import RecordList, catalog_table, records_table
+from pagelet.errors import UsageError
 from pagelet.page import Page
 from pagelet.wrapper import storage
 from pagelet.wrapper.catalog import Record
@@ -12,21 +17,33 @@ from pagelet.wrapper.extraction import Extractor
 from pagelet.wrapper.storage import WrapperFile
 
 if TYPE_CHECKING:
+    from pagelet.api.crawling import Crawl
+    from pagelet.api.site import Queries, SiteOptions
     from pagelet.learning.cotesting import Doubt
     from pagelet.maintenance.verification import Health
-    from pagelet.web import Run
+    from pagelet.teaching.explain_site import PageExplanation
     from pagelet.wrapper.explain import Explanation
-
-FilePath = str | PathLike[str]
 
 
 class Wrapper:
-    """A catalog with its rules and the way into the site. `doubts` and `notes` come from learning and are not saved."""
+    """A site's fields with their rules, and the entry that leads to its first result page.
 
-    def __init__(self, blueprint: WrapperFile, doubts: Sequence["Doubt"] = (), notes: Sequence[str] = ()) -> None:
+    `doubts`, `notes` and `preview` (the records of the pages that were read) come from learning and are not saved.
+    `path` is the file that the wrapper was last loaded from or saved to.
+    """
+
+    def __init__(
+        self,
+        blueprint: WrapperFile,
+        doubts: Sequence[Doubt] = (),
+        notes: Sequence[str] = (),
+        preview: Sequence[Record] = (),
+    ) -> None:
         self.blueprint = blueprint
         self.doubts = doubts
         self.notes = notes
+        self.preview = RecordList(preview)
+        self.path: Path | None = None
         self._extractor = Extractor(blueprint.catalog)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -37,38 +54,126 @@ class Wrapper:
 
         return "\n".join("".join(text for text, _ in line) for line in draw(self.blueprint.catalog))
 
-    def extract(self, page: Page) -> list[Record]:
-        """The records on this page alone, with no network. Fields behind links are None."""
-        return self._extractor.extract(page)
+    def _repr_html_(self) -> str:
+        return catalog_table(self.blueprint.catalog) + (records_table(self.preview, None) if self.preview else "")
 
-    def crawl(self, sources: FilePath | Iterable[FilePath] = (), **settings: Any) -> "Run":
+    def extract(self, page: Page) -> RecordList:
+        """The records on this page alone, with no network. Fields behind links are None."""
+        return RecordList(self._extractor.extract(as_page(page)))
+
+    def crawl(
+        self,
+        sources: Sources = (),
+        *,
+        queries: Queries = (),
+        journal: FilePath | None = None,
+        resume: bool = False,
+        **options: Unpack[SiteOptions],
+    ) -> Crawl:
         """Every record, through chain and fanout, for `for` or `async for`. Afterwards, see `run.report.complete`.
 
-        With no sources it starts where learning did. The `settings` are those of `pagelet.Settings`.
+        With no sources it starts where learning did. It searches once for each of the `queries`. Progress is kept in
+        the file `journal` until the run is complete, and `resume` continues from it. With `resume` alone, the journal
+        is beside the wrapper's file.
         """
-        from pagelet import web
+        from pagelet.api.crawling import Crawl
+        from pagelet.api.site import Site
 
-        return web.crawl(self.blueprint, sources, web.Settings(**settings))
+        if resume and journal is None and self.path:
+            journal = f"{self.path}.journal"
+        site = Site.of(sources, options, self.blueprint.entry)
+        return Crawl(site.applied_to(self.blueprint), site.settings, queries, journal, resume)
 
-    def check(self, pages: Page | Iterable[Page]) -> "Health":
-        """Whether it still fits these result or detail pages: see `ok`, and else `problems`. It uses no network."""
-        from pagelet.maintenance.verification import check
+    def check(self, pages: PagesOrSources | None = None, **options: Unpack[SiteOptions]) -> Health:
+        """Whether the wrapper still fits: see `ok`, and else `problems`.
 
-        return check(self.blueprint, [pages] if isinstance(pages, Page) else pages)
+        Pages are checked with no network. From sources, or with no argument from where learning started, it reads
+        the first result pages and a few detail pages.
+        """
+        from pagelet.api.maintenance import verify
 
-    def explain(self, page: Page, field: str | None = None) -> list["Explanation"]:
-        """For each field of each record on the page: which rule fired and where, or which landmark was not found."""
+        return verify(self, pages, **options).health
+
+    def accept(self, pages: PagesOrSources | None = None, **options: Unpack[SiteOptions]) -> Wrapper:
+        """A new wrapper whose profile is made from the pages that `check` reads. Use it when their values are right."""
+        from pagelet.api.maintenance import verify
+
+        return verify(self, pages, **options).accepted()
+
+    @overload
+    def explain(self, page: Page, field: str | None = None) -> list[Explanation]: ...
+
+    @overload
+    def explain(
+        self,
+        page: FilePath | None = None,
+        field: str | None = None,
+        *,
+        record: int | None = None,
+        **options: Unpack[SiteOptions],
+    ) -> list[PageExplanation]: ...
+
+    def explain(
+        self,
+        page: Page | FilePath | None = None,
+        field: str | None = None,
+        *,
+        record: int | None = None,
+        **options: Unpack[SiteOptions],
+    ) -> list[Explanation] | list[PageExplanation]:
+        """For each field of each record on the page: which rule fired and where, or which landmark was not found.
+
+        A source, or with None the page where learning started, is fetched, and the explanations are grouped by page.
+        Links are then followed for the `record` of that number, or for a `field` that is behind them.
+        """
         from pagelet.wrapper.explain import explain
 
-        return explain(self.blueprint.catalog, page, field)
+        given = pages_or_sources(page, options if record is None else {"record": record})
+        if not isinstance(given, list):
+            return explain(self.blueprint.catalog, as_page(page), field)
+        from pagelet.api.maintenance import explain_sources
+
+        return explain_sources(self, given, field, record, options)
+
+    def drop(self, *fields: str) -> Wrapper:
+        """A new wrapper without these fields. A nested list's field is named as in `reviews.author`."""
+        from pagelet.teaching.edit_fields import amended
+
+        if not all(isinstance(field, str) for field in fields):
+            raise UsageError("Give each field's name as an argument, as in wrapper.drop('image', 'link').")
+        return Wrapper(amended(self.blueprint, fields, {}))
+
+    def rename(self, names: Mapping[str, str]) -> Wrapper:
+        """A new wrapper whose fields are renamed from the keys of `names` to its values."""
+        from pagelet.teaching.edit_fields import amended
+
+        if not isinstance(names, Mapping):
+            raise UsageError("Give a dict of old and new names, as in wrapper.rename({'text': 'dealer'}).")
+        return Wrapper(amended(self.blueprint, (), names))
 
     def save(self, path: FilePath) -> None:
         from pagelet.formats import replacing
 
-        with replacing(None if path == "-" else Path(path)) as file:
+        target = None if path == "-" else Path(path)
+        with replacing(target) as file:
             file.write(storage.encode(self.blueprint))
+        self.path = target or self.path
+
+    def save_over(self, path: FilePath) -> Path:
+        """Save in place of an older wrapper, which is kept beside it. Returns the older one's new path."""
+        from pagelet.formats import replacing
+
+        file = Path(path)
+        names = (file.with_name(f"{file.stem}.old{number if number > 1 else ''}{file.suffix}") for number in count(1))
+        backup = next(name for name in names if not name.exists())
+        with replacing(backup) as stream:
+            stream.write(storage.read_json_text(file, "Check the path").encode())
+        self.save(file)
+        return backup
 
 
 def load(path: FilePath) -> Wrapper:
     """Read a wrapper file. It is data: loading it runs no code."""
-    return Wrapper(storage.load(path))
+    wrapper = Wrapper(storage.load(path))
+    wrapper.path = Path(path)
+    return wrapper

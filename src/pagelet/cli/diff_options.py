@@ -1,4 +1,4 @@
-"""What the commands that report changes have in common."""
+"""Options and output shared by the commands that report changes."""
 
 from __future__ import annotations
 

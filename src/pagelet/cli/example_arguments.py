@@ -1,4 +1,4 @@
-"""Sources and examples, as they are typed side by side on a command line."""
+"""Separates the sources from the examples among a command's arguments."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -11,7 +11,7 @@ from pagelet.page.text import tidy
 
 NEXT_RECORD = "+"
 _STATEMENT = re.compile(r"(?P<field>[^=]*?)\s*(?P<sign>!=|\[\]=|=)(?P<value>.*)", re.DOTALL)
-_ADDRESS = re.compile(r"://|/.*\?")
+_URL = re.compile(r"://|/.*\?")
 _PATH = re.compile(r"/|\.[A-Za-z]+$|^-$")
 _REST_OF_A_PRICE = re.compile(r"\.\d\d|(,\d{3})+(\.\d\d)?")  # The shell leaves .99 of "$5.99", and that is on the page.
 
@@ -30,7 +30,7 @@ def split(words: Iterable[str]) -> tuple[list[str], list[dict[str, Any]]]:
         statement = _STATEMENT.fullmatch(word)
         if word == NEXT_RECORD:
             records.append([])
-        elif exists(word) or _ADDRESS.search(statement["field"] if statement else word):  # noqa: PTH110 (Path raises)
+        elif exists(word) or _URL.search(statement["field"] if statement else word):  # noqa: PTH110 (Path raises)
             sources.append(word)
         elif statement and _REST_OF_A_PRICE.fullmatch(statement["value"]):
             raise UsageError(
@@ -63,21 +63,21 @@ def pairs(option: str, texts: Iterable[str]) -> dict[str, str]:
 
 def _record(statements: Sequence[_Assignment]) -> dict[str, Any]:
     record: dict[str, Any] = {}
-    for field in dict.fromkeys(one.field for one in statements):
-        own = [one for one in statements if one.field == field]
+    for field in dict.fromkeys(statement.field for statement in statements):
+        of_field = [statement for statement in statements if statement.field == field]
         if field in ("_page", "_near", "_not"):
-            record[field] = own[-1].value
+            record[field] = of_field[-1].value
         elif field.startswith("_"):
             raise UsageError(f"a field cannot be named {field!r}. Choose a name that does not begin with _.")
         else:
-            record[field] = _label(own)
+            record[field] = _annotation(of_field)
     return record
 
 
-def _label(statements: Sequence[_Assignment]) -> Annotation:
-    wrong = tuple(Mark(tidy(one.value)) for one in statements if one.sign == "!=")
-    right = [one for one in statements if one.sign != "!="]
+def _annotation(statements: Sequence[_Assignment]) -> Annotation:
+    wrong = tuple(Mark(tidy(statement.value)) for statement in statements if statement.sign == "!=")
+    right = [statement for statement in statements if statement.sign != "!="]
     if not right:
         return Annotation(None, wrong)
-    marks = tuple(Mark(text) for one in right if (text := tidy(one.value)))
+    marks = tuple(Mark(text) for statement in right if (text := tidy(statement.value)))
     return Annotation(marks, wrong, repeated=len(right) > 1 or right[0].sign == "[]=")

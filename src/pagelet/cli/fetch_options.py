@@ -1,21 +1,13 @@
-"""The options that every command that fetches shares, and what they mean to the library."""
-
-from __future__ import annotations
+"""The options that all commands that fetch share. They become the keyword arguments of the Python API."""
 
 import os
 import re
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
 from functools import wraps
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
-
-if TYPE_CHECKING:
-    from pagelet.web import Settings
-    from pagelet.web.entry import SplitLogin
-    from pagelet.wrapper.entry import Entry
 
 _POSITIVE = click.IntRange(min=1)
 _SECONDS = click.FloatRange(min=0)
@@ -50,87 +42,18 @@ _PAIR = re.compile(r"((?:\[[^\]]*\]|[^=])+)=(.*)", re.DOTALL)
 _RANGE = re.compile(r"  \[x>=?\d+\]$")  # Click adds it to the help, where it says nothing new.
 
 
-@dataclass(frozen=True)
-class FetchOptions:
-    """The options as they were typed."""
+_NAMES = tuple(parameter.name or "" for add in _OPTIONS for parameter in click.command()(add(lambda: None)).params)
 
-    fill: tuple[str, ...]
-    login: tuple[str, ...]
-    login_url: str | None
-    browser: bool
-    headers: tuple[str, ...]
-    ignore_robots: bool
-    cookies: str | None
-    proxy: str | None
-    allow_hosts: tuple[str, ...]
-    concurrency: int | None
-    delay: float | None
-    timeout: float | None
-    retries: int | None
-    max_wait: float | None
-    max_bytes: int | None
-    max_redirects: int | None
-    warc: str | None
-
-    def entry(self, sources: Sequence[str], stored: Entry | None = None) -> Entry:
-        """The way in: a wrapper's `stored` one, changed by what was typed. It holds no secret."""
-        from msgspec.structs import replace
-
-        from pagelet.web.entry import with_sources
-        from pagelet.wrapper.entry import Entry
-
-        entry = with_sources(stored or Entry(), sources)
-        return replace(
-            entry,
-            fill=entry.fill | self._fill(),
-            login=entry.login | self._login().kept,
-            login_url=self.login_url or entry.login_url,
-            browser=self.browser or entry.browser,
-        )
-
-    def settings(self, entry: Entry, **more: Any) -> Settings:
-        """How to behave. On a terminal, it asks for those of `entry`'s secrets that the environment lacks."""
-        from pagelet.web import Settings
-
-        shared = {field.name for field in fields(Settings)} - {"headers"}
-        given = {name: value for name, value in (vars(self) | more).items() if name in shared and value is not None}
-        headers = dict(map(_header, self.headers))
-        return Settings(headers=headers, obey_robots=not self.ignore_robots, secrets=self._secrets(entry), **given)
-
-    def _fill(self) -> dict[str, str | tuple[str, ...]]:
-        values: dict[str, list[str]] = {}
-        for text in self.fill:
-            pair = _PAIR.fullmatch(text)
-            if pair is None:
-                raise click.UsageError(f"--fill takes NAME=VALUE, not {text!r}.")
-            values.setdefault(pair[1], []).append(pair[2])
-        return {name: tuple(several) if several[1:] else several[0] for name, several in values.items()}
-
-    def _login(self) -> SplitLogin:
-        from pagelet.web.entry import split_login
-
-        pairs = [(text, _PAIR.fullmatch(text)) for text in self.login]
-        return split_login({pair[1] if pair else text: pair[2] if pair else None for text, pair in pairs})
-
-    def _secrets(self, entry: Entry) -> dict[str, str]:
-        from pagelet.web.entry import missing_secrets
-        from pagelet.web.scope import is_web
-        from pagelet.wrapper.entry import names_a_user
-
-        secrets = self._login().secrets
-        if sys.stdin.isatty() and any(map(is_web, entry.sources)):
-            for name, variable in missing_secrets(entry.login, secrets).items():
-                secrets[variable] = click.prompt(name, hide_input=not names_a_user(name), err=True)
-        return secrets
+FetchOptions = dict[str, Any]
+"""The keyword arguments of `pagelet.SiteOptions`."""
 
 
 class SectionedCommand(click.Command):
     """Its help shows the command's own options first, and the shared ones under a heading."""
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        shared = {field.name for field in fields(FetchOptions)}
-        options = [one for one in self.get_params(ctx) if isinstance(one, click.Option)]
-        records = [(one.name in shared, record) for one in options if (record := one.get_help_record(ctx))]
+        options = [parameter for parameter in self.get_params(ctx) if isinstance(parameter, click.Option)]
+        records = [(option.name in _NAMES, record) for option in options if (record := option.get_help_record(ctx))]
         for heading, wanted in (("Options", False), ("Reaching the site", True)):
             with formatter.section(heading):
                 formatter.write_dl(
@@ -139,16 +62,44 @@ class SectionedCommand(click.Command):
 
 
 def fetch_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Add the options to a command, which gets them as one argument, `reach`."""
+    """Add the options to a command, which gets them as one argument, `site_options`."""
 
     @wraps(command)
     def gathered(*arguments: Any, **options: Any) -> Any:
-        reach = FetchOptions(**{field.name: options.pop(field.name) for field in fields(FetchOptions)})
-        return command(*arguments, reach=reach, **options)
+        typed = {name: options.pop(name) for name in _NAMES}
+        return command(*arguments, site_options=_keywords(typed), **options)
 
     for option in reversed(_OPTIONS):
         gathered = option(gathered)
     return gathered
+
+
+def _keywords(typed: dict[str, Any]) -> FetchOptions:
+    keywords = {name: value for name, value in typed.items() if value is not None and name != "ignore_robots"}
+    logins = [(text, _PAIR.fullmatch(text)) for text in typed["login"]]
+    return keywords | {
+        "fill": _form_values(typed["fill"]),
+        "login": {pair[1] if pair else text: pair[2] if pair else None for text, pair in logins},
+        "headers": dict(map(_header, typed["headers"])),
+        "obey_robots": not typed["ignore_robots"],
+        "ask_secret": _ask_secret if sys.stdin.isatty() else None,
+    }
+
+
+def _form_values(texts: Sequence[str]) -> dict[str, str | tuple[str, ...]]:
+    values: dict[str, list[str]] = {}
+    for text in texts:
+        pair = _PAIR.fullmatch(text)
+        if pair is None:
+            raise click.UsageError(f"--fill takes NAME=VALUE, not {text!r}.")
+        values.setdefault(pair[1], []).append(pair[2])
+    return {name: tuple(several) if several[1:] else several[0] for name, several in values.items()}
+
+
+def _ask_secret(control: str) -> str:
+    from pagelet.wrapper.entry import names_a_user
+
+    return str(click.prompt(control, hide_input=not names_a_user(control), err=True))
 
 
 def _header(text: str) -> tuple[str, str]:

@@ -1,4 +1,4 @@
-"""The runs of a search, and one record's values over time, for a terminal or a program."""
+"""Formats the runs of a search, and one record's values over time, as text or JSON Lines."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
@@ -77,8 +77,8 @@ def timeline_objects(moments: Sequence[Moment]) -> Iterator[str]:
 
 
 def choice_lines(records: Mapping[int, Record]) -> Iterator[str]:
-    for thread, record in islice(records.items(), MOST_CHOICES):
-        yield f"  {f'#{thread}':<6} {shortened(flat(record))}"
+    for record_id, record in islice(records.items(), MOST_CHOICES):
+        yield f"  {f'#{record_id}':<6} {shortened(flat(record))}"
 
 
 def _found(run: StoredRun) -> str:

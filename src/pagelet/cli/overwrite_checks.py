@@ -1,4 +1,4 @@
-"""An output must not take the place of an input, or of a file of another kind."""
+"""Refuses an output that would overwrite an input, or a file of another kind."""
 
 import json
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ _FEED_HEAD = 200  # Bytes, within which an Atom feed's root element begins.
 
 
 def refuse_to_overwrite(output: str | Path | None, inputs: Iterable[str | Path | None]) -> None:
-    if output and any(one and Path(one).resolve() == Path(output).resolve() for one in inputs):
+    if output and any(path and Path(path).resolve() == Path(output).resolve() for path in inputs):
         raise UsageError(f"{output} is also an input, and would be lost. Choose another file to write.")
 
 
@@ -36,7 +36,7 @@ def refuse_to_overwrite_non_feed(output: Path) -> None:
 
 
 def is_wrapper(path: str | Path) -> bool:
-    """By its outline, so that one with a mistake in a rule counts too."""
+    """Looks only at the top-level keys, so that a wrapper with a mistake in a rule counts too."""
     from pagelet.wrapper.storage import read_json_text
 
     if not _has_content(path):
@@ -49,5 +49,5 @@ def is_wrapper(path: str | Path) -> bool:
 
 
 def _has_content(path: str | Path) -> bool:
-    """A pipe or a device has none, and must not be read."""
+    """False for a pipe or a device, which must not be read."""
     return isfile(path) and Path(path).stat().st_size > 0  # noqa: PTH113 (Path raises on a long URL)

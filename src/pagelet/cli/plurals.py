@@ -1,4 +1,4 @@
-"""Numbers of things, in words."""
+"""Formats a number with its noun in the singular or the plural."""
 
 
 def count(number: int, noun: str, plural: str = "") -> str:

@@ -1,11 +1,8 @@
-"""Teaching on a terminal: telling the user of the learner's doubts, and asking about them."""
+"""Lists the learner's doubts on a terminal, and asks the user about them."""
 
 from __future__ import annotations
 
-import asyncio
-from collections.abc import Callable, Sequence
-from contextlib import AsyncExitStack
-from dataclasses import replace
+from collections.abc import Sequence
 from shlex import quote
 from typing import TYPE_CHECKING, Any
 
@@ -16,9 +13,7 @@ from pagelet.cli.wrapper_output import console, shown
 from pagelet.errors import LearningError
 
 if TYPE_CHECKING:
-    from pagelet.learning.cotesting import Doubt
-    from pagelet.teaching import LearnResult, SiteLearner, TrainingSet
-    from pagelet.web import Session
+    from pagelet import Doubt, TeachingSession, Wrapper
 
 MOST_LISTED = 5
 MOST_QUESTIONS = 8
@@ -26,25 +21,29 @@ _LONGEST_QUOTE = 70
 
 
 class _NoMoreAnswersError(Exception):
-    """The user has had enough."""
+    """The user pressed Enter to stop answering."""
 
 
-def teach(session: Session, training_set: TrainingSet, *, asks: bool) -> LearnResult:
-    """The event loop runs only between questions, and on this thread, so that Ctrl-C reaches a prompt."""
-    from pagelet.teaching import SiteLearner
-
-    site_learner, stay = SiteLearner(session), AsyncExitStack()
-    with asyncio.Runner() as runner:
-
-        def learn(training_set: TrainingSet) -> LearnResult:
-            with console(stderr=True).status("Learning"):
-                return runner.run(site_learner.teach(training_set))
-
-        runner.run(stay.enter_async_context(session))
-        try:
-            return _question(site_learner, training_set, learn) if asks else learn(training_set)
-        finally:
-            runner.run(stay.aclose())
+def teach(session: TeachingSession, *, asks: bool) -> Wrapper:
+    """With `asks`, each answer becomes an example, and the worst remaining doubt is the next question."""
+    screen = console(stderr=True)
+    with session:
+        with screen.status("Learning"):
+            wrapper = session.learn()
+        for _ in range(MOST_QUESTIONS if asks else 0):
+            if not wrapper.doubts:
+                break
+            try:
+                value = _ask(wrapper.doubts[0])
+            except (_NoMoreAnswersError, click.Abort):
+                say("")
+                break
+            try:
+                with screen.status("Learning"):
+                    wrapper = session.answer(wrapper.doubts[0], value)
+            except LearningError as error:
+                say(f"That cannot be learned: {error}", "red")
+    return wrapper
 
 
 def list_doubts(doubts: Sequence[Doubt], wrapper: str) -> None:
@@ -54,31 +53,9 @@ def list_doubts(doubts: Sequence[Doubt], wrapper: str) -> None:
             verdict = "is taken as a record" if doubt.readings[0] == "yes" else "is left out"
             say(f"  {_record(doubt)} {verdict}")
         else:
-            own, rival = map(_quoted, doubt.readings[:2])
-            say(f"  {_record(doubt)}: {doubt.field} is {own}, or else {rival}")
+            chosen, rival = map(_quoted, doubt.readings[:2])
+            say(f"  {_record(doubt)}: {doubt.field} is {chosen}, or else {rival}")
     say(f"To be asked about them: pagelet learn --update --ask -o {quote(wrapper)}")
-
-
-def _question(
-    site_learner: SiteLearner, training_set: TrainingSet, learn: Callable[[TrainingSet], LearnResult]
-) -> LearnResult:
-    """Each answer becomes an example, and the worst doubt that is then left is the next question."""
-    learned = learn(training_set)
-    for _ in range(MOST_QUESTIONS):
-        if not learned.doubts:
-            break
-        try:
-            answer = site_learner.answer(learned.doubts[0], _ask(learned.doubts[0]))
-        except (_NoMoreAnswersError, click.Abort):
-            say("")
-            break
-        fuller = replace(training_set, examples=[*training_set.examples, answer])
-        try:
-            learned, training_set = learn(fuller), fuller
-        except LearningError as error:
-            say(f"That cannot be learned: {error}", "red")
-            learned = learn(training_set)
-    return learned
 
 
 def _ask(doubt: Doubt) -> Any:

@@ -1,4 +1,4 @@
-"""Telling the user how a run is going, and how it went."""
+"""Shows a run's progress and its summary."""
 
 from __future__ import annotations
 
@@ -18,14 +18,14 @@ import click
 from pagelet.cli.plurals import count
 
 if TYPE_CHECKING:
-    from pagelet.web import Report, Skip
+    from pagelet import Report, Skip
 
 _NAMED_PAGES = 20  # For each reason. The output file names them all.
 _CLEAR_LINE = "\r\x1b[K"
 
 
 def plain(text: str) -> str:
-    """Text that quotes a page or an address must not carry control sequences to the terminal."""
+    """Text that quotes a page or a URL must not carry control sequences to the terminal."""
     return "".join(char if char.isprintable() or char == "\n" else " " for char in text)
 
 
@@ -35,7 +35,7 @@ def say(text: str, colour: str | None = None) -> None:
 
 @contextmanager
 def progress(report: Report, *, shown: bool = True, verbose: bool = False, noun: str = "record") -> Iterator[None]:
-    """One line that counts along, on a terminal. Long waits are told in any case, and `verbose` tells each request."""
+    """Shows a progress line on a terminal. Long waits are always logged, and with `verbose` each request is."""
     shown = shown and sys.stderr.isatty()
     done, began = Event(), monotonic()
 
@@ -91,9 +91,14 @@ def list_skipped(skipped: Sequence[Skip]) -> None:
     say("Partial:", "yellow")
     for (reason, advice), urls in by_reason.items():
         many = f" ({count(len(urls), 'page')})" if urls[1:] else ""
-        say(f"  {reason[0].upper() + reason[1:] if reason[:6] != 'robots' else reason}{many}. {advice}".rstrip())
+        say(f"  {_capitalised(reason)}{many}. {advice}".rstrip())
         rest = [f"and {len(urls) - _NAMED_PAGES:,} more"] if urls[_NAMED_PAGES:] else []
         say(textwrap.indent("\n".join(urls[:_NAMED_PAGES] + rest), "    "))
+
+
+def _capitalised(text: str) -> str:
+    """A first word with a dot inside is a file or host name, and keeps its case."""
+    return text if "." in text.partition(" ")[0] else text[:1].upper() + text[1:]
 
 
 def _status(report: Report, seconds: float, noun: str) -> str:

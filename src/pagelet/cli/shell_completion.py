@@ -1,4 +1,4 @@
-"""What the shell is offered, beyond the names that click knows."""
+"""Shell completion for file names and formats."""
 
 import click
 

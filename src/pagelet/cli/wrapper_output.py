@@ -1,4 +1,4 @@
-"""A wrapper and its first records, on a terminal."""
+"""Shows a wrapper and its first records on a terminal."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from pagelet.cli.run_summary import plain, say
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from pagelet.learning.cotesting import Doubt
+    from pagelet import Wrapper
     from pagelet.wrapper.catalog import Catalog, Record
 
 _STYLES = {"branch": "dim", "kind": "magenta", "name": "bold", "key": "green", "rule": "cyan"}
@@ -52,7 +52,7 @@ def show_records(screen: Console, records: Sequence[Record]) -> None:
 
 
 def _widths(rows: list[list[str]], room: int) -> list[int]:
-    """Only the widest columns give way, so that short values stay whole."""
+    """Only the widest columns are narrowed, so that short values stay whole."""
     from rich.cells import cell_len
 
     widths = [min(max(map(cell_len, column)), room) for column in zip(*rows, strict=True)]
@@ -63,26 +63,24 @@ def _widths(rows: list[list[str]], room: int) -> list[int]:
 
 def shown(value: Any) -> str:
     if isinstance(value, dict):
-        return " ".join(shown(one) for one in value.values() if one)
+        return " ".join(shown(part) for part in value.values() if part)
     if isinstance(value, list):
         return " | ".join(map(shown, value)) or "–"
     return "–" if value is None else plain(str(value))
 
 
-def announce(
-    catalog: Catalog, records: Sequence[Record], notes: Sequence[str], doubts: Sequence[Doubt], path: str
-) -> None:
-    """What a command that made a wrapper ends with."""
+def announce(wrapper: Wrapper, path: str, notes: Sequence[str] = ()) -> None:
+    """Show a wrapper that was just saved, with its records, notes and doubts."""
     from shlex import quote
 
     from pagelet.cli.prompts import list_doubts
 
     screen = console(stderr=True)
-    show_tree(screen, catalog, rules=False)
-    if records:
-        show_records(screen, records[:_FIRST_RECORDS])
-    for note in notes:
+    show_tree(screen, wrapper.blueprint.catalog, rules=False)
+    if wrapper.preview:
+        show_records(screen, wrapper.preview[:_FIRST_RECORDS])
+    for note in (*wrapper.notes, *notes):
         say(note)
-    if doubts:
-        list_doubts(doubts, path)
+    if wrapper.doubts:
+        list_doubts(wrapper.doubts, path)
     say(f"Saved {path}. Next: pagelet extract {quote(path)} -o records.xml", "green")

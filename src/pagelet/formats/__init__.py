@@ -1,14 +1,16 @@
 """Records in files: a streaming writer for each format, and readers for those that `diff` takes."""
 
+from collections.abc import Callable, Iterable, Sequence
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
 
 from pagelet.errors import UsageError
 from pagelet.formats.files import FormatError, Writer, file_named, replacing
+from pagelet.wrapper.catalog import Record
 from pagelet.wrapper.schema import Schema
 
-__all__ = ["FORMATS", "FormatError", "Writer", "format_of", "replacing", "writer"]
+__all__ = ["FORMATS", "FormatError", "Writer", "format_of", "replacing", "write_records", "writer"]
 
 # Each format's module loads on first use: some need a large library.
 _WRITERS = {
@@ -43,3 +45,17 @@ def writer(path: str | PathLike[str] | None, format: str | None, schema: Schema)
     module, name = _WRITERS[format_of(target, format)]
     writer_class: type[Writer] = getattr(import_module(f"{__name__}.{module}"), name)
     return writer_class(target, schema)
+
+
+def write_records(
+    records: Iterable[Record],
+    path: str | PathLike[str] | None,
+    format: str | None,
+    schema: Schema,
+    reasons: Callable[[], Sequence[object]],
+) -> None:
+    """Write a whole file. `reasons` is called after the last record, and returns why the records are partial."""
+    with writer(path, format, schema) as output:
+        for record in records:
+            output.write(record)
+        output.finish(reasons())

@@ -9,7 +9,8 @@ from typing import Any, cast
 from yarl import URL
 
 from pagelet import web
-from pagelet.api.wrapper import FilePath, Wrapper, load
+from pagelet.api.arguments import FilePath
+from pagelet.api.wrapper import Wrapper, load
 from pagelet.errors import MissingExtraError, PageletError, UsageError
 from pagelet.page import Request
 from pagelet.web.errors import FetchError

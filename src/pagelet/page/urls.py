@@ -38,3 +38,7 @@ class BaseUrl:
 
 def resolve(base: str, href: str) -> str:
     return BaseUrl(base).resolve(href)
+
+
+def is_web(source: str) -> bool:
+    return source[:8].lower().startswith(("http://", "https://"))

@@ -11,7 +11,7 @@ from turbohtml import Element
 from pagelet.errors import UsageError
 from pagelet.option_names import option
 from pagelet.page import Page
-from pagelet.web.scope import is_web
+from pagelet.page.urls import is_web
 
 _BOILERPLATE = "nav, footer, [role=navigation]"
 _ACTION = re.compile(r"(?i)delete|remove|destroy|edit|(?:log|sign)[ _-]?(?:out|off)|add[ _-]?to[ _-]?(?:cart|basket)")

@@ -13,6 +13,7 @@ from pagelet.content_extraction.extractor import BATCH
 from pagelet.errors import PageletError, UsageError
 from pagelet.option_names import option
 from pagelet.page import Page, Request
+from pagelet.page.urls import is_web
 from pagelet.sampling.query_terms import PROBES, TermQueue, is_query_term
 from pagelet.sampling.result_links import ResultLinkFinder, identity
 from pagelet.sampling.search_box import search_box
@@ -21,7 +22,6 @@ from pagelet.sampling.template_removal import TemplateRemover
 from pagelet.web import FetchError, Query, Report, Session, Settings
 from pagelet.web.crawling.fanout import skip_for
 from pagelet.web.errors import RefusedError, StatusError
-from pagelet.web.scope import is_web
 from pagelet.web.session import Start
 from pagelet.wrapper.entry import Entry
 from pagelet.wrapper.soft_errors import has_alarming_title

@@ -7,11 +7,11 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
+from pagelet import FetchError
+from pagelet.api.session import SiteSession
 from pagelet.page import Page
-from pagelet.page.urls import resolve
+from pagelet.page.urls import is_web, resolve
 from pagelet.studio.sanitise import UrlRewriter, rewrite_css_urls
-from pagelet.web import FetchError, Session
-from pagelet.web.scope import is_web
 
 _SAFE_TYPES = ("image/", "font/", "text/css")
 
@@ -21,13 +21,17 @@ class Asset(NamedTuple):
     type: str
 
 
-async def fetch_asset(web_session: Session, page: Page, url: str, rewrite: UrlRewriter) -> Asset:
+async def fetch_asset(session: SiteSession, page: Page, url: str, rewrite: UrlRewriter) -> Asset:
     if is_web(page.url or ""):
-        response = await web_session.resource(url, page.url or "")
+        response = await session.web.resource(url, page.url or "")
         body, charset = response.body, response.charset
         media_type = response.headers.get("Content-Type", "").partition(";")[0].strip().lower()
     else:
-        body, charset, media_type = _read_saved_asset(page, url, web_session.settings.max_bytes), None, _media_type(url)
+        body, charset, media_type = (
+            _read_saved_asset(page, url, session.site.settings.max_bytes),
+            None,
+            _media_type(url),
+        )
     if media_type == "text/css":
         css = Page(body, encoding=charset or "utf-8").data.decode(errors="replace")
         return Asset(rewrite_css_urls(css, lambda reference: rewrite(resolve(url, reference))).encode(), media_type)

@@ -6,12 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from time import monotonic
 
-from pagelet import formats
+from pagelet import Settings, formats
 from pagelet.api.wrapper import Wrapper
 from pagelet.errors import PageletError
-from pagelet.web import Settings
 from pagelet.wrapper.catalog import Record
-from pagelet.wrapper.schema import schema_of
 from pagelet.wrapper.storage import WrapperFile
 
 PREVIEW = 200  # Records.
@@ -46,10 +44,7 @@ class BackgroundRun:
         await asyncio.wait([self._task], timeout=seconds)
 
     def write(self, path: Path, format: str) -> None:
-        with formats.writer(path, format, schema_of(self.blueprint.catalog)) as writer:
-            for record in self._records():
-                writer.write(record)
-            writer.finish(self.report.reasons)
+        formats.write_records(self._records(), path, format, self._run.schema, lambda: self.report.reasons)
 
     def _records(self) -> Iterator[Record]:
         with self._spool.open("rb") as spool:

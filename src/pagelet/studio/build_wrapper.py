@@ -6,27 +6,24 @@ from msgspec import structs
 
 from pagelet.learning.examples import record_of
 from pagelet.learning.learner import pager_of
-from pagelet.maintenance.verification import profiled
 from pagelet.studio.draft import Draft
 from pagelet.studio.edit_catalog import chained
 from pagelet.studio.pages import SitePages
 from pagelet.studio.relearn import example_of_page
-from pagelet.teaching import TrainingSet
 from pagelet.wrapper.catalog import Catalog, Chain, Fanout, Record, walk
 from pagelet.wrapper.storage import WrapperFile
 
 
 async def build_wrapper(draft: Draft, site_pages: SitePages, earlier: Sequence[Record]) -> WrapperFile:
     """Keeps the draft's rules unchanged. The site learner adds the entry and the page fingerprint."""
-    learned = (await site_pages.site_learner.teach(TrainingSet(base=draft.catalog()))).blueprint
+    learned = await site_pages.session.wrapper_for(draft.catalog())
     followed = [page.url or "" for kind, pages in site_pages.pages.items() if kind is not None for page in pages]
     blueprint = structs.replace(
         learned,
         catalog=_with_detail_chains(draft, learned.catalog).catalog(),
-        entry=structs.replace(learned.entry, hosts=site_pages.web_session.entry_to_store(followed).hosts),
         examples=(*(example for example in earlier if _still_applies(example, draft)), *_examples(draft, earlier)),
     )
-    return profiled(blueprint, site_pages.pages[None], site_pages.page_cache.seen)
+    return site_pages.session.revised(blueprint, site_pages.pages[None], followed)
 
 
 def _with_detail_chains(draft: Draft, learned: Catalog) -> Draft:

@@ -4,18 +4,15 @@ from collections.abc import Iterable, Sequence
 from contextlib import AsyncExitStack
 from typing import NamedTuple, Self
 
+from pagelet import Settings
+from pagelet.api.session import SiteSession
+from pagelet.api.site import Site
 from pagelet.page import Page
 from pagelet.page.outline import Outline
 from pagelet.studio.draft import Draft, Kind
 from pagelet.studio.matches import matched_items
-from pagelet.teaching import SiteLearner
-from pagelet.teaching.preview import fill
-from pagelet.web import Session, Settings
-from pagelet.web.errors import StatusError
 from pagelet.wrapper.catalog import Catalog, Fanout, Pager, Record
 from pagelet.wrapper.entry import Entry
-from pagelet.wrapper.extraction import Extractor
-from pagelet.wrapper.soft_errors import has_password_box
 
 MOST_RESULT_PAGES = 3  # To learn from.
 MOST_PAGES = 12  # For each page type, to display and to learn from.
@@ -28,10 +25,8 @@ class TableRow(NamedTuple):
 
 class SitePages:
     def __init__(self, entry: Entry, settings: Settings) -> None:
-        self.entry = entry
-        self.web_session = Session(entry, settings)
-        self.site_learner = SiteLearner(self.web_session)
-        self.page_cache = self.site_learner.page_cache
+        self.session = SiteSession(Site(entry, settings))
+        self.page_cache = self.session.cache
         self.pager = Pager()
         self.pages: dict[Kind, list[Page]] = {}
         self._resources = AsyncExitStack()
@@ -40,28 +35,19 @@ class SitePages:
     async def begin(cls, entry: Entry, settings: Settings) -> Self:
         self = cls(entry, settings)
         async with AsyncExitStack() as resources:
-            await resources.enter_async_context(self.web_session)
-            self.pages[None] = await self._first_pages()
+            await resources.enter_async_context(self.session)
+            pages, self.pager = await self.session.first_pages()
+            self.pages[None] = pages[:MOST_PAGES]
             self._resources = resources.pop_all()
         return self
 
     async def close(self) -> None:
         await self._resources.aclose()
 
-    async def _first_pages(self) -> list[Page]:
-        try:
-            starts = await self.page_cache.starts()
-        except StatusError as error:
-            if has_password_box(error.page) and not self.entry.login:
-                return [error.page]
-            raise
-        chain, self.pager = await self.page_cache.chain(starts[0])
-        return list(dict.fromkeys([*chain, *starts]))[:MOST_PAGES]
-
     async def rechain(self, pager: Pager, page: Page) -> None:
         """Replaces the result pages after `page` with the one that `pager` finds."""
         pages = self.pages[None][: self.pages[None].index(page) + 1]
-        if following := await self.web_session.turn(pager, page):
+        if following := await self.session.web.turn(pager, page):
             self.pages[None] = [*pages, following]
         self.pager = pager
 
@@ -97,10 +83,7 @@ class SitePages:
 
     def rows(self, catalog: Catalog, page: Page) -> list[TableRow]:
         """The page's records, with values from the detail pages that are already fetched."""
-        extractor = Extractor(catalog)
-        values, links, _ = extractor.read(page)
-        unread = {id(link.into) for link in links if not fill(extractor, link, self.page_cache)}
-        return [TableRow(record, id(record) not in unread) for record in extractor.records(values)]
+        return [TableRow(*row) for row in self.session.records(catalog, page)]
 
     def sample(self, catalog: Catalog) -> list[Record]:
         rows = [row for page in self.pages[None] for row in self.rows(catalog, page)]

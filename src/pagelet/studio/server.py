@@ -126,8 +126,8 @@ class _Server:
         return web.Response(text=html, content_type="text/html", headers={"Content-Security-Policy": policy})
 
     async def _asset(self, request: web.Request) -> web.Response:
-        web_session, url = self.session.site_pages.web_session, request.query.get("url", "")
-        asset = await fetch_asset(web_session, self._page(request), url, self._url_rewriter(request))
+        site_session, url = self.session.site_pages.session, request.query.get("url", "")
+        asset = await fetch_asset(site_session, self._page(request), url, self._url_rewriter(request))
         content_type = "text/css; charset=utf-8" if asset.type == "text/css" else asset.type
         headers = {
             "Content-Type": content_type,

@@ -7,11 +7,12 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from urllib.parse import urlsplit
 
 from msgspec import structs
 
+from pagelet import Settings
 from pagelet.api.discovery import discover
+from pagelet.api.site import Site
 from pagelet.api.wrapper import Wrapper
 from pagelet.errors import PageletError, UsageError
 from pagelet.learning.field_options import as_text
@@ -25,8 +26,6 @@ from pagelet.studio.build_wrapper import build_wrapper
 from pagelet.studio.draft import Draft, Kind
 from pagelet.studio.pages import SitePages
 from pagelet.studio.relearn import relearn
-from pagelet.web import Settings
-from pagelet.web.scope import host_of, is_web
 from pagelet.wrapper import storage
 from pagelet.wrapper.catalog import Record
 from pagelet.wrapper.entry import Entry
@@ -56,6 +55,10 @@ class StudioSession:
         self.trouble: str | None = None  # Why the first page could not be opened.
         self._site_pages: SitePages | None = None
         self._saved_entry = entry
+
+    @property
+    def site(self) -> Site:
+        return Site(self.entry, self.settings)
 
     @property
     def is_open(self) -> bool:
@@ -134,7 +137,7 @@ class StudioSession:
             found = Draft.of(wrapper.blueprint.catalog)
             if found.records:
                 self.suggestion = edit_catalog.chained(found, None, site_pages.pager)
-            elif site_pages.web_session.starts[1:]:
+            elif site_pages.session.web.starts[1:]:
                 self.suggestion = found
 
     async def show(self, kind: Kind, page: Page) -> None:
@@ -221,7 +224,7 @@ class StudioSession:
         if self.path:
             return str(self.path)
         source = next(iter(self.entry.sources), "")
-        site = urlsplit(f"//{host_of(source)}").hostname if is_web(source) else Path(source).stem
+        site = self.site.host_name or Path(source).stem
         has_letters = site and not self.is_uploaded and re.search("[a-z]", site)
         return f"{re.sub(r'[^a-z0-9]+', '-', str(site).lower()) if has_letters else 'wrapper'}.json"
 

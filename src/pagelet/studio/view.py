@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from pagelet import Settings
 from pagelet.errors import PageletError
 from pagelet.formats import FORMATS
 from pagelet.formats.reports.describe import flat
@@ -18,8 +19,6 @@ from pagelet.studio.draft import Draft, DraftNode
 from pagelet.studio.edit_catalog import dotted, target_lists
 from pagelet.studio.matches import matched_items
 from pagelet.studio.session import StudioSession
-from pagelet.web import Settings
-from pagelet.web.entry import storable
 from pagelet.wrapper.catalog import Chain, Element, Pager, Record
 from pagelet.wrapper.entry import variable_in
 from pagelet.wrapper.keys import values_at
@@ -36,7 +35,7 @@ View = dict[str, Any]
 def view(session: StudioSession) -> View:
     entry = session.entry
     shown = {
-        "source": "" if session.is_uploaded else storable(entry.sources[0]) if entry.sources else "",
+        "source": "" if session.is_uploaded else session.site.start,
         "browser": entry.browser,
         "browserDetails": entry.browser_details,
         "fill": {name: flat(list(value)) if isinstance(value, tuple) else value for name, value in entry.fill.items()},

@@ -11,6 +11,7 @@ from pagelet.discovery.columns import DiscoveredColumn
 from pagelet.discovery.discover import MOST_PAGES, DiscoveredCatalog, Discoverer, PagesAre
 from pagelet.discovery.tables import DiscoveredTable
 from pagelet.learning.parents import Parent
+from pagelet.option_names import option
 from pagelet.page import Page
 from pagelet.rules import Span
 from pagelet.teaching.detail_links import candidate_links
@@ -36,7 +37,8 @@ async def discover_site(
     found = discoverer.find(choice, pages_are)
     catalog = await _with_fanout(page_cache, found) if details and found.catalog.records else found.catalog
     learned = await site_learner.teach(TrainingSet(base=catalog))
-    return change(learned, doubts=[], notes=[*learned.notes, *found.notes])
+    hint = [f"To take another list, run this again and give its number as {option('choice')}."] if found.notes else []
+    return change(learned, doubts=[], notes=[*learned.notes, *found.notes, *hint])
 
 
 async def _first_pages(page_cache: PageCache, pages_are: PagesAre | None) -> Discoverer:

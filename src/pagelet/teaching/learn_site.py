@@ -10,13 +10,12 @@ from msgspec.structs import replace
 from pagelet.errors import LearningError, UsageError
 from pagelet.learning.cotesting import Doubt, doubts
 from pagelet.learning.examples import Example
-from pagelet.learning.field_options import apply_field_options, as_text
 from pagelet.learning.hierarchy import FANOUT, LearnedLevel
 from pagelet.learning.learner import RECORD, chained, pager_of
-from pagelet.maintenance.verification import profiled
 from pagelet.maintenance.verification.learn_markers import learn_site_markers
 from pagelet.option_names import option
 from pagelet.page import Page
+from pagelet.teaching.assemble import assemble
 from pagelet.teaching.doubt_answers import answered
 from pagelet.teaching.examples_file import SourcedExample, TrainingSet
 from pagelet.teaching.find_examples import ExampleFinder, LocatedExample, merged
@@ -149,22 +148,20 @@ class SiteLearner:
         self, training_set: TrainingSet, catalog: Catalog, pages: Sequence[Page], chain: Sequence[Page]
     ) -> LearnResult:
         """Adds what is inferred from the extracted records: types, keys, site markers and the profile."""
-        catalog, notes = apply_field_options(
-            catalog, preview(as_text(catalog), pages, self.page_cache), training_set.field_options
-        )
         counts = [len(records) for records in map(Extractor(catalog).extract, chain)]
         markers = learn_site_markers(chain, counts, self._catalog_learner.details or ([] if self._records else pages))
         entry_to_store = self.page_cache.session.entry_to_store(self._catalog_learner.followed)
-        blueprint = WrapperFile(
+        draft = WrapperFile(
             format=FORMAT,
             entry=replace(entry_to_store, browser_details=self.page_cache.renders_details, signs=markers),
             catalog=catalog,
             examples=tuple(sourced.record for sourced in training_set.examples),
         )
+        blueprint, notes = assemble(draft, pages, training_set.field_options, self.page_cache)
         unsure = [doubt for level in self._catalog_learner.levels for doubt in doubts(level)]
         return LearnResult(
-            blueprint=profiled(blueprint, pages, self.page_cache.seen),
-            records=preview(catalog, pages, self.page_cache),
+            blueprint=blueprint,
+            records=preview(blueprint.catalog, pages, self.page_cache),
             doubts=sorted(unsure, key=lambda doubt: -doubt.doubt),
             notes=self._notes + notes,
         )

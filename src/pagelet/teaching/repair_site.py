@@ -16,12 +16,12 @@ from pagelet.maintenance.verification.page_parameter import pager_by_parameter
 from pagelet.maintenance.verification.page_types import page_types
 from pagelet.maintenance.verification.verifier import check_as, kind_of
 from pagelet.page import Page
+from pagelet.page.urls import is_web
 from pagelet.subsample import spread
 from pagelet.teaching.detail_links import candidate_links
 from pagelet.teaching.page_cache import CHAIN_PAGES, PageCache
 from pagelet.web import FetchError, Session, Settings, run_sync
 from pagelet.web.errors import StatusError
-from pagelet.web.scope import is_web
 from pagelet.wrapper.catalog import Fanout, Pager
 from pagelet.wrapper.extraction import Extractor, PendingLink
 from pagelet.wrapper.storage import WrapperFile
@@ -30,11 +30,6 @@ DETAIL_PAGES = 12  # Pages to check at each link depth.
 _GONE = (404, 410)
 
 Sample = list[tuple[Page, Fanout | None]]
-
-
-async def check_site(blueprint: WrapperFile, settings: Settings | None = None) -> Health:
-    """Check the first result pages, and the detail pages of some of their records."""
-    return (await sample_site(blueprint, settings))[0]
 
 
 async def sample_site(blueprint: WrapperFile, settings: Settings | None = None) -> tuple[Health, Sample]:

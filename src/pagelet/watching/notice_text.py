@@ -11,8 +11,8 @@ from pagelet.changes import Change, Diff
 from pagelet.changes.models import URL
 from pagelet.formats.reports.html import change_html
 from pagelet.formats.reports.text import TextView, printable, shortened
+from pagelet.page.urls import is_web
 from pagelet.repository import Notice, StoredRun
-from pagelet.web.scope import is_web
 
 MOST_CHANGES = 30
 MOST_REASONS = 5

@@ -9,11 +9,11 @@ from urllib.parse import urlsplit
 
 from pagelet.errors import UsageError
 from pagelet.option_names import option
+from pagelet.page.urls import is_web
 from pagelet.repository.field_types import check_names
 from pagelet.repository.redaction import Redactor
 from pagelet.watching.conditions import Condition, parse
 from pagelet.web import Query, Settings
-from pagelet.web.scope import is_web
 from pagelet.wrapper.entry import Entry, names_a_user, variable_in
 from pagelet.wrapper.schema import schema_of
 from pagelet.wrapper.storage import WrapperFile
@@ -55,12 +55,12 @@ class Search:
         return _search_identity(self.storable.entry) == _search_identity(earlier.entry)
 
 
-def search_name(path: Path, learned: WrapperFile, requested: WrapperFile) -> str:
+def search_name(wrapper_name: str, learned: WrapperFile, requested: WrapperFile) -> str:
     """The wrapper file's name, and any form values other than its own: `cars make=Ford`."""
     fill = Redactor().wrapper(requested).entry.fill
     others = sorted(name for name, value in requested.entry.fill.items() if learned.entry.fill.get(name) != value)
     texts = {name: value if isinstance(value, str) else ",".join(value) for name, value in fill.items()}
-    return " ".join([path.stem, *(f"{name}={texts[name]}" for name in others)])
+    return " ".join([wrapper_name, *(f"{name}={texts[name]}" for name in others)])
 
 
 def check_searches(searches: Sequence[Search]) -> None:

@@ -15,6 +15,7 @@ from pagelet.errors import PageletError, UsageError
 from pagelet.formats import FormatError
 from pagelet.maintenance.verification.health import Health
 from pagelet.option_names import command, option
+from pagelet.page.urls import is_web
 from pagelet.repository import Gap, Repository, SavedSearch, StoredRun
 from pagelet.repository.redaction import restore_entry
 from pagelet.watching import conditions
@@ -22,7 +23,6 @@ from pagelet.watching.feed import write_feed
 from pagelet.watching.notice_text import notice_for
 from pagelet.watching.notify import Target, deliver
 from pagelet.watching.search import Search, check_searches
-from pagelet.web.scope import is_web
 from pagelet.wrapper.catalog import Record
 from pagelet.wrapper.storage import WrapperFile
 

@@ -10,7 +10,8 @@ from urllib.parse import unquote
 from msgspec.structs import replace
 
 from pagelet.errors import UsageError, WrapperError
-from pagelet.web.scope import host_of, is_web
+from pagelet.page.urls import is_web
+from pagelet.web.scope import host_of
 from pagelet.wrapper.entry import Entry, kept_login, variable_in
 
 _CREDENTIALS = re.compile(r"(?i)(https?://)([^/?#]*)@(.*)")

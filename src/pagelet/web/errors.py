@@ -7,6 +7,8 @@ from pagelet.page import Page
 class FetchError(PageletError):
     """A page could not be fetched. `reason` is the same for every page that failed in the same way."""
 
+    is_host_closed = False  # The host asked for a longer pause than `max_wait`, so no request to it will be sent.
+
     def __init__(self, url: str, reason: str, advice: str = "") -> None:
         super().__init__(f"{url}: {reason}. {advice}".rstrip())
         self.url = url
@@ -14,11 +16,17 @@ class FetchError(PageletError):
         self.advice = advice
 
     def __reduce__(self) -> tuple[object, ...]:
-        return FetchError, (self.url, self.reason, self.advice)
+        return FetchError, (self.url, self.reason, self.advice), {"is_host_closed": self.is_host_closed}
 
 
 class RefusedError(FetchError):
     """The page is forbidden, out of scope or over a limit. A retry would not help."""
+
+
+class HostClosedError(RefusedError):
+    """The host asked for a longer pause than `max_wait`, or has been failing for that long."""
+
+    is_host_closed = True
 
 
 class NetworkError(FetchError):

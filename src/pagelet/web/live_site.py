@@ -7,6 +7,7 @@ from pagelet.option_names import option
 from pagelet.page import Page, Request
 from pagelet.page.form_fill import UnfitValueError
 from pagelet.page.forms import Values
+from pagelet.page.urls import is_web
 from pagelet.pagination import next_request
 from pagelet.pagination.next_page import ScriptedChainError
 from pagelet.web.browser.rendered_page import RenderedPage
@@ -17,7 +18,7 @@ from pagelet.web.http.client import Client
 from pagelet.web.http.cookies import read_cookies
 from pagelet.web.http.transport import Response
 from pagelet.web.login import Fetch, Login, basic_authorization
-from pagelet.web.scope import Scope, is_web
+from pagelet.web.scope import Scope
 from pagelet.web.settings import Settings
 from pagelet.wrapper.catalog import Pager
 from pagelet.wrapper.entry import Entry

@@ -9,11 +9,8 @@ from ipaddress import IPv6Address, ip_address
 from urllib.parse import urlsplit
 
 from pagelet.option_names import option
+from pagelet.page.urls import is_web
 from pagelet.web.errors import RefusedError
-
-
-def is_web(source: str) -> bool:
-    return source[:8].lower().startswith(("http://", "https://"))
 
 
 def host_of(url: str) -> str:

@@ -1,15 +1,46 @@
-"""How to behave on the network. Unlike the entry, none of this is stored in a wrapper."""
+"""Network settings and limits. Unlike the entry, none of them is stored in a wrapper."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from numbers import Integral, Real
 from os import PathLike
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypedDict
+
+from pagelet.errors import UsageError
+from pagelet.option_names import option
 
 if TYPE_CHECKING:
     from pagelet.web.http.transport import Transport
     from pagelet.web.scope import Scope
 
 FilePath = str | PathLike[str]
+
+_Requirement = tuple[str, Callable[[Any], bool]]
+_POSITIVE: _Requirement = "a whole number, 1 or more", lambda value: isinstance(value, Integral) and int(value) >= 1
+_COUNT: _Requirement = "a whole number, 0 or more", lambda value: isinstance(value, Integral) and int(value) >= 0
+_SECONDS: _Requirement = "a number of seconds, 0 or more", lambda value: isinstance(value, Real) and float(value) >= 0
+_FLAG: _Requirement = "True or False", lambda value: value in (True, False)
+_PATH: _Requirement = "a file's path", lambda value: isinstance(value, str | PathLike)
+_TEXTS: _Requirement = (
+    "a dict of strings",
+    lambda value: isinstance(value, Mapping) and all(isinstance(text, str) for text in (*value, *value.values())),
+)
+_REQUIREMENTS: dict[str, _Requirement] = {
+    **dict.fromkeys(("concurrency", "max_bytes", "max_pages", "max_records", "jobs"), _POSITIVE),
+    **dict.fromkeys(("retries", "max_redirects"), _COUNT),
+    **dict.fromkeys(("delay", "max_wait"), _SECONDS),
+    **dict.fromkeys(("verify", "obey_robots"), _FLAG),
+    **dict.fromkeys(("cookies", "browser_path", "warc"), _PATH),
+    **dict.fromkeys(("headers", "secrets"), _TEXTS),
+    "timeout": ("a number of seconds above 0", lambda value: isinstance(value, Real) and float(value) > 0),
+    "proxy": ("a URL", lambda value: isinstance(value, str)),
+    "allow_hosts": (
+        "a list of host names",
+        lambda value: (
+            isinstance(value, list | tuple | set | frozenset) and all(isinstance(host, str) for host in value)
+        ),
+    ),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,10 +54,10 @@ class Settings:
     max_redirects: int = 20
     max_pages: int | None = None  # Result pages, for a trial run.
     max_records: int | None = None
-    verify: bool = True  # Hold each page against what the wrapper knows of the site.
+    verify: bool = True  # Check each page against the wrapper's profile.
     jobs: int = 1  # Processes for a large folder or archive. With more, guard your script with `__name__`.
     obey_robots: bool = True
-    allow_hosts: tuple[str, ...] = ()
+    allow_hosts: Sequence[str] = ()
     cookies: FilePath | None = None  # A cookies.txt file.
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)  # Sent to the sources' hosts only.
     proxy: str | None = field(default=None, repr=False)
@@ -34,3 +65,35 @@ class Settings:
     browser_path: FilePath | None = None
     warc: FilePath | None = None  # Where to record the pages.
     transport: "Callable[[Settings, Scope], Transport] | None" = field(default=None, repr=False)  # In place of aiohttp.
+
+    def __post_init__(self) -> None:
+        for name, (wanted, is_valid) in _REQUIREMENTS.items():
+            value = getattr(self, name)
+            if not is_valid(value) and value is not self.__dataclass_fields__[name].default:
+                given = f", not {value!r}" if isinstance(value, Real | None) else ""  # Text may be a secret.
+                raise UsageError(f"{option(name)} must be {wanted}{given}.")
+
+
+class SettingsOptions(TypedDict, total=False):
+    """The fields of `Settings` as keyword arguments, for editors and type checkers."""
+
+    concurrency: int | None
+    delay: float
+    timeout: float
+    retries: int
+    max_wait: float
+    max_bytes: int
+    max_redirects: int
+    max_pages: int | None
+    max_records: int | None
+    verify: bool
+    jobs: int
+    obey_robots: bool
+    allow_hosts: Sequence[str]
+    cookies: FilePath | None
+    headers: Mapping[str, str]
+    proxy: str | None
+    secrets: Mapping[str, str]
+    browser_path: FilePath | None
+    warc: FilePath | None
+    transport: "Callable[[Settings, Scope], Transport] | None"

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 
 import click
 
+import pagelet
 from pagelet.cli import PARTIAL
 from pagelet.cli.fetch_options import FetchOptions, SectionedCommand, fetch_options
 
 if TYPE_CHECKING:
-    from pagelet.maintenance.verification import Health
+    from pagelet import Health
 
 _NAMED_PAGES = 3
 
@@ -22,34 +23,29 @@ _NAMED_PAGES = 3
 @click.option("--json", "as_json", is_flag=True, help="Write the report as JSON.")
 @click.option("--accept", is_flag=True, help="These values are right: make the profile anew from these pages.")
 @fetch_options
-def check(wrapper: str, sources: tuple[str, ...], as_json: bool, accept: bool, reach: FetchOptions) -> None:
+def check(wrapper: str, sources: tuple[str, ...], as_json: bool, accept: bool, site_options: FetchOptions) -> None:
     """Tell whether a wrapper still fits its site.
 
     It reads the first result pages and a few detail pages. A SOURCE is a URL, a saved page, a folder or a WARC file;
     with none, it starts where `learn` started. It exits with 0 if the wrapper fits, and with 3 if it does not.
     """
     from msgspec import json, to_builtins
-    from msgspec.structs import replace
 
-    from pagelet import web
-    from pagelet.api.maintenance import replace_wrapper
+    from pagelet.api.maintenance import verify
     from pagelet.cli.run_summary import say
-    from pagelet.maintenance.verification.profiling import accepting
-    from pagelet.teaching.repair_site import sample_site
-    from pagelet.wrapper.storage import load
 
-    blueprint = load(wrapper)
-    entry = reach.entry(sources, blueprint.entry)
-    health, pages = web.run_sync(sample_site(replace(blueprint, entry=entry), reach.settings(entry)))
+    loaded = pagelet.load(wrapper)
+    verification = verify(loaded, sources or None, **site_options)
+    health = verification.health
     if as_json:
         click.echo(json.encode({"ok": health.ok, "status": health.status} | to_builtins(health)))
     else:
         _show(health)
     if accept:
-        kept = replace_wrapper(wrapper, accepting(blueprint, health, pages))
+        kept = verification.accepted().save_over(wrapper)
         say(f"Saved {wrapper} with a new profile. The old one is {kept}.", "green")
         return
-    if not blueprint.profile:
+    if not loaded.blueprint.profile:
         say("The wrapper has no profile, so little can be told. If these values are right, run this with --accept.")
     if not health.ok:
         sys.exit(PARTIAL)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+import pagelet
 from pagelet.cli import PARTIAL
 from pagelet.cli.fetch_options import FetchOptions, SectionedCommand, fetch_options
 from pagelet.cli.overwrite_checks import refuse_to_overwrite, refuse_to_overwrite_wrapper
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
     from pagelet.content_extraction import Content, Method
-    from pagelet.web import Session
 
 _ENDINGS = {".md": "markdown", ".markdown": "markdown", ".jsonl": "jsonl", ".html": "html", ".htm": "html"}
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -54,16 +54,14 @@ def content(
     method: Method | None,
     threshold: float | None,
     quiet: bool,
-    reach: FetchOptions,
+    site_options: FetchOptions,
 ) -> None:
     """Get each page's own text, without the site's template.
 
     A SOURCE is a URL, a saved page, a folder or a WARC file. One page will do; several of one site do better.
     """
-    from pagelet import web
-    from pagelet.api.content import ContentReader
+    from pagelet import ContentReader
     from pagelet.formats.files import replacing
-    from pagelet.web.source_pages import pages_of
 
     if templates and (method or save_templates):
         raise click.UsageError("--templates applies templates as they were saved. Drop --method and --save-templates.")
@@ -74,25 +72,25 @@ def content(
     refuse_to_overwrite_wrapper(save_templates)
     reader = ContentReader.load(templates, threshold) if templates else ContentReader(method or "blocks", threshold)
     format = format or _ENDINGS.get(output.suffix.lower() if output else "", "text")
-    entry, report = reach.entry(sources), web.Report()
-    session = web.Session(entry, reach.settings(entry))
+    pages = pagelet.fetch(sources, **site_options)
+    report = pages.report
     on_terminal = output is None and sys.stdout.isatty()
     used: Counter[int | None] = Counter()
     written = {path.resolve().as_uri(): path for path in (output, save_templates) if path}
 
     def contents() -> Iterator[Content]:
-        for one in reader.read(pages_of(session, report)):
-            if one.page.url in written:
+        for found in reader.read(pages):
+            if found.page.url in written:
                 raise click.UsageError(
-                    f"{written[one.page.url]} is one of the pages, and would be lost. Write elsewhere."
+                    f"{written[found.page.url]} is one of the pages, and would be lost. Write elsewhere."
                 )
-            used[one.template] += 1
+            used[found.template] += 1
             report.records += 1
-            yield one
+            yield found
 
     with replacing(output) as stream, progress(report, shown=not quiet and not on_terminal, noun="text"):
-        for piece in _pieces(contents(), format, session):
-            stream.write((_for_a_terminal(piece) if on_terminal else piece).encode(errors="replace"))
+        for chunk in _formatted(contents(), format, pages):
+            stream.write((_for_a_terminal(chunk) if on_terminal else chunk).encode(errors="replace"))
             stream.flush()
     if save_templates:
         reader.save(save_templates)
@@ -103,28 +101,33 @@ def content(
         sys.exit(PARTIAL)
 
 
-def _pieces(contents: Iterable[Content], format: str, session: Session) -> Iterator[str]:
+def _formatted(contents: Iterable[Content], format: str, pages: pagelet.FetchedPages) -> Iterator[str]:
     from pagelet.content_extraction.render import FRAMES_HEAD, framed
 
-    for number, one in enumerate(contents):
-        name, caption = one.page.name, f"template {one.template}" if one.template else "no template"
+    for number, found in enumerate(contents):
+        name, caption = found.page.name, f"template {found.template}" if found.template else "no template"
         if format == "html":
-            yield ("" if number else FRAMES_HEAD) + framed(name, caption, one.html())
+            yield ("" if number else FRAMES_HEAD) + framed(name, caption, found.html())
         elif format == "jsonl":
-            record = {"_url": one.page.url, "template": one.template, "text": one.text, "markdown": one.markdown()}
+            record = {
+                "_url": found.page.url,
+                "template": found.template,
+                "text": found.text,
+                "markdown": found.markdown(),
+            }
             yield json.dumps(record, ensure_ascii=False) + "\n"
         else:
-            if len(session.starts) > 1:
+            if pages.count > 1:
                 label = f"{name.replace('>', '%3E')} ({caption})"
                 yield "\n" * bool(number) + (f"==> {label} <==\n" if format == "text" else f"<!-- {label} -->\n\n")
-            yield (one.text if format == "text" else one.markdown()) + "\n"
+            yield (found.text if format == "text" else found.markdown()) + "\n"
 
 
-def _for_a_terminal(piece: str) -> str:
+def _for_a_terminal(text: str) -> str:
     """Line breaks and the tabs between cells are the only control characters that stay."""
     from pagelet.formats.reports.text import printable
 
-    return "\n".join("\t".join(map(printable, line.split("\t"))) for line in piece.split("\n"))
+    return "\n".join("\t".join(map(printable, line.split("\t"))) for line in text.split("\n"))
 
 
 def _summarise(used: Counter[int | None], output: Path | None) -> None:

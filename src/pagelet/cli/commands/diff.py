@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+import pagelet
 from pagelet.cli.diff_options import ignore_option, only_option, show_changes
 from pagelet.cli.overwrite_checks import refuse_to_overwrite, refuse_to_overwrite_wrapper
 
@@ -33,13 +34,12 @@ def diff(
 
     OLD and NEW are XML, JSON Lines, JSON or CSV files. The order of their records does not matter.
     """
-    from pagelet.api import changes
     from pagelet.formats.reports import report_format
 
     format = report_format(output, format)
     refuse_to_overwrite(output, [old, new])
     refuse_to_overwrite_wrapper(output)
-    found = changes.diff(old, new, id=identifiers, facilitators=facilitator, ignore=ignore, only=only)
+    found = pagelet.diff(old, new, id=identifiers, facilitators=facilitator, ignore=ignore, only=only)
     show_changes(found, output, format, f"{old.name} → {new.name}")
     if exit_code and found:
         raise SystemExit(1)

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+import pagelet
 from pagelet.cli.fetch_options import FetchOptions, SectionedCommand, fetch_options
 from pagelet.cli.overwrite_checks import is_wrapper, refuse_to_overwrite, refuse_to_overwrite_records
-
-if TYPE_CHECKING:
-    from pagelet.teaching import LearnResult
 
 
 @click.command(cls=SectionedCommand)
@@ -24,7 +22,7 @@ if TYPE_CHECKING:
 )
 @click.option("--details/--no-details", default=True, help="Read each record's own page too.  [default: yes]")
 @fetch_options
-def discover(sources: tuple[str, ...], output: str, reach: FetchOptions, **options: Any) -> None:
+def discover(sources: tuple[str, ...], output: str, site_options: FetchOptions, **options: Any) -> None:
     """Make a wrapper with no examples.
 
     A SOURCE is a URL, a saved page, a folder or a WARC file. It finds the records, their fields, the next pages and
@@ -36,28 +34,15 @@ def discover(sources: tuple[str, ...], output: str, reach: FetchOptions, **optio
     """
     from shlex import quote
 
-    from pagelet import web
-    from pagelet.api.maintenance import replace_wrapper
-    from pagelet.api.wrapper import Wrapper
     from pagelet.cli.wrapper_output import announce
-    from pagelet.teaching.discover_site import discover_site
 
     refuse_to_overwrite(output, sources)
     refuse_to_overwrite_records(output)
-    entry = reach.entry(sources)
-    settings = reach.settings(entry)
-
-    async def run() -> LearnResult:
-        async with web.Session(entry, settings) as session:
-            return await discover_site(session, **options)
-
-    learned = web.run_sync(run())
-    notes = list(learned.notes)
+    wrapper = pagelet.discover(sources, **options, **site_options)
+    notes = []
     if is_wrapper(output):
-        notes.append(f"The earlier wrapper is now {replace_wrapper(output, learned.blueprint)}.")
+        notes.append(f"The earlier wrapper is now {wrapper.save_over(output)}.")
     else:
-        Wrapper(learned.blueprint).save(output)
-    if any(note.startswith("Also found") for note in notes):
-        notes.append("To take another list, run this again with --list N.")
+        wrapper.save(output)
     notes.append(f"To change it: pagelet learn --update -o {quote(output)} --drop FIELD --rename OLD=NEW FIELD=VALUE")
-    announce(learned.blueprint.catalog, learned.records, notes, learned.doubts, output)
+    announce(wrapper, output, notes)

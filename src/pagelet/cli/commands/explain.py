@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 import click
 
+import pagelet
 from pagelet.cli.fetch_options import FetchOptions, SectionedCommand, fetch_options
 
 if TYPE_CHECKING:
-    from pagelet.teaching.explain_site import PageExplanation
-    from pagelet.wrapper.explain import Explanation
+    from pagelet import Explanation
 
 
 @click.command(cls=SectionedCommand)
@@ -20,25 +20,16 @@ if TYPE_CHECKING:
 @click.option("--field", metavar="FIELD", help="Only this field, also if it is behind the records' links.")
 @click.option("--record", type=click.IntRange(min=1), metavar="N", help="Only the Nth record, with its detail page.")
 @fetch_options
-def explain(wrapper: str, source: str | None, field: str | None, record: int | None, reach: FetchOptions) -> None:
+def explain(
+    wrapper: str, source: str | None, field: str | None, record: int | None, site_options: FetchOptions
+) -> None:
     """Show which rule gave each value, or why one is missing.
 
     SOURCE is a result page or a detail page, as a URL or a file. With none, it is the page where `learn` started.
     """
-    from pagelet import web
     from pagelet.cli.run_summary import plain
-    from pagelet.teaching.explain_site import explain_site
-    from pagelet.wrapper.storage import load
 
-    blueprint = load(wrapper)
-    entry = reach.entry([source] if source else [], blueprint.entry)
-    settings = reach.settings(entry)
-
-    async def run() -> list[PageExplanation]:
-        async with web.Session(entry, settings) as session:
-            return await explain_site(session, blueprint.catalog, field, record)
-
-    for index, answer in enumerate(web.run_sync(run())):
+    for index, answer in enumerate(pagelet.load(wrapper).explain(source, field, record=record, **site_options)):
         if index:
             click.echo()
         click.echo(plain(f"On {answer.url}" + (f": {answer.failure}" if answer.failure else "")))
@@ -52,13 +43,13 @@ def _show(explanations: Sequence[Explanation]) -> None:
     from pagelet.cli.wrapper_output import console, shown
 
     lines, where = [], ""
-    for one in explanations:
-        if one.where != where:
-            where = one.where
+    for explanation in explanations:
+        if explanation.where != where:
+            where = explanation.where
             lines.append(Text(plain(where), "magenta"))
         margin = "  " if where else ""
-        lines.append(Text.assemble(margin, (plain(one.field), "bold"), f"  {shown(list(one.values))}"))
-        for attempt in one.attempts:
+        lines.append(Text.assemble(margin, (plain(explanation.field), "bold"), f"  {shown(list(explanation.values))}"))
+        for attempt in explanation.attempts:
             place = f"line {attempt.line}, column {attempt.column}"
             outcome = f"{attempt.failure} after {place}" if attempt.failure else f"fired at {place}"
             lines.append(Text(plain(f"{margin}  {attempt.rule}"), "cyan"))

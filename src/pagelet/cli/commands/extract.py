@@ -8,14 +8,14 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from io import BytesIO, TextIOWrapper
 from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from pagelet.cli import PARTIAL
+import pagelet
+from pagelet.cli import INTERRUPTED, PARTIAL
 from pagelet.cli.fetch_options import FetchOptions, SectionedCommand, fetch_options
 from pagelet.cli.overwrite_checks import is_wrapper, refuse_to_overwrite, refuse_to_overwrite_wrapper
 from pagelet.cli.run_summary import list_skipped, progress, say, summarise
@@ -23,11 +23,8 @@ from pagelet.cli.shell_completion import format_names
 from pagelet.errors import PageletError
 
 if TYPE_CHECKING:
-    from pagelet.web import Report, Settings
-    from pagelet.wrapper.entry import Entry
-    from pagelet.wrapper.storage import WrapperFile
+    from pagelet import Crawl
 
-_INTERRUPTED = 130
 _MOST_JOBS = 16  # One process writes all the records, and more would only wait for it.
 _YOUNG_OBJECTS = 50_000  # Between two collections. Imports and requests make many, and few cycles.
 _POSITIVE = click.IntRange(min=1)
@@ -70,7 +67,7 @@ def extract(
     dask: str | None,
     quiet: bool,
     verbose: bool,
-    reach: FetchOptions,
+    site_options: FetchOptions,
     **options: Any,
 ) -> None:
     """Get every record, through the result pages and their links.
@@ -81,47 +78,39 @@ def extract(
     It exits with 0 if the run is complete, 3 if it is partial, and 1 if it failed.
     """
     gc.set_threshold(_YOUNG_OBJECTS)
-    from msgspec.structs import replace
-
-    from pagelet import formats, web
-    from pagelet.web.offline.saved_pages import is_source
-    from pagelet.wrapper.schema import schema_of
-    from pagelet.wrapper.storage import load
+    from pagelet.api.site import is_source
+    from pagelet.formats import format_of
 
     output = None if output == "-" else output
-    refuse_to_overwrite(output, [wrapper, queries, reach.cookies, reach.warc, *sources])
+    refuse_to_overwrite(output, [wrapper, queries, site_options.get("cookies"), site_options.get("warc"), *sources])
     refuse_to_overwrite_wrapper(output)
-    if misplaced := next((one for one in sources if not is_source(one) and is_wrapper(one)), None):
+    if misplaced := next((name for name in sources if not is_source(name) and is_wrapper(name)), None):
         raise click.UsageError(f"{misplaced} is a wrapper. Put it first, and give only one.")
     journal = None if dask else _journal_for(output, resume)
     if not dask:
-        formats.format_of(output, format)
-    stored = None if is_source(wrapper) else load(wrapper)
-    entry = reach.entry(sources, stored.entry) if stored else reach.entry([wrapper, *sources])
-    settings = reach.settings(entry, **options)
-    blueprint = replace(stored, entry=entry) if stored else _discovered(entry, settings, quiet)
-    searches = web.read_queries(queries) if queries else ()
+        format_of(output, format)
+    options |= site_options | {"queries": queries or (), "journal": journal, "resume": resume and not dask}
+    is_discovered = is_source(wrapper)
+    run = (
+        pagelet.crawl([wrapper, *sources], **options)
+        if is_discovered
+        else pagelet.load(wrapper).crawl(sources, **options)
+    )
+    fields = [field.name for field in run.schema.record.fields]
+    if is_discovered and not quiet:
+        names = ", ".join(fields)
+        say(f"No wrapper was given. The fields found: {names}. To keep or change them, run `pagelet discover`.")
     if dask:
         from pagelet.cli.cluster import extract_on_cluster
 
-        extract_on_cluster(dask, blueprint, settings, searches, output, format, resume=resume, quiet=quiet)
+        extract_on_cluster(dask, run, output, format, resume=resume, quiet=quiet)
         return
-    run = web.crawl(blueprint, settings=settings, queries=searches, journal=journal, resume=resume)
-    schema = schema_of(blueprint.catalog)
-    if queries:
-        schema = replace(schema, about=(*schema.about, "_query"))
     report, began = run.report, monotonic()
     is_shown = not quiet and (output is not None or not sys.stdout.isatty())
-    with (
-        _resumable(journal, report),
-        formats.writer(output, format, schema) as writer,
-        progress(report, shown=is_shown, verbose=verbose),
-    ):
-        for record in run:
-            writer.write(record)
-        writer.finish(report.reasons)
+    with _advising_resume(run), progress(report, shown=is_shown, verbose=verbose):
+        run.write(output, format)
     if not quiet:
-        summarise(report, [field.name for field in schema.record.fields], monotonic() - began, output)
+        summarise(report, fields, monotonic() - began, output)
     if not report.complete:
         list_skipped(report.skipped)
         if journal and journal.exists():
@@ -129,40 +118,18 @@ def extract(
         sys.exit(PARTIAL)
 
 
-def _discovered(entry: Entry, settings: Settings, quiet: bool) -> WrapperFile:
-    from msgspec.structs import replace
-
-    from pagelet import web
-    from pagelet.teaching.discover_site import discover_site
-    from pagelet.wrapper.schema import schema_of
-
-    async def look() -> WrapperFile:
-        async with web.Session(entry, settings) as session:
-            return (await discover_site(session)).blueprint
-
-    if "-" in entry.sources:  # It is read twice.
-        sys.stdin = TextIOWrapper(BytesIO(sys.stdin.buffer.read(settings.max_bytes + 1)))
-    found = web.run_sync(look())
-    if "-" in entry.sources:
-        sys.stdin.seek(0)
-    if not quiet:
-        names = ", ".join(field.name for field in schema_of(found.catalog).record.fields)
-        say(f"No wrapper was given. The fields found: {names}. To keep or change them, run `pagelet discover`.")
-    return replace(found, entry=replace(found.entry, sources=entry.sources))
-
-
 @contextmanager
-def _resumable(journal: Path | None, report: Report) -> Iterator[None]:
-    """However the run ends, the journal stays only if there is something to go on from."""
+def _advising_resume(run: Crawl) -> Iterator[None]:
+    """If the run is stopped or fails, say how to resume it."""
     from pagelet.formats.files import LimitError
 
-    is_new, hint = journal is not None and not journal.exists(), "To go on, run it again with --resume."
+    journal, report, hint = run.journal, run.report, "To go on, run it again with --resume."
     on_termination = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         yield
     except KeyboardInterrupt:
         say(f"Stopped after {report.records:,} records. {hint if journal else ''}".rstrip())
-        sys.exit(_INTERRUPTED)
+        sys.exit(INTERRUPTED)
     except LimitError as error:
         if journal:
             raise PageletError(
@@ -170,19 +137,15 @@ def _resumable(journal: Path | None, report: Report) -> Iterator[None]:
             ) from error
         raise
     except PageletError as error:
-        if journal and report.records and "--resume" not in str(error):
+        if journal and report.records and not error.advises_resume:
             raise PageletError(f"{error} {hint}") from error
         raise
     finally:
         signal.signal(signal.SIGTERM, on_termination)
-        if journal and ((is_new and not report.pages) or report.health.needs_repair):
-            journal.unlink(missing_ok=True)
-    if journal and report.complete:
-        journal.unlink(missing_ok=True)
 
 
 def _journal_for(output: str | None, resume: bool) -> Path | None:
-    """It lies beside the output until a run is complete."""
+    """The journal's path, beside the output. Standard output, pipes and devices have no journal."""
     if output is not None and (Path(output).is_file() or not Path(output).exists()):
         return Path(f"{output}.journal")
     if resume:

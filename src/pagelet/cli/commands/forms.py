@@ -6,41 +6,30 @@ from typing import TYPE_CHECKING
 
 import click
 
+import pagelet
 from pagelet.cli.fetch_options import FetchOptions, SectionedCommand, fetch_options
 from pagelet.cli.run_summary import plain
 
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
-    from pagelet.page import Page
+    from pagelet import Form
     from pagelet.page.forms import FormControl
 
 
 @click.command(cls=SectionedCommand)
 @click.argument("source")
 @fetch_options
-def forms(source: str, reach: FetchOptions) -> None:
+def forms(source: str, site_options: FetchOptions) -> None:
     """Show a page's forms, and the names that --fill and --login take.
 
     With --fill or --login, it shows the forms of the page that those lead to.
     """
-    from pagelet import web
-
-    entry = reach.entry([source])
-    session = web.Session(entry, reach.settings(entry))
-
-    async def first_page() -> Page:
-        async with session:
-            return await session.open(session.starts[0])
-
-    click.echo(plain("\n".join(_lines(web.run_sync(first_page()), entry.browser))))
+    found = pagelet.forms(source, **site_options)
+    click.echo(plain("\n".join(_lines(found, site_options["browser"]))))
 
 
-def _lines(page: Page, in_browser: bool) -> Iterator[str]:
-    from pagelet.page.forms import forms_and_loose_controls
-
-    *found, loose = forms_and_loose_controls(page)
-    found += [loose] if any(not control.is_button and not control.is_tick for control in loose.controls) else []
+def _lines(found: Sequence[Form], in_browser: bool) -> Iterator[str]:
     for number, form in enumerate(found, 1):
         if form.element.tag == "form":
             yield f"Form {number}: {form.method()} {form.action()}"
@@ -51,7 +40,7 @@ def _lines(page: Page, in_browser: bool) -> Iterator[str]:
         for row in rows:
             yield "  " + "  ".join(map(str.ljust, row, [*widths, 0])).rstrip()
     if not found:
-        yield f"{page.name} has no forms." + ("" if in_browser else " If a script builds them, add --browser.")
+        yield "The page has no forms." + ("" if in_browser else " If a script builds them, add --browser.")
 
 
 def _rows(controls: Sequence[FormControl]) -> list[tuple[str, str, str, str]]:
@@ -64,7 +53,11 @@ def _rows(controls: Sequence[FormControl]) -> list[tuple[str, str, str, str]]:
             groups.setdefault(control.name if control.is_tick and control.name else control, []).append(control)
     rows = []
     for first, *others in groups.values():
-        choices = [one.label or one.value for one in (first, *others)] if others else [c.text for c in first.choices]
+        choices = (
+            [tick.label or tick.value for tick in (first, *others)]
+            if others
+            else [choice.text for choice in first.choices]
+        )
         value = "" if first.kind == "password" else " ".join(" ".join(first.defaults).split())[:60]
         label = "" if others else first.label
         rows.append((first.handle, first.kind, label[:40], abridged(choices, 8) if choices else value and f"= {value}"))

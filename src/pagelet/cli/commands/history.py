@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+import pagelet
 from pagelet.cli.diff_options import duration, ignore_option, only_option, repository_option, show_changes
 from pagelet.cli.overwrite_checks import (
     is_wrapper,
@@ -88,17 +89,15 @@ def history(
 
 
 def _write_wrapper(used: WrapperFile, output: str) -> None:
-    """The stored copy has no secrets, so a file that it replaces keeps its own way in."""
-    from pagelet.api.maintenance import replace_wrapper
-    from pagelet.api.wrapper import Wrapper
+    """The stored copy has no secrets, so a file that it replaces keeps its own entry."""
     from pagelet.repository.redaction import restore_entry
-    from pagelet.wrapper.storage import load
 
     if is_wrapper(output):
-        say(f"Saved {output}. The old wrapper is {replace_wrapper(output, restore_entry(load(output), used))}.")
+        restored = pagelet.Wrapper(restore_entry(pagelet.load(output).blueprint, used))
+        say(f"Saved {output}. The old wrapper is {restored.save_over(output)}.")
     else:
         refuse_to_overwrite_records(output)
-        Wrapper(used).save(output)
+        pagelet.Wrapper(used).save(output)
 
 
 def _list(repository: Repository, name: str | None, record: str | None, format: str | None, output: str | None) -> None:
@@ -115,7 +114,7 @@ def _list(repository: Repository, name: str | None, record: str | None, format: 
         lines = history_output.run_table(runs, view) if format == "text" else history_output.run_objects(runs)
     else:
         name = name or _only_search(repository)
-        moments = repository.timeline(name, _thread(repository, name, record))
+        moments = repository.timeline(name, _record_id(repository, name, record))
         lines = (
             history_output.timeline_text(moments, view)
             if format == "text"
@@ -174,7 +173,7 @@ def _title(repository: Repository, numbers: list[int]) -> str:
     return f"{runs[-1].search}: " + " → ".join(map(when, runs))
 
 
-def _thread(repository: Repository, name: str, text: str) -> int:
+def _record_id(repository: Repository, name: str, text: str) -> int:
     from pagelet.cli.history_output import choice_lines
 
     found = repository.find(name, text)

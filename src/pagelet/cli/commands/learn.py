@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
+import pagelet
 from pagelet.cli.fetch_options import FetchOptions, SectionedCommand, fetch_options
 from pagelet.cli.overwrite_checks import is_wrapper, refuse_to_overwrite, refuse_to_overwrite_records
 from pagelet.errors import UsageError, WrapperError
@@ -26,7 +27,7 @@ _RECORD_ENDINGS = (".xml", ".jsonl", ".csv", ".xlsx", ".parquet", ".sqlite")
 @click.option("--update", is_flag=True, help="Add to the wrapper's examples and fields, or correct them.")
 @click.option("--drop", multiple=True, metavar="FIELD", help="With --update: remove a field.")
 @click.option("--rename", multiple=True, metavar="OLD=NEW", help="With --update: rename a field.")
-@click.option("--id", "identifiers", multiple=True, metavar="FIELD", help="The field that names a record.")
+@click.option("--id", multiple=True, metavar="FIELD", help="The field that names a record.")
 @click.option("--facilitator", "facilitators", multiple=True, metavar="FIELD", help="A field that never changes.")
 @click.option("--attribute", "attributes", multiple=True, metavar="FIELD", help="Also write it as an XML attribute.")
 @click.option("--only-attribute", "only_attributes", multiple=True, metavar="FIELD", help="Only as an XML attribute.")
@@ -48,8 +49,8 @@ def learn(
     wildcards: tuple[str, ...],
     pages_are: Literal["results", "records"] | None,
     ask: bool | None,
-    reach: FetchOptions,
-    **keys: tuple[str, ...],
+    site_options: FetchOptions,
+    **keys: Any,
 ) -> None:
     """Learn a wrapper from one or two example records.
 
@@ -61,17 +62,8 @@ def learn(
       pagelet learn 'https://example.com/search?q=ford' \\
           title='2002 Ford F350' price='$36,999' vin=1FTWW33F62 --id vin -o cars.json
     """
-    from dataclasses import replace
-
-    from pagelet import web
-    from pagelet.api.maintenance import replace_wrapper
-    from pagelet.api.wrapper import Wrapper
     from pagelet.cli import example_arguments, prompts
     from pagelet.cli.wrapper_output import announce
-    from pagelet.learning.field_options import FieldOptions
-    from pagelet.teaching.edit_fields import amended
-    from pagelet.teaching.examples_file import gather
-    from pagelet.wrapper.storage import load
 
     sources, records = example_arguments.split(words)
     if misplaced := next(filter(is_wrapper, sources), None):
@@ -83,31 +75,33 @@ def learn(
             raise UsageError(f"learn writes a wrapper, such as site.json. Then: pagelet extract site.json -o {output}")
     if (drop or rename) and not update:
         raise UsageError("--drop and --rename change an existing wrapper. Add --update.")
-    earlier = amended(load(output), drop, example_arguments.pairs("--rename", rename)) if update else None
-    if earlier and (drop or rename) and not any((words, files, types, wildcards, ask, *keys.values())):
-        Wrapper(earlier).save(output)  # No rule changes, so the site is not needed.
-        announce(earlier.catalog, (), (), (), output)
+    base = pagelet.load(output).drop(*drop).rename(example_arguments.pairs("--rename", rename)) if update else None
+    if base and (drop or rename) and not any((words, files, types, wildcards, ask, *keys.values())):
+        base.save(output)  # No rule changes, so the site is not needed.
+        announce(base, output)
         return
-    training_set = gather(records, files, earlier, example_arguments.pairs("--wildcard", wildcards))
-    training_set = replace(
-        training_set,
-        field_options=FieldOptions(types=example_arguments.pairs("--type", types), **keys),
+    session = pagelet.TeachingSession(
+        sources,
+        [*files, *records],
+        base=base,
+        types=example_arguments.pairs("--type", types),
+        wildcards=example_arguments.pairs("--wildcard", wildcards),
         pages_are=pages_are,
+        **keys,
+        **site_options,
     )
-    entry = reach.entry(sources, earlier.entry if earlier else None)
-    asks = sys.stdin.isatty() and sys.stderr.isatty() if ask is None else ask
-    learned = prompts.teach(web.Session(entry, reach.settings(entry)), training_set, asks=asks)
-    notes = learned.notes
-    if not update and _would_forget(output, learned.blueprint):
-        kept = replace_wrapper(output, learned.blueprint)
-        notes = [*notes, f"The earlier wrapper is now {kept}. To add to a wrapper and not replace it, use --update."]
+    wrapper = prompts.teach(session, asks=sys.stdin.isatty() and sys.stderr.isatty() if ask is None else ask)
+    notes = []
+    if not update and _would_forget(output, wrapper.blueprint):
+        kept = wrapper.save_over(output)
+        notes.append(f"The earlier wrapper is now {kept}. To add to a wrapper and not replace it, use --update.")
     else:
-        Wrapper(learned.blueprint).save(output)
-    announce(learned.blueprint.catalog, learned.records, notes, learned.doubts, output)
+        wrapper.save(output)
+    announce(wrapper, output, notes)
 
 
 def _check_output(output: str, inputs: list[str]) -> None:
-    """Before any page is fetched or question asked."""
+    """Refuse a bad output before any page is fetched or question asked."""
     refuse_to_overwrite(output, inputs)
     path = Path(output)
     if not path.resolve().parent.is_dir():
@@ -116,13 +110,11 @@ def _check_output(output: str, inputs: list[str]) -> None:
 
 def _would_forget(output: str, new: WrapperFile) -> bool:
     """Whether the file has examples or a source that the new wrapper lacks, as after a forgotten --update."""
-    from pagelet.wrapper.storage import load
-
     if not is_wrapper(output):
         return False
     try:
-        old = load(output)
+        old = pagelet.load(output).blueprint
     except WrapperError:
         return True
-    repeated = all(any(one.items() <= other.items() for other in new.examples) for one in old.examples)
+    repeated = all(any(example.items() <= other.items() for other in new.examples) for example in old.examples)
     return not (old.examples and repeated and old.entry.sources == new.entry.sources)

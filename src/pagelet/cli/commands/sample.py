@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+import pagelet
 from pagelet.cli import PARTIAL
 from pagelet.cli.fetch_options import FetchOptions, SectionedCommand, fetch_options
 from pagelet.cli.overwrite_checks import refuse_to_overwrite_wrapper
@@ -18,8 +19,7 @@ from pagelet.cli.run_summary import list_skipped, plain, progress, say
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
-    from pagelet.page import Page
-    from pagelet.sampling.summary import Summary
+    from pagelet import Page, Summary
 
 _POSITIVE = click.IntRange(min=1)
 _TEXT_ENDINGS = (".txt", ".md", ".rst")
@@ -55,7 +55,7 @@ def sample(
     categories: tuple[str, ...],
     top: int,
     quiet: bool,
-    reach: FetchOptions,
+    site_options: FetchOptions,
     **plan: Any,
 ) -> None:
     """Describe a document database through its search form alone.
@@ -63,45 +63,40 @@ def sample(
     Given the URL of the form, it searches, reads a few hits, and draws the next term from them. It writes a summary:
     the terms with their frequencies. Given summaries, it shows them, ranks them, or puts them into categories.
     """
-    from pagelet.sampling.summary import Summary
-    from pagelet.web.scope import is_web
+    from pagelet.page.urls import is_web
 
     if any(map(is_web, sources)):
         if sources[1:] or query is not None or categories:
             raise click.UsageError("Sample one URL at a time, with -o FILE. Then give those files to compare them.")
-        _take_sample(sources[0], output, reach, plan, top, quiet)
+        _take_sample(sources[0], output, site_options | plan, top, quiet)
         return
     if output:
         raise click.UsageError("-o is for a new summary, which needs a URL. To keep this report, redirect it.")
-    summaries = {source: Summary.load(source) for source in sources}
+    summaries = {source: pagelet.Summary.load(source) for source in sources}
     lines = [*(_ranking(summaries, query) if query is not None else ()), *_categorised(summaries, categories)]
     if not lines:
         lines = [line for name, summary in summaries.items() for line in _description(name, summary, top)]
     click.echo(plain("\n".join(lines)))
 
 
-def _take_sample(
-    url: str, output: Path | None, reach: FetchOptions, options: dict[str, Any], top: int, quiet: bool
-) -> None:
-    from pagelet import web
+def _take_sample(url: str, output: Path | None, options: dict[str, Any], top: int, quiet: bool) -> None:
+    from pagelet.api.sampling import SamplingRun
     from pagelet.formats.files import replacing
     from pagelet.formats.versioned_json import encode_versioned
-    from pagelet.sampling.sampler import Sampler, SamplingPlan
 
     output = None if output == Path("-") else output
     refuse_to_overwrite_wrapper(output)
-    entry, began = reach.entry([url]), monotonic()
-    plan = SamplingPlan(**{name: value for name, value in options.items() if value is not None})
-    sampler = Sampler(entry, reach.settings(entry), plan)
+    began = monotonic()
+    sampling = SamplingRun(url, **{name: value for name, value in options.items() if value is not None})
     with replacing(output) as stream:  # Opened first, so that a wrong path does not cost the sample.
-        with progress(sampler.report, shown=not quiet, noun="document"):
-            summary = web.run_sync(sampler.run())
+        with progress(sampling.report, shown=not quiet, noun="document"):
+            summary = sampling.run()
         stream.write(encode_versioned(summary))
     if not quiet:
-        say("\n".join([*_description(str(output or summary.source), summary, top), *sampler.report.notes]))
-        say(f"{count(sampler.report.pages, 'page')} in {monotonic() - began:.1f} s")
+        say("\n".join([*_description(str(output or summary.source), summary, top), *sampling.report.notes]))
+        say(f"{count(sampling.report.pages, 'page')} in {monotonic() - began:.1f} s")
     if summary.partial:
-        list_skipped(sampler.report.skipped)
+        list_skipped(sampling.report.skipped)
         sys.exit(PARTIAL)
 
 
@@ -117,25 +112,21 @@ def _description(name: str, summary: Summary, top: int) -> Iterator[str]:
 
 
 def _ranking(summaries: dict[str, Summary], query: str) -> Iterator[str]:
-    from pagelet.sampling.database_selection import rank
-
     names = {id(summary): name for name, summary in summaries.items()}
     width = max(map(len, summaries))
-    for summary, score, found in rank(summaries.values(), query):
+    for summary, score, found in pagelet.rank(summaries.values(), query):
         evidence = ", ".join(f"{term} in {documents:,}" for term, documents in found.items()) or "no term in any"
         yield f"{score:.4f}  {names[id(summary)]:<{width}}  {evidence} of {count(summary.documents, 'document')}"
 
 
 def _categorised(summaries: dict[str, Summary], typed: Sequence[str]) -> Iterator[str]:
-    from pagelet.sampling.categories import Categories
-
     descriptions: dict[str, list[str | Page]] = {}
     for text in typed:
         name, _, value = text.partition("=")
         if not name or not value:
             raise click.UsageError(f"--category takes NAME=WORDS or NAME=@PATH, not {text!r}.")
         descriptions.setdefault(name, []).extend(_documents_at(value[1:]) if value[0] == "@" else [value])
-    categories, width = Categories(descriptions), max(map(len, summaries))
+    categories, width = pagelet.Categories(descriptions), max(map(len, summaries))
     for name, summary in summaries.items() if typed else ():
         fits = [
             f"{fit.category} {fit.score:.2f} ({', '.join(fit.keywords[:_KEYWORDS_SHOWN])})"
@@ -146,15 +137,12 @@ def _categorised(summaries: dict[str, Summary], typed: Sequence[str]) -> Iterato
 
 def _documents_at(place: str) -> Iterator[str | Page]:
     """A text file or a saved page, or a folder of them."""
-
-    from pagelet.page import Page
-
     path = Path(place).expanduser()
     endings = (*_TEXT_ENDINGS, ".html", ".htm")
-    files = sorted(one for one in path.rglob("*") if one.suffix.lower() in endings) if path.is_dir() else [path]
+    files = sorted(file for file in path.rglob("*") if file.suffix.lower() in endings) if path.is_dir() else [path]
     for file in files:
         try:
-            page = Page(file.read_bytes(), str(file))
+            page = pagelet.Page(file.read_bytes(), str(file))
         except OSError as error:
             raise click.UsageError(f"Cannot read {file}: {error.strerror}. Check the path after the @.") from error
         yield page.data.decode(errors="replace") if file.suffix.lower() in _TEXT_ENDINGS else page

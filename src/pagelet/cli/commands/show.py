@@ -2,6 +2,8 @@
 
 import click
 
+import pagelet
+
 
 @click.command()
 @click.argument("wrapper", type=click.Path(dir_okay=False))
@@ -9,11 +11,10 @@ def show(wrapper: str) -> None:
     """Show a wrapper's tree and its rules."""
     from pagelet.cli.run_summary import plain
     from pagelet.cli.wrapper_output import console, show_tree
-    from pagelet.wrapper.storage import load
 
-    blueprint, screen = load(wrapper), console(stderr=False)
+    blueprint, screen = pagelet.load(wrapper).blueprint, console(stderr=False)
     entry = blueprint.entry
-    entry_to_store = {
+    descriptions = {
         "Starts at": ", ".join(entry.sources),
         "Logs in at": entry.login_url,
         "Logs in with": ", ".join(f"{name}={value}" for name, value in entry.login.items()),
@@ -21,7 +22,7 @@ def show(wrapper: str) -> None:
         "Also goes to": ", ".join(entry.hosts),
         "Runs scripts": "in Chromium" * entry.browser,
     }
-    for heading, text in entry_to_store.items():
+    for heading, text in descriptions.items():
         if text:
             screen.print(plain(f"{heading} {text}"), soft_wrap=True)
     screen.print()

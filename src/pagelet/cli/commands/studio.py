@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+import pagelet
 from pagelet.cli.diff_options import repository_option
 from pagelet.cli.fetch_options import FetchOptions, SectionedCommand, fetch_options
 from pagelet.cli.run_summary import say
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 @click.option("--no-open", is_flag=True, help="Only print the address.")
 @repository_option
 @fetch_options
-def studio(sources: tuple[str, ...], port: int, no_open: bool, repository: Path, reach: FetchOptions) -> None:
+def studio(sources: tuple[str, ...], port: int, no_open: bool, repository: Path, site_options: FetchOptions) -> None:
     """Teach by pointing, in the browser.
 
     Begin with nothing, with a SOURCE (a URL, a saved page, a folder or a WARC file), or with a WRAPPER to edit and
@@ -29,12 +30,13 @@ def studio(sources: tuple[str, ...], port: int, no_open: bool, repository: Path,
     """
     import asyncio
 
+    from pagelet.api.site import Site
     from pagelet.studio import StudioSession
-    from pagelet.wrapper.storage import load
 
     path = Path(sources[0]) if sources and "://" not in sources[0] and sources[0].lower().endswith(".json") else None
-    entry = reach.entry(sources[1:], load(path).entry) if path else reach.entry(sources)
-    asyncio.run(_serve(StudioSession(entry, reach.settings(entry), path, repository), port, not no_open))
+    stored = pagelet.load(path).blueprint.entry if path else None
+    site = Site.of(sources[1:] if path else sources, site_options, stored)
+    asyncio.run(_serve(StudioSession(site.entry, site.settings, path, repository), port, not no_open))
 
 
 async def _serve(session: StudioSession, port: int, opens: bool) -> None:
@@ -48,11 +50,11 @@ async def _serve(session: StudioSession, port: int, opens: bool) -> None:
     ended, loop = asyncio.Event(), asyncio.get_running_loop()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: loop.call_soon_threadsafe(ended.set))
-    async with serving(session, port) as address:
-        click.echo(address)
+    async with serving(session, port) as url:
+        click.echo(url)
         say("The studio is at this address until you press Ctrl-C.")
         if opens:  # Some browsers return only when they are closed.
-            Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+            Thread(target=webbrowser.open, args=(url,), daemon=True).start()
         await ended.wait()
         signal.signal(signal.SIGINT, signal.default_int_handler)
         if kept := await session.rescue():

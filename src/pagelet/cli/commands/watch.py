@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
-from time import monotonic, sleep
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING
 
 import click
 
+import pagelet
 from pagelet.cli import PARTIAL
 from pagelet.cli.diff_options import duration, ignore_option, repository_option
 from pagelet.cli.fetch_options import FetchOptions, SectionedCommand, fetch_options
@@ -20,11 +19,10 @@ from pagelet.cli.plurals import count
 from pagelet.cli.run_summary import say
 
 if TYPE_CHECKING:
-    from pagelet.watching import Outcome, Search
+    from pagelet import Outcome
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _MOST_REASONS = 10
-_INTERRUPTED = 130
 
 
 @click.command(cls=SectionedCommand)
@@ -67,7 +65,7 @@ def watch(
     max_pages: int | None,
     no_repair: bool,
     quiet: bool,
-    reach: FetchOptions,
+    site_options: FetchOptions,
 ) -> None:
     """Run searches, store the runs, and tell what changed.
 
@@ -75,69 +73,26 @@ def watch(
     'FIELD = TEXT' or 'FIELD contains TEXT', or several of them joined by 'and'. It exits with 0 if all went well,
     3 if a run was partial, and 1 if a run failed or a notice could not be sent.
     """
-    from msgspec import structs
-
-    from pagelet.repository import Repository
-    from pagelet.watching import Search, Watcher, search_name
-    from pagelet.web import read_queries
-    from pagelet.wrapper.storage import load
-
-    if name and wrappers[1:]:
-        raise click.UsageError("--name names one search. Give one wrapper with it.")
     if feed:
         refuse_to_overwrite_non_feed(feed)
-    searches = []
-    for path in wrappers:
-        learned = load(path)
-        asked = structs.replace(learned, entry=reach.entry(sources, learned.entry))
-        search = Search(
-            name=name or search_name(path, learned, asked),
-            is_named=bool(name),
-            blueprint=asked,
-            path=path,
-            when=when,
-            ignore=ignore,
-            queries=read_queries(queries) if queries else (),
-            settings=reach.settings(asked.entry, max_pages=max_pages),
-            repairs=not no_repair,
-        )
-        searches.append(search)
-    _keep_credentials_at_home(searches, reach)
-    watcher = Watcher(searches, notify, feed, keep)
-
-    def one_round() -> int:
-        with Repository(repository) as opened:
-            codes = {_report(outcome, format, quiet, bool(wrappers[1:])) for outcome in watcher.round(opened)}
-        return 1 if 1 in codes else max(codes)
-
-    try:
-        if every:
-            _repeat(one_round, every.total_seconds())
-        sys.exit(one_round())
-    except KeyboardInterrupt:
-        sys.exit(_INTERRUPTED)
-
-
-def _repeat(one_round: Callable[[], int], seconds: float) -> NoReturn:
-    """Once a round has worked, a full disk or a locked file costs only the rounds that it lasts."""
-    from pagelet.repository import RepositoryError
-
-    began = monotonic()
-    one_round()
-    while True:
-        sleep(seconds - (monotonic() - began) % seconds)  # A round that overruns skips a turn.
-        try:
-            one_round()
-        except RepositoryError as error:
-            say(str(error), "red")
-
-
-def _keep_credentials_at_home(searches: Sequence[Search], reach: FetchOptions) -> None:
-    from pagelet.web.scope import host_of
-
-    sites = {frozenset(map(host_of, search.blueprint.entry.sources)) for search in searches}
-    if len(sites) > 1 and (reach.headers or reach.login):
-        raise click.UsageError("--header and --login would go to several sites. Watch each site with its own command.")
+    searches = pagelet.Watch(
+        wrappers,
+        repository,
+        name=name,
+        sources=sources,
+        queries=queries or (),
+        when=when,
+        ignore=ignore,
+        notify=notify,
+        feed=feed,
+        keep=keep,
+        repair=not no_repair,
+        max_pages=max_pages,
+        **site_options,
+    )
+    outcomes = searches.every(every, lambda error: say(str(error), "red")) if every else searches.once()
+    codes = {_report(outcome, format, quiet, bool(wrappers[1:])) for outcome in outcomes}
+    sys.exit(1 if 1 in codes else max(codes))
 
 
 def _report(outcome: Outcome, format: str, quiet: bool, is_one_of_several: bool) -> int:
@@ -146,21 +101,21 @@ def _report(outcome: Outcome, format: str, quiet: bool, is_one_of_several: bool)
     from pagelet.formats.reports.json_lines import json_lines
     from pagelet.formats.reports.text import view_for
 
-    run, told = outcome.run, outcome.told
+    run, reported = outcome.run, outcome.told
     if format == "jsonl":
-        write_lines(json_lines(told, search=run.search, run=run.number))
-    elif told:
+        write_lines(json_lines(reported, search=run.search, run=run.number))
+    elif reported:
         view = view_for(None)
         heading = [view.paint(run.search, "bold")] if is_one_of_several else []
-        write_lines([*heading, *(line for change in told for line in view.change(change))])
+        write_lines([*heading, *(line for change in reported for line in view.change(change))])
     if not quiet or run.status != "complete" or run.is_repaired:
         say(_headline(outcome), {"failed": "red", "partial": "yellow"}.get(run.status))
         for reason in run.reasons[:_MOST_REASONS]:
             say(f"  {reason}")
         if run.reasons[_MOST_REASONS:]:
             say(f"  and {len(run.reasons) - _MOST_REASONS:,} more")
-    if told or not quiet or run.is_repaired:
-        for note in (*outcome.notes, *replace(told, new_partial=()).notes):
+    if reported or not quiet or run.is_repaired:
+        for note in (*outcome.notes, *replace(reported, new_partial=()).notes):
             say(note, "yellow")
     for problem in outcome.problems:
         say(problem, "red")

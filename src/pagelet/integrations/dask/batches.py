@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 from pagelet.errors import UsageError
 from pagelet.integrations.dask.locations import Location, reporting
+from pagelet.page.urls import is_web
 from pagelet.web import Query, Settings
 from pagelet.web.entry import storable
 from pagelet.web.offline.saved_pages import STDIN, is_archive, is_ignored_folder, is_source
-from pagelet.web.scope import host_of, is_web
+from pagelet.web.scope import host_of
 from pagelet.wrapper.catalog import Catalog, Chain, Fanout, walk
 from pagelet.wrapper.storage import WrapperFile
 

@@ -7,9 +7,8 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from importlib.metadata import version
-from os import PathLike, fspath
 from pathlib import PurePath
-from typing import Any
+from typing import Any, Unpack
 from uuid import uuid4
 
 from distributed import Client, KilledWorker, as_completed
@@ -19,16 +18,18 @@ from distributed.comm.core import CommClosedError
 from msgspec.structs import replace
 
 from pagelet import formats, web
-from pagelet.api.wrapper import FilePath, Wrapper
+from pagelet.api.arguments import FilePath
+from pagelet.api.site import Queries, Site, SiteOptions, as_queries
+from pagelet.api.wrapper import Wrapper
 from pagelet.errors import PageletError, UsageError
 from pagelet.integrations.dask.batches import Batch, LiveBatch, OfflineBatch, batches_of
 from pagelet.integrations.dask.dataset import Dataset
 from pagelet.integrations.dask.locations import ClusterError, Location, reporting
 from pagelet.integrations.dask.task import BatchReport, BatchResult, BatchTask, empty_result, run_task
 from pagelet.option_names import option
+from pagelet.page.urls import is_web
 from pagelet.web.crawling.dupefilter import digest
-from pagelet.web.entry import resolve_secrets, with_sources
-from pagelet.web.scope import is_web
+from pagelet.web.entry import resolve_secrets
 from pagelet.wrapper.entry import variable_in
 from pagelet.wrapper.schema import schema_of
 from pagelet.wrapper.storage import WrapperFile
@@ -46,19 +47,18 @@ def extract(
     cluster: str | Client,
     *,
     format: str | None = None,
-    queries: Sequence[web.Query] = (),
+    queries: Queries = (),
     resume: bool = False,
     batch_size: int | None = None,
-    **settings: Any,
+    **options: Unpack[SiteOptions],
 ) -> web.Report:
     """Write every record of `sources` into the folder `output`, on a scheduler's address or a Dask client.
 
     With no sources it starts where learning did. `batch_size` is the most saved pages, or searches, in one part.
-    The `settings` are those of `pagelet.Settings`. Afterwards, see `report.complete`.
+    The `options` are those of `Wrapper.crawl`. Afterwards, see `report.complete`.
     """
-    given = [fspath(item) for item in ([sources] if isinstance(sources, str | PathLike) else sources)]
-    blueprint = replace(wrapper.blueprint, entry=with_sources(wrapper.blueprint.entry, given))
-    job = Job(blueprint, web.Settings(**settings), queries, output, format, batch_size)
+    site = Site.of(sources, options, wrapper.blueprint.entry)
+    job = Job(site.applied_to(wrapper.blueprint), site.settings, as_queries(queries), output, format, batch_size)
     job.run(cluster, resume=resume)
     return job.report
 
@@ -219,7 +219,7 @@ def _submit(client: Any, task: BatchTask) -> Any:
 
 def _long_pause(batch_report: BatchReport) -> web.Skip | None:
     """The site has asked to be left alone for longer than a run waits. That holds for the later batches too."""
-    return next((skip for skip in batch_report.skipped if "--max-wait" in skip.advice), None)
+    return next((skip for skip in batch_report.skipped if skip.is_host_closed), None)
 
 
 def _result(future: Any, task: BatchTask) -> BatchResult:

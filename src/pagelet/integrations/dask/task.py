@@ -71,28 +71,28 @@ def run_task(task: BatchTask) -> BatchResult | str:
 def empty_result(task: BatchTask, skip: web.Skip) -> BatchResult:
     """The empty part of a batch that was given up."""
     with TemporaryDirectory(prefix="pagelet-") as scratch:
-        with formats.writer(part := Path(scratch, "part"), task.format, task.schema) as writer:
-            writer.finish([skip])
+        formats.write_records([], part := Path(scratch, "part"), task.format, task.schema, lambda: [skip])
         return BatchResult(BatchReport(skipped=[skip]), part.read_bytes())
 
 
 def _write(task: BatchTask, part: Path, copies: Path) -> BatchReport:
     batch, batch_report = task.batch, BatchReport()
     restored = _url_restorer(batch, copies) if isinstance(batch, OfflineBatch) else lambda value: value
-    with formats.writer(part, task.format, task.schema) as writer:
+
+    def records() -> Iterable[Record]:
         try:
             run = _run(task, copies)
             for record in (
                 map(restored, run) if isinstance(batch, OfflineBatch) else _without_duplicates(run, task, batch_report)
             ):
-                writer.write(record)
+                yield record
                 batch_report.records += 1
                 for name, value in record.items():
                     batch_report.filled[name] = batch_report.filled.get(name, 0) + bool(value or value == 0)
         except PageletError as error:
             # A wrong password or control is wrong in every batch, and must not be tried in each.
             is_general = isinstance(batch, LiveBatch) and isinstance(error, LoginError | UsageError)
-            if is_general or isinstance(error, formats.FormatError):
+            if is_general:
                 raise
             skipped = [_skip_for(batch, error)]
         else:
@@ -100,7 +100,8 @@ def _write(task: BatchTask, part: Path, copies: Path) -> BatchReport:
             batch_report.duplicates += run.report.duplicates
             skipped = run.report.skipped
         batch_report.skipped = [web.Skip(*map(restored, skip)) for skip in skipped]
-        writer.finish(batch_report.skipped)
+
+    formats.write_records(records(), part, task.format, task.schema, lambda: batch_report.skipped)
     return batch_report
 
 
@@ -159,5 +160,5 @@ def _without_duplicates(run: web.Run, task: BatchTask, batch_report: BatchReport
 
 def _skip_for(batch: Batch, error: PageletError) -> web.Skip:
     if isinstance(error, FetchError):
-        return web.Skip(batch.name, error.reason, error.advice)
+        return web.Skip(batch.name, error.reason, error.advice, is_host_closed=error.is_host_closed)
     return web.Skip(batch.name, str(error).removesuffix("."))

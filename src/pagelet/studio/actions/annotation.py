@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from pagelet.api.session import SiteSession
 from pagelet.errors import LearningError, UsageError
 from pagelet.learning.examples import Annotation, Example, Mark
 from pagelet.learning.parents import Parent
@@ -14,8 +15,6 @@ from pagelet.studio.draft import Draft
 from pagelet.studio.matches import MatchedItem, matched_items
 from pagelet.studio.selection import Selection, mark_at, mark_within, marks_like
 from pagelet.studio.session import StudioSession
-from pagelet.teaching.detail_links import candidate_links
-from pagelet.teaching.page_type import is_listed
 from pagelet.wrapper.catalog import List
 
 
@@ -51,7 +50,7 @@ class LookAction(Action):
         if session.annotator(session.suggestion).top.around(self.spot.at)[1:]:
             return False
         example = Example({"value": Annotation((mark,))})
-        return not is_listed(session.site_pages.page_cache.parent(session.page), example)
+        return not session.site_pages.session.is_in_a_list(session.page, example)
 
 
 class NameAction(Action):
@@ -199,7 +198,9 @@ def _fanout_to(url: str, draft: Draft, among: Iterable[MatchedItem]) -> int | No
 def _is_safe_link(annotator: Annotator, link: Selection) -> bool:
     """False for a link that deletes or logs out, which a fanout would follow in every record."""
     node = annotator.outline.node_at(link.at)
-    return node is not None and bool(candidate_links(Parent(annotator.outline, Span(node.tag, node.start, node.end))))
+    return node is not None and SiteSession.has_safe_link(
+        Parent(annotator.outline, Span(node.tag, node.start, node.end))
+    )
 
 
 def _marks(annotator: Annotator, selection: Selection, all_alike: bool) -> list[Mark]:

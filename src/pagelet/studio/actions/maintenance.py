@@ -1,16 +1,17 @@
 """Actions that check the saved wrapper against the live site and propose a repair."""
 
+import asyncio
+
 from msgspec import structs
 
-from pagelet.api.maintenance import replace_wrapper
+from pagelet.api.maintenance import propose_repair, watched_records
+from pagelet.api.wrapper import Wrapper
 from pagelet.errors import UsageError
 from pagelet.formats.reports.describe import flat
 from pagelet.studio.actions.base import Action, Answer
 from pagelet.studio.session import StudioSession
-from pagelet.teaching.repair_site import check_site, repair_site
 from pagelet.wrapper import storage
 from pagelet.wrapper.catalog import Record
-from pagelet.wrapper.storage import WrapperFile
 
 MOST_VALUES = 4
 
@@ -19,7 +20,7 @@ class CheckAction(Action):
     takes_lock = False
 
     async def apply(self, session: StudioSession) -> Answer:
-        health = await check_site(_load_saved(session), session.settings)
+        health = await asyncio.to_thread(_load_saved(session).check, **vars(session.settings))
         return {
             "status": health.status,
             "needsRepair": health.needs_repair,
@@ -33,7 +34,8 @@ class RepairAction(Action):
     """Proposes a repair. Nothing is saved until it is accepted."""
 
     async def apply(self, session: StudioSession) -> Answer:
-        repair = await repair_site(_load_saved(session), _known_records(session), session.settings)
+        saved, known = _load_saved(session), _known_records(session)
+        repair = await asyncio.to_thread(propose_repair, saved, None, known, **vars(session.settings))
         session.repaired = repair.blueprint
         changes = [
             {
@@ -52,24 +54,20 @@ class AcceptAction(Action):
     async def apply(self, session: StudioSession) -> Answer:
         if session.repaired is None:
             raise UsageError("There is no repair to accept. Check the wrapper again.")
-        kept = replace_wrapper(session.wrapper_file, session.repaired)
+        kept = Wrapper(session.repaired).save_over(session.wrapper_file)
         session.repaired = None
         await session.load(session.wrapper_file)
         return {"kept": str(kept)}
 
 
-def _load_saved(session: StudioSession) -> WrapperFile:
+def _load_saved(session: StudioSession) -> Wrapper:
     """Reads the wrapper from its file, which `pagelet watch` may have repaired meanwhile."""
     blueprint = storage.load(session.wrapper_file)
-    if blueprint.entry.sources:
-        return blueprint
-    return structs.replace(blueprint, entry=structs.replace(blueprint.entry, sources=session.entry.sources))
+    entry = structs.replace(blueprint.entry, sources=blueprint.entry.sources or session.entry.sources)
+    return Wrapper(structs.replace(blueprint, entry=entry))
 
 
 def _known_records(session: StudioSession) -> list[Record]:
     """The watched records, or else those of the studio's own last run."""
-    known: list[Record] = []
-    if session.repository.exists():
-        with session.history() as repository:
-            known = repository.known(session.wrapper_file.stem)
+    known = watched_records(session.repository, session.wrapper_file)
     return known or (session.running.preview if session.running else [])

@@ -6,13 +6,13 @@ from tempfile import mkdtemp
 
 from msgspec import structs
 
+from pagelet.api.site import Site
 from pagelet.errors import UsageError
+from pagelet.page.urls import is_web
 from pagelet.studio.actions.base import Action
 from pagelet.studio.draft import Draft
 from pagelet.studio.selection import Selection, mark_at
 from pagelet.studio.session import StudioSession
-from pagelet.web.entry import with_sources
-from pagelet.web.scope import host_of, is_web
 from pagelet.wrapper.entry import FROM_ENVIRONMENT, Entry, kept_login, names_a_user
 
 _SCHEMELESS_URL = re.compile(r"(?i)(?:(localhost|[\d.]+)|[\w-]+(?:\.[\w-]+)+)(?::\d+)?(?:[/?].*)?")
@@ -129,9 +129,9 @@ class ClearAction(Action):
 
 def _entry_for(session: StudioSession, source: str) -> Entry:
     """The entry for a new source. The login and form values are kept only on the same site."""
-    is_same_site = any(host_of(source) == host_of(old) for old in session.entry.sources if is_web(old))
+    is_same_site = bool(Site.of(source, {}).hosts & session.site.hosts)
     entry = session.entry if is_same_site or not session.entry.sources else Entry(browser=session.entry.browser)
-    return with_sources(entry, [source])
+    return Site.of(source, {}, entry).entry
 
 
 def _with_scheme(source: str) -> str:

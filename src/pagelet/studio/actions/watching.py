@@ -2,7 +2,7 @@
 
 import asyncio
 
-from pagelet.api.changes import watch
+from pagelet.api.watching import watch
 from pagelet.changes import Change
 from pagelet.errors import UsageError
 from pagelet.formats.reports.describe import details, flat, marked, title

@@ -28,7 +28,7 @@ async def detail_result(detail: asyncio.Task[DetailResult] | DetailResult) -> De
 
 def skip_for(error: FetchError, url: str | None = None) -> Skip:
     """Name the page that was asked for, rather than where its redirects ended."""
-    return Skip(url or error.url, error.reason, error.advice)
+    return Skip(url or error.url, error.reason, error.advice, is_host_closed=error.is_host_closed)
 
 
 class DetailFetcher:

@@ -30,6 +30,8 @@ _TABLES = """
 class JournalError(PageletError):
     """The journal cannot be read or written."""
 
+    advises_resume = True
+
 
 class ResultPage(NamedTuple):
     """What the journal keeps of one result page, apart from its records."""

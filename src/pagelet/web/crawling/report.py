@@ -15,6 +15,7 @@ class Skip(NamedTuple):
     reason: str
     advice: str = ""
     kind: Literal["page", "total", "limit"] = "page"  # Or a stated total was not reached, or a limit was.
+    is_host_closed: bool = False  # As in `FetchError`: later requests to this host would be refused too.
 
     def __str__(self) -> str:
         return f"{self.url}: {self.reason}"

@@ -4,7 +4,8 @@ import logging
 from math import inf
 from time import monotonic
 
-from pagelet.web.errors import RefusedError
+from pagelet.option_names import option
+from pagelet.web.errors import HostClosedError
 from pagelet.web.http import retry
 from pagelet.web.http.robots import Robots
 from pagelet.web.http.throttle import Throttle
@@ -40,7 +41,7 @@ class HostState:
 
     def require_open(self, url: str) -> None:
         if self._closed_until and self._closed_until > monotonic():
-            raise RefusedError(url, self._closed_reason, "Try again later, or raise --max-wait.")
+            raise HostClosedError(url, self._closed_reason, f"Try again later, or raise {option('max_wait')}.")
 
     def record_response(self, url: str, began: float, response: Response) -> None:
         self.has_answered = True

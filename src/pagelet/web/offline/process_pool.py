@@ -23,6 +23,8 @@ _QUEUED_TASKS = 4  # Tasks submitted ahead to each process.
 class ProcessPoolError(PageletError):
     """A process ended before its work was done."""
 
+    advises_resume = True
+
 
 class ProcessPool:
     """Assigns tasks round-robin, so that what each process sees does not depend on timing. It starts on first use."""

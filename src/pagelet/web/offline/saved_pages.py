@@ -10,9 +10,9 @@ from urllib.parse import quote, unquote, urlsplit
 
 from pagelet.errors import UsageError
 from pagelet.page import Page
+from pagelet.page.urls import is_web
 from pagelet.web.content_checks import readable, too_large
 from pagelet.web.errors import FetchError
-from pagelet.web.scope import is_web
 
 STDIN = "-"
 _HEAD_BYTES = 8192  # How much of a file is searched for its original URL.

@@ -1,0 +1,114 @@
+"""A crawl as programs use it: with its schema, the clean-up of its journal, and a table for notebooks."""
+
+import dataclasses
+import sys
+from collections.abc import AsyncGenerator, Generator, Iterator
+from contextlib import aclosing, closing, contextmanager
+from io import BytesIO, TextIOWrapper
+from itertools import islice
+from pathlib import Path
+from typing import Unpack
+
+from msgspec.structs import replace
+
+from pagelet import formats
+from pagelet.api.arguments import FilePath, Sources
+from pagelet.api.notebook import MOST_ROWS, records_table
+from pagelet.api.site import Queries, Site, SiteOptions, as_queries
+from pagelet.errors import PageletError, UsageError
+from pagelet.web import Run, Settings
+from pagelet.wrapper.catalog import Record
+from pagelet.wrapper.schema import Schema, schema_of
+from pagelet.wrapper.storage import WrapperFile
+
+
+class Crawl(Run):
+    """Iterate over it, sync or async, or `write` it. Then `report` says whether the records are complete."""
+
+    def __init__(
+        self, blueprint: WrapperFile, settings: Settings, queries: Queries, journal: FilePath | None, resume: bool
+    ) -> None:
+        if resume and journal is None:
+            raise UsageError("`resume` needs a file to keep the progress in. Name it with `journal`.")
+        self.settings = settings
+        self.queries = as_queries(queries)
+        self.journal = Path(journal) if journal else None
+        self._first_records: list[Record] | None = None
+        super().__init__(blueprint, settings, self.queries, self.journal, resume)
+
+    @property
+    def schema(self) -> Schema:
+        schema = schema_of(self.blueprint.catalog)
+        return replace(schema, about=(*schema.about, "_query")) if self.queries else schema
+
+    def __iter__(self) -> Generator[Record, None, None]:
+        with self._cleaning_journal(), closing(self._records()) as records:
+            yield from records
+
+    async def __aiter__(self) -> AsyncGenerator[Record, None]:
+        first = self._first_records = []
+        with self._cleaning_journal():
+            async with aclosing(super().__aiter__()) as records:
+                async for record in records:
+                    if len(first) < MOST_ROWS:
+                        first.append(record)
+                    yield record
+
+    def write(self, path: FilePath | None, format: str | None = None) -> None:
+        """Run it into a file, or with None to standard output. The journal is kept until the file is whole."""
+        with self._cleaning_journal(), closing(self._records()) as records:
+            formats.write_records(records, path, format, self.schema, lambda: self.report.reasons)
+
+    def _repr_html_(self) -> str:
+        if self._first_records is not None:
+            remark = "" if self.report.complete else f"The run is partial: {self.report.reasons[0]}"
+            return records_table(self._first_records, self.report.records, remark)
+        limit = min(self.settings.max_records or MOST_ROWS, MOST_ROWS)
+        settings = dataclasses.replace(self.settings, max_records=limit, warc=None)
+        try:
+            records = list(Run(self.blueprint, settings, self.queries, None, False))
+        except PageletError as error:
+            return records_table([], 0, str(error))
+        return records_table(records, None, "This is a preview. Iterate over the run for all of them.")
+
+    def _records(self) -> Generator[Record, None, None]:
+        first = self._first_records = []
+        with closing(super().__iter__()) as records:
+            for record in islice(records, MOST_ROWS):
+                first.append(record)
+                yield record
+            yield from records
+
+    @contextmanager
+    def _cleaning_journal(self) -> Iterator[None]:
+        """However the run ends, the journal is kept only if there is something to resume."""
+        is_new = self.journal is not None and not self.journal.exists()
+        try:
+            yield
+        finally:
+            if self.journal and ((is_new and not self.report.pages) or self.report.health.needs_repair):
+                self.journal.unlink(missing_ok=True)
+        if self.journal and self.report.complete:
+            self.journal.unlink(missing_ok=True)
+
+
+def crawl(
+    sources: Sources,
+    *,
+    queries: Queries = (),
+    journal: FilePath | None = None,
+    resume: bool = False,
+    **options: Unpack[SiteOptions],
+) -> Crawl:
+    """As `Wrapper.crawl`, with no wrapper: the fields are first discovered on the sources."""
+    from pagelet.api.discovery import discover_on
+
+    site = Site.of(sources, options)
+    reads_stdin = "-" in site.entry.sources
+    if reads_stdin:  # Discovery and the crawl both read it.
+        sys.stdin = TextIOWrapper(BytesIO(sys.stdin.buffer.read(site.settings.max_bytes + 1)))
+    found = discover_on(site).blueprint
+    if reads_stdin:
+        sys.stdin.seek(0)
+    blueprint = replace(found, entry=replace(found.entry, sources=site.entry.sources))
+    return Crawl(blueprint, site.settings, queries, journal, resume)

@@ -1,0 +1,103 @@
+"""An open site with its page cache, for callers that fetch and learn step by step."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Callable, Coroutine, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from typing import Any, Self, TypeVar
+
+from msgspec.structs import replace
+
+from pagelet.api.site import Site
+from pagelet.learning.examples import Example
+from pagelet.learning.parents import Parent
+from pagelet.page import Page
+from pagelet.teaching import SiteLearner, TrainingSet
+from pagelet.teaching.assemble import assemble
+from pagelet.teaching.detail_links import candidate_links
+from pagelet.teaching.page_type import is_listed
+from pagelet.teaching.preview import fill
+from pagelet.web import Session
+from pagelet.web.errors import StatusError
+from pagelet.web.event_loop import iterate_sync
+from pagelet.wrapper.catalog import Catalog, Pager, Record
+from pagelet.wrapper.extraction import Extractor
+from pagelet.wrapper.soft_errors import has_password_box
+from pagelet.wrapper.storage import WrapperFile
+
+T = TypeVar("T")
+Runner = Callable[[Coroutine[Any, Any, Any]], Any]
+
+
+class SiteSession:
+    """Use it with `async with`, or with `with session.blocking()`. Each page is fetched once."""
+
+    def __init__(self, site: Site) -> None:
+        self.site = site
+        self.web = Session(site.entry, site.settings)
+        self.learner = SiteLearner(self.web)
+        self.cache = self.learner.page_cache
+
+    async def __aenter__(self) -> Self:
+        await self.web.__aenter__()
+        return self
+
+    async def __aexit__(self, *details: object) -> None:
+        await self.web.__aexit__(*details)
+
+    @contextmanager
+    def blocking(self) -> Iterator[Runner]:
+        """Open the session on another thread, and yield a function that runs a coroutine there.
+
+        The calling thread stays free to prompt the user, and may have an event loop of its own, as a notebook does.
+        """
+
+        async def stay_open() -> AsyncGenerator[asyncio.AbstractEventLoop, None]:
+            async with self:
+                yield asyncio.get_running_loop()
+                await asyncio.Event().wait()
+
+        def run(coroutine: Coroutine[Any, Any, T]) -> T:
+            future = asyncio.run_coroutine_threadsafe(coroutine, loop)
+            try:
+                return future.result()
+            finally:
+                future.cancel()
+
+        with closing(iterate_sync(stay_open())) as loops:
+            loop = next(loops)
+            yield run
+
+    async def first_pages(self) -> tuple[list[Page], Pager]:
+        """The first result pages and their pager. If the site asks for a login that is not set, its login page."""
+        try:
+            starts = await self.cache.starts()
+        except StatusError as refusal:
+            if has_password_box(refusal.page) and not self.site.entry.login:
+                return [refusal.page], Pager()
+            raise
+        chain, pager = await self.cache.chain(starts[0])
+        return list(dict.fromkeys([*chain, *starts])), pager
+
+    def records(self, catalog: Catalog, page: Page) -> list[tuple[Record, bool]]:
+        """The page's records with the values of cached detail pages, each with whether all of those are cached."""
+        extractor = Extractor(catalog)
+        result = extractor.read(page)
+        unread = {id(link.into) for link in result.links if not fill(extractor, link, self.cache)}
+        return [(record, id(record) not in unread) for record in extractor.records(result.values)]
+
+    def is_in_a_list(self, page: Page, example: Example) -> bool:
+        return is_listed(self.cache.parent(page), example)
+
+    @staticmethod
+    def has_safe_link(region: Parent) -> bool:
+        """Whether this part of a page has a link that may lead to a detail page and changes nothing on the site."""
+        return bool(candidate_links(region))
+
+    async def wrapper_for(self, catalog: Catalog) -> WrapperFile:
+        """A wrapper for rules that are already learned: it adds the entry, the chains and the profile."""
+        return (await self.learner.teach(TrainingSet(base=catalog))).blueprint
+
+    def revised(self, blueprint: WrapperFile, pages: Sequence[Page], followed: Iterable[str]) -> WrapperFile:
+        """An edited wrapper with a profile of these first pages, and the hosts of the URLs that were `followed`."""
+        entry = replace(blueprint.entry, hosts=self.web.entry_to_store(followed).hosts)
+        return assemble(replace(blueprint, entry=entry), pages, None, self.cache)[0]

@@ -1,0 +1,108 @@
+"""Runs searches again and again, stores the runs, and reports the changes."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import timedelta
+from os import PathLike
+from pathlib import Path
+from time import monotonic, sleep
+from typing import Unpack
+
+from pagelet.api.arguments import FilePath, Sources, as_names, as_sources, check_keywords
+from pagelet.api.site import Queries, Site, SiteOptions, as_queries
+from pagelet.api.wrapper import Wrapper, load
+from pagelet.errors import UsageError
+from pagelet.option_names import option
+from pagelet.repository import DEFAULT_PATH, Repository, RepositoryError
+from pagelet.watching import Outcome, Search, Watcher, search_name
+
+log = logging.getLogger("pagelet")
+
+
+class WatchOptions(SiteOptions, total=False):
+    name: str | None  # The search's name in the repository.
+    sources: Sources
+    queries: Queries
+    when: str | Sequence[str]  # Report only the changes that meet one of these conditions.
+    ignore: str | Sequence[str]
+    notify: str | Sequence[str]  # Apprise URLs.
+    feed: FilePath | None  # An Atom file.
+    keep: int | None  # How many runs of each search are kept.
+    repair: bool
+
+
+class Watch:
+    """Several searches that share a repository, notices and a feed. Nothing is fetched until it is iterated."""
+
+    def __init__(
+        self,
+        wrappers: Wrapper | FilePath | Iterable[Wrapper | FilePath],
+        repository: FilePath = DEFAULT_PATH,
+        **options: Unpack[WatchOptions],
+    ) -> None:
+        check_keywords(options, WatchOptions.__annotations__)
+        given = [wrappers] if isinstance(wrappers, Wrapper | str | PathLike) else list(wrappers)
+        if options.get("name") and given[1:]:
+            raise UsageError(f"{option('name')} names one search. Give one wrapper with it.")
+        options["sources"] = as_sources(options.get("sources", ()))
+        options["queries"] = as_queries(options.get("queries", ()))
+        searches = [_search(wrapper, options) for wrapper in given]
+        sites = {Site(search.blueprint.entry, search.settings).hosts for search in searches}
+        if len(sites) > 1 and (options.get("headers") or options.get("login")):
+            raise UsageError(
+                f"{option('headers')} and {option('login')} would go to several sites. Watch each site by itself."
+            )
+        feed = Path(path) if (path := options.get("feed")) else None
+        self._watcher = Watcher(searches, as_names(options.get("notify", ())), feed, options.get("keep"))
+        self._repository = repository
+
+    def once(self) -> Iterator[Outcome]:
+        """Run each search once. One that fails does not stop the others."""
+        with Repository(self._repository) as repository:
+            yield from self._watcher.round(repository)
+
+    def every(self, interval: timedelta, on_error: Callable[[RepositoryError], None] = log.error) -> Iterator[Outcome]:
+        """Run each search now, and again at each interval, without end.
+
+        After the first round, a full disk or a locked repository goes to `on_error` and ends only its round.
+        """
+        if not isinstance(interval, timedelta) or interval <= timedelta():
+            raise UsageError(f"The interval must be a positive timedelta, not {interval!r}.")
+        began, seconds = monotonic(), interval.total_seconds()
+        yield from self.once()
+        while True:
+            sleep(seconds - (monotonic() - began) % seconds)  # A round that overruns skips the next one.
+            try:
+                yield from self.once()
+            except RepositoryError as error:
+                on_error(error)
+
+
+def watch(wrapper: Wrapper | FilePath, repository: FilePath = DEFAULT_PATH, **options: Unpack[WatchOptions]) -> Outcome:
+    """Run a wrapper once, store the run, and report the changes that meet any of the conditions in `when`.
+
+    A crawl that fails raises nothing: it is stored and reported, and `outcome.run.status` is "failed".
+    """
+    if not isinstance(wrapper, Wrapper | str | PathLike):
+        raise UsageError("`watch` takes one wrapper or its file. For several, use `pagelet.Watch`.")
+    [outcome] = Watch(wrapper, repository, **options).once()
+    return outcome
+
+
+def _search(wrapper: Wrapper | FilePath, options: WatchOptions) -> Search:
+    path = None if isinstance(wrapper, Wrapper) else Path(wrapper)
+    learned = (wrapper if isinstance(wrapper, Wrapper) else load(wrapper)).blueprint
+    site_options = {name: value for name, value in options.items() if name in SiteOptions.__annotations__}
+    site = Site.of(options["sources"], site_options, learned.entry)
+    asked = site.applied_to(learned)
+    return Search(
+        name=options.get("name") or search_name(path.stem if path else learned.catalog.name, learned, asked),
+        is_named=bool(options.get("name")),
+        blueprint=asked,
+        path=path,
+        when=as_names(options.get("when", ())),
+        ignore=as_names(options.get("ignore", ())),
+        queries=as_queries(options["queries"]),
+        settings=site.settings,
+        repairs=options.get("repair", True),
+    )
