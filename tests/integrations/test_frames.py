@@ -43,7 +43,7 @@ def test_other_records_take_their_types_from_a_wrapper_or_their_values():
 
 
 def test_a_partial_run_warns_where_it_was_asked_for(search, tmp_path):
-    with pytest.warns(PartialRunWarning, match="max-pages") as warned:
+    with pytest.warns(PartialRunWarning, match="max_pages=1") as warned:
         table = to_arrow(WRAPPER.crawl(search, max_pages=1))
         write(WRAPPER.crawl(search, max_pages=1), tmp_path / "a.jsonl")
     assert [warning.filename for warning in warned] == [__file__] * 2

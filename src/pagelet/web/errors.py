@@ -15,6 +15,12 @@ class FetchError(PageletError):
         self.reason = reason
         self.advice = advice
 
+    def at(self, url: str, reason: str | None = None) -> "FetchError":
+        """The error for another URL that this failure keeps from being fetched."""
+        error = FetchError(url, reason or self.reason, self.advice)
+        error.is_host_closed = self.is_host_closed
+        return error
+
     def __reduce__(self) -> tuple[object, ...]:
         return FetchError, (self.url, self.reason, self.advice), {"is_host_closed": self.is_host_closed}
 

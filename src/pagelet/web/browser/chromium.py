@@ -26,7 +26,7 @@ from pagelet.web.browser.forms import send_form
 from pagelet.web.browser.interception import RequestInterceptor
 from pagelet.web.browser.rendered_page import RenderedPage
 from pagelet.web.browser.tab import Tab
-from pagelet.web.errors import FetchError, HostClosedError, NetworkError, StatusError
+from pagelet.web.errors import FetchError, NetworkError, StatusError
 from pagelet.web.form_submission import FormStep
 from pagelet.web.http import retry
 from pagelet.web.http.client import Client
@@ -95,8 +95,7 @@ class Browser:
                 raise
             self._idle_tabs.append(tab)
         if page.trouble:
-            error_class = HostClosedError if page.trouble.is_host_closed else FetchError
-            raise error_class(url, f"its script got no data ({page.trouble.reason})", page.trouble.advice)
+            raise page.trouble.at(url, f"its script got no data ({page.trouble.reason})")
         return page
 
     async def submit(self, page: Page, values: Values, *, secret: bool = False) -> FormStep | None:

@@ -94,7 +94,7 @@ class Client:
         try:
             host = task.result() if task.done() else await asyncio.shield(task)
         except FetchError as error:
-            raise FetchError(str(url), error.reason, error.advice) from None
+            raise error.at(str(url)) from None
         host.robots.admit(str(url))
         return host
 
