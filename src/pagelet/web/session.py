@@ -1,5 +1,6 @@
 """The one source of pages for crawling and learning: a live site, or saved pages and archives."""
 
+import asyncio
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from contextlib import AsyncExitStack, aclosing, closing
 from typing import TYPE_CHECKING, Self
@@ -61,7 +62,12 @@ class Session:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self._resources.aclose()
+        # A caller that stops early may cancel the run just as it ends. The connections must still be closed.
+        closed = asyncio.create_task(self._resources.aclose())
+        try:
+            await asyncio.shield(closed)
+        finally:
+            await closed
 
     async def start(self) -> AsyncIterator[Page]:
         """Each first page: through the login and the form, or from a file."""
