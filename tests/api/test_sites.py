@@ -137,3 +137,9 @@ def test_a_run_shows_a_preview_until_it_is_iterated(wrapper):
     assert len(list(run)) == 57
     assert cells(run) == preview
     assert "The first 20 records of 57" in run._repr_html_()
+
+
+def test_a_diff_is_written_as_a_delta_that_patches(tmp_path):
+    old, new = ([{"sku": "A", "price": price}, {"sku": "B", "price": "$2"}] for price in ("$1", "$3"))
+    pagelet.write(pagelet.diff(old, new, id="sku"), tmp_path / "delta.xml")
+    assert [record["price"] for record in pagelet.patch(old, tmp_path / "delta.xml")] == ["$3", "$2"]

@@ -14,6 +14,7 @@ from pagelet import formats
 from pagelet.api.arguments import FilePath
 from pagelet.api.crawling import Crawl
 from pagelet.api.wrapper import Wrapper
+from pagelet.changes import Diff
 from pagelet.errors import PageletError
 from pagelet.formats.columns import columns_of
 from pagelet.formats.files import BATCH
@@ -30,11 +31,19 @@ class PartialRunWarning(UserWarning):
     """Some records or values are missing."""
 
 
-def write(records: Iterable[Record], path: FilePath, format: str | None = None, wrapper: Wrapper | None = None) -> None:
+def write(
+    records: Iterable[Record] | Diff, path: FilePath, format: str | None = None, wrapper: Wrapper | None = None
+) -> None:
     """Write a run, or any records, in the format that the file's ending names.
 
     A run knows its fields, keys and types. Other records get them from `wrapper`, or else from their values.
+    A diff is written as a report of changes: text, JSON Lines, an XML delta or HTML.
     """
+    if isinstance(records, Diff):
+        from pagelet.formats.reports import write_report
+
+        write_report(records, path, format)
+        return
     if isinstance(records, Crawl):
         records.write(path, format)
     else:
