@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from pagelet.learning.parents import Parent
+from pagelet.learning.parent_spans import Parent
 from pagelet.page import Page
 from pagelet.page.text import squeeze
 
-MOST_PAGES = 20
+MAX_PAGES = 20
 
 
 class Site(NamedTuple):
@@ -31,7 +31,7 @@ def sites(corpus: Path, suite: str) -> Iterator[Site]:
         files = {entry.name: archive.extractfile(entry).read() for entry in archive if entry.isfile()}
     for name in sorted(path.split("/")[0] for path in files if path.endswith("/case.json")):
         case = json.loads(files[f"{name}/case.json"])
-        facts = case["pages"][:MOST_PAGES]
+        facts = case["pages"][:MAX_PAGES]
         pages = [
             Page(files[f"{name}/{one['file']}"], one.get("url") or "http://example.test/", one.get("encoding"))
             for one in facts

@@ -15,10 +15,10 @@ from pathlib import Path
 from labelled import Site, owners, pick, plain, sites, texts_of, wanted
 
 import pagelet
-from pagelet.learning.parents import Parent
-from pagelet.page.outline import Outline
+from pagelet.learning.parent_spans import Parent
+from pagelet.page.element_tree import Outline
 
-MOST_ANSWERS = 5
+MAX_ANSWERS = 5
 
 
 class Pupil:
@@ -73,7 +73,7 @@ class Pupil:
         wrapper, count = first, 0
         del self.lessons[1:]
         while not self.is_perfect(wrapper):
-            if count == MOST_ANSWERS or not (lesson := next_lesson(wrapper)):
+            if count == MAX_ANSWERS or not (lesson := next_lesson(wrapper)):
                 return None
             self.lessons.append(lesson)
             count += 1
@@ -89,8 +89,8 @@ def main() -> None:
     parser.add_argument("corpus", type=Path)
     parser.add_argument("suites", nargs="*", default=["detail", "listing"])
     options = parser.parse_args()
-    print("| Sites perfect after | " + " | ".join(map(str, range(MOST_ANSWERS + 1))) + " answers |")
-    print("|---" * (MOST_ANSWERS + 2) + "|")
+    print("| Sites perfect after | " + " | ".join(map(str, range(MAX_ANSWERS + 1))) + " answers |")
+    print("|---" * (MAX_ANSWERS + 2) + "|")
     for suite in options.suites:
         needed = {"questions": [], "random records": []}
         for site in sites(options.corpus, suite):
@@ -100,7 +100,7 @@ def main() -> None:
             needed["random records"].append(pupil.answers_needed(first, pupil.give_a_random_record))
         for way, counts in needed.items():
             done = [count for count in counts if count is not None]
-            shares = (sum(count <= most for count in done) / len(counts) for most in range(MOST_ANSWERS + 1))
+            shares = (sum(count <= most for count in done) / len(counts) for most in range(MAX_ANSWERS + 1))
             print(f"| {suite}, {way} | " + " | ".join(f"{share:.0%}" for share in shares) + " |", flush=True)
 
 

@@ -7,8 +7,8 @@ from zlib import crc32
 
 from pagelet.maintenance.verification.page_types import page_types
 from pagelet.page import Page
-from pagelet.page.outline import ElementNode, Outline, common_ancestor
-from pagelet.wrapper.trace import all_nodes, flattened, trace
+from pagelet.page.element_tree import ElementNode, Outline, common_ancestor
+from pagelet.wrapper.trace_spans import all_nodes, flattened, trace
 
 NAMES = re.compile(rb"""(?i)(\s(?:class|id|itemprop|data-testid)=)(["'])([^"'<>]*)\2""")
 TABLE_TAG = re.compile(rb"(?i)<(/?)(table|tbody|thead|tr|td|th|dl|dt|dd|ul|li)(?=[\s>])")

@@ -17,12 +17,12 @@ from pagelet.demo import DemoSite, pages
 from pagelet.errors import PageletError
 from pagelet.studio import StudioSession
 from pagelet.studio.actions.annotation import NameAction
-from pagelet.studio.selection import Selection
-from pagelet.studio.view import view
+from pagelet.studio.json_view import view
+from pagelet.studio.selection_to_mark import Selection
 from pagelet.web import Settings
 from pagelet.wrapper.entry import Entry
 
-MOST_PICKS = 5
+MAX_PICKS = 5
 
 
 async def picks(source: str) -> list[float]:
@@ -32,7 +32,7 @@ async def picks(source: str) -> list[float]:
     work = view(session)["work"]
     for row in work["rows"][1:2] if work else ():
         lights = [one for one in work["lights"] if one["last"] and row["start"] <= one["at"] < row["end"]]
-        for number, light in enumerate(list({one["part"]: one for one in lights}.values())[:MOST_PICKS]):
+        for number, light in enumerate(list({one["part"]: one for one in lights}.values())[:MAX_PICKS]):
             began = process_time()
             try:
                 await NameAction(Selection("text", light["at"]), f"field{number}").apply(session)

@@ -21,16 +21,16 @@ from labelled import Site, owners, pick, plain, sites, texts_of, wanted
 from pagelet.errors import LearningError
 from pagelet.learning import weights as learned
 from pagelet.learning.covering import cover
-from pagelet.learning.evaluation import Evaluator
+from pagelet.learning.evaluate_rules import Evaluator
 from pagelet.learning.examples import example_of
-from pagelet.learning.fuzzy_match import respelled
+from pagelet.learning.fuzzy_match import with_page_spelling
 from pagelet.learning.learner import RECORD, learn_catalog
-from pagelet.learning.parents import Parent
+from pagelet.learning.parent_spans import Parent
 from pagelet.learning.value_features import ExampleSimilarity
-from pagelet.page.outline import Outline
+from pagelet.page.element_tree import Outline
 
 UNLABELLED = 10
-MOST_RIVALS = 150
+MAX_RIVALS = 150
 LESSONS = {"detail": [(1, None), (1, 1), (3, None)], "listing": [(1, None), (2, None), (1, 1)]}
 """How many examples, and the seed that shuffles the records before they are picked."""
 SHARPNESS = 12  # How quickly a rule stops counting as right when it makes mistakes.
@@ -64,11 +64,11 @@ def field_choice(site: Site, name: str, rivals: list, repeated: bool, trials: Ev
             total += len(found) + len(true)
         return right / total if total else 1.0
 
-    rules = [rival.rule for rival in rivals[:MOST_RIVALS]]
+    rules = [rival.rule for rival in rivals[:MAX_RIVALS]]
     return Choice(
         name,
         rules,
-        [rival.signals for rival in rivals[:MOST_RIVALS]],
+        [rival.signals for rival in rivals[:MAX_RIVALS]],
         [merit(trials.column(rule, repeated)) for rule in rules],
     )
 
@@ -82,7 +82,7 @@ def detail_choices(site: Site) -> Iterator[Choice]:
         others = [index for index in range(len(records)) if index not in examples][:UNLABELLED]
         parents = [Parent.of(outlines[index]) for index in (*examples, *others)]
         for parent, told in zip(parents, examples.values(), strict=False):
-            parent.example = respelled(parent, example_of(told))
+            parent.example = with_page_spelling(parent, example_of(told))
         trials, likeness = Evaluator(parents, {}), ExampleSimilarity(parents)
         for name, label in parents[0].example.labels.items():
             try:

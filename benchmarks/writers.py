@@ -15,7 +15,7 @@ from crawling.bookshop import book
 
 import pagelet
 from pagelet import formats
-from pagelet.wrapper.schema import Field, Key, Schema
+from pagelet.wrapper.output_schema import Field, Key, Schema
 
 TYPES = {"price": "price", "stock": "integer", "added": "date"}
 FIELDS = tuple(Field(name=name, type=TYPES.get(name)) for name in book(0) | TYPES)

@@ -9,13 +9,11 @@ if TYPE_CHECKING:
     from pagelet.api.content import ContentReader as ContentReader
     from pagelet.api.content import content as content
     from pagelet.api.crawling import Crawl as Crawl
-    from pagelet.api.crawling import crawl as crawl
+    from pagelet.api.discovery import crawl as crawl
     from pagelet.api.discovery import discover as discover
     from pagelet.api.learning import TeachingSession as TeachingSession
     from pagelet.api.learning import learn as learn
     from pagelet.api.learning import teach as teach
-    from pagelet.api.maintenance import propose_repair as propose_repair
-    from pagelet.api.maintenance import repair as repair
     from pagelet.api.notebook import RecordList as RecordList
     from pagelet.api.output import PartialRunWarning as PartialRunWarning
     from pagelet.api.output import to_arrow as to_arrow
@@ -25,6 +23,8 @@ if TYPE_CHECKING:
     from pagelet.api.pages import FetchedPages as FetchedPages
     from pagelet.api.pages import fetch as fetch
     from pagelet.api.pages import forms as forms
+    from pagelet.api.repairing import propose_repair as propose_repair
+    from pagelet.api.repairing import repair as repair
     from pagelet.api.sampling import sample as sample
     from pagelet.api.site import SiteOptions as SiteOptions
     from pagelet.api.watching import Watch as Watch
@@ -76,10 +76,10 @@ if TYPE_CHECKING:
 _EXPORTS = {
     "api.changes": ["diff", "patch"],
     "api.content": ["ContentReader", "content"],
-    "api.crawling": ["Crawl", "crawl"],
-    "api.discovery": ["discover"],
+    "api.crawling": ["Crawl"],
+    "api.discovery": ["crawl", "discover"],
     "api.learning": ["TeachingSession", "learn", "teach"],
-    "api.maintenance": ["propose_repair", "repair"],
+    "api.repairing": ["propose_repair", "repair"],
     "api.notebook": ["RecordList"],
     "api.output": ["PartialRunWarning", "to_arrow", "to_pandas", "to_polars", "write"],
     "api.pages": ["FetchedPages", "fetch", "forms"],

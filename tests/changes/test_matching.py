@@ -6,9 +6,9 @@ from support.catalogs import catalog, saved
 from support.edits import edits
 
 from pagelet import diff, patch
-from pagelet.changes.assignment import best_pairs
+from pagelet.changes.bipartite_matching import best_pairs
 from pagelet.errors import UsageError
-from pagelet.wrapper.keys import propose_keys
+from pagelet.wrapper.key_assignment import propose_keys
 
 BOOKS = [
     {"title": "The Salt Road", "author": "Ilse Varga", "price": "$12.00"},

@@ -7,7 +7,7 @@ import pagelet
 from pagelet import Page, PageletError
 from pagelet.api.content import ContentReader
 from pagelet.content_extraction.segments import text_segments
-from pagelet.content_extraction.similarity import cosine, vector
+from pagelet.content_extraction.text_similarity import cosine, vector
 
 MENU = "<div class=top><a href=/>Home</a> <a href=/news>News</a></div>"
 FOOT = "<p class=small>Everything here is published without warranty, and may be copied for private study.</p>"
@@ -203,8 +203,7 @@ def test_deep_nesting_is_read():
 @pytest.mark.parametrize(
     ("pages", "options", "message"),
     [
-        (Page("<p>a"), {}, "several pages"),
-        (["<p>a"], {}, "cannot be a str"),
+        (["<p>a"], {}, "URL or a path, not markup"),
         ([Page(b"%PDF-1.7")], {}, "binary"),
         ([], {"threshold": 2}, "from 0 to 1"),
         ([], {"method": "magic"}, "no method"),

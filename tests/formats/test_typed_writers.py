@@ -15,9 +15,9 @@ from support.catalogs import catalog, element, items, saved
 import pagelet
 from pagelet import formats
 from pagelet.errors import MissingExtraError, UsageError
-from pagelet.formats import files, xlsx
+from pagelet.formats import writer_base, xlsx
 from pagelet.repository import Repository
-from pagelet.wrapper.schema import schema_of
+from pagelet.wrapper.output_schema import schema_of
 
 FORMATS = ["parquet", "sqlite", "xlsx"]
 TITLED = catalog("title")
@@ -85,7 +85,7 @@ def test_parquet_has_typed_columns_and_real_lists(tmp_path):
 
 
 def test_sqlite_has_a_table_for_each_list_of_items(tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "BATCH", 1)
+    monkeypatch.setattr(writer_base, "BATCH", 1)
     path = saved(tmp_path / "cars.db", CARS, RECORDS)
     assert query(path, "SELECT vin, price, price_text, miles, sold, tags FROM cars") == [
         ("007", None, "Call us", None, None, "[]"),
@@ -155,7 +155,7 @@ def test_a_partial_run_says_so_inside_the_file(tmp_path, format):
 def test_an_unfinished_file_leaves_the_earlier_one(tmp_path, format):
     path = saved(tmp_path / f"cars.{format}", TITLED, [{"title": "old"}])
     with formats.writer(path, None, schema_of(TITLED)) as writer:
-        for _ in range(files.BATCH + 1):
+        for _ in range(writer_base.BATCH + 1):
             writer.write({"title": "new"})
     assert titles(path) == ["old"]
     assert list(tmp_path.iterdir()) == [path]
@@ -164,16 +164,16 @@ def test_an_unfinished_file_leaves_the_earlier_one(tmp_path, format):
 def test_what_a_sheet_cannot_hold_is_refused(tmp_path, monkeypatch):
     path = saved(tmp_path / "cars.xlsx", TITLED, [{"title": "x" * 32_767}])
     for text in ("x" * 32_768, "🙂" * 16_384):
-        with pytest.raises(files.LimitError, match=r"32,767 characters, and 'title' in row 2 of 'cars'.*Parquet"):
+        with pytest.raises(writer_base.LimitError, match=r"32,767 characters, and 'title' in row 2 of 'cars'.*Parquet"):
             saved(path, TITLED, [{"title": "a"}, {"title": text}])
-    monkeypatch.setattr(xlsx, "MOST_ROWS", 3)
-    with pytest.raises(files.LimitError, match="holds 2 rows"):
+    monkeypatch.setattr(xlsx, "MAX_ROWS", 3)
+    with pytest.raises(writer_base.LimitError, match="holds 2 rows"):
         saved(path, TITLED, [{"title": "a"}] * 3)
     assert titles(path) == ["x" * 32_767]
 
 
 def test_more_columns_than_sqlite_reads_are_refused(tmp_path):
-    with pytest.raises(files.LimitError, match="holds 2,000"):
+    with pytest.raises(writer_base.LimitError, match="holds 2,000"):
         saved(tmp_path / "a.sqlite", catalog(*map(str, range(2_000))), [])
 
 

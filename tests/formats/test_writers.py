@@ -15,7 +15,7 @@ from support.edits import content
 from pagelet import formats
 from pagelet.errors import UsageError
 from pagelet.formats.read_records import read
-from pagelet.wrapper.schema import schema_of
+from pagelet.wrapper.output_schema import schema_of
 
 TEXT_FORMATS = ["xml", "jsonl", "json", "csv"]
 PIECES = [*"aé霧🙂<>&\"',;=+-@\\\n\r\t *", "]]>", "?>", "--", "&amp;", "5", "1.5", "# partial run: ", "[1", "\x85"]

@@ -18,7 +18,7 @@ from support.loopback import Reply, redirect, serving
 from pagelet import PageletError, Wrapper
 from pagelet.cli import main
 from pagelet.integrations.dask import batches, extract
-from pagelet.integrations.dask.dataset import Dataset
+from pagelet.integrations.dask.output_folder import Dataset
 from pagelet.web import Query
 
 LISTED = shop.FIELDS[:3]
@@ -193,7 +193,7 @@ def test_what_cannot_work_is_refused_at_once(cluster, folder, tmp_path, source, 
 
 
 def test_too_much_to_send_is_refused(cluster, folder, tmp_path, monkeypatch):
-    monkeypatch.setattr(batches, "MOST_SENT", 1_000)
+    monkeypatch.setattr(batches, "MAX_SENT", 1_000)
     with pytest.raises(PageletError, match="give its URL"):
         extract(wrapper(), folder, tmp_path / "out.jsonl", cluster)
 

@@ -12,7 +12,7 @@ from support.loopback import serving
 from pagelet import PageletError, Wrapper
 from pagelet.api.output import PartialRunWarning, to_arrow, to_pandas, to_polars, write
 from pagelet.page import Page
-from pagelet.wrapper.conversion import Conversion
+from pagelet.wrapper.type_conversion import Conversion
 
 PRICE = shop.element("price", "i", conversion=Conversion(type="price", unit="$"))
 WRAPPER = Wrapper(shop.blueprint(fields=(shop.TITLE, shop.CODE, PRICE, shop.FIELDS[-1])))

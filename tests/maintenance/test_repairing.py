@@ -133,4 +133,4 @@ def test_one_detail_page_cannot_both_teach_and_test(learned):
 
 def test_known_records_must_be_records(learned):
     with pytest.raises(pagelet.PageletError, match="mappings of fields"):
-        pagelet.repair(learned(NAMED, "results"), NAMED.result_pages(), known=["a title"])
+        pagelet.repair(learned(NAMED, "results"), NAMED.result_pages(), known=[("a title", "a price")])

@@ -3,7 +3,7 @@ import turbohtml
 from support.markup import shown, value, values
 
 from pagelet.page import Page
-from pagelet.page.outline import Outline
+from pagelet.page.element_tree import Outline
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import pytest
 
 from pagelet import Page, PageletError
 from pagelet.pagination import next_link, next_request
-from pagelet.pagination.learn import learn_pager, pointed_pager
+from pagelet.pagination.learn import learn_pager, pager_for_control
 from pagelet.wrapper.catalog import Pager
 
 LIST = "http://shop.test/list"
@@ -68,7 +68,7 @@ def test_a_pager_survives_storage():
 
 
 def pointed(first, text):
-    return pointed_pager(first, first.data.rindex(b"<a", 0, first.data.index(text.encode())))
+    return pager_for_control(first, first.data.rindex(b"<a", 0, first.data.index(text.encode())))
 
 
 def test_a_pointed_link_is_followed_whatever_it_says():

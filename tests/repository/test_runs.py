@@ -12,7 +12,7 @@ from support.edits import content
 
 from pagelet.errors import UsageError
 from pagelet.repository import Gap, RepositoryError, SavedSearch
-from pagelet.wrapper.conversion import Conversion
+from pagelet.wrapper.type_conversion import Conversion
 
 SHOP = shop.blueprint("https://shop.example/search")
 BLOCKED = ["https://shop.example/search?page=2: the site sent a challenge"]

@@ -8,7 +8,7 @@ import turbohtml
 from support.markup import Writer, fits, landmark, outermost, shown, value, values
 
 from pagelet.page import Page
-from pagelet.page.outline import Outline
+from pagelet.page.element_tree import Outline
 from pagelet.rules import Matcher, Span, StartTag, parse
 from pagelet.rules.batch import BatchRule, ItemBatch
 from pagelet.wrapper.catalog import Catalog, Element, List

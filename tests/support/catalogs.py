@@ -2,9 +2,9 @@
 
 from pagelet import formats
 from pagelet.wrapper.catalog import Catalog, Element, List
-from pagelet.wrapper.conversion import Conversion
-from pagelet.wrapper.keys import mark_keys
-from pagelet.wrapper.schema import schema_of
+from pagelet.wrapper.key_assignment import mark_keys
+from pagelet.wrapper.output_schema import schema_of
+from pagelet.wrapper.type_conversion import Conversion
 
 
 def element(name, type=None, **more):

@@ -7,7 +7,7 @@ import pytest
 from support.loopback import serving
 
 from pagelet import PageletError, Wrapper, teach
-from pagelet.teaching.examples_file import gather
+from pagelet.teaching.examples_file import build_training_set
 from pagelet.teaching.learn_site import SiteLearner
 from pagelet.web import Session
 from pagelet.wrapper.entry import Entry
@@ -165,7 +165,7 @@ def test_cards_that_differ_much_are_each_one_record(tmp_path, crawled):
 def test_a_search_with_one_result_can_be_called_a_list(shop, url, crawled):
     async def taught():
         async with Session(Entry(sources=(url,))) as session:
-            course = replace(gather(shop.truth("title", "price", "isbn")), pages_are="results")
+            course = replace(build_training_set(shop.truth("title", "price", "isbn")), pages_are="results")
             return await SiteLearner(session).teach(course)
 
     everything, shop.books = shop.books, shop.books[:1]

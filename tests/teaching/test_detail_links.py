@@ -3,8 +3,8 @@
 import pytest
 
 from pagelet import Page
-from pagelet.learning.parents import Parent
-from pagelet.page.outline import Outline
+from pagelet.learning.parent_spans import Parent
+from pagelet.page.element_tree import Outline
 from pagelet.teaching.detail_links import candidate_links
 
 

@@ -4,8 +4,8 @@ import pytest
 
 from pagelet import Page
 from pagelet.learning.examples import example_of
-from pagelet.learning.parents import Parent
-from pagelet.page.outline import Outline
+from pagelet.learning.parent_spans import Parent
+from pagelet.page.element_tree import Outline
 from pagelet.teaching.page_type import is_listed, is_sole_result
 
 NAMES = ["Copper Kettle", "Oak Stool", "Linen Apron", "Iron Skillet", "Clay Teapot", "Wool Blanket"]

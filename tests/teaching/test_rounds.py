@@ -9,7 +9,7 @@ from support.loopback import serving
 
 from pagelet import Not, Wrapper, teach
 from pagelet.learning.cotesting import doubts
-from pagelet.teaching.examples_file import TrainingSet, gather
+from pagelet.teaching.examples_file import TrainingSet, build_training_set
 from pagelet.teaching.learn_site import SiteLearner
 from pagelet.web import Session
 from pagelet.wrapper.entry import Entry
@@ -127,7 +127,7 @@ def test_an_answer_about_a_detail_page_is_learned_and_kept(shop, crawled, monkey
 
     async def answered(url):
         async with Session(Entry(sources=(url,))) as session:
-            teacher, course = SiteLearner(session), gather(shop.truth("title", "published")[:1])
+            teacher, course = SiteLearner(session), build_training_set(shop.truth("title", "published")[:1])
             doubt = next(one for one in (await teacher.teach(course)).doubts if one.field == "published")
             book = shop.books[int(re.search(r"book(\d+)", doubt.page.url)[1]) - 1]
             fetched = len(server.asked)

@@ -57,7 +57,7 @@ def test_a_notice_that_another_process_is_sending_is_left_to_it(site, webhook, m
     hook.status = 200
     watch("shop.json", notify=hook.url)
     assert hook.titles == []
-    monkeypatch.setattr("pagelet.repository.outbox.LEASE", 0)
+    monkeypatch.setattr("pagelet.repository.notice_outbox.LEASE", 0)
     watch("shop.json", notify=hook.url)
     assert hook.titles == ["shop: the run failed"]
 

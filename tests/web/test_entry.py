@@ -4,7 +4,7 @@ from support.shop import CODE, LOGIN, SEARCH, Shop, blueprint, expected, framed,
 
 from pagelet.errors import PageletError, UsageError
 from pagelet.web import FetchError, Query, Settings, crawl, read_queries
-from pagelet.web.entry import split_login
+from pagelet.web.entry_secrets import split_login
 from pagelet.wrapper.site_markers import SiteMarkers
 
 ANN = {"user": "ann", "password": "env:PAGELET_PASSWORD"}

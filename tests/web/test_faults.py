@@ -18,10 +18,10 @@ from pagelet.wrapper.site_markers import SiteMarkers
 
 COUNT = 60
 # The command with next to no pause before a retry, and a journal that commits at every chance.
-PAGELET = """import pagelet.web.http.retry, pagelet.web.http.throttle, pagelet.web.crawling.journal, pagelet.cli
+PAGELET = """import pagelet.web.http.retry, pagelet.web.http.throttle, pagelet.web.crawling.resume_journal, pagelet.cli
 pagelet.web.http.retry.backoff = lambda attempt: 0.005
 pagelet.web.http.throttle._FIRST_GAP = pagelet.web.http.throttle._LONGEST_GAP = 0
-pagelet.web.crawling.journal._COMMIT_EVERY = 0
+pagelet.web.crawling.resume_journal._COMMIT_EVERY = 0
 pagelet.cli.main()"""
 
 

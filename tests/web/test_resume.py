@@ -6,7 +6,7 @@ from support.shop import CODE, Shop, blueprint, element, expected, results, valu
 
 from pagelet.errors import PageletError
 from pagelet.web import Query, Settings, crawl
-from pagelet.wrapper.conversion import Conversion
+from pagelet.wrapper.type_conversion import Conversion
 
 
 @pytest.fixture

@@ -6,11 +6,11 @@ import msgspec
 import pytest
 
 from pagelet.errors import UsageError
-from pagelet.wrapper.conversion import Conversion, settle
+from pagelet.wrapper.type_conversion import Conversion, choose_conversion
 
 
 def converted(kind, texts):
-    conversion = settle(kind, texts)
+    conversion = choose_conversion(kind, texts)
     assert isinstance(conversion, Conversion), conversion
     stored = msgspec.json.decode(msgspec.json.encode(conversion), type=Conversion)
     return [stored.apply(text) for text in texts]
@@ -66,7 +66,7 @@ def test_a_column_is_read_under_one_convention(kind, texts, values):
     ],
 )
 def test_a_doubtful_column_stays_text_and_says_why(kind, texts, reason):
-    assert reason in settle(kind, texts)
+    assert reason in choose_conversion(kind, texts)
 
 
 @pytest.mark.parametrize(
@@ -82,12 +82,12 @@ def test_a_doubtful_column_stays_text_and_says_why(kind, texts, reason):
     ],
 )
 def test_a_later_value_that_breaks_the_convention_stays_text(kind, sample, later):
-    assert [settle(kind, sample).apply(text) for text in later] == later
+    assert [choose_conversion(kind, sample).apply(text) for text in later] == later
 
 
 def test_urls_are_resolved_but_a_bare_host_is_not_taken_for_a_path():
     texts = ["/a", "b.html", "https://other.example/", "www.example.org/x"]
-    assert [settle("url", texts).apply(text, "https://site.example/cars/") for text in texts] == [
+    assert [choose_conversion("url", texts).apply(text, "https://site.example/cars/") for text in texts] == [
         "https://site.example/a",
         "https://site.example/cars/b.html",
         "https://other.example/",
@@ -98,7 +98,7 @@ def test_urls_are_resolved_but_a_bare_host_is_not_taken_for_a_path():
 @pytest.mark.parametrize("kind", ["money", "date:,", "price:DMY"])
 def test_an_unknown_type_is_a_usage_error(kind):
     with pytest.raises(UsageError):
-        settle(kind, ["1"])
+        choose_conversion(kind, ["1"])
 
 
 @pytest.mark.parametrize("marks", [",.", ".,", " ,", "'."])
@@ -108,7 +108,7 @@ def test_a_settled_column_is_never_misread(marks):
     for _ in range(200):
         values = [Decimal(rng.randint(-(10**7), 10**7)).scaleb(-rng.randint(0, 4)) for _ in range(6)]
         texts = [f"{value:,f}".translate(str.maketrans(",.", marks)) for value in values]
-        conversion = settle("decimal", texts[:2])
+        conversion = choose_conversion("decimal", texts[:2])
         if isinstance(conversion, Conversion):
             settled += 1
             assert all(conversion.apply(text) in (text, value) for text, value in zip(texts, values, strict=True))

@@ -5,9 +5,9 @@ import pytest
 from pagelet.api.wrapper import Wrapper
 from pagelet.page import Page
 from pagelet.wrapper.catalog import Catalog, Chain, Element, Fanout, List
-from pagelet.wrapper.conversion import Conversion
 from pagelet.wrapper.extraction import Extractor
 from pagelet.wrapper.storage import FORMAT, WrapperFile
+from pagelet.wrapper.type_conversion import Conversion
 
 TITLE = Element(name="title", rules=("SkipTo(<h2>) Inside",))
 PRICE = Element(name="price", rules=("SkipTo(<ins>) Inside", "SkipTo(<b>) Inside"))

@@ -5,8 +5,8 @@ from support.catalogs import catalog, element, items, saved
 
 from pagelet.errors import UsageError
 from pagelet.wrapper.catalog import Catalog, Chain, Fanout, Pager
-from pagelet.wrapper.keys import assign_attributes, mark_keys, propose_keys
-from pagelet.wrapper.schema import schema_of
+from pagelet.wrapper.key_assignment import assign_attributes, mark_keys, propose_keys
+from pagelet.wrapper.output_schema import schema_of
 
 REVIEWED = catalog("title", "vin", items("reviews", "author", "stars"))
 CAR = {"title": "XJ8", "vin": "V1", "reviews": [{"author": "Bo", "stars": "4"}, {"author": "Al", "stars": "5"}]}

@@ -4,7 +4,7 @@ from pagelet.page import Page
 from pagelet.wrapper.catalog import Catalog, Element, Fanout, List
 from pagelet.wrapper.explain import explain
 from pagelet.wrapper.extraction import Extractor
-from pagelet.wrapper.trace import compile_nodes, trace
+from pagelet.wrapper.trace_spans import compile_nodes, trace
 
 TITLE = Element(name="title", rules=("SkipTo(<h2>) Inside",))
 PRICE = Element(name="price", rules=("SkipTo(<b>) Inside",))

@@ -14,8 +14,8 @@ from pagelet.formats.json_records import version_of
 from pagelet.formats.read_records import read
 from pagelet.formats.reports.delta import read_delta
 from pagelet.wrapper.catalog import Record
-from pagelet.wrapper.keys import with_keys
-from pagelet.wrapper.schema import schema_of
+from pagelet.wrapper.key_assignment import with_keys
+from pagelet.wrapper.output_schema import schema_of
 
 Records = str | PathLike[str] | Version | Iterable[Record]
 """A file of records, a run, or any records."""

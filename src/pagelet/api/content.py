@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Self, Unpack
 
 from pagelet.api.arguments import PagesOrSources, pages_or_sources
 from pagelet.content_extraction import Method, extractor, templates_file
-from pagelet.formats.files import replacing
 from pagelet.formats.versioned_json import encode_versioned, read_versioned
+from pagelet.formats.writer_base import replacing
 
 if TYPE_CHECKING:
     from pagelet.api.site import SiteOptions

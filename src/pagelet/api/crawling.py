@@ -1,24 +1,21 @@
 """A crawl as programs use it: with its schema, the clean-up of its journal, and a table for notebooks."""
 
 import dataclasses
-import sys
 from collections.abc import AsyncGenerator, Generator, Iterator
 from contextlib import aclosing, closing, contextmanager
-from io import BytesIO, TextIOWrapper
 from itertools import islice
 from pathlib import Path
-from typing import Unpack
 
 from msgspec.structs import replace
 
 from pagelet import formats
-from pagelet.api.arguments import FilePath, Sources
-from pagelet.api.notebook import MOST_ROWS, records_table
-from pagelet.api.site import Queries, Site, SiteOptions, as_queries
+from pagelet.api.arguments import FilePath
+from pagelet.api.notebook import MAX_ROWS, records_table
+from pagelet.api.site import Queries, as_queries
 from pagelet.errors import PageletError, UsageError
 from pagelet.web import Run, Settings
 from pagelet.wrapper.catalog import Record
-from pagelet.wrapper.schema import Schema, schema_of
+from pagelet.wrapper.output_schema import Schema, schema_of
 from pagelet.wrapper.storage import WrapperFile
 
 
@@ -50,7 +47,7 @@ class Crawl(Run):
         with self._cleaning_journal():
             async with aclosing(super().__aiter__()) as records:
                 async for record in records:
-                    if len(first) < MOST_ROWS:
+                    if len(first) < MAX_ROWS:
                         first.append(record)
                     yield record
 
@@ -63,7 +60,7 @@ class Crawl(Run):
         if self._first_records is not None:
             remark = "" if self.report.complete else f"The run is partial: {self.report.reasons[0]}"
             return records_table(self._first_records, self.report.records, remark)
-        limit = min(self.settings.max_records or MOST_ROWS, MOST_ROWS)
+        limit = min(self.settings.max_records or MAX_ROWS, MAX_ROWS)
         settings = dataclasses.replace(self.settings, max_records=limit, warc=None)
         try:
             records = list(Run(self.blueprint, settings, self.queries, None, False))
@@ -74,7 +71,7 @@ class Crawl(Run):
     def _records(self) -> Generator[Record, None, None]:
         first = self._first_records = []
         with closing(super().__iter__()) as records:
-            for record in islice(records, MOST_ROWS):
+            for record in islice(records, MAX_ROWS):
                 first.append(record)
                 yield record
             yield from records
@@ -90,25 +87,3 @@ class Crawl(Run):
                 self.journal.unlink(missing_ok=True)
         if self.journal and self.report.complete:
             self.journal.unlink(missing_ok=True)
-
-
-def crawl(
-    sources: Sources,
-    *,
-    queries: Queries = (),
-    journal: FilePath | None = None,
-    resume: bool = False,
-    **options: Unpack[SiteOptions],
-) -> Crawl:
-    """As `Wrapper.crawl`, with no wrapper: the fields are first discovered on the sources."""
-    from pagelet.api.discovery import discover_on
-
-    site = Site.of(sources, options)
-    reads_stdin = "-" in site.entry.sources
-    if reads_stdin:  # Discovery and the crawl both read it.
-        sys.stdin = TextIOWrapper(BytesIO(sys.stdin.buffer.read(site.settings.max_bytes + 1)))
-    found = discover_on(site).blueprint
-    if reads_stdin:
-        sys.stdin.seek(0)
-    blueprint = replace(found, entry=replace(found.entry, sources=site.entry.sources))
-    return Crawl(blueprint, site.settings, queries, journal, resume)

@@ -1,17 +1,22 @@
-"""Makes wrappers with no examples."""
+"""Makes wrappers, and crawls, with no examples."""
 
+import sys
 from collections.abc import Iterable
+from io import BytesIO, TextIOWrapper
 from typing import Unpack
 
-from pagelet.api.arguments import PagesOrSources, pages_or_sources
+from msgspec.structs import replace
+
+from pagelet.api.arguments import FilePath, PagesOrSources, Sources, pages_or_sources
+from pagelet.api.crawling import Crawl
 from pagelet.api.learning import wrapper_of
-from pagelet.api.site import Site, SiteOptions
+from pagelet.api.site import Queries, Site, SiteOptions
 from pagelet.api.wrapper import Wrapper
-from pagelet.discovery.discover import MOST_PAGES, Discoverer, PagesAre
+from pagelet.discovery.discover import MAX_PAGES, Discoverer, PagesAre
 from pagelet.errors import UsageError
 from pagelet.learning.field_options import FieldOptions
 from pagelet.page import Page
-from pagelet.page.outline import Outline
+from pagelet.page.element_tree import Outline
 from pagelet.teaching.discover_site import discover_site
 
 
@@ -51,8 +56,28 @@ def _distinct(given: Iterable[Page]) -> list[Page]:
     for page in given:
         page.require_text()
         pages.setdefault(page.data, page)
-        if len(pages) == MOST_PAGES:
+        if len(pages) == MAX_PAGES:
             break
     if not pages:
         raise UsageError("there is no page to discover records on. Give at least one.")
     return list(pages.values())
+
+
+def crawl(
+    sources: Sources,
+    *,
+    queries: Queries = (),
+    journal: FilePath | None = None,
+    resume: bool = False,
+    **options: Unpack[SiteOptions],
+) -> Crawl:
+    """As `Wrapper.crawl`, with no wrapper: the fields are first discovered on the sources."""
+    site = Site.of(sources, options)
+    reads_stdin = "-" in site.entry.sources
+    if reads_stdin:  # Discovery and the crawl both read it.
+        sys.stdin = TextIOWrapper(BytesIO(sys.stdin.buffer.read(site.settings.max_bytes + 1)))
+    found = discover_on(site).blueprint
+    if reads_stdin:
+        sys.stdin.seek(0)
+    blueprint = replace(found, entry=replace(found.entry, sources=site.entry.sources))
+    return Crawl(blueprint, site.settings, queries, journal, resume)

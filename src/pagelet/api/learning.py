@@ -20,7 +20,7 @@ from pagelet.learning.learner import EMPTY_CATALOG, ExampleInput, LabelledPage, 
 from pagelet.page import Page
 from pagelet.teaching import TrainingSet
 from pagelet.teaching.assemble import assemble, records_on
-from pagelet.teaching.examples_file import gather
+from pagelet.teaching.examples_file import build_training_set
 from pagelet.wrapper.catalog import Catalog
 from pagelet.wrapper.entry import Entry
 from pagelet.wrapper.storage import FORMAT, WrapperFile
@@ -84,7 +84,7 @@ class TeachingSession:
         files = [example for example in given if isinstance(example, str | PathLike)]
         records = [example for example in given if not isinstance(example, str | PathLike)]
         self._training_set = dataclasses.replace(
-            gather(records, files, earlier, options.get("wildcards")),
+            build_training_set(records, files, earlier, options.get("wildcards")),
             field_options=_field_options(options),
             pages_are=options.get("pages_are"),
         )

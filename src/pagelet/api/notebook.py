@@ -5,7 +5,7 @@ from html import escape
 
 from pagelet.wrapper.catalog import Catalog, Record
 
-MOST_ROWS = 20
+MAX_ROWS = 20
 _LONGEST_VALUE = 200
 
 
@@ -20,7 +20,7 @@ class RecordList(list[Record]):
 
 def records_table(records: Sequence[Record], total: int | None, remark: str = "") -> str:
     """The first records. `total` is None if the number of all records is unknown."""
-    rows = records[:MOST_ROWS]
+    rows = records[:MAX_ROWS]
     names = list(dict.fromkeys(name for record in rows for name in record))
     count = f"{len(rows)} record{'s' * (len(rows) != 1)}"
     caption = count if total == len(rows) else f"The first {count}" + (f" of {total:,}" if total else "")
@@ -56,9 +56,9 @@ def _table(headings: Sequence[str], rows: Iterable[Sequence[str]], caption: str)
 
 
 def _text(value: object) -> str:
-    from pagelet.formats.reports.describe import flat
+    from pagelet.formats.reports.describe import one_line
 
-    return flat(value)
+    return one_line(value)
 
 
 def _shortened(text: str) -> str:

@@ -16,13 +16,13 @@ from pagelet.api.crawling import Crawl
 from pagelet.api.wrapper import Wrapper
 from pagelet.changes import Diff
 from pagelet.errors import PageletError
-from pagelet.formats.columns import columns_of
-from pagelet.formats.files import BATCH
+from pagelet.formats.typed_columns import columns_of
+from pagelet.formats.writer_base import BATCH
 from pagelet.web import Run
 from pagelet.wrapper.catalog import Record
-from pagelet.wrapper.conversion import ValueType
-from pagelet.wrapper.keys import values_at, with_keys
-from pagelet.wrapper.schema import Field, Schema, schema_from, schema_of
+from pagelet.wrapper.key_assignment import values_at, with_keys
+from pagelet.wrapper.output_schema import Field, Schema, schema_from, schema_of
+from pagelet.wrapper.type_conversion import ValueType
 
 _TYPES: dict[type, ValueType] = {Decimal: "decimal", float: "decimal", int: "integer", date: "date"}
 

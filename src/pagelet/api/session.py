@@ -9,19 +9,19 @@ from msgspec.structs import replace
 
 from pagelet.api.site import Site
 from pagelet.learning.examples import Example
-from pagelet.learning.parents import Parent
+from pagelet.learning.parent_spans import Parent
 from pagelet.page import Page
 from pagelet.teaching import SiteLearner, TrainingSet
 from pagelet.teaching.assemble import assemble
 from pagelet.teaching.detail_links import candidate_links
 from pagelet.teaching.page_type import is_listed
-from pagelet.teaching.preview import fill
+from pagelet.teaching.preview import fill_from_cache
 from pagelet.web import Session
 from pagelet.web.errors import StatusError
 from pagelet.web.event_loop import iterate_sync
 from pagelet.wrapper.catalog import Catalog, Pager, Record
 from pagelet.wrapper.extraction import Extractor
-from pagelet.wrapper.soft_errors import has_password_box
+from pagelet.wrapper.soft_errors import has_password_input
 from pagelet.wrapper.storage import WrapperFile
 
 T = TypeVar("T")
@@ -72,7 +72,7 @@ class SiteSession:
         try:
             starts = await self.cache.starts()
         except StatusError as refusal:
-            if has_password_box(refusal.page) and not self.site.entry.login:
+            if has_password_input(refusal.page) and not self.site.entry.login:
                 return [refusal.page], Pager()
             raise
         chain, pager = await self.cache.chain(starts[0])
@@ -82,7 +82,7 @@ class SiteSession:
         """The page's records with the values of cached detail pages, each with whether all of those are cached."""
         extractor = Extractor(catalog)
         result = extractor.read(page)
-        unread = {id(link.into) for link in result.links if not fill(extractor, link, self.cache)}
+        unread = {id(link.into) for link in result.links if not fill_from_cache(extractor, link, self.cache)}
         return [(record, id(record) not in unread) for record in extractor.records(result.values)]
 
     def is_in_a_list(self, page: Page, example: Example) -> bool:

@@ -12,7 +12,7 @@ from pagelet.api.arguments import FilePath, Sources, as_sources, check_keywords
 from pagelet.errors import UsageError
 from pagelet.page.urls import is_web
 from pagelet.web import Query, Session, Settings, read_queries, run_sync
-from pagelet.web.entry import missing_secrets, split_login, storable, with_sources
+from pagelet.web.entry_secrets import missing_secrets, split_login, storable, with_sources
 from pagelet.web.offline.saved_pages import is_source as is_source
 from pagelet.web.scope import host_of
 from pagelet.web.settings import SettingsOptions

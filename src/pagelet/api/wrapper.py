@@ -90,15 +90,15 @@ class Wrapper:
         Pages are checked with no network. From sources, or with no argument from where learning started, it reads
         the first result pages and a few detail pages.
         """
-        from pagelet.api.maintenance import verify
+        from pagelet.api.checking import verify
 
-        return verify(self, pages, **options).health
+        return verify(self.blueprint, pages, **options).health
 
     def accept(self, pages: PagesOrSources | None = None, **options: Unpack[SiteOptions]) -> Wrapper:
         """A new wrapper whose profile is made from the pages that `check` reads. Use it when their values are right."""
-        from pagelet.api.maintenance import verify
+        from pagelet.api.checking import verify
 
-        return verify(self, pages, **options).accepted()
+        return Wrapper(verify(self.blueprint, pages, **options).accepted())
 
     @overload
     def explain(self, page: Page, field: str | None = None) -> list[Explanation]: ...
@@ -131,25 +131,25 @@ class Wrapper:
         given = pages_or_sources(page, options if record is None else {"record": record})
         if not isinstance(given, list):
             return explain(self.blueprint.catalog, as_page(page), field)
-        from pagelet.api.maintenance import explain_sources
+        from pagelet.api.checking import explain_sources
 
-        return explain_sources(self, given, field, record, options)
+        return explain_sources(self.blueprint, given, field, record, options)
 
     def drop(self, *fields: str) -> Wrapper:
         """A new wrapper without these fields. A nested list's field is named as in `reviews.author`."""
-        from pagelet.teaching.edit_fields import amended
+        from pagelet.teaching.edit_fields import with_edited_fields
 
         if not all(isinstance(field, str) for field in fields):
             raise UsageError("Give each field's name as an argument, as in wrapper.drop('image', 'link').")
-        return Wrapper(amended(self.blueprint, fields, {}))
+        return Wrapper(with_edited_fields(self.blueprint, fields, {}))
 
     def rename(self, names: Mapping[str, str]) -> Wrapper:
         """A new wrapper whose fields are renamed from the keys of `names` to its values."""
-        from pagelet.teaching.edit_fields import amended
+        from pagelet.teaching.edit_fields import with_edited_fields
 
         if not isinstance(names, Mapping):
             raise UsageError("Give a dict of old and new names, as in wrapper.rename({'text': 'dealer'}).")
-        return Wrapper(amended(self.blueprint, (), names))
+        return Wrapper(with_edited_fields(self.blueprint, (), names))
 
     def save(self, path: FilePath) -> None:
         from pagelet.formats import replacing

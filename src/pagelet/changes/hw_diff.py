@@ -1,19 +1,19 @@
 """HW-Diff (Kovalev et al., section 5.1): results are unordered trees, matched by their keys at every level.
 
-The paper leaves the cost of a match open. Ours is in `linkage`.
+The paper leaves the cost of a match open. Ours is in `match_scores`.
 """
 
 from collections.abc import Collection, Iterator, Sequence
 from decimal import Decimal
 
-from pagelet.changes.comparison_table import ComparisonTable
+from pagelet.changes.align_keys import align_keys, with_chosen_keys, with_matching_key_names
+from pagelet.changes.comparable_records import ComparisonTable
 from pagelet.changes.gc_pause import gc_paused
-from pagelet.changes.keys import align_keys, with_chosen_keys, with_matching_key_names
-from pagelet.changes.matching import ItemMatcher
+from pagelet.changes.match_records import ItemMatcher
 from pagelet.changes.models import Change, Diff, FieldChange, Version
 from pagelet.changes.noisy_fields import noisy_fields, unshared_fields
 from pagelet.changes.patch import edited
-from pagelet.wrapper.schema import MISSING_FACILITATOR
+from pagelet.wrapper.output_schema import MISSING_FACILITATOR
 
 
 @gc_paused()

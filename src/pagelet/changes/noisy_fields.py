@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from pagelet.changes.comparison_table import ComparisonTable
+from pagelet.changes.comparable_records import ComparisonTable
 from pagelet.changes.models import Change
 from pagelet.wrapper.catalog import Record
-from pagelet.wrapper.keys import ticks
-from pagelet.wrapper.schema import text_of
+from pagelet.wrapper.key_assignment import changes_by_itself
+from pagelet.wrapper.output_schema import text_of
 
 NOISY_SHARE = 0.8
-FEWEST_RECORDS = 3  # For a share of them to mean anything.
+MIN_RECORDS = 3  # For a share of them to mean anything.
 SAMPLE = 50  # Edits of a field whose values are looked at.
 
 
@@ -29,11 +29,13 @@ def noisy_fields(table: ComparisonTable, changes: Sequence[Change], kept: Sequen
                 top_fields[name] = top.field
                 edited_in[name] += 1
                 if edited_in[name] <= SAMPLE and not edit.items:
-                    ticking[name] += ticks(name, text_of(edit.old)) and ticks(name, text_of(edit.new))
+                    ticking[name] += changes_by_itself(name, text_of(edit.old)) and changes_by_itself(
+                        name, text_of(edit.new)
+                    )
 
     def is_noisy(name: str, count: int) -> bool:
         filled = len(kept) - list(map(table.columns[top_fields[name]].__getitem__, kept)).count(None)
-        return count >= max(FEWEST_RECORDS, NOISY_SHARE * filled) or ticking[name] >= NOISY_SHARE * min(count, SAMPLE)
+        return count >= max(MIN_RECORDS, NOISY_SHARE * filled) or ticking[name] >= NOISY_SHARE * min(count, SAMPLE)
 
     return tuple(name for name, count in edited_in.items() if is_noisy(name, count))
 
@@ -44,6 +46,6 @@ def unshared_fields(old: Sequence[Record], new: Sequence[Record], names: Collect
     def is_only_in(records: Sequence[Record], other: Sequence[Record], name: str) -> bool:
         return not any(name in record for record in other) and all(name in record for record in records)
 
-    if min(len(old), len(new)) < FEWEST_RECORDS:
+    if min(len(old), len(new)) < MIN_RECORDS:
         return ()
     return tuple(name for name in names if is_only_in(old, new, name) or is_only_in(new, old, name))

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from pagelet.changes.comparison_table import ComparisonTable
+from pagelet.changes.comparable_records import ComparisonTable
 from pagelet.changes.models import Change, FieldChange
 from pagelet.errors import PageletError
 from pagelet.wrapper.catalog import Record
-from pagelet.wrapper.schema import as_list
+from pagelet.wrapper.output_schema import as_list
 
 
 class DeltaError(PageletError):

@@ -6,7 +6,7 @@ from time import monotonic
 
 from pagelet import Crawl
 from pagelet.cli import INTERRUPTED, PARTIAL
-from pagelet.cli.run_summary import list_skipped, progress, say, summarise
+from pagelet.cli.progress_and_summary import list_skipped, progress, say, summarise
 from pagelet.errors import UsageError
 from pagelet.integrations.dask.job import Job
 

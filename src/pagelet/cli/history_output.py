@@ -6,13 +6,13 @@ from itertools import islice
 from pagelet.changes import Diff
 from pagelet.changes.models import LABELS
 from pagelet.formats.json_records import encode
-from pagelet.formats.reports.describe import flat, title, values
+from pagelet.formats.reports.describe import one_line, title, values
 from pagelet.formats.reports.json_lines import json_lines
 from pagelet.formats.reports.text import TextView, shortened
-from pagelet.repository import Moment, StoredRun
+from pagelet.repository import StoredRun, TimelineEntry
 from pagelet.wrapper.catalog import Record
 
-MOST_CHOICES = 15
+MAX_CHOICES = 15
 _STYLES = {"complete": None, "partial": "update", "failed": "delete"}
 _LISTED = (
     "number",
@@ -58,7 +58,7 @@ def run_objects(runs: Sequence[StoredRun]) -> Iterator[str]:
     return (encode({name: getattr(run, name) for name in _LISTED}).decode() for run in runs)
 
 
-def timeline_text(moments: Sequence[Moment], view: TextView) -> Iterator[str]:
+def timeline_text(moments: Sequence[TimelineEntry], view: TextView) -> Iterator[str]:
     if moments:
         latest = moments[-1].change
         yield view.paint(shortened(title(latest)), "bold") + view.paint(f"  {latest.id or ''}".rstrip(), "dim")
@@ -68,17 +68,17 @@ def timeline_text(moments: Sequence[Moment], view: TextView) -> Iterator[str]:
         if change.change == "update":
             yield from view.edits(change.fields, "    ")
         elif change.change == "insert":
-            yield from (view.field(name, flat(value), "    ") for name, value in values(change.new))
+            yield from (view.field(name, one_line(value), "    ") for name, value in values(change.new))
 
 
-def timeline_objects(moments: Sequence[Moment]) -> Iterator[str]:
+def timeline_objects(moments: Sequence[TimelineEntry]) -> Iterator[str]:
     for run, change in moments:
         yield from json_lines(Diff([change]), run=run.number, time=run.started)
 
 
 def choice_lines(records: Mapping[int, Record]) -> Iterator[str]:
-    for record_id, record in islice(records.items(), MOST_CHOICES):
-        yield f"  {f'#{record_id}':<6} {shortened(flat(record))}"
+    for record_id, record in islice(records.items(), MAX_CHOICES):
+        yield f"  {f'#{record_id}':<6} {shortened(one_line(record))}"
 
 
 def _found(run: StoredRun) -> str:

@@ -1,23 +1,20 @@
-"""Lists the learner's doubts on a terminal, and asks the user about them."""
+"""Asks the user about the learner's doubts on a terminal."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from shlex import quote
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from pagelet.cli.run_summary import say
-from pagelet.cli.wrapper_output import console, shown
+from pagelet.cli.progress_and_summary import say
+from pagelet.cli.wrapper_output import console, doubted_record, quoted, shown
 from pagelet.errors import LearningError
 
 if TYPE_CHECKING:
     from pagelet import Doubt, TeachingSession, Wrapper
 
-MOST_LISTED = 5
-MOST_QUESTIONS = 8
-_LONGEST_QUOTE = 70
+MAX_QUESTIONS = 8
 
 
 class _NoMoreAnswersError(Exception):
@@ -30,7 +27,7 @@ def teach(session: TeachingSession, *, asks: bool) -> Wrapper:
     with session:
         with screen.status("Learning"):
             wrapper = session.learn()
-        for _ in range(MOST_QUESTIONS if asks else 0):
+        for _ in range(MAX_QUESTIONS if asks else 0):
             if not wrapper.doubts:
                 break
             try:
@@ -46,20 +43,8 @@ def teach(session: TeachingSession, *, asks: bool) -> Wrapper:
     return wrapper
 
 
-def list_doubts(doubts: Sequence[Doubt], wrapper: str) -> None:
-    say("Unsure of these, where rules that fit your examples disagree:", "yellow")
-    for doubt in doubts[:MOST_LISTED]:
-        if doubt.field is None:
-            verdict = "is taken as a record" if doubt.readings[0] == "yes" else "is left out"
-            say(f"  {_record(doubt)} {verdict}")
-        else:
-            chosen, rival = map(_quoted, doubt.readings[:2])
-            say(f"  {_record(doubt)}: {doubt.field} is {chosen}, or else {rival}")
-    say(f"To be asked about them: pagelet learn --update --ask -o {quote(wrapper)}")
-
-
 def _ask(doubt: Doubt) -> Any:
-    say(f"\nUnsure of {_record(doubt)}", "yellow")
+    say(f"\nUnsure of {doubted_record(doubt)}", "yellow")
     return _ask_if_record() if doubt.field is None else _ask_value(doubt.field, doubt.readings)
 
 
@@ -74,7 +59,7 @@ def _ask_value(field: str, readings: Sequence[Any]) -> Any:
     choices = [*readings, None] if all(readings) else readings
     numbered = {str(number): choice for number, choice in enumerate(choices, 1)}
     for number, choice in numbered.items():
-        say(f"  {number}) {_quoted(choice)}")
+        say(f"  {number}) {quoted(choice)}")
     reply = _prompt(f"Which is its {shown(field)}? A number, or =VALUE for another")
     if reply in numbered:
         return numbered[reply]
@@ -87,15 +72,3 @@ def _prompt(question: str) -> str:
     if not reply:
         raise _NoMoreAnswersError
     return reply
-
-
-def _record(doubt: Doubt) -> str:
-    page = doubt.page.name
-    return f"{_quoted(doubt.near.text)} on {page}" if doubt.near and doubt.lists else page
-
-
-def _quoted(value: Any) -> str:
-    if not value:
-        return "absent"
-    text = shown(value)
-    return f"“{text}”" if len(text) <= _LONGEST_QUOTE else f"“{text[: _LONGEST_QUOTE - 25]}…{text[-24:]}”"

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from shlex import quote
 from typing import TYPE_CHECKING, Any
 
-from pagelet.cli.run_summary import plain, say
+from pagelet.cli.progress_and_summary import plain, say
 
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from pagelet import Wrapper
+    from pagelet import Doubt, Wrapper
     from pagelet.wrapper.catalog import Catalog, Record
 
 _STYLES = {"branch": "dim", "kind": "magenta", "name": "bold", "key": "green", "rule": "cyan"}
+MAX_LISTED = 5
+_LONGEST_QUOTE = 70
 _FIRST_RECORDS = 5
-_LEAST_WIDTH = 13  # Of a column. Below it, records are shown one under another.
+_MIN_WIDTH = 13  # Of a column. Below it, records are shown one under another.
 
 
 def console(stderr: bool) -> Console:
@@ -40,7 +43,7 @@ def show_records(screen: Console, records: Sequence[Record]) -> None:
     names = [name for name in records[0] if not name.startswith("_")] if records else []
     rows = [[shown(record[name]) for name in names] for record in records]
     headings = list(map(plain, names))
-    if len(names) * _LEAST_WIDTH > screen.width:
+    if len(names) * _MIN_WIDTH > screen.width:
         rows = rows[: max(1, screen.width // 30)]
         headings, rows = ["", *map(str, range(1, len(rows) + 1))], list(map(list, zip(headings, *rows, strict=True)))
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
@@ -71,10 +74,6 @@ def shown(value: Any) -> str:
 
 def announce(wrapper: Wrapper, path: str, notes: Sequence[str] = ()) -> None:
     """Show a wrapper that was just saved, with its records, notes and doubts."""
-    from shlex import quote
-
-    from pagelet.cli.prompts import list_doubts
-
     screen = console(stderr=True)
     show_tree(screen, wrapper.blueprint.catalog, rules=False)
     if wrapper.preview:
@@ -82,5 +81,29 @@ def announce(wrapper: Wrapper, path: str, notes: Sequence[str] = ()) -> None:
     for note in (*wrapper.notes, *notes):
         say(note)
     if wrapper.doubts:
-        list_doubts(wrapper.doubts, path)
+        _list_doubts(wrapper.doubts, path)
     say(f"Saved {path}. Next: pagelet extract {quote(path)} -o records.xml", "green")
+
+
+def _list_doubts(doubts: Sequence[Doubt], wrapper: str) -> None:
+    say("Unsure of these, where rules that fit your examples disagree:", "yellow")
+    for doubt in doubts[:MAX_LISTED]:
+        if doubt.field is None:
+            verdict = "is taken as a record" if doubt.readings[0] == "yes" else "is left out"
+            say(f"  {doubted_record(doubt)} {verdict}")
+        else:
+            chosen, rival = map(quoted, doubt.readings[:2])
+            say(f"  {doubted_record(doubt)}: {doubt.field} is {chosen}, or else {rival}")
+    say(f"To be asked about them: pagelet learn --update --ask -o {quote(wrapper)}")
+
+
+def doubted_record(doubt: Doubt) -> str:
+    page = doubt.page.name
+    return f"{quoted(doubt.near.text)} on {page}" if doubt.near and doubt.lists else page
+
+
+def quoted(value: Any) -> str:
+    if not value:
+        return "absent"
+    text = shown(value)
+    return f"“{text}”" if len(text) <= _LONGEST_QUOTE else f"“{text[: _LONGEST_QUOTE - 25]}…{text[-24:]}”"

@@ -5,10 +5,10 @@ from functools import lru_cache
 
 from turbohtml import Element
 
-from pagelet.content_extraction.blocks import HEADINGS, Block, PageArea
+from pagelet.content_extraction.classify_blocks import HEADINGS, Block, PageArea
 from pagelet.content_extraction.segments import Region, SegmentedPage, running_total
 from pagelet.page import Page
-from pagelet.page.simd import find
+from pagelet.page.byte_search import find
 from pagelet.pagination.vocabulary import name_words
 
 _BOILERPLATE_TAGS = frozenset({"nav", "aside", "footer", "button", "label", "fieldset", "form"})
@@ -21,9 +21,7 @@ _BOILERPLATE = re.compile(
 _COMMENTS = re.compile(r"\b(?:comments?(?:list)?|disqus|dsq|respond|repl(?:y|ies)|[ck]omm?enta[ir]\w*)\d*\b")
 _FORUM = "[class*=forum i], [id*=forum i], [itemtype*=Forum]"
 _FORUM_URL = re.compile(r"(?i)^https?:.*/(?:forums?|discuss(?:ions?)?|threads?|viewtopic|showthread)[./]")
-_MOST_IN_BOILERPLATE = (
-    0.6  # Of a page's content. On a larger region, a name such as `has-sidebar` describes the layout.
-)
+_MAX_IN_BOILERPLATE = 0.6  # Of a page's content. On a larger region, a name such as `has-sidebar` describes the layout.
 
 
 def mark_boilerplate(document: SegmentedPage, blocks: list[Block], headline: int | None) -> None:
@@ -34,7 +32,7 @@ def mark_boilerplate(document: SegmentedPage, blocks: list[Block], headline: int
     content = running_total(
         [block.size if block.is_content and block.segment.region not in areas else 0 for block in blocks]
     )
-    limit = _MOST_IN_BOILERPLATE * content[-1]
+    limit = _MAX_IN_BOILERPLATE * content[-1]
     for region, name in named.items():
         if region.parent in areas or (name == "boilerplate" and region.sum(content) <= limit):
             areas.setdefault(region, "boilerplate")

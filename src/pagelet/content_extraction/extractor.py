@@ -7,11 +7,11 @@ from itertools import islice
 from typing import Literal
 
 from pagelet.content_extraction import render
-from pagelet.content_extraction.blocks import TEMPLATE_SHARE
+from pagelet.content_extraction.classify_blocks import TEMPLATE_SHARE
 from pagelet.content_extraction.segments import SegmentedPage, SegmentKey, blocks, text_segments
-from pagelet.content_extraction.selection import select
-from pagelet.content_extraction.similarity import SimilarSegments
+from pagelet.content_extraction.select_blocks import select
 from pagelet.content_extraction.templates import Template, Templates
+from pagelet.content_extraction.text_similarity import SimilarSegments
 from pagelet.errors import UsageError
 from pagelet.page import Page
 

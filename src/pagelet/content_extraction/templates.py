@@ -11,9 +11,9 @@ from dataclasses import dataclass, field
 from pagelet.content_extraction.segments import SegmentedPage, SegmentKey
 
 _EXCLUSIVE = 3  # Contexts that each of two templates must have exclusively. Fewer may be an optional element.
-_LEAST_SIMILARITY = 0.4  # Shared contexts, as a share of those in either.
-_MOST_NAMED = 1000  # Of a template's documents.
-_MOST_UNMATCHED = 100  # Documents that match no other yet.
+_MIN_SIMILARITY = 0.4  # Shared contexts, as a share of those in either.
+_MAX_NAMED = 1000  # Of a template's documents.
+_MAX_UNMATCHED = 100  # Documents that match no other yet.
 _PROSE = 80  # Characters.
 _COPIED = 4  # A near-duplicate has this many times more prose in common with the original than of its own.
 
@@ -38,9 +38,7 @@ class Template:
         """The overlap of their usual contexts, or zero if they cannot be one template."""
         shared = len(self._usual & other._usual)
         similarity = shared / (len(self._usual) + len(other._usual) - shared or 1)
-        is_distinct = (
-            similarity < _LEAST_SIMILARITY or min(self._exclusive(other), other._exclusive(self)) >= _EXCLUSIVE
-        )
+        is_distinct = similarity < _MIN_SIMILARITY or min(self._exclusive(other), other._exclusive(self)) >= _EXCLUSIVE
         return 0 if is_distinct else similarity
 
     def merge(self, other: "Template") -> None:
@@ -81,7 +79,7 @@ class Templates:
         self._cluster(learned)
         chosen = [_nearest(single, self.detected) for single in singles]
         for document, template in zip(documents, chosen, strict=True):
-            if template and len(template.documents) < _MOST_NAMED:
+            if template and len(template.documents) < _MAX_NAMED:
                 template.documents.append(document.page.name)
         return chosen
 
@@ -112,7 +110,7 @@ class Templates:
                     joined.append(target := Template())
                 target.merge(group)
             groups = joined
-        self._unmatched = [group for group in groups if group.size == 1][-_MOST_UNMATCHED:]
+        self._unmatched = [group for group in groups if group.size == 1][-_MAX_UNMATCHED:]
         for group in groups:
             if group.size > 1:
                 self.detected.append(group)

@@ -9,8 +9,8 @@ from pagelet.discovery.labels import LabelIndex
 from pagelet.discovery.visible_tree import TEXT, VisibleNode
 from pagelet.learning.value_features import overlap, shape_of
 
-MOST_CHILDREN = 120  # Of one element. The time to align them grows with the square.
-MOST_MODELS = 4  # Distinct sets of features that a slot keeps for comparison.
+MAX_CHILDREN = 120  # Of one element. The time to align them grows with the square.
+MAX_MODELS = 4  # Distinct sets of features that a slot keeps for comparison.
 FEW_RUNS = 3  # The wording of an element with more runs of text than this says little about which field it is.
 
 
@@ -53,7 +53,7 @@ def align(rows: Sequence[int], child_lists: Sequence[Sequence[VisibleNode]], lab
                 labelled.setdefault((label, visible.tag, seen[label, visible.tag]), TemplateSlot(label)).parts.append(
                     RecordPart(row, visible)
                 )
-        others = others[:MOST_CHILDREN]
+        others = others[:MAX_CHILDREN]
         sequences[tuple(_features_of(part.visible, labels, common) for part in others)].append(others)
     is_rigid = len({tuple(feature.tag for feature in features) for features in sequences}) == 1
     slots: list[TemplateSlot] = []
@@ -61,7 +61,7 @@ def align(rows: Sequence[int], child_lists: Sequence[Sequence[VisibleNode]], lab
         assigned = slots if is_rigid and slots else _assign_slots(slots, features)
         for at, (slot, feature) in enumerate(zip(assigned, features, strict=True)):
             slot.parts += [parts[at] for parts in sequences[features]]
-            if feature not in slot.features and len(slot.features) < MOST_MODELS:
+            if feature not in slot.features and len(slot.features) < MAX_MODELS:
                 slot.features.append(feature)
     for slot in slots:
         slot.parts.sort(key=lambda part: (part.row, part.visible.start))

@@ -11,10 +11,10 @@ from pagelet.learning.value_features import overlap
 
 ALIKE = 0.5  # The least overlap between the structures of two records.
 OUTLIER_ALIKE = 0.6
-LEAST_PARTS = 10  # A structure with this many parts is unlikely to occur again by chance.
-MOST_MODELS = 12  # Structures in a cluster that a new one is compared with.
-MOST_CLUSTERS = 30
-MOST_CLASSES = 6  # Of one group of siblings, to split it by.
+MIN_PARTS = 10  # A structure with this many parts is unlikely to occur again by chance.
+MAX_MODELS = 12  # Structures in a cluster that a new one is compared with.
+MAX_CLUSTERS = 30
+MAX_CLASSES = 6  # Of one group of siblings, to split it by.
 
 
 class ListMember(NamedTuple):
@@ -43,9 +43,9 @@ def candidate_lists(pages: Sequence[VisibleNode]) -> Iterator[list[VisibleNode]]
 def with_outliers(records: list[VisibleNode], pages: Sequence[VisibleNode]) -> list[VisibleNode]:
     """The list plus records of the same structure that are nested differently, as featured ones often are."""
     elements = {visible.children[0] for visible in records}
-    models = [structure for structure, _ in Counter(visible.structure for visible in elements).most_common(MOST_MODELS)]
+    models = [structure for structure, _ in Counter(visible.structure for visible in elements).most_common(MAX_MODELS)]
     first = records[len(records) // 2].children[0]
-    if any(visible.children[1:] for visible in records) or len(models[0]) < LEAST_PARTS:
+    if any(visible.children[1:] for visible in records) or len(models[0]) < MIN_PARTS:
         return records
     around = {node for visible in elements for node in visible.node.lineage()}
 
@@ -92,7 +92,7 @@ def _groups(same_path: list[ListMember]) -> Iterator[list[ListMember]]:
         if _has_siblings(members):
             yield from _clusters(members)
             for name, _ in Counter(name for member in members for name in sorted(member.visible.classes)).most_common(
-                MOST_CLASSES
+                MAX_CLASSES
             ):
                 yield [member for member in members if name in member.visible.classes]
 
@@ -105,13 +105,13 @@ def _container_key(parent: VisibleNode) -> object:
 def _clusters(members: list[ListMember]) -> Iterator[list[ListMember]]:
     clusters: list[list[frozenset[str]]] = []
     for structure, _ in Counter(member.visible.structure for member in members).most_common():
-        for cluster in clusters[:MOST_CLUSTERS]:
-            if any(overlap(structure, model) >= ALIKE for model in cluster[:MOST_MODELS]):
+        for cluster in clusters[:MAX_CLUSTERS]:
+            if any(overlap(structure, model) >= ALIKE for model in cluster[:MAX_MODELS]):
                 cluster.append(structure)
                 break
         else:
             clusters.append([structure])
-    for cluster in clusters[:MOST_CLUSTERS]:
+    for cluster in clusters[:MAX_CLUSTERS]:
         structures = set(cluster)
         yield [member for member in members if member.visible.structure in structures]
 

@@ -8,7 +8,7 @@ from typing import Literal
 from pagelet.discovery.alignment import RecordPart, TemplateSlot, align
 from pagelet.discovery.columns import Cell, DiscoveredColumn
 from pagelet.discovery.labels import LabelIndex
-from pagelet.discovery.segmentation import (
+from pagelet.discovery.value_boundaries import (
     PROSE,
     SEVERAL,
     are_one_list,
@@ -21,8 +21,8 @@ from pagelet.discovery.segmentation import (
 )
 from pagelet.discovery.visible_tree import TEXT, VisibleNode
 
-MOST_CONSTANT = 12  # Runs of text. A larger part that never changes is a menu, and is skipped.
-MOST_UNDER_A_LABEL = 3  # Columns. A label above more is a section heading, and names none of them.
+MAX_CONSTANT = 12  # Runs of text. A larger part that never changes is a menu, and is skipped.
+MAX_UNDER_A_LABEL = 3  # Columns. A label above more is a section heading, and names none of them.
 
 _TITLES = frozenset({"a", "h1", "h2", "h3", "h4"})
 _LAZY = re.compile(r"data-.*(?:src|original|lazy|image|thumb|url)(?!.*set)")
@@ -45,7 +45,7 @@ def _labelled(slot: TemplateSlot, labels: LabelIndex) -> list[DiscoveredColumn]:
     texts = [column for column in columns if column.form == "text"]
     if slot.label and texts[1:] and are_one_list(texts):
         columns = [as_one_list(texts)]
-    elif slot.label and len(texts) > MOST_UNDER_A_LABEL:
+    elif slot.label and len(texts) > MAX_UNDER_A_LABEL:
         if (
             not is_prose(texts)
             or sum(bool(column.label) and len(column.cells) > len(slot.parts) / 2 for column in texts) > 1
@@ -82,7 +82,7 @@ def _columns(record_parts: list[RecordPart], labels: LabelIndex) -> Iterator[Dis
 def _is_a_menu(record_parts: list[RecordPart]) -> bool:
     if (
         len(record_parts) < 3
-        or len(record_parts[0].visible.runs) <= MOST_CONSTANT
+        or len(record_parts[0].visible.runs) <= MAX_CONSTANT
         or len({len(visible.runs) for _, visible in record_parts}) > 1
     ):
         return False

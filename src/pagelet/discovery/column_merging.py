@@ -16,8 +16,8 @@ WEIGHTS = {
     "specific_type": 0.4,
     "other_length": -0.2,
 }
-LEAST_FIT = 1.0
-MOST_COMPARED = 60  # The fullest columns of each kind to compare. A portal's front page has thousands.
+MIN_FIT = 1.0
+MAX_COMPARED = 60  # The fullest columns of each kind to compare. A portal's front page has thousands.
 
 
 class _ColumnFeatures(NamedTuple):
@@ -40,11 +40,11 @@ def merge_columns(columns: list[DiscoveredColumn]) -> list[DiscoveredColumn]:
             if kept[peer].cells.keys().isdisjoint(column.cells)
         }
         best = max(fits, key=fits.__getitem__, default=None)
-        if best and fits[best] >= LEAST_FIT:
+        if best and fits[best] >= MIN_FIT:
             kept[best] = replace(best, cells=dict(sorted((kept[best].cells | column.cells).items())))
             continue
         kept[column] = column
-        if len(peers) < MOST_COMPARED:
+        if len(peers) < MAX_COMPARED:
             peers[column] = features
     return list(kept.values())
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from pagelet.discovery.columns import DiscoveredColumn
 from pagelet.discovery.visible_tree import VisibleNode
-from pagelet.page.outline import ElementNode, TextNode
+from pagelet.page.element_tree import ElementNode, TextNode
 
 LONGEST_NAME = 4  # Words.
 PROSE = 70  # Characters. Text that is longer on average is a description.

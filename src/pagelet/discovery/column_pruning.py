@@ -21,8 +21,8 @@ WEIGHTS = {
     "flag": -0.5,  # One wording that only some records have, such as "Sold out".
     "url": -0.5,
 }
-LEAST_SCORE = 0.4
-LEAST_SHARE = 0.06  # The share of the records that must have a field.
+MIN_SCORE = 0.4
+MIN_SHARE = 0.06  # The share of the records that must have a field.
 FEW = 6  # Records.
 SAME = 0.9  # The share of its values in which a duplicate agrees with the original.
 
@@ -101,7 +101,7 @@ def pruned(
     kept = list(first)
     scores = {column: _column_score(column, records) for column in columns if _is_data(column, records)}
     for column in sorted(scores, key=lambda column: -scores[column]):
-        if column in kept or scores[column] < LEAST_SCORE or any(repeats(column, other) for other in kept):
+        if column in kept or scores[column] < MIN_SCORE or any(repeats(column, other) for other in kept):
             continue
         if column.form != "text" and any(other.kind == column.kind for other in kept):
             continue
@@ -114,7 +114,7 @@ def pruned(
 
 def _is_data(column: DiscoveredColumn, records: int) -> bool:
     filled = len(column.cells)
-    share = LEAST_SHARE / 3 if column.header or column.label else LEAST_SHARE
+    share = MIN_SHARE / 3 if column.header or column.label else MIN_SHARE
     if filled < max(1 + (records > 12), share * records):
         return False
     if column.form != "text":

@@ -9,17 +9,17 @@ from pagelet.discovery.column_merging import merge_columns
 from pagelet.discovery.column_naming import meanings_of, microdata_of, names_for
 from pagelet.discovery.column_pruning import in_order, is_control, repeats
 from pagelet.discovery.columns import DiscoveredColumn
+from pagelet.discovery.discovered_table import DiscoveredTable
 from pagelet.discovery.list_ranking import is_boilerplate, is_hidden
-from pagelet.discovery.segmentation import PROSE
 from pagelet.discovery.table_headers import header_of
-from pagelet.discovery.tables import DiscoveredTable
+from pagelet.discovery.value_boundaries import PROSE
 from pagelet.discovery.visible_tree import VisibleNode
 
-MOST_SEEN = 1500  # Columns, in page order.
-MOST_LABELLED = 24
-MOST_OTHERS = 8
+MAX_SEEN = 1500  # Columns, in page order.
+MAX_LABELLED = 24
+MAX_OTHERS = 8
 FEW_PAGES = 4
-LEAST_SHARE = 0.35  # The share of the pages that must have a labelled field; twice this for an unlabelled one.
+MIN_SHARE = 0.35  # The share of the pages that must have a labelled field; twice this for an unlabelled one.
 # More links than this, or longer ones, lead to other records and are not a field.
 LONGEST_LIST = 30
 LONGEST_TAG = 28  # Characters.
@@ -27,7 +27,7 @@ LONGEST_TAG = 28  # Characters.
 
 def detail_fields(pages: Sequence[VisibleNode], known: Sequence[DiscoveredColumn] = ()) -> DiscoveredTable:
     """The `known` columns come from the result pages, and are not found again."""
-    columns = [column for column in columns_of(pages) if column.form != "link"][:MOST_SEEN]
+    columns = [column for column in columns_of(pages) if column.form != "link"][:MAX_SEEN]
     for column in columns:
         column.header = None if column.label else header_of(column)
     rows = Counter(column.header for column in columns if column.form == "text" for _ in range(1 + column.repeated))
@@ -46,7 +46,7 @@ def detail_fields(pages: Sequence[VisibleNode], known: Sequence[DiscoveredColumn
         if _salience(column, title) >= 1 and (not column.kind or kinds[:at].count(column.kind) < 2)
     ]
     kept: list[DiscoveredColumn] = []
-    for group, most in (([title] if title else [], 1), (labelled, MOST_LABELLED), (others, MOST_OTHERS)):
+    for group, most in (([title] if title else [], 1), (labelled, MAX_LABELLED), (others, MAX_OTHERS)):
         room = len(kept) + most
         for column in group:
             if len(kept) < room and not any(_is_covered(column, other) for other in (*known, *kept)):
@@ -57,7 +57,7 @@ def detail_fields(pages: Sequence[VisibleNode], known: Sequence[DiscoveredColumn
 
 def _is_data(column: DiscoveredColumn, pages: int) -> bool:
     is_named = bool(column.label or column.header)
-    if len(column.cells) < LEAST_SHARE * pages * (1 if is_named else 2):
+    if len(column.cells) < MIN_SHARE * pages * (1 if is_named else 2):
         return False
     if max(map(len, column.cells.values())) > LONGEST_LIST or not any(map(str.isalnum, "".join(column.texts))):
         return False

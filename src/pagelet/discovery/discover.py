@@ -7,24 +7,24 @@ from typing import Literal, NamedTuple
 
 from pagelet.discovery.columns import DiscoveredColumn
 from pagelet.discovery.detail_fields import detail_fields
+from pagelet.discovery.discovered_table import DiscoveredTable, table_of
 from pagelet.discovery.induce_rules import learn_fields, learn_list
 from pagelet.discovery.list_ranking import RankedList, ranked_lists
 from pagelet.discovery.page_type import are_result_pages
-from pagelet.discovery.tables import DiscoveredTable, table_of
 from pagelet.discovery.visible_tree import visible_tree
 from pagelet.errors import LearningError, UsageError
 from pagelet.learning.learner import RECORD
-from pagelet.learning.parents import Parent
+from pagelet.learning.parent_spans import Parent
 from pagelet.option_names import command, option
-from pagelet.page.outline import Outline
+from pagelet.page.element_tree import Outline
 from pagelet.wrapper.catalog import Catalog, Chain, Element
 
-MOST_PAGES = 8  # More pages take longer and rarely add a field.
-MOST_ELEMENTS = 25_000  # Elements examined in each page. The learned rules then read the whole page.
-MOST_ALTERNATIVES = 3
-LEAST_SCORE = 5.5  # For a list to be suggested as an alternative. It must also be within MARGIN of the main one.
+MAX_PAGES = 8  # More pages take longer and rarely add a field.
+MAX_ELEMENTS = 25_000  # Elements examined in each page. The learned rules then read the whole page.
+MAX_ALTERNATIVES = 3
+MIN_SCORE = 5.5  # For a list to be suggested as an alternative. It must also be within MARGIN of the main one.
 MARGIN = 3.5
-LEAST_ALIKE = 0.75  # For a list of few records. Less similar ones are the sections of a page.
+MIN_ALIKE = 0.75  # For a list of few records. Less similar ones are the sections of a page.
 
 PagesAre = Literal["results", "records"]
 
@@ -36,13 +36,13 @@ class DiscoveredCatalog(NamedTuple):
 
 
 def _truncated(outline: Outline) -> Outline:
-    rest = outline.nodes[MOST_ELEMENTS : MOST_ELEMENTS + 1]
+    rest = outline.nodes[MAX_ELEMENTS : MAX_ELEMENTS + 1]
     return Outline(outline.page, 0, rest[0].tag) if rest else outline
 
 
 class Discoverer:
     def __init__(self, outlines: Sequence[Outline]) -> None:
-        self.outlines = list(map(_truncated, outlines[:MOST_PAGES]))
+        self.outlines = list(map(_truncated, outlines[:MAX_PAGES]))
         self._pages = [visible_tree(outline) for outline in self.outlines]
 
     @cached_property
@@ -78,7 +78,7 @@ class Discoverer:
 
     def _is_a_list(self, ranked: RankedList) -> bool:
         signals = ranked.signals
-        is_sections = len(ranked.records) <= 4 * len(self._pages) and signals["alike"] < LEAST_ALIKE
+        is_sections = len(ranked.records) <= 4 * len(self._pages) and signals["alike"] < MIN_ALIKE
         is_a_menu = signals["boilerplate"] >= 0.5 and (ranked.share < 0.4 or signals["only_links"] > 0)
         return not (is_sections or is_a_menu or signals["pairs"] >= 0.6)
 
@@ -101,8 +101,8 @@ class Discoverer:
         notes = []
         for rank, ranked in enumerate(self.lists, 1):
             count = max(Counter(record.outline for record in ranked.records).values())
-            if rank != taken and count > 2 and ranked.score > max(self.lists[0].score - MARGIN, LEAST_SCORE):
+            if rank != taken and count > 2 and ranked.score > max(self.lists[0].score - MARGIN, MIN_SCORE):
                 first = ranked.records[0].text
                 such_as = first if len(first) <= 50 else f"{first[:49]}…"
                 notes.append(f"Also found list {rank}: {count} records a page, such as “{such_as}”.")
-        return notes[:MOST_ALTERNATIVES]
+        return notes[:MAX_ALTERNATIVES]

@@ -13,35 +13,35 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from pagelet.discovery.columns import DiscoveredColumn
-from pagelet.discovery.tables import DiscoveredTable
+from pagelet.discovery.discovered_table import DiscoveredTable
 from pagelet.discovery.visible_tree import VisibleNode
 from pagelet.errors import LearningError
-from pagelet.learning.evaluation import Evaluator
+from pagelet.learning.evaluate_rules import Evaluator
 from pagelet.learning.examples import Example
 from pagelet.learning.hierarchy import learn_level
 from pagelet.learning.learner import RECORD
 from pagelet.learning.list_rules import cover_list
-from pagelet.learning.parents import Parent
+from pagelet.learning.parent_spans import Parent
 from pagelet.page import Page
-from pagelet.page.outline import Outline
+from pagelet.page.element_tree import Outline
 from pagelet.page.text import squeeze
 from pagelet.rules import Span, Words, written
 from pagelet.subsample import even_sample
 from pagelet.wrapper.catalog import Element, List
 from pagelet.wrapper.extraction import compile_rules, items
 from pagelet.wrapper.stored_struct import Disjunction
-from pagelet.wrapper.trace import CompiledNode
+from pagelet.wrapper.trace_spans import CompiledNode
 
-MOST_FIELD_ROUNDS = 3  # Rounds of adding a counterexample, for one field.
+MAX_FIELD_ROUNDS = 3  # Rounds of adding a counterexample, for one field.
 UNLABELLED = 12  # Records given to the learner besides the examples. The rules are tested on all records.
 GOOD_ENOUGH = 0.98  # Agreement between the rules and the table.
 FAIR = 0.85
-LEAST_FIELD_AGREEMENT = 0.6
-MOST_LIST_ROUNDS = 3  # Each shows the learner one record that the rules so far miss.
+MIN_FIELD_AGREEMENT = 0.6
+MAX_LIST_ROUNDS = 3  # Each shows the learner one record that the rules so far miss.
 EARLY = 500  # An example is among its page's first records, since the learner looks only so far down a list.
-MOST_CANDIDATES = 30
+MAX_CANDIDATES = 30
 RULE_COST = 0.015  # The agreement that a further or a lower-ranked rule must add.
-LEAST_LIST_AGREEMENT = 0.5  # Below it, a wrapper would silently lose too many records.
+MIN_LIST_AGREEMENT = 0.5  # Below it, a wrapper would silently lose too many records.
 USUAL = 0.95  # The share of the records that have a usual field.
 
 Items = dict[Outline, list[Span]]
@@ -56,7 +56,7 @@ class _ColumnFit(NamedTuple):
 def learn_fields(table: DiscoveredTable, parents: Mapping[int, Parent]) -> tuple[Element, ...]:
     """`parents` are the table's records, by number. A column that no rule gives is left out."""
     fits = (_ColumnLearner(name, column, parents).best() for name, column in table.columns.items())
-    return tuple(fit.element for fit in fits if fit and fit.agreement >= LEAST_FIELD_AGREEMENT)
+    return tuple(fit.element for fit in fits if fit and fit.agreement >= MIN_FIELD_AGREEMENT)
 
 
 class _ColumnLearner:
@@ -85,7 +85,7 @@ class _ColumnLearner:
 
     def _corrected(self, best: _ColumnFit, examples: set[int]) -> _ColumnFit:
         tried = set(examples)
-        for _ in range(MOST_FIELD_ROUNDS):
+        for _ in range(MAX_FIELD_ROUNDS):
             untried = [row for row in best.wrong if row not in tried]
             if not untried or best.agreement > GOOD_ENOUGH:
                 break
@@ -150,7 +150,7 @@ def _iteration_rules(
     early = [row for row, record in enumerate(table.records) if positions[record] < EARLY] or [0]
     missed = sorted(early, key=lambda row: -sum(row in column.cells for column in table.columns.values()))
     unlabelled = outlines if outlines[1:] else [_with_other_values(table)]
-    for _ in range(MOST_LIST_ROUNDS):
+    for _ in range(MAX_LIST_ROUNDS):
         candidates = _candidate_rules(table, missed.pop(len(missed) // 4), unlabelled)
         for rules in [*((rule,) for rule in candidates), *((*chosen, rule) for rule in candidates if chosen)]:
             if (agreement := _agreement(records, _items(rules, outlines))) > best + RULE_COST * (len(rules) - 0.7):
@@ -160,7 +160,7 @@ def _iteration_rules(
         found = _items(chosen, outlines)
         if not (missed := [row for row in missed if not _item_of(table.records[row], found)]):
             break
-    return chosen if best >= LEAST_LIST_AGREEMENT else ()
+    return chosen if best >= MIN_LIST_AGREEMENT else ()
 
 
 def _with_other_values(table: DiscoveredTable) -> Outline:
@@ -194,7 +194,7 @@ def _candidate_rules(table: DiscoveredTable, row: int, outlines: Sequence[Outlin
             by_items.setdefault(tuple(span for found in candidate.items for span, _ in found), []).append(
                 written(candidate.rule)
             )
-    return [rule for rules in by_items.values() for rule in rules[:2]][:MOST_CANDIDATES]
+    return [rule for rules in by_items.values() for rule in rules[:2]][:MAX_CANDIDATES]
 
 
 def _items(rules: Disjunction, outlines: Sequence[Outline]) -> Items:

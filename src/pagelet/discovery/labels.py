@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from pagelet.discovery.visible_tree import VisibleNode
-from pagelet.page.outline import ElementNode, TextNode
+from pagelet.page.element_tree import ElementNode, TextNode
 
 LONGEST = 40  # Characters of a label.
-MOST_RUNS = 5  # A label at the start of an element with more runs of text does not describe the whole element.
-LEAST_SHARE = 0.15  # The share of the records that must have a label. Values recur too, but seldom as often.
+MAX_RUNS = 5  # A label at the start of an element with more runs of text does not describe the whole element.
+MIN_SHARE = 0.15  # The share of the records that must have a label. Values recur too, but seldom as often.
 USUAL_SHARE = 0.8
 TEMPLATE_SHARE = 0.5  # Text in this share of the records belongs to the template.
 
@@ -49,7 +49,7 @@ class LabelIndex:
 
     def opening(self, visible: VisibleNode) -> str | None:
         """The label that a node begins with, if it describes the whole node."""
-        if not visible.runs or (len(visible.runs) > MOST_RUNS and visible.tag not in _ROWS):
+        if not visible.runs or (len(visible.runs) > MAX_RUNS and visible.tag not in _ROWS):
             return None
         first = visible.outline.runs[visible.runs.start]
         if first not in self._labels or any(run in self._labels for run in _runs(visible)[1:]):
@@ -63,7 +63,7 @@ class LabelIndex:
         found = {
             run: label
             for run, label in found.items()
-            if uses[label] >= max(min(2, len(records)), LEAST_SHARE * len(records))
+            if uses[label] >= max(min(2, len(records)), MIN_SHARE * len(records))
         }
         contexts = Counter(_context(run) for record in records for run in _runs(record))
         labelled = Counter(map(_context, found))
@@ -92,7 +92,7 @@ class LabelIndex:
             return False
         if text.endswith((":", "：")):
             return True
-        if self._counts[text] < LEAST_SHARE * self._records or (_is_linked(run) and not self.is_template(text)):
+        if self._counts[text] < MIN_SHARE * self._records or (_is_linked(run) and not self.is_template(text)):
             return False
         for node in list(run.parent.lineage())[:3]:
             if node in self._roots or _texts_in(node) not in ([text], [text, ":"]):

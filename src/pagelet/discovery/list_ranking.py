@@ -12,7 +12,7 @@ from pagelet.discovery.candidate_lists import candidate_lists, with_outliers
 from pagelet.discovery.labels import LONGEST
 from pagelet.discovery.visible_tree import VisibleNode
 from pagelet.learning.value_features import overlap
-from pagelet.page.outline import ElementNode, TextNode
+from pagelet.page.element_tree import ElementNode, TextNode
 from pagelet.subsample import even_sample
 
 WEIGHTS = {
@@ -33,7 +33,7 @@ WEIGHTS = {
 RICH = 5
 LONGEST_PERIOD = 5
 LONGEST_RUN = 120  # Characters. A longer text counts as this long.
-MOST_SAMPLED = 24  # Records examined in each list.
+MAX_SAMPLED = 24  # Records examined in each list.
 
 _BOILERPLATE_TAGS = frozenset({"nav", "footer", "aside", "header"})
 _BOILERPLATE = re.compile(
@@ -108,7 +108,7 @@ def ranked_lists(pages: Sequence[VisibleNode]) -> list[RankedList]:
 
 
 def _signals(records: list[VisibleNode], novelty: TextNovelty, pages: Sequence[VisibleNode]) -> dict[str, float]:
-    sample = even_sample(records, MOST_SAMPLED)
+    sample = even_sample(records, MAX_SAMPLED)
     counts = Counter(part for visible in sample for part in visible.structure)
     model = frozenset(part for part, count in counts.items() if 2 * count >= len(sample))
     sizes = [len(visible.runs) for visible in sample]
@@ -120,7 +120,7 @@ def _signals(records: list[VisibleNode], novelty: TextNovelty, pages: Sequence[V
         "data": log(1e-3 + sum(sqrt(novelty.of(visible)) for visible in records) / len(pages)),
         "parts": log(fmean(min(size, RICH) for size in sizes)),
         "alike": fmean(overlap(visible.structure, model) for visible in sample),
-        "alternating": _alternation(records[:MOST_SAMPLED]),
+        "alternating": _alternation(records[:MAX_SAMPLED]),
         "even": fmean(min(size, usual) / max(size, usual) for size in sizes),
         "linked": fmean(
             any(uses[link.node.attributes["href"]] == 1 for link in record_links) for record_links in links

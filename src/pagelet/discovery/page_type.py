@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pagelet.discovery.labels import LabelIndex
 from pagelet.discovery.list_ranking import RankedList
 from pagelet.discovery.visible_tree import VisibleNode
-from pagelet.page.outline import TextNode
+from pagelet.page.element_tree import TextNode
 from pagelet.pagination import next_link
 
 # Result pages score above 0.
@@ -18,7 +18,7 @@ WEIGHTS = {
     "few": -2.5,  # Two or three parts of a page may be roughly alike by chance.
 }
 MIDDLING_SCORE = 9.2
-MOST_FACTS = 5
+MAX_FACTS = 5
 USUAL_LABELS = 6  # In the template of any page: "Sort by:", "Phone:" and the like.
 
 _NO_FACT = frozenset({"label", "h2", "h3", "h4"})
@@ -32,7 +32,7 @@ def are_result_pages(pages: Sequence[VisibleNode], main: RankedList) -> bool:
         "score": max(-1.0, min(main.score - MIDDLING_SCORE, 1.0)),
         "next_page": bool(next_link(pages[0].outline.page)),
         "linked": main.signals["linked"],
-        "facts": min(max(0, facts - USUAL_LABELS) / 3 if alone else facts, MOST_FACTS),
+        "facts": min(max(0, facts - USUAL_LABELS) / 3 if alone else facts, MAX_FACTS),
         "few": len(main.records) < 4 * len(pages) and main.signals["alike"] < 0.85,
     }
     return sum(WEIGHTS[name] * amount for name, amount in signals.items()) > 0

@@ -4,7 +4,7 @@ import re
 from itertools import islice
 
 from pagelet.discovery.columns import DiscoveredColumn
-from pagelet.page.outline import ElementNode
+from pagelet.page.element_tree import ElementNode
 from pagelet.page.text import markup_text
 
 HEADER_ROWS = 5  # How far down a table its header may be.

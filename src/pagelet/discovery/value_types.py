@@ -29,12 +29,12 @@ PATTERNS = {
     "number": re.compile(r"[(\[#]?[-+]?\d[\d.,]*[kKM]?[)\]]?"),
     "code": re.compile(r"(?=.*\d)[A-Z\d][A-Z\d_./-]{4,}"),
 }
-LEAST_SHARE = 0.7  # The share of a column's values that must match the type.
+MIN_SHARE = 0.7  # The share of a column's values that must match the type.
 
 
 def value_type_of(texts: Sequence[str]) -> str | None:
     sample = even_sample(texts, 20)
     for kind, pattern in PATTERNS.items():
-        if sum(len(text) < 100 and bool(pattern.fullmatch(text)) for text in sample) >= LEAST_SHARE * len(sample):
+        if sum(len(text) < 100 and bool(pattern.fullmatch(text)) for text in sample) >= MIN_SHARE * len(sample):
             return kind
     return None

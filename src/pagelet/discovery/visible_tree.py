@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from pagelet.page.outline import ElementNode, Outline, TextNode
+from pagelet.page.element_tree import ElementNode, Outline, TextNode
 from pagelet.page.text import markup_text
 
 TEXT = "#text"

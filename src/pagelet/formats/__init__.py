@@ -6,9 +6,9 @@ from os import PathLike
 from pathlib import Path
 
 from pagelet.errors import UsageError
-from pagelet.formats.files import FormatError, Writer, file_named, replacing
+from pagelet.formats.writer_base import FormatError, Writer, file_named, replacing
 from pagelet.wrapper.catalog import Record
-from pagelet.wrapper.schema import Schema
+from pagelet.wrapper.output_schema import Schema
 
 __all__ = ["FORMATS", "FormatError", "Writer", "format_of", "replacing", "write_records", "writer"]
 

@@ -8,9 +8,9 @@ from itertools import accumulate, chain
 from typing import Any
 
 from pagelet.errors import MissingExtraError
-from pagelet.formats.columns import FORMAT, OutputColumn, columns_of
-from pagelet.formats.files import BatchWriter
 from pagelet.formats.json_records import encode
+from pagelet.formats.typed_columns import FORMAT, OutputColumn, columns_of
+from pagelet.formats.writer_base import BatchWriter
 from pagelet.wrapper.catalog import Record
 
 try:

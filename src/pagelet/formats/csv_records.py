@@ -11,15 +11,15 @@ import msgspec
 
 from pagelet.changes import Version
 from pagelet.formats.csv_dialect import SAMPLE_LINES, sniff
-from pagelet.formats.files import Writer
 from pagelet.formats.json_records import decode, encode
+from pagelet.formats.writer_base import Writer
 from pagelet.wrapper.catalog import Record
-from pagelet.wrapper.keys import binding_keys, with_keys
-from pagelet.wrapper.schema import text_of
+from pagelet.wrapper.key_assignment import binding_keys, with_keys
+from pagelet.wrapper.output_schema import text_of
 
 PARTIAL = "# partial run: "
 LONGEST_CELL = 2**31 - 1
-MOST_TITLE_ROWS = 10
+MAX_TITLE_ROWS = 10
 _OWN_HEADER = re.compile(r'[,;\t] ?"?_url"?(?:[,;\t]|\s*$)')
 
 # What a spreadsheet would run as a formula gets a leading apostrophe. So does text that already looks
@@ -93,7 +93,7 @@ def _rows(lines: Iterator[str]) -> Iterator[tuple[int, list[str]]]:
     """The non-empty rows, with their line numbers."""
     head = list(islice(lines, SAMPLE_LINES))
     # Rows above the header are skipped only in our own files, whose header has a `_url` column.
-    filled = [index for index, line in enumerate(head) if line.strip()][: MOST_TITLE_ROWS + 1]
+    filled = [index for index, line in enumerate(head) if line.strip()][: MAX_TITLE_ROWS + 1]
     title_lines = next((index for index in filled if _OWN_HEADER.search(head[index])), 0)
     head[:title_lines] = ["\n"] * title_lines
     delimiter, start = sniff(head, skip_titles=False)

@@ -8,10 +8,10 @@ from typing import Any, BinaryIO
 import msgspec
 
 from pagelet.changes import Version
-from pagelet.formats.files import Writer
+from pagelet.formats.writer_base import Writer
 from pagelet.wrapper.catalog import Record
-from pagelet.wrapper.keys import with_keys
-from pagelet.wrapper.schema import as_list
+from pagelet.wrapper.key_assignment import with_keys
+from pagelet.wrapper.output_schema import as_list
 
 PARTIAL = "_partial"
 

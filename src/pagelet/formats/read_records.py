@@ -13,8 +13,8 @@ from frostwork.encoding import autodetect_encoding, bom_encoding, decode
 from pagelet.changes import Version
 from pagelet.changes.gc_pause import gc_paused
 from pagelet.formats.csv_records import read_csv
-from pagelet.formats.files import FormatError
 from pagelet.formats.json_records import read_json, read_json_lines
+from pagelet.formats.writer_base import FormatError
 from pagelet.formats.xml_reader import read_xml
 
 HEAD = 1 << 20  # Bytes that are read to detect the encoding.

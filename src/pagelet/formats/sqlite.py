@@ -11,13 +11,22 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
 
-from pagelet.formats.columns import FORMAT, PARENT, ROW, FlatTable, OutputColumn, UniqueNames, columns_of, text_cell
-from pagelet.formats.files import BatchWriter, FormatError, LimitError
 from pagelet.formats.json_records import PARTIAL, encode
+from pagelet.formats.typed_columns import (
+    FORMAT,
+    PARENT,
+    ROW,
+    FlatTable,
+    OutputColumn,
+    UniqueNames,
+    columns_of,
+    text_cell,
+)
+from pagelet.formats.writer_base import BatchWriter, FormatError, LimitError
 from pagelet.wrapper.catalog import Record
 
 APPLICATION_ID = int.from_bytes(b"PGLR")
-MOST_COLUMNS = 2_000  # SQLite's default limit.
+MAX_COLUMNS = 2_000  # SQLite's default limit.
 
 _MAGIC = b"SQLite format 3\0"
 _MARKER = "/* pagelet */"  # Kept in a table's definition, to tell our tables from those added later.
@@ -77,8 +86,8 @@ class SqliteWriter(BatchWriter):
         columns.append(f"{ROW} INTEGER PRIMARY KEY")
         if table.parent:
             columns.append(f"{PARENT} INTEGER NOT NULL REFERENCES {self.names[table.parent]} ({ROW})")
-        if len(columns) > MOST_COLUMNS:
-            raise LimitError(f"{table.name!r} has {len(columns):,} columns, and an SQLite table holds {MOST_COLUMNS:,}")
+        if len(columns) > MAX_COLUMNS:
+            raise LimitError(f"{table.name!r} has {len(columns):,} columns, and an SQLite table holds {MAX_COLUMNS:,}")
         self.database.execute(f"CREATE TABLE {self.names[table]} ({_MARKER} {', '.join(columns)})")
 
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 import msgspec
 from frostwork.encoding import decode, detect_encoding
 
-from pagelet.formats.files import FormatError
+from pagelet.formats.writer_base import FormatError
 
 T = TypeVar("T")
 

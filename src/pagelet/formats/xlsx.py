@@ -14,11 +14,20 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from pagelet.errors import MissingExtraError
-from pagelet.formats.columns import PARENT, ROW, FlatTable, OutputColumn, UniqueNames, columns_of, is_exact, text_cell
-from pagelet.formats.files import BatchWriter, LimitError
 from pagelet.formats.json_records import encode
+from pagelet.formats.typed_columns import (
+    PARENT,
+    ROW,
+    FlatTable,
+    OutputColumn,
+    UniqueNames,
+    columns_of,
+    is_exact,
+    text_cell,
+)
+from pagelet.formats.writer_base import BatchWriter, LimitError
 from pagelet.wrapper.catalog import Record
-from pagelet.wrapper.schema import as_list, text_of
+from pagelet.wrapper.output_schema import as_list, text_of
 
 try:
     from xlsxwriter import Workbook
@@ -27,7 +36,7 @@ except ImportError as error:
     raise MissingExtraError("An xlsx file", "xlsx") from error
 
 PARTIAL = "Partial run"
-MOST_ROWS, MOST_COLUMNS, LONGEST_TEXT = 1_048_576, 16_384, 32_767
+MAX_ROWS, MAX_COLUMNS, LONGEST_TEXT = 1_048_576, 16_384, 32_767
 
 _FIRST_DAY = date(1900, 3, 1)  # Spreadsheets disagree on the days before.
 _NARROWEST, _WIDEST = 10, 60  # Characters.
@@ -53,8 +62,8 @@ class XlsxWriter(BatchWriter):
 
     def add_batch(self, records: Sequence[Record]) -> None:
         for table, items, numbers, parents in self.root.flatten(records):
-            if table.count >= MOST_ROWS:
-                raise LimitError(f"A sheet holds {MOST_ROWS - 1:,} rows, and {table.name!r} has more")
+            if table.count >= MAX_ROWS:
+                raise LimitError(f"A sheet holds {MAX_ROWS - 1:,} rows, and {table.name!r} has more")
             cells: list[Sequence[Any]] = [_cells(column, items) for column in table.columns if not column.rest_of]
             cells += [*([numbers] if table.lists else []), *([parents] if table.parent else [])]
             sheet = self.sheets[table]
@@ -72,7 +81,7 @@ class XlsxWriter(BatchWriter):
         if reasons:
             sheet = self._sheet(PARTIAL, ["The run was partial. What is missing:"])
             sheet.activate()
-            for number, reason in enumerate(reasons[: MOST_ROWS - 1], 1):
+            for number, reason in enumerate(reasons[: MAX_ROWS - 1], 1):
                 self._put(sheet, number, 0, reason[: LONGEST_TEXT // 2])
         try:
             self.book.close()
@@ -82,8 +91,8 @@ class XlsxWriter(BatchWriter):
             shutil.copyfileobj(file, self.stream)
 
     def _sheet(self, name: str, header: Sequence[str]) -> Any:
-        if len(header) > MOST_COLUMNS:
-            raise LimitError(f"A sheet holds {MOST_COLUMNS:,} columns, and {name!r} has {len(header):,}")
+        if len(header) > MAX_COLUMNS:
+            raise LimitError(f"A sheet holds {MAX_COLUMNS:,} columns, and {name!r} has {len(header):,}")
         sheet = self.book.add_worksheet(name)
         self.resources.callback(sheet.row_data_fh.close)  # Only a finished workbook closes it.
         sheet.freeze_panes(1, 0)

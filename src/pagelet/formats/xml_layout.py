@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from pagelet.wrapper.schema import Field, Key, Schema
+from pagelet.wrapper.output_schema import Field, Key, Schema
 
 _FORBIDDEN = "\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff"
 _IN_TEXT = re.compile(f"[&<>\r{_FORBIDDEN}]")

@@ -16,7 +16,7 @@ from pagelet.changes.models import TAG
 from pagelet.formats.xml_layout import XmlLayout, layout_of
 from pagelet.formats.xml_writer import FORMAT, XmlHeader
 from pagelet.wrapper.catalog import Record
-from pagelet.wrapper.schema import MISSING_FACILITATOR, as_list
+from pagelet.wrapper.output_schema import MISSING_FACILITATOR, as_list
 
 CHUNK = 1 << 16
 _KEY = re.compile(r"Id|F_\d+")

@@ -7,12 +7,12 @@ their types, and which keys are only proposed. `<?pagelet-partial …?>` ends th
 import re
 from collections.abc import Sequence
 
-from pagelet.formats.files import Writer
 from pagelet.formats.json_records import encode
+from pagelet.formats.writer_base import Writer
 from pagelet.formats.xml_layout import XmlLayout, attribute, dtd, escape, layout_of
 from pagelet.wrapper.catalog import Record
-from pagelet.wrapper.keys import assign_attributes
-from pagelet.wrapper.schema import Schema, as_list, text_of
+from pagelet.wrapper.key_assignment import assign_attributes
+from pagelet.wrapper.output_schema import Schema, as_list, text_of
 from pagelet.wrapper.stored_struct import Stored
 
 FORMAT = 1

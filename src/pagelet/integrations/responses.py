@@ -5,7 +5,7 @@ from typing import Any
 from pagelet.api.wrapper import Wrapper
 from pagelet.errors import PageError, UsageError
 from pagelet.page import Page
-from pagelet.web.content_checks import charset_in
+from pagelet.web.response_body_checks import charset_in
 from pagelet.wrapper.catalog import Record
 
 

@@ -17,8 +17,8 @@ from pagelet.web.errors import FetchError
 from pagelet.web.http.transport import Response, Transport
 from pagelet.web.scope import Scope
 from pagelet.wrapper.catalog import Record
-from pagelet.wrapper.keys import with_keys
-from pagelet.wrapper.schema import schema_of
+from pagelet.wrapper.key_assignment import with_keys
+from pagelet.wrapper.output_schema import schema_of
 
 try:
     import scrapy

@@ -15,7 +15,7 @@ from pagelet.learning.covering import Covering
 from pagelet.learning.examples import Annotation, Example, Mark, example_of
 from pagelet.learning.hierarchy import FANOUT, LearnedLevel
 from pagelet.learning.list_rules import ListCovering
-from pagelet.learning.parents import Parent
+from pagelet.learning.parent_spans import Parent
 from pagelet.page import Page
 from pagelet.page.text import squeeze
 from pagelet.rules import Span
@@ -86,7 +86,9 @@ def _field_doubts(
         annotation = parent.example.labels.get(name, Annotation())
         if annotation.marks and len(extracted) > len(annotation.marks):
             given = [mark.text for mark in annotation.marks]
-            yield Doubt(parent.page, parent.span, lists, near_of(parent), name, (list(extracted), given), MIN_DOUBT)
+            yield Doubt(
+                parent.page, parent.span, lists, identifying_text(parent), name, (list(extracted), given), MIN_DOUBT
+            )
         against = [view for view in views if _squeezed(view[index]) != _squeezed(extracted)]
         if not against or annotation.marks is not None or against[0] in asked:
             continue
@@ -97,7 +99,7 @@ def _field_doubts(
         others = sorted(support, key=lambda values: -support[values])[:3]
         readings = tuple(list(values) if repeated else next(iter(values), None) for values in (extracted, *others))
         doubt = sum(support.values()) / sum(views.values())
-        yield Doubt(parent.page, parent.span, lists, near_of(parent), name, readings, doubt)
+        yield Doubt(parent.page, parent.span, lists, identifying_text(parent), name, readings, doubt)
 
 
 def _squeezed(values: tuple[str, ...]) -> tuple[str, ...]:
@@ -129,7 +131,7 @@ def _item_doubts(covering: ListCovering, parents: Sequence[Parent], lists: tuple
             seen.add(votes)
             taken = _overlaps_any(span, chosen)
             doubt = sum(weight for weight, vote in zip(weights, votes, strict=False) if vote != taken) / sum(weights)
-            if doubt and (near := near_of(Parent(parent.outline, span))):
+            if doubt and (near := identifying_text(Parent(parent.outline, span))):
                 yield Doubt(parent.page, span, lists, near, None, ("yes", "no") if taken else ("no", "yes"), doubt)
 
 
@@ -137,7 +139,7 @@ def _overlaps_any(span: Span, others: Sequence[Span]) -> bool:
     return any(other.start < span.end and span.start < other.end for other in others)
 
 
-def near_of(parent: Parent) -> Mark | None:
+def identifying_text(parent: Parent) -> Mark | None:
     """A text that identifies the record: the longest of its first texts, which is usually its title."""
     run = max(parent.runs[:6], key=lambda run: min(len(run.text), 40), default=None)
     return Mark(run.text, run.start) if run else None

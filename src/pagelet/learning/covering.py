@@ -21,7 +21,7 @@ from pagelet.errors import LearningError
 from pagelet.learning import generalise
 from pagelet.learning.candidates.generate import CandidateRule, candidate_rules
 from pagelet.learning.candidates.start_rules import Refiner
-from pagelet.learning.evaluation import Evaluator, ValuesByParent, contradicts
+from pagelet.learning.evaluate_rules import Evaluator, ValuesByParent, contradicts
 from pagelet.learning.examples import Annotation
 from pagelet.learning.ranking import OtherFieldSpans, RankedRule, RuleRanker
 from pagelet.learning.value_features import ExampleSimilarity

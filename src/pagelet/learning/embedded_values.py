@@ -6,10 +6,10 @@ from itertools import islice
 from typing import Any
 
 from pagelet.page import tags
-from pagelet.page.outline import ElementNode
+from pagelet.page.element_tree import ElementNode
 from pagelet.page.text import plain_text, squeeze
 from pagelet.rules import Rule, Step, Words
-from pagelet.rules.values import parse_json
+from pagelet.rules.read_values import parse_json
 
 MAX_BLOBS = 50  # In one script.
 MAX_PATHS = 8

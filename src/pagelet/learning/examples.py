@@ -61,7 +61,7 @@ class Example:
         direct = [(name, mark) for name, annotation in self.labels.items() for mark in annotation.marks or ()]
         return direct + [mark for items in self.lists.values() for item in items for mark in item.marks()]
 
-    def clues(self) -> list[tuple[str, Mark]]:
+    def locating_texts(self) -> list[tuple[str, Mark]]:
         """The texts that locate the record on a page: its values and `near` texts, or else its wrong values."""
         found = [*self.marks(), *(("_near", mark) for mark in self.near)]
         return found or [(name, mark) for name, annotation in self.labels.items() for mark in annotation.wrong]

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from pagelet.wrapper.catalog import Catalog, Element, Record, with_elements
-from pagelet.wrapper.conversion import Conversion, settle
-from pagelet.wrapper.keys import mark_keys, propose_keys, values_at
-from pagelet.wrapper.schema import paths, record_nodes, unknown_field
+from pagelet.wrapper.key_assignment import mark_keys, propose_keys, values_at
+from pagelet.wrapper.output_schema import paths, record_nodes, unknown_field
+from pagelet.wrapper.type_conversion import Conversion, choose_conversion
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,7 +47,7 @@ def _typed(catalog: Catalog, records: Sequence[Record], types: Mapping[str, str]
             raise unknown_field(name, list(known))
         path, element = known[name]
         texts = [value for value in values_at(records, path) if isinstance(value, str)]
-        settled = None if kind == "text" else settle(kind, texts)
+        settled = None if kind == "text" else choose_conversion(kind, texts)
         conversions[id(element)] = None if isinstance(settled, str) else settled
         if isinstance(settled, str):
             notes.append(f"{name} stays text: {settled}.")

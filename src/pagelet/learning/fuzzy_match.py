@@ -10,7 +10,7 @@ from rapidfuzz import fuzz, process
 from pagelet.errors import LearningError
 from pagelet.learning.examples import Example, Mark
 from pagelet.learning.occurrences import occurrences
-from pagelet.learning.parents import Parent
+from pagelet.learning.parent_spans import Parent
 from pagelet.option_names import option
 from pagelet.page.text import squeeze
 
@@ -26,7 +26,7 @@ class ExampleNotFoundError(LearningError):
         super().__init__(f"the example {name}={value!r} is not on {where}. {_advice(parent, value)}")
 
 
-def respelled(parent: Parent, example: Example) -> Example:
+def with_page_spelling(parent: Parent, example: Example) -> Example:
     """The example in the page's spelling. Raises if one of its values is not there."""
 
     def spelled(name: str, mark: Mark) -> Mark:
@@ -38,7 +38,7 @@ def respelled(parent: Parent, example: Example) -> Example:
         name: replace(label, marks=label.marks and tuple(spelled(name, mark) for mark in label.marks))
         for name, label in example.labels.items()
     }
-    lists = {name: tuple(respelled(parent, item) for item in items) for name, items in example.lists.items()}
+    lists = {name: tuple(with_page_spelling(parent, item) for item in items) for name, items in example.lists.items()}
     return replace(example, labels=labels, lists=lists, near=tuple(spelled("_near", mark) for mark in example.near))
 
 

@@ -6,15 +6,15 @@ from collections.abc import Iterator, Sequence
 from urllib.parse import unquote_plus
 
 from pagelet.learning.candidates.landmarks import EMPHASIS, tag_landmarks
-from pagelet.learning.evaluation import Evaluator, ValuesByParent
-from pagelet.learning.parents import Parent
+from pagelet.learning.evaluate_rules import Evaluator, ValuesByParent
+from pagelet.learning.parent_spans import Parent
 from pagelet.learning.ranking import RankedRule
 from pagelet.learning.record_similarity import NUMBER_SHARE
 from pagelet.learning.value_features import kind_of, stem_of
 from pagelet.learning.weights import weigh
-from pagelet.page.outline import ElementNode
+from pagelet.page.element_tree import ElementNode
 from pagelet.rules import Hit, Landmark, Rule, StartTag, Step, Wildcard, Words
-from pagelet.rules.matcher import parts
+from pagelet.rules.matcher import split_rule
 
 ENOUGH_RECORDS = 10  # Records needed to assume that a field is never absent.
 LONGEST_BADGE = 24
@@ -63,7 +63,7 @@ def with_number_guard(rule: Rule, column: ValuesByParent, evaluator: Evaluator) 
     values = [hits[0].value for hits in column if hits]
     numbers = [value for value in values if sum(map(str.isdigit, value)) > NUMBER_SHARE * len(value)]
     has_moved = any(not any(map(str.isdigit, value)) for value in values) and 3 * len(numbers) > 2 * len(values)
-    if parts(rule)[1] or not has_moved or not any(map(_has_similar_next_sibling, _elements(column, evaluator))):
+    if split_rule(rule)[1] or not has_moved or not any(map(_has_similar_next_sibling, _elements(column, evaluator))):
         return rule
     return (*rule, Step("Having", (Wildcard("Number"),)))
 
@@ -98,7 +98,7 @@ def _wraps(outer: Hit, inner: Hit) -> bool:
 
 def without_badges(rule: Rule, column: ValuesByParent, evaluator: Evaluator, examples: list[int]) -> Rule:
     """Removes a badge, such as "New" or a struck-out price, that only unlabelled records have beside the value."""
-    if parts(rule)[1]:
+    if split_rule(rule)[1]:
         return rule
     kinds: defaultdict[str, list[tuple[Parent, Hit, ElementNode]]] = defaultdict(list)
     for parent, hits in zip(evaluator.parents, column, strict=True):

@@ -10,10 +10,10 @@ from math import ceil
 from msgspec.structs import replace
 
 from pagelet.learning.covering import Covering, cover
-from pagelet.learning.evaluation import Evaluator
+from pagelet.learning.evaluate_rules import Evaluator
 from pagelet.learning.examples import Example
 from pagelet.learning.list_rules import IterationRule, ListCovering, cover_list
-from pagelet.learning.parents import Parent
+from pagelet.learning.parent_spans import Parent
 from pagelet.learning.ranking import OtherFieldSpans
 from pagelet.learning.value_features import ExampleSimilarity
 from pagelet.learning.weights import WEIGHTS

@@ -8,11 +8,11 @@ from msgspec.structs import replace
 
 from pagelet.errors import UsageError
 from pagelet.learning.examples import Example, example_of
-from pagelet.learning.fuzzy_match import respelled
+from pagelet.learning.fuzzy_match import with_page_spelling
 from pagelet.learning.hierarchy import LearnedLevel, learn_level
-from pagelet.learning.parents import Parent
+from pagelet.learning.parent_spans import Parent
 from pagelet.page import Page
-from pagelet.page.outline import Outline
+from pagelet.page.element_tree import Outline
 from pagelet.rules.language import MARKUP_WILDCARDS, WILDCARDS
 from pagelet.wrapper.catalog import Catalog, Chain, Node, Pager
 
@@ -67,7 +67,7 @@ def with_wildcards(catalog: Catalog, wildcards: Mapping[str, str]) -> Catalog:
 def _parent(page: Page, example: Example) -> Parent:
     page.require_text()
     parent = Parent.of(Outline(page))
-    parent.example = respelled(parent, example)
+    parent.example = with_page_spelling(parent, example)
     return parent
 
 

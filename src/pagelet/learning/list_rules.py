@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 from pagelet.errors import LearningError
 from pagelet.learning.candidates.start_rules import Refinement, Refiner, StartRule
-from pagelet.learning.evaluation import Evaluator, Matches
-from pagelet.learning.parents import Parent
+from pagelet.learning.evaluate_rules import Evaluator, Matches
+from pagelet.learning.parent_spans import Parent
 from pagelet.learning.record_regions import ExampleLocation
 from pagelet.learning.record_similarity import LARGEST, ExampleRecord, RecordScore, Structure, straddles, structure_of
 from pagelet.learning.weights import Signals, score, weigh
-from pagelet.page.outline import ElementNode
+from pagelet.page.element_tree import ElementNode
 from pagelet.rules import Rule, Span, Step
 
 MAX_LEVELS = 7  # Ancestors of a record's values that may be the record.
@@ -81,7 +81,7 @@ def cover_list(name: str, evaluator: Evaluator, known: Sequence[Rule] = ()) -> L
             key=lambda iteration: -iteration.score,
         )
         if not ranked:
-            shown = ", ".join(f"{field}={mark.text[:30]!r}" for field, mark in seed.example.clues()[:3])
+            shown = ", ".join(f"{field}={mark.text[:30]!r}" for field, mark in seed.example.locating_texts()[:3])
             raise LearningError(
                 f"no list on {seed.parent.page.name} has the {name} with {shown} as one of its items. "
                 "Check that these values belong together."

@@ -7,8 +7,8 @@ from urllib.parse import unquote
 
 from pagelet.learning.embedded_values import embedded_readings
 from pagelet.learning.examples import Mark
-from pagelet.learning.parents import Occurrence, Parent
-from pagelet.page.outline import common_ancestor
+from pagelet.learning.parent_spans import Occurrence, Parent
+from pagelet.page.element_tree import common_ancestor
 from pagelet.page.text import squeeze
 from pagelet.rules import Step
 
@@ -40,7 +40,7 @@ def _as_typed(found: list[Occurrence], mark: Mark) -> list[Occurrence]:
     return [place for place in found if Step("Link") not in place.reading]
 
 
-def address_form(url: str) -> str:
+def normalised_url(url: str) -> str:
     return squeeze(unquote(url))
 
 
@@ -75,7 +75,7 @@ def _between_words(text: str, count: int) -> bool:
 
 
 def _in_attributes(parent: Parent, value: str) -> Iterator[Occurrence]:
-    wanted, url = squeeze(value), address_form(parent.page.absolute(value))
+    wanted, url = squeeze(value), normalised_url(parent.page.absolute(value))
     ending = re.split(r"[^\w-]", url.rstrip("/"))[-1][-8:]
     keyword = max(re.findall(r"[A-Za-z0-9]+", value if "/" not in value else ending), key=len, default="").encode()
     for node in parent.nodes:
@@ -90,7 +90,7 @@ def _in_attributes(parent: Parent, value: str) -> Iterator[Occurrence]:
             text = node.get(name) if "&" in source else source
             if _URL_ATTRIBUTE.fullmatch(name) or text.startswith(("http://", "https://")):
                 may_match = ending in text or "%" in text or text[0] in "?#."  # Resolving every link would be slow.
-                if may_match and address_form(parent.page.absolute(text)) == url and text.strip():
+                if may_match and normalised_url(parent.page.absolute(text)) == url and text.strip():
                     yield Occurrence(node, reading=(*reading, Step("Link")))
             elif len(text) >= len(wanted) and wanted[:1] in text and squeeze(text) == wanted:
                 yield Occurrence(node, reading=reading)

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from pagelet.learning.candidates.generate import CandidateRule
-from pagelet.learning.evaluation import ValuesByParent
-from pagelet.learning.parents import Parent
+from pagelet.learning.evaluate_rules import ValuesByParent
+from pagelet.learning.parent_spans import Parent
 from pagelet.learning.value_features import ExampleSimilarity
 from pagelet.learning.weights import score
 from pagelet.page.text import squeeze

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from pagelet.learning.examples import Example
 from pagelet.learning.fuzzy_match import spelling
 from pagelet.learning.occurrences import occurrences
-from pagelet.learning.parents import Occurrence, Parent
+from pagelet.learning.parent_spans import Occurrence, Parent
 from pagelet.learning.record_similarity import structure_of
 from pagelet.learning.value_features import overlap, shape_of
-from pagelet.page.outline import ElementNode
+from pagelet.page.element_tree import ElementNode
 from pagelet.rules import Span
 
 MAX_CORES = 3
@@ -31,7 +31,7 @@ class ExampleLocation:
         self.index = index
         self.parent = parent
         self.example = example
-        marks = example.clues()
+        marks = example.locating_texts()
         self._fields = [name for name, _ in marks]
         self.places = [sorted(occurrences(parent, mark), key=lambda place: place.start) for _, mark in marks]
 
@@ -69,7 +69,8 @@ class ExampleLocation:
     def is_same_record(self, other: "ExampleLocation", item: Span) -> bool:
         """Whether two examples in one item can be about the same record, as two rounds of examples may be."""
         mine, theirs = (
-            {name: mark.text for name, mark in reversed(location.example.clues())} for location in (self, other)
+            {name: mark.text for name, mark in reversed(location.example.locating_texts())}
+            for location in (self, other)
         )
         shared = [mine[name] == theirs[name] for name in mine if name in theirs and name != "_near"]
         smallest = min((core.end - core.start for location in (self, other) for core, _ in location.cores()), default=0)
@@ -104,7 +105,7 @@ def occurrences_by_field(parent: Parent, example: Example) -> OccurrencesByField
         # A list's items may have fields behind their own links.
         if any(marks) and (all(marks) or name in example.lists):
             found[name] = occurrences(parent, next(filter(None, marks)))
-    for name, mark in example.clues() if not found or example.near else ():
+    for name, mark in example.locating_texts() if not found or example.near else ():
         if (name == "_near" or not example.marks()) and (spelled := spelling(parent, mark)):
             found[name] = occurrences(parent, spelled)
     return found

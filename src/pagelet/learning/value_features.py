@@ -11,9 +11,9 @@ from math import log
 from typing import NamedTuple
 
 from pagelet.learning.candidates.landmarks import EMPHASIS, LONGEST_LABEL
-from pagelet.learning.parents import Parent
+from pagelet.learning.parent_spans import Parent
 from pagelet.page import tags
-from pagelet.page.outline import ElementNode, Outline, TextNode, common_ancestor
+from pagelet.page.element_tree import ElementNode, Outline, TextNode, common_ancestor
 from pagelet.page.text import squeeze
 from pagelet.rules import Hit
 

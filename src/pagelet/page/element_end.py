@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 
 from pagelet.page import tags
+from pagelet.page.byte_search import count, find, startswith
 from pagelet.page.page import Page
-from pagelet.page.simd import count, find, startswith
 from pagelet.page.tags import OPAQUE, REST, any_of, repeated
 
 LEVELS_AT_ONCE = 10  # Deeper markup is entered tag by tag. Each level makes the pattern slower to compile.

@@ -23,7 +23,7 @@ _FORMATS = {
 _BOILERPLATE = "header, nav, footer, [role=banner], [role=navigation]"
 
 
-class UnfitValueError(UsageError):
+class InvalidValueError(UsageError):
     """The control exists, but does not accept this value."""
 
 
@@ -130,14 +130,14 @@ def _pick(key: str, choices: list[SelectOption], text: str) -> str:
         if match := next(filter(same, choices), None):
             return match.value
     offered = abridged([choice.text or choice.value for choice in choices])
-    raise UnfitValueError(f"{key!r} has no choice {text!r}. Its choices are: {offered}.")
+    raise InvalidValueError(f"{key!r} has no choice {text!r}. Its choices are: {offered}.")
 
 
 def _checked_format(control: FormControl, key: str, text: str) -> str:
     """A browser sends these input types in one format only, and a site may silently ignore any other."""
     pattern, example = _FORMATS.get(control.kind, ("", ""))
     if text and pattern and not re.fullmatch(pattern, text, re.ASCII):
-        raise UnfitValueError(f"{key!r} takes a {control.kind} written as {example}, not {text!r}.")
+        raise InvalidValueError(f"{key!r} takes a {control.kind} written as {example}, not {text!r}.")
     return text
 
 

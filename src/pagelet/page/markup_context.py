@@ -4,12 +4,12 @@ import re
 import sys
 
 from pagelet.page import tags
-from pagelet.page.simd import count, find, rfind, startswith
+from pagelet.page.byte_search import count, find, rfind, startswith
 from pagelet.page.tags import OPAQUE, TAG
 
 LONGEST_ATTRIBUTE = 16_384  # Markup further than this into an attribute value is treated as real markup.
-MOST_TAGS_QUOTED = 256  # So is markup after this many tags in one tag's attribute values.
-MOST_JUMPS = 4  # From one opener to another, before falling back to reading the page in order.
+MAX_TAGS_QUOTED = 256  # So is markup after this many tags in one tag's attribute values.
+MAX_JUMPS = 4  # From one opener to another, before falling back to reading the page in order.
 LOOK_AHEAD = 16_384
 
 Delimiters = tuple[bytes, bytes]
@@ -66,7 +66,7 @@ class MarkupContext:
         for quote in b'"', b"'":
             opened = rfind(folded, quote, scan_start, at)
             if opened > 0 and folded[opened - 1] == _EQUALS:
-                for _ in range(MOST_TAGS_QUOTED):
+                for _ in range(MAX_TAGS_QUOTED):
                     if (opened := rfind(folded, b"<", scan_start, opened)) < 0:
                         break
                     if (tag := TAG.match(folded, opened)) and tag.end() > at:
@@ -112,7 +112,7 @@ class MarkupContext:
         An unclosed opener is not conclusive, since a comment may contain `<script>` and a script may contain `<!--`.
         """
         scan_start = start
-        for _jump in range(MOST_JUMPS):
+        for _jump in range(MAX_JUMPS):
             opened = self._open_at(start, at)
             if opened < 0 or self._folded[opened] == _EQUALS:
                 return start
@@ -129,7 +129,7 @@ class MarkupContext:
 
     def _clean_offset_before(self, start: int, at: int) -> int:
         """An offset at or before `at` that is outside comments, scripts and attribute values."""
-        for _ in range(MOST_JUMPS):
+        for _ in range(MAX_JUMPS):
             opened = self._open_at(start, at)
             if opened < 0 or self._folded[opened] == _EQUALS:
                 return start if self.quoting_tag(start, at) else at

@@ -7,8 +7,8 @@ from frostwork.encoding import decode, detect_encoding
 
 from pagelet.errors import PageError
 from pagelet.page import tags
+from pagelet.page.byte_search import find, translate
 from pagelet.page.markup_context import MarkupContext
-from pagelet.page.simd import find, translate
 from pagelet.page.text import attribute_text
 from pagelet.page.urls import BaseUrl
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Set
 from functools import lru_cache
 
-from pagelet.page.simd import find
+from pagelet.page.byte_search import find
 
 SPACES = bytes.maketrans(b"\t\n\f\r", b"    ")
 FOLD = SPACES.lower()

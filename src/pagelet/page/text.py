@@ -7,14 +7,14 @@ from html import unescape
 from html.entities import html5
 
 from pagelet.page import tags
-from pagelet.page.simd import count, translate
+from pagelet.page.byte_search import count, translate
 
 LONGEST_REFERENCE = 1000  # Characters in a reference. Python refuses to read a number of a few thousand digits.
 
 _REFERENCE = re.compile(rf"&#?[0-9a-zA-Z]{{1,{LONGEST_REFERENCE}}}[;=]?")
 _NOT_AMP_OR_PARAMETER = re.compile(r"&(?!amp;|[0-9a-zA-Z]++=)")
 _unescape = lru_cache(1024)(unescape)
-MOST_NESTED_TEMPLATES = 3  # In a value. The text of deeper ones may show.
+MAX_NESTED_TEMPLATES = 3  # In a value. The text of deeper ones may show.
 
 _TAG_OPEN = ord("<")
 _ZERO_WIDTH = "\u200b\u200e\u200f\ufeff\xad"
@@ -95,7 +95,7 @@ def _gap(name: bytes | None) -> bytes:
 def _split_at_markup() -> Callable[[bytes], list[bytes]]:
     """Gives the texts, and between them the tags' names or None."""
     template = _opaque_pattern(b"template")
-    for _ in range(MOST_NESTED_TEMPLATES):
+    for _ in range(MAX_NESTED_TEMPLATES):
         template = _opaque_pattern(b"template", inner=template + rb"(?:</[^>]*+>)?[^<]*+|")
     script = rb"(?=[st])(?:%b)" % b"|".join([template, *map(_opaque_pattern, sorted(tags.OPAQUE - {b"template"}))])
     tag = rb"/?(%b)(?:>|%b)" % (tags.NAME, tags.REST)

@@ -12,17 +12,17 @@ from turbohtml import Element
 from pagelet.errors import LearningError
 from pagelet.page import Page
 from pagelet.pagination import urls
+from pagelet.pagination.click_request import request_for_click
 from pagelet.pagination.controls import PagerControl
 from pagelet.pagination.next_page import next_request, read_block
-from pagelet.pagination.postback import request_for_click
 from pagelet.pagination.scoring import NextCandidate, pager_candidates
 from pagelet.pagination.vocabulary import NAMED_PAGER, name_words
 from pagelet.rules import StartTag, Step, Words, written
 from pagelet.wrapper.catalog import Means, Pager
 
-_MOST_LEVELS = 4  # Levels above the pager in which to look for a landmark.
-_MOST_TEXT = 400  # An element with more characters is a part of the page, not a pager.
-_MOST_CONTROLS = 120  # In all the elements that a landmark finds.
+_MAX_LEVELS = 4  # Levels above the pager in which to look for a landmark.
+_MAX_TEXT = 400  # An element with more characters is a part of the page, not a pager.
+_MAX_CONTROLS = 120  # In all the elements that a landmark finds.
 _POINTED = "data-pagelet-pointed"
 _TAG_NAME = re.compile(rb"<[A-Za-z][^\s/>]*")
 _STABLE_CLASS = re.compile(r"[A-Za-z_][A-Za-z_-]*")
@@ -50,7 +50,7 @@ def learn_pager(pages: Sequence[Page]) -> Pager:
     return pager
 
 
-def pointed_pager(page: Page, tag: int) -> Pager:
+def pager_for_control(page: Page, tag: int) -> Pager:
     """The pager whose Next is the link or button with its start tag at this offset in `page.data`."""
     control = _control_at(page, tag)
     wanted = request_for_click(control)
@@ -129,8 +129,8 @@ def _block_rules(chosen: NextCandidate) -> Iterator[Step]:
     if chosen.row:
         around_numbers = {chosen.row.element, *chosen.row.element.ancestors}
         containers = [container for container in containers if container in around_numbers]
-    for container in containers[:_MOST_LEVELS]:
-        if len("".join(container.stripped_strings)) <= _MOST_TEXT:
+    for container in containers[:_MAX_LEVELS]:
+        if len("".join(container.stripped_strings)) <= _MAX_TEXT:
             yield from (Step("Each", (tag,)) for tag in _landmarks(container))
     if not chosen.control.numbers and (words := next(element.stripped_strings, None)):
         yield Step("Around", (Words(words, leading=True),), containers[0 if chosen.row else 1].tag)
@@ -151,7 +151,7 @@ def _landmarks(element: Element) -> list[StartTag]:
 def _agrees(pager: Pager, page: Page, chosen: NextCandidate) -> bool:
     """Whether the block alone gives the same next URL as the whole page, and has few other controls."""
     block = read_block(pager, page)
-    if block is None or len(block.candidates) > _MOST_CONTROLS:
+    if block is None or len(block.candidates) > _MAX_CONTROLS:
         return False
     return (
         next((candidate.control.url for candidate in block.likely if candidate.control.url), None) == chosen.control.url

@@ -9,9 +9,9 @@ from pagelet.errors import PageletError
 from pagelet.option_names import option
 from pagelet.page import Page, Request
 from pagelet.pagination import urls
+from pagelet.pagination.click_request import request_for_click
 from pagelet.pagination.controls import PagerControl
 from pagelet.pagination.numbering import rows
-from pagelet.pagination.postback import request_for_click
 from pagelet.pagination.scoring import CERTAIN, NextCandidate, PagerCandidates, pager_candidates
 from pagelet.rules import Matcher, Span, parse
 from pagelet.wrapper.catalog import Pager

@@ -69,7 +69,7 @@ def record_from(body: bytes | str, url: str | None) -> Record:
     return record
 
 
-class RecordList(Struct, frozen=True):
+class RecordIndex(Struct, frozen=True):
     """Records in order. A thread is the number that one record keeps through all its changes."""
 
     records: Sequence[int]
@@ -83,8 +83,8 @@ class RecordList(Struct, frozen=True):
         return zlib.compress(encode(replace(self, records=_deltas(self.records), threads=_deltas(self.threads))), 4)
 
     @staticmethod
-    def unpacked(body: bytes) -> "RecordList":
-        record_list = msgspec.json.decode(zlib.decompress(body), type=RecordList)
+    def unpacked(body: bytes) -> "RecordIndex":
+        record_list = msgspec.json.decode(zlib.decompress(body), type=RecordIndex)
         return replace(
             record_list, records=list(accumulate(record_list.records)), threads=list(accumulate(record_list.threads))
         )

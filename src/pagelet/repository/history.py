@@ -12,17 +12,17 @@ from pagelet.changes import Change, Diff, Version
 from pagelet.changes.gc_pause import gc_paused
 from pagelet.changes.hw_diff import hw_diff
 from pagelet.changes.models import ID
-from pagelet.formats.reports.describe import flat
+from pagelet.formats.reports.describe import one_line
 from pagelet.option_names import command
-from pagelet.repository.baseline import Baseline, with_record_ids
 from pagelet.repository.blobs import record_from
 from pagelet.repository.database import Database, RepositoryError
-from pagelet.repository.field_types import check_names, retyped, retyped_change
-from pagelet.repository.models import Moment, SavedSearch, StoredRun
+from pagelet.repository.field_paths import check_names, retyped, retyped_change
+from pagelet.repository.models import SavedSearch, StoredRun, TimelineEntry
 from pagelet.repository.run_store import RunStore
+from pagelet.repository.running_baseline import Baseline, with_record_ids
 from pagelet.wrapper import storage
 from pagelet.wrapper.catalog import Record
-from pagelet.wrapper.schema import Schema, schema_of
+from pagelet.wrapper.output_schema import Schema, schema_of
 from pagelet.wrapper.storage import WrapperFile
 
 _LARGEST_NUMBER = 2**63 - 1
@@ -127,19 +127,19 @@ class History:
         tests: Sequence[Callable[[int, Record], bool]] = (
             lambda thread, record: record.get(ID) == text,
             lambda thread, record: f"#{thread}" == wanted,
-            lambda thread, record: any(flat(value).casefold() == wanted for value in record.values()),
-            lambda thread, record: wanted in flat(record).casefold(),
+            lambda thread, record: any(one_line(value).casefold() == wanted for value in record.values()),
+            lambda thread, record: wanted in one_line(record).casefold(),
         )
         for test in tests:
             if found := {thread: record for thread, record in records.items() if test(thread, record)}:
                 return found
         return {}
 
-    def timeline(self, name: str, thread: int) -> list[Moment]:
+    def timeline(self, name: str, thread: int) -> list[TimelineEntry]:
         """A record's history: its first appearance in the stored runs, and then each change."""
         with self.transaction():
             changes = self._store.changes("thread = ? AND search = ?", thread, name)
-            moments = [Moment(self.run(number), change) for number, change in changes]
+            moments = [TimelineEntry(self.run(number), change) for number, change in changes]
             if moments and moments[0].change.change == "insert":
                 return moments
             before = moments[0].run.number if moments else _LARGEST_NUMBER
@@ -153,7 +153,7 @@ class History:
             schema = msgspec.structs.replace(schema, about=(*schema.about, "_query"))
         formats.write_records(version.records, path, format, schema, lambda: version.partial)
 
-    def _first_appearance(self, name: str, thread: int, before: int) -> list[Moment]:
+    def _first_appearance(self, name: str, thread: int, before: int) -> list[TimelineEntry]:
         sql = """SELECT min(number) AS first, seen FROM runs
             WHERE search = ? AND number < ? AND seen NOT NULL GROUP BY seen ORDER BY first"""
         for number, id in self._database.rows(sql, name, before):
@@ -161,7 +161,7 @@ class History:
             if thread in record_list.threads:
                 index = record_list.threads.index(thread)
                 record = record_from(self._store.records.get([record_list.records[index]])[0], record_list.urls[index])
-                return [Moment(self.run(number), Change("insert", None, record, thread=thread))]
+                return [TimelineEntry(self.run(number), Change("insert", None, record, thread=thread))]
         return []
 
     def _baseline(self, number: int) -> Baseline:

@@ -57,7 +57,7 @@ class StoredRun(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return summary_of({"insert": self.inserts, "update": self.updates, "delete": self.deletes})
 
 
-class Moment(NamedTuple):
+class TimelineEntry(NamedTuple):
     """One change in a record's history, with its run."""
 
     run: StoredRun

@@ -11,7 +11,7 @@ from pagelet.formats.json_records import decode, encode
 from pagelet.repository.models import Gap
 from pagelet.wrapper import storage
 from pagelet.wrapper.catalog import Record
-from pagelet.wrapper.entry import kept_login
+from pagelet.wrapper.entry import stored_login
 from pagelet.wrapper.storage import WrapperFile
 
 HIDDEN = "***"
@@ -54,7 +54,7 @@ class Redactor:
 
     def wrapper(self, blueprint: WrapperFile) -> WrapperFile:
         entry = blueprint.entry
-        login = {name: kept_login(name, value) for name, value in entry.login.items()}
+        login = {name: stored_login(name, value) for name, value in entry.login.items()}
         fill = {name: HIDDEN if re.fullmatch(_SECRET_NAME, name) else value for name, value in entry.fill.items()}
         written = storage.encode(replace(blueprint, entry=replace(entry, login=login, fill=fill)))
         return msgspec.json.decode(self.text(written.decode()), type=WrapperFile)

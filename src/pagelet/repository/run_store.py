@@ -8,9 +8,9 @@ import msgspec
 from pagelet.changes import Change, FieldChange
 from pagelet.changes.models import ID, URL
 from pagelet.formats.json_records import encode
-from pagelet.repository.baseline import Baseline
-from pagelet.repository.blobs import BlobTable, RecordList, body_of, record_from
+from pagelet.repository.blobs import BlobTable, RecordIndex, body_of, record_from
 from pagelet.repository.database import Database
+from pagelet.repository.running_baseline import Baseline
 from pagelet.wrapper.catalog import Record
 
 _decode_fields = msgspec.json.Decoder(tuple[FieldChange, ...], float_hook=Decimal).decode
@@ -26,10 +26,10 @@ class RunStore:
     def put_record_list(self, known: Baseline) -> int:
         ids = self.records.put(list(map(body_of, known.records)))
         urls = [record.get(URL) for record in known.records]
-        return self.record_lists.put([RecordList(ids, urls, known.threads, known.unread, known.gaps).packed()])[0]
+        return self.record_lists.put([RecordIndex(ids, urls, known.threads, known.unread, known.gaps).packed()])[0]
 
-    def record_list(self, id: int) -> RecordList:
-        return RecordList.unpacked(self.record_lists.get([id])[0])
+    def record_list(self, id: int) -> RecordIndex:
+        return RecordIndex.unpacked(self.record_lists.get([id])[0])
 
     def baseline(self, id: int) -> Baseline:
         record_list = self.record_list(id)

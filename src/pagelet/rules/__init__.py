@@ -2,7 +2,7 @@
 
 from pagelet.rules.language import EndTag, Landmark, Rule, StartTag, Step, Token, Wildcard, Words, written
 from pagelet.rules.matcher import Hit, Matcher, Span
-from pagelet.rules.syntax import parse
+from pagelet.rules.parser import parse
 
 __all__ = [
     "EndTag",

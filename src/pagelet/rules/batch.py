@@ -8,13 +8,13 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import islice
 
 from pagelet.page import Page, tags
+from pagelet.page.byte_search import find, rfind, startswith
 from pagelet.page.element_end import Child, children, end_of
-from pagelet.page.simd import find, rfind, startswith
 from pagelet.page.text import attribute_texts, read_texts
 from pagelet.rules.language import Rule, StartTag, Step
-from pagelet.rules.matcher import Matcher, chain, lone_tag, parts, tag_name
-from pagelet.rules.tokens import TagFinder, finder
-from pagelet.rules.values import narrower
+from pagelet.rules.matcher import Matcher, chain, lone_tag, split_rule, tag_name
+from pagelet.rules.read_values import narrower
+from pagelet.rules.token_search import TagFinder, finder
 
 Spans = Sequence[tuple[int, int, int]]
 Stage = Callable[["ItemBatch", Spans], Spans]
@@ -126,7 +126,7 @@ class BatchRule:
     """One compiled rule."""
 
     def __init__(self, rule: Rule, wildcards: Mapping[str, str]) -> None:
-        finding, reading = parts(rule)
+        finding, reading = split_rule(rule)
         single = next((index for index, step in enumerate(finding) if step.verb in _ITERATING), len(finding))
         prefixes = [finding[:length] for length in range(1, single + 1)]
         self._stages = [(str(prefix), stage(prefix, wildcards)) for prefix in prefixes]

@@ -5,13 +5,13 @@ from itertools import islice
 from typing import Any
 
 from pagelet.page import Page, tags
+from pagelet.page.byte_search import count, find, rfind, startswith
 from pagelet.page.element_end import children, counted_end_of, end_of
-from pagelet.page.simd import count, find, rfind, startswith
-from pagelet.rules.landmarks import Search
+from pagelet.rules.landmark_search import Search
 from pagelet.rules.steps import CompiledStep
-from pagelet.rules.tokens import Place, TagFinder
+from pagelet.rules.token_search import Place, TagFinder
 
-MOST_START_TAGS_TRIED = 64  # Start tags to try in searching backwards for the element around a landmark.
+MAX_START_TAGS_TRIED = 64  # Start tags to try in searching backwards for the element around a landmark.
 WORTH_COUNTING = 200  # Bytes. Counting tags is used only for longer items.
 
 
@@ -191,7 +191,7 @@ def around(name: bytes, search: Search, then: CompiledStep) -> CompiledStep:
 
 def _enclosing(page: Page, name: bytes, scan_start: int, at: int, end: int) -> Place | None:
     folded, opened = page.folded, at
-    for _ in range(MOST_START_TAGS_TRIED):
+    for _ in range(MAX_START_TAGS_TRIED):
         if (opened := rfind(folded, b"<" + name, scan_start, opened)) < 0:
             break
         tag = tags.TAG.match(folded, opened)

@@ -10,11 +10,11 @@ from pagelet.errors import WrapperError
 from pagelet.page import Page
 from pagelet.page.text import read_texts
 from pagelet.rules import element_steps
-from pagelet.rules.landmarks import Search, in_markup
+from pagelet.rules.landmark_search import Search, in_markup
 from pagelet.rules.language import Landmark, Rule, StartTag, Step
+from pagelet.rules.read_values import NARROWING, READING_VERBS, first_reader, reader
 from pagelet.rules.steps import CompiledStep
-from pagelet.rules.tokens import TagFinder, finder
-from pagelet.rules.values import NARROWING, OPENERS, first_reader, reader
+from pagelet.rules.token_search import TagFinder, finder
 
 _INSIDE = Step("Inside")
 
@@ -47,7 +47,7 @@ class Matcher:
     def __init__(self, rule: Rule, wildcards: Mapping[str, str] | None = None) -> None:
         self.rule = rule
         self._wildcards = wildcards or {}
-        self._finding, self._reading = parts(rule)
+        self._finding, self._reading = split_rule(rule)
         try:
             self.read = reader(self._reading, self._wildcards)
             self._collect = chain(self._finding, self._wildcards, _keep)
@@ -86,13 +86,13 @@ class Matcher:
         return list(found if repeated else islice(found, 1))
 
 
-def parts(rule: Rule) -> tuple[Rule, Rule]:
+def split_rule(rule: Rule) -> tuple[Rule, Rule]:
     """The steps that find spans, and those that read them."""
-    cut = next((index for index, step in enumerate(rule) if step.verb in OPENERS), len(rule))
+    cut = next((index for index, step in enumerate(rule) if step.verb in READING_VERBS), len(rule))
     return rule[:cut], rule[cut:]
 
 
-def places(landmark: Landmark, page: Page, parent: Span) -> list[int]:
+def landmark_offsets(landmark: Landmark, page: Page, parent: Span) -> list[int]:
     """Where each occurrence of a landmark begins."""
     search, start, found = in_markup(landmark, {}), parent.start, []
     while place := search(page, start, parent.end):

@@ -7,8 +7,8 @@ returns what the end of the chain returned, or None if a landmark was not found.
 from collections.abc import Callable
 from typing import Any
 
-from pagelet.rules.landmarks import Search
-from pagelet.rules.tokens import Place
+from pagelet.rules.landmark_search import Search
+from pagelet.rules.token_search import Place
 
 CompiledStep = Callable[[Any, int, int, int, Any], Any]
 

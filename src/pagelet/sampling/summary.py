@@ -8,8 +8,8 @@ from typing import Annotated, Self
 import msgspec
 
 from pagelet.content_extraction import terms
-from pagelet.formats.files import replacing
 from pagelet.formats.versioned_json import encode_versioned, read_versioned
+from pagelet.formats.writer_base import replacing
 from pagelet.sampling.query_terms import is_topical
 from pagelet.wrapper.stored_struct import Stored
 

@@ -8,15 +8,15 @@ from typing import Literal
 from msgspec import structs
 
 from pagelet.errors import UsageError
-from pagelet.learning.cotesting import near_of
+from pagelet.learning.cotesting import identifying_text
 from pagelet.learning.examples import Annotation, Mark
 from pagelet.learning.learner import RECORD
-from pagelet.learning.parents import Parent
-from pagelet.page.outline import Outline
+from pagelet.learning.parent_spans import Parent
+from pagelet.page.element_tree import Outline
 from pagelet.studio.draft import Draft, DraftNode, Kind, Pick
 from pagelet.studio.edit_catalog import check_name
 from pagelet.studio.matches import MatchedItem, matched_items
-from pagelet.studio.selection import mark_of
+from pagelet.studio.selection_to_mark import mark_of
 from pagelet.wrapper.catalog import Chain, Element, Fanout, List, Pager
 
 How = Literal["instead", "also", "apart"]
@@ -90,7 +90,7 @@ class Annotator:
         return replace(self.draft, picks=(*kept, pick)), id
 
     def near(self, match: MatchedItem) -> Mark:
-        return near_of(Parent(self.outline, match.span)) or next(
+        return identifying_text(Parent(self.outline, match.span)) or next(
             mark_of(self.outline, hit) for inner in match.walk() for hits in inner.hits.values() for hit in hits
         )
 

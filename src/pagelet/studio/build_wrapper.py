@@ -8,8 +8,8 @@ from pagelet.learning.examples import record_of
 from pagelet.learning.learner import pager_of
 from pagelet.studio.draft import Draft
 from pagelet.studio.edit_catalog import chained
-from pagelet.studio.pages import SitePages
 from pagelet.studio.relearn import example_of_page
+from pagelet.studio.site_pages import SitePages
 from pagelet.wrapper.catalog import Catalog, Chain, Fanout, Record, walk
 from pagelet.wrapper.storage import WrapperFile
 
@@ -47,4 +47,4 @@ def _examples(draft: Draft, earlier: Sequence[Record]) -> list[Record]:
     page_examples = (example_of_page(draft, None, page) for page in dict.fromkeys(pick.page for pick in draft.picks))
     items = (item for example in page_examples for item in (example.lists.get(records, ()) if records else [example]))
     shown = (item.only([name for name in item.names if not name.startswith("_")]) for item in items)
-    return [record for item in shown if item.clues() and (record := record_of(item)) not in earlier]
+    return [record for item in shown if item.locating_texts() and (record := record_of(item)) not in earlier]

@@ -9,7 +9,7 @@ from pagelet.page import Page
 from pagelet.rules import Hit, Span
 from pagelet.studio.draft import Draft, Kind
 from pagelet.wrapper.catalog import Fanout, List
-from pagelet.wrapper.trace import NodeMatch, compile_nodes, trace
+from pagelet.wrapper.trace_spans import NodeMatch, compile_nodes, trace
 
 
 @dataclass

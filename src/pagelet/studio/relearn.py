@@ -9,9 +9,9 @@ from msgspec import structs
 from pagelet.learning.cotesting import doubts
 from pagelet.learning.examples import Example
 from pagelet.learning.hierarchy import LearnedLevel, learn_level
-from pagelet.learning.parents import Parent
+from pagelet.learning.parent_spans import Parent
 from pagelet.page import Page
-from pagelet.page.outline import Outline
+from pagelet.page.element_tree import Outline
 from pagelet.studio.draft import Draft, DraftNode, Kind, Pick
 from pagelet.wrapper.catalog import Chain, List
 

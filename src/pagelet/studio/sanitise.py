@@ -10,7 +10,7 @@ from heapq import merge
 from html import escape
 
 from pagelet.page import tags
-from pagelet.page.outline import ElementNode, Outline, TextNode
+from pagelet.page.element_tree import ElementNode, Outline, TextNode
 
 UrlRewriter = Callable[[str], str]
 """Maps a resource's URL, as written, to the studio's URL for it."""

@@ -20,10 +20,10 @@ from pagelet.option_names import option
 from pagelet.page import Page
 from pagelet.page.urls import resolve
 from pagelet.studio.actions import read_action
-from pagelet.studio.assets import fetch_asset
+from pagelet.studio.json_view import view
+from pagelet.studio.page_resources import fetch_asset
 from pagelet.studio.sanitise import UrlRewriter, sanitise
 from pagelet.studio.session import StudioSession
-from pagelet.studio.view import view
 
 HOST = "127.0.0.1"
 LARGEST_REQUEST = 140_000_000  # Bytes, which is 100 MB of saved pages in Base64.

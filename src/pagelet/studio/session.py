@@ -24,14 +24,14 @@ from pagelet.studio.annotate import Annotator, DraftUpdate
 from pagelet.studio.background_run import BackgroundRun
 from pagelet.studio.build_wrapper import build_wrapper
 from pagelet.studio.draft import Draft, Kind
-from pagelet.studio.pages import SitePages
 from pagelet.studio.relearn import relearn
+from pagelet.studio.site_pages import SitePages
 from pagelet.wrapper import storage
 from pagelet.wrapper.catalog import Record
 from pagelet.wrapper.entry import Entry
 from pagelet.wrapper.storage import WrapperFile
 
-MOST_UNDO_STEPS = 200
+MAX_UNDO_STEPS = 200
 
 
 class StudioSession:
@@ -157,7 +157,7 @@ class StudioSession:
         return self.site_pages.sample(as_text(draft.catalog()))
 
     def commit(self, draft: Draft) -> None:
-        self.past, self.future, self.draft = [*self.past[-MOST_UNDO_STEPS:], self.draft], [], draft
+        self.past, self.future, self.draft = [*self.past[-MAX_UNDO_STEPS:], self.draft], [], draft
 
     def step(self, back: bool) -> None:
         source, target = (self.past, self.future) if back else (self.future, self.past)

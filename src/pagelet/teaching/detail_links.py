@@ -11,10 +11,10 @@ from rapidfuzz import fuzz, process
 
 from pagelet.learning.examples import Example
 from pagelet.learning.fuzzy_match import ExampleNotFoundError, spelling
-from pagelet.learning.parents import Occurrence, Parent
+from pagelet.learning.parent_spans import Occurrence, Parent
 from pagelet.learning.record_regions import OccurrencesByField, occurrences_by_field
 from pagelet.page import Page
-from pagelet.page.outline import ElementNode
+from pagelet.page.element_tree import ElementNode
 from pagelet.teaching.page_cache import PageCache
 
 WEIGHTS = {
@@ -198,7 +198,7 @@ class LinkSearch:
 
     def _links_to_try(self, record: Parent) -> list[DetailLink]:
         """The links to try. Those that an earlier page also has are skipped: they are boilerplate, or lead back."""
-        shown = [mark.text for _, mark in self.example.clues() if spelling(record, mark)]
+        shown = [mark.text for _, mark in self.example.locating_texts() if spelling(record, mark)]
         links = [link for link in candidate_links(record, shown) if link.url not in self._ancestor_urls]
         return links[: MAX_PAGE_LINKS if _is_whole_page(record) else MAX_RECORD_LINKS]
 
@@ -233,7 +233,7 @@ class LinkSearch:
 
     def _missing_from(self, page: Parent, name: str) -> tuple[str, str]:
         """The field and value to report as missing. For a list, that may be a value of any item."""
-        clues = self.example.only([name]).marks() or self.example.clues()
+        clues = self.example.only([name]).marks() or self.example.locating_texts()
         pages = [page, *filter(None, self._opened.values())]
         missing = [(field, mark) for field, mark in clues if not any(spelling(opened, mark) for opened in pages)]
         field, mark = (missing or clues)[0]

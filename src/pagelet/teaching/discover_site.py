@@ -8,9 +8,9 @@ from urllib.parse import urldefrag
 from msgspec.structs import replace
 
 from pagelet.discovery.columns import DiscoveredColumn
-from pagelet.discovery.discover import MOST_PAGES, DiscoveredCatalog, Discoverer, PagesAre
-from pagelet.discovery.tables import DiscoveredTable
-from pagelet.learning.parents import Parent
+from pagelet.discovery.discover import MAX_PAGES, DiscoveredCatalog, Discoverer, PagesAre
+from pagelet.discovery.discovered_table import DiscoveredTable
+from pagelet.learning.parent_spans import Parent
 from pagelet.option_names import option
 from pagelet.page import Page
 from pagelet.rules import Span
@@ -68,7 +68,7 @@ def _group_by_type(page_cache: PageCache, pages: Sequence[Page]) -> list[list[Pa
 
 
 def _discoverer_for(page_cache: PageCache, pages: Sequence[Page]) -> Discoverer:
-    distinct = {page_cache.parent(page).texts: page for page in reversed(pages[: 2 * MOST_PAGES])}.values()
+    distinct = {page_cache.parent(page).texts: page for page in reversed(pages[: 2 * MAX_PAGES])}.values()
     return Discoverer([page_cache.parent(page).outline for page in dict.fromkeys(pages) if page in distinct])
 
 
@@ -97,7 +97,7 @@ async def _detail_pages(page_cache: PageCache, table: DiscoveredTable) -> dict[i
     if len(urls) < MIN_DETAIL_SHARE * len(table.columns["link"].cells):
         return {}
     rows = list({url: row for row, url in urls.items()}.values())
-    rows = rows[:: ceil(len(rows) / MOST_PAGES)]
+    rows = rows[:: ceil(len(rows) / MAX_PAGES)]
     fetched = await page_cache.fetch_all((urls[row], table.records[row].outline.page) for row in rows)
     pages = {row: page for row, page in zip(rows, fetched, strict=True) if page}
     alike = _group_by_type(page_cache, list(pages.values()))[0] if pages else []

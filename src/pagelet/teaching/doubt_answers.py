@@ -5,7 +5,7 @@ from typing import Any
 
 from pagelet.learning.cotesting import Doubt, wrapped
 from pagelet.learning.examples import Example, Mark
-from pagelet.learning.parents import Parent
+from pagelet.learning.parent_spans import Parent
 from pagelet.teaching.examples_file import SourcedExample
 from pagelet.teaching.learn_catalog import CatalogLearner
 

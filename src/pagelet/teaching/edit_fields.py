@@ -10,13 +10,13 @@ from pagelet.wrapper.editing import renamed, without
 from pagelet.wrapper.storage import WrapperFile
 
 
-def amended(blueprint: WrapperFile, dropped: Iterable[str], new_names: Mapping[str, str]) -> WrapperFile:
+def with_edited_fields(blueprint: WrapperFile, dropped: Iterable[str], new_names: Mapping[str, str]) -> WrapperFile:
     """Both arguments use the old field names. A nested list's field is named as in `reviews.author`."""
     gone = dict.fromkeys(dropped)
     catalog = renamed(without(blueprint.catalog, gone), new_names)
     examples = (_amended(record, {**new_names, **gone}, "") for record in blueprint.examples)
     return replace(
-        blueprint, catalog=catalog, examples=tuple(record for record in examples if example_of(record).clues())
+        blueprint, catalog=catalog, examples=tuple(record for record in examples if example_of(record).locating_texts())
     )
 
 

@@ -8,12 +8,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from pagelet.learning.parents import Occurrence, Parent
+from pagelet.learning.parent_spans import Occurrence, Parent
 from pagelet.learning.record_regions import OccurrencesByField, SiblingGroup, sibling_group_of
-from pagelet.page.outline import ElementNode
+from pagelet.page.element_tree import ElementNode
 from pagelet.rules import Span
 
-FEWEST_PEERS = 3  # Peers that a region needs to be preferred to a sibling group.
+MIN_PEERS = 3  # Peers that a region needs to be preferred to a sibling group.
 MAX_OCCURRENCES = 10  # Occurrences to consider for one value.
 MAX_ANCESTORS = 12  # Ancestors of a value to consider as its record.
 
@@ -35,7 +35,7 @@ def record_row(page: Parent, seen: OccurrencesByField) -> SiblingGroup | None:
     if row and len(row.occurrences) == len(seen):
         return row
     region = best_region(page, visible_occurrences(seen))
-    if region is None or len(region.peers) < FEWEST_PEERS or (row and len(row.occurrences) >= len(region.places)):
+    if region is None or len(region.peers) < MIN_PEERS or (row and len(row.occurrences) >= len(region.places)):
         return row
     node, peer_node = region.node, min(region.peers - {region.node}, key=lambda peer: peer.tag)
     inside = {name: [place for place in places if node.tag <= place.start <= node.end] for name, places in seen.items()}
@@ -68,7 +68,7 @@ def visible_occurrences(seen: OccurrencesByField) -> OccurrencesByField:
 def is_unique(page: Parent, node: ElementNode) -> bool:
     """Whether too few elements share the node's tag path for it to be part of a record."""
     path = _path(node)
-    return sum(other.name == node.name and _path(other) == path for other in page.nodes) < FEWEST_PEERS
+    return sum(other.name == node.name and _path(other) == path for other in page.nodes) < MIN_PEERS
 
 
 def _regions(page: Parent, seen: OccurrencesByField) -> Iterator[RecordRegion]:

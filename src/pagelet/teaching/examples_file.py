@@ -52,7 +52,7 @@ def given(record: ExampleInput, earlier: bool = False) -> SourcedExample:
     return SourcedExample(example, source, earlier, url=url if isinstance(url, str) else None)
 
 
-def gather(
+def build_training_set(
     records: Iterable[ExampleInput],
     files: Iterable[str | PathLike[str]] = (),
     earlier: WrapperFile | None = None,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pagelet.errors import LearningError, UsageError
 from pagelet.learning.examples import Annotation, Example, Mark
 from pagelet.learning.occurrences import occurrences
-from pagelet.learning.parents import Parent
+from pagelet.learning.parent_spans import Parent
 from pagelet.learning.record_regions import SiblingGroup, occurrences_by_field, sibling_group_of
 from pagelet.option_names import option
 from pagelet.page import Page
@@ -45,7 +45,7 @@ class ExampleFinder:
     async def locate(self, given: SourcedExample) -> LocatedExample:
         """If the values on the page do not identify the record, the example gets a `near` mark that does."""
         example = given.example
-        if not example.clues() and not (given.source or given.page):
+        if not example.locating_texts() and not (given.source or given.page):
             raise UsageError("an example has no value to find its record by. Give at least one that the page shows.")
         if given.page:
             return LocatedExample(given.page, example)
@@ -63,7 +63,7 @@ class ExampleFinder:
                 return LocatedExample(candidate.record.page, replace(example, near=(*example.near, link)))
         elif len(clues.names) <= FEW_VALUES and example.marks() and _has_negative_annotation(example):
             return await self._disambiguate(page, example, with_chain=with_chain)
-        if example.clues() and not occurrences_by_field(self.page_cache.parent(page), example):
+        if example.locating_texts() and not occurrences_by_field(self.page_cache.parent(page), example):
             raise self._not_found(page, pages, example)
         return LocatedExample(page, example)
 
@@ -153,7 +153,7 @@ class ExampleFinder:
         )
 
     def _candidates(self, page: Page, example: Example, shown: int) -> list[_CandidateRecord]:
-        values = [mark.text for _, mark in example.clues()]
+        values = [mark.text for _, mark in example.locating_texts()]
         records = self._records_showing(page, example, shown)
         return [_CandidateRecord(record, link) for record in records for link in candidate_links(record, values)[:1]]
 
@@ -180,7 +180,7 @@ class ExampleFinder:
         link_search = LinkSearch(self.page_cache, example)
         link_search.add_searched([*pages, *self.page_cache.fetched()])
         parent = self.page_cache.parent(best)
-        error = link_search.not_found(parent, example.clues()[0][0])
+        error = link_search.not_found(parent, example.locating_texts()[0][0])
         if "form" in parent.outline.named and not main_links(parent) and not self.page_cache.session.entry.fill:
             return LearningError(f"{error} If the results come only after a search, add {option('fill')} NAME=VALUE.")
         if len(pages) == CHAIN_PAGES and len(self.starts) == 1:
@@ -221,7 +221,7 @@ def _as_clues(example: Example) -> Example:
         with_values = example.only([name for name in example.names if example.only([name]).marks()])
         texts = list(example.near)
     else:
-        with_values, texts = Example(), [mark for _, mark in example.clues()]
+        with_values, texts = Example(), [mark for _, mark in example.locating_texts()]
     labels = {f"_near {index}": Annotation((mark,)) for index, mark in enumerate(texts)}
     return Example(with_values.labels | labels, with_values.lists)
 

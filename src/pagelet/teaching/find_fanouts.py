@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from msgspec import structs
 
 from pagelet.learning.examples import Annotation, Example, Mark
-from pagelet.learning.fuzzy_match import respelled
+from pagelet.learning.fuzzy_match import with_page_spelling
 from pagelet.learning.hierarchy import FANOUT, by_name
-from pagelet.learning.parents import Occurrence, Parent
+from pagelet.learning.parent_spans import Occurrence, Parent
 from pagelet.learning.record_regions import OccurrencesByField, SiblingGroup, match_penalty, occurrences_by_field
 from pagelet.teaching.detail_links import DetailLink, LinksByField, LinkSearch, is_inside_snippet
 from pagelet.teaching.example_region import is_unique, record_row
@@ -88,7 +88,10 @@ class FanoutFinder:
         examples = [self._split(placement) for placement in placements]
         for name in dict.fromkeys(name for example in examples for name in example.lists):
             examples = await self._place_list(name, [placement.record for placement in placements], examples)
-        return [respelled(placement.scope, example) for placement, example in zip(placements, examples, strict=True)]
+        return [
+            with_page_spelling(placement.scope, example)
+            for placement, example in zip(placements, examples, strict=True)
+        ]
 
     def _find_in_scope(self, scope: Parent, example: Example, as_items: bool) -> Placement:
         link_search, seen = LinkSearch(self.page_cache, example), occurrences_by_field(scope, example)
@@ -96,7 +99,7 @@ class FanoutFinder:
             if name not in seen and (near := occurrences_by_field(scope, Example(near=items[0].near))):
                 seen[name] = near["_near"]
         if as_items and not seen:
-            raise link_search.not_found(scope, example.clues()[0][0])
+            raise link_search.not_found(scope, example.locating_texts()[0][0])
         row = record_row(scope, seen) if as_items else None
         return Placement(scope, example, link_search, row, row.occurrences if row else seen)
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from pagelet.learning.examples import Example
 from pagelet.learning.hierarchy import LearnedLevel, learn_level
-from pagelet.learning.parents import Parent
+from pagelet.learning.parent_spans import Parent
 from pagelet.learning.record_regions import occurrences_by_field
 from pagelet.page import Page
 from pagelet.teaching.find_examples import LocatedExample

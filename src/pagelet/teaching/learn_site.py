@@ -176,7 +176,7 @@ def _as_page_example(example: Example, nodes: tuple[Node, ...], records: str) ->
             if node.name != records:
                 item = _as_page_example(item, node.children, records)
             outer = example.only(beside)
-            return Example(outer.labels, outer.lists | ({node.name: (item,)} if item.clues() else {}))
+            return Example(outer.labels, outer.lists | ({node.name: (item,)} if item.locating_texts() else {}))
     return Example(lists={records: (example,)})
 
 

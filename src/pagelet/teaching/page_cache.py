@@ -6,9 +6,9 @@ from contextlib import suppress
 
 from pagelet.errors import PageError
 from pagelet.learning.examples import Example
-from pagelet.learning.parents import Parent
+from pagelet.learning.parent_spans import Parent
 from pagelet.page import Page, Request
-from pagelet.page.outline import Outline
+from pagelet.page.element_tree import Outline
 from pagelet.pagination.learn import learn_pager
 from pagelet.web import FetchError, Session
 from pagelet.wrapper.catalog import Pager
@@ -58,11 +58,10 @@ class PageCache:
         if first not in self._chains:
             pages = [first]
             with suppress(FetchError):  # The pages fetched so far are enough.
-                while len(pages) < CHAIN_PAGES:
-                    following = await self.session.turn(learn_pager(pages), pages[-1])
-                    if following is None or any(self._is_same(following, page) for page in pages):
+                async for page in self.session.next_pages(lambda: learn_pager(pages), first, self._texts):
+                    pages.append(page)
+                    if len(pages) == CHAIN_PAGES:
                         break
-                    pages.append(following)
             self._chains[first] = pages, learn_pager(pages)
         return self._chains[first]
 
@@ -77,13 +76,13 @@ class PageCache:
                 with suppress(FetchError):
                     self._later[page] = await self.session.turn(pager, page)
             following = self._later[page]
-            if following is None or self._is_same(following, page):
+            if following is None or self._texts(following) == self._texts(page):
                 return
             page = following
             yield page
 
-    def _is_same(self, page: Page, other: Page) -> bool:
-        return self.parent(page).texts == self.parent(other).texts
+    def _texts(self, page: Page) -> object:
+        return self.parent(page).texts
 
     async def fetch(self, url: str, referrer: Page, *, anywhere: bool = False, render: bool = False) -> Page | None:
         """Returns None if the page cannot be fetched; `failures` has the reason."""

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from urllib.parse import parse_qs, unquote_plus, urlsplit
 
 from pagelet.learning.examples import Example
-from pagelet.learning.parents import Occurrence, Parent
+from pagelet.learning.parent_spans import Occurrence, Parent
 from pagelet.learning.record_regions import OccurrencesByField, is_one_of_many, occurrences_by_field, sibling_group_of
 from pagelet.maintenance.verification.learn_markers import learn_site_markers
-from pagelet.page.outline import TextNode
+from pagelet.page.element_tree import TextNode
 from pagelet.page.text import attribute_text
 from pagelet.teaching.example_region import RecordRegion, best_region, visible_occurrences
 

@@ -8,13 +8,13 @@ from typing import Any
 from msgspec.structs import replace
 
 from pagelet.learning.learner import pager_of
-from pagelet.learning.parents import Parent
+from pagelet.learning.parent_spans import Parent
 from pagelet.maintenance.repair.result import Repair
 from pagelet.maintenance.repair.wrapper import repair
 from pagelet.maintenance.verification import Health, Problem, Verifier
 from pagelet.maintenance.verification.page_parameter import pager_by_parameter
 from pagelet.maintenance.verification.page_types import page_types
-from pagelet.maintenance.verification.verifier import check_as, kind_of
+from pagelet.maintenance.verification.verifier import check_as, page_type_of
 from pagelet.page import Page
 from pagelet.page.urls import is_web
 from pagelet.subsample import spread
@@ -40,7 +40,7 @@ async def sample_site(blueprint: WrapperFile, settings: Settings | None = None) 
         is_standalone = any(start.is_standalone for start in session.starts) or not all(
             map(is_web, blueprint.entry.sources)
         )
-        sample: Sample = [(page, kind_of(page, types).fanout if is_standalone else None) for page in starts]
+        sample: Sample = [(page, page_type_of(page, types).fanout if is_standalone else None) for page in starts]
         problems = await _follow_chain(blueprint, page_cache, sample) if len(starts) == 1 else []
         problems += await _follow_links(blueprint, page_cache, sample)
     health = check_as(blueprint, sample)
@@ -53,10 +53,10 @@ async def _follow_chain(blueprint: WrapperFile, page_cache: PageCache, sample: S
         return []
     extractor = Extractor(blueprint.catalog)
     try:
-        while len(sample) < CHAIN_PAGES and (page := await page_cache.session.turn(pager, sample[-1][0])):
-            if extractor.extract(page) == extractor.extract(sample[-1][0]):
-                return []
+        async for page in page_cache.session.next_pages(pager, sample[0][0], extractor.extract):
             sample.append((page, None))
+            if len(sample) == CHAIN_PAGES:
+                break
     except FetchError as error:
         return [_fetch_problem("the next page", [error])] if is_web(error.url) else []
     return []

@@ -7,7 +7,7 @@ from rapidfuzz import fuzz
 from pagelet.learning.examples import Mark
 from pagelet.learning.hierarchy import FANOUT, LearnedLevel
 from pagelet.learning.occurrences import occurrences
-from pagelet.learning.parents import Parent
+from pagelet.learning.parent_spans import Parent
 from pagelet.teaching.page_cache import PageCache
 
 SHORTEST_PROSE = 30  # Characters. Shorter values differ between pages by format, not by truncation.

@@ -13,9 +13,9 @@ from typing import Any
 from pagelet.changes import Change, Diff, Kind
 from pagelet.changes.models import LABELS
 from pagelet.errors import UsageError
-from pagelet.wrapper.keys import values_at
+from pagelet.wrapper.key_assignment import values_at
 from pagelet.wrapper.numbers import MARKS, DecimalMark, number_in
-from pagelet.wrapper.schema import text_of
+from pagelet.wrapper.output_schema import text_of
 
 _KINDS: dict[str, Kind] = {word: kind for kind, label in LABELS.items() for word in (kind, label)}
 _COMPARISONS: dict[str, Callable[[Decimal, Decimal], bool]] = {

@@ -14,9 +14,9 @@ from pagelet.formats.reports.text import TextView, printable, shortened
 from pagelet.page.urls import is_web
 from pagelet.repository import Notice, StoredRun
 
-MOST_CHANGES = 30
-MOST_REASONS = 5
-MOST_LINES = 15  # For each change.
+MAX_CHANGES = 30
+MAX_REASONS = 5
+MAX_LINES = 15  # For each change.
 REMINDER_INTERVALS = {"failed": timedelta(days=1), "partial": timedelta(days=7)}  # Before a failure is reported again.
 
 
@@ -35,7 +35,7 @@ def notice_for(run: StoredRun, reported: Diff, last: Notice | None, site: str | 
     headline = ", ".join(
         [*([reported.summary] if reported else []), *(state for state, holds in states.items() if holds)]
     )
-    shown, remarks = reported[:MOST_CHANGES], list(_remarks(run, reported))
+    shown, remarks = reported[:MAX_CHANGES], list(_remarks(run, reported))
     paragraphs = [*map(_paragraph, shown), *remarks] or [f"Run {run.number} found {run.count:,} records."]
     html = [*map(change_html, shown), *(f"<p>{escape(text)}</p>" for text in paragraphs[len(shown) :])]
     return Notice(
@@ -69,16 +69,16 @@ def _should_report_failure(run: StoredRun, troubles: Sequence[str], last: Notice
 
 def _paragraph(change: Change) -> str:
     lines = list(TextView().change(change))
-    rest = [f"    and {len(lines) - MOST_LINES:,} more lines"] if lines[MOST_LINES:] else []
+    rest = [f"    and {len(lines) - MAX_LINES:,} more lines"] if lines[MAX_LINES:] else []
     url = change.item.get(URL) or ""
     link = [f"    {printable(url)}"] if is_web(url) and change.change != "delete" else []
-    return "\n".join([*lines[:MOST_LINES], *rest, *link])
+    return "\n".join([*lines[:MAX_LINES], *rest, *link])
 
 
 def _remarks(run: StoredRun, reported: Diff) -> Iterator[str]:
-    if reported[MOST_CHANGES:]:
+    if reported[MAX_CHANGES:]:
         command = shlex.join(["pagelet", "history", run.search, str(run.number)])
-        yield f"And {len(reported) - MOST_CHANGES:,} more. See them all with: {command}"
+        yield f"And {len(reported) - MAX_CHANGES:,} more. See them all with: {command}"
     if run.status == "failed":
-        yield from (shortened(printable(reason), 1_000) for reason in run.reasons[:MOST_REASONS])
+        yield from (shortened(printable(reason), 1_000) for reason in run.reasons[:MAX_REASONS])
     yield from (shortened(printable(note), 1_000) for note in (*reported.notes, *run.notes))

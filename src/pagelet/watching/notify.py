@@ -10,7 +10,7 @@ from hashlib import scrypt
 from pagelet.errors import MissingExtraError, UsageError
 from pagelet.option_names import option
 from pagelet.repository import Notice
-from pagelet.repository.outbox import Outbox
+from pagelet.repository.notice_outbox import Outbox
 from pagelet.wrapper.entry import FROM_ENVIRONMENT
 
 _NOTIFY_TYPES = {"complete": "info", "partial": "warning", "failed": "failure"}

@@ -10,12 +10,12 @@ from urllib.parse import urlsplit
 from pagelet.errors import UsageError
 from pagelet.option_names import option
 from pagelet.page.urls import is_web
-from pagelet.repository.field_types import check_names
+from pagelet.repository.field_paths import check_names
 from pagelet.repository.redaction import Redactor
 from pagelet.watching.conditions import Condition, parse
 from pagelet.web import Query, Settings
 from pagelet.wrapper.entry import Entry, names_a_user, variable_in
-from pagelet.wrapper.schema import schema_of
+from pagelet.wrapper.output_schema import schema_of
 from pagelet.wrapper.storage import WrapperFile
 
 _CREDENTIAL_HEADER = re.compile("auth|key|token|secret|session|pass", re.I)

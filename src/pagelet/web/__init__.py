@@ -5,7 +5,7 @@ from pagelet.web.crawling.page_reader import ExtractedPage
 from pagelet.web.crawling.report import Report, Skip
 from pagelet.web.errors import FetchError
 from pagelet.web.event_loop import run_sync
-from pagelet.web.queries import Query, read_queries
+from pagelet.web.queries_file import Query, read_queries
 from pagelet.web.session import Session
 from pagelet.web.settings import Settings
 

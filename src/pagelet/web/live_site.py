@@ -5,17 +5,17 @@ from typing import TYPE_CHECKING
 
 from pagelet.option_names import option
 from pagelet.page import Page, Request
-from pagelet.page.form_fill import UnfitValueError
+from pagelet.page.form_fill import InvalidValueError
 from pagelet.page.forms import Values
 from pagelet.page.urls import is_web
 from pagelet.pagination import next_request
 from pagelet.pagination.next_page import ScriptedChainError
 from pagelet.web.browser.rendered_page import RenderedPage
-from pagelet.web.entry import split_credentials
+from pagelet.web.entry_secrets import split_credentials
 from pagelet.web.errors import FetchError, StatusError
 from pagelet.web.form_submission import Agent, HttpAgent, submit_forms
 from pagelet.web.http.client import Client
-from pagelet.web.http.cookies import read_cookies
+from pagelet.web.http.cookie_import import read_cookies
 from pagelet.web.http.transport import Response
 from pagelet.web.login import Fetch, Login, basic_authorization
 from pagelet.web.scope import Scope
@@ -65,7 +65,7 @@ class LiveSite:
                 return page
             try:
                 return await submit_forms(agent, page, fill)
-            except UnfitValueError as error:
+            except InvalidValueError as error:
                 if is_one_of_many:  # One bad row in a table of queries must not stop the others.
                     raise FetchError(url, "the form does not take a value", str(error)) from error
                 raise

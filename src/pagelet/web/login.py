@@ -11,12 +11,12 @@ from pagelet.option_names import option
 from pagelet.page import Page
 from pagelet.page.form_fill import find
 from pagelet.page.forms import form_controls
-from pagelet.web.entry import resolve_secrets
+from pagelet.web.entry_secrets import resolve_secrets
 from pagelet.web.errors import LoginError, StatusError
 from pagelet.web.form_submission import Agent, submit_forms, unknown_controls
 from pagelet.web.http.client import Client
 from pagelet.wrapper.entry import Entry
-from pagelet.wrapper.soft_errors import has_password_box
+from pagelet.wrapper.soft_errors import has_password_input
 
 Fetch = Callable[[], Awaitable[Page]]
 _LOG_IN = re.compile(r"(?i)\b(?:log|sign)[ _-]?(?:in|on)\b|anmelden|connexion|iniciar sesi")
@@ -86,7 +86,7 @@ class Login:
 
     def _has_form(self, page: Page, at_form_url: bool) -> bool:
         """Whether the page has the login form. At the login URL, a first step with only the user name counts."""
-        if not at_form_url and not has_password_box(page):
+        if not at_form_url and not has_password_input(page):
             return False
         present = [control for control in form_controls(page.parse()) if control.kind != "hidden"]
         found = [group[0] for name in self._values if (group := find(present, name))]
@@ -136,7 +136,7 @@ class Login:
 
     def _require_logged_in(self, page: Page) -> None:
         """A missing form is fine if cookies already logged us in. Otherwise the results would be anonymous ones."""
-        if has_password_box(page):
+        if has_password_input(page):
             raise UsageError(unknown_controls(list(self._values), [page]))
         if not self.logins and not re.search(rb"(?i)(?:log|sign)[ _-]?(?:out|off)", page.data):
             raise LoginError(page.url or "", "there is no login form", f"Give its address with {option('login_url')}.")

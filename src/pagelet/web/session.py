@@ -11,11 +11,11 @@ from pagelet.errors import UsageError
 from pagelet.page import Page, Request
 from pagelet.page.urls import is_web
 from pagelet.web.browser.rendered_page import RenderedPage
-from pagelet.web.entry import storable
+from pagelet.web.entry_secrets import storable
 from pagelet.web.offline.process_pool import ProcessPool
 from pagelet.web.offline.saved_pages import STDIN, NotSavedError
 from pagelet.web.offline.sources import OfflineSources, Start
-from pagelet.web.queries import Query
+from pagelet.web.queries_file import Query
 from pagelet.web.scope import host_of
 from pagelet.web.settings import Settings
 from pagelet.wrapper.catalog import Pager

@@ -8,8 +8,8 @@ from typing import Any, Literal
 from msgspec import field
 from msgspec.structs import replace
 
-from pagelet.wrapper.conversion import Conversion
 from pagelet.wrapper.stored_struct import Disjunction, Stored
+from pagelet.wrapper.type_conversion import Conversion
 
 ChainType = Literal["LeftChain", "RightChain"]
 """Whether Next stands before or after the page numbers (Kovalev et al., section 3.2)."""

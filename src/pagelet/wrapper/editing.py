@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from pagelet.errors import UsageError
 from pagelet.wrapper.catalog import Catalog, Chain, Element, Fanout, List, Node, fields
-from pagelet.wrapper.schema import paths, record_nodes, unknown_field
+from pagelet.wrapper.output_schema import paths, record_nodes, unknown_field
 
 _Names = Mapping[int, str | None]
 """Maps a node's `id()` to its new name, or to None if it is removed."""

@@ -29,7 +29,7 @@ def names_a_user(control: str) -> bool:
     return _NAMES_A_USER.match(control) is not None
 
 
-def kept_login(control: str, value: str | None) -> str:
+def stored_login(control: str, value: str | None) -> str:
     """What a wrapper may keep for a login's control: a user name, or the variable to read the secret from."""
     if value is not None and (value.startswith(FROM_ENVIRONMENT) or names_a_user(control)):
         return value

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from pagelet.page import Page
 from pagelet.rules import Matcher, Rule, Span, Step, parse
-from pagelet.rules.values import OPENERS
+from pagelet.rules.read_values import READING_VERBS
 from pagelet.wrapper.catalog import Catalog, Chain, Element, Fanout, List, Node, fields, walk
-from pagelet.wrapper.schema import unknown_field
-from pagelet.wrapper.trace import NodeMatch, compile_nodes, trace
+from pagelet.wrapper.output_schema import unknown_field
+from pagelet.wrapper.trace_spans import NodeMatch, compile_nodes, trace
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ def _attempt(written: str, page: Page, span: Span, wildcards: Mapping[str, str],
     rule, at, failure = parse(written), span.start, None
     for count in range(1, len(rule) + 1):
         matcher = Matcher(rule[:count], wildcards)
-        reads = any(step.verb in OPENERS for step in rule[:count])
+        reads = any(step.verb in READING_VERBS for step in rule[:count])
         spans = [hit.span for hit in matcher.hits(page, span, False)] if reads else matcher.spans(page, span)
         if not spans:
             failure = _failure(rule[:count])

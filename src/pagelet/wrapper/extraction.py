@@ -9,10 +9,10 @@ from pagelet.rules import Matcher, Span, parse
 from pagelet.rules.batch import BatchRule, ItemBatch
 from pagelet.rules.steps import CompiledStep
 from pagelet.wrapper.catalog import Catalog, Chain, Element, Fanout, List, Node, Record, fields, walk
-from pagelet.wrapper.conversion import Conversion
 from pagelet.wrapper.stored_struct import Disjunction
+from pagelet.wrapper.type_conversion import Conversion
 
-FEWEST_FOR_BATCH = 3  # Items. Fewer are read faster one by one.
+MIN_FOR_BATCH = 3  # Items. Fewer are read faster one by one.
 
 
 class PendingLink(NamedTuple):
@@ -97,7 +97,7 @@ class _Fields:
         return record
 
     def read_all(self, page: Page, parents: list[Span]) -> list[Record]:
-        if len(parents) < FEWEST_FOR_BATCH:
+        if len(parents) < MIN_FOR_BATCH:
             return [self.read_one(page, parent) for parent in parents]
         batch = ItemBatch(page, parents)
         records: list[Record] = [self._blank.copy() for _ in parents]

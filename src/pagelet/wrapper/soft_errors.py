@@ -3,7 +3,7 @@
 import re
 
 from pagelet.page import Page
-from pagelet.page.simd import find
+from pagelet.page.byte_search import find
 
 # Each soft error's name and typical words. They count only on a page that lacks the expected content.
 _WORDS = {
@@ -54,7 +54,7 @@ def soft_errors_in_markup(page: Page) -> list[str]:
     return [name for name, pattern in _MARKUP.items() if pattern.search(page.folded)]
 
 
-def has_password_box(page: Page) -> bool:
+def has_password_input(page: Page) -> bool:
     return find(page.folded, b"password") >= 0 and _PASSWORD_INPUT.search(page.folded) is not None
 
 

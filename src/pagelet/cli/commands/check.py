@@ -31,18 +31,19 @@ def check(wrapper: str, sources: tuple[str, ...], as_json: bool, accept: bool, s
     """
     from msgspec import json, to_builtins
 
-    from pagelet.api.maintenance import verify
-    from pagelet.cli.run_summary import say
+    from pagelet.api.checking import verify
+    from pagelet.api.wrapper import Wrapper
+    from pagelet.cli.progress_and_summary import say
 
     loaded = pagelet.load(wrapper)
-    verification = verify(loaded, sources or None, **site_options)
+    verification = verify(loaded.blueprint, sources or None, **site_options)
     health = verification.health
     if as_json:
         click.echo(json.encode({"ok": health.ok, "status": health.status} | to_builtins(health)))
     else:
         _show(health)
     if accept:
-        kept = verification.accepted().save_over(wrapper)
+        kept = Wrapper(verification.accepted()).save_over(wrapper)
         say(f"Saved {wrapper} with a new profile. The old one is {kept}.", "green")
         return
     if not loaded.blueprint.profile:
@@ -56,7 +57,7 @@ def _show(health: Health) -> None:
     from rich.table import Table
     from rich.text import Text
 
-    from pagelet.cli.run_summary import plain
+    from pagelet.cli.progress_and_summary import plain
     from pagelet.cli.wrapper_output import console, shown
 
     screen = console(stderr=False)

@@ -15,7 +15,7 @@ from pagelet.cli import PARTIAL
 from pagelet.cli.fetch_options import FetchOptions, SectionedCommand, fetch_options
 from pagelet.cli.overwrite_checks import refuse_to_overwrite, refuse_to_overwrite_wrapper
 from pagelet.cli.plurals import count
-from pagelet.cli.run_summary import list_skipped, progress, say
+from pagelet.cli.progress_and_summary import list_skipped, progress, say
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
@@ -61,7 +61,7 @@ def content(
     A SOURCE is a URL, a saved page, a folder or a WARC file. One page will do; several of one site do better.
     """
     from pagelet import ContentReader
-    from pagelet.formats.files import replacing
+    from pagelet.formats.writer_base import replacing
 
     if templates and (method or save_templates):
         raise click.UsageError("--templates applies templates as they were saved. Drop --method and --save-templates.")

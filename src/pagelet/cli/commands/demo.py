@@ -9,7 +9,7 @@ from threading import Event
 import click
 
 from pagelet.cli import main
-from pagelet.cli.run_summary import say
+from pagelet.cli.progress_and_summary import say
 
 USUAL_PORT = 8765
 _EXAMPLE = ("title=2002 Ford F350", "price=$36,999", "color=Red", "seller=Harbor Auto", "vin=1FTWW33F62")

@@ -27,7 +27,7 @@ def explain(
 
     SOURCE is a result page or a detail page, as a URL or a file. With none, it is the page where `learn` started.
     """
-    from pagelet.cli.run_summary import plain
+    from pagelet.cli.progress_and_summary import plain
 
     for index, answer in enumerate(pagelet.load(wrapper).explain(source, field, record=record, **site_options)):
         if index:
@@ -39,7 +39,7 @@ def explain(
 def _show(explanations: Sequence[Explanation]) -> None:
     from rich.text import Text
 
-    from pagelet.cli.run_summary import plain
+    from pagelet.cli.progress_and_summary import plain
     from pagelet.cli.wrapper_output import console, shown
 
     lines, where = [], ""

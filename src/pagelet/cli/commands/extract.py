@@ -18,14 +18,14 @@ import pagelet
 from pagelet.cli import INTERRUPTED, PARTIAL
 from pagelet.cli.fetch_options import FetchOptions, SectionedCommand, fetch_options
 from pagelet.cli.overwrite_checks import is_wrapper, refuse_to_overwrite, refuse_to_overwrite_wrapper
-from pagelet.cli.run_summary import list_skipped, progress, say, summarise
+from pagelet.cli.progress_and_summary import list_skipped, progress, say, summarise
 from pagelet.cli.shell_completion import format_names
 from pagelet.errors import PageletError
 
 if TYPE_CHECKING:
     from pagelet import Crawl
 
-_MOST_JOBS = 16  # One process writes all the records, and more would only wait for it.
+_MAX_JOBS = 16  # One process writes all the records, and more would only wait for it.
 _YOUNG_OBJECTS = 50_000  # Between two collections. Imports and requests make many, and few cycles.
 _POSITIVE = click.IntRange(min=1)
 
@@ -49,7 +49,7 @@ _POSITIVE = click.IntRange(min=1)
     "-j",
     "--jobs",
     type=_POSITIVE,
-    default=min(os.cpu_count() or 1, _MOST_JOBS),
+    default=min(os.cpu_count() or 1, _MAX_JOBS),
     metavar="N",
     help="Processes for a large folder or WARC.  [default: one a core]",
 )
@@ -121,7 +121,7 @@ def extract(
 @contextmanager
 def _advising_resume(run: Crawl) -> Iterator[None]:
     """If the run is stopped or fails, say how to resume it."""
-    from pagelet.formats.files import LimitError
+    from pagelet.formats.writer_base import LimitError
 
     journal, report, hint = run.journal, run.report, "To go on, run it again with --resume."
     on_termination = signal.signal(signal.SIGTERM, signal.default_int_handler)

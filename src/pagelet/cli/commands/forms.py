@@ -8,7 +8,7 @@ import click
 
 import pagelet
 from pagelet.cli.fetch_options import FetchOptions, SectionedCommand, fetch_options
-from pagelet.cli.run_summary import plain
+from pagelet.cli.progress_and_summary import plain
 
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence

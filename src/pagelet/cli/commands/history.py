@@ -17,7 +17,7 @@ from pagelet.cli.overwrite_checks import (
     refuse_to_overwrite_wrapper,
 )
 from pagelet.cli.plurals import count
-from pagelet.cli.run_summary import say
+from pagelet.cli.progress_and_summary import say
 
 if TYPE_CHECKING:
     from pagelet.changes import Diff

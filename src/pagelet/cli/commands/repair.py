@@ -43,8 +43,8 @@ def repair(
     It looks for known records, labels and patterns on the new pages, learns new rules from a few of them, and tests
     those on the others. The old wrapper is kept beside the new. If it cannot be sure, it changes nothing.
     """
-    from pagelet.api.maintenance import watched_records
-    from pagelet.cli.run_summary import say
+    from pagelet.api.repairing import watched_records
+    from pagelet.cli.progress_and_summary import say
     from pagelet.repository import DEFAULT_PATH
 
     target = Path(output or wrapper)
@@ -68,7 +68,7 @@ def repair(
 def _show(done: Repair) -> None:
     from rich.text import Text
 
-    from pagelet.cli.run_summary import plain
+    from pagelet.cli.progress_and_summary import plain
     from pagelet.cli.wrapper_output import console, shown
 
     screen = console(stderr=False)

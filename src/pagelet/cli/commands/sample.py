@@ -14,7 +14,7 @@ from pagelet.cli import PARTIAL
 from pagelet.cli.fetch_options import FetchOptions, SectionedCommand, fetch_options
 from pagelet.cli.overwrite_checks import refuse_to_overwrite_wrapper
 from pagelet.cli.plurals import count
-from pagelet.cli.run_summary import list_skipped, plain, progress, say
+from pagelet.cli.progress_and_summary import list_skipped, plain, progress, say
 
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
@@ -81,8 +81,8 @@ def sample(
 
 def _take_sample(url: str, output: Path | None, options: dict[str, Any], top: int, quiet: bool) -> None:
     from pagelet.api.sampling import SamplingRun
-    from pagelet.formats.files import replacing
     from pagelet.formats.versioned_json import encode_versioned
+    from pagelet.formats.writer_base import replacing
 
     output = None if output == Path("-") else output
     refuse_to_overwrite_wrapper(output)

@@ -9,7 +9,7 @@ import pagelet
 @click.argument("wrapper", type=click.Path(dir_okay=False))
 def show(wrapper: str) -> None:
     """Show a wrapper's tree and its rules."""
-    from pagelet.cli.run_summary import plain
+    from pagelet.cli.progress_and_summary import plain
     from pagelet.cli.wrapper_output import console, show_tree
 
     blueprint, screen = pagelet.load(wrapper).blueprint, console(stderr=False)

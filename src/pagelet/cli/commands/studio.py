@@ -10,7 +10,7 @@ import click
 import pagelet
 from pagelet.cli.diff_options import repository_option
 from pagelet.cli.fetch_options import FetchOptions, SectionedCommand, fetch_options
-from pagelet.cli.run_summary import say
+from pagelet.cli.progress_and_summary import say
 
 if TYPE_CHECKING:
     from pagelet.studio import StudioSession

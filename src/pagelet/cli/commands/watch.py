@@ -16,13 +16,13 @@ from pagelet.cli.diff_options import duration, ignore_option, repository_option
 from pagelet.cli.fetch_options import FetchOptions, SectionedCommand, fetch_options
 from pagelet.cli.overwrite_checks import refuse_to_overwrite_non_feed
 from pagelet.cli.plurals import count
-from pagelet.cli.run_summary import say
+from pagelet.cli.progress_and_summary import say
 
 if TYPE_CHECKING:
     from pagelet import Outcome
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
-_MOST_REASONS = 10
+_MAX_REASONS = 10
 
 
 @click.command(cls=SectionedCommand)
@@ -110,10 +110,10 @@ def _report(outcome: Outcome, format: str, quiet: bool, is_one_of_several: bool)
         write_lines([*heading, *(line for change in reported for line in view.change(change))])
     if not quiet or run.status != "complete" or run.is_repaired:
         say(_headline(outcome), {"failed": "red", "partial": "yellow"}.get(run.status))
-        for reason in run.reasons[:_MOST_REASONS]:
+        for reason in run.reasons[:_MAX_REASONS]:
             say(f"  {reason}")
-        if run.reasons[_MOST_REASONS:]:
-            say(f"  and {len(run.reasons) - _MOST_REASONS:,} more")
+        if run.reasons[_MAX_REASONS:]:
+            say(f"  and {len(run.reasons) - _MAX_REASONS:,} more")
     if reported or not quiet or run.is_repaired:
         for note in (*outcome.notes, *replace(reported, new_partial=()).notes):
             say(note, "yellow")

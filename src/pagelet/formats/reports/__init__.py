@@ -5,11 +5,11 @@ from os import PathLike
 
 from pagelet.changes import Diff
 from pagelet.errors import UsageError
-from pagelet.formats.files import file_named, replacing
 from pagelet.formats.reports.delta import delta_lines
 from pagelet.formats.reports.html import html_lines
 from pagelet.formats.reports.json_lines import json_lines
 from pagelet.formats.reports.text import text_lines, view_for
+from pagelet.formats.writer_base import file_named, replacing
 
 REPORTS = ("text", "jsonl", "xml", "html")
 _EXTENSION_ALIASES = {"txt": "text", "ndjson": "jsonl", "htm": "html"}

@@ -7,12 +7,12 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from pagelet.changes import Change, Diff, FieldChange
-from pagelet.formats.files import FormatError
 from pagelet.formats.reports.describe import values
+from pagelet.formats.writer_base import FormatError
 from pagelet.formats.xml_layout import attribute, escape, xml_name
 from pagelet.formats.xml_writer import DECLARATION
 from pagelet.wrapper.catalog import Record
-from pagelet.wrapper.schema import text_of
+from pagelet.wrapper.output_schema import text_of
 
 FORMAT = "1"
 

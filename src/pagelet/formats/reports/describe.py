@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 from rapidfuzz.distance import Indel
 
 from pagelet.changes import Change
-from pagelet.wrapper.keys import has_title_name
-from pagelet.wrapper.schema import as_list, text_of
+from pagelet.wrapper.key_assignment import has_title_name
+from pagelet.wrapper.output_schema import as_list, text_of
 
-MOST_WORDS = 20_000  # Longer texts are marked as a whole.
+MAX_WORDS = 20_000  # Longer texts are marked as a whole.
 
 _TOKEN = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[$€£¥]?\w+(?:[.,:'-]\w+)*|\s+|.", re.S)
 
@@ -41,22 +41,22 @@ def details(item: Any) -> list[tuple[str, Any]]:
 
 def title(change: Change) -> str:
     name = _title_field(change.item)
-    return flat(change.item[name] if name else change.item) or "(empty)"
+    return one_line(change.item[name] if name else change.item) or "(empty)"
 
 
-def flat(value: Any) -> str:
+def one_line(value: Any) -> str:
     """Any value on one line."""
     if isinstance(value, list):
-        return ("; " if value and isinstance(value[0], dict) else ", ").join(map(flat, value))
+        return ("; " if value and isinstance(value[0], dict) else ", ").join(map(one_line, value))
     if isinstance(value, dict):
-        return ", ".join(flat(inner) for _, inner in values(value))
+        return ", ".join(one_line(inner) for _, inner in values(value))
     return "" if value is None else text_of(value)
 
 
-def marked(old: str, new: str) -> tuple[list[TextFragment], list[TextFragment]]:
+def diff_words(old: str, new: str) -> tuple[list[TextFragment], list[TextFragment]]:
     """Splits both texts into fragments, and marks the words that the other text lacks."""
     before, after = _TOKEN.findall(old), _TOKEN.findall(new)
-    blocks = Indel.opcodes(before, after).as_matching_blocks() if len(before) + len(after) <= MOST_WORDS else []
+    blocks = Indel.opcodes(before, after).as_matching_blocks() if len(before) + len(after) <= MAX_WORDS else []
     # A lone space in common would cut one changed phrase into many.
     kept = [block for block in blocks if "".join(before[block.a : block.a + block.size]).strip()]
     return _fragments(before, [(block.a, block.size) for block in kept]), _fragments(

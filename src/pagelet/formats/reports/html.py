@@ -7,7 +7,7 @@ from typing import Any
 
 from pagelet.changes import Change, Diff, FieldChange
 from pagelet.changes.models import LABELS
-from pagelet.formats.reports.describe import TextFragment, details, flat, marked, title
+from pagelet.formats.reports.describe import TextFragment, details, diff_words, one_line, title
 
 POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 
@@ -46,7 +46,7 @@ def change_html(change: Change) -> str:
 def _edit(edit: FieldChange) -> str:
     if edit.items:
         return "".join(map(change_html, edit.items))
-    old, new = marked(flat(edit.old), flat(edit.new))
+    old, new = diff_words(one_line(edit.old), one_line(edit.new))
     return f"<span>{_marks(old, 'del')}</span> <i>→</i> <span>{_marks(new, 'ins')}</span>"
 
 
@@ -57,8 +57,8 @@ def _marks(fragments: Sequence[TextFragment], tag: str) -> str:
 
 def _value(value: Any) -> str:
     if isinstance(value, list) and isinstance(value[0], dict):
-        return "<br>".join(escape(flat(item)) for item in value)
-    return _link(flat(value), value)
+        return "<br>".join(escape(one_line(item)) for item in value)
+    return _link(one_line(value), value)
 
 
 def _link(text: str, url: object) -> str:

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from os import PathLike
 
 from pagelet.changes import Change, Diff, FieldChange
-from pagelet.formats.files import file_named
-from pagelet.formats.reports.describe import TextFragment, details, flat, marked, title
+from pagelet.formats.reports.describe import TextFragment, details, diff_words, one_line, title
+from pagelet.formats.writer_base import file_named
 
 SIGNS = {"insert": "+", "delete": "-", "update": "~"}
 LONGEST_VALUE = 100
@@ -60,7 +60,7 @@ class TextView:
         if change.change == "update":
             yield from self.edits(change.fields, indent)
         elif change.change == "insert" or not change.id:
-            rest = ((key, flat(value)) for key, value in details(change.item))
+            rest = ((key, one_line(value)) for key, value in details(change.item))
             yield from (self.field(key, text, indent) for key, text in rest if text != change.id)
 
     def field(self, name: str, text: str, indent: str) -> str:
@@ -74,9 +74,9 @@ class TextView:
                 for item in edit.items:
                     yield from self.change(item, indent + "  ")
             else:
-                old, new = marked(flat(edit.old), flat(edit.new))
+                old, new = diff_words(one_line(edit.old), one_line(edit.new))
                 was, now = self._value(old, "was"), self._value(new, "now")
-                if len(flat(edit.old)) + len(flat(edit.new)) <= LONGEST_VALUE:
+                if len(one_line(edit.old)) + len(one_line(edit.new)) <= LONGEST_VALUE:
                     yield f"{label} {was} → {now}"
                 else:
                     yield from (label, f"{indent}    {was}", f"{indent}  → {now}")

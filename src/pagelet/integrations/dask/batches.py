@@ -9,14 +9,14 @@ from pagelet.errors import UsageError
 from pagelet.integrations.dask.locations import Location, reporting
 from pagelet.page.urls import is_web
 from pagelet.web import Query, Settings
-from pagelet.web.entry import storable
+from pagelet.web.entry_secrets import storable
 from pagelet.web.offline.saved_pages import STDIN, is_archive, is_ignored_folder, is_source
 from pagelet.web.scope import host_of
 from pagelet.wrapper.catalog import Catalog, Chain, Fanout, walk
 from pagelet.wrapper.storage import WrapperFile
 
 PAGES, BYTES, SEARCHES = 1_000, 16_000_000, 10  # In a batch.
-MOST_SENT = 1_000_000_000  # Bytes of one batch that may travel from this machine.
+MAX_SENT = 1_000_000_000  # Bytes of one batch that may travel from this machine.
 
 
 class OfflineBatch(NamedTuple):
@@ -103,9 +103,9 @@ def _offline_batches(sources: Iterable[str], size: int | None) -> Iterator[Offli
                 groups.setdefault((location.fs, root), OfflineBatch(location, root, {})).files[path] = length
     for group in groups.values():
         for batch in _split_batch(group, size) if size else [group]:
-            if not batch.location.is_shared and sum(batch.files.values()) > MOST_SENT:
+            if not batch.location.is_shared and sum(batch.files.values()) > MAX_SENT:
                 advice = "Put it where the workers can read it, and give its URL, such as s3://… or file://…."
-                raise UsageError(f"{batch.root} has over {MOST_SENT:,} bytes that would travel at once. {advice}")
+                raise UsageError(f"{batch.root} has over {MAX_SENT:,} bytes that would travel at once. {advice}")
             yield batch
 
 

@@ -23,15 +23,15 @@ from pagelet.api.site import Queries, Site, SiteOptions, as_queries
 from pagelet.api.wrapper import Wrapper
 from pagelet.errors import PageletError, UsageError
 from pagelet.integrations.dask.batches import Batch, LiveBatch, OfflineBatch, batches_of
-from pagelet.integrations.dask.dataset import Dataset
 from pagelet.integrations.dask.locations import ClusterError, Location, reporting
+from pagelet.integrations.dask.output_folder import Dataset
 from pagelet.integrations.dask.task import BatchReport, BatchResult, BatchTask, empty_result, run_task
 from pagelet.option_names import option
 from pagelet.page.urls import is_web
 from pagelet.web.crawling.dupefilter import digest
-from pagelet.web.entry import resolve_secrets
+from pagelet.web.entry_secrets import resolve_secrets
 from pagelet.wrapper.entry import variable_in
-from pagelet.wrapper.schema import schema_of
+from pagelet.wrapper.output_schema import schema_of
 from pagelet.wrapper.storage import WrapperFile
 
 log = logging.getLogger("pagelet")

@@ -18,7 +18,7 @@ from pagelet.integrations.dask.locations import Location, reporting
 from pagelet.web.crawling.dupefilter import digest, identifier_of
 from pagelet.web.errors import FetchError, LoginError
 from pagelet.wrapper.catalog import Record
-from pagelet.wrapper.schema import Schema
+from pagelet.wrapper.output_schema import Schema
 from pagelet.wrapper.storage import WrapperFile
 
 

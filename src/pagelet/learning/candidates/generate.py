@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from pagelet.learning.candidates.end_rules import regions
-from pagelet.learning.candidates.position_features import position_signals
+from pagelet.learning.candidates.occurrence_position import position_signals
 from pagelet.learning.candidates.start_rules import Refinement, Refiner, StartRule
 from pagelet.learning.candidates.text_rules import TEXT, value_steps
-from pagelet.learning.evaluation import INSIDE, ValuesByParent
+from pagelet.learning.candidates.within_element_rules import regions
+from pagelet.learning.evaluate_rules import INSIDE, ValuesByParent
 from pagelet.learning.examples import Annotation, Mark
 from pagelet.learning.occurrences import occurrences
-from pagelet.learning.parents import Occurrence
+from pagelet.learning.parent_spans import Occurrence
 from pagelet.learning.weights import Signals, weigh
-from pagelet.page.outline import ElementNode, TextNode, common_ancestor
+from pagelet.page.element_tree import ElementNode, TextNode, common_ancestor
 from pagelet.rules import Rule, Span, StartTag, Step, Token, Words
 
 MAX_OCCURRENCES = 7

@@ -6,9 +6,9 @@ from urllib.parse import parse_qsl, urlsplit
 
 from pagelet.learning.weights import Signals
 from pagelet.page import Page, tags
-from pagelet.page.outline import ElementNode, TextNode
+from pagelet.page.element_tree import ElementNode, TextNode
 from pagelet.rules import EndTag, Landmark, StartTag, Words
-from pagelet.rules.tokens import SPACE
+from pagelet.rules.token_search import SPACE
 
 MAX_CLASSES = 5
 LONGEST_VALUE = 60

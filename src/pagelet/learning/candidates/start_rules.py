@@ -18,11 +18,11 @@ from pagelet.learning.candidates.landmarks import (
     tag_landmarks,
     tags_between,
 )
-from pagelet.learning.evaluation import INSIDE, Evaluator, Matches
+from pagelet.learning.evaluate_rules import INSIDE, Evaluator, Matches
 from pagelet.learning.weights import Signals, weigh
-from pagelet.page.outline import ElementNode, TextNode
+from pagelet.page.element_tree import ElementNode, TextNode
 from pagelet.rules import Landmark, Rule, StartTag, Step, Wildcard, Words
-from pagelet.rules.matcher import places
+from pagelet.rules.matcher import landmark_offsets
 
 TRIED = 48  # Candidates run for each element, the likeliest first.
 TRIED_PER_ANCESTOR = 14  # Candidates run for each of its ancestors.
@@ -203,7 +203,7 @@ class Refiner:
             if isinstance(tag, StartTag) and not tag.attribute:
                 self._places[landmark] = self.parent.outline.named[tag.name]
             else:
-                self._places[landmark] = places(landmark, self.parent.page, self.parent.span)
+                self._places[landmark] = landmark_offsets(landmark, self.parent.page, self.parent.span)
         return self._places[landmark]
 
     def _landmark_refinements(self, node: ElementNode) -> Iterator[Refinement]:

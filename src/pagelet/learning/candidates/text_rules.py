@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 
 from pagelet.learning.candidates.start_rules import Refinement, Refiner
-from pagelet.learning.evaluation import gives
+from pagelet.learning.evaluate_rules import gives
 from pagelet.learning.examples import Annotation, Mark
 from pagelet.learning.occurrences import unsqueezed
 from pagelet.learning.weights import weigh

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from pagelet.learning.parents import Parent
+from pagelet.learning.parent_spans import Parent
 from pagelet.maintenance.repair.fields import FieldRepairer, TestedRules
 from pagelet.maintenance.repair.known_records import KnownRecords, Sample
 from pagelet.maintenance.repair.lists import ListRepairer, RepairedList
@@ -16,14 +16,14 @@ from pagelet.maintenance.verification.page_checks import soft_error_on
 from pagelet.maintenance.verification.page_types import PageType
 from pagelet.option_names import option
 from pagelet.page import Page
-from pagelet.page.outline import Outline
+from pagelet.page.element_tree import Outline
 from pagelet.subsample import spread
 from pagelet.wrapper.catalog import Chain, Fanout, List, Node, Record
-from pagelet.wrapper.trace import CompiledNode, trace_item
+from pagelet.wrapper.trace_spans import CompiledNode, trace_item
 
-MOST_PAGES = 16  # Of one page type, to learn from and test on.
-MOST_ITEMS = 60
-MOST_LINKS = 3  # Columns of links to try, for the one that leads to the details.
+MAX_PAGES = 16  # Of one page type, to learn from and test on.
+MAX_ITEMS = 60
+MAX_LINKS = 3  # Columns of links to try, for the one that leads to the details.
 UNCHANGED = 0.97  # With this share of the known values still there, the data has not changed.
 
 Fetch = Callable[[Sequence[tuple[str, Parent]]], Sequence[Page | None]]
@@ -75,9 +75,7 @@ class CatalogRepairer:
         """Repair every node that is read on one page type, and behind its links."""
         fetched = {sample.parent.page for sample in linked}
         given = [
-            self._sample_of(page)
-            for page in spread(self._given[page_type.index], 3 * MOST_PAGES)
-            if page not in fetched
+            self._sample_of(page) for page in spread(self._given[page_type.index], 3 * MAX_PAGES) if page not in fetched
         ]
         samples = [sample for sample in (*linked, *given) if not soft_error_on(sample.parent.page, page_type.profile)]
         if not page_type.results:
@@ -86,7 +84,7 @@ class CatalogRepairer:
             known_records = KnownRecords(page_type.record_lists[-1].children, self._known)
             for sample in samples:
                 sample.known = next(iter(known_records.shown_on(sample)), None)
-        samples = _select(samples, MOST_PAGES)
+        samples = _select(samples, MAX_PAGES)
         is_new = _are_new(samples, page_type)
         if is_new and not page_type.results and not linked:  # Pages that the site links to are known to be its own.
             _require_known(samples)
@@ -224,7 +222,7 @@ class CatalogRepairer:
                 :4
             ]
         ]
-        sources = list(dict.fromkeys(covering + _select(sources, MOST_PAGES)))[:MOST_PAGES]
+        sources = list(dict.fromkeys(covering + _select(sources, MAX_PAGES)))[:MAX_PAGES]
         pages = self._fetch([(link.hits[sample][0].value, sample.parent) for sample in sources])
         return [self._sample_of(page, sample.known) for sample, page in zip(sources, pages, strict=True) if page]
 
@@ -237,14 +235,14 @@ def _links(repairer: FieldRepairer, attempt: TestedRules | None) -> Iterator[Tes
     if attempt:
         yield attempt
     if attempt is None or (not repairer.has_stable_values and any(attempt.hits.values())):
-        yield from filter(None, (repairer.by_column(column, is_link=True) for column in repairer.links()[:MOST_LINKS]))
+        yield from filter(None, (repairer.by_column(column, is_link=True) for column in repairer.links()[:MAX_LINKS]))
 
 
 def _records(items: list[Sample]) -> list[Sample]:
     """A sample, less the items that are probably headings or banners: those with far less markup than a record."""
     sizes = sorted(len(item.parent.nodes) for item in [item for item in items if item.known] or items)
     least = sizes[len(sizes) // 2] / 2 if sizes else 0
-    return _select([item for item in items if item.known or len(item.parent.nodes) >= least], MOST_ITEMS)
+    return _select([item for item in items if item.known or len(item.parent.nodes) >= least], MAX_ITEMS)
 
 
 def _select(samples: Sequence[Sample], most: int) -> list[Sample]:

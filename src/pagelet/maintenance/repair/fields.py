@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from pagelet.errors import LearningError
 from pagelet.learning.examples import Annotation, Example, Mark
 from pagelet.learning.hierarchy import learn_level
-from pagelet.learning.occurrences import address_form, occurrences
-from pagelet.learning.parents import Occurrence, Parent
+from pagelet.learning.occurrences import normalised_url, occurrences
+from pagelet.learning.parent_spans import Occurrence, Parent
 from pagelet.maintenance.repair.known_records import Sample, known_values
 from pagelet.maintenance.repair.locate_fields import FieldLocator, ValueColumn, sure_column
 from pagelet.maintenance.repair.rename_landmarks import LandmarkRenamer
@@ -20,16 +20,16 @@ from pagelet.maintenance.verification.field_checks import FieldChecker, chance_o
 from pagelet.rules import Hit, Span, parse, written
 from pagelet.subsample import spread
 from pagelet.wrapper.catalog import Element
+from pagelet.wrapper.output_schema import text_of
 from pagelet.wrapper.profile import PageProfile
-from pagelet.wrapper.schema import text_of
 from pagelet.wrapper.stored_struct import Disjunction
-from pagelet.wrapper.trace import CompiledNode, NodeMatch
+from pagelet.wrapper.trace_spans import CompiledNode, NodeMatch
 
 FIRST_EXAMPLES = 3
-MOST_ROUNDS = 4  # Rounds of adding a known value that the rules miss.
-MOST_OCCURRENCES = 6  # Occurrences of a known value that an old rule is renamed for.
-MOST_LOCATED = 10  # Parents that are searched for the field by its profile.
-MOST_ODD = 0.35  # The share of new values that may be unlike the old.
+MAX_ROUNDS = 4  # Rounds of adding a known value that the rules miss.
+MAX_OCCURRENCES = 6  # Occurrences of a known value that an old rule is renamed for.
+MAX_LOCATED = 10  # Parents that are searched for the field by its profile.
+MAX_ODD = 0.35  # The share of new values that may be unlike the old.
 AGREEMENT = 0.8  # The share of the known values on the pages that the rules must give.
 DISJUNCT_COST = 1.1  # The known values that each additional disjunct must gain.
 PLAUSIBLE = 0.7  # The similarity above which a value is better than none.
@@ -128,7 +128,7 @@ class FieldRepairer:
         return self.by_column(column) if column else None
 
     def columns(self, taken: set[tuple[Sample, str]]) -> list[ValueColumn]:
-        return self._locator.columns(spread(self.samples, MOST_LOCATED), taken) if self._profile.patterns else []
+        return self._locator.columns(spread(self.samples, MAX_LOCATED), taken) if self._profile.patterns else []
 
     def links(self) -> list[ValueColumn]:
         """The columns of links that differ from record to record and from one another, the likeliest first."""
@@ -205,7 +205,7 @@ class FieldRepairer:
         for index, old in enumerate(self.old.rules):
             attempts = [best]
             for sample in [sample for sample in best.missed if self.known_marks[sample]][:2]:
-                for occurrence in occurrences(sample.parent, self.known_marks[sample][0])[:MOST_OCCURRENCES]:
+                for occurrence in occurrences(sample.parent, self.known_marks[sample][0])[:MAX_OCCURRENCES]:
                     for rule in LandmarkRenamer(sample.parent, occurrence, self.node.wildcards).renamed_rules(
                         parse(old)
                     ):
@@ -220,11 +220,11 @@ class FieldRepairer:
         with_values = [sample for sample, marks in self.known_marks.items() if marks]
         first = with_values[: max(1, min(FIRST_EXAMPLES, len(with_values) - 1))]
         best = self._learn(self._examples(first, pinned))
-        for single in with_values[:MOST_ROUNDS] if best is None else ():  # One of them may be there by chance.
+        for single in with_values[:MAX_ROUNDS] if best is None else ():  # One of them may be there by chance.
             if best := self._learn(self._examples([single], pinned)):
                 break
         tried: set[Sample] = set()
-        while best and len(tried) < MOST_ROUNDS and (sample := _first(best.missed, tried | best.learned)):
+        while best and len(tried) < MAX_ROUNDS and (sample := _first(best.missed, tried | best.learned)):
             tried.add(sample)
             fuller = self._learn(
                 self._examples([*(earlier for earlier in self.samples if earlier in best.learned), sample], pinned)
@@ -298,7 +298,7 @@ class FieldRepairer:
         values = [attempt.hits[sample][0].value for sample in unknown if attempt.hits[sample]]
         agreed = sum(bool(self.known_marks[sample]) for sample in others if sample not in unknown)
         odd = sum(map(self._locator.expected.is_odd, values)) if self._profile.filled > 1 else 0
-        if odd > max(1, MOST_ODD * (len(values) + agreed)) or (odd and odd == len(values) + agreed):
+        if odd > max(1, MAX_ODD * (len(values) + agreed)) or (odd and odd == len(values) + agreed):
             return False
         asked = len(unknown) + agreed
         return not asked or chance_of_so_few(len(values) + agreed, asked, self._profile) > 0.002 or agreed > 1
@@ -313,7 +313,7 @@ def _first(samples: Sequence[Sample], excluded: set[Sample]) -> Sample | None:
 
 
 def _are_same(hits: Sequence[Hit], marks: Sequence[Mark]) -> bool:
-    return [address_form(hit.value) for hit in hits] == [address_form(mark.text) for mark in marks]
+    return [normalised_url(hit.value) for hit in hits] == [normalised_url(mark.text) for mark in marks]
 
 
 def _may_spell(text: str, typed: list[str]) -> bool:

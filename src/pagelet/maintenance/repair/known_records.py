@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from pagelet.learning.occurrences import address_form
-from pagelet.learning.parents import Parent
+from pagelet.learning.occurrences import normalised_url
+from pagelet.learning.parent_spans import Parent
 from pagelet.maintenance.verification.value_context import ContextReader
 from pagelet.page.text import squeeze, tidy
 from pagelet.wrapper.catalog import Element, Record
-from pagelet.wrapper.schema import as_list, text_of
-from pagelet.wrapper.trace import CompiledNode
+from pagelet.wrapper.output_schema import as_list, text_of
+from pagelet.wrapper.trace_spans import CompiledNode
 
 RECOGNISED = 0.5  # The share of a record, by weight and by count, that a page or an item must show.
 CERTAIN = 0.8
@@ -40,7 +40,7 @@ class Sample:
             if node.name == "script":
                 texts.append(squeeze(parent.page.data[node.start : node.end].decode(errors="replace")))
             elif node.name in ("a", "img", "meta", "time", "link", "input") or parent.span.start:
-                texts += [address_form(node.get(name)) for name in node.attributes if name not in ("class", "style")]
+                texts += [normalised_url(node.get(name)) for name in node.attributes if name not in ("class", "style")]
         return "\n".join(texts)
 
 
@@ -58,7 +58,7 @@ def known_values(node: CompiledNode, record: Record | None) -> list[str] | None:
 
 def search_form(value: str) -> str:
     """A URL may be relative on the page, so only its last segment is searched for."""
-    return address_form(value.rstrip("/").rpartition("/")[2] or value) if "://" in value[:8] else squeeze(value)
+    return normalised_url(value.rstrip("/").rpartition("/")[2] or value) if "://" in value[:8] else squeeze(value)
 
 
 class KnownRecords:

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from pagelet.errors import LearningError
-from pagelet.learning.evaluation import Evaluator
+from pagelet.learning.evaluate_rules import Evaluator
 from pagelet.learning.examples import Annotation, Example, Mark
 from pagelet.learning.list_rules import cover_list
 from pagelet.learning.occurrences import occurrences
-from pagelet.learning.parents import Parent
+from pagelet.learning.parent_spans import Parent
 from pagelet.learning.record_regions import match_penalty
 from pagelet.maintenance.repair.known_records import KnownRecords, Sample, known_values
 from pagelet.maintenance.repair.locate_fields import SURE, FieldLocator, mark_of
@@ -22,10 +22,10 @@ from pagelet.subsample import spread
 from pagelet.wrapper.catalog import Record
 from pagelet.wrapper.profile import PageProfile
 from pagelet.wrapper.stored_struct import Disjunction
-from pagelet.wrapper.trace import CompiledNode
+from pagelet.wrapper.trace_spans import CompiledNode
 
 EXAMPLES = 3
-MOST_ITEMS = 200  # Of one parent.
+MAX_ITEMS = 200  # Of one parent.
 MERGED = 4
 COVERAGE = 0.8  # The share of the known records on the pages that must each be in an item of its own.
 
@@ -94,7 +94,7 @@ class ListRepairer:
         for sample in self.samples:
             parent = sample.parent
             sample_items = [
-                Sample(Parent(parent.outline, span)) for span in node.spans(parent.page, parent.span)[:MOST_ITEMS]
+                Sample(Parent(parent.outline, span)) for span in node.spans(parent.page, parent.span)[:MAX_ITEMS]
             ]
             sample_items = [item for item in sample_items if not self._is_merged(item)]
             KnownRecords(node.children, self._shown[sample]).recognise(sample_items)
@@ -118,7 +118,7 @@ class ListRepairer:
         return size > MERGED * self._page_profile.record + 20 and MERGED * size > self._sizes[item.parent.page]
 
     def _lacks(self, candidate: RepairedList) -> bool:
-        return _recognised(candidate) < min(MOST_ITEMS, sum(map(len, self._shown.values()))) or not candidate.items
+        return _recognised(candidate) < min(MAX_ITEMS, sum(map(len, self._shown.values()))) or not candidate.items
 
     def _by_known_records(self) -> Iterator[Disjunction]:
         """Learned on one page, and then also on a page where those rules miss the known records."""

@@ -12,11 +12,11 @@ from pagelet.learning.examples import Mark
 from pagelet.maintenance.repair.known_records import Sample
 from pagelet.maintenance.verification.value_context import LONGEST_LABEL, ValueContext, classes_of, label_form
 from pagelet.maintenance.verification.value_patterns import ValueModel, digest, pattern_of
-from pagelet.page.outline import ElementNode
+from pagelet.page.element_tree import ElementNode
 from pagelet.rules import Hit, Matcher, Rule, Span, parse
-from pagelet.rules.matcher import parts
+from pagelet.rules.matcher import split_rule
 from pagelet.wrapper.profile import FieldProfile, PageProfile
-from pagelet.wrapper.trace import CompiledNode
+from pagelet.wrapper.trace_spans import CompiledNode
 
 WEIGHTS = {
     # Of each value.
@@ -40,7 +40,7 @@ WEIGHTS = {
 }
 SURE = 3.5  # The least score of a column that is taken for the field.
 MARGIN = 1.0  # The score by which it must beat every column with other values.
-MOST_RUNS = 60  # The most text nodes in an element that may be a value.
+MAX_RUNS = 60  # The most text nodes in an element that may be a value.
 SIMILAR = 80  # The least fuzzy match score, out of 100, of a similar label.
 
 _NAME_WORDS = re.compile(r"[a-z]{3,}")
@@ -93,7 +93,7 @@ class FieldLocator:
         spans = [
             (node, Span(node.tag, node.start, node.end))
             for node in parent.nodes
-            if node.name not in ("script", "style") and len(parent.outline.run_range(node.start, node.end)) <= MOST_RUNS
+            if node.name not in ("script", "style") and len(parent.outline.run_range(node.start, node.end)) <= MAX_RUNS
         ]
         spans += [(run.parent, Span(-1, run.start, run.end)) for run in parent.runs if run.parent.children[1:]]
         for node, span in spans:
@@ -207,7 +207,7 @@ def _contains(outer: ValueColumn, inner: ValueColumn) -> bool:
 
 def _reading_steps(rule: Rule) -> Rule:
     """The rule's reading steps, unless they name markup, which would not survive a redesign."""
-    _, reading = parts(rule)
+    _, reading = split_rule(rule)
     return () if reading and reading[0].verb in ("Without", "Json", "Source") else reading
 
 

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from pagelet.learning.parents import Occurrence, Parent
-from pagelet.page.outline import ElementNode
+from pagelet.learning.parent_spans import Occurrence, Parent
+from pagelet.page.element_tree import ElementNode
 from pagelet.rules import EndTag, Landmark, Matcher, Rule, StartTag, Step, Token
-from pagelet.rules.matcher import parts, places
+from pagelet.rules.matcher import landmark_offsets, split_rule
 
 BEAM = 24  # Rule prefixes that are kept after each step.
 NEAR = 10  # Tags to each side of the value that a landmark may have become.
@@ -39,7 +39,7 @@ class LandmarkRenamer:
 
     def renamed_rules(self, rule: Rule) -> list[Rule]:
         """The renamed rules that reach the value, those with the fewest changes first."""
-        finding, reading = parts(rule)
+        finding, reading = split_rule(rule)
         prefixes = [RenamedRule(0, ())]
         for step in finding:
             forms = sorted(self._steps(step), key=lambda form: form.changes)[: 4 * BEAM]
@@ -71,7 +71,7 @@ class LandmarkRenamer:
         return list(dict.fromkeys([(0, landmark), *found]))
 
     def _occurs(self, landmark: Landmark) -> bool:
-        return bool(places(landmark, self._parent.page, self._parent.span))
+        return bool(landmark_offsets(landmark, self._parent.page, self._parent.span))
 
     def _tokens(self, token: Token) -> list[tuple[int, Token]]:
         forms: dict[Token, int] = {token: 0}

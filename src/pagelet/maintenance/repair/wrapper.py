@@ -10,8 +10,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from pagelet.errors import UsageError
-from pagelet.learning.parents import Parent
-from pagelet.maintenance.repair.catalog import MOST_PAGES, CatalogRepairer, Fetch, RepairedNodes
+from pagelet.learning.parent_spans import Parent
+from pagelet.maintenance.repair.catalog import MAX_PAGES, CatalogRepairer, Fetch, RepairedNodes
 from pagelet.maintenance.repair.known_records import KnownRecords, Sample
 from pagelet.maintenance.repair.result import Repair, RepairError, RuleChange
 from pagelet.maintenance.verification.health import Health, advice_for
@@ -20,10 +20,10 @@ from pagelet.maintenance.verification.page_checks import soft_error_on
 from pagelet.maintenance.verification.page_parameter import is_cut_short, pager_by_parameter
 from pagelet.maintenance.verification.page_types import PageType, page_types
 from pagelet.maintenance.verification.profiling import with_profiles
-from pagelet.maintenance.verification.verifier import check_as, kind_of
+from pagelet.maintenance.verification.verifier import check_as, page_type_of
 from pagelet.option_names import option
 from pagelet.page import Page
-from pagelet.page.outline import Outline
+from pagelet.page.element_tree import Outline
 from pagelet.pagination.learn import learn_pager
 from pagelet.pagination.next_page import read_block
 from pagelet.subsample import spread
@@ -32,9 +32,9 @@ from pagelet.wrapper.extraction import Extractor
 from pagelet.wrapper.site_markers import SiteMarkers
 from pagelet.wrapper.storage import WrapperFile
 
-MOST_KNOWN = 20_000  # Records. A run's first records come from the first pages, which repair uses.
-MOST_TO_GROUP_BY = 2_000
-MOST_GROUPED = 120  # Pages of a large folder.
+MAX_KNOWN = 20_000  # Records. A run's first records come from the first pages, which repair uses.
+MAX_TO_GROUP_BY = 2_000
+MAX_GROUPED = 120  # Pages of a large folder.
 
 
 def repair(
@@ -59,7 +59,7 @@ def repair(
     if all(soft_errors):
         raise RepairError(f"cannot repair: {given[0].name} is {soft_errors[0]}. {advice_for('blocked')}")
     by_type = [given, *([] for _ in types[1:])] if is_live else _group_by_type(given, types, records)
-    health = _health(blueprint, [spread(pages, MOST_PAGES) for pages in by_type])
+    health = _health(blueprint, [spread(pages, MAX_PAGES) for pages in by_type])
     if health.status == "empty":
         raise RepairError(f"cannot repair: {given[0].name} has no results. Give a search that has some.")
     by_url = {page.url: page for page in given}
@@ -91,7 +91,7 @@ def _health(blueprint: WrapperFile, pages: list[list[Page]]) -> Health:
 
 
 def _records(known: Iterable[Mapping[str, Any]], blueprint: WrapperFile) -> list[Record]:
-    records = list(islice(known, MOST_KNOWN))
+    records = list(islice(known, MAX_KNOWN))
     if invalid := [record for record in records if not isinstance(record, Mapping)]:
         raise UsageError(f"known records are mappings of fields to values, not {invalid[0]!r:.60}.")
     return [dict(record) for record in (*records, *blueprint.examples) if not record.get("_not")]
@@ -104,18 +104,18 @@ def _group_by_type(pages: list[Page], types: list[PageType], known: list[Record]
     details = {url for record in known if isinstance(url := record.get("_url"), str)}
     known_by_type = [
         KnownRecords(
-            page_type.record_lists[-1].children if page_type.results else page_type.nodes, known[:MOST_TO_GROUP_BY]
+            page_type.record_lists[-1].children if page_type.results else page_type.nodes, known[:MAX_TO_GROUP_BY]
         )
         for page_type in types
     ]
     found: list[list[Page]] = [[] for _ in types]
-    for page in spread(pages, MOST_GROUPED):
+    for page in spread(pages, MAX_GROUPED):
         sample = Sample(Parent.of(Outline(page)))
         shown = [len(records.shown_on(sample)) for records in known_by_type]
         likely = [
             page_type for page_type, count in zip(types, shown, strict=True) if count >= (3 if page_type.results else 1)
         ]
-        found[kind_of(page, types[1:] if page.url in details else likely or types).index].append(page)
+        found[page_type_of(page, types[1:] if page.url in details else likely or types).index].append(page)
     return found
 
 

@@ -25,9 +25,9 @@ from pagelet.page import Page
 from pagelet.page.text import markup_text
 from pagelet.rules import Span
 from pagelet.wrapper.profile import Counts, FieldProfile, PageProfile
-from pagelet.wrapper.trace import CompiledNode, NodeMatch
+from pagelet.wrapper.trace_spans import CompiledNode, NodeMatch
 
-MOST_EVIDENCE = 20  # Neighbouring records are correlated, so at most this many count as independent trials.
+MAX_EVIDENCE = 20  # Neighbouring records are correlated, so at most this many count as independent trials.
 NAMED_PAGES = 20
 USUAL = 0.85  # The fill rate of a field that records are expected to have.
 LONG_STREAK = 8  # This many consecutive records without such a field raise an alarm by themselves.
@@ -123,7 +123,7 @@ class FillRate:
 
 def chance_of_so_few(filled: int, seen: int, profile: FieldProfile) -> float:
     """The beta-binomial tail: the fill rate itself is only known from the profile's sample."""
-    weight, trials = MOST_EVIDENCE / max(profile.seen, MOST_EVIDENCE), min(seen, MOST_EVIDENCE)
+    weight, trials = MAX_EVIDENCE / max(profile.seen, MAX_EVIDENCE), min(seen, MAX_EVIDENCE)
     yes, no = profile.filled * weight + 1, (profile.seen - profile.filled) * weight + 1
 
     def log_beta(a: float, b: float) -> float:

@@ -5,7 +5,7 @@ import re
 from pagelet.maintenance.verification.value_context import DIGITS, NAMES
 from pagelet.maintenance.verification.value_patterns import digest
 from pagelet.page import Page
-from pagelet.page.simd import find
+from pagelet.page.byte_search import find
 from pagelet.rules import Span
 from pagelet.wrapper.profile import PageProfile
 

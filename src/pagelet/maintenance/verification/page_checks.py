@@ -25,7 +25,7 @@ from pagelet.wrapper.extraction import PageResult
 from pagelet.wrapper.profile import PageProfile
 from pagelet.wrapper.site_markers import apparent_soft_errors, page_text
 from pagelet.wrapper.soft_errors import has_alarming_title, says_no_results
-from pagelet.wrapper.trace import CompiledNode, all_nodes, flattened, trace
+from pagelet.wrapper.trace_spans import CompiledNode, all_nodes, flattened, trace
 
 FEW_ITEMS, ALL_ITEMS = 3, 24  # How many items of one result page are checked.
 ENOUGH_CHECKS = 8  # The records to check before a conclusion is drawn during a run.

@@ -38,9 +38,9 @@ def is_cut_short(pager: Pager, page: Page) -> bool:
 
 
 def pager_by_parameter(old: Pager, page: Page) -> Pager | None:
-    from pagelet.pagination.learn import pointed_pager
+    from pagelet.pagination.learn import pager_for_control
 
     for tag in reversed(next_page_tags(old, page)):  # Next stands after the number that it equals.
         with suppress(LearningError):
-            return replace(pointed_pager(page, tag), parameter=old.parameter)
+            return replace(pager_for_control(page, tag), parameter=old.parameter)
     return None

@@ -3,7 +3,7 @@
 from pagelet.wrapper.catalog import Catalog, Fanout, walk
 from pagelet.wrapper.profile import PageProfile
 from pagelet.wrapper.storage import WrapperFile
-from pagelet.wrapper.trace import LINK, all_nodes, compile_nodes
+from pagelet.wrapper.trace_spans import LINK, all_nodes, compile_nodes
 
 
 class PageType:

@@ -20,13 +20,13 @@ from pagelet.wrapper.profile import Counts, FieldProfile, PageProfile
 from pagelet.wrapper.site_markers import frame_of, page_text
 from pagelet.wrapper.soft_errors import says_no_results
 from pagelet.wrapper.storage import WrapperFile
-from pagelet.wrapper.trace import NodeMatch, flattened, trace
+from pagelet.wrapper.trace_spans import NodeMatch, flattened, trace
 
-MOST_PAGES = 24  # Of each page type.
-MOST_ITEMS = 30  # Of each page.
-MOST_DIGESTS = 40
-MOST_NAMES = 500
-MOST_COUNTED = 12  # Patterns or tags of one field.
+MAX_PAGES = 24  # Of each page type.
+MAX_ITEMS = 30  # Of each page.
+MAX_DIGESTS = 40
+MAX_NAMES = 500
+MAX_COUNTED = 12  # Patterns or tags of one field.
 USUAL_LABEL = 0.7  # The share of a field's values that have its label.
 
 _CLASS = re.compile(rb"""class=(?:"[^"<>]{1,60}"|'[^'<>]{1,60}'|[\w-]{1,60})""")
@@ -42,7 +42,7 @@ def profiled(
     types = page_types(blueprint)
     found: dict[int, list[Page]] = defaultdict(list, {id(None): list(pages)})
     for page_type in types:
-        for page in spread(found[id(page_type.fanout)], MOST_PAGES):
+        for page in spread(found[id(page_type.fanout)], MAX_PAGES):
             for node, _, _, hits, _ in flattened(trace(page_type.nodes, page, 1000)):
                 if isinstance(node.definition, Fanout) and hits and (detail := behind(hits[0].value)):
                     found[id(node.definition)].append(detail)
@@ -72,8 +72,8 @@ def with_profiles(blueprint: WrapperFile, pages: Sequence[Sequence[Page]]) -> Wr
 def _page_profile(page_type: PageType, given: Sequence[Page]) -> PageProfile | None:
     matches: dict[str, list[NodeMatch]] = defaultdict(list)
     pages = []
-    for page in spread(list(dict.fromkeys(given)), MOST_PAGES):
-        page_matches = list(flattened(trace(page_type.nodes, page, MOST_ITEMS)))
+    for page in spread(list(dict.fromkeys(given)), MAX_PAGES):
+        page_matches = list(flattened(trace(page_type.nodes, page, MAX_ITEMS)))
         if any(match.hits for match in page_matches if page_type.results in (None, match.node)):
             pages.append(page)
             for match in page_matches:
@@ -92,7 +92,7 @@ def _page_profile(page_type: PageType, given: Sequence[Page]) -> PageProfile | N
         if match.node is not page_type.results
     }
     names = {name for page, span in records for name in names_in(page, span)}
-    known = digests(names) if len(names) <= MOST_NAMES else ""
+    known = digests(names) if len(names) <= MAX_NAMES else ""
     # One page's title is that of its record or its query.
     template = tuple(fragment for fragment in frame_of(pages, 24) if pages[1:] or not fragment.startswith("<title"))
     size = min(len(page_text(page)) for page in spread(pages, 4))
@@ -119,7 +119,7 @@ def _with_results(profile: PageProfile, pages: list[Page], lists: list[NodeMatch
         bare=max(sizes),
         record=sum(len(markup_text(page.data[span.start : span.end])) for span in spans) // len(spans),
         record_frame=tuple(fragment.decode(errors="replace") for fragment in fragments if fragment not in rest)[
-            :MOST_COUNTED
+            :MAX_COUNTED
         ],
         says_empty=any(says_no_results(page_text(page)) for page in pages),
     )
@@ -129,9 +129,9 @@ def _template_phrases(phrases: list[list[str]]) -> str:
     """The phrases that every page has. With few pages these include data, so the top and bottom are preferred."""
     everywhere = set(phrases[0]).intersection(*phrases)
     common = [phrase for phrase in phrases[0] if phrase in everywhere]
-    if len(phrases) < 3 and len(common) > MOST_DIGESTS:
-        common = common[: MOST_DIGESTS // 2] + common[-MOST_DIGESTS // 2 :]
-    return digests(spread(common, MOST_DIGESTS))
+    if len(phrases) < 3 and len(common) > MAX_DIGESTS:
+        common = common[: MAX_DIGESTS // 2] + common[-MAX_DIGESTS // 2 :]
+    return digests(spread(common, MAX_DIGESTS))
 
 
 def _field_profile(
@@ -159,12 +159,12 @@ def _field_profile(
         holders=_counted(context.container for context in contexts),
         leads=_counted(context.lead for context in contexts),
         tails=_counted(context.tail for context in contexts),
-        vocabulary=digests(spread(list(dict.fromkeys(values)), MOST_DIGESTS)),
+        vocabulary=digests(spread(list(dict.fromkeys(values)), MAX_DIGESTS)),
     )
 
 
 def _counted(traits: Iterable[str]) -> Counts:
-    return dict(Counter(traits).most_common(MOST_COUNTED))
+    return dict(Counter(traits).most_common(MAX_COUNTED))
 
 
 def _usual_text(texts: list[str]) -> str | None:

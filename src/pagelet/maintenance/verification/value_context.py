@@ -8,12 +8,12 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from pagelet.page import Page
-from pagelet.page.simd import find, rfind
+from pagelet.page.byte_search import find, rfind
 from pagelet.page.text import markup_text, plain_text
 from pagelet.rules import Span
 
 LONGEST_LABEL = 40
-_MOST_TAGS = 24  # How many tags to scan backwards for a label.
+_MAX_TAGS = 24  # How many tags to scan backwards for a label.
 _LONGEST_ROW = 30_000  # Bytes.
 _LEAD, _TAIL = 3, 2
 
@@ -95,7 +95,7 @@ class ContextReader:
     def _before(self, lower_bound: int, opening: int, end: int) -> tuple[tuple[str, ...], bool, list[bytes]]:
         folded, texts, lead = self.page.folded, list[str](), list[bytes]()
         is_labelled = False
-        for _ in range(_MOST_TAGS):
+        for _ in range(_MAX_TAGS):
             at = folded.rfind(b"<", lower_bound, end)
             if at < 0 or (len(texts) >= 2 and len(lead) >= _LEAD):
                 break

@@ -12,7 +12,7 @@ from pagelet.page import Page
 from pagelet.wrapper.catalog import Chain, Fanout, Pager
 from pagelet.wrapper.extraction import Extractor, PageResult
 from pagelet.wrapper.storage import WrapperFile
-from pagelet.wrapper.trace import flattened, trace
+from pagelet.wrapper.trace_spans import flattened, trace
 
 
 class Verifier:
@@ -68,7 +68,7 @@ class Verifier:
 def check(blueprint: WrapperFile, pages: Iterable[Page]) -> Health:
     """Whether the wrapper fits these pages, which may be result pages and detail pages together."""
     types = page_types(blueprint)
-    return check_as(blueprint, ((page, kind_of(page, types).fanout) for page in pages))
+    return check_as(blueprint, ((page, page_type_of(page, types).fanout) for page in pages))
 
 
 def check_as(blueprint: WrapperFile, pages: Iterable[tuple[Page, Fanout | None]]) -> Health:
@@ -82,7 +82,7 @@ def check_as(blueprint: WrapperFile, pages: Iterable[tuple[Page, Fanout | None]]
     return health
 
 
-def kind_of(page: Page, types: list[PageType]) -> PageType:
+def page_type_of(page: Page, types: list[PageType]) -> PageType:
     """The page type whose rules, markup and words fit the page best."""
 
     def score(page_type: PageType) -> float:

@@ -4,10 +4,10 @@ from typing import Union
 
 import msgspec
 
-from pagelet.studio.actions import annotation, editing, maintenance, navigation, results, watching
+from pagelet.studio.actions import annotation, editing, maintenance, navigation, run_and_save, watching
 from pagelet.studio.actions.base import Action
 
-__all__ = ["Action", "annotation", "editing", "maintenance", "navigation", "read_action", "results", "watching"]
+__all__ = ["Action", "annotation", "editing", "maintenance", "navigation", "read_action", "run_and_save", "watching"]
 
 _DECODER = msgspec.json.Decoder(Union[*Action.__subclasses__()])
 

@@ -5,15 +5,15 @@ from collections.abc import Iterable
 from pagelet.api.session import SiteSession
 from pagelet.errors import LearningError, UsageError
 from pagelet.learning.examples import Annotation, Example, Mark
-from pagelet.learning.parents import Parent
-from pagelet.pagination.learn import pointed_pager
+from pagelet.learning.parent_spans import Parent
+from pagelet.pagination.learn import pager_for_control
 from pagelet.rules import Span
 from pagelet.studio import edit_catalog
 from pagelet.studio.actions.base import Action, Answer
 from pagelet.studio.annotate import Annotator, How
 from pagelet.studio.draft import Draft
 from pagelet.studio.matches import MatchedItem, matched_items
-from pagelet.studio.selection import Selection, mark_at, mark_within, marks_like
+from pagelet.studio.selection_to_mark import Selection, mark_at, mark_within, marks_like
 from pagelet.studio.session import StudioSession
 from pagelet.wrapper.catalog import List
 
@@ -181,7 +181,7 @@ class NextAction(Action):
         draft, kind = session.working, session.kind
         if self.at is None:
             return session.commit(edit_catalog.unchained(draft, kind))
-        pager = pointed_pager(session.page, self.at)
+        pager = pager_for_control(session.page, self.at)
         draft = edit_catalog.chained(draft, kind, pager) if draft.parts or kind is not None else draft
         if kind is None:
             await session.site_pages.rechain(pager, session.page)

@@ -4,16 +4,16 @@ import asyncio
 
 from msgspec import structs
 
-from pagelet.api.maintenance import propose_repair, watched_records
+from pagelet.api.repairing import propose_repair, watched_records
 from pagelet.api.wrapper import Wrapper
 from pagelet.errors import UsageError
-from pagelet.formats.reports.describe import flat
+from pagelet.formats.reports.describe import one_line
 from pagelet.studio.actions.base import Action, Answer
 from pagelet.studio.session import StudioSession
 from pagelet.wrapper import storage
 from pagelet.wrapper.catalog import Record
 
-MOST_VALUES = 4
+MAX_VALUES = 4
 
 
 class CheckAction(Action):
@@ -43,7 +43,7 @@ class RepairAction(Action):
                 "evidence": change.evidence,
                 "before": change.before,
                 "after": change.after,
-                "values": [[flat(value) or None for value in pair] for pair in change.values[:MOST_VALUES]],
+                "values": [[one_line(value) or None for value in pair] for pair in change.values[:MAX_VALUES]],
             }
             for change in repair.changes
         ]

@@ -11,9 +11,9 @@ from pagelet.errors import UsageError
 from pagelet.page.urls import is_web
 from pagelet.studio.actions.base import Action
 from pagelet.studio.draft import Draft
-from pagelet.studio.selection import Selection, mark_at
+from pagelet.studio.selection_to_mark import Selection, mark_at
 from pagelet.studio.session import StudioSession
-from pagelet.wrapper.entry import FROM_ENVIRONMENT, Entry, kept_login, names_a_user
+from pagelet.wrapper.entry import FROM_ENVIRONMENT, Entry, names_a_user, stored_login
 
 _SCHEMELESS_URL = re.compile(r"(?i)(?:(localhost|[\d.]+)|[\w-]+(?:\.[\w-]+)+)(?::\d+)?(?:[/?].*)?")
 _FILE_NAME = re.compile(r"(?i)[^/]*\.(?:x?html?|warc|gz|json)")
@@ -80,7 +80,7 @@ class SubmitAction(Action):
             values = {name: value for name, value in entry.fill.items() if isinstance(value, str)} | values
             entry = structs.replace(entry, fill={})
         hidden = [*self.passwords, *(name for name in values if not names_a_user(name))]
-        kept = {name: kept_login(name, None) for name in hidden}
+        kept = {name: stored_login(name, None) for name in hidden}
         secrets = {reference.removeprefix(FROM_ENVIRONMENT): values.get(name, "") for name, reference in kept.items()}
         login_url = session.page.url if session.page.url in entry.sources else None
         entry = structs.replace(entry, login=values | kept, login_url=login_url)

@@ -5,15 +5,15 @@ import asyncio
 from pagelet.api.watching import watch
 from pagelet.changes import Change
 from pagelet.errors import UsageError
-from pagelet.formats.reports.describe import details, flat, marked, title
+from pagelet.formats.reports.describe import details, diff_words, one_line, title
 from pagelet.repository import DEFAULT_PATH, Repository, SavedSearch, StoredRun
 from pagelet.studio.actions.base import Action, Answer
+from pagelet.studio.json_view import command
 from pagelet.studio.session import StudioSession
-from pagelet.studio.view import command
 
-MOST_RUNS = 200
-MOST_CHANGES = 300
-MOST_FOUND = 20
+MAX_RUNS = 200
+MAX_CHANGES = 300
+MAX_FOUND = 20
 
 
 class RunsAction(Action):
@@ -21,7 +21,7 @@ class RunsAction(Action):
         name, runs = session.wrapper_file.stem, []
         if session.repository.exists():
             with session.history() as repository:
-                runs = repository.runs(name, last=MOST_RUNS)
+                runs = repository.runs(name, last=MAX_RUNS)
         elsewhere = ["--repository", str(session.repository)] * (str(session.repository) != str(DEFAULT_PATH))
         return {
             "name": name,
@@ -55,8 +55,8 @@ class ChangesAction(Action):
         with session.history() as repository:
             diff = repository.changes(self.run)
         return {
-            "changes": [_change(change) for change in diff[:MOST_CHANGES]],
-            "left": max(0, len(diff) - MOST_CHANGES),
+            "changes": [_change(change) for change in diff[:MAX_CHANGES]],
+            "left": max(0, len(diff) - MAX_CHANGES),
         }
 
 
@@ -66,7 +66,7 @@ class FindAction(Action):
     async def apply(self, session: StudioSession) -> Answer:
         with session.history() as repository:
             found = repository.find(session.wrapper_file.stem, self.text)
-        records = list(found.items())[:MOST_FOUND]
+        records = list(found.items())[:MAX_FOUND]
         changes = [_change(Change("insert", None, record)) | {"thread": thread} for thread, record in records]
         return {"changes": changes, "left": len(found) - len(records)}
 
@@ -99,8 +99,8 @@ def _run(run: StoredRun) -> Answer:
 def _change(change: Change) -> Answer:
     """Serialises a change. Each value is a list of (text, has changed) pairs."""
     if change.change == "update":
-        sides = {edit.field: marked(flat(edit.old), flat(edit.new)) for edit in change.fields}
+        sides = {edit.field: diff_words(one_line(edit.old), one_line(edit.new)) for edit in change.fields}
         fields = [{"name": name, "old": old, "new": new} for name, (old, new) in sides.items()]
     else:
-        fields = [{"name": name, "old": [], "new": [(flat(value), False)]} for name, value in details(change.item)]
+        fields = [{"name": name, "old": [], "new": [(one_line(value), False)]} for name, value in details(change.item)]
     return {"kind": change.change, "title": title(change), "id": change.id, "thread": change.thread, "fields": fields}

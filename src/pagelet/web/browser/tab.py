@@ -11,8 +11,8 @@ from playwright.async_api import Page as Window
 from pagelet.option_names import option
 from pagelet.page.forms import FormControl
 from pagelet.web.browser.interception import RequestInterceptor
-from pagelet.web.content_checks import too_large
 from pagelet.web.errors import FetchError, NetworkError, StalledError
+from pagelet.web.response_body_checks import too_large
 from pagelet.web.settings import Settings
 
 _QUIET_TIMEOUT = 3.0  # Seconds without network activity after which a busy or unchanged page counts as settled.

@@ -9,7 +9,7 @@ from msgspec import msgpack
 
 from pagelet.wrapper.catalog import Catalog, Record
 from pagelet.wrapper.extraction import PendingLink
-from pagelet.wrapper.schema import schema_of
+from pagelet.wrapper.output_schema import schema_of
 
 
 def digest(value: object) -> int:

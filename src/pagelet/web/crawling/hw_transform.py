@@ -4,7 +4,7 @@ The paper builds the whole tree and then writes it. Here records stream, so its 
 
     Figure 11, HW-Transform
       lines 8-11   extract each child of the root   `Run._batches`
-      line 12      AssignAttributes (Figure 13)     `wrapper.keys.assign_attributes`, for each record as it is written
+      line 12      AssignAttributes (Figure 13)     `wrapper.key_assignment`, for each record as it is written
       line 13      GenerateXML                      `formats.xml_writer.XmlWriter`
     Figure 12, ExtractNode
       lines 3-6    an element: ExtractElement       `wrapper.extraction`
@@ -12,7 +12,7 @@ The paper builds the whole tree and then writes it. Here records stream, so its 
       lines 11-19  a chain: each of its pages       `chain.ChainReader`; inside a record, `fanout.DetailFetcher`
       lines 20-26  a fanout: the linked page        `fanout.DetailFetcher`
 
-`scheduler` runs the chains and fanouts ahead of the output, and `results` puts their records back in order.
+`scheduler` runs the chains and fanouts ahead of the output, and `result_collector` puts their records back in order.
 """
 
 import asyncio
@@ -25,16 +25,16 @@ from msgspec.structs import replace
 
 from pagelet.web.crawling.dupefilter import DupeFilter, digest
 from pagelet.web.crawling.fanout import DetailFetcher
-from pagelet.web.crawling.journal import Journal
+from pagelet.web.crawling.multicore_offline import ParallelScheduler
 from pagelet.web.crawling.page_reader import PageReader, merge_healths
-from pagelet.web.crawling.parallel import ParallelScheduler
 from pagelet.web.crawling.report import Report, Skip
-from pagelet.web.crawling.results import ResultCollector
+from pagelet.web.crawling.result_collector import ResultCollector
+from pagelet.web.crawling.resume_journal import Journal
 from pagelet.web.crawling.scheduler import ChainEnd, RecordBatch, Scheduler
-from pagelet.web.entry import with_sources
+from pagelet.web.entry_secrets import with_sources
 from pagelet.web.event_loop import iterate_sync
 from pagelet.web.offline.sources import Start
-from pagelet.web.queries import Query
+from pagelet.web.queries_file import Query
 from pagelet.web.session import Session
 from pagelet.web.settings import FilePath, Settings
 from pagelet.wrapper.catalog import Fanout, Record, walk

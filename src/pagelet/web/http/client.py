@@ -13,7 +13,6 @@ from yarl import URL
 from pagelet.option_names import option
 from pagelet.page import Page, Request
 from pagelet.page.urls import is_web
-from pagelet.web.content_checks import readable
 from pagelet.web.errors import FetchError, NetworkError, StalledError, StatusError
 from pagelet.web.http import retry
 from pagelet.web.http.host_state import HostState
@@ -22,6 +21,7 @@ from pagelet.web.http.redirects import redirect_loop_error, redirected
 from pagelet.web.http.robots import Robots
 from pagelet.web.http.throttle import Throttle
 from pagelet.web.http.transport import Response, Transport, parse_url
+from pagelet.web.response_body_checks import readable
 from pagelet.web.scope import Scope, host_of, is_private, require_web
 from pagelet.web.settings import Settings
 

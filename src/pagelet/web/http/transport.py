@@ -18,10 +18,10 @@ from yarl import URL
 from pagelet.errors import UsageError
 from pagelet.option_names import option
 from pagelet.page import Request
-from pagelet.web.content_checks import charset_in, too_large
 from pagelet.web.errors import FetchError, NetworkError, RefusedError, StalledError
-from pagelet.web.http.cookies import Cookie
+from pagelet.web.http.cookie_import import Cookie
 from pagelet.web.http.robots import PRODUCT
+from pagelet.web.response_body_checks import charset_in, too_large
 from pagelet.web.scope import Scope, look_up, require_web
 
 USER_AGENT = f"{PRODUCT}/{version('pagelet')}"

@@ -12,7 +12,7 @@ from pagelet.web.offline import warc
 from pagelet.web.offline.process_pool import ProcessPool
 from pagelet.web.offline.saved_pages import is_archive
 from pagelet.web.offline.warc import AFTER, REQUEST, START, ArchiveEntry, ArchiveError, ByteRange, translating_errors
-from pagelet.web.queries import Query
+from pagelet.web.queries_file import Query
 from pagelet.web.settings import FilePath
 
 RANGE_BYTES = 4_000_000  # Bytes of an archive that one process indexes at a time.

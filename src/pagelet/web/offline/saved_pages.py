@@ -11,8 +11,8 @@ from urllib.parse import quote, unquote, urlsplit
 from pagelet.errors import UsageError
 from pagelet.page import Page
 from pagelet.page.urls import is_web
-from pagelet.web.content_checks import readable, too_large
 from pagelet.web.errors import FetchError
+from pagelet.web.response_body_checks import readable, too_large
 
 STDIN = "-"
 _HEAD_BYTES = 8192  # How much of a file is searched for its original URL.

@@ -8,7 +8,7 @@ from pagelet.page import Page, Request
 from pagelet.web.errors import FetchError
 from pagelet.web.offline.process_pool import ProcessPool
 from pagelet.web.offline.saved_pages import STDIN, NotSavedError, SavedPages, is_archive
-from pagelet.web.queries import Query
+from pagelet.web.queries_file import Query
 from pagelet.wrapper.catalog import Chain, Fanout, Pager, walk
 from pagelet.wrapper.extraction import Extractor, PendingLink
 

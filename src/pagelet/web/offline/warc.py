@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 from pagelet.errors import MissingExtraError, PageletError
 from pagelet.page import Page
 from pagelet.page.urls import resolve
-from pagelet.web.content_checks import charset_in, readable, too_large
 from pagelet.web.errors import FetchError
+from pagelet.web.response_body_checks import charset_in, readable, too_large
 from pagelet.web.settings import FilePath
 
 try:

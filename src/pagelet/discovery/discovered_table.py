@@ -1,0 +1,35 @@
+"""Records with their named columns: the result of discovery before any rule is learned."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pagelet.discovery.column_extraction import columns_of
+from pagelet.discovery.column_merging import merge_columns
+from pagelet.discovery.column_naming import names_for
+from pagelet.discovery.column_pruning import link_of, pruned, title_of
+from pagelet.discovery.columns import DiscoveredColumn
+from pagelet.discovery.table_headers import header_of
+from pagelet.discovery.visible_tree import VisibleNode
+
+MAX_RECORDS = 120  # Records to align. More take longer and rarely add a field.
+MAX_COLUMNS = 13  # Columns that the page itself labels may exceed this.
+
+
+@dataclass(frozen=True)
+class DiscoveredTable:
+    records: Sequence[VisibleNode]  # The keys of each column's `cells` are indexes into this.
+    columns: dict[str, DiscoveredColumn]
+
+
+def table_of(records: Sequence[VisibleNode]) -> DiscoveredTable:
+    records = records[:: -(-len(records) // MAX_RECORDS)]
+    columns = columns_of(records)
+    for column in columns:
+        column.header = header_of(column)
+    columns = merge_columns(columns)
+    title = title_of(columns, len(records))
+    link = link_of(columns, title, len(records))
+    first = [column for column in (title, link) if column]
+    kept = pruned(columns, len(records), first, MAX_COLUMNS)
+    kept.sort(key=lambda column: (column.form != "text", column is not title or bool(column.header)))
+    return DiscoveredTable(records, dict(zip(names_for(kept, title), kept, strict=True)))

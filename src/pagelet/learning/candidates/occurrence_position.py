@@ -1,0 +1,80 @@
+"""Signals of an occurrence's position, for choosing among several occurrences of the same text."""
+
+import re
+from math import log
+
+from pagelet.learning.candidates.start_rules import Refiner
+from pagelet.learning.occurrences import occurrences
+from pagelet.learning.parent_spans import Occurrence
+from pagelet.learning.weights import Signals
+from pagelet.page.element_tree import ElementNode
+
+NEAR = 4  # Ancestors whose names describe a value.
+_HEADINGS = frozenset({"h2", "h3", "h4", "h5", "h6"})
+_ASIDE = re.compile(r"crumb|\bnav|menu|footer|sidebar|aside|related|similar|recommend|share|modal|popup|tooltip")
+_HIDDEN = re.compile(r"display: ?none|sr-only|hidden|screen-?reader|offscreen")
+_NAMES_A_LINK = re.compile(r"link|url|href|image|img|photo|src", re.IGNORECASE)
+
+
+def position_signals(refiner: Refiner, occurrence: Occurrence) -> Signals:
+    ancestors = list(occurrence.node.lineage(refiner.parent.node))
+    tags = {node.name for node in ancestors[:NEAR]}
+    is_link = bool(occurrence.reading) and occurrence.reading[-1].verb == "Link"
+    before = refiner.parent.run(occurrence.runs[0].index - 1) if occurrence.runs else None
+    holds = {
+        "in_head": "title" in tags,
+        "shares_a_run": occurrence.partial,
+        "shown_earlier": occurrence.runs and _is_shown_earlier(refiner, occurrence),
+        "in_address": is_link,
+        "address_for_a_link": is_link and _NAMES_A_LINK.search(refiner.name),
+        "in_data_address": is_link and occurrence.reading[0].argument not in ("href", "src"),
+        "link_with_text": is_link and refiner.parent.outline.run_range(occurrence.node.start, occurrence.node.end),
+        "link_on_a_value": is_link and _holds_a_value(refiner, occurrence.node),
+        "in_meta": not occurrence.runs and not is_link and occurrence.node.name == "meta",
+        "in_attribute": not occurrence.runs and not is_link and occurrence.node.name != "meta",
+        "in_main_heading": "h1" in tags,
+        "in_heading": not tags.isdisjoint(_HEADINGS),
+        "in_link_text": occurrence.runs and "a" in tags,
+        "in_control": not tags.isdisjoint(("button", "option", "label")),
+        "in_aside": any(_ASIDE.search(_described(node)) for node in ancestors[: 2 * NEAR]),
+        "unseen": any(_HIDDEN.search(_described(node) + node.attributes.get("style", "")) for node in ancestors[:NEAR]),
+        "place_names_the_field": any(refiner.names_the_field(_described(node)) for node in ancestors[:2]),
+        "after_its_name": before and len(before.text) < 30 and refiner.names_the_field(before.text),
+    }
+    return (
+        *(name for name, found in holds.items() if found),
+        *["far_from_the_rest"] * _distance_to_other_fields(refiner, occurrence),
+    )
+
+
+def _described(node: ElementNode) -> str:
+    return " ".join((node.name, *(node.attributes.get(name, "") for name in ("class", "id", "itemprop")))).lower()
+
+
+def _other_fields(refiner: Refiner) -> list[list[Occurrence]]:
+    """Where each of the record's other fields is shown."""
+    labels = refiner.parent.example.labels
+    firsts = [annotation.marks[0] for name, annotation in labels.items() if annotation.marks and name != refiner.name]
+    shown = ([occurrence for occurrence in occurrences(refiner.parent, mark) if occurrence.runs] for mark in firsts)
+    return [places for places in shown if places]
+
+
+def _is_shown_earlier(refiner: Refiner, occurrence: Occurrence) -> bool:
+    marks = refiner.parent.example.labels[refiner.name].marks or ()
+    whole = (other for other in occurrences(refiner.parent, marks[0]) if other.runs and not other.partial)
+    return any(other.start < occurrence.start and other.node.name != "title" for other in whole)
+
+
+def _holds_a_value(refiner: Refiner, node: ElementNode) -> bool:
+    return any(
+        node.start <= occurrence.start < node.end for places in _other_fields(refiner)[:1] for occurrence in places
+    )
+
+
+def _distance_to_other_fields(refiner: Refiner, occurrence: Occurrence) -> int:
+    """The distance to the record's other fields, on a log scale. A record's fields are usually close together."""
+    if not occurrence.runs or not (others := _other_fields(refiner)):
+        return 0
+    position = occurrence.runs[0].index
+    distances = [min(abs(other.runs[0].index - position) for other in places if other.runs) for places in others]
+    return round(sum(log(1 + distance, 3) for distance in distances) / len(distances))

@@ -1,0 +1,141 @@
+"""Runs candidate rules on every instance of the parent, and compares what they extract with the examples.
+
+It uses the extractor's own matcher. Candidates share their first steps and often match the same spans, so each step is
+run only once on each span.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from pagelet.learning.examples import Annotation, Mark
+from pagelet.learning.occurrences import normalised_url
+from pagelet.learning.parent_spans import Parent
+from pagelet.page import Page
+from pagelet.page.element_tree import ElementNode
+from pagelet.page.text import squeeze
+from pagelet.rules import Hit, Matcher, Rule, Span, Step, Token
+from pagelet.rules.matcher import split_rule
+
+MAX_SPANS = 2000  # In one parent. A rule that finds more is too general to be right.
+INSIDE = Step("Inside")
+_ELEMENT_VERBS = frozenset({"Inside", "Child", "EachChild"})
+
+ValuesByParent = tuple[tuple[Hit, ...], ...]
+"""What a rule extracts from each parent."""
+
+
+def is_mark(page: Page, hit: Hit, mark: Mark) -> bool:
+    """Whether the extracted value is the one that the user marked."""
+    if mark.at is not None and not hit.span.opening <= mark.at <= hit.span.end:
+        return False
+    if hit.value == mark.text or squeeze(hit.value) == squeeze(mark.text):
+        return True
+    return "/" in hit.value and normalised_url(hit.value) == normalised_url(page.absolute(mark.text))
+
+
+def gives(page: Page, hits: Sequence[Hit], annotation: Annotation) -> bool:
+    """Whether the hits are the annotated values, in order. A partial annotation allows further hits."""
+    marks, rest = annotation.marks or (), iter(hits)
+    if len(hits) != len(marks) and not (annotation.partial and marks):
+        return False
+    return all(any(is_mark(page, hit, mark) for hit in rest) for mark in marks)
+
+
+def contradicts(page: Page, hits: Sequence[Hit], annotation: Annotation) -> bool:
+    """Whether the hits conflict with the annotation. An empty result never does: a later disjunct may cover it."""
+    if any(is_mark(page, hit, mark) for hit in hits for mark in annotation.wrong):
+        return True
+    return bool(hits) and annotation.marks is not None and not gives(page, hits, annotation)
+
+
+@dataclass(eq=False)
+class Matches:
+    """The spans that some steps lead to in each parent. Rules that behave alike share one."""
+
+    spans: tuple[tuple[Span, ...], ...]
+    after: dict[Step, "Matches"] = field(default_factory=dict)
+
+
+class Evaluator:
+    def __init__(self, parents: Sequence[Parent], wildcards: Mapping[str, str]) -> None:
+        self.parents = parents
+        self.wildcards = wildcards
+        self._interned: dict[tuple[tuple[Span, ...], ...], Matches] = {}
+        self._matchers: dict[Rule, Matcher] = {}
+        self._steps: dict[Step, list[dict[Span, list[Span]]]] = {}
+        self._reads: dict[Rule, list[dict[Span, list[Hit]]]] = {}
+        self.start = Matches(tuple((parent.span,) for parent in parents))
+
+    def matcher(self, rule: Rule) -> Matcher:
+        if rule not in self._matchers:
+            self._matchers[rule] = Matcher(rule, self.wildcards)
+        return self._matchers[rule]
+
+    def parents_with(self, token: Token) -> int:
+        return sum(map(bool, self.land(self.start, (Step("SkipTo", (token,)),)).spans))
+
+    def land(self, matches: Matches, steps: Rule) -> Matches:
+        """Applies the steps in every parent."""
+        for step in steps:
+            if step not in matches.after:
+                spans = tuple(self._step(step, *pair) for pair in enumerate(matches.spans))
+                matches.after[step] = self._interned.setdefault(spans, Matches(spans))
+            matches = matches.after[step]
+        return matches
+
+    def follow(self, matches: Matches, steps: Rule, index: int) -> tuple[Span, ...]:
+        """Applies the steps in one parent. Most candidates fail there, and need not be run on the rest."""
+        spans = matches.spans[index]
+        for step in steps:
+            spans = self._step(step, index, spans)
+        return spans
+
+    def _step(self, step: Step, index: int, spans: tuple[Span, ...]) -> tuple[Span, ...]:
+        if step not in self._steps:
+            self._steps[step] = [{} for _ in self.parents]
+        known, found = self._steps[step][index], list[Span]()
+        for span in spans:
+            if span not in known:
+                known[span] = self._run(step, self.parents[index], span)
+            found += known[span]
+        return tuple(found[:MAX_SPANS])
+
+    def _run(self, step: Step, parent: Parent, span: Span) -> list[Span]:
+        """Runs one step. Element ends are looked up in the outline, which is faster than the matcher's scan."""
+        matcher = self.matcher((step,))
+        node = parent.outline.node_at(span.tag) if step.verb in _ELEMENT_VERBS else None
+        if node is None or node.start != span.start:
+            return matcher.spans(parent.page, span)
+        if step == INSIDE:
+            return [Span(span.tag, span.start, min(node.end, span.end))]
+        if step.verb == "Inside" or node.end != span.end:
+            return matcher.spans(parent.page, span)
+        opens = self.matcher((Step("SkipTo", step.landmark),)).spans
+        children = [
+            Span(child.tag, child.start, child.end)
+            for child in node.children
+            if isinstance(child, ElementNode) and opens(parent.page, Span(-1, child.tag, child.start))
+        ]
+        number = int(step.argument or 0)
+        return children[number - (number > 0) :][:1] if 0 < abs(number) <= len(children) else [] if number else children
+
+    def read(self, matches: Matches, reading: Rule, repeated: bool) -> ValuesByParent:
+        """Finish a rule with the steps that read its spans."""
+        read = self.matcher(reading).read
+        if reading not in self._reads:
+            self._reads[reading] = [{} for _ in self.parents]
+        column = []
+        for parent, spans, known in zip(self.parents, matches.spans, self._reads[reading], strict=True):
+            hits: list[Hit] = []
+            for span in spans:
+                if span not in known:
+                    known[span] = [Hit(text, span) for text in read(parent.page, *span)]
+                hits += known[span]
+                if hits and not repeated:
+                    break
+            column.append(tuple(hits if repeated else hits[:1]))
+        return tuple(column)
+
+    def column(self, rule: Rule, repeated: bool) -> ValuesByParent:
+        finding, reading = split_rule(rule)
+        return self.read(self.land(self.start, finding), reading, repeated)

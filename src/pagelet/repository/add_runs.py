@@ -1,0 +1,164 @@
+"""Writes to the repository. Each run commits atomically."""
+
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Self
+
+import msgspec
+from msgspec.structs import replace
+
+from pagelet.changes.gc_pause import gc_paused
+from pagelet.errors import UsageError
+from pagelet.repository.database import Database
+from pagelet.repository.field_paths import unshared
+from pagelet.repository.history import History
+from pagelet.repository.models import Gap, SavedSearch, StoredRun
+from pagelet.repository.notice_outbox import Outbox
+from pagelet.repository.redaction import Redactor
+from pagelet.repository.running_baseline import Baseline, BaselineUpdate, advance
+from pagelet.wrapper import storage
+from pagelet.wrapper.catalog import Record
+from pagelet.wrapper.key_assignment import with_keys
+from pagelet.wrapper.output_schema import Field, schema_of
+from pagelet.wrapper.storage import WrapperFile
+
+DEFAULT_PATH = "pagelet.db"
+RUNS_OF_NOISE = 3  # A field is noise if it churned in this many comparisons in a row, or in all so far.
+
+
+class Repository(History):
+    """Open it with `with`. Each thread and process opens its own."""
+
+    def __init__(self, path: str | PathLike[str] = DEFAULT_PATH, *, create: bool = True) -> None:
+        super().__init__(Database(Path(path), create))
+        self.outbox = Outbox(self._database)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._database.close()
+
+    def save_search(self, search: SavedSearch) -> None:
+        sql = """INSERT INTO searches (name, path, ignored, conditions) VALUES (?1, ?2, ?3, ?4)
+            ON CONFLICT DO UPDATE SET path = ?2, ignored = ?3, conditions = ?4"""
+        self._database.rows(sql, search.name, search.path, _json(search.ignore), _json(search.when))
+
+    @gc_paused()
+    def add(
+        self,
+        name: str,
+        blueprint: WrapperFile,
+        records: Iterable[Record] | None,
+        reasons: Iterable[Gap | str] = (),
+        *,
+        started: datetime | None = None,
+        notes: Iterable[str] = (),
+        given: WrapperFile | None = None,
+        is_repaired: bool = False,
+        secrets: Iterable[str] = (),
+    ) -> StoredRun:
+        """Store a run with its changes. With `reasons` it is partial, and with None for `records` it failed.
+
+        `given` is the wrapper that `blueprint` is a repair of. `secrets` are hidden wherever a URL contains them.
+        """
+        redactor, shape = Redactor(secrets), schema_of(blueprint.catalog).record
+        seen = None if records is None else [with_keys(shape, redactor.record(record)) for record in records]
+        gaps = [redactor.gap(Gap(reason) if isinstance(reason, str) else reason) for reason in reasons]
+        now = datetime.now(UTC)
+        started = (started or now).astimezone(UTC)
+        bodies = [storage.encode(redactor.wrapper(wrapper)) for wrapper in (given or blueprint, blueprint)]
+        with self.transaction(writes=True):
+            self._database.rows("INSERT OR IGNORE INTO searches (name) VALUES (?)", name)
+            sql = "INSERT INTO runs (search, given_wrapper, wrapper, body) VALUES (?, ?, ?, '') RETURNING number"
+            earlier = self.runs(name, last=10 * RUNS_OF_NOISE)
+            run = StoredRun(
+                number=self._database.value(sql, name, *self._store.wrappers.put(bodies)),
+                search=name,
+                started=started,
+                seconds=round((now - started).total_seconds(), 3),
+                status="failed" if seen is None else "partial" if gaps else "complete",
+                reasons=tuple(gap.text for gap in gaps),
+                limits=tuple(gap.text for gap in gaps if gap.kind == "limit"),
+                notes=tuple(map(redactor.text, notes)),
+                is_repaired=is_repaired,
+            )
+            if seen is not None:
+                run = self._add_records(run, shape, seen, gaps)
+                run = replace(run, noise=_noise(run, earlier))
+            self._database.rows("UPDATE runs SET body = ? WHERE number = ?", _json(run), run.number)
+        return run
+
+    def prune(self, name: str | None = None, *, keep: int | None = None, before: datetime | None = None) -> int:
+        """Delete the runs that are neither among a search's last `keep` nor from `before` on, and count them.
+
+        The baseline for the next run and the notices are always kept.
+        """
+        if (keep is None and before is None) or (keep is not None and keep < 1):
+            raise UsageError("Say what to keep: at least one run, or the runs since some time.")
+        with self.transaction(writes=True):
+            numbers = []
+            for search in [self.search(name)] if name else self.searches():
+                needed = self.last_with_records(search.name)
+                old = [run for run in self.runs(search.name)[: -(keep or 1)] if run.number != needed]
+                numbers += [(run.number,) for run in old if before is None or run.started < before.astimezone(UTC)]
+            if numbers:
+                self._database.for_each("DELETE FROM runs WHERE number = ?", numbers)
+                self._store.delete_unreferenced()
+        return len(numbers)
+
+    def forget(self, name: str) -> None:
+        """Delete a search, with all its runs and notices."""
+        with self.transaction(writes=True):
+            self._database.rows("DELETE FROM searches WHERE name = ?", self.search(name).name)
+            self._store.delete_unreferenced()
+
+    def shrink(self) -> None:
+        """Returns the space that pruning freed to the file system. Otherwise, later runs reuse it."""
+        self._database.rows("VACUUM")
+        self._database.rows("PRAGMA wal_checkpoint")
+
+    def _add_records(self, run: StoredRun, shape: Field, records: Sequence[Record], gaps: Sequence[Gap]) -> StoredRun:
+        last = self.last_with_records(run.search)
+        known = self._baseline(last) if last else None
+        altered = unshared(self._schema(last).record, shape) if last else []
+        ignore = [*self.search(run.search).ignore, *altered]
+        threads_for = partial(self._store.threads_for, run.search, known.threads if known else ())
+        update = advance(known, records, gaps, ignore, threads_for)
+        self._put(run, records, update)
+        changes, counts = update.changes, update.changes.counts
+        note = f"The wrapper's fields have changed, so these were not compared: {', '.join(altered)}."
+        return replace(
+            run,
+            count=len(records),
+            inserts=counts["insert"],
+            updates=counts["update"],
+            deletes=counts["delete"],
+            unchanged=changes.unchanged,
+            notes=(*run.notes, note) if altered else run.notes,
+            is_first=known is None,
+            earlier_gaps=changes.old_partial,
+            churn=changes.noise,
+        )
+
+    def _put(self, run: StoredRun, records: Sequence[Record], update: BaselineUpdate) -> None:
+        seen = self._store.put_record_list(Baseline(records, update.threads))
+        known = self._store.put_record_list(update.known) if run.reasons else seen
+        self._database.rows("UPDATE runs SET seen = ?, known = ? WHERE number = ?", seen, known, run.number)
+        self._store.put_changes(run.number, update.changes)
+
+
+def _noise(run: StoredRun, earlier: Sequence[StoredRun]) -> tuple[str, ...]:
+    """The fields that also churned in the previous runs. A sale, unlike noise, changes every price only once."""
+    compared = [previous for previous in earlier if previous.updates or previous.unchanged][1 - RUNS_OF_NOISE :]
+    return tuple(name for name in run.churn if all(name in previous.churn for previous in compared))
+
+
+def _json(value: object) -> str:
+    return msgspec.json.encode(value).decode()

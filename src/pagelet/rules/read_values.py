@@ -1,0 +1,154 @@
+"""The last steps of a rule, which turn the span that was found into text."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from pagelet.errors import WrapperError
+from pagelet.page import Page
+from pagelet.page.text import markup_text, plain_text, tidy
+from pagelet.rules import steps
+from pagelet.rules.element_steps import content_end
+from pagelet.rules.landmark_search import Search, in_markup, in_text
+from pagelet.rules.language import Rule, Words
+
+ValueReader = Callable[[Page, int, int, int], list[str]]
+"""The values in a span; never an empty one."""
+
+READING_VERBS = frozenset({"Text", "Source", "Attribute", "Without", "Json", "Link"})
+NARROWING = {
+    "SkipTo": steps.skip_to,
+    "SkipUntil": steps.skip_until,
+    "BackTo": steps.back_to,
+    "StopAt": steps.stop_at,
+    "StopAtLast": steps.stop_at_last,
+    "Take": steps.take,
+    "Having": steps.having,
+    "Lacking": steps.lacking,
+    "Split": steps.split,
+    "EachFrom": steps.each_from,
+}
+"""The steps that work on markup and on text alike."""
+
+# Numbers stay as the page spells them, so that 19.90 keeps its zero.
+_JSON = json.JSONDecoder(parse_float=str, parse_int=str, strict=False)
+
+
+def reader(rule: Rule, wildcards: Mapping[str, str]) -> ValueReader:
+    """Compile the steps from the first of the OPENERS on."""
+    if rule and rule[-1].verb == "Link":
+        return _as_urls(reader(rule[:-1], wildcards))
+    if rule and rule[0].verb == "Json":
+        read = _json([token.text for token in rule[0].landmark if isinstance(token, Words)])
+    else:
+        read = _as_list(_opening(rule, wildcards))
+    if not rule[1:]:
+        return read
+    narrow = narrower(rule[1:], wildcards)
+    return lambda page, tag, start, end: narrow(read(page, tag, start, end))
+
+
+def first_reader(rule: Rule, wildcards: Mapping[str, str]) -> steps.CompiledStep:
+    """Compiles the same steps as `reader` into a final step, which returns the first value or the empty string."""
+    if rule and rule[-1].verb == "Link":
+        href = first_reader(rule[:-1], wildcards)
+        return lambda page, tag, start, end, out: (text := href(page, tag, start, end, out)) and page.absolute(text)
+    if not rule or (len(rule) == 1 and rule[0].verb != "Json"):
+        return _opening(rule, wildcards)
+    read = reader(rule, wildcards)
+    return lambda page, tag, start, end, out: (texts := read(page, tag, start, end)) and texts[0]
+
+
+def _opening(rule: Rule, wildcards: Mapping[str, str]) -> steps.CompiledStep:
+    verb = rule[0].verb if rule else "Text"
+    if verb == "Attribute":
+        return _attribute(str(rule[0].argument).encode().lower())
+    if verb == "Without":
+        return _without(in_markup(rule[0].landmark, wildcards))
+    return _source if verb == "Source" else _text
+
+
+def _text(page: Page, tag: int, start: int, end: int, out: None) -> str:
+    return markup_text(page.data[start:end])
+
+
+def _source(page: Page, tag: int, start: int, end: int, out: None) -> str:
+    return tidy(page.data[start:end].decode(errors="replace"))
+
+
+def _attribute(name: bytes) -> steps.CompiledStep:
+    return lambda page, tag, start, end, out: tidy(page.attribute(tag, name) or "") if tag >= 0 else ""
+
+
+def _without(search: Search) -> steps.CompiledStep:
+    def read(page: Page, tag: int, start: int, end: int, out: None) -> str:
+        texts = []
+        while place := search(page, start, end):
+            texts.append(_text(page, tag, start, place[0], out))
+            start = content_end(page, place[1], place[2], end)
+        texts.append(_text(page, tag, start, end, out))
+        return " ".join(filter(None, texts))
+
+    return read
+
+
+def _as_list(opening: steps.CompiledStep) -> ValueReader:
+    return lambda page, tag, start, end: [text] if (text := opening(page, tag, start, end, None)) else []
+
+
+def _as_urls(read: ValueReader) -> ValueReader:
+    return lambda page, tag, start, end: [page.absolute(href) for href in read(page, tag, start, end)]
+
+
+def narrower(rule: Rule, wildcards: Mapping[str, str]) -> Callable[[list[str]], list[str]]:
+    """Compile the steps that work on text."""
+    run: steps.CompiledStep = _keep
+    for step in reversed(rule):
+        if step.verb not in NARROWING:
+            raise WrapperError(f"{step} needs markup, but comes after the text was read")
+        run = NARROWING[step.verb](in_text(step.landmark, wildcards), run)
+
+    def narrowed(texts: list[str]) -> list[str]:
+        kept: list[str] = []
+        for text in texts:
+            run(text, -1, 0, len(text), kept)
+        return kept
+
+    return narrowed
+
+
+def _keep(text: str, tag: int, start: int, end: int, kept: list[str]) -> None:
+    if value := text[start:end].strip():
+        kept.append(value)
+
+
+def parse_json(source: bytes) -> Any:
+    """The JSON value that a script's text starts with, whatever follows it; None if there is none."""
+    try:
+        return _JSON.raw_decode(source.decode(errors="replace").lstrip())[0]
+    except (ValueError, RecursionError):
+        return None
+
+
+def _json(path: list[str]) -> ValueReader:
+    return lambda page, tag, start, end: [
+        text
+        for value in _follow(parse_json(page.data[start:end]), path)
+        if (text := plain_text(value.encode(errors="replace")))
+    ]
+
+
+def _follow(value: Any, path: list[str]) -> Iterator[str]:
+    """Arrays on the path are read item by item. A key `@type=Book` keeps only such objects, and `*` is any key."""
+    if isinstance(value, list):
+        for item in value:
+            yield from _follow(item, path)
+    elif not path:
+        if isinstance(value, str):
+            yield value
+    elif isinstance(value, dict):
+        key, is_test, wanted = path[0].partition("=")
+        if path[0] in value or path[0] == "*":
+            yield from _follow(value.get(path[0], list(value.values())), path[1:])
+        elif is_test and wanted in _follow(value.get(key), []):
+            yield from _follow(value, path[1:])

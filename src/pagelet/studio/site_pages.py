@@ -1,0 +1,90 @@
+"""The pages of a site that the studio can display, each fetched once."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import AsyncExitStack
+from typing import NamedTuple, Self
+
+from pagelet import Settings
+from pagelet.api.session import SiteSession
+from pagelet.api.site import Site
+from pagelet.page import Page
+from pagelet.page.element_tree import Outline
+from pagelet.studio.draft import Draft, Kind
+from pagelet.studio.matches import matched_items
+from pagelet.wrapper.catalog import Catalog, Fanout, Pager, Record
+from pagelet.wrapper.entry import Entry
+
+MAX_RESULT_PAGES = 3  # To learn from.
+MAX_PAGES = 12  # For each page type, to display and to learn from.
+
+
+class TableRow(NamedTuple):
+    record: Record
+    is_complete: bool  # All its detail pages have been fetched.
+
+
+class SitePages:
+    def __init__(self, entry: Entry, settings: Settings) -> None:
+        self.session = SiteSession(Site(entry, settings))
+        self.page_cache = self.session.cache
+        self.pager = Pager()
+        self.pages: dict[Kind, list[Page]] = {}
+        self._resources = AsyncExitStack()
+
+    @classmethod
+    async def begin(cls, entry: Entry, settings: Settings) -> Self:
+        self = cls(entry, settings)
+        async with AsyncExitStack() as resources:
+            await resources.enter_async_context(self.session)
+            pages, self.pager = await self.session.first_pages()
+            self.pages[None] = pages[:MAX_PAGES]
+            self._resources = resources.pop_all()
+        return self
+
+    async def close(self) -> None:
+        await self._resources.aclose()
+
+    async def rechain(self, pager: Pager, page: Page) -> None:
+        """Replaces the result pages after `page` with the one that `pager` finds."""
+        pages = self.pages[None][: self.pages[None].index(page) + 1]
+        if following := await self.session.web.turn(pager, page):
+            self.pages[None] = [*pages, following]
+        self.pager = pager
+
+    def outline(self, page: Page) -> Outline:
+        return self.page_cache.parent(page).outline
+
+    def outlines(self, draft: Draft, kind: Kind) -> list[Outline]:
+        """The pages to learn from: those with picks, and others of their kind."""
+        most = MAX_RESULT_PAGES if kind is None and draft.records else MAX_PAGES
+        picked = [pick.page for pick in draft.picks if draft.kind(pick.part) == kind]
+        return list(map(self.outline, dict.fromkeys([*picked, *self.pages.get(kind, [])[:most]])))
+
+    async def follow(self, url: str, referrer: Page) -> Page:
+        """Fetches a link that the user chose, which may therefore lead to another host."""
+        page = await self.page_cache.fetch(url, referrer, anywhere=True)
+        if page is None:
+            raise self.page_cache.failures[url]
+        return page
+
+    async def fetch_details(self, draft: Draft, kind: Kind, pages: Sequence[Page]) -> None:
+        """Fetches the first few detail pages of each fanout on these pages."""
+        fanouts = [part.id for part in draft.parts if isinstance(part.node, Fanout) and draft.kind(part.id) == kind]
+        found = [(page, list(matched_items(draft, kind, page).walk())) for page in pages] if fanouts else []
+        for id in fanouts:
+            links = {hit.value: page for page, matches in found for match in matches for hit in match.hits.get(id, ())}
+            fetched = await self.page_cache.fetch_all(list(links.items())[:MAX_PAGES])
+            detail_pages = [page for page in fetched if page]
+            self.keep(id, detail_pages)
+            await self.fetch_details(draft, id, detail_pages)
+
+    def keep(self, kind: int, pages: Iterable[Page]) -> None:
+        self.pages[kind] = list(dict.fromkeys([*self.pages.get(kind, ()), *pages]))
+
+    def rows(self, catalog: Catalog, page: Page) -> list[TableRow]:
+        """The page's records, with values from the detail pages that are already fetched."""
+        return [TableRow(*row) for row in self.session.records(catalog, page)]
+
+    def sample(self, catalog: Catalog) -> list[Record]:
+        rows = [row for page in self.pages[None] for row in self.rows(catalog, page)]
+        return [row.record for row in rows if row.is_complete] or [row.record for row in rows]

@@ -1,0 +1,106 @@
+"""Reads many saved pages on several cores. Each process runs the ordinary scheduler on its share."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Iterator, Sequence
+from contextlib import aclosing
+from itertools import chain
+from typing import NamedTuple, TypeVar
+
+from pagelet.maintenance.verification import Health
+from pagelet.web.crawling.fanout import DetailFetcher
+from pagelet.web.crawling.page_reader import PageReader
+from pagelet.web.crawling.report import Report, Skip
+from pagelet.web.crawling.resume_journal import Journal
+from pagelet.web.crawling.scheduler import ChainEnd, RecordBatch, Scheduler
+from pagelet.web.offline.sources import OfflineSources, PageLocation, Start
+from pagelet.web.session import Session
+from pagelet.web.settings import Settings
+from pagelet.wrapper.storage import WrapperFile
+
+T = TypeVar("T")
+_BATCH = 100  # Pages.
+
+
+class _WorkerSetup(NamedTuple):
+    blueprint: WrapperFile
+    settings: Settings
+    offline: OfflineSources
+
+
+class _StartResult(NamedTuple):
+    """One start, with everything behind its links."""
+
+    steps: list[RecordBatch | ChainEnd | Skip]
+    report: Report
+    is_withholding: bool
+
+
+class ParallelScheduler:
+    def __init__(self, blueprint: WrapperFile, session: Session, report: Report) -> None:
+        self.is_withholding = False  # Some process empties a field that it finds misread.
+        self._pool = session.pool
+        self._report = report
+        self._pool.each(_set_up_worker, _WorkerSetup(blueprint, session.settings, session.offline))
+
+    def linked(self, starts: Sequence[Start]) -> set[PageLocation]:
+        """The pages that these lead to."""
+        return set(chain.from_iterable(self._pool.map(_linked, _batches(starts))))
+
+    async def steps(
+        self, starts: Sequence[tuple[int, Start]], scheduler: Scheduler, journal: Journal | None
+    ) -> AsyncGenerator[RecordBatch | ChainEnd | Skip, None]:
+        """The steps that `scheduler` would give. It still handles the starts that `journal` has."""
+        kept = {index for index, _ in starts if journal and journal.length(index) is not None}
+        due = [(index, start) for index, start in starts if index not in kept]
+        done = chain.from_iterable(self._pool.map(_read, _batches(due)))
+        for index, start in starts:
+            if index in kept:
+                steps = [step async for step in scheduler.steps([(index, start)])]
+            else:
+                steps, report, is_withholding = next(done)
+                self.is_withholding |= is_withholding
+                self._report.merge(report)
+            for step in steps:
+                yield step
+
+    def healths(self) -> list[Health]:
+        return self._pool.each(_health, None)
+
+
+def _batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
+    return (items[at : at + _BATCH] for at in range(0, len(items), _BATCH))
+
+
+# The rest runs in the worker processes, which keep these from task to task.
+_session: Session
+_reader: PageReader
+
+
+def _set_up_worker(setup: _WorkerSetup) -> None:
+    global _session, _reader
+    _session = Session(setup.blueprint.entry, setup.settings)
+    _session.offline = setup.offline
+    _reader = PageReader(setup.blueprint, verify=setup.settings.verify)
+
+
+def _linked(starts: Sequence[Start]) -> set[PageLocation]:
+    return _session.offline.linked(starts, _reader.extractor)
+
+
+def _health(_: None) -> Health:
+    return _reader.health()
+
+
+def _read(starts: Sequence[tuple[int, Start]]) -> list[_StartResult]:
+    async def read_all() -> None:
+        report, steps = Report(), []
+        async with aclosing(DetailFetcher(_session, _reader, report)) as details:
+            async for step in Scheduler(_session, _reader, details, None).steps(starts):
+                steps.append(await step.when_ready() if isinstance(step, RecordBatch) else step)
+                if isinstance(step, ChainEnd):
+                    done.append(_StartResult(steps, Report(detail_pages=report.detail_pages), _reader.is_withholding))
+                    report.detail_pages, steps = 0, []
+
+    done: list[_StartResult] = []
+    asyncio.run(read_all())
+    return done
