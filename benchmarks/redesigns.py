@@ -5,7 +5,7 @@ import re
 from itertools import pairwise
 from zlib import crc32
 
-from pagelet.maintenance.verification.page_types import page_types
+from pagelet.maintenance.verification.wrapper_page_types import page_types
 from pagelet.page import Page
 from pagelet.page.element_tree import ElementNode, Outline, common_ancestor
 from pagelet.wrapper.trace_spans import all_nodes, flattened, trace

@@ -7,8 +7,8 @@ import pytest
 from support.loopback import serving
 
 from pagelet import PageletError, Wrapper, teach
-from pagelet.teaching.examples_file import build_training_set
 from pagelet.teaching.learn_site import SiteLearner
+from pagelet.teaching.training_set import build_training_set
 from pagelet.web import Session
 from pagelet.wrapper.entry import Entry
 

@@ -9,8 +9,8 @@ from support.loopback import serving
 
 from pagelet import Not, Wrapper, teach
 from pagelet.learning.cotesting import doubts
-from pagelet.teaching.examples_file import TrainingSet, build_training_set
 from pagelet.teaching.learn_site import SiteLearner
+from pagelet.teaching.training_set import TrainingSet, build_training_set
 from pagelet.web import Session
 from pagelet.wrapper.entry import Entry
 

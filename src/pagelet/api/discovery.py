@@ -14,7 +14,7 @@ from pagelet.api.site import Queries, Site, SiteOptions
 from pagelet.api.wrapper import Wrapper
 from pagelet.discovery.discover import MAX_PAGES, Discoverer, PagesAre
 from pagelet.errors import UsageError
-from pagelet.learning.field_options import FieldOptions
+from pagelet.learning.assign_types_and_keys import FieldOptions
 from pagelet.page import Page
 from pagelet.page.element_tree import Outline
 from pagelet.teaching.discover_site import discover_site

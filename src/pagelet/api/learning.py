@@ -13,14 +13,14 @@ from pagelet.api.session import SiteSession
 from pagelet.api.site import Site, SiteOptions
 from pagelet.api.wrapper import Wrapper
 from pagelet.errors import LearningError, UsageError
+from pagelet.learning.assign_types_and_keys import FieldOptions
 from pagelet.learning.cotesting import Doubt, doubts
 from pagelet.learning.examples import Example
-from pagelet.learning.field_options import FieldOptions
 from pagelet.learning.learner import EMPTY_CATALOG, ExampleInput, LabelledPage, learn_catalog, with_wildcards
 from pagelet.page import Page
 from pagelet.teaching import TrainingSet
 from pagelet.teaching.assemble import assemble, records_on
-from pagelet.teaching.examples_file import build_training_set
+from pagelet.teaching.training_set import build_training_set
 from pagelet.wrapper.catalog import Catalog
 from pagelet.wrapper.entry import Entry
 from pagelet.wrapper.storage import FORMAT, WrapperFile

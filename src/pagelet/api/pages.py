@@ -8,7 +8,7 @@ from pagelet.api.site import Site, SiteOptions
 from pagelet.page import Page
 from pagelet.page.forms import Form, forms_and_loose_controls
 from pagelet.web import Report, Session
-from pagelet.web.source_pages import pages_of
+from pagelet.web.first_pages import pages_of
 
 
 class FetchedPages:

@@ -90,13 +90,13 @@ class Wrapper:
         Pages are checked with no network. From sources, or with no argument from where learning started, it reads
         the first result pages and a few detail pages.
         """
-        from pagelet.api.checking import verify
+        from pagelet.api.check_and_explain import verify
 
         return verify(self.blueprint, pages, **options).health
 
     def accept(self, pages: PagesOrSources | None = None, **options: Unpack[SiteOptions]) -> Wrapper:
         """A new wrapper whose profile is made from the pages that `check` reads. Use it when their values are right."""
-        from pagelet.api.checking import verify
+        from pagelet.api.check_and_explain import verify
 
         return Wrapper(verify(self.blueprint, pages, **options).accepted())
 
@@ -131,7 +131,7 @@ class Wrapper:
         given = pages_or_sources(page, options if record is None else {"record": record})
         if not isinstance(given, list):
             return explain(self.blueprint.catalog, as_page(page), field)
-        from pagelet.api.checking import explain_sources
+        from pagelet.api.check_and_explain import explain_sources
 
         return explain_sources(self.blueprint, given, field, record, options)
 

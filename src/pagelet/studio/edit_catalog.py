@@ -7,8 +7,8 @@ from typing import Literal
 from msgspec import structs
 
 from pagelet.errors import UsageError
+from pagelet.learning.assign_types_and_keys import FieldOptions, apply_field_options
 from pagelet.learning.examples import Annotation
-from pagelet.learning.field_options import FieldOptions, apply_field_options
 from pagelet.studio.draft import Draft, DraftNode, Kind, Pick
 from pagelet.wrapper.catalog import Chain, Element, List, Pager, Record
 from pagelet.wrapper.editing import renamed, without

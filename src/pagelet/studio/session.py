@@ -15,7 +15,7 @@ from pagelet.api.discovery import discover
 from pagelet.api.site import Site
 from pagelet.api.wrapper import Wrapper
 from pagelet.errors import PageletError, UsageError
-from pagelet.learning.field_options import as_text
+from pagelet.learning.assign_types_and_keys import as_text
 from pagelet.learning.learner import pager_of
 from pagelet.page import Page
 from pagelet.repository import DEFAULT_PATH, Repository

@@ -4,7 +4,7 @@
 `learn_catalog` learns the catalog one page type at a time. `learn_site` combines them into a wrapper.
 """
 
-from pagelet.teaching.examples_file import TrainingSet, read_examples_file
 from pagelet.teaching.learn_site import LearnResult, SiteLearner
+from pagelet.teaching.training_set import TrainingSet, read_examples_file
 
 __all__ = ["LearnResult", "SiteLearner", "TrainingSet", "read_examples_file"]

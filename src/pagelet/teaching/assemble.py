@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from pagelet.learning.field_options import FieldOptions, apply_field_options, as_text
+from pagelet.learning.assign_types_and_keys import FieldOptions, apply_field_options, as_text
 from pagelet.maintenance.verification import profiled
 from pagelet.page import Page
 from pagelet.teaching.page_cache import PageCache

@@ -15,9 +15,9 @@ from pagelet.option_names import option
 from pagelet.page import Page
 from pagelet.rules import Span
 from pagelet.teaching.detail_links import candidate_links
-from pagelet.teaching.examples_file import TrainingSet
 from pagelet.teaching.learn_site import LearnResult, SiteLearner
 from pagelet.teaching.page_cache import PageCache
+from pagelet.teaching.training_set import TrainingSet
 from pagelet.web import Session
 from pagelet.web.scope import host_of
 from pagelet.wrapper.catalog import Catalog, Chain, Element, Fanout, List, walk

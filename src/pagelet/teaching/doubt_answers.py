@@ -6,8 +6,8 @@ from typing import Any
 from pagelet.learning.cotesting import Doubt, wrapped
 from pagelet.learning.examples import Example, Mark
 from pagelet.learning.parent_spans import Parent
-from pagelet.teaching.examples_file import SourcedExample
 from pagelet.teaching.learn_catalog import CatalogLearner
+from pagelet.teaching.training_set import SourcedExample
 
 IDENTIFYING_TEXTS = 3  # Texts of an item that identify it in a later round. Titles alone may repeat.
 

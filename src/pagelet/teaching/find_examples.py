@@ -14,9 +14,9 @@ from pagelet.option_names import option
 from pagelet.page import Page
 from pagelet.teaching.detail_links import DetailLink, LinkSearch, candidate_links, main_links
 from pagelet.teaching.example_region import record_row
-from pagelet.teaching.examples_file import SourcedExample
 from pagelet.teaching.page_cache import CHAIN_PAGES, PageCache
 from pagelet.teaching.page_type import is_listed
+from pagelet.teaching.training_set import SourcedExample
 
 MAX_PARSED_PAGES = 20  # Pages of a folder to parse: those whose source has the most of the values' words.
 MAX_CANDIDATES = 20  # Records whose detail page is opened to see if they are the example's.

@@ -13,7 +13,7 @@ from pagelet.learning.parent_spans import Parent
 from pagelet.learning.record_regions import occurrences_by_field
 from pagelet.page import Page
 from pagelet.teaching.find_examples import LocatedExample
-from pagelet.teaching.find_fanouts import FanoutFinder
+from pagelet.teaching.locate_detail_fields import FanoutFinder
 from pagelet.teaching.page_cache import PageCache
 from pagelet.wrapper.catalog import Catalog, Chain, Fanout, List, Node
 from pagelet.wrapper.extraction import Extractor

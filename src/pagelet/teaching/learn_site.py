@@ -17,12 +17,12 @@ from pagelet.option_names import option
 from pagelet.page import Page
 from pagelet.teaching.assemble import assemble
 from pagelet.teaching.doubt_answers import answered
-from pagelet.teaching.examples_file import SourcedExample, TrainingSet
 from pagelet.teaching.find_examples import ExampleFinder, LocatedExample, merged
 from pagelet.teaching.learn_catalog import UNLABELLED_PAGES, CatalogLearner
 from pagelet.teaching.page_cache import PageCache
 from pagelet.teaching.page_type import is_listed, is_sole_result
 from pagelet.teaching.preview import preview
+from pagelet.teaching.training_set import SourcedExample, TrainingSet
 from pagelet.teaching.truncated_values import truncated_fields
 from pagelet.web import FetchError, Session
 from pagelet.wrapper.catalog import Catalog, List, Node, Record, fields, walk

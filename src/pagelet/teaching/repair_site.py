@@ -13,8 +13,8 @@ from pagelet.maintenance.repair.result import Repair
 from pagelet.maintenance.repair.wrapper import repair
 from pagelet.maintenance.verification import Health, Problem, Verifier
 from pagelet.maintenance.verification.page_parameter import pager_by_parameter
-from pagelet.maintenance.verification.page_types import page_types
 from pagelet.maintenance.verification.verifier import check_as, page_type_of
+from pagelet.maintenance.verification.wrapper_page_types import page_types
 from pagelet.page import Page
 from pagelet.page.urls import is_web
 from pagelet.subsample import spread

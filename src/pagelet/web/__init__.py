@@ -1,7 +1,7 @@
 """All the fetching: HTTP, the browser, saved pages and archives, and the crawl over them."""
 
+from pagelet.web.crawling.extract_and_verify import ExtractedPage
 from pagelet.web.crawling.hw_transform import Run, crawl
-from pagelet.web.crawling.page_reader import ExtractedPage
 from pagelet.web.crawling.report import Report, Skip
 from pagelet.web.errors import FetchError
 from pagelet.web.event_loop import run_sync

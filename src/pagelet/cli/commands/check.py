@@ -31,7 +31,7 @@ def check(wrapper: str, sources: tuple[str, ...], as_json: bool, accept: bool, s
     """
     from msgspec import json, to_builtins
 
-    from pagelet.api.checking import verify
+    from pagelet.api.check_and_explain import verify
     from pagelet.api.wrapper import Wrapper
     from pagelet.cli.progress_and_summary import say
 

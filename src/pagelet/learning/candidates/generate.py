@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from pagelet.learning.candidates.occurrence_position import position_signals
 from pagelet.learning.candidates.start_rules import Refinement, Refiner, StartRule
 from pagelet.learning.candidates.text_rules import TEXT, value_steps
 from pagelet.learning.candidates.within_element_rules import regions
@@ -15,6 +14,7 @@ from pagelet.learning.evaluate_rules import INSIDE, ValuesByParent
 from pagelet.learning.examples import Annotation, Mark
 from pagelet.learning.occurrences import occurrences
 from pagelet.learning.parent_spans import Occurrence
+from pagelet.learning.position_signals import position_signals
 from pagelet.learning.weights import Signals, weigh
 from pagelet.page.element_tree import ElementNode, TextNode, common_ancestor
 from pagelet.rules import Rule, Span, StartTag, Step, Token, Words

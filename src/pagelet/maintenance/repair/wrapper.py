@@ -18,9 +18,9 @@ from pagelet.maintenance.verification.health import Health, advice_for
 from pagelet.maintenance.verification.learn_markers import learn_site_markers
 from pagelet.maintenance.verification.page_checks import soft_error_on
 from pagelet.maintenance.verification.page_parameter import is_cut_short, pager_by_parameter
-from pagelet.maintenance.verification.page_types import PageType, page_types
 from pagelet.maintenance.verification.profiling import with_profiles
 from pagelet.maintenance.verification.verifier import check_as, page_type_of
+from pagelet.maintenance.verification.wrapper_page_types import PageType, page_types
 from pagelet.option_names import option
 from pagelet.page import Page
 from pagelet.page.element_tree import Outline

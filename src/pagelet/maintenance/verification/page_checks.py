@@ -16,8 +16,8 @@ from pagelet.maintenance.verification.field_checks import (
 )
 from pagelet.maintenance.verification.fingerprint import has_template, is_familiar, share_of
 from pagelet.maintenance.verification.health import Cause, FieldHealth, Problem
-from pagelet.maintenance.verification.page_types import PageType
 from pagelet.maintenance.verification.value_context import ContextReader
+from pagelet.maintenance.verification.wrapper_page_types import PageType
 from pagelet.page import Page
 from pagelet.rules import Span
 from pagelet.wrapper.catalog import Fanout, Record

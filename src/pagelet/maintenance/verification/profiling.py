@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from pagelet.errors import UsageError
 from pagelet.maintenance.verification.fingerprint import names_in, phrases_in
 from pagelet.maintenance.verification.health import Health
-from pagelet.maintenance.verification.page_types import PageType, page_types
 from pagelet.maintenance.verification.value_context import LONGEST_LABEL, ContextReader, ValueContext, label_form
 from pagelet.maintenance.verification.value_patterns import digests, pattern_of
+from pagelet.maintenance.verification.wrapper_page_types import PageType, page_types
 from pagelet.page import Page
 from pagelet.page.text import markup_text
 from pagelet.subsample import spread

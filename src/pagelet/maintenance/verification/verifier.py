@@ -7,7 +7,7 @@ from pagelet.maintenance.verification.fingerprint import share_of, share_of_phra
 from pagelet.maintenance.verification.health import Health, Problem
 from pagelet.maintenance.verification.page_checks import PageChecker
 from pagelet.maintenance.verification.page_parameter import is_cut_short
-from pagelet.maintenance.verification.page_types import PageType, page_types
+from pagelet.maintenance.verification.wrapper_page_types import PageType, page_types
 from pagelet.page import Page
 from pagelet.wrapper.catalog import Chain, Fanout, Pager
 from pagelet.wrapper.extraction import Extractor, PageResult

@@ -10,7 +10,7 @@ from pagelet.option_names import option
 from pagelet.page import Page, Request
 from pagelet.web.browser.rendered_page import RenderedPage
 from pagelet.web.crawling.dupefilter import page_digest
-from pagelet.web.crawling.page_reader import ExtractedPage, PageReader
+from pagelet.web.crawling.extract_and_verify import ExtractedPage, PageReader
 from pagelet.web.crawling.report import Skip
 from pagelet.web.crawling.resume_journal import Journal, ResultPage
 from pagelet.web.errors import FetchError

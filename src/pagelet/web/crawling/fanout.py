@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pagelet.page import Page, Request
 from pagelet.web.crawling.dupefilter import digest
-from pagelet.web.crawling.page_reader import PageReader
+from pagelet.web.crawling.extract_and_verify import PageReader
 from pagelet.web.crawling.report import Report, Skip
 from pagelet.web.errors import FetchError
 from pagelet.web.session import Session

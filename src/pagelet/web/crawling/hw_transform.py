@@ -24,9 +24,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from pagelet.web.crawling.dupefilter import DupeFilter, digest
+from pagelet.web.crawling.extract_and_verify import PageReader, merge_healths
 from pagelet.web.crawling.fanout import DetailFetcher
 from pagelet.web.crawling.multicore_offline import ParallelScheduler
-from pagelet.web.crawling.page_reader import PageReader, merge_healths
 from pagelet.web.crawling.report import Report, Skip
 from pagelet.web.crawling.result_collector import ResultCollector
 from pagelet.web.crawling.resume_journal import Journal

@@ -7,8 +7,8 @@ from itertools import chain
 from typing import NamedTuple, TypeVar
 
 from pagelet.maintenance.verification import Health
+from pagelet.web.crawling.extract_and_verify import PageReader
 from pagelet.web.crawling.fanout import DetailFetcher
-from pagelet.web.crawling.page_reader import PageReader
 from pagelet.web.crawling.report import Report, Skip
 from pagelet.web.crawling.resume_journal import Journal
 from pagelet.web.crawling.scheduler import ChainEnd, RecordBatch, Scheduler

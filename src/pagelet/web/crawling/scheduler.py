@@ -9,8 +9,8 @@ from typing import NamedTuple
 from pagelet.option_names import command, option
 from pagelet.web.crawling.chain import ChainPage, ChainReader
 from pagelet.web.crawling.dupefilter import digest
+from pagelet.web.crawling.extract_and_verify import PageReader
 from pagelet.web.crawling.fanout import DetailFetcher, DetailResult, detail_result
-from pagelet.web.crawling.page_reader import PageReader
 from pagelet.web.crawling.report import Skip
 from pagelet.web.crawling.resume_journal import Journal, ResultPage
 from pagelet.web.errors import FetchError

@@ -7,9 +7,9 @@ from typing import Unpack
 from pagelet.api.arguments import PagesOrSources, pages_or_sources
 from pagelet.api.site import Site, SiteOptions
 from pagelet.maintenance.verification import Health
-from pagelet.maintenance.verification.page_types import page_types
 from pagelet.maintenance.verification.profiling import accepting
 from pagelet.maintenance.verification.verifier import check_as, page_type_of
+from pagelet.maintenance.verification.wrapper_page_types import page_types
 from pagelet.page import Page
 from pagelet.teaching.explain_site import PageExplanation, explain_site
 from pagelet.teaching.repair_site import sample_site

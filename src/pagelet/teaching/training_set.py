@@ -10,8 +10,8 @@ import msgspec
 from msgspec.structs import replace
 
 from pagelet.errors import UsageError, WrapperError
+from pagelet.learning.assign_types_and_keys import FieldOptions
 from pagelet.learning.examples import Example, example_of, record_of
-from pagelet.learning.field_options import FieldOptions
 from pagelet.learning.hierarchy import by_name
 from pagelet.learning.learner import EMPTY_CATALOG, ExampleInput, with_wildcards
 from pagelet.page import Page
