@@ -4,7 +4,6 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 from support import shop
@@ -26,7 +25,7 @@ with repository.transaction(writes=True):
 
 def test_a_process_that_dies_while_writing_leaves_nothing(repository):
     repository.add("shop", SHOP, shop.expected([1]))
-    environment = os.environ | {"PYTHONPATH": str(Path(shop.__file__).parents[1])}
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     assert subprocess.run([sys.executable, "-c", DIES_WHILE_WRITING, repository.path], env=environment).returncode == 9
     assert repository.add("shop", SHOP, shop.expected([1, 2])).summary == "1 new"
     assert len(repository.runs()) == 2

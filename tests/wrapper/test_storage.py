@@ -42,7 +42,7 @@ def test_a_wrapper_may_name_its_schema(text):
 
 @pytest.mark.parametrize(
     ("old", "new"),
-    [('"rules"', '"rule"'), ('"node": "list"', '"node": "table"'), ('"seen": ', '"seen": -'), ('"format": 1,', "")],
+    [('"rules"', '"rule"'), ('"node": "list"', '"node": "table"'), ('"seen": ', '"seen": -'), ('"format": 2,', "")],
 )
 def test_the_schema_and_the_loader_refuse_the_same_damage(text, old, new):
     damaged = text.replace(old, new, 1)
@@ -54,7 +54,7 @@ def test_the_schema_and_the_loader_refuse_the_same_damage(text, old, new):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"format": 1', '"format": 2', "Upgrade pagelet"),
+        ('"format": 2', '"format": 3', "Upgrade pagelet"),
         ('"filled": ', '"filled": 99', "does not agree"),
         ('"name": "price"', '"name": "title"', "two fields are named 'title'"),
         ("SkipTo(", "SkipTo((", "cannot be used"),

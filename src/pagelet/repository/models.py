@@ -16,7 +16,9 @@ class Gap(Struct, frozen=True):
 
     text: str
     url: str | None = None  # The page that it is about.
-    kind: Literal["page", "total", "limit"] = "page"  # A failed page, a stated total not reached, or the user's limit.
+    kind: Literal["page", "block", "total", "limit"] = (
+        "page"  # A failed page, a stated total not reached, or the user's limit.
+    )
 
 
 class SavedSearch(Struct, frozen=True):

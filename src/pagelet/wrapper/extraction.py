@@ -29,9 +29,10 @@ class PageResult(NamedTuple):
     values: Record
     links: list[PendingLink]  # In page order, at any depth of lists.
     chain: Chain | None  # Its children are read again on the next page.
+    spans: dict[int, Span]  # Of each list item that is a record, by the `id` of its dict.
 
 
-_Fill = Callable[[Page, Span, Record, list[PendingLink]], None]
+_Fill = Callable[[Page, Span, Record, PageResult], None]
 """Finishes one node inside its parent's span, in the parent's record."""
 
 
@@ -49,12 +50,11 @@ class Extractor:
     def read(self, page: Page, node: Fanout | Chain | None = None) -> PageResult:
         """Read the children of `node`, or of the root. For a chain, `PageResult.chain` is that chain."""
         reader, chain = self._pages[id(node)]
-        links: list[PendingLink] = []
         whole = Span.of(page)
-        values = reader.read_one(page, whole)
+        result = PageResult(reader.read_one(page, whole), [], chain, {})
         for fill in reader.fills:
-            fill(page, whole, values, links)
-        return PageResult(values, links, chain)
+            fill(page, whole, result.values, result)
+        return result
 
     def records(self, values: Record) -> list[Record]:
         """The records in a start page's values. They are the same dicts that its pending links fill."""
@@ -62,7 +62,7 @@ class Extractor:
 
     def extract(self, page: Page) -> list[Record]:
         """The records on this page alone. A page on which no field is found has none."""
-        values, links, _ = self.read(page)
+        values, links, _, _ = self.read(page)
         return self.records(values) if links or any(value not in (None, []) for value in values.values()) else []
 
     def _page(self, nodes: tuple[Node, ...], chain: Chain | None) -> tuple["_Fields", Chain | None]:
@@ -160,7 +160,7 @@ def items(matchers: Sequence[Matcher], page: Page, parent: Span) -> list[Span]:
 
 
 def _converted(name: str, conversion: Conversion) -> _Fill:
-    def fill(page: Page, parent: Span, record: Record, links: list[PendingLink]) -> None:
+    def fill(page: Page, parent: Span, record: Record, result: PageResult) -> None:
         if found := record[name]:
             base = page.absolute("")
             is_list = isinstance(found, list)
@@ -174,25 +174,26 @@ def _converted(name: str, conversion: Conversion) -> _Fill:
 def _fanout(node: Fanout, key: str) -> _Fill:
     lists = [field.name for field in fields(node.children) if isinstance(field, List) or field.repeated]
 
-    def fill(page: Page, parent: Span, record: Record, links: list[PendingLink]) -> None:
+    def fill(page: Page, parent: Span, record: Record, result: PageResult) -> None:
         for name in lists:
             record[name] = []
         if url := record.pop(key):
-            links.append(PendingLink(node, url, record))
+            result.links.append(PendingLink(node, url, record))
 
     return fill
 
 
 def _list(node: List, matchers: Sequence[Matcher], children: _Fields) -> _Fill:
-    def fill(page: Page, parent: Span, record: Record, links: list[PendingLink]) -> None:
+    def fill(page: Page, parent: Span, record: Record, result: PageResult) -> None:
         record[node.name] = kept = []
-        spans = items(matchers, page, parent)
+        spans, links = items(matchers, page, parent), result.links
         for span, item in zip(spans, children.read_all(page, spans), strict=True):
             before = len(links)
             for fill_child in children.fills:
-                fill_child(page, span, item, links)
+                fill_child(page, span, item, result)
             if is_record(node, item, len(links) > before):
                 kept.append(item)
+                result.spans[id(item)] = span
             else:
                 del links[before:]
 

@@ -14,7 +14,7 @@ from pagelet.wrapper.extraction import Extractor
 from pagelet.wrapper.profile import Profile
 from pagelet.wrapper.stored_struct import Stored
 
-FORMAT = 1
+FORMAT = 2  # Format 1 lacks some optional keys, and needs no other migration.
 LARGEST = 20_000_000  # Bytes.
 
 
@@ -48,7 +48,7 @@ def decode(source: bytes | str, name: str = "the wrapper") -> WrapperFile:
         version = msgspec.json.decode(source, type=_FileHeader).format
         if version > FORMAT:
             raise WrapperError(f"its format is {version}, and this pagelet reads up to {FORMAT}. Upgrade pagelet")
-        blueprint = msgspec.json.decode(source, type=WrapperFile)
+        blueprint = msgspec.structs.replace(msgspec.json.decode(source, type=WrapperFile), format=FORMAT)
         check(blueprint)
     except (msgspec.DecodeError, RecursionError) as error:
         raise WrapperError(

@@ -129,14 +129,14 @@ class ChainReader:
 
     async def _first(self) -> ChainPage:
         cursor = self._cursor = ChainCursor(self._session, self._reader, await self.open())
-        page, _, page_result, records = cursor.first
+        page, _, page_result, records, gaps = cursor.first
         if not records:
             self._session.raise_script_failure(page)
             _refuse_if_paged(page)
         phrase = self._session.entry.signs.total
         total = stated_total(phrase, page_text(page)) if phrase and not self.start.is_standalone else None
         result_page = ResultPage(self.index, 1, page.url or "", cursor.digest(cursor.first), len(records or ()), total)
-        return ChainPage(result_page, records, page_result)
+        return ChainPage(result_page, records, page_result, skipped=gaps)
 
     async def _after(self, previous: ResultPage) -> ChainPage | None:
         """A site may keep the search in its session. What it shows after a new login may then be nothing, or wrong."""
@@ -177,7 +177,7 @@ class ChainReader:
             return ChainPage(result_page, records, extracted.page_result, old=previous.size)
         if isinstance(page, RenderedPage) and page.is_scrolled:
             return self._scrolled(result_page, extracted, before)
-        return ChainPage(result_page, records, extracted.page_result)
+        return ChainPage(result_page, records, extracted.page_result, skipped=extracted.gaps)
 
     def _scrolled(self, result_page: ResultPage, extracted: ExtractedPage, before: Page) -> ChainPage:
         """The list drops the rows that are out of sight. Only an overlap shows that none was passed over."""

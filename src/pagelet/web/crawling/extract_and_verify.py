@@ -9,6 +9,7 @@ from pagelet.maintenance.verification import Health, Verifier
 from pagelet.maintenance.verification.health import FieldHealth
 from pagelet.page import Page
 from pagelet.web.crawling.dupefilter import identifier_of
+from pagelet.web.crawling.report import Skip
 from pagelet.web.errors import FetchError
 from pagelet.wrapper.catalog import Chain, Fanout, Record
 from pagelet.wrapper.extraction import Extractor, PageResult
@@ -26,6 +27,7 @@ class ExtractedPage(NamedTuple):
     node: Fanout | Chain | None  # Whose children were read. None is the root.
     page_result: PageResult
     records: list[Record] | None  # None unless it is a result page.
+    gaps: tuple[Skip, ...] = ()  # What is wrong with single records. The rest of the page can be used.
 
 
 class PageReader:

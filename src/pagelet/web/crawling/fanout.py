@@ -66,8 +66,8 @@ class DetailFetcher:
 
     async def read_all(self, page: Page, node: Fanout | None) -> DetailResult:
         """The values of one page, of the pages that continue it, and of those that it links to."""
-        page_result = self._reader.read(page, node).page_result
-        skipped = await self.follow(page_result.links, page.url) if page_result.links else []
+        _, _, page_result, _, gaps = self._reader.read(page, node)
+        skipped = [*gaps, *(await self.follow(page_result.links, page.url) if page_result.links else ())]
         if page_result.chain:
             try:
                 await self._join_chain(page, page_result, skipped)

@@ -14,7 +14,8 @@ class Skip(NamedTuple):
     url: str
     reason: str
     advice: str = ""
-    kind: Literal["page", "total", "limit"] = "page"  # Or a stated total was not reached, or a limit was.
+    # A page or a value is missing; a block that looks like a record gave none; the count is off; a limit was reached.
+    kind: Literal["page", "block", "total", "limit"] = "page"
     is_host_closed: bool = False  # As in `FetchError`: later requests to this host would be refused too.
 
     def __str__(self) -> str:

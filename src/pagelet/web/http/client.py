@@ -66,7 +66,9 @@ class Client:
             )
             redirect = redirected(request, response)
             if redirect is None:
-                return readable(_page(request.url, response))
+                page = readable(_page(request.url, response))
+                page.redirected_from = first if request.url != first else None
+                return page
             request = redirect
         raise redirect_loop_error(first)
 
