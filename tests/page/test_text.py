@@ -3,7 +3,10 @@ from random import Random
 import pytest
 import turbohtml
 
+from pagelet.page import Page
+from pagelet.page.tags import opaque_end
 from pagelet.page.text import attribute_text, attribute_texts, markup_text, read_texts, squeeze
+from pagelet.rules import Matcher, Span, parse
 
 
 @pytest.mark.parametrize(
@@ -18,6 +21,8 @@ from pagelet.page.text import attribute_text, attribute_texts, markup_text, read
         ("1 < 2 <3 &#128; &#0;", "1 < 2 <3 € \ufffd"),
         ("&#" + "9" * 500 + ";", "\ufffd"),
         ("a<!-- <p> -->b<SCRIPT>'</p>'</script >c<?php ?>d<![if x]>e", "abcde"),
+        ("a<script><!-- w('<SCRIPT src=x></script>'); b //--></script>c", "ac"),
+        ("a<iframe src=x><p>Kein Rahmen</p></iframe>b<noembed>c</noembed><noframes><b>d</noframes>e", "abe"),
         ('a<img alt="x > y">b', "ab"),
         ("a<b title='cut off", "a"),
     ],
@@ -45,3 +50,30 @@ def test_no_text_spills_into_its_neighbours(odd):
 
 def test_squeezing_leaves_no_white_space():
     assert squeeze(" a\xa0b\u200b\nc ") == "abc"
+
+
+def test_scripts_and_frames_end_where_the_parser_ends_them():
+    pieces = ["<script>", "</script>", "<script ", "<!--", "-->", "<!-->", "-", "<", ">", "a", "b", "</scripts>"]
+    for seed in range(2000):
+        random = Random(seed)
+        name = random.choice(["script", "script", "iframe", "noembed", "noframes"])
+        source = f"<div><{name}>{''.join(random.choices(pieces, k=random.randint(1, 8)))}</{name}><i>z</i>"
+        content = turbohtml.parse(source).select_one(name).text
+        page, start = Page(source), len(f"<div><{name}>")
+        end = start + len(content)
+        assert opaque_end(name.encode(), page.folded, start) == end, source
+        assert markup_text(source.encode()) == markup_text(source[end:].encode()), source
+        if "</script>a" in content:
+            assert page.markup_context.until(0, start + content.index("</script>a") + 9) == end, source
+
+
+@pytest.mark.parametrize("name", ["textarea", "style", "template", "iframe", "noembed", "script"])
+@pytest.mark.parametrize("stray", ["</div>", "<div>", "<div class=item>"])
+def test_a_stray_tag_in_raw_text_does_not_move_the_end_of_an_item(name, stray):
+    def item(number):
+        raw = f"<{name}>{stray}</{name}>" if number == 6 else ""
+        return f"<div class=item><div>{'word ' * 50}{raw}</div>end{number}</div><hr><hr>"
+
+    page = Page("".join(item(number).removesuffix("<hr><hr>" * (number == 6)) for number in range(10)))
+    texts = Matcher(parse('Each(<div class="item">) Text'), {}).values(page, Span(-1, 0, len(page.data)))
+    assert [text.split()[-1] for text in texts] == [f"end{number}" for number in range(10)]

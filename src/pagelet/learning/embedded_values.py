@@ -28,7 +28,7 @@ def embedded_readings(node: ElementNode, value: str) -> Iterator[tuple[Rule, boo
         yield from ((reading, False) for reading in readings)
         if not readings and value in " ".join(source.decode(errors="replace").split()):
             yield (Step("Source"),), True
-    elif node.name != "style" and squeeze(value) in squeeze(plain_text(source)):
+    elif node.name in ("template", "textarea") and squeeze(value) in squeeze(plain_text(source)):
         yield (Step("Text"),), True
 
 

@@ -22,6 +22,8 @@ _DELIMITERS = (
     (b"<script", b"</script"),
     (b"<style", b"</style"),
     (_NESTING, b"</te"),
+    (b"<iframe", b"</iframe"),
+    (b"<no", b"</no"),  # A noembed or a noframes.
     (b"='", b"'"),
 )
 _OPENER = re.compile(rb"<(?:!--|" + tags.any_of(OPAQUE) + rb")")

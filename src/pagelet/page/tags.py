@@ -42,9 +42,16 @@ def any_of(choices: Set[bytes]) -> bytes:
     return rb"(?:" + b"|".join(map(re.escape, sorted(choices))) + rb")(?![^ />])"
 
 
+# A script's content (sections 13.2.5.15 to 13.2.5.31). After `<!--`, an inner `<script>` takes the next end tag.
+_SCRIPT = any_of({b"script"})
+_ESCAPED = rb"[^<-]++|-(?!->)|<(?!/%b)" % _SCRIPT
+_DOUBLE_ESCAPED = rb"<%b%b(?:</%b)?" % (_SCRIPT, repeated(_ESCAPED), _SCRIPT)
+SCRIPT_DATA = repeated(rb"[^<]++|<!(?=--)%b|<(?!/%b)" % (repeated(_DOUBLE_ESCAPED + b"|" + _ESCAPED), _SCRIPT))
+_SCRIPT_DATA = re.compile(SCRIPT_DATA)
+
 VOID = names("area base basefont bgsound br col embed frame hr img input keygen link meta param source track wbr")
 # Their content is not markup. A template's is, but it is not rendered.
-OPAQUE = names("script style template textarea")
+OPAQUE = names("iframe noembed noframes script style template textarea")
 ENDLESS = names("body html")  # Content after their end tags still belongs to them.
 CELLS = names("td th")
 ROW_GROUPS = names("tbody tfoot thead")
@@ -143,11 +150,13 @@ def opaque_end(name: bytes, folded: bytes, start: int) -> int:
     """Where the content of an `OPAQUE` element ends."""
     if name == b"template":
         return _template_end(folded, start)
-    closer = b"</" + name
-    while (start := find(folded, closer, start)) >= 0:
-        if folded[start + len(closer) : start + len(closer) + 1] in b" />":
-            return start
-        start += 1
+    closer, at = b"</" + name, start
+    while (at := find(folded, closer, at)) >= 0:
+        if folded[at + len(closer) : at + len(closer) + 1] in b" />":
+            if name == b"script" and find(folded, b"<!--", start, at) >= 0:
+                return _SCRIPT_DATA.match(folded, start).end()  # type: ignore[union-attr]  # It always matches.
+            return at
+        at += 1
     return len(folded)
 
 

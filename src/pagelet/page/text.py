@@ -97,13 +97,15 @@ def _split_at_markup() -> Callable[[bytes], list[bytes]]:
     template = _opaque_pattern(b"template")
     for _ in range(MAX_NESTED_TEMPLATES):
         template = _opaque_pattern(b"template", inner=template + rb"(?:</[^>]*+>)?[^<]*+|")
-    script = rb"(?=[st])(?:%b)" % b"|".join([template, *map(_opaque_pattern, sorted(tags.OPAQUE - {b"template"}))])
+    script = rb"(?=[inst])(?:%b)" % b"|".join([template, *map(_opaque_pattern, sorted(tags.OPAQUE - {b"template"}))])
     tag = rb"/?(%b)(?:>|%b)" % (tags.NAME, tags.REST)
     return re.compile(b"<(?:%b)" % b"|".join([script, tag, tags.COMMENT[1:], tags.DECLARATION[1:]]), re.I).split
 
 
 def _opaque_pattern(name: bytes, inner: bytes = b"") -> bytes:
     """A pattern for an `OPAQUE` element, from its name up to its end tag."""
+    if name == b"script":
+        return tags.any_of({name}) + tags.REST + tags.SCRIPT_DATA
     name = tags.any_of({name})
     return name + tags.REST + rb"[^<]*+" + tags.repeated(rb"<(?:%b(?!/%b)[^<]*+)" % (inner, name))
 

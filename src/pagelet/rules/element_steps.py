@@ -13,6 +13,7 @@ from pagelet.rules.token_search import Place, TagFinder
 
 MAX_START_TAGS_TRIED = 64  # Start tags to try in searching backwards for the element around a landmark.
 WORTH_COUNTING = 200  # Bytes. Counting tags is used only for longer items.
+_OPAQUE_OPENERS = [b"<" + name for name in sorted(tags.OPAQUE)]
 
 
 def content_end(page: Page, tag: int, start: int, end: int) -> int:
@@ -103,12 +104,15 @@ def each(name: bytes, search: Search, then: CompiledStep) -> CompiledStep:
         folded = page.folded
         tags_between = 0  # The fewest tags seen from an item's end to the next item.
         count_limit = 0  # How far to count, once that is allowed.
+        opaque: list[bytes] = []  # The start tags, among the items, of elements whose content must not be counted.
         place = search(page, start, end)
         while place:
             _, tag, start = place
             if count_limit:
                 stop = counted_end(page, start, start + count_limit if start + count_limit < end else end)
-                is_clear = find(folded, b"<script", start, stop) < 0 and not _comments_out(folded, name, start, stop)
+                is_clear = not _comments_out(folded, name, start, stop)
+                for opener in opaque:
+                    is_clear = is_clear and find(folded, opener, start, stop) < 0
                 place = search(page, stop, end) if is_clear and stop < start + count_limit else None
             if not (
                 count_limit and place and count(folded, b"<", stop, place[0]) <= tags_between
@@ -119,6 +123,8 @@ def each(name: bytes, search: Search, then: CompiledStep) -> CompiledStep:
                 if is_long and place and counted_end(page, start, place[0]) == stop < place[0]:
                     between = count(folded, b"<", stop, place[0])
                     if between == tags_between:
+                        if not count_limit:
+                            opaque = [opener for opener in _OPAQUE_OPENERS if find(folded, opener, stop, end) >= 0]
                         count_limit = 4 * (stop - start)
                     tags_between = min(tags_between or between, between)
             if result := then(page, tag, start, stop, out):

@@ -17,7 +17,6 @@ UrlRewriter = Callable[[str], str]
 
 _DROPPED = tags.names("animate applet base embed frame meta object param script set source template track")
 _RENAMED = {"plaintext": "pre", "xmp": "pre", "noembed": "noscript", "noframes": "div", "frameset": "div"}
-_TEXT_ONLY = frozenset({"title", "iframe"})
 # The parser moves text out of these, and would leave its comment behind.
 _NO_TEXT = frozenset({"", "html", "head", "table", "thead", "tbody", "tfoot", "tr", "colgroup"})
 _ACTIVE = re.compile(
@@ -84,7 +83,7 @@ def _text(source: bytes) -> str:
 
 
 def _text_node(text_node: TextNode, text: str) -> str:
-    if any(node.name in _TEXT_ONLY for node in (text_node.parent, text_node.parent.parent) if node):
+    if any(node.name == "title" for node in (text_node.parent, text_node.parent.parent) if node):
         return text
     marked = f"<!--{text_node.start}-->{text}"
     container = next(
