@@ -10,18 +10,13 @@ from turbohtml import Document as Tree
 from turbohtml import Element, Node, Text
 
 from pagelet.page import Page
+from pagelet.page.semantics import HIDDEN_SELECTOR
 from pagelet.page.tags import BREAKS
 
 _BLOCKS = frozenset(name.decode() for name in BREAKS)
 _UNSPLIT = ("pre", "nav")  # Not split: `pre` keeps its lines, and `nav` has many blocks that are never content.
 _NOT_TEXT = "script, style, title, template, iframe, object, embed, svg, canvas, select, textarea, datalist"
-_HIDDEN = (
-    "noscript, [hidden]:not([hidden=until-found]), dialog:not([open]), [role=dialog], [role=tooltip],"
-    # Other classes may show it again on a wide screen.
-    ".hidden:not([class*=':']), .hide, .sr-only, .visually-hidden, .screen-reader-text,"
-    "[style*='display:none' i], [style*='display: none' i],"
-    "[style*='visibility:hidden' i], [style*='visibility: hidden' i]"
-)
+_HIDDEN = f"{HIDDEN_SELECTOR}, noscript, dialog:not([open]), [role=dialog], [role=tooltip]"
 _PERMALINK = "h1 > a[href^='#'], h2 > a[href^='#'], h3 > a[href^='#'], h4 > a[href^='#'], dt > a[href^='#']"
 _FIRST_NAME = re.compile(r"[A-Za-z_-]*")
 _PATH_LENGTH = 3

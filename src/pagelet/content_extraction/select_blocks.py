@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pagelet.content_extraction.boilerplate import mark_boilerplate
 from pagelet.content_extraction.classify_blocks import HEADINGS, Block, classify, headline
 from pagelet.content_extraction.segments import Region, SegmentedPage, Totals, running_total
+from pagelet.page.semantics import ends_with_colon
 
 # What each character of a block adds to the regions around it. The best region is the content container.
 WEIGHTS = {
@@ -65,7 +66,7 @@ def _block_score(block: Block) -> float:
 
 def _is_tabular(block: Block) -> bool:
     """Labels and values repeat from page to page, which should not count against their table."""
-    return block.tag in ("td", "th") or block.segment.text.endswith((":", "："))
+    return block.tag in ("td", "th") or ends_with_colon(block.segment.text)
 
 
 def _container(document: SegmentedPage, blocks: list[Block], head: int | None) -> Region:

@@ -1,6 +1,5 @@
 """Turns aligned records into columns of values."""
 
-import re
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import Literal
@@ -20,12 +19,12 @@ from pagelet.discovery.value_boundaries import (
     trimmed,
 )
 from pagelet.discovery.visible_tree import TEXT, VisibleNode
+from pagelet.page.semantics import image_attributes
 
 MAX_CONSTANT = 12  # Runs of text. A larger part that never changes is a menu, and is skipped.
 MAX_UNDER_A_LABEL = 3  # Columns. A label above more is a section heading, and names none of them.
 
 _TITLES = frozenset({"a", "h1", "h2", "h3", "h4"})
-_LAZY = re.compile(r"data-.*(?:src|original|lazy|image|thumb|url)(?!.*set)")
 
 
 def columns_of(records: Sequence[VisibleNode]) -> list[DiscoveredColumn]:
@@ -114,8 +113,8 @@ def _texts(record_parts: list[RecordPart], labels: LabelIndex) -> DiscoveredColu
 def _urls(form: Literal["link", "image"], record_parts: list[RecordPart]) -> DiscoveredColumn:
     column = DiscoveredColumn(form)
     for row, visible in record_parts:
-        lazy = [name for name in visible.node.attributes if _LAZY.match(name)]
-        spelled = (visible.node.get(name).strip() for name in (["href"] if form == "link" else [*lazy, "src"]))
+        names = ["href"] if form == "link" else image_attributes(visible.node)
+        spelled = (visible.node.get(name).strip() for name in names)
         if url := next((text for text in spelled if _is_url(text, form)), None):
             column.cells.setdefault(row, []).append(Cell(visible.outline.page.absolute(url), visible, visible.node.tag))
     return column

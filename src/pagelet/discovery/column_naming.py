@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from pagelet.discovery.columns import DiscoveredColumn
 from pagelet.discovery.visible_tree import VisibleNode
 from pagelet.page.element_tree import ElementNode, TextNode
+from pagelet.page.semantics import is_struck_out
 
 LONGEST_NAME = 4  # Words.
 PROSE = 70  # Characters. Text that is longer on average is a description.
@@ -37,7 +38,6 @@ _STYLE = re.compile(
     r"|outer|cell|flex|clear|inline|block|wrap|content|default|primary|secondary|paragraph"
 )
 _QUALIFIERS = frozenset({"old", "original", "regular", "list", "sale", "unit", "last", "start", "end", "total"})
-_STRUCK = frozenset({"del", "s", "strike"})
 _NAMES_BY_TYPE = {
     "price": {"price", "salary", "shipping", "discount", "delivery"},
     "date": {"date", "deadline", "delivery"},
@@ -136,7 +136,7 @@ def _is_beside(number: ElementNode, word: ElementNode) -> bool:
 
 def meanings_of(column: DiscoveredColumn) -> Iterator[str]:
     nodes = _around(column, 4)
-    if column.kind == "price" and any(node.name in _STRUCK for node in nodes):
+    if column.kind == "price" and any(map(is_struck_out, nodes)):
         yield "old_price"
     for node in nodes:
         names = [*node.classes, *(node.attributes.get(name, "") for name in ("data-testid", "data-hook", "id"))]

@@ -6,9 +6,9 @@ from math import log
 from statistics import fmean, median
 
 from pagelet.discovery.columns import DiscoveredColumn
-from pagelet.discovery.list_ranking import is_hidden
 from pagelet.discovery.visible_tree import VisibleNode
 from pagelet.page import tags
+from pagelet.page.semantics import is_hidden
 
 WEIGHTS = {
     "filled": 3.0,  # The share of records that have it.

@@ -10,10 +10,11 @@ from pagelet.discovery.column_naming import meanings_of, microdata_of, names_for
 from pagelet.discovery.column_pruning import in_order, is_control, repeats
 from pagelet.discovery.columns import DiscoveredColumn
 from pagelet.discovery.discovered_table import DiscoveredTable
-from pagelet.discovery.list_ranking import is_boilerplate, is_hidden
+from pagelet.discovery.list_ranking import is_boilerplate
 from pagelet.discovery.table_headers import header_of
 from pagelet.discovery.value_boundaries import PROSE
 from pagelet.discovery.visible_tree import VisibleNode
+from pagelet.page.semantics import is_hidden
 
 MAX_SEEN = 1500  # Columns, in page order.
 MAX_LABELLED = 24

@@ -7,6 +7,7 @@ from itertools import islice
 
 from pagelet.discovery.visible_tree import VisibleNode
 from pagelet.page.element_tree import ElementNode, TextNode
+from pagelet.page.semantics import ends_with_colon
 
 LONGEST = 40  # Characters of a label.
 MAX_RUNS = 5  # A label at the start of an element with more runs of text does not describe the whole element.
@@ -82,7 +83,7 @@ class LabelIndex:
             contexts = Counter(map(_context, runs))
             for run in runs:
                 is_usual = self._counts[run.text] >= USUAL_SHARE * self._records
-                if run.text.endswith((":", "：")) or is_usual or contexts[_context(run)] > 1:
+                if ends_with_colon(run.text) or is_usual or contexts[_context(run)] > 1:
                     labels[run] = run.text.strip(" :：|,·•-")
         return labels
 
@@ -90,7 +91,7 @@ class LabelIndex:
         text = run.text
         if len(text) > LONGEST or self._counts[text] < min(2, self._records) or not any(map(str.isalpha, text)):
             return False
-        if text.endswith((":", "：")):
+        if ends_with_colon(text):
             return True
         if self._counts[text] < MIN_SHARE * self._records or (_is_linked(run) and not self.is_template(text)):
             return False

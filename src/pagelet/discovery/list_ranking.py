@@ -1,6 +1,5 @@
 """Ranks the candidate lists by how likely each is to be the pages' main list."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate
@@ -12,7 +11,8 @@ from pagelet.discovery.candidate_lists import candidate_lists, with_outliers
 from pagelet.discovery.labels import LONGEST
 from pagelet.discovery.visible_tree import VisibleNode
 from pagelet.learning.value_features import overlap
-from pagelet.page.element_tree import ElementNode, TextNode
+from pagelet.page.element_tree import TextNode
+from pagelet.page.semantics import ends_with_colon, is_hidden, marks_boilerplate
 from pagelet.subsample import even_sample
 
 WEIGHTS = {
@@ -34,16 +34,6 @@ RICH = 5
 LONGEST_PERIOD = 5
 LONGEST_RUN = 120  # Characters. A longer text counts as this long.
 MAX_SAMPLED = 24  # Records examined in each list.
-
-_BOILERPLATE_TAGS = frozenset({"nav", "footer", "aside", "header"})
-_BOILERPLATE = re.compile(
-    r"(?i)(?<!has)(?<!with)(?<!no)(?:^|[ _-])(?:nav|navbar|navigation|menu|submenu|megamenu|dropdown|footer|sidebar"
-    r"|breadcrumbs?|facets?|filters?|pagination|carousel|related)(?:$|[ _-])"
-)
-_HIDDEN_CLASSES = frozenset(
-    {"hidden", "hide", "sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text", "screen-reader-only"}
-)
-_HIDDEN = re.compile(r"(?i)display *: *none")
 
 
 class RankedList(NamedTuple):
@@ -148,7 +138,7 @@ def _is_pair(record: VisibleNode) -> bool:
     tags = [node.name for node in list(first.parent.lineage())[:2]]
     if len(first.text) > LONGEST or "a" in tags:
         return False
-    if first.text.endswith((":", "：")):
+    if ends_with_colon(first.text):
         return len(record.runs) < 4 and not first.text[0].isdigit()
     return len(record.runs) < 4 and (
         "dt" in tags or ("2 cells" in record.structure and bool({"th", "b", "strong"} & {*tags}))
@@ -165,17 +155,7 @@ def is_boilerplate(visible: VisibleNode) -> bool:
     """Ignores the names of ancestors that hold most of the page's text, such as `has-sidebar`."""
     outline = visible.outline
     return any(
-        node.name in _BOILERPLATE_TAGS
-        or _BOILERPLATE.search(" ".join(node.attributes.get(name, "") for name in ("class", "id", "role")))
+        marks_boilerplate(node)
         for node in visible.node.lineage()
         if node.name == "nav" or 2 * len(outline.run_range(node.start, node.end)) < len(outline.runs)
-    )
-
-
-def is_hidden(node: ElementNode) -> bool:
-    return any(
-        "hidden" in ancestor.attributes
-        or _HIDDEN.search(ancestor.attributes.get("style", ""))
-        or _HIDDEN_CLASSES.intersection(ancestor.classes)
-        for ancestor in node.lineage()
     )

@@ -15,11 +15,12 @@ from pagelet.discovery.value_types import value_type_of
 from pagelet.discovery.visible_tree import TEXT, NodeKind, VisibleNode, joined
 from pagelet.learning.value_features import overlap
 from pagelet.page import tags
+from pagelet.page.semantics import EMPHASIS
 
 SEVERAL = "#several"
 """The tag of a node whose children are the values of one repeated field."""
 
-_EMPHASIS = frozenset({"b", "em", "strong", "mark", "i", "u", "sub", "sup", "code", "wbr"})
+_WITHIN_TEXT = EMPHASIS - {"br", "font"} | {"u", "sub", "sup", "code"}
 _HIGHLIGHT = re.compile(r"(?i)highlight|match|keyword|^hl$|^hit$")
 _LISTED = frozenset({"a", "li", "p", "dd"})
 
@@ -79,7 +80,7 @@ def _is_emphasis(kind: NodeKind, rows: list[list[tuple[bool, bool]]], wordings: 
         return bool(before or after)
     patterns = Counter(map(tuple, rows))
     is_regular = max(patterns.values()) > 0.85 * sum(map(bool, rows)) and patterns[()] < len(rows) / 2
-    if tag in _EMPHASIS and not classes:
+    if tag in _WITHIN_TEXT and not classes:
         return bool(before or after) and (not is_regular or wordings <= 2)
     total = sum(map(len, rows))
     return not is_regular and 4 * min(before, after) >= total

@@ -8,14 +8,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from pagelet.page.element_tree import ElementNode, Outline, TextNode
+from pagelet.page.semantics import NOT_TEXT
 from pagelet.page.text import markup_text
 
 TEXT = "#text"
 DEEPEST = 100  # Anything nested deeper is treated as one text.
 
-_INVISIBLE_TAGS = frozenset(
-    {"head", "title", "script", "style", "template", "textarea", "select", "svg", "iframe", "option"}
-)
 _VISIBLE_WHEN_EMPTY = frozenset({"img", "br", "hr", "td", "th"})
 _DIGITS = re.compile(r"\d+")
 
@@ -78,7 +76,7 @@ def classes_of(node: ElementNode) -> frozenset[str]:
 
 
 def _element(outline: Outline, node: ElementNode, depth: int) -> VisibleNode | None:
-    if node.name in _INVISIBLE_TAGS:
+    if node.name in NOT_TEXT:
         return None
     if depth == DEEPEST:
         return VisibleNode(outline, TEXT, node, node.start, node.end, outline.run_range(node.start, node.end))

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from urllib.parse import unquote_plus
 
-from pagelet.learning.candidates.landmarks import EMPHASIS, tag_landmarks
+from pagelet.learning.candidates.landmarks import tag_landmarks
 from pagelet.learning.evaluate_rules import Evaluator, ValuesByParent
 from pagelet.learning.parent_spans import Parent
 from pagelet.learning.ranking import RankedRule
@@ -13,14 +13,13 @@ from pagelet.learning.record_similarity import NUMBER_SHARE
 from pagelet.learning.value_features import kind_of, stem_of
 from pagelet.learning.weights import weigh
 from pagelet.page.element_tree import ElementNode
+from pagelet.page.semantics import EMPHASIS, image_attributes, is_lazy_source, is_struck_out
 from pagelet.rules import Hit, Landmark, Rule, StartTag, Step, Wildcard, Words
 from pagelet.rules.matcher import split_rule
 
 ENOUGH_RECORDS = 10  # Records needed to assume that a field is never absent.
 LONGEST_BADGE = 24
 _BY_POSITION = frozenset({"first_of_several", "counted", "backward", "later_child", "after_tag", "unbounded"})
-_LAZY_SOURCE = re.compile(r"data-(.*src|original|lazy.*)")
-_STRUCK_OUT = re.compile(r"^(del|s|strike)\b|(?<![a-z])(old|strike\w*|line-through|crossed)(?![a-z])")
 _BADGE = re.compile(r"badge|sponsor|sr-only|visually-?hidden|screen-?reader")
 
 
@@ -28,9 +27,9 @@ def lazy_image_rules(rule: Rule, column: ValuesByParent, evaluator: Evaluator) -
     """One rule for each attribute that may hold the image's URL. `src` is last, since it may be a placeholder."""
     nodes = [node for node in _elements(column, evaluator) if node.name == "img"]
     attribute = str(rule[-2].argument) if nodes and rule[-1].verb == "Link" else ""
-    if attribute != "src" and not _LAZY_SOURCE.fullmatch(attribute):
+    if attribute != "src" and not is_lazy_source(attribute):
         return [rule]
-    lazy = dict.fromkeys(name for node in nodes for name in node.attributes if _LAZY_SOURCE.fullmatch(name))
+    lazy = dict.fromkeys(name for node in nodes for name in image_attributes(node)[:-1])
     names = [*(lazy or ["data-src"]), "src"] if attribute == "src" else [attribute, "src"]
     return [(*rule[:-2], Step("Attribute", argument=name), rule[-1]) for name in names]
 
@@ -128,7 +127,7 @@ def _are_badges(found: list[tuple[Parent, Hit, ElementNode]], column: ValuesByPa
             return False
         texts.add(" ".join(parent.outline.runs[index].text for index in inner).casefold())
     parent, _, node = found[0]
-    if _STRUCK_OUT.search(kind_of(node).lower()) or _BADGE.search(kind_of(node).lower()):
+    if is_struck_out(node) or _BADGE.search(kind_of(node).lower()):
         return True
     text = texts.pop()
     if texts or len(found) < 2 or len(text) > LONGEST_BADGE or not node.classes or node.name in EMPHASIS:

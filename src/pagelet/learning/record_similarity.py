@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from pagelet.learning.candidates.landmarks import EMPHASIS
 from pagelet.learning.parent_spans import Parent
 from pagelet.learning.value_features import kind_of, names_of, overlap
 from pagelet.page.element_tree import ElementNode, Outline, common_ancestor
+from pagelet.page.semantics import EMPHASIS
 
 LARGEST = 25  # Times the examples' size. A larger item is not a record.
 NUMBER_SHARE = 0.3  # A text with this share of digits is a number, a price or a date.

@@ -10,10 +10,10 @@ from itertools import pairwise
 from math import log
 from typing import NamedTuple
 
-from pagelet.learning.candidates.landmarks import EMPHASIS, LONGEST_LABEL
 from pagelet.learning.parent_spans import Parent
 from pagelet.page import tags
 from pagelet.page.element_tree import ElementNode, Outline, TextNode, common_ancestor
+from pagelet.page.semantics import EMPHASIS, LONGEST_LABEL, ends_with_colon
 from pagelet.page.text import squeeze
 from pagelet.rules import Hit
 
@@ -131,13 +131,13 @@ class FeatureCache:
             far=far,
             parts=frozenset(kind_of(element) for element in inner[:MAX_PARTS] if element.tag >= node.start) - EMPHASIS,
             url_prefix=stem[0] if stem else "",
-            before=lead if lead.endswith((":", "：")) else before.text if before else "",
+            before=lead if ends_with_colon(lead) else before.text if before else "",
             after=after.text if after else "",
             lead=wording_of(lead[-40:])[-EDGE:],
             tail=wording_of(tail)[:EDGE],
             runs=runs,
             depth=runs.start - parent.indices.start,
-            has_own_label=lead.endswith((":", "：")) or (not lead and _labels_it(outline, before, node, runs)),
+            has_own_label=ends_with_colon(lead) or (not lead and _labels_it(outline, before, node, runs)),
             splits_a_word=bool(lead or tail) and _splits_a_word(outline.runs[runs[0]].text, hit.value),
             is_one_line=len(runs) < 2 or not _BREAK.search(parent.page.folded, first_end, outline.runs[runs[-1]].start),
             has_similar_next=_has_similar_next(outline, node),
@@ -173,7 +173,7 @@ def _labels_it(outline: Outline, before: TextNode | None, node: ElementNode, run
     pair = common_ancestor(before.parent, node)
     alone = outline.run_range(pair.start, pair.end) == range(before.index, runs.stop)
     alone = alone and not any(map(str.isdigit, before.text))
-    return alone or before.text.endswith((":", "：")) or before.parent.name in ("dt", "th")
+    return alone or ends_with_colon(before.text) or before.parent.name in ("dt", "th")
 
 
 def _splits_a_word(text: str, value: str) -> bool:
@@ -201,7 +201,7 @@ class ExampleSimilarity:
     def is_template(self, text: str) -> bool:
         """Whether the text is a label or repeats across parents, and so is not data (Hedley et al.)."""
         common = self._counts[text] >= max(2, TEMPLATE_SHARE * len(self.parents))
-        return (common or text.endswith((":", "："))) and any(map(str.isalpha, text))
+        return (common or ends_with_colon(text)) and any(map(str.isalpha, text))
 
     def features_of(self, index: int, hits: tuple[Hit, ...], visible: bool) -> list[ValueFeatures]:
         ends = hits[:AT_EACH_END] + hits[AT_EACH_END:][-AT_EACH_END:]

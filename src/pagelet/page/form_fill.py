@@ -7,6 +7,7 @@ from typing import NamedTuple
 from pagelet.errors import UsageError
 from pagelet.page.forms import Form, FormControl, SelectOption, Values, as_list
 from pagelet.page.request import Request
+from pagelet.page.semantics import BOILERPLATE_SELECTOR
 
 _YES = ("on", "yes", "true", "1", "y", "x", "checked")
 _NO = ("off", "no", "false", "0", "n", "")
@@ -20,7 +21,6 @@ _FORMATS = {
     "number": (r"-?(?:\d+|\d*\.\d+)(?:[eE][-+]?\d+)?", "20000 or 1.5"),
     "date": (r"\d{4}-\d\d-\d\d", "2024-12-31"),
 }
-_BOILERPLATE = "header, nav, footer, [role=banner], [role=navigation]"
 
 
 class InvalidValueError(UsageError):
@@ -144,7 +144,7 @@ def _checked_format(control: FormControl, key: str, text: str) -> str:
 def _form_rank(filled: FilledForm) -> tuple[int, int, bool, int]:
     form = filled.form
     visible = sum(group[0].kind != "hidden" for group in filled.found.values())
-    return visible, len(filled.found), form.element.closest(_BOILERPLATE) is None, len(form.controls)
+    return visible, len(filled.found), form.element.closest(BOILERPLATE_SELECTOR) is None, len(form.controls)
 
 
 def _submit_score(button: FormControl) -> int:

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from turbohtml import Document, Element, Node
 
 from pagelet.page import Page
+from pagelet.page.semantics import HIDDEN_SELECTOR
 from pagelet.pagination import vocabulary as words
 from pagelet.pagination.vocabulary import LabelKind
 
@@ -142,7 +143,7 @@ class PagerControl:
 
     @property
     def hidden(self) -> bool:
-        return self.element.closest("[hidden], [style*='display:none' i], [style*='display: none' i]") is not None
+        return self.element.closest(HIDDEN_SELECTOR) is not None
 
     def has_rel(self, relation: str) -> bool:
         return relation in (self.element.attr("rel") or "").lower().split()

@@ -11,9 +11,9 @@ from turbohtml import Element
 from pagelet.errors import UsageError
 from pagelet.option_names import option
 from pagelet.page import Page
+from pagelet.page.semantics import NAVIGATION_SELECTOR
 from pagelet.page.urls import is_web
 
-_BOILERPLATE = "nav, footer, [role=navigation]"
 _ACTION = re.compile(r"(?i)delete|remove|destroy|edit|(?:log|sign)[ _-]?(?:out|off)|add[ _-]?to[ _-]?(?:cart|basket)")
 _DEPTH = 6  # Ancestors in a link's tag path.
 _LONGEST_LABEL = 60
@@ -84,7 +84,7 @@ class ResultLinkFinder:
             if url and self._selector:
                 found.append(ResultLink("", url, label))
             elif url and not (
-                element.closest(_BOILERPLATE) or _is_action(url, label) or _is_same_search(url, page, query)
+                element.closest(NAVIGATION_SELECTOR) or _is_action(url, label) or _is_same_search(url, page, query)
             ):
                 found.append(ResultLink(_tag_path(element), url, label))
         return found

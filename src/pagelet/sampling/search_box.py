@@ -8,6 +8,7 @@ from pagelet.option_names import option
 from pagelet.page import Page
 from pagelet.page.form_fill import describe
 from pagelet.page.forms import FormControl, forms_and_loose_controls
+from pagelet.page.semantics import BOILERPLATE_SELECTOR
 
 _USUAL_NAMES = re.compile(r"(?i)_?(?:[qsp]|query|search|term|text|keys|kw|keywords?)")
 _SEARCH_WORDS = re.compile(
@@ -38,7 +39,7 @@ def search_box(page: Page) -> str:
             if box.kind in ("text", "search") and box.handle and not box.disabled:
                 score = sum(weight for weight, test in SIGNALS.values() if test(box)) + mentions_search
                 if score > 2 * is_other_form:
-                    scores[box] = score + (form.element.closest("header, nav, footer") is None) / 2
+                    scores[box] = score + (form.element.closest(BOILERPLATE_SELECTOR) is None) / 2
     if not scores:
         controls = [control for form in found for control in form.controls]
         advice = f"Name it with {option('box')}. The controls are: {describe(controls)}."

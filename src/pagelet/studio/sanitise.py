@@ -11,6 +11,7 @@ from html import escape
 
 from pagelet.page import tags
 from pagelet.page.element_tree import ElementNode, Outline, TextNode
+from pagelet.page.semantics import image_attributes
 
 UrlRewriter = Callable[[str], str]
 """Maps a resource's URL, as written, to the studio's URL for it."""
@@ -24,7 +25,6 @@ _ACTIVE = re.compile(
     r"|autofocus|autoplay|contenteditable|integrity|crossorigin|referrerpolicy|manifest|popovertarget|commandfor"
 )
 _NAME = re.compile(r"[a-z][a-z0-9:_.-]*")
-_LAZY_SOURCES = ("data-src", "data-original", "data-lazy-src")
 _CSS_URL = re.compile(r"""(?i)\burl\(\s*+(?:"([^"]*+)"|'([^']*+)'|([^()\s]*+))\s*+\)|(@import\s*+)["']([^"']*+)["']""")
 _STUDIO_STYLE = "<style>*{user-select:text!important;scroll-behavior:auto!important}noscript{display:none}</style>"
 
@@ -47,7 +47,7 @@ def rewrite_css_urls(css: str, rewrite: UrlRewriter) -> str:
 
 def image_source(node: ElementNode) -> str:
     """The image's URL. A lazy-loading attribute comes first, because the page's scripts do not run."""
-    return next(filter(None, map(node.get, (*_LAZY_SOURCES, "src"))), "").strip()
+    return next(filter(None, map(node.get, image_attributes(node))), "").strip()
 
 
 def _rewrite_url(url: str, absolute: UrlRewriter, rewrite: UrlRewriter) -> str:

@@ -15,6 +15,7 @@ from pagelet.learning.parent_spans import Occurrence, Parent
 from pagelet.learning.record_regions import OccurrencesByField, occurrences_by_field
 from pagelet.page import Page
 from pagelet.page.element_tree import ElementNode
+from pagelet.page.semantics import BOILERPLATE_TAGS
 from pagelet.teaching.page_cache import PageCache
 
 WEIGHTS = {
@@ -34,7 +35,6 @@ _UNSAFE_ACTION = re.compile(
 )
 _FILE = re.compile(r"(?i)\.(jpe?g|png|gif|webp|svg|pdf|zip|gz|mp[34]|docx?|xlsx?|csv)$")
 _PROMISES_MORE = re.compile(r"(?i)detail|view|more|info|show|read")
-_BOILERPLATE_TAGS = frozenset({"nav", "header", "footer", "aside"})
 MAX_RECORD_LINKS = 8  # Links of one record to open.
 MAX_PAGE_LINKS = 20  # Links of a record's own page to open.
 LIKELY_LINKS = 2  # Links to open for a value that the record also shows, and to render in a browser.
@@ -116,7 +116,7 @@ def _signals(link: DetailLink, record: Parent, shown: Sequence[str]) -> Iterator
         yield "to another path"
     if len(source.path) > 1 and target.path.startswith(source.path.rstrip("/") + "/"):
         yield "below this page's path"
-    if any(node.name in _BOILERPLATE_TAGS for node in link.node.lineage(record.node)):
+    if any(node.name in BOILERPLATE_TAGS for node in link.node.lineage(record.node)):
         yield "in boilerplate"
 
 

@@ -9,7 +9,7 @@ from pagelet.learning.examples import Example
 from pagelet.learning.parent_spans import Occurrence, Parent
 from pagelet.learning.record_regions import OccurrencesByField, is_one_of_many, occurrences_by_field, sibling_group_of
 from pagelet.maintenance.verification.learn_markers import learn_site_markers
-from pagelet.page.element_tree import TextNode
+from pagelet.page.semantics import is_label
 from pagelet.page.text import attribute_text
 from pagelet.teaching.example_region import RecordRegion, best_region, visible_occurrences
 
@@ -30,7 +30,6 @@ WEIGHTS = {
 LIST_THRESHOLD = 3
 MANY_PEERS = 5
 LARGE_SHARE, SMALL_SHARE = 0.4, 0.1  # Shares of the page's text.
-LONGEST_LABEL = 30
 SHORTEST_TITLE = 8  # Characters. A shorter value in the page's title may be a make or a town that was searched for.
 
 _NUMBER = re.compile(r"\d[\d.,]*")
@@ -153,8 +152,4 @@ def _has_a_lone_label(page: Parent, region: RecordRegion) -> bool:
     """Whether a value's label occurs only once on the page. In a list, every record repeats the labels."""
     counts = Counter(run.text for run in page.runs)
     before = (page.run(place.runs[0].index - 1) for place in region.places if place.runs)
-    return any(run and run.start > region.node.tag and _is_label(run) and counts[run.text] == 1 for run in before)
-
-
-def _is_label(run: TextNode) -> bool:
-    return len(run.text) <= LONGEST_LABEL and (run.text.endswith((":", "：")) or run.parent.name in ("th", "dt"))
+    return any(run and run.start > region.node.tag and is_label(run) and counts[run.text] == 1 for run in before)

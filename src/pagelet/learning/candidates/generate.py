@@ -17,6 +17,7 @@ from pagelet.learning.parent_spans import Occurrence
 from pagelet.learning.position_signals import position_signals
 from pagelet.learning.weights import Signals, weigh
 from pagelet.page.element_tree import ElementNode, TextNode, common_ancestor
+from pagelet.page.semantics import ends_with_colon
 from pagelet.rules import Rule, Span, StartTag, Step, Token, Words
 
 MAX_OCCURRENCES = 7
@@ -124,7 +125,7 @@ def _uses_record_data(refiner: Refiner, rule: Rule, source: Occurrence) -> bool:
 
 def _may_be_data(token: Token) -> bool:
     if isinstance(token, Words):
-        return any(map(str.isalpha, token.text)) and not token.text.endswith((":", "："))
+        return any(map(str.isalpha, token.text)) and not ends_with_colon(token.text)
     return isinstance(token, StartTag) and any(map(str.isdigit, token.value))
 
 

@@ -7,13 +7,12 @@ from urllib.parse import parse_qsl, urlsplit
 from pagelet.learning.weights import Signals
 from pagelet.page import Page, tags
 from pagelet.page.element_tree import ElementNode, TextNode
+from pagelet.page.semantics import EMPHASIS, LABEL_TAGS, LONGEST_LABEL, ends_with_colon
 from pagelet.rules import EndTag, Landmark, StartTag, Words
 from pagelet.rules.token_search import SPACE
 
 MAX_CLASSES = 5
 LONGEST_VALUE = 60
-LONGEST_LABEL = 50
-EMPHASIS = frozenset({"b", "em", "strong", "mark", "i", "font", "wbr", "br"})
 
 _SEMANTIC_ATTRIBUTES = re.compile(
     r"itemprop|itemtype|property|name|rel|role|headers|for|data-.*(test|qa|auto|hook|cy|label).*"
@@ -31,7 +30,6 @@ _GENERATED = re.compile(r"\d{3}|\d[a-z]+\d|\d[A-Z]|[a-z][A-Z]{2}")
 _DISTINCTIVE_TAGS = frozenset(
     {"h1", "h2", "h3", "h4", "h5", "h6", "time", "address", "article", "title", "cite", "img"}
 )
-_LABEL_TAGS = frozenset({"th", "dt", "label", "b", "strong", "legend", "caption", "h2", "h3", "h4", "h5", "h6"})
 _LEADING_LABEL = re.compile(r"[^\d:：]{1,40}[:：]|[^\W\d_][^\d]{1,30}?(?=\W*\d)")
 _TRAILING_LABEL = re.compile(r"\d\W*([^\W\d_][^\d]{0,30})$")
 
@@ -95,7 +93,7 @@ def label_landmarks(page: Page, run: TextNode) -> list[LandmarkCandidate]:
         return []
     candidates = []
     if len(run.text) <= LONGEST_LABEL and (ending := tag_at(page, run.end)):
-        marked = run.text.endswith((":", "：")) or run.parent.name in _LABEL_TAGS
+        marked = ends_with_colon(run.text) or run.parent.name in LABEL_TAGS
         signals = ("label", "marked_label" if marked else "unmarked_label")
         digits = ("label_with_digits",) * any(map(str.isdigit, run.text))
         candidates.append(LandmarkCandidate((Words(source, leading=True), ending), signals + digits))
@@ -110,7 +108,7 @@ def label_landmarks(page: Page, run: TextNode) -> list[LandmarkCandidate]:
 def is_search_word(page: Page, run: TextNode) -> bool:
     """Whether the text is a highlighted search term. It repeats like a label, but only in this search."""
     container = run.parent.parent
-    if container is None or len(run.text) > LONGEST_LABEL or run.text.endswith((":", "：")):
+    if container is None or len(run.text) > LONGEST_LABEL or ends_with_colon(run.text):
         return False
     if run.parent.name not in EMPHASIS | {"span"} or not any(
         isinstance(child, TextNode) for child in container.children

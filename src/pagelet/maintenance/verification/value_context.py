@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from pagelet.page import Page
 from pagelet.page.byte_search import find, rfind
+from pagelet.page.semantics import EMPHASIS, LABEL_TAGS, ends_with_colon
 from pagelet.page.text import markup_text, plain_text
 from pagelet.rules import Span
 
@@ -18,8 +19,8 @@ _LONGEST_ROW = 30_000  # Bytes.
 _LEAD, _TAIL = 3, 2
 
 # A search highlights its own words with these, so they differ from query to query.
-_EMPHASIS = frozenset(b"b br em font i mark span strong wbr".split())
-_LABELLING = frozenset(b"/b /dt /h2 /h3 /h4 /h5 /label /strong /th".split())
+_EMPHASIS = frozenset(name.encode() for name in EMPHASIS | {"span"})
+_LABELLING = frozenset(b"/" + name.encode() for name in LABEL_TAGS)
 ANCHOR = re.compile(rb"<a ")
 _TAG = re.compile(rb"<(/?[a-z][a-z0-9-]*)")
 NAMES = re.compile(rb""" (?:class|id|itemprop) *= *(?:"([^"]*)"|'([^']*)'|([^ >]*))""")
@@ -105,7 +106,7 @@ class ContextReader:
                 if words := label_form(text[-4 * LONGEST_LABEL :]):
                     if not texts:
                         closer = _TAG.match(folded, end)
-                        is_labelled = text.endswith((":", "：")) or bool(closer and closer[1] in _LABELLING)
+                        is_labelled = ends_with_colon(text) or bool(closer and closer[1] in _LABELLING)
                     texts.append(words)
                 elif any(map(str.isdigit, text)):
                     texts.append("")

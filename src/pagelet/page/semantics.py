@@ -1,0 +1,96 @@
+"""What markup means to a reader: hidden, struck out, boilerplate, emphasis, a lazy image or a label.
+
+No style sheet is read, so the tests rest on tags, attributes and the class names of common frameworks. A selector
+beside a test says the same for code that works on an HTML5 tree.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pagelet.page.element_tree import ElementNode, TextNode
+
+COLONS = (":", "：")
+LONGEST_LABEL = 50  # Characters.
+LABEL_TAGS = frozenset({"th", "dt", "label", "b", "strong", "legend", "caption", "h2", "h3", "h4", "h5", "h6"})
+"""Elements whose text often says what the text after it is."""
+
+EMPHASIS = frozenset({"b", "em", "strong", "mark", "i", "font", "wbr", "br"})
+"""Tags that come and go within one value, as when a search highlights its words."""
+
+NOT_TEXT = frozenset({"head", "title", "script", "style", "template", "textarea", "select", "option", "svg", "iframe"})
+"""Elements whose content is not part of a page's running text."""
+
+BOILERPLATE_TAGS = frozenset({"nav", "header", "footer", "aside"})
+NAVIGATION_SELECTOR = "nav, footer, [role=navigation]"
+BOILERPLATE_SELECTOR = f"{NAVIGATION_SELECTOR}, header, [role=banner]"
+_BOILERPLATE_NAME = re.compile(
+    r"(?i)(?<!has)(?<!with)(?<!no)(?:^|[ _-])(?:nav|navbar|navigation|menu|submenu|megamenu|dropdown|footer|sidebar"
+    r"|breadcrumbs?|facets?|filters?|pagination|carousel|related)(?:$|[ _-])"
+)
+
+_HIDING_CLASSES = frozenset(
+    {"hidden", "hide", "sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text", "screen-reader-only"}
+)
+_SHOWN_WHEN_WIDE = re.compile(r"\b(?:sm|md|lg|xl|2xl):(?:block|inline|flex|grid|table|contents|not-sr-only)")
+_HIDING_STYLE = re.compile(r"(?i)(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)")
+HIDDEN_SELECTOR = ", ".join(
+    [
+        "[hidden]:not([hidden=until-found])",
+        *(f".{name}:not([class*=':'])" for name in sorted(_HIDING_CLASSES)),
+        *(f"[style*='{style}' i]" for style in ("display:none", "display: none")),
+        *(f"[style*='{style}' i]" for style in ("visibility:hidden", "visibility: hidden")),
+    ]
+)
+
+_STRUCK_TAGS = frozenset({"del", "s", "strike"})
+_STRUCK_NAME = re.compile(r"(?i)(?<![a-z])(?:old|strike\w*|line-through|crossed)(?![a-z])")
+_LAZY_SOURCE = re.compile(r"data-(?!.*set).*(?:src|original|lazy|image|thumb|url).*")
+
+
+def hides(attributes: Mapping[str, str]) -> bool:
+    """Whether an element with these attributes is not displayed."""
+    if attributes.get("hidden", "until-found") != "until-found" or _HIDING_STYLE.search(attributes.get("style", "")):
+        return True
+    classes = attributes.get("class", "")
+    return not _HIDING_CLASSES.isdisjoint(classes.split()) and not _SHOWN_WHEN_WIDE.search(classes)
+
+
+def is_hidden(node: ElementNode, top: ElementNode | None = None) -> bool:
+    """Whether this element, or an ancestor below `top`, is not displayed."""
+    return any(hides(ancestor.attributes) for ancestor in node.lineage(top))
+
+
+def is_struck_out(node: ElementNode) -> bool:
+    """Whether this element marks its text as no longer valid, as an old price is marked."""
+    styling = f"{node.attributes.get('class', '')} {node.attributes.get('style', '')}"
+    return node.name in _STRUCK_TAGS or bool(_STRUCK_NAME.search(styling))
+
+
+def marks_boilerplate(node: ElementNode) -> bool:
+    """Whether this element's tag or names say that it is a menu, a sidebar or the like."""
+    names = " ".join(node.attributes.get(name, "") for name in ("class", "id", "role"))
+    return node.name in BOILERPLATE_TAGS or bool(_BOILERPLATE_NAME.search(names))
+
+
+def is_lazy_source(attribute: str) -> bool:
+    """Whether a script may copy this attribute of an image to `src`."""
+    return bool(_LAZY_SOURCE.fullmatch(attribute))
+
+
+def image_attributes(node: ElementNode) -> list[str]:
+    """The attributes that may hold an image's URL. `src` is last, since it may be a placeholder."""
+    lazy = (name for name, value in node.attributes.items() if is_lazy_source(name) and {".", "/"} & {*value})
+    return [*lazy, "src"]
+
+
+def ends_with_colon(text: str) -> bool:
+    return text.endswith(COLONS)
+
+
+def is_label(run: TextNode) -> bool:
+    """Whether the text is certainly a label: it is short, and has a colon or is a table's or a list's heading."""
+    return len(run.text) <= LONGEST_LABEL and (ends_with_colon(run.text) or run.parent.name in ("th", "dt"))
