@@ -7,6 +7,7 @@ from base64 import b64encode
 from pathlib import Path
 
 import pytest
+from support.dealer import NAMED
 from support.loopback import redirect
 
 import pagelet
@@ -234,3 +235,14 @@ def test_a_secret_in_a_plain_box_of_the_login_stays_out_of_the_wrapper(serve, ca
     studio.do("save", path="books.json")
     login = pagelet.load("books.json").blueprint.entry.login
     assert login == {"user": "ann", "digits": "env:PAGELET_DIGITS", "pw": "env:PAGELET_PW"}
+
+
+def test_saving_a_rename_after_a_redesign_leaves_a_broken_field_broken(serve, call):
+    server = serve(NAMED)
+    pagelet.teach(server.url + "/", NAMED.truth(("title", "price", "town"))[:2]).save("cars.json")
+    server.app = NAMED.but(stock=[car | {"price": None} for car in NAMED.stock])
+    studio = call(wrapper=Path("cars.json"))
+    studio.do("rename", part=studio.id("town"), name="place")
+    studio.do("save", path="cars.json")
+    health = pagelet.load("cars.json").check()
+    assert {field.name: field.ok for field in health.fields} == {"title": True, "price": False, "place": True}

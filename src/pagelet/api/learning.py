@@ -17,6 +17,7 @@ from pagelet.learning.assign_types_and_keys import FieldOptions
 from pagelet.learning.cotesting import Doubt, doubts
 from pagelet.learning.examples import Example
 from pagelet.learning.learner import EMPTY_CATALOG, ExampleInput, LabelledPage, learn_catalog, with_wildcards
+from pagelet.maintenance.verification.profile_carryover import with_earlier_profile
 from pagelet.page import Page
 from pagelet.teaching import TrainingSet
 from pagelet.teaching.assemble import assemble, records_on
@@ -64,7 +65,8 @@ def wrapper_of(catalog: Catalog, pages: Sequence[Page], options: FieldOptions, b
     """The wrapper for rules that were learned with no network. It starts where `base` does, or at the first page."""
     entry = Entry(sources=(pages[0].url,) if pages[0].url else ())
     draft = base.blueprint if base else WrapperFile(format=FORMAT, entry=entry, catalog=catalog)
-    blueprint, notes = assemble(replace(draft, catalog=catalog), pages, options)
+    blueprint, notes = assemble(replace(draft, catalog=catalog, profile=()), pages, options)
+    blueprint = with_earlier_profile(blueprint, base.blueprint if base else None)
     return Wrapper(blueprint, notes=notes, preview=records_on(blueprint.catalog, pages[:1]))
 
 
@@ -79,7 +81,7 @@ class TeachingSession:
 
     def __init__(self, sources: Sources = (), examples: Examples = (), **options: Unpack[TeachOptions]) -> None:
         check_keywords(options, TeachOptions.__annotations__)
-        earlier = base.blueprint if (base := options.get("base")) else None
+        self._earlier = earlier = base.blueprint if (base := options.get("base")) else None
         given: list[Any] = [examples] if isinstance(examples, Mapping | Example | str | PathLike) else list(examples)
         files = [example for example in given if isinstance(example, str | PathLike)]
         records = [example for example in given if not isinstance(example, str | PathLike)]
@@ -124,7 +126,8 @@ class TeachingSession:
             raise UsageError("The session is not open. Use it in a `with` statement.")
         learned = self._run(self._session.learner.teach(training_set))
         self._training_set = training_set
-        return Wrapper(learned.blueprint, learned.doubts, learned.notes, learned.records)
+        blueprint = with_earlier_profile(learned.blueprint, self._earlier)
+        return Wrapper(blueprint, learned.doubts, learned.notes, learned.records)
 
 
 def _field_options(options: LearnOptions) -> FieldOptions:

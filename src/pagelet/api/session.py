@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from pagelet.api.site import Site
 from pagelet.learning.examples import Example
 from pagelet.learning.parent_spans import Parent
+from pagelet.maintenance.verification.profile_carryover import with_earlier_profile
 from pagelet.page import Page
 from pagelet.teaching import SiteLearner, TrainingSet
 from pagelet.teaching.assemble import assemble
@@ -97,7 +98,9 @@ class SiteSession:
         """A wrapper for rules that are already learned: it adds the entry, the chains and the profile."""
         return (await self.learner.teach(TrainingSet(base=catalog))).blueprint
 
-    def revised(self, blueprint: WrapperFile, pages: Sequence[Page], followed: Iterable[str]) -> WrapperFile:
-        """An edited wrapper with a profile of these first pages, and the hosts of the URLs that were `followed`."""
+    def revised(
+        self, blueprint: WrapperFile, pages: Sequence[Page], followed: Iterable[str], earlier: WrapperFile | None
+    ) -> WrapperFile:
+        """An edit of `earlier`, with its new rules profiled on these first pages, and the hosts `followed`."""
         entry = replace(blueprint.entry, hosts=self.web.entry_to_store(followed).hosts)
-        return assemble(replace(blueprint, entry=entry), pages, None, self.cache)[0]
+        return with_earlier_profile(assemble(replace(blueprint, entry=entry), pages, None, self.cache)[0], earlier)

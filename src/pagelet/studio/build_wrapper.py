@@ -14,8 +14,9 @@ from pagelet.wrapper.catalog import Catalog, Chain, Fanout, Record, walk
 from pagelet.wrapper.storage import WrapperFile
 
 
-async def build_wrapper(draft: Draft, site_pages: SitePages, earlier: Sequence[Record]) -> WrapperFile:
+async def build_wrapper(draft: Draft, site_pages: SitePages, saved: WrapperFile | None) -> WrapperFile:
     """Keeps the draft's rules unchanged. The site learner adds the entry and the page fingerprint."""
+    earlier = saved.examples if saved else ()
     learned = await site_pages.session.wrapper_for(draft.catalog())
     followed = [page.url or "" for kind, pages in site_pages.pages.items() if kind is not None for page in pages]
     blueprint = structs.replace(
@@ -23,7 +24,7 @@ async def build_wrapper(draft: Draft, site_pages: SitePages, earlier: Sequence[R
         catalog=_with_detail_chains(draft, learned.catalog).catalog(),
         examples=(*(example for example in earlier if _still_applies(example, draft)), *_examples(draft, earlier)),
     )
-    return site_pages.session.revised(blueprint, site_pages.pages[None], followed)
+    return site_pages.session.revised(blueprint, site_pages.pages[None], followed, saved)
 
 
 def _with_detail_chains(draft: Draft, learned: Catalog) -> Draft:

@@ -170,7 +170,7 @@ class StudioSession:
             return structs.replace(self.saved, entry=structs.replace(self.saved.entry, sources=self.entry.sources))
         if not self.working.elements:
             raise UsageError("There is no field yet. Click a value on the page and name it.")
-        return await build_wrapper(self.working, self.site_pages, self.saved.examples if self.saved else ())
+        return await build_wrapper(self.working, self.site_pages, self.saved)
 
     async def save(self, path: Path) -> None:
         blueprint = await self.blueprint()
