@@ -1,4 +1,4 @@
-"""A page's elements and text nodes, with their byte offsets. Learning uses this; extraction never builds one."""
+"""A page's elements and text nodes, with their byte offsets. Extraction builds one only for context steps."""
 
 from __future__ import annotations
 

@@ -11,6 +11,7 @@ from pagelet.page import Page, tags
 from pagelet.page.byte_search import find, rfind, startswith
 from pagelet.page.element_end import Child, children, end_of
 from pagelet.page.text import attribute_texts, read_texts
+from pagelet.rules.context_steps import CONTEXT_VERBS
 from pagelet.rules.language import Rule, StartTag, Step
 from pagelet.rules.matcher import Matcher, chain, lone_tag, split_rule, tag_name
 from pagelet.rules.read_values import narrower
@@ -22,8 +23,8 @@ Stage = Callable[["ItemBatch", Spans], Spans]
 
 _NOT_FOUND = (-1, 0, 0)  # Empty, so no later step finds anything in it.
 _EQUALS = ord("=")
-_ITERATING = frozenset({"Each", "EachChild", "EachFrom", "Split", "Around"})
-"""The steps that may find several spans in one."""
+_ITERATING = frozenset({"Each", "EachChild", "EachFrom", "Split", "Around"}) | CONTEXT_VERBS
+"""The steps that may find several spans in one, or a span outside the item."""
 
 
 class ItemBatch:

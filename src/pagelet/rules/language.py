@@ -66,7 +66,7 @@ Landmark = tuple[Token, ...]
 
 
 class Step(Struct, frozen=True, cache_hash=True):
-    """One step of a rule. The modules `steps`, `element_steps` and `read_values` implement the verbs."""
+    """One step of a rule. The modules `*steps` and `read_values` implement the verbs."""
 
     verb: str
     landmark: Landmark = ()

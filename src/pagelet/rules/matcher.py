@@ -3,13 +3,13 @@
 import re
 from collections.abc import Mapping
 from functools import cached_property
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from pagelet.errors import WrapperError
 from pagelet.page import Page
 from pagelet.page.text import read_texts
-from pagelet.rules import element_steps
+from pagelet.rules import context_steps, element_steps
 from pagelet.rules.landmark_search import Search, in_markup
 from pagelet.rules.language import Landmark, Rule, StartTag, Step
 from pagelet.rules.read_values import NARROWING, READING_VERBS, first_reader, reader
@@ -116,6 +116,8 @@ def chain(rule: Rule, wildcards: Mapping[str, str], last: CompiledStep, passed: 
         if not rest or rest[0].verb != "StopAt":
             return element_steps.skip_to_inside(*path[0], chain(rest, wildcards, last))
     step = rule[0]
+    if step.verb in context_steps.CONTEXT_VERBS:
+        return _context_step(rule, wildcards, last)
     if step.verb == "Inside":
         name = str(step.argument).encode() if step.argument else tag_name(passed)
         if name and rule[1:] and rule[1].verb == "StopAt":
@@ -133,6 +135,22 @@ def chain(rule: Rule, wildcards: Mapping[str, str], last: CompiledStep, passed: 
     if step.verb == "Around":
         return element_steps.around(str(step.argument).encode(), search, then)
     return NARROWING[step.verb](search, then)
+
+
+def _context_step(rule: Rule, wildcards: Mapping[str, str], last: CompiledStep) -> CompiledStep:
+    step, rest = rule[0], rule[1:]
+    if step.verb == "Before":
+        backward = [later.landmark for later in takewhile(lambda later: later.verb == "BackTo", rest)]
+        then = chain(rest[len(backward) :], wildcards, last, backward[-1] if backward else ())
+        for landmark in reversed(backward):
+            then = context_steps.indexed_back_to(in_markup(landmark, wildcards), then)
+        return context_steps.before(then)
+    then, number = chain(rest, wildcards, last), int(step.argument or 0)
+    if step.verb == "Ancestor":
+        return context_steps.ancestor(finder(step.landmark[0], wildcards).match, then)
+    if step.verb == "Row":
+        return context_steps.row(in_markup(step.landmark, wildcards) if step.landmark else None, number, then)
+    return (context_steps.column if step.verb == "Column" else context_steps.each_column)(number, then)
 
 
 def _path(rule: Rule, wildcards: Mapping[str, str]) -> list[tuple[Search, bytes]]:

@@ -20,8 +20,10 @@ _ARGUMENT = re.compile(r"\s*,?\s*(?:(-?[1-9][0-9]{0,8})|([a-z][^\s()]*))?\s*\)")
 _FORMS = {
     **dict.fromkeys(["SkipTo", "SkipUntil", "BackTo", "StopAt", "StopAtLast"], ("l",)),
     **dict.fromkeys(["Each", "EachFrom", "Split", "Having", "Lacking", "Take"], ("l",)),
-    **dict.fromkeys(["EachChild", "Without"], ("t",)),
-    **dict.fromkeys(["Text", "Source", "Link"], ("",)),
+    **dict.fromkeys(["EachChild", "Without", "Ancestor"], ("t",)),
+    **dict.fromkeys(["Text", "Source", "Link", "Before"], ("",)),
+    **dict.fromkeys(["Column", "EachColumn"], ("n",)),
+    "Row": ("l", "n"),
     "Inside": ("", "a"),
     "Child": ("tn",),
     "Around": ("la",),
