@@ -9,6 +9,7 @@ from email.utils import formatdate
 from itertools import pairwise
 
 import pytest
+from support.fetching import fetch, in_turn
 from support.loopback import Reply, redirect, reset, serving, stall, truncated
 from support.shop import Shop, blueprint, expected, results, values
 from yarl import URL
@@ -21,22 +22,6 @@ from pagelet.web.http.throttle import Throttle
 from pagelet.web.http.transport import _GuardedResolver
 from pagelet.web.scope import Scope
 from pagelet.wrapper.entry import Entry
-
-
-def fetch(*urls, **settings):
-    """The last of these pages, in a visit that starts at the first."""
-
-    async def session():
-        async with Session(Entry(sources=urls[:1]), Settings(**settings)) as session:
-            return [await session.fetch(Request(url)) for url in urls][-1]
-
-    return run_sync(session())
-
-
-def in_turn(*replies):
-    """Each reply once, and the last from then on."""
-    left = list(replies)
-    return lambda ask: None if ask.path == "/robots.txt" else left.pop(0) if left[1:] else left[0]
 
 
 def with_robots(rules, app):

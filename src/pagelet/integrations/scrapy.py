@@ -13,6 +13,7 @@ from pagelet.api.arguments import FilePath
 from pagelet.api.wrapper import Wrapper, load
 from pagelet.errors import MissingExtraError, PageletError, UsageError
 from pagelet.page import Request
+from pagelet.web.content_encoding import decompress
 from pagelet.web.errors import FetchError
 from pagelet.web.http.transport import Response, Transport
 from pagelet.web.scope import Scope
@@ -103,12 +104,18 @@ class WrapperSpider(scrapy.Spider):
         return web.crawl(blueprint, self.start_urls, settings, queries=queries)
 
 
+def _keep_raw_response(response: scrapy.http.Response, request: scrapy.Request) -> None:
+    codings = b",".join(response.headers.getlist("Content-Encoding")).decode("latin-1")
+    request.meta["pagelet_raw"] = response.body, codings
+
+
 class _ScrapyTransport(Transport):
     """Sends requests through Scrapy's scheduler, middlewares and downloader."""
 
     def __init__(self, engine: ExecutionEngine, settings: web.Settings, scope: Scope) -> None:
         super().__init__(settings, scope)
         self._engine = engine
+        engine.signals.connect(_keep_raw_response, scrapy.signals.response_downloaded)
         # Redirects and error pages are returned to the client, which checks each URL against the scope.
         self._meta = {"handle_httpstatus_all": True, "dont_redirect": True, "download_maxsize": settings.max_bytes}
 
@@ -135,6 +142,9 @@ class _ScrapyTransport(Transport):
         if isinstance(outcome, Failure):
             problem = outcome.getErrorMessage() or type(outcome.value).__name__
             raise FetchError(request.url, f"Scrapy did not get it ({problem})", "See Scrapy's log.")
+        if outcome.status < 300 and (raw := outcome.meta.pop("pagelet_raw", None)):
+            body, codings = raw
+            decompress(body, codings, request.url, self._settings.max_bytes)  # Scrapy accepts an unfinished stream.
         response_headers = outcome.headers.to_unicode_dict()
         response_headers.setdefault(
             "Content-Length", str(len(outcome.body))

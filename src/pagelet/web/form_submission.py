@@ -41,7 +41,7 @@ class HttpAgent:
         request = filled.request(values)
         check_destination(self._client.scope, page, request.url, filled.found, secret=secret)
         try:
-            response = await self._client.fetch(request, page.url, urgent=True, anywhere=not secret)
+            response = await self._client.fetch(request, page.url, urgent=True, anywhere=not secret, once=secret)
         except FetchError as error:
             if not secret:
                 raise
@@ -52,6 +52,8 @@ class HttpAgent:
             raise LoginError(page.url or "", reason, f"Check the {option('login')} values.") from None
         if secret and response.url == request.url:
             response.url = filled.form.action()
+        if secret and response.redirected_from:
+            response.redirected_from = filled.form.action()
         return FormStep(response, filled.found)
 
 

@@ -1,11 +1,11 @@
-"""Reads a response's charset, and rejects content that is empty, binary or too large."""
+"""Reads a response's charset, and rejects content that is partial, empty, binary or too large."""
 
 import re
 
 from pagelet.errors import PageError
 from pagelet.option_names import option
 from pagelet.page import Page
-from pagelet.web.errors import RefusedError
+from pagelet.web.errors import NetworkError, RefusedError
 
 _CHARSET = re.compile(r"""(?i)charset\s*=\s*["']?([\w.:-]+)""")
 
@@ -17,6 +17,16 @@ def charset_in(content_type: str) -> str | None:
 
 def too_large(url: str, max_bytes: int) -> RefusedError:
     return RefusedError(url, f"it is larger than {max_bytes:,} bytes", f"To read it, raise {option('max_bytes')}.")
+
+
+def partial_content_error(url: str, status: int, content_range: str) -> NetworkError | None:
+    """The error for a 206 whose range is less than the whole (RFC 9110, section 15.3.7)."""
+    if status != 206:
+        return None
+    found = re.fullmatch(r"(?i)bytes[ =]0-(\d{1,18})/(\d{1,18})", content_range.strip())
+    if found and int(found[1]) + 1 == int(found[2]):
+        return None
+    return NetworkError(url, "the site sent only a part of it (206 Partial Content)", "Try again later.")
 
 
 def readable(page: Page) -> Page:

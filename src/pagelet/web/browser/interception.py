@@ -14,6 +14,7 @@ from pagelet.web.errors import FetchError, NetworkError, StalledError
 from pagelet.web.http import retry
 from pagelet.web.http.client import Client, status_error
 from pagelet.web.http.transport import parse_url
+from pagelet.web.response_body_checks import partial_content_error
 from pagelet.web.scope import host_of
 
 _BLOCKED_TYPES = ("Image", "Media", "Font", "Ping")  # Resource types as the DevTools protocol names them.
@@ -106,15 +107,16 @@ class RequestInterceptor:
     def _on_response(self, response: Response) -> None:
         request, status = response.request, response.status
         is_navigation = request.is_navigation_request() and request.frame == self._window.main_frame
+        error: FetchError | None = None
         if status >= 400 and (is_navigation or status in retry.TRANSIENT or status in (401, 403)):
             error = status_error(Page(b"", request.url), status, response.headers.get("www-authenticate", ""))
             error.pause = retry.retry_after(response.headers.get("retry-after"), response.headers.get("date"))
-            if is_navigation:
-                self.navigation_error = error
-            else:
-                self._record_script_error(request, error)
-        elif is_navigation:
-            self.navigation_error = None
+        elif "range" not in request.headers:
+            error = partial_content_error(request.url, status, response.headers.get("content-range", ""))
+        if is_navigation:
+            self.navigation_error = error
+        elif error:
+            self._record_script_error(request, error)
 
     def _on_failed(self, request: Request) -> None:
         if "ERR_ABORTED" not in (request.failure or ""):

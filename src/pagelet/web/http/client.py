@@ -21,7 +21,7 @@ from pagelet.web.http.redirects import redirect_loop_error, redirected
 from pagelet.web.http.robots import Robots
 from pagelet.web.http.throttle import Throttle
 from pagelet.web.http.transport import Response, Transport, parse_url
-from pagelet.web.response_body_checks import readable
+from pagelet.web.response_body_checks import partial_content_error, readable
 from pagelet.web.scope import Scope, host_of, is_private, require_web
 from pagelet.web.settings import Settings
 
@@ -36,6 +36,7 @@ class _PreparedRequest(NamedTuple):
     headers: Mapping[str, str]
     urgent: bool
     is_for_robots: bool = False
+    once: bool = False
 
 
 class Client:
@@ -54,22 +55,29 @@ class Client:
         await self.transport.close()
 
     async def fetch(
-        self, request: Request, referrer: str | None = None, *, urgent: bool = False, anywhere: bool = False
+        self,
+        request: Request,
+        referrer: str | None = None,
+        *,
+        urgent: bool = False,
+        anywhere: bool = False,
+        once: bool = False,
     ) -> Page:
+        """With `once` the request is not retried, as a repeated login can lock the account."""
         first = request.url
         for _ in range(self._settings.max_redirects + 1):
             self.scope.admit(request.url, anywhere=anywhere)
             url = parse_url(request.url)
             host = await self.admit(url)
             response = await self._send_with_retries(
-                host, _PreparedRequest(request, url, self._headers(request, url, referrer), urgent)
+                host, _PreparedRequest(request, url, self._headers(request, url, referrer), urgent, once=once)
             )
             redirect = redirected(request, response)
             if redirect is None:
                 page = readable(_page(request.url, response))
                 page.redirected_from = first if request.url != first else None
                 return page
-            request = redirect
+            request, once = redirect, once and redirect.body is not None
         raise redirect_loop_error(first)
 
     async def resource(self, resource_url: str, referrer: str) -> Response:
@@ -157,7 +165,7 @@ class Client:
     async def _send_with_retries(self, host: HostState, prepared: _PreparedRequest) -> Response:
         attempt, stalls, previous_size = 0, 0, None
         while True:
-            is_last = attempt >= self._settings.retries
+            is_last = prepared.once or attempt >= self._settings.retries
             try:
                 response = await self._attempt(host, prepared)
             except NetworkError as error:
@@ -197,6 +205,8 @@ class Client:
             if log.isEnabledFor(logging.INFO):
                 self._log(prepared, f"{response.status}, {len(response.body):,} bytes, {monotonic() - began:.2f} s")
             host.record_response(request.url, began, response)
+            if error := partial_content_error(request.url, response.status, response.headers.get("Content-Range", "")):
+                raise error
             return response
         except StalledError:
             host.back_off(began)

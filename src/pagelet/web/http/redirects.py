@@ -1,28 +1,34 @@
-"""Follows HTTP redirects and meta refreshes."""
+"""Follows HTTP redirects, and refreshes (HTML Standard, "shared declarative refresh steps")."""
 
 import re
-from html import unescape
-from urllib.parse import urljoin
+from urllib.parse import quote
 
-from pagelet.page import Request
+from turbohtml import parse
+
+from pagelet.page import Page, Request
+from pagelet.page.urls import is_web, resolve
 from pagelet.web.errors import RefusedError
 from pagelet.web.http.transport import Response
 from pagelet.web.scope import host_of
 
 _STATUSES = frozenset({301, 302, 303, 307, 308})
-_REFRESH = re.compile(rb"""(?i)<meta\s[^<>]*\bcontent=["']\s*[0-5]\s*;\s*url\s*=\s*'?([^"'<>]+)""")
-_MAX_REFRESH_PAGE_BYTES = 2_000  # A larger page has content of its own, so its refresh is not followed.
+_META_REFRESH = re.compile(rb"""http-equiv\s*=\s*["']?refresh""")
+_REFRESH = re.compile(
+    r"""(?isx) \s* (?=[\d.]) (?P<seconds>\d{0,9}) (?:\.[\d.]*)? (?:$|(?=[;,\s])) \s* [;,]? \s* (?:url\s*=\s*)?
+    (?: '(?P<single>[^']*) | "(?P<double>[^"]*) | (?P<bare>.*) )"""
+)
+_HEAD_BYTES = 16_384  # How far into a page a meta refresh is looked for.
+# A larger page, or one that is shown for longer, has content of its own. Only a refresh with no delay leaves it.
+_MAX_NOTICE_BYTES, _MAX_NOTICE_SECONDS = 2_000, 5
 
 
 def redirected(request: Request, response: Response) -> Request | None:
     """The request to make next, or None if `response` is not a redirect."""
-    target = _target(response)
-    if not target:
+    if response.status not in _STATUSES:
+        return _refreshed(request, response) if response.status == 200 else None
+    if not (location := response.headers.get("Location")):
         return None
-    try:
-        url = urljoin(request.url, target.strip())
-    except ValueError:
-        raise RefusedError(request.url, "it redirects to an address that is not valid") from None
+    url = resolve(request.url, _escaped(location))
     if response.status not in (307, 308):
         return Request(url)
     is_downgraded = request.url.startswith("https:") and not url.startswith("https:")
@@ -35,10 +41,31 @@ def redirect_loop_error(url: str) -> RefusedError:
     return RefusedError(url, "it redirects in a loop", "It may need cookies or a login.")
 
 
-def _target(response: Response) -> str | None:
-    body = response.body
-    if response.status in _STATUSES:
-        return response.headers.get("Location")
-    if len(body) < _MAX_REFRESH_PAGE_BYTES and b"noscript" not in body and (refresh := _REFRESH.search(body)):
-        return unescape(refresh[1].decode(errors="replace"))
-    return None
+def _refreshed(request: Request, response: Response) -> Request | None:
+    if refresh := _REFRESH.match(_escaped(response.headers.get("Refresh", ""))):
+        url = resolve(request.url, refresh[refresh.lastgroup or 0])
+    elif _META_REFRESH.search(response.body[:_HEAD_BYTES].lower()):
+        page = Page(response.body[:_HEAD_BYTES], request.url, response.charset)
+        if not (refresh := _meta_refresh(page)):
+            return None
+        url = page.absolute(target) if (target := refresh[refresh.lastgroup or 0]) else request.url
+    else:
+        return None
+    if int(refresh["seconds"] or 0) > (_MAX_NOTICE_SECONDS if len(response.body) < _MAX_NOTICE_BYTES else 0):
+        return None
+    # Loading the same page again is of use only with a cookie that it has just set.
+    is_reload = request.method == "GET" and url.partition("#")[0] == request.url.partition("#")[0]
+    is_cookie_check = "Set-Cookie" in response.headers and bool(refresh[refresh.lastgroup or 0])
+    return Request(url) if is_web(url) and (is_cookie_check or not is_reload) else None
+
+
+def _meta_refresh(page: Page) -> re.Match[str] | None:
+    """The first valid one. One in a `noscript` leads to a page that asks for JavaScript, so it does not count."""
+    document = parse(page.data.decode("utf-8-sig", errors="replace"), scripting=True)
+    tags = (tag for tag in document.select('meta[http-equiv="refresh" i]') if tag.closest("template") is None)
+    return next(filter(None, (_REFRESH.match(tag.attr("content") or "") for tag in tags)), None)
+
+
+def _escaped(header: str) -> str:
+    """Percent-encode the bytes of a header that are not UTF-8, which arrive as surrogates."""
+    return re.sub("[\udc80-\udcff]+", lambda run: quote(run[0], errors="surrogateescape"), header)

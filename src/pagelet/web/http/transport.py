@@ -18,6 +18,7 @@ from yarl import URL
 from pagelet.errors import UsageError
 from pagelet.option_names import option
 from pagelet.page import Request
+from pagelet.web.content_encoding import ACCEPT_ENCODING, decompress
 from pagelet.web.errors import FetchError, NetworkError, RefusedError, StalledError
 from pagelet.web.http.cookie_import import Cookie
 from pagelet.web.http.robots import PRODUCT
@@ -25,6 +26,7 @@ from pagelet.web.response_body_checks import charset_in, too_large
 from pagelet.web.scope import Scope, look_up, require_web
 
 USER_AGENT = f"{PRODUCT}/{version('pagelet')}"
+_ACCEPT = "text/html,application/xhtml+xml,*/*;q=0.8"
 _HEADER_BYTES = 65_536
 # Such a URL is sent as written. Normalising it would break signed and legacy-encoded parameters.
 _ALREADY_ENCODED = re.compile(r"https?://[a-z0-9.:-]+/[!-~]*")
@@ -68,7 +70,8 @@ class Transport:
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0, resolver=self._resolver, ttl_dns_cache=300),
             cookie_jar=aiohttp.CookieJar(unsafe=True, quote_cookie=False),
-            headers={"User-Agent": USER_AGENT, "Accept": "text/html,application/xhtml+xml,*/*;q=0.8"},
+            headers={"User-Agent": USER_AGENT, "Accept": _ACCEPT, "Accept-Encoding": ACCEPT_ENCODING},
+            auto_decompress=False,  # aiohttp takes an unfinished stream for a whole one.
             timeout=aiohttp.ClientTimeout(total=None),
             max_line_size=_HEADER_BYTES,
             max_field_size=_HEADER_BYTES,
@@ -117,7 +120,6 @@ class Transport:
                     size, last_chunk_at = size + len(chunk), monotonic()
                     if size > limits.max_bytes:
                         raise too_large(request.url, limits.max_bytes)
-                return Response(response.status, response.headers, b"".join(chunks))
         except TimeoutError:
             advice = f"If the site is just slow, raise {option('timeout')}."
             if last_chunk_at and len(chunks) > 2 and monotonic() - last_chunk_at < limits.timeout / 2:
@@ -126,6 +128,14 @@ class Transport:
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError) as error:
             # Not chained: aiohttp's errors carry the request's headers, and with them its secrets.
             raise _translate(request.url, error) from None
+        codings = ",".join(response.headers.getall("Content-Encoding", ()))
+        try:
+            body = decompress(b"".join(chunks), codings, request.url, limits.max_bytes)
+        except NetworkError:
+            if response.status < 300:
+                raise
+            body = b""  # The status and the headers of a redirect or an error still count.
+        return Response(response.status, response.headers, body)
 
 
 def _translate(url: str, error: Exception) -> FetchError:
