@@ -1,3 +1,4 @@
+import gzip
 import json
 import os
 import subprocess
@@ -52,9 +53,12 @@ def faulty(elsewhere):
         faults = {
             "/robots.txt": "User-agent: *\nDisallow: /item/2",
             "/item/1": None,
+            "/item/7": Reply(
+                gzip.compress(b'<p class="maker">Maker 7</p>')[:-10], headers={"Content-Encoding": "gzip"}
+            ),
             "/item/3": redirect(f"{elsewhere}/item/3"),
         }
-        return faults.get(ask.path, shop.Shop(6)(ask))
+        return faults.get(ask.path, shop.Shop(7)(ask))
 
     return app
 
@@ -91,10 +95,10 @@ def test_login_form_chain_and_fanout_go_through_scrapy(runs):
     assert {ask.headers["X-Stamp"] for ask in asked} == {"scrapy"}
 
 
-def test_pages_that_are_missing_forbidden_elsewhere_or_turned_away_make_it_partial(runs):
+def test_pages_that_are_missing_forbidden_cut_elsewhere_or_turned_away_make_it_partial(runs):
     stats = runs["stats"]["faulty"]
-    assert [record["maker"] for record in runs["feeds"]["faulty"]] == [None] * 4 + ["Maker 5", "Maker 6"]
-    assert (stats["finish_reason"], stats["pagelet/skipped"], stats["retry/count"]) == ("partial", 4, 1)
+    assert [record["maker"] for record in runs["feeds"]["faulty"]] == [None] * 4 + ["Maker 5", "Maker 6", None]
+    assert (stats["finish_reason"], stats["pagelet/skipped"], stats["retry/count"]) == ("partial", 5, 1)
     assert "Forbidden by robots.txt" in runs["log"]
     assert runs["other"].asked == []
 

@@ -101,3 +101,10 @@ def test_no_secret_is_stored(repository):
     assert repository.wrapper(1).entry.login == {"user": "ann", "password": "env:PAGELET_PASSWORD"}
     files = b"".join(path.read_bytes() for path in repository.path.parent.iterdir())
     assert b"hunter2" not in files and b"sesame" not in files
+
+
+def test_an_old_sqlite_is_named_before_a_file_is_made(tmp_path, monkeypatch):
+    monkeypatch.setattr("sqlite3.sqlite_version_info", (3, 34, 1))
+    with pytest.raises(RepositoryError, match=r"needs SQLite 3\.35"):
+        Repository(tmp_path / "runs.db")
+    assert list(tmp_path.iterdir()) == []

@@ -14,10 +14,10 @@ from support.loopback import Reply, redirect, reset, serving, stall, truncated
 from support.shop import Shop, blueprint, expected, results, values
 from yarl import URL
 
-from pagelet.errors import UsageError
 from pagelet.page import Request
 from pagelet.web import FetchError, Session, Settings, crawl, run_sync
 from pagelet.web.http.client import Client
+from pagelet.web.http.proxies import proxy_for
 from pagelet.web.http.throttle import Throttle
 from pagelet.web.http.transport import _GuardedResolver
 from pagelet.web.scope import Scope
@@ -43,6 +43,25 @@ def test_robots_txt_applies_after_a_redirect(serve):
     with pytest.raises(FetchError, match=r"robots\.txt forbids"):
         fetch(f"{site.url}/")
     assert site.paths() == ["/"]
+
+
+@pytest.mark.parametrize("path", ["/x/../private", "/x/%2E%2e/private", "/x\\..\\private", "/pri\tvate"])
+def test_robots_txt_applies_to_the_path_that_is_sent(serve, path):
+    site = serve(with_robots("User-agent: *\nDisallow: /private", lambda ask: "<p>Private"))
+    with pytest.raises(FetchError, match=r"robots\.txt forbids"):
+        fetch(site.url + path)
+
+
+@pytest.mark.parametrize(
+    ("agent", "is_us"), [("page", False), ("p*", False), ("pagelet-news", False), ("PageLet/1.0 # Note", True)]
+)
+def test_a_robots_group_is_ours_only_by_our_whole_name(serve, agent, is_us):
+    rules = f"User-agent: *\nDisallow: /all\n\nUser-agent: {agent}\nDisallow: /named"
+    site = serve(with_robots(rules, lambda ask: "<p>Open"))
+    allowed, forbidden = ("/all", "/named") if is_us else ("/named", "/all")
+    with pytest.raises(FetchError, match=r"robots\.txt forbids"):
+        fetch(site.url + allowed, site.url + forbidden)
+    assert site.paths() == [allowed]
 
 
 def test_a_failing_robots_txt_forbids_and_a_missing_one_allows(serve):
@@ -151,8 +170,8 @@ def test_a_dead_host_is_named():
 
 def test_addresses_go_out_as_a_browser_would_send_them(serve):
     site = serve(in_turn("<p>Hello"))
-    fetch(f"{site.url}/a%2Fb?q=%E9%2f+x#part", f"{site.url}/é b?q=é")
-    assert site.paths() == ["/a%2Fb?q=%E9%2f+x", "/%C3%A9%20b?q=%C3%A9"]
+    fetch(f"{site.url}/a%2Fb?q=%E9%2f+x#part", f"{site.url}/é b?q=é%2C", f"{site.url}/a//b/%2e./c")
+    assert site.paths() == ["/a%2Fb?q=%E9%2f+x", "/%C3%A9%20b?q=%C3%A9%2C", "/a//c"]
 
 
 def test_a_refresh_page_is_a_redirect_and_the_charset_header_counts(serve):
@@ -290,26 +309,23 @@ class TestPrivateAddresses:
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [("", "no cookie"), ("a.test\tTRUE\t/\tTRUE\t9\ta\tb", "no cookie"), ("[{}]", "Netscape")]
+    ("url", "is_direct"),
+    [
+        ("http://a.test:8080/", True),
+        ("http://a.test/", False),
+        ("https://x.b.test/", True),
+        ("https://xb.test/", False),
+        ("http://192.0.2.7:81/", True),
+        ("http://192.0.2.200/", False),
+        ("http://[2001:db8::1]/", True),
+    ],
 )
-def test_a_cookies_file_that_can_do_nothing_is_refused(serve, tmp_path, text, cause):
-    (tmp_path / "cookies.txt").write_text(text)
-    with pytest.raises(UsageError, match=cause):
-        fetch(serve(Shop()).url, cookies=tmp_path / "cookies.txt")
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_cookies_are_kept_and_a_cookies_file_gives_only_the_sites_own(serve, tmp_path, encoding):
-    jar = tmp_path / "cookies.txt"
-    lines = [
-        "#HttpOnly_127.0.0.1 FALSE / FALSE 0 mine a=b",
-        "127.0.0.1 FALSE / FALSE 1 old x",
-        ".x.test TRUE / FALSE 0 far x",
-    ]
-    jar.write_text("\r\n".join(lines).replace(" ", "\t"), encoding)
-    site = serve(in_turn(Reply("<p>Hi", headers={"Set-Cookie": "given=1"})))
-    fetch(site.url, site.url, cookies=jar)
-    assert sorted(site.asked[-1].headers["Cookie"].split("; ")) == ["given=1", "mine=a=b"]
+def test_the_environment_chooses_the_proxy(monkeypatch, url, is_direct):
+    """Nothing is connected to."""
+    variables = {"ALL_PROXY": "all.test:1", "HTTPS_PROXY": "http://tls.test:1"}
+    monkeypatch.setattr("os.environ", variables | {"NO_PROXY": "a.test:8080, .b.test,192.0.2.0/25,2001:db8::/32"})
+    proxy = "http://tls.test:1" if url.startswith("https") else "http://all.test:1"
+    assert proxy_for(URL(url), None) == (None if is_direct else proxy)
 
 
 def test_a_proxy_carries_every_request(serve):

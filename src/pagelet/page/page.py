@@ -79,12 +79,12 @@ class Page:
         return self.base.resolve(href)
 
     def _find_base(self) -> BaseUrl:
-        page_base, start = BaseUrl(self.url or ""), 0
+        page_base, start = BaseUrl(self.url or "", self.encoding), 0
         while (at := find(self.folded, b"<base ", start)) >= 0:
             if hidden := self.markup_context.until(start, at):
                 start = hidden
             elif (href := self.attribute(at, b"href")) is not None:
-                return BaseUrl(page_base.resolve(href))
+                return BaseUrl(page_base.resolve(href), self.encoding)
             else:
                 start = tags.tag_end(self.folded, at)
         return page_base

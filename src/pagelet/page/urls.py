@@ -1,43 +1,88 @@
-"""Resolves an `href` to the URL that a browser would follow (URL Standard, section 4.4)."""
+"""Resolves an `href` to the URL that a browser would follow. The URL Standard's parser is Ada's."""
 
 import re
-from urllib.parse import urljoin
+from urllib.parse import quote, urljoin
 
-_FOLDER = re.compile(r"((https?:)//[^/?#]+)(?:/[^/?#.][^/?#]*(?=/))*(?=/?[^/?#]*(?:[?#]|$))")
+from ada_url import join_url, normalize_url
+
+from pagelet.page.text_encoding import encode, output_encoding
+
+_FOLDER = re.compile(r"((https?:)//[^/?#\\]+)(?:/[^/?#\\.%][^/?#\\]*(?=/))*(?=(?:/(?![.%])[^/?#\\]*)?(?:[?#]|$))")
 _RELATIVE = re.compile(r"[^./?#:][^/?#:]*+(?!:)")
+_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:")
 _EDGES = "".join(map(chr, range(0x21)))
 _INNER = dict.fromkeys(map(ord, "\t\n\r"))
-_PATH = re.compile(r"[^?#]*")
+_QUERY = re.compile(r"([^?#]*\?)([^#]*)")
+_QUERY_SAFE = "!$%&()*+,/:;=?@[\\]^`{|}"
+_ESCAPED_BY_PARSER = re.compile("[ \"'<>^`{|}\xa0-\ud7ff\ue000-\U0010ffff]")
 
 
 class BaseUrl:
     """The URL that a page's relative links are resolved against."""
 
-    __slots__ = ("_folder", "_origin", "_scheme", "url")
+    __slots__ = ("_encoding", "_folder", "_origin", "_scheme", "url")
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, encoding: str = "UTF-8") -> None:
         self.url = url
+        self._encoding = output_encoding(encoding)
         found = _FOLDER.match(url)
         self._folder, self._origin, self._scheme = found.group(0, 1, 2) if found else ("", "", "")
 
     def resolve(self, href: str) -> str:
-        # Most links are plain, and urljoin costs ten times more than finding them.
-        if href.isprintable() and " " not in href and "\\" not in href and "/." not in href:
+        """The link's URL. Spaces and letters stay as written wherever `as_sent` makes a browser's request of them."""
+        if self._encoding != "UTF-8" and not href.isascii():
+            href = self._with_encoded_query(href)
+        # Most links are plain, and the parser costs ten times more than joining them.
+        if (
+            href.isprintable()
+            and (" " not in href or href[0] != " " != href[-1])
+            and "\\" not in href
+            and "/." not in href
+            and ("%" not in href or "%2e" not in href.lower())
+        ):
             if href.startswith(("https://", "http://")):
                 return href
-            if self._origin and href[:1] == "/" and href != "//":
-                return (self._scheme if href[1:2] == "/" else self._origin) + href
-            if self._origin and _RELATIVE.match(href):
+            if self._origin and href[:1] == "/":
+                if href[1:2] != "/":
+                    return self._origin + href
+                if href[2:3] not in "/":
+                    return self._scheme + href
+            elif self._origin and _RELATIVE.match(href):
                 return f"{self._folder}/{href}"
-        href = _PATH.sub(lambda path: path[0].replace("\\", "/"), href.strip(_EDGES).translate(_INNER), count=1)
+        tidy = href.strip(_EDGES).translate(_INNER)
+        return self.resolve(tidy) if tidy != href else self._parse(href)
+
+    def _with_encoded_query(self, href: str) -> str:
+        """A query is sent in the page's encoding, and the rest of a URL in UTF-8."""
+        href = href.strip(_EDGES).translate(_INNER)
+        found = _QUERY.match(href)
+        if not found or found[2].isascii() or (_SCHEME.match(href) and not is_web(href)):
+            return href
+        query = quote(encode(found[2], self._encoding, b"%%26%%23%d%%3B"), _QUERY_SAFE)
+        return found[1] + query + href[found.end() :]
+
+    def _parse(self, href: str) -> str:
         try:
-            return urljoin(self.url, href)
+            if not _SCHEME.match(self.url):  # A page with no URL: its links stay relative, which the standard lacks.
+                return urljoin(self.url, href)
+            url = join_url(self.url, href)
         except ValueError:  # Not a valid URL, so it is returned unresolved.
             return href
+        if "%" in url:
+            written = self.url + href
+            for char in set(_ESCAPED_BY_PARSER.findall(written)):
+                if (escape := quote(char)) not in written:
+                    url = url.replace(escape, char)
+        return url
 
 
 def resolve(base: str, href: str) -> str:
     return BaseUrl(base).resolve(href)
+
+
+def as_sent(url: str) -> str:
+    """The URL as a browser requests it: normalised, percent-encoded and without a fragment. Raises ValueError."""
+    return normalize_url(url).partition("#")[0]
 
 
 def is_web(source: str) -> bool:

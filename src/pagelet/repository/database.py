@@ -28,6 +28,11 @@ class RepositoryError(PageletError):
 class Database:
     def __init__(self, path: Path, create: bool) -> None:
         self.path = path
+        if sqlite3.sqlite_version_info < (3, 35):  # For RETURNING.
+            raise RepositoryError(
+                f"A repository needs SQLite 3.35 or later, and this Python has {sqlite3.sqlite_version}. "
+                "Upgrade the system's SQLite, or use a newer build of Python."
+            )
         if not create and not path.exists():
             raise RepositoryError(f"There is no repository {path}. Make one with {command('watch')}, or name another.")
         with self._translating_errors():

@@ -15,7 +15,7 @@ from pagelet.web.entry_secrets import split_credentials
 from pagelet.web.errors import FetchError, StatusError
 from pagelet.web.form_submission import Agent, HttpAgent, submit_forms
 from pagelet.web.http.client import Client
-from pagelet.web.http.cookie_import import read_cookies
+from pagelet.web.http.cookies import read_cookies
 from pagelet.web.http.transport import Response
 from pagelet.web.login import Fetch, Login, basic_authorization
 from pagelet.web.scope import Scope
@@ -34,7 +34,7 @@ class LiveSite:
         sites = [url for url in entry.sources if is_web(url)]
         scope = Scope([*sites, *settings.allow_hosts, *filter(None, [entry.login_url])], entry.hosts)
         self._client = Client(settings, scope, sites)
-        self._client.transport.add_cookies(cookies)
+        self._client.transport.cookies.add(cookies)
         for site in sites:
             if credentials := split_credentials(site)[1]:
                 self._client.authorize(site, basic_authorization(*credentials))

@@ -8,6 +8,8 @@ from functools import lru_cache
 from ipaddress import IPv6Address, ip_address
 from urllib.parse import urlsplit
 
+from ada_url import parse_url
+
 from pagelet.option_names import option
 from pagelet.page.urls import is_web
 from pagelet.web.errors import RefusedError
@@ -20,12 +22,12 @@ def host_of(url: str) -> str:
 
 @lru_cache(maxsize=256)
 def _host(authority: str) -> str:
+    """It is read by the parser that makes the request, so that the host that is checked is the one that is asked."""
     try:
-        parts = urlsplit("//" + authority.replace("\\", "/"))
-        name, port = (parts.hostname or "").encode("idna").decode().removeprefix("www."), parts.port
+        host = parse_url(f"http://{authority.partition('/')[0]}", ["host"])["host"]
     except ValueError:
         return ""
-    return (f"[{name}]" if ":" in name else name) + ("" if port in (None, 80, 443) else f":{port}")
+    return host.removeprefix("www.").removesuffix(":443")
 
 
 def require_web(url: str) -> str:

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from datetime import date
 from decimal import Decimal
 from typing import Literal, get_args
-from urllib.parse import urljoin
 
 from msgspec.structs import replace
 
 from pagelet.errors import UsageError
+from pagelet.page.urls import resolve
 from pagelet.wrapper.dates import ORDERS, DateOrder, date_in, language_of
 from pagelet.wrapper.numbers import MARKS, DecimalMark, NumberText, number_in
 from pagelet.wrapper.stored_struct import Stored
@@ -153,7 +153,4 @@ def _unit(kind: ValueType, number: NumberText) -> str:
 def _url(text: str, base: str | None) -> str | None:
     if not re.fullmatch(r"\S*[/.?:]\S*", text):
         return None
-    try:
-        return text if _BARE_HOST.match(text) else urljoin(base or "", text)
-    except ValueError:
-        return None
+    return text if _BARE_HOST.match(text) else resolve(base or "", text)

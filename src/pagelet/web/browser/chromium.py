@@ -30,7 +30,7 @@ from pagelet.web.errors import FetchError, NetworkError, StatusError
 from pagelet.web.form_submission import FormStep
 from pagelet.web.http import retry
 from pagelet.web.http.client import Client
-from pagelet.web.http.cookie_import import Cookie
+from pagelet.web.http.cookies import Cookie
 from pagelet.web.http.transport import USER_AGENT, parse_url
 from pagelet.web.settings import Settings
 from pagelet.wrapper.catalog import Pager
@@ -143,7 +143,7 @@ class Browser:
         page = await RenderedPage.capture(tab)
         with tab.translating_errors():
             cookies = await tab.window.context.cookies()
-        self._client.transport.add_cookies(
+        self._client.transport.cookies.add(
             Cookie(cookie["name"], cookie["value"], cookie["domain"], cookie["path"], cookie["secure"])
             for cookie in cookies
         )

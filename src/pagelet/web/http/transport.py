@@ -1,35 +1,30 @@
 """Sends one HTTP request, within the limits on time and size. The only module that imports aiohttp."""
 
 import asyncio
-import re
 import socket
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
-from http.cookies import CookieError, Morsel
+from collections.abc import Mapping
 from importlib.metadata import version
 from time import monotonic
 from typing import NamedTuple, Protocol
-from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 from aiohttp.abc import AbstractResolver, ResolveResult
 from yarl import URL
 
-from pagelet.errors import UsageError
 from pagelet.option_names import option
 from pagelet.page import Request
+from pagelet.page.urls import as_sent
 from pagelet.web.content_encoding import ACCEPT_ENCODING, decompress
 from pagelet.web.errors import FetchError, NetworkError, RefusedError, StalledError
-from pagelet.web.http.cookie_import import Cookie
+from pagelet.web.http.cookies import CookieStore
+from pagelet.web.http.proxies import proxy_for
 from pagelet.web.http.robots import PRODUCT
 from pagelet.web.response_body_checks import charset_in, too_large
-from pagelet.web.scope import Scope, look_up, require_web
+from pagelet.web.scope import Scope, look_up
 
 USER_AGENT = f"{PRODUCT}/{version('pagelet')}"
 _ACCEPT = "text/html,application/xhtml+xml,*/*;q=0.8"
 _HEADER_BYTES = 65_536
-# Such a URL is sent as written. Normalising it would break signed and legacy-encoded parameters.
-_ALREADY_ENCODED = re.compile(r"https?://[a-z0-9.:-]+/[!-~]*")
 
 
 class Response(NamedTuple):
@@ -44,7 +39,7 @@ class Response(NamedTuple):
 
 def parse_url(url: str) -> URL:
     try:
-        parsed = URL(url, encoded=_ALREADY_ENCODED.fullmatch(url) is not None)
+        parsed = URL(as_sent(url), encoded=True)  # Requoting would break signed and legacy-encoded parameters.
         if parsed.port and parsed.raw_host:
             return parsed
     except ValueError:
@@ -66,10 +61,11 @@ class TransportSettings(Protocol):
 class Transport:
     def __init__(self, settings: TransportSettings, scope: Scope) -> None:
         self._settings = settings
+        self.cookies = CookieStore()
         self._resolver = _GuardedResolver(scope)
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0, resolver=self._resolver, ttl_dns_cache=300),
-            cookie_jar=aiohttp.CookieJar(unsafe=True, quote_cookie=False),
+            cookie_jar=aiohttp.DummyCookieJar(),
             headers={"User-Agent": USER_AGENT, "Accept": _ACCEPT, "Accept-Encoding": ACCEPT_ENCODING},
             auto_decompress=False,  # aiohttp takes an unfinished stream for a whole one.
             timeout=aiohttp.ClientTimeout(total=None),
@@ -82,32 +78,13 @@ class Transport:
         await self._session.close()
 
     def proxy_for(self, url: URL) -> str | None:
-        """The proxy from the settings, or else from the environment. The latter does not apply to localhost."""
-        proxy, name = self._settings.proxy, url.raw_host or ""
-        if proxy is None and name not in ("localhost", "127.0.0.1", "::1") and not proxy_bypass(name):
-            proxy = getproxies().get(url.scheme)
-        if not proxy:
-            return None
-        proxy = proxy if "://" in proxy else f"http://{proxy}"
-        try:
-            require_web(proxy)
-            self._resolver.proxies.add(parse_url(proxy).raw_host)
-        except RefusedError:  # The proxy's URL is not quoted, since it may hold a password.
-            raise UsageError("The proxy must be an HTTP one, as in http://host:8080. SOCKS is not spoken.") from None
+        if proxy := proxy_for(url, self._settings.proxy):
+            self._resolver.proxies.add(URL(proxy).raw_host)
         return proxy
-
-    def add_cookies(self, cookies: Iterable[Cookie]) -> None:
-        for cookie in cookies:
-            with suppress(CookieError, ValueError):  # Skip an invalid cookie, which is likely another site's.
-                morsel: Morsel[str] = Morsel()
-                morsel.set(cookie.name, cookie.value, cookie.value)
-                morsel["path"], morsel["secure"] = cookie.path, cookie.secure
-                morsel["domain"] = cookie.domain if cookie.domain.startswith(".") else ""
-                site = URL.build(scheme="https", host=cookie.domain.lstrip("."))
-                self._session.cookie_jar.update_cookies({cookie.name: morsel}, site)
 
     async def send(self, request: Request, url: URL, headers: Mapping[str, str], proxy: str | None) -> Response:
         limits, chunks, size, last_chunk_at = self._settings, [], 0, None
+        headers = self.cookies.add_to(headers, str(url))
         try:
             async with (
                 asyncio.timeout(limits.timeout),
@@ -115,6 +92,7 @@ class Transport:
                     request.method, url, data=request.body, headers=headers, proxy=proxy, allow_redirects=False
                 ) as response,
             ):
+                self.cookies.receive(response.headers.getall("Set-Cookie", []), str(url))
                 while chunk := await response.content.readany():
                     chunks.append(chunk)
                     size, last_chunk_at = size + len(chunk), monotonic()

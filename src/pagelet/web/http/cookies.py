@@ -1,0 +1,109 @@
+"""The HTTP client's cookies, and those that it is given from a cookies.txt file or the browser."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from http import cookiejar
+from os import PathLike
+from pathlib import Path
+from time import time
+from types import SimpleNamespace
+from typing import Any, NamedTuple, cast
+from urllib.request import Request
+
+from frostwork.encoding import decode, detect_encoding
+
+from pagelet.errors import UsageError
+
+_UNSENDABLE = re.compile("[\0-\x08\n-\x1f\x7f\ud800-\udfff]")  # Control characters, and bytes that are not UTF-8.
+
+
+class Cookie(NamedTuple):
+    name: str
+    value: str
+    domain: str  # With a leading dot if it also goes to subdomains.
+    path: str
+    secure: bool
+
+
+class CookieStore:
+    """The standard library's jar, which returns a value as it was set. aiohttp's unquotes it."""
+
+    def __init__(self) -> None:
+        host_only = cookiejar.DefaultCookiePolicy.DomainStrictNonDomain
+        self._jar = cookiejar.CookieJar(cookiejar.DefaultCookiePolicy(strict_domain=True, strict_ns_domain=host_only))
+        self._is_used = False
+
+    def add(self, cookies: Iterable[Cookie]) -> None:
+        for name, value, domain, path, secure in cookies:
+            if _UNSENDABLE.search(name + value):
+                continue
+            self._is_used, has_subdomains = True, domain.startswith(".")
+            self._jar.set_cookie(
+                cookiejar.Cookie(
+                    version=0,
+                    name=name or value,  # This is how the jar holds a cookie that has no name.
+                    value=value if name else None,
+                    port=None,
+                    port_specified=False,
+                    domain=domain.lower() + ("" if "." in domain[1:] else ".local"),  # Its name for a dotless host.
+                    domain_specified=has_subdomains,
+                    domain_initial_dot=has_subdomains,
+                    path=cookiejar.escape_path(path),  # type: ignore[attr-defined]
+                    path_specified=True,
+                    secure=secure,
+                    expires=None,
+                    discard=True,
+                    comment=None,
+                    comment_url=None,
+                    rest={},
+                )
+            )
+
+    def receive(self, set_cookie: Sequence[str], url: str) -> None:
+        """Store the cookies of a response's Set-Cookie headers."""
+        if lines := [line for line in set_cookie if not _UNSENDABLE.search(line)]:
+            self._is_used = True
+            headers = SimpleNamespace(get_all=lambda name, default: lines if name == "Set-Cookie" else default)
+            self._jar.extract_cookies(cast(Any, SimpleNamespace(info=lambda: headers)), _request(url))
+
+    def add_to(self, headers: Mapping[str, str], url: str) -> Mapping[str, str]:
+        """The headers with the URL's cookies. Those replace the ones of the same name in a user's Cookie header."""
+        if not self._is_used:
+            return headers
+        self._jar.add_cookie_header(request := _request(url))
+        if not (stored := request.get_header("Cookie")):
+            return headers
+        names = {pair.partition("=")[0] for pair in stored.split("; ")}
+        given = [pair.strip() for name in headers if name.lower() == "cookie" for pair in headers[name].split(";")]
+        kept = [pair for pair in given if pair and pair.partition("=")[0] not in names]
+        others = {name: value for name, value in headers.items() if name.lower() != "cookie"}
+        return others | {"Cookie": "; ".join([*kept, stored])}
+
+
+def _request(url: str) -> Request:
+    """The jar would take a user name for a part of the host."""
+    return Request(re.sub(r"^(\w+://)[^/]*@", r"\1", url))
+
+
+def read_cookies(path: str | PathLike[str]) -> list[Cookie]:
+    """Read the unexpired cookies of a Netscape cookies.txt. The standard library's reader requires a title line."""
+    try:
+        data = Path(path).read_bytes()
+    except OSError as error:
+        raise UsageError(f"Cannot read the cookies in {path}: {error.strerror}.") from error
+    cookies = []
+    for number, line in enumerate(decode(data, detect_encoding(data)).lstrip("\ufeff").splitlines(), 1):
+        line = line.lstrip().removeprefix("#HttpOnly_")
+        if not line or line.startswith("#"):
+            continue
+        try:
+            domain, subdomains, prefix, secure, expires, name, *value = line.split("\t" if "\t" in line else None, 6)
+            is_live = not 0 < float(expires or 0) < time()
+        except ValueError:
+            raise UsageError(f"Line {number} of {path} is not a cookie. Export a Netscape cookies.txt file.") from None
+        if is_live:
+            domain = ("." if subdomains.upper() == "TRUE" else "") + domain.lstrip(".")
+            cookies.append(Cookie(name, "".join(value).strip(), domain, prefix, secure.upper() == "TRUE"))
+    if not cookies:
+        raise UsageError(f"{path} has no cookie that is still valid. Log in again, and export them anew.")
+    return cookies
