@@ -13,10 +13,11 @@ from pagelet.learning.hierarchy import learn_level
 from pagelet.learning.occurrences import normalised_url, occurrences
 from pagelet.learning.parent_spans import Occurrence, Parent
 from pagelet.maintenance.repair.known_records import Sample, known_values
-from pagelet.maintenance.repair.locate_fields import FieldLocator, ValueColumn, sure_column
+from pagelet.maintenance.repair.locate_fields import MARGIN, SURE, WEIGHTS, FieldLocator, ValueColumn, sure_column
 from pagelet.maintenance.repair.rename_landmarks import LandmarkRenamer
 from pagelet.maintenance.repair.result import RepairError, RuleChange
 from pagelet.maintenance.verification.field_checks import FieldChecker, chance_of_so_few
+from pagelet.maintenance.verification.value_display import ValueDisplay
 from pagelet.rules import Hit, Span, parse, written
 from pagelet.subsample import spread
 from pagelet.wrapper.catalog import Element
@@ -64,8 +65,15 @@ class FieldRepairer:
         known = {sample: values for sample in samples if (values := known_values(node, sample.known)) is not None}
         self.with_values = [sample for sample, values in known.items() if values]
         # A known value that is no longer on its page has changed, and says nothing.
+        on_page = {sample: marks for sample in self.with_values if (marks := self._marks(sample, known[sample]))}
+        # One that is displayed as outdated is no proof. What has plainly replaced it is marked instead.
+        self._doubted = {
+            sample: displays for sample, marks in on_page.items() if (displays := self._doubts(sample, marks))
+        }
         self.known_marks: Marks = {
-            sample: marks for sample in self.with_values if (marks := self._marks(sample, known[sample]))
+            sample: current
+            for sample, marks in on_page.items()
+            if (current := self._successor(self._doubted[sample]) if sample in self._doubted else marks)
         }
         self._absent = [sample for sample, values in known.items() if not values]
         self.old = self._attempt(node.definition.rules, frozenset())
@@ -82,10 +90,9 @@ class FieldRepairer:
 
     def still_fits(self, is_changed: bool) -> bool:
         """`is_changed` says that other fields have been broken."""
-        checker = FieldChecker(self.node, self._page_profile)
-        for sample, hits in self.old.hits.items():
-            checker.fill_rate.count(sample.parent.page, 1, bool(hits))
-            checker.check(NodeMatch(self.node, sample.parent.page, sample.parent.span, hits), sample.context_reader)
+        checker = self._checked(self.old)
+        if checker.outdated():
+            return False
         if (
             self.has_stable_values
             and not self.old.missed
@@ -124,7 +131,13 @@ class FieldRepairer:
         return best
 
     def by_profile(self, taken: set[tuple[Sample, str]]) -> TestedRules | None:
-        column = sure_column(self.columns(taken))
+        """Where the known values are in doubt, a likely place is not enough: it takes the field's label or class."""
+        likely = (column for column in self.columns(taken) if column.score > SURE - WEIGHTS["its class"])
+        columns = [column for column in likely if not self._is_withdrawn(column.hits)]
+        is_gone = any(display.is_withdrawn(self._profile) for found in self._doubted.values() for display in found)
+        column = sure_column(
+            columns, SURE + WEIGHTS["its class"] * is_gone, WEIGHTS["its class"] if self._doubted else MARGIN
+        )
         return self.by_column(column) if column else None
 
     def columns(self, taken: set[tuple[Sample, str]]) -> list[ValueColumn]:
@@ -164,6 +177,9 @@ class FieldRepairer:
         if len(self.samples) < 2:
             why = "one record cannot both teach new rules and test them"
             return RepairError(f"cannot repair {self.node.name}: {why}. Give more pages.", self.node.name)
+        if self._doubted:
+            state = next(iter(self._doubted.values()))[0].state
+            return RepairError.of_field(self.node.name, f"its known values are now {state}, and may be outdated")
         why = (
             "the rules that give its known values fail elsewhere"
             if self.has_stable_values
@@ -191,6 +207,34 @@ class FieldRepairer:
             values = [sample.parent.page.absolute(_ORIGIN.sub("", value)) for value in values]
         marks = tuple(map(Mark, values if self.node.repeated else values[:1]))
         return marks if all(occurrences(sample.parent, mark) for mark in marks) else ()
+
+    def _doubts(self, sample: Sample, marks: tuple[Mark, ...]) -> list[ValueDisplay]:
+        """How a known value is displayed, if that is unusual wherever the page has it as text."""
+        places = [place for place in occurrences(sample.parent, marks[0]) if place.runs][:MAX_OCCURRENCES]
+        displays = [sample.display_of(Span(-1, place.start, place.end), marks[0].text) for place in places]
+        return displays if all(display.is_unusual(self._profile) for display in displays) else []
+
+    def _successor(self, displays: list[ValueDisplay]) -> tuple[Mark, ...]:
+        """A profile of format 1 does not say whether the field is the struck-out value itself."""
+        rivals = [
+            display.successor for display in displays if display.is_withdrawn(self._profile) and display.successor
+        ]
+        if self.node.repeated or not self._profile.displays or len({rival.text for rival in rivals}) != 1:
+            return ()
+        return (Mark(rivals[0].text, rivals[0].runs[0].start),)
+
+    def _is_withdrawn(self, hits: dict[Sample, list[Hit]]) -> bool:
+        """Whether most of these values are struck out or hidden, unlike the field's."""
+        displays = [sample.display_of(found[0].span, found[0].value) for sample, found in hits.items() if found]
+        return 2 * sum(display.is_withdrawn(self._profile) for display in displays) > len(displays)
+
+    def _checked(self, attempt: TestedRules) -> FieldChecker:
+        checker = FieldChecker(self.node, self._page_profile)
+        for sample, hits in attempt.hits.items():
+            checker.fill_rate.count(sample.parent.page, 1, bool(hits))
+            match = NodeMatch(self.node, sample.parent.page, sample.parent.span, hits)
+            checker.check(match, sample.context_reader, sample.known_texts)
+        return checker
 
     def _is_flawless(self, attempt: TestedRules) -> bool:
         """Whether the rules give enough known values, and a value about as often as the profile expects."""
@@ -293,6 +337,8 @@ class FieldRepairer:
         if not others or (
             self.has_stable_values and len(attempt.missed) > max(1, (1 - AGREEMENT) * len(self.known_marks))
         ):
+            return False
+        if self._checked(attempt).outdated():
             return False
         unknown = [sample for sample in others if sample not in self.known_marks or sample in attempt.missed]
         values = [attempt.hits[sample][0].value for sample in unknown if attempt.hits[sample]]

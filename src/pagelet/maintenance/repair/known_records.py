@@ -9,7 +9,9 @@ from typing import Any
 from pagelet.learning.occurrences import normalised_url
 from pagelet.learning.parent_spans import Parent
 from pagelet.maintenance.verification.value_context import ContextReader
+from pagelet.maintenance.verification.value_display import ValueDisplay
 from pagelet.page.text import squeeze, tidy
+from pagelet.rules import Span
 from pagelet.wrapper.catalog import Element, Record
 from pagelet.wrapper.output_schema import as_list, text_of
 from pagelet.wrapper.trace_spans import CompiledNode
@@ -30,6 +32,14 @@ class Sample:
     @cached_property
     def context_reader(self) -> ContextReader:
         return ContextReader(self.parent.page)
+
+    @cached_property
+    def known_texts(self) -> list[str]:
+        values = (value for name, value in (self.known or {}).items() if not name.startswith("_"))
+        return [text_of(one) for value in values for one in as_list(value) if not isinstance(one, Mapping | None)]
+
+    def display_of(self, span: Span, value: str) -> ValueDisplay:
+        return self.context_reader.display_of(self.parent.span, span, value, self.known_texts)
 
     @cached_property
     def content(self) -> str:

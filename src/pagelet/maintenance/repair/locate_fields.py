@@ -117,6 +117,8 @@ class FieldLocator:
                     parent_span if many else sample.parent.span, hits[0].span, hits[-1].span
                 )
                 score = self.score(hits[0].value, context)
+                if self.expected.knows(hits[0].value) and self.is_unusual(sample, hits[0]):
+                    score -= WEIGHTS["seen before"]
                 score += WEIGHTS["another field's value"] * ((sample, hits[0].value) in taken)
                 for key in self._position_keys(sample, node, method, context, repeats):
                     if sample not in found[key]:
@@ -125,6 +127,9 @@ class FieldLocator:
                         found[key][sample] += hits
         columns = (self._column(found[key], list(scores[key].values()), len(samples), many) for key in found)
         return sorted(columns, key=lambda column: -column.score)
+
+    def is_unusual(self, sample: Sample, hit: Hit) -> bool:
+        return sample.display_of(hit.span, hit.value).is_unusual(self.profile)
 
     def _position_keys(
         self, sample: Sample, node: ElementNode, method: int, context: ValueContext, repeats: bool
@@ -188,12 +193,12 @@ class FieldLocator:
         return any(fuzz.token_set_ratio(label, name) >= SIMILAR for name in names)
 
 
-def sure_column(columns: Sequence[ValueColumn]) -> ValueColumn | None:
+def sure_column(columns: Sequence[ValueColumn], least: float = SURE, margin: float = MARGIN) -> ValueColumn | None:
     """The best column, if it scores well and no different column comes near it."""
-    if not columns or columns[0].score < SURE:
+    if not columns or columns[0].score < least:
         return None
     best = columns[0]
-    rivals = (column for column in columns[1:] if column.score > best.score - MARGIN)
+    rivals = (column for column in columns[1:] if column.score > best.score - margin)
     return None if any(rival.differs_from(best) and not _contains(rival, best) for rival in rivals) else best
 
 

@@ -6,7 +6,7 @@ or a label that now stands beside something else. Missing values are tested agai
 
 import re
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import islice
 from math import exp, lgamma
 from typing import NamedTuple
@@ -20,6 +20,7 @@ from pagelet.maintenance.verification.value_context import (
     classes_of,
     label_form,
 )
+from pagelet.maintenance.verification.value_display import RIVALLED, STRUCK_OUT, ValueDisplay
 from pagelet.maintenance.verification.value_patterns import ValueModel, digest, novelty, pattern_of
 from pagelet.page import Page
 from pagelet.page.text import markup_text
@@ -41,6 +42,7 @@ STRONG_SHARE, WEAK_SHARE = 0.35, 0.75  # The shares of them that must be suspect
 VARIABLE = 0.5  # A trait with more chance than this of being new says nothing.
 ENOUGH_VALUES = 4  # The fewest values in a profile that show how a trait varies.
 
+_MONEY = re.compile(r"[$€£¥₹₩]|\d[.,]\d\d(?![.,]?\d)")
 _NEXT_TEXT = re.compile(rb"[^<>]*+>(?><[^<>]*+>| )*+([^<]*)")
 
 
@@ -146,10 +148,11 @@ class ValueCheck(NamedTuple):
     is_confirmed: bool  # Its label, heading, class or exact text matches the profile.
     has_better_link: bool  # It is an odd URL, and its record also has one of the usual pattern.
     other_label: str | None  # The label or heading that it has, if the field's own is elsewhere.
+    outdated: ValueDisplay | None  # How it is displayed, if that suggests that another value has replaced it.
 
     @property
     def is_doubtful(self) -> bool:
-        return self.is_odd or self.other_label is not None or self.new_traits > self.is_confirmed
+        return self.is_odd or self.other_label is not None or self.new_traits > self.is_confirmed or bool(self.outdated)
 
 
 class FieldProblem(NamedTuple):
@@ -166,10 +169,12 @@ class FieldChecker:
         self.expected = ValueModel(self.profile, node.is_link)
         self.fill_rate = FillRate(self.expected, page_profile)
         self.checks: deque[ValueCheck] = deque(maxlen=RECENT)
+        self._outdated: list[ValueCheck] = []
         self._labels = {field.label for field in page_profile.fields.values()}
         self._classes = {name for tag in self.profile.holders for name in classes_of(tag)}
 
-    def check(self, match: NodeMatch, context_reader: ContextReader) -> ValueCheck | None:
+    def check(self, match: NodeMatch, context_reader: ContextReader, others: Collection[str] = ()) -> ValueCheck | None:
+        """`others` are the values of the record's other fields."""
         _, page, parent, hits, _ = match
         if not hits:
             self.fill_rate.gaps.append((page, parent))
@@ -190,10 +195,46 @@ class FieldChecker:
         )
         has_better_link = is_odd and self.node.is_link and self._has_usual_link(match)
         other_label = self._other_label(context, match, is_odd)
-        self.checks.append(
-            ValueCheck(page.name, value, value_digest, is_odd, new_traits, is_confirmed, has_better_link, other_label)
+        display = context_reader.display_of(parent, hits[0].span, value, others)
+        # A profile of format 1 does not say how values were displayed.
+        is_outdated = bool(profile.displays or new_traits) and self._is_outdated(value, display, context)
+        check = ValueCheck(
+            page.name,
+            value,
+            value_digest,
+            is_odd,
+            new_traits,
+            is_confirmed,
+            has_better_link,
+            other_label,
+            display if is_outdated else None,
         )
-        return self.checks[-1]
+        self.checks.append(check)
+        self._outdated += [check] * (is_outdated and len(self._outdated) < NAMED_PAGES)
+        return check
+
+    def _is_outdated(self, value: str, display: ValueDisplay, context: ValueContext) -> bool:
+        """Trackers strike out the titles and numbers of closed issues, so being struck out is not enough."""
+        if display.is_withdrawn(self.profile):
+            return bool(display.rivals or (display.state == STRUCK_OUT and _MONEY.search(value)))
+        if display.state != RIVALLED or RIVALLED in self.profile.displays or not display.is_undercut:
+            return False
+        # A linked style sheet may strike it out. A lower amount after words may be a fee, unless the markup is new too.
+        return context.container not in self.profile.holders or not any(map(str.isalnum, display.rivals[0].between))
+
+    def outdated(self) -> FieldProblem | None:
+        """One value that is struck out or hidden beside its replacement is enough. Weaker signs need several."""
+        displays = [check.outdated for check in self._outdated if check.outdated]
+        rivals = {rival.text for display in displays for rival in display.rivals}
+        if not (
+            any(display.rivals and display.state != RIVALLED for display in displays)
+            or len(rivals) > 1
+            or self._are_many([check for check in self.checks if check.outdated and not rivals], WEAK_SHARE, True)
+        ):
+            return None
+        beside = "".join(f": {rival.text[:40]!r} may have replaced it" for rival in displays[-1].rivals[:1])
+        reason = f"{self.node.name} now reads {self._outdated[-1].value[:40]!r}, which is {displays[-1].state}{beside}"
+        return _problem(reason, self._outdated)
 
     def _has_usual_link(self, match: NodeMatch) -> bool:
         page, parent = match.page, match.parent
@@ -219,6 +260,8 @@ class FieldChecker:
 
     def misread(self, is_changed: bool) -> FieldProblem | None:
         """`is_changed` says that there are other signs of a redesign."""
+        if problem := self.outdated():
+            return problem
         name, checks = self.node.name, self.checks
         moved = [check for check in checks if check.other_label is not None]
         # From a page or two, what was taken for a label may be data.

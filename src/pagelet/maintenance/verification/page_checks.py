@@ -158,11 +158,18 @@ class PageChecker:
     def _check_items(self, page: Page, most_items: int, checked: dict[Span, list[ValueCheck]]) -> bool:
         """Whether any value is doubtful. Parents already in `checked` are skipped, and the others are added to it."""
         context_reader, done, is_doubtful = ContextReader(page), set(checked), False
-        for match in flattened(trace(self.page_type.nodes, page, most_items)):
+        matches, values = (
+            list(flattened(trace(self.page_type.nodes, page, most_items))),
+            defaultdict[Span, list[str]](list),
+        )
+        for match in matches:
+            values[match.parent] += [hit.value for hit in match.hits]
+        for match in matches:
             checker = self.field_checkers.get(match.node.path)
             if checker and match.parent not in done:
                 checks = checked.setdefault(match.parent, [])
-                if (check := checker.check(match, context_reader)) and match.node.path not in self._misread:
+                check = checker.check(match, context_reader, values[match.parent])
+                if check and match.node.path not in self._misread:
                     checks.append(check)
                     is_doubtful = is_doubtful or check.is_doubtful or self._is_other_fields_value(check, checker)
         return is_doubtful

@@ -159,6 +159,10 @@ def _field_profile(
         holders=_counted(context.container for context in contexts),
         leads=_counted(context.lead for context in contexts),
         tails=_counted(context.tail for context in contexts),
+        displays=_counted(
+            context_readers[page].display_of(parent, hits[0].span, hits[0].value).state
+            for _, page, parent, hits, _ in filled
+        ),
         vocabulary=digests(spread(list(dict.fromkeys(values)), MAX_DIGESTS)),
     )
 

@@ -7,6 +7,7 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
+from pagelet.maintenance.verification.value_display import DisplayReader
 from pagelet.page import Page
 from pagelet.page.byte_search import find, rfind
 from pagelet.page.semantics import EMPHASIS, LABEL_TAGS, ends_with_colon
@@ -65,6 +66,7 @@ class ContextReader:
 
     def __init__(self, page: Page) -> None:
         self.page = page
+        self.display_of = DisplayReader(page).display_of
         self._first_rows: dict[int, tuple[int, bool, tuple[str, ...]]] = {}
 
     def context_of(self, parent: Span, first: Span, last: Span) -> ValueContext:
