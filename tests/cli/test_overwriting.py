@@ -28,6 +28,7 @@ def site():
 @pytest.fixture
 def url(site, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PAGELET_API_KEY", "s3cret")
     address = f"{site.url}/search?api_key=s3cret"
     run(f"learn {address} {TITLE} color=Red -o cars.json")
     run("extract cars.json -o monday.xml")
@@ -71,4 +72,4 @@ def test_a_wrapper_is_no_page_to_learn_from(url):
 
 def test_a_stored_wrapper_leaves_the_file_its_own_address(url):
     assert "cars.old.json" in run("history --wrapper -o cars.json")
-    assert load("cars.json").blueprint.entry.sources == (url,)
+    assert load("cars.json").blueprint.entry.sources == (url.replace("s3cret", "env:PAGELET_API_KEY"),)

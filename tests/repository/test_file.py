@@ -91,16 +91,16 @@ def test_no_secret_is_stored(repository):
         login={"user": "ann", "password": "hunter2"},
         fill={"q": "red", "apikey": "hunter2"},
     )
-    links = ["https://shop.example/1;jsessionid=hunter2?id=1", "https://shop.example/2?k=open+sesame&id=2"]
+    links = ["https://shop.example/1;jsessionid=hunter2?id=1", "https://shop.example/2?k=env:PAGELET_K&id=2"]
     records = [{"title": "The password: open", "maker": link, "_url": link} for link in links]
-    repository.add("shop", wrapper, records, [f"{links[1]}: it timed out"], secrets=["open sesame"])
+    repository.add("shop", wrapper, records, [f"{links[1]}: it timed out"])
     stored = repository.records(1)
-    assert "hunter2" not in repr(stored) and "sesame" not in repr(stored)
+    assert "hunter2" not in repr(stored)
     assert stored.partial == ("https://shop.example/2?k=***&id=2: it timed out",)
     assert stored.records[0]["title"] == "The password: open"
     assert repository.wrapper(1).entry.login == {"user": "ann", "password": "env:PAGELET_PASSWORD"}
     files = b"".join(path.read_bytes() for path in repository.path.parent.iterdir())
-    assert b"hunter2" not in files and b"sesame" not in files
+    assert b"hunter2" not in files
 
 
 def test_an_old_sqlite_is_named_before_a_file_is_made(tmp_path, monkeypatch):

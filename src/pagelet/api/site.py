@@ -15,6 +15,7 @@ from pagelet.web import Query, Session, Settings, read_queries, run_sync
 from pagelet.web.entry_secrets import missing_secrets, split_login, storable, with_sources
 from pagelet.web.offline.saved_pages import is_source as is_source
 from pagelet.web.scope import host_of
+from pagelet.web.secret_mask import SecretMask
 from pagelet.web.settings import SettingsOptions
 from pagelet.wrapper.entry import Entry
 from pagelet.wrapper.storage import WrapperFile
@@ -86,8 +87,12 @@ class Site:
 
     @property
     def start(self) -> str:
-        """The first source without any password, or "" if there is none."""
-        return next(map(storable, self.entry.sources), "")
+        """The first source without any secret, or "" if there is none."""
+        return next(map(storable, self.mask.entry.sources), "")
+
+    @property
+    def mask(self) -> SecretMask:
+        return SecretMask(self.entry, self.settings)
 
 
 def as_queries(queries: Queries) -> list[Query]:

@@ -25,13 +25,14 @@ class Page:
     lower case and all white space as spaces, which is what landmarks are looked for in.
     """
 
-    __slots__ = ("_base", "body", "data", "encoding", "folded", "markup_context", "redirected_from", "url")
+    __slots__ = ("_base", "body", "data", "encoding", "folded", "markup_context", "redirected_from", "unmasked", "url")
 
     def __init__(self, body: bytes | str, url: str | None = None, encoding: str | None = None) -> None:
         self.encoding = detect_encoding(body, encoding)
         self.body = body.encode(errors="replace") if isinstance(body, str) else bytes(body)
         self.url = url
         self.redirected_from: str | None = None  # The URL that was asked for, if it led here by redirects.
+        self.unmasked: Page | None = None  # The page as it came, if secrets were replaced in this one.
         is_utf8 = self.encoding == "UTF-8" or (self.encoding.startswith("windows-") and self.body.isascii())
         self.data = self.body if is_utf8 else decode(self.body, self.encoding).encode()
         self.folded: bytes = translate(self.data, tags.FOLD)

@@ -17,7 +17,7 @@ from pagelet.repository.field_paths import unshared
 from pagelet.repository.history import History
 from pagelet.repository.models import Gap, SavedSearch, StoredRun
 from pagelet.repository.notice_outbox import Outbox
-from pagelet.repository.redaction import Redactor
+from pagelet.repository.redaction import redacted_gap, redacted_record, redacted_text, redacted_wrapper
 from pagelet.repository.running_baseline import Baseline, BaselineUpdate, advance
 from pagelet.wrapper import storage
 from pagelet.wrapper.catalog import Record
@@ -62,18 +62,17 @@ class Repository(History):
         notes: Iterable[str] = (),
         given: WrapperFile | None = None,
         is_repaired: bool = False,
-        secrets: Iterable[str] = (),
     ) -> StoredRun:
         """Store a run with its changes. With `reasons` it is partial, and with None for `records` it failed.
 
-        `given` is the wrapper that `blueprint` is a repair of. `secrets` are hidden wherever a URL contains them.
+        `given` is the wrapper that `blueprint` is a repair of.
         """
-        redactor, shape = Redactor(secrets), schema_of(blueprint.catalog).record
-        seen = None if records is None else [with_keys(shape, redactor.record(record)) for record in records]
-        gaps = [redactor.gap(Gap(reason) if isinstance(reason, str) else reason) for reason in reasons]
+        shape = schema_of(blueprint.catalog).record
+        seen = None if records is None else [with_keys(shape, redacted_record(record)) for record in records]
+        gaps = [redacted_gap(Gap(reason) if isinstance(reason, str) else reason) for reason in reasons]
         now = datetime.now(UTC)
         started = (started or now).astimezone(UTC)
-        bodies = [storage.encode(redactor.wrapper(wrapper)) for wrapper in (given or blueprint, blueprint)]
+        bodies = [storage.encode(redacted_wrapper(wrapper)) for wrapper in (given or blueprint, blueprint)]
         with self.transaction(writes=True):
             self._database.rows("INSERT OR IGNORE INTO searches (name) VALUES (?)", name)
             sql = "INSERT INTO runs (search, given_wrapper, wrapper, body) VALUES (?, ?, ?, '') RETURNING number"
@@ -86,7 +85,7 @@ class Repository(History):
                 status="failed" if seen is None else "partial" if gaps else "complete",
                 reasons=tuple(gap.text for gap in gaps),
                 limits=tuple(gap.text for gap in gaps if gap.kind == "limit"),
-                notes=tuple(map(redactor.text, notes)),
+                notes=tuple(map(redacted_text, notes)),
                 is_repaired=is_repaired,
             )
             if seen is not None:

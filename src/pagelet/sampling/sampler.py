@@ -4,9 +4,6 @@ import asyncio
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
-from typing import Any
-
-from msgspec.structs import replace
 
 from pagelet.content_extraction import terms, whole_text
 from pagelet.content_extraction.extractor import BATCH
@@ -61,8 +58,8 @@ class Sampler:
         if len(entry.sources) != 1 or not is_web(entry.sources[0]):
             raise UsageError("Sampling needs one search form. Give its address, beginning with http:// or https://.")
         self.report = Report(total=plan.documents)
-        self._plan, self._fill = plan, entry.fill
-        self._session = Session(replace(entry, fill={}), settings)  # `run` reads the form before it is filled.
+        self._plan = plan
+        self._session = Session(entry, settings)
         self._tried: set[str] = set()
         self._text_digests: set[bytes] = set()
         self._queries = self._failures = 0
@@ -74,7 +71,7 @@ class Sampler:
     async def run(self) -> Summary:
         async with self._session as session:
             source = session.starts[0].source
-            form = await session.open(Start(source))
+            form = await session.open(Start(source), fills=False)
             box = self._plan.box or search_box(form)
             words = [term for term in dict.fromkeys(terms(whole_text(form))) if is_query_term(term)]
             await self._sample(box, TermQueue(self._plan.seed, self._plan.terms, [*words[:_GUESSES], *PROBES]))
@@ -123,9 +120,8 @@ class Sampler:
 
     async def _search(self, box: str, term: str) -> Page:
         """The form is fetched afresh each time, since its hidden tokens may be good for one use."""
-        values: dict[str, Any] = {**self._fill, box: term}
         try:
-            page = await self._session.open(Start(self._session.starts[0].source, Query(values)))
+            page = await self._session.open(Start(self._session.starts[0].source, Query({box: term})))
         except StatusError as error:
             if error.status != 404:  # Some sites answer 404 when nothing matches.
                 raise

@@ -33,7 +33,7 @@ View = dict[str, Any]
 
 
 def view(session: StudioSession) -> View:
-    entry = session.entry
+    entry = session.site.mask.entry
     shown = {
         "source": "" if session.is_uploaded else session.site.start,
         "browser": entry.browser,

@@ -121,6 +121,7 @@ class StudioSession:
         if self._site_pages:
             await self._site_pages.close()
         self._site_pages, self.entry, self.settings, self.trouble = site_pages, entry, settings or self.settings, None
+        self.settings = self.with_secrets(self.site.mask.sent)  # The next entry may be a URL that names one.
         if draft:
             self.commit(draft)
         self.shown = {None: site_pages.pages[None][0]}

@@ -53,7 +53,9 @@ class SiteLearner:
             raise UsageError(
                 f"there is no example to learn from. Give FIELD=VALUE for one record, or {option('examples')} FILE."
             )
-        self._notes = []
+        mask = self.page_cache.session.mask
+        self._notes = [f"The wrapper keeps no secret. To run it, set {name}." for name in mask.references.secrets]
+        training_set = training_set.masked(mask.masked)
         starts = await self.page_cache.starts()
         located = await self._locate(training_set, starts)
         self._records = base.records or (RECORD if self._are_results(training_set, located) else None)

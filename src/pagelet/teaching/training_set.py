@@ -1,7 +1,8 @@
 """The training set, which is everything that the user gives to learn from, and the examples file."""
 
+import dataclasses
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 from typing import Any, Literal, NamedTuple
@@ -41,6 +42,14 @@ class TrainingSet:
     base: Catalog = EMPTY_CATALOG  # An earlier round's catalog, or one that the user wrote without rules.
     field_options: FieldOptions = field(default_factory=FieldOptions)
     pages_are: Literal["results", "records"] | None = None  # None infers it from the pages.
+
+    def masked(self, mask: Callable[[Record], Record]) -> "TrainingSet":
+        """With the examples as the pages show them once their secrets are masked."""
+        examples = [
+            sourced if (record := mask(sourced.record)) == sourced.record else given(record, sourced.earlier)
+            for sourced in self.examples
+        ]
+        return dataclasses.replace(self, examples=examples)
 
 
 def given(record: ExampleInput, earlier: bool = False) -> SourcedExample:

@@ -1,7 +1,5 @@
 """A search to watch: its wrapper, its settings, and the conditions on its changes."""
 
-import os
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,14 +9,12 @@ from pagelet.errors import UsageError
 from pagelet.option_names import option
 from pagelet.page.urls import is_web
 from pagelet.repository.field_paths import check_names
-from pagelet.repository.redaction import Redactor
+from pagelet.repository.redaction import redacted_wrapper
 from pagelet.watching.conditions import Condition, parse
 from pagelet.web import Query, Settings
-from pagelet.wrapper.entry import Entry, names_a_user, variable_in
+from pagelet.wrapper.entry import Entry
 from pagelet.wrapper.output_schema import schema_of
 from pagelet.wrapper.storage import WrapperFile
-
-_CREDENTIAL_HEADER = re.compile("auth|key|token|secret|session|pass", re.I)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,26 +34,17 @@ class Search:
         return list(map(parse, self.when))
 
     @property
-    def secrets(self) -> list[str]:
-        """The passwords and tokens that this search sends."""
-        environment = {**os.environ, **self.settings.secrets}
-        variables = (variable_in(value) for name, value in self.blueprint.entry.login.items() if not names_a_user(name))
-        headers = (value for name, value in self.settings.headers.items() if _CREDENTIAL_HEADER.search(name))
-        tokens = (value.rpartition(" ")[2] for value in headers)  # After "Bearer".
-        return [*(environment.get(name, "") for name in variables if name), *tokens]
-
-    @property
     def storable(self) -> WrapperFile:
         """The wrapper with its secrets redacted, as the repository stores it."""
-        return Redactor(self.secrets).wrapper(self.blueprint)
+        return redacted_wrapper(self.blueprint)
 
     def is_same_as(self, earlier: WrapperFile) -> bool:
-        return _search_identity(self.storable.entry) == _search_identity(earlier.entry)
+        return _search_identity(self.storable.entry) == _search_identity(redacted_wrapper(earlier).entry)
 
 
 def search_name(wrapper_name: str, learned: WrapperFile, requested: WrapperFile) -> str:
     """The wrapper file's name, and any form values other than its own: `cars make=Ford`."""
-    fill = Redactor().wrapper(requested).entry.fill
+    fill = redacted_wrapper(requested).entry.fill
     others = sorted(name for name, value in requested.entry.fill.items() if learned.entry.fill.get(name) != value)
     texts = {name: value if isinstance(value, str) else ",".join(value) for name, value in fill.items()}
     return " ".join([wrapper_name, *(f"{name}={texts[name]}" for name in others)])

@@ -135,7 +135,6 @@ class Watcher:
             notes=result.notes,
             given=search.blueprint,
             is_repaired=result.is_repaired,
-            secrets=search.secrets,
         )
         changes = repository.changes(run.number)
         told = conditions.matching_changes(changes, search.conditions)

@@ -13,6 +13,7 @@ from pagelet.errors import UsageError, WrapperError
 from pagelet.page.urls import is_web
 from pagelet.web.scope import host_of
 from pagelet.wrapper.entry import Entry, stored_login, variable_in
+from pagelet.wrapper.secret_references import SecretReferences
 
 _CREDENTIALS = re.compile(r"(?i)(https?://)([^/?#]*)@(.*)")
 
@@ -57,12 +58,16 @@ def with_sources(entry: Entry, sources: Sequence[str]) -> Entry:
     """Replace the sources with result pages, which need no form. The login is kept only on the same hosts."""
     if not sources or tuple(sources) == entry.sources:
         return entry
-    if not entry.sources:
+    if not entry.sources or _without_secrets(sources) == _without_secrets(entry.sources):
         return replace(entry, sources=tuple(sources))
     known_hosts = {host_of(source) for source in entry.sources if is_web(source)}
     if not known_hosts.issuperset(host_of(source) for source in sources if is_web(source)):
         entry = replace(entry, login={}, login_url=None)
     return replace(entry, sources=tuple(sources), fill={})
+
+
+def _without_secrets(sources: Sequence[str]) -> list[str]:
+    return list(map(SecretReferences().url, sources))
 
 
 def split_credentials(url: str) -> tuple[str, tuple[str, str] | None]:

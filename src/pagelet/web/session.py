@@ -1,6 +1,7 @@
 """The one source of pages for crawling and learning: a live site, or saved pages and archives."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from contextlib import AsyncExitStack, aclosing, closing
 from typing import TYPE_CHECKING, Self
@@ -17,6 +18,7 @@ from pagelet.web.offline.saved_pages import STDIN, NotSavedError
 from pagelet.web.offline.sources import OfflineSources, Start
 from pagelet.web.queries_file import Query
 from pagelet.web.scope import host_of
+from pagelet.web.secret_mask import SecretMask
 from pagelet.web.settings import Settings
 from pagelet.wrapper.catalog import Pager
 from pagelet.wrapper.entry import Entry
@@ -29,6 +31,8 @@ if TYPE_CHECKING:
 
 __all__ = ["Session", "Start"]
 
+_log = logging.getLogger("pagelet")
+
 
 class Session:
     """Use it with `async with`. A page that cannot be had raises a FetchError."""
@@ -39,7 +43,8 @@ class Session:
         self.starts: list[Start] = []
         self.offline = OfflineSources(self.settings.max_bytes)
         self.pool = ProcessPool(self.settings.jobs)
-        self._queries = queries
+        self.mask = SecretMask(entry, self.settings, queries)
+        self._queries = self.mask.queries
         self._live: LiveSite | None = None
         self._recorder: Recorder | None = None
         self._resources = AsyncExitStack()
@@ -49,11 +54,16 @@ class Session:
             raise UsageError("There is nowhere to start. Give a URL, a saved page, a folder or a WARC file.")
         async with AsyncExitStack() as resources:
             resources.callback(self.pool.close)
-            self.starts = [start for source in self.entry.sources for start in self._starts_of(source)]
+            self.starts = [start for source in self.mask.entry.sources for start in self._starts_of(source)]
             if any(map(is_web, self.entry.sources)):
                 from pagelet.web.live_site import LiveSite
 
-                self._live = await resources.enter_async_context(aclosing(LiveSite(self.entry, self.settings)))
+                _log.addFilter(self.mask)
+                resources.callback(_log.removeFilter, self.mask)
+                login_url = self.entry.login_url and self.mask.unmasked_url(self.entry.login_url)
+                with self.mask.errors():
+                    live = LiveSite(replace(self.entry, login_url=login_url), self.settings)
+                self._live = await resources.enter_async_context(aclosing(live))
                 if self.settings.warc:
                     from pagelet.web.offline.archives import Recorder
 
@@ -74,10 +84,14 @@ class Session:
         for start in self.starts:
             yield await self.open(start)
 
-    async def open(self, start: Start) -> Page:
+    async def open(self, start: Start, *, fills: bool = True) -> Page:
+        """The start's first result page or, without `fills`, the page that has its form."""
         if self._live is None or not is_web(start.source):
             return self.offline.open(start.location)
-        page = await self._live.open(start.source, self.search_of(start), is_one_of_many=start.query is not None)
+        url = self.mask.unmasked_url(start.source)
+        values = {name: self.mask.unmasked_value(value) for name, value in self.search_of(start).items() if fills}
+        with self.mask.errors():
+            page = self.mask.page(await self._live.open(url, values, is_one_of_many=start.query is not None))
         if self._recorder:
             self._recorder.start(page, start.source, start.query)
         return page
@@ -93,7 +107,10 @@ class Session:
         if self._live is None or not (is_from_web or is_web(request.url)):
             return self.offline.fetch(request)
         render = render or self.entry.browser_details
-        page = await self._live.fetch(request, referrer, anywhere=anywhere, render=render)
+        sent = self.mask.unmasked_request(request, referrer)
+        referrer = referrer and self.mask.unmasked_request(Request(referrer), referrer).url
+        with self.mask.errors():
+            page = self.mask.page(await self._live.fetch(sent, referrer, anywhere=anywhere, render=render))
         if self._recorder:
             self._recorder.answer(page, request)
         return page
@@ -102,13 +119,16 @@ class Session:
         """A style sheet, image or font of the page at `referrer`, from its own host or any public one."""
         if self._live is None:
             raise NotSavedError(url)
-        return await self._live.resource(url, referrer)
+        with self.mask.errors():
+            return await self._live.resource(self.mask.unmasked_request(Request(url), referrer).url, referrer)
 
     async def turn(self, pager: Pager, page: Page, *, in_detail: bool = False) -> Page | None:
         """The chain's next page, which may repeat an earlier one. In a browser, only the latest page can be turned."""
         if self._live is None or not is_web(page.url or ""):
             return self.offline.turn(pager, page, in_detail=in_detail)
-        following = await self._live.turn(pager, page)
+        with self.mask.errors():
+            following = await self._live.turn(pager, page.unmasked or page)
+        following = following and self.mask.page(following)
         if self._recorder and following:
             self._recorder.turn(following, page)
         return following
@@ -136,10 +156,11 @@ class Session:
     def raise_script_failure(self, page: Page) -> None:
         """Raise if a script's failed request may be why `page` has nothing new."""
         if isinstance(page, RenderedPage) and page.trouble:
-            raise page.trouble
+            with self.mask.errors():
+                raise page.trouble
 
     def search_of(self, start: Start) -> "Values":
-        return {**self.entry.fill, **(start.query.values if start.query else {})}
+        return {**self.mask.entry.fill, **(start.query.values if start.query else {})}
 
     @property
     def logins(self) -> int:

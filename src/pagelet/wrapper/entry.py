@@ -33,8 +33,13 @@ def stored_login(control: str, value: str | None) -> str:
     """What a wrapper may keep for a login's control: a user name, or the variable to read the secret from."""
     if value is not None and (value.startswith(FROM_ENVIRONMENT) or names_a_user(control)):
         return value
-    words = re.findall(r"[A-Z0-9]+", control.upper()) or [control.encode().hex().upper()]
-    return f"{FROM_ENVIRONMENT}PAGELET_{'_'.join(words)}"
+    return FROM_ENVIRONMENT + variable_for(control)
+
+
+def variable_for(name: str) -> str:
+    """The environment variable for the secret of a control, a parameter or a header."""
+    words = re.findall(r"[A-Z0-9]+", name.upper()) or [name.encode().hex().upper()]
+    return f"PAGELET_{'_'.join(words)}"
 
 
 def variable_in(value: str) -> str | None:

@@ -12,6 +12,7 @@ from pagelet.wrapper.catalog import Catalog, Chain, Element, Fanout, List, Node,
 from pagelet.wrapper.entry import Entry
 from pagelet.wrapper.extraction import Extractor
 from pagelet.wrapper.profile import Profile
+from pagelet.wrapper.secret_references import SecretReferences
 from pagelet.wrapper.stored_struct import Stored
 
 FORMAT = 2  # Format 1 lacks some optional keys, and needs no other migration.
@@ -34,7 +35,9 @@ class _FileHeader(msgspec.Struct):
 
 
 def encode(blueprint: WrapperFile) -> bytes:
-    return msgspec.json.format(msgspec.json.encode(blueprint), indent=2) + b"\n"
+    """The file names a variable in place of each secret in the entry."""
+    stored = msgspec.structs.replace(blueprint, entry=SecretReferences().entry(blueprint.entry))
+    return msgspec.json.format(msgspec.json.encode(stored), indent=2) + b"\n"
 
 
 def json_schema() -> bytes:

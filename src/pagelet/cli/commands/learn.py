@@ -110,6 +110,8 @@ def _check_output(output: str, inputs: list[str]) -> None:
 
 def _would_forget(output: str, new: WrapperFile) -> bool:
     """Whether the file has examples or a source that the new wrapper lacks, as after a forgotten --update."""
+    from pagelet.wrapper.secret_references import SecretReferences
+
     if not is_wrapper(output):
         return False
     try:
@@ -117,4 +119,4 @@ def _would_forget(output: str, new: WrapperFile) -> bool:
     except WrapperError:
         return True
     repeated = all(any(example.items() <= other.items() for other in new.examples) for example in old.examples)
-    return not (old.examples and repeated and old.entry.sources == new.entry.sources)
+    return not (old.examples and repeated and old.entry.sources == SecretReferences().entry(new.entry).sources)

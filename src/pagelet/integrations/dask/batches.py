@@ -12,7 +12,9 @@ from pagelet.web import Query, Settings
 from pagelet.web.entry_secrets import storable
 from pagelet.web.offline.saved_pages import STDIN, is_archive, is_ignored_folder, is_source
 from pagelet.web.scope import host_of
+from pagelet.web.secret_mask import SecretMask
 from pagelet.wrapper.catalog import Catalog, Chain, Fanout, walk
+from pagelet.wrapper.entry import Entry
 from pagelet.wrapper.storage import WrapperFile
 
 PAGES, BYTES, SEARCHES = 1_000, 16_000_000, 10  # In a batch.
@@ -43,9 +45,9 @@ class LiveBatch(NamedTuple):
 
     @property
     def name(self) -> str:
-        return storable(self.sources[0]) + (
-            f" for {' / '.join(item.tag for item in self.queries)}" if self.queries else ""
-        )
+        mask = SecretMask(Entry(sources=(storable(self.sources[0]),)), Settings(), self.queries)
+        tags = " / ".join(query.tag for query in mask.queries)
+        return mask.entry.sources[0] + (f" for {tags}" if tags else "")
 
 
 Batch = OfflineBatch | LiveBatch

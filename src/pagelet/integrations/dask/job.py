@@ -30,6 +30,7 @@ from pagelet.option_names import option
 from pagelet.page.urls import is_web
 from pagelet.web.crawling.dupefilter import digest
 from pagelet.web.entry_secrets import resolve_secrets
+from pagelet.web.secret_mask import SecretMask
 from pagelet.wrapper.entry import variable_in
 from pagelet.wrapper.output_schema import schema_of
 from pagelet.wrapper.storage import WrapperFile
@@ -180,6 +181,7 @@ def _for_workers(settings: web.Settings, blueprint: WrapperFile) -> web.Settings
     login = blueprint.entry.login if any(map(is_web, blueprint.entry.sources)) else {}
     typed = resolve_secrets(login, settings.secrets)
     secrets = {variable: typed[name] for name, value in login.items() if (variable := variable_in(value))}
+    secrets |= SecretMask(blueprint.entry, settings).sent
     return dataclasses.replace(settings, secrets=secrets, jobs=1)
 
 
