@@ -18,6 +18,7 @@ _FLAGS = {
 }
 _CALLS = {
     "check": "wrapper.check",
+    "check --accept": "wrapper.accept",
     "explain": "wrapper.explain",
     "extract": "wrapper.crawl",
     "history": "Repository.runs",

@@ -41,6 +41,7 @@ class PageProfile(Stored, frozen=True, kw_only=True):
     record_frame: tuple[str, ...] = ()  # Markup fragments that each record had, and the rest of the page had not.
     phrases: str = ""  # Digests of the template's text, which survives a change of markup.
     names: str = ""  # Digests of all the classes and ids in the records, to detect new ones.
+    accepted: str = ""  # Digests of the structure of blocks and texts that the user said are no record or value.
     size: Count = 0  # Characters of text on the shortest page.
     bare: Count = 0  # Characters of text outside the records: the size of an empty result.
     record: Count = 0  # Characters of text in a record.

@@ -33,11 +33,14 @@ def _shared_rules(page_type: PageType, old: PageType) -> tuple[int, bool]:
 def _merged(page_type: PageType, old: PageType) -> PageProfile:
     nodes, fresh = list(all_nodes(page_type.nodes)), page_type.profile
     kept = {node.path: field for node in nodes if (field := _earlier_field(node, page_type, old))}
+    accepted = " ".join(sorted({*old.profile.accepted.split(), *fresh.accepted.split()}))
     if kept and (len(kept) == len(nodes) or not fresh.seen):
-        return replace(old.profile, fields=kept)
+        return replace(old.profile, fields=kept, accepted=accepted)
     # The old class names are what shows that a field without values has moved to new markup.
     is_lost = any(field.filled and not fresh.fields.get(path, field).filled for path, field in kept.items())
-    return replace(fresh, fields=fresh.fields | kept, names=old.profile.names if is_lost else fresh.names)
+    return replace(
+        fresh, fields=fresh.fields | kept, names=old.profile.names if is_lost else fresh.names, accepted=accepted
+    )
 
 
 def _earlier_field(node: CompiledNode, page_type: PageType, old: PageType) -> FieldProfile | None:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from pagelet.errors import UsageError
 from pagelet.maintenance.verification.fingerprint import names_in, phrases_in
 from pagelet.maintenance.verification.health import Health
+from pagelet.maintenance.verification.record_checks import with_accepted
 from pagelet.maintenance.verification.value_context import LONGEST_LABEL, ContextReader, ValueContext, label_form
 from pagelet.maintenance.verification.value_patterns import digests, pattern_of
 from pagelet.maintenance.verification.wrapper_page_types import PageType, page_types
@@ -52,12 +53,10 @@ def profiled(
 def accepting(blueprint: WrapperFile, health: Health, pages: Sequence[tuple[Page, Fanout | None]]) -> WrapperFile:
     """The wrapper with a profile of pages that the user accepts, each with the fanout that leads to it."""
     types = page_types(blueprint)
-    accepted = with_profiles(
-        blueprint, [[page for page, fanout in pages if fanout is page_type.fanout] for page_type in types]
-    )
+    by_type = [[page for page, fanout in pages if fanout is page_type.fanout] for page_type in types]
     if health.status in ("blocked", "empty") or not any(field.filled for field in health.fields):
         raise UsageError("these pages have no values to accept. Give pages with results.")
-    return accepted
+    return with_accepted(with_profiles(blueprint, by_type), by_type, everything=True)
 
 
 def with_profiles(blueprint: WrapperFile, pages: Sequence[Sequence[Page]]) -> WrapperFile:
@@ -66,7 +65,7 @@ def with_profiles(blueprint: WrapperFile, pages: Sequence[Sequence[Page]]) -> Wr
         _page_profile(page_type, given) or page_type.profile
         for page_type, given in zip(page_types(blueprint), pages, strict=True)
     )
-    return replace(blueprint, profile=tuple(profile))
+    return with_accepted(replace(blueprint, profile=tuple(profile)), pages, everything=False)
 
 
 def _page_profile(page_type: PageType, given: Sequence[Page]) -> PageProfile | None:
@@ -97,6 +96,7 @@ def _page_profile(page_type: PageType, given: Sequence[Page]) -> PageProfile | N
     template = tuple(fragment for fragment in frame_of(pages, 24) if pages[1:] or not fragment.startswith("<title"))
     size = min(len(page_text(page)) for page in spread(pages, 4))
     profile = PageProfile(seen=len(pages), frame=template, names=known, size=size, fields=fields)
+    profile = replace(profile, accepted=page_type.profile.accepted)
     if page_type.results:
         return _with_results(profile, pages, matches[page_type.results.path])
     return replace(profile, phrases=_template_phrases([phrases_in(page) for page in pages]))

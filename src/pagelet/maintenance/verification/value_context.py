@@ -20,12 +20,13 @@ _LONGEST_ROW = 30_000  # Bytes.
 _LEAD, _TAIL = 3, 2
 
 # A search highlights its own words with these, so they differ from query to query.
-_EMPHASIS = frozenset(name.encode() for name in EMPHASIS | {"span"})
+INLINE_TAGS = frozenset(name.encode() for name in EMPHASIS | {"span"})
 _LABELLING = frozenset(b"/" + name.encode() for name in LABEL_TAGS)
 ANCHOR = re.compile(rb"<a ")
 _TAG = re.compile(rb"<(/?[a-z][a-z0-9-]*)")
 NAMES = re.compile(rb""" (?:class|id|itemprop) *= *(?:"([^"]*)"|'([^']*)'|([^ >]*))""")
 _CELL = re.compile(rb"<t[dh][ >]")
+_TAG_OR_CLASS = re.compile(rb"""<[a-z]++(?: class=(?:"[^"]*+|'[^']*+|[^ >]*+))?""")
 _NO_LETTERS = re.compile(r"[\W\d_]+")
 DIGITS = b"0123456789"
 
@@ -53,6 +54,11 @@ def classes_of(container: str) -> list[str]:
     return container.split(".")[1:]
 
 
+def skeleton_of(markup: bytes) -> bytes:
+    """The start tags' names and leading classes, without digits."""
+    return b"".join(_TAG_OR_CLASS.findall(markup)).translate(None, DIGITS)
+
+
 def after_label(page: Page, parent: Span, label: str) -> str | None:
     """The text that follows where the label stands by itself. None if it does not."""
     words = b"[^<>a-z]{1,8}".join(re.escape(word.encode()) for word in label.split())
@@ -76,8 +82,8 @@ class ContextReader:
         lower_bound = parent.opening
         before, is_labelled, lead = self._before(lower_bound, opening, first.start)
         following = _TAG.findall(folded, last.end, min(parent.end, last.end + 600))
-        tail = [name for name in following if name.lstrip(b"/") not in _EMPHASIS][:_TAIL]
-        heading, headings = self._heading(lower_bound, first.start)
+        tail = [name for name in following if name.lstrip(b"/") not in INLINE_TAGS][:_TAIL]
+        heading, headings = self.heading(lower_bound, first.start)
         return ValueContext(
             before,
             is_labelled,
@@ -115,12 +121,13 @@ class ContextReader:
             name = tag[1] if (tag := _TAG.match(folded, at)) else b""
             if name in (b"/script", b"/style"):
                 at = max(lower_bound, rfind(folded, b"<" + name[1:], lower_bound, at))
-            elif name and at < opening and name.lstrip(b"/") not in _EMPHASIS:
+            elif name and at < opening and name.lstrip(b"/") not in INLINE_TAGS:
                 lead.append(name)
             end = at
         return tuple(texts[:2]), is_labelled, lead
 
-    def _heading(self, lower_bound: int, at: int) -> tuple[str, tuple[str, ...]]:
+    def heading(self, lower_bound: int, at: int) -> tuple[str, tuple[str, ...]]:
+        """The heading of the column at this offset, and all the headings of its table."""
         folded = self.page.folded
         row = rfind(folded, b"<tr", max(0, at - _LONGEST_ROW), at)
         if row < 0 or find(folded, b"</tr", row, at) >= 0 or (table := rfind(folded, b"<table", 0, row)) < 0:

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from pagelet.maintenance.verification import Health, Verifier
 from pagelet.maintenance.verification.health import FieldHealth
+from pagelet.maintenance.verification.record_checks import RecordChecker
 from pagelet.page import Page
 from pagelet.web.crawling.dupefilter import identifier_of
 from pagelet.web.crawling.report import Skip
@@ -35,6 +36,7 @@ class PageReader:
         self.extractor = Extractor(blueprint.catalog)
         self.identifier = identifier_of(blueprint.catalog)
         self._verifier = Verifier(blueprint) if verify else None
+        self._record_checker = RecordChecker(blueprint) if verify else None
         self._gatekeeper = Gatekeeper(blueprint.entry.signs)
 
     def read(self, page: Page, node: Fanout | Chain | None, *, is_results: bool = False) -> ExtractedPage:
@@ -47,7 +49,12 @@ class PageReader:
             page, node, page_result, self.extractor.records(page_result.values) if is_results else None
         )
         self._gatekeeper.inspect(extracted)
-        return extracted
+        gaps = self._record_checker.check(page, node, page_result, extracted.records) if self._record_checker else ()
+        return (
+            extracted._replace(gaps=tuple(Skip(page.name, gap.reason, gap.advice, gap.kind) for gap in gaps))
+            if gaps
+            else extracted
+        )
 
     @property
     def is_withholding(self) -> bool:

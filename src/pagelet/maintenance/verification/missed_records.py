@@ -1,0 +1,247 @@
+"""Finds the blocks of a result page that are built like its records, and gave none.
+
+A few byte searches screen every page. The page is parsed only if the markup around its records is new to the run.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from pagelet.maintenance.verification.value_context import DIGITS, INLINE_TAGS, skeleton_of
+from pagelet.maintenance.verification.value_patterns import category_of, digest, pattern_of
+from pagelet.maintenance.verification.wrapper_page_types import PageType
+from pagelet.page import Page
+from pagelet.page.byte_search import count
+from pagelet.page.element_tree import ElementNode, Outline
+from pagelet.page.semantics import is_hidden, marks_boilerplate
+from pagelet.page.text import markup_text, squeeze
+from pagelet.rules import Span
+from pagelet.subsample import spread
+from pagelet.wrapper.catalog import Record
+from pagelet.wrapper.trace_spans import CompiledNode, trace_item
+
+SAMPLE = 12  # The records of a page that a block is compared with.
+USUAL = 0.8  # A trait is usual if this share of them has it.
+LEAST_RECALL = 0.75  # The share of the records' usual traits that a block must have.
+LEAST_PRECISION = 0.6  # The share of a block's traits that some record must have.
+MARKERS = 3  # How many fragments of the records' markup are searched for outside them.
+MAX_REMEMBERED = 10_000
+
+_FRAGMENT = re.compile(rb"""<[a-z][a-z0-9]*[ >]|class=["']?[^"'<>\d]{1,40}["']?""")
+_TAG_NAME = re.compile(rb"</?[a-z]+")
+_INLINE = frozenset(name.decode() for name in INLINE_TAGS)
+_NO_DIGITS = dict.fromkeys(DIGITS)
+
+Traits = Counter[tuple[str, ...]]
+
+
+class MissedRecord(NamedTuple):
+    text: str
+    structure: str  # A digest of the markup that sets it apart from the records.
+
+
+class MissedRecordFinder:
+    def __init__(self, page_type: PageType, examples: Sequence[Record] = ()) -> None:
+        self._list = page_type.record_lists[-1]
+        self._non_records = set(page_type.profile.accepted.split())
+        self.rejected_structures: set[str] = set()
+        self._rejected = list(rejected_texts(examples))
+        self._markers: list[bytes] | None = None
+        self._harmless: set[object] = set()  # The surroundings in which no record was missed.
+
+    def find(self, page: Page, spans: Sequence[Span]) -> list[MissedRecord]:
+        """`spans` are those of the page's records, in page order."""
+        if not spans or not (new := set(self._surroundings(page, spans)) - self._harmless):
+            return []
+        blocks = list(RecordModel(self._list, page, spans).similar_blocks())
+        for block in blocks:
+            if any(all(text in squeeze(block.text) for text in texts) for texts in self._rejected):
+                self.rejected_structures.add(block.structure)
+        self._non_records |= self.rejected_structures
+        missed = [block for block in blocks if block.structure not in self._non_records]
+        if not missed and len(self._harmless) < MAX_REMEMBERED:
+            self._harmless |= new
+        return missed
+
+    def _surroundings(self, page: Page, spans: Sequence[Span]) -> Iterator[object]:
+        """A key for each place between, beside or away from the records that could hold another."""
+        folded, start, end = page.folded, spans[0].opening, spans[-1].end
+        for between in {folded[one[2] : other[0] if other[0] >= 0 else other[1]] for one, other in pairwise(spans)}:
+            if between.count(b"<") > 1:
+                yield skeleton_of(between)
+        before = _TAG_NAME.findall(folded, max(0, start - 300), start)[-6:]
+        if before and before[-1].startswith(b"</"):
+            yield "before", *before
+        after = _TAG_NAME.findall(folded, end, end + 300)[:6]
+        if not all(name.startswith(b"</") for name in after[:2]):
+            yield "after", *after
+
+        def outside(fragment: bytes) -> int:
+            return count(folded, fragment, 0, start) + count(folded, fragment, end, len(folded))
+
+        if self._markers is None:
+            found = [_FRAGMENT.findall(folded, span.start, span.end) for span in spread(spans, SAMPLE)]
+            shared = sorted(set(found[0]).intersection(*found))
+            self._markers = sorted(spread(shared, 30), key=outside)[:MARKERS]
+        if any(counts := tuple(map(outside, self._markers))) or not counts:
+            yield counts
+
+
+class RecordModel:
+    """How one page's records are built: their tags, classes, kinds of text and values."""
+
+    def __init__(self, node: CompiledNode, page: Page, spans: Sequence[Span]) -> None:
+        self._list, self._page, self._spans = node, page, spans
+        self._outline = outline = Outline(page)
+        sample = spread(spans, SAMPLE)
+        self._tags = [self._tags_in(span) for span in sample]
+        self._classes = [self._classes_in(span) for span in sample]
+        self._usual_tags, self._usual_classes = _usual(self._tags), _usual(self._classes)
+        self._sizes = [len(outline.nodes_in(span.start, span.end)) for span in sample]
+        self._roots = [root for span in spans for root in self._top_nodes(span)[:1]]
+        self._parents = {_path(root.parent) for root in self._roots}
+        self._width = Counter(len(self._top_nodes(span)) for span in sample).most_common(1)[0][0]
+        self._values = [self._values_in(span) for span in sample]
+
+    def similar_blocks(self) -> Iterator[MissedRecord]:
+        """The outermost blocks outside the records that are built like them and hold values like theirs."""
+        taken = bytearray(len(self._page.data) + 1)
+        for record in self._spans:
+            taken[record.opening : record.end] = b"\1" * (record.end - record.opening)
+        names, least, most = {root.name for root in self._roots}, min(self._sizes), max(self._sizes)
+        for node in self._outline.nodes if self._roots else ():
+            span = self._block_at(node) if self._spans[0].tag >= 0 or node.name in names else None
+            if span is None or taken.find(1, node.tag, span.end) >= 0:
+                continue
+            if not least / 2 <= len(self._outline.nodes_in(span.start, span.end)) <= 1.5 * most + 3:
+                continue
+            if self._is_built_alike(node, span) and self._has_record_values(node, span):
+                taken[node.tag : span.end] = b"\1" * (span.end - node.tag)
+                yield MissedRecord(markup_text(self._page.data[span.start : span.end]), self._structure(node, span))
+
+    def _top_nodes(self, span: Span) -> list[ElementNode]:
+        nodes = self._outline.nodes_in(span.opening, span.end)
+        return [node for node in nodes if node.parent is nodes[0].parent]
+
+    def _block_at(self, node: ElementNode) -> Span:
+        """The element, or as many siblings from it on as a record has."""
+        if self._spans[0].tag >= 0 or node.parent is None:
+            return Span(node.tag, node.start, node.end)
+        siblings = [one for one in node.parent.children if isinstance(one, ElementNode) and one.tag >= node.tag]
+        return Span(-1, node.tag, siblings[: max(1, self._width)][-1].end)
+
+    def _tags_in(self, span: Span) -> Traits:
+        """Each element's name with its parent's, and each text's category with its element's name."""
+
+        def name(node: ElementNode | None) -> str:
+            while node and node.name in _INLINE and node.tag >= span.start:
+                node = node.parent
+            return node.name if node and node.tag >= span.start else ""
+
+        nodes, runs = self._outline.nodes_in(span.start, span.end), self._outline.runs_in(span.start, span.end)
+        traits: Traits = Counter((name(node.parent), node.name) for node in nodes)
+        traits.update((name(run.parent), "", "text") for run in runs)
+        return traits
+
+    def _classes_in(self, span: Span) -> Traits:
+        return Counter((name,) for name in _class_names(self._outline.nodes_in(span.start, span.end)))
+
+    def _values_in(self, span: Span) -> dict[CompiledNode, str]:
+        matches = trace_item(self._list, self._page, span, 3).matches
+        return {match.node: match.hits[0].value for match in matches if match.hits and not match.node.children}
+
+    def _is_built_alike(self, node: ElementNode, span: Span) -> bool:
+        """In the records' own container, the tags decide. Elsewhere, the classes must agree too."""
+        if not _is_like(self._tags_in(span), self._usual_tags, self._tags):
+            return False
+        if _path(node.parent) in self._parents:
+            return True
+        if any(map(marks_boilerplate, set(node.lineage()).difference(self._roots[0].lineage()))):
+            return False
+        if self._usual_classes:
+            return _is_like(self._classes_in(span), self._usual_classes, self._classes)
+        return _path(node) in map(_path, self._roots) or (
+            (self._usual_tags.total() > 3 and any(node.name == root.name for root in self._roots))
+            and not self._classes_in(span).keys() - {name for classes in self._classes for name in classes}
+        )
+
+    def _has_record_values(self, node: ElementNode, span: Span) -> bool:
+        """Whether it has a value like each of the records' usual ones, and is no heading, total or second copy."""
+        page, read = self._page, self._values_in(span)
+        texts = [run.text for run in self._outline.runs_in(span.start, span.end)]
+        nodes = self._outline.nodes_in(span.opening, span.end)
+        urls = [page.absolute(url) for one in nodes for url in (one.get("href"), one.get("src")) if url]
+        if not texts or any(one.name in ("thead", "tfoot") for one in node.lineage()):
+            return False
+        if is_hidden(node) and not is_hidden(self._roots[0]):
+            return False
+        seen = Counter(field for values in self._values for field in values)
+        usual = [field for field, times in seen.items() if times >= USUAL * len(self._values)]
+        fitting = has_evidence = 0
+        for field in usual:
+            column = [values[field] for values in self._values if field in values]
+            kinds = {_kind(value, field.is_link) for value in column}
+            candidates = [read[field]] if field in read else urls if field.is_link else texts
+            fits = any(_kind(value, field.is_link) in kinds for value in candidates)
+            fitting += fits
+            has_evidence += fits and "words" not in kinds
+            if field in read and not field.is_link and _is_total(read[field], column):
+                return False
+        if not usual or fitting < USUAL * len(usual) - 0.2:
+            return False
+        # With words alone, the first row of a table may be its heading.
+        is_first = node.name == "tr" and not any(root.tag < node.tag for root in self._roots)
+        if is_first and not has_evidence and not urls and not any(map(str.isdigit, "".join(texts))):
+            return False
+        return not (read and any(read.items() <= self._values_in(other).items() for other in self._spans))
+
+    def _structure(self, node: ElementNode, span: Span) -> str:
+        """Its own and its containers' names that no record has; failing those, the ones inside it."""
+        outer = _class_names(node.lineage()) - _class_names({one for root in self._roots for one in root.lineage()})
+        inner = {name for (name,) in self._classes_in(span).keys() - {key for one in self._classes for key in one}}
+        return digest(" ".join([*(one.name for one in node.lineage()), *sorted(outer or inner)]))
+
+
+def rejected_texts(examples: Iterable[Record]) -> Iterator[list[str]]:
+    """The texts of each item that the user marked as no record."""
+    for example in examples:
+        parts = [part for value in example.values() for part in (value if isinstance(value, list) else [value])]
+        if not example.get("_not"):
+            yield from rejected_texts(part for part in parts if isinstance(part, dict))
+        elif texts := [squeeze(part) for part in parts if isinstance(part, str)]:
+            yield texts
+
+
+def _class_names(nodes: Iterable[ElementNode]) -> set[str]:
+    return {name.translate(_NO_DIGITS) for node in nodes for name in node.classes}
+
+
+def _path(node: ElementNode | None) -> tuple[tuple[str, ...], ...]:
+    return tuple((one.name, *sorted(_class_names([one]))) for one in node.lineage()) if node else ()
+
+
+def _usual(records: list[Traits]) -> Traits:
+    rank = int((1 - USUAL) * len(records))
+    keys = {key for traits in records for key in traits}
+    return +Counter({key: sorted(traits[key] for traits in records)[rank] for key in keys})
+
+
+def _is_like(block: Traits, usual: Traits, records: list[Traits]) -> bool:
+    if (block & usual).total() < LEAST_RECALL * usual.total():
+        return False
+    return max((block & traits).total() for traits in records) >= LEAST_PRECISION * block.total()
+
+
+def _kind(value: str, is_link: bool) -> str:
+    pattern = pattern_of(value, is_link)
+    return pattern if is_link else category_of(pattern)
+
+
+def _is_total(value: str, column: list[str]) -> bool:
+    """Whether it is an amount as large as the others together. The digits are compared, whatever the separators."""
+    if category_of(pattern := pattern_of(value)) == "words" or pattern.count("9") > 1 or len(column) < 2:
+        return False
+    total, *amounts = (int(re.sub(r"\D", "", text)[:18] or 0) for text in (value, *column))
+    return total >= sum(amounts) > 0
