@@ -1,6 +1,7 @@
 """Records a session's pages to a WARC file, and reads them back. Cookies, credentials and form data are left out."""
 
 import json
+from collections import defaultdict, deque
 from contextlib import suppress
 from hashlib import sha1
 from pathlib import Path
@@ -8,10 +9,20 @@ from pathlib import Path
 from pagelet.errors import UsageError
 from pagelet.option_names import option
 from pagelet.page import Page, Request
+from pagelet.web.errors import FetchError
 from pagelet.web.offline import warc
 from pagelet.web.offline.process_pool import ProcessPool
 from pagelet.web.offline.saved_pages import is_archive
-from pagelet.web.offline.warc import AFTER, REQUEST, START, ArchiveEntry, ArchiveError, ByteRange, translating_errors
+from pagelet.web.offline.warc import (
+    AFTER,
+    REQUEST,
+    START,
+    ArchiveEntry,
+    ArchiveError,
+    ByteRange,
+    request_key,
+    translating_errors,
+)
 from pagelet.web.queries_file import Query
 from pagelet.web.settings import FilePath
 
@@ -34,7 +45,7 @@ class Recorder:
         self._write(page, {START: json.dumps([source, query and dict(query.values)])})
 
     def answer(self, page: Page, request: Request) -> None:
-        self._write(page, {REQUEST: _key(request)})
+        self._write(page, {REQUEST: request_key(request)})
 
     def turn(self, page: Page, previous: Page) -> None:
         self._write(page, {AFTER: _page_key(previous)})
@@ -60,39 +71,82 @@ class Archives:
         self._max_bytes = max_bytes
         self._locations: dict[str, tuple[str, int]] = {}  # By URL, by request and by previous page.
         self._redirects: dict[str, str] = {}
+        self._payloads: dict[str, tuple[str, int]] = {}  # Where a body is, by `ArchiveEntry.payload`.
+        self._revisits: dict[tuple[str, int], tuple[str, ...]] = {}  # Resolved on reading: any file may have the body.
 
     def add(self, path: str, pool: ProcessPool) -> tuple[list[tuple[int, Query | None]], bool]:
         """Index a file. Returns the start pages and True for a pagelet recording, or else all pages and False."""
         starts: dict[str, tuple[int, Query | None]] = {}
         pages: dict[str, tuple[int, Query | None]] = {}
-        for offset, url, redirect, headers in _scan(path, pool):
-            if redirect:
-                self._redirects[url] = redirect
+        entries = _scan(path, pool)
+        posted = _posted(entries)
+        for entry in entries:
+            location, key = (path, entry.offset), posted.get(entry.offset, entry.url)
+            if entry.kind == "redirect" and entry.target:
+                self._redirects[key] = entry.target
+            if entry.kind in ("redirect", "request"):
                 continue
-            self._locations.update(
-                {key: (path, offset) for key in (url, headers.get(REQUEST), headers.get(AFTER)) if key}
-            )
-            pages[url] = offset, None
-            if start := headers.get(START):
+            if entry.kind == "revisit":
+                self._revisits[location] = entry.payload
+            else:
+                self._payloads |= dict.fromkeys([*entry.payload, entry.url], location)
+            keys = (key, entry.headers.get(REQUEST), entry.headers.get(AFTER))
+            self._locations |= dict.fromkeys(filter(None, keys), location)
+            pages[key] = entry.offset, None
+            if start := entry.headers.get(START):
                 values = json.loads(start)[1]
-                starts[start] = offset, values and Query(values)
+                starts[start] = entry.offset, values and Query(values)
         if not pages:
             raise ArchiveError(f"{path} holds no pages. Record one with {option('warc')}.")
         return list((starts or pages).values()), bool(starts)
 
     def locate(self, request: Request) -> tuple[str, int] | None:
-        url = request.url.partition("#")[0]
+        key = warc.canonical(request.url)
+        if request.method != "GET":
+            key = request_key(request._replace(url=key))
         for _ in range(20):
-            if url in self._locations or url not in self._redirects:
+            if key in self._locations or key not in self._redirects:
                 break
-            url = self._redirects[url]
-        return self._locations.get(_key(request)) or (self._locations.get(url) if request.method == "GET" else None)
+            key = self._redirects[key]
+        return self._locations.get(request_key(request)) or self._locations.get(key)
 
     def after(self, page: Page) -> tuple[str, int] | None:
         return self._locations.get(_page_key(page))
 
     def read(self, path: str, offset: int) -> Page:
-        return warc.read_page(path, offset, self._max_bytes)
+        if (path, offset) not in self._revisits:
+            return warc.read_page(path, offset, self._max_bytes)
+        url = warc.url_at(path, offset)
+        for key in self._revisits[path, offset]:
+            if key in self._payloads:
+                return warc.read_page(*self._payloads[key], self._max_bytes, url)
+        raise FetchError(
+            url, "the archive only refers to an earlier copy of it", "Give the earlier crawl's archive too."
+        )
+
+
+def _posted(entries: list[ArchiveEntry]) -> dict[int, str]:
+    """The keys of the requests that are no GET, by their responses' offsets.
+
+    Either record may name the other. Where neither does, a URL's requests and responses are paired in order.
+    """
+    urls = {entry.url for entry in entries if entry.kind == "request" and entry.target}
+    requests = {entry.id: entry for entry in entries if entry.kind == "request" and entry.url in urls}
+    responses = [entry for entry in entries if entry.kind != "request" and entry.url in urls]
+    by_response = {request.concurrent: request for request in requests.values()}
+    named = {response.concurrent for response in responses}
+    unpaired: defaultdict[str, deque[ArchiveEntry]] = defaultdict(deque)
+    for request in requests.values():
+        if not request.concurrent and request.id not in named:
+            unpaired[request.url].append(request)
+    keys = {}
+    for response in responses:
+        paired = requests.get(response.concurrent or "") or by_response.get(response.id)
+        if paired is None and unpaired[response.url]:
+            paired = unpaired[response.url].popleft()
+        if paired and paired.target:
+            keys[response.offset] = paired.target
+    return keys
 
 
 def _scan(path: str, pool: ProcessPool) -> list[ArchiveEntry]:
@@ -104,10 +158,6 @@ def _scan(path: str, pool: ProcessPool) -> list[ArchiveEntry]:
             if [end for _, end in scanned] == [byte_range.end for byte_range in ranges]:
                 return [entry for entries, _ in scanned for entry in entries]
     return warc.scan(ByteRange(path, 0, ranges[-1].end))[0]
-
-
-def _key(request: Request) -> str:
-    return sha1(f"{request.method} {request.url}\n".encode() + (request.body or b"")).hexdigest()
 
 
 def _page_key(page: Page) -> str:

@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from itertools import filterfalse
 from pathlib import Path
@@ -16,7 +17,11 @@ from pagelet.web.response_body_checks import readable, too_large
 
 STDIN = "-"
 _HEAD_BYTES = 8192  # How much of a file is searched for its original URL.
-_PAGE_NAME = re.compile(r"(?i)[^.]+|.*\.(?:[sx]?html?|php|aspx?|jsp|cfm|cgi)(?:[?@].*)?")
+_PAGE_NAME = re.compile(r"(?i)[^.]+|[^.?@]*[?@].*=.*|.*\.(?:[sx]?html?|php|aspx?|jsp|cfm|cgi|do|action)(?:[?@].*)?")
+_HOST_FOLDER = re.compile(r"(?i)(?:localhost|[\w-]+(?:\.[\w-]+)+)(?:[:+]\d+)?")
+_HTML = re.compile(rb"(?i)<(?:!doctype html|html|head|body)")
+# What wget leaves escaped in a name, on Unix and on Windows (`--restrict-file-names`).
+_NOT_IN_NAMES = (re.compile(r"[/\0-\x1f]"), re.compile(r'[/\0-\x1f\\|:?"*<>]'))
 _NUMBER = re.compile(r"([0-9]+)")
 _ORIGINAL_URL = re.compile(rb"""saved from url=\(\d+\)(\S+)|<link\s+rel=["']?canonical["']?\s+href=["']?([^"'\s>]+)""")
 
@@ -31,9 +36,14 @@ def is_archive(name: str) -> bool:
     return name.lower().endswith((".warc", ".warc.gz"))
 
 
+def is_page_name(name: str) -> bool:
+    """wget adds a URL's query to the name, after `?` or, on Windows, `@`."""
+    return _PAGE_NAME.fullmatch(name) is not None
+
+
 def is_source(name: str) -> bool:
     """Whether the name is that of a source, rather than of a wrapper or another file."""
-    is_page = "." in name and _PAGE_NAME.fullmatch(name) is not None
+    is_page = "." in name and is_page_name(name)
     return name == STDIN or is_web(name) or is_archive(name) or is_page or Path(name).is_dir()
 
 
@@ -48,6 +58,7 @@ class SavedPages:
     def __init__(self, max_bytes: int) -> None:
         self._max_bytes = max_bytes
         self._roots: dict[Path, None] = {}
+        self._sites: dict[Path, Path] = {}  # The folders that wget named after a host, with their sources' folders.
         self._listed: list[str] = []
         self._by_original_url: dict[str, str] | None = None
 
@@ -63,6 +74,10 @@ class SavedPages:
             raise UsageError(f"The folder {source} holds no pages. Their names should end in .html.")
         self._roots[path if path.is_dir() else path.parent] = None
         self._listed += pages
+        for folder in {page.rpartition("/")[0] for page in pages} if path.is_dir() else ():
+            inside = Path(_path_of(folder))
+            above = [site for site in (inside, *inside.parents) if site != path and site.is_relative_to(path)]
+            self._sites |= {site: path for site in above if _HOST_FOLDER.fullmatch(site.name)}
         return pages
 
     def open(self, page_url: str) -> Page:
@@ -83,11 +98,12 @@ class SavedPages:
     def locate(self, url: str) -> str | None:
         """Find a link's file under the names that browsers and wget save it as, only inside the sources' folders."""
         for root in self._roots:
-            for name in _candidate_paths(url, root):
-                if os.path.isfile(name) and _PAGE_NAME.fullmatch(name.name):  # noqa: PTH113 (names may be too long)
-                    path = name.resolve()
-                    if path.is_relative_to(root) and not any(p.startswith(".") for p in path.relative_to(root).parts):
-                        return path.as_uri()
+            if found := _first_page(_candidate_paths(url, root), root):
+                return found
+        # A link from the root of a site does not say of which, so it must be found in only one.
+        in_sites = {_first_page(_candidate_paths(url, site, is_site=True), root) for site, root in self._sites.items()}
+        if len(pages := list(filter(None, in_sites))) == 1:
+            return pages[0]
         if self._by_original_url is None:
             heads = ((page, _head(Path(_path_of(page)))) for page in self._listed)
             self._by_original_url = {page_url: page for page, head in heads if (page_url := _original_url(head))}
@@ -109,19 +125,34 @@ def _path_of(url: str) -> str:
     return path[1:] if re.match(r"/[A-Za-z]:/", path) else path
 
 
-def _candidate_paths(url: str, root: Path) -> Iterator[Path]:
+def _first_page(names: Iterator[Path], root: Path) -> str | None:
+    for name in filter(os.path.isfile, names):  # Unlike `Path.is_file`, it accepts a name that is too long.
+        path = name.resolve()
+        is_inside = path.is_relative_to(root) and not any(part[0] == "." for part in path.relative_to(root).parts)
+        if is_inside and (is_page_name(name.name) or _HTML.search(_head(path))):
+            return path.as_uri()
+    return None
+
+
+def _candidate_paths(url: str, root: Path, *, is_site: bool = False) -> Iterator[Path]:
     try:
         parts, path = urlsplit(url), _path_of(url)
     except ValueError:
         return
-    inside = path.lstrip("/")
-    bases = [Path(path), root / inside] if parts.scheme == "file" else [root / inside, root / parts.netloc / inside]
+    inside, host = path.lstrip("/"), parts.netloc.lower()
+    if is_site:
+        bases = [root / inside] if host in ("", root.name.replace("+", ":")) else []
+    else:
+        bases = [root / inside, root / host / inside] if host else [Path(path), root / inside]
+    query = unquote(parts.query, errors="surrogateescape")
+    queries = [escaped.sub(lambda found: quote(found[0], safe=""), query) for escaped in _NOT_IN_NAMES]
     for base in bases:
-        if not parts.query:
+        if not query:
             yield from (base, Path(f"{base}.html"), base / "index.html")
             continue
         for stem in (base, base / "index.html"):
-            yield from (Path(f"{stem}{mark}{unquote(parts.query)}{end}") for mark in "?@" for end in ("", ".html"))
+            for mark, written in zip("?@", queries, strict=True):
+                yield from (Path(f"{stem}{mark}{written}{end}") for end in ("", ".html"))
 
 
 def _pages_under(folder: Path) -> Iterator[str]:
@@ -129,14 +160,15 @@ def _pages_under(folder: Path) -> Iterator[str]:
         folders[:] = sorted(filterfalse(is_ignored_folder, folders), key=_natural_key)
         page_url = Path(parent).as_uri().removesuffix("/")
         for name in sorted(names, key=_natural_key):
-            if name[0] != "." and _PAGE_NAME.fullmatch(name) and ("." in name or _head(Path(parent, name))[:1] == b"<"):
+            has_ending = "." in re.split("[?@]", name)[0] or name.endswith(".html")
+            if name[0] != "." and is_page_name(name) and (has_ending or _head(Path(parent, name))[:1] == b"<"):
                 yield f"{page_url}/{quote(os.fsencode(name))}"
 
 
 def _head(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            return file.read(_HEAD_BYTES).lstrip()
+            return file.read(_HEAD_BYTES).removeprefix(BOM_UTF8).lstrip()
     except OSError:
         return b""
 
