@@ -52,7 +52,8 @@ def test_writers_that_start_together_tell_each_change_once(tmp_path):
 
 def test_an_older_repository_is_migrated_with_its_runs(tmp_path, monkeypatch):
     with monkeypatch.context() as older:
-        older.delitem(MIGRATIONS, "notices")
+        for name in reversed(list(MIGRATIONS)[1:]):  # They are put back in the opposite order.
+            older.delitem(MIGRATIONS, name)
         with Repository(tmp_path / "a.db") as repository:
             repository.add("shop", SHOP, shop.expected([1]))
     with Repository(tmp_path / "a.db") as repository:

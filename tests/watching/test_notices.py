@@ -1,12 +1,16 @@
 import email
 import email.policy
+import json
 import socketserver
+import subprocess
+import sys
 import threading
 from datetime import timedelta
 from pathlib import Path
 
 import pytest
 from lxml import etree
+from support.loopback import Reply
 
 from pagelet import watch
 from pagelet.errors import UsageError
@@ -146,3 +150,43 @@ def test_a_wrong_target_is_refused_without_showing_it(site):
         watch("shop.json", notify="nowhere://ann:t0p-secret@127.0.0.1")
     assert "t0p-secret" not in str(error.value)
     assert not Path("pagelet.db").exists()
+
+
+def limited(hook, key, longest):
+    return lambda ask: Reply("", 413) if len(json.loads(ask.body)[key]) > longest else hook(ask)
+
+
+def test_a_notice_is_cut_to_the_limit_of_its_service(site, serve, webhook):
+    hook = webhook()
+    target = serve(limited(hook, "text", 1000)).url.replace("http://", "rocket://a/b@")
+    watch("shop.json")
+    site.numbers += range(7, 40)
+    assert not watch("shop.json", notify=target).problems
+    [notice] = hook.notices
+    assert "33 new" in notice["text"] and "Item 7" in notice["text"]
+
+
+def test_a_notice_that_is_refused_for_good_does_not_block_later_ones(site, serve, webhook):
+    hook = webhook()
+    target = serve(limited(hook, "message", 300)).url.replace("http://", "json://")
+    watch("shop.json")
+    site.numbers += range(7, 20)
+    assert watch("shop.json", notify=target).problems
+    site.numbers.append(20)
+    assert not watch("shop.json", notify=target).problems
+    assert hook.titles == ["shop: 13 new", "shop: 1 new"]
+    assert "pagelet history shop 2" in hook.notices[0]["message"]
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="It needs a device that is always full.")
+def test_changes_that_could_not_be_printed_are_printed_by_the_next_run(site):
+    watch("shop.json")
+    site.numbers.append(7)
+    command = [sys.executable, "-m", "pagelet", "watch", "shop.json", "--quiet"]
+    with Path("/dev/full").open("wb") as full:
+        failed = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, check=False)
+    assert (failed.returncode, failed.stderr) == (1, "Error: Cannot write the output: No space left on device.\n")
+    shown = []
+    for _ in range(2):
+        watch("shop.json", show=lambda run, changes: shown.append((run.number, changes.summary)))
+    assert shown == [(2, "1 new")]

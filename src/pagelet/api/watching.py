@@ -11,9 +11,10 @@ from typing import Unpack
 from pagelet.api.arguments import FilePath, Sources, as_names, as_sources, check_keywords
 from pagelet.api.site import Queries, Site, SiteOptions, as_queries
 from pagelet.api.wrapper import Wrapper, load
+from pagelet.changes import Diff
 from pagelet.errors import UsageError
 from pagelet.option_names import option
-from pagelet.repository import DEFAULT_PATH, Repository, RepositoryError
+from pagelet.repository import DEFAULT_PATH, Repository, RepositoryError, StoredRun
 from pagelet.watching import Outcome, Search, Watcher, search_name
 
 log = logging.getLogger("pagelet")
@@ -29,6 +30,7 @@ class WatchOptions(SiteOptions, total=False):
     feed: FilePath | None  # An Atom file.
     keep: int | None  # How many runs of each search are kept.
     repair: bool
+    show: Callable[[StoredRun, Diff], None]  # Given each run's reported changes, and again next time if it raises.
 
 
 class Watch:
@@ -53,7 +55,9 @@ class Watch:
                 f"{option('headers')} and {option('login')} would go to several sites. Watch each site by itself."
             )
         feed = Path(path) if (path := options.get("feed")) else None
-        self._watcher = Watcher(searches, as_names(options.get("notify", ())), feed, options.get("keep"))
+        self._watcher = Watcher(
+            searches, as_names(options.get("notify", ())), feed, options.get("keep"), options.get("show")
+        )
         self._repository = repository
 
     def once(self) -> Iterator[Outcome]:

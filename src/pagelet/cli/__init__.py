@@ -1,5 +1,7 @@
 """The `pagelet` command. Each module of `commands` is one verb, and imports the library only when it runs."""
 
+import errno
+import os
 import pkgutil
 import sys
 from difflib import get_close_matches
@@ -16,6 +18,7 @@ from pagelet.option_names import command_line_spelling
 
 PARTIAL = 3  # The exit code of a run whose output is written but incomplete.
 INTERRUPTED = 130
+_WRITE_FAILURES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EBADF)
 
 
 class ShortUsageError(click.ClickException):
@@ -42,6 +45,17 @@ class LazyCommandGroup(click.Group):
             raise ShortUsageError(f"there is no command {args[0]!r}. Did you mean {near[0]!r}?")
         return super().resolve_command(ctx, args)
 
+    def main(self, *args: Any, **options: Any) -> Any:
+        try:
+            return super().main(*args, **options)
+        except OSError as error:
+            if error.errno not in _WRITE_FAILURES:
+                raise
+            click.echo(f"Error: Cannot write {error.filename or 'the output'}: {error.strerror}.", err=True)
+            # Python flushes standard output as it exits, which would fail again.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            raise SystemExit(1) from error
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             with command_line_spelling():
@@ -57,4 +71,4 @@ class LazyCommandGroup(click.Group):
 def main() -> None:
     """Show it a result or two. It gets every result, behind every link, and tells you what changed."""
     if isinstance(sys.stdout, TextIOWrapper):  # Pages come in every script, whatever the locale.
-        sys.stdout.reconfigure(encoding="utf-8")
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -55,4 +55,6 @@ CREATE TABLE deliveries (
 )
 """
 
-MIGRATIONS = {"runs and changes": RUNS_AND_CHANGES, "notices": NOTICES}
+UNSHOWN = "CREATE TABLE unshown (run INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE)"
+
+MIGRATIONS = {"runs and changes": RUNS_AND_CHANGES, "notices": NOTICES, "unshown runs": UNSHOWN}

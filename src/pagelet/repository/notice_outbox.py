@@ -59,3 +59,14 @@ class Outbox:
             self._database.rows("UPDATE notices SET state = ?, claimed = NULL WHERE run = ?", state, notice.run)
             if is_sent:
                 self._database.rows("DELETE FROM deliveries WHERE notice = ?", notice.run)
+
+    def add_unshown(self, run: int) -> None:
+        self._database.rows("INSERT INTO unshown VALUES (?)", run)
+
+    def unshown(self, search: str) -> list[int]:
+        """The runs whose changes have yet to be printed, oldest first."""
+        sql = "SELECT run FROM unshown JOIN runs ON number = run WHERE search = ? ORDER BY run"
+        return [run for (run,) in self._database.rows(sql, search)]
+
+    def note_shown(self, run: int) -> None:
+        self._database.rows("DELETE FROM unshown WHERE run = ?", run)

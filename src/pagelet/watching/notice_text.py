@@ -7,6 +7,8 @@ from datetime import timedelta
 from html import escape
 from uuid import uuid4
 
+from msgspec.structs import replace
+
 from pagelet.changes import Change, Diff
 from pagelet.changes.models import URL
 from pagelet.formats.reports.html import change_html
@@ -52,6 +54,14 @@ def notice_for(run: StoredRun, reported: Diff, last: Notice | None, site: str | 
     )
 
 
+def without_details(notice: Notice) -> Notice:
+    return replace(notice, text=f"The details could not be sent. See: {_history(notice.search, notice.run)}")
+
+
+def _history(search: str, run: int) -> str:
+    return shlex.join(["pagelet", "history", search, str(run)])
+
+
 def _failure_kinds(run: StoredRun) -> tuple[str, ...]:
     """The run's failure reasons without their URLs and numbers. Limits that the user set are excluded."""
     kinds = {re.sub(r"\S+://\S+|\d[\d,]*", "", reason) for reason in run.reasons if reason not in run.limits}
@@ -77,8 +87,7 @@ def _paragraph(change: Change) -> str:
 
 def _remarks(run: StoredRun, reported: Diff) -> Iterator[str]:
     if reported[MAX_CHANGES:]:
-        command = shlex.join(["pagelet", "history", run.search, str(run.number)])
-        yield f"And {len(reported) - MAX_CHANGES:,} more. See them all with: {command}"
+        yield f"And {len(reported) - MAX_CHANGES:,} more. See them all with: {_history(run.search, run.number)}"
     if run.status == "failed":
         yield from (shortened(printable(reason), 1_000) for reason in run.reasons[:MAX_REASONS])
     yield from (shortened(printable(note), 1_000) for note in (*reported.notes, *run.notes))

@@ -11,6 +11,7 @@ from pagelet.errors import MissingExtraError, UsageError
 from pagelet.option_names import option
 from pagelet.repository import Notice
 from pagelet.repository.notice_outbox import Outbox
+from pagelet.watching.notice_text import without_details
 from pagelet.wrapper.entry import FROM_ENVIRONMENT
 
 _NOTIFY_TYPES = {"complete": "info", "partial": "warning", "failed": "failure"}
@@ -30,6 +31,9 @@ class Target:
             raise UsageError(
                 f"Target {number} of {option('notify')} is not an Apprise URL. Write it like json://host/path."
             )
+        if "overflow=" not in self._url:  # By default, Apprise sends a text that it knows to be too long.
+            for service in self._service:
+                service.overflow_mode = apprise.OverflowMode.TRUNCATE
         self.label = f"target {number} ({self._url.partition(':')[0]})"
 
     @cached_property
@@ -51,14 +55,18 @@ class Target:
 def deliver(outbox: Outbox, search: str, targets: Sequence[Target]) -> list[str]:
     """Send each unsent notice, in order, to the targets that it has not reached. Returns what went wrong."""
     failures: dict[Target, str] = {}
-    for notice in outbox.unsent(search) if targets else ():
+    unsent = outbox.unsent(search) if targets else []
+    for notice in unsent:
         if not outbox.claim(notice):
             break  # Another process is sending it, and will send the later ones in order.
         delivered_to = outbox.delivered_to(notice)
         waiting = [target for target in targets if target.fingerprint not in delivered_to]
         try:
             for target in [target for target in waiting if target not in failures]:
-                if reason := target.send(notice):
+                reason = target.send(notice)
+                if reason and notice is not unsent[-1]:  # The target may refuse this text for good.
+                    reason = target.send(without_details(notice)) and reason
+                if reason:
                     failures[target] = reason
                 else:
                     outbox.note_delivery(notice, target.fingerprint)

@@ -96,7 +96,12 @@ class Watcher:
     """`notify` has Apprise URLs, `feed` is an Atom file, and `keep` is how many runs of each search are kept."""
 
     def __init__(
-        self, searches: Sequence[Search], notify: Sequence[str] = (), feed: Path | None = None, keep: int | None = None
+        self,
+        searches: Sequence[Search],
+        notify: Sequence[str] = (),
+        feed: Path | None = None,
+        keep: int | None = None,
+        show: Callable[[StoredRun, Diff], None] | None = None,
     ) -> None:
         check_searches(searches)
         if keep is not None and keep < 1:
@@ -105,6 +110,7 @@ class Watcher:
         self._targets = [Target(url, number) for number, url in enumerate(dict.fromkeys(notify), 1)]
         self._feed = feed
         self._keep = keep
+        self._show = show
 
     def round(self, repository: Repository) -> Iterator[Outcome]:
         """Runs each search once. A search that fails does not stop the others."""
@@ -118,6 +124,7 @@ class Watcher:
             with repository.transaction(writes=True):
                 outcome = _superseded(search, started, repository) or self._store(search, result, started, repository)
             problems = [*deliver(repository.outbox, search.name, self._targets), *self._publish(repository)]
+            self._show_changes(search, repository)
             if self._keep:
                 repository.prune(search.name, keep=self._keep)
             yield Outcome(outcome.run, outcome.changes, outcome.told, outcome.notes, problems)
@@ -138,11 +145,21 @@ class Watcher:
         )
         changes = repository.changes(run.number)
         told = conditions.matching_changes(changes, search.conditions)
+        if told and self._show:
+            repository.outbox.add_unshown(run.number)
         last = next(iter(repository.outbox.latest(search.name, 1, addressed_only=bool(self._targets))), None)
         site = next(filter(is_web, search.storable.entry.sources), None)
         if notice := notice_for(run, told, last, site):
             repository.outbox.add(notice, is_addressed=bool(self._targets))
         return Outcome(run, changes, told, [*run.notes, *conditions.warnings(changes, search.conditions)])
+
+    def _show_changes(self, search: Search, repository: Repository) -> None:
+        """If `show` raises, the next run gives it those changes again."""
+        if self._show:
+            for number in repository.outbox.unshown(search.name):
+                told = conditions.matching_changes(repository.changes(number), search.conditions)
+                self._show(repository.run(number), told)
+                repository.outbox.note_shown(number)
 
     def _publish(self, repository: Repository) -> list[str]:
         if self._feed is None:

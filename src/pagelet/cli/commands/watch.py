@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,7 +20,8 @@ from pagelet.cli.plurals import count
 from pagelet.cli.progress_and_summary import say
 
 if TYPE_CHECKING:
-    from pagelet import Outcome
+    from pagelet import Diff, Outcome
+    from pagelet.repository import StoredRun
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _MAX_REASONS = 10
@@ -88,26 +90,30 @@ def watch(
         keep=keep,
         repair=not no_repair,
         max_pages=max_pages,
+        show=partial(_print_changes, format, bool(wrappers[1:])),
         **site_options,
     )
     outcomes = searches.every(every, lambda error: say(str(error), "red")) if every else searches.once()
-    codes = {_report(outcome, format, quiet, bool(wrappers[1:])) for outcome in outcomes}
+    codes = {_report(outcome, quiet) for outcome in outcomes}
     sys.exit(1 if 1 in codes else max(codes))
 
 
-def _report(outcome: Outcome, format: str, quiet: bool, is_one_of_several: bool) -> int:
-    """Changes go to stdout and all else to stderr. Returns the exit code."""
+def _print_changes(format: str, is_one_of_several: bool, run: StoredRun, reported: Diff) -> None:
     from pagelet.formats.reports import write_lines
     from pagelet.formats.reports.json_lines import json_lines
     from pagelet.formats.reports.text import view_for
 
-    run, reported = outcome.run, outcome.told
     if format == "jsonl":
         write_lines(json_lines(reported, search=run.search, run=run.number))
     elif reported:
         view = view_for(None)
         heading = [view.paint(run.search, "bold")] if is_one_of_several else []
         write_lines([*heading, *(line for change in reported for line in view.change(change))])
+
+
+def _report(outcome: Outcome, quiet: bool) -> int:
+    """Writes all but the changes, to stderr. Returns the exit code."""
+    run, reported = outcome.run, outcome.told
     if not quiet or run.status != "complete" or run.is_repaired:
         say(_headline(outcome), {"failed": "red", "partial": "yellow"}.get(run.status))
         for reason in run.reasons[:_MAX_REASONS]:
@@ -132,5 +138,5 @@ def _headline(outcome: Outcome) -> str:
     found = "The next run is compared with these" if run.is_first else outcome.changes.summary.capitalize()
     if len(outcome.told) < len(outcome.changes):
         found += f"; {len(outcome.told) or 'none'} met the conditions"
-    partial = " Partial, so nothing is reported as gone or emptied:" if run.reasons else ""
-    return f"{start}: {count(run.count, 'record')}. {found}.{partial}"
+    caveat = " Partial, so nothing is reported as gone or emptied:" if run.reasons else ""
+    return f"{start}: {count(run.count, 'record')}. {found}.{caveat}"
