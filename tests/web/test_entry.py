@@ -207,3 +207,19 @@ def test_a_wrapper_keeps_a_user_name_and_no_secret():
 def test_fill_refuses_a_password(serve):
     with pytest.raises(UsageError, match="Give it with `login`"):
         list(crawl(blueprint(serve(Members()).url, fill={"password": "s3cret"})))
+
+
+@pytest.mark.parametrize(
+    ("table", "count"),
+    [
+        ("q,most\na,40\nb,65\nTotal,105\n", 2),
+        ("q;most\na;1.000,50\nb;2,25\nc;1\nYhteensä;1.003,75\n", 3),
+        ("q,most\na,10\nb,20\nc,30\n", 3),
+        ("q,most\na,40\nb,65\nTotal,35\n", 3),
+        ("low,high\n1,2\n2,3\n3,4\n6,7\n", 4),
+        ("q\nShell\nTotal\n", 2),
+    ],
+)
+def test_a_total_row_is_no_query(tmp_path, table, count):
+    (tmp_path / "q.csv").write_text(table, encoding="utf-8")
+    assert len(read_queries(tmp_path / "q.csv")) == count

@@ -55,7 +55,13 @@ def write_records(
     reasons: Callable[[], Sequence[object]],
 ) -> None:
     """Write a whole file. `reasons` is called after the last record, and returns why the records are partial."""
-    with writer(path, format, schema) as output:
-        for record in records:
-            output.write(record)
-        output.finish(reasons())
+    try:
+        with writer(path, format, schema) as output:
+            for record in records:
+                output.write(record)
+            output.finish(reasons())
+    except UnicodeEncodeError as error:
+        text = error.object[max(0, error.start - 20) : error.end + 20]
+        raise FormatError(
+            f"Cannot write {text!a}: it has a lone surrogate, which is no character. Remove it."
+        ) from None

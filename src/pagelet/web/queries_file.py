@@ -2,21 +2,28 @@
 
 import csv
 import io
+import logging
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from frostwork.encoding import decode, detect_encoding
 
 from pagelet.errors import UsageError
 from pagelet.formats.csv_dialect import sniff
 from pagelet.web.settings import FilePath
+from pagelet.wrapper.numbers import DecimalMark, number_in
+
+log = logging.getLogger("pagelet")
 
 _NO_DELIMITER = "\x1f"  # In a file with one column, a comma is part of the value.
 _AS_TEXT = re.compile(r'^="(.*)"$')  # The formula that keeps leading zeros in a spreadsheet.
 _PADDING = re.compile(r"[\ufeff\0\x1a]")  # Byte order marks, and what fixed-width and DOS exports leave.
 _COMMENTS = re.compile(r"\A(?:(?:# |```)[^\r\n]*[\r\n]+)+|```\s*\Z")  # Comments above the header, or a Markdown fence.
+_TOTAL = re.compile(
+    r"(?i)(?:grand |sub)?(?:tota+le?|sum|summe|suma|somme|gesamt\w*|razem|итого|всего|合計|合计|总计|합계)\b"
+)
 
 
 class Query(NamedTuple):
@@ -49,6 +56,8 @@ def read_queries(path: FilePath) -> list[Query]:
     named = [name for name in header if name]
     if len(set(named)) < len(named):
         raise UsageError(f"Two columns of {path} have the same name. Give each control one column.")
+    if _is_total([cells for _, cells in body]):
+        log.warning("Line %d of %s is the total of the rows above it, so it is not searched for.", body.pop()[0], path)
     queries = {}
     for line, cells in body:
         if any(cell and not name for name, cell in zip([*header, *[""] * len(cells)], cells, strict=False)):
@@ -60,6 +69,26 @@ def read_queries(path: FilePath) -> list[Query]:
             query = Query({name: cell for name, cell in zip(header, padded, strict=False) if name})
             queries[query.tag] = query
     return list(queries.values())
+
+
+def _is_total(rows: list[list[str]]) -> bool:
+    """Whether the last row sums a column. A sum of two may be chance, so then the row must also say that it is one."""
+    *above, last = rows
+    is_labelled = any(map(_TOTAL.match, last))
+    for column, cell in enumerate(last):
+        cells = [row[column] for row in above if row[column:] and row[column]]
+        if len(cells) >= (1 if is_labelled else 3) and _is_sum(cell, cells):
+            return is_labelled or not all(last) or any(number_in(other) is None for other in last)
+    return False
+
+
+def _is_sum(total: str, cells: list[str]) -> bool:
+    numbers = [number_in(cell) for cell in (total, *cells)]
+    for mark in get_args(DecimalMark):
+        values = [value for number in numbers if number and (value := number.value(mark)) is not None]
+        if len(values) == len(numbers) and values[0] and values[0] == sum(values[1:]):
+            return True
+    return False
 
 
 def _rows(text: str) -> list[tuple[int, list[str]]]:
