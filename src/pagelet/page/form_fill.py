@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from pagelet.errors import UsageError
 from pagelet.page.forms import Form, FormControl, SelectOption, Values, as_list
+from pagelet.page.input_values import NUMBER
 from pagelet.page.request import Request
 from pagelet.page.semantics import BOILERPLATE_SELECTOR
 
@@ -18,7 +19,7 @@ _NOT_SUBMIT_WORDS = re.compile(
     r"reset|clear|cancel|remove|delete|\brm_|save|back|previous|forgot|register|advanced|lucky"
 )
 _FORMATS = {
-    "number": (r"-?(?:\d+|\d*\.\d+)(?:[eE][-+]?\d+)?", "20000 or 1.5"),
+    "number": (NUMBER, "20000 or 1.5"),
     "date": (r"\d{4}-\d\d-\d\d", "2024-12-31"),
 }
 
