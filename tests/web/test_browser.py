@@ -1,13 +1,18 @@
 import json
+import shutil
+import ssl
+import subprocess
 import time
 
 import pytest
 from support.loopback import Reply, redirect
 from support.shop import CODE, LOGIN, TITLE, Shop, blueprint, expected, framed, row, values
+from yarl import URL
 
-from pagelet.web import FetchError, Settings, crawl
+from pagelet.page import Request
+from pagelet.web import FetchError, Session, Settings, crawl, run_sync
 from pagelet.web.browser.chromium import find_browser
-from pagelet.web.http.client import Client
+from pagelet.wrapper.entry import Entry
 
 SCRIPT = """<style>li { height: 300px }</style><ul></ul><script>
 let page = 0, words = "", more = true;
@@ -112,27 +117,100 @@ def test_the_browser_keeps_to_the_crawls_hosts_and_headers_to_their_own(serve):
     assert {ask.headers["X-Key"] for ask in site.asked} == {"s3cret"}
 
 
-def test_a_web_socket_is_held_to_the_same_addresses(serve, monkeypatch):
-    """Both servers are ours. The verdict on an address is a mock."""
-    allowed, refused, locate = serve(lambda ask: None), serve(lambda ask: None), Client.locate
+WAYS_OUT = {
+    "popup": "open(`http://${host}/popup`)",
+    "link": "Object.assign(document.createElement('a'), {href: `http://${host}/link`, target: '_blank'}).click()",
+    "socket": "new WebSocket(`ws://${host}/socket`)",
+    "worker": "new SharedWorker(URL.createObjectURL(new Blob([`fetch('http://${host}/worker')`])))",
+}
 
-    async def vet(client, url):
-        if url.port == int(refused.url.rpartition(":")[2]):
-            raise FetchError(str(url), "a public site led to a private address")
-        return await locate(client, url)
 
-    monkeypatch.setattr(Client, "locate", vet)
-    sockets = [f'new WebSocket("ws{one.url[4:]}/feed")' for one in (refused, allowed)]
-    script = f"""<script>{sockets[0]}.onclose = () => {sockets[1]}; fetch("/wait")</script>"""
+def test_every_way_out_of_a_page_takes_the_address_check(serve, monkeypatch):
+    """All servers are on loopback. Only a mock resolver knows their names, and which of them count as private."""
+    allowed, refused, looked_up = serve(lambda ask: ""), serve(lambda ask: ""), []
+
+    async def look_up(name):
+        looked_up.append(name)
+        return ["127.0.0.1"]
+
+    monkeypatch.setattr("pagelet.web.scope.look_up", look_up)
+    monkeypatch.setattr("pagelet.web.scope.is_private", lambda address: looked_up[-1].endswith("localhost"))
+    script = "".join(
+        f"for (const host of ['{way}.localhost:{URL(refused.url).port}', '{way}.test:{URL(allowed.url).port}']) {code};"
+        for way, code in WAYS_OUT.items()
+    )
+
+    def is_done():
+        return {f"{way}.localhost" for way in WAYS_OUT} <= set(looked_up) and len(
+            set(allowed.paths()) - {"/favicon.ico"}
+        ) == len(WAYS_OUT)
 
     def app(ask):
         deadline = time.monotonic() + 20
-        while ask.path == "/wait" and not allowed.asked and time.monotonic() < deadline:
+        while ask.path == "/wait" and not is_done() and time.monotonic() < deadline:
             time.sleep(0.02)
-        return framed(f"<ul>{row(1)}</ul>{script}")
+        return framed(f"<ul>{row(1)}</ul><script>{script} fetch('/wait')</script>")
 
-    assert len(list(crawl(blueprint(serve(app).url, browser=True, fields=(CODE,))))) == 1
-    assert (allowed.paths(), refused.asked) == (["/feed"], [])
+    start = serve(app).url.replace("127.0.0.1", "shop.test")
+    assert len(list(crawl(blueprint(start, browser=True, fields=(CODE,)), settings=Settings(proxy="")))) == 1
+    assert is_done(), (looked_up, allowed.paths())
+    assert refused.asked == []
+
+
+def test_the_browser_uses_the_users_proxy(serve):
+    site, proxy = serve(Shop()), serve(scripted(NEXT, count=3))
+    settings = Settings(proxy=proxy.url.replace("//", "//ann:s3cret@"))
+    assert len(list(crawl(blueprint(site.url, browser=True, fields=(CODE,)), settings=settings))) == 3
+    assert {ask.headers["Proxy-Authorization"] for ask in proxy.asked} == {"Basic YW5uOnMzY3JldA=="}
+    assert site.asked == []
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
+def test_the_browser_trusts_the_authority_in_ssl_cert_file_for_the_right_host_only(serve, tmp_path, monkeypatch):
+    def certificate(name, options):
+        make = f"openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN={name} {options}"
+        subprocess.run(f"{make} -keyout {name}.key -out {name}".split(), cwd=tmp_path, check=True, capture_output=True)
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(tmp_path / name, tmp_path / f"{name}.key")
+        return context
+
+    def records(site):
+        settings = Settings(obey_robots=False)  # So that only the browser connects.
+        return list(crawl(blueprint(site.url, browser=True, fields=(CODE,)), settings=settings))
+
+    certificate("ca", "")
+    signed = "-CA ca -CAkey ca.key -addext basicConstraints=CA:FALSE -addext subjectAltName="
+    right = serve(scripted(NEXT, count=3), certificate("right", f"{signed}IP:127.0.0.1"))
+    wrong = serve(scripted(NEXT, count=3), certificate("wrong", f"{signed}DNS:other.test"))
+    with pytest.raises(FetchError, match=r"AUTHORITY_INVALID.*SSL_CERT_FILE"):
+        records(right)
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca"))
+    assert len(records(right)) == 3
+    with pytest.raises(FetchError, match="NAME_INVALID"):
+        records(wrong)
+
+
+def test_a_rendered_page_knows_the_url_that_led_to_it_and_a_part_is_refused(serve):
+    replies = {
+        "/moved": redirect("/end"),
+        "/scripted": "<script>location.replace('/end')</script>",
+        "/end": "<p>End",
+        "/part": Reply("<p>Row", 206, {"Content-Range": "bytes 0-5/90"}),
+    }
+    site = serve(lambda ask: replies.get(ask.path))
+
+    async def visit():
+        async with Session(Entry(sources=(site.url,)), Settings(retries=0)) as session:
+            for path in ("/moved", "/scripted", "/end"):
+                page = await session.fetch(Request(site.url + path), render=True)
+                assert (page.url, page.redirected_from) == (
+                    f"{site.url}/end",
+                    None if path == "/end" else site.url + path,
+                )
+            with pytest.raises(FetchError, match="only a part"):
+                await session.fetch(Request(f"{site.url}/part"), render=True)
+
+    run_sync(visit())
 
 
 def test_the_browser_obeys_robots_txt(serve):

@@ -1,20 +1,23 @@
 """Drives Chromium through Playwright, for pages that scripts build. Its cookies are shared with the HTTP client."""
 
 import asyncio
+import json
 import os
 import re
 import shutil
 from collections import deque
 from contextlib import AsyncExitStack, suppress
 from importlib.resources import files
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, cast
-from urllib.parse import unquote, urldefrag, urlsplit
+from urllib.parse import urldefrag
 
 from pagelet.errors import MissingExtraError, PageletError
 from pagelet.option_names import option
 
 try:
-    from playwright.async_api import BrowserContext, Error, ProxySettings, WebSocketRoute, async_playwright
+    from playwright.async_api import BrowserContext, Error, async_playwright
 except ImportError as error:
     raise MissingExtraError(option("browser", True), "browser") from error
 
@@ -23,10 +26,11 @@ from pagelet.page.forms import Values
 from pagelet.pagination import next_control, next_request
 from pagelet.pagination.next_page import ScriptedChainError
 from pagelet.web.browser.forms import send_form
+from pagelet.web.browser.guard_proxy import GuardProxy
 from pagelet.web.browser.interception import RequestInterceptor
 from pagelet.web.browser.rendered_page import RenderedPage
 from pagelet.web.browser.tab import Tab
-from pagelet.web.errors import FetchError, NetworkError, StatusError
+from pagelet.web.errors import NetworkError, StatusError
 from pagelet.web.form_submission import FormStep
 from pagelet.web.http import retry
 from pagelet.web.http.client import Client
@@ -45,6 +49,9 @@ _FLAGS = (
     "--disable-gpu",
     "--no-first-run",
     "--disable-site-isolation-trials",  # Keeps frames in their tab's process, where requests are intercepted.
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",  # Only the guard proxy resolves names.
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",  # The headless shell's name for the same.
 )
 _MAX_OPEN_TABS = 8
 _CONCURRENT_RENDERS = 4  # Detail pages rendered at once.
@@ -160,10 +167,10 @@ class Browser:
 
     async def _new_tab(self, url: str, anywhere: bool) -> Tab:
         self._client.scope.admit(url, anywhere=anywhere)
-        host = await self._client.admit(parse_url(url))
+        await self._client.admit(parse_url(url))
         try:
             async with self._starting:
-                self._context = self._context or await self._launch(host.proxy)
+                self._context = self._context or await self._launch()
             window = await self._context.new_page()
             interceptor = RequestInterceptor(window, self._client)
             await interceptor.attach()
@@ -172,20 +179,27 @@ class Browser:
             raise BrowserError(
                 f"The browser did not start ({cause}). Install Chromium, or set PAGELET_BROWSER."
             ) from None
-        # The requests of a popup would not be intercepted.
+        # A popup's requests pass the guard proxy, but not the tab's checks of scope and robots.txt.
         window.on("popup", lambda popup: popup.close())
         return Tab(window, interceptor, self._settings)
 
-    async def _launch(self, proxy: str | None) -> BrowserContext:
+    async def _launch(self) -> BrowserContext:
+        profile = Path(self._resources.enter_context(TemporaryDirectory(prefix="pagelet-", ignore_cleanup_errors=True)))
+        _trust_authorities(profile)
+        guard = await self._resources.enter_async_context(GuardProxy(self._client))
         playwright = await self._resources.enter_async_context(async_playwright())
-        browser = await playwright.chromium.launch(
+        # The profile only holds preferences. Pages load in a context of their own, which keeps cookies off the disk.
+        launched = await playwright.chromium.launch_persistent_context(
+            profile,
             executable_path=os.fspath(self._settings.browser_path or "") or find_browser(),
             args=_FLAGS,
-            proxy=_proxy_settings(proxy) if proxy else None,
             handle_sigint=False,
         )
-        self._resources.push_async_callback(browser.close)
+        self._resources.push_async_callback(launched.close)
+        browser = launched.browser
+        assert browser is not None
         context = await browser.new_context(
+            proxy={"server": guard, "bypass": "<-loopback>"},
             user_agent=f"Mozilla/5.0 (compatible; {USER_AGENT}) HeadlessChrome/{browser.version}",
             viewport={"width": 1600, "height": 1000},
             service_workers="block",
@@ -194,21 +208,10 @@ class Browser:
         )
         context.set_default_timeout(self._settings.timeout * 1000)
         await context.add_init_script(files(__package__).joinpath("page_activity.js").read_text("utf-8"))
-        await context.route_web_socket(re.compile(""), self._check_socket)
         for cookie in self._cookies:
             with suppress(Error):  # Skip an invalid cookie, which is likely another site's.
                 await context.add_cookies([cast(Any, cookie._asdict())])
         return context
-
-    async def _check_socket(self, socket: WebSocketRoute) -> None:
-        """Refuse WebSockets to private IP addresses, since `RequestInterceptor` does not see them."""
-        with suppress(Error):
-            try:
-                await self._client.locate(parse_url(socket.url))
-            except FetchError:
-                await socket.close()
-            else:
-                socket.connect_to_server()
 
 
 def _next_url(pager: Pager, page: Page) -> str | None:
@@ -218,7 +221,12 @@ def _next_url(pager: Pager, page: Page) -> str | None:
     return None
 
 
-def _proxy_settings(proxy: str) -> ProxySettings:
-    parts = urlsplit(proxy)
-    server = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
-    return {"server": server, "username": unquote(parts.username or ""), "password": unquote(parts.password or "")}
+def _trust_authorities(profile: Path) -> None:
+    """Put the certificates of SSL_CERT_FILE into the preference behind Chromium's CACertificates policy."""
+    with suppress(OSError):  # OpenSSL ignores a missing file too.
+        text = Path(os.environ.get("SSL_CERT_FILE", "")).read_text("latin-1")
+        certificates = ["".join(body.split()) for body in re.findall("-BEGIN CERTIFICATE-----([^-]+)", text)]
+        (profile / "Default").mkdir()
+        (profile / "Default" / "Preferences").write_text(
+            json.dumps({"certificates": {"ca_certificates": certificates}})
+        )

@@ -10,10 +10,10 @@ from playwright.async_api import Page as Window
 
 from pagelet.option_names import option
 from pagelet.page import Page
-from pagelet.web.errors import FetchError, NetworkError, StalledError
+from pagelet.web.errors import FetchError, NetworkError, RefusedError, StalledError
 from pagelet.web.http import retry
 from pagelet.web.http.client import Client, status_error
-from pagelet.web.http.transport import parse_url
+from pagelet.web.http.transport import TRUST_ADVICE, parse_url
 from pagelet.web.response_body_checks import partial_content_error
 from pagelet.web.scope import host_of
 
@@ -25,9 +25,11 @@ class RequestInterceptor:
     def __init__(self, window: Window, client: Client) -> None:
         self.anywhere = False  # Whether the tab may navigate to a host that is not yet in scope.
         self.secret = False  # Whether a login is being sent.
-        self.script_error: FetchError | None = None  # `begin_action` resets this and the next two.
+        self.script_error: FetchError | None = None  # `begin_action` resets this and the next four.
         self.navigation_error: FetchError | None = None  # Why the tab's own page did not load.
+        self.redirected_from: str | None = None  # The action's first URL, if the tab then went on to another.
         self.requests = 0
+        self._first_url: str | None = None
         self.last_activity = monotonic()
         self.pending: set[Request] = set()
         self._url_patterns: set[str] = set()
@@ -48,7 +50,7 @@ class RequestInterceptor:
 
     def begin_action(self) -> None:
         """Reset the errors and counts before a navigation, click or scroll."""
-        self.script_error = self.navigation_error = None
+        self.script_error = self.navigation_error = self.redirected_from = self._first_url = None
         self.requests = 0
         self.last_activity = monotonic()
         self._url_patterns.clear()
@@ -99,14 +101,22 @@ class RequestInterceptor:
     def _is_same_host(self, url: str) -> bool:
         return host_of(url) == host_of(self._window.url)
 
+    def _is_navigation(self, request: Request) -> bool:
+        return request.is_navigation_request() and request.frame == self._window.main_frame
+
     def _on_request(self, request: Request) -> None:
+        if self._is_navigation(request):
+            self._first_url = self._first_url or request.url
+            # A login form that uses GET puts the password into the query.
+            first = self._first_url.partition("?")[0] if self.secret else self._first_url
+            self.redirected_from = first if request.url != self._first_url else None
         if request.resource_type in ("document", "xhr", "fetch", "script", "stylesheet"):
             self.pending.add(request)
             self.requests += 1
 
     def _on_response(self, response: Response) -> None:
         request, status = response.request, response.status
-        is_navigation = request.is_navigation_request() and request.frame == self._window.main_frame
+        is_navigation = self._is_navigation(request)
         error: FetchError | None = None
         if status >= 400 and (is_navigation or status in retry.TRANSIENT or status in (401, 403)):
             error = status_error(Page(b"", request.url), status, response.headers.get("www-authenticate", ""))
@@ -120,8 +130,10 @@ class RequestInterceptor:
 
     def _on_failed(self, request: Request) -> None:
         if "ERR_ABORTED" not in (request.failure or ""):
-            error = NetworkError(request.url, f"the browser could not load it ({request.failure})", "Try again later.")
-            if request.is_navigation_request() and request.frame == self._window.main_frame:
+            is_certificate = "ERR_CERT_" in (request.failure or "")
+            kind, advice = (RefusedError, TRUST_ADVICE) if is_certificate else (NetworkError, "Try again later.")
+            error = kind(request.url, f"the browser could not load it ({request.failure})", advice)
+            if self._is_navigation(request):
                 self.navigation_error = self.navigation_error or error
             else:
                 self._record_script_error(request, error)

@@ -26,6 +26,7 @@ class RenderedPage(Page):
         if error and not isinstance(error, StatusError):
             raise error
         page = cls(await tab.html(), tab.window.url, tab, tab.interceptor.script_error)
+        page.redirected_from = tab.interceptor.redirected_from
         if isinstance(error, StatusError):
             error.page = page
             raise error

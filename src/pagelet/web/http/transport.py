@@ -23,6 +23,7 @@ from pagelet.web.response_body_checks import charset_in, too_large
 from pagelet.web.scope import Scope, look_up
 
 USER_AGENT = f"{PRODUCT}/{version('pagelet')}"
+TRUST_ADVICE = "To trust a private authority, set SSL_CERT_FILE."
 _ACCEPT = "text/html,application/xhtml+xml,*/*;q=0.8"
 _HEADER_BYTES = 65_536
 
@@ -121,8 +122,7 @@ def _translate(url: str, error: Exception) -> FetchError:
     match error:
         case aiohttp.ClientConnectorCertificateError():
             problem = getattr(error.certificate_error, "verify_message", "unknown")
-            advice = "To trust a private authority, set SSL_CERT_FILE."
-            return RefusedError(url, f"its certificate is not valid ({problem})", advice)
+            return RefusedError(url, f"its certificate is not valid ({problem})", TRUST_ADVICE)
         case aiohttp.ClientSSLError():
             return RefusedError(url, "no secure connection could be made", "Check whether the site speaks https.")
         case aiohttp.ClientProxyConnectionError() | aiohttp.ClientHttpProxyError():
