@@ -121,3 +121,42 @@ def test_a_column_that_only_one_file_has_is_pointed_out():
 def test_a_control_character_that_xml_cannot_hold_is_no_change(tmp_path):
     records = [{"title": "Blue \x02 mug"}]
     assert not diff(records, saved(tmp_path / "a.xml", catalog("title"), records))
+
+
+@pytest.mark.parametrize("count", [1, 3])
+@pytest.mark.parametrize("name", ["version", "ausgabe", "sid", "start"])
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("1", "2"),
+        ("v9", "v10"),
+        ("1.10.2", "1.11.0-rc1"),
+        ("2024", "2025"),
+        ("20240105", "20240611"),
+        ("2024-01-05", "2024-06-11"),
+        ("spring", "autumn"),
+        ("de", "fr"),
+    ],
+)
+def test_a_readable_parameter_that_changes_in_every_link_is_a_change(count, name, old, new):
+    pattern = "https://docs.example/{n}.pdf?" + name + "={run}"
+    assert diff(linked(pattern, count, run=old), linked(pattern, count, run=new), id="title").counts == {
+        "update": count
+    }
+
+
+@pytest.mark.parametrize(("old", "new"), [("48213", "90377"), ("x7Kq", "9fTb"), ("qWkzPvRt", "LmXhbbQa")])
+def test_a_short_or_letters_only_token_that_all_links_share_is_no_change(old, new):
+    pattern = "https://shop.example/{n}?version={run}"
+    assert not diff(linked(pattern, run=old), linked(pattern, run=new))
+
+
+def test_a_parameter_named_like_a_position_counts_if_it_holds_something_else():
+    old = linked("https://shop.example/out/{n}?url=seller.example")
+    new = [old[0] | {"link": "https://shop.example/out/0?url=rival.example"}, *old[1:]]
+    assert diff(old, new, id="title").summary == "1 changed"
+
+
+def test_an_identifier_that_only_the_new_file_has_makes_no_record_new():
+    old = [{name: value for name, value in car.items() if name != "vin"} for car in CARS]
+    assert not diff(old, [car | {"_Id": car["vin"]} for car in CARS], ignore="vin")

@@ -1,3 +1,5 @@
+from datetime import date
+from decimal import Decimal
 from random import Random
 
 import pytest
@@ -47,3 +49,17 @@ def test_a_delta_turns_old_into_new(tmp_path):
 def test_a_delta_is_refused_for_other_records(other, new):
     with pytest.raises(DeltaError):
         patch(other, diff([{"name": "Widget", "price": "1"}], new))
+
+
+@pytest.mark.parametrize("count", [0, 1])
+def test_a_delta_keeps_types_whether_or_not_the_old_records_show_them(tmp_path, count):
+    old = [{"_Id": "a", "price": Decimal("7.20"), "day": None, "zip": "01"}][:count]
+    new = [
+        {"_Id": "a", "price": Decimal("3.50"), "day": date(2024, 2, 29), "zip": "12"},
+        {"_Id": "b", "price": "on request", "bids": [{"sizes": [1, 2], "weight": 0.5, "won": False}]},
+    ]
+    write_report(diff(old, new), tmp_path / "delta.xml")
+    for patched, expected in zip(patch(old, tmp_path / "delta.xml"), new, strict=True):
+        assert {name: repr(value) for name, value in patched.items()} == {
+            name: repr(value) for name, value in expected.items()
+        }

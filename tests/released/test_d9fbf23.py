@@ -156,8 +156,9 @@ def test_a_run_replaces_a_binary_result_and_keeps_its_columns(name, count, endin
 
 def test_the_delta_applies():
     patched = pagelet.patch("whole.xml", "delta.xml")
-    assert [(one["title"], str(one["price"]), one["reviews"]) for one in patched] == [
-        (one["title"], str(one["price"]), one["reviews"]) for one in typed(LATER)
+    fields = ["title", "price", "isbn", "published", "reviews"]
+    assert [[one[name] for name in fields] for one in patched] == [
+        [one[name] for name in fields] for one in typed(LATER)
     ]
     assert not pagelet.diff(patched, "later.xml")
 

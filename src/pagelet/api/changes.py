@@ -9,6 +9,7 @@ from pagelet.api.arguments import as_names
 from pagelet.changes import Diff, Version
 from pagelet.changes.hw_diff import hw_diff
 from pagelet.changes.patch import patched
+from pagelet.changes.value_types import typed_like
 from pagelet.errors import UsageError
 from pagelet.formats.json_records import version_of
 from pagelet.formats.read_records import read
@@ -42,7 +43,11 @@ def diff(
 
 def patch(old: Records, delta: Diff | str | PathLike[str]) -> list[Record]:
     """The new records, from the old ones and a diff or the XML delta of one."""
-    return patched(_version(old).records, delta if isinstance(delta, Diff) else read_delta(delta))
+    records = _version(old).records
+    if isinstance(delta, Diff):
+        return patched(records, delta)
+    # A delta of version 0.1.0, or of two CSV files, states no types.
+    return list(map(typed_like(records), patched(records, read_delta(delta))))
 
 
 def _version(source: Records) -> Version:

@@ -53,14 +53,17 @@ def _normalised_name(name: str) -> str:
 
 
 def align_keys(old: Sequence[Record], new: Sequence[Record]) -> tuple[Sequence[Record], Sequence[Record]]:
-    """If the versions' keys differ, gives both the new version's keys, or the old one's if the new has none."""
+    """If the versions' keys differ, gives both the new one's, or else the old one's, if both have the fields."""
     before, after = _sources(old), _sources(new)
     if all(before.get(key, set()) & after.get(key, set()) for key in before | after):
         return old, new
-    chosen = after or before
-    if not all(chosen.values()):  # A key that is not a copy of a field cannot be computed for the other version.
+    if not all((after or before).values()):  # A key that is not a copy of a field cannot be computed for the other.
         return old, new
-    sources = {key: min(names) for key, names in chosen.items()}
+    shared = set(chain.from_iterable(old[:SAMPLE])).intersection(chain.from_iterable(new[:SAMPLE]))
+    if not shared:
+        return old, new
+    usable = (keys for keys in (after, before) if keys and all(names & shared for names in keys.values()))
+    sources = {key: min(names & shared) for key, names in next(usable, {}).items()}
     return _with_sources(old, sources, replace=True), _with_sources(new, sources, replace=True)
 
 
@@ -86,7 +89,7 @@ def _sources(records: Sequence[Record]) -> dict[str, set[str]]:
 
 def _with_sources(records: Sequence[Record], sources: Mapping[str, str], replace: bool = False) -> Sequence[Record]:
     """Sets each key from its source field. New facilitators replace all earlier ones."""
-    if not sources:
+    if not sources and not replace:
         return records
     stale = tuple(prefix for prefix in (ID, FACILITATOR) if replace or any(key.startswith(prefix) for key in sources))
     return [

@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from pagelet.changes import Change, Diff, FieldChange
+from pagelet.changes.value_types import NAMES, parsed
 from pagelet.formats.reports.describe import values
 from pagelet.formats.writer_base import FormatError
 from pagelet.formats.xml_layout import attribute, escape, xml_name
@@ -27,7 +28,7 @@ def delta_lines(diff: Diff) -> Iterator[str]:
 
 
 def read_delta(path: str | PathLike[str]) -> list[Change]:
-    """The changes, with every value as text. An update holds only its changed fields."""
+    """The changes. An update holds only its changed fields."""
     try:
         root = ElementTree.parse(path).getroot()
         if (root.tag, root.get("format")) != ("delta", FORMAT):
@@ -57,6 +58,7 @@ def _change(change: Change, indent: str) -> Iterator[str]:
 
 def _value(tag: str, attributes: str, value: Any, indent: str) -> Iterator[str]:
     if not isinstance(value, list | dict):
+        attributes += attribute("type", NAMES[type(value)]) if type(value) in NAMES else ""
         yield f"{indent}<{tag}{attributes}>{escape(text_of(value))}</{tag}>"
         return
     if isinstance(value, list):
@@ -92,13 +94,19 @@ def _read_change(element: Element) -> Change:
     edits = tuple(
         FieldChange(child.attrib["name"], None, None, tuple(map(_read_change, child)))
         if child.tag == "list"
-        else FieldChange(child.attrib["name"], child.findtext("old"), child.findtext("new"))
+        else FieldChange(child.attrib["name"], _read_side(child.find("old")), _read_side(child.find("new")))
         for child in element
     )
     return Change("update", {}, _read_keys(element), edits, position)
 
 
+def _read_side(element: Element | None) -> Any:
+    return None if element is None else _read_value(element) if len(element) or element.text else ""
+
+
 def _read_value(element: Element) -> Any:
+    if kind := element.get("type"):
+        return parsed(element.text or "", kind)
     if len(element) and element[0].tag == "item":
         return list(map(_read_value, element))
     record = {child.attrib["name"]: _read_value(child) for child in element} | _read_keys(element)
