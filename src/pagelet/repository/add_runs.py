@@ -1,5 +1,6 @@
 """Writes to the repository. Each run commits atomically."""
 
+import dataclasses
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from functools import partial
@@ -10,19 +11,20 @@ from typing import Self
 import msgspec
 from msgspec.structs import replace
 
+from pagelet.changes import Version
 from pagelet.changes.gc_pause import gc_paused
 from pagelet.errors import UsageError
 from pagelet.repository.database import Database
-from pagelet.repository.field_paths import unshared
 from pagelet.repository.history import History
 from pagelet.repository.models import Gap, SavedSearch, StoredRun
 from pagelet.repository.notice_outbox import Outbox
 from pagelet.repository.redaction import redacted_gap, redacted_record, redacted_text, redacted_wrapper
 from pagelet.repository.running_baseline import Baseline, BaselineUpdate, advance
+from pagelet.repository.wrapper_edits import WrapperEdit
 from pagelet.wrapper import storage
-from pagelet.wrapper.catalog import Record
+from pagelet.wrapper.catalog import Catalog, Record
 from pagelet.wrapper.key_assignment import with_keys
-from pagelet.wrapper.output_schema import Field, schema_of
+from pagelet.wrapper.output_schema import schema_of
 from pagelet.wrapper.storage import WrapperFile
 
 DEFAULT_PATH = "pagelet.db"
@@ -89,7 +91,7 @@ class Repository(History):
                 is_repaired=is_repaired,
             )
             if seen is not None:
-                run = self._add_records(run, shape, seen, gaps)
+                run = self._add_records(run, blueprint.catalog, seen, gaps)
                 run = replace(run, noise=_noise(run, earlier))
             self._database.rows("UPDATE runs SET body = ? WHERE number = ?", _json(run), run.number)
         return run
@@ -123,11 +125,16 @@ class Repository(History):
         self._database.rows("VACUUM")
         self._database.rows("PRAGMA wal_checkpoint")
 
-    def _add_records(self, run: StoredRun, shape: Field, records: Sequence[Record], gaps: Sequence[Gap]) -> StoredRun:
+    def _add_records(
+        self, run: StoredRun, catalog: Catalog, records: Sequence[Record], gaps: Sequence[Gap]
+    ) -> StoredRun:
         last = self.last_with_records(run.search)
-        known = self._baseline(last) if last else None
-        altered = unshared(self._schema(last).record, shape) if last else []
-        ignore = [*self.search(run.search).ignore, *altered]
+        known, altered = None, []
+        if last:
+            edit, known = WrapperEdit(self.wrapper(last).catalog, catalog), self._baseline(last)
+            known = dataclasses.replace(known, records=edit.comparable(known.records, Version(records, run.reasons)))
+            altered = edit.uncompared
+        ignore = self.search(run.search).ignore
         threads_for = partial(self._store.threads_for, run.search, known.threads if known else ())
         update = advance(known, records, gaps, ignore, threads_for)
         self._put(run, records, update)

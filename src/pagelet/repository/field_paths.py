@@ -27,12 +27,6 @@ def check_names(names: Iterable[str], *shapes: Field) -> None:
             raise unknown_field(name, list(known))
 
 
-def unshared(old: Field, new: Field) -> list[str]:
-    """The fields that were added, dropped or given another type. Those are changes of the wrapper, not of the site."""
-    before, after = ({(name, field.type) for name, field in named_fields(shape)} for shape in (old, new))
-    return sorted({name for name, _ in before ^ after})
-
-
 def retyped(shape: Field, records: Sequence[Record]) -> Sequence[Record]:
     """Restores dates and decimals in place. JSON has no dates, and reads a round price as an integer."""
     for field in shape.fields:

@@ -20,6 +20,7 @@ from pagelet.repository.field_paths import check_names, retyped, retyped_change
 from pagelet.repository.models import SavedSearch, StoredRun, TimelineEntry
 from pagelet.repository.run_store import RunStore
 from pagelet.repository.running_baseline import Baseline, with_record_ids
+from pagelet.repository.wrapper_edits import WrapperEdit
 from pagelet.wrapper import storage
 from pagelet.wrapper.catalog import Record
 from pagelet.wrapper.output_schema import Schema, schema_of
@@ -105,10 +106,12 @@ class History:
     def compare(self, old: int, new: int, ignore: Sequence[str] = ()) -> Diff:
         """The changes between any two runs, without the fields that their search ignores."""
         with self.transaction():
-            versions, threads = (self.records(old), self.records(new)), (self.threads(old), self.threads(new))
+            before, after, threads = self.records(old), self.records(new), (self.threads(old), self.threads(new))
+            edit = WrapperEdit(self.wrapper(old).catalog, self.wrapper(new).catalog)
             check_names(ignore, self._schema(old).record, self._schema(new).record)
             ignore = [*ignore, *self.search(self.run(new).search).ignore]
-        return with_record_ids(hw_diff(*versions, ignore=ignore, check_names=False), *threads)
+        before = Version(edit.comparable(before.records, after), before.partial)
+        return with_record_ids(hw_diff(before, after, ignore=ignore, check_names=False), *threads)
 
     @gc_paused()
     def find(self, name: str, text: str) -> dict[int, Record]:

@@ -121,6 +121,7 @@ def _merged(known: Baseline, run: Version, changes: Diff, threads: Sequence[int]
 
 
 def _fill_missing(record: Record, other: Record) -> Record:
-    return record | {
-        name: value for name, value in other.items() if record.get(name) in (None, [], MISSING_FACILITATOR)
-    }
+    empty: tuple[object, ...] = (None, [], MISSING_FACILITATOR)
+    # A field that `record` lacks has never been read, and stays so until it has a value.
+    found = {name: value for name, value in other.items() if name in record or value not in empty}
+    return record | {name: value for name, value in found.items() if record.get(name) in empty}
