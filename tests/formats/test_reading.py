@@ -51,7 +51,7 @@ def test_external_entities_are_not_loaded(tmp_path):
     ("name", "data", "message"),
     [
         ("a.xml", "<cars><car>", "no element found: line 1"),
-        ("a.xml", "", "no element found"),
+        ("a.xml", "", "is empty"),
         ("a.xml", '<?pagelet {"format":9}?><r><a/></r>', "format 9"),
         ("a.xml", "<r>" + "<a>" * 5000 + "</a>" * 5000 + "</r>", "nested too deeply"),
         ("a.jsonl", '{"a":1}\n{"a":', "line 2"),

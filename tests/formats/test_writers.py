@@ -14,6 +14,7 @@ from support.edits import content
 
 from pagelet import formats
 from pagelet.errors import UsageError
+from pagelet.formats.csv_records import UNFINISHED
 from pagelet.formats.read_records import read
 from pagelet.wrapper.output_schema import schema_of
 
@@ -83,9 +84,11 @@ def test_any_records_come_back_as_they_were_written(tmp_path, format):
         records = [random_record(rng, schema_of(marked).record) | {"_url": "/?a&b"} for _ in range(rng.randint(0, 4))]
         reasons = rng.choice([(), ("page 2 failed ?> -- <", "é")])
         path = saved(tmp_path / f"out.{format}", marked, records, reasons)
+        if not path.stat().st_size:  # JSON Lines with no records, which is refused.
+            continue
         back = read(path)
         assert list(map(content, back.records)) == list(map(content, records))
-        assert back.partial == reasons
+        assert back.partial == ((UNFINISHED,) if reasons and format == "csv" else reasons)
         if format == "xml":
             assert len(valid_xml(path)) == len(records)
 

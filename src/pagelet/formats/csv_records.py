@@ -1,15 +1,19 @@
-"""CSV (RFC 4180) in UTF-8. A list is JSON in its cell, and a partial run ends with a row for each reason."""
+"""CSV (RFC 4180) in UTF-8. A list is JSON in its cell.
+
+A partial run lacks the line break after its last row. The RFC allows that, so other readers see only the records.
+"""
 
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 from typing import BinaryIO
 
 import msgspec
 
 from pagelet.changes import Version
+from pagelet.changes.models import FACILITATOR, ID, URL
 from pagelet.formats.csv_dialect import SAMPLE_LINES, sniff
 from pagelet.formats.json_records import decode, encode
 from pagelet.formats.writer_base import Writer
@@ -17,7 +21,8 @@ from pagelet.wrapper.catalog import Record
 from pagelet.wrapper.key_assignment import binding_keys, with_keys
 from pagelet.wrapper.output_schema import text_of
 
-PARTIAL = "# partial run: "
+PARTIAL = "# partial run: "  # Version 0.1.0 ended a partial run with such a row for each reason.
+UNFINISHED = "the CSV file has no line break at its end, which marks a run that was partial, stopped or cut off"
 LONGEST_CELL = 2**31 - 1
 MAX_TITLE_ROWS = 10
 _OWN_HEADER = re.compile(r'[,;\t] ?"?_url"?(?:[,;\t]|\s*$)')
@@ -36,7 +41,7 @@ class CsvWriter(Writer):
         keys = [f"_{key.name}" for key in binding_keys(shape)]
         self.columns = list(dict.fromkeys([*(field.name for field in shape.fields), *self.schema.about, *keys]))
         self.typed = [(index, field) for index, field in enumerate(shape.fields) if field.type]
-        self.rows = csv.writer(_Utf8Writer(self.stream))
+        self.rows = csv.writer(_Utf8Writer(self.write_line))
         self.rows.writerow(map(_cell, self.columns))
 
     def add(self, record: Record) -> None:
@@ -47,14 +52,22 @@ class CsvWriter(Writer):
         self.rows.writerow(cells)
 
     def end(self, reasons: Sequence[str]) -> None:
-        self.rows.writerows([PARTIAL + reason, *[""] * (len(self.columns) - 1)] for reason in reasons)
+        if not reasons:
+            self.end_last_line()
 
 
 def read_csv(stream: BinaryIO) -> Version:
     """Reads every value as text. The delimiter is detected, since a spreadsheet may have saved the file."""
     csv.field_size_limit(LONGEST_CELL)
-    with io.TextIOWrapper(stream, "utf-8-sig", newline="") as lines:
-        rows = _rows(lines)
+    last_line = ""
+
+    def lines(text: Iterator[str]) -> Iterator[str]:
+        nonlocal last_line
+        for line in text:
+            yield (last_line := line)
+
+    with io.TextIOWrapper(stream, "utf-8-sig", newline="") as text:
+        rows = _rows(lines(text))
         _, header = next(rows, (0, []))
         names = [_unescaped(name) for name in header]
         while names and not names[-1]:
@@ -69,17 +82,30 @@ def read_csv(stream: BinaryIO) -> Version:
                 raise ValueError(f"line {line} has {len(row)} cells, but the first row names {len(names)}")
             else:
                 records.append({name or "": _value(cell) for name, cell in zip(names, row, strict=False)})
+    if URL in names and not reasons and not last_line.endswith(("\n", "\r")):
+        reasons.append(UNFINISHED)
+        if records and _ends_in_cut_key(records[-1]):
+            records.pop()
     return Version(records, tuple(reasons))
 
 
-class _Utf8Writer:
-    """The `write` method that `csv.writer` needs. A TextIOWrapper would close the stream when it is collected."""
+def _ends_in_cut_key(record: Record) -> bool:
+    """A key copies a field. One that was cut short would make its record look new."""
+    *others, (name, key) = record.items()
+    if not name.startswith((ID, FACILITATOR)) or not isinstance(key, str):
+        return False
+    sources = [value for _, value in others if isinstance(value, str) and value.startswith(key)]
+    return bool(sources) and key not in sources
 
-    def __init__(self, stream: BinaryIO) -> None:
-        self.stream = stream
+
+class _Utf8Writer:
+    """The `write` method that `csv.writer` needs, and calls once for each row."""
+
+    def __init__(self, write_line: Callable[[bytes], None]) -> None:
+        self._write_line = write_line
 
     def write(self, text: str) -> None:
-        self.stream.write(text.encode(errors="replace"))
+        self._write_line(text.encode(errors="replace"))
 
 
 def _cell(value: object) -> str:

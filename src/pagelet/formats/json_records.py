@@ -24,11 +24,12 @@ class JsonLinesWriter(Writer):
         """JSON Lines has no header."""
 
     def add(self, record: Record) -> None:
-        self.stream.write(encode(with_keys(self.schema.record, record)) + b"\n")
+        self.write_line(encode(with_keys(self.schema.record, record)) + b"\n")
 
     def end(self, reasons: Sequence[str]) -> None:
         if reasons:
-            self.stream.write(encode({PARTIAL: reasons}) + b"\n")
+            self.write_line(encode({PARTIAL: reasons}) + b"\n")
+        self.end_last_line()
 
 
 class JsonWriter(Writer):
@@ -74,7 +75,8 @@ def version_of(values: Iterable[Any]) -> Version:
 def _lines(stream: BinaryIO) -> Iterator[Any]:
     for number, line in enumerate(stream, 1):
         try:
-            if line := line.removeprefix(BOM_UTF8).strip():
-                yield decode(line)
+            if text := line.removeprefix(BOM_UTF8).strip():
+                yield decode(text)
         except msgspec.DecodeError as error:
-            raise ValueError(f"line {number}: {error}") from error
+            remark = "" if line.endswith(b"\n") else ". Its run may have been killed, or the file cut off"
+            raise ValueError(f"line {number}: {error}{remark}") from error

@@ -21,7 +21,7 @@ HEAD = 1 << 20  # Bytes that are read to detect the encoding.
 
 _Reader = Callable[[BinaryIO], Version]
 _BY_EXTENSION: dict[str, _Reader] = {".csv": read_csv, ".tsv": read_csv, ".xml": read_xml}
-_BY_START: dict[bytes, _Reader] = {b"<": read_xml, b"{": read_json_lines, b"[": read_json, b"": read_json_lines}
+_BY_START: dict[bytes, _Reader] = {b"<": read_xml, b"{": read_json_lines, b"[": read_json}
 _UNSUPPORTED = (".xlsx", ".parquet", ".sqlite", ".sqlite3", ".db", ".html", ".htm")
 
 
@@ -35,8 +35,11 @@ def read(path: str | PathLike[str]) -> Version:
         with BufferedReader(FileIO(path), HEAD) as stream:
             head = stream.peek()
             start = head.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1]
-            if not start and extension == ".json":
-                raise ValueError("it is empty")
+            if not start:
+                raise FormatError(
+                    f"{path} is empty, as the output of a failed run is too. If the run was complete and found nothing,"
+                    " put [] in a .json or .jsonl file, or extract to JSON, CSV or XML, which can say so."
+                )
             if b"\0\0\0" in head[:64]:  # UTF-16 text never has three NUL bytes in a row.
                 raise ValueError("it is not text")
             if head.partition(b"\n")[0].strip() == b"{":

@@ -19,6 +19,7 @@ from pagelet.wrapper.key_assignment import with_keys
 from pagelet.wrapper.output_schema import Schema
 
 BATCH = 1_000  # Records.
+STOPPED = "the run was stopped, or failed, before its end"
 _GRACE_PERIOD = 2  # Seconds.
 
 
@@ -38,6 +39,11 @@ def file_named(path: str | PathLike[str] | None) -> Path | None:
     return None if path is None or path == "-" else Path(path)
 
 
+def _is_stream(path: Path | None) -> bool:
+    """Standard output, a pipe or a device, which is written to and not replaced."""
+    return path is None or (path.exists() and not path.is_file())
+
+
 @contextmanager
 def replacing(path: Path | None) -> Iterator[BinaryIO]:
     """A stream whose bytes replace `path` if the block raises nothing. None is standard output."""
@@ -46,7 +52,7 @@ def replacing(path: Path | None) -> Iterator[BinaryIO]:
         sys.stdout.buffer.flush()
         return
     with _translating_errors(path):
-        if path.exists() and not path.is_file():  # A pipe or a device is written to, not replaced.
+        if _is_stream(path):
             with path.open("wb") as stream:
                 yield stream
             return
@@ -110,14 +116,24 @@ class Writer(ABC):
         self.schema = schema
         self.count = 0
         self.resources = ExitStack()
+        self._is_ended = False
+        self._held = b""
 
     def __enter__(self) -> Self:
         self.stream = self.resources.enter_context(replacing(self.path))
+        self._is_terminal = self.stream.isatty()
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
-        # The caller's own errors must not be reported as a failure to write.
-        self.resources.__exit__(_UnfinishedError, _UnfinishedError(), None)
+        try:
+            if self.count and not self._is_ended and _is_stream(self.path):
+                # What has gone out cannot be taken back, so it has to say that it is partial.
+                with suppress(OSError, ValueError, PageletError):
+                    self.end([STOPPED])
+                    self.stream.flush()
+        finally:
+            # The caller's own errors must not be reported as a failure to write.
+            self.resources.__exit__(_UnfinishedError, _UnfinishedError(), None)
 
     def write(self, record: Record) -> None:
         try:
@@ -125,6 +141,7 @@ class Writer(ABC):
                 self.begin(record)
             self.add(record)
         except OSError:
+            self._is_ended = True
             with self.resources:
                 raise
         self.count += 1
@@ -133,10 +150,20 @@ class Writer(ABC):
 
     def finish(self, reasons_why_partial: Iterable[object] = ()) -> None:
         """Ends the file and moves it into place. With reasons, the file says that its run was partial."""
+        self._is_ended = True
         with self.resources:
             if not self.count:
                 self.begin({})
             self.end([str(reason) for reason in reasons_why_partial])
+
+    def write_line(self, line: bytes) -> None:
+        """Holds back the last two bytes until the next line, so that a killed run's output never looks finished."""
+        cut = len(line) if self._is_terminal else -2
+        self.stream.write(self._held + line[:cut])
+        self._held = line[cut:]
+
+    def end_last_line(self) -> None:
+        self.stream.write(self._held)
 
     @abstractmethod
     def begin(self, first: Record) -> None:
