@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -15,11 +16,13 @@ from distributed import Client
 from support import shop
 from support.loopback import Reply, redirect, serving
 
+import pagelet
 from pagelet import PageletError, Wrapper
 from pagelet.cli import main
 from pagelet.integrations.dask import batches, extract
 from pagelet.integrations.dask.output_folder import Dataset
 from pagelet.web import Query
+from pagelet.wrapper.site_markers import SiteMarkers
 
 LISTED = shop.FIELDS[:3]
 
@@ -88,6 +91,69 @@ def test_a_folder_stays_together_where_records_have_detail_pages(cluster, folder
         (folder / "item" / f"{number}.html").write_text(shop.detail(number))
     assert extract(wrapper(), folder, tmp_path / "out.jsonl", cluster, batch_size=2).complete
     assert lines(tmp_path / "out.jsonl") == here(wrapper(), folder)
+
+
+def counts(report):
+    return report.records, report.duplicates, report.total, +report.filled, report.result_pages, report.complete
+
+
+@pytest.mark.parametrize("format", ["jsonl", "parquet"])
+def test_overlapping_recordings_give_the_records_and_counts_of_one_machine(cluster, tmp_path, format, monkeypatch):
+    app, archives = shop.Shop(size=2), [tmp_path / f"{name}.warc.gz" for name in "abc"]
+    prices = iter(["$1", "$9", "$9"])
+
+    def repricing(ask):
+        return (page := app(ask)) and page.replace("$1", price)
+
+    with serving(repricing) as site:
+        for archive, app.numbers in zip(archives, [[1, 2, 3, 4], [5, 4, 1, 6], [1, 6]], strict=True):
+            price = next(prices)
+            list(wrapper().crawl(f"{site.url}/search", warc=archive))
+    run = wrapper().crawl(archives)
+    expected = [record | {"_Id": record["code"]} for record in run]
+    assert [record["code"] for record in expected] == [f"C{n}" for n in range(1, 7)]
+
+    def interrupt(*_, **__):
+        raise KeyboardInterrupt
+
+    output = tmp_path / f"out.{format}"
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Dataset, "finish", interrupt)
+        extract(wrapper(), archives, output, cluster)
+    for resume in (True, False):
+        assert counts(extract(wrapper(), archives, output, cluster, resume=resume)) == counts(run.report)
+        if format == "jsonl":
+            assert lines(output) == expected
+        else:
+            assert pq.read_table(output).to_pylist() == polars.read_parquet(output).to_dicts() == expected
+
+
+@pytest.mark.parametrize("size", [1, 2])
+def test_a_redesign_gives_the_records_and_problems_of_one_machine(cluster, folder, tmp_path, size):
+    first, *others = (pagelet.Page(page.read_bytes()) for page in sorted(folder.iterdir()))
+    learned = pagelet.learn(
+        [(first, [{"title": f"Item {n}", "code": f"C{n}", "price": f"${n}"} for n in (1, 2)])], others
+    )
+    for page in folder.iterdir():
+        page.write_text(re.sub("<i class.*?</i>", "", page.read_text()))
+    expected = shop.values(run := learned.crawl(folder))
+    report = extract(learned, folder, output := tmp_path / "out.jsonl", cluster, batch_size=size)
+    assert shop.values(line for line in lines(output) if "_partial" not in line) == expected
+    assert [one.field for one in report.health.problems] == [one.field for one in run.report.health.problems] != []
+    assert not report.complete
+    assert "pagelet-" not in str(report.health)
+
+
+@pytest.mark.parametrize("code", [shop.CODE, shop.element("code", "b")], ids=["identifier", "none"])
+def test_overlapping_queries_give_the_records_and_total_of_one_machine(cluster, tmp_path, code):
+    queries = [Query({"q": words}) for words in "12"]
+    with serving(shop.Shop()) as site:
+        listed = wrapper(site.url, fields=(shop.TITLE, code), signs=SiteMarkers(total="{total} results"))
+        expected = shop.values(run := listed.crawl(queries=queries))
+        report = extract(listed, (), tmp_path / "out.jsonl", cluster, queries=queries, batch_size=1)
+    assert shop.values(lines(tmp_path / "out.jsonl")) == expected
+    assert counts(report) == counts(run.report)
+    assert (report.total, report.duplicates) == (20, 2)
 
 
 def test_a_bad_archive_among_many_makes_the_run_partial(cluster, tmp_path):

@@ -3,7 +3,7 @@
 The metadata key `pagelet` has the format version and the reasons why the run was partial.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import accumulate, chain
 from typing import Any
 
@@ -29,6 +29,16 @@ def batch_of(columns: Sequence[OutputColumn], items: Sequence[Record]) -> Any:
 
 def table_of(batches: Sequence[Any], reasons: Sequence[str]) -> Any:
     return pa.Table.from_batches(batches).replace_schema_metadata(_metadata(reasons))
+
+
+def without_rows(file: bytes, rows: Collection[int], count: int) -> bytes | None:
+    """A Parquet file less some of its rows, or None if it does not have `count` rows."""
+    table = pq.ParquetFile(pa.BufferReader(file)).read()
+    if len(table) != count:
+        return None
+    output = pa.BufferOutputStream()
+    pq.write_table(table.filter([row not in rows for row in range(count)]), output, compression="zstd")
+    return bytes(output.getvalue())
 
 
 def _metadata(reasons: Sequence[str]) -> dict[str, bytes]:

@@ -5,7 +5,7 @@ import logging
 import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from importlib.metadata import version
 from pathlib import PurePath
 from typing import Any, Unpack
@@ -28,7 +28,8 @@ from pagelet.integrations.dask.output_folder import Dataset
 from pagelet.integrations.dask.task import BatchReport, BatchResult, BatchTask, empty_result, run_task
 from pagelet.option_names import option
 from pagelet.page.urls import is_web
-from pagelet.web.crawling.dupefilter import digest
+from pagelet.web.crawling.dupefilter import DupeFilter, DuplicateStatus, digest, identifier_of
+from pagelet.web.crawling.extract_and_verify import merge_healths
 from pagelet.web.entry_secrets import resolve_secrets
 from pagelet.web.secret_mask import SecretMask
 from pagelet.wrapper.entry import variable_in
@@ -84,9 +85,6 @@ class Job:
         self._blueprint = replace(blueprint, entry=replace(blueprint.entry, sources=blueprint.entry.sources[:1]))
         schema = schema_of(blueprint.catalog)
         self._schema = replace(schema, about=(*schema.about, "_query")) if queries else schema
-        self._record_digests: dict[str, set[int]] = {
-            batch.host_group: set() for batch in self._batches if isinstance(batch, LiveBatch)
-        }
         with reporting("write", self._output.name):
             self._dataset = Dataset(self._output, self._format)
 
@@ -94,9 +92,9 @@ class Job:
         """If not one result page can be read, it raises, and an earlier output stays."""
         report, dataset = self.report, self._dataset
         with _connected(cluster) as client, reporting("write", self._output.name):
-            done = dataset.begin(self._identity(), resume=resume)
-            for number, batch_report in done.items():
-                self._count(number, batch_report)
+            done = set(dataset.begin(self._identity(), resume=resume))
+            for number in sorted(done):
+                self._count(dataset.batch_report(number))
             report.resumed = report.records
             try:
                 self._submit_batches(client, [number for number in range(len(self._batches)) if number not in done])
@@ -106,6 +104,7 @@ class Job:
                 if not report.result_pages:
                     dataset.discard()
                 raise
+            self._drop_duplicates(done)
             dataset.finish(is_complete=not report.skipped)
         report.finished = True
 
@@ -152,21 +151,46 @@ class Job:
             batch=batch,
             attempts=self._dataset.attempts,
         )
-        if isinstance(batch, LiveBatch):
-            task.record_digests = frozenset(self._record_digests[batch.host_group])
-        elif not batch.location.is_shared:
+        if isinstance(batch, OfflineBatch) and not batch.location.is_shared:
             with reporting("read", batch.name):
                 task.contents = {path: batch.location.fs.cat_file(path) for path in batch.files}
         return task
 
     def _keep(self, number: int, result: BatchResult) -> None:
         self._dataset.keep(number, result)
-        self._count(number, result.batch_report)
+        self._count(result.batch_report)
 
-    def _count(self, number: int, batch_report: BatchReport) -> None:
-        self.report.merge(batch_report)
-        if isinstance(batch := self._batches[number], LiveBatch):
-            self._record_digests[batch.host_group].update(batch_report.record_digests)
+    def _count(self, batch_report: BatchReport) -> None:
+        report = self.report
+        report.merge(batch_report)
+        if batch_report.total is not None:
+            report.total = (report.total or 0) + batch_report.total
+        report.notes += [note for note in batch_report.notes if note not in report.notes]
+        report.health = merge_healths([report.health, batch_report.health])
+
+    def _drop_duplicates(self, resumed: set[int]) -> None:
+        """Batches finish in any order, so only now can a record's first copy be kept, as on one machine."""
+        identifier, report = identifier_of(self._blueprint.catalog), self.report
+        report.skipped = list(dict.fromkeys(report.skipped))
+        if not identifier and "_query" not in self._schema.about:
+            return
+        with closing(DupeFilter(identifier)) as dupefilter:
+            for number in range(len(self._batches)):
+                batch_report = self._dataset.batch_report(number)
+                seen = batch_report.seen or []
+                statuses = dupefilter.note_fingerprints([one.fingerprint for one in seen], number)
+                repeats = {
+                    one.row: one.filled
+                    for one, status in zip(seen, statuses, strict=True)
+                    if one.row is not None and status is not DuplicateStatus.NEW
+                }
+                if repeats:
+                    self._dataset.drop_rows(number, repeats, batch_report)
+                report.records -= len(repeats)
+                report.resumed -= len(repeats) if number in resumed else 0
+                report.duplicates += len(repeats)
+                for bit, field in enumerate(self._schema.record.fields):
+                    report.filled[field.name] -= sum(filled >> bit & 1 for filled in repeats.values())
 
     def _identity(self) -> int:
         batches = [digest(batch.files if isinstance(batch, OfflineBatch) else batch) for batch in self._batches]

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Collection
 
 import msgspec
 
@@ -26,8 +27,8 @@ class Dataset:
         """Where workers put what they have made, if they can reach the output."""
         return f"{self._location.name.rstrip('/')}.draft/attempts" if self._location.is_shared else None
 
-    def begin(self, identity: int, *, resume: bool) -> dict[int, BatchReport]:
-        """The batches that an earlier run has done, by their numbers."""
+    def begin(self, identity: int, *, resume: bool) -> list[int]:
+        """The numbers of the batches that an earlier run has done."""
         fs, plan, stated = self._fs, f"{self._draft}/plan", f"pagelet {FORMAT} {identity}".encode()
         if fs.exists(plan) and resume:
             if fs.cat_file(plan) != stated:
@@ -35,12 +36,9 @@ class Dataset:
                     f"The earlier run had another wrapper or other sources. Run it without {option('resume')}."
                 )
             parts = set(fs.find(f"{self._draft}/parts"))
-            report_paths = {int(posixpath.basename(path)): path for path in fs.find(f"{self._draft}/receipts")}
-            return {
-                number: msgspec.json.decode(fs.cat_file(path), type=BatchReport)
-                for number, path in report_paths.items()
-                if self._part(number) in parts
-            }
+            numbers = sorted(int(posixpath.basename(path)) for path in fs.find(f"{self._draft}/receipts"))
+            # Version 0.1.0 kept no fingerprints, so its batches are done again.
+            return [n for n in numbers if self._part(n) in parts and self.batch_report(n).seen is not None]
         if fs.exists(plan):
             self.discard()
         elif fs.exists(self._draft) and fs.find(self._draft):
@@ -48,7 +46,7 @@ class Dataset:
         for folder in ("attempts", "parts", "receipts"):
             fs.makedirs(f"{self._draft}/{folder}", exist_ok=True)
         fs.pipe_file(plan, stated)
-        return {}
+        return []
 
     def keep(self, number: int, result: BatchResult) -> None:
         """Only the client does this, and once for a batch, however many workers have done it."""
@@ -63,6 +61,16 @@ class Dataset:
             self._fs.mv(attempt, self._part(number))
         self._fs.pipe_file(batch_report := f"{self._draft}/attempts/receipt", msgspec.json.encode(result.batch_report))
         self._fs.mv(batch_report, f"{self._draft}/receipts/{number}")
+
+    def batch_report(self, number: int) -> BatchReport:
+        return msgspec.json.decode(self._fs.cat_file(f"{self._draft}/receipts/{number}"), type=BatchReport)
+
+    def drop_rows(self, number: int, rows: Collection[int], batch_report: BatchReport) -> None:
+        """Does nothing if a run that broke off has dropped them already."""
+        without = _parquet_without if self._format == "parquet" else _lines_without
+        if (part := without(self._fs.cat_file(self._part(number)), rows, batch_report)) is not None:
+            self._fs.pipe_file(attempt := f"{self._draft}/attempts/part", part)
+            self._fs.mv(attempt, self._part(number))
 
     def finish(self, *, is_complete: bool) -> None:
         fs, target = self._fs, self._location.path
@@ -87,3 +95,16 @@ class Dataset:
         for path in fs.ls(target, detail=False) if fs.exists(target) else ():
             if not _OWN_FILE.fullmatch(other := posixpath.basename(path)):
                 raise UsageError(f"The folder {name} holds {other}, which would be lost. Name another output.")
+
+
+def _lines_without(part: bytes, rows: Collection[int], batch_report: BatchReport) -> bytes | None:
+    lines = part.splitlines(keepends=True)
+    if len(lines) < batch_report.records + bool(batch_report.skipped):
+        return None
+    return b"".join(line for row, line in enumerate(lines) if row not in rows)
+
+
+def _parquet_without(part: bytes, rows: Collection[int], batch_report: BatchReport) -> bytes | None:
+    from pagelet.formats.arrow import without_rows
+
+    return without_rows(part, rows, batch_report.records)

@@ -2,24 +2,34 @@
 
 import time
 from collections.abc import Callable, Iterable
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import uuid4
 
 from fsspec.implementations.local import LocalFileSystem
-from msgspec import Struct, field
+from msgspec import Struct, convert, to_builtins
 from msgspec.structs import replace
 
 from pagelet import formats, web
 from pagelet.errors import PageletError, UsageError
 from pagelet.integrations.dask.batches import Batch, LiveBatch, OfflineBatch
 from pagelet.integrations.dask.locations import Location, reporting
-from pagelet.web.crawling.dupefilter import digest, identifier_of
+from pagelet.maintenance.verification import Health
+from pagelet.web.crawling.dupefilter import DuplicateStatus, Fingerprint, fingerprint, identifier_of
 from pagelet.web.errors import FetchError, LoginError
 from pagelet.wrapper.catalog import Record
 from pagelet.wrapper.output_schema import Schema
 from pagelet.wrapper.storage import WrapperFile
+
+
+class SeenRecord(NamedTuple):
+    """What the client needs to find a record in another batch too, and to take it out of the part and the counts."""
+
+    fingerprint: Fingerprint
+    row: int | None  # In the part. None if it was a duplicate within its batch.
+    filled: int  # A bit for each field that has a value.
 
 
 class BatchReport(Struct, kw_only=True):
@@ -31,7 +41,10 @@ class BatchReport(Struct, kw_only=True):
     duplicates: int = 0
     filled: dict[str, int] = {}
     skipped: list[web.Skip] = []
-    record_digests: list[int] = field(default_factory=list, name="marks")  # Later batches must not repeat these.
+    total: int | None = None
+    notes: list[str] = []
+    health: Health = Health()
+    seen: list[SeenRecord] | None = None
 
 
 class BatchTask(Struct, kw_only=True):
@@ -43,7 +56,6 @@ class BatchTask(Struct, kw_only=True):
     format: str
     batch: Batch
     contents: dict[str, bytes] = {}  # Of the files that only the client can read.
-    record_digests: frozenset[int] = frozenset()
     attempts: str | None = None  # The URL of a folder for the part. With None, the part goes back as bytes.
 
 
@@ -72,34 +84,47 @@ def empty_result(task: BatchTask, skip: web.Skip) -> BatchResult:
     """The empty part of a batch that was given up."""
     with TemporaryDirectory(prefix="pagelet-") as scratch:
         formats.write_records([], part := Path(scratch, "part"), task.format, task.schema, lambda: [skip])
-        return BatchResult(BatchReport(skipped=[skip]), part.read_bytes())
+        return BatchResult(BatchReport(skipped=[skip], seen=[]), part.read_bytes())
 
 
 def _write(task: BatchTask, part: Path, copies: Path) -> BatchReport:
     batch, batch_report = task.batch, BatchReport()
     restored = _url_restorer(batch, copies) if isinstance(batch, OfflineBatch) else lambda value: value
 
+    identifier, names = identifier_of(task.blueprint.catalog), [field.name for field in task.schema.record.fields]
+
+    rows = count()
+    seen: list[SeenRecord] = []
+
+    def observe(record: Record, has_own_page: bool, status: DuplicateStatus) -> None:
+        row = next(rows) if status is DuplicateStatus.NEW else None
+        own = fingerprint(restored(record), identifier, has_own_page) if identifier or "_query" in record else None
+        if own and own.digests:
+            filled = sum(_has_value(record.get(name)) << bit for bit, name in enumerate(names))
+            seen.append(SeenRecord(own, row, filled))
+
     def records() -> Iterable[Record]:
+        report = web.Report()
         try:
             run = _run(task, copies)
-            for record in (
-                map(restored, run) if isinstance(batch, OfflineBatch) else _without_duplicates(run, task, batch_report)
-            ):
+            run.observer, report = observe, run.report
+            for record in map(restored, run):
                 yield record
                 batch_report.records += 1
-                for name, value in record.items():
-                    batch_report.filled[name] = batch_report.filled.get(name, 0) + bool(value or value == 0)
+                for name in names:
+                    batch_report.filled[name] = batch_report.filled.get(name, 0) + _has_value(record.get(name))
         except PageletError as error:
             # A wrong password or control is wrong in every batch, and must not be tried in each.
             is_general = isinstance(batch, LiveBatch) and isinstance(error, LoginError | UsageError)
             if is_general:
                 raise
-            skipped = [_skip_for(batch, error)]
-        else:
-            batch_report.result_pages, batch_report.detail_pages = run.report.result_pages, run.report.detail_pages
-            batch_report.duplicates += run.report.duplicates
-            skipped = run.report.skipped
-        batch_report.skipped = [web.Skip(*map(restored, skip)) for skip in skipped]
+            report.skipped = [_skip_for(batch, error)]
+        batch_report.result_pages, batch_report.detail_pages = report.result_pages, report.detail_pages
+        batch_report.duplicates = report.duplicates
+        batch_report.seen = [one for one in seen if (one.row or 0) < batch_report.records]
+        batch_report.total, batch_report.notes = report.total, restored(report.notes)
+        batch_report.health = convert(restored(to_builtins(report.health)), Health)
+        batch_report.skipped = [web.Skip(*map(restored, skip)) for skip in report.skipped]
 
     formats.write_records(records(), part, task.format, task.schema, lambda: batch_report.skipped)
     return batch_report
@@ -140,22 +165,13 @@ def _url_restorer(batch: OfflineBatch, copies: Path) -> Callable[[Any], Any]:
             return value.replace(copy_url, origin).replace(folder, "")
         if isinstance(value, dict):
             return {name: restored(item) for name, item in value.items()}
-        return list(map(restored, value)) if isinstance(value, list) else value
+        return list(map(restored, value)) if isinstance(value, list | tuple) else value
 
     return restored
 
 
-def _without_duplicates(run: web.Run, task: BatchTask, batch_report: BatchReport) -> Iterable[Record]:
-    """As on one machine, a record that an earlier search found is not written again."""
-    identifier = identifier_of(task.blueprint.catalog) or ""
-    for record in run:
-        if "_query" in record or record.get(identifier):
-            record_digest = digest([value for name, value in record.items() if name[0] != "_"])
-            if record_digest in task.record_digests:
-                batch_report.duplicates += 1
-                continue
-            batch_report.record_digests.append(record_digest)
-        yield record
+def _has_value(value: object) -> bool:
+    return bool(value or value == 0)
 
 
 def _skip_for(batch: Batch, error: PageletError) -> web.Skip:

@@ -1,15 +1,18 @@
 """Detects pages and records that the crawl has already seen."""
 
 import sqlite3
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Sequence
 from enum import Enum, auto
 from hashlib import blake2b
+from typing import NamedTuple
 
 from msgspec import msgpack
 
 from pagelet.wrapper.catalog import Catalog, Record
 from pagelet.wrapper.extraction import PendingLink
 from pagelet.wrapper.output_schema import schema_of
+
+_MAX_PARAMETERS = 32_766  # In one SQLite statement.
 
 
 def digest(value: object) -> int:
@@ -37,12 +40,32 @@ class DuplicateStatus(Enum):
     FOUND_AGAIN = auto()  # Seen before from another source or query.
 
 
+class Fingerprint(NamedTuple):
+    """What a record is recognised by. With no digests, it is never a duplicate."""
+
+    digests: tuple[int, ...]
+    has_identifier: bool
+
+
+def fingerprint(record: Record, identifier: str | None, has_own_page: bool) -> Fingerprint:
+    """An identifier alone proves nothing, since sites reuse them: the values or the detail page must agree too."""
+    name = record.get(identifier or "")
+    if not name and "_query" not in record:
+        return Fingerprint((), False)
+    values = digest([value for field, value in record.items() if field[0] != "_"])
+    return Fingerprint((values, digest((name, record["_url"]))) if name and has_own_page else (values,), bool(name))
+
+
+RecordObserver = Callable[[Record, bool, DuplicateStatus], None]
+"""Is told of each record, whether it has its own page, and its status."""
+
+
 class DupeFilter:
     """The records written so far, in a temporary database, so that memory does not grow with them."""
 
-    def __init__(self, identifier: str | None, *, across_queries: bool) -> None:
-        self._identifier = identifier or ""
-        self._across_queries = across_queries
+    def __init__(self, identifier: str | None, observer: RecordObserver | None = None) -> None:
+        self._identifier = identifier
+        self._observer = observer
         self._db = sqlite3.connect("")
         self._db.execute("pragma cache_size = -32000")  # Kilobytes.
         self._db.execute("create table seen (key integer primary key, start integer)")
@@ -52,31 +75,32 @@ class DupeFilter:
 
     def note(self, records: list[Record], start: int, *, with_own_page: Container[int]) -> list[DuplicateStatus]:
         """`with_own_page` has the indexes of the records that link to a page."""
-        keys = [self._keys(record, index in with_own_page) for index, record in enumerate(records)]
-        every = [key for own in keys for key in own]
+        prints = [fingerprint(record, self._identifier, index in with_own_page) for index, record in enumerate(records)]
+        statuses = self.note_fingerprints(prints, start)
+        if self._observer:
+            for index, record in enumerate(records):
+                self._observer(record, index in with_own_page, statuses[index])
+        return statuses
+
+    def note_fingerprints(self, fingerprints: Sequence[Fingerprint], start: int) -> list[DuplicateStatus]:
+        every = [key for own in fingerprints for key in own.digests]
         if not every:
-            return [DuplicateStatus.NEW] * len(records)
-        starts = dict(self._db.execute(f"select * from seen where key in ({'?,' * (len(every) - 1)}?)", every))
+            return [DuplicateStatus.NEW] * len(fingerprints)
+        starts: dict[int, int] = {}
+        for at in range(0, len(every), _MAX_PARAMETERS):
+            some = every[at : at + _MAX_PARAMETERS]
+            starts.update(self._db.execute(f"select * from seen where key in ({'?,' * (len(some) - 1)}?)", some))
         statuses = []
-        for record, own in zip(records, keys, strict=True):
-            status = DuplicateStatus.NEW if starts.keys().isdisjoint(own) else self._repeat(record, own, start, starts)
-            statuses.append(status)
-            for key in own:
+        for keys, has_identifier in fingerprints:
+            if starts.keys().isdisjoint(keys):
+                statuses.append(DuplicateStatus.NEW)
+            elif all(starts.get(key) != start for key in keys):
+                statuses.append(DuplicateStatus.FOUND_AGAIN)
+            else:
+                statuses.append(DuplicateStatus.MOVED if has_identifier else DuplicateStatus.NEW)
+            for key in keys:
                 # An equal record with no identifier stays with the query that found it first.
-                if key not in starts or record.get(self._identifier):
+                if key not in starts or has_identifier:
                     starts[key] = start
         self._db.executemany("replace into seen values (?, ?)", starts.items())
         return statuses
-
-    def _keys(self, record: Record, has_own_page: bool) -> tuple[int, ...]:
-        """An identifier alone proves nothing, since sites reuse them: the values or the detail page must agree too."""
-        name = record.get(self._identifier)
-        if not name and not self._across_queries:
-            return ()
-        values = digest([value for field, value in record.items() if field[0] != "_"])
-        return (values, digest((name, record["_url"]))) if name and has_own_page else (values,)
-
-    def _repeat(self, record: Record, keys: tuple[int, ...], start: int, starts: dict[int, int]) -> DuplicateStatus:
-        if all(starts.get(key) != start for key in keys):
-            return DuplicateStatus.FOUND_AGAIN
-        return DuplicateStatus.MOVED if record.get(self._identifier) else DuplicateStatus.NEW

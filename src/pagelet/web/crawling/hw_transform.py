@@ -23,7 +23,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from pagelet.web.crawling.dupefilter import DupeFilter, digest
+from pagelet.web.crawling.dupefilter import DupeFilter, RecordObserver, digest
 from pagelet.web.crawling.extract_and_verify import PageReader, merge_healths
 from pagelet.web.crawling.fanout import DetailFetcher
 from pagelet.web.crawling.multicore_offline import ParallelScheduler
@@ -57,6 +57,7 @@ class Run:
     ) -> None:
         self.report = Report()
         self.blueprint = blueprint
+        self.observer: RecordObserver | None = None  # For a caller that joins several runs.
         self._settings = settings
         self._queries = queries
         self._journal, self._resume = journal, resume
@@ -83,7 +84,7 @@ class Run:
             journal = (
                 stack.enter_context(closing(self._open_journal(self._journal, session))) if self._journal else None
             )
-            dupefilter = stack.enter_context(closing(DupeFilter(reader.identifier, across_queries=bool(self._queries))))
+            dupefilter = stack.enter_context(closing(DupeFilter(reader.identifier, self.observer)))
             details = await stack.enter_async_context(aclosing(DetailFetcher(session, reader, report)))
             parallel = (
                 ParallelScheduler(self.blueprint, session, report) if self._can_run_in_parallel(session) else None
