@@ -140,13 +140,16 @@ class _SequentialCovering:
         rule = generalise.with_number_guard(best.rule, best.column, self.evaluator)
         rule = generalise.without_badges(rule, best.column, self.evaluator, self.examples)
         column = self.evaluator.column(rule, self.repeated)
+        rules = [rule] if self.repeated else generalise.without_additions(rule, column, self.evaluator)
+        column = self.evaluator.first_of(rules, self.repeated)
         loses_an_example = any(best.column[index] and not column[index] for index in self.examples)
         if loses_an_example or self._errors(column, self._unmatched()):
-            rule = best.rule
+            rules = [best.rule]
         heads_a_list = self.repeated and "unbounded" not in best.signals
         return [
-            *generalise.lazy_image_rules(rule, best.column, self.evaluator),
-            *generalise.label_variants(rule, best.column, self.evaluator, heads_a_list),
+            *rules[:-1],
+            *generalise.lazy_image_rules(rules[-1], best.column, self.evaluator),
+            *generalise.label_variants(rules[-1], best.column, self.evaluator, heads_a_list),
         ]
 
     def _no_rule_error(self, seed: int, candidates: list[CandidateRule]) -> LearningError:

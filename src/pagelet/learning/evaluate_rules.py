@@ -85,7 +85,9 @@ class Evaluator:
 
     def follow(self, matches: Matches, steps: Rule, index: int) -> tuple[Span, ...]:
         """Applies the steps in one parent. Most candidates fail there, and need not be run on the rest."""
-        spans = matches.spans[index]
+        return self.follow_from(matches.spans[index], steps, index)
+
+    def follow_from(self, spans: tuple[Span, ...], steps: Rule, index: int) -> tuple[Span, ...]:
         for step in steps:
             spans = self._step(step, index, spans)
         return spans
@@ -135,6 +137,11 @@ class Evaluator:
                     break
             column.append(tuple(hits if repeated else hits[:1]))
         return tuple(column)
+
+    def first_of(self, rules: Sequence[Rule], repeated: bool) -> ValuesByParent:
+        """What an ordered disjunction extracts."""
+        columns = [self.column(rule, repeated) for rule in rules]
+        return tuple(next(filter(None, found), ()) for found in zip(*columns, strict=True))
 
     def column(self, rule: Rule, repeated: bool) -> ValuesByParent:
         finding, reading = split_rule(rule)

@@ -10,9 +10,10 @@ from rapidfuzz import fuzz, process
 from pagelet.errors import LearningError
 from pagelet.learning.examples import Example, Mark
 from pagelet.learning.occurrences import occurrences
-from pagelet.learning.parent_spans import Parent
+from pagelet.learning.parent_spans import Occurrence, Parent
 from pagelet.option_names import option
 from pagelet.page.text import squeeze
+from pagelet.wrapper.numbers import ascii_digits
 
 _NUMBER = re.compile(r"\d+(?:[.,'’]\d+| \d{3}(?!\d))*")
 _TO_ASCII_PUNCTUATION = str.maketrans("‘’‚“”„«»‐‑‒–—−", '\'\'\'"""""------')
@@ -44,16 +45,27 @@ def with_page_spelling(parent: Parent, example: Example) -> Example:
 
 def spelling(parent: Parent, mark: Mark) -> Mark | None:
     """The mark as the page spells it, ignoring letter case (which CSS changes), quotes, dashes and number format."""
-    if occurrences(parent, mark):
-        return mark
-    for text in (_find_normalised(parent, mark.text), _find_number(parent, mark.text)):
+    if found := occurrences(parent, mark):
+        return _with_decimal_mark(parent, mark, found)
+    with_point = re.sub(r"(?<=\d),(?=\d\d(?!\d))", ".", mark.text) if parent.outline.decimal_marks else None
+    for text in (_find_normalised(parent, mark.text), _find_number(parent, mark.text), with_point):
         if text and occurrences(parent, replace(mark, text=text)):
             return replace(mark, text=text)
     return None
 
 
+def _with_decimal_mark(parent: Parent, mark: Mark, found: list[Occurrence]) -> Mark:
+    """A price with raised cents is copied from a page as `$1210`, and means `$12.10`."""
+    for first, last in (place.runs for place in found if place.runs):
+        for run in parent.outline.runs[first.index + 1 : last.index + 1]:
+            if point := parent.outline.decimal_marks.get(run.index):
+                text = re.sub(rf"(?<=\d)\s*(?={run.text[:2]}(?!\d))", point, mark.text, count=1)
+                return replace(mark, text=text) if occurrences(parent, replace(mark, text=text)) else mark
+    return mark
+
+
 def _normalise(character: str) -> str:
-    return unicodedata.normalize("NFKC", character).casefold().translate(_TO_ASCII_PUNCTUATION).strip()
+    return ascii_digits(unicodedata.normalize("NFKC", character)).casefold().translate(_TO_ASCII_PUNCTUATION).strip()
 
 
 def _find_normalised(parent: Parent, value: str) -> str | None:
@@ -71,11 +83,15 @@ def _find_number(parent: Parent, value: str) -> str | None:
     if not re.fullmatch(r"\d+(\.\d+)?", value):
         return None
     for run in parent.runs:
-        for written in _NUMBER.findall(run.text):
+        text = run.text
+        if point := parent.outline.decimal_marks.get(run.index + 1):
+            text += point + parent.outline.runs[run.index + 1].text
+        for found in _NUMBER.finditer(ascii_digits(text)):
+            written = found[0]
             for mark in ".,":
                 plain = re.sub(rf"[^\d{mark}]", "", written).replace(mark, ".")
                 if plain.count(".") <= 1 and Decimal(plain) == Decimal(value):
-                    return str(written)
+                    return text[slice(*found.span())]
     return None
 
 

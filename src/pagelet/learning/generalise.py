@@ -1,16 +1,17 @@
 """Adapts a learned rule to variations that no example shows, such as plural labels, lazy images and badges."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from urllib.parse import unquote_plus
 
 from pagelet.learning.candidates.landmarks import tag_landmarks
+from pagelet.learning.candidates.text_rules import TEXT
 from pagelet.learning.evaluate_rules import Evaluator, ValuesByParent
 from pagelet.learning.parent_spans import Parent
 from pagelet.learning.ranking import RankedRule
 from pagelet.learning.record_similarity import NUMBER_SHARE
-from pagelet.learning.value_features import kind_of, stem_of
+from pagelet.learning.value_features import kind_of, shape_of, stem_of
 from pagelet.learning.weights import weigh
 from pagelet.page.element_tree import ElementNode
 from pagelet.page.semantics import EMPHASIS, image_attributes, is_lazy_source, is_struck_out
@@ -19,6 +20,9 @@ from pagelet.rules.matcher import split_rule
 
 ENOUGH_RECORDS = 10  # Records needed to assume that a field is never absent.
 LONGEST_BADGE = 24
+MAX_ODD_VALUES = 8
+_LABELLED = re.compile(r"[^\W\d_][^\d:：]{0,30}[:：](?!//)")
+_SEPARATOR = re.compile("[|·•]")
 _BY_POSITION = frozenset({"first_of_several", "counted", "backward", "later_child", "after_tag", "unbounded"})
 _BADGE = re.compile(r"badge|sponsor|sr-only|visually-?hidden|screen-?reader")
 
@@ -93,6 +97,55 @@ def fallback_rules(ranked: Sequence[RankedRule], evaluator: Evaluator) -> list[R
 
 def _wraps(outer: Hit, inner: Hit) -> bool:
     return outer.value == inner.value and outer.span.start <= inner.span.tag < outer.span.end
+
+
+def without_additions(rule: Rule, column: ValuesByParent, evaluator: Evaluator) -> list[Rule]:
+    """Cuts off a label, note or further line that gives a few values a pattern that no other value has."""
+    rules = [rule]
+    for cut in dict.fromkeys(_cuts(column, evaluator)) if not split_rule(rule)[1] else ():
+        trial = [_with_cut(old, cut) for old in rules]
+        if cut[-1].verb == "SkipTo":  # It fails where its landmark is absent, so the uncut rule stays behind it.
+            trial += rules
+        shorter = evaluator.first_of(trial, repeated=False)
+        if len(trial) <= 2 and _restores_the_pattern(column, shorter):
+            rules, column = trial, shorter
+    return rules
+
+
+def _with_cut(rule: Rule, cut: Rule) -> Rule:
+    finding, reading = split_rule(rule)
+    if cut[0] == TEXT:
+        return finding + (reading or (TEXT,)) + cut[1:]
+    return finding + cut + reading if cut[0].verb == "StopAt" else finding + cut + reading[1:]
+
+
+def _cuts(column: ValuesByParent, evaluator: Evaluator) -> Iterator[Rule]:
+    """Steps that might remove an addition, from the values with the rarer patterns. Cuts in the markup come first."""
+    shapes = Counter(shape_of(hits[0].value) for hits in column if hits)
+    found = [(parent, hits[0]) for parent, hits in zip(evaluator.parents, column, strict=True) if hits]
+    usual = max(shapes, key=shapes.__getitem__, default=None)
+    odd = [(parent, hit) for parent, hit in found if shape_of(hit.value) != usual][:MAX_ODD_VALUES]
+    is_rigid = usual is not None and any("9" in pair for pair in usual) and 2 * shapes[usual] > len(found)
+    for parent, hit in odd:
+        for node in parent.outline.nodes_in(hit.span.start, hit.span.end)[:3]:
+            landmark = max(tag_landmarks(node), key=lambda candidate: weigh(candidate.signals)).landmark
+            following = parent.outline.runs_in(node.tag, hit.span.end)[:1]
+            if any(_LABELLED.match(run.text) for run in following) or (is_rigid and node.name == "br"):
+                yield (Step("StopAt", landmark),)
+            elif node.children and (is_rigid or node.name not in EMPHASIS | {"a"}):
+                yield (Step("Without", landmark),)
+    for _, hit in odd if is_rigid else ():
+        if separator := _SEPARATOR.search(hit.value):
+            yield TEXT, Step("StopAt", (Words(separator[0]),))
+        if label := _LABELLED.match(hit.value):
+            yield TEXT, Step("SkipTo", (Words(label[0], leading=True),))
+
+
+def _restores_the_pattern(column: ValuesByParent, shorter: ValuesByParent) -> bool:
+    pairs = [(old[0].value, new[0].value if new else "") for old, new in zip(column, shorter, strict=True) if old]
+    kept = [shape_of(old) for old, new in pairs if old == new]
+    changed = [(shape_of(old), shape_of(new)) for old, new in pairs if old != new]
+    return 0 < len(changed) <= 2 * len(kept) and all(old not in kept and new in kept for old, new in changed)
 
 
 def without_badges(rule: Rule, column: ValuesByParent, evaluator: Evaluator, examples: list[int]) -> Rule:

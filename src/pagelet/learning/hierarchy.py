@@ -16,7 +16,7 @@ from pagelet.learning.list_rules import IterationRule, ListCovering, cover_list
 from pagelet.learning.parent_spans import Parent
 from pagelet.learning.ranking import OtherFieldSpans
 from pagelet.learning.value_features import ExampleSimilarity
-from pagelet.learning.weights import WEIGHTS
+from pagelet.learning.weights import score
 from pagelet.rules import Span, parse, written
 from pagelet.wrapper.catalog import Chain, Element, Fanout, List, Node
 
@@ -94,9 +94,9 @@ def _resolve_overlaps(level: LearnedLevel, learners: Mapping[str, Callable[..., 
 
     def gain(name: str) -> float:
         taken, rivals = other_spans(name), level.columns[name].rivals
-        if not rivals or not taken.share(rivals[0].column):
+        if not rivals or not score(taken.signals(rivals[0].column)):
             return 0.0
-        scores = [rival.score + WEIGHTS["anothers_value"] * taken.share(rival.column) for rival in rivals]
+        scores = [rival.score + score(taken.signals(rival.column)) for rival in rivals]
         return max(scores) - scores[0]
 
     # Of two fields with equal examples, the one named first keeps the earlier occurrence.

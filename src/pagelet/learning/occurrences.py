@@ -3,13 +3,15 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import chain, groupby
 from urllib.parse import unquote
 
 from pagelet.learning.embedded_values import embedded_readings
 from pagelet.learning.examples import Mark
 from pagelet.learning.parent_spans import Occurrence, Parent
-from pagelet.page.element_tree import common_ancestor
+from pagelet.page.element_tree import TextNode, common_ancestor
 from pagelet.page.text import squeeze
+from pagelet.page.urls import embedded_urls, script_url
 from pagelet.rules import Step
 
 _URL_ATTRIBUTE = re.compile(r"href|src|action|poster|data-.*(src|href|url|original|link|image|lazy)")
@@ -28,14 +30,16 @@ def occurrences(parent: Parent, mark: Mark) -> list[Occurrence]:
 def _search(parent: Parent, mark: Mark) -> list[Occurrence]:
     for kinds in ((_in_text, _in_attributes), (_in_scripts,), (_in_parts_of_attributes,)):
         found = [place for kind in kinds for place in kind(parent, mark.text)]
-        if found := [place for place in found if mark.at is None or place.start <= mark.at < place.end]:
-            return _as_typed(found, mark)
+        found = [place for place in found if mark.at is None or place.start <= mark.at < place.end]
+        if found := _as_typed(found, mark):
+            return found
     return []
 
 
 def _as_typed(found: list[Occurrence], mark: Mark) -> list[Occurrence]:
-    """Links are extracted as absolute URLs, so a relative URL that is also shown as text means that text."""
-    if "://" in mark.text or not any(place.runs and not place.partial for place in found):
+    """Links are extracted as absolute URLs, so a number, or a relative URL that is also shown, means that text."""
+    is_shown = any(place.runs and not (place.partial and "/" in mark.text) for place in found)
+    if "://" in mark.text or not (is_shown or mark.text.isdecimal()):
         return found
     return [place for place in found if Step("Link") not in place.reading]
 
@@ -45,7 +49,15 @@ def normalised_url(url: str) -> str:
 
 
 def _in_text(parent: Parent, value: str) -> Iterator[Occurrence]:
-    text, offsets = parent.outline.squeezed
+    """The value may be all the text of its runs, or what a reader sees of them."""
+    found: dict[tuple[TextNode, TextNode] | None, list[Occurrence]] = {}
+    for text, offsets in (parent.outline.displayed, parent.outline.squeezed):
+        for runs, places in groupby(_in_squeezed(parent, value, text, offsets), key=lambda place: place.runs):
+            found.setdefault(runs, list(places))
+    return iter(sorted(chain.from_iterable(found.values()), key=lambda place: place.start))
+
+
+def _in_squeezed(parent: Parent, value: str, text: str, offsets: list[int]) -> Iterator[Occurrence]:
     wanted, runs = squeeze(value), parent.outline.runs
     at, end = offsets[parent.indices.start], offsets[max(parent.indices.stop, parent.indices.start)]
     for _ in range(MAX_OCCURRENCES):
@@ -54,7 +66,8 @@ def _in_text(parent: Parent, value: str) -> Iterator[Occurrence]:
         stop = at + len(wanted)
         first, last = runs[bisect_right(offsets, at) - 1], runs[bisect_right(offsets, stop - 1) - 1]
         lead, tail = at - offsets[first.index], stop - offsets[last.index]
-        if _between_words(first.text, lead) and _between_words(last.text, tail):
+        marks = parent.outline.decimal_marks if text is parent.outline.displayed[0] else {}
+        if all(_between_words(marks.get(run.index, "") + run.text, n) for run, n in ((first, lead), (last, tail))):
             partial = lead > 0 or stop < offsets[last.index + 1]
             yield Occurrence(common_ancestor(first.parent, last.parent), (first, last), partial=partial)
         at += 1
@@ -84,11 +97,16 @@ def _in_attributes(parent: Parent, value: str) -> Iterator[Occurrence]:
         if keyword not in tag and not _ESCAPED_OR_RELATIVE.search(tag):
             continue
         for name, source in node.attributes.items():
-            if name in ("class", "style") or not source:
+            if name == "class" or not source:
                 continue
             reading = (Step("Attribute", argument=name),)
             text = node.get(name) if "&" in source else source
-            if _URL_ATTRIBUTE.fullmatch(name) or text.startswith(("http://", "https://")):
+            if name == "style" or name.endswith("srcset") or script_url(text):
+                urls = [normalised_url(parent.page.absolute(found)) for found in embedded_urls(text)]
+                if url in urls:
+                    number = -1 if url == urls[-1] else urls.index(url) + 1
+                    yield Occurrence(node, reading=(*reading, Step("Url", argument=number), Step("Link")))
+            elif _URL_ATTRIBUTE.fullmatch(name) or text.startswith(("http://", "https://")):
                 may_match = ending in text or "%" in text or text[0] in "?#."  # Resolving every link would be slow.
                 if may_match and normalised_url(parent.page.absolute(text)) == url and text.strip():
                     yield Occurrence(node, reading=(*reading, Step("Link")))

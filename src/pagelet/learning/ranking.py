@@ -33,13 +33,14 @@ class OtherFieldSpans:
         runs = outline.runs_in(hit.span.start, hit.span.end)[:50]
         return next((run.start for run in runs if hit.value in run.text), hit.span.start), hit.value
 
-    def share(self, column: ValuesByParent) -> float:
-        """The share of parents in which this column has another field's value, from the same place."""
+    def signals(self, column: ValuesByParent) -> dict[str, float]:
+        """In what share of the parents this column has another field's value from the same place, and if in any."""
         taken = (
             hits and hits[0].value in self._values[index] and self._place(index, hits[0]) in self._places[index]
             for index, hits in enumerate(column)
         )
-        return sum(map(bool, taken)) / len(column)
+        count = sum(map(bool, taken))
+        return {"anothers_value": count / len(column), "ever_anothers_value": count > 0}
 
 
 class RankedRule(NamedTuple):
@@ -65,7 +66,7 @@ class RuleRanker(NamedTuple):
             if (behaviour := behaviours.get(seen)) is None:
                 behaviour = behaviours[seen] = _behaviour(*seen, self.similarity, uncovered, unlabelled)
                 behaviour["filled_though_optional"] = behaviour.get("filled", 0.0) * self.optional
-                behaviour["anothers_value"] = self.other_fields.share(candidate.column)
+                behaviour |= self.other_fields.signals(candidate.column)
             signals: dict[str, float] = {**Counter(candidate.signals), **behaviour}
             if "label" not in signals:
                 signals.pop("missed_like_label", None)
@@ -106,6 +107,7 @@ def _behaviour(
     for index in unlabelled:
         for name, amount in similarity.signals(index, column[index], examples, visible).items():
             signals[name] += amount / (len(unlabelled) + 1)  # Few parents are weak evidence.
+    signals["ever_worded_as_another_field"] = signals["worded_as_another_field"] > 0
     signals["examples_left"] = len(uncovered) - len(covered)
     values = [column[index][0].value for index in unlabelled if column[index]]
     # A text that only some records have, such as "Free shipping", is data although it is constant.

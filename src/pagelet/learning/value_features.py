@@ -24,6 +24,7 @@ SHORT = 30  # Characters of a name, a code or a number, as opposed to prose.
 TEMPLATE_SHARE = 0.3  # Text in this share of the parents is the template's, not a record's.
 
 _DIGITS = re.compile(r"\d+")
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _KINDS = re.compile(r"(\d+)|([^\W\d_]+(?:[ '’-]+[^\W\d_]+)*)|\s+")
 _ENDING = re.compile(r"(?<=\w{3})(\(s\)|ies|es|en|[seyn])?\W*$")
 _BREAK = re.compile(b"</?" + tags.any_of(tags.BREAKS))
@@ -34,6 +35,7 @@ _URL_PREFIX = re.compile(r"(?:(?:https?:)?//[^/]*)?/?[^/?\d]*")
 class ValueFeatures:
     value: str
     shape: frozenset[str]  # Pairs of neighbouring kinds of token.
+    pattern: str  # Of its text node.
     digits: float
     node: ElementNode
     path: tuple[str, ...]  # Tag names up to the parent.
@@ -80,6 +82,11 @@ def wording_of(text: str) -> str:
     return _DIGITS.sub("9", text[:LONGEST_LABEL])
 
 
+def pattern_of(text: str) -> str:
+    """The text without its spaces, and with every number as 9."""
+    return _NUMBER.sub("9", squeeze(text[:LONGEST_LABEL]))
+
+
 def stem_of(label: str) -> str:
     """A label without its case, its colon and its plural ending."""
     return _ENDING.sub("", label.casefold()) if len(label) <= LONGEST_LABEL else label
@@ -124,6 +131,7 @@ class FeatureCache:
         return ValueFeatures(
             value=hit.value,
             shape=shape_of(hit.value),
+            pattern=pattern_of(lead + hit.value + tail),
             digits=sum(map(str.isdigit, hit.value[:120])) / len(hit.value[:120]),
             node=node,
             path=path,
@@ -265,7 +273,7 @@ class ExampleSimilarity:
 
     def _other_field_signals(self, found: ValueFeatures, examples: ExampleFeatures) -> dict[str, float]:
         """Signals that the value resembles another part of the examples more than this field."""
-        wording, kind = wording_of(found.value), kind_of(found.node)
+        wording, kind, pattern = wording_of(found.value), kind_of(found.node), found.pattern
         own_labels = {
             stem_of(example.before) for example in examples if example.has_own_label and self._is_label(example.before)
         }
@@ -273,6 +281,9 @@ class ExampleSimilarity:
             "other_own_label": bool(own_labels) and found.has_own_label and stem_of(found.before) not in own_labels,
             "worded_as_another": wording in self._wordings
             and all(wording != wording_of(example.value) for example in examples),
+            "worded_as_another_field": pattern in self._field_patterns
+            and not found.has_own_label
+            and all(pattern != example.pattern for example in examples),
             "built_as_another": kind in self._kinds and all(kind != kind_of(example.node) for example in examples),
         }
 
@@ -285,6 +296,10 @@ class ExampleSimilarity:
         """The examples' text patterns that have both words and numbers. Either alone may be another record's value."""
         wordings = {wording_of(run.text) for run in self._example_runs}
         return {text for text in wordings if ("9" in text or ":" in text) and sum(map(str.isalpha, text)) > 3}
+
+    @cached_property
+    def _field_patterns(self) -> set[str]:
+        return {pattern_of(value) for value in self._example_values if any(map(str.isdigit, value))}
 
     @cached_property
     def _kinds(self) -> Counter[str]:

@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import accumulate
 
 from pagelet.page import tags
+from pagelet.page.displayed import is_hiding_tag, raised_cents
 from pagelet.page.page import Page
 from pagelet.page.text import attribute_text, plain_text, squeeze
 
@@ -154,8 +155,27 @@ class Outline:
     @cached_property
     def squeezed(self) -> tuple[str, list[int]]:
         """All the text without white space, and where in it each run begins; the last entry is its length."""
-        texts = [squeeze(run.text) for run in self.runs]
-        return "".join(texts), [0, *accumulate(map(len, texts))]
+        return _joined([squeeze(run.text) for run in self.runs])
+
+    @cached_property
+    def decimal_marks(self) -> dict[int, str]:
+        """The mark that a reader supplies before raised cents, by the index of their run."""
+        found = raised_cents(self.page.folded)
+        return {index: mark.decode() for _, end, mark in found for index in self.run_range(end, end + 1)}
+
+    @cached_property
+    def displayed(self) -> tuple[str, list[int]]:
+        """The same as `squeezed` for the text that a reader sees, in which hidden runs are empty."""
+        texts = [self.decimal_marks.get(run.index, "") + squeeze(run.text) for run in self.runs]
+        for node in self.nodes:
+            if node.children and is_hiding_tag(self.page.folded[node.tag : node.start]):
+                for index in self.run_range(node.start, node.end):
+                    texts[index] = ""
+        return _joined(texts)
+
+
+def _joined(texts: list[str]) -> tuple[str, list[int]]:
+    return "".join(texts), [0, *accumulate(map(len, texts))]
 
 
 def common_ancestor(first: ElementNode, second: ElementNode) -> ElementNode:

@@ -9,6 +9,7 @@ from pagelet.errors import PageError
 from pagelet.page import tags
 from pagelet.page.byte_search import find, translate
 from pagelet.page.markup_context import MarkupContext
+from pagelet.page.masked_email import unmasked
 from pagelet.page.text import attribute_text
 from pagelet.page.urls import BaseUrl
 
@@ -21,8 +22,8 @@ _BINARY = bytes([*range(0x09), 0x0B, *range(0x0E, 0x1B), *range(0x1C, 0x20)])  #
 class Page:
     """One page.
 
-    `data` is its body as UTF-8, and every offset counts in it. `folded` is the same with ASCII letters in
-    lower case and all white space as spaces, which is what landmarks are looked for in.
+    `data` is its body as UTF-8 with masked e-mail addresses restored, and every offset counts in it. `folded` is the
+    same with ASCII letters in lower case and all white space as spaces, which is what landmarks are looked for in.
     """
 
     __slots__ = ("_base", "body", "data", "encoding", "folded", "markup_context", "redirected_from", "unmasked", "url")
@@ -34,7 +35,7 @@ class Page:
         self.redirected_from: str | None = None  # The URL that was asked for, if it led here by redirects.
         self.unmasked: Page | None = None  # The page as it came, if secrets were replaced in this one.
         is_utf8 = self.encoding == "UTF-8" or (self.encoding.startswith("windows-") and self.body.isascii())
-        self.data = self.body if is_utf8 else decode(self.body, self.encoding).encode()
+        self.data = unmasked(self.body if is_utf8 else decode(self.body, self.encoding).encode())
         self.folded: bytes = translate(self.data, tags.FOLD)
         self.markup_context = MarkupContext(self.folded)
         self._base: BaseUrl | None = None

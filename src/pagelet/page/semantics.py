@@ -10,6 +10,8 @@ import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+from pagelet.page.urls import script_url
+
 if TYPE_CHECKING:
     from pagelet.page.element_tree import ElementNode, TextNode
 
@@ -32,15 +34,16 @@ _BOILERPLATE_NAME = re.compile(
     r"|breadcrumbs?|facets?|filters?|pagination|carousel|related)(?:$|[ _-])"
 )
 
-_HIDING_CLASSES = frozenset(
-    {"hidden", "hide", "sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text", "screen-reader-only"}
-)
-_SHOWN_WHEN_WIDE = re.compile(r"\b(?:sm|md|lg|xl|2xl):(?:block|inline|flex|grid|table|contents|not-sr-only)")
+_SCREEN_READER_CLASSES = {"sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text", "screen-reader-only"}
+_HIDING_CLASSES = frozenset({"hidden", "is-hidden", "hide", "d-none", *_SCREEN_READER_CLASSES})
+_SHOWN_WHEN_WIDE = re.compile(r"\b(?:sm|md|lg|xl|xxl|2xl)[:-](?:block|inline|flex|grid|table|contents|not-sr-only)")
 _HIDING_STYLE = re.compile(r"(?i)(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)")
+HIDING_WORDS = (b"hid", b"none", b"sr-only", b"screen-reader")
+"""Every start tag that hides its element has one of these."""
 HIDDEN_SELECTOR = ", ".join(
     [
         "[hidden]:not([hidden=until-found])",
-        *(f".{name}:not([class*=':'])" for name in sorted(_HIDING_CLASSES)),
+        *(f".{name}:not([class*=':'], [class*=' d-'])" for name in sorted(_HIDING_CLASSES)),
         *(f"[style*='{style}' i]" for style in ("display:none", "display: none")),
         *(f"[style*='{style}' i]" for style in ("visibility:hidden", "visibility: hidden")),
     ]
@@ -85,6 +88,14 @@ def image_attributes(node: ElementNode) -> list[str]:
     """The attributes that may hold an image's URL. `src` is last, since it may be a placeholder."""
     lazy = (name for name, value in node.attributes.items() if is_lazy_source(name) and {".", "/"} & {*value})
     return [*lazy, "src"]
+
+
+def link_target(node: ElementNode) -> str:
+    """The URL that a click on the element leads to, as it is written, or the empty string."""
+    href = node.get("href") if node.name in ("a", "area") else node.get("data-href") or node.get("data-url")
+    if href.strip() and not href.lstrip().lower().startswith(("#", "javascript:")):
+        return href
+    return script_url(node.get("onclick")) or script_url(href) or ""
 
 
 def ends_with_colon(text: str) -> bool:

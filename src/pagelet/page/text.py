@@ -8,6 +8,7 @@ from html.entities import html5
 
 from pagelet.page import tags
 from pagelet.page.byte_search import count, translate
+from pagelet.page.displayed import displayed_markup, may_differ
 
 LONGEST_REFERENCE = 1000  # Characters in a reference. Python refuses to read a number of a few thousand digits.
 
@@ -17,7 +18,7 @@ _unescape = lru_cache(1024)(unescape)
 MAX_NESTED_TEMPLATES = 3  # In a value. The text of deeper ones may show.
 
 _TAG_OPEN = ord("<")
-_ZERO_WIDTH = "\u200b\u200e\u200f\ufeff\xad"
+_ZERO_WIDTH = "\u200b\u200e\u200f\ufeff\xad\u061c\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
 _BLANK = re.compile(f"[\\s{_ZERO_WIDTH}]+")
 
 
@@ -59,22 +60,33 @@ def plain_text(source: bytes) -> str:
     return tidy(unescape_text(text) if "&" in text else text)
 
 
-def markup_text(source: bytes) -> str:
+def full_text(source: bytes) -> str:
     """The text of any markup. Inline tags, comments and scripts are removed; other tags become a space."""
     return plain_text(_without_markup(source) if _TAG_OPEN in source else source)
 
 
+def markup_text(source: bytes) -> str:
+    """The text as a reader sees it: `full_text` without hidden elements, and with a mark before raised cents."""
+    if _TAG_OPEN not in source:
+        return plain_text(source)
+    return plain_text(_without_markup(displayed_markup(source) if may_differ(source) else source))
+
+
 def read_texts(sources: list[bytes]) -> list[str]:
-    return _read_batch(markup_text, sources)
+    """The `markup_text` of each source."""
+    joined = b"\0".join(sources)
+    if _TAG_OPEN in joined and may_differ(joined):
+        sources = list(map(displayed_markup, sources))
+        joined = b"\0".join(sources)
+    return _read_batch(full_text, sources, joined)
 
 
 def attribute_texts(sources: list[bytes]) -> list[str]:
-    return _read_batch(lambda source: tidy(attribute_text(source)), sources)
+    return _read_batch(lambda source: tidy(attribute_text(source)), sources, b"\0".join(sources))
 
 
-def _read_batch(read: Callable[[bytes], str], sources: list[bytes]) -> list[str]:
+def _read_batch(read: Callable[[bytes], str], sources: list[bytes], joined: bytes) -> list[str]:
     """Decodes the sources in one call, unless one contains the separator or leaves a tag or comment open."""
-    joined = b"\0".join(sources)
     if count(joined, b"\0") == len(sources) - 1 and len(texts := read(joined).split("\0")) == len(sources):
         return list(map(str.strip, texts))
     return list(map(read, sources))

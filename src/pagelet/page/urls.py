@@ -15,6 +15,13 @@ _INNER = dict.fromkeys(map(ord, "\t\n\r"))
 _QUERY = re.compile(r"([^?#]*\?)([^#]*)")
 _QUERY_SAFE = "!$%&()*+,/:;=?@[\\]^`{|}"
 _ESCAPED_BY_PARSER = re.compile("[ \"'<>^`{|}\xa0-\ud7ff\ue000-\U0010ffff]")
+_NAVIGATION = re.compile(
+    r"""(?:location(?:\.href)?\s*=|location\.(?:assign|replace)\(|(?<![\w.])(?:window\.)?open\()"""
+    r"""\s*(['"`])((?:(?!\1|\$\{).)++)\1\s*(?:[;,)]|$)"""
+)
+_CSS_URL = re.compile(r"""(?i)\burl\(\s*+(?:"([^"]++)"|'([^']++)'|([^()\s]++))\s*+\)""")
+# A URL may have commas, but not at its ends (HTML Standard, "parse a srcset attribute").
+_IMAGE_CANDIDATE = re.compile(r"([^\s,]++(?:,++[^\s,]++)*+)(?:\s++(\d++(?:\.\d+)?)[wx])?[^,]*+")
 
 
 class BaseUrl:
@@ -87,3 +94,19 @@ def as_sent(url: str) -> str:
 
 def is_web(source: str) -> bool:
     return source[:8].lower().startswith(("http://", "https://"))
+
+
+def script_url(script: str) -> str | None:
+    """The URL that an event handler or a `javascript:` link navigates to, if it is written out whole."""
+    found = _NAVIGATION.search(script)
+    return found[2] if found else None
+
+
+def embedded_urls(text: str) -> list[str]:
+    """The URLs in an attribute that is a script, a style or a `srcset`. Those of a `srcset` are smallest first."""
+    if url := script_url(text):
+        return [url]
+    if in_style := _CSS_URL.findall(text):
+        return ["".join(spellings) for spellings in in_style]
+    images = _IMAGE_CANDIDATE.findall(text)
+    return [url for url, _ in sorted(images, key=lambda image: float(image[1] or 1))]

@@ -10,6 +10,7 @@ from turbohtml import Document, Element, Node
 
 from pagelet.page import Page
 from pagelet.page.semantics import HIDDEN_SELECTOR
+from pagelet.page.urls import script_url
 from pagelet.pagination import vocabulary as words
 from pagelet.pagination.vocabulary import LabelKind
 
@@ -20,7 +21,6 @@ CLICKABLE = (
 )
 LONGEST_LABEL = 80
 _LONGEST_PAGER = 400  # Characters.
-_SCRIPTED_URL = re.compile(r"""location(?:\.href\s*=|\s*=|\.assign\(|\.replace\()\s*(['"])([^'"]+)\1\s*(?:[;)]|$)""")
 _FUNCTION_CALL = re.compile(r"(?<!void)\(")
 _PLAIN_LINK = "a[href]:not([href=''], [href^='#'], [href^='javascript:' i])"
 _HINT = re.compile(r"next|nxt|right|forward|fwd|older|more|pag[ei]|offset|start=", re.IGNORECASE)
@@ -52,8 +52,7 @@ class PagerControl:
         """The URL that it leads to without running a script or submitting a form."""
         href = (self.element.attr("href") or "").strip()
         if not href or href.startswith("#") or href.lower().startswith("javascript:"):
-            scripted = _SCRIPTED_URL.search(self.script)
-            href = scripted[2] if scripted else next(filter(None, map(self.element.attr, _URL_ATTRIBUTES)), "")
+            href = script_url(self.script) or next(filter(None, map(self.element.attr, _URL_ATTRIBUTES)), "")
         if not href or href.startswith("#"):
             return None
         try:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import takewhile
 
 from pagelet.errors import WrapperError
 from pagelet.rules.language import EndTag, Landmark, Rule, StartTag, Step, Token, Wildcard, Words, written
@@ -21,7 +22,7 @@ _FORMS = {
     **dict.fromkeys(["SkipTo", "SkipUntil", "BackTo", "StopAt", "StopAtLast"], ("l",)),
     **dict.fromkeys(["Each", "EachFrom", "Split", "Having", "Lacking", "Take"], ("l",)),
     **dict.fromkeys(["EachChild", "Without", "Ancestor"], ("t",)),
-    **dict.fromkeys(["Text", "Source", "Link", "Before"], ("",)),
+    **dict.fromkeys(["Text", "FullText", "Source", "Link", "Before"], ("",)),
     **dict.fromkeys(["Column", "EachColumn"], ("n",)),
     "Row": ("l", "n"),
     "Inside": ("", "a"),
@@ -29,6 +30,7 @@ _FORMS = {
     "Around": ("la",),
     "Attribute": ("a",),
     "Json": ("w",),
+    "Url": ("n",),
 }
 
 
@@ -46,6 +48,8 @@ def parse(text: str) -> Rule:
         raise WrapperError(f"the rule {text[:120]!r} has {error}") from None
     if Step("Link") in steps[:-1]:
         raise WrapperError(f"the rule {text[:120]!r} has steps after Link, which must be its last")
+    if any(step.verb == "Url" for step in takewhile(lambda step: step.verb != "Attribute", steps)):
+        raise WrapperError(f"the rule {text[:120]!r} has Url with no Attribute before it")
     if not 0 < len(steps) <= MAX_STEPS:
         raise WrapperError(f"the rule {text[:80]!r} must have 1 to {MAX_STEPS} steps")
     return tuple(steps)

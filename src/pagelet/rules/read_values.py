@@ -6,7 +6,8 @@ from typing import Any
 
 from pagelet.errors import WrapperError
 from pagelet.page import Page
-from pagelet.page.text import markup_text, plain_text, tidy
+from pagelet.page.text import full_text, markup_text, plain_text, tidy
+from pagelet.page.urls import embedded_urls
 from pagelet.rules import steps
 from pagelet.rules.element_steps import content_end
 from pagelet.rules.landmark_search import Search, in_markup, in_text
@@ -15,7 +16,7 @@ from pagelet.rules.language import Rule, Words
 ValueReader = Callable[[Page, int, int, int], list[str]]
 """The values in a span; never an empty one."""
 
-READING_VERBS = frozenset({"Text", "Source", "Attribute", "Without", "Json", "Link"})
+READING_VERBS = frozenset({"Text", "FullText", "Source", "Attribute", "Without", "Json", "Link"})
 NARROWING = {
     "SkipTo": steps.skip_to,
     "SkipUntil": steps.skip_until,
@@ -65,11 +66,15 @@ def _opening(rule: Rule, wildcards: Mapping[str, str]) -> steps.CompiledStep:
         return _attribute(str(rule[0].argument).encode().lower())
     if verb == "Without":
         return _without(in_markup(rule[0].landmark, wildcards))
-    return _source if verb == "Source" else _text
+    return {"Source": _source, "FullText": _full_text}.get(verb, _text)
 
 
 def _text(page: Page, tag: int, start: int, end: int, out: None) -> str:
     return markup_text(page.data[start:end])
+
+
+def _full_text(page: Page, tag: int, start: int, end: int, out: None) -> str:
+    return full_text(page.data[start:end])
 
 
 def _source(page: Page, tag: int, start: int, end: int, out: None) -> str:
@@ -104,6 +109,9 @@ def narrower(rule: Rule, wildcards: Mapping[str, str]) -> Callable[[list[str]], 
     """Compile the steps that work on text."""
     run: steps.CompiledStep = _keep
     for step in reversed(rule):
+        if step.verb == "Url":
+            run = _url(int(step.argument or 0), run)
+            continue
         if step.verb not in NARROWING:
             raise WrapperError(f"{step} needs markup, but comes after the text was read")
         run = NARROWING[step.verb](in_text(step.landmark, wildcards), run)
@@ -115,6 +123,17 @@ def narrower(rule: Rule, wildcards: Mapping[str, str]) -> Callable[[list[str]], 
         return kept
 
     return narrowed
+
+
+def _url(number: int, then: steps.CompiledStep) -> steps.CompiledStep:
+    """If there are fewer URLs than `number`, the nearest is taken: an image with few sizes is still the image."""
+
+    def run(text: str, tag: int, start: int, end: int, out: Any) -> Any:
+        urls = embedded_urls(text[start:end])
+        url = urls and (urls[:number][-1] if number > 0 else urls[number:][0])
+        return url and then(url, -1, 0, len(url), out)
+
+    return run
 
 
 def _keep(text: str, tag: int, start: int, end: int, kept: list[str]) -> None:

@@ -15,7 +15,7 @@ from pagelet.learning.parent_spans import Occurrence, Parent
 from pagelet.learning.record_regions import OccurrencesByField, occurrences_by_field
 from pagelet.page import Page
 from pagelet.page.element_tree import ElementNode
-from pagelet.page.semantics import BOILERPLATE_TAGS
+from pagelet.page.semantics import BOILERPLATE_TAGS, link_target
 from pagelet.teaching.page_cache import PageCache
 
 WEIGHTS = {
@@ -76,7 +76,7 @@ def main_links(page: Parent) -> list[DetailLink]:
 
 def _safe_links(record: Parent, shown: Sequence[str]) -> Iterator[DetailLink]:
     for node in record.nodes:
-        href = node.get("href") if node.name in ("a", "area") else node.get("data-href") or node.get("data-url")
+        href = link_target(node)
         if not href.strip() or href.startswith("#"):
             continue
         text = " ".join(run.text for run in record.outline.runs_in(node.start, node.end))

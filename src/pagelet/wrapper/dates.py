@@ -5,6 +5,8 @@ from datetime import date
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Literal
 
+from pagelet.wrapper.numbers import ascii_digits
+
 if TYPE_CHECKING:
     from dateparser.date import DateDataParser
 
@@ -22,7 +24,7 @@ def date_in(text: str, order: DateOrder, language: str | None) -> date | None:
     """The day that `text` names in full. Its time of day is dropped."""
     if len(text) > LONGEST:
         return None
-    text = _TIME.sub(" ", text).strip(" ,")
+    text = _TIME.sub(" ", ascii_digits(text)).strip(" ,")
     if match := _IN_FIGURES.fullmatch(text):
         return _in_figures(match.groups(), order)
     return _in_words(text, language) if language and _DAY_AND_YEAR.fullmatch(text) else None

@@ -1,6 +1,7 @@
 """Parses numbers in text, given the decimal mark."""
 
 import re
+import unicodedata
 from decimal import Decimal
 from functools import lru_cache
 from typing import Literal, NamedTuple
@@ -13,6 +14,8 @@ _NUMBER = re.compile(r"(\D*?)((?:(?<![^\W\d_])[.,])?\d+(?:[.,'’\s]\d+)*)(?:[.,
 _MULTIPLIER = re.compile(
     r"\s*(?:[kKMB]|(?i:bn|mn|mio|mrd|tsd|thousand|[mb]illi\w+|lakhs?|crores?))\b|\s*[千万萬億亿만]"
 )
+_OTHER_DIGIT = re.compile(r"[^\D0-9]")
+_SEPARATORS = str.maketrans("\u066b\u066c\uff0e\uff0c", ".,.,")  # Arabic and full-width.
 _PLURAL = re.compile(r"(?<=\w{3})(?:ies|es|[sey])\b")
 
 
@@ -49,9 +52,16 @@ class NumberText(NamedTuple):
         return _currency(self.before, self.after)
 
 
+def ascii_digits(text: str) -> str:
+    """The text with other scripts' digits and separators in ASCII, character for character."""
+    if text.isascii():
+        return text
+    return _OTHER_DIGIT.sub(lambda digit: str(unicodedata.decimal(digit[0])), text).translate(_SEPARATORS)
+
+
 def number_in(text: str) -> NumberText | None:
     """None for text with no number or several, and for bounds (`< 5`) and rounded figures (`1.2k`)."""
-    match = _NUMBER.fullmatch(text.strip()) if len(text) <= LONGEST else None
+    match = _NUMBER.fullmatch(ascii_digits(text).strip()) if len(text) <= LONGEST else None
     if not match:
         return None
     before, digits, after = match.groups()

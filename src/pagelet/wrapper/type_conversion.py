@@ -21,6 +21,7 @@ Value = str | int | Decimal | date
 ENOUGH = 0.8  # The share of a column that has to convert. The rest stays text, value by value.
 _BARE_HOST = re.compile(r"(?:[\w-]+\.)+(?!(?:html?|php|aspx?|jsp|cgi|pdf|jpe?g|png|gif|svg|webp)\b)[a-z]{2,}(?:[/:]|$)")
 _POINT_CURRENCIES = ("$", "US$", "USD", "£", "GBP", "¥", "円", "₹", "₩")  # No decimal comma before three digits.
+_THREE_DECIMALS = re.compile(r"\b(?:BHD|IQD|JOD|KWD|LYD|OMR|TND)\b")  # Their minor unit is a thousandth (ISO 4217).
 
 
 class Conversion(Stored, frozen=True, kw_only=True):
@@ -101,6 +102,8 @@ def _mark_of_round_prices(numbers: Sequence[NumberText], currency: str) -> Decim
     if not marked or not all(re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", digits) for digits in marked):
         return None
     groups = {digits[-4] for digits in marked}
+    if _THREE_DECIMALS.search(currency):
+        return "." if groups == {"."} else None
     if groups == {","} and (len(marked) < len(numbers) or currency in _POINT_CURRENCIES):
         return "."
     return "," if groups == {"."} and len(marked) < len(numbers) else None

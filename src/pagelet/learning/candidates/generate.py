@@ -8,16 +8,18 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from pagelet.learning.candidates.start_rules import Refinement, Refiner, StartRule
-from pagelet.learning.candidates.text_rules import TEXT, value_steps
-from pagelet.learning.candidates.within_element_rules import regions
+from pagelet.learning.candidates.text_rules import TEXT, pattern_tests, value_steps
+from pagelet.learning.candidates.within_element_rules import is_line_break, regions
 from pagelet.learning.evaluate_rules import INSIDE, ValuesByParent
 from pagelet.learning.examples import Annotation, Mark
 from pagelet.learning.occurrences import occurrences
 from pagelet.learning.parent_spans import Occurrence
 from pagelet.learning.position_signals import position_signals
+from pagelet.learning.value_features import kind_of
 from pagelet.learning.weights import Signals, weigh
-from pagelet.page.element_tree import ElementNode, TextNode, common_ancestor
+from pagelet.page.element_tree import ElementNode, common_ancestor
 from pagelet.page.semantics import ends_with_colon
+from pagelet.page.text import markup_text
 from pagelet.rules import Rule, Span, StartTag, Step, Token, Words
 
 MAX_OCCURRENCES = 7
@@ -135,6 +137,22 @@ def _single(refiner: Refiner, occurrence: Occurrence) -> Iterator[tuple[StartRul
         return
     for node in _containers(refiner, occurrence.node):
         yield from regions(refiner, node, occurrence)
+    yield from _by_pattern(refiner, occurrence)
+
+
+def _by_pattern(refiner: Refiner, occurrence: Occurrence) -> Iterator[tuple[StartRule, Rule]]:
+    """Picks one of several like siblings by the pattern of its text, since its position shifts if one is absent."""
+    node, parent = occurrence.node, occurrence.node.parent
+    if parent is None or node is refiner.parent.node or node.name in ("td", "th"):
+        return
+    alike = [child for child in parent.children if isinstance(child, ElementNode) and kind_of(child) == kind_of(node)]
+    tests = pattern_tests(markup_text(node.page.data[node.start : node.end]), refiner.evaluator.wildcards)
+    if len(alike) > 1 and tests:
+        each = (
+            Refinement((Step("EachChild", landmark), *test), (*signals, "by_pattern"))
+            for (landmark, signals), test in product(refiner.landmarks(node)[:1], tests)
+        )
+        yield from ((start_rule, ()) for start_rule in refiner.best(product(refiner.start_rules(parent)[:3], each)))
 
 
 def _from_markup(refiner: Refiner, occurrence: Occurrence) -> Iterator[tuple[StartRule, Rule]]:
@@ -180,15 +198,12 @@ def _repeating(refiner: Refiner, sequence: list[Occurrence]) -> Iterator[tuple[S
         return
     above = [*whole.node.lineage(refiner.parent.node), refiner.parent.node]
     for container in dict.fromkeys((*above[: MAX_LEVELS + (len(sequence) == 1)], refiner.parent.node)):
-        bounded = (
-            [start_rule for start_rule, opening in regions(refiner, container, whole) if not opening]
-            if whole.runs
-            else []
-        )
-        starts = [*refiner.start_rules(container), *(_as_region(start_rule) for start_rule in bounded)]
+        within = regions(refiner, container, whole, exactly=True) if whole.runs else ()
+        bounded = [_as_region(start_rule) for start_rule, opening in within if not opening]
+        starts = [*refiner.start_rules(container), *bounded]
         for start_rule in refiner.best(product(starts, _iterations(refiner, container, first.node))):
             yield start_rule, first.reading
-        if whole.runs and first.node is last.node is container and any(map(_is_break, container.children)):
+        if whole.runs and first.node is last.node is container and any(map(is_line_break, container.children)):
             yield from ((start_rule, ()) for start_rule in refiner.best(product(starts, [_LINES])))
 
 
@@ -196,10 +211,6 @@ def _as_region(start_rule: StartRule) -> StartRule:
     """Drops the penalty for skipping the value's element, which the list iteration rule will reach."""
     signals = tuple(name for name in start_rule.signals if name != "own_element_unused")
     return start_rule._replace(signals=signals, weight=weigh(signals))
-
-
-def _is_break(child: ElementNode | TextNode) -> bool:
-    return isinstance(child, ElementNode) and child.name == "br"
 
 
 def _iterations(refiner: Refiner, container: ElementNode, node: ElementNode) -> Iterator[Refinement]:

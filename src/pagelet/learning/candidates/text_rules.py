@@ -9,6 +9,7 @@ from pagelet.learning.evaluate_rules import gives
 from pagelet.learning.examples import Annotation, Mark
 from pagelet.learning.occurrences import unsqueezed
 from pagelet.learning.weights import weigh
+from pagelet.page.displayed import may_differ
 from pagelet.page.text import squeeze
 from pagelet.rules import Hit, Landmark, Rule, Span, Step, Wildcard, Words
 
@@ -26,7 +27,14 @@ TEXT = Step("Text")
 
 
 def value_steps(refiner: Refiner, spans: tuple[Span, ...], opening: Rule, annotation: Annotation) -> list[Refinement]:
-    """The best steps that read the annotated values from these spans."""
+    """The best steps that read the annotated values from these spans, with their hidden text only if that is needed."""
+    found = _steps_after(opening, refiner, spans, annotation)
+    if found or opening or not any(may_differ(refiner.parent.page.data[start:end]) for _, start, end in spans[:3]):
+        return found
+    return _steps_after((Step("FullText"),), refiner, spans, annotation)
+
+
+def _steps_after(opening: Rule, refiner: Refiner, spans: tuple[Span, ...], annotation: Annotation) -> list[Refinement]:
     page, marks = refiner.parent.page, annotation.marks or ()
 
     def hits(steps: Rule) -> list[Hit]:
@@ -56,7 +64,7 @@ def value_steps(refiner: Refiner, spans: tuple[Span, ...], opening: Rule, annota
 
 
 def _can_be_cut(uncut: list[Hit], marks: Sequence[Mark], opening: Rule) -> bool:
-    if opening and opening[0].verb != "Without":
+    if opening and opening[0].verb not in ("Without", "FullText"):
         return True
     texts = [hit.value for hit in uncut]
     own_run = len(uncut) == 1 and uncut[0].span.end - uncut[0].span.start < 3 * len(texts[0].encode())
@@ -104,6 +112,16 @@ def patterns(value: str, wildcards: Mapping[str, str]) -> Iterator[Refinement]:
     pattern = _pattern(value, wildcards)
     if 2 < len(pattern) <= LONGEST_PATTERN and any(map(str.isdigit, value)):
         yield Refinement((Step("EachFrom", pattern), Step("Take", pattern)), ("take", "take_each"))
+
+
+def pattern_tests(value: str, wildcards: Mapping[str, str]) -> list[Rule]:
+    """Steps that pass a text only if it has this value's pattern: with its very words, or with any words."""
+    pattern = _pattern(value[:100], wildcards)
+    if len(pattern) > LONGEST_PATTERN or not any(map(str.isdigit, value)):
+        return []
+    worded = tuple(Wildcard("Number") if token[0].isdigit() else Words(token) for token in _TOKEN.findall(value))
+    no_words = () if any(map(str.isalpha, value)) else (Step("Lacking", (Wildcard("Alphabetic"),)),)
+    return [(Step("Having", landmark), *no_words) for landmark in dict.fromkeys((worded, pattern))]
 
 
 def _places(text: str, first: str, last: str) -> Iterator[tuple[int, int]]:

@@ -16,7 +16,8 @@ from pagelet.learning.parent_spans import Occurrence
 from pagelet.learning.weights import Signals
 from pagelet.page import tags
 from pagelet.page.element_tree import ElementNode, TextNode
-from pagelet.rules import EndTag, Landmark, Rule, Span, StartTag, Step, Wildcard
+from pagelet.page.semantics import ends_with_colon
+from pagelet.rules import EndTag, Landmark, Rule, Span, StartTag, Step, Wildcard, Words
 from pagelet.rules.matcher import landmark_offsets
 
 LONGEST_SURROUNDINGS = 120  # Characters of other runs that may be left for a cut in the text to remove.
@@ -24,8 +25,13 @@ LONGEST_SURROUNDINGS = 120  # Characters of other runs that may be left for a cu
 _NOTHING = Refinement((), ())
 
 
-def regions(refiner: Refiner, node: ElementNode, value: Occurrence) -> Iterator[tuple[StartRule, Rule]]:
-    """Rules for a part of `node` that contains the value, each with the step that reads its text, if one is needed."""
+def regions(
+    refiner: Refiner, node: ElementNode, value: Occurrence, exactly: bool = False
+) -> Iterator[tuple[StartRule, Rule]]:
+    """Rules for a part of `node` that contains the value, each with the step that reads its text, if one is needed.
+
+    With `exactly`, an end rule inside `node` leaves no other text node.
+    """
     assert value.runs
     first, last = value.runs
     scope = refiner.parent.span
@@ -46,11 +52,19 @@ def regions(refiner: Refiner, node: ElementNode, value: Occurrence) -> Iterator[
             return
     if outer and _is_all_of(refiner, value.node, first, last):
         outer += ("own_element_unused",)
+
+    def keeps_the_value(steps: Rule) -> bool:
+        """Steps that fail this must not use up the limited number of candidates that are run."""
+        found = refiner.evaluator.follow_from((span,), steps, refiner.seed)
+        runs = refiner.parent.outline.run_range(*found[0][1:]) if found else range(0)
+        return runs == range(first.index, last.index + 1) if exactly else first.index in runs and last.index in runs
+
     starts = list(_starts(refiner, node, span, before, first))
-    stops = list(_stops(refiner, node, span, after, last))
+    stops = list(_stops(refiner, node, span, after, first, last))
     refinements = [
         Refinement(start.steps + stop.steps, start.signals + stop.signals + outer)
         for start, stop in product(starts, stops)
+        if keeps_the_value(start.steps + stop.steps)
     ]
     extensions = [
         (start_rule, refinement)
@@ -62,6 +76,10 @@ def regions(refiner: Refiner, node: ElementNode, value: Occurrence) -> Iterator[
     yield from ((start_rule, ()) for start_rule in refiner.best(extensions))
     for start_rule, opening in _without(refiner, node, start_rules, before + after):
         yield start_rule._replace(signals=start_rule.signals + outer), opening
+
+
+def is_line_break(child: ElementNode | TextNode) -> bool:
+    return isinstance(child, ElementNode) and child.name == "br"
 
 
 def _is_all_of(refiner: Refiner, node: ElementNode, first: TextNode, last: TextNode) -> bool:
@@ -82,6 +100,8 @@ def _starts(
     refiner: Refiner, node: ElementNode, span: Span, before: list[TextNode], first: TextNode
 ) -> Iterator[Refinement]:
     yield from _leave_to_text_rules(before)
+    if before:
+        yield from _after_leading_label(refiner, first)
     index = _child_of(node, first)
     if not before or not index or not isinstance(sibling := node.children[index - 1], ElementNode):
         return
@@ -97,13 +117,23 @@ def _starts(
             yield Refinement((Step("SkipTo", label),), (*signals, "start_after_label"))
 
 
+def _after_leading_label(refiner: Refiner, run: TextNode) -> Iterator[Refinement]:
+    """For a run such as `Colour: red`."""
+    for label, signals in refiner.labels(run):
+        if len(label) == 1 and isinstance(label[0], Words) and label[0].leading and ends_with_colon(label[0].text):
+            marked = ("marked_label" if name == "part_of_run" else name for name in signals)
+            yield Refinement((Step("SkipTo", label),), (*marked, "start_after_label"))
+
+
 def _stops(
-    refiner: Refiner, node: ElementNode, span: Span, after: list[TextNode], last: TextNode
+    refiner: Refiner, node: ElementNode, span: Span, after: list[TextNode], first: TextNode, last: TextNode
 ) -> Iterator[Refinement]:
     yield from _leave_to_text_rules(after)
     following = node.children[_child_of(node, last) + 1 :]
     if not after:
-        if following and isinstance(following[0], ElementNode) and following[0].name == "br":
+        if any(map(is_line_break, node.children[_child_of(node, first) :: -1])):  # Another line may follow the last.
+            yield Refinement((Step("StopAt", (StartTag("br"),)),), ("stop_at_break",))
+        elif any(map(is_line_break, following[:1])):
             yield Refinement((Step("StopAt", (StartTag("br"),)),), ("needless_stop",))
         return
     if last.parent is node:
@@ -122,6 +152,8 @@ def _from_anchor(refiner: Refiner, node: ElementNode, first: TextNode) -> Iterat
     child = node.children[_child_of(node, first)]
     at = child.tag if isinstance(child, ElementNode) else child.start
     rest = (Step("Inside", argument=node.name),) if node is not refiner.parent.node else ()
+    for steps, signals in _after_leading_label(refiner, first) if child is first else ():
+        yield Refinement((*steps, *rest), signals)
     for anchor, end, signals in refiner.anchors_before(at):
         between = tags_between(refiner.parent.page, end, at)
         if end > node.start and len(between) <= LONGEST_LANDMARK and "after_tag" not in signals:
