@@ -164,3 +164,14 @@ def test_a_list_of_links_stops_before_a_link_that_is_not_one_of_them():
 def test_a_power_is_not_a_price():
     shown = page("<h1>10<sup>12</sup> m<sup>2</sup></h1>")
     assert pagelet.learn([(shown, {"value": "1012 m2"})]).extract(shown)[0]["value"] == "1012 m2"
+
+
+@pytest.mark.parametrize(
+    "pattern, expected",
+    [("bei <span hidden>{0}</span>Ort {1}", "bei Ort {1}"), ("${0}<sup>{1}</sup>", "${0}.{1}")],
+)
+def test_discovery_reads_the_same_values(pattern, expected):
+    shown = birds(f"<p>{pattern.format(11 + n, 20 + n)}</p>" for n in range(9))
+    found = pagelet.discover([shown]).extract(shown)
+    assert all(len(record) == 2 for record in found) and len(found) == 9
+    assert all(expected.format(11 + n, 20 + n).endswith(list(record.values())[1]) for n, record in enumerate(found))

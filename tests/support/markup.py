@@ -195,7 +195,7 @@ def _text(node):
     if not isinstance(node, turbohtml.Element) or node.tag.encode() in OPAQUE:
         return ""
     gap = " " if node.tag.encode() in BREAKS else ""
-    return gap + "".join(map(_text, node.children)) + gap
+    return gap if node.attr("hidden") is not None else gap + "".join(map(_text, node.children)) + gap
 
 
 def values(rule, html, wildcards=None, url=None):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from pagelet.page.element_tree import ElementNode, Outline, TextNode
-from pagelet.page.semantics import NOT_TEXT
+from pagelet.page.semantics import NOT_TEXT, hides
 from pagelet.page.text import markup_text
 
 TEXT = "#text"
@@ -84,7 +84,7 @@ def _element(outline: Outline, node: ElementNode, depth: int) -> VisibleNode | N
         _text(outline, child) if isinstance(child, TextNode) else _element(outline, child, depth + 1)
         for child in node.children
     )
-    children = [visible for visible in found if visible]
+    children = _as_read(outline, node, [visible for visible in found if visible])
     if not children and node.name not in _VISIBLE_WHEN_EMPTY and not (node.name == "a" and "href" in node.attributes):
         return None
     classes = classes_of(node)
@@ -93,6 +93,24 @@ def _element(outline: Outline, node: ElementNode, depth: int) -> VisibleNode | N
         nesting.add(f"{len(children)} cells")
     structure = classes.union(nesting, (node.name,), *(child.structure for child in children))
     return VisibleNode(outline, node.name, node, node.tag, node.end, _runs_of(children), children, classes, structure)
+
+
+def _as_read(outline: Outline, node: ElementNode, children: list[VisibleNode]) -> list[VisibleNode]:
+    """Drops what is hidden within a text, and joins the texts on either side of it, or a price and its raised cents."""
+    has_text = any(child.tag == TEXT for child in children)
+    kept: list[VisibleNode] = []
+    is_after_hidden = False
+    for child in children:
+        if has_text and child.tag != TEXT and hides(child.node.attributes):
+            is_after_hidden = True
+            continue
+        is_cents = child.runs and child.runs.start in outline.decimal_marks
+        if kept and kept[-1].runs and (is_cents or (is_after_hidden and child.tag == kept[-1].tag == TEXT)):
+            before = kept.pop()
+            child = VisibleNode(outline, TEXT, node, before.start, child.end, _runs_of((before, child)))
+        kept.append(child)
+        is_after_hidden = False
+    return kept
 
 
 def _text(outline: Outline, run: TextNode) -> VisibleNode:

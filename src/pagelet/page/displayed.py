@@ -29,9 +29,9 @@ def may_differ(source: bytes) -> bool:
 
 
 def displayed_markup(source: bytes) -> bytes:
-    """The markup without its hidden elements, and with a decimal mark before raised cents."""
+    """The markup without the content of hidden elements, and with a decimal mark before raised cents."""
     for edits in (_hidden_elements, raised_cents):
-        parts, at = [], 0
+        parts, at = list[bytes](), 0
         for start, end, replacement in edits(translate(source, tags.FOLD)):
             parts += source[at:start], replacement
             at = end
@@ -40,7 +40,7 @@ def displayed_markup(source: bytes) -> bytes:
 
 
 def _hidden_elements(folded: bytes) -> Iterator[tuple[int, int, bytes]]:
-    """The outermost ones, each as a range and the nothing that replaces it."""
+    """The content of each outermost one, as a range with an empty replacement."""
     at = 0
     if not any(word in folded for word in HIDING_WORDS):
         return
@@ -49,7 +49,7 @@ def _hidden_elements(folded: bytes) -> Iterator[tuple[int, int, bytes]]:
         at = tags.opaque_end(name, folded, tag.end()) if name in tags.OPAQUE and not closing else tag.end()
         if name and not closing and not tags.is_empty(name, folded, at) and is_hiding_tag(tag[0]):
             at = _content_end(name, folded, at)
-            yield tag.start(), at, b""
+            yield tag.end(), at, b""
 
 
 @lru_cache(1024)

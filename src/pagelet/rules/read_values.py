@@ -66,7 +66,7 @@ def _opening(rule: Rule, wildcards: Mapping[str, str]) -> steps.CompiledStep:
         return _attribute(str(rule[0].argument).encode().lower())
     if verb == "Without":
         return _without(in_markup(rule[0].landmark, wildcards))
-    return {"Source": _source, "FullText": _full_text}.get(verb, _text)
+    return _source if verb == "Source" else _full_text if verb == "FullText" else _text
 
 
 def _text(page: Page, tag: int, start: int, end: int, out: None) -> str:
