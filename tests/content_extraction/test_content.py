@@ -212,3 +212,22 @@ def test_deep_nesting_is_read():
 def test_bad_input_is_named(pages, options, message):
     with pytest.raises(PageletError, match=message):
         pagelet.content(pages, **options)
+
+
+@pytest.mark.parametrize(
+    "box",
+    [
+        "<form action=/korb><fieldset>{}<label>Menge</label><button>Kaufen</button></fieldset></form>",
+        "<aside><div>{}</div></aside>",
+        "<form>{}</form>",
+    ],
+)
+def test_facts_in_a_form_or_an_aside_are_kept_and_teasers_are_not(box):
+    def item(n):
+        facts = box.format(f"<p>{n}9,90 €</p><ul><li>Artikel K-{n}</li><li>Noch {n % 3} auf Lager</li></ul>")
+        teaser = f"<aside><h3><a href=/{n + 20}>Topf {n + 20}</a></h3><p>{n}5,00 €</p></aside>"
+        text = f"<div class=text><p>{prose(n)}</p><p>{prose(n + 50)}</p></div>"
+        return page(f"<main><div><h1>Topf {n}</h1>{text}</div>{facts}{teaser}</main>", f"Topf {n}")
+
+    lines = pagelet.content([item(n) for n in range(1, 9)])[3].split("\n")
+    assert lines == ["Topf 4", prose(4), prose(54), "49,90 €", "Artikel K-4", "Noch 1 auf Lager"]

@@ -12,6 +12,7 @@ from pagelet.page.byte_search import find
 from pagelet.pagination.vocabulary import name_words
 
 _BOILERPLATE_TAGS = frozenset({"nav", "aside", "footer", "button", "label", "fieldset", "form"})
+_BOXES = frozenset({"aside", "fieldset", "form"})  # Shops also put an item's price and stock in these.
 _BOILERPLATE = re.compile(
     r"\b(?:side ?bar|footer|nav|navbar|navigation|menu|breadcrumbs?|related\w*|recommend\w*|popular|promo\w*|share\w*"
     r"|sharing|social|newsletter|subscribe|ads?|advert\w*|sponsor\w*|cookies?|modal|popup|toolbar|tools|tags|pagination"
@@ -43,6 +44,17 @@ def mark_boilerplate(document: SegmentedPage, blocks: list[Block], headline: int
             continue
         if element is not region.element and block.size < limit:
             block.area = _area_of(element)
+
+
+def is_boilerplate_by_tag_alone(element: Element) -> bool:
+    """Whether this is a form or an aside, or lies in one, and no name on the way says what it is for."""
+    lineage = [element, *(node for node in element.ancestors if isinstance(node, Element))]
+    boxes = [at for at, node in enumerate(lineage) if node.tag in _BOILERPLATE_TAGS]
+    return (
+        bool(boxes)
+        and all(lineage[at].tag in _BOXES for at in boxes)
+        and not any(_area_named(*map(node.attr, ("class", "id", "role"))) for node in lineage[: boxes[0] + 1])
+    )
 
 
 def _is_forum(page: Page) -> bool:

@@ -1,9 +1,11 @@
 """Selects the blocks that are a page's content. Unlike in the paper, repetition is one signal among several."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from pagelet.content_extraction.boilerplate import mark_boilerplate
+from turbohtml import Element
+
+from pagelet.content_extraction.boilerplate import is_boilerplate_by_tag_alone, mark_boilerplate
 from pagelet.content_extraction.classify_blocks import HEADINGS, Block, classify, headline
 from pagelet.content_extraction.segments import Region, SegmentedPage, Totals, running_total
 from pagelet.page.semantics import ends_with_colon
@@ -30,6 +32,7 @@ _INDEX = 3  # With this many times more links than text, the page is an index, a
 _MAX_IN_INSERT = 0.3  # Of the container's own text.
 _LINKED = 0.4  # Characters of links in an insert, for each of its own text.
 _STANDFIRST = 12  # The most blocks between the headline and the container for their prose to belong.
+_LONGEST_FACT = 60  # Characters.
 _SUMMARY = 25  # Characters.
 _STRUCTURAL = HEADINGS | {"td", "th", "pre"}  # A manual repeats these, and makes no sense without them.
 
@@ -54,6 +57,7 @@ def select(document: SegmentedPage, shares: Sequence[float]) -> list[int]:
         head = _heading_above(container, blocks)
     if head is not None:
         kept += [head, *_standfirst(blocks, head, container)]
+        kept += _boxed_facts(blocks, head, container) if any(shares) else []
     return list(_deduplicated(blocks, sorted(set(kept))))
 
 
@@ -173,6 +177,25 @@ def _standfirst(blocks: list[Block], head: int, container: Region) -> list[int]:
     if len(between) > _STANDFIRST:
         return []
     return [at for at in between if blocks[at].kind == "prose" or _is_summary(blocks[at])]
+
+
+def _boxed_facts(blocks: list[Block], head: int, container: Region) -> list[int]:
+    """Short texts that differ by page in the forms and asides beside the content, unless those are about other pages."""
+    around = container
+    while around.parent and head not in around.span:
+        around = around.parent
+    boxes: defaultdict[Element | None, list[int]] = defaultdict(list)
+    for at in (around.parent or around).span:
+        if blocks[at].area == "boilerplate" and blocks[at].kind != "template":
+            boxes[blocks[at].segment.element.closest("form, aside")].append(at)
+    boxes.pop(None, None)
+    facts = []
+    for own in boxes.values():
+        texts = [at for at in own if blocks[at].kind in ("short", "shared") and blocks[at].size <= _LONGEST_FACT]
+        has_figure = any(blocks[at].kind == "short" and any(map(str.isdigit, blocks[at].segment.text)) for at in texts)
+        if has_figure and len(texts) > 2 * (len(own) - len(texts)):
+            facts += [at for at in texts if is_boilerplate_by_tag_alone(blocks[at].segment.element)]
+    return facts
 
 
 def _is_summary(block: Block) -> bool:
