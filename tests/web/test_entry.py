@@ -217,6 +217,7 @@ def test_fill_refuses_a_password(serve):
         ("q,most\na,10\nb,20\nc,30\n", 3),
         ("q,most\na,40\nb,65\nTotal,35\n", 3),
         ("low,high\n1,2\n2,3\n3,4\n6,7\n", 4),
+        ("q,most\n,-\na,1\n", 1),
         ("q\nShell\nTotal\n", 2),
     ],
 )

@@ -92,12 +92,12 @@ def _is_sum(total: str, cells: list[str]) -> bool:
 
 
 def _rows(text: str) -> list[tuple[int, list[str]]]:
-    """The non-empty rows from the header on, with their line numbers."""
+    """The rows from the header on that have more than dashes, with their line numbers."""
     lines = list(io.StringIO(text, newline=""))
     delimiter, start = sniff(lines, skip_titles=True)
     reader = csv.reader(lines[start:], delimiter=delimiter or _NO_DELIMITER, skipinitialspace=True)
     rows = [(start + reader.line_num, [_AS_TEXT.sub(r"\1", cell.strip()) for cell in cells]) for cells in reader]
-    rows = [(line, cells) for line, cells in rows if any(cells)]
+    rows = [(line, cells) for line, cells in rows if "".join(cells).strip("-–—")]
     if not rows or len(rows[0][1]) > 1:
         return rows
     # With one column, a title is a long phrase that a blank line separates from the header.
