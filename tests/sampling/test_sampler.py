@@ -183,3 +183,10 @@ def test_a_summary_is_saved_with_its_format_and_without_a_password(tmp_path):
 def test_bad_arguments_are_refused_before_any_request(url, options):
     with pytest.raises(PageletError, match="needs"):
         sample(url, **options)
+
+
+def test_controls_in_another_language_are_not_followed():
+    database = Database()
+    database.hit = lambda n, _: f'<li><a href="/votar/{n}">Votar a favor</a> <a href="/doc/{n}">Texto {n}</a>'
+    summary, site = sampled(database, documents=6)
+    assert (summary.documents, site.paths("/votar")) == (6, [])

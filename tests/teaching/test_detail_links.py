@@ -1,10 +1,12 @@
 """Links that could change something are not opened."""
 
 import pytest
+from support.loopback import serving
 
-from pagelet import Page
+from pagelet import Page, PageletError, teach
 from pagelet.learning.parent_spans import Parent
 from pagelet.page.element_tree import Outline
+from pagelet.rules import Span
 from pagelet.teaching.detail_links import candidate_links
 
 
@@ -22,3 +24,53 @@ def test_a_command_stays_shut_however_long_its_text(href, text):
 def test_a_title_may_have_a_commands_word():
     assert is_opened("/faq/how-to-delete-a-branch", "How to delete a branch, and get it back")
     assert is_opened("/sql/delete", "DELETE", shown=["DELETE"])
+
+
+def opened(row, count=4, **options):
+    """The addresses that may be opened in the first row."""
+    rows = "".join(f"<li>{row.format(n=n + 11, slug='abcd'[n])}</li>" for n in range(count))
+    outline = Outline(Page(f"<meta name=csrf content=f00dfeed99><ul>{rows}</ul>", "http://shop.test/"))
+    first = next(node for node in outline.nodes if node.name == "li")
+    record = Parent(outline, Span(first.tag, first.start, first.end))
+    return [link.address for link in candidate_links(record, **options)]
+
+
+@pytest.mark.parametrize("count", [1, 4])
+@pytest.mark.parametrize(
+    "control",
+    [
+        '<a href="/abstimmen/{n}">Abstimmen</a>',
+        '<a href="/topf/{n}/bearbeiten">Bearbeiten</a>',
+        '<a href="/index.php?a=3&id={n}">削除</a>',
+        '<a href="/x/{n}"><i class="icon-7"></i></a>',
+        '<a href="/x/{n}" data-method="put">Topf {n} als verkauft melden</a>',
+        '<a href="/x/{n}" onclick="return confirm(\'?\')">Topf {n} als verkauft melden</a>',
+        '<a href="/x?t=f00dfeed99&p={slug}">Ta bort den</a>',
+        '<a href="/topf/{n}/edit">Edit</a>',
+    ],
+)
+def test_a_control_beside_a_title_stays_shut_in_any_language(control, count):
+    assert opened(control + '<a href="/topf/{n}">Topf Nummer {n}</a>', count) == ["/topf/11"]
+
+
+def test_a_control_is_opened_on_evidence_that_it_reads():
+    title, other = '<a href="/t/{n}">Topf {n}</a>', '<a href="/b/{n}">Bewertungen</a>'
+    assert opened(other) == ["/b/11"]
+    assert opened(title + other) == ["/t/11"]
+    assert "/b/11" in opened(title + other, shown=["Bewertungen"])
+    assert "/b/11" in opened(title + other, fields=["bewertung"])
+    assert opened('<a href="/a/{n}">Borrar</a><a href="/b/{n}">Detalles</a>') == ["/b/11"]
+    assert opened('<a href="/t/{n}/x">Poista</a><a href="/t/{n}">Avaa</a>') == ["/t/11"]
+    assert opened('<a href="/weg/topf-{slug}">Weg</a><a href="/t/topf-{slug}">Topf {slug}</a>') == ["/t/topf-a"]
+
+
+def test_learning_names_the_links_that_it_left_shut():
+    def site(ask):
+        rows = (f'<li><a href="/rosta/{n}">Rösta</a> <a href="/sak/{n}">Sak nummer {n}</a></li>' for n in range(1, 6))
+        own = f'<h1>Sak</h1><a href="{ask.path}/radera">Radera</a>'
+        return f"<ul>{''.join(rows)}</ul>" if ask.path == "/" else own
+
+    with serving(site) as server, pytest.raises(PageletError, match=r"not opened.*'Rösta'"):
+        teach(server.url, {"title": "Sak nummer 2", "code": "ZZ-0000"})
+    assert "/sak/2" in server.paths()
+    assert not [path for path in server.paths() if "rosta" in path or "radera" in path]

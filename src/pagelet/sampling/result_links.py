@@ -11,10 +11,11 @@ from turbohtml import Element
 from pagelet.errors import UsageError
 from pagelet.option_names import option
 from pagelet.page import Page
+from pagelet.page.element_tree import Outline
 from pagelet.page.semantics import NAVIGATION_SELECTOR
 from pagelet.page.urls import is_web
+from pagelet.teaching.link_guard import LinkGuard
 
-_ACTION = re.compile(r"(?i)delete|remove|destroy|edit|(?:log|sign)[ _-]?(?:out|off)|add[ _-]?to[ _-]?(?:cart|basket)")
 _DEPTH = 6  # Ancestors in a link's tag path.
 _LONGEST_LABEL = 60
 _NEW_URL_SCORE = 10  # The score of a new URL, in characters of label.
@@ -76,7 +77,7 @@ class ResultLinkFinder:
             raise UsageError(
                 f"{option('links')} takes a CSS selector, and {self._selector!r} is none ({error})."
             ) from error
-        found = []
+        found, actions = [], _action_urls(page)
         for element in elements:
             anchor = element.closest("a[href]") or element.select_one("a[href]")
             url = _target(page, anchor) if anchor else None
@@ -84,7 +85,7 @@ class ResultLinkFinder:
             if url and self._selector:
                 found.append(ResultLink("", url, label))
             elif url and not (
-                element.closest(NAVIGATION_SELECTOR) or _is_action(url, label) or _is_same_search(url, page, query)
+                element.closest(NAVIGATION_SELECTOR) or url in actions or _is_same_search(url, page, query)
             ):
                 found.append(ResultLink(_tag_path(element), url, label))
         return found
@@ -106,11 +107,10 @@ def _target(page: Page, anchor: Element) -> str | None:
         return None
 
 
-def _is_action(url: str, label: str) -> bool:
-    """Whether following the link may change something, as a plain link can behind a login."""
-    parts = urlsplit(url)
-    actions = [value for name, value in parse_qsl(parts.query) if name in ("action", "do", "op", "mode")]
-    return any(map(_ACTION.fullmatch, [label, *parts.path.split("/"), *actions]))
+def _action_urls(page: Page) -> set[str]:
+    guard = LinkGuard(Outline(page))
+    links = guard.links.values()
+    return {link.target for link in links} - {link.target for link in links if guard.allows(link)}
 
 
 def _is_same_search(url: str, page: Page, query: str) -> bool:

@@ -4,8 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
-from urllib.parse import parse_qsl, urldefrag, urlsplit
+from urllib.parse import urldefrag, urlsplit
 
 from rapidfuzz import fuzz, process
 
@@ -15,7 +14,8 @@ from pagelet.learning.parent_spans import Occurrence, Parent
 from pagelet.learning.record_regions import OccurrencesByField, occurrences_by_field
 from pagelet.page import Page
 from pagelet.page.element_tree import ElementNode
-from pagelet.page.semantics import BOILERPLATE_TAGS, link_target
+from pagelet.page.semantics import BOILERPLATE_TAGS
+from pagelet.teaching.link_guard import DetailLink, link_guard
 from pagelet.teaching.page_cache import PageCache
 
 WEIGHTS = {
@@ -26,14 +26,6 @@ WEIGHTS = {
     "to another path": 1,
     "in boilerplate": -6,
 }
-LONGEST_COMMAND = 25  # Characters. A longer text is a title, which may well have a word such as "delete" in it.
-
-# Opening such a link could change data on the site, and none leads to a record's details.
-_UNSAFE_ACTION = re.compile(
-    r"(?i)(?<![a-z])(log.?(out|off)|sign.?(out|off)|delete|remove|destroy|unsubscribe|add.?to|vote|upvote|downvote"
-    r"|cancel|approve|checkout|toggle)(?![a-z])"
-)
-_FILE = re.compile(r"(?i)\.(jpe?g|png|gif|webp|svg|pdf|zip|gz|mp[34]|docx?|xlsx?|csv)$")
 _PROMISES_MORE = re.compile(r"(?i)detail|view|more|info|show|read")
 MAX_RECORD_LINKS = 8  # Links of one record to open.
 MAX_PAGE_LINKS = 20  # Links of a record's own page to open.
@@ -42,22 +34,14 @@ LONGEST_CONTEXT = 30  # Characters around a value. More make it a snippet, which
 NEAR_MISS = 70  # Similarity, out of 100, from which a text is probably what the user meant to type.
 
 
-class DetailLink(NamedTuple):
-    """A link that may lead to a record's detail page."""
-
-    url: str
-    node: ElementNode
-    text: str
-
-
-def candidate_links(record: Parent, shown: Sequence[str] = ()) -> list[DetailLink]:
-    """The record's safe links, one for each URL, likeliest first. `shown` are values that the record shows."""
+def candidate_links(record: Parent, shown: Sequence[str] = (), fields: Collection[str] = ()) -> list[DetailLink]:
+    """The record's safe links, one for each URL, likeliest first. The arguments are those of `LinkGuard.allows`."""
 
     def score(link: DetailLink) -> int:
         return sum(WEIGHTS[signal] for signal in _signals(link, record, shown))
 
     best: dict[str, DetailLink] = {}
-    for link in sorted(_safe_links(record, shown), key=score, reverse=True):
+    for link in sorted(_safe_links(record, shown, fields), key=score, reverse=True):
         best.setdefault(urldefrag(link.url).url, link)
     best.pop(urldefrag(record.page.url or "").url, None)
     return list(best.values())
@@ -74,34 +58,10 @@ def main_links(page: Parent) -> list[DetailLink]:
     return max(lists, key=lambda links: sum(len(link.text) for link in links), default=[])
 
 
-def _safe_links(record: Parent, shown: Sequence[str]) -> Iterator[DetailLink]:
-    for node in record.nodes:
-        href = link_target(node)
-        if not href.strip() or href.startswith("#"):
-            continue
-        text = " ".join(run.text for run in record.outline.runs_in(node.start, node.end))
-        link = DetailLink(record.page.absolute(href), node, text)
-        if _leads_to_a_page(link) and not _is_unsafe(link, shown):
-            yield link
-
-
-def _leads_to_a_page(link: DetailLink) -> bool:
-    try:
-        url = urlsplit(link.url)
-    except ValueError:
-        return False
-    return url.scheme in ("http", "https", "file") and not _FILE.search(url.path)
-
-
-def _is_unsafe(link: DetailLink, shown: Sequence[str]) -> bool:
-    if link.text in shown:
-        return False
-    url = urlsplit(link.url)
-    if len(link.text) > LONGEST_COMMAND:  # A title's words may be in its URL too, but not as a whole segment.
-        segments = [*url.path.split("/"), *(part for pair in parse_qsl(url.query) for part in pair)]
-        return any(_UNSAFE_ACTION.fullmatch(segment.partition(".")[0]) for segment in segments)
-    captions = " ".join(map(link.node.get, ("title", "aria-label")))
-    return bool(_UNSAFE_ACTION.search(f"{link.text} {captions} {url.path}?{url.query}"))
+def _safe_links(record: Parent, shown: Sequence[str], fields: Collection[str] = ()) -> Iterator[DetailLink]:
+    guard = link_guard(record.outline)
+    links = (guard.links[node] for node in record.nodes if node in guard.links)
+    return (link for link in links if guard.allows(link, shown, fields))
 
 
 def _signals(link: DetailLink, record: Parent, shown: Sequence[str]) -> Iterator[str]:
@@ -131,6 +91,7 @@ class LinkSearch:
         self.page_cache = page_cache
         self.example = example
         self._opened: dict[str, Parent | None] = {}
+        self._shut: dict[str, None] = {}  # The texts of links that were not opened, since they may act.
         self._ancestor_urls: set[str] = set()  # The URLs of the pages that led here, and of their links.
 
     async def search(
@@ -140,6 +101,7 @@ class LinkSearch:
         if not depth or not (required or optional):
             return {}
         links = self._links_to_try(record)
+        self._shut |= dict.fromkeys(link_guard(record.outline).doubtful_labels(record.nodes))
         found = await self._search_links(links, record, required, optional)
         if set(required) <= set(found):
             return found
@@ -186,6 +148,9 @@ class LinkSearch:
             (self.page_cache.failures[url] for url in self._opened if url in self.page_cache.failures), None
         ):
             also += f" ({failure.url}: {failure.reason})"
+        if self._shut:
+            shut = ", ".join(map(repr, list(self._shut)[:MAX_RECORD_LINKS]))
+            also += f" (not opened, as they may change something: {shut}; to open one, give its text as a field)"
         return ExampleNotFoundError(nearest, name, value, also)
 
     def add_searched(self, pages: Iterable[Page]) -> None:
@@ -199,7 +164,9 @@ class LinkSearch:
     def _links_to_try(self, record: Parent) -> list[DetailLink]:
         """The links to try. Those that an earlier page also has are skipped: they are boilerplate, or lead back."""
         shown = [mark.text for _, mark in self.example.locating_texts() if spelling(record, mark)]
-        links = [link for link in candidate_links(record, shown) if link.url not in self._ancestor_urls]
+        links = [
+            link for link in candidate_links(record, shown, self.example.names) if link.url not in self._ancestor_urls
+        ]
         return links[: MAX_PAGE_LINKS if _is_whole_page(record) else MAX_RECORD_LINKS]
 
     async def _search_links(

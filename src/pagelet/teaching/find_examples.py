@@ -12,8 +12,9 @@ from pagelet.learning.parent_spans import Parent
 from pagelet.learning.record_regions import SiblingGroup, occurrences_by_field, sibling_group_of
 from pagelet.option_names import option
 from pagelet.page import Page
-from pagelet.teaching.detail_links import DetailLink, LinkSearch, candidate_links, main_links
+from pagelet.teaching.detail_links import LinkSearch, candidate_links, main_links
 from pagelet.teaching.example_region import record_row
+from pagelet.teaching.link_guard import DetailLink
 from pagelet.teaching.page_cache import CHAIN_PAGES, PageCache
 from pagelet.teaching.page_type import is_listed
 from pagelet.teaching.training_set import SourcedExample

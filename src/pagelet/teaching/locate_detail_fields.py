@@ -10,8 +10,9 @@ from pagelet.learning.fuzzy_match import with_page_spelling
 from pagelet.learning.hierarchy import FANOUT, by_name
 from pagelet.learning.parent_spans import Occurrence, Parent
 from pagelet.learning.record_regions import OccurrencesByField, SiblingGroup, match_penalty, occurrences_by_field
-from pagelet.teaching.detail_links import DetailLink, LinksByField, LinkSearch, is_inside_snippet
+from pagelet.teaching.detail_links import LinksByField, LinkSearch, is_inside_snippet
 from pagelet.teaching.example_region import is_unique, record_row
+from pagelet.teaching.link_guard import DetailLink
 from pagelet.teaching.page_cache import PageCache
 from pagelet.wrapper.catalog import Element, Fanout, List, Node, fields
 

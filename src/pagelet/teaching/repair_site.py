@@ -22,7 +22,7 @@ from pagelet.teaching.detail_links import candidate_links
 from pagelet.teaching.page_cache import CHAIN_PAGES, PageCache
 from pagelet.web import FetchError, Session, Settings, run_sync
 from pagelet.web.errors import StatusError
-from pagelet.wrapper.catalog import Fanout, Pager
+from pagelet.wrapper.catalog import Element, Fanout, List, Pager, walk
 from pagelet.wrapper.extraction import Extractor, PendingLink
 from pagelet.wrapper.storage import WrapperFile
 
@@ -102,9 +102,11 @@ async def repair_site(
         elif len(pages) == 1:
             pages = [*pages, *await _known_pages(page_cache, known := list(known), pages[0])]
 
+        names = [node.name for node in walk(blueprint.catalog.children) if isinstance(node, Element | List)]
+
         def fetch(links: Sequence[tuple[str, Parent]]) -> list[Page | None]:
             # After a redesign, a rule may match a link that deletes the record.
-            safe = [(url, record.page) for url, record in links if _is_safe_link(url, record)]
+            safe = [(url, record.page) for url, record in links if _is_safe_link(url, record, names)]
             asyncio.run_coroutine_threadsafe(page_cache.fetch_all(safe), loop).result()
             return [page_cache.seen(url) for url, _ in links]
 
@@ -127,8 +129,8 @@ async def _chain_from(first: Page, page_cache: PageCache, old: Pager | None) -> 
     return pages
 
 
-def _is_safe_link(url: str, record: Parent) -> bool:
-    return url.partition("#")[0] in {link.url.partition("#")[0] for link in candidate_links(record)}
+def _is_safe_link(url: str, record: Parent, names: Sequence[str]) -> bool:
+    return url.partition("#")[0] in {link.url.partition("#")[0] for link in candidate_links(record, (), names)}
 
 
 async def _known_pages(page_cache: PageCache, known: list[Mapping[str, Any]], first: Page) -> list[Page]:
