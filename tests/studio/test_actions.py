@@ -246,3 +246,13 @@ def test_saving_a_rename_after_a_redesign_leaves_a_broken_field_broken(serve, ca
     studio.do("save", path="cars.json")
     health = pagelet.load("cars.json").check()
     assert {field.name: field.ok for field in health.fields} == {"title": True, "price": False, "place": True}
+
+
+def test_a_token_in_the_address_is_neither_shown_nor_saved(serve, call):
+    results = Path(books()).read_text("utf-8") + '<a href="/more?token=Zq81abcdef">More</a>'
+    site = serve(lambda ask: results if ask.values.get("token") == "Zq81abcdef" else None)
+    studio = call(f"{site.url}/?token=Zq81abcdef")
+    studio.do("open", source=studio.view["source"].replace("/?", "/more?"))
+    studio.name("Emma", "title")
+    studio.do("save", path="books.json")
+    assert "Zq81" not in f"{studio.view}{studio.frame}{Path('books.json').read_text('utf-8')}"

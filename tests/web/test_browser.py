@@ -218,3 +218,9 @@ def test_the_browser_obeys_robots_txt(serve):
     with pytest.raises(FetchError, match=r"robots\.txt forbids"):
         list(crawl(blueprint(site.url, browser=True)))
     assert site.paths("/api") == []
+
+
+def test_a_token_is_masked_in_rendered_pages_and_their_chain_goes_on(serve):
+    site = serve(scripted(NEXT))
+    records = list(crawl(blueprint(f"{site.url}/?token=Zq81abcdef", fields=(CODE,), browser=True)))
+    assert (len(records), records[-1]["_url"]) == (25, f"{site.url}/?token=env:PAGELET_TOKEN")
