@@ -180,7 +180,7 @@ def _standfirst(blocks: list[Block], head: int, container: Region) -> list[int]:
 
 
 def _boxed_facts(blocks: list[Block], head: int, container: Region) -> list[int]:
-    """Short texts that differ by page in the forms and asides beside the content, unless those are about other pages."""
+    """Short texts that differ by page in the forms and asides beside the content, unless those are teasers."""
     around = container
     while around.parent and head not in around.span:
         around = around.parent
