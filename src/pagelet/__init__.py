@@ -61,6 +61,7 @@ if TYPE_CHECKING:
     from pagelet.sampling.summary import Summary as Summary
     from pagelet.teaching.explain_site import PageExplanation as PageExplanation
     from pagelet.watching import Outcome as Outcome
+    from pagelet.web import Evidence as Evidence
     from pagelet.web import FetchError as FetchError
     from pagelet.web import Query as Query
     from pagelet.web import Report as Report
@@ -105,7 +106,7 @@ _EXPORTS = {
     "sampling.summary": ["Summary"],
     "teaching.explain_site": ["PageExplanation"],
     "watching": ["Outcome"],
-    "web": ["FetchError", "Query", "Report", "Run", "Settings", "Skip"],
+    "web": ["Evidence", "FetchError", "Query", "Report", "Run", "Settings", "Skip"],
     "web.errors": ["LoginError"],
     "wrapper.explain": ["Explanation"],
 }

@@ -21,7 +21,7 @@ RELEASED = {
     "pagelet.web": "Query crawl",
     "pagelet.wrapper.storage": "json_schema",
 }
-UNRELEASED = """Change Content Crawl Diff Doubt Explanation FetchError FetchedPages Form FormatError Health
+UNRELEASED = """Change Content Crawl Diff Doubt Evidence Explanation FetchError FetchedPages Form FormatError Health
     LearningError LoginError MissingExtraError Outcome PageError PageExplanation PartialRunWarning Problem Query
     RecordList Repair RepairError Report RepositoryError RuleChange Run SamplingError SiteOptions Skip StoredRun
     TeachingSession UsageError Watch WrapperError crawl fetch forms propose_repair"""

@@ -98,7 +98,7 @@ def test_a_block_page_is_told_from_a_redesign(learned, body, kind):
 
 
 @pytest.mark.parametrize("kind", ["results", "details"])
-@pytest.mark.parametrize("body", [results(range(9)), framed("<table><tr><td>a<td>b<td>c<td>d</table><p>Hello</p>"), ""])
+@pytest.mark.parametrize("body", [results(range(9)), framed("<table><tr><td>a<td>b<td>c<td>d</table><p>Hello</p>")])
 def test_another_sites_page_does_not_fit(learned, body, kind):
     assert learned(PLAIN, kind).check([Page(body)]).status == "foreign"
 

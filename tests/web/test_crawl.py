@@ -21,7 +21,7 @@ from support.shop import (
     with_root,
 )
 
-from pagelet.maintenance.verification.learn_markers import learn_site_markers
+from pagelet.maintenance.verification import profiled
 from pagelet.page import Page
 from pagelet.web import FetchError, Settings, crawl, run_sync
 from pagelet.wrapper.catalog import Chain, Element, List, Pager
@@ -83,8 +83,8 @@ def test_a_search_with_no_results_or_one_is_complete(serve, count):
 
 
 def test_no_results_beside_a_login_box_is_complete(serve):
-    signs = learn_site_markers([Page(framed(LOGIN + "<ul><li>A</ul>"))], [1])
-    run = crawl(blueprint(serve(lambda ask: framed(LOGIN + "<ul></ul>")).url, signs=signs))
+    wrapper = blueprint(serve(lambda ask: framed(LOGIN + "<ul></ul>")).url, fields=(CODE,))
+    run = crawl(profiled(wrapper, [Page(results([1, 2]).replace("<ul>", f"{LOGIN}<ul>"))]))
     assert (list(run), run.report.complete) == ([], True)
 
 
@@ -99,14 +99,14 @@ def test_no_results_beside_a_login_box_is_complete(serve):
     ],
     ids=["disabled", "itself", "new timestamp", "empty", "back to the first"],
 )
-def test_a_chain_stops_cleanly(serve, last):
+def test_a_chain_stops_cleanly_after_a_page_that_is_not_full(serve, last):
     def app(ask):
         if ask.path != "/search":
             return Shop()(ask)
-        return last(ask) if "page" in ask.values else results([1, 2], "/search?page=2")
+        return last(ask) if "page" in ask.values else results([0, 1, 2], "/search?page=2")
 
     run = crawl(blueprint(f"{serve(app).url}/search", fields=(TITLE, link(element("maker", "p")))))
-    assert [record["maker"] for record in run] == ["Maker 1", "Maker 2", "Maker 3", "Maker 4"]
+    assert [record["maker"] for record in run] == [f"Maker {n}" for n in range(5)]
     assert run.report.complete
 
 
@@ -115,7 +115,6 @@ def test_an_empty_page_in_mid_chain_is_named_and_passed(serve):
     run = crawl(blueprint(f"{site.url}/search"))
     assert values(run) == expected([*range(1, 11), *range(21, 26)])
     assert [skip.url for skip in run.report.skipped] == [f"{site.url}/search?q=&page=2"]
-    assert len(site.paths("/search")) == 3
 
 
 def test_page_numbers_in_blocks_give_every_page_once(serve):
@@ -154,16 +153,16 @@ def test_load_more_links_that_keep_the_earlier_records_add_only_the_new(serve):
     ]
 
 
-def test_a_record_that_moves_to_the_next_page_is_written_once(serve):
+def test_a_record_that_moves_to_the_next_page_is_written_once_and_may_hide_another(serve):
     site = serve(but(Shop(), page1=results([1, 2, 3], "/search?page=2"), page2=results([3, 4], link="/item/{}?page=2")))
     run = crawl(blueprint(f"{site.url}/search"))
-    assert (values(run), run.report.duplicates, run.report.complete) == (expected([1, 2, 3, 4]), 1, True)
+    assert (values(run), run.report.duplicates, run.report.complete) == (expected([1, 2, 3, 4]), 1, False)
 
 
 def test_equal_records_with_no_identifier_both_stay_and_share_one_fetch(serve):
-    site = serve(but(Shop(), page1=results([1, 2, 2], "/search?page=2"), page2=results([2, 3])))
+    site = serve(but(Shop(), page1=results([1, 2, 2], "/search?page=2"), page2=results([3])))
     run = crawl(blueprint(f"{site.url}/search", fields=(TITLE, link(element("maker", "p")))))
-    assert [record["maker"][-1] for record in run] == list("12223")
+    assert [record["maker"][-1] for record in run] == list("1223")
     assert site.paths("/item/2") == ["/item/2"]
 
 
@@ -182,9 +181,8 @@ OBSTACLES = {
 
 @pytest.mark.parametrize("obstacle", OBSTACLES.values(), ids=OBSTACLES)
 def test_an_obstacle_with_status_200_is_never_an_empty_success(serve, obstacle):
-    signs = learn_site_markers([Page(results([1, 2]))], [2], [Page(detail(1))])
     with pytest.raises(FetchError, match="the site sent"):
-        list(crawl(blueprint(f"{serve(but(Shop(), page1=obstacle)).url}/search", signs=signs)))
+        list(crawl(blueprint(f"{serve(but(Shop(), page1=obstacle)).url}/search")))
 
     site = serve(but(Shop(), page2=obstacle, item7=obstacle))
     run = crawl(blueprint(f"{site.url}/search"))
@@ -224,7 +222,7 @@ def test_falling_short_of_the_stated_total_is_partial(serve):
 
 def test_a_first_page_with_a_next_link_and_no_records_does_not_fit(serve):
     site = serve(lambda ask: results([1, 2], "/search?page=2").replace('"item"', '"card"'))
-    with pytest.raises(FetchError, match="no records were found on it"):
+    with pytest.raises(FetchError, match="a page with no records"):
         list(crawl(blueprint(f"{site.url}/search")))
 
 

@@ -12,6 +12,7 @@ from pagelet.learning.examples import Example
 from pagelet.learning.parent_spans import Parent
 from pagelet.maintenance.verification.profile_carryover import with_earlier_profile
 from pagelet.page import Page
+from pagelet.page.form_fill import has_password_input
 from pagelet.teaching import SiteLearner, TrainingSet
 from pagelet.teaching.assemble import assemble
 from pagelet.teaching.detail_links import candidate_links
@@ -22,7 +23,6 @@ from pagelet.web.errors import StatusError
 from pagelet.web.event_loop import iterate_sync
 from pagelet.wrapper.catalog import Catalog, Pager, Record
 from pagelet.wrapper.extraction import Extractor
-from pagelet.wrapper.soft_errors import has_password_input
 from pagelet.wrapper.storage import WrapperFile
 
 T = TypeVar("T")

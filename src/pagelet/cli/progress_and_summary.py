@@ -80,8 +80,7 @@ def summarise(report: Report, fields: Sequence[str], seconds: float, output: str
     for note in report.notes:
         say(note)
     if report.complete:
-        stated = "" if report.total is None else f": the site states {count(report.total, 'result')}"
-        say(f"Complete{stated}.", "green")
+        say(f"Complete: {report.grounds}." if report.evidence else "Complete.", "green")
 
 
 def list_skipped(skipped: Sequence[Skip]) -> None:

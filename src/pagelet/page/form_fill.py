@@ -5,11 +5,14 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from pagelet.errors import UsageError
+from pagelet.page.byte_search import find as find_bytes
 from pagelet.page.forms import Form, FormControl, SelectOption, Values, as_list
 from pagelet.page.input_values import NUMBER
+from pagelet.page.page import Page
 from pagelet.page.request import Request
 from pagelet.page.semantics import BOILERPLATE_SELECTOR
 
+_PASSWORD_INPUT = re.compile(rb"""type *= *["']?password""")
 _YES = ("on", "yes", "true", "1", "y", "x", "checked")
 _NO = ("off", "no", "false", "0", "n", "")
 _SUBMIT_WORDS = re.compile(
@@ -59,6 +62,10 @@ class FilledForm(NamedTuple):
         others = [control for control in self.form.controls if control.name == first.name and control not in group]
         kept = sent.get(first.name, [value for control in others for value in control.defaults])
         return [value for value in kept if value not in [control.value for control in group]] + chosen
+
+
+def has_password_input(page: Page) -> bool:
+    return find_bytes(page.folded, b"password") >= 0 and _PASSWORD_INPUT.search(page.folded) is not None
 
 
 def choose_form(candidates: Sequence[Form], names: Sequence[str]) -> FilledForm | None:

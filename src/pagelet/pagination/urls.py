@@ -58,12 +58,12 @@ def positions(url: str) -> tuple[ListPosition, ...]:
     return tuple(found)
 
 
-def with_parameter(url: str, name: str, value: int) -> str:
+def with_parameter(url: str, name: str, value: int | str) -> str:
     """The URL with one query parameter set, and every other byte unchanged."""
     path, _, query = urldefrag(url).url.partition("?")
     pairs = [pair for pair in query.split("&") if pair]
     place = next((index for index, pair in enumerate(pairs) if unquote(pair.partition("=")[0]) == name), len(pairs))
-    pairs[place : place + 1] = [f"{quote(name, '[]')}={value}"]
+    pairs[place : place + 1] = [f"{quote(name, '[]')}={quote(str(value))}"]
     return f"{path}?{'&'.join(pairs)}"
 
 

@@ -8,6 +8,7 @@ from hashlib import blake2b
 from pagelet.content_extraction import terms, whole_text
 from pagelet.content_extraction.extractor import BATCH
 from pagelet.errors import PageletError, UsageError
+from pagelet.maintenance.verification.soft_errors import has_alarming_title
 from pagelet.option_names import option
 from pagelet.page import Page, Request
 from pagelet.page.urls import is_web
@@ -21,7 +22,6 @@ from pagelet.web.crawling.fanout import skip_for
 from pagelet.web.errors import RefusedError, StatusError
 from pagelet.web.session import Start
 from pagelet.wrapper.entry import Entry
-from pagelet.wrapper.soft_errors import has_alarming_title
 
 _NO_MATCH_QUERY = "qzxjvkwqz"
 _MAX_EMPTY_QUERIES = 50  # Queries in a row that bring no new document.

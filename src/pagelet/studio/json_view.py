@@ -12,6 +12,7 @@ from pagelet.formats import FORMATS
 from pagelet.formats.reports.describe import one_line
 from pagelet.page import Page
 from pagelet.page.element_tree import Outline
+from pagelet.page.form_fill import has_password_input
 from pagelet.page.text import markup_text, squeeze
 from pagelet.pagination import next_control, next_request
 from pagelet.rules import Hit, Span
@@ -23,7 +24,6 @@ from pagelet.wrapper.catalog import Chain, Element, Pager, Record
 from pagelet.wrapper.entry import variable_in
 from pagelet.wrapper.key_assignment import values_at
 from pagelet.wrapper.output_schema import record_nodes
-from pagelet.wrapper.soft_errors import has_password_input
 
 MAX_ROWS = 500
 MAX_DOUBTS = 5

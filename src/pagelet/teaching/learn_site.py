@@ -12,7 +12,6 @@ from pagelet.learning.cotesting import Doubt, doubts
 from pagelet.learning.examples import Example
 from pagelet.learning.hierarchy import FANOUT, LearnedLevel
 from pagelet.learning.learner import RECORD, chained, pager_of
-from pagelet.maintenance.verification.learn_markers import learn_site_markers
 from pagelet.option_names import option
 from pagelet.page import Page
 from pagelet.teaching.assemble import assemble
@@ -22,11 +21,11 @@ from pagelet.teaching.learn_catalog import UNLABELLED_PAGES, CatalogLearner
 from pagelet.teaching.page_cache import PageCache
 from pagelet.teaching.page_type import is_listed, is_sole_result
 from pagelet.teaching.preview import preview
+from pagelet.teaching.probe_site import with_probes
 from pagelet.teaching.training_set import SourcedExample, TrainingSet
 from pagelet.teaching.truncated_values import truncated_fields
 from pagelet.web import FetchError, Session
 from pagelet.wrapper.catalog import Catalog, List, Node, Record, fields, walk
-from pagelet.wrapper.extraction import Extractor
 from pagelet.wrapper.storage import FORMAT, WrapperFile
 
 
@@ -71,7 +70,7 @@ class SiteLearner:
             chain, level = [], await self._catalog_learner.learn(located, alike, base.children)
             children = await self._catalog_learner.with_chain(level)
         pages = [parent.page for parent in level.parents]
-        return self._finish(training_set, replace(base, records=self._records, children=children), pages, chain)
+        return await self._finish(training_set, replace(base, records=self._records, children=children), pages, chain)
 
     def answer(self, doubt: Doubt, value: Any) -> SourcedExample:
         """The example that settles a doubt of the latest round. `value` is as for `Doubt.answer`."""
@@ -146,20 +145,19 @@ class SiteLearner:
             self._notes += [f"{field} is read on each detail page, since the results cut it short." for field in moved]
         return level
 
-    def _finish(
+    async def _finish(
         self, training_set: TrainingSet, catalog: Catalog, pages: Sequence[Page], chain: Sequence[Page]
     ) -> LearnResult:
         """Adds what is inferred from the extracted records: types, keys, site markers and the profile."""
-        counts = [len(records) for records in map(Extractor(catalog).extract, chain)]
-        markers = learn_site_markers(chain, counts, self._catalog_learner.details or ([] if self._records else pages))
         entry_to_store = self.page_cache.session.entry_to_store(self._catalog_learner.followed)
         draft = WrapperFile(
             format=FORMAT,
-            entry=replace(entry_to_store, browser_details=self.page_cache.renders_details, signs=markers),
+            entry=replace(entry_to_store, browser_details=self.page_cache.renders_details),
             catalog=catalog,
             examples=tuple(sourced.record for sourced in training_set.examples),
         )
         blueprint, notes = assemble(draft, pages, training_set.field_options, self.page_cache)
+        blueprint = await with_probes(blueprint, chain, self.page_cache)
         unsure = [doubt for level in self._catalog_learner.levels for doubt in doubts(level)]
         return LearnResult(
             blueprint=blueprint,

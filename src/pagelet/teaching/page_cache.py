@@ -24,6 +24,7 @@ class PageCache:
         self.session = session
         self.renders_details = session.entry.browser_details
         self.failures: dict[str, FetchError] = {}
+        self.probes: dict[str, Page | None] = {}  # Other searches and the home page, by keyword or URL.
         self._starts: list[Page] = []
         self._fetched: dict[tuple[str, bool], Page | None] = {}
         self._chains: dict[Page, tuple[list[Page], Pager]] = {}

@@ -8,9 +8,10 @@ from urllib.parse import parse_qs, unquote_plus, urlsplit
 from pagelet.learning.examples import Example
 from pagelet.learning.parent_spans import Occurrence, Parent
 from pagelet.learning.record_regions import OccurrencesByField, is_one_of_many, occurrences_by_field, sibling_group_of
-from pagelet.maintenance.verification.learn_markers import learn_site_markers
 from pagelet.page.semantics import is_label
 from pagelet.page.text import attribute_text
+from pagelet.page.text_lines import text_lines, words_in
+from pagelet.pagination.totals import numbers_in
 from pagelet.teaching.example_region import RecordRegion, best_region, visible_occurrences
 
 WEIGHTS = {
@@ -45,10 +46,17 @@ def is_sole_result(page: Parent, example: Example, *, searched: bool) -> bool:
     seen = visible_occurrences(occurrences_by_field(page, example))
     if _is_the_heading(page, seen) or _is_in_the_title(page, example):
         return False
-    if learn_site_markers([page.page], [1], whole=True).total:
+    if _counts_one_result(page, seen):
         return True
     is_linked = any(_is_link(place) and not place.partial for places in seen.values() for place in places)
     return is_linked and (searched or _repeats_its_query(page))
+
+
+def _counts_one_result(page: Parent, seen: OccurrencesByField) -> bool:
+    """Whether a short line before the values has the number 1 and no other, as "1 result" and "1–1 of 1" do."""
+    start = min((place.start for places in seen.values() for place in places), default=0)
+    lines = (line.text for line in text_lines(page.page.data[:start]) if not line.is_control)
+    return any(set(numbers_in(line)) == {1} and 0 < len(words_in(line)) < 5 for line in lines)
 
 
 def signals(page: Parent, example: Example) -> Iterator[str]:

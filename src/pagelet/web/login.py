@@ -9,14 +9,14 @@ from itertools import chain
 from pagelet.errors import UsageError
 from pagelet.option_names import option
 from pagelet.page import Page
-from pagelet.page.form_fill import find
+from pagelet.page.form_fill import find, has_password_input
 from pagelet.page.forms import form_controls
 from pagelet.web.entry_secrets import resolve_secrets
 from pagelet.web.errors import LoginError, StatusError
 from pagelet.web.form_submission import Agent, submit_forms, unknown_controls
+from pagelet.web.guest_view import GuestView
 from pagelet.web.http.client import Client
 from pagelet.wrapper.entry import Entry
-from pagelet.wrapper.soft_errors import has_password_input
 
 Fetch = Callable[[], Awaitable[Page]]
 _LOG_IN = re.compile(r"(?i)\b(?:log|sign)[ _-]?(?:in|on)\b|anmelden|connexion|iniciar sesi")
@@ -39,6 +39,7 @@ class Login:
         self._useless_logins = 0  # Consecutive logins after which the page still asked for one.
         self._lock = asyncio.Lock()
         self._failure: LoginError | None = None
+        self._guest_view: GuestView | None = None
 
     async def begin(self, url: str) -> None:
         """Log in to the site of `url`, unless already logged in."""
@@ -79,7 +80,8 @@ class Login:
             if error.status != 401 and not self.is_asked_by(error.page):
                 raise
             return error.page, False
-        return page, not self.is_asked_by(page)
+        is_guests = self._guest_view is not None and self._guest_view.matches(page, self.logins)
+        return page, not (is_guests or self.is_asked_by(page))
 
     def is_asked_by(self, page: Page) -> bool:
         return self._has_form(page, at_form_url=self._form_url == (page.url or "").partition("?")[0])
@@ -113,17 +115,19 @@ class Login:
             if error.status not in (401, 403):
                 raise
             page = error.page
+        first = page
         if not self._has_form(page, at_form_url=True):
             link = _login_link(page)
             if link is None:
                 return self._require_logged_in(page)
             page = await self._agent.open(link, anywhere=True)
-        form_url = page.url or ""
+        form_url, guest_pages = page.url or "", (first, page)
         page = await submit_forms(self._agent, page, self._values, secret=True)
         if self._has_form(page, at_form_url=False):
             raise LoginError(form_url, "the site refused the login", "Check the user name and the password.")
         if form_url.partition("?")[0] != self._start_url.partition("?")[0]:
             self._form_url = form_url.partition("?")[0]
+            self._guest_view = self._guest_view or GuestView(self._form_url, guest_pages, page)
         return None
 
     def _use_basic_auth(self, error: StatusError) -> None:

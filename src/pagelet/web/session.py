@@ -115,6 +115,12 @@ class Session:
             self._recorder.answer(page, request)
         return page
 
+    async def probe(self, url: str, values: "Values | None" = None) -> Page | None:
+        """A page that only serves as evidence, so it is not recorded. None if the sources are saved."""
+        if self._live is None or not is_web(url):
+            return None
+        return await self._live.open(url, values or {}, is_one_of_many=True)
+
     async def resource(self, url: str, referrer: str) -> "Response":
         """A style sheet, image or font of the page at `referrer`, from its own host or any public one."""
         if self._live is None:

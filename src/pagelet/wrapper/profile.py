@@ -45,7 +45,7 @@ class PageProfile(Stored, frozen=True, kw_only=True):
     size: Count = 0  # Characters of text on the shortest page.
     bare: Count = 0  # Characters of text outside the records: the size of an empty result.
     record: Count = 0  # Characters of text in a record.
-    says_empty: bool = False  # Pages with records also say "0 items" or the like, so such words prove nothing.
+    closing: str = ""  # The end tag that closed each page, as in "</html".
     fields: dict[str, FieldProfile] = field(default_factory=dict)  # By path, as in "record.price".
 
 

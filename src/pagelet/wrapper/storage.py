@@ -1,5 +1,6 @@
 """The wrapper file: JSON that a person can read, and that is checked whole before any of it is used."""
 
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from pagelet.wrapper.profile import Profile
 from pagelet.wrapper.secret_references import SecretReferences
 from pagelet.wrapper.stored_struct import Stored
 
-FORMAT = 2  # Format 1 lacks some optional keys, and needs no other migration.
+FORMAT = 2
 LARGEST = 20_000_000  # Bytes.
 
 
@@ -51,7 +52,7 @@ def decode(source: bytes | str, name: str = "the wrapper") -> WrapperFile:
         version = msgspec.json.decode(source, type=_FileHeader).format
         if version > FORMAT:
             raise WrapperError(f"its format is {version}, and this pagelet reads up to {FORMAT}. Upgrade pagelet")
-        blueprint = msgspec.structs.replace(msgspec.json.decode(source, type=WrapperFile), format=FORMAT)
+        blueprint = msgspec.json.decode(_from_format_1(source) if version < FORMAT else source, type=WrapperFile)
         check(blueprint)
     except (msgspec.DecodeError, RecursionError) as error:
         raise WrapperError(
@@ -60,6 +61,17 @@ def decode(source: bytes | str, name: str = "the wrapper") -> WrapperFile:
     except WrapperError as error:
         raise WrapperError(f"{name} cannot be used: {str(error).rstrip('.')}.") from None
     return blueprint
+
+
+def _from_format_1(source: bytes | str) -> bytes:
+    """Format 1 had a second copy of each template, and notes on which English phrases to disregard."""
+    stored = msgspec.json.decode(source)
+    with suppress(AttributeError, TypeError):  # Decoding names what is damaged.
+        for key in ("result_frame", "detail_frame", "harmless"):
+            stored.get("entry", {}).get("signs", {}).pop(key, None)
+        for profile in stored.get("profile", ()):
+            profile.pop("says_empty", None)
+    return msgspec.json.encode(stored | {"format": FORMAT})
 
 
 def load(path: str | PathLike[str]) -> WrapperFile:

@@ -45,6 +45,7 @@ class BatchReport(Struct, kw_only=True):
     notes: list[str] = []
     health: Health = Health()
     seen: list[SeenRecord] | None = None
+    evidence: list[web.Evidence] = []
 
 
 class BatchTask(Struct, kw_only=True):
@@ -125,6 +126,7 @@ def _write(task: BatchTask, part: Path, copies: Path) -> BatchReport:
         batch_report.total, batch_report.notes = report.total, restored(report.notes)
         batch_report.health = convert(restored(to_builtins(report.health)), Health)
         batch_report.skipped = [web.Skip(*map(restored, skip)) for skip in report.skipped]
+        batch_report.evidence = [web.Evidence(*map(restored, found)) for found in report.evidence]
 
     formats.write_records(records(), part, task.format, task.schema, lambda: batch_report.skipped)
     return batch_report

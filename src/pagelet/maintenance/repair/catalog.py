@@ -12,7 +12,7 @@ from pagelet.maintenance.repair.lists import ListRepairer, RepairedList
 from pagelet.maintenance.repair.result import RepairError, RuleChange
 from pagelet.maintenance.verification.fingerprint import is_surely_familiar
 from pagelet.maintenance.verification.health import Health
-from pagelet.maintenance.verification.page_checks import soft_error_on
+from pagelet.maintenance.verification.soft_errors import soft_error_on
 from pagelet.maintenance.verification.wrapper_page_types import PageType
 from pagelet.option_names import option
 from pagelet.page import Page

@@ -15,10 +15,9 @@ from pagelet.maintenance.repair.catalog import MAX_PAGES, CatalogRepairer, Fetch
 from pagelet.maintenance.repair.known_records import KnownRecords, Sample
 from pagelet.maintenance.repair.result import Repair, RepairError, RuleChange
 from pagelet.maintenance.verification.health import Health, advice_for
-from pagelet.maintenance.verification.learn_markers import learn_site_markers
-from pagelet.maintenance.verification.page_checks import soft_error_on
 from pagelet.maintenance.verification.page_parameter import is_cut_short, pager_by_parameter
 from pagelet.maintenance.verification.profiling import with_profiles
+from pagelet.maintenance.verification.soft_errors import soft_error_on
 from pagelet.maintenance.verification.verifier import check_as, page_type_of
 from pagelet.maintenance.verification.wrapper_page_types import PageType, page_types
 from pagelet.option_names import option
@@ -28,8 +27,6 @@ from pagelet.pagination.learn import learn_pager
 from pagelet.pagination.next_page import read_block
 from pagelet.subsample import spread
 from pagelet.wrapper.catalog import Chain, Node, Pager, Record
-from pagelet.wrapper.extraction import Extractor
-from pagelet.wrapper.site_markers import SiteMarkers
 from pagelet.wrapper.storage import WrapperFile
 
 MAX_KNOWN = 20_000  # Records. A run's first records come from the first pages, which repair uses.
@@ -71,7 +68,7 @@ def repair(
     used = [result.pages.get(page_type.index, []) for page_type in types]
     children = tuple(_with_pager(node, used[0], result) for node in result.rebuilt(blueprint.catalog.children))
     repaired = replace(blueprint, catalog=replace(blueprint.catalog, children=children))
-    repaired = _with_markers(_with_profile(repaired, used, result), used)
+    repaired = _with_profile(repaired, used, result)
     if not result.changes and _health(blueprint, used).ok and blueprint.profile:
         return Repair(blueprint, ())
     health = _health(repaired, used)
@@ -139,25 +136,10 @@ def _is_equivalent(old: Pager, new: Pager, page: Page) -> bool:
 
 def _with_profile(blueprint: WrapperFile, pages: list[list[Page]], result: RepairedNodes) -> WrapperFile:
     """A field that the pages do not show keeps its old profile, so that its loss can be detected later."""
-    profile = list(with_profiles(blueprint, pages).profile)
+    blueprint = with_profiles(blueprint, pages)
+    profile = list(blueprint.profile)
     for page_type, node in result.unseen:
         if node.path in page_type.profile.fields:
             kept = {node.path: page_type.profile.fields[node.path]}
             profile[page_type.index] = replace(profile[page_type.index], fields=profile[page_type.index].fields | kept)
     return replace(blueprint, profile=tuple(profile))
-
-
-def _with_markers(blueprint: WrapperFile, pages: list[list[Page]]) -> WrapperFile:
-    old = blueprint.entry.signs
-    if old == SiteMarkers():
-        return blueprint
-    results, details = (pages[0], pages[1:2]) if blueprint.catalog.records else ([], pages[:1])
-    extractor = Extractor(blueprint.catalog)
-    new = learn_site_markers(results[:3], [len(extractor.extract(page)) for page in results[:3]], *details)
-    markers = replace(
-        new,
-        total=new.total or old.total,
-        result_frame=new.result_frame or old.result_frame,
-        detail_frame=new.detail_frame or old.detail_frame,
-    )
-    return replace(blueprint, entry=replace(blueprint.entry, signs=markers))

@@ -12,6 +12,9 @@ from pagelet.wrapper.profile import PageProfile
 FAMILIAR = 0.3  # The least share of the template's markup or phrases that a page of the same site has.
 SURELY_FAMILIAR = 0.5
 
+_FRAGMENT = re.compile(
+    rb"""\b(?:id|class|action|role)=(?:"[^"<>?;]{1,60}"|'[^'<>?;]{1,60}'|[\w/-]{1,60})|<title>[A-Za-z]{3,}"""
+)
 _PHRASE = re.compile(rb">([^<>{}=;]{4,200})<")
 
 
@@ -29,6 +32,15 @@ def names_in(page: Page, span: Span) -> dict[str, int]:
         for name in b"".join(found.groups(b"")).translate(None, DIGITS).decode(errors="replace").split():
             names.setdefault(f"{tag.decode(errors='replace')}.{name}", found.start())
     return names
+
+
+def frame_of(pages: list[Page], most: int = 16) -> tuple[str, ...]:
+    """The template: attributes that each page has exactly once. Those of records and rows occur more often."""
+    distinct = list(dict.fromkeys(_FRAGMENT.findall(pages[0].data)))
+    # The template is at the top and the bottom of a page.
+    outer = distinct if len(distinct) <= 4 * most else distinct[: 3 * most] + distinct[-most:]
+    once = [fragment for fragment in outer if all(page.data.count(fragment) == 1 for page in pages)]
+    return tuple(fragment.decode(errors="replace") for fragment in once[:: -(-len(once) // most) or 1])
 
 
 def share_of(fragments: tuple[str, ...], page: Page) -> float:

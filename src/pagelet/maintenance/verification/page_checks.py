@@ -1,7 +1,7 @@
-"""Verifies the pages of one page type.
+"""Checks the fields of one page type over a run: how often they are filled, and whether they read what they did.
 
-Every page is counted and compared with the template. Values are checked on the first pages, on those where a field goes
-missing, and on ever fewer of the rest. The choice depends on the pages alone, so the result is reproducible.
+Values are checked on the first pages, on those where a field goes missing, and on ever fewer of the rest. The choice
+depends on the pages alone, so the result is reproducible.
 """
 
 from collections import defaultdict
@@ -14,17 +14,14 @@ from pagelet.maintenance.verification.field_checks import (
     ValueCheck,
     is_non_record,
 )
-from pagelet.maintenance.verification.fingerprint import has_template, is_familiar, share_of
-from pagelet.maintenance.verification.health import Cause, FieldHealth, Problem
+from pagelet.maintenance.verification.fingerprint import share_of
+from pagelet.maintenance.verification.health import FieldHealth, Problem
 from pagelet.maintenance.verification.value_context import ContextReader
 from pagelet.maintenance.verification.wrapper_page_types import PageType
 from pagelet.page import Page
 from pagelet.rules import Span
 from pagelet.wrapper.catalog import Fanout, Record
 from pagelet.wrapper.extraction import PageResult
-from pagelet.wrapper.profile import PageProfile
-from pagelet.wrapper.site_markers import apparent_soft_errors, page_text
-from pagelet.wrapper.soft_errors import has_alarming_title, says_no_results
 from pagelet.wrapper.trace_spans import CompiledNode, all_nodes, flattened, trace
 
 FEW_ITEMS, ALL_ITEMS = 3, 24  # How many items of one result page are checked.
@@ -32,15 +29,11 @@ ENOUGH_CHECKS = 8  # The records to check before a conclusion is drawn during a 
 LONGEST_PAUSE = 100  # The most pages between two checks.
 CHECK_BUDGET, CHECK_ONE_IN = 40, 200  # Doubtful values allow checking 40 records, plus one in 200.
 RESTYLED = 0.6  # A page with a smaller share of the template has been restyled.
-SHORT = 1_500  # Characters of text. Soft error pages are shorter.
-
-Fault = tuple[Cause, str]
-_FOREIGN: Fault = "foreign", "the page has neither the markup nor the words of the wrapper's site"
 
 
 class PageChecker:
-    def __init__(self, page_type: PageType, harmless: Sequence[str] = (), thorough: bool = True) -> None:
-        """`harmless` names the soft errors that good pages also match. `thorough` checks the values of every page."""
+    def __init__(self, page_type: PageType, thorough: bool = True) -> None:
+        """`thorough` checks the values of every page."""
         self.page_type = page_type
         self.profile = profile = page_type.profile
         self.pages = self.empty_pages = 0
@@ -51,75 +44,30 @@ class PageChecker:
         }
         self.field_problems: dict[str, FieldProblem] = {}
         self._misread: set[str] = set()
-        self._refused: dict[Fault, list[str]] = {}
         self._non_records: dict[str, list[str]] = defaultdict(list)
-        self._harmless = harmless
         self._thorough = thorough
         self._records = self._records_checked = self._pages_checked = self._restyled = 0
-        self._harmless_misfits = 0  # Usable pages that lack the template.
         self._due = 0  # The number of the next page whose values are checked.
         self._vocabulary = frozenset().union(*(checker.expected.vocabulary for checker in self.field_checkers.values()))
 
-    def see(self, page: Page, result: PageResult) -> Problem | None:
+    def check(self, page: Page, result: PageResult) -> None:
+        """Takes in a page that is known to be of this type."""
         self.pages += 1
         values, results = result.values, self.page_type.results
-        is_found = bool(values.get(results.name) if results else result.links or any(map(_is_filled, values.values())))
         is_due = self._thorough or self.pages >= self._due
-        fits_template = (self._harmless_misfits >= ENOUGH_CHECKS and not is_due) or has_template(self.profile, page)
-        if not (is_found and fits_template) and (fault := self._fault(page, is_found)):
-            pages = self._refused.setdefault(fault, [])
-            pages += [page.name] * (len(pages) < NAMED_PAGES)
-            return Problem(*fault, (page.name,))
-        self._harmless_misfits += not fits_template  # A new template that proves harmless is not tested on every page.
-        if results and not is_found:
+        if results and not values.get(results.name):
             self.empty_pages += 1
-            return None
+            return
         self._records += len(values[results.name]) if results else 1
         is_missing = self._count(self.page_type.nodes, [values], page, result)
         if self.profile.seen and (is_missing or is_due):
             self._check_page(page)
         if self._misread:
             self._withhold(self.page_type.nodes, [values], result)
-        return None
 
     @property
     def is_withholding(self) -> bool:
         return bool(self._misread)
-
-    def _fault(self, page: Page, is_found: bool) -> Fault | None:
-        """Why a page with no values, or with an unknown template, must not be used."""
-        profile = self.profile
-        familiar = is_familiar(profile, page)
-        if is_found and (familiar or self._is_confirmed(page)):
-            return None
-        text, lacks_records = page_text(page), self.page_type.results is not None and not is_found
-        is_full = len(text) > profile.bare + 2 * profile.record
-        soft_error = soft_error_on(page, profile, self._harmless if familiar else ())
-        says_empty = lacks_records and not (profile.says_empty and is_full) and says_no_results(text)
-        if says_empty and (familiar or (not soft_error and len(text) < SHORT)):
-            return None
-        if soft_error:
-            return "blocked", f"the site sent {soft_error}"
-        if not familiar:
-            return _FOREIGN
-        if not profile.seen:
-            return None
-        if not lacks_records:
-            is_restyled = share_of(profile.frame, page) < RESTYLED
-            return ("redesign", "none of the fields is on the page") if is_restyled else None
-        if is_full or _has_records(page, profile) or not has_template(profile, page):
-            return "redesign", "the page seems to have results, and no record is found on it"
-        return None
-
-    def _is_confirmed(self, page: Page) -> bool:
-        """Whether the values have their usual context, so that only the template is new."""
-        fresh = PageChecker(self.page_type)
-        fresh._check_page(page)
-        field_checkers = [checker for checker in fresh.field_checkers.values() if checker.profile.patterns]
-        is_plain = len(self.profile.frame) < 3  # The profiled pages had almost no template to recognise.
-        fitting = ([check for check in checker.checks if not check.new_traits] for checker in field_checkers)
-        sure = sum(any(check.is_confirmed or (is_plain and not check.is_odd) for check in checks) for checks in fitting)
-        return 2 * sure > sum(bool(checker.checks) for checker in field_checkers) and 3 * sure >= len(field_checkers)
 
     def _count(self, nodes: Sequence[CompiledNode], parents: list[Record], page: Page, result: PageResult) -> bool:
         """Updates the fill rates, and returns whether a usual field has begun to be missing."""
@@ -218,9 +166,7 @@ class PageChecker:
                     parent[node.name] = [] if node.repeated else None
 
     def problems(self) -> list[Problem]:
-        found = [
-            Problem(cause, reason, tuple(dict.fromkeys(pages))) for (cause, reason), pages in self._refused.items()
-        ]
+        found = []
         for path, (reason, pages) in self.field_problems.items():
             found.append(Problem("redesign", reason, pages, self.field_checkers[path].node.name))
         # A banner is the same on every page, and a featured record is not.
@@ -245,17 +191,12 @@ class PageChecker:
         ]
 
 
-def soft_error_on(page: Page, profile: PageProfile, harmless: Sequence[str] = ()) -> str | None:
-    """The soft error that the page is, if any. A page of normal length may mention a login or CAPTCHA harmlessly."""
-    is_short = len(page_text(page)) < min(SHORT, 0.7 * profile.size or SHORT)
-    if not (is_short or has_alarming_title(page)) or _has_records(page, profile):
-        return None
-    return next((name for name in apparent_soft_errors(page) if name not in harmless), None)
-
-
-def _has_records(page: Page, profile: PageProfile) -> bool:
-    return bool(profile.record_frame) and share_of(profile.record_frame, page) >= 0.5
-
-
-def _is_filled(value: object) -> bool:
-    return value is not None and value != []
+def has_usual_values(page_type: PageType, page: Page) -> bool:
+    """Whether the values have their usual context, so that only the template is new."""
+    fresh = PageChecker(page_type)
+    fresh._check_page(page)
+    field_checkers = [checker for checker in fresh.field_checkers.values() if checker.profile.patterns]
+    is_plain = len(page_type.profile.frame) < 3  # The profiled pages had almost no template to recognise.
+    fitting = ([check for check in checker.checks if not check.new_traits] for checker in field_checkers)
+    sure = sum(any(check.is_confirmed or (is_plain and not check.is_odd) for check in checks) for checks in fitting)
+    return 2 * sure > sum(bool(checker.checks) for checker in field_checkers) and 3 * sure >= len(field_checkers)

@@ -7,19 +7,21 @@ from collections.abc import Callable, Iterable, Sequence
 from msgspec.structs import replace
 
 from pagelet.errors import UsageError
-from pagelet.maintenance.verification.fingerprint import names_in, phrases_in
+from pagelet.maintenance.verification import known_text
+from pagelet.maintenance.verification.fingerprint import frame_of, names_in, phrases_in
 from pagelet.maintenance.verification.health import Health
+from pagelet.maintenance.verification.page_kinds import closing_of
 from pagelet.maintenance.verification.record_checks import with_accepted
 from pagelet.maintenance.verification.value_context import LONGEST_LABEL, ContextReader, ValueContext, label_form
 from pagelet.maintenance.verification.value_patterns import digests, pattern_of
 from pagelet.maintenance.verification.wrapper_page_types import PageType, page_types
 from pagelet.page import Page
 from pagelet.page.text import markup_text
+from pagelet.page.text_lines import TextAround, page_text
 from pagelet.subsample import spread
 from pagelet.wrapper.catalog import Fanout
+from pagelet.wrapper.extraction import Extractor
 from pagelet.wrapper.profile import Counts, FieldProfile, PageProfile
-from pagelet.wrapper.site_markers import frame_of, page_text
-from pagelet.wrapper.soft_errors import says_no_results
 from pagelet.wrapper.storage import WrapperFile
 from pagelet.wrapper.trace_spans import NodeMatch, flattened, trace
 
@@ -51,8 +53,15 @@ def profiled(
 
 
 def accepting(blueprint: WrapperFile, health: Health, pages: Sequence[tuple[Page, Fanout | None]]) -> WrapperFile:
-    """The wrapper with a profile of pages that the user accepts, each with the fanout that leads to it."""
-    types = page_types(blueprint)
+    """The wrapper with a profile of pages that the user accepts, each with the fanout that leads to it.
+
+    A result page with no records is accepted as the site's no-results page.
+    """
+    types, (page, fanout) = page_types(blueprint), pages[0]
+    if blueprint.catalog.records and health.status == "empty" and not fanout:
+        terms = known_text.search_terms(page, blueprint.entry.fill.values())
+        markers = known_text.with_no_results_page(blueprint.entry.signs, TextAround.of(page), terms)
+        return replace(blueprint, entry=replace(blueprint.entry, signs=markers))
     by_type = [[page for page, fanout in pages if fanout is page_type.fanout] for page_type in types]
     if health.status in ("blocked", "empty") or not any(field.filled for field in health.fields):
         raise UsageError("these pages have no values to accept. Give pages with results.")
@@ -65,7 +74,23 @@ def with_profiles(blueprint: WrapperFile, pages: Sequence[Sequence[Page]]) -> Wr
         _page_profile(page_type, given) or page_type.profile
         for page_type, given in zip(page_types(blueprint), pages, strict=True)
     )
-    return with_accepted(replace(blueprint, profile=tuple(profile)), pages, everything=False)
+    blueprint = with_accepted(replace(blueprint, profile=tuple(profile)), pages, everything=False)
+    return _with_result_text(blueprint, pages)
+
+
+def _with_result_text(blueprint: WrapperFile, pages: Sequence[Sequence[Page]]) -> WrapperFile:
+    """Brings the site's markers up to date with these pages."""
+    markers, extractor, lines = blueprint.entry.signs, Extractor(blueprint.catalog), set[str]()
+    for page in spread(pages[0], 4) if blueprint.catalog.records else ():
+        if (result := extractor.read(page)).spans:
+            lines |= known_text.line_digests(
+                known_text.text_around(page, result).lines, known_text.search_terms(page, blueprint.entry.fill.values())
+            )
+    home = tuple(part for part in markers.home if not any(part.encode() in page.data for own in pages for page in own))
+    markers = replace(
+        markers, result_text=known_text.stored(lines) or markers.result_text, home=home if home == markers.home else ()
+    )
+    return replace(blueprint, entry=replace(blueprint.entry, signs=markers))
 
 
 def _page_profile(page_type: PageType, given: Sequence[Page]) -> PageProfile | None:
@@ -95,7 +120,9 @@ def _page_profile(page_type: PageType, given: Sequence[Page]) -> PageProfile | N
     # One page's title is that of its record or its query.
     template = tuple(fragment for fragment in frame_of(pages, 24) if pages[1:] or not fragment.startswith("<title"))
     size = min(len(page_text(page)) for page in spread(pages, 4))
-    profile = PageProfile(seen=len(pages), frame=template, names=known, size=size, fields=fields)
+    profile = PageProfile(
+        seen=len(pages), frame=template, names=known, size=size, closing=closing_of(pages), fields=fields
+    )
     profile = replace(profile, accepted=page_type.profile.accepted)
     if page_type.results:
         return _with_results(profile, pages, matches[page_type.results.path])
@@ -121,7 +148,6 @@ def _with_results(profile: PageProfile, pages: list[Page], lists: list[NodeMatch
         record_frame=tuple(fragment.decode(errors="replace") for fragment in fragments if fragment not in rest)[
             :MAX_COUNTED
         ],
-        says_empty=any(says_no_results(page_text(page)) for page in pages),
     )
 
 

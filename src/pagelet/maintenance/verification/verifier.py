@@ -1,15 +1,18 @@
 """Checks pages against a wrapper's profile, during a crawl or on demand."""
 
 from collections.abc import Iterable
+from functools import partial
 
 from pagelet.errors import UsageError
+from pagelet.maintenance.verification.field_checks import NAMED_PAGES
 from pagelet.maintenance.verification.fingerprint import share_of, share_of_phrases
-from pagelet.maintenance.verification.health import Health, Problem
-from pagelet.maintenance.verification.page_checks import PageChecker
+from pagelet.maintenance.verification.health import Cause, Health, Problem
+from pagelet.maintenance.verification.page_checks import PageChecker, has_usual_values
+from pagelet.maintenance.verification.page_kinds import PageClassifier
 from pagelet.maintenance.verification.page_parameter import is_cut_short
 from pagelet.maintenance.verification.wrapper_page_types import PageType, page_types
 from pagelet.page import Page
-from pagelet.wrapper.catalog import Chain, Fanout, Pager
+from pagelet.wrapper.catalog import Chain, Fanout, Pager, Record
 from pagelet.wrapper.extraction import Extractor, PageResult
 from pagelet.wrapper.storage import WrapperFile
 from pagelet.wrapper.trace_spans import flattened, trace
@@ -18,26 +21,45 @@ from pagelet.wrapper.trace_spans import flattened, trace
 class Verifier:
     def __init__(self, blueprint: WrapperFile, *, thorough: bool = False) -> None:
         """`thorough` checks the values of every page."""
-        harmless = blueprint.entry.signs.harmless
-        self._checkers = [PageChecker(page_type, harmless, thorough) for page_type in page_types(blueprint)]
+        types = page_types(blueprint)
+        self._checkers = [PageChecker(page_type, thorough) for page_type in types]
+        self._classifiers = [
+            PageClassifier(page_type, blueprint.entry.signs, partial(has_usual_values, page_type))
+            for page_type in types
+        ]
+        self.start_pages = self._classifiers[0]
+        for classifier in self._classifiers[1:]:
+            classifier.referrers = self.start_pages
+        self._indexes = {id(page_type.fanout): page_type.index for page_type in types}
+        self._indexes |= {id(node): 0 for node in blueprint.catalog.children if isinstance(node, Chain)}
         self._first: tuple[Pager, Page] | None = None
-        self._by_node = {id(checker.page_type.fanout): checker for checker in self._checkers}
-        self._by_node |= {id(node): self._checkers[0] for node in blueprint.catalog.children if isinstance(node, Chain)}
+        self._pages = 0
+        self._refused: dict[tuple[Cause, str], list[str]] = {}
 
-    def see(self, page: Page, node: Fanout | Chain | None, result: PageResult) -> Problem | None:
+    def verify(
+        self, page: Page, node: Fanout | Chain | None, result: PageResult, listed: Record | None = None
+    ) -> Problem | None:
         """Check a page that was read for `node`, and empty the fields that are known to be misread.
 
-        A problem means that none of the page's values must be used.
+        A problem means that none of the page's values must be used. `listed` is the record that links to the page.
         """
-        checker = self._by_node.get(id(node))
-        if checker is self._checkers[0] and not checker.pages and checker.page_type.results and result.chain:
+        index = self._indexes.get(id(node))
+        # The later pages of a list inside a record have only that list, or nothing.
+        if index is None or (isinstance(node, Chain) and not self._checkers[index].page_type.results):
+            return self.start_pages.cut_off(page)
+        if not self._pages and self._checkers[index].page_type.results and result.chain:
             self._first = result.chain.pager, page
-        # The later pages of a list inside a record are skipped: they have only that list, or nothing.
-        return (
-            checker.see(page, result)
-            if checker and (checker.page_type.results or not isinstance(node, Chain))
-            else None
-        )
+        self._pages += 1
+        if problem := self._classifiers[index].fault(page, result, listed):
+            pages = self._refused.setdefault((problem.cause, problem.reason), [])
+            pages += [page.name] * (len(pages) < NAMED_PAGES)
+            return problem
+        self._checkers[index].check(page, result)
+        return None
+
+    def withdraw(self, problem: Problem) -> None:
+        pages = self._refused[problem.cause, problem.reason]
+        pages[:] = [name for name in pages if name not in problem.pages]
 
     @property
     def is_withholding(self) -> bool:
@@ -49,17 +71,18 @@ class Verifier:
         for checker in self._checkers:
             checker.conclude(at_end=True)
         return Health(
-            pages=sum(checker.pages for checker in self._checkers),
+            pages=self._pages,
             empty_pages=sum(checker.empty_pages for checker in self._checkers),
             fields=tuple(field for checker in self._checkers for field in checker.fields()),
             problems=(
+                *(Problem(*fault, tuple(dict.fromkeys(pages))) for fault, pages in self._refused.items() if pages),
                 *(problem for checker in self._checkers for problem in checker.problems()),
                 *self._chain_problems(),
             ),
         )
 
     def _chain_problems(self) -> list[Problem]:
-        if self._first is None or self._checkers[0].pages > 1 or not is_cut_short(*self._first):
+        if self._first is None or self._checkers[0].pages != 1 or not is_cut_short(*self._first):
             return []
         reason = "the results go on, and the chain does not follow them"
         return [Problem("redesign", reason, (self._first[1].name,), "the chain")]
@@ -75,7 +98,7 @@ def check_as(blueprint: WrapperFile, pages: Iterable[tuple[Page, Fanout | None]]
     """As `check`, where it is known which fanout leads to each page. None is for a first page."""
     verifier, extractor = Verifier(blueprint, thorough=True), Extractor(blueprint.catalog)
     for page, fanout in pages:
-        verifier.see(page, fanout, extractor.read(page, fanout))
+        verifier.verify(page, fanout, extractor.read(page, fanout))
     health = verifier.health()
     if not health.pages:
         raise UsageError("there is no page to check. Give at least one.")

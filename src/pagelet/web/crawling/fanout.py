@@ -64,9 +64,9 @@ class DetailFetcher:
             skipped += detail.skipped
         return skipped
 
-    async def read_all(self, page: Page, node: Fanout | None) -> DetailResult:
+    async def read_all(self, page: Page, node: Fanout | None, listed: Record | None = None) -> DetailResult:
         """The values of one page, of the pages that continue it, and of those that it links to."""
-        _, _, page_result, _, gaps = self._reader.read(page, node)
+        _, _, page_result, _, gaps = self._reader.read(page, node, listed=listed)
         skipped = [*gaps, *(await self.follow(page_result.links, page.url) if page_result.links else ())]
         if page_result.chain:
             try:
@@ -85,7 +85,7 @@ class DetailFetcher:
         try:
             page = await self._session.fetch(Request(link.url), referrer)
             self._report.detail_pages += 1
-            return await self.read_all(page, link.fanout)
+            return await self.read_all(page, link.fanout, link.into)
         except FetchError as error:
             return DetailResult({}, [skip_for(error, link.url)])
 

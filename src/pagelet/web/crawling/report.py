@@ -22,12 +22,26 @@ class Skip(NamedTuple):
         return f"{self.url}: {self.reason}"
 
 
+EvidenceKind = Literal[
+    "total", "no next page", "short page", "empty page", "no new records", "no results", "resumed", "page structure"
+]
+
+
+class Evidence(NamedTuple):
+    """Why the records of one search are taken to be all."""
+
+    url: str
+    kind: EvidenceKind
+    text: str  # As in "the site states 57 results".
+
+
 class Counts(Protocol):
     result_pages: int
     detail_pages: int
     records: int
     duplicates: int
     skipped: list[Skip]
+    evidence: list[Evidence]
 
     @property
     def filled(self) -> Mapping[str, int]: ...
@@ -45,6 +59,7 @@ class Report:
     total: int | None = None  # The results that the site says there are.
     filled: Counter[str] = field(default_factory=Counter)  # For each field, the records that have a value.
     skipped: list[Skip] = field(default_factory=list)
+    evidence: list[Evidence] = field(default_factory=list)  # One for each search that ended well.
     notes: list[str] = field(default_factory=list)  # Worth knowing, though nothing is missing.
     health: Health = field(default_factory=Health)  # Whether the wrapper still fits. Known at the end.
     finished: bool = False
@@ -57,6 +72,7 @@ class Report:
         self.duplicates += part.duplicates
         self.filled.update(part.filled)
         self.skipped += part.skipped
+        self.evidence += part.evidence
 
     @property
     def pages(self) -> int:
@@ -65,6 +81,19 @@ class Report:
     @property
     def complete(self) -> bool:
         return self.finished and not self.skipped
+
+    @property
+    def grounds(self) -> str:
+        """The evidence in a few words."""
+        if self.total is not None and all(evidence.kind == "total" for evidence in self.evidence):
+            stated = [evidence.text for evidence in self.evidence]
+            return stated[0] if len(stated) == 1 else f"the site states {self.total:,} results"
+        texts = ("the site's stated total was reached" if kind == "total" else text for _, kind, text in self.evidence)
+        counts = Counter(texts)
+        return "; ".join(
+            text + f" ({count:,} of {counts.total():,} searches)" * (len(counts) > 1)
+            for text, count in counts.most_common()
+        )
 
     @property
     def reasons(self) -> list[str]:

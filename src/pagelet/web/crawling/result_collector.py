@@ -1,9 +1,11 @@
 """Collects finished records in the site's order, journals and counts them, and drops duplicates."""
 
+from collections.abc import Sequence
+
 from pagelet.web.crawling.dupefilter import DupeFilter, DuplicateStatus
 from pagelet.web.crawling.fanout import detail_result, skip_for
-from pagelet.web.crawling.report import Report, Skip
-from pagelet.web.crawling.resume_journal import Journal, ResultPage
+from pagelet.web.crawling.report import Evidence, Report, Skip
+from pagelet.web.crawling.resume_journal import Journal
 from pagelet.web.crawling.scheduler import ChainEnd, RecordBatch
 from pagelet.web.errors import FetchError
 from pagelet.wrapper.catalog import Record
@@ -16,8 +18,8 @@ class ResultCollector:
         self._dupefilter = dupefilter
         self._journal = journal
         self._missing: set[Skip] = set()
-        self._first: ResultPage | None = None  # The current chain's first page.
-        self._found = 0  # Its distinct records.
+        self._stated = 0  # The current chain's share of the report's total.
+        self._moved = 0  # Its records that came twice.
         self._is_whole = True  # The current page lacks nothing so far.
 
     async def add(self, step: RecordBatch | ChainEnd | Skip) -> list[Record]:
@@ -61,29 +63,44 @@ class ResultCollector:
         return self._count(batch)
 
     def _end(self, end: ChainEnd) -> None:
-        first, found = self._first, self._found
-        self._first, self._found = None, 0
+        report, count, moved, stated = self._report, end.chain_count, self._moved, self._stated
+        self._moved = self._stated = 0
         if end.error:
             self._first_error = self._first_error or end.error
             skip = skip_for(end.error)
             after = f" after result page {end.pages}" if end.pages else ""
             query = f" for {end.start.query.tag}" if end.start.query else ""
-            self._add_skips([skip._replace(reason=f"{skip.reason}{query}{after}")])
-        elif first and found < (first.total or 0):
-            reason = f"the site states {first.total:,} results, and its pages gave {found:,}"
-            self._add_skips([Skip(first.url, reason, "If it shows no more than that, narrow the search.", "total")])
-        elif self._journal:
+            return self._add_skips([skip._replace(reason=f"{skip.reason}{query}{after}")])
+        verdict: Sequence[Skip | Evidence] = ()
+        if count and not end.start.is_standalone:
+            count.add_duplicates(moved)
+            verdict = count.verdict()
+            report.duplicates += count.duplicates
+            if count.total and count.total.is_exact:
+                report.total = (report.total or 0) - stated + count.total.value
+            if count.readings > 1:
+                report.notes.append(f"The list moved while it was read, so it was read {count.readings} times.")
+        elif not report.evidence:
+            verdict = [Evidence(end.start.source, "page structure", "each page is whole and of the learned kind")]
+        report.evidence += [evidence for evidence in verdict if isinstance(evidence, Evidence)]
+        if gaps := [gap for gap in verdict if isinstance(gap, Skip)]:
+            self._add_skips(gaps)
+        if self._journal and count and gaps and (count.has_moved or count.total):
+            self._journal.drop_pages(end.start_index)
+        elif self._journal and not gaps:
             self._journal.add_end(end.start_index, end.pages)
+        return None
 
     def _open(self, batch: RecordBatch) -> None:
         self._report.result_pages += 1
-        self._is_whole = True
+        self._is_whole = batch.can_resume
+        if self._journal and not batch.can_resume:
+            self._journal.drop_pages(batch.result_page.start)
         if batch.skipped:
             self._add_skips(list(batch.skipped))
-        if self._first is None:
-            self._first = batch.result_page
-            if batch.result_page.total is not None:
-                self._report.total = (self._report.total or 0) + batch.result_page.total
+        if (total := batch.result_page.total) is not None:
+            self._report.total = (self._report.total or 0) - self._stated + total
+            self._stated = total
 
     def _add_skips(self, skipped: list[Skip]) -> None:
         self._is_whole = False
@@ -94,7 +111,7 @@ class ResultCollector:
         fresh = []
         statuses = self._dupefilter.note(batch.records, batch.result_page.start, with_own_page=batch.pending)
         for record, status in zip(batch.records, statuses, strict=True):
-            self._found += status is not DuplicateStatus.MOVED
+            self._moved += status is DuplicateStatus.MOVED
             if status is DuplicateStatus.NEW:
                 fresh.append(record)
         report = self._report

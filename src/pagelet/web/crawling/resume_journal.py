@@ -70,6 +70,10 @@ class Journal:
         row = self._db.execute("select * from pages where start = ? and number = ?", (start, number)).fetchone()
         return ResultPage(*row) if row else None
 
+    def pages(self, start: int) -> list[ResultPage]:
+        rows = self._db.execute("select * from pages where start = ? order by number", (start,))
+        return [ResultPage(*row) for row in rows]
+
     def length(self, start: int) -> int | None:
         """The number of pages in a chain that was followed to its end."""
         row = self._db.execute("select pages from ends where start = ?", (start,)).fetchone()
@@ -98,6 +102,11 @@ class Journal:
 
     def add_end(self, start: int, pages: int) -> None:
         self._write("replace into ends values (?, ?)", (start, pages))
+
+    def drop_pages(self, start: int | None = None) -> None:
+        """Have one chain, or all, read again. The records stay, so that their detail pages need not be."""
+        for table in ("pages", "ends"):
+            self._write(f"delete from {table} where start = coalesce(?, start)", (start,))
 
     def discard(self) -> None:
         """Drop everything, and keep nothing more: a resumed run would take misread records for finished ones."""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from pagelet.option_names import command, option
 from pagelet.web.crawling.chain import ChainPage, ChainReader
+from pagelet.web.crawling.completeness import ChainCount
 from pagelet.web.crawling.dupefilter import digest
 from pagelet.web.crawling.extract_and_verify import PageReader
 from pagelet.web.crawling.fanout import DetailFetcher, DetailResult, detail_result
@@ -39,6 +40,7 @@ class RecordBatch(NamedTuple):
     is_last: bool
     is_resumed: bool = False  # It came from the journal.
     skipped: tuple[Skip, ...] = ()
+    can_resume: bool = True
 
     @property
     def is_ready(self) -> bool:
@@ -64,6 +66,7 @@ class ChainEnd(NamedTuple):
     start: Start
     pages: int
     error: FetchError | None
+    chain_count: ChainCount | None
 
 
 class Scheduler:
@@ -95,7 +98,7 @@ class Scheduler:
                 pages += 1
         except FetchError as failure:
             error = failure
-        yield ChainEnd(chain.index, chain.start, pages, error)
+        yield ChainEnd(chain.index, chain.start, pages, error, chain.count)
 
     async def _chain_readers(self, starts: Iterable[tuple[int, Start]]) -> AsyncGenerator[ChainReader, None]:
         """Plain URLs are opened ahead. Forms are not: a site may keep one search for each session."""
@@ -137,7 +140,9 @@ class Scheduler:
             return
         self._pages += 1
         kept = self._journal.records(result_page.start, result_page.number) if self._journal else []
-        records = [record for _, record in kept] if chain_page.records is None else chain_page.records[chain_page.old :]
+        records = [record for _, record in kept] if chain_page.records is None else chain_page.records
+        if chain_page.written:
+            records = [record for index, record in enumerate(records) if index not in chain_page.written]
         own, shared = _links_by_record(
             chain_page.page_result.links if chain_page.page_result else [], chain_page.records or []
         )
@@ -159,9 +164,8 @@ class Scheduler:
                 }
             else:
                 pending = self._begin(some, own, result_page, start, known)
-            yield RecordBatch(
-                result_page, at, some, pending, at + len(some) == len(records), chain_page.records is None, skipped
-            )
+            is_last, is_resumed = at + len(some) == len(records), chain_page.records is None
+            yield RecordBatch(result_page, at, some, pending, is_last, is_resumed, skipped, chain_page.can_resume)
             skipped = ()
         if wanted < len(records):
             yield self._limit(result_page)

@@ -1,0 +1,80 @@
+"""Compares a page's text with that of the site's own no-results page and template. No word list is used."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+from msgspec.structs import replace
+
+from pagelet.maintenance.verification.value_patterns import digest, digests
+from pagelet.page import Page
+from pagelet.page.text_lines import Line, TextAround, without, words_in
+from pagelet.pagination.urls import parameters
+from pagelet.wrapper.extraction import PageResult
+from pagelet.wrapper.site_markers import SiteMarkers
+
+SENTENCE = 4  # Words.
+SAME_WORDING = 0.7  # The share of the no-results page's own words that another one has.
+MAX_LINES = 300
+
+
+def text_around(page: Page, result: PageResult) -> TextAround:
+    """The text outside the page's lists of records."""
+    spans = result.spans.values()
+    return TextAround.of(page, min((s.opening for s in spans), default=None), max((s.end for s in spans), default=None))
+
+
+def search_terms(page: Page, values: Iterable[str | Sequence[str]] = ()) -> list[str]:
+    """What the page may repeat of the search that led to it: the form's `values`, and those in its URL."""
+    given = [term for value in values for term in ([value] if isinstance(value, str) else value)]
+    return [term for term in (*given, *parameters(page.url or "").values()) if not term.isdecimal()]
+
+
+def line_digests(lines: Iterable[Line], terms: Sequence[str]) -> set[str]:
+    return {_digest_of(line, terms) for line in lines if not line.is_control}
+
+
+def stored(found: Collection[str]) -> str:
+    return " ".join(sorted(found)[:MAX_LINES])
+
+
+def unknown_lines(lines: Iterable[Line], terms: Sequence[str], known: Collection[str]) -> list[Line]:
+    """The lines with words that are not among the `known` digests, whatever their numbers and search terms."""
+    return [
+        line
+        for line in lines
+        if not line.is_control
+        and words_in(without(line.text, terms))
+        and _digest_of(line, terms) not in known
+        and _digest_of(line, ()) not in known
+    ]
+
+
+def with_no_results_page(markers: SiteMarkers, text: TextAround, terms: Sequence[str]) -> SiteMarkers:
+    """The markers, given the text of a search for `terms` that found nothing."""
+    known = {*markers.static_text.split(), *markers.result_text.split()}
+    words = [word for line in unknown_lines(text.lines, terms, known) for word in words_in(without(line.text, terms))]
+    shared = line_digests(text.lines, terms) & set(markers.result_text.split())
+    return replace(markers, no_results=digests(words), static_text=stored({*markers.static_text.split(), *shared}))
+
+
+def says_no_results(markers: SiteMarkers, text: TextAround, terms: Sequence[str], share: float = SAME_WORDING) -> bool:
+    """Whether the text is that of the site's no-results page, and says nothing else.
+
+    Where that page has no words of its own, or is unknown, it is the result page's text and no other.
+    """
+    wording = set((markers.no_results or "").split())
+    new_lines = unknown_lines(text.lines, terms, {*markers.static_text.split(), *markers.result_text.split()})
+    if not wording:
+        return not new_lines and bool(markers.result_text or markers.no_results is not None)
+    shown = {digest(word) for line in new_lines for word in words_in(without(line.text, terms))}
+    shown |= {digest(word) for line in new_lines for word in words_in(line.text)}
+    remarks = (words_in(without(line.text, terms)) for line in new_lines)
+    says_more = any(len(words) >= SENTENCE and 2 * _count(words, wording) < len(words) for words in remarks)
+    return len(shown & wording) >= share * len(wording) and not says_more
+
+
+def _count(words: Sequence[str], known: Collection[str]) -> int:
+    return sum(digest(word) in known for word in words)
+
+
+def _digest_of(line: Line, terms: Sequence[str]) -> str:
+    return digest("".join(words_in(without(line.text, terms))))

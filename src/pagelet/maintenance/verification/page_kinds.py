@@ -1,0 +1,260 @@
+"""Decides whether a page is whole and of the kind that was asked for, by its structure.
+
+A page needs evidence for it. Phrases such as "Access denied" only word the reason.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from urllib.parse import unquote, urlsplit
+
+from msgspec.structs import replace
+
+from pagelet.maintenance.verification.fingerprint import frame_of, has_template, is_familiar, share_of
+from pagelet.maintenance.verification.health import Cause, Problem
+from pagelet.maintenance.verification.known_text import (
+    SENTENCE,
+    line_digests,
+    says_no_results,
+    search_terms,
+    unknown_lines,
+)
+from pagelet.maintenance.verification.listed_values import ListedValues
+from pagelet.maintenance.verification.soft_errors import has_alarming_title, has_no_results_phrase, soft_error_in
+from pagelet.maintenance.verification.value_context import after_label
+from pagelet.maintenance.verification.wrapper_page_types import PageType
+from pagelet.page import Page
+from pagelet.page.byte_search import find, rfind
+from pagelet.page.text_lines import TextAround, page_text, text_lines, words_in
+from pagelet.pagination.totals import stated_total
+from pagelet.pagination.urls import same_list
+from pagelet.rules import Span
+from pagelet.wrapper.catalog import Fanout, Record
+from pagelet.wrapper.extraction import PageResult
+from pagelet.wrapper.profile import PageProfile
+from pagelet.wrapper.site_markers import SiteMarkers
+from pagelet.wrapper.trace_spans import CompiledNode
+
+USUAL = 0.85  # The fill rate of a field that a detail page is expected to have.
+OWN_TEMPLATE = 0.6  # The share of the markup that only its kind has, on a page of that kind.
+WHOLE_TEMPLATE = 0.85  # The same, where it is not known which markup the other kinds have too.
+HOME = 0.8  # The share of the home page's own markup that shows a page to be it.
+SHORT = 0.7  # A page with a smaller share of the shortest learned page's text is no redesign of it.
+
+_END_TAG = re.compile(rb"</[a-z][a-z0-9]*")
+_URL_TOKEN = re.compile(r"[^\W_]+")
+
+Fault = tuple[Cause, str]
+_CUT_OFF: Fault = "blocked", "the page breaks off before its end"
+_HOME: Fault = "blocked", "the site sent its home page"
+_FOREIGN: Fault = "foreign", "the page has neither the markup nor the words of the wrapper's site"
+
+
+class PageClassifier:
+    """One page type's. What the wrapper does not know is gathered from the good pages of the run."""
+
+    def __init__(self, page_type: PageType, markers: SiteMarkers, has_usual_values: Callable[[Page], bool]) -> None:
+        """`has_usual_values` tells whether a page's values stand in their usual context."""
+        self.page_type = page_type
+        self.latest: Page | None = None  # The latest page that was plainly of this type.
+        self.referrers: PageClassifier | None = None  # That of the start pages, if these are behind a link.
+        self._profile = page_type.profile
+        self.markers = markers
+        self._has_usual_values = has_usual_values
+        self._closing = self._profile.closing.encode()
+        self._listed = ListedValues(markers.listed_field if page_type.index == 1 else None)
+        self._usual = [node for node in page_type.nodes if _is_usual(node, self._profile)]
+        self._new_templates = 0  # Usable pages that lack the learned template.
+
+    def fault(self, page: Page, result: PageResult, listed: Record | None = None) -> Problem | None:
+        """Why the page must not be used. `listed` is the record that links to it."""
+        results = self.page_type.results
+        if results and not result.values.get(results.name):
+            fault = self._empty_fault(page)
+        elif not (fault := self._damage(page, result)):
+            fault = self._foreign_fault(page) if results else self._detail_fault(page, result, listed)
+            if results and not fault:
+                self._accept(page)
+        return Problem(*fault, (page.name,)) if fault else None
+
+    def cut_off(self, page: Page) -> Problem | None:
+        """For a page of no known type, which can only be expected to end as the site's other pages do."""
+        is_cut_off = self._closing == b"</html" and self._is_cut_off(page, ())
+        return Problem(*_CUT_OFF, (page.name,)) if is_cut_off else None
+
+    def is_empty_search(self, page: Page, values: Sequence[str | Sequence[str]], *, by_phrase: bool) -> bool:
+        """Whether a page with no records shows that the search for these form `values` has none.
+
+        `by_phrase` accepts a phrase such as "No results", for a site whose no-results page cannot be seen.
+        """
+        text, terms, markers = TextAround.of(page), search_terms(page, values), self.markers
+        if self._is_cut_off(page, ()) or self._is_home(page) or _is_redirected_home(page):
+            return False
+        if says_no_results(markers, text, terms):
+            return markers.no_results is not None or has_template(self._profile, page)
+        if markers.no_results is not None or soft_error_in(page, text, markers):
+            return False
+        new_lines = unknown_lines(text.lines, terms, set(markers.result_text.split()))
+        total = stated_total(markers.total, text) if markers.total else None
+        return total.value == 0 if total else by_phrase and any(has_no_results_phrase(line.text) for line in new_lines)
+
+    def _empty_fault(self, page: Page) -> Fault | None:
+        """A page with no records that passes here is only no sign of a change. A crawl also asks `is_empty_search`."""
+        profile, text = self._profile, TextAround.of(page)
+        if says_no_results(self.markers, text, search_terms(page)) and self.markers.no_results:
+            return None
+        if self._is_home(page):
+            return _HOME
+        has_records = bool(profile.record_frame) and share_of(profile.record_frame, page) >= 0.5
+        size = sum(len(line.text) + 1 for line in text.lines)
+        is_full = has_records or (profile.seen and size > profile.bare + 2 * profile.record)
+        if not has_records and (soft_error := soft_error_in(page, text, self.markers, profile.size if is_full else 0)):
+            return "blocked", f"the site sent {soft_error}"
+        if not is_familiar(profile, page):
+            return None if not is_full and self.is_empty_search(page, (), by_phrase=True) else _FOREIGN
+        if (is_full or not has_template(profile, page)) and not self.is_empty_search(page, (), by_phrase=True):
+            return "redesign", "the page seems to have results, and no record is found on it"
+        return None
+
+    def _damage(self, page: Page, result: PageResult) -> Fault | None:
+        if self._is_cut_off(page, list(result.spans.values()) if self.page_type.results else ()):
+            return self._described(page, _CUT_OFF)
+        is_unlike = (
+            page.redirected_from and _is_redirected_home(page) and share_of(self._profile.frame, page) < WHOLE_TEMPLATE
+        )
+        return _HOME if is_unlike or self._is_home(page) else None
+
+    def _foreign_fault(self, page: Page) -> Fault | None:
+        # A new template that has proved harmless is not tested on every page.
+        if self._new_templates > 8 or has_template(self._profile, page):
+            return None
+        if is_familiar(self._profile, page) or self._has_usual_values(page):
+            self._new_templates += 1
+            return None
+        return self._described(page, _FOREIGN)
+
+    def _detail_fault(self, page: Page, result: PageResult, listed: Record | None) -> Fault | None:
+        if fault := self._foreign_fault(page):
+            return fault
+        found = sum(value is not None and value != [] for value in result.values.values()) + bool(result.links)
+        is_sparse = not found or (found < len(result.values) and self._lacks_usual_fields(page, result))
+        is_redirected = page.redirected_from is not None and _leads_elsewhere(page)
+        shows = self._listed.is_shown(listed, page) if listed else None
+        if is_redirected and (is_sparse or shows is False or self._is_start_page(page)):
+            return "blocked", f"the site redirected to another page, {page.name}"
+        if shows is False and listed and (found < 2 or self._listed.shows_another(listed, page)):
+            return self._described(page, ("blocked", "the page is not this record's: it does not show its values"))
+        if (
+            not self._profile.seen
+            and has_alarming_title(page)
+            and not (listed and self._listed.shows_any(listed, page))
+        ):
+            return self._described(page, _FOREIGN)  # With no profile, there is no structure to hold it against.
+        if is_sparse:
+            return self._sparse_fault(page, found, listed, shows)
+        self._accept(page)
+        if listed:
+            self._listed.observe(listed, page)
+        return None
+
+    def _sparse_fault(self, page: Page, found: int, listed: Record | None, shows: bool | None) -> Fault | None:
+        """A record may have few values. Its page then has the detail template, or its name and no other remark."""
+        referrer = self.referrers.latest if self.referrers else None
+        frame = self._profile.frame or (frame_of([self.latest]) if self.latest else ())
+        own = tuple(part for part in frame if not referrer or part.encode() not in referrer.data)
+        if len(own) > 1 and shows is not False:
+            is_whole = len(page_text(page)) >= SHORT * self._profile.size
+            if share_of(own, page) >= (OWN_TEMPLATE if referrer else WHOLE_TEMPLATE) and (referrer or is_whole):
+                return None
+        if listed and (shows or self._listed.shows_any(listed, page)) and not self._has_remark(page, listed, referrer):
+            return None
+        # With no profile, nothing says that these fields are usual.
+        if not self._profile.seen and (not listed or (not self.latest and self._listed.shows_any(listed, page))):
+            return None
+        if not referrer and found and self._has_usual_values(page) and not self._has_remark(page, {}, None):
+            return None
+        reason = "most of the fields are missing from the page" if found else "none of the fields is on the page"
+        is_long = self._profile.seen and len(page_text(page)) >= SHORT * self._profile.size
+        return self._described(page, ("redesign" if is_long else "blocked", reason))
+
+    def _has_remark(self, page: Page, listed: Record, referrer: Page | None) -> bool:
+        """Whether the page has a sentence that is neither the template's nor one of the record's values."""
+        values = [value for value in listed.values() if isinstance(value, str)]
+        known = set(self.markers.static_text.split())
+        for other in filter(None, (self.latest, referrer)):
+            known |= line_digests(text_lines(other.data), ())
+        lines = unknown_lines(text_lines(page.data), values, known)
+        return any(len(words_in(line.text)) >= SENTENCE for line in lines)
+
+    def _lacks_usual_fields(self, page: Page, result: PageResult) -> bool:
+        """Whether at least half of them have neither a value nor their label."""
+        missing = [node for node in self._usual if result.values.get(node.name) in (None, [])]
+        if not missing or 2 * len(missing) < len(self._usual):
+            return False
+        profiles = (self._profile.fields.get(node.path) for node in missing)
+        labels = (profile.label for profile in profiles if profile and profile.label)
+        labelled = sum(after_label(page, Span.of(page), label) is not None for label in labels)
+        return 2 * (len(missing) - labelled) >= len(self._usual)
+
+    def _is_start_page(self, page: Page) -> bool:
+        referrer = self.referrers.latest if self.referrers else None
+        is_list = referrer and referrer.url and same_list(referrer.url, page.url or "")
+        return _is_redirected_home(page) or bool(is_list and not same_list(page.redirected_from or "", page.url or ""))
+
+    def _is_home(self, page: Page) -> bool:
+        """Whether it is the home page, though another page was asked for."""
+        spare = len(self.markers.home) * (1 - HOME) + 1e-9
+        for fragment in self.markers.home:
+            spare -= find(page.data, fragment.encode()) < 0
+            if spare < 0:
+                return False
+        if self.markers.home and not urlsplit(page.redirected_from or page.url or "").path.strip("/"):
+            self.markers = replace(self.markers, home=())  # The home page is itself the list that is being read.
+        return bool(self.markers.home)
+
+    def _is_cut_off(self, page: Page, spans: Sequence[Span]) -> bool:
+        """Whether it lacks the end that the site's other pages have."""
+        closing, folded = self._closing, page.folded
+        last = spans[-1].end if spans else 0
+        if not closing or rfind(folded, closing, last, len(folded)) >= 0:
+            return False
+        # A site with no </html> may close its last page differently, so the end of the list's element will do.
+        return closing in (b"</html", b"</body") or len(_END_TAG.findall(folded, last)) < 2
+
+    def _accept(self, page: Page) -> None:
+        if self.latest is None and not self._closing and closing_of([page]) in ("</html", "</body"):
+            self._closing = closing_of([page]).encode()
+        self.latest = page
+
+    def _described(self, page: Page, fault: Fault) -> Fault:
+        soft_error = soft_error_in(page, TextAround.of(page), self.markers, self._profile.size)
+        return ("blocked", f"the site sent {soft_error}") if soft_error else fault
+
+
+def closing_of(pages: Sequence[Page]) -> str:
+    """The end tag that closes each of these pages, or "" if they have none in common."""
+    for tag in (b"</html", b"</body"):
+        if all(tag in page.folded for page in pages):
+            return tag.decode()
+    last = {tag for page in pages for tag in _END_TAG.findall(page.folded[-300:])[-1:] or [b""]}
+    return last.pop().decode() if len(last) == 1 else ""
+
+
+def _is_usual(node: CompiledNode, profile: PageProfile) -> bool:
+    field = profile.fields.get(node.path)
+    is_value = not isinstance(node.definition, Fanout)
+    return is_value and (field.filled >= USUAL * field.seen if field else not profile.seen)
+
+
+def _is_redirected_home(page: Page) -> bool:
+    """Whether a request for some other path ended at the site's root."""
+    asked, got = urlsplit(page.redirected_from or ""), urlsplit(page.url or "")
+    return bool(asked.path.strip("/")) and not got.path.strip("/") and not got.query
+
+
+def _leads_elsewhere(page: Page) -> bool:
+    """Whether a redirect lost a part of the URL. One that adds a slash, a language or a title loses none."""
+    asked, got = (
+        set(_URL_TOKEN.findall(unquote(" ".join(urlsplit(url or "")[2:4])).casefold()))
+        for url in (page.redirected_from, page.url)
+    )
+    return not asked <= got

@@ -1,0 +1,254 @@
+"""Gathers the evidence that one reading of a chain is whole: its counts, its stated totals and how it ended."""
+
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+
+from pagelet.maintenance.verification import known_text
+from pagelet.maintenance.verification.page_parameter import is_cut_short
+from pagelet.option_names import command
+from pagelet.page import Page
+from pagelet.page.text_lines import TextAround
+from pagelet.page.urls import is_web
+from pagelet.pagination import urls
+from pagelet.pagination.totals import ListPage, evident_total, stated_total
+from pagelet.web.browser.rendered_page import RenderedPage
+from pagelet.web.crawling.chain_cursor import ChainCursor
+from pagelet.web.crawling.chain_end import EndChecker, is_round, pages_ahead
+from pagelet.web.crawling.completeness import ChainCount
+from pagelet.web.crawling.extract_and_verify import ExtractedPage, PageReader
+from pagelet.web.crawling.repeated_records import PageKeys, RepeatFinder, shows_same_records
+from pagelet.web.crawling.report import Evidence, EvidenceKind, Skip
+from pagelet.web.crawling.resume_journal import ResultPage
+from pagelet.web.errors import FetchError
+from pagelet.web.session import Session, Start
+from pagelet.wrapper.catalog import Record
+
+_EVIDENCE: dict[EvidenceKind, str] = {
+    "no next page": "the last page has no Next",
+    "short page": "the last page is not full",
+    "empty page": "the page after the last is the site's no-results page",
+    "no new records": "the list grows no further",
+    "no results": "the site's no-results page came",
+    "resumed": "the earlier run reached the last page",
+}
+
+
+class ChainAuditor:
+    def __init__(self, session: Session, reader: PageReader, start: Start, finder: RepeatFinder | None = None) -> None:
+        """A later reading has the `finder` that knows what the earlier ones wrote."""
+        self.count = ChainCount(start.source)
+        self.can_resume = finder is None
+        self._session, self._reader, self._start = session, reader, start
+        self._finder = finder or RepeatFinder()
+        self._is_reread = finder is not None
+        self._phrase = reader.results.markers.total
+        self._first: ExtractedPage | None = None
+        self._first_text = TextAround([], [])
+        self._latest: list[ExtractedPage] = []  # The last two pages that had records.
+        self._latest_values: list[Record] = []  # The last one's, before details are added to them.
+        self._page_size = self._last_size = self._resumed = self._pages = 0
+
+    @property
+    def should_read_again(self) -> bool:
+        """Records need names, or else those that were written could not be told from new ones."""
+        is_live = is_web(self._start.source)
+        return self.count.has_moved and self._finder.has_names and is_live and not self.count.cap
+
+    def next_reading(self) -> "ChainAuditor":
+        auditor = ChainAuditor(self._session, self._reader, self._start, self._finder.next_reading())
+        auditor.count.duplicates, auditor.count.readings = self.count.duplicates, self.count.readings + 1
+        return auditor
+
+    async def begin(self, first: ExtractedPage) -> ExtractedPage:
+        """Reads the first page's total. Returns the page without its rows if they are only suggestions."""
+        self._first, page, self.count.url = first, first.page, first.page.name
+        if not first.records:
+            self._session.raise_script_failure(page)
+        elif self._start.is_standalone:
+            return first
+        text = self._first_text = known_text.text_around(page, first.page_result)
+        total = self.count.total = stated_total(self._phrase, text) if self._phrase else None
+        markers, terms = self._reader.results.markers, known_text.search_terms(page, self._values)
+        if first.records:
+            has_wording = bool(markers.no_results) and known_text.says_no_results(markers, text, terms, share=1)
+            if total.value if total else not has_wording:
+                return first
+            if not (total and has_wording):
+                reason = "the site says that it found nothing, and shows rows that look like results"
+                raise FetchError(page.name, reason, "They are probably suggestions. Check the search.")
+        elif total and total.value:
+            reason = f"no records were found on it, though it states {total.value:,}"
+            raise FetchError(page.name, reason, f"If the site has changed, run {command('repair')}.")
+        elif not await self._end_checker.is_empty_search(page):
+            raise self._unknown_page(page)
+        self._end("no results")
+        return first._replace(records=[], page_result=first.page_result._replace(links=[]), gaps=())
+
+    def add(self, extracted: ExtractedPage, old: int) -> tuple[Collection[int], tuple[Skip, ...]]:
+        """Counts a page. Returns the indexes of its records that are written already, and its gaps."""
+        records, count = extracted.records or [], self.count
+        if self._start.is_standalone or not records:
+            return range(old), extracted.gaps
+        written = self._finder.add(PageKeys.of(extracted, self._reader.identifier), old)
+        if not self._is_reread:
+            count.duplicates += len(written) - old
+        elif 2 * len(written) < len(records) > 2:
+            raise FetchError(extracted.page.name, "its links differ from those of the first reading")
+        count.blocks += [gap for gap in extracted.gaps if gap.kind == "block"]
+        self._add_page(len(records) - old)
+        if self._pages == 2 and self._first and not count.total and not old:
+            self._find_total(self._first, extracted)
+        self._latest = [*self._latest[-1:], extracted]
+        self._latest_values = [record.copy() for record in records] if len(records) < 500 else []
+        self.can_resume &= not (count.repeats or count.blocks)
+        return set(written), tuple(gap for gap in extracted.gaps if gap.kind != "block")
+
+    def add_resumed(self, result_page: ResultPage, records: int) -> None:
+        if result_page.number == 1:
+            self.count.url = result_page.url
+            self.count.state(result_page.total)
+        self._resumed += records
+        self._add_page(records)
+
+    def resume_after(self, extracted: ExtractedPage) -> None:
+        self._finder.remember(PageKeys.of(extracted, self._reader.identifier))
+        self._latest = [extracted]
+
+    def repeats_latest(self, extracted: ExtractedPage) -> bool:
+        return shows_same_records(self._latest_values, extracted.records or [])
+
+    def check_redirect(self, page: Page, before: Page) -> None:
+        """Raises if the request for a next page was redirected out of the list, or past some of its pages."""
+        asked, url = page.redirected_from, page.url or ""
+        if asked is None or isinstance(page, RenderedPage):
+            return
+        if (
+            not (urls.same_list(asked, url) or urls.same_list(before.url or "", url))
+            or (urls.advance(asked, url) or 0) > 0
+        ):
+            raise FetchError(asked, f"the site redirected to another page, {url}", "Run it again.")
+
+    def has_ended(self, cursor: ChainCursor) -> bool:
+        """Whether the pages so far are known to be all, whatever their Next leads to."""
+        if self.count.reaches_total or self._start.is_standalone:
+            return True
+        if self._is_last_short and not self._promised(cursor, -1):
+            self._end("short page")
+        return isinstance(self.count.ending, Evidence)
+
+    async def end_at_empty_page(self, cursor: ChainCursor) -> None:
+        if self.has_ended(cursor):
+            return
+        if self._promised(cursor, -1):
+            raise FetchError(
+                cursor.page.name, "no records were found on it, though the pager lists it", "Run it again."
+            )
+        self._first = self._first or cursor.first
+        if not await self._end_checker.is_empty_search(cursor.page):
+            raise self._unknown_page(cursor.page)
+        self._end("empty page")
+
+    def end_at_repeated_page(self, cursor: ChainCursor) -> None:
+        """A page number that was only guessed, or a click that loads nothing more, may well give the same page."""
+        if self.has_ended(cursor):
+            return
+        is_guess = cursor.pager.means == "parameter" or isinstance(cursor.page, RenderedPage)
+        if not is_guess or self._promised(cursor, -1):
+            raise FetchError(
+                cursor.page.redirected_from or cursor.page.name, "it repeats an earlier page", "Run it again."
+            )
+        self._end("no new records")
+
+    async def finish(self, cursor: ChainCursor | None, *, is_resumed: bool) -> None:
+        count = self.count
+        if self._start.is_standalone or not count.found:
+            return
+        if cursor is None or not self._latest:
+            self._end("resumed")
+            return
+        first, last = self._first or cursor.first, self._latest[-1]
+        self._first = first
+        if self._pages == 1 and not count.total and not is_resumed:
+            self._find_total(first)
+        text = (
+            known_text.text_around(last.page, last.page_result) if self._pages > 1 or is_resumed else self._first_text
+        )
+        if self._phrase and count.total:
+            count.last_total = stated_total(self._phrase, text)
+        if count.ending is None:
+            count.ending = None if count.reaches_total else self._missing_pages(cursor)
+            self._end("no next page")
+        count.may_be_capped = is_round(count.found) or self._last_size == self._full_size > 1
+        if count.may_be_capped and not (count.total and count.total.value > count.found):
+            count.cap = await self._end_checker.cap(count.found, [self._first_text, text], self._phrase)
+        if self._pages > 1 and not (count.has_moved or count.cap or is_resumed) and len(self._session.starts) == 1:
+            count.has_shifted = await self._has_first_page_shrunk(cursor)
+
+    def _add_page(self, size: int) -> None:
+        count, finder = self.count, self._finder
+        self._page_size, self._last_size = max(self._page_size, self._last_size), size
+        self._pages += 1
+        count.found, count.same_page, count.repeats = self._resumed + finder.found, finder.same_page, finder.repeats
+        count.written = finder.written if self._is_reread else None
+
+    def _find_total(self, *pages: ExtractedPage) -> None:
+        """A total that was not learned counts only if the pages prove it."""
+        texts = [self._first_text, *(known_text.text_around(later.page, later.page_result) for later in pages[1:])]
+        self._phrase = evident_total(
+            [ListPage(text, len(page.records or ())) for text, page in zip(texts, pages, strict=True)]
+        )
+        self.count.total = stated_total(self._phrase, self._first_text) if self._phrase else None
+
+    def _missing_pages(self, cursor: ChainCursor) -> Skip | None:
+        """Why the page that has no Next may not be the last."""
+        page = self._latest[-1].page
+        if not self._is_last_short and self._pages > 1 and is_cut_short(cursor.pager, page):
+            return Skip(page.name, "the results go on, and its Next was not recognised", f"Try {command('repair')}.")
+        if self._latest[1:] and (self._promised(cursor, -2) or 0) > 1 and self._promised(cursor, -1) != 0:
+            return Skip(page.name, "it has no Next, though the page before it lists later pages", "Run it again.")
+        return None
+
+    async def _has_first_page_shrunk(self, cursor: ChainCursor) -> bool:
+        """A record that leaves an earlier page moves another onto a page that was read, and that repeats nothing."""
+        first = cursor.first
+        if (
+            cursor.pager.means not in ("link", None)
+            or isinstance(first.page, RenderedPage)
+            or not self._finder.has_names
+        ):
+            return False
+        with suppress(FetchError):
+            if page := await self._session.probe(first.page.url or ""):
+                result = self._reader.extractor.read(page)
+                now = ExtractedPage(page, None, result, self._reader.extractor.records(result.values))
+                return self._finder.has_moved_up(PageKeys.of(now, self._reader.identifier))
+        return False
+
+    def _promised(self, cursor: ChainCursor, index: int) -> int | None:
+        return pages_ahead(cursor.pager, self._latest[index].page) if self._latest else None
+
+    @property
+    def _full_size(self) -> int:
+        return self._page_size or self._reader.results.markers.page_size
+
+    @property
+    def _is_last_short(self) -> bool:
+        """A row or two that repeat an earlier page's do not make a page short, since they count here."""
+        return self._last_size < self._full_size
+
+    @property
+    def _values(self) -> list[str | Sequence[str]]:
+        return list(self._session.search_of(self._start).values())
+
+    @property
+    def _end_checker(self) -> EndChecker:
+        assert self._first is not None
+        return EndChecker(self._session, self._reader, self._start, self._first)
+
+    def _end(self, kind: EvidenceKind) -> None:
+        self.count.ending = self.count.ending or Evidence(self.count.url, kind, _EVIDENCE[kind])
+
+    def _unknown_page(self, page: Page) -> FetchError:
+        reason = "the site sent a page with no records that is not known as its no-results page"
+        advice = f"Open it in a browser. If it only says that nothing was found, run {command('check --accept')} on it."
+        return FetchError(page.name, reason, advice)

@@ -1,0 +1,92 @@
+"""Whether a chain's records are all that its search has, and what that rests on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from pagelet.pagination.totals import Total
+from pagelet.web.crawling.report import Evidence, Skip
+
+ESTIMATE = 0.9  # The share of an estimated total that must be found.
+_NARROW = "If it shows no more than that, narrow the search."
+
+
+@dataclass
+class ChainCount:
+    """What one reading of a chain found."""
+
+    url: str
+    total: Total | None = None  # As the first page states it.
+    last_total: Total | None = None  # As the last page states it.
+    found: int = 0  # Rows, less those that an earlier page showed.
+    same_page: int = 0  # Rows that their own page shows twice.
+    repeats: int = 0  # Records that came again on a later page.
+    duplicates: int = 0  # Rows that were not written, since an earlier page had them.
+    readings: int = 1
+    written: int | None = None  # By all readings, if there were several.
+    has_shifted: bool = False  # A record has left the first page since it was read.
+    may_be_capped: bool = False  # The last page is full, or the count is round.
+    ending: Evidence | Skip | None = None  # Why the chain has no more pages, or why it may have some.
+    blocks: list[Skip] = field(default_factory=list)  # Those that look like records and gave none.
+    cap: Skip | None = None  # A remark that the site shows only some of the results.
+
+    @property
+    def has_moved(self) -> bool:
+        """Whether another reading may find records that this one missed."""
+        return self._has_new_total or self.has_shifted or (self.repeats > 0 and not self.reaches_total)
+
+    @property
+    def reaches_total(self) -> bool:
+        total = self.total
+        if total is None or not total.is_exact or self._has_new_total or self.has_shifted:
+            return False
+        if self.written is not None and self.repeats:  # An unstable order shows other records in each reading.
+            return self.written == total.value
+        return total.value in (self.found, self.found - self.same_page) and (self.written or self.found) >= self.found
+
+    def state(self, total: int | None) -> None:
+        self.total = None if total is None else Total(total)
+
+    @property
+    def _has_new_total(self) -> bool:
+        first, last = self.total, self.last_total
+        return bool(first and last and first.is_exact and last.is_exact and first != last)
+
+    def add_duplicates(self, count: int) -> None:
+        """Takes off the records that proved to be duplicates once their detail pages were read."""
+        across_pages = max(0, count - self.same_page)
+        self.found -= across_pages
+        self.repeats += across_pages
+
+    def verdict(self) -> Sequence[Skip | Evidence]:
+        """An exact total that the distinct records reach settles every doubt but a cap."""
+        if self.cap:
+            return [self.cap]
+        if self.total and self.reaches_total:
+            return [Evidence(self.url, "total", f"the site states {_results(self.total.value)}")]
+        gaps = [*self.blocks, *filter(None, [self.ending if isinstance(self.ending, Skip) else self._count_gap()])]
+        return gaps or ([self.ending] if isinstance(self.ending, Evidence) else [])
+
+    def _count_gap(self) -> Skip | None:
+        total, found = self.total, self.found
+        if self._has_new_total or self.has_shifted or (self.written or found) < found:
+            return Skip(
+                self.url, "the list changed while it was read, so some records may be missing", "Run it again.", "total"
+            )
+        if total and total.is_exact:
+            reason = f"the site states {_results(total.value)}, and its pages gave {found:,}"
+            surplus = "Some rows, such as advertisements, are no results. Give one as an example of what is no record."
+            advice = surplus if found > total.value else _UNSTABLE if self.repeats else _NARROW
+            return Skip(self.url, reason, advice, "total")
+        if total and (found < ESTIMATE * total.value or (self.may_be_capped and found <= total.value)):
+            reason = f"the site estimates {_results(total.value)}, and its pages gave {found:,}"
+            return Skip(self.url, reason, _NARROW, "total")
+        if self.repeats:
+            return Skip(self.url, "later pages repeat some records, so others may be missing", _UNSTABLE, "total")
+        return None
+
+
+_UNSTABLE = "The site's order seems unstable. Sort by a field that is unique, such as a number."
+
+
+def _results(count: int) -> str:
+    return f"{count:,} result{'s' * (count != 1)}"

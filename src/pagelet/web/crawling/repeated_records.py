@@ -1,0 +1,135 @@
+"""Finds the records that a chain shows twice, which is the sign that its list moved or its order is unstable."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from msgspec import msgpack
+
+from pagelet.web.crawling.extract_and_verify import ExtractedPage
+from pagelet.wrapper.catalog import Record
+
+_HREF = re.compile(rb"href=[^ >]*")
+_HALF = 8  # Bytes of a key's first half.
+
+
+class KeySet:
+    """A set that takes 16 bytes a key, for chains of millions of records. A key's first half can be looked up too."""
+
+    def __init__(self) -> None:
+        self._buckets: defaultdict[bytes, bytearray] = defaultdict(bytearray)
+
+    def __contains__(self, key: bytes) -> bool:
+        return key in self._buckets.get(key[:2], b"")
+
+    def update(self, keys: Sequence[bytes]) -> None:
+        for key in keys:
+            self._buckets[key[:2]] += key
+
+
+class PageKeys(NamedTuple):
+    """For each record, a digest of its links and then one of its values."""
+
+    keys: list[bytes]
+    are_names: bool  # Equal keys prove that two rows are one record, since each has a link or an identifier of its own.
+
+    @classmethod
+    def of(cls, extracted: ExtractedPage, identifier: str | None) -> "PageKeys":
+        folded, spans, records = extracted.page.folded, extracted.page_result.spans, extracted.records or []
+        rows = (spans.get(id(record)) for record in records)
+        names = [b"".join(_HREF.findall(folded, span.opening, span.end)) if span else b"" for span in rows]
+        if not _are_names(names) and identifier:
+            names = [str(record.get(identifier) or "").encode(errors="replace") for record in records]
+        keys = [
+            (hash(name) << 64 ^ hash(msgpack.encode(record)) & (1 << 64) - 1).to_bytes(2 * _HALF, signed=True)
+            for name, record in zip(names, records, strict=True)
+        ]
+        return cls(keys, _are_names(names))
+
+
+class RepeatFinder:
+    """One reading of a chain, from its first page to its last."""
+
+    def __init__(self, earlier: KeySet | None = None, written: int = 0) -> None:
+        """`earlier` has the records that earlier readings of the chain have written."""
+        self.found = 0  # Rows, less those that an earlier page showed.
+        self.same_page = 0  # Rows that their own page shows twice, as it may a featured record.
+        self.has_names = True
+        self.written = written  # By all readings.
+        self._earlier = earlier
+        self._seen = KeySet()
+        self._repeats = self._overlaps = self._pages = 0
+        self._first: list[bytes] = []
+        self._previous: list[bytes] = []
+        self._pinned: set[bytes] | None = None  # The records that every page shows at one position.
+
+    @property
+    def repeats(self) -> int:
+        """Pinned rows do not count, nor does a row that ends each page and begins the next."""
+        return self._repeats - (self._overlaps if self._overlaps == self._pages - 1 > 1 else 0)
+
+    def remember(self, page_keys: PageKeys) -> None:
+        """Takes in a page whose records are counted elsewhere."""
+        self._seen.update(page_keys.keys)
+        self._previous = page_keys.keys
+
+    def add(self, page_keys: PageKeys, old: int = 0) -> list[int]:
+        """The indexes of the page's records that are not to be written. The page before showed its first `old`."""
+        keys, seen = page_keys.keys[old:], self._seen
+        repeated = [index for index, key in enumerate(keys) if key in seen] if self._previous else []
+        self.same_page += len(keys) - len(set(keys))
+        self.has_names &= page_keys.are_names
+        if page_keys.are_names:
+            self._count_repeats(keys, repeated)
+        else:
+            # Equal rows with no name may be different records, so they stay. Several on one page are no accident.
+            self._repeats += len(repeated) if len(repeated) > 1 and not self.same_page else 0
+            repeated = []
+        self.found += len(keys) - len(repeated)
+        self._pages += 1
+        self._first, self._previous = self._first or keys, keys
+        seen.update(keys)
+        if self._earlier is not None:
+            repeated = [index for index, key in enumerate(keys) if key[:_HALF] in self._earlier]
+            self._earlier.update([key for key in keys if key[:_HALF] not in self._earlier])
+        self.written += len(keys) - len(repeated)
+        return [*range(old), *(old + index for index in repeated)]
+
+    def next_reading(self) -> "RepeatFinder":
+        return RepeatFinder(self._seen if self._earlier is None else self._earlier, self.written)
+
+    def has_moved_up(self, first_page: PageKeys) -> bool:
+        """Whether the first page, as it is now, has lost a record and taken in one from further down."""
+        before, now = ([key[:_HALF] for key in keys] for keys in (self._first, first_page.keys))
+        # If every link is new, they carry a token, or the URL alone does not give this search.
+        return any(key in self._seen for key in now) and now[-1] not in before and not set(before) <= set(now)
+
+    def _count_repeats(self, keys: list[bytes], repeated: list[int]) -> None:
+        if self._pages:
+            first = self._first
+            in_place = {keys[i] for i in repeated if keys[i] in (first[i : i + 1] + first[i - len(keys) :][:1])}
+            self._pinned = in_place if self._pinned is None else self._pinned & in_place
+        self._repeats += sum(keys[index] not in (self._pinned or ()) for index in repeated)
+        self._overlaps += bool(keys) and keys[:1] == self._previous[-1:]
+
+
+def shows_same_records(before: Sequence[Record], now: Sequence[Record]) -> bool:
+    """Whether a page is the one before it with some live values, such as view counts: most of its text is the same."""
+    if (
+        len(before) != len(now)
+        or len(now) < 2
+        or not any(now[0].get(name) == value for name, value in before[0].items())
+    ):
+        return False
+    same = different = 0
+    for name in now[0]:
+        old, new = ([str(record.get(name) or "") for record in records] for records in (before, now))
+        if 2 * len(set(new)) > len(new):
+            weight = sum(map(len, new))
+            same, different = (same + weight, different) if old == new else (same, different + weight)
+    return same > different
+
+
+def _are_names(names: Sequence[bytes]) -> bool:
+    return 5 * len(set(names) - {b""}) >= 3 * len(names)

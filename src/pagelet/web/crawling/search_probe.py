@@ -1,0 +1,72 @@
+"""Repeats a search with another keyword, to see which parts of a result page depend on the search."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+
+from pagelet.errors import PageletError
+from pagelet.page import Page
+from pagelet.page.forms import Values, forms
+from pagelet.page.text_lines import words_in
+from pagelet.page.urls import is_web
+from pagelet.pagination import urls
+from pagelet.web.session import Session, Start
+from pagelet.wrapper.catalog import Record
+
+NONSENSE = "qzxvjkw"
+_TEXT_INPUTS = ("text", "search")
+
+
+class SearchProbe:
+    def __init__(self, session: Session, start: Start, first: Page, records: Sequence[Record] = ()) -> None:
+        """`first` is the search's first page, which shows these `records`."""
+        self._session, self._start, self._first = session, start, first
+        self._values = session.search_of(start)
+        self._texts = [
+            " ".join(v for v in record.values() if isinstance(v, str) and "://" not in v) for record in records
+        ]
+
+    async def search(self, keyword: str) -> Page | None:
+        """None if the search has no keyword, or the site gives no page."""
+        for url, values in self._requests(keyword) if is_web(self._start.source) else ():
+            with suppress(PageletError):
+                return await self._session.probe(url, values)
+        return None
+
+    def rare_word(self, others: Sequence[Record] = ()) -> str | None:
+        """A word that should find a few records and not many, from the first page or else from the `others`."""
+        texts = self._texts or [value for record in others for value in record.values() if isinstance(value, str)]
+        counts = Counter(word for text in texts for word in dict.fromkeys(words_in(text)[:6]))
+        words = [word for word in counts if len(word) > 3 or not word.isascii()]
+        return min(words, key=lambda word: (counts[word], -min(len(word), 6)), default=None)
+
+    def _requests(self, keyword: str) -> list[tuple[str, Values]]:
+        """By the page's URL if that holds the keyword, which takes one request, and else through the form."""
+        url = self._first.url or ""
+        if name := self._keyword_parameter(url):
+            return [(urls.with_parameter(url, name, keyword), {})]
+        typed = [name for name, value in self._values.items() if isinstance(value, str) and _could_be_keyword(value)]
+        typed.sort(key=lambda name: -self._matches(str(self._values[name])))
+        return [(self._start.source, {**self._values, name: keyword}) for name in typed[:3]]
+
+    def _keyword_parameter(self, url: str) -> str | None:
+        """One that a text box on the page sends to this list, or whose value most of the records contain."""
+        given = {name: value for name, value in urls.parameters(url).items() if _could_be_keyword(value)}
+        own_forms = [form for form in forms(self._first) if urls.same_list(form.action(), url)]
+        controls = [control for form in own_forms if form.method() == "GET" for control in form.controls]
+        boxes = [control.name for control in controls if control.kind in _TEXT_INPUTS and control.name]
+        chosen = {control.name for control in controls if control.kind not in (*_TEXT_INPUTS, "hidden")}
+        typed = [
+            name for name in given if name in boxes or (self._values.get(name) and not self._values.keys() - {name})
+        ]
+        contained = [name for name, value in given.items() if 2 * self._matches(value) > len(self._texts)]
+        only_box = boxes if len(set(boxes)) == 1 and not self._values else []
+        sole = list(given) if len(given) == 1 and not self._values and not self._texts else []
+        return next((name for name in (*typed, *contained, *only_box, *sole) if name not in chosen), None)
+
+    def _matches(self, value: str) -> int:
+        return sum(value.casefold() in text.casefold() for text in self._texts) if len(value) > 1 else 0
+
+
+def _could_be_keyword(value: str) -> bool:
+    return not value or (any(map(str.isalpha, value)) and len(value) < 100)
