@@ -7,6 +7,7 @@ value stands elsewhere in the record, or that what was read belongs to something
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from pagelet.maintenance.verification.value_context import (
@@ -19,19 +20,20 @@ from pagelet.maintenance.verification.value_context import (
 from pagelet.maintenance.verification.value_patterns import ValueModel, category_of, digest, pattern_of
 from pagelet.page import Page
 from pagelet.page.byte_search import find
+from pagelet.page.element_end import end_of
 from pagelet.page.semantics import ends_with_colon
-from pagelet.page.text import plain_text
+from pagelet.page.text import markup_text, plain_text
 from pagelet.rules import Span
 from pagelet.subsample import spread
 from pagelet.wrapper.profile import PageProfile
 from pagelet.wrapper.trace_spans import CompiledNode
 
 USUAL = 0.85  # The fill rate of a field that records are expected to have.
-ENOUGH_VALUES = 4  # With fewer in the profile, what was taken for a label or a pattern may be chance.
 PEERS = 12  # The records of a page that show what else a sound record holds.
 MAX_CANDIDATES = 40
 
 _TEXT = re.compile(rb"(?:^|(?<=>)) *+([^<>]++)(?=<|$)")
+_START_TAG = re.compile(rb"<([a-z][a-z0-9-]*+)[^<>]*+>")
 _LINK = re.compile(rb"<(?:a|img) ")
 _NEXT_TEXT = re.compile(rb"[^<]*+(?><[^<>]*+>| |&nbsp;|:)++([^<]++)")
 
@@ -47,15 +49,16 @@ class ExpectedField:
         self.is_usual = profile.filled >= USUAL * profile.seen
         self.is_wordy = "words" in self.model.categories
         others = [other for path, other in page_profile.fields.items() if path != node.path]
-        self.other_labels = {other.label for other in others if other.label} - {profile.label}
+        self.all_labels = {one.label for one in page_profile.fields.values() if one.label}
+        self.other_labels = self.all_labels - {profile.label}
+        self.tags = {holder.partition(".")[0].encode() for holder in profile.holders}
         self.classes = {name for holder in profile.holders for name in classes_of(holder)}
-        self.other_classes = {name for other in others for holder in other.holders for name in classes_of(holder)}
+        self.own_classes = self.classes - {name for other in others for holder in other.holders for name in classes_of(holder)}
         self.known_names = frozenset(page_profile.names.split())
         self.accepted = frozenset(page_profile.accepted.split())
         rules = " ".join(node.definition.rules).lower()
-        is_named = any(name in rules for name in self.classes - self.other_classes)
-        # Its rules count elements, so another row may take its place and only the label shows it.
-        self.is_positional = bool(profile.label and profile.label not in label_form(rules) and not is_named)
+        self.rule_classes = [name.encode() for name in self.own_classes if name in rules]
+        self.ignores_label = bool(profile.label and profile.label not in label_form(rules))
 
     def fits(self, value: str) -> bool:
         return pattern_of(value, self.node.is_link) in self.profile.patterns and not self.model.is_odd(value)
@@ -69,13 +72,26 @@ class ExpectedField:
         names = (digest(f"{tag}.{name}") for name in classes_of(container))
         return bool(self.known_names) and not self.known_names.issuperset(names)
 
+    def is_distinct(self, value: str) -> bool:
+        """Whether its pattern or its very text speaks for this field. Any words, or any number, do not."""
+        is_specific = self.model.is_rigid and not self.is_wordy and pattern_of(value) != "9"
+        return (is_specific and self.fits(value)) or (not self.node.is_link and self.model.knows(value))
+
+    def has_own_class(self, context: ValueContext) -> bool:
+        return not self.own_classes.isdisjoint(classes_of(context.container))
+
+    def agreement(self, context: ValueContext) -> int:
+        """How many of three agree with the profile: the tags before a value, its own tag, and the tags after it."""
+        has_tag = context.container.partition(".")[0].encode() in self.tags or self.has_own_class(context)
+        has_tail = any(set(context.tail.split()[:2]) & set(tail.split()[-1:]) for tail in self.profile.tails)
+        return (context.lead in self.profile.leads) + has_tag + (has_tail or context.tail in self.profile.tails)
+
     @cached_property
-    def after_lead(self) -> re.Pattern[bytes]:
-        """Matches a text that follows the field's usual tags."""
-        between = rb"[^<]*+(?:</?(?:%b)\b[^<]*+)*?" % b"|".join(sorted(INLINE_TAGS))
-        lead = max(self.profile.leads, key=self.profile.leads.__getitem__, default="")
-        tags = b"".join(b"<" + re.escape(name.encode()) + between for name in lead.split())
-        return re.compile(tags + rb"<[^<>]*+> *+([^<]++)")
+    def lead_pattern(self) -> re.Pattern[bytes]:
+        """Matches the tags that usually precede the field."""
+        between = rb"[^<]*+(?:</?(?:%b)\b[^<]*+)*+" % b"|".join(sorted(INLINE_TAGS))
+        lead = max(self.profile.leads, key=self.profile.leads.__getitem__, default="") or "body"
+        return re.compile(between.join(rb"<%b\b" % re.escape(name.encode()) for name in lead.split()))
 
 
 class PlacedValue(NamedTuple):
@@ -96,7 +112,7 @@ class PageInspection:
         self._page, self._fields, self._spans = page, fields, spans
         self._contexts = ContextReader(page)
         self._read: dict[Span, dict[ExpectedField, PlacedValue]] = {}
-        self._peer_rivals: dict[ExpectedField, list[list[PlacedValue]]] = {}
+        self._peer_rivals: dict[tuple[ExpectedField, bool], list[list[PlacedValue]]] = {}
 
     def faults(self, index: int) -> dict[ExpectedField, Fault]:
         """The fields that are lost or misread in this record, unless the user accepted that."""
@@ -133,78 +149,98 @@ class PageInspection:
 
     def _lost(self, field: ExpectedField, parent: Span) -> PlacedValue | None:
         """The unclaimed text that is the field's value, if the record has one."""
-        profile = field.profile
-        for stray in self._candidates(field, parent):
-            context, container = stray.context, stray.context.container
-            if self._claimant(stray, parent, field.node.is_link) or context.label in field.other_labels:
+        is_value = self._is_value_in_item if parent.start else self._is_value_on_page
+        for stray in self._candidates(field, parent, elements=True):
+            label, context = field.profile.label, stray.context
+            if self._is_claimed(stray, parent, field.node.is_link) or label_form(stray.text) in field.all_labels:
                 continue
-            if profile.label and context.label == profile.label and (context.is_labelled or not field.is_wordy):
-                if label_form(stray.text) not in field.other_labels and self._is_in_place(field, context, 1):
+            if context.is_labelled and context.label in field.other_labels:
+                continue
+            if field.profile.heading and context.heading not in ("", field.profile.heading):
+                continue
+            if label and context.label == label and (context.is_labelled or field.is_distinct(stray.text)):
+                if field.fits(stray.text) and not self._is_label(stray) and field.agreement(context):
                     return stray
-                continue
-            if profile.heading and context.heading and context.heading != profile.heading:
-                continue
-            is_distinct = field.model.is_rigid and not field.is_wordy and pattern_of(stray.text) != "9"
-            if not parent.start:
-                is_renamed = not profile.label and field.has_new_name(container) and container not in profile.holders
-                is_relabelled = profile.label and is_distinct and context.is_labelled and container in profile.holders
-                is_sure = profile.filled == profile.seen >= ENOUGH_VALUES
-                if is_sure and (is_renamed or is_relabelled) and self._is_in_place(field, context, 2):
-                    return stray
-                continue
-            peers = self._rivals(field)
-            if any(_role(rival) == _role(stray) for rivals in peers for rival in rivals):
-                continue
-            if not peers and not field.is_usual and not field.has_new_name(container):
-                continue
-            signs = field.is_usual + is_distinct + (field.model.knows(stray.text) and not field.node.is_link)
-            if signs and self._is_in_place(field, context, 3 - min(2, signs) - (is_distinct and field.is_usual)):
+            elif is_value(field, stray):
                 return stray
         return None
 
+    def _is_value_in_item(self, field: ExpectedField, stray: PlacedValue) -> bool:
+        """Sound records must not have the same text beside their value. The vaguer its pattern, the surer its place."""
+        peers = self._rivals(field, elements=True)
+        if any(_role(rival) == _role(stray) for rivals in peers for rival in rivals):
+            return False
+        if not (peers or field.is_usual or field.has_new_name(stray.context.container)):
+            return False
+        signs = field.is_usual + field.is_distinct(stray.text) + field.has_own_class(stray.context)
+        return signs > 0 and signs + field.agreement(stray.context) >= 4 - (signs > 1)
+
+    def _is_value_on_page(self, field: ExpectedField, stray: PlacedValue) -> bool:
+        """A page has no peers, so only new markup or a new label in the field's exact place is evidence."""
+        context, profile = stray.context, field.profile
+        if context.container in profile.holders:
+            is_relabelled = profile.label and context.is_labelled and field.is_distinct(stray.text)
+            is_sure = profile.filled == profile.seen and field.agreement(context) == 3
+            return bool(is_relabelled and is_sure and not any(_after_label(self._page, profile.label or "")))
+        if profile.label and context.is_labelled and profile.label not in context.before:
+            return False
+        if field.has_own_class(context):
+            return field.agreement(context) >= 2
+        return field.has_new_name(context.container) and field.agreement(context) == 3
+
     def _misread(self, field: ExpectedField, parent: Span) -> str | None:
+        """Why the value that was read is not the field's, if it is not."""
         read, profile = self._values(parent), field.profile
         text, _, context = value = read[field]
         if profile.heading and context.heading != profile.heading and profile.heading in context.headings:
             return f"under the heading {context.heading!r}"
-        if ends_with_colon(text) and not field.fits(text) and label_form(text) in {profile.label, *field.other_labels}:
+        if not field.fits(text) and label_form(text) in field.all_labels and self._is_label(value):
             return "which is a label"
-        is_odd = field.model.is_odd(text)
-        has_own_class = not (field.classes - field.other_classes).isdisjoint(classes_of(context.container))
-        if profile.label and profile.label not in context.before[:1] and not has_own_class:
-            is_elsewhere = any(
-                stray.context.label == profile.label and not _overlap(stray.span, value.span)
-                for stray in self._candidates(field, parent)
-            )
-            is_other = context.is_labelled and (context.label in field.other_labels or field.is_foreign(text))
-            is_other = is_other or (is_odd and context.label in field.other_labels)
-            if profile.label not in context.before and (is_other or (is_elsewhere and (context.is_labelled or is_odd))):
-                return f"under the label {context.label!r}"
-            if is_elsewhere and context.is_labelled and is_odd:
-                return f"under the label {context.label!r}"
-        if not is_odd:
-            return None
+        if self._has_other_label(field, value, parent):
+            return f"under the label {context.label!r}"
         for other, theirs in read.items():
             if other is field or other.node.is_link:
                 continue
-            is_swapped = field.fits(theirs.text) and not other.fits(theirs.text) and other.model.is_odd(theirs.text)
-            if is_swapped and (other.fits(text) or (field.is_foreign(text) and not has_own_class)):
-                return f"while {other.node.name} has a value like its own"
-            if theirs.span == value.span and other.fits(text) and field.is_foreign(text) and not has_own_class:
+            if _is_swapped(field, text, other, theirs.text) or _is_swapped(other, theirs.text, field, text):
+                return f"and {other.node.name} has {theirs.text[:40]!r}"
+            if theirs.span == value.span and other.fits(text) and field.is_foreign(text):
                 return f"which is the value of {other.node.name}"
-        if has_own_class or (profile.label and profile.label in context.before):
+        if not (field.model.is_rigid and field.model.is_odd(text)):
             return None
-        is_new_holder = context.container not in profile.holders
-        if field.is_foreign(text) and is_new_holder and context.lead not in profile.leads and field.model.is_rigid:
+        if field.has_own_class(context) or (profile.label and profile.label in context.before):
+            return None
+        if field.is_foreign(text) and context.container not in profile.holders and context.lead not in profile.leads:
             return "which has neither its place nor its pattern"
-        if parent.start and field.model.is_rigid and not field.is_wordy:
+        if parent.start and not field.is_wordy:
             strays = [stray for stray in self._candidates(field, parent) if not _overlap(stray.span, value.span)]
             most = max(map(len, self._rivals(field)), default=None)
             if most is None:
-                strays = [stray for stray in strays if not self._claimant(stray, parent) and field.is_foreign(text)]
+                strays = [stray for stray in strays if not self._is_claimed(stray, parent) and field.is_foreign(text)]
             if len(strays) > (most or 0) and any(stray.context.container in profile.holders for stray in strays):
                 return f"while {strays[0].text[:40]!r} stands beside it"
         return None
+
+    def _has_other_label(self, field: ExpectedField, value: PlacedValue, parent: Span) -> bool:
+        """The text before a value may be data, so it must be set off as a label, or the value must be odd."""
+        label, context, is_odd = field.profile.label, value.context, field.model.is_odd(value.text)
+        if not label or label == context.label or not (context.is_labelled or is_odd):
+            return False
+        if label in context.before and not (context.is_labelled and is_odd):
+            return False
+        if context.label in field.other_labels and not field.has_own_class(context):
+            return True
+        if context.is_labelled and field.is_foreign(value.text) and not field.has_own_class(context):
+            return True
+        return any(
+            stray.context.label == label
+            and (stray.context.is_labelled or is_odd)
+            and stray.context.container in field.profile.holders
+            and not _overlap(stray.span, value.span)
+            for stray in self._candidates(field, parent, elements=True)
+        )
+
+    def _is_label(self, value: PlacedValue) -> bool:
+        return ends_with_colon(value.text) or value.context.container.partition(".")[0] in ("dt", "th", "label")
 
     def _may_have_shifted(self, field: ExpectedField, value: PlacedValue, parent: Span) -> bool:
         """Whether only its position identifies it, in a row that has more or fewer cells than its table."""
@@ -217,50 +253,63 @@ class PageInspection:
         is_first = self._page.folded.count(b"<td", parent.start, value.span.start) <= 1
         return own != usual and context.container == "td" and not (is_first and own < usual)
 
-    def _is_in_place(self, field: ExpectedField, context: ValueContext, least: int) -> bool:
-        """Whether at least so many agree with the profile: the tags before it, its own tag, and those after it."""
-        profile, tag = field.profile, context.container.partition(".")[0]
-        has_holder = any(holder.partition(".")[0] == tag for holder in profile.holders)
-        has_holder = has_holder or not field.classes.isdisjoint(classes_of(context.container))
-        has_tail = any(context.tail.split()[1:2] == tail.split()[1:2] for tail in profile.tails)
-        return (context.lead in profile.leads) + has_holder + has_tail >= least
-
-    def _claimant(self, stray: PlacedValue, parent: Span, is_link: bool = False) -> ExpectedField | None:
-        claims = self._values(parent).items()
-        return next(
-            (
-                field
-                for field, value in claims
-                if field.node.is_link == is_link
-                and (value.text == stray.text if is_link else _overlap(value.span, stray.span))
-                and not field.model.is_odd(value.text)
-            ),
-            None,
+    def _is_claimed(self, stray: PlacedValue, parent: Span, is_link: bool = False) -> bool:
+        return any(
+            field.node.is_link == is_link
+            and (value.text == stray.text if is_link else _overlap(value.span, stray.span))
+            and not field.model.is_odd(value.text)
+            for field, value in self._values(parent).items()
         )
 
-    def _rivals(self, field: ExpectedField) -> list[list[PlacedValue]]:
-        """For each of some records in which the field is sound, its other texts of the field's pattern."""
-        if field not in self._peer_rivals:
+    def _rivals(self, field: ExpectedField, *, elements: bool = False) -> list[list[PlacedValue]]:
+        """For each of some records in which the field is sound, its other texts that could be the field's."""
+        if (field, elements) not in self._peer_rivals:
             sound = [
                 (span, hits)
                 for span in spread(self._spans, 4 * PEERS)
                 if (hits := field.node.hits(self._page, span)) and not field.model.is_odd(hits[0].value)
             ]
-            self._peer_rivals[field] = [
-                [one for one in self._candidates(field, span) if not any(_overlap(one.span, hit.span) for hit in hits)]
+            self._peer_rivals[field, elements] = [
+                [
+                    rival
+                    for rival in self._candidates(field, span, elements=elements)
+                    if not any(_overlap(rival.span, hit.span) for hit in hits)
+                ]
                 for span, hits in spread(sound, PEERS)
             ]
-        return self._peer_rivals[field]
+        return self._peer_rivals[field, elements]
 
-    def _candidates(self, field: ExpectedField, parent: Span) -> list[PlacedValue]:
-        """The record's texts or URLs that fit the field. On a whole page, only those at its label or usual tags."""
+    def _candidates(self, field: ExpectedField, parent: Span, *, elements: bool = False) -> list[PlacedValue]:
+        """The record's texts or URLs that fit the field. On a whole page, only those at its label or usual tags.
+
+        `elements` adds the elements that resemble the field's own, whose text need only be plausible.
+        """
         page, found = self._page, list[PlacedValue]()
-        for text, span in self._links(parent) if field.node.is_link else self._texts(field, parent):
-            if text and field.fits(text) and not page.markup_context.until(parent.start, span.start):
+        if field.node.is_link:
+            places = [(url, span) for url, span in self._links(parent) if field.fits(url)]
+        else:
+            places = [(text, span) for text, span in self._texts(field, parent) if text and field.fits(text)]
+            for span in self._elements(field, parent) if elements else ():
+                text = markup_text(page.data[span.start : span.end])
+                if text and (not field.model.is_odd(text) or (field.is_wordy and not field.is_foreign(text))):
+                    places.append((text, span))
+        for text, span in places[:MAX_CANDIDATES]:
+            if not page.markup_context.until(parent.start, span.opening):
                 found.append(PlacedValue(text, span, self._contexts.context_of(parent, span, span)))
-                if len(found) >= MAX_CANDIDATES:
-                    break
         return found
+
+    def _elements(self, field: ExpectedField, parent: Span) -> Iterator[Span]:
+        """Those that have the field's usual tag or class. On a whole page, they must follow its usual tags."""
+        page, ranges = self._page, [parent[1:]]
+        if not parent.start:
+            leads = field.lead_pattern.finditer(page.folded) if field.is_usual else ()
+            ranges = [(found.end(), found.end() + 400) for found in islice(leads, MAX_CANDIDATES)]
+        for start, end in ranges:
+            for tag in _START_TAG.finditer(page.folded, start, end):
+                if tag[1] in field.tags or any(name.encode() in tag[0] for name in field.own_classes):
+                    yield Span(tag.start(), tag.end(), end_of(tag[1])(page, tag.end(), parent.end))
+                if not parent.start and tag[1] not in INLINE_TAGS:
+                    break
 
     def _links(self, parent: Span) -> Iterator[tuple[str, Span]]:
         page = self._page
@@ -273,12 +322,8 @@ class PageInspection:
         page = self._page
         if parent.start:
             places = [found.span(1) for found in _TEXT.finditer(page.folded, parent.start, parent.end)]
-        elif field.profile.label:
-            places = list(_after_label(page, field.profile.label))
         else:
-            places = []
-        if not parent.start and not places and field.profile.filled == field.profile.seen >= ENOUGH_VALUES:
-            places = [found.span(1) for found in field.after_lead.finditer(page.folded)]
+            places = list(_after_label(page, field.profile.label)) if field.profile.label else []
         for start, end in places:
             yield plain_text(page.data[start:end]), Span(-1, start, end)
 
@@ -291,6 +336,15 @@ def _after_label(page: Page, label: str) -> Iterator[tuple[int, int]]:
         while (at := find(page.folded, spelling, at + 1)) >= 0:
             if found := _NEXT_TEXT.match(page.folded, at):
                 yield found.span(1)
+
+
+def _is_swapped(field: ExpectedField, text: str, other: ExpectedField, theirs: str) -> bool:
+    """Whether `field` has left its pattern, and `other` has a value of that pattern and not of its own."""
+    if not (field.model.is_odd(text) and field.fits(theirs) and not other.fits(theirs)):
+        return False
+    if other.model.is_odd(theirs):
+        return other.fits(text) or (field.is_foreign(text) and not field.own_classes)
+    return field.model.is_rigid and not field.is_wordy and field.is_foreign(text) and not other.model.is_odd(text)
 
 
 def _fault(field: ExpectedField, value: PlacedValue, verb: str, remark: str = "") -> Fault:

@@ -26,7 +26,10 @@ SAMPLE = 12  # The records of a page that a block is compared with.
 USUAL = 0.8  # A trait is usual if this share of them has it.
 LEAST_RECALL = 0.75  # The share of the records' usual traits that a block must have.
 LEAST_PRECISION = 0.6  # The share of a block's traits that some record must have.
+SAME = 0.9  # With this share of their traits in common, a block and one record are alike whatever is usual.
 MARKERS = 3  # How many fragments of the records' markup are searched for outside them.
+MAX_WRAPPERS = 4
+NEARBY = 600  # Bytes before the first record and after the last.
 MAX_REMEMBERED = 10_000
 
 _FRAGMENT = re.compile(rb"""<[a-z][a-z0-9]*[ >]|class=["']?[^"'<>\d]{1,40}["']?""")
@@ -68,14 +71,16 @@ class MissedRecordFinder:
     def _surroundings(self, page: Page, spans: Sequence[Span]) -> Iterator[object]:
         """A key for each place between, beside or away from the records that could hold another."""
         folded, start, end = page.folded, spans[0].opening, spans[-1].end
+        depth = 1  # How many elements end from one record to the next, since each may have a wrapper of its own.
         for between in {folded[one[2] : other[0] if other[0] >= 0 else other[1]] for one, other in pairwise(spans)}:
             if between.count(b"<") > 1:
+                depth = max(depth, min(between.count(b"</"), MAX_WRAPPERS))
                 yield skeleton_of(between)
-        before = _TAG_NAME.findall(folded, max(0, start - 300), start)[-6:]
-        if before and before[-1].startswith(b"</"):
+        before = _TAG_NAME.findall(folded, max(0, start - NEARBY), start)[-depth - 5 :]
+        if any(name.startswith(b"</") for name in before[-depth:]):
             yield "before", *before
-        after = _TAG_NAME.findall(folded, end, end + 300)[:6]
-        if not all(name.startswith(b"</") for name in after[:2]):
+        after = _TAG_NAME.findall(folded, end, end + NEARBY)[: depth + 5]
+        if not all(name.startswith(b"</") for name in after[: depth + 1]):
             yield "after", *after
 
         def outside(fragment: bytes) -> int:
@@ -183,13 +188,16 @@ class RecordModel:
         for field in usual:
             column = [values[field] for values in self._values if field in values]
             kinds = {_kind(value, field.is_link) for value in column}
-            candidates = [read[field]] if field in read else urls if field.is_link else texts
-            fits = any(_kind(value, field.is_link) in kinds for value in candidates)
+            is_read = field in read and 2 * len(read) >= len(usual)
+            candidates = [read[field]] if is_read else urls if field.is_link else texts
+            is_varied = field.is_link and len(kinds) > 1
+            kinds |= {"mixed"} if "words" in kinds else set()
+            fits = any(is_varied or _kind(value, field.is_link) in kinds for value in candidates)
             fitting += fits
             has_evidence += fits and "words" not in kinds
-            if field in read and not field.is_link and _is_total(read[field], column):
+            if not urls and any(_is_total(value, column) for value in candidates):
                 return False
-        if not usual or fitting < USUAL * len(usual) - 0.2:
+        if not usual or len(usual) - fitting > len(usual) // 4:
             return False
         # With words alone, the first row of a table may be its heading.
         is_first = node.name == "tr" and not any(root.tag < node.tag for root in self._roots)
@@ -229,6 +237,8 @@ def _usual(records: list[Traits]) -> Traits:
 
 
 def _is_like(block: Traits, usual: Traits, records: list[Traits]) -> bool:
+    if any((block & traits).total() >= SAME * (block | traits).total() for traits in records):
+        return True
     if (block & usual).total() < LEAST_RECALL * usual.total():
         return False
     return max((block & traits).total() for traits in records) >= LEAST_PRECISION * block.total()
@@ -244,4 +254,5 @@ def _is_total(value: str, column: list[str]) -> bool:
     if category_of(pattern := pattern_of(value)) == "words" or pattern.count("9") > 1 or len(column) < 2:
         return False
     total, *amounts = (int(re.sub(r"\D", "", text)[:18] or 0) for text in (value, *column))
-    return total >= sum(amounts) > 0
+    is_same_pattern = all(pattern_of(text) == pattern for text in column)
+    return is_same_pattern and total >= sum(amounts) > 0 and (total == sum(amounts) or len(column) > 3)

@@ -15,6 +15,7 @@ from pagelet.maintenance.verification.value_context import ContextReader, skelet
 from pagelet.maintenance.verification.wrapper_page_types import PageType, page_types
 from pagelet.option_names import command
 from pagelet.page import Page
+from pagelet.page.byte_search import count
 from pagelet.rules import Span
 from pagelet.wrapper.catalog import Chain, Fanout, Record
 from pagelet.wrapper.extraction import Extractor, PageResult
@@ -157,6 +158,8 @@ class ColumnScreen:
     def __init__(self, field: ExpectedField) -> None:
         self._field = field
         self._node = field.node
+        # Whether another row could take its place, which only the label would show. Its class must not be unique.
+        self._is_positional: bool | None = None
         self._usual_shapes: set[bytes] = set()
 
     def suspects(
@@ -178,7 +181,10 @@ class ColumnScreen:
                     found += self._empty(page, index, spans[index])
         if field.is_text and (odd := self._odd_values(list(filter(None, column)))):
             found += [(index, None) for index, value in enumerate(column) if value in odd]
-        if field.is_positional:
+        if self._is_positional is None and column[0]:
+            counts = (count(page.folded, name, spans[0].start, spans[0].end) for name in field.rule_classes)
+            self._is_positional = field.ignores_label and 1 not in counts
+        if self._is_positional:
             for index, span in enumerate(spans):
                 if column[index] and (hits := self._node.hits(page, span)):
                     found.append((index, (field, _text_before(page, hits[0].span.start))))
