@@ -6,18 +6,17 @@ value stands elsewhere in the record, or that what was read belongs to something
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
+from pagelet.maintenance.verification.expected_field import ExpectedField
 from pagelet.maintenance.verification.value_context import (
-    INLINE_TAGS,
+    CELL,
     ContextReader,
     ValueContext,
-    classes_of,
     label_form,
 )
-from pagelet.maintenance.verification.value_patterns import ValueModel, category_of, digest, pattern_of
+from pagelet.maintenance.verification.value_patterns import category_of, digest, pattern_of
 from pagelet.page import Page
 from pagelet.page.byte_search import find
 from pagelet.page.element_end import end_of
@@ -25,79 +24,22 @@ from pagelet.page.semantics import ends_with_colon
 from pagelet.page.text import markup_text, plain_text
 from pagelet.rules import Span
 from pagelet.subsample import spread
-from pagelet.wrapper.profile import PageProfile
-from pagelet.wrapper.trace_spans import CompiledNode
 
-USUAL = 0.85  # The fill rate of a field that records are expected to have.
 PEERS = 12  # The records of a page that show what else a sound record holds.
 MAX_CANDIDATES = 40
 
 _TEXT = re.compile(rb"(?:^|(?<=>)) *+([^<>]++)(?=<|$)")
 _START_TAG = re.compile(rb"<([a-z][a-z0-9-]*+)[^<>]*+>")
+_INLINE_LABEL = re.compile(r"[^\d:：]{1,40}[:：] ?(.+)")
 _LINK = re.compile(rb"<(?:a|img) ")
-_NEXT_TEXT = re.compile(rb"[^<]*+(?><[^<>]*+>| |&nbsp;|:)++([^<]++)")
-
-
-class ExpectedField:
-    """What the profile says of one field."""
-
-    def __init__(self, node: CompiledNode, page_profile: PageProfile) -> None:
-        self.node = node
-        self.profile = profile = page_profile.fields[node.path]
-        self.model = ValueModel(profile, node.is_link)
-        self.is_text = not (node.is_link or node.repeated or getattr(node.definition, "conversion", None))
-        self.is_usual = profile.filled >= USUAL * profile.seen
-        self.is_wordy = "words" in self.model.categories
-        others = [other for path, other in page_profile.fields.items() if path != node.path]
-        self.all_labels = {one.label for one in page_profile.fields.values() if one.label}
-        self.other_labels = self.all_labels - {profile.label}
-        self.tags = {holder.partition(".")[0].encode() for holder in profile.holders}
-        self.classes = {name for holder in profile.holders for name in classes_of(holder)}
-        self.own_classes = self.classes - {name for other in others for holder in other.holders for name in classes_of(holder)}
-        self.known_names = frozenset(page_profile.names.split())
-        self.accepted = frozenset(page_profile.accepted.split())
-        rules = " ".join(node.definition.rules).lower()
-        self.rule_classes = [name.encode() for name in self.own_classes if name in rules]
-        self.ignores_label = bool(profile.label and profile.label not in label_form(rules))
-
-    def fits(self, value: str) -> bool:
-        return pattern_of(value, self.node.is_link) in self.profile.patterns and not self.model.is_odd(value)
-
-    def is_foreign(self, value: str) -> bool:
-        """Whether it is of another category than any of the field's values."""
-        return category_of(pattern_of(value, self.node.is_link)) not in self.model.categories
-
-    def has_new_name(self, container: str) -> bool:
-        tag = container.partition(".")[0]
-        names = (digest(f"{tag}.{name}") for name in classes_of(container))
-        return bool(self.known_names) and not self.known_names.issuperset(names)
-
-    def is_distinct(self, value: str) -> bool:
-        """Whether its pattern or its very text speaks for this field. Any words, or any number, do not."""
-        is_specific = self.model.is_rigid and not self.is_wordy and pattern_of(value) != "9"
-        return (is_specific and self.fits(value)) or (not self.node.is_link and self.model.knows(value))
-
-    def has_own_class(self, context: ValueContext) -> bool:
-        return not self.own_classes.isdisjoint(classes_of(context.container))
-
-    def agreement(self, context: ValueContext) -> int:
-        """How many of three agree with the profile: the tags before a value, its own tag, and the tags after it."""
-        has_tag = context.container.partition(".")[0].encode() in self.tags or self.has_own_class(context)
-        has_tail = any(set(context.tail.split()[:2]) & set(tail.split()[-1:]) for tail in self.profile.tails)
-        return (context.lead in self.profile.leads) + has_tag + (has_tail or context.tail in self.profile.tails)
-
-    @cached_property
-    def lead_pattern(self) -> re.Pattern[bytes]:
-        """Matches the tags that usually precede the field."""
-        between = rb"[^<]*+(?:</?(?:%b)\b[^<]*+)*+" % b"|".join(sorted(INLINE_TAGS))
-        lead = max(self.profile.leads, key=self.profile.leads.__getitem__, default="") or "body"
-        return re.compile(between.join(rb"<%b\b" % re.escape(name.encode()) for name in lead.split()))
+_NEXT_TEXT = re.compile(rb"[^<>\"]{0,80}+(?=<)(?><[^<>]*+>| |&nbsp;|:)++([^<]++)")
 
 
 class PlacedValue(NamedTuple):
     text: str
     span: Span
     context: ValueContext
+    has_inline_label: bool = False  # Its element's text begins with a label and a colon, which `text` leaves out.
 
 
 class Fault(NamedTuple):
@@ -125,9 +67,9 @@ class PageInspection:
             elif not field.node.is_link and (reason := self._misread(field, parent)):
                 faults[field] = _fault(field, read[field], "read", reason)
         faults = {field: fault for field, fault in faults.items() if fault.structure not in field.accepted}
-        if any(field in read and not field.classes for field in faults):
+        if any(field in read and self._is_shifted(field, parent) for field in faults):
             for field, value in read.items():
-                if field not in faults and self._may_have_shifted(field, value, parent):
+                if field not in faults and self._is_only_positional(field, value, parent):
                     faults[field] = _fault(field, value, "read", "among cells that have moved")
         return faults
 
@@ -159,7 +101,8 @@ class PageInspection:
             if field.profile.heading and context.heading not in ("", field.profile.heading):
                 continue
             if label and context.label == label and (context.is_labelled or field.is_distinct(stray.text)):
-                if field.fits(stray.text) and not self._is_label(stray) and field.agreement(context):
+                is_near = context.lead in field.profile.leads or field.is_distinct(stray.text)
+                if field.fits(stray.text) and not self._is_label(stray) and is_near:
                     return stray
             elif is_value(field, stray):
                 return stray
@@ -167,31 +110,34 @@ class PageInspection:
 
     def _is_value_in_item(self, field: ExpectedField, stray: PlacedValue) -> bool:
         """Sound records must not have the same text beside their value. The vaguer its pattern, the surer its place."""
+        is_distinct = field.is_distinct(stray.text)
+        signs = field.is_usual + is_distinct + field.has_own_class(stray.context)
+        is_required = is_distinct and field.profile.filled == field.profile.seen
+        if not (is_required or (signs and signs + field.agreement(stray.context) >= 4)):
+            return False
         peers = self._rivals(field, elements=True)
         if any(_role(rival) == _role(stray) for rivals in peers for rival in rivals):
             return False
-        if not (peers or field.is_usual or field.has_new_name(stray.context.container)):
-            return False
-        signs = field.is_usual + field.is_distinct(stray.text) + field.has_own_class(stray.context)
-        return signs > 0 and signs + field.agreement(stray.context) >= 4 - (signs > 1)
+        return bool(peers) or field.is_usual or field.has_new_name(stray.context.container)
 
     def _is_value_on_page(self, field: ExpectedField, stray: PlacedValue) -> bool:
         """A page has no peers, so only new markup or a new label in the field's exact place is evidence."""
         context, profile = stray.context, field.profile
         if context.container in profile.holders:
-            is_relabelled = profile.label and context.is_labelled and field.is_distinct(stray.text)
-            is_sure = profile.filled == profile.seen and field.agreement(context) == 3
-            return bool(is_relabelled and is_sure and not any(_after_label(self._page, profile.label or "")))
+            if not (profile.filled == profile.seen and field.agreement(context) == 3 and field.is_distinct(stray.text)):
+                return False
+            is_relabelled = profile.label and context.is_labelled and not any(_after_label(self._page, profile.label))
+            return bool(is_relabelled) or stray.has_inline_label
         if profile.label and context.is_labelled and profile.label not in context.before:
             return False
         if field.has_own_class(context):
-            return field.agreement(context) >= 2
+            return context.lead in profile.leads
         return field.has_new_name(context.container) and field.agreement(context) == 3
 
     def _misread(self, field: ExpectedField, parent: Span) -> str | None:
         """Why the value that was read is not the field's, if it is not."""
         read, profile = self._values(parent), field.profile
-        text, _, context = value = read[field]
+        text, _, context, _ = value = read[field]
         if profile.heading and context.heading != profile.heading and profile.heading in context.headings:
             return f"under the heading {context.heading!r}"
         if not field.fits(text) and label_form(text) in field.all_labels and self._is_label(value):
@@ -203,12 +149,34 @@ class PageInspection:
                 continue
             if _is_swapped(field, text, other, theirs.text) or _is_swapped(other, theirs.text, field, text):
                 return f"and {other.node.name} has {theirs.text[:40]!r}"
-            if theirs.span == value.span and other.fits(text) and field.is_foreign(text):
+            if (
+                theirs.text == text
+                and _overlap(theirs.span, value.span)
+                and not other.model.is_odd(text)
+                and field.is_foreign(text)
+            ):
                 return f"which is the value of {other.node.name}"
         if not (field.model.is_rigid and field.model.is_odd(text)):
             return None
-        if field.has_own_class(context) or (profile.label and profile.label in context.before):
+        if field.has_own_class(context):
             return None
+        if profile.label and profile.label in context.before:
+            after = (
+                self._next_value(value, parent)
+                if field.is_foreign(text) and context.tail not in profile.tails
+                else None
+            )
+            is_pushed = after and after.context.container in profile.holders and field.is_distinct(after.text)
+            return f"while {after.text[:40]!r} stands beside it" if after and is_pushed else None
+        for other in self._fields if field.is_foreign(text) else ():
+            if (
+                other not in read
+                and other.is_usual
+                and other.model.is_rigid
+                and other.fits(text)
+                and not other.is_wordy
+            ):
+                return f"which is like a value of {other.node.name}"
         if field.is_foreign(text) and context.container not in profile.holders and context.lead not in profile.leads:
             return "which has neither its place nor its pattern"
         if parent.start and not field.is_wordy:
@@ -242,16 +210,30 @@ class PageInspection:
     def _is_label(self, value: PlacedValue) -> bool:
         return ends_with_colon(value.text) or value.context.container.partition(".")[0] in ("dt", "th", "label")
 
-    def _may_have_shifted(self, field: ExpectedField, value: PlacedValue, parent: Span) -> bool:
-        """Whether only its position identifies it, in a row that has more or fewer cells than its table."""
-        context = value.context
-        if field.classes or field.profile.label or field.model.knows(value.text) or not parent.start:
+    def _is_shifted(self, field: ExpectedField, parent: Span) -> bool:
+        """Whether the row in which this field was misread has more or fewer cells than its table should have."""
+        context, folded = self._values(parent)[field].context, self._page.folded
+        if not parent.start or context.container != "td":
             return False
-        cells = [self._page.folded.count(b"<td", span.start, span.end) for span in spread(self._spans, PEERS)]
-        usual = max(cells, key=cells.count)
-        own = self._page.folded.count(b"<td", parent.start, parent.end)
-        is_first = self._page.folded.count(b"<td", parent.start, value.span.start) <= 1
-        return own != usual and context.container == "td" and not (is_first and own < usual)
+        cells = [len(CELL.findall(folded, span.start, span.end)) for span in (parent, *spread(self._spans, PEERS))]
+        if context.headings:
+            return cells[0] != len(context.headings) or cells[0] != max(cells, key=cells.count)
+        return cells[0] != max(cells, key=cells.count) or not self._rivals(field)
+
+    def _is_only_positional(self, field: ExpectedField, value: PlacedValue, parent: Span) -> bool:
+        """Whether nothing but its position, after the row's first cell, shows that the value is the field's."""
+        is_first = len(CELL.findall(self._page.folded, parent.start, value.span.start)) <= 1
+        return value.context.container == "td" and not (
+            is_first or field.profile.label or field.model.knows(value.text)
+        )
+
+    def _next_value(self, value: PlacedValue, parent: Span) -> PlacedValue | None:
+        if not (found := _NEXT_TEXT.match(self._page.folded, value.span.end, parent.end)):
+            return None
+        span = Span(-1, *found.span(1))
+        return PlacedValue(
+            plain_text(self._page.data[span.start : span.end]), span, self._contexts.context_of(parent, span, span)
+        )
 
     def _is_claimed(self, stray: PlacedValue, parent: Span, is_link: bool = False) -> bool:
         return any(
@@ -284,7 +266,7 @@ class PageInspection:
 
         `elements` adds the elements that resemble the field's own, whose text need only be plausible.
         """
-        page, found = self._page, list[PlacedValue]()
+        page, found, labelled = self._page, list[PlacedValue](), set[Span]()
         if field.node.is_link:
             places = [(url, span) for url, span in self._links(parent) if field.fits(url)]
         else:
@@ -293,23 +275,28 @@ class PageInspection:
                 text = markup_text(page.data[span.start : span.end])
                 if text and (not field.model.is_odd(text) or (field.is_wordy and not field.is_foreign(text))):
                     places.append((text, span))
+                elif (inline := _INLINE_LABEL.match(text)) and field.fits(inline[1]):
+                    places.append((inline[1], span))
+                    labelled.add(span)
         for text, span in places[:MAX_CANDIDATES]:
             if not page.markup_context.until(parent.start, span.opening):
-                found.append(PlacedValue(text, span, self._contexts.context_of(parent, span, span)))
+                context = self._contexts.context_of(parent, span, span)
+                found.append(PlacedValue(text, span, context, span in labelled))
         return found
 
     def _elements(self, field: ExpectedField, parent: Span) -> Iterator[Span]:
         """Those that have the field's usual tag or class. On a whole page, they must follow its usual tags."""
-        page, ranges = self._page, [parent[1:]]
-        if not parent.start:
+        page = self._page
+        if parent.start:
+            tags = list(_START_TAG.finditer(page.folded, parent.start, parent.end))
+        else:
             leads = field.lead_pattern.finditer(page.folded) if field.is_usual else ()
-            ranges = [(found.end(), found.end() + 400) for found in islice(leads, MAX_CANDIDATES)]
-        for start, end in ranges:
-            for tag in _START_TAG.finditer(page.folded, start, end):
-                if tag[1] in field.tags or any(name.encode() in tag[0] for name in field.own_classes):
-                    yield Span(tag.start(), tag.end(), end_of(tag[1])(page, tag.end(), parent.end))
-                if not parent.start and tag[1] not in INLINE_TAGS:
-                    break
+            tags = [tag for found in leads if (tag := _START_TAG.match(page.folded, found.start(1)))]
+        alike = (
+            tag for tag in tags if tag[1] in field.tags or any(name.encode() in tag[0] for name in field.own_classes)
+        )
+        for tag in islice(alike, MAX_CANDIDATES):
+            yield Span(tag.start(), tag.end(), end_of(tag[1])(page, tag.end(), parent.end))
 
     def _links(self, parent: Span) -> Iterator[tuple[str, Span]]:
         page = self._page

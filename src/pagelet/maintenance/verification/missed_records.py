@@ -6,7 +6,8 @@ A few byte searches screen every page. The page is parsed only if the markup aro
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from functools import cached_property
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from pagelet.maintenance.verification.value_context import DIGITS, INLINE_TAGS, skeleton_of
@@ -56,9 +57,11 @@ class MissedRecordFinder:
 
     def find(self, page: Page, spans: Sequence[Span]) -> list[MissedRecord]:
         """`spans` are those of the page's records, in page order."""
-        if not spans or not (new := set(self._surroundings(page, spans)) - self._harmless):
+        places = dict(self._surroundings(page, spans)) if spans else {}
+        if not (new := places.keys() - self._harmless):
             return []
-        blocks = list(RecordModel(self._list, page, spans).similar_blocks())
+        has_room = any(_has_room(page, spans, places[key]) for key in new)
+        blocks = list(RecordModel(self._list, page, spans).similar_blocks()) if has_room else []
         for block in blocks:
             if any(all(text in squeeze(block.text) for text in texts) for texts in self._rejected):
                 self.rejected_structures.add(block.structure)
@@ -68,20 +71,21 @@ class MissedRecordFinder:
             self._harmless |= new
         return missed
 
-    def _surroundings(self, page: Page, spans: Sequence[Span]) -> Iterator[object]:
-        """A key for each place between, beside or away from the records that could hold another."""
+    def _surroundings(self, page: Page, spans: Sequence[Span]) -> Iterator[tuple[object, bytes | None]]:
+        """Each place between, beside or away from the records that could hold another: a key, and any markup."""
         folded, start, end = page.folded, spans[0].opening, spans[-1].end
+        reach = NEARBY + 3 * (end - start) // len(spans)
         depth = 1  # How many elements end from one record to the next, since each may have a wrapper of its own.
         for between in {folded[one[2] : other[0] if other[0] >= 0 else other[1]] for one, other in pairwise(spans)}:
             if between.count(b"<") > 1:
                 depth = max(depth, min(between.count(b"</"), MAX_WRAPPERS))
-                yield skeleton_of(between)
+                yield skeleton_of(between), between
         before = _TAG_NAME.findall(folded, max(0, start - NEARBY), start)[-depth - 5 :]
         if any(name.startswith(b"</") for name in before[-depth:]):
-            yield "before", *before
+            yield ("before", *before), folded[max(0, start - reach) : start]
         after = _TAG_NAME.findall(folded, end, end + NEARBY)[: depth + 5]
         if not all(name.startswith(b"</") for name in after[: depth + 1]):
-            yield "after", *after
+            yield ("after", *after), folded[end : end + reach]
 
         def outside(fragment: bytes) -> int:
             return count(folded, fragment, 0, start) + count(folded, fragment, end, len(folded))
@@ -90,8 +94,9 @@ class MissedRecordFinder:
             found = [_FRAGMENT.findall(folded, span.start, span.end) for span in spread(spans, SAMPLE)]
             shared = sorted(set(found[0]).intersection(*found))
             self._markers = sorted(spread(shared, 30), key=outside)[:MARKERS]
-        if any(counts := tuple(map(outside, self._markers))) or not counts:
-            yield counts
+        counts = tuple(map(outside, self._markers))
+        if 2 * counts.count(0) <= len(counts):
+            yield counts, None
 
 
 class RecordModel:
@@ -109,6 +114,10 @@ class RecordModel:
         self._parents = {_path(root.parent) for root in self._roots}
         self._width = Counter(len(self._top_nodes(span)) for span in sample).most_common(1)[0][0]
         self._values = [self._values_in(span) for span in sample]
+
+    @cached_property
+    def _all_values(self) -> list[dict[CompiledNode, str]]:
+        return [self._values_in(span) for span in self._spans]
 
     def similar_blocks(self) -> Iterator[MissedRecord]:
         """The outermost blocks outside the records that are built like them and hold values like theirs."""
@@ -134,8 +143,9 @@ class RecordModel:
         """The element, or as many siblings from it on as a record has."""
         if self._spans[0].tag >= 0 or node.parent is None:
             return Span(node.tag, node.start, node.end)
-        siblings = [one for one in node.parent.children if isinstance(one, ElementNode) and one.tag >= node.tag]
-        return Span(-1, node.tag, siblings[: max(1, self._width)][-1].end)
+        following = islice(node.parent.children, node.parent.children.index(node), None)
+        *_, last = islice((one for one in following if isinstance(one, ElementNode)), max(1, self._width))
+        return Span(-1, node.tag, last.end)
 
     def _tags_in(self, span: Span) -> Traits:
         """Each element's name with its parent's, and each text's category with its element's name."""
@@ -167,10 +177,8 @@ class RecordModel:
             return False
         if self._usual_classes:
             return _is_like(self._classes_in(span), self._usual_classes, self._classes)
-        return _path(node) in map(_path, self._roots) or (
-            (self._usual_tags.total() > 3 and any(node.name == root.name for root in self._roots))
-            and not self._classes_in(span).keys() - {name for classes in self._classes for name in classes}
-        )
+        is_plain = all(any(name in classes for classes in self._classes) for name in self._classes_in(span))
+        return is_plain and node.name == self._roots[0].name and self._usual_tags.total() > 3
 
     def _has_record_values(self, node: ElementNode, span: Span) -> bool:
         """Whether it has a value like each of the records' usual ones, and is no heading, total or second copy."""
@@ -184,26 +192,28 @@ class RecordModel:
             return False
         seen = Counter(field for values in self._values for field in values)
         usual = [field for field, times in seen.items() if times >= USUAL * len(self._values)]
+        is_read = 2 * len(read) >= len(usual)
         fitting = has_evidence = 0
         for field in usual:
             column = [values[field] for values in self._values if field in values]
             kinds = {_kind(value, field.is_link) for value in column}
-            is_read = field in read and 2 * len(read) >= len(usual)
-            candidates = [read[field]] if is_read else urls if field.is_link else texts
+            candidates = [read[field]] if is_read and field in read else urls if field.is_link else texts
             is_varied = field.is_link and len(kinds) > 1
             kinds |= {"mixed"} if "words" in kinds else set()
             fits = any(is_varied or _kind(value, field.is_link) in kinds for value in candidates)
             fitting += fits
-            has_evidence += fits and "words" not in kinds
+            has_evidence += fits and "words" not in kinds and not is_varied
             if not urls and any(_is_total(value, column) for value in candidates):
                 return False
         if not usual or len(usual) - fitting > len(usual) // 4:
+            return False
+        if not (has_evidence or is_read or _is_same(self._tags_in(span), self._tags)):
             return False
         # With words alone, the first row of a table may be its heading.
         is_first = node.name == "tr" and not any(root.tag < node.tag for root in self._roots)
         if is_first and not has_evidence and not urls and not any(map(str.isdigit, "".join(texts))):
             return False
-        return not (read and any(read.items() <= self._values_in(other).items() for other in self._spans))
+        return not (read and any(read.items() <= values.items() for values in self._all_values))
 
     def _structure(self, node: ElementNode, span: Span) -> str:
         """Its own and its containers' names that no record has; failing those, the ones inside it."""
@@ -222,6 +232,15 @@ def rejected_texts(examples: Iterable[Record]) -> Iterator[list[str]]:
             yield texts
 
 
+def _has_room(page: Page, spans: Sequence[Span], markup: bytes | None) -> bool:
+    """Whether the markup has most of the tags of some record. If not, the page need not be parsed."""
+    if markup is None:
+        return True
+    tags = Counter(_TAG_NAME.findall(markup))
+    records = (Counter(_TAG_NAME.findall(page.folded, span.start, span.end)) for span in spread(spans, SAMPLE))
+    return any((tags & record).total() >= LEAST_PRECISION * record.total() for record in records)
+
+
 def _class_names(nodes: Iterable[ElementNode]) -> set[str]:
     return {name.translate(_NO_DIGITS) for node in nodes for name in node.classes}
 
@@ -236,8 +255,12 @@ def _usual(records: list[Traits]) -> Traits:
     return +Counter({key: sorted(traits[key] for traits in records)[rank] for key in keys})
 
 
+def _is_same(block: Traits, records: list[Traits]) -> bool:
+    return any((block & traits).total() >= SAME * (block | traits).total() for traits in records)
+
+
 def _is_like(block: Traits, usual: Traits, records: list[Traits]) -> bool:
-    if any((block & traits).total() >= SAME * (block | traits).total() for traits in records):
+    if _is_same(block, records):
         return True
     if (block & usual).total() < LEAST_RECALL * usual.total():
         return False

@@ -9,7 +9,8 @@ from typing import Any, Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from pagelet.maintenance.verification.misplaced_values import ExpectedField, Fault, PageInspection
+from pagelet.maintenance.verification.expected_field import ExpectedField
+from pagelet.maintenance.verification.misplaced_values import Fault, PageInspection
 from pagelet.maintenance.verification.missed_records import MAX_REMEMBERED, MissedRecordFinder, rejected_texts
 from pagelet.maintenance.verification.value_context import ContextReader, skeleton_of
 from pagelet.maintenance.verification.wrapper_page_types import PageType, page_types
@@ -180,7 +181,10 @@ class ColumnScreen:
                 if value is None or value == []:
                     found += self._empty(page, index, spans[index])
         if field.is_text and (odd := self._odd_values(list(filter(None, column)))):
-            found += [(index, None) for index, value in enumerate(column) if value in odd]
+            for index, value in enumerate(column):
+                if value in odd:
+                    shape = value.encode(errors="replace").translate(_SHAPE)
+                    found.append((index, (field, shape, _skeleton(page, spans[index])) if spans[0].start else None))
         if self._is_positional is None and column[0]:
             counts = (count(page.folded, name, spans[0].start, spans[0].end) for name in field.rule_classes)
             self._is_positional = field.ignores_label and 1 not in counts
@@ -194,11 +198,11 @@ class ColumnScreen:
         field = self._field
         if not span.start:
             return [(index, None)] if field.is_usual or field.profile.label else []
-        if not field.is_text and self._node.hits(page, span):  # Its type rejected the text.
+        if getattr(self._node.definition, "conversion", None) and self._node.hits(page, span):
+            return [(index, None)]  # Its type rejected the text.
+        if field.is_usual and field.profile.label:
             return [(index, None)]
-        if field.is_usual:
-            return [(index, None)]
-        return [(index, (field, skeleton_of(page.folded[span.start : span.end])))]
+        return [(index, (field, _skeleton(page, span)))]
 
     def _odd_values(self, values: list[str]) -> set[str]:
         field, joined = self._field, "\0".join(values).encode(errors="replace")
@@ -219,6 +223,10 @@ class ColumnScreen:
             elif len(self._usual_shapes) < MAX_REMEMBERED:
                 self._usual_shapes.add(shape)
         return odd
+
+
+def _skeleton(page: Page, span: Span) -> int:
+    return hash(skeleton_of(page.folded[span.start : span.end]))
 
 
 def _text_before(page: Page, at: int) -> bytes:

@@ -25,7 +25,7 @@ _LABELLING = frozenset(b"/" + name.encode() for name in LABEL_TAGS)
 ANCHOR = re.compile(rb"<a ")
 _TAG = re.compile(rb"<(/?[a-z][a-z0-9-]*)")
 NAMES = re.compile(rb""" (?:class|id|itemprop) *= *(?:"([^"]*)"|'([^']*)'|([^ >]*))""")
-_CELL = re.compile(rb"<t[dh][ >]")
+CELL = re.compile(rb"<t[dh][ >]")
 _TAG_OR_CLASS = re.compile(rb"""<[a-z]++(?: class=(?:"[^"]*+|'[^']*+|[^ >]*+))?""")
 _NO_LETTERS = re.compile(r"[\W\d_]+")
 DIGITS = b"0123456789"
@@ -138,15 +138,15 @@ class ContextReader:
         # A first row of plain cells is a heading too, if it stands above the records.
         if end > row or not (is_head or end <= lower_bound):
             return "", ()
-        column = len(_CELL.findall(folded, row, at)) - 1
+        column = len(CELL.findall(folded, row, at)) - 1
         return headings[column] if 0 <= column < len(headings) else "", headings
 
     def _first_row(self, table: int) -> tuple[int, bool, tuple[str, ...]]:
         """The first row's end, whether it has only `th` cells, and its cells' texts."""
         folded = self.page.folded
-        first = _CELL.search(folded, table, table + _LONGEST_ROW)
+        first = CELL.search(folded, table, table + _LONGEST_ROW)
         end = find(folded, b"<tr", first.start(), first.start() + _LONGEST_ROW) if first else -1
-        edges = [*(cell.start() for cell in _CELL.finditer(folded, table, max(table, end))), end]
+        edges = [*(cell.start() for cell in CELL.finditer(folded, table, max(table, end))), end]
         texts = (markup_text(self.page.data[start:stop]) for start, stop in pairwise(edges))
         return end, find(folded, b"<td", table, max(table, end)) < 0, tuple(label_form(text[:100]) for text in texts)
 

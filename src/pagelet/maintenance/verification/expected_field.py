@@ -1,0 +1,75 @@
+"""Compares a text and its place with what the profile says of one field."""
+
+import re
+from functools import cached_property
+
+from pagelet.maintenance.verification.value_context import (
+    INLINE_TAGS,
+    ValueContext,
+    classes_of,
+    label_form,
+)
+from pagelet.maintenance.verification.value_patterns import ValueModel, category_of, digest, pattern_of
+from pagelet.wrapper.profile import PageProfile
+from pagelet.wrapper.trace_spans import CompiledNode
+
+USUAL = 0.85  # The fill rate of a field that records are expected to have.
+
+
+class ExpectedField:
+    def __init__(self, node: CompiledNode, page_profile: PageProfile) -> None:
+        self.node = node
+        self.profile = profile = page_profile.fields[node.path]
+        self.model = ValueModel(profile, node.is_link)
+        self.is_text = not (node.is_link or node.repeated or getattr(node.definition, "conversion", None))
+        self.is_usual = profile.filled >= USUAL * profile.seen
+        self.is_wordy = "words" in self.model.categories
+        others = [other for path, other in page_profile.fields.items() if path != node.path]
+        self.all_labels = {one.label for one in page_profile.fields.values() if one.label}
+        self.other_labels = self.all_labels - {profile.label}
+        self.tags = {holder.partition(".")[0].encode() for holder in profile.holders}
+        self.classes = {name for holder in profile.holders for name in classes_of(holder)}
+        self.own_classes = self.classes - {
+            name for other in others for holder in other.holders for name in classes_of(holder)
+        }
+        self.known_names = frozenset(page_profile.names.split())
+        self.accepted = frozenset(page_profile.accepted.split())
+        rules = " ".join(node.definition.rules).lower()
+        self.rule_classes = [name.encode() for name in self.own_classes if name in rules]
+        self.ignores_label = bool(profile.label and profile.label not in label_form(rules))
+
+    def fits(self, value: str) -> bool:
+        return pattern_of(value, self.node.is_link) in self.profile.patterns and not self.model.is_odd(value)
+
+    def is_foreign(self, value: str) -> bool:
+        """Whether it is of another category than any of the field's values."""
+        return category_of(pattern_of(value, self.node.is_link)) not in self.model.categories
+
+    def has_new_name(self, container: str) -> bool:
+        tag = container.partition(".")[0]
+        names = (digest(f"{tag}.{name}") for name in classes_of(container))
+        return bool(self.known_names) and not self.known_names.issuperset(names)
+
+    def is_distinct(self, value: str) -> bool:
+        """Whether its pattern or its very text speaks for this field. Any words, or any number, do not."""
+        is_specific = self.model.is_rigid and not self.is_wordy and pattern_of(value) != "9"
+        return (is_specific and self.fits(value)) or (not self.node.is_link and self.model.knows(value))
+
+    def has_own_class(self, context: ValueContext) -> bool:
+        return not self.own_classes.isdisjoint(classes_of(context.container))
+
+    def agreement(self, context: ValueContext) -> int:
+        """How many of three agree with the profile: the tags before a value, its own tag, and the tags after it."""
+        has_tag = context.container.partition(".")[0].encode() in self.tags or self.has_own_class(context)
+        has_tail = any(set(context.tail.split()[:2]) & set(tail.split()[-1:]) for tail in self.profile.tails)
+        return (context.lead in self.profile.leads) + has_tag + (has_tail or context.tail in self.profile.tails)
+
+    @cached_property
+    def lead_pattern(self) -> re.Pattern[bytes]:
+        """Its group is a tag that follows the field's usual ones, and is like the field's own."""
+        inline = rb"[^<]*+(?:</?(?:%b)\b[^<]*+)*?" % b"|".join(sorted(INLINE_TAGS))
+        lead = max(self.profile.leads, key=self.profile.leads.__getitem__, default="") or "body"
+        first, *rest = (rb"<%b\b" % re.escape(name.encode()) for name in lead.split())
+        own = [rb"<%b\b" % re.escape(tag) for tag in sorted(self.tags)]
+        own += [b"<[^<>]*?" + re.escape(name.encode()) for name in sorted(self.own_classes)]
+        return re.compile(b"%b(?=%b(%b))" % (first, inline.join([b"", *rest, b""]), b"|".join(own) or b"<"))
