@@ -10,6 +10,7 @@ from playwright.async_api import Page as Window
 
 from pagelet.option_names import option
 from pagelet.page import Page
+from pagelet.page.urls import is_web
 from pagelet.web.errors import FetchError, NetworkError, RefusedError, StalledError
 from pagelet.web.http import retry
 from pagelet.web.http.client import Client, status_error
@@ -110,7 +111,8 @@ class RequestInterceptor:
             # A login form that uses GET puts the password into the query.
             first = self._first_url.partition("?")[0] if self.secret else self._first_url
             self.redirected_from = first if request.url != self._first_url else None
-        if request.resource_type in ("document", "xhr", "fetch", "script", "stylesheet"):
+        # The end of a shared worker's `blob:` script is never reported.
+        if is_web(request.url) and request.resource_type in ("document", "xhr", "fetch", "script", "stylesheet"):
             self.pending.add(request)
             self.requests += 1
 
