@@ -1,86 +1,27 @@
-"""Crawls each search, repairs its wrapper after a redesign, stores the run and sends its notice."""
+"""Runs each watched search, stores the run and sends its notice."""
 
-import shlex
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
 from msgspec import structs
 
-from pagelet import web
 from pagelet.changes import Diff
-from pagelet.errors import PageletError, UsageError
+from pagelet.errors import UsageError
 from pagelet.formats import FormatError
-from pagelet.maintenance.verification.health import Health
-from pagelet.option_names import command, option
+from pagelet.option_names import option
 from pagelet.page.urls import is_web
-from pagelet.repository import Gap, Repository, SavedSearch, StoredRun
+from pagelet.repository import Repository, SavedSearch, StoredRun
 from pagelet.repository.redaction import restore_entry
 from pagelet.watching import conditions
+from pagelet.watching.checked_crawl import CrawlResult, crawl_with_repair
 from pagelet.watching.feed import write_feed
 from pagelet.watching.notice_text import notice_for
 from pagelet.watching.notify import Target, deliver
 from pagelet.watching.search import Search, check_searches
-from pagelet.wrapper.catalog import Record
 from pagelet.wrapper.storage import WrapperFile
-
-
-@dataclass(frozen=True)
-class CrawlResult:
-    blueprint: WrapperFile
-    records: Sequence[Record] | None  # None if it failed.
-    reasons: Sequence[Gap] = ()
-    notes: Sequence[str] = ()
-    health: Health = field(default_factory=Health)
-    is_repaired: bool = False
-
-
-def crawl_with_repair(search: Search, blueprint: WrapperFile, known: Callable[[], list[Record]]) -> CrawlResult:
-    """Crawls, and repairs the wrapper if it needs it. Never raises. `known` gives the records to repair from."""
-    try:
-        first = _crawl(search, blueprint)
-        if not first.health.needs_repair:
-            return first
-        return _repaired(search, first, known()) if search.repairs else _unrepaired(first)
-    except Exception as error:  # noqa: BLE001 (a watcher runs unattended, so even a bug must become a notice)
-        return CrawlResult(
-            blueprint, None, [Gap(f"pagelet itself failed with {error!r}. {command('extract')} may show where.")]
-        )
-
-
-def _crawl(search: Search, blueprint: WrapperFile) -> CrawlResult:
-    run = web.crawl(blueprint, settings=search.settings, queries=search.queries)
-    try:
-        records = list(run)
-    except PageletError as error:
-        return CrawlResult(blueprint, None, [Gap(str(error))], health=run.report.health)
-    gaps = [Gap(str(skip), skip.url, skip.kind) for skip in run.report.skipped]
-    return CrawlResult(blueprint, records, gaps, run.report.notes, run.report.health)
-
-
-def _repaired(search: Search, failed: CrawlResult, known: list[Record]) -> CrawlResult:
-    """Repairs the wrapper, and accepts the repair only if a whole crawl with it passes verification."""
-    from pagelet.teaching.repair_site import repair_at_site
-
-    try:
-        repair = repair_at_site(failed.blueprint, known, search.settings)
-    except PageletError as error:
-        return _unrepaired(failed, f"The wrapper could not be repaired: {error}")
-    second = _crawl(search, repair.blueprint)
-    if second.records is None or second.health.needs_repair:
-        reason = second.reasons[0].text if second.reasons else ""
-        return _unrepaired(failed, f"A repair was tried, and did not hold: {reason}")
-    save = shlex.join(["pagelet", "history", search.name, "--wrapper", "-o", str(search.path or "wrapper.json")])
-    note = f"The site was redesigned. {repair.summary} Later runs use this repair. To use it elsewhere: {save}"
-    return replace(second, notes=[note, *second.notes], is_repaired=True)
-
-
-def _unrepaired(failed: CrawlResult, *notes: str) -> CrawlResult:
-    """The result without a repair. If any field failed verification, all records are dropped as possibly wrong."""
-    has_bad_fields = any(problem.field for problem in failed.health.problems)
-    return replace(failed, records=None if has_bad_fields else failed.records, notes=[*notes, *failed.notes])
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,11 @@ from collections.abc import Sequence
 from html import unescape
 from urllib.parse import urlsplit
 
+from pagelet.option_names import option
 from pagelet.page import Page
 from pagelet.page.byte_search import find
+from pagelet.web.errors import LoginError
+from pagelet.wrapper.catalog import Record
 
 _TARGET = re.compile(rb"""(?i)(?:href|action) *= *["']?([^"'\s>?#]+)""")
 _COMPARED_PAGES = 5
@@ -41,6 +44,29 @@ class GuestView:
         targets = (target for target in _targets(page) if self._name in target)
         urls = (page.absolute(unescape(target.decode(errors="replace"))) for target in targets)
         return any(url.rstrip("/") == self._login_url for url in urls)
+
+
+def check_still_logged_in(before: Page, earlier: Sequence[Record], page: Page, records: Sequence[Record]) -> None:
+    """Raises if a column that varied has one value or none, on a page whose menu has exchanged a link for another.
+
+    That is how cookies that have expired show, where there is no login form to know.
+    """
+    if len(records) < 2 or len(earlier) < 2:
+        return
+    for name in records[0]:
+        was, now = ({str(record.get(name)) for record in rows} for rows in (earlier, records))
+        if len(now) == 1 and not now & was and 2 * len(was) > len(earlier):
+            old, new = _menu(before), _menu(page)
+            if old - new and new - old:
+                reason = (
+                    f"the session seems to have ended: the menu has changed, and {name} is {now.pop()[:40]} throughout"
+                )
+                raise LoginError(page.name, reason, f"Log in again, and renew {option('cookies')}.")
+
+
+def _menu(page: Page) -> set[bytes]:
+    """The links that have no number, unlike those of records and pages."""
+    return {target for target in _targets(page) if not re.search(rb"\d", target)}
 
 
 def _targets(page: Page) -> set[bytes]:

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from pagelet.maintenance.verification.value_patterns import digest, digests
 from pagelet.page import Page
-from pagelet.page.text_lines import Line, TextAround, without, words_in
+from pagelet.page.text_lines import Line, TextAround, text_lines, without, words_in
 from pagelet.pagination.urls import parameters
 from pagelet.wrapper.extraction import PageResult
 from pagelet.wrapper.site_markers import SiteMarkers
@@ -46,6 +46,12 @@ def unknown_lines(lines: Iterable[Line], terms: Sequence[str], known: Collection
         and _digest_of(line, terms) not in known
         and _digest_of(line, ()) not in known
     ]
+
+
+def has_new_sentence(page: Page, others: Iterable[Page], terms: Sequence[str] = (), known: Iterable[str] = ()) -> bool:
+    """Whether the page has a sentence that the `others` lack, apart from the `terms` and the `known` digests."""
+    seen = set(known).union(*(line_digests(text_lines(other.data), ()) for other in others))
+    return any(len(words_in(line.text)) >= SENTENCE for line in unknown_lines(text_lines(page.data), terms, seen))
 
 
 def with_no_results_page(markers: SiteMarkers, text: TextAround, terms: Sequence[str]) -> SiteMarkers:

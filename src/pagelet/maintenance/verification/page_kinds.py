@@ -12,8 +12,7 @@ from msgspec.structs import replace
 from pagelet.maintenance.verification.fingerprint import frame_of, has_template, is_familiar, share_of
 from pagelet.maintenance.verification.health import Cause, Problem
 from pagelet.maintenance.verification.known_text import (
-    SENTENCE,
-    line_digests,
+    has_new_sentence,
     says_no_results,
     search_terms,
     unknown_lines,
@@ -24,7 +23,7 @@ from pagelet.maintenance.verification.value_context import after_label
 from pagelet.maintenance.verification.wrapper_page_types import PageType
 from pagelet.page import Page
 from pagelet.page.byte_search import find, rfind
-from pagelet.page.text_lines import TextAround, page_text, text_lines, words_in
+from pagelet.page.text_lines import TextAround, page_text
 from pagelet.pagination.totals import stated_total
 from pagelet.pagination.urls import same_list
 from pagelet.rules import Span
@@ -179,11 +178,7 @@ class PageClassifier:
     def _has_remark(self, page: Page, listed: Record, referrer: Page | None) -> bool:
         """Whether the page has a sentence that is neither the template's nor one of the record's values."""
         values = [value for value in listed.values() if isinstance(value, str)]
-        known = set(self.markers.static_text.split())
-        for other in filter(None, (self.latest, referrer)):
-            known |= line_digests(text_lines(other.data), ())
-        lines = unknown_lines(text_lines(page.data), values, known)
-        return any(len(words_in(line.text)) >= SENTENCE for line in lines)
+        return has_new_sentence(page, filter(None, (self.latest, referrer)), values, self.markers.static_text.split())
 
     def _lacks_usual_fields(self, page: Page, result: PageResult) -> bool:
         """Whether at least half of them have neither a value nor their label."""

@@ -20,6 +20,7 @@ from pagelet.web.crawling.repeated_records import PageKeys, RepeatFinder, shows_
 from pagelet.web.crawling.report import Evidence, EvidenceKind, Skip
 from pagelet.web.crawling.resume_journal import ResultPage
 from pagelet.web.errors import FetchError
+from pagelet.web.guest_view import check_still_logged_in
 from pagelet.web.session import Session, Start
 from pagelet.wrapper.catalog import Record
 
@@ -40,6 +41,7 @@ class ChainAuditor:
         self.can_resume = finder is None
         self._session, self._reader, self._start = session, reader, start
         self._finder = finder or RepeatFinder()
+        self._has_credentials = bool(session.entry.login or session.settings.cookies or session.settings.headers)
         self._is_reread = finder is not None
         self._phrase = reader.results.markers.total
         self._first: ExtractedPage | None = None
@@ -89,6 +91,8 @@ class ChainAuditor:
         records, count = extracted.records or [], self.count
         if self._start.is_standalone or not records:
             return range(old), extracted.gaps
+        if self._latest and self._has_credentials:
+            check_still_logged_in(self._latest[-1].page, self._latest_values, extracted.page, records)
         written = self._finder.add(PageKeys.of(extracted, self._reader.identifier), old)
         if not self._is_reread:
             count.duplicates += len(written) - old

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
+from pagelet.maintenance.verification.known_text import has_new_sentence
 from pagelet.page import Page, Request
 from pagelet.web.crawling.dupefilter import digest
 from pagelet.web.crawling.extract_and_verify import PageReader
@@ -94,10 +95,16 @@ class DetailFetcher:
         assert chain is not None
         extract = partial(self._reader.extractor.read, node=chain)
         pages = self._session.next_pages(chain.pager, page, lambda page: _lists_digest(extract(page)), in_detail=True)
+        before = page
         async for page in pages:
             page_result = self._reader.read(page, chain).page_result
             if not any(_lists(page_result).values()):
+                if has_new_sentence(page, [before]):
+                    raise FetchError(
+                        page.name, "Next led to a page that has no items and another text", "Run it again."
+                    )
                 return
+            before = page
             self._report.detail_pages += 1
             skipped += await self.follow(page_result.links, page.url)
             for name, value in page_result.values.items():

@@ -58,6 +58,8 @@ class Run:
         self.report = Report()
         self.blueprint = blueprint
         self.observer: RecordObserver | None = None  # For a caller that joins several runs.
+        # Finished records by the digest of what their result page shows. Their detail pages are not fetched again.
+        self.known_details: dict[int, Record] | None = None
         self._settings = settings
         self._queries = queries
         self._journal, self._resume = journal, resume
@@ -90,12 +92,12 @@ class Run:
                 ParallelScheduler(self.blueprint, session, report) if self._can_run_in_parallel(session) else None
             )
             starts, earlier = _starts(session, reader, parallel), journal if self._resume else None
-            scheduler = Scheduler(session, reader, details, earlier)
+            scheduler = Scheduler(session, reader, details, earlier, self.known_details)
             steps = parallel.steps(starts, scheduler, earlier) if parallel else scheduler.steps(starts)
             # The queue's size bounds memory, and is how far the chain may run ahead.
             queue: _Queue = asyncio.Queue(max(32, 4 * (self._settings.concurrency or 0)))
             stack.push_async_callback(_cancel, asyncio.create_task(_produce(queue, steps)))
-            collector = ResultCollector(report, dupefilter, journal)
+            collector = ResultCollector(report, dupefilter, journal, self.known_details)
             async for batch in await stack.enter_async_context(aclosing(_consume(queue, collector))):
                 if journal and (parallel or reader).is_withholding:
                     journal.discard()

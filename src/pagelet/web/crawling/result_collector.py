@@ -12,7 +12,10 @@ from pagelet.wrapper.catalog import Record
 
 
 class ResultCollector:
-    def __init__(self, report: Report, dupefilter: DupeFilter, journal: Journal | None) -> None:
+    def __init__(
+        self, report: Report, dupefilter: DupeFilter, journal: Journal | None, known_details: dict[int, Record] | None
+    ) -> None:
+        self._known_details = known_details
         self._first_error: FetchError | None = None
         self._report = report
         self._dupefilter = dupefilter
@@ -51,6 +54,9 @@ class ResultCollector:
                 if skipped:
                     incomplete.add(index)
                     self._add_skips(skipped)
+        if self._known_details is not None:
+            whole = batch.pending.keys() - incomplete
+            self._known_details.update({batch.pending[index].listing_digest: batch.records[index] for index in whole})
         if self._journal and not batch.is_resumed:
             digests = {index: pending.listing_digest for index, pending in batch.pending.items()}
             finished = [

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import aclosing
 from typing import NamedTuple
 
@@ -70,8 +70,16 @@ class ChainEnd(NamedTuple):
 
 
 class Scheduler:
-    def __init__(self, session: Session, reader: PageReader, details: DetailFetcher, journal: Journal | None) -> None:
-        """Pages that `journal` has are not fetched again."""
+    def __init__(
+        self,
+        session: Session,
+        reader: PageReader,
+        details: DetailFetcher,
+        journal: Journal | None,
+        known_details: Mapping[int, Record] | None = None,
+    ) -> None:
+        """Pages that `journal` has are not fetched again, nor are the detail pages of `known_details`."""
+        self._known_details = {} if known_details is None else known_details
         self._session = session
         self._reader = reader
         self._details = details
@@ -187,8 +195,8 @@ class Scheduler:
                 record.update(about)
                 continue
             listing_digest = digest((record, [link.url for link in links]))
-            if listing_digest in known:
-                record.update(known[listing_digest])
+            if finished := known.get(listing_digest) or self._known_details.get(listing_digest):
+                record.update(finished, **{name: value for name, value in about.items() if name != "_url"})
                 pending[index] = PendingDetails(listing_digest)
             else:
                 record.update(about, _url=next((link.url for link in links if link.into is record), result_page.url))

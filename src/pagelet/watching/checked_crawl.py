@@ -1,0 +1,97 @@
+"""Crawls a watched search: repairs its wrapper after a redesign, and looks again before any record counts as gone."""
+
+import shlex
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+
+from pagelet import web
+from pagelet.changes import Version
+from pagelet.changes.hw_diff import hw_diff
+from pagelet.errors import PageletError
+from pagelet.maintenance.verification.health import Health
+from pagelet.option_names import command
+from pagelet.page.urls import is_web
+from pagelet.repository import Gap
+from pagelet.watching.search import Search
+from pagelet.wrapper.catalog import Record
+from pagelet.wrapper.key_assignment import with_keys
+from pagelet.wrapper.output_schema import schema_of
+from pagelet.wrapper.storage import WrapperFile
+
+
+@dataclass(frozen=True)
+class CrawlResult:
+    blueprint: WrapperFile
+    records: Sequence[Record] | None  # None if it failed.
+    reasons: Sequence[Gap] = ()
+    notes: Sequence[str] = ()
+    health: Health = field(default_factory=Health)
+    is_repaired: bool = False
+    details: dict[int, Record] = field(default_factory=dict)  # As `Run.known_details`.
+
+
+def crawl_with_repair(search: Search, blueprint: WrapperFile, known: Callable[[], list[Record]]) -> CrawlResult:
+    """Crawls, and repairs the wrapper if it needs it. Never raises. `known` gives the earlier runs' records."""
+    try:
+        result = _crawl(search, blueprint, {})
+        if result.health.needs_repair:
+            result = _repaired(search, result, known()) if search.repairs else _unrepaired(result)
+        return _confirmed(search, result, known) if result.records is not None and not result.reasons else result
+    except Exception as error:  # noqa: BLE001 (a watcher runs unattended, so even a bug must become a notice)
+        return CrawlResult(
+            blueprint, None, [Gap(f"pagelet itself failed with {error!r}. {command('extract')} may show where.")]
+        )
+
+
+def _crawl(search: Search, blueprint: WrapperFile, details: dict[int, Record]) -> CrawlResult:
+    run = web.crawl(blueprint, settings=search.settings, queries=search.queries)
+    run.known_details = details
+    try:
+        records = list(run)
+    except PageletError as error:
+        return CrawlResult(blueprint, None, [Gap(str(error))], health=run.report.health)
+    gaps = [Gap(str(skip), skip.url, skip.kind) for skip in run.report.skipped]
+    return CrawlResult(blueprint, records, gaps, run.report.notes, run.report.health, details=details)
+
+
+def _confirmed(search: Search, first: CrawlResult, known: Callable[[], list[Record]]) -> CrawlResult:
+    """A record is gone only if a second reading of the result pages lacks it too."""
+    if not any(map(is_web, first.blueprint.entry.sources)) or not _missing(known(), first):
+        return first
+    second = _crawl(search, first.blueprint, first.details)
+    if second.records is None or second.reasons:
+        return replace(first, reasons=second.reasons)
+    return replace(first, records=[*second.records, *_missing(first.records or (), second)])
+
+
+def _missing(earlier: Sequence[Record], result: CrawlResult) -> list[Record]:
+    """The earlier records that the result lacks."""
+    shape = schema_of(result.blueprint.catalog).record
+    old, new = (
+        Version([with_keys(shape, record) for record in records]) for records in (earlier, result.records or ())
+    )
+    changes = hw_diff(old, new, check_names=False) if earlier else ()
+    return [earlier[change.position] for change in changes if change.change == "delete" and change.position is not None]
+
+
+def _repaired(search: Search, failed: CrawlResult, known: list[Record]) -> CrawlResult:
+    """Repairs the wrapper, and accepts the repair only if a whole crawl with it passes verification."""
+    from pagelet.teaching.repair_site import repair_at_site
+
+    try:
+        repair = repair_at_site(failed.blueprint, known, search.settings)
+    except PageletError as error:
+        return _unrepaired(failed, f"The wrapper could not be repaired: {error}")
+    second = _crawl(search, repair.blueprint, {})
+    if second.records is None or second.health.needs_repair:
+        reason = second.reasons[0].text if second.reasons else ""
+        return _unrepaired(failed, f"A repair was tried, and did not hold: {reason}")
+    save = shlex.join(["pagelet", "history", search.name, "--wrapper", "-o", str(search.path or "wrapper.json")])
+    note = f"The site was redesigned. {repair.summary} Later runs use this repair. To use it elsewhere: {save}"
+    return replace(second, notes=[note, *second.notes], is_repaired=True)
+
+
+def _unrepaired(failed: CrawlResult, *notes: str) -> CrawlResult:
+    """The result without a repair. If any field failed verification, all records are dropped as possibly wrong."""
+    has_bad_fields = any(problem.field for problem in failed.health.problems)
+    return replace(failed, records=None if has_bad_fields else failed.records, notes=[*notes, *failed.notes])
