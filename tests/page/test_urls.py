@@ -39,6 +39,8 @@ def test_a_links_query_is_in_the_pages_encoding(encoding, href, expected):
         ("..\\x\\y?q=\\", "http://a.test/x/y?q=\\"),
         ("\\\\b.test\\x", "http://b.test/x"),
         ("/a/../c/./d", "http://a.test/c/d"),
+        ("#", "http://a.test/d/e"),
+        ("mailto:?subject=a b%20c", "mailto:?subject=a b%20c"),
         ("?", "http://a.test/d/e?"),
         ("./x//y", "http://a.test/d/x//y"),
         ("../café crème?a=%2C", "http://a.test/café crème?a=%2C"),

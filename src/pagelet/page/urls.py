@@ -72,9 +72,11 @@ class BaseUrl:
         try:
             if not _SCHEME.match(self.url):  # A page with no URL: its links stay relative, which the standard lacks.
                 return urljoin(self.url, href)
-            url = join_url(self.url, href)
+            url = join_url(self.url, href).removesuffix("#")
         except ValueError:  # Not a valid URL, so it is returned unresolved.
             return href
+        if not url.startswith(("http:", "https:", "file:")) and _SCHEME.match(href):
+            return href  # Such as mailto: and javascript:, which are never requested.
         if "%" in url:
             written = self.url + href
             for char in set(_ESCAPED_BY_PARSER.findall(written)):

@@ -1,6 +1,7 @@
 """The HTTP client's cookies, and those that it is given from a cookies.txt file or the browser."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from http import cookiejar
 from os import PathLike
@@ -29,16 +30,15 @@ class CookieStore:
     """The standard library's jar, which returns a value as it was set. aiohttp's unquotes it."""
 
     def __init__(self) -> None:
-        host_only = cookiejar.DefaultCookiePolicy.DomainStrictNonDomain
-        self._jar = cookiejar.CookieJar(cookiejar.DefaultCookiePolicy(strict_domain=True, strict_ns_domain=host_only))
-        self._is_used = False
+        # A jar scans all its cookies for each request, and a browser's export has thousands. So each site has its own.
+        self._jars: defaultdict[str, cookiejar.CookieJar] = defaultdict(_new_jar)
 
     def add(self, cookies: Iterable[Cookie]) -> None:
         for name, value, domain, path, secure in cookies:
             if _UNSENDABLE.search(name + value):
                 continue
-            self._is_used, has_subdomains = True, domain.startswith(".")
-            self._jar.set_cookie(
+            has_subdomains = domain.startswith(".")
+            self._jars[_site(domain)].set_cookie(
                 cookiejar.Cookie(
                     version=0,
                     name=name or value,  # This is how the jar holds a cookie that has no name.
@@ -62,15 +62,16 @@ class CookieStore:
     def receive(self, set_cookie: Sequence[str], url: str) -> None:
         """Store the cookies of a response's Set-Cookie headers."""
         if lines := [line for line in set_cookie if not _UNSENDABLE.search(line)]:
-            self._is_used = True
+            request = _request(url)
             headers = SimpleNamespace(get_all=lambda name, default: lines if name == "Set-Cookie" else default)
-            self._jar.extract_cookies(cast(Any, SimpleNamespace(info=lambda: headers)), _request(url))
+            self._jars[_site(request.host)].extract_cookies(cast(Any, SimpleNamespace(info=lambda: headers)), request)
 
     def add_to(self, headers: Mapping[str, str], url: str) -> Mapping[str, str]:
         """The headers with the URL's cookies. Those replace the ones of the same name in a user's Cookie header."""
-        if not self._is_used:
+        if not self._jars:
             return headers
-        self._jar.add_cookie_header(request := _request(url))
+        request = _request(url)
+        self._jars[_site(request.host)].add_cookie_header(request)
         if not (stored := request.get_header("Cookie")):
             return headers
         names = {pair.partition("=")[0] for pair in stored.split("; ")}
@@ -78,6 +79,16 @@ class CookieStore:
         kept = [pair for pair in given if pair and pair.partition("=")[0] not in names]
         others = {name: value for name, value in headers.items() if name.lower() != "cookie"}
         return others | {"Cookie": "; ".join([*kept, stored])}
+
+
+def _new_jar() -> cookiejar.CookieJar:
+    host_only = cookiejar.DefaultCookiePolicy.DomainStrictNonDomain
+    return cookiejar.CookieJar(cookiejar.DefaultCookiePolicy(strict_domain=True, strict_ns_domain=host_only))
+
+
+def _site(host: str) -> str:
+    """The last two labels, which all the hosts that may share a cookie have in common."""
+    return ".".join(re.sub(r":\d+$", "", host).lower().strip(".").split(".")[-2:])
 
 
 def _request(url: str) -> Request:
