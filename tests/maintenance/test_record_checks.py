@@ -33,6 +33,11 @@ LAYOUTS = {
         "<table><tr><th>Ware</th><th>Місто</th><th>Preis</th></tr>{}</table>",
         '<tr class="z"><td>{name}</td><td>{town}</td><td>{price}</td></tr>',
     ),
+    "lines": ("<ol>{}</ol>", "<li><h4>{name}</h4><p>Ort: {town}</p><p>Preis: {price}</p></li>"),
+    "runs": (
+        "<dl>{}</dl>",
+        '<dt class="t">{name}</dt><dd class="ort">{town}</dd><dd class="preis">{price}</dd>',
+    ),
     "labels": (
         "<main>{}</main>",
         '<div class="z"><h2>{name}</h2><dl><dt>Місто</dt><dd>{town}</dd><dt>Ціна</dt><dd>{price}</dd></dl></div>',
@@ -102,6 +107,16 @@ def test_a_row_that_the_list_skips_is_a_gap(layout, pattern, replacement, row):
     assert [(skip.kind, ITEMS[row]["name"] in skip.reason) for skip in report.skipped] == [("block", True)]
 
 
+@pytest.mark.parametrize("row", [24, ROW, 31], ids=["first", "middle", "last"])
+@pytest.mark.parametrize(("layout", "name"), [("runs", '"t"'), ("table", '"z"')])
+def test_a_row_of_another_class_is_read_or_is_a_gap(layout, name, row):
+    with serving(site := Site(layout)) as server:
+        wrapper = taught(server)
+        site.edit_row = at([row], name, '"top"')
+        records, report = crawled(wrapper)
+    assert report.complete == (len(records) == 48)
+
+
 def with_lookalike(markup, number):
     row = LAYOUTS["cards"][1].format(n=900 + number, name=f"Gutschein {WORDS[number]}", town="Київ", price="5,00 €")
     return f'<div class="mehr">{row.replace("li", "div").replace("hit", "tipp")}</div>{markup}'
@@ -147,6 +162,7 @@ CELL = r"(<td>[^<]*</td>)"
         ("table", CELL * 3, r"\1<td>Neu</td>\2\3"),
         ("table", CELL * 3, r"\1\3"),
         ("labels", "Ціна", "Вартість"),
+        ("lines", "Preis", "Kosten"),
         ("labels", r"<dd>(.*?)</dd>(.*)<dd>(.*?)</dd>", r"<dd>\3</dd>\2<dd>\1</dd>"),
     ],
 )
@@ -177,6 +193,7 @@ def test_columns_of_words_that_change_places_with_their_headings_are_not_misread
         (DETAIL, r"<td>(QX.*?)</td>", r"<td>Neu</td><td>\1</td>"),
         ('<h1>{name}</h1><p>Nummer: <b class="nr">{code}</b></p><p>Ab Lager</p>', '"nr"', '"sku"'),
         ('<h1>{name}</h1><div><span class="nr">{code}</span></div><p>Ab Lager</p>', '"nr"', '"sku"'),
+        ("<h1>{name}</h1><ul><li><b>Nummer:</b> {code}</li><li><b>Ort:</b> {town}</li></ul>", "Nummer", "Kennung"),
         ("<h1>{name}</h1><p>Nummer: {code}</p><p>Ab Lager</p>", "Nummer", "Kennung"),
     ],
 )
@@ -201,6 +218,7 @@ def test_one_detail_page_that_differs_is_read_or_is_a_gap(detail, pattern, repla
         ("table", r"[\d,]+ €", ""),
         ("table", "^", '<tr><th colspan="3">Laubholz</th></tr>'),
         ("labels", r"<dt>Ціна</dt><dd>.*?</dd>", ""),
+        ("lines", r"<p>Preis.*</p>", ""),
         ("labels", r"<dt>Місто</dt><dd>.*?</dd>", ""),
     ],
 )

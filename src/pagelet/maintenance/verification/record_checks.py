@@ -9,9 +9,9 @@ from typing import Any, Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from pagelet.maintenance.verification.expected_field import ExpectedField
-from pagelet.maintenance.verification.misplaced_values import Fault, PageInspection
-from pagelet.maintenance.verification.missed_records import MAX_REMEMBERED, MissedRecordFinder, rejected_texts
+from pagelet.maintenance.verification.records.expected_field import ExpectedField
+from pagelet.maintenance.verification.records.misplaced_values import Fault, PageInspection
+from pagelet.maintenance.verification.records.missed_records import MAX_REMEMBERED, MissedRecordFinder, rejected_texts
 from pagelet.maintenance.verification.value_context import ContextReader, skeleton_of
 from pagelet.maintenance.verification.wrapper_page_types import PageType, page_types
 from pagelet.option_names import command

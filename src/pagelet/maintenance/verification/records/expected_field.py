@@ -28,6 +28,8 @@ class ExpectedField:
         self.all_labels = {one.label for one in page_profile.fields.values() if one.label}
         self.other_labels = self.all_labels - {profile.label}
         self.tags = {holder.partition(".")[0].encode() for holder in profile.holders}
+        # It has no element of its own, as in `<p>Price: $5</p>`.
+        self.follows_inline_label = not any(tag[:1].isalpha() for tag in self.tags)
         self.classes = {name for holder in profile.holders for name in classes_of(holder)}
         self.own_classes = self.classes - {
             name for other in others for holder in other.holders for name in classes_of(holder)
@@ -66,10 +68,12 @@ class ExpectedField:
 
     @cached_property
     def lead_pattern(self) -> re.Pattern[bytes]:
-        """Its group is a tag that follows the field's usual ones, and is like the field's own."""
+        """Matches the tags that usually precede the field. Its group is where the field's tag or label begins."""
         inline = rb"[^<]*+(?:</?(?:%b)\b[^<]*+)*?" % b"|".join(sorted(INLINE_TAGS))
         lead = max(self.profile.leads, key=self.profile.leads.__getitem__, default="") or "body"
         first, *rest = (rb"<%b\b" % re.escape(name.encode()) for name in lead.split())
+        if self.follows_inline_label:
+            return re.compile(b"%b(?=%b[^<>]*+(>))" % (first, inline.join([b"", *rest])))
         own = [rb"<%b\b" % re.escape(tag) for tag in sorted(self.tags)]
         own += [b"<[^<>]*?" + re.escape(name.encode()) for name in sorted(self.own_classes)]
         return re.compile(b"%b(?=%b(%b))" % (first, inline.join([b"", *rest, b""]), b"|".join(own) or b"<"))

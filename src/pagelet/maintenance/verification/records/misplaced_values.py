@@ -9,9 +9,10 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from pagelet.maintenance.verification.expected_field import ExpectedField
+from pagelet.maintenance.verification.records.expected_field import ExpectedField
 from pagelet.maintenance.verification.value_context import (
     CELL,
+    INLINE_TAGS,
     ContextReader,
     ValueContext,
     label_form,
@@ -31,6 +32,7 @@ MAX_CANDIDATES = 40
 _TEXT = re.compile(rb"(?:^|(?<=>)) *+([^<>]++)(?=<|$)")
 _START_TAG = re.compile(rb"<([a-z][a-z0-9-]*+)[^<>]*+>")
 _INLINE_LABEL = re.compile(r"[^\d:：]{1,40}[:：] ?(.+)")
+_LINE = re.compile(rb"(?:[^<]++|</?(?:%b|label)\b[^<>]*+>){1,8}+" % b"|".join(sorted(INLINE_TAGS - {b"br"})))
 _LINK = re.compile(rb"<(?:a|img) ")
 _NEXT_TEXT = re.compile(rb"[^<>\"]{0,80}+(?=<)(?><[^<>]*+>| |&nbsp;|:)++([^<]++)")
 
@@ -91,6 +93,8 @@ class PageInspection:
 
     def _lost(self, field: ExpectedField, parent: Span) -> PlacedValue | None:
         """The unclaimed text that is the field's value, if the record has one."""
+        if field.follows_inline_label and not parent.start and (relabelled := self._relabelled_inline(field, parent)):
+            return relabelled
         is_value = self._is_value_in_item if parent.start else self._is_value_on_page
         for stray in self._candidates(field, parent, elements=True):
             label, context = field.profile.label, stray.context
@@ -106,6 +110,21 @@ class PageInspection:
                     return stray
             elif is_value(field, stray):
                 return stray
+        return None
+
+    def _relabelled_inline(self, field: ExpectedField, parent: Span) -> PlacedValue | None:
+        """A distinct value behind another label, in the place of a field that every page had."""
+        page, label = self._page, field.profile.label
+        if field.profile.filled < field.profile.seen or not label or any(_after_label(page, label)):
+            return None
+        for lead in islice(field.lead_pattern.finditer(page.folded), MAX_CANDIDATES):
+            if not (line := _LINE.match(page.folded, lead.end(1))):
+                continue
+            span, inline = Span(-1, *line.span()), _INLINE_LABEL.match(markup_text(page.data[slice(*line.span())]))
+            if inline and field.is_distinct(inline[1]):
+                stray = PlacedValue(inline[1], span, self._contexts.context_of(parent, span, span))
+                if not self._is_claimed(stray, parent):
+                    return stray
         return None
 
     def _is_value_in_item(self, field: ExpectedField, stray: PlacedValue) -> bool:
@@ -179,6 +198,8 @@ class PageInspection:
                 return f"which is like a value of {other.node.name}"
         if field.is_foreign(text) and context.container not in profile.holders and context.lead not in profile.leads:
             return "which has neither its place nor its pattern"
+        if field.is_foreign(text) and context.container == "td" and self._has_odd_cell_count(parent):
+            return "in a row with more or fewer cells than the others"
         if parent.start and not field.is_wordy:
             strays = [stray for stray in self._candidates(field, parent) if not _overlap(stray.span, value.span)]
             most = max(map(len, self._rivals(field)), default=None)
@@ -212,13 +233,22 @@ class PageInspection:
 
     def _is_shifted(self, field: ExpectedField, parent: Span) -> bool:
         """Whether the row in which this field was misread has more or fewer cells than its table should have."""
-        context, folded = self._values(parent)[field].context, self._page.folded
+        context = self._values(parent)[field].context
         if not parent.start or context.container != "td":
             return False
-        cells = [len(CELL.findall(folded, span.start, span.end)) for span in (parent, *spread(self._spans, PEERS))]
-        if context.headings:
-            return cells[0] != len(context.headings) or cells[0] != max(cells, key=cells.count)
-        return cells[0] != max(cells, key=cells.count) or not self._rivals(field)
+        if self._has_odd_cell_count(parent):
+            return True
+        return self._cells(parent) != len(context.headings) if context.headings else not self._rivals(field)
+
+    def _has_odd_cell_count(self, parent: Span) -> bool:
+        """Whether the row differs from most rows, with no spanning cell to make up for it."""
+        if not parent.start or self._page.folded.find(b"span=", parent.start, parent.end) >= 0:
+            return False
+        cells = [self._cells(span) for span in spread(self._spans, PEERS)]
+        return self._cells(parent) != max(cells, key=cells.count)
+
+    def _cells(self, parent: Span) -> int:
+        return len(CELL.findall(self._page.folded, parent.start, parent.end))
 
     def _is_only_positional(self, field: ExpectedField, value: PlacedValue, parent: Span) -> bool:
         """Whether nothing but its position, after the row's first cell, shows that the value is the field's."""
@@ -290,7 +320,9 @@ class PageInspection:
         if parent.start:
             tags = list(_START_TAG.finditer(page.folded, parent.start, parent.end))
         else:
-            leads = field.lead_pattern.finditer(page.folded) if field.is_usual else ()
+            leads = (
+                field.lead_pattern.finditer(page.folded) if field.is_usual and not field.follows_inline_label else ()
+            )
             tags = [tag for found in leads if (tag := _START_TAG.match(page.folded, found.start(1)))]
         alike = (
             tag for tag in tags if tag[1] in field.tags or any(name.encode() in tag[0] for name in field.own_classes)
@@ -312,7 +344,9 @@ class PageInspection:
         else:
             places = list(_after_label(page, field.profile.label)) if field.profile.label else []
         for start, end in places:
-            yield plain_text(page.data[start:end]), Span(-1, start, end)
+            text = plain_text(page.data[start:end])
+            inline = _INLINE_LABEL.match(text) if field.follows_inline_label else None
+            yield inline[1] if inline else text, Span(-1, start, end)
 
 
 def _after_label(page: Page, label: str) -> Iterator[tuple[int, int]]:

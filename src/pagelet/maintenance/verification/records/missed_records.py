@@ -26,9 +26,10 @@ from pagelet.wrapper.trace_spans import CompiledNode, trace_item
 SAMPLE = 12  # The records of a page that a block is compared with.
 USUAL = 0.8  # A trait is usual if this share of them has it.
 LEAST_RECALL = 0.75  # The share of the records' usual traits that a block must have.
-LEAST_PRECISION = 0.6  # The share of a block's traits that some record must have.
+LEAST_PRECISION = 0.5  # The share of a block's traits that some record must have.
 SAME = 0.9  # With this share of their traits in common, a block and one record are alike whatever is usual.
 MARKERS = 3  # How many fragments of the records' markup are searched for outside them.
+PATTERNS_IN_PROSE = 3  # A column of words and numbers with more patterns than this is free text.
 MAX_WRAPPERS = 4
 NEARBY = 600  # Bytes before the first record and after the last.
 MAX_REMEMBERED = 10_000
@@ -80,6 +81,12 @@ class MissedRecordFinder:
             if between.count(b"<") > 1:
                 depth = max(depth, min(between.count(b"</"), MAX_WRAPPERS))
                 yield skeleton_of(between), between
+        if spans[0].tag < 0 and (opener := _TAG_NAME.match(folded, start)):
+            # A record that runs up to the next one takes in a skipped one, and then has its first tag more often.
+            times = [folded.count(opener[0], span.start, span.end) for span in spans]
+            least = min(times)
+            for span in (span for span, found in zip(spans, times, strict=True) if found >= 2 * least):
+                yield skeleton_of(folded[span.start : span.end]), None
         before = _TAG_NAME.findall(folded, max(0, start - NEARBY), start)[-depth - 5 :]
         if any(name.startswith(b"</") for name in before[-depth:]):
             yield ("before", *before), folded[max(0, start - reach) : start]
@@ -123,13 +130,15 @@ class RecordModel:
         """The outermost blocks outside the records that are built like them and hold values like theirs."""
         taken = bytearray(len(self._page.data) + 1)
         for record in self._spans:
-            taken[record.opening : record.end] = b"\1" * (record.end - record.opening)
+            top = self._top_nodes(record) if record.tag < 0 else []
+            end = top[self._width].tag if len(top) >= 2 * self._width > 0 else record.end
+            taken[record.opening : end] = b"\1" * (end - record.opening)
         names, least, most = {root.name for root in self._roots}, min(self._sizes), max(self._sizes)
         for node in self._outline.nodes if self._roots else ():
             span = self._block_at(node) if self._spans[0].tag >= 0 or node.name in names else None
             if span is None or taken.find(1, node.tag, span.end) >= 0:
                 continue
-            if not least / 2 <= len(self._outline.nodes_in(span.start, span.end)) <= 1.5 * most + 3:
+            if not least / 2 <= len(self._outline.nodes_in(span.start, span.end)) <= 2 * most + 5:
                 continue
             if self._is_built_alike(node, span) and self._has_record_values(node, span):
                 taken[node.tag : span.end] = b"\1" * (span.end - node.tag)
@@ -199,7 +208,8 @@ class RecordModel:
             kinds = {_kind(value, field.is_link) for value in column}
             candidates = [read[field]] if is_read and field in read else urls if field.is_link else texts
             is_varied = field.is_link and len(kinds) > 1
-            kinds |= {"mixed"} if "words" in kinds else set()
+            is_prose = "words" in kinds or ("mixed" in kinds and len(set(map(pattern_of, column))) > PATTERNS_IN_PROSE)
+            kinds |= {"words", "mixed"} if is_prose else set()
             fits = any(is_varied or _kind(value, field.is_link) in kinds for value in candidates)
             fitting += fits
             has_evidence += fits and "words" not in kinds and not is_varied
