@@ -12,6 +12,7 @@ from pagelet.learning.examples import Example, Mark
 from pagelet.learning.occurrences import occurrences
 from pagelet.learning.parent_spans import Occurrence, Parent
 from pagelet.option_names import option
+from pagelet.page.masked_email import PLACEHOLDER
 from pagelet.page.text import squeeze
 from pagelet.wrapper.numbers import ascii_digits
 
@@ -48,7 +49,8 @@ def spelling(parent: Parent, mark: Mark) -> Mark | None:
     if found := occurrences(parent, mark):
         return _with_decimal_mark(parent, mark, found)
     with_point = re.sub(r"(?<=\d),(?=\d\d(?!\d))", ".", mark.text) if parent.outline.decimal_marks else None
-    for text in (_find_normalised(parent, mark.text), _find_number(parent, mark.text), with_point):
+    spellings = _find_normalised(parent, mark.text), _find_number(parent, mark.text), with_point
+    for text in (*spellings, *_with_masked_text(parent, mark.text)):
         if text and occurrences(parent, replace(mark, text=text)):
             return replace(mark, text=text)
     return None
@@ -62,6 +64,12 @@ def _with_decimal_mark(parent: Parent, mark: Mark, found: list[Occurrence]) -> M
                 text = re.sub(rf"(?<=\d)\s*(?={run.text[:2]}(?!\d))", point, mark.text, count=1)
                 return replace(mark, text=text) if occurrences(parent, replace(mark, text=text)) else mark
     return mark
+
+
+def _with_masked_text(parent: Parent, value: str) -> list[str]:
+    """A value that was read without scripts has a placeholder for each masked e-mail address."""
+    before, *after = PLACEHOLDER.split(value, maxsplit=1)
+    return [before + run.text + rest for rest in after for run in parent.runs if run.parent.get("data-cfemail")]
 
 
 def _normalise(character: str) -> str:

@@ -107,7 +107,7 @@ def without_additions(rule: Rule, column: ValuesByParent, evaluator: Evaluator) 
         if cut[-1].verb == "SkipTo":  # It fails where its landmark is absent, so the uncut rule stays behind it.
             trial += rules
         shorter = evaluator.first_of(trial, repeated=False)
-        if len(trial) <= 2 and _restores_the_pattern(column, shorter):
+        if len(trial) <= 2 and (_restores_the_pattern(column, shorter) or _removes_boilerplate(column, shorter)):
             rules, column = trial, shorter
     return rules
 
@@ -134,11 +134,24 @@ def _cuts(column: ValuesByParent, evaluator: Evaluator) -> Iterator[Rule]:
                 yield (Step("StopAt", landmark),)
             elif node.children and (is_rigid or node.name not in EMPHASIS | {"a"}):
                 yield (Step("Without", landmark),)
-    for _, hit in odd if is_rigid else ():
-        if separator := _SEPARATOR.search(hit.value):
+    for parent, hit in found:
+        if (separator := _SEPARATOR.search(hit.value)) and (is_rigid or _ends_in_a_link(parent, hit)):
             yield TEXT, Step("StopAt", (Words(separator[0]),))
+    for _, hit in odd if is_rigid else ():
         if label := _LABELLED.match(hit.value):
             yield TEXT, Step("SkipTo", (Words(label[0], leading=True),))
+
+
+def _ends_in_a_link(parent: Parent, hit: Hit) -> bool:
+    runs = parent.outline.runs_in(hit.span.start, hit.span.end)
+    return len(runs) > 1 and runs[-1].parent.name == "a" and bool(_SEPARATOR.fullmatch(runs[-2].text[-1]))
+
+
+def _removes_boilerplate(column: ValuesByParent, shorter: ValuesByParent) -> bool:
+    """Whether all that is cut off is one text, such as `| Map`."""
+    pairs = [(old[0].value, new[0].value if new else "") for old, new in zip(column, shorter, strict=True) if old]
+    removed = [old.removeprefix(new) for old, new in pairs if old != new]
+    return len(removed) > 1 and len(set(removed)) == 1 and bool(_SEPARATOR.match(removed[0].lstrip()))
 
 
 def _restores_the_pattern(column: ValuesByParent, shorter: ValuesByParent) -> bool:

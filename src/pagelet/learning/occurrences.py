@@ -10,11 +10,14 @@ from pagelet.learning.embedded_values import embedded_readings
 from pagelet.learning.examples import Mark
 from pagelet.learning.parent_spans import Occurrence, Parent
 from pagelet.page.element_tree import TextNode, common_ancestor
+from pagelet.page.semantics import LONGEST_LABEL
 from pagelet.page.text import squeeze
 from pagelet.page.urls import embedded_urls, script_url
 from pagelet.rules import Step
 
 _URL_ATTRIBUTE = re.compile(r"href|src|action|poster|data-.*(src|href|url|original|link|image|lazy)")
+_LAYOUT_ATTRIBUTES = frozenset({"class", "width", "height", "size", "border", "colspan", "rowspan", "tabindex"})
+_LABEL_AT_END = re.compile(r"[^\W\d_]+(?:[ .'’/-]+[^\W\d_]+){0,3}\.? ?[:：]$")
 MAX_OCCURRENCES = 5000
 _ESCAPED_OR_RELATIVE = re.compile(rb"""%|&#|=\s*["']?[?#.]""")
 _LATIN_LETTER = re.compile(r"[^\W\d_\u0e00-\u0eff\u2e80-\ud7ff]")  # Of any script that puts spaces between words.
@@ -69,7 +72,9 @@ def _in_squeezed(parent: Parent, value: str, text: str, offsets: list[int]) -> I
         marks = parent.outline.decimal_marks if text is parent.outline.displayed[0] else {}
         if all(_between_words(marks.get(run.index, "") + run.text, n) for run, n in ((first, lead), (last, tail))):
             partial = lead > 0 or stop < offsets[last.index + 1]
-            yield Occurrence(common_ancestor(first.parent, last.parent), (first, last), partial=partial)
+            label = _LABEL_AT_END.search(first.text[: unsqueezed(first.text, lead)][-LONGEST_LABEL:])
+            node = common_ancestor(first.parent, last.parent)
+            yield Occurrence(node, (first, last), partial=partial, label=label[0] if label else "")
         at += 1
 
 
@@ -97,7 +102,7 @@ def _in_attributes(parent: Parent, value: str) -> Iterator[Occurrence]:
         if keyword not in tag and not _ESCAPED_OR_RELATIVE.search(tag):
             continue
         for name, source in node.attributes.items():
-            if name == "class" or not source:
+            if name in _LAYOUT_ATTRIBUTES or not source:
                 continue
             reading = (Step("Attribute", argument=name),)
             text = node.get(name) if "&" in source else source

@@ -17,6 +17,7 @@ class Occurrence:
     runs: tuple[TextNode, TextNode] | None = None  # Its first and last text node, if it is visible text.
     reading: Rule = ()  # Otherwise, the steps that read it from the element.
     partial: bool = False  # Its text node or attribute has other text too.
+    label: str = ""  # The label that directly precedes it in its text node, such as `Colour:`.
 
     @property
     def start(self) -> int:

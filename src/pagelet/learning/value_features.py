@@ -321,6 +321,10 @@ def _has_like_label(parent: Parent, label: str) -> bool:
     return any(text[:3] == label[:3] and stem_of(text) == stem_of(label) for text in parent.texts)
 
 
+def _is_truncated(value: str) -> bool:
+    return "…" in value[-15:] or "..." in value[-15:]
+
+
 def _separates(value: str) -> bool:
     return any(mark in value for mark in (", ", " / ", " | ", "、"))
 
@@ -347,6 +351,7 @@ def _differences(found: ValueFeatures, examples: ExampleFeatures) -> dict[str, f
         "other_type": all(
             bool(found.digits) != bool(example.digits) and len(example.value) < SHORT for example in examples
         ),
+        "truncated": _is_truncated(found.value) and not any(_is_truncated(example.value) for example in examples),
         "new_parts": bool(found.parts.difference(*(example.parts for example in examples))),
         "more_runs": len(found.runs) > max(len(example.runs) for example in examples),
         "same_value": any(found.value == example.value for example in examples),

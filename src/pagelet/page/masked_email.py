@@ -8,6 +8,7 @@ from html import escape
 
 from pagelet.page.byte_search import find
 
+PLACEHOLDER = re.compile(r"\[email\sprotected]")
 _CODE = rb"((?:[0-9a-fA-F]{2}){2,400})"
 _TEXT = re.compile(rb"(data-cfemail=[\"']?" + _CODE + rb"[^<>]{0,400}>)[^<]*+")
 _HREF = re.compile(rb"(href=[\"'])[^\"'<> ]{0,200}/cdn-cgi/l/email-protection#" + _CODE)

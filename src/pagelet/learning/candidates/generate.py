@@ -97,7 +97,11 @@ def _occurrence_sequences(refiner: Refiner, marks: Sequence[Mark]) -> list[list[
 
 
 def _share_of_other_text(occurrence: Occurrence) -> float:
-    return min(1.0, len(occurrence.runs[0].text) / 100) if occurrence.runs and occurrence.partial else 0.0
+    return (
+        min(1.0, len(occurrence.runs[0].text) / 100)
+        if occurrence.runs and occurrence.partial and not occurrence.label
+        else 0.0
+    )
 
 
 def _reading_signals(refiner: Refiner, start_rule: StartRule, reading: Rule, sequence: list[Occurrence]) -> Signals:

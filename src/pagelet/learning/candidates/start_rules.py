@@ -106,7 +106,7 @@ class Refiner:
     def landmarks(self, node: ElementNode) -> list[LandmarkCandidate]:
         if node not in self._landmarks:
             self._landmarks[node] = sorted(
-                map(self._named, tag_landmarks(node)), key=lambda candidate: -weigh(candidate.signals)
+                map(self.named, tag_landmarks(node)), key=lambda candidate: -weigh(candidate.signals)
             )
         return self._landmarks[node]
 
@@ -132,13 +132,14 @@ class Refiner:
             mark.text in run.text for _, mark in self.parent.example.marks() if len(mark.text) * 2 > len(run.text)
         )
         landmarks = label_landmarks(self.parent.page, run)
-        return [self._named(candidate) for candidate in landmarks if not is_data or "part_of_run" in candidate.signals]
+        return [self.named(candidate) for candidate in landmarks if not is_data or "part_of_run" in candidate.signals]
 
-    def _named(self, candidate: LandmarkCandidate) -> LandmarkCandidate:
+    def named(self, candidate: LandmarkCandidate) -> LandmarkCandidate:
         token = candidate.landmark[0]
         text = token.text if isinstance(token, Words) else token.value if isinstance(token, StartTag) else ""
         named = self.names_the_field(text) and not {"address_prefix", "numbered_value"} & set(candidate.signals)
-        return LandmarkCandidate(candidate.landmark, (*candidate.signals, "names_the_field")) if named else candidate
+        more = ("names_the_field", *["label_names_the_field"] * isinstance(token, Words))
+        return LandmarkCandidate(candidate.landmark, candidate.signals + more) if named else candidate
 
     def names_the_field(self, text: str) -> bool:
         return any(stem in text.lower() for stem in self._stems)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import product
 
-from pagelet.learning.candidates.landmarks import tags_between
+from pagelet.learning.candidates.landmarks import LandmarkCandidate, tags_between
 from pagelet.learning.candidates.start_rules import (
     LONGEST_LANDMARK,
     MAX_SKIPS,
@@ -16,7 +16,6 @@ from pagelet.learning.parent_spans import Occurrence
 from pagelet.learning.weights import Signals
 from pagelet.page import tags
 from pagelet.page.element_tree import ElementNode, TextNode
-from pagelet.page.semantics import ends_with_colon
 from pagelet.rules import EndTag, Landmark, Rule, Span, StartTag, Step, Wildcard, Words
 from pagelet.rules.matcher import landmark_offsets
 
@@ -59,7 +58,7 @@ def regions(
         runs = refiner.parent.outline.run_range(*found[0][1:]) if found else range(0)
         return runs == range(first.index, last.index + 1) if exactly else first.index in runs and last.index in runs
 
-    starts = list(_starts(refiner, node, span, before, first))
+    starts = [*_starts(refiner, node, span, before, first), *_after_own_label(refiner, value)]
     stops = list(_stops(refiner, node, span, after, first, last))
     refinements = [
         Refinement(start.steps + stop.steps, start.signals + stop.signals + outer)
@@ -71,7 +70,7 @@ def regions(
         for start_rule, refinement in product(start_rules, refinements)
         if refinement.steps or before or after
     ]
-    for lead, stop in product(_from_anchor(refiner, node, first), stops):
+    for lead, stop in product(_from_anchor(refiner, node, value), stops):
         extensions.append((refiner.origin, Refinement(lead.steps + stop.steps, lead.signals + stop.signals + outer)))
     yield from ((start_rule, ()) for start_rule in refiner.best(extensions))
     for start_rule, opening in _without(refiner, node, start_rules, before + after):
@@ -100,8 +99,6 @@ def _starts(
     refiner: Refiner, node: ElementNode, span: Span, before: list[TextNode], first: TextNode
 ) -> Iterator[Refinement]:
     yield from _leave_to_text_rules(before)
-    if before:
-        yield from _after_leading_label(refiner, first)
     index = _child_of(node, first)
     if not before or not index or not isinstance(sibling := node.children[index - 1], ElementNode):
         return
@@ -117,12 +114,13 @@ def _starts(
             yield Refinement((Step("SkipTo", label),), (*signals, "start_after_label"))
 
 
-def _after_leading_label(refiner: Refiner, run: TextNode) -> Iterator[Refinement]:
-    """For a run such as `Colour: red`."""
-    for label, signals in refiner.labels(run):
-        if len(label) == 1 and isinstance(label[0], Words) and label[0].leading and ends_with_colon(label[0].text):
-            marked = ("marked_label" if name == "part_of_run" else name for name in signals)
-            yield Refinement((Step("SkipTo", label),), (*marked, "start_after_label"))
+def _after_own_label(refiner: Refiner, value: Occurrence) -> Iterator[Refinement]:
+    """For a value in a run such as `Colour: red`. Earlier words may be another value's, so the last is tried alone."""
+    assert value.runs
+    for text in dict.fromkeys((value.label, value.label[value.label[:-2].rfind(" ") + 1 :])) if value.label else ():
+        words = Words(text, leading=value.runs[0].text.startswith(text))
+        label, signals = refiner.named(LandmarkCandidate((words,), ("label", "marked_label", "start_after_label")))
+        yield Refinement((Step("SkipTo", label),), signals + ("part_of_run",) * (not words.leading))
 
 
 def _stops(
@@ -147,12 +145,13 @@ def _stops(
         yield Refinement((Step("StopAt", label),), (*signals, "stop_at_label"))
 
 
-def _from_anchor(refiner: Refiner, node: ElementNode, first: TextNode) -> Iterator[Refinement]:
+def _from_anchor(refiner: Refiner, node: ElementNode, value: Occurrence) -> Iterator[Refinement]:
     """Refinements that start at a label or icon in the same element, and run to that element's end."""
-    child = node.children[_child_of(node, first)]
+    assert value.runs
+    child = node.children[_child_of(node, first := value.runs[0])]
     at = child.tag if isinstance(child, ElementNode) else child.start
     rest = (Step("Inside", argument=node.name),) if node is not refiner.parent.node else ()
-    for steps, signals in _after_leading_label(refiner, first) if child is first else ():
+    for steps, signals in _after_own_label(refiner, value) if child is first else ():
         yield Refinement((*steps, *rest), signals)
     for anchor, end, signals in refiner.anchors_before(at):
         between = tags_between(refiner.parent.page, end, at)
