@@ -12,7 +12,7 @@ from pagelet.learning.examples import Example, Mark
 from pagelet.learning.occurrences import occurrences
 from pagelet.learning.parent_spans import Occurrence, Parent
 from pagelet.option_names import option
-from pagelet.page.masked_email import PLACEHOLDER
+from pagelet.page.displayed import EMAIL_PLACEHOLDER
 from pagelet.page.text import squeeze
 from pagelet.wrapper.numbers import ascii_digits
 
@@ -68,7 +68,7 @@ def _with_decimal_mark(parent: Parent, mark: Mark, found: list[Occurrence]) -> M
 
 def _with_masked_text(parent: Parent, value: str) -> list[str]:
     """A value that was read without scripts has a placeholder for each masked e-mail address."""
-    before, *after = PLACEHOLDER.split(value, maxsplit=1)
+    before, *after = EMAIL_PLACEHOLDER.split(value, maxsplit=1)
     return [before + run.text + rest for rest in after for run in parent.runs if run.parent.get("data-cfemail")]
 
 

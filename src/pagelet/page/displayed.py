@@ -1,10 +1,10 @@
-"""Where the text that a browser displays differs from the text in the source: hidden elements and raised cents."""
+"""Where the text that a browser displays differs from the source: hidden elements, raised cents, masked e-mail."""
 
 import re
 import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
-from html import unescape
+from html import escape, unescape
 
 from pagelet.page import tags
 from pagelet.page.byte_search import find, translate
@@ -16,6 +16,10 @@ _RAISED = re.compile(
     rb"""<(?:sup(?: [^<>]*+)?|\w+ [^<>]*?class=["']?[^<>="']*?(?:cents|decimal|fraction)[^<>]*+)> *+(?=\d\d(?!\d))"""
 )
 _WHOLE_PART = re.compile(rb"(?<![\d.,])(\d+|\d{1,3}(?:([.,])\d{3})+)((?: |</\w+>)*+)\Z")
+_CODE = rb"((?:[0-9a-fA-F]{2}){2,400})"
+_MASKED_TEXT = re.compile(rb"(data-cfemail=[\"']?" + _CODE + rb"[^<>]{0,400}>)[^<]*+")
+_MASKED_HREF = re.compile(rb"/cdn-cgi/l/email-protection#(?<=[\"'].{28})" + _CODE)
+EMAIL_PLACEHOLDER = re.compile(r"\[email\sprotected]")
 _NEAR = 120  # Bytes around raised digits in which to look for the whole part and a currency sign.
 
 
@@ -90,3 +94,20 @@ def raised_cents(folded: bytes) -> Iterator[tuple[int, int, bytes]]:
 
 def _has_currency_sign(source: bytes) -> bool:
     return any(unicodedata.category(character) == "Sc" for character in unescape(source.decode(errors="replace")))
+
+
+def unmasked(data: bytes) -> bytes:
+    """Restores the e-mail addresses that Cloudflare masks, as its script does in a browser."""
+    if find(data, b"data-cf") < 0:  # It is on each masked text, and on the script.
+        return data
+    if find(data, b"data-cfemail") >= 0:
+        data = _MASKED_TEXT.sub(lambda found: found[1] + _decoded(found[2]), data)
+    if find(data, b"email-protection#") >= 0:
+        data = _MASKED_HREF.sub(lambda found: b"mailto:" + _decoded(found[1]), data)
+    return data
+
+
+def _decoded(code: bytes) -> bytes:
+    """The code is hexadecimal: a key byte, then each byte of the text XOR the key."""
+    key, *masked = bytes.fromhex(code.decode())
+    return escape(bytes(byte ^ key for byte in masked).decode(errors="replace")).encode()

@@ -8,8 +8,8 @@ from frostwork.encoding import decode, detect_encoding
 from pagelet.errors import PageError
 from pagelet.page import tags
 from pagelet.page.byte_search import find, translate
+from pagelet.page.displayed import unmasked
 from pagelet.page.markup_context import MarkupContext
-from pagelet.page.masked_email import unmasked
 from pagelet.page.text import attribute_text
 from pagelet.page.urls import BaseUrl
 
