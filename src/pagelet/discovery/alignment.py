@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pagelet.discovery.labels import LabelIndex
 from pagelet.discovery.visible_tree import TEXT, VisibleNode
-from pagelet.learning.value_features import overlap, shape_of
+from pagelet.page.features import overlap, shape_of
 
 MAX_CHILDREN = 120  # Of one element. The time to align them grows with the square.
 MAX_MODELS = 4  # Distinct sets of features that a slot keeps for comparison.

@@ -7,7 +7,7 @@ from statistics import median_low
 from typing import NamedTuple
 
 from pagelet.discovery.visible_tree import TEXT, VisibleNode, joined
-from pagelet.learning.value_features import overlap
+from pagelet.page.features import overlap
 
 ALIKE = 0.5  # The least overlap between the structures of two records.
 OUTLIER_ALIKE = 0.6

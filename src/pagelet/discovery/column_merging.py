@@ -5,7 +5,7 @@ from math import log
 from typing import NamedTuple
 
 from pagelet.discovery.columns import DiscoveredColumn
-from pagelet.learning.value_features import overlap, shape_of
+from pagelet.page.features import overlap, shape_of
 
 WEIGHTS = {
     "same_label": 1.0,

@@ -5,9 +5,9 @@ from functools import cached_property
 from statistics import fmean
 from typing import Literal, NamedTuple
 
-from pagelet.discovery.value_types import value_type_of
 from pagelet.discovery.visible_tree import VisibleNode
 from pagelet.learning.examples import Annotation, Mark
+from pagelet.page.features import value_type_of
 
 
 class Cell(NamedTuple):

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from pagelet.discovery.candidate_lists import candidate_lists, with_outliers
 from pagelet.discovery.labels import LONGEST
 from pagelet.discovery.visible_tree import VisibleNode
-from pagelet.learning.value_features import overlap
 from pagelet.page.element_tree import TextNode
+from pagelet.page.features import overlap
 from pagelet.page.semantics import ends_with_colon, is_hidden, marks_boilerplate
 from pagelet.subsample import even_sample
 

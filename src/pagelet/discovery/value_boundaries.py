@@ -11,10 +11,9 @@ from itertools import groupby, takewhile
 
 from pagelet.discovery.columns import Cell, DiscoveredColumn
 from pagelet.discovery.labels import PREFIX, LabelIndex
-from pagelet.discovery.value_types import value_type_of
 from pagelet.discovery.visible_tree import TEXT, NodeKind, VisibleNode, joined
-from pagelet.learning.value_features import overlap
 from pagelet.page import tags
+from pagelet.page.features import overlap, value_type_of
 from pagelet.page.semantics import EMPHASIS
 
 SEVERAL = "#several"

@@ -11,9 +11,10 @@ from pagelet.learning.evaluate_rules import Evaluator, ValuesByParent
 from pagelet.learning.parent_spans import Parent
 from pagelet.learning.ranking import RankedRule
 from pagelet.learning.record_similarity import NUMBER_SHARE
-from pagelet.learning.value_features import kind_of, shape_of, stem_of
+from pagelet.learning.value_features import kind_of, stem_of
 from pagelet.learning.weights import weigh
 from pagelet.page.element_tree import ElementNode
+from pagelet.page.features import shape_of
 from pagelet.page.semantics import EMPHASIS, image_attributes, is_lazy_source, is_struck_out
 from pagelet.rules import Hit, Landmark, Rule, StartTag, Step, Wildcard, Words
 from pagelet.rules.matcher import split_rule

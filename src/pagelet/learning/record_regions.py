@@ -9,8 +9,8 @@ from pagelet.learning.fuzzy_match import spelling
 from pagelet.learning.occurrences import occurrences
 from pagelet.learning.parent_spans import Occurrence, Parent
 from pagelet.learning.record_similarity import structure_of
-from pagelet.learning.value_features import overlap, shape_of
 from pagelet.page.element_tree import ElementNode
+from pagelet.page.features import overlap, shape_of
 from pagelet.rules import Span
 
 MAX_CORES = 3

@@ -7,8 +7,9 @@ from itertools import combinations
 from typing import NamedTuple
 
 from pagelet.learning.parent_spans import Parent
-from pagelet.learning.value_features import kind_of, names_of, overlap
+from pagelet.learning.value_features import kind_of, names_of
 from pagelet.page.element_tree import ElementNode, Outline, common_ancestor
+from pagelet.page.features import overlap
 from pagelet.page.semantics import EMPHASIS
 
 LARGEST = 25  # Times the examples' size. A larger item is not a record.

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from pagelet.learning.parent_spans import Parent
 from pagelet.page import tags
 from pagelet.page.element_tree import ElementNode, Outline, TextNode, common_ancestor
+from pagelet.page.features import mask_numbers, overlap, shape_of
 from pagelet.page.semantics import EMPHASIS, LONGEST_LABEL, ends_with_colon
 from pagelet.page.text import squeeze
 from pagelet.rules import Hit
@@ -24,8 +25,6 @@ SHORT = 30  # Characters of a name, a code or a number, as opposed to prose.
 TEMPLATE_SHARE = 0.3  # Text in this share of the parents is the template's, not a record's.
 
 _DIGITS = re.compile(r"\d+")
-_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
-_KINDS = re.compile(r"(\d+)|([^\W\d_]+(?:[ '’-]+[^\W\d_]+)*)|\s+")
 _ENDING = re.compile(r"(?<=\w{3})(\(s\)|ies|es|en|[seyn])?\W*$")
 _BREAK = re.compile(b"</?" + tags.any_of(tags.BREAKS))
 _URL_PREFIX = re.compile(r"(?:(?:https?:)?//[^/]*)?/?[^/?\d]*")
@@ -62,15 +61,6 @@ class _VisibleText(NamedTuple):
     tail: str = ""
 
 
-def overlap(first: frozenset[str], second: frozenset[str]) -> float:
-    return len(first & second) / len(first | second) if first or second else 1.0
-
-
-def shape_of(value: str) -> frozenset[str]:
-    kinds = "^" + _KINDS.sub(lambda found: "9" if found[1] else "a" if found[2] else "", value[:120]) + "$"
-    return frozenset(kinds[index : index + 2] for index in range(len(kinds) - 1))
-
-
 def names_of(node: ElementNode) -> list[str]:
     """The element's classes, id and itemprop, without the digits that differ between records."""
     attributes = node.attributes
@@ -82,9 +72,9 @@ def wording_of(text: str) -> str:
     return _DIGITS.sub("9", text[:LONGEST_LABEL])
 
 
-def pattern_of(text: str) -> str:
+def _pattern_of(text: str) -> str:
     """The text without its spaces, and with every number as 9."""
-    return _NUMBER.sub("9", squeeze(text[:LONGEST_LABEL]))
+    return mask_numbers(squeeze(text[:LONGEST_LABEL]))
 
 
 def stem_of(label: str) -> str:
@@ -131,7 +121,7 @@ class FeatureCache:
         return ValueFeatures(
             value=hit.value,
             shape=shape_of(hit.value),
-            pattern=pattern_of(lead + hit.value + tail),
+            pattern=_pattern_of(lead + hit.value + tail),
             digits=sum(map(str.isdigit, hit.value[:120])) / len(hit.value[:120]),
             node=node,
             path=path,
@@ -299,7 +289,7 @@ class ExampleSimilarity:
 
     @cached_property
     def _field_patterns(self) -> set[str]:
-        return {pattern_of(value) for value in self._example_values if any(map(str.isdigit, value))}
+        return {_pattern_of(value) for value in self._example_values if any(map(str.isdigit, value))}
 
     @cached_property
     def _kinds(self) -> Counter[str]:

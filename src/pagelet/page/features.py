@@ -1,4 +1,4 @@
-"""Recognises value types by pattern, in any language that writes digits."""
+"""Describes a value by its text alone: its pattern of words and numbers, and its type."""
 
 import re
 from collections.abc import Sequence
@@ -30,6 +30,35 @@ PATTERNS = {
     "code": re.compile(r"(?=.*\d)[A-Z\d][A-Z\d_./-]{4,}"),
 }
 MIN_SHARE = 0.7  # The share of a column's values that must match the type.
+
+_NUMBER = re.compile(r"\d+(?:[.,'’]\d+)*")
+_WORDS = re.compile(r"[^\W\d_]+(?:[ '’.&-]+[^\W\d_]+)*")
+_KINDS = re.compile(r"(\d+)|([^\W\d_]+(?:[ '’-]+[^\W\d_]+)*)|\s+")
+
+
+def mask_numbers(text: str) -> str:
+    """`9 rooms` for `3 rooms`."""
+    return _NUMBER.sub("9", text)
+
+
+def mask_tokens(text: str) -> str:
+    """`9 a` for `3 large rooms`. Profiles store these patterns."""
+    return mask_numbers(_WORDS.sub("a", text))
+
+
+def shape_of(value: str) -> frozenset[str]:
+    """The pairs of neighbouring kinds of token. Unlike patterns, two shapes can be partly alike."""
+    return bigrams(_KINDS.sub(lambda found: "9" if found[1] else "a" if found[2] else "", value[:120]))
+
+
+def bigrams(pattern: str) -> frozenset[str]:
+    marked = f"^{pattern}$"
+    return frozenset(marked[index : index + 2] for index in range(len(marked) - 1))
+
+
+def overlap(first: frozenset[str], second: frozenset[str]) -> float:
+    """The Jaccard index."""
+    return len(first & second) / len(first | second) if first or second else 1.0
 
 
 def value_type_of(texts: Sequence[str]) -> str | None:

@@ -1,6 +1,5 @@
 """Decides whether a page is a list of records like the example, or the example's detail page."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from urllib.parse import parse_qs, unquote_plus, urlsplit
@@ -8,6 +7,7 @@ from urllib.parse import parse_qs, unquote_plus, urlsplit
 from pagelet.learning.examples import Example
 from pagelet.learning.parent_spans import Occurrence, Parent
 from pagelet.learning.record_regions import OccurrencesByField, is_one_of_many, occurrences_by_field, sibling_group_of
+from pagelet.page.features import mask_tokens
 from pagelet.page.semantics import is_label
 from pagelet.page.text import attribute_text
 from pagelet.page.text_lines import text_lines, words_in
@@ -32,9 +32,6 @@ LIST_THRESHOLD = 3
 MANY_PEERS = 5
 LARGE_SHARE, SMALL_SHARE = 0.4, 0.1  # Shares of the page's text.
 SHORTEST_TITLE = 8  # Characters. A shorter value in the page's title may be a make or a town that was searched for.
-
-_NUMBER = re.compile(r"\d[\d.,]*")
-_LETTERS = re.compile(r"[^\W\d]+")
 
 
 def is_listed(page: Parent, example: Example) -> bool:
@@ -111,7 +108,7 @@ def _has_lone_numbers(page: Parent, region: RecordRegion) -> bool:
 
 
 def _number_format(text: str) -> str:
-    return _NUMBER.sub("9", _LETTERS.sub("a", text))
+    return mask_tokens(text)
 
 
 def _also_occur_before(page: Parent, region: RecordRegion, seen: OccurrencesByField) -> bool:

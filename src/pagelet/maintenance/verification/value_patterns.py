@@ -6,6 +6,7 @@ from functools import lru_cache
 from math import log
 from zlib import crc32
 
+from pagelet.page.features import bigrams, mask_numbers, mask_tokens, overlap
 from pagelet.page.text import squeeze
 from pagelet.wrapper.profile import Counts, FieldProfile
 
@@ -14,8 +15,6 @@ RIGID = 0.2  # A field is rigid if the next value has at most this chance of a n
 ODD_LENGTH_RATIO = 3  # A value this many times shorter or longer than any in the profile is odd.
 LOCAL_LINK = "@*"  # The pattern of a link on a page with no web URL. It matches any URL pattern.
 
-_NUMBER = re.compile(r"\d+(?:[.,'’]\d+)*")
-_WORDS = re.compile(r"[^\W\d_]+(?:[ '’.&-]+[^\W\d_]+)*")
 _CURRENCY = re.compile("[€£¥₹₩]")
 _URL = re.compile(r"https?://[^/?#]*(?P<path>[^?#]*)(?:\?(?P<name>[\w-]*))?")
 
@@ -32,11 +31,11 @@ def digests(texts: Iterable[str]) -> str:
 def pattern_of(value: str, is_link: bool = False) -> str:
     """`$9` for a price, `9 a` for a number and words, `@/a/a?id` for a URL."""
     if url := _URL.match(value):
-        query = "" if url["name"] is None else f"?{_NUMBER.sub('9', url['name'][:12])}"
+        query = "" if url["name"] is None else f"?{mask_numbers(url['name'][:12])}"
         return "@" + "".join("/9" if part.isdigit() else "/a" for part in url["path"].split("/") if part) + query
     if is_link:
         return LOCAL_LINK
-    return _CURRENCY.sub("$", _NUMBER.sub("9", _WORDS.sub("a", value[:80])))[:TOKENS]
+    return _CURRENCY.sub("$", mask_tokens(value[:80]))[:TOKENS]
 
 
 def novelty(counts: Counts) -> float:
@@ -97,7 +96,4 @@ class ValueModel:
 
 @lru_cache(maxsize=4096)
 def _overlap(pattern_a: str, pattern_b: str) -> float:
-    first, second = (
-        {f"^{pattern}$"[at : at + 2] for at in range(len(pattern) + 1)} for pattern in (pattern_a, pattern_b)
-    )
-    return len(first & second) / len(first | second)
+    return overlap(bigrams(pattern_a), bigrams(pattern_b))
