@@ -7,13 +7,10 @@ beside a test says the same for code that works on an HTML5 tree.
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping
+from typing import Any, Protocol
 
 from pagelet.page.urls import script_url
-
-if TYPE_CHECKING:
-    from pagelet.page.element_tree import ElementNode, TextNode
 
 COLONS = (":", "：")
 LONGEST_LABEL = 50  # Characters.
@@ -54,6 +51,24 @@ _STRUCK_NAME = re.compile(r"(?i)(?<![a-z])(?:old|strike\w*|line-through|crossed)
 _LAZY_SOURCE = re.compile(r"data-(?!.*set).*(?:src|original|lazy|image|thumb|url).*")
 
 
+class TaggedNode(Protocol):
+    """An `ElementNode`. Reading text depends on this module, so it cannot import the element tree."""
+
+    name: str
+
+    @property
+    def attributes(self) -> Mapping[str, str]: ...
+    def get(self, attribute: str) -> str: ...
+    def lineage(self, top: Any = None) -> Iterator[TaggedNode]: ...
+
+
+class TaggedText(Protocol):
+    text: str
+
+    @property
+    def parent(self) -> TaggedNode: ...
+
+
 def hides(attributes: Mapping[str, str]) -> bool:
     """Whether an element with these attributes is not displayed."""
     if attributes.get("hidden", "until-found") != "until-found" or _HIDING_STYLE.search(attributes.get("style", "")):
@@ -62,18 +77,18 @@ def hides(attributes: Mapping[str, str]) -> bool:
     return not _HIDING_CLASSES.isdisjoint(classes.split()) and not _SHOWN_WHEN_WIDE.search(classes)
 
 
-def is_hidden(node: ElementNode, top: ElementNode | None = None) -> bool:
+def is_hidden(node: TaggedNode, top: TaggedNode | None = None) -> bool:
     """Whether this element, or an ancestor below `top`, is not displayed."""
     return any(hides(ancestor.attributes) for ancestor in node.lineage(top))
 
 
-def is_struck_out(node: ElementNode) -> bool:
+def is_struck_out(node: TaggedNode) -> bool:
     """Whether this element marks its text as no longer valid, as an old price is marked."""
     styling = f"{node.attributes.get('class', '')} {node.attributes.get('style', '')}"
     return node.name in _STRUCK_TAGS or bool(_STRUCK_NAME.search(styling))
 
 
-def marks_boilerplate(node: ElementNode) -> bool:
+def marks_boilerplate(node: TaggedNode) -> bool:
     """Whether this element's tag or names say that it is a menu, a sidebar or the like."""
     names = " ".join(node.attributes.get(name, "") for name in ("class", "id", "role"))
     return node.name in BOILERPLATE_TAGS or bool(_BOILERPLATE_NAME.search(names))
@@ -84,13 +99,13 @@ def is_lazy_source(attribute: str) -> bool:
     return bool(_LAZY_SOURCE.fullmatch(attribute))
 
 
-def image_attributes(node: ElementNode) -> list[str]:
+def image_attributes(node: TaggedNode) -> list[str]:
     """The attributes that may hold an image's URL. `src` is last, since it may be a placeholder."""
     lazy = (name for name, value in node.attributes.items() if is_lazy_source(name) and {".", "/"} & {*value})
     return [*lazy, "src"]
 
 
-def link_target(node: ElementNode) -> str:
+def link_target(node: TaggedNode) -> str:
     """The URL that a click on the element leads to, as it is written, or the empty string."""
     href = node.get("href") if node.name in ("a", "area") else node.get("data-href") or node.get("data-url")
     if href.strip() and not href.lstrip().lower().startswith(("#", "javascript:")):
@@ -102,6 +117,6 @@ def ends_with_colon(text: str) -> bool:
     return text.endswith(COLONS)
 
 
-def is_label(run: TextNode) -> bool:
+def is_label(run: TaggedText) -> bool:
     """Whether the text is certainly a label: it is short, and has a colon or is a table's or a list's heading."""
     return len(run.text) <= LONGEST_LABEL and (ends_with_colon(run.text) or run.parent.name in ("th", "dt"))
