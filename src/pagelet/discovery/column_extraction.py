@@ -85,7 +85,7 @@ def _is_a_menu(record_parts: list[RecordPart]) -> bool:
         or len({len(visible.runs) for _, visible in record_parts}) > 1
     ):
         return False
-    return len({tuple(visible.outline.runs[index].text for index in visible.runs) for _, visible in record_parts}) == 1
+    return len({visible.texts for _, visible in record_parts}) == 1
 
 
 def _are_one_text(record_parts: list[RecordPart]) -> bool:

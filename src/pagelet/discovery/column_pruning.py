@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from math import log
 from statistics import fmean, median
 
-from pagelet.discovery.columns import DiscoveredColumn
+from pagelet.discovery.columns import Cell, DiscoveredColumn
 from pagelet.discovery.visible_tree import VisibleNode
 from pagelet.page import tags
 from pagelet.page.semantics import is_hidden
+from pagelet.page.table_grid import enclosing
+from pagelet.subsample import even_sample
 
 WEIGHTS = {
     "filled": 3.0,  # The share of records that have it.
@@ -47,6 +50,8 @@ def title_of(columns: Sequence[DiscoveredColumn], records: int) -> DiscoveredCol
             - 0.7 * abs(log(column.length / 40))
             - 0.3 * min(order.index(column), 4)
             - 3 * _is_hidden(column)
+            - bool(column.label)
+            - 2 * _names_an_owner(column, order)
             - 2 * (len({text[:9] for text in column.texts}) == 1)  # As in "View details of …".
         )
 
@@ -54,6 +59,23 @@ def title_of(columns: Sequence[DiscoveredColumn], records: int) -> DiscoveredCol
         [column for column in columns if column.form == "text" and column.variety > 0.3 and not column.repeated]
     )
     return max((column for column in order if column.kind is None), key=score, default=None)
+
+
+def _names_an_owner(column: DiscoveredColumn, columns: Sequence[DiscoveredColumn]) -> bool:
+    """Whether a longer text links to a page below this column's, as `/ada/post-7` is below `/ada`."""
+
+    def target(cells: list[Cell]) -> str:
+        link = enclosing(cells[0].box.node, "a")
+        return link.get("href").rstrip("/") if link else ""
+
+    return any(
+        all(
+            (own := target(column.cells[row])) and target(other.cells[row]).startswith(f"{own}/")
+            for row in even_sample(rows, FEW)
+        )
+        for other in columns
+        if other.length > column.length and (rows := [row for row in column.cells if row in other.cells])
+    )
 
 
 def _is_linked(visible: VisibleNode) -> bool:
@@ -70,9 +92,12 @@ def link_of(
         around = sum(row in titles and _overlap(cell[0].box, titles[row][0].box) for row, cell in column.cells.items())
         return 2 * len(column.cells) / records + 2 * column.variety + 1.5 * around / records - 0.1 * links.index(column)
 
-    links = in_order(
-        [column for column in columns if column.form == "link" and column.variety > 0.5 and not column.repeated]
-    )
+    links = [column for column in columns if column.form == "link" and column.variety > 0.5]
+    links = in_order([column for column in links if not column.repeated]) or [
+        replace(column, cells={row: cells[:1] for row, cells in column.cells.items()})
+        for column in links
+        if len({value.text for value in column.values}) == len(column.cells)
+    ]
     return max(links, key=score, default=None)
 
 
@@ -127,8 +152,8 @@ def _is_data(column: DiscoveredColumn, records: int) -> bool:
         return False
     if column.variety > 0 or column.kind in ("price", "date"):
         return True
-    if column.label or column.header:  # Among few records, it may be the same by chance.
-        return filled < max(FEW, 0.9 * records) and not is_control(column)
+    if column.label or column.header:  # The site calls it a field, and it may differ on later pages.
+        return not is_control(column) and not _is_hidden(column)
     return filled < 0.9 * records and 1 < column.length < 30
 
 

@@ -10,7 +10,7 @@ from pagelet.discovery.detail_fields import detail_fields
 from pagelet.discovery.discovered_table import DiscoveredTable, table_of
 from pagelet.discovery.induce_rules import learn_fields, learn_list
 from pagelet.discovery.list_ranking import RankedList, ranked_lists
-from pagelet.discovery.result_or_detail import are_result_pages
+from pagelet.discovery.page_type import are_result_pages
 from pagelet.discovery.visible_tree import visible_tree
 from pagelet.errors import LearningError, UsageError
 from pagelet.learning.learner import RECORD

@@ -15,21 +15,24 @@ from pagelet.page.features import overlap
 from pagelet.page.semantics import ends_with_colon, is_hidden, marks_boilerplate
 from pagelet.subsample import even_sample
 
+# Fitted on a corpus of real sites, with five-fold cross-validation by site.
 WEIGHTS = {
     "data": 1.0,  # The logarithm of its amount of text that occurs nowhere else. More records count for more.
-    "parts": 1.0,  # The logarithm of the number of runs of text in a record, up to RICH.
-    "alike": 2.0,  # The records have the same structure.
+    "count": 0.85,  # The logarithm of the number of records in a page, up to FULL_PAGE.
+    "parts": 1.1,  # The logarithm of the number of runs of text in a record, up to RICH.
+    "digits": 1.35,  # Records have dates, prices and counts, and menus seldom do.
+    "alike": 2.1,  # The records have the same structure.
     "alternating": -5.0,  # Every second or third item is alike, so one record spans several items.
-    "even": 1.0,  # The records have about the same amount of text.
-    "linked": 0.7,  # Each has a link of its own.
-    "pictured": 0.2,
+    "even": 1.3,  # The records have about the same amount of text.
+    "linked": 0.6,  # Each has a link of its own.
     "boilerplate": -1.2,  # In a menu, a footer or a side bar.
-    "hidden": -1.0,
-    "cells": -1.0,  # A table's cells are more often fields than records.
+    "hidden": -1.5,
+    "cells": -2.0,  # A table's cells with little in them are fields, not records.
     "pairs": -1.5,  # Labels with their values, which are one record's fields.
-    "only_links": -0.4,  # Like a menu.
-    "no_own_element": -0.1,
+    "only_links": -0.35,  # Like a menu.
+    "no_own_element": -0.45,
 }
+FULL_PAGE = 20
 RICH = 5
 LONGEST_PERIOD = 5
 LONGEST_RUN = 120  # Characters. A longer text counts as this long.
@@ -41,6 +44,11 @@ class RankedList(NamedTuple):
     records: list[VisibleNode]
     signals: dict[str, float]
     share: float  # The list's share of the pages' unrepeated text.
+
+    @property
+    def is_regular(self) -> bool:
+        """Whether its items are built alike of several parts, as paragraphs and a page's sections are not."""
+        return self.signals["alike"] >= 0.85 and self.signals["parts"] >= log(2)
 
 
 class TextNovelty:
@@ -103,11 +111,14 @@ def _signals(records: list[VisibleNode], novelty: TextNovelty, pages: Sequence[V
     model = frozenset(part for part, count in counts.items() if 2 * count >= len(sample))
     sizes = [len(visible.runs) for visible in sample]
     usual = median(sizes)
+    distinct = {visible.texts: visible for visible in records}.values()
     links = [_links(visible) for visible in sample]
     uses = Counter(href for record_links in links for href in {link.node.attributes["href"] for link in record_links})
     linked_runs = sum(len(link.runs) for record_links in links for link in record_links)
     return {
-        "data": log(1e-3 + sum(sqrt(novelty.of(visible)) for visible in records) / len(pages)),
+        "data": log(1e-3 + sum(sqrt(novelty.of(visible)) for visible in distinct) / len(pages)),
+        "count": log(min(len(distinct) / len(pages), FULL_PAGE)),
+        "digits": fmean(any(map(str.isdigit, "".join(visible.texts))) for visible in sample),
         "parts": log(fmean(min(size, RICH) for size in sizes)),
         "alike": fmean(overlap(visible.structure, model) for visible in sample),
         "alternating": _alternation(records[:MAX_SAMPLED]),
@@ -115,10 +126,9 @@ def _signals(records: list[VisibleNode], novelty: TextNovelty, pages: Sequence[V
         "linked": fmean(
             any(uses[link.node.attributes["href"]] == 1 for link in record_links) for record_links in links
         ),
-        "pictured": float("img" in model),
         "boilerplate": fmean(is_boilerplate(visible.children[0]) for visible in even_sample(sample, 4)),
         "hidden": fmean(is_hidden(visible.children[0].node) for visible in even_sample(sample, 4)),
-        "cells": float(sample[0].children[0].tag in ("td", "th")) * (1 if usual < RICH - 1 else 0.2),
+        "cells": float(sample[0].children[0].tag in ("td", "th") and usual < RICH - 1),
         "pairs": fmean(map(_is_pair, sample)),
         "only_links": max(0.0, 4 * linked_runs / sum(sizes) - 3),
         "no_own_element": float(len(sample[0].children) > 1),

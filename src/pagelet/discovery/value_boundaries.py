@@ -5,15 +5,16 @@ Markup often cuts up what reads as one value, such as a text with highlighted wo
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import groupby, takewhile
+from itertools import combinations, groupby, pairwise, takewhile
+from statistics import fmean
 
 from pagelet.discovery.columns import Cell, DiscoveredColumn
 from pagelet.discovery.labels import PREFIX, LabelIndex
 from pagelet.discovery.visible_tree import TEXT, NodeKind, VisibleNode, joined
 from pagelet.page import tags
-from pagelet.page.features import overlap, value_type_of
+from pagelet.page.features import overlap, shape_of, value_type_of
 from pagelet.page.semantics import EMPHASIS
 
 SEVERAL = "#several"
@@ -34,7 +35,8 @@ _PROSE_TAGS = frozenset(
 )
 _CENTS = re.compile(r"[.,]\d\d\W*")
 _EDGES = "|·•,-–—/ "
-_SEPARATOR = re.compile(r" [|·•–-] ")
+_BAR = re.compile(r" [|·•] ")
+_DASH = re.compile(r" [–-] ")
 
 
 def regrouped(child_lists: Sequence[Siblings], labels: LabelIndex) -> list[Siblings]:
@@ -109,7 +111,8 @@ def _repeating(child_lists: Sequence[Siblings], labels: LabelIndex) -> Iterator[
             kinds[visible.tag, frozenset(name for name in visible.classes if uses[name] == most)].append((row, visible))
     for (tag, _), found in kinds.items():
         counts, visibles = Counter(row for row, _ in found), {visible for _, visible in found}
-        if len(set(counts.values())) < (2 if tag in _LISTED else 3):
+        varies = len(set(counts.values())) >= (2 if tag in _LISTED else 3)
+        if not varies and not (tag == "li" and _are_bullet_points(found)):
             continue
         usual = Counter(visible.structure for _, visible in found).most_common(1)[0][0]
         alike = sum(
@@ -119,6 +122,16 @@ def _repeating(child_lists: Sequence[Siblings], labels: LabelIndex) -> Iterator[
         rows = sum(visible.tag == SEVERAL for siblings in child_lists for visible in _gathered(siblings, visibles))
         if alike >= 0.8 * len(visibles) and labelled < 0.2 * len(visibles) and rows <= 1.2 * len(counts):
             yield visibles
+
+
+def _are_bullet_points(found: Sequence[tuple[int, VisibleNode]]) -> bool:
+    """Whether list items, of which each record has as many, are free text and not one field for each position."""
+    rows = [[visible.text for _, visible in group] for _, group in groupby(found, lambda pair: pair[0])]
+    positions = list(zip(*rows, strict=False))
+    if len(rows) < 2 or len(positions) < 3 or any(map(value_type_of, positions)):
+        return False
+    changes_place = any(not set(first).isdisjoint(second) for first, second in pairwise(positions))
+    return changes_place or all(fmean(map(len, texts)) > PROSE / 3 for texts in positions)
 
 
 def _gathered(siblings: Siblings, members: set[VisibleNode]) -> Siblings:
@@ -226,13 +239,22 @@ def trimmed(column: DiscoveredColumn) -> DiscoveredColumn:
 
 
 def split(column: DiscoveredColumn) -> Iterator[DiscoveredColumn]:
-    """Splits `2 KB - 3 May 2024` into two columns, if every record has that form and a part has a label or type."""
-    splits = [_SEPARATOR.split(text) for text in column.texts]
-    is_even = len(splits) > 2 and len(set(map(len, splits))) == 1 and 1 < len(splits[0]) < 6
-    if not is_even or column.repeated or column.length > 2 * PROSE or column.values[0].box.node.name == "a":
+    """Splits `2 KB - 3 May 2024` into two columns, if most records have that form and a part has a label or type."""
+    has_bars = any(map(_BAR.search, column.texts[:5]))
+    splits = dict(zip(column.cells, map((_BAR if has_bars else _DASH).split, column.texts), strict=True))
+    most = max(map(len, splits.values()))
+    full = [texts for texts in splits.values() if len(texts) == most]
+    # A dash that only some records have is within a value, as in a range of prices.
+    is_usual = len(splits) > 2 and len(full) >= len(splits) * (0.5 if has_bars else 1) and 1 < most < 6
+    if not is_usual or column.repeated or column.length > 2 * PROSE or column.values[0].box.node.name == "a":
         yield column
         return
-    parts = [_part(column, texts) for texts in zip(*splits, strict=True)]
+    models = [frozenset[str]().union(*map(_features, texts[:5])) for texts in zip(*full, strict=True)]
+    by_position: list[dict[int, str]] = [{} for _ in models]
+    for row, texts in splits.items():
+        for position, text in zip(_positions(texts, models), texts, strict=True):
+            by_position[position][row] = text
+    parts = [_part(column, texts) for texts in by_position]
     kinds = {part.kind for part in parts}
     if any(part.label for part in parts) or (len(kinds) > 1 and kinds & {"date", "price"} and "time" not in kinds):
         parts[0].label = parts[0].label or column.label
@@ -241,11 +263,20 @@ def split(column: DiscoveredColumn) -> Iterator[DiscoveredColumn]:
         yield column
 
 
-def _part(column: DiscoveredColumn, texts: Sequence[str]) -> DiscoveredColumn:
-    prefixes = {found and found[0] for found in map(PREFIX.match, texts)}
+def _features(text: str) -> frozenset[str]:
+    prefix = PREFIX.match(text)
+    return shape_of(text) | {f"type {value_type_of([text])}", f"label {prefix and prefix[1]}"}
+
+
+def _positions(texts: Sequence[str], models: Sequence[frozenset[str]]) -> tuple[int, ...]:
+    """Which of a line's parts these are, when some may be absent."""
+    fits = [[overlap(features, model) for model in models] for features in map(_features, texts)]
+    choices = combinations(range(len(models)), len(texts))
+    return max(choices, key=lambda choice: sum(fit[at] for fit, at in zip(fits, choice, strict=True)))
+
+
+def _part(column: DiscoveredColumn, texts: Mapping[int, str]) -> DiscoveredColumn:
+    prefixes = {found and found[0] for found in map(PREFIX.match, texts.values())}
     prefix = next(iter(prefixes)) if len(prefixes) == 1 else None
-    cells = {
-        row: [cell[0]._replace(text=text.removeprefix(prefix or ""))]
-        for (row, cell), text in zip(column.cells.items(), texts, strict=True)
-    }
+    cells = {row: [column.cells[row][0]._replace(text=text.removeprefix(prefix or ""))] for row, text in texts.items()}
     return DiscoveredColumn("text", prefix and prefix.strip(" :："), cells)

@@ -43,6 +43,10 @@ class VisibleNode:
         return markup_text(page.data[first.start : last.end])
 
     @property
+    def texts(self) -> tuple[str, ...]:
+        return tuple(run.text for run in self.outline.runs[self.runs.start : self.runs.stop])
+
+    @property
     def kind(self) -> NodeKind:
         return self.tag, self.classes
 
