@@ -121,7 +121,7 @@ def test_a_failure_leaves_the_earlier_wrapper():
     earlier = '{"format": 1, "catalog": {"children": []}}'
     Path("books.json").write_text(earlier)
     Path("none.html").write_text(html("<p>Nothing matches.</p>"))
-    assert "found no records" in run("discover none.html -o books.json", code=1).stderr
+    assert "found no list" in run("discover none.html -o books.json", code=1).stderr
     assert Path("books.json").read_text() == earlier
     assert "also an input" in run("discover none.html -o none.html", code=2).stderr
 

@@ -231,7 +231,7 @@ def test_the_encoding_does_not_matter(encoding):
     ids=["no results", "login", "scripts", "deep"],
 )
 def test_a_page_with_no_records_is_refused_and_its_menu_is_not_taken(body):
-    with pytest.raises(LearningError, match="found no records"):
+    with pytest.raises(LearningError, match="found no list"):
         pagelet.discover([page(body)])
 
 

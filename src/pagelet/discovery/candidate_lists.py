@@ -116,6 +116,15 @@ def _clusters(members: list[ListMember]) -> Iterator[list[ListMember]]:
         yield [member for member in members if member.visible.structure in structures]
 
 
+def _begins_earlier(siblings: Sequence[VisibleNode], leaders: Sequence[int]) -> bool:
+    """Whether what ends each run also stands before the first and not in the last, and so begins the records."""
+    if not leaders[0] or len(leaders) < 2 or not (ending := siblings[leaders[1] - 1]).runs:
+        return False
+    last = leaders[-1] + leaders[1] - leaders[0] - 1
+    is_in_last = last < len(siblings) and siblings[last].structure == ending.structure
+    return ending.tag != TEXT and siblings[leaders[0] - 1].structure == ending.structure and not is_in_last
+
+
 def _with_followers(leaders: list[ListMember]) -> Iterator[list[VisibleNode]]:
     """Records with no element of their own: each runs from one of `leaders` up to the next."""
     child_lists = [
@@ -123,6 +132,8 @@ def _with_followers(leaders: list[ListMember]) -> Iterator[list[VisibleNode]]:
     ]
     gaps = [parent.children[at + 1 : stop] for parent, indexes in child_lists for at, stop in pairwise(indexes)]
     if 2 * sum(any(visible.runs for visible in gap) for gap in gaps) <= len(gaps):
+        return
+    if 2 * sum(_begins_earlier(parent.children, indexes) for parent, indexes in child_lists) > len(child_lists):
         return
     usual = {
         kind

@@ -90,7 +90,8 @@ def link_of(
     def score(column: DiscoveredColumn) -> float:
         titles = title.cells if title else {}
         around = sum(row in titles and _overlap(cell[0].box, titles[row][0].box) for row, cell in column.cells.items())
-        return 2 * len(column.cells) / records + 2 * column.variety + 1.5 * around / records - 0.1 * links.index(column)
+        fullness = 2 * len(column.cells) / records + 2 * column.variety
+        return fullness + 1.5 * around / records - 0.1 * links.index(column) - 2 * bool(column.label)
 
     links = [column for column in columns if column.form == "link" and column.variety > 0.5]
     links = in_order([column for column in links if not column.repeated]) or [

@@ -2,18 +2,28 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import accumulate
 from statistics import fmean
 from typing import Literal, NamedTuple
 
 from pagelet.discovery.visible_tree import VisibleNode
 from pagelet.learning.examples import Annotation, Mark
 from pagelet.page.features import value_type_of
+from pagelet.page.text import squeeze
 
 
 class Cell(NamedTuple):
     text: str
     box: VisibleNode
     at: int
+
+    def part(self, text: str) -> "Cell":
+        """A part of this value, located in the run of text where it ends."""
+        runs = self.box.outline.runs[self.box.runs.start : self.box.runs.stop]
+        texts = [squeeze(run.text) for run in runs]
+        end = "".join(texts).rfind(squeeze(text)) + len(squeeze(text))
+        at = next((run.start for run, stop in zip(runs, accumulate(map(len, texts)), strict=True) if stop >= end), self.at)
+        return Cell(text, self.box, at)
 
 
 @dataclass(eq=False)

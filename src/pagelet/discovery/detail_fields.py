@@ -1,5 +1,6 @@
 """Finds the fields of detail pages: the labelled values, and the most salient of the others."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean
@@ -15,6 +16,7 @@ from pagelet.discovery.table_headers import header_of
 from pagelet.discovery.value_boundaries import PROSE
 from pagelet.discovery.visible_tree import VisibleNode
 from pagelet.page.semantics import is_hidden
+from pagelet.page.table_grid import enclosing
 
 MAX_SEEN = 1500  # Columns, in page order.
 MAX_LABELLED = 24
@@ -24,6 +26,9 @@ MIN_SHARE = 0.35  # The share of the pages that must have a labelled field; twic
 # More links than this, or longer ones, lead to other records and are not a field.
 LONGEST_LIST = 30
 LONGEST_TAG = 28  # Characters.
+FOOT = 8  # The last runs of text in a page.
+
+_SHORT_TIME = re.compile(r"(?i)\d ?(?:[mµμ]s|мс)\b|\d[.,]\d+ ?(?:(?:s|se[ckg]\w*|с|сек\w*)\b|[秒초毫])")
 
 
 def detail_fields(pages: Sequence[VisibleNode], known: Sequence[DiscoveredColumn] = ()) -> DiscoveredTable:
@@ -68,6 +73,8 @@ def _is_data(column: DiscoveredColumn, pages: int) -> bool:
         and fmean(len(value.text) for value in column.values) > LONGEST_TAG
     ):
         return False
+    if _is_render_time(column):
+        return False
     if column.variety > 0:
         return is_named or not is_hidden(column.values[0].box.node)
     # With a few pages, or one, what is the same on all may still be data.
@@ -76,6 +83,14 @@ def _is_data(column: DiscoveredColumn, pages: int) -> bool:
         not _is_heading(visible) and (is_boilerplate(visible) or is_control(column))
     )
     return not is_template and (pages == 1 or (is_named and len(column.cells) < FEW_PAGES))
+
+
+def _is_render_time(column: DiscoveredColumn) -> bool:
+    """Whether it is a short time at the foot of the page, and not in a table of facts."""
+    visible = column.values[0].box
+    is_at_the_foot = is_boilerplate(visible) or len(visible.outline.runs) - visible.runs.stop < FOOT
+    is_a_fact = column.label and enclosing(visible.node, "td", "dd") and not is_boilerplate(visible)
+    return is_at_the_foot and not is_a_fact and all(map(_SHORT_TIME.search, column.texts))
 
 
 def _is_heading(visible: VisibleNode) -> bool:

@@ -10,6 +10,7 @@ from pagelet.discovery.detail_fields import detail_fields
 from pagelet.discovery.discovered_table import DiscoveredTable, table_of
 from pagelet.discovery.induce_rules import learn_fields, learn_list
 from pagelet.discovery.list_ranking import RankedList, ranked_lists
+from pagelet.discovery.non_lists import holds_records
 from pagelet.discovery.page_type import are_result_pages
 from pagelet.discovery.visible_tree import visible_tree
 from pagelet.errors import LearningError, UsageError
@@ -24,7 +25,6 @@ MAX_ELEMENTS = 25_000  # Elements examined in each page. The learned rules then 
 MAX_ALTERNATIVES = 3
 MIN_SCORE = 5.5  # For a list to be suggested as an alternative. It must also be within MARGIN of the main one.
 MARGIN = 3.5
-MIN_ALIKE = 0.75  # For a list of few records. Less similar ones are the sections of a page.
 
 PagesAre = Literal["results", "records"]
 
@@ -46,9 +46,13 @@ class Discoverer:
         self._pages = [visible_tree(outline) for outline in self.outlines]
 
     @cached_property
+    def _ranked(self) -> list[RankedList]:
+        return ranked_lists(self._pages)
+
+    @cached_property
     def lists(self) -> list[RankedList]:
-        """The main list and the runners-up, without menus and label/value tables."""
-        return list(filter(self._is_a_list, ranked_lists(self._pages)))
+        """The main list and the runners-up."""
+        return [ranked for ranked in self._ranked if holds_records(ranked, len(self._pages))]
 
     @cached_property
     def are_results(self) -> bool:
@@ -64,28 +68,23 @@ class Discoverer:
             has_a_subject = elements[1:] and (named[1:] or elements[0].name == "title")
             if has_a_subject or (elements and pages_are):
                 return DiscoveredCatalog(Catalog(children=elements), table, self._alternatives(None))
-        if pages_are != "records" and self.lists:
-            return self._list(1 if choice is None else choice)
+        if pages_are != "records" and (lists := self.lists or (self._ranked if pages_are else [])):
+            return self._list(lists, 1 if choice is None else choice)
         raise LearningError(
-            f"found no records on {self.outlines[0].page.name}. If it is a search form, "
+            f"found no list of records on {self.outlines[0].page.name}. If it is a search form, "
             f"add {option('fill')} NAME=VALUE; if scripts build it, add {option('browser', True)}; "
             f"or show one record to {command('learn')}."
+            + f" To take what looks like a menu, add {option('pages_are', 'results')}." * bool(self._ranked and not pages_are)
         )
 
     def details(self, known: Sequence[DiscoveredColumn] = ()) -> tuple[DiscoveredTable, tuple[Element, ...]]:
         table = detail_fields(self._pages, known)
         return table, learn_fields(table, dict(enumerate(map(Parent.of, self.outlines))))
 
-    def _is_a_list(self, ranked: RankedList) -> bool:
-        signals = ranked.signals
-        is_sections = len(ranked.records) <= 4 * len(self._pages) and signals["alike"] < MIN_ALIKE
-        is_a_menu = signals["boilerplate"] >= 0.5 and (ranked.share < 0.4 or signals["only_links"] > 0)
-        return not (is_sections or is_a_menu or signals["pairs"] >= 0.6)
-
-    def _list(self, choice: int) -> DiscoveredCatalog:
-        if not 1 <= choice <= len(self.lists):
-            raise UsageError(f"there is no list {choice} on these pages. Choose from 1 to {len(self.lists)}.")
-        records = self.lists[choice - 1].records
+    def _list(self, lists: Sequence[RankedList], choice: int) -> DiscoveredCatalog:
+        if not 1 <= choice <= len(lists):
+            raise UsageError(f"there is no list {choice} on these pages. Choose from 1 to {len(lists)}.")
+        records = lists[choice - 1].records
         table = table_of(records)
         node = learn_list(table, records, self.outlines) if table.columns else None
         if node is None:

@@ -1,5 +1,6 @@
 """Ranks the candidate lists by how likely each is to be the pages' main list."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate
@@ -37,6 +38,8 @@ RICH = 5
 LONGEST_PERIOD = 5
 LONGEST_RUN = 120  # Characters. A longer text counts as this long.
 MAX_SAMPLED = 24  # Records examined in each list.
+
+_FACET_COUNT = re.compile(r"[(（\[][\d.,\s]+[)）\]]$")
 
 
 class RankedList(NamedTuple):
@@ -112,13 +115,13 @@ def _signals(records: list[VisibleNode], novelty: TextNovelty, pages: Sequence[V
     sizes = [len(visible.runs) for visible in sample]
     usual = median(sizes)
     distinct = {visible.texts: visible for visible in records}.values()
-    links = [_links(visible) for visible in sample]
+    links = [links_in(visible) for visible in sample]
     uses = Counter(href for record_links in links for href in {link.node.attributes["href"] for link in record_links})
     linked_runs = sum(len(link.runs) for record_links in links for link in record_links)
     return {
         "data": log(1e-3 + sum(sqrt(novelty.of(visible)) for visible in distinct) / len(pages)),
         "count": log(min(len(distinct) / len(pages), FULL_PAGE)),
-        "digits": fmean(any(map(str.isdigit, "".join(visible.texts))) for visible in sample),
+        "digits": fmean(any(map(str.isdigit, _FACET_COUNT.sub("", "".join(visible.texts)))) for visible in sample),
         "parts": log(fmean(min(size, RICH) for size in sizes)),
         "alike": fmean(overlap(visible.structure, model) for visible in sample),
         "alternating": _alternation(records[:MAX_SAMPLED]),
@@ -155,7 +158,7 @@ def _is_pair(record: VisibleNode) -> bool:
     )
 
 
-def _links(record: VisibleNode) -> list[VisibleNode]:
+def links_in(record: VisibleNode) -> list[VisibleNode]:
     if "a" not in record.structure:
         return []
     return [visible for visible in record.walk() if visible.tag == "a" and "href" in visible.node.attributes]

@@ -231,8 +231,10 @@ def trimmed(column: DiscoveredColumn) -> DiscoveredColumn:
         return column
     front = _EDGES * all(text[0] in _EDGES and text[1] == " " for text in texts)
     back = _EDGES * all(text[-1] in _EDGES and text[-2] == " " for text in texts)
+    if not front and not back:
+        return column
     cells = {
-        row: [value._replace(text=value.text.lstrip(front).rstrip(back)) for value in cell]
+        row: [value.part(value.text.lstrip(front).rstrip(back)) for value in cell]
         for row, cell in column.cells.items()
     }
     return replace(column, cells=cells)
@@ -278,5 +280,5 @@ def _positions(texts: Sequence[str], models: Sequence[frozenset[str]]) -> tuple[
 def _part(column: DiscoveredColumn, texts: Mapping[int, str]) -> DiscoveredColumn:
     prefixes = {found and found[0] for found in map(PREFIX.match, texts.values())}
     prefix = next(iter(prefixes)) if len(prefixes) == 1 else None
-    cells = {row: [column.cells[row][0]._replace(text=text.removeprefix(prefix or ""))] for row, text in texts.items()}
+    cells = {row: [column.cells[row][0].part(text.removeprefix(prefix or ""))] for row, text in texts.items()}
     return DiscoveredColumn("text", prefix and prefix.strip(" :："), cells)

@@ -40,6 +40,11 @@ _IDENTIFYING_NAME = re.compile(r"(?<![a-z])(id|no|number|key|code|ref|reference|
 _TITLE_NAME = re.compile(r"@?(title|name|headline|heading|subject|summary|label|model)", re.I)
 _DATE_OR_TIME = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{2,4}$|\d\d?:\d\d")
 _LETTERED_CODE = re.compile(r"[A-Z]+-?\d{3,}\w*")
+_OWN_LINK = ("link", "url")
+_PERSON = re.compile(r"\b(author|user|username|owner|seller|poster|reporter|creator|assignee|by)\b")
+_IMAGE = re.compile(r"(?i)\.(jpe?g|png|gif|webp|avif|svg)\b")
+_WORDS, _LETTERS, _DIGITS = re.compile(r"[^\W_]+"), re.compile(r"[^\W\d_]+"), re.compile(r"\d+")
+_WORD_IN_A_CODE = re.compile(r"[g-z][a-z]{2}")
 
 # What sites print where a value is missing. Taken for an identifier, it would merge unrelated records.
 _PLACEHOLDER = re.compile(r"[-–—_.?*()\[\]<>\s]*(?:(?:null|none|n/a|unknown|not available)[-_.)\]>\s]*)?", re.I)
@@ -198,9 +203,15 @@ def _proposals(
         columns = {
             (*above, name): texts for name, texts in _stable_columns(shape, items) if (*above, name) not in taken
         }
-        unique = [path for path, texts in columns.items() if looks_identifying(path[-1], texts)]
+        unique = [
+            path
+            for path, texts in columns.items()
+            if looks_identifying(path[-1], texts) and not _names_something_else(path[-1], texts, shape)
+        ]
         if unique and "identifier" not in named:
-            path = max(unique, key=lambda path: (has_identifying_name(path[-1]), len(columns[path])))
+            path = max(
+                unique, key=lambda path: (has_identifying_name(path[-1]), path[-1] in _OWN_LINK, len(columns[path]))
+            )
             reason = f"all {len(columns.pop(path))} of its values differ, and they look like codes"
             yield path, KeyProposal(".".join(path), "identifier", reason)
         # Guideline 2: the more distinct values, the fewer records are left to compare.
@@ -211,6 +222,22 @@ def _proposals(
     for field in shape.fields:
         if field.fields:
             yield from _proposals(field, (*above, field.name), values_at(items, (field.name,)), taken)
+
+
+def _names_something_else(name: str, texts: Sequence[str], shape: Field) -> bool:
+    """Whether values that all differ belong to something that records can share, such as an author or a picture."""
+    words = _WORDS.findall(name.lower())
+    others = {field.name.lower() for field in shape.fields if not has_title_name(field.name)} - {name.lower()}
+    # `seller_id` and `seller_link` identify the `seller`, unless that is the first field, which names the record.
+    others -= {shape.fields[0].name.lower(), *_OWN_LINK}
+    if _PERSON.search(" ".join(words)) or (words[1:] and words[0] in others):
+        return words[0] != shape.fields[0].name.lower() or not words[1:]
+    if all(text.startswith("http") for text in texts):
+        return name == "image" or any(map(_IMAGE.search, texts))
+    # Codes are issued in a few formats. Names that people chose, such as `ada99` and `bo_1984`, are not.
+    formats = {_DIGITS.sub("0", _LETTERS.sub("a", text)) for text in texts}
+    is_chosen = len(formats) > 1 and len(set(map(len, texts))) > 2 and any(map(_WORD_IN_A_CODE.search, texts))
+    return is_chosen and not has_identifying_name(name)
 
 
 def _stable_columns(shape: Field, items: Sequence[Record]) -> Iterator[tuple[str, list[str]]]:
