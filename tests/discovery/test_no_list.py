@@ -21,7 +21,7 @@ MENUS = {
     "bars": f"<div>{links('{} | ', 'Startseite', 'Über uns', 'Suche', 'Kontakt', 'Impressum')}</div>",
     "cells": f"<table><tr>{links('<td>{}', 'ホーム', '検索', 'お知らせ', 'ヘルプ', '利用規約')}</table>",
     "groups": "".join(
-        f"<div><h4>{title}</h4><ul>{links('<li>{}', *(f'{verb} {title}' for verb in ('Voir', 'Créer', 'Trier')))}</ul></div>"
+        f"<div><h4>{title}</h4><ul>{links('<li>{}', f'Voir {title}', f'Créer {title}', f'Trier {title}')}</ul></div>"
         for title in ("tickets", "projets", "comptes", "notes", "fichiers")
     ),
 }

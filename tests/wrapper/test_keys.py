@@ -112,3 +112,32 @@ def test_too_few_records_give_no_proposal_and_drop_an_earlier_one():
     guessed, _ = propose_keys(plain, STOCK)
     assert all(key.proposed for key in schema_of(guessed).record.keys)
     assert propose_keys(guessed, STOCK[:2]) == (plain, [])
+
+
+POSTS = [
+    {
+        "title": f"Post {letter}",
+        "von": handle,
+        "author_id": f"U{4100 + 7 * n}",
+        "laden": f"Laden {letter}",
+        "laden_link": f"https://x.test/laden/{n}",
+        "foto": f"https://x.test/avatars/{n}.png",
+        "link": f"https://x.test/post/{n}",
+    }
+    for n, (letter, handle) in enumerate(
+        zip("ABCDE", ["ada1999", "bo_lund84", "chidi7", "2dinarossi", "emile_42"], strict=True)
+    )
+]
+
+
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [
+        (list(POSTS[0]), ["link"]),
+        (list(POSTS[0])[:-1], []),
+        (["laden", "title", "laden_link"], ["laden_link"]),
+        (["author_id", "title"], ["author_id"]),
+    ],
+)
+def test_the_proposed_identifier_names_the_record_and_not_its_author_shop_or_picture(names, expected):
+    assert [one.field for one in propose_keys(catalog(*names), POSTS)[1] if one.type == "identifier"] == expected

@@ -22,7 +22,9 @@ class Cell(NamedTuple):
         runs = self.box.outline.runs[self.box.runs.start : self.box.runs.stop]
         texts = [squeeze(run.text) for run in runs]
         end = "".join(texts).rfind(squeeze(text)) + len(squeeze(text))
-        at = next((run.start for run, stop in zip(runs, accumulate(map(len, texts)), strict=True) if stop >= end), self.at)
+        at = next(
+            (run.start for run, stop in zip(runs, accumulate(map(len, texts)), strict=True) if stop >= end), self.at
+        )
         return Cell(text, self.box, at)
 
 

@@ -74,7 +74,8 @@ class Discoverer:
             f"found no list of records on {self.outlines[0].page.name}. If it is a search form, "
             f"add {option('fill')} NAME=VALUE; if scripts build it, add {option('browser', True)}; "
             f"or show one record to {command('learn')}."
-            + f" To take what looks like a menu, add {option('pages_are', 'results')}." * bool(self._ranked and not pages_are)
+            + f" To take what looks like a menu, add {option('pages_are', 'results')}."
+            * bool(self._ranked and not pages_are)
         )
 
     def details(self, known: Sequence[DiscoveredColumn] = ()) -> tuple[DiscoveredTable, tuple[Element, ...]]:

@@ -5,11 +5,11 @@ from math import log
 
 from pagelet.discovery.labels import LabelIndex
 from pagelet.discovery.list_ranking import RankedList, TextNovelty
+from pagelet.discovery.table_headers import text_of
 from pagelet.discovery.visible_tree import TEXT, VisibleNode
 from pagelet.page.element_tree import TextNode
 from pagelet.page.semantics import hides, marks_boilerplate
 from pagelet.page.table_grid import enclosing
-from pagelet.page.text import markup_text
 from pagelet.pagination import next_link
 
 # A logistic model, fitted on real result and detail pages. Result pages score above 0.
@@ -65,7 +65,7 @@ def _own_texts(visible: VisibleNode) -> Iterator[VisibleNode]:
 
 def _heading(page: VisibleNode) -> str:
     nodes = filter(None, map(page.outline.node_at, page.outline.named.get("h1", [])[:2]))
-    return max((markup_text(node.page.data[node.start : node.end]) for node in nodes), key=len, default="")
+    return max((text_of(node) for node in nodes), key=len, default="")
 
 
 def _facts_beside(main: RankedList, pages: Sequence[VisibleNode]) -> set[str]:

@@ -1,11 +1,12 @@
 """Finds the table heading above a column."""
 
 import re
-from itertools import islice
 
 from pagelet.discovery.columns import DiscoveredColumn
 from pagelet.page.element_tree import ElementNode
+from pagelet.page.table_grid import cells_of, colspan, enclosing
 from pagelet.page.text import markup_text
+from pagelet.rules.context_steps import grid_of
 
 HEADER_ROWS = 5  # How far down a table its header may be.
 
@@ -15,33 +16,28 @@ _BOLD = re.compile(rb"<(?:b|strong)[ >]")
 def header_of(column: DiscoveredColumn) -> str | None:
     """The heading above a column's values, if they are in a table that has one."""
     visible = column.values[len(column.values) // 2].box
-    cell = next((node for node in visible.node.lineage() if node.name in ("td", "th")), None)
-    table = cell and next((node for node in cell.lineage() if node.name == "table"), None)
-    if not cell or not cell.parent or not table or _is_header(cell.parent):
+    cell = enclosing(visible.node, "td", "th")
+    grid = cell and grid_of(cell)
+    if not cell or not grid or cell not in grid.origin:
         return None
-    cells = _cells(cell.parent)
-    rows = (node for node in visible.outline.nodes_in(table.start, cell.parent.tag) if node.name == "tr")
-    for row in reversed(list(filter(_is_header, islice(rows, HEADER_ROWS)))):
-        headings = [child for child in _cells(row) for _ in range(_span(child))]
-        if len(headings) == sum(map(_span, cells)):
-            heading = headings[sum(map(_span, cells[: cells.index(cell)]))]
-            if text := markup_text(heading.page.data[heading.start : heading.end]):
-                return text
+    number, at = grid.origin[cell]
+    if _is_header(grid.rows[number]) or len(cells_of(grid.rows[number])) == 1 < colspan(cell):
+        return None
+    for above in reversed(range(min(number, HEADER_ROWS))):
+        heading = grid.cell(above, at)
+        is_aligned = len(grid.slots[above]) == len(grid.slots[number])
+        if heading and is_aligned and _is_header(grid.rows[above]) and (text := text_of(heading)):
+            return text
     return None
 
 
+def text_of(node: ElementNode) -> str:
+    return markup_text(node.page.data[node.start : node.end])
+
+
 def _is_header(row: ElementNode) -> bool:
-    cells = _cells(row)
+    cells = cells_of(row)
     names = " ".join(node.attributes.get("class", "") for node in (row, *cells[:1]))
     is_named = row.parent is not None and (row.parent.name == "thead" or "head" in names.lower())
     bold = sum(cell.name == "th" or bool(_BOLD.search(cell.page.folded, cell.start, cell.end)) for cell in cells)
     return len(cells) > 1 and (is_named or bold > 0.7 * len(cells))
-
-
-def _cells(row: ElementNode) -> list[ElementNode]:
-    return [child for child in row.children if isinstance(child, ElementNode) and child.name in ("td", "th")]
-
-
-def _span(cell: ElementNode) -> int:
-    span = cell.attributes.get("colspan", "")
-    return min(max(int(span), 1), 100) if span.isdecimal() and len(span) < 5 else 1

@@ -234,8 +234,7 @@ def trimmed(column: DiscoveredColumn) -> DiscoveredColumn:
     if not front and not back:
         return column
     cells = {
-        row: [value.part(value.text.lstrip(front).rstrip(back)) for value in cell]
-        for row, cell in column.cells.items()
+        row: [value.part(value.text.lstrip(front).rstrip(back)) for value in cell] for row, cell in column.cells.items()
     }
     return replace(column, cells=cells)
 

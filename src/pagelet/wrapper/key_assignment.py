@@ -41,7 +41,7 @@ _TITLE_NAME = re.compile(r"@?(title|name|headline|heading|subject|summary|label|
 _DATE_OR_TIME = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{2,4}$|\d\d?:\d\d")
 _LETTERED_CODE = re.compile(r"[A-Z]+-?\d{3,}\w*")
 _OWN_LINK = ("link", "url")
-_PERSON = re.compile(r"\b(author|user|username|owner|seller|poster|reporter|creator|assignee|by)\b")
+_PEOPLE = frozenset({"author", "user", "username", "owner", "seller", "poster", "reporter", "assignee", "by"})
 _IMAGE = re.compile(r"(?i)\.(jpe?g|png|gif|webp|avif|svg)\b")
 _WORDS, _LETTERS, _DIGITS = re.compile(r"[^\W_]+"), re.compile(r"[^\W\d_]+"), re.compile(r"\d+")
 _WORD_IN_A_CODE = re.compile(r"[g-z][a-z]{2}")
@@ -226,12 +226,12 @@ def _proposals(
 
 def _names_something_else(name: str, texts: Sequence[str], shape: Field) -> bool:
     """Whether values that all differ belong to something that records can share, such as an author or a picture."""
-    words = _WORDS.findall(name.lower())
-    others = {field.name.lower() for field in shape.fields if not has_title_name(field.name)} - {name.lower()}
-    # `seller_id` and `seller_link` identify the `seller`, unless that is the first field, which names the record.
-    others -= {shape.fields[0].name.lower(), *_OWN_LINK}
-    if _PERSON.search(" ".join(words)) or (words[1:] and words[0] in others):
-        return words[0] != shape.fields[0].name.lower() or not words[1:]
+    words = _WORDS.findall(name.lower()) or [name]
+    first, *others = (field.name.lower() for field in shape.fields)
+    # `shop_id` identifies the `shop`. The first field names the record, even if that is a shop or a person.
+    is_of_a_field = len(words) > 1 and words[0] in others and not has_title_name(words[0])
+    if (is_of_a_field or not _PEOPLE.isdisjoint(words)) and first not in (name.lower(), words[0]):
+        return True
     if all(text.startswith("http") for text in texts):
         return name == "image" or any(map(_IMAGE.search, texts))
     # Codes are issued in a few formats. Names that people chose, such as `ada99` and `bo_1984`, are not.
