@@ -111,3 +111,11 @@ def test_a_folder_of_wget_is_read_from_above(tmp_path, site, link, name):
         (tmp_path / site / path).write_text(page)
     run = crawl(blueprint(tmp_path))
     assert (values(run), run.report.complete) == (expected([1]), True)
+
+
+def test_a_detail_link_that_an_archive_redirects_home_is_a_gap(read):
+    moved = record("response", "/item/2", b"HTTP/1.1 302 Found\r\nLocation: /\r\n\r\n")
+    home = response("/", detail("of the month"))
+    records, reasons = read(response("/search", results([1, 2])) + response("/item/1", detail(1)) + moved + home)
+    assert [record["maker"] for record in records] == ["Maker 1", None]
+    assert reasons == ["the site redirected to another page, http://shop.test/"]

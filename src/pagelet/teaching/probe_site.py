@@ -33,7 +33,7 @@ _HEADING = re.compile(rb"<(?:title|h1|h2)[^<>]{0,60}>[^<>]{3,60}")
 
 async def with_probes(blueprint: WrapperFile, chain: Sequence[Page], page_cache: PageCache) -> WrapperFile:
     """`chain` has the first result pages. It takes up to five more requests, and none for saved pages."""
-    if not chain or not blueprint.catalog.records:
+    if not (chain and blueprint.catalog.records and Extractor(blueprint.catalog).extract(chain[0])):
         return blueprint
     markers = await _Prober(blueprint, chain, page_cache).markers()
     return replace(blueprint, entry=replace(blueprint.entry, signs=markers))

@@ -70,7 +70,9 @@ class OfflineSources:
         location = self.locate(request)
         if location is None:
             raise NotSavedError(request.url)
-        return self.open(location)
+        page = self.open(location)
+        page.redirected_from = request.url if location[1] is not None and page.url != request.url else None
+        return page
 
     def locate(self, request: Request) -> PageLocation | None:
         if self._archives and (stored := self._archives.locate(request)):
