@@ -125,10 +125,50 @@ def test_an_empty_result_is_refused(learned):
         pagelet.repair(learned(NAMED, "results"), NAMED.but(stock=[]).result_pages())
 
 
-def test_one_detail_page_cannot_both_teach_and_test(learned):
+@pytest.mark.parametrize("name", ["classes renamed", "fields reordered", "table into cards", "a banner"])
+def test_one_new_detail_page_is_enough_where_its_fields_are_beyond_doubt(learned, name):
+    old, new = REDESIGNS[name]
+    new = new.but(stock=cars(seed=5))
+    repaired = pagelet.repair(learned(old, "details"), new.detail_pages()[:1])
+    assert read(repaired, new.detail_pages()) == new.truth(ON_DETAIL)
+    assert repaired.check(new.detail_pages()).ok
+
+
+def test_one_new_detail_page_with_new_nesting_and_labels_is_refused(learned):
     old, new = REDESIGNS["everything"]
     with pytest.raises(RepairError, match="Give more pages"):
-        pagelet.repair(learned(old, "details"), new.detail_pages()[:1], known=old.truth(ON_DETAIL))
+        pagelet.repair(learned(old, "details"), new.but(stock=cars(seed=5)).detail_pages()[:1])
+
+
+def test_an_absent_field_is_not_found_in_the_row_that_takes_its_place(learned):
+    old, new = REDESIGNS["classes renamed"]
+    new = new.but(stock=[car | {"colour": None} for car in cars(seed=5)])
+    repaired = pagelet.repair(learned(old, "details"), new.detail_pages()[:1])
+    assert read(repaired, new.detail_pages()) == new.truth(ON_DETAIL)
+
+
+def article(number, top="", title="h1", names=("kicker", "byline")):
+    words = ["Lluvia", "Puerto", "Cosecha", "Teatro", "Mercado", "Escuela"]
+    values = {"title": f"{words[number]} en la ciudad", "author": f"Ana {words[-number]}", "topic": words[number - 2]}
+    menu = "".join(f'<li><a href="/{word}">Sección {word}</a></li>' for word in ("uno", "dos", "tres"))
+    body = (
+        f'<p class="{names[0]}">{values["topic"]}</p><{title}>{values["title"]}</{title}>'
+        f'<div><img src="/{number}.png"><span class="{names[1]}">{values["author"]}</span></div><hr><p>Texto</p>'
+    )
+    return Page(f'<body>{top}<ul id="menu">{menu}</ul><main id="m">{body}</main><footer>Aviso legal</footer>'), values
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"title": "h2"}, {"top": "<div><h1>Oferta del mes</h1></div>"}, {"title": "h2", "names": ("c1", "c2")}],
+    ids=["a tag", "a banner", "tags and classes"],
+)
+def test_unlabelled_fields_are_checked_and_repaired_on_one_page_by_their_skeleton(change):
+    wrapper = pagelet.learn([article(number) for number in range(4)])
+    (page, _), (later, values) = article(4, **change), article(5, **change)
+    assert wrapper.check([article(4)[0]]).ok
+    assert not wrapper.check([page]).ok
+    assert pagelet.repair(wrapper, [page]).extract(later) == [values]
 
 
 def test_known_records_must_be_records(learned):

@@ -1,8 +1,9 @@
 """Reinduction of one field: mark its values on a few new pages, learn from those, and test on the others."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from heapq import nlargest
 from statistics import fmean
 
 from msgspec.structs import replace
@@ -14,9 +15,10 @@ from pagelet.learning.occurrences import normalised_url, occurrences
 from pagelet.learning.parent_spans import Occurrence, Parent
 from pagelet.maintenance.repair.known_records import Sample, known_values
 from pagelet.maintenance.repair.locate_fields import MARGIN, SURE, WEIGHTS, FieldLocator, ValueColumn, sure_column
-from pagelet.maintenance.repair.rename_landmarks import LandmarkRenamer
+from pagelet.maintenance.repair.rename_landmarks import LandmarkRenamer, RenamedRule
 from pagelet.maintenance.repair.result import RepairError, RuleChange
-from pagelet.maintenance.verification.field_checks import FieldChecker, chance_of_so_few
+from pagelet.maintenance.verification.field_checks import FieldChecker
+from pagelet.maintenance.verification.fill_rate import USUAL, chance_of_so_few
 from pagelet.maintenance.verification.value_display import ValueDisplay
 from pagelet.rules import Hit, Span, parse, written
 from pagelet.subsample import spread
@@ -34,6 +36,10 @@ MAX_ODD = 0.35  # The share of new values that may be unlike the old.
 AGREEMENT = 0.8  # The share of the known values on the pages that the rules must give.
 DISJUNCT_COST = 1.1  # The known values that each additional disjunct must gain.
 PLAUSIBLE = 0.7  # The similarity above which a value is better than none.
+KNOWN_TEXT = 0.5  # What a value in the profile's vocabulary adds to the fit.
+CHANGE_COST = 0.2  # The fit that each renamed tag or class must gain.
+OLD_RULES = 0.75  # The fit that new rules must gain over renamed ones.
+BEYOND_DOUBT = 6.0  # The score of a column with the field's pattern, and its skeleton, label or known text.
 SHOWN = 3
 
 _ORIGIN = re.compile(r"^https?://[^/]+")
@@ -49,8 +55,7 @@ class TestedRules:
     hits: dict[Sample, list[Hit]]
     learned: frozenset[Sample]
     missed: list[Sample]  # Where they give something other than the known value.
-    fit: float  # How similar their values are to the profile's.
-    known_count: int  # How many of their values are in the profile's vocabulary.
+    fit: float  # How similar their values, and the markup around them, are to the profile's.
     is_old: bool = False  # They are the old rules, perhaps with renamed landmarks.
     evidence: str = ""
 
@@ -75,6 +80,7 @@ class FieldRepairer:
             for sample, marks in on_page.items()
             if (current := self._successor(self._doubted[sample]) if sample in self._doubted else marks)
         }
+        self._seems_present = False
         self._absent = [sample for sample, values in known.items() if not values]
         self.old = self._attempt(node.definition.rules, frozenset())
 
@@ -108,7 +114,7 @@ class FieldRepairer:
     def by_known_values(self) -> TestedRules | None:
         if not self.has_stable_values:
             return None
-        attempts = self._with_renamed_landmarks()
+        attempts = self._with_renamed_landmarks(self.known_marks)
         if not any(map(self._is_flawless, attempts)):
             attempts += filter(None, map(self._converge, (True, False)))
         attempts += [self.old] if len(self.old.missed) < (1 - AGREEMENT) * len(self.known_marks) else []
@@ -120,9 +126,7 @@ class FieldRepairer:
             passing,
             key=lambda tested: (
                 self._cost(tested),
-                -tested.known_count,
-                not tested.is_old,
-                -tested.fit,
+                -tested.fit - OLD_RULES * tested.is_old,
                 len(tested.rules),
             ),
         )
@@ -135,9 +139,9 @@ class FieldRepairer:
         likely = (column for column in self.columns(taken) if column.score > SURE - WEIGHTS["its class"])
         columns = [column for column in likely if not self._is_withdrawn(column.hits)]
         is_gone = any(display.is_withdrawn(self._profile) for found in self._doubted.values() for display in found)
-        column = sure_column(
-            columns, SURE + WEIGHTS["its class"] * is_gone, WEIGHTS["its class"] if self._doubted else MARGIN
-        )
+        margin = WEIGHTS["its class"] if self._doubted else MARGIN if self.samples[1:] else 2 * MARGIN
+        column = sure_column(columns, SURE + WEIGHTS["its class"] * is_gone, margin)
+        self._seems_present = bool(columns) and columns[0].score >= BEYOND_DOUBT
         return self.by_column(column) if column else None
 
     def columns(self, taken: set[tuple[Sample, str]]) -> list[ValueColumn]:
@@ -155,27 +159,37 @@ class FieldRepairer:
     def by_column(self, column: ValueColumn, *, is_link: bool = False) -> TestedRules | None:
         """The rules must find the column's other values by themselves. A link is tested by where it leads."""
         found = list(column.hits)
+        # The old rules know better than the column where a list of values ends.
+        for renamed in self._with_renamed_landmarks({sample: column.marks(sample) for sample in found}, most=1):
+            is_right = all(_are_same(renamed.hits[sample][:1], column.marks(sample)[:1]) for sample in found)
+            if is_right and (is_link or self._verifies(renamed, column)):
+                renamed.evidence = f"found by its label, markup and pattern, and {self._held_out(renamed)}"
+                return renamed
         for count in range(min(2, len(found) - 1) or 1, min(len(found), 5) + (len(found) == 1)):
             attempt = self._learn({sample: column.marks(sample) for sample in found[:count]})
             if attempt is None:
                 return None
             if not (wrong := [sample for sample in found if not _are_same(attempt.hits[sample], column.marks(sample))]):
                 attempt.evidence = f"found by its label, markup and pattern, and {self._held_out(attempt)}"
-                return attempt if is_link or self._verifies(attempt) else None
+                return attempt if is_link or self._verifies(attempt, column) else None
             found.insert(count, found.pop(found.index(wrong[0])))
         return None
 
     @property
     def may_be_absent(self) -> bool:
         """Whether it is so rare that these records may just not have it."""
-        if self.with_values or any(self.old.hits.values()):
+        if self.with_values or any(self.old.hits.values()) or (self._seems_present and self._is_usual):
             return False
         unknown = len(self.samples) - len(self._absent)
         return not self._profile.filled or not unknown or chance_of_so_few(0, unknown, self._profile) >= 0.05
 
+    @property
+    def _is_usual(self) -> bool:
+        return self._profile.filled >= USUAL * self._profile.seen
+
     def refusal(self) -> RepairError:
         if len(self.samples) < 2:
-            why = "one record cannot both teach new rules and test them"
+            why = "one record does not show for sure where it is"
             return RepairError(f"cannot repair {self.node.name}: {why}. Give more pages.", self.node.name)
         if self._doubted:
             state = next(iter(self._doubted.values()))[0].state
@@ -243,21 +257,34 @@ class FieldRepairer:
         agreed = sum(map(bool, self.known_marks.values()))
         return not attempt.missed and agreed >= FIRST_EXAMPLES and is_full and self._verifies(attempt)
 
-    def _with_renamed_landmarks(self) -> list[TestedRules]:
-        """Renames each old rule in turn to reach a known value that the rules before it do not give."""
+    def _with_renamed_landmarks(self, wanted: Marks, most: int | None = None) -> list[TestedRules]:
+        """Renames each old rule in turn to reach a wanted value that the rules before it do not give.
+
+        Only the first `most` values of a repeated field are compared.
+        """
+
+        def missed(attempt: TestedRules) -> list[Sample]:
+            return [
+                sample for sample, marks in wanted.items() if not _are_same(attempt.hits[sample][:most], marks[:most])
+            ]
+
         best = self.old
         for index, old in enumerate(self.old.rules):
-            attempts = [best]
-            for sample in [sample for sample in best.missed if self.known_marks[sample]][:2]:
-                for occurrence in occurrences(sample.parent, self.known_marks[sample][0])[:MAX_OCCURRENCES]:
-                    for rule in LandmarkRenamer(sample.parent, occurrence, self.node.wildcards).renamed_rules(
-                        parse(old)
-                    ):
-                        rules = (*best.rules[:index], written(rule), *best.rules[index + 1 :])
-                        attempts.append(self._attempt(rules, best.learned | {sample}))
-            best = min(attempts, key=lambda tested: (len(tested.missed), -tested.known_count))
+            changes = {best.rules: (best, 0)}
+            for sample in [sample for sample in missed(best) if wanted[sample]][:2]:
+                for count, rule in self._renamed_rules(sample, wanted[sample][0], old):
+                    if (rules := (*best.rules[:index], written(rule), *best.rules[index + 1 :])) not in changes:
+                        changes[rules] = self._attempt(rules, best.learned | {sample}), count
+            best, _ = min(
+                changes.values(), key=lambda pair: (len(missed(pair[0])), CHANGE_COST * pair[1] - pair[0].fit)
+            )
         best.is_old = True
         return [] if best is self.old else [best]
+
+    def _renamed_rules(self, sample: Sample, mark: Mark, rule: str) -> Iterator[RenamedRule]:
+        places = occurrences(sample.parent, mark)
+        for place in nlargest(MAX_OCCURRENCES, places, lambda at: self._locator.skeleton_fit(sample, _span_of(at))):
+            yield from LandmarkRenamer(sample.parent, place, self.node.wildcards).renamed_rules(parse(rule))
 
     def _converge(self, pinned: bool) -> TestedRules | None:
         """Learn from a few known values, then also from each that the rules miss, for as long as that helps."""
@@ -291,17 +318,9 @@ class FieldRepairer:
             return marks
 
         def score(occurrence: Occurrence) -> float:
-            is_whole = (
-                not occurrence.runs
-                or occurrence.node.children == [occurrence.runs[0]]
-                or occurrence.runs[0] is not occurrence.runs[1]
-            )
-            span = (
-                Span(occurrence.node.tag, occurrence.node.start, occurrence.node.end)
-                if is_whole
-                else Span(-1, occurrence.start, occurrence.end)
-            )
-            return self._locator.score(marks[0].text, sample.context_reader.context_of(sample.parent.span, span, span))
+            span = _span_of(occurrence)
+            context = sample.context_reader.context_of(sample.parent.span, span, span)
+            return self._locator.score(marks[0].text, context) + self._locator.skeleton_score(sample, span, context)
 
         return (Mark(marks[0].text, max(occurrences(sample.parent, marks[0])[:50], key=score).start),)
 
@@ -320,21 +339,25 @@ class FieldRepairer:
         node = CompiledNode(replace(self.node.definition, rules=rules), self.node.path, self.node.wildcards)
         hits = {sample: node.hits(sample.parent.page, sample.parent.span) for sample in self.samples}
         missed = [sample for sample, marks in self.known_marks.items() if not _are_same(hits[sample], marks)]
-        expected = self._locator.expected
+        expected, filled = self._locator.expected, {sample: found for sample, found in hits.items() if found}
+        fits = {sample: self._locator.skeleton_fit(sample, found[0].span) for sample, found in filled.items()}
+        # Where a redesign has changed the nesting, the skeleton says nothing of any value.
+        has_skeleton = any(fit > 0.5 for fit in fits.values())
         fit = sum(
-            fmean(expected.similarity(hit.value) - PLAUSIBLE for hit in sample_hits)
-            for sample_hits in hits.values()
-            if sample_hits
+            fmean(expected.similarity(hit.value) - PLAUSIBLE for hit in found) * min(len(found), 2)
+            + KNOWN_TEXT * expected.knows(found[0].value)
+            + fits[sample] * has_skeleton
+            for sample, found in filled.items()
         )
-        known_count = sum(expected.knows(sample_hits[0].value) for sample_hits in hits.values() if sample_hits)
-        return TestedRules(
-            rules, hits, learned, missed, round(fit, 3), known_count, is_old=rules == self.node.definition.rules
-        )
+        return TestedRules(rules, hits, learned, missed, round(fit, 3), is_old=rules == self.node.definition.rules)
 
-    def _verifies(self, attempt: TestedRules) -> bool:
-        """Whether the rules hold up on the records that they were not learned from."""
+    def _verifies(self, attempt: TestedRules, column: ValueColumn | None = None) -> bool:
+        """Whether the rules hold up on the records that they were not learned from.
+
+        With no such record, the `column` that they were learned from must be beyond doubt.
+        """
         others = [sample for sample in self.samples if sample not in attempt.learned]
-        if not others or (
+        if not (others or (column and column.score >= BEYOND_DOUBT)) or (
             self.has_stable_values and len(attempt.missed) > max(1, (1 - AGREEMENT) * len(self.known_marks))
         ):
             return False
@@ -352,6 +375,11 @@ class FieldRepairer:
     def _held_out(self, attempt: TestedRules) -> str:
         count = sum(bool(hits) for sample, hits in attempt.hits.items() if sample not in attempt.learned)
         return f"reads {count} record{'s' * (count != 1)} that it was not learned from"
+
+
+def _span_of(place: Occurrence) -> Span:
+    is_whole = not place.runs or place.node.children == [place.runs[0]] or place.runs[0] is not place.runs[1]
+    return Span(place.node.tag, place.node.start, place.node.end) if is_whole else Span(-1, place.start, place.end)
 
 
 def _first(samples: Sequence[Sample], excluded: set[Sample]) -> Sample | None:

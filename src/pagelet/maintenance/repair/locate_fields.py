@@ -10,9 +10,11 @@ from rapidfuzz import fuzz
 
 from pagelet.learning.examples import Mark
 from pagelet.maintenance.repair.known_records import Sample
+from pagelet.maintenance.verification.skeleton import LIKE_SKELETON, skeleton_similarity
 from pagelet.maintenance.verification.value_context import LONGEST_LABEL, ValueContext, classes_of, label_form
 from pagelet.maintenance.verification.value_patterns import ValueModel, digest, pattern_of
 from pagelet.page.element_tree import ElementNode
+from pagelet.page.semantics import ends_with_colon
 from pagelet.rules import Hit, Matcher, Rule, Span, parse
 from pagelet.rules.matcher import split_rule
 from pagelet.wrapper.profile import FieldProfile, PageProfile
@@ -21,9 +23,11 @@ from pagelet.wrapper.trace_spans import CompiledNode
 WEIGHTS = {
     # Of each value.
     "similarity": 3.0,
+    "its skeleton": 6.0,
     "its rigid pattern": 1.5,
     "seen before": 4.0,
     "the template's text": -4.0,
+    "a label itself": -4.0,
     "its label": 4.0,
     "a similar label": 2.5,
     "another field's label": -4.0,
@@ -117,6 +121,7 @@ class FieldLocator:
                     parent_span if many else sample.parent.span, hits[0].span, hits[-1].span
                 )
                 score = self.score(hits[0].value, context)
+                score += 0 if many else self.skeleton_score(sample, hits[0].span, context)
                 if self.expected.knows(hits[0].value) and self.is_unusual(sample, hits[0]):
                     score -= WEIGHTS["seen before"]
                 score += WEIGHTS["another field's value"] * ((sample, hits[0].value) in taken)
@@ -128,6 +133,20 @@ class FieldLocator:
         columns = (self._column(found[key], list(scores[key].values()), len(samples), many) for key in found)
         return sorted(columns, key=lambda column: -column.score)
 
+    def skeleton_fit(self, sample: Sample, span: Span) -> float:
+        """1 for the field's own skeleton, 0 for a chance likeness or an unknown skeleton, and less for none."""
+        if not self.profile.skeletons:
+            return 0
+        similarity = skeleton_similarity(sample.skeleton.around(span), self.profile.skeletons)
+        return (similarity - LIKE_SKELETON) / (1 - LIKE_SKELETON)
+
+    def skeleton_score(self, sample: Sample, span: Span, context: ValueContext) -> float:
+        """Where a field is absent, its neighbour may take its place. So the label must agree, and rarity counts."""
+        profile = self.profile
+        if (profile.label and profile.label not in context.before) or context.heading != (profile.heading or ""):
+            return 0
+        return WEIGHTS["its skeleton"] * max(0, self.skeleton_fit(sample, span)) * profile.filled / max(1, profile.seen)
+
     def is_unusual(self, sample: Sample, hit: Hit) -> bool:
         return sample.display_of(hit.span, hit.value).is_unusual(self.profile)
 
@@ -138,8 +157,11 @@ class FieldLocator:
         ancestors = list(node.lineage(sample.parent.node))[:5]
         path = (method, context.container, *((ancestor.name, *ancestor.classes[:1]) for ancestor in ancestors[1:]))
         if repeats:
-            label = _list_label(sample, ancestors)
-            return [(path, "under", context.heading), *([(path, "after", label)] if label else [])]
+            labels = (_list_label(sample, ancestors[:depth]) for depth in (2, 1))
+            return [
+                (path, "under", context.heading),
+                *((path, "after", label) for label in dict.fromkeys(labels) if label),
+            ]
         order = tuple(_rank(ancestor) for ancestor in ancestors[:2])
         label = context.heading or context.label
         return [(path, order), *([(method, context.container, label)] if label else [])]
@@ -167,6 +189,8 @@ class FieldLocator:
             yield "seen before"
         elif digest(value.lower()) in self._template:
             yield "the template's text"
+        if ends_with_colon(value) and not any(map(ends_with_colon, profile.patterns)):
+            yield "a label itself"
         if self.expected.is_rigid and "9" in (pattern := pattern_of(value)) and pattern in profile.patterns:
             yield "its rigid pattern"
         label = context.heading or context.label

@@ -37,7 +37,7 @@ class LandmarkRenamer:
         after = parent.outline.nodes_in(occurrence.start, parent.span.end)[:NEAR]
         self._nodes = list(dict.fromkeys(node for node in (*self._ancestors, *before[::-1], *after) if node.name))
 
-    def renamed_rules(self, rule: Rule) -> list[Rule]:
+    def renamed_rules(self, rule: Rule) -> list[RenamedRule]:
         """The renamed rules that reach the value, those with the fewest changes first."""
         finding, reading = split_rule(rule)
         prefixes = [RenamedRule(0, ())]
@@ -49,7 +49,7 @@ class LandmarkRenamer:
                 for form in forms
             )
             prefixes = list(islice(filter(self._reaches_value, sorted(longer, key=lambda rule: rule.changes)), BEAM))
-        return [prefix.rule + reading for prefix in prefixes]
+        return [RenamedRule(prefix.changes, prefix.rule + reading) for prefix in prefixes]
 
     def _reaches_value(self, prefix: RenamedRule) -> bool:
         spans = Matcher(prefix.rule, self._wildcards).spans(self._parent.page, self._parent.span)

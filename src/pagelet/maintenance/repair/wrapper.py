@@ -14,6 +14,7 @@ from pagelet.learning.parent_spans import Parent
 from pagelet.maintenance.repair.catalog import MAX_PAGES, CatalogRepairer, Fetch, RepairedNodes
 from pagelet.maintenance.repair.known_records import KnownRecords, Sample
 from pagelet.maintenance.repair.result import Repair, RepairError, RuleChange
+from pagelet.maintenance.verification.field_checks import ENOUGH_VALUES
 from pagelet.maintenance.verification.health import Health, advice_for
 from pagelet.maintenance.verification.page_parameter import is_cut_short, pager_by_parameter
 from pagelet.maintenance.verification.profiling import with_profiles
@@ -27,6 +28,7 @@ from pagelet.pagination.learn import learn_pager
 from pagelet.pagination.next_page import read_block
 from pagelet.subsample import spread
 from pagelet.wrapper.catalog import Chain, Node, Pager, Record
+from pagelet.wrapper.profile import FieldProfile
 from pagelet.wrapper.storage import WrapperFile
 
 MAX_KNOWN = 20_000  # Records. A run's first records come from the first pages, which repair uses.
@@ -136,10 +138,28 @@ def _is_equivalent(old: Pager, new: Pager, page: Page) -> bool:
 
 def _with_profile(blueprint: WrapperFile, pages: list[list[Page]], result: RepairedNodes) -> WrapperFile:
     """A field that the pages do not show keeps its old profile, so that its loss can be detected later."""
-    blueprint = with_profiles(blueprint, pages)
+    old_types, blueprint = page_types(blueprint), with_profiles(blueprint, pages)
     profile = list(blueprint.profile)
+    for page_type in old_types:
+        old, new = page_type.profile.fields, profile[page_type.index]
+        merged = {path: _with_old_values(field, old.get(path)) for path, field in new.fields.items()}
+        profile[page_type.index] = replace(new, fields=merged)
     for page_type, node in result.unseen:
         if node.path in page_type.profile.fields:
             kept = {node.path: page_type.profile.fields[node.path]}
             profile[page_type.index] = replace(profile[page_type.index], fields=profile[page_type.index].fields | kept)
     return replace(blueprint, profile=tuple(profile))
+
+
+def _with_old_values(new: FieldProfile, old: FieldProfile | None) -> FieldProfile:
+    """A record or two show the new markup, but not how the values vary or how often there is one."""
+    if old is None or new.seen >= min(old.seen, ENOUGH_VALUES) or not (new.filled and old.filled):
+        return new
+    return replace(
+        new,
+        seen=old.seen,
+        filled=old.filled,
+        lengths=(min(old.lengths[0], new.lengths[0]), max(old.lengths[1], new.lengths[1])),
+        patterns=new.patterns | old.patterns,
+        vocabulary=old.vocabulary,
+    )

@@ -1,41 +1,34 @@
 """Checks whether one field still reads the same kind of value.
 
 Another query changes the values, and a harmless redesign changes their surroundings. It takes both to raise an alarm,
-or a label that now stands beside something else. Missing values are tested against the profile's fill rate.
+or a label that now stands beside something else.
 """
 
 import re
 from collections import deque
 from collections.abc import Collection, Sequence
 from itertools import islice
-from math import exp, lgamma
 from typing import NamedTuple
 
-from pagelet.maintenance.verification.fingerprint import names_in
+from pagelet.maintenance.verification.fill_rate import NAMED_PAGES, FillRate
+from pagelet.maintenance.verification.skeleton import (
+    LIKE_SKELETON,
+    SAME_SKELETON,
+    skeleton_around,
+    skeleton_similarity,
+)
 from pagelet.maintenance.verification.value_context import (
     ANCHOR,
     ContextReader,
     ValueContext,
     after_label,
     classes_of,
-    label_form,
 )
 from pagelet.maintenance.verification.value_display import RIVALLED, STRUCK_OUT, ValueDisplay
 from pagelet.maintenance.verification.value_patterns import ValueModel, digest, novelty, pattern_of
-from pagelet.page import Page
-from pagelet.page.text import markup_text
 from pagelet.rules import Span
 from pagelet.wrapper.profile import Counts, FieldProfile, PageProfile
 from pagelet.wrapper.trace_spans import CompiledNode, NodeMatch
-
-MAX_EVIDENCE = 20  # Neighbouring records are correlated, so at most this many count as independent trials.
-NAMED_PAGES = 20
-USUAL = 0.85  # The fill rate of a field that records are expected to have.
-LONG_STREAK = 8  # This many consecutive records without such a field raise an alarm by themselves.
-LONG_STREAK_IF_ALWAYS = 5  # The same, for a field that was never absent.
-
-# Values count as lost if so few are less likely than this: with no other sign of a change, and with one.
-UNLIKELY, UNLIKELY_IF_CHANGED = 0.025, 0.25
 
 RECENT = 24  # The latest values, which are checked together so that a change late in a run shows.
 STRONG_SHARE, WEAK_SHARE = 0.35, 0.75  # The shares of them that must be suspect, on strong and on weak evidence.
@@ -43,98 +36,6 @@ VARIABLE = 0.5  # A trait with more chance than this of being new says nothing.
 ENOUGH_VALUES = 4  # The fewest values in a profile that show how a trait varies.
 
 _MONEY = re.compile(r"[$€£¥₹₩]|\d[.,]\d\d(?![.,]?\d)")
-_NEXT_TEXT = re.compile(rb"[^<>]*+>(?><[^<>]*+>| )*+([^<]*)")
-
-
-class FillRate:
-    """How often a field has had a value, and the latest pages or items where it had none."""
-
-    def __init__(self, expected: ValueModel, page_profile: PageProfile) -> None:
-        self.seen = self.filled = 0
-        self.streak = 0  # The number of consecutive latest records that lack it.
-        self.empty_on: dict[str, None] = {}
-        self.gaps: deque[tuple[Page, Span]] = deque(maxlen=4)
-        self._expected = expected
-        self._profile = expected.profile
-        self._page_profile = page_profile
-
-    def count(self, page: Page, seen: int, filled: int) -> None:
-        self.seen += seen
-        self.filled += filled
-        self.streak = 0 if filled else self.streak + seen
-        if filled and self.filled > self.seen / 2:
-            self.empty_on.clear()
-        elif filled < seen and len(self.empty_on) < NAMED_PAGES:
-            self.empty_on[page.name] = None
-
-    @property
-    def is_usual(self) -> bool:
-        return self._profile.filled >= USUAL * self._profile.seen > 0
-
-    def loss(self, is_changed: bool) -> str | None:
-        """Describes the loss of values, if any. `is_changed` says that there are other signs of a redesign."""
-        profile = self._profile
-        if not profile.filled or not self.empty_on:
-            return None
-        was = f"and had one in {profile.filled:,} of {profile.seen:,}"
-        if self._is_scarce(is_changed):
-            return f"has a value in {self.filled:,} of {self.seen:,} places, {was}"
-        if (
-            self.streak >= LONG_STREAK
-            and chance_of_so_few(0, self.streak, profile) < UNLIKELY
-            and self._is_still_there()
-        ):
-            return f"has no value in the last {self.streak:,} places, {was}"
-        return None
-
-    def _is_scarce(self, is_changed: bool) -> bool:
-        chance = chance_of_so_few(self.filled, self.seen, self._profile)
-        if self.filled:
-            is_few = self.filled < 0.1 * self.seen and self.is_usual and self._profile.seen >= LONG_STREAK
-            return chance < UNLIKELY and (is_changed or is_few or (chance < UNLIKELY / 10 and self._is_still_there()))
-        least = LONG_STREAK_IF_ALWAYS if self._profile.filled == self._profile.seen >= LONG_STREAK else LONG_STREAK
-        if is_changed or (self.is_usual and self.seen >= least and chance < UNLIKELY):
-            return True
-        return chance < (UNLIKELY_IF_CHANGED if self.seen > 1 else 0.1) and self._is_still_there()
-
-    def _is_still_there(self) -> bool:
-        """Whether the pages show a value that the rules miss: after its label, or in markup that is new."""
-        shown = [self._is_labelled(page, parent) or self._is_in_new_markup(page, parent) for page, parent in self.gaps]
-        return sum(shown) >= max(min(2, len(shown)), 1)
-
-    def _is_labelled(self, page: Page, parent: Span) -> bool:
-        text = after_label(page, parent, self._profile.label) if self._profile.label else None
-        if not text or any(field.label == label_form(text) for field in self._page_profile.fields.values()):
-            return False
-        return not self._expected.is_odd(text)
-
-    def _is_in_new_markup(self, page: Page, parent: Span) -> bool:
-        known = set(self._page_profile.names.split())
-        for name, at in names_in(page, parent).items() if known else ():
-            if digest(name) not in known and (found := _NEXT_TEXT.match(page.folded, at, parent.end)):
-                text = markup_text(page.data[slice(*found.span(1))])
-                if text and not self._expected.is_odd(text) and self._is_on_every_gap(name):
-                    return True
-        return False
-
-    def _is_on_every_gap(self, name: str) -> bool:
-        """A whole page has many classes that depend on its data, so one page is no evidence."""
-        pages = [page for page, parent in self.gaps if not parent.start]
-        return len(pages) != 1 and all(name.partition(".")[2].encode() in page.folded for page in pages)
-
-
-def chance_of_so_few(filled: int, seen: int, profile: FieldProfile) -> float:
-    """The beta-binomial tail: the fill rate itself is only known from the profile's sample."""
-    weight, trials = MAX_EVIDENCE / max(profile.seen, MAX_EVIDENCE), min(seen, MAX_EVIDENCE)
-    yes, no = profile.filled * weight + 1, (profile.seen - profile.filled) * weight + 1
-
-    def log_beta(a: float, b: float) -> float:
-        return lgamma(a) + lgamma(b) - lgamma(a + b)
-
-    return sum(
-        exp(log_beta(k + yes, trials - k + no) - log_beta(yes, no) - log_beta(k + 1, trials - k + 1))
-        for k in range(round(filled * trials / seen) + 1)
-    ) / (trials + 1)
 
 
 class ValueCheck(NamedTuple):
@@ -147,6 +48,7 @@ class ValueCheck(NamedTuple):
     new_traits: int  # How many traits of its context are new.
     is_confirmed: bool  # Its label, heading, class or exact text matches the profile.
     has_better_link: bool  # It is an odd URL, and its record also has one of the usual pattern.
+    is_displaced: bool  # It is in a new place, and the rules also match later, in the usual one.
     other_label: str | None  # The label or heading that it has, if the field's own is elsewhere.
     outdated: ValueDisplay | None  # How it is displayed, if that suggests that another value has replaced it.
 
@@ -167,7 +69,7 @@ class FieldChecker:
         self.node = node
         self.profile = page_profile.fields.get(node.path, FieldProfile(seen=0))
         self.expected = ValueModel(self.profile, node.is_link)
-        self.fill_rate = FillRate(self.expected, page_profile)
+        self.fill_rate = FillRate(node, self.expected, page_profile)
         self.checks: deque[ValueCheck] = deque(maxlen=RECENT)
         self._outdated: list[ValueCheck] = []
         self._labels = {field.label for field in page_profile.fields.values()}
@@ -184,9 +86,7 @@ class FieldChecker:
         context = context_reader.context_of(parent, hits[0].span, hits[-1].span)
         is_odd, value_digest = self.expected.is_odd(value), digest(value)
         has_label = profile.label in context.before
-        traits = ((context.container, profile.holders), (context.lead, profile.leads), (context.tail, profile.tails))
-        new_traits = sum(_is_new(*trait) for trait in traits) + (profile.label is not None and not has_label)
-        new_traits += profile.heading is not None and not context.heading
+        new_traits = self._new_traits(context)
         is_confirmed = (
             has_label
             or context.heading == profile.heading
@@ -206,12 +106,30 @@ class FieldChecker:
             new_traits,
             is_confirmed,
             has_better_link,
+            bool(new_traits) and not is_confirmed and self._is_displaced(match),
             other_label,
             display if is_outdated else None,
         )
         self.checks.append(check)
         self._outdated += [check] * (is_outdated and len(self._outdated) < NAMED_PAGES)
         return check
+
+    def _new_traits(self, context: ValueContext) -> int:
+        profile = self.profile
+        traits = ((context.container, profile.holders), (context.lead, profile.leads), (context.tail, profile.tails))
+        lacks_label = profile.label is not None and profile.label not in context.before
+        return sum(_is_new(*trait) for trait in traits) + lacks_label + bool(profile.heading and not context.heading)
+
+    def _is_displaced(self, match: NodeMatch) -> bool:
+        _, page, parent, hits, _ = match
+        later = self.node.hits(page, Span(-1, hits[-1].span.end, parent.end))
+        if not later or later[0].value == hits[0].value or self.expected.is_odd(later[0].value):
+            return False
+        first, second = (
+            skeleton_similarity(skeleton_around(page, parent, hit.span), self.profile.skeletons)
+            for hit in (hits[0], later[0])
+        )
+        return first < LIKE_SKELETON and second > SAME_SKELETON
 
     def _is_outdated(self, value: str, display: ValueDisplay, context: ValueContext) -> bool:
         """Trackers strike out the titles and numbers of closed issues, so being struck out is not enough."""
@@ -282,7 +200,9 @@ class FieldChecker:
         ):
             return _problem(f"{name} now reads {odd[-1].value[:40]!r}, which is unlike its values", odd)
         displaced = [check for check in checks if check.new_traits > least and not check.is_confirmed]
-        if self._are_many(displaced, WEAK_SHARE, is_changed):
+        if self._are_many(displaced, WEAK_SHARE, is_changed) or self._are_many(
+            displaced := [check for check in checks if check.is_displaced], STRONG_SHARE, is_sure=True
+        ):
             return _problem(
                 f"{name} is read from a new place, and may be wrong: {displaced[-1].value[:40]!r}", displaced
             )

@@ -8,12 +8,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from pagelet.maintenance.verification.field_checks import (
-    NAMED_PAGES,
     FieldChecker,
     FieldProblem,
     ValueCheck,
     is_non_record,
 )
+from pagelet.maintenance.verification.fill_rate import NAMED_PAGES
 from pagelet.maintenance.verification.fingerprint import share_of
 from pagelet.maintenance.verification.health import FieldHealth, Problem
 from pagelet.maintenance.verification.value_context import ContextReader
@@ -130,9 +130,10 @@ class PageChecker:
         usual = [
             checker.fill_rate
             for checker in self.field_checkers.values()
-            if checker.fill_rate.is_usual and checker.fill_rate.seen > 1
+            if checker.fill_rate.is_usual and checker.fill_rate.seen
         ]
         is_changed = is_changed or max(1, len(usual) / 2) < sum(not fill_rate.filled for fill_rate in usual)
+        is_changed = is_changed or sum(fill_rate.seems_moved for fill_rate in usual) > 1
         doubtful = [
             checker
             for checker in field_checkers

@@ -89,12 +89,12 @@ class ContextReader:
             is_labelled,
             heading,
             headings,
-            self._container(opening),
+            self.container(opening),
             _joined(lead[_LEAD - 1 :: -1]),
             _joined(tail),
         )
 
-    def _container(self, opening: int) -> str:
+    def container(self, opening: int) -> str:
         folded = self.page.folded
         tag = folded[opening : folded.find(b">", opening)]
         name = _TAG.match(tag)

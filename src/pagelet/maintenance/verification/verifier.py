@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import partial
 
 from pagelet.errors import UsageError
-from pagelet.maintenance.verification.field_checks import NAMED_PAGES
+from pagelet.maintenance.verification.fill_rate import NAMED_PAGES
 from pagelet.maintenance.verification.fingerprint import share_of, share_of_phrases
 from pagelet.maintenance.verification.health import Cause, Health, Problem
 from pagelet.maintenance.verification.page_checks import PageChecker, has_usual_values

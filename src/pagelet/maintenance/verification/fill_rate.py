@@ -1,0 +1,169 @@
+"""Checks whether a field has lost its values: by the profile's fill rate, and by signs that they are still there."""
+
+import re
+from collections import deque
+from math import exp, lgamma
+
+from msgspec.structs import replace
+
+from pagelet.maintenance.verification.fingerprint import names_in
+from pagelet.maintenance.verification.skeleton import (
+    LIKE_SKELETON,
+    SAME_SKELETON,
+    Skeleton,
+    skeleton_around,
+    skeleton_similarity,
+)
+from pagelet.maintenance.verification.value_context import (
+    ContextReader,
+    after_label,
+    label_form,
+)
+from pagelet.maintenance.verification.value_patterns import ValueModel, digest
+from pagelet.page import Page
+from pagelet.page.element_tree import Outline
+from pagelet.page.text import markup_text
+from pagelet.rules import Span, StartTag, Step, parse, written
+from pagelet.wrapper.profile import FieldProfile, PageProfile
+from pagelet.wrapper.trace_spans import CompiledNode
+
+MAX_EVIDENCE = 20  # Neighbouring records are correlated, so at most this many count as independent trials.
+NAMED_PAGES = 20
+USUAL = 0.85  # The fill rate of a field that records are expected to have.
+LONG_STREAK = 8  # This many consecutive records without such a field raise an alarm by themselves.
+LONG_STREAK_IF_ALWAYS = 5  # The same, for a field that was never absent.
+
+# Values count as lost if so few are less likely than this: with no other sign of a change, and with one.
+UNLIKELY, UNLIKELY_IF_CHANGED = 0.025, 0.25
+
+_NEXT_TEXT = re.compile(rb"[^<>]*+>(?><[^<>]*+>| )*+([^<]*)")
+
+
+class FillRate:
+    """How often a field has had a value, and the latest pages or items where it had none."""
+
+    def __init__(self, node: CompiledNode, expected: ValueModel, page_profile: PageProfile) -> None:
+        self._node = node
+        self.seen = self.filled = 0
+        self.streak = 0  # The number of consecutive latest records that lack it.
+        self.empty_on: dict[str, None] = {}
+        self.gaps: deque[tuple[Page, Span]] = deque(maxlen=4)
+        self._expected = expected
+        self._profile = expected.profile
+        self._page_profile = page_profile
+
+    def count(self, page: Page, seen: int, filled: int) -> None:
+        self.seen += seen
+        self.filled += filled
+        self.streak = 0 if filled else self.streak + seen
+        if filled and self.filled > self.seen / 2:
+            self.empty_on.clear()
+        elif filled < seen and len(self.empty_on) < NAMED_PAGES:
+            self.empty_on[page.name] = None
+
+    @property
+    def is_usual(self) -> bool:
+        return self._profile.filled >= USUAL * self._profile.seen > 0
+
+    @property
+    def seems_moved(self) -> bool:
+        """Whether a usual field has had no value, though a like one follows its label."""
+        return self.is_usual and not self.filled and any(self._is_labelled(*gap) for gap in self.gaps)
+
+    def loss(self, is_changed: bool) -> str | None:
+        """Describes the loss of values, if any. `is_changed` says that there are other signs of a redesign."""
+        profile = self._profile
+        if not profile.filled or not self.empty_on:
+            return None
+        was = f"and had one in {profile.filled:,} of {profile.seen:,}"
+        if self._is_scarce(is_changed):
+            return f"has a value in {self.filled:,} of {self.seen:,} places, {was}"
+        if (
+            self.streak >= LONG_STREAK
+            and chance_of_so_few(0, self.streak, profile) < UNLIKELY
+            and self._is_still_there()
+        ):
+            return f"has no value in the last {self.streak:,} places, {was}"
+        return None
+
+    def _is_scarce(self, is_changed: bool) -> bool:
+        chance = chance_of_so_few(self.filled, self.seen, self._profile)
+        if self.filled:
+            is_few = self.filled < 0.1 * self.seen and self.is_usual and self._profile.seen >= LONG_STREAK
+            return chance < UNLIKELY and (is_changed or is_few or (chance < UNLIKELY / 10 and self._is_still_there()))
+        least = LONG_STREAK_IF_ALWAYS if self._profile.filled == self._profile.seen >= LONG_STREAK else LONG_STREAK
+        if is_changed or (self.is_usual and self.seen >= least and chance < UNLIKELY):
+            return True
+        if self._profile.patterns and any(self._is_retagged(*gap) for gap in self.gaps):
+            return True
+        return chance < (UNLIKELY_IF_CHANGED if self.seen > 1 else 0.1) and self._is_still_there()
+
+    def _is_still_there(self) -> bool:
+        """Whether the pages show a value that the rules miss: after its label, or in markup that is new."""
+        shown = [self._is_labelled(page, parent) or self._is_in_new_markup(page, parent) for page, parent in self.gaps]
+        return sum(shown) >= max(min(2, len(shown)), 1)
+
+    def _is_retagged(self, page: Page, parent: Span) -> bool:
+        """Whether a like value is in the field's place under another tag. Data cannot cause that."""
+        definition, expected = self._node.definition, self._expected
+        rules = tuple(written(tuple(map(_with_any_tag, parse(rule)))) for rule in definition.rules)
+        hits = CompiledNode(replace(definition, rules=rules), self._node.path, self._node.wildcards).hits(page, parent)
+        if hits and not expected.is_odd(hits[0].value):
+            return self._is_in_place(skeleton_around(page, parent, hits[0].span), LIKE_SKELETON)
+        if not self.is_usual or not self._profile.skeletons:
+            return False
+        skeleton, context_reader = Skeleton(page, parent.opening, parent.end), ContextReader(page)
+        names = {holder.partition(".")[2] for holder in self._profile.holders}
+        for node in Outline(page, parent.start, parent.end).nodes:
+            container, span = context_reader.container(node.tag), Span(node.tag, node.start, node.end)
+            is_renamed = container not in self._profile.holders and container.partition(".")[2] in names
+            if is_renamed and self._is_in_place(skeleton.around(span), SAME_SKELETON):
+                text = markup_text(page.data[node.start : node.end])
+                if text and not expected.is_odd(text):
+                    return True
+        return False
+
+    def _is_in_place(self, skeleton: str, least: float) -> bool:
+        known = self._profile.skeletons
+        return skeleton_similarity(skeleton, known) > least if known else self.is_usual
+
+    def _is_labelled(self, page: Page, parent: Span) -> bool:
+        text = after_label(page, parent, self._profile.label) if self._profile.label else None
+        if not text or any(field.label == label_form(text) for field in self._page_profile.fields.values()):
+            return False
+        return not self._expected.is_odd(text)
+
+    def _is_in_new_markup(self, page: Page, parent: Span) -> bool:
+        known = set(self._page_profile.names.split())
+        for name, at in names_in(page, parent).items() if known else ():
+            if digest(name) not in known and (found := _NEXT_TEXT.match(page.folded, at, parent.end)):
+                text = markup_text(page.data[slice(*found.span(1))])
+                if text and not self._expected.is_odd(text) and self._is_on_every_gap(name):
+                    return True
+        return False
+
+    def _is_on_every_gap(self, name: str) -> bool:
+        """A whole page has many classes that depend on its data, so one page is no evidence."""
+        pages = [page for page, parent in self.gaps if not parent.start]
+        return len(pages) != 1 and all(name.partition(".")[2].encode() in page.folded for page in pages)
+
+
+def _with_any_tag(step: Step) -> Step:
+    tokens = (
+        replace(token, name="*") if isinstance(token, StartTag) and token.value else token for token in step.landmark
+    )
+    return Step(step.verb, tuple(tokens), step.argument)
+
+
+def chance_of_so_few(filled: int, seen: int, profile: FieldProfile) -> float:
+    """The beta-binomial tail: the fill rate itself is only known from the profile's sample."""
+    weight, trials = MAX_EVIDENCE / max(profile.seen, MAX_EVIDENCE), min(seen, MAX_EVIDENCE)
+    yes, no = profile.filled * weight + 1, (profile.seen - profile.filled) * weight + 1
+
+    def log_beta(a: float, b: float) -> float:
+        return lgamma(a) + lgamma(b) - lgamma(a + b)
+
+    return sum(
+        exp(log_beta(k + yes, trials - k + no) - log_beta(yes, no) - log_beta(k + 1, trials - k + 1))
+        for k in range(round(filled * trials / seen) + 1)
+    ) / (trials + 1)
