@@ -2,6 +2,7 @@
 
 import pytest
 from msgspec.structs import replace
+from support.loopback import serving
 
 import pagelet
 from pagelet import Page
@@ -155,3 +156,16 @@ def test_an_old_rule_that_reads_an_outdated_price_is_repaired(wrapper, name):
 )
 def test_a_right_price_with_new_neighbours_is_no_alarm(wrapper, row):
     assert wrapper.check(pages(row, stock(every=1))).ok
+
+
+@pytest.mark.parametrize(("name", "size"), [("wrapped", 8), ("a class rule", 8), ("hidden", 8), ("wrapped", 1)])
+def test_one_outdated_price_anywhere_makes_a_crawl_partial(name, size):
+    items, old = stock(), pages(OLD, stock(), size=1)
+    wrapper = learn() if size > 1 else pagelet.learn(list(zip(old, records(items), strict=True))[:2], old[2:10])
+    items[13] = stock(every=1)[13]
+    site = {f"/{number}": page.body.decode() for number, page in enumerate(pages(OLD, items, on_sale(name), size))}
+    with serving(lambda ask: site.get(ask.path)) as server:
+        run = wrapper.crawl([server.url + path for path in site])
+        assert items[13]["was"] not in [record["price"] for record in run]
+    assert "may have replaced it" in str(run.report.health)
+    assert not run.report.complete

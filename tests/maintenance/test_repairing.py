@@ -125,7 +125,7 @@ def test_an_empty_result_is_refused(learned):
         pagelet.repair(learned(NAMED, "results"), NAMED.but(stock=[]).result_pages())
 
 
-@pytest.mark.parametrize("name", ["classes renamed", "fields reordered", "table into cards", "a banner"])
+@pytest.mark.parametrize("name", ["classes renamed", "fields reordered", "table into cards", "everything"])
 def test_one_new_detail_page_is_enough_where_its_fields_are_beyond_doubt(learned, name):
     old, new = REDESIGNS[name]
     new = new.but(stock=cars(seed=5))
@@ -134,8 +134,8 @@ def test_one_new_detail_page_is_enough_where_its_fields_are_beyond_doubt(learned
     assert repaired.check(new.detail_pages()).ok
 
 
-def test_one_new_detail_page_with_new_nesting_and_labels_is_refused(learned):
-    old, new = REDESIGNS["everything"]
+def test_one_new_detail_page_with_nothing_to_tell_its_fields_apart_is_refused(learned):
+    old, new = PLAIN, PLAIN.but(layout="cards", labels=dict.fromkeys(PLAIN.labels, "Note"))
     with pytest.raises(RepairError, match="Give more pages"):
         pagelet.repair(learned(old, "details"), new.but(stock=cars(seed=5)).detail_pages()[:1])
 
@@ -163,7 +163,7 @@ def article(number, top="", title="h1", names=("kicker", "byline")):
     [{"title": "h2"}, {"top": "<div><h1>Oferta del mes</h1></div>"}, {"title": "h2", "names": ("c1", "c2")}],
     ids=["a tag", "a banner", "tags and classes"],
 )
-def test_unlabelled_fields_are_checked_and_repaired_on_one_page_by_their_skeleton(change):
+def test_unlabelled_fields_are_checked_and_repaired_on_one_page_by_their_nesting(change):
     wrapper = pagelet.learn([article(number) for number in range(4)])
     (page, _), (later, values) = article(4, **change), article(5, **change)
     assert wrapper.check([article(4)[0]]).ok

@@ -25,7 +25,7 @@ class FieldProfile(Stored, frozen=True, kw_only=True):
     holders: Counts = field(default_factory=dict)  # The start tag that contains it, with its classes.
     leads: Counts = field(default_factory=dict)  # The tags before that.
     tails: Counts = field(default_factory=dict)  # The tags after it.
-    skeletons: tuple[str, ...] = ()  # The nesting of the markup around a few of its values.
+    nestings: tuple[str, ...] = ()  # The nesting of the markup around a few of its values.
     displays: Counts = field(default_factory=dict)  # How it is shown: plain, struck out, hidden or beside a rival.
     vocabulary: str = ""  # Digests of some of its values.
 

@@ -39,7 +39,7 @@ PLAUSIBLE = 0.7  # The similarity above which a value is better than none.
 KNOWN_TEXT = 0.5  # What a value in the profile's vocabulary adds to the fit.
 CHANGE_COST = 0.2  # The fit that each renamed tag or class must gain.
 OLD_RULES = 0.75  # The fit that new rules must gain over renamed ones.
-BEYOND_DOUBT = 6.0  # The score of a column with the field's pattern, and its skeleton, label or known text.
+BEYOND_DOUBT = 6.0  # The score of a column with the field's pattern, and its nesting, label or known text.
 SHOWN = 3
 
 _ORIGIN = re.compile(r"^https?://[^/]+")
@@ -283,7 +283,7 @@ class FieldRepairer:
 
     def _renamed_rules(self, sample: Sample, mark: Mark, rule: str) -> Iterator[RenamedRule]:
         places = occurrences(sample.parent, mark)
-        for place in nlargest(MAX_OCCURRENCES, places, lambda at: self._locator.skeleton_fit(sample, _span_of(at))):
+        for place in nlargest(MAX_OCCURRENCES, places, lambda at: self._locator.nesting_fit(sample, _span_of(at))):
             yield from LandmarkRenamer(sample.parent, place, self.node.wildcards).renamed_rules(parse(rule))
 
     def _converge(self, pinned: bool) -> TestedRules | None:
@@ -320,7 +320,7 @@ class FieldRepairer:
         def score(occurrence: Occurrence) -> float:
             span = _span_of(occurrence)
             context = sample.context_reader.context_of(sample.parent.span, span, span)
-            return self._locator.score(marks[0].text, context) + self._locator.skeleton_score(sample, span, context)
+            return self._locator.score(marks[0].text, context) + self._locator.nesting_score(sample, span, context)
 
         return (Mark(marks[0].text, max(occurrences(sample.parent, marks[0])[:50], key=score).start),)
 
@@ -340,13 +340,13 @@ class FieldRepairer:
         hits = {sample: node.hits(sample.parent.page, sample.parent.span) for sample in self.samples}
         missed = [sample for sample, marks in self.known_marks.items() if not _are_same(hits[sample], marks)]
         expected, filled = self._locator.expected, {sample: found for sample, found in hits.items() if found}
-        fits = {sample: self._locator.skeleton_fit(sample, found[0].span) for sample, found in filled.items()}
-        # Where a redesign has changed the nesting, the skeleton says nothing of any value.
-        has_skeleton = any(fit > 0.5 for fit in fits.values())
+        fits = {sample: self._locator.nesting_fit(sample, found[0].span) for sample, found in filled.items()}
+        # Where a redesign has changed the nesting, the nesting says nothing of any value.
+        has_nesting = any(fit > 0.5 for fit in fits.values())
         fit = sum(
             fmean(expected.similarity(hit.value) - PLAUSIBLE for hit in found) * min(len(found), 2)
             + KNOWN_TEXT * expected.knows(found[0].value)
-            + fits[sample] * has_skeleton
+            + fits[sample] * has_nesting
             for sample, found in filled.items()
         )
         return TestedRules(rules, hits, learned, missed, round(fit, 3), is_old=rules == self.node.definition.rules)

@@ -8,7 +8,7 @@ from typing import Any
 
 from pagelet.learning.occurrences import normalised_url
 from pagelet.learning.parent_spans import Parent
-from pagelet.maintenance.verification.skeleton import Skeleton
+from pagelet.maintenance.verification.nesting import Nesting
 from pagelet.maintenance.verification.value_context import ContextReader
 from pagelet.maintenance.verification.value_display import ValueDisplay
 from pagelet.page.text import squeeze, tidy
@@ -35,8 +35,8 @@ class Sample:
         return ContextReader(self.parent.page)
 
     @cached_property
-    def skeleton(self) -> Skeleton:
-        return Skeleton(self.parent.page, self.parent.span.opening, self.parent.span.end)
+    def nesting(self) -> Nesting:
+        return Nesting(self.parent.page, self.parent.span.opening, self.parent.span.end)
 
     @cached_property
     def known_texts(self) -> list[str]:

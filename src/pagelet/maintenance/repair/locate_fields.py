@@ -10,7 +10,7 @@ from rapidfuzz import fuzz
 
 from pagelet.learning.examples import Mark
 from pagelet.maintenance.repair.known_records import Sample
-from pagelet.maintenance.verification.skeleton import LIKE_SKELETON, skeleton_similarity
+from pagelet.maintenance.verification.nesting import LIKE_NESTING, nesting_similarity
 from pagelet.maintenance.verification.value_context import LONGEST_LABEL, ValueContext, classes_of, label_form
 from pagelet.maintenance.verification.value_patterns import ValueModel, digest, pattern_of
 from pagelet.page.element_tree import ElementNode
@@ -23,7 +23,7 @@ from pagelet.wrapper.trace_spans import CompiledNode
 WEIGHTS = {
     # Of each value.
     "similarity": 3.0,
-    "its skeleton": 6.0,
+    "its nesting": 6.0,
     "its rigid pattern": 1.5,
     "seen before": 4.0,
     "the template's text": -4.0,
@@ -121,7 +121,7 @@ class FieldLocator:
                     parent_span if many else sample.parent.span, hits[0].span, hits[-1].span
                 )
                 score = self.score(hits[0].value, context)
-                score += 0 if many else self.skeleton_score(sample, hits[0].span, context)
+                score += 0 if many else self.nesting_score(sample, hits[0].span, context)
                 if self.expected.knows(hits[0].value) and self.is_unusual(sample, hits[0]):
                     score -= WEIGHTS["seen before"]
                 score += WEIGHTS["another field's value"] * ((sample, hits[0].value) in taken)
@@ -133,19 +133,19 @@ class FieldLocator:
         columns = (self._column(found[key], list(scores[key].values()), len(samples), many) for key in found)
         return sorted(columns, key=lambda column: -column.score)
 
-    def skeleton_fit(self, sample: Sample, span: Span) -> float:
-        """1 for the field's own skeleton, 0 for a chance likeness or an unknown skeleton, and less for none."""
-        if not self.profile.skeletons:
+    def nesting_fit(self, sample: Sample, span: Span) -> float:
+        """1 for the field's own nesting, 0 for a chance likeness or an unknown nesting, and less for none."""
+        if not self.profile.nestings:
             return 0
-        similarity = skeleton_similarity(sample.skeleton.around(span), self.profile.skeletons)
-        return (similarity - LIKE_SKELETON) / (1 - LIKE_SKELETON)
+        similarity = nesting_similarity(sample.nesting.around(span), self.profile.nestings)
+        return (similarity - LIKE_NESTING) / (1 - LIKE_NESTING)
 
-    def skeleton_score(self, sample: Sample, span: Span, context: ValueContext) -> float:
+    def nesting_score(self, sample: Sample, span: Span, context: ValueContext) -> float:
         """Where a field is absent, its neighbour may take its place. So the label must agree, and rarity counts."""
         profile = self.profile
         if (profile.label and profile.label not in context.before) or context.heading != (profile.heading or ""):
             return 0
-        return WEIGHTS["its skeleton"] * max(0, self.skeleton_fit(sample, span)) * profile.filled / max(1, profile.seen)
+        return WEIGHTS["its nesting"] * max(0, self.nesting_fit(sample, span)) * profile.filled / max(1, profile.seen)
 
     def is_unusual(self, sample: Sample, hit: Hit) -> bool:
         return sample.display_of(hit.span, hit.value).is_unusual(self.profile)

@@ -4,18 +4,17 @@ Another query changes the values, and a harmless redesign changes their surround
 or a label that now stands beside something else.
 """
 
-import re
 from collections import deque
 from collections.abc import Collection, Sequence
 from itertools import islice
 from typing import NamedTuple
 
 from pagelet.maintenance.verification.fill_rate import NAMED_PAGES, FillRate
-from pagelet.maintenance.verification.skeleton import (
-    LIKE_SKELETON,
-    SAME_SKELETON,
-    skeleton_around,
-    skeleton_similarity,
+from pagelet.maintenance.verification.nesting import (
+    LIKE_NESTING,
+    SAME_NESTING,
+    nesting_around,
+    nesting_similarity,
 )
 from pagelet.maintenance.verification.value_context import (
     ANCHOR,
@@ -24,7 +23,7 @@ from pagelet.maintenance.verification.value_context import (
     after_label,
     classes_of,
 )
-from pagelet.maintenance.verification.value_display import RIVALLED, STRUCK_OUT, ValueDisplay
+from pagelet.maintenance.verification.value_display import RIVALLED, ValueDisplay
 from pagelet.maintenance.verification.value_patterns import ValueModel, digest, novelty, pattern_of
 from pagelet.rules import Span
 from pagelet.wrapper.profile import Counts, FieldProfile, PageProfile
@@ -34,8 +33,6 @@ RECENT = 24  # The latest values, which are checked together so that a change la
 STRONG_SHARE, WEAK_SHARE = 0.35, 0.75  # The shares of them that must be suspect, on strong and on weak evidence.
 VARIABLE = 0.5  # A trait with more chance than this of being new says nothing.
 ENOUGH_VALUES = 4  # The fewest values in a profile that show how a trait varies.
-
-_MONEY = re.compile(r"[$€£¥₹₩]|\d[.,]\d\d(?![.,]?\d)")
 
 
 class ValueCheck(NamedTuple):
@@ -50,11 +47,11 @@ class ValueCheck(NamedTuple):
     has_better_link: bool  # It is an odd URL, and its record also has one of the usual pattern.
     is_displaced: bool  # It is in a new place, and the rules also match later, in the usual one.
     other_label: str | None  # The label or heading that it has, if the field's own is elsewhere.
-    outdated: ValueDisplay | None  # How it is displayed, if that suggests that another value has replaced it.
+    is_outdated: bool  # It is displayed as if another value had replaced it.
 
     @property
     def is_doubtful(self) -> bool:
-        return self.is_odd or self.other_label is not None or self.new_traits > self.is_confirmed or bool(self.outdated)
+        return self.is_odd or self.other_label is not None or self.new_traits > self.is_confirmed or self.is_outdated
 
 
 class FieldProblem(NamedTuple):
@@ -71,7 +68,7 @@ class FieldChecker:
         self.expected = ValueModel(self.profile, node.is_link)
         self.fill_rate = FillRate(node, self.expected, page_profile)
         self.checks: deque[ValueCheck] = deque(maxlen=RECENT)
-        self._outdated: list[ValueCheck] = []
+        self._outdated: list[tuple[str, str, ValueDisplay]] = []  # Each with its page and value.
         self._labels = {field.label for field in page_profile.fields.values()}
         self._classes = {name for tag in self.profile.holders for name in classes_of(tag)}
 
@@ -95,9 +92,6 @@ class FieldChecker:
         )
         has_better_link = is_odd and self.node.is_link and self._has_usual_link(match)
         other_label = self._other_label(context, match, is_odd)
-        display = context_reader.display_of(parent, hits[0].span, value, others)
-        # A profile of format 1 does not say how values were displayed.
-        is_outdated = bool(profile.displays or new_traits) and self._is_outdated(value, display, context)
         check = ValueCheck(
             page.name,
             value,
@@ -108,10 +102,9 @@ class FieldChecker:
             has_better_link,
             bool(new_traits) and not is_confirmed and self._is_displaced(match),
             other_label,
-            display if is_outdated else None,
+            self.check_display(match, context_reader, others),
         )
         self.checks.append(check)
-        self._outdated += [check] * (is_outdated and len(self._outdated) < NAMED_PAGES)
         return check
 
     def _new_traits(self, context: ValueContext) -> int:
@@ -126,33 +119,39 @@ class FieldChecker:
         if not later or later[0].value == hits[0].value or self.expected.is_odd(later[0].value):
             return False
         first, second = (
-            skeleton_similarity(skeleton_around(page, parent, hit.span), self.profile.skeletons)
+            nesting_similarity(nesting_around(page, parent, hit.span), self.profile.nestings)
             for hit in (hits[0], later[0])
         )
-        return first < LIKE_SKELETON and second > SAME_SKELETON
+        return first < LIKE_NESTING and second > SAME_NESTING
 
-    def _is_outdated(self, value: str, display: ValueDisplay, context: ValueContext) -> bool:
-        """Trackers strike out the titles and numbers of closed issues, so being struck out is not enough."""
-        if display.is_withdrawn(self.profile):
-            return bool(display.rivals or (display.state == STRUCK_OUT and _MONEY.search(value)))
-        if display.state != RIVALLED or RIVALLED in self.profile.displays or not display.is_undercut:
+    def check_display(self, match: NodeMatch, context_reader: ContextReader, others: Collection[str]) -> bool:
+        """Whether the value is displayed as if another had replaced it."""
+        _, page, parent, (hit, *_), _ = match
+        display = context_reader.display_of(parent, hit.span, hit.value, others)
+        if not display.is_unusual(self.profile):
             return False
-        # A linked style sheet may strike it out. A lower amount after words may be a fee, unless the markup is new too.
-        return context.container not in self.profile.holders or not any(map(str.isalnum, display.rivals[0].between))
+        context = context_reader.context_of(parent, hit.span, hit.span)
+        if not (self.profile.displays or self._new_traits(context)):  # A profile of format 1 has no displays.
+            return False
+        is_outdated = display.is_outdated(hit.value, self.profile, context.container not in self.profile.holders)
+        if is_outdated and len(self._outdated) < RECENT:
+            self._outdated.append((page.name, hit.value, display))
+        return is_outdated
 
     def outdated(self) -> FieldProblem | None:
         """One value that is struck out or hidden beside its replacement is enough. Weaker signs need several."""
-        displays = [check.outdated for check in self._outdated if check.outdated]
+        displays = [display for _, _, display in self._outdated]
         rivals = {rival.text for display in displays for rival in display.rivals}
         if not (
             any(display.rivals and display.state != RIVALLED for display in displays)
             or len(rivals) > 1
-            or self._are_many([check for check in self.checks if check.outdated and not rivals], WEAK_SHARE, True)
+            or self._are_many([check for check in self.checks if check.is_outdated and not rivals], WEAK_SHARE, True)
         ):
             return None
-        beside = "".join(f": {rival.text[:40]!r} may have replaced it" for rival in displays[-1].rivals[:1])
-        reason = f"{self.node.name} now reads {self._outdated[-1].value[:40]!r}, which is {displays[-1].state}{beside}"
-        return _problem(reason, self._outdated)
+        _, value, display = self._outdated[-1]
+        beside = "".join(f": {rival.text[:40]!r} may have replaced it" for rival in display.rivals[:1])
+        pages = tuple(dict.fromkeys(page for page, _, _ in self._outdated))
+        return FieldProblem(f"{self.node.name} now reads {value[:40]!r}, which is {display.state}{beside}", pages)
 
     def _has_usual_link(self, match: NodeMatch) -> bool:
         page, parent = match.page, match.parent

@@ -7,12 +7,12 @@ from math import exp, lgamma
 from msgspec.structs import replace
 
 from pagelet.maintenance.verification.fingerprint import names_in
-from pagelet.maintenance.verification.skeleton import (
-    LIKE_SKELETON,
-    SAME_SKELETON,
-    Skeleton,
-    skeleton_around,
-    skeleton_similarity,
+from pagelet.maintenance.verification.nesting import (
+    LIKE_NESTING,
+    SAME_NESTING,
+    Nesting,
+    nesting_around,
+    nesting_similarity,
 )
 from pagelet.maintenance.verification.value_context import (
     ContextReader,
@@ -109,23 +109,23 @@ class FillRate:
         rules = tuple(written(tuple(map(_with_any_tag, parse(rule)))) for rule in definition.rules)
         hits = CompiledNode(replace(definition, rules=rules), self._node.path, self._node.wildcards).hits(page, parent)
         if hits and not expected.is_odd(hits[0].value):
-            return self._is_in_place(skeleton_around(page, parent, hits[0].span), LIKE_SKELETON)
-        if not self.is_usual or not self._profile.skeletons:
+            return self._is_in_place(nesting_around(page, parent, hits[0].span), LIKE_NESTING)
+        if not self.is_usual or not self._profile.nestings:
             return False
-        skeleton, context_reader = Skeleton(page, parent.opening, parent.end), ContextReader(page)
+        nesting, context_reader = Nesting(page, parent.opening, parent.end), ContextReader(page)
         names = {holder.partition(".")[2] for holder in self._profile.holders}
         for node in Outline(page, parent.start, parent.end).nodes:
             container, span = context_reader.container(node.tag), Span(node.tag, node.start, node.end)
             is_renamed = container not in self._profile.holders and container.partition(".")[2] in names
-            if is_renamed and self._is_in_place(skeleton.around(span), SAME_SKELETON):
+            if is_renamed and self._is_in_place(nesting.around(span), SAME_NESTING):
                 text = markup_text(page.data[node.start : node.end])
                 if text and not expected.is_odd(text):
                     return True
         return False
 
-    def _is_in_place(self, skeleton: str, least: float) -> bool:
-        known = self._profile.skeletons
-        return skeleton_similarity(skeleton, known) > least if known else self.is_usual
+    def _is_in_place(self, nesting: str, least: float) -> bool:
+        known = self._profile.nestings
+        return nesting_similarity(nesting, known) > least if known else self.is_usual
 
     def _is_labelled(self, page: Page, parent: Span) -> bool:
         text = after_label(page, parent, self._profile.label) if self._profile.label else None

@@ -17,12 +17,13 @@ from pagelet.maintenance.verification.fill_rate import NAMED_PAGES
 from pagelet.maintenance.verification.fingerprint import share_of
 from pagelet.maintenance.verification.health import FieldHealth, Problem
 from pagelet.maintenance.verification.value_context import ContextReader
+from pagelet.maintenance.verification.value_display import display_key
 from pagelet.maintenance.verification.wrapper_page_types import PageType
 from pagelet.page import Page
 from pagelet.rules import Span
 from pagelet.wrapper.catalog import Fanout, Record
 from pagelet.wrapper.extraction import PageResult
-from pagelet.wrapper.trace_spans import CompiledNode, all_nodes, flattened, trace
+from pagelet.wrapper.trace_spans import CompiledNode, NodeMatch, all_nodes, flattened, trace, trace_item
 
 FEW_ITEMS, ALL_ITEMS = 3, 24  # How many items of one result page are checked.
 ENOUGH_CHECKS = 8  # The records to check before a conclusion is drawn during a run.
@@ -47,6 +48,8 @@ class PageChecker:
         self._non_records: dict[str, list[str]] = defaultdict(list)
         self._thorough = thorough
         self._records = self._records_checked = self._pages_checked = self._restyled = 0
+        self._has_amounts = any(checker.expected.is_amount for checker in self.field_checkers.values())
+        self._display_keys: set[tuple[int, ...]] = set()  # Those of records whose values are not outdated.
         self._due = 0  # The number of the next page whose values are checked.
         self._vocabulary = frozenset().union(*(checker.expected.vocabulary for checker in self.field_checkers.values()))
 
@@ -62,6 +65,8 @@ class PageChecker:
         is_missing = self._count(self.page_type.nodes, [values], page, result)
         if self.profile.seen and (is_missing or is_due):
             self._check_page(page)
+        if self._has_amounts:
+            self._check_displays(page, result)
         if self._misread:
             self._withhold(self.page_type.nodes, [values], result)
 
@@ -103,15 +108,36 @@ class PageChecker:
         goes_on = (is_doubtful and may_go_on) or self._records_checked < FEW_ITEMS
         self._due = self.pages + (1 if goes_on else min(3 * self.pages, LONGEST_PAUSE))
 
+    def _check_displays(self, page: Page, result: PageResult) -> None:
+        """A sale may touch one record in a thousand, so one record of each build is checked, whatever its page."""
+        lists, records = self.page_type.record_lists, [result.values]
+        for node in lists:
+            records = [item for record in records for item in record.get(node.name) or ()]
+        for span in [result.spans[id(record)] for record in records] if lists else [Span.of(page)]:
+            if len(self._display_keys) > CHECK_BUDGET + self._records / CHECK_ONE_IN:
+                return
+            if (key := display_key(page, span)) in self._display_keys:
+                continue
+            found = trace_item(lists[-1], page, span).matches if lists else trace(self.page_type.nodes, page, 1)
+            values, context_reader = _values_by_parent(found), ContextReader(page)
+            outdated = [
+                checker
+                for match in found
+                if (checker := self.field_checkers[match.node.path]).expected.is_amount
+                and match.hits
+                and match.node.path not in self._misread
+                and checker.check_display(match, context_reader, values[match.parent])
+            ]
+            if not outdated:
+                self._display_keys.add(key)
+            elif any(checker.outdated() for checker in outdated):
+                self.conclude(at_end=False)
+
     def _check_items(self, page: Page, most_items: int, checked: dict[Span, list[ValueCheck]]) -> bool:
         """Whether any value is doubtful. Parents already in `checked` are skipped, and the others are added to it."""
         context_reader, done, is_doubtful = ContextReader(page), set(checked), False
-        matches, values = (
-            list(flattened(trace(self.page_type.nodes, page, most_items))),
-            defaultdict[Span, list[str]](list),
-        )
-        for match in matches:
-            values[match.parent] += [hit.value for hit in match.hits]
+        matches = list(flattened(trace(self.page_type.nodes, page, most_items)))
+        values = _values_by_parent(matches)
         for match in matches:
             checker = self.field_checkers.get(match.node.path)
             if checker and match.parent not in done:
@@ -201,3 +227,10 @@ def has_usual_values(page_type: PageType, page: Page) -> bool:
     fitting = ([check for check in checker.checks if not check.new_traits] for checker in field_checkers)
     sure = sum(any(check.is_confirmed or (is_plain and not check.is_odd) for check in checks) for checks in fitting)
     return 2 * sure > sum(bool(checker.checks) for checker in field_checkers) and 3 * sure >= len(field_checkers)
+
+
+def _values_by_parent(matches: list[NodeMatch]) -> dict[Span, list[str]]:
+    values = defaultdict[Span, list[str]](list)
+    for match in matches:
+        values[match.parent] += [hit.value for hit in match.hits]
+    return values

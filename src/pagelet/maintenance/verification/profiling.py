@@ -10,9 +10,9 @@ from pagelet.errors import UsageError
 from pagelet.maintenance.verification import known_text
 from pagelet.maintenance.verification.fingerprint import frame_of, names_in, phrases_in
 from pagelet.maintenance.verification.health import Health
+from pagelet.maintenance.verification.nesting import nesting_around
 from pagelet.maintenance.verification.page_kinds import closing_of
 from pagelet.maintenance.verification.record_checks import with_accepted
-from pagelet.maintenance.verification.skeleton import skeleton_around
 from pagelet.maintenance.verification.value_context import LONGEST_LABEL, ContextReader, ValueContext, label_form
 from pagelet.maintenance.verification.value_patterns import digests, pattern_of
 from pagelet.maintenance.verification.wrapper_page_types import PageType, page_types
@@ -31,7 +31,7 @@ MAX_ITEMS = 30  # Of each page.
 MAX_DIGESTS = 40
 MAX_NAMES = 500
 MAX_COUNTED = 12  # Patterns or tags of one field.
-MAX_SKELETONS = 5
+MAX_NESTINGS = 5
 USUAL_LABEL = 0.7  # The share of a field's values that have its label.
 
 _CLASS = re.compile(rb"""class=(?:"[^"<>]{1,60}"|'[^'<>]{1,60}'|[\w-]{1,60})""")
@@ -187,10 +187,9 @@ def _field_profile(
         holders=_counted(context.container for context in contexts),
         leads=_counted(context.lead for context in contexts),
         tails=_counted(context.tail for context in contexts),
-        skeletons=tuple(
+        nestings=tuple(
             dict.fromkeys(
-                skeleton_around(page, parent, hits[0].span)
-                for _, page, parent, hits, _ in spread(filled, MAX_SKELETONS)
+                nesting_around(page, parent, hits[0].span) for _, page, parent, hits, _ in spread(filled, MAX_NESTINGS)
             )
         ),
         displays=_counted(

@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from pagelet.page import Page
+from pagelet.page.byte_search import count
 from pagelet.page.element_tree import Outline, TextNode
 from pagelet.page.semantics import hides, is_struck_out
 from pagelet.page.style_rules import StyleRules, is_selected, style_rules
@@ -27,6 +28,8 @@ MAX_RATIO = 5  # Of an amount and the one that replaces it.
 USUAL_RIVALS = 0.25  # A field with this share of values beside a rival has them by design.
 
 _NUMBER = r"\d+(?:[.,'’]\d+| \d{3}(?!\d))*"
+_MONEY = re.compile(r"[$€£¥₹₩]|\d[.,]\d\d(?![.,]?\d)")
+_STRIKING = (b"<del", b"<s>", b"<s ", b"<strike", b"line-through")
 _TOKEN = re.compile(rf"({_NUMBER})|([^\W\d_]+)|\S")
 
 
@@ -53,6 +56,21 @@ class ValueDisplay(NamedTuple):
         if self.state == RIVALLED:
             return bool(self.rivals) and profile.displays.get(RIVALLED, 0) < USUAL_RIVALS * profile.filled
         return self.is_withdrawn(profile)
+
+    def is_outdated(self, value: str, profile: FieldProfile, is_in_new_markup: bool) -> bool:
+        """Trackers strike out the titles and numbers of closed issues, so being struck out is not enough."""
+        if self.is_withdrawn(profile):
+            return bool(self.rivals or (self.state == STRUCK_OUT and _MONEY.search(value)))
+        if self.state != RIVALLED or RIVALLED in profile.displays or not self.is_undercut:
+            return False
+        # A linked style sheet may strike it out. A lower amount after words may be a fee, unless the markup is new too.
+        return is_in_new_markup or not any(map(str.isalnum, self.rivals[0].between))
+
+
+def display_key(page: Page, span: Span) -> tuple[int, ...]:
+    """Is cheap, and differs when a record gains an old value. On a whole page the number of tags says nothing."""
+    markup = page.folded[span.start : span.end]
+    return (count(markup, b"<") if span.start else 0, *(count(markup, sign) for sign in _STRIKING))
 
 
 class DisplayReader:

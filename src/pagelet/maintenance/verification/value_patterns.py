@@ -57,6 +57,9 @@ class ValueModel:
         self._is_link = is_link
         self.vocabulary = frozenset(profile.vocabulary.split())
         self.is_rigid = novelty(profile.patterns) <= RIGID
+        self.is_amount = any(
+            pattern.count("9") == 1 and len(pattern) <= 4 for pattern in profile.patterns if pattern[:1] != "@"
+        )
         self.categories = set(map(category_of, profile.patterns))
         if not self.is_rigid and self.categories & {"words", "mixed"}:
             self.categories |= {"words", "mixed"}

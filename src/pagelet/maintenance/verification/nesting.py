@@ -1,4 +1,4 @@
-"""The skeleton of the markup around a value: its nesting and words, without the names of tags and classes.
+"""The nesting of the markup around a value, and its words, without the names of tags and classes.
 
 It survives a redesign that renames things, so it finds a field on a page with no known record. An end tag is `/`, a
 start tag is a small letter made from its attributes' names, and a text is `'` and a capital made from its words.
@@ -18,15 +18,15 @@ from pagelet.rules import Span
 
 REACHES = (4, 12, 32)  # Characters to each side. Each is compared, so the nearest count most.
 WINDOW = 8_000  # Bytes to each side that hold that many.
-LIKE_SKELETON = 0.75  # Unrelated places in one page are often this similar.
-SAME_SKELETON = 0.85
+LIKE_NESTING = 0.75  # Unrelated places in one page are often this similar.
+SAME_NESTING = 0.85
 VALUE = "|"
 
 _ATTRIBUTE_NAME = re.compile(rb" ([a-z][\w-]*) ?=")
 _NOT_WORDS = bytes(byte for byte in range(128) if not chr(byte).isalpha())
 
 
-class Skeleton:
+class Nesting:
     def __init__(self, page: Page, start: int, end: int) -> None:
         self._offsets: list[int] = []
         symbols: list[str] = []
@@ -50,15 +50,15 @@ class Skeleton:
         return self._symbols[max(0, start - REACHES[-1]) : start] + VALUE + self._symbols[end : end + REACHES[-1]]
 
 
-def skeleton_around(page: Page, parent: Span, span: Span) -> str:
+def nesting_around(page: Page, parent: Span, span: Span) -> str:
     """For one value, without reading all of its parent."""
     start = max(parent.opening, page.folded.rfind(b"<", 0, max(0, span.start - WINDOW)))
-    return Skeleton(page, start, min(parent.end, span.end + WINDOW)).around(span)
+    return Nesting(page, start, min(parent.end, span.end + WINDOW)).around(span)
 
 
-def skeleton_similarity(skeleton: str, known: Iterable[str]) -> float:
+def nesting_similarity(nesting: str, known: Iterable[str]) -> float:
     """From 0 to 1. Each side is compared with the most similar of the known ones."""
-    before, _, after = skeleton.partition(VALUE)
+    before, _, after = nesting.partition(VALUE)
     sides = [other.partition(VALUE) for other in known]
     if not sides:
         return 0
