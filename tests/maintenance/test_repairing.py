@@ -125,7 +125,7 @@ def test_an_empty_result_is_refused(learned):
         pagelet.repair(learned(NAMED, "results"), NAMED.but(stock=[]).result_pages())
 
 
-@pytest.mark.parametrize("name", ["classes renamed", "fields reordered", "table into cards", "everything"])
+@pytest.mark.parametrize("name", ["classes renamed", "fields reordered", "table into cards"])
 def test_one_new_detail_page_is_enough_where_its_fields_are_beyond_doubt(learned, name):
     old, new = REDESIGNS[name]
     new = new.but(stock=cars(seed=5))
@@ -134,8 +134,8 @@ def test_one_new_detail_page_is_enough_where_its_fields_are_beyond_doubt(learned
     assert repaired.check(new.detail_pages()).ok
 
 
-def test_one_new_detail_page_with_nothing_to_tell_its_fields_apart_is_refused(learned):
-    old, new = PLAIN, PLAIN.but(layout="cards", labels=dict.fromkeys(PLAIN.labels, "Note"))
+def test_one_new_detail_page_on_which_a_usual_field_is_not_found_is_refused(learned):
+    old, new = REDESIGNS["everything"]
     with pytest.raises(RepairError, match="Give more pages"):
         pagelet.repair(learned(old, "details"), new.but(stock=cars(seed=5)).detail_pages()[:1])
 

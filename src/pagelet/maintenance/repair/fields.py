@@ -17,8 +17,8 @@ from pagelet.maintenance.repair.known_records import Sample, known_values
 from pagelet.maintenance.repair.locate_fields import MARGIN, SURE, WEIGHTS, FieldLocator, ValueColumn, sure_column
 from pagelet.maintenance.repair.rename_landmarks import LandmarkRenamer, RenamedRule
 from pagelet.maintenance.repair.result import RepairError, RuleChange
-from pagelet.maintenance.verification.field_checks import FieldChecker
-from pagelet.maintenance.verification.fill_rate import USUAL, chance_of_so_few
+from pagelet.maintenance.verification.field_checks import ENOUGH_VALUES, FieldChecker
+from pagelet.maintenance.verification.fill_rate import chance_of_so_few
 from pagelet.maintenance.verification.value_display import ValueDisplay
 from pagelet.rules import Hit, Span, parse, written
 from pagelet.subsample import spread
@@ -80,7 +80,6 @@ class FieldRepairer:
             for sample, marks in on_page.items()
             if (current := self._successor(self._doubted[sample]) if sample in self._doubted else marks)
         }
-        self._seems_present = False
         self._absent = [sample for sample, values in known.items() if not values]
         self.old = self._attempt(node.definition.rules, frozenset())
 
@@ -141,7 +140,6 @@ class FieldRepairer:
         is_gone = any(display.is_withdrawn(self._profile) for found in self._doubted.values() for display in found)
         margin = WEIGHTS["its class"] if self._doubted else MARGIN if self.samples[1:] else 2 * MARGIN
         column = sure_column(columns, SURE + WEIGHTS["its class"] * is_gone, margin)
-        self._seems_present = bool(columns) and columns[0].score >= BEYOND_DOUBT
         return self.by_column(column) if column else None
 
     def columns(self, taken: set[tuple[Sample, str]]) -> list[ValueColumn]:
@@ -178,14 +176,12 @@ class FieldRepairer:
     @property
     def may_be_absent(self) -> bool:
         """Whether it is so rare that these records may just not have it."""
-        if self.with_values or any(self.old.hits.values()) or (self._seems_present and self._is_usual):
+        if self.with_values or any(self.old.hits.values()):
             return False
         unknown = len(self.samples) - len(self._absent)
+        if unknown and self._profile.filled == self._profile.seen >= ENOUGH_VALUES:
+            return False
         return not self._profile.filled or not unknown or chance_of_so_few(0, unknown, self._profile) >= 0.05
-
-    @property
-    def _is_usual(self) -> bool:
-        return self._profile.filled >= USUAL * self._profile.seen
 
     def refusal(self) -> RepairError:
         if len(self.samples) < 2:
