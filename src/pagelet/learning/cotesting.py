@@ -16,12 +16,14 @@ from pagelet.learning.examples import Annotation, Example, Mark, example_of
 from pagelet.learning.hierarchy import FANOUT, LearnedLevel
 from pagelet.learning.list_rules import ListCovering
 from pagelet.learning.parent_spans import Parent
+from pagelet.learning.self_checks import same_columns, values_left_out
 from pagelet.page import Page
 from pagelet.page.text import squeeze
 from pagelet.rules import Span
 
 TEMPERATURE = 1.0  # Of the softmax over rules' scores.
 MIN_DOUBT = 0.2  # The rivals' share of the probability from which a doubt is reported.
+FAILED_CHECK = 0.9
 
 Value = str | list[str] | None
 
@@ -68,9 +70,22 @@ def _doubts(level: LearnedLevel, lists: tuple[str, ...]) -> Iterator[Doubt]:
             yield from _field_doubts(
                 name, getattr(level.nodes[name], "repeated", False), covering, level.parents, lists
             )
+    yield from _failed_checks(level, lists)
     for name, (iterations, inner) in level.lists.items():
         yield from nlargest(2, _item_doubts(iterations, level.parents, (*lists, name)), key=lambda doubt: doubt.doubt)
         yield from _doubts(inner, (*lists, name))
+
+
+def _failed_checks(level: LearnedLevel, lists: tuple[str, ...]) -> Iterator[Doubt]:
+    """Doubts about results on which all rules may agree, but which the user cannot have meant."""
+    columns = {name: covering for name, covering in level.columns.items() if not name.startswith(FANOUT)}
+    failures: list[tuple[int, str, Value]] = [
+        (index, name, None) for _, name, index in same_columns(columns, level.parents)
+    ]
+    failures += values_left_out(columns, level.parents)[:1] if lists else []
+    for index, name, other in failures:
+        parent, value = level.parents[index], columns[name].column[index][0].value
+        yield Doubt(parent.page, parent.span, lists, identifying_text(parent), name, (value, other), FAILED_CHECK)
 
 
 def _field_doubts(

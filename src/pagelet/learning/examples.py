@@ -66,6 +66,13 @@ class Example:
         found = [*self.marks(), *(("_near", mark) for mark in self.near)]
         return found or [(name, mark) for name, annotation in self.labels.items() for mark in annotation.wrong]
 
+    def marks_of(self, name: str) -> tuple[Mark, ...]:
+        return (self.labels[name].marks or ()) if name in self.labels else ()
+
+    def says_empty(self, name: str) -> bool:
+        """Whether the example says that this field or list has no value."""
+        return name in self.labels and self.labels[name].marks == () and not self.lists.get(name)
+
     def plus(self, later: Example) -> Example:
         """Merges two examples of one record. Where both give a field's value, the later one is used."""
         labels = dict(self.labels)
@@ -76,6 +83,16 @@ class Example:
             name: self.behind.get(name, Example()).plus(example) for name, example in later.behind.items()
         }
         return Example(labels, lists, later.rejected, self.near + later.near, behind)
+
+    def with_joined_items(self, name: str) -> Example:
+        """The example with each item of this list joined to the one before, if they have no field in common."""
+        joined: list[Example] = []
+        for item in self.lists.get(name, ()):
+            if joined and not (item.rejected or joined[-1].rejected) and set(item.names).isdisjoint(joined[-1].names):
+                joined[-1] = joined[-1].plus(item)
+            else:
+                joined.append(item)
+        return replace(self, lists=self.lists | {name: tuple(joined)}) if joined else self
 
     def only(self, names: Collection[str]) -> Example:
         labels = {name: annotation for name, annotation in self.labels.items() if name in names}

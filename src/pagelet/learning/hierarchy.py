@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from math import ceil
 
 from msgspec.structs import replace
 
+from pagelet.errors import LearningError
+from pagelet.learning.context_rules import contexts, cover_in_context
 from pagelet.learning.covering import Covering, cover
 from pagelet.learning.evaluate_rules import Evaluator
 from pagelet.learning.examples import Example
-from pagelet.learning.list_rules import IterationRule, ListCovering, cover_list
+from pagelet.learning.list_rules import ListCovering, cover_list
+from pagelet.learning.non_records import stricter_rule, unwanted_items
 from pagelet.learning.parent_spans import Parent
 from pagelet.learning.ranking import OtherFieldSpans
+from pagelet.learning.self_checks import same_columns
 from pagelet.learning.value_features import ExampleSimilarity
 from pagelet.learning.weights import score
 from pagelet.rules import Span, parse, written
@@ -58,22 +63,33 @@ def by_name(nodes: Sequence[Node]) -> dict[str, Element | List | Fanout]:
     return named
 
 
-def learn_level(parents: Sequence[Parent], wildcards: Mapping[str, str], base: Sequence[Node] = ()) -> LearnedLevel:
-    """Learns the children of one node. `base` has the nodes of an earlier round, or of the user's own catalog."""
+def learn_level(
+    parents: Sequence[Parent], wildcards: Mapping[str, str], base: Sequence[Node] = (), every: Sequence[Parent] = ()
+) -> LearnedLevel:
+    """Learns the children of one node. `base` has the nodes of an earlier round, or of the user's own catalog.
+
+    If `parents` are a sample of a list's items, `every` has them all.
+    """
     evaluator, similarity = Evaluator(parents, wildcards), ExampleSimilarity(parents)
     level, known = LearnedLevel(parents), by_name(base)
     examples = [parent.example for parent in parents]
     learners: dict[str, Callable[..., Covering]] = {}
+    given = dict.fromkeys(name for example in examples for name in example.labels)
+    rules = {name: list(map(parse, known[name].rules)) if name in known else [] for name in given}
+    outside = contexts(rules, evaluator, every)
     for name in dict.fromkeys([*known, *(name for example in examples for name in example.names)]):
         node = known.get(name)
         if isinstance(node, List) or any(name in example.lists for example in examples):
-            _learn_list(node if isinstance(node, List) else List(name=name, children=()), evaluator, level)
+            _learn_checked_list(node if isinstance(node, List) else List(name=name, children=()), evaluator, level)
             continue
         node = node or (Fanout(children=()) if name.startswith(FANOUT) else Element(name=name))
         repeated = any(example.labels[name].repeated for example in examples if name in example.labels)
         if isinstance(node, Element):
             node = replace(node, repeated=(repeated := repeated or node.repeated))
         learners[name] = partial(cover, name, repeated, evaluator, similarity, list(map(parse, node.rules)))
+        if context := outside.get(name):
+            learners[name] = partial(cover_in_context, name, repeated, evaluator, context)
+            node = replace(node, heading_level=context.level) if isinstance(node, Element) else node
         level.columns[name], level.nodes[name] = learners[name](), node
     _resolve_overlaps(level, learners)
     for name, covering in level.columns.items():
@@ -109,41 +125,60 @@ def _resolve_overlaps(level: LearnedLevel, learners: Mapping[str, Callable[..., 
         waiting = [other for other in waiting if other != name and gains[other] > 0]
 
 
+def _learn_checked_list(node: List, evaluator: Evaluator, level: LearnedLevel) -> None:
+    """If two fields come out as one column, their examples may be parts of one record, as two clicks in a row are."""
+    _learn_list(node, evaluator, level)
+    if not same_columns(level.lists[node.name][1].columns, level.lists[node.name][1].parents):
+        return
+    given = [parent.example for parent in evaluator.parents]
+    for parent in evaluator.parents:
+        parent.example = parent.example.with_joined_items(node.name)
+    if given != [parent.example for parent in evaluator.parents]:
+        with suppress(LearningError):
+            _learn_list(node, evaluator, level)
+
+
 def _learn_list(node: List, evaluator: Evaluator, level: LearnedLevel) -> None:
-    covering = cover_list(node.name, evaluator, list(map(parse, node.rules)))
-    inner = learn_level(_items(covering, evaluator.parents), evaluator.wildcards, node.children)
+    covering, parents = cover_list(node.name, evaluator, list(map(parse, node.rules))), evaluator.parents
+    unwanted = unwanted_items(node.name, covering, parents)
+    covering.chosen = [iteration.without(unwanted) for iteration in covering.chosen]
+    covering.rivals = [iteration.without(unwanted) for iteration in covering.rivals]
+    sample, every = _items(covering, parents)
+    inner = learn_level(sample, evaluator.wildcards, node.children, every)
     level.lists[node.name] = covering, inner
-    if any(
-        iteration.owners for iteration in covering.chosen
-    ):  # Without an example, a banner cannot be told from a record.
+    # Without an example, a banner cannot be told from a record.
+    if any(iteration.owners for iteration in covering.chosen):
         usual = _usual(inner)
         node = replace(node, usual=usual, quorum=max(1, ceil(len(usual) / 2)))
+        fields = [[evaluator.matcher(rule) for rule in inner.columns[name].rules] for name in usual]
+
+        def passes(index: int, span: Span) -> bool:
+            found = (any(matcher.value(parents[index].page, span) for matcher in rules) for rules in fields)
+            return sum(found) >= node.quorum or not fields
+
         covering.chosen = [
-            _exclude_non_records(iteration, covering.rivals, node, inner, evaluator) for iteration in covering.chosen
+            stricter_rule(iteration, covering.rivals, passes, unwanted, evaluator) for iteration in covering.chosen
         ]
+        _refuse_if_not_empty(node.name, covering, parents, passes)
     level.nodes[node.name] = replace(node, rules=tuple(written(iteration.rule) for iteration in covering.chosen))
 
 
-def _exclude_non_records(
-    chosen: IterationRule, rivals: list[IterationRule], node: List, inner: LearnedLevel, evaluator: Evaluator
-) -> IterationRule:
-    """Prefers a stricter rule if a non-record, such as a table heading, has the required fields and would be kept."""
-    fields = [[evaluator.matcher(rule) for rule in inner.columns[name].rules] for name in node.usual]
-    passing = {
-        (index, span)
-        for index, span in chosen.spans(records=False)
-        if sum(any(matcher.value(evaluator.parents[index].page, span) for matcher in rules) for rules in fields)
-        >= node.quorum
-    }
-    records = chosen.spans(records=True)
-    stricter = (
-        rival for rival in rivals if rival.spans(records=True) == records and not passing & rival.spans(records=False)
-    )
-    return next(stricter, chosen) if passing else chosen
+def _refuse_if_not_empty(
+    name: str, covering: ListCovering, parents: Sequence[Parent], passes: Callable[[int, Span], bool]
+) -> None:
+    for iteration in covering.chosen:
+        for index, parent in enumerate(parents):
+            for span, _ in iteration.items[index] if parent.example.says_empty(name) else ():
+                if passes(index, span):
+                    text = " ".join(run.text for run in parent.outline.runs_in(span.start, span.end))
+                    raise LearningError(
+                        f"an example on {parent.page.name} has no {name}, but nothing tells {text[:60]!r} there "
+                        f"from the {name} of the other examples. Correct that example, or leave {name} out of it."
+                    )
 
 
-def _items(covering: ListCovering, parents: Sequence[Parent]) -> list[Parent]:
-    """The example items and an even sample of the other records, in page order."""
+def _items(covering: ListCovering, parents: Sequence[Parent]) -> tuple[list[Parent], list[Parent]]:
+    """The example items with an even sample of the other records, in page order; and all the records."""
     examples: dict[tuple[int, Span], Example] = {}
     others: dict[tuple[int, Span], None] = {}
     for iteration in covering.chosen:
@@ -155,13 +190,14 @@ def _items(covering: ListCovering, parents: Sequence[Parent]) -> list[Parent]:
     rest = [key for key in others if key not in examples]
     sample = rest[:: ceil(len(rest) / MAX_UNLABELLED_ITEMS) or 1]
     keys = sorted((*examples, *sample), key=lambda key: (key[0], key[1].start))
-    return [Parent(parents[index].outline, span, examples.get((index, span), Example())) for index, span in keys]
+    every = {key: Parent(parents[key[0]].outline, key[1], examples.get(key, Example())) for key in (*examples, *rest)}
+    return [every[key] for key in keys], list(every.values())
 
 
 def _usual(level: LearnedLevel) -> tuple[str, ...]:
-    """The fields that every sampled record has. A link and its text count as one field."""
+    """The fields that every sampled record has, headings aside. A link and its text count as one field."""
     by_place: dict[int, str] = {}
     for name, covering in level.columns.items():
-        if all(covering.column) and not name.startswith(FANOUT):
+        if all(covering.column) and isinstance(node := level.nodes[name], Element) and not node.heading_level:
             by_place.setdefault(covering.column[0][0].span.start, name)
     return tuple(by_place.values())

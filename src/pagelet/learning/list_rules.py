@@ -2,26 +2,32 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import combinations, product
 from math import log
 from statistics import fmean
 from typing import NamedTuple
 
 from pagelet.errors import LearningError
+from pagelet.learning.candidates.landmarks import LandmarkCandidate, tag_at
 from pagelet.learning.candidates.start_rules import Refinement, Refiner, StartRule
 from pagelet.learning.evaluate_rules import Evaluator, Matches
+from pagelet.learning.examples import Example
+from pagelet.learning.outer_values import OuterValues, outer_values
 from pagelet.learning.parent_spans import Parent
-from pagelet.learning.record_regions import ExampleLocation
+from pagelet.learning.record_regions import ExampleLocation, occurrences_by_field
 from pagelet.learning.record_similarity import LARGEST, ExampleRecord, RecordScore, Structure, straddles, structure_of
 from pagelet.learning.weights import Signals, score, weigh
-from pagelet.page.element_tree import ElementNode
-from pagelet.rules import Rule, Span, Step
+from pagelet.page.element_tree import ElementNode, TextNode
+from pagelet.page.table_grid import enclosing
+from pagelet.rules import Rule, Span, StartTag, Step, Words
+from pagelet.rules.context_steps import grid_of
 
 MAX_LEVELS = 7  # Ancestors of a record's values that may be the record.
 MAX_LEADERS = 4  # Siblings at or before a value that may open a record with no element of its own.
 SAME_CONTAINER = 0.15  # How much an item's ancestors may differ from those of the examples.
+MAX_LAYOUTS = 4  # Examples, and other parents, in which to look for group headings.
 MAX_SCORED_ITEMS = 150  # Items to score in one parent.
 _NAMES_AN_ITEM = re.compile(r"(item|result|row|card|post|product|entry|listing|hit)$", re.IGNORECASE)
 _NON_RECORD = RecordScore(fields=0, likeness=0, merged=False, elsewhere=0)
@@ -45,22 +51,34 @@ class IterationRule(NamedTuple):
             if record_score.is_record == records
         }
 
+    def without(self, unwanted: Collection[tuple[int, Span]]) -> "IterationRule":
+        """The same rule, with these items scored as no records."""
+        items = [
+            [(span, _NON_RECORD if (index, span) in unwanted else record_score) for span, record_score in found]
+            for index, found in enumerate(self.items)
+        ]
+        return self._replace(items=items)
+
 
 @dataclass
 class ListCovering:
     chosen: list[IterationRule]
     rivals: list[IterationRule]
+    groups: OuterValues
+    rejected: list[Parent] = field(default_factory=list)  # The items that examples say are not records.
 
 
 def cover_list(name: str, evaluator: Evaluator, known: Sequence[Rule] = ()) -> ListCovering:
     """Sequential covering for a list. An earlier round's `known` rules stay, refined to drop rejected items."""
-    examples = [parent.example.lists.get(name, ()) for parent in evaluator.parents]
-    locations = [
-        ExampleLocation(index, evaluator.parents[index], item) for index, group in enumerate(examples) for item in group
-    ]
+    parents = evaluator.parents
+    examples = [(index, item) for index, parent in enumerate(parents) for item in parent.example.lists.get(name, ())]
+    layouts = [_layout(parents, index, item) for index, item in examples[:MAX_LAYOUTS]]
+    outer = {field for layout in layouts for field in layout.fields}
+    locations = [ExampleLocation(index, parents[index], item, outer) for index, item in examples]
+    first_columns = {index: layout.first_column for (index, _), layout in zip(examples, layouts, strict=False)}
     uncovered = [location for location in locations if not location.example.rejected]
-    scorer = _ListScorer(evaluator, locations)
-    covering = ListCovering([], [])
+    covering = ListCovering([], [], max(layouts, key=lambda layout: len(layout.headings), default=OuterValues()))
+    scorer = _ListScorer(evaluator, locations, covering.groups)
     for rule in known:
         start_rule = StartRule(rule, (), 0, evaluator.land(evaluator.start, rule))
         scored = (
@@ -74,14 +92,15 @@ def cover_list(name: str, evaluator: Evaluator, known: Sequence[Rule] = ()) -> L
         raise LearningError(f"no example shows an item of {name!r}. Add one.")
     while uncovered:
         seed = max(uncovered, key=lambda location: len(location.places))
-        start_rules = _candidates(Refiner(evaluator, seed.index, ""), seed)
+        refiner, first_column = Refiner(evaluator, seed.index, ""), first_columns.get(seed.index)
+        start_rules = _column_items(refiner, first_column) if first_column else _candidates(refiner, seed, bool(outer))
         start_rules += _excluding(evaluator, locations, start_rules)
         ranked = sorted(
             filter(None, (scorer.score(start_rule, seed, uncovered) for start_rule in start_rules)),
             key=lambda iteration: -iteration.score,
         )
         if not ranked:
-            shown = ", ".join(f"{field}={mark.text[:30]!r}" for field, mark in seed.example.locating_texts()[:3])
+            shown = ", ".join(f"{key}={mark.text[:30]!r}" for key, mark in seed.example.locating_texts()[:3])
             raise LearningError(
                 f"no list on {seed.parent.page.name} has the {name} with {shown} as one of its items. "
                 "Check that these values belong together."
@@ -89,16 +108,34 @@ def cover_list(name: str, evaluator: Evaluator, known: Sequence[Rule] = ()) -> L
         covering.rivals = covering.rivals or ranked
         covering.chosen.append(ranked[0])
         uncovered = [location for location in uncovered if location not in ranked[0].owners]
+    for location in (location for location in locations if location.example.rejected and covering.chosen):
+        whole = [step for step in covering.chosen[0].rule if step.verb != "Lacking"]
+        if span := location.owner(evaluator.land(evaluator.start, tuple(whole)).spans[location.index]):
+            covering.rejected.append(Parent(location.parent.outline, span))
     return covering
 
 
-def _candidates(refiner: Refiner, seed: ExampleLocation) -> list[StartRule]:
+def _layout(parents: Sequence[Parent], index: int, example: Example) -> OuterValues:
+    others = [*parents[:index], *parents[index + 1 :]][:MAX_LAYOUTS]
+    return outer_values(parents[index], example, occurrences_by_field(parents[index], example), others)
+
+
+def _column_items(refiner: Refiner, first: ElementNode) -> list[StartRule]:
+    """The candidates for a table with a record in each column. The items are the cells of one row, from `first` on."""
+    row, grid = enclosing(first, "tr"), grid_of(first)
+    assert row
+    assert grid
+    each = Refinement((Step("EachColumn", argument=grid.origin[first][1] + 1),), ())
+    return refiner.best((base, each) for base in refiner.start_rules(row))
+
+
+def _candidates(refiner: Refiner, seed: ExampleLocation, grouped: bool) -> list[StartRule]:
     """The candidate iteration rules for the seed example."""
     found: dict[Matches, list[StartRule]] = {}
     top = refiner.parent.node
     for core, anchor in seed.cores():
         extensions = [_element_items(refiner, item) for item in list(core.lineage(top))[:MAX_LEVELS]]
-        for extension in (*extensions, _sibling_run_items(refiner, core, anchor)):
+        for extension in (*extensions, _sibling_run_items(refiner, core, anchor, grouped and core is not top)):
             for candidate in refiner.best(extension):
                 found.setdefault(candidate.matches, []).append(candidate)
     candidates = [candidate for alike in found.values() for candidate in alike]
@@ -127,16 +164,25 @@ def _item_signals(item: ElementNode, tag_signals: Signals) -> Signals:
     return ("named_as_an_item",) * named + ("id_as_an_item",) * ("id" in tag_signals)
 
 
-def _sibling_run_items(refiner: Refiner, container: ElementNode, anchor: int) -> Iterator[tuple[StartRule, Refinement]]:
-    """Refinements for items that are each a run of siblings."""
+def _sibling_run_items(
+    refiner: Refiner, container: ElementNode, anchor: int, grouped: bool
+) -> Iterator[tuple[StartRule, Refinement]]:
+    """Refinements for items that are each a run of siblings. If `grouped`, each group may have a container."""
     leaders = [child for child in container.children if isinstance(child, ElementNode) and child.tag <= anchor][
         -MAX_LEADERS:
     ]
+    rules = sum(isinstance(child, ElementNode) and child.name == "hr" for child in container.children)
     for leader in leaders:
         landmarks = [*refiner.landmarks(leader)[:4], *refiner.openings(leader)]
         for base, (landmark, signals) in product(refiner.start_rules(container)[:2], landmarks):
             yield base, Refinement((Step("EachFrom", landmark),), (*signals, "no_own_element"))
+            if rules > 1:  # What follows a horizontal rule, such as a banner, is not part of the item above it.
+                steps = Step("EachFrom", landmark), Step("StopAt", (StartTag("hr"),))
+                yield base, Refinement(steps, (*signals, "no_own_element", "ends_at_a_rule"))
             yield base, Refinement((Step("Split", landmark),), (*signals, "no_own_element", "guarded"))
+        for (outer, more), (landmark, signals) in product(refiner.landmarks(container)[:2] * grouped, landmarks[:2]):
+            steps = Step("Each", outer), Step("EachFrom", landmark)
+            yield refiner.origin, Refinement(steps, (*signals, *more, "no_own_element", "several_holders"))
 
 
 def _guarded(refiner: Refiner, seed: ExampleLocation, start_rules: list[StartRule]) -> list[StartRule]:
@@ -178,7 +224,7 @@ def _dropping(
         return [start_rule]
     item = Parent(rejected.parent.outline, span)
     landmarks = [candidate for node in item.nodes[:40] for candidate in refiner.landmarks(node)[:3]]
-    landmarks += [candidate for run in item.runs[:6] for candidate in refiner.labels(run)]
+    landmarks += [candidate for run in item.runs[:6] for candidate in refiner.labels(run) or _symbols(item, run)]
     accepted = [
         location
         for location in locations
@@ -202,9 +248,17 @@ def _dropping(
     return sorted(refined, key=lambda rule: (-sum(map(len, rule.matches.spans)), -rule.weight))[:2]
 
 
+def _symbols(item: Parent, run: TextNode) -> list[LandmarkCandidate]:
+    """A short text with no letters, such as `../`, as a landmark. It is no label, but may mark an unwanted item."""
+    source, ending = item.page.data[run.start : run.end].decode(errors="replace").strip(), tag_at(item.page, run.end)
+    is_symbol = len(source) < 10 and not any(map(str.isalnum, run.text))
+    return [LandmarkCandidate((Words(source, leading=True), ending), ("label",))] if is_symbol and ending else []
+
+
 class _ListScorer:
-    def __init__(self, evaluator: Evaluator, locations: list[ExampleLocation]) -> None:
+    def __init__(self, evaluator: Evaluator, locations: list[ExampleLocation], groups: OuterValues) -> None:
         self.parents = evaluator.parents
+        self._groups = groups
         self.sightings = locations
         self._structures: dict[tuple[int, Span], Structure] = {}
         self._example_records: dict[tuple[ExampleLocation, Span], ExampleRecord] = {}
@@ -232,6 +286,9 @@ class _ListScorer:
         ]
         signals: dict[str, float] = {**Counter(start_rule.signals), **_list_signals(self.parents, items)}
         signals["records_left"] = sum(location not in owners for location in uncovered)
+        for parent, found in zip(self.parents, spans, strict=True):
+            if parent.outline is self._groups.outline and parent.holds(self._groups.headings[-1]):
+                signals["not_the_groups_items"] = self._groups.misfit(found)
         if seed:
             seed_spans = spans[seed.index]
             first = min(span for location, span in owners.items() if location.index == seed.index)

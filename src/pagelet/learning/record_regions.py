@@ -1,12 +1,18 @@
-"""Locates an example record before any rule is learned: where its values occur together, and its similar siblings."""
+"""Locates an example record before any rule is learned, for typed examples, clicks and repair alike.
+
+Most records are found as similar siblings. Cards that differ a lot, or that each have a wrapper element, are found by
+their values instead: the tag paths of those values repeat across the page.
+"""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from pagelet.learning.examples import Example
 from pagelet.learning.fuzzy_match import spelling
 from pagelet.learning.occurrences import occurrences
+from pagelet.learning.outer_values import nodes_by_path, outer_values, peers_of, tag_path
 from pagelet.learning.parent_spans import Occurrence, Parent
 from pagelet.learning.record_similarity import structure_of
 from pagelet.page.element_tree import ElementNode
@@ -19,6 +25,10 @@ MAX_OCCURRENCES = 25
 MAX_LEVELS = 9
 NEAR_SIBLINGS = 8
 MIN_SIMILARITY = 0.55  # The share of their parts that two records have in common, at least.
+MIN_PEERS = 3  # Peers that a region needs to be preferred to a sibling group.
+MAX_VISIBLE = 10  # Visible occurrences to consider for one value.
+MAX_ANCESTORS = 12  # Ancestors of a value to consider as its record.
+_INVISIBLE_TAGS = frozenset({"script", "meta", "link", "title", "option"})
 
 OccurrencesByField = dict[str, list[Occurrence]]
 """For each field whose values are all there, the occurrences of its first."""
@@ -27,11 +37,12 @@ OccurrencesByField = dict[str, list[Occurrence]]
 class ExampleLocation:
     """One example item, with every occurrence of each of its values in the parent that has this index."""
 
-    def __init__(self, index: int, parent: Parent, example: Example) -> None:
+    def __init__(self, index: int, parent: Parent, example: Example, outer: Collection[str] = ()) -> None:
+        """The `outer` fields stand outside the item, so they do not help to find it."""
         self.index = index
         self.parent = parent
         self.example = example
-        marks = example.locating_texts()
+        marks = example.only(set(example.names) - set(outer)).locating_texts() or example.locating_texts()
         self._fields = [name for name, _ in marks]
         self.places = [sorted(occurrences(parent, mark), key=lambda place: place.start) for _, mark in marks]
 
@@ -197,3 +208,86 @@ def is_one_of_many(parent: Parent, example: Example) -> bool:
         len(runs) == 2 and places[0].runs is not None and places[0].runs[0] is runs[1] and runs[0].parent.name != "a"
     )
     return not labelled or (runs[0].parent.name == "td" and shape_of(runs[1].text) == shape_of(other[-1].text))
+
+
+class RecordRegion(NamedTuple):
+    """An element that contains some of the values, and its peers, which have elements at the same tag paths."""
+
+    node: ElementNode
+    places: list[Occurrence]
+    peers: set[ElementNode]
+
+
+def record_row(
+    page: Parent, example: Example, seen: OccurrencesByField, other_pages: Sequence[Parent] = ()
+) -> SiblingGroup | None:
+    """The example's record. Its occurrences include those of the values that it has from a heading or another row."""
+    outer = outer_values(page, example, seen, other_pages)
+    own = {name: places for name, places in seen.items() if name not in outer.fields}
+    row = _column_cell(own, outer.first_column) if outer.first_column else _own_row(page, own)
+    return row and row._replace(occurrences=row.occurrences | {name: seen[name] for name in outer.fields})
+
+
+def _column_cell(seen: OccurrencesByField, first: ElementNode) -> SiblingGroup | None:
+    cells = (node for places in seen.values() for place in places for node in place.node.lineage())
+    cell = next((node for node in cells if node.parent is first.parent), None)
+    return SiblingGroup(cell, first, Span(-1, cell.tag, cell.end), seen) if cell else None
+
+
+def _own_row(page: Parent, seen: OccurrencesByField) -> SiblingGroup | None:
+    """The record among similar siblings, unless a repeating region contains more of the values."""
+    row = sibling_group_of(page, seen)
+    if row and len(row.occurrences) == len(seen):
+        return row
+    region = best_region(page, visible_occurrences(seen))
+    if region is None or len(region.peers) < MIN_PEERS or (row and len(row.occurrences) >= len(region.places)):
+        return row
+    node, peer_node = region.node, min(region.peers - {region.node}, key=lambda peer: peer.tag)
+    inside = {name: [place for place in places if node.tag <= place.start <= node.end] for name, places in seen.items()}
+    return SiblingGroup(
+        node, peer_node, Span(-1, node.tag, node.end), {name: places for name, places in inside.items() if places}
+    )
+
+
+def best_region(page: Parent, seen: OccurrencesByField) -> RecordRegion | None:
+    repeating = (region for region in _regions(page, seen) if len(region.peers) > 1)
+    return max(
+        repeating,
+        key=lambda region: (len(region.places), len(region.peers), region.node.end - region.node.tag),
+        default=None,
+    )
+
+
+def visible_occurrences(seen: OccurrencesByField) -> OccurrencesByField:
+    """The occurrences in visible elements, with whole values before partial ones."""
+    shown = {
+        name: [place for place in places if place.node.name not in _INVISIBLE_TAGS] for name, places in seen.items()
+    }
+    return {
+        name: sorted(places, key=lambda place: (place.partial, not place.runs))[:MAX_VISIBLE]
+        for name, places in shown.items()
+        if places
+    }
+
+
+def is_unique(page: Parent, node: ElementNode) -> bool:
+    """Whether too few elements share the node's tag path for it to be part of a record."""
+    return len(_column(page, node)) < MIN_PEERS
+
+
+def _regions(page: Parent, seen: OccurrencesByField) -> Iterator[RecordRegion]:
+    contents: defaultdict[ElementNode, dict[str, Occurrence]] = defaultdict(dict)
+    for name, places in seen.items():
+        for place in places:
+            for container in list(place.node.lineage())[:MAX_ANCESTORS]:
+                contents[container].setdefault(name, place)
+    columns = {place: _column(page, place.node) for places in seen.values() for place in places}
+    for container, by_field in contents.items():
+        places = list(by_field.values())
+        yield RecordRegion(container, places, peers_of(container, [columns[place] for place in places]))
+
+
+def _column(page: Parent, node: ElementNode) -> list[list[ElementNode]]:
+    """The lineages of the elements at the node's tag path. Only its own class counts: those above mark striped rows."""
+    alike = nodes_by_path(page.outline).get(tag_path(node), ())
+    return [list(other.lineage()) for other in alike if other.classes[:1] == node.classes[:1] and page.holds(other)]

@@ -50,6 +50,8 @@ def structure_of(item: Parent) -> Structure:
         parts.update(names)
         if node.name not in EMPHASIS:
             parts.add(">".join(paths[node][-2:]))
+    if any(run.parent is item.node for run in item.runs):  # A run of siblings has no element for its bare text.
+        paths[item.node] = ()
     parts.update(label[0] for run in item.runs if (label := _LABEL.match(run.text)))
     digits = {node for run in item.runs if _DIGIT.search(run.text) for node in run.parent.lineage(item.node)}
     numbered = frozenset(paths[node] for node in digits if node in paths)

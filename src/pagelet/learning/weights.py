@@ -193,6 +193,8 @@ PRIORS: dict[str, float] = {
     "most_fields_lacking": -0.3,
     "unequal": -2.0,
     "gaps": -2.0,
+    "not_the_groups_items": -15.0,
+    "ends_at_a_rule": 0.8,
     "not_outermost": -0.5,
 }
 WEIGHTS: dict[str, float] = PRIORS | json.loads(files(__package__).joinpath("weights.json").read_bytes())

@@ -11,7 +11,7 @@ from pagelet.teaching.page_cache import PageCache
 from pagelet.teaching.preview import preview
 from pagelet.wrapper.catalog import Catalog, Record
 from pagelet.wrapper.extraction import Extractor
-from pagelet.wrapper.storage import WrapperFile
+from pagelet.wrapper.storage import WrapperFile, decode, encode
 
 
 def assemble(
@@ -26,7 +26,9 @@ def assemble(
         records = records_on(as_text(draft.catalog), pages, page_cache)
         catalog, notes = apply_field_options(draft.catalog, records, field_options)
         draft = replace(draft, catalog=catalog)
-    return profiled(draft, pages, page_cache.seen) if page_cache else profiled(draft, pages), notes
+    blueprint = profiled(draft, pages, page_cache.seen) if page_cache else profiled(draft, pages)
+    decode(encode(blueprint), "the learned wrapper")  # A wrapper that would not load must not be saved.
+    return blueprint, notes
 
 
 def records_on(catalog: Catalog, pages: Sequence[Page], page_cache: PageCache | None = None) -> list[Record]:

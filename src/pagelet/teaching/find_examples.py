@@ -9,11 +9,10 @@ from pagelet.errors import LearningError, UsageError
 from pagelet.learning.examples import Annotation, Example, Mark
 from pagelet.learning.occurrences import occurrences
 from pagelet.learning.parent_spans import Parent
-from pagelet.learning.record_regions import SiblingGroup, occurrences_by_field, sibling_group_of
+from pagelet.learning.record_regions import SiblingGroup, occurrences_by_field, record_row, sibling_group_of
 from pagelet.option_names import option
 from pagelet.page import Page
 from pagelet.teaching.detail_links import LinkSearch, candidate_links, main_links
-from pagelet.teaching.example_region import record_row
 from pagelet.teaching.link_guard import DetailLink
 from pagelet.teaching.page_cache import CHAIN_PAGES, PageCache
 from pagelet.teaching.page_type import is_listed
@@ -102,14 +101,14 @@ class ExampleFinder:
         """How many of the example's fields the page shows. On a list, they must be in one record."""
         parent = self.page_cache.parent(page)
         seen = occurrences_by_field(parent, example)
-        row = record_row(parent, seen) if len(seen) > 1 and is_listed(parent, example) else None
+        row = record_row(parent, example, seen) if len(seen) > 1 and is_listed(parent, example) else None
         return len(row.occurrences if row else seen)
 
     def _links_to(self, page: Page, own_page: Page, example: Example) -> bool:
         parent = self.page_cache.parent(page)
         if self.page_cache.are_alike(own_page, page) and self.page_cache.are_alike(page, own_page):
             return False
-        row = record_row(parent, occurrences_by_field(parent, example))
+        row = record_row(parent, example, occurrences_by_field(parent, example))
         return row is not None and any(link.url == own_page.url for link in candidate_links(_record(parent, row)))
 
     async def _by_detail_page(self, best: Page, pages: Sequence[Page], example: Example) -> _CandidateRecord | None:
@@ -205,7 +204,9 @@ def merged(
 
 
 def _same_record(page: Parent, old: Example, new: Example) -> bool:
-    old_row, new_row = (record_row(page, occurrences_by_field(page, _as_clues(example))) for example in (old, new))
+    old_row, new_row = (
+        record_row(page, clues, occurrences_by_field(page, clues)) for clues in map(_as_clues, (old, new))
+    )
     if not (old_row and new_row and old_row.span == new_row.span) or old.lists or new.lists:
         return False
     old_values, new_values = ({(name, mark.text) for name, mark in example.marks()} for example in (old, new))

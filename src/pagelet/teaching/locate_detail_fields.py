@@ -9,9 +9,15 @@ from pagelet.learning.examples import Annotation, Example, Mark
 from pagelet.learning.fuzzy_match import with_page_spelling
 from pagelet.learning.hierarchy import FANOUT, by_name
 from pagelet.learning.parent_spans import Occurrence, Parent
-from pagelet.learning.record_regions import OccurrencesByField, SiblingGroup, match_penalty, occurrences_by_field
+from pagelet.learning.record_regions import (
+    OccurrencesByField,
+    SiblingGroup,
+    is_unique,
+    match_penalty,
+    occurrences_by_field,
+    record_row,
+)
 from pagelet.teaching.detail_links import LinksByField, LinkSearch, is_inside_snippet
-from pagelet.teaching.example_region import is_unique, record_row
 from pagelet.teaching.link_guard import DetailLink
 from pagelet.teaching.page_cache import PageCache
 from pagelet.wrapper.catalog import Element, Fanout, List, Node, fields
@@ -73,10 +79,13 @@ class FanoutFinder:
         return tuple(self._nodes.values())
 
     async def place(
-        self, scoped_examples: Sequence[tuple[Parent, Example]], *, as_items: bool = False
+        self, scoped_examples: Sequence[tuple[Parent, Example]], *, scopes: Sequence[Parent] = ()
     ) -> list[Example]:
-        """Returns the examples as the page spells them, each with its links and the values `behind` them."""
-        placements = [self._find_in_scope(scope, example, as_items) for scope, example in scoped_examples]
+        """Returns the examples as the page spells them, each with its links and the values `behind` them.
+
+        For the items of a list, `scopes` are all the instances of the list's parent, with or without an example.
+        """
+        placements = [self._find_in_scope(scope, example, scopes) for scope, example in scoped_examples]
         required, optional = self._wanted_behind(placements)
         for placement in placements:
             await self._search_links(placement, required, optional)
@@ -94,14 +103,14 @@ class FanoutFinder:
             for placement, example in zip(placements, examples, strict=True)
         ]
 
-    def _find_in_scope(self, scope: Parent, example: Example, as_items: bool) -> Placement:
+    def _find_in_scope(self, scope: Parent, example: Example, scopes: Sequence[Parent]) -> Placement:
         link_search, seen = LinkSearch(self.page_cache, example), occurrences_by_field(scope, example)
         for name, items in example.lists.items():  # An item may show nothing here but its link.
             if name not in seen and (near := occurrences_by_field(scope, Example(near=items[0].near))):
                 seen[name] = near["_near"]
-        if as_items and not seen:
+        if scopes and not seen:
             raise link_search.not_found(scope, example.locating_texts()[0][0])
-        row = record_row(scope, seen) if as_items else None
+        row = record_row(scope, example, seen, [other for other in scopes if other is not scope]) if scopes else None
         return Placement(scope, example, link_search, row, row.occurrences if row else seen)
 
     def _wanted_behind(self, placements: Sequence[Placement]) -> tuple[set[str], set[str]]:
@@ -193,7 +202,7 @@ class FanoutFinder:
         )
         groups = [example.lists.get(name, ()) for example in examples]
         scoped_examples = [(scope, item) for scope, group in zip(scopes, groups, strict=True) for item in group]
-        placed = iter(await inner.place(scoped_examples, as_items=True))
+        placed = iter(await inner.place(scoped_examples, scopes=scopes))
         listed = node if isinstance(node, List) else List(name=name, children=())
         self._nodes[name] = structs.replace(listed, children=inner.nodes)
         self.followed += inner.followed

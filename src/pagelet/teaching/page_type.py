@@ -5,17 +5,27 @@ from collections.abc import Iterator
 from urllib.parse import parse_qs, unquote_plus, urlsplit
 
 from pagelet.learning.examples import Example
+from pagelet.learning.outer_values import outer_values
 from pagelet.learning.parent_spans import Occurrence, Parent
-from pagelet.learning.record_regions import OccurrencesByField, is_one_of_many, occurrences_by_field, sibling_group_of
+from pagelet.learning.record_regions import (
+    OccurrencesByField,
+    RecordRegion,
+    best_region,
+    is_one_of_many,
+    occurrences_by_field,
+    sibling_group_of,
+    visible_occurrences,
+)
 from pagelet.page.features import mask_tokens
 from pagelet.page.semantics import is_label
 from pagelet.page.text import attribute_text
 from pagelet.page.text_lines import text_lines, words_in
 from pagelet.pagination.totals import numbers_in
-from pagelet.teaching.example_region import RecordRegion, best_region, visible_occurrences
 
 WEIGHTS = {
     "all its values are in one element that repeats": 3,
+    "its values are one column of a table that has a kind of value in each row": 3,
+    "some of its values head a group of those elements": 1,
     "most are": 2,
     "half are": 1,
     "that element is one of several similar siblings": 1,
@@ -38,6 +48,15 @@ def is_listed(page: Parent, example: Example) -> bool:
     return sum(WEIGHTS[signal] for signal in signals(page, example)) >= LIST_THRESHOLD
 
 
+def is_main_list(page: Parent, example: Example) -> bool:
+    """Whether the page is there to list records like the example, unlike a detail page that has a short list too."""
+    found = set(signals(page, example))
+    return (
+        sum(WEIGHTS[signal] for signal in found) > LIST_THRESHOLD
+        and "those elements are a small part of the page" not in found
+    )
+
+
 def is_sole_result(page: Parent, example: Example, *, searched: bool) -> bool:
     """Whether the page is a list with one result. `searched` says that a form led to the page."""
     seen = visible_occurrences(occurrences_by_field(page, example))
@@ -57,7 +76,15 @@ def _counts_one_result(page: Parent, seen: OccurrencesByField) -> bool:
 
 
 def signals(page: Parent, example: Example) -> Iterator[str]:
-    seen = visible_occurrences(occurrences_by_field(page, example))
+    everywhere = occurrences_by_field(page, example)
+    outer = outer_values(page, example, everywhere)
+    if outer.first_column:
+        yield "its values are one column of a table that has a kind of value in each row"
+        return
+    if outer.fields:
+        yield "some of its values head a group of those elements"
+        example = example.only(set(example.names) - outer.fields)
+    seen = visible_occurrences({name: places for name, places in everywhere.items() if name not in outer.fields})
     region = best_region(page, seen)
     if region is None:
         return
@@ -156,5 +183,6 @@ def _is_in_the_title(page: Parent, example: Example) -> bool:
 def _has_a_lone_label(page: Parent, region: RecordRegion) -> bool:
     """Whether a value's label occurs only once on the page. In a list, every record repeats the labels."""
     counts = Counter(run.text for run in page.runs)
-    before = (page.run(place.runs[0].index - 1) for place in region.places if place.runs)
+    values = {place.runs[0] for place in region.places if place.runs}
+    before = {page.run(run.index - 1) for run in values} - values
     return any(run and run.start > region.node.tag and is_label(run) and counts[run.text] == 1 for run in before)

@@ -59,6 +59,8 @@ class Element(Stored, frozen=True, kw_only=True, tag_field="node", tag="element"
     repeated: bool = False
     semantic: Semantic | None = None
     conversion: Conversion | None = None
+    # From 1, the outermost, if the value heads a group of records. It then holds on the next page too.
+    heading_level: int = 0
 
 
 class List(Stored, frozen=True, kw_only=True, tag_field="node", tag="list"):

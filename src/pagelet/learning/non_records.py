@@ -1,0 +1,185 @@
+"""Finds the items of a list that are built much like its records but are none: headings, pagers, totals and footers."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from decimal import Decimal, InvalidOperation
+
+from pagelet.learning.candidates.start_rules import Refiner
+from pagelet.learning.evaluate_rules import Evaluator
+from pagelet.learning.list_rules import IterationRule, ListCovering
+from pagelet.learning.parent_spans import Parent
+from pagelet.learning.value_features import kind_of
+from pagelet.page.table_grid import cells_of, colspan, enclosing
+from pagelet.rules import Span, Step
+
+MAX_GUARDS = 3
+LEAST_TOTAL = 10  # A smaller number is a sum by chance too often.
+RARE = 0.35  # The largest share of the items that rows of totals may be.
+_NUMBER = re.compile(r"[-−]?\d+(?:[.,'’\s]\d+)*")
+
+_Item = tuple[int, Span]  # The index of its parent, and its span.
+_Form = tuple[tuple[str, int], ...]
+
+
+def unwanted_items(name: str, covering: ListCovering, parents: Sequence[Parent]) -> set[_Item]:
+    """The items of the chosen rules that are certainly no records, including all where an example's list is empty."""
+    owners = [pair for iteration in covering.chosen for pair in iteration.owners.items()]
+    examples = [Parent(location.parent.outline, span) for location, span in owners]
+    found: set[_Item] = set()
+    for iteration in covering.chosen if examples else ():
+        for index, parent in enumerate(parents):
+            items = [Parent(parent.outline, span) for span, _ in iteration.items[index]]
+            if not parent.example.says_empty(name):
+                headings = [item for item in items if covering.groups.has_heading(item.outline, item.span)]
+                items = headings + _non_records(
+                    [item for item in items if item not in headings], examples, covering.rejected
+                )
+            found |= {(index, item.span) for item in items}
+    if empty := [
+        Parent(parents[index].outline, span) for index, span in found if parents[index].example.says_empty(name)
+    ]:
+        forms = set(map(_form, empty)) - set(map(_form, examples))
+        every = (item for iteration in covering.chosen for item in iteration.spans(records=True))
+        found |= {(index, span) for index, span in every if _form(Parent(parents[index].outline, span)) in forms}
+    return found
+
+
+def stricter_rule(
+    chosen: IterationRule,
+    rivals: Sequence[IterationRule],
+    passes: Callable[[int, Span], bool],
+    unwanted: set[_Item],
+    evaluator: Evaluator,
+) -> IterationRule:
+    """A rule that drops the non-records for which `passes` says that they have enough fields to be kept."""
+    passing = {item for item in chosen.spans(records=False) if passes(*item)}
+    records = chosen.spans(records=True)
+    for rival in rivals if passing else ():
+        if rival.spans(records=True) == records and not passing & rival.spans(records=False):
+            return rival
+    left = passing & unwanted
+    for _ in range(MAX_GUARDS):
+        matches = evaluator.land(evaluator.start, chosen.rule)
+        dropped: dict[Step, set[_Item]] = {}
+        for step in _guards(evaluator, left):
+            kept = {
+                (index, span) for index, spans in enumerate(evaluator.land(matches, (step,)).spans) for span in spans
+            }
+            if records <= kept and left - kept:
+                dropped[step] = left - kept
+        if not dropped:
+            break
+        step = max(dropped, key=lambda step: len(dropped[step]))
+        items = [
+            [pair for pair in found if (index, pair[0]) not in dropped[step]]
+            for index, found in enumerate(chosen.items)
+        ]
+        chosen, left = chosen._replace(rule=(*chosen.rule, step), items=items), left - dropped[step]
+    return chosen
+
+
+def _guards(evaluator: Evaluator, unwanted: set[_Item]) -> Iterator[Step]:
+    """Steps that may drop the first of the items. Those that are least likely to drop a future record come first."""
+    for index, span in sorted(unwanted)[:1]:
+        item, refiner = Parent(evaluator.parents[index].outline, span), Refiner(evaluator, index, "")
+        tags = [candidate for node in item.nodes[:20] for candidate in refiner.landmarks(node)]
+        named = [
+            candidate for candidate in tags if "class" in candidate.signals or "colspan" in str(candidate.landmark[0])
+        ]
+        opening = [candidate for node in item.nodes[:3] for candidate in refiner.openings(node)]
+        # Words differ from one heading, pager or post to the next, but the label beside a total stays.
+        is_total = len(item.runs) > 1 and bool(_NUMBER.search(item.runs[-1].text)) and not _has_link(item)
+        is_total = is_total and not any(map(refiner.parent.example.says_empty, refiner.parent.example.labels))
+        labels = [candidate for run in item.runs[: 2 * is_total] for candidate in refiner.labels(run)]
+        for candidate in (*named, *labels, *opening, *tags):
+            yield Step("Lacking", candidate.landmark)
+
+
+def _non_records(items: Sequence[Parent], examples: Sequence[Parent], rejected: Sequence[Parent]) -> list[Parent]:
+    """`items` are those of one parent, in order. `examples` are known to be records, and `rejected` to be none."""
+    usual, forms = set(map(_form, examples)), [_form(item) for item in items]
+    counts, unwanted = Counter(forms), set(map(_form, rejected))
+    odd = [form not in usual and counts[form] <= max(1, RARE * len(items)) for form in forms]
+    found = {
+        item
+        for item, form, is_odd in zip(items, forms, odd, strict=True)
+        if (is_odd and form in unwanted) or _is_no_data_row(item, examples[0])
+    }
+    rest = [(item, is_odd) for item, is_odd in zip(items, odd, strict=True) if item not in found]
+    found |= {*_totals(rest), *_footers([item for item, _ in rest], examples)}
+    taught = {(example.outline, example.span) for example in examples}
+    return [item for item in items if item in found and (item.outline, item.span) not in taught]
+
+
+def _form(item: Parent) -> _Form:
+    return tuple((kind_of(node), colspan(node)) for node in item.nodes)
+
+
+def _is_row(item: Parent) -> bool:
+    return item.span.tag >= 0 and item.node.name == "tr"
+
+
+def _is_no_data_row(item: Parent, example: Parent) -> bool:
+    """Whether it is a header or footer row, or one cell across the columns that a record has."""
+    if not (_is_row(item) and _is_row(example)):
+        return False
+    own, usual = (enclosing(row.node, "thead", "tfoot", "table") for row in (item, example))
+    if own and usual and own.name not in ("table", usual.name):
+        return True
+    cells, columns = cells_of(item.node), cells_of(example.node)
+    has_only_headers = all(cell.name == "th" for cell in cells) and any(cell.name == "td" for cell in columns)
+    return has_only_headers or (len(cells) == 1 and len(columns) > 1)
+
+
+def _footers(items: Sequence[Parent], examples: Sequence[Parent]) -> Iterator[Parent]:
+    """A table's last rows, if only they begin with a cell that spans columns. A grand total has no sum to show it."""
+
+    def begins_wide(item: Parent) -> bool:
+        return _is_row(item) and any(colspan(cell) > 1 for cell in cells_of(item.node)[:1])
+
+    wide = [item for item in items if begins_wide(item)]
+    if wide and wide == items[-len(wide) :] and len(wide) <= RARE * len(items) and not any(map(begins_wide, examples)):
+        yield from (item for item in wide if not _has_link(item))
+
+
+def _totals(items: Sequence[tuple[Parent, bool]]) -> Iterator[Parent]:
+    """The items with a number that is the sum of a column, since the last such item or since the start.
+
+    A sum can occur by chance, so the item must also be built differently, or be the last of many.
+    """
+    since: defaultdict[object, list[Decimal]] = defaultdict(list)
+    overall: defaultdict[object, list[Decimal]] = defaultdict(list)
+    totals: set[_Form] = set()
+    for position, (item, is_odd) in enumerate(items, 1):
+        numbers = _numbers(item)
+        least = 2 if is_odd else 4 if position == len(items) else 0
+        columns = (column for column in (*since.values(), *overall.values()) if least and len(column) >= least)
+        sums = {total for column in columns if LEAST_TOTAL <= (total := sum(column)) > max(column)}
+        if not _has_link(item) and (not sums.isdisjoint(numbers.values()) or (is_odd and _form(item) in totals)):
+            totals.add(_form(item))
+            since.clear()
+            continue
+        for place, number in numbers.items():
+            since[place].append(number)
+            overall[place].append(number)
+    yield from (item for item, is_odd in items[:-1] if is_odd and _form(item) in totals)
+    if items and not since and totals:
+        yield items[-1][0]
+
+
+def _has_link(item: Parent) -> bool:
+    return any(node.name == "a" and "href" in node.attributes for node in item.nodes)
+
+
+def _numbers(item: Parent) -> dict[tuple[int, str], Decimal]:
+    """The item's numbers, by their text's position from the end and the decimal mark that they were read with."""
+    found = {}
+    for position, run in enumerate(reversed(item.runs[-12:])):
+        if len(written := _NUMBER.findall(run.text)) == 1:
+            for mark in ".,":
+                with suppress(InvalidOperation):
+                    plain = re.sub(rf"[^-\d{mark}]", "", written[0].replace("−", "-"))
+                    found[position, mark] = Decimal(plain.replace(mark, "."))
+    return found

@@ -1,0 +1,369 @@
+"""Finds the values of an example that belong to its record but stand outside the record's element.
+
+They are in a heading above a run of records, in a cell that spans several rows, or in the other rows of a table
+that has a record in each column. Each layout is recognised by structure, before any rule is learned.
+"""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache, reduce
+from statistics import fmean
+from typing import NamedTuple
+
+from pagelet.learning.examples import Example
+from pagelet.learning.parent_spans import Occurrence, Parent
+from pagelet.learning.value_features import kind_of
+from pagelet.page.element_tree import ElementNode, Outline, common_ancestor
+from pagelet.page.features import overlap, shape_of
+from pagelet.page.semantics import EMPHASIS, is_label
+from pagelet.page.table_grid import cells_of, colspan, enclosing, rowspan
+from pagelet.rules import Span
+from pagelet.rules.context_steps import grid_of
+
+MAX_ANCHORS = 4  # Occurrences of the rarest value around which the others are looked for.
+FOLLOWING = 3  # A value after the anchor counts as this many times further away, since headings come first.
+MOSTLY_ITEMS, ONLY_ITEMS = 0.6, 0.85  # Shares of the groups' text that is in their headings and items.
+SAME_SIZE = 0.75  # If this share of the groups has one size, the number of items is probably fixed.
+ALIKE = 0.7
+_GROUP_TAGS = frozenset({"section", "details", "fieldset", "table", "tbody"})
+_DIGITS = re.compile(r"\d+")
+
+TagPath = tuple[str, ...]
+_Places = dict[str, Occurrence]
+_Extent = tuple[int, int]
+_FindItems = Callable[[Parent, ElementNode, Sequence[Occurrence]], list[_Extent]]
+
+
+class OuterValues(NamedTuple):
+    fields: frozenset[str] = frozenset()
+    first_column: ElementNode | None = None  # If records are columns: the first record's cell in the example's top row.
+    headings: Sequence[ElementNode] = ()  # The example's, outermost first.
+    items: Sequence[_Extent] = ()  # The extents of the items under such headings on the example's page.
+    outline: Outline | None = None  # Of that page.
+
+    def has_heading(self, outline: Outline, span: Span) -> bool:
+        """Whether a heading of a group begins in this span of a page."""
+        found = (node for own in self.headings for node in similar_headings(outline, own, self.outline or outline))
+        return any(span.opening <= node.tag < span.end for node in found)
+
+    def misfit(self, records: Sequence[Span]) -> float:
+        """The share of the groups' items that are not among these records, plus that of records outside the groups."""
+        if not self.outline or not records:
+            return 0.0
+        starts = [start for start, _ in self.items]
+        found = sum(bisect_left(starts, span.end) - bisect_left(starts, span.opening) == 1 for span in records)
+        around = self.outline.holder(min(self.headings[0].tag, starts[0]), self.items[-1][1])
+        outside = sum(not around.start <= span.start <= around.end for span in records)
+        return max(0.0, 1 - found / len(starts)) + outside / len(records)
+
+
+def outer_values(
+    parent: Parent, example: Example, seen: dict[str, list[Occurrence]], other_pages: Sequence[Parent] = ()
+) -> OuterValues:
+    """`seen` has each field's occurrences. `other_pages` may show several groups where this page has only one."""
+    seen = {name: _best(places) for name, places in seen.items() if places}
+    if len(seen) < 2 or example.rejected:
+        return OuterValues()
+    single = {name for name, annotation in example.labels.items() if not annotation.repeated}
+    places = _closest(seen)
+    if found := _in_one_column(places):
+        return found
+    spanning = _in_spanning_cells(places)
+    rest = {name: place for name, place in places.items() if name not in spanning}
+    found = _in_headings([parent, *other_pages], rest, single)
+    return found._replace(fields=found.fields | spanning)
+
+
+def tag_path(node: ElementNode) -> TagPath:
+    return tuple(ancestor.name for ancestor in node.lineage())
+
+
+@lru_cache(8)
+def nodes_by_path(outline: Outline) -> dict[TagPath, list[ElementNode]]:
+    paths: dict[ElementNode | None, TagPath] = {outline.root: ("",)}
+    found = defaultdict(list)
+    for node in outline.nodes:
+        paths[node] = (node.name, *paths[node.parent])
+        found[paths[node]].append(node)
+    return found
+
+
+def peers_of(container: ElementNode, columns: Sequence[Sequence[list[ElementNode]]]) -> set[ElementNode]:
+    """The elements at the container's depth that are in more than half of the columns, which are lists of lineages."""
+    depth = len(tag_path(container))
+    votes = Counter(peer for column in columns for peer in {ancestors[-depth] for ancestors in column})
+    return {peer for peer, count in votes.items() if 2 * count > len(columns)}
+
+
+def wrappers(outline: Outline, node: ElementNode) -> list[ElementNode]:
+    """The element, and its ancestors that add no text."""
+    runs = outline.run_range(node.start, node.end)
+    same = (above for above in node.lineage(outline.root) if outline.run_range(above.start, above.end) == runs)
+    return list(same) or [node]
+
+
+@lru_cache(64)
+def similar_headings(outline: Outline, heading: ElementNode, home: Outline) -> list[ElementNode]:
+    """The page's elements that are built like this heading, which is on the page `home`."""
+    wanted = _heading_form(home, heading)
+    peers = [(node, _heading_form(outline, node)) for node in nodes_by_path(outline).get(tag_path(heading), ())]
+    # A heading that shares its parent with one item only has more wrappers, so only the inner ones are compared.
+    alike = [node for node, form in peers if all(own == other for own, other in zip(wanted, form, strict=False))]
+    if wanted[-1][0] == "tr":
+        alike = [node for node in alike if wrappers(outline, node)[-1].name == "tr"]
+    if len(alike) > 1 or not wanted[0][1]:
+        return alike
+    # Each heading may have a class of its own, such as its group's name.
+    named = {node: form[0][1] for node, form in peers if [part[::2] for part in form] == [part[::2] for part in wanted]}
+    classes = list(filter(None, named.values()))
+    return [node for node in named if named[node]] if len(set(classes)) == len(classes) else alike
+
+
+def _heading_form(outline: Outline, node: ElementNode) -> list[tuple[str, str, bool]]:
+    return [(above.name, "".join(above.classes[:1]), colspan(above) > 1) for above in wrappers(outline, node)]
+
+
+def _first_class(node: ElementNode) -> str:
+    return _DIGITS.sub("", next(iter(node.classes), ""))
+
+
+def _best(places: list[Occurrence]) -> list[Occurrence]:
+    return [place for place in places if place.runs and place.node.name not in ("title", "option")] or places
+
+
+def _closest(seen: dict[str, list[Occurrence]]) -> _Places:
+    """The occurrences, one of each value, that are closest together. They are in page order."""
+
+    def nearest(places: list[Occurrence], anchor: Occurrence) -> Occurrence:
+        return min(places, key=lambda place: max(anchor.start - place.start, FOLLOWING * (place.start - anchor.start)))
+
+    anchors = min(reversed(seen.values()), key=len)[:MAX_ANCHORS]
+    sets = [
+        sorted(((name, nearest(places, anchor)) for name, places in seen.items()), key=lambda pair: pair[1].start)
+        for anchor in anchors
+    ]
+    return dict(min(sets, key=lambda pairs: pairs[-1][1].start - pairs[0][1].start))
+
+
+def _in_spanning_cells(places: _Places) -> set[str]:
+    """The fields in cells of earlier rows that reach down into the row of the last value."""
+    row = enclosing(list(places.values())[-1].node, "tr")
+    if not row or not (grid := grid_of(row)) or row not in grid.row_number:
+        return set()
+    above = {cell for cell in grid.slots[grid.row_number[row]] if cell and cell.tag < row.tag}
+    return {name for name, place in places.items() if not above.isdisjoint(place.node.lineage())}
+
+
+def _in_one_column(places: _Places) -> OuterValues | None:
+    """Whether the values are in one column of a table whose rows, and not whose columns, hold values of one kind."""
+    top = reduce(common_ancestor, (place.node for place in places.values()))
+    if top.name not in ("table", "thead", "tbody", "tfoot") or not (grid := grid_of(top)):
+        return None
+    cells = [next((node for node in place.node.lineage() if node in grid.origin), None) for place in places.values()]
+    slots = [grid.origin[cell] for cell in cells if cell]
+    if len(slots) < len(cells) or not (shared := [column for _, column in slots if _covers(grid.slots, slots, column)]):
+        return None
+    own, rows = shared[0], list(dict.fromkeys(row for row, _ in slots))
+
+    def likeness(pairs: Iterator[tuple[tuple[int, int], tuple[int, int]]]) -> float:
+        both = [(grid.cell(*first), grid.cell(*second)) for first, second in pairs]
+        return fmean([_likeness(first, second) for first, second in both if first and first is not second] or [0])
+
+    columns = [column for column in range(1, len(grid.slots[rows[0]])) if column != own]
+    along = likeness(((row, own), (row, column)) for row in rows for column in columns)
+    down = likeness(((row, own), (other, own)) for row in rows for other in range(len(grid.rows))[:50])
+    heads = [grid.cell(row, 0) for row in rows[1:]]
+    has_row_headers = own > 0 and all(head and head.name == "th" for head in heads)
+    in_header = cells[0] is not None and cells[0].name == "th" and len(rows) == 2 and not has_row_headers
+    if not columns or along < 0.5 or (along <= down and not has_row_headers) or (in_header and along < 0.8):
+        return None
+    is_data = not own or (not has_row_headers and likeness(((row, own), (row, 0)) for row in rows) >= 0.9 * along)
+    outer = frozenset(name for name, (row, _) in zip(places, slots, strict=True) if row != rows[0])
+    return OuterValues(outer, grid.cell(rows[0], 0 if is_data else 1))
+
+
+def _covers(slots: list[list[ElementNode | None]], origins: list[tuple[int, int]], column: int) -> bool:
+    return all(slots[row][column : column + 1] == [slots[row][own]] for row, own in origins)
+
+
+def _likeness(cell: ElementNode, other: ElementNode | None) -> float:
+    if other is None or cell.name != other.name:
+        return 0.0
+    return overlap(*(shape_of(" ".join(_texts(node))) for node in (cell, other)))
+
+
+def _texts(node: ElementNode) -> Iterator[str]:
+    waiting = node.children[::-1]
+    while waiting:
+        if isinstance(child := waiting.pop(), ElementNode):
+            waiting += child.children[::-1]
+        else:
+            yield child.text
+
+
+def _in_headings(pages: Sequence[Parent], places: _Places, single: set[str]) -> OuterValues:
+    """The fields before the innermost item, if several items follow one heading."""
+    names, outline = list(places), pages[0].outline
+    for cut in range(len(names) - 1, 0, -1):
+        outer, inner = [places[name] for name in names[:cut]], [places[name] for name in names[cut:] if name in single]
+        # A heading's link comes before its text.
+        if inner and outer[-1].runs and all(_may_head(outline, place, inner) for place in outer):
+            layouts = (_Groups(pages, outer[-1].node, inner, find) for find in (_element_items, _run_items))
+            if groups := next((groups for groups in layouts if groups.are_plain()), None):
+                headings = [place.node for place in outer]
+                return OuterValues(frozenset(names[:cut]), None, headings, groups.example_items, outline)
+    return OuterValues()
+
+
+def _may_head(outline: Outline, place: Occurrence, inner: Sequence[Occurrence]) -> bool:
+    """Whether the value is apart from the inner ones, and the nearest of its kind before them."""
+    node, first = place.node, inner[0]
+    if any(other.node is node for other in inner) or (
+        (row := enclosing(node, "tr")) and row is enclosing(first.node, "tr") and _in_other_cells(node, first.node)
+    ):
+        return False
+    if (cell := enclosing(node, "td", "th")) and rowspan(cell) > 1 and cell.end < first.start:
+        return False
+    return not any(node.tag < other.tag < first.start for other in similar_headings(outline, node, outline))
+
+
+def _in_other_cells(first: ElementNode, second: ElementNode) -> bool:
+    return enclosing(first, "td", "th") is not enclosing(second, "td", "th")
+
+
+def _element_items(page: Parent, heading: ElementNode, inner: Sequence[Occurrence]) -> list[_Extent]:
+    """Items that are one element each: those at the example's tag path, with an element for most of its values."""
+    core = reduce(common_ancestor, (place.node for place in inner))
+    if (row := enclosing(core, "tr", "li")) and row.tag > heading.tag and _is_small(core, row):
+        core = row
+    if core.tag <= heading.tag:
+        return []
+    paths, by_path = {tag_path(place.node) for place in inner}, nodes_by_path(page.outline)
+    peers = peers_of(core, [[list(node.lineage()) for node in by_path.get(path, ())] for path in paths])
+    if core.name not in ("tr", "li"):
+        peers = {peer for peer in peers if _first_class(peer) == _first_class(core)}
+    return sorted((peer.tag, peer.end) for peer in peers)
+
+
+def _is_small(core: ElementNode, row: ElementNode) -> bool:
+    """Whether the row is the item, rather than a part of the page's layout that holds several."""
+    return len(list(core.lineage(row))) <= 3 and (core is row or row.name == "li" or len(cells_of(row)) > 1)
+
+
+def _run_items(page: Parent, heading: ElementNode, inner: Sequence[Occurrence]) -> list[_Extent]:
+    """Items that are runs of siblings, such as `dt` and `dd`: the example's first and last kind of element, in turn."""
+    first, last = inner[0].node, inner[-1].node
+    if (tag_path(first), _first_class(first)) == (tag_path(last), _first_class(last)) or first in last.lineage():
+        return []
+    starts, ends = (
+        [
+            peer
+            for peer in nodes_by_path(page.outline).get(tag_path(node), ())
+            if _first_class(peer) == _first_class(node)
+        ]
+        for node in (first, last)
+    )
+    items = []
+    for start, following in zip(starts, [*(peer.tag for peer in starts[1:]), page.span.end], strict=False):
+        index = bisect_left(ends, start.end, key=lambda peer: peer.tag)
+        if index < len(ends) and ends[index].tag < following:
+            items.append((start.tag, ends[index].end))
+    return items
+
+
+class _Groups:
+    """The items under each heading that is like the example's, on all the pages."""
+
+    def __init__(
+        self, pages: Sequence[Parent], heading: ElementNode, inner: Sequence[Occurrence], find: _FindItems
+    ) -> None:
+        self._heading, self._inner, self._home = heading, inner, pages[0].outline
+        self._sizes: list[int] = []
+        self._most_headings = self._in_items = self._in_groups = 0
+        self.example_items: list[_Extent] = []  # On the example's page. It is empty unless the example is one.
+        for page in pages:
+            self._add(page, find(page, heading, inner))
+            if not self.example_items:
+                break
+
+    def _add(self, page: Parent, items: list[_Extent]) -> None:
+        outline = page.outline
+        headings = [node for node in similar_headings(outline, self._heading, self._home) if page.holds(node)]
+        tags = [node.tag for node in headings]
+        # A heading reaches no further than the element that it shares with its items, as a badge stays in its card.
+        height = len(list(self._heading.lineage(common_ancestor(self._heading, self._inner[0].node))))
+        reach = [min(list(node.lineage())[height].end, page.span.end) for node in headings]
+        items = [
+            (start, end)
+            for start, end in items
+            if 0 < (after := bisect_left(tags, start)) == bisect_left(tags, end) and start < reach[after - 1]
+        ]
+        if not items:
+            return
+        if outline is self._home and any(start <= self._inner[0].start <= end for start, end in items):
+            self.example_items = items
+        sizes = Counter(bisect_right(tags, start) - 1 for start, _ in items)
+        self._sizes += sizes.values()
+        self._most_headings = max(self._most_headings, len(sizes))
+        inside = {index for start, end in items for index in outline.run_range(start, end)}
+        inside.update(outline.run_range(headings[index].start, headings[index].end).start for index in sizes)
+        runs = outline.runs_in(tags[min(sizes)], items[-1][1])
+        counts = Counter(run.text for run in runs)
+        # Labels and column headings, which each group repeats, are no evidence either way.
+        others = [run for run in runs if run.index not in inside and counts[run.text] < 2 and not is_label(run)]
+        self._in_items += len(inside)
+        self._in_groups += len(inside) + len(others)
+
+    def are_plain(self) -> bool:
+        """Whether these are groups of records, rather than records that each repeat some part."""
+        if not self.example_items or sum(self._sizes) < 1.25 * len(self._sizes):
+            return False
+        is_row = wrappers(self._home, self._heading)[-1].name in ("tr", "li")
+        if self._most_headings < 2 and not (is_row and self._shares_a_list()):
+            return False
+        share, varies = (
+            self._in_items / self._in_groups,
+            max(Counter(self._sizes).values()) < SAME_SIZE * len(self._sizes),
+        )
+        # Parts of a record, such as its lines of facts, come in equal numbers and differ from one another.
+        if not varies and self._likeness() < ALIKE:
+            return False
+        if sum(bool(place.runs) for place in self._inner) > 1:
+            return share >= (MOSTLY_ITEMS if varies else ONLY_ITEMS)
+        # One value could as well be a paragraph or a labelled fact of the heading's own record.
+        node = next(node for node in self._inner[0].node.lineage() if node.name not in EMPHASIS)
+        runs = self._inner[0].runs
+        is_labelled = runs and runs[0].index and is_label(before := self._home.runs[runs[0].index - 1])
+        is_fact = node.name == "p" or (
+            is_labelled and before.start > self._heading.end and self._in_one_row(before.parent)
+        )
+        return share >= ONLY_ITEMS and (varies or is_row) and not is_fact and not self._may_be_a_card()
+
+    def _may_be_a_card(self) -> bool:
+        """Whether the heading and its items have an element to themselves, as a record with several tags has."""
+        value = self._inner[0].node
+        scope = common_ancestor(self._heading, value)
+        headings = similar_headings(self._home, self._heading, self._home)
+        if scope.name in _GROUP_TAGS or sum(scope.tag <= node.tag < scope.end for node in headings) > 1:
+            return False
+        is_list_of_links = enclosing(value, "a") and not enclosing(self._heading, "a")
+        return len(headings) > 1 and not is_list_of_links
+
+    def _likeness(self) -> float:
+        """How closely the items resemble the example's, in their elements and in the shapes of their texts."""
+
+        def features(start: int, end: int) -> frozenset[str]:
+            texts = enumerate(shape_of(run.text) for run in self._home.runs_in(start, end))
+            kinds = {_DIGITS.sub("", kind_of(node)) for node in self._home.nodes_in(start + 1, end)}
+            return frozenset(kinds | {f"{index} {part}" for index, shape in texts for part in shape})
+
+        own = next(features(start, end) for start, end in self.example_items if start <= self._inner[0].start <= end)
+        return fmean(overlap(own, features(*item)) for item in self.example_items[:40])
+
+    def _in_one_row(self, label: ElementNode) -> bool:
+        return label.name != "th" or enclosing(label, "tr") is enclosing(self._inner[0].node, "tr")
+
+    def _shares_a_list(self) -> bool:
+        return enclosing(self._heading, "table", "ul", "ol") is enclosing(self._inner[0].node, "table", "ul", "ol")

@@ -1,0 +1,78 @@
+"""Holds what the learned rules extract against what the examples plainly meant."""
+
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+
+from pagelet.learning.covering import Covering
+from pagelet.learning.outer_values import peers_of, tag_path
+from pagelet.learning.parent_spans import Parent
+from pagelet.learning.value_features import kind_of
+from pagelet.page.element_tree import ElementNode, common_ancestor
+from pagelet.page.features import overlap, shape_of
+from pagelet.page.text import markup_text
+
+MOST = 0.8  # The share of records from which two fields count as one column.
+MANY_MORE = 0.5  # Further records inside the records, as a share of them, from which the list is on the wrong level.
+
+
+def same_columns(columns: Mapping[str, Covering], parents: Sequence[Parent]) -> list[tuple[str, str, int]]:
+    """The pairs of fields that read the same value from the same span, though their examples differ.
+
+    Each comes with the index of a parent in which that happens.
+    """
+    found = []
+    for first, second in combinations(columns, 2):
+        given = [
+            {mark.text for parent in parents for mark in parent.example.marks_of(name)} for name in (first, second)
+        ]
+        pairs = list(zip(columns[first].column, columns[second].column, strict=True))
+        same = [index for index, (hits, others) in enumerate(pairs) if hits and hits == others]
+        if all(given) and given[0].isdisjoint(given[1]) and len(same) >= max(1, MOST * sum(map(any, pairs))):
+            found.append((first, second, same[0]))
+    return found
+
+
+def values_left_out(columns: Mapping[str, Covering], items: Sequence[Parent]) -> list[tuple[int, str, list[str]]]:
+    """Where items hold further records, if so many do that the list is on the wrong level.
+
+    Each entry has an item's index, a field, and all the values like that field's in the item.
+    """
+    found = [
+        (index, *left) for index, item in enumerate(items) if (left := _repeat(item, _values(columns, item, index)))
+    ]
+    return found if sum(len(texts) - 1 for _, _, texts in found) >= max(2, MANY_MORE * len(items)) else []
+
+
+def _values(columns: Mapping[str, Covering], item: Parent, index: int) -> dict[ElementNode, str]:
+    """The elements of the item's single values, with their fields."""
+    spans = {
+        name: covering.column[index][0].span for name, covering in columns.items() if len(covering.column[index]) == 1
+    }
+    runs = {name: item.outline.runs_in(span.start, span.end) for name, span in reversed(spans.items())}
+    return {texts[0].parent: name for name, texts in runs.items() if texts and item.holds(texts[0].parent)}
+
+
+def _repeat(item: Parent, values: Mapping[ElementNode, str]) -> tuple[str, list[str]] | None:
+    """A field and its like values, if an element with two of the item's values is repeated inside the item."""
+    for core in dict.fromkeys(common_ancestor(*pair) for pair in combinations(values, 2)):
+        if core is item.node or not item.holds(core):
+            continue
+        own = sorted((node for node in values if core in node.lineage()), key=lambda node: node.tag)
+        alike = [[other for other in item.nodes if _is_like(item, node, other)] for node in own]
+        peers = peers_of(core, [[list(other.lineage()) for other in column] for column in alike]) - {core}
+        peers = {peer for peer in peers if kind_of(peer) == kind_of(core)}
+        if peers and all(peers.isdisjoint(node.lineage()) for node in values):
+            firsts = [next((node for node in alike[0] if one in node.lineage()), one) for one in (core, *peers)]
+            return values[own[0]], [_text(item, node) for node in sorted(firsts, key=lambda node: node.tag)]
+    return None
+
+
+def _text(item: Parent, node: ElementNode) -> str:
+    return markup_text(item.page.data[node.start : node.end])
+
+
+def _is_like(item: Parent, node: ElementNode, other: ElementNode) -> bool:
+    if other.name != node.name or other.attributes.keys() != node.attributes.keys() or kind_of(other) != kind_of(node):
+        return False
+    shapes = (shape_of(_text(item, one)) for one in (node, other))
+    return tag_path(other) == tag_path(node) and overlap(*shapes) > 0.7

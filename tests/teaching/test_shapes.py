@@ -1,0 +1,256 @@
+"""Lists that are not one flat run of similar items, each learned from a flat example."""
+
+import pytest
+
+import pagelet
+from pagelet.errors import LearningError
+
+COURSES = {
+    "Lundi": [("Poterie", "Salle 4"), ("Aquarelle", "Salle 12"), ("Reliure", "Salle 7")],
+    "Mardi": [("Chorale", "Salle 2")],
+    "Jeudi": [("Escrime", "Salle 31"), ("Théâtre", "Salle 9")],
+    "Samedi": [("Couture", "Salle 15"), ("Échecs", "Salle 6"), ("Gravure", "Salle 20")],
+}
+FLAT = [{"day": day, "course": course, "room": room} for day, held in COURSES.items() for course, room in held]
+
+
+@pytest.fixture
+def learned(tmp_path):
+    """Teaches on a saved page, and gives the records of the wrapper after it is saved and loaded."""
+
+    def run(body, *examples, then=None):
+        def whole(content):
+            menu = '<nav><h2>Menu</h2><ul><li><a href="#a">Accueil</a><li><a href="#c">Contact</a></ul></nav>'
+            return f'<!doctype html><meta charset="utf-8"><title>Atelier</title>{menu}<main>{content}</main>'
+
+        (tmp_path / "page.html").write_text(whole(body))
+        pagelet.teach(tmp_path / "page.html", list(examples)).save(tmp_path / "w.json")
+        return pagelet.load(tmp_path / "w.json").extract(pagelet.Page(whole(then or body)))
+
+    return run
+
+
+def grouped(group, item, around="{}", groups=COURSES):
+    return around.format(
+        "".join(group.format(day=day, items="".join(item.format(*one) for one in held)) for day, held in groups.items())
+    )
+
+
+ROW = "<tr><td>{}</td><td>{}</td></tr>"
+CARD = '<div class="c"><b>{}</b> <span>{}</span></div>'
+GROUPINGS = {
+    "a wide cell": ("<tr><td colspan=2>{day}</td></tr>{items}", ROW, "<table><tr><th>Cours<th>Lieu</tr>{}</table>"),
+    "a bold wide cell": ("<tr><td colspan=2><b>{day}</b></td></tr>{items}", ROW, "<table>{}</table>"),
+    "a row with a class": ('<tr class="j"><td>{day}</td><td></td></tr>{items}', ROW, "<table>{}</table>"),
+    "a tbody each": ("<tbody><tr><th colspan=2>Jour : {day}</th></tr>{items}</tbody>", ROW, "<table>{}</table>"),
+    "captions": ("<table><caption>{day}</caption><tr><th>Cours<th>Lieu</tr>{items}</table>", ROW),
+    "sibling headings": ("<h2>{day}</h2>{items}", CARD),
+    "headings with counts": ('<h3><a href="#x">{day}</a> <small>(cours)</small></h3><div>{items}</div>', CARD),
+    "sections": ('<section><div class="t"><span>{day}</span></div><div>{items}</div></section>', CARD),
+    "details": ("<details><summary>{day}</summary><ul>{items}</ul></details>", "<li><i>{}</i> <span>{}</span>"),
+    "items of one list": ('<li class="sep">{day}</li>{items}', "<li><i>{}</i> <span>{}</span></li>", "<ul>{}</ul>"),
+    "nested lists": ("<li>{day}<ul>{items}</ul></li>", "<li><i>{}</i> <span>{}</span></li>", "<ol>{}</ol>"),
+    "definitions": ("<h4>{day}</h4><dl>{items}</dl>", "<dt>{}</dt><dd>{}</dd>"),
+    "terms": ("<dt>{day}</dt>{items}", "<dd><em>{}</em> <span>{}</span></dd>", "<dl>{}</dl>"),
+    "one text": ("<h3>{day}</h3><ul>{items}</ul>", "<li>{} – {}</li>"),
+}
+
+
+@pytest.mark.parametrize("examples", [[0], [3], [1, 5]], ids=str)
+@pytest.mark.parametrize("layout", GROUPINGS)
+def test_records_inherit_their_heading(learned, layout, examples):
+    assert learned(grouped(*GROUPINGS[layout]), *(FLAT[index] for index in examples)) == FLAT
+
+
+def test_two_groups_are_not_one_value_of_the_page(learned):
+    body = grouped(*GROUPINGS["sibling headings"], groups={day: COURSES[day] for day in ("Lundi", "Samedi")})
+    assert learned(body, FLAT[0]) == FLAT[:3] + FLAT[6:]
+
+
+def test_a_page_with_one_group_row_teaches_the_groups_of_others(learned):
+    one = grouped(*GROUPINGS["a wide cell"], groups={"Lundi": COURSES["Lundi"]})
+    assert learned(one, FLAT[0], then=grouped(*GROUPINGS["a wide cell"])) == FLAT
+
+
+def test_one_inner_value_under_headings(learned):
+    expected = [{"day": one["day"], "course": one["course"]} for one in FLAT]
+    assert learned(grouped("<h3>{day}</h3><ul>{items}</ul>", "<li>{}</li>"), expected[0]) == expected
+
+
+def test_a_record_with_several_paragraphs_is_no_group(learned):
+    body = grouped("<article><h3>{day}</h3>{items}</article>", "<p>{}</p>")
+    expected = [{"day": day, "first": held[0][0]} for day, held in COURSES.items()]
+    assert learned(body, expected[0]) == expected
+
+
+STORE = {
+    "Nord": {"Berlin": {"Mitte": 2, "Pankow": 1}, "Kiel": {"Wik": 3}},
+    "Süd": {"Ulm": {None: 2, "Söflingen": 2}},
+    "West": {"Bonn": {"Beuel": 1}, "Essen": {"Steele": 2}},
+}
+
+
+@pytest.mark.parametrize(
+    "levels",
+    [
+        ("<h2>{}</h2>{}", "<h3>{}</h3>{}", "<h4>{}</h4>{}", "{}"),
+        (*tuple(f'<div class="{name}"><p class="{name}-name">{{}}</p>{{}}</div>' for name in "xyz"), "{}"),
+        (*tuple(f'<tr><th colspan=2 class="level{depth}">{{}}</th></tr>{{}}' for depth in "123"), "<table>{}</table>"),
+    ],
+)
+def test_headings_of_three_levels_end_with_the_level_above(learned, levels):
+    expected, item = [], ROW if "table" in levels[3] else CARD
+
+    def shown(groups, names):
+        if isinstance(groups, int):
+            own = [
+                (f"Laden {chr(65 + len(expected) + n)}", f"{30 + 7 * (len(expected) + n)} m²") for n in range(groups)
+            ]
+            expected.extend(
+                dict(zip(("region", "town", "part", "shop", "size"), names + one, strict=True)) for one in own
+            )
+            return "".join(item.format(*one) for one in own)
+        parts = ((name, shown(inner, (*names, name))) for name, inner in groups.items())
+        return "".join(levels[len(names)].format(name, inner) if name else inner for name, inner in parts)
+
+    body = levels[3].format(shown(STORE, ()))
+    assert learned(body, expected[0]) == expected
+
+
+@pytest.mark.parametrize("examples", [[0], [2], [3], [0, 1]], ids=str)
+@pytest.mark.parametrize("row", ["{span}<td>{0}<td>{1}", "<td>{0}{span}<td>{1}", "<td>{0}<td>{1}{span}"])
+@pytest.mark.parametrize("cell", ["td", "th"])
+def test_a_cell_that_spans_rows_belongs_to_each(learned, cell, row, examples):
+    rows = (
+        "<tr>" + row.format(*one, span="" if index else f"<{cell} rowspan={len(held)}>{day}")
+        for day, held in COURSES.items()
+        for index, one in enumerate(held)
+    )
+    assert learned(f"<table>{''.join(rows)}</table>", *(FLAT[index] for index in examples)) == FLAT
+
+
+@pytest.mark.parametrize("example", [0, 1])
+def test_a_cell_that_spans_columns_fills_each(learned, example):
+    days = [
+        {"course": one["course"], "am": f"{8 + n}h", "pm": f"{8 + n if n % 4 == 1 else 14 + n}h", "room": one["room"]}
+        for n, one in enumerate(FLAT)
+    ]
+    row = "<tr><th>{course}<td>{am}<td>{pm}<td>{room}", "<tr><th>{course}<td colspan=2>{am}<td>{room}"
+    body = "".join(row[one["am"] == one["pm"]].format(**one) for one in days)
+    assert learned(f"<table>{body}</table>", days[example]) == days
+
+
+PLANS = [
+    {"plan": plan, "price": f"{9 + 14 * n},90 €", "space": f"{50 * 2**n} GB", "help": help}
+    for n, (plan, help) in enumerate({"Básico": "Foro", "Hogar": "Correo", "Oficina": "Chat", "Empresa": "Fax"}.items())
+]
+
+
+@pytest.mark.parametrize("example", [0, 2])
+@pytest.mark.parametrize("label", ["<th>{}</th>", "<td>{}</td>", "<td><b>{}:</b></td>", ""])
+def test_records_in_columns(learned, label, example):
+    names = {"plan": "Tarifa", "price": "Precio", "space": "Espacio", "help": "Ayuda"}
+    rows = (label.format(text) + "".join(f"<td>{one[name]}</td>" for one in PLANS) for name, text in names.items())
+    assert learned("<table>" + "".join(f"<tr>{row}</tr>" for row in rows) + "</table>", PLANS[example]) == PLANS
+
+
+BILLS = [{"item": one["course"], "cost": f"{12 + 7 * n},{15 + 9 * n}"} for n, one in enumerate(FLAT)]
+BILL = "<tr><td>{item}</td><td>{cost}</td></tr>"
+
+
+def total(bills):
+    return f"{sum(float(one['cost'].replace(',', '.')) for one in bills):.2f}".replace(".", ",")
+
+
+def rows_of(bills, row=BILL):
+    return "".join(row.format(**one) for one in bills)
+
+
+@pytest.mark.parametrize(
+    "last",
+    [
+        f"<tr><td>Summe</td><td>{total(BILLS)}</td></tr>",
+        f'<tr class="s"><td>合計</td><td>{total(BILLS)}</td></tr>',
+        "</tbody><tfoot><tr><td>Mittel</td><td>40,51</td></tr></tfoot><tbody>",
+        '<tr><td colspan="2"><b>1</b> <a href="#2">2</a> <a href="#3">3</a></td></tr>',
+        "<tr><th>Alle Seiten</th><th>9.120,00</th></tr>",
+    ],
+)
+def test_a_last_row_that_is_no_record(learned, last):
+    assert learned(f"<table><tbody>{rows_of(BILLS)}{last}</tbody></table>", BILLS[0]) == BILLS
+
+
+def test_a_total_in_a_list_of_cards(learned):
+    card = "<li><span>{item}</span> <span>{cost}</span></li>"
+    last = f'<li class="t"><span>Totaal</span> <span>{total(BILLS)}</span></li>'
+    assert learned(f"<ul>{rows_of(BILLS, card)}{last}</ul>", BILLS[0]) == BILLS
+
+
+@pytest.mark.parametrize(("figure", "marked"), [(total, False), (lambda bills: bills[1]["cost"] + "5", True)])
+def test_rows_between_runs_of_records_are_known_by_their_sum_or_by_one_marked(learned, figure, marked):
+    parts = {"Frühling": BILLS[:3], "Sommer": BILLS[3:6], "Herbst": BILLS[6:]}
+    body = "".join(
+        f"{rows_of(bills)}<tr><td><i>{name}</i></td><td><i>{figure(bills)}</i></td></tr>"
+        for name, bills in parts.items()
+    )
+    examples = [BILLS[0], *[{"item": "Frühling", "_not": True}] * marked]
+    assert learned(f"<table>{body}</table>", *examples) == BILLS
+
+
+def thread(number, replies, opening):
+    posts = [{"by": FLAT[number + n]["course"], "text": f"Texte {n} du sujet {number}"} for n in range(replies + 1)]
+    shown = "".join(
+        f'<article class="{"" if n else opening} msg"><cite>{post["by"]}</cite><p>{post["text"]}</p></article>'
+        for n, post in enumerate(posts)
+    )
+    record = {"topic": f"Sujet {number}", "replies": posts[1:]}
+    return pagelet.Page(f"<h1>Sujet {number}</h1><div>{shown}</div>"), record
+
+
+def test_an_empty_list_in_an_example_is_obeyed():
+    threads = [thread(number, replies, "op") for number, replies in enumerate([2, 0, 3, 0, 1])]
+    wrapper = pagelet.learn(threads[:2], unlabelled=[page for page, _ in threads[2:]])
+    assert [wrapper.extract(page) for page, _ in threads] == [[record] for _, record in threads]
+
+
+def test_an_empty_list_that_no_rule_can_obey_is_refused():
+    (full, record), (other, _) = thread(0, 2, ""), thread(3, 2, "")
+    posts = [{"by": FLAT[0]["course"], "text": "Texte 0 du sujet 0"}, *record["replies"]]
+    with pytest.raises(LearningError, match="has no replies"):
+        pagelet.learn([(full, record | {"replies": posts}), (other, {"topic": "Sujet 3", "replies": []})])
+
+
+def test_two_examples_that_would_give_one_column_are_joined_into_one_record():
+    cell = '<td><div class="{}">{}</div></td>'
+    body = "".join(
+        f"<tr>{cell.format('k', one['room'])}{cell.format('v', one['course'])}</tr><tr><td></td>{cell.format('n', '…')}"
+        for one in FLAT
+    )
+    page = pagelet.Page(f"<table>{body}</table>")
+    wrapper = pagelet.learn([(page, [{"room": "Salle 4"}, {"course": "Poterie"}])])
+    assert wrapper.extract(page) == [{"room": one["room"], "course": one["course"]} for one in FLAT]
+
+
+@pytest.mark.parametrize(
+    "item",
+    [
+        '<li>{badge}<div><a href="/{course}">{course}</a> <span>{room}</span></div></li>',
+        "<li><b>{day}</b><table><tr><td>{course}</td><td>{room}</td></tr><tr><td>12.03.<td>€ 4,50</table>",
+    ],
+)
+def test_a_badge_or_a_title_stays_in_its_own_record(learned, item):
+    expected = [one | {"day": one["day"] if n % 4 == 0 or "badge" not in item else None} for n, one in enumerate(FLAT)]
+    body = "".join(item.format(**one, badge=f"<p>{one['day']}</p>" if one["day"] else "") for one in expected)
+    assert learned(f"<ol>{body}</ol>", expected[0]) == expected
+
+
+def test_records_that_each_hide_several_more_raise_a_doubt():
+    def notes(day):
+        return "".join(f"<p>Note {number} pour {day}</p>" for number in range(12))
+
+    body = "".join(
+        f"<article><h3>{day}</h3>{notes(day)}{''.join(CARD.format(*one) for one in held)}</article>"
+        for day, held in COURSES.items()
+    )
+    wrapper = pagelet.learn([(pagelet.Page(body), [FLAT[0]])])
+    assert ("Poterie", ["Poterie", "Aquarelle", "Reliure"]) in [doubt.readings for doubt in wrapper.doubts]
