@@ -133,3 +133,9 @@ def test_a_wrapper_without_a_profile_accepts_what_it_can_read(learned):
 def test_no_pages_are_refused(learned):
     with pytest.raises(pagelet.PageletError, match="no page to check"):
         learned(NAMED, "results").check([])
+
+
+def test_a_reworded_label_is_noticed_on_three_pages(learned):
+    site = PLAIN.but(layout="cards")
+    new = site.but(labels=site.labels | {"engine": "Capacity"})
+    assert [problem.field for problem in learned(site, "details").check(new.detail_pages()[:3]).problems] == ["engine"]

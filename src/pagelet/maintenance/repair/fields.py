@@ -357,7 +357,9 @@ class FieldRepairer:
             self.has_stable_values and len(attempt.missed) > max(1, (1 - AGREEMENT) * len(self.known_marks))
         ):
             return False
-        if self._checked(attempt).outdated():
+        # A column that has a value in every record known to lack the field is some other field's.
+        is_too_full = column and self._absent[1:] and all(attempt.hits[sample] for sample in self._absent)
+        if is_too_full or self._checked(attempt).outdated():
             return False
         unknown = [sample for sample in others if sample not in self.known_marks or sample in attempt.missed]
         values = [attempt.hits[sample][0].value for sample in unknown if attempt.hits[sample]]

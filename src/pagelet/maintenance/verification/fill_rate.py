@@ -2,6 +2,7 @@
 
 import re
 from collections import deque
+from collections.abc import Iterator
 from math import exp, lgamma
 
 from msgspec.structs import replace
@@ -96,6 +97,10 @@ class FillRate:
             return True
         if self._profile.patterns and any(self._is_retagged(*gap) for gap in self.gaps):
             return True
+        if (
+            chance < UNLIKELY and self.gaps and all(any(self._in_place(*gap)) for gap in self.gaps)
+        ):  # Its label has other words.
+            return True
         return chance < (UNLIKELY_IF_CHANGED if self.seen > 1 else 0.1) and self._is_still_there()
 
     def _is_still_there(self) -> bool:
@@ -109,23 +114,26 @@ class FillRate:
         rules = tuple(written(tuple(map(_with_any_tag, parse(rule)))) for rule in definition.rules)
         hits = CompiledNode(replace(definition, rules=rules), self._node.path, self._node.wildcards).hits(page, parent)
         if hits and not expected.is_odd(hits[0].value):
-            return self._is_in_place(nesting_around(page, parent, hits[0].span), LIKE_NESTING)
-        if not self.is_usual or not self._profile.nestings:
-            return False
-        nesting, context_reader = Nesting(page, parent.opening, parent.end), ContextReader(page)
-        names = {holder.partition(".")[2] for holder in self._profile.holders}
-        for node in Outline(page, parent.start, parent.end).nodes:
-            container, span = context_reader.container(node.tag), Span(node.tag, node.start, node.end)
-            is_renamed = container not in self._profile.holders and container.partition(".")[2] in names
-            if is_renamed and self._is_in_place(nesting.around(span), SAME_NESTING):
-                text = markup_text(page.data[node.start : node.end])
-                if text and not expected.is_odd(text):
-                    return True
-        return False
+            known, nesting = self._profile.nestings, nesting_around(page, parent, hits[0].span)
+            return nesting_similarity(nesting, known) > LIKE_NESTING if known else self.is_usual
+        holders = self._profile.holders
+        names = {holder.partition(".")[2] for holder in holders}
+        return any(tag not in holders and tag.partition(".")[2] in names for tag in self._in_place(page, parent))
 
-    def _is_in_place(self, nesting: str, least: float) -> bool:
-        known = self._profile.nestings
-        return nesting_similarity(nesting, known) > least if known else self.is_usual
+    def _in_place(self, page: Page, parent: Span) -> Iterator[str]:
+        """The containers of the like values that have a usual field's nesting."""
+        if not self.is_usual or not self._profile.nestings:
+            return
+        nesting, context_reader = Nesting(page, parent.opening, parent.end), ContextReader(page)
+        outline = Outline(page, parent.start, parent.end)
+        elements = (Span(node.tag, node.start, node.end) for node in outline.nodes)
+        for span in (*elements, *(Span(-1, run.start, run.end) for run in outline.runs if run.parent.children[1:])):
+            if nesting_similarity(nesting.around(span), self._profile.nestings) > SAME_NESTING:
+                text = markup_text(page.data[span.start : span.end])
+                if text and not self._expected.is_odd(text):
+                    yield context_reader.container(
+                        span.tag if span.tag >= 0 else page.folded.rfind(b"<", 0, span.start)
+                    )
 
     def _is_labelled(self, page: Page, parent: Span) -> bool:
         text = after_label(page, parent, self._profile.label) if self._profile.label else None
