@@ -12,6 +12,7 @@ from pagelet.api.crawling import Crawl
 from pagelet.api.learning import wrapper_of
 from pagelet.api.site import Queries, Site, SiteOptions
 from pagelet.api.wrapper import Wrapper
+from pagelet.discovery.data_records import has_records_in_payload
 from pagelet.discovery.discover import MAX_PAGES, Discoverer, PagesAre
 from pagelet.errors import UsageError
 from pagelet.learning.assign_types_and_keys import FieldOptions
@@ -37,6 +38,9 @@ def discover(
     if isinstance(given, list):
         return discover_on(Site.of(given, options), choice, pages_are, details)
     sample = _distinct(given)
+    in_payloads = has_records_in_payload(sample[0])
+    for page in sample:
+        page.use_data(page.is_document or in_payloads)
     found = Discoverer([Outline(page) for page in sample]).find(choice, pages_are)
     wrapper = wrapper_of(found.catalog, sample, FieldOptions())
     wrapper.notes = [*wrapper.notes, *found.notes]

@@ -1,5 +1,6 @@
 """Combines a wrapper's stored entry with the sources and options of one call."""
 
+import json
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
@@ -12,7 +13,7 @@ from pagelet.api.arguments import FilePath, Sources, as_sources, check_keywords
 from pagelet.errors import UsageError
 from pagelet.page.urls import is_web
 from pagelet.web import Query, Session, Settings, read_queries, run_sync
-from pagelet.web.entry_secrets import missing_secrets, split_login, storable, with_sources
+from pagelet.web.entry_secrets import missing_secrets, split_login, storable, with_body, with_sources
 from pagelet.web.offline.saved_pages import is_source as is_source
 from pagelet.web.scope import host_of
 from pagelet.web.secret_mask import SecretMask
@@ -23,7 +24,7 @@ from pagelet.wrapper.storage import WrapperFile
 T = TypeVar("T")
 Queries = FilePath | Iterable[Query | Mapping[str, str]]
 """A CSV file, or the form values of each search."""
-ENTRY_OPTIONS = ("fill", "login", "login_url", "browser")
+ENTRY_OPTIONS = ("fill", "login", "login_url", "browser", "post")
 
 
 class SiteOptions(SettingsOptions, total=False):
@@ -33,6 +34,7 @@ class SiteOptions(SettingsOptions, total=False):
     login: Mapping[str, str | None] | None  # Values for the login form. None is read from the environment.
     login_url: str | None
     browser: bool
+    post: str | Mapping[str, Any] | None  # JSON or a form, to POST to the sources. `fill` sets its parameters.
     ask_secret: Callable[[str], str] | None  # Called with the name of each login control that has no value.
 
 
@@ -56,6 +58,8 @@ class Site:
             login_url=options.get("login_url") or entry.login_url,
             browser=bool(options.get("browser")) or entry.browser,
         )
+        if (body := options.get("post")) is not None:
+            entry = with_body(entry, body if isinstance(body, str) else json.dumps(body))
         secrets = login.secrets | _mapping("secrets", options)
         if (ask := options.get("ask_secret")) and any(map(is_web, entry.sources)):
             secrets |= {variable: ask(name) for name, variable in missing_secrets(entry.login, secrets).items()}

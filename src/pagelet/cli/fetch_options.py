@@ -20,6 +20,7 @@ _OPTIONS = (
         help="Fill the login form. env:PAGELET_X reads that variable; no value asks.",
     ),
     click.option("--login-url", metavar="URL", help="The login page, if the site does not lead there."),
+    click.option("--post", metavar="BODY", help="POST this JSON or form to the URL. --fill sets its parameters."),
     click.option("--browser", is_flag=True, help="Run the pages' scripts in Chromium."),
     click.option("--cookies", type=click.Path(dir_okay=False), help="Send the cookies of a cookies.txt file."),
     click.option("--header", "headers", multiple=True, metavar="'NAME: VALUE'", help="Send this to the site."),

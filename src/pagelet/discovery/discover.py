@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from pagelet.discovery.columns import DiscoveredColumn
+from pagelet.discovery.data_records import data_lists, elements_of, list_node
 from pagelet.discovery.detail_fields import detail_fields
 from pagelet.discovery.discovered_table import DiscoveredTable, table_of
 from pagelet.discovery.induce_rules import learn_fields, learn_list
@@ -17,12 +18,15 @@ from pagelet.errors import LearningError, UsageError
 from pagelet.learning.learner import RECORD
 from pagelet.learning.parent_spans import Parent
 from pagelet.option_names import command, option
+from pagelet.page.data.markup import ROOT
+from pagelet.page.data.structure import record_lists
 from pagelet.page.element_tree import Outline
 from pagelet.wrapper.catalog import Catalog, Chain, Element
 
 MAX_PAGES = 8  # More pages take longer and rarely add a field.
 MAX_ELEMENTS = 25_000  # Elements examined in each page. The learned rules then read the whole page.
 MAX_ALTERNATIVES = 3
+MIN_DATA_FIELDS, MIN_BESIDE_EMPTY_LIST = 4, 10  # For a JSON or XML document to be taken as one record.
 MIN_SCORE = 5.5  # For a list to be suggested as an alternative. It must also be within MARGIN of the main one.
 MARGIN = 3.5
 
@@ -56,12 +60,16 @@ class Discoverer:
 
     @cached_property
     def are_results(self) -> bool:
+        if self.outlines[0].page.document is not None:
+            return bool(data_lists(self.outlines[0].page))
         return bool(self.lists) and are_result_pages(self._pages, self.lists[0])
 
     def find(self, choice: int | None = None, pages_are: PagesAre | None = None) -> DiscoveredCatalog:
         """`choice` is a list's rank, from 1."""
         if choice is not None and pages_are == "records":
             raise UsageError("pages that are one record each have no list to choose. Give one of the two options.")
+        if self.outlines[0].page.document is not None:
+            return self._in_data(choice, pages_are)
         if pages_are == "records" or not (choice is not None or pages_are or self.are_results):
             table, elements = self.details()
             named = [element for element in elements if (column := table.columns[element.name]).label or column.header]
@@ -77,6 +85,24 @@ class Discoverer:
             + f" To take what looks like a menu, add {option('pages_are', 'results')}."
             * bool(self._ranked and not pages_are)
         )
+
+    def _in_data(self, choice: int | None, pages_are: PagesAre | None) -> DiscoveredCatalog:
+        page, no_table = self.outlines[0].page, DiscoveredTable((), {})
+        lists = record_lists(page.document or {}) if choice or pages_are == "results" else data_lists(page)
+        if pages_are == "records" or not (lists or choice or pages_are):
+            elements = elements_of([outline.root for outline in self.outlines], ROOT, self.outlines)
+            # An error has few values, and so has the envelope of an empty search.
+            is_empty_search = b'"></ol>' in page.data and len(elements) < MIN_BESIDE_EMPTY_LIST
+            if not elements or (not pages_are and (len(elements) < MIN_DATA_FIELDS or is_empty_search)):
+                raise LearningError(f"found no records on {page.name}. Give a search that has some.")
+            return DiscoveredCatalog(Catalog(children=elements), no_table, [])
+        if not 1 <= (number := 1 if choice is None else choice) <= len(lists):
+            raise UsageError(f"there is no list {number} on these pages. They have {len(lists)}.")
+        node = list_node(self.outlines, lists[number - 1].path, RECORD)
+        others = [(rank, one) for rank, one in enumerate(lists, 1) if rank != number and one.items[2:]]
+        notes = [f"Also found list {rank}: {len(one.items)} records a page, at {one.path}." for rank, one in others]
+        catalog = Catalog(records=RECORD, children=(Chain(children=(node,)),))
+        return DiscoveredCatalog(catalog, no_table, notes[:MAX_ALTERNATIVES])
 
     def details(self, known: Sequence[DiscoveredColumn] = ()) -> tuple[DiscoveredTable, tuple[Element, ...]]:
         table = detail_fields(self._pages, known)

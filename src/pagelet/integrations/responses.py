@@ -19,7 +19,7 @@ def page_of(response: Any) -> Page:
     if hasattr(response, "status_code"):
         # The `text` of requests and httpx ignores the page's <meta charset>.
         charset = charset_in(response.headers.get("Content-Type", ""))
-        status, page = response.status_code, Page(response.content, str(response.url), charset)
+        status, page = response.status_code, Page(response.content, str(response.url), charset, response.headers)
     elif hasattr(response, "status") and hasattr(response, "body"):
         # A Scrapy middleware that renders pages encodes them anew, and only `text` knows how.
         status, page = response.status, Page(getattr(response, "text", response.body), response.url)

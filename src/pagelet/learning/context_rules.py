@@ -20,6 +20,7 @@ from pagelet.learning.parent_spans import Occurrence, Parent
 from pagelet.learning.ranking import OtherFieldSpans
 from pagelet.learning.value_features import ExampleSimilarity
 from pagelet.learning.weights import weigh
+from pagelet.page.data.nodes import path_of
 from pagelet.page.element_tree import ElementNode, Outline, common_ancestor
 from pagelet.page.table_grid import TableGrid, cells_of, enclosing
 from pagelet.rules import Landmark, Rule, Span, StartTag, Step
@@ -50,7 +51,11 @@ def contexts(
             continue
         item = next((item for item in examples if not _inside(item, name)), examples[0])
         inside, places = _inside(item, name), _on_the_page(item, name)
-        if opening := _to_a_cell(item, name, places, all_items or evaluator.parents):
+        if path_of(item.node):
+            around = (common_ancestor(place.node, item.node) for place in places if not inside)
+            if group := max(around, key=lambda node: (node.name == "div", node.tag), default=None):
+                found[name] = Context([(Step("Ancestor", (StartTag(group.name, "class", "=", path_of(group)),)),)])
+        elif opening := _to_a_cell(item, name, places, all_items or evaluator.parents):
             found[name] = Context([opening])
         elif not inside and (earlier := [place for place in places if place.start < item.span.start]):
             headings[name] = item, max(earlier, key=lambda place: (bool(place.runs), place.start)).node

@@ -137,6 +137,8 @@ class _SequentialCovering:
 
     def _generalised(self, best: RankedRule) -> list[Rule]:
         """The chosen disjunct, adjusted to the unlabelled parents if the examples allow it, and its variants."""
+        if "exact_path" in best.signals or best.rule[-1].verb in ("Payload", "Lookup"):
+            return [best.rule]
         rule = generalise.with_number_guard(best.rule, best.column, self.evaluator)
         rule = generalise.without_badges(rule, best.column, self.evaluator, self.examples)
         column = self.evaluator.column(rule, self.repeated)

@@ -22,6 +22,7 @@ from pagelet.learning.ranking import OtherFieldSpans
 from pagelet.learning.self_checks import same_columns
 from pagelet.learning.value_features import ExampleSimilarity
 from pagelet.learning.weights import score
+from pagelet.page.data.nodes import path_of
 from pagelet.rules import Span, parse, written
 from pagelet.wrapper.catalog import Chain, Element, Fanout, List, Node
 
@@ -146,8 +147,8 @@ def _learn_list(node: List, evaluator: Evaluator, level: LearnedLevel) -> None:
     sample, every = _items(covering, parents)
     inner = learn_level(sample, evaluator.wildcards, node.children, every)
     level.lists[node.name] = covering, inner
-    # Without an example, a banner cannot be told from a record.
-    if any(iteration.owners for iteration in covering.chosen):
+    # Without an example, a banner cannot be told from a record. JSON and XML have no banners.
+    if any(iteration.owners for iteration in covering.chosen) and not any(path_of(item.node) for item in sample[:1]):
         usual = _usual(inner)
         node = replace(node, usual=usual, quorum=max(1, ceil(len(usual) / 2)))
         fields = [[evaluator.matcher(rule) for rule in inner.columns[name].rules] for name in usual]

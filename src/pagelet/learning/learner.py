@@ -11,10 +11,11 @@ from pagelet.learning.examples import Example, example_of
 from pagelet.learning.fuzzy_match import with_page_spelling
 from pagelet.learning.hierarchy import LearnedLevel, learn_level
 from pagelet.learning.parent_spans import Parent
+from pagelet.learning.payload_values import is_in_a_payload_list
 from pagelet.page import Page
 from pagelet.page.element_tree import Outline
 from pagelet.rules.language import MARKUP_WILDCARDS, WILDCARDS
-from pagelet.wrapper.catalog import Catalog, Chain, Node, Pager
+from pagelet.wrapper.catalog import Catalog, Chain, Node, Pager, reads_data
 
 RECORD = "record"
 MAX_UNLABELLED = 60  # Pages. More add time but little evidence.
@@ -45,8 +46,13 @@ def learn_catalog(
         examples[page] = examples[page].plus(example) if page in examples else example
     if not examples:
         raise UsageError("there is no example to learn from. Give a page with the values of a record.")
-    parents = [_parent(page, example) for page, example in examples.items()]
     others = [page for page in unlabelled if page not in examples][:MAX_UNLABELLED]
+    in_payloads = reads_data(base.children) or any(
+        is_in_a_payload_list(page, example.lists.get(records or "", ())) for page, example in examples.items()
+    )
+    for page in (*examples, *others):
+        page.use_data(page.is_document or in_payloads)
+    parents = [_parent(page, example) for page, example in examples.items()]
     level = learn_level([*parents, *(Parent.of(Outline(page)) for page in others)], base.wildcards, base.children)
     return LearnedCatalog(
         replace(base, records=records, children=chained(level, records, pager_of(base.children))), level

@@ -10,6 +10,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from pagelet.errors import LearningError
+from pagelet.learning.candidates.data_paths import item_rule
 from pagelet.learning.candidates.landmarks import LandmarkCandidate, tag_at
 from pagelet.learning.candidates.start_rules import Refinement, Refiner, StartRule
 from pagelet.learning.evaluate_rules import Evaluator, Matches
@@ -19,6 +20,7 @@ from pagelet.learning.parent_spans import Parent
 from pagelet.learning.record_regions import ExampleLocation, occurrences_by_field
 from pagelet.learning.record_similarity import LARGEST, ExampleRecord, RecordScore, Structure, straddles, structure_of
 from pagelet.learning.weights import Signals, score, weigh
+from pagelet.page.data.nodes import path_of
 from pagelet.page.element_tree import ElementNode, TextNode
 from pagelet.page.table_grid import enclosing
 from pagelet.rules import Rule, Span, StartTag, Step, Words
@@ -131,6 +133,8 @@ def _column_items(refiner: Refiner, first: ElementNode) -> list[StartRule]:
 
 def _candidates(refiner: Refiner, seed: ExampleLocation, grouped: bool) -> list[StartRule]:
     """The candidate iteration rules for the seed example."""
+    if in_data := [core for core, _ in seed.cores() if path_of(core)]:
+        return [item_rule(refiner, core) for core in in_data]
     found: dict[Matches, list[StartRule]] = {}
     top = refiner.parent.node
     for core, anchor in seed.cores():
@@ -277,7 +281,8 @@ class _ListScorer:
         )
         if (seed and (seed not in owners or not apart)) or any(location.example.rejected for location in owners):
             return None
-        if seed and len(spans[seed.index]) == 1 and straddles(seed.parent.outline, seed.value_nodes(owners[seed])):
+        is_alone = seed and len(spans[seed.index]) == 1 and not _is_data(seed.parent, owners[seed])
+        if seed and is_alone and straddles(seed.parent.outline, seed.value_nodes(owners[seed])):
             return None
         examples = [self._example_record(location, span) for location, span in owners.items()][:4]
         items = [
@@ -311,7 +316,7 @@ class _ListScorer:
         return self._example_records[location, span]
 
     def _score_item(self, examples: list[ExampleRecord], index: int, span: Span) -> RecordScore:
-        if not examples:
+        if not examples or _is_data(self.parents[index], span):
             return _TRUSTED
         if span.end - span.start > LARGEST * max(example_record.size for example_record in examples) + 2000:
             return _NON_RECORD
@@ -322,6 +327,12 @@ class _ListScorer:
                 self._scores[example_record, index, span] = example_record.compare(self._structures[index, span])
         scores = [self._scores[example_record, index, span] for example_record in examples]
         return max(scores, key=lambda record_score: record_score.fields + record_score.likeness)
+
+
+def _is_data(parent: Parent, span: Span) -> bool:
+    """Every item at a path of JSON or XML is a record, however few values it has."""
+    node = parent.outline.node_at(span.tag)
+    return bool(node and path_of(node))
 
 
 def _list_signals(parents: Sequence[Parent], items: list[list[tuple[Span, RecordScore]]]) -> dict[str, float]:

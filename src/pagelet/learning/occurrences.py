@@ -2,13 +2,15 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, groupby
 from urllib.parse import unquote
 
 from pagelet.learning.embedded_values import embedded_readings
 from pagelet.learning.examples import Mark
 from pagelet.learning.parent_spans import Occurrence, Parent
+from pagelet.learning.payload_values import IN_PRE, as_data_link, in_payloads
+from pagelet.page.data.nodes import path_of
 from pagelet.page.element_tree import TextNode, common_ancestor
 from pagelet.page.semantics import LONGEST_LABEL
 from pagelet.page.text import squeeze
@@ -31,12 +33,35 @@ def occurrences(parent: Parent, mark: Mark) -> list[Occurrence]:
 
 
 def _search(parent: Parent, mark: Mark) -> list[Occurrence]:
-    for kinds in ((_in_text, _in_attributes), (_in_scripts,), (_in_parts_of_attributes,)):
-        found = [place for kind in kinds for place in kind(parent, mark.text)]
+    if mark.at is not None and (found := list(as_data_link(parent, mark))):
+        return found
+    kinds: list[Callable[[], Iterable[Occurrence]]] = [
+        lambda: in_payloads(parent, mark, IN_PRE),
+        lambda: _whole_data_values([*_in_text(parent, mark.text), *_in_attributes(parent, mark.text)]),
+        lambda: as_data_link(parent, mark),
+        lambda: _embedded(parent, mark),
+        lambda: _in_parts_of_attributes(parent, mark.text) if not parent.page.is_document else (),
+    ]
+    for kind in kinds:
+        found = list(kind())
         found = [place for place in found if mark.at is None or place.start <= mark.at < place.end]
         if found := _as_typed(found, mark):
             return found
     return []
+
+
+def _whole_data_values(found: list[Occurrence]) -> list[Occurrence]:
+    """Two values of a JSON or XML document never make one."""
+    return [place for place in found if not (place.runs and path_of(place.node) and place.node.name != "p")]
+
+
+def _embedded(parent: Parent, mark: Mark) -> list[Occurrence]:
+    """A lookup by the card's key comes first, since a script's path alone gives the first record's value."""
+    by_path = list(in_payloads(parent, mark))
+    if joined := [place for place in by_path if place.reading[-1].verb == "Lookup"]:
+        return joined + list(_in_scripts(parent, mark.text))
+    found = list(_in_scripts(parent, mark.text))
+    return found if any(not place.partial for place in found) else by_path or found
 
 
 def _as_typed(found: list[Occurrence], mark: Mark) -> list[Occurrence]:

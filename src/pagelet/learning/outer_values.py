@@ -15,6 +15,7 @@ from typing import NamedTuple
 from pagelet.learning.examples import Example
 from pagelet.learning.parent_spans import Occurrence, Parent
 from pagelet.learning.value_features import kind_of
+from pagelet.page.data.nodes import is_item, path_of
 from pagelet.page.element_tree import ElementNode, Outline, common_ancestor
 from pagelet.page.features import overlap, shape_of
 from pagelet.page.semantics import EMPHASIS, is_label
@@ -68,12 +69,29 @@ def outer_values(
         return OuterValues()
     single = {name for name, annotation in example.labels.items() if not annotation.repeated}
     places = _closest(seen)
+    if any(path_of(place.node) for place in places.values()):
+        return OuterValues(_in_outer_items(places, single))
     if found := _in_one_column(places):
         return found
     spanning = _in_spanning_cells(places)
     rest = {name: place for name, place in places.items() if name not in spanning}
     found = _in_headings([parent, *other_pages], rest, single)
     return found._replace(fields=found.fields | spanning)
+
+
+def _in_outer_items(places: _Places, single: set[str]) -> frozenset[str]:
+    """In JSON or XML, the fields of a group whose items are the records, as opposed to a record that has a list.
+
+    The items are the records if they have more of the example's values or, with as many, more values in all.
+    """
+    items = {name: [node for node in place.node.lineage() if is_item(node)] for name, place in places.items()}
+    deepest = max((items[name] for name in places if name in single), key=len, default=[])
+    if len(deepest) < 2:
+        return frozenset()
+    inner = {name for name in places if deepest[0] in items[name]}
+    outer = frozenset(name for name in places if name not in inner and items[name][:1] and items[name][0] in deepest)
+    sizes = [sum(getattr(child, "name", "") == "p" for child in item.children) for item in deepest[:2]]
+    return outer if (len(inner), sizes[0]) > (len(places) - len(inner), sizes[1]) else frozenset()
 
 
 def tag_path(node: ElementNode) -> TagPath:

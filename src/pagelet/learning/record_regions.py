@@ -15,6 +15,7 @@ from pagelet.learning.occurrences import occurrences
 from pagelet.learning.outer_values import nodes_by_path, outer_values, peers_of, tag_path
 from pagelet.learning.parent_spans import Occurrence, Parent
 from pagelet.learning.record_similarity import structure_of
+from pagelet.page.data.nodes import is_item, path_of
 from pagelet.page.element_tree import ElementNode
 from pagelet.page.features import overlap, shape_of
 from pagelet.rules import Span
@@ -138,8 +139,21 @@ def sibling_group_of(parent: Parent, seen: OccurrencesByField) -> SiblingGroup |
     def match_quality(inside: OccurrencesByField) -> float:
         return sum(1 / (1 + min(map(match_penalty, places))) for places in inside.values())
 
-    rows = [row for node in nodes if (row := _row_at(parent, node, seen))]
+    if parent.page.document is not None and (items := [_item_at(node, seen) for node in nodes if is_item(node)]):
+        return max(items, key=lambda row: (match_quality(row.occurrences), _is_innermost(row, items)))
+    rows = [row for node in nodes if not path_of(node) and (row := _row_at(parent, node, seen))]
     return max(rows, key=lambda row: (match_quality(row.occurrences), _list_item_score(row)), default=None)
+
+
+def _item_at(node: ElementNode, seen: OccurrencesByField) -> SiblingGroup:
+    """An item of a JSON or XML list needs no similar sibling."""
+    inside = {name: [place for place in places if node.tag <= place.start < node.end] for name, places in seen.items()}
+    return SiblingGroup(node, node, Span(-1, node.tag, node.end), {name: at for name, at in inside.items() if at})
+
+
+def _is_innermost(row: SiblingGroup, rows: Sequence[SiblingGroup]) -> bool:
+    inner = (other for other in rows if row.node.tag < other.node.tag < row.node.end)
+    return all(len(other.occurrences) < len(row.occurrences) for other in inner)
 
 
 def _list_item_score(row: SiblingGroup) -> int:
@@ -237,7 +251,7 @@ def _column_cell(seen: OccurrencesByField, first: ElementNode) -> SiblingGroup |
 def _own_row(page: Parent, seen: OccurrencesByField) -> SiblingGroup | None:
     """The record among similar siblings, unless a repeating region contains more of the values."""
     row = sibling_group_of(page, seen)
-    if row and len(row.occurrences) == len(seen):
+    if page.page.is_document or (row and len(row.occurrences) == len(seen)):
         return row
     region = best_region(page, visible_occurrences(seen))
     if region is None or len(region.peers) < MIN_PEERS or (row and len(row.occurrences) >= len(region.places)):

@@ -58,6 +58,12 @@ PRIORS: dict[str, float] = {
     "each": 0.8,
     "first_of_each": -0.7,
     "each_child": -0.1,
+    # A path in JSON or XML.
+    "exact_path": 0.5,
+    "longer_path": -0.4,
+    "key_like_field": 3.0,
+    "first_in_array": -1.5,
+    "array_position": -0.5,
     # Where the value starts and ends in its element.
     "wrapping_element": 0.2,
     "wrapper_after_label": 0.3,

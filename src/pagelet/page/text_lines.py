@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from html import unescape
 from typing import NamedTuple
 
+from pagelet.page.data.markup import SCALAR
 from pagelet.page.page import Page
 
 _INVISIBLE = re.compile(
@@ -15,6 +16,7 @@ _INLINE = re.compile("abbr|b|bdi|code|data|em|font|i|mark|nobr|q|small|span|stro
 _CONTROLS = frozenset({"a", "button", "label", "legend"})
 _SPACED_THOUSANDS = re.compile(r"(?<=\d)[ \xa0\u2009\u202f](?=\d{3}(?!\d))")
 _BETWEEN_DIGITS = re.compile(r"(?<=\d)\0+(?=\d)")
+_NO_WORDING = re.compile(rb"true|false|(?=\S*?[\d/=])[!-~]+")
 _UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"  # Scripts that put no space in a sentence.
 )
@@ -53,6 +55,8 @@ class TextAround(NamedTuple):
 
 def text_lines(markup: bytes) -> list[Line]:
     """Inline tags break no line. A number's groups of digits are joined, as in 12 500."""
+    if b'<p class="$' in markup:
+        markup = SCALAR.sub(_as_line, markup)
     parts = _TAG.split(_INVISIBLE.sub(b"<br>", markup).decode(errors="replace"))
     lines, texts, is_control = [], [parts[0]], False
     for slash, name, text in zip([*parts[1::3], ""], [*parts[2::3], "br"], [*parts[3::3], ""], strict=True):
@@ -63,6 +67,11 @@ def text_lines(markup: bytes) -> list[Line]:
             texts, is_control = [], not slash if name in _CONTROLS else is_control
         texts.append(text)
     return [line for line in lines if line.text]
+
+
+def _as_line(scalar: re.Match[bytes]) -> bytes:
+    """A number, a flag, a URL or a token of a JSON document is no wording, so it is a control, with its path."""
+    return b"<label>%b %b</label>" % scalar.groups() if _NO_WORDING.fullmatch(scalar[2]) else scalar[0]
 
 
 def page_text(page: Page) -> str:

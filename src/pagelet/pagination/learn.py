@@ -11,7 +11,7 @@ from turbohtml import Element
 
 from pagelet.errors import LearningError
 from pagelet.page import Page
-from pagelet.pagination import urls
+from pagelet.pagination import data_pager, urls
 from pagelet.pagination.click_request import request_for_click
 from pagelet.pagination.controls import PagerControl
 from pagelet.pagination.next_page import next_request, read_block
@@ -30,6 +30,8 @@ _STABLE_CLASS = re.compile(r"[A-Za-z_][A-Za-z_-]*")
 
 def learn_pager(pages: Sequence[Page]) -> Pager:
     """The pager of a chain, from its first one to three pages."""
+    if pages and pages[0].is_document:
+        return data_pager.evident_pager(pages[0])
     detected = [(page, found) for page in pages if (found := _next_candidate(page))]
     if not detected:
         return _parameter_pager(pages)

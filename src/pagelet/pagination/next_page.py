@@ -8,7 +8,7 @@ from turbohtml import parse as parse_html
 from pagelet.errors import PageletError
 from pagelet.option_names import option
 from pagelet.page import Page, Request
-from pagelet.pagination import urls
+from pagelet.pagination import data_pager, urls
 from pagelet.pagination.click_request import request_for_click
 from pagelet.pagination.controls import PagerControl
 from pagelet.pagination.numbering import rows
@@ -26,6 +26,8 @@ class ScriptedChainError(PageletError):
 
 def next_link(page: Page) -> str | None:
     """The URL of the next page of results, or None on the last page and on a page with no pager."""
+    if page.is_document:
+        return request.url if (request := data_pager.next_request(Pager(), page)) else None
     return _link(pager_candidates(page.parse(), page, Pager()), Pager())
 
 
@@ -40,6 +42,8 @@ def next_control(page: Page) -> str | None:
 
 def next_request(pager: Pager, page: Page) -> Request | None:
     """The request for the chain's next page, or None at its end."""
+    if pager.path or page.is_document:
+        return data_pager.next_request(pager, page)
     if pager.selector:
         return _pointed_request(pager.selector, pager, page)
     if pager.means == "parameter":
@@ -122,9 +126,7 @@ def _incremented(pager: Pager, page: Page) -> Request | None:
     """Increments the URL's parameter. The chain ends at the first page with no new records."""
     if not (page.url and pager.parameter):
         return None
-    stated = urls.parameters(page.url).get(pager.parameter, "")
-    value = int(stated) if stated.isdecimal() else int(pager.step == 1)
-    return Request(urls.with_parameter(page.url, pager.parameter, value + pager.step))
+    return data_pager.incremented(pager, page, pager.step)
 
 
 def _pointed_request(selector: str, pager: Pager, page: Page) -> Request | None:

@@ -10,7 +10,9 @@ from functools import lru_cache
 from math import ceil
 from typing import NamedTuple
 
+from pagelet.page.data.markup import ROOT
 from pagelet.page.text_lines import Line, TextAround, without, words_in
+from pagelet.pagination.data_totals import is_named_total, key_words, stated_numbers
 
 _NUMBER = r"(?:\d{1,3}(?:[,.'’٬]\d{2,3})*[,.'’٬]\d{3}(?!\d)|\d+)"
 _WHOLE_NUMBER = re.compile(rf"(?<![\d$€£¥₹])(?<!\d[,.:]){_NUMBER}(?![\d%$€£]|[,.:]\d)")
@@ -56,6 +58,9 @@ def numbers_in(text: str) -> list[int]:
 
 def stated_total(phrase: str, text: TextAround) -> Total | None:
     """The number where `phrase` has {total}, if there is just one. It is an estimate if the wording has grown."""
+    if phrase.lstrip("~").startswith(ROOT) and _TOTAL not in phrase:
+        value = stated_numbers(text).get(phrase.lstrip("~"))
+        return None if value is None else Total(value, not phrase.startswith("~"))
     joined = "\n".join(line.text for line in text.lines).casefold()
     matches = list(_pattern(phrase).finditer(joined))
     whole_lines = [match for match in matches if not match.start() or joined[match.start() - 1] == "\n"]
@@ -76,19 +81,39 @@ def total_candidates(pages: Sequence[ListPage], terms: Sequence[str] = ()) -> li
     near = text.nearest(NEAR)
     last_page = max((int(line.text) for line in text.lines if line.is_control and _is_page_number(line)), default=0)
     found: dict[str, TotalCandidate] = {}
-    for line in dict.fromkeys([*near, *text.lines]):
+    for line in dict.fromkeys(line for line in (*near, *text.lines) if not (line.is_control and line.text[0] == ROOT)):
         for value, phrases in _phrases(line, terms) if len(found) < MAX_CANDIDATES else ():
             phrase = next((phrase for phrase in phrases if value >= seen and _is_steady(phrase, value, pages)), None)
             if phrase and size:
                 fits_pager = 1 < last_page == ceil(value / size) and bool(words_in(line.text))
                 ends_range = _ends_range(phrase, value, pages)
                 found.setdefault(phrase, TotalCandidate(phrase, value, line, line in near, ends_range, fits_pager))
-    return sorted(found.values(), key=lambda it: (not it.ends_range, not it.fits_pager, it.line.is_control))
+    return _path_candidates(pages) + sorted(
+        found.values(), key=lambda it: (not it.ends_range, not it.fits_pager, it.line.is_control)
+    )
 
 
 def evident_total(pages: Sequence[ListPage]) -> str | None:
     """The phrase of a total that these pages prove by themselves."""
-    return next((found.phrase for found in total_candidates(pages)[:1] if found.ends_range), None)
+    named = [found for found in _path_candidates(pages, is_for_this_search=True) if found.fits_pager]
+    return next((found.phrase for found in named or total_candidates(pages)[:1] if found.ends_range or named), None)
+
+
+def _path_candidates(pages: Sequence[ListPage], *, is_for_this_search: bool = False) -> list[TotalCandidate]:
+    """The numbers of a JSON or XML document. For one that is named as a total, `fits_pager` is set."""
+    first, *later = (stated_numbers(page.text) for page in pages)
+    seen, found = sum(page.size for page in pages), []
+    for path, value in first.items():
+        words = key_words(path.rpartition(".")[2])
+        # A list of one page does not show whether its count is the page's or the list's.
+        may_count_page = value == seen and not later and "total" not in words and not is_for_this_search
+        if value >= seen > 0 and not may_count_page and all(other.get(path) == value for other in later):
+            is_named = is_named_total(path)
+            is_near = is_named or path.count(".") < 4
+            rank = not is_named, "filtered" not in words, value if is_named else -value
+            if is_named or not {"page", "pages", "limit"}.intersection(words):
+                found.append((rank, TotalCandidate(path, value, Line(path, False), is_near, False, is_named)))
+    return [candidate for _, candidate in sorted(found)]
 
 
 def _phrases(line: Line, terms: Sequence[str]) -> Iterator[tuple[int, list[str]]]:

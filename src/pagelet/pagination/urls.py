@@ -2,8 +2,10 @@
 
 import re
 from functools import lru_cache
-from typing import NamedTuple
-from urllib.parse import parse_qsl, quote, unquote, urldefrag, urlsplit
+from typing import Literal, NamedTuple
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from pagelet.page import Request
 
 _DIGITS = re.compile(r"(%[0-9A-Fa-f]{2})|(?<![0-9])([0-9]{1,9})(?![0-9])")
 _PAGE_NAME = (
@@ -50,21 +52,18 @@ def positions(url: str) -> tuple[ListPosition, ...]:
     parts = urlsplit(url)
     found = [ListPosition("/", int(number), False) for number in _PAGE_IN_PATH.findall(parts.path)[-1:]]
     for name, value in parse_qsl(parts.query.replace(";", "&")):
-        if value.isdecimal() and len(value) < 8:
-            if _PAGE_KEY.fullmatch(name):
-                found.append(ListPosition(name, int(value), False))
-            elif _OFFSET_KEY.fullmatch(name):
-                found.append(ListPosition(name, int(value), True))
+        if value.isdecimal() and len(value) < 8 and (kind := position_kind(name)):
+            found.append(ListPosition(name, int(value), kind == "offset"))
     return tuple(found)
+
+
+def position_kind(name: str) -> Literal["page", "offset"] | None:
+    return "page" if _PAGE_KEY.fullmatch(name) else "offset" if _OFFSET_KEY.fullmatch(name) else None
 
 
 def with_parameter(url: str, name: str, value: int | str) -> str:
     """The URL with one query parameter set, and every other byte unchanged."""
-    path, _, query = urldefrag(url).url.partition("?")
-    pairs = [pair for pair in query.split("&") if pair]
-    place = next((index for index, pair in enumerate(pairs) if unquote(pair.partition("=")[0]) == name), len(pairs))
-    pairs[place : place + 1] = [f"{quote(name, '[]')}={quote(str(value))}"]
-    return f"{path}?{'&'.join(pairs)}"
+    return Request(url).with_parameter(name, value).url
 
 
 def parameters(url: str) -> dict[str, str]:
@@ -115,6 +114,10 @@ def same_page(url: str, other: str) -> bool:
 def _canonical(url: str) -> tuple[str, str, list[tuple[str, str]]]:
     parts = urlsplit(url)
     return parts.netloc, unquote(parts.path).rstrip("/"), sorted(parse_qsl(parts.query, keep_blank_values=True))
+
+
+def same_origin(url: str, other: str) -> bool:
+    return urlsplit(url)[:2] == urlsplit(other)[:2]
 
 
 def same_site(url: str, other: str) -> bool:

@@ -14,7 +14,7 @@ from pagelet.page.text import attribute_texts, read_texts
 from pagelet.rules.context_steps import CONTEXT_VERBS
 from pagelet.rules.language import Rule, StartTag, Step
 from pagelet.rules.matcher import Matcher, chain, lone_tag, split_rule, tag_name
-from pagelet.rules.read_values import narrower
+from pagelet.rules.read_values import EMBEDDED_VERBS, narrower
 from pagelet.rules.token_search import TagFinder, finder
 
 Spans = Sequence[tuple[int, int, int]]
@@ -135,8 +135,8 @@ class BatchRule:
         self._is_link = bool(reading) and reading[-1].verb == "Link"
         reading = reading[:-1] if self._is_link else reading
         self._read = _texts(reading[:1], wildcards)
-        self._narrow = narrower(reading[1:], wildcards) if reading[1:] else None
-        self._json = Matcher(rule, wildcards) if reading and reading[0].verb == "Json" else None
+        self._json = Matcher(rule, wildcards) if any(step.verb in EMBEDDED_VERBS for step in reading) else None
+        self._narrow = narrower(reading[1:], wildcards) if reading[1:] and not self._json else None
 
     def first(self, batch: ItemBatch) -> list[str | None]:
         """Each item's first value."""

@@ -29,9 +29,10 @@ _FORMS = {
     "Child": ("tn",),
     "Around": ("la",),
     "Attribute": ("a",),
-    "Json": ("w",),
+    **dict.fromkeys(["Json", "Format", "Payload", "Lookup"], ("w",)),
     "Url": ("n",),
 }
+_STRINGS = {"Format": 1, "Payload": 1, "Lookup": 2}
 
 
 def parse(text: str) -> Rule:
@@ -50,6 +51,9 @@ def parse(text: str) -> Rule:
         raise WrapperError(f"the rule {text[:120]!r} has steps after Link, which must be its last")
     if any(step.verb == "Url" for step in takewhile(lambda step: step.verb != "Attribute", steps)):
         raise WrapperError(f"the rule {text[:120]!r} has Url with no Attribute before it")
+    for index, step in enumerate(steps):
+        if step.verb in ("Format", "Lookup") and not {"Text", "Attribute"} & {one.verb for one in steps[:index]}:
+            raise WrapperError(f"the rule {text[:120]!r} has {step.verb} with no Text or Attribute before it")
     if not 0 < len(steps) <= MAX_STEPS:
         raise WrapperError(f"the rule {text[:80]!r} must have 1 to {MAX_STEPS} steps")
     return tuple(steps)
@@ -69,7 +73,9 @@ def _step(text: str, at: int) -> tuple[Step, int]:
             raise ValueError(f"something unreadable at {text[at:].strip()[:20]!r}")
         step, at = Step(verb[1], tuple(tokens), int(end[1]) if end[1] else end[2]), end.end()
     argument = {int: "n", str: "a"}.get(type(step.argument), "")
-    if not any(kind + argument in _FORMS[step.verb] for kind in _kinds(step.landmark)):
+    if not any(kind + argument in _FORMS[step.verb] for kind in _kinds(step.landmark)) or len(
+        step.landmark
+    ) != _STRINGS.get(step.verb, len(step.landmark)):
         raise ValueError(f"the wrong arguments in {step}")
     return step, at
 

@@ -1,22 +1,26 @@
 """The last steps of a rule, which turn the span that was found into text."""
 
-import json
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
+from urllib.parse import quote
 
 from pagelet.errors import WrapperError
 from pagelet.page import Page
+from pagelet.page.data.documents import DECODER
 from pagelet.page.text import full_text, markup_text, plain_text, tidy
 from pagelet.page.urls import embedded_urls
 from pagelet.rules import steps
 from pagelet.rules.element_steps import content_end
 from pagelet.rules.landmark_search import Search, in_markup, in_text
-from pagelet.rules.language import Rule, Words
+from pagelet.rules.language import Rule, Step, Words
+from pagelet.rules.payload_steps import look_up, payload_values
 
 ValueReader = Callable[[Page, int, int, int], list[str]]
 """The values in a span; never an empty one."""
 
-READING_VERBS = frozenset({"Text", "FullText", "Source", "Attribute", "Without", "Json", "Link"})
+READING_VERBS = frozenset({"Text", "FullText", "Source", "Attribute", "Without", "Json", "Payload", "Link"})
+EMBEDDED_VERBS = frozenset({"Json", "Payload", "Lookup"})
+"""The steps that read the JSON in a page, and so may give several values for one span."""
 NARROWING = {
     "SkipTo": steps.skip_to,
     "SkipUntil": steps.skip_until,
@@ -31,16 +35,17 @@ NARROWING = {
 }
 """The steps that work on markup and on text alike."""
 
-# Numbers stay as the page spells them, so that 19.90 keeps its zero.
-_JSON = json.JSONDecoder(parse_float=str, parse_int=str, strict=False)
-
 
 def reader(rule: Rule, wildcards: Mapping[str, str]) -> ValueReader:
     """Compile the steps from the first of the OPENERS on."""
     if rule and rule[-1].verb == "Link":
         return _as_urls(reader(rule[:-1], wildcards))
+    if rule and rule[-1].verb == "Lookup":
+        return _looked_up(reader(rule[:-1], wildcards), *_strings(rule[-1]))
     if rule and rule[0].verb == "Json":
-        read = _json([token.text for token in rule[0].landmark if isinstance(token, Words)])
+        read = _json(_strings(rule[0]))
+    elif rule and rule[0].verb == "Payload":
+        read = _payload(*_strings(rule[0]))
     else:
         read = _as_list(_opening(rule, wildcards))
     if not rule[1:]:
@@ -54,7 +59,7 @@ def first_reader(rule: Rule, wildcards: Mapping[str, str]) -> steps.CompiledStep
     if rule and rule[-1].verb == "Link":
         href = first_reader(rule[:-1], wildcards)
         return lambda page, tag, start, end, out: (text := href(page, tag, start, end, out)) and page.absolute(text)
-    if not rule or (len(rule) == 1 and rule[0].verb != "Json"):
+    if not rule or (len(rule) == 1 and rule[0].verb not in EMBEDDED_VERBS):
         return _opening(rule, wildcards)
     read = reader(rule, wildcards)
     return lambda page, tag, start, end, out: (texts := read(page, tag, start, end)) and texts[0]
@@ -105,12 +110,38 @@ def _as_urls(read: ValueReader) -> ValueReader:
     return lambda page, tag, start, end: [page.absolute(href) for href in read(page, tag, start, end)]
 
 
+def _strings(step: Step) -> list[str]:
+    return [token.text for token in step.landmark if isinstance(token, Words)]
+
+
+def _payload(path: str) -> ValueReader:
+    return lambda page, tag, start, end: [text for _, text in payload_values(page).get(path, ())]
+
+
+def _looked_up(read: ValueReader, key_path: str, path: str) -> ValueReader:
+    return lambda page, *span: [value for key in read(page, *span) for value in look_up(page, key, key_path, path)]
+
+
+def _formatted(template: str, then: steps.CompiledStep) -> steps.CompiledStep:
+    """The text is percent-encoded, so it cannot change the URL's other parts."""
+
+    def run(text: str, tag: int, start: int, end: int, out: Any) -> Any:
+        value = text[start:end].strip()
+        url = value.strip(".") and template.replace("{}", quote(value, ""))
+        return url and then(url, -1, 0, len(url), out)
+
+    return run
+
+
 def narrower(rule: Rule, wildcards: Mapping[str, str]) -> Callable[[list[str]], list[str]]:
     """Compile the steps that work on text."""
     run: steps.CompiledStep = _keep
     for step in reversed(rule):
         if step.verb == "Url":
             run = _url(int(step.argument or 0), run)
+            continue
+        if step.verb == "Format":
+            run = _formatted(_strings(step)[0], run)
             continue
         if step.verb not in NARROWING:
             raise WrapperError(f"{step} needs markup, but comes after the text was read")
@@ -144,7 +175,7 @@ def _keep(text: str, tag: int, start: int, end: int, kept: list[str]) -> None:
 def parse_json(source: bytes) -> Any:
     """The JSON value that a script's text starts with, whatever follows it; None if there is none."""
     try:
-        return _JSON.raw_decode(source.decode(errors="replace").lstrip())[0]
+        return DECODER.raw_decode(source.decode(errors="replace").lstrip())[0]
     except (ValueError, RecursionError):
         return None
 

@@ -15,6 +15,7 @@ from pagelet.learning.record_regions import OccurrencesByField, occurrences_by_f
 from pagelet.page import Page
 from pagelet.page.element_tree import ElementNode
 from pagelet.page.semantics import BOILERPLATE_TAGS
+from pagelet.teaching.data_links import data_links
 from pagelet.teaching.link_guard import DetailLink, link_guard
 from pagelet.teaching.page_cache import PageCache
 
@@ -40,7 +41,7 @@ def candidate_links(record: Parent, shown: Sequence[str] = (), fields: Collectio
     def score(link: DetailLink) -> int:
         return sum(WEIGHTS[signal] for signal in _signals(link, record, shown))
 
-    best: dict[str, DetailLink] = {}
+    best = {link.target: link for link in data_links(record)}
     for link in sorted(_safe_links(record, shown, fields), key=score, reverse=True):
         best.setdefault(urldefrag(link.url).url, link)
     best.pop(urldefrag(record.page.url or "").url, None)

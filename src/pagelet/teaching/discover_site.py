@@ -8,6 +8,7 @@ from urllib.parse import urldefrag
 from msgspec.structs import replace
 
 from pagelet.discovery.columns import DiscoveredColumn
+from pagelet.discovery.data_records import has_records_in_payload
 from pagelet.discovery.discover import MAX_PAGES, DiscoveredCatalog, Discoverer, PagesAre
 from pagelet.discovery.discovered_table import DiscoveredTable
 from pagelet.learning.parent_spans import Parent
@@ -44,6 +45,7 @@ async def discover_site(
 async def _first_pages(page_cache: PageCache, pages_are: PagesAre | None) -> Discoverer:
     """A folder may hold several page types. Result pages are preferred, since they link to the others."""
     starts = await page_cache.starts()
+    page_cache.reads_payloads = has_records_in_payload(starts[0])
     groups = _group_by_type(page_cache, starts[:: ceil(len(starts) / MAX_GROUPED_PAGES)])[:MAX_PAGE_TYPES]
     discoverers = []
     for pages in groups:
@@ -76,7 +78,11 @@ async def _with_fanout(page_cache: PageCache, found: DiscoveredCatalog) -> Catal
     """Adds the fields that only the detail pages have, if there are any."""
     records = next(node for node in walk(found.catalog.children) if isinstance(node, List))
     listed = {node.name: node for node in records.children if isinstance(node, Element)}
-    if "link" not in listed or not (detail_pages := await _detail_pages(page_cache, found.table)):
+    if (
+        "link" not in found.table.columns
+        or "link" not in listed
+        or not (detail_pages := await _detail_pages(page_cache, found.table))
+    ):
         return found.catalog
     known = {name: _of_rows(found.table.columns[name], list(detail_pages)) for name in listed}
     _, elements = Discoverer([page_cache.parent(page).outline for page in detail_pages.values()]).details(

@@ -12,6 +12,7 @@ from pagelet.learning.cotesting import Doubt, doubts
 from pagelet.learning.examples import Example
 from pagelet.learning.hierarchy import FANOUT, LearnedLevel
 from pagelet.learning.learner import RECORD, chained, pager_of
+from pagelet.learning.payload_values import is_in_a_payload_list
 from pagelet.option_names import option
 from pagelet.page import Page
 from pagelet.teaching.assemble import assemble
@@ -25,7 +26,7 @@ from pagelet.teaching.probe_site import with_probes
 from pagelet.teaching.training_set import SourcedExample, TrainingSet
 from pagelet.teaching.truncated_values import truncated_fields
 from pagelet.web import FetchError, Session
-from pagelet.wrapper.catalog import Catalog, List, Node, Record, fields, walk
+from pagelet.wrapper.catalog import Catalog, List, Node, Record, fields, reads_data, walk
 from pagelet.wrapper.storage import FORMAT, WrapperFile
 
 
@@ -56,6 +57,8 @@ class SiteLearner:
         self._notes = [f"The wrapper keeps no secret. To run it, set {name}." for name in mask.references.secrets]
         training_set = training_set.masked(mask.masked)
         starts = await self.page_cache.starts()
+        examples = (sourced.example for sourced in training_set.examples)
+        self.page_cache.reads_payloads |= bool(reads_data(base.children)) or is_in_a_payload_list(starts[0], examples)
         located = await self._locate(training_set, starts)
         self._records = base.records or (RECORD if self._are_results(training_set, located) else None)
         model = located[0].page if located else starts[0]

@@ -156,11 +156,11 @@ def link_guard(outline: Outline) -> LinkGuard:
 def _links(outline: Outline) -> Iterator[DetailLink]:
     for node in outline.nodes:
         href = link_target(node)
-        if href.strip() and not href.startswith("#") and _leads_to_a_page(url := outline.page.absolute(href)):
+        if href.strip() and not href.startswith("#") and leads_to_a_page(url := outline.page.absolute(href)):
             yield DetailLink(url, node, " ".join(run.text for run in outline.runs_in(node.start, node.end)))
 
 
-def _leads_to_a_page(url: str) -> bool:
+def leads_to_a_page(url: str) -> bool:
     try:
         parts = urlsplit(url)
     except ValueError:
@@ -200,6 +200,12 @@ def _shape(link: DetailLink) -> str:
 
 def _in_heading(link: DetailLink) -> bool:
     return any(re.fullmatch("h[1-6]", node.name) for node in link.node.lineage())
+
+
+def names_a_command(link: DetailLink, words: Iterable[str]) -> bool:
+    """For a URL with no label, given the `words` of its key."""
+    has_token = any(_FORGERY_TOKEN.search(name) for name, _ in parse_qsl(urlsplit(link.url).query))
+    return has_token or _has_command_segment(link) or bool(_COMMAND.search(" ".join(words)))
 
 
 def _has_command_segment(link: DetailLink) -> bool:

@@ -3,18 +3,22 @@
 import asyncio
 from collections.abc import AsyncIterator, Iterable
 from contextlib import suppress
+from itertools import islice
 
 from pagelet.errors import PageError
 from pagelet.learning.examples import Example
 from pagelet.learning.parent_spans import Parent
 from pagelet.page import Page, Request
 from pagelet.page.element_tree import Outline
+from pagelet.page.urls import is_web
+from pagelet.pagination import data_pager
 from pagelet.pagination.learn import learn_pager
 from pagelet.web import FetchError, Session
 from pagelet.wrapper.catalog import Pager
 
 MAX_START_PAGES = 500  # Pages of a large folder or archive to search for the examples.
 CHAIN_PAGES = 3
+MAX_PAGER_TRIALS = 20  # Requests to find how a JSON or XML list goes on.
 MAX_LATER_PAGES = 50  # Further result pages to search for a record whose URL is known.
 MIN_SHARED_ELEMENTS = 0.6
 
@@ -23,6 +27,7 @@ class PageCache:
     def __init__(self, session: Session) -> None:
         self.session = session
         self.renders_details = session.entry.browser_details
+        self.reads_payloads = False  # Whether the result pages' records are in the JSON that they embed.
         self.failures: dict[str, FetchError] = {}
         self.probes: dict[str, Page | None] = {}  # Other searches and the home page, by keyword or URL.
         self._starts: list[Page] = []
@@ -33,6 +38,7 @@ class PageCache:
 
     def parent(self, page: Page, example: Example | None = None) -> Parent:
         if page not in self._outlines:
+            page.use_data(page.is_document or (self.reads_payloads and page in self._starts))
             self._outlines[page] = Outline(page)
         return Parent.of(self._outlines[page], example)
 
@@ -57,14 +63,28 @@ class PageCache:
     async def chain(self, first: Page) -> tuple[list[Page], Pager]:
         """The chain's first pages, from this one on, and its pager."""
         if first not in self._chains:
-            pages = [first]
+            pages, tried = [first], await self._data_pager(first)
             with suppress(FetchError):  # The pages fetched so far are enough.
-                async for page in self.session.next_pages(lambda: learn_pager(pages), first, self._texts):
+                async for page in self.session.next_pages(lambda: tried or learn_pager(pages), first, self._texts):
                     pages.append(page)
                     if len(pages) == CHAIN_PAGES:
                         break
-            self._chains[first] = pages, learn_pager(pages)
+            self._chains[first] = pages, tried or learn_pager(pages)
         return self._chains[first]
+
+    async def _data_pager(self, first: Page) -> Pager | None:
+        """The first candidate that is seen to continue a JSON or XML list. Parameters are guessed only on a search."""
+        if self.parent(first).page.document is None or (not first.is_document and learn_pager([first]).means):
+            return None
+        may_guess = first in self._starts and is_web(first.url or "") and is_web(self.session.starts[0].source)
+        for pager in islice(data_pager.candidates(first), MAX_PAGER_TRIALS):
+            with suppress(FetchError):
+                if (may_guess or pager.means == "link") and (following := await self.session.try_turn(pager, first)):
+                    following.use_data(True)
+                    if data_pager.continues(pager, first, following):
+                        return pager
+        evident = data_pager.evident_pager(first)
+        return data_pager.stated_position(first) if may_guess and not evident.means else None
 
     async def result_pages(self, first: Page) -> AsyncIterator[Page]:
         """Yields the chain's first pages, and then fetches further ones on demand."""
@@ -83,6 +103,7 @@ class PageCache:
             yield page
 
     def _texts(self, page: Page) -> object:
+        page.use_data(page.is_document or self.reads_payloads)
         return self.parent(page).texts
 
     async def fetch(self, url: str, referrer: Page, *, anywhere: bool = False, render: bool = False) -> Page | None:

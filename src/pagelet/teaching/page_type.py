@@ -16,6 +16,7 @@ from pagelet.learning.record_regions import (
     sibling_group_of,
     visible_occurrences,
 )
+from pagelet.page.data.nodes import is_item
 from pagelet.page.features import mask_tokens
 from pagelet.page.semantics import is_label
 from pagelet.page.text import attribute_text
@@ -45,11 +46,20 @@ SHORTEST_TITLE = 8  # Characters. A shorter value in the page's title may be a m
 
 
 def is_listed(page: Parent, example: Example) -> bool:
+    if page.page.document is not None:
+        seen = occurrences_by_field(page, example)
+        if (row := sibling_group_of(page, seen)) and (array := row.node.parent) and is_item(row.node):
+            fills_the_page = 2 * (array.end - array.start) > len(page.page.data)
+            return 2 * len(row.occurrences) + fills_the_page > len(seen)
+        if page.page.is_document:
+            return False
     return sum(WEIGHTS[signal] for signal in signals(page, example)) >= LIST_THRESHOLD
 
 
 def is_main_list(page: Parent, example: Example) -> bool:
     """Whether the page is there to list records like the example, unlike a detail page that has a short list too."""
+    if page.page.is_document:
+        return is_listed(page, example)
     found = set(signals(page, example))
     return (
         sum(WEIGHTS[signal] for signal in found) > LIST_THRESHOLD
@@ -60,7 +70,7 @@ def is_main_list(page: Parent, example: Example) -> bool:
 def is_sole_result(page: Parent, example: Example, *, searched: bool) -> bool:
     """Whether the page is a list with one result. `searched` says that a form led to the page."""
     seen = visible_occurrences(occurrences_by_field(page, example))
-    if _is_the_heading(page, seen) or _is_in_the_title(page, example):
+    if page.page.is_document or _is_the_heading(page, seen) or _is_in_the_title(page, example):
         return False
     if _counts_one_result(page, seen):
         return True

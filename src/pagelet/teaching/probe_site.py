@@ -8,16 +8,17 @@ from urllib.parse import urljoin
 
 from msgspec.structs import replace
 
+from pagelet.learning.learner import pager_of
 from pagelet.maintenance.verification import known_text
 from pagelet.maintenance.verification.fingerprint import frame_of
 from pagelet.maintenance.verification.listed_values import ListedValues
 from pagelet.page import Page, Request
 from pagelet.page.text_lines import TextAround, words_in
 from pagelet.page.urls import is_web
-from pagelet.pagination import urls
+from pagelet.pagination import next_request, urls
 from pagelet.pagination.learn import learn_pager
 from pagelet.pagination.totals import ListPage, TotalCandidate, stated_total, total_candidates
-from pagelet.teaching.page_cache import PageCache
+from pagelet.teaching.page_cache import CHAIN_PAGES, PageCache
 from pagelet.web import FetchError
 from pagelet.web.crawling.search_probe import NONSENSE, SearchProbe
 from pagelet.wrapper.catalog import Fanout, walk
@@ -41,6 +42,7 @@ async def with_probes(blueprint: WrapperFile, chain: Sequence[Page], page_cache:
 
 class _Prober:
     def __init__(self, blueprint: WrapperFile, chain: Sequence[Page], page_cache: PageCache) -> None:
+        self._pager = pager_of(blueprint.catalog.children)
         self._known = blueprint.entry.signs
         self._extractor = Extractor(blueprint.catalog)
         self._cache, session = page_cache, page_cache.session
@@ -107,6 +109,8 @@ class _Prober:
         return [found for found in likely[:MAX_JUMPS] if not found.ends_range or found.value % 10 == 0]
 
     def _is_whole(self) -> bool:
+        if self._pager and self._pager.path:
+            return len(self._chain) < CHAIN_PAGES or next_request(self._pager, self._chain[-1]) is None
         return learn_pager(self._chain[-1:]).means is None
 
     async def _count_if(self, total: int) -> int | None:
@@ -137,7 +141,11 @@ class _Prober:
                 return await self._cache.session.fetch(Request(url))
             return None
 
-        page = None if urls.same_list(url, self._chain[0].url or "") else await self._once(url, fetch)
+        page = (
+            None
+            if self._chain[0].is_document or urls.same_list(url, self._chain[0].url or "")
+            else await self._once(url, fetch)
+        )
         return None if page is None or urls.same_list(page.url or "", self._chain[0].url or "") else page
 
     async def _once(self, key: str, fetch: Callable[[], Awaitable[Page | None]]) -> Page | None:

@@ -22,7 +22,7 @@ from pagelet.teaching.detail_links import candidate_links
 from pagelet.teaching.page_cache import CHAIN_PAGES, PageCache
 from pagelet.web import FetchError, Session, Settings, run_sync
 from pagelet.web.errors import StatusError
-from pagelet.wrapper.catalog import Element, Fanout, List, Pager, walk
+from pagelet.wrapper.catalog import Element, Fanout, List, Pager, reads_data, walk
 from pagelet.wrapper.extraction import Extractor, PendingLink
 from pagelet.wrapper.storage import WrapperFile
 
@@ -36,6 +36,7 @@ async def sample_site(blueprint: WrapperFile, settings: Settings | None = None) 
     """Returns the health and the pages that were checked, each with the fanout that leads to it."""
     async with Session(blueprint.entry, settings) as session:
         page_cache, types = PageCache(session), page_types(blueprint)
+        page_cache.reads_payloads = bool(reads_data(blueprint.catalog.children))
         starts = await page_cache.starts()
         is_standalone = any(start.is_standalone for start in session.starts) or not all(
             map(is_web, blueprint.entry.sources)
@@ -96,6 +97,7 @@ async def repair_site(
     loop = asyncio.get_running_loop()
     async with Session(blueprint.entry, settings) as session:
         page_cache = PageCache(session)
+        page_cache.reads_payloads = bool(reads_data(blueprint.catalog.children))
         pages = await page_cache.starts()
         if blueprint.catalog.records and len(pages) == 1:
             pages = await _chain_from(pages[0], page_cache, pager_of(blueprint.catalog.children))

@@ -1,5 +1,6 @@
 """Prepares an entry for a run or for storage, so that no secret reaches the wrapper file or another host."""
 
+import json
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -10,10 +11,12 @@ from urllib.parse import unquote
 from msgspec.structs import replace
 
 from pagelet.errors import UsageError, WrapperError
+from pagelet.option_names import option
+from pagelet.page import Request
 from pagelet.page.urls import is_web
 from pagelet.web.scope import host_of
-from pagelet.wrapper.entry import Entry, stored_login, variable_in
-from pagelet.wrapper.secret_references import SecretReferences
+from pagelet.wrapper.entry import Entry, EntryRequest, stored_login, variable_in
+from pagelet.wrapper.secret_references import REFERENCE, SecretReferences, is_secret
 
 _CREDENTIALS = re.compile(r"(?i)(https?://)([^/?#]*)@(.*)")
 
@@ -63,7 +66,31 @@ def with_sources(entry: Entry, sources: Sequence[str]) -> Entry:
     known_hosts = {host_of(source) for source in entry.sources if is_web(source)}
     if not known_hosts.issuperset(host_of(source) for source in sources if is_web(source)):
         entry = replace(entry, login={}, login_url=None)
-    return replace(entry, sources=tuple(sources), fill={})
+    return replace(
+        entry, sources=tuple(sources), fill={}, request=None if entry.request and entry.request.url else entry.request
+    )
+
+
+def with_body(entry: Entry, body: str) -> Entry:
+    """The entry that POSTs this JSON or form to its sources. A secret in it moves to `fill`, which stores none."""
+    is_json = body.lstrip().startswith(("{", "["))
+    try:
+        if is_json:
+            json.loads(body)
+        elif "=" not in body:
+            raise ValueError("it has no NAME=VALUE")
+    except ValueError as error:
+        raise UsageError(f"The body of {option('post')} is neither JSON nor a form: {error}.") from None
+    request = Request("", "POST", body.encode(errors="replace"))
+    given = request.parameters().items()
+    secrets = {
+        name: text for name, text in given if is_secret(name.rpartition(".")[2], text) or REFERENCE.fullmatch(text)
+    }
+    for name in secrets:
+        request = request.with_parameter(name, "")
+    kind = "application/json" if is_json else None
+    stored = EntryRequest(method="POST", body=(request.body or b"").decode(), content_type=kind)
+    return replace(entry, request=stored, fill=secrets | entry.fill)
 
 
 def _without_secrets(sources: Sequence[str]) -> list[str]:

@@ -10,6 +10,7 @@ from pagelet.page.forms import Values
 from pagelet.page.urls import is_web
 from pagelet.pagination import next_request
 from pagelet.pagination.next_page import ScriptedChainError
+from pagelet.pagination.urls import same_list, same_origin
 from pagelet.web.browser.rendered_page import RenderedPage
 from pagelet.web.entry_secrets import split_credentials
 from pagelet.web.errors import FetchError, StatusError
@@ -21,7 +22,7 @@ from pagelet.web.login import Fetch, Login, basic_authorization
 from pagelet.web.scope import Scope
 from pagelet.web.settings import Settings
 from pagelet.wrapper.catalog import Pager
-from pagelet.wrapper.entry import Entry
+from pagelet.wrapper.entry import Entry, EntryRequest
 
 if TYPE_CHECKING:
     from pagelet.web.browser.chromium import Browser
@@ -60,7 +61,11 @@ class LiveSite:
             await self._login.begin(url)
 
         async def open_and_submit() -> Page:
+            if self._entry.request:
+                return await self._send(self._entry.request, url, fill)
             page = await agent.open(url, anywhere=True)
+            if page.is_document and fill:  # It has no form, so the values go into its query.
+                return await self._send(EntryRequest(), url, fill)
             if self._login and self._login.is_asked_by(page):
                 return page
             try:
@@ -75,9 +80,23 @@ class LiveSite:
             page.reopen = open_and_submit
         return page
 
+    async def _send(self, stored: EntryRequest, url: str, fill: Values) -> Page:
+        """`url` is the source or else, in a probe, another query of the request's own URL."""
+        request = stored.filled(url, fill)
+        if (
+            stored.url
+            and same_origin(url, request.url)
+            and same_list(url, request.url)
+            and url not in self._entry.sources
+        ):
+            request = request._replace(url=url)
+        return await self._client.fetch(request, url, urgent=True)
+
     async def fetch(self, request: Request, referrer: str | None, *, anywhere: bool, render: bool) -> Page:
         if render and request.method == "GET":
             return await self._fetch_logged_in(lambda: self._get_browser().render_once(request.url, anywhere=anywhere))
+        if (stored := self._entry.request) and same_origin(request.url, stored.url or self._entry.sources[0]):
+            request = request._replace(headers=tuple(stored.headers.items()))
         fetch = partial(self._client.fetch, request, referrer, anywhere=anywhere)
         return await (
             self._login.fetch_logged_in(fetch, refetch=partial(fetch, urgent=True)) if self._login else fetch()
@@ -94,7 +113,11 @@ class LiveSite:
         except ScriptedChainError as error:
             advice = f"Try {option('browser', True)}."
             raise FetchError(page.url or "", "its next page is reached by a script", advice) from error
-        if request is None or (request.method == "GET" and request.url == page.url):
+        if (
+            request is None
+            or (page.is_document and request == page.request)
+            or (request.method == "GET" and request.url == page.url)
+        ):
             return None
         try:
             return await self._fetch_logged_in(lambda: self._client.fetch(request, page.url, urgent=True))

@@ -68,10 +68,13 @@ class SecretMask(logging.Filter):
         body, url, asked = self._masked_bytes(page.body), self.masked(page.url), self.masked(page.redirected_from)
         if "PAGELET_" in re.sub(r"[\t\n\r]", "", f"{page.url} {unescape(page.data.decode(errors='replace'))}"):
             self._forging.add(url)
-        if (body, url, asked) == (page.body, page.url, page.redirected_from):
+        headers = self.masked(page.headers)
+        if (body, url, asked, headers) == (page.body, page.url, page.redirected_from, page.headers):
             return page
         masked = copy(page)  # A rendered page keeps its tab.
-        Page.__init__(masked, body, url, page.encoding)
+        Page.__init__(masked, body, url, page.encoding, headers)
+        if sent := page.request:
+            masked.request = sent._replace(url=url, body=sent.body and self._masked_bytes(sent.body), headers=())
         masked.redirected_from, masked.unmasked = asked, page
         return masked
 

@@ -132,12 +132,18 @@ class Session:
         """The chain's next page, which may repeat an earlier one. In a browser, only the latest page can be turned."""
         if self._live is None or not is_web(page.url or ""):
             return self.offline.turn(pager, page, in_detail=in_detail)
-        with self.mask.errors():
-            following = await self._live.turn(pager, page.unmasked or page)
-        following = following and self.mask.page(following)
+        following = await self.try_turn(pager, page)
         if self._recorder and following:
             self._recorder.turn(following, page)
         return following
+
+    async def try_turn(self, pager: Pager, page: Page) -> Page | None:
+        """As `turn`, for a pager that may be wrong, so nothing is recorded. None if the sources are saved."""
+        if self._live is None or not is_web(page.url or ""):
+            return None
+        with self.mask.errors():
+            following = await self._live.turn(pager, page.unmasked or page)
+        return following and self.mask.page(following)
 
     async def next_pages(
         self, pager: Pager | Callable[[], Pager], first: Page, key: Callable[[Page], object], *, in_detail: bool = False
@@ -175,7 +181,7 @@ class Session:
 
     def is_plain(self, start: Start) -> bool:
         """Whether it can be opened ahead, since it sends no form and so changes no state of the session."""
-        return is_web(start.source) and not (start.query or self.entry.fill or self.entry.browser)
+        return is_web(start.source) and not (start.query or self.entry.fill or self.entry.browser or self.entry.request)
 
     @property
     def is_parallelisable(self) -> bool:

@@ -8,12 +8,13 @@ from typing import Any, Literal
 from msgspec import field
 from msgspec.structs import replace
 
+from pagelet.page.data.markup import PATH_IN_RULE
 from pagelet.wrapper.stored_struct import Disjunction, Stored
 from pagelet.wrapper.type_conversion import Conversion
 
 ChainType = Literal["LeftChain", "RightChain"]
 """Whether Next stands before or after the page numbers (Kovalev et al., section 3.2)."""
-Means = Literal["link", "form", "script", "parameter"]
+Means = Literal["link", "form", "script", "parameter", "cursor"]
 Record = dict[str, Any]
 """Maps a field name to a text, None, a list of texts or a list of records. Keys that begin with `_` are metadata."""
 
@@ -28,6 +29,8 @@ class Pager(Stored, frozen=True, kw_only=True):
     selector: str | None = None  # A CSS selector for the control, if the user chose it.
     parameter: str | None = None  # The part of the query that differs from page to page.
     step: int = 1  # What to add to the parameter, if `means` is "parameter".
+    path: str | None = None  # In JSON or XML: of the next URL, of the cursor, or of the list that a parameter pages.
+    first: int | None = None  # The parameter's value on the first page, where it is left out and is not the usual one.
 
     def describe(self) -> str:
         """A one-line description for the user."""
@@ -35,6 +38,10 @@ class Pager(Stored, frozen=True, kw_only=True):
             return "no pager seen; looked for on each page"
         if self.means == "parameter":
             return f"adds {self.step} to the parameter {self.parameter!r}"
+        if self.means == "cursor":
+            return f"sends {self.path} as the parameter {self.parameter!r}"
+        if self.path:
+            return f"follows the {'Link header' if self.path == 'Link' else f'URL at {self.path}'}"
         control = "page numbers" if self.label is None else repr(self.label) if self.label else "an icon"
         verb = {"link": "follows", "form": "submits the form by", "script": "clicks"}[self.means]
         kind = f"{self.chain_type}, " if self.chain_type else ""
@@ -118,6 +125,13 @@ def fields(nodes: tuple[Node, ...]) -> Iterator[Element | List]:
             yield node
         else:
             yield from fields(node.children)
+
+
+def reads_data(nodes: tuple[Node, ...]) -> bool | None:
+    """Whether this page's rules, not those behind its links, have paths of JSON or XML. None if it has no rules."""
+    found = [bool(PATH_IN_RULE.search(rule)) for node in nodes if not isinstance(node, Chain) for rule in node.rules]
+    inner = [reads_data(node.children) for node in nodes if isinstance(node, Chain | List)]
+    return max([*found, *(one for one in inner if one is not None)], default=None)
 
 
 def with_elements(catalog: Catalog, change: Callable[[Element], Element]) -> Catalog:

@@ -1,10 +1,13 @@
 """The entry to a site: its start URLs, search form values and login."""
 
 import re
+from collections.abc import Mapping, Sequence
+from typing import Literal
 
 from msgspec import field
 
-from pagelet.errors import WrapperError
+from pagelet.errors import UsageError, WrapperError
+from pagelet.page import Request
 from pagelet.wrapper.site_markers import SiteMarkers
 from pagelet.wrapper.stored_struct import Stored
 
@@ -13,12 +16,40 @@ _OWN_VARIABLE = re.compile(r"PAGELET_[A-Za-z0-9_]+")
 _NAMES_A_USER = re.compile(r"(?i)(?!.*(?:pass|pw|pin|secret|token|key|code)).*(?:user|login|mail|account|name)")
 
 
+class EntryRequest(Stored, frozen=True, kw_only=True):
+    """The request for the first result page, where that is more than a GET of the source."""
+
+    url: str | None = None  # None is the source's.
+    method: Literal["GET", "POST"] = "GET"
+    headers: dict[str, str] = field(default_factory=dict)  # They are also sent for later pages and details.
+    body: str | None = None
+    content_type: str | None = None
+    # For a name in `fill`, its parameter in the query or the body, such as `variables.q`, if the two differ.
+    parameters: dict[str, str] = field(default_factory=dict)
+
+    def filled(self, source: str, values: Mapping[str, str | Sequence[str]]) -> Request:
+        """The request with these search values. Only a parameter that it has can be set."""
+        body = None if self.body is None else self.body.encode(errors="replace")
+        request = Request(self.url or source, self.method, body, self.content_type, tuple(self.headers.items()))
+        known = request.parameters()
+        for name, value in values.items():
+            parameter = self.parameters.get(name, name)
+            if name not in self.parameters and parameter not in known:
+                names = ", ".join(dict.fromkeys([*self.parameters, *known])) or "none"
+                raise UsageError(f"The request to {request.url} has no parameter {name!r}. It has: {names}.")
+            if not isinstance(value, str):
+                raise UsageError(f"The request to {request.url} takes one value for {name!r}.")
+            request = request.with_parameter(parameter, value)
+        return request
+
+
 class Entry(Stored, frozen=True, kw_only=True):
     sources: tuple[str, ...] = ()
     hosts: tuple[str, ...] = ()  # Further hosts that the examples led to.
     fill: dict[str, str | tuple[str, ...]] = field(default_factory=dict)  # What goes into the search form.
     login: dict[str, str] = field(default_factory=dict)  # A user name, or `env:PAGELET_…` for a secret.
     login_url: str | None = None  # For a site that does not redirect to its login form.
+    request: EntryRequest | None = None  # It is sent in place of opening the source and submitting its form.
     browser: bool = False
     browser_details: bool = False  # Detail pages need scripts too.
     signs: SiteMarkers = SiteMarkers()

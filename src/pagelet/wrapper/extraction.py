@@ -8,7 +8,7 @@ from pagelet.page import Page
 from pagelet.rules import Matcher, Span, parse
 from pagelet.rules.batch import BatchRule, ItemBatch
 from pagelet.rules.steps import CompiledStep
-from pagelet.wrapper.catalog import Catalog, Chain, Element, Fanout, List, Node, Record, fields, walk
+from pagelet.wrapper.catalog import Catalog, Chain, Element, Fanout, List, Node, Record, fields, reads_data, walk
 from pagelet.wrapper.stored_struct import Disjunction
 from pagelet.wrapper.type_conversion import Conversion
 
@@ -50,6 +50,8 @@ class Extractor:
     def read(self, page: Page, node: Fanout | Chain | None = None) -> PageResult:
         """Read the children of `node`, or of the root. For a chain, `PageResult.chain` is that chain."""
         reader, chain = self._pages[id(node)]
+        if reader.reads_data is not None:
+            page.use_data(reader.reads_data)
         whole = Span.of(page)
         result = PageResult(reader.read_one(page, whole), [], chain, {})
         for fill in reader.fills:
@@ -76,6 +78,7 @@ class _Fields:
     def __init__(self, nodes: tuple[Node, ...], wildcards: Mapping[str, str]) -> None:
         self._blank = dict.fromkeys(field.name for field in fields(nodes))
         self._leaves: dict[str, _Leaf] = {}
+        self.reads_data = reads_data(nodes)
         self.fills: list[_Fill] = []
         for node in unchained(nodes):
             if isinstance(node, List):

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from pagelet.page import Page
 from pagelet.rules import Hit, Matcher, Span
 from pagelet.subsample import spread
-from pagelet.wrapper.catalog import Element, Fanout, List, Node, fields
+from pagelet.wrapper.catalog import Element, Fanout, List, Node, fields, reads_data
 from pagelet.wrapper.extraction import compile_rules, is_record, items, unchained
 
 LINK = "_link"  # The last part of a fanout's path, since a fanout has no name.
@@ -87,6 +87,8 @@ def all_nodes(nodes: Sequence[CompiledNode]) -> Iterator[CompiledNode]:
 
 def trace(nodes: Sequence[CompiledNode], page: Page, most_items: int | None = None) -> list[NodeMatch]:
     """One match for each node. With `most_items`, lists are sampled down to that size, and nested lists further."""
+    if reads_data(tuple(node.definition for node in nodes)):
+        page.use_data(True)
     return [_match(node, page, Span.of(page), most_items) for node in nodes]
 
 

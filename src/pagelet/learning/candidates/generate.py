@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from pagelet.learning.candidates.data_paths import path_rules
 from pagelet.learning.candidates.start_rules import Refinement, Refiner, StartRule
 from pagelet.learning.candidates.text_rules import TEXT, pattern_tests, value_steps
 from pagelet.learning.candidates.within_element_rules import is_line_break, regions
@@ -17,6 +18,7 @@ from pagelet.learning.parent_spans import Occurrence
 from pagelet.learning.position_signals import position_signals
 from pagelet.learning.value_features import kind_of
 from pagelet.learning.weights import Signals, weigh
+from pagelet.page.data.nodes import path_of
 from pagelet.page.element_tree import ElementNode, common_ancestor
 from pagelet.page.semantics import ends_with_colon
 from pagelet.page.text import markup_text
@@ -38,9 +40,14 @@ class CandidateRule(NamedTuple):
 def candidate_rules(refiner: Refiner, annotation: Annotation) -> list[CandidateRule]:
     """Rules that extract the annotated values from the refiner's seed example."""
     found = []
-    for sequence in _occurrence_sequences(refiner, annotation.marks or ()):
-        drafts = _repeating(refiner, sequence) if annotation.repeated else _single(refiner, sequence[0])
-        place = position_signals(refiner, sequence[0])
+    sequences = _occurrence_sequences(refiner, annotation.marks or ())
+    for sequence in [one for one in sequences if path_of(one[0].node) and not one[0].partial] or sequences:
+        if path_of(sequence[0].node):
+            drafts, place = path_rules(refiner, sequence, annotation.repeated), Signals()
+        else:
+            is_listed = annotation.repeated and not _is_by_path(sequence[0])
+            drafts = _repeating(refiner, sequence) if is_listed else _single(refiner, sequence[0])
+            place = position_signals(refiner, sequence[0])
         known: dict[tuple[tuple[Span, ...], Rule], list[Refinement]] = {}
         for start_rule, opening in drafts:
             spans = start_rule.matches.spans[refiner.seed]
@@ -74,7 +81,7 @@ def _occurrence_sequences(refiner: Refiner, marks: Sequence[Mark]) -> list[list[
     for first in found[0]:
         sequence = [first]
         for later in found[1:]:
-            start = sequence[-1].start if sequence[-1].partial else sequence[-1].start + 1
+            start = sequence[-1].start if sequence[-1].partial or _is_by_path(first) else sequence[-1].start + 1
             following = later[bisect_left(later, start, key=lambda occurrence: occurrence.start) :]
             if (
                 match := next((occurrence for occurrence in following if occurrence.reading == first.reading), None)
@@ -94,6 +101,10 @@ def _occurrence_sequences(refiner: Refiner, marks: Sequence[Mark]) -> list[list[
         return place + max(landmark, label) - scattered
 
     return sorted(sequences[:200], key=score, reverse=True)[:MAX_OCCURRENCES]
+
+
+def _is_by_path(occurrence: Occurrence) -> bool:
+    return any(step.verb in ("Payload", "Lookup") for step in occurrence.reading)
 
 
 def _share_of_other_text(occurrence: Occurrence) -> float:
@@ -123,7 +134,7 @@ def _tests_read_attribute(rule: Rule, reading: Rule) -> bool:
 
 def _uses_record_data(refiner: Refiner, rule: Rule, source: Occurrence) -> bool:
     """Whether a landmark has words or a numbered name that no other record has, and so is probably data."""
-    if not source.runs or len(refiner.evaluator.parents) <= 3:
+    if not source.runs or path_of(source.node) or len(refiner.evaluator.parents) <= 3:
         return False
     tokens = [token for step in rule for token in step.landmark]
     return any(refiner.evaluator.parents_with(token) <= 1 for token in tokens if _may_be_data(token))
@@ -161,6 +172,12 @@ def _by_pattern(refiner: Refiner, occurrence: Occurrence) -> Iterator[tuple[Star
 
 def _from_markup(refiner: Refiner, occurrence: Occurrence) -> Iterator[tuple[StartRule, Rule]]:
     """Rules for a value outside the visible text. An attribute needs no end rule, and every script is tried."""
+    if occurrence.reading[0].verb == "Payload":
+        yield refiner.origin, occurrence.reading
+        return
+    if occurrence.reading[0].verb == "Text" and _is_by_path(occurrence):
+        yield from ((start_rule, occurrence.reading) for start_rule in refiner.start_rules(occurrence.node))
+        return
     if occurrence.reading[0].verb == "Attribute":
         for start_rule in refiner.start_rules(occurrence.node):
             rule = start_rule.rule[:-1] if start_rule.rule[-1:] == (INSIDE,) else start_rule.rule

@@ -47,7 +47,7 @@ def _steps_after(opening: Rule, refiner: Refiner, spans: tuple[Span, ...], annot
         return []
     exact = gives(page, uncut, annotation)
     extensions = [Refinement((), ())] if exact else []
-    if opening[-1:] != (Step("Link"),) and _can_be_cut(uncut, marks, opening):
+    if not (opening and opening[-1].verb in ("Link", "Lookup")) and _can_be_cut(uncut, marks, opening):
         text = next((hit.value for hit in uncut if marks[0].text in hit.value), uncut[0].value)
         if not exact:
             extensions += text_cuts(text, marks[0].text, marks[0].text, refiner.evaluator.wildcards)

@@ -9,6 +9,7 @@ from urllib.parse import unquote, urlsplit
 
 from msgspec.structs import replace
 
+from pagelet.maintenance.verification.data_pages import has_empty_list, stated_error
 from pagelet.maintenance.verification.fingerprint import frame_of, has_template, is_familiar, share_of
 from pagelet.maintenance.verification.health import Cause, Problem
 from pagelet.maintenance.verification.known_text import (
@@ -23,6 +24,7 @@ from pagelet.maintenance.verification.value_context import after_label
 from pagelet.maintenance.verification.wrapper_page_types import PageType
 from pagelet.page import Page
 from pagelet.page.byte_search import find, rfind
+from pagelet.page.data.structure import main_list
 from pagelet.page.text_lines import TextAround, page_text
 from pagelet.pagination.totals import stated_total
 from pagelet.pagination.urls import same_list
@@ -44,6 +46,7 @@ _URL_TOKEN = re.compile(r"[^\W_]+")
 
 Fault = tuple[Cause, str]
 _CUT_OFF: Fault = "blocked", "the page breaks off before its end"
+_UNREAD: Fault = "redesign", "the page seems to have results, and no record is found on it"
 _HOME: Fault = "blocked", "the site sent its home page"
 _FOREIGN: Fault = "foreign", "the page has neither the markup nor the words of the wrapper's site"
 
@@ -67,8 +70,11 @@ class PageClassifier:
     def fault(self, page: Page, result: PageResult, listed: Record | None = None) -> Problem | None:
         """Why the page must not be used. `listed` is the record that links to it."""
         results = self.page_type.results
-        if results and not result.values.get(results.name):
-            fault = self._empty_fault(page)
+        fault: Fault | None
+        if error := stated_error(page):
+            fault = "blocked", f"the site sent an error: {error[:100]}"
+        elif results and not result.values.get(results.name):
+            fault = self._empty_document_fault(page) if page.is_document else self._empty_fault(page)
         elif not (fault := self._damage(page, result)):
             fault = self._foreign_fault(page) if results else self._detail_fault(page, result, listed)
             if results and not fault:
@@ -88,6 +94,8 @@ class PageClassifier:
         text, terms, markers = TextAround.of(page), search_terms(page, values), self.markers
         if self._is_cut_off(page, ()) or self._is_home(page) or _is_redirected_home(page):
             return False
+        if page.is_document:
+            return self._is_empty_document(page, text, terms)
         if says_no_results(markers, text, terms):
             return markers.no_results is not None or has_template(self._profile, page)
         if markers.no_results is not None or soft_error_in(page, text, markers):
@@ -95,6 +103,24 @@ class PageClassifier:
         new_lines = unknown_lines(text.lines, terms, set(markers.result_text.split()))
         total = stated_total(markers.total, text) if markers.total else None
         return total.value == 0 if total else by_phrase and any(has_no_results_phrase(line.text) for line in new_lines)
+
+    def _is_empty_document(self, page: Page, text: TextAround, terms: Sequence[str]) -> bool:
+        """It has an empty list where the records were, or a total of 0, and no remark that the site's answers lack."""
+        markers, results = self.markers, self.page_type.results
+        total = stated_total(markers.total, text) if markers.total else None
+        is_empty = bool(total and not total.value) or bool(results and has_empty_list(page, results))
+        if markers.no_results and says_no_results(markers, text, terms):
+            return True
+        known = {*markers.static_text.split(), *markers.result_text.split()}
+        return is_empty and all(has_no_results_phrase(line.text) for line in unknown_lines(text.lines, terms, known))
+
+    def _empty_document_fault(self, page: Page) -> Fault | None:
+        results = self.page_type.results
+        if self.is_empty_search(page, (), by_phrase=True) or (results and has_empty_list(page, results)):
+            return None
+        if main_list(page.document or {}).items[1:]:
+            return _UNREAD
+        return "blocked", f"the site sent no list of records, but {page.body[:100].decode(errors='replace')!r}"
 
     def _empty_fault(self, page: Page) -> Fault | None:
         """A page with no records that passes here is only no sign of a change. A crawl also asks `is_empty_search`."""
@@ -111,7 +137,7 @@ class PageClassifier:
         if not is_familiar(profile, page):
             return None if not is_full and self.is_empty_search(page, (), by_phrase=True) else _FOREIGN
         if (is_full or not has_template(profile, page)) and not self.is_empty_search(page, (), by_phrase=True):
-            return "redesign", "the page seems to have results, and no record is found on it"
+            return _UNREAD
         return None
 
     def _damage(self, page: Page, result: PageResult) -> Fault | None:
@@ -124,7 +150,11 @@ class PageClassifier:
 
     def _foreign_fault(self, page: Page) -> Fault | None:
         # A new template that has proved harmless is not tested on every page.
-        if self._new_templates > 8 or has_template(self._profile, page):
+        if (
+            self._new_templates > 8
+            or (page.is_document and self.page_type.results)
+            or has_template(self._profile, page)
+        ):
             return None
         if is_familiar(self._profile, page) or self._has_usual_values(page):
             self._new_templates += 1

@@ -130,7 +130,7 @@ class ChainReader:
 
     def _raise_unless_ended(self, error: FetchError, cursor: ChainCursor, auditor: ChainAuditor) -> None:
         """Some sites offer Next on their last page too, and it may lead to anything."""
-        is_missing = isinstance(error, StatusError) and error.status in (404, 410)
+        is_missing = isinstance(error, StatusError) and error.status in (400, 404, 410, 416, 422)
         if not (is_missing or (isinstance(error, UnexpectedPageError) and error.is_empty)) or not auditor.has_ended(
             cursor
         ):

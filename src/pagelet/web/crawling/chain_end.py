@@ -23,6 +23,8 @@ def pages_ahead(pager: Pager, page: Page) -> int | None:
     from pagelet.pagination.next_page import read_block
     from pagelet.pagination.scoring import pager_candidates
 
+    if page.is_document:
+        return None
     found = read_block(pager, page) or pager_candidates(page.parse(), page, pager)
     rows = (row for row in found.rows if row.shown and row.numbering)
     return max((max(0, max(row.linked) - row.shown.start) // len(row.shown) for row in rows if row.shown), default=None)

@@ -10,6 +10,7 @@ from pagelet.page import Page
 from pagelet.page.text_lines import TextAround
 from pagelet.page.urls import is_web
 from pagelet.pagination import urls
+from pagelet.pagination.data_pager import sign_of_more
 from pagelet.pagination.totals import ListPage, evident_total, stated_total
 from pagelet.web.browser.rendered_page import RenderedPage
 from pagelet.web.crawling.chain_cursor import ChainCursor
@@ -32,6 +33,7 @@ _EVIDENCE: dict[EvidenceKind, str] = {
     "no results": "the site's no-results page came",
     "resumed": "the earlier run reached the last page",
 }
+_CAPPED = "Narrow the search or, if the results have further pages, learn again from this search."
 
 
 class ChainAuditor:
@@ -206,6 +208,8 @@ class ChainAuditor:
     def _missing_pages(self, cursor: ChainCursor) -> Skip | None:
         """Why the page that has no Next may not be the last."""
         page = self._latest[-1].page
+        if page.is_document and (path := sign_of_more(page)):
+            return Skip(page.name, f"{path} says that there are more results, and no next page was found", _CAPPED)
         if not self._is_last_short and self._pages > 1 and is_cut_short(cursor.pager, page):
             return Skip(page.name, "the results go on, and its Next was not recognised", f"Try {command('repair')}.")
         if self._latest[1:] and (self._promised(cursor, -2) or 0) > 1 and self._promised(cursor, -1) != 0:
@@ -218,6 +222,7 @@ class ChainAuditor:
         if (
             cursor.pager.means not in ("link", None)
             or isinstance(first.page, RenderedPage)
+            or (first.page.request and first.page.request.body and self._session.entry.request)
             or not self._finder.has_names
         ):
             return False

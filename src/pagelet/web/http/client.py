@@ -12,6 +12,7 @@ from yarl import URL
 
 from pagelet.option_names import option
 from pagelet.page import Page, Request
+from pagelet.page.data.documents import looks_like_json
 from pagelet.page.urls import is_web
 from pagelet.web.errors import FetchError, NetworkError, StalledError, StatusError
 from pagelet.web.http import retry
@@ -75,6 +76,7 @@ class Client:
             redirect = redirected(request, response)
             if redirect is None:
                 page = readable(_page(request.url, response))
+                page.request = request
                 page.redirected_from = first if request.url != first else None
                 return page
             request, once = redirect, once and redirect.body is not None
@@ -130,7 +132,7 @@ class Client:
         self._user_headers[_site(url)] = {**self.user_headers(url), "Authorization": authorization}
 
     def _headers(self, request: Request, url: URL, referrer: str | None) -> dict[str, str]:
-        headers = {}
+        headers = dict(request.headers)
         if referrer and (referer := _referer(referrer, host_of(request.url))):
             headers["Referer"] = referer
         if request.method == "POST":
@@ -231,9 +233,11 @@ def _referer(page: str, host: str) -> str | None:
 
 
 def _page(url: str, response: Response) -> Page:
-    page = Page(response.body, url, response.charset)
+    page = Page(response.body, url, response.charset, response.headers)
     if response.status >= 300:
         raise status_error(page, response.status, response.headers.get("WWW-Authenticate", ""))
+    if not page.is_document and "json" in response.headers.get("Content-Type", "") and looks_like_json(page.body):
+        raise NetworkError(url, "its JSON breaks off or is not valid", "Try again later.")
     return page
 
 

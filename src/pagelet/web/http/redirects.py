@@ -7,6 +7,7 @@ from turbohtml import parse
 
 from pagelet.page import Page, Request
 from pagelet.page.urls import is_web, resolve
+from pagelet.pagination.urls import same_origin
 from pagelet.web.errors import RefusedError
 from pagelet.web.http.transport import Response
 from pagelet.web.scope import host_of
@@ -29,12 +30,13 @@ def redirected(request: Request, response: Response) -> Request | None:
     if not (location := response.headers.get("Location")):
         return None
     url = resolve(request.url, _escaped(location))
+    headers = request.headers if same_origin(url, request.url) else ()
     if response.status not in (307, 308):
-        return Request(url)
+        return Request(url, headers=headers)
     is_downgraded = request.url.startswith("https:") and not url.startswith("https:")
     if request.body and (host_of(url) != host_of(request.url) or is_downgraded):
         raise RefusedError(request.url, f"it sends the form on to {host_of(url)}", "Start from that address.")
-    return request._replace(url=url)
+    return request._replace(url=url, headers=headers)
 
 
 def redirect_loop_error(url: str) -> RefusedError:

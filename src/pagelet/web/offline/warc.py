@@ -16,6 +16,7 @@ from urllib.parse import quote, unquote
 
 from pagelet.errors import MissingExtraError, PageletError
 from pagelet.page import Page, Request
+from pagelet.page.data.documents import looks_like_json
 from pagelet.page.urls import as_sent, resolve
 from pagelet.web.content_encoding import decompress
 from pagelet.web.errors import FetchError
@@ -38,6 +39,7 @@ _WRITTEN_URL = "Pagelet-URL"  # As JSON, where the page's URL is not a valid URI
 _URI_DELIMITERS = ":/?#[]@!$&'()*+,;=%"
 _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
 _DECODED = re.compile(rb"(?:\xef\xbb\xbf)?\s*<[!?A-Za-z][ -~\s]{8}")
+_PAGE_TYPE = re.compile(r"(?i)html|^(?:text|application)/(?:[\w.-]+\+)?(?:json|xml)\b")
 _GZIP = b"\x1f\x8b\x08"
 _LONGEST_REQUEST = 10_000_000  # Bytes of a request's body that tell it from others.
 _SEARCH_BYTES = 1_000_000  # How far to search for the start of a record.
@@ -69,7 +71,9 @@ class ByteRange(NamedTuple):
 
 
 def encode(page: Page, headers: Mapping[str, str], *, compressed: bool) -> bytes:
-    fields = [("Content-Type", f"text/html; charset={page.encoding}"), ("Content-Length", str(len(page.body)))]
+    kind = "text/html" if not page.is_document else "application/json" if looks_like_json(page.body) else "text/xml"
+    described = {"Content-Type": f"{kind}; charset={page.encoding}", "Content-Length": str(len(page.body))}
+    fields = list((page.headers | described).items())
     writer = WARCWriter(buffer := BytesIO(), gzip=compressed)
     uri = quote(page.url or "", _URI_DELIMITERS)
     if uri != page.url:
@@ -121,7 +125,8 @@ def read_page(path: str, offset: int, max_bytes: int, url: str | None = None) ->
         # Some crawlers store the decoded body, and keep the header.
         if not _DECODED.match(body):
             body = decompress(body, http.get_header("Content-Encoding", ""), url, max_bytes)
-        return readable(Page(body, url, charset_in(http.get_header("Content-Type", ""))))
+        headers = {name.title(): value for name, value in http.headers}
+        return readable(Page(body, url, charset_in(headers.get("Content-Type", "")), headers))
 
 
 @contextmanager
@@ -191,7 +196,7 @@ def _entry(record: Any, offset: int, request_body: bytes) -> ArchiveEntry | None
     if status.startswith("3") and http.get_header("Location"):
         return entry._replace(kind="redirect", target=canonical(resolve(url, http.get_header("Location"))))
     content_type = http.get_header("Content-Type") if http else None
-    if content_type and "html" not in content_type.lower():
+    if content_type and not _PAGE_TYPE.search(content_type):
         return None
     digest = field("WARC-Payload-Digest")
     if record.rec_type == "response":

@@ -1,0 +1,1 @@
+"""JSON and XML as pages, and the JSON that HTML pages embed."""

@@ -1,0 +1,89 @@
+"""Parses JSON (RFC 8259) and XML into one form: dicts, lists, strings, booleans and None.
+
+A number is the string that the source has, so 12.50 keeps its zero and a long id its digits.
+"""
+
+import json
+import re
+from typing import TYPE_CHECKING, Any
+
+from frostwork.encoding import decode, detect_encoding
+
+if TYPE_CHECKING:
+    from lxml.etree import _Element
+
+Document = dict[str, Any] | list[Any]
+OWN_TEXT = "#text"  # The key of an XML element's text, where it has attributes too.
+DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
+
+# Some servers put a line before their JSON, so that it cannot be run as a script.
+_JSON = re.compile(rb"(?:\xef\xbb\xbf)?(?:\)\]\}',?|while ?\(1\);|for ?\(;;\);)?\s*+(?=[\[{])")
+_XML = re.compile(
+    rb"(?:\xef\xbb\xbf)?\s*+(<\?xml\s[^>]*+>)?(?:\s++|<\?[^>]*+>|(?><!--.*?-->)|<!DOCTYPE[^>]*+>)*+<([\w:.-]++)([^>]*+)",
+    re.S,
+)
+_DECLARED = re.compile(rb"""encoding\s*=\s*["']([\w.:-]+)""")
+_FEEDS = (b"rss", b"feed", b"rdf:RDF")
+_ITEMS = ("item", "entry")  # A feed may have just one.
+
+
+def looks_like_json(body: bytes) -> bool:
+    return _JSON.match(body) is not None
+
+
+def parse_document(body: bytes, charset: str | None, content_type: str = "") -> tuple[Document, str] | None:
+    """The document and its encoding. None if the body is HTML, or is not well-formed."""
+    try:
+        if lead := _JSON.match(body):
+            return _json(body[lead.end() :], charset)
+        if (head := _XML.match(body, 0, 4096)) and _is_xml(head, content_type):
+            declared = _DECLARED.search(head[1] or b"")
+            encoding = detect_encoding(body, charset or (declared[1].decode() if declared else "utf-8"))
+            return _xml(decode(body, encoding).lstrip("\ufeff \t\r\n")), encoding
+    except (ValueError, SyntaxError, RecursionError):
+        pass
+    return None
+
+
+def _json(body: bytes, charset: str | None) -> tuple[Document, str]:
+    """JSON is UTF-8 whatever the header says, but some old servers do send another encoding."""
+    try:
+        return DECODER.decode(body.decode()), "UTF-8"
+    except UnicodeDecodeError:
+        encoding = detect_encoding(body, charset)
+        return DECODER.decode(decode(body, encoding)), encoding
+
+
+def _is_xml(head: re.Match[bytes], content_type: str) -> bool:
+    if head[2].lower() == b"html" or b"/1999/xhtml" in head[3].partition(b'xmlns="')[2][:30]:
+        return False
+    return bool(head[1]) or head[2] in _FEEDS or ("xml" in content_type and "html" not in content_type)
+
+
+def _xml(text: str) -> Document:
+    from lxml import etree
+
+    # By default, lxml resolves no external entity and limits the growth of internal ones.
+    parser = etree.XMLParser(encoding="utf-8", remove_comments=True, remove_pis=True)
+    root = etree.fromstring(text.encode(), parser)
+    return {_name(root): _value(root)}
+
+
+def _name(element: "_Element") -> str:
+    """Atom's links differ only in `rel`, which is "alternate" if it is left out (RFC 4287, section 4.2.7.2)."""
+    local = str(element.tag).rpartition("}")[2]
+    name = f"{element.prefix}:{local}" if element.prefix else local
+    relation = element.get("rel", "alternate") if local == "link" else "alternate"
+    return name if relation == "alternate" else f"{name}:{relation}"
+
+
+def _value(element: "_Element") -> Any:
+    value: dict[str, Any] = {f"@{str(name).rpartition('}')[2]}": text for name, text in element.items()}
+    texts = (element.text, *(child.tail for child in element))
+    if not len(element) or element.get("type") == "xhtml" or any(text and text.strip() for text in texts):
+        text = "".join(map(str, element.itertext()))
+        return value | {OWN_TEXT: text} if value else text
+    groups: dict[str, list[Any]] = {}
+    for child in element:
+        groups.setdefault(_name(child), []).append(_value(child))
+    return value | {name: group if group[1:] or name in _ITEMS else group[0] for name, group in groups.items()}

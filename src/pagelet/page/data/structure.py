@@ -1,0 +1,67 @@
+"""Tells a document's records from its envelope, before any rule is learned."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from pagelet.page.data.documents import Document
+from pagelet.page.data.markup import ANY_KEY, ROOT, child_path, children
+
+MAX_DEPTH = 24
+SAMPLE = 3  # Items whose size stands for all of a list's.
+URL = re.compile(r"(?:https?://|/|\?[\w%\[\]$-]+=)\S+")
+
+
+class RecordList(NamedTuple):
+    path: str
+    items: list[Any]
+
+
+def record_lists(document: Document) -> list[RecordList]:
+    """The outermost lists of objects or rows, the one with the most content first."""
+    found: defaultdict[str, list[Any]] = defaultdict(list)
+    for path, item in _items(document, ROOT, 0):
+        found[path].append(item)
+    lists = [RecordList(path, items) for path, items in found.items()]
+    return sorted(lists, key=lambda one: -(len(one.items) ** 1.5) * _size(one.items[:SAMPLE]) / len(one.items[:SAMPLE]))
+
+
+def main_list(document: Document) -> RecordList:
+    return next(iter(record_lists(document)), RecordList("", []))
+
+
+def envelope(value: Any, path: str = ROOT, depth: int = 0) -> dict[str, str | bool | None]:
+    """The values that are in no list, by path. A list of links counts too: each is named by its `rel`."""
+    if type(value) is list:
+        links = [item for item in value if _is_link(item)]
+        members = [(child_path(path, link["rel"]), link) for link in links]
+    elif type(value) is dict:
+        members = [(inner, member) for inner, member in children(value, path) if not inner.endswith(ANY_KEY)]
+    else:
+        return {path: value}
+    found = (envelope(member, inner, depth + 1) for inner, member in members if depth < MAX_DEPTH)
+    return {path: scalar for scalars in found for path, scalar in scalars.items()}
+
+
+def last_key(path: str) -> str:
+    return path.rpartition(".")[2].lstrip("@")
+
+
+def _is_link(item: Any) -> bool:
+    return type(item) is dict and type(item.get("rel")) is str and len(item) < 6
+
+
+def _items(value: Any, path: str, depth: int) -> Iterator[tuple[str, Any]]:
+    if type(value) is list:
+        yield from ((path, item) for item in value if type(item) in (dict, list) and not _is_link(item))
+    elif type(value) is dict and depth < MAX_DEPTH:
+        for inner, member in children(value, path):
+            yield from [(inner, member)] if inner.endswith(ANY_KEY) else _items(member, inner, depth + 1)
+
+
+def _size(value: Any, depth: int = 0) -> int:
+    """The number of values."""
+    if type(value) not in (dict, list) or depth > MAX_DEPTH:
+        return 1
+    return sum(_size(inner, depth + 1) for inner in (value.values() if type(value) is dict else value))

@@ -1,0 +1,203 @@
+"""The chain of a JSON or XML document: a `Link` header, a next URL, a cursor, an offset or a page number.
+
+No control shows which it is, so learning tries the `candidates` in turn, and keeps the first that `continues` the list.
+Names only order the trials.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Any, TypeGuard
+
+from pagelet.page import Page, Request
+from pagelet.page.data.structure import URL, envelope, last_key, main_list, record_lists
+from pagelet.pagination import urls
+from pagelet.pagination.data_totals import is_named_total, key_words
+from pagelet.wrapper.catalog import Pager
+
+HEADER = "Link"  # The `path` of a pager that follows that header.
+LAST_ITEM = "[-1]"  # In a `path`, after the list whose last record has the cursor.
+MAX_CURSORS = 3
+
+_LINK = re.compile(r'<([^<>]*)>((?:\s*;\s*[^\s;,=]+(?:\s*=\s*(?:"(?:[^"\\]|\\.)*"|[^\s;,]*))?)*)')
+_RELATION = re.compile(r'(?i);\s*rel\s*=\s*(?:"([^"]*)"|([^\s;,]*))')
+_FORWARD = re.compile(r"\b(?:next|after|end cursor|continu\w*|scroll id|resumption)\b")
+_BACKWARD = re.compile(r"\b(?:prev\w*|before|first|self|current|start cursor)\b")
+_CURSOR = re.compile(r"\b(?:cursor|token|marker|bookmark)\b")
+_MORE = re.compile(r"\b(?:has (?:more|next)(?: \w+)?|more|truncated|incomplete\w*(?: results)?|exceeded\b.*)$")
+_TOKEN = re.compile(r"\S{1,2000}")
+_VARIABLE = re.compile(r"\$(\w+)\s*:")
+_NO_CURSOR = ("", "0", "-1")
+_CURSOR_NAMES = ("cursor", "after", "page_token", "pageToken", "token", "starting_after")
+_POSITION_NAMES = ("page", "offset", "skip", "start")
+
+
+def linked_next(header: str) -> str | None:
+    """The target of `rel="next"` in a `Link` header (RFC 8288, section 3)."""
+    for target, parameters in _LINK.findall(header):
+        if (relation := _RELATION.search(parameters)) and "next" in (relation[1] or relation[2] or "").lower().split():
+            return str(target)
+    return None
+
+
+def next_request(pager: Pager, page: Page) -> Request | None:
+    """The page's own request, moved on. With no learned pager, only a link that says so is followed."""
+    request = page.request or Request(page.url or "")
+    if pager.means is None:
+        pager = evident_pager(page)
+    if pager.means == "parameter" and pager.parameter:
+        # An offset moves by the records that came, since another search may ask for another page size.
+        return incremented(pager, page, (pager.step > 1 and len(_list_at(page, pager.path))) or pager.step)
+    if not (value := _value_at(page, pager.path or "")) or value in _NO_CURSOR:
+        return None
+    if pager.means == "cursor" and pager.parameter:
+        return request.with_parameter(pager.parameter, value)
+    url = page.absolute(value)
+    return request._replace(url=url, headers=request.headers if urls.same_origin(url, request.url) else ())
+
+
+def incremented(pager: Pager, page: Page, step: int) -> Request:
+    """The page's own request, with its page number or offset raised."""
+    request, name = page.request or Request(page.url or ""), pager.parameter or ""
+    stated = request.parameters().get(name, "")
+    first = int(pager.step == 1) if pager.first is None else pager.first
+    return request.with_parameter(name, (int(stated) if _is_count(stated) else first) + step)
+
+
+def evident_pager(page: Page) -> Pager:
+    """One that needs no trial. It is empty if the page has none."""
+    named = (pager for pager in _links(page) if pager.path == HEADER or _FORWARD.search(_words(pager.path or "")))
+    return next(named, Pager())
+
+
+def sign_of_more(page: Page) -> str | None:
+    """The path of a flag that says that there are more records, or of a cursor to them."""
+    for path, value in envelope(page.document).items():
+        words = _words(path)
+        is_cursor = isinstance(value, str) and value not in _NO_CURSOR and re.search(r"\bnext\b", words)
+        if (value is True and _MORE.search(words)) or (is_cursor and (_CURSOR.search(words) or "page" in words)):
+            return path
+    return None
+
+
+def candidates(page: Page) -> Iterator[Pager]:
+    """The pagers that may lead on from this page, likeliest first."""
+    listed = main_list(page.document or {})
+    if not listed.items:
+        return
+    values, given = envelope(page.document), (page.request or Request(page.url or "")).parameters()
+    yield from _links(page)
+    if any(
+        is_named_total(path) and "total" in _words(path) and values[path] == str(len(listed.items)) for path in values
+    ):
+        return
+    yield from _cursors(values, given)
+    yield from _positions(values, given, listed.path, len(listed.items))
+    if sign_of_more(page):
+        last = envelope(listed.items[-1], listed.path + LAST_ITEM)
+        yield from _cursors(
+            {path: last[path] for path in last if last_key(path) in ("cursor", "id")}, given, named=True
+        )
+
+
+def stated_position(page: Page) -> Pager | None:
+    """The pager for a page number or offset that the request has, though this list ends on its first page."""
+    listed, given = main_list(page.document or {}), (page.request or Request(page.url or "")).parameters()
+    for name, value in given.items():
+        if value.isdecimal() and (kind := urls.position_kind(last_key(name))) and listed.items:
+            step = max(2, len(listed.items)) if kind == "offset" else 1
+            return Pager(means="parameter", parameter=name, step=step, path=listed.path)
+    return None
+
+
+def continues(pager: Pager, page: Page, following: Page) -> bool:
+    """Whether the second page has further records of the first one's list."""
+    listed = main_list(page.document or {})
+    items = _list_at(following, listed.path)
+    if not items or 2 * sum(item in listed.items for item in items) >= len(items) or listed.items[1:2] == items[:1]:
+        return False
+    if pager.means != "parameter":  # A link to the last page is the same on every page, and a next link is not.
+        return pager.path == HEADER or _value_at(page, pager.path or "") != _value_at(following, pager.path or "")
+    if urls.position_kind(last_key(pager.parameter or "")):
+        return True
+    # Any other number could choose a category. In one list, some count stays the same.
+    before, after = envelope(page.document), envelope(following.document)
+    counts = [int(value) for path, value in before.items() if _is_count(value) and after.get(path) == value]
+    return max(counts, default=0) >= len(listed.items) + len(items)
+
+
+def _words(path: str) -> str:
+    """The words of its last two keys, as `next.href` needs both."""
+    return " ".join(key_words(" ".join(path.split(".")[-2:])))
+
+
+def _is_count(value: object) -> TypeGuard[str]:
+    return isinstance(value, str) and value.isdecimal() and len(value) < 10
+
+
+def _list_at(page: Page, path: str | None) -> list[Any]:
+    return next((listed.items for listed in record_lists(page.document or {}) if listed.path == path), [])
+
+
+def _value_at(page: Page, path: str) -> str | None:
+    if path == HEADER:
+        return linked_next(page.headers.get(HEADER, ""))
+    listed, is_in_item, _ = path.partition(LAST_ITEM)
+    if is_in_item:
+        value = envelope((_list_at(page, listed) or [None])[-1], listed + LAST_ITEM).get(path)
+    else:
+        value = envelope(page.document).get(path)
+    return value.strip() if isinstance(value, str) else None
+
+
+def _links(page: Page) -> Iterator[Pager]:
+    if _value_at(page, HEADER):
+        yield Pager(means="link", path=HEADER)
+    here, found = page.url or "", []
+    for path, value in envelope(page.document).items():
+        if isinstance(value, str) and URL.fullmatch(value) and not urls.same_page(here, url := page.absolute(value)):
+            is_named, advance = bool(_FORWARD.search(_words(path))), urls.advance(here, url)
+            is_forward = not _BACKWARD.search(_words(path)) and (advance is None or advance > 0)
+            if is_named or (is_forward and urls.same_list(here, url) and urls.same_origin(here, url)):
+                numbers = [int(number) for number in re.findall(r"\d{1,9}", url)]
+                found.append((not is_named, numbers, path))
+    yield from (Pager(means="link", path=path) for _, _, path in sorted(found)[:MAX_CURSORS])
+
+
+def _cursors(values: dict[str, Any], given: dict[str, str], *, named: bool = False) -> Iterator[Pager]:
+    """A cursor has a name that says so, or looks random. The parameter is in the request, or is named like it."""
+    found = []
+    for path, value in values.items():
+        words = _words(path)
+        if not isinstance(value, str) or not _TOKEN.fullmatch(value) or URL.fullmatch(value) or _BACKWARD.search(words):
+            continue
+        is_named = named or bool(_FORWARD.search(words) or _CURSOR.search(words))
+        if value not in given.values() and (is_named or (len(value) > 5 and not value.isdecimal())):
+            found.append((not _FORWARD.search(words), not is_named, path))
+    declared = [f"variables.{name}" for name in _VARIABLE.findall(given.get("query", ""))]
+    unset = [name for name in (*given, *declared) if given.get(name, "") in (*_NO_CURSOR, "*")]
+    for _, is_unnamed, path in sorted(found)[:MAX_CURSORS]:
+        key = last_key(path)
+        parts = re.findall(r"[A-Z]?[^A-Z_-]+", key)
+        short = key[len(parts[0]) :].lstrip("_-") if parts[1:] else key
+        own = [short[:1].lower() + short[1:], key, *parts[:1]]
+        likely = [name for name in given if last_key(name) in (*own, *_CURSOR_NAMES)]
+        guessed = [] if declared else own if is_unnamed else [*own[:2], *_CURSOR_NAMES]
+        for name in dict.fromkeys([*likely, *unset[:MAX_CURSORS], *guessed]):
+            yield Pager(means="cursor", parameter=name, path=path)
+
+
+def _positions(values: dict[str, Any], given: dict[str, str], listed: str, size: int) -> Iterator[Pager]:
+    """The request's own numbers, then those that the answer repeats, then the usual names."""
+    numbers = [name for name, value in given.items() if _is_count(value)]
+    named = [name for name in numbers if urls.position_kind(last_key(name))]
+    echoed = [last_key(path) for path, value in values.items() if value in ("0", "1")][:MAX_CURSORS]
+    others = [name for name in numbers if given[name] in ("0", "1")]
+    for name in named or dict.fromkeys([*others, *echoed, *_POSITION_NAMES]):
+        kind = urls.position_kind(last_key(name))
+        # Where the first page is number 0, asking for 2 would skip a page.
+        for first in (None,) if name in given or kind == "offset" else (0, None):
+            yield Pager(
+                means="parameter", parameter=name, path=listed, first=first, step=size if kind == "offset" else 1
+            )
+        if kind != "offset" and size > 1 and (kind is None or given.get(name) == "0"):
+            yield Pager(means="parameter", parameter=name, path=listed, step=size)

@@ -1,0 +1,158 @@
+import json
+
+import pytest
+from support.api import BIRDS, ROWS, answer, plain, rows_from, whole
+from support.loopback import Reply
+
+import pagelet
+from pagelet.wrapper.catalog import Catalog, Element
+from pagelet.wrapper.extraction import Extractor
+
+LANGUAGE = ' xml:lang="de"'
+
+
+def read(data, *examples):
+    page = pagelet.Page(data if isinstance(data, str | bytes) else json.dumps(data), "https://birds.example/v")
+    return plain(pagelet.learn([(page, list(examples))]).extract(page))
+
+
+def test_text_is_never_decoded_as_html_and_numbers_keep_their_spelling():
+    texts = ["a &amp; b", "<script>x</script><!--", '<p class="$.n">1</p>', "&lt;", '<i data-cfemail="0a6b">x']
+    source = ", ".join(f'{{"t": {json.dumps(text)}, "n": {n}.50e1}}' for n, text in enumerate(texts))
+    assert read(f"[{source}]", {"t": texts[0], "n": "0.50e1"}) == [
+        {"t": text, "n": f"{n}.50e1"} for n, text in enumerate(texts)
+    ]
+
+
+def test_a_missing_value_is_null_and_never_that_of_a_nested_or_similar_key():
+    rows = [{"owner": {"title": f"O{n}"}, "Title": f"U{n}", "title": f"T{n}", "n": f"N{n}"} for n in range(6)]
+    rows[2]["title"] = None
+    rows[3] = {"owner": {"title": "O3"}, "n": "N3"}
+    found = read(rows, {"n": "N0", "title": "T0"})
+    assert [record["title"] for record in found] == ["T0", "T1", None, None, "T4", "T5"]
+
+
+def test_rows_may_be_arrays():
+    rows = [[bird["ring"], None if n % 3 == 1 else bird["name"], bird["weight"]] for n, bird in enumerate(BIRDS)]
+    expected = [dict(zip(("ring", "name", "weight"), row, strict=True)) for row in rows]
+    data = {"columns": ["ring", "name", "weight"], "rows": rows}
+    assert read(data, expected[0]) == expected
+    page = pagelet.Page(json.dumps(data))
+    assert plain(pagelet.discover([page]).extract(page)) == expected
+
+
+def test_records_may_be_keyed_by_id():
+    assert read({"pages": {str(row["nr"]): row for row in ROWS}}, BIRDS[1]) == BIRDS
+
+
+def test_a_pair_is_found_by_its_name_and_a_coordinate_by_its_position():
+    pairs = [[{"k": "Ring", "v": bird["ring"]}, {"k": "Gewicht", "v": bird["weight"]}] for bird in BIRDS]
+    rows = [
+        {"t": bird["name"], "ort": [n + 0.5, n + 50.5], "merkmale": pairs[n][:: (1, -1)[n % 2]]}
+        for n, bird in enumerate(BIRDS)
+    ]
+    expected = [{**bird, "lat": str(n + 50.5)} for n, bird in enumerate(BIRDS)]
+    assert read(rows, expected[0]) == expected
+
+
+def test_a_flat_example_of_grouped_records_gives_each_record_its_group(serve):
+    groups = [{"revier": f"Revier {'ABCDE'[start // 5]}", "tiere": rows_from(start)} for start in range(0, 23, 5)]
+    expected = [{"area": f"Revier {'ABCDE'[n // 5]}", **bird} for n, bird in enumerate(BIRDS)]
+    assert whole(pagelet.teach(serve(lambda ask: answer(groups)).url, expected[0])) == expected
+
+
+def test_a_nested_list_is_learned():
+    rows = [
+        {"t": bird["name"], "funde": [{"ort": f"Ort {n}{k}", "jahr": 1990 + k} for k in range(n % 3)]}
+        for n, bird in enumerate(BIRDS)
+    ]
+    expected = [
+        {"t": row["t"], "finds": [{"place": one["ort"], "year": str(one["jahr"])} for one in row["funde"]]}
+        for row in rows
+    ]
+    assert read(rows, expected[2]) == expected
+
+
+@pytest.mark.parametrize("link", [{}, {"_links": {"like": {"href": "/like?v={}"}, "self": {"href": "/tier/{}"}}}])
+def test_details_are_behind_a_url_or_the_id(serve, link):
+    def app(ask):
+        if ask.path == "/api/v":
+            links = (json.loads(json.dumps(link).replace("{}", str(row["nr"]))) if link else {} for row in ROWS)
+            return answer([{"nr": row["nr"], "art": row["art"], **own} for row, own in zip(ROWS, links, strict=True)])
+        folder, _, number = ask.path.rpartition("/")
+        if folder == ("/tier" if link else "/api/v"):
+            return answer({"fehler": "weg"} if int(number) in lost else ROWS[int(number) - 300])
+        return None
+
+    site, lost = serve(app), []
+    wrapper = pagelet.teach(f"{site.url}/api/v", BIRDS[0])
+    assert whole(wrapper) == BIRDS
+    assert not site.paths("/like")
+    lost.append(307)
+    run = wrapper.crawl()
+    assert plain(run)[7] == {**BIRDS[7], "ring": None, "weight": None}
+    assert not run.report.complete
+
+
+def feed(birds):
+    items = "".join(
+        f"<item><title{LANGUAGE * (n % 2)}><![CDATA[{bird['name']} <ä>]]></title><link>https://b.example/{n}</link>"
+        f"<dc:creator>{bird['ring']}</dc:creator>{'<category>Singvogel</category>' * (n < 2)}"
+        f"{'<category>Zugvogel</category>' * (n < 1)}</item>"
+        for n, bird in enumerate(birds)
+    )
+    head = '<?xml version="1.0" encoding="ISO-8859-1"?><rss xmlns:dc="http://purl.org/dc/elements/1.1/">'
+    return f"{head}<channel><title>Vögel</title><link>https://b.example/</link>{items}</channel></rss>".encode(
+        "latin-1"
+    )
+
+
+def test_an_rss_feed_is_read_with_one_item_or_none(serve):
+    tags = [["Singvogel", "Zugvogel"], ["Singvogel"], [], []]
+    expected = [
+        {"title": f"{bird['name']} <ä>", "link": f"https://b.example/{n}", "by": bird["ring"], "tags": tags[n]}
+        for n, bird in enumerate(BIRDS[:4])
+    ]
+    shown = BIRDS[:4]
+    site = serve(lambda ask: Reply(feed(shown), headers={"Content-Type": "application/rss+xml"}))
+    wrapper = pagelet.teach(f"{site.url}/feed", expected[0])
+    for count in (4, 1, 0):
+        del shown[count:]
+        assert whole(wrapper) == expected[:count]
+
+
+def test_xml_reads_no_file(tmp_path):
+    (tmp_path / "own.txt").write_text("private words")
+    entity = f'<!DOCTYPE rss [<!ENTITY x SYSTEM "{(tmp_path / "own.txt").as_uri()}">]>'
+    assert b"private" not in pagelet.Page(f'<?xml version="1.0"?>{entity}<rss><a>&x;</a></rss>').data
+
+
+def test_rules_for_markup_still_read_a_feed_as_markup():
+    catalog = Catalog(children=(Element(name="by", rules=("SkipTo(<dc:creator>) Inside",)),))
+    assert Extractor(catalog).extract(pagelet.Page(feed(BIRDS))) == [{"by": BIRDS[0]["ring"]}]
+
+
+def test_deep_nesting_and_long_keys_are_bounded():
+    assert not pagelet.Page("[" * 100_000 + "]" * 100_000).is_document
+    page = pagelet.Page(json.dumps({"k" * 100_000: list(range(1000))}))
+    assert len(page.data) < 200_000
+
+
+def test_discovery_names_the_fields_by_their_keys_and_refuses_an_error():
+    page = pagelet.Page(json.dumps({"facets": [{"v": "a"}, {"v": "b"}], "edges": [{"node": row} for row in ROWS]}))
+    first = plain(pagelet.discover([page]).extract(page))[0]
+    assert first == {"nr": "300", "art_titel": "Amsel vom Moor", "ring": "DE-7100", "gewicht": "20.00"}
+    with pytest.raises(pagelet.LearningError):
+        pagelet.discover([pagelet.Page('{"status": 429, "message": "Slow down"}')])
+
+
+def test_renamed_keys_fail_the_check_and_are_repaired(serve):
+    site = serve(lambda ask: answer({"treffer": ROWS}))
+    wrapper = pagelet.teach(f"{site.url}/v", BIRDS[0])
+    known = list(wrapper.crawl())
+    assert wrapper.check().ok
+    assert wrapper.explain(field="ring")
+    renamed = [{"species": bird["name"], "band": {"code": bird["ring"]}, "grams": bird["weight"]} for bird in BIRDS]
+    site.app = lambda ask: answer({"data": {"hits": renamed}})
+    assert not wrapper.check().ok
+    assert whole(pagelet.repair(wrapper, known=known)) == BIRDS

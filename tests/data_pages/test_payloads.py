@@ -1,0 +1,80 @@
+import json
+from html import escape
+
+import pytest
+from support.api import BIRDS, ROWS, plain, rows_from, whole
+
+import pagelet
+
+
+def framed(body):
+    return f'<html><head><title>Vogelwarte</title></head><body><nav><a href="/">Start</a></nav>{body}</body></html>'
+
+
+def streamed(props):
+    """Two chunks, with a text row and a reference to it."""
+    text = "Grüße\n$1"
+    stream = (
+        f'1:I[7,[],""]\n2:T{len(text.encode()):x},{text}3:'
+        + json.dumps(["$", "$L1", None, props | {"gruss": ["$2"]}])
+        + "\n"
+    )
+    return "".join(
+        f"<script>self.__next_f.push([1,{json.dumps(part)}])</script>" for part in (stream[:90], stream[90:])
+    )
+
+
+EMBEDDINGS = {
+    "a script of its own": lambda data: f'<script id="daten" type="application/json">{json.dumps(data)}</script>',
+    "a variable": lambda data: (
+        f'<script>var a = 1; window["__APP__"] = {json.dumps(data)[:-1]}, "u": undefined}};</script>'
+    ),
+    "JSON.parse": lambda data: f"<script>window.S = JSON.parse({json.dumps(json.dumps(data))})</script>",
+    "a stream": streamed,
+    "a pre": lambda data: f"<pre><b>HTTP 200 OK</b>\n\n{escape(json.dumps(data, indent=2))}</pre>",
+    "a graph": lambda data: (
+        f'<script type="application/ld+json">{json.dumps({"@graph": [{"@type": "ItemList", **data}]})}</script>'
+    ),
+}
+
+
+@pytest.mark.parametrize("embedding", EMBEDDINGS)
+def test_a_list_in_a_payload_is_read_and_paged(serve, embedding):
+    def app(ask):
+        rows = rows_from(int(ask.values.get("page", 1)) * 5 - 5)
+        return framed(f'<div id="app"></div>{EMBEDDINGS[embedding]({"total": 23, "treffer": rows})}')
+
+    url = f"{serve(app).url}/v"
+    wrapper = pagelet.teach(url, BIRDS[0])
+    assert whole(wrapper) == BIRDS
+    assert wrapper.check().ok
+    assert [record["ring"] for record in whole(pagelet.discover(url))] == [bird["ring"] for bird in BIRDS]
+
+
+@pytest.mark.parametrize("embedding", ["a variable", "a stream"])
+@pytest.mark.parametrize("link", ['<a href="/tier/{nr}">{titel}</a>', "{titel}"])
+def test_cards_are_joined_to_a_payload_in_another_order(serve, embedding, link):
+    expected = [{**bird, "weight": f"{bird['weight']} g".replace(".", ",")} for bird in BIRDS]
+    cards = "".join(
+        f'<li class="tier"><h3>{link.format(**row, **row["art"])}</h3><b>{bird["weight"]}</b></li>'
+        for row, bird in zip(ROWS, expected, strict=True)
+    )
+    site = serve(lambda ask: framed(f"<ul>{cards}</ul>{EMBEDDINGS[embedding]({'treffer': ROWS[::-1]})}"))
+    assert whole(pagelet.teach(f"{site.url}/v", expected[0])) == expected
+
+
+@pytest.mark.parametrize("embedding", ["a stream", "a pre"])
+def test_a_detail_page_has_a_value_in_its_payload(serve, embedding):
+    def app(ask):
+        if ask.path.startswith("/tier/"):
+            row = ROWS[int(ask.path[6:]) - 300]
+            return framed(f"<h1>{row['art']['titel']}</h1>{EMBEDDINGS[embedding]({'tier': row})}")
+        return framed("".join(f'<p><a href="/tier/{row["nr"]}">{row["art"]["titel"]}</a></p>' for row in ROWS))
+
+    assert whole(pagelet.teach(f"{serve(app).url}/v", BIRDS[0])) == BIRDS
+
+
+def test_a_wrapper_for_a_payload_reads_a_fresh_page():
+    markup = framed(EMBEDDINGS["a script of its own"]({"treffer": ROWS}))
+    wrapper = pagelet.learn([(pagelet.Page(markup), [BIRDS[0]])])
+    assert plain(wrapper.extract(pagelet.Page(markup))) == BIRDS
