@@ -1,18 +1,21 @@
 """A crawl as programs use it: with its schema, the clean-up of its journal, and a table for notebooks."""
 
 import dataclasses
-from collections.abc import AsyncGenerator, Generator, Iterator
+from collections.abc import AsyncGenerator, Generator, Iterator, Sequence
 from contextlib import aclosing, closing, contextmanager
 from itertools import islice
 from pathlib import Path
+from typing import Self
 
 from msgspec.structs import replace
 
 from pagelet import formats
-from pagelet.api.arguments import FilePath
+from pagelet.api.arguments import FilePath, as_names
 from pagelet.api.notebook import MAX_ROWS, records_table
 from pagelet.api.site import Queries, as_queries
 from pagelet.errors import PageletError, UsageError
+from pagelet.option_names import option
+from pagelet.page.urls import is_web
 from pagelet.web import Run, Settings
 from pagelet.wrapper.catalog import Record
 from pagelet.wrapper.output_schema import Schema, schema_of
@@ -28,14 +31,27 @@ class Crawl(Run):
         if resume and journal is None:
             raise UsageError("`resume` needs a file to keep the progress in. Name it with `journal`.")
         self.settings = settings
+        self._schema = schema_of(blueprint.catalog)
         self.queries = as_queries(queries)
         self.journal = Path(journal) if journal else None
         self._first_records: list[Record] | None = None
         super().__init__(blueprint, settings, self.queries, self.journal, resume)
 
+    def downloading(self, fields: str | Sequence[str], folder: FilePath | None) -> Self:
+        if bool(fields) != bool(folder):
+            raise UsageError(f"Give both {option('download')}, a field with links, and {option('into')}, a folder.")
+        if folder:
+            from pagelet.web.crawling.downloads import with_file_fields
+
+            if not any(map(is_web, self.blueprint.entry.sources)):
+                raise UsageError(f"Saved pages never lead to the network, so {option('download')} needs a URL.")
+            self._schema = replace(self._schema, record=with_file_fields(self._schema.record, as_names(fields)))
+            self.downloads = as_names(fields), Path(folder).expanduser()
+        return self
+
     @property
     def schema(self) -> Schema:
-        schema = schema_of(self.blueprint.catalog)
+        schema = self._schema
         return replace(schema, about=(*schema.about, "_query")) if self.queries else schema
 
     def __iter__(self) -> Generator[Record, None, None]:

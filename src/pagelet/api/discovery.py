@@ -1,8 +1,7 @@
 """Makes wrappers, and crawls, with no examples."""
 
 import sys
-from collections.abc import Iterable
-from io import BytesIO, TextIOWrapper
+from collections.abc import Iterable, Sequence
 from typing import Unpack
 
 from msgspec.structs import replace
@@ -73,15 +72,14 @@ def crawl(
     queries: Queries = (),
     journal: FilePath | None = None,
     resume: bool = False,
+    download: str | Sequence[str] = (),
+    into: FilePath | None = None,
     **options: Unpack[SiteOptions],
 ) -> Crawl:
     """As `Wrapper.crawl`, with no wrapper: the fields are first discovered on the sources."""
     site = Site.of(sources, options)
-    reads_stdin = "-" in site.entry.sources
-    if reads_stdin:  # Discovery and the crawl both read it.
-        sys.stdin = TextIOWrapper(BytesIO(sys.stdin.buffer.read(site.settings.max_bytes + 1)))
     found = discover_on(site).blueprint
-    if reads_stdin:
+    if "-" in site.entry.sources:  # `Site.of` has buffered it, and the crawl reads it again.
         sys.stdin.seek(0)
     blueprint = replace(found, entry=replace(found.entry, sources=site.entry.sources))
-    return Crawl(blueprint, site.settings, queries, journal, resume)
+    return Crawl(blueprint, site.settings, queries, journal, resume).downloading(download, into)

@@ -14,10 +14,11 @@ from pagelet.errors import UsageError
 from pagelet.page.urls import is_web
 from pagelet.web import Query, Session, Settings, read_queries, run_sync
 from pagelet.web.entry_secrets import missing_secrets, split_login, storable, with_body, with_sources
-from pagelet.web.offline.saved_pages import is_source as is_source
+from pagelet.web.offline import saved_pages
 from pagelet.web.scope import host_of
 from pagelet.web.secret_mask import SecretMask
 from pagelet.web.settings import SettingsOptions
+from pagelet.web.url_lists import has_list_name, with_listed_urls
 from pagelet.wrapper.entry import Entry
 from pagelet.wrapper.storage import WrapperFile
 
@@ -50,7 +51,9 @@ class Site:
         """`options` are `SiteOptions`, and `stored` is the entry that they and the `sources` override."""
         check_keywords(options, SiteOptions.__annotations__)
         login = split_login(_mapping("login", options))
-        entry = with_sources(stored or Entry(), as_sources(sources))
+        given = {name: value for name, value in options.items() if name in SettingsOptions.__annotations__}
+        limits = Settings(**{name: given[name] for name in ("max_bytes", "allow_hosts") if name in given})
+        entry = with_sources(stored or Entry(), list(with_listed_urls(as_sources(sources), limits)))
         entry = replace(
             entry,
             fill=entry.fill | {name: _form_value(value) for name, value in _mapping("fill", options).items()},
@@ -63,7 +66,6 @@ class Site:
         secrets = login.secrets | _mapping("secrets", options)
         if (ask := options.get("ask_secret")) and any(map(is_web, entry.sources)):
             secrets |= {variable: ask(name) for name, variable in missing_secrets(entry.login, secrets).items()}
-        given = {name: value for name, value in options.items() if name in SettingsOptions.__annotations__}
         settings: dict[str, Any] = given | {"secrets": secrets}
         return cls(entry, Settings(**settings))
 
@@ -97,6 +99,11 @@ class Site:
     @property
     def mask(self) -> SecretMask:
         return SecretMask(self.entry, self.settings)
+
+
+def is_source(name: str) -> bool:
+    """Whether the name is that of a source, rather than of a wrapper."""
+    return saved_pages.is_source(name) or (has_list_name(name) and not name.lower().endswith(".json"))
 
 
 def as_queries(queries: Queries) -> list[Query]:

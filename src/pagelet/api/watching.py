@@ -6,7 +6,7 @@ from datetime import timedelta
 from os import PathLike
 from pathlib import Path
 from time import monotonic, sleep
-from typing import Unpack
+from typing import Literal, Unpack
 
 from pagelet.api.arguments import FilePath, Sources, as_names, as_sources, check_keywords
 from pagelet.api.site import Queries, Site, SiteOptions, as_queries
@@ -18,6 +18,7 @@ from pagelet.repository import DEFAULT_PATH, Repository, RepositoryError, Stored
 from pagelet.watching import Outcome, Search, Watcher, search_name
 
 log = logging.getLogger("pagelet")
+REREAD = timedelta(days=30)
 
 
 class WatchOptions(SiteOptions, total=False):
@@ -30,6 +31,10 @@ class WatchOptions(SiteOptions, total=False):
     feed: FilePath | None  # An Atom file.
     keep: int | None  # How many runs of each search are kept.
     repair: bool
+    details: Literal["all", "changed"]  # Whose detail pages are opened: "changed" is new and changed records only.
+    reread: timedelta | None  # With "changed", the age at which a detail page is read again anyway.
+    new_only: bool  # Stop at the first result page that has only known records, and report nothing as gone.
+    conditional: bool  # Store pages, and ask whether they have changed.
     show: Callable[[StoredRun, Diff], None]  # Given each run's reported changes, and again next time if it raises.
 
 
@@ -109,4 +114,20 @@ def _search(wrapper: Wrapper | FilePath, options: WatchOptions) -> Search:
         queries=as_queries(options["queries"]),
         settings=site.settings,
         repairs=options.get("repair", True),
+        is_conditional=options.get("conditional", True),
+        is_new_only=options.get("new_only", False),
+        reread=_reread(options),
     )
+
+
+def _reread(options: WatchOptions) -> timedelta | None:
+    details, reread = options.get("details", "all"), options.get("reread")
+    if details not in ("all", "changed"):
+        raise UsageError(f"{option('details')} is 'all' or 'changed', not {details!r}.")
+    if reread is None:
+        return REREAD if details == "changed" else None
+    if details == "all":
+        raise UsageError(f"{option('reread')} needs {option('details', 'changed')}.")
+    if not isinstance(reread, timedelta) or reread <= timedelta():
+        raise UsageError(f"{option('reread')} must be a positive timedelta, not {reread!r}.")
+    return reread

@@ -68,13 +68,15 @@ class Wrapper:
         queries: Queries = (),
         journal: FilePath | None = None,
         resume: bool = False,
+        download: str | Sequence[str] = (),
+        into: FilePath | None = None,
         **options: Unpack[SiteOptions],
     ) -> Crawl:
         """Every record, through chain and fanout, for `for` or `async for`. Afterwards, see `run.report.complete`.
 
         With no sources it starts where learning did. It searches once for each of the `queries`. Progress is kept in
         the file `journal` until the run is complete, and `resume` continues from it. With `resume` alone, the journal
-        is beside the wrapper's file.
+        is beside the wrapper's file. The files that the fields in `download` link to are saved in the folder `into`.
         """
         from pagelet.api.crawling import Crawl
         from pagelet.api.site import Site
@@ -82,7 +84,9 @@ class Wrapper:
         if resume and journal is None and self.path:
             journal = f"{self.path}.journal"
         site = Site.of(sources, options, self.blueprint.entry)
-        return Crawl(site.applied_to(self.blueprint), site.settings, queries, journal, resume)
+        return Crawl(site.applied_to(self.blueprint), site.settings, queries, journal, resume).downloading(
+            download, into
+        )
 
     def check(self, pages: PagesOrSources | None = None, **options: Unpack[SiteOptions]) -> Health:
         """Whether the wrapper still fits: see `ok`, and else `problems`.

@@ -73,6 +73,8 @@ def summarise(report: Report, fields: Sequence[str], seconds: float, output: str
         filled = report.filled[name]
         share = f"{filled:>{len(f'{report.records:,}')},}  {100 * filled // report.records:>3}%"
         say(f"  {name:<{width}}  {share}", None if filled else "yellow")
+    if report.files or report.unchanged_files:
+        say(f"{count(report.files, 'file')} downloaded, {report.unchanged_files:,} unchanged.")
     if report.resumed:
         say(f"{count(report.resumed, 'record')} came from the earlier run.")
     if report.duplicates:

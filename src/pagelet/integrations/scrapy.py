@@ -119,7 +119,9 @@ class _ScrapyTransport(Transport):
         # Redirects and error pages are returned to the client, which checks each URL against the scope.
         self._meta = {"handle_httpstatus_all": True, "dont_redirect": True, "download_maxsize": settings.max_bytes}
 
-    async def send(self, request: Request, url: URL, headers: Mapping[str, str], proxy: str | None) -> Response:
+    async def send(
+        self, request: Request, url: URL, headers: Mapping[str, str], proxy: str | None, into: object = None
+    ) -> Response:
         future: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
 
         def on_done(outcome: Any) -> None:

@@ -15,11 +15,12 @@ from pagelet.changes import Version
 from pagelet.changes.gc_pause import gc_paused
 from pagelet.errors import UsageError
 from pagelet.repository.database import Database
+from pagelet.repository.fetch_cache import FetchCache
 from pagelet.repository.history import History
 from pagelet.repository.models import Gap, SavedSearch, StoredRun
 from pagelet.repository.notice_outbox import Outbox
 from pagelet.repository.redaction import redacted_gap, redacted_record, redacted_text, redacted_wrapper
-from pagelet.repository.running_baseline import Baseline, BaselineUpdate, advance
+from pagelet.repository.running_baseline import CAPS, Baseline, BaselineUpdate, advance
 from pagelet.repository.wrapper_edits import WrapperEdit
 from pagelet.wrapper import storage
 from pagelet.wrapper.catalog import Catalog, Record
@@ -47,6 +48,9 @@ class Repository(History):
     def close(self) -> None:
         self._database.close()
 
+    def fetch_cache(self, name: str) -> FetchCache:
+        return FetchCache(self._database, name)
+
     def save_search(self, search: SavedSearch) -> None:
         sql = """INSERT INTO searches (name, path, ignored, conditions) VALUES (?1, ?2, ?3, ?4)
             ON CONFLICT DO UPDATE SET path = ?2, ignored = ?3, conditions = ?4"""
@@ -64,10 +68,11 @@ class Repository(History):
         notes: Iterable[str] = (),
         given: WrapperFile | None = None,
         is_repaired: bool = False,
+        is_new_only: bool = False,
     ) -> StoredRun:
         """Store a run with its changes. With `reasons` it is partial, and with None for `records` it failed.
 
-        `given` is the wrapper that `blueprint` is a repair of.
+        `given` is the wrapper that `blueprint` is a repair of. With `is_new_only`, nothing counts as gone.
         """
         shape = schema_of(blueprint.catalog).record
         seen = None if records is None else [with_keys(shape, redacted_record(record)) for record in records]
@@ -89,6 +94,8 @@ class Repository(History):
                 limits=tuple(gap.text for gap in gaps if gap.kind == "limit"),
                 notes=tuple(map(redacted_text, notes)),
                 is_repaired=is_repaired,
+                is_new_only=is_new_only,
+                is_capped=bool(seen and gaps) and all(gap.kind in CAPS for gap in gaps),
             )
             if seen is not None:
                 run = self._add_records(run, blueprint.catalog, seen, gaps)
@@ -136,7 +143,7 @@ class Repository(History):
             altered = edit.uncompared
         ignore = self.search(run.search).ignore
         threads_for = partial(self._store.threads_for, run.search, known.threads if known else ())
-        update = advance(known, records, gaps, ignore, threads_for)
+        update = advance(known, records, gaps, ignore, threads_for, is_new_only=run.is_new_only)
         self._put(run, records, update)
         changes, counts = update.changes, update.changes.counts
         note = f"The wrapper's fields have changed, so these were not compared: {', '.join(altered)}."
@@ -155,7 +162,7 @@ class Repository(History):
 
     def _put(self, run: StoredRun, records: Sequence[Record], update: BaselineUpdate) -> None:
         seen = self._store.put_record_list(Baseline(records, update.threads))
-        known = self._store.put_record_list(update.known) if run.reasons else seen
+        known = self._store.put_record_list(update.known) if run.reasons or run.is_new_only else seen
         self._database.rows("UPDATE runs SET seen = ?, known = ? WHERE number = ?", seen, known, run.number)
         self._store.put_changes(run.number, update.changes)
 

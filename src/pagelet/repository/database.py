@@ -36,7 +36,10 @@ class Database:
         if not create and not path.exists():
             raise RepositoryError(f"There is no repository {path}. Make one with {command('watch')}, or name another.")
         with self._translating_errors():
-            self._connection = sqlite3.connect(path.absolute(), timeout=LONGEST_WAIT, isolation_level=None)
+            # A crawl's thread uses the fetch cache while the thread that opened the file waits for the crawl.
+            self._connection = sqlite3.connect(
+                path.absolute(), timeout=LONGEST_WAIT, isolation_level=None, check_same_thread=False
+            )
         try:
             self._prepare()
         except BaseException:

@@ -17,7 +17,7 @@ from pagelet.option_names import command
 from pagelet.repository.blobs import record_from
 from pagelet.repository.database import Database, RepositoryError
 from pagelet.repository.field_paths import check_names, retyped, retyped_change
-from pagelet.repository.models import SavedSearch, StoredRun, TimelineEntry
+from pagelet.repository.models import NEW_ONLY, SavedSearch, StoredRun, TimelineEntry
 from pagelet.repository.run_store import RunStore
 from pagelet.repository.running_baseline import Baseline, with_record_ids
 from pagelet.repository.wrapper_edits import WrapperEdit
@@ -79,7 +79,8 @@ class History:
     def records(self, number: int) -> Version:
         with self.transaction():
             records = self._store.baseline(self._record_list_id(number)).records
-            return Version(retyped(self._schema(number).record, records), self.run(number).reasons)
+            run = self.run(number)
+            return Version(retyped(self._schema(number).record, records), (*run.reasons, *[NEW_ONLY] * run.is_new_only))
 
     def threads(self, number: int) -> Sequence[int]:
         """For each of a run's records, the number that it keeps through all its changes."""
@@ -92,6 +93,12 @@ class History:
         with self.transaction():
             number = self.last_with_records(name)
             return list(retyped(self._schema(number).record, self._baseline(number).records)) if number else []
+
+    def known_without_gaps(self, name: str) -> Sequence[Record]:
+        """What was known after the last run that lost no page. A later run's records may have unread ones below."""
+        with self.transaction():
+            run = next((run for run in reversed(self.runs(name)) if run.status == "complete" or run.is_capped), None)
+            return retyped(self._schema(run.number).record, self._baseline(run.number).records) if run else []
 
     @gc_paused()
     def changes(self, number: int) -> Diff:

@@ -57,4 +57,29 @@ CREATE TABLE deliveries (
 
 UNSHOWN = "CREATE TABLE unshown (run INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE)"
 
-MIGRATIONS = {"runs and changes": RUNS_AND_CHANGES, "notices": NOTICES, "unshown runs": UNSHOWN}
+FETCH_CACHE = """
+CREATE TABLE pages (
+    search TEXT NOT NULL REFERENCES searches ON DELETE CASCADE,
+    url TEXT NOT NULL,
+    conditions TEXT NOT NULL,
+    charset TEXT,
+    body BLOB NOT NULL,
+    PRIMARY KEY (search, url)
+);
+CREATE TABLE details (
+    search TEXT NOT NULL REFERENCES searches ON DELETE CASCADE,
+    listing INTEGER NOT NULL,
+    catalog INTEGER NOT NULL,
+    read REAL NOT NULL,
+    url TEXT NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (search, listing)
+)
+"""
+
+MIGRATIONS = {
+    "runs and changes": RUNS_AND_CHANGES,
+    "notices": NOTICES,
+    "unshown runs": UNSHOWN,
+    "fetch cache": FETCH_CACHE,
+}

@@ -8,6 +8,7 @@ from msgspec import Struct
 from pagelet.changes import Change
 from pagelet.changes.models import summary_of
 
+NEW_ONLY = "the run looked only for new records"
 Status = Literal["complete", "partial", "failed"]
 
 
@@ -45,6 +46,8 @@ class StoredRun(Struct, frozen=True, kw_only=True, omit_defaults=True):
     limits: tuple[str, ...] = ()  # The reasons that are limits set by the user.
     notes: tuple[str, ...] = ()
     is_first: bool = False  # There was nothing to compare it with.
+    is_new_only: bool = False  # It read only as far as the known records.
+    is_capped: bool = False  # It is partial, but only by a limit of the site's or the user's.
     is_repaired: bool = False  # Its wrapper was repaired in this run.
     earlier_gaps: tuple[str, ...] = ()  # Why the baseline before this run may have lacked records.
     churn: tuple[str, ...] = ()  # The fields that looked like noise in this run.

@@ -13,9 +13,11 @@ from msgspec import structs
 from pagelet.changes import Diff, Version
 from pagelet.changes.hw_diff import hw_diff
 from pagelet.changes.models import URL
-from pagelet.repository.models import Gap
+from pagelet.repository.models import NEW_ONLY, Gap
 from pagelet.wrapper.catalog import Record
 from pagelet.wrapper.output_schema import MISSING_FACILITATOR
+
+CAPS = ("total", "limit")  # The kinds of gap that may only mean that the end of the list is out of reach.
 
 
 @dataclass(frozen=True)
@@ -42,14 +44,18 @@ def advance(
     reasons: Sequence[Gap],
     ignore: Collection[str],
     threads_for: RecordIdSource,
+    *,
+    is_new_only: bool = False,
 ) -> BaselineUpdate:
     """Compares a run with the baseline. `threads_for` numbers the records that are not in it."""
-    run = Version(seen, tuple(gap.text for gap in reasons))
+    run = Version(seen, (*(gap.text for gap in reasons), *[NEW_ONLY] * is_new_only))
     unread, gaps = _split_gaps(seen, reasons)
     if known is None:
         first = threads_for(run.records)
         return BaselineUpdate(Diff([]), first, Baseline(run.records, first, [first[index] for index in unread], gaps))
 
+    if is_new_only:  # It stopped before a cap could show again.
+        gaps = tuple(dict.fromkeys([*gaps, *(gap for gap in known.gaps if gap.kind in CAPS)]))
     known = _with_first_read_details(known, run, ignore)
     # A gap that recurs, as on a site that shows only its first 1,000 results, does not make the baseline partial.
     recurring = set(map(_kind_of_gap, gaps))

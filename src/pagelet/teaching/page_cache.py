@@ -17,6 +17,8 @@ from pagelet.web import FetchError, Session
 from pagelet.wrapper.catalog import Pager
 
 MAX_START_PAGES = 500  # Pages of a large folder or archive to search for the examples.
+MAX_START_URLS = 50  # The same for a list of URLs or a sitemap.
+FEW_URLS = 5  # Each of so few was chosen, and must work.
 CHAIN_PAGES = 3
 MAX_PAGER_TRIALS = 20  # Requests to find how a JSON or XML list goes on.
 MAX_LATER_PAGES = 50  # Further result pages to search for a record whose URL is known.
@@ -46,12 +48,14 @@ class PageCache:
         """The sources' first pages. Among several, an empty or binary one is skipped."""
         if not self._starts:
             errors: list[PageError | FetchError] = []
-            for start in self.session.starts[:MAX_START_PAGES]:
+            await self.session.read_sitemaps()
+            starts = self.session.starts
+            for start in starts[: MAX_START_URLS if is_web(starts[0].source) else MAX_START_PAGES]:
                 try:
                     page = await self.session.open(start)
                     page.require_text()
                 except (PageError, FetchError) as error:
-                    if not start.is_standalone:
+                    if not start.is_standalone and len(starts) <= FEW_URLS:
                         raise
                     errors.append(error)
                 else:

@@ -12,6 +12,7 @@ from pagelet.maintenance.verification.health import Health
 from pagelet.option_names import command
 from pagelet.page.urls import is_web
 from pagelet.repository import Gap
+from pagelet.watching.reuse import Reuse
 from pagelet.watching.search import Search
 from pagelet.wrapper.catalog import Record
 from pagelet.wrapper.key_assignment import with_keys
@@ -27,38 +28,40 @@ class CrawlResult:
     notes: Sequence[str] = ()
     health: Health = field(default_factory=Health)
     is_repaired: bool = False
-    details: dict[int, Record] = field(default_factory=dict)  # As `Run.known_details`.
 
 
-def crawl_with_repair(search: Search, blueprint: WrapperFile, known: Callable[[], list[Record]]) -> CrawlResult:
+def crawl_with_repair(
+    search: Search, blueprint: WrapperFile, known: Callable[[], list[Record]], reuse: Reuse
+) -> CrawlResult:
     """Crawls, and repairs the wrapper if it needs it. Never raises. `known` gives the earlier runs' records."""
     try:
-        result = _crawl(search, blueprint, {})
+        result = _crawl(search, blueprint, reuse)
         if result.health.needs_repair:
-            result = _repaired(search, result, known()) if search.repairs else _unrepaired(result)
-        return _confirmed(search, result, known) if result.records is not None and not result.reasons else result
+            result = _repaired(search, result, known(), reuse) if search.repairs else _unrepaired(result)
+        may_delete = result.records is not None and not result.reasons and not reuse.is_new_only
+        return _confirmed(search, result, known, reuse) if may_delete else result
     except Exception as error:  # noqa: BLE001 (a watcher runs unattended, so even a bug must become a notice)
         return CrawlResult(
             blueprint, None, [Gap(f"pagelet itself failed with {error!r}. {command('extract')} may show where.")]
         )
 
 
-def _crawl(search: Search, blueprint: WrapperFile, details: dict[int, Record]) -> CrawlResult:
+def _crawl(search: Search, blueprint: WrapperFile, reuse: Reuse) -> CrawlResult:
     run = web.crawl(blueprint, settings=search.settings, queries=search.queries)
-    run.known_details = details
+    reuse.apply_to(run)
     try:
         records = list(run)
     except PageletError as error:
         return CrawlResult(blueprint, None, [Gap(str(error))], health=run.report.health)
     gaps = [Gap(str(skip), skip.url, skip.kind) for skip in run.report.skipped]
-    return CrawlResult(blueprint, records, gaps, run.report.notes, run.report.health, details=details)
+    return CrawlResult(blueprint, records, gaps, run.report.notes, run.report.health)
 
 
-def _confirmed(search: Search, first: CrawlResult, known: Callable[[], list[Record]]) -> CrawlResult:
+def _confirmed(search: Search, first: CrawlResult, known: Callable[[], list[Record]], reuse: Reuse) -> CrawlResult:
     """A record is gone only if a second reading of the result pages lacks it too."""
     if not any(map(is_web, first.blueprint.entry.sources)) or not _missing(known(), first):
         return first
-    second = _crawl(search, first.blueprint, first.details)
+    second = _crawl(search, first.blueprint, reuse)
     if second.records is None or second.reasons:
         return replace(first, reasons=second.reasons)
     return replace(first, records=[*second.records, *_missing(first.records or (), second)])
@@ -74,7 +77,7 @@ def _missing(earlier: Sequence[Record], result: CrawlResult) -> list[Record]:
     return [earlier[change.position] for change in changes if change.change == "delete" and change.position is not None]
 
 
-def _repaired(search: Search, failed: CrawlResult, known: list[Record]) -> CrawlResult:
+def _repaired(search: Search, failed: CrawlResult, known: list[Record], reuse: Reuse) -> CrawlResult:
     """Repairs the wrapper, and accepts the repair only if a whole crawl with it passes verification."""
     from pagelet.teaching.repair_site import repair_at_site
 
@@ -82,7 +85,7 @@ def _repaired(search: Search, failed: CrawlResult, known: list[Record]) -> Crawl
         repair = repair_at_site(failed.blueprint, known, search.settings)
     except PageletError as error:
         return _unrepaired(failed, f"The wrapper could not be repaired: {error}")
-    second = _crawl(search, repair.blueprint, {})
+    second = _crawl(search, repair.blueprint, reuse)
     if second.records is None or second.health.needs_repair:
         reason = second.reasons[0].text if second.reasons else ""
         return _unrepaired(failed, f"A repair was tried, and did not hold: {reason}")

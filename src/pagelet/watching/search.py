@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import timedelta
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -28,6 +29,9 @@ class Search:
     queries: Sequence[Query] = ()
     settings: Settings = field(default_factory=Settings)
     repairs: bool = True
+    is_conditional: bool = True
+    is_new_only: bool = False
+    reread: timedelta | None = None  # How long an unchanged record's details are reused. None is not at all.
 
     @property
     def conditions(self) -> list[Condition]:
@@ -39,7 +43,11 @@ class Search:
         return redacted_wrapper(self.blueprint)
 
     def is_same_as(self, earlier: WrapperFile) -> bool:
-        return _search_identity(self.storable.entry) == _search_identity(redacted_wrapper(earlier).entry)
+        """A list of URLs may gain and lose some."""
+        entries = self.storable.entry, redacted_wrapper(earlier).entry
+        now, before = map(_addresses, entries)
+        is_same_list = len(now) > 1 and len(before) > 1 and 2 * len(now & before) >= min(len(now), len(before))
+        return (now == before or is_same_list) and entries[0].fill == entries[1].fill
 
 
 def search_name(wrapper_name: str, learned: WrapperFile, requested: WrapperFile) -> str:
@@ -72,7 +80,7 @@ def check_searches(searches: Sequence[Search]) -> None:
                 )
 
 
-def _search_identity(entry: Entry) -> object:
+def _addresses(entry: Entry) -> set[object]:
     """What identifies a search. File names and ports are left out, because they may change between runs."""
     sites = (urlsplit(source) for source in entry.sources if is_web(source))
-    return {(site.hostname, site.path or "/", site.query) for site in sites}, entry.fill
+    return {(site.hostname, site.path or "/", site.query) for site in sites}

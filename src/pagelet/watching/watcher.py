@@ -1,7 +1,7 @@
 """Runs each watched search, stores the run and sends its notice."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -20,6 +20,7 @@ from pagelet.watching.checked_crawl import CrawlResult, crawl_with_repair
 from pagelet.watching.feed import write_feed
 from pagelet.watching.notice_text import notice_for
 from pagelet.watching.notify import Target, deliver
+from pagelet.watching.reuse import Reuse, Savings
 from pagelet.watching.search import Search, check_searches
 from pagelet.wrapper.storage import WrapperFile
 
@@ -31,6 +32,7 @@ class Outcome:
     told: Diff  # The changes that met the conditions.
     notes: Sequence[str] = ()
     problems: Sequence[str] = ()  # Why a notice or the feed could not be sent or written.
+    saved: Savings = field(default_factory=Savings)
 
 
 class Watcher:
@@ -61,16 +63,21 @@ class Watcher:
         wrappers = [_wrapper_for(search, repository) for search in self._searches]
         for search, wrapper in zip(self._searches, wrappers, strict=True):
             started = datetime.now(UTC)
-            result = crawl_with_repair(search, wrapper, partial(repository.known, search.name))
+            reuse = Reuse(search, repository, started)
+            result = crawl_with_repair(search, wrapper, partial(repository.known, search.name), reuse)
             with repository.transaction(writes=True):
-                outcome = _superseded(search, started, repository) or self._store(search, result, started, repository)
+                outcome = _superseded(search, started, repository) or self._store(
+                    search, result, started, repository, reuse
+                )
             problems = [*deliver(repository.outbox, search.name, self._targets), *self._publish(repository)]
             self._show_changes(search, repository)
             if self._keep:
                 repository.prune(search.name, keep=self._keep)
-            yield Outcome(outcome.run, outcome.changes, outcome.told, outcome.notes, problems)
+            yield replace(outcome, problems=problems)
 
-    def _store(self, search: Search, result: CrawlResult, started: datetime, repository: Repository) -> Outcome:
+    def _store(
+        self, search: Search, result: CrawlResult, started: datetime, repository: Repository, reuse: Reuse
+    ) -> Outcome:
         """Stores the run and its notice in the caller's transaction, so that a crash cannot separate them."""
         path = str(search.path.resolve()) if search.path else None
         repository.save_search(SavedSearch(search.name, path, tuple(search.ignore), tuple(search.when)))
@@ -83,7 +90,9 @@ class Watcher:
             notes=result.notes,
             given=search.blueprint,
             is_repaired=result.is_repaired,
+            is_new_only=reuse.is_new_only,
         )
+        saved = reuse.store(result.blueprint, result.records, result.reasons)
         changes = repository.changes(run.number)
         told = conditions.matching_changes(changes, search.conditions)
         if told and self._show:
@@ -92,7 +101,7 @@ class Watcher:
         site = next(filter(is_web, search.storable.entry.sources), None)
         if notice := notice_for(run, told, last, site):
             repository.outbox.add(notice, is_addressed=bool(self._targets))
-        return Outcome(run, changes, told, [*run.notes, *conditions.warnings(changes, search.conditions)])
+        return Outcome(run, changes, told, [*run.notes, *conditions.warnings(changes, search.conditions)], saved=saved)
 
     def _show_changes(self, search: Search, repository: Repository) -> None:
         """If `show` raises, the next run gives it those changes again."""

@@ -34,6 +34,11 @@ def decompress(body: bytes, content_encoding: str, url: str, max_bytes: int) -> 
     return body
 
 
+def gunzipped(body: bytes, url: str, max_bytes: int) -> bytes:
+    """A file such as sitemap.xml.gz is compressed itself, and no header says so."""
+    return decompress(body, "gzip", url, max_bytes) if body.startswith(b"\x1f\x8b") else body
+
+
 def _members(data: bytes, limit: int, new_decoder: Callable[[], Any], magic: tuple[bytes, ...]) -> bytes:
     """Decode streams for as long as the next starts with a `magic`. Browsers ignore other trailing bytes."""
     output, stream = bytearray(), BytesIO(data)

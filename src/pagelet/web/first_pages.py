@@ -24,6 +24,7 @@ def pages_of(session: Session, report: Report) -> Generator[Page, None, None]:
     async def pages() -> AsyncGenerator[Page, None]:
         first_error = None
         async with session:
+            await session.read_sitemaps()
             step = _BATCH_SIZE if all(map(session.is_plain, session.starts)) else 1
             for index in range(0, len(session.starts), step):
                 for outcome in await asyncio.gather(*map(attempt, session.starts[index : index + step])):

@@ -16,7 +16,9 @@ from pagelet.web.entry_secrets import split_credentials
 from pagelet.web.errors import FetchError, StatusError
 from pagelet.web.form_submission import Agent, HttpAgent, submit_forms
 from pagelet.web.http.client import Client
+from pagelet.web.http.conditional import HttpCache
 from pagelet.web.http.cookies import read_cookies
+from pagelet.web.http.download import Download
 from pagelet.web.http.transport import Response
 from pagelet.web.login import Fetch, Login, basic_authorization
 from pagelet.web.scope import Scope
@@ -29,12 +31,13 @@ if TYPE_CHECKING:
 
 
 class LiveSite:
-    def __init__(self, entry: Entry, settings: Settings) -> None:
+    def __init__(self, entry: Entry, settings: Settings, cache: HttpCache | None = None) -> None:
         self._entry, self._settings = entry, settings
         cookies = read_cookies(settings.cookies) if settings.cookies else []
         sites = [url for url in entry.sources if is_web(url)]
         scope = Scope([*sites, *settings.allow_hosts, *filter(None, [entry.login_url])], entry.hosts)
         self._client = Client(settings, scope, sites)
+        self._client.cache, self.scope = cache, scope
         self._client.transport.cookies.add(cookies)
         for site in sites:
             if credentials := split_credentials(site)[1]:
@@ -101,6 +104,9 @@ class LiveSite:
         return await (
             self._login.fetch_logged_in(fetch, refetch=partial(fetch, urgent=True)) if self._login else fetch()
         )
+
+    async def download(self, url: str, referrer: str, into: Download) -> None:
+        await self._fetch_logged_in(partial(self._client.fetch, Request(url), referrer, into=into))
 
     async def resource(self, url: str, referrer: str) -> Response:
         return await self._client.resource(url, referrer)

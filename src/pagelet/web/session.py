@@ -13,6 +13,7 @@ from pagelet.page import Page, Request
 from pagelet.page.urls import is_web
 from pagelet.web.browser.rendered_page import RenderedPage
 from pagelet.web.entry_secrets import storable
+from pagelet.web.errors import FetchError
 from pagelet.web.offline.process_pool import ProcessPool
 from pagelet.web.offline.saved_pages import STDIN, NotSavedError
 from pagelet.web.offline.sources import OfflineSources, Start
@@ -20,11 +21,15 @@ from pagelet.web.queries_file import Query
 from pagelet.web.scope import host_of
 from pagelet.web.secret_mask import SecretMask
 from pagelet.web.settings import Settings
+from pagelet.web.sitemaps import Sitemaps
+from pagelet.web.url_lists import has_list_name, served_list
 from pagelet.wrapper.catalog import Pager
 from pagelet.wrapper.entry import Entry
 
 if TYPE_CHECKING:
     from pagelet.page.forms import Values
+    from pagelet.web.http.conditional import HttpCache
+    from pagelet.web.http.download import Download
     from pagelet.web.http.transport import Response
     from pagelet.web.live_site import LiveSite
     from pagelet.web.offline.archives import Recorder
@@ -38,6 +43,7 @@ class Session:
     """Use it with `async with`. A page that cannot be had raises a FetchError."""
 
     def __init__(self, entry: Entry, settings: Settings | None = None, queries: Sequence[Query] = ()) -> None:
+        self.cache: HttpCache | None = None  # Set it before entering, to make requests conditional.
         self.entry = entry
         self.settings = settings or Settings()
         self.starts: list[Start] = []
@@ -48,11 +54,14 @@ class Session:
         self._live: LiveSite | None = None
         self._recorder: Recorder | None = None
         self._resources = AsyncExitStack()
+        self._sitemaps = Sitemaps(self._fetch_sitemap)
+        self._opened: dict[str, Page] = {}  # The sources that `read_sitemaps` found to be pages.
 
     async def __aenter__(self) -> Self:
         if not self.entry.sources:
             raise UsageError("There is nowhere to start. Give a URL, a saved page, a folder or a WARC file.")
         async with AsyncExitStack() as resources:
+            resources.callback(self.offline.close)
             resources.callback(self.pool.close)
             self.starts = [start for source in self.mask.entry.sources for start in self._starts_of(source)]
             if any(map(is_web, self.entry.sources)):
@@ -62,7 +71,7 @@ class Session:
                 resources.callback(_log.removeFilter, self.mask)
                 login_url = self.entry.login_url and self.mask.unmasked_url(self.entry.login_url)
                 with self.mask.errors():
-                    live = LiveSite(replace(self.entry, login_url=login_url), self.settings)
+                    live = LiveSite(replace(self.entry, login_url=login_url), self.settings, self.cache)
                 self._live = await resources.enter_async_context(aclosing(live))
                 if self.settings.warc:
                     from pagelet.web.offline.archives import Recorder
@@ -79,6 +88,33 @@ class Session:
         finally:
             await closed
 
+    async def read_sitemaps(self) -> None:
+        """Replaces each start that is a sitemap by its pages. It looks at a lone URL, and at those named like one."""
+        starts: list[Start] = []
+        for start in self.starts:
+            source, urls = start.source, None
+            is_url = is_web(source) and not (start.query or self.entry.fill or source in self._sitemaps.listed_in)
+            if is_url and (has_list_name(source) or (len(self.starts) == 1 and self.is_plain(start))):
+                try:
+                    page = await (self._open(start) if self.is_plain(start) else self._fetch_sitemap(source))
+                    if listed := served_list(page):
+                        if not (urls := await self._sitemaps.urls(source, listed)) and not starts:
+                            raise FetchError(source, "the sitemap lists no pages")
+                    elif self.is_plain(start):
+                        self._opened[source] = page
+                except FetchError as error:
+                    urls = None
+                    if self.is_plain(start):
+                        self._sitemaps.failures[source] = error
+            starts += [start] if urls is None else map(Start, urls)
+        self.starts = starts
+
+    async def _fetch_sitemap(self, url: str, index: str | None = None) -> Page:
+        assert self._live is not None
+        sent = self.mask.unmasked_request(Request(url), index)
+        with self.mask.errors():
+            return self.mask.page(await self._live.fetch(sent, None, anywhere=index is None, render=False))
+
     async def start(self) -> AsyncIterator[Page]:
         """Each first page: through the login and the form, or from a file."""
         for start in self.starts:
@@ -86,15 +122,27 @@ class Session:
 
     async def open(self, start: Start, *, fills: bool = True) -> Page:
         """The start's first result page or, without `fills`, the page that has its form."""
-        if self._live is None or not is_web(start.source):
-            return self.offline.open(start.location)
-        url = self.mask.unmasked_url(start.source)
-        values = {name: self.mask.unmasked_value(value) for name, value in self.search_of(start).items() if fills}
-        with self.mask.errors():
-            page = self.mask.page(await self._live.open(url, values, is_one_of_many=start.query is not None))
-        if self._recorder:
+        if failure := self._sitemaps.failures.get(start.source):
+            if start.source not in self._sitemaps.listed_in:
+                del self._sitemaps.failures[start.source]
+            raise failure
+        page = self._opened.pop(start.source, None) or await self._open(start, fills=fills)
+        if self._recorder and is_web(start.source):
             self._recorder.start(page, start.source, start.query)
         return page
+
+    async def _open(self, start: Start, *, fills: bool = True) -> Page:
+        if self._live and (sitemap := self._sitemaps.listed_in.get(start.source)):
+            # The site wrote this URL, so it is held to the rules for links.
+            self._live.scope.admit(start.source)
+            url = self.mask.unmasked_request(Request(start.source), sitemap).url
+        elif self._live and is_web(start.source):
+            url = self.mask.unmasked_url(start.source)
+        else:
+            return self.offline.open(start.location)
+        values = {name: self.mask.unmasked_value(value) for name, value in self.search_of(start).items() if fills}
+        with self.mask.errors():
+            return self.mask.page(await self._live.open(url, values, is_one_of_many=start.query is not None))
 
     async def fetch(
         self, request: Request, referrer: str | None = None, *, anywhere: bool = False, render: bool = False
@@ -127,6 +175,15 @@ class Session:
             raise NotSavedError(url)
         with self.mask.errors():
             return await self._live.resource(self.mask.unmasked_request(Request(url), referrer).url, referrer)
+
+    async def download(self, url: str, referrer: str, into: "Download") -> None:
+        """A file that the page at `referrer` links to."""
+        if self._live is None or not is_web(referrer):
+            raise NotSavedError(url)
+        if self.entry.login and not self.logins:  # A resumed run may have needed no page.
+            await self._open(self.starts[0], fills=False)
+        with self.mask.errors():
+            await self._live.download(self.mask.unmasked_request(Request(url), referrer).url, referrer, into)
 
     async def turn(self, pager: Pager, page: Page, *, in_detail: bool = False) -> Page | None:
         """The chain's next page, which may repeat an earlier one. In a browser, only the latest page can be turned."""

@@ -41,6 +41,8 @@ _POSITIVE = click.IntRange(min=1)
     help="xml, jsonl, json, csv, xlsx, parquet or sqlite.  [default: the file's ending, or jsonl]",
 )
 @click.option("--queries", type=click.Path(dir_okay=False), help="Search once for each row of this CSV file.")
+@click.option("--download", multiple=True, metavar="FIELD", help="Save the files that this field links to. Repeatable.")
+@click.option("--into", type=click.Path(file_okay=False), metavar="DIR", help="The folder for --download.")
 @click.option("--resume", is_flag=True, help="Go on from where a broken or partial run stopped.")
 @click.option("--max-pages", type=_POSITIVE, metavar="N", help="Stop after this many result pages.")
 @click.option("--max-records", type=_POSITIVE, metavar="N", help="Stop after this many records.")
@@ -72,8 +74,9 @@ def extract(
 ) -> None:
     """Get every record, through the result pages and their links.
 
-    A SOURCE is a URL, a saved page, a folder, a WARC file, or - for a page on standard input. With none, it starts
-    where `learn` started, through the same login and form. With no WRAPPER, it finds the records by itself.
+    A SOURCE is a URL, a sitemap, a file of URLs, a saved page, a folder, a WARC or WACZ file, or - for standard
+    input. With none, it starts where `learn` started, through the same login and form. With no WRAPPER, it finds the
+    records by itself.
 
     It exits with 0 if the run is complete, 3 if it is partial, and 1 if it failed.
     """
@@ -86,6 +89,8 @@ def extract(
     refuse_to_overwrite_wrapper(output)
     if misplaced := next((name for name in sources if not is_source(name) and is_wrapper(name)), None):
         raise click.UsageError(f"{misplaced} is a wrapper. Put it first, and give only one.")
+    if dask and options["download"]:
+        raise click.UsageError("--download does not work with --dask.")
     journal = None if dask else _journal_for(output, resume)
     if not dask:
         format_of(output, format)

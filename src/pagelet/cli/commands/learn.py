@@ -54,9 +54,11 @@ def learn(
 ) -> None:
     """Learn a wrapper from one or two example records.
 
-    A SOURCE is a URL, a saved page, a folder or a WARC file. Type each VALUE as the page shows it, whether on the
-    result page or behind the record's link. Repeat a FIELD for a list. FIELD= says that it is absent, and FIELD!=VALUE
-    that this value is wrong. A lone + starts the next record.
+    A SOURCE is a URL, a sitemap, a file of URLs, a saved page, a folder, or a WARC or WACZ file.
+
+    Type each VALUE as the page shows it, whether on the result page or behind the record's link. Repeat a
+    FIELD for a list. FIELD= says that it is absent, and FIELD!=VALUE that this value is wrong. A lone + starts the next
+    record.
 
     \b
       pagelet learn 'https://example.com/search?q=ford' \\

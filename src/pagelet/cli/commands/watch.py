@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -17,7 +17,7 @@ from pagelet.cli.diff_options import duration, ignore_option, repository_option
 from pagelet.cli.fetch_options import FetchOptions, SectionedCommand, fetch_options
 from pagelet.cli.overwrite_checks import refuse_to_overwrite_non_feed
 from pagelet.cli.plurals import count
-from pagelet.cli.progress_and_summary import say
+from pagelet.cli.progress_and_summary import progress, say
 
 if TYPE_CHECKING:
     from pagelet import Diff, Outcome
@@ -48,8 +48,20 @@ _MAX_REASONS = 10
 @click.option("--source", "sources", multiple=True, metavar="SOURCE", help="Start here, and not where `learn` did.")
 @click.option("--queries", type=_FILE, help="Search once for each row of this CSV file.")
 @click.option("--max-pages", type=click.IntRange(min=1), metavar="N", help="Watch only the first N result pages.")
+@click.option(
+    "--details",
+    type=click.Choice(["all", "changed"]),
+    default="all",
+    help="Open every detail page, or only those of new and changed records.  [default: all]",
+)
+@click.option("--reread", type=duration, metavar="TIME", help="With changed: reopen older ones too.  [default: 30d]")
+@click.option("--new-only", is_flag=True, help="Stop at the first page of known records. Nothing is told as gone.")
+@click.option(
+    "--conditional/--no-conditional", default=True, help="Store pages, and ask if they changed.  [default: on]"
+)
 @click.option("--no-repair", is_flag=True, help="Report a redesign, and leave the wrapper as it is.")
 @click.option("-q", "--quiet", is_flag=True, help="Print only changes and trouble, as cron wants.")
+@click.option("-v", "--verbose", is_flag=True, help="Tell of each request.")
 @fetch_options
 def watch(
     wrappers: tuple[Path, ...],
@@ -67,7 +79,9 @@ def watch(
     max_pages: int | None,
     no_repair: bool,
     quiet: bool,
+    verbose: bool,
     site_options: FetchOptions,
+    **options: Any,
 ) -> None:
     """Run searches, store the runs, and tell what changed.
 
@@ -91,10 +105,12 @@ def watch(
         repair=not no_repair,
         max_pages=max_pages,
         show=partial(_print_changes, format, bool(wrappers[1:])),
+        **options,
         **site_options,
     )
     outcomes = searches.every(every, lambda error: say(str(error), "red")) if every else searches.once()
-    codes = {_report(outcome, quiet) for outcome in outcomes}
+    with progress(pagelet.Report(), shown=False, verbose=verbose):
+        codes = {_report(outcome, quiet) for outcome in outcomes}
     sys.exit(1 if 1 in codes else max(codes))
 
 
@@ -138,5 +154,9 @@ def _headline(outcome: Outcome) -> str:
     found = "The next run is compared with these" if run.is_first else outcome.changes.summary.capitalize()
     if len(outcome.told) < len(outcome.changes):
         found += f"; {len(outcome.told) or 'none'} met the conditions"
+    if outcome.saved.detail_pages:
+        found += f". Saved {count(outcome.saved.detail_pages, 'request')} for detail pages"
+    if outcome.saved.not_modified:
+        found += f". Saved {count(outcome.saved.not_modified, 'transfer')} of pages that were not modified"
     caveat = " Partial, so nothing is reported as gone or emptied:" if run.reasons else ""
     return f"{start}: {count(run.count, 'record')}. {found}.{caveat}"

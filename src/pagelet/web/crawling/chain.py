@@ -13,7 +13,7 @@ from pagelet.web.crawling.chain_cursor import ChainCursor
 from pagelet.web.crawling.chain_evidence import ChainAuditor
 from pagelet.web.crawling.completeness import ChainCount
 from pagelet.web.crawling.extract_and_verify import ExtractedPage, PageReader, UnexpectedPageError
-from pagelet.web.crawling.report import Skip
+from pagelet.web.crawling.report import Evidence, Skip
 from pagelet.web.crawling.resume_journal import Journal, ResultPage
 from pagelet.web.errors import FetchError, StatusError
 from pagelet.web.session import Session, Start
@@ -43,6 +43,7 @@ class ChainReader:
         self._journal = journal
         self._cursor: ChainCursor | None = None
         self._seen: set[int] = set()
+        self.has_reached_known = False  # Once it is set, the chain ends with its current page.
 
     async def open(self) -> Page:
         opening, self.opening = self.opening, None
@@ -72,6 +73,10 @@ class ChainReader:
         chain_page: ChainPage | None = self._from_journal(1, auditor) or await self._first(auditor)
         while chain_page:
             yield chain_page
+            if self.has_reached_known:
+                ending = Evidence(auditor.count.url, "known records", "a page has only known records")
+                auditor.count = ChainCount(ending.url, ending=ending, blocks=auditor.count.blocks)
+                return
             result_page = chain_page.result_page
             if result_page.number == length or (result_page.number == 1 and not result_page.size):
                 break

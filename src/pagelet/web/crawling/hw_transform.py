@@ -16,7 +16,7 @@ The paper builds the whole tree and then writes it. Here records stream, so its 
 """
 
 import asyncio
-from collections.abc import AsyncGenerator, Generator, Iterable, Sequence
+from collections.abc import AsyncGenerator, Generator, Iterable, MutableMapping, Sequence
 from contextlib import AsyncExitStack, aclosing, closing
 from os import PathLike, fspath
 from pathlib import Path
@@ -30,9 +30,10 @@ from pagelet.web.crawling.multicore_offline import ParallelScheduler
 from pagelet.web.crawling.report import Report, Skip
 from pagelet.web.crawling.result_collector import ResultCollector
 from pagelet.web.crawling.resume_journal import Journal
-from pagelet.web.crawling.scheduler import ChainEnd, RecordBatch, Scheduler
+from pagelet.web.crawling.scheduler import ChainEnd, IsKnown, RecordBatch, Scheduler
 from pagelet.web.entry_secrets import with_sources
 from pagelet.web.event_loop import iterate_sync
+from pagelet.web.http.conditional import HttpCache
 from pagelet.web.offline.sources import Start
 from pagelet.web.queries_file import Query
 from pagelet.web.session import Session
@@ -59,7 +60,10 @@ class Run:
         self.blueprint = blueprint
         self.observer: RecordObserver | None = None  # For a caller that joins several runs.
         # Finished records by the digest of what their result page shows. Their detail pages are not fetched again.
-        self.known_details: dict[int, Record] | None = None
+        self.known_details: MutableMapping[int, Record] | None = None
+        self.is_known: IsKnown | None = None  # Each chain ends at its first page that has only known records.
+        self.cache: HttpCache | None = None
+        self.downloads: tuple[Sequence[str], Path] | None = None  # The fields that link to files, and their folder.
         self._settings = settings
         self._queries = queries
         self._journal, self._resume = journal, resume
@@ -82,7 +86,15 @@ class Run:
         vars(report).update(vars(Report()))
         reader = PageReader(self.blueprint, verify=self._settings.verify)
         async with AsyncExitStack() as stack:
-            session = await stack.enter_async_context(Session(self.blueprint.entry, self._settings, self._queries))
+            session = Session(self.blueprint.entry, self._settings, self._queries)
+            session.cache = self.cache
+            await stack.enter_async_context(session)
+            downloader = None
+            if self.downloads:
+                from pagelet.web.crawling.downloads import Downloader
+
+                downloader = Downloader(session, report, *self.downloads)
+            await session.read_sitemaps()
             journal = (
                 stack.enter_context(closing(self._open_journal(self._journal, session))) if self._journal else None
             )
@@ -92,7 +104,7 @@ class Run:
                 ParallelScheduler(self.blueprint, session, report) if self._can_run_in_parallel(session) else None
             )
             starts, earlier = _starts(session, reader, parallel), journal if self._resume else None
-            scheduler = Scheduler(session, reader, details, earlier, self.known_details)
+            scheduler = Scheduler(session, reader, details, earlier, self.known_details, self.is_known)
             steps = parallel.steps(starts, scheduler, earlier) if parallel else scheduler.steps(starts)
             # The queue's size bounds memory, and is how far the chain may run ahead.
             queue: _Queue = asyncio.Queue(max(32, 4 * (self._settings.concurrency or 0)))
@@ -101,7 +113,7 @@ class Run:
             async for batch in await stack.enter_async_context(aclosing(_consume(queue, collector))):
                 if journal and (parallel or reader).is_withholding:
                     journal.discard()
-                yield batch
+                yield await downloader.with_files(batch) if downloader else batch
             report.health = merge_healths([reader.health(), *(parallel.healths() if parallel else ())])
             if journal and report.health.needs_repair:
                 journal.discard()

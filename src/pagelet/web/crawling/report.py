@@ -23,7 +23,15 @@ class Skip(NamedTuple):
 
 
 EvidenceKind = Literal[
-    "total", "no next page", "short page", "empty page", "no new records", "no results", "resumed", "page structure"
+    "total",
+    "no next page",
+    "short page",
+    "empty page",
+    "no new records",
+    "no results",
+    "resumed",
+    "page structure",
+    "known records",
 ]
 
 
@@ -56,6 +64,8 @@ class Report:
     records: int = 0
     resumed: int = 0  # Records that came from the journal.
     duplicates: int = 0  # Records seen again, and written once.
+    files: int = 0  # Downloaded.
+    unchanged_files: int = 0  # Not downloaded again.
     total: int | None = None  # The results that the site says there are.
     filled: Counter[str] = field(default_factory=Counter)  # For each field, the records that have a value.
     skipped: list[Skip] = field(default_factory=list)

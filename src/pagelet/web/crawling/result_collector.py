@@ -1,6 +1,6 @@
 """Collects finished records in the site's order, journals and counts them, and drops duplicates."""
 
-from collections.abc import Sequence
+from collections.abc import MutableMapping, Sequence
 
 from pagelet.web.crawling.dupefilter import DupeFilter, DuplicateStatus
 from pagelet.web.crawling.fanout import detail_result, skip_for
@@ -13,7 +13,11 @@ from pagelet.wrapper.catalog import Record
 
 class ResultCollector:
     def __init__(
-        self, report: Report, dupefilter: DupeFilter, journal: Journal | None, known_details: dict[int, Record] | None
+        self,
+        report: Report,
+        dupefilter: DupeFilter,
+        journal: Journal | None,
+        known_details: MutableMapping[int, Record] | None,
     ) -> None:
         self._known_details = known_details
         self._first_error: FetchError | None = None

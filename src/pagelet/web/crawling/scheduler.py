@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Mapping, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable, Mapping, Sequence
 from contextlib import aclosing
 from typing import NamedTuple
 
@@ -21,6 +21,8 @@ from pagelet.wrapper.extraction import PendingLink
 
 _BATCH_SIZE = 32  # Records that are awaited, journalled and handed on together.
 _OPENED_AHEAD = 16
+IsKnown = Callable[[Record, bool], bool]
+"""Is given a record as its result page shows it, and whether it has its own page."""
 
 
 class PendingDetails(NamedTuple):
@@ -77,9 +79,11 @@ class Scheduler:
         details: DetailFetcher,
         journal: Journal | None,
         known_details: Mapping[int, Record] | None = None,
+        is_known: IsKnown | None = None,
     ) -> None:
         """Pages that `journal` has are not fetched again, nor are the detail pages of `known_details`."""
         self._known_details = {} if known_details is None else known_details
+        self._is_known = is_known
         self._session = session
         self._reader = reader
         self._details = details
@@ -101,8 +105,12 @@ class Scheduler:
             async for chain_page in (
                 chain.pages() if self._reader.extractor.catalog.records else self._single_record(chain)
             ):
+                known: list[bool] = []
                 async for step in self._batches(chain_page, chain.start):
+                    if self._is_known and isinstance(step, RecordBatch):
+                        known += (self._is_known(one, at in step.pending) for at, one in enumerate(step.records))
                     yield step
+                chain.has_reached_known = bool(known) and all(known)
                 pages += 1
         except FetchError as failure:
             error = failure

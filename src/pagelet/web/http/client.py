@@ -14,8 +14,11 @@ from pagelet.option_names import option
 from pagelet.page import Page, Request
 from pagelet.page.data.documents import looks_like_json
 from pagelet.page.urls import is_web
+from pagelet.web.content_encoding import gunzipped
 from pagelet.web.errors import FetchError, NetworkError, StalledError, StatusError
 from pagelet.web.http import retry
+from pagelet.web.http.conditional import HttpCache, conditions_for
+from pagelet.web.http.download import Download
 from pagelet.web.http.host_state import HostState
 from pagelet.web.http.login_lock import LoginLock
 from pagelet.web.http.redirects import redirect_loop_error, redirected
@@ -38,6 +41,7 @@ class _PreparedRequest(NamedTuple):
     urgent: bool
     is_for_robots: bool = False
     once: bool = False
+    into: Download | None = None
 
 
 class Client:
@@ -45,6 +49,7 @@ class Client:
         self.transport = (settings.transport or Transport)(settings, scope)
         self.scope = scope
         self.login_lock = LoginLock()
+        self.cache: HttpCache | None = None
         self._settings = settings
         self._user_headers = {_site(url): dict(settings.headers) for url in user_sites if settings.headers}
         self._hosts: dict[tuple[str, str], asyncio.Task[HostState]] = {}
@@ -63,19 +68,39 @@ class Client:
         urgent: bool = False,
         anywhere: bool = False,
         once: bool = False,
+        into: Download | None = None,
     ) -> Page:
-        """With `once` the request is not retried, as a repeated login can lock the account."""
+        """With `once` the request is not retried, as a repeated login can lock the account.
+
+        With `into` the body goes there, and the page is empty unless the body is HTML.
+        """
         first = request.url
         for _ in range(self._settings.max_redirects + 1):
             self.scope.admit(request.url, anywhere=anywhere)
             url = parse_url(request.url)
             host = await self.admit(url)
-            response = await self._send_with_retries(
-                host, _PreparedRequest(request, url, self._headers(request, url, referrer), urgent, once=once)
-            )
+            headers = self._headers(request, url, referrer)
+            cache = self.cache if request.method == "GET" and not self.login_lock.is_held else None
+            if stored := cache.get(request.url) if cache else None:
+                headers |= stored.conditions
+            if into:
+                headers |= {"Accept": "*/*", "Accept-Encoding": "identity", **into.conditions}
+            prepared = _PreparedRequest(request, url, headers, urgent, once=once, into=into)
+            response = await self._send_with_retries(host, prepared)
             redirect = redirected(request, response)
             if redirect is None:
-                page = readable(_page(request.url, response))
+                if into:
+                    return _downloaded(request.url, response, into)
+                if cache and stored and response.status == 304:
+                    cache.not_modified += 1
+                    page = Page(stored.body, request.url, stored.charset)
+                else:
+                    body = gunzipped(response.body, request.url, self._settings.max_bytes)
+                    page = readable(_page(request.url, response._replace(body=body)))
+                    if cache:
+                        may_store = "no-store" not in response.headers.get("Cache-Control", "").lower()
+                        cookies = self.transport.cookies.add_to(headers, str(url)).get("Cookie", "")
+                        cache.put(page, conditions_for(response.headers) if may_store else {}, cookies)
                 page.request = request
                 page.redirected_from = first if request.url != first else None
                 return page
@@ -202,8 +227,10 @@ class Client:
             began = await host.throttle.acquire(urgent=prepared.urgent)
         try:
             host.require_open(request.url)
+            if prepared.into:
+                prepared.into.discard()
             with self.login_lock:
-                response = await self.transport.send(request, prepared.url, prepared.headers, host.proxy)
+                response = await self.transport.send(request, prepared.url, prepared.headers, host.proxy, prepared.into)
             if log.isEnabledFor(logging.INFO):
                 self._log(prepared, f"{response.status}, {len(response.body):,} bytes, {monotonic() - began:.2f} s")
             host.record_response(request.url, began, response)
@@ -239,6 +266,15 @@ def _page(url: str, response: Response) -> Page:
     if not page.is_document and "json" in response.headers.get("Content-Type", "") and looks_like_json(page.body):
         raise NetworkError(url, "its JSON breaks off or is not valid", "Try again later.")
     return page
+
+
+def _downloaded(url: str, response: Response, into: Download) -> Page:
+    into.headers, into.is_unchanged = response.headers, response.status == 304 and bool(into.conditions)
+    if response.status >= 300 and not into.is_unchanged:
+        return _page(url, response)
+    if response.body:
+        into.write(response.body)
+    return Page(response.body if "html" in response.headers.get("Content-Type", "") else b"", url, response.charset)
 
 
 def status_error(page: Page, status: int, challenge: str = "") -> StatusError:

@@ -17,6 +17,7 @@ from pagelet.page.urls import as_sent
 from pagelet.web.content_encoding import ACCEPT_ENCODING, decompress
 from pagelet.web.errors import FetchError, NetworkError, RefusedError, StalledError
 from pagelet.web.http.cookies import CookieStore
+from pagelet.web.http.download import Download
 from pagelet.web.http.proxies import proxy_for
 from pagelet.web.http.robots import PRODUCT
 from pagelet.web.response_body_checks import charset_in, too_large
@@ -83,8 +84,12 @@ class Transport:
             self._resolver.proxies.add(URL(proxy).raw_host)
         return proxy
 
-    async def send(self, request: Request, url: URL, headers: Mapping[str, str], proxy: str | None) -> Response:
-        limits, chunks, size, last_chunk_at = self._settings, [], 0, None
+    async def send(
+        self, request: Request, url: URL, headers: Mapping[str, str], proxy: str | None, into: Download | None = None
+    ) -> Response:
+        """A file's bytes go `into` it as they come, unless they must first be decompressed or seen as a page."""
+        chunks: list[bytes] = []
+        limits, reads, size, last_chunk_at = self._settings, 0, 0, None
         headers = self.cookies.add_to(headers, str(url))
         try:
             async with (
@@ -94,14 +99,18 @@ class Transport:
                 ) as response,
             ):
                 self.cookies.receive(response.headers.getall("Set-Cookie", []), str(url))
+                is_file = response.status == 200 and "html" not in response.content_type
+                is_streamed = is_file and "Content-Encoding" not in response.headers
+                keep = into.write if into and is_streamed else chunks.append
                 while chunk := await response.content.readany():
-                    chunks.append(chunk)
+                    keep(chunk)
+                    reads += 1
                     size, last_chunk_at = size + len(chunk), monotonic()
                     if size > limits.max_bytes:
                         raise too_large(request.url, limits.max_bytes)
         except TimeoutError:
             advice = f"If the site is just slow, raise {option('timeout')}."
-            if last_chunk_at and len(chunks) > 2 and monotonic() - last_chunk_at < limits.timeout / 2:
+            if last_chunk_at and reads > 2 and monotonic() - last_chunk_at < limits.timeout / 2:
                 raise RefusedError(request.url, f"it was still arriving after {limits.timeout:g} s", advice) from None
             raise StalledError(request.url, f"no answer within {limits.timeout:g} s", advice) from None
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError) as error:

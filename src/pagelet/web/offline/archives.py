@@ -1,18 +1,19 @@
 """Records a session's pages to a WARC file, and reads them back. Cookies, credentials and form data are left out."""
 
 import json
+import shutil
 from collections import defaultdict, deque
 from contextlib import suppress
 from hashlib import sha1
 from pathlib import Path
+from tempfile import mkdtemp
 
 from pagelet.errors import UsageError
 from pagelet.option_names import option
 from pagelet.page import Page, Request
 from pagelet.web.errors import FetchError
-from pagelet.web.offline import warc
+from pagelet.web.offline import wacz, warc
 from pagelet.web.offline.process_pool import ProcessPool
-from pagelet.web.offline.saved_pages import is_archive
 from pagelet.web.offline.warc import (
     AFTER,
     REQUEST,
@@ -27,13 +28,15 @@ from pagelet.web.queries_file import Query
 from pagelet.web.settings import FilePath
 
 RANGE_BYTES = 4_000_000  # Bytes of an archive that one process indexes at a time.
+ArchivedPage = tuple[str, int, Query | None]
+"""A file, an offset in it, and the query that found the page."""
 
 
 class Recorder:
     def __init__(self, path: FilePath) -> None:
         """Open the file for appending, so that a resumed run adds to its recording and none is overwritten."""
         self._path = Path(path)
-        if not is_archive(self._path.name):
+        if not self._path.name.lower().endswith((".warc", ".warc.gz")):
             raise UsageError(f"The name of the recording {path} must end in .warc or .warc.gz.")
         with translating_errors("write", self._path):
             self._file = self._path.open("ab", buffering=0)
@@ -73,12 +76,31 @@ class Archives:
         self._redirects: dict[str, str] = {}
         self._payloads: dict[str, tuple[str, int]] = {}  # Where a body is, by `ArchiveEntry.payload`.
         self._revisits: dict[tuple[str, int], tuple[str, ...]] = {}  # Resolved on reading: any file may have the body.
+        self._unpacked: dict[str, str] = {}  # The temporary files of WACZ files' members.
+        self._folder = ""
 
-    def add(self, path: str, pool: ProcessPool) -> tuple[list[tuple[int, Query | None]], bool]:
+    def close(self) -> None:
+        if self._folder:
+            shutil.rmtree(self._folder, ignore_errors=True)
+
+    def add(self, path: str, pool: ProcessPool) -> tuple[list[ArchivedPage], bool]:
         """Index a file. Returns the start pages and True for a pagelet recording, or else all pages and False."""
-        starts: dict[str, tuple[int, Query | None]] = {}
-        pages: dict[str, tuple[int, Query | None]] = {}
-        entries = _scan(path, pool)
+        starts: dict[str, ArchivedPage] = {}
+        pages: dict[str, ArchivedPage] = {}
+        members = {path: path}
+        if path.lower().endswith(".wacz"):
+            self._folder = self._folder or mkdtemp(prefix="pagelet-")
+            members = wacz.unpack(path, self._folder)
+            self._unpacked |= members
+        for name, file in members.items():
+            self._index(name, _scan(file, pool), starts, pages)
+        if not pages:
+            raise ArchiveError(f"{path} holds no pages. Record one with {option('warc')}.")
+        return list((starts or pages).values()), bool(starts)
+
+    def _index(
+        self, path: str, entries: list[ArchiveEntry], starts: dict[str, ArchivedPage], pages: dict[str, ArchivedPage]
+    ) -> None:
         posted = _posted(entries)
         for entry in entries:
             location, key = (path, entry.offset), posted.get(entry.offset, entry.url)
@@ -92,13 +114,10 @@ class Archives:
                 self._payloads |= dict.fromkeys([*entry.payload, entry.url], location)
             keys = (key, entry.headers.get(REQUEST), entry.headers.get(AFTER))
             self._locations |= dict.fromkeys(filter(None, keys), location)
-            pages[key] = entry.offset, None
+            pages[key] = path, entry.offset, None
             if start := entry.headers.get(START):
                 values = json.loads(start)[1]
-                starts[start] = entry.offset, values and Query(values)
-        if not pages:
-            raise ArchiveError(f"{path} holds no pages. Record one with {option('warc')}.")
-        return list((starts or pages).values()), bool(starts)
+                starts[start] = path, entry.offset, values and Query(values)
 
     def locate(self, request: Request) -> tuple[str, int] | None:
         key = warc.canonical(request.url)
@@ -114,12 +133,14 @@ class Archives:
         return self._locations.get(_page_key(page))
 
     def read(self, path: str, offset: int) -> Page:
+        file = self._unpacked.get(path, path)
         if (path, offset) not in self._revisits:
-            return warc.read_page(path, offset, self._max_bytes)
-        url = warc.url_at(path, offset)
+            return warc.read_page(file, offset, self._max_bytes)
+        url = warc.url_at(file, offset)
         for key in self._revisits[path, offset]:
             if key in self._payloads:
-                return warc.read_page(*self._payloads[key], self._max_bytes, url)
+                path, offset = self._payloads[key]
+                return warc.read_page(self._unpacked.get(path, path), offset, self._max_bytes, url)
         raise FetchError(
             url, "the archive only refers to an earlier copy of it", "Give the earlier crawl's archive too."
         )

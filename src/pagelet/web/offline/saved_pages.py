@@ -13,15 +13,19 @@ from pagelet.errors import UsageError
 from pagelet.page import Page
 from pagelet.page.urls import is_web
 from pagelet.web.errors import FetchError
+from pagelet.web.offline import mhtml
 from pagelet.web.response_body_checks import readable, too_large
 
 STDIN = "-"
 _HEAD_BYTES = 8192  # How much of a file is searched for its original URL.
-_PAGE_NAME = re.compile(r"(?i)[^.]+|[^.?@]*[?@].*=.*|.*\.(?:[sx]?html?|php|aspx?|jsp|cfm|cgi|do|action)(?:[?@].*)?")
+_PAGE_NAME = re.compile(
+    r"(?i)[^.]+|[^.?@]*[?@].*=.*|.*\.(?:[sx]?html?|mht(?:ml)?|php|aspx?|jsp|cfm|cgi|do|action)(?:[?@].*)?"
+)
 _HOST_FOLDER = re.compile(r"(?i)(?:localhost|[\w-]+(?:\.[\w-]+)+)(?:[:+]\d+)?")
 _HTML = re.compile(rb"(?i)<(?:!doctype html|html|head|body)")
 # What wget leaves escaped in a name, on Unix and on Windows (`--restrict-file-names`).
 _NOT_IN_NAMES = (re.compile(r"[/\0-\x1f]"), re.compile(r'[/\0-\x1f\\|:?"*<>]'))
+_CONTENT_LOCATION = re.compile(rb"(?i)content-location:\s*(\S+)")
 _NUMBER = re.compile(r"([0-9]+)")
 _ORIGINAL_URL = re.compile(rb"""saved from url=\(\d+\)(\S+)|<link\s+rel=["']?canonical["']?\s+href=["']?([^"'\s>]+)""")
 
@@ -33,7 +37,7 @@ class NotSavedError(FetchError):
 
 
 def is_archive(name: str) -> bool:
-    return name.lower().endswith((".warc", ".warc.gz"))
+    return name.lower().endswith((".warc", ".warc.gz", ".wacz"))
 
 
 def is_page_name(name: str) -> bool:
@@ -85,13 +89,13 @@ class SavedPages:
         if page_url == STDIN:
             if len(body := sys.stdin.buffer.read(self._max_bytes + 1)) > self._max_bytes:
                 raise too_large("standard input", self._max_bytes)
-            return readable(Page(body, _original_url(body[:_HEAD_BYTES])))
+            return _page(body, _original_url(body[:_HEAD_BYTES]))
         path = _path_of(page_url)
         try:
             with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (a Path costs as much as the reading)
                 if os.fstat(file.fileno()).st_size > self._max_bytes:
                     raise too_large(path, self._max_bytes)
-                return readable(Page(file.read(), page_url))
+                return _page(file.read(), page_url)
         except OSError as error:
             raise FetchError(path, f"it cannot be read ({error.strerror})", "Check the file.") from error
 
@@ -110,11 +114,16 @@ class SavedPages:
         return self._by_original_url.get(url.partition("#")[0])
 
 
+def _page(body: bytes, url: str | None) -> Page:
+    is_mhtml = mhtml.is_mhtml(body[:_HEAD_BYTES])
+    return readable(mhtml.page_in(body, url or "standard input") if is_mhtml else Page(body, url))
+
+
 def _suggestion(source: str) -> str:
     if re.fullmatch(r"(?i)[^:]*\.(?:xml|jsonl?|csv|xlsx|parquet|sqlite)", source):
         return "To write that file, put -o before it."
     site = re.match(r"(localhost|[\w-]+(?:\.[\w-]+)+)(:\d+)?(?:[/?]|$)", source)
-    if site is None or site[1].endswith(("html", "htm", "warc", "gz")):
+    if site is None or site[1].endswith(("html", "htm", "warc", "gz", "wacz", "mht", "txt")):
         return ""
     is_local = site[2] or site[1] == "localhost" or site[1][-1].isdigit()
     return f"For a site, write {'http' if is_local else 'https'}://{source}."
@@ -174,8 +183,8 @@ def _head(path: Path) -> bytes:
 
 
 def _original_url(head: bytes) -> str | None:
-    match = _ORIGINAL_URL.search(head)
-    page_url = (match[1] or match[2]).decode(errors="replace").replace("&amp;", "&") if match else ""
+    match = (_CONTENT_LOCATION if mhtml.is_mhtml(head) else _ORIGINAL_URL).search(head)
+    page_url = match[match.lastindex or 0].decode(errors="replace").replace("&amp;", "&") if match else ""
     return page_url if is_web(page_url) else None
 
 

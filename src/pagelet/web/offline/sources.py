@@ -47,6 +47,10 @@ class OfflineSources:
     def has_many(self) -> bool:
         return len(self._standalone) >= MANY
 
+    def close(self) -> None:
+        if self._archives:
+            self._archives.close()
+
     def add(self, source: str, pool: ProcessPool) -> list[Start]:
         if not is_archive(source):
             starts = [Start(url, is_standalone=True) for url in self._saved.add(source)]
@@ -54,8 +58,8 @@ class OfflineSources:
             from pagelet.web.offline.archives import Archives
 
             self._archives = self._archives or Archives(self._max_bytes)
-            offsets, is_recording = self._archives.add(source, pool)
-            starts = [Start(source, query, offset, not is_recording) for offset, query in offsets]
+            pages, is_recording = self._archives.add(source, pool)
+            starts = [Start(path, query, offset, not is_recording) for path, offset, query in pages]
             self._has_recording |= is_recording
         self._standalone.update(start.location for start in starts if start.is_standalone)
         return starts

@@ -1,0 +1,31 @@
+"""Reads the page in an MHTML file (RFC 2557)."""
+
+import re
+
+from pagelet.page import Page
+from pagelet.page.urls import is_web
+from pagelet.web.errors import FetchError
+
+_HEADER = re.compile(rb"(?i)(?=[\w-]+:)(?:.+\n)*?(?:mime-version:|content-type:\s*multipart/related)")
+
+
+def is_mhtml(head: bytes) -> bool:
+    return _HEADER.match(head) is not None
+
+
+def page_in(data: bytes, name: str) -> Page:
+    """The root part, under the URL that it was saved from. Frames, styles and images are left out."""
+    from email import message_from_bytes
+
+    message = message_from_bytes(data)
+    parts = [part for part in message.walk() if not part.is_multipart()]
+    pages = [part for part in parts if "html" in part.get_content_subtype()]
+    if not pages:
+        raise FetchError(name, "the MHTML file holds no page", "Save it again.")
+    start = message.get_param("start")
+    root = next((part for part in pages if start and part["Content-ID"] == start), pages[0])
+    body = root.get_payload(decode=True)
+    if not isinstance(body, bytes) or (root is parts[-1] and message.defects):
+        raise FetchError(name, "the MHTML file breaks off", "Save it again.")
+    url = "".join(str(root["Content-Location"] or message["Snapshot-Content-Location"]).split())
+    return Page(body, url if is_web(url) else name, root.get_content_charset())
