@@ -18,7 +18,7 @@ from pagelet.maintenance.repair.locate_fields import MARGIN, SURE, WEIGHTS, Fiel
 from pagelet.maintenance.repair.rename_landmarks import LandmarkRenamer, RenamedRule
 from pagelet.maintenance.repair.result import RepairError, RuleChange
 from pagelet.maintenance.verification.field_checks import ENOUGH_VALUES, FieldChecker
-from pagelet.maintenance.verification.fill_rate import USUAL, chance_of_so_few
+from pagelet.maintenance.verification.fill_rate import chance_of_so_few
 from pagelet.maintenance.verification.value_display import ValueDisplay
 from pagelet.rules import Hit, Span, parse, written
 from pagelet.subsample import spread
@@ -357,11 +357,9 @@ class FieldRepairer:
             self.has_stable_values and len(attempt.missed) > max(1, (1 - AGREEMENT) * len(self.known_marks))
         ):
             return False
-        # If records often lack the field, a column with a value in all that are known to lack it is another field's.
-        is_optional = self._profile.filled < USUAL * self._profile.seen
-        is_too_full = (
-            column and is_optional and self._absent[1:] and all(attempt.hits[sample] for sample in self._absent)
-        )
+        # If most known records lack the field, a column with a value in all of those is another field's.
+        is_rare = len(self._absent) > max(1, len(self.with_values))
+        is_too_full = column and is_rare and all(attempt.hits[sample] for sample in self._absent)
         if is_too_full or self._checked(attempt).outdated():
             return False
         unknown = [sample for sample in others if sample not in self.known_marks or sample in attempt.missed]
