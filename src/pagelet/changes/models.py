@@ -19,6 +19,7 @@ LABELS: dict[Kind, str] = {"insert": "new", "update": "changed", "delete": "gone
 
 ID = "_Id"
 FACILITATOR = "_F_"  # Followed by its number.
+OWN_LINK = "_link"  # The record's own page, if that was not read.
 URL = "_url"  # The record's detail page, or else the result page that it was on.
 TAG = "_tag"  # In XML whose records are of several kinds, the element's name.
 

@@ -16,7 +16,7 @@ from pagelet.learning.examples import Annotation, Example, Mark, example_of
 from pagelet.learning.hierarchy import FANOUT, LearnedLevel
 from pagelet.learning.list_rules import ListCovering
 from pagelet.learning.parent_spans import Parent
-from pagelet.learning.self_checks import same_columns, values_left_out
+from pagelet.learning.shapes.self_checks import same_columns, values_left_out
 from pagelet.page import Page
 from pagelet.page.text import squeeze
 from pagelet.rules import Span

@@ -11,20 +11,21 @@ from math import ceil
 from msgspec.structs import replace
 
 from pagelet.errors import LearningError
-from pagelet.learning.context_rules import contexts, cover_in_context
 from pagelet.learning.covering import Covering, cover
 from pagelet.learning.evaluate_rules import Evaluator
 from pagelet.learning.examples import Example
 from pagelet.learning.list_rules import ListCovering, cover_list
-from pagelet.learning.non_records import stricter_rule, unwanted_items
 from pagelet.learning.parent_spans import Parent
 from pagelet.learning.ranking import OtherFieldSpans
-from pagelet.learning.self_checks import same_columns
+from pagelet.learning.shapes.context_rules import contexts, cover_in_context
+from pagelet.learning.shapes.non_records import stricter_rule, unwanted_items
+from pagelet.learning.shapes.self_checks import same_columns
 from pagelet.learning.value_features import ExampleSimilarity
 from pagelet.learning.weights import score
 from pagelet.page.data.nodes import path_of
 from pagelet.rules import Span, parse, written
 from pagelet.wrapper.catalog import Chain, Element, Fanout, List, Node
+from pagelet.wrapper.trace_spans import LINK
 
 MAX_UNLABELLED_ITEMS = 80
 FANOUT = "_link "
@@ -199,6 +200,11 @@ def _usual(level: LearnedLevel) -> tuple[str, ...]:
     """The fields that every sampled record has, headings aside. A link and its text count as one field."""
     by_place: dict[int, str] = {}
     for name, covering in level.columns.items():
-        if all(covering.column) and isinstance(node := level.nodes[name], Element) and not node.heading_level:
+        if (
+            all(covering.column)
+            and name != LINK
+            and isinstance(node := level.nodes[name], Element)
+            and not node.heading_level
+        ):
             by_place.setdefault(covering.column[0][0].span.start, name)
     return tuple(by_place.values())

@@ -15,12 +15,13 @@ from pagelet.learning.candidates.landmarks import LandmarkCandidate, tag_at
 from pagelet.learning.candidates.start_rules import Refinement, Refiner, StartRule
 from pagelet.learning.evaluate_rules import Evaluator, Matches
 from pagelet.learning.examples import Example
-from pagelet.learning.outer_values import OuterValues, outer_values
 from pagelet.learning.parent_spans import Parent
 from pagelet.learning.record_regions import ExampleLocation, occurrences_by_field
 from pagelet.learning.record_similarity import LARGEST, ExampleRecord, RecordScore, Structure, straddles, structure_of
+from pagelet.learning.shapes.outer_values import OuterValues, outer_values
 from pagelet.learning.weights import Signals, score, weigh
 from pagelet.page.data.nodes import path_of
+from pagelet.page import Page
 from pagelet.page.element_tree import ElementNode, TextNode
 from pagelet.page.table_grid import enclosing
 from pagelet.rules import Rule, Span, StartTag, Step, Words
@@ -228,7 +229,9 @@ def _dropping(
         return [start_rule]
     item = Parent(rejected.parent.outline, span)
     landmarks = [candidate for node in item.nodes[:40] for candidate in refiner.landmarks(node)[:3]]
-    landmarks += [candidate for run in item.runs[:6] for candidate in refiner.labels(run) or _symbols(item, run)]
+    landmarks += [
+        candidate for run in item.runs[:6] for candidate in (*refiner.labels(run), *symbol_landmarks(item.page, run))
+    ]
     accepted = [
         location
         for location in locations
@@ -249,14 +252,23 @@ def _dropping(
                     matches,
                 )
             )
-    return sorted(refined, key=lambda rule: (-sum(map(len, rule.matches.spans)), -rule.weight))[:2]
+
+    def rank(rule: StartRule) -> tuple[int, int, float]:
+        """The best drops the most rejected items, which is no accident, and then the fewest others."""
+        left = sum(bool(other.owner(rule.matches.spans[other.index])) for other in locations if other.example.rejected)
+        return left, -sum(map(len, rule.matches.spans)), -rule.weight
+
+    return sorted(refined, key=rank)[:2]
 
 
-def _symbols(item: Parent, run: TextNode) -> list[LandmarkCandidate]:
-    """A short text with no letters, such as `../`, as a landmark. It is no label, but may mark an unwanted item."""
-    source, ending = item.page.data[run.start : run.end].decode(errors="replace").strip(), tag_at(item.page, run.end)
-    is_symbol = len(source) < 10 and not any(map(str.isalnum, run.text))
-    return [LandmarkCandidate((Words(source, leading=True), ending), ("label",))] if is_symbol and ending else []
+def symbol_landmarks(page: Page, run: TextNode) -> list[LandmarkCandidate]:
+    """A text's punctuation as a landmark: the `/` that ends a folder's name, or all of a text such as `../`."""
+    source, ending = page.data[run.start : run.end].decode(errors="replace").strip(), tag_at(page, run.end)
+    if not ending or not source.endswith(run.text[-1]) or run.text[-1].isalnum():
+        return []
+    last = LandmarkCandidate((Words(source[-1]), ending), ("label", "marked_label"))
+    whole = LandmarkCandidate((Words(source, leading=True), ending), ("label",))
+    return [last, whole] if len(source) < 10 and not any(map(str.isalnum, run.text)) else [last]
 
 
 class _ListScorer:

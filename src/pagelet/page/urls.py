@@ -1,7 +1,7 @@
 """Resolves an `href` to the URL that a browser would follow. The URL Standard's parser is Ada's."""
 
 import re
-from urllib.parse import quote, urljoin
+from urllib.parse import quote, urljoin, urlsplit
 
 from ada_url import join_url, normalize_url
 
@@ -112,3 +112,11 @@ def embedded_urls(text: str) -> list[str]:
         return ["".join(spellings) for spellings in in_style]
     images = _IMAGE_CANDIDATE.findall(text)
     return [url for url, _ in sorted(images, key=lambda image: float(image[1] or 1))]
+
+
+def is_below(url: str, page_url: str) -> bool:
+    """Whether the URL's path goes on from the page's folder, as that of a subfolder does."""
+    target, page = urlsplit(url), urlsplit(page_url)
+    folder = re.sub(r"(?<=/)index\.\w+$", "", page.path).rstrip("/") + "/"
+    is_deeper = target.path.startswith(folder) and target.path.rstrip("/") not in (folder[:-1], page.path)
+    return target[:2] == page[:2] and is_deeper

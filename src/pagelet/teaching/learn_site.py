@@ -1,9 +1,10 @@
 """Learns a wrapper from examples and a site, one round at a time."""
 
+import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -13,12 +14,17 @@ from pagelet.learning.examples import Example
 from pagelet.learning.hierarchy import FANOUT, LearnedLevel
 from pagelet.learning.learner import RECORD, chained, pager_of
 from pagelet.learning.payload_values import is_in_a_payload_list
+from pagelet.maintenance.verification import profiled
 from pagelet.option_names import option
 from pagelet.page import Page
+from pagelet.subsample import spread
 from pagelet.teaching.assemble import assemble
 from pagelet.teaching.doubt_answers import answered
 from pagelet.teaching.find_examples import ExampleFinder, LocatedExample, merged
 from pagelet.teaching.learn_catalog import UNLABELLED_PAGES, CatalogLearner
+from pagelet.teaching.levels.category_lists import split_example
+from pagelet.teaching.levels.page_tree import find_tree, learn_subpages
+from pagelet.teaching.own_link import own_link_rules
 from pagelet.teaching.page_cache import PageCache
 from pagelet.teaching.page_type import is_listed, is_sole_result
 from pagelet.teaching.preview import preview
@@ -27,7 +33,14 @@ from pagelet.teaching.training_set import SourcedExample, TrainingSet
 from pagelet.teaching.truncated_values import truncated_fields
 from pagelet.web import FetchError, Session
 from pagelet.wrapper.catalog import Catalog, List, Node, Record, fields, reads_data, walk
+from pagelet.wrapper.catalog import Catalog, Element, List, Node, Record, fields, walk
+from pagelet.wrapper.extraction import Extractor
+from pagelet.wrapper.list_levels import joined_catalog, levels_of, split_catalog
 from pagelet.wrapper.storage import FORMAT, WrapperFile
+from pagelet.wrapper.trace_spans import LINK
+
+CATEGORIES = "category_list"
+MAX_CATEGORIES = 6  # Whose lists are fetched.
 
 
 @dataclass
@@ -38,6 +51,13 @@ class LearnResult:
     notes: list[str]
 
 
+class _Learned(NamedTuple):
+    catalog: Catalog
+    pages: Sequence[Page]  # The first pages.
+    record_pages: Sequence[Page]  # The same, unless those only list categories.
+    chain: Sequence[Page]  # The first pages of one list of records.
+
+
 class SiteLearner:
     """Caches pages between rounds, so that answering a doubt needs no fetching."""
 
@@ -45,6 +65,7 @@ class SiteLearner:
         self.page_cache = PageCache(session)
         self._catalog_learner = CatalogLearner(self.page_cache, {})
         self._records: str | None = None  # The list whose items are the records. None if each page is one.
+        self._learners: list[tuple[CatalogLearner, str | None]] = []  # With its list, for each level of categories.
         self._notes: list[str] = []
 
     async def teach(self, training_set: TrainingSet) -> LearnResult:
@@ -56,16 +77,75 @@ class SiteLearner:
         mask = self.page_cache.session.mask
         self._notes = [f"The wrapper keeps no secret. To run it, set {name}." for name in mask.references.secrets]
         training_set = training_set.masked(mask.masked)
-        starts = await self.page_cache.starts()
+        self._learners = []
+        starts, given = await self.page_cache.starts(), training_set.examples
         examples = (sourced.example for sourced in training_set.examples)
         self.page_cache.reads_payloads |= bool(reads_data(base.children)) or is_in_a_payload_list(starts[0], examples)
-        located = await self._locate(training_set, starts)
+        tree = (
+            await find_tree(self.page_cache, starts[0], [one.example for one in given if not one.source])
+            if len(starts) == 1 and (base.subpages or not base.children)
+            else None
+        )
+        if tree is None:
+            return await self._finish(training_set, await self._learn_levels(training_set, starts, []))
+        # The rows of folders are stored as examples too, so that a crawl does not take them for missed records.
+        others = [SourcedExample(example, page=page) for page, example in tree.non_records()]
+        training_set = dataclasses.replace(training_set, examples=[*given, *others], pages_are="results")
+        learned = await self._learn_pages(training_set, tree.pages, await self._locate(training_set, tree.pages))
+        records = next(node for node in fields(learned.catalog.children) if isinstance(node, List))
+        catalog = replace(learned.catalog, subpages=learn_subpages(self.page_cache, tree, records.rules))
+        self._notes.append("The list goes on in the pages below this one, to any depth.")
+        stored = [*given, *(one for one in others[:1] + others[-1:] if one.record not in [old.record for old in given])]
+        return await self._finish(dataclasses.replace(training_set, examples=stored), learned._replace(catalog=catalog))
+
+    async def _learn_levels(
+        self, training_set: TrainingSet, starts: Sequence[Page], located: list[LocatedExample]
+    ) -> _Learned:
+        """Learns the first pages and, if those only list categories, the lists behind them. `located` are known."""
+        base, known = training_set.base, split_catalog(training_set.base)
+        inner_names = [node.name for node in walk(known[1].children) if isinstance(node, Element)] if known else []
+        later = [one for one in training_set.examples if known and not _is_about(one, known[0])]
+        given = [one for one in training_set.examples if one not in later]
+        located = located + await self._locate(dataclasses.replace(training_set, examples=given), starts)
+        may_split = known or not (base.children or training_set.pages_are == "records")
+        splits = [await split_example(self.page_cache, one, inner_names) for one in located] if may_split else []
+        if not known and not (
+            any(splits)
+            and (training_set.pages_are or is_listed(self.page_cache.parent(located[0].page), located[0].example))
+        ):
+            return await self._learn_pages(training_set, starts, located)
+        outer_base, inner_base = known or (replace(base, records=CATEGORIES + "_sub" * len(self._learners)), base)
+        outer_names = {name for split in splits if split for name in split.outer.example.names} or None
+        outer_examples = [
+            split.outer
+            if split
+            else LocatedExample(one.page, one.example.only(outer_names or set(one.example.names) - set(inner_names)))
+            for split, one in zip(splits, located, strict=True)
+        ]
+        outer = await self._learn_pages(dataclasses.replace(training_set, base=outer_base), starts, outer_examples)
+        categories = [(record[LINK], page) for page in outer.pages for record in Extractor(outer.catalog).extract(page)]
+        sample = await self.page_cache.fetch_all(spread([pair for pair in categories if pair[0]], MAX_CATEGORIES))
+        firsts = list(dict.fromkeys([*(split.first_page for split in splits if split), *filter(None, sample)]))
+        if not firsts:
+            raise LearningError(f"no category on {starts[0].name} leads to a page that can be read.")
+        inner_set = dataclasses.replace(training_set, examples=later, base=inner_base, pages_are="results")
+        inner = await self._learn_levels(inner_set, firsts, [split.inner for split in splits if split])
+        return _Learned(joined_catalog(outer.catalog, inner.catalog), outer.pages, inner.record_pages, inner.chain)
+
+    async def _learn_pages(
+        self, training_set: TrainingSet, starts: Sequence[Page], located: Sequence[LocatedExample]
+    ) -> _Learned:
+        """Learns one kind of page, with its chain and its detail pages."""
+        base = training_set.base
         self._records = base.records or (RECORD if self._are_results(training_set, located) else None)
         model = located[0].page if located else starts[0]
         alike = self._similar_pages(model, starts)
         if self._records:
             chain, pager = await self.page_cache.chain(model if model in starts else starts[0])
             level = await self._learn_results(located, [*chain, *alike], base, self._records)
+            items, node = _items(level, self._records), level.nodes.get(self._records)
+            if isinstance(node, List) and not any(name.startswith((FANOUT, LINK)) for name in items.nodes):
+                level.nodes[self._records] = replace(node, link=own_link_rules(items) or node.link)
             known = pager_of(base.children)
             children = chained(level, self._records, known if known and known.means else pager)
         else:
@@ -73,11 +153,20 @@ class SiteLearner:
             chain, level = [], await self._catalog_learner.learn(located, alike, base.children)
             children = await self._catalog_learner.with_chain(level)
         pages = [parent.page for parent in level.parents]
-        return await self._finish(training_set, replace(base, records=self._records, children=children), pages, chain)
+        self._learners.append((self._catalog_learner, self._records))
+        return _Learned(replace(base, records=self._records, children=children), pages, pages, chain)
 
     def answer(self, doubt: Doubt, value: Any) -> SourcedExample:
         """The example that settles a doubt of the latest round. `value` is as for `Doubt.answer`."""
-        return answered(doubt, value, self._catalog_learner, self._records)
+        learner, records = next(
+            (
+                pair
+                for pair in self._learners
+                if any(one.page is doubt.page for level in pair[0].levels for one in level.parents)
+            ),
+            self._learners[-1],
+        )
+        return answered(doubt, value, learner, records)
 
     async def _locate(self, training_set: TrainingSet, starts: Sequence[Page]) -> list[LocatedExample]:
         finder = ExampleFinder(self.page_cache, starts)
@@ -148,11 +237,11 @@ class SiteLearner:
             self._notes += [f"{field} is read on each detail page, since the results cut it short." for field in moved]
         return level
 
-    async def _finish(
-        self, training_set: TrainingSet, catalog: Catalog, pages: Sequence[Page], chain: Sequence[Page]
-    ) -> LearnResult:
+    async def _finish(self, training_set: TrainingSet, learned: _Learned) -> LearnResult:
         """Adds what is inferred from the extracted records: types, keys, site markers and the profile."""
-        entry_to_store = self.page_cache.session.entry_to_store(self._catalog_learner.followed)
+        catalog, pages, record_pages, chain = learned
+        followed = [url for learner, _ in self._learners for url in learner.followed]
+        entry_to_store = self.page_cache.session.entry_to_store(followed)
         draft = WrapperFile(
             format=FORMAT,
             entry=replace(entry_to_store, browser_details=self.page_cache.renders_details),
@@ -160,14 +249,27 @@ class SiteLearner:
             examples=tuple(sourced.record for sourced in training_set.examples),
         )
         blueprint, notes = assemble(draft, pages, training_set.field_options, self.page_cache)
-        blueprint = await with_probes(blueprint, chain, self.page_cache)
-        unsure = [doubt for level in self._catalog_learner.levels for doubt in doubts(level)]
+        *outer, inner = levels_of(blueprint)
+        if outer:  # The markers describe the pages with records. The home page may well be the list of categories.
+            inner = await with_probes(
+                profiled(replace(inner, entry=draft.entry), record_pages, self.page_cache.seen), chain, self.page_cache
+            )
+            entry = replace(inner.entry, signs=replace(inner.entry.signs, home=()))
+            blueprint = replace(blueprint, entry=entry, profile=blueprint.profile[: len(outer)] + inner.profile)
+        else:
+            blueprint = await with_probes(blueprint, chain, self.page_cache)
+        unsure = [doubt for learner, _ in self._learners for level in learner.levels for doubt in doubts(level)]
         return LearnResult(
             blueprint=blueprint,
             records=preview(blueprint.catalog, pages, self.page_cache),
             doubts=sorted(unsure, key=lambda doubt: -doubt.doubt),
             notes=self._notes + notes,
         )
+
+
+def _is_about(given: SourcedExample, catalog: Catalog) -> bool:
+    """Whether the example has a value of one of the catalog's fields."""
+    return any(isinstance(node, Element) and node.name in given.example.names for node in walk(catalog.children))
 
 
 def _as_page_example(example: Example, nodes: tuple[Node, ...], records: str) -> Example:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from urllib.parse import parse_qs, unquote_plus, urlsplit
 
 from pagelet.learning.examples import Example
-from pagelet.learning.outer_values import outer_values
 from pagelet.learning.parent_spans import Occurrence, Parent
 from pagelet.learning.record_regions import (
     OccurrencesByField,
@@ -17,6 +16,7 @@ from pagelet.learning.record_regions import (
     visible_occurrences,
 )
 from pagelet.page.data.nodes import is_item
+from pagelet.learning.shapes.outer_values import outer_values
 from pagelet.page.features import mask_tokens
 from pagelet.page.semantics import is_label
 from pagelet.page.text import attribute_text

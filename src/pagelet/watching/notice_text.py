@@ -10,7 +10,7 @@ from uuid import uuid4
 from msgspec.structs import replace
 
 from pagelet.changes import Change, Diff
-from pagelet.changes.models import URL
+from pagelet.changes.models import OWN_LINK, URL
 from pagelet.formats.reports.html import change_html
 from pagelet.formats.reports.text import TextView, printable, shortened
 from pagelet.page.urls import is_web
@@ -80,7 +80,7 @@ def _should_report_failure(run: StoredRun, troubles: Sequence[str], last: Notice
 def _paragraph(change: Change) -> str:
     lines = list(TextView().change(change))
     rest = [f"    and {len(lines) - MAX_LINES:,} more lines"] if lines[MAX_LINES:] else []
-    url = change.item.get(URL) or ""
+    url = change.item.get(OWN_LINK) or change.item.get(URL) or ""
     link = [f"    {printable(url)}"] if is_web(url) and change.change != "delete" else []
     return "\n".join([*lines[:MAX_LINES], *rest, *link])
 

@@ -79,6 +79,7 @@ class List(Stored, frozen=True, kw_only=True, tag_field="node", tag="list"):
     # An item is a record only if it has `quorum` of the `usual` fields. Others are banners or headings.
     usual: tuple[str, ...] = ()
     quorum: int = 1
+    link: Disjunction = ()  # Rules for an item's own page, where no fanout leads to it.
 
 
 class Fanout(Stored, frozen=True, kw_only=True, tag_field="node", tag="fanout"):
@@ -98,6 +99,13 @@ class Chain(Stored, frozen=True, kw_only=True, tag_field="node", tag="chain"):
 Node = Element | List | Fanout | Chain
 
 
+class Subpages(Stored, frozen=True, kw_only=True):
+    """Links to further pages like the first, to any depth, such as a directory's subfolders."""
+
+    rules: Disjunction
+    stays_below: bool = False  # Only a URL whose path goes on from its page's is followed.
+
+
 class Catalog(Stored, frozen=True, kw_only=True):
     """The root. The records are the items of the list named `records`; with None, each page is one record.
 
@@ -107,6 +115,7 @@ class Catalog(Stored, frozen=True, kw_only=True):
     name: str = "records"
     records: str | None = None
     children: tuple[Node, ...]
+    subpages: Subpages | None = None
     wildcards: dict[str, str] = field(default_factory=dict)  # The user's own token classes, as regular expressions.
 
 

@@ -46,6 +46,11 @@ class Extractor:
             if isinstance(node, Fanout | Chain):
                 self._pages[id(node)] = self._page(node.children, node if isinstance(node, Chain) else None)
         self._path = _path_to(catalog.records, catalog.children)
+        lists = [node for node in walk(catalog.children) if isinstance(node, List) and node.name == catalog.records]
+        self._own_link = _Leaf(lists[0].link, catalog.wildcards, repeated=False) if lists and lists[0].link else None
+        self._subpages = catalog.subpages and _Leaf(catalog.subpages.rules, catalog.wildcards, repeated=True)
+        headings = [node for node in walk(catalog.children) if isinstance(node, Element) and node.heading_level]
+        self._headings = sorted((node.heading_level, node.name) for node in headings)
 
     def read(self, page: Page, node: Fanout | Chain | None = None) -> PageResult:
         """Read the children of `node`, or of the root. For a chain, `PageResult.chain` is that chain."""
@@ -66,6 +71,29 @@ class Extractor:
         """The records on this page alone. A page on which no field is found has none."""
         values, links, _, _ = self.read(page)
         return self.records(values) if links or any(value not in (None, []) for value in values.values()) else []
+
+    def own_links(self, page: Page, result: PageResult, records: Sequence[Record]) -> dict[int, str]:
+        """The link to each record's own page, by the `id` of its dict, if the list has rules for that."""
+        if not self._own_link or not records:
+            return {}
+        urls = self._own_link.read_all(ItemBatch(page, [result.spans[id(record)] for record in records]))
+        return {id(record): url for record, url in zip(records, urls, strict=True) if url}
+
+    def subpages(self, page: Page) -> list[str]:
+        """The page's links to further pages of its kind. They may include those that lead up the tree."""
+        return (self._subpages and self._subpages.read_one(page, *Span.of(page), None)) or []
+
+    def continue_groups(self, records: Sequence[Record], previous: Record) -> None:
+        """Gives a page's first records the headings that they lack, from the last record of the page before."""
+        for record in records if self._headings else ():
+            for _, name in self._headings:
+                if record.get(name):  # A new group begins, and with it those of all inner levels.
+                    break
+                record[name] = previous.get(name)
+            else:
+                continue
+            if name == self._headings[0][1]:
+                return
 
     def _page(self, nodes: tuple[Node, ...], chain: Chain | None) -> tuple["_Fields", Chain | None]:
         own_chain = next((node for node in nodes if isinstance(node, Chain)), None)

@@ -33,7 +33,7 @@ def html_lines(diff: Diff, heading: str) -> Iterator[str]:
 def change_html(change: Change) -> str:
     name = title(change)
     identifier = f" <code>{escape(change.id)}</code>" if change.id and change.id != name else ""
-    url = change.item.get("_url") if isinstance(change.item, dict) else None
+    url = (change.item.get("_link") or change.item.get("_url")) if isinstance(change.item, dict) else None
     if change.change == "update":
         rows = [(edit.field, _edit(edit)) for edit in change.fields]
     else:

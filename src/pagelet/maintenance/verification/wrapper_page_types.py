@@ -1,6 +1,6 @@
 """A wrapper's page types: its start pages, and the detail pages of each fanout."""
 
-from pagelet.wrapper.catalog import Catalog, Fanout, walk
+from pagelet.wrapper.catalog import Catalog, Fanout, List, walk
 from pagelet.wrapper.profile import PageProfile
 from pagelet.wrapper.storage import WrapperFile
 from pagelet.wrapper.trace_spans import LINK, all_nodes, compile_nodes
@@ -18,11 +18,12 @@ class PageType:
         self.record_lists = [
             node
             for node in all_nodes(self.nodes)
-            if any(inner.children and inner.name == catalog.records for inner in all_nodes([node]))
+            if node.children
+            and any(isinstance(inner, List) and inner.name == catalog.records for inner in walk((node.definition,)))
         ]
         self.results = next(iter(self.record_lists), None)
         for node in self.record_lists[-1].children if self.results else ():
-            node.is_url = node.path.endswith(f".{LINK}")
+            node.is_url = node.path.endswith(f".{LINK}") and self.record_lists[-1].name == catalog.records
 
 
 def page_types(blueprint: WrapperFile) -> list[PageType]:

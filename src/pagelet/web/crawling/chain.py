@@ -7,7 +7,7 @@ from typing import NamedTuple
 from urllib.parse import unquote_plus
 
 from pagelet.option_names import option
-from pagelet.page import Page
+from pagelet.page import Page, Request
 from pagelet.web.browser.rendered_page import RenderedPage
 from pagelet.web.crawling.chain_cursor import ChainCursor
 from pagelet.web.crawling.chain_evidence import ChainAuditor
@@ -31,10 +31,21 @@ class ChainPage(NamedTuple):
     written: Collection[int] = ()  # The indexes of the records that earlier pages showed too.
     skipped: tuple[Skip, ...] = ()
     can_resume: bool = True  # A resumed run may rely on the chain's pages up to this one.
+    page: Page | None = None
 
 
 class ChainReader:
-    def __init__(self, session: Session, reader: PageReader, journal: Journal | None, index: int, start: Start) -> None:
+    def __init__(
+        self,
+        session: Session,
+        reader: PageReader,
+        journal: Journal | None,
+        index: int,
+        start: Start,
+        referrer: str | None = None,
+    ) -> None:
+        """A start with a `referrer` is a link on that page, and not one of the run's sources."""
+        self._referrer = referrer
         self.opening: asyncio.Task[Page] | None = None  # The first page, if it is already on its way.
         self.index, self.start = index, start
         self.count: ChainCount | None = None  # Known once the last page is read.
@@ -46,6 +57,9 @@ class ChainReader:
         self.has_reached_known = False  # Once it is set, the chain ends with its current page.
 
     async def open(self) -> Page:
+        if self._referrer is not None:
+            render = self._session.entry.browser
+            return await self._session.fetch(Request(self.start.source), self._referrer, render=render)
         opening, self.opening = self.opening, None
         return await (opening or self._session.open(self.start))
 
@@ -111,6 +125,9 @@ class ChainReader:
 
     async def _first(self, auditor: ChainAuditor) -> ChainPage:
         cursor = self._cursor = ChainCursor(self._session, self._reader, await self.open())
+        if not cursor.first.records and self._reader.extractor.subpages(cursor.page):  # A folder of folders.
+            more = Skip(cursor.page.name, "it lists only further pages, and its Next was not followed")
+            return self._accepted(cursor, cursor.first._replace(gaps=(more,) * bool(await cursor.peek())), auditor)
         extracted = await auditor.begin(cursor.first)
         return self._accepted(cursor, extracted, auditor)
 
@@ -179,7 +196,7 @@ class ChainReader:
         url, digest = extracted.page.url or "", cursor.digest(extracted)
         written, gaps = auditor.add(extracted, old)
         result_page = ResultPage(self.index, cursor.number, url, digest, len(records), stated)
-        return ChainPage(result_page, records, extracted.page_result, written, gaps, auditor.can_resume)
+        return ChainPage(result_page, records, extracted.page_result, written, gaps, auditor.can_resume, extracted.page)
 
     def _scrolled(
         self, cursor: ChainCursor, extracted: ExtractedPage, before: Page, auditor: ChainAuditor

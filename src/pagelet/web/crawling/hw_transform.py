@@ -38,7 +38,9 @@ from pagelet.web.offline.sources import Start
 from pagelet.web.queries_file import Query
 from pagelet.web.session import Session
 from pagelet.web.settings import FilePath, Settings
-from pagelet.wrapper.catalog import Fanout, Record, walk
+from pagelet.wrapper.catalog import Catalog, Fanout, Record, walk
+from pagelet.wrapper.extraction import Extractor
+from pagelet.wrapper.list_levels import levels_of
 from pagelet.wrapper.storage import WrapperFile
 
 _Queue = asyncio.Queue[RecordBatch | ChainEnd | Skip | Exception | None]
@@ -84,7 +86,9 @@ class Run:
     async def _batches(self) -> AsyncGenerator[list[Record], None]:
         report = self.report
         vars(report).update(vars(Report()))
-        reader = PageReader(self.blueprint, verify=self._settings.verify)
+        *outer, reader = readers = [
+            PageReader(level, verify=self._settings.verify) for level in levels_of(self.blueprint)
+        ]
         async with AsyncExitStack() as stack:
             session = Session(self.blueprint.entry, self._settings, self._queries)
             session.cache = self.cache
@@ -101,20 +105,24 @@ class Run:
             dupefilter = stack.enter_context(closing(DupeFilter(reader.identifier, self.observer)))
             details = await stack.enter_async_context(aclosing(DetailFetcher(session, reader, report)))
             parallel = (
-                ParallelScheduler(self.blueprint, session, report) if self._can_run_in_parallel(session) else None
+                ParallelScheduler(self.blueprint, session, report)
+                if not outer and self._can_run_in_parallel(session)
+                else None
             )
-            starts, earlier = _starts(session, reader, parallel), journal if self._resume else None
-            scheduler = Scheduler(session, reader, details, earlier, self.known_details, self.is_known)
+            starts, earlier = _starts(session, self.blueprint.catalog, parallel), journal if self._resume else None
+            scheduler = Scheduler(session, reader, details, earlier, self.known_details, self.is_known, outer)
             steps = parallel.steps(starts, scheduler, earlier) if parallel else scheduler.steps(starts)
             # The queue's size bounds memory, and is how far the chain may run ahead.
             queue: _Queue = asyncio.Queue(max(32, 4 * (self._settings.concurrency or 0)))
             stack.push_async_callback(_cancel, asyncio.create_task(_produce(queue, steps)))
             collector = ResultCollector(report, dupefilter, journal, self.known_details)
             async for batch in await stack.enter_async_context(aclosing(_consume(queue, collector))):
-                if journal and (parallel or reader).is_withholding:
+                if journal and (parallel.is_withholding if parallel else any(one.is_withholding for one in readers)):
                     journal.discard()
                 yield await downloader.with_files(batch) if downloader else batch
-            report.health = merge_healths([reader.health(), *(parallel.healths() if parallel else ())])
+            report.health = merge_healths(
+                [*(one.health() for one in readers), *(parallel.healths() if parallel else ())]
+            )
             if journal and report.health.needs_repair:
                 journal.discard()
             report.notes += session.notes
@@ -128,7 +136,7 @@ class Run:
         """A run with a page or record limit is too short to gain from several processes."""
         limits = self._settings
         is_trial = limits.max_pages is not None or limits.max_records is not None
-        return limits.jobs > 1 and session.is_parallelisable and not is_trial
+        return limits.jobs > 1 and session.is_parallelisable and not is_trial and not self.blueprint.catalog.subpages
 
 
 def crawl(
@@ -150,15 +158,15 @@ def crawl(
     return Run(blueprint, settings or Settings(), queries, Path(journal) if journal else None, resume)
 
 
-def _starts(session: Session, reader: PageReader, parallel: ParallelScheduler | None) -> list[tuple[int, Start]]:
+def _starts(session: Session, catalog: Catalog, parallel: ParallelScheduler | None) -> list[tuple[int, Start]]:
     """A folder or an archive may hold the detail pages beside the result pages. Those are left out.
 
     Each start keeps its index, which identifies it in the journal.
     """
-    extractor, starts, numbered = reader.extractor, session.starts, list(enumerate(session.starts))
-    if len(starts) < 2 or not any(isinstance(node, Fanout) for node in walk(extractor.catalog.children)):
+    starts, numbered = session.starts, list(enumerate(session.starts))
+    if len(starts) < 2 or not any(isinstance(node, Fanout) for node in walk(catalog.children)):
         return numbered
-    linked = parallel.linked(starts) if parallel else session.offline.linked(starts, extractor)
+    linked = parallel.linked(starts) if parallel else session.offline.linked(starts, Extractor(catalog))
     return [(index, start) for index, start in numbered if start.location not in linked] or numbered
 
 

@@ -7,6 +7,7 @@ from contextlib import aclosing
 from typing import NamedTuple
 
 from pagelet.option_names import command, option
+from pagelet.page.urls import is_below
 from pagelet.web.crawling.chain import ChainPage, ChainReader
 from pagelet.web.crawling.completeness import ChainCount
 from pagelet.web.crawling.dupefilter import digest
@@ -18,7 +19,9 @@ from pagelet.web.errors import FetchError
 from pagelet.web.session import Session, Start
 from pagelet.wrapper.catalog import Record
 from pagelet.wrapper.extraction import PendingLink
+from pagelet.wrapper.trace_spans import LINK
 
+MAX_DEPTH = 40  # Of a tree of pages.
 _BATCH_SIZE = 32  # Records that are awaited, journalled and handed on together.
 _OPENED_AHEAD = 16
 IsKnown = Callable[[Record, bool], bool]
@@ -71,6 +74,9 @@ class ChainEnd(NamedTuple):
     chain_count: ChainCount | None
 
 
+_Step = RecordBatch | ChainEnd | Skip
+
+
 class Scheduler:
     def __init__(
         self,
@@ -80,33 +86,110 @@ class Scheduler:
         journal: Journal | None,
         known_details: Mapping[int, Record] | None = None,
         is_known: IsKnown | None = None,
+        outer_readers: Sequence[PageReader] = (),
     ) -> None:
-        """Pages that `journal` has are not fetched again, nor are the detail pages of `known_details`."""
+        """Pages that `journal` has are not fetched again, nor are the detail pages of `known_details`.
+
+        `outer_readers` read the lists of categories that lead to the records, the outermost first.
+        """
+        self._readers = [*outer_readers, reader]
         self._known_details = {} if known_details is None else known_details
         self._is_known = is_known
         self._session = session
         self._reader = reader
         self._details = details
         self._journal = journal
+        self._subpages = reader.extractor.catalog.subpages
         self._pages = self._records = 0
 
     async def steps(self, starts: Iterable[tuple[int, Start]]) -> AsyncGenerator[RecordBatch | ChainEnd | Skip, None]:
-        """`starts` are numbered. The steps come in the site's order. A Skip is last: a limit has stopped the run."""
+        """`starts` are numbered. The steps come in the site's order. The Skip of a limit is the last."""
         async with aclosing(self._chain_readers(starts)) as chain_readers:
             async for chain in chain_readers:
-                async for step in self._steps_of(chain):
+                async for step in self._steps_from(chain, 0, {}):
                     yield step
-                    if isinstance(step, Skip):
+                    if isinstance(step, Skip) and step.kind == "limit":
                         return
 
-    async def _steps_of(self, chain: ChainReader) -> AsyncIterator[RecordBatch | ChainEnd | Skip]:
-        pages, error = 0, None
+    def _steps_from(self, chain: ChainReader, level: int, inherited: Record) -> AsyncIterator[_Step]:
+        """`inherited` has the values of the categories that led to the chain."""
+        if level < len(self._readers) - 1:
+            return self._categories(chain, level, inherited)
+        return self._tree(chain, inherited) if self._subpages else self._steps_of(chain, inherited)
+
+    async def _categories(self, chain: ChainReader, level: int, inherited: Record) -> AsyncIterator[_Step]:
+        """The steps of each list that the chain's categories lead to."""
+        pages, previous = 0, Record()
+        try:
+            async for result_page, categories, _, written, skipped, _, _ in chain.pages():
+                for gap in skipped:
+                    yield gap
+                self._readers[level].extractor.continue_groups(categories or [], previous)
+                for index, previous in enumerate(categories or []):
+                    values = inherited | {name: value for name, value in previous.items() if name != LINK}
+                    if not previous[LINK]:
+                        yield Skip(result_page.url, f"its category {index + 1} has no link")
+                    elif index not in written:
+                        inner = self._linked_chain(chain, level + 1, previous[LINK], result_page.url, values)
+                        async for step in self._steps_from(inner, level + 1, values):
+                            yield step
+                pages += 1
+        except FetchError as failure:
+            yield ChainEnd(chain.index, chain.start, pages, failure, None)
+            return
+        for verdict in chain.count.verdict() if chain.count else ():
+            if isinstance(verdict, Skip):
+                yield verdict
+
+    async def _tree(self, root: ChainReader, inherited: Record) -> AsyncIterator[_Step]:
+        """The steps of the root's chain, and depth first those of the pages below it, each once."""
+        waiting, seen = [(root, 0)], {digest(root.start.source)}
+        while waiting:
+            chain, depth = waiting.pop()
+            links: dict[str, str] = {}
+            async for step in self._steps_of(chain, inherited, links):
+                yield step
+            seen.update(map(digest, links.values()))
+            new = [url for url in links if digest(url) not in seen]
+            seen.update(map(digest, new))
+            if new and depth == MAX_DEPTH:
+                yield Skip(new[0], f"it is more than {MAX_DEPTH} pages deep, so the tree probably has a loop")
+                continue
+            level = len(self._readers) - 1
+            waiting += [(self._linked_chain(chain, level, url, links[url], inherited), depth + 1) for url in new[::-1]]
+
+    def _linked_chain(self, parent: ChainReader, level: int, url: str, referrer: str, values: Record) -> ChainReader:
+        """Its index in the journal stays the same when other categories come and go."""
+        start = Start(url, parent.start.query)
+        index = digest((parent.index, url, values))
+        return ChainReader(self._session, self._readers[level], self._journal_at(level), index, start, referrer)
+
+    def _journal_at(self, level: int) -> Journal | None:
+        """The journal does not keep links to further lists, so a page that may have some is read again."""
+        return self._journal if level == len(self._readers) - 1 and not self._subpages else None
+
+    async def _steps_of(
+        self, chain: ChainReader, inherited: Record, subpages: dict[str, str] | None = None
+    ) -> AsyncIterator[_Step]:
+        """The steps of one list of records. It adds to `subpages` the links down the tree, each with its page's URL."""
+        pages, error, extractor = 0, None, self._reader.extractor
+        previous: Record = {}
         try:
             async for chain_page in (
                 chain.pages() if self._reader.extractor.catalog.records else self._single_record(chain)
             ):
+                page, records = chain_page.page, chain_page.records or []
+                extractor.continue_groups(records, previous)
+                for record in records if inherited else ():
+                    record.update(inherited)
+                if page and self._subpages and subpages is not None:
+                    urls = extractor.subpages(page)
+                    is_free = not self._subpages.stays_below
+                    subpages |= {url: page.name for url in urls if is_free or is_below(url, page.name)}
                 known: list[bool] = []
                 async for step in self._batches(chain_page, chain.start):
+                    if isinstance(step, RecordBatch) and step.records:
+                        previous = step.records[-1]
                     if self._is_known and isinstance(step, RecordBatch):
                         known += (self._is_known(one, at in step.pending) for at, one in enumerate(step.records))
                     yield step
@@ -122,8 +205,9 @@ class Scheduler:
         most = max(_OPENED_AHEAD, 2 * (self._session.settings.concurrency or 0))
         try:
             for index, start in starts:
-                ahead.append(chain := ChainReader(self._session, self._reader, self._journal, index, start))
-                is_due = self._session.is_plain(start) and not (self._journal and self._journal.page(index, 1))
+                journal = self._journal_at(0)
+                ahead.append(chain := ChainReader(self._session, self._readers[0], journal, index, start))
+                is_due = self._session.is_plain(start) and not (journal and journal.page(index, 1))
                 if is_due:
                     chain.opening = asyncio.create_task(self._session.open(start))
                 while len(ahead) > (most if is_due else 0):
@@ -180,6 +264,10 @@ class Scheduler:
                 }
             else:
                 pending = self._begin(some, own, result_page, start, known)
+                if chain_page.page and chain_page.page_result:
+                    urls = self._reader.extractor.own_links(chain_page.page, chain_page.page_result, some)
+                    for record in (record for record in some if id(record) in urls) if urls else ():
+                        record[LINK] = urls[id(record)]
             is_last, is_resumed = at + len(some) == len(records), chain_page.records is None
             yield RecordBatch(result_page, at, some, pending, is_last, is_resumed, skipped, chain_page.can_resume)
             skipped = ()

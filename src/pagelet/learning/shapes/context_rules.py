@@ -15,9 +15,9 @@ from pagelet.learning.covering import Covering, cover
 from pagelet.learning.evaluate_rules import INSIDE, Evaluator, ValuesByParent, gives
 from pagelet.learning.examples import Annotation, Example
 from pagelet.learning.occurrences import occurrences
-from pagelet.learning.outer_values import similar_headings, wrappers
 from pagelet.learning.parent_spans import Occurrence, Parent
 from pagelet.learning.ranking import OtherFieldSpans
+from pagelet.learning.shapes.outer_values import similar_headings, wrappers
 from pagelet.learning.value_features import ExampleSimilarity
 from pagelet.learning.weights import weigh
 from pagelet.page.data.nodes import path_of

@@ -130,7 +130,7 @@ def _is_no_data_row(item: Parent, example: Parent) -> bool:
         return True
     cells, columns = cells_of(item.node), cells_of(example.node)
     has_only_headers = all(cell.name == "th" for cell in cells) and any(cell.name == "td" for cell in columns)
-    return has_only_headers or (len(cells) == 1 and len(columns) > 1)
+    return has_only_headers or (len(cells) == 1 and len(columns) > 1 and colspan(cells[0]) > 1)
 
 
 def _footers(items: Sequence[Parent], examples: Sequence[Parent]) -> Iterator[Parent]:

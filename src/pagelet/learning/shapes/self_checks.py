@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from itertools import combinations
 
 from pagelet.learning.covering import Covering
-from pagelet.learning.outer_values import peers_of, tag_path
 from pagelet.learning.parent_spans import Parent
+from pagelet.learning.shapes.outer_values import peers_of, tag_path
 from pagelet.learning.value_features import kind_of
 from pagelet.page.element_tree import ElementNode, common_ancestor
 from pagelet.page.features import overlap, shape_of

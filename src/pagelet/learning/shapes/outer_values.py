@@ -9,6 +9,7 @@ from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, reduce
+from itertools import pairwise
 from statistics import fmean
 from typing import NamedTuple
 
@@ -76,6 +77,16 @@ def outer_values(
     spanning = _in_spanning_cells(places)
     rest = {name: place for name, place in places.items() if name not in spanning}
     found = _in_headings([parent, *other_pages], rest, single)
+    # The nearest occurrence may be the last value of the record before, although the record has that value too.
+    own = [(start, end) for start, end in found.items if start <= list(rest.values())[-1].start <= end]
+    if any(
+        start <= place.start <= end
+        for start, end in own
+        for name in found.fields
+        for place in seen[name]
+        if not place.partial
+    ):
+        found = OuterValues()
     return found._replace(fields=found.fields | spanning)
 
 
@@ -125,22 +136,28 @@ def wrappers(outline: Outline, node: ElementNode) -> list[ElementNode]:
 @lru_cache(64)
 def similar_headings(outline: Outline, heading: ElementNode, home: Outline) -> list[ElementNode]:
     """The page's elements that are built like this heading, which is on the page `home`."""
-    wanted = _heading_form(home, heading)
-    peers = [(node, _heading_form(outline, node)) for node in nodes_by_path(outline).get(tag_path(heading), ())]
-    # A heading that shares its parent with one item only has more wrappers, so only the inner ones are compared.
-    alike = [node for node, form in peers if all(own == other for own, other in zip(wanted, form, strict=False))]
-    if wanted[-1][0] == "tr":
-        alike = [node for node in alike if wrappers(outline, node)[-1].name == "tr"]
-    if len(alike) > 1 or not wanted[0][1]:
-        return alike
-    # Each heading may have a class of its own, such as its group's name.
-    named = {node: form[0][1] for node, form in peers if [part[::2] for part in form] == [part[::2] for part in wanted]}
-    classes = list(filter(None, named.values()))
-    return [node for node in named if named[node]] if len(set(classes)) == len(classes) else alike
+    by_class = _built_like(home, heading, home, same_class=True)
+    any_class = _built_like(home, heading, home, same_class=False)
+    # Each heading may have a class of its own, such as its group's name. Headings with nothing between are two levels.
+    starts = [home.run_range(node.start, node.end) for node in any_class]
+    has_own_class = len(by_class) == 1 < len(any_class) == len({tuple(node.classes) for node in any_class})
+    has_own_class = has_own_class and all(first.stop < second.start for first, second in pairwise(starts))
+    return _built_like(outline, heading, home, same_class=not has_own_class)
 
 
-def _heading_form(outline: Outline, node: ElementNode) -> list[tuple[str, str, bool]]:
-    return [(above.name, "".join(above.classes[:1]), colspan(above) > 1) for above in wrappers(outline, node)]
+def _built_like(outline: Outline, heading: ElementNode, home: Outline, same_class: bool) -> list[ElementNode]:
+    def form(page: Outline, node: ElementNode) -> list[tuple[str, object, bool]]:
+        around = wrappers(page, node)
+        return [(one.name, one.classes[:1] if same_class else bool(one.classes), colspan(one) > 1) for one in around]
+
+    wanted = form(home, heading)
+    forms = ((node, form(outline, node)) for node in nodes_by_path(outline).get(tag_path(heading), ()))
+    # A heading's parent may hold nothing else by chance, so the wrappers that only one of the two has are ignored.
+    return [
+        node
+        for node, own in forms
+        if own[: len(wanted)] == wanted[: len(own)] and (wanted[-1][0] != "tr" or own[-1][0] == "tr")
+    ]
 
 
 def _first_class(node: ElementNode) -> str:
@@ -227,7 +244,12 @@ def _in_headings(pages: Sequence[Parent], places: _Places, single: set[str]) -> 
     for cut in range(len(names) - 1, 0, -1):
         outer, inner = [places[name] for name in names[:cut]], [places[name] for name in names[cut:] if name in single]
         # A heading's link comes before its text.
-        if inner and outer[-1].runs and all(_may_head(outline, place, inner) for place in outer):
+        if (
+            inner
+            and outer[-1].runs
+            and names[cut - 1] in single
+            and all(_may_head(outline, place, inner) for place in outer)
+        ):
             layouts = (_Groups(pages, outer[-1].node, inner, find) for find in (_element_items, _run_items))
             if groups := next((groups for groups in layouts if groups.are_plain()), None):
                 headings = [place.node for place in outer]
