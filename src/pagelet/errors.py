@@ -22,6 +22,8 @@ class WrapperError(PageletError):
 class LearningError(PageletError):
     """The examples are not on the pages, or no rule fits them all."""
 
+    field: str | None = None  # The one field that is at fault, if it is known.
+
 
 class MissingExtraError(PageletError):
     """An optional library is not installed."""

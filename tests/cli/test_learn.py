@@ -268,3 +268,11 @@ def test_the_demo_shows_its_commands_a_record_and_the_changes():
     )
     assert all(text in shown for text in ("$ pagelet learn", 'Id="1FTWW33F62"', "1 new, 2 changed, 1 gone")), shown
     assert list(Path().iterdir()) == []
+
+
+def test_the_other_fields_are_offered_if_one_cannot_be_learned(offers):
+    assert "leave out maker" in run(f"{LAMP} maker=Nobody", 1).stderr
+    assert not Path("w.json").exists()
+    assert "maker cannot be learned" in run(f"{LAMP} maker=Nobody --id maker --ask", typed="y\n\n").stderr
+    assert len(extracted()) == len(offers)
+    assert "maker" not in extracted()[0]

@@ -166,7 +166,12 @@ def directory(by_query):
     def app(ask):
         folder = ask.values.get("dir", "") if by_query else unquote(ask.path).removeprefix("/pub/")
         below = [path.removeprefix(folder) for path in FILES if path.startswith(folder)]
-        if not ask.path.startswith("/pub") or (by_query and ask.path != "/pub") or not below or (folder and not folder.endswith("/")):
+        if (
+            not ask.path.startswith("/pub")
+            or (by_query and ask.path != "/pub")
+            or not below
+            or (folder and not folder.endswith("/"))
+        ):
             return None
         row = '<tr><td><img src="/{}.gif"></td><td><a href="{}">{}</a></td><td>{}</td></tr>'
         up = link(folder[: folder[:-1].rfind("/") + 1]) if folder else "/"

@@ -109,6 +109,16 @@ class TeachingSession:
         """The wrapper for the examples and the answers so far."""
         return self._learn(self._training_set)
 
+    def can_leave_out(self, field: str | None) -> bool:
+        """Whether the examples have this field and others. A `LearningError` names the one at fault as its `field`."""
+        return field is not None and self._training_set.without(field) is not None
+
+    def leave_out(self, field: str) -> None:
+        """Take a field out of the examples, so that `learn` gives a wrapper with the rest."""
+        if not (rest := self._training_set.without(field)):
+            raise UsageError(f"{field!r} is not one of several fields that the examples give.")
+        self._training_set = rest
+
     def answer(self, doubt: Doubt, value: Any) -> Wrapper:
         """Learn again with the right value for a doubt of the latest wrapper: for a record, True or False.
 

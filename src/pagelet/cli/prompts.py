@@ -25,8 +25,7 @@ def teach(session: TeachingSession, *, asks: bool) -> Wrapper:
     """With `asks`, each answer becomes an example, and the worst remaining doubt is the next question."""
     screen = console(stderr=True)
     with session:
-        with screen.status("Learning"):
-            wrapper = session.learn()
+        wrapper = _learn_what_it_can(session, asks=asks)
         for _ in range(MAX_QUESTIONS if asks else 0):
             if not wrapper.doubts:
                 break
@@ -41,6 +40,23 @@ def teach(session: TeachingSession, *, asks: bool) -> Wrapper:
             except LearningError as error:
                 say(f"That cannot be learned: {error}", "red")
     return wrapper
+
+
+def _learn_what_it_can(session: TeachingSession, *, asks: bool) -> Wrapper:
+    """If one field cannot be learned, offers to go on without it."""
+    while True:
+        try:
+            with console(stderr=True).status("Learning"):
+                return session.learn()
+        except LearningError as error:
+            if not error.field or not session.can_leave_out(error.field):
+                raise
+            if not asks:
+                raise LearningError(f"{error} For a wrapper with the other fields, leave out {error.field}.") from None
+            say(f"{error.field} cannot be learned: {error}", "red")
+            if not click.confirm(f"Learn the other fields without {error.field}?", err=True):
+                raise
+            session.leave_out(error.field)
 
 
 def _ask(doubt: Doubt) -> Any:

@@ -94,6 +94,13 @@ class Example:
                 joined.append(item)
         return replace(self, lists=self.lists | {name: tuple(joined)}) if joined else self
 
+    def without(self, name: str) -> Example:
+        """The example without this field, at any depth."""
+        rest = self.only(set(self.names) - {name})
+        return replace(
+            rest, lists={key: tuple(one.without(name) for one in items) for key, items in rest.lists.items()}
+        )
+
     def only(self, names: Collection[str]) -> Example:
         labels = {name: annotation for name, annotation in self.labels.items() if name in names}
         return replace(self, labels=labels, lists={name: items for name, items in self.lists.items() if name in names})

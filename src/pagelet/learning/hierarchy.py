@@ -92,7 +92,11 @@ def learn_level(
         if context := outside.get(name):
             learners[name] = partial(cover_in_context, name, repeated, evaluator, context)
             node = replace(node, heading_level=context.level) if isinstance(node, Element) else node
-        level.columns[name], level.nodes[name] = learners[name](), node
+        try:
+            level.columns[name], level.nodes[name] = learners[name](), node
+        except LearningError as error:
+            error.field = name
+            raise
     _resolve_overlaps(level, learners)
     for name, covering in level.columns.items():
         level.nodes[name] = replace(level.nodes[name], rules=tuple(map(written, covering.rules)))

@@ -122,6 +122,7 @@ class SiteLearner:
             else LocatedExample(one.page, one.example.only(outer_names or set(one.example.names) - set(inner_names)))
             for split, one in zip(splits, located, strict=True)
         ]
+        outer_examples = [one for one in outer_examples if one.example.locating_texts()]
         outer = await self._learn_pages(dataclasses.replace(training_set, base=outer_base), starts, outer_examples)
         categories = [(record[LINK], page) for page in outer.pages for record in Extractor(outer.catalog).extract(page)]
         sample = await self.page_cache.fetch_all(spread([pair for pair in categories if pair[0]], MAX_CATEGORIES))

@@ -43,6 +43,17 @@ class TrainingSet:
     field_options: FieldOptions = field(default_factory=FieldOptions)
     pages_are: Literal["results", "records"] | None = None  # None infers it from the pages.
 
+    def without(self, name: str) -> "TrainingSet | None":
+        """Without the new examples' values of this field. None if they have none, or have no other value."""
+        examples = [one if one.earlier else one._replace(example=one.example.without(name)) for one in self.examples]
+        examples = [one for one in examples if one.example.locating_texts()]
+        if examples == list(self.examples) or not any(one.example.marks() for one in examples if not one.earlier):
+            return None
+        options = self.field_options
+        keys = {key: [one for one in names if one != name] for key, names in vars(options).items() if key != "types"}
+        types = {field: kind for field, kind in options.types.items() if field != name}
+        return dataclasses.replace(self, examples=examples, field_options=FieldOptions(**keys, types=types))
+
     def masked(self, mask: Callable[[Record], Record]) -> "TrainingSet":
         """With the examples as the pages show them once their secrets are masked."""
         examples = [

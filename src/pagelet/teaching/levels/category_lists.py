@@ -8,6 +8,7 @@ from pagelet.learning.examples import Annotation, Example, Mark
 from pagelet.learning.parent_spans import Parent
 from pagelet.learning.record_regions import occurrences_by_field, record_row
 from pagelet.page import Page
+from pagelet.page.table_grid import enclosing
 from pagelet.teaching.detail_links import LIKELY_LINKS, candidate_links
 from pagelet.teaching.find_examples import LocatedExample
 from pagelet.teaching.link_guard import DetailLink
@@ -61,9 +62,11 @@ async def _list_with(page_cache: PageCache, first: Page, example: Example, outer
     if is_known or not seen:
         return best if seen else None
     row = record_row(parent, example, seen)
-    single = [name for name in row.occurrences if not example.labels[name].repeated] if row else []
-    # One value could be the first of a detail page's tags, unless the outer list too shows no more than a name.
-    return best if len(single) > (outer > 1) and is_main_list(parent, example) else None
+    shown = row.occurrences if row else {}
+    single = [places for name, places in shown.items() if name in example.labels and not example.labels[name].repeated]
+    # One value could be a fact on a detail page, unless it is a link and the outer list too shows only a name.
+    is_name = outer <= 1 and any(enclosing(place.node, "a") for places in single for place in places)
+    return best if (len(single) > 1 or is_name) and is_main_list(parent, example) else None
 
 
 def _with_link(example: Example, link: DetailLink) -> Example:
