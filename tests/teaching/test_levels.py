@@ -76,6 +76,7 @@ def flat(*names):
     [
         (("region", "name", "height"), 0),
         (("region", "name", "height"), 4),
+        (("region", "name", "height"), 7),
         (("region", "name", "height", "code"), 9),
         (("region", "name", "code"), 1),
         (("name", "height"), 0),

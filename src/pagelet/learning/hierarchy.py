@@ -134,14 +134,15 @@ def _resolve_overlaps(level: LearnedLevel, learners: Mapping[str, Callable[..., 
 def _learn_checked_list(node: List, evaluator: Evaluator, level: LearnedLevel) -> None:
     """If two fields come out as one column, their examples may be parts of one record, as two clicks in a row are."""
     _learn_list(node, evaluator, level)
-    if not same_columns(level.lists[node.name][1].columns, level.lists[node.name][1].parents):
+    first, inner = level.nodes[node.name], level.lists[node.name]
+    columns = {name: covering for name, covering in inner[1].columns.items() if not name.startswith(FANOUT)}
+    if not same_columns(columns, inner[1].parents):
         return
-    given = [parent.example for parent in evaluator.parents]
-    for parent in evaluator.parents:
-        parent.example = parent.example.with_joined_items(node.name)
-    if given != [parent.example for parent in evaluator.parents]:
-        with suppress(LearningError):
-            _learn_list(node, evaluator, level)
+    parents = [Parent(one.outline, one.span, one.example.with_joined_items(node.name)) for one in evaluator.parents]
+    with suppress(LearningError):
+        _learn_list(replace(node, rules=()), Evaluator(parents, evaluator.wildcards), level)
+    if len(level.lists[node.name][1].parents) <= len(parents):  # The joined record is the whole list.
+        level.nodes[node.name], level.lists[node.name] = first, inner
 
 
 def _learn_list(node: List, evaluator: Evaluator, level: LearnedLevel) -> None:

@@ -20,8 +20,8 @@ from pagelet.learning.record_regions import ExampleLocation, occurrences_by_fiel
 from pagelet.learning.record_similarity import LARGEST, ExampleRecord, RecordScore, Structure, straddles, structure_of
 from pagelet.learning.shapes.outer_values import OuterValues, outer_values
 from pagelet.learning.weights import Signals, score, weigh
-from pagelet.page.data.nodes import path_of
 from pagelet.page import Page
+from pagelet.page.data.nodes import path_of
 from pagelet.page.element_tree import ElementNode, TextNode
 from pagelet.page.table_grid import enclosing
 from pagelet.rules import Rule, Span, StartTag, Step, Words

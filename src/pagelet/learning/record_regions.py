@@ -14,8 +14,8 @@ from pagelet.learning.fuzzy_match import spelling
 from pagelet.learning.occurrences import occurrences
 from pagelet.learning.parent_spans import Occurrence, Parent
 from pagelet.learning.record_similarity import structure_of
-from pagelet.page.data.nodes import is_item, path_of
 from pagelet.learning.shapes.outer_values import nodes_by_path, outer_values, peers_of, tag_path
+from pagelet.page.data.nodes import is_item, path_of
 from pagelet.page.element_tree import ElementNode
 from pagelet.page.features import overlap, shape_of
 from pagelet.rules import Span

@@ -14,6 +14,7 @@ from pagelet.learning.examples import Example
 from pagelet.learning.hierarchy import FANOUT, LearnedLevel
 from pagelet.learning.learner import RECORD, chained, pager_of
 from pagelet.learning.payload_values import is_in_a_payload_list
+from pagelet.learning.record_regions import occurrences_by_field
 from pagelet.maintenance.verification import profiled
 from pagelet.option_names import option
 from pagelet.page import Page
@@ -32,8 +33,7 @@ from pagelet.teaching.probe_site import with_probes
 from pagelet.teaching.training_set import SourcedExample, TrainingSet
 from pagelet.teaching.truncated_values import truncated_fields
 from pagelet.web import FetchError, Session
-from pagelet.wrapper.catalog import Catalog, List, Node, Record, fields, reads_data, walk
-from pagelet.wrapper.catalog import Catalog, Element, List, Node, Record, fields, walk
+from pagelet.wrapper.catalog import Catalog, Element, List, Node, Record, fields, reads_data, walk
 from pagelet.wrapper.extraction import Extractor
 from pagelet.wrapper.list_levels import joined_catalog, levels_of, split_catalog
 from pagelet.wrapper.storage import FORMAT, WrapperFile
@@ -105,6 +105,10 @@ class SiteLearner:
         base, known = training_set.base, split_catalog(training_set.base)
         inner_names = [node.name for node in walk(known[1].children) if isinstance(node, Element)] if known else []
         later = [one for one in training_set.examples if known and not _is_about(one, known[0])]
+        if not base.children:  # A row that is no record may be in a category's list.
+            first = self.page_cache.parent(starts[0])
+            rejected = (one for one in training_set.examples if one.example.rejected)
+            later = [one for one in rejected if not occurrences_by_field(first, one.example)]
         given = [one for one in training_set.examples if one not in later]
         located = located + await self._locate(dataclasses.replace(training_set, examples=given), starts)
         may_split = known or not (base.children or training_set.pages_are == "records")
@@ -113,6 +117,7 @@ class SiteLearner:
             any(splits)
             and (training_set.pages_are or is_listed(self.page_cache.parent(located[0].page), located[0].example))
         ):
+            located += await self._locate(dataclasses.replace(training_set, examples=later), starts)
             return await self._learn_pages(training_set, starts, located)
         outer_base, inner_base = known or (replace(base, records=CATEGORIES + "_sub" * len(self._learners)), base)
         outer_names = {name for split in splits if split for name in split.outer.example.names} or None

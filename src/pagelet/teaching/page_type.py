@@ -15,8 +15,8 @@ from pagelet.learning.record_regions import (
     sibling_group_of,
     visible_occurrences,
 )
-from pagelet.page.data.nodes import is_item
 from pagelet.learning.shapes.outer_values import outer_values
+from pagelet.page.data.nodes import is_item
 from pagelet.page.features import mask_tokens
 from pagelet.page.semantics import is_label
 from pagelet.page.text import attribute_text
