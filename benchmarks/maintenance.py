@@ -37,7 +37,7 @@ def cost() -> None:
 
         return timing
 
-    for name in ("__init__", "see", "health"):
+    for name in ("__init__", "verify", "health"):
         setattr(Verifier, name, timed(getattr(Verifier, name)))
     table("Result + detail pages of 100 KB", "Crawl, ms", "Verification, ms", "Share")
     for records, per_page, details in ((50, 10, True), (500, 10, True), (5_000, 10, True), (50_000, 100, False)):
