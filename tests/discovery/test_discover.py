@@ -158,10 +158,10 @@ def test_the_runner_up_is_offered_and_can_be_chosen():
 
 
 def test_a_field_that_cannot_be_learned_is_left_out(monkeypatch):
-    def learn_level(parents, wildcards, real=induce_rules.learn_level):
+    def learn_level(parents, wildcards, every, real=induce_rules.learn_level):
         if any("author" in parent.example.labels for parent in parents):
             raise LearningError("no rule")
-        return real(parents, wildcards)
+        return real(parents, wildcards, every=every)
 
     monkeypatch.setattr(induce_rules, "learn_level", learn_level)
     assert found(each(CARD, books(10))) == only(books(10), "title", "price", "link")

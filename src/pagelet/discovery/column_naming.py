@@ -70,6 +70,7 @@ def _candidate_names(column: DiscoveredColumn, is_title: bool, is_main: bool) ->
     if column.form != "text":
         yield column.form
         return
+    yield "sub" * (column.heading_level - 1) + "group" if column.heading_level else None
     yield slug(column.label or (is_main and column.header) or "")
     yield "title" if is_title else None
     yield microdata_of(column)

@@ -34,6 +34,7 @@ class DiscoveredColumn:
     label: str | None = None
     cells: dict[int, list[Cell]] = field(default_factory=dict)  # By record.
     header: str | None = None
+    heading_level: int = 0  # If its values head groups of records. The outermost is 1.
 
     @cached_property
     def values(self) -> list[Cell]:

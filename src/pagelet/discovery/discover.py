@@ -13,6 +13,7 @@ from pagelet.discovery.induce_rules import learn_fields, learn_list
 from pagelet.discovery.list_ranking import RankedList, ranked_lists
 from pagelet.discovery.non_lists import holds_records
 from pagelet.discovery.page_type import are_result_pages
+from pagelet.discovery.table_shapes import records_of
 from pagelet.discovery.visible_tree import visible_tree
 from pagelet.errors import LearningError, UsageError
 from pagelet.learning.learner import RECORD
@@ -111,7 +112,7 @@ class Discoverer:
     def _list(self, lists: Sequence[RankedList], choice: int) -> DiscoveredCatalog:
         if not 1 <= choice <= len(lists):
             raise UsageError(f"there is no list {choice} on these pages. Choose from 1 to {len(lists)}.")
-        records = lists[choice - 1].records
+        records = records_of(lists[choice - 1].records)
         table = table_of(records)
         node = learn_list(table, records, self.outlines) if table.columns else None
         if node is None:

@@ -9,6 +9,7 @@ from pagelet.discovery.column_naming import names_for
 from pagelet.discovery.column_pruning import link_of, pruned, title_of
 from pagelet.discovery.columns import DiscoveredColumn
 from pagelet.discovery.table_headers import header_of
+from pagelet.discovery.table_shapes import COLUMN, heading_columns
 from pagelet.discovery.visible_tree import VisibleNode
 
 MAX_RECORDS = 120  # Records to align. More take longer and rarely add a field.
@@ -22,14 +23,15 @@ class DiscoveredTable:
 
 
 def table_of(records: Sequence[VisibleNode]) -> DiscoveredTable:
-    records = records[:: -(-len(records) // MAX_RECORDS)]
+    every, records = records, records[:: -(-len(records) // MAX_RECORDS)]
     columns = columns_of(records)
     for column in columns:
-        column.header = header_of(column)
+        column.header = header_of(column, in_row=records[0].tag == COLUMN)
     columns = merge_columns(columns)
     title = title_of(columns, len(records))
     link = link_of(columns, title, len(records))
     first = [column for column in (title, link) if column]
     kept = pruned(columns, len(records), first, MAX_COLUMNS)
     kept.sort(key=lambda column: (column.form != "text", column is not title or bool(column.header)))
+    kept += heading_columns(every, records)
     return DiscoveredTable(records, dict(zip(names_for(kept, title), kept, strict=True)))

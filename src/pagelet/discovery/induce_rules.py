@@ -12,20 +12,24 @@ from math import ceil
 from operator import attrgetter
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from pagelet.discovery.columns import DiscoveredColumn
 from pagelet.discovery.discovered_table import DiscoveredTable
 from pagelet.discovery.visible_tree import VisibleNode
 from pagelet.errors import LearningError
+from pagelet.learning.counterexamples import with_counterexamples
 from pagelet.learning.evaluate_rules import Evaluator
 from pagelet.learning.examples import Example
 from pagelet.learning.hierarchy import learn_level
 from pagelet.learning.learner import RECORD
 from pagelet.learning.list_rules import cover_list
+from pagelet.learning.non_records import stricter_rule, unwanted_items
 from pagelet.learning.parent_spans import Parent
 from pagelet.page import Page
 from pagelet.page.element_tree import Outline
 from pagelet.page.text import squeeze
-from pagelet.rules import Span, Words, written
+from pagelet.rules import Span, Words, parse, written
 from pagelet.subsample import even_sample
 from pagelet.wrapper.catalog import Element, List
 from pagelet.wrapper.extraction import compile_rules, items
@@ -50,7 +54,14 @@ Items = dict[Outline, list[Span]]
 class _ColumnFit(NamedTuple):
     element: Element
     agreement: float
+    examples: set[int]
     wrong: list[int]  # The records in which the rules do not give what the table has.
+
+    def counterexamples(self) -> list[int]:
+        """From the middle on, since a list's first records are often unusual."""
+        middle = len(self.wrong) // 2
+        rows = self.wrong[middle:] + self.wrong[:middle] if self.agreement <= GOOD_ENOUGH else []
+        return [row for row in rows if row not in self.examples]
 
 
 def learn_fields(table: DiscoveredTable, parents: Mapping[int, Parent]) -> tuple[Element, ...]:
@@ -77,23 +88,16 @@ class _ColumnLearner:
         best: _ColumnFit | None = None
         for examples in starts:
             if fit := self._fit(examples):
-                fit = self._corrected(fit, examples)
+                fit = with_counterexamples(
+                    fit, _ColumnFit.counterexamples, self._fit_with, lambda fit: -fit.agreement, MAX_FIELD_ROUNDS
+                )
                 best = fit if not best or fit.agreement > best.agreement else best
             if best and (best.agreement >= FAIR or examples is starts[1]):
                 break
         return best
 
-    def _corrected(self, best: _ColumnFit, examples: set[int]) -> _ColumnFit:
-        tried = set(examples)
-        for _ in range(MAX_FIELD_ROUNDS):
-            untried = [row for row in best.wrong if row not in tried]
-            if not untried or best.agreement > GOOD_ENOUGH:
-                break
-            tried.add(row := untried[len(untried) // 2])
-            fit = self._fit(examples | {row}, even_sample(best.wrong, UNLABELLED // 3))
-            if fit and fit.agreement > best.agreement:
-                best, examples = fit, examples | {row}
-        return best
+    def _fit_with(self, fit: _ColumnFit, row: int) -> _ColumnFit | None:
+        return self._fit(fit.examples | {row}, even_sample(fit.wrong, UNLABELLED // 3))
 
     def _fit(self, examples: set[int], hard: Iterable[int] = ()) -> _ColumnFit | None:
         rows = sorted(
@@ -101,18 +105,20 @@ class _ColumnLearner:
         )
         for row in rows:
             self.parents[row].example = Example({self.name: self.column.example_of(row)} if row in examples else {})
+        every = list(self.parents.values())
         try:
-            (element,) = learn_level([self.parents[row] for row in rows], {}).children()
+            (element,) = learn_level([self.parents[row] for row in rows], {}, every=every).children()
         except LearningError:
             return None
         assert isinstance(element, Element)
+        element = replace(element, heading_level=self.column.heading_level)
         found = self._extracted(element)
         compared = [row for row in self.parents if found[row] or row in self.column.cells]
         wrong = [
             row for row in compared if found[row] != [squeeze(value.text) for value in self.column.cells.get(row, ())]
         ]
         # A further rule that is right for only one record is overfitted.
-        return _ColumnFit(element, 1 - (len(wrong) + len(element.rules) - 1) / len(compared), wrong)
+        return _ColumnFit(element, 1 - (len(wrong) + len(element.rules) - 1) / len(compared), examples, wrong)
 
     def _extracted(self, element: Element) -> dict[int, list[str]]:
         node = CompiledNode(element, element.name, {})
@@ -124,7 +130,7 @@ class _ColumnLearner:
 
 def learn_list(table: DiscoveredTable, records: Sequence[VisibleNode], outlines: Sequence[Outline]) -> List | None:
     """`records` are all of the list's, of which the table may have only a sample."""
-    rules = _iteration_rules(table, records, outlines)
+    rules = _guarded(_iteration_rules(table, records, outlines), table, records, outlines)
     found = _items(rules, outlines)
     spans = {row: _item_of(record, found) for row, record in enumerate(table.records)}
     elements = learn_fields(
@@ -132,9 +138,8 @@ def learn_list(table: DiscoveredTable, records: Sequence[VisibleNode], outlines:
     )
     if not elements:
         return None
-    filled = [
-        element.name for element in elements if len(table.columns[element.name].cells) >= USUAL * len(table.records)
-    ]
+    own = [element.name for element in elements if not element.heading_level]
+    filled = [name for name in own if len(table.columns[name].cells) >= USUAL * len(table.records)]
     # A link and its text are one piece of evidence, not two.
     usual = tuple(name for name in filled if table.columns[name].form == "text") or tuple(filled)
     return List(name=RECORD, rules=rules, children=elements, usual=usual, quorum=max(1, ceil(len(usual) / 2)))
@@ -163,6 +168,34 @@ def _iteration_rules(
     return chosen if best >= MIN_LIST_AGREEMENT else ()
 
 
+def _guarded(
+    rules: Disjunction, table: DiscoveredTable, records: Sequence[VisibleNode], outlines: Sequence[Outline]
+) -> Disjunction:
+    """The rules, made to drop the rows of headings, page links and totals that they take in."""
+    found = _items(rules, outlines)
+    matched = {(record.outline, _item_of(record, found)) for record in records}
+    if all((outline, span) in matched for outline, spans in found.items() for span in spans):
+        return rules
+    page = _page_with_example(table, min(len(table.records) // 4, 3))
+    evaluator = Evaluator([page, *(Parent.of(outline) for outline in outlines if outline is not page.outline)], {})
+    try:
+        covering = cover_list(RECORD, evaluator, list(map(parse, rules)))
+    except LearningError:
+        return rules
+    unwanted = unwanted_items(RECORD, covering, evaluator.parents)
+    guarded = tuple(
+        written(stricter_rule(chosen.without(unwanted), (), lambda *item: item in unwanted, unwanted, evaluator).rule)
+        for chosen in covering.chosen
+    )
+    return max((rules, guarded), key=lambda rules: _agreement(records, _items(rules, outlines)))
+
+
+def _page_with_example(table: DiscoveredTable, row: int) -> Parent:
+    columns = {name: column for name, column in table.columns.items() if row in column.cells}
+    example = Example({name: column.example_of(row) for name, column in columns.items() if not column.heading_level})
+    return Parent.of(table.records[row].outline, Example(lists={RECORD: (example,)}))
+
+
 def _with_other_values(table: DiscoveredTable) -> Outline:
     """The page with its values reversed. It stands in for a second page, so that no value becomes a landmark."""
     outline = table.records[0].outline
@@ -178,8 +211,7 @@ def _with_other_values(table: DiscoveredTable) -> Outline:
 
 def _candidate_rules(table: DiscoveredTable, row: int, outlines: Sequence[Outline]) -> list[str]:
     """The learner's best rules for a list that has this record: two for each set of items, none that quotes a value."""
-    example = Example({name: column.example_of(row) for name, column in table.columns.items() if row in column.cells})
-    page = Parent.of(table.records[row].outline, Example(lists={RECORD: (example,)}))
+    page = _page_with_example(table, row)
     others = [Parent.of(outline) for outline in outlines if outline is not page.outline]
     try:
         covering = cover_list(RECORD, Evaluator([page, *others[-1:]], {}))

@@ -13,14 +13,16 @@ HEADER_ROWS = 5  # How far down a table its header may be.
 _BOLD = re.compile(rb"<(?:b|strong)[ >]")
 
 
-def header_of(column: DiscoveredColumn) -> str | None:
-    """The heading above a column's values, if they are in a table that has one."""
+def header_of(column: DiscoveredColumn, *, in_row: bool = False) -> str | None:
+    """The heading above a field's values, if they are in a table that has one, or with `in_row` the one before them."""
     visible = column.values[len(column.values) // 2].box
     cell = enclosing(visible.node, "td", "th")
     grid = cell and grid_of(cell)
     if not cell or not grid or cell not in grid.origin:
         return None
     number, at = grid.origin[cell]
+    if in_row:
+        return text_of(cells_of(grid.rows[number])[0]) or None
     if _is_header(grid.rows[number]) or len(cells_of(grid.rows[number])) == 1 < colspan(cell):
         return None
     for above in reversed(range(min(number, HEADER_ROWS))):

@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from pagelet.page.element_tree import ElementNode, Outline, TextNode
 from pagelet.page.semantics import NOT_TEXT, hides
+from pagelet.page.table_grid import TableGrid, enclosing, rowspan
 from pagelet.page.text import markup_text
 
 TEXT = "#text"
@@ -59,7 +60,7 @@ class VisibleNode:
 
 
 def visible_tree(outline: Outline) -> VisibleNode:
-    return _element(outline, outline.root, 0) or VisibleNode(outline, "", outline.root, 0, 0, range(0))
+    return visible_element(outline, outline.root) or VisibleNode(outline, "", outline.root, 0, 0, range(0))
 
 
 def joined(visibles: Sequence[VisibleNode], tag: str = "") -> VisibleNode:
@@ -79,24 +80,37 @@ def classes_of(node: ElementNode) -> frozenset[str]:
     return frozenset(_DIGITS.sub("", names).split())
 
 
-def _element(outline: Outline, node: ElementNode, depth: int) -> VisibleNode | None:
+def visible_element(outline: Outline, node: ElementNode, depth: int = 0) -> VisibleNode | None:
     if node.name in NOT_TEXT:
         return None
     if depth == DEEPEST:
         return VisibleNode(outline, TEXT, node, node.start, node.end, outline.run_range(node.start, node.end))
     found = (
-        _text(outline, child) if isinstance(child, TextNode) else _element(outline, child, depth + 1)
+        _text(outline, child) if isinstance(child, TextNode) else visible_element(outline, child, depth + 1)
         for child in node.children
     )
     children = _as_read(outline, node, [visible for visible in found if visible])
     if not children and node.name not in _VISIBLE_WHEN_EMPTY and not (node.name == "a" and "href" in node.attributes):
         return None
     classes = classes_of(node)
-    nesting = {f"{node.name}>{child.tag}" for child in children if child.tag != "br"}
+    # A cell that heads a group of rows does not make its first row differ from the others.
+    own = [child for child in children if not _heads_rows(child.node)] if node.name == "tr" else children
+    nesting = {f"{node.name}>{child.tag}" for child in own if child.tag != "br"}
     if node.name == "tr":
-        nesting.add(f"{len(children)} cells")
-    structure = classes.union(nesting, (node.name,), *(child.structure for child in children))
+        nesting.add(f"{len(own)} cells")
+    structure = classes.union(nesting, (node.name,), *(child.structure for child in own))
     return VisibleNode(outline, node.name, node, node.tag, node.end, _runs_of(children), children, classes, structure)
+
+
+def _heads_rows(cell: ElementNode) -> bool:
+    """Cells that all span as many rows are part of records of that many rows."""
+    return "rowspan" in cell.attributes and (table := enclosing(cell, "table")) is not None and _has_groups(table)
+
+
+@lru_cache(1)
+def _has_groups(table: ElementNode) -> bool:
+    cells = (cell for cell in TableGrid(table).origin if not enclosing(cell, "thead"))
+    return len({rowspan(cell) for cell in cells if "rowspan" in cell.attributes}) > 1
 
 
 def _as_read(outline: Outline, node: ElementNode, children: list[VisibleNode]) -> list[VisibleNode]:

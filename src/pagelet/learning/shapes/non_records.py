@@ -33,7 +33,7 @@ def unwanted_items(name: str, covering: ListCovering, parents: Sequence[Parent])
             items = [Parent(parent.outline, span) for span, _ in iteration.items[index]]
             if not parent.example.says_empty(name):
                 headings = [item for item in items if covering.groups.has_heading(item.outline, item.span)]
-                items = headings + _non_records(
+                items = headings + non_records(
                     [item for item in items if item not in headings], examples, covering.rejected
                 )
             found |= {(index, item.span) for item in items}
@@ -97,7 +97,7 @@ def _guards(evaluator: Evaluator, unwanted: set[_Item]) -> Iterator[Step]:
             yield Step("Lacking", candidate.landmark)
 
 
-def _non_records(items: Sequence[Parent], examples: Sequence[Parent], rejected: Sequence[Parent]) -> list[Parent]:
+def non_records(items: Sequence[Parent], examples: Sequence[Parent], rejected: Sequence[Parent]) -> list[Parent]:
     """`items` are those of one parent, in order. `examples` are known to be records, and `rejected` to be none."""
     usual, forms = set(map(_form, examples)), [_form(item) for item in items]
     counts, unwanted = Counter(forms), set(map(_form, rejected))
