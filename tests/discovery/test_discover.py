@@ -259,3 +259,35 @@ def test_a_heading_over_a_label_value_table_hides_none_of_its_fields():
 
     wrapper = pagelet.discover([headed(one) for one in books(5)])
     assert only(wrapper.extract(headed(book(9))), "isbn") == only([book(9)], "isbn")
+
+
+def test_a_row_number_is_not_proposed_as_the_identifier():
+    records = [one | {"rank": at + 1} for at, one in enumerate(books(10))]
+    wrapper = pagelet.discover([page(each(f"<div><b>{{rank}}</b> {LINK} <i>{{price}}</i></div>", records))])
+    assert wrapper.notes[0].startswith("link is proposed as the identifier")
+    assert wrapper.preview[1]["position"] == "2"
+
+
+def test_a_line_of_several_facts_is_parted_though_some_lack_one():
+    records = [one | {"price": None} if at % 4 == 1 else one for at, one in enumerate(books(12))]
+    lines = [one | {"line": " · ".join(filter(None, (one["price"], one["author"], one["date"])))} for one in records]
+    assert [list(one.values()) for one in found(each(f"<div><h3>{LINK}</h3><p>{{line}}</p></div>", lines))] == [
+        [one[name] for name in ("title", "price", "author", "date", "link")] for one in records
+    ]
+
+
+def test_as_many_bullet_points_in_each_record_are_one_field():
+    points = ["Hardback", "Signed", "Maps", "First edition", "Illustrated"]
+    records = [one | {"points": (points * 2)[at % 5 :][:3]} for at, one in enumerate(books(10))]
+    listed = [one | {"points": "<li>".join(one["points"])} for one in records]
+    assert [one["tags"] for one in found(each(f"<div><h3>{LINK}</h3><ul><li>{{points}}</ul></div>", listed))] == [
+        one["points"] for one in records
+    ]
+
+
+def test_the_link_is_the_records_and_not_its_authors():
+    records = [one | {"user": f"user{chr(97 + at)}"} for at, one in enumerate(books(10))]
+    card = '<div><h3><a href="/{user}">{user}</a></h3><p><a href="/{user}/{isbn}">{title}</a></p><i>{price}</i></div>'
+    assert only(found(each(card, records)), "title", "link") == [
+        {"title": one["title"], "link": f"{ORIGIN}/{one['user']}/{one['isbn']}"} for one in records
+    ]

@@ -115,3 +115,9 @@ def test_a_table_of_numbers_keeps_its_rows_as_records():
     assert (
         values(f"<table><tr><th>Kurs<th>Anno A<th>Anno B<th>Anno C{''.join(row(*one) for one in rows)}</table>") == rows
     )
+
+
+def test_a_total_after_hundreds_of_rows_is_no_record():
+    rows = [[f"Posten {chr(65 + at % 26)}{chr(97 + at // 26)}", str(10 + at * 7 % 90)] for at in range(300)]
+    total = row("Summe", sum(int(amount) for _, amount in rows), cell="<td><b>{}</b></td>")
+    assert values(f"<table><tr><th>Posten<th>Betrag</tr>{''.join(row(*one) for one in rows)}{total}</table>") == rows

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from pagelet.discovery.columns import DiscoveredColumn
 from pagelet.discovery.visible_tree import VisibleNode
@@ -73,7 +74,7 @@ def _candidate_names(column: DiscoveredColumn, is_title: bool, is_main: bool) ->
     yield "sub" * (column.heading_level - 1) + "group" if column.heading_level else None
     yield slug(column.label or (is_main and column.header) or "")
     yield "title" if is_title else None
-    yield microdata_of(column)
+    yield "position" if _are_row_numbers(column) else microdata_of(column)
     yield _unit(column)
     is_flag = column.variety == 0 and len(column.texts) > 1 and not column.kind
     yield slug(column.texts[0]) if is_flag and len(column.texts[0].split()) < 3 else None
@@ -84,6 +85,13 @@ def _candidate_names(column: DiscoveredColumn, is_title: bool, is_main: bool) ->
     yield _sole_class(column)
     yield slug(column.header or "")
     yield None if column.kind or meanings or column.label or column.header else "text"
+
+
+def _are_row_numbers(column: DiscoveredColumn) -> bool:
+    """Whether the values count up in even steps. A long list is sampled, and each page may begin anywhere."""
+    numbers = [int(digits) for text in column.texts[:6] if (digits := text.strip("#.[]()")[:9]).isdecimal()]
+    steps = {second - first for first, second in pairwise(numbers)}
+    return len(numbers) > 3 and len(steps) == 1 and (steps == {1} or numbers[0] == 1) and numbers[0] < 1000
 
 
 def slug(text: str) -> str | None:

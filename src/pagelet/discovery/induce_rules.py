@@ -23,9 +23,9 @@ from pagelet.learning.evaluate_rules import Evaluator
 from pagelet.learning.examples import Example
 from pagelet.learning.hierarchy import learn_level
 from pagelet.learning.learner import RECORD
-from pagelet.learning.list_rules import cover_list
-from pagelet.learning.non_records import stricter_rule, unwanted_items
+from pagelet.learning.list_rules import TRUSTED, IterationRule, cover_list
 from pagelet.learning.parent_spans import Parent
+from pagelet.learning.shapes.non_records import non_records, stricter_rule
 from pagelet.page import Page
 from pagelet.page.element_tree import Outline
 from pagelet.page.text import squeeze
@@ -173,27 +173,25 @@ def _guarded(
 ) -> Disjunction:
     """The rules, made to drop the rows of headings, page links and totals that they take in."""
     found = _items(rules, outlines)
+    typical = table.records[len(table.records) // 3]
+    if not (span := _item_of(typical, found)):
+        return rules
     matched = {(record.outline, _item_of(record, found)) for record in records}
-    if all((outline, span) in matched for outline, spans in found.items() for span in spans):
-        return rules
-    page = _page_with_example(table, min(len(table.records) // 4, 3))
-    evaluator = Evaluator([page, *(Parent.of(outline) for outline in outlines if outline is not page.outline)], {})
-    try:
-        covering = cover_list(RECORD, evaluator, list(map(parse, rules)))
-    except LearningError:
-        return rules
-    unwanted = unwanted_items(RECORD, covering, evaluator.parents)
-    guarded = tuple(
-        written(stricter_rule(chosen.without(unwanted), (), lambda *item: item in unwanted, unwanted, evaluator).rule)
-        for chosen in covering.chosen
-    )
-    return max((rules, guarded), key=lambda rules: _agreement(records, _items(rules, outlines)))
+    unwanted = {
+        (index, item.span)
+        for index, (outline, spans) in enumerate(found.items())
+        if any((outline, span) not in matched for span in spans)
+        for item in non_records([Parent(outline, span) for span in spans], [Parent(typical.outline, span)], ())
+        if (outline, item.span) not in matched
+    }
+    evaluator = Evaluator(list(map(Parent.of, outlines)), {})
 
+    def stricter(rule: str) -> str:
+        scored = [[(span, TRUSTED) for span in spans] for spans in _items((rule,), outlines).values()]
+        chosen = IterationRule(0, parse(rule), {}, scored, {}).without(unwanted)
+        return written(stricter_rule(chosen, (), lambda *item: item in unwanted, unwanted, evaluator).rule)
 
-def _page_with_example(table: DiscoveredTable, row: int) -> Parent:
-    columns = {name: column for name, column in table.columns.items() if row in column.cells}
-    example = Example({name: column.example_of(row) for name, column in columns.items() if not column.heading_level})
-    return Parent.of(table.records[row].outline, Example(lists={RECORD: (example,)}))
+    return tuple(map(stricter, rules)) if unwanted else rules
 
 
 def _with_other_values(table: DiscoveredTable) -> Outline:
@@ -211,7 +209,9 @@ def _with_other_values(table: DiscoveredTable) -> Outline:
 
 def _candidate_rules(table: DiscoveredTable, row: int, outlines: Sequence[Outline]) -> list[str]:
     """The learner's best rules for a list that has this record: two for each set of items, none that quotes a value."""
-    page = _page_with_example(table, row)
+    own = {name: column for name, column in table.columns.items() if row in column.cells and not column.heading_level}
+    example = Example({name: column.example_of(row) for name, column in own.items()})
+    page = Parent.of(table.records[row].outline, Example(lists={RECORD: (example,)}))
     others = [Parent.of(outline) for outline in outlines if outline is not page.outline]
     try:
         covering = cover_list(RECORD, Evaluator([page, *others[-1:]], {}))
@@ -247,6 +247,7 @@ def _item_of(record: VisibleNode, found: Items) -> Span | None:
     if not (index := bisect_right(spans, middle, key=lambda span: span.start)):
         return None
     span = spans[index - 1]
-    runs = record.outline.run_range(span.start, span.end)
+    # Both ranges include any hidden text.
+    runs, own = record.outline.run_range(span.start, span.end), record.outline.run_range(record.start, record.end)
     shared = len(range(max(runs.start, record.runs.start), min(runs.stop, record.runs.stop)))
-    return span if shared >= 0.7 * len(record.runs) and len(runs) < 2 * len(record.runs) else None
+    return span if shared >= 0.7 * len(record.runs) and len(runs) < 2 * len(own) else None

@@ -9,8 +9,8 @@ from operator import attrgetter
 from pagelet.discovery.columns import Cell, DiscoveredColumn
 from pagelet.discovery.table_headers import text_of
 from pagelet.discovery.visible_tree import VisibleNode, joined, visible_element
-from pagelet.learning.non_records import non_records
 from pagelet.learning.parent_spans import Parent
+from pagelet.learning.shapes.non_records import non_records
 from pagelet.page.element_tree import ElementNode
 from pagelet.page.features import overlap, shape_of
 from pagelet.page.table_grid import TableGrid, cells_of, colspan, enclosing
@@ -66,7 +66,7 @@ def heading_columns(records: Sequence[VisibleNode], sample: Sequence[VisibleNode
     for record, headings in _with_headings(records):
         for level, heading in headings.items():
             by_level[level][record] = heading
-    columns = []
+    columns: list[DiscoveredColumn] = []
     for found in by_level.values():
         groups = set(found.values())
         divides = len(groups) > len({heading.page for heading in groups}) and len(set(map(text_of, groups))) > 1
@@ -101,7 +101,8 @@ def _is_heading(node: ElementNode) -> bool:
 
 def _level(heading: ElementNode) -> tuple[str, ...]:
     """Sorts outer headings first."""
-    return (str(_HEADINGS.index(heading.name)) if heading.name in _HEADINGS else "9", *heading.classes[:1])
+    rank = str(_HEADINGS.index(heading.name)) if heading.name in _HEADINGS else "9"
+    return rank, str(len(list(heading.lineage()))), *heading.classes[:1]
 
 
 def _cell(record: VisibleNode, heading: ElementNode) -> list[Cell]:

@@ -35,7 +35,7 @@ MAX_SCORED_ITEMS = 150  # Items to score in one parent.
 _NAMES_AN_ITEM = re.compile(r"(item|result|row|card|post|product|entry|listing|hit)$", re.IGNORECASE)
 _NON_RECORD = RecordScore(fields=0, likeness=0, merged=False, elsewhere=0)
 # For the items of an earlier round's rule, when there is no example to compare them with.
-_TRUSTED = RecordScore(fields=1, likeness=1, merged=False, elsewhere=0)
+TRUSTED = RecordScore(fields=1, likeness=1, merged=False, elsewhere=0)
 
 
 class IterationRule(NamedTuple):
@@ -329,7 +329,7 @@ class _ListScorer:
 
     def _score_item(self, examples: list[ExampleRecord], index: int, span: Span) -> RecordScore:
         if not examples or _is_data(self.parents[index], span):
-            return _TRUSTED
+            return TRUSTED
         if span.end - span.start > LARGEST * max(example_record.size for example_record in examples) + 2000:
             return _NON_RECORD
         if (index, span) not in self._structures:

@@ -38,7 +38,7 @@ _COUNTER = re.compile(r"(?<![a-z])(views?|hits|visits|visitors|watchers|impressi
 _RELATIVE_TIME = re.compile(r"\b(ago|just now|yesterday|today|vor|il y a|hace|há|fa|geleden|назад)\b|前$|전$")
 _IDENTIFYING_NAME = re.compile(r"(?<![a-z])(id|no|number|key|code|ref|reference|sku|isbn|vin|doi|uuid)(?![a-z])")
 _TITLE_NAME = re.compile(r"@?(title|name|headline|heading|subject|summary|label|model)", re.I)
-_DATE_OR_TIME = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{2,4}$|\d\d?:\d\d")
+_DATE_OR_TIME = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{2,4}$|\d\d?:\d\d|\d{4}[./]\d\d?(?:[./]\d\d?)?\.?$")
 _LETTERED_CODE = re.compile(r"[A-Z]+-?\d{3,}\w*")
 _OWN_LINK = ("link", "url")
 _PEOPLE = frozenset({"author", "user", "username", "owner", "seller", "poster", "reporter", "assignee", "by"})
@@ -209,9 +209,7 @@ def _proposals(
             if looks_identifying(path[-1], texts) and not _names_something_else(path[-1], texts, shape)
         ]
         if unique and "identifier" not in named:
-            path = max(
-                unique, key=lambda path: (has_identifying_name(path[-1]), path[-1] in _OWN_LINK, len(columns[path]))
-            )
+            path = max(unique, key=lambda path: (_preference(path[-1]), len(columns[path])))
             reason = f"all {len(columns.pop(path))} of its values differ, and they look like codes"
             yield path, KeyProposal(".".join(path), "identifier", reason)
         # Guideline 2: the more distinct values, the fewer records are left to compare.
@@ -222,6 +220,11 @@ def _proposals(
     for field in shape.fields:
         if field.fields:
             yield from _proposals(field, (*above, field.name), values_at(items, (field.name,)), taken)
+
+
+def _preference(name: str) -> tuple[bool, ...]:
+    """A field that is called just `number` may be a count, so the record's own link is safer."""
+    return has_identifying_name(name) and name != "number", name in _OWN_LINK, name == "number"
 
 
 def _names_something_else(name: str, texts: Sequence[str], shape: Field) -> bool:

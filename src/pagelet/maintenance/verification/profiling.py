@@ -145,7 +145,7 @@ def _with_results(profile: PageProfile, pages: list[Page], lists: list[NodeMatch
     return replace(
         profile,
         phrases=_template_phrases(outside),
-        bare=max(sizes),
+        bare=max(0, *sizes),
         record=sum(len(markup_text(page.data[span.start : span.end])) for span in spans) // len(spans),
         record_frame=tuple(fragment.decode(errors="replace") for fragment in fragments if fragment not in rest)[
             :MAX_COUNTED
