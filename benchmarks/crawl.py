@@ -1,7 +1,7 @@
 """Whole crawls from the command line, beside Scrapy: `python benchmarks/crawl.py [PART]...`.
 
-The parts are crawl, latency, million, cores and start. Each wrapper is learned from two examples, and each output is
-checked against the site's database. Crawlee takes part if CRAWLEE_PYTHON names a Python that has it.
+The parts are crawl, api, latency, million, cores and start. Each wrapper is learned from two examples, and each output
+is checked against the site's database. Crawlee takes part if CRAWLEE_PYTHON names a Python that has it.
 """
 
 import json
@@ -107,6 +107,16 @@ def crawl() -> None:
         row(name, f"{cpu:.1f}", f"{5_500 / cpu:,.0f}", f"{costs['Scrapy'].cpu / cpu:.1f}×", f"{megabytes:.0f}")
 
 
+def api() -> None:
+    table("JSON records, a page", "pagelet, records a CPU second", "Scrapy", "Against Scrapy")
+    for count, per_page in ((20_000, 20), (50_000, 100)):
+        with serving(Bookshop(count, per_page, 0)) as url:
+            learn(url := url.replace("/search", "/api/books"), details=True)
+            ours = min(pagelet(count, True).cpu for _ in range(2))
+            theirs = min(peer("with_scrapy.py", url, count, True).cpu for _ in range(2))
+        row(f"{count:,}, {per_page}", f"{count / ours:,.0f}", f"{count / theirs:,.0f}", f"{theirs / ours:.1f}×")
+
+
 def busy(url: str) -> float:
     """The seconds from the site's first request to its last answer, since this was last asked."""
     with urlopen(url.replace("/search", "/busy")) as answer:
@@ -182,7 +192,7 @@ if __name__ == "__main__":
     # Everything runs from bytecode, as it does after `pip install`. Each first run, which compiles, does not count.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     os.environ["PYTHONPYCACHEPREFIX"] = str(Path(tempfile.gettempdir(), "pagelet-bytecode"))
-    parts = {part.__name__: part for part in (crawl, latency, million, cores, start)}
+    parts = {part.__name__: part for part in (crawl, api, latency, million, cores, start)}
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as folder, chdir(folder):
             parts[name]()

@@ -1,6 +1,7 @@
 """A site that costs little to serve: `python bookshop.py RECORDS PER_PAGE PAGE_BYTES LATENCY` prints its URL."""
 
 import asyncio
+import json
 import sys
 from dataclasses import dataclass
 from functools import cached_property
@@ -33,9 +34,17 @@ class Bookshop:
         return -(-self.records // self.per_page)
 
     def page(self, target: str) -> bytes | None:
+        if target.startswith("/api/books"):
+            return self.api(int(target.partition("page=")[2] or 1))
         if target.startswith("/book/"):
             return self.detail(int(target[6:]))
         return self.results(int(target.partition("page=")[2] or 1)) if target.startswith("/search") else None
+
+    def api(self, page: int) -> bytes:
+        """Each record has twelve values, of which six are wanted."""
+        numbers = range((page - 1) * self.per_page + 1, min(page * self.per_page, self.records) + 1)
+        following = f"/api/books?page={page + 1}" if page < self.pages else None
+        return json.dumps({"count": self.records, "next": following, "results": list(map(_object, numbers))}).encode()
 
     def results(self, page: int) -> bytes:
         numbers = range((page - 1) * self.per_page + 1, min(page * self.per_page, self.records) + 1)
@@ -73,6 +82,12 @@ class Bookshop:
         return top.encode(), f'</main><footer id="more">{"".join(links[1::2])}</footer></body></html>'.encode()
 
 
+def _object(number: int) -> dict[str, object]:
+    values = book(number)
+    offer = {"price": values.pop("price"), "stock": number % 7, "used": number % 3 == 0}
+    return {"id": number, **values, "offer": offer, "series": None, "topics": [WORDS[number % 5], WORDS[number % 9]]}
+
+
 def _row(number: int) -> str:
     values = book(number)
     return (
@@ -102,8 +117,9 @@ async def serve(shop: Bookshop, latency: float) -> None:
                 target = (await reader.readuntil(b"\r\n\r\n")).split(b" ", 2)[1].decode()
                 body = busy() if target == "/busy" else await answer(target)
                 status = b"200 OK" if body else b"404 Not Found"
-                head = b"HTTP/1.1 %b\r\nContent-Type: text/html; charset=utf-8\r\nContent-Length: %d\r\n\r\n"
-                writer.write(head % (status, len(body)) + body)
+                head = b"HTTP/1.1 %b\r\nContent-Type: %b\r\nContent-Length: %d\r\n\r\n"
+                kind = b"application/json" if target.startswith("/api") else b"text/html; charset=utf-8"
+                writer.write(head % (status, kind, len(body)) + body)
         except (asyncio.IncompleteReadError, ConnectionError):
             writer.close()
 

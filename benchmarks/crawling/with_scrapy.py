@@ -31,6 +31,19 @@ class Books(Spider):
         yield record | {name: article.css(f".{name}::text").get() for name in ("author", "publisher", "summary")}
 
 
+class Api(Spider):
+    name = "api"
+    start_urls = (url,)
+
+    def parse(self, response):
+        data = response.json()
+        if data["next"]:
+            yield response.follow(data["next"])
+        for book in data["results"]:
+            record = {name: book[name] for name in ("code", "title", "author", "publisher", "summary")}
+            yield record | {"price": book["offer"]["price"]}
+
+
 process = AsyncCrawlerProcess(
     {
         "CONCURRENT_REQUESTS": int(concurrency),
@@ -42,5 +55,5 @@ process = AsyncCrawlerProcess(
         "TELNETCONSOLE_ENABLED": False,
     }
 )
-process.crawl(Books)
+process.crawl(Api if "/api/" in url else Books)
 process.start()
