@@ -40,6 +40,11 @@ def by_cursor(key, parameter):
     return app
 
 
+def by_header_cursor(ask):
+    start = start_of(ask.values.get("cursor"))
+    return answer(rows_from(start), X_Next_Cursor=token_after(start) or "")
+
+
 def by_last_id(ask):
     start = number(ask, "starting_after", 299) - 299
     return answer({"data": [{"id": row["nr"], **row} for row in rows_from(start)], "has_more": start < 20})
@@ -57,6 +62,11 @@ CHAINS = {
     "a URL beside that of the last page": (by_url, ""),
     "a list of links": (by_relation, ""),
     "a Link header": (by_header, ""),
+    "a cursor in a header": (by_header_cursor, ""),
+    "a bare array with an unknown page number": (
+        lambda ask: answer(rows_from(number(ask, "blatt", 1) * 5 - 5)),
+        "?blatt=1",
+    ),
     "a page token": (by_cursor("nextPageToken", "pageToken"), ""),
     "a cursor in another language": (by_cursor("curseur_suivant", "curseur"), ""),
     "the last record's id": (by_last_id, ""),
@@ -74,7 +84,7 @@ def test_a_chain_is_learned_by_trial(serve, chain):
 
 
 def test_a_number_that_chooses_a_category_is_no_page_number(serve):
-    site = serve(lambda ask: answer(rows_from(number(ask, "gruppe") * SIZE - SIZE)))
+    site = serve(lambda ask: answer(rows_from(number(ask, "gruppe") * SIZE - SIZE) if ask.values else ROWS))
     assert whole(pagelet.teach(f"{site.url}/v?gruppe=1", BIRDS[0])) == BIRDS[:SIZE]
 
 

@@ -5,7 +5,7 @@ from support.api import BIRDS, ROWS, answer, plain, rows_from, whole
 from support.loopback import Reply
 
 import pagelet
-from pagelet.wrapper.catalog import Catalog, Element
+from pagelet.wrapper.catalog import Catalog, Element, List
 from pagelet.wrapper.extraction import Extractor
 
 LANGUAGE = ' xml:lang="de"'
@@ -156,3 +156,23 @@ def test_renamed_keys_fail_the_check_and_are_repaired(serve):
     site.app = lambda ask: answer({"data": {"hits": renamed}})
     assert not wrapper.check().ok
     assert whole(pagelet.repair(wrapper, known=known)) == BIRDS
+
+
+def test_a_folder_of_saved_answers_is_read(tmp_path):
+    for start in range(0, len(ROWS), 5):
+        (tmp_path / f"{start}.json").write_text(json.dumps({"treffer": rows_from(start)}))
+    assert whole(pagelet.teach(tmp_path, BIRDS[0])) == BIRDS
+
+
+def test_the_fast_paths_find_what_the_general_steps_do():
+    data = [
+        {"g": [{"a": {"b": {"c": n}, "d": [{}, {"c": "<div>"}]}, "v": n or None} for n in range(k)]} for k in range(5)
+    ]
+    fast, general = pagelet.Page(json.dumps(data)), pagelet.Page(pagelet.Page(json.dumps(data)).data)
+    fields = [Element(name=key, rules=(f'SkipTo(<p class="$.g.{key}">) Inside',)) for key in ("a.b.c", "a.d.c", "v")]
+    items = List(name="g", rules=('Each(<div class="$.g">)',), children=tuple(fields))
+    extractor = Extractor(Catalog(records="g", children=(items,)))
+    found, expected = extractor.read(fast), extractor.read(general)
+    assert not general.is_document
+    assert len(found.spans) == 10
+    assert (found.values, list(found.spans.values())) == (expected.values, list(expected.spans.values()))

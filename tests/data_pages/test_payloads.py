@@ -1,4 +1,5 @@
 import json
+import re
 from html import escape
 
 import pytest
@@ -24,12 +25,33 @@ def streamed(props):
     )
 
 
+def flattened(data):
+    values = [["Reactive", 1]]
+
+    def index_of(value):
+        values.append(value)
+        index = len(values) - 1
+        if isinstance(value, dict):
+            values[index] = {key: index_of(inner) for key, inner in value.items()}
+        elif isinstance(value, list):
+            values[index] = list(map(index_of, value))
+        return index
+
+    index_of(data)
+    return f'<script type="application/json" id="__NUXT_DATA__">{json.dumps(values)}</script>'
+
+
 EMBEDDINGS = {
     "a script of its own": lambda data: f'<script id="daten" type="application/json">{json.dumps(data)}</script>',
     "a variable": lambda data: (
         f'<script>var a = 1; window["__APP__"] = {json.dumps(data)[:-1]}, "u": undefined}};</script>'
     ),
     "JSON.parse": lambda data: f"<script>window.S = JSON.parse({json.dumps(json.dumps(data))})</script>",
+    "a literal": lambda data: "<script>const state = {}</script>".format(
+        re.sub(r'"(\w+)":', r"\1:", json.dumps(data)).replace('"', "'").replace("}]", ",ok:!0},]")
+    ),
+    "an attribute": lambda data: f'<div data-page="{escape(json.dumps(data))}"></div>',
+    "a flattened array": flattened,
     "a stream": streamed,
     "a pre": lambda data: f"<pre><b>HTTP 200 OK</b>\n\n{escape(json.dumps(data, indent=2))}</pre>",
     "a graph": lambda data: (

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from pagelet.page import Page
-from pagelet.page.data.markup import ROOT, scalars
+from pagelet.page.data.markup import HEADERS, ROOT, scalars
 from pagelet.page.data.nodes import is_item, path_of, scalar_of
 from pagelet.page.data.payloads import find_payloads
 from pagelet.page.data.structure import RecordList, envelope, main_list, record_lists
@@ -66,7 +66,7 @@ def elements_of(records: Sequence[ElementNode], path: str, outlines: Sequence[Ou
                 repeated[path_of(node)] |= any(above.name == "ol" or is_item(above) for above in node.lineage(record))
             elif node.name == "div" and not any(map(scalar_of, _own_text(node))):
                 containers.add(path_of(node))  # Where such an object is null, there is no further field.
-    paths = [inner for inner in repeated if inner not in containers and not inner.startswith(f"{ROOT}header")]
+    paths = [inner for inner in repeated if inner not in containers and not inner.startswith(HEADERS)]
     headings = _headings(outlines[0].page, width)
     rules = {heading: (f"Child(<*>, {number})", False) for number, heading in enumerate(headings, 1)}
     for name, inner in zip(_names(paths, path), paths, strict=True):

@@ -1,5 +1,6 @@
 """A page's bytes, with its URL and HTTP charset if known."""
 
+import re
 from codecs import BOM_UTF8
 from collections.abc import Mapping
 from contextlib import suppress
@@ -23,6 +24,7 @@ from pagelet.page.urls import BaseUrl
 if TYPE_CHECKING:
     from turbohtml import Document
 
+_PAGING_HEADER = re.compile(r"\b(?:Total|Next|Cursor|Continuation)\b")
 _BINARY = bytes([*range(0x09), 0x0B, *range(0x0E, 0x1B), *range(0x1C, 0x20)])  # MIME Sniffing Standard, section 3.
 
 
@@ -156,9 +158,9 @@ class Page:
 
 
 def _document_headers(headers: Mapping[str, str]) -> dict[str, str]:
-    """The type, the links, and any number whose name says that it is a total. Repeated headers are joined."""
+    """The type, the links, and any total or cursor. Repeated headers are joined."""
     kept: dict[str, str] = {}
     for name, value in headers.items():
-        if (name := name.title()) in ("Content-Type", "Link") or ("Total" in name and value.isdecimal()):
+        if (name := name.title()) in ("Content-Type", "Link") or _PAGING_HEADER.search(name):
             kept[name] = f"{kept[name]}, {value}" if name == "Link" and name in kept else value
     return kept

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import Any, TypeGuard
 
 from pagelet.page import Page, Request
+from pagelet.page.data.markup import HEADERS
 from pagelet.page.data.structure import URL, envelope, last_key, main_list, record_lists
 from pagelet.pagination import urls
 from pagelet.pagination.data_totals import is_named_total, key_words
@@ -71,7 +72,7 @@ def evident_pager(page: Page) -> Pager:
 
 def sign_of_more(page: Page) -> str | None:
     """The path of a flag that says that there are more records, or of a cursor to them."""
-    for path, value in envelope(page.document).items():
+    for path, value in _envelope(page).items():
         words = _words(path)
         is_cursor = isinstance(value, str) and value not in _NO_CURSOR and re.search(r"\bnext\b", words)
         if (value is True and _MORE.search(words)) or (is_cursor and (_CURSOR.search(words) or "page" in words)):
@@ -84,7 +85,7 @@ def candidates(page: Page) -> Iterator[Pager]:
     listed = main_list(page.document or {})
     if not listed.items:
         return
-    values, given = envelope(page.document), (page.request or Request(page.url or "")).parameters()
+    values, given = _envelope(page), (page.request or Request(page.url or "")).parameters()
     yield from _links(page)
     if any(
         is_named_total(path) and "total" in _words(path) and values[path] == str(len(listed.items)) for path in values
@@ -115,14 +116,27 @@ def continues(pager: Pager, page: Page, following: Page) -> bool:
     items = _list_at(following, listed.path)
     if not items or 2 * sum(item in listed.items for item in items) >= len(items) or listed.items[1:2] == items[:1]:
         return False
-    if pager.means != "parameter":  # A link to the last page is the same on every page, and a next link is not.
-        return pager.path == HEADER or _value_at(page, pager.path or "") != _value_at(following, pager.path or "")
-    if urls.position_kind(last_key(pager.parameter or "")):
-        return True
-    # Any other number could choose a category. In one list, some count stays the same.
-    before, after = envelope(page.document), envelope(following.document)
+    # A link to the last page is the same on every page, and a next link is not.
+    path = pager.path or ""
+    return pager.means == "parameter" or path == HEADER or _value_at(page, path) != _value_at(following, path)
+
+
+def may_be_a_filter(pager: Pager, page: Page, following: Page) -> bool:
+    """A number with an unknown name could choose a category, unless some count of the whole list stays the same."""
+    if pager.means != "parameter" or urls.position_kind(last_key(pager.parameter or "")):
+        return False
+    before, after = _envelope(page), _envelope(following)
     counts = [int(value) for path, value in before.items() if _is_count(value) and after.get(path) == value]
-    return max(counts, default=0) >= len(listed.items) + len(items)
+    return max(counts, default=0) < len(_list_at(page, pager.path)) + len(_list_at(following, pager.path))
+
+
+def has_same_list(page: Page, other: Page) -> bool:
+    return main_list(page.document or {}) == main_list(other.document or {})
+
+
+def _envelope(page: Page) -> dict[str, str | bool | None]:
+    headers = {name: value for name, value in page.headers.items() if name not in (HEADER, "Content-Type")}
+    return envelope(page.document) | envelope(headers, HEADERS)
 
 
 def _words(path: str) -> str:
@@ -145,7 +159,7 @@ def _value_at(page: Page, path: str) -> str | None:
     if is_in_item:
         value = envelope((_list_at(page, listed) or [None])[-1], listed + LAST_ITEM).get(path)
     else:
-        value = envelope(page.document).get(path)
+        value = _envelope(page).get(path)
     return value.strip() if isinstance(value, str) else None
 
 
@@ -153,7 +167,7 @@ def _links(page: Page) -> Iterator[Pager]:
     if _value_at(page, HEADER):
         yield Pager(means="link", path=HEADER)
     here, found = page.url or "", []
-    for path, value in envelope(page.document).items():
+    for path, value in _envelope(page).items():
         if isinstance(value, str) and URL.fullmatch(value) and not urls.same_page(here, url := page.absolute(value)):
             is_named, advance = bool(_FORWARD.search(_words(path))), urls.advance(here, url)
             is_forward = not _BACKWARD.search(_words(path)) and (advance is None or advance > 0)
@@ -176,12 +190,12 @@ def _cursors(values: dict[str, Any], given: dict[str, str], *, named: bool = Fal
     declared = [f"variables.{name}" for name in _VARIABLE.findall(given.get("query", ""))]
     unset = [name for name in (*given, *declared) if given.get(name, "") in (*_NO_CURSOR, "*")]
     for _, is_unnamed, path in sorted(found)[:MAX_CURSORS]:
-        key = last_key(path)
+        key = last_key(path).lower().removeprefix("x-") if path.startswith(HEADERS) else last_key(path)
         parts = re.findall(r"[A-Z]?[^A-Z_-]+", key)
         short = key[len(parts[0]) :].lstrip("_-") if parts[1:] else key
         own = [short[:1].lower() + short[1:], key, *parts[:1]]
         likely = [name for name in given if last_key(name) in (*own, *_CURSOR_NAMES)]
-        guessed = [] if declared else own if is_unnamed else [*own[:2], *_CURSOR_NAMES]
+        guessed = [] if declared else [*own, "cursor"] if is_unnamed else [*own[:2], *_CURSOR_NAMES]
         for name in dict.fromkeys([*likely, *unset[:MAX_CURSORS], *guessed]):
             yield Pager(means="cursor", parameter=name, path=path)
 

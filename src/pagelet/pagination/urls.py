@@ -66,6 +66,12 @@ def with_parameter(url: str, name: str, value: int | str) -> str:
     return Request(url).with_parameter(name, value).url
 
 
+def without_parameter(url: str, name: str) -> str:
+    path, _, query = url.partition("?")
+    kept = [pair for pair in query.split("&") if unquote(pair.partition("=")[0]) != name]
+    return f"{path}?{'&'.join(kept)}".removesuffix("?")
+
+
 def parameters(url: str) -> dict[str, str]:
     return dict(parse_qsl(urlsplit(url).query))
 

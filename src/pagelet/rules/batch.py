@@ -14,6 +14,7 @@ from pagelet.page.text import attribute_texts, read_texts
 from pagelet.rules.context_steps import CONTEXT_VERBS
 from pagelet.rules.language import Rule, StartTag, Step
 from pagelet.rules.matcher import Matcher, chain, lone_tag, split_rule, tag_name
+from pagelet.rules.path_steps import path_tag, scalar_spans
 from pagelet.rules.read_values import EMBEDDED_VERBS, narrower
 from pagelet.rules.token_search import TagFinder, finder
 
@@ -132,6 +133,8 @@ class BatchRule:
         prefixes = [finding[:length] for length in range(1, single + 1)]
         self._stages = [(str(prefix), stage(prefix, wildcards)) for prefix in prefixes]
         self._iterate = Matcher(finding[single:], wildcards).spans if finding[single:] else None
+        is_one_element = finding[1:] == (Step("Inside"),) and finding[0].verb == "SkipTo"
+        self._scalar = path_tag(finding[0].landmark, "p") if is_one_element else None
         self._is_link = bool(reading) and reading[-1].verb == "Link"
         reading = reading[:-1] if self._is_link else reading
         self._read = _texts(reading[:1], wildcards)
@@ -165,6 +168,8 @@ class BatchRule:
         return [list(map(page.base.resolve, texts)) for texts in found] if self._is_link else found
 
     def _spans(self, batch: ItemBatch) -> Spans:
+        if self._scalar and batch.page.is_document:
+            return scalar_spans(batch.page, self._scalar, batch.items)
         spans = batch.items
         for key, run in self._stages:
             if key not in batch.spans_by_prefix:

@@ -27,10 +27,16 @@ _ACTIVE = re.compile(
 _NAME = re.compile(r"[a-z][a-z0-9:_.-]*")
 _CSS_URL = re.compile(r"""(?i)\burl\(\s*+(?:"([^"]*+)"|'([^']*+)'|([^()\s]*+))\s*+\)|(@import\s*+)["']([^"']*+)["']""")
 _STUDIO_STYLE = "<style>*{user-select:text!important;scroll-behavior:auto!important}noscript{display:none}</style>"
+# A value of a JSON or XML document is shown after its path.
+_DATA_STYLE = (
+    "<style>[class^='$']{margin:0;padding:0;font:14px/1.5 monospace}ol[class^='$']>div{border-top:1px solid #ccc;"
+    "padding:.5em 0}p[class^='$']::before{content:attr(class) ': ';color:#666}</style>"
+)
 
 
 def sanitise(outline: Outline, rewrite: UrlRewriter) -> str:
-    return "".join(_fragments(outline, lambda url: _rewrite_url(url, outline.page.absolute, rewrite))) + _STUDIO_STYLE
+    fragments = _fragments(outline, lambda url: _rewrite_url(url, outline.page.absolute, rewrite))
+    return "".join(fragments) + _STUDIO_STYLE + _DATA_STYLE * (outline.page.document is not None)
 
 
 def rewrite_css_urls(css: str, rewrite: UrlRewriter) -> str:

@@ -16,6 +16,7 @@ MAX_IDS = 2
 
 _ID_WORDS = frozenset({"id", "pk", "uuid", "guid", "slug", "key", "number", "code"})
 _LINK_WORDS = frozenset({"url", "uri", "href", "link", "links", "id", "path", "permalink", "html", "api", "web"})
+_PATH = re.compile(r"[A-Za-z][\w-]*(?:/[\w.%-]+)+/?")
 _ID = re.compile(r"[\w.:-]{1,64}")
 
 
@@ -29,7 +30,8 @@ def data_links(record: Parent) -> list[DetailLink]:
     values.sort(key=lambda pair: path_of(pair[0]).count("."))
     ids = [(node, text) for node, text in values if _ID.fullmatch(text) and (node is first or _is_named_as_an_id(node))]
     ids.sort(key=lambda pair: (path_of(pair[0]).count("."), not _is_named_as_an_id(pair[0])))
-    found = [DetailLink(record.page.absolute(text), node, "") for node, text in values if URL.fullmatch(text)]
+    urls = [(node, text) for node, text in values if URL.fullmatch(text) or _PATH.fullmatch(text)]
+    found = [DetailLink(record.page.absolute(text), node, "") for node, text in urls]
     found = [link for link in found if leads_to_a_page(link.url)]
     own = [link for link in found if _last_part(link.url) in (text for _, text in ids)]
     links = [

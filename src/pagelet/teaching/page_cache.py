@@ -13,6 +13,7 @@ from pagelet.page.element_tree import Outline
 from pagelet.page.urls import is_web
 from pagelet.pagination import data_pager
 from pagelet.pagination.learn import learn_pager
+from pagelet.pagination.urls import without_parameter
 from pagelet.web import FetchError, Session
 from pagelet.wrapper.catalog import Pager
 
@@ -85,10 +86,18 @@ class PageCache:
             with suppress(FetchError):
                 if (may_guess or pager.means == "link") and (following := await self.session.try_turn(pager, first)):
                     following.use_data(True)
-                    if data_pager.continues(pager, first, following):
+                    if data_pager.continues(pager, first, following) and await self._is_paging(pager, first, following):
                         return pager
         evident = data_pager.evident_pager(first)
         return data_pager.stated_position(first) if may_guess and not evident.means else None
+
+    async def _is_paging(self, pager: Pager, first: Page, following: Page) -> bool:
+        """With no page number, a list begins as it does with the first. With no filter, it has other records."""
+        if not data_pager.may_be_a_filter(pager, first, following):
+            return True
+        url = without_parameter(first.url or "", pager.parameter or "")
+        bare = await self.fetch(url, first) if url != first.url else None
+        return bare is not None and data_pager.has_same_list(first, bare)
 
     async def result_pages(self, first: Page) -> AsyncIterator[Page]:
         """Yields the chain's first pages, and then fetches further ones on demand."""

@@ -65,7 +65,7 @@ class PageChecker:
         is_missing = self._count(self.page_type.nodes, [values], page, result)
         if self.profile.seen and (is_missing or is_due):
             self._check_page(page)
-        if self._has_amounts:
+        if self._has_amounts and not page.is_document:
             self._check_displays(page, result)
         if self._misread:
             self._withhold(self.page_type.nodes, [values], result)

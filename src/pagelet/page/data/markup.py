@@ -16,6 +16,7 @@ from urllib.parse import quote
 from pagelet.page.data.documents import OWN_TEXT, Document
 
 ROOT = "$"
+HEADERS = f"{ROOT}header"  # The root of a response's headers.
 ANY_KEY = "*"  # Stands for the keys of an object that maps ids to records.
 OWN_KEY = "#key"  # The last part of the path at which such a record has its key.
 PATH_IN_RULE = re.compile(r'<(?:p|div|ol) class="\$(?:[.\["]|header)')
@@ -24,6 +25,7 @@ SCALAR = re.compile(rb'<p class="(\$[^"]*+)">([^<]*+)</p>')
 
 _UNSAFE = re.compile(r"[^\w@$:#/+-]")
 _ID_KEY = re.compile(r"^[\d-]|\d\d\d|^[A-Z]\w*:.")
+_LITERALS = {None: "", True: "true", False: "false"}
 _Write = Callable[[str], None]
 
 
@@ -35,8 +37,7 @@ def as_markup(document: Document) -> bytes:
 
 def header_markup(headers: dict[str, str]) -> bytes:
     """The numbers among a response's headers, at paths such as `$header.X-Total-Count`."""
-    root = f"{ROOT}header"
-    numbers = (f'<p class="{child_path(root, name)}">{n}</p>' for name, n in headers.items() if n.isdecimal())
+    numbers = (f'<p class="{child_path(HEADERS, name)}">{n}</p>' for name, n in headers.items() if n.isdecimal())
     return "".join(numbers).encode(errors="replace")
 
 
@@ -75,11 +76,7 @@ def scalars(document: Document) -> Iterator[tuple[str, tuple[int, ...], str]]:
         elif type(value) is list:
             stack += [(path + "[]" * (type(one) is list), (*items, next(numbers)), one) for one in value[::-1]]
         elif value is not None:
-            yield path, items, _text(value)
-
-
-def _text(value: str | bool | None) -> str:
-    return value if isinstance(value, str) else "" if value is None else "true" if value else "false"
+            yield path, items, value if type(value) is str else _LITERALS[value]
 
 
 def _type_in(key: str) -> str:
@@ -103,35 +100,45 @@ def _members(path: str, keys: tuple[str, ...]) -> tuple[tuple[str, str], ...]:
 
 def _write_value(value: Any, path: str, write: _Write) -> None:
     if type(value) is dict:
-        write(f'<div class="{path}">')
-        _write_members(value, path, write)
-        write("</div>")
+        _write_object(value, path, write)
     elif type(value) is list:
         write(f'<ol class="{path}">')
         _write_items(value, path, write)
         write("</ol>")
     else:
-        text = _text(value)
-        write(f'<p class="{path}">{text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")}</p>')
+        _write_items([value], path, write)
 
 
 def _write_items(items: list[Any], path: str, write: _Write) -> None:
     for item in items:
-        if type(item) is list:
+        if type(item) is dict:
+            _write_object(item, path, write)
+        elif type(item) is list:
             write(f'<div class="{path}">')
             _write_items(item, f"{path}[]" if len(path) < MAX_PATH else path, write)
             write("</div>")
         else:
-            _write_value(item, path, write)
+            text = item if type(item) is str else _LITERALS[item]
+            write(f'<p class="{path}">{_escaped_text(text) if "&" in text or "<" in text or ">" in text else text}</p>')
 
 
-def _write_members(value: dict[str, Any], path: str, write: _Write) -> None:
+def _write_object(value: dict[str, Any], path: str, write: _Write) -> None:
+    """Most of a document's values pass through this loop, so it handles the scalars itself."""
+    write(f'<div class="{path}">')
     if type(next(iter(value.values()), None)) is dict and is_map(value):
         for key, (inner, record) in zip(value, children(value, path), strict=True):
-            _write_value({OWN_KEY: key} | record, inner, write)
-        return
-    for (inner, tag), member in zip(_members(path, tuple(value)), value.values(), strict=True):
-        if type(member) is str and "&" not in member and "<" not in member and ">" not in member:
-            write(f"{tag}{member}</p>")
-        else:
-            _write_value(member, inner, write)
+            _write_object({OWN_KEY: key} | record, inner, write)
+    else:
+        for (inner, tag), member in zip(_members(path, tuple(value)), value.values(), strict=True):
+            if (kind := type(member)) is str:
+                text = _escaped_text(member) if "&" in member or "<" in member or ">" in member else member
+                write(f"{tag}{text}</p>")
+            elif kind is dict or kind is list:
+                _write_value(member, inner, write)
+            else:
+                write(f"{tag}{_LITERALS[member]}</p>")
+    write("</div>")
+
+
+def _escaped_text(text: str) -> str:
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")

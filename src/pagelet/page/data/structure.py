@@ -10,7 +10,7 @@ from pagelet.page.data.markup import ANY_KEY, ROOT, child_path, children
 
 MAX_DEPTH = 24
 SAMPLE = 3  # Items whose size stands for all of a list's.
-URL = re.compile(r"(?:https?://|/|\?[\w%\[\]$-]+=)\S+")
+URL = re.compile(r"(?:https?://|\.{0,2}/|[\w./-]*\?[\w%\[\]$.-]+=)\S+")
 
 
 class RecordList(NamedTuple):

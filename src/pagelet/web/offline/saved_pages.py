@@ -73,9 +73,9 @@ class SavedPages:
         path = Path(_path_of(source) if source.startswith("file:") else source).expanduser().resolve()
         if not path.exists():
             raise UsageError(f"There is no file or folder {source}. {_suggestion(source)}".rstrip())
-        pages = list(_pages_under(path)) if path.is_dir() else [path.as_uri()]
+        pages = list(_pages_under(path)) or _documents_in(path) if path.is_dir() else [path.as_uri()]
         if not pages:
-            raise UsageError(f"The folder {source} holds no pages. Their names should end in .html.")
+            raise UsageError(f"The folder {source} holds no pages. Their names should end in .html, .json or .xml.")
         self._roots[path if path.is_dir() else path.parent] = None
         self._listed += pages
         for folder in {page.rpartition("/")[0] for page in pages} if path.is_dir() else ():
@@ -172,6 +172,12 @@ def _pages_under(folder: Path) -> Iterator[str]:
             has_ending = "." in re.split("[?@]", name)[0] or name.endswith(".html")
             if name[0] != "." and is_page_name(name) and (has_ending or _head(Path(parent, name))[:1] == b"<"):
                 yield f"{page_url}/{quote(os.fsencode(name))}"
+
+
+def _documents_in(folder: Path) -> list[str]:
+    """They count only in a folder with no HTML, since beside it they are more likely wrappers and results."""
+    found = (path for path in folder.iterdir() if path.suffix in (".json", ".xml", ".rss", ".atom"))
+    return [path.as_uri() for path in sorted(found, key=lambda path: _natural_key(path.name))]
 
 
 def _head(path: Path) -> bytes:
