@@ -1,7 +1,6 @@
 """Merges columns that are one field in two record layouts: no record has both, and their features are similar."""
 
 from dataclasses import replace
-from math import log
 from typing import NamedTuple
 
 from pagelet.discovery.columns import DiscoveredColumn
@@ -12,9 +11,7 @@ WEIGHTS = {
     "same_classes": 0.5,
     "same_ancestors": 0.8,
     "same_shape": 0.3,
-    "same_place": 0.3,  # The same elements, around values that all differ, as titles do.
     "specific_type": 0.4,
-    "other_length": -0.2,
 }
 MIN_FIT = 1.0
 MAX_COMPARED = 60  # The fullest columns of each kind to compare. A portal's front page has thousands.
@@ -24,8 +21,6 @@ class _ColumnFeatures(NamedTuple):
     element: tuple[str, ...]
     ancestors: frozenset[str]
     shape: frozenset[str]
-    length: float
-    is_varied: bool
 
 
 def merge_columns(columns: list[DiscoveredColumn]) -> list[DiscoveredColumn]:
@@ -55,18 +50,15 @@ def _features_of(column: DiscoveredColumn) -> _ColumnFeatures:
         f"{ancestor.name}.{name}" for ancestor in list(node.lineage())[:3] for name in (*ancestor.classes, "")
     )
     shape = frozenset[str]().union(*map(shape_of, column.texts[:5]))
-    return _ColumnFeatures((node.name, *node.classes), ancestors, shape, column.length, column.variety > 0.8)
+    return _ColumnFeatures((node.name, *node.classes), ancestors, shape)
 
 
 def _fit(column: DiscoveredColumn, features: _ColumnFeatures, other: _ColumnFeatures) -> float:
-    same_element = features.element == other.element
     signals = {
         "same_label": bool(column.label or column.header),
-        "same_classes": same_element and len(features.element) > 1,
+        "same_classes": features.element == other.element and len(features.element) > 1,
         "same_ancestors": overlap(features.ancestors, other.ancestors),
         "same_shape": overlap(features.shape, other.shape),
-        "same_place": same_element and features.ancestors == other.ancestors and features.is_varied and other.is_varied,
         "specific_type": column.kind in ("price", "date"),
-        "other_length": abs(log(features.length / other.length)),
     }
     return sum(WEIGHTS[name] * amount for name, amount in signals.items())

@@ -18,11 +18,9 @@ WEIGHTS = {
     "varied": 2.0,
     "known_kind": 0.7,
     "labelled": 1.0,
-    "long": 0.15,  # The logarithm of its length.
     "hidden": -1.5,
     "control": -2.5,
     "flag": -0.5,  # One wording that only some records have, such as "Sold out".
-    "url": -0.5,
 }
 MIN_SCORE = 0.4
 MIN_SHARE = 0.06  # The share of the records that must have a field.
@@ -178,11 +176,9 @@ def _column_score(column: DiscoveredColumn, records: int) -> float:
         "varied": column.variety**0.5,
         "known_kind": column.kind in ("price", "date", "number", "rating"),
         "labelled": bool(column.label or column.header),
-        "long": log(min(column.length, 200)),
         "hidden": _is_hidden(column),
         "control": is_control(column),
         "flag": column.variety == 0,
-        "url": column.form != "text",
     }
     return sum(WEIGHTS[name] * amount for name, amount in signals.items())
 
