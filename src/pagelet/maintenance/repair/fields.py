@@ -9,6 +9,7 @@ from statistics import fmean
 from msgspec.structs import replace
 
 from pagelet.errors import LearningError
+from pagelet.learning.counterexamples import with_counterexamples
 from pagelet.learning.examples import Annotation, Example, Mark
 from pagelet.learning.hierarchy import learn_level
 from pagelet.learning.occurrences import normalised_url, occurrences
@@ -290,15 +291,15 @@ class FieldRepairer:
         for single in with_values[:MAX_ROUNDS] if best is None else ():  # One of them may be there by chance.
             if best := self._learn(self._examples([single], pinned)):
                 break
-        tried: set[Sample] = set()
-        while best and len(tried) < MAX_ROUNDS and (sample := _first(best.missed, tried | best.learned)):
-            tried.add(sample)
-            fuller = self._learn(
-                self._examples([*(earlier for earlier in self.samples if earlier in best.learned), sample], pinned)
-            )
-            if fuller and self._cost(fuller) < self._cost(best):
-                best = fuller
-        return best
+
+        def missed(attempt: TestedRules) -> list[Sample]:
+            return [sample for sample in attempt.missed if sample not in attempt.learned]
+
+        def with_example(attempt: TestedRules, sample: Sample) -> TestedRules | None:
+            earlier = [other for other in self.samples if other in attempt.learned]
+            return self._learn(self._examples([*earlier, sample], pinned))
+
+        return best and with_counterexamples(best, missed, with_example, self._cost, MAX_ROUNDS)
 
     def _cost(self, attempt: TestedRules) -> float:
         """A further disjunct that gains only its own example is overfitted."""
@@ -379,10 +380,6 @@ class FieldRepairer:
 def _span_of(place: Occurrence) -> Span:
     is_whole = not place.runs or place.node.children == [place.runs[0]] or place.runs[0] is not place.runs[1]
     return Span(place.node.tag, place.node.start, place.node.end) if is_whole else Span(-1, place.start, place.end)
-
-
-def _first(samples: Sequence[Sample], excluded: set[Sample]) -> Sample | None:
-    return next((sample for sample in samples if sample not in excluded), None)
 
 
 def _are_same(hits: Sequence[Hit], marks: Sequence[Mark]) -> bool:
