@@ -10,8 +10,7 @@ from pagelet.discovery.data_records import data_lists, elements_of, list_node
 from pagelet.discovery.detail_fields import detail_fields
 from pagelet.discovery.discovered_table import DiscoveredTable, table_of
 from pagelet.discovery.induce_rules import learn_fields, learn_list
-from pagelet.discovery.list_ranking import RankedList, ranked_lists
-from pagelet.discovery.non_lists import holds_records
+from pagelet.discovery.list_ranking import RankedList, holds_records, ranked_lists
 from pagelet.discovery.result_or_detail import are_result_pages
 from pagelet.discovery.table_shapes import records_of
 from pagelet.discovery.visible_tree import visible_tree

@@ -18,7 +18,7 @@ from pagelet.discovery.columns import DiscoveredColumn
 from pagelet.discovery.discovered_table import DiscoveredTable
 from pagelet.discovery.visible_tree import VisibleNode
 from pagelet.errors import LearningError
-from pagelet.learning.counterexamples import with_counterexamples
+from pagelet.learning.covering import with_counterexamples
 from pagelet.learning.evaluate_rules import Evaluator
 from pagelet.learning.examples import Example
 from pagelet.learning.hierarchy import learn_level

@@ -1,4 +1,4 @@
-"""Ranks the candidate lists by how likely each is to be the pages' main list."""
+"""Ranks the candidate lists by how likely each is to be the pages' main list, and rejects menus and the like."""
 
 import re
 from collections import Counter
@@ -14,6 +14,7 @@ from pagelet.discovery.visible_tree import VisibleNode
 from pagelet.page.element_tree import TextNode
 from pagelet.page.features import overlap
 from pagelet.page.semantics import ends_with_colon, is_hidden, marks_boilerplate
+from pagelet.page.table_grid import enclosing
 from pagelet.subsample import even_sample
 
 # Fitted on a corpus of real sites, with five-fold cross-validation by site.
@@ -38,6 +39,10 @@ RICH = 5
 LONGEST_PERIOD = 5
 LONGEST_RUN = 120  # Characters. A longer text counts as this long.
 MAX_SAMPLED = 24  # Records examined in each list.
+MIN_ALIKE = 0.75  # For a list of few records. Less similar ones are the sections of a page.
+FEW = 4  # Records in a page.
+LONGEST_MENU = 15  # Entries. More links than this are an index, such as a list of names.
+LONGEST_ENTRY = 25  # Characters.
 
 _FACET_COUNT = re.compile(r"[(（\[][\d.,\s]+[)）\]]$")
 
@@ -115,7 +120,7 @@ def _signals(records: list[VisibleNode], novelty: TextNovelty, pages: Sequence[V
     sizes = [len(visible.runs) for visible in sample]
     usual = median(sizes)
     distinct = {visible.texts: visible for visible in records}.values()
-    links = [links_in(visible) for visible in sample]
+    links = [_links(visible) for visible in sample]
     uses = Counter(href for record_links in links for href in {link.node.attributes["href"] for link in record_links})
     linked_runs = sum(len(link.runs) for record_links in links for link in record_links)
     return {
@@ -158,7 +163,7 @@ def _is_pair(record: VisibleNode) -> bool:
     )
 
 
-def links_in(record: VisibleNode) -> list[VisibleNode]:
+def _links(record: VisibleNode) -> list[VisibleNode]:
     if "a" not in record.structure:
         return []
     return [visible for visible in record.walk() if visible.tag == "a" and "href" in visible.node.attributes]
@@ -172,3 +177,36 @@ def is_boilerplate(visible: VisibleNode) -> bool:
         for node in visible.node.lineage()
         if node.name == "nav" or 2 * len(outline.run_range(node.start, node.end)) < len(outline.runs)
     )
+
+
+def holds_records(ranked: RankedList, pages: int) -> bool:
+    """False for a menu, column headings, the sections of a page, and one record's labelled values."""
+    signals = ranked.signals
+    is_sections = len(ranked.records) <= FEW * pages and signals["alike"] < MIN_ALIKE
+    is_marked = max(signals["boilerplate"], signals["hidden"] * (signals["only_links"] > 0)) >= 0.5
+    is_a_menu = (is_marked and (ranked.share < 0.4 or signals["only_links"] > 0)) or _is_bare_menu(ranked, pages)
+    return not (is_sections or is_a_menu or signals["pairs"] >= 0.6 or _are_headings(ranked, pages))
+
+
+def _is_bare_menu(ranked: RankedList, pages: int) -> bool:
+    """Whether the items are a few short links with no digits, whose URLs are not those of numbered records."""
+    sample = even_sample(ranked.records, MAX_SAMPLED)
+    links = [link for record in sample for link in _links(record) if link.runs]
+    if not links or ranked.signals["digits"] >= 0.5 or fmean(len(link.text) for link in links) > LONGEST_ENTRY:
+        return False
+    if pages > 1 and len({record.texts for record in ranked.records}) > 1.5 * len(ranked.records) / pages:
+        return False  # A menu is the same on every page.
+    firsts = [link.node.get("href") for record in sample for link in _links(record)[:1]]
+    is_numbered = all(any(map(str.isdigit, href)) for href in firsts)
+    linked = sum(len(link.text) for link in links) / sum(len(text) for record in sample for text in record.texts)
+    groups = len({record.node for record in ranked.records})
+    is_short = len(ranked.records) <= LONGEST_MENU * max(pages, groups)
+    return linked > 0.7 and is_short and not is_numbered
+
+
+def _are_headings(ranked: RankedList, pages: int) -> bool:
+    """Whether the items are the cells of a single row, or have only text that heads a table's columns."""
+    if ranked.signals["cells"] and len({record.node for record in ranked.records}) <= pages:
+        return True
+    runs = (record.outline.runs[index] for record in even_sample(ranked.records, MAX_SAMPLED) for index in record.runs)
+    return all(enclosing(run.parent, "th", "thead") for run in runs)

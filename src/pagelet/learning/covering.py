@@ -14,8 +14,9 @@ Departures from the paper:
 - `generalise` adjusts each disjunct, and may add more, for variations that no example shows.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from pagelet.errors import LearningError
 from pagelet.learning import generalise
@@ -170,3 +171,27 @@ class _SequentialCovering:
             f"{parents[index].page.name} has {closest.column[index][0].value[:60]!r}, "
             "which was not given as its value. Correct that example."
         )
+
+
+Case = TypeVar("Case")
+Fit = TypeVar("Fit")
+
+
+def with_counterexamples(
+    best: Fit,
+    missed: Callable[[Fit], Iterable[Case]],
+    learn: Callable[[Fit, Case], Fit | None],
+    cost: Callable[[Fit], float],
+    rounds: int,
+) -> Fit:
+    """Adds missed cases to the examples, one a round. Known values can be wrong, so a case stays only if it helps.
+
+    `missed` gives the cases to try, in order, and `learn` learns and tests again with one more.
+    """
+    tried: list[Case] = []
+    while len(tried) < rounds and (untried := [case for case in missed(best) if case not in tried]):
+        tried.append(untried[0])
+        fuller = learn(best, untried[0])
+        if fuller and cost(fuller) < cost(best):
+            best = fuller
+    return best

@@ -9,7 +9,7 @@ from statistics import fmean
 from msgspec.structs import replace
 
 from pagelet.errors import LearningError
-from pagelet.learning.counterexamples import with_counterexamples
+from pagelet.learning.covering import with_counterexamples
 from pagelet.learning.examples import Annotation, Example, Mark
 from pagelet.learning.hierarchy import learn_level
 from pagelet.learning.occurrences import normalised_url, occurrences
