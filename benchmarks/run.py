@@ -15,7 +15,10 @@ BENCHMARKS = {
     "extraction": ["extraction.py"],
     "crawl": ["crawl.py", "crawl"],
     "scaling": ["crawl.py", "latency", "million", "cores", "start"],
-    **{name: [f"{name}.py"] for name in ("content", "discover", "diff", "repository", "writers", "cluster", "hostile")},
+    **{
+        name: [f"{name}.py"]
+        for name in ("content", "discover", "diff", "repository", "watch", "writers", "cluster", "hostile")
+    },
 }
 LEFT, WIDEST, ROW, TOP = 330, 330, 26, 46  # Pixels.
 

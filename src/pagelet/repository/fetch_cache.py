@@ -11,8 +11,8 @@ from pagelet.repository.redaction import redacted_record
 from pagelet.wrapper.catalog import Catalog, Record
 from pagelet.wrapper.output_schema import schema_of
 
-PageRow = tuple[Mapping[str, str], bytes, str | None]
-"""A page's conditions, body and charset."""
+PageRow = tuple[Mapping[str, str], bytes, str]
+"""A page's conditions, body and content type."""
 
 
 class FetchCache:
@@ -22,14 +22,14 @@ class FetchCache:
         self._database, self._search = database, search
 
     def page(self, url: str) -> PageRow | None:
-        sql = "SELECT conditions, body, charset FROM pages WHERE search = ? AND url = ?"
+        sql = "SELECT conditions, body, content_type FROM pages WHERE search = ? AND url = ?"
         rows = self._database.rows(sql, self._search, url)
-        return next(((decode(conditions), zlib.decompress(body), charset) for conditions, body, charset in rows), None)
+        return next(((decode(conditions), zlib.decompress(body), kind) for conditions, body, kind in rows), None)
 
     def put_pages(self, pages: Mapping[str, PageRow]) -> None:
         rows = [
-            (self._search, url, encode(conditions).decode(), charset, zlib.compress(body, 3))
-            for url, (conditions, body, charset) in pages.items()
+            (self._search, url, encode(conditions).decode(), kind, zlib.compress(body, 3))
+            for url, (conditions, body, kind) in pages.items()
         ]
         with self._database.transaction(writes=True):
             self._database.rows("INSERT OR IGNORE INTO searches (name) VALUES (?)", self._search)

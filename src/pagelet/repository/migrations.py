@@ -62,7 +62,7 @@ CREATE TABLE pages (
     search TEXT NOT NULL REFERENCES searches ON DELETE CASCADE,
     url TEXT NOT NULL,
     conditions TEXT NOT NULL,
-    charset TEXT,
+    content_type TEXT NOT NULL,
     body BLOB NOT NULL,
     PRIMARY KEY (search, url)
 );

@@ -2,10 +2,13 @@
 
 import re
 import sys
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Sequence
 from io import BytesIO, TextIOWrapper
 from os.path import expanduser, isfile
 from typing import NamedTuple
+
+from frostwork.encoding import decode, detect_encoding
 
 from pagelet.errors import UsageError
 from pagelet.option_names import option
@@ -37,66 +40,68 @@ def has_list_name(source: str) -> bool:
 def with_listed_urls(sources: Iterable[str], settings: Settings) -> Iterator[str]:
     """The sources, with each list in a file or on standard input replaced by its URLs."""
     for source in sources:
-        page = _read(source, settings.max_bytes)
-        listed = page and (sitemap_in(page) or _lines_of(page))
-        if page and listed and _SITEMAP.match(page.data):
-            _require_one_site(page.name, listed.urls, settings.allow_hosts)
-        yield from dict.fromkeys(listed.urls) if listed else [source]
+        name = "standard input" if source == STDIN else source
+        body = _read(source, name, settings.max_bytes)
+        if sitemap := _sitemap_in(body, name):
+            _require_one_site(name, sitemap.urls, settings.allow_hosts)
+        yield from dict.fromkeys(sitemap.urls if sitemap else _urls_in(body, name) or [source])
 
 
-def sitemap_in(page: Page) -> UrlList | None:
-    """None if the page is no XML sitemap. One with a DTD is refused, so no entity is ever expanded or fetched."""
-    if not (found := _SITEMAP.match(page.data)):
+def _sitemap_in(body: bytes, name: str) -> UrlList | None:
+    """None if it is no XML sitemap. One with a DTD is refused, so no entity is ever expanded or fetched."""
+    if not (found := _SITEMAP.match(body)):
         return None
     from lxml import etree
 
     parser = etree.XMLParser(resolve_entities=False, no_network=True)
     try:
-        root = etree.fromstring(page.body.lstrip(), parser) if b"<!DOCTYPE" not in found[0] else None
+        root = etree.fromstring(body.lstrip(), parser) if b"<!DOCTYPE" not in found[0] else None
     except etree.XMLSyntaxError as error:
-        raise RefusedError(page.name, f"the sitemap is not well-formed XML ({error.msg})", "Check it.") from None
+        raise RefusedError(name, f"the sitemap is not well-formed XML ({error.msg})", "Check it.") from None
     if root is None:
-        raise RefusedError(page.name, "the sitemap has a document type declaration", "Sitemaps may have none.")
+        raise RefusedError(name, "the sitemap has a document type declaration", "Sitemaps may have none.")
     urls = [url for location in root.iterfind("{*}*/{*}loc") if (url := (location.text or "").strip())]
     return UrlList(urls, found[1] == b"sitemapindex")
 
 
 def served_list(page: Page) -> UrlList | None:
     """A site's sitemap, which the protocol also allows to be text."""
-    if page.data[:8].lower().removeprefix(b"\xef\xbb\xbf").startswith(b"http"):
-        urls = page.data.decode("utf-8-sig", errors="replace").split()
+    if page.body[:8].lower().removeprefix(BOM_UTF8).startswith(b"http"):
+        urls = page.body.decode("utf-8-sig", errors="replace").split()
         return UrlList(urls, False) if all(map(is_web, urls)) else None
-    return sitemap_in(page)
+    return _sitemap_in(page.body, page.name)
 
 
-def _read(source: str, max_bytes: int) -> Page | None:
-    """None for a source that cannot be a list. Standard input is put back, as it may be a page."""
+def _read(source: str, name: str, max_bytes: int) -> bytes:
+    """Nothing for a source that cannot be a list. Standard input is put back, as it may be a page."""
     if source == STDIN:
         body = sys.stdin.buffer.read(max_bytes + 1)
         sys.stdin = TextIOWrapper(BytesIO(body))
     elif ("." in source and is_source(source)) or not isfile(path := expanduser(source)):  # noqa: PTH111, PTH113 (Path raises on long names)
-        return None
+        return b""
     else:
         try:
             with open(path, "rb") as file:  # noqa: PTH123
                 body = file.read(max_bytes + 1)
         except OSError as error:
             raise UsageError(f"Cannot read {source}: {error.strerror}.") from error
-    name = "standard input" if source == STDIN else source
     if len(body) > max_bytes:
         raise too_large(name, max_bytes)
-    return Page(gunzipped(body, name, max_bytes), name)
+    return gunzipped(body, name, max_bytes)
 
 
-def _lines_of(page: Page) -> UrlList | None:
-    """None unless half the lines begin like URLs. Then any other line is an error, but for a heading at the top."""
-    text = page.data.decode("utf-8-sig", errors="replace")
+def _urls_in(body: bytes, name: str) -> list[str]:
+    """Empty unless half the lines begin like URLs. Then any other line is an error, but for a heading at the top."""
+    text = decode(body, detect_encoding(body)).lstrip("\ufeff")
     if text.lstrip()[:1] in "<{[":
-        return None
+        return []
     lines = [(number, line.strip()) for number, line in enumerate(text.splitlines(), 1)]
-    lines = [(number, line) for number, line in lines if line.strip(',;" \t') and line[0] != "#"]
-    if not lines or 2 * sum(bool(_ADDRESS.match(line)) for _, line in lines) < len(lines):
-        return None
+    lines = [(number, line) for number, line in lines if line.strip(',;" \t') and not line.startswith(("#", "```"))]
+    addresses = sum(bool(_ADDRESS.match(line)) for _, line in lines)
+    if not addresses and len(lines) < 2 and name.lower().endswith((".txt", ".csv")):
+        raise UsageError(f"{name} lists no URLs.")
+    if 2 * addresses < len(lines):
+        return []
     urls: list[str] = []
     for number, line in lines:
         cell = _CELL.fullmatch(line)
@@ -104,8 +109,8 @@ def _lines_of(page: Page) -> UrlList | None:
             urls.append(url)
         elif urls or not _HEADING.fullmatch(line):
             advice = "Put one URL on each line, with its http:// or https://, and nothing else."
-            raise UsageError(f"Line {number} of {page.name} is not a URL. {advice}")
-    return UrlList(urls, False)
+            raise UsageError(f"Line {number} of {name} is not a URL. {advice}")
+    return urls
 
 
 def _require_one_site(name: str, urls: Sequence[str], allowed: Sequence[str]) -> None:

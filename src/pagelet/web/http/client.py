@@ -17,7 +17,7 @@ from pagelet.page.urls import is_web
 from pagelet.web.content_encoding import gunzipped
 from pagelet.web.errors import FetchError, NetworkError, StalledError, StatusError
 from pagelet.web.http import retry
-from pagelet.web.http.conditional import HttpCache, conditions_for
+from pagelet.web.http.conditional import HttpCache
 from pagelet.web.http.download import Download
 from pagelet.web.http.host_state import HostState
 from pagelet.web.http.login_lock import LoginLock
@@ -93,14 +93,13 @@ class Client:
                     return _downloaded(request.url, response, into)
                 if cache and stored and response.status == 304:
                     cache.not_modified += 1
-                    page = Page(stored.body, request.url, stored.charset)
+                    page = _page(request.url, Response(200, {"Content-Type": stored.content_type}, stored.body))
                 else:
                     body = gunzipped(response.body, request.url, self._settings.max_bytes)
                     page = readable(_page(request.url, response._replace(body=body)))
                     if cache:
-                        may_store = "no-store" not in response.headers.get("Cache-Control", "").lower()
                         cookies = self.transport.cookies.add_to(headers, str(url)).get("Cookie", "")
-                        cache.put(page, conditions_for(response.headers) if may_store else {}, cookies)
+                        cache.put(page, response.headers, cookies)
                 page.request = request
                 page.redirected_from = first if request.url != first else None
                 return page

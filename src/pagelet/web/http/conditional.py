@@ -10,7 +10,7 @@ from pagelet.page import Page
 class StoredPage(NamedTuple):
     conditions: Mapping[str, str]
     body: bytes
-    charset: str | None
+    content_type: str
 
 
 class HttpCache(Protocol):
@@ -18,8 +18,8 @@ class HttpCache(Protocol):
 
     def get(self, url: str) -> StoredPage | None: ...
 
-    def put(self, page: Page, conditions: Mapping[str, str], cookies: str) -> None:
-        """With no conditions, it only drops the earlier copy. `cookies` is the Cookie header for the page's URL."""
+    def put(self, page: Page, headers: Mapping[str, str], cookies: str) -> None:
+        """`headers` are the response's, and `cookies` is the Cookie header for the page's URL."""
 
 
 def conditions_for(headers: Mapping[str, str]) -> dict[str, str]:
