@@ -1,5 +1,6 @@
 """Conditional requests, reused details and runs that look only for new records."""
 
+import json
 import sqlite3
 import zlib
 from contextlib import closing
@@ -188,3 +189,13 @@ def test_a_repository_from_before_the_cache_is_migrated(store, monkeypatch):
     with Repository() as repository:
         repository.forget("shop")
     assert stored_pages() == 0
+
+
+def test_json_with_typed_values_is_unchanged_after_a_304(serve):
+    body = json.dumps({"artikel": [{"name": f"Lampe {n}", "preis": f"{n}.50"} for n in range(1, 6)]})
+    headers = {"Content-Type": "application/json", "ETag": '"1"'}
+    server = serve(lambda ask: Reply("", 304) if ask.headers["If-None-Match"] else Reply(body, headers=headers))
+    wrapper = teach(f"{server.url}/api", {"name": "Lampe 1", "preis": "1.50"}, types={"preis": "decimal"})
+    watch(wrapper)
+    outcome = watch(wrapper)
+    assert (outcome.run.status, outcome.run.unchanged, bool(outcome.saved.not_modified)) == ("complete", 5, True)

@@ -120,3 +120,19 @@ def test_wrong_options_are_refused_before_any_request(library):
         with pytest.raises(UsageError, match=message):
             library.crawl(**options)
     assert not library.server.asked
+
+
+def test_a_login_that_lapses_before_a_file_is_renewed(library, serve):
+    library.files["/get"] = Reply("members only", headers=PDF)
+    logins = []
+
+    def guarded(ask):
+        if ask.method == "POST":
+            logins.append(ask)
+            return redirect("/", Set_Cookie=f"visit={len(logins)}")
+        is_valid = ask.headers["Cookie"] and (ask.path != "/get" or len(logins) > 1)
+        return library(ask) if is_valid else shop.framed(shop.LOGIN)
+
+    library.server = serve(guarded)
+    [record] = library.crawl(login={"user": "ann", "password": "s3cret-word"})
+    assert (Path(record["url_file"]).read_text(), len(library.saved())) == ("members only", 1)
