@@ -130,7 +130,7 @@ def test_a_login_that_lapses_before_a_file_is_renewed(library, serve):
         if ask.method == "POST":
             logins.append(ask)
             return redirect("/", Set_Cookie=f"visit={len(logins)}")
-        is_valid = ask.headers["Cookie"] and (ask.path != "/get" or len(logins) > 1)
+        is_valid = ask.headers["Cookie"] == "visit=2" if library.server.paths("/get") else ask.headers["Cookie"]
         return library(ask) if is_valid else shop.framed(shop.LOGIN)
 
     library.server = serve(guarded)
