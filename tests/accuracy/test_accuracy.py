@@ -74,7 +74,7 @@ def content(seed):
 
 
 # Each floor is the score that was last measured. Raise it when the score rises.
-FLOORS = {detail_pages: 0.995, result_lists: 0.97, discovery: 0.999, pagination: 1.0, content: 1.0}
+FLOORS = {detail_pages: 0.995, result_lists: 1.0, discovery: 0.999, pagination: 1.0, content: 1.0}
 
 
 def score(task, seed):

@@ -63,6 +63,16 @@ def test_fields_nest_in_a_list_and_one_can_belong_to_the_page(call):
     assert studio.table() == {"title": list(BOOKS), "shelf": ["Classics"] * 4}
 
 
+def test_a_click_on_a_heading_gives_each_row_its_group(call):
+    rows = {title: "".join(f"<tr><td>{who}<td>{said}" for who, said in pairs) for title, pairs in BOOKS.items()}
+    studio = call(saved("".join(f"<h2>{title}</h2><table>{own}</table>" for title, own in rows.items())))
+    for text, name in {"Ann": "who", "Witty": "said", "Emma": "title"}.items():
+        studio.name(text, name)
+    assert studio.records() == [
+        {"who": who, "said": said, "title": title} for title, pairs in BOOKS.items() for who, said in pairs
+    ]
+
+
 def test_a_second_value_makes_a_field_a_list(call):
     studio = call(books())
     studio.name("Emma", "title")

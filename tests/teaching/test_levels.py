@@ -194,3 +194,28 @@ def test_a_tree_is_read_to_any_depth_and_not_above_its_start(crawled, by_query):
         server.asked.clear()
         assert crawled(wrapper) == expected
         assert len(server.paths()) == len(set(server.paths("/pub"))) == 7
+
+
+@pytest.mark.parametrize(
+    ("around", "line"),
+    [
+        ("<pre>{}</pre>", '<img src="/i.gif"> <a href="{href}">{name}</a>   2024-03-01 10:12   {size}\n'),
+        ("<ul>{}</ul>", '<li><a href="{href}">{name}</a> <small>{size}</small></li>'),
+    ],
+)
+def test_a_tree_whose_folders_differ_only_by_a_slash(crawled, around, line):
+    def app(ask):
+        folder = unquote(ask.path).removeprefix("/pub/")
+        below = [path.removeprefix(folder) for path in FILES if path.startswith(folder)]
+        if not below or not ask.path.endswith("/"):
+            return None
+        entries = {"../": "-"} | {path.split("/")[0] + "/": "4K" for path in below if "/" in path}
+        entries |= {name: size(folder + name) for name in below if name and "/" not in name}
+        lines = (line.format(href=quote(name), name=name, size=shown) for name, shown in entries.items())
+        return page(f"<h1>Index von /pub/{folder}</h1>" + around.format("".join(lines)))
+
+    expected = [{"name": path.rpartition("/")[2], "size": size(path)} for path in FILES[:-1]]
+    with serving(app) as server:
+        wrapper = pagelet.teach(f"{server.url}/pub/", [expected[0], expected[4]])
+        assert crawled(wrapper) == expected
+        assert crawled(pagelet.teach(examples=[expected[1]], base=wrapper)) == expected

@@ -15,8 +15,8 @@ FLAT = [{"day": day, "course": course, "room": room} for day, held in COURSES.it
 
 
 @pytest.fixture
-def learned(tmp_path):
-    """Teaches on a saved page, and gives the records of the wrapper after it is saved and loaded."""
+def learned(tmp_path, crawled):
+    """Teaches on a saved page, and gives the records of a complete crawl with the saved wrapper."""
 
     def run(body, *examples, then=None):
         def whole(content):
@@ -25,7 +25,8 @@ def learned(tmp_path):
 
         (tmp_path / "page.html").write_text(whole(body))
         pagelet.teach(tmp_path / "page.html", list(examples)).save(tmp_path / "w.json")
-        return pagelet.load(tmp_path / "w.json").extract(pagelet.Page(whole(then or body)))
+        (tmp_path / "page.html").write_text(whole(then or body))
+        return crawled(pagelet.load(tmp_path / "w.json"))
 
     return run
 
@@ -52,6 +53,14 @@ GROUPINGS = {
     "nested lists": ("<li>{day}<ul>{items}</ul></li>", "<li><i>{}</i> <span>{}</span></li>", "<ol>{}</ol>"),
     "definitions": ("<h4>{day}</h4><dl>{items}</dl>", "<dt>{}</dt><dd>{}</dd>"),
     "terms": ("<dt>{day}</dt>{items}", "<dd><em>{}</em> <span>{}</span></dd>", "<dl>{}</dl>"),
+    "a table each, with a note": (
+        "<h2>{day}</h2><p>Programme du {day}.</p><table><thead><tr><th>Cours<th>Lieu</thead>{items}</table>",
+        ROW,
+    ),
+    "a class each": ('<tr class="{day}"><th colspan=2>{day}</th></tr>{items}', ROW, "<table>{}</table>"),
+    "bold lines": ("<p><b>{day}</b></p>{items}", "<p><a href='#{0}'>{0}</a> <span>{1}</span></p>"),
+    "lines": ("<h3>{day}</h3>{items}", "<b>{}</b> <i>{}</i><br>"),
+    "bare lines": ("<h3>{day}</h3>{items}", "<b>{}</b> {}<br>"),
     "one text": ("<h3>{day}</h3><ul>{items}</ul>", "<li>{} – {}</li>"),
 }
 
@@ -129,6 +138,21 @@ def test_a_cell_that_spans_rows_belongs_to_each(learned, cell, row, examples):
     assert learned(f"<table>{''.join(rows)}</table>", *(FLAT[index] for index in examples)) == FLAT
 
 
+@pytest.mark.parametrize("example", [0, 4, 10])
+def test_cells_of_two_columns_span_rows(learned, example):
+    rows, expected = [], []
+    for region, towns in STORE.items():
+        lead = f"<td rowspan={sum(sum(parts.values()) for parts in towns.values())}>{region}</td>"
+        for town, parts in towns.items():
+            lead += f"<td rowspan={sum(parts.values())}>{town}</td>"
+            for _ in range(sum(parts.values())):
+                shop, size = f"Laden {chr(65 + len(rows))}", f"{30 + 7 * len(rows)} m²"
+                rows.append(f"<tr>{lead}<td>{shop}</td><td>{size}</td></tr>")
+                expected.append({"region": region, "town": town, "shop": shop, "size": size})
+                lead = ""
+    assert learned(f"<table>{''.join(rows)}</table>", expected[example]) == expected
+
+
 @pytest.mark.parametrize("example", [0, 1])
 def test_a_cell_that_spans_columns_fills_each(learned, example):
     days = [
@@ -178,6 +202,22 @@ def rows_of(bills, row=BILL):
 )
 def test_a_last_row_that_is_no_record(learned, last):
     assert learned(f"<table><tbody>{rows_of(BILLS)}{last}</tbody></table>", BILLS[0]) == BILLS
+
+
+def test_a_total_of_all_pages_in_a_cell_that_spans(learned):
+    rows = rows_of(BILLS, "<tr><td>{item}</td><td>Stück</td><td>{cost}</td></tr>")
+    last = '<tr><td colspan="2">Gesamt</td><td>9.120,00</td></tr>'
+    assert learned(f"<table>{rows}{last}</table>", BILLS[0]) == BILLS
+
+
+def test_subtotals_under_group_headings(learned):
+    parts = {"Frühling": BILLS[:3], "Sommer": BILLS[3:5], "Herbst": BILLS[5:]}
+    body = "".join(
+        f"<tr><th colspan=2>{name}</th></tr>{rows_of(bills)}<tr class=s><td>Summe {name}<td>{total(bills)}"
+        for name, bills in parts.items()
+    )
+    expected = [{"season": name, **bill} for name, bills in parts.items() for bill in bills]
+    assert learned(f"<table>{body}<tr class=t><td>Gesamt</td><td>{total(BILLS)}</td></table>", expected[0]) == expected
 
 
 def test_a_total_in_a_list_of_cards(learned):

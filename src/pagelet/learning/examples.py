@@ -88,7 +88,9 @@ class Example:
         """The example with each item of this list joined to the one before, if they have no field in common."""
         joined: list[Example] = []
         for item in self.lists.get(name, ()):
-            if joined and not (item.rejected or joined[-1].rejected) and set(item.names).isdisjoint(joined[-1].names):
+            pair = (*joined[-1:], item)
+            are_parts = all(one.marks() and not (one.rejected or one.near) for one in pair)
+            if joined and are_parts and set(item.names).isdisjoint(joined[-1].names):
                 joined[-1] = joined[-1].plus(item)
             else:
                 joined.append(item)

@@ -132,17 +132,25 @@ def _resolve_overlaps(level: LearnedLevel, learners: Mapping[str, Callable[..., 
 
 
 def _learn_checked_list(node: List, evaluator: Evaluator, level: LearnedLevel) -> None:
-    """If two fields come out as one column, their examples may be parts of one record, as two clicks in a row are."""
-    _learn_list(node, evaluator, level)
-    first, inner = level.nodes[node.name], level.lists[node.name]
-    columns = {name: covering for name, covering in inner[1].columns.items() if not name.startswith(FANOUT)}
-    if not same_columns(columns, inner[1].parents):
-        return
+    """Examples with no field in common may be parts of one record, as clicks are before the list is known.
+
+    They are joined if one of them heads a group of the others, or if apart they give one column twice.
+    """
     parents = [Parent(one.outline, one.span, one.example.with_joined_items(node.name)) for one in evaluator.parents]
+    if all(joined.example == given.example for joined, given in zip(parents, evaluator.parents, strict=True)):
+        _learn_list(node, evaluator, level)
+        return
+    joined_level = LearnedLevel(parents)
     with suppress(LearningError):
-        _learn_list(replace(node, rules=()), Evaluator(parents, evaluator.wildcards), level)
-    if len(level.lists[node.name][1].parents) <= len(parents):  # The joined record is the whole list.
-        level.nodes[node.name], level.lists[node.name] = first, inner
+        _learn_list(node, Evaluator(parents, evaluator.wildcards), joined_level)
+    covering, records = joined_level.lists[node.name] if joined_level.nodes else (None, None)
+    if not (covering and covering.groups.headings):
+        _learn_list(node, evaluator, level)
+        apart = level.lists[node.name][1]
+        columns = {name: column for name, column in apart.columns.items() if not name.startswith(FANOUT)}
+        if not records or len(records.parents) <= len(parents) or not same_columns(columns, apart.parents):
+            return
+    level.nodes[node.name], level.lists[node.name] = joined_level.nodes[node.name], joined_level.lists[node.name]
 
 
 def _learn_list(node: List, evaluator: Evaluator, level: LearnedLevel) -> None:

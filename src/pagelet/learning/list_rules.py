@@ -18,7 +18,7 @@ from pagelet.learning.examples import Example
 from pagelet.learning.parent_spans import Parent
 from pagelet.learning.record_regions import ExampleLocation, occurrences_by_field
 from pagelet.learning.record_similarity import LARGEST, ExampleRecord, RecordScore, Structure, straddles, structure_of
-from pagelet.learning.shapes.outer_values import OuterValues, outer_values
+from pagelet.learning.shapes.outer_values import RANKED_HEADINGS, OuterValues, outer_values
 from pagelet.learning.weights import Signals, score, weigh
 from pagelet.page import Page
 from pagelet.page.data.nodes import path_of
@@ -97,6 +97,7 @@ def cover_list(name: str, evaluator: Evaluator, known: Sequence[Rule] = ()) -> L
         seed = max(uncovered, key=lambda location: len(location.places))
         refiner, first_column = Refiner(evaluator, seed.index, ""), first_columns.get(seed.index)
         start_rules = _column_items(refiner, first_column) if first_column else _candidates(refiner, seed, bool(outer))
+        start_rules += _up_to_headings(refiner, start_rules, covering.groups.headings)
         start_rules += _excluding(evaluator, locations, start_rules)
         ranked = sorted(
             filter(None, (scorer.score(start_rule, seed, uncovered) for start_rule in start_rules)),
@@ -183,11 +184,18 @@ def _sibling_run_items(
             yield base, Refinement((Step("EachFrom", landmark),), (*signals, "no_own_element"))
             if rules > 1:  # What follows a horizontal rule, such as a banner, is not part of the item above it.
                 steps = Step("EachFrom", landmark), Step("StopAt", (StartTag("hr"),))
-                yield base, Refinement(steps, (*signals, "no_own_element", "ends_at_a_rule"))
+                yield base, Refinement(steps, (*signals, "no_own_element", "ends_at_a_separator"))
             yield base, Refinement((Step("Split", landmark),), (*signals, "no_own_element", "guarded"))
         for (outer, more), (landmark, signals) in product(refiner.landmarks(container)[:2] * grouped, landmarks[:2]):
             steps = Step("Each", outer), Step("EachFrom", landmark)
             yield refiner.origin, Refinement(steps, (*signals, *more, "no_own_element", "several_holders"))
+
+
+def _up_to_headings(refiner: Refiner, start_rules: list[StartRule], headings: Sequence[ElementNode]) -> list[StartRule]:
+    """Refinements for runs of siblings, so that a group's last item does not take in the next group's heading."""
+    names = dict.fromkeys(found.name for node in headings if (found := enclosing(node, *RANKED_HEADINGS)))
+    stops = Refinement(tuple(Step("StopAt", (StartTag(name),)) for name in names), ("ends_at_a_separator",))
+    return refiner.best((base, stops) for base in start_rules if names and base.rule[-1].verb == "EachFrom")
 
 
 def _guarded(refiner: Refiner, seed: ExampleLocation, start_rules: list[StartRule]) -> list[StartRule]:

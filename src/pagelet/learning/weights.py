@@ -37,6 +37,7 @@ PRIORS: dict[str, float] = {
     "own_words": -3.0,
     "label_with_digits": -2.0,
     "part_of_run": -0.5,
+    "label_in_another_value": -0.8,
     "label_after": -0.4,
     "icon": -0.6,
     "after_tag": -2.0,
@@ -200,7 +201,7 @@ PRIORS: dict[str, float] = {
     "unequal": -2.0,
     "gaps": -2.0,
     "not_the_groups_items": -15.0,
-    "ends_at_a_rule": 0.8,
+    "ends_at_a_separator": 0.8,
     "not_outermost": -0.5,
 }
 WEIGHTS: dict[str, float] = PRIORS | json.loads(files(__package__).joinpath("weights.json").read_bytes())

@@ -24,7 +24,7 @@ from pagelet.teaching.doubt_answers import answered
 from pagelet.teaching.find_examples import ExampleFinder, LocatedExample, merged
 from pagelet.teaching.learn_catalog import UNLABELLED_PAGES, CatalogLearner
 from pagelet.teaching.levels.category_lists import split_example
-from pagelet.teaching.levels.page_tree import find_tree, learn_subpages
+from pagelet.teaching.levels.page_tree import PageTree, find_tree, learn_subpages
 from pagelet.teaching.own_link import own_link_rules
 from pagelet.teaching.page_cache import PageCache
 from pagelet.teaching.page_type import is_listed, is_sole_result
@@ -78,16 +78,17 @@ class SiteLearner:
         self._notes = [f"The wrapper keeps no secret. To run it, set {name}." for name in mask.references.secrets]
         training_set = training_set.masked(mask.masked)
         self._learners = []
-        starts, given = await self.page_cache.starts(), training_set.examples
+        starts = await self.page_cache.starts()
         examples = (sourced.example for sourced in training_set.examples)
         self.page_cache.reads_payloads |= bool(reads_data(base.children)) or is_in_a_payload_list(starts[0], examples)
-        tree = (
-            await find_tree(self.page_cache, starts[0], [one.example for one in given if not one.source])
-            if len(starts) == 1 and (base.subpages or not base.children)
-            else None
-        )
-        if tree is None:
-            return await self._finish(training_set, await self._learn_levels(training_set, starts, []))
+        if len(starts) == 1 and (base.subpages or not base.children):
+            unplaced = [one.example for one in training_set.examples if not one.source]
+            if tree := await find_tree(self.page_cache, starts[0], unplaced):
+                return await self._teach_tree(training_set, tree)
+        return await self._finish(training_set, await self._learn_levels(training_set, starts, []))
+
+    async def _teach_tree(self, training_set: TrainingSet, tree: PageTree) -> LearnResult:
+        given = training_set.examples
         # The rows of folders are stored as examples too, so that a crawl does not take them for missed records.
         others = [SourcedExample(example, page=page) for page, example in tree.non_records()]
         training_set = dataclasses.replace(training_set, examples=[*given, *others], pages_are="results")
@@ -264,6 +265,9 @@ class SiteLearner:
             blueprint = replace(blueprint, entry=entry, profile=blueprint.profile[: len(outer)] + inner.profile)
         else:
             blueprint = await with_probes(blueprint, chain, self.page_cache)
+        if catalog.subpages:  # A folder's count includes its subfolders.
+            entry = replace(blueprint.entry, signs=replace(blueprint.entry.signs, total=None))
+            blueprint = replace(blueprint, entry=entry)
         unsure = [doubt for learner, _ in self._learners for level in learner.levels for doubt in doubts(level)]
         return LearnResult(
             blueprint=blueprint,

@@ -224,11 +224,14 @@ class Refiner:
         inner = self.parent.outline.run_range(node.start, node.end)
         own_landmarks = self.landmarks(node)
         for back in range(1, 4):
-            for label, signals in self.labels(self.parent.run(inner.start - back)):
+            run = self.parent.run(inner.start - back)
+            # A unit such as a currency is a poor landmark, since it is missing wherever its own value is.
+            in_a_value = any(run and mark.text == run.text for _, mark in self.parent.example.marks())
+            for label, signals in self.labels(run):
                 for landmark, more in own_landmarks[:2]:
                     yield Refinement(
                         (Step("SkipTo", label), Step("SkipTo", landmark), INSIDE),
-                        (*signals, *more, *["unbounded"] * back),
+                        (*signals, *more, *["unbounded"] * back, *["label_in_another_value"] * in_a_value),
                     )
 
     def _by_inner_anchor(self, node: ElementNode) -> Iterator[Refinement]:

@@ -17,7 +17,7 @@ from pagelet.learning.examples import Annotation, Example
 from pagelet.learning.occurrences import occurrences
 from pagelet.learning.parent_spans import Occurrence, Parent
 from pagelet.learning.ranking import OtherFieldSpans
-from pagelet.learning.shapes.outer_values import similar_headings, wrappers
+from pagelet.learning.shapes.outer_values import RANKED_HEADINGS, similar_headings, wrappers
 from pagelet.learning.value_features import ExampleSimilarity
 from pagelet.learning.weights import weigh
 from pagelet.page.data.nodes import path_of
@@ -28,7 +28,6 @@ from pagelet.rules.context_steps import grid_of
 
 BEFORE = Step("Before")
 MAX_LANDMARKS = 4  # To try for one element.
-_RANKED_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 
 
 class Context(NamedTuple):
@@ -158,7 +157,7 @@ def _is_same_heading(outline: Outline, first: ElementNode, second: ElementNode) 
     """Whether two values are in one heading, as a group's name and its code are."""
     shared = common_ancestor(first, second)
     between = outline.run_range(shared.start, shared.end)
-    return first.page is second.page and (first is second or len(between) <= 3 or shared.name in _RANKED_HEADINGS)
+    return first.page is second.page and (first is second or len(between) <= 3 or shared.name in RANKED_HEADINGS)
 
 
 def _to_a_heading(
@@ -167,8 +166,8 @@ def _to_a_heading(
     """The openings that find the expected heading for the most items. Ties go to the earlier, stricter one."""
     outline, scope = item.outline, common_ancestor(heading, item.node)
     limits = list(outer)
-    if not limits and (rank := enclosing(heading, *_RANKED_HEADINGS)):
-        higher = [node for node in outline.nodes_in(scope.tag, heading.tag) if node.name in _RANKED_HEADINGS[1:]]
+    if not limits and (rank := enclosing(heading, *RANKED_HEADINGS)):
+        higher = [node for node in outline.nodes_in(scope.tag, heading.tag) if node.name in RANKED_HEADINGS[1:]]
         limits = [(outline, node) for node in higher if node.name < rank.name][-1:]
     expected = [_expected(other, outline, heading, scope, limits) for other in evaluator.parents]
 
@@ -227,7 +226,7 @@ def _heading_openings(
 
 def _holders(outline: Outline, heading: ElementNode) -> list[ElementNode]:
     """The elements that may stand for the heading: those with its text alone, and a heading or row around it."""
-    around = enclosing(heading, *_RANKED_HEADINGS, "caption", "summary", "legend", "dt", "th")
+    around = enclosing(heading, *RANKED_HEADINGS, "caption", "summary", "legend", "dt", "th")
     return list(dict.fromkeys([*wrappers(outline, heading), *(wrappers(outline, around) if around else ())]))
 
 

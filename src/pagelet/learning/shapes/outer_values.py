@@ -29,6 +29,7 @@ FOLLOWING = 3  # A value after the anchor counts as this many times further away
 MOSTLY_ITEMS, ONLY_ITEMS = 0.6, 0.85  # Shares of the groups' text that is in their headings and items.
 SAME_SIZE = 0.75  # If this share of the groups has one size, the number of items is probably fixed.
 ALIKE = 0.7
+RANKED_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _GROUP_TAGS = frozenset({"section", "details", "fieldset", "table", "tbody"})
 _DIGITS = re.compile(r"\d+")
 
@@ -46,9 +47,11 @@ class OuterValues(NamedTuple):
     outline: Outline | None = None  # Of that page.
 
     def has_heading(self, outline: Outline, span: Span) -> bool:
-        """Whether a heading of a group begins in this span of a page."""
+        """Whether this span of a page begins with a group's heading. One that only ends with it may be a record."""
         found = (node for own in self.headings for node in similar_headings(outline, own, self.outline or outline))
-        return any(span.opening <= node.tag < span.end for node in found)
+        first = outline.run_range(span.start, span.end).start
+        inside = (node for node in found if span.opening <= node.tag < span.end)
+        return any(outline.run_range(node.start, node.end).start == first for node in inside)
 
     def misfit(self, records: Sequence[Span]) -> float:
         """The share of the groups' items that are not among these records, plus that of records outside the groups."""
@@ -140,7 +143,8 @@ def similar_headings(outline: Outline, heading: ElementNode, home: Outline) -> l
     any_class = _built_like(home, heading, home, same_class=False)
     # Each heading may have a class of its own, such as its group's name. Headings with nothing between are two levels.
     starts = [home.run_range(node.start, node.end) for node in any_class]
-    has_own_class = len(by_class) == 1 < len(any_class) == len({tuple(node.classes) for node in any_class})
+    classes = {tuple(name for one in wrappers(home, node) for name in one.classes) for node in any_class}
+    has_own_class = len(by_class) == 1 < len(any_class) == len(classes)
     has_own_class = has_own_class and all(first.stop < second.start for first, second in pairwise(starts))
     return _built_like(outline, heading, home, same_class=not has_own_class)
 
@@ -295,22 +299,26 @@ def _is_small(core: ElementNode, row: ElementNode) -> bool:
 def _run_items(page: Parent, heading: ElementNode, inner: Sequence[Occurrence]) -> list[_Extent]:
     """Items that are runs of siblings, such as `dt` and `dd`: the example's first and last kind of element, in turn."""
     first, last = inner[0].node, inner[-1].node
+    if last is first.parent and inner[0].runs and inner[-1].runs:  # The last value is bare text.
+        texts = inner[-1].runs[1].index - inner[0].runs[0].index
+        leaders = [(node, page.outline.run_range(node.start, node.end).start + texts) for node in _peers(page, first)]
+        return [
+            (node.tag, run.end) for node, index in leaders if (run := page.run(index)) and run.parent is node.parent
+        ]
     if (tag_path(first), _first_class(first)) == (tag_path(last), _first_class(last)) or first in last.lineage():
         return []
-    starts, ends = (
-        [
-            peer
-            for peer in nodes_by_path(page.outline).get(tag_path(node), ())
-            if _first_class(peer) == _first_class(node)
-        ]
-        for node in (first, last)
-    )
+    starts, ends = _peers(page, first), _peers(page, last)
     items = []
     for start, following in zip(starts, [*(peer.tag for peer in starts[1:]), page.span.end], strict=False):
         index = bisect_left(ends, start.end, key=lambda peer: peer.tag)
         if index < len(ends) and ends[index].tag < following:
             items.append((start.tag, ends[index].end))
     return items
+
+
+def _peers(page: Parent, node: ElementNode) -> list[ElementNode]:
+    alike = nodes_by_path(page.outline).get(tag_path(node), ())
+    return [peer for peer in alike if _first_class(peer) == _first_class(node)]
 
 
 class _Groups:

@@ -199,6 +199,8 @@ class ChainAuditor:
 
     def _find_total(self, *pages: ExtractedPage) -> None:
         """A total that was not learned counts only if the pages prove it."""
+        if self._reader.extractor.catalog.subpages:  # A folder's count includes its subfolders.
+            return
         texts = [self._first_text, *(known_text.text_around(later.page, later.page_result) for later in pages[1:])]
         self._phrase = evident_total(
             [ListPage(text, len(page.records or ())) for text, page in zip(texts, pages, strict=True)]

@@ -18,7 +18,7 @@ from pagelet.page.byte_search import count
 from pagelet.page.element_tree import ElementNode, Outline
 from pagelet.page.semantics import is_hidden, marks_boilerplate
 from pagelet.page.text import markup_text, squeeze
-from pagelet.rules import Span
+from pagelet.rules import Matcher, Span
 from pagelet.subsample import spread
 from pagelet.wrapper.catalog import Record
 from pagelet.wrapper.trace_spans import CompiledNode, trace_item
@@ -45,6 +45,7 @@ Traits = Counter[tuple[str, ...]]
 class MissedRecord(NamedTuple):
     text: str
     structure: str  # A digest of the markup that sets it apart from the records.
+    span: Span
 
 
 class MissedRecordFinder:
@@ -53,16 +54,22 @@ class MissedRecordFinder:
         self._non_records = set(page_type.profile.accepted.split())
         self.rejected_structures: set[str] = set()
         self._rejected = list(rejected_texts(examples))
+        steps = [step for matcher in self._list.matchers for step in matcher.rule]
+        self._takes_columns = any(step.verb == "EachColumn" for step in steps)  # The other cells are their fields.
+        # With no rejected example, these are the guards by which the learner leaves out headings and totals.
+        guards = [] if self._rejected else [step for step in steps if step.verb == "Lacking"]
+        self._guard = Matcher(tuple(guards), self._list.wildcards)
         self._markers: list[bytes] | None = None
         self._harmless: set[object] = set()  # The surroundings in which no record was missed.
 
     def find(self, page: Page, spans: Sequence[Span]) -> list[MissedRecord]:
         """`spans` are those of the page's records, in page order."""
-        places = dict(self._surroundings(page, spans)) if spans else {}
+        places = dict(self._surroundings(page, spans)) if spans and not self._takes_columns else {}
         if not (new := places.keys() - self._harmless):
             return []
         has_room = any(_has_room(page, spans, places[key]) for key in new)
         blocks = list(RecordModel(self._list, page, spans).similar_blocks()) if has_room else []
+        blocks = [block for block in blocks if self._guard.spans(page, block.span)]
         for block in blocks:
             if any(all(text in squeeze(block.text) for text in texts) for texts in self._rejected):
                 self.rejected_structures.add(block.structure)
@@ -142,7 +149,9 @@ class RecordModel:
                 continue
             if self._is_built_alike(node, span) and self._has_record_values(node, span):
                 taken[node.tag : span.end] = b"\1" * (span.end - node.tag)
-                yield MissedRecord(markup_text(self._page.data[span.start : span.end]), self._structure(node, span))
+                yield MissedRecord(
+                    markup_text(self._page.data[span.start : span.end]), self._structure(node, span), span
+                )
 
     def _top_nodes(self, span: Span) -> list[ElementNode]:
         nodes = self._outline.nodes_in(span.opening, span.end)
