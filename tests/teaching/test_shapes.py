@@ -294,3 +294,9 @@ def test_records_that_each_hide_several_more_raise_a_doubt():
     )
     wrapper = pagelet.learn([(pagelet.Page(body), [FLAT[0]])])
     assert ("Poterie", ["Poterie", "Aquarelle", "Reliure"]) in [doubt.readings for doubt in wrapper.doubts]
+
+
+def test_a_record_whose_one_cell_spans_the_table_is_kept(learned):
+    rows = ('<tr><td><img src="a.png"></td><td class="n">{}</td></tr>', '<tr><td class="n" colspan=2>{}</td></tr>')
+    body = "".join(rows[index > 5].format(one["course"]) for index, one in enumerate(FLAT))
+    assert learned(f"<table>{body}</table>", {"course": "Poterie"}) == [{"course": one["course"]} for one in FLAT]

@@ -130,7 +130,11 @@ def _is_no_data_row(item: Parent, example: Parent) -> bool:
         return True
     cells, columns = cells_of(item.node), cells_of(example.node)
     has_only_headers = all(cell.name == "th" for cell in cells) and any(cell.name == "td" for cell in columns)
-    return has_only_headers or (len(cells) == 1 and len(columns) > 1 and colspan(cells[0]) > 1)
+    is_wide = len(cells) == 1 and len(columns) > 1 and colspan(cells[0]) > 1
+    # A record that lacks a thumbnail may widen its other cell, which then keeps its class.
+    return has_only_headers or (
+        is_wide and not any(cell.classes and cell.classes == cells[0].classes for cell in columns)
+    )
 
 
 def _footers(items: Sequence[Parent], examples: Sequence[Parent]) -> Iterator[Parent]:
