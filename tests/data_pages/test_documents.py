@@ -176,3 +176,30 @@ def test_the_fast_paths_find_what_the_general_steps_do():
     assert not general.is_document
     assert len(found.spans) == 10
     assert (found.values, list(found.spans.values())) == (expected.values, list(expected.spans.values()))
+
+
+def test_an_unusual_value_at_its_own_path_is_no_gap(serve):
+    rows = [
+        {"t": f"{BIRDS[n % 23]['name']} {n}", "g": f"{n}.50", "ort": {"name": "Am alten Deich"}} for n in range(200)
+    ]
+    rows[120] |= {"t": "1984", "g": "unbekannt", "ort": None}
+    rows[130] = {"g": "7.50"}
+    rows[140] |= {"t": "Gewicht:", "g": None, "alt": "12.50"}
+    for row in rows[160:]:
+        del row["ort"]
+
+    def app(ask):
+        start = int(ask.values.get("offset", 0))
+        return answer({"treffer": rows[start : start + 20], "neu": rows[:3], "total": 200})
+
+    expected = [{"t": row.get("t"), "g": row["g"], "ort": (row.get("ort") or {}).get("name")} for row in rows]
+    assert whole(pagelet.teach(f"{serve(app).url}/v?offset=0", expected[0])) == expected
+
+
+def test_a_key_that_one_record_has_renamed_is_a_gap(serve):
+    rows = list(ROWS)
+    wrapper = pagelet.teach(serve(lambda ask: answer(rows)).url, BIRDS[0])
+    rows[9] = {key.replace("ring", "band"): value for key, value in ROWS[9].items()}
+    run = wrapper.crawl()
+    assert plain(run)[9] == {**BIRDS[9], "ring": None}
+    assert not run.report.complete

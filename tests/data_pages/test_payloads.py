@@ -96,7 +96,18 @@ def test_a_detail_page_has_a_value_in_its_payload(serve, embedding):
     assert whole(pagelet.teach(f"{serve(app).url}/v", BIRDS[0])) == BIRDS
 
 
-def test_a_wrapper_for_a_payload_reads_a_fresh_page():
+def test_a_wrapper_for_a_payload_leaves_the_given_page_as_it_is():
     markup = framed(EMBEDDINGS["a script of its own"]({"treffer": ROWS}))
     wrapper = pagelet.learn([(pagelet.Page(markup), [BIRDS[0]])])
-    assert plain(wrapper.extract(pagelet.Page(markup))) == BIRDS
+    page = pagelet.Page(markup)
+    assert plain(wrapper.extract(page)) == BIRDS
+    assert page.data == markup.encode()
+
+
+def test_discovery_prefers_a_visible_list_to_an_unrelated_payload():
+    cards = "".join(
+        f"<li><h3>{bird['name']}</h3><p>Ring {bird['ring']}, {bird['weight']} Gramm schwer</p></li>" for bird in BIRDS
+    )
+    offers = [{"id": n, "text": f"Jetzt Mitglied werden und {n} Monate sparen " * 9, "ziel": "/abo"} for n in range(9)]
+    page = pagelet.Page(framed(f"<ul>{cards}</ul>{EMBEDDINGS['a variable']({'werbung': offers})}"))
+    assert len(pagelet.discover([page]).extract(page)) == len(BIRDS)

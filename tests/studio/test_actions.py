@@ -7,6 +7,7 @@ from base64 import b64encode
 from pathlib import Path
 
 import pytest
+from support import api
 from support.dealer import NAMED
 from support.loopback import redirect
 
@@ -266,3 +267,11 @@ def test_a_token_in_the_address_is_neither_shown_nor_saved(serve, call):
     studio.name("Emma", "title")
     studio.do("save", path="books.json")
     assert "Zq81" not in f"{studio.view}{studio.frame}{Path('books.json').read_text('utf-8')}"
+
+
+def test_json_is_taught_by_pointing(call, serve):
+    site = serve(lambda ask: api.answer({"treffer": api.ROWS}) if ask.path == "/v" else None)
+    studio = call(f"{site.url}/v")
+    assert studio.table()["ring"] == [bird["ring"] for bird in api.BIRDS]
+    studio.name("Amsel vom Moor", "name")
+    assert studio.table()["name"] == [bird["name"] for bird in api.BIRDS]

@@ -59,7 +59,7 @@ class Wrapper:
 
     def extract(self, page: Page) -> RecordList:
         """The records on this page alone, with no network. Fields behind links are None."""
-        return RecordList(self._extractor.extract(as_page(page)))
+        return RecordList(self._extractor.extract(self._extractor.view_of(as_page(page))))
 
     def crawl(
         self,

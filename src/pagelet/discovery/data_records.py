@@ -17,23 +17,27 @@ from pagelet.wrapper.catalog import Element, List
 MAX_FIELDS = 200
 MAX_RECORDS = 300
 MIN_PAYLOAD_RECORDS = 3
-SHELL_TEXT = 400  # Characters. A page with fewer has only a header and a footer.
+MIN_VALUES = 3  # In a payload's record. A menu's item has a label and a link.
+SHELL_TEXT = 1000  # Characters. A page with fewer has only a header and a footer.
 SHOWN = 0.25  # The share of a payload's texts that the HTML must show, to be read in its place.
 
 
 def has_records_in_payload(page: Page) -> bool:
-    """Whether the page is a shell: its payload has a list with more text than the HTML, which does not show it."""
+    """Whether the page is a shell: it has little text, and does not show the list in its payload."""
     if page.is_document:
         return False
     payloads = find_payloads(page.data, page.folded)
     if len((listed := main_list(payloads.values)).items) < MIN_PAYLOAD_RECORDS:
         return False
-    texts = {tidy(text) for _, _, text in scalars(listed.items[:MAX_RECORDS]) if _is_wording(text)}
     shown = markup_text(page.data)
     if listed.path.startswith(f"{ROOT}.pre"):
         return 2 * sum(end - start for start, end in payloads.shown) > len(shown)
-    is_small = len(shown) < max(SHELL_TEXT, sum(map(len, texts)))
-    return is_small and len(texts) >= MIN_PAYLOAD_RECORDS and sum(text in shown for text in texts) < SHOWN * len(texts)
+    values = [tidy(text) for _, _, text in scalars(listed.items[:MAX_RECORDS])]
+    is_menu = len(values) < MIN_VALUES * len(listed.items[:MAX_RECORDS]) or ".BreadcrumbList." in listed.path
+    texts = set(filter(_is_wording, values))
+    if is_menu or len(shown) > SHELL_TEXT or len(texts) < MIN_PAYLOAD_RECORDS:
+        return False
+    return sum(text in shown for text in texts) < SHOWN * len(texts)
 
 
 def data_lists(page: Page) -> list[RecordList]:

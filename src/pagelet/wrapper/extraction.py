@@ -55,13 +55,20 @@ class Extractor:
     def read(self, page: Page, node: Fanout | Chain | None = None) -> PageResult:
         """Read the children of `node`, or of the root. For a chain, `PageResult.chain` is that chain."""
         reader, chain = self._pages[id(node)]
-        if reader.reads_data is not None:
+        if reader.reads_data or (page.is_document and reader.reads_data is not None):
             page.use_data(reader.reads_data)
         whole = Span.of(page)
         result = PageResult(reader.read_one(page, whole), [], chain, {})
         for fill in reader.fills:
             fill(page, whole, result.values, result)
         return result
+
+    def view_of(self, page: Page) -> Page:
+        """The page, or a copy if reading would change its markup, so that other wrappers can still read it."""
+        wanted = self._pages[id(None)][0].reads_data
+        if wanted is None or wanted == (page.document is not None):
+            return page
+        return Page(page.body, page.url, page.encoding, page.headers)
 
     def records(self, values: Record) -> list[Record]:
         """The records in a start page's values. They are the same dicts that its pending links fill."""

@@ -2,11 +2,14 @@
 
 import json
 import re
+from functools import lru_cache
 
 from pagelet.page import Page
 from pagelet.page.data.documents import looks_like_json
+from pagelet.rules import Span
 from pagelet.wrapper.trace_spans import CompiledNode
 
+_PATH = re.compile(r'<p class="(\$[^"]*)">')
 _ITEM_PATH = re.compile(r'Each\(<div class="(\$[^"]*)">\)')
 
 
@@ -19,6 +22,18 @@ def stated_error(page: Page) -> str | None:
     is_envelope = "data" in document or "result" in document or len(document) == 1
     errors = (document.get(key) for key in ("errors", "error") if is_envelope)
     return next((json.dumps(error, ensure_ascii=False) for error in errors if error and type(error) is not str), None)
+
+
+def is_stated_as_null(page: Page, span: Span, node: CompiledNode) -> bool:
+    """Whether the field, or an object or list around it, is there and empty. Its value has then not moved."""
+    return any(page.data.find(markup, span.start, span.end) >= 0 for markup in _empty_markup(node.definition.rules))
+
+
+@lru_cache(maxsize=256)
+def _empty_markup(rules: tuple[str, ...]) -> list[bytes]:
+    paths = [path.split(".") for path in _PATH.findall(" ".join(rules))]
+    prefixes = {".".join(keys[:length]) for keys in paths for length in range(len(keys), 1, -1)}
+    return [f'<{name} class="{path}"></{name}>'.encode() for path in prefixes for name in ("p", "ol", "div")]
 
 
 def has_empty_list(page: Page, results: CompiledNode) -> bool:

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from msgspec.structs import replace
 
+from pagelet.maintenance.verification.data_pages import is_stated_as_null
 from pagelet.maintenance.verification.records.expected_field import ExpectedField
 from pagelet.maintenance.verification.records.misplaced_values import Fault, PageInspection
 from pagelet.maintenance.verification.records.missed_records import MAX_REMEMBERED, MissedRecordFinder, rejected_texts
@@ -196,6 +197,8 @@ class ColumnScreen:
 
     def _empty(self, page: Page, index: int, span: Span) -> list[tuple[int, object]]:
         field = self._field
+        if page.document is not None and is_stated_as_null(page, span, self._node):
+            return []
         if not span.start:
             return [(index, None)] if field.is_usual or field.profile.label else []
         if getattr(self._node.definition, "conversion", None) and self._node.hits(page, span):
