@@ -65,9 +65,9 @@ def shops(options):
     for seed in range(options.first, options.last + 1):
         shop = Shop.random(seed, **({"total": "estimate", "records": 41} if seed % 10 == 7 else {}))
         trial, teach, origin = shop_trial(shop), pagelet.teach, "live"
-        if seed % 4 == 1 and options.released:
+        if seed % 4 == 1 and options.released and not shop.access:
             teach, origin = partial(teach_released, options.released), "released"
-        elif seed % 8 == 3 and shop.method == "get":
+        elif seed % 8 == 3 and shop.method == "get" and not shop.access:
             teach, origin = partial(teach_on_saved, trial), "saved"
         yield f"{seed} {origin} {shop.language} {shop.method} {shop.total}", trial, partial(teach_shop, teach=teach)
 
@@ -104,7 +104,9 @@ class CorpusShop(Shop):
 
 def corpus(options):
     for index, site in islice(enumerate(sites(options.folder, "listing")), options.first, options.last + 1):
-        truths = [{name: values for name, values in one.items() if name not in ("link", "image")} for one in site.truths[0]]
+        truths = [
+            {name: values for name, values in one.items() if name not in ("link", "image")} for one in site.truths[0]
+        ]
         if not 10 <= len(truths) <= 60 or len(site.pages[0].data) > 150_000:
             continue
         html = HOST.sub("/away/", ACTIVE.sub("", site.pages[0].data.decode(errors="replace")))
@@ -195,12 +197,18 @@ def main() -> None:
                 print(f"{name}: not learned: {error}")
                 learned["not learned"] += 1
                 continue
+            if not trial.is_learned:
+                print(f"{name}: not learned: the sound site gives other records")
+                learned["not learned"] += 1
+                continue
             learned["sites"] += 1
             for result in trial.results(watches=options.watch):
                 for key in (result.change, "All sound runs" if result.at is None else "All faulty runs"):
                     counts[key][result.verdict] += 1
                 if result.is_failure:
-                    print(f"{name}: {result.change} at {result.at}: {result.verdict}: {result.detail[:230]}", flush=True)
+                    print(
+                        f"{name}: {result.change} at {result.at}: {result.verdict}: {result.detail[:230]}", flush=True
+                    )
     verdicts = ("right", "flagged", "silent", "false change")
     table(", ".join(f"{count} {name}" for name, count in learned.items()), *verdicts)
     for change in sorted(counts, key=lambda change: change.startswith("All")):

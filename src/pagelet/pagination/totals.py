@@ -147,7 +147,8 @@ def _ends_range(phrase: str, value: int, pages: Sequence[ListPage]) -> bool:
             return False
         numbers.remove(value)
         has_first, has_last = (bool({end, end - 1} & set(numbers)) for end in (start + 1, start + page.size))
-        if (page.size < 2 and not start) or not ((has_first and has_last) or (has_last and pages[1:])):
+        is_chance = page.size < 4 and not pages[1:]  # As in a row of page numbers: "1 2 … 340".
+        if is_chance or (page.size < 2 and not start) or not ((has_first and has_last) or (has_last and pages[1:])):
             return False
         start += page.size
     return True
@@ -164,7 +165,7 @@ def _pattern(phrase: str) -> re.Pattern[str]:
         "".join(_token_pattern(token) for token in re.findall(r"[^\W\d_]+|.", side))
         for side in phrase.casefold().lstrip("~").removeprefix("^").partition(_TOTAL)
     )
-    extra = r"(?P<extra>(?:[^\W\d_]+\.? ){1,2}|[~≈>≥] ?)?" if before else "(?P<extra>)"
+    extra = r"(?P<extra>(?:[^\W\d_]{1,20}\.? )?[^\W\d_]{1,20}[.-]? ?|[~≈>≥] ?)?" if before else "(?P<extra>)"
     return re.compile(rf"(?<![a-z\d])(?<!\d[,.]){before}{extra}(?P<total>{_NUMBER})(?![,.]?\d)(?P<more> ?\+)?{after}")
 
 

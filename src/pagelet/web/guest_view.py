@@ -12,6 +12,7 @@ from pagelet.web.errors import LoginError
 from pagelet.wrapper.catalog import Record
 
 _TARGET = re.compile(rb"""(?i)(?:href|action) *= *["']?([^"'\s>?#]+)""")
+_DIGIT = re.compile(r"\d")
 _COMPARED_PAGES = 5
 
 
@@ -62,6 +63,15 @@ def check_still_logged_in(before: Page, earlier: Sequence[Record], page: Page, r
                     f"the session seems to have ended: the menu has changed, and {name} is {now.pop()[:40]} throughout"
                 )
                 raise LoginError(page.name, reason, f"Log in again, and renew {option('cookies')}.")
+
+
+def check_still_member(examples: Sequence[Record], page: Page, records: Sequence[Record]) -> None:
+    """Raises if a first page has one wording in place of the numbers that the examples had, such as prices."""
+    for name in records[0] if examples and len(records) > 2 else ():
+        was, now = ({str(record.get(name)) for record in rows} for rows in (examples, records))
+        if len(now) == 1 and records[0][name] and all(map(_DIGIT.search, was)) and not any(map(_DIGIT.search, now)):
+            reason = f"the session seems to have ended: {name} is {now.pop()[:40]} throughout"
+            raise LoginError(page.name, reason, f"Log in again, and renew {option('cookies')}.")
 
 
 def _menu(page: Page) -> set[bytes]:

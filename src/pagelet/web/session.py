@@ -169,6 +169,14 @@ class Session:
             return None
         return await self._live.open(url, values or {}, is_one_of_many=True)
 
+    async def probe_request(self, request: Request, referrer: str) -> Page | None:
+        """As `probe`, for a request that the page at `referrer` could make."""
+        if self._live is None or not is_web(referrer):
+            return None
+        with self.mask.errors():
+            sent = self.mask.unmasked_request(request, referrer)
+            return self.mask.page(await self._live.fetch(sent, None, anywhere=False, render=False))
+
     async def resource(self, url: str, referrer: str) -> "Response":
         """A style sheet, image or font of the page at `referrer`, from its own host or any public one."""
         if self._live is None:

@@ -54,7 +54,7 @@ def repeated_page(trial, at):
 
 @fault
 def no_results_page(trial, at):
-    """As the first page it is an empty search. As the last, only a total or page numbers can give it away."""
+    """As the first page it is an empty search. As the last, only a total or numbered links can give it away."""
     is_telling = at > 0 and (at < len(trial.pages) - 1 or trial.states_total or trial.is_numbered)
     return is_telling and bool(trial.empty_page) and trial.replace(at, trial.empty_page)
 
@@ -67,7 +67,10 @@ def cut_off(trial, at):
 
 @fault
 def lost_pager(trial, at):
-    return at < len(trial.pages) - 1 and trial.replace(at, trial.without_pager(at))
+    """A first page needs a total, or a URL to which a page number can be added."""
+    shop = trial.shop
+    is_telling = at > 0 or trial.states_total or not shop or (shop.method == "get" and shop.paging != "path")
+    return is_telling and at < len(trial.pages) - 1 and trial.replace(at, trial.without_pager(at))
 
 
 @fault
@@ -136,7 +139,7 @@ def detail_of_another_record(trial, at):
 @shop_fault
 def cap_with_notice(trial, at):
     trial.shop.cap, trial.shop.states_cap = (at + 1) * trial.shop.size, True
-    return trial.shop.cap < len(trial.expected)
+    return 10 <= trial.shop.cap < len(trial.expected)
 
 
 @shop_fault

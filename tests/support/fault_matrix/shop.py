@@ -138,7 +138,9 @@ class Shop:
         target, text = ("/logout", self.words.log_out) if is_member else ("/login", self.words.log_in)
         menu = f'<a href="/">{self._title}</a>' + f' <a href="{target}">{text}</a>' * bool(self.access)
         banner = f'<p class="promo">{self.words.banner}</p>' * self.has_banner
-        return self._frame.format(lang=self.language, title=self._title, menu=menu, aside=aside, content=banner + content)
+        return self._frame.format(
+            lang=self.language, title=self._title, menu=menu, aside=aside, content=banner + content
+        )
 
     def listed(self, items, is_member=True):
         hidden = {} if is_member else {"price": self.words.members}
@@ -150,7 +152,9 @@ class Shop:
         shown, heading = reachable[start : start + self.size], f"<h1>{self.words.search}</h1>{self._form(query)}"
         if not shown:
             others = f"<h2>{self.words.suggestions}</h2>{self.listed(self.items[6:9])}" * self.has_suggestions
-            return self.framed(f'{heading}<p class="none">{self.words.nothing.format(query=query)}</p>{others}', is_member)
+            return self.framed(
+                f'{heading}<p class="none">{self.words.nothing.format(query=query)}</p>{others}', is_member
+            )
         stated = round(len(found), -1) if self.total == "estimate" and len(found) > 20 else len(found)
         total = getattr(self.words, self.total or "", "").format(total=stated, first=start + 1, last=start + len(shown))
         total = self.words.single if len(found) == 1 and self.total == "total" else total

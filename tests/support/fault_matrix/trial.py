@@ -73,6 +73,7 @@ class Trial:
         records = list(wrapper.crawl(**self.options))
         self.fields = [name for name in records[0] if name[0] != "_"]
         self.expected = self.records_of(records) if expected is None else self.records_of(expected)
+        self.is_learned = self.records_of(records) == self.expected
         bodies = {reply: target for target, reply in reversed(self.answered) if isinstance(reply, str)}
         by_url = {urljoin(url, target): html for html, target in bodies.items()}
         self.pages, size = [], 0
@@ -162,7 +163,10 @@ class Trial:
         self.replies, self.before, self.answered, self.query, self.optional = {}, {}, [], None, []
 
     def _result_page(self, target, html, first):
-        page, extractor = Page(html.encode(), urljoin(self.url, target), "utf-8"), Extractor(self.wrapper.blueprint.catalog)
+        page, extractor = (
+            Page(html.encode(), urljoin(self.url, target), "utf-8"),
+            Extractor(self.wrapper.blueprint.catalog),
+        )
         result = extractor.read(page)
         records = extractor.records(result.values)
         if not records or any(value and first[name] != value for name, value in records[0].items() if name[0] != "_"):
@@ -182,7 +186,7 @@ def split_page(target, page, spans):
 
 def shop_trial(shop):
     is_exact = shop.total in ("total", "positions")
-    return Trial(shop, shop.words, states_total=is_exact, is_numbered=shop.is_numbered)
+    return Trial(shop, shop.words, states_total=is_exact, is_numbered=shop.is_numbered and shop.method != "post pager")
 
 
 def teach_shop(trial, url, teach=pagelet.teach):

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from pagelet.maintenance.verification.value_patterns import digest, digests
 from pagelet.page import Page
 from pagelet.page.text_lines import Line, TextAround, text_lines, without, words_in
+from pagelet.pagination.totals import numbers_in
 from pagelet.pagination.urls import parameters
 from pagelet.wrapper.extraction import PageResult
 from pagelet.wrapper.site_markers import SiteMarkers
@@ -62,7 +63,7 @@ def with_no_results_page(markers: SiteMarkers, text: TextAround, terms: Sequence
     return replace(markers, no_results=digests(words), static_text=stored({*markers.static_text.split(), *shared}))
 
 
-def says_no_results(markers: SiteMarkers, text: TextAround, terms: Sequence[str], share: float = SAME_WORDING) -> bool:
+def says_no_results(markers: SiteMarkers, text: TextAround, terms: Sequence[str]) -> bool:
     """Whether the text is that of the site's no-results page, and says nothing else.
 
     Where that page has no words of its own, or is unknown, it is the result page's text and no other.
@@ -75,7 +76,15 @@ def says_no_results(markers: SiteMarkers, text: TextAround, terms: Sequence[str]
     shown |= {digest(word) for line in new_lines for word in words_in(line.text)}
     remarks = (words_in(without(line.text, terms)) for line in new_lines)
     says_more = any(len(words) >= SENTENCE and 2 * _count(words, wording) < len(words) for words in remarks)
-    return len(shown & wording) >= share * len(wording) and not says_more
+    return len(shown & wording) >= SAME_WORDING * len(wording) and not says_more
+
+
+def has_no_results_wording(markers: SiteMarkers, text: TextAround, terms: Sequence[str]) -> bool:
+    """Whether the text has all the words of the no-results page, whatever else it says. A count of results has none."""
+    lines = unknown_lines(text.lines, terms, {*markers.static_text.split(), *markers.result_text.split()})
+    remarks = (without(line.text, terms) for line in lines)
+    shown = {digest(word) for remark in remarks if not any(numbers_in(remark)) for word in words_in(remark)}
+    return bool(markers.no_results) and shown.issuperset((markers.no_results or "").split())
 
 
 def _count(words: Sequence[str], known: Collection[str]) -> int:

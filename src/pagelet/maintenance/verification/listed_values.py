@@ -1,54 +1,70 @@
 """Whether a detail page shows the record that links to it, which in any language proves it the right page."""
 
 import re
-from collections import deque
+from collections.abc import Collection
 
 from pagelet.page import Page
 from pagelet.page.byte_search import find
-from pagelet.page.text import markup_text
-from pagelet.page.text_lines import page_text
+from pagelet.page.text_lines import text_lines
 from pagelet.wrapper.catalog import Record
 
 ENOUGH_PAGES = 3  # That all show a field's value, before its absence counts.
 SHOWN = 0.6  # The share of a value's words that the page has. A result page may shorten or decorate a title.
 _WORD = re.compile(r"\w+")
-_HEADING = re.compile(rb"(?is)<h[12]\b[^>]*>(.{1,400}?)</h[12]")
+OTHER_RECORD = "the page is not this record's: it does not show its values"
 
 
 class ListedValues:
     def __init__(self, field: str | None = None) -> None:
         """`field` is the one that detail pages were learned to show. Without it, the first good pages choose one."""
         self.field = field
-        self._shown: dict[str, list[str]] | None = None  # For each field that they all showed, its values.
+        self._shown: list[dict[str, str]] = []  # The values that each of the first pages showed.
+        self._unshown: list[str] = []
         self._pages = 0
-        self._recent: deque[str] = deque(maxlen=200)
+        self.others: Collection[Record] = ()  # The records of the latest result pages.
 
     def is_shown(self, record: Record, page: Page) -> bool | None:
         """None if the site's pages are not known to show any value that this record has."""
         value = record.get(self.field or "")
         if not isinstance(value, str):
             return None
-        self._recent.append(value)
-        return _shows(page, value)
+        if find(page.data, value.encode(errors="replace")) >= 0:
+            return True
+        lines = _own_lines(page)
+        # Titles may share most of their words, so another record's whole title outweighs a likeness.
+        return value in lines or (not self._has_other_value(lines) and _shows(page, value))
 
     def shows_any(self, record: Record, page: Page) -> bool:
         return any(_shows(page, value) for value in _names(record).values())
 
-    def shows_another(self, record: Record, page: Page) -> bool:
-        """Whether the page is headed by the value of another record."""
-        others = set(self._recent) - {record.get(self.field or "")}
-        return any(markup_text(heading) in others for heading in _HEADING.findall(page.data)[:2])
+    def is_another(self, record: Record, page: Page) -> bool:
+        """Whether the page shows none of the record's values, or another record's value as text of its own."""
+        return not self.shows_any(record, page) or self._has_other_value(_own_lines(page))
+
+    def _has_other_value(self, lines: Collection[str]) -> bool:
+        return any(str(other.get(self.field or "")) in lines for other in self.others)
 
     def observe(self, record: Record, page: Page) -> None:
-        """Takes in a page that is known to be this record's."""
-        if self._pages >= ENOUGH_PAGES or self.field in record:
+        """Takes in a page that has passed for this record's."""
+        if self._pages >= 2 * ENOUGH_PAGES or self.field in record:
             return
-        shown = {name: value for name, value in _names(record).items() if _shows(page, value)}
-        earlier = self._shown if self._shown is not None else {name: [] for name in shown}
-        self._shown = {name: [*values, shown[name]] for name, values in earlier.items() if name in shown}
         self._pages += 1
-        if self._pages == ENOUGH_PAGES:
-            self.field = next((name for name, values in self._shown.items() if len(set(values)) == len(values)), None)
+        if not (shown := {name: value for name, value in _names(record).items() if _shows(page, value)}):
+            self._unshown += [page.name] * bool(_names(record))
+            return
+        self._shown.append(shown)
+        if len(self._shown) == ENOUGH_PAGES:
+            distinct = (name for name in shown if len({one.get(name) for one in self._shown} - {None}) == ENOUGH_PAGES)
+            self.field = next(distinct, None)
+
+    @property
+    def wrong_pages(self) -> tuple[str, ...]:
+        """Those that passed before the field was known, and showed nothing of their records."""
+        return tuple(self._unshown) if self.field else ()
+
+
+def _own_lines(page: Page) -> set[str]:
+    return {line.text for line in text_lines(page.data) if not line.is_control}
 
 
 def _names(record: Record) -> dict[str, str]:
@@ -60,6 +76,9 @@ def _names(record: Record) -> dict[str, str]:
 def _shows(page: Page, value: str) -> bool:
     if find(page.data, value.encode(errors="replace")) >= 0:
         return True
-    text, words = page_text(page).casefold(), _WORD.findall(value.casefold())
-    found = sum(re.search(rf"(?<![a-z\d]){re.escape(word)}(?!\d)", text) is not None for word in words)
-    return found >= SHOWN * len(words)
+    words = _WORD.findall(value.casefold())
+    patterns = [re.compile(rf"(?<![a-z\d]){re.escape(word)}(?!\d)") for word in words]
+    lines = [line.text.casefold() for line in text_lines(page.data)]
+    # A title may be broken over a few lines.
+    parts = (" ".join(lines[at : at + 3]) for at in range(len(lines)))
+    return any(sum(bool(pattern.search(part)) for pattern in patterns) >= SHOWN * len(words) for part in parts)

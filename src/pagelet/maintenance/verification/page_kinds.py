@@ -4,6 +4,7 @@ A page needs evidence for it. Phrases such as "Access denied" only word the reas
 """
 
 import re
+from collections import deque
 from collections.abc import Callable, Sequence
 from urllib.parse import unquote, urlsplit
 
@@ -18,7 +19,7 @@ from pagelet.maintenance.verification.known_text import (
     search_terms,
     unknown_lines,
 )
-from pagelet.maintenance.verification.listed_values import ListedValues
+from pagelet.maintenance.verification.listed_values import OTHER_RECORD, ListedValues
 from pagelet.maintenance.verification.soft_errors import has_alarming_title, has_no_results_phrase, soft_error_in
 from pagelet.maintenance.verification.value_context import after_label
 from pagelet.maintenance.verification.wrapper_page_types import PageType
@@ -42,6 +43,8 @@ HOME = 0.8  # The share of the home page's own markup that shows a page to be it
 SHORT = 0.7  # A page with a smaller share of the shortest learned page's text is no redesign of it.
 
 _END_TAG = re.compile(rb"</[a-z][a-z0-9]*")
+_CONTAINER = re.compile(rb"<(?:ul|ol|dl|table|div|section|main)\b")
+_CONTAINER_END = re.compile(rb"</(?:ul|ol|dl|table|div|section|main)\b")
 _URL_TOKEN = re.compile(r"[^\W_]+")
 
 Fault = tuple[Cause, str]
@@ -59,11 +62,12 @@ class PageClassifier:
         self.page_type = page_type
         self.latest: Page | None = None  # The latest page that was plainly of this type.
         self.referrers: PageClassifier | None = None  # That of the start pages, if these are behind a link.
+        self.records: deque[Record] = deque(maxlen=500)  # The latest, if they link to detail pages.
         self._profile = page_type.profile
         self.markers = markers
         self._has_usual_values = has_usual_values
         self._closing = self._profile.closing.encode()
-        self._listed = ListedValues(markers.listed_field if page_type.index == 1 else None)
+        self.listed = ListedValues(markers.listed_field if page_type.index == 1 else None)
         self._usual = [node for node in page_type.nodes if _is_usual(node, self._profile)]
         self._new_templates = 0  # Usable pages that lack the learned template.
 
@@ -79,6 +83,7 @@ class PageClassifier:
             fault = self._foreign_fault(page) if results else self._detail_fault(page, result, listed)
             if results and not fault:
                 self._accept(page)
+                self.records.extend(result.values[results.name] if result.links else ())
         return Problem(*fault, (page.name,)) if fault else None
 
     def cut_off(self, page: Page) -> Problem | None:
@@ -167,22 +172,18 @@ class PageClassifier:
         found = sum(value is not None and value != [] for value in result.values.values()) + bool(result.links)
         is_sparse = not found or (found < len(result.values) and self._lacks_usual_fields(page, result))
         is_redirected = page.redirected_from is not None and _leads_elsewhere(page)
-        shows = self._listed.is_shown(listed, page) if listed else None
+        shows = self.listed.is_shown(listed, page) if listed else None
         if is_redirected and (is_sparse or shows is False or self._is_start_page(page)):
             return "blocked", f"the site redirected to another page, {page.name}"
-        if shows is False and listed and (found < 2 or self._listed.shows_another(listed, page)):
-            return self._described(page, ("blocked", "the page is not this record's: it does not show its values"))
-        if (
-            not self._profile.seen
-            and has_alarming_title(page)
-            and not (listed and self._listed.shows_any(listed, page))
-        ):
+        if shows is False and listed and (found < 2 or self.listed.is_another(listed, page)):
+            return self._described(page, ("blocked", OTHER_RECORD))
+        if not self._profile.seen and has_alarming_title(page) and not (listed and self.listed.shows_any(listed, page)):
             return self._described(page, _FOREIGN)  # With no profile, there is no structure to hold it against.
         if is_sparse:
             return self._sparse_fault(page, found, listed, shows)
         self._accept(page)
         if listed:
-            self._listed.observe(listed, page)
+            self.listed.observe(listed, page)
         return None
 
     def _sparse_fault(self, page: Page, found: int, listed: Record | None, shows: bool | None) -> Fault | None:
@@ -194,10 +195,10 @@ class PageClassifier:
             is_whole = len(page_text(page)) >= SHORT * self._profile.size
             if share_of(own, page) >= (OWN_TEMPLATE if referrer else WHOLE_TEMPLATE) and (referrer or is_whole):
                 return None
-        if listed and (shows or self._listed.shows_any(listed, page)) and not self._has_remark(page, listed, referrer):
+        if listed and (shows or self.listed.shows_any(listed, page)) and not self._has_remark(page, listed, referrer):
             return None
         # With no profile, nothing says that these fields are usual.
-        if not self._profile.seen and (not listed or (not self.latest and self._listed.shows_any(listed, page))):
+        if not self._profile.seen and (not listed or (not self.latest and self.listed.shows_any(listed, page))):
             return None
         if not referrer and found and self._has_usual_values(page) and not self._has_remark(page, {}, None):
             return None
@@ -240,10 +241,13 @@ class PageClassifier:
         """Whether it lacks the end that the site's other pages have."""
         closing, folded = self._closing, page.folded
         last = spans[-1].end if spans else 0
-        if not closing or rfind(folded, closing, last, len(folded)) >= 0:
-            return False
+        if closing in (b"</html", b"</body"):
+            return rfind(folded, closing, last, len(folded)) < 0
         # A site with no </html> may close its last page differently, so the end of the list's element will do.
-        return closing in (b"</html", b"</body") or len(_END_TAG.findall(folded, last)) < 2
+        if closing and rfind(folded, closing, last, len(folded)) < 0 and len(_END_TAG.findall(folded, last)) < 2:
+            return True
+        is_open = bool(spans) and not _CONTAINER_END.search(folded, last + 1)
+        return is_open and len(_CONTAINER.findall(folded)) > len(_CONTAINER_END.findall(folded))
 
     def _accept(self, page: Page) -> None:
         if self.latest is None and not self._closing and closing_of([page]) in ("</html", "</body"):

@@ -7,6 +7,7 @@ from pagelet.errors import UsageError
 from pagelet.maintenance.verification.fill_rate import NAMED_PAGES
 from pagelet.maintenance.verification.fingerprint import share_of, share_of_phrases
 from pagelet.maintenance.verification.health import Cause, Health, Problem
+from pagelet.maintenance.verification.listed_values import OTHER_RECORD
 from pagelet.maintenance.verification.page_checks import PageChecker, has_usual_values
 from pagelet.maintenance.verification.page_kinds import PageClassifier
 from pagelet.maintenance.verification.page_parameter import is_cut_short
@@ -29,7 +30,7 @@ class Verifier:
         ]
         self.start_pages = self._classifiers[0]
         for classifier in self._classifiers[1:]:
-            classifier.referrers = self.start_pages
+            classifier.referrers, classifier.listed.others = self.start_pages, self.start_pages.records
         self._indexes = {id(page_type.fanout): page_type.index for page_type in types}
         self._indexes |= {id(node): 0 for node in blueprint.catalog.children if isinstance(node, Chain)}
         self._first: tuple[Pager, Page] | None = None
@@ -77,6 +78,11 @@ class Verifier:
             problems=(
                 *(Problem(*fault, tuple(dict.fromkeys(pages))) for fault, pages in self._refused.items() if pages),
                 *(problem for checker in self._checkers for problem in checker.problems()),
+                *(
+                    Problem("blocked", OTHER_RECORD, listed.wrong_pages, listed.field)
+                    for listed in (classifier.listed for classifier in self._classifiers)
+                    if listed.wrong_pages
+                ),
                 *self._chain_problems(),
             ),
         )

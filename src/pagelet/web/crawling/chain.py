@@ -3,8 +3,8 @@
 import asyncio
 from collections.abc import AsyncIterator, Collection
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
-from urllib.parse import unquote_plus
 
 from pagelet.option_names import option
 from pagelet.page import Page, Request
@@ -15,6 +15,7 @@ from pagelet.web.crawling.completeness import ChainCount
 from pagelet.web.crawling.extract_and_verify import ExtractedPage, PageReader, UnexpectedPageError
 from pagelet.web.crawling.report import Evidence, Skip
 from pagelet.web.crawling.resume_journal import Journal, ResultPage
+from pagelet.web.crawling.search_probe import carries_search
 from pagelet.web.errors import FetchError, StatusError
 from pagelet.web.session import Session, Start
 from pagelet.wrapper.catalog import Record
@@ -124,7 +125,8 @@ class ChainReader:
         return ChainPage(result_page)
 
     async def _first(self, auditor: ChainAuditor) -> ChainPage:
-        cursor = self._cursor = ChainCursor(self._session, self._reader, await self.open())
+        page = await self.open()
+        cursor = self._cursor = await auditor.verified(partial(ChainCursor, self._session, self._reader, page), page)
         if not cursor.first.records and self._reader.extractor.subpages(cursor.page):  # A folder of folders.
             more = Skip(cursor.page.name, "it lists only further pages, and its Next was not followed")
             return self._accepted(cursor, cursor.first._replace(gaps=(more,) * bool(await cursor.peek())), auditor)
@@ -164,12 +166,12 @@ class ChainReader:
         self, cursor: ChainCursor, before: ExtractedPage, previous: ResultPage, auditor: ChainAuditor
     ) -> ChainPage | None:
         """What the page that was just turned to adds. None if the chain ends with the page `before`."""
-        extracted, page = cursor.read(), cursor.page
+        extracted, page = await auditor.verified(cursor.read, cursor.first.page), cursor.page
         auditor.check_redirect(page, before.page)
         records, digest = extracted.records or [], cursor.digest(extracted)
         if not records:
             self._session.raise_script_failure(page)
-            if not auditor.has_ended(cursor) and await self._has_later_records(cursor, before.page):
+            if not auditor.has_ended(cursor) and await self._has_later_records(cursor, before):
                 gap = Skip(page.name, "no records were found on it, though the next page has some", "Run it again.")
                 return ChainPage(
                     ResultPage(self.index, cursor.number, page.url or "", digest, 0, None), [], skipped=(gap,)
@@ -181,9 +183,8 @@ class ChainReader:
             auditor.end_at_repeated_page(cursor)
             return None
         if len(records) > previous.size and cursor.digest(extracted, previous.size) == previous.digest:
-            return self._accepted(
-                cursor, extracted, auditor, old=previous.size
-            )  # "Load more" keeps the earlier records.
+            # "Load more" keeps the earlier records.
+            return self._accepted(cursor, extracted, auditor, old=previous.size)
         if isinstance(page, RenderedPage) and page.is_scrolled:
             return self._scrolled(cursor, extracted, before.page, auditor)
         return self._accepted(cursor, extracted, auditor)
@@ -207,13 +208,18 @@ class ChainReader:
         gaps = () if old else (Skip(extracted.page.name, "scrolling may have passed over some records"),)
         return self._accepted(cursor, extracted._replace(gaps=extracted.gaps + gaps), auditor, old)
 
-    async def _has_later_records(self, cursor: ChainCursor, before: Page) -> bool:
+    async def _has_later_records(self, cursor: ChainCursor, before: ExtractedPage) -> bool:
         """Whether new records come after an empty page, which a site may send in a bad moment."""
+        probes = self._reader.probes
+        if probes.has_empty_last_pages or cursor.pager.means == "parameter":
+            return False
         with suppress(FetchError):
-            if cursor.pager.means != "parameter" and (page := await cursor.peek() or await cursor.guess(before)):
-                result = self._reader.extractor.read(page)
-                extracted = ExtractedPage(page, None, result, self._reader.extractor.records(result.values))
-                return bool(extracted.records) and cursor.digest(extracted) not in self._seen
+            probes.spare -= bool(page := await cursor.peek())
+            if page := page or await cursor.guess(before.page, len(before.records or ())):
+                extracted = self._reader.read_unverified(page)
+                if extracted.records and cursor.digest(extracted) not in self._seen:
+                    return True
+        probes.has_empty_last_pages = True
         return False
 
     def _carries_search(self, cursor: ChainCursor) -> bool:
@@ -222,5 +228,4 @@ class ChainReader:
             return False
         if self._session.entry.browser or cursor.pager.means == "form":
             return True
-        url, values = unquote_plus(cursor.page.url or ""), self._session.search_of(self.start).values()
-        return all(value in url for value in values if isinstance(value, str))
+        return carries_search(cursor.page.url or "", self._session.search_of(self.start).values())

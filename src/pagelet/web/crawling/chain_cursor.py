@@ -4,10 +4,10 @@ from contextlib import suppress
 
 from pagelet.option_names import option
 from pagelet.page import Page, Request
-from pagelet.pagination.urls import difference
 from pagelet.web.browser.rendered_page import RenderedPage
 from pagelet.web.crawling.dupefilter import page_digest
 from pagelet.web.crawling.extract_and_verify import ExtractedPage, PageReader
+from pagelet.web.crawling.page_guess import guess_next
 from pagelet.web.crawling.resume_journal import ResultPage
 from pagelet.web.errors import FetchError
 from pagelet.web.session import Session
@@ -59,11 +59,12 @@ class ChainCursor:
             self._next = following
         return self._next
 
-    async def guess(self, before: Page) -> Page | None:
-        """The next page by its URL alone, where this one and the one `before` differ in a number."""
-        if self._next is None and (numbered := difference(before.url or "", self.page.url or "")):
-            template, earlier, current = numbered
-            self._next = await self._session.probe(template.fill(2 * current - earlier))
+    async def guess(self, before: Page | None, size: int) -> Page | None:
+        """The next page, if the requests for this one and the one `before` tell its number. `size` is a page's."""
+        is_rendered = isinstance(self.page, RenderedPage)
+        if self._next is None and not is_rendered and (request := guess_next(self.pager, before, self.page, size)):
+            self._reader.probes.spare -= 1
+            self._next = await self._session.probe_request(request, self.page.url or "")
         return self._next
 
     async def turn(self) -> bool:

@@ -1,16 +1,19 @@
-"""Examines a chain's end: whether its pager promised more, its last page is an empty search, or the site caps it."""
+"""Examines a chain's end with further requests: is the last page the last, an empty search, or the end of a cap?"""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from msgspec.structs import replace
 
 from pagelet.maintenance.verification import known_text
 from pagelet.page import Page
 from pagelet.page.text_lines import Line, TextAround, without, words_in
-from pagelet.pagination.totals import NEAR, numbers_in, stated_total
+from pagelet.pagination.totals import NEAR, ListPage, numbers_in, stated_total, total_candidates
+from pagelet.web.browser.rendered_page import RenderedPage
 from pagelet.web.crawling.extract_and_verify import ExtractedPage, PageReader
 from pagelet.web.crawling.report import Skip
-from pagelet.web.crawling.search_probe import NONSENSE, SearchProbe
+from pagelet.web.crawling.search_probe import NONSENSE, SearchProbe, carries_search
+from pagelet.web.errors import FetchError
 from pagelet.web.session import Session, Start
 from pagelet.wrapper.catalog import Pager
 
@@ -31,81 +34,124 @@ def pages_ahead(pager: Pager, page: Page) -> int | None:
 
 
 class EndChecker:
-    """One chain's. It makes at most two requests, and those only where the learned markers leave a doubt."""
+    """One chain's. The searches that it makes are kept for the whole run."""
 
-    def __init__(self, session: Session, reader: PageReader, start: Start, first: ExtractedPage) -> None:
+    def __init__(self, session: Session, reader: PageReader, start: Start, first: Page) -> None:
         self._session, self._reader, self._start, self._first = session, reader, start, first
         self._values = list(session.search_of(start).values())
+        self._terms = known_text.search_terms(first, self._values)
+        self._records = reader.extractor.extract(first)
+        self._probe = SearchProbe(session, start, first, self._records)
+        self._log = reader.probes
 
     async def is_empty_search(self, page: Page) -> bool:
         """Whether a page with no records is the site's no-results page."""
         classifier = self._reader.results
-        if self._first.records:
-            self._add_result_text(self._first.page, self._values)
+        if self._records:
+            self._add_result_text(self._first, self._values)
         if classifier.is_empty_search(page, self._values, by_phrase=False):
             return True
-        has_probed, self._reader.has_probed = self._reader.has_probed, True
-        if (
-            not has_probed
-            and (empty := await self._probe.search(NONSENSE))
-            and not self._reader.extractor.extract(empty)
-        ):
-            # In an outage every search gets the same page, so another one must be seen to give records.
-            word = self._probe.rare_word(self._reader.examples) or ""
-            if (control := await self._probe.search(word)) and self._reader.extractor.extract(control):
-                self._add_result_text(control, [word])
-                terms = known_text.search_terms(empty, [NONSENSE, *self._values])
-                classifier.markers = known_text.with_no_results_page(classifier.markers, TextAround.of(empty), terms)
+        await self.learn_no_results_page()
         return classifier.is_empty_search(page, self._values, by_phrase=True)
+
+    async def learn_no_results_page(self) -> None:
+        """In an outage every search gets the same page, so another search must be seen to give records."""
+        empty, classifier = await self._search(NONSENSE), self._reader.results
+        if empty and not self._reader.extractor.extract(empty) and (control := await self._narrower()):
+            self._add_result_text(control.page, [self._log.word])
+            terms = known_text.search_terms(empty, [NONSENSE, *self._values])
+            classifier.markers = known_text.with_no_results_page(classifier.markers, TextAround.of(empty), terms)
+
+    async def suggestions(self, text: TextAround) -> Skip | None:
+        """Where the no-results page is unknown: rows that lack the keyword, under the text that nonsense gets too."""
+        rows = str(self._records).casefold()
+        typed = [term for term in self._terms if term.casefold() not in rows]
+        remarks = [line for line in text.nearest(NEAR) if "\n" in without(line.text, typed)]
+        page = await self._search(NONSENSE) if remarks else None
+        if not (page and self._reader.extractor.extract(page)):
+            return None
+        wordings = {_wording(line, [NONSENSE]) for line in self._text(page).lines if NONSENSE in line.text.casefold()}
+        if wordings.isdisjoint(_wording(line, typed) for line in remarks):
+            return None
+        reason = "a search for nonsense gets rows under the same text, so these are probably suggestions"
+        return Skip(self._first.name, reason, "Check the search.")
+
+    async def first_page_again(self) -> ExtractedPage | None:
+        """None if the run has no requests to spare. A form takes two."""
+        url, values = self._first.url or "", self._session.search_of(self._start)
+        url, values = (url, {}) if carries_search(url, self._values) else (self._start.source, values)
+        is_sent = bool(self._first.request and self._first.request.body and self._session.entry.request)
+        if self._log.spare <= bool(values) or is_sent or isinstance(self._first, RenderedPage):
+            return None
+        self._log.spare -= 1 + bool(values)
+        with suppress(FetchError):
+            if page := await self._session.probe(url, values):
+                return self._reader.read_unverified(page)
+        return None
+
+    async def proven_total(self, pages: Sequence[ListPage], found: int) -> str | None:
+        """The phrase of a total that differs from the count, if a narrower search states its own count with it."""
+        candidates = [one for one in total_candidates(pages, self._terms) if one.is_near and one.value != found]
+        other = await self._narrower() if candidates else None
+        if not (other and other.records and other.records != self._records):
+            return None
+        text = self._text(other.page)
+        return next(
+            (one.phrase for one in candidates if stated_total(one.phrase, text) == (len(other.records), True)), None
+        )
+
+    async def cap(self, found: int, texts: Sequence[TextAround], phrase: str | None) -> Skip | None:
+        """A remark beside a list that ends on a full page, if it is about this search and a narrower one lacks it."""
+        markers = self._reader.results.markers
+        near = dict.fromkeys(line for text in texts for line in text.nearest(NEAR))
+        lines = known_text.unknown_lines(near, self._terms, set(markers.static_text.split()))
+        # A site may state its limit on every search. A remark about the page size is no limit, unless it is new.
+        new = known_text.unknown_lines(lines, self._terms, set(markers.result_text.split()))
+        limits = [line for line in (new if found == markers.page_size else near) if _states_limit(line, found)]
+        remarks = [
+            line for line in (*limits, *lines) if _may_be_cap(line, found) and not _is_total(line, phrase, found)
+        ]
+        other = await self._narrower() if remarks else None
+        if other and other.records != self._records:
+            remarks = self._about_this_search(remarks, limits, found, other.page)
+        else:
+            remarks = [line for line in remarks if line in limits or _exceeds(line, found)]
+        if not remarks:
+            return None
+        reason = f"the site seems to show only {found:,} of the results: {remarks[0].text[:100]!r}"
+        return Skip(self._first.name, reason, "Narrow the search.", "total")
+
+    def _about_this_search(self, remarks: list[Line], limits: list[Line], found: int, narrower: Page) -> list[Line]:
+        from rapidfuzz.fuzz import ratio
+        from rapidfuzz.process import extractOne
+
+        others, terms = self._text(narrower).lines, [*self._terms, self._log.word]
+        wordings = [_wording(line, terms) for line in others]
+        return [
+            line
+            for line in remarks
+            if (line in limits if line in others else _exceeds(line, found))
+            or (line not in others and not extractOne(_wording(line, terms), wordings, scorer=ratio, score_cutoff=75))
+        ]
+
+    async def _narrower(self) -> ExtractedPage | None:
+        """A search that should find a few records. None if it finds none."""
+        word = self._log.word = self._log.word or self._probe.rare_word(self._reader.examples) or ""
+        page = await self._search(word)
+        extracted = self._reader.read_unverified(page) if page else None
+        return extracted if extracted and extracted.records else None
+
+    async def _search(self, keyword: str) -> Page | None:
+        if keyword not in self._log.searches:
+            self._log.searches[keyword] = await self._probe.search(keyword)
+            self._log.spare -= self._probe.requests(keyword)
+        return self._log.searches[keyword]
 
     def _add_result_text(self, page: Page, values: Sequence[str | Sequence[str]]) -> None:
         classifier = self._reader.results
         lines = known_text.line_digests(self._text(page).lines, known_text.search_terms(page, values))
         known = " ".join(lines.union(classifier.markers.result_text.split()))
         classifier.markers = replace(classifier.markers, result_text=known)
-
-    async def cap(self, found: int, texts: Sequence[TextAround], phrase: str | None) -> Skip | None:
-        """A remark beside a list that ends on a full page, if it is about this search and a narrower one lacks it."""
-        terms, markers = known_text.search_terms(self._first.page, self._values), self._reader.results.markers
-        near = dict.fromkeys(line for text in texts for line in text.nearest(NEAR))
-        lines = known_text.unknown_lines(near, terms, set(markers.static_text.split()))
-        # A site may state its limit on every search. The page size is no limit.
-        limits = [line for line in near if found != markers.page_size and _states_limit(line, found)]
-        remarks = [
-            line for line in (*limits, *lines) if _may_be_cap(line, found) and not _is_total(line, phrase, found)
-        ]
-        if not remarks:
-            return None
-        from rapidfuzz.fuzz import ratio
-        from rapidfuzz.process import extractOne
-
-        word = self._probe.rare_word()
-        page = await self._probe.search(word) if word else None
-        records = self._reader.extractor.extract(page) if page else []
-        if page and word and len(records) > 0 and records != self._reader.extractor.extract(self._first.page):
-            other = self._text(page).lines
-            wordings = [_wording(line, [word]) for line in other]
-            absent = [
-                line
-                for line in remarks
-                if not extractOne(_wording(line, terms), wordings, scorer=ratio, score_cutoff=75)
-            ]
-            remarks = [
-                line
-                for line in remarks
-                if line in absent or (line in limits if line in other else _exceeds(line, found))
-            ]
-        else:
-            remarks = [line for line in remarks if line in limits or _exceeds(line, found)]
-        if not remarks:
-            return None
-        reason = f"the site seems to show only {found:,} of the results: {remarks[0].text[:100]!r}"
-        return Skip(self._first.page.name, reason, "Narrow the search.", "total")
-
-    @property
-    def _probe(self) -> SearchProbe:
-        page = self._first.page
-        return SearchProbe(self._session, self._start, page, self._reader.extractor.extract(page))
 
     def _text(self, page: Page) -> TextAround:
         return known_text.text_around(page, self._reader.extractor.read(page))
@@ -114,7 +160,7 @@ class EndChecker:
 def _may_be_cap(line: Line, found: int) -> bool:
     numbers, words = numbers_in(line.text), len(words_in(line.text))
     if found in numbers:
-        return len(numbers) < 3 and (words >= REMARK or is_round(found))
+        return len(numbers) < 3 and (words > 3 or is_round(found))
     return is_round(found) and (_exceeds(line, found) or (words > REMARK and not numbers))
 
 

@@ -1,7 +1,8 @@
 """Gathers the evidence that one reading of a chain is whole: its counts, its stated totals and how it ended."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
+from typing import TypeVar
 
 from pagelet.maintenance.verification import known_text
 from pagelet.maintenance.verification.page_parameter import is_cut_short
@@ -16,15 +17,17 @@ from pagelet.web.browser.rendered_page import RenderedPage
 from pagelet.web.crawling.chain_cursor import ChainCursor
 from pagelet.web.crawling.chain_end import EndChecker, is_round, pages_ahead
 from pagelet.web.crawling.completeness import ChainCount
-from pagelet.web.crawling.extract_and_verify import ExtractedPage, PageReader
+from pagelet.web.crawling.extract_and_verify import ExtractedPage, PageReader, UnexpectedPageError
 from pagelet.web.crawling.repeated_records import PageKeys, RepeatFinder, shows_same_records
 from pagelet.web.crawling.report import Evidence, EvidenceKind, Skip
 from pagelet.web.crawling.resume_journal import ResultPage
+from pagelet.web.crawling.search_probe import carries_search
 from pagelet.web.errors import FetchError
-from pagelet.web.guest_view import check_still_logged_in
+from pagelet.web.guest_view import check_still_logged_in, check_still_member
 from pagelet.web.session import Session, Start
 from pagelet.wrapper.catalog import Record
 
+T = TypeVar("T")
 _EVIDENCE: dict[EvidenceKind, str] = {
     "no next page": "the last page has no Next",
     "short page": "the last page is not full",
@@ -63,6 +66,18 @@ class ChainAuditor:
         auditor.count.duplicates, auditor.count.readings = self.count.duplicates, self.count.readings + 1
         return auditor
 
+    async def verified(self, read: Callable[[], T], first: Page) -> T:
+        """An empty page that is taken for a redesign may be a no-results page that the wrapper does not know."""
+        try:
+            return read()
+        except UnexpectedPageError as error:
+            is_past_end = self._pages and (self._is_last_short or self.count.has_all)
+            if not error.is_empty or error.problem.cause != "redesign" or is_past_end:
+                raise
+            await self._end_checker(first).learn_no_results_page()
+            self._reader.withdraw(error)
+            return read()
+
     async def begin(self, first: ExtractedPage) -> ExtractedPage:
         """Reads the first page's total. Returns the page without its rows if they are only suggestions."""
         self._first, page, self.count.url = first, first.page, first.page.name
@@ -73,8 +88,11 @@ class ChainAuditor:
         text = self._first_text = known_text.text_around(page, first.page_result)
         total = self.count.total = stated_total(self._phrase, text) if self._phrase else None
         markers, terms = self._reader.results.markers, known_text.search_terms(page, self._values)
+        self.count.may_be_rounded = bool(total and total.value % 10 == 0) and not markers.result_text
         if first.records:
-            has_wording = bool(markers.no_results) and known_text.says_no_results(markers, text, terms, share=1)
+            has_wording = known_text.has_no_results_wording(markers, text, terms)
+            if self._has_credentials and not self._session.entry.login:
+                check_still_member(self._reader.examples, page, first.records)
             if total.value if total else not has_wording:
                 return first
             if not (total and has_wording):
@@ -83,7 +101,7 @@ class ChainAuditor:
         elif total and total.value:
             reason = f"no records were found on it, though it states {total.value:,}"
             raise FetchError(page.name, reason, f"If the site has changed, run {command('repair')}.")
-        elif not await self._end_checker.is_empty_search(page):
+        elif not await self._end_checker(page).is_empty_search(page):
             raise self._unknown_page(page)
         self._end("no results")
         return first._replace(records=[], page_result=first.page_result._replace(links=[]), gaps=())
@@ -136,7 +154,7 @@ class ChainAuditor:
 
     def has_ended(self, cursor: ChainCursor) -> bool:
         """Whether the pages so far are known to be all, whatever their Next leads to."""
-        if self.count.reaches_total or self._start.is_standalone:
+        if self.count.has_all or self._start.is_standalone:
             return True
         if self._is_last_short and not self._promised(cursor, -1):
             self._end("short page")
@@ -149,8 +167,7 @@ class ChainAuditor:
             raise FetchError(
                 cursor.page.name, "no records were found on it, though the pager lists it", "Run it again."
             )
-        self._first = self._first or cursor.first
-        if not await self._end_checker.is_empty_search(cursor.page):
+        if not await self._end_checker(cursor.first.page).is_empty_search(cursor.page):
             raise self._unknown_page(cursor.page)
         self._end("empty page")
 
@@ -173,7 +190,7 @@ class ChainAuditor:
             self._end("resumed")
             return
         first, last = self._first or cursor.first, self._latest[-1]
-        self._first = first
+        markers, checker = self._reader.results.markers, self._end_checker(first.page)
         if self._pages == 1 and not count.total and not is_resumed:
             self._find_total(first)
         text = (
@@ -181,14 +198,20 @@ class ChainAuditor:
         )
         if self._phrase and count.total:
             count.last_total = stated_total(self._phrase, text)
-        if count.ending is None:
-            count.ending = None if count.reaches_total else self._missing_pages(cursor)
-            self._end("no next page")
+        # A site may keep the search in its session, so the later page is asked for before any other search.
+        if not (count.ending or count.reaches_total):
+            count.ending = await self._missing_pages(cursor)
+        self._end("no next page")
+        if markers.no_results is None and not count.total:  # Learning could make no searches of its own.
+            count.cap = await checker.suggestions(text) if self._pages == 1 else None
+            self._state(await checker.proven_total([ListPage(self._first_text, self._full_size)], count.found))
         count.may_be_capped = is_round(count.found) or self._last_size == self._full_size > 1
-        if count.may_be_capped and not (count.total and count.total.value > count.found):
-            count.cap = await self._end_checker.cap(count.found, [self._first_text, text], self._phrase)
-        if self._pages > 1 and not (count.has_moved or count.cap or is_resumed) and len(self._session.starts) == 1:
-            count.has_shifted = await self._has_first_page_shrunk(cursor)
+        if count.may_be_capped and not (count.cap or (count.total and count.total.value > count.found)):
+            count.cap = await checker.cap(count.found, [self._first_text, text], self._phrase)
+        # A record that leaves an earlier page moves another onto a page that was read, and that repeats nothing.
+        may_shift = self._pages > 1 and self._finder.has_names and not (count.has_moved or count.cap or is_resumed)
+        if may_shift and len(self._session.starts) == 1 and (now := await checker.first_page_again()):
+            count.has_shifted = self._finder.has_moved_up(PageKeys.of(now, self._reader.identifier))
 
     def _add_page(self, size: int) -> None:
         count, finder = self.count, self._finder
@@ -202,12 +225,13 @@ class ChainAuditor:
         if self._reader.extractor.catalog.subpages:  # A folder's count includes its subfolders.
             return
         texts = [self._first_text, *(known_text.text_around(later.page, later.page_result) for later in pages[1:])]
-        self._phrase = evident_total(
-            [ListPage(text, len(page.records or ())) for text, page in zip(texts, pages, strict=True)]
-        )
-        self.count.total = stated_total(self._phrase, self._first_text) if self._phrase else None
+        sizes = (len(page.records or ()) for page in pages)
+        self._state(evident_total(list(map(ListPage, texts, sizes))))
 
-    def _missing_pages(self, cursor: ChainCursor) -> Skip | None:
+    def _state(self, phrase: str | None) -> None:
+        self._phrase, self.count.total = phrase, stated_total(phrase, self._first_text) if phrase else None
+
+    async def _missing_pages(self, cursor: ChainCursor) -> Skip | None:
         """Why the page that has no Next may not be the last."""
         page = self._latest[-1].page
         if page.is_document and (path := sign_of_more(page)):
@@ -216,24 +240,23 @@ class ChainAuditor:
             return Skip(page.name, "the results go on, and its Next was not recognised", f"Try {command('repair')}.")
         if self._latest[1:] and (self._promised(cursor, -2) or 0) > 1 and self._promised(cursor, -1) != 0:
             return Skip(page.name, "it has no Next, though the page before it lists later pages", "Run it again.")
+        if not (self._is_last_short or self.count.total) and (after := await self._unlinked_page(cursor)):
+            return Skip(page.name, f"it has no Next, though {after.name} has more records", "Run it again.")
         return None
 
-    async def _has_first_page_shrunk(self, cursor: ChainCursor) -> bool:
-        """A record that leaves an earlier page moves another onto a page that was read, and that repeats nothing."""
-        first = cursor.first
-        if (
-            cursor.pager.means not in ("link", None)
-            or isinstance(first.page, RenderedPage)
-            or (first.page.request and first.page.request.body and self._session.entry.request)
-            or not self._finder.has_names
-        ):
-            return False
+    async def _unlinked_page(self, cursor: ChainCursor) -> Page | None:
+        """The page after the last, if its number can be guessed and it has new records."""
+        before = self._latest[0].page if self._latest[1:] else None
+        if self._reader.probes.spare < 1 or not (before or carries_search(cursor.page.url or "", self._values)):
+            return None
         with suppress(FetchError):
-            if page := await self._session.probe(first.page.url or ""):
-                result = self._reader.extractor.read(page)
-                now = ExtractedPage(page, None, result, self._reader.extractor.records(result.values))
-                return self._finder.has_moved_up(PageKeys.of(now, self._reader.identifier))
-        return False
+            page = await cursor.guess(before, self._last_size)
+            after = self._reader.read_unverified(page) if page else None
+            if page and after and self._finder.has_new(PageKeys.of(after, self._reader.identifier)):
+                text, markers = known_text.text_around(page, after.page_result), self._reader.results.markers
+                terms = known_text.search_terms(page, self._values)
+                return None if known_text.has_no_results_wording(markers, text, terms) else page
+        return None
 
     def _promised(self, cursor: ChainCursor, index: int) -> int | None:
         return pages_ahead(cursor.pager, self._latest[index].page) if self._latest else None
@@ -251,10 +274,8 @@ class ChainAuditor:
     def _values(self) -> list[str | Sequence[str]]:
         return list(self._session.search_of(self._start).values())
 
-    @property
-    def _end_checker(self) -> EndChecker:
-        assert self._first is not None
-        return EndChecker(self._session, self._reader, self._start, self._first)
+    def _end_checker(self, first: Page) -> EndChecker:
+        return EndChecker(self._session, self._reader, self._start, first)
 
     def _end(self, kind: EvidenceKind) -> None:
         self.count.ending = self.count.ending or Evidence(self.count.url, kind, _EVIDENCE[kind])

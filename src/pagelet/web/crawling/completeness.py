@@ -17,6 +17,7 @@ class ChainCount:
     url: str
     total: Total | None = None  # As the first page states it.
     last_total: Total | None = None  # As the last page states it.
+    may_be_rounded: bool = False  # The total is round, and learning has not tested its wording.
     found: int = 0  # Rows, less those that an earlier page showed.
     same_page: int = 0  # Rows that their own page shows twice.
     repeats: int = 0  # Records that came again on a later page.
@@ -43,6 +44,11 @@ class ChainCount:
             return self.written == total.value
         return total.value in (self.found, self.found - self.same_page) and (self.written or self.found) >= self.found
 
+    @property
+    def has_all(self) -> bool:
+        """Whether no further page need be read."""
+        return self.reaches_total and not self.may_be_rounded
+
     def state(self, total: int | None) -> None:
         self.total = None if total is None else Total(total)
 
@@ -61,10 +67,14 @@ class ChainCount:
         """An exact total that the distinct records reach settles every doubt but a cap."""
         if self.cap:
             return [self.cap]
-        if self.total and self.reaches_total:
+        if self.total and self.reaches_total and not (self.may_be_rounded and self._has_doubt):
             return [Evidence(self.url, "total", f"the site states {_results(self.total.value)}")]
         gaps = [*self.blocks, *filter(None, [self.ending if isinstance(self.ending, Skip) else self._count_gap()])]
         return gaps or ([self.ending] if isinstance(self.ending, Evidence) else [])
+
+    @property
+    def _has_doubt(self) -> bool:
+        return bool(self.blocks or self.repeats) or isinstance(self.ending, Skip)
 
     def _count_gap(self) -> Skip | None:
         total, found = self.total, self.found
@@ -72,12 +82,16 @@ class ChainCount:
             return Skip(
                 self.url, "the list changed while it was read, so some records may be missing", "Run it again.", "total"
             )
-        if total and total.is_exact:
+        if total and total.is_exact and not self.reaches_total:
             reason = f"the site states {_results(total.value)}, and its pages gave {found:,}"
             surplus = "Some rows, such as advertisements, are no results. Give one as an example of what is no record."
             advice = surplus if found > total.value else _UNSTABLE if self.repeats else _NARROW
             return Skip(self.url, reason, advice, "total")
-        if total and (found < ESTIMATE * total.value or (self.may_be_capped and found <= total.value)):
+        if (
+            total
+            and not total.is_exact
+            and (found < ESTIMATE * total.value or (self.may_be_capped and found <= total.value))
+        ):
             reason = f"the site estimates {_results(total.value)}, and its pages gave {found:,}"
             return Skip(self.url, reason, _NARROW, "total")
         if self.repeats:

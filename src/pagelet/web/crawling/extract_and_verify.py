@@ -1,6 +1,7 @@
 """Extracts and verifies each page of a crawl."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -36,12 +37,22 @@ class UnexpectedPageError(FetchError):
         self.is_empty = is_empty  # It has no records, as a page past the end of a list would not either.
 
 
+@dataclass
+class ProbeLog:
+    """The requests that a run has made only for evidence."""
+
+    spare: int = 2  # How many it may still make where nothing is in doubt.
+    searches: dict[str, Page | None] = field(default_factory=dict)  # By keyword.
+    word: str = ""  # The keyword of the narrower search.
+    has_empty_last_pages: bool = False  # A Next has led to an empty page, and nothing came after that.
+
+
 class PageReader:
     def __init__(self, blueprint: WrapperFile, *, verify: bool = True) -> None:
         self.extractor = Extractor(blueprint.catalog)
         self.identifier = identifier_of(blueprint.catalog)
         self.examples = blueprint.examples
-        self.has_probed = False  # Whether this run has searched for nonsense, to see the no-results page.
+        self.probes = ProbeLog()
         self._verifier = Verifier(blueprint if verify else replace(blueprint, profile=()))
         self.results = self._verifier.start_pages
         self._record_checker = RecordChecker(blueprint) if verify else None
@@ -57,6 +68,11 @@ class PageReader:
         gaps = self._record_checker.check(page, node, page_result, records) if self._record_checker else ()
         skips = tuple(Skip(page.name, gap.reason, gap.advice, gap.kind) for gap in gaps) if gaps else ()
         return ExtractedPage(page, node, page_result, records, skips)
+
+    def read_unverified(self, page: Page) -> ExtractedPage:
+        """A result page that only serves as evidence."""
+        result = self.extractor.read(page)
+        return ExtractedPage(page, None, result, self.extractor.records(result.values))
 
     def withdraw(self, error: UnexpectedPageError) -> None:
         """The page proved to be past the end of its list, so it says nothing about the wrapper."""
@@ -75,7 +91,7 @@ def merge_healths(healths: Sequence[Health]) -> Health:
     if len(healths) == 1:
         return healths[0]
     fields: dict[str, FieldHealth] = {}
-    for one in (field for health in healths for field in health.fields):
+    for one in (own for health in healths for own in health.fields):
         if other := fields.get(one.name):
             one = replace(other, seen=other.seen + one.seen, filled=other.filled + one.filled, ok=other.ok and one.ok)
         fields[one.name] = one

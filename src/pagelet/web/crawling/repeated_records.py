@@ -99,6 +99,12 @@ class RepeatFinder:
     def next_reading(self) -> "RepeatFinder":
         return RepeatFinder(self._seen if self._earlier is None else self._earlier, self.written)
 
+    def has_new(self, page_keys: PageKeys) -> bool:
+        """Whether the page has a record that is new in its links, and in its values too. Either may vary by itself."""
+        values = {key[_HALF:] for key in (*self._first, *self._previous)}
+        size = _HALF if page_keys.are_names else None
+        return any(key[:size] not in self._seen and key[_HALF:] not in values for key in page_keys.keys)
+
     def has_moved_up(self, first_page: PageKeys) -> bool:
         """Whether the first page, as it is now, has lost a record and taken in one from further down."""
         before, now = ([key[:_HALF] for key in keys] for keys in (self._first, first_page.keys))

@@ -1,8 +1,9 @@
 """Repeats a search with another keyword, to see which parts of a result page depend on the search."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from urllib.parse import unquote_plus
 
 from pagelet.errors import PageletError
 from pagelet.page import Page
@@ -33,12 +34,19 @@ class SearchProbe:
                 return await self._session.probe(url, values)
         return None
 
+    def requests(self, keyword: str) -> int:
+        """How many a search takes."""
+        return sum(1 + bool(values) for _, values in self._requests(keyword)[:1])
+
     def rare_word(self, others: Sequence[Record] = ()) -> str | None:
-        """A word that should find a few records and not many, from the first page or else from the `others`."""
-        texts = self._texts or [value for record in others for value in record.values() if isinstance(value, str)]
+        """A word that should find a few records and not many, from the first page or else from the `others`.
+
+        Two are better than one, since a total of one may be worded without a number.
+        """
+        texts = self._texts or [max(map(str, record.values()), key=_letters, default="") for record in others]
         counts = Counter(word for text in texts for word in dict.fromkeys(words_in(text)[:6]))
         words = [word for word in counts if len(word) > 3 or not word.isascii()]
-        return min(words, key=lambda word: (counts[word], -min(len(word), 6)), default=None)
+        return min(words, key=lambda word: (abs(counts[word] - 2.4), -min(len(word), 6)), default=None)
 
     def _requests(self, keyword: str) -> list[tuple[str, Values]]:
         """By the page's URL if that holds the keyword, which takes one request, and else through the form."""
@@ -66,6 +74,15 @@ class SearchProbe:
 
     def _matches(self, value: str) -> int:
         return sum(value.casefold() in text.casefold() for text in self._texts) if len(value) > 1 else 0
+
+
+def carries_search(url: str, values: Iterable[str | Sequence[str]]) -> bool:
+    """Whether the URL says by itself that the form's `values` are searched for."""
+    return all(value in unquote_plus(url) for value in values if isinstance(value, str))
+
+
+def _letters(value: str) -> int:
+    return 0 if "://" in value else sum(map(str.isalpha, value))
 
 
 def _could_be_keyword(value: str) -> bool:
