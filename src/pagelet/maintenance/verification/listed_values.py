@@ -5,11 +5,14 @@ from collections.abc import Collection
 
 from pagelet.page import Page
 from pagelet.page.byte_search import find
+from pagelet.page.text import markup_text
 from pagelet.page.text_lines import text_lines
 from pagelet.wrapper.catalog import Record
 
 ENOUGH_PAGES = 3  # That all show a field's value, before its absence counts.
 SHOWN = 0.6  # The share of a value's words that the page has. A result page may shorten or decorate a title.
+SLOW_CHECKS = 50  # On a site that rewords each title, this many pages are read whole, and then one in this many.
+_PLAIN = re.compile(r"[A-Za-z0-9]+(?: [A-Za-z0-9]+)*|[^\W\x00-\x7f]+")
 _WORD = re.compile(r"\w+")
 OTHER_RECORD = "the page is not this record's: it does not show its values"
 
@@ -20,7 +23,7 @@ class ListedValues:
         self.field = field
         self._shown: list[dict[str, str]] = []  # The values that each of the first pages showed.
         self._unshown: list[str] = []
-        self._pages = 0
+        self._pages = self._inexact = 0
         self.others: Collection[Record] = ()  # The records of the latest result pages.
 
     def is_shown(self, record: Record, page: Page) -> bool | None:
@@ -28,8 +31,11 @@ class ListedValues:
         value = record.get(self.field or "")
         if not isinstance(value, str):
             return None
-        if find(page.data, value.encode(errors="replace")) >= 0:
+        if _has_text(page, value):
             return True
+        self._inexact += 1
+        if self._inexact > SLOW_CHECKS and self._inexact % SLOW_CHECKS:
+            return None
         lines = _own_lines(page)
         # Titles may share most of their words, so another record's whole title outweighs a likeness.
         return value in lines or (not self._has_other_value(lines) and _shows(page, value))
@@ -73,8 +79,22 @@ def _names(record: Record) -> dict[str, str]:
     return {name: text for name, text in texts.items() if 3 < len(text) < 200 and "://" not in text}
 
 
-def _shows(page: Page, value: str) -> bool:
+def _has_text(page: Page, value: str) -> bool:
+    """Reads only the text around the first few places that have a plain part of the value."""
+    value, at = value.rstrip(".… "), -1
     if find(page.data, value.encode(errors="replace")) >= 0:
+        return True
+    part, reach = max(_PLAIN.findall(value), key=len, default="").encode(), 3 * len(value) + 30
+    for _ in range(10):
+        if (at := page.data.find(part, at + 1)) < 0:
+            break
+        if value in markup_text(page.data[max(0, at - reach) : at + reach]):
+            return True
+    return False
+
+
+def _shows(page: Page, value: str) -> bool:
+    if _has_text(page, value):
         return True
     words = _WORD.findall(value.casefold())
     patterns = [re.compile(rf"(?<![a-z\d]){re.escape(word)}(?!\d)") for word in words]

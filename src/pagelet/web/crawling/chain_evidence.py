@@ -186,7 +186,7 @@ class ChainAuditor:
         count = self.count
         if self._start.is_standalone or not count.found:
             return
-        if cursor is None or not self._latest:
+        if cursor is None or not self._latest or cursor.number < self._pages:  # The journal had the last page.
             self._end("resumed")
             return
         first, last = self._first or cursor.first, self._latest[-1]

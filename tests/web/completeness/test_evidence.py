@@ -1,0 +1,133 @@
+import pytest
+from msgspec.structs import replace
+from support.fault_matrix.shop import ALL, Shop
+from support.fault_matrix.trial import shop_trial, teach_shop
+from support.loopback import Reply
+
+import pagelet
+from pagelet.wrapper.site_markers import SiteMarkers
+
+
+@pytest.fixture
+def learned(serve):
+    def learn(**shape):
+        trial = shop_trial(Shop(3, "fi", **shape))
+        teach_shop(trial, serve(trial).url)
+        trial.answered.clear()
+        return trial
+
+    return learn
+
+
+def names(records):
+    return [record["name"] for record in records]
+
+
+def without_markers(wrapper):
+    return pagelet.Wrapper(replace(wrapper.blueprint, entry=replace(wrapper.blueprint.entry, signs=SiteMarkers())))
+
+
+@pytest.mark.parametrize(
+    ("shape", "keyword", "kind"),
+    [
+        ({"total": "total"}, ALL, "total"),
+        ({}, ALL, "no next page"),
+        ({"records": 20, "has_endless_next": True}, ALL, "empty page"),
+        ({}, "anvil", "no results"),
+    ],
+)
+def test_the_report_says_what_complete_rests_on(learned, shape, keyword, kind):
+    trial = learned(**shape)
+    run = trial.wrapper.crawl(fill={"q": keyword})
+    assert names(run) == names(trial.shop.found(keyword))
+    assert run.report.complete
+    assert [evidence.kind for evidence in run.report.evidence] == [kind]
+
+
+@pytest.mark.parametrize("method", ["get", "post", "post pager"])
+def test_a_list_that_loses_a_record_is_read_again(learned, method):
+    trial = learned(method=method)
+    trial.before[trial.pages[2].html] = lambda: trial.shop.items.pop(1)
+    everything, run = names(trial.shop.items), trial.wrapper.crawl()
+    assert sorted(names(run)) == sorted(everything)
+    assert run.report.complete
+    assert "read 2 times" in run.report.notes[0]
+
+
+def test_resuming_after_a_shift_misses_no_record(learned, tmp_path):
+    trial = learned(total="total")
+    trial.replace(3, Reply("Forbidden", 403))
+    assert len(list(trial.wrapper.crawl(journal=tmp_path / "journal"))) == 15
+    trial.replies.clear()
+    trial.shop.items = trial.shop.items[3:] + [trial.shop.new_item() for _ in range(3)]
+    run = trial.wrapper.crawl(journal=tmp_path / "journal", resume=True)
+    assert names(run) == names(trial.shop.items)
+    assert run.report.complete
+
+
+def test_a_login_that_lapses_to_the_guest_view_is_renewed(learned):
+    trial = learned(access="login")
+    trial.shop.lapses_at = 3
+    run = trial.wrapper.crawl(**trial.options)
+    assert trial.records_of(run) == trial.expected
+    assert run.report.complete
+
+
+def test_a_cookie_that_lapses_ends_the_run_before_the_guest_view(learned):
+    trial = learned(access="cookie")
+    trial.shop.lapses_at = 3
+    run = trial.wrapper.crawl(**trial.options)
+    assert trial.records_of(run) == trial.expected[:10]
+    assert "the session seems to have ended" in run.report.reasons[0]
+
+
+def test_accepting_a_no_results_page_teaches_it(serve):
+    shop, is_empty = Shop(3, "fi"), False
+    site = serve(lambda ask: shop.framed("<p>Ei mitään.</p>") if is_empty else shop.framed(shop.listed(shop.items)))
+    wrapper, is_empty = pagelet.teach(f"{site.url}/all", shop.examples()), True
+    with pytest.raises(pagelet.PageletError, match="not known as its no-results page"):
+        list(wrapper.crawl())
+    run = wrapper.accept().crawl()
+    assert list(run) == []
+    assert run.report.complete
+
+
+def test_a_wrapper_without_markers_proves_a_total_that_it_falls_short_of(learned):
+    trial = learned(total="total", size=10)
+    trial.shop.cap = 13
+    run = without_markers(trial.wrapper).crawl()
+    assert len(list(run)) == 13
+    assert "the site states 23 results, and its pages gave 13" in run.report.reasons[0]
+
+
+def test_a_wrapper_without_markers_doubts_rows_that_nonsense_gets_too(learned):
+    trial = learned()
+    trial.shop.has_suggestions = True
+    run = without_markers(trial.wrapper).crawl(fill={"q": "anvil"})
+    assert len(list(run)) == 3
+    assert "probably suggestions" in run.report.reasons[0]
+
+
+@pytest.mark.parametrize("has_endless_next", [False, True])
+def test_many_sound_searches_take_two_extra_requests_at_most(learned, has_endless_next):
+    trial = learned(records=20, has_endless_next=has_endless_next)
+    run = trial.wrapper.crawl([f"{trial.url}/find?q={ALL}&shop={n}" for n in range(6)], fill={})
+    assert len(list(run)) >= 20
+    assert run.report.complete
+    assert len([target for target, _ in trial.answered if target.startswith("/find")]) <= 6 * (4 + has_endless_next) + 2
+
+
+def test_watch_looks_again_before_a_record_is_gone(learned, tmp_path):
+    trial = learned()
+    assert not pagelet.watch(trial.wrapper, tmp_path / "runs.db").told
+    trial.replace(4, trial.pages[4].with_rows(trial.pages[4].rows[1:]))
+
+    def heal():
+        trial.before[trial.pages[1].html] = trial.replies.clear
+
+    trial.before[trial.pages[4].html] = heal
+    assert not pagelet.watch(trial.wrapper, tmp_path / "runs.db").told
+    assert not trial.replies
+    gone = trial.shop.items.pop(-2)
+    told = pagelet.watch(trial.wrapper, tmp_path / "runs.db").told
+    assert [(change.change, change.old["name"]) for change in told] == [("delete", gone["name"])]
