@@ -124,13 +124,18 @@ class LevelChecker:
                 for index in range(len(records)):
                     flagged.setdefault(index, []).append(headings)
         if flagged:
-            yield from self._inspect(PageInspection(page, self._fields, spans), flagged, records, result)
+            yield from self._inspect(page, PageInspection(page, self._fields, spans), flagged, records, result)
         for name, level in self._lists:
             if items := [item for record in records for item in record.get(name) or ()]:
                 yield from level.check(page, items, [result.spans[id(item)] for item in items], result)
 
     def _inspect(
-        self, inspection: PageInspection, flagged: dict[int, list[object]], records: list[Record], result: PageResult
+        self,
+        page: Page,
+        inspection: PageInspection,
+        flagged: dict[int, list[object]],
+        records: list[Record],
+        result: PageResult,
     ) -> Iterator[tuple[str, Fault]]:
         harmless: set[object] = set()
         faulty: set[object] = set()
@@ -138,6 +143,9 @@ class LevelChecker:
             if not faulty and None not in keys and harmless.issuperset(keys):
                 continue
             faults, record = inspection.faults(index), records[index]
+            if page.document is not None:
+                span = result.spans.get(id(record), Span.of(page))
+                faults = {field: one for field, one in faults.items() if not is_stated_as_null(page, span, field.node)}
             (faulty if faults else harmless).update(keys)
             for field, fault in faults.items():
                 definition = field.node.definition
