@@ -172,3 +172,22 @@ def test_a_missing_number_lets_no_text_move_up():
     bodies = [box.format(f"<p>{price}</p>" if price else "", town, n) for n, (price, town) in enumerate(facts)]
     found = taught(bodies, {"price": "$36,999", "town": "Boston"})
     assert found == [{"price": price, "town": town} for price, town in facts]
+
+
+def test_a_value_that_breaks_its_fields_pattern_is_doubted_until_it_is_confirmed():
+    texts = ["No. 272", "No. 14", "No. 733 (repealed)", "No. 502", "No. 9"]
+    pages = [page(table(Case=text)) for text in texts]
+    (doubt,) = pagelet.learn([(pages[0], {"value": texts[0]})], pages[1:]).doubts
+    assert doubt.page is pages[2] and doubt.readings[0] == texts[2]
+    assert not pagelet.learn([(pages[n], {"value": texts[n]}) for n in (0, 2)], pages).doubts
+
+
+def test_one_of_several_labels_in_a_text_finds_its_value():
+    lines = ["Район: Север | Этаж: 3", "Район: Юг | Этаж: 12", "Район: Центр | Лифт: 2 | Этаж: 7", "Лифт: 1"]
+    assert values([f"<p>{line}</p>" for line in lines], "3") == ["3", "12", "7", None]
+
+
+def test_a_masked_address_may_be_given_as_its_placeholder():
+    code = bytes([9, *(byte ^ 9 for byte in b"Tea@Noon")]).hex()
+    body = f'<h1><a data-cfemail="{code}">[email&#160;protected]</a> Tray</h1>'
+    assert values([body, "<h1>Jug</h1>"], "[email protected] Tray") == ["Tea@Noon Tray", "Jug"]

@@ -86,7 +86,7 @@ def announce(wrapper: Wrapper, path: str, notes: Sequence[str] = ()) -> None:
 
 
 def _list_doubts(doubts: Sequence[Doubt], wrapper: str) -> None:
-    say("Unsure of these, where rules that fit your examples disagree:", "yellow")
+    say("Unsure of these:", "yellow")
     for doubt in doubts[:MAX_LISTED]:
         if doubt.field is None:
             verdict = "is taken as a record" if doubt.readings[0] == "yes" else "is left out"

@@ -2,12 +2,15 @@
 
 A contention point is a record on which the chosen rule and a rival differ. The rivals are the forward, backward, label
 and position rules that were ranked, each weighted by how close its score is to the winner's.
+
+Rules that agree may all be wrong, so on pages that show one record the learner also asks about outliers.
 """
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from heapq import nlargest
+from itertools import islice
 from math import exp
 from typing import Any
 
@@ -18,12 +21,16 @@ from pagelet.learning.list_rules import ListCovering
 from pagelet.learning.parent_spans import Parent
 from pagelet.learning.shapes.self_checks import same_columns, values_left_out
 from pagelet.page import Page
+from pagelet.page.features import mask_tokens
 from pagelet.page.text import squeeze
 from pagelet.rules import Span
 
 TEMPERATURE = 1.0  # Of the softmax over rules' scores.
 MIN_DOUBT = 0.2  # The rivals' share of the probability from which a doubt is reported.
 FAILED_CHECK = 0.9
+GAP_MARGIN = 8.0  # A rule whose score is within this of the winner's may be right about an outlier.
+RIGID = 0.7  # The share of a field's values with the examples' patterns from which any other pattern is an outlier.
+LONGEST_PATTERN = 80
 
 Value = str | list[str] | None
 
@@ -67,9 +74,11 @@ def doubts(level: LearnedLevel, least: float = MIN_DOUBT) -> list[Doubt]:
 def _doubts(level: LearnedLevel, lists: tuple[str, ...]) -> Iterator[Doubt]:
     for name, covering in level.columns.items():
         if not name.startswith(FANOUT):
-            yield from _field_doubts(
-                name, getattr(level.nodes[name], "repeated", False), covering, level.parents, lists
-            )
+            repeated = getattr(level.nodes[name], "repeated", False)
+            found = list(_field_doubts(name, repeated, covering, level.parents, lists))
+            yield from found
+            if not lists and all(doubt.doubt < MIN_DOUBT for doubt in found):
+                yield from islice(_outliers(name, repeated, covering, level.parents), 1)
     yield from _failed_checks(level, lists)
     for name, (iterations, inner) in level.lists.items():
         yield from nlargest(2, _item_doubts(iterations, level.parents, (*lists, name)), key=lambda doubt: doubt.doubt)
@@ -115,6 +124,26 @@ def _field_doubts(
         readings = tuple(list(values) if repeated else next(iter(values), None) for values in (extracted, *others))
         doubt = sum(support.values()) / sum(views.values())
         yield Doubt(parent.page, parent.span, lists, identifying_text(parent), name, readings, doubt)
+
+
+def _outliers(name: str, repeated: bool, covering: Covering, parents: Sequence[Parent]) -> Iterator[Doubt]:
+    """Values that break the field's pattern, and gaps that another rule would fill if no example has a gap."""
+    given = [parent.example.labels.get(name, Annotation()).marks for parent in parents]
+    patterns = [mask_tokens(hits[0].value[:LONGEST_PATTERN]) if hits else None for hits in covering.column]
+    known = {pattern for pattern, marks in zip(patterns, given, strict=True) if marks is not None}
+    usual = sum(pattern in known for pattern in patterns if pattern)
+    is_rigid = all("9" in pattern for pattern in known if pattern) and usual >= RIGID * sum(map(bool, patterns))
+    rivals = [rival for rival in covering.rivals if rival.score > covering.rivals[0].score - GAP_MARGIN]
+    for index, parent in enumerate(parents):
+        if patterns[index] in known or (patterns[index] and not is_rigid):
+            continue
+        extracted = covering.column[index]
+        others = (rival.column[index] for rival in rivals if rival.column[index])
+        other = next((hits for hits in others if not extracted or hits[0].value != extracted[0].value), ())
+        if extracted or other:
+            texts = ([hit.value for hit in hits] for hits in (extracted, other))
+            readings = tuple(values if repeated else next(iter(values), None) for values in texts)
+            yield Doubt(parent.page, parent.span, (), identifying_text(parent), name, readings, MIN_DOUBT)
 
 
 def _squeezed(values: tuple[str, ...]) -> tuple[str, ...]:

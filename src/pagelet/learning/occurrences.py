@@ -12,14 +12,13 @@ from pagelet.learning.parent_spans import Occurrence, Parent
 from pagelet.learning.payload_values import IN_PRE, as_data_link, in_payloads
 from pagelet.page.data.nodes import path_of
 from pagelet.page.element_tree import TextNode, common_ancestor
-from pagelet.page.semantics import LONGEST_LABEL
+from pagelet.page.semantics import label_at_end
 from pagelet.page.text import squeeze
 from pagelet.page.urls import embedded_urls, script_url
 from pagelet.rules import Step
 
 _URL_ATTRIBUTE = re.compile(r"href|src|action|poster|data-.*(src|href|url|original|link|image|lazy)")
 _LAYOUT_ATTRIBUTES = frozenset({"class", "width", "height", "size", "border", "colspan", "rowspan", "tabindex"})
-_LABEL_AT_END = re.compile(r"[^\W\d_]+(?:[ .'’/-]+[^\W\d_]+){0,3}\.? ?[:：]$")
 MAX_OCCURRENCES = 5000
 _ESCAPED_OR_RELATIVE = re.compile(rb"""%|&#|=\s*["']?[?#.]""")
 _LATIN_LETTER = re.compile(r"[^\W\d_\u0e00-\u0eff\u2e80-\ud7ff]")  # Of any script that puts spaces between words.
@@ -97,9 +96,9 @@ def _in_squeezed(parent: Parent, value: str, text: str, offsets: list[int]) -> I
         marks = parent.outline.decimal_marks if text is parent.outline.displayed[0] else {}
         if all(_between_words(marks.get(run.index, "") + run.text, n) for run, n in ((first, lead), (last, tail))):
             partial = lead > 0 or stop < offsets[last.index + 1]
-            label = _LABEL_AT_END.search(first.text[: unsqueezed(first.text, lead)][-LONGEST_LABEL:])
+            label = label_at_end(first.text[: unsqueezed(first.text, lead)])
             node = common_ancestor(first.parent, last.parent)
-            yield Occurrence(node, (first, last), partial=partial, label=label[0] if label else "")
+            yield Occurrence(node, (first, last), partial=partial, label=label)
         at += 1
 
 

@@ -24,9 +24,11 @@ def position_signals(refiner: Refiner, occurrence: Occurrence) -> Signals:
     before = refiner.parent.run(occurrence.runs[0].index - 1) if occurrence.runs else None
     label = occurrence.label or (before.text if before else "")
     is_labelled = occurrence.label or (before and (is_label(before) or before.parent.name in LABEL_TAGS))
+    has_company = occurrence.partial and not occurrence.label and _shares_its_run_with_a_field(refiner, occurrence)
     holds = {
         "in_head": "title" in tags,
-        "shares_a_run": occurrence.partial and not occurrence.label,
+        "shares_a_run": occurrence.partial and not occurrence.label and not has_company,
+        "shares_a_run_with_a_field": has_company,
         "shares_a_run_with_its_label": occurrence.label,
         "among_like_items": not is_labelled and any(map(_is_one_of_many, ancestors[:NEAR])),
         "shown_earlier": occurrence.runs and _is_shown_earlier(refiner, occurrence),
@@ -70,6 +72,15 @@ def _other_fields(refiner: Refiner) -> list[list[Occurrence]]:
     firsts = [annotation.marks[0] for name, annotation in labels.items() if annotation.marks and name != refiner.name]
     shown = ([occurrence for occurrence in occurrences(refiner.parent, mark) if occurrence.runs] for mark in firsts)
     return [places for places in shown if places]
+
+
+def _shares_its_run_with_a_field(refiner: Refiner, occurrence: Occurrence) -> bool:
+    """Whether the example's values make up most of the run, as a time and a date do."""
+    if not occurrence.runs:
+        return False
+    text = occurrence.runs[0].text
+    values = {mark.text for _, mark in refiner.parent.example.marks() if mark.text in text and mark.text != text}
+    return len(values) > 1 and sum(map(len, values)) > 0.8 * len(text)
 
 
 def _is_shown_earlier(refiner: Refiner, occurrence: Occurrence) -> bool:

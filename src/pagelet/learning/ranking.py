@@ -68,6 +68,7 @@ class RuleRanker(NamedTuple):
                 behaviour["filled_though_optional"] = behaviour.get("filled", 0.0) * self.optional
                 behaviour |= self.other_fields.signals(candidate.column)
             signals: dict[str, float] = {**Counter(candidate.signals), **behaviour}
+            signals["steps"] = sum(bool(step.landmark) for step in candidate.rule)
             if "label" not in signals:
                 signals.pop("missed_like_label", None)
             ranked.append(RankedRule(score(signals), candidate.rule, candidate.column, signals))

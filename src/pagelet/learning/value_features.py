@@ -10,11 +10,12 @@ from itertools import pairwise
 from math import log
 from typing import NamedTuple
 
+from pagelet.learning.occurrences import unsqueezed
 from pagelet.learning.parent_spans import Parent
 from pagelet.page import tags
 from pagelet.page.element_tree import ElementNode, Outline, TextNode, common_ancestor
 from pagelet.page.features import mask_numbers, overlap, shape_of
-from pagelet.page.semantics import EMPHASIS, LONGEST_LABEL, ends_with_colon
+from pagelet.page.semantics import EMPHASIS, LONGEST_LABEL, ends_with_colon, label_at_end
 from pagelet.page.text import squeeze
 from pagelet.rules import Hit
 
@@ -117,6 +118,7 @@ class FeatureCache:
         link = next((element for element in nearest if element.name == "a"), None) if visible else None
         stem = _URL_PREFIX.match(link.attributes.get("href", "")) if link else None
         before, after = parent.run(runs.start - 1), parent.run(max(runs.stop, runs.start))
+        own_label = _label_in(outline.runs[runs[0]].text, lead) if ends_with_colon(lead) else ""
         first_end = outline.runs[runs[0]].end if runs else 0
         return ValueFeatures(
             value=hit.value,
@@ -129,7 +131,7 @@ class FeatureCache:
             far=far,
             parts=frozenset(kind_of(element) for element in inner[:MAX_PARTS] if element.tag >= node.start) - EMPHASIS,
             url_prefix=stem[0] if stem else "",
-            before=lead if ends_with_colon(lead) else before.text if before else "",
+            before=own_label or (before.text if before else ""),
             after=after.text if after else "",
             lead=wording_of(lead[-40:])[-EDGE:],
             tail=wording_of(tail)[:EDGE],
@@ -163,6 +165,12 @@ def _in_text(outline: Outline, hit: Hit) -> _VisibleText:
     while node.name in EMPHASIS and node.tag >= hit.span.start and node.parent:
         node = node.parent
     return _VisibleText(node, runs, lead, tail)
+
+
+def _label_in(text: str, lead: str) -> str:
+    """The label at the end of a run's squeezed lead. Of several labels in a run, only the last word is certain."""
+    label = label_at_end(text[: unsqueezed(text, len(lead))])
+    return lead if squeeze(label) in ("", lead) else label[label[:-2].rfind(" ") + 1 :]
 
 
 def _labels_it(outline: Outline, before: TextNode | None, node: ElementNode, runs: range) -> bool:
@@ -238,6 +246,9 @@ class ExampleSimilarity:
         if self._has_its_own_class(values[0], examples):
             conflicts = [signals.pop(name, 0.0) for name in ("other_label_before", "other_own_label")]
             signals["other_label_before_its_class"] = max(conflicts)
+        if values[0].has_own_label and signals.get("same_text_before"):  # The markup after a label often varies.
+            markup = [signals.pop(name) for name in ("other_tag", "other_path", "other_classes", "other_ancestors")]
+            signals["other_markup_after_its_label"] = sum(markup) / len(markup)
         if len(values) > 1:
             gaps = [later.runs.start - earlier.runs.stop for earlier, later in pairwise(values[:AT_EACH_END])]
             signals["several"] = 1.0

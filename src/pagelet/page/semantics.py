@@ -48,6 +48,7 @@ HIDDEN_SELECTOR = ", ".join(
 
 _STRUCK_TAGS = frozenset({"del", "s", "strike"})
 _STRUCK_NAME = re.compile(r"(?i)(?<![a-z])(?:old|strike\w*|line-through|crossed)(?![a-z])")
+_LABEL_AT_END = re.compile(r"[^\W\d_]+(?:[ .'’/-]+[^\W\d_]+){0,3}\.? ?[:：]$")
 _LAZY_SOURCE = re.compile(r"data-(?!.*set).*(?:src|original|lazy|image|thumb|url).*")
 
 
@@ -111,6 +112,12 @@ def link_target(node: TaggedNode) -> str:
     if href.strip() and not href.lstrip().lower().startswith(("#", "javascript:")):
         return href
     return script_url(node.get("onclick")) or script_url(href) or ""
+
+
+def label_at_end(text: str) -> str:
+    """The words before a final colon, with that colon. The text may begin with an earlier label and its value."""
+    found = _LABEL_AT_END.search(text[-LONGEST_LABEL:]) if ends_with_colon(text) else None
+    return found[0] if found else ""
 
 
 def ends_with_colon(text: str) -> bool:

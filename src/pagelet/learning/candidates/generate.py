@@ -133,11 +133,16 @@ def _tests_read_attribute(rule: Rule, reading: Rule) -> bool:
 
 
 def _uses_record_data(refiner: Refiner, rule: Rule, source: Occurrence) -> bool:
-    """Whether a landmark has words or a numbered name that no other record has, and so is probably data."""
+    """Whether a landmark has words or a numbered name that few other records have, and so is probably data."""
     if not source.runs or path_of(source.node) or len(refiner.evaluator.parents) <= 3:
         return False
     tokens = [token for step in rule for token in step.landmark]
-    return any(refiner.evaluator.parents_with(token) <= 1 for token in tokens if _may_be_data(token))
+    values = {word for _, mark in refiner.parent.example.marks() for word in (mark.text, *mark.text.split()[:1])}
+    half = len(refiner.evaluator.parents) // 2
+    return any(
+        refiner.evaluator.parents_with(token) <= (half if isinstance(token, Words) and token.text in values else 1)
+        for token in filter(_may_be_data, tokens)
+    )
 
 
 def _may_be_data(token: Token) -> bool:

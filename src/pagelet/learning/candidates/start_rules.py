@@ -193,6 +193,7 @@ class Refiner:
             kind = "cell" if node.name in ("td", "th") else "later_child" if index else "child"
             signals = (*candidate.signals, kind, *["long_walk"] * (end - start > LARGE))
             several = ("first_of_several",) * (kind == "child" and len(siblings) > 1)
+            several += ("counted",) * (kind == "later_child" and index >= MAX_SKIPS)
             yield Refinement((Step("Child", candidate.landmark, index + 1),), signals + several)
             if index and len(siblings) - index <= MAX_SKIPS:
                 yield Refinement((Step("Child", candidate.landmark, index - len(siblings)),), (*signals, "backward"))
