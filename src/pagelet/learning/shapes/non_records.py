@@ -153,15 +153,17 @@ def _totals(items: Sequence[tuple[Parent, bool]]) -> Iterator[Parent]:
 
     A sum can occur by chance, so the item must also be built differently, or be the last of many.
     """
-    since: defaultdict[object, list[Decimal]] = defaultdict(list)
-    overall: defaultdict[object, list[Decimal]] = defaultdict(list)
+    since: defaultdict[tuple[int, str], list[Decimal]] = defaultdict(list)
+    overall: defaultdict[tuple[int, str], list[Decimal]] = defaultdict(list)
     totals: set[_Form] = set()
     for position, (item, is_odd) in enumerate(items, 1):
         numbers = _numbers(item)
         least = 2 if is_odd else 4 if position == len(items) else 0
-        columns = (column for column in (*since.values(), *overall.values()) if least and len(column) >= least)
-        sums = {total for column in columns if LEAST_TOTAL <= (total := sum(column)) > max(column)}
-        if not _has_link(item) and (not sums.isdisjoint(numbers.values()) or (is_odd and _form(item) in totals)):
+        columns = (pair for pair in (*since.items(), *overall.items()) if least and len(pair[1]) >= least)
+        sums = {(place, total) for place, column in columns if LEAST_TOTAL <= (total := sum(column)) > max(column)}
+        # An item that is built like a record has its sum in the same column.
+        is_sum = any(total in numbers.values() if is_odd else numbers.get(place) == total for place, total in sums)
+        if not _has_link(item) and (is_sum or (is_odd and _form(item) in totals)):
             totals.add(_form(item))
             since.clear()
             continue
