@@ -193,3 +193,10 @@ def test_a_total_with_an_unknown_name_is_learned_by_counting(serve):
     run = wrapper.crawl()
     assert len(list(run)) == 15
     assert "states 23" in run.report.skipped[0].reason
+
+
+def test_a_larger_list_of_facets_is_neither_paged_nor_discovered(serve):
+    facets = [{"wert": f"f{n}", "anzahl": n} for n in range(40)]
+    site = serve(lambda ask: answer({"facetten": facets, "treffer": rows_from(number(ask, "offset"))}))
+    assert whole(pagelet.teach(f"{site.url}/v?offset=0", BIRDS[0])) == BIRDS
+    assert [row["ring"] for row in whole(pagelet.discover(f"{site.url}/v?offset=0"))] == [row["ring"] for row in ROWS]

@@ -203,3 +203,8 @@ def test_a_key_that_one_record_has_renamed_is_a_gap(serve):
     run = wrapper.crawl()
     assert plain(run)[9] == {**BIRDS[9], "ring": None}
     assert not run.report.complete
+
+
+def test_an_array_of_strings_is_a_list(serve):
+    names = [{"name": bird["name"]} for bird in BIRDS]
+    assert whole(pagelet.teach(serve(lambda ask: answer([bird["name"] for bird in BIRDS])).url, names[0])) == names

@@ -111,3 +111,14 @@ def test_discovery_prefers_a_visible_list_to_an_unrelated_payload():
     offers = [{"id": n, "text": f"Jetzt Mitglied werden und {n} Monate sparen " * 9, "ziel": "/abo"} for n in range(9)]
     page = pagelet.Page(framed(f"<ul>{cards}</ul>{EMBEDDINGS['a variable']({'werbung': offers})}"))
     assert len(pagelet.discover([page]).extract(page)) == len(BIRDS)
+
+
+@pytest.mark.parametrize(
+    ("shown", "data"), [(23, ROWS[::-1]), (23, {row["nr"]: {"ring": row["ring"]} for row in ROWS}), (6, ROWS)]
+)
+def test_cards_give_the_order_unless_the_payload_has_many_more(serve, shown, data):
+    cards = "".join(
+        f"<li data-id={row['nr']}><h3>{row['art']['titel']}</h3><i>{row['gewicht']}</i></li>" for row in ROWS[:shown]
+    )
+    site = serve(lambda ask: framed(f"<ul>{cards}</ul>{EMBEDDINGS['a variable']({'tiere': data})}"))
+    assert whole(pagelet.teach(f"{site.url}/v", BIRDS[0])) == BIRDS

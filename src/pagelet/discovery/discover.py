@@ -89,6 +89,9 @@ class Discoverer:
     def _in_data(self, choice: int | None, pages_are: PagesAre | None) -> DiscoveredCatalog:
         page, no_table = self.outlines[0].page, DiscoveredTable((), {})
         lists = record_lists(page.document or {}) if choice or pages_are == "results" else data_lists(page)
+        # Facets and menus stay the same from page to page.
+        constant = [one for outline in self.outlines[1:2] for one in record_lists(outline.page.document or {})]
+        lists.sort(key=constant.__contains__)
         if pages_are == "records" or not (lists or choice or pages_are):
             elements = elements_of([outline.root for outline in self.outlines], ROOT, self.outlines)
             # An error has few values, and so has the envelope of an empty search.

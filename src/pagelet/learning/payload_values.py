@@ -13,9 +13,11 @@ from pagelet.page.data.payloads import PRE
 from pagelet.page.element_tree import ElementNode
 from pagelet.page.text import markup_text, squeeze
 from pagelet.rules import Step, Words
-from pagelet.rules.payload_steps import joined_values, key_in, payload_values
+from pagelet.rules.payload_steps import Position, joined_values, key_in, payload_values
 
 MAX_PATHS = 4
+SHORTEST_KEY = 4  # Characters. A shorter text may be on the page by chance.
+CARDS = 0.75  # If the HTML shows fewer of the payload's records, scripts add the others.
 MAX_KEYS = 30  # Of one record, to look for in its card.
 IN_PRE = f"{ROOT}.{PRE}"
 _TEXT, _LINK = Step("Text"), Step("Link")
@@ -24,7 +26,7 @@ _TEXT, _LINK = Step("Text"), Step("Link")
 def is_in_a_payload_list(page: Page, examples: Iterable[Example]) -> bool:
     """Whether to read the payloads as the page: the HTML lacks an example's value, and a list there has the record.
 
-    If the HTML shows values that the payload lacks, the two are joined instead.
+    If the HTML has a card for each record, or shows values that the payload lacks, the two are joined instead.
     """
     for example in examples:
         wanted = {squeeze(mark.text) for _, mark in example.marks()}
@@ -42,9 +44,16 @@ def is_in_a_payload_list(page: Page, examples: Iterable[Example]) -> bool:
         text = squeeze(markup_text(page.data))
         attributes = _attributes(page) if listed else set()
         shown = {value for value in wanted if value in text or value.encode() in attributes}
-        if listed and (is_in_pre or shown < listed):
+        if listed and (is_in_pre or (shown < listed and not _has_a_card_each(values, shown, text))):
             return True
     return False
+
+
+def _has_a_card_each(values: dict[str, list[tuple[Position, str]]], shown: set[str], text: str) -> bool:
+    """Whether the HTML shows most of a column that has an example's value and can serve as a key."""
+    columns = ([squeeze(value) for _, value in found] for found in values.values())
+    keys = (column for column in columns if shown.intersection(column) and len(set(column)) == len(column) > 1)
+    return any(sum(key in text for key in column if len(key) >= SHORTEST_KEY) >= CARDS * len(column) for column in keys)
 
 
 def _as_given(page: Page, text: str, wanted: set[str]) -> str | None:

@@ -5,12 +5,12 @@ Names only order the trials.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, TypeGuard
 
 from pagelet.page import Page, Request
-from pagelet.page.data.markup import HEADERS
-from pagelet.page.data.structure import URL, envelope, last_key, main_list, record_lists
+from pagelet.page.data.markup import HEADERS, scalars
+from pagelet.page.data.structure import URL, RecordList, envelope, last_key, main_list, record_lists
 from pagelet.pagination import urls
 from pagelet.pagination.data_totals import is_named_total, key_words
 from pagelet.wrapper.catalog import Pager
@@ -18,6 +18,7 @@ from pagelet.wrapper.catalog import Pager
 HEADER = "Link"  # The `path` of a pager that follows that header.
 LAST_ITEM = "[-1]"  # In a `path`, after the list whose last record has the cursor.
 MAX_CURSORS = 3
+MAX_LISTS = 2
 
 _LINK = re.compile(r'<([^<>]*)>((?:\s*;\s*[^\s;,=]+(?:\s*=\s*(?:"(?:[^"\\]|\\.)*"|[^\s;,]*))?)*)')
 _RELATION = re.compile(r'(?i);\s*rel\s*=\s*(?:"([^"]*)"|([^\s;,]*))')
@@ -29,7 +30,7 @@ _TOKEN = re.compile(r"\S{1,2000}")
 _VARIABLE = re.compile(r"\$(\w+)\s*:")
 _NO_CURSOR = ("", "0", "-1")
 _CURSOR_NAMES = ("cursor", "after", "page_token", "pageToken", "token", "starting_after")
-_POSITION_NAMES = ("page", "offset", "skip", "start")
+_POSITION_NAMES = ("page", "offset", "skip", "start", "from")
 
 
 def linked_next(header: str) -> str | None:
@@ -42,7 +43,7 @@ def linked_next(header: str) -> str | None:
 
 def next_request(pager: Pager, page: Page) -> Request | None:
     """The page's own request, moved on. With no learned pager, only a link that says so is followed."""
-    request = page.request or Request(page.url or "")
+    request = _request(page)
     if pager.means is None:
         pager = evident_pager(page)
     if pager.means == "parameter" and pager.parameter:
@@ -58,7 +59,7 @@ def next_request(pager: Pager, page: Page) -> Request | None:
 
 def incremented(pager: Pager, page: Page, step: int) -> Request:
     """The page's own request, with its page number or offset raised."""
-    request, name = page.request or Request(page.url or ""), pager.parameter or ""
+    request, name = _request(page), pager.parameter or ""
     stated = request.parameters().get(name, "")
     first = int(pager.step == 1) if pager.first is None else pager.first
     return request.with_parameter(name, (int(stated) if _is_count(stated) else first) + step)
@@ -80,45 +81,58 @@ def sign_of_more(page: Page) -> str | None:
     return None
 
 
-def candidates(page: Page) -> Iterator[Pager]:
+def likely_lists(page: Page, texts: Collection[str] = ()) -> list[RecordList]:
+    """The list that has the most of the examples' `texts`, or else the largest lists, since one may be of facets."""
+    lists = record_lists(page.document or {})
+    counts = [len({text for _, _, text in scalars(listed.items) if text in texts}) if texts else 0 for listed in lists]
+    return [lists[counts.index(max(counts))]] if any(counts) else lists[:MAX_LISTS]
+
+
+def candidates(page: Page, lists: Sequence[RecordList]) -> Iterator[Pager]:
     """The pagers that may lead on from this page, likeliest first."""
-    listed = main_list(page.document or {})
-    if not listed.items:
+    if not lists:
         return
-    values, given = _envelope(page), (page.request or Request(page.url or "")).parameters()
+    values, given = _envelope(page), _request(page).parameters()
     yield from _links(page)
-    if any(
-        is_named_total(path) and "total" in _words(path) and values[path] == str(len(listed.items)) for path in values
-    ):
+    totals = {value for path, value in values.items() if is_named_total(path) and "total" in _words(path)}
+    if totals == {str(len(lists[0].items))}:
         return
     yield from _cursors(values, given)
-    yield from _positions(values, given, listed.path, len(listed.items))
+    for listed in lists:
+        yield from _positions(values, given, listed.path, len(listed.items))
     if sign_of_more(page):
-        last = envelope(listed.items[-1], listed.path + LAST_ITEM)
-        yield from _cursors(
-            {path: last[path] for path in last if last_key(path) in ("cursor", "id")}, given, named=True
-        )
+        last = envelope(lists[0].items[-1], lists[0].path + LAST_ITEM)
+        ids = {path: value for path, value in last.items() if last_key(path) in ("cursor", "id")}
+        yield from _cursors(ids, given, named=True)
 
 
-def stated_position(page: Page) -> Pager | None:
+def stated_position(page: Page, listed: RecordList) -> Pager | None:
     """The pager for a page number or offset that the request has, though this list ends on its first page."""
-    listed, given = main_list(page.document or {}), (page.request or Request(page.url or "")).parameters()
-    for name, value in given.items():
-        if value.isdecimal() and (kind := urls.position_kind(last_key(name))) and listed.items:
+    for name, value in _request(page).parameters().items():
+        if value.isdecimal() and (kind := urls.position_kind(last_key(name))):
             step = max(2, len(listed.items)) if kind == "offset" else 1
             return Pager(means="parameter", parameter=name, step=step, path=listed.path)
     return None
 
 
-def continues(pager: Pager, page: Page, following: Page) -> bool:
-    """Whether the second page has further records of the first one's list."""
-    listed = main_list(page.document or {})
-    items = _list_at(following, listed.path)
-    if not items or 2 * sum(item in listed.items for item in items) >= len(items) or listed.items[1:2] == items[:1]:
-        return False
-    # A link to the last page is the same on every page, and a next link is not.
+def continues(pager: Pager, lists: Sequence[RecordList], page: Page, following: Page) -> bool:
+    """Whether the second page has further records of one of the first one's `lists`."""
     path = pager.path or ""
-    return pager.means == "parameter" or path == HEADER or _value_at(page, path) != _value_at(following, path)
+    if pager.means == "parameter":
+        return any(_has_further(listed, following) for listed in lists if listed.path == path)
+    # A link to the last page is the same on every page, and a next link is not.
+    has_moved = path == HEADER or _value_at(page, path) != _value_at(following, path)
+    return has_moved and any(_has_further(listed, following) for listed in lists)
+
+
+def _has_further(listed: RecordList, following: Page) -> bool:
+    """An offset that is taken for a page number gives the same list from its second item."""
+    items = _list_at(following, listed.path)
+    return 2 * sum(item in listed.items for item in items) < len(items) and listed.items[1:2] != items[:1]
+
+
+def _request(page: Page) -> Request:
+    return page.request or Request(page.url or "")
 
 
 def may_be_a_filter(pager: Pager, page: Page, following: Page) -> bool:

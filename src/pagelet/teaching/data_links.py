@@ -21,7 +21,7 @@ _ID = re.compile(r"[\w.:-]{1,64}")
 
 
 def data_links(record: Parent) -> list[DetailLink]:
-    """Likeliest first. No label says what a URL does, so its key must, or it alone must end in the record's id."""
+    """Likeliest first. No label says what a URL does, so its key must, or it must have no rival in the record."""
     if record.page.document is None:
         return []
     here = record.page.url or ""
@@ -33,7 +33,7 @@ def data_links(record: Parent) -> list[DetailLink]:
     urls = [(node, text) for node, text in values if URL.fullmatch(text) or _PATH.fullmatch(text)]
     found = [DetailLink(record.page.absolute(text), node, "") for node, text in urls]
     found = [link for link in found if leads_to_a_page(link.url)]
-    own = [link for link in found if _last_part(link.url) in (text for _, text in ids)]
+    own = [link for link in found if _last_part(link.url) in (text for _, text in ids)] or found
     links = [
         link
         for link in found
@@ -43,7 +43,8 @@ def data_links(record: Parent) -> list[DetailLink]:
     is_item = record.span.start > 0 and is_web(here)
     guesses = (DetailLink(url, node, "") for node, text in ids[:MAX_IDS] if is_item for url in _urls_for(here, text))
     by_url: dict[str, DetailLink] = {}
-    for link in (*links[:2], *(guess for guess in guesses if not names_a_command(guess, ())), *links[2:]):
+    named = [link for link in links if _is_named_as_a_link(link.node)]
+    for link in (*named[:2], *(guess for guess in guesses if not names_a_command(guess, ())), *links):
         by_url.setdefault(link.target, link)
     return list(by_url.values())
 

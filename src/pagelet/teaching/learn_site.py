@@ -79,7 +79,8 @@ class SiteLearner:
         training_set = training_set.masked(mask.masked)
         self._learners = []
         starts = await self.page_cache.starts()
-        examples = (sourced.example for sourced in training_set.examples)
+        examples = [sourced.example for sourced in training_set.examples]
+        self.page_cache.example_texts |= {mark.text for example in examples for _, mark in example.marks()}
         self.page_cache.reads_payloads |= bool(reads_data(base.children)) or is_in_a_payload_list(starts[0], examples)
         if len(starts) == 1 and (base.subpages or not base.children):
             unplaced = [one.example for one in training_set.examples if not one.source]

@@ -31,6 +31,7 @@ class PageCache:
         self.session = session
         self.renders_details = session.entry.browser_details
         self.reads_payloads = False  # Whether the result pages' records are in the JSON that they embed.
+        self.example_texts: set[str] = set()  # They tell a document's records from its other lists.
         self.failures: dict[str, FetchError] = {}
         self.probes: dict[str, Page | None] = {}  # Other searches and the home page, by keyword or URL.
         self._starts: list[Page] = []
@@ -82,14 +83,17 @@ class PageCache:
         if self.parent(first).page.document is None or (not first.is_document and learn_pager([first]).means):
             return None
         may_guess = first in self._starts and is_web(first.url or "") and is_web(self.session.starts[0].source)
-        for pager in islice(data_pager.candidates(first), MAX_PAGER_TRIALS):
+        lists = data_pager.likely_lists(first, self.example_texts)
+        for pager in islice(data_pager.candidates(first, lists), MAX_PAGER_TRIALS):
             with suppress(FetchError):
                 if (may_guess or pager.means == "link") and (following := await self.session.try_turn(pager, first)):
                     following.use_data(True)
-                    if data_pager.continues(pager, first, following) and await self._is_paging(pager, first, following):
+                    if data_pager.continues(pager, lists, first, following) and await self._is_paging(
+                        pager, first, following
+                    ):
                         return pager
         evident = data_pager.evident_pager(first)
-        return data_pager.stated_position(first) if may_guess and not evident.means else None
+        return data_pager.stated_position(first, lists[0]) if may_guess and lists and not evident.means else None
 
     async def _is_paging(self, pager: Pager, first: Page, following: Page) -> bool:
         """With no page number, a list begins as it does with the first. With no filter, it has other records."""

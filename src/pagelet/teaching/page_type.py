@@ -51,8 +51,9 @@ def is_listed(page: Parent, example: Example) -> bool:
         if (row := sibling_group_of(page, seen)) and (array := row.node.parent) and is_item(row.node):
             fills_the_page = 2 * (array.end - array.start) > len(page.page.data)
             return 2 * len(row.occurrences) + fills_the_page > len(seen)
-        if page.page.is_document:
-            return False
+        if page.page.is_document:  # An array of strings is a list too.
+            places = [place for name, places in seen.items() for place in places if not _is_repeated(example, name)]
+            return bool(places) and all(place.node.parent and place.node.parent.name == "ol" for place in places)
     return sum(WEIGHTS[signal] for signal in signals(page, example)) >= LIST_THRESHOLD
 
 
@@ -196,3 +197,7 @@ def _has_a_lone_label(page: Parent, region: RecordRegion) -> bool:
     values = {place.runs[0] for place in region.places if place.runs}
     before = {page.run(run.index - 1) for run in values} - values
     return any(run and run.start > region.node.tag and is_label(run) and counts[run.text] == 1 for run in before)
+
+
+def _is_repeated(example: Example, name: str) -> bool:
+    return name in example.labels and example.labels[name].repeated

@@ -23,7 +23,7 @@ def path_rules(refiner: Refiner, sequence: Sequence[Occurrence], repeated: bool)
     signals = ("exact_path", *("longer_path",) * len(above), *("key_like_field",) * _is_named(refiner.name, node))
     listed = [(item, item.parent) for item in above if item.parent and _is_in_a_list(item)]
     if repeated or not any(path_of(item).endswith("[]") for item, _ in listed):
-        steps = (Step("Each", (_tag(node),)),) if repeated else _to(node)
+        steps = (Step("Each", (_tag(node),)),) if repeated else _to(node) if above else ()
         yield _start_rule(refiner, steps, (*signals, *("first_in_array",) * (len(listed) * (not repeated)))), reading
     for item, _ in listed[:1]:
         inward = _to(node) if item is not node else ()
@@ -41,7 +41,7 @@ def path_rules(refiner: Refiner, sequence: Sequence[Occurrence], repeated: bool)
 def item_rule(refiner: Refiner, core: ElementNode) -> StartRule:
     """The list iteration rule for the innermost item around the example's values."""
     objects = [node for node in core.lineage(refiner.parent.node) if node.name == "div" and path_of(node)]
-    item = next(filter(is_item, objects), objects[0] if objects else core)
+    item = next(filter(is_item, objects), objects[0] if objects and not _is_in_a_list(core) else core)
     return _start_rule(refiner, (Step("Each", (_tag(item),)),), ())
 
 

@@ -58,7 +58,9 @@ def child_path(path: str, key: str) -> str:
 def children(value: dict[str, Any], path: str) -> Iterator[tuple[str, Any]]:
     """The object's values, each with its path."""
     if is_map(value):
-        return ((f"{path[:MAX_PATH]}.{_type_in(key)}{ANY_KEY}", record) for key, record in value.items())
+        return (
+            (f"{path[:MAX_PATH]}.{_type_in(key)}{ANY_KEY}", {OWN_KEY: key} | record) for key, record in value.items()
+        )
     return zip((inner for inner, _ in _members(path, tuple(value))), value.values(), strict=True)
 
 
@@ -126,8 +128,8 @@ def _write_object(value: dict[str, Any], path: str, write: _Write) -> None:
     """Most of a document's values pass through this loop, so it handles the scalars itself."""
     write(f'<div class="{path}">')
     if type(next(iter(value.values()), None)) is dict and is_map(value):
-        for key, (inner, record) in zip(value, children(value, path), strict=True):
-            _write_object({OWN_KEY: key} | record, inner, write)
+        for inner, record in children(value, path):
+            _write_object(record, inner, write)
     else:
         for (inner, tag), member in zip(_members(path, tuple(value)), value.values(), strict=True):
             if (kind := type(member)) is str:
