@@ -17,7 +17,7 @@ BENCHMARKS = {
     "scaling": ["crawl.py", "latency", "million", "cores", "start"],
     **{
         name: [f"{name}.py"]
-        for name in ("content", "discover", "diff", "repository", "watch", "writers", "cluster", "hostile")
+        for name in ("content", "discover", "diff", "repository", "watch", "harvest", "writers", "cluster", "hostile")
     },
 }
 LEFT, WIDEST, ROW, TOP = 330, 330, 26, 46  # Pixels.

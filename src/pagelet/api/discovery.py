@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from pagelet.api.arguments import FilePath, PagesOrSources, Sources, pages_or_sources
 from pagelet.api.crawling import Crawl
 from pagelet.api.learning import wrapper_of
-from pagelet.api.site import Queries, Site, SiteOptions
+from pagelet.api.site import Queries, Site, SiteOptions, pinned_controls
 from pagelet.api.wrapper import Wrapper
 from pagelet.discovery.data_records import has_records_in_payload
 from pagelet.discovery.discover import MAX_PAGES, Discoverer, PagesAre
@@ -69,6 +69,7 @@ def _distinct(given: Iterable[Page]) -> list[Page]:
 def crawl(
     sources: Sources,
     *,
+    all: bool = False,
     queries: Queries = (),
     journal: FilePath | None = None,
     resume: bool = False,
@@ -82,4 +83,6 @@ def crawl(
     if "-" in site.entry.sources:  # `Site.of` has buffered it, and the crawl reads it again.
         sys.stdin.seek(0)
     blueprint = replace(found, entry=replace(found.entry, sources=site.entry.sources))
-    return Crawl(blueprint, site.settings, queries, journal, resume).downloading(download, into)
+    run = Crawl(blueprint, site.settings, queries, journal, resume)
+    run.pinned = pinned_controls(all, options)
+    return run.downloading(download, into)

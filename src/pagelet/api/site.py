@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from pagelet.api.arguments import FilePath, Sources, as_sources, check_keywords
 from pagelet.errors import UsageError
+from pagelet.option_names import option
 from pagelet.page.urls import is_web
 from pagelet.web import Query, Session, Settings, read_queries, run_sync
 from pagelet.web.entry_secrets import missing_secrets, split_login, storable, with_body, with_sources
@@ -104,6 +105,13 @@ class Site:
 def is_source(name: str) -> bool:
     """Whether the name is that of a source, rather than of a wrapper."""
     return saved_pages.is_source(name) or (has_list_name(name) and not name.lower().endswith(".json"))
+
+
+def pinned_controls(is_all: bool, options: Mapping[str, Any]) -> list[str] | None:
+    """For `Run.pinned`: with `all`, the values that this call gives stay, and those of the wrapper do not."""
+    if not is_all and options.get("max_searches"):
+        raise UsageError(f"{option('max_searches')} limits the searches of {option('all', True)}. Add that too.")
+    return list(_mapping("fill", options)) if is_all else None
 
 
 def as_queries(queries: Queries) -> list[Query]:

@@ -9,7 +9,7 @@ from time import monotonic, sleep
 from typing import Literal, Unpack
 
 from pagelet.api.arguments import FilePath, Sources, as_names, as_sources, check_keywords
-from pagelet.api.site import Queries, Site, SiteOptions, as_queries
+from pagelet.api.site import Queries, Site, SiteOptions, as_queries, pinned_controls
 from pagelet.api.wrapper import Wrapper, load
 from pagelet.changes import Diff
 from pagelet.errors import UsageError
@@ -25,6 +25,7 @@ class WatchOptions(SiteOptions, total=False):
     name: str | None  # The search's name in the repository.
     sources: Sources
     queries: Queries
+    all: bool  # Make as many searches as it takes to cover the form.
     when: str | Sequence[str]  # Report only the changes that meet one of these conditions.
     ignore: str | Sequence[str]
     notify: str | Sequence[str]  # Apprise URLs.
@@ -104,8 +105,10 @@ def _search(wrapper: Wrapper | FilePath, options: WatchOptions) -> Search:
     site_options = {name: value for name, value in options.items() if name in SiteOptions.__annotations__}
     site = Site.of(options["sources"], site_options, learned.entry)
     asked = site.applied_to(learned)
+    pinned = pinned_controls(options.get("all", False), options)
     return Search(
-        name=options.get("name") or search_name(path.stem if path else learned.catalog.name, learned, asked),
+        name=options.get("name") or search_name(path.stem if path else learned.catalog.name, learned, asked, pinned),
+        pinned=pinned,
         is_named=bool(options.get("name")),
         blueprint=asked,
         path=path,

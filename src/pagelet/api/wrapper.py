@@ -65,6 +65,7 @@ class Wrapper:
         self,
         sources: Sources = (),
         *,
+        all: bool = False,
         queries: Queries = (),
         journal: FilePath | None = None,
         resume: bool = False,
@@ -77,16 +78,17 @@ class Wrapper:
         With no sources it starts where learning did. It searches once for each of the `queries`. Progress is kept in
         the file `journal` until the run is complete, and `resume` continues from it. With `resume` alone, the journal
         is beside the wrapper's file. The files that the fields in `download` link to are saved in the folder `into`.
+        With `all`, it makes as many searches as it takes to cover the form.
         """
         from pagelet.api.crawling import Crawl
-        from pagelet.api.site import Site
+        from pagelet.api.site import Site, pinned_controls
 
         if resume and journal is None and self.path:
             journal = f"{self.path}.journal"
         site = Site.of(sources, options, self.blueprint.entry)
-        return Crawl(site.applied_to(self.blueprint), site.settings, queries, journal, resume).downloading(
-            download, into
-        )
+        run = Crawl(site.applied_to(self.blueprint), site.settings, queries, journal, resume)
+        run.pinned = pinned_controls(all, options)
+        return run.downloading(download, into)
 
     def check(self, pages: PagesOrSources | None = None, **options: Unpack[SiteOptions]) -> Health:
         """Whether the wrapper still fits: see `ok`, and else `problems`.

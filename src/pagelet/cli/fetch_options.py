@@ -75,6 +75,12 @@ def fetch_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return gathered
 
 
+def all_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add `--all` and its limit to a command that crawls."""
+    limit = click.option("--max-searches", type=_POSITIVE, metavar="N", help="With --all.  [default: 10000]")
+    return click.option("--all", is_flag=True, help="Search the form until it has given every record.")(limit(command))
+
+
 def _keywords(typed: dict[str, Any]) -> FetchOptions:
     keywords = {name: value for name, value in typed.items() if value is not None and name != "ignore_robots"}
     logins = [(text, _PAIR.fullmatch(text)) for text in typed["login"]]

@@ -66,6 +66,7 @@ def summarise(report: Report, fields: Sequence[str], seconds: float, output: str
     pages = count(report.result_pages, "page")
     if report.detail_pages:
         pages = f"{count(report.result_pages, 'result page')} and {count(report.detail_pages, 'detail page')}"
+    pages += f" of {count(report.searches, 'search', 'searches')}" if report.searches else ""
     where = f", written to {output}" if output else ""
     say(f"{count(report.records, 'record')} from {pages} in {seconds:.1f} s{where}")
     width = max(map(len, fields), default=0)
@@ -108,4 +109,5 @@ def _status(report: Report, seconds: float, noun: str) -> str:
         done = min(20, 20 * (report.records + report.duplicates) // report.total)
         records = f"{'━' * done}{'╌' * (20 - done)} {report.records:,} of {count(report.total, noun)}"
     skipped = f", {len(report.skipped):,} skipped" if report.skipped else ""
+    records += f", {count(report.searches, 'search', 'searches')}" if report.searches else ""
     return f"{records}, {count(report.pages, 'page')}{skipped}, {int(seconds) // 60}:{int(seconds) % 60:02}"

@@ -48,6 +48,7 @@ def crawl_with_repair(
 
 def _crawl(search: Search, blueprint: WrapperFile, reuse: Reuse) -> CrawlResult:
     run = web.crawl(blueprint, settings=search.settings, queries=search.queries)
+    run.pinned = search.pinned
     reuse.apply_to(run)
     try:
         records = list(run)

@@ -27,6 +27,7 @@ class Search:
     when: Sequence[str] = ()
     ignore: Sequence[str] = ()
     queries: Sequence[Query] = ()
+    pinned: Sequence[str] | None = None  # As `Run.pinned`.
     settings: Settings = field(default_factory=Settings)
     repairs: bool = True
     is_conditional: bool = True
@@ -50,12 +51,13 @@ class Search:
         return (now == before or is_same_list) and entries[0].fill == entries[1].fill
 
 
-def search_name(wrapper_name: str, learned: WrapperFile, requested: WrapperFile) -> str:
-    """The wrapper file's name, and any form values other than its own: `cars make=Ford`."""
+def search_name(wrapper_name: str, learned: WrapperFile, requested: WrapperFile, pinned: Sequence[str] | None) -> str:
+    """The wrapper file's name, and any form values other than its own: `cars make=Ford`, or `cars all`."""
     fill = redacted_wrapper(requested).entry.fill
     others = sorted(name for name, value in requested.entry.fill.items() if learned.entry.fill.get(name) != value)
     texts = {name: value if isinstance(value, str) else ",".join(value) for name, value in fill.items()}
-    return " ".join([wrapper_name, *(f"{name}={texts[name]}" for name in others)])
+    words, others = ([wrapper_name], others) if pinned is None else ([wrapper_name, "all"], sorted(pinned))
+    return " ".join([*words, *(f"{name}={texts[name]}" for name in others)])
 
 
 def check_searches(searches: Sequence[Search]) -> None:

@@ -11,6 +11,7 @@ from pagelet.page.forms import FormControl, Values, form_controls, forms
 from pagelet.web.errors import FetchError, LoginError, NetworkError
 from pagelet.web.http.client import Client
 from pagelet.web.scope import Scope, host_of
+from pagelet.wrapper.secret_references import looks_random
 
 
 class FormStep(NamedTuple):
@@ -55,6 +56,14 @@ class HttpAgent:
         if secret and response.redirected_from:
             response.redirected_from = filled.form.action()
         return FormStep(response, filled.found)
+
+
+def is_reusable(page: Page, values: Values) -> bool:
+    """Whether the form for these values can be sent again and again. A hidden value may be a token for one use."""
+    if not (filled := choose_form(forms(page), list(values))):
+        return False
+    hidden = [control.value for control in filled.form.controls if control.kind == "hidden"]
+    return not any(hidden if filled.form.method() == "POST" else map(looks_random, hidden))
 
 
 def check_destination(

@@ -14,7 +14,7 @@ from pagelet.pagination.urls import same_list, same_origin
 from pagelet.web.browser.rendered_page import RenderedPage
 from pagelet.web.entry_secrets import split_credentials
 from pagelet.web.errors import FetchError, StatusError
-from pagelet.web.form_submission import Agent, HttpAgent, submit_forms
+from pagelet.web.form_submission import Agent, HttpAgent, is_reusable, submit_forms
 from pagelet.web.http.client import Client
 from pagelet.web.http.conditional import HttpCache
 from pagelet.web.http.cookies import read_cookies
@@ -42,6 +42,7 @@ class LiveSite:
         for site in sites:
             if credentials := split_credentials(site)[1]:
                 self._client.authorize(site, basic_authorization(*credentials))
+        self.forms: dict[str, Page] | None = None  # By URL, if pages with a search form are kept.
         self._cookies = cookies
         self._browser: Browser | None = None
         self._login: Login | None = None
@@ -66,11 +67,14 @@ class LiveSite:
         async def open_and_submit() -> Page:
             if self._entry.request:
                 return await self._send(self._entry.request, url, fill)
-            page = await agent.open(url, anywhere=True)
+            kept = self.forms.get(url) if self.forms and fill else None
+            page = kept or await agent.open(url, anywhere=True)
             if page.is_document and fill:  # It has no form, so the values go into its query.
                 return await self._send(EntryRequest(), url, fill)
             if self._login and self._login.is_asked_by(page):
                 return page
+            if self.forms is not None and not (kept or self._entry.browser) and is_reusable(page, fill):
+                self.forms[url] = page
             try:
                 return await submit_forms(agent, page, fill)
             except InvalidValueError as error:

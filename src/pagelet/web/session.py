@@ -236,6 +236,11 @@ class Session:
             with self.mask.errors():
                 raise page.trouble
 
+    def keep_forms(self) -> None:
+        """From now on, a form that holds no token is fetched once, however many searches are made with it."""
+        if self._live:
+            self._live.forms = {}
+
     def search_of(self, start: Start) -> "Values":
         return {**self.mask.entry.fill, **(start.query.values if start.query else {})}
 

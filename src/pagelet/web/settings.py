@@ -26,7 +26,7 @@ _TEXTS: _Requirement = (
     lambda value: isinstance(value, Mapping) and all(isinstance(text, str) for text in (*value, *value.values())),
 )
 _REQUIREMENTS: dict[str, _Requirement] = {
-    **dict.fromkeys(("concurrency", "max_bytes", "max_pages", "max_records", "jobs"), _POSITIVE),
+    **dict.fromkeys(("concurrency", "max_bytes", "max_pages", "max_records", "max_searches", "jobs"), _POSITIVE),
     **dict.fromkeys(("retries", "max_redirects"), _COUNT),
     **dict.fromkeys(("delay", "max_wait"), _SECONDS),
     **dict.fromkeys(("verify", "obey_robots"), _FLAG),
@@ -54,6 +54,7 @@ class Settings:
     max_redirects: int = 20
     max_pages: int | None = None  # Result pages, for a trial run.
     max_records: int | None = None
+    max_searches: int | None = None  # With `all`. None is 10,000.
     verify: bool = True  # Check each page against the wrapper's profile.
     jobs: int = 1  # Processes for a large folder or archive. With more, guard your script with `__name__`.
     obey_robots: bool = True
@@ -86,6 +87,7 @@ class SettingsOptions(TypedDict, total=False):
     max_redirects: int
     max_pages: int | None
     max_records: int | None
+    max_searches: int | None
     verify: bool
     jobs: int
     obey_robots: bool

@@ -16,7 +16,7 @@ import click
 
 import pagelet
 from pagelet.cli import INTERRUPTED, PARTIAL
-from pagelet.cli.fetch_options import FetchOptions, SectionedCommand, fetch_options
+from pagelet.cli.fetch_options import FetchOptions, SectionedCommand, all_options, fetch_options
 from pagelet.cli.overwrite_checks import is_wrapper, refuse_to_overwrite, refuse_to_overwrite_wrapper
 from pagelet.cli.progress_and_summary import list_skipped, progress, say, summarise
 from pagelet.cli.shell_completion import format_names
@@ -41,6 +41,7 @@ _POSITIVE = click.IntRange(min=1)
     help="xml, jsonl, json, csv, xlsx, parquet or sqlite.  [default: the file's ending, or jsonl]",
 )
 @click.option("--queries", type=click.Path(dir_okay=False), help="Search once for each row of this CSV file.")
+@all_options
 @click.option("--download", multiple=True, metavar="FIELD", help="Save the files that this field links to. Repeatable.")
 @click.option("--into", type=click.Path(file_okay=False), metavar="DIR", help="The folder for --download.")
 @click.option("--resume", is_flag=True, help="Go on from where a broken or partial run stopped.")
@@ -91,6 +92,8 @@ def extract(
         raise click.UsageError(f"{misplaced} is a wrapper. Put it first, and give only one.")
     if dask and options["download"]:
         raise click.UsageError("--download does not work with --dask.")
+    if dask and options["all"]:
+        raise click.UsageError("--all plans each search from the ones before it, so it cannot run with --dask.")
     journal = None if dask else _journal_for(output, resume)
     if not dask:
         format_of(output, format)

@@ -14,7 +14,7 @@ import click
 import pagelet
 from pagelet.cli import PARTIAL
 from pagelet.cli.diff_options import duration, ignore_option, repository_option
-from pagelet.cli.fetch_options import FetchOptions, SectionedCommand, fetch_options
+from pagelet.cli.fetch_options import FetchOptions, SectionedCommand, all_options, fetch_options
 from pagelet.cli.overwrite_checks import refuse_to_overwrite_non_feed
 from pagelet.cli.plurals import count
 from pagelet.cli.progress_and_summary import progress, say
@@ -47,6 +47,7 @@ _MAX_REASONS = 10
 @click.option("--name", help="The search's name in the repository.  [default: the wrapper file's]")
 @click.option("--source", "sources", multiple=True, metavar="SOURCE", help="Start here, and not where `learn` did.")
 @click.option("--queries", type=_FILE, help="Search once for each row of this CSV file.")
+@all_options
 @click.option("--max-pages", type=click.IntRange(min=1), metavar="N", help="Watch only the first N result pages.")
 @click.option(
     "--details",
@@ -76,6 +77,8 @@ def watch(
     name: str | None,
     sources: tuple[str, ...],
     queries: Path | None,
+    all: bool,
+    max_searches: int | None,
     max_pages: int | None,
     no_repair: bool,
     quiet: bool,
@@ -103,6 +106,8 @@ def watch(
         feed=feed,
         keep=keep,
         repair=not no_repair,
+        all=all,
+        max_searches=max_searches,
         max_pages=max_pages,
         show=partial(_print_changes, format, bool(wrappers[1:])),
         **options,

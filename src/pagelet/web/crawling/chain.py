@@ -1,7 +1,7 @@
 """Follows one chain of result pages, past those that the journal already has, and again if its list has moved."""
 
 import asyncio
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncGenerator, AsyncIterator, Collection
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
@@ -50,6 +50,7 @@ class ChainReader:
         self.opening: asyncio.Task[Page] | None = None  # The first page, if it is already on its way.
         self.index, self.start = index, start
         self.count: ChainCount | None = None  # Known once the last page is read.
+        self.first_page: Page | None = None  # Once it has come, even if it proves to be no result page.
         self._session = session
         self._reader = reader
         self._journal = journal
@@ -62,9 +63,10 @@ class ChainReader:
             render = self._session.entry.browser
             return await self._session.fetch(Request(self.start.source), self._referrer, render=render)
         opening, self.opening = self.opening, None
-        return await (opening or self._session.open(self.start))
+        self.first_page = await (opening or self._session.open(self.start))
+        return self.first_page
 
-    async def pages(self) -> AsyncIterator[ChainPage]:
+    async def pages(self) -> AsyncGenerator[ChainPage, None]:
         """Each record once. Afterwards, `count` says whether they are all."""
         auditor = ChainAuditor(self._session, self._reader, self.start)
         await self._check_journal(auditor)

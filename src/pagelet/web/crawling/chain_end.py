@@ -10,6 +10,7 @@ from pagelet.page import Page
 from pagelet.page.text_lines import Line, TextAround, without, words_in
 from pagelet.pagination.totals import NEAR, ListPage, numbers_in, stated_total, total_candidates
 from pagelet.web.browser.rendered_page import RenderedPage
+from pagelet.web.crawling.completeness import cap_advice
 from pagelet.web.crawling.extract_and_verify import ExtractedPage, PageReader
 from pagelet.web.crawling.report import Skip
 from pagelet.web.crawling.search_probe import NONSENSE, SearchProbe, carries_search
@@ -119,7 +120,7 @@ class EndChecker:
         if not remarks:
             return None
         reason = f"the site seems to show only {found:,} of the results: {remarks[0].text[:100]!r}"
-        return Skip(self._first.name, reason, "Narrow the search.", "total")
+        return Skip(self._first.name, reason, cap_advice(), "total")
 
     def _about_this_search(self, remarks: list[Line], limits: list[Line], found: int, narrower: Page) -> list[Line]:
         from rapidfuzz.fuzz import ratio

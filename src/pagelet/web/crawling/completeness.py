@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from pagelet.option_names import option
 from pagelet.pagination.totals import Total
 from pagelet.web.crawling.report import Evidence, Skip
 
 ESTIMATE = 0.9  # The share of an estimated total that must be found.
-_NARROW = "If it shows no more than that, narrow the search."
 
 
 @dataclass
@@ -85,7 +85,7 @@ class ChainCount:
         if total and total.is_exact and not self.reaches_total:
             reason = f"the site states {_results(total.value)}, and its pages gave {found:,}"
             surplus = "Some rows, such as advertisements, are no results. Give one as an example of what is no record."
-            advice = surplus if found > total.value else _UNSTABLE if self.repeats else _NARROW
+            advice = surplus if found > total.value else _UNSTABLE if self.repeats else cap_advice()
             return Skip(self.url, reason, advice, "total")
         if (
             total
@@ -93,13 +93,17 @@ class ChainCount:
             and (found < ESTIMATE * total.value or (self.may_be_capped and found <= total.value))
         ):
             reason = f"the site estimates {_results(total.value)}, and its pages gave {found:,}"
-            return Skip(self.url, reason, _NARROW, "total")
+            return Skip(self.url, reason, cap_advice(), "total")
         if self.repeats:
             return Skip(self.url, "later pages repeat some records, so others may be missing", _UNSTABLE, "total")
         return None
 
 
 _UNSTABLE = "The site's order seems unstable. Sort by a field that is unique, such as a number."
+
+
+def cap_advice() -> str:
+    return f"If it shows no more than that, narrow the search, or add {option('all', True)} to have its form split it."
 
 
 def _results(count: int) -> str:

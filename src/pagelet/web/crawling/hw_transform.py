@@ -23,6 +23,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from pagelet.errors import UsageError
+from pagelet.option_names import option
 from pagelet.web.crawling.dupefilter import DupeFilter, RecordObserver, digest
 from pagelet.web.crawling.extract_and_verify import PageReader, merge_healths
 from pagelet.web.crawling.fanout import DetailFetcher
@@ -66,6 +68,8 @@ class Run:
         self.is_known: IsKnown | None = None  # Each chain ends at its first page that has only known records.
         self.cache: HttpCache | None = None
         self.downloads: tuple[Sequence[str], Path] | None = None  # The fields that link to files, and their folder.
+        # With a value, the form is searched until it is covered, and only these of the entry's values are kept.
+        self.pinned: Sequence[str] | None = None
         self._settings = settings
         self._queries = queries
         self._journal, self._resume = journal, resume
@@ -112,6 +116,13 @@ class Run:
             starts, earlier = _starts(session, self.blueprint.catalog, parallel), journal if self._resume else None
             scheduler = Scheduler(session, reader, details, earlier, self.known_details, self.is_known, outer)
             steps = parallel.steps(starts, scheduler, earlier) if parallel else scheduler.steps(starts)
+            if self.pinned is not None:
+                from pagelet.web.harvest.harvester import Harvester
+
+                if outer or self.blueprint.catalog.subpages or self.is_known:
+                    others = f"{option('new_only')}, nor with a wrapper that goes through categories"
+                    raise UsageError(f"{option('all')} does not work with {others}.")
+                steps = Harvester(session, reader, scheduler, journal, report).steps(self.pinned)
             # The queue's size bounds memory, and is how far the chain may run ahead.
             queue: _Queue = asyncio.Queue(max(32, 4 * (self._settings.concurrency or 0)))
             stack.push_async_callback(_cancel, asyncio.create_task(_produce(queue, steps)))
@@ -130,6 +141,7 @@ class Run:
 
     def _open_journal(self, path: Path, session: Session) -> Journal:
         identity = digest((self.blueprint.catalog, session.entry.fill, session.starts))
+        identity = identity if self.pinned is None else digest((identity, sorted(self.pinned)))
         return Journal(path, identity, resume=self._resume)
 
     def _can_run_in_parallel(self, session: Session) -> bool:

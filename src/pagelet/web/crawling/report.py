@@ -24,6 +24,7 @@ class Skip(NamedTuple):
 
 EvidenceKind = Literal[
     "total",
+    "searches",
     "no next page",
     "short page",
     "empty page",
@@ -61,6 +62,7 @@ class Report:
 
     result_pages: int = 0
     detail_pages: int = 0
+    searches: int = 0  # Those that `all` has made.
     records: int = 0
     resumed: int = 0  # Records that came from the journal.
     duplicates: int = 0  # Records seen again, and written once.

@@ -89,6 +89,14 @@ class Journal:
             for listing_digest, record in json.loads(batch, object_hook=_typed)
         ]
 
+    def search(self, start: int) -> bytes | None:
+        """What a harvest noted of one of its searches. It is kept as that chain's page 0."""
+        row = self._db.execute("select content from pieces where start = ? and number = 0", (start,)).fetchone()
+        return bytes(row[0]) if row else None
+
+    def add_search(self, start: int, content: bytes) -> None:
+        self._write("replace into pieces values (?, 0, 0, ?)", (start, content))
+
     def add_records(self, result_page: ResultPage, position: int, records: list[tuple[int | None, Record]]) -> None:
         self._write(
             "replace into pieces values (?, ?, ?, ?)",

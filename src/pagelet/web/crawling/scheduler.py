@@ -187,7 +187,7 @@ class Scheduler:
                     is_free = not self._subpages.stays_below
                     subpages |= {url: page.name for url in urls if is_free or is_below(url, page.name)}
                 known: list[bool] = []
-                async for step in self._batches(chain_page, chain.start):
+                async for step in self.batches(chain_page, chain.start):
                     if isinstance(step, RecordBatch) and step.records:
                         previous = step.records[-1]
                     if self._is_known and isinstance(step, RecordBatch):
@@ -233,7 +233,7 @@ class Scheduler:
             raise FetchError(page.name, "none of the fields is on it", f"Check it with {command('explain')}.")
         yield ChainPage(ResultPage(chain.index, 1, page.url or "", 0, 1, None), [values], skipped=tuple(skipped))
 
-    async def _batches(self, chain_page: ChainPage, start: Start) -> AsyncIterator[RecordBatch | Skip]:
+    async def batches(self, chain_page: ChainPage, start: Start) -> AsyncIterator[RecordBatch | Skip]:
         result_page, limits = chain_page.result_page, self._session.settings
         if self._pages == limits.max_pages or (self._records == limits.max_records and result_page.size):
             yield self._limit(result_page)
