@@ -1,12 +1,15 @@
 """`crawl(all=True)` on forms whose names and words say nothing in English."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 from support.capped_site import FIELDS, FORMS, ZONES, CappedSite, box, iso, plants, price_of, select
 from support.loopback import Reply, redirect
 
 import pagelet
+from pagelet.web.browser.chromium import find_browser
 
 SELECTS = select("a", ZONES) + select("b", FORMS)
 BY_SELECTS = {"a": lambda plant, text: plant["zone"] == text, "b": lambda plant, text: plant["form"] == text}
@@ -298,9 +301,19 @@ def test_the_search_values_of_a_json_request_stand_for_a_form(serve):
         list(pagelet.teach(url, site.found(fill)[:2], id="code").crawl(all=True))
 
 
+@pytest.mark.skipif(not find_browser(), reason="Chromium is not installed")
 def test_a_form_in_the_browser(learn):
     site = CappedSite(plants(60), select("b", FORMS), BY_SELECTS, size=30)
     assert_exact(learn(site, {"b": "Baum"}, browser=True)[0], site.plants)
+
+
+def test_the_command_counts_its_searches(learn, tmp_path):
+    learn(CappedSite(plants(100), SELECTS, BY_SELECTS), CELL)[0].save(tmp_path / "w.json")
+    command = [sys.executable, "-m", "pagelet", "extract", tmp_path / "w.json", "--all"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert len(done.stdout.splitlines()) == 100
+    assert " searches in " in done.stderr
+    assert "Complete: the site states 100 results." in done.stderr
 
 
 def test_a_login_that_lapses_is_renewed(learn):
