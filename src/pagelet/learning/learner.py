@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from pagelet.errors import UsageError
+from pagelet.learning.embedded_values import is_in_a_payload_list
 from pagelet.learning.examples import Example, example_of
 from pagelet.learning.fuzzy_match import with_page_spelling
 from pagelet.learning.hierarchy import LearnedLevel, learn_level
 from pagelet.learning.parent_spans import Parent
-from pagelet.learning.payload_values import is_in_a_payload_list
 from pagelet.page import Page
 from pagelet.page.element_tree import Outline
 from pagelet.rules.language import MARKUP_WILDCARDS, WILDCARDS

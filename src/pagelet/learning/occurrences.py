@@ -6,10 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, groupby
 from urllib.parse import unquote
 
-from pagelet.learning.embedded_values import embedded_readings
+from pagelet.learning.embedded_values import IN_PRE, as_data_link, embedded_readings, in_payloads
 from pagelet.learning.examples import Mark
 from pagelet.learning.parent_spans import Occurrence, Parent
-from pagelet.learning.payload_values import IN_PRE, as_data_link, in_payloads
 from pagelet.page.data.nodes import path_of
 from pagelet.page.element_tree import TextNode, common_ancestor
 from pagelet.page.semantics import label_at_end

@@ -10,10 +10,10 @@ from msgspec.structs import replace
 
 from pagelet.errors import LearningError, UsageError
 from pagelet.learning.cotesting import Doubt, doubts
+from pagelet.learning.embedded_values import is_in_a_payload_list
 from pagelet.learning.examples import Example
 from pagelet.learning.hierarchy import FANOUT, LearnedLevel
 from pagelet.learning.learner import RECORD, chained, pager_of
-from pagelet.learning.payload_values import is_in_a_payload_list
 from pagelet.learning.record_regions import occurrences_by_field
 from pagelet.maintenance.verification import profiled
 from pagelet.option_names import option
