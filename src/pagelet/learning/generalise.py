@@ -133,7 +133,7 @@ def _cuts(column: ValuesByParent, evaluator: Evaluator) -> Iterator[Rule]:
             following = parent.outline.runs_in(node.tag, hit.span.end)[:1]
             if any(_LABELLED.match(run.text) for run in following) or (is_rigid and node.name == "br"):
                 yield (Step("StopAt", landmark),)
-            elif node.children and (is_rigid or node.name not in EMPHASIS | {"a"}):
+            elif node.children and (is_rigid or any(run.text.startswith(("(", "[", "（")) for run in following)):
                 yield (Step("Without", landmark),)
     for parent, hit in found:
         if (separator := _SEPARATOR.search(hit.value)) and (is_rigid or _ends_in_a_link(parent, hit)):
