@@ -19,12 +19,14 @@ from redesigns import REDESIGNS, redesigned
 
 import pagelet
 from pagelet.maintenance.verification import Verifier
+from pagelet.maintenance.verification.record_checks import RecordChecker
+from pagelet.web.crawling.chain_evidence import ChainAuditor
 
 PAGES = 12
 
 
 def cost() -> None:
-    """The CPU time inside the verifier, as a share of the whole crawl's. The server has its own process."""
+    """The CPU time in the checks of pages, records and chains, as a share of the crawl's."""
     spent = Counter()
 
     def timed(method):
@@ -37,8 +39,13 @@ def cost() -> None:
 
         return timing
 
-    for name in ("__init__", "verify", "health"):
-        setattr(Verifier, name, timed(getattr(Verifier, name)))
+    for checker, names in {
+        Verifier: ("__init__", "verify", "health"),
+        RecordChecker: ("check",),
+        ChainAuditor: ("add", "repeats_latest"),
+    }.items():
+        for name in names:
+            setattr(checker, name, timed(getattr(checker, name)))
     table("Result + detail pages of 100 KB", "Crawl, ms", "Verification, ms", "Share")
     for records, per_page, details in ((50, 10, True), (500, 10, True), (5_000, 10, True), (50_000, 100, False)):
         shop = Bookshop(records, per_page, 100_000)

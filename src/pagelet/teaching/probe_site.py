@@ -68,7 +68,8 @@ class _Prober:
             markers = known_text.with_no_results_page(markers, self._list_page(empty).text, terms)
             if self._extractor.extract(empty) and not markers.no_results:
                 markers = replace(markers, no_results=None)
-        static = [self._list_page(page).text for page in (empty, home) if page and not self._is_same_list(page)]
+        # The home page may state the size of the whole collection, which is also the total of a search for everything.
+        static = [self._list_page(page).text for page in (empty, home) if page and not self._is_same_list(page)][:1]
         candidates = [found for found in candidates if not any(_value(found, text) == found.value for text in static)]
         return replace(markers, total=await self._total(candidates, counts, empty) or self._known.total)
 
@@ -173,6 +174,7 @@ class _Prober:
         fanout = next((node for node in walk(self._extractor.catalog.children) if isinstance(node, Fanout)), None)
         links = [link for page in self._chain for link in self._extractor.read(page).links]
         pairs = [(link.into, page) for link in links if link.fanout is fanout and (page := self._cache.seen(link.url))]
+        listed.others = [link.into for link in links]
         for record, page in pairs:
             listed.observe(record, page)
         return listed.field if all(listed.is_shown(*pair) is not False for pair in pairs) else None

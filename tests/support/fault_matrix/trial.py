@@ -35,12 +35,18 @@ class ResultPage(NamedTuple):
     target: str
     html: str
     head: str
-    rows: list[str]  # Each lacks its end tag, which is in the separator.
-    separator: str
+    rows: list[str]  # Each lacks its end tag, which is in the gap after it.
+    gaps: list[str]
     tail: str
 
     def with_rows(self, rows):
-        return self.head + self.separator.join(rows) + self.tail
+        """As many rows as before keep what stood between them, such as the headings of groups."""
+        gaps = self.gaps if len(rows) == len(self.rows) else [self.separator] * (len(rows) - 1)
+        return self.head + "".join(row + gap for row, gap in zip(rows, [*gaps, ""], strict=False)) + self.tail
+
+    @property
+    def separator(self):
+        return min(self.gaps, key=len, default="")
 
     def without_rows(self, text):
         return self.head + text + re.sub(r"^</\w+>", "", self.tail)
@@ -179,9 +185,8 @@ def split_page(target, page, spans):
         return page.data[start:end].decode(errors="replace")
 
     rows = [text(span.opening, span.end) for span in spans]
-    gaps = (text(one.end, other.opening) for one, other in pairwise(spans))
-    separator = min(gaps, key=len, default="")
-    return ResultPage(target, text(0, None), text(0, spans[0].opening), rows, separator, text(spans[-1].end, None))
+    gaps = [text(one.end, other.opening) for one, other in pairwise(spans)]
+    return ResultPage(target, text(0, None), text(0, spans[0].opening), rows, gaps, text(spans[-1].end, None))
 
 
 def shop_trial(shop):

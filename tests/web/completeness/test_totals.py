@@ -26,6 +26,12 @@ def test_the_positions_of_two_pages_prove_a_total(language):
     assert stated_total(phrase, texts[1]) == Total(137)
 
 
+def test_a_total_that_the_home_page_states_too_is_learned(serve):
+    shop = Shop(1, total="total")
+    site = serve(lambda ask: shop.framed("<p>23 results</p>") if ask.path == "/" else shop(ask))
+    assert pagelet.teach(f"{site.url}/find?q={ALL}", shop.examples()).blueprint.entry.signs.total
+
+
 def test_a_row_of_page_numbers_proves_no_total():
     assert evident_total([ListPage(around("<p>Page 1 2 … 340</p>"), 2)]) is None
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from html import escape
 
 from pagelet.page import Page
 from pagelet.page.byte_search import find
@@ -61,7 +62,10 @@ class ListedValues:
         self._shown.append(shown)
         if len(self._shown) == ENOUGH_PAGES:
             distinct = (name for name in shown if len({one.get(name) for one in self._shown} - {None}) == ENOUGH_PAGES)
-            self.field = next(distinct, None)
+            self.field = max(distinct, key=self._variety, default=None)
+
+    def _variety(self, name: str) -> int:
+        return len({str(other.get(name)) for other in self.others})
 
     @property
     def wrong_pages(self) -> tuple[str, ...]:
@@ -82,7 +86,7 @@ def _names(record: Record) -> dict[str, str]:
 def _has_text(page: Page, value: str) -> bool:
     """Reads only the text around the first few places that have a plain part of the value."""
     value, at = value.rstrip(".… "), -1
-    if find(page.data, value.encode(errors="replace")) >= 0:
+    if any(find(page.data, one.encode(errors="replace")) >= 0 for one in dict.fromkeys([escape(value, False), value])):
         return True
     part, reach = max(_PLAIN.findall(value), key=len, default="").encode(), 3 * len(value) + 30
     for _ in range(10):

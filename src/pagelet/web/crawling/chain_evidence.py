@@ -123,7 +123,7 @@ class ChainAuditor:
         if self._pages == 2 and self._first and not count.total and not old:
             self._find_total(self._first, extracted)
         self._latest = [*self._latest[-1:], extracted]
-        self._latest_values = [record.copy() for record in records] if len(records) < 500 else []
+        self._latest_values = list(map(dict.copy, records)) if len(records) < 500 else []
         self.can_resume &= not (count.repeats or count.blocks)
         return set(written), tuple(gap for gap in extracted.gaps if gap.kind != "block")
 

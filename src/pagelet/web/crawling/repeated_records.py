@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from struct import Struct
 from typing import NamedTuple
 
 from msgspec import msgpack
@@ -11,19 +12,22 @@ from pagelet.web.crawling.extract_and_verify import ExtractedPage
 from pagelet.wrapper.catalog import Record
 
 _HREF = re.compile(rb"href=[^ >]*")
+_KEY = Struct("qq")
+_RECENT = 50_000  # A repeat is noticed among at least so many records before it.
 _HALF = 8  # Bytes of a key's first half.
 
 
 class KeySet:
     """A set that takes 16 bytes a key, for chains of millions of records. A key's first half can be looked up too."""
 
-    def __init__(self) -> None:
+    def __init__(self, joined: bytes) -> None:
         self._buckets: defaultdict[bytes, bytearray] = defaultdict(bytearray)
+        self.update(joined[at : at + 2 * _HALF] for at in range(0, len(joined), 2 * _HALF))
 
     def __contains__(self, key: bytes) -> bool:
         return key in self._buckets.get(key[:2], b"")
 
-    def update(self, keys: Sequence[bytes]) -> None:
+    def update(self, keys: Iterable[bytes]) -> None:
         for key in keys:
             self._buckets[key[:2]] += key
 
@@ -41,11 +45,8 @@ class PageKeys(NamedTuple):
         names = [b"".join(_HREF.findall(folded, span.opening, span.end)) if span else b"" for span in rows]
         if not _are_names(names) and identifier:
             names = [str(record.get(identifier) or "").encode(errors="replace") for record in records]
-        keys = [
-            (hash(name) << 64 ^ hash(msgpack.encode(record)) & (1 << 64) - 1).to_bytes(2 * _HALF, signed=True)
-            for name, record in zip(names, records, strict=True)
-        ]
-        return cls(keys, _are_names(names))
+        keys = map(_KEY.pack, map(hash, names), map(hash, map(msgpack.encode, records)))
+        return cls(list(keys), _are_names(names))
 
 
 class RepeatFinder:
@@ -58,7 +59,9 @@ class RepeatFinder:
         self.has_names = True
         self.written = written  # By all readings.
         self._earlier = earlier
-        self._seen = KeySet()
+        self._all = bytearray()  # Every key, end to end.
+        self._recent: set[bytes] = set()
+        self._older: set[bytes] = set()
         self._repeats = self._overlaps = self._pages = 0
         self._first: list[bytes] = []
         self._previous: list[bytes] = []
@@ -70,14 +73,18 @@ class RepeatFinder:
         return self._repeats - (self._overlaps if self._overlaps == self._pages - 1 > 1 else 0)
 
     def remember(self, page_keys: PageKeys) -> None:
-        """Takes in a page whose records are counted elsewhere."""
-        self._seen.update(page_keys.keys)
+        """Takes in a page without counting its records."""
+        if len(self._recent) > _RECENT:
+            self._older, self._recent = self._recent, set()
+        self._recent.update(page_keys.keys)
+        self._all += b"".join(page_keys.keys)
         self._previous = page_keys.keys
 
     def add(self, page_keys: PageKeys, old: int = 0) -> list[int]:
         """The indexes of the page's records that are not to be written. The page before showed its first `old`."""
-        keys, seen = page_keys.keys[old:], self._seen
-        repeated = [index for index, key in enumerate(keys) if key in seen] if self._previous else []
+        keys = page_keys.keys[old:]
+        seen = self._recent.intersection(keys) | self._older.intersection(keys)
+        repeated = [index for index, key in enumerate(keys) if key in seen] if seen else []
         self.same_page += len(keys) - len(set(keys))
         self.has_names &= page_keys.are_names
         if page_keys.are_names:
@@ -88,8 +95,8 @@ class RepeatFinder:
             repeated = []
         self.found += len(keys) - len(repeated)
         self._pages += 1
-        self._first, self._previous = self._first or keys, keys
-        seen.update(keys)
+        self._first = self._first or keys
+        self.remember(page_keys._replace(keys=keys))
         if self._earlier is not None:
             repeated = [index for index, key in enumerate(keys) if key[:_HALF] in self._earlier]
             self._earlier.update([key for key in keys if key[:_HALF] not in self._earlier])
@@ -97,19 +104,19 @@ class RepeatFinder:
         return [*range(old), *(old + index for index in repeated)]
 
     def next_reading(self) -> "RepeatFinder":
-        return RepeatFinder(self._seen if self._earlier is None else self._earlier, self.written)
+        return RepeatFinder(self._earlier or KeySet(bytes(self._all)), self.written)
 
     def has_new(self, page_keys: PageKeys) -> bool:
         """Whether the page has a record that is new in its links, and in its values too. Either may vary by itself."""
         values = {key[_HALF:] for key in (*self._first, *self._previous)}
         size = _HALF if page_keys.are_names else None
-        return any(key[:size] not in self._seen and key[_HALF:] not in values for key in page_keys.keys)
+        return any(key[:size] not in self._all and key[_HALF:] not in values for key in page_keys.keys)
 
     def has_moved_up(self, first_page: PageKeys) -> bool:
         """Whether the first page, as it is now, has lost a record and taken in one from further down."""
         before, now = ([key[:_HALF] for key in keys] for keys in (self._first, first_page.keys))
         # If every link is new, they carry a token, or the URL alone does not give this search.
-        return any(key in self._seen for key in now) and now[-1] not in before and not set(before) <= set(now)
+        return any(key in self._all for key in now) and now[-1] not in before and not set(before) <= set(now)
 
     def _count_repeats(self, keys: list[bytes], repeated: list[int]) -> None:
         if self._pages:
