@@ -209,7 +209,7 @@ class ChainAuditor:
         if count.may_be_capped and not (count.cap or (count.total and count.total.value > count.found)):
             count.cap = await checker.cap(count.found, [self._first_text, text], self._phrase)
         # A record that leaves an earlier page moves another onto a page that was read, and that repeats nothing.
-        may_shift = self._pages > 1 and self._finder.has_names and not (count.has_moved or count.cap or is_resumed)
+        may_shift = self._pages > 1 and not (count.has_moved or count.cap or is_resumed)
         if may_shift and self._session.starts == [self._start] and (now := await checker.first_page_again()):
             count.has_shifted = self._finder.has_moved_up(PageKeys.of(now, self._reader.identifier))
 

@@ -114,6 +114,8 @@ class RepeatFinder:
 
     def has_moved_up(self, first_page: PageKeys) -> bool:
         """Whether the first page, as it is now, has lost a record and taken in one from further down."""
+        if not (self.has_names and first_page.keys):
+            return bool(first_page.keys) and first_page.keys[-1] in self._all and first_page.keys[-1] not in self._first
         before, now = ([key[:_HALF] for key in keys] for keys in (self._first, first_page.keys))
         # If every link is new, they carry a token, or the URL alone does not give this search.
         return any(key in self._all for key in now) and now[-1] not in before and not set(before) <= set(now)
