@@ -55,6 +55,10 @@ def _crawl(search: Search, blueprint: WrapperFile, reuse: Reuse) -> CrawlResult:
     except PageletError as error:
         return CrawlResult(blueprint, None, [Gap(str(error))], health=run.report.health)
     gaps = [Gap(str(skip), skip.url, skip.kind) for skip in run.report.skipped]
+    # Some records are wrong, and it is not known which: there are more than the site states, or a page was another's.
+    has_surplus = any(gap.kind == "total" for gap in gaps) and len(records) > (run.report.total or len(records))
+    if has_surplus or any(problem.field and problem.cause == "blocked" for problem in run.report.health.problems):
+        return CrawlResult(blueprint, None, gaps, run.report.notes, run.report.health)
     return CrawlResult(blueprint, records, gaps, run.report.notes, run.report.health)
 
 

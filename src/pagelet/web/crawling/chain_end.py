@@ -91,8 +91,8 @@ class EndChecker:
         return None
 
     async def proven_total(self, pages: Sequence[ListPage], found: int) -> str | None:
-        """The phrase of a total that differs from the count, if a narrower search states its own count with it."""
-        candidates = [one for one in total_candidates(pages, self._terms) if one.is_near and one.value != found]
+        """The phrase of a total above the count, if a narrower search states its count so. No facet is above it."""
+        candidates = [one for one in total_candidates(pages, self._terms) if one.is_near and one.value > found]
         other = await self._narrower() if candidates else None
         if not (other and other.records and other.records != self._records):
             return None
@@ -162,7 +162,7 @@ def _may_be_cap(line: Line, found: int) -> bool:
     numbers, words = numbers_in(line.text), len(words_in(line.text))
     if found in numbers:
         return len(numbers) < 3 and (words > 3 or is_round(found))
-    return is_round(found) and (_exceeds(line, found) or (words > REMARK and not numbers))
+    return (found % 5 == 0 and _exceeds(line, found)) or (is_round(found) and words > REMARK and not numbers)
 
 
 def _wording(line: Line, terms: Sequence[str]) -> str:
