@@ -20,6 +20,7 @@ _CODE = rb"((?:[0-9a-fA-F]{2}){2,400})"
 _MASKED_TEXT = re.compile(rb"(data-cfemail=[\"']?" + _CODE + rb"[^<>]{0,400}>)[^<]*+")
 _MASKED_HREF = re.compile(rb"/cdn-cgi/l/email-protection#(?<=[\"'].{28})" + _CODE)
 EMAIL_PLACEHOLDER = re.compile(r"\[email\sprotected]")
+_MAX_CACHED = 30_000  # Bytes.
 _NEAR = 120  # Bytes around raised digits in which to look for the whole part and a currency sign.
 
 
@@ -34,6 +35,10 @@ def may_differ(source: bytes) -> bool:
 
 def displayed_markup(source: bytes) -> bytes:
     """The markup without the content of hidden elements, and with a decimal mark before raised cents."""
+    return (_cached_edit if len(source) < _MAX_CACHED else _edit)(source)
+
+
+def _edit(source: bytes) -> bytes:
     for edits in (_hidden_elements, raised_cents):
         parts, at = list[bytes](), 0
         for start, end, replacement in edits(translate(source, tags.FOLD)):
@@ -41,6 +46,9 @@ def displayed_markup(source: bytes) -> bytes:
             at = end
         source = b"".join([*parts, source[at:]])
     return source
+
+
+_cached_edit = lru_cache(256)(_edit)  # Learning reads the same spans with many rules.
 
 
 def _hidden_elements(folded: bytes) -> Iterator[tuple[int, int, bytes]]:
@@ -84,7 +92,7 @@ def _content_end(name: bytes, folded: bytes, at: int) -> int:
 
 def raised_cents(folded: bytes) -> Iterator[tuple[int, int, bytes]]:
     """For each price such as `$12<sup>10</sup>`, the range between its two parts and the decimal mark that it means."""
-    for raised in _RAISED.finditer(folded):
+    for raised in _RAISED.finditer(folded) if any(word in folded for word in _RAISING_WORDS) else ():
         start, end = raised.span()
         whole = _WHOLE_PART.search(folded, max(0, start - _NEAR), start)
         # A power of two or of ten is written in the same way.

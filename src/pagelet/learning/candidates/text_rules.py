@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import product
+from itertools import islice, product
 
 from pagelet.learning.candidates.start_rules import Refinement, Refiner
 from pagelet.learning.evaluate_rules import gives
@@ -39,7 +39,8 @@ def _steps_after(opening: Rule, refiner: Refiner, spans: tuple[Span, ...], annot
 
     def hits(steps: Rule) -> list[Hit]:
         read = refiner.evaluator.matcher(steps).read
-        return [Hit(text, span) for span in spans for text in read(page, *span)][: None if annotation.repeated else 1]
+        found = (Hit(text, span) for span in spans for text in read(page, *span))
+        return list(islice(found, None if annotation.repeated else 1))
 
     if annotation.repeated and not annotation.partial and not opening[1:] and len(spans) > MAX_EMPTY + 2 * len(marks):
         return []
