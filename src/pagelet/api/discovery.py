@@ -2,6 +2,8 @@
 
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import aclosing
+from functools import partial
 from typing import Unpack
 
 from msgspec.structs import replace
@@ -17,7 +19,11 @@ from pagelet.errors import UsageError
 from pagelet.learning.assign_types_and_keys import FieldOptions
 from pagelet.page import Page
 from pagelet.page.element_tree import Outline
+from pagelet.teaching import LearnResult, SiteLearner, TrainingSet
 from pagelet.teaching.discover_site import discover_site
+from pagelet.teaching.scripts.teacher import SiteTeacher
+from pagelet.web import Session
+from pagelet.web.entry_secrets import storable
 
 
 def discover(
@@ -49,7 +55,12 @@ def discover(
 def discover_on(
     site: Site, choice: int | None = None, pages_are: PagesAre | None = None, details: bool = True
 ) -> Wrapper:
-    found = site.run(lambda session: discover_site(session, choice=choice, pages_are=pages_are, details=details))
+    async def find(session: Session) -> LearnResult:
+        async with aclosing(SiteTeacher(SiteLearner(session))) as teacher:
+            attempt = partial(discover_site, choice=choice, pages_are=pages_are, details=details)
+            return await teacher.choose(attempt, TrainingSet())
+
+    found = site.run(find)
     return Wrapper(found.blueprint, found.doubts, found.notes, found.records)
 
 
@@ -82,7 +93,9 @@ def crawl(
     found = discover_on(site).blueprint
     if "-" in site.entry.sources:  # `Site.of` has buffered it, and the crawl reads it again.
         sys.stdin.seek(0)
-    blueprint = replace(found, entry=replace(found.entry, sources=site.entry.sources))
+    # A frame's URL takes the source's place. Any other source is kept as given, with its credentials.
+    is_own = found.entry.sources == tuple(map(storable, site.entry.sources))
+    blueprint = replace(found, entry=replace(found.entry, sources=site.entry.sources)) if is_own else found
     run = Crawl(blueprint, site.settings, queries, journal, resume)
     run.pinned = pinned_controls(all, options)
     return run.downloading(download, into)

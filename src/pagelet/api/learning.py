@@ -124,7 +124,7 @@ class TeachingSession:
 
         If no rule fits the answer, it is discarded and a LearningError is raised.
         """
-        examples = [*self._training_set.examples, self._session.learner.answer(doubt, value)]
+        examples = [*self._training_set.examples, self._session.teacher.learner.answer(doubt, value)]
         try:
             return self._learn(dataclasses.replace(self._training_set, examples=examples))
         except LearningError:
@@ -134,7 +134,7 @@ class TeachingSession:
     def _learn(self, training_set: TrainingSet) -> Wrapper:
         if not self._is_open:
             raise UsageError("The session is not open. Use it in a `with` statement.")
-        learned = self._run(self._session.learner.teach(training_set))
+        learned = self._run(self._session.teacher.teach(training_set))
         self._training_set = training_set
         blueprint = with_earlier_profile(learned.blueprint, self._earlier)
         return Wrapper(blueprint, learned.doubts, learned.notes, learned.records)

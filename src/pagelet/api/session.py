@@ -18,6 +18,7 @@ from pagelet.teaching.assemble import assemble
 from pagelet.teaching.detail_links import candidate_links
 from pagelet.teaching.page_type import is_listed
 from pagelet.teaching.preview import fill_from_cache
+from pagelet.teaching.scripts.teacher import SiteTeacher
 from pagelet.web import Session
 from pagelet.web.errors import StatusError
 from pagelet.web.event_loop import iterate_sync
@@ -36,6 +37,7 @@ class SiteSession:
         self.site = site
         self.web = Session(site.entry, site.settings)
         self.learner = SiteLearner(self.web)
+        self.teacher = SiteTeacher(self.learner)
         self.cache = self.learner.page_cache
 
     async def __aenter__(self) -> Self:
@@ -43,7 +45,10 @@ class SiteSession:
         return self
 
     async def __aexit__(self, *details: object) -> None:
-        await self.web.__aexit__(*details)
+        try:
+            await self.teacher.aclose()
+        finally:
+            await self.web.__aexit__(*details)
 
     @contextmanager
     def blocking(self) -> Iterator[Runner]:

@@ -80,7 +80,7 @@ class Discoverer:
             return self._list(lists, 1 if choice is None else choice)
         raise LearningError(
             f"found no list of records on {self.outlines[0].page.name}. If it is a search form, "
-            f"add {option('fill')} NAME=VALUE; if scripts build it, add {option('browser', True)}; "
+            f"add {option('fill')} NAME=VALUE; "
             f"or show one record to {command('learn')}."
             + f" To take what looks like a menu, add {option('pages_are', 'results')}."
             * bool(self._ranked and not pages_are)

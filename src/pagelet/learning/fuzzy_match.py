@@ -11,14 +11,12 @@ from pagelet.errors import LearningError
 from pagelet.learning.examples import Example, Mark
 from pagelet.learning.occurrences import occurrences
 from pagelet.learning.parent_spans import Occurrence, Parent
-from pagelet.option_names import option
 from pagelet.page.displayed import EMAIL_PLACEHOLDER
 from pagelet.page.text import squeeze
 from pagelet.wrapper.numbers import ascii_digits
 
 _NUMBER = re.compile(r"\d+(?:[.,'’]\d+| \d{3}(?!\d))*")
 _TO_ASCII_PUNCTUATION = str.maketrans("‘’‚“”„«»‐‑‒–—−", '\'\'\'"""""------')
-_LITTLE_TEXT = 200  # Characters of text below which a page with scripts is probably built by them.
 
 
 class ExampleNotFoundError(LearningError):
@@ -107,13 +105,4 @@ def _advice(parent: Parent, value: str) -> str:
     texts = list(dict.fromkeys(run.text for run in parent.runs))
     nearest = process.extractOne(value, texts, scorer=fuzz.ratio, processor=str.casefold)
     advice = f"The nearest text is {nearest[0][:80]!r}. Copy the value from the page" if nearest else "It has no text"
-    if _looks_script_built(parent):
-        return f"{advice}, or try {option('browser', True)}: the page looks built by scripts."
     return f"{advice}."
-
-
-def _looks_script_built(parent: Parent) -> bool:
-    scripts = [node for node in parent.nodes if node.name == "script"]
-    shown = sum(len(run.text) for run in parent.runs)
-    empty_table = any(node.name == "thead" for node in parent.nodes) and "td" not in parent.outline.named
-    return bool(scripts) and (shown < _LITTLE_TEXT * len(scripts) ** 0.5 or empty_table)

@@ -99,7 +99,7 @@ def resolve(key: str, group: list[FormControl], given: list[str]) -> list[str]:
     if first.kind == "select":
         if given == [""] and all(choice.value and choice.text for choice in first.choices):
             return first.defaults
-        return [_pick(key, first.choices, text) for text in given]
+        return [pick(key, first.choices, text) for text in given]
     if first.kind == "file":
         raise UsageError(f"{key!r} is a file upload, which pagelet does not fill. Leave it out.")
     if not first.is_tick:
@@ -107,7 +107,7 @@ def resolve(key: str, group: list[FormControl], given: list[str]) -> list[str]:
     if len(group) == 1 and given != [first.value] and _fold(given[0]) in _YES + _NO:
         return [first.value] if _fold(given[0]) in _YES else []
     choices = [SelectOption(control.value, control.label) for control in group]
-    return [_pick(key, choices, text) for text in given if text or any(not choice.value for choice in choices)]
+    return [pick(key, choices, text) for text in given if text or any(not choice.value for choice in choices)]
 
 
 def button_near(control: FormControl, controls: Sequence[FormControl]) -> FormControl | None:
@@ -128,7 +128,7 @@ def describe(controls: Sequence[FormControl]) -> str:
     return abridged([f"{name} ({label})" if label not in ("", name) else name for name, label in names.items() if name])
 
 
-def _pick(key: str, choices: list[SelectOption], text: str) -> str:
+def pick(key: str, choices: list[SelectOption], text: str) -> str:
     for same in (
         lambda choice: choice.text == text,
         lambda choice: choice.value == text,

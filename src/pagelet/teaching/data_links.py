@@ -1,6 +1,7 @@
 """The links of a record in JSON or XML: the URLs among its values, and those that its id may make."""
 
 import re
+from collections.abc import Sequence
 from urllib.parse import quote, urlsplit
 
 from pagelet.learning.parent_spans import Parent
@@ -47,6 +48,18 @@ def data_links(record: Parent) -> list[DetailLink]:
     for link in (*named[:2], *(guess for guess in guesses if not names_a_command(guess, ())), *links):
         by_url.setdefault(link.target, link)
     return list(by_url.values())
+
+
+def seen_links(record: Parent, urls: Sequence[str]) -> list[DetailLink]:
+    """Those of a browser's detail URLs that have one of the record's values, which the other URLs lack."""
+    values = [(node, text) for node in record.nodes if (text := scalar_of(node))] if urls else []
+    values.sort(key=lambda pair: (not _is_named_as_an_id(pair[0]), -len(pair[1])))
+    found = []
+    for node, text in values:
+        whole = re.compile(rf"(?<![^\W_]){re.escape(quote(text, ''))}(?![^\W_])")
+        having = [url for url in urls if whole.search(url.split("/", 3)[-1]) or url == record.page.absolute(text)]
+        found += [DetailLink(url, node, "") for url in having if len(having) == 1]
+    return found[:MAX_IDS]
 
 
 def _last_part(url: str) -> str:

@@ -15,7 +15,7 @@ from pagelet.learning.record_regions import OccurrencesByField, occurrences_by_f
 from pagelet.page import Page
 from pagelet.page.element_tree import ElementNode
 from pagelet.page.semantics import BOILERPLATE_TAGS
-from pagelet.teaching.data_links import data_links
+from pagelet.teaching.data_links import data_links, seen_links
 from pagelet.teaching.link_guard import DetailLink, link_guard
 from pagelet.teaching.page_cache import PageCache
 
@@ -168,6 +168,7 @@ class LinkSearch:
         links = [
             link for link in candidate_links(record, shown, self.example.names) if link.url not in self._ancestor_urls
         ]
+        links = seen_links(record, self.page_cache.hints.detail_urls) or links
         return links[: MAX_PAGE_LINKS if _is_whole_page(record) else MAX_RECORD_LINKS]
 
     async def _search_links(

@@ -19,7 +19,6 @@ from pagelet.teaching.detail_links import candidate_links
 from pagelet.teaching.learn_site import LearnResult, SiteLearner
 from pagelet.teaching.page_cache import PageCache
 from pagelet.teaching.training_set import TrainingSet
-from pagelet.web import Session
 from pagelet.web.scope import host_of
 from pagelet.wrapper.catalog import Catalog, Chain, Element, Fanout, List, walk
 
@@ -29,10 +28,9 @@ MIN_DETAIL_SHARE = 0.7  # The share of records whose links must lead to pages of
 
 
 async def discover_site(
-    session: Session, *, choice: int | None = None, pages_are: PagesAre | None = None, details: bool = True
+    site_learner: SiteLearner, *, choice: int | None = None, pages_are: PagesAre | None = None, details: bool = True
 ) -> LearnResult:
     """Builds a wrapper without examples. With `details`, it also reads the records' detail pages."""
-    site_learner = SiteLearner(session)
     page_cache = site_learner.page_cache
     discoverer = await _first_pages(page_cache, pages_are)
     found = discoverer.find(choice, pages_are)

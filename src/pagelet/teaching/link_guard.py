@@ -28,7 +28,7 @@ _READS = re.compile(
     r"|map\b|photo|mehr\b|anzeig|ansehen|voir\b|plus\b|fich[ae]|ver\b|m[aá]i?s\b|vedi|meer\b|bekijk|szczeg|więcej)"
     r"|подробн|詳|详|查看|상세|자세|تفاصيل"
 )
-_FORGERY_TOKEN = re.compile(r"(?i)[cx]srf|nonce|sesskey|authenticity|verification.?token|^_token$|formhash|^auth$")
+FORGERY_TOKEN = re.compile(r"(?i)[cx]srf|nonce|sesskey|authenticity|verification.?token|^_token$|formhash|^auth$")
 _SENDS = re.compile(r"(?:data-)?(?:turbo-|ajax-)?confirm|(?:data-)?hx-(?:post|put|patch|delete|confirm)")
 _METHODS = ("data-method", "data-turbo-method", "data-ajax-method")
 _FILE = re.compile(r"(?i)\.(jpe?g|png|gif|webp|svg|pdf|zip|gz|mp[34]|docx?|xlsx?|csv)$")
@@ -105,7 +105,7 @@ class LinkGuard:
 
     def _has_forgery_token(self, link: DetailLink) -> bool:
         query = parse_qsl(urlsplit(link.url).query)
-        return any(_FORGERY_TOKEN.search(name) or value in self._tokens for name, value in query)
+        return any(FORGERY_TOKEN.search(name) or value in self._tokens for name, value in query)
 
     def _says_a_command(self, link: DetailLink) -> bool:
         if len(link.text) > LONGEST_COMMAND:
@@ -189,7 +189,7 @@ def _label(link: DetailLink, outline: Outline) -> str:
 
 def _session_tokens(outline: Outline) -> Iterator[str]:
     for node in outline.nodes:
-        if node.name in ("input", "meta") and _FORGERY_TOKEN.search(node.get("name")):
+        if node.name in ("input", "meta") and FORGERY_TOKEN.search(node.get("name")):
             yield from (token for token in (node.get("value"), node.get("content")) if len(token) >= 8)
 
 
@@ -204,7 +204,7 @@ def _in_heading(link: DetailLink) -> bool:
 
 def names_a_command(link: DetailLink, words: Iterable[str]) -> bool:
     """For a URL with no label, given the `words` of its key."""
-    has_token = any(_FORGERY_TOKEN.search(name) for name, _ in parse_qsl(urlsplit(link.url).query))
+    has_token = any(FORGERY_TOKEN.search(name) for name, _ in parse_qsl(urlsplit(link.url).query))
     return has_token or _has_command_segment(link) or bool(_COMMAND.search(" ".join(words)))
 
 

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Iterable
 from contextlib import suppress
 from itertools import islice
+from typing import NamedTuple
 
 from pagelet.errors import PageError
 from pagelet.learning.examples import Example
@@ -26,12 +27,20 @@ MAX_LATER_PAGES = 50  # Further result pages to search for a record whose URL is
 MIN_SHARED_ELEMENTS = 0.6
 
 
+class RequestHints(NamedTuple):
+    """What a browser was seen to do on this site."""
+
+    pagers: tuple[Pager, ...] = ()
+    detail_urls: tuple[str, ...] = ()
+
+
 class PageCache:
     def __init__(self, session: Session) -> None:
         self.session = session
         self.renders_details = session.entry.browser_details
         self.reads_payloads = False  # Whether the result pages' records are in the JSON that they embed.
         self.example_texts: set[str] = set()  # They tell a document's records from its other lists.
+        self.hints = RequestHints()
         self.failures: dict[str, FetchError] = {}
         self.probes: dict[str, Page | None] = {}  # Other searches and the home page, by keyword or URL.
         self._starts: list[Page] = []
@@ -80,6 +89,14 @@ class PageCache:
 
     async def _data_pager(self, first: Page) -> Pager | None:
         """The first candidate that is seen to continue a JSON or XML list. Parameters are guessed only on a search."""
+        for pager in self.hints.pagers if first in self._starts else ():
+            with suppress(FetchError):
+                if (following := await self.session.try_turn(pager, first)) and (
+                    data_pager.continues(pager, first, following)
+                    if first.is_document
+                    else self._texts(following) not in ((), self._texts(first))
+                ):
+                    return pager
         if self.parent(first).page.document is None or (not first.is_document and learn_pager([first]).means):
             return None
         may_guess = first in self._starts and is_web(first.url or "") and is_web(self.session.starts[0].source)

@@ -66,9 +66,18 @@ def with_sources(entry: Entry, sources: Sequence[str]) -> Entry:
     known_hosts = {host_of(source) for source in entry.sources if is_web(source)}
     if not known_hosts.issuperset(host_of(source) for source in sources if is_web(source)):
         entry = replace(entry, login={}, login_url=None)
-    return replace(
-        entry, sources=tuple(sources), fill={}, request=None if entry.request and entry.request.url else entry.request
-    )
+    request = entry.request
+    if request and request.url and not all(_is_another_search(entry, request, source) for source in sources):
+        request = None
+    return replace(entry, sources=tuple(sources), fill={}, request=request)
+
+
+def _is_another_search(entry: Entry, request: EntryRequest, source: str) -> bool:
+    """Whether the source differs from the entry's own only in parameters that its request takes."""
+    old, new = (Request(url).parameters() for url in (entry.sources[0], source))
+    changed = {name for name in (*old, *new) if old.get(name) != new.get(name)}
+    is_same_page = source.partition("?")[0] == entry.sources[0].partition("?")[0]
+    return is_same_page and changed <= request.parameters.keys() & new.keys()
 
 
 def with_body(entry: Entry, body: str) -> Entry:

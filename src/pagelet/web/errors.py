@@ -54,5 +54,9 @@ class StatusError(FetchError):
         self.pause = 0.0  # Seconds from Retry-After, if they have not been waited already.
 
 
+class BrowserError(PageletError):
+    """Chromium cannot be found or started."""
+
+
 class LoginError(FetchError):
     """The login failed, or the site keeps asking for one."""

@@ -8,10 +8,22 @@ from pagelet.option_names import option
 from pagelet.page import Page, Request
 from pagelet.page.form_fill import choose_form, describe
 from pagelet.page.forms import FormControl, Values, form_controls, forms
+from pagelet.web.browser.rendered_page import RenderedPage
 from pagelet.web.errors import FetchError, LoginError, NetworkError
 from pagelet.web.http.client import Client
 from pagelet.web.scope import Scope, host_of
 from pagelet.wrapper.secret_references import looks_random
+
+
+class UnknownControlError(UsageError):
+    """No form has a control of this name. `page` is the last one that was searched."""
+
+    def __init__(self, names: list[str], pages: list[Page]) -> None:
+        super().__init__(unknown_controls(names, pages))
+        self.page = pages[-1]
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return UsageError, self.args
 
 
 class FormStep(NamedTuple):
@@ -94,7 +106,7 @@ async def submit_forms(agent: Agent, page: Page, values: Values, *, secret: bool
         visited.append(page)
         step = await agent.submit(page, pending, secret=secret)
         if step is None:
-            raise UsageError(unknown_controls(list(pending), visited))
+            raise UnknownControlError(list(pending), visited)
         page, pending = step.page, {name: value for name, value in pending.items() if name not in step.used}
     return page
 
@@ -103,7 +115,9 @@ def unknown_controls(names: list[str], pages: list[Page]) -> str:
     present = [control for page in pages for control in form_controls(page.parse())]
     if any(control.kind == "password" for control in present):
         advice = f" If the site wants a login first, add {option('login')}."
-    elif not present or any(control.element.closest("form") is None for control in present):
+    elif not isinstance(pages[0], RenderedPage) and (
+        not present or any(control.element.closest("form") is None for control in present)
+    ):
         advice = f" If a script runs the form, add {option('browser', True)}."
     else:
         advice = ""

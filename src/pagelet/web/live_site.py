@@ -10,8 +10,8 @@ from pagelet.page.forms import Values
 from pagelet.page.urls import is_web
 from pagelet.pagination import next_request
 from pagelet.pagination.next_page import ScriptedChainError
-from pagelet.pagination.urls import same_list, same_origin
 from pagelet.web.browser.rendered_page import RenderedPage
+from pagelet.web.data_request import DataRequestSender
 from pagelet.web.entry_secrets import split_credentials
 from pagelet.web.errors import FetchError, StatusError
 from pagelet.web.form_submission import Agent, HttpAgent, is_reusable, submit_forms
@@ -44,6 +44,8 @@ class LiveSite:
                 self._client.authorize(site, basic_authorization(*credentials))
         self.forms: dict[str, Page] | None = None  # By URL, if pages with a search form are kept.
         self._cookies = cookies
+        self.sender = entry.request and DataRequestSender(self._client, entry.request, sites[0])
+        self.records_requests = False
         self._browser: Browser | None = None
         self._login: Login | None = None
 
@@ -65,46 +67,32 @@ class LiveSite:
             await self._login.begin(url)
 
         async def open_and_submit() -> Page:
-            if self._entry.request:
-                return await self._send(self._entry.request, url, fill)
+            if self.sender:
+                return await self.sender.open(url, fill, is_source=url in self._entry.sources)
             kept = self.forms.get(url) if self.forms and fill else None
             page = kept or await agent.open(url, anywhere=True)
             if page.is_document and fill:  # It has no form, so the values go into its query.
-                return await self._send(EntryRequest(), url, fill)
+                return await self._client.fetch(EntryRequest().filled(url, fill), url, urgent=True)
             if self._login and self._login.is_asked_by(page):
                 return page
             if self.forms is not None and not (kept or self._entry.browser) and is_reusable(page, fill):
                 self.forms[url] = page
-            try:
-                return await submit_forms(agent, page, fill)
-            except InvalidValueError as error:
-                if is_one_of_many:  # One bad row in a table of queries must not stop the others.
-                    raise FetchError(url, "the form does not take a value", str(error)) from error
-                raise
+            return await submit_forms(agent, page, fill)
 
-        page = await self._fetch_logged_in(open_and_submit)
+        try:
+            page = await self._fetch_logged_in(open_and_submit)
+        except InvalidValueError as error:
+            if is_one_of_many:  # One bad row in a table of queries must not stop the others.
+                raise FetchError(url, "the form does not take a value", str(error)) from error
+            raise
         if isinstance(page, RenderedPage):
             page.reopen = open_and_submit
         return page
 
-    async def _send(self, stored: EntryRequest, url: str, fill: Values) -> Page:
-        """`url` is the source or else, in a probe, another query of the request's own URL."""
-        request = stored.filled(url, fill)
-        if (
-            stored.url
-            and same_origin(url, request.url)
-            and same_list(url, request.url)
-            and url not in self._entry.sources
-        ):
-            request = request._replace(url=url)
-        return await self._client.fetch(request, url, urgent=True)
-
     async def fetch(self, request: Request, referrer: str | None, *, anywhere: bool, render: bool) -> Page:
         if render and request.method == "GET":
             return await self._fetch_logged_in(lambda: self._get_browser().render_once(request.url, anywhere=anywhere))
-        if (stored := self._entry.request) and same_origin(request.url, stored.url or self._entry.sources[0]):
-            request = request._replace(headers=tuple(stored.headers.items()))
-        fetch = partial(self._client.fetch, request, referrer, anywhere=anywhere)
+        fetch = partial((self.sender or self._client).fetch, request, referrer, anywhere=anywhere)
         return await (
             self._login.fetch_logged_in(fetch, refetch=partial(fetch, urgent=True)) if self._login else fetch()
         )
@@ -130,7 +118,9 @@ class LiveSite:
         ):
             return None
         try:
-            return await self._fetch_logged_in(lambda: self._client.fetch(request, page.url, urgent=True))
+            return await self._fetch_logged_in(
+                partial((self.sender or self._client).fetch, request, page.url, urgent=True)
+            )
         except StatusError as error:
             # A page parameter is incremented until the page is missing. A missing linked page is an error.
             if error.status in (404, 410) and pager.means == "parameter":
@@ -160,4 +150,5 @@ class LiveSite:
             from pagelet.web.browser.chromium import Browser
 
             self._browser = Browser(self._settings, self._client, self._cookies)
+        self._browser.records_requests = self.records_requests
         return self._browser

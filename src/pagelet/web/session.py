@@ -241,6 +241,16 @@ class Session:
         if self._live:
             self._live.forms = {}
 
+    def record_requests(self) -> None:
+        """Give each page that the browser shows from now on its `exchanges`."""
+        if self._live:
+            self._live.records_requests = True
+
+    @property
+    def tokens(self) -> set[str]:
+        """Those that the site has given for the entry's request."""
+        return self._live.sender.issued if self._live and self._live.sender else set()
+
     def search_of(self, start: Start) -> "Values":
         return {**self.mask.entry.fill, **(start.query.values if start.query else {})}
 

@@ -16,6 +16,15 @@ _OWN_VARIABLE = re.compile(r"PAGELET_[A-Za-z0-9_]+")
 _NAMES_A_USER = re.compile(r"(?i)(?!.*(?:pass|pw|pin|secret|token|key|code)).*(?:user|login|mail|account|name)")
 
 
+class Token(Stored, frozen=True, kw_only=True):
+    """Where the site gives a value that a request needs. It is read on each run."""
+
+    url: str | None = None  # The page, script or answer that has it or sets its cookie. None is the source.
+    cookie: str | None = None
+    before: str = ""  # The texts around it, if it is in no cookie.
+    after: str = ""
+
+
 class EntryRequest(Stored, frozen=True, kw_only=True):
     """The request for the first result page, where that is more than a GET of the source."""
 
@@ -26,6 +35,15 @@ class EntryRequest(Stored, frozen=True, kw_only=True):
     content_type: str | None = None
     # For a name in `fill`, its parameter in the query or the body, such as `variables.q`, if the two differ.
     parameters: dict[str, str] = field(default_factory=dict)
+    choices: dict[str, dict[str, str]] = field(default_factory=dict)  # For a name in `fill`, what each option sends.
+    tokens: dict[str, Token] = field(default_factory=dict)  # By the placeholder that the request has in their place.
+    # The POST for a record's details. A fanout names it by its URL, with its `parameters` in the query.
+    detail: "EntryRequest | None" = None
+
+    @property
+    def path(self) -> str:
+        """Its URL without the query."""
+        return (self.url or "").partition("?")[0]
 
     def filled(self, source: str, values: Mapping[str, str | Sequence[str]]) -> Request:
         """The request with these search values. Only a parameter that it has can be set."""
@@ -39,6 +57,11 @@ class EntryRequest(Stored, frozen=True, kw_only=True):
                 raise UsageError(f"The request to {request.url} has no parameter {name!r}. It has: {names}.")
             if not isinstance(value, str):
                 raise UsageError(f"The request to {request.url} takes one value for {name!r}.")
+            if choices := self.choices.get(name):
+                from pagelet.page.form_fill import pick
+                from pagelet.page.forms import SelectOption
+
+                value = pick(name, [SelectOption(sent, text) for text, sent in choices.items()], value)
             request = request.with_parameter(parameter, value)
         return request
 

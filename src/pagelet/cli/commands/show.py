@@ -1,8 +1,13 @@
 """`pagelet show`."""
 
+from typing import TYPE_CHECKING
+
 import click
 
 import pagelet
+
+if TYPE_CHECKING:
+    from pagelet.wrapper.entry import EntryRequest
 
 
 @click.command()
@@ -20,6 +25,8 @@ def show(wrapper: str) -> None:
         "Logs in with": ", ".join(f"{name}={value}" for name, value in entry.login.items()),
         "Fills in": ", ".join(f"{name}={value}" for name, value in entry.fill.items()),
         "Also goes to": ", ".join(entry.hosts),
+        "Requests": entry.request and _described(entry.request),
+        "Requests details by": entry.request and entry.request.detail and _described(entry.request.detail),
         "Runs scripts": "in Chromium" * entry.browser,
     }
     for heading, text in descriptions.items():
@@ -27,3 +34,16 @@ def show(wrapper: str) -> None:
             screen.print(plain(f"{heading} {text}"), soft_wrap=True)
     screen.print()
     show_tree(screen, blueprint.catalog)
+
+
+def _described(request: "EntryRequest") -> str:
+    lines = [
+        f"{request.method} {request.url or 'the source'}",
+        *(f"{name}: {value}" for name, value in request.headers.items()),
+        *filter(None, [request.body]),
+        *(f"{name} goes into {parameter}" for name, parameter in request.parameters.items()),
+    ]
+    for name, token in request.tokens.items():
+        place = f"the cookie {token.cookie}" if token.cookie else f"{token.before}…{token.after}"
+        lines.append(f"{name} is read from {place} at {token.url or 'the source'}")
+    return "\n  ".join(lines)

@@ -11,9 +11,9 @@ from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, cast
-from urllib.parse import urldefrag
+from urllib.parse import unquote, urldefrag
 
-from pagelet.errors import MissingExtraError, PageletError
+from pagelet.errors import MissingExtraError
 from pagelet.option_names import option
 
 try:
@@ -30,7 +30,7 @@ from pagelet.web.browser.guard_proxy import GuardProxy
 from pagelet.web.browser.interception import RequestInterceptor
 from pagelet.web.browser.rendered_page import RenderedPage
 from pagelet.web.browser.tab import Tab
-from pagelet.web.errors import NetworkError, StatusError
+from pagelet.web.errors import BrowserError, NetworkError, StatusError
 from pagelet.web.form_submission import FormStep
 from pagelet.web.http import retry
 from pagelet.web.http.client import Client
@@ -57,10 +57,6 @@ _MAX_OPEN_TABS = 8
 _CONCURRENT_RENDERS = 4  # Detail pages rendered at once.
 
 
-class BrowserError(PageletError):
-    """Chromium cannot be found or started."""
-
-
 def find_browser() -> str | None:
     return os.environ.get("PAGELET_BROWSER") or next(
         filter(None, map(shutil.which, (*_EXECUTABLES, _MACOS_PATH))), None
@@ -69,6 +65,7 @@ def find_browser() -> str | None:
 
 class Browser:
     def __init__(self, settings: Settings, client: Client, cookies: list[Cookie]) -> None:
+        self.records_requests = False  # Whether each page gets its `exchanges`.
         self._settings = settings
         self._client = client
         self._cookies = cookies
@@ -150,6 +147,9 @@ class Browser:
         page = await RenderedPage.capture(tab)
         with tab.translating_errors():
             cookies = await tab.window.context.cookies()
+        if self.records_requests:
+            page.exchanges = await tab.recorder.exchanges()
+            page.cookies = {cookie["name"]: unquote(cookie["value"]) for cookie in cookies}
         self._client.transport.cookies.add(
             Cookie(cookie["name"], cookie["value"], cookie["domain"], cookie["path"], cookie["secure"])
             for cookie in cookies
@@ -181,7 +181,10 @@ class Browser:
             ) from None
         # A popup's requests pass the guard proxy, but not the tab's checks of scope and robots.txt.
         window.on("popup", lambda popup: popup.close())
-        return Tab(window, interceptor, self._settings)
+        tab = Tab(window, interceptor, self._settings)
+        if self.records_requests:
+            window.on("requestfinished", tab.recorder.add)
+        return tab
 
     async def _launch(self) -> BrowserContext:
         profile = Path(self._resources.enter_context(TemporaryDirectory(prefix="pagelet-", ignore_cleanup_errors=True)))

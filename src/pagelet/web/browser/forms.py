@@ -2,10 +2,12 @@
 
 from pagelet.page.form_fill import FilledForm, button_near, choose_form, resolve
 from pagelet.page.forms import FormControl, Values, as_list, forms_and_loose_controls
-from pagelet.web.browser.rendered_page import RenderedPage
+from pagelet.web.browser.rendered_page import RenderedPage, SentControl
 from pagelet.web.browser.tab import Tab
 from pagelet.web.form_submission import check_destination
 from pagelet.web.scope import Scope
+
+_TEXT_KINDS = ("text", "search", "textarea")
 
 
 async def send_form(page: RenderedPage, values: Values, scope: Scope, *, secret: bool) -> list[str]:
@@ -25,11 +27,20 @@ async def send_form(page: RenderedPage, values: Values, scope: Scope, *, secret:
         used.append(name)
         group = filled.found[name]
         if not group[0].is_button:
+            chosen = resolve(name, group, as_list(values[name]))
+            if not secret:
+                tab.sent[name] = SentControl(group[0].name, chosen, _choices(group), group[0].kind in _TEXT_KINDS)
             with tab.translating_errors():
-                await tab.set_values(group, resolve(name, group, as_list(values[name])))
+                await tab.set_values(group, chosen)
             await tab.settle()
             page = await RenderedPage.capture(tab)
     return used
+
+
+def _choices(group: list[FormControl]) -> dict[str, str]:
+    if group[0].kind == "radio":
+        return {control.label or control.value: control.value for control in group}
+    return {choice.text: choice.value for choice in group[0].choices} if group[0].kind == "select" else {}
 
 
 async def _send(tab: Tab, filled: FilledForm, last: FormControl, values: Values) -> None:

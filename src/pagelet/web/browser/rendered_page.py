@@ -1,13 +1,31 @@
 """A page as the browser rendered it. This module can be imported without Playwright."""
 
-from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING, Self
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, NamedTuple, Self
 
-from pagelet.page import Page
+from pagelet.page import Page, Request
 from pagelet.web.errors import FetchError, StatusError
 
 if TYPE_CHECKING:
     from pagelet.web.browser.tab import Tab
+
+
+@dataclass(frozen=True, eq=False)
+class Exchange:
+    """A request that the browser made, and its answer. Secrets in it are not masked."""
+
+    kind: Literal["document", "script", "data"]
+    request: Request
+    response: Page
+    cookies: frozenset[str]  # The names of those that the answer set.
+
+
+class SentControl(NamedTuple):
+    name: str
+    values: list[str]
+    choices: dict[str, str]  # The value of each option, by its text.
+    is_text: bool
 
 
 class RenderedPage(Page):
@@ -16,6 +34,8 @@ class RenderedPage(Page):
         self.tab = tab
         self.trouble = trouble  # A failed script request, because of which records may be missing.
         self.is_scrolled = False  # Whether it is the previous page, scrolled further down.
+        self.exchanges: Sequence[Exchange] = ()  # Since its tab was opened, if requests are recorded.
+        self.cookies: dict[str, str] = {}
         self.turns = 0  # Pages since the first of its chain, which `reopen` loads again.
         self.reopen: Callable[[], Awaitable[Page]] | None = None
 

@@ -11,6 +11,8 @@ from playwright.async_api import Page as Window
 from pagelet.option_names import option
 from pagelet.page.forms import FormControl
 from pagelet.web.browser.interception import RequestInterceptor
+from pagelet.web.browser.recorder import ExchangeRecorder
+from pagelet.web.browser.rendered_page import SentControl
 from pagelet.web.errors import FetchError, NetworkError, StalledError
 from pagelet.web.response_body_checks import too_large
 from pagelet.web.settings import Settings
@@ -24,6 +26,8 @@ class Tab:
         self.window = window
         self.interceptor = interceptor
         self.has_more_below = False  # The last scroll stopped early, since rows were leaving the page.
+        self.recorder = ExchangeRecorder(settings)
+        self.sent: dict[str, SentControl] = {}  # What the search's controls were set to, by the user's names.
         self._settings = settings
 
     async def close(self) -> None:
@@ -32,6 +36,7 @@ class Tab:
 
     async def navigate(self, url: str) -> None:
         self.interceptor.pending.clear()
+        self.recorder.clear()
         self.interceptor.begin_action()
         try:
             await self.window.goto(url, wait_until="commit")

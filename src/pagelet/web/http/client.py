@@ -160,7 +160,7 @@ class Client:
         if referrer and (referer := _referer(referrer, host_of(request.url))):
             headers["Referer"] = referer
         if request.method == "POST":
-            headers["Origin"] = str(url.origin())
+            headers.setdefault("Origin", str(url.origin()))
             headers["Content-Type"] = request.content_type or "application/x-www-form-urlencoded"
         headers.update(self.user_headers(request.url))
         return headers

@@ -1,0 +1,131 @@
+"""Finds, among the requests that the browser made, those that gave a list, its later pages and its details."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+from urllib.parse import quote
+
+from msgspec.structs import replace
+
+from pagelet.page import Page, Request
+from pagelet.page.data.structure import envelope, main_list
+from pagelet.page.text import markup_text, squeeze
+from pagelet.pagination.data_pager import LAST_ITEM
+from pagelet.teaching.page_cache import RequestHints
+from pagelet.teaching.scripts.bind_request import RequestBinder, without_clock
+from pagelet.teaching.scripts.shown_records import ShownRecords, texts_of
+from pagelet.web.browser.rendered_page import Exchange, RenderedPage
+from pagelet.web.scope import host_of
+from pagelet.wrapper.catalog import Pager
+from pagelet.wrapper.entry import Entry, EntryRequest
+
+MAX_CANDIDATES = 2
+MIN_SHARE = 0.5  # Of the texts that a page shows, for an answer to be tried.
+_MUTATION = re.compile(rb"\bmutation\b")
+
+
+class ReplayPlan(NamedTuple):
+    """A way to the same records that needs no browser. It is not yet known to work."""
+
+    entry: Entry
+    hints: RequestHints
+    tokens: Sequence[str] = ()  # What the browser sent, and no wrapper may hold.
+
+
+def replay_plans(shown: ShownRecords) -> Iterator[ReplayPlan]:
+    """The likeliest first. The last is the page itself, if its source has the values."""
+    session, first = shown.page_cache.session, shown.pages[0]
+    if not isinstance(first, RenderedPage):
+        return
+    plain = replace(session.entry, browser=False, browser_details=False)
+    by_page = list(_answers_by_page(shown))
+    later = [answers[0] for answers in by_page[1:] if answers]
+    size = len(shown.added[0])
+    starts = [(one.request, one.response) for one in by_page[0][:MAX_CANDIDATES]]
+    if later and not starts:  # The first page came as HTML, and a script gets the others.
+        starts = [(request, later[0].response) for request in _rewound([one.request for one in later], size)]
+    for request, response in starts:
+        binder = RequestBinder(session, first)
+        if stored := binder.search(request):
+            urls, detail = _details(shown, binder)
+            stored = replace(stored, detail=detail and replace(detail, tokens={}), tokens=binder.tokens)
+            pagers = _pagers(request, response, later[0].request, size) if later else ()
+            hosts = {host_of(url) for url in (request.url, *urls, *(one.url for one in binder.tokens.values())) if url}
+            entry = replace(plain, request=stored, hosts=tuple(sorted({*plain.hosts, *hosts})))
+            yield ReplayPlan(entry, RequestHints(tuple(pagers), urls), list(binder.values))
+    documents = [one for one in first.exchanges if one.kind == "document"]
+    if _holding(documents[-1:], texts_of(shown.added[0])):
+        yield ReplayPlan(plain, RequestHints())
+
+
+def _answers_by_page(shown: ShownRecords) -> Iterator[list[Exchange]]:
+    """For each result page, the answers since the page before that have its new records."""
+    earlier: Sequence[Exchange] = ()
+    for page, records in zip(shown.pages, shown.added, strict=True):
+        exchanges = page.exchanges if isinstance(page, RenderedPage) else ()
+        new = [one for one in exchanges if one.kind == "data" and one not in earlier]
+        yield _holding(new, texts_of(records))
+        earlier = exchanges
+
+
+def _holding(exchanges: Sequence[Exchange], texts: Iterable[str], least: float = MIN_SHARE) -> list[Exchange]:
+    """Those with the most of these texts first, and of equals the latest. Nothing that says it writes is repeated."""
+    wanted = set(map(squeeze, texts))
+    shares = {}
+    for exchange in reversed(exchanges):
+        request, response = exchange.request, exchange.response
+        if wanted and request.method in ("GET", "POST") and not _MUTATION.search(request.body or b""):
+            content = squeeze(markup_text(response.data) + response.body.decode(errors="replace"))
+            shares[exchange] = sum(text in content for text in wanted) / len(wanted)
+    return sorted((one for one in shares if shares[one] >= least), key=lambda one: -shares[one])
+
+
+def _changes(request: Request, following: Request) -> dict[str, tuple[str, str]]:
+    before, after = (without_clock(one).parameters() for one in (request, following))
+    return {name: (before.get(name, ""), value) for name, value in after.items() if before.get(name) != value}
+
+
+def _rewound(later: Sequence[Request], size: int) -> list[Request]:
+    """Requests for the first page, from those for the second and the third."""
+    second = first = without_clock(later[0])
+    if later[1:] and (changes := _changes(second, later[1])):
+        for name, (old, new) in changes.items():
+            is_count = old.isdecimal() and new.isdecimal() and 2 * int(old) >= int(new)
+            first = first.with_parameter(name, 2 * int(old) - int(new) if is_count else "")
+        return [first]
+    firsts = {str(size): 0, "2": 1, "1": 0}
+    found = [second.with_parameter(name, firsts[text]) for name, text in second.parameters().items() if text in firsts]
+    return found[:MAX_CANDIDATES]
+
+
+def _pagers(request: Request, response: Page, following: Request, size: int) -> Iterator[Pager]:
+    """A parameter that the script changed for the second page is a cursor from the first answer, or a count."""
+    listed = main_list(response.document or {})
+    values = envelope(response.document or {}) | envelope((listed.items or [{}])[-1], listed.path + LAST_ITEM)
+    for name, (old, new) in _changes(request, following).items():
+        paths = [path for path, value in values.items() if value == new]
+        cursors = [Pager(means="cursor", parameter=name, path=path) for path in paths[:MAX_CANDIDATES]]
+        step = int(new) - int(old) if new.isdecimal() and old.isdecimal() else size if new == str(size) else 1
+        if new.isdecimal() and step in (1, size, len(listed.items)) and (old or int(new) - step in (0, 1)):
+            first = None if old else int(new) - step
+            yield Pager(means="parameter", parameter=name, step=step, first=first, path=listed.path or None)
+        yield from cursors
+
+
+def _details(shown: ShownRecords, binder: RequestBinder) -> tuple[tuple[str, ...], EntryRequest | None]:
+    """The URLs that have the details' values. A POST is named by a URL whose query has the record's id."""
+    urls, posts = [], []
+    for page, record in shown.details.items():
+        exchanges = [one for one in page.exchanges if one.kind == "data"] if isinstance(page, RenderedPage) else []
+        own = {name: value for name, value in record.items() if name not in shown.listed_fields}
+        request = next((one.request for one in _holding(exchanges, texts_of([own]))), Request(page.url or ""))
+        if request.method == "POST":
+            posts.append(request)
+        else:
+            urls.append(binder.stored(request._replace(headers=()), keeps=page.url or "").url or "")
+    if not posts[1:] or len(changes := _changes(posts[0], posts[1])) != 1:
+        return tuple(urls), None
+    (name,) = changes
+    stored = binder.stored(posts[0].with_parameter(name, "0" if changes[name][0].isdecimal() else ""))
+    named = tuple(f"{stored.path}?id={quote(one.parameters().get(name, ''), '')}" for one in posts)
+    return named, replace(stored, parameters={"id": name})
