@@ -1,6 +1,14 @@
 import os
+from contextlib import ExitStack
 
 import pytest
+from support.loopback import serving
+
+
+@pytest.fixture
+def serve():
+    with ExitStack() as servers:
+        yield lambda app, context=None: servers.enter_context(serving(app, context))
 
 
 def _fail_if_skipped(report):

@@ -1,13 +1,4 @@
-from contextlib import ExitStack
-
 import pytest
-from support.loopback import serving
-
-
-@pytest.fixture
-def serve():
-    with ExitStack() as servers:
-        yield lambda app, context=None: servers.enter_context(serving(app, context))
 
 
 @pytest.fixture(autouse=True)

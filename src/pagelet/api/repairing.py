@@ -47,7 +47,7 @@ def propose_repair(
         return repair_on_pages(blueprint, given, records)
     site = Site.of(given, options, blueprint.entry)
     done = repair_at_site(site.applied_to(blueprint), records, site.settings)
-    if any(options.get(name) for name in ENTRY_OPTIONS):
+    if any(options.get(name) for name in ENTRY_OPTIONS) or done.blueprint.entry.request != site.entry.request:
         return done
     # Saved pages or another URL only serve the repair. The entry changes only with a new form or login.
     entry = replace(blueprint.entry, signs=done.blueprint.entry.signs)

@@ -38,11 +38,14 @@ class FilledForm(NamedTuple):
     found: dict[str, list[FormControl]]
 
     def request(self, values: Values) -> Request:
+        return self.form.submit(self.values_to_send(values), self.button(values))
+
+    def values_to_send(self, values: Values) -> dict[str, list[str]]:
         sent: dict[str, list[str]] = {}
         for key, group in self.found.items():
             if not group[0].is_button and group[0].name:
                 sent[group[0].name] = self._group_values(key, group, as_list(values[key]), sent)
-        return self.form.submit(sent, self.button(values))
+        return sent
 
     def button(self, values: Values) -> FormControl | None:
         """The button that the user named, or else the one a person would press to send the form."""

@@ -26,7 +26,7 @@ def request_for_click(control: PagerControl) -> Request | None:
         return Request(control.url)
     page_forms = forms(control.page, control.document)
     script = unquote(control.script)
-    if values := _stated_values(script):
+    if values := stated_values(script):
         return _submit(page_forms, control, values)
     if call := _CALL.search(script):
         return _call(page_forms, control, call[1], call[2])
@@ -37,7 +37,7 @@ def request_for_click(control: PagerControl) -> Request | None:
     return None
 
 
-def _stated_values(script: str) -> dict[str, str]:
+def stated_values(script: str) -> dict[str, str]:
     """The form fields that an inline script sets: ASP.NET's postback, JSF's command link, or plain assignments."""
     if postback := _POSTBACK.search(script):
         return {"__EVENTTARGET": postback[1], "__EVENTARGUMENT": postback[2]}

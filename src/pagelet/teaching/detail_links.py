@@ -43,8 +43,9 @@ def candidate_links(record: Parent, shown: Sequence[str] = (), fields: Collectio
 
     best = {link.target: link for link in data_links(record)}
     for link in sorted(_safe_links(record, shown, fields), key=score, reverse=True):
-        best.setdefault(urldefrag(link.url).url, link)
-    best.pop(urldefrag(record.page.url or "").url, None)
+        best.setdefault(link.target, link)
+    for own in (record.page.url or "", urldefrag(record.page.url or "").url):
+        best.pop(own, None)
     return list(best.values())
 
 

@@ -15,15 +15,16 @@ from urllib.parse import parse_qsl, unquote, urldefrag, urlsplit
 from pagelet.page.element_tree import ElementNode, Outline
 from pagelet.page.semantics import link_target
 from pagelet.pagination.vocabulary import name_words
+from pagelet.web.browser.rendered_page import RenderedPage
 
 LONGEST_COMMAND = 25  # Characters. A longer text is a title, which may well have a word such as "delete" in it.
 _MOST = 0.8
 
-_COMMAND = re.compile(
+COMMAND = re.compile(
     r"(?i)(?<![a-z])(log.?(out|off)|sign.?(out|off)|delete|remove|destroy|edit|(un)?subscribe|add.?to([a-z]*)"
     r"|(up|down)?vote|cancel|approve|checkout|toggle)(?![a-z])"
 )
-_READS = re.compile(
+READS = re.compile(
     r"(?i)d[eé]t+a[gil]+|(?<![a-z])(?:view|more|info|show|read|open|spec|review|comment|profile|descri|about|tech|manual"
     r"|map\b|photo|mehr\b|anzeig|ansehen|voir\b|plus\b|fich[ae]|ver\b|m[aá]i?s\b|vedi|meer\b|bekijk|szczeg|więcej)"
     r"|подробн|詳|详|查看|상세|자세|تفاصيل"
@@ -32,6 +33,7 @@ FORGERY_TOKEN = re.compile(r"(?i)[cx]srf|nonce|sesskey|authenticity|verification
 _SENDS = re.compile(r"(?:data-)?(?:turbo-|ajax-)?confirm|(?:data-)?hx-(?:post|put|patch|delete|confirm)")
 _METHODS = ("data-method", "data-turbo-method", "data-ajax-method")
 _FILE = re.compile(r"(?i)\.(jpe?g|png|gif|webp|svg|pdf|zip|gz|mp[34]|docx?|xlsx?|csv)$")
+_ROUTE = re.compile(r"#(?:!|.*[/=]).")
 _ID = re.compile(r"[^/?&=]*\d[^/?&=]*")
 
 
@@ -44,13 +46,15 @@ class DetailLink(NamedTuple):
 
     @property
     def target(self) -> str:
-        return urldefrag(self.url).url
+        """The URL without its fragment, unless a script takes that for a route."""
+        url, fragment = urldefrag(self.url)
+        return self.url if isinstance(self.node.page, RenderedPage) and _ROUTE.match(f"#{fragment}") else url
 
     @property
     def address(self) -> str:
-        """The path and the query."""
-        parts = urlsplit(self.url)
-        return unquote(f"{parts.path}?{parts.query}").rstrip("?")
+        """The path, the query and the route."""
+        parts = urlsplit(self.target)
+        return unquote(f"{parts.path}?{parts.query}{parts.fragment}").rstrip("?")
 
 
 class LinkGuard:
@@ -71,7 +75,7 @@ class LinkGuard:
         others = [
             group
             for group in [*controls, *named]
-            if group[0] not in self._commands and not _is_marked_as_action(group[0].node)
+            if group[0] not in self._commands and not is_marked_as_action(group[0].node)
         ]
         titled = {link.target for group in named for link in group}
         for group in controls:
@@ -86,7 +90,7 @@ class LinkGuard:
 
     def allows(self, link: DetailLink, shown: Collection[str] = (), fields: Collection[str] = ()) -> bool:
         """`shown` are values that the user says the record shows, and `fields` name what is looked for."""
-        if _is_marked_as_action(link.node):
+        if is_marked_as_action(link.node):
             return False
         if link.text in shown:
             return True
@@ -96,7 +100,7 @@ class LinkGuard:
             return True
         words = f"{self._labels[link]} {name_words(link.node.get('class'))} {_ID.sub(' ', link.address)}".casefold()
         named = (word[:5] for name in fields for word in re.findall(r"[^\W_]{4,}", name.casefold()))
-        return bool(_READS.search(words)) or any(re.search(rf"\b{re.escape(word)}", words) for word in named)
+        return bool(READS.search(words)) or any(re.search(rf"\b{re.escape(word)}", words) for word in named)
 
     def doubtful_labels(self, nodes: Iterable[ElementNode]) -> list[str]:
         """The texts of the links among these that are shut only for lack of evidence."""
@@ -111,7 +115,7 @@ class LinkGuard:
         if len(link.text) > LONGEST_COMMAND:
             return _has_command_segment(link)
         captions = " ".join(map(link.node.get, ("title", "aria-label")))
-        return bool(_COMMAND.search(f"{link.text} {captions} {link.address}"))
+        return bool(COMMAND.search(f"{link.text} {captions} {link.address}"))
 
     def _groups(self) -> tuple[list[list[DetailLink]], list[list[DetailLink]]]:
         """The controls by their label, and the other links by their place in the markup."""
@@ -156,7 +160,9 @@ def link_guard(outline: Outline) -> LinkGuard:
 def _links(outline: Outline) -> Iterator[DetailLink]:
     for node in outline.nodes:
         href = link_target(node)
-        if href.strip() and not href.startswith("#") and leads_to_a_page(url := outline.page.absolute(href)):
+        if not href and node.name == "a" and isinstance(outline.page, RenderedPage) and _ROUTE.match(node.get("href")):
+            href = node.get("href")
+        if href.strip() and leads_to_a_page(url := outline.page.absolute(href)):
             yield DetailLink(url, node, " ".join(run.text for run in outline.runs_in(node.start, node.end)))
 
 
@@ -168,7 +174,7 @@ def leads_to_a_page(url: str) -> bool:
     return parts.scheme in ("http", "https", "file") and not _FILE.search(parts.path)
 
 
-def _is_marked_as_action(node: ElementNode) -> bool:
+def is_marked_as_action(node: ElementNode) -> bool:
     """Whether a script asks for a confirmation, or sends the link by another method than GET."""
     return (
         any(map(_SENDS.fullmatch, node.attributes))
@@ -205,12 +211,12 @@ def _in_heading(link: DetailLink) -> bool:
 def names_a_command(link: DetailLink, words: Iterable[str]) -> bool:
     """For a URL with no label, given the `words` of its key."""
     has_token = any(FORGERY_TOKEN.search(name) for name, _ in parse_qsl(urlsplit(link.url).query))
-    return has_token or _has_command_segment(link) or bool(_COMMAND.search(" ".join(words)))
+    return has_token or _has_command_segment(link) or bool(COMMAND.search(" ".join(words)))
 
 
 def _has_command_segment(link: DetailLink) -> bool:
     """A title's words may be in its URL too, but not as a whole segment."""
-    return any(_COMMAND.fullmatch(segment.partition(".")[0]) for segment in re.split("[/?&=]", link.address))
+    return any(COMMAND.fullmatch(segment.partition(".")[0]) for segment in re.split("[/?&=]", link.address))
 
 
 def _is_alternative(other: list[DetailLink], control: list[DetailLink]) -> bool:

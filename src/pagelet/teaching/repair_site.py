@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from pagelet.learning.learner import pager_of
 from pagelet.learning.parent_spans import Parent
-from pagelet.maintenance.repair.result import Repair
+from pagelet.maintenance.repair.result import Repair, RepairError
 from pagelet.maintenance.repair.wrapper import repair
 from pagelet.maintenance.verification import Health, Problem, Verifier
 from pagelet.maintenance.verification.page_parameter import pager_by_parameter
@@ -20,7 +20,9 @@ from pagelet.page.urls import is_web
 from pagelet.subsample import spread
 from pagelet.teaching.detail_links import candidate_links
 from pagelet.teaching.page_cache import CHAIN_PAGES, PageCache
+from pagelet.teaching.scripts.refind_request import refind_request
 from pagelet.web import FetchError, Session, Settings, run_sync
+from pagelet.web.data_request import RequestChangedError
 from pagelet.web.errors import StatusError
 from pagelet.wrapper.catalog import Element, Fanout, List, Pager, reads_data, walk
 from pagelet.wrapper.extraction import Extractor, PendingLink
@@ -94,6 +96,16 @@ async def repair_site(
     blueprint: WrapperFile, known: Iterable[Mapping[str, Any]] = (), settings: Settings | None = None
 ) -> Repair:
     """Repair from the site's pages as they are now. `known` are records from before the redesign."""
+    known, request = list(known), blueprint.entry.request
+    try:
+        return await _repair_rules(blueprint, known, settings)
+    except (RepairError, RequestChangedError):
+        if not (request and request.url):
+            raise
+    return await refind_request(blueprint, known, settings)
+
+
+async def _repair_rules(blueprint: WrapperFile, known: list[Mapping[str, Any]], settings: Settings | None) -> Repair:
     loop = asyncio.get_running_loop()
     async with Session(blueprint.entry, settings) as session:
         page_cache = PageCache(session)
@@ -102,7 +114,7 @@ async def repair_site(
         if blueprint.catalog.records and len(pages) == 1:
             pages = await _chain_from(pages[0], page_cache, pager_of(blueprint.catalog.children))
         elif len(pages) == 1:
-            pages = [*pages, *await _known_pages(page_cache, known := list(known), pages[0])]
+            pages = [*pages, *await _known_pages(page_cache, known, pages[0])]
 
         names = [node.name for node in walk(blueprint.catalog.children) if isinstance(node, Element | List)]
 

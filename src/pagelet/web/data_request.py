@@ -10,12 +10,13 @@ from pagelet.option_names import command
 from pagelet.page import Page, Request
 from pagelet.page.forms import Values
 from pagelet.pagination.urls import parameters, same_origin
-from pagelet.web.errors import FetchError, StatusError
+from pagelet.web.errors import EmptyPageError, FetchError, StatusError
 from pagelet.web.http.client import Client
 from pagelet.wrapper.entry import EntryRequest, Token
 
 TOKEN_CHARACTERS = r"[\w.~+/=%:|-]"
 _REFUSALS = (400, 401, 403, 419, 422)  # How sites answer a token that has expired.
+_EMPTY_FRAGMENT = "<p>The answer is empty.</p>"  # With a text, it can be learned as the no-results page.
 _GONE = (*_REFUSALS, 404, 405, 410)
 
 
@@ -60,6 +61,10 @@ class DataRequestSender:
             self._source = url  # With its secrets put back.
         try:
             page = await self._send(self._first(url, fill, is_source=is_source), url, urgent=True)
+        except EmptyPageError as error:
+            if not self._stored.url:
+                raise
+            return Page(_EMPTY_FRAGMENT, error.url)
         except StatusError as error:
             if self._stored.url and error.status in _GONE and error.status != 401:
                 raise RequestChangedError(error.url, error.reason) from error

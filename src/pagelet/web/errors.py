@@ -29,6 +29,10 @@ class RefusedError(FetchError):
     """The page is forbidden, out of scope or over a limit. A retry would not help."""
 
 
+class EmptyPageError(RefusedError):
+    """The site answered with success and no content."""
+
+
 class HostClosedError(RefusedError):
     """The host asked for a longer pause than `max_wait`, or has been failing for that long."""
 

@@ -6,8 +6,9 @@ from typing import NamedTuple, Protocol
 from pagelet.errors import UsageError
 from pagelet.option_names import option
 from pagelet.page import Page, Request
-from pagelet.page.form_fill import choose_form, describe
-from pagelet.page.forms import FormControl, Values, form_controls, forms
+from pagelet.page.form_fill import FilledForm, InvalidValueError, choose_form, describe, resolve
+from pagelet.page.forms import FormControl, Values, as_list, form_controls, forms
+from pagelet.pagination.click_request import stated_values
 from pagelet.web.browser.rendered_page import RenderedPage
 from pagelet.web.errors import FetchError, LoginError, NetworkError
 from pagelet.web.http.client import Client
@@ -51,6 +52,9 @@ class HttpAgent:
         filled = choose_form(forms(page), list(values))
         if filled is None:
             return None
+        if not secret:
+            filled = await self._after_postbacks(filled, values)
+            page = filled.form.page
         request = filled.request(values)
         check_destination(self._client.scope, page, request.url, filled.found, secret=secret)
         try:
@@ -68,6 +72,49 @@ class HttpAgent:
         if secret and response.redirected_from:
             response.redirected_from = filled.form.action()
         return FormStep(response, filled.found)
+
+    async def _after_postbacks(self, filled: FilledForm, values: Values) -> FilledForm:
+        """While a value has no option yet, a changed choice posts the form back, as its `onchange` does."""
+        posted: set[str] = set()
+        while True:
+            ready = {name: group for name, group in filled.found.items() if takes(name, group, values)}
+            changed = (
+                name
+                for name, group in ready.items()
+                if name not in posted and _posts_back(group, resolve(name, group, as_list(values[name])), filled)
+            )
+            if len(ready) == len(values) or (name := next(changed, None)) is None:
+                return filled
+            posted.add(name)
+            check_destination(self._client.scope, filled.form.page, filled.form.action(), ready, secret=False)
+            sent = FilledForm(filled.form, ready).values_to_send(values)
+            request = filled.form.submit({**sent, **stated_values(_change_script(ready[name][0]))})
+            page = await self._client.fetch(request, filled.form.page.url, urgent=True, anywhere=True)
+            again = choose_form(forms(page), list(values))
+            if again is None or name not in again.found:  # It was one step of several, and the next page has the rest.
+                return filled
+            filled = again
+
+
+def takes(name: str, group: list[FormControl], values: Values) -> bool:
+    try:
+        return not group[0].disabled and (group[0].is_button or resolve(name, group, as_list(values[name])) is not None)
+    except InvalidValueError:
+        return False
+
+
+def _change_script(control: FormControl) -> str:
+    return control.element.attr("onchange") or control.element.attr("onclick") or ""
+
+
+def _posts_back(group: list[FormControl], chosen: list[str], filled: FilledForm) -> bool:
+    """By a postback or a handler that submits. If a script elsewhere attaches it, the sign is an empty select."""
+    if group[0].kind not in ("select", "radio") or chosen == [value for one in group for value in one.defaults]:
+        return False
+    script = _change_script(group[0])
+    selects = [other[0] for other in filled.found.values() if other[0].kind == "select" and other is not group]
+    is_waiting = any("submit" in script.lower() or not select.choices[1:] for select in selects)
+    return bool(stated_values(script)) or is_waiting
 
 
 def is_reusable(page: Page, values: Values) -> bool:

@@ -13,7 +13,7 @@ from pagelet.pagination.next_page import ScriptedChainError
 from pagelet.web.browser.rendered_page import RenderedPage
 from pagelet.web.data_request import DataRequestSender
 from pagelet.web.entry_secrets import split_credentials
-from pagelet.web.errors import FetchError, StatusError
+from pagelet.web.errors import EmptyPageError, FetchError, StatusError
 from pagelet.web.form_submission import Agent, HttpAgent, is_reusable, submit_forms
 from pagelet.web.http.client import Client
 from pagelet.web.http.conditional import HttpCache
@@ -87,6 +87,11 @@ class LiveSite:
             raise
         if isinstance(page, RenderedPage):
             page.reopen = open_and_submit
+        return await self._with_details(page)
+
+    async def _with_details(self, page: Page) -> Page:
+        if self._entry.click and isinstance(page, RenderedPage):
+            return await self._get_browser().with_details(page, self._entry.click)
         return page
 
     async def fetch(self, request: Request, referrer: str | None, *, anywhere: bool, render: bool) -> Page:
@@ -105,7 +110,8 @@ class LiveSite:
 
     async def turn(self, pager: Pager, page: Page) -> Page | None:
         if isinstance(page, RenderedPage):
-            return await self._turn_rendered(pager, page)
+            following = await self._turn_rendered(pager, page)
+            return following and await self._with_details(following)
         try:
             request = next_request(pager, page)
         except ScriptedChainError as error:
@@ -121,6 +127,10 @@ class LiveSite:
             return await self._fetch_logged_in(
                 partial((self.sender or self._client).fetch, request, page.url, urgent=True)
             )
+        except EmptyPageError:
+            if self.sender and not page.is_document:  # A fragment with no records is empty.
+                return None
+            raise
         except StatusError as error:
             # A page parameter is incremented until the page is missing. A missing linked page is an error.
             if error.status in (404, 410) and pager.means == "parameter":

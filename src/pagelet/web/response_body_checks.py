@@ -5,7 +5,7 @@ import re
 from pagelet.errors import PageError
 from pagelet.option_names import option
 from pagelet.page import Page
-from pagelet.web.errors import NetworkError, RefusedError
+from pagelet.web.errors import EmptyPageError, NetworkError, RefusedError
 
 _CHARSET = re.compile(r"""(?i)charset\s*=\s*["']?([\w.:-]+)""")
 
@@ -33,6 +33,8 @@ def readable(page: Page) -> Page:
     try:
         page.require_text()
     except PageError:
-        reason = "it is a binary file, not HTML" if page.data.strip() else "the page is empty"
-        raise RefusedError(page.name, reason, "Check what a browser shows there.") from None
+        advice = "Check what a browser shows there."
+        if page.data.strip():
+            raise RefusedError(page.name, "it is a binary file, not HTML", advice) from None
+        raise EmptyPageError(page.name, "the page is empty", advice) from None
     return page

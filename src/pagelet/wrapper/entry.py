@@ -66,6 +66,14 @@ class EntryRequest(Stored, frozen=True, kw_only=True):
         return request
 
 
+class DetailClick(Stored, frozen=True, kw_only=True):
+    """The control in each record that brings up its details."""
+
+    selector: str
+    label: str | None = None  # Its text, if that is the same in every record.
+    depth: int = 0  # How many elements up from it the record is.
+
+
 class Entry(Stored, frozen=True, kw_only=True):
     sources: tuple[str, ...] = ()
     hosts: tuple[str, ...] = ()  # Further hosts that the examples led to.
@@ -75,6 +83,7 @@ class Entry(Stored, frozen=True, kw_only=True):
     request: EntryRequest | None = None  # It is sent in place of opening the source and submitting its form.
     browser: bool = False
     browser_details: bool = False  # Detail pages need scripts too.
+    click: DetailClick | None = None
     signs: SiteMarkers = SiteMarkers()
 
 

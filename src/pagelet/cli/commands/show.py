@@ -28,6 +28,7 @@ def show(wrapper: str) -> None:
         "Requests": entry.request and _described(entry.request),
         "Requests details by": entry.request and entry.request.detail and _described(entry.request.detail),
         "Runs scripts": "in Chromium" * entry.browser,
+        "Clicks in each record": entry.click and (entry.click.label or entry.click.selector),
     }
     for heading, text in descriptions.items():
         if text:

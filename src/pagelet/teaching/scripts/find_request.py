@@ -14,13 +14,14 @@ from pagelet.pagination.data_pager import LAST_ITEM
 from pagelet.teaching.page_cache import RequestHints
 from pagelet.teaching.scripts.bind_request import RequestBinder, without_clock
 from pagelet.teaching.scripts.shown_records import ShownRecords, texts_of
-from pagelet.web.browser.rendered_page import Exchange, RenderedPage
+from pagelet.web.browser.exchange import Exchange
+from pagelet.web.browser.rendered_page import RenderedPage
 from pagelet.web.scope import host_of
 from pagelet.wrapper.catalog import Pager
 from pagelet.wrapper.entry import Entry, EntryRequest
 
 MAX_CANDIDATES = 2
-MIN_SHARE = 0.5  # Of the texts that a page shows, for an answer to be tried.
+MIN_SHARE = 0.3  # Of the texts that a page shows, for an answer to be tried.
 _MUTATION = re.compile(rb"\bmutation\b")
 
 
@@ -37,7 +38,7 @@ def replay_plans(shown: ShownRecords) -> Iterator[ReplayPlan]:
     session, first = shown.page_cache.session, shown.pages[0]
     if not isinstance(first, RenderedPage):
         return
-    plain = replace(session.entry, browser=False, browser_details=False)
+    plain = replace(session.entry, browser=False, browser_details=False, click=None)
     by_page = list(_answers_by_page(shown))
     later = [answers[0] for answers in by_page[1:] if answers]
     size = len(shown.added[0])
@@ -114,7 +115,10 @@ def _pagers(request: Request, response: Page, following: Request, size: int) -> 
 
 def _details(shown: ShownRecords, binder: RequestBinder) -> tuple[tuple[str, ...], EntryRequest | None]:
     """The URLs that have the details' values. A POST is named by a URL whose query has the record's id."""
-    urls, posts = [], []
+    urls, posts, first = [], [], shown.pages[0]
+    if shown.page_cache.session.entry.click and isinstance(first, RenderedPage):
+        clicked = (one.request for one in first.exchanges if one.kind == "data" and one.request.method == "GET")
+        urls = list(dict.fromkeys(without_clock(request).url for request in clicked))
     for page, record in shown.details.items():
         exchanges = [one for one in page.exchanges if one.kind == "data"] if isinstance(page, RenderedPage) else []
         own = {name: value for name, value in record.items() if name not in shown.listed_fields}

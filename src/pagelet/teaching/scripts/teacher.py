@@ -3,15 +3,20 @@
 import dataclasses
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, suppress
+from itertools import islice
 
 from msgspec.structs import replace
 
 from pagelet.errors import LearningError, MissingExtraError, PageletError, UsageError
+from pagelet.learning.examples import Example
+from pagelet.learning.fuzzy_match import ExampleNotFoundError
 from pagelet.learning.learner import pager_of
 from pagelet.page import Page
+from pagelet.page.form_fill import InvalidValueError
 from pagelet.page.script_signs import frame_urls, has_scripts, looks_script_built
 from pagelet.page.urls import is_web
 from pagelet.teaching.learn_site import LearnResult, SiteLearner
+from pagelet.teaching.scripts.detail_clicks import detail_clicks
 from pagelet.teaching.scripts.replay import find_replay
 from pagelet.teaching.scripts.shown_records import ShownRecords, texts_of
 from pagelet.teaching.training_set import SourcedExample, TrainingSet
@@ -23,6 +28,7 @@ from pagelet.wrapper.catalog import reads_data
 from pagelet.wrapper.entry import Entry
 
 MAX_FRAMES = 3
+MAX_CLICKS = 2
 Attempt = Callable[[SiteLearner], Awaitable[LearnResult]]
 
 
@@ -34,6 +40,7 @@ class SiteTeacher:
         self._sessions = AsyncExitStack()
         self._is_settled = False
         self._added: list[SourcedExample] = []
+        self._example: Example | None = None
         self._notes: list[str] = []
 
     async def aclose(self) -> None:
@@ -51,7 +58,7 @@ class SiteTeacher:
         session = self.learner.page_cache.session
         if not all(map(is_web, session.entry.sources)) or session.entry.request:
             return await attempt(self.learner)
-        self._notes = []
+        self._notes, self._example = [], next((one.example for one in training_set.examples), None)
         session.record_requests()
         learner, result = await self._first_that_works(self.learner, attempt, is_guess=not training_set.examples)
         session, catalog = learner.page_cache.session, result.blueprint.catalog
@@ -87,6 +94,8 @@ class SiteTeacher:
             result = await attempt(learner)
         except UnknownControlError as error:
             failure, page = error, error.page
+        except InvalidValueError as error:  # A script may bring the option.
+            failure, page = error, await session.open(session.starts[0], fills=False)
         except LearningError as error:
             failure, page = error, (await learner.page_cache.starts())[0]
         else:
@@ -118,6 +127,12 @@ class SiteTeacher:
                     failure = error
         if result:
             return learner, result
+        if isinstance(failure, ExampleNotFoundError) and session.entry.browser and self._example:
+            clicks = detail_clicks(learner.page_cache.parent(page), self._example)
+            for click in islice(clicks, MAX_CLICKS):
+                with suppress(LearningError, FetchError):
+                    clicking = await self._open(replace(session.entry, click=click), session.settings)
+                    return clicking, await attempt(clicking)
         assert failure is not None
         if frames and frames[0] not in str(failure):
             failure.args = (f"{failure} If the records are in a frame, start from its address: {frames[0]}",)

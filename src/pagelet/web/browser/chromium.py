@@ -25,6 +25,7 @@ from pagelet.page import Page
 from pagelet.page.forms import Values
 from pagelet.pagination import next_control, next_request
 from pagelet.pagination.next_page import ScriptedChainError
+from pagelet.web.browser.click_details import open_details
 from pagelet.web.browser.forms import send_form
 from pagelet.web.browser.guard_proxy import GuardProxy
 from pagelet.web.browser.interception import RequestInterceptor
@@ -38,6 +39,7 @@ from pagelet.web.http.cookies import Cookie
 from pagelet.web.http.transport import USER_AGENT, parse_url
 from pagelet.web.settings import Settings
 from pagelet.wrapper.catalog import Pager
+from pagelet.wrapper.entry import DetailClick
 
 _EXECUTABLES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "microsoft-edge")
 _MACOS_PATH = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"
@@ -107,6 +109,14 @@ class Browser:
         page.tab.interceptor.anywhere, page.tab.interceptor.secret = True, secret
         used = await send_form(page, values, self._client.scope, secret=secret)
         return FormStep(await self._capture(page.tab), used) if used else None
+
+    async def with_details(self, page: RenderedPage, click: DetailClick) -> RenderedPage:
+        """The same page, with what each record's control brings up written into the record."""
+        await open_details(page.tab, click)
+        opened = await self._capture(page.tab)
+        opened.redirected_from, opened.is_scrolled = page.redirected_from, page.is_scrolled
+        opened.turns, opened.reopen = page.turns, page.reopen
+        return opened
 
     async def turn(self, pager: Pager, page: RenderedPage) -> RenderedPage | None:
         """Click Next or "load more", or else scroll for more, or else go to the next URL."""
@@ -210,7 +220,8 @@ class Browser:
             reduced_motion="reduce",
         )
         context.set_default_timeout(self._settings.timeout * 1000)
-        await context.add_init_script(files(__package__).joinpath("page_activity.js").read_text("utf-8"))
+        for script in ("page_activity.js", "page_content.js"):
+            await context.add_init_script(files(__package__).joinpath(script).read_text("utf-8"))
         for cookie in self._cookies:
             with suppress(Error):  # Skip an invalid cookie, which is likely another site's.
                 await context.add_cookies([cast(Any, cookie._asdict())])

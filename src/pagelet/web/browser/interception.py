@@ -26,6 +26,8 @@ class RequestInterceptor:
     def __init__(self, window: Window, client: Client) -> None:
         self.anywhere = False  # Whether the tab may navigate to a host that is not yet in scope.
         self.secret = False  # Whether a login is being sent.
+        self.is_read_only = False  # Whether requests that may change something are refused.
+        self.held: set[str] = set()  # URLs that the tab must not go to. It stays on its page.
         self.script_error: FetchError | None = None  # `begin_action` resets this and the next four.
         self.navigation_error: FetchError | None = None  # Why the tab's own page did not load.
         self.redirected_from: str | None = None  # The action's first URL, if the tab then went on to another.
@@ -81,6 +83,8 @@ class RequestInterceptor:
         if self.secret and request.get("hasPostData") and is_navigation and not scope.is_named(url):
             advice = f"Name it with {option('allow_hosts')}."
             self.navigation_error = FetchError(url, "the login is sent on to another host", advice)
+            return False
+        if (self.is_read_only and not _only_reads(request)) or (is_navigation and url in self.held):
             return False
         try:
             if is_navigation:
@@ -153,3 +157,9 @@ class RequestInterceptor:
         domains = {tuple(host_of(url).partition(":")[0].split(".")[-2:]) for url in (request.url, self._window.url)}
         if len(domains) == 1 and request.resource_type != "stylesheet":
             self.script_error = self.script_error or error
+
+
+def _only_reads(request: dict[str, Any]) -> bool:
+    """A safe method (RFC 9110, section 9.2.1), or a GraphQL query."""
+    is_query = re.search(r'"query"\s*:\s*"(?:\s|\\n)*(?:query\b|\{)', request.get("postData", "")) is not None
+    return request["method"] in ("GET", "HEAD", "OPTIONS") or is_query

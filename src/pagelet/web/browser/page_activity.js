@@ -32,14 +32,16 @@
     node instanceof Element &&
     node.textContent.trim() &&
     [...parent.children].filter((other) => areAlike(node, other)).length > 2;
-  new MutationObserver((changes) => {
+  const observer = new MutationObserver((changes) => {
     changed = performance.now();
     rowsLeft ||= changes.some(({ target, removedNodes }) => [...removedNodes].some((node) => isRow(node, target)));
-  }).observe(document, {
-    subtree: true,
-    childList: true,
-    characterData: true,
   });
+  const observe = (root) => (observer.observe(root, { subtree: true, childList: true, characterData: true }), root);
+  observe(document);
+  const { attachShadow } = Element.prototype;
+  Element.prototype.attachShadow = function (options) {
+    return observe(attachShadow.call(this, options));
+  };
 
   const frame = () => new Promise((done) => (requestAnimationFrame(done), set(done, 100)));
   window.__pagelet = {

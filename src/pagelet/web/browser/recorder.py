@@ -10,7 +10,7 @@ from playwright.async_api import Request as BrowserRequest
 from pagelet.page import Page, Request
 from pagelet.page.urls import is_web
 from pagelet.pagination.urls import same_origin
-from pagelet.web.browser.rendered_page import Exchange
+from pagelet.web.browser.exchange import Exchange
 from pagelet.web.settings import Settings
 
 MAX_EXCHANGES = 300

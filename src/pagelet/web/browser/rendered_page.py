@@ -1,31 +1,14 @@
 """A page as the browser rendered it. This module can be imported without Playwright."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Self
 
-from pagelet.page import Page, Request
+from pagelet.page import Page
+from pagelet.web.browser.exchange import Exchange
 from pagelet.web.errors import FetchError, StatusError
 
 if TYPE_CHECKING:
     from pagelet.web.browser.tab import Tab
-
-
-@dataclass(frozen=True, eq=False)
-class Exchange:
-    """A request that the browser made, and its answer. Secrets in it are not masked."""
-
-    kind: Literal["document", "script", "data"]
-    request: Request
-    response: Page
-    cookies: frozenset[str]  # The names of those that the answer set.
-
-
-class SentControl(NamedTuple):
-    name: str
-    values: list[str]
-    choices: dict[str, str]  # The value of each option, by its text.
-    is_text: bool
 
 
 class RenderedPage(Page):

@@ -4,21 +4,21 @@ import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from time import monotonic
+from typing import Any
 
 from playwright.async_api import Error, Locator
 from playwright.async_api import Page as Window
 
 from pagelet.option_names import option
 from pagelet.page.forms import FormControl
+from pagelet.web.browser.exchange import SentControl
 from pagelet.web.browser.interception import RequestInterceptor
 from pagelet.web.browser.recorder import ExchangeRecorder
-from pagelet.web.browser.rendered_page import SentControl
 from pagelet.web.errors import FetchError, NetworkError, StalledError
 from pagelet.web.response_body_checks import too_large
 from pagelet.web.settings import Settings
 
 _QUIET_TIMEOUT = 3.0  # Seconds without network activity after which a busy or unchanged page counts as settled.
-_CONTENT = "[location.href, document.body?.innerText, ...[...document.links].map(link => link.href)].join()"
 
 
 class Tab:
@@ -28,6 +28,9 @@ class Tab:
         self.has_more_below = False  # The last scroll stopped early, since rows were leaving the page.
         self.recorder = ExchangeRecorder(settings)
         self.sent: dict[str, SentControl] = {}  # What the search's controls were set to, by the user's names.
+        self.click_control: dict[str, object] | None = None
+        self.details: list[str] = []  # The markup that a click brought up, for each of the `detail_records`.
+        self.detail_records: list[str] = []
         self._settings = settings
 
     async def close(self) -> None:
@@ -37,6 +40,7 @@ class Tab:
     async def navigate(self, url: str) -> None:
         self.interceptor.pending.clear()
         self.recorder.clear()
+        self.click_control, self.details, self.detail_records = None, [], []
         self.interceptor.begin_action()
         try:
             await self.window.goto(url, wait_until="commit")
@@ -48,9 +52,11 @@ class Tab:
         await self.settle()
 
     async def html(self) -> str:
+        """With the content of open shadow roots, and the details that clicks brought up."""
+        html: str | None = await self.call("html", {"click": self.click_control, "details": self.details})
         with self.translating_errors():
             async with asyncio.timeout(self._settings.timeout):
-                html = await self.window.content()
+                html = html or await self.window.content()
         if len(html) > self._settings.max_bytes:
             raise too_large(self.window.url, self._settings.max_bytes)
         return html
@@ -73,7 +79,7 @@ class Tab:
         return None
 
     async def content(self) -> str:
-        return str(await self._evaluate(_CONTENT))
+        return str(await self._evaluate("window.__pageletContent?.text()"))
 
     async def click(self, selector: str) -> bool:
         """Click the control. Returns whether it was visible and the click changed the page."""
@@ -118,6 +124,12 @@ class Tab:
             await first.press("End")  # Some pages listen for keys, not for input.
         else:
             await first.evaluate("(input, value) => { input.value = value }", values[0])
+
+    async def call(self, function: str, argument: object = None) -> Any:
+        """Call a function of page_content.js."""
+        with self.translating_errors():
+            async with asyncio.timeout(self._settings.timeout):
+                return await self.window.evaluate(f"value => window.__pageletContent?.{function}(value)", argument)
 
     def find(self, control: FormControl) -> Locator:
         return self.window.locator(control.element.css_path()).first

@@ -1,0 +1,193 @@
+"""Sites that scripts build: finding their request, and what stays in the browser."""
+
+import json
+
+import pytest
+from click.testing import CliRunner
+from support.loopback import Reply
+
+import pagelet
+from pagelet.cli.commands.show import show
+from pagelet.errors import LearningError
+from pagelet.web.browser.chromium import find_browser
+
+pytestmark = pytest.mark.skipif(not find_browser(), reason="Chromium is not installed")
+
+TREES = ["Ahorn", "Birke", "Eiche", "Fichte", "Linde", "Pappel", "Ulme"]
+WAYS = [
+    {"nr": 700 + n * 3, "name": f"{TREES[n % 7]}{('weg', 'steig')[n % 2]} {n + 21}", "ort": f"{TREES[n * 3 % 7]}dorf"}
+    | {"wart": f"Frau {TREES[-n % 7]}mann-{n}"}
+    for n in range(14)
+]
+DRAW = """const liste = document.querySelector('#liste'), mehr = document.querySelector('#mehr');
+const zeile = w => `<div class="weg"><h2>${w.name}</h2><i>${w.ort}</i></div>`;
+const zeige = (wege, rest) => { liste.innerHTML += wege.map(zeile).join(''); mehr.hidden = !rest };
+const hole = async (...what) => (await fetch(...what)).json();"""
+LIST = '<div id="liste"></div><button id="mehr" hidden>Mehr laden</button>'
+NO_BROWSER = {"browser_path": "/nonexistent"}
+
+
+def shell(script, body=LIST, head=""):
+    return f"<html><head>{head}</head><body>{body}<script>{DRAW}{script}</script></body></html>"
+
+
+def as_json(data):
+    return Reply(json.dumps(data), headers={"Content-Type": "application/json"})
+
+
+def pick(ways, *names):
+    return [{name: way[name] for name in names or ("name", "ort")} for way in ways]
+
+
+def records(wrapper, *sources, **options):
+    run = wrapper.crawl(sources, **options)
+    found = [{name: value for name, value in record.items() if not name.startswith("_")} for record in run]
+    assert run.report.complete, run.report.reasons
+    return found
+
+
+class Search:
+    """A form POST with a select, a cookie's token in a header, and a script's token in the body."""
+
+    def __init__(self):
+        self.path, self.key, self.session = "/suche", "results", 0
+
+    def __call__(self, ask):
+        if ask.path == "/":
+            self.session += 1
+            script = f"""window.cfg = {{nonce: "n0nce{self.session:08}ab"}}; let ab = 0;
+            async function lade() {{
+              const body = new URLSearchParams({{wort: q.value, art: art.value, n: cfg.nonce, ...(ab && {{ab}})}});
+              const headers = {{'X-Schutz': decodeURIComponent(document.cookie.split('=')[1])}};
+              const wege = (await hole('{self.path}?_=' + Date.now(), {{method: 'POST', body, headers}})).{self.key};
+              ab += 3; zeige(wege, wege.length == 3);
+            }}
+            mehr.onclick = lade; document.forms[0].onsubmit = e => {{ e.preventDefault(); lade() }};"""
+            form = """<form><input id="q" name="q"><select id="art" name="art"><option value="0">Wege</option>
+            <option value="1">Steige</option></select><button>Suchen</button></form>"""
+            return Reply(shell(script, form + LIST), headers={"Set-Cookie": f"schutz=c00kie{self.session:08}%3D"})
+        if ask.path != self.path:
+            return None
+        sent = ask.values
+        if ask.headers["X-Schutz"] != f"c00kie{sent['n'][5:-2]}=" or int(sent["n"][5:-2]) < self.session - 8:
+            return Reply("Nein", 403)
+        found = [way for way in WAYS[int(sent["art"]) :: 2] if sent["wort"].lower() in way["name"].lower()]
+        return as_json({self.key: pick(found)[int(sent.get("ab", 0)) :][:3]})
+
+
+def test_a_search_is_replayed_with_fresh_tokens_and_found_again_after_it_moves(serve, tmp_path):
+    site = serve(app := Search())
+    wrapper = pagelet.teach(site.url, pick(WAYS[:1]), fill={"q": "weg", "art": "Wege"}, id="name")
+    wrapper.save(path := tmp_path / "w.json")
+    assert not any(text in path.read_text() for text in ("n0nce", "c00kie", "?_="))
+    assert f"Requests POST {site.url}/suche" in CliRunner().invoke(show, [str(path)]).output
+    app.session += 100
+    assert records(wrapper, **NO_BROWSER) == pick(WAYS[::2])
+    assert records(wrapper, fill={"q": "", "art": "Steige"}, **NO_BROWSER) == pick(WAYS[1::2])
+    assert records(wrapper, fill={"q": "nichts"}, **NO_BROWSER) == []
+
+    app.path, app.key = "/v2/suche", "treffer"
+    with pytest.raises(pagelet.PageletError, match="repair"):
+        list(wrapper.crawl())
+    repaired = pagelet.repair(wrapper)
+    assert records(repaired, **NO_BROWSER) == pick(WAYS[::2])
+    assert repaired.schema == wrapper.schema
+
+
+def test_a_request_is_not_kept_if_the_script_filters_its_answer(serve):
+    script = "hole('/alle').then(wege => zeige(wege.filter(w => w.nr % 4), false))"
+    site = serve(lambda ask: as_json(WAYS) if ask.path == "/alle" else shell(script))
+    shown = pick([way for way in WAYS if way["nr"] % 4])
+    wrapper = pagelet.teach(site.url, shown[:1])
+    assert wrapper.blueprint.entry.browser
+    assert records(wrapper) == shown
+
+
+def test_details_by_post_are_replayed_and_the_sources_query_is_bound(serve):
+    script = """const frage = body => hole('/rpc', {method: 'POST', body: JSON.stringify(body)});
+    const nr = location.pathname.split('/')[2], text = new URLSearchParams(location.search).get('s');
+    if (nr) frage({op: 'eins', nr: +nr}).then(w => liste.innerHTML = `<h1>${w.name}</h1><p>Wart: <b>${w.wart}</b>`);
+    else frage({op: 'alle', text}).then(wege => liste.innerHTML =
+      wege.map(w => `<p><a href="/weg/${w.nr}">${w.name}</a> <i>${w.ort}</i></p>`).join(''));"""
+
+    def app(ask):
+        if ask.path != "/rpc":
+            return shell(script)
+        sent = json.loads(ask.body or "{}")
+        if sent.get("op") == "alle":
+            return as_json(pick([way for way in WAYS[:8] if sent["text"] in way["name"].lower()], "nr", "name", "ort"))
+        return next((as_json(way) for way in WAYS if way["nr"] == sent.get("nr")), None)
+
+    url, expected = serve(app).url, pick(WAYS[:8], "name", "ort", "wart")
+    wrapper = pagelet.teach(f"{url}/?s=weg", expected[:1])
+    assert records(wrapper, **NO_BROWSER) == expected[::2]
+    assert records(wrapper, f"{url}/?s=steig", **NO_BROWSER) == expected[1::2]
+
+
+def test_a_served_first_page_with_scripted_fragments_is_read_from_the_fragments(serve):
+    def rows(number):
+        return "".join(f"<tr><td>{way['name']}</td><td>{way['ort']}</td></tr>" for way in WAYS[number * 4 :][:4])
+
+    script = """let n = 0; mehr.onclick = async () => {
+      const html = await (await fetch('/zeilen?blatt=' + ++n)).text();
+      liste.insertAdjacentHTML('beforeend', html); mehr.hidden = !html; };"""
+    body = f'<table><tbody id="liste">{rows(0)}</tbody></table><button id="mehr">Load more</button>'
+    site = serve(lambda ask: rows(int(ask.values.get("blatt", 0))) if ask.path == "/zeilen" else shell(script, body))
+    assert records(pagelet.teach(site.url, pick(WAYS[:1])), **NO_BROWSER) == pick(WAYS)
+
+
+def test_robots_txt_holds_for_the_request_and_a_missing_browser_is_named(serve):
+    pages = {"/robots.txt": "User-agent: *\nDisallow: /alle", "/": shell("hole('/alle').then(zeige)")}
+    site = serve(lambda ask: pages.get(ask.path) or as_json(WAYS))
+    with pytest.raises(LearningError, match="Install Chromium"):
+        pagelet.teach(site.url, pick(WAYS[:1]), **NO_BROWSER)
+    with pytest.raises(pagelet.PageletError, match=r"robots\.txt") as refusal:
+        pagelet.teach(site.url, pick(WAYS[:1]), browser=True)
+    assert "browser=True" not in str(refusal.value)
+    assert not site.paths("/alle")
+
+
+def test_a_click_opens_each_rows_details_and_nothing_else_is_clicked(serve):
+    script = """let offen; document.querySelectorAll('.auf').forEach((knopf, n) => knopf.onclick = () => {
+      offen?.remove(); knopf.closest('tr').after(offen = document.createElement('tr'));
+      offen.innerHTML = `<td colspan=3>Länge: <b>${n * 7 + 11} km</b></td>`; });"""
+    buttons = """<button onclick="fetch('/weg')">Verwerfen</button><button class="auf">Mehr</button>"""
+    rows = "".join(f"<tr><td>{way['name']}</td><td>{way['ort']}</td><td>{buttons}</td></tr>" for way in WAYS[:5])
+    site = serve(lambda ask: shell(script, f"<table>{rows}</table>"))
+    expected = [way | {"km": f"{n * 7 + 11} km"} for n, way in enumerate(pick(WAYS[:5]))]
+    assert records(pagelet.teach(site.url, expected[1:2])) == expected
+    assert not site.paths("/weg")
+
+
+def test_a_frame_with_nested_shadow_roots_and_slots_is_read(serve):
+    script = f"""const root = liste.attachShadow({{mode: 'open'}});
+    for (const w of {json.dumps(pick(WAYS[:6]))}) {{
+      const karte = root.appendChild(document.createElement('weg-karte'));
+      karte.innerHTML = `<span slot="ort">${{w.ort}}</span>`;
+      karte.attachShadow({{mode: 'open'}}).innerHTML = `<h3>${{w.name}}</h3><p><slot name="ort"></slot></p>`;
+    }}"""
+    site = serve(lambda ask: shell(script) if ask.path == "/innen" else '<h1>Wege</h1><iframe src="/innen"></iframe>')
+    assert records(pagelet.teach(site.url, pick(WAYS[:1]))) == pick(WAYS[:6])
+
+
+def test_enter_does_not_leave_the_hits_that_typing_brought_up(serve):
+    script = f"""const wege = {json.dumps(WAYS)}, q = document.querySelector('input');
+    q.onkeyup = () => liste.innerHTML = wege.filter(w => w.name.includes(q.value)).map(w =>
+      `<p><a href="/weg/${{w.nr}}?h=${{q.value}}">${{w.name}}</a> <i>${{w.ort}}</i></p>`).join('');
+    q.onkeydown = e => {{ if (e.key == 'Enter') {{ e.preventDefault(); liste.querySelector('a').click() }} }};"""
+    site = serve(lambda ask: shell(script, '<form><input name="q"></form>' + LIST) if ask.path == "/" else "<h1>Weg")
+    assert records(pagelet.teach(site.url, pick(WAYS[1:2]), fill={"q": "steig"}, browser=True)) == pick(WAYS[1::2])
+
+
+def test_a_select_that_a_postback_fills_needs_no_browser(serve):
+    def app(ask):
+        land, tal = ask.values.get("land"), ask.values.get("tal")
+        valleys = '<option value="7">Ötztal</option>' * (land == "t")
+        rows = "".join(f"<li><b>{way['name']}</b> <i>{way['ort']}</i></li>" for way in WAYS[:5])
+        return f"""<form method="post"><select name="land" onchange="this.form.submit()"><option value="">-</option>
+        <option value="t" {"selected" * (land == "t")}>Tirol</option></select>
+        <select name="tal" {"disabled" * (not land)}><option value="">-</option>{valleys}</select>
+        <input type="submit" name="los" value="Suchen"></form><ul>{rows * (tal == "7" and "los" in ask.values)}</ul>"""
+
+    wrapper = pagelet.teach(serve(app).url, pick(WAYS[:1]), fill={"tal": "Ötztal", "land": "Tirol"}, **NO_BROWSER)
+    assert records(wrapper) == pick(WAYS[:5])
