@@ -91,11 +91,7 @@ class PageCache:
         """The first candidate that is seen to continue a JSON or XML list. Parameters are guessed only on a search."""
         for pager in self.hints.pagers if first in self._starts else ():
             with suppress(FetchError):
-                if (following := await self.session.try_turn(pager, first)) and (
-                    data_pager.continues(pager, first, following)
-                    if first.is_document
-                    else self._texts(following) not in ((), self._texts(first))
-                ):
+                if (following := await self.session.try_turn(pager, first)) and self._goes_on(pager, first, following):
                     return pager
         if self.parent(first).page.document is None or (not first.is_document and learn_pager([first]).means):
             return None
@@ -111,6 +107,11 @@ class PageCache:
                         return pager
         evident = data_pager.evident_pager(first)
         return data_pager.stated_position(first, lists[0]) if may_guess and lists and not evident.means else None
+
+    def _goes_on(self, pager: Pager, first: Page, following: Page) -> bool:
+        if first.is_document:
+            return data_pager.continues(pager, data_pager.likely_lists(first, self.example_texts), first, following)
+        return self._texts(following) != self._texts(first)
 
     async def _is_paging(self, pager: Pager, first: Page, following: Page) -> bool:
         """With no page number, a list begins as it does with the first. With no filter, it has other records."""

@@ -134,6 +134,10 @@ class SiteTeacher:
                     clicking = await self._open(replace(session.entry, click=click), session.settings)
                     return clicking, await attempt(clicking)
         assert failure is not None
+        try:
+            session.raise_script_failure(page)
+        except FetchError as error:
+            failure.args = (f"{failure} A script's request failed: {error}",)
         if frames and frames[0] not in str(failure):
             failure.args = (f"{failure} If the records are in a frame, start from its address: {frames[0]}",)
         raise failure
