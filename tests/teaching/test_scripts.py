@@ -91,7 +91,7 @@ def test_a_search_is_replayed_with_fresh_tokens_and_found_again_after_it_moves(s
         list(wrapper.crawl())
     repaired = pagelet.repair(wrapper)
     assert records(repaired, **NO_BROWSER) == pick(WAYS[::2])
-    assert repaired.schema == wrapper.schema
+    assert repaired.crawl().schema == wrapper.crawl().schema
 
 
 def test_a_request_is_not_kept_if_the_script_filters_its_answer(serve):
