@@ -100,7 +100,7 @@ def _has_text(page: Page, value: str) -> bool:
 def _shows(page: Page, value: str) -> bool:
     if _has_text(page, value):
         return True
-    words = _WORD.findall(value.casefold())
+    words = set(_WORD.findall(value.casefold()))
     patterns = [re.compile(rf"(?<![a-z\d]){re.escape(word)}(?!\d)") for word in words]
     lines = [line.text.casefold() for line in text_lines(page.data)]
     # A title may be broken over a few lines.
