@@ -1,7 +1,7 @@
 """Whole crawls from the command line, beside Scrapy: `python benchmarks/crawl.py [PART]...`.
 
-The parts are crawl, api, latency, million, cores and start. Each wrapper is learned from two examples, and each output
-is checked against the site's database. Crawlee takes part if CRAWLEE_PYTHON names a Python that has it.
+The parts are crawl, api, scripts, latency, million, cores and start. Each wrapper is learned from two examples, and
+each output is checked against the site's database. Crawlee takes part if CRAWLEE_PYTHON names a Python that has it.
 """
 
 import json
@@ -117,6 +117,22 @@ def api() -> None:
         row(f"{count:,}, {per_page}", f"{count / ours:,.0f}", f"{count / theirs:,.0f}", f"{theirs / ours:.1f}×")
 
 
+def scripts() -> None:
+    """BOOKS sets the number of records."""
+    count = int(os.environ.get("BOOKS", "2000"))
+    with serving(Bookshop(count, 20, 0)) as url:
+        learn(url := url.replace("/search", "/app"), details=True)
+        ours = min(pagelet(count, True) for _ in range(2))
+        theirs = peer("with_playwright.py", url, count, True)
+    table(f"{count:,} script-built records with details", "CPU, s", "Wall, s")
+    row("pagelet", f"{ours.cpu:.2f}", f"{ours.wall:.2f}")
+    row(
+        "Playwright",
+        f"{theirs.cpu:.1f} ({theirs.cpu / ours.cpu:.0f}×)",
+        f"{theirs.wall:.1f} ({theirs.wall / ours.wall:.0f}×)",
+    )
+
+
 def busy(url: str) -> float:
     """The seconds from the site's first request to its last answer, since this was last asked."""
     with urlopen(url.replace("/search", "/busy")) as answer:
@@ -192,7 +208,7 @@ if __name__ == "__main__":
     # Everything runs from bytecode, as it does after `pip install`. Each first run, which compiles, does not count.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     os.environ["PYTHONPYCACHEPREFIX"] = str(Path(tempfile.gettempdir(), "pagelet-bytecode"))
-    parts = {part.__name__: part for part in (crawl, api, latency, million, cores, start)}
+    parts = {part.__name__: part for part in (crawl, api, scripts, latency, million, cores, start)}
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as folder, chdir(folder):
             parts[name]()

@@ -9,6 +9,23 @@ from time import monotonic
 
 WORDS = "amber birch cedar delta ember fjord garnet harbor island juniper kestrel lantern meadow north".split()  # noqa: SIM905
 ON_RESULT_PAGE = ("code", "title", "price")
+# The same shop, built by a script.
+APP = b"""<!doctype html><meta charset="utf-8"><title>Books</title><main></main><script>
+const main = document.querySelector('main'), get = async path => (await fetch(path)).json();
+const id = location.pathname.split('/')[2];
+async function show(page) {
+  const found = await get('/api/titles?page=' + page);
+  const rows = found.results.map(book => `<li class="book"><h2><a href="/app/${book.id}">${book.title}</a></h2>
+    <span class="code">${book.code}</span> <span class="price">${book.offer.price}</span></li>`);
+  main.innerHTML = `<ol id="books" data-page="${page}">${rows.join('')}</ol>
+    <nav class="pager"><button id="next" ${page < found.pages ? '' : 'disabled'}>Next</button></nav>`;
+  document.querySelector('#next').onclick = () => show(page + 1);
+}
+if (!id) show(1);
+else get('/api/book/' + id).then(book => main.innerHTML = `<article><h1>${book.title}</h1><dl>
+  <dt>Author</dt><dd class="author">${book.author}</dd><dt>Publisher</dt><dd class="publisher">${book.publisher}</dd>
+  </dl><p class="summary">${book.summary}</p></article>`);
+</script>"""
 
 
 def book(number: int) -> dict[str, str]:
@@ -34,6 +51,14 @@ class Bookshop:
         return -(-self.records // self.per_page)
 
     def page(self, target: str) -> bytes | None:
+        if target.startswith("/app"):
+            return APP
+        if target.startswith("/api/book/"):
+            return json.dumps(_object(int(target[10:]))).encode()
+        if target.startswith("/api/titles"):
+            listed = json.loads(self.api(int(target.partition("page=")[2] or 1)))
+            brief = [{key: one[key] for key in ("id", "code", "title", "offer")} for one in listed["results"]]
+            return json.dumps({"count": self.records, "pages": self.pages, "results": brief}).encode()
         if target.startswith("/api/books"):
             return self.api(int(target.partition("page=")[2] or 1))
         if target.startswith("/book/"):

@@ -94,6 +94,21 @@ def test_a_search_is_replayed_with_fresh_tokens_and_found_again_after_it_moves(s
     assert repaired.crawl().schema == wrapper.crawl().schema
 
 
+def test_a_search_value_inside_a_filter_is_bound_and_a_placeholder_is_null(serve):
+    script = """q.oninput = async () => { liste.innerHTML = '';
+      zeige((await hole('/wege?name=' + `like.*${q.value}*`)).map(w => ({...w, ort: w.ort ?? 'unbekannt'}))) };"""
+    ways = [way | {"ort": None} if way["nr"] % 5 == 2 else way for way in WAYS]
+
+    def app(ask):
+        if ask.path != "/wege":
+            return shell(script, f'<input id="q">{LIST}')
+        return as_json([way for way in ways if ask.values["name"][6:-1] in way["name"].lower()])
+
+    wrapper = pagelet.teach(serve(app).url, pick(ways[:1]), fill={"q": "weg"})
+    assert records(wrapper, fill={"q": "steig"}, **NO_BROWSER) == pick(ways[1::2])
+    assert "ort is null where the page shows 'unbekannt'." in wrapper.notes
+
+
 def test_a_request_is_not_kept_if_the_script_filters_its_answer(serve):
     script = "hole('/alle').then(wege => zeige(wege.filter(w => w.nr % 4), false))"
     site = serve(lambda ask: as_json(WAYS) if ask.path == "/alle" else shell(script))

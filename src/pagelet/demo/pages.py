@@ -72,6 +72,12 @@ def about(day: int) -> str:
     )
 
 
+def app() -> str:
+    """The script-built twin of the search."""
+    form = '<form class="search"><input name="q" aria-label="Keywords"><button>Search</button></form>'
+    return _layout("Used cars", f'{form}\n<div id="view"></div>\n<script src="/app.js"></script>')
+
+
 def not_found() -> str:
     return _layout("Not found", '<h1>Not found</h1><p>It may have been sold. <a href="/search">See all cars</a>.</p>')
 

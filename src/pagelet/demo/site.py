@@ -74,6 +74,8 @@ class DemoSite:
         app = web.Application()
         app.router.add_get("/search", self._results)
         app.router.add_get("/cars/{number}", self._detail)
+        app.router.add_get("/api/cars", self._results_as_json)
+        app.router.add_get("/api/cars/{number}", self._detail_as_json)
         app.router.add_get("/photos/{number}.svg", self._photo)
         app.router.add_post("/next-day", self._skip_day)
         app.router.add_get("/{name:.*}", self._static_page)
@@ -88,6 +90,12 @@ class DemoSite:
                 return _html(pages.home(len(self.cars)))
             case "about":
                 return _html(pages.about(self.day))
+            case "app":
+                return _html(pages.app())
+            case "app.js":
+                return web.Response(
+                    body=(files("pagelet.demo") / "app.js").read_bytes(), content_type="text/javascript"
+                )
             case "robots.txt":
                 return web.Response(text=ROBOTS)
             case "style.css":
@@ -104,6 +112,18 @@ class DemoSite:
 
     async def _detail(self, request: web.Request) -> web.Response:
         return _html(pages.detail(self._car(request)))
+
+    async def _results_as_json(self, request: web.Request) -> web.Response:
+        cars = self.search(request.query.get("q", ""))
+        start = ((_number(request.query.get("page", "1")) or 1) - 1) * pages.PAGE_SIZE
+        listed = [
+            {"id": car.number, "title": car.title, "price": car.shown()["price"], "seller": car.seller}
+            for car in cars[start : start + pages.PAGE_SIZE]
+        ]
+        return web.json_response({"total": len(cars), "cars": listed})
+
+    async def _detail_as_json(self, request: web.Request) -> web.Response:
+        return web.json_response(self._car(request).shown())
 
     async def _photo(self, request: web.Request) -> web.Response:
         return web.Response(text=picture(self._car(request)), content_type="image/svg+xml")

@@ -15,6 +15,7 @@ from pagelet.page.displayed import EMAIL_PLACEHOLDER
 from pagelet.page.text import squeeze
 from pagelet.wrapper.numbers import ascii_digits
 
+TYPO = 90  # Similarity, out of 100, from which a text is the one that the user meant.
 _NUMBER = re.compile(r"\d+(?:[.,'’]\d+| \d{3}(?!\d))*")
 _TO_ASCII_PUNCTUATION = str.maketrans("‘’‚“”„«»‐‑‒–—−", '\'\'\'"""""------')
 
@@ -22,6 +23,8 @@ _TO_ASCII_PUNCTUATION = str.maketrans("‘’‚“”„«»‐‑‒–—−"
 class ExampleNotFoundError(LearningError):
     def __init__(self, parent: Parent, name: str, value: str, also: str = "") -> None:
         self.field, self.value = name, value
+        nearest = process.extractOne(value, parent.texts, scorer=fuzz.ratio, processor=str.casefold)
+        self.is_typo = nearest is not None and nearest[1] >= TYPO
         where = f"{parent.page.name}{also}"
         super().__init__(f"the example {name}={value!r} is not on {where}. {_advice(parent, value)}")
 

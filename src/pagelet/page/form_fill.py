@@ -13,7 +13,7 @@ from pagelet.page.request import Request
 from pagelet.page.semantics import BOILERPLATE_SELECTOR
 
 _PASSWORD_INPUT = re.compile(rb"""type *= *["']?password""")
-_YES = ("on", "yes", "true", "1", "y", "x", "checked")
+YES = ("on", "yes", "true", "1", "y", "x", "checked")
 _NO = ("off", "no", "false", "0", "n", "")
 _SUBMIT_WORDS = re.compile(
     r"search|find|submit|\bgo\b|update|apply|show|continue|log.?[io]n|sign.?[io]n|such|cherch|busca"
@@ -107,8 +107,8 @@ def resolve(key: str, group: list[FormControl], given: list[str]) -> list[str]:
         raise UsageError(f"{key!r} is a file upload, which pagelet does not fill. Leave it out.")
     if not first.is_tick:
         return [_checked_format(first, key, text) for text in given]
-    if len(group) == 1 and given != [first.value] and _fold(given[0]) in _YES + _NO:
-        return [first.value] if _fold(given[0]) in _YES else []
+    if len(group) == 1 and given != [first.value] and _fold(given[0]) in YES + _NO:
+        return [first.value] if _fold(given[0]) in YES else []
     choices = [SelectOption(control.value, control.label) for control in group]
     return [pick(key, choices, text) for text in given if text or any(not choice.value for choice in choices)]
 

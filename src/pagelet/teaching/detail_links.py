@@ -9,7 +9,7 @@ from urllib.parse import urldefrag, urlsplit
 from rapidfuzz import fuzz, process
 
 from pagelet.learning.examples import Example
-from pagelet.learning.fuzzy_match import ExampleNotFoundError, spelling
+from pagelet.learning.fuzzy_match import TYPO, ExampleNotFoundError, spelling
 from pagelet.learning.parent_spans import Occurrence, Parent
 from pagelet.learning.record_regions import OccurrencesByField, occurrences_by_field
 from pagelet.page import Page
@@ -199,7 +199,7 @@ class LinkSearch:
         """Whether the opened pages have a near match for every value, so that searching deeper is pointless."""
         pages = list(filter(None, self._opened.values()))
         values = [mark.text for _, mark in self.example.only(names).marks()]
-        return all(any(_best_similarity(page, value) >= 90 for page in pages) for value in values)
+        return all(any(_best_similarity(page, value) >= TYPO for page in pages) for value in values)
 
     def _missing_from(self, page: Parent, name: str) -> tuple[str, str]:
         """The field and value to report as missing. For a list, that may be a value of any item."""

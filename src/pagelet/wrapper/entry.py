@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from typing import Literal
+from urllib.parse import quote
 
 from msgspec import field
 
@@ -12,6 +13,7 @@ from pagelet.wrapper.site_markers import SiteMarkers
 from pagelet.wrapper.stored_struct import Stored
 
 FROM_ENVIRONMENT = "env:"
+SEARCH_VALUE = "VALUE-OF-SEARCH"  # Its place in a longer parameter or, if the parameter is "", in the URL's path.
 _OWN_VARIABLE = re.compile(r"PAGELET_[A-Za-z0-9_]+")
 _NAMES_A_USER = re.compile(r"(?i)(?!.*(?:pass|pw|pin|secret|token|key|code)).*(?:user|login|mail|account|name)")
 
@@ -62,7 +64,12 @@ class EntryRequest(Stored, frozen=True, kw_only=True):
                 from pagelet.page.forms import SelectOption
 
                 value = pick(name, [SelectOption(sent, text) for text, sent in choices.items()], value)
-            request = request.with_parameter(parameter, value)
+            if not parameter:
+                request = request._replace(url=request.url.replace(SEARCH_VALUE, quote(value, ""), 1))
+            elif SEARCH_VALUE in known.get(parameter, ""):
+                request = request.with_parameter(parameter, known[parameter].replace(SEARCH_VALUE, value))
+            else:
+                request = request.with_parameter(parameter, value)
         return request
 
 

@@ -42,7 +42,7 @@ def _described(request: "EntryRequest") -> str:
         f"{request.method} {request.url or 'the source'}",
         *(f"{name}: {value}" for name, value in request.headers.items()),
         *filter(None, [request.body]),
-        *(f"{name} goes into {parameter}" for name, parameter in request.parameters.items()),
+        *(f"{name} goes into {parameter or 'the path'}" for name, parameter in request.parameters.items()),
     ]
     for name, token in request.tokens.items():
         place = f"the cookie {token.cookie}" if token.cookie else f"{token.before}…{token.after}"

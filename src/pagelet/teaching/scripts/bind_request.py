@@ -3,7 +3,7 @@
 import re
 import time
 from collections.abc import Iterator, Mapping
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from msgspec.structs import replace
 
@@ -13,10 +13,11 @@ from pagelet.teaching.link_guard import FORGERY_TOKEN
 from pagelet.web import Session
 from pagelet.web.browser.rendered_page import RenderedPage
 from pagelet.web.data_request import TOKEN_CHARACTERS, read_token, token_text
-from pagelet.wrapper.entry import EntryRequest, Token
+from pagelet.wrapper.entry import SEARCH_VALUE, EntryRequest, Token
 from pagelet.wrapper.secret_references import is_secret
 
 CONTEXT = 60  # Characters on each side of a token from which its landmarks are taken.
+SHORTEST_PART = 3  # Characters. A shorter search value may be inside a parameter by chance.
 _HOUR = 3600
 
 # The client sets these itself.
@@ -40,22 +41,28 @@ class RequestBinder:
 
     def search(self, request: Request) -> EntryRequest | None:
         """None if a value of the form is in none of its parameters, so that another value could not be sent."""
-        given, bound, choices = request.parameters(), dict[str, str](), {}
+        given, bound, sent, choices = request.parameters(), dict[str, str](), dict[str, str](), {}
         for name, value in parameters(self._session.mask.unmasked_url(self._source)).items():
-            if parameter := _parameter_with(given, name, value, bound):
-                bound[name] = parameter
+            parameter = _parameter_with(request, name, value, bound)
+            # A number may equal another by chance, and no other search tests these.
+            if parameter is not None and (name in re.split(r"[.\[\]]", parameter) or not value.isdecimal()):
+                bound[name], sent[parameter] = parameter, value
         for name, typed in self._search.items():
             control = self._page.tab.sent.get(name)
             if not isinstance(typed, str) or control is None or len(control.values) != 1:
                 return None
             others = {key: parameter for key, parameter in bound.items() if key in self._search}
-            if not (parameter := _parameter_with(given, control.name, control.values[0], others)):
+            if (parameter := _parameter_with(request, control.name, control.values[0], others)) is None:
                 return None
-            bound[name] = parameter
+            bound[name], sent[parameter] = parameter, control.values[0]
             if control.choices:
                 choices[name] = control.choices
-        for parameter in bound.values():
-            if not given[parameter].isdecimal():  # A number in JSON has to stay one.
+        for parameter, value in sent.items():
+            if not parameter:
+                request = request._replace(url=_in_path(value).sub(SEARCH_VALUE, request.url, 1))
+            elif given[parameter] != value:
+                request = request.with_parameter(parameter, _as_word(value).sub(SEARCH_VALUE, given[parameter]))
+            elif not value.isdecimal():  # A number in JSON has to stay one.
                 request = request.with_parameter(parameter, "")
         return replace(self.stored(request), parameters=bound, choices=choices)
 
@@ -68,7 +75,7 @@ class RequestBinder:
         request = without_clock(request)
         for name, value in request.parameters().items():
             is_named = is_secret(name.rpartition(".")[2], value) or bool(FORGERY_TOKEN.search(name) and value[5:])
-            if is_named or (_is_random(value) and value not in ids):
+            if SEARCH_VALUE not in value and (is_named or (_is_random(value) and value not in ids)):
                 if placeholder := self._placeholder(value):
                     request = request.with_parameter(name, placeholder)
                 elif is_named:
@@ -135,11 +142,27 @@ def _is_random(value: str) -> bool:
     return bool(_RANDOM.fullmatch(value)) and not _WORD.fullmatch(value) and "://" not in value
 
 
-def _parameter_with(given: Mapping[str, str], name: str, value: str, taken: Mapping[str, str]) -> str | None:
-    """Of several with this value, the one that is named like the control."""
-    found = [key for key, text in given.items() if text == value and key not in taken.values()]
+def _parameter_with(request: Request, name: str, value: str, taken: Mapping[str, str]) -> str | None:
+    """The one that is this value and is named like the control, or is this value, or has it. "" is the URL's path."""
+    free = {key: text for key, text in request.parameters().items() if key not in taken.values()}
+    found = [key for key, text in free.items() if text == value]
     named = [key for key in found if name and name in re.split(r"[.\[\]]", key)]
-    return next(iter(named or (found if value else ())), None)
+    if named or (found and value):
+        return (named or found)[0]
+    if len(value) < SHORTEST_PART:
+        return None
+    having = [key for key, text in free.items() if _as_word(value).search(text)]
+    if "" not in taken.values() and _in_path(value).search(request.url.partition("?")[0]):
+        having.append("")
+    return min(having, key=lambda key: len(free.get(key, "")), default=None)
+
+
+def _as_word(value: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<!\w){re.escape(value)}(?!\w)")
+
+
+def _in_path(value: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<=[^/]/){re.escape(quote(value, ''))}(?![^/?.])")
 
 
 def _landmarks(text: str, value: str) -> Token | None:

@@ -23,12 +23,17 @@ def detail_clicks(page: Parent, example: Example) -> Iterator[DetailClick]:
     words = {node: " ".join([texts[node], *map(node.get, ("title", "aria-label", "class"))]) for node in controls}
     unsafe = [node for node in controls if COMMAND.search(words[node]) or is_marked_as_action(node) or _submits(node)]
     name = next((place.node for places in row.occurrences.values() for place in places if place.runs), None)
+    has_link = any(map(link_target, record.nodes))
     for node in controls:
         says_so = READS.search(words[node]) or not {"aria-expanded", "aria-haspopup"}.isdisjoint(node.attributes)
-        if node not in unsafe and (says_so or controls == [node]):
+        if node not in unsafe and (says_so or (controls == [node] and not has_link)):
             is_label = sum(run.text == texts[node] for run in page.runs) > 1
             yield _click(node, row.node, texts[node] if is_label else None)
-    if name and not any(node in controls or link_target(node) or node.name == "label" for node in name.lineage()):
+    if (
+        name
+        and not has_link
+        and not any(node in controls or link_target(node) or node.name == "label" for node in name.lineage())
+    ):
         yield _click(name, row.node, None)
 
 

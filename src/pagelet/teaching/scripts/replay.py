@@ -2,6 +2,7 @@
 
 import dataclasses
 import logging
+from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
@@ -22,7 +23,7 @@ from pagelet.wrapper.entry import Entry
 from pagelet.wrapper.storage import encode
 
 MAX_COUNTEREXAMPLES = 2
-MAX_OTHER_SEARCHES = 4
+MAX_OTHER_SEARCHES = 6
 
 _log = logging.getLogger("pagelet")
 OpenLearner = Callable[[Entry, Settings], Awaitable[SiteLearner]]
@@ -63,7 +64,8 @@ async def _try(
         if not (difference := await shown.difference(replayed)):
             await _check_other_searches(shown, replayed)
             _check_no_secret(result, plan, page_cache.session)
-            return Replay(learner, result, added)
+            notes = [f"{name} is null where the page shows {text!r}." for name, text in replayed.placeholders.items()]
+            return Replay(learner, dataclasses.replace(result, notes=[*notes, *result.notes]), added)
         if difference.example is None:
             break
         added.append(given(difference.example))
@@ -73,7 +75,9 @@ async def _try(
 def _covering_examples(shown: ShownRecords) -> Iterator[Record]:
     """Records that between them have a value of each field. Distinct values leave the least doubt about their place."""
     covered: set[str] = set()
-    for example in sorted(map(shown.example, shown.records), key=lambda one: -len(set(texts_of([one])))):
+    counts = Counter(texts_of(shown.records))  # A frequent text may be one that the script shows for a null.
+    examples = map(shown.example, shown.records)
+    for example in sorted(examples, key=lambda one: -sum(1 + 1 / counts[text] for text in set(texts_of([one])))):
         if new := {name for name, value in example.items() if value} - covered:
             covered |= new
             yield example
@@ -87,6 +91,8 @@ async def _check_other_searches(shown: ShownRecords, replayed: ShownRecords) -> 
 
     for url, values in list(_other_searches(shown, replayed.page_cache.session.entry))[:MAX_OTHER_SEARCHES]:
         page, other = await page_of(shown, url, values), await page_of(replayed, url, values)
+        if page is other is None and not replayed.page_cache.session.entry.request:
+            continue  # The form refused it in both, as when one choice decides which others there are.
         if not (page and other and shown.agree_on(page, replayed, other)):
             raise _NotTheSameError("for another search, the request gives other records than the page shows.")
 
@@ -102,10 +108,10 @@ def _other_searches(shown: ShownRecords, entry: Entry) -> Iterator[tuple[str, Va
         control = first.tab.sent.get(name)
         if control and control.choices:
             others = [text for text, sent in control.choices.items() if sent and sent not in control.values]
-            if others and name == list(search)[-1]:  # An earlier choice may decide which later ones there are.
+            if others:
                 yield start.source, {**search, name: others[0]}
         elif control and control.is_text and isinstance(value, str) and not value.startswith("env:"):
-            yield start.source, {**search, name: word}
+            yield start.source, {**search, name: str(int(value) + 1) if value.isdecimal() else word}
     texts = [" ".join(texts_of([record])).casefold() for record in shown.added[0]]
     for name, value in parameters(start.source).items():
         is_keyword = not value.isdecimal() and 2 * sum(value.casefold() in text for text in texts) > len(texts)

@@ -22,6 +22,7 @@ class ShownRecords:
         self.listed_fields = set(_listed_fields(catalog.children, catalog.records))
         self.added: list[list[Record]] = []  # For each page, the records that the page before it lacks.
         self.details: dict[Page, Record] = {}  # The detail pages that are cached.
+        self.placeholders: dict[str, str] = {}  # In a replay: what the browser showed for each field's nulls.
         self._links: dict[int, list[tuple[PendingLink, Page]]] = {}  # By the `id` of their record.
         before: list[Record] = []
         for page in pages:
@@ -69,19 +70,31 @@ class ShownRecords:
             for link, page in replay._links.get(id(other), ()) if wanted.keys() - replay.listed_fields else ():
                 await replay.page_cache.fetch(link.url, page)
                 fill_from_cache(replay.extractor, link, replay.page_cache)
-            if any(other.get(name) != value for name, value in wanted.items()):
+            if not all(replay._is_same(name, value, other.get(name)) for name, value in wanted.items()):
                 return RecordDifference(self.example(record))
         return None
+
+    def _is_same(self, name: str, shown: object, value: object) -> bool:
+        """For a null, a script may show a text of its own, such as a dash. A field has only one, with no digit."""
+        if value is not None or not isinstance(shown, str) or any(map(str.isdigit, shown)):
+            return shown == value
+        if name not in self.placeholders:
+            pages = self.pages if name in self.listed_fields else self.page_cache.fetched()
+            has_letters = any(map(str.isalpha, shown))
+            if has_letters and any(shown in text for page in pages for text in self.page_cache.parent(page).texts):
+                return False
+        return self.placeholders.setdefault(name, shown) == shown
 
     def agree_on(self, page: Page, replay: "ShownRecords", other: Page) -> bool:
         """Whether the first pages of another search show the same records. The replay's page may be a longer one."""
         names = self.listed_fields & replay.listed_fields
-        ours, theirs = (
-            [[record.get(name) for name in names] for record in shown.extractor.extract(first)]
-            for shown, first in ((self, page), (replay, other))
+        ours, theirs = (shown.extractor.extract(first) for shown, first in ((self, page), (replay, other)))
+        is_full = len(ours) == len(self.added[0]) < min(len(replay.added[0]), len(theirs))
+        return (is_full or len(ours) == len(theirs)) and all(
+            replay._is_same(name, record.get(name), again.get(name))
+            for record, again in zip(ours, theirs, strict=False)
+            for name in names
         )
-        is_full = len(ours) == len(self.added[0]) < len(replay.added[0])
-        return ours == (theirs[: len(ours)] if is_full else theirs)
 
 
 def texts_of(values: Iterable[object]) -> Iterator[str]:

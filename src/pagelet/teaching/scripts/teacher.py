@@ -72,6 +72,8 @@ class SiteTeacher:
                 self._notes.append(f"The page's script gets the records from {request.path}. Runs need no browser.")
             elif result.blueprint.entry.browser:
                 self._notes.append("No plain request gives what the page shows, so each run starts Chromium.")
+            else:
+                self._notes.append("The page's source has what the browser showed. Runs need no browser.")
         self.learner, self._is_settled = learner, True
         return self._noted(result)
 
@@ -98,6 +100,8 @@ class SiteTeacher:
             failure, page = error, await session.open(session.starts[0], fills=False)
         except LearningError as error:
             failure, page = error, (await learner.page_cache.starts())[0]
+            if isinstance(error, ExampleNotFoundError) and error.is_typo and not looks_script_built(page):
+                raise
         else:
             failure, page = None, (await learner.page_cache.starts())[0]
             if not _may_be_lacking(result, page, is_guess=is_guess, is_alone=len(session.starts) == 1):
@@ -158,8 +162,8 @@ def _may_be_lacking(result: LearnResult, page: Page, *, is_guess: bool, is_alone
 
 
 async def _has_more(rendering: SiteLearner, rendered: LearnResult, plain: SiteLearner, result: LearnResult) -> bool:
-    """Whether the browser found a list with texts that the served pages lack."""
-    if not _has_list(rendered):
+    """Whether the browser found records with texts that the served pages lack."""
+    if not _has_list(rendered) and (_has_list(result) or not looks_script_built((await plain.page_cache.starts())[0])):
         return False
     shown = await ShownRecords.of(rendering.page_cache, rendered.blueprint.catalog)
     served = await ShownRecords.of(plain.page_cache, result.blueprint.catalog)

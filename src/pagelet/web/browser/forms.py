@@ -2,7 +2,7 @@
 
 from urllib.parse import urldefrag
 
-from pagelet.page.form_fill import FilledForm, button_near, choose_form, resolve
+from pagelet.page.form_fill import YES, FilledForm, button_near, choose_form, resolve
 from pagelet.page.forms import FormControl, Values, as_list, forms_and_loose_controls
 from pagelet.pagination.urls import parameters
 from pagelet.web.browser.exchange import SentControl
@@ -11,7 +11,7 @@ from pagelet.web.browser.tab import Tab
 from pagelet.web.form_submission import check_destination, takes
 from pagelet.web.scope import Scope
 
-_TEXT_KINDS = ("text", "search", "textarea")
+_TEXT_KINDS = ("text", "search", "textarea", "number")
 
 
 async def send_form(page: RenderedPage, values: Values, scope: Scope, *, secret: bool) -> list[str]:
@@ -48,7 +48,9 @@ async def send_form(page: RenderedPage, values: Values, scope: Scope, *, secret:
 
 
 def _choices(group: list[FormControl]) -> dict[str, str]:
-    if group[0].kind == "radio":
+    if group[0].kind == "checkbox" and not group[1:]:
+        return dict.fromkeys(YES, group[0].value)
+    if group[0].is_tick:
         return {control.label or control.value: control.value for control in group}
     return {choice.text: choice.value for choice in group[0].choices} if group[0].kind == "select" else {}
 
