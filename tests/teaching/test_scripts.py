@@ -139,16 +139,33 @@ def test_details_by_post_are_replayed_and_the_sources_query_is_bound(serve):
     assert records(wrapper, f"{url}/?s=steig", **NO_BROWSER) == expected[1::2]
 
 
-def test_a_served_first_page_with_scripted_fragments_is_read_from_the_fragments(serve):
+@pytest.mark.parametrize("trigger", ["mehr.onclick", "window.onscrollend"])
+def test_a_served_first_page_with_scripted_fragments_is_read_from_the_fragments(serve, trigger):
     def rows(number):
-        return "".join(f"<tr><td>{way['name']}</td><td>{way['ort']}</td></tr>" for way in WAYS[number * 4 :][:4])
+        return "".join(f"<tr><td>{way['name']}</td><td>{way['ort']}</td></tr>" for way in WAYS[number * 8 :][:8])
 
-    script = """let n = 0; mehr.onclick = async () => {
+    script = (
+        f"let n = 0; {trigger}"
+        + """ = async () => {
       const html = await (await fetch('/zeilen?blatt=' + ++n)).text();
       liste.insertAdjacentHTML('beforeend', html); mehr.hidden = !html; };"""
-    body = f'<table><tbody id="liste">{rows(0)}</tbody></table><button id="mehr">Load more</button>'
+    )
+    body = f'<table height="3000"><tbody id="liste">{rows(0)}</tbody></table>'
+    body += '<button id="mehr">Load more</button>' if "click" in trigger else '<p id="mehr"></p>'
     site = serve(lambda ask: rows(int(ask.values.get("blatt", 0))) if ask.path == "/zeilen" else shell(script, body))
     assert records(pagelet.teach(site.url, pick(WAYS[:1])), **NO_BROWSER) == pick(WAYS)
+
+
+def test_discovery_takes_the_scripts_list_and_not_the_served_teasers(serve, tmp_path):
+    teasers = "".join(
+        f'<div><h4><a href="/tipp/{tree}">Wandern im {tree}wald</a></h4><p>Was Sie unter einer {tree} finden.</p></div>'
+        for tree in TREES[:5]
+    )
+    page = shell("hole('/alle').then(zeige)", f"<main>{LIST}</main><section>{teasers}</section>")
+    site = serve(lambda ask: as_json(WAYS) if ask.path == "/alle" else page)
+    wrapper = pagelet.discover(site.url, warc=tmp_path / "a.warc")
+    for found in (records(wrapper, **NO_BROWSER), records(wrapper, tmp_path / "a.warc")):
+        assert [list(record.values()) for record in found] == [[way["name"], way["ort"]] for way in WAYS]
 
 
 def test_robots_txt_holds_for_the_request_and_a_missing_browser_is_named(serve):

@@ -8,6 +8,12 @@ from pagelet.page.urls import is_web
 
 _LITTLE_TEXT = 200  # Characters of text below which a page with a script is probably built by it.
 _SCRIPT = re.compile(rb"<script(?![^<>]*type *= *.?application/(?:ld\+)?json)[ >]")
+_MAIN = "main, [role=main], #root, #app, #__next, app-root"
+_MAY_LOAD = re.compile(rb"<script[^<>]* src *=|scroll|intersectionobserver")
+
+
+def may_load_on_scroll(page: Page) -> bool:
+    return has_scripts(page) and _MAY_LOAD.search(page.folded) is not None
 
 
 def has_scripts(page: Page) -> bool:
@@ -15,10 +21,14 @@ def has_scripts(page: Page) -> bool:
 
 
 def looks_script_built(page: Page) -> bool:
-    """Whether it has scripts, and little text or a table with only headings."""
-    scripts = 0 if page.is_document else len(_SCRIPT.findall(page.folded))
-    is_empty_table = b"<thead" in page.folded and b"<td" not in page.folded
-    return bool(scripts) and (is_empty_table or len(markup_text(page.data)) < _LITTLE_TEXT * scripts**0.5)
+    """Whether it has scripts, and little text in all or in its main element, or a table with only headings."""
+    if not has_scripts(page):
+        return False
+    return (
+        (b"<thead" in page.folded and b"<td" not in page.folded)
+        or len(markup_text(page.data)) < _LITTLE_TEXT * len(_SCRIPT.findall(page.folded)) ** 0.5
+        or any(len(markup_text(main.html.encode())) < _LITTLE_TEXT / 2 for main in page.parse().select(_MAIN))
+    )
 
 
 def frame_urls(page: Page) -> list[str]:

@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, suppress
 from itertools import islice
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -13,7 +14,7 @@ from pagelet.learning.fuzzy_match import ExampleNotFoundError
 from pagelet.learning.learner import pager_of
 from pagelet.page import Page
 from pagelet.page.form_fill import InvalidValueError
-from pagelet.page.script_signs import frame_urls, has_scripts, looks_script_built
+from pagelet.page.script_signs import frame_urls, has_scripts, looks_script_built, may_load_on_scroll
 from pagelet.page.urls import is_web
 from pagelet.teaching.learn_site import LearnResult, SiteLearner
 from pagelet.teaching.scripts.detail_clicks import detail_clicks
@@ -24,12 +25,20 @@ from pagelet.web import Session, Settings
 from pagelet.web.errors import BrowserError, FetchError
 from pagelet.web.form_submission import UnknownControlError
 from pagelet.web.scope import host_of
-from pagelet.wrapper.catalog import reads_data
+from pagelet.wrapper.catalog import Catalog, reads_data
 from pagelet.wrapper.entry import Entry
+from pagelet.wrapper.extraction import Extractor
 
 MAX_FRAMES = 3
 MAX_CLICKS = 2
+MIN_PAGE_SIZE = 8
+MOST = 0.5  # Fewer new values may be times or counters that a script fills in.
 Attempt = Callable[[SiteLearner], Awaitable[LearnResult]]
+
+
+class Learned(NamedTuple):
+    learner: SiteLearner
+    result: LearnResult
 
 
 class SiteTeacher:
@@ -60,7 +69,7 @@ class SiteTeacher:
             return await attempt(self.learner)
         self._notes, self._example = [], next((one.example for one in training_set.examples), None)
         session.record_requests()
-        learner, result = await self._first_that_works(self.learner, attempt, is_guess=not training_set.examples)
+        learner, result = await self._first_that_works(self.learner, attempt)
         session, catalog = learner.page_cache.session, result.blueprint.catalog
         if session.entry.browser and len(session.starts) == 1 and not catalog.subpages:
             shown = await ShownRecords.of(learner.page_cache, catalog)
@@ -85,88 +94,120 @@ class SiteTeacher:
         session.record_requests()
         return SiteLearner(session)
 
-    async def _first_that_works(
-        self, learner: SiteLearner, attempt: Attempt, *, is_guess: bool, in_frame: bool = False
-    ) -> tuple[SiteLearner, LearnResult]:
-        """With `is_guess` there is no example to miss, so only the page's looks tell that records are lacking."""
+    async def _first_that_works(self, learner: SiteLearner, attempt: Attempt, *, in_frame: bool = False) -> Learned:
         session = learner.page_cache.session
-        result: LearnResult | None = None
-        failure: PageletError | None
         try:
             result = await attempt(learner)
         except UnknownControlError as error:
-            failure, page = error, error.page
+            return await self._instead(error, error.page, learner, attempt, in_frame=in_frame)
         except InvalidValueError as error:  # A script may bring the option.
-            failure, page = error, await session.open(session.starts[0], fills=False)
+            form = await session.open(session.starts[0], fills=False)
+            return await self._instead(error, form, learner, attempt, in_frame=in_frame)
         except LearningError as error:
-            failure, page = error, (await learner.page_cache.starts())[0]
+            page = await _first_page(learner)
             if isinstance(error, ExampleNotFoundError) and error.is_typo and not looks_script_built(page):
                 raise
-        else:
-            failure, page = None, (await learner.page_cache.starts())[0]
-            if not _may_be_lacking(result, page, is_guess=is_guess, is_alone=len(session.starts) == 1):
-                return learner, result
-        frames = frame_urls(page) if len(session.starts) == 1 and not in_frame and not _has_list(result) else []
-        own = [url for url in frames if host_of(url) == host_of(page.url or "")]
+            return await self._instead(error, page, learner, attempt, in_frame=in_frame)
+        return await self._if_lacking(Learned(learner, result), attempt, in_frame=in_frame) or Learned(learner, result)
+
+    async def _instead(
+        self, failure: PageletError, page: Page, learner: SiteLearner, attempt: Attempt, *, in_frame: bool
+    ) -> Learned:
+        """Tries the page's frames, the browser and a click. If none works, it raises the error that says most."""
+        session, advice = learner.page_cache.session, []
         # After a search, a frame's URL would hold that one search.
-        for url in own[:MAX_FRAMES] if not session.entry.fill or isinstance(failure, UnknownControlError) else ():
-            with suppress(LearningError, UsageError, FetchError):
-                inner = await self._open(replace(session.entry, sources=(url,)), session.settings)
-                found = await self._first_that_works(inner, attempt, is_guess=is_guess, in_frame=True)
-                if result is None or _has_list(found[1]):
-                    self._notes.append(f"The records are in a frame, so runs start at {url}.")
-                    return found
-        if not session.entry.browser and (has_scripts(page) or any(map(has_scripts, learner.page_cache.fetched()))):
+        may_enter = not in_frame and (not session.entry.fill or isinstance(failure, UnknownControlError))
+        if may_enter and (found := await self._in_frames(page, session, attempt)):
+            return found
+        if not session.entry.browser and any(map(has_scripts, [page, *learner.page_cache.fetched()])):
             try:
-                rendering = await self._open(replace(session.entry, browser=True), session.settings)
-                found = await self._first_that_works(rendering, attempt, is_guess=is_guess, in_frame=in_frame)
-                if result is None or await _has_more(found[0], found[1], learner, result):
-                    return found
+                return await self._first_that_works(await self._rendering(session), attempt, in_frame=in_frame)
             except (BrowserError, MissingExtraError) as error:
-                if looks_script_built(page) and not _has_list(result):
-                    advice = f"Scripts seem to build {page.name}, and only a browser can run them. {error}"
-                    raise LearningError(f"{failure} {advice}" if failure else advice) from None
-            except PageletError as error:
-                if result is None and looks_script_built(page):
-                    failure = error
-        if result:
-            return learner, result
-        if isinstance(failure, ExampleNotFoundError) and session.entry.browser and self._example:
-            clicks = detail_clicks(learner.page_cache.parent(page), self._example)
-            for click in islice(clicks, MAX_CLICKS):
+                advice += [_needs_browser(page, error)] * looks_script_built(page)
+            except PageletError:
+                if looks_script_built(page):
+                    raise
+        elif session.entry.browser and isinstance(failure, ExampleNotFoundError) and self._example:
+            for click in islice(detail_clicks(learner.page_cache.parent(page), self._example), MAX_CLICKS):
                 with suppress(LearningError, FetchError):
                     clicking = await self._open(replace(session.entry, click=click), session.settings)
-                    return clicking, await attempt(clicking)
-        assert failure is not None
+                    return Learned(clicking, await attempt(clicking))
         try:
             session.raise_script_failure(page)
         except FetchError as error:
-            failure.args = (f"{failure} A script's request failed: {error}",)
-        if frames and frames[0] not in str(failure):
-            failure.args = (f"{failure} If the records are in a frame, start from its address: {frames[0]}",)
-        raise failure
+            advice.append(f"A script's request failed: {error}")
+        advice += [f"If the records are in a frame, start from its address: {url}" for url in frame_urls(page)[:1]]
+        failure.args = (" ".join([str(failure), *advice]),)
+        raise failure from None
+
+    async def _if_lacking(self, served: Learned, attempt: Attempt, *, in_frame: bool) -> Learned | None:
+        """A wrapper with more records, if the served page looks as if it had only some of them, or none."""
+        page, session = await _first_page(served.learner), served.learner.page_cache.session
+        catalog, is_alone = served.result.blueprint.catalog, len(session.starts) == 1
+        # With no example to miss, only the page's looks tell.
+        is_shell = not self._example and page.document is None and looks_script_built(page)
+        has_no_list = not self._example and not catalog.records and is_alone
+        if has_no_list and not (in_frame or session.entry.fill):
+            found = await self._in_frames(page, session, attempt, needs_list=True)
+            if found:
+                return found
+        pager = pager_of(catalog.children)
+        is_scripted = pager is not None and pager.means == "script"
+        may_scroll = pager is not None and not pager.means and is_alone and _is_full_page(page, catalog)
+        if session.entry.browser or not has_scripts(page) or not (is_shell or has_no_list or is_scripted or may_scroll):
+            return None
+        try:
+            rendering = await self._rendering(session)
+            if not (is_shell or has_no_list or (await rendering.page_cache.chain(await _first_page(rendering)))[0][1:]):
+                return None
+            found = await self._first_that_works(rendering, attempt, in_frame=in_frame)
+        except (BrowserError, MissingExtraError) as error:
+            if is_shell and not catalog.records:
+                raise LearningError(_needs_browser(page, error)) from None
+            self._notes += [f"A script may bring further records. {error}"] * (is_shell or is_scripted)
+            return None
+        except PageletError:
+            return None
+        if not found.result.blueprint.catalog.records and (catalog.records or not is_shell):
+            return None
+        return found if await _new_share(found, served) > (0 if is_scripted or may_scroll else MOST) else None
+
+    async def _in_frames(
+        self, page: Page, session: Session, attempt: Attempt, *, needs_list: bool = False
+    ) -> Learned | None:
+        own = [url for url in frame_urls(page) if host_of(url) == host_of(page.url or "") and not session.starts[1:]]
+        for url in own[:MAX_FRAMES]:
+            with suppress(LearningError, UsageError, FetchError):
+                inner = await self._open(replace(session.entry, sources=(url,)), session.settings)
+                found = await self._first_that_works(inner, attempt, in_frame=True)
+                if found.result.blueprint.catalog.records or not needs_list:
+                    self._notes.append(f"The records are in a frame, so runs start at {url}.")
+                    return found
+        return None
+
+    async def _rendering(self, session: Session) -> SiteLearner:
+        return await self._open(replace(session.entry, browser=True), session.settings)
 
 
-def _has_list(result: LearnResult | None) -> bool:
-    return result is not None and result.blueprint.catalog.records is not None
+async def _first_page(learner: SiteLearner) -> Page:
+    return (await learner.page_cache.starts())[0]
 
 
-def _may_be_lacking(result: LearnResult, page: Page, *, is_guess: bool, is_alone: bool) -> bool:
-    if page.is_document:
-        return False
-    pager = pager_of(result.blueprint.catalog.children)
-    if pager and pager.means == "script":
-        return True
-    is_shell = page.document is None and looks_script_built(page)
-    return is_guess and (is_shell or (is_alone and not _has_list(result)))
+def _needs_browser(page: Page, error: PageletError) -> str:
+    return f"Scripts seem to build {page.name}, and only a browser can run them. {error}"
 
 
-async def _has_more(rendering: SiteLearner, rendered: LearnResult, plain: SiteLearner, result: LearnResult) -> bool:
-    """Whether the browser found records with texts that the served pages lack."""
-    if not _has_list(rendered) and (_has_list(result) or not looks_script_built((await plain.page_cache.starts())[0])):
-        return False
-    shown = await ShownRecords.of(rendering.page_cache, rendered.blueprint.catalog)
-    served = await ShownRecords.of(plain.page_cache, result.blueprint.catalog)
-    known = " ".join(text for page in served.pages for text in plain.page_cache.parent(page).texts)
-    listed = [{name: record.get(name) for name in shown.listed_fields} for record in shown.records]
-    return any(text not in known for text in texts_of(listed))
+def _is_full_page(page: Page, catalog: Catalog) -> bool:
+    """Whether a list with no pager has a usual page size, so that scrolling may bring more."""
+    size = len(Extractor(catalog).extract(page)) if may_load_on_scroll(page) else 0
+    return size >= MIN_PAGE_SIZE and any(size % step == 0 for step in (4, 5, 6))
+
+
+async def _new_share(rendered: Learned, served: Learned) -> float:
+    """The share of the browser's listed values that the served pages lack."""
+    shown, before = [
+        await ShownRecords.of(learner.page_cache, result.blueprint.catalog) for learner, result in (rendered, served)
+    ]
+    known = " ".join(text for page in before.pages for text in before.page_cache.parent(page).texts)
+    texts = list(texts_of([record.get(name) for record in shown.records for name in shown.listed_fields]))
+    return sum(text not in known for text in texts) / max(len(texts), 1)
