@@ -1,4 +1,4 @@
-"""How long the studio takes to answer a pick: learning the field, and making the view that lights its matches.
+"""How long the studio takes to answer a pick: learning the field, writing the draft, and making the view.
 
 It is CPU time in the server, on the demo site's result page and on one with ten times the records. Saved pages may be
 given too, and then the picks are the discovered values of each page's second record.
@@ -38,8 +38,10 @@ async def picks(source: str) -> list[float]:
                 await NameAction(Selection("text", light["at"]), f"field{number}").apply(session)
             except PageletError as error:
                 print(f"{source}: {error}", file=sys.stderr)
+            session.autosave()
             msgspec.json.encode(view(session))
             times.append(1000 * (process_time() - began))
+    session.draft_file.delete()
     await session.close()
     return times
 

@@ -120,11 +120,23 @@ class Caller:
         columns = enumerate(self.work["columns"])
         return {names[column["id"]]: [row["cells"][index] for row in self.work["rows"]] for index, column in columns}
 
-    def records(self):
-        run = self.do("run")["run"]
+    def run(self, **options):
+        run = self.do("run", **options)["run"]
         while run["state"] == "running":
             run = self.do("progress")["run"]
-        assert (run["state"], run["reasons"]) == ("complete", [])
+        return run
+
+    def watch(self, search=None, **options):
+        """Runs a watched search to its end."""
+        answer = self.do("watch", search=search, **options)
+        while answer["running"]:
+            answer = self.do("runs", search=answer["name"], wait=True)
+        assert answer["problem"] is None
+        return answer
+
+    def records(self):
+        run = self.run()
+        assert (run["state"], run["error"], run["faults"]) == ("complete", None, [])
         lines = map(json.loads, self.get("records.jsonl")[1].splitlines())
         return [{name: value for name, value in line.items() if not name.startswith("_")} for line in lines]
 

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from base64 import b64encode
 from pathlib import Path
+from threading import Event
 
 import pytest
 from support import api
@@ -117,7 +118,8 @@ def test_undoing_a_followed_link_leaves_its_page(demo, call):
     studio.name("1FTWW33F62", "vin")
     studio.do("detail", url=studio.work["rows"][1]["link"])
     assert [row["current"] for row in studio.work["rows"]][:3] == [False, True, False]
-    assert studio.table() == {"vin": [car.vin for car in demo.cars[:10]]}
+    assert studio.table()["vin"] == [car.vin for car in demo.cars[:10]]
+    assert studio.table()["title"][0] == "2002 Ford F350"
     studio.do("undo")
     studio.do("undo")
     assert studio.work["page"]["url"] == f"{demo.url}/search"
@@ -275,3 +277,23 @@ def test_json_is_taught_by_pointing(call, serve):
     assert studio.table()["ring"] == [bird["ring"] for bird in api.BIRDS]
     studio.name("Amsel vom Moor", "name")
     assert studio.table()["name"] == [bird["name"] for bird in api.BIRDS]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It sends a signal.")
+def test_ctrl_c_ends_the_studio_while_the_site_hangs(serve, stack, caller):
+    server, released = serve(NAMED), Event()
+    stack.callback(released.set)
+    command = [sys.executable, "-m", "pagelet", "studio", server.url, "--no-open"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            studio = caller(process.stdout.readline().strip())
+            studio.name(NAMED.stock[0]["title"], "title")
+            server.app = lambda ask: released.wait() and None
+            studio.do("save", path="cars.json")
+            studio.do("watch")
+            studio.do("rename", part=studio.id("title"), name="car")
+        finally:
+            process.send_signal(signal.SIGINT)
+        _, messages = process.communicate()
+    assert (process.returncode, "Traceback" in messages) == (0, False)
+    assert "car" in pagelet.load("cars.unsaved.json").extract(NAMED.result_pages()[0])[0]

@@ -70,6 +70,7 @@ def test_the_whole_walk_gives_the_sites_database_and_then_its_changes(demo, stud
     user.press("Watch")
     expect(window.locator(".health")).to_contain_text("The wrapper fits")
     user.press("Run and compare")
+    expect(window.locator(".changes h2")).to_have_text("First run")
     reduced = next(car for car in demo.next_day().reduced if car.make == "Ford")
     user.press("Run and compare")
     expect(window.locator(".changes h2")).to_have_text("1 new, 2 changed, 1 gone")
@@ -269,7 +270,7 @@ def test_nothing_in_a_page_or_its_values_runs(serve, studio):
         {name}</a></h2><p>{name} {shown}</p></li>"""
         for name in FRUIT[:4]
     )
-    hostile = f"""<!doctype html><meta http-equiv="refresh" content="0;url=/ran"><!--{"x" * 2000}-->
+    hostile = f"""<!doctype html><meta http-equiv="refresh" content="1;url=/ran"><!--{"x" * 2000}-->
     <title><!--</title>{markup}--></title><link rel="prefetch" href="/ran"><script src="/ran"></script>
     <body onload="top.ran=1">{markup}<svg onload="top.ran=1"><style>{markup}</style></svg>
     <iframe src="/ran" srcdoc="<script>top.ran=1</script>"></iframe><object data="/ran"></object><embed src="/ran">

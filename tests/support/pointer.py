@@ -8,9 +8,8 @@ from threading import Thread
 
 from playwright.sync_api import expect
 
+from pagelet.api.site import Site
 from pagelet.studio import StudioSession, serving
-from pagelet.web import Settings
-from pagelet.wrapper.entry import Entry
 from pagelet.wrapper.storage import load
 
 # The middle of the first line of a text, or of some words in it, in the frame's own pixels.
@@ -34,12 +33,12 @@ PLACE = """(element, words) => {
 @contextmanager
 def studio_at(*sources, wrapper=None, **settings):
     """Gives the address of a studio that runs on a thread of its own."""
-    entry = load(wrapper).entry if wrapper else Entry(sources=tuple(map(str, sources)))
+    site = Site.of(sources, settings, load(wrapper).entry if wrapper else None)
     started = SimpleQueue()
 
     async def serve():
         ended = asyncio.Event()
-        async with serving(StudioSession(entry, Settings(**settings), wrapper)) as address:
+        async with serving(StudioSession(site.entry, site.settings, wrapper)) as address:
             started.put((address, asyncio.get_running_loop(), ended))
             await ended.wait()
 

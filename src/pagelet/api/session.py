@@ -1,29 +1,37 @@
 """An open site with its page cache, for callers that fetch and learn step by step."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Callable, Coroutine, Iterable, Iterator, Sequence
+import dataclasses
+from collections.abc import AsyncGenerator, Callable, Coroutine, Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import Any, Self, TypeVar
 
 from msgspec.structs import replace
 
 from pagelet.api.site import Site
-from pagelet.learning.examples import Example
+from pagelet.learning.assign_types_and_keys import FieldOptions
+from pagelet.learning.examples import Example, example_of
+from pagelet.learning.hierarchy import LearnedLevel
 from pagelet.learning.parent_spans import Parent
+from pagelet.maintenance.verification import profiled
 from pagelet.maintenance.verification.profile_carryover import with_earlier_profile
 from pagelet.page import Page
 from pagelet.page.form_fill import has_password_input
 from pagelet.teaching import SiteLearner, TrainingSet
 from pagelet.teaching.assemble import assemble
 from pagelet.teaching.detail_links import candidate_links
+from pagelet.teaching.own_link import own_link_rules
 from pagelet.teaching.page_type import is_listed
 from pagelet.teaching.preview import fill_from_cache
 from pagelet.teaching.scripts.teacher import SiteTeacher
+from pagelet.teaching.training_set import SourcedExample
 from pagelet.web import Session
+from pagelet.web.entry_secrets import split_credentials, split_login
 from pagelet.web.errors import StatusError
 from pagelet.web.event_loop import iterate_sync
 from pagelet.wrapper.catalog import Catalog, Pager, Record
 from pagelet.wrapper.extraction import Extractor
+from pagelet.wrapper.list_levels import levels_of
 from pagelet.wrapper.storage import WrapperFile
 
 T = TypeVar("T")
@@ -88,11 +96,18 @@ class SiteSession:
         """The page's records with the values of cached detail pages, each with whether all of those are cached."""
         extractor = Extractor(catalog)
         result = extractor.read(page)
-        unread = {id(link.into) for link in result.links if not fill_from_cache(extractor, link, self.cache)}
+        unread: set[int] = set()
+        for link in result.links:
+            fill_from_cache(extractor, link, self.cache, unread)
         return [(record, id(record) not in unread) for record in extractor.records(result.values)]
 
     def is_in_a_list(self, page: Page, example: Example) -> bool:
         return is_listed(self.cache.parent(page), example)
+
+    @staticmethod
+    def own_link(records: LearnedLevel) -> tuple[str, ...]:
+        """The rules for the link to each record's own page, if most records have one."""
+        return own_link_rules(records)
 
     @staticmethod
     def has_safe_link(region: Parent) -> bool:
@@ -104,8 +119,33 @@ class SiteSession:
         return (await self.learner.teach(TrainingSet(base=catalog))).blueprint
 
     def revised(
-        self, blueprint: WrapperFile, pages: Sequence[Page], followed: Iterable[str], earlier: WrapperFile | None
+        self, blueprint: WrapperFile, pages: Sequence[Page], record_pages: Sequence[Page], earlier: WrapperFile | None
     ) -> WrapperFile:
-        """An edit of `earlier`, with its new rules profiled on these first pages, and the hosts `followed`."""
-        entry = replace(blueprint.entry, hosts=self.web.entry_to_store(followed).hosts)
-        return with_earlier_profile(assemble(replace(blueprint, entry=entry), pages, None, self.cache)[0], earlier)
+        """An edit of `earlier`, with its new rules profiled on these first pages. Nothing is fetched.
+
+        `record_pages` are the same pages, unless those only list categories.
+        """
+        blueprint = assemble(blueprint, pages, None, self.cache)[0]
+        *outer, inner = levels_of(blueprint)
+        if outer:
+            inner = profiled(inner, record_pages, self.cache.seen)
+            blueprint = replace(blueprint, profile=blueprint.profile[: len(outer)] + inner.profile)
+        return with_earlier_profile(blueprint, earlier)
+
+
+async def with_data_request(site: Site, records: Sequence[Record], field_options: FieldOptions) -> WrapperFile | None:
+    """A wrapper for these records' fields that needs no browser. None if no plain request gives what the page shows."""
+    examples = [SourcedExample(example_of(record)) for record in records]
+    async with SiteSession(site) as session:
+        learned = await session.teacher.teach(TrainingSet(examples=examples, field_options=field_options))
+    return learned.blueprint if learned.blueprint.entry.request else None
+
+
+def with_basic_login(site: Site) -> Site:
+    """Makes the `user:password@` of a lone URL the login, which a wrapper can keep without the password."""
+    url, credentials = split_credentials(next(iter(site.entry.sources), ""))
+    if credentials is None or site.entry.sources[1:] or set(site.entry.login) - {"user", "password"}:
+        return site
+    login = split_login(dict(zip(("user", "password"), credentials, strict=True)))
+    settings = dataclasses.replace(site.settings, secrets={**site.settings.secrets, **login.secrets})
+    return Site(replace(site.entry, sources=(url,), login=login.kept), settings)

@@ -95,7 +95,11 @@ class Site:
     @property
     def start(self) -> str:
         """The first source without any secret, or "" if there is none."""
-        return next(map(storable, self.mask.entry.sources), "")
+        return next(iter(self.stored_sources), "")
+
+    @property
+    def stored_sources(self) -> tuple[str, ...]:
+        return tuple(map(storable, self.mask.entry.sources))
 
     @property
     def mask(self) -> SecretMask:

@@ -240,6 +240,10 @@ def _dropping(
     landmarks += [
         candidate for run in item.runs[:6] for candidate in (*refiner.labels(run), *symbol_landmarks(item.page, run))
     ]
+    # Another record may have the same title, but then its link differs.
+    titles = (run for run in item.runs for mark in rejected.example.near if mark.at == run.start)
+    links = (link.get("href") for run in titles if (link := enclosing(run.parent, "a")))
+    landmarks += [LandmarkCandidate((StartTag("a", "href", "=", href),), ("numbered_value",)) for href in links if href]
     accepted = [
         location
         for location in locations

@@ -52,9 +52,9 @@ class Repository(History):
         return FetchCache(self._database, name)
 
     def save_search(self, search: SavedSearch) -> None:
-        sql = """INSERT INTO searches (name, path, ignored, conditions) VALUES (?1, ?2, ?3, ?4)
-            ON CONFLICT DO UPDATE SET path = ?2, ignored = ?3, conditions = ?4"""
-        self._database.rows(sql, search.name, search.path, _json(search.ignore), _json(search.when))
+        sql = """INSERT INTO searches (name, path, ignored, conditions, options) VALUES (?1, ?2, ?3, ?4, ?5)
+            ON CONFLICT DO UPDATE SET path = ?2, ignored = ?3, conditions = ?4, options = ?5"""
+        self._database.rows(sql, search.name, search.path, *map(_json, (search.ignore, search.when, search.options)))
 
     @gc_paused()
     def add(

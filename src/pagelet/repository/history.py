@@ -17,7 +17,7 @@ from pagelet.option_names import command
 from pagelet.repository.blobs import record_from
 from pagelet.repository.database import Database, RepositoryError
 from pagelet.repository.field_paths import check_names, retyped, retyped_change
-from pagelet.repository.models import NEW_ONLY, SavedSearch, StoredRun, TimelineEntry
+from pagelet.repository.models import NEW_ONLY, SavedSearch, SearchOptions, StoredRun, TimelineEntry
 from pagelet.repository.run_store import RunStore
 from pagelet.repository.running_baseline import Baseline, with_record_ids
 from pagelet.repository.wrapper_edits import WrapperEdit
@@ -29,6 +29,7 @@ from pagelet.wrapper.storage import WrapperFile
 _LARGEST_NUMBER = 2**63 - 1
 _decode_run = msgspec.json.Decoder(StoredRun).decode
 _decode_names = msgspec.json.Decoder(tuple[str, ...]).decode
+_decode_options = msgspec.json.Decoder(SearchOptions | None).decode
 
 
 class History:
@@ -42,8 +43,11 @@ class History:
         return self._database.transaction(writes=writes)
 
     def searches(self) -> list[SavedSearch]:
-        rows = self._database.rows("SELECT name, path, ignored, conditions FROM searches ORDER BY name")
-        return [SavedSearch(name, path, *map(_decode_names, lists)) for name, path, *lists in rows]
+        rows = self._database.rows("SELECT name, path, ignored, conditions, options FROM searches ORDER BY name")
+        return [
+            SavedSearch(name, path, _decode_names(ignore), _decode_names(when), _decode_options(options or "null"))
+            for name, path, ignore, when, options in rows
+        ]
 
     def search(self, name: str) -> SavedSearch:
         searches = {search.name: search for search in self.searches()}
@@ -124,7 +128,8 @@ class History:
     def find(self, name: str, text: str) -> dict[int, Record]:
         """The latest values of the present or deleted records that best match `text`, by thread.
 
-        `text` may be an identifier, `#` and a thread, a whole value or URL, or a part of any value.
+        `text` may be an identifier, `#` and a thread, a whole value or URL, or a part of any value. If no latest
+        value matches, earlier ones are searched.
         """
         with self.transaction():
             number = self.last_with_records(self.search(name).name)
@@ -143,7 +148,9 @@ class History:
         for test in tests:
             if found := {thread: record for thread, record in records.items() if test(thread, record)}:
                 return found
-        return {}
+        updates = (change for _, change in self._store.changes("kind = 'update' AND search = ?", name))
+        had = (change.thread for change in updates if wanted in one_line(change.old).casefold())
+        return {thread: records[thread] for thread in had if thread and thread in records}
 
     def timeline(self, name: str, thread: int) -> list[TimelineEntry]:
         """A record's history: its first appearance in the stored runs, and then each change."""

@@ -77,9 +77,12 @@ CREATE TABLE details (
 )
 """
 
+SEARCH_OPTIONS = "ALTER TABLE searches ADD COLUMN options TEXT"
+
 MIGRATIONS = {
     "runs and changes": RUNS_AND_CHANGES,
     "notices": NOTICES,
     "unshown runs": UNSHOWN,
     "fetch cache": FETCH_CACHE,
+    "search options": SEARCH_OPTIONS,
 }

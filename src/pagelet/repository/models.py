@@ -22,6 +22,24 @@ class Gap(Struct, frozen=True):
     )
 
 
+class SearchOptions(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What a run needs, besides its wrapper, to be comparable with the earlier ones. It has no secret."""
+
+    queries: tuple[dict[str, str], ...] = ()
+    pinned: tuple[str, ...] | None = None  # If it covers the whole form: the controls that keep their values.
+    repairs: bool = True
+    is_conditional: bool = True
+    is_new_only: bool = False
+    reread_seconds: float | None = None
+    max_pages: int | None = None
+    max_records: int | None = None
+    max_searches: int | None = None
+    obey_robots: bool = True
+    delay: float = 0
+    allow_hosts: tuple[str, ...] = ()
+    unstored: tuple[str, ...] = ()  # The settings that it was given and that are never stored, such as `headers`.
+
+
 class SavedSearch(Struct, frozen=True):
     """The options that a search was last watched with."""
 
@@ -29,6 +47,7 @@ class SavedSearch(Struct, frozen=True):
     path: str | None = None  # Of its wrapper file.
     ignore: tuple[str, ...] = ()
     when: tuple[str, ...] = ()
+    options: SearchOptions | None = None  # None if it was last watched by a version that did not store them.
 
 
 class StoredRun(Struct, frozen=True, kw_only=True, omit_defaults=True):

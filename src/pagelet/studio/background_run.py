@@ -4,26 +4,31 @@ import asyncio
 import pickle
 from collections.abc import Iterator
 from pathlib import Path
+from tempfile import mkdtemp
 from time import monotonic
 
-from pagelet import Settings, formats
-from pagelet.api.wrapper import Wrapper
+from pagelet import formats
+from pagelet.api.crawling import Crawl
 from pagelet.errors import PageletError
+from pagelet.studio.draft import Snapshot
+from pagelet.studio.files import ScratchFolder
 from pagelet.wrapper.catalog import Record
-from pagelet.wrapper.storage import WrapperFile
 
 PREVIEW = 200  # Records.
 
 
 class BackgroundRun:
-    def __init__(self, blueprint: WrapperFile, settings: Settings, folder: Path) -> None:
-        self.blueprint = blueprint
+    """`snapshot` is the work that it runs, and `options` are the flags that give the same run in a terminal."""
+
+    def __init__(self, run: Crawl, snapshot: Snapshot, options: list[str], scratch: ScratchFolder) -> None:
+        self.snapshot, self.options = snapshot, options
         self.preview: list[Record] = []
         self.count = 0
         self.error: str | None = None
-        self._run = Wrapper(blueprint).crawl(**vars(settings))
+        self._run, self._scratch = run, scratch
+        self.schema = run.schema
         self.report = self._run.report
-        self._spool = folder / "records"
+        self._spool = Path(mkdtemp(dir=scratch.path), "records")
         self._spool.write_bytes(b"")
         self._started, self._ended = monotonic(), 0.0
         self._task = asyncio.create_task(self._collect())
@@ -31,6 +36,15 @@ class BackgroundRun:
     @property
     def is_over(self) -> bool:
         return self._task.done()
+
+    @property
+    def state(self) -> str:
+        if not self.is_over:
+            return "running"
+        report = self.report
+        return (
+            "failed" if self.error else "complete" if report.complete else "partial" if report.finished else "stopped"
+        )
 
     @property
     def seconds(self) -> float:
@@ -44,7 +58,11 @@ class BackgroundRun:
         await asyncio.wait([self._task], timeout=seconds)
 
     def write(self, path: Path, format: str) -> None:
-        formats.write_records(self._records(), path, format, self._run.schema, lambda: self.report.reasons)
+        reasons = self._scratch.relative([self.error] if self.error else self.report.reasons)
+        formats.write_records(self._records(), path, format, self.schema, lambda: reasons)
+
+    def discard(self) -> None:
+        self._spool.unlink()
 
     def _records(self) -> Iterator[Record]:
         with self._spool.open("rb") as spool:
@@ -54,7 +72,8 @@ class BackgroundRun:
     async def _collect(self) -> None:
         try:
             with self._spool.open("wb") as spool:
-                async for record in self._run:
+                async for crawled in self._run:
+                    record = self._scratch.relative(crawled)
                     pickle.dump(record, spool)
                     self.count += 1
                     if self.count <= PREVIEW:

@@ -1,4 +1,4 @@
-"""Builds a complete wrapper from a draft."""
+"""Builds a complete wrapper from a draft and the pages that are already fetched."""
 
 from collections.abc import Sequence
 
@@ -11,20 +11,25 @@ from pagelet.studio.edit_catalog import chained
 from pagelet.studio.relearn import example_of_page
 from pagelet.studio.site_pages import SitePages
 from pagelet.wrapper.catalog import Catalog, Chain, Fanout, Record, walk
-from pagelet.wrapper.storage import WrapperFile
+from pagelet.wrapper.storage import FORMAT, WrapperFile
 
 
-async def build_wrapper(draft: Draft, site_pages: SitePages, saved: WrapperFile | None) -> WrapperFile:
-    """Keeps the draft's rules unchanged. The site learner adds the entry and the page fingerprint."""
+def build_wrapper(
+    draft: Draft, site_pages: SitePages, saved: WrapperFile | None, probed: WrapperFile | None, profiled: bool
+) -> WrapperFile:
+    """Keeps the draft's rules unchanged. `probed` adds the site's markers and the chains of detail pages."""
     earlier = saved.examples if saved else ()
-    learned = await site_pages.session.wrapper_for(draft.catalog())
     followed = [page.url or "" for kind, pages in site_pages.pages.items() if kind is not None for page in pages]
-    blueprint = structs.replace(
-        learned,
-        catalog=_with_detail_chains(draft, learned.catalog).catalog(),
+    entry = site_pages.session.web.entry_to_store(followed)
+    blueprint = WrapperFile(
+        schema=saved.schema if saved else None,
+        format=FORMAT,
+        entry=structs.replace(entry, signs=probed.entry.signs) if probed else entry,
+        catalog=(_with_detail_chains(draft, probed.catalog) if probed else draft).catalog(),
         examples=(*(example for example in earlier if _still_applies(example, draft)), *_examples(draft, earlier)),
     )
-    return site_pages.session.revised(blueprint, site_pages.pages[None], followed, saved)
+    pages = site_pages.pages if profiled else {}
+    return site_pages.session.revised(blueprint, pages.get(None, []), pages.get(draft.records_kind, []), saved)
 
 
 def _with_detail_chains(draft: Draft, learned: Catalog) -> Draft:

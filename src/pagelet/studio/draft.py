@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import count
+from typing import NamedTuple
 
 from msgspec import structs
 
@@ -18,6 +19,7 @@ from pagelet.learning.hierarchy import by_name
 from pagelet.learning.learner import EMPTY_CATALOG
 from pagelet.page import Page
 from pagelet.wrapper.catalog import Catalog, Chain, Element, Fanout, List, Node, walk
+from pagelet.wrapper.entry import Entry
 
 Kind = int | None
 """A page type: the id of the fanout that leads to it, or None for the pages that a run starts from."""
@@ -51,6 +53,7 @@ class Pick:
     label: Annotation | None = None
     near: Mark | None = None
     rejected: bool = False
+    item: int | None = None  # The same for picks that are known to be in one item of a list inside the record.
     implied: bool = False  # The user did not click this value, but saw it and did not correct it.
 
     @property
@@ -90,6 +93,11 @@ class Draft:
         """The list whose items are the records."""
         lists = (part for part in self.below(None) if isinstance(part.node, List))
         return next((part for part in lists if part.name == self.root.records), None)
+
+    @property
+    def records_kind(self) -> Kind:
+        """The type of page that lists the records. It is not None if the first pages only list categories."""
+        return self.kind(self.records.id) if self.records else None
 
     def children(self, parent: int | None) -> list[DraftNode]:
         return [part for part in self.parts if part.parent == parent]
@@ -161,3 +169,10 @@ class Draft:
         """The fields and their ancestors, parents first."""
         needed = {ancestor.id for part in self.elements for ancestor in (part, *self.above(part.id))}
         return [part for part in self.below(None) if part.id in needed]
+
+
+class Snapshot(NamedTuple):
+    """The work at one moment. Comparing two shows whether a file or a run is out of date."""
+
+    draft: Draft
+    entry: Entry

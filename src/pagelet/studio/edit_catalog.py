@@ -162,6 +162,18 @@ def set_role(draft: Draft, sample: Sequence[Record], id: int, role: Role) -> Dra
     return _apply_options(draft, sample, field_options)[0]
 
 
+def chosen_options(draft: Draft) -> FieldOptions:
+    """The types and keys that the user chose."""
+    nodes = {dotted(draft, part): part.node for part in draft.parts if isinstance(part.node, Element)}
+    roles = {name: node.semantic.type for name, node in nodes.items() if node.semantic and not node.semantic.proposed}
+    return FieldOptions(
+        identifiers=[name for name in roles if roles[name] == "identifier"],
+        facilitators=[name for name in roles if roles[name] == "facilitator"],
+        attributes=[name for name in roles if roles[name] == "attribute"],
+        types={name: node.conversion.type for name, node in nodes.items() if node.conversion},
+    )
+
+
 def _apply_options(draft: Draft, sample: Sequence[Record], field_options: FieldOptions) -> tuple[Draft, list[str]]:
     catalog, notes = apply_field_options(draft.catalog(), sample, field_options)
     return draft.revised(catalog), notes

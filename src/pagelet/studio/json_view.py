@@ -1,35 +1,29 @@
 """Serialises the session for the browser. `static/types.d.ts` describes the same shapes."""
 
-import shlex
+from collections import Counter
 from contextlib import suppress
-from pathlib import Path
-from typing import Any
-from urllib.parse import urlsplit
 
-from pagelet import Settings
 from pagelet.errors import PageletError
 from pagelet.formats import FORMATS
 from pagelet.formats.reports.describe import one_line
-from pagelet.page import Page
 from pagelet.page.element_tree import Outline
 from pagelet.page.form_fill import has_password_input
 from pagelet.page.text import markup_text, squeeze
+from pagelet.page.urls import is_web
 from pagelet.pagination import next_control, next_request
 from pagelet.rules import Hit, Span
 from pagelet.studio.draft import Draft, DraftNode
 from pagelet.studio.edit_catalog import dotted, target_lists
-from pagelet.studio.matches import matched_items
+from pagelet.studio.matches import MatchedItem, matched_items
+from pagelet.studio.run_view import LONGEST_CELL, View, cells, runs_view
 from pagelet.studio.session import StudioSession
 from pagelet.wrapper.catalog import Chain, Element, Pager, Record
-from pagelet.wrapper.entry import variable_in
+from pagelet.wrapper.entry import names_a_user
 from pagelet.wrapper.key_assignment import values_at
 from pagelet.wrapper.output_schema import record_nodes
 
 MAX_ROWS = 500
 MAX_DOUBTS = 5
-LONGEST_CELL = 300
-
-View = dict[str, Any]
 
 
 def view(session: StudioSession) -> View:
@@ -41,16 +35,20 @@ def view(session: StudioSession) -> View:
         "fill": {
             name: one_line(list(value)) if isinstance(value, tuple) else value for name, value in entry.fill.items()
         },
-        "user": next((value for value in entry.login.values() if not variable_in(value)), "") if entry.login else None,
+        "user": next((entry.login[name] for name in entry.login if names_a_user(name)), "") if entry.login else None,
+        "request": entry.request and entry.request.url,
         "trouble": session.trouble,
+        "notice": session.notice,
+        "canRestore": session.side_effects is not None,
+        "draftFile": session.draft_file.path and str(session.draft_file.path),
         "file": session.file_name,
         "hasFile": session.path is not None,
+        "hasRepository": session.repository.exists(),
         "saved": session.is_saved,
         "canUndo": bool(session.past),
         "canRedo": bool(session.future),
         "formats": FORMATS,
-        "command": command(session, "extract", "-o", "records.csv"),
-        "run": run_view(session),
+        **runs_view(session),
     }
     return shown | {"work": _work(session) if session.is_open else None}
 
@@ -59,7 +57,7 @@ def _work(session: StudioSession) -> View:
     draft, kind, page = session.working, session.kind, session.page
     sample = session.sample(draft)
     return {
-        "page": {"number": session.shown_number, "url": _display_url(session, page), "kind": kind},
+        "page": {"number": session.shown_number, "url": session.scratch.relative(page.name), "kind": kind},
         "asksLogin": has_password_input(page),
         "home": session.number(None, session.shown[None]),
         "siblings": [session.number(kind, sibling) for sibling in session.site_pages.pages.get(kind, ())],
@@ -71,10 +69,6 @@ def _work(session: StudioSession) -> View:
         "next": _next(session, draft),
         "doubts": _doubts(session, draft),
     }
-
-
-def _display_url(session: StudioSession, page: Page) -> str:
-    return Path(urlsplit(page.name).path).name if session.is_uploaded else page.name
 
 
 def _part(draft: Draft, part: DraftNode, sample: list[Record]) -> View:
@@ -91,14 +85,32 @@ def _part(draft: Draft, part: DraftNode, sample: list[Record]) -> View:
     return shown | {
         "colour": part.colour,
         "repeated": node.repeated,
+        "path": dotted(draft, part),
+        "isLink": all(is_web(value) for value in values) and bool(values),
         "type": node.conversion.type if node.conversion else "text",
         "role": "" if proposed else role,
         "proposal": role if proposed else "",
+        "warning": _warning(node, values),
         "values": len(values),
         "distinct": len(set(map(one_line, values))),
         "homes": [target.id for target in target_lists(draft, part)],
         "inList": bool(draft.lists_around(part.id)),
     }
+
+
+def _warning(node: Element, values: list[str]) -> str | None:
+    """What the sample says against the field's type or key."""
+    if node.semantic and node.semantic.type == "identifier" and (repeats := len(values) - len(set(values))):
+        most = Counter(values).most_common(1)[0][0]
+        return f"{repeats} of {len(values)} values repeat, such as “{most[:40]}”, so it does not identify a record."
+    if node.conversion is None or node.conversion.type == "url":
+        return None
+    converted = {text: node.conversion.apply(text) for text in values}
+    if kept := [text for text in values if converted[text] == text]:
+        return f"{len(kept)} of {len(values)} values stay text, such as “{kept[0][:40]}”."
+    is_number = node.conversion.type in ("integer", "decimal")
+    cut = [text for text in values if is_number and any(map(str.isalpha, text))]
+    return f"Only the number is kept: “{cut[0][:40]}” becomes {converted[cut[0]]}." if cut else None
 
 
 def _highlights(session: StudioSession, draft: Draft) -> View:
@@ -154,6 +166,8 @@ def _table(session: StudioSession, draft: Draft) -> View:
     names = [node.name for node in record_nodes(catalog)]
     owner = draft.records.id if draft.records else None
     items = [match for match in matched_items(draft, None, result_page).walk() if match.owner == owner]
+    if draft.records_kind is not None:  # The records are on other pages.
+        items = [MatchedItem(owner, Span(0, 0, 0))] * MAX_ROWS
     rows = []
     for (record, is_complete), item in zip(
         site_pages.rows(catalog, result_page)[:MAX_ROWS] if names else (), items, strict=False
@@ -162,7 +176,7 @@ def _table(session: StudioSession, draft: Draft) -> View:
         failure = next(filter(None, map(site_pages.page_cache.failures.get, links)), None)
         rows.append(
             {
-                "cells": cells(record, names),
+                "cells": cells(session.scratch.relative(record), names),
                 "link": next(iter(links), None),
                 "unread": None if is_complete else failure.reason if failure else "",
                 "current": any(site_pages.page_cache.seen(link) is session.page for link in links),
@@ -172,10 +186,6 @@ def _table(session: StudioSession, draft: Draft) -> View:
     parts = {dotted(draft, part): part for part in draft.parts if part.name}
     columns = [{"id": parts[name].id, "behind": draft.kind(parts[name].id) is not None} for name in names]
     return {"columns": columns, "rows": rows}
-
-
-def cells(record: Record, names: list[str]) -> list[str | None]:
-    return [one_line(record.get(name))[:LONGEST_CELL] or None for name in names]
 
 
 def _next(session: StudioSession, draft: Draft) -> View | None:
@@ -211,37 +221,3 @@ def _doubts(session: StudioSession, draft: Draft) -> list[View]:
         }
         for id, index, doubt in sorted(found, key=lambda entry: -entry[2].doubt)[:MAX_DOUBTS]
     ]
-
-
-def run_view(session: StudioSession) -> View | None:
-    if (running := session.running) is None:
-        return None
-    report, names = running.report, [node.name for node in record_nodes(running.blueprint.catalog)]
-    ending = (
-        "failed" if running.error else "complete" if report.complete else "partial" if report.finished else "stopped"
-    )
-    return {
-        "state": ending if running.is_over else "running",
-        "records": running.count,
-        "total": report.total,
-        "pages": report.pages,
-        "seconds": running.seconds,
-        "reasons": [running.error] if running.error else [str(skip) for skip in report.skipped[:20]],
-        "notes": report.notes,
-        "names": names,
-        "rows": [cells(record, names) for record in running.preview],
-    }
-
-
-def command(session: StudioSession, verb: str, *options: str) -> str:
-    """The command line that runs the saved wrapper with the studio's settings. It contains no secrets."""
-    settings, defaults = session.settings, Settings()
-    name = session.file_name
-    words = ["pagelet", verb, f"./{name}" if name.startswith("-") else name, *["PAGES"] * session.is_uploaded]
-    words += ["--ignore-robots"] * (not settings.obey_robots)
-    words += [word for host in settings.allow_hosts for word in ("--allow-host", host)]
-    for option in ("cookies", "concurrency", "delay", "timeout", "retries", "max_wait", "max_bytes", "max_redirects"):
-        if (value := getattr(settings, option)) != getattr(defaults, option):
-            words += [f"--{option.replace('_', '-')}", str(value)]
-    variables = filter(None, map(variable_in, session.entry.login.values()))
-    return "".join(f"{variable}=… " for variable in variables) + shlex.join([*words, *options])

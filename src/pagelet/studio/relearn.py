@@ -6,14 +6,17 @@ from functools import reduce
 
 from msgspec import structs
 
+from pagelet.api.session import SiteSession
 from pagelet.learning.cotesting import doubts
 from pagelet.learning.examples import Example
 from pagelet.learning.hierarchy import LearnedLevel, learn_level
 from pagelet.learning.parent_spans import Parent
 from pagelet.page import Page
 from pagelet.page.element_tree import Outline
+from pagelet.rules import Hit
 from pagelet.studio.draft import Draft, DraftNode, Kind, Pick
-from pagelet.wrapper.catalog import Chain, List
+from pagelet.studio.matches import matched_items
+from pagelet.wrapper.catalog import Chain, Fanout, List
 
 
 def relearn(draft: Draft, id: int, outlines: Sequence[Outline]) -> Draft:
@@ -24,10 +27,30 @@ def relearn(draft: Draft, id: int, outlines: Sequence[Outline]) -> Draft:
         part for part in targets if isinstance(part.node, List) and _rules(learned[part.id]) != _rules(part) != ()
     ]
     if not changed_lists:
-        return learned
+        rivals = _sharing_values(learned, id, outlines)
+        return _learn(learned, targets[-1], {id, *rivals}, outlines) if rivals and targets[1:] else learned
     # A list's items have changed, so the rules of its other fields are out of date.
     stale = {part.id for part in draft.below(changed_lists[-1].id) if draft.kind(part.id) == draft.kind(id)}
     return _learn(learned, targets[-1], stale - {id}, outlines) if stale - {id} else learned
+
+
+def _sharing_values(draft: Draft, id: int, outlines: Sequence[Outline]) -> set[int]:
+    """The other fields that match where this one does in some item. Learned together, they get different rules."""
+    items = (item for outline in outlines for item in matched_items(draft, draft.kind(id), outline.page).walk())
+    return {
+        other
+        for item in items
+        for other, hits in item.hits.items()
+        if other != id and not draft[other].inherited and _overlap(hits, item.hits.get(id, ()))
+    }
+
+
+def _overlap(hits: Sequence[Hit], others: Sequence[Hit]) -> bool:
+    return any(
+        one.value == other.value and one.span.start < other.span.end and other.span.start < one.span.end
+        for one in hits
+        for other in others
+    )
 
 
 def example_of_page(draft: Draft, kind: Kind, page: Page) -> Example:
@@ -36,7 +59,7 @@ def example_of_page(draft: Draft, kind: Kind, page: Page) -> Example:
 
 
 def _example(draft: Draft, parent: int | None, picks: Sequence[Pick], grouped: bool) -> Example:
-    """Builds one example. The outermost list's picks are `grouped` by record; the learner groups inner ones."""
+    """Builds one example. The outermost list's picks are `grouped` by record, and inner ones by item."""
     examples = []
     for name, part in draft.named(parent).items():
         if not isinstance(part.node, List):
@@ -46,7 +69,7 @@ def _example(draft: Draft, parent: int | None, picks: Sequence[Pick], grouped: b
         records: dict[int, list[Pick]] = {}
         for pick in picks:
             if pick.part in inside:
-                records.setdefault(pick.record if grouped else pick.at, []).append(pick)
+                records.setdefault(pick.record if grouped else pick.item or pick.at, []).append(pick)
         if records:
             examples.append(
                 Example(lists={name: tuple(_item(draft, part, record_picks) for record_picks in records.values())})
@@ -77,7 +100,15 @@ def _learn(draft: Draft, top: DraftNode, to_relearn: Collection[int], outlines: 
     nodes, doubts_by_part = {}, dict(draft.doubts)
     raised = doubts(level)
     for path, part, part_level in _walk_levels(draft, parts, level, ()):
-        nodes[part.id] = part_level.nodes[path[-1]]
+        nodes[part.id] = node = part_level.nodes[path[-1]]
+        has_fanout = any(isinstance(child.node, Fanout) for child in draft.children(part.id))
+        if (
+            isinstance(node, List)
+            and node.name == draft.root.records
+            and (has_fanout or not node.link or not part.inherited)
+        ):
+            link = () if has_fanout else SiteSession.own_link(part_level.lists[path[-1]][1])
+            nodes[part.id] = structs.replace(node, link=link)
         if part.id in to_relearn:
             doubts_by_part[part.id] = tuple(
                 doubt for doubt in raised if (*doubt.lists, *filter(None, [doubt.field])) == path

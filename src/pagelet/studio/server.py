@@ -4,7 +4,7 @@ import asyncio
 import os
 import secrets
 import socket
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,6 +16,7 @@ from aiohttp.typedefs import Handler
 
 from pagelet.errors import PageletError, UsageError
 from pagelet.formats import format_of
+from pagelet.formats.reports import report_format, write_report
 from pagelet.option_names import option
 from pagelet.page import Page
 from pagelet.page.urls import resolve
@@ -67,6 +68,7 @@ async def serving(session: StudioSession, port: int = 0) -> AsyncIterator[str]:
         opening.cancel()
         await asyncio.wait([opening])
         await runner.cleanup()
+        session.autosave(is_last=True)
         await session.close()
 
 
@@ -89,6 +91,7 @@ class _Server:
         app.router.add_post("/{token}/act", self._act)
         app.router.add_get(r"/{token}/pages/{page:\d{1,9}}", self._frame)
         app.router.add_get("/{token}/records.{format}", self._download)
+        app.router.add_get(r"/{token}/runs/{run:\d{1,9}}/changes.{format}", self._download_changes)
         app.router.add_get(r"/{token}/{name:([a-z]+/)?([a-z-]+\.[a-z]+)?}", _static)
         return app
 
@@ -117,7 +120,11 @@ class _Server:
         async with self.session.lock:
             if action.uses_offsets and request.query.get("page") != str(self.session.shown_number):
                 raise UsageError("The studio has moved to another page, perhaps in another tab. Reload this one.")
-            answer = await action.apply(self.session)
+            self.session.notice = None
+            try:
+                answer = await action.apply(self.session)
+            finally:
+                self.session.autosave()
             return _json(view(self.session) if answer is None else answer)
 
     async def _frame(self, request: web.Request) -> web.Response:
@@ -137,12 +144,22 @@ class _Server:
         return web.Response(body=asset.body, headers=headers)
 
     async def _download(self, request: web.Request) -> web.Response:
-        running, format = self.session.running, format_of(None, request.match_info["format"])
+        running = self.session.last_complete if "last-complete" in request.query else self.session.running
+        format = format_of(None, request.match_info["format"])
         if running is None or not running.is_over:
             raise UsageError("There is nothing to download until a run has ended.")
-        with TemporaryDirectory(dir=self.session.scratch.name) as folder:
-            path = Path(folder, f"records.{format}")
-            await asyncio.to_thread(running.write, path, format)
+        return await self._attachment(format, lambda path: running.write(path, format))
+
+    async def _download_changes(self, request: web.Request) -> web.Response:
+        with self.session.history() as repository:
+            diff = repository.changes(int(request.match_info["run"]))
+        format = report_format(None, request.match_info["format"])
+        return await self._attachment(format, lambda path: write_report(diff, path, format))
+
+    async def _attachment(self, format: str, write: Callable[[Path], None]) -> web.Response:
+        with TemporaryDirectory(dir=self.session.scratch.path) as folder:
+            path = Path(folder, f"download.{format}")
+            await asyncio.to_thread(write, path)
             return web.Response(body=path.read_bytes(), headers={"Content-Disposition": "attachment"})
 
     def _page(self, request: web.Request) -> Page:

@@ -2,11 +2,10 @@
 
 import asyncio
 import re
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
-from itertools import count
+from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from msgspec import structs
 
@@ -18,20 +17,29 @@ from pagelet.errors import PageletError, UsageError
 from pagelet.learning.assign_types_and_keys import as_text
 from pagelet.learning.learner import pager_of
 from pagelet.page import Page
+from pagelet.page.form_fill import has_password_input
+from pagelet.page.urls import is_web
 from pagelet.repository import DEFAULT_PATH, Repository
 from pagelet.studio import edit_catalog
 from pagelet.studio.annotate import Annotator, DraftUpdate
 from pagelet.studio.background_run import BackgroundRun
+from pagelet.studio.background_watch import BackgroundWatch
 from pagelet.studio.build_wrapper import build_wrapper
-from pagelet.studio.draft import Draft, Kind
+from pagelet.studio.credentials import Credentials
+from pagelet.studio.draft import Draft, Kind, Snapshot
+from pagelet.studio.files import DraftFile, ScratchFolder
 from pagelet.studio.relearn import relearn
+from pagelet.studio.side_effects import SideEffects
 from pagelet.studio.site_pages import SitePages
 from pagelet.wrapper import storage
-from pagelet.wrapper.catalog import Record
+from pagelet.wrapper.catalog import Fanout, Record
 from pagelet.wrapper.entry import Entry
+from pagelet.wrapper.site_markers import SiteMarkers
 from pagelet.wrapper.storage import WrapperFile
 
+FEWEST_BESIDE_A_LOGIN = 6  # A shorter list on a page with a login form is taken to be its rows or its menu.
 MAX_UNDO_STEPS = 200
+SAVE_SECONDS = 2
 
 
 class StudioSession:
@@ -40,25 +48,35 @@ class StudioSession:
     def __init__(
         self, entry: Entry, settings: Settings, path: Path | None = None, repository: Path = Path(DEFAULT_PATH)
     ) -> None:
-        self.entry, self.settings, self.path, self.repository = entry, settings, path, repository
+        self.credentials = Credentials(Site(entry, settings))
+        self.entry, self.path, self.repository = self.credentials.site_for(entry).entry, path, repository
+        self.credentials.remember(self.credentials.site_for(entry))
         self.lock = asyncio.Lock()
-        self.scratch = TemporaryDirectory(prefix="pagelet-studio-")
+        self.scratch = ScratchFolder()
+        self.draft_file = DraftFile()
         self.saved = storage.load(path) if path else None
-        self.draft = self._saved_draft = Draft.of(self.saved.catalog) if self.saved else Draft()
+        self.draft = Draft.of(self.saved.catalog) if self.saved else Draft()
         self.suggestion = Draft()
         self.past: list[Draft] = []
         self.future: list[Draft] = []
         self.pages: list[tuple[Kind, Page]] = []  # A page's number is its index in this list.
         self.shown: dict[Kind, Page] = {}  # The latest page of each type. The last one is displayed.
         self.running: BackgroundRun | None = None
+        self.last_complete: BackgroundRun | None = None  # It is kept until a later run is complete too.
+        self.watching: BackgroundWatch | None = None
         self.repaired: WrapperFile | None = None  # It awaits the user's review.
-        self.trouble: str | None = None  # Why the first page could not be opened.
+        self.trouble: str | None = None  # Why the site could not be opened.
+        self.notice: str | None = None  # What the user should know about the latest action.
+        self.side_effects: SideEffects | None = None  # Those of the latest change to the draft.
         self._site_pages: SitePages | None = None
-        self._saved_entry = entry
+        # The site that the fields were learned on. The file keeps it while saved pages are open.
+        self._live_entry = self.saved.entry if self.saved and _is_live(self.saved.entry) else None
+        self._in_file = Snapshot(self.draft, self.saved.entry if self.saved else entry)
+        self._on_disk = Snapshot(self.draft, self.entry_to_save)
 
     @property
     def site(self) -> Site:
-        return Site(self.entry, self.settings)
+        return self.credentials.site_for(self.entry)
 
     @property
     def is_open(self) -> bool:
@@ -76,8 +94,16 @@ class StudioSession:
         return self.draft if self.draft.parts else self.suggestion
 
     @property
+    def snapshot(self) -> Snapshot:
+        return Snapshot(self.working, self.entry)
+
+    @property
+    def entry_to_save(self) -> Entry:
+        return self._live_entry if self._live_entry and not _is_live(self.entry) else self.entry
+
+    @property
     def is_saved(self) -> bool:
-        return not self.draft.elements or (self.draft is self._saved_draft and self.entry == self._saved_entry)
+        return not self.draft.elements or self._in_file == (self.draft, self.entry_to_save)
 
     @property
     def kind(self) -> Kind:
@@ -109,22 +135,24 @@ class StudioSession:
             self.trouble = str(error)
 
     async def close(self) -> None:
-        if self.running:
-            await self.running.stop()
+        await asyncio.gather(*(job.stop() for job in (self.running, self.watching) if job))
         if self._site_pages:
             await self._site_pages.close()
-        self.scratch.cleanup()
+        self.scratch.close()
 
-    async def open(self, entry: Entry, settings: Settings | None = None, draft: Draft | None = None) -> None:
+    async def open(self, entry: Entry, secrets: Mapping[str, str] | None = None, draft: Draft | None = None) -> None:
         """Opens an entry and keeps the fields. If its page cannot be fetched, the old page stays open."""
-        site_pages = await SitePages.begin(entry, settings or self.settings)
-        if self._site_pages:
-            await self._site_pages.close()
-        self._site_pages, self.entry, self.settings, self.trouble = site_pages, entry, settings or self.settings, None
-        self.settings = self.with_secrets(self.site.mask.sent)  # The next entry may be a URL that names one.
+        site = self.credentials.site_for(entry, secrets)
+        site_pages, previous = await SitePages.begin(site), self._site_pages
+        self.credentials.remember(site)
+        if _is_live(self.entry):
+            self._live_entry = self.entry if self.draft.elements else None
+        self._site_pages, self.entry, self.trouble = site_pages, site.entry, None
         if draft:
             self.commit(draft)
         self.shown = {None: site_pages.pages[None][0]}
+        if previous:
+            await previous.close()
         if (pager := pager_of(self.draft.catalog().children)) and pager.selector:
             await site_pages.rechain(pager, site_pages.pages[None][0])
         await self.show(None, site_pages.pages[None][0])
@@ -136,6 +164,8 @@ class StudioSession:
         with suppress(PageletError):  # A login or search page has no records.
             wrapper = await asyncio.to_thread(discover, site_pages.pages[None], choice=choice)
             found = Draft.of(wrapper.blueprint.catalog)
+            if has_password_input(site_pages.pages[None][0]) and len(self.sample(found)) < FEWEST_BESIDE_A_LOGIN:
+                return
             if found.records:
                 self.suggestion = edit_catalog.chained(found, None, site_pages.pager)
             elif site_pages.session.web.starts[1:]:
@@ -151,56 +181,134 @@ class StudioSession:
         draft, id = update
         kind = draft.kind(id)
         draft = await asyncio.to_thread(relearn, draft, id, self.site_pages.outlines(draft, kind))
-        await self.site_pages.fetch_details(draft, kind, [self.shown.get(kind, self.page)])
-        self.commit(edit_catalog.settle(draft, self.sample(draft)))
+        self.commit(draft)
+        if any(isinstance(part.node, Fanout) and draft.kind(part.id) == kind for part in draft.parts):
+            self.autosave()  # The site may hang.
+            await self.site_pages.fetch_details(draft, kind, [self.shown.get(kind, self.page)])
+        self.draft = edit_catalog.settle(draft, self.sample(draft))
 
     def sample(self, draft: Draft) -> list[Record]:
         return self.site_pages.sample(as_text(draft.catalog()))
 
     def commit(self, draft: Draft) -> None:
+        self.side_effects = None
         self.past, self.future, self.draft = [*self.past[-MAX_UNDO_STEPS:], self.draft], [], draft
+
+    def clear(self) -> None:
+        self.commit(Draft())
+        self._live_entry = None
 
     def step(self, back: bool) -> None:
         source, target = (self.past, self.future) if back else (self.future, self.past)
         if source:
+            self.side_effects = None
             target.append(self.draft)
             self.draft = source.pop()
 
-    async def blueprint(self) -> WrapperFile:
-        if self.saved and self.draft.elements and self.is_saved:
-            return structs.replace(self.saved, entry=structs.replace(self.saved.entry, sources=self.entry.sources))
+    async def probed(self, seconds: float | None) -> WrapperFile | None:
+        """What further requests show about the site, or None if that is not known within `seconds`."""
+        if not self._needs_probe:
+            return None
+        task = self.site_pages.probe(self.working.catalog())
+        await asyncio.wait([task], timeout=seconds)
+        return task.result() if task.done() and not task.cancelled() else None
+
+    @property
+    def _needs_probe(self) -> bool:
+        has_markers = self.saved and self.working == self._in_file.draft and self.saved.entry.signs != SiteMarkers()
+        return self.is_open and bool(self.working.elements) and not has_markers
+
+    def blueprint(self, probed: WrapperFile | None = None, profiled: bool = True) -> WrapperFile:
+        """The fields and the entry that are on screen, as a wrapper. It needs no network."""
         if not self.working.elements:
             raise UsageError("There is no field yet. Click a value on the page and name it.")
-        return await build_wrapper(self.working, self.site_pages, self.saved)
+        if self.saved and self.working == self._in_file.draft and probed is None:
+            blueprint = self.saved
+        else:
+            blueprint = build_wrapper(self.working, self.site_pages, self.saved, probed, profiled)
+        known = self.saved.entry if self.saved and self._in_file.entry == self.entry else self.entry
+        hosts = {*known.hosts, *(() if blueprint is self.saved else blueprint.entry.hosts)}
+        entry = structs.replace(self.entry, signs=(probed.entry if probed else known).signs, hosts=tuple(sorted(hosts)))
+        return structs.replace(blueprint, entry=entry)
+
+    def _blueprint_to_save(self, probed: WrapperFile | None, profiled: bool = True) -> WrapperFile:
+        blueprint = self.blueprint(probed, profiled)
+        entry = blueprint.entry if self.entry_to_save is self.entry else self.entry_to_save
+        if self.saved and not _is_live(self.entry) and self._in_file.entry == self._live_entry:
+            entry = self.saved.entry
+        # Uploaded pages are deleted when the studio ends.
+        sources = tuple(source for source in Site(entry, Settings()).stored_sources if not self.scratch.holds(source))
+        return structs.replace(blueprint, entry=structs.replace(entry, sources=sources))
 
     async def save(self, path: Path) -> None:
-        blueprint = await self.blueprint()
-        if self.is_uploaded:  # Uploaded pages are deleted when the studio ends.
-            blueprint = structs.replace(blueprint, entry=structs.replace(blueprint.entry, sources=()))
+        """Writes the file within `SAVE_SECONDS`. If the site is slower, what it shows is added when it answers."""
+        before = self.snapshot
+        probe = self.site_pages.probe(before.draft.catalog()) if self._needs_probe else None
+        probed = await self.probed(SAVE_SECONDS)
+        self._write(path, probed if self.snapshot == before else None)
+        if probe and not probe.done():
+            probe.add_done_callback(partial(self._save_late, path, before))
+
+    def _save_late(self, path: Path, snapshot: Snapshot, probe: asyncio.Task[WrapperFile | None]) -> None:
+        if probe.cancelled() or self.snapshot != snapshot or self.would_lose(path):
+            return
+        with suppress(PageletError):
+            self._write(path, probe.result())
+
+    def _write(self, path: Path, probed: WrapperFile | None) -> None:
+        blueprint = self._blueprint_to_save(probed)
         Wrapper(blueprint).save(path)
         if not self.draft.parts:
             self.commit(self.suggestion)
+        if self.draft_file.path and self.draft_file.path.resolve() == path.resolve():
+            self.draft_file.release()
+        self.draft_file.delete()
         self._note_saved(path, blueprint)
 
-    async def rescue(self) -> Path | None:
-        """Saves unsaved work to a new file, never overwriting one."""
-        if self.is_saved or not self.is_open:
-            return None
-        name = Path(self.file_name)
-        paths = (name.with_suffix(f".unsaved{number or ''}.json") for number in count())
-        await self.save(next(path for path in paths if not path.exists()))
-        return self.path
+    def autosave(self, is_last: bool = False) -> None:
+        """Writes unsaved work to the draft's file. Only the last write profiles new rules, since that is slow."""
+        now = Snapshot(self.draft, self.entry_to_save)
+        if not self.is_open or (now == self._on_disk and not (is_last and self.draft_file.path)):
+            return
+        self._on_disk = now
+        try:
+            if self.is_saved:
+                self.draft_file.delete()
+            else:
+                self.draft_file.write(self._blueprint_to_save(None, is_last), Path(self.file_name))
+        except (PageletError, OSError) as error:
+            self.notice = f"This change is not on disk. Save the wrapper in another folder. {error}"
 
     async def load(self, path: Path) -> None:
         """Loads a wrapper file and opens the site's current pages. Undo restores the previous rules."""
         blueprint = storage.load(path)
         entry = blueprint.entry if blueprint.entry.sources else self.entry
         await self.open(entry, draft=Draft.of(blueprint.catalog))
+        self._adopt(path, blueprint)
+
+    async def accept(self, repaired: WrapperFile) -> Path:
+        """Replaces the wrapper's file and the draft by a repair, whether or not the site then opens.
+
+        Returns the path at which the old file is kept.
+        """
+        kept = Wrapper(repaired).save_over(self.wrapper_file)
+        self.commit(Draft.of(repaired.catalog))
+        self.entry = repaired.entry if repaired.entry.sources else self.entry
+        self._adopt(self.wrapper_file, repaired)
+        self.shown = {kind: page for kind, page in self.shown.items() if kind is None}
+        await self.begin()
+        return kept
+
+    def _adopt(self, path: Path, blueprint: WrapperFile) -> None:
+        """Notes that the draft is now this file's. Unsaved edits of the earlier draft stay on disk."""
+        if kept := self.draft_file.release():
+            self.notice = f"Your unsaved edits are kept in {kept}. Undo also brings them back."
+        self._live_entry = None
         self._note_saved(path, blueprint)
 
     def _note_saved(self, path: Path, blueprint: WrapperFile) -> None:
         self.path, self.saved = path, blueprint
-        self._saved_draft, self._saved_entry = self.draft, self.entry
+        self._in_file = self._on_disk = Snapshot(self.draft, self.entry_to_save)
 
     def would_lose(self, path: Path) -> bool:
         """Whether saving here would overwrite something that the studio did not last read or write."""
@@ -217,7 +325,7 @@ class StudioSession:
 
     @property
     def is_uploaded(self) -> bool:
-        return any(source.startswith(self.scratch.name) for source in self.entry.sources)
+        return any(map(self.scratch.holds, self.entry.sources))
 
     @property
     def file_name(self) -> str:
@@ -232,5 +340,6 @@ class StudioSession:
     def history(self) -> Repository:
         return Repository(self.repository, create=False)
 
-    def with_secrets(self, secrets: dict[str, str]) -> Settings:
-        return replace(self.settings, secrets={**self.settings.secrets, **secrets})
+
+def _is_live(entry: Entry) -> bool:
+    return any(map(is_web, entry.sources))

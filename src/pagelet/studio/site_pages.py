@@ -1,18 +1,21 @@
 """The pages of a site that the studio can display, each fetched once."""
 
+import asyncio
 from collections.abc import Iterable, Sequence
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from typing import NamedTuple, Self
 
-from pagelet import Settings
+import msgspec
+
 from pagelet.api.session import SiteSession
 from pagelet.api.site import Site
+from pagelet.errors import PageletError
 from pagelet.page import Page
 from pagelet.page.element_tree import Outline
 from pagelet.studio.draft import Draft, Kind
 from pagelet.studio.matches import matched_items
 from pagelet.wrapper.catalog import Catalog, Fanout, Pager, Record
-from pagelet.wrapper.entry import Entry
+from pagelet.wrapper.storage import WrapperFile
 
 MAX_RESULT_PAGES = 3  # To learn from.
 MAX_PAGES = 12  # For each page type, to display and to learn from.
@@ -24,16 +27,17 @@ class TableRow(NamedTuple):
 
 
 class SitePages:
-    def __init__(self, entry: Entry, settings: Settings) -> None:
-        self.session = SiteSession(Site(entry, settings))
+    def __init__(self, site: Site) -> None:
+        self.session = SiteSession(site)
         self.page_cache = self.session.cache
         self.pager = Pager()
         self.pages: dict[Kind, list[Page]] = {}
         self._resources = AsyncExitStack()
+        self._probes: dict[bytes, asyncio.Task[WrapperFile | None]] = {}
 
     @classmethod
-    async def begin(cls, entry: Entry, settings: Settings) -> Self:
-        self = cls(entry, settings)
+    async def begin(cls, site: Site) -> Self:
+        self = cls(site)
         async with AsyncExitStack() as resources:
             await resources.enter_async_context(self.session)
             pages, self.pager = await self.session.first_pages()
@@ -42,7 +46,22 @@ class SitePages:
         return self
 
     async def close(self) -> None:
+        for task in self._probes.values():
+            task.cancel()
+        await asyncio.gather(*self._probes.values(), return_exceptions=True)
         await self._resources.aclose()
+
+    def probe(self, catalog: Catalog) -> asyncio.Task[WrapperFile | None]:
+        """Learns in the background what only further requests can show, such as the site's no-results page."""
+
+        async def learned() -> WrapperFile | None:
+            with suppress(PageletError):  # The rules work without it.
+                return await self.session.wrapper_for(catalog)
+            return None
+
+        if (key := msgspec.json.encode(catalog)) not in self._probes:
+            self._probes[key] = asyncio.create_task(learned())
+        return self._probes[key]
 
     async def rechain(self, pager: Pager, page: Page) -> None:
         """Replaces the result pages after `page` with the one that `pager` finds."""

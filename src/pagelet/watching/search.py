@@ -10,9 +10,11 @@ from pagelet.errors import UsageError
 from pagelet.option_names import option
 from pagelet.page.urls import is_web
 from pagelet.repository.field_paths import check_names
+from pagelet.repository.models import SavedSearch, SearchOptions
 from pagelet.repository.redaction import redacted_wrapper
 from pagelet.watching.conditions import Condition, parse
 from pagelet.web import Query, Settings
+from pagelet.web.secret_mask import SecretMask
 from pagelet.wrapper.entry import Entry
 from pagelet.wrapper.output_schema import schema_of
 from pagelet.wrapper.storage import WrapperFile
@@ -42,6 +44,30 @@ class Search:
     def storable(self) -> WrapperFile:
         """The wrapper with its secrets redacted, as the repository stores it."""
         return redacted_wrapper(self.blueprint)
+
+    @property
+    def saved(self) -> SavedSearch:
+        """What the repository keeps, so that the search can be run again as it is now."""
+        settings = self.settings
+        options = SearchOptions(
+            queries=tuple(
+                dict(query.values) for query in SecretMask(self.blueprint.entry, settings, self.queries).queries
+            ),
+            pinned=None if self.pinned is None else tuple(self.pinned),
+            repairs=self.repairs,
+            is_conditional=self.is_conditional,
+            is_new_only=self.is_new_only,
+            reread_seconds=self.reread.total_seconds() if self.reread else None,
+            max_pages=settings.max_pages,
+            max_records=settings.max_records,
+            max_searches=settings.max_searches,
+            obey_robots=settings.obey_robots,
+            delay=settings.delay,
+            allow_hosts=tuple(settings.allow_hosts),
+            unstored=tuple(name for name in ("cookies", "headers") if getattr(settings, name)),
+        )
+        path = str(self.path.resolve()) if self.path else None
+        return SavedSearch(self.name, path, tuple(self.ignore), tuple(self.when), options)
 
     def is_same_as(self, earlier: WrapperFile) -> bool:
         """A list of URLs may gain and lose some."""

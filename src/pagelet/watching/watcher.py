@@ -13,7 +13,7 @@ from pagelet.errors import UsageError
 from pagelet.formats import FormatError
 from pagelet.option_names import option
 from pagelet.page.urls import is_web
-from pagelet.repository import Repository, SavedSearch, StoredRun
+from pagelet.repository import Repository, StoredRun
 from pagelet.repository.redaction import restore_entry
 from pagelet.watching import conditions
 from pagelet.watching.checked_crawl import CrawlResult, crawl_with_repair
@@ -60,7 +60,7 @@ class Watcher:
         inputs = [repository.path, *(search.path for search in self._searches if search.path)]
         if self._feed and self._feed.resolve() in map(Path.resolve, inputs):
             raise UsageError(f"{self._feed} is also an input, and would be lost. Choose another file for the feed.")
-        wrappers = [_wrapper_for(search, repository) for search in self._searches]
+        wrappers = [wrapper_for(search, repository) for search in self._searches]
         for search, wrapper in zip(self._searches, wrappers, strict=True):
             started = datetime.now(UTC)
             reuse = Reuse(search, repository, started)
@@ -79,8 +79,7 @@ class Watcher:
         self, search: Search, result: CrawlResult, started: datetime, repository: Repository, reuse: Reuse
     ) -> Outcome:
         """Stores the run and its notice in the caller's transaction, so that a crash cannot separate them."""
-        path = str(search.path.resolve()) if search.path else None
-        repository.save_search(SavedSearch(search.name, path, tuple(search.ignore), tuple(search.when)))
+        repository.save_search(search.saved)
         run = repository.add(
             search.name,
             result.blueprint,
@@ -122,7 +121,7 @@ class Watcher:
         return []
 
 
-def _wrapper_for(search: Search, repository: Repository) -> WrapperFile:
+def wrapper_for(search: Search, repository: Repository) -> WrapperFile:
     """The search's own wrapper, or the repair that an earlier run made of it."""
     last = repository.last_with_records(search.name)
     if last is None:

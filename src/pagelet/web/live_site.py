@@ -73,6 +73,8 @@ class LiveSite:
             page = kept or await agent.open(url, anywhere=True)
             if page.is_document and fill:  # It has no form, so the values go into its query.
                 return await self._client.fetch(EntryRequest().filled(url, fill), url, urgent=True)
+            if self._login and (landing := self._login.landing_for(page)):
+                page = landing if landing.url == page.url else await agent.open(landing.url or url, anywhere=True)
             if self._login and self._login.is_asked_by(page):
                 return page
             if self.forms is not None and not (kept or self._entry.browser) and is_reusable(page, fill):

@@ -35,6 +35,7 @@ class Login:
         self._agent = agent
         self._start_url = ""
         self._form_url: str | None = None  # The login page's URL, without its query.
+        self._landing: Page | None = None  # Where the login led, if the start page is the login page itself.
         self.logins = 0
         self._useless_logins = 0  # Consecutive logins after which the page still asked for one.
         self._lock = asyncio.Lock()
@@ -86,6 +87,11 @@ class Login:
     def is_asked_by(self, page: Page) -> bool:
         return self._has_form(page, at_form_url=self._form_url == (page.url or "").partition("?")[0])
 
+    def landing_for(self, page: Page) -> Page | None:
+        """Where the login led, if this is the login page and it shows its form even to a user who is logged in."""
+        is_start = (page.url or "").partition("?")[0] == self._start_url.partition("?")[0]
+        return self._landing if self._landing and is_start and self._has_form(page, at_form_url=True) else None
+
     def _has_form(self, page: Page, at_form_url: bool) -> bool:
         """Whether the page has the login form. At the login URL, a first step with only the user name counts."""
         if not at_form_url and not has_password_input(page):
@@ -128,6 +134,8 @@ class Login:
         if form_url.partition("?")[0] != self._start_url.partition("?")[0]:
             self._form_url = form_url.partition("?")[0]
             self._guest_view = self._guest_view or GuestView(self._form_url, guest_pages, page)
+        else:
+            self._landing = page
         return None
 
     def _use_basic_auth(self, error: StatusError) -> None:

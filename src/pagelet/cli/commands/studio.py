@@ -26,14 +26,14 @@ def studio(sources: tuple[str, ...], port: int, no_open: bool, repository: Path,
     """Teach by pointing, in the browser.
 
     Begin with nothing, with a SOURCE (a URL, a saved page, a folder or a WARC file), or with a WRAPPER to edit and
-    watch. The studio's address goes to standard output. Ctrl-C ends it, and unsaved work is then put in a file.
+    watch. The studio's address goes to standard output. Ctrl-C ends it. Unsaved work is always kept in a file.
     """
     import asyncio
 
     from pagelet.api.site import Site
-    from pagelet.studio import StudioSession
+    from pagelet.studio import StudioSession, names_a_wrapper
 
-    path = Path(sources[0]) if sources and "://" not in sources[0] and sources[0].lower().endswith(".json") else None
+    path = Path(sources[0]) if sources and names_a_wrapper(sources[0]) else None
     stored = pagelet.load(path).blueprint.entry if path else None
     site = Site.of(sources[1:] if path else sources, site_options, stored)
     asyncio.run(_serve(StudioSession(site.entry, site.settings, path, repository), port, not no_open))
@@ -57,5 +57,5 @@ async def _serve(session: StudioSession, port: int, opens: bool) -> None:
             Thread(target=webbrowser.open, args=(url,), daemon=True).start()
         await ended.wait()
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        if kept := await session.rescue():
-            say(f"Your unsaved work is in {kept}. To go on with it: pagelet studio {kept}")
+    if kept := session.draft_file.path:
+        say(f"Your unsaved work is in {kept}. To go on with it: pagelet studio {kept}")

@@ -10,11 +10,12 @@ from pagelet.pagination.learn import pager_for_control
 from pagelet.rules import Span
 from pagelet.studio import edit_catalog
 from pagelet.studio.actions.base import Action, Answer
-from pagelet.studio.annotate import Annotator, How
+from pagelet.studio.annotate import Annotator, DraftUpdate, How
 from pagelet.studio.draft import Draft
 from pagelet.studio.matches import MatchedItem, matched_items
 from pagelet.studio.selection_to_mark import Selection, mark_at, mark_within, marks_like
 from pagelet.studio.session import StudioSession
+from pagelet.studio.side_effects import side_effects
 from pagelet.wrapper.catalog import List
 
 
@@ -28,14 +29,15 @@ class LookAction(Action):
     async def apply(self, session: StudioSession) -> Answer:
         annotator, draft = session.annotator(session.draft), session.draft
         mark = mark_at(annotator.outline, self.spot)
-        around = annotator.top.around(self.spot.at)
+        around = annotator.around(self.spot.at)
         filled = {id for match in around for id, hits in match.hits.items() if hits}
         return {
-            "value": mark.text,
+            "value": session.scratch.relative(mark.text),
             "alike": len(marks_like(annotator.outline, self.spot, around[-1].span)),
             "mayAct": self.link is not None and not _is_safe_link(annotator, self.link),
             "inRecord": len(around) > 1,
-            "once": self._is_once(session, mark) if len(around) == 1 and session.kind is None else None,
+            "once": self._is_once(session, mark) if len(around) == 1 and session.kind == draft.records_kind else None,
+            "mayList": len(around) == 1 and self._may_list_records(session, mark),
             "fields": [
                 {"id": part.id, "filled": part.id in filled}
                 for part in draft.elements
@@ -47,10 +49,17 @@ class LookAction(Action):
         """A guess at whether a value outside the known records belongs to the page as a whole."""
         if session.draft.records is None and session.draft.elements:
             return True
-        if session.annotator(session.suggestion).top.around(self.spot.at)[1:]:
+        if session.kind is None and session.annotator(session.suggestion).top.around(self.spot.at)[1:]:
             return False
         example = Example({"value": Annotation((mark,))})
         return not session.site_pages.session.is_in_a_list(session.page, example)
+
+    def _may_list_records(self, session: StudioSession, mark: Mark) -> bool:
+        """Whether this page may be a category's, with the value in its list of records."""
+        draft, kind = session.draft, session.kind
+        is_behind_records = kind is not None and draft.records in draft.above(kind) and not draft.children(kind)
+        example = Example({"value": Annotation((mark,))})
+        return is_behind_records and session.site_pages.session.is_in_a_list(session.page, example)
 
 
 class NameAction(Action):
@@ -61,9 +70,13 @@ class NameAction(Action):
     name: str
     all_alike: bool = False
     once: bool = False
+    lists_records: bool = False  # This detail page is a category's, and the value is in one of its records.
 
     async def apply(self, session: StudioSession) -> None:
         annotator = session.annotator(session.draft)
+        if self.lists_records:
+            _, pager = await session.site_pages.page_cache.chain(session.page)
+            annotator = session.annotator(annotator.with_records_here(pager))
         marks = _marks(annotator, self.spot, self.all_alike)
         await session.learn(annotator.new_field(self.name, marks, self.once, session.site_pages.pager))
 
@@ -92,7 +105,7 @@ class RejectAction(Action):
 
     async def apply(self, session: StudioSession) -> None:
         annotator = session.annotator(session.working)
-        await session.learn((annotator.absent if self.absent else annotator.wrong)(self.part, self.at))
+        await _correct(session, (annotator.absent if self.absent else annotator.wrong)(self.part, self.at))
 
 
 class DismissAction(Action):
@@ -108,7 +121,19 @@ class DismissAction(Action):
             raise UsageError("That is not inside a record.")
         if sum(match.owner == item.owner for match in annotator.top.walk()) == 1:
             raise UsageError("That is the only record here. Undo, or delete its list in the catalog.")
-        await session.learn(annotator.record(item.owner, annotator.near(item), is_item=False))
+        await _correct(session, annotator.record(item.owner, annotator.near(item), is_item=False))
+
+
+class RestoreAction(Action):
+    """Keeps the other matches that the latest correction removed."""
+
+    async def apply(self, session: StudioSession) -> None:
+        if (effects := session.side_effects) is None:
+            raise UsageError("There is nothing to bring back. Reload the studio.")
+        try:
+            await session.learn((effects.kept(session.draft), effects.part))
+        except LearningError as error:
+            raise LearningError("No rule tells those from the one that you rejected. Undo brings all back.") from error
 
 
 class SettleAction(Action):
@@ -142,10 +167,10 @@ class FollowAction(Action):
     spot: Selection
 
     async def apply(self, session: StudioSession) -> None:
-        annotator, site_pages = session.annotator(session.draft), session.site_pages
+        annotator, site_pages = session.annotator(session.working), session.site_pages
         mark = mark_at(annotator.outline, self.spot)
         page = await site_pages.follow(mark.text, session.page)
-        fanout = _fanout_to(mark.text, session.draft, annotator.top.around(self.spot.at))
+        fanout = _fanout_to(mark.text, session.working, annotator.around(self.spot.at))
         if fanout is None:
             draft, fanout = annotator.link(mark, site_pages.pager)
             try:
@@ -189,6 +214,15 @@ class NextAction(Action):
             return session.commit(draft)
         session.suggestion = draft
         return None
+
+
+async def _correct(session: StudioSession, update: DraftUpdate) -> None:
+    """Learns a rejection, and says what else it removed."""
+    before, id = session.working, update[1]
+    await session.learn(update)
+    effects = side_effects(before, session.draft, id, session.site_pages.outlines(before, before.kind(id)))
+    if effects.lost:
+        session.side_effects, session.notice = effects, effects.describe(before)
 
 
 def _fanout_to(url: str, draft: Draft, among: Iterable[MatchedItem]) -> int | None:

@@ -1,5 +1,7 @@
 """Actions that edit the catalog. Editing the suggested fields also accepts them as the draft."""
 
+from dataclasses import replace
+
 from pagelet.errors import UsageError
 from pagelet.studio import edit_catalog
 from pagelet.studio.actions.base import Action
@@ -67,7 +69,13 @@ class NestAction(Action):
         kind = draft.kind(self.part)
         for outline in session.site_pages.outlines(draft, kind):
             draft = Annotator(draft, kind, outline).with_implied_pick(draft, self.part)
-        await session.learn((edit_catalog.nest(draft, self.part, self.into, self.new_list), self.part))
+        nested = edit_catalog.nest(draft, self.part, self.into, self.new_list)
+        if self.into is not None:  # Each value joins the item that it is in or beside.
+            moved = [pick for pick in nested.picks if pick.part == self.part]
+            nested = replace(nested, picks=tuple(pick for pick in nested.picks if pick not in moved))
+            for pick in moved:
+                nested = Annotator(draft, kind, session.site_pages.outline(pick.page)).joined(nested, pick)
+        await session.learn((nested, self.part))
 
 
 class TypeAction(Action):

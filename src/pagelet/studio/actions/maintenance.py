@@ -1,29 +1,44 @@
 """Actions that check the saved wrapper against the live site and propose a repair."""
 
 import asyncio
-
-from msgspec import structs
+from collections.abc import Callable
+from concurrent.futures import Future
+from functools import partial
+from threading import Thread
+from typing import TypeVar
 
 from pagelet.api.repairing import propose_repair, watched_records
-from pagelet.api.wrapper import Wrapper
+from pagelet.api.stored_searches import wrapper_for
+from pagelet.api.wrapper import Wrapper, load
 from pagelet.errors import UsageError
 from pagelet.formats.reports.describe import one_line
 from pagelet.studio.actions.base import Action, Answer
 from pagelet.studio.session import StudioSession
-from pagelet.wrapper import storage
+from pagelet.studio.watched_searches import is_of_open_wrapper, opened, search_named
 from pagelet.wrapper.catalog import Record
 
+T = TypeVar("T")
 MAX_VALUES = 4
 
 
 class CheckAction(Action):
+    """Checks the wrapper that a search's next run would use, which may be an earlier run's repair."""
+
     takes_lock = False
+    search: str | None = None
 
     async def apply(self, session: StudioSession) -> Answer:
-        health = await asyncio.to_thread(_load_saved(session).check, **vars(session.settings))
+        with opened(session) as repository:
+            search = search_named(session, repository, self.search)
+            blueprint = wrapper_for(search, repository) if repository else search.blueprint
+        sources = None if blueprint.entry.sources else session.entry.sources
+        fill = search.queries[0].values if search.queries else None
+        health = await _on_a_thread(partial(Wrapper(blueprint).check, sources, fill=fill, **vars(search.settings)))
+        is_repaired = blueprint is not search.blueprint
         return {
             "status": health.status,
-            "needsRepair": health.needs_repair,
+            "isRepaired": is_repaired,
+            "canRepair": (health.needs_repair or is_repaired) and is_of_open_wrapper(session, search),
             "pages": health.pages,
             "fields": health.fields,
             "problems": [str(problem) for problem in health.problems],
@@ -33,9 +48,12 @@ class CheckAction(Action):
 class RepairAction(Action):
     """Proposes a repair. Nothing is saved until it is accepted."""
 
+    takes_lock = False
+
     async def apply(self, session: StudioSession) -> Answer:
-        saved, known = _load_saved(session), _known_records(session)
-        repair = await asyncio.to_thread(propose_repair, saved, None, known, **vars(session.settings))
+        saved, known = load(session.wrapper_file), _known_records(session)
+        site = session.credentials.site_for(saved.blueprint.entry if saved.blueprint.entry.sources else session.entry)
+        repair = await _on_a_thread(partial(propose_repair, saved, site.entry.sources, known, **vars(site.settings)))
         session.repaired = repair.blueprint
         changes = [
             {
@@ -51,23 +69,33 @@ class RepairAction(Action):
 
 
 class AcceptAction(Action):
-    async def apply(self, session: StudioSession) -> Answer:
+    async def apply(self, session: StudioSession) -> None:
         if session.repaired is None:
             raise UsageError("There is no repair to accept. Check the wrapper again.")
-        kept = Wrapper(session.repaired).save_over(session.wrapper_file)
+        kept = await session.accept(session.repaired)
         session.repaired = None
-        await session.load(session.wrapper_file)
-        return {"kept": str(kept)}
+        trouble = session.trouble and f"The site did not open, so the pages on screen are older. {session.trouble}"
+        notes = [f"Repaired. The old wrapper is kept as {kept}.", session.notice, trouble]
+        session.notice = " ".join(filter(None, notes))
 
 
-def _load_saved(session: StudioSession) -> Wrapper:
-    """Reads the wrapper from its file, which `pagelet watch` may have repaired meanwhile."""
-    blueprint = storage.load(session.wrapper_file)
-    entry = structs.replace(blueprint.entry, sources=blueprint.entry.sources or session.entry.sources)
-    return Wrapper(structs.replace(blueprint, entry=entry))
+async def _on_a_thread(work: Callable[[], T]) -> T:
+    """Unlike `asyncio.to_thread`, it does not keep the studio from ending while a site hangs."""
+    future: Future[T] = Future()
+    future.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:  # noqa: BLE001 (it is raised again in the caller)
+            future.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
+    return await asyncio.wrap_future(future)
 
 
 def _known_records(session: StudioSession) -> list[Record]:
     """The watched records, or else those of the studio's own last run."""
     known = watched_records(session.repository, session.wrapper_file)
-    return known or (session.running.preview if session.running else [])
+    runs = (run for run in (session.running, session.last_complete) if run and run.state == "complete")
+    return known or next((run.preview for run in runs), [])

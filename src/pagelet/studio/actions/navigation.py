@@ -1,21 +1,29 @@
 """Actions that get to the results: opening a URL or saved pages, logging in and submitting the search form."""
 
 import re
-from pathlib import Path, PurePosixPath
-from tempfile import mkdtemp
+from pathlib import Path
 
 from msgspec import structs
 
+from pagelet import Settings
+from pagelet.api.session import with_data_request
 from pagelet.api.site import Site
 from pagelet.errors import UsageError
+from pagelet.page.form_fill import find
+from pagelet.page.forms import form_controls
 from pagelet.page.urls import is_web
 from pagelet.studio.actions.base import Action
 from pagelet.studio.draft import Draft
+from pagelet.studio.edit_catalog import chosen_options
+from pagelet.studio.files import names_a_wrapper, typed_path
 from pagelet.studio.selection_to_mark import Selection, mark_at
 from pagelet.studio.session import StudioSession
 from pagelet.wrapper.entry import FROM_ENVIRONMENT, Entry, names_a_user, stored_login
+from pagelet.wrapper.secret_references import REFERENCE
 
 _SCHEMELESS_URL = re.compile(r"(?i)(?:(localhost|[\d.]+)|[\w-]+(?:\.[\w-]+)+)(?::\d+)?(?:[/?].*)?")
+MAX_EXAMPLES = 2
+_CHOICES = ("checkbox", "radio", "select")
 _FILE_NAME = re.compile(r"(?i)[^/]*\.(?:x?html?|warc|gz|json)")
 
 
@@ -30,8 +38,9 @@ class OpenAction(Action):
 
     async def apply(self, session: StudioSession) -> None:
         source = _with_scheme(self.source.strip())
-        if not is_web(source) and source.lower().endswith(".json"):
-            return await session.load(Path(source).expanduser())
+        if names_a_wrapper(source):
+            return await session.load(typed_path(source))
+        source = source if "://" in source else str(typed_path(source))
         return await session.open(structs.replace(_entry_for(session, source), browser=self.browser))
 
 
@@ -39,15 +48,7 @@ class UploadAction(Action):
     files: dict[str, bytes]  # By their paths inside the chosen folder.
 
     async def apply(self, session: StudioSession) -> None:
-        folder = Path(mkdtemp(dir=session.scratch.name))
-        for name, body in self.files.items():
-            inside = PurePosixPath(name.replace("\\", "/"))
-            if inside.is_absolute() or ".." in inside.parts or not inside.name or re.search("[\0:]", name):
-                raise UsageError(f"{name!r} cannot name a saved page. Rename the file.")
-            (folder / inside).parent.mkdir(parents=True, exist_ok=True)
-            (folder / inside).write_bytes(body)
-        archives = sorted(str(path) for path in folder.glob("*.warc*"))
-        await session.open(Entry(sources=tuple(archives or [str(folder)])))
+        await session.open(Entry(sources=session.scratch.upload(self.files)))
 
 
 class GoAction(Action):
@@ -60,7 +61,10 @@ class GoAction(Action):
         url = mark_at(session.site_pages.outline(session.page), self.spot).text
         # A page must not lead to a local file or a private address, so its link is first followed as a crawl would.
         page = await session.site_pages.follow(url, session.page)
-        await session.open(_entry_for(session, page.url or url))
+        url = page.url or url
+        if not set(REFERENCE.findall(url)) <= set(session.site.mask.sent if _is_same_site(session, url) else ()):
+            raise UsageError("That link names one of your secrets. If you trust it, enter its address yourself.")
+        await session.open(_entry_for(session, url))
 
 
 class SubmitAction(Action):
@@ -76,15 +80,18 @@ class SubmitAction(Action):
         if not self.passwords:
             return await session.open(structs.replace(entry, fill=entry.fill | self.values))
         values = {name: value for name, value in self.values.items() if isinstance(value, str)}
-        if not entry.login and set(values) == set(self.passwords):  # The form before this one asked for the user.
-            values = {name: value for name, value in entry.fill.items() if isinstance(value, str)} | values
-            entry = structs.replace(entry, fill={})
-        hidden = [*self.passwords, *(name for name in values if not names_a_user(name))]
+        controls = form_controls(session.page.parse())
+        # A ticked box or a chosen option is no secret.
+        typed = [name for name in values if not any(one.kind in _CHOICES for one in find(controls, name))]
+        # The login begins at the start page, unless that only redirected here.
+        login_url = None if session.page.redirected_from and not entry.fill else entry.sources[0]
+        if not entry.login and set(typed) == set(self.passwords):  # The form before this one asked for the user.
+            first = {name: value for name, value in entry.fill.items() if isinstance(value, str)}
+            values, typed, entry = first | values, [*first, *typed], structs.replace(entry, fill={})
+        hidden = [*self.passwords, *(name for name in typed if not names_a_user(name))]
         kept = {name: stored_login(name, None) for name in hidden}
         secrets = {reference.removeprefix(FROM_ENVIRONMENT): values.get(name, "") for name, reference in kept.items()}
-        login_url = session.page.url if session.page.url in entry.sources else None
-        entry = structs.replace(entry, login=values | kept, login_url=login_url)
-        return await session.open(entry, session.with_secrets(secrets))
+        return await session.open(structs.replace(entry, login=values | kept, login_url=login_url), secrets)
 
 
 class UnfillAction(Action):
@@ -122,16 +129,38 @@ class ScriptsAction(Action):
         return await session.show(kind, page)
 
 
+class RequestAction(Action):
+    """Learns the fields again from the request that the page's script gets them with, so that runs need no browser."""
+
+    async def apply(self, session: StudioSession) -> None:
+        draft = session.working
+        if not (records := session.sample(draft)[:MAX_EXAMPLES]):
+            raise UsageError("There is no record yet. Click a value on the page and name it.")
+        found = await with_data_request(session.site, records, chosen_options(draft))
+        if found is None:
+            raise UsageError("No plain request gives what the page shows, so each run starts Chromium.")
+        await session.open(found.entry, draft=Draft.of(found.catalog))
+        session.past = []  # The earlier rules do not fit the request's answer.
+        kept = session.draft_file.release()
+        session.notice = "The fields are now read from the site's data request, so runs need no browser." + (
+            f" The rules for the page are kept in {kept}." if kept else ""
+        )
+
+
 class ClearAction(Action):
     async def apply(self, session: StudioSession) -> None:
-        session.commit(Draft())
+        session.clear()
 
 
 def _entry_for(session: StudioSession, source: str) -> Entry:
     """The entry for a new source. The login and form values are kept only on the same site."""
-    is_same_site = bool(Site.of(source, {}).hosts & session.site.hosts)
+    is_same_site = _is_same_site(session, source)
     entry = session.entry if is_same_site or not session.entry.sources else Entry(browser=session.entry.browser)
     return Site.of(source, {}, entry).entry
+
+
+def _is_same_site(session: StudioSession, source: str) -> bool:
+    return bool(Site(Entry(sources=(source,)), Settings()).hosts & session.site.hosts)
 
 
 def _with_scheme(source: str) -> str:

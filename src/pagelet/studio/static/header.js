@@ -24,20 +24,29 @@ export function drawHeader(screen) {
   const undo = { disabled: !view.canUndo, "data-key": "undo" };
   const redo = { disabled: !view.canRedo, "data-key": "redo" };
   const state = view.saved ? "Saved" : "Unsaved changes";
+  const kept = view.draftFile && `They are kept in ${view.draftFile} until you save`;
   fill(
     byId("header"),
-    h("div", { class: "brand" }, h("img", { src: "logo.svg", alt: "" }), "pagelet", h("span", {}, "studio")),
-    (view.work || view.hasFile) && h("nav", { class: "segments", "aria-label": "Screens" }, links),
+    h(
+      "div",
+      { class: "brand" },
+      h("img", { src: "logo.svg", alt: "" }),
+      h("b", {}, "pagelet"),
+      h("span", {}, "studio"),
+    ),
+    (view.work || view.hasFile || view.hasRepository) &&
+      h("nav", { class: "segments", "aria-label": "Screens" }, links),
     h(
       "div",
       { class: "tools" },
-      (view.hasFile || !view.saved) && h("span", { class: "filed" }, view.hasFile && h("b", {}, view.file), state),
+      (view.hasFile || !view.saved) &&
+        h("span", { class: "filed", title: kept }, view.hasFile && h("b", {}, view.file), state),
       screen === "teach" && iconButton("undo", "Undo", () => act({ do: "undo" }), undo),
       screen === "teach" && iconButton("redo", "Redo", () => act({ do: "undo", again: true }), redo),
       iconButton("keys", "Keyboard shortcuts", showKeys, { "data-key": "keys" }),
       iconButton("theme", "Switch between light and dark", switchTheme, { "data-key": "theme" }),
       view.work && button("Save", showSave, { disabled: !hasFields, "data-key": "save" }),
-      view.work && button([icon("play"), "Run"], startRun, { class: "primary", disabled: !hasFields }),
+      view.work && button([icon("play"), "Run"], () => startRun(), { class: "primary", disabled: !hasFields }),
     ),
   );
 }

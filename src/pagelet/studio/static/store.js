@@ -1,6 +1,6 @@
 // The server holds the work. This holds its latest view, and asks for changes.
 
-import { byId, fill, h, icon, iconButton } from "./dom.js";
+import { button, byId, fill, h, icon, iconButton } from "./dom.js";
 
 const TOAST_SECONDS = 3;
 const changes = new EventTarget();
@@ -27,7 +27,7 @@ export async function send(action) {
 }
 
 /** Throws with the server's message. @param {string} address @param {RequestInit} [options] */
-export async function request(address, options) {
+async function request(address, options) {
   const response = await fetch(address, options).catch(() => {
     throw new Error("The studio has stopped. Run `pagelet studio` again.");
   });
@@ -53,6 +53,7 @@ export async function ask(action, doing = "Working…") {
     complain(/** @type {Error} */ (error).message);
     return null;
   } finally {
+    await pointerReleased();
     pending -= 1;
     if (!pending) {
       byId("waiting").textContent = "";
@@ -65,14 +66,33 @@ export async function ask(action, doing = "Working…") {
 export async function act(action, doing) {
   const answer = await ask(action, doing);
   if (answer || view) update(answer ?? {});
+  if (answer?.notice) warn(answer.notice, answer.canRestore);
   return answer !== null;
+}
+
+/** Leaving a box sends its text. Drawing the answer at once would remove the control that is being clicked. */
+async function pointerReleased() {
+  while (document.querySelector(":is(button, a, input, label):active, :is(select:open)")) {
+    await new Promise(requestAnimationFrame);
+  }
+}
+
+/** @param {string} message @param {boolean} canRestore */
+function warn(message, canRestore) {
+  const restore = canRestore && button("Keep those", () => act({ do: "restore" }, "Learning…"), { class: "small" });
+  showToast("warning", message, restore);
+}
+
+/** It stays until it is dismissed, or until the next action. @param {string} tone @param {string} message @param {Child} more */
+function showToast(tone, message, more) {
+  clearTimeout(toastTimer);
+  const dismiss = iconButton("close", "Dismiss", () => fill(byId("toast")));
+  fill(byId("toast"), h("div", { class: tone }, icon("alert"), h("p", {}, sentence(message)), more, dismiss));
 }
 
 /** @param {string} message */
 export function complain(message) {
-  clearTimeout(toastTimer);
-  const dismiss = iconButton("close", "Dismiss", () => fill(byId("toast")));
-  fill(byId("toast"), h("div", { class: "bad" }, icon("alert"), h("p", {}, sentence(message)), dismiss));
+  showToast("bad", message, null);
 }
 
 /** @param {string} message */
@@ -85,6 +105,17 @@ export function confirm(message) {
 /** @param {string} message */
 export function sentence(message) {
   return message.replace(/^[a-z](?=[a-z]* )/, (letter) => letter.toUpperCase());
+}
+
+/** A plain link could not say why a file cannot be written. @param {string} address @param {string} name */
+export async function download(address, name) {
+  try {
+    const href = URL.createObjectURL(await (await request(address)).blob());
+    h("a", { href, download: name }).click();
+    URL.revokeObjectURL(href);
+  } catch (error) {
+    complain(/** @type {Error} */ (error).message);
+  }
 }
 
 /** @param {number} id */

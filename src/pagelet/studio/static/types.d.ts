@@ -22,6 +22,7 @@ interface Look {
   mayAct: boolean;
   inRecord: boolean;
   once: boolean | null;
+  mayList: boolean;
   fields: { id: number; filled: boolean }[];
 }
 
@@ -45,6 +46,9 @@ interface Part {
   distinct?: number;
   homes?: number[];
   inList?: boolean;
+  path?: string;
+  isLink?: boolean;
+  warning?: string | null;
 }
 
 /** A match. With no `last`, it was read from the element whose tag is at `first`. */
@@ -89,13 +93,26 @@ interface Work {
   doubts: Doubt[];
 }
 
+interface Fault {
+  page: string;
+  url: string | null;
+  reason: string;
+  rows: number[];
+}
+
 interface Run {
   state: "running" | "complete" | "partial" | "stopped" | "failed";
   records: number;
   total: number | null;
   pages: number;
   seconds: number;
-  reasons: string[];
+  files: number;
+  searches: number;
+  isCurrent: boolean;
+  error: string | null;
+  evidence: string;
+  faults: Fault[];
+  moreFaults: number;
   notes: string[];
   names: string[];
   rows: (string | null)[][];
@@ -107,6 +124,11 @@ interface View {
   browserDetails: boolean;
   fill: Record<string, string>;
   user: string | null;
+  request: string | null;
+  notice: string | null;
+  canRestore: boolean;
+  draftFile: string | null;
+  hasRepository: boolean;
   trouble: string | null;
   file: string;
   hasFile: boolean;
@@ -116,6 +138,7 @@ interface View {
   formats: string[];
   command: string;
   run: Run | null;
+  lastComplete: Run | null;
   work: Work | null;
 }
 
@@ -123,6 +146,7 @@ type ChangeKind = "insert" | "update" | "delete";
 
 interface StoredRun {
   number: number;
+  search: string;
   started: string;
   status: "complete" | "partial" | "failed";
   records: number;
@@ -130,6 +154,7 @@ interface StoredRun {
   update: number;
   delete: number;
   isFirst: boolean;
+  isComparable: boolean;
   repaired: boolean;
   summary: string;
   remarks: string[];
@@ -146,8 +171,12 @@ interface Change {
 }
 
 interface Runs {
-  name: string;
-  command: string;
+  name: string | null;
+  searches: string[];
+  running: string | null;
+  problem: string | null;
+  options: { changed_details: boolean; new_only: boolean } | null;
+  command: string | null;
   runs: StoredRun[];
 }
 
@@ -158,7 +187,8 @@ interface Moment {
 
 interface Health {
   status: "fits" | "empty" | "redesign" | "foreign" | "blocked";
-  needsRepair: boolean;
+  isRepaired: boolean;
+  canRepair: boolean;
   pages: number;
   fields: { name: string; seen: number; filled: number; usual: number | null; ok: boolean; example: string | null }[];
   problems: string[];

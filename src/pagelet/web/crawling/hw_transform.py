@@ -40,7 +40,7 @@ from pagelet.web.offline.sources import Start
 from pagelet.web.queries_file import Query
 from pagelet.web.session import Session
 from pagelet.web.settings import FilePath, Settings
-from pagelet.wrapper.catalog import Catalog, Fanout, Record, walk
+from pagelet.wrapper.catalog import Catalog, Fanout, List, Record, walk
 from pagelet.wrapper.extraction import Extractor
 from pagelet.wrapper.list_levels import levels_of
 from pagelet.wrapper.storage import WrapperFile
@@ -136,7 +136,8 @@ class Run:
             )
             if journal and report.health.needs_repair:
                 journal.discard()
-            report.notes += session.notes
+            if report.total is None or report.records < report.total:
+                report.notes += session.notes
             collector.finish()
 
     def _open_journal(self, path: Path, session: Session) -> Journal:
@@ -176,7 +177,10 @@ def _starts(session: Session, catalog: Catalog, parallel: ParallelScheduler | No
     Each start keeps its index, which identifies it in the journal.
     """
     starts, numbered = session.starts, list(enumerate(session.starts))
-    if len(starts) < 2 or not any(isinstance(node, Fanout) for node in walk(catalog.children)):
+    nodes = list(walk(catalog.children))
+    # Reading a large folder twice is too slow for a wrapper that needs no detail page.
+    has_own_links = not session.offline.has_many and any(isinstance(node, List) and node.link for node in nodes)
+    if len(starts) < 2 or not (has_own_links or any(isinstance(node, Fanout) for node in nodes)):
         return numbered
     linked = parallel.linked(starts) if parallel else session.offline.linked(starts, Extractor(catalog))
     return [(index, start) for index, start in numbered if start.location not in linked] or numbered

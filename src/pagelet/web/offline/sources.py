@@ -104,10 +104,10 @@ class OfflineSources:
         for start in starts:
             if start.is_standalone and start.source != STDIN:
                 with suppress(FetchError):
-                    links = extractor.read(self.open(start.location)).links
-                    found.update(
-                        location for location in self._linked_locations(links, extractor) if location != start.location
-                    )
+                    result = extractor.read(page := self.open(start.location))
+                    own = extractor.own_links(page, result, extractor.records(result.values)).values()
+                    behind = (*self._linked_locations(result.links, extractor), *map(self.locate, map(Request, own)))
+                    found.update(location for location in behind if location and location != start.location)
         return found
 
     def _linked_locations(self, links: list[PendingLink], extractor: Extractor) -> Iterator[PageLocation]:

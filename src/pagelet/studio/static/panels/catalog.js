@@ -4,6 +4,18 @@ import { button, counted, emptyState, form, h, hueOf, icon, iconButton } from ".
 import { act, partOf, update } from "../store.js";
 
 const TYPES = { text: "Text", integer: "Integer", decimal: "Decimal", price: "Price", date: "Date", url: "URL" };
+// For a column whose values do not show how they are written.
+const CONVENTIONS = {
+  "decimal:.": "decimal:. (1,234.5)",
+  "decimal:,": "decimal:, (1.234,5)",
+  "integer:.": "integer:. (1,234)",
+  "integer:,": "integer:, (1.234)",
+  "price:.": "price:. (1,234.50)",
+  "price:,": "price:, (1.234,50)",
+  "date:DMY": "date:DMY (31/12/2030)",
+  "date:MDY": "date:MDY (12/31/2030)",
+  "date:YMD": "date:YMD (2030/12/31)",
+};
 const ROLES = { "": "No key", identifier: "Identifier", facilitator: "Facilitator", attribute: "Attribute" };
 const HOLDERS = /** @type {const} */ ({
   chain: ["pages", "Chain", "each next page"],
@@ -42,6 +54,7 @@ function branches(work, parent) {
       "li",
       { "data-part": part.name || part.node },
       part.node === "element" ? leaf(part) : holder(part, part.node),
+      part.warning && h("p", { class: "caution warning" }, icon("alert"), part.warning),
       unfolded.has(part.id) && details(part, siblings),
       part.node !== "element" && branches(work, part.id),
     ),
@@ -99,7 +112,7 @@ function leaf(part) {
         part.proposal && button(`Suggested ${part.proposal}`, accept, { class: "proposal", title: "Accept this" }),
       ),
     ),
-    chooser(part, "type", "Type", TYPES),
+    chooser(part, "type", "Type", { ...TYPES, ...CONVENTIONS }),
     chooser(part, "role", "Key", ROLES),
     folder(part),
   );

@@ -1,15 +1,18 @@
 // What one run found, and one record's history.
 
-import { button, counted, fill, form, h, icon } from "../dom.js";
-import { ask, sentence } from "../store.js";
+import { button, counted, fill, form, h, icon, iconButton } from "../dom.js";
+import { ask, download, sentence } from "../store.js";
 import { notice } from "./run.js";
 
 export const KINDS = { insert: "New", update: "Changed", delete: "Gone" };
+const REPORTS = ["html", "jsonl", "xml"];
+const MOST_REMARKS = 2; // More are folded away.
 const MOST_VALUES = 5; // Of a record that came or went, in a list of changes.
 
 /** @param {StoredRun} run */
 export function when(run) {
   return new Date(run.started).toLocaleString([], {
+    year: "numeric",
     month: "short",
     day: "numeric",
     hour: "numeric",
@@ -17,45 +20,117 @@ export function when(run) {
   });
 }
 
-/** @param {HTMLElement} card @param {StoredRun} run */
-export async function showChanges(card, run) {
-  const found = run.isFirst ? { changes: [], left: 0 } : await ask({ do: "changes", run: run.number });
+/**
+ * @param {HTMLElement} card @param {StoredRun} run
+ * @param {string | null} kind @param {number[]} starts Where this page of changes and each earlier one begins.
+ */
+export async function showChanges(card, run, kind = null, starts = [0]) {
+  const start = starts[starts.length - 1];
+  /** @type {{ changes: Change[], left: number, notes: string[] } | null} */
+  const found = run.isFirst
+    ? { changes: [], left: 0, notes: [] }
+    : await ask({ do: "changes", run: run.number, kind, start });
   if (!found) return;
-  const back = () => showChanges(card, run);
+  const back = () => showChanges(card, run, kind, starts);
   const search = h("input", {
     type: "search",
     placeholder: "Find a record",
     "aria-label": "Find a record",
     required: true,
   });
-  const quiet = run.isFirst ? `The starting point: ${counted(run.records, "record")}.` : "Nothing has changed.";
+  const end = start + found.changes.length;
+  const turning = h(
+    "div",
+    { class: "turning" },
+    iconButton("left", "Previous changes", () => showChanges(card, run, kind, starts.slice(0, -1)), {
+      disabled: !start,
+    }),
+    `${start + 1}–${end} of ${end + found.left}`,
+    iconButton("right", "Next changes", () => showChanges(card, run, kind, [...starts, end]), {
+      disabled: !found.left,
+    }),
+  );
+  const title = run.isComparable || found.changes.length ? sentence(run.summary) : "Compared with a partial run";
   fill(
     card,
     h(
       "header",
       {},
-      h("h2", {}, sentence(run.summary)),
-      form(() => showFound(card, search.value, back), {}, search),
+      h("h2", {}, title),
+      form(() => showFound(card, run.search, search.value, back), {}, search),
     ),
-    run.remarks.map((remark) => notice(run.status === "failed" ? "bad" : "warning", remark)),
+    remarks(run, found.notes),
     found.changes.length
-      ? listed(card, found, back, true)
-      : run.status === "complete" && h("p", { class: "soft" }, quiet),
+      ? [
+          h("header", {}, filters(card, run, kind), (start > 0 || found.left > 0) && turning, reports(run)),
+          listed(card, run.search, found.changes, back, true),
+        ]
+      : run.status === "complete" && h("p", { class: "soft" }, whyNoChanges(run)),
   );
 }
 
-/** @param {HTMLElement} card @param {string} text @param {() => void} back */
-async function showFound(card, text, back) {
-  const found = await ask({ do: "find", text });
-  if (!found) return;
-  const none = h("p", { class: "soft" }, "No run has seen a record with that text.");
-  fill(card, heading(`Records with “${text}”`, back), found.changes.length ? listed(card, found, back, false) : none);
+/** @param {StoredRun} run */
+function whyNoChanges(run) {
+  if (run.isFirst) return `The starting point: ${counted(run.records, "record")}.`;
+  return run.isComparable
+    ? "Nothing has changed."
+    : "No known record has changed. New ones can be told from the next run on.";
 }
 
-/** @param {HTMLElement} card @param {Change} record @param {() => void} back */
-async function showTimeline(card, record, back) {
+/** @param {StoredRun} run @param {string[]} notes */
+function remarks(run, notes) {
+  const all = [...run.remarks, ...notes].map((remark) => notice(run.status === "failed" ? "bad" : "warning", remark));
+  const box = h("div", { class: "remarks" }, all);
+  return all.length > MOST_REMARKS
+    ? h("details", {}, h("summary", { class: "warning" }, counted(all.length, "warning")), box)
+    : box;
+}
+
+/** @param {HTMLElement} card @param {StoredRun} run @param {string | null} chosen */
+function filters(card, run, chosen) {
+  const kinds = Object.entries(KINDS).filter(([kind]) => run[/** @type {ChangeKind} */ (kind)]);
+  /** @param {string | null} kind @param {string} label */
+  const filter = (kind, label) =>
+    button(label, () => showChanges(card, run, kind), {
+      "aria-pressed": String(kind === chosen),
+      "data-key": `kind ${kind}`,
+    });
+  return h(
+    "div",
+    { class: "segments" },
+    filter(null, "All"),
+    kinds.map(([kind, label]) => filter(kind, label)),
+  );
+}
+
+/** @param {StoredRun} run */
+function reports(run) {
+  const buttons = REPORTS.map((format) => {
+    const name = `changes.${format}`;
+    return button([icon("download"), format.toUpperCase()], () => download(`runs/${run.number}/${name}`, name), {
+      class: "quiet small",
+    });
+  });
+  return h("div", {}, buttons);
+}
+
+/** @param {HTMLElement} card @param {string} search @param {string} text @param {() => void} back */
+async function showFound(card, search, text, back) {
+  const found = await ask({ do: "find", search, text });
+  if (!found) return;
+  const none = h("p", { class: "soft" }, "No run has seen a record with that text.");
+  fill(
+    card,
+    heading(`Records with “${text}”`, back),
+    found.changes.length ? listed(card, search, found.changes, back, false) : none,
+    found.left > 0 && h("p", { class: "advice" }, `And ${found.left} more. Give more of the text.`),
+  );
+}
+
+/** @param {HTMLElement} card @param {string} search @param {Change} record @param {() => void} back */
+async function showTimeline(card, search, record, back) {
   /** @type {{ moments: Moment[] } | null} */
-  const found = await ask({ do: "timeline", thread: record.thread });
+  const found = await ask({ do: "timeline", search, thread: record.thread });
   if (!found) return;
   const moments = found.moments
     .toReversed()
@@ -82,29 +157,26 @@ function heading(text, back) {
 }
 
 /**
- * @param {HTMLElement} card @param {{ changes: Change[], left: number }} found @param {() => void} back
+ * @param {HTMLElement} card @param {string} search @param {Change[]} changes @param {() => void} back
  * @param {boolean} withKinds
  */
-function listed(card, { changes, left }, back, withKinds) {
-  const order = Object.keys(KINDS);
-  const articles = changes
-    .toSorted((one, other) => order.indexOf(one.kind) - order.indexOf(other.kind))
-    .map((change) =>
+function listed(card, search, changes, back, withKinds) {
+  const articles = changes.map((change) =>
+    h(
+      "article",
+      { class: `change ${change.kind}` },
       h(
-        "article",
-        { class: `change ${change.kind}` },
-        h(
-          "header",
-          {},
-          withKinds && h("span", { class: "kind" }, KINDS[change.kind]),
-          h("b", {}, change.title),
-          change.id && h("code", {}, change.id),
-          button("History", () => showTimeline(card, change, back), { class: "quiet small" }),
-        ),
-        change.kind === "update" ? fields(change) : gist(change),
+        "header",
+        {},
+        withKinds && h("span", { class: "kind" }, KINDS[change.kind]),
+        h("b", {}, change.title),
+        change.id && h("code", {}, change.id),
+        button("History", () => showTimeline(card, search, change, back), { class: "quiet small" }),
       ),
-    );
-  return h("div", { class: "scroller" }, articles, left > 0 && h("p", { class: "advice" }, `And ${left} more.`));
+      change.kind === "update" ? fields(change) : gist(change),
+    ),
+  );
+  return h("div", { class: "scroller" }, articles);
 }
 
 /** @param {Change} change */

@@ -2,7 +2,7 @@
 
 import { closeDialog, showDialog } from "../dialogs.js";
 import { button, counted, fill, h } from "../dom.js";
-import { act, ask, confirm, send, sentence } from "../store.js";
+import { act, ask, send, sentence } from "../store.js";
 import { notice } from "./run.js";
 
 const STATES = {
@@ -13,20 +13,27 @@ const STATES = {
   blocked: ["partial", "Something stands in the way"],
 };
 
-/** @param {HTMLElement} card */
-export async function checkHealth(card) {
+let checks = 0; // Only the latest check's answer is shown.
+
+/** @param {HTMLElement} card @param {string | null} search */
+export async function checkHealth(card, search) {
+  const number = ++checks;
   /** @param {string} tone @param {string} text @param {Child[]} more */
   const heading = (tone, text, ...more) => h("header", {}, h("h2", { class: `state ${tone}` }, text), more);
-  const again = button("Check again", () => checkHealth(card), { class: "small" });
+  const again = button("Check again", () => checkHealth(card, search), { class: "small" });
   fill(card, heading("running", "Checking the site…"));
   try {
     /** @type {Health} */
-    const health = await send({ do: "check" });
+    const health = await send({ do: "check", search });
+    if (number !== checks) return;
     const [tone, text] = STATES[health.status];
-    const repair = health.needsRepair && button("Review a repair", () => review(card), { class: "primary small" });
+    const repair =
+      health.canRepair && button("Review a repair", () => review(card, search), { class: "primary small" });
     fill(
       card,
       heading(tone, text, h("div", { class: "chips" }, again, repair)),
+      health.isRepaired &&
+        notice("warning", "This search uses a repair that a run made. The wrapper's file has the old rules."),
       health.problems.slice(0, 3).map((problem) => notice("bad", problem)),
       h(
         "div",
@@ -36,8 +43,9 @@ export async function checkHealth(card) {
       ),
     );
   } catch (error) {
+    if (number !== checks) return;
     const { message } = /** @type {Error} */ (error);
-    fill(card, heading("failed", "The site could not be checked", again), notice("bad", sentence(message)));
+    fill(card, heading("partial", "The site could not be checked", again), notice("bad", sentence(message)));
   }
 }
 
@@ -47,18 +55,16 @@ function fieldHealth({ name, seen, filled, usual, ok }) {
   return h("span", { class: `vital ${ok ? "complete" : "failed"}`, title }, name, h("small", {}, `${filled}/${seen}`));
 }
 
-/** @param {HTMLElement} card */
-async function review(card) {
+/** @param {HTMLElement} card @param {string | null} search */
+async function review(card, search) {
   /** @type {{ summary: string, mendings: Mending[] } | null} */
   const repair = await ask({ do: "repair" }, "Finding the fields again…");
   if (!repair) return;
 
   async function accept() {
     closeDialog();
-    const done = await ask({ do: "accept" }, "Saving…");
-    await act({ do: "view" });
-    if (done) confirm(`Repaired. The old wrapper is kept as ${done.kept}`);
-    checkHealth(card);
+    await act({ do: "accept" }, "Saving…");
+    checkHealth(card, search);
   }
 
   showDialog(

@@ -1,8 +1,8 @@
 // A run: its progress, its records, and the ways to take them away.
 
 import { showSave } from "../dialogs.js";
-import { button, byId, counted, emptyState, fill, h, icon } from "../dom.js";
-import { act, complain, confirm, request, send, update, view } from "../store.js";
+import { button, byId, counted, emptyState, fill, form, h, icon } from "../dom.js";
+import { act, complain, confirm, download, route, send, sentence, update, view } from "../store.js";
 
 const HEADINGS = {
   running: "Running…",
@@ -13,8 +13,9 @@ const HEADINGS = {
 };
 let isFollowing = false;
 
-export async function startRun() {
-  if (await act({ do: "run" }, "Starting…")) location.hash = "run";
+/** @param {{ all?: boolean, download?: string[], into?: string }} options */
+export async function startRun(options = {}) {
+  if (await act({ do: "run", ...options }, "Starting…")) location.hash = "run";
 }
 
 async function followRun() {
@@ -22,10 +23,9 @@ async function followRun() {
   isFollowing = true;
   try {
     while (view.run?.state === "running") {
-      const { run } = await send({ do: "progress" });
-      view.run = run;
+      const { run } = Object.assign(view, await send({ do: "progress" }));
       // Only the figures are drawn anew, so that Stop stays under the pointer.
-      if (run?.state === "running") fill(byId("figures"), figures(run));
+      if (run?.state === "running" && byId("figures")) fill(byId("figures"), figures(run));
     }
     update();
   } catch (error) {
@@ -36,14 +36,15 @@ async function followRun() {
 }
 
 export function drawRun() {
-  const { run } = view;
+  const earlier = route().tab === "last-complete" && view.lastComplete;
+  const run = earlier || view.run;
   if (!run) {
-    const start = button([icon("play"), "Run now"], startRun, {
+    const start = button([icon("play"), "Run now"], () => startRun(), {
       class: "primary",
       disabled: !view.work?.columns.length,
     });
     const advice = "A run reads every result page and every detail page, and gives you the records as a file.";
-    return fill(byId("run"), emptyState("play", "Nothing has run yet", advice, start));
+    return fill(byId("run"), emptyState("play", "Nothing has run yet", advice, start), moreRuns());
   }
   const isRunning = run.state === "running";
   const stop = async () => update(await send({ do: "stop" }));
@@ -56,17 +57,82 @@ export function drawRun() {
         "header",
         {},
         h("h1", { class: `state ${run.state}` }, HEADINGS[run.state]),
-        isRunning ? button([icon("stop"), "Stop"], stop, { class: "danger" }) : run.records > 0 && downloads(),
+        isRunning
+          ? button([icon("stop"), "Stop"], stop, { class: "danger" })
+          : run.records > 0 && downloads(Boolean(earlier)),
       ),
       h("div", { id: "figures" }, figures(run)),
+      run.evidence && notice("good", `These are all: ${run.evidence}.`),
+      !run.isCurrent && outdated(),
       run.state === "stopped" && notice("warning", "The files hold the records so far, and say that they are partial."),
-      run.reasons.map((reason) => notice("bad", reason)),
-      run.notes.map((note) => notice("warning", note)),
+      run.error && notice("bad", sentence(run.error)),
+      h(
+        "div",
+        { class: "remarks" },
+        run.faults.map(fault),
+        run.moreFaults > 0 && h("small", {}, `And ${run.moreFaults} more.`),
+        run.notes.map((note) => notice("warning", note)),
+      ),
+      otherRun(Boolean(earlier)),
     ),
-    commandCard("The same from a terminal", view.command),
+    run.isCurrent && commandCard("The same from a terminal", view.command),
+    !isRunning && moreRuns(),
     !isRunning && run.records > 0 && preview(run),
   );
-  if (isRunning) followRun();
+  if (view.run?.state === "running") followRun();
+}
+
+function outdated() {
+  const again = button("Run again", () => startRun(), { class: "small" });
+  return notice("warning", ["These records are from before your latest change to the fields or the search. ", again]);
+}
+
+/** @param {boolean} isEarlier */
+function otherRun(isEarlier) {
+  if (!view.lastComplete) return null;
+  const [href, label] = isEarlier
+    ? ["#run", "Back to the latest run"]
+    : ["#run/last-complete", `Show the last complete run, with ${counted(view.lastComplete.records, "record")}`];
+  return h("p", {}, h("a", { href }, label));
+}
+
+/** A page that is missing from the records, with links to it and to its rows. @param {Fault} fault */
+function fault({ page, url, reason, rows }) {
+  const link = url ? h("a", { href: url, target: "_blank", rel: "noreferrer" }, page) : page;
+  const showRows = () => byId(`row-${rows[0]}`).scrollIntoView({ block: "center" });
+  const toRows = rows.length > 0 && button(`Row ${rows[0] + 1}`, showRows, { class: "small" });
+  return notice("bad", [link, `: ${reason} `, toRows]);
+}
+
+/** Offers the whole database, and the files that a field links to. */
+function moreRuns() {
+  const title = "Make as many searches in the site's form as it takes";
+  const all = button("Get the whole database", () => startRun({ all: true }), { class: "small", title });
+  const isLive = view.work?.columns.length && /^https?:/.test(view.source);
+  return Boolean(isLive) && h("section", { class: "card terminal more" }, h("h2", {}, "More"), all, filesForm());
+}
+
+function filesForm() {
+  const fields = view.work?.parts.filter((part) => part.isLink) ?? [];
+  const field = h(
+    "select",
+    { "aria-label": "Field with the links" },
+    fields.map((part) => h("option", { value: part.path }, part.path)),
+  );
+  const into = h("input", { value: "files", required: true, "aria-label": "Folder", spellcheck: "false" });
+  const start = () => startRun({ download: [field.value], into: into.value });
+  return (
+    fields.length > 0 &&
+    form(
+      start,
+      { class: "chips" },
+      "Save the files at",
+      field,
+      "into",
+      into,
+      h("button", { class: "small" }, "Run and download"),
+    )
+  );
 }
 
 /** @param {Run} run */
@@ -80,6 +146,8 @@ function figures(run) {
       { class: "figures" },
       figure(run.records.toLocaleString("en"), `${run.records === 1 ? "record" : "records"}${of}`),
       figure(run.pages.toLocaleString("en"), run.pages === 1 ? "page" : "pages"),
+      run.searches > 0 && figure(run.searches.toLocaleString("en"), run.searches === 1 ? "search" : "searches"),
+      run.files > 0 && figure(run.files.toLocaleString("en"), run.files === 1 ? "file" : "files"),
       figure(run.seconds.toFixed(1), "seconds"),
     ),
     run.state === "running" &&
@@ -87,22 +155,15 @@ function figures(run) {
   ];
 }
 
-function downloads() {
-  const buttons = view.formats.map((format) =>
-    button([icon("download"), format.toUpperCase()], () => download(format)),
-  );
+/** @param {boolean} isEarlier */
+function downloads(isEarlier) {
+  const buttons = view.formats.map((format) => {
+    const name = `records.${format}`;
+    return button([icon("download"), format.toUpperCase()], () =>
+      download(isEarlier ? `${name}?last-complete` : name, name),
+    );
+  });
   return h("div", { class: "chips" }, buttons);
-}
-
-/** A plain link could not say why a format cannot be written. @param {string} format */
-async function download(format) {
-  try {
-    const href = URL.createObjectURL(await (await request(`records.${format}`)).blob());
-    h("a", { href, download: `records.${format}` }).click();
-    URL.revokeObjectURL(href);
-  } catch (error) {
-    complain(/** @type {Error} */ (error).message);
-  }
 }
 
 /** @param {"bad" | "warning" | "good"} tone @param {Child} text */
@@ -134,7 +195,7 @@ function preview(run) {
   const rows = run.rows.map((cells, index) =>
     h(
       "tr",
-      {},
+      { id: `row-${index}`, class: run.faults.some((fault) => fault.rows.includes(index)) && "faulty" },
       h("th", { scope: "row" }, index + 1),
       cells.map((cell) => h("td", { class: cell === null && "nothing", title: cell }, cell ?? "—")),
     ),

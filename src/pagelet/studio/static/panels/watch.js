@@ -2,11 +2,11 @@
 
 import { showSave } from "../dialogs.js";
 import { button, byId, counted, emptyState, fill, h, icon } from "../dom.js";
-import { ask, view } from "../store.js";
+import { ask, complain, send, sentence, view } from "../store.js";
 import { showChanges, when } from "./changes.js";
 import { chart } from "./chart.js";
 import { checkHealth } from "./health.js";
-import { commandCard } from "./run.js";
+import { commandCard, notice } from "./run.js";
 
 const parts = {
   health: h("section", { class: "card health", "aria-label": "Health" }),
@@ -16,10 +16,13 @@ const parts = {
 };
 /** The file that is on show, so that the site is checked once a visit to this screen. @type {string | null} */
 let shownFile = null;
+/** @type {Runs | null} */
+let watched = null;
+let isFollowing = false;
 
 /** @param {boolean} isShown */
-export async function drawWatch(isShown) {
-  const file = isShown && view.hasFile ? view.file : null;
+export function drawWatch(isShown) {
+  const file = isShown && (view.hasFile || view.hasRepository) ? `${view.hasFile} ${view.file}` : null;
   if (isShown && !file) {
     const save = button("Save the wrapper", showSave, { class: "primary", disabled: !view.work?.columns.length });
     const advice = "Each run is kept and compared with the one before, so you see what is new, changed and gone.";
@@ -30,43 +33,96 @@ export async function drawWatch(isShown) {
   if (!file) return;
   const findings = h("div", {}, parts.health, parts.changes);
   fill(byId("watch"), h("div", { class: "watching" }, parts.runs, findings), parts.command);
-  checkHealth(parts.health);
-  drawRuns(await ask({ do: "runs" }));
+  show({ do: "runs" });
 }
 
-async function runNow() {
-  parts.runs.inert = true;
-  const runs = await ask({ do: "watch" }, "Running the search…");
-  parts.runs.inert = false;
-  drawRuns(runs);
-  if (runs && runs.runs.at(-1).status !== "complete") checkHealth(parts.health);
+/** Shows the search that an action answers with, and checks its site unless it is running. @param {Action} action */
+async function show(action) {
+  const answer = await ask(action);
+  if (!answer) return;
+  watched = answer;
+  drawRuns(answer);
+  if (answer.running) followRun();
+  if (answer.running !== answer.name) checkHealth(parts.health, answer.name);
+  else fill(parts.health, h("h2", { class: "state running" }, "Running the search…"));
 }
 
-/** @param {Runs | null} watched @param {StoredRun} [chosen] */
-function drawRuns(watched, chosen = watched?.runs.at(-1)) {
-  if (!watched) return;
-  const { runs, name, command } = watched;
+async function followRun() {
+  if (isFollowing) return;
+  isFollowing = true;
+  try {
+    while ((await send({ do: "runs", wait: true })).running);
+    show({ do: "runs", search: watched?.name });
+  } catch (error) {
+    complain(/** @type {Error} */ (error).message);
+  } finally {
+    isFollowing = false;
+  }
+}
+
+/** @param {Runs} answer @param {StoredRun} [chosen] */
+function drawRuns(answer, chosen = answer.runs.at(-1)) {
+  const { runs, command, problem } = answer;
   /** @param {StoredRun} run */
-  const choose = (run) => drawRuns(watched, run);
-  const now = button([icon("play"), "Run and compare"], runNow, { class: "primary", "data-key": "now" });
+  const choose = (run) => drawRuns(answer, run);
   const advice = "The first run is kept as the starting point. Each later one shows what is new, changed and gone.";
   fill(
     parts.runs,
     h(
       "section",
       { class: "card" },
-      h("header", {}, h("h1", { class: "state plain" }, name, h("small", {}, counted(runs.length, "run"))), now),
+      controls(answer),
+      problem && notice("bad", sentence(problem)),
       chosen ? chart(runs, chosen, choose) : emptyState("pulse", "No runs yet", advice),
     ),
     chosen && h("nav", { class: "card flush", "aria-label": "Runs" }, list(runs, chosen, choose)),
   );
-  fill(parts.command, commandCard("To keep watching", command));
+  fill(parts.command, command && commandCard("To keep watching", command));
   if (chosen) showChanges(parts.changes, chosen);
   else
     fill(
       parts.changes,
       emptyState("list", "No changes yet", "They appear here, value by value, from the second run on."),
     );
+}
+
+/** The choice of a search, its options, and Run or Stop. @param {Runs} answer */
+function controls({ name, searches, runs, running, options }) {
+  const chooser = h(
+    "select",
+    { "aria-label": "Search", "data-key": "search" },
+    searches.map((one) => h("option", { value: one, selected: one === name }, one)),
+  );
+  chooser.addEventListener("change", () => show({ do: "runs", search: chooser.value }));
+  const changed = h("input", { type: "checkbox", checked: options?.changed_details });
+  const newOnly = h("input", { type: "checkbox", checked: options?.new_only });
+  const start = () => show({ do: "watch", search: name, changed_details: changed.checked, new_only: newOnly.checked });
+  const toggle = running
+    ? button([icon("stop"), running === name ? "Stop" : `Stop ${running}`], () => ask({ do: "unwatch" }), {
+        class: "danger",
+        "data-key": "now",
+      })
+    : button([icon("play"), "Run and compare"], start, { class: "primary", disabled: !options, "data-key": "now" });
+  return [
+    h(
+      "header",
+      {},
+      h(
+        "h1",
+        { class: "state plain" },
+        searches.length > 1 ? chooser : name,
+        h("small", {}, counted(runs.length, "run")),
+      ),
+      toggle,
+    ),
+    options &&
+      h(
+        "div",
+        { class: "chips options" },
+        h("label", { class: "tick" }, changed, "Open only the detail pages of new and changed records"),
+        h("label", { class: "tick" }, newOnly, "Stop at the first page of known records"),
+      ),
+  ];
 }
 
 /** @param {StoredRun[]} runs @param {StoredRun} chosen @param {(run: StoredRun) => void} choose */
@@ -78,7 +134,14 @@ function list(runs, chosen, choose) {
         [
           h("span", { class: `state ${run.status}`, title: run.status }),
           h("b", {}, when(run)),
-          h("span", {}, run.summary, run.status === "partial" && ", partial", run.repaired && ", repaired"),
+          h(
+            "span",
+            { class: "gist" },
+            run.summary,
+            !run.isComparable && ", new ones unknown",
+            run.status === "partial" && ", partial",
+            run.repaired && ", repaired",
+          ),
           h("small", {}, counted(run.records, "record")),
         ],
         () => choose(run),

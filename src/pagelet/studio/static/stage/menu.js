@@ -15,11 +15,13 @@ import { nameFor } from "./naming.js";
  * @property {Target[]} addresses
  * @property {Target} target
  * @property {Light[]} matches
+ * @property {string} [typed] The name that the user has typed so far.
  * @property {(shape: Range | Element) => DOMRect} locate Gives a shape's box in the studio's own window.
  */
 
 const KINDS = { text: "Text", link: "Link", image: "Image" };
 const GAP = 10;
+const LEAST_HEIGHT = 160;
 const menu = byId("menu");
 /** @type {Choice | null} */
 let open = null;
@@ -48,9 +50,12 @@ export async function openMenu(choice) {
 export function placeMenu() {
   if (!open || menu.hidden) return;
   const box = open.locate(open.target.shape);
+  const [roomAbove, roomBelow] = [box.top - 2 * GAP, innerHeight - box.bottom - 2 * GAP];
+  const isBelow = menu.scrollHeight < roomBelow || roomBelow > roomAbove;
+  // If it fits on neither side it scrolls, so that it does not cover the value.
+  menu.style.maxHeight = `${Math.min(Math.max(isBelow ? roomBelow : roomAbove, LEAST_HEIGHT), innerHeight - 2 * GAP)}px`;
   const [width, height] = [menu.offsetWidth, menu.offsetHeight];
-  const below = box.bottom + GAP;
-  const top = below + height < innerHeight - GAP ? below : box.top - GAP - height;
+  const top = isBelow ? box.bottom + GAP : box.top - GAP - height;
   menu.style.left = `${Math.max(GAP, Math.min(box.left, innerWidth - width - GAP))}px`;
   menu.style.top = `${Math.max(GAP, Math.min(top, innerHeight - height - GAP))}px`;
 }
@@ -73,7 +78,7 @@ function draw(choice, look, work) {
   const known = choice.matches.find(({ text }) => text === look.value);
   const offered = known ? partOf(known.part).name : nameFor(choice.element, choice.target.spot.kind, taken);
   const name = h("input", {
-    value: !taken.includes(offered) && offered,
+    value: choice.typed ?? (!taken.includes(offered) && offered),
     placeholder: "Name",
     "aria-label": "Field name",
     required: true,
@@ -81,10 +86,16 @@ function draw(choice, look, work) {
   });
   const alike = h("input", { type: "checkbox" });
   const once = h("input", { type: "checkbox", checked: look.once });
+  const listed = h("input", { type: "checkbox" });
+  name.addEventListener("input", () => {
+    choice.typed = name.value;
+  });
   const picked = () => ({ spot: choice.target.spot, all_alike: alike.checked });
   name.addEventListener("keydown", (event) => {
     const step = { ArrowUp: 1, ArrowDown: -1 }[event.key];
-    if (step) widen(choice, step);
+    if (!step) return;
+    event.preventDefault();
+    widen(choice, step);
   });
   fill(
     menu,
@@ -93,20 +104,22 @@ function draw(choice, look, work) {
     choice.matches.map(rejections),
     choice.matches.length > 0 && h("section", {}, h("h3", {}, "As a new field")),
     form(
-      () => run({ do: "name", name: name.value, once: once.checked, ...picked() }),
+      () => run({ do: "name", name: name.value, once: once.checked, lists_records: listed.checked, ...picked() }),
       { class: "naming" },
       name,
       h("button", { class: "primary" }, "Add field"),
     ),
     look.alike > 1 && h("label", { class: "tick" }, alike, `All ${look.alike} like it, as a list`),
     look.once !== null && h("label", { class: "tick" }, once, "It appears once on a page, not in each result"),
+    look.mayList && h("label", { class: "tick" }, listed, "This is a category: each item of this list is a record"),
     existingFields(choice, look, picked),
     commands(choice, look, work),
   );
   menu.hidden = false;
   placeMenu();
   name.focus();
-  name.select();
+  if (choice.typed === undefined) name.select();
+  else name.setSelectionRange(name.value.length, name.value.length);
 }
 
 /** @param {Choice} choice @param {number} step */

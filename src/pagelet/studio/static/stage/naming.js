@@ -33,6 +33,8 @@ function byColumn(element) {
 
 /** @param {Element} element */
 function byMarkup(element) {
+  // In a JSON or XML answer, the class is the value's path.
+  if (element.matches("p[class^='$']")) return asName(element.className.split(".").at(-1));
   if (element.closest("h1, h2, h3, h4")) return "title";
   for (const holder of [element, element.parentElement]) {
     const words = [...(holder?.classList ?? [])].map((name) => name.split(/[-_]+/).at(-1) ?? "");

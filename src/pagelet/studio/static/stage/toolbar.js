@@ -25,11 +25,16 @@ export function drawBars(work, pointer) {
     title: "Fetch pages like this one with a browser that runs their scripts",
     "aria-pressed": String(runsScripts),
   });
+  const request = button("Find the data", () => act({ do: "request" }, "Trying the page's requests…"), {
+    class: "quiet small",
+    title: "Look for the request that the page's script gets the records with, so that runs need no browser",
+  });
   fill(
     byId("toolbar"),
     isDetail && button([icon("left"), "Results"], () => show(work.home), { class: "small" }),
     form(open, { class: "address" }, icon("globe"), address, !isDetail && wayIn()),
-    /^https?:/.test(view.source) && scripts,
+    /^https?:/.test(view.source) && !view.request && scripts,
+    view.browser && !view.request && work.rows.length > 0 && request,
     iconButton("file", "Open saved pages", () => chooseFiles(false)),
   );
   fill(byId("footing"), pointer.isPointing ? pointing(work, pointer) : [pager(work), nextLink(work, pointer)]);
@@ -46,6 +51,7 @@ function wayIn() {
       iconButton("close", undoing, () => act({ do: "unfill", name }, "Opening the page…")),
     );
   return [
+    view.request && h("span", { class: "chip request", title: view.request }, icon("pulse"), "Data request"),
     view.user !== null && chip([icon("lock"), view.user || "logged in"], "Forget the login", null),
     Object.entries(view.fill).map(([name, value]) => chip(`${name} = ${value}`, `Leave ${name} alone`, name)),
   ];
