@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 from support import shop
 
-from pagelet.repository import Repository, RepositoryError
+from pagelet.repository import Repository, RepositoryError, SavedSearch
 from pagelet.repository.migrations import MIGRATIONS
 
 SHOP = shop.blueprint("https://shop.example/search")
@@ -54,6 +54,7 @@ def test_an_older_repository_is_migrated_with_its_runs(tmp_path, monkeypatch):
     with monkeypatch.context() as older:
         for name in reversed(list(MIGRATIONS)[1:]):  # They are put back in the opposite order.
             older.delitem(MIGRATIONS, name)
+        older.setattr(Repository, "search", lambda _, name: SavedSearch(name))  # Its options have no column yet.
         with Repository(tmp_path / "a.db") as repository:
             repository.add("shop", SHOP, shop.expected([1]))
     with Repository(tmp_path / "a.db") as repository:
