@@ -4,7 +4,7 @@ import json
 
 import pytest
 from click.testing import CliRunner
-from support.loopback import Reply
+from support.loopback import Reply, redirect
 
 import pagelet
 from pagelet.cli.commands.show import show
@@ -92,6 +92,35 @@ def test_a_search_is_replayed_with_fresh_tokens_and_found_again_after_it_moves(s
     repaired = pagelet.repair(wrapper)
     assert records(repaired, **NO_BROWSER) == pick(WAYS[::2])
     assert repaired.crawl().schema == wrapper.crawl().schema
+
+
+def test_behind_a_login_a_token_in_the_query_is_renewed_and_kept_out_of_the_records(serve):
+    sessions, lapsing = [], []
+    script = """let seite = 0; (mehr.onclick = async () => {
+      const k = document.querySelector('meta').content, wege = await hole(`/alle?k=${k}&seite=${seite++}`);
+      zeige(wege, wege.length == 5); })()"""
+
+    def app(ask):
+        if ask.values.get("seite") == "2" and lapsing:
+            sessions.append(lapsing.pop())
+        if ask.values.get("password") == "geheim":
+            sessions.append(len(sessions) + 1)
+            return redirect("/", Set_Cookie=f"s={sessions[-1]}")
+        is_in = bool(sessions) and ask.headers["Cookie"] == f"s={sessions[-1]}"
+        token = f"t0ken{len(sessions):09}"
+        if ask.path == "/alle":
+            is_valid = is_in and ask.values["k"] == token
+            return as_json(WAYS[int(ask.values["seite"]) * 5 :][:5]) if is_valid else Reply("Nein", 401)
+        form = '<form method="post"><input name="user"><input type="password" name="password"><button>Login</button>'
+        return shell(script, head=f'<meta content="{token}" name="k">') if is_in else form
+
+    options = {"secrets": {"PAGELET_PASSWORD": "geheim"}}
+    wrapper = pagelet.teach(serve(app).url, pick(WAYS[:1]), login={"user": "ada", "password": None}, **options)
+    lapsing.append(0)
+    run = wrapper.crawl(**options, **NO_BROWSER)
+    found = list(run)
+    assert (pick(found), run.report.complete, lapsing) == (pick(WAYS), True, [])
+    assert "t0ken" not in json.dumps(found)
 
 
 def test_a_search_value_inside_a_filter_is_bound_and_a_placeholder_is_null(serve):

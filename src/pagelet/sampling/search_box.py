@@ -9,6 +9,7 @@ from pagelet.page import Page
 from pagelet.page.form_fill import describe
 from pagelet.page.forms import FormControl, forms_and_loose_controls
 from pagelet.page.semantics import BOILERPLATE_SELECTOR
+from pagelet.web.browser.rendered_page import RenderedPage
 
 _USUAL_NAMES = re.compile(r"(?i)_?(?:[qsp]|query|search|term|text|keys|kw|keywords?)")
 _SEARCH_WORDS = re.compile(
@@ -44,6 +45,8 @@ def search_box(page: Page) -> str:
         controls = [control for form in found for control in form.controls]
         advice = f"Name it with {option('box')}. The controls are: {describe(controls)}."
         if not controls:
-            advice = f"Give the page with the search form. If a script builds it, add {option('browser', True)}."
+            advice = "Give the page with the search form."
+            if not isinstance(page, RenderedPage):
+                advice += f" If a script builds it, add {option('browser', True)}."
         raise UsageError(f"{page.name} has no search box. {advice}")
     return max(scores, key=scores.__getitem__).handle

@@ -3,8 +3,9 @@
 import asyncio
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from html import unescape
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from pagelet.option_names import command
 from pagelet.page import Page, Request
@@ -89,13 +90,24 @@ class DataRequestSender:
         return await self._client.fetch(request, referrer, urgent=urgent, anywhere=anywhere)
 
     async def _send(self, request: Request, referrer: str | None, *, urgent: bool, anywhere: bool = False) -> Page:
+        async def send(tokens: Mapping[str, str]) -> Page:
+            page = await self._client.fetch(self._with(tokens, request), referrer, urgent=urgent, anywhere=anywhere)
+            for placeholder, value in tokens.items():  # The URL goes into records and the journal.
+                page.url = re.sub(f"{re.escape(quote(value, ''))}|{re.escape(value)}", placeholder, page.url or "")
+                page.request = page.request and page.request._replace(url=page.url)
+            return page
+
         tokens = self._tokens if self._tokens is not None else await self._renew(None)
         try:
-            return await self._client.fetch(self._with(tokens, request), referrer, urgent=urgent, anywhere=anywhere)
+            return await send(tokens)
         except StatusError as error:
-            if not tokens or error.status not in _REFUSALS or (fresh := await self._renew(tokens)) == tokens:
+            fresh = tokens
+            if tokens and error.status in _REFUSALS:
+                with suppress(RequestChangedError):  # After a login has lapsed, the source gives no token.
+                    fresh = await self._renew(tokens)
+            if fresh == tokens:
                 raise
-        return await self._client.fetch(self._with(fresh, request), referrer, urgent=True, anywhere=anywhere)
+        return await send(fresh)
 
     def _with(self, tokens: Mapping[str, str], request: Request) -> Request:
         """A later page's request has the earlier token itself, so parameters are found by their names."""
@@ -103,7 +115,7 @@ class DataRequestSender:
             return request
         url, headers, present = request.url, dict(request.headers), request.parameters()
         for placeholder, value in tokens.items():
-            url = url.replace(f"/{placeholder}", f"/{value}")
+            url = url.replace(placeholder, quote(value, ""))
             headers = {name: text.replace(placeholder, value) for name, text in headers.items()}
         request = request._replace(url=url, headers=tuple(headers.items()))
         for stored in filter(None, (self._stored, self._stored.detail)):

@@ -117,7 +117,7 @@ class LiveSite:
         try:
             request = next_request(pager, page)
         except ScriptedChainError as error:
-            advice = f"Try {option('browser', True)}."
+            advice = "" if self._entry.browser else f"Try {option('browser', True)}."
             raise FetchError(page.url or "", "its next page is reached by a script", advice) from error
         if (
             request is None

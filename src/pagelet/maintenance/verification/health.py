@@ -16,7 +16,7 @@ def advice_for(cause: Cause) -> str:
         return f"The site seems to have changed. Run {command('repair')}."
     if cause == "foreign":
         return f"Check the address. If the site has been rebuilt, run {command('repair')}."
-    wanted = f"{option('login')}, {option('cookies')}, {option('browser')} or a longer {option('delay')}"
+    wanted = f"{option('login')}, {option('cookies')} or a longer {option('delay')}"
     return f"Open it in a browser. The site may want {wanted}."
 
 

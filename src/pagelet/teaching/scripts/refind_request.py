@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import aclosing, suppress
+from decimal import Decimal
 from typing import Any
 
 from msgspec.structs import replace
@@ -68,8 +69,12 @@ async def _with_declarations(new: WrapperFile, old: WrapperFile, page_cache: Pag
 
 
 def _example(record: Mapping[str, Any]) -> dict[str, Any]:
-    """Only texts: a value of another type is no longer spelled as on the page."""
-    return {name: value for name, value in record.items() if value and isinstance(value, str | list) and name[0] != "_"}
+    """Without dates, which are no longer spelled as on the page. A number is found in any spelling."""
+    return {
+        name: value
+        for name, value in record.items()
+        if value and isinstance(value, str | list | int | Decimal) and name[0] != "_"
+    }
 
 
 def _way(entry: Entry) -> tuple[str]:
