@@ -134,11 +134,14 @@ def _outliers(name: str, repeated: bool, covering: Covering, parents: Sequence[P
     usual = sum(pattern in known for pattern in patterns if pattern)
     is_rigid = all("9" in pattern for pattern in known if pattern) and usual >= RIGID * sum(map(bool, patterns))
     rivals = [rival for rival in covering.rivals if rival.score > covering.rivals[0].score - GAP_MARGIN]
+    word_counts = {len(hits[0].value.split()) for hits in covering.column if hits}
     for index, parent in enumerate(parents):
         if patterns[index] in known or (patterns[index] and not is_rigid):
             continue
         extracted = covering.column[index]
         others = (rival.column[index] for rival in rivals if rival.column[index])
+        if not extracted and len(word_counts) == 1:  # A code's gap is not filled by a phrase.
+            others = (hits for hits in others if len(hits[0].value.split()) in word_counts)
         other = next((hits for hits in others if not extracted or hits[0].value != extracted[0].value), ())
         if extracted or other:
             texts = ([hit.value for hit in hits] for hits in (extracted, other))

@@ -121,7 +121,7 @@ def extract(
         summarise(report, fields, monotonic() - began, output)
     if not report.complete:
         list_skipped(report.skipped)
-        if journal and journal.exists():
+        if journal and journal.exists() and any(skip.kind in ("page", "limit") for skip in report.skipped):
             say("To fetch only what is missing, run it again with --resume.")
         sys.exit(PARTIAL)
 
