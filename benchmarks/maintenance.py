@@ -19,7 +19,6 @@ from redesigns import REDESIGNS, redesigned
 
 import pagelet
 from pagelet.maintenance.verification import Verifier
-from pagelet.maintenance.verification.record_checks import RecordChecker
 from pagelet.web.crawling.chain_evidence import ChainAuditor
 
 PAGES = 12
@@ -41,7 +40,6 @@ def cost() -> None:
 
     for checker, names in {
         Verifier: ("__init__", "verify", "health"),
-        RecordChecker: ("check",),
         ChainAuditor: ("add", "repeats_latest"),
     }.items():
         for name in names:

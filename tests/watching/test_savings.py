@@ -166,7 +166,9 @@ def test_the_command_tells_its_savings_and_each_request(store):
     for _ in range(2):
         said = CliRunner().invoke(main, ["watch", "shop.json", "--details", "changed", "--reread", "7d", "-v"]).stderr
     assert "/search → 304" in said
-    assert "Saved 9 requests for detail pages. Saved 4 transfers" in said
+    # Three full pages, the one after them, and the first once more to see that the list has not moved.
+    assert said.count("→ 304") == 5
+    assert "Saved 9 requests for detail pages. Saved 5 transfers" in said
 
 
 def test_a_list_of_urls_may_grow(store, tmp_path):

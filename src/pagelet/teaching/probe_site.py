@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from pagelet.learning.learner import pager_of
 from pagelet.maintenance.verification import known_text
 from pagelet.maintenance.verification.fingerprint import frame_of
-from pagelet.maintenance.verification.listed_values import ListedValues
+from pagelet.maintenance.verification.listed_values import ListedValues, has_value
 from pagelet.page import Page, Request
 from pagelet.page.text_lines import TextAround, words_in
 from pagelet.page.urls import is_web
@@ -29,11 +29,12 @@ from pagelet.wrapper.storage import WrapperFile
 REMARK = 7  # Words. A longer line with a round number may say that only so many results are shown.
 ESTIMATE = 0.1  # How far an estimated total may be from the count.
 MAX_JUMPS = 2
+MAX_PAGES = 15  # To read for a count, where the last page has no URL of its own.
 _HEADING = re.compile(rb"<(?:title|h1|h2)[^<>]{0,60}>[^<>]{3,60}")
 
 
 async def with_probes(blueprint: WrapperFile, chain: Sequence[Page], page_cache: PageCache) -> WrapperFile:
-    """`chain` has the first result pages. It takes up to five more requests, and none for saved pages."""
+    """`chain` has the first result pages. It takes a few more requests, and none for saved pages."""
     if not (chain and blueprint.catalog.records and Extractor(blueprint.catalog).extract(chain[0])):
         return blueprint
     markers = await _Prober(blueprint, chain, page_cache).markers()
@@ -51,11 +52,11 @@ class _Prober:
         self._is_live = is_web(chain[0].url or "") and is_web(session.starts[0].source)
         self._probe = SearchProbe(session, session.starts[0], chain[0], self._extractor.extract(chain[0]))
         self._terms = known_text.search_terms(chain[0], session.search_of(session.starts[0]).values())
-        self._others: list[Page] = []
+        self._sizes: list[int] | None = None  # Of all the list's pages, once they have been read.
 
     async def markers(self) -> SiteMarkers:
         size = max(page.size for page in self._pages) if self._chain[1:] else self._known.page_size
-        markers = replace(self._known, page_size=size, listed_field=self._listed_field())
+        markers = self._with_listed_fields(replace(self._known, page_size=size))
         candidates = total_candidates(self._pages, self._terms)
         # A site may keep the search in its session, so the last page is fetched before any other search is made.
         counts = {found: await self._count_if(found.value) for found in self._to_count(candidates)}
@@ -85,14 +86,18 @@ class _Prober:
         for found in candidates:
             count, other = counts.get(found), _value(found, narrower.text) if narrower and narrower.size else None
             is_round = found.value % self._pages[0].size == 0
+            follows_search = narrower and other is not None and other >= narrower.size
             if count is not None and count != found.value:
                 if found.value % 10 == 0 and abs(count - found.value) <= ESTIMATE * found.value and found.is_near:
                     return f"~{found.phrase}"
+                # The list is capped if a narrower search states its own count, or is cut to the same length.
+                is_capped = narrower and follows_search and other != found.value and narrower.size in (other, count)
+                if is_capped and count < found.value:
+                    return found.phrase
                 continue
             if other == found.value:
                 continue
             is_zero = empty is not None and _value(found, self._list_page(empty).text) == 0
-            follows_search = narrower and other is not None and other >= narrower.size
             is_remark = len(words_in(found.line.text)) >= REMARK
             is_cap = is_round and other is None and bool((narrower and narrower.size) or is_remark)
             is_sure = not found.line.is_control and (is_zero or follows_search or (found.fits_pager and not is_cap))
@@ -107,7 +112,10 @@ class _Prober:
         if self._is_whole():
             return candidates
         likely = [found for found in candidates if found.is_near or found.fits_pager or found.ends_range]
-        return [found for found in likely[:MAX_JUMPS] if not found.ends_range or found.value % 10 == 0]
+        # Facets may come first, and a round total must be counted to be told from an estimate.
+        rounded = sorted((found for found in likely if found.value % 10 == 0), key=lambda found: found.value)[-1:]
+        chosen = dict.fromkeys([*likely[:MAX_JUMPS], *rounded])
+        return [found for found in chosen if not found.ends_range or found.value % 10 == 0]
 
     def _is_whole(self) -> bool:
         if self._pager and self._pager.path:
@@ -121,7 +129,8 @@ class _Prober:
         size = self._pages[0].size
         numbered = urls.difference(*(page.url or "" for page in self._chain[-2:])) if self._chain[2:] else None
         if not (numbered and self._is_live):
-            return None
+            may_be_rounded = total % 10 == 0 and total <= MAX_PAGES * size
+            return await self._count_by_reading() if may_be_rounded and self._is_live else None
         template, before, latest = numbered
         number = ceil(total / size)
         url = template.fill(latest + (number - len(self._chain)) * (latest - before))
@@ -130,6 +139,18 @@ class _Prober:
         if not last or not found or (number > len(self._chain) and found == self._extractor.extract(self._chain[0])):
             return None
         return (number - 1) * size + len(found) + (len(found) == size and learn_pager([last]).means is not None) * size
+
+    async def _count_by_reading(self) -> int | None:
+        """Only the whole list tells a round total from an estimate."""
+        if self._pager and self._sizes is None:
+            self._sizes, sizes = [], [page.size for page in self._pages]
+            with suppress(FetchError):
+                async for page in self._cache.session.next_pages(self._pager, self._chain[-1], self._extractor.extract):
+                    sizes.append(len(self._extractor.extract(page)))
+                    if len(sizes) > MAX_PAGES + 2:
+                        return None
+                self._sizes = sizes
+        return sum(self._sizes or ()) or None
 
     async def _search(self, keyword: str) -> Page | None:
         return await self._once(keyword, lambda: self._probe.search(keyword))
@@ -169,7 +190,7 @@ class _Prober:
         fragments = (*texts, *markup[:4]) if texts or len(markup) > 2 else ()
         return replace(markers, home=fragments, static_text=known_text.stored(static))
 
-    def _listed_field(self) -> str | None:
+    def _with_listed_fields(self, markers: SiteMarkers) -> SiteMarkers:
         listed = ListedValues()
         fanout = next((node for node in walk(self._extractor.catalog.children) if isinstance(node, Fanout)), None)
         links = [link for page in self._chain for link in self._extractor.read(page).links]
@@ -177,7 +198,9 @@ class _Prober:
         listed.others = [link.into for link in links]
         for record, page in pairs:
             listed.observe(record, page)
-        return listed.field if all(listed.is_shown(*pair) is not False for pair in pairs) else None
+        listed.verbatim = tuple(name for name in listed.verbatim if all(has_value(*pair, name) for pair in pairs))
+        field = listed.field if all(listed.is_shown(*pair) is not False for pair in pairs) else None
+        return replace(markers, listed_field=field, verbatim_fields=listed.verbatim if field else ())
 
     def _is_same_list(self, page: Page) -> bool:
         """Whether the site ignored the probe's keyword."""

@@ -73,7 +73,7 @@ async def _follow_links(blueprint: WrapperFile, page_cache: PageCache, sample: S
         links: dict[str, tuple[PendingLink, Page]] = {}
         for page, fanout in level:
             result = extractor.read(page, fanout)
-            if not verifier.verify(page, fanout, result):  # This removes misread links, as in a crawl.
+            if not verifier.verify(page, fanout, result).problem:  # This removes misread links, as in a crawl.
                 links |= {link.url: (link, page) for link in result.links}
         chosen = spread([pair for url, pair in links.items() if url not in known], DETAIL_PAGES)
         pages = await page_cache.fetch_all((link.url, referrer) for link, referrer in chosen)

@@ -15,3 +15,4 @@ class SiteMarkers(Stored, frozen=True, kw_only=True):
     result_text: str = ""  # The lines around the records on the result pages.
     home: tuple[str, ...] = ()  # Markup fragments that only the home page has.
     listed_field: str | None = None  # A field of the results whose value the first fanout's page shows too.
+    verbatim_fields: tuple[str, ...] = ()  # Those that every such page showed word for word, the most varied first.

@@ -1,5 +1,6 @@
 import pytest
 from msgspec.structs import replace
+from support.fault_matrix.faults import FAULTS, SHOP_FAULTS
 from support.fault_matrix.shop import ALL, Shop
 from support.fault_matrix.trial import shop_trial, teach_shop
 from support.loopback import Reply
@@ -131,3 +132,39 @@ def test_watch_looks_again_before_a_record_is_gone(learned, tmp_path):
     gone = trial.shop.items.pop(-2)
     told = pagelet.watch(trial.wrapper, tmp_path / "runs.db").told
     assert [(change.change, change.old["name"]) for change in told] == [("delete", gone["name"])]
+
+
+@pytest.mark.parametrize("language", ["ja", "ar", "de"])
+def test_a_wrapper_without_markers_proves_a_total_that_advertisements_or_a_cap_miss(serve, language):
+    trial = shop_trial(Shop(201, language, total="total"))
+    teach_shop(trial, serve(trial).url)
+    trial.wrapper = without_markers(trial.wrapper)
+    for at in (0, 4):
+        assert "states 23 results, and its pages gave 24" in trial.crawled("", at, FAULTS["sponsored row"]).detail
+    assert trial.crawled("", 0, SHOP_FAULTS["cap with vague total"]).verdict == "flagged"
+    assert trial.crawled("", None, lambda _: None).verdict == "right"
+
+
+@pytest.mark.parametrize("shape", [{"has_facets": True}, {"method": "post pager"}])
+def test_an_estimate_in_unknown_words_is_no_exact_total(serve, shape):
+    trial = shop_trial(Shop(107, "zh", records=41, total="estimate", **shape))
+    teach_shop(trial, serve(trial).url)
+    for wrapper in (trial.wrapper, without_markers(trial.wrapper)):
+        run = wrapper.crawl()
+        assert len(list(run)) == 41
+        assert run.report.complete
+
+
+def test_the_total_of_a_search_that_is_capped_during_learning_is_learned(learned):
+    run = learned(total="total", size=10, records=37, cap=10).wrapper.crawl()
+    assert len(list(run)) == 10
+    assert "the site states 37 results, and its pages gave 10" in run.report.reasons[0]
+
+
+def test_a_listed_page_that_is_empty_after_a_round_count_suggests_splitting_the_search(learned):
+    trial = learned(is_numbered=True)
+    trial.replace(2, trial.empty_page)
+    trial.replace(3, trial.empty_page)
+    run = trial.wrapper.crawl()
+    assert len(list(run)) == 10
+    assert "all=True" in run.report.skipped[0].advice

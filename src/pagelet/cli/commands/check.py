@@ -75,5 +75,9 @@ def _show(health: Health) -> None:
         screen.print(Text(plain(f"✗ {problem.reason}"), "red"), soft_wrap=True)
         for page in problem.pages[:_NAMED_PAGES]:
             screen.print(Text(plain(f"    {page}"), "dim"), soft_wrap=True)
+    for gap in health.gaps:
+        screen.print(
+            Text(plain(f"✗ {gap.reason}"), "red"), Text(plain(f"\n    {gap.page}"), "dim"), sep="", soft_wrap=True
+        )
     read = f"Checked {health.pages} page{'s' * (health.pages != 1)}."
     screen.print(Text(f"{read} {health.advice or health}", "green" if health.ok else "yellow"), soft_wrap=True)

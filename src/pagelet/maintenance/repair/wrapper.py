@@ -86,7 +86,7 @@ def repair(
 
 def _health(blueprint: WrapperFile, pages: list[list[Page]]) -> Health:
     sample = [(page, page_type.fanout) for page_type in page_types(blueprint) for page in pages[page_type.index]]
-    return check_as(blueprint, sample)
+    return check_as(blueprint, sample, each_record=False)
 
 
 def _records(known: Iterable[Mapping[str, Any]], blueprint: WrapperFile) -> list[Record]:

@@ -8,7 +8,7 @@ from pagelet.option_names import command, option
 
 Cause = Literal["redesign", "foreign", "blocked"]
 """The site has changed; the page is not this site's; or it is a challenge, login or error page."""
-Status = Literal["fits", "empty", "redesign", "foreign", "blocked"]
+Status = Literal["fits", "empty", "redesign", "foreign", "blocked", "gaps"]
 
 
 def advice_for(cause: Cause) -> str:
@@ -34,6 +34,17 @@ class Problem(Struct, frozen=True):
         return f"{self.reason} ({self.pages[0]}{' and others' if self.pages[1:] else ''})"
 
 
+class PageGap(Struct, frozen=True):
+    """A lost record or value on a page that the wrapper otherwise fits."""
+
+    page: str
+    reason: str
+    advice: str
+
+    def __str__(self) -> str:
+        return f"{self.reason} ({self.page})"
+
+
 class FieldHealth(Struct, frozen=True):
     name: str
     seen: int  # The pages or items that could have had a value.
@@ -48,10 +59,11 @@ class Health(Struct, frozen=True):
     empty_pages: int = 0  # Searches with no results, which are no problem.
     fields: tuple[FieldHealth, ...] = ()
     problems: tuple[Problem, ...] = ()
+    gaps: tuple[PageGap, ...] = ()  # A crawl has them among its skipped pages instead.
 
     @property
     def ok(self) -> bool:
-        return not self.problems
+        return not (self.problems or self.gaps)
 
     @property
     def needs_repair(self) -> bool:
@@ -62,16 +74,17 @@ class Health(Struct, frozen=True):
     def status(self) -> Status:
         causes = {problem.cause for problem in self.problems}
         worst: Cause | None = next((cause for cause in get_args(Cause) if cause in causes), None)
-        return worst or ("empty" if self.pages == self.empty_pages else "fits")
+        return worst or ("gaps" if self.gaps else "empty" if self.pages == self.empty_pages else "fits")
 
     @property
     def advice(self) -> str:
-        return next((problem.advice for problem in self.problems if problem.cause == self.status), "")
+        worst = [problem for problem in self.problems if problem.cause == self.status] or self.gaps
+        return worst[0].advice if worst else ""
 
     def __bool__(self) -> bool:
         return self.ok
 
     def __str__(self) -> str:
-        if self.problems:
-            return "\n".join(map(str, self.problems))
+        if not self.ok:
+            return "\n".join(map(str, self.problems or self.gaps))
         return "There are no results, and no sign of a change." if self.status == "empty" else "The wrapper fits."

@@ -1,7 +1,7 @@
 """Whether a detail page shows the record that links to it, which in any language proves it the right page."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from html import escape
 
 from pagelet.page import Page
@@ -13,40 +13,74 @@ from pagelet.wrapper.catalog import Record
 ENOUGH_PAGES = 3  # That all show a field's value, before its absence counts.
 SHOWN = 0.6  # The share of a value's words that the page has. A result page may shorten or decorate a title.
 SLOW_CHECKS = 50  # On a site that rewords each title, this many pages are read whole, and then one in this many.
+MAX_REMEMBERED = 5_000  # Detail pages.
 _PLAIN = re.compile(r"[A-Za-z0-9]+(?: [A-Za-z0-9]+)*|[^\W\x00-\x7f]+")
 _WORD = re.compile(r"\w+")
 OTHER_RECORD = "the page is not this record's: it does not show its values"
 
 
 class ListedValues:
-    def __init__(self, field: str | None = None) -> None:
-        """`field` is the one that detail pages were learned to show. Without it, the first good pages choose one."""
-        self.field = field
+    def __init__(self, field: str | None = None, verbatim: Sequence[str] = ()) -> None:
+        """`field` is the one that detail pages were learned to show. Without it, the first good pages choose one.
+
+        The `verbatim` fields were on every page word for word.
+        """
+        self.field, self.verbatim = field, tuple(verbatim)
         self._shown: list[dict[str, str]] = []  # The values that each of the first pages showed.
+        self._reworded: set[str] = set()  # The fields of which they showed only a likeness.
         self._unshown: list[str] = []
-        self._pages = self._inexact = 0
+        self._pages = self._inexact = self._coincidences = 0
+        self._by_values: dict[int, Record] = {}  # The record whose page had these values.
         self.others: Collection[Record] = ()  # The records of the latest result pages.
 
     def is_shown(self, record: Record, page: Page) -> bool | None:
         """None if the site's pages are not known to show any value that this record has."""
-        value = record.get(self.field or "")
+        name = next(filter(record.get, self.verbatim), "") if self.field in self.verbatim else self.field
+        value = record.get(name or "")
         if not isinstance(value, str):
             return None
         if _has_text(page, value):
             return True
-        self._inexact += 1
+        self._inexact += name not in self.verbatim
         if self._inexact > SLOW_CHECKS and self._inexact % SLOW_CHECKS:
             return None
         lines = _own_lines(page)
         # Titles may share most of their words, so another record's whole title outweighs a likeness.
-        return value in lines or (not self._has_other_value(lines) and _shows(page, value))
+        if value in lines or self._has_other_value(lines):
+            return value in lines
+        if name not in self.verbatim:
+            return _shows(page, value)
+        return _has_words(page, value) or any(self._identifies(record, page, other) for other in self.verbatim)
+
+    def _identifies(self, record: Record, page: Page, name: str) -> bool:
+        """Whether the page shows a value that only this record has. Its title may have been edited."""
+        value = record.get(name)
+        return bool(value) and has_value(record, page, name) and sum(one.get(name) == value for one in self.others) < 2
+
+    def repeats_another(self, record: Record, page: Page, values: Record) -> bool:
+        """Whether another record's page had the same `values`, and this page shows that record rather than its own."""
+        if self._coincidences > SLOW_CHECKS:  # The values do not tell the site's pages apart.
+            return False
+        if len(self._by_values) > MAX_REMEMBERED:
+            self._by_values.clear()
+        other = self._by_values.setdefault(hash(repr(values)), record)
+        if other is record:
+            return False
+        # The other record may have its page's values by now, so only the fields of the result page count.
+        mine, theirs = _names(record), _names(other)
+        names = [name for name in mine.keys() & theirs.keys() - values.keys() if mine[name] != theirs[name]]
+        shown = {(_has_text(page, mine[name]), _has_text(page, theirs[name])) for name in names}
+        is_theirs = (False, True) in shown and (True, False) not in shown
+        self._coincidences += not is_theirs
+        return is_theirs
 
     def shows_any(self, record: Record, page: Page) -> bool:
         return any(_shows(page, value) for value in _names(record).values())
 
     def is_another(self, record: Record, page: Page) -> bool:
-        """Whether the page shows none of the record's values, or another record's value as text of its own."""
-        return not self.shows_any(record, page) or self._has_other_value(_own_lines(page))
+        """For a page that lacks the record's name: whether that suffices, or it shows none of its other values."""
+        is_strict = self.field in self.verbatim
+        return is_strict or not self.shows_any(record, page) or self._has_other_value(_own_lines(page))
 
     def _has_other_value(self, lines: Collection[str]) -> bool:
         return any(str(other.get(self.field or "")) in lines for other in self.others)
@@ -60,9 +94,12 @@ class ListedValues:
             self._unshown += [page.name] * bool(_names(record))
             return
         self._shown.append(shown)
+        self._reworded.update(name for name in _names(record) if not has_value(record, page, name))
         if len(self._shown) == ENOUGH_PAGES:
             distinct = (name for name in shown if len({one.get(name) for one in self._shown} - {None}) == ENOUGH_PAGES)
-            self.field = max(distinct, key=self._variety, default=None)
+            names = sorted(distinct, key=self._variety, reverse=True)
+            self.field = next(iter(names), None)
+            self.verbatim = tuple(name for name in names if name not in self._reworded)
 
     def _variety(self, name: str) -> int:
         return len({str(other.get(name)) for other in self.others})
@@ -71,6 +108,12 @@ class ListedValues:
     def wrong_pages(self) -> tuple[str, ...]:
         """Those that passed before the field was known, and showed nothing of their records."""
         return tuple(self._unshown) if self.field else ()
+
+
+def has_value(record: Record, page: Page, name: str) -> bool:
+    """Whether the page shows the record's value word for word, if it has one."""
+    value = record.get(name)
+    return not isinstance(value, str) or _has_text(page, value)
 
 
 def _own_lines(page: Page) -> set[str]:
@@ -85,16 +128,36 @@ def _names(record: Record) -> dict[str, str]:
 
 def _has_text(page: Page, value: str) -> bool:
     """Reads only the text around the first few places that have a plain part of the value."""
-    value, at = value.rstrip(".… "), -1
-    if any(find(page.data, one.encode(errors="replace")) >= 0 for one in dict.fromkeys([escape(value, False), value])):
-        return True
+    is_whole, value, at = value[-1:].isdigit(), value.rstrip(".… "), -1
+    for form in (escape(value, False), value) if "&" in value or "<" in value else (value,):
+        data = form.encode(errors="replace")
+        # "Item 12" does not show "Item 1".
+        if (start := find(page.data, data)) >= 0 and not (is_whole and _is_digit_at(page, start + len(data))):
+            return True
     part, reach = max(_PLAIN.findall(value), key=len, default="").encode(), 3 * len(value) + 30
     for _ in range(10):
         if (at := page.data.find(part, at + 1)) < 0:
             break
-        if value in markup_text(page.data[max(0, at - reach) : at + reach]):
+        _, found, rest = markup_text(page.data[max(0, at - reach) : at + reach]).partition(value)
+        if found and not (is_whole and rest[:1].isdigit()):
             return True
     return False
+
+
+def _is_digit_at(page: Page, at: int) -> bool:
+    return page.data[at : at + 1].isdigit()
+
+
+def _has_words(page: Page, value: str) -> bool:
+    """Whether the value differs from the page's text only in case and punctuation, or by a badge such as "New"."""
+    own, *lines = (_letters(text) for text in (value, *(line.text for line in text_lines(page.data))))
+    rests = (own.replace(line, "") for line in lines if len(line) >= SHOWN * len(own) and line in own)
+    return own in "".join(lines) or any(not any(map(str.isdigit, rest)) for rest in rests)
+
+
+def _letters(text: str) -> str:
+    """Without spaces and punctuation. Each number is marked off, so that it is no part of another."""
+    return "".join(f"<{part}>" if part.isdigit() else part for part in re.findall(r"\d+|[^\W\d]+", text.casefold()))
 
 
 def _shows(page: Page, value: str) -> bool:

@@ -6,6 +6,7 @@ depends on the pages alone, so the result is reproducible.
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import repeat
 
 from pagelet.maintenance.verification.field_checks import (
     FieldChecker,
@@ -17,7 +18,7 @@ from pagelet.maintenance.verification.fill_rate import NAMED_PAGES
 from pagelet.maintenance.verification.fingerprint import share_of
 from pagelet.maintenance.verification.health import FieldHealth, Problem
 from pagelet.maintenance.verification.value_context import ContextReader
-from pagelet.maintenance.verification.value_display import display_key
+from pagelet.maintenance.verification.value_display import display_keys
 from pagelet.maintenance.verification.wrapper_page_types import PageType
 from pagelet.page import Page
 from pagelet.rules import Span
@@ -27,7 +28,7 @@ from pagelet.wrapper.trace_spans import CompiledNode, NodeMatch, all_nodes, flat
 
 FEW_ITEMS, ALL_ITEMS = 3, 24  # How many items of one result page are checked.
 ENOUGH_CHECKS = 8  # The records to check before a conclusion is drawn during a run.
-LONGEST_PAUSE = 100  # The most pages between two checks.
+LONGEST_PAUSE = 300  # The most pages between two checks.
 CHECK_BUDGET, CHECK_ONE_IN = 40, 200  # Doubtful values allow checking 40 records, plus one in 200.
 RESTYLED = 0.6  # A page with a smaller share of the template has been restyled.
 
@@ -78,10 +79,10 @@ class PageChecker:
         """Updates the fill rates, and returns whether a usual field has begun to be missing."""
         is_missing = False
         for node in nodes:
-            if isinstance(node.definition, Fanout):
-                filled = sum(link.fanout is node.definition for link in result.links)
+            if isinstance(definition := node.definition, Fanout):
+                filled = sum(link.fanout is definition for link in result.links)
             else:
-                column = [parent.get(node.definition.name) for parent in parents]
+                column = list(map(dict.get, parents, repeat(definition.name)))
                 filled = len(column) - column.count([] if node.repeated or node.children else None)
                 if node.children and (items := [item for nested in column for item in nested or ()]):
                     is_missing |= self._count(node.children, items, page, result)
@@ -113,10 +114,13 @@ class PageChecker:
         lists, records = self.page_type.record_lists, [result.values]
         for node in lists:
             records = [item for record in records for item in record.get(node.name) or ()]
-        for span in [result.spans[id(record)] for record in records] if lists else [Span.of(page)]:
+        spans = [result.spans[id(record)] for record in records] if lists else [Span.of(page)]
+        if not spans or self._display_keys.issuperset(keys := display_keys(page, spans)):
+            return
+        for span, key in zip(spans, keys, strict=True):
             if len(self._display_keys) > CHECK_BUDGET + self._records / CHECK_ONE_IN:
                 return
-            if (key := display_key(page, span)) in self._display_keys:
+            if key in self._display_keys:
                 continue
             found = trace_item(lists[-1], page, span).matches if lists else trace(self.page_type.nodes, page, 1)
             values, context_reader = _values_by_parent(found), ContextReader(page)

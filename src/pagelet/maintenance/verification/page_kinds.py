@@ -67,7 +67,7 @@ class PageClassifier:
         self.markers = markers
         self._has_usual_values = has_usual_values
         self._closing = self._profile.closing.encode()
-        self.listed = ListedValues(markers.listed_field if page_type.index == 1 else None)
+        self.listed = ListedValues(*(markers.listed_field, markers.verbatim_fields) if page_type.index == 1 else ())
         self._usual = [node for node in page_type.nodes if _is_usual(node, self._profile)]
         self._new_templates = 0  # Usable pages that lack the learned template.
 
@@ -177,6 +177,8 @@ class PageClassifier:
             return "blocked", f"the site redirected to another page, {page.name}"
         if shows is False and listed and (found < 2 or self.listed.is_another(listed, page)):
             return self._described(page, ("blocked", OTHER_RECORD))
+        if listed and not is_sparse and self.listed.repeats_another(listed, page, result.values):
+            return "blocked", OTHER_RECORD
         if not self._profile.seen and has_alarming_title(page) and not (listed and self.listed.shows_any(listed, page)):
             return self._described(page, _FOREIGN)  # With no profile, there is no structure to hold it against.
         if is_sparse:

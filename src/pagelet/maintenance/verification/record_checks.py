@@ -5,6 +5,7 @@ profile and the page alone. What a run remembers only saves work.
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import repeat
 from typing import Any, Literal, NamedTuple
 
 from msgspec.structs import replace
@@ -66,7 +67,7 @@ class RecordChecker:
                 structures = frozenset(fault.structure for fault in faults)
                 gaps.append(RecordGap("page", f"{name} is left empty{where}: {faults[0].reason}", structures))
         if self.finder and records:
-            spans = [span for record in records if (span := result.spans.get(id(record)))]
+            spans = list(filter(None, map(result.spans.get, map(id, records))))
             if missed := self.finder.find(page, spans):
                 what = (
                     f"{len(missed):,} blocks are built like records" if missed[1:] else "a block is built like a record"
@@ -182,8 +183,7 @@ class ColumnScreen:
             linked = {id(link.into) for link in result.links if link.fanout is definition}
             column = [id(record) in linked or None for record in records]
         else:
-            name = definition.name
-            column = [record.get(name) for record in records]
+            column = list(map(dict.get, records, repeat(definition.name)))
         found: list[tuple[int, object]] = []
         if not all(column):
             for index, value in enumerate(column):

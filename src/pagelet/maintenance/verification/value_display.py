@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from pagelet.page import Page
-from pagelet.page.byte_search import count
+from pagelet.page.byte_search import count, find
 from pagelet.page.element_tree import Outline, TextNode
 from pagelet.page.semantics import hides, is_struck_out
 from pagelet.page.style_rules import StyleRules, is_selected, style_rules
@@ -67,10 +67,15 @@ class ValueDisplay(NamedTuple):
         return is_in_new_markup or not any(map(str.isalnum, self.rivals[0].between))
 
 
-def display_key(page: Page, span: Span) -> tuple[int, ...]:
-    """Is cheap, and differs when a record gains an old value. On a whole page the number of tags says nothing."""
-    markup = page.folded[span.start : span.end]
-    return (count(markup, b"<") if span.start else 0, *(count(markup, sign) for sign in _STRIKING))
+def display_keys(page: Page, spans: Sequence[Span]) -> list[tuple[int, ...]]:
+    """Are cheap, and differ when a record gains an old value. On a whole page the number of tags says nothing."""
+    folded, first, last = page.folded, spans[0].start, spans[-1].end
+    keys: list[tuple[int, ...]] = [(start and count(folded, b"<", start, end),) for _, start, end in spans]
+    for index, sign in enumerate(_STRIKING):
+        if find(folded, sign, first, last) >= 0:
+            counts = (count(folded, sign, start, end) for _, start, end in spans)
+            keys = [(*key, index, times) if times else key for key, times in zip(keys, counts, strict=True)]
+    return keys
 
 
 class DisplayReader:

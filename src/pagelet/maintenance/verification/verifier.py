@@ -1,16 +1,20 @@
 """Checks pages against a wrapper's profile, during a crawl or on demand."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
+from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from pagelet.errors import UsageError
 from pagelet.maintenance.verification.fill_rate import NAMED_PAGES
 from pagelet.maintenance.verification.fingerprint import share_of, share_of_phrases
-from pagelet.maintenance.verification.health import Cause, Health, Problem
+from pagelet.maintenance.verification.health import Cause, Health, PageGap, Problem
 from pagelet.maintenance.verification.listed_values import OTHER_RECORD
 from pagelet.maintenance.verification.page_checks import PageChecker, has_usual_values
 from pagelet.maintenance.verification.page_kinds import PageClassifier
 from pagelet.maintenance.verification.page_parameter import is_cut_short
+from pagelet.maintenance.verification.record_checks import RecordChecker, RecordGap
 from pagelet.maintenance.verification.wrapper_page_types import PageType, page_types
 from pagelet.page import Page
 from pagelet.wrapper.catalog import Chain, Fanout, Pager, Record
@@ -19,9 +23,17 @@ from pagelet.wrapper.storage import WrapperFile
 from pagelet.wrapper.trace_spans import flattened, trace
 
 
+class Findings(NamedTuple):
+    problem: Problem | None = None  # None of the page's values must be used.
+    gaps: Sequence[RecordGap] = ()  # The rest of the page can be used.
+
+
 class Verifier:
-    def __init__(self, blueprint: WrapperFile, *, thorough: bool = False) -> None:
-        """`thorough` checks the values of every page."""
+    def __init__(self, blueprint: WrapperFile, *, thorough: bool = False, each_record: bool = True) -> None:
+        """`thorough` checks the values of every page, and keeps the gaps that `each_record` finds for the health."""
+        self._record_checker = RecordChecker(blueprint) if each_record else None
+        self._thorough = thorough
+        self._gaps: list[PageGap] = []
         types = page_types(blueprint)
         self._checkers = [PageChecker(page_type, thorough) for page_type in types]
         self._classifiers = [
@@ -38,12 +50,27 @@ class Verifier:
         self._refused: dict[tuple[Cause, str], list[str]] = {}
 
     def verify(
-        self, page: Page, node: Fanout | Chain | None, result: PageResult, listed: Record | None = None
-    ) -> Problem | None:
+        self,
+        page: Page,
+        node: Fanout | Chain | None,
+        result: PageResult,
+        listed: Record | None = None,
+        records: Sequence[Record] | None = None,
+    ) -> Findings:
         """Check a page that was read for `node`, and empty the fields that are known to be misread.
 
-        A problem means that none of the page's values must be used. `listed` is the record that links to the page.
+        `listed` is the record that links to the page, and `records` are those of a result page.
         """
+        if (problem := self._page_problem(page, node, result, listed)) or not self._record_checker:
+            return Findings(problem)
+        gaps = self._record_checker.check(page, node, result, records)
+        if self._thorough:
+            self._gaps += [PageGap(page.name, gap.reason, gap.advice) for gap in gaps]
+        return Findings(None, gaps)
+
+    def _page_problem(
+        self, page: Page, node: Fanout | Chain | None, result: PageResult, listed: Record | None
+    ) -> Problem | None:
         index = self._indexes.get(id(node))
         # The later pages of a list inside a record have only that list, or nothing.
         if index is None or (isinstance(node, Chain) and not self._checkers[index].page_type.results):
@@ -71,7 +98,7 @@ class Verifier:
         """The health of all the pages seen so far."""
         for checker in self._checkers:
             checker.conclude(at_end=True)
-        return Health(
+        health = Health(
             pages=self._pages,
             empty_pages=sum(checker.empty_pages for checker in self._checkers),
             fields=tuple(field for checker in self._checkers for field in checker.fields()),
@@ -86,6 +113,7 @@ class Verifier:
                 *self._chain_problems(),
             ),
         )
+        return health if health.problems else replace(health, gaps=tuple(self._gaps))
 
     def _chain_problems(self) -> list[Problem]:
         if self._first is None or self._checkers[0].pages != 1 or not is_cut_short(*self._first):
@@ -100,11 +128,15 @@ def check(blueprint: WrapperFile, pages: Iterable[Page]) -> Health:
     return check_as(blueprint, ((page, page_type_of(page, types).fanout) for page in pages))
 
 
-def check_as(blueprint: WrapperFile, pages: Iterable[tuple[Page, Fanout | None]]) -> Health:
+def check_as(
+    blueprint: WrapperFile, pages: Iterable[tuple[Page, Fanout | None]], *, each_record: bool = True
+) -> Health:
     """As `check`, where it is known which fanout leads to each page. None is for a first page."""
-    verifier, extractor = Verifier(blueprint, thorough=True), Extractor(blueprint.catalog)
+    verifier, extractor = Verifier(blueprint, thorough=True, each_record=each_record), Extractor(blueprint.catalog)
     for page, fanout in pages:
-        verifier.verify(page, fanout, extractor.read(page, fanout))
+        result = extractor.read(page, fanout)
+        records = extractor.records(result.values) if blueprint.catalog.records and not fanout else None
+        verifier.verify(page, fanout, result, records=records)
     health = verifier.health()
     if not health.pages:
         raise UsageError("there is no page to check. Give at least one.")

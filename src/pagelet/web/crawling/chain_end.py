@@ -1,6 +1,6 @@
 """Examines a chain's end with further requests: is the last page the last, an empty search, or the end of a cap?"""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from contextlib import suppress
 
 from msgspec.structs import replace
@@ -19,6 +19,8 @@ from pagelet.web.session import Session, Start
 from pagelet.wrapper.catalog import Pager
 
 REMARK = 5  # Words. A count alone is shorter than a remark that only so many results are shown.
+MAX_ADVERTS = 2  # On one result page.
+FEW_PAGES = 4
 _YEARS = range(1900, 2100)
 
 
@@ -90,16 +92,40 @@ class EndChecker:
                 return self._reader.read_unverified(page)
         return None
 
-    async def proven_total(self, pages: Sequence[ListPage], found: int) -> str | None:
-        """The phrase of a total above the count, if a narrower search states its count so. No facet is above it."""
-        candidates = [one for one in total_candidates(pages, self._terms) if one.is_near and one.value > found]
+    async def proven_total(self, pager: Pager, text: TextAround, found: int, lower: Container[int]) -> str | None:
+        """The phrase of a total other than the count, if a narrower search states its own count so.
+
+        No facet is above the count. Below it, only the `lower` numbers are tried, which advertisements would explain.
+        """
+        near = [one for one in total_candidates([ListPage(text, 1)], self._terms) if one.is_near]
+        is_stated = any(found in numbers_in(line.text) for line in text.lines)
+        candidates = [one for one in near if one.value > found or (one.value in lower and not is_stated)]
         other = await self._narrower() if candidates else None
         if not (other and other.records and other.records != self._records):
             return None
         text = self._text(other.page)
-        return next(
-            (one.phrase for one in candidates if stated_total(one.phrase, text) == (len(other.records), True)), None
-        )
+        for one in candidates:
+            total = stated_total(one.phrase, text)
+            if total and 0 < total.value < one.value:
+                sizes = await self._page_sizes(pager, other, total.value)
+                adverts = min(MAX_ADVERTS * len(sizes), max(0, found - one.value))
+                is_cut_alike = sum(sizes) == found < total.value
+                if is_cut_alike or 0 <= sum(sizes) - total.value <= adverts:
+                    return one.phrase
+        return None
+
+    async def _page_sizes(self, pager: Pager, first: ExtractedPage, total: int) -> list[int]:
+        """The records on each page of a narrower search, if a few pages would hold its `total`. Read once a run."""
+        size, sizes = len(first.records or ()), self._log.page_sizes
+        if not sizes and size < total <= FEW_PAGES * size:
+            sizes.append(size)
+            with suppress(FetchError):
+                async for page in self._session.next_pages(pager, first.page, self._reader.extractor.extract):
+                    sizes.append(len(self._reader.extractor.extract(page)))
+                    self._log.spare -= 1
+                    if len(sizes) > FEW_PAGES:
+                        break
+        return sizes or [size]
 
     async def cap(self, found: int, texts: Sequence[TextAround], phrase: str | None) -> Skip | None:
         """A remark beside a list that ends on a full page, if it is about this search and a narrower one lacks it."""

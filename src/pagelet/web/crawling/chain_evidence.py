@@ -15,8 +15,8 @@ from pagelet.pagination.data_pager import sign_of_more
 from pagelet.pagination.totals import ListPage, evident_total, stated_total
 from pagelet.web.browser.rendered_page import RenderedPage
 from pagelet.web.crawling.chain_cursor import ChainCursor
-from pagelet.web.crawling.chain_end import EndChecker, is_round, pages_ahead
-from pagelet.web.crawling.completeness import ChainCount
+from pagelet.web.crawling.chain_end import MAX_ADVERTS, EndChecker, is_round, pages_ahead
+from pagelet.web.crawling.completeness import ChainCount, cap_advice
 from pagelet.web.crawling.extract_and_verify import ExtractedPage, PageReader, UnexpectedPageError
 from pagelet.web.crawling.repeated_records import PageKeys, RepeatFinder, shows_same_records
 from pagelet.web.crawling.report import Evidence, EvidenceKind, Skip
@@ -54,6 +54,7 @@ class ChainAuditor:
         self._latest: list[ExtractedPage] = []  # The last two pages that had records.
         self._latest_values: list[Record] = []  # The last one's, before details are added to them.
         self._page_size = self._last_size = self._resumed = self._pages = 0
+        self._is_uneven = False  # A page before the last is shorter than another.
 
     @property
     def should_read_again(self) -> bool:
@@ -164,9 +165,8 @@ class ChainAuditor:
         if self.has_ended(cursor):
             return
         if self._promised(cursor, -1):
-            raise FetchError(
-                cursor.page.name, "no records were found on it, though the pager lists it", "Run it again."
-            )
+            advice = f"Run it again. {cap_advice()}" if is_round(self.count.found) else "Run it again."
+            raise FetchError(cursor.page.name, "no records were found on it, though the pager lists it", advice)
         if not await self._end_checker(cursor.first.page).is_empty_search(cursor.page):
             raise self._unknown_page(cursor.page)
         self._end("empty page")
@@ -204,21 +204,30 @@ class ChainAuditor:
         self._end("no next page")
         if markers.no_results is None and not count.total:  # Learning could make no searches of its own.
             count.cap = await checker.suggestions(text) if self._pages == 1 else None
-            self._state(await checker.proven_total([ListPage(self._first_text, self._full_size)], count.found))
+            lower = self._counts_without_adverts()
+            self._state(await checker.proven_total(cursor.pager, self._first_text, count.found, lower))
         count.may_be_capped = is_round(count.found) or self._last_size == self._full_size > 1
         if count.may_be_capped and not (count.cap or (count.total and count.total.value > count.found)):
             count.cap = await checker.cap(count.found, [self._first_text, text], self._phrase)
         # A record that leaves an earlier page moves another onto a page that was read, and that repeats nothing.
         may_shift = self._pages > 1 and not (count.has_moved or count.cap or is_resumed)
         if may_shift and self._session.starts == [self._start] and (now := await checker.first_page_again()):
-            count.has_shifted = self._finder.has_moved_up(PageKeys.of(now, self._reader.identifier))
+            count.has_shifted = self._finder.has_shifted(PageKeys.of(now, self._reader.identifier))
 
     def _add_page(self, size: int) -> None:
         count, finder = self.count, self._finder
+        self._is_uneven |= bool(self._pages) and self._last_size < max(size, self._page_size)
         self._page_size, self._last_size = max(self._page_size, self._last_size), size
         self._pages += 1
         count.found, count.same_page, count.repeats = self._resumed + finder.found, finder.same_page, finder.repeats
+        count.has_copies = finder.has_copies and not finder.same_page
         count.written = finder.written if self._is_reread else None
+
+    def _counts_without_adverts(self) -> set[int]:
+        """A round number may be an estimate, unless some page has extra rows. The page size is no total."""
+        found, has_extra_rows = self.count.found, self._is_uneven or self._finder.has_pinned
+        counts = range(found - min(MAX_ADVERTS * self._pages, 1 + found // 4), found)
+        return {count for count in counts if count > self._page_size and (count % 10 or has_extra_rows)}
 
     def _find_total(self, *pages: ExtractedPage) -> None:
         """A total that was not learned counts only if the pages prove it."""

@@ -21,6 +21,7 @@ class ChainCount:
     found: int = 0  # Rows, less those that an earlier page showed.
     same_page: int = 0  # Rows that their own page shows twice.
     repeats: int = 0  # Records that came again on a later page.
+    has_copies: bool = False  # Some of those have no name, so they were written and count as found.
     duplicates: int = 0  # Rows that were not written, since an earlier page had them.
     readings: int = 1
     written: int | None = None  # By all readings, if there were several.
@@ -38,7 +39,7 @@ class ChainCount:
     @property
     def reaches_total(self) -> bool:
         total = self.total
-        if total is None or not total.is_exact or self._has_new_total or self.has_shifted:
+        if total is None or not total.is_exact or self._has_new_total or self.has_shifted or self.has_copies:
             return False
         if self.written is not None and self.repeats:  # An unstable order shows other records in each reading.
             return self.written == total.value
@@ -82,7 +83,7 @@ class ChainCount:
             return Skip(
                 self.url, "the list changed while it was read, so some records may be missing", "Run it again.", "total"
             )
-        if total and total.is_exact and not self.reaches_total:
+        if total and total.is_exact and not (self.reaches_total or self.has_copies):
             reason = f"the site states {_results(total.value)}, and its pages gave {found:,}"
             surplus = "Some rows, such as advertisements, are no results. Give one as an example of what is no record."
             advice = surplus if found > total.value else _UNSTABLE if self.repeats else cap_advice()

@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from pagelet.maintenance.verification import Health, Problem, Verifier
 from pagelet.maintenance.verification.health import FieldHealth
-from pagelet.maintenance.verification.record_checks import RecordChecker
 from pagelet.page import Page
 from pagelet.web.crawling.dupefilter import identifier_of
 from pagelet.web.crawling.report import Skip
@@ -44,6 +43,7 @@ class ProbeLog:
     spare: int = 2  # How many it may still make where nothing is in doubt.
     searches: dict[str, Page | None] = field(default_factory=dict)  # By keyword.
     word: str = ""  # The keyword of the narrower search.
+    page_sizes: list[int] = field(default_factory=list)  # Of that search's pages, if more than the first were read.
     has_empty_last_pages: bool = False  # A Next has led to an empty page, and nothing came after that.
 
 
@@ -53,19 +53,18 @@ class PageReader:
         self.identifier = identifier_of(blueprint.catalog)
         self.examples = blueprint.examples
         self.probes = ProbeLog()
-        self._verifier = Verifier(blueprint if verify else replace(blueprint, profile=()))
+        self._verifier = Verifier(blueprint if verify else replace(blueprint, profile=()), each_record=verify)
         self.results = self._verifier.start_pages
-        self._record_checker = RecordChecker(blueprint) if verify else None
 
     def read(
         self, page: Page, node: Fanout | Chain | None, *, is_results: bool = False, listed: Record | None = None
     ) -> ExtractedPage:
         """Fields that are known to be misread come back empty. `listed` is the record that links to the page."""
         page_result = self.extractor.read(page, node)
-        if problem := self._verifier.verify(page, node, page_result, listed):
-            raise UnexpectedPageError(problem, is_results and not page_result.spans)
         records = self.extractor.records(page_result.values) if is_results else None
-        gaps = self._record_checker.check(page, node, page_result, records) if self._record_checker else ()
+        problem, gaps = self._verifier.verify(page, node, page_result, listed, records)
+        if problem:
+            raise UnexpectedPageError(problem, is_results and not page_result.spans)
         skips = tuple(Skip(page.name, gap.reason, gap.advice, gap.kind) for gap in gaps) if gaps else ()
         return ExtractedPage(page, node, page_result, records, skips)
 

@@ -37,16 +37,18 @@ class PageKeys(NamedTuple):
 
     keys: list[bytes]
     are_names: bool  # Equal keys prove that two rows are one record, since each has a link or an identifier of its own.
+    rows: Sequence[bytes] = ()  # The markup of each row, if they have no names.
 
     @classmethod
     def of(cls, extracted: ExtractedPage, identifier: str | None) -> "PageKeys":
         folded, spans, records = extracted.page.folded, extracted.page_result.spans, extracted.records or []
-        rows = (spans.get(id(record)) for record in records)
+        rows = list(map(spans.get, map(id, records)))
         names = [b"".join(_HREF.findall(folded, span.opening, span.end)) if span else b"" for span in rows]
-        if not _are_names(names) and identifier:
+        if not (are_names := _are_names(names)) and identifier:
             names = [str(record.get(identifier) or "").encode(errors="replace") for record in records]
-        keys = map(_KEY.pack, map(hash, names), map(hash, map(msgpack.encode, records)))
-        return cls(list(keys), _are_names(names))
+            are_names = _are_names(names)
+        keys = list(map(_KEY.pack, map(hash, names), map(hash, map(msgpack.encode, records))))
+        return cls(keys, are_names, () if are_names else [folded[span.start : span.end] for span in rows if span])
 
 
 class RepeatFinder:
@@ -57,14 +59,16 @@ class RepeatFinder:
         self.found = 0  # Rows, less those that an earlier page showed.
         self.same_page = 0  # Rows that their own page shows twice, as it may a featured record.
         self.has_names = True
+        self.has_copies = False  # A row with no name was on the page before too, and is written again.
         self.written = written  # By all readings.
         self._earlier = earlier
         self._all = bytearray()  # Every key, end to end.
         self._recent: set[bytes] = set()
         self._older: set[bytes] = set()
-        self._repeats = self._overlaps = self._pages = 0
+        self._repeats = self._overlaps = self._boundary_twins = self._pages = 0
         self._first: list[bytes] = []
         self._previous: list[bytes] = []
+        self._previous_rows: Sequence[bytes] = ()
         self._pinned: set[bytes] | None = None  # The records that every page shows at one position.
 
     @property
@@ -72,13 +76,17 @@ class RepeatFinder:
         """Pinned rows do not count, nor does a row that ends each page and begins the next."""
         return self._repeats - (self._overlaps if self._overlaps == self._pages - 1 > 1 else 0)
 
+    @property
+    def has_pinned(self) -> bool:
+        return bool(self._pinned)
+
     def remember(self, page_keys: PageKeys) -> None:
         """Takes in a page without counting its records."""
         if len(self._recent) > _RECENT:
             self._older, self._recent = self._recent, set()
         self._recent.update(page_keys.keys)
         self._all += b"".join(page_keys.keys)
-        self._previous = page_keys.keys
+        self._previous, self._previous_rows = page_keys.keys, page_keys.rows
 
     def add(self, page_keys: PageKeys, old: int = 0) -> list[int]:
         """The indexes of the page's records that are not to be written. The page before showed its first `old`."""
@@ -90,9 +98,8 @@ class RepeatFinder:
         if page_keys.are_names:
             self._count_repeats(keys, repeated)
         else:
-            # Equal rows with no name may be different records, so they stay. Several on one page are no accident.
-            self._repeats += len(repeated) if len(repeated) > 1 and not self.same_page else 0
-            repeated = []
+            self._count_unnamed_repeats(keys, repeated, page_keys.rows[old:])
+            repeated = []  # Equal rows with no name may be different records, so they stay.
         self.found += len(keys) - len(repeated)
         self._pages += 1
         self._first = self._first or keys
@@ -112,13 +119,32 @@ class RepeatFinder:
         size = _HALF if page_keys.are_names else None
         return any(key[:size] not in self._all and key[_HALF:] not in values for key in page_keys.keys)
 
-    def has_moved_up(self, first_page: PageKeys) -> bool:
+    def has_shifted(self, first_page: PageKeys) -> bool:
         """Whether the first page, as it is now, has lost a record and taken in one from further down."""
         if not (self.has_names and first_page.keys):
-            return bool(first_page.keys) and first_page.keys[-1] in self._all and first_page.keys[-1] not in self._first
+            before, now = self._first, first_page.keys
+            if not now or now == before:
+                return False
+            # A row that ended one page and began the next was no twin if the first page has moved down.
+            has_moved_down = self._boundary_twins > 0 and before[0] in now[1:]
+            return has_moved_down or (now[-1] not in before and (now[-1] in self._all or before[-1] in now))
         before, now = ([key[:_HALF] for key in keys] for keys in (self._first, first_page.keys))
         # If every link is new, they carry a token, or the URL alone does not give this search.
         return any(key in self._all for key in now) and now[-1] not in before and not set(before) <= set(now)
+
+    def _count_unnamed_repeats(self, keys: list[bytes], repeated: list[int], rows: Sequence[bytes]) -> None:
+        """Where no page has equal rows, several repeats are no accident, nor is a whole row of the page before.
+
+        A sorted list keeps equal records together, so one may end a page and the next begin with it.
+        """
+        is_twin = bool(keys) and keys[:1] == self._previous[-1:]
+        self._boundary_twins += is_twin
+        if repeated and not self.same_page:
+            # The page before has no stored rows if its records had names.
+            now, before = (rows, self._previous_rows) if self._previous_rows else (keys, self._previous)
+            is_copy = not is_twin and not set(now).isdisjoint(before)
+            self.has_copies |= is_copy
+            self._repeats += len(repeated) if len(repeated) > 1 or is_copy else 0
 
     def _count_repeats(self, keys: list[bytes], repeated: list[int]) -> None:
         if self._pages:
@@ -131,10 +157,11 @@ class RepeatFinder:
 
 def shows_same_records(before: Sequence[Record], now: Sequence[Record]) -> bool:
     """Whether a page is the one before it with some live values, such as view counts: most of its text is the same."""
-    if (
-        len(before) != len(now)
-        or len(now) < 2
-        or not any(now[0].get(name) == value for name, value in before[0].items())
+    if len(before) != len(now) or len(now) < 2:
+        return False
+    # Most pages are told apart by their first and last records alone.
+    if not any(
+        now[0].get(name) == value and now[-1].get(name) == before[-1].get(name) for name, value in before[0].items()
     ):
         return False
     same = different = 0

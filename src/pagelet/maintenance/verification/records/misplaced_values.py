@@ -132,6 +132,10 @@ class PageInspection:
         is_distinct = field.is_distinct(stray.text)
         signs = field.is_usual + is_distinct + field.has_own_class(stray.context)
         is_required = is_distinct and field.profile.filled == field.profile.seen
+        # A field that a whole page lacks, with a new class in its exact place, has been renamed.
+        is_renamed = field.has_new_name(stray.context.container) and field.agreement(stray.context) == 3
+        if is_renamed and self._spans[1:] and field.own_classes and not self._rivals(field, elements=True):
+            return True
         if not (is_required or (signs and signs + field.agreement(stray.context) >= 4)):
             return False
         peers = self._rivals(field, elements=True)

@@ -147,7 +147,8 @@ class RecordModel:
                 continue
             if not least / 2 <= len(self._outline.nodes_in(span.start, span.end)) <= 2 * most + 5:
                 continue
-            if self._is_built_alike(node, span) and self._has_record_values(node, span):
+            is_read = self._is_read_by_class(node, span)
+            if (is_read or self._is_built_alike(node, span)) and self._has_record_values(node, span, is_read):
                 taken[node.tag : span.end] = b"\1" * (span.end - node.tag)
                 yield MissedRecord(
                     markup_text(self._page.data[span.start : span.end]), self._structure(node, span), span
@@ -185,6 +186,17 @@ class RecordModel:
         matches = trace_item(self._list, self._page, span, 3).matches
         return {match.node: match.hits[0].value for match in matches if match.hits and not match.node.children}
 
+    def _is_read_by_class(self, node: ElementNode, span: Span) -> bool:
+        """Whether it is among the records, with a link, their classes and all their fields. A sale adds tags."""
+        if node.name != self._roots[0].name or _path(node.parent) not in self._parents:
+            return False
+        classes, fields = self._classes_in(span), set(self._values[0]).intersection(*self._values)
+        shared = max((classes & own).total() for own in self._classes)
+        if shared < max(2, LEAST_PRECISION * min(classes.total(), self._usual_classes.total())):
+            return False
+        has_link = any(one.get("href") for one in self._outline.nodes_in(span.opening, span.end))
+        return has_link and len(fields) > 1 and fields <= self._values_in(span).keys()
+
     def _is_built_alike(self, node: ElementNode, span: Span) -> bool:
         """In the records' own container, the tags decide. Elsewhere, the classes must agree too."""
         if not _is_like(self._tags_in(span), self._usual_tags, self._tags):
@@ -198,7 +210,7 @@ class RecordModel:
         is_plain = all(any(name in classes for classes in self._classes) for name in self._classes_in(span))
         return is_plain and node.name == self._roots[0].name and self._usual_tags.total() > 3
 
-    def _has_record_values(self, node: ElementNode, span: Span) -> bool:
+    def _has_record_values(self, node: ElementNode, span: Span, is_read_by_class: bool) -> bool:
         """Whether it has a value like each of the records' usual ones, and is no heading, total or second copy."""
         page, read = self._page, self._values_in(span)
         texts = [run.text for run in self._outline.runs_in(span.start, span.end)]
@@ -220,7 +232,9 @@ class RecordModel:
             is_prose = "words" in kinds or ("mixed" in kinds and len(set(map(pattern_of, column))) > PATTERNS_IN_PROSE)
             kinds |= {"words", "mixed"} if is_prose else set()
             fits = any(is_varied or _kind(value, field.is_link) in kinds for value in candidates)
-            fitting += fits
+            # A heading has no digits where the records have them.
+            has_digits = (any(map(str.isdigit, "".join(values))) for values in (column, candidates))
+            fitting += fits or (is_read_by_class and all(has_digits))
             has_evidence += fits and "words" not in kinds and not is_varied
             if not urls and any(_is_total(value, column) for value in candidates):
                 return False
