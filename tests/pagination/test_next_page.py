@@ -215,3 +215,11 @@ def test_a_browser_is_given_the_load_more_button(label):
 def test_results_that_are_numbered_links_are_no_pager():
     rows = "".join(f'<tr><td><a href="/ticket/{n}">#{n}</a><td>Something is broken' for n in range(1, 3000))
     assert next_link(page(f'<table>{rows}</table><a href="/list?page=2">Next</a>')) == f"{SITE}/list?page=2"
+
+
+@pytest.mark.parametrize(("name", "control"), [("pager", "#more"), ("filters", None)])
+def test_load_more_counts_in_a_nav_only_if_that_is_a_pager(name, control):
+    page = Page(
+        f'<ul><li>One</li></ul><nav class="{name}"><button id="more">Load more</button></nav>', "http://a.test/"
+    )
+    assert next_control(page) == control

@@ -125,16 +125,17 @@ def pager_candidates(tree: Node, page: Page, pager: Pager) -> PagerCandidates:
             *_url_signals(control, page_url),
             *_learned_signals(control, row, pager),
         }
-        if _loads_more(control) and labels[control.label] == 1:
+        if _loads_more(control, in_pager="in a pager" in signals) and labels[control.label] == 1:
             signals.add("the only load-more button")
         candidates.append(NextCandidate(control, _in_context(signals), row))
     return PagerCandidates(sorted(candidates, key=lambda candidate: -candidate.score), numbered)
 
 
-def _loads_more(control: PagerControl) -> bool:
+def _loads_more(control: PagerControl, *, in_pager: bool) -> bool:
     """A bare "More" opens a menu, and one in a sidebar, header, footer or form expands a filter."""
     asks = control.label_kind is LabelKind.MORE and not words.MORE.fullmatch(control.label)
-    return asks and not control.url and not control.element.closest("aside, nav, header, footer, form")
+    around = "aside, header, footer, form" if in_pager else "aside, nav, header, footer, form"
+    return asks and not control.url and not control.element.closest(around)
 
 
 def _in_context(signals: set[str]) -> frozenset[str]:
