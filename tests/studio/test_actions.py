@@ -83,6 +83,13 @@ def test_a_second_value_makes_a_field_a_list(call):
     assert studio.table()["who"] == ["Ann, Bob", "Cy", "Di, Ed, Flo", "Gus"]
 
 
+def test_a_lone_value_can_be_named_as_a_list(call):
+    studio = call(books())
+    studio.name("Ulysses", "title")
+    studio.name("Cy", "who", all_alike=True)
+    assert studio.table()["who"] == ["Ann, Bob", "Cy", "Di, Ed, Flo", "Gus"]
+
+
 def test_something_that_is_no_record_can_be_dismissed(call):
     studio = call(books('<div class="book"><h2>Buy now</h2><ul><li><b class="who">Us</b></li></ul><i>Advert</i></div>'))
     studio.name("Emma", "title")

@@ -63,12 +63,12 @@ class Annotator:
         draft = draft.with_nodes({earlier.id: structs.replace(earlier.node, name=name)})
         return _with_record_list(draft, self.kind, pager, ())[0]
 
-    def new_field(self, name: str, marks: Sequence[Mark], once: bool, pager: Pager) -> DraftUpdate:
+    def new_field(self, name: str, marks: Sequence[Mark], once: bool, pager: Pager, repeated: bool) -> DraftUpdate:
         """Adds a field. With `once`, it belongs to the page rather than to each record."""
         draft, parent = (self.draft, self.kind) if once else self._list_for(_offset(marks[0]), pager)
-        draft, part = draft.plus(Element(name=name.strip(), repeated=len(marks) > 1), parent)
+        draft, part = draft.plus(Element(name=name.strip(), repeated=repeated), parent)
         check_name(draft, part)
-        return self._with_pick(draft, part, Annotation(tuple(marks), repeated=len(marks) > 1), _offset(marks[0]))
+        return self._with_pick(draft, part, Annotation(tuple(marks), repeated=repeated), _offset(marks[0]))
 
     def link(self, mark: Mark, pager: Pager) -> DraftUpdate:
         """Adds an example of a link to a detail page, to a fanout with no link in this record or to a new one."""

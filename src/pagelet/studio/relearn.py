@@ -13,44 +13,25 @@ from pagelet.learning.hierarchy import LearnedLevel, learn_level
 from pagelet.learning.parent_spans import Parent
 from pagelet.page import Page
 from pagelet.page.element_tree import Outline
-from pagelet.rules import Hit
 from pagelet.studio.draft import Draft, DraftNode, Kind, Pick
-from pagelet.studio.matches import matched_items
-from pagelet.wrapper.catalog import Chain, Fanout, List
+from pagelet.wrapper.catalog import Chain, Element, Fanout, List
 
 
 def relearn(draft: Draft, id: int, outlines: Sequence[Outline]) -> Draft:
     """Relearns a part and its enclosing lists from their picks on these pages."""
     targets = [draft[id], *draft.lists_around(id)]
-    learned = _learn(draft, targets[-1], {part.id for part in targets}, outlines)
+    # A new field's example is evidence for the others in its item, so they are learned together, as typed ones are.
+    siblings = draft.children(draft[id].parent) if targets[1:] and not _rules(draft[id]) else []
+    fields = [part for part in siblings if isinstance(part.node, Element)]
+    learned = _learn(draft, targets[-1], {part.id for part in (*targets, *fields)}, outlines)
     changed_lists = [
         part for part in targets if isinstance(part.node, List) and _rules(learned[part.id]) != _rules(part) != ()
     ]
     if not changed_lists:
-        rivals = _sharing_values(learned, id, outlines)
-        return _learn(learned, targets[-1], {id, *rivals}, outlines) if rivals and targets[1:] else learned
+        return learned
     # A list's items have changed, so the rules of its other fields are out of date.
     stale = {part.id for part in draft.below(changed_lists[-1].id) if draft.kind(part.id) == draft.kind(id)}
     return _learn(learned, targets[-1], stale - {id}, outlines) if stale - {id} else learned
-
-
-def _sharing_values(draft: Draft, id: int, outlines: Sequence[Outline]) -> set[int]:
-    """The other fields that match where this one does in some item. Learned together, they get different rules."""
-    items = (item for outline in outlines for item in matched_items(draft, draft.kind(id), outline.page).walk())
-    return {
-        other
-        for item in items
-        for other, hits in item.hits.items()
-        if other != id and not draft[other].inherited and _overlap(hits, item.hits.get(id, ()))
-    }
-
-
-def _overlap(hits: Sequence[Hit], others: Sequence[Hit]) -> bool:
-    return any(
-        one.value == other.value and one.span.start < other.span.end and other.span.start < one.span.end
-        for one in hits
-        for other in others
-    )
 
 
 def example_of_page(draft: Draft, kind: Kind, page: Page) -> Example:

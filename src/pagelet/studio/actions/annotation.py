@@ -78,7 +78,7 @@ class NameAction(Action):
             _, pager = await session.site_pages.page_cache.chain(session.page)
             annotator = session.annotator(annotator.with_records_here(pager))
         marks = _marks(annotator, self.spot, self.all_alike)
-        await session.learn(annotator.new_field(self.name, marks, self.once, session.site_pages.pager))
+        await session.learn(annotator.new_field(self.name, marks, self.once, session.site_pages.pager, self.all_alike))
 
 
 class AddAction(Action):

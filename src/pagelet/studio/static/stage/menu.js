@@ -109,7 +109,12 @@ function draw(choice, look, work) {
       name,
       h("button", { class: "primary" }, "Add field"),
     ),
-    look.alike > 1 && h("label", { class: "tick" }, alike, `All ${look.alike} like it, as a list`),
+    h(
+      "label",
+      { class: "tick" },
+      alike,
+      look.alike > 1 ? `All ${look.alike} like it, as a list` : "As a list, for records with several",
+    ),
     look.once !== null && h("label", { class: "tick" }, once, "It appears once on a page, not in each result"),
     look.mayList && h("label", { class: "tick" }, listed, "This is a category: each item of this list is a record"),
     existingFields(choice, look, picked),
