@@ -15,7 +15,7 @@ from pagelet.rules import Hit, Span
 from pagelet.studio.draft import Draft, DraftNode
 from pagelet.studio.edit_catalog import dotted, target_lists
 from pagelet.studio.matches import MatchedItem, matched_items
-from pagelet.studio.run_view import LONGEST_CELL, View, cells, runs_view
+from pagelet.studio.runs.run_view import LONGEST_CELL, View, cells, runs_view
 from pagelet.studio.session import StudioSession
 from pagelet.wrapper.catalog import Chain, Element, Pager, Record
 from pagelet.wrapper.entry import names_a_user

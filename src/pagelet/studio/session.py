@@ -22,13 +22,13 @@ from pagelet.page.urls import is_web
 from pagelet.repository import DEFAULT_PATH, Repository
 from pagelet.studio import edit_catalog
 from pagelet.studio.annotate import Annotator, DraftUpdate
-from pagelet.studio.background_run import BackgroundRun
-from pagelet.studio.background_watch import BackgroundWatch
 from pagelet.studio.build_wrapper import build_wrapper
 from pagelet.studio.credentials import Credentials
 from pagelet.studio.draft import Draft, Kind, Snapshot
 from pagelet.studio.files import DraftFile, ScratchFolder
 from pagelet.studio.relearn import relearn
+from pagelet.studio.runs.background_run import BackgroundRun
+from pagelet.studio.runs.background_watch import BackgroundWatch
 from pagelet.studio.side_effects import SideEffects
 from pagelet.studio.site_pages import SitePages
 from pagelet.wrapper import storage

@@ -13,8 +13,8 @@ from pagelet.api.wrapper import Wrapper, load
 from pagelet.errors import UsageError
 from pagelet.formats.reports.describe import one_line
 from pagelet.studio.actions.base import Action, Answer
+from pagelet.studio.runs.watched_searches import is_of_open_wrapper, opened, search_named
 from pagelet.studio.session import StudioSession
-from pagelet.studio.watched_searches import is_of_open_wrapper, opened, search_named
 from pagelet.wrapper.catalog import Record
 
 T = TypeVar("T")

@@ -3,10 +3,10 @@
 from pagelet.api.wrapper import Wrapper
 from pagelet.errors import UsageError
 from pagelet.studio.actions.base import Action, Answer
-from pagelet.studio.background_run import BackgroundRun
 from pagelet.studio.files import typed_path
 from pagelet.studio.json_view import view
-from pagelet.studio.run_view import runs_view
+from pagelet.studio.runs.background_run import BackgroundRun
+from pagelet.studio.runs.run_view import runs_view
 from pagelet.studio.session import StudioSession
 
 PROGRESS_SECONDS = 0.25

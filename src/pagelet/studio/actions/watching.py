@@ -10,10 +10,10 @@ from pagelet.errors import UsageError
 from pagelet.formats.reports.describe import details, diff_words, one_line, title
 from pagelet.repository import DEFAULT_PATH, StoredRun
 from pagelet.studio.actions.base import Action, Answer
-from pagelet.studio.background_watch import BackgroundWatch
-from pagelet.studio.run_view import command
+from pagelet.studio.runs.background_watch import BackgroundWatch
+from pagelet.studio.runs.run_view import command
+from pagelet.studio.runs.watched_searches import is_of_open_wrapper, opened, search_named, search_names
 from pagelet.studio.session import StudioSession
-from pagelet.studio.watched_searches import is_of_open_wrapper, opened, search_named, search_names
 from pagelet.wrapper import storage
 
 MAX_RUNS = 200

@@ -7,7 +7,7 @@ from pagelet import Settings
 from pagelet.api.site import Site
 from pagelet.formats.reports.describe import one_line
 from pagelet.page.urls import is_web
-from pagelet.studio.background_run import BackgroundRun
+from pagelet.studio.runs.background_run import BackgroundRun
 from pagelet.studio.session import StudioSession
 from pagelet.wrapper.catalog import Record
 from pagelet.wrapper.entry import FROM_ENVIRONMENT, variable_for, variable_in
