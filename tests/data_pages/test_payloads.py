@@ -122,3 +122,12 @@ def test_cards_give_the_order_unless_the_payload_has_many_more(serve, shown, dat
     )
     site = serve(lambda ask: framed(f"<ul>{cards}</ul>{EMBEDDINGS['a variable']({'tiere': data})}"))
     assert whole(pagelet.teach(f"{site.url}/v", BIRDS[0])) == BIRDS
+
+
+def test_an_entity_in_an_applications_state_stays_as_it_is():
+    def page(note):
+        state = json.dumps({"flat": {"note": note}})
+        return pagelet.Page(f'<h1>Flat</h1><script id="state" type="application/json">{state}</script>')
+
+    wrapper = pagelet.learn([(page("Quiet street"), {"note": "Quiet street"})])
+    assert wrapper.extract(page("Spelled R&amp;D"))[0]["note"] == "Spelled R&amp;D"

@@ -59,6 +59,9 @@ def _embedded(parent: Parent, mark: Mark) -> list[Occurrence]:
     if joined := [place for place in by_path if place.reading[-1].verb == "Lookup"]:
         return joined + list(_in_scripts(parent, mark.text))
     found = list(_in_scripts(parent, mark.text))
+    # `Json` decodes entities, as JSON-LD needs. An application's state has each text just as the page shows it.
+    if by_path and found and all(place.node.get("type") == "application/json" for place in found):
+        return by_path
     return found if any(not place.partial for place in found) else by_path or found
 
 
