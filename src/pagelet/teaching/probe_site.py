@@ -52,7 +52,7 @@ class _Prober:
         self._is_live = is_web(chain[0].url or "") and is_web(session.starts[0].source)
         self._probe = SearchProbe(session, session.starts[0], chain[0], self._extractor.extract(chain[0]))
         self._terms = known_text.search_terms(chain[0], session.search_of(session.starts[0]).values())
-        self._sizes: list[int] | None = None  # Of all the list's pages, once they have been read.
+        self._rest: list[int] | None = None  # The sizes of the pages after the chain's, once they have been read.
 
     async def markers(self) -> SiteMarkers:
         size = max(page.size for page in self._pages) if self._chain[1:] else self._known.page_size
@@ -130,7 +130,11 @@ class _Prober:
         numbered = urls.difference(*(page.url or "" for page in self._chain[-2:])) if self._chain[2:] else None
         if not (numbered and self._is_live):
             may_be_rounded = total % 10 == 0 and total <= MAX_PAGES * size
-            return await self._count_by_reading() if may_be_rounded and self._is_live else None
+            if not (may_be_rounded and self._is_live):  # Only the whole list tells a round total from an estimate.
+                return None
+            if self._rest is None:
+                self._rest = await self._sizes_after(self._chain[-1], MAX_PAGES)
+            return sum(page.size for page in self._pages) + sum(self._rest) if self._rest else None
         template, before, latest = numbered
         number = ceil(total / size)
         url = template.fill(latest + (number - len(self._chain)) * (latest - before))
@@ -138,19 +142,23 @@ class _Prober:
         found = self._extractor.extract(last) if last else []
         if not last or not found or (number > len(self._chain) and found == self._extractor.extract(self._chain[0])):
             return None
-        return (number - 1) * size + len(found) + (len(found) == size and learn_pager([last]).means is not None) * size
+        # Some sites offer Next on a last page that is full.
+        has_next = len(found) == size and learn_pager([last]).means is not None
+        return (number - 1) * size + len(found) + (sum(await self._sizes_after(last, 1) or [size]) if has_next else 0)
 
-    async def _count_by_reading(self) -> int | None:
-        """Only the whole list tells a round total from an estimate."""
-        if self._pager and self._sizes is None:
-            self._sizes, sizes = [], [page.size for page in self._pages]
-            with suppress(FetchError):
-                async for page in self._cache.session.next_pages(self._pager, self._chain[-1], self._extractor.extract):
-                    sizes.append(len(self._extractor.extract(page)))
-                    if len(sizes) > MAX_PAGES + 2:
-                        return None
-                self._sizes = sizes
-        return sum(self._sizes or ()) or None
+    async def _sizes_after(self, page: Page, most: int) -> list[int]:
+        """The records on each of the next pages, and then 0 if the list ends. Empty if they cannot be read."""
+        if not self._pager:
+            return []
+        sizes = []
+        try:
+            async for later in self._cache.session.next_pages(self._pager, page, self._extractor.extract):
+                sizes.append(len(self._extractor.extract(later)))
+                if len(sizes) == most:
+                    return sizes
+        except FetchError:
+            return []
+        return [*sizes, 0]
 
     async def _search(self, keyword: str) -> Page | None:
         return await self._once(keyword, lambda: self._probe.search(keyword))

@@ -52,11 +52,15 @@ def check_still_logged_in(before: Page, earlier: Sequence[Record], page: Page, r
 
     That is how cookies that have expired show, where there is no login form to know.
     """
-    if len(records) < 2 or len(earlier) < 2:
+    if not records or len(earlier) < 2:
         return
     for name in records[0]:
         was, now = ({str(record.get(name)) for record in rows} for rows in (earlier, records))
-        if len(now) == 1 and not now & was and 2 * len(was) > len(earlier):
+        # A single record has one value anyway, so it must have words in place of a number.
+        is_telling = records[1:] or (
+            records[0][name] and all(map(_DIGIT.search, was)) and not any(map(_DIGIT.search, now))
+        )
+        if is_telling and len(now) == 1 and not now & was and 2 * len(was) > len(earlier):
             old, new = _menu(before), _menu(page)
             if old - new and new - old:
                 reason = (

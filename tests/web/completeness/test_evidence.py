@@ -168,3 +168,19 @@ def test_a_listed_page_that_is_empty_after_a_round_count_suggests_splitting_the_
     run = trial.wrapper.crawl()
     assert len(list(run)) == 10
     assert "all=True" in run.report.skipped[0].advice
+
+
+def test_a_total_is_learned_where_a_full_last_page_offers_next(learned):
+    trial = learned(total="total", records=20, has_endless_next=True)
+    assert "states 20 results" in trial.crawled("", 2, FAULTS["sponsored row"]).detail
+
+
+def test_a_short_new_remark_that_a_narrower_search_gets_too_is_a_cap(serve):
+    trial = shop_trial(Shop.random(302))
+    teach_shop(trial, serve(trial).url)
+    assert "seems to show only 10" in trial.crawled("", 0, SHOP_FAULTS["cap with notice"]).detail
+
+
+def test_a_cookie_that_lapses_before_a_page_of_one_record_is_noticed(learned):
+    trial = learned(access="cookie", records=21)
+    assert "the session seems to have ended" in trial.crawled("", 4, SHOP_FAULTS["lapsed session"]).detail

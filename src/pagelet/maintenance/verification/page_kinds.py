@@ -167,12 +167,12 @@ class PageClassifier:
         return self._described(page, _FOREIGN)
 
     def _detail_fault(self, page: Page, result: PageResult, listed: Record | None) -> Fault | None:
-        if fault := self._foreign_fault(page):
-            return fault
         found = sum(value is not None and value != [] for value in result.values.values()) + bool(result.links)
         is_sparse = not found or (found < len(result.values) and self._lacks_usual_fields(page, result))
         is_redirected = page.redirected_from is not None and _leads_elsewhere(page)
         shows = self.listed.is_shown(listed, page) if listed else None
+        if (not shows or found < len(result.values)) and (fault := self._foreign_fault(page)):
+            return fault
         if is_redirected and (is_sparse or shows is False or self._is_start_page(page)):
             return "blocked", f"the site redirected to another page, {page.name}"
         if shows is False and listed and (found < 2 or self.listed.is_another(listed, page)):

@@ -140,6 +140,8 @@ class EndChecker:
         ]
         other = await self._narrower() if remarks else None
         if other and other.records != self._records:
+            # A new line with the count, which other records get too, states a limit however short it is.
+            limits += [line for line in new if markers.result_text and found in numbers_in(line.text)]
             remarks = self._about_this_search(remarks, limits, found, other.page)
         else:
             remarks = [line for line in remarks if line in limits or _exceeds(line, found)]

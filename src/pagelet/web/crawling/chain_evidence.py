@@ -191,7 +191,9 @@ class ChainAuditor:
             return
         first, last = self._first or cursor.first, self._latest[-1]
         markers, checker = self._reader.results.markers, self._end_checker(first.page)
-        if self._pages == 1 and not count.total and not is_resumed:
+        # If learning searched several pages for a total in vain, the numbers on a single page agree by chance.
+        has_no_total = markers.no_results is not None and markers.page_size and not markers.total
+        if self._pages == 1 and not (count.total or is_resumed or has_no_total):
             self._find_total(first)
         text = (
             known_text.text_around(last.page, last.page_result) if self._pages > 1 or is_resumed else self._first_text

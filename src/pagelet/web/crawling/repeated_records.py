@@ -159,10 +159,9 @@ def shows_same_records(before: Sequence[Record], now: Sequence[Record]) -> bool:
     """Whether a page is the one before it with some live values, such as view counts: most of its text is the same."""
     if len(before) != len(now) or len(now) < 2:
         return False
-    # Most pages are told apart by their first and last records alone.
-    if not any(
-        now[0].get(name) == value and now[-1].get(name) == before[-1].get(name) for name, value in before[0].items()
-    ):
+    # Most pages are told apart at once: no field that varies down the page has kept its values.
+    kept = (name for name in now[0] if all(a.get(name) == b.get(name) for a, b in zip(before, now, strict=True)))
+    if not any(record.get(name) != now[0][name] for name in kept for record in now):
         return False
     same = different = 0
     for name in now[0]:
