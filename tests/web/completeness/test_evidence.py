@@ -184,3 +184,21 @@ def test_a_short_new_remark_that_a_narrower_search_gets_too_is_a_cap(serve):
 def test_a_cookie_that_lapses_before_a_page_of_one_record_is_noticed(learned):
     trial = learned(access="cookie", records=21)
     assert "the session seems to have ended" in trial.crawled("", 4, SHOP_FAULTS["lapsed session"]).detail
+
+
+@pytest.mark.parametrize(("wording", "is_complete"), [("Noin {total}", True), ("Yli {total}", False)])
+def test_a_list_that_ends_at_its_estimate_is_whole_only_if_small_counts_have_the_same_wording(
+    serve, wording, is_complete
+):
+    shop = Shop(3, "fi", records=41, total="estimate")
+
+    def app(ask):
+        is_rounded = len(shop.found(ask.values.get("q", ""))) > 20
+        shop.words = shop.words._replace(estimate=(wording if is_rounded else "Noin {total}") + " hakutulosta")
+        return shop(ask)
+
+    wrapper = pagelet.teach(f"{serve(app).url}/find?q={ALL}", shop.examples())
+    shop.cap, shop.items = 30, shop.items[: 30 if is_complete else 34]
+    run = wrapper.crawl()
+    assert len(list(run)) == 30
+    assert run.report.complete == is_complete

@@ -114,6 +114,16 @@ class EndChecker:
                     return one.phrase
         return None
 
+    async def is_rounding(self, pager: Pager, phrase: str, text: TextAround, found: int) -> bool:
+        """Whether an estimate's wording also states a narrower search's very count, as "more than" never would."""
+        other = await self._narrower()
+        total = stated_total(phrase, narrow := self._text(other.page)) if other else None
+        if not (
+            other and total and total.value < found and _total_wording(phrase, narrow) == _total_wording(phrase, text)
+        ):
+            return False
+        return sum(await self._page_sizes(pager, other, total.value)) == total.value
+
     async def _page_sizes(self, pager: Pager, first: ExtractedPage, total: int) -> list[int]:
         """The records on each page of a narrower search, if a few pages would hold its `total`. Read once a run."""
         size, sizes = len(first.records or ()), self._log.page_sizes
@@ -195,6 +205,12 @@ def _may_be_cap(line: Line, found: int) -> bool:
 
 def _wording(line: Line, terms: Sequence[str]) -> str:
     return " ".join(words_in(without(line.text, terms)))
+
+
+def _total_wording(phrase: str, text: TextAround) -> list[str]:
+    """The lines that state the total, without their digits."""
+    lines = (line.text for line in text.lines if stated_total(phrase, TextAround([line], [])))
+    return ["".join(char for char in line if not char.isdigit()) for line in lines]
 
 
 def _states_limit(line: Line, found: int) -> bool:

@@ -211,6 +211,8 @@ class ChainAuditor:
         count.may_be_capped = is_round(count.found) or self._last_size == self._full_size > 1
         if count.may_be_capped and not (count.cap or (count.total and count.total.value > count.found)):
             count.cap = await checker.cap(count.found, [self._first_text, text], self._phrase)
+            if self._phrase and count.total == (count.found, False) and not count.cap:
+                count.may_be_capped = not await checker.is_rounding(cursor.pager, self._phrase, text, count.found)
         # A record that leaves an earlier page moves another onto a page that was read, and that repeats nothing.
         may_shift = self._pages > 1 and not (count.has_moved or count.cap or is_resumed)
         if may_shift and self._session.starts == [self._start] and (now := await checker.first_page_again()):
