@@ -288,3 +288,45 @@ def test_a_doubted_record_can_be_rejected():
     doubt = pagelet.learn(lessons).doubts[0]
     wrapper = pagelet.learn([*lessons, (shown, doubt.rejection())])
     assert column(wrapper, shown, "title") == [car[0] for car in CARS]
+
+
+def test_a_stray_heading_end_tag_does_not_end_a_record():
+    rows = (f"<li><h3>{title}</h3></h3><b>{price}</b><i>{town}</i></li>" for title, price, town in CARS)
+    shown = page(f"<ol>{''.join(rows)}</ol>")
+    assert learned(shown, FIRST).extract(shown) == records()
+
+
+def test_a_list_too_long_to_score_whole_keeps_both_of_its_stripes():
+    rows = (f'<tr class="zeile{n % 2 or ""}"><td>Anfrage {n}</td><td>18/{n}</td></tr>' for n in range(400))
+    shown = page(f"<table>{''.join(rows)}</table>")
+    assert len(learned(shown, {"title": "Anfrage 0", "number": "18/0"}).extract(shown)) == 400
+
+
+def test_a_first_record_with_markup_of_its_own_stands_for_the_rest():
+    names = ["<span style='color:red'><strong><em>Ford F350</em></strong></span>", *(car[0] for car in CARS[1:])]
+    rows = (
+        f'<tr><td class="celda"><a href="/u/{n}">{name}</a></td><td class="celda">{car[1]}</td></tr>'
+        for n, (name, car) in enumerate(zip(names, CARS, strict=True))
+    )
+    shown = page(f"<table>{''.join(rows)}</table>")
+    wrapper = learned(shown, {"title": CARS[0][0], "price": CARS[0][1]})
+    assert column(wrapper, shown, "title") == [car[0] for car in CARS]
+
+
+def test_a_value_is_found_by_the_caption_below_it():
+    def fact(value, caption):
+        return f'<div class="fait"><div class="haut">{value}</div><div class="bas">{caption}</div></div>'
+
+    def facts(n):
+        return fact(n + 20, "Étage") * (n % 2) + fact(n + 2, "Pièces") + fact(n + 40, "Lots") * (n % 3 == 1)
+
+    shown = listed(card(*car, extra=facts(n)) for n, car in enumerate(CARS))
+    wrapper = learned(shown, {**FIRST, "rooms": "2"})
+    assert list(map(int, column(wrapper, shown, "rooms"))) == list(range(2, len(CARS) + 2))
+
+
+def test_an_item_that_lacks_most_fields_is_doubted():
+    row = '<p class="t"><a href="/{0}">{1}</a> <b>{2}</b> <i>{3}</i></p>'.format
+    more = '<p class="t"><a href="/alle">Alle tonen</a> <b></b><i></i></p>'
+    shown = page(f"<div>{''.join(row(n, *car) for n, car in enumerate(CARS))}{more}</div>")
+    assert "Alle tonen" in [doubt.near.text for doubt in learned(shown, FIRST).doubts if doubt.field is None]

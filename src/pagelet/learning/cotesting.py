@@ -3,7 +3,8 @@
 A contention point is a record on which the chosen rule and a rival differ. The rivals are the forward, backward, label
 and position rules that were ranked, each weighted by how close its score is to the winner's.
 
-Rules that agree may all be wrong, so on pages that show one record the learner also asks about outliers.
+Rules that agree may all be wrong, so the learner also asks about outliers: odd values on pages that show one record,
+and items of a list that lack most fields.
 """
 
 from collections import defaultdict
@@ -27,7 +28,10 @@ from pagelet.rules import Span
 
 TEMPERATURE = 1.0  # Of the softmax over rules' scores.
 MIN_DOUBT = 0.2  # The rivals' share of the probability from which a doubt is reported.
+MIN_DOUBT_IN_A_LIST = 0.3  # Among many items, some rival nearly always differs on one.
 FAILED_CHECK = 0.9
+SPARSE_ITEM = 0.5
+NEARLY_ALL = 0.85
 GAP_MARGIN = 8.0  # A rule whose score is within this of the winner's may be right about an outlier.
 RIGID = 0.7  # The share of a field's values with the examples' patterns from which any other pattern is an outlier.
 LONGEST_PATTERN = 80
@@ -66,9 +70,14 @@ def wrapped(example: Example, near: Mark | None, lists: tuple[str, ...]) -> Exam
     return example
 
 
-def doubts(level: LearnedLevel, least: float = MIN_DOUBT) -> list[Doubt]:
+def doubts(level: LearnedLevel) -> list[Doubt]:
     """The doubts, strongest first, with one record for each disagreement."""
-    return sorted((doubt for doubt in _doubts(level, ()) if doubt.doubt >= least), key=lambda doubt: -doubt.doubt)
+    found = (doubt for doubt in _doubts(level, ()) if doubt.doubt >= _least(doubt.lists))
+    return sorted(found, key=lambda doubt: -doubt.doubt)
+
+
+def _least(lists: tuple[str, ...]) -> float:
+    return MIN_DOUBT_IN_A_LIST if lists else MIN_DOUBT
 
 
 def _doubts(level: LearnedLevel, lists: tuple[str, ...]) -> Iterator[Doubt]:
@@ -82,6 +91,7 @@ def _doubts(level: LearnedLevel, lists: tuple[str, ...]) -> Iterator[Doubt]:
     yield from _failed_checks(level, lists)
     for name, (iterations, inner) in level.lists.items():
         yield from nlargest(2, _item_doubts(iterations, level.parents, (*lists, name)), key=lambda doubt: doubt.doubt)
+        yield from islice(_sparse_items(inner, (*lists, name)), 1)
         yield from _doubts(inner, (*lists, name))
 
 
@@ -111,7 +121,7 @@ def _field_doubts(
         if annotation.marks and len(extracted) > len(annotation.marks):
             given = [mark.text for mark in annotation.marks]
             yield Doubt(
-                parent.page, parent.span, lists, identifying_text(parent), name, (list(extracted), given), MIN_DOUBT
+                parent.page, parent.span, lists, identifying_text(parent), name, (list(extracted), given), _least(lists)
             )
         against = [view for view in views if _squeezed(view[index]) != _squeezed(extracted)]
         if not against or annotation.marks is not None or against[0] in asked:
@@ -147,6 +157,16 @@ def _outliers(name: str, repeated: bool, covering: Covering, parents: Sequence[P
             texts = ([hit.value for hit in hits] for hits in (extracted, other))
             readings = tuple(values if repeated else next(iter(values), None) for values in texts)
             yield Doubt(parent.page, parent.span, (), identifying_text(parent), name, readings, MIN_DOUBT)
+
+
+def _sparse_items(level: LearnedLevel, lists: tuple[str, ...]) -> Iterator[Doubt]:
+    """Items that lack half of the fields that nearly all others have, as a link to more results does."""
+    columns = (covering.column for covering in level.columns.values())
+    usual = [column for column in columns if sum(map(bool, column)) >= NEARLY_ALL * len(column)]
+    for index, parent in enumerate(level.parents):
+        is_sparse = 2 * sum(not column[index] for column in usual) >= max(1, len(usual))
+        if is_sparse and not (parent.example.labels or parent.example.near) and (near := identifying_text(parent)):
+            yield Doubt(parent.page, parent.span, lists, near, None, ("yes", "no"), SPARSE_ITEM)
 
 
 def _squeezed(values: tuple[str, ...]) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ from pagelet.learning.candidates.landmarks import tag_landmarks
 from pagelet.learning.candidates.text_rules import TEXT
 from pagelet.learning.evaluate_rules import Evaluator, ValuesByParent
 from pagelet.learning.parent_spans import Parent
-from pagelet.learning.ranking import RankedRule
+from pagelet.learning.ranking import BY_POSITION, RankedRule
 from pagelet.learning.record_similarity import NUMBER_SHARE
 from pagelet.learning.value_features import kind_of, stem_of
 from pagelet.learning.weights import weigh
@@ -24,7 +24,6 @@ LONGEST_BADGE = 24
 MAX_ODD_VALUES = 8
 _LABELLED = re.compile(r"[^\W\d_][^\d:：]{0,30}[:：](?!//)")
 _SEPARATOR = re.compile("[|·•]")
-_BY_POSITION = frozenset({"first_of_several", "counted", "backward", "later_child", "after_tag", "unbounded"})
 _BADGE = re.compile(r"badge|sponsor|sr-only|visually-?hidden|screen-?reader")
 
 
@@ -89,7 +88,7 @@ def fallback_rules(ranked: Sequence[RankedRule], evaluator: Evaluator) -> list[R
     if not all(len(hits) == 1 and sum(map(str.isalpha, hits[0].value)) * 2 > len(hits[0].value) for hits in best):
         return []
     for rival in ranked[1:]:
-        if "wrapping_element" in rival.signals and _BY_POSITION.isdisjoint(rival.signals):
+        if "wrapping_element" in rival.signals and BY_POSITION.isdisjoint(rival.signals):
             pairs = zip(best, rival.column, strict=True)
             if all(len(other) == 1 and _wraps(other[0], best_hits[0]) for best_hits, other in pairs):
                 return [rival.rule]

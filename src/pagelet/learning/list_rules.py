@@ -313,7 +313,7 @@ class _ListScorer:
             [(span, self._score_item(examples, index, span)) for span in found[:MAX_SCORED_ITEMS]]
             for index, found in enumerate(spans)
         ]
-        signals: dict[str, float] = {**Counter(start_rule.signals), **_list_signals(self.parents, items)}
+        signals: dict[str, float] = {**Counter(start_rule.signals), **_list_signals(self.parents, items, spans)}
         signals["records_left"] = sum(location not in owners for location in uncovered)
         for parent, found in zip(self.parents, spans, strict=True):
             if parent.outline is self._groups.outline and parent.holds(self._groups.headings[-1]):
@@ -321,6 +321,7 @@ class _ListScorer:
         if seed:
             seed_spans = spans[seed.index]
             first = min(span for location, span in owners.items() if location.index == seed.index)
+            signals["only_a_value"] = len(Parent(seed.parent.outline, owners[seed]).runs) <= 1
             signals["not_outermost"] = self._is_inner(seed.index, owners[seed], seed_spans)
             signals["records_before"] = log(
                 1 + sum(record_score.is_record for span, record_score in items[seed.index] if span < first)
@@ -359,31 +360,28 @@ def _is_data(parent: Parent, span: Span) -> bool:
     return bool(node and path_of(node))
 
 
-def _list_signals(parents: Sequence[Parent], items: list[list[tuple[Span, RecordScore]]]) -> dict[str, float]:
+def _list_signals(
+    parents: Sequence[Parent], items: list[list[tuple[Span, RecordScore]]], spans: Sequence[Sequence[Span]]
+) -> dict[str, float]:
     scores = [
         record_score
         for found in items
         for record_score in _relative_to_closest([record_score for _, record_score in found])
     ] or [_NON_RECORD]
     records = [record_score for record_score in scores if record_score.is_record] or [_NON_RECORD]
+    at_home = [record_score for record_score in records if record_score.elsewhere < SAME_CONTAINER]
+    scale = max(1, sum(map(len, spans)) / len(scores))  # The items of a long list that were not scored count too.
     return {
-        "records": log(len(records)),
-        "records_at_home": log(
-            1 + sum(record_score.likeness for record_score in records if record_score.elsewhere < SAME_CONTAINER)
-        ),
-        "whole_records": log(
-            1 + sum(record_score.fields == 1 and record_score.elsewhere < SAME_CONTAINER for record_score in records)
-        ),
+        "records": log(scale * len(records)),
+        "records_at_home": log(1 + scale * sum(record_score.likeness for record_score in at_home)),
+        "other_holder": fmean(record_score.other_holder for record_score in records),
         "alone": len(records) <= 2,
         "strangers": 1 - len(records) / len(scores),
         "any_stranger": len(records) < len(scores),
         "merged": fmean(record_score.merged for record_score in scores),
         "elsewhere": fmean(record_score.elsewhere for record_score in records),
-        "farthest": max(record_score.elsewhere for record_score in records),
         "unlike": 1 - fmean(record_score.likeness for record_score in records),
-        "most_unlike": 1 - min(record_score.likeness for record_score in records),
         "fields_lacking": 1 - fmean(record_score.fields for record_score in records),
-        "most_fields_lacking": 1 - min(record_score.fields for record_score in records),
         "unequal": fmean(record_score.unequal for record_score in records),
         "gaps": fmean(_gaps(parent, found) for parent, found in zip(parents, items, strict=True)),
     }

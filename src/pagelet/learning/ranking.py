@@ -14,6 +14,9 @@ from pagelet.rules import Hit, Rule
 
 _Place = tuple[int, str]
 MAX_COMPARED_EXAMPLES = 8  # Examples that values are compared with.
+BY_POSITION = frozenset(
+    {"first_of_several", "counted", "backward", "later_child", "after_tag", "unbounded", "own_element_unused"}
+)
 VOTING_MARGIN = 8.0  # Another occurrence's best rule gets a vote if its score is within this of the top score.
 
 
@@ -69,6 +72,10 @@ class RuleRanker(NamedTuple):
                 behaviour |= self.other_fields.signals(candidate.column)
             signals: dict[str, float] = {**Counter(candidate.signals), **behaviour}
             signals["steps"] = sum(bool(step.landmark) for step in candidate.rule)
+            if filled := signals.get("items_filled"):
+                # A table's columns stay in place. Elsewhere, a position finds a neighbour when the field is absent.
+                signals["filled_by_column"] = filled * ("cell" in signals)
+                signals["filled_by_position"] = filled * (not BY_POSITION.isdisjoint(signals))
             if "label" not in signals:
                 signals.pop("missed_like_label", None)
             ranked.append(RankedRule(score(signals), candidate.rule, candidate.column, signals))
@@ -115,6 +122,12 @@ def _behaviour(
     signals["constant"] = float(len(values) > max(2, 0.9 * len(unlabelled)) and set(values) == {examples[0].value})
     signals["always_filled"] = float(len(values) == len(unlabelled) > 2)
     signals["never_filled"] = float(not values and len(unlabelled) > 2)
+    if similarity.are_items and len(unlabelled) > 2:
+        # A long list would hide a fault that shows in only a few items.
+        signals.update({f"ever_{name}": signals[name] > 0 for name in ("leaves_a_twin", "splits_a_word")})
+        found = (similarity.features_of(index, column[index], visible)[0] for index in unlabelled if column[index])
+        places = Counter((features.path, features.near) for features in found)
+        signals["items_agree"] = max(places.values(), default=0) / len(unlabelled)
     return signals
 
 

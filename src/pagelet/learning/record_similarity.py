@@ -14,6 +14,7 @@ from pagelet.page.semantics import EMPHASIS
 
 LARGEST = 25  # Times the examples' size. A larger item is not a record.
 NUMBER_SHARE = 0.3  # A text with this share of digits is a number, a price or a date.
+ASTRAY = 0.5
 _LABEL = re.compile(r"[^\d:：]{2,20}[:：]")
 _DIGIT = re.compile(r"\d")
 
@@ -25,6 +26,7 @@ class Structure(NamedTuple):
     context: frozenset[str]  # The tag and class names of the item's ancestors.
     numbered: frozenset[tuple[str, ...]]  # The paths of elements with a digit in their text.
     runs: int
+    holder: str  # Its parent's kind.
 
 
 class RecordScore(NamedTuple):
@@ -33,6 +35,7 @@ class RecordScore(NamedTuple):
     merged: bool  # It holds several records.
     elsewhere: float  # How much its ancestors differ from the example's, from 0 to 1.
     unequal: float = 0.0  # The relative difference in the number of texts.
+    other_holder: bool = False  # Its parent is of another kind.
 
     @property
     def is_record(self) -> bool:
@@ -61,7 +64,10 @@ def structure_of(item: Parent) -> Structure:
         for depth, ancestor in enumerate(around.lineage() if around else ())
         for name in (ancestor.name, *names_of(ancestor))
     ]
-    return Structure(frozenset(parts), Counter(paths.values()), kinds, frozenset(context), numbered, len(item.runs))
+    holder = kind_of(around) if around else ""
+    return Structure(
+        frozenset(parts), Counter(paths.values()), kinds, frozenset(context), numbered, len(item.runs), holder
+    )
 
 
 class ExampleRecord:
@@ -90,12 +96,17 @@ class ExampleRecord:
             by_class = max((structure.kinds[kind] for kind in kinds), default=0)
             ratios.append(by_class or by_path * (0.5 if kinds else 1))
         is_heading = _is_plain(structure) and not _is_plain(self.structure) and structure.runs > 1
+        lacks_text = self.structure.runs and not structure.runs
+        other_holder = structure.holder != self.structure.holder
+        # An item that is only a link has no structure of its own, so its parent must tell it from other links.
+        is_astray = other_holder and not any(path for path, _, _ in self._places)
         return RecordScore(
-            fields=0 if is_heading else sum(min(1, ratio) for ratio in ratios) / len(ratios),
+            fields=0 if is_heading or lacks_text else sum(min(1, ratio) for ratio in ratios) / len(ratios),
             likeness=overlap(structure.parts, self.structure.parts),
             merged=min(ratios) >= 2,
-            elsewhere=1 - overlap(structure.context, self.structure.context),
+            elsewhere=max(ASTRAY * is_astray, 1 - overlap(structure.context, self.structure.context)),
             unequal=abs(structure.runs - self.structure.runs) / max(1, structure.runs, self.structure.runs),
+            other_holder=other_holder,
         )
 
 

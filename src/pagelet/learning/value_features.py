@@ -25,6 +25,7 @@ AT_EACH_END = 5  # Values to compare at each end of a repeated field.
 SHORT = 30  # Characters of a name, a code or a number, as opposed to prose.
 TEMPLATE_SHARE = 0.3  # Text in this share of the parents is the template's, not a record's.
 
+_MARKUP = ("other_tag", "other_path", "other_classes", "other_ancestors")
 _DIGITS = re.compile(r"\d+")
 _ENDING = re.compile(r"(?<=\w{3})(\(s\)|ies|es|en|[seyn])?\W*$")
 _BREAK = re.compile(b"</?" + tags.any_of(tags.BREAKS))
@@ -38,6 +39,7 @@ class ValueFeatures:
     pattern: str  # Of its text node.
     digits: float
     node: ElementNode
+    element: tuple[str, ...]  # The kind of element that the rule reads, and the tag names above that.
     path: tuple[str, ...]  # Tag names up to the parent.
     near: frozenset[str]  # Classes of the nearest elements.
     far: frozenset[str]  # Classes and ids of all its ancestors.
@@ -50,6 +52,7 @@ class ValueFeatures:
     runs: range
     depth: int  # Runs of the parent that come before it.
     has_own_label: bool  # The text before it is a label for this value alone.
+    has_caption: bool  # It shares an element only with the text after it.
     splits_a_word: bool
     is_one_line: bool
     has_similar_next: bool  # The next element is of the same kind.
@@ -113,6 +116,7 @@ class FeatureCache:
         outline = parent.outline
         node, runs, lead, tail = _in_text(outline, hit) if visible else _in_markup(outline, hit)
         path, far = self._place(parent, node)
+        read = outline.node_at(hit.span.tag)
         nearest = [element for element in (node, node.parent) if element][: len(path)]
         inner = outline.nodes_in(outline.runs[runs[0]].start - 200, outline.runs[runs[-1]].end) if runs else []
         link = next((element for element in nearest if element.name == "a"), None) if visible else None
@@ -126,6 +130,7 @@ class FeatureCache:
             pattern=_pattern_of(lead + hit.value + tail),
             digits=sum(map(str.isdigit, hit.value[:120])) / len(hit.value[:120]),
             node=node,
+            element=(kind_of(read), *self._place(parent, read)[0]) if read and parent.holds(read) else (),
             path=path,
             near=frozenset(name for element in nearest for name in names_of(element)),
             far=far,
@@ -138,6 +143,7 @@ class FeatureCache:
             runs=runs,
             depth=runs.start - parent.indices.start,
             has_own_label=ends_with_colon(lead) or (not lead and _labels_it(outline, before, node, runs)),
+            has_caption=after is not None and _are_alone(outline, after, node, range(runs.start, after.index + 1)),
             splits_a_word=bool(lead or tail) and _splits_a_word(outline.runs[runs[0]].text, hit.value),
             is_one_line=len(runs) < 2 or not _BREAK.search(parent.page.folded, first_end, outline.runs[runs[-1]].start),
             has_similar_next=_has_similar_next(outline, node),
@@ -176,10 +182,14 @@ def _label_in(text: str, lead: str) -> str:
 def _labels_it(outline: Outline, before: TextNode | None, node: ElementNode, runs: range) -> bool:
     if before is None or len(before.text) > LONGEST_LABEL or not any(map(str.isalpha, before.text)):
         return False
-    pair = common_ancestor(before.parent, node)
-    alone = outline.run_range(pair.start, pair.end) == range(before.index, runs.stop)
-    alone = alone and not any(map(str.isdigit, before.text))
+    alone = _are_alone(outline, before, node, range(before.index, runs.stop)) and not any(map(str.isdigit, before.text))
     return alone or ends_with_colon(before.text) or before.parent.name in ("dt", "th")
+
+
+def _are_alone(outline: Outline, text: TextNode, node: ElementNode, runs: range) -> bool:
+    """Whether the element around both has only these runs."""
+    pair = common_ancestor(text.parent, node)
+    return outline.run_range(pair.start, pair.end) == runs
 
 
 def _splits_a_word(text: str, value: str) -> bool:
@@ -200,6 +210,7 @@ ExampleFeatures = tuple[ValueFeatures, ...]
 class ExampleSimilarity:
     def __init__(self, parents: Sequence[Parent]) -> None:
         self.parents = parents
+        self.are_items = any(parent.span != Parent.of(parent.outline).span for parent in parents[:1])
         self._counts = Counter(text for parent in parents for text in parent.texts)
         self._features = FeatureCache()
         self._known: dict[tuple[int, tuple[Hit, ...], ExampleFeatures, bool], dict[str, float]] = {}
@@ -247,8 +258,10 @@ class ExampleSimilarity:
             conflicts = [signals.pop(name, 0.0) for name in ("other_label_before", "other_own_label")]
             signals["other_label_before_its_class"] = max(conflicts)
         if values[0].has_own_label and signals.get("same_text_before"):  # The markup after a label often varies.
-            markup = [signals.pop(name) for name in ("other_tag", "other_path", "other_classes", "other_ancestors")]
+            markup = [signals.pop(name) for name in _MARKUP]
             signals["other_markup_after_its_label"] = sum(markup) / len(markup)
+        if self.are_items:
+            signals |= _item_signals(values[0], examples, signals)
         if len(values) > 1:
             gaps = [later.runs.start - earlier.runs.stop for earlier, later in pairwise(values[:AT_EACH_END])]
             signals["several"] = 1.0
@@ -316,6 +329,20 @@ class ExampleSimilarity:
             f"other_label_{side}" if self.is_template(text) else f"no_label_{side}": 1.0,
             f"label_elsewhere_{side}": not labels.isdisjoint(parent.texts),
         }
+
+
+def _item_signals(found: ValueFeatures, examples: ExampleFeatures, signals: dict[str, float]) -> dict[str, float]:
+    """Signals for a list's items. Some offset usual differences, since a first record is often marked up specially."""
+    is_same_element = bool(found.element) and any(found.element == example.element for example in examples)
+    is_prose = all(len(example.value) > SHORT for example in examples)
+    return {
+        "items_filled": 1.0,
+        "varies_inside_its_element": is_same_element * sum(signals.get(name, 0.0) for name in _MARKUP) / len(_MARKUP),
+        "prose_of_other_shape": is_prose * signals["other_shape"],
+        "under_another_caption": all(example.has_caption for example in examples)
+        and signals.get("label_elsewhere_after", 0.0),
+        "template_in_items": signals["is_template"],
+    }
 
 
 def _has_like_label(parent: Parent, label: str) -> bool:

@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 
 from pagelet.page import tags
-from pagelet.page.byte_search import count, find, startswith
+from pagelet.page.byte_search import count, find, rfind, startswith
 from pagelet.page.page import Page
 from pagelet.page.tags import OPAQUE, REST, any_of, repeated
 
 LEVELS_AT_ONCE = 10  # Deeper markup is entered tag by tag. Each level makes the pattern slower to compile.
+LONGEST_HEADING = 5000  # Bytes.
 
 End = Callable[[Page, int, int], int]
 """Takes a page, an offset in an element's content and a limit. Returns the content's end, or else the limit."""
@@ -151,6 +152,8 @@ def _walk(page: Page, name: bytes, at: int, limit: int, skip_well_formed: bool) 
                 depth = 0
         elif (depth := tags.left_open_by_end(tag_name, opened)) < 0 and tag_name == b"p" and name in tags.STRUCTURE:
             continue  # A stray end tag: no paragraph can enclose this element.
+        elif depth < 0 and tag_name in tags.HEADINGS and _is_closed(folded, tag_name, tag.start(1)):
+            continue
         if depth <= 0:
             return tag.start(1)
         del opened[depth:]
@@ -161,6 +164,12 @@ def _walk(page: Page, name: bytes, at: int, limit: int, skip_well_formed: bool) 
         if skip_well_formed and at < limit:
             at = _well_formed()(folded, at, limit).end()
     return limit
+
+
+def _is_closed(folded: bytes, name: bytes, at: int) -> bool:
+    """Whether the nearest earlier tag of this name is an end tag, so that another one here is stray."""
+    start = max(0, at - LONGEST_HEADING)
+    return rfind(folded, b"</" + name, start, at) > rfind(folded, b"<" + name, start, at)
 
 
 def counted_end_of(name: bytes) -> End:

@@ -241,6 +241,12 @@ class Refiner:
             inner = self.parent.outline.run_range(node.start, node.end)
             for anchor, signals in self._anchors_inside(node, inner):
                 yield Refinement((Step("Around", anchor, node.name),), (*signals, "around"))
+            # A caption below its value has an element of its own, which `Around` would find instead.
+            caption = self.parent.run(inner[-1]) if self.name and len(inner) == 2 and node.classes else None
+            if caption and caption.parent is not node and caption.parent.name == node.name:
+                for (label, signals), (landmark, more) in product(self.labels(caption)[:1], self.landmarks(node)[:1]):
+                    steps = Step("Each", landmark), Step("Having", label)
+                    yield Refinement(steps, (*signals, *more))
 
     def anchors_before(self, at: int) -> Iterator[tuple[Landmark, int, Signals]]:
         """Labels, icons and tags with no text between them and this offset, each with its end."""
