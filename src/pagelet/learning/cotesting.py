@@ -28,7 +28,7 @@ from pagelet.rules import Span
 
 TEMPERATURE = 1.0  # Of the softmax over rules' scores.
 MIN_DOUBT = 0.2  # The rivals' share of the probability from which a doubt is reported.
-MIN_DOUBT_IN_A_LIST = 0.3  # Among many items, some rival nearly always differs on one.
+IN_A_LIST = 1.5  # Times that share. Among many items, some rival nearly always differs on one.
 FAILED_CHECK = 0.9
 SPARSE_ITEM = 0.5
 NEARLY_ALL = 0.85
@@ -70,14 +70,14 @@ def wrapped(example: Example, near: Mark | None, lists: tuple[str, ...]) -> Exam
     return example
 
 
-def doubts(level: LearnedLevel) -> list[Doubt]:
+def doubts(level: LearnedLevel, least: float = MIN_DOUBT) -> list[Doubt]:
     """The doubts, strongest first, with one record for each disagreement."""
-    found = (doubt for doubt in _doubts(level, ()) if doubt.doubt >= _least(doubt.lists))
+    found = (doubt for doubt in _doubts(level, ()) if doubt.doubt >= _least(doubt.lists, least))
     return sorted(found, key=lambda doubt: -doubt.doubt)
 
 
-def _least(lists: tuple[str, ...]) -> float:
-    return MIN_DOUBT_IN_A_LIST if lists else MIN_DOUBT
+def _least(lists: tuple[str, ...], least: float = MIN_DOUBT) -> float:
+    return least * IN_A_LIST if lists else least
 
 
 def _doubts(level: LearnedLevel, lists: tuple[str, ...]) -> Iterator[Doubt]:
