@@ -74,13 +74,13 @@ def search_of_file(repository: Repository | None, path: Path) -> Search:
     """The stored search that has this file's own address and form values, or else a new one with a free name."""
     new = Search(name=path.stem, blueprint=storage.load(path), is_named=True, path=path)
     saved = repository.searches() if repository else []
-    for one in sorted(saved, key=lambda one: one.name != path.stem):
-        if repository and _is_of_file(one, path) and not (one.options and one.options.pinned is not None):
-            runs = repository.runs(one.name, last=1)
+    for search in sorted(saved, key=lambda search: search.name != path.stem):
+        if repository and _is_of_file(search, path) and not (search.options and search.options.pinned is not None):
+            runs = repository.runs(search.name, last=1)
             if runs and new.is_same_as(repository.wrapper(runs[0].number, as_given=True)):
-                return dataclasses.replace(new, name=one.name)
+                return dataclasses.replace(new, name=search.name)
     names = (f"{path.stem} {number}" if number > 1 else path.stem for number in count(1))
-    return dataclasses.replace(new, name=next(name for name in names if name not in {one.name for one in saved}))
+    return dataclasses.replace(new, name=next(name for name in names if name not in {search.name for search in saved}))
 
 
 def _is_of_file(search: SavedSearch, path: Path) -> bool:

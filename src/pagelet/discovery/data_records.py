@@ -8,7 +8,7 @@ from pagelet.page import Page
 from pagelet.page.data.markup import HEADERS, ROOT, scalars
 from pagelet.page.data.nodes import is_item, path_of, scalar_of
 from pagelet.page.data.payloads import find_payloads
-from pagelet.page.data.structure import RecordList, envelope, main_list, record_lists
+from pagelet.page.data.structure import RecordArray, envelope, main_list, record_lists
 from pagelet.page.element_tree import ElementNode, Outline
 from pagelet.page.text import markup_text, tidy
 from pagelet.rules import StartTag, Step, written
@@ -40,7 +40,7 @@ def has_records_in_payload(page: Page) -> bool:
     return sum(text in shown for text in texts) < SHOWN * len(texts)
 
 
-def data_lists(page: Page) -> list[RecordList]:
+def data_lists(page: Page) -> list[RecordArray]:
     """The lists that may be the records, likeliest first. There is none if the document is itself one record."""
     lists = record_lists(page.document or {})
     if not lists or not page.is_document:
@@ -102,9 +102,9 @@ def _headings(page: Page, width: int) -> list[str]:
 def _names(paths: Sequence[str], root: str) -> list[str]:
     """The keys below the record, less those that all the paths begin with."""
     keys = [path.removeprefix(root).strip(".").split(".") for path in paths]
-    while keys[1:] and all(one[1:] and one[0] == keys[0][0] for one in keys):
-        keys = [one[1:] for one in keys]
-    return [_identifier("_".join(one)) or "value" for one in keys]
+    while keys[1:] and all(parts[1:] and parts[0] == keys[0][0] for parts in keys):
+        keys = [parts[1:] for parts in keys]
+    return [_identifier("_".join(parts)) or "value" for parts in keys]
 
 
 def _identifier(text: str) -> str:

@@ -90,7 +90,7 @@ class Discoverer:
         page, no_table = self.outlines[0].page, DiscoveredTable((), {})
         lists = record_lists(page.document or {}) if choice or pages_are == "results" else data_lists(page)
         # Facets and menus stay the same from page to page.
-        constant = [one for outline in self.outlines[1:2] for one in record_lists(outline.page.document or {})]
+        constant = [listed for outline in self.outlines[1:2] for listed in record_lists(outline.page.document or {})]
         lists.sort(key=constant.__contains__)
         if pages_are == "records" or not (lists or choice or pages_are):
             elements = elements_of([outline.root for outline in self.outlines], ROOT, self.outlines)
@@ -102,8 +102,10 @@ class Discoverer:
         if not 1 <= (number := 1 if choice is None else choice) <= len(lists):
             raise UsageError(f"there is no list {number} on these pages. They have {len(lists)}.")
         node = list_node(self.outlines, lists[number - 1].path, RECORD)
-        others = [(rank, one) for rank, one in enumerate(lists, 1) if rank != number and one.items[2:]]
-        notes = [f"Also found list {rank}: {len(one.items)} records a page, at {one.path}." for rank, one in others]
+        others = [(rank, listed) for rank, listed in enumerate(lists, 1) if rank != number and listed.items[2:]]
+        notes = [
+            f"Also found list {rank}: {len(listed.items)} records a page, at {listed.path}." for rank, listed in others
+        ]
         catalog = Catalog(records=RECORD, children=(Chain(children=(node,)),))
         return DiscoveredCatalog(catalog, no_table, notes[:MAX_ALTERNATIVES])
 

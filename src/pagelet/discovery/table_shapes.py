@@ -36,8 +36,10 @@ def _without_non_records(records: Sequence[VisibleNode]) -> list[VisibleNode]:
     elements = [record.children[0] for record in records]
     if any(record.children[1:] for record in records):
         return list(records)
-    items = [Parent(one.outline, Span(one.node.tag, one.node.start, one.node.end)) for one in elements]
-    counts = Counter(one.structure for one in elements)
+    items = [
+        Parent(element.outline, Span(element.node.tag, element.node.start, element.node.end)) for element in elements
+    ]
+    counts = Counter(element.structure for element in elements)
     typical = max(range(len(items)), key=lambda at: (counts[elements[at].structure], at == len(items) // 3))
     pages = groupby(items, attrgetter("outline"))
     unwanted = {item for _, group in pages for item in non_records(list(group), [items[typical]], ())}

@@ -10,7 +10,7 @@ from typing import Any, TypeGuard
 
 from pagelet.page import Page, Request
 from pagelet.page.data.markup import HEADERS, scalars
-from pagelet.page.data.structure import URL, RecordList, envelope, last_key, main_list, record_lists
+from pagelet.page.data.structure import URL, RecordArray, envelope, last_key, main_list, record_lists
 from pagelet.pagination import urls
 from pagelet.pagination.data_totals import is_named_total, key_words
 from pagelet.wrapper.catalog import Pager
@@ -81,14 +81,14 @@ def sign_of_more(page: Page) -> str | None:
     return None
 
 
-def likely_lists(page: Page, texts: Collection[str] = ()) -> list[RecordList]:
+def likely_lists(page: Page, texts: Collection[str] = ()) -> list[RecordArray]:
     """The list that has the most of the examples' `texts`, or else the largest lists, since one may be of facets."""
     lists = record_lists(page.document or {})
     counts = [len({text for _, _, text in scalars(listed.items) if text in texts}) if texts else 0 for listed in lists]
     return [lists[counts.index(max(counts))]] if any(counts) else lists[:MAX_LISTS]
 
 
-def candidates(page: Page, lists: Sequence[RecordList]) -> Iterator[Pager]:
+def candidates(page: Page, lists: Sequence[RecordArray]) -> Iterator[Pager]:
     """The pagers that may lead on from this page, likeliest first."""
     if not lists:
         return
@@ -106,7 +106,7 @@ def candidates(page: Page, lists: Sequence[RecordList]) -> Iterator[Pager]:
         yield from _cursors(ids, given, named=True)
 
 
-def stated_position(page: Page, listed: RecordList) -> Pager | None:
+def stated_position(page: Page, listed: RecordArray) -> Pager | None:
     """The pager for a page number or offset that the request has, though this list ends on its first page."""
     for name, value in _request(page).parameters().items():
         if value.isdecimal() and (kind := urls.position_kind(last_key(name))):
@@ -115,7 +115,7 @@ def stated_position(page: Page, listed: RecordList) -> Pager | None:
     return None
 
 
-def continues(pager: Pager, lists: Sequence[RecordList], page: Page, following: Page) -> bool:
+def continues(pager: Pager, lists: Sequence[RecordArray], page: Page, following: Page) -> bool:
     """Whether the second page has further records of one of the first one's `lists`."""
     path = pager.path or ""
     if pager.means == "parameter":
@@ -125,7 +125,7 @@ def continues(pager: Pager, lists: Sequence[RecordList], page: Page, following: 
     return has_moved and any(_has_further(listed, following) for listed in lists)
 
 
-def _has_further(listed: RecordList, following: Page) -> bool:
+def _has_further(listed: RecordArray, following: Page) -> bool:
     """An offset that is taken for a page number gives the same list from its second item."""
     items = _list_at(following, listed.path)
     return 2 * sum(item in listed.items for item in items) < len(items) and listed.items[1:2] != items[:1]

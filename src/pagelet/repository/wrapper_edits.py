@@ -81,7 +81,7 @@ def _type(node: Element) -> object:
 
 def _unshared(old: Field, new: Field, kept: dict[str, _Kept], prefix: str = "") -> Iterator[str]:
     before = {field.name: field for field in old.fields}
-    yield from (prefix + name for name in before.keys() - {one.old_name for one in kept.values()})
+    yield from (prefix + name for name in before.keys() - {match.old_name for match in kept.values()})
     for field in new.fields:
         if field.name not in kept:
             yield prefix + field.name

@@ -41,14 +41,14 @@ def are_in_one_record(outline: Outline, picked: int, at: int) -> bool:
 
     They do if neither has its like between them, or in the other's branch of the element that holds both.
     """
-    one, other = sorted((_node_at(outline, picked), _node_at(outline, at)), key=lambda node: node.tag)
-    top = common_ancestor(one, other)
-    if top in (one, other):
+    earlier, later = sorted((_node_at(outline, picked), _node_at(outline, at)), key=lambda node: node.tag)
+    top = common_ancestor(earlier, later)
+    if top in (earlier, later):
         return True
-    first, last = (list(node.lineage(top))[-1] for node in (one, other))
+    first, last = (list(node.lineage(top))[-1] for node in (earlier, later))
     return not any(
         _is_peer(node, value) and node is not value
-        for value, start, end in ((one, first.end, last.end), (other, first.tag, last.tag))
+        for value, start, end in ((earlier, first.end, last.end), (later, first.tag, last.tag))
         for node in outline.nodes_in(start, end)
     )
 

@@ -83,7 +83,7 @@ class SiteLearner:
         self.page_cache.example_texts |= {mark.text for example in examples for _, mark in example.marks()}
         self.page_cache.reads_payloads |= bool(reads_data(base.children)) or is_in_a_payload_list(starts[0], examples)
         if len(starts) == 1 and (base.subpages or not base.children):
-            unplaced = [one.example for one in training_set.examples if not one.source]
+            unplaced = [taught.example for taught in training_set.examples if not taught.source]
             if tree := await find_tree(self.page_cache, starts[0], unplaced):
                 return await self._teach_tree(training_set, tree)
         return await self._finish(training_set, await self._learn_levels(training_set, starts, []))
@@ -97,7 +97,10 @@ class SiteLearner:
         records = next(node for node in fields(learned.catalog.children) if isinstance(node, List))
         catalog = replace(learned.catalog, subpages=learn_subpages(self.page_cache, tree, records.rules))
         self._notes.append("The list goes on in the pages below this one, to any depth.")
-        stored = [*given, *(one for one in others[:1] + others[-1:] if one.record not in [old.record for old in given])]
+        stored = [
+            *given,
+            *(example for example in others[:1] + others[-1:] if example.record not in [old.record for old in given]),
+        ]
         return await self._finish(dataclasses.replace(training_set, examples=stored), learned._replace(catalog=catalog))
 
     async def _learn_levels(
@@ -106,15 +109,15 @@ class SiteLearner:
         """Learns the first pages and, if those only list categories, the lists behind them. `located` are known."""
         base, known = training_set.base, split_catalog(training_set.base)
         inner_names = [node.name for node in walk(known[1].children) if isinstance(node, Element)] if known else []
-        later = [one for one in training_set.examples if known and not _is_about(one, known[0])]
+        later = [taught for taught in training_set.examples if known and not _is_about(taught, known[0])]
         if not base.children:  # A row that is no record may be in a category's list.
             first = self.page_cache.parent(starts[0])
-            rejected = (one for one in training_set.examples if one.example.rejected)
-            later = [one for one in rejected if not occurrences_by_field(first, one.example)]
-        given = [one for one in training_set.examples if one not in later]
+            rejected = (taught for taught in training_set.examples if taught.example.rejected)
+            later = [taught for taught in rejected if not occurrences_by_field(first, taught.example)]
+        given = [taught for taught in training_set.examples if taught not in later]
         located = located + await self._locate(dataclasses.replace(training_set, examples=given), starts)
         may_split = known or not (base.children or training_set.pages_are == "records")
-        splits = [await split_example(self.page_cache, one, inner_names) for one in located] if may_split else []
+        splits = [await split_example(self.page_cache, taught, inner_names) for taught in located] if may_split else []
         if not known and not (
             any(splits)
             and (training_set.pages_are or is_listed(self.page_cache.parent(located[0].page), located[0].example))
@@ -126,10 +129,12 @@ class SiteLearner:
         outer_examples = [
             split.outer
             if split
-            else LocatedExample(one.page, one.example.only(outer_names or set(one.example.names) - set(inner_names)))
-            for split, one in zip(splits, located, strict=True)
+            else LocatedExample(
+                placed.page, placed.example.only(outer_names or set(placed.example.names) - set(inner_names))
+            )
+            for split, placed in zip(splits, located, strict=True)
         ]
-        outer_examples = [one for one in outer_examples if one.example.locating_texts()]
+        outer_examples = [placed for placed in outer_examples if placed.example.locating_texts()]
         outer = await self._learn_pages(dataclasses.replace(training_set, base=outer_base), starts, outer_examples)
         categories = [(record[LINK], page) for page in outer.pages for record in Extractor(outer.catalog).extract(page)]
         sample = await self.page_cache.fetch_all(spread([pair for pair in categories if pair[0]], MAX_CATEGORIES))
@@ -170,7 +175,7 @@ class SiteLearner:
             (
                 pair
                 for pair in self._learners
-                if any(one.page is doubt.page for level in pair[0].levels for one in level.parents)
+                if any(parent.page is doubt.page for level in pair[0].levels for parent in level.parents)
             ),
             self._learners[-1],
         )

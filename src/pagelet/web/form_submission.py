@@ -109,7 +109,7 @@ def _change_script(control: FormControl) -> str:
 
 def _posts_back(group: list[FormControl], chosen: list[str], filled: FilledForm) -> bool:
     """By a postback or a handler that submits. If a script elsewhere attaches it, the sign is an empty select."""
-    if group[0].kind not in ("select", "radio") or chosen == [value for one in group for value in one.defaults]:
+    if group[0].kind not in ("select", "radio") or chosen == [value for member in group for value in member.defaults]:
         return False
     script = _change_script(group[0])
     selects = [other[0] for other in filled.found.values() if other[0].kind == "select" and other is not group]

@@ -34,7 +34,7 @@ class SecretMask(logging.Filter):
         self.references = references = SecretReferences()
         self.entry = references.entry(entry)
         self.queries = [
-            Query({name: references.value(name, text) for name, text in one.values.items()}) for one in queries
+            Query({name: references.value(name, text) for name, text in query.values.items()}) for query in queries
         ]
         known = {**os.environ, **settings.secrets, **references.secrets}
         used = references.in_urls | references.in_forms

@@ -41,7 +41,7 @@ class Sample:
     @cached_property
     def known_texts(self) -> list[str]:
         values = (value for name, value in (self.known or {}).items() if not name.startswith("_"))
-        return [text_of(one) for value in values for one in as_list(value) if not isinstance(one, Mapping | None)]
+        return [text_of(item) for value in values for item in as_list(value) if not isinstance(item, Mapping | None)]
 
     def display_of(self, span: Span, value: str) -> ValueDisplay:
         return self.context_reader.display_of(self.parent.span, span, value, self.known_texts)

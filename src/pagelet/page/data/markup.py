@@ -73,10 +73,10 @@ def scalars(document: Document) -> Iterator[tuple[str, tuple[int, ...], str]]:
         if type(value) is dict:
             members = list(children(value, path))
             stack += [
-                (at, (*items, next(numbers)) if at.endswith(ANY_KEY) else items, one) for at, one in members[::-1]
+                (at, (*items, next(numbers)) if at.endswith(ANY_KEY) else items, child) for at, child in members[::-1]
             ]
         elif type(value) is list:
-            stack += [(path + "[]" * (type(one) is list), (*items, next(numbers)), one) for one in value[::-1]]
+            stack += [(path + "[]" * (type(child) is list), (*items, next(numbers)), child) for child in value[::-1]]
         elif value is not None:
             yield path, items, value if type(value) is str else _LITERALS[value]
 

@@ -13,22 +13,24 @@ SAMPLE = 3  # Items whose size stands for all of a list's.
 URL = re.compile(r"(?:https?://|\.{0,2}/|[\w./-]*\?[\w%\[\]$.-]+=)\S+")
 
 
-class RecordList(NamedTuple):
+class RecordArray(NamedTuple):
     path: str
     items: list[Any]
 
 
-def record_lists(document: Document) -> list[RecordList]:
+def record_lists(document: Document) -> list[RecordArray]:
     """The outermost lists of objects or rows, the one with the most content first."""
     found: defaultdict[str, list[Any]] = defaultdict(list)
     for path, item in _items(document, ROOT, 0):
         found[path].append(item)
-    lists = [RecordList(path, items) for path, items in found.items()]
-    return sorted(lists, key=lambda one: -(len(one.items) ** 1.5) * _size(one.items[:SAMPLE]) / len(one.items[:SAMPLE]))
+    lists = [RecordArray(path, items) for path, items in found.items()]
+    return sorted(
+        lists, key=lambda array: -(len(array.items) ** 1.5) * _size(array.items[:SAMPLE]) / len(array.items[:SAMPLE])
+    )
 
 
-def main_list(document: Document) -> RecordList:
-    return next(iter(record_lists(document)), RecordList("", []))
+def main_list(document: Document) -> RecordArray:
+    return next(iter(record_lists(document)), RecordArray("", []))
 
 
 def envelope(value: Any, path: str = ROOT, depth: int = 0) -> dict[str, str | bool | None]:

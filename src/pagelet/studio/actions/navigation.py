@@ -82,7 +82,7 @@ class SubmitAction(Action):
         values = {name: value for name, value in self.values.items() if isinstance(value, str)}
         controls = form_controls(session.page.parse())
         # A ticked box or a chosen option is no secret.
-        typed = [name for name in values if not any(one.kind in _CHOICES for one in find(controls, name))]
+        typed = [name for name in values if not any(control.kind in _CHOICES for control in find(controls, name))]
         # The login begins at the start page, unless that only redirected here.
         login_url = None if session.page.redirected_from and not entry.fill else entry.sources[0]
         if not entry.login and set(typed) == set(self.passwords):  # The form before this one asked for the user.

@@ -66,7 +66,11 @@ async def find_tree(page_cache: PageCache, first: Page, examples: Sequence[Examp
     if not shown and any(mark.text in labels for example in missing for _, mark in example.marks()):
         return None  # The value names a category, and the rest is on a level of its own.
     chain, _ = await page_cache.chain(first)
-    missing = [one for one in missing if not any(_shows_first_value(page_cache.parent(page), one) for page in chain)]
+    missing = [
+        example
+        for example in missing
+        if not any(_shows_first_value(page_cache.parent(page), example) for page in chain)
+    ]
     search = _TreeSearch(page_cache, first, shown)
     waiting, found = deque([first]), False
     while (
@@ -75,8 +79,12 @@ async def find_tree(page_cache: PageCache, first: Page, examples: Sequence[Examp
         for page in await search.below(waiting.popleft()):
             waiting.append(page)
             parent = page_cache.parent(page)
-            here = [one for one in missing if _shows_first_value(parent, one) and (shown or is_listed(parent, one))]
-            missing, found = [one for one in missing if one not in here], found or bool(here)
+            here = [
+                example
+                for example in missing
+                if _shows_first_value(parent, example) and (shown or is_listed(parent, example))
+            ]
+            missing, found = [example for example in missing if example not in here], found or bool(here)
     # Lists that are all one link away from a page with no example are those of categories.
     is_deep = any(links for page, links in search.tree.links.items() if page is not first)
     return search.tree if found and (shown or is_deep) else None
@@ -169,7 +177,10 @@ def _shows_first_value(page: Parent, example: Example) -> bool:
 def _candidates(page_cache: PageCache, tree: PageTree, item_rules: Sequence[Rule]) -> Iterator[Rule]:
     page, link = next((page, links[0]) for page, links in tree.links.items() if links)
     parent = page_cache.parent(page)
-    own = [candidate.landmark for candidate in sorted(tag_landmarks(link.node), key=lambda one: -weigh(one.signals))]
+    own = [
+        candidate.landmark
+        for candidate in sorted(tag_landmarks(link.node), key=lambda candidate: -weigh(candidate.signals))
+    ]
     ups: list[Rule] = [(), *((Step("Lacking", label),) for label in _up_labels(page_cache, tree))]
     to_link = (Step("SkipTo", (StartTag("a", "href"),)), *_HREF)
     for rule in item_rules:
@@ -192,4 +203,4 @@ def _candidates(page_cache: PageCache, tree: PageTree, item_rules: Sequence[Rule
 def _up_labels(page_cache: PageCache, tree: PageTree) -> Iterator[Landmark]:
     for page, link in tree.up[:1]:
         for run in page_cache.parent(page).outline.runs_in(link.node.start, link.node.end)[:1]:
-            yield from (one.landmark for one in (*label_landmarks(page, run), *symbol_landmarks(page, run)))
+            yield from (candidate.landmark for candidate in (*label_landmarks(page, run), *symbol_landmarks(page, run)))

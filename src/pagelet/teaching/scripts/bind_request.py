@@ -119,11 +119,11 @@ class RequestBinder:
 
     def _origin_of(self, value: str) -> Token | None:
         """The cookie, page, script or earlier answer that gave the value."""
-        answers = [one for one in self._page.exchanges if one.request.method == "GET"]
-        answers = [one for one in answers if value not in one.request.url]
+        answers = [exchange for exchange in self._page.exchanges if exchange.request.method == "GET"]
+        answers = [exchange for exchange in answers if value not in exchange.request.url]
         if cookie := next((name for name, text in self._page.cookies.items() if text == value), None):
-            setters = (one for one in answers if cookie in one.cookies and one is not answers[0])
-            return Token(cookie=cookie, url=next((one.request.url for one in setters), None))
+            setters = (exchange for exchange in answers if cookie in exchange.cookies and exchange is not answers[0])
+            return Token(cookie=cookie, url=next((exchange.request.url for exchange in setters), None))
         for exchange in answers:
             if token := _landmarks(token_text(exchange.response), value):
                 return replace(token, url=None if exchange is answers[0] else without_clock(exchange.request).url)

@@ -51,13 +51,19 @@ def _click(control: ElementNode, record: ElementNode, label: str | None) -> Deta
     """Without a label, the control is known by its place among its siblings."""
     steps, node = [], control
     while node is not record and node.parent:
-        alike = [one for one in node.parent.children if isinstance(one, ElementNode) and one.name == node.name]
+        alike = [
+            sibling
+            for sibling in node.parent.children
+            if isinstance(sibling, ElementNode) and sibling.name == node.name
+        ]
         steps.append(node.name if label else f"{node.name}:nth-of-type({alike.index(node) + 1})")
         node = node.parent
     depth, container = len(steps), record.parent
     steps.append(record.name)
     while container and container.name != "html" and container.parent:
         first_class = container.get("class").split()[:1]
-        steps.append(container.name + "".join(f"[class~={json.dumps(one, ensure_ascii=False)}]" for one in first_class))
+        steps.append(
+            container.name + "".join(f"[class~={json.dumps(word, ensure_ascii=False)}]" for word in first_class)
+        )
         container = None if first_class or container.name == "body" else container.parent
     return DetailClick(selector=" > ".join(reversed(steps)), label=label, depth=depth)

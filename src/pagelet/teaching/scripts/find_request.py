@@ -42,19 +42,21 @@ def replay_plans(shown: ShownRecords) -> Iterator[ReplayPlan]:
     by_page = list(_answers_by_page(shown))
     later = [answers[0] for answers in by_page[1:] if answers]
     size = len(shown.added[0])
-    starts = [(one.request, one.response) for one in by_page[0][:MAX_CANDIDATES]]
+    starts = [(exchange.request, exchange.response) for exchange in by_page[0][:MAX_CANDIDATES]]
     if later and not starts:  # The first page came as HTML, and a script gets the others.
-        starts = [(request, later[0].response) for request in _rewound([one.request for one in later], size)]
+        starts = [(request, later[0].response) for request in _rewound([exchange.request for exchange in later], size)]
     for request, response in starts:
         binder = RequestBinder(session, first)
         if stored := binder.search(request):
             urls, detail = _details(shown, binder)
             stored = replace(stored, detail=detail and replace(detail, tokens={}), tokens=binder.tokens)
             pagers = _pagers(request, response, later[0].request, size) if later else ()
-            hosts = {host_of(url) for url in (request.url, *urls, *(one.url for one in binder.tokens.values())) if url}
+            hosts = {
+                host_of(url) for url in (request.url, *urls, *(token.url for token in binder.tokens.values())) if url
+            }
             entry = replace(plain, request=stored, hosts=tuple(sorted({*plain.hosts, *hosts})))
             yield ReplayPlan(entry, RequestHints(tuple(pagers), urls), list(binder.values))
-    documents = [one for one in first.exchanges if one.kind == "document"]
+    documents = [exchange for exchange in first.exchanges if exchange.kind == "document"]
     if _holding(documents[-1:], texts_of(shown.added[0])):
         yield ReplayPlan(plain, RequestHints())
 
@@ -64,7 +66,7 @@ def _answers_by_page(shown: ShownRecords) -> Iterator[list[Exchange]]:
     earlier: Sequence[Exchange] = ()
     for page, records in zip(shown.pages, shown.added, strict=True):
         exchanges = page.exchanges if isinstance(page, RenderedPage) else ()
-        new = [one for one in exchanges if one.kind == "data" and one not in earlier]
+        new = [exchange for exchange in exchanges if exchange.kind == "data" and exchange not in earlier]
         yield _holding(new, texts_of(records))
         earlier = exchanges
 
@@ -78,11 +80,13 @@ def _holding(exchanges: Sequence[Exchange], texts: Iterable[str], least: float =
         if wanted and request.method in ("GET", "POST") and not _MUTATION.search(request.body or b""):
             content = squeeze(markup_text(response.data) + response.body.decode(errors="replace"))
             shares[exchange] = sum(text in content for text in wanted) / len(wanted)
-    return sorted((one for one in shares if shares[one] >= least), key=lambda one: -shares[one])
+    return sorted(
+        (exchange for exchange in shares if shares[exchange] >= least), key=lambda exchange: -shares[exchange]
+    )
 
 
 def _changes(request: Request, following: Request) -> dict[str, tuple[str, str]]:
-    before, after = (without_clock(one).parameters() for one in (request, following))
+    before, after = (without_clock(sent).parameters() for sent in (request, following))
     return {name: (before.get(name, ""), value) for name, value in after.items() if before.get(name) != value}
 
 
@@ -117,12 +121,20 @@ def _details(shown: ShownRecords, binder: RequestBinder) -> tuple[tuple[str, ...
     """The URLs that have the details' values. A POST is named by a URL whose query has the record's id."""
     urls, posts, first = [], [], shown.pages[0]
     if shown.page_cache.session.entry.click and isinstance(first, RenderedPage):
-        clicked = (one.request for one in first.exchanges if one.kind == "data" and one.request.method == "GET")
+        clicked = (
+            exchange.request
+            for exchange in first.exchanges
+            if exchange.kind == "data" and exchange.request.method == "GET"
+        )
         urls = list(dict.fromkeys(without_clock(request).url for request in clicked))
     for page, record in shown.details.items():
-        exchanges = [one for one in page.exchanges if one.kind == "data"] if isinstance(page, RenderedPage) else []
+        exchanges = (
+            [exchange for exchange in page.exchanges if exchange.kind == "data"]
+            if isinstance(page, RenderedPage)
+            else []
+        )
         own = {name: value for name, value in record.items() if name not in shown.listed_fields}
-        request = next((one.request for one in _holding(exchanges, texts_of([own]))), Request(page.url or ""))
+        request = next((exchange.request for exchange in _holding(exchanges, texts_of([own]))), Request(page.url or ""))
         if request.method == "POST":
             posts.append(request)
         else:
@@ -131,5 +143,5 @@ def _details(shown: ShownRecords, binder: RequestBinder) -> tuple[tuple[str, ...
         return tuple(urls), None
     (name,) = changes
     stored = binder.stored(posts[0].with_parameter(name, "0" if changes[name][0].isdecimal() else ""))
-    named = tuple(f"{stored.path}?id={quote(one.parameters().get(name, ''), '')}" for one in posts)
+    named = tuple(f"{stored.path}?id={quote(post.parameters().get(name, ''), '')}" for post in posts)
     return named, replace(stored, parameters={"id": name})

@@ -40,7 +40,7 @@ async def refind_request(old: WrapperFile, known: Iterable[Mapping[str, Any]], s
         for first in records[:MAX_ATTEMPTS]:
             chosen = [first]
             for record in records:  # For the fields that the first lacks.
-                if record.keys() - {name for one in chosen for name in one}:
+                if record.keys() - {name for example in chosen for name in example}:
                     chosen.append(record)
             examples = TrainingSet(
                 examples=list(map(given, chosen)), pages_are="results" if old.catalog.records else "records"

@@ -77,7 +77,7 @@ def _covering_examples(shown: ShownRecords) -> Iterator[Record]:
     covered: set[str] = set()
     counts = Counter(texts_of(shown.records))  # A frequent text may be one that the script shows for a null.
     examples = map(shown.example, shown.records)
-    for example in sorted(examples, key=lambda one: -sum(1 + 1 / counts[text] for text in set(texts_of([one])))):
+    for example in sorted(examples, key=lambda record: -sum(1 + 1 / counts[text] for text in set(texts_of([record])))):
         if new := {name for name, value in example.items() if value} - covered:
             covered |= new
             yield example

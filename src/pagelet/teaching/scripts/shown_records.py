@@ -109,8 +109,8 @@ def texts_of(values: Iterable[object]) -> Iterator[str]:
 def _listed_fields(nodes: tuple[Node, ...], records: str | None) -> Iterator[str]:
     """The fields that need no detail page."""
     for node in nodes:
-        inside = [one for one in walk((node,)) if isinstance(one, List)]
-        if isinstance(node, Chain) or (isinstance(node, List) and any(one.name == records for one in inside)):
+        inside = [inner for inner in walk((node,)) if isinstance(inner, List)]
+        if isinstance(node, Chain) or (isinstance(node, List) and any(inner.name == records for inner in inside)):
             yield from _listed_fields(node.children, records)
-        elif not any(isinstance(one, Fanout) for one in walk((node,))):
-            yield from (one.name for one in fields((node,)))
+        elif not any(isinstance(inner, Fanout) for inner in walk((node,))):
+            yield from (inner.name for inner in fields((node,)))

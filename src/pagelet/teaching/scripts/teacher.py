@@ -67,7 +67,7 @@ class SiteTeacher:
         session = self.learner.page_cache.session
         if not all(map(is_web, session.entry.sources)) or session.entry.request:
             return await attempt(self.learner)
-        self._notes, self._example = [], next((one.example for one in training_set.examples), None)
+        self._notes, self._example = [], next((taught.example for taught in training_set.examples), None)
         session.record_requests()
         learner, result = await self._first_that_works(self.learner, attempt)
         session, catalog = learner.page_cache.session, result.blueprint.catalog

@@ -51,7 +51,9 @@ class BoxProber:
     def _bound(self, box: Box) -> Plan[Bound | None]:
         waiting = [bound.scale for bound in self._unpaired[-1:] if bound.scale.field and self._last == box[1:]]
         self._last = box[1:]
-        scales = (in_options(one, box.options) if box.options else one for one in scales_for(box.kind, self._rows))
+        scales = (
+            in_options(scale, box.options) if box.options else scale for scale in scales_for(box.kind, self._rows)
+        )
         for scale in [*waiting, *filter(None, scales)]:
             if bound := (yield from self._bound_on(box, scale)):
                 return bound
@@ -120,8 +122,8 @@ class BoxProber:
         """A box that the site ignores gives the same rows as before."""
 
         def is_ignored(result: SearchResult) -> bool:
-            return any(text.lower() not in " ".join(one.texts.values()).lower() for one in result.rows) and all(
-                one.key == other.key for one, other in zip(result.rows, self._rows, strict=False)
+            return any(text.lower() not in " ".join(row.texts.values()).lower() for row in result.rows) and all(
+                row.key == other.key for row, other in zip(result.rows, self._rows, strict=False)
             )
 
         values = {**self._values, box.name: text}

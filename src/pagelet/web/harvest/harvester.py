@@ -22,8 +22,8 @@ from pagelet.web.crawling.scheduler import RecordBatch, Scheduler
 from pagelet.web.errors import FetchError, StatusError
 from pagelet.web.harvest.models import FormValues, Row, SearchRequest, SearchResult, SearchState
 from pagelet.web.harvest.planner import Planner
-from pagelet.web.harvest.record_index import Listing, RecordIndex, listings_of
 from pagelet.web.harvest.search_form import request_form, search_form
+from pagelet.web.harvest.seen_records import Listing, SeenRecords, listings_of
 from pagelet.web.queries_file import Query
 from pagelet.web.session import Session, Start
 from pagelet.wrapper.catalog import Record
@@ -55,7 +55,7 @@ class Harvester:
         self._session, self._reader, self._scheduler = session, reader, scheduler
         self._journal, self._report = journal, report
         self._start = session.starts[0]
-        self._index = RecordIndex()
+        self._seen = SeenRecords()
         self._made: Counter[int] = Counter()  # How often each search was made.
         self._result = SearchResult(self._start.source, "failed")  # The latest search's.
         self._first_error: FetchError | None = None
@@ -83,7 +83,7 @@ class Harvester:
                     if isinstance(step, Skip):
                         return
             planner.observe(request.values, result := self._result)
-            while self._index and self._empty_pages:  # The wrapper reads other pages, so these are no sign of a change.
+            while self._seen and self._empty_pages:  # The wrapper reads other pages, so these are no sign of a change.
                 self._reader.withdraw(self._empty_pages.pop())
             unanswered = unanswered + 1 if result.state in ("no list", "failed") else 0
             if unanswered == _MAX_UNANSWERED or any(gap.is_host_closed for gap in result.gaps):
@@ -99,7 +99,7 @@ class Harvester:
         else:
             reason = f"the run stopped at {option('max_searches', limit)}, before it had covered the form"
             verdict = [Skip(self._start.source, reason, kind="limit")]
-        if self._first_error and not self._index:
+        if self._first_error and not self._seen:
             raise self._first_error
         report.evidence += [evidence for evidence in verdict if isinstance(evidence, Evidence)]
         for gap in verdict:
@@ -122,10 +122,10 @@ class Harvester:
             return None
         stored, pages = msgspec.json.decode(content, type=StoredSearch), self._journal.pages(number)
         rows = self._rows(stored.listings, set())
-        if len(pages) != stored.pages or [row.key for row in rows if row.key not in self._index] != stored.new:
+        if len(pages) != stored.pages or [row.key for row in rows if row.key not in self._seen] != stored.new:
             return None
         for row in rows:
-            self._index.add(row)
+            self._seen.add(row)
         self._result = stored.result._replace(rows=tuple(rows))
         return [ChainPage(page) for page in pages]
 
@@ -144,9 +144,9 @@ class Harvester:
                     previous = records[-1] if records else previous
                     listings = listings_of(chain_page, self._reader.identifier, request.values)
                     on_page = dict(zip(listings, self._rows(listings.values(), taken), strict=True))
-                    new = {index: row for index, row in on_page.items() if row.key not in self._index}
+                    new = {index: row for index, row in on_page.items() if row.key not in self._seen}
                     for row in new.values():
-                        self._index.add(row)
+                        self._seen.add(row)
                     rows += on_page.values()
                     stored.listings += listings.values()
                     stored.new += [row.key for row in new.values()]
@@ -195,11 +195,11 @@ class Harvester:
             return result._replace(total=total.value)
         candidates = total_candidates([ListPage(text, len(self._reader.extractor.records(read.values)))], terms)
         totals = {found.phrase: stated_total(found.phrase, text) for found in candidates}
-        numbers = {key: one.value for key, one in totals.items() if one and one.is_exact}
+        numbers = {key: total.value for key, total in totals.items() if total and total.is_exact}
         return result._replace(numbers=numbers, estimate=total.value if total else None)
 
     def _rows(self, listings: Iterable[Listing], taken: set[int]) -> list[Row]:
-        return [self._index.row(listing, taken) for listing in listings]
+        return [self._seen.row(listing, taken) for listing in listings]
 
 
 async def _each(pages: list[ChainPage]) -> AsyncGenerator[ChainPage, None]:

@@ -84,7 +84,10 @@ class Planner:
         first = yield SearchRequest(self._widest)
         self._example, found = (self._widest, first.rows[:_SAMPLE]), len(first.rows)
         optional = [choice for choice in self._form.choices if choice.is_optional and choice.options]
-        narrower = {**self._widest, **(self._form.learned or {one.name: one.options[-1] for one in optional[:1]})}
+        narrower = {
+            **self._widest,
+            **(self._form.learned or {choice.name: choice.options[-1] for choice in optional[:1]}),
+        }
         if not found:
             self._refusal = first.lines
             self._example = narrower, (yield SearchRequest(narrower)).rows[:_SAMPLE]
@@ -250,7 +253,7 @@ class Planner:
         choices = [choice for choice in self._form.choices if not choice.default or choice.default not in texts]
         choices = [choice for choice in choices if choice.name not in prober.bounds]
         return [
-            *(ChoiceSplitter(one, one.is_optional or not texts.isdisjoint(one.options)) for one in choices),
+            *(ChoiceSplitter(choice, choice.is_optional or not texts.isdisjoint(choice.options)) for choice in choices),
             *prober.splitters,
         ]
 

@@ -101,7 +101,9 @@ def _choice(name: str, group: list[FormControl]) -> Choice:
     first = group[0]
     if first.kind == "checkbox" and not group[1:]:
         return Choice(name, "", ("on",), is_optional=False)
-    options = first.choices if first.kind == "select" else [SelectOption(one.value, one.label) for one in group]
+    options = (
+        first.choices if first.kind == "select" else [SelectOption(control.value, control.label) for control in group]
+    )
     # A form is filled by an option's text before its value, and one option's value may be another's text.
     counts = Counter(text for _, text in options)
     texts = {value: text if text and counts[text] == 1 else value for value, text in options if value}

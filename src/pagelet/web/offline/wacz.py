@@ -16,7 +16,9 @@ def unpack(path: str, folder: str) -> dict[str, str]:
     files = {}
     try:
         with translating_errors("unpack", path), ZipFile(path) as package:
-            members = [one for one in package.infolist() if one.filename.lower().endswith((".warc", ".warc.gz"))]
+            members = [
+                member for member in package.infolist() if member.filename.lower().endswith((".warc", ".warc.gz"))
+            ]
             # zipfile reads no more of a member than its stated size.
             if sum(member.file_size for member in members) > MAX_EXPANSION * Path(path).stat().st_size:
                 raise ArchiveError(f"{path} unpacks to over {MAX_EXPANSION} times its size. Give its WARC files.")

@@ -13,7 +13,7 @@ Listing = tuple[str, dict[str, str]]
 """A record's name, which is its identifier or its own link if it has either, and the text of each field."""
 
 
-class RecordIndex:
+class SeenRecords:
     """Two rows of one search are two records. Rows of two searches are one if their names and most fields agree.
 
     The other fields may depend on the search, as a rank or a snippet does.
@@ -73,7 +73,7 @@ def _checksums(texts: dict[str, str]) -> bytes:
     return b"".join((crc32(text.encode(errors="replace")) & 0xFFFF).to_bytes(2) for text in texts.values())
 
 
-def _agree(one: bytes, other: bytes) -> bool:
+def _agree(first: bytes, other: bytes) -> bool:
     """Fields that are empty in both, such as those of a detail page, do not count."""
-    pairs = list(filter(any, zip(memoryview(one).cast("H"), memoryview(other).cast("H"), strict=False)))
-    return one == other or 2 * sum(left != right for left, right in pairs) < len(pairs)
+    pairs = list(filter(any, zip(memoryview(first).cast("H"), memoryview(other).cast("H"), strict=False)))
+    return first == other or 2 * sum(left != right for left, right in pairs) < len(pairs)
