@@ -160,13 +160,17 @@ def size(path):
     return f"{13 + 41 * FILES.index(path)}K"
 
 
+def paths_below(folder):
+    return [path[len(folder) :] for path in FILES if path.startswith(folder)]
+
+
 def directory(by_query):
     def link(path):
         return f"/pub?dir={quote(path)}" if by_query else f"/pub/{quote(path)}"
 
     def app(ask):
         folder = ask.values.get("dir", "") if by_query else unquote(ask.path).removeprefix("/pub/")
-        below = [path.removeprefix(folder) for path in FILES if path.startswith(folder)]
+        below = paths_below(folder)
         if (
             not ask.path.startswith("/pub")
             or (by_query and ask.path != "/pub")
@@ -206,7 +210,7 @@ def test_a_tree_is_read_to_any_depth_and_not_above_its_start(crawled, by_query):
 def test_a_tree_whose_folders_differ_only_by_a_slash(crawled, around, line):
     def app(ask):
         folder = unquote(ask.path).removeprefix("/pub/")
-        below = [path.removeprefix(folder) for path in FILES if path.startswith(folder)]
+        below = paths_below(folder)
         if not below or not ask.path.endswith("/"):
             return None
         entries = {"../": "-"} | {path.split("/")[0] + "/": "4K" for path in below if "/" in path}
