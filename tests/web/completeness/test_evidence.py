@@ -175,8 +175,9 @@ def test_a_total_is_learned_where_a_full_last_page_offers_next(learned):
     assert "states 20 results" in trial.crawled("", 2, FAULTS["sponsored row"]).detail
 
 
-def test_a_short_new_remark_that_a_narrower_search_gets_too_is_a_cap(serve):
-    trial = shop_trial(Shop.random(302))
+@pytest.mark.parametrize("seed", [302, 502])
+def test_a_short_new_remark_that_a_narrower_search_gets_too_is_a_cap(serve, seed):
+    trial = shop_trial(Shop.random(seed))
     teach_shop(trial, serve(trial).url)
     assert "seems to show only 10" in trial.crawled("", 0, SHOP_FAULTS["cap with notice"]).detail
 

@@ -120,3 +120,10 @@ def test_an_optional_field_whose_class_changes_on_one_page_is_a_gap(serve):
     for item in shop.items[-2:]:
         item["note"] = item["note"].replace('"s"', '"uusi"')
     assert "remark is left empty in 2 records" in reasons(wrapper)
+
+
+def test_a_first_detail_page_with_only_a_long_label_is_its_records(serve):
+    shop = Shop.random(519)
+    wrapper = learn(serve, shop)
+    shop.items[0]["code"] = None
+    assert not reasons(wrapper, concurrency=1)

@@ -32,6 +32,7 @@ class ListedValues:
         self._pages = self._inexact = self._coincidences = 0
         self._by_values: dict[int, Record] = {}  # The record whose page had these values.
         self.others: Collection[Record] = ()  # The records of the latest result pages.
+        self.result_page: Page | None = None
 
     def is_shown(self, record: Record, page: Page) -> bool | None:
         """None if the site's pages are not known to show any value that this record has."""
@@ -49,7 +50,7 @@ class ListedValues:
         if value in lines or self._has_other_value(lines):
             return value in lines
         if name not in self.verbatim:
-            return _shows(page, value)
+            return self._shows(page, value)
         return _has_words(page, value) or any(self._identifies(record, page, other) for other in self.verbatim)
 
     def _identifies(self, record: Record, page: Page, name: str) -> bool:
@@ -75,12 +76,24 @@ class ListedValues:
         return is_theirs
 
     def shows_any(self, record: Record, page: Page) -> bool:
-        return any(_shows(page, value) for value in _names(record).values())
+        return any(self._shows(page, value) for value in _names(record).values())
 
     def is_another(self, record: Record, page: Page) -> bool:
         """For a page that lacks the record's name: whether that suffices, or it shows none of its other values."""
         is_strict = self.field in self.verbatim
         return is_strict or not self.shows_any(record, page) or self._has_other_value(_own_lines(page))
+
+    def _shows(self, page: Page, value: str) -> bool:
+        if _has_text(page, value):
+            return True
+        words = set(_WORD.findall(value.casefold()))
+        patterns = [re.compile(rf"(?<![a-z\d]){re.escape(word)}(?!\d)") for word in words]
+        # The site's name or menu may share words with a title.
+        template = set(text_lines(self.result_page.data)) if self.result_page else set()
+        lines = [line.text.casefold() for line in text_lines(page.data) if line not in template]
+        # A title may be broken over a few lines.
+        parts = (" ".join(lines[at : at + 3]) for at in range(len(lines)))
+        return any(sum(bool(pattern.search(part)) for pattern in patterns) >= SHOWN * len(words) for part in parts)
 
     def _has_other_value(self, lines: Collection[str]) -> bool:
         return any(str(other.get(self.field or "")) in lines for other in self.others)
@@ -90,7 +103,7 @@ class ListedValues:
         if self._pages >= 2 * ENOUGH_PAGES or self.field in record:
             return
         self._pages += 1
-        if not (shown := {name: value for name, value in _names(record).items() if _shows(page, value)}):
+        if not (shown := {name: value for name, value in _names(record).items() if self._shows(page, value)}):
             self._unshown += [page.name] * bool(_names(record))
             return
         self._shown.append(shown)
@@ -158,14 +171,3 @@ def _has_words(page: Page, value: str) -> bool:
 def _letters(text: str) -> str:
     """Without spaces and punctuation. Each number is marked off, so that it is no part of another."""
     return "".join(f"<{part}>" if part.isdigit() else part for part in re.findall(r"\d+|[^\W\d]+", text.casefold()))
-
-
-def _shows(page: Page, value: str) -> bool:
-    if _has_text(page, value):
-        return True
-    words = set(_WORD.findall(value.casefold()))
-    patterns = [re.compile(rf"(?<![a-z\d]){re.escape(word)}(?!\d)") for word in words]
-    lines = [line.text.casefold() for line in text_lines(page.data)]
-    # A title may be broken over a few lines.
-    parts = (" ".join(lines[at : at + 3]) for at in range(len(lines)))
-    return any(sum(bool(pattern.search(part)) for pattern in patterns) >= SHOWN * len(words) for part in parts)

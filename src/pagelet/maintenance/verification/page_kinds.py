@@ -21,7 +21,7 @@ from pagelet.maintenance.verification.known_text import (
 )
 from pagelet.maintenance.verification.listed_values import OTHER_RECORD, ListedValues
 from pagelet.maintenance.verification.soft_errors import has_alarming_title, has_no_results_phrase, soft_error_in
-from pagelet.maintenance.verification.value_context import after_label
+from pagelet.maintenance.verification.value_context import after_label, label_form
 from pagelet.maintenance.verification.wrapper_page_types import PageType
 from pagelet.page import Page
 from pagelet.page.byte_search import find, rfind
@@ -170,6 +170,7 @@ class PageClassifier:
         found = sum(value is not None and value != [] for value in result.values.values()) + bool(result.links)
         is_sparse = not found or (found < len(result.values) and self._lacks_usual_fields(page, result))
         is_redirected = page.redirected_from is not None and _leads_elsewhere(page)
+        self.listed.result_page = self.referrers.latest if self.referrers else None
         shows = self.listed.is_shown(listed, page) if listed else None
         if (not shows or found < len(result.values)) and (fault := self._foreign_fault(page)):
             return fault
@@ -211,6 +212,8 @@ class PageClassifier:
     def _has_remark(self, page: Page, listed: Record, referrer: Page | None) -> bool:
         """Whether the page has a sentence that is neither the template's nor one of the record's values."""
         values = [value for value in listed.values() if isinstance(value, str)]
+        labels = {field.label for field in self._profile.fields.values()}
+        values += [line.text for line in TextAround.of(page).lines if label_form(line.text) in labels]
         return has_new_sentence(page, filter(None, (self.latest, referrer)), values, self.markers.static_text.split())
 
     def _lacks_usual_fields(self, page: Page, result: PageResult) -> bool:

@@ -143,7 +143,8 @@ class EndChecker:
         near = dict.fromkeys(line for text in texts for line in text.nearest(NEAR))
         lines = known_text.unknown_lines(near, self._terms, set(markers.static_text.split()))
         # A site may state its limit on every search. A remark about the page size is no limit, unless it is new.
-        new = known_text.unknown_lines(lines, self._terms, set(markers.result_text.split()))
+        learned = set(self._session.entry.signs.result_text.split())  # The run's own markers may have this page's text.
+        new = known_text.unknown_lines(lines, self._terms, learned)
         limits = [line for line in (new if found == markers.page_size else near) if _states_limit(line, found)]
         remarks = [
             line for line in (*limits, *lines) if _may_be_cap(line, found) and not _is_total(line, phrase, found)
@@ -151,7 +152,7 @@ class EndChecker:
         other = await self._narrower() if remarks else None
         if other and other.records != self._records:
             # A new line with the count, which other records get too, states a limit however short it is.
-            limits += [line for line in new if markers.result_text and found in numbers_in(line.text)]
+            limits += [line for line in new if learned and found in numbers_in(line.text)]
             remarks = self._about_this_search(remarks, limits, found, other.page)
         else:
             remarks = [line for line in remarks if line in limits or _exceeds(line, found)]

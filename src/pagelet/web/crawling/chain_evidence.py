@@ -204,8 +204,8 @@ class ChainAuditor:
         if not (count.ending or count.reaches_total):
             count.ending = await self._missing_pages(cursor)
         self._end("no next page")
-        if markers.no_results is None and not count.total:  # Learning could make no searches of its own.
-            count.cap = await checker.suggestions(text) if self._pages == 1 else None
+        if self._session.entry.signs.no_results is None and not count.total:  # Learning could make no searches.
+            count.cap = await checker.suggestions(text) if self._pages == 1 and markers.no_results is None else None
             lower = self._counts_without_adverts()
             self._state(await checker.proven_total(cursor.pager, self._first_text, count.found, lower))
         count.may_be_capped = is_round(count.found) or self._last_size == self._full_size > 1
