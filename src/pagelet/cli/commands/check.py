@@ -26,7 +26,7 @@ _NAMED_PAGES = 3
 def check(wrapper: str, sources: tuple[str, ...], as_json: bool, accept: bool, site_options: FetchOptions) -> None:
     """Tell whether a wrapper still fits its site.
 
-    It reads the first result pages and a few detail pages. A SOURCE is a URL, a saved page, a folder or a WARC file;
+    It reads the first result pages and a few detail pages. A SOURCE is a URL, a URL list, saved pages or an archive;
     with none, it starts where `learn` started. It exits with 0 if the wrapper fits, and with 3 if it does not.
     """
     from msgspec import json, to_builtins

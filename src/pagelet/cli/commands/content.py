@@ -58,7 +58,7 @@ def content(
 ) -> None:
     """Get each page's own text, without the site's template.
 
-    A SOURCE is a URL, a saved page, a folder or a WARC file. One page will do; several of one site do better.
+    A SOURCE is a URL, a URL list, saved pages or an archive. One page will do; several of one site do better.
     """
     from pagelet import ContentReader
     from pagelet.formats.writer_base import replacing

@@ -25,7 +25,7 @@ from pagelet.cli.overwrite_checks import is_wrapper, refuse_to_overwrite, refuse
 def discover(sources: tuple[str, ...], output: str, site_options: FetchOptions, **options: Any) -> None:
     """Make a wrapper with no examples.
 
-    A SOURCE is a URL, a saved page, a folder or a WARC file. It finds the records, their fields, the next pages and
+    A SOURCE is a URL, a URL list, saved pages or an archive. It finds the records, their fields, the next pages and
     the detail pages. To trim, rename or correct the result, use `pagelet learn --update`.
 
     \b

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 def studio(sources: tuple[str, ...], port: int, no_open: bool, repository: Path, site_options: FetchOptions) -> None:
     """Teach by pointing, in the browser.
 
-    Begin with nothing, with a SOURCE (a URL, a saved page, a folder or a WARC file), or with a WRAPPER to edit and
+    Begin with nothing, with a SOURCE (a URL, a URL list, saved pages or an archive), or with a WRAPPER to edit and
     watch. The studio's address goes to standard output. Ctrl-C ends it. Unsaved work is always kept in a file.
     """
     import asyncio

@@ -97,7 +97,14 @@ class EndChecker:
 
         No facet is above the count. Below it, only the `lower` numbers are tried, which advertisements would explain.
         """
-        near = [one for one in total_candidates([ListPage(text, 1)], self._terms) if one.is_near]
+        static = set(self._reader.results.markers.static_text.split())
+        lines = known_text.unknown_lines(text.nearest(NEAR), self._terms, static)
+        # A footer's year is not worth a search, unless the list looks cut off.
+        near = [
+            candidate
+            for candidate in total_candidates([ListPage(text, 1)], self._terms)
+            if candidate.line in lines and (candidate.value not in _YEARS or is_round(found))
+        ]
         is_stated = any(found in numbers_in(line.text) for line in text.lines)
         candidates = [one for one in near if one.value > found or (one.value in lower and not is_stated)]
         other = await self._narrower() if candidates else None
