@@ -124,7 +124,7 @@ def _behaviour(
     signals["never_filled"] = float(not values and len(unlabelled) > 2)
     if similarity.are_items and len(unlabelled) > 2:
         # A long list would hide a fault that shows in only a few items.
-        signals.update({f"ever_{name}": signals[name] > 0 for name in ("leaves_a_twin", "splits_a_word")})
+        signals["ever_splits_a_word"] = signals["splits_a_word"] > 0
         found = (similarity.features_of(index, column[index], visible)[0] for index in unlabelled if column[index])
         places = Counter((features.path, features.near) for features in found)
         signals["items_agree"] = max(places.values(), default=0) / len(unlabelled)

@@ -187,7 +187,6 @@ PRIORS: dict[str, float] = {
     "filled_by_position": -2.0,
     "under_another_caption": -5.0,
     "template_in_items": -3.0,
-    "ever_leaves_a_twin": -2.0,
     "ever_splits_a_word": -2.0,
     # List iteration rules.
     "whole_page": 0.1,
