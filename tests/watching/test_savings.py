@@ -184,6 +184,7 @@ def test_a_repository_from_before_the_cache_is_migrated(store, monkeypatch):
     with monkeypatch.context() as older:
         for name in reversed(list(MIGRATIONS)[3:]):
             older.delitem(MIGRATIONS, name)
+        older.setattr(Repository, "searches", lambda self: [])  # It reads a column that a later migration adds.
         with Repository() as repository:
             repository.add("shop", shop.blueprint(), shop.expected(range(1, 9)))
     assert told(store.watch(details="changed")) == [("insert", "Item 9")]
