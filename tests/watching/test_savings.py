@@ -1,6 +1,7 @@
 """Conditional requests, reused details and runs that look only for new records."""
 
 import json
+import re
 import sqlite3
 import zlib
 from contextlib import closing
@@ -180,13 +181,16 @@ def test_a_list_of_urls_may_grow(store, tmp_path):
     assert told(outcome) == [("insert", "Item 3")]
 
 
-def test_a_repository_from_before_the_cache_is_migrated(store, monkeypatch):
-    with monkeypatch.context() as older:
-        for name in reversed(list(MIGRATIONS)[3:]):
-            older.delitem(MIGRATIONS, name)
-        older.setattr(Repository, "searches", lambda self: [])  # It reads a column that a later migration adds.
-        with Repository() as repository:
-            repository.add("shop", shop.blueprint(), shop.expected(range(1, 9)))
+def test_a_repository_from_before_the_cache_is_migrated(store):
+    with Repository() as repository:
+        repository.add("shop", shop.blueprint(), shop.expected(range(1, 9)))
+    tables = re.findall(r"CREATE TABLE (\w+)", MIGRATIONS["fetch cache"])
+    with closing(sqlite3.connect("pagelet.db")) as older:
+        older.executescript(
+            "".join(f"DROP TABLE {table};" for table in tables)
+            + "ALTER TABLE searches DROP COLUMN options; DELETE FROM migrations WHERE rowid > 3; "
+            + "PRAGMA user_version = 3"
+        )
     assert told(store.watch(details="changed")) == [("insert", "Item 9")]
     assert store.watch(details="changed").saved.detail_pages == 9
     with Repository() as repository:
