@@ -62,3 +62,14 @@ def test_the_button_skips_a_day(site):
 def test_a_busy_port_is_named(site):
     with pytest.raises(PageletError, match=f"port {site.port}"), DemoSite(site.port):
         pass
+
+
+def test_the_trade_prices_need_the_login(site):
+    assert get(f"{site.url}/trade").url == f"{site.url}/login"
+    assert "Wrong user name or password" in get(f"{site.url}/login", b"user=ann&password=guess").parse().text
+
+
+def test_the_register_shows_only_its_first_results(site):
+    tree = get(f"{site.url}/register?make=").parse()
+    assert tree.select_one(".total").text == "137 results. Only the first 25 are shown."
+    assert len(tree.select("tbody tr")) == 25

@@ -1,9 +1,11 @@
-"""The site's HTML."""
+"""The pages of the site's search, and the layout that all its pages share."""
 
 from collections.abc import Mapping
 from html import escape
 from math import ceil
 from urllib.parse import urlencode
+
+from aiohttp import web
 
 from pagelet.demo.inventory import MODELS, Car
 
@@ -15,7 +17,7 @@ _BANNERS = (
 )
 
 
-def _layout(title: str, body: str) -> str:
+def layout(title: str, body: str) -> str:
     return f"""<!doctype html>
 <html lang="en">
 <head>
@@ -39,7 +41,7 @@ def _layout(title: str, body: str) -> str:
 """
 
 
-def _options(choices: Mapping[str, str], chosen: str) -> str:
+def options(choices: Mapping[str, str], chosen: str) -> str:
     return "".join(
         f'<option value="{value}"{" selected" * (value == chosen)}>{text}</option>' for value, text in choices.items()
     )
@@ -51,20 +53,20 @@ def _search_form(query: Mapping[str, str]) -> str:
     return f"""<form class="search" action="/search">
   <div><label for="q">Keywords</label><input id="q" name="q" value="{escape(query.get("q", ""))}"></div>
   <div><label for="make">Make</label>
-    <select id="make" name="make">{_options(makes, query.get("make", ""))}</select></div>
+    <select id="make" name="make">{options(makes, query.get("make", ""))}</select></div>
   <div><label for="max">Highest price</label>
-    <select id="max" name="max_price">{_options(prices, query.get("max_price", ""))}</select></div>
+    <select id="max" name="max_price">{options(prices, query.get("max_price", ""))}</select></div>
   <button>Search</button>
 </form>"""
 
 
 def home(count: int) -> str:
     pitch = f"<h1>Find your next car</h1><p>{count} used cars from dealers and private sellers.</p>"
-    return _layout("Used cars", f'<section class="hero">{pitch}\n{_search_form({})}</section>')
+    return layout("Used cars", f'<section class="hero">{pitch}\n{_search_form({})}</section>')
 
 
 def about(day: int) -> str:
-    return _layout(
+    return layout(
         "About us",
         f"""<h1>About us</h1>
 <p>This is day {day} of our trade. Each day some cars arrive, some are sold and some come down in price.</p>
@@ -75,11 +77,20 @@ def about(day: int) -> str:
 def app() -> str:
     """The script-built twin of the search."""
     form = '<form class="search"><input name="q" aria-label="Keywords"><button>Search</button></form>'
-    return _layout("Used cars", f'{form}\n<div id="view"></div>\n<script src="/app.js"></script>')
+    return layout("Used cars", f'{form}\n<div id="view"></div>\n<script src="/app.js"></script>')
 
 
-def not_found() -> str:
-    return _layout("Not found", '<h1>Not found</h1><p>It may have been sold. <a href="/search">See all cars</a>.</p>')
+def response(html: str) -> web.Response:
+    return web.Response(text=html, content_type="text/html")
+
+
+def not_found() -> web.HTTPNotFound:
+    body = '<h1>Not found</h1><p>It may have been sold. <a href="/search">See all cars</a>.</p>'
+    return web.HTTPNotFound(text=layout("Not found", body), content_type="text/html")
+
+
+def number_in(parameter: str) -> int | None:
+    return int(parameter) if parameter.isdecimal() and len(parameter) < 16 else None
 
 
 def _price(car: Car) -> str:
@@ -87,7 +98,7 @@ def _price(car: Car) -> str:
     return f'<p class="price">{price}</p>' if price else '<p class="enquire">Call the seller</p>'
 
 
-def _result(car: Car) -> str:
+def result_card(car: Car) -> str:
     return f"""<li class="car">
   <img src="/photos/{car.number}.svg" alt="" width="160" height="100">
   <div class="summary">
@@ -128,8 +139,8 @@ def page_count(cars: list[Car]) -> int:
 def results(cars: list[Car], query: Mapping[str, str], number: int) -> str:
     start = (number - 1) * PAGE_SIZE
     listed = enumerate(cars[start : start + PAGE_SIZE], start)
-    items = "\n".join(item for index, car in listed for item in (*_banners(index), _result(car)))
-    return _layout(
+    items = "\n".join(item for index, car in listed for item in (*_banners(index), result_card(car)))
+    return layout(
         "Search results",
         f"""{_search_form(query)}
 <h1>Used cars</h1>
@@ -153,7 +164,7 @@ def detail(car: Car) -> str:
         f"    <tr><th>{label}</th><td>{escape(value)}</td></tr>" for label, value in facts.items() if value
     )
     features = "".join(f"<li>{feature}</li>" for feature in car.features)
-    return _layout(
+    return layout(
         car.title,
         f"""<article class="listing">
   <img src="/photos/{car.number}.svg" alt="" width="480" height="300">

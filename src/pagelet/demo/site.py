@@ -12,6 +12,7 @@ from aiohttp import web
 from pagelet.demo import pages
 from pagelet.demo.inventory import Car, Turnover, invent_inventory, simulate_day
 from pagelet.demo.pictures import picture
+from pagelet.demo.recipe_pages import RecipePages
 from pagelet.errors import PageletError
 
 HOST = "127.0.0.1"
@@ -36,7 +37,7 @@ class DemoSite:
     def search(self, q: str = "", make: str = "", max_price: str = "") -> list[Car]:
         """The cars that the search form finds."""
         terms = q.casefold().split()
-        limit = _number(max_price)
+        limit = pages.number_in(max_price)
         return [
             car
             for car in self.cars
@@ -78,6 +79,7 @@ class DemoSite:
         app.router.add_get("/api/cars/{number}", self._detail_as_json)
         app.router.add_get("/photos/{number}.svg", self._photo)
         app.router.add_post("/next-day", self._skip_day)
+        app.router.add_routes(RecipePages(lambda: self.cars).routes())
         app.router.add_get("/{name:.*}", self._static_page)
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
         await runner.setup()
@@ -87,11 +89,11 @@ class DemoSite:
     async def _static_page(self, request: web.Request) -> web.Response:
         match request.match_info["name"]:
             case "":
-                return _html(pages.home(len(self.cars)))
+                return pages.response(pages.home(len(self.cars)))
             case "about":
-                return _html(pages.about(self.day))
+                return pages.response(pages.about(self.day))
             case "app":
-                return _html(pages.app())
+                return pages.response(pages.app())
             case "app.js":
                 return web.Response(
                     body=(files("pagelet.demo") / "app.js").read_bytes(), content_type="text/javascript"
@@ -100,22 +102,22 @@ class DemoSite:
                 return web.Response(text=ROBOTS)
             case "style.css":
                 return web.Response(body=(files("pagelet.demo") / "style.css").read_bytes(), content_type="text/css")
-        raise _not_found()
+        raise pages.not_found()
 
     async def _results(self, request: web.Request) -> web.Response:
         query = {name: value for name in ("q", "make", "max_price") if (value := request.query.get(name))}
         cars = self.search(**query)
-        number = _number(request.query.get("page", "1"))
+        number = pages.number_in(request.query.get("page", "1"))
         if not number or number > pages.page_count(cars):
-            raise _not_found()
-        return _html(pages.results(cars, query, number))
+            raise pages.not_found()
+        return pages.response(pages.results(cars, query, number))
 
     async def _detail(self, request: web.Request) -> web.Response:
-        return _html(pages.detail(self._car(request)))
+        return pages.response(pages.detail(self._car(request)))
 
     async def _results_as_json(self, request: web.Request) -> web.Response:
         cars = self.search(request.query.get("q", ""))
-        start = ((_number(request.query.get("page", "1")) or 1) - 1) * pages.PAGE_SIZE
+        start = ((pages.number_in(request.query.get("page", "1")) or 1) - 1) * pages.PAGE_SIZE
         listed = [
             {"id": car.number, "title": car.title, "price": car.shown()["price"], "seller": car.seller}
             for car in cars[start : start + pages.PAGE_SIZE]
@@ -133,20 +135,8 @@ class DemoSite:
         raise web.HTTPSeeOther("/about")
 
     def _car(self, request: web.Request) -> Car:
-        number = _number(request.match_info["number"])
+        number = pages.number_in(request.match_info["number"])
         for car in self.cars:
             if car.number == number:
                 return car
-        raise _not_found()
-
-
-def _number(text: str) -> int | None:
-    return int(text) if text.isdecimal() and len(text) < 16 else None
-
-
-def _html(text: str) -> web.Response:
-    return web.Response(text=text, content_type="text/html")
-
-
-def _not_found() -> web.HTTPNotFound:
-    return web.HTTPNotFound(text=pages.not_found(), content_type="text/html")
+        raise pages.not_found()
