@@ -17,6 +17,7 @@ class ContentReader(extractor.ContentExtractor):
     """Gives each page's template and own text as a stream. Its templates can be saved, and applied to new pages."""
 
     def save(self, path: str | PathLike[str]) -> None:
+        """Write the detected templates as JSON."""
         with replacing(Path(path)) as stream:
             stream.write(encode_versioned(templates_file.to_stored(self)))
 

@@ -23,7 +23,7 @@ from pagelet.wrapper.storage import WrapperFile
 
 
 class Crawl(Run):
-    """Iterate over it, sync or async, or `write` it. Then `report` says whether the records are complete."""
+    """A run of a wrapper. Iterate over it, sync or async, or `write` it. Then `report` says if it is complete."""
 
     def __init__(
         self, blueprint: WrapperFile, settings: Settings, queries: Queries, journal: FilePath | None, resume: bool

@@ -31,16 +31,20 @@ Examples = ExampleInput | FilePath | Iterable[ExampleInput | FilePath]
 
 
 class LearnOptions(TypedDict, total=False):
-    id: str | Sequence[str]
-    facilitators: str | Sequence[str]
-    attributes: str | Sequence[str]
-    only_attributes: str | Sequence[str]
-    types: Mapping[str, str]  # Field to "integer", "decimal", "price", "date" or "url".
-    wildcards: Mapping[str, str]  # Token classes of your own, as regular expressions.
+    """The keyword arguments of `learn` and `teach`."""
+
+    id: str | Sequence[str]  # The field that identifies a record.
+    facilitators: str | Sequence[str]  # Fields that never change for a record.
+    attributes: str | Sequence[str]  # Fields that are also written as XML attributes.
+    only_attributes: str | Sequence[str]  # Fields that are written only as XML attributes.
+    types: Mapping[str, str]  # Each field's type: "integer", "decimal", "price", "date" or "url".
+    wildcards: Mapping[str, str]  # Named regular expressions that rules may use.
     base: Wrapper | None  # An earlier wrapper, to add to or correct.
 
 
 class TeachOptions(LearnOptions, SiteOptions, total=False):
+    """The keyword arguments of `teach`: those of `LearnOptions` and `SiteOptions`, and these."""
+
     pages_are: Literal["results", "records"] | None
     settings: Mapping[str, Any] | None  # The fields of `Settings` in one dict.
 
@@ -71,7 +75,7 @@ def wrapper_of(catalog: Catalog, pages: Sequence[Page], options: FieldOptions, b
 
 
 def teach(sources: Sources = (), examples: Examples = (), **options: Unpack[TeachOptions]) -> Wrapper:
-    """Learn from a site, as `pagelet learn` does: it finds the list, the chain and the detail pages by itself."""
+    """Learn from a site, as `pagelet learn` does. It finds the list, the next pages and the detail pages."""
     with TeachingSession(sources, examples, **options) as session:
         return session.learn()
 

@@ -12,6 +12,8 @@ from pagelet.web import run_sync
 
 
 class SampleOptions(SiteOptions, total=False):
+    """The keyword arguments of `sample`: those of `SiteOptions`, and the options of `pagelet sample`."""
+
     documents: int
     per_query: int
     queries: int

@@ -34,8 +34,8 @@ class SiteOptions(SettingsOptions, total=False):
 
     fill: Mapping[str, str | Sequence[str]] | None  # Values for the search form, over those that the wrapper has.
     login: Mapping[str, str | None] | None  # Values for the login form. None is read from the environment.
-    login_url: str | None
-    browser: bool
+    login_url: str | None  # The login page, if the site does not lead there.
+    browser: bool  # Run the pages' scripts in Chromium.
     post: str | Mapping[str, Any] | None  # JSON or a form, to POST to the sources. `fill` sets its parameters.
     ask_secret: Callable[[str], str] | None  # Called with the name of each login control that has no value.
 

@@ -22,16 +22,18 @@ REREAD = timedelta(days=30)
 
 
 class WatchOptions(SiteOptions, total=False):
+    """The keyword arguments of `watch` and `Watch`: those of `SiteOptions`, and these."""
+
     name: str | None  # The search's name in the repository.
     sources: Sources
     queries: Queries
     all: bool  # Make as many searches as it takes to cover the form.
     when: str | Sequence[str]  # Report only the changes that meet one of these conditions.
-    ignore: str | Sequence[str]
+    ignore: str | Sequence[str]  # Fields whose changes are neither reported nor stored.
     notify: str | Sequence[str]  # Apprise URLs.
     feed: FilePath | None  # An Atom file.
     keep: int | None  # How many runs of each search are kept.
-    repair: bool
+    repair: bool  # Repair the wrapper after a redesign. The default is True.
     details: Literal["all", "changed"]  # Whose detail pages are opened: "changed" is new and changed records only.
     reread: timedelta | None  # With "changed", the age at which a detail page is read again anyway.
     new_only: bool  # Stop at the first result page that has only known records, and report nothing as gone.

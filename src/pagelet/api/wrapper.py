@@ -158,6 +158,7 @@ class Wrapper:
         return Wrapper(with_edited_fields(self.blueprint, (), names))
 
     def save(self, path: FilePath) -> None:
+        """Write the wrapper as JSON. The path `-` is standard output."""
         from pagelet.formats import replacing
 
         target = None if path == "-" else Path(path)

@@ -101,6 +101,7 @@ class Diff(Sequence[Change]):
 
     @property
     def summary(self) -> str:
+        """The counts as text, such as "1 new, 2 changed, 1 gone"."""
         return summary_of(self.counts)
 
     @property

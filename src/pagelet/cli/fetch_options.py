@@ -12,30 +12,47 @@ import click
 _POSITIVE = click.IntRange(min=1)
 _SECONDS = click.FloatRange(min=0)
 _OPTIONS = (
-    click.option("--fill", multiple=True, metavar="NAME=VALUE", help="Fill a control: by name, id, label or CSS."),
+    click.option(
+        "--fill",
+        multiple=True,
+        metavar="NAME=VALUE",
+        help="Fill a form control, named by its name, id, label or CSS selector.",
+    ),
     click.option(
         "--login",
         multiple=True,
         metavar="NAME[=VALUE]",
-        help="Fill the login form. env:PAGELET_X reads that variable; no value asks.",
+        help="Fill the login form. env:PAGELET_X reads that variable. With no value, read PAGELET_NAME or prompt.",
     ),
     click.option("--login-url", metavar="URL", help="The login page, if the site does not lead there."),
-    click.option("--post", metavar="BODY", help="POST this JSON or form to the URL. --fill sets its parameters."),
+    click.option("--post", metavar="BODY", help="POST this JSON or form body. --fill sets its parameters."),
     click.option("--browser", is_flag=True, help="Run the pages' scripts in Chromium."),
     click.option("--cookies", type=click.Path(dir_okay=False), help="Send the cookies of a cookies.txt file."),
-    click.option("--header", "headers", multiple=True, metavar="'NAME: VALUE'", help="Send this to the site."),
-    click.option("--proxy", metavar="URL", help="An HTTP proxy.  [default: from HTTPS_PROXY]"),
-    click.option("--allow-host", "allow_hosts", multiple=True, metavar="HOST", help="Also go to this host."),
-    click.option("--ignore-robots", is_flag=True, help="Disregard robots.txt, for a site of your own."),
-    click.option("--concurrency", type=_POSITIVE, metavar="N", help="Requests at once.  [default: 4; private host: 8]"),
-    click.option("--delay", type=_SECONDS, metavar="SECONDS", help="Least time between requests."),
     click.option(
-        "--timeout", type=click.FloatRange(0, min_open=True), metavar="SECONDS", help="For a request.  [default: 30]"
+        "--header", "headers", multiple=True, metavar="'NAME: VALUE'", help="Send this header to the sources' hosts."
     ),
-    click.option("--retries", type=click.IntRange(min=0), metavar="N", help="For a request.  [default: 4]"),
+    click.option("--proxy", metavar="URL", help="An HTTP proxy.  [default: from HTTPS_PROXY]"),
+    click.option("--allow-host", "allow_hosts", multiple=True, metavar="HOST", help="Allow requests to this host too."),
+    click.option("--ignore-robots", is_flag=True, help="Disregard robots.txt, for a site of your own."),
+    click.option(
+        "--concurrency", type=_POSITIVE, metavar="N", help="Requests at once to a host.  [default: 4; private host: 8]"
+    ),
+    click.option("--delay", type=_SECONDS, metavar="SECONDS", help="Minimum time between requests to a host."),
+    click.option(
+        "--timeout",
+        type=click.FloatRange(0, min_open=True),
+        metavar="SECONDS",
+        help="Time limit for a request.  [default: 30]",
+    ),
+    click.option("--retries", type=click.IntRange(min=0), metavar="N", help="Retries for a request.  [default: 4]"),
     click.option("--max-wait", type=_SECONDS, metavar="SECONDS", help="Longest Retry-After to obey.  [default: 300]"),
-    click.option("--max-bytes", type=_POSITIVE, metavar="N", help="Largest page.  [default: 32000000]"),
-    click.option("--max-redirects", type=click.IntRange(min=0), metavar="N", help="For a request.  [default: 20]"),
+    click.option("--max-bytes", type=_POSITIVE, metavar="N", help="Size limit for a page.  [default: 32000000]"),
+    click.option(
+        "--max-redirects",
+        type=click.IntRange(min=0),
+        metavar="N",
+        help="Redirects to follow for a request.  [default: 20]",
+    ),
     click.option("--warc", type=click.Path(dir_okay=False), help="Record the pages in this WARC file."),
 )
 # A name ends at the first = outside brackets, since it may be a selector such as input[name=q].
@@ -77,8 +94,12 @@ def fetch_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 def all_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Add `--all` and its limit to a command that crawls."""
-    limit = click.option("--max-searches", type=_POSITIVE, metavar="N", help="With --all.  [default: 10000]")
-    return click.option("--all", is_flag=True, help="Search the form until it has given every record.")(limit(command))
+    limit = click.option(
+        "--max-searches", type=_POSITIVE, metavar="N", help="Stop --all after N searches.  [default: 10000]"
+    )
+    return click.option("--all", is_flag=True, help="Get every record of a capped search by making narrower searches.")(
+        limit(command)
+    )
 
 
 def _keywords(typed: dict[str, Any]) -> FetchOptions:

@@ -165,6 +165,8 @@ def _tidy(text: str) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Form:
+    """An HTML form and its controls."""
+
     page: Page
     element: Element
     controls: tuple[FormControl, ...]

@@ -33,7 +33,7 @@ RUNS_OF_NOISE = 3  # A field is noise if it churned in this many comparisons in 
 
 
 class Repository(History):
-    """Open it with `with`. Each thread and process opens its own."""
+    """The SQLite file of watched runs. Use it in a `with` statement, and open one for each thread or process."""
 
     def __init__(self, path: str | PathLike[str] = DEFAULT_PATH, *, create: bool = True) -> None:
         super().__init__(Database(Path(path), create))

@@ -51,6 +51,8 @@ class SavedSearch(Struct, frozen=True):
 
 
 class StoredRun(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """One run in a `Repository`."""
+
     number: int
     search: str
     started: datetime

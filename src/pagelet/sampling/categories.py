@@ -27,6 +27,8 @@ class CategoryScore(NamedTuple):
 
 
 class Categories:
+    """Puts databases into categories. Each category is described by words, by pages, or by a list of either."""
+
     def __init__(self, descriptions: Mapping[str, Description]) -> None:
         weights = {name: _weights(name, description) for name, description in descriptions.items()}
         category_counts = Counter(term for counts in weights.values() for term in counts)

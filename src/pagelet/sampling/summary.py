@@ -23,6 +23,8 @@ class Frequency(Stored, frozen=True, kw_only=True):
 
 
 class Summary(Stored, frozen=True, kw_only=True):
+    """The terms of a sampled database, with their frequencies."""
+
     format: int
     source: str
     seed: int

@@ -14,6 +14,8 @@ from pagelet.wrapper.extraction import Extractor, PendingLink
 
 
 class PageExplanation(NamedTuple):
+    """The explanations for one fetched page."""
+
     url: str
     explanations: Sequence[Explanation] = ()
     failure: str | None = None  # Why the page could not be fetched.

@@ -27,6 +27,8 @@ from pagelet.wrapper.storage import WrapperFile
 
 @dataclass(frozen=True)
 class Outcome:
+    """The result of one watched run."""
+
     run: StoredRun
     changes: Diff
     told: Diff  # The changes that met the conditions.

@@ -45,27 +45,29 @@ _REQUIREMENTS: dict[str, _Requirement] = {
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
+    """Network settings and limits. Every function that fetches takes these fields as keyword arguments."""
+
     concurrency: int | None = None  # Requests at once to a host. None is 4 for a public host and 8 for a private one.
-    delay: float = 0  # Least seconds between requests to a host. A longer Crawl-delay wins.
+    delay: float = 0  # Minimum seconds between requests to a host. A longer Crawl-delay wins.
     timeout: float = 30  # Seconds for one request, to its last byte.
-    retries: int = 4
+    retries: int = 4  # For one request, after a network error, a 408, a 429 or a temporary 5xx.
     max_wait: float = 300  # The longest Retry-After, in seconds, that is waited out.
-    max_bytes: int = 32_000_000  # Of one page, after decompression.
+    max_bytes: int = 32_000_000  # The size limit for one page, after decompression.
     max_redirects: int = 20
-    max_pages: int | None = None  # Result pages, for a trial run.
+    max_pages: int | None = None  # Stop after this many result pages.
     max_records: int | None = None
-    max_searches: int | None = None  # With `all`. None is 10,000.
+    max_searches: int | None = None  # The limit for a crawl with `all`. None is 10,000.
     verify: bool = True  # Check each page against the wrapper's profile.
     jobs: int = 1  # Processes for a large folder or archive. With more, guard your script with `__name__`.
     obey_robots: bool = True
-    allow_hosts: Sequence[str] = ()
+    allow_hosts: Sequence[str] = ()  # Further hosts that requests may go to.
     cookies: FilePath | None = None  # A cookies.txt file.
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)  # Sent to the sources' hosts only.
     proxy: str | None = field(default=None, repr=False)
-    secrets: Mapping[str, str] = field(default_factory=dict, repr=False)  # Read before the environment.
-    browser_path: FilePath | None = None
-    warc: FilePath | None = None  # Where to record the pages.
-    transport: "Callable[[Settings, Scope], Transport] | None" = field(default=None, repr=False)  # In place of aiohttp.
+    secrets: Mapping[str, str] = field(default_factory=dict, repr=False)  # Values of `PAGELET_…` variables, by name.
+    browser_path: FilePath | None = None  # The Chromium program to use.
+    warc: FilePath | None = None  # A WARC file to record the pages in.
+    transport: "Callable[[Settings, Scope], Transport] | None" = field(default=None, repr=False)  # Replaces aiohttp.
 
     def __post_init__(self) -> None:
         for name, (wanted, is_valid) in _REQUIREMENTS.items():

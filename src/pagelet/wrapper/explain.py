@@ -27,6 +27,8 @@ class RuleAttempt:
 
 @dataclass(frozen=True)
 class Explanation:
+    """How one field of one record was read: its values, and what each rule did."""
+
     where: str  # The record, as in "car 3"; a skipped item; or "" for the page itself.
     field: str
     values: tuple[str, ...]

@@ -21,10 +21,10 @@ _NAMED_PAGES = 3
 @click.argument("wrapper", type=click.Path(dir_okay=False))
 @click.argument("sources", nargs=-1, metavar="[SOURCE]...")
 @click.option("--json", "as_json", is_flag=True, help="Write the report as JSON.")
-@click.option("--accept", is_flag=True, help="These values are right: make the profile anew from these pages.")
+@click.option("--accept", is_flag=True, help="Accept these pages as correct, and rebuild the profile from them.")
 @fetch_options
 def check(wrapper: str, sources: tuple[str, ...], as_json: bool, accept: bool, site_options: FetchOptions) -> None:
-    """Tell whether a wrapper still fits its site.
+    """Check whether a wrapper still fits its site.
 
     It reads the first result pages and a few detail pages. A SOURCE is a URL, a URL list, saved pages or an archive;
     with none, it starts where `learn` started. It exits with 0 if the wrapper fits, and with 3 if it does not.

@@ -28,22 +28,26 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 
 @click.command(cls=SectionedCommand)
 @click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
-@click.option("-o", "--output", type=_FILE, help="Default: standard output.")
+@click.option("-o", "--output", type=_FILE, help="The file to write.  [default: standard output]")
 @click.option(
     "--format",
     type=click.Choice(["text", "markdown", "jsonl", "html"]),
     help="html shows each page with its template greyed out.  [default: the file's ending, or text]",
 )
-@click.option("--save-templates", type=_FILE, help="Keep the templates that were detected.")
+@click.option("--save-templates", type=_FILE, help="Save the detected templates in this file.")
 @click.option("--templates", type=_FILE, help="Apply saved templates, a page at a time.")
-@click.option("--method", type=click.Choice(["blocks", "paper"]), help="paper: by segments alone.  [default: blocks]")
+@click.option(
+    "--method",
+    type=click.Choice(["blocks", "paper"]),
+    help="Compare whole blocks, or text segments as the paper does.  [default: blocks]",
+)
 @click.option(
     "--threshold",
     type=click.FloatRange(0, 1),
     metavar="COSINE",
-    help="Text more like another page's than this is template too.  [default: 1; paper: 0.7]",
+    help="Also remove text whose similarity to another page's exceeds this.  [default: 1; paper: 0.7]",
 )
-@click.option("-q", "--quiet", is_flag=True, help="Say only what went wrong.")
+@click.option("-q", "--quiet", is_flag=True, help="Print only errors and warnings.")
 @fetch_options
 def content(
     sources: tuple[str, ...],

@@ -18,7 +18,10 @@ _EXAMPLE = ("title=2002 Ford F350", "price=$36,999", "color=Red", "seller=Harbor
 @click.command()
 @click.option("--serve", is_flag=True, help="Only start the site, and leave it up.")
 @click.option(
-    "--port", type=click.IntRange(0, 65535), metavar="N", help=f"[default: {USUAL_PORT} with --serve, else a free one]"
+    "--port",
+    type=click.IntRange(0, 65535),
+    metavar="N",
+    help=f"The port.  [default: {USUAL_PORT} with --serve, else a free one]",
 )
 def demo(serve: bool, port: int | None) -> None:
     """Try pagelet on a bundled used-car site.

@@ -12,7 +12,11 @@ from pagelet.cli.overwrite_checks import refuse_to_overwrite, refuse_to_overwrit
 @click.command()
 @click.argument("old", type=click.Path(path_type=Path))
 @click.argument("new", type=click.Path(path_type=Path))
-@click.option("--format", type=click.Choice(["text", "jsonl", "xml", "html"]), help="Default: by -o's ending, or text.")
+@click.option(
+    "--format",
+    type=click.Choice(["text", "jsonl", "xml", "html"]),
+    help="The report's format.  [default: the file's ending, or text]",
+)
 @click.option("-o", "--output", metavar="FILE", help="Write the changes here.")
 @click.option("--id", "identifiers", multiple=True, metavar="FIELD", help="Match records by this field.")
 @click.option("--facilitator", multiple=True, metavar="FIELD", help="Match only records that agree in this field.")
@@ -30,7 +34,7 @@ def diff(
     only: tuple[str, ...],
     exit_code: bool,
 ) -> None:
-    """Tell which records are new, changed or gone.
+    """Show which records are new, changed or gone.
 
     OLD and NEW are XML, JSON Lines, JSON or CSV files. The order of their records does not matter.
     """

@@ -16,9 +16,13 @@ from pagelet.cli.overwrite_checks import is_wrapper, refuse_to_overwrite, refuse
 @click.option(
     "-o", "--output", required=True, type=click.Path(dir_okay=False), metavar="WRAPPER", help="The file to write."
 )
-@click.option("--list", "choice", type=click.IntRange(min=1), metavar="N", help="Take this list, not the main one.")
 @click.option(
-    "--pages-are", type=click.Choice(["results", "records"]), help="Lists, or one record each.  [default: as they look]"
+    "--list", "choice", type=click.IntRange(min=1), metavar="N", help="Use list N of those found, not the main one."
+)
+@click.option(
+    "--pages-are",
+    type=click.Choice(["results", "records"]),
+    help="Whether each page lists results or shows one record.  [default: detected]",
 )
 @click.option("--details/--no-details", default=True, help="Read each record's own page too.  [default: yes]")
 @fetch_options
@@ -29,8 +33,8 @@ def discover(sources: tuple[str, ...], output: str, site_options: FetchOptions, 
     the detail pages. To trim, rename or correct the result, use `pagelet learn --update`.
 
     \b
-      pagelet discover 'https://example.com/search?q=ford' -o cars.json
-      pagelet learn --update -o cars.json --drop image --rename text=dealer
+        pagelet discover 'https://example.com/search?q=ford' -o cars.json
+        pagelet learn --update -o cars.json --drop image --rename text=dealer
     """
     from shlex import quote
 

@@ -33,7 +33,7 @@ _POSITIVE = click.IntRange(min=1)
 @click.command(cls=SectionedCommand)
 @click.argument("wrapper", metavar="[WRAPPER]")
 @click.argument("sources", nargs=-1, metavar="[SOURCE]...")
-@click.option("-o", "--output", type=click.Path(allow_dash=True), help="Default: standard output.")
+@click.option("-o", "--output", type=click.Path(allow_dash=True), help="The file to write.  [default: standard output]")
 @click.option(
     "--format",
     metavar="FORMAT",
@@ -44,7 +44,7 @@ _POSITIVE = click.IntRange(min=1)
 @all_options
 @click.option("--download", multiple=True, metavar="FIELD", help="Save the files that this field links to. Repeatable.")
 @click.option("--into", type=click.Path(file_okay=False), metavar="DIR", help="The folder for --download.")
-@click.option("--resume", is_flag=True, help="Go on from where a broken or partial run stopped.")
+@click.option("--resume", is_flag=True, help="Continue an interrupted or partial run.")
 @click.option("--max-pages", type=_POSITIVE, metavar="N", help="Stop after this many result pages.")
 @click.option("--max-records", type=_POSITIVE, metavar="N", help="Stop after this many records.")
 @click.option("--verify/--no-verify", default=True, help="Check that the wrapper still fits.  [default: verify]")
@@ -57,8 +57,8 @@ _POSITIVE = click.IntRange(min=1)
     help="Processes for a large folder or WARC.  [default: one a core]",
 )
 @click.option("--dask", metavar="ADDRESS", help="Run on this Dask scheduler, and write a folder of parts.")
-@click.option("-q", "--quiet", is_flag=True, help="Say only what went wrong.")
-@click.option("-v", "--verbose", is_flag=True, help="Tell of each request.")
+@click.option("-q", "--quiet", is_flag=True, help="Print only errors and warnings.")
+@click.option("-v", "--verbose", is_flag=True, help="Print each request.")
 @fetch_options
 def extract(
     wrapper: str,

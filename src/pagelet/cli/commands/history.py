@@ -27,14 +27,14 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("words", nargs=-1, metavar="[SEARCH] [RUN [RUN]]")
-@click.option("--record", metavar="TEXT", help="One record's values over time: give its Id, or a part of a value.")
+@click.option("--record", metavar="TEXT", help="Show the history of the record with this identifier or text.")
 @click.option("--export", is_flag=True, help="Write the records of RUN, or of the last run, as `extract` does.")
 @click.option("--wrapper", is_flag=True, help="Write the wrapper that RUN, or the last run, used.")
 @click.option("--keep", type=click.IntRange(min=1), metavar="N", help="Prune all but the last N runs.")
 @click.option("--keep-for", type=duration, metavar="TIME", help="Prune the runs that are older than, say, 90d.")
 @click.option("--forget", is_flag=True, help="Delete SEARCH with all its runs.")
 @click.option("--format", metavar="FORMAT", help="text or jsonl; for changes, xml and html too; for --export, any.")
-@click.option("-o", "--output", metavar="FILE", help="Default: standard output.")
+@click.option("-o", "--output", metavar="FILE", help="The file to write.  [default: standard output]")
 @ignore_option
 @only_option
 @repository_option
@@ -52,14 +52,14 @@ def history(
     only: tuple[str, ...],
     repository: Path,
 ) -> None:
-    """Look back over the runs that `watch` stored.
+    """Show, compare and export the runs that `watch` stored.
 
     \b
-    pagelet history cars                  the runs of a search, or of all
-    pagelet history cars 7                what run 7 found
-    pagelet history cars 3 7              the changes from run 3 to run 7
-    pagelet history cars --record VN1042  one record's values over time
-    pagelet history cars 3 --export -o cars.csv
+        pagelet history cars                  the runs of a search, or of all
+        pagelet history cars 7                what run 7 found
+        pagelet history cars 3 7              the changes from run 3 to run 7
+        pagelet history cars --record VN1042  one record's values over time
+        pagelet history cars 3 --export -o cars.csv
     """
     from pagelet.formats.reports import report_format
     from pagelet.repository import Repository

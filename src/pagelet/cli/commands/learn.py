@@ -23,18 +23,42 @@ _RECORD_ENDINGS = (".xml", ".jsonl", ".csv", ".xlsx", ".parquet", ".sqlite")
 @click.command(cls=SectionedCommand)
 @click.argument("words", nargs=-1, metavar="SOURCE... [FIELD=VALUE]...")
 @click.option("-o", "--output", required=True, type=_FILE, metavar="WRAPPER", help="The file to write.")
-@click.option("--examples", "files", multiple=True, type=_FILE, help="A JSON array of records.")
+@click.option("--examples", "files", multiple=True, type=_FILE, help="Read example records from this JSON file.")
 @click.option("--update", is_flag=True, help="Add to the wrapper's examples and fields, or correct them.")
 @click.option("--drop", multiple=True, metavar="FIELD", help="With --update: remove a field.")
 @click.option("--rename", multiple=True, metavar="OLD=NEW", help="With --update: rename a field.")
-@click.option("--id", multiple=True, metavar="FIELD", help="The field that names a record.")
-@click.option("--facilitator", "facilitators", multiple=True, metavar="FIELD", help="A field that never changes.")
-@click.option("--attribute", "attributes", multiple=True, metavar="FIELD", help="Also write it as an XML attribute.")
-@click.option("--only-attribute", "only_attributes", multiple=True, metavar="FIELD", help="Only as an XML attribute.")
-@click.option("--type", "types", multiple=True, metavar="FIELD=TYPE", help="integer, decimal, price, date or url.")
-@click.option("--wildcard", "wildcards", multiple=True, metavar="Name=REGEX", help="A token class of your own.")
+@click.option("--id", multiple=True, metavar="FIELD", help="The field that identifies a record.")
 @click.option(
-    "--pages-are", type=click.Choice(["results", "records"]), help="Lists, or one record each.  [default: as they look]"
+    "--facilitator",
+    "facilitators",
+    multiple=True,
+    metavar="FIELD",
+    help="A field that never changes for a record, and so helps to match it.",
+)
+@click.option(
+    "--attribute", "attributes", multiple=True, metavar="FIELD", help="Also write the field as an XML attribute."
+)
+@click.option(
+    "--only-attribute",
+    "only_attributes",
+    multiple=True,
+    metavar="FIELD",
+    help="Write the field only as an XML attribute.",
+)
+@click.option(
+    "--type",
+    "types",
+    multiple=True,
+    metavar="FIELD=TYPE",
+    help="Convert a field to integer, decimal, price, date or url.",
+)
+@click.option(
+    "--wildcard", "wildcards", multiple=True, metavar="Name=REGEX", help="Define a pattern that rules may use."
+)
+@click.option(
+    "--pages-are",
+    type=click.Choice(["results", "records"]),
+    help="Whether each page lists results or shows one record.  [default: detected]",
 )
 @click.option("--ask/--no-ask", default=None, help="Ask about doubtful records.  [default: on a terminal]")
 @fetch_options
@@ -61,8 +85,8 @@ def learn(
     record.
 
     \b
-      pagelet learn 'https://example.com/search?q=ford' \\
-          title='2002 Ford F350' price='$36,999' vin=1FTWW33F62 --id vin -o cars.json
+        pagelet learn 'https://example.com/search?q=ford' \\
+            title='2002 Ford F350' price='$36,999' vin=1FTWW33F62 --id vin -o cars.json
     """
     from pagelet.cli import example_arguments, prompts
     from pagelet.cli.wrapper_output import announce

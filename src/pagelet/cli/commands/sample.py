@@ -28,11 +28,16 @@ _KEYWORDS_SHOWN = 5
 
 @click.command(cls=SectionedCommand)
 @click.argument("sources", nargs=-1, required=True, metavar="URL | SUMMARY...")
-@click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Default: standard output.")
-@click.option("--documents", type=_POSITIVE, metavar="N", help="Stop after this many.  [default: 300]")
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The file to write.  [default: standard output]",
+)
+@click.option("--documents", type=_POSITIVE, metavar="N", help="Stop after N documents.  [default: 300]")
 @click.option("--per-query", type=_POSITIVE, metavar="N", help="New documents to take from a search.  [default: 4]")
-@click.option("--queries", type=_POSITIVE, metavar="N", help="Stop after this many.  [default: 1000]")
-@click.option("--seed", type=int, metavar="N", help="For the choice of terms.  [default: 0]")
+@click.option("--queries", type=_POSITIVE, metavar="N", help="Stop after N searches.  [default: 1000]")
+@click.option("--seed", type=int, metavar="N", help="Random seed for the choice of terms.  [default: 0]")
 @click.option("--term", "terms", multiple=True, metavar="WORD", help="Search for this first.")
 @click.option("--box", metavar="NAME", help="The search box: its name, id, label or CSS.")
 @click.option("--links", metavar="CSS", help="The links from a result page to its documents.")
@@ -46,7 +51,7 @@ _KEYWORDS_SHOWN = 5
     help="Put the summaries' databases into categories, described by words or by documents.",
 )
 @click.option("--top", type=_POSITIVE, default=10, show_default=True, metavar="N", help="Terms to show.")
-@click.option("-q", "--quiet", is_flag=True, help="Say only what went wrong.")
+@click.option("-q", "--quiet", is_flag=True, help="Print only errors and warnings.")
 @fetch_options
 def sample(
     sources: tuple[str, ...],
@@ -58,7 +63,7 @@ def sample(
     site_options: FetchOptions,
     **plan: Any,
 ) -> None:
-    """Describe a document database through its search form alone.
+    """Summarise a document database through its search form.
 
     Given the URL of the form, it searches, reads a few hits, and draws the next term from them. It writes a summary:
     the terms with their frequencies. Given summaries, it shows them, ranks them, or puts them into categories.

@@ -18,12 +18,18 @@ if TYPE_CHECKING:
 
 @click.command(cls=SectionedCommand)
 @click.argument("sources", nargs=-1, metavar="[WRAPPER] [SOURCE]...")
-@click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="Default: any free port.")
-@click.option("--no-open", is_flag=True, help="Only print the address.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=0,
+    metavar="N",
+    help="The port on 127.0.0.1.  [default: any free port]",
+)
+@click.option("--no-open", is_flag=True, help="Print the URL and open no browser.")
 @repository_option
 @fetch_options
 def studio(sources: tuple[str, ...], port: int, no_open: bool, repository: Path, site_options: FetchOptions) -> None:
-    """Teach by pointing, in the browser.
+    """Make a wrapper by clicking on values, in your browser.
 
     Begin with nothing, with a SOURCE (a URL, a URL list, saved pages or an archive), or with a WRAPPER to edit and
     watch. The studio's address goes to standard output. Ctrl-C ends it. Unsaved work is always kept in a file.

@@ -29,8 +29,12 @@ _MAX_REASONS = 10
 
 @click.command(cls=SectionedCommand)
 @click.argument("wrappers", nargs=-1, required=True, type=_FILE, metavar="WRAPPER...")
-@click.option("--every", type=duration, metavar="TIME", help="Go on, with a run every 15m, 6h, 1d…  [default: once]")
-@click.option("--when", multiple=True, metavar="CONDITION", help="Tell only: new, 'price fell'… Repeat it for 'or'.")
+@click.option(
+    "--every", type=duration, metavar="TIME", help="Repeat at this interval, such as 15m, 6h or 1d.  [default: once]"
+)
+@click.option(
+    "--when", multiple=True, metavar="CONDITION", help="Report only the changes that meet it. Repeat it for 'or'."
+)
 @ignore_option
 @click.option(
     "--notify",
@@ -38,14 +42,14 @@ _MAX_REASONS = 10
     metavar="URL",
     envvar="PAGELET_NOTIFY",
     show_envvar=True,
-    help="Tell this Apprise URL, such as mailto://…, slack://… or json://…. Repeatable.",
+    help="Send notices to this Apprise URL, such as mailto://…, slack://… or json://…. Repeatable.",
 )
 @click.option("--feed", type=_FILE, help="Keep an Atom feed in this file.")
-@click.option("--format", type=click.Choice(["text", "jsonl"]), default="text", help="Of the changes on stdout.")
+@click.option("--format", type=click.Choice(["text", "jsonl"]), default="text", help="How changes are printed.")
 @repository_option
 @click.option("--keep", type=click.IntRange(min=1), metavar="N", help="Keep only the last N runs.  [default: all]")
 @click.option("--name", help="The search's name in the repository.  [default: the wrapper file's]")
-@click.option("--source", "sources", multiple=True, metavar="SOURCE", help="Start here, and not where `learn` did.")
+@click.option("--source", "sources", multiple=True, metavar="SOURCE", help="Use this source instead of the wrapper's.")
 @click.option("--queries", type=_FILE, help="Search once for each row of this CSV file.")
 @all_options
 @click.option("--max-pages", type=click.IntRange(min=1), metavar="N", help="Watch only the first N result pages.")
@@ -55,14 +59,19 @@ _MAX_REASONS = 10
     default="all",
     help="Open every detail page, or only those of new and changed records.  [default: all]",
 )
-@click.option("--reread", type=duration, metavar="TIME", help="With changed: reopen older ones too.  [default: 30d]")
-@click.option("--new-only", is_flag=True, help="Stop at the first page of known records. Nothing is told as gone.")
 @click.option(
-    "--conditional/--no-conditional", default=True, help="Store pages, and ask if they changed.  [default: on]"
+    "--reread",
+    type=duration,
+    metavar="TIME",
+    help="With --details changed, also reopen detail pages that are this old.  [default: 30d]",
+)
+@click.option("--new-only", is_flag=True, help="Stop at the first page of known records. Report nothing as gone.")
+@click.option(
+    "--conditional/--no-conditional", default=True, help="Store pages and use conditional requests.  [default: on]"
 )
 @click.option("--no-repair", is_flag=True, help="Report a redesign, and leave the wrapper as it is.")
-@click.option("-q", "--quiet", is_flag=True, help="Print only changes and trouble, as cron wants.")
-@click.option("-v", "--verbose", is_flag=True, help="Tell of each request.")
+@click.option("-q", "--quiet", is_flag=True, help="Print only changes and errors, which suits cron.")
+@click.option("-v", "--verbose", is_flag=True, help="Print each request.")
 @fetch_options
 def watch(
     wrappers: tuple[Path, ...],
@@ -86,7 +95,7 @@ def watch(
     site_options: FetchOptions,
     **options: Any,
 ) -> None:
-    """Run searches, store the runs, and tell what changed.
+    """Run searches, store the runs, and report what changed.
 
     A CONDITION is new, gone, changed, 'FIELD changed', 'FIELD fell', 'FIELD rose by 10%', 'FIELD < 500',
     'FIELD = TEXT' or 'FIELD contains TEXT', or several of them joined by 'and'. It exits with 0 if all went well,

@@ -31,6 +31,8 @@ class RuleChange(Struct, frozen=True):
 
 
 class Repair(Struct, frozen=True):
+    """A proposed repair. `Wrapper(repair.blueprint)` is the repaired wrapper."""
+
     blueprint: WrapperFile
     changes: tuple[RuleChange, ...]
     unseen: tuple[str, ...] = ()  # Fields that the pages do not show. They keep their rules.

@@ -21,6 +21,8 @@ def advice_for(cause: Cause) -> str:
 
 
 class Problem(Struct, frozen=True):
+    """One reason why a wrapper does not fit."""
+
     cause: Cause
     reason: str  # It names the field, if there is one.
     pages: tuple[str, ...]  # The first few pages that have the problem.
@@ -55,6 +57,8 @@ class FieldHealth(Struct, frozen=True):
 
 
 class Health(Struct, frozen=True):
+    """The result of checking a wrapper against pages."""
+
     pages: int = 0
     empty_pages: int = 0  # Searches with no results, which are no problem.
     fields: tuple[FieldHealth, ...] = ()
@@ -63,6 +67,7 @@ class Health(Struct, frozen=True):
 
     @property
     def ok(self) -> bool:
+        """Whether the wrapper fits the pages."""
         return not (self.problems or self.gaps)
 
     @property

@@ -50,7 +50,7 @@ _BATCH = 256  # Records that are handed on together, if they are ready together.
 
 
 class Run:
-    """A crawl. Iterate over it, sync or async, for the records. Afterwards `report` says whether it is complete."""
+    """The base class of `Crawl`. Iterate over it, sync or async, for the records, and then read its `report`."""
 
     def __init__(
         self,

@@ -58,7 +58,7 @@ class Counts(Protocol):
 
 @dataclass
 class Report:
-    """Kept up to date while the run goes on."""
+    """The counts of a run, and whether it is complete. It is updated while the run goes on."""
 
     result_pages: int = 0
     detail_pages: int = 0
@@ -92,6 +92,7 @@ class Report:
 
     @property
     def complete(self) -> bool:
+        """Whether the run has finished and nothing is missing."""
         return self.finished and not self.skipped
 
     @property
