@@ -156,7 +156,7 @@ def test_an_unfinished_file_leaves_the_earlier_one(tmp_path, format):
     path = saved(tmp_path / f"cars.{format}", TITLED, [{"title": "old"}])
     with formats.writer(path, None, schema_of(TITLED)) as writer:
         for _ in range(writer_base.BATCH + 1):
-            writer.write({"title": "new"})
+            writer.write([{"title": "new"}])
     assert titles(path) == ["old"]
     assert list(tmp_path.iterdir()) == [path]
 
@@ -192,7 +192,7 @@ def test_a_database_with_other_tables_is_not_replaced(tmp_path):
 @pytest.mark.parametrize("format", FORMATS)
 def test_a_binary_format_goes_to_a_pipe_but_not_to_a_terminal(tmp_path, format, capsysbinary, monkeypatch):
     with formats.writer(None, format, schema_of(TITLED)) as writer:
-        writer.write({"title": "a"})
+        writer.write([{"title": "a"}])
         writer.finish()
     (path := tmp_path / f"cars.{format}").write_bytes(capsysbinary.readouterr().out)
     assert titles(path) == ["a"]

@@ -36,7 +36,7 @@ def test_standard_output_is_whole_only_once_it_is_finished(tmp_path, capsysbinar
         for record in RECORDS:
             path.write_bytes(output := output + capsysbinary.readouterr().out)
             assert not is_whole(path)
-            writer.write(record)
+            writer.write([record])
         path.write_bytes(output := output + capsysbinary.readouterr().out)
         assert not is_whole(path)
         writer.finish()
@@ -48,7 +48,7 @@ def test_standard_output_is_whole_only_once_it_is_finished(tmp_path, capsysbinar
 @pytest.mark.parametrize("format", TEXT)
 def test_a_run_that_fails_on_standard_output_keeps_its_records_and_is_partial(tmp_path, capsysbinary, format):
     def failing():
-        yield from RECORDS[:2]
+        yield RECORDS[:2]
         raise ConnectionError
 
     with pytest.raises(ConnectionError):

@@ -145,10 +145,10 @@ def test_an_earlier_file_stays_until_the_new_one_is_whole(tmp_path, format):
     path = tmp_path / f"out.{format}"
     path.write_text("earlier")
     with pytest.raises(ConnectionError), formats.writer(path, None, schema_of(TITLED)) as writer:
-        writer.write({"title": "a"})
+        writer.write([{"title": "a"}])
         raise ConnectionError
     with formats.writer(path, None, schema_of(TITLED)) as writer:
-        writer.write({"title": "never finished"})
+        writer.write([{"title": "never finished"}])
     assert [(one, one.read_text()) for one in tmp_path.iterdir()] == [(path, "earlier")]
 
 

@@ -21,7 +21,6 @@ def catalog(*children, **keys):
 
 def saved(path, catalog, records, partial=()):
     with formats.writer(path, None, schema_of(catalog)) as writer:
-        for record in records:
-            writer.write(record)
+        writer.write(records)
         writer.finish(partial)
     return path

@@ -15,7 +15,7 @@ from pagelet.formats.json_records import version_of
 from pagelet.formats.read_records import read
 from pagelet.formats.reports.delta import read_delta
 from pagelet.wrapper.catalog import Record
-from pagelet.wrapper.key_assignment import with_keys
+from pagelet.wrapper.key_assignment import key_adder
 from pagelet.wrapper.output_schema import schema_of
 
 Records = str | PathLike[str] | Version | Iterable[Record]
@@ -66,5 +66,5 @@ def _version(source: Records) -> Version:
 
 def _of_crawl(run: Any, version: Version) -> Version:
     """Adds the keys of a finished crawl, and the reasons why it is partial."""
-    shape = schema_of(run.blueprint.catalog).record
-    return Version([with_keys(shape, record) for record in version.records], tuple(run.report.reasons))
+    with_keys = key_adder(schema_of(run.blueprint.catalog).record)
+    return Version(list(map(with_keys, version.records)), tuple(run.report.reasons))

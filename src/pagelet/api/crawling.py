@@ -3,7 +3,6 @@
 import dataclasses
 from collections.abc import AsyncGenerator, Generator, Iterator, Sequence
 from contextlib import aclosing, closing, contextmanager
-from itertools import islice
 from pathlib import Path
 from typing import Self
 
@@ -55,7 +54,7 @@ class Crawl(Run):
         return replace(schema, about=(*schema.about, "_query")) if self.queries else schema
 
     def __iter__(self) -> Generator[Record, None, None]:
-        with self._cleaning_journal(), closing(self._records()) as records:
+        with self._cleaning_journal(), closing(super().__iter__()) as records:
             yield from records
 
     async def __aiter__(self) -> AsyncGenerator[Record, None]:
@@ -69,8 +68,8 @@ class Crawl(Run):
 
     def write(self, path: FilePath | None, format: str | None = None) -> None:
         """Run it into a file, or with None to standard output. The journal is kept until the file is whole."""
-        with self._cleaning_journal(), closing(self._records()) as records:
-            formats.write_records(records, path, format, self.schema, lambda: self.report.reasons)
+        with self._cleaning_journal(), closing(self.batches()) as batches:
+            formats.write_records(batches, path, format, self.schema, lambda: self.report.reasons)
 
     def _repr_html_(self) -> str:
         if self._first_records is not None:
@@ -84,13 +83,12 @@ class Crawl(Run):
             return records_table([], 0, str(error))
         return records_table(records, None, "This is a preview. Iterate over the run for all of them.")
 
-    def _records(self) -> Generator[Record, None, None]:
+    def batches(self) -> Generator[list[Record], None, None]:
         first = self._first_records = []
-        with closing(super().__iter__()) as records:
-            for record in islice(records, MAX_ROWS):
-                first.append(record)
-                yield record
-            yield from records
+        with closing(super().batches()) as batches:
+            for batch in batches:
+                first += batch[: MAX_ROWS - len(first)]
+                yield batch
 
     @contextmanager
     def _cleaning_journal(self) -> Iterator[None]:

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from datetime import date
 from decimal import Decimal
 from importlib import import_module
-from itertools import islice
 from typing import Any
 
 from msgspec.structs import replace
@@ -16,11 +15,10 @@ from pagelet.api.crawling import Crawl
 from pagelet.api.wrapper import Wrapper
 from pagelet.changes import Diff
 from pagelet.errors import PageletError
-from pagelet.formats.typed_columns import columns_of
-from pagelet.formats.writer_base import BATCH
+from pagelet.formats.writer_base import batched
 from pagelet.web import Run
 from pagelet.wrapper.catalog import Record
-from pagelet.wrapper.key_assignment import values_at, with_keys
+from pagelet.wrapper.key_assignment import values_at
 from pagelet.wrapper.output_schema import Field, Schema, schema_from, schema_of
 from pagelet.wrapper.type_conversion import ValueType
 
@@ -48,7 +46,7 @@ def write(
         records.write(path, format)
     else:
         records, schema = _with_schema(records, wrapper)
-        formats.write_records(records, path, format, schema, lambda: _reasons(records))
+        formats.write_records(batched(records), path, format, schema, lambda: _reasons(records))
     warn_if_partial(_reasons(records), stacklevel=3)
 
 
@@ -80,13 +78,9 @@ def _table(records: Iterable[Record], wrapper: Wrapper | None) -> Any:
     from pagelet.formats import arrow
 
     records, schema = _with_schema(records, wrapper)
-    columns = columns_of(schema.record, schema.about)
-    keyed = (with_keys(schema.record, record) for record in records)
-    batches = [arrow.batch_of(columns, [])]
-    while batch := list(islice(keyed, BATCH)):
-        batches.append(arrow.batch_of(columns, batch))
+    table = arrow.table_of(records, schema, lambda: _reasons(records))
     warn_if_partial(_reasons(records), stacklevel=4)
-    return arrow.table_of(batches, _reasons(records))
+    return table
 
 
 def _with_schema(records: Iterable[Record], wrapper: Wrapper | None) -> tuple[Iterable[Record], Schema]:

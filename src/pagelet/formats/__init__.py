@@ -6,11 +6,11 @@ from os import PathLike
 from pathlib import Path
 
 from pagelet.errors import UsageError
-from pagelet.formats.writer_base import FormatError, Writer, file_named, replacing
+from pagelet.formats.writer_base import FormatError, Writer, batched, file_named, replacing
 from pagelet.wrapper.catalog import Record
 from pagelet.wrapper.output_schema import Schema
 
-__all__ = ["FORMATS", "FormatError", "Writer", "format_of", "replacing", "write_records", "writer"]
+__all__ = ["FORMATS", "FormatError", "Writer", "batched", "format_of", "replacing", "write_records", "writer"]
 
 # Each format's module loads on first use: some need a large library.
 _WRITERS = {
@@ -48,17 +48,17 @@ def writer(path: str | PathLike[str] | None, format: str | None, schema: Schema)
 
 
 def write_records(
-    records: Iterable[Record],
+    batches: Iterable[Iterable[Record]],
     path: str | PathLike[str] | None,
     format: str | None,
     schema: Schema,
     reasons: Callable[[], Sequence[object]],
 ) -> None:
-    """Write a whole file. `reasons` is called after the last record, and returns why the records are partial."""
+    """Write a whole file. `reasons` is called after the last batch, and returns why the records are partial."""
     try:
         with writer(path, format, schema) as output:
-            for record in records:
-                output.write(record)
+            for batch in batches:
+                output.write(batch)
             output.finish(reasons())
     except UnicodeEncodeError as error:
         text = error.object[max(0, error.start - 20) : error.end + 20]

@@ -3,15 +3,16 @@
 The metadata key `pagelet` has the format version and the reasons why the run was partial.
 """
 
-from collections.abc import Collection, Sequence
-from itertools import accumulate, chain
+from collections.abc import Callable, Collection, Iterable, Sequence
+from itertools import accumulate
 from typing import Any
 
 from pagelet.errors import MissingExtraError
 from pagelet.formats.json_records import encode
-from pagelet.formats.typed_columns import FORMAT, OutputColumn, columns_of
-from pagelet.formats.writer_base import BatchWriter
+from pagelet.formats.typed_columns import FORMAT, Lineage, OutputColumn, columns_of
+from pagelet.formats.writer_base import Writer, batched
 from pagelet.wrapper.catalog import Record
+from pagelet.wrapper.output_schema import Schema
 
 try:
     import pyarrow as pa
@@ -23,12 +24,14 @@ _TYPES = {"text": pa.string(), "integer": pa.int64(), "number": pa.float64(), "d
 _ROW_GROUP = 32_000_000  # Bytes before compression.
 
 
-def batch_of(columns: Sequence[OutputColumn], items: Sequence[Record]) -> Any:
-    return pa.record_batch({column.name: _array(column, items) for column in columns})
+def _batch_of(columns: Sequence[OutputColumn], lineage: Lineage) -> Any:
+    return pa.record_batch({name: array for column in columns for name, array in _arrays(column, lineage).items()})
 
 
-def table_of(batches: Sequence[Any], reasons: Sequence[str]) -> Any:
-    return pa.Table.from_batches(batches).replace_schema_metadata(_metadata(reasons))
+def table_of(records: Iterable[Record], schema: Schema, reasons: Callable[[], Sequence[str]]) -> Any:
+    columns = columns_of(schema.record, schema.about)
+    batches = [_batch_of(columns, [batch]) for batch in batched(records)] or [_batch_of(columns, [[]])]
+    return pa.Table.from_batches(batches).replace_schema_metadata(_metadata(reasons()))
 
 
 def without_rows(file: bytes, rows: Collection[int], count: int) -> bytes | None:
@@ -45,32 +48,44 @@ def _metadata(reasons: Sequence[str]) -> dict[str, bytes]:
     return {"pagelet": encode({"format": FORMAT, "partial": reasons})}
 
 
-def _array(column: OutputColumn, items: Sequence[Record]) -> Any:
-    cells = column.cells(items)
-    if not column.columns:
-        return pa.array(cells, pa.list_(_TYPES[column.kind]) if column.repeated else _TYPES[column.kind])
-    offsets = pa.array(accumulate(map(len, cells), initial=0), pa.int32())
-    return pa.ListArray.from_arrays(offsets, batch_of(column.columns, list(chain(*cells))).to_struct_array())
+def _arrays(column: OutputColumn, lineage: Lineage) -> dict[str, Any]:
+    if column.columns:
+        lengths, inner = column.inner(lineage)
+        return {column.name: _lists(lengths, _batch_of(column.columns, inner).to_struct_array())}
+    lengths, values = column.flattened(lineage) if column.repeated else ([], column.values(lineage))
+    parts = zip(column.parts, column.cells(values), strict=True)
+    arrays = {name: pa.array(cells, _TYPES[kind]) for (name, kind), cells in parts}
+    return {name: _lists(lengths, array) for name, array in arrays.items()} if column.repeated else arrays
 
 
-class ParquetWriter(BatchWriter):
+def _lists(lengths: Sequence[int], values: Any) -> Any:
+    return pa.ListArray.from_arrays(pa.array(list(accumulate(lengths, initial=0)), pa.int32()), values)
+
+
+class ParquetWriter(Writer):
+    is_binary = True
+
     def begin(self, first: Record) -> None:
         self.columns = columns_of(self.schema.record, self.schema.about)
         self.group: list[Any] = []
+        self.size = 0
         # A stored Arrow schema would hide the metadata that is added at the end from `read_table`.
-        file = pq.ParquetWriter(self.stream, batch_of(self.columns, []).schema, compression="zstd", store_schema=False)
+        file = pq.ParquetWriter(
+            self.stream, _batch_of(self.columns, [[]]).schema, compression="zstd", store_schema=False
+        )
         self.file = self.resources.enter_context(file)
 
-    def add_batch(self, records: Sequence[Record]) -> None:
-        self.group.append(batch_of(self.columns, records))
-        if sum(batch.nbytes for batch in self.group) >= _ROW_GROUP:
+    def add(self, records: Sequence[Record]) -> None:
+        self.group.append(_batch_of(self.columns, [records]))
+        self.size += self.group[-1].get_total_buffer_size()
+        if self.size >= _ROW_GROUP:
             self._write_group()
 
-    def finalise(self, reasons: Sequence[str]) -> None:
+    def end(self, reasons: Sequence[str]) -> None:
         if self.group:
             self._write_group()
         self.file.add_key_value_metadata(_metadata(reasons))
 
     def _write_group(self) -> None:
         self.file.write_table(pa.Table.from_batches(self.group))
-        self.group = []
+        self.group, self.size = [], 0

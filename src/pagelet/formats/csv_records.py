@@ -6,9 +6,10 @@ A partial run lacks the line break after its last row. The RFC allows that, so o
 import csv
 import io
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
 from itertools import chain, islice
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import msgspec
 
@@ -16,9 +17,10 @@ from pagelet.changes import Version
 from pagelet.changes.models import FACILITATOR, ID, URL
 from pagelet.formats.csv_dialect import SAMPLE_LINES, sniff
 from pagelet.formats.json_records import decode, encode
+from pagelet.formats.typed_columns import OutputColumn, columns_of
 from pagelet.formats.writer_base import Writer
 from pagelet.wrapper.catalog import Record
-from pagelet.wrapper.key_assignment import binding_keys, with_keys
+from pagelet.wrapper.key_assignment import key_adder
 from pagelet.wrapper.output_schema import text_of
 
 PARTIAL = "# partial run: "  # Version 0.1.0 ended a partial run with such a row for each reason.
@@ -32,28 +34,28 @@ _OWN_HEADER = re.compile(r'[,;\t] ?"?_url"?(?:[,;\t]|\s*$)')
 _NUMBER = r"-?[0-9][0-9.,]*\Z"
 _FORMULA = rf"[\t\r\n]|\s*[=+\-@＝＋－＠]|{PARTIAL}"
 _NEEDS_ESCAPE = re.compile(rf"(?!{_NUMBER})'*(?:{_FORMULA}|{_NUMBER})")
+_MAY_NEED_ESCAPE = re.compile(rf"\0(?:'|{_FORMULA})")  # In a column whose cells each follow a NUL.
 _ESCAPED = re.compile(rf"'+(?:{_FORMULA}|{_NUMBER})")
 
 
 class CsvWriter(Writer):
     def begin(self, first: Record) -> None:
         shape = self.schema.record
-        keys = [f"_{key.name}" for key in binding_keys(shape)]
-        self.columns = list(dict.fromkeys([*(field.name for field in shape.fields), *self.schema.about, *keys]))
-        self.typed = [(index, field) for index, field in enumerate(shape.fields) if field.type]
-        self.rows = csv.writer(_Utf8Writer(self.write_line))
-        self.rows.writerow(map(_cell, self.columns))
+        self.columns = columns_of(shape, self.schema.about)
+        self.with_keys = key_adder(shape) if any(field.fields for field in shape.fields) else None
+        self._write_rows([[_escaped(column.name) for column in self.columns]])
 
-    def add(self, record: Record) -> None:
-        cells = list(map(_cell, map(with_keys(self.schema.record, record).get, self.columns)))
-        for index, field in self.typed:
-            if field.is_unconverted(record.get(field.name)) and re.match(_NUMBER, cells[index]):
-                cells[index] = f"'{cells[index]}"
-        self.rows.writerow(cells)
+    def add(self, records: Sequence[Record]) -> None:
+        lineage = [list(map(self.with_keys, records)) if self.with_keys else records]
+        self._write_rows(zip(*(_cells(column, column.values(lineage)) for column in self.columns), strict=True))
 
     def end(self, reasons: Sequence[str]) -> None:
         if not reasons:
             self.end_last_line()
+
+    def _write_rows(self, rows: Iterable[Sequence[str]]) -> None:
+        csv.writer(text := io.StringIO()).writerows(rows)
+        self.write_lines(text.getvalue().encode(errors="replace"))
 
 
 def read_csv(stream: BinaryIO) -> Version:
@@ -98,20 +100,24 @@ def _ends_in_cut_key(record: Record) -> bool:
     return bool(sources) and key not in sources
 
 
-class _Utf8Writer:
-    """The `write` method that `csv.writer` needs, and calls once for each row."""
+def _cells(column: OutputColumn, values: list[Any]) -> list[str]:
+    types = set(map(type, values))
+    texts = values if types == {str} else list(map(str if types <= {int, date} else _text, values))
+    if _MAY_NEED_ESCAPE.search("\0".join(["", *texts])):
+        texts = list(map(_escaped, texts))
+    if column.kind != "text" and str in types:  # Text that was not converted must not pass for a number.
+        pairs = zip(values, texts, strict=True)
+        return [f"'{text}" if isinstance(value, str) and re.match(_NUMBER, text) else text for value, text in pairs]
+    return texts
 
-    def __init__(self, write_line: Callable[[bytes], None]) -> None:
-        self._write_line = write_line
 
-    def write(self, text: str) -> None:
-        self._write_line(text.encode(errors="replace"))
+def _text(value: object) -> str:
+    if isinstance(value, (list, dict)):
+        return "" if value == [] else encode(value).decode()
+    return "" if value is None else text_of(value)
 
 
-def _cell(value: object) -> str:
-    if value is None or value == []:
-        return ""
-    text = encode(value).decode() if isinstance(value, list | dict) else text_of(value)
+def _escaped(text: str) -> str:
     return f"'{text}" if _NEEDS_ESCAPE.match(text) else text
 
 

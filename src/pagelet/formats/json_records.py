@@ -10,42 +10,44 @@ import msgspec
 from pagelet.changes import Version
 from pagelet.formats.writer_base import Writer
 from pagelet.wrapper.catalog import Record
-from pagelet.wrapper.key_assignment import with_keys
+from pagelet.wrapper.key_assignment import key_adder
 from pagelet.wrapper.output_schema import as_list
 
 PARTIAL = "_partial"
 
-encode = msgspec.json.Encoder(decimal_format="number").encode
+_encoder = msgspec.json.Encoder(decimal_format="number")
+encode = _encoder.encode
 decode = msgspec.json.Decoder(float_hook=Decimal).decode
 
 
 class JsonLinesWriter(Writer):
     def begin(self, first: Record) -> None:
-        """JSON Lines has no header."""
+        self.with_keys = key_adder(self.schema.record)
 
-    def add(self, record: Record) -> None:
-        self.write_line(encode(with_keys(self.schema.record, record)) + b"\n")
+    def add(self, records: Sequence[Record]) -> None:
+        self.write_lines(_encoder.encode_lines(map(self.with_keys, records)))
 
     def end(self, reasons: Sequence[str]) -> None:
         if reasons:
-            self.write_line(encode({PARTIAL: reasons}) + b"\n")
+            self.write_lines(encode({PARTIAL: reasons}) + b"\n")
         self.end_last_line()
 
 
 class JsonWriter(Writer):
     def begin(self, first: Record) -> None:
+        self.with_keys = key_adder(self.schema.record)
         self.stream.write(b"[")
 
-    def add(self, record: Record) -> None:
-        self._element(with_keys(self.schema.record, record))
+    def add(self, records: Sequence[Record]) -> None:
+        self._write_elements(map(self.with_keys, records))
 
     def end(self, reasons: Sequence[str]) -> None:
         if reasons:
-            self._element({PARTIAL: reasons})
+            self._write_elements([{PARTIAL: reasons}])
         self.stream.write(b"\n]\n")
 
-    def _element(self, value: Record) -> None:
-        self.stream.write((b",\n" if self.count else b"\n") + encode(value))
+    def _write_elements(self, values: Iterable[Record]) -> None:
+        self.stream.write((b",\n" if self.count else b"\n") + b",\n".join(map(encode, values)))
 
 
 def read_json(stream: BinaryIO) -> Version:

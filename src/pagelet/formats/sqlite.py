@@ -7,6 +7,7 @@ import shutil
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from itertools import accumulate, pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
@@ -17,12 +18,13 @@ from pagelet.formats.typed_columns import (
     PARENT,
     ROW,
     FlatTable,
+    Lineage,
     OutputColumn,
     UniqueNames,
     columns_of,
     text_cell,
 )
-from pagelet.formats.writer_base import BatchWriter, FormatError, LimitError
+from pagelet.formats.writer_base import FormatError, LimitError, Writer
 from pagelet.wrapper.catalog import Record
 
 APPLICATION_ID = int.from_bytes(b"PGLR")
@@ -33,7 +35,9 @@ _MARKER = "/* pagelet */"  # Kept in a table's definition, to tell our tables fr
 _TYPES = {"text": "TEXT", "integer": "INTEGER", "number": "REAL", "date": "DATE"}
 
 
-class SqliteWriter(BatchWriter):
+class SqliteWriter(Writer):
+    is_binary = True
+
     def __enter__(self) -> Self:
         if self.path and self.path.is_file():
             _refuse_to_replace_other_data(self.path)
@@ -54,18 +58,15 @@ class SqliteWriter(BatchWriter):
             for table in self.root.walk():
                 self._create(table)
 
-    def add_batch(self, records: Sequence[Record]) -> None:
-        for table, items, numbers, parents in self.root.flatten(records):
-            cells = [
-                *(_cells(column, items) for column in table.columns),
-                numbers,
-                *([parents] if table.parent else []),
-            ]
+    def add(self, records: Sequence[Record]) -> None:
+        for table, lineage, numbers, parents in self.root.flatten([records]):
+            cells = [part for column in table.columns for part in _cells(column, lineage)]
+            cells += [numbers, parents] if table.parent else [numbers]
             insert = f"INSERT INTO {self.names[table]} VALUES ({', '.join('?' * len(cells))})"
             with _as_os_error():
                 self.database.executemany(insert, zip(*cells, strict=True))
 
-    def finalise(self, reasons: Sequence[str]) -> None:
+    def end(self, reasons: Sequence[str]) -> None:
         with _as_os_error():
             for number, table in enumerate(self.root.walk()):
                 if table.parent:
@@ -80,8 +81,9 @@ class SqliteWriter(BatchWriter):
     def _create(self, table: FlatTable) -> None:
         names = UniqueNames([ROW, PARENT])
         columns = [
-            f"{_quoted(names.new(column.name))} {'TEXT' if column.repeated else _TYPES[column.kind]}"
+            f"{_quoted(names.new(name))} {'TEXT' if column.repeated else _TYPES[kind]}"
             for column in table.columns
+            for name, kind in column.parts
         ]
         columns.append(f"{ROW} INTEGER PRIMARY KEY")
         if table.parent:
@@ -91,11 +93,13 @@ class SqliteWriter(BatchWriter):
         self.database.execute(f"CREATE TABLE {self.names[table]} ({_MARKER} {', '.join(columns)})")
 
 
-def _cells(column: OutputColumn, items: Sequence[Record]) -> list[Any]:
-    cells = column.cells(items)
+def _cells(column: OutputColumn, lineage: Lineage) -> list[Sequence[Any]]:
     if column.repeated:
-        return [encode(values).decode() for values in cells]
-    return list(map(text_cell, cells)) if column.kind == "date" else cells
+        lengths, values = column.flattened(lineage)
+        bounds = list(pairwise(accumulate(lengths, initial=0)))
+        return [[encode(part[start:end]).decode() for start, end in bounds] for part in column.cells(values)]
+    typed, *rest = column.cells(column.values(lineage))
+    return [[day and day.isoformat() for day in typed] if column.kind == "date" else typed, *rest]
 
 
 def _quoted(name: str) -> str:

@@ -6,16 +6,20 @@ In flat formats, a list of items is a table of its own, whose `_parent` is a `_r
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date
 from decimal import Decimal
-from itertools import chain, count
+from itertools import chain, count, repeat
+from types import NoneType
 from typing import Any, Literal, NamedTuple
 
 from pagelet.wrapper.catalog import Record
-from pagelet.wrapper.key_assignment import binding_keys
-from pagelet.wrapper.output_schema import Field, as_list, text_of
+from pagelet.wrapper.key_assignment import binding_keys, key_column
+from pagelet.wrapper.output_schema import Field, Key, as_list, text_of
 
 FORMAT = 1
 ROW, PARENT = "_row", "_parent"
 ColumnType = Literal["text", "integer", "number", "date"]
+
+Lineage = Sequence[Sequence[Record]]
+"""For each level from the records down to some items, each item's ancestor on that level."""
 
 _COLUMN_TYPES: dict[str | None, ColumnType] = {
     "integer": "integer",
@@ -31,37 +35,55 @@ class OutputColumn(NamedTuple):
     """A value, a list of values (`repeated`), or a list of items (`columns`)."""
 
     name: str
-    field: str  # The record's key for the value.
     kind: ColumnType = "text"
     repeated: bool = False
     columns: tuple["OutputColumn", ...] = ()
-    rest_of: ColumnType | None = None  # If set, this column has the text of the values that do not fit that type.
+    rest: str | None = None  # The name of a second column, with the text of the values that do not fit the type.
+    key: Key | None = None
 
-    def cells(self, items: Sequence[Record]) -> list[Any]:
-        """The column's value in each item, converted to its type. A list of items is left as it is."""
-        values = [item.get(self.field) for item in items]
-        if self.columns:
-            return list(map(as_list, values))
-        cell = _fallback_text(self.rest_of) if self.rest_of else _CELLS[self.kind]
-        return [list(map(cell, as_list(value))) for value in values] if self.repeated else list(map(cell, values))
+    def values(self, lineage: Lineage) -> list[Any]:
+        if self.key:
+            return key_column(self.key, lineage[-1 - self.key.up])
+        return list(map(dict.get, lineage[-1], repeat(self.name)))
+
+    def flattened(self, lineage: Lineage) -> tuple[list[int], list[Any]]:
+        """The length of each item's list, and the values of all those lists."""
+        lists = list(map(as_list, self.values(lineage)))
+        return list(map(len, lists)), list(chain.from_iterable(lists))
+
+    def inner(self, lineage: Lineage) -> tuple[list[int], Lineage]:
+        """The length of each item's list, and the lineage of those lists' items."""
+        lengths, items = self.flattened(lineage)
+        return lengths, [*(_repeated(level, lengths) for level in lineage), items]
+
+    @property
+    def parts(self) -> list[tuple[str, ColumnType]]:
+        """The name and type of each column that `cells` gives."""
+        return [(self.name, self.kind), (self.rest, "text")] if self.rest else [(self.name, self.kind)]
+
+    def cells(self, values: list[Any]) -> list[list[Any]]:
+        """The values in the column's type, and for a typed column the texts of those that it cannot hold."""
+        if self.kind == "text":
+            return [text_cells(values)]
+        if _all_fit(self.kind, values):
+            typed = [None if value is None else float(value) for value in values] if self.kind == "number" else values
+            return [typed, [None] * len(values)]
+        typed = list(map(_CELLS[self.kind], values))
+        rest = (value if _is_lost(value, cell) else None for value, cell in zip(values, typed, strict=True))
+        return [typed, list(map(text_cell, rest))]
 
 
 def columns_of(shape: Field, about: Sequence[str] = ()) -> tuple[OutputColumn, ...]:
     """The fields, then the metadata named in `about`, then the keys. A typed field is followed by `NAME_text`."""
-    extra = dict.fromkeys([*about, *(f"_{key.name}" for key in binding_keys(shape))])
+    extra: dict[str, Key | None] = dict.fromkeys(about) | {f"_{key.name}": key for key in binding_keys(shape)}
     names = UniqueNames([*(field.name for field in shape.fields), *extra])
     columns = []
     for field in shape.fields:
         kind = _COLUMN_TYPES.get(field.type, "text")
-        columns.append(
-            OutputColumn(field.name, field.name, kind, field.repeated, columns_of(field) if field.fields else ())
-        )
-        if kind != "text":
-            columns.append(
-                OutputColumn(names.new(f"{field.name}_text"), field.name, repeated=field.repeated, rest_of=kind)
-            )
+        rest = None if kind == "text" else names.new(f"{field.name}_text")
+        columns.append(OutputColumn(field.name, kind, field.repeated, columns_of(field), rest))
         extra.pop(field.name, None)
-    return (*columns, *(OutputColumn(name, name) for name in extra))
+    return (*columns, *(OutputColumn(name, key=key) for name, key in extra.items()))
 
 
 class UniqueNames:
@@ -83,46 +105,51 @@ def text_cell(value: object) -> str | None:
     return text_of(value).encode(errors="replace").decode()  # UTF-8 has no lone surrogates.
 
 
+def text_cells(values: list[Any]) -> list[Any]:
+    return values if _all_fit("text", values) else list(map(text_cell, values))
+
+
 def is_exact(number: int | Decimal) -> bool:
     """Whether a double gives back the same digits."""
     return len(str(number)) <= _DIGITS or Decimal(f"{float(Decimal(number)):.{_DIGITS}g}") == number
 
 
-def _integer(value: object) -> int | None:
-    return value if type(value) is int and value in _INTEGERS else None
+def _all_fit(kind: ColumnType, values: list[Any]) -> bool:
+    """A test of the whole column, which is several times as fast as converting each value. False if it is not sure."""
+    types = set(map(type, values)) - {NoneType}
+    if kind == "text":
+        return types <= {str} and not _has_surrogate("".join(filter(None, values)))
+    if kind == "number":
+        return types <= {Decimal, int, float} and max(map(len, map(str, values)), default=0) <= _DIGITS
+    if kind == "integer":
+        return types <= {int} and max(map(abs, filter(None, values)), default=0) in _INTEGERS
+    return types <= {date}
 
 
-def _number(value: object) -> float | None:
-    return float(Decimal(value)) if isinstance(value, (Decimal, int, float)) else None
+def _has_surrogate(text: str) -> bool:
+    return not text.isascii() and text_cell(text) != text
 
 
-def _date(value: object) -> date | None:
-    return value if isinstance(value, date) else None
-
-
-def _fallback_text(kind: ColumnType) -> Callable[[object], str | None]:
-    typed = _CELLS[kind]
-
-    def fallback(value: object) -> str | None:
-        is_rounded = kind == "number" and isinstance(value, (Decimal, int)) and not is_exact(value)
-        return text_cell(value) if is_rounded or typed(value) is None else None
-
-    return fallback
+def _is_lost(value: object, cell: object) -> bool:
+    return cell is None or (type(cell) is float and isinstance(value, Decimal | int) and not is_exact(value))
 
 
 _CELLS: dict[ColumnType, Callable[[object], Any]] = {
-    "text": text_cell,
-    "integer": _integer,
-    "number": _number,
-    "date": _date,
+    "integer": lambda value: value if type(value) is int and value in _INTEGERS else None,
+    "number": lambda value: float(Decimal(value)) if isinstance(value, Decimal | int | float) else None,
+    "date": lambda value: value if isinstance(value, date) else None,
 }
+
+
+def _repeated(values: Iterable[Any], counts: Iterable[int]) -> list[Any]:
+    return list(chain.from_iterable(map(repeat, values, counts)))
 
 
 class TableRows(NamedTuple):
     """Some items of one table, with their numbers and those of their parents."""
 
     table: "FlatTable"
-    items: Sequence[Record]
+    lineage: Lineage
     numbers: range
     parents: Sequence[int]
 
@@ -141,12 +168,11 @@ class FlatTable:
         for _, table in self.lists:
             yield from table.walk()
 
-    def flatten(self, items: Sequence[Record], parents: Sequence[int] = ()) -> Iterator[TableRows]:
+    def flatten(self, lineage: Lineage, parents: Sequence[int] = ()) -> Iterator[TableRows]:
         """Numbers the items as this table's next rows, and yields them and their rows in the child tables."""
-        numbers = range(self.count + 1, self.count + 1 + len(items))
-        self.count += len(items)
-        yield TableRows(self, items, numbers, parents)
+        numbers = range(self.count + 1, self.count + 1 + len(lineage[-1]))
+        self.count += len(numbers)
+        yield TableRows(self, lineage, numbers, parents)
         for column, table in self.lists:
-            lists = column.cells(items)
-            parent_numbers = [number for number, inner in zip(numbers, lists, strict=True) for _ in inner]
-            yield from table.flatten([item for inner in lists for item in inner], parent_numbers)
+            lengths, inner = column.inner(lineage)
+            yield from table.flatten(inner, _repeated(numbers, lengths))

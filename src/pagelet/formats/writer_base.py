@@ -1,4 +1,4 @@
-"""The writers' base classes, and atomic replacement of a file once the new one is complete."""
+"""The writers' base class, and atomic replacement of a file once the new one is complete."""
 
 import glob
 import os
@@ -8,6 +8,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from types import TracebackType
@@ -15,7 +16,6 @@ from typing import BinaryIO, Self
 
 from pagelet.errors import PageletError, UsageError
 from pagelet.wrapper.catalog import Record
-from pagelet.wrapper.key_assignment import with_keys
 from pagelet.wrapper.output_schema import Schema
 
 BATCH = 1_000  # Records.
@@ -107,8 +107,9 @@ class _UnfinishedError(Exception):
 
 
 class Writer(ABC):
-    """Writes records one by one. An existing file is not replaced until `finish`."""
+    """Writes records a batch at a time. An existing file is not replaced until `finish`."""
 
+    is_binary = False
     stream: BinaryIO
 
     def __init__(self, path: Path | None, schema: Schema) -> None:
@@ -116,35 +117,40 @@ class Writer(ABC):
         self.schema = schema
         self.count = 0
         self.resources = ExitStack()
+        self._pending: list[Record] = []
         self._is_ended = False
         self._held = b""
 
     def __enter__(self) -> Self:
+        if self.is_binary and self.path is None and sys.stdout.isatty():
+            raise UsageError("This format is binary, and a terminal cannot show it. Name a file with -o.")
         self.stream = self.resources.enter_context(replacing(self.path))
         self._is_terminal = self.stream.isatty()
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
         try:
-            if self.count and not self._is_ended and _is_stream(self.path):
+            if (self.count or self._pending) and not self._is_ended and _is_stream(self.path):
                 # What has gone out cannot be taken back, so it has to say that it is partial.
                 with suppress(OSError, ValueError, PageletError):
+                    self._add_pending()
                     self.end([STOPPED])
                     self.stream.flush()
         finally:
             # The caller's own errors must not be reported as a failure to write.
             self.resources.__exit__(_UnfinishedError, _UnfinishedError(), None)
 
-    def write(self, record: Record) -> None:
+    def write(self, records: Iterable[Record]) -> None:
+        """Text goes out at once. A binary format waits for a full batch, since nobody can read along."""
+        self._pending += records
+        if self.is_binary and len(self._pending) < BATCH:
+            return
         try:
-            if not self.count:
-                self.begin(record)
-            self.add(record)
+            self._add_pending()
         except OSError:
             self._is_ended = True
             with self.resources:
                 raise
-        self.count += 1
         if self.path is None:
             self.stream.flush()
 
@@ -152,15 +158,24 @@ class Writer(ABC):
         """Ends the file and moves it into place. With reasons, the file says that its run was partial."""
         self._is_ended = True
         with self.resources:
+            self._add_pending()
             if not self.count:
                 self.begin({})
             self.end([str(reason) for reason in reasons_why_partial])
 
-    def write_line(self, line: bytes) -> None:
+    def _add_pending(self) -> None:
+        records, self._pending = self._pending, []
+        if records and not self.count:
+            self.begin(records[0])
+        for batch in batched(records):
+            self.add(batch)
+            self.count += len(batch)
+
+    def write_lines(self, lines: bytes) -> None:
         """Holds back the last two bytes until the next line, so that a killed run's output never looks finished."""
-        cut = len(line) if self._is_terminal else -2
-        self.stream.write(self._held + line[:cut])
-        self._held = line[cut:]
+        cut = len(lines) if self._is_terminal else -2
+        self.stream.write(self._held + lines[:cut])
+        self._held = lines[cut:]
 
     def end_last_line(self) -> None:
         self.stream.write(self._held)
@@ -170,38 +185,14 @@ class Writer(ABC):
         """Write what comes before the first record."""
 
     @abstractmethod
-    def add(self, record: Record) -> None:
-        """Write one record."""
+    def add(self, records: Sequence[Record]) -> None:
+        """Write one or more records."""
 
     @abstractmethod
     def end(self, reasons: Sequence[str]) -> None:
         """Write what comes after the last record."""
 
 
-class BatchWriter(Writer):
-    """A writer for a binary format, which receives records in batches, with their keys added."""
-
-    def __enter__(self) -> Self:
-        if self.path is None and sys.stdout.isatty():
-            raise UsageError("This format is binary, and a terminal cannot show it. Name a file with -o.")
-        self.pending: list[Record] = []
-        return super().__enter__()
-
-    def add(self, record: Record) -> None:
-        self.pending.append(with_keys(self.schema.record, record))
-        if len(self.pending) == BATCH:
-            self.add_batch(self.pending)
-            self.pending = []
-
-    def end(self, reasons: Sequence[str]) -> None:
-        if self.pending:
-            self.add_batch(self.pending)
-        self.finalise(reasons)
-
-    @abstractmethod
-    def add_batch(self, records: Sequence[Record]) -> None:
-        """Write some records."""
-
-    @abstractmethod
-    def finalise(self, reasons: Sequence[str]) -> None:
-        """End the file, after the last batch."""
+def batched(records: Iterable[Record]) -> Iterator[list[Record]]:
+    remaining = iter(records)
+    return iter(lambda: list(islice(remaining, BATCH)), [])

@@ -19,13 +19,14 @@ from pagelet.formats.typed_columns import (
     PARENT,
     ROW,
     FlatTable,
+    Lineage,
     OutputColumn,
     UniqueNames,
     columns_of,
     is_exact,
     text_cell,
 )
-from pagelet.formats.writer_base import BatchWriter, LimitError
+from pagelet.formats.writer_base import LimitError, Writer
 from pagelet.wrapper.catalog import Record
 from pagelet.wrapper.output_schema import as_list, text_of
 
@@ -44,7 +45,9 @@ _NOT_IN_SHEET_NAME = re.compile(r"[\[\]:*?/\\'\x00-\x1f\U00010000-\U0010ffff]")
 _LONGEST_SHEET_NAME = 27  # Of Excel's 31, so that a number can follow.
 
 
-class XlsxWriter(BatchWriter):
+class XlsxWriter(Writer):
+    is_binary = True
+
     def begin(self, first: Record) -> None:
         scratch = self.resources.enter_context(TemporaryDirectory(prefix="pagelet-"))
         options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True, "default_date_format": "yyyy-mm-dd"}
@@ -60,11 +63,11 @@ class XlsxWriter(BatchWriter):
             name = _NOT_IN_SHEET_NAME.sub("_", table.name)[:_LONGEST_SHEET_NAME]
             self.sheets[table] = self._sheet(names.new(name), _header(table))
 
-    def add_batch(self, records: Sequence[Record]) -> None:
-        for table, items, numbers, parents in self.root.flatten(records):
+    def add(self, records: Sequence[Record]) -> None:
+        for table, lineage, numbers, parents in self.root.flatten([records]):
             if table.count >= MAX_ROWS:
                 raise LimitError(f"A sheet holds {MAX_ROWS - 1:,} rows, and {table.name!r} has more")
-            cells: list[Sequence[Any]] = [_cells(column, items) for column in table.columns if not column.rest_of]
+            cells: list[Sequence[Any]] = [_cells(column, lineage) for column in table.columns]
             cells += [*([numbers] if table.lists else []), *([parents] if table.parent else [])]
             sheet = self.sheets[table]
             if numbers.start == 1:
@@ -75,7 +78,7 @@ class XlsxWriter(BatchWriter):
                         where = f"{_header(table)[index]!r} in row {number:,} of {table.name!r}"
                         raise LimitError(f"A cell holds {LONGEST_TEXT:,} characters, and {where} has more")
 
-    def finalise(self, reasons: Sequence[str]) -> None:
+    def end(self, reasons: Sequence[str]) -> None:
         for table, sheet in self.sheets.items():
             sheet.autofilter(0, 0, table.count, len(_header(table)) - 1)
         if reasons:
@@ -122,13 +125,13 @@ def _put_text(sheet: Any, row: int, index: int, text: str, style: Any) -> bool:
 
 
 def _header(table: FlatTable) -> list[str]:
-    names = [column.name for column in table.columns if not column.rest_of]
+    names = [column.name for column in table.columns]
     return [*names, *([ROW] if table.lists else []), *([PARENT] if table.parent else [])]
 
 
-def _cells(column: OutputColumn, items: Sequence[Record]) -> list[Any]:
+def _cells(column: OutputColumn, lineage: Lineage) -> list[Any]:
     """A column's raw values. Each cell has its own type, so a value of another type needs no extra column."""
-    values = [item.get(column.field) for item in items]
+    values = column.values(lineage)
     return [_joined(as_list(value)) for value in values] if column.repeated else values
 
 

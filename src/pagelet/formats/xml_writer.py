@@ -32,8 +32,8 @@ class XmlWriter(Writer):
             f"{DECLARATION}{dtd(self.root)}{header}<{self.root.tag}{_keys(self.root, [first])}>\n".encode()
         )
 
-    def add(self, record: Record) -> None:
-        self.stream.write(_element(self.root.children[0], [record], "  ").encode())
+    def add(self, records: Sequence[Record]) -> None:
+        self.stream.write("".join(_element(self.root.children[0], [record], "  ") for record in records).encode())
 
     def end(self, reasons: Sequence[str]) -> None:
         partial = _instruction("pagelet-partial", reasons) if reasons else ""

@@ -18,7 +18,7 @@ from pagelet.web.errors import FetchError
 from pagelet.web.http.transport import Response, Transport
 from pagelet.web.scope import Scope
 from pagelet.wrapper.catalog import Record
-from pagelet.wrapper.key_assignment import with_keys
+from pagelet.wrapper.key_assignment import key_adder
 from pagelet.wrapper.output_schema import schema_of
 
 try:
@@ -58,13 +58,13 @@ class WrapperSpider(scrapy.Spider):
     async def start(self) -> AsyncIterator[Record]:
         try:
             run = self._run()
-            self.report, shape = run.report, schema_of(run.blueprint.catalog).record
+            self.report, with_keys = run.report, key_adder(schema_of(run.blueprint.catalog).record)
             records = await self._resources.enter_async_context(aclosing(aiter(run)))
             while True:
                 self._next = asyncio.ensure_future(anext(records, None))
                 if (record := await self._next) is None:
                     break
-                yield with_keys(shape, record)
+                yield with_keys(record)
         except PageletError as error:
             self.logger.error("%s", error)
             raise CloseSpider("failed", error=True) from None

@@ -24,7 +24,7 @@ from pagelet.repository.running_baseline import CAPS, Baseline, BaselineUpdate, 
 from pagelet.repository.wrapper_edits import WrapperEdit
 from pagelet.wrapper import storage
 from pagelet.wrapper.catalog import Catalog, Record
-from pagelet.wrapper.key_assignment import with_keys
+from pagelet.wrapper.key_assignment import key_adder
 from pagelet.wrapper.output_schema import schema_of
 from pagelet.wrapper.storage import WrapperFile
 
@@ -74,8 +74,8 @@ class Repository(History):
 
         `given` is the wrapper that `blueprint` is a repair of. With `is_new_only`, nothing counts as gone.
         """
-        shape = schema_of(blueprint.catalog).record
-        seen = None if records is None else [with_keys(shape, redacted_record(record)) for record in records]
+        with_keys = key_adder(schema_of(blueprint.catalog).record)
+        seen = None if records is None else [with_keys(redacted_record(record)) for record in records]
         gaps = [redacted_gap(Gap(reason) if isinstance(reason, str) else reason) for reason in reasons]
         now = datetime.now(UTC)
         started = (started or now).astimezone(UTC)

@@ -168,7 +168,7 @@ class History:
             version, schema = self.records(number), self._schema(number)
         if any("_query" in record for record in version.records):
             schema = msgspec.structs.replace(schema, about=(*schema.about, "_query"))
-        formats.write_records(version.records, path, format, schema, lambda: version.partial)
+        formats.write_records([version.records], path, format, schema, lambda: version.partial)
 
     def _first_appearance(self, name: str, thread: int, before: int) -> list[TimelineEntry]:
         sql = """SELECT min(number) AS first, seen FROM runs

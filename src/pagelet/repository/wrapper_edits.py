@@ -13,7 +13,7 @@ from pagelet.changes import Version
 from pagelet.changes.hw_diff import hw_diff
 from pagelet.changes.models import FACILITATOR, ID
 from pagelet.wrapper.catalog import Catalog, Element, List, Record, fields
-from pagelet.wrapper.key_assignment import binding_keys, with_keys
+from pagelet.wrapper.key_assignment import binding_keys, key_adder
 from pagelet.wrapper.output_schema import Field, as_list, record_nodes, schema_of
 
 _Node = Element | List
@@ -44,7 +44,7 @@ class WrapperEdit:
         earlier_identifier = [renamed[name] for name in _identifier(self._old) if name in renamed]
         records = [_renamed(record, self._kept) for record in old]
         filled = _filled(records, new.records, self._new, bool(new.partial), earlier_identifier)
-        return [with_keys(self._new, record) for record in filled]
+        return list(map(key_adder(self._new), filled))
 
 
 def _kept_fields(old: Iterable[_Node], new: Iterable[_Node]) -> dict[str, _Kept]:

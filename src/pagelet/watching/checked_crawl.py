@@ -15,7 +15,7 @@ from pagelet.repository import Gap
 from pagelet.watching.reuse import Reuse
 from pagelet.watching.search import Search
 from pagelet.wrapper.catalog import Record
-from pagelet.wrapper.key_assignment import with_keys
+from pagelet.wrapper.key_assignment import key_adder
 from pagelet.wrapper.output_schema import schema_of
 from pagelet.wrapper.storage import WrapperFile
 
@@ -74,10 +74,8 @@ def _confirmed(search: Search, first: CrawlResult, known: Callable[[], list[Reco
 
 def _missing(earlier: Sequence[Record], result: CrawlResult) -> list[Record]:
     """The earlier records that the result lacks."""
-    shape = schema_of(result.blueprint.catalog).record
-    old, new = (
-        Version([with_keys(shape, record) for record in records]) for records in (earlier, result.records or ())
-    )
+    with_keys = key_adder(schema_of(result.blueprint.catalog).record)
+    old, new = (Version(list(map(with_keys, records))) for records in (earlier, result.records or ()))
     changes = hw_diff(old, new, check_names=False) if earlier else ()
     return [earlier[change.position] for change in changes if change.change == "delete" and change.position is not None]
 

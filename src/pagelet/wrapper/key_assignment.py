@@ -5,7 +5,7 @@ Keys are proposed from a column's name and values, which suggest whether it is u
 """
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from msgspec.structs import replace
@@ -101,23 +101,37 @@ def assign_attributes(keys: Sequence[Key], ancestors: Sequence[Record]) -> dict[
     return attributes
 
 
-def with_keys(shape: Field, item: Record, above: Sequence[Record] = ()) -> Record:
-    """`item` with `_Id` and `_F_1`…`_F_n` at every depth, which is how formats other than XML carry keys.
+def key_adder(shape: Field) -> Callable[..., Record]:
+    """A function that gives a record `_Id` and `_F_1`…`_F_n` at every depth, as formats other than XML carry keys.
 
     Proposed keys are left out: they are guesses, and must not bind a later comparison.
     """
-    ancestors = (*above, item)
-    named = assign_attributes(binding_keys(shape), ancestors) if shape.keys else {}
-    keyed = item | {f"_{name}": text for name, text in named.items()}
-    for field in shape.fields:
-        if field.fields and item.get(field.name):
-            keyed[field.name] = [with_keys(field, inner, ancestors) for inner in item[field.name]]
-    return keyed
+    keys = [replace(key, name=f"_{key.name}") for key in binding_keys(shape)]
+    lists = [(field.name, key_adder(field)) for field in shape.fields if field.fields]
+
+    def with_keys(item: Record, above: Sequence[Record] = ()) -> Record:
+        ancestors = (*above, item)
+        keyed = item | assign_attributes(keys, ancestors) if keys else item.copy()
+        for name, inner_with_keys in lists:
+            if item.get(name):
+                keyed[name] = [inner_with_keys(inner, ancestors) for inner in item[name]]
+        return keyed
+
+    return with_keys
 
 
 def binding_keys(shape: Field) -> list[Key]:
     """The identifier and facilitators that the user named."""
     return [key for key in shape.keys if key.type != "attribute" and not key.proposed]
+
+
+def key_column(key: Key, items: Sequence[Record]) -> list[Any]:
+    """One key of many items at once. `items` are the ancestors that its path starts from."""
+    values: list[Any] = [item.get(key.path[0]) for item in items]
+    if set(map(type, values)) == {str} and not any(map(_PLACEHOLDER.fullmatch, values)):
+        return values
+    keys = [replace(key, up=0)]
+    return [assign_attributes(keys, [item]).get(key.name) for item in items]
 
 
 def key_text(item: Record, path: FieldPath) -> str:

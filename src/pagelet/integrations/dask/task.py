@@ -128,7 +128,7 @@ def _write(task: BatchTask, part: Path, copies: Path) -> BatchReport:
         batch_report.skipped = [web.Skip(*map(restored, skip)) for skip in report.skipped]
         batch_report.evidence = [web.Evidence(*map(restored, found)) for found in report.evidence]
 
-    formats.write_records(records(), part, task.format, task.schema, lambda: batch_report.skipped)
+    formats.write_records(formats.batched(records()), part, task.format, task.schema, lambda: batch_report.skipped)
     return batch_report
 
 

@@ -59,7 +59,7 @@ class BackgroundRun:
 
     def write(self, path: Path, format: str) -> None:
         reasons = self._scratch.relative([self.error] if self.error else self.report.reasons)
-        formats.write_records(self._records(), path, format, self.schema, lambda: reasons)
+        formats.write_records(formats.batched(self._records()), path, format, self.schema, lambda: reasons)
 
     def discard(self) -> None:
         self._spool.unlink()

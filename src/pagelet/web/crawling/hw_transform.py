@@ -75,9 +75,13 @@ class Run:
         self._journal, self._resume = journal, resume
 
     def __iter__(self) -> Generator[Record, None, None]:
-        with closing(iterate_sync(self._batches())) as batches:
+        with closing(self.batches()) as batches:
             for batch in batches:
                 yield from batch
+
+    def batches(self) -> Generator[list[Record], None, None]:
+        """The records in lists of those that are ready together."""
+        yield from iterate_sync(self._batches())
         self.report.finished = True
 
     async def __aiter__(self) -> AsyncGenerator[Record, None]:
