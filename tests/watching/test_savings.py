@@ -122,6 +122,30 @@ def test_only_new_and_changed_records_have_their_details_read(store):
     assert [change.item["maker"] for change in store.watch(details="changed").changes] == ["Usine 4"]
 
 
+@pytest.mark.parametrize(
+    ("age", "options", "runs"),
+    [("{} hours ago", {}, 2), ("{} godz. temu", {"ignore": "age"}, 2), ("{} tuntia sitten", {}, 4)],
+)
+def test_an_age_on_the_result_page_is_stored_afresh_and_opens_no_detail_page(store, age, options, runs):
+    fields = (*shop.FIELDS, shop.element("age", "u"))
+    for hours in range(1, runs + 1):
+        store.edits = {"</li>": f'<u class="age">{age.format(hours)}</u></li>', "$4": f"$4{hours}"}
+        outcome = store.watch(fields, details="changed", **options)
+    with Repository() as repository:
+        records = repository.records(outcome.run.number).records
+    assert store.server.paths("/item") == ["/item/4"]
+    assert [(record["age"], record["maker"]) for record in records] == [
+        (age.format(runs), f"Maker {n}") for n in range(1, 10)
+    ]
+
+
+def test_new_only_knows_a_record_with_no_identifier_whose_age_has_grown(store):
+    for hours in (1, 2):
+        store.edits = {"</li>": f'<u class="age">{hours} hours ago</u></li>'}
+        store.watch((shop.TITLE, shop.element("age", "u")), new_only=True)
+    assert len(store.server.paths("/search")) == 1
+
+
 def test_details_are_read_again_when_they_are_old_or_have_failed(store):
     store.broken = ["/item/2"]
     store.watch(details="changed")

@@ -1,7 +1,7 @@
 """What one run of a watched search takes from the earlier ones, and leaves for the next."""
 
 from collections import ChainMap
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -11,8 +11,10 @@ from pagelet.watching.search import Search
 from pagelet.watching.stored_pages import StoredPages
 from pagelet.web import Run
 from pagelet.web.crawling.dupefilter import digest, identifier_of
+from pagelet.web.crawling.scheduler import IsVolatile
 from pagelet.web.secret_mask import SecretMask
 from pagelet.wrapper.catalog import Record
+from pagelet.wrapper.key_assignment import changes_by_itself
 from pagelet.wrapper.storage import WrapperFile
 
 
@@ -27,7 +29,9 @@ class Reuse:
         self._cache = repository.fetch_cache(search.name)
         self._pages = StoredPages(self._cache, SecretMask(search.blueprint.entry, search.settings, search.queries))
         self._details: dict[int, ChainMap[int, Record]] = {}  # By `_version`: this run's, and then the stored ones.
-        self.is_new_only = search.is_new_only and repository.last_with_records(search.name) is not None
+        last = repository.last_with_records(search.name)
+        self._noisy = {*search.ignore, *(repository.run(last).noise if last else ())}
+        self.is_new_only = search.is_new_only and last is not None
         self._known = repository.known_without_gaps(search.name) if self.is_new_only else []
 
     def apply_to(self, run: Run) -> None:
@@ -36,8 +40,14 @@ class Reuse:
             stored = self._cache.details(catalog, version, self._started - search.reread) if search.reread else {}
             self._details[version] = ChainMap({}, stored)
         run.known_details = self._details[version]
+        run.is_volatile = self._is_volatile
         run.cache = self._pages if search.is_conditional else None
-        run.is_known = _KnownRecords(self._known, identifier_of(catalog), search.ignore) if self._known else None
+        run.is_known = _KnownRecords(self._known, identifier_of(catalog), self._is_volatile) if self._known else None
+
+    def _is_volatile(self, name: str, value: object) -> bool:
+        if value is None or isinstance(value, list):  # It may be still to come from a detail page.
+            return False
+        return name in self._noisy or (isinstance(value, str) and changes_by_itself(name, value))
 
     def store(self, blueprint: WrapperFile, records: Sequence[Record] | None, gaps: Sequence[Gap]) -> Savings:
         """A page that may be why the run failed or is partial is dropped, so that no 304 can bring it back."""
@@ -64,13 +74,16 @@ def _version(blueprint: WrapperFile) -> int:
 class _KnownRecords:
     """Recognises a record on its result page: by its identifier if that is there, or else by all that is."""
 
-    def __init__(self, records: Sequence[Record], identifier: str | None, ignore: Collection[str]) -> None:
-        self._records, self._identifier, self._ignore = records, identifier or "", ignore
+    def __init__(self, records: Sequence[Record], identifier: str | None, is_volatile: IsVolatile) -> None:
+        self._records, self._identifier, self._is_volatile = records, identifier or "", is_volatile
         self._digests: dict[tuple[str, ...], set[int]] = {}
 
     def __call__(self, record: Record, has_own_page: bool) -> bool:
         shown = (name for name, value in record.items() if value is not None and not isinstance(value, list))
-        names = (*(name for name in shown if name[0] != "_" and name not in self._ignore), *["_url"] * has_own_page)
+        names = (
+            *(name for name in shown if name[0] != "_" and not self._is_volatile(name, record[name])),
+            *["_url"] * has_own_page,
+        )
         if record.get(self._identifier):
             names = (self._identifier,)
         if names not in self._digests:

@@ -32,7 +32,7 @@ from pagelet.web.crawling.multicore_offline import ParallelScheduler
 from pagelet.web.crawling.report import Report, Skip
 from pagelet.web.crawling.result_collector import ResultCollector
 from pagelet.web.crawling.resume_journal import Journal
-from pagelet.web.crawling.scheduler import ChainEnd, IsKnown, RecordBatch, Scheduler
+from pagelet.web.crawling.scheduler import ChainEnd, IsKnown, IsVolatile, RecordBatch, Scheduler
 from pagelet.web.entry_secrets import with_sources
 from pagelet.web.event_loop import iterate_sync
 from pagelet.web.http.conditional import HttpCache
@@ -65,6 +65,7 @@ class Run:
         self.observer: RecordObserver | None = None  # For a caller that joins several runs.
         # Finished records by the digest of what their result page shows. Their detail pages are not fetched again.
         self.known_details: MutableMapping[int, Record] | None = None
+        self.is_volatile: IsVolatile | None = None  # Such values are left out of that digest.
         self.is_known: IsKnown | None = None  # Each chain ends at its first page that has only known records.
         self.cache: HttpCache | None = None
         self.downloads: tuple[Sequence[str], Path] | None = None  # The fields that link to files, and their folder.
@@ -118,7 +119,9 @@ class Run:
                 else None
             )
             starts, earlier = _starts(session, self.blueprint.catalog, parallel), journal if self._resume else None
-            scheduler = Scheduler(session, reader, details, earlier, self.known_details, self.is_known, outer)
+            scheduler = Scheduler(
+                session, reader, details, earlier, self.known_details, self.is_known, outer, self.is_volatile
+            )
             steps = parallel.steps(starts, scheduler, earlier) if parallel else scheduler.steps(starts)
             if self.pinned is not None:
                 from pagelet.web.harvest.harvester import Harvester

@@ -26,6 +26,8 @@ _BATCH_SIZE = 32  # Records that are awaited, journalled and handed on together.
 _OPENED_AHEAD = 16
 IsKnown = Callable[[Record, bool], bool]
 """Is given a record as its result page shows it, and whether it has its own page."""
+IsVolatile = Callable[[str, object], bool]
+"""Whether a field's value on a result page changes without the record changing, as "3 hours ago" does."""
 
 
 class PendingDetails(NamedTuple):
@@ -87,6 +89,7 @@ class Scheduler:
         known_details: Mapping[int, Record] | None = None,
         is_known: IsKnown | None = None,
         outer_readers: Sequence[PageReader] = (),
+        is_volatile: IsVolatile | None = None,
     ) -> None:
         """Pages that `journal` has are not fetched again, nor are the detail pages of `known_details`.
 
@@ -94,7 +97,7 @@ class Scheduler:
         """
         self._readers = [*outer_readers, reader]
         self._known_details = {} if known_details is None else known_details
-        self._is_known = is_known
+        self._is_known, self._is_volatile = is_known, is_volatile
         self._session = session
         self._reader = reader
         self._details = details
@@ -290,9 +293,10 @@ class Scheduler:
             if not links:
                 record.update(about)
                 continue
-            listing_digest = digest((record, [link.url for link in links]))
+            volatile = dict(pair for pair in record.items() if self._is_volatile(*pair)) if self._is_volatile else {}
+            listing_digest = digest((record | dict.fromkeys(volatile, True), [link.url for link in links]))
             if finished := known.get(listing_digest) or self._known_details.get(listing_digest):
-                record.update(finished, **{name: value for name, value in about.items() if name != "_url"})
+                record.update(finished | volatile, **{name: value for name, value in about.items() if name != "_url"})
                 pending[index] = PendingDetails(listing_digest)
             else:
                 record.update(about, _url=next((link.url for link in links if link.into is record), result_page.url))
