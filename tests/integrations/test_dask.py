@@ -156,6 +156,15 @@ def test_overlapping_queries_give_the_records_and_total_of_one_machine(cluster, 
     assert (report.total, report.duplicates) == (20, 2)
 
 
+def test_a_found_request_is_sent_by_the_workers_with_tokens_of_their_own(cluster, tmp_path):
+    with serving(shop.token_api()) as site:
+        found, queries = Wrapper(shop.token_api_blueprint(site.url)), [{"q": "3"}, {"q": "2"}]
+        expected = shop.values(run := found.crawl(queries=queries))
+        report = extract(found, (), tmp_path / "out.jsonl", cluster, queries=queries, batch_size=1)
+    assert (shop.values(lines(tmp_path / "out.jsonl")), counts(report)) == (expected, counts(run.report))
+    assert (report.records, report.complete) == (10, True)
+
+
 def test_a_bad_archive_among_many_makes_the_run_partial(cluster, tmp_path):
     with serving(shop.Shop()) as site:
         for name in "35":

@@ -71,13 +71,22 @@ def runs(tmp_path_factory):
         serving(shop.Shop()) as other,
         serving(faulty(other.url)) as bad,
         serving(shop.Shop(5_000)) as long,
+        serving(shop.token_api()) as api,
     ):
         login = {"user": "ann", "password": "secret"}
         shop.save(shop.blueprint(whole.url, fill={"q": ""}, login=login), folder / "whole.json")
         shop.save(shop.blueprint(f"{bad.url}/search"), folder / "faulty.json")
         shop.save(shop.blueprint(f"{bad.url}/gone"), folder / "gone.json")
         shop.save(shop.blueprint(f"{long.url}/search"), folder / "stopped.json")
-        cases = {"whole": {}, "faulty": {}, "gone": {}, "stopped": {"CLOSESPIDER_ITEMCOUNT": 5}, "job": {"JOBDIR": "j"}}
+        shop.save(shop.token_api_blueprint(api.url), folder / "request.json")
+        cases = {
+            "whole": {},
+            "request": {},
+            "faulty": {},
+            "gone": {},
+            "stopped": {"CLOSESPIDER_ITEMCOUNT": 5},
+            "job": {"JOBDIR": "j"},
+        }
         command = [sys.executable, "-c", PROGRAM, json.dumps(cases)]
         # Scrapy's cookie middleware would download the public suffix list.
         offline = os.environ | {"TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS": "", "TLDEXTRACT_CACHE": str(folder)}
@@ -93,6 +102,11 @@ def test_login_form_chain_and_fanout_go_through_scrapy(runs):
     assert (stats["finish_reason"], stats["pagelet/detail_pages"]) == ("finished", 25)
     assert stats["scheduler/dequeued"] == len(runs["whole"].paths())
     assert {ask.headers["X-Stamp"] for ask in asked} == {"scrapy"}
+
+
+def test_a_found_request_goes_through_scrapy_with_the_token_of_a_cookie(runs):
+    assert runs["stats"]["request"]["finish_reason"] == "finished", runs["log"]
+    assert shop.values(runs["feeds"]["request"]) == shop.expected(range(1, 26))
 
 
 def test_pages_that_are_missing_forbidden_cut_elsewhere_or_turned_away_make_it_partial(runs):

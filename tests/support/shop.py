@@ -4,8 +4,9 @@ from msgspec.structs import replace
 
 from pagelet.wrapper import storage
 from pagelet.wrapper.catalog import Catalog, Chain, Element, Fanout, List, Pager, Semantic
-from pagelet.wrapper.entry import Entry
+from pagelet.wrapper.entry import Entry, EntryRequest, Token
 from pagelet.wrapper.storage import FORMAT, WrapperFile
+from support.loopback import Reply
 
 SEARCH = """<form action="/search"><label>Words <input name="q"></label><button>Search</button></form>"""
 CHALLENGE = "<html><head><title>Just a moment...</title></head><body><h1>Checking your browser</h1></body></html>"
@@ -69,6 +70,24 @@ def blueprint(*sources, fields=FIELDS, pager=None, **entry):
     items = List(name="item", rules=('Each(<li class="item">)',), children=fields)
     catalog = Catalog(records="item", children=(Chain(pager=pager or Pager(), children=(items,)),))
     return WrapperFile(format=FORMAT, entry=Entry(sources=tuple(map(str, sources)), **entry), catalog=catalog)
+
+
+def token_api():
+    """The shop behind a script's request, which needs one token from a cookie and another from the home page."""
+
+    def app(ask):
+        if ask.path == "/":
+            return Reply(framed('<script>key = "k3y-of-page"</script>'), headers={"Set-Cookie": "xsrf=c00kie%3D"})
+        sent = ask.headers["Cookie"], ask.headers["X-Xsrf"], ask.headers["X-Key"]
+        return Shop()(ask) if sent == ("xsrf=c00kie%3D", "c00kie=", "k3y-of-page") else Reply("No", 403)
+
+    return app
+
+
+def token_api_blueprint(url):
+    tokens = {"TOKEN-1": Token(cookie="xsrf"), "TOKEN-2": Token(before='key = "', after='"')}
+    headers = {"X-Xsrf": "TOKEN-1", "X-Key": "TOKEN-2"}
+    return blueprint(f"{url}/", request=EntryRequest(url=f"{url}/search?q=", headers=headers, tokens=tokens))
 
 
 def with_root(source, *children, records=None):

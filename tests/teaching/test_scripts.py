@@ -86,6 +86,9 @@ def test_a_search_is_replayed_with_fresh_tokens_and_found_again_after_it_moves(s
     assert records(wrapper, fill={"q": "", "art": "Steige"}, **NO_BROWSER) == pick(WAYS[1::2])
     assert records(wrapper, fill={"q": "nichts"}, **NO_BROWSER) == []
 
+    with pytest.raises(LearningError, match=r"reads .*/suche, and not the page"):
+        pagelet.teach(examples={"name": WAYS[0]["name"], "knopf": "Mehr laden"}, base=wrapper)
+
     app.path, app.key = "/v2/suche", "treffer"
     with pytest.raises(pagelet.PageletError, match="repair"):
         list(wrapper.crawl())
@@ -136,6 +139,16 @@ def test_a_search_value_inside_a_filter_is_bound_and_a_placeholder_is_null(serve
     wrapper = pagelet.teach(serve(app).url, pick(ways[:1]), fill={"q": "weg"})
     assert records(wrapper, fill={"q": "steig"}, **NO_BROWSER) == pick(ways[1::2])
     assert "ort is null where the page shows 'unbekannt'." in wrapper.notes
+
+
+def test_a_later_round_starts_the_browser_for_a_value_that_a_script_adds(serve):
+    rows = "".join(f'<div class="weg"><h2>{way["name"]}</h2><i>{way["ort"]}</i><u></u></div>' for way in WAYS)
+    script = "hole('/warte').then(w => document.querySelectorAll('u').forEach((u, n) => u.textContent = w[n]))"
+    site = serve(lambda ask: as_json([way["wart"] for way in WAYS]) if ask.path == "/warte" else shell(script, rows))
+    first = pagelet.teach(site.url, pick(WAYS[:1]), **NO_BROWSER)
+    second = pagelet.teach(examples=pick(WAYS[1:2], "name", "wart"), base=first)
+    assert (first.blueprint.entry.browser, second.blueprint.entry.browser) == (False, True)
+    assert records(second) == pick(WAYS, "name", "ort", "wart")
 
 
 def test_a_request_is_not_kept_if_the_script_filters_its_answer(serve):

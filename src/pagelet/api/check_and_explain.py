@@ -12,7 +12,7 @@ from pagelet.maintenance.verification.verifier import check_as, page_type_of
 from pagelet.maintenance.verification.wrapper_page_types import page_types
 from pagelet.page import Page
 from pagelet.teaching.explain_site import PageExplanation, explain_site
-from pagelet.teaching.repair_site import sample_site
+from pagelet.teaching.repairing.check_site import sample_site
 from pagelet.web import run_sync
 from pagelet.wrapper.catalog import Fanout
 from pagelet.wrapper.storage import WrapperFile

@@ -15,7 +15,7 @@ from pagelet.formats.read_records import read
 from pagelet.maintenance.repair.result import Repair
 from pagelet.maintenance.repair.wrapper import repair as repair_on_pages
 from pagelet.repository import Repository
-from pagelet.teaching.repair_site import repair_at_site
+from pagelet.teaching.repairing.repair_site import repair_at_site
 from pagelet.wrapper.catalog import Record
 
 Known = FilePath | Iterable[Mapping[str, Any] | FilePath]

@@ -148,9 +148,10 @@ class _ScrapyTransport(Transport):
             body, codings = raw
             decompress(body, codings, request.url, self._settings.max_bytes)  # Scrapy accepts an unfinished stream.
         response_headers = outcome.headers.to_unicode_dict()
-        response_headers.setdefault(
-            "Content-Length", str(len(outcome.body))
-        )  # Scrapy has checked that the body is whole.
+        # Scrapy has checked that the body is whole.
+        response_headers.setdefault("Content-Length", str(len(outcome.body)))
+        # Scrapy sends the cookies itself, but a wrapper's request may need one as a token.
+        self.cookies.receive([line.decode("latin-1") for line in outcome.headers.getlist("Set-Cookie")], str(url))
         return Response(outcome.status, response_headers, outcome.body)
 
     def _schedule(self, request: scrapy.Request) -> None:

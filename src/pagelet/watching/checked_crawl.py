@@ -82,7 +82,7 @@ def _missing(earlier: Sequence[Record], result: CrawlResult) -> list[Record]:
 
 def _repaired(search: Search, failed: CrawlResult, known: list[Record], reuse: Reuse) -> CrawlResult:
     """Repairs the wrapper, and accepts the repair only if a whole crawl with it passes verification."""
-    from pagelet.teaching.repair_site import repair_at_site
+    from pagelet.teaching.repairing.repair_site import repair_at_site
 
     try:
         repair = repair_at_site(failed.blueprint, known, search.settings)

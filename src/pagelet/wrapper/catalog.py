@@ -104,6 +104,7 @@ class Subpages(Stored, frozen=True, kw_only=True):
 
     rules: Disjunction
     stays_below: bool = False  # Only a URL whose path goes on from its page's is followed.
+    root: str | None = None  # A digest of the URL of a page that had such links, so that their loss is noticed.
 
 
 class Catalog(Stored, frozen=True, kw_only=True):

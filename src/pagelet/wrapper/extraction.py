@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from pagelet.page import Page
+from pagelet.page.urls import is_below
 from pagelet.rules import Matcher, Span, parse
 from pagelet.rules.batch import BatchRule, ItemBatch
 from pagelet.rules.steps import CompiledStep
@@ -87,8 +88,10 @@ class Extractor:
         return {id(record): url for record, url in zip(records, urls, strict=True) if url}
 
     def subpages(self, page: Page) -> list[str]:
-        """The page's links to further pages of its kind. They may include those that lead up the tree."""
-        return (self._subpages and self._subpages.read_one(page, *Span.of(page), None)) or []
+        """The page's links to further pages of its kind. Unless it must stay below, they may also lead up the tree."""
+        urls = (self._subpages and self._subpages.read_one(page, *Span.of(page), None)) or []
+        stays_below = self.catalog.subpages and self.catalog.subpages.stays_below
+        return [url for url in urls if not stays_below or is_below(url, page.name)]
 
     def continue_groups(self, records: Sequence[Record], previous: Record) -> None:
         """Gives a page's first records the headings that they lack, from the last record of the page before."""

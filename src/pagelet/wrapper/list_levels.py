@@ -29,6 +29,11 @@ def split_catalog(catalog: Catalog) -> tuple[Catalog, Catalog] | None:
     return replace(catalog, records=holder.name, children=children), replace(catalog, children=fanout.children)
 
 
+def has_one_list(catalog: Catalog) -> bool:
+    """False if the records are spread over the lists of categories, or over a tree of pages."""
+    return not (catalog.subpages or split_catalog(catalog))
+
+
 def joined_catalog(outer: Catalog, inner: Catalog) -> Catalog:
     """The inverse of `split_catalog`."""
 

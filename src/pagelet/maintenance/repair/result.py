@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from pagelet.errors import PageletError
+from pagelet.maintenance.verification.health import Problem
 from pagelet.option_names import command
 from pagelet.wrapper.storage import WrapperFile
 
@@ -18,6 +19,10 @@ class RepairError(PageletError):
     def of_field(cls, field: str, why: str) -> "RepairError":
         advice = f"Give a new example of it, with {command('learn --update')}"
         return cls(f"cannot repair {field}: {why}. {advice}.", field)
+
+    @classmethod
+    def of_problem(cls, problem: Problem) -> "RepairError":
+        return cls(f"cannot repair: even with new rules, {problem}. Give a new example.", problem.field)
 
 
 class RuleChange(Struct, frozen=True):

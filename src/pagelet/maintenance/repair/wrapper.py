@@ -28,6 +28,7 @@ from pagelet.pagination.learn import learn_pager
 from pagelet.pagination.next_page import read_block
 from pagelet.subsample import spread
 from pagelet.wrapper.catalog import Chain, Node, Pager, Record
+from pagelet.wrapper.list_levels import has_one_list
 from pagelet.wrapper.profile import FieldProfile
 from pagelet.wrapper.storage import WrapperFile
 
@@ -50,6 +51,8 @@ def repair(
     given = list(dict.fromkeys(pages))
     if not given:
         raise UsageError("there is no page to repair from. Give some of the site's pages as they are now.")
+    if not has_one_list(blueprint.catalog):
+        raise RepairError("cannot repair categories or a tree from single pages. Give a URL, a folder or an archive.")
     records = _records(known, blueprint)
     types = page_types(blueprint)
     if not types[0].profile.seen and not records:
@@ -77,7 +80,7 @@ def repair(
     if not any(field.filled for field in health.fields):
         raise RepairError("cannot repair: none of the fields is found on the pages. Check the address.")
     if problems := health.problems:
-        raise RepairError(f"cannot repair: even with new rules, {problems[0]}. Give a new example.", problems[0].field)
+        raise RepairError.of_problem(problems[0])
     unseen = [
         node.name for page_type, node in result.unseen if used[page_type.index] or not any(used[page_type.index :])
     ]

@@ -15,6 +15,7 @@ from pagelet.maintenance.verification.page_checks import PageChecker, has_usual_
 from pagelet.maintenance.verification.page_kinds import PageClassifier
 from pagelet.maintenance.verification.page_parameter import is_cut_short
 from pagelet.maintenance.verification.record_checks import RecordChecker, RecordGap
+from pagelet.maintenance.verification.value_patterns import digest
 from pagelet.maintenance.verification.wrapper_page_types import PageType, page_types
 from pagelet.page import Page
 from pagelet.wrapper.catalog import Chain, Fanout, Pager, Record
@@ -46,6 +47,8 @@ class Verifier:
         self._indexes = {id(page_type.fanout): page_type.index for page_type in types}
         self._indexes |= {id(node): 0 for node in blueprint.catalog.children if isinstance(node, Chain)}
         self._first: tuple[Pager, Page] | None = None
+        self._catalog = blueprint.catalog
+        self._lost_subpages: list[Problem] = []
         self._pages = 0
         self._refused: dict[tuple[Cause, str], list[str]] = {}
 
@@ -83,6 +86,10 @@ class Verifier:
             pages += [page.name] * (len(pages) < NAMED_PAGES)
             return problem
         self._checkers[index].check(page, result)
+        is_root = self._catalog.subpages and self._catalog.subpages.root == digest(page.name)
+        if is_root and not Extractor(self._catalog).subpages(page):
+            reason = "the links to the pages below this one are no longer found"
+            self._lost_subpages = [Problem("redesign", reason, (page.name,), "the tree")]
         return None
 
     def withdraw(self, problem: Problem) -> None:
@@ -111,6 +118,7 @@ class Verifier:
                     if listed.wrong_pages
                 ),
                 *self._chain_problems(),
+                *self._lost_subpages,
             ),
         )
         return health if health.problems else replace(health, gaps=tuple(self._gaps))

@@ -16,6 +16,7 @@ from pagelet.learning.parent_spans import Parent
 from pagelet.learning.record_regions import occurrences_by_field, record_row
 from pagelet.learning.shapes.outer_values import tag_path
 from pagelet.learning.weights import weigh
+from pagelet.maintenance.verification.value_patterns import digest
 from pagelet.page import Page
 from pagelet.page.table_grid import enclosing
 from pagelet.page.urls import is_below
@@ -100,7 +101,7 @@ def learn_subpages(page_cache: PageCache, tree: PageTree, item_rules: Sequence[s
             for page, hits in zip(tree.links, evaluator.column(rule, repeated=True), strict=True)
         ]
         if found == wanted:
-            return Subpages(rules=(written(rule),), stays_below=tree.stays_below)
+            return Subpages(rules=(written(rule),), stays_below=tree.stays_below, root=digest(tree.pages[0].name))
     raise LearningError(
         f"the examples are on pages below {tree.pages[0].name}, but no rule tells the links to those pages from the "
         "others. Give those pages as sources."

@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, suppress
 from itertools import islice
+from operator import attrgetter
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -56,18 +57,32 @@ class SiteTeacher:
         await self._sessions.aclose()
 
     async def teach(self, training_set: TrainingSet) -> LearnResult:
-        has_rules = reads_data(training_set.base.children) is not None
-        if not (self._is_settled or has_rules):
-            return await self.choose(lambda learner: learner.teach(training_set), training_set)
-        examples = [*training_set.examples, *self._added]
-        return self._noted(await self.learner.teach(dataclasses.replace(training_set, examples=examples)))
+        def attempt(learner: SiteLearner) -> Awaitable[LearnResult]:
+            return learner.teach(dataclasses.replace(training_set, examples=[*training_set.examples, *self._added]))
+
+        if self._is_settled:
+            return self._noted(await attempt(self.learner))
+        entry = self.learner.page_cache.session.entry
+        if reads_data(training_set.base.children) is not None:  # An earlier round's way stays for as long as it works.
+            try:
+                return await attempt(self.learner)
+            except (ExampleNotFoundError, UnknownControlError) as error:
+                if entry.request and entry.request.url:
+                    reason = f"The wrapper reads {entry.request.path}, and not the page."
+                    raise LearningError(
+                        f"{error} {reason} For a value that only the page shows, learn it anew."
+                    ) from None
+        return await self.choose(attempt, training_set)
 
     async def choose(self, attempt: Attempt, training_set: TrainingSet) -> LearnResult:
         """Makes the `attempt` in the cheapest way that works. A replay is learned from the `training_set`."""
         session = self.learner.page_cache.session
         if not all(map(is_web, session.entry.sources)) or session.entry.request:
             return await attempt(self.learner)
-        self._notes, self._example = [], next((taught.example for taught in training_set.examples), None)
+        self._notes, self._example = (
+            [],
+            next((taught.example for taught in sorted(training_set.examples, key=attrgetter("earlier"))), None),
+        )
         session.record_requests()
         learner, result = await self._first_that_works(self.learner, attempt)
         session, catalog = learner.page_cache.session, result.blueprint.catalog

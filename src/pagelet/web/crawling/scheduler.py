@@ -7,7 +7,6 @@ from contextlib import aclosing
 from typing import NamedTuple
 
 from pagelet.option_names import command, option
-from pagelet.page.urls import is_below
 from pagelet.web.crawling.chain import ChainPage, ChainReader
 from pagelet.web.crawling.completeness import ChainCount
 from pagelet.web.crawling.dupefilter import digest
@@ -186,9 +185,7 @@ class Scheduler:
                 for record in records if inherited else ():
                     record.update(inherited)
                 if page and self._subpages and subpages is not None:
-                    urls = extractor.subpages(page)
-                    is_free = not self._subpages.stays_below
-                    subpages |= {url: page.name for url in urls if is_free or is_below(url, page.name)}
+                    subpages |= dict.fromkeys(extractor.subpages(page), page.name)
                 known: list[bool] = []
                 async for step in self.batches(chain_page, chain.start):
                     if isinstance(step, RecordBatch) and step.records:
