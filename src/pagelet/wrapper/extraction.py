@@ -88,10 +88,13 @@ class Extractor:
         return {id(record): url for record, url in zip(records, urls, strict=True) if url}
 
     def subpages(self, page: Page) -> list[str]:
-        """The page's links to further pages of its kind. Unless it must stay below, they may also lead up the tree."""
-        urls = (self._subpages and self._subpages.read_one(page, *Span.of(page), None)) or []
+        """The page's links to further pages of its kind. They may include those that lead up the tree."""
+        return (self._subpages and self._subpages.read_one(page, *Span.of(page), None)) or []
+
+    def links_down(self, page: Page) -> list[str]:
+        """The `subpages` that a crawl follows."""
         stays_below = self.catalog.subpages and self.catalog.subpages.stays_below
-        return [url for url in urls if not stays_below or is_below(url, page.name)]
+        return [url for url in self.subpages(page) if not stays_below or is_below(url, page.name)]
 
     def continue_groups(self, records: Sequence[Record], previous: Record) -> None:
         """Gives a page's first records the headings that they lack, from the last record of the page before."""

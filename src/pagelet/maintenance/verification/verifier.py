@@ -87,7 +87,7 @@ class Verifier:
             return problem
         self._checkers[index].check(page, result)
         is_root = self._catalog.subpages and self._catalog.subpages.root == digest(page.name)
-        if is_root and not Extractor(self._catalog).subpages(page):
+        if is_root and not Extractor(self._catalog).links_down(page):
             reason = "the links to the pages below this one are no longer found"
             self._lost_subpages = [Problem("redesign", reason, (page.name,), "the tree")]
         return None

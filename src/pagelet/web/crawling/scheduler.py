@@ -185,7 +185,7 @@ class Scheduler:
                 for record in records if inherited else ():
                     record.update(inherited)
                 if page and self._subpages and subpages is not None:
-                    subpages |= dict.fromkeys(extractor.subpages(page), page.name)
+                    subpages |= dict.fromkeys(extractor.links_down(page), page.name)
                 known: list[bool] = []
                 async for step in self.batches(chain_page, chain.start):
                     if isinstance(step, RecordBatch) and step.records:
