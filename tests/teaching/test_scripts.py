@@ -97,6 +97,59 @@ def test_a_search_is_replayed_with_fresh_tokens_and_found_again_after_it_moves(s
     assert repaired.crawl().schema == wrapper.crawl().schema
 
 
+class CappedSearch:
+    """A script's GET with a select and a token. It sends at most 10 of the ways, and their number."""
+
+    def __init__(self, options):
+        self.options = options
+        self.ways = [
+            {"name": f"{TREES[n % 7]}weg {n + 21}", "ort": f"{TREES[n * 3 % 7]}dorf", "art": "abc"[n % 3]}
+            for n in range(27)
+        ]
+
+    def __call__(self, ask):
+        if ask.path != "/suche":
+            script = """document.forms[0].onsubmit = async e => { e.preventDefault(); liste.innerHTML = '';
+            const k = document.querySelector('meta').content;
+            zeige((await hole(`/suche?wort=${q.value}&art=${art.value}&k=${k}`)).wege) };"""
+            select = f'<select id="art" name="art">{self.options}</select>'
+            form = f'<form><input id="q" name="q">{select}<button>Los</button>'
+            return shell(script, f"{form}</form>{LIST}", '<meta content="t0ken000000001ab" name="k">')
+        sent = ask.values
+        found = [way for way in self.ways if sent.get("art", "") in way["art"] and sent.get("wort", "") in way["name"]]
+        return as_json({"anzahl": len(found), "wege": pick(found[:10])})
+
+
+@pytest.mark.parametrize("blank", ["", '<option value="">Alle'])
+def test_a_found_request_is_harvested_by_its_select_and_watched(serve, tmp_path, blank):
+    app = CappedSearch(f'{blank}<option value="a">Leicht<option value="b">Mittel<option value="c">Schwer')
+    wrapper = pagelet.teach(serve(app).url, pick(app.ways[1:2]), fill={"q": "weg", "art": "Mittel"}, id="name")
+    wrapper.save(path := tmp_path / "w.json")
+    assert sorted(records(wrapper, all=True, **NO_BROWSER), key=str) == sorted(pick(app.ways), key=str)
+    assert records(wrapper, all=True, fill={"art": "Schwer"}, **NO_BROWSER) == pick(app.ways[2::3])
+
+    def watched():
+        return [
+            pagelet.watch(path, tmp_path / "runs.db", all=is_all, **NO_BROWSER).run.summary for is_all in (False, True)
+        ]
+
+    watched()
+    app.ways[1]["ort"] = "Neudorf"
+    del app.ways[4], app.ways[2]
+    assert watched() == ["1 changed, 1 gone", "1 changed, 2 gone"]
+
+
+def test_a_watched_request_that_has_moved_is_found_again(serve, tmp_path):
+    site = serve(app := Search())
+    wrapper = pagelet.teach(site.url, pick(WAYS[:1]), fill={"q": "weg", "art": "Wege"}, id="name")
+    wrapper.save(path := tmp_path / "w.json")
+    assert pagelet.watch(path, tmp_path / "runs.db", **NO_BROWSER).run.count == 7
+    app.path, app.key = "/v2/suche", "treffer"
+    outcome = pagelet.watch(path, tmp_path / "runs.db")
+    assert (outcome.run.count, outcome.run.summary) == (7, "no changes")
+    assert pagelet.watch(path, tmp_path / "runs.db", **NO_BROWSER).run.count == 7
+
+
 def test_behind_a_login_a_token_in_the_query_is_renewed_and_kept_out_of_the_records(serve):
     sessions, lapsing = [], []
     script = """let seite = 0; (mehr.onclick = async () => {

@@ -2,6 +2,7 @@ import pytest
 from support.fetching import fetch, in_turn
 from support.loopback import Reply
 from support.shop import Shop
+from yarl import URL
 
 from pagelet.errors import UsageError
 from pagelet.web.http.cookies import Cookie, CookieStore
@@ -46,8 +47,8 @@ def test_a_cookie_goes_back_as_it_was_set_or_written(serve, tmp_path, pair):
 def test_a_cookie_keeps_to_its_host_path_scheme_and_lifetime():
     store = CookieStore()
     lines = ["own=1", "wide=1; Domain=a.test", "tls=1; Secure", "own=2; Path=/d", "far=1; Domain=b.test", "gone=1"]
-    store.receive([*lines, "top=1; Domain=test", "bad=\udce9"], "https://a.test/")
-    store.receive(["gone=; Expires=Thu, 01-Jan-1970 00:00:00 GMT"], "https://a.test/")
+    store.receive([*lines, "top=1; Domain=test", "bad=\udce9"], URL("https://a.test/"))
+    store.receive(["gone=; Expires=Thu, 01-Jan-1970 00:00:00 GMT"], URL("https://a.test/"))
     store.add([Cookie("near", "1", "intranet", "/", False)])
     expected = {
         "https://ann@a.test/d/e": ["own=1", "own=2", "tls=1", "wide=1"],
@@ -58,8 +59,27 @@ def test_a_cookie_keeps_to_its_host_path_scheme_and_lifetime():
         "http://intranet:81/": ["near=1"],
     }
     assert {
-        url: sorted(store.add_to({}, url).get("Cookie", "").replace(";", "").split()) for url in expected
+        url: sorted(store.add_to({}, URL(url)).get("Cookie", "").replace(";", "").split()) for url in expected
     } == expected
+
+
+def test_a_remembered_header_follows_each_path_change_and_expiry(monkeypatch):
+    def sent(path):
+        return store.add_to({}, URL(f"http://a.test{path}")).get("Cookie")
+
+    store, root, now = CookieStore(), URL("http://a.test/"), 2e9
+    for clock in ("time.time", "pagelet.web.http.cookies.time"):
+        monkeypatch.setattr(clock, lambda: now)
+    for line, header in [("a=1", "a=1"), ("a=2", "a=2"), ("a=1", "a=1"), ("a=; Max-Age=0", None)]:
+        store.receive([line], root)
+        assert sent("/item/1") == header
+    store.receive(["b=1; Path=/item/1; Max-Age=5"], root)
+    assert [sent(f"/item/{rest}") for rest in ("1", "12", "1/photos", "2")] == ["b=1", None, "b=1", None]
+    now += 6
+    assert sent("/item/1") is None
+    for path in ("/x/1", "/y/1"):
+        store.receive(["c=1"], root.with_path(path))
+    assert [sent(path) for path in ("/x/2", "/y/2", "/z/2")] == ["c=1", "c=1", None]
 
 
 def test_a_site_may_renew_a_cookie_of_the_users_header(serve):

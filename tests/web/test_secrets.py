@@ -12,6 +12,7 @@ from support.shop import Shop, blueprint, expected, framed, results, values
 import pagelet
 from pagelet.errors import UsageError
 from pagelet.web import FetchError, Settings, crawl
+from pagelet.web.crawling.search_probe import NONSENSE
 from pagelet.wrapper.secret_references import is_secret
 
 KEY = "Zq81/vT+93kx=="
@@ -78,6 +79,19 @@ def test_a_secret_in_a_form_or_a_query_is_written_nowhere(serve):
     records = list(pagelet.Wrapper(blueprint(url)).crawl(queries=[{"q": "2", "apikey": KEY}], warc="w.warc"))
     assert [record["_query"] for record in records] == ["q=2; apikey=env:PAGELET_APIKEY"]
     assert b"Zq" not in files() + repr(records).encode()
+
+
+@pytest.mark.parametrize("is_in_form", [False, True])
+def test_searches_for_evidence_carry_the_secret_too(serve, is_in_form):
+    app, pair = guarded("apikey", KEY)
+    site, example = serve(app), {"title": "Item 1", "code": "C1"}
+    if is_in_form:
+        wrapper = pagelet.teach(site.url, example, fill={"q": "", "apikey": KEY})
+    else:
+        wrapper = pagelet.teach(f"{site.url}/search?word=Item&{pair}", example)
+    assert len(list(wrapper.crawl())) == 7
+    assert any(NONSENSE in ask.values.values() for ask in site.asked)
+    assert {ask.values.get("apikey") for ask in site.asked if ask.path == "/search"} == {KEY}
 
 
 def test_an_error_names_the_variable(serve):

@@ -29,12 +29,9 @@ class Crawl(Run):
     ) -> None:
         if resume and journal is None:
             raise UsageError("`resume` needs a file to keep the progress in. Name it with `journal`.")
-        self.settings = settings
         self._schema = schema_of(blueprint.catalog)
-        self.queries = as_queries(queries)
-        self.journal = Path(journal) if journal else None
         self._first_records: list[Record] | None = None
-        super().__init__(blueprint, settings, self.queries, self.journal, resume)
+        super().__init__(blueprint, settings, as_queries(queries), Path(journal) if journal else None, resume)
 
     def downloading(self, fields: str | Sequence[str], folder: FilePath | None) -> Self:
         if bool(fields) != bool(folder):

@@ -151,7 +151,7 @@ class _ScrapyTransport(Transport):
         # Scrapy has checked that the body is whole.
         response_headers.setdefault("Content-Length", str(len(outcome.body)))
         # Scrapy sends the cookies itself, but a wrapper's request may need one as a token.
-        self.cookies.receive([line.decode("latin-1") for line in outcome.headers.getlist("Set-Cookie")], str(url))
+        self.cookies.receive([line.decode("latin-1") for line in outcome.headers.getlist("Set-Cookie")], url)
         return Response(outcome.status, response_headers, outcome.body)
 
     def _schedule(self, request: scrapy.Request) -> None:

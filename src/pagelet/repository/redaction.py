@@ -54,4 +54,9 @@ def redacted_wrapper(blueprint: WrapperFile) -> WrapperFile:
 
 def restore_entry(original: WrapperFile, stored: WrapperFile) -> WrapperFile:
     """Makes a redacted wrapper usable, by giving it the sources, form values and login of `original`."""
-    return replace(stored, entry=replace(original.entry, signs=stored.entry.signs, hosts=stored.entry.hosts))
+    given, used = original.entry, stored.entry
+    # A repair may have found the script's request anew, or none.
+    if given.request and given.request.url and used.request != redacted_wrapper(original).entry.request:
+        kept = replace(used, sources=given.sources, fill=given.fill, login=given.login, login_url=given.login_url)
+        return replace(stored, entry=kept)
+    return replace(stored, entry=replace(given, signs=used.signs, hosts=used.hosts))

@@ -7,25 +7,18 @@ from contextlib import suppress
 from html import unescape
 from urllib.parse import quote, unquote
 
-from pagelet.option_names import command
 from pagelet.page import Page, Request
 from pagelet.page.forms import Values
 from pagelet.pagination.urls import parameters, same_origin
-from pagelet.web.errors import EmptyPageError, FetchError, StatusError
+from pagelet.web.errors import EmptyPageError, RequestChangedError, StatusError
 from pagelet.web.http.client import Client
+from pagelet.web.http.transport import parse_url
 from pagelet.wrapper.entry import EntryRequest, Token
 
 TOKEN_CHARACTERS = r"[\w.~+/=%:|-]"
 _REFUSALS = (400, 401, 403, 419, 422)  # How sites answer a token that has expired.
 _EMPTY_FRAGMENT = "<p>The answer is empty.</p>"  # With a text, it can be learned as the no-results page.
 _GONE = (*_REFUSALS, 404, 405, 410)
-
-
-class RequestChangedError(FetchError):
-    """The request that the page's script made at learning no longer works."""
-
-    def __init__(self, url: str, reason: str) -> None:
-        super().__init__(url, reason, f"If the site has changed, {command('repair')} finds its request again.")
 
 
 def token_text(page: Page) -> str:
@@ -143,7 +136,7 @@ class DataRequestSender:
                 raise RequestChangedError(error.url, error.reason) if error.status in _GONE else error from None
         if token.cookie:
             # Only a cookie that the request carries anyway, so that a wrapper cannot send one to another host.
-            sent = self._client.transport.cookies.add_to({}, self._stored.url or "").get("Cookie", "")
+            sent = self._client.transport.cookies.add_to({}, parse_url(self._stored.url or "")).get("Cookie", "")
             value = unquote(dict(pair.partition("=")[::2] for pair in sent.split("; ")).get(token.cookie, ""))
         else:
             value = read_token(token, token_text(pages[token.url])) or ""

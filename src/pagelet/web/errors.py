@@ -1,6 +1,7 @@
 """Errors raised when a page cannot be fetched."""
 
 from pagelet.errors import PageletError
+from pagelet.option_names import command
 from pagelet.page import Page
 
 
@@ -56,6 +57,13 @@ class StatusError(FetchError):
         self.page = page
         self.challenge = challenge  # The WWW-Authenticate header.
         self.pause = 0.0  # Seconds from Retry-After, if they have not been waited already.
+
+
+class RequestChangedError(FetchError):
+    """The request that the page's script made at learning no longer works."""
+
+    def __init__(self, url: str, reason: str) -> None:
+        super().__init__(url, reason, f"If the site has changed, {command('repair')} finds its request again.")
 
 
 class BrowserError(PageletError):

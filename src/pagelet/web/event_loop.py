@@ -1,7 +1,7 @@
 """Runs coroutines for synchronous callers, even if their thread already has a running event loop."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Coroutine, Generator
+from collections.abc import AsyncGenerator, Collection, Coroutine, Generator
 from concurrent.futures import Future
 from contextlib import aclosing, closing, suppress
 from queue import SimpleQueue
@@ -10,6 +10,13 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 _PREFETCH = 4  # Items produced before the caller asks, so that the two threads seldom wait for each other.
+
+
+async def cancel_all(tasks: Collection[asyncio.Task[Any]]) -> None:
+    """Cancels the tasks and waits for their clean-up. Their errors are dropped, so asyncio does not print them."""
+    for task in tasks:
+        task.cancel()
+    await asyncio.gather(*tasks, return_exceptions=True)
 
 
 def run_sync(coroutine: Coroutine[Any, Any, T]) -> T:

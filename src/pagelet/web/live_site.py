@@ -44,7 +44,7 @@ class LiveSite:
                 self._client.authorize(site, basic_authorization(*credentials))
         self.forms: dict[str, Page] | None = None  # By URL, if pages with a search form are kept.
         self._cookies = cookies
-        self.sender = entry.request and DataRequestSender(self._client, entry.request, sites[0])
+        self.sender = DataRequestSender(self._client, entry.request, sites[0]) if entry.request else None
         self.records_requests = False
         self._browser: Browser | None = None
         self._login: Login | None = None
@@ -100,9 +100,7 @@ class LiveSite:
         if render and request.method == "GET":
             return await self._fetch_logged_in(lambda: self._get_browser().render_once(request.url, anywhere=anywhere))
         fetch = partial((self.sender or self._client).fetch, request, referrer, anywhere=anywhere)
-        return await (
-            self._login.fetch_logged_in(fetch, refetch=partial(fetch, urgent=True)) if self._login else fetch()
-        )
+        return await (self._login.fetch_logged_in(fetch, partial(fetch, urgent=True)) if self._login else fetch())
 
     async def download(self, url: str, referrer: str, into: Download) -> None:
         await self._fetch_logged_in(partial(self._client.fetch, Request(url), referrer, into=into))

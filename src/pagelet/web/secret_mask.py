@@ -7,15 +7,15 @@ that reads, stores or prints a page ever has one, and links that repeat a secret
 import logging
 import os
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from copy import copy
 from html import escape, unescape
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
 from pagelet.errors import PageletError, UsageError
-from pagelet.page import Page, Request
+from pagelet.page import Page
+from pagelet.page.byte_search import find
 from pagelet.page.urls import is_web
 from pagelet.web.queries_file import Query
 from pagelet.web.scope import host_of
@@ -66,7 +66,8 @@ class SecretMask(logging.Filter):
         if not self._secrets:
             return page
         body, url, asked = self._masked_bytes(page.body), self.masked(page.url), self.masked(page.redirected_from)
-        if "PAGELET_" in re.sub(r"[\t\n\r]", "", f"{page.url} {unescape(page.data.decode(errors='replace'))}"):
+        text = f"{page.url} {unescape(page.data.decode(errors='replace'))}"
+        if "PAGELET_" in text.replace("\t", "").replace("\n", "").replace("\r", ""):  # URL parsers drop these.
             self._forging.add(url)
         headers = self.masked(page.headers)
         if (body, url, asked, headers) == (page.body, page.url, page.redirected_from, page.headers):
@@ -86,21 +87,18 @@ class SecretMask(logging.Filter):
         reference = REFERENCE.fullmatch(value) if isinstance(value, str) else None
         return self._secret(reference) if reference else value
 
-    def unmasked_request(self, request: Request, referrer: str | None) -> Request:
+    def unmasked_link(self, url: str, referrer: str | None) -> str:
         """A page may write a reference into a link, to have the secret sent elsewhere. Such a link stays as it is."""
-        if not self._secrets or referrer in self._forging or host_of(request.url) not in self._hosts:
-            return request
-        if referrer and host_of(referrer) not in self._hosts:
-            return request
-        return request._replace(url=self.unmasked_url(request.url))
+        if not self._secrets or referrer in self._forging or host_of(url) not in self._hosts:
+            return url
+        return url if referrer and host_of(referrer) not in self._hosts else self.unmasked_url(url)
 
-    @contextmanager
-    def errors(self) -> Iterator[None]:
-        try:
-            yield
-        except PageletError as error:
+    def __enter__(self) -> None:
+        """An error that leaves the block is masked."""
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        if isinstance(error, PageletError):
             self._mask_error(error)
-            raise
 
     def filter(self, record: logging.LogRecord) -> bool:
         if self._secrets:
@@ -115,7 +113,7 @@ class SecretMask(logging.Filter):
             self._mask_error(cause)
 
     def _masked_bytes(self, data: bytes) -> bytes:
-        if not any(spelling in data for spelling in self._variables):
+        if not any(find(data, spelling) >= 0 for spelling in self._variables):
             return data
         return self._pattern.sub(lambda found: (FROM_ENVIRONMENT + self._variables[found[0]]).encode(), data)
 

@@ -70,7 +70,7 @@ class Session:
                 _log.addFilter(self.mask)
                 resources.callback(_log.removeFilter, self.mask)
                 login_url = self.entry.login_url and self.mask.unmasked_url(self.entry.login_url)
-                with self.mask.errors():
+                with self.mask:
                     live = LiveSite(replace(self.entry, login_url=login_url), self.settings, self.cache)
                 self._live = await resources.enter_async_context(aclosing(live))
                 if self.settings.warc:
@@ -110,15 +110,18 @@ class Session:
         self.starts = starts
 
     async def _fetch_sitemap(self, url: str, index: str | None = None) -> Page:
-        assert self._live is not None
-        sent = self.mask.unmasked_request(Request(url), index)
-        with self.mask.errors():
-            return self.mask.page(await self._live.fetch(sent, None, anywhere=index is None, render=False))
+        return await self._fetch_live(Request(url), index, anywhere=index is None)
 
-    async def start(self) -> AsyncIterator[Page]:
-        """Each first page: through the login and the form, or from a file."""
-        for start in self.starts:
-            yield await self.open(start)
+    async def _fetch_live(
+        self, request: Request, origin: str | None, referrer: str | None = None, *, anywhere: bool, render: bool = False
+    ) -> Page:
+        """`origin` is the URL of the page that the request was made from, and `referrer` is sent with it."""
+        assert self._live is not None
+        url = self.mask.unmasked_link(request.url, origin)
+        referrer = referrer and self.mask.unmasked_link(referrer, referrer)
+        sent = request if url == request.url else request._replace(url=url)
+        with self.mask:
+            return self.mask.page(await self._live.fetch(sent, referrer, anywhere=anywhere, render=render))
 
     async def open(self, start: Start, *, fills: bool = True) -> Page:
         """The start's first result page or, without `fills`, the page that has its form."""
@@ -135,14 +138,18 @@ class Session:
         if self._live and (sitemap := self._sitemaps.listed_in.get(start.source)):
             # The site wrote this URL, so it is held to the rules for links.
             self._live.scope.admit(start.source)
-            url = self.mask.unmasked_request(Request(start.source), sitemap).url
+            url = self.mask.unmasked_link(start.source, sitemap)
         elif self._live and is_web(start.source):
             url = self.mask.unmasked_url(start.source)
         else:
             return self.offline.open(start.location)
-        values = {name: self.mask.unmasked_value(value) for name, value in self.search_of(start).items() if fills}
-        with self.mask.errors():
-            return self.mask.page(await self._live.open(url, values, is_one_of_many=start.query is not None))
+        return await self._search(url, self.search_of(start) if fills else {}, is_one_of_many=start.query is not None)
+
+    async def _search(self, url: str, values: "Values", *, is_one_of_many: bool) -> Page:
+        assert self._live is not None
+        sent = {name: self.mask.unmasked_value(value) for name, value in values.items()}
+        with self.mask:
+            return self.mask.page(await self._live.open(url, sent, is_one_of_many=is_one_of_many))
 
     async def fetch(
         self, request: Request, referrer: str | None = None, *, anywhere: bool = False, render: bool = False
@@ -155,34 +162,32 @@ class Session:
         if self._live is None or not (is_from_web or is_web(request.url)):
             return self.offline.fetch(request)
         render = render or self.entry.browser_details
-        sent = self.mask.unmasked_request(request, referrer)
-        referrer = referrer and self.mask.unmasked_request(Request(referrer), referrer).url
-        with self.mask.errors():
-            page = self.mask.page(await self._live.fetch(sent, referrer, anywhere=anywhere, render=render))
+        page = await self._fetch_live(request, referrer, referrer, anywhere=anywhere, render=render)
         if self._recorder:
             self._recorder.answer(page, request)
         return page
 
-    async def probe(self, url: str, values: "Values | None" = None) -> Page | None:
-        """A page that only serves as evidence, so it is not recorded. None if the sources are saved."""
+    async def probe(self, url: str, values: "Values", origin: str | None = None) -> Page | None:
+        """A page that only serves as evidence, so it is not recorded. None if the sources are saved.
+
+        `origin` is the URL of the page that `url` may have been taken from.
+        """
         if self._live is None or not is_web(url):
             return None
-        return await self._live.open(url, values or {}, is_one_of_many=True)
+        return await self._search(self.mask.unmasked_link(url, origin), values, is_one_of_many=True)
 
     async def probe_request(self, request: Request, referrer: str) -> Page | None:
         """As `probe`, for a request that the page at `referrer` could make."""
         if self._live is None or not is_web(referrer):
             return None
-        with self.mask.errors():
-            sent = self.mask.unmasked_request(request, referrer)
-            return self.mask.page(await self._live.fetch(sent, None, anywhere=False, render=False))
+        return await self._fetch_live(request, referrer, anywhere=False)
 
     async def resource(self, url: str, referrer: str) -> "Response":
         """A style sheet, image or font of the page at `referrer`, from its own host or any public one."""
         if self._live is None:
             raise NotSavedError(url)
-        with self.mask.errors():
-            return await self._live.resource(self.mask.unmasked_request(Request(url), referrer).url, referrer)
+        with self.mask:
+            return await self._live.resource(self.mask.unmasked_link(url, referrer), referrer)
 
     async def download(self, url: str, referrer: str, into: "Download") -> None:
         """A file that the page at `referrer` links to."""
@@ -190,8 +195,8 @@ class Session:
             raise NotSavedError(url)
         if self.entry.login and not self.logins:  # A resumed run may have needed no page.
             await self._open(self.starts[0], fills=False)
-        with self.mask.errors():
-            await self._live.download(self.mask.unmasked_request(Request(url), referrer).url, referrer, into)
+        with self.mask:
+            await self._live.download(self.mask.unmasked_link(url, referrer), referrer, into)
 
     async def turn(self, pager: Pager, page: Page, *, in_detail: bool = False) -> Page | None:
         """The chain's next page, which may repeat an earlier one. In a browser, only the latest page can be turned."""
@@ -206,7 +211,7 @@ class Session:
         """As `turn`, for a pager that may be wrong, so nothing is recorded. None if the sources are saved."""
         if self._live is None or not is_web(page.url or ""):
             return None
-        with self.mask.errors():
+        with self.mask:
             following = await self._live.turn(pager, page.unmasked or page)
         return following and self.mask.page(following)
 
@@ -233,7 +238,7 @@ class Session:
     def raise_script_failure(self, page: Page) -> None:
         """Raise if a script's failed request may be why `page` has nothing new."""
         if isinstance(page, RenderedPage) and page.trouble:
-            with self.mask.errors():
+            with self.mask:
                 raise page.trouble
 
     def keep_forms(self) -> None:

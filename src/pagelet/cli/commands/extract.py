@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 import os
 import signal
@@ -82,6 +83,7 @@ def extract(
     It exits with 0 if the run is complete, 3 if it is partial, and 1 if it failed.
     """
     gc.set_threshold(_YOUNG_OBJECTS)
+    atexit.register(gc.freeze)  # The last collection would visit every module.
     from pagelet.api.site import is_source
     from pagelet.formats import format_of
 

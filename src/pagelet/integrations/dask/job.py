@@ -162,7 +162,13 @@ class Job:
 
     def _count(self, batch_report: BatchReport) -> None:
         report = self.report
-        report.merge(batch_report)
+        report.result_pages += batch_report.result_pages
+        report.detail_pages += batch_report.detail_pages
+        report.records += batch_report.records
+        report.duplicates += batch_report.duplicates
+        report.filled.update(batch_report.filled)
+        report.skipped += batch_report.skipped
+        report.evidence += batch_report.evidence
         if batch_report.total is not None:
             report.total = (report.total or 0) + batch_report.total
         report.notes += [note for note in batch_report.notes if note not in report.notes]

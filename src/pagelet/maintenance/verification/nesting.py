@@ -7,11 +7,9 @@ start tag is a small letter made from its attributes' names, and a text is `'` a
 import re
 from bisect import bisect_left
 from collections.abc import Iterable
-from statistics import fmean
+from math import fsum
 from string import ascii_lowercase, ascii_uppercase
 from zlib import crc32
-
-from rapidfuzz.distance import Indel
 
 from pagelet.page import Page, tags
 from pagelet.rules import Span
@@ -69,4 +67,6 @@ def nesting_similarity(nesting: str, known: Iterable[str]) -> float:
 
 
 def _similarity(first: str, second: str) -> float:
-    return fmean([Indel.normalized_similarity(first[:reach], second[:reach]) for reach in REACHES])
+    from rapidfuzz.distance import Indel  # A crawl needs it only once something has changed.
+
+    return fsum(Indel.normalized_similarity(first[:reach], second[:reach]) for reach in REACHES) / len(REACHES)

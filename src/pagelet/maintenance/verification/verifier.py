@@ -93,6 +93,7 @@ class Verifier:
         return None
 
     def withdraw(self, problem: Problem) -> None:
+        """The page proved to be past the end of its list, so it says nothing about the wrapper."""
         pages = self._refused[problem.cause, problem.reason]
         pages[:] = [name for name in pages if name not in problem.pages]
 

@@ -18,7 +18,7 @@ from pagelet.teaching.page_cache import PageCache
 from pagelet.teaching.repairing.check_site import DETAIL_PAGES, sample_site
 from pagelet.teaching.repairing.relearn import relearn
 from pagelet.web import FetchError, Session, Settings, run_sync
-from pagelet.web.data_request import RequestChangedError
+from pagelet.web.errors import RequestChangedError
 from pagelet.wrapper.catalog import Element, List, Pager, reads_data, walk
 from pagelet.wrapper.list_levels import has_one_list
 from pagelet.wrapper.storage import WrapperFile

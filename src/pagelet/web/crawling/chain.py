@@ -162,7 +162,7 @@ class ChainReader:
         ):
             raise error
         if isinstance(error, UnexpectedPageError):
-            self._reader.withdraw(error)
+            self._reader.verifier.withdraw(error.problem)
 
     async def _chain_page(
         self, cursor: ChainCursor, before: ExtractedPage, previous: ResultPage, auditor: ChainAuditor

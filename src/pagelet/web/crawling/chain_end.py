@@ -88,7 +88,7 @@ class EndChecker:
             return None
         self._log.spare -= 1 + bool(values)
         with suppress(FetchError):
-            if page := await self._session.probe(url, values):
+            if page := await self._session.probe(url, values, self._first.url):
                 return self._reader.read_unverified(page)
         return None
 

@@ -76,7 +76,7 @@ class ChainAuditor:
             if not error.is_empty or error.problem.cause != "redesign" or is_past_end:
                 raise
             await self._end_checker(first).learn_no_results_page()
-            self._reader.withdraw(error)
+            self._reader.verifier.withdraw(error.problem)
             return read()
 
     async def begin(self, first: ExtractedPage) -> ExtractedPage:
@@ -86,7 +86,7 @@ class ChainAuditor:
             self._session.raise_script_failure(page)
         elif self._start.is_standalone:
             return first
-        text = self._first_text = known_text.text_around(page, first.page_result)
+        text = self._first_text = first.text()
         total = self.count.total = stated_total(self._phrase, text) if self._phrase else None
         markers, terms = self._reader.results.markers, known_text.search_terms(page, self._values)
         self.count.may_be_rounded = bool(total and total.value % 10 == 0) and not markers.result_text
@@ -195,9 +195,7 @@ class ChainAuditor:
         has_no_total = markers.no_results is not None and markers.page_size and not markers.total
         if self._pages == 1 and not (count.total or is_resumed or has_no_total):
             self._find_total(first)
-        text = (
-            known_text.text_around(last.page, last.page_result) if self._pages > 1 or is_resumed else self._first_text
-        )
+        text = last.text() if self._pages > 1 or is_resumed else self._first_text
         if self._phrase and count.total:
             count.last_total = stated_total(self._phrase, text)
         # A site may keep the search in its session, so the later page is asked for before any other search.
@@ -237,7 +235,7 @@ class ChainAuditor:
         """A total that was not learned counts only if the pages prove it."""
         if self._reader.extractor.catalog.subpages:  # A folder's count includes its subfolders.
             return
-        texts = [self._first_text, *(known_text.text_around(later.page, later.page_result) for later in pages[1:])]
+        texts = [self._first_text, *(later.text() for later in pages[1:])]
         sizes = (len(page.records or ()) for page in pages)
         self._state(evident_total(list(map(ListPage, texts, sizes))))
 
@@ -266,7 +264,7 @@ class ChainAuditor:
             page = await cursor.guess(before, self._last_size)
             after = self._reader.read_unverified(page) if page else None
             if page and after and self._finder.has_new(PageKeys.of(after, self._reader.identifier)):
-                text, markers = known_text.text_around(page, after.page_result), self._reader.results.markers
+                text, markers = after.text(), self._reader.results.markers
                 terms = known_text.search_terms(page, self._values)
                 return None if known_text.has_no_results_wording(markers, text, terms) else page
         return None

@@ -17,6 +17,7 @@ from pagelet.errors import UsageError
 from pagelet.web.crawling.fanout import skip_for
 from pagelet.web.crawling.report import Report
 from pagelet.web.errors import FetchError
+from pagelet.web.event_loop import cancel_all
 from pagelet.web.http.conditional import conditions_for
 from pagelet.web.http.download import Download, saving_in
 from pagelet.web.offline.saved_pages import is_page_name
@@ -79,9 +80,7 @@ class Downloader:
         try:
             await asyncio.gather(*tasks)
         finally:
-            for task in tasks:
-                task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
+            await cancel_all(tasks)
         done = [self._with_paths(record, wanted, "") for record in records]
         self._report.filled.update(f"{name}_file" for name in self._fields for one in done if one.get(f"{name}_file"))
         return done

@@ -1,6 +1,7 @@
 """Detects pages and records that the crawl has already seen."""
 
 import sqlite3
+from array import array
 from collections.abc import Callable, Container, Sequence
 from enum import Enum, auto
 from hashlib import blake2b
@@ -12,7 +13,7 @@ from pagelet.wrapper.catalog import Catalog, Record
 from pagelet.wrapper.extraction import PendingLink
 from pagelet.wrapper.output_schema import schema_of
 
-_MAX_PARAMETERS = 32_766  # In one SQLite statement.
+_MAX_KEYS = 10_000  # In one statement. SQLite takes 32,766 parameters.
 
 
 def digest(value: object) -> int:
@@ -29,7 +30,7 @@ def identifier_of(catalog: Catalog) -> str | None:
 def page_digest(records: Sequence[Record], links: Sequence[PendingLink], identifier: str | None) -> int:
     """Equal for pages with the same records. Links may carry a page number or a time, so they count only at need."""
     digests = [record.get(identifier or "") or record for record in records]
-    is_distinctive = len(digests) > 1 and any(listing_digest != digests[0] for listing_digest in digests)
+    is_distinctive = len(digests) > 1 and any(other != digests[0] for other in digests)
     is_distinctive = is_distinctive or (len(digests) == 1 and any(records[0].values()))
     return digest(digests if is_distinctive else [digests, [link.url for link in links[: len(records)]]])
 
@@ -67,8 +68,9 @@ class DupeFilter:
         self._identifier = identifier
         self._observer = observer
         self._db = sqlite3.connect("")
-        self._db.execute("pragma cache_size = -32000")  # Kilobytes.
-        self._db.execute("create table seen (key integer primary key, start integer)")
+        self._db.executescript("pragma cache_size = -32000; pragma journal_mode = off")  # Kilobytes.
+        self._db.execute("create table seen (key integer primary key, batch integer)")
+        self._starts = array("q")  # Of each batch of fingerprints.
 
     def close(self) -> None:
         self._db.close()
@@ -84,12 +86,18 @@ class DupeFilter:
 
     def note_fingerprints(self, fingerprints: Sequence[Fingerprint], start: int) -> list[DuplicateStatus]:
         every = [key for own in fingerprints for key in own.digests]
-        if not every:
+        parts = [every[at : at + _MAX_KEYS] for at in range(0, len(every), _MAX_KEYS)]
+        batch, added = len(self._starts), 0
+        self._starts.append(start)
+        for part in parts:
+            insert = f"insert or ignore into seen select column1, ? from (values {'(?),' * (len(part) - 1)}(?))"
+            added += self._db.execute(insert, [batch, *part]).rowcount
+        if added == len(every):
             return [DuplicateStatus.NEW] * len(fingerprints)
         starts: dict[int, int] = {}
-        for at in range(0, len(every), _MAX_PARAMETERS):
-            some = every[at : at + _MAX_PARAMETERS]
-            starts.update(self._db.execute(f"select * from seen where key in ({'?,' * (len(some) - 1)}?)", some))
+        for part in parts:
+            select = f"select * from seen where batch < ? and key in ({'?,' * (len(part) - 1)}?)"
+            starts.update((key, self._starts[earlier]) for key, earlier in self._db.execute(select, [batch, *part]))
         statuses = []
         for keys, has_identifier in fingerprints:
             if starts.keys().isdisjoint(keys):
@@ -102,5 +110,6 @@ class DupeFilter:
                 # An equal record with no identifier stays with the query that found it first.
                 if key not in starts or has_identifier:
                     starts[key] = start
-        self._db.executemany("replace into seen values (?, ?)", starts.items())
+        own = [(key, batch) for key in starts if starts[key] == start]
+        self._db.executemany("replace into seen values (?, ?)", own)
         return statuses

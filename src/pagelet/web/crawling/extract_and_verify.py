@@ -8,7 +8,9 @@ from msgspec.structs import replace
 
 from pagelet.maintenance.verification import Health, Problem, Verifier
 from pagelet.maintenance.verification.health import FieldHealth
+from pagelet.maintenance.verification.known_text import text_around
 from pagelet.page import Page
+from pagelet.page.text_lines import TextAround
 from pagelet.web.crawling.dupefilter import identifier_of
 from pagelet.web.crawling.report import Skip
 from pagelet.web.errors import FetchError
@@ -25,6 +27,9 @@ class ExtractedPage(NamedTuple):
     page_result: PageResult
     records: list[Record] | None  # None unless it is a result page.
     gaps: tuple[Skip, ...] = ()  # What is wrong with single records. The rest of the page can be used.
+
+    def text(self) -> TextAround:
+        return text_around(self.page, self.page_result)
 
 
 class UnexpectedPageError(FetchError):
@@ -53,8 +58,8 @@ class PageReader:
         self.identifier = identifier_of(blueprint.catalog)
         self.examples = blueprint.examples
         self.probes = ProbeLog()
-        self._verifier = Verifier(blueprint if verify else replace(blueprint, profile=()), each_record=verify)
-        self.results = self._verifier.start_pages
+        self.verifier = Verifier(blueprint if verify else replace(blueprint, profile=()), each_record=verify)
+        self.results = self.verifier.start_pages
 
     def read(
         self, page: Page, node: Fanout | Chain | None, *, is_results: bool = False, listed: Record | None = None
@@ -62,7 +67,7 @@ class PageReader:
         """Fields that are known to be misread come back empty. `listed` is the record that links to the page."""
         page_result = self.extractor.read(page, node)
         records = self.extractor.records(page_result.values) if is_results else None
-        problem, gaps = self._verifier.verify(page, node, page_result, listed, records)
+        problem, gaps = self.verifier.verify(page, node, page_result, listed, records)
         if problem:
             raise UnexpectedPageError(problem, is_results and not page_result.spans)
         skips = tuple(Skip(page.name, gap.reason, gap.advice, gap.kind) for gap in gaps) if gaps else ()
@@ -73,27 +78,17 @@ class PageReader:
         result = self.extractor.read(page)
         return ExtractedPage(page, None, result, self.extractor.records(result.values))
 
-    def withdraw(self, error: UnexpectedPageError) -> None:
-        """The page proved to be past the end of its list, so it says nothing about the wrapper."""
-        self._verifier.withdraw(error.problem)
-
-    @property
-    def is_withholding(self) -> bool:
-        return self._verifier.is_withholding
-
-    def health(self) -> Health:
-        return self._verifier.health()
-
 
 def merge_healths(healths: Sequence[Health]) -> Health:
     """One verdict from those of several readers."""
     if len(healths) == 1:
         return healths[0]
     fields: dict[str, FieldHealth] = {}
-    for one in (own for health in healths for own in health.fields):
-        if other := fields.get(one.name):
-            one = replace(other, seen=other.seen + one.seen, filled=other.filled + one.filled, ok=other.ok and one.ok)
-        fields[one.name] = one
+    for added in (own for health in healths for own in health.fields):
+        if other := fields.get(added.name):
+            seen, filled = other.seen + added.seen, other.filled + added.filled
+            added = replace(other, seen=seen, filled=filled, ok=other.ok and added.ok)
+        fields[added.name] = added
     problems = {problem.field or problem.reason: problem for health in healths for problem in health.problems}
-    pages, empty_pages = sum(one.pages for one in healths), sum(one.empty_pages for one in healths)
+    pages, empty_pages = sum(part.pages for part in healths), sum(part.empty_pages for part in healths)
     return Health(pages, empty_pages, tuple(fields.values()), tuple(problems.values()))

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pagelet.maintenance.verification.known_text import has_new_sentence
 from pagelet.page import Page, Request
@@ -11,6 +11,7 @@ from pagelet.web.crawling.dupefilter import digest
 from pagelet.web.crawling.extract_and_verify import PageReader
 from pagelet.web.crawling.report import Report, Skip
 from pagelet.web.errors import FetchError
+from pagelet.web.event_loop import cancel_all
 from pagelet.web.session import Session
 from pagelet.wrapper.catalog import Fanout, Record
 from pagelet.wrapper.extraction import PageResult, PendingLink
@@ -21,10 +22,6 @@ _CACHE_SIZE = 512  # Detail pages. Many records may link to one, such as their a
 class DetailResult(NamedTuple):
     values: Record
     skipped: list[Skip]
-
-
-async def detail_result(detail: asyncio.Task[DetailResult] | DetailResult) -> DetailResult:
-    return detail if isinstance(detail, DetailResult) else await detail
 
 
 def skip_for(error: FetchError, url: str | None = None) -> Skip:
@@ -38,20 +35,17 @@ class DetailFetcher:
         self._reader = reader
         self._report = report
         self._recent: dict[tuple[int, str], asyncio.Task[DetailResult]] = {}
-        self._running: set[asyncio.Task[DetailResult]] = set()
+        self._unfinished: set[asyncio.Task[Any]] = set()  # One that has raised stays, so that its error is retrieved.
 
     async def aclose(self) -> None:
-        for task in self._running:
-            task.cancel()
-        await asyncio.gather(*self._running, return_exceptions=True)
+        await cancel_all(self._unfinished)
 
     def begin(self, link: PendingLink, referrer: str | None) -> asyncio.Task[DetailResult]:
         key = id(link.fanout), link.url
         task = self._recent.get(key)
         if task is None:
             task = self._recent[key] = asyncio.create_task(self._fetch(link, referrer))
-            self._running.add(task)
-            task.add_done_callback(self._ended)
+            self._unfinished.add(task)
             if len(self._recent) > _CACHE_SIZE:
                 del self._recent[next(iter(self._recent))]
         return task
@@ -76,19 +70,15 @@ class DetailFetcher:
                 skipped.append(skip_for(error))
         return DetailResult(page_result.values, skipped)
 
-    def _ended(self, task: asyncio.Task[DetailResult]) -> None:
-        """The first fault ends the run, and asyncio must not print those of the tasks that nobody awaited."""
-        self._running.discard(task)
-        if not task.cancelled():
-            task.exception()
-
     async def _fetch(self, link: PendingLink, referrer: str | None) -> DetailResult:
         try:
             page = await self._session.fetch(Request(link.url), referrer)
             self._report.detail_pages += 1
-            return await self.read_all(page, link.fanout, link.into)
+            result = await self.read_all(page, link.fanout, link.into)
         except FetchError as error:
-            return DetailResult({}, [skip_for(error, link.url)])
+            result = DetailResult({}, [skip_for(error, link.url)])
+        self._unfinished.discard(asyncio.current_task())
+        return result
 
     async def _join_chain(self, page: Page, first: PageResult, skipped: list[Skip]) -> None:
         chain = first.chain

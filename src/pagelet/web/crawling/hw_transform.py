@@ -24,17 +24,19 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from pagelet.errors import UsageError
+from pagelet.maintenance.verification import Health, Problem
 from pagelet.option_names import option
 from pagelet.web.crawling.dupefilter import DupeFilter, RecordObserver, digest
 from pagelet.web.crawling.extract_and_verify import PageReader, merge_healths
 from pagelet.web.crawling.fanout import DetailFetcher
 from pagelet.web.crawling.multicore_offline import ParallelScheduler
-from pagelet.web.crawling.report import Report, Skip
+from pagelet.web.crawling.report import Report
 from pagelet.web.crawling.result_collector import ResultCollector
 from pagelet.web.crawling.resume_journal import Journal
-from pagelet.web.crawling.scheduler import ChainEnd, IsKnown, IsVolatile, RecordBatch, Scheduler
+from pagelet.web.crawling.scheduler import IsKnown, IsVolatile, RecordBatch, Scheduler, Step
 from pagelet.web.entry_secrets import with_sources
-from pagelet.web.event_loop import iterate_sync
+from pagelet.web.errors import RequestChangedError
+from pagelet.web.event_loop import cancel_all, iterate_sync
 from pagelet.web.http.conditional import HttpCache
 from pagelet.web.offline.sources import Start
 from pagelet.web.queries_file import Query
@@ -45,7 +47,7 @@ from pagelet.wrapper.extraction import Extractor
 from pagelet.wrapper.list_levels import levels_of
 from pagelet.wrapper.storage import WrapperFile
 
-_Queue = asyncio.Queue[RecordBatch | ChainEnd | Skip | Exception | None]
+_Queue = asyncio.Queue[Step | Exception | None]
 _BATCH = 256  # Records that are handed on together, if they are ready together.
 
 
@@ -53,12 +55,7 @@ class Run:
     """The base class of `Crawl`. Iterate over it, sync or async, for the records, and then read its `report`."""
 
     def __init__(
-        self,
-        blueprint: WrapperFile,
-        settings: Settings,
-        queries: Sequence[Query],
-        journal: Path | None,
-        resume: bool,
+        self, blueprint: WrapperFile, settings: Settings, queries: Sequence[Query], journal: Path | None, resume: bool
     ) -> None:
         self.report = Report()
         self.blueprint = blueprint
@@ -71,9 +68,9 @@ class Run:
         self.downloads: tuple[Sequence[str], Path] | None = None  # The fields that link to files, and their folder.
         # With a value, the form is searched until it is covered, and only these of the entry's values are kept.
         self.pinned: Sequence[str] | None = None
-        self._settings = settings
-        self._queries = queries
-        self._journal, self._resume = journal, resume
+        self.settings = settings
+        self.queries = queries
+        self.journal, self._resume = journal, resume
 
     def __iter__(self) -> Generator[Record, None, None]:
         with closing(self.batches()) as batches:
@@ -95,11 +92,11 @@ class Run:
     async def _batches(self) -> AsyncGenerator[list[Record], None]:
         report = self.report
         vars(report).update(vars(Report()))
-        *outer, reader = readers = [
-            PageReader(level, verify=self._settings.verify) for level in levels_of(self.blueprint)
-        ]
+        *outer, reader = (PageReader(level, verify=self.settings.verify) for level in levels_of(self.blueprint))
+        verifiers = [level.verifier for level in (*outer, reader)]
         async with AsyncExitStack() as stack:
-            session = Session(self.blueprint.entry, self._settings, self._queries)
+            stack.push(self._note_changed_request)
+            session = Session(self.blueprint.entry, self.settings, self.queries)
             session.cache = self.cache
             await stack.enter_async_context(session)
             downloader = None
@@ -108,16 +105,11 @@ class Run:
 
                 downloader = Downloader(session, report, *self.downloads)
             await session.read_sitemaps()
-            journal = (
-                stack.enter_context(closing(self._open_journal(self._journal, session))) if self._journal else None
-            )
+            journal = stack.enter_context(closing(self._open_journal(self.journal, session))) if self.journal else None
             dupefilter = stack.enter_context(closing(DupeFilter(reader.identifier, self.observer)))
             details = await stack.enter_async_context(aclosing(DetailFetcher(session, reader, report)))
-            parallel = (
-                ParallelScheduler(self.blueprint, session, report)
-                if not outer and self._can_run_in_parallel(session)
-                else None
-            )
+            is_parallel = not outer and self._can_run_in_parallel(session)
+            parallel = ParallelScheduler(self.blueprint, session, report) if is_parallel else None
             starts, earlier = _starts(session, self.blueprint.catalog, parallel), journal if self._resume else None
             scheduler = Scheduler(
                 session, reader, details, earlier, self.known_details, self.is_known, outer, self.is_volatile
@@ -131,21 +123,25 @@ class Run:
                     raise UsageError(f"{option('all')} does not work with {others}.")
                 steps = Harvester(session, reader, scheduler, journal, report).steps(self.pinned)
             # The queue's size bounds memory, and is how far the chain may run ahead.
-            queue: _Queue = asyncio.Queue(max(32, 4 * (self._settings.concurrency or 0)))
-            stack.push_async_callback(_cancel, asyncio.create_task(_produce(queue, steps)))
+            queue: _Queue = asyncio.Queue(max(32, 4 * (self.settings.concurrency or 0)))
+            stack.push_async_callback(cancel_all, [asyncio.create_task(_produce(queue, steps))])
             collector = ResultCollector(report, dupefilter, journal, self.known_details)
             async for batch in await stack.enter_async_context(aclosing(_consume(queue, collector))):
-                if journal and (parallel.is_withholding if parallel else any(one.is_withholding for one in readers)):
+                if journal and any(source.is_withholding for source in ([parallel] if parallel else verifiers)):
                     journal.discard()
                 yield await downloader.with_files(batch) if downloader else batch
-            report.health = merge_healths(
-                [*(one.health() for one in readers), *(parallel.healths() if parallel else ())]
-            )
+            healths = [verifier.health() for verifier in verifiers]
+            report.health = merge_healths(healths + parallel.healths() if parallel else healths)
             if journal and report.health.needs_repair:
                 journal.discard()
             if report.total is None or report.records < report.total:
                 report.notes += session.notes
             collector.finish()
+
+    def _note_changed_request(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        """A run that fails like this has read no page, so no verifier knows that the wrapper needs a repair."""
+        if isinstance(error, RequestChangedError):
+            self.report.health = Health(problems=(Problem("redesign", error.reason, (error.url,)),))
 
     def _open_journal(self, path: Path, session: Session) -> Journal:
         identity = digest((self.blueprint.catalog, session.entry.fill, session.starts))
@@ -154,7 +150,7 @@ class Run:
 
     def _can_run_in_parallel(self, session: Session) -> bool:
         """A run with a page or record limit is too short to gain from several processes."""
-        limits = self._settings
+        limits = self.settings
         is_trial = limits.max_pages is not None or limits.max_records is not None
         return limits.jobs > 1 and session.is_parallelisable and not is_trial and not self.blueprint.catalog.subpages
 
@@ -193,7 +189,7 @@ def _starts(session: Session, catalog: Catalog, parallel: ParallelScheduler | No
     return [(index, start) for index, start in numbered if start.location not in linked] or numbered
 
 
-async def _produce(queue: _Queue, steps: AsyncGenerator[RecordBatch | ChainEnd | Skip, None]) -> None:
+async def _produce(queue: _Queue, steps: AsyncGenerator[Step, None]) -> None:
     try:
         async with aclosing(steps):
             async for step in steps:
@@ -218,8 +214,3 @@ async def _consume(queue: _Queue, collector: ResultCollector) -> AsyncGenerator[
             yield ready
             ready = []
     yield ready
-
-
-async def _cancel(task: asyncio.Task[None]) -> None:
-    task.cancel()
-    await asyncio.gather(task, return_exceptions=True)

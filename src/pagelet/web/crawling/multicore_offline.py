@@ -9,9 +9,9 @@ from typing import NamedTuple, TypeVar
 from pagelet.maintenance.verification import Health
 from pagelet.web.crawling.extract_and_verify import PageReader
 from pagelet.web.crawling.fanout import DetailFetcher
-from pagelet.web.crawling.report import Report, Skip
+from pagelet.web.crawling.report import Report
 from pagelet.web.crawling.resume_journal import Journal
-from pagelet.web.crawling.scheduler import ChainEnd, RecordBatch, Scheduler
+from pagelet.web.crawling.scheduler import ChainEnd, RecordBatch, Scheduler, Step
 from pagelet.web.offline.sources import OfflineSources, PageLocation, Start
 from pagelet.web.session import Session
 from pagelet.web.settings import Settings
@@ -27,11 +27,11 @@ class _WorkerSetup(NamedTuple):
     offline: OfflineSources
 
 
-class _StartResult(NamedTuple):
-    """One start, with everything behind its links."""
+class _BatchResult(NamedTuple):
+    """Some starts, with everything behind their links."""
 
-    steps: list[RecordBatch | ChainEnd | Skip]
-    report: Report
+    steps: list[list[Step]]  # For each start.
+    detail_pages: int
     is_withholding: bool
 
 
@@ -48,20 +48,20 @@ class ParallelScheduler:
 
     async def steps(
         self, starts: Sequence[tuple[int, Start]], scheduler: Scheduler, journal: Journal | None
-    ) -> AsyncGenerator[RecordBatch | ChainEnd | Skip, None]:
+    ) -> AsyncGenerator[Step, None]:
         """The steps that `scheduler` would give. It still handles the starts that `journal` has."""
         kept = {index for index, _ in starts if journal and journal.length(index) is not None}
         due = [(index, start) for index, start in starts if index not in kept]
-        done = chain.from_iterable(self._pool.map(_read, _batches(due)))
+        done = self._read(due)
         for index, start in starts:
-            if index in kept:
-                steps = [step async for step in scheduler.steps([(index, start)])]
-            else:
-                steps, report, is_withholding = next(done)
-                self.is_withholding |= is_withholding
-                self._report.merge(report)
-            for step in steps:
+            for step in [step async for step in scheduler.steps([(index, start)])] if index in kept else next(done):
                 yield step
+
+    def _read(self, starts: Sequence[tuple[int, Start]]) -> Iterator[list[Step]]:
+        for steps, detail_pages, is_withholding in self._pool.map(_read, _batches(starts)):
+            self.is_withholding |= is_withholding
+            self._report.detail_pages += detail_pages
+            yield from steps
 
     def healths(self) -> list[Health]:
         return self._pool.each(_health, None)
@@ -88,19 +88,20 @@ def _linked(starts: Sequence[Start]) -> set[PageLocation]:
 
 
 def _health(_: None) -> Health:
-    return _reader.health()
+    return _reader.verifier.health()
 
 
-def _read(starts: Sequence[tuple[int, Start]]) -> list[_StartResult]:
+def _read(starts: Sequence[tuple[int, Start]]) -> _BatchResult:
     async def read_all() -> None:
-        report, steps = Report(), []
         async with aclosing(DetailFetcher(_session, _reader, report)) as details:
             async for step in Scheduler(_session, _reader, details, None).steps(starts):
-                steps.append(await step.when_ready() if isinstance(step, RecordBatch) else step)
-                if isinstance(step, ChainEnd):
-                    done.append(_StartResult(steps, Report(detail_pages=report.detail_pages), _reader.is_withholding))
-                    report.detail_pages, steps = 0, []
+                if isinstance(step, ChainEnd):  # No count is kept of a saved page that stands alone.
+                    steps[-1].append(step._replace(chain_count=None))
+                    steps.append([])
+                else:
+                    steps[-1].append(await step.with_details() if isinstance(step, RecordBatch) else step)
 
-    done: list[_StartResult] = []
+    report = Report()
+    steps: list[list[Step]] = [[]]
     asyncio.run(read_all())
-    return done
+    return _BatchResult(steps[:-1], report.detail_pages, _reader.verifier.is_withholding)

@@ -2,12 +2,17 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, partial
+from io import SEEK_END
 from struct import Struct
+from tempfile import SpooledTemporaryFile
 from typing import NamedTuple
+from weakref import finalize
 
 from msgspec import msgpack
 
+from pagelet.page.byte_search import find
 from pagelet.web.crawling.extract_and_verify import ExtractedPage
 from pagelet.wrapper.catalog import Record
 
@@ -15,21 +20,42 @@ _HREF = re.compile(rb"href=[^ >]*")
 _KEY = Struct("qq")
 _RECENT = 50_000  # A repeat is noticed among at least so many records before it.
 _HALF = 8  # Bytes of a key's first half.
+_BLOCK_BYTES = 2**20
+
+
+class KeyLog:
+    """Every key of a reading, end to end. A long log goes to a temporary file, so that memory does not grow."""
+
+    def __init__(self) -> None:
+        self._file = SpooledTemporaryFile(_BLOCK_BYTES)  # noqa: SIM115 (closed with the log)
+        finalize(self, self._file.close)
+
+    def add(self, keys: Iterable[bytes]) -> None:
+        self._file.seek(0, SEEK_END)
+        self._file.write(b"".join(keys))
+
+    def blocks(self) -> Iterator[bytes]:
+        self._file.seek(0)
+        return iter(partial(self._file.read, _BLOCK_BYTES), b"")
+
+    def found(self, keys: Sequence[bytes]) -> set[bytes]:
+        """Those of the keys, or of their first halves, that are in the log."""
+        return {key for block in self.blocks() for key in keys if find(block, key) >= 0}
 
 
 class KeySet:
-    """A set that takes 16 bytes a key, for chains of millions of records. A key's first half can be looked up too."""
+    """A set of keys' first halves that takes 8 bytes for each, for chains of millions of records."""
 
-    def __init__(self, joined: bytes) -> None:
+    def __init__(self, log: KeyLog) -> None:
         self._buckets: defaultdict[bytes, bytearray] = defaultdict(bytearray)
-        self.update(joined[at : at + 2 * _HALF] for at in range(0, len(joined), 2 * _HALF))
+        self.update(block[at : at + _HALF] for block in log.blocks() for at in range(0, len(block), _KEY.size))
 
     def __contains__(self, key: bytes) -> bool:
-        return key in self._buckets.get(key[:2], b"")
+        return key[:_HALF] in self._buckets.get(key[:2], b"")
 
     def update(self, keys: Iterable[bytes]) -> None:
         for key in keys:
-            self._buckets[key[:2]] += key
+            self._buckets[key[:2]] += key[:_HALF]
 
 
 class PageKeys(NamedTuple):
@@ -62,7 +88,6 @@ class RepeatFinder:
         self.has_copies = False  # A row with no name was on the page before too, and is written again.
         self.written = written  # By all readings.
         self._earlier = earlier
-        self._all = bytearray()  # Every key, end to end.
         self._recent: set[bytes] = set()
         self._older: set[bytes] = set()
         self._repeats = self._overlaps = self._boundary_twins = self._pages = 0
@@ -70,6 +95,10 @@ class RepeatFinder:
         self._previous: list[bytes] = []
         self._previous_rows: Sequence[bytes] = ()
         self._pinned: set[bytes] | None = None  # The records that every page shows at one position.
+
+    @cached_property
+    def _log(self) -> KeyLog:
+        return KeyLog()
 
     @property
     def repeats(self) -> int:
@@ -85,7 +114,7 @@ class RepeatFinder:
         if len(self._recent) > _RECENT:
             self._older, self._recent = self._recent, set()
         self._recent.update(page_keys.keys)
-        self._all += b"".join(page_keys.keys)
+        self._log.add(page_keys.keys)
         self._previous, self._previous_rows = page_keys.keys, page_keys.rows
 
     def add(self, page_keys: PageKeys, old: int = 0) -> list[int]:
@@ -105,19 +134,20 @@ class RepeatFinder:
         self._first = self._first or keys
         self.remember(page_keys._replace(keys=keys))
         if self._earlier is not None:
-            repeated = [index for index, key in enumerate(keys) if key[:_HALF] in self._earlier]
-            self._earlier.update([key for key in keys if key[:_HALF] not in self._earlier])
+            repeated = [index for index, key in enumerate(keys) if key in self._earlier]
+            self._earlier.update([key for key in keys if key not in self._earlier])
         self.written += len(keys) - len(repeated)
         return [*range(old), *(old + index for index in repeated)]
 
     def next_reading(self) -> "RepeatFinder":
-        return RepeatFinder(self._earlier or KeySet(bytes(self._all)), self.written)
+        return RepeatFinder(self._earlier or KeySet(self._log), self.written)
 
     def has_new(self, page_keys: PageKeys) -> bool:
         """Whether the page has a record that is new in its links, and in its values too. Either may vary by itself."""
         values = {key[_HALF:] for key in (*self._first, *self._previous)}
         size = _HALF if page_keys.are_names else None
-        return any(key[:size] not in self._all and key[_HALF:] not in values for key in page_keys.keys)
+        new = [key[:size] for key in page_keys.keys if key[_HALF:] not in values]
+        return not self._log.found(new).issuperset(new)
 
     def has_shifted(self, first_page: PageKeys) -> bool:
         """Whether the first page, as it is now, has lost a record and taken in one from further down."""
@@ -127,10 +157,10 @@ class RepeatFinder:
                 return False
             # A row that ended one page and began the next was no twin if the first page has moved down.
             has_moved_down = self._boundary_twins > 0 and before[0] in now[1:]
-            return has_moved_down or (now[-1] not in before and (now[-1] in self._all or before[-1] in now))
+            return has_moved_down or (now[-1] not in before and (before[-1] in now or bool(self._log.found(now[-1:]))))
         before, now = ([key[:_HALF] for key in keys] for keys in (self._first, first_page.keys))
         # If every link is new, they carry a token, or the URL alone does not give this search.
-        return any(key in self._all for key in now) and now[-1] not in before and not set(before) <= set(now)
+        return now[-1] not in before and not set(before) <= set(now) and bool(self._log.found(now))
 
     def _count_unnamed_repeats(self, keys: list[bytes], repeated: list[int], rows: Sequence[bytes]) -> None:
         """Where no page has equal rows, several repeats are no accident, nor is a whole row of the page before.

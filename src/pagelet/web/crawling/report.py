@@ -1,9 +1,8 @@
 """What a run did, and what it missed."""
 
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple
 
 from pagelet.maintenance.verification import Health
 
@@ -44,18 +43,6 @@ class Evidence(NamedTuple):
     text: str  # As in "the site states 57 results".
 
 
-class Counts(Protocol):
-    result_pages: int
-    detail_pages: int
-    records: int
-    duplicates: int
-    skipped: list[Skip]
-    evidence: list[Evidence]
-
-    @property
-    def filled(self) -> Mapping[str, int]: ...
-
-
 @dataclass
 class Report:
     """The counts of a run, and whether it is complete. It is updated while the run goes on."""
@@ -75,16 +62,6 @@ class Report:
     notes: list[str] = field(default_factory=list)  # Worth knowing, though nothing is missing.
     health: Health = field(default_factory=Health)  # Whether the wrapper still fits. Known at the end.
     finished: bool = False
-
-    def merge(self, part: Counts) -> None:
-        """Adds the counts of a part of the run that another process did."""
-        self.result_pages += part.result_pages
-        self.detail_pages += part.detail_pages
-        self.records += part.records
-        self.duplicates += part.duplicates
-        self.filled.update(part.filled)
-        self.skipped += part.skipped
-        self.evidence += part.evidence
 
     @property
     def pages(self) -> int:

@@ -3,10 +3,10 @@
 from collections.abc import MutableMapping, Sequence
 
 from pagelet.web.crawling.dupefilter import DupeFilter, DuplicateStatus
-from pagelet.web.crawling.fanout import detail_result, skip_for
+from pagelet.web.crawling.fanout import skip_for
 from pagelet.web.crawling.report import Evidence, Report, Skip
 from pagelet.web.crawling.resume_journal import Journal
-from pagelet.web.crawling.scheduler import ChainEnd, RecordBatch
+from pagelet.web.crawling.scheduler import ChainEnd, RecordBatch, Step
 from pagelet.web.errors import FetchError
 from pagelet.wrapper.catalog import Record
 
@@ -29,7 +29,7 @@ class ResultCollector:
         self._moved = 0  # Its records that came twice.
         self._is_whole = True  # The current page lacks nothing so far.
 
-    async def add(self, step: RecordBatch | ChainEnd | Skip) -> list[Record]:
+    async def add(self, step: Step) -> list[Record]:
         """The records that this step finishes."""
         if isinstance(step, RecordBatch):
             return await self._finish_batch(step)
@@ -50,22 +50,14 @@ class ResultCollector:
         """The batch's records, with their details, less those that were written before."""
         if batch.position == 0:
             self._open(batch)
-        incomplete = set()
-        for index, (_, details) in batch.pending.items():
-            for into, detail in details:
-                values, skipped = await detail_result(detail)
-                into.update(values)
-                if skipped:
-                    incomplete.add(index)
-                    self._add_skips(skipped)
+        batch = await batch.with_details()
+        records, digests, incomplete = batch.records, batch.listing_digests, batch.incomplete
+        if batch.skipped:
+            self._add_skips(batch.skipped)
         if self._known_details is not None:
-            whole = batch.pending.keys() - incomplete
-            self._known_details.update({batch.pending[index].listing_digest: batch.records[index] for index in whole})
+            self._known_details.update({digests[index]: records[index] for index in digests if index not in incomplete})
         if self._journal and not batch.is_resumed:
-            digests = {index: pending.listing_digest for index, pending in batch.pending.items()}
-            finished = [
-                (digests.get(index), record) for index, record in enumerate(batch.records) if index not in incomplete
-            ]
+            finished = [(digests.get(index), record) for index, record in enumerate(records) if index not in incomplete]
             self._journal.add_records(batch.result_page, batch.position, finished)
             if batch.is_last and self._is_whole:
                 self._journal.add_page(batch.result_page, batch.position + 1)
@@ -106,24 +98,20 @@ class ResultCollector:
         self._is_whole = batch.can_resume
         if self._journal and not batch.can_resume:
             self._journal.drop_pages(batch.result_page.start)
-        if batch.skipped:
-            self._add_skips(list(batch.skipped))
         if (total := batch.result_page.total) is not None:
             self._report.total = (self._report.total or 0) - self._stated + total
             self._stated = total
 
-    def _add_skips(self, skipped: list[Skip]) -> None:
+    def _add_skips(self, skipped: Sequence[Skip]) -> None:
         self._is_whole = False
         self._report.skipped += [skip for skip in skipped if skip not in self._missing]
         self._missing.update(skipped)
 
     def _count(self, batch: RecordBatch) -> list[Record]:
-        fresh = []
-        statuses = self._dupefilter.note(batch.records, batch.result_page.start, with_own_page=batch.pending)
-        for record, status in zip(batch.records, statuses, strict=True):
-            self._moved += status is DuplicateStatus.MOVED
-            if status is DuplicateStatus.NEW:
-                fresh.append(record)
+        statuses = self._dupefilter.note(batch.records, batch.result_page.start, with_own_page=batch.listing_digests)
+        new = DuplicateStatus.NEW
+        fresh = [record for record, status in zip(batch.records, statuses, strict=True) if status is new]
+        self._moved += statuses.count(DuplicateStatus.MOVED)
         report = self._report
         report.records += len(fresh)
         report.resumed += len(fresh) if batch.is_resumed else 0

@@ -132,11 +132,9 @@ class Journal:
             self._committed = monotonic()
 
     def _write(self, statement: str, values: tuple[object, ...]) -> None:
-        try:
-            if not self._is_discarded:
+        if not self._is_discarded:
+            with self._reporting():
                 self._db.execute(statement, values)
-        except sqlite3.Error as error:
-            raise self._failure(error) from error
 
     def _prepare(self, identity: int, resume: bool) -> None:
         # The lock keeps a second run off this journal, and lets the write-ahead log do without shared memory.
@@ -156,16 +154,13 @@ class Journal:
         try:
             yield
         except sqlite3.Error as error:
-            raise self._failure(error) from error
-
-    def _failure(self, error: sqlite3.Error) -> JournalError:
-        advice = {
-            sqlite3.SQLITE_BUSY: "Another run is writing the same output: let it end first.",
-            sqlite3.SQLITE_CANTOPEN: "Check that its folder exists and can be written to.",
-            sqlite3.SQLITE_NOTADB: "Delete it and run again.",
-            sqlite3.SQLITE_CORRUPT: "Delete it and run again.",
-        }.get(error.sqlite_errorcode & 0xFF, f"Free some space, then run again with {option('resume', True)}.")
-        return JournalError(f"Cannot use the journal {self._path}: {error}. {advice}")
+            advice = {
+                sqlite3.SQLITE_BUSY: "Another run is writing the same output: let it end first.",
+                sqlite3.SQLITE_CANTOPEN: "Check that its folder exists and can be written to.",
+                sqlite3.SQLITE_NOTADB: "Delete it and run again.",
+                sqlite3.SQLITE_CORRUPT: "Delete it and run again.",
+            }.get(error.sqlite_errorcode & 0xFF, f"Free some space, then run again with {option('resume', True)}.")
+            raise JournalError(f"Cannot use the journal {self._path}: {error}. {advice}") from error
 
 
 def _tagged(value: Decimal | date) -> dict[str, str]:

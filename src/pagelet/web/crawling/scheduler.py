@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable, Mapping, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Container, Iterable, Mapping, Sequence
 from contextlib import aclosing
 from typing import NamedTuple
 
@@ -11,10 +11,11 @@ from pagelet.web.crawling.chain import ChainPage, ChainReader
 from pagelet.web.crawling.completeness import ChainCount
 from pagelet.web.crawling.dupefilter import digest
 from pagelet.web.crawling.extract_and_verify import PageReader
-from pagelet.web.crawling.fanout import DetailFetcher, DetailResult, detail_result
+from pagelet.web.crawling.fanout import DetailFetcher, DetailResult
 from pagelet.web.crawling.report import Skip
 from pagelet.web.crawling.resume_journal import Journal, ResultPage
 from pagelet.web.errors import FetchError
+from pagelet.web.event_loop import cancel_all
 from pagelet.web.session import Session, Start
 from pagelet.wrapper.catalog import Record
 from pagelet.wrapper.extraction import PendingLink
@@ -29,11 +30,12 @@ IsVolatile = Callable[[str, object], bool]
 """Whether a field's value on a result page changes without the record changing, as "3 hours ago" does."""
 
 
-class PendingDetails(NamedTuple):
-    """The detail pages that one record is waiting for."""
+class PendingDetail(NamedTuple):
+    """A detail page that a record is waiting for."""
 
-    listing_digest: int  # Of what the result page showed of the record.
-    details: Sequence[tuple[Record, asyncio.Task[DetailResult] | DetailResult]] = ()  # What to fill in, and with what.
+    record_index: int
+    into: Record  # The record, or an item inside it.
+    task: asyncio.Task[DetailResult]
 
 
 class RecordBatch(NamedTuple):
@@ -42,27 +44,28 @@ class RecordBatch(NamedTuple):
     result_page: ResultPage
     position: int
     records: list[Record]
-    pending: dict[int, PendingDetails]  # For the records that have links, by their index.
+    listing_digests: dict[int, int]  # For the records that have links, by index: of what the result page showed.
+    pending: Sequence[PendingDetail]
     is_last: bool
-    is_resumed: bool = False  # It came from the journal.
-    skipped: tuple[Skip, ...] = ()
-    can_resume: bool = True
+    is_resumed: bool  # It came from the journal.
+    skipped: tuple[Skip, ...]
+    can_resume: bool
+    incomplete: Container[int] = ()  # The indexes of the records that lack some details.
 
     @property
     def is_ready(self) -> bool:
-        return all(
-            isinstance(detail, DetailResult) or detail.done()
-            for _, details in self.pending.values()
-            for _, detail in details
-        )
+        return all(detail.task.done() for detail in self.pending)
 
-    async def when_ready(self) -> "RecordBatch":
-        """The same, once no detail page is still on its way."""
-        for at, (listing_digest, details) in self.pending.items():
-            self.pending[at] = PendingDetails(
-                listing_digest, [(into, await detail_result(detail)) for into, detail in details]
-            )
-        return self
+    async def with_details(self) -> "RecordBatch":
+        """The batch with nothing pending."""
+        skipped, incomplete = list(self.skipped), set()
+        for index, into, task in self.pending:
+            values, gaps = await task
+            into.update(values)
+            if gaps:
+                incomplete.add(index)
+                skipped += gaps
+        return self._replace(pending=(), skipped=tuple(skipped), incomplete=incomplete) if self.pending else self
 
 
 class ChainEnd(NamedTuple):
@@ -75,7 +78,7 @@ class ChainEnd(NamedTuple):
     chain_count: ChainCount | None
 
 
-_Step = RecordBatch | ChainEnd | Skip
+Step = RecordBatch | ChainEnd | Skip
 
 
 class Scheduler:
@@ -104,7 +107,7 @@ class Scheduler:
         self._subpages = reader.extractor.catalog.subpages
         self._pages = self._records = 0
 
-    async def steps(self, starts: Iterable[tuple[int, Start]]) -> AsyncGenerator[RecordBatch | ChainEnd | Skip, None]:
+    async def steps(self, starts: Iterable[tuple[int, Start]]) -> AsyncGenerator[Step, None]:
         """`starts` are numbered. The steps come in the site's order. The Skip of a limit is the last."""
         async with aclosing(self._chain_readers(starts)) as chain_readers:
             async for chain in chain_readers:
@@ -113,13 +116,13 @@ class Scheduler:
                     if isinstance(step, Skip) and step.kind == "limit":
                         return
 
-    def _steps_from(self, chain: ChainReader, level: int, inherited: Record) -> AsyncIterator[_Step]:
+    def _steps_from(self, chain: ChainReader, level: int, inherited: Record) -> AsyncIterator[Step]:
         """`inherited` has the values of the categories that led to the chain."""
         if level < len(self._readers) - 1:
             return self._categories(chain, level, inherited)
         return self._tree(chain, inherited) if self._subpages else self._steps_of(chain, inherited)
 
-    async def _categories(self, chain: ChainReader, level: int, inherited: Record) -> AsyncIterator[_Step]:
+    async def _categories(self, chain: ChainReader, level: int, inherited: Record) -> AsyncIterator[Step]:
         """The steps of each list that the chain's categories lead to."""
         pages, previous = 0, Record()
         try:
@@ -143,7 +146,7 @@ class Scheduler:
             if isinstance(verdict, Skip):
                 yield verdict
 
-    async def _tree(self, root: ChainReader, inherited: Record) -> AsyncIterator[_Step]:
+    async def _tree(self, root: ChainReader, inherited: Record) -> AsyncIterator[Step]:
         """The steps of the root's chain, and depth first those of the pages below it, each once."""
         waiting, seen = [(root, 0)], {digest(root.start.source)}
         while waiting:
@@ -172,14 +175,12 @@ class Scheduler:
 
     async def _steps_of(
         self, chain: ChainReader, inherited: Record, subpages: dict[str, str] | None = None
-    ) -> AsyncIterator[_Step]:
+    ) -> AsyncIterator[Step]:
         """The steps of one list of records. It adds to `subpages` the links down the tree, each with its page's URL."""
         pages, error, extractor = 0, None, self._reader.extractor
         previous: Record = {}
         try:
-            async for chain_page in (
-                chain.pages() if self._reader.extractor.catalog.records else self._single_record(chain)
-            ):
+            async for chain_page in chain.pages() if extractor.catalog.records else self._single_record(chain):
                 page, records = chain_page.page, chain_page.records or []
                 extractor.continue_groups(records, previous)
                 for record in records if inherited else ():
@@ -191,7 +192,8 @@ class Scheduler:
                     if isinstance(step, RecordBatch) and step.records:
                         previous = step.records[-1]
                     if self._is_known and isinstance(step, RecordBatch):
-                        known += (self._is_known(one, at in step.pending) for at, one in enumerate(step.records))
+                        linked = step.listing_digests
+                        known += (self._is_known(record, at in linked) for at, record in enumerate(step.records))
                     yield step
                 chain.has_reached_known = bool(known) and all(known)
                 pages += 1
@@ -217,10 +219,7 @@ class Scheduler:
                 yield ahead[0]
                 ahead.popleft()
         finally:
-            unused = [chain.opening for chain in ahead if chain.opening]
-            for task in unused:
-                task.cancel()
-            await asyncio.gather(*unused, return_exceptions=True)
+            await cancel_all([chain.opening for chain in ahead if chain.opening])
 
     async def _single_record(self, chain: ChainReader) -> AsyncIterator[ChainPage]:
         """With no list of records, each start is one record."""
@@ -240,36 +239,32 @@ class Scheduler:
             return
         self._pages += 1
         kept = self._journal.records(result_page.start, result_page.number) if self._journal else []
-        records = [record for _, record in kept] if chain_page.records is None else chain_page.records
+        page, page_result, is_resumed = chain_page.page, chain_page.page_result, chain_page.records is None
+        records = [record for _, record in kept] if is_resumed else chain_page.records or []
+        own, shared = _links_by_record(page_result.links if page_result else [], records)
         if chain_page.written:
             records = [record for index, record in enumerate(records) if index not in chain_page.written]
-        own, shared = _links_by_record(
-            chain_page.page_result.links if chain_page.page_result else [], chain_page.records or []
-        )
         skipped = chain_page.skipped
-        if shared and chain_page.page_result:
+        if shared and page_result:
             skipped += tuple(await self._details.follow(shared, result_page.url))
-            self._reader.extractor.records(chain_page.page_result.values)
+            self._reader.extractor.records(page_result.values)
         wanted = len(records) if limits.max_records is None else min(len(records), limits.max_records - self._records)
         self._records += wanted
         known = {listing_digest: record for listing_digest, record in kept if listing_digest is not None}
         for at in range(0, wanted or 1, _BATCH_SIZE):
             some = records[at : min(at + _BATCH_SIZE, wanted)]
-            if chain_page.records is None:
-                digests = (listing_digest for listing_digest, _ in kept[at : at + len(some)])
-                pending = {
-                    index: PendingDetails(listing_digest)
-                    for index, listing_digest in enumerate(digests)
-                    if listing_digest is not None
-                }
+            if is_resumed:
+                stored = enumerate(kept[at : at + len(some)])
+                digests = {index: found for index, (found, _) in stored if found is not None}
+                pending: list[PendingDetail] = []
             else:
-                pending = self._begin(some, own, result_page, start, known)
-                if chain_page.page and chain_page.page_result:
-                    urls = self._reader.extractor.own_links(chain_page.page, chain_page.page_result, some)
-                    for record in (record for record in some if id(record) in urls) if urls else ():
+                digests, pending = self._begin(some, own, result_page, start, known)
+            if page and page_result and (urls := self._reader.extractor.own_links(page, page_result, some)):
+                for record in some:
+                    if id(record) in urls:
                         record[LINK] = urls[id(record)]
-            is_last, is_resumed = at + len(some) == len(records), chain_page.records is None
-            yield RecordBatch(result_page, at, some, pending, is_last, is_resumed, skipped, chain_page.can_resume)
+            is_last, can_resume = at + len(some) == len(records), chain_page.can_resume
+            yield RecordBatch(result_page, at, some, digests, pending, is_last, is_resumed, skipped, can_resume)
             skipped = ()
         if wanted < len(records):
             yield self._limit(result_page)
@@ -281,9 +276,9 @@ class Scheduler:
         result_page: ResultPage,
         start: Start,
         known: dict[int, Record],
-    ) -> dict[int, PendingDetails]:
+    ) -> tuple[dict[int, int], list[PendingDetail]]:
         """Sets each record's `_url`, and requests its detail pages unless the journal has them."""
-        pending = {}
+        digests, pending = {}, []
         about = {"_url": result_page.url} | ({"_query": start.query.tag} if start.query else {})
         for index, record in enumerate(records):
             links = own.get(id(record))
@@ -291,16 +286,15 @@ class Scheduler:
                 record.update(about)
                 continue
             volatile = dict(pair for pair in record.items() if self._is_volatile(*pair)) if self._is_volatile else {}
-            listing_digest = digest((record | dict.fromkeys(volatile, True), [link.url for link in links]))
+            stable = record | dict.fromkeys(volatile, True)
+            listing_digest = digests[index] = digest((stable, [link.url for link in links]))
             if finished := known.get(listing_digest) or self._known_details.get(listing_digest):
                 record.update(finished | volatile, **{name: value for name, value in about.items() if name != "_url"})
-                pending[index] = PendingDetails(listing_digest)
             else:
                 record.update(about, _url=next((link.url for link in links if link.into is record), result_page.url))
-                pending[index] = PendingDetails(
-                    listing_digest, [(link.into, self._details.begin(link, result_page.url)) for link in links]
-                )
-        return pending
+                for link in links:
+                    pending.append(PendingDetail(index, link.into, self._details.begin(link, result_page.url)))
+        return digests, pending
 
     def _limit(self, result_page: ResultPage) -> Skip:
         limits = self._session.settings

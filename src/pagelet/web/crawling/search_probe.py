@@ -31,7 +31,7 @@ class SearchProbe:
         """None if the search has no keyword, or the site gives no page."""
         for url, values in self._requests(keyword) if is_web(self._start.source) else ():
             with suppress(PageletError):
-                return await self._session.probe(url, values)
+                return await self._session.probe(url, values, self._first.url)
         return None
 
     def requests(self, keyword: str) -> int:

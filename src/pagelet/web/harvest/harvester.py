@@ -19,7 +19,7 @@ from pagelet.web.crawling.fanout import skip_for
 from pagelet.web.crawling.report import Evidence, Report, Skip
 from pagelet.web.crawling.resume_journal import Journal
 from pagelet.web.crawling.scheduler import RecordBatch, Scheduler
-from pagelet.web.errors import FetchError, StatusError
+from pagelet.web.errors import FetchError, RequestChangedError, StatusError
 from pagelet.web.harvest.models import FormValues, Row, SearchRequest, SearchResult, SearchState
 from pagelet.web.harvest.planner import Planner
 from pagelet.web.harvest.search_form import request_form, search_form
@@ -67,7 +67,7 @@ class Harvester:
         session, report, unanswered = self._session, self._report, 0
         fill, limit = session.search_of(self._start), session.settings.max_searches
         if session.entry.request or (page := await session.open(self._start, fills=False)).is_document:
-            form = request_form(fill, pinned)
+            form = request_form(fill, pinned, session.entry.request.choices if session.entry.request else {})
         else:
             form = search_form(page, fill, pinned, in_browser=session.entry.browser)
         planner = Planner(
@@ -84,7 +84,7 @@ class Harvester:
                         return
             planner.observe(request.values, result := self._result)
             while self._seen and self._empty_pages:  # The wrapper reads other pages, so these are no sign of a change.
-                self._reader.withdraw(self._empty_pages.pop())
+                self._reader.verifier.withdraw(self._empty_pages.pop().problem)
             unanswered = unanswered + 1 if result.state in ("no list", "failed") else 0
             if unanswered == _MAX_UNANSWERED or any(gap.is_host_closed for gap in result.gaps):
                 verdict: Sequence[Skip | Evidence] = result.gaps
@@ -180,8 +180,9 @@ class Harvester:
         is_misread = isinstance(error, UnexpectedPageError) and not error.is_empty
         if isinstance(error, UnexpectedPageError) and error.is_empty:
             self._empty_pages.append(error)
-        if isinstance(error, StatusError) and error.status in _REFUSALS:
-            page = page or error.page
+        answer = error.__cause__ if isinstance(error, RequestChangedError) else error
+        if isinstance(answer, StatusError) and answer.status in _REFUSALS:
+            page = page or answer.page
         if result.state == "failed" and page and not is_misread:
             result = self._described(page, values, "no list")
         return result._replace(gaps=(skip_for(error),))

@@ -1,14 +1,14 @@
 """Finds the search form, and sorts the controls that a harvest may set into choices and boxes."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
 from pagelet.errors import UsageError
 from pagelet.option_names import option
 from pagelet.page import Page
-from pagelet.page.form_fill import choose_form, find
+from pagelet.page.form_fill import choose_form, find, pick
 from pagelet.page.forms import Form, FormControl, SelectOption, Values, as_list, forms, forms_and_loose_controls
 from pagelet.pagination import urls
 from pagelet.web.harvest.models import FormValues
@@ -70,15 +70,30 @@ def search_form(page: Page, fill: Values, pinned: Collection[str], *, in_browser
     return SearchForm(choices, boxes, learned)
 
 
-def request_form(fill: Values, pinned: Collection[str]) -> SearchForm:
-    """A request for JSON or XML has no form. Its search values stand for one, and its other parameters stay."""
+def request_form(fill: Values, pinned: Collection[str], options: Mapping[str, Mapping[str, str]]) -> SearchForm:
+    """A request for JSON or XML has no form. Its search values stand for one, and its other parameters stay.
+
+    `options` are those of the controls that a script made the request from: what each sends, by its text.
+    """
     learned = {name: value for name, value in fill.items() if name not in pinned and isinstance(value, str)}
     if not learned:
         raise UsageError(
             f"This wrapper makes a request and has no form, so {option('all')} varies only the parameters that it was "
             f"learned with by {option('fill')}. None of those is free. Learn it again with the ones to vary."
         )
-    return SearchForm([], [Box(name, "text") for name in learned], learned)
+    choices = [_stored_choice(name, options[name], value) for name, value in learned.items() if options.get(name)]
+    return SearchForm(choices, [Box(name, "text") for name in learned if not options.get(name)], learned)
+
+
+def _stored_choice(name: str, options: Mapping[str, str], learned: str) -> Choice:
+    texts = {sent: text for text, sent in options.items()}
+    if len(texts) < 2:  # A checkbox. What the script sends without it was never seen.
+        raise UsageError(
+            f"The wrapper's request cannot leave out {name!r}, so {option('all')} would miss records. "
+            f"Keep it with {option('fill')}, or learn again without it."
+        )
+    default = "" if "" in texts else texts[pick(name, [SelectOption(*pair) for pair in texts.items()], learned)]
+    return Choice(name, default, tuple(text for sent, text in texts.items() if sent and text != default), not default)
 
 
 def _form_of(page: Page, candidates: list[Form], fill: Values) -> Form:

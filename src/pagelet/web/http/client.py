@@ -16,6 +16,7 @@ from pagelet.page.data.documents import looks_like_json
 from pagelet.page.urls import is_web
 from pagelet.web.content_encoding import gunzipped
 from pagelet.web.errors import FetchError, NetworkError, StalledError, StatusError
+from pagelet.web.event_loop import cancel_all
 from pagelet.web.http import retry
 from pagelet.web.http.conditional import HttpCache
 from pagelet.web.http.download import Download
@@ -55,9 +56,7 @@ class Client:
         self._hosts: dict[tuple[str, str], asyncio.Task[HostState]] = {}
 
     async def aclose(self) -> None:
-        for task in self._hosts.values():
-            task.cancel()
-        await asyncio.gather(*self._hosts.values(), return_exceptions=True)
+        await cancel_all(self._hosts.values())
         await self.transport.close()
 
     async def fetch(
@@ -96,9 +95,9 @@ class Client:
                     page = _page(request.url, Response(200, {"Content-Type": stored.content_type}, stored.body))
                 else:
                     body = gunzipped(response.body, request.url, self._settings.max_bytes)
-                    page = readable(_page(request.url, response._replace(body=body)))
+                    page = readable(_page(request.url, Response(response.status, response.headers, body)))
                     if cache:
-                        cookies = self.transport.cookies.add_to(headers, str(url)).get("Cookie", "")
+                        cookies = self.transport.cookies.add_to(headers, url).get("Cookie", "")
                         cache.put(page, response.headers, cookies)
                 page.request = request
                 page.redirected_from = first if request.url != first else None
@@ -131,7 +130,7 @@ class Client:
             host = task.result() if task.done() else await asyncio.shield(task)
         except FetchError as error:
             raise error.at(str(url)) from None
-        host.robots.admit(str(url))
+        host.robots.admit(url)
         return host
 
     async def locate(self, url: URL) -> HostState:
@@ -218,9 +217,8 @@ class Client:
     async def _attempt(self, host: HostState, prepared: _PreparedRequest) -> Response:
         request = prepared.request
         began = await host.throttle.acquire(urgent=prepared.urgent)
-        while (
-            self.login_lock.is_held_by_other and not prepared.is_for_robots
-        ):  # The login itself may be waiting for robots.txt.
+        # The login itself may be waiting for robots.txt.
+        while self.login_lock.is_held_by_other and not prepared.is_for_robots:
             host.throttle.release()
             await self.login_lock.wait()
             began = await host.throttle.acquire(urgent=prepared.urgent)

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, cast
 from urllib.request import Request
 
 from frostwork.encoding import decode, detect_encoding
+from yarl import URL
 
 from pagelet.errors import UsageError
 
@@ -26,12 +27,46 @@ class Cookie(NamedTuple):
     secure: bool
 
 
-class CookieStore:
-    """The standard library's jar, which returns a value as it was set. aiohttp's unquotes it."""
+class _SiteJar(cookiejar.CookieJar):
+    """The standard library's jar, which returns a value as it was set. aiohttp's unquotes it.
+
+    Asking it costs as much as sending a request, so its answers are kept for a second, which is its own unit of time.
+    """
 
     def __init__(self) -> None:
+        host_only = cookiejar.DefaultCookiePolicy.DomainStrictNonDomain
+        super().__init__(cookiejar.DefaultCookiePolicy(strict_domain=True, strict_ns_domain=host_only))
+        self._longest_path = 0
+        self._second = 0
+        self._headers: dict[str, str] = {}  # By as much of a URL as can matter.
+        self._latest: object = None  # What was received last. Many sites repeat it in every response.
+
+    def set_cookie(self, cookie: cookiejar.Cookie) -> None:
+        super().set_cookie(cookie)
+        self._longest_path = max(self._longest_path, len(cookie.path))
+        self._headers, self._latest = {}, None
+
+    def receive(self, lines: list[str], url: URL) -> None:
+        folder = f"{_origin(url)}{url.raw_path.rpartition('/')[0]}/"
+        if (received := (lines, folder, int(time()))) != self._latest:
+            headers = SimpleNamespace(get_all=lambda name, default: lines if name == "Set-Cookie" else default)
+            self.extract_cookies(cast(Any, SimpleNamespace(info=lambda: headers)), Request(folder))
+            self._headers, self._latest = {}, received
+
+    def header_for(self, url: URL) -> str:
+        if (second := int(time())) != self._second:
+            self._second, self._headers = second, {}
+        start = _origin(url) + url.raw_path[: self._longest_path + 1]
+        if start not in self._headers:
+            self.add_cookie_header(request := Request(start))
+            self._headers[start] = request.get_header("Cookie", "")
+        return self._headers[start]
+
+
+class CookieStore:
+    def __init__(self) -> None:
         # A jar scans all its cookies for each request, and a browser's export has thousands. So each site has its own.
-        self._jars: defaultdict[str, cookiejar.CookieJar] = defaultdict(_new_jar)
+        self._jars: defaultdict[str, _SiteJar] = defaultdict(_SiteJar)
 
     def add(self, cookies: Iterable[Cookie]) -> None:
         for name, value, domain, path, secure in cookies:
@@ -59,20 +94,14 @@ class CookieStore:
                 )
             )
 
-    def receive(self, set_cookie: Sequence[str], url: str) -> None:
+    def receive(self, set_cookie: Sequence[str], url: URL) -> None:
         """Store the cookies of a response's Set-Cookie headers."""
-        if lines := [line for line in set_cookie if not _UNSENDABLE.search(line)]:
-            request = _request(url)
-            headers = SimpleNamespace(get_all=lambda name, default: lines if name == "Set-Cookie" else default)
-            self._jars[_site(request.host)].extract_cookies(cast(Any, SimpleNamespace(info=lambda: headers)), request)
+        if set_cookie and (lines := [line for line in set_cookie if not _UNSENDABLE.search(line)]):
+            self._jars[_site(url.host_subcomponent or "")].receive(lines, url)
 
-    def add_to(self, headers: Mapping[str, str], url: str) -> Mapping[str, str]:
+    def add_to(self, headers: Mapping[str, str], url: URL) -> Mapping[str, str]:
         """The headers with the URL's cookies. Those replace the ones of the same name in a user's Cookie header."""
-        if not self._jars:
-            return headers
-        request = _request(url)
-        self._jars[_site(request.host)].add_cookie_header(request)
-        if not (stored := request.get_header("Cookie")):
+        if not (self._jars and (stored := self._jars[_site(url.host_subcomponent or "")].header_for(url))):
             return headers
         names = {pair.partition("=")[0] for pair in stored.split("; ")}
         given = [pair.strip() for name in headers if name.lower() == "cookie" for pair in headers[name].split(";")]
@@ -81,19 +110,14 @@ class CookieStore:
         return others | {"Cookie": "; ".join([*kept, stored])}
 
 
-def _new_jar() -> cookiejar.CookieJar:
-    host_only = cookiejar.DefaultCookiePolicy.DomainStrictNonDomain
-    return cookiejar.CookieJar(cookiejar.DefaultCookiePolicy(strict_domain=True, strict_ns_domain=host_only))
-
-
 def _site(host: str) -> str:
     """The last two labels, which all the hosts that may share a cookie have in common."""
-    return ".".join(re.sub(r":\d+$", "", host).lower().strip(".").split(".")[-2:])
+    return ".".join(host.lower().strip(".").split(".")[-2:])
 
 
-def _request(url: str) -> Request:
+def _origin(url: URL) -> str:
     """The jar would take a user name for a part of the host."""
-    return Request(re.sub(r"^(\w+://)[^/]*@", r"\1", url))
+    return f"{url.scheme}://{url.raw_authority.rpartition('@')[2]}"
 
 
 def read_cookies(path: str | PathLike[str]) -> list[Cookie]:

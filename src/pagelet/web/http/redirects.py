@@ -6,6 +6,8 @@ from urllib.parse import quote
 from turbohtml import parse
 
 from pagelet.page import Page, Request
+from pagelet.page.byte_search import find, translate
+from pagelet.page.tags import FOLD
 from pagelet.page.urls import is_web, resolve
 from pagelet.pagination.urls import same_origin
 from pagelet.web.errors import RefusedError
@@ -44,9 +46,9 @@ def redirect_loop_error(url: str) -> RefusedError:
 
 
 def _refreshed(request: Request, response: Response) -> Request | None:
-    if refresh := _REFRESH.match(_escaped(response.headers.get("Refresh", ""))):
+    if (header := response.headers.get("Refresh")) and (refresh := _REFRESH.match(_escaped(header))):
         url = resolve(request.url, refresh[refresh.lastgroup or 0])
-    elif _META_REFRESH.search(response.body[:_HEAD_BYTES].lower()):
+    elif find(head := translate(response.body[:_HEAD_BYTES], FOLD), b"refresh") >= 0 and _META_REFRESH.search(head):
         page = Page(response.body[:_HEAD_BYTES], request.url, response.charset)
         if not (refresh := _meta_refresh(page)):
             return None

@@ -2,6 +2,8 @@
 
 import re
 
+from yarl import URL
+
 from pagelet.option_names import option
 from pagelet.web.errors import RefusedError
 
@@ -22,10 +24,10 @@ class Robots:
             rate = self._rules.request_rate(PRODUCT)
             self.delay = max(self._rules.crawl_delay(PRODUCT) or 0, rate.seconds / rate.requests if rate else 0)
 
-    def admit(self, url: str) -> None:
-        if self._rules is not None and not self._rules.can_fetch(url, PRODUCT):
+    def admit(self, url: URL) -> None:
+        if self._rules is not None and not self._rules.can_fetch(str(url), PRODUCT):
             advice = f"If the site is yours, add {option('obey_robots', False)}."
-            raise RefusedError(url, "robots.txt forbids it", advice)
+            raise RefusedError(str(url), "robots.txt forbids it", advice)
 
 
 def _with_exact_agent(line: str) -> str:

@@ -2,10 +2,10 @@
 
 import asyncio
 import socket
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from importlib.metadata import version
 from time import monotonic
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import aiohttp
 from aiohttp.abc import AbstractResolver, ResolveResult
@@ -22,6 +22,7 @@ from pagelet.web.http.proxies import proxy_for
 from pagelet.web.http.robots import PRODUCT
 from pagelet.web.response_body_checks import charset_in, too_large
 from pagelet.web.scope import Scope, look_up
+from pagelet.web.settings import Settings
 
 USER_AGENT = f"{PRODUCT}/{version('pagelet')}"
 TRUST_ADVICE = "To trust a private authority, set SSL_CERT_FILE."
@@ -49,19 +50,8 @@ def parse_url(url: str) -> URL:
     raise RefusedError(url, "it is not a valid address", "Check its spelling.")
 
 
-class TransportSettings(Protocol):
-    """The fields of `Settings` that a transport reads."""
-
-    @property
-    def timeout(self) -> float: ...
-    @property
-    def max_bytes(self) -> int: ...
-    @property
-    def proxy(self) -> str | None: ...
-
-
 class Transport:
-    def __init__(self, settings: TransportSettings, scope: Scope) -> None:
+    def __init__(self, settings: Settings, scope: Scope) -> None:
         self._settings = settings
         self.cookies = CookieStore()
         self._resolver = _GuardedResolver(scope)
@@ -90,7 +80,7 @@ class Transport:
         """A file's bytes go `into` it as they come, unless they must first be decompressed or seen as a page."""
         chunks: list[bytes] = []
         limits, reads, size, last_chunk_at = self._settings, 0, 0, None
-        headers = self.cookies.add_to(headers, str(url))
+        headers = self.cookies.add_to(headers, url)
         try:
             async with (
                 asyncio.timeout(limits.timeout),
@@ -98,10 +88,11 @@ class Transport:
                     request.method, url, data=request.body, headers=headers, proxy=proxy, allow_redirects=False
                 ) as response,
             ):
-                self.cookies.receive(response.headers.getall("Set-Cookie", []), str(url))
-                is_file = response.status == 200 and "html" not in response.content_type
-                is_streamed = is_file and "Content-Encoding" not in response.headers
-                keep = into.write if into and is_streamed else chunks.append
+                self.cookies.receive(response.headers.getall("Set-Cookie", ()), url)
+                codings = ",".join(response.headers.getall("Content-Encoding", ()))
+                keep: Callable[[bytes], None] = chunks.append
+                if into and response.status == 200 and "html" not in response.content_type and not codings:
+                    keep = into.write
                 while chunk := await response.content.readany():
                     keep(chunk)
                     reads += 1
@@ -116,7 +107,6 @@ class Transport:
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError) as error:
             # Not chained: aiohttp's errors carry the request's headers, and with them its secrets.
             raise _translate(request.url, error) from None
-        codings = ",".join(response.headers.getall("Content-Encoding", ()))
         try:
             body = decompress(b"".join(chunks), codings, request.url, limits.max_bytes)
         except NetworkError:

@@ -1,5 +1,7 @@
 """A process pool for CPU-bound work on saved pages."""
 
+import atexit
+import gc
 import os
 import signal
 from collections import deque
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 _QUEUED_TASKS = 4  # Tasks submitted ahead to each process.
+_YOUNG_OBJECTS = 50_000  # Between two collections. Imports and records make many, and few cycles.
 
 
 class ProcessPoolError(PageletError):
@@ -71,6 +74,8 @@ def _init_worker() -> None:
             parent.join()
             os._exit(1)
 
+    gc.set_threshold(_YOUNG_OBJECTS)
+    atexit.register(gc.freeze)  # The last collection would visit every module.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     Thread(target=exit_with_parent, daemon=True).start()
 
