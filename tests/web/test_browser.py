@@ -1,5 +1,6 @@
 import json
 import shutil
+import socket
 import ssl
 import subprocess
 import time
@@ -12,6 +13,7 @@ from yarl import URL
 from pagelet.page import Request
 from pagelet.web import FetchError, Session, Settings, crawl, run_sync
 from pagelet.web.browser.chromium import find_browser
+from pagelet.web.browser.guard_proxy import GuardProxy
 from pagelet.wrapper.entry import Entry
 
 SCRIPT = """<style>li { height: 300px }</style><ul></ul><script>
@@ -155,6 +157,32 @@ def test_every_way_out_of_a_page_takes_the_address_check(serve, monkeypatch):
     assert len(list(crawl(blueprint(start, browser=True, fields=(CODE,)), settings=Settings(proxy="")))) == 1
     assert is_done(), (looked_up, allowed.paths())
     assert refused.asked == []
+
+
+def test_the_guard_proxy_serves_only_the_browser_and_no_site_gets_its_password(serve, monkeypatch):
+    guards, answers, enter = [], [], GuardProxy.__aenter__
+    other = serve(lambda ask: "")
+
+    async def noting_url(self):
+        guards.append(URL(await enter(self)))
+        return str(guards[-1])
+
+    def app(ask):
+        if ask.path == "/locked":
+            return Reply("Who are you?", 401, {"WWW-Authenticate": 'Basic realm="pagelet"'})
+        for line in (f"GET {other.url}/", f"CONNECT {URL(other.url).authority}") if guards and not answers else ():
+            for password in ("", "Proxy-Authorization: Basic cGFnZWxldDo=\r\n"):
+                with socket.create_connection((guards[0].host, guards[0].port), 20) as connection:
+                    connection.sendall(f"{line} HTTP/1.1\r\n{password}\r\n".encode())
+                    answers.append(connection.recv(12))
+        return framed(f"<ul>{row(1)}</ul><script>fetch('/locked')</script>")
+
+    monkeypatch.setattr(GuardProxy, "__aenter__", noting_url)
+    site = serve(app)
+    assert len(list(crawl(blueprint(site.url, browser=True, fields=(CODE,))))) == 1
+    assert (answers, other.asked) == ([b"HTTP/1.1 407"] * 4, [])
+    assert "/locked" in site.paths()
+    assert not any("authorization" in name.lower() for ask in site.asked for name in ask.headers)
 
 
 def test_the_browser_uses_the_users_proxy(serve):

@@ -71,6 +71,7 @@ class Browser:
         self._settings = settings
         self._client = client
         self._cookies = cookies
+        self._guard = GuardProxy(client)
         self._context: BrowserContext | None = None
         self._starting = asyncio.Lock()
         self._renders = asyncio.Semaphore(min(_CONCURRENT_RENDERS, settings.concurrency or _CONCURRENT_RENDERS))
@@ -183,7 +184,7 @@ class Browser:
                 self._context = self._context or await self._launch()
             window = await self._context.new_page()
             interceptor = RequestInterceptor(window, self._client)
-            await interceptor.attach()
+            await interceptor.attach(self._guard.password)
         except Error as error:
             cause = error.message.splitlines()[0]
             raise BrowserError(
@@ -199,7 +200,7 @@ class Browser:
     async def _launch(self) -> BrowserContext:
         profile = Path(self._resources.enter_context(TemporaryDirectory(prefix="pagelet-", ignore_cleanup_errors=True)))
         _trust_authorities(profile)
-        guard = await self._resources.enter_async_context(GuardProxy(self._client))
+        guard = await self._resources.enter_async_context(self._guard)
         playwright = await self._resources.enter_async_context(async_playwright())
         # The profile only holds preferences. Pages load in a context of their own, which keeps cookies off the disk.
         launched = await playwright.chromium.launch_persistent_context(

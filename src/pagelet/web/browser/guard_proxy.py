@@ -5,25 +5,33 @@ Chromium thus resolves no name itself, and popups, workers and WebSockets have n
 
 import asyncio
 from contextlib import closing, suppress
+from secrets import compare_digest, token_hex
 
 from aiohappyeyeballs import addr_to_addr_infos, start_connection
 from yarl import URL
 
 from pagelet.errors import PageletError
+from pagelet.web.event_loop import cancel_all
 from pagelet.web.http.client import Client
 from pagelet.web.http.transport import parse_url
 from pagelet.web.login import basic_authorization
 
+USER = REALM = "pagelet"
 _HEAD_END = b"\r\n\r\n"
+_CHALLENGE = (
+    f'HTTP/1.1 407 Proxy Authentication Required\r\nProxy-Authenticate: Basic realm="{REALM}"\r\n'
+    "Content-Length: 0\r\nConnection: close"
+).encode()
 _MAX_HEAD_BYTES = 2**21  # Chromium's limit on a URL.
 _FAILURES = (PageletError, OSError, ValueError, EOFError, asyncio.LimitOverrunError)
 _Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
 
 class GuardProxy:
-    """Use it with `async with`, which gives its URL."""
+    """Use it with `async with`, which gives its URL. Other local processes lack its password, which is new each run."""
 
     def __init__(self, client: Client) -> None:
+        self.password = token_hex(16)
         self._client = client
         self._connections: set[asyncio.Task[None]] = set()
 
@@ -33,9 +41,7 @@ class GuardProxy:
 
     async def __aexit__(self, *_: object) -> None:
         self._server.close()
-        for task in self._connections:
-            task.cancel()
-        await asyncio.gather(*self._connections, return_exceptions=True)
+        await cancel_all(self._connections)
 
     def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         task = asyncio.create_task(self._serve(reader, writer))
@@ -47,6 +53,10 @@ class GuardProxy:
         """Carry one tunnel or one request. A refusal closes the connection, which Chromium reports as a failure."""
         with suppress(*_FAILURES):
             line, *headers = (await reader.readuntil(_HEAD_END)).decode("latin-1").split("\r\n")[:-2]
+            expected = f"Proxy-Authorization: {basic_authorization(USER, self.password)}".encode()
+            if not any(compare_digest(header.encode(), expected) for header in headers):
+                writer.write(_CHALLENGE + _HEAD_END)
+                return
             method, target, version = line.split(" ")
             is_tunnel = method == "CONNECT"
             url = parse_url(f"https://{target}" if is_tunnel else target)
@@ -57,7 +67,7 @@ class GuardProxy:
                     writer.write(b"HTTP/1.1 200 OK" + _HEAD_END)
                 else:
                     target = target if proxy else "/" + target.split("/", 3)[-1]
-                    headers = [header for header in headers if not header.lower().startswith("proxy-connection:")]
+                    headers = [header for header in headers if not header.lower().startswith("proxy-")]
                     headers += _proxy_authorization(proxy) + ([] if is_tunnel else ["Connection: close"])
                     to_site.write("\r\n".join([f"{method} {target} {version}", *headers]).encode("latin-1") + _HEAD_END)
                 upload = asyncio.create_task(_copy(reader, to_site))

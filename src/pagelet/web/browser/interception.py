@@ -11,6 +11,7 @@ from playwright.async_api import Page as Window
 from pagelet.option_names import option
 from pagelet.page import Page
 from pagelet.page.urls import is_web
+from pagelet.web.browser.guard_proxy import REALM, USER
 from pagelet.web.errors import FetchError, NetworkError, RefusedError, StalledError
 from pagelet.web.http import retry
 from pagelet.web.http.client import Client, status_error
@@ -39,13 +40,14 @@ class RequestInterceptor:
         self._window = window
         self._client = client
 
-    async def attach(self) -> None:
+    async def attach(self, proxy_password: str) -> None:
         """Intercept through DevTools: Playwright's routing misses redirects, and would send our headers along them."""
         window = self._window
         session = await window.context.new_cdp_session(window)
         main = (await session.send("Page.getFrameTree"))["frameTree"]["frame"]["id"]
         session.on("Fetch.requestPaused", lambda event: self._on_paused(session, event, event["frameId"] == main))
-        await session.send("Fetch.enable")
+        session.on("Fetch.authRequired", lambda event: _answer_challenge(session, event, proxy_password))
+        await session.send("Fetch.enable", {"handleAuthRequests": True})
         window.on("request", self._on_request)
         window.on("response", self._on_response)
         window.on("requestfinished", self._on_finished)
@@ -157,6 +159,15 @@ class RequestInterceptor:
         domains = {tuple(host_of(url).partition(":")[0].split(".")[-2:]) for url in (request.url, self._window.url)}
         if len(domains) == 1 and request.resource_type != "stylesheet":
             self.script_error = self.script_error or error
+
+
+async def _answer_challenge(session: CDPSession, event: dict[str, Any], proxy_password: str) -> None:
+    """Chromium then sends the password by itself, from workers too. Playwright would also give it to sites that ask."""
+    answer = {"response": "CancelAuth"}
+    if (event["authChallenge"].get("source"), event["authChallenge"]["realm"]) == ("Proxy", REALM):
+        answer = {"response": "ProvideCredentials", "username": USER, "password": proxy_password}
+    with suppress(Error):  # The tab may have closed meanwhile.
+        await session.send("Fetch.continueWithAuth", {"requestId": event["requestId"], "authChallengeResponse": answer})
 
 
 def _only_reads(request: dict[str, Any]) -> bool:
