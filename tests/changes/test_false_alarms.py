@@ -160,3 +160,21 @@ def test_a_parameter_named_like_a_position_counts_if_it_holds_something_else():
 def test_an_identifier_that_only_the_new_file_has_makes_no_record_new():
     old = [{name: value for name, value in car.items() if name != "vin"} for car in CARS]
     assert not diff(old, [car | {"_Id": car["vin"]} for car in CARS], ignore="vin")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_respelled"),
+    [
+        (Decimal("1234.50"), "1.234,5", True),
+        ("4006381333931", "4.00638E+12", True),
+        (date(2024, 3, 1), "01/03/24", True),
+        ("2024-03-01", "45352", True),
+        ("2024-03-01", "2024-01-03", False),
+        ("2024-03-01", "2 Mar 2024", False),
+        ("$5", "€5", False),
+        (5, "5.5", False),
+    ],
+)
+def test_a_change_of_notation_is_named(old, new, is_respelled):
+    found = diff([{"_Id": "a", "value": old}], [{"_Id": "a", "value": new}])
+    assert (len(found), any("'value' differs mostly in notation" in note for note in found.notes)) == (1, is_respelled)

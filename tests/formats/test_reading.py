@@ -83,3 +83,8 @@ def test_titles_above_our_own_header_are_passed_over(tmp_path):
 )
 def test_files_are_read_as_windows_saves_them(tmp_path, name, text, encoding):
     assert records(tmp_path, name, text.encode(encoding)) == [{"seller": "Muñoz Motors"}]
+
+
+def test_the_keys_of_a_header_in_capitals_are_still_keys(tmp_path):
+    found = records(tmp_path, "a.csv", "TITLE,_URL,_ID\nFée,https://a.example/,7\n")
+    assert found == [{"TITLE": "Fée", "_url": "https://a.example/", "_Id": "7"}]

@@ -224,3 +224,9 @@ def test_fill_refuses_a_password(serve):
 def test_a_total_row_is_no_query(tmp_path, table, count):
     (tmp_path / "q.csv").write_text(table, encoding="utf-8")
     assert len(read_queries(tmp_path / "q.csv")) == count
+
+
+def test_queries_are_sent_as_typed_text_and_a_spreadsheets_damage_is_named(tmp_path, caplog):
+    (tmp_path / "q.csv").write_text("q\nCafe\u0301\xa0noir\n4.00638E+12\n", "utf-8")
+    assert read_queries(tmp_path / "q.csv")[0] == Query({"q": "Café noir"})
+    assert "Line 3" in caplog.text

@@ -191,3 +191,20 @@ def test_a_wacz_file_that_is_damaged_or_expands_too_far_is_refused(tmp_path):
     for name, message in (("large.wacz", "times its size"), ("cut.wacz", "not a sound WACZ")):
         with pytest.raises(PageletError, match=message):
             list(LIST.crawl(tmp_path / name))
+
+
+def test_an_mhtml_file_may_have_images_and_spaces_after_its_lines(tmp_path):
+    message = EmailMessage()
+    message.set_content(shop.results(range(3)), subtype="html", cte="quoted-printable")
+    message.add_related(b"GIF89a" * 99, "image", "gif")
+    (tmp_path / "a.mhtml").write_bytes(bytes(message).replace(b"\n", b"  \n").replace(b"\n  \n", b"\n\n"))
+    assert [record["title"] for record in LIST.crawl(tmp_path / "a.mhtml")] == ["Item 0", "Item 1", "Item 2"]
+
+
+def test_a_json_source_that_is_not_well_formed_has_its_line_named(tmp_path):
+    items = ",\n".join(f'{{"name": "Tool {n}", "code": "T{n}"}}' for n in range(4))
+    (path := tmp_path / "a.json").write_text(f"[{items}]")
+    wrapper = pagelet.teach(path, {"name": "Tool 1", "code": "T1"})
+    path.write_text(f"[{items},\n]")
+    with pytest.raises(PageletError, match="a comma too many before line 5"):
+        list(wrapper.crawl(path))

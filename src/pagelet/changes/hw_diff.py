@@ -11,7 +11,7 @@ from pagelet.changes.comparable_records import ComparisonTable
 from pagelet.changes.gc_pause import gc_paused
 from pagelet.changes.match_records import ItemMatcher
 from pagelet.changes.models import Change, Diff, FieldChange, Version
-from pagelet.changes.noisy_fields import noisy_fields, unshared_fields
+from pagelet.changes.noisy_fields import noisy_fields, respelled_fields, unshared_fields
 from pagelet.changes.patch import edited
 from pagelet.wrapper.output_schema import MISSING_FACILITATOR
 
@@ -43,6 +43,7 @@ def hw_diff(
         new_partial=new.partial,
         noise=noisy_fields(table, changes, sorted(origins)),
         unshared=unshared_fields(before, after, table.columns),
+        respelled=respelled_fields(changes),
         origins=[origins.get(number) for number in now],
     )
 

@@ -78,6 +78,7 @@ class Diff(Sequence[Change]):
     noise: tuple[str, ...] = ()  # Fields that changed in nearly every record, or as a clock or a view count does.
     unshared: tuple[str, ...] = ()  # Fields that every record of one version has, and none of the other.
     origins: Sequence[int | None] = field(default=(), repr=False)  # Each new record's position among the old.
+    respelled: tuple[str, ...] = ()  # Fields whose numbers or dates are mostly the same, in another notation.
 
     @overload
     def __getitem__(self, index: int) -> Change: ...
@@ -117,6 +118,7 @@ class Diff(Sequence[Change]):
                 f"The new run is partial, so nothing is reported as gone or emptied: {_brief(self.new_partial)}"
             )
         remarks = dict.fromkeys(self.noise, "changes so often that it looks like noise")
+        remarks |= dict.fromkeys(self.respelled, "differs mostly in notation, as after a spreadsheet saved the file")
         remarks |= dict.fromkeys(self.unshared, "is a field of only one of the two runs")
         return notes + [f"{name!r} {why}. Leave it out with: {option('ignore', name)}" for name, why in remarks.items()]
 

@@ -14,8 +14,8 @@ from typing import Any, BinaryIO
 import msgspec
 
 from pagelet.changes import Version
-from pagelet.changes.models import FACILITATOR, ID, URL
-from pagelet.formats.csv_dialect import SAMPLE_LINES, sniff
+from pagelet.changes.models import FACILITATOR, ID, OWN_LINK, URL
+from pagelet.formats.csv_dialect import SAMPLE_LINES, rows_of
 from pagelet.formats.json_records import decode, encode
 from pagelet.formats.typed_columns import OutputColumn, columns_of
 from pagelet.formats.writer_base import Writer
@@ -27,7 +27,8 @@ PARTIAL = "# partial run: "  # Version 0.1.0 ended a partial run with such a row
 UNFINISHED = "the CSV file has no line break at its end, which marks a run that was partial, stopped or cut off"
 LONGEST_CELL = 2**31 - 1
 MAX_TITLE_ROWS = 10
-_OWN_HEADER = re.compile(r'[,;\t] ?"?_url"?(?:[,;\t]|\s*$)')
+_OWN_NAMES = {name.lower(): name for name in (ID, URL, OWN_LINK, *(f"{FACILITATOR}{n}" for n in range(1, 10)))}
+_OWN_HEADER = re.compile(r'[,;\t] ?"?_url"?(?:[,;\t]|\s*$)', re.I)
 
 # What a spreadsheet would run as a formula gets a leading apostrophe. So does text that already looks
 # escaped, or like a partial-run row, so that reading gives back exactly what was written.
@@ -72,6 +73,8 @@ def read_csv(stream: BinaryIO) -> Version:
         rows = _rows(lines(text))
         _, header = next(rows, (0, []))
         names = [_unescaped(name) for name in header]
+        if URL.upper() in names or URL.title() in names:  # Someone has changed the header's letter case.
+            names = [name and _OWN_NAMES.get(name.lower(), name) for name in names]
         while names and not names[-1]:
             names.pop()
         if not names or None in names or len(set(names)) < len(names):
@@ -128,12 +131,7 @@ def _rows(lines: Iterator[str]) -> Iterator[tuple[int, list[str]]]:
     filled = [index for index, line in enumerate(head) if line.strip()][: MAX_TITLE_ROWS + 1]
     title_lines = next((index for index in filled if _OWN_HEADER.search(head[index])), 0)
     head[:title_lines] = ["\n"] * title_lines
-    delimiter, start = sniff(head, skip_titles=False)
-    rows = csv.reader(chain(head[start:], lines), delimiter=delimiter or ",", strict=True, skipinitialspace=True)
-    try:
-        yield from ((start + rows.line_num, row) for row in rows if any(map(str.strip, row)))
-    except csv.Error as error:
-        raise ValueError(f"line {start + rows.line_num}: {error}") from error
+    return rows_of(chain(head, lines), skip_titles=False, strict=True)
 
 
 def _unescaped(cell: str) -> str | None:

@@ -7,6 +7,7 @@ import msgspec
 from frostwork.encoding import decode, detect_encoding
 
 from pagelet.formats.writer_base import FormatError
+from pagelet.page.data.documents import json_fault
 
 T = TypeVar("T")
 
@@ -32,4 +33,4 @@ def read_versioned(path: Path, kind: type[T], version: int, what: str, advice: s
     except OSError as error:
         raise FormatError(f"Cannot read {path}: {error.strerror}. {advice}") from error
     except (msgspec.DecodeError, RecursionError) as error:
-        raise FormatError(f"{path} does not hold {what} ({error}). {advice}") from error
+        raise FormatError(f"{path} does not hold {what} ({json_fault(text) or error}). {advice}") from error

@@ -16,6 +16,7 @@ from pagelet.learning.examples import Example, example_of, record_of
 from pagelet.learning.hierarchy import by_name
 from pagelet.learning.learner import EMPTY_CATALOG, ExampleInput, with_wildcards
 from pagelet.page import Page
+from pagelet.page.data.documents import described_json_error
 from pagelet.wrapper.catalog import Catalog, List, Node, Record
 from pagelet.wrapper.storage import WrapperFile, read_json_text
 
@@ -141,9 +142,7 @@ def _parse(path: str | PathLike[str]) -> Any:
             values.append(value)
             at = len(text) - len(text[at:].lstrip())
     except json.JSONDecodeError as error:
-        problem = f"{error.msg.lower().removesuffix(' at')} at line {error.lineno}, column {error.colno}"
-        if text[: error.pos].rstrip().endswith(",") and text[error.pos :][:1] in ("]", "}"):
-            problem = f"a comma too many before line {error.lineno}, column {error.colno}"
+        problem = described_json_error(error)
         raise UsageError(f'{path} is not JSON: {problem}. Write it as [{{"title": "…"}}].') from None
     except RecursionError:
         raise UsageError(f"{path} is nested too deeply to be a list of examples.") from None

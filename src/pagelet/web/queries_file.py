@@ -1,19 +1,19 @@
 """Reads a CSV file of searches, with a column for each form control and a row for each query."""
 
-import csv
 import io
 import logging
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple, get_args
+from typing import NamedTuple
+from unicodedata import normalize
 
 from frostwork.encoding import decode, detect_encoding
 
 from pagelet.errors import UsageError
-from pagelet.formats.csv_dialect import sniff
+from pagelet.formats.csv_dialect import rows_of
 from pagelet.web.settings import FilePath
-from pagelet.wrapper.numbers import DecimalMark, number_in
+from pagelet.wrapper.numbers import MARKS, number_in
 
 log = logging.getLogger("pagelet")
 
@@ -21,6 +21,7 @@ _NO_DELIMITER = "\x1f"  # In a file with one column, a comma is part of the valu
 _AS_TEXT = re.compile(r'^="(.*)"$')  # The formula that keeps leading zeros in a spreadsheet.
 _PADDING = re.compile(r"[\ufeff\0\x1a]")  # Byte order marks, and what fixed-width and DOS exports leave.
 _COMMENTS = re.compile(r"\A(?:(?:# |```)[^\r\n]*[\r\n]+)+|```\s*\Z")  # Comments above the header, or a Markdown fence.
+_MANGLED = re.compile(r"\d(?:[.,]\d+)?E\+\d\d|#(?:N/A|NAME\?|(?:REF|VALUE|DIV/0|NUM|NULL)!)")  # By a spreadsheet.
 _TOTAL = re.compile(
     r"(?i)(?:grand |sub)?(?:tota+le?|sum|summe|suma|somme|gesamt\w*|razem|итого|всего|合計|合计|总计|합계)\b"
 )
@@ -45,10 +46,11 @@ def read_queries(path: FilePath) -> list[Query]:
         raise UsageError(f"Cannot read the queries in {path}: {error.strerror}.") from error
     if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
         raise UsageError(f"{path} is a workbook. Save it as CSV.")
-    text = _PADDING.sub("", decode(data, detect_encoding(data)))
+    # A search box would not get the decomposed accents or no-break spaces that copying leaves.
+    text = normalize("NFC", _PADDING.sub("", decode(data, detect_encoding(data)))).replace("\xa0", " ")
     try:
         rows = _rows(_COMMENTS.sub(lambda comments: "\n" * comments[0].count("\n"), text))
-    except csv.Error as error:
+    except ValueError as error:
         raise UsageError(f"{path} is not a CSV file ({error}). Check its quotation marks.") from error
     if len(rows) < 2:
         raise UsageError(f"{path} has no queries. Put the controls' names in its first row, and a query in each other.")
@@ -64,6 +66,8 @@ def read_queries(path: FilePath) -> list[Query]:
             raise UsageError(
                 f"Line {line} of {path} has a value in a column with no name. Name it, or quote the value."
             )
+        for cell in filter(_MANGLED.fullmatch, cells):
+            log.warning("Line %d of %s has %s, which a spreadsheet may have put in place of a value.", line, path, cell)
         if cells != header:
             padded = [*cells, *[""] * len(header)]
             query = Query({name: cell for name, cell in zip(header, padded, strict=False) if name})
@@ -84,7 +88,7 @@ def _is_total(rows: list[list[str]]) -> bool:
 
 def _is_sum(total: str, cells: list[str]) -> bool:
     numbers = [number_in(cell) for cell in (total, *cells)]
-    for mark in get_args(DecimalMark):
+    for mark in MARKS:
         values = [value for number in numbers if number and (value := number.value(mark)) is not None]
         if len(values) == len(numbers) and values[0] and values[0] == sum(values[1:]):
             return True
@@ -93,10 +97,8 @@ def _is_sum(total: str, cells: list[str]) -> bool:
 
 def _rows(text: str) -> list[tuple[int, list[str]]]:
     """The rows from the header on that have more than dashes, with their line numbers."""
-    lines = list(io.StringIO(text, newline=""))
-    delimiter, start = sniff(lines, skip_titles=True)
-    reader = csv.reader(lines[start:], delimiter=delimiter or _NO_DELIMITER, skipinitialspace=True)
-    rows = [(start + reader.line_num, [_AS_TEXT.sub(r"\1", cell.strip()) for cell in cells]) for cells in reader]
+    read = rows_of(io.StringIO(text, newline=""), skip_titles=True, only_delimiter=_NO_DELIMITER)
+    rows = [(line, [_AS_TEXT.sub(r"\1", cell.strip()) for cell in cells]) for line, cells in read]
     rows = [(line, cells) for line, cells in rows if "".join(cells).strip("-–—")]
     if not rows or len(rows[0][1]) > 1:
         return rows

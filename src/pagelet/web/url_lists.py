@@ -93,7 +93,7 @@ def _read(source: str, name: str, max_bytes: int) -> bytes:
 def _urls_in(body: bytes, name: str) -> list[str]:
     """Empty unless half the lines begin like URLs. Then any other line is an error, but for a heading at the top."""
     text = decode(body, detect_encoding(body)).lstrip("\ufeff")
-    if text.lstrip()[:1] in "<{[":
+    if text.lstrip().startswith(("<", "{", "[")):
         return []
     lines = [(number, line.strip()) for number, line in enumerate(text.splitlines(), 1)]
     lines = [(number, line) for number, line in lines if line.strip(',;" \t') and not line.startswith(("#", "```"))]

@@ -9,6 +9,7 @@ from msgspec import field
 
 from pagelet.errors import WrapperError
 from pagelet.option_names import command
+from pagelet.page.data.documents import json_fault
 from pagelet.wrapper.catalog import Catalog, Chain, Element, Fanout, List, Node, Record, fields, walk
 from pagelet.wrapper.entry import Entry
 from pagelet.wrapper.extraction import Extractor
@@ -55,8 +56,9 @@ def decode(source: bytes | str, name: str = "the wrapper") -> WrapperFile:
         blueprint = msgspec.json.decode(_from_format_1(source) if version < FORMAT else source, type=WrapperFile)
         check(blueprint)
     except (msgspec.DecodeError, RecursionError) as error:
+        fault = json_fault(source) or error
         raise WrapperError(
-            f"{name} is damaged or is no wrapper: {error}. Fix it, or run {command('learn')} again."
+            f"{name} is damaged or is no wrapper: {fault}. Fix it, or run {command('learn')} again."
         ) from None
     except WrapperError as error:
         raise WrapperError(f"{name} cannot be used: {str(error).rstrip('.')}.") from None

@@ -25,12 +25,13 @@ from pagelet.maintenance.verification.value_context import after_label, label_fo
 from pagelet.maintenance.verification.wrapper_page_types import PageType
 from pagelet.page import Page
 from pagelet.page.byte_search import find, rfind
+from pagelet.page.data.documents import json_fault
 from pagelet.page.data.structure import main_list
 from pagelet.page.text_lines import TextAround, page_text
 from pagelet.pagination.totals import stated_total
 from pagelet.pagination.urls import same_list
 from pagelet.rules import Span
-from pagelet.wrapper.catalog import Fanout, Record
+from pagelet.wrapper.catalog import Fanout, Record, reads_data
 from pagelet.wrapper.extraction import PageResult
 from pagelet.wrapper.profile import PageProfile
 from pagelet.wrapper.site_markers import SiteMarkers
@@ -134,6 +135,14 @@ class PageClassifier:
             return None
         if self._is_home(page):
             return _HOME
+        results = self.page_type.results
+        if (
+            results
+            and reads_data((results.definition,))
+            and b"<" not in page.body.lstrip()[:20]
+            and (fault := json_fault(page.body))
+        ):
+            return "blocked", f"it is not well-formed JSON: {fault}"
         has_records = bool(profile.record_frame) and share_of(profile.record_frame, page) >= 0.5
         size = sum(len(line.text) + 1 for line in text.lines)
         is_full = has_records or (profile.seen and size > profile.bare + 2 * profile.record)

@@ -31,6 +31,22 @@ def looks_like_json(body: bytes) -> bool:
     return _JSON.match(body) is not None
 
 
+def json_fault(text: str | bytes) -> str | None:
+    """Why a text is not JSON. None if it is, or if no line is at fault."""
+    try:
+        json.loads(text, strict=False)
+    except (ValueError, RecursionError) as error:
+        return described_json_error(error) if isinstance(error, json.JSONDecodeError) else None
+    return None
+
+
+def described_json_error(error: json.JSONDecodeError) -> str:
+    place = f"line {error.lineno}, column {error.colno}"
+    if error.doc[: error.pos].rstrip().endswith(",") and error.doc[error.pos :][:1] in ("]", "}"):
+        return f"a comma too many before {place}"
+    return f"{error.msg.lower().removesuffix(' at')} at {place}"
+
+
 def parse_document(body: bytes, charset: str | None, content_type: str = "") -> tuple[Document, str] | None:
     """The document and its encoding. None if the body is HTML, or is not well-formed."""
     try:

@@ -138,7 +138,7 @@ def read_cookies(path: str | PathLike[str]) -> list[Cookie]:
             raise UsageError(f"Line {number} of {path} is not a cookie. Export a Netscape cookies.txt file.") from None
         if is_live:
             domain = ("." if subdomains.upper() == "TRUE" else "") + domain.lstrip(".")
-            cookies.append(Cookie(name, "".join(value).strip(), domain, prefix, secure.upper() == "TRUE"))
+            cookies.append(Cookie(name.strip(), "".join(value).strip(), domain, prefix, secure.upper() == "TRUE"))
     if not cookies:
         raise UsageError(f"{path} has no cookie that is still valid. Log in again, and export them anew.")
     return cookies

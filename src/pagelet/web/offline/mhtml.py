@@ -7,6 +7,10 @@ from pagelet.page.urls import is_web
 from pagelet.web.errors import FetchError
 
 _HEADER = re.compile(rb"(?i)(?=[\w-]+:)(?:.+\n)*?(?:mime-version:|content-type:\s*multipart/related)")
+_BOUNDARY = re.compile(rb"""(?i)boundary="?([^"\r\n;]+)""")
+_RESOURCE = re.compile(rb"(?i)\s*(?:[^\r\n]+\r?\n)*?content-type:\s*(?:image/|font/|text/css)")
+# Spaces that an editor or a mail relay left after a soft line break or an encoding's name (RFC 2045, section 6.7).
+_PADDING = re.compile(rb"(?:(?<==)|(?<=quoted-printable)|(?<=base64))[ \t]+(?=\r?\n)")
 
 
 def is_mhtml(head: bytes) -> bool:
@@ -17,7 +21,7 @@ def page_in(data: bytes, name: str) -> Page:
     """The root part, under the URL that it was saved from. Frames, styles and images are left out."""
     from email import message_from_bytes
 
-    message = message_from_bytes(data)
+    message = message_from_bytes(_PADDING.sub(b"", _without_resources(data)))
     parts = [part for part in message.walk() if not part.is_multipart()]
     pages = [part for part in parts if "html" in part.get_content_subtype()]
     if not pages:
@@ -29,3 +33,11 @@ def page_in(data: bytes, name: str) -> Page:
         raise FetchError(name, "the MHTML file breaks off", "Save it again.")
     url = "".join(str(root["Content-Location"] or message["Snapshot-Content-Location"]).split())
     return Page(body, url if is_web(url) else name, root.get_content_charset())
+
+
+def _without_resources(data: bytes) -> bytes:
+    """Images are most of a file, and parsing them would take most of the time."""
+    if not (boundary := _BOUNDARY.search(data)):
+        return data
+    *parts, last = data.split(delimiter := b"\n--" + boundary[1])
+    return delimiter.join([*(part for part in parts if not _RESOURCE.match(part)), last])
