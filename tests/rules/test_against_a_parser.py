@@ -10,7 +10,6 @@ from support.markup import Writer, fits, landmark, outermost, shown, value, valu
 from pagelet.page import Page
 from pagelet.page.element_tree import Outline
 from pagelet.rules import Matcher, Span, StartTag, parse
-from pagelet.rules.batch import BatchRule, ItemBatch
 from pagelet.wrapper.catalog import Catalog, Element, List
 from pagelet.wrapper.extraction import Extractor
 
@@ -111,19 +110,6 @@ def test_records_are_the_parsers():
                 | {"bold": list(filter(None, map(shown, outermost(node, StartTag("b")))))}
             )
         assert Extractor(Catalog(records="record", children=(records,))).extract(Page(html)) == true, (rules, html)
-
-
-def test_a_rule_gives_the_same_in_all_items_at_once_as_in_each_even_with_end_tags_missing():
-    verbs = ["SkipTo(%s) Inside"] * 4 + ["SkipTo(%s)", "StopAt(%s)", "Each(%s)", "Child(%s, 1)", "Lacking(%s)"]
-    for seed in SEEDS:
-        random, (name, html) = Random(seed), Writer(seed).results()
-        page = Page(html.replace(random.choice(["</span>", "</b>", "</a>", "</p>"]), "", 3), "http://a.test/b/c")
-        items = Matcher(parse(f'Each(<{name} class~="record">)')).spans(page, Span.of(page))
-        for _ in range(10 if items else 0):
-            steps = [random.choice(verbs) % landmark(random) for _ in range(random.randint(1, 2))]
-            rule = parse(" ".join([*steps, random.choice(["", "Attribute(href) Link", "Text Take(Number)"])]))
-            each = [Matcher(rule).values(page, item) for item in items]
-            assert BatchRule(rule, {}).every(ItemBatch(page, items)) == each, (rule, page.body)
 
 
 def test_a_rule_finds_the_same_whole_as_step_by_step_even_with_end_tags_missing():

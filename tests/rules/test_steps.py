@@ -7,7 +7,7 @@ from support.markup import value, values
 from pagelet.errors import WrapperError
 from pagelet.page import Page
 from pagelet.rules import Matcher, Span, parse
-from pagelet.rules.batch import BatchRule, ItemBatch
+from pagelet.rules.columns import Column, ItemBatch
 
 CAR = """<div id=car data-vin=" 1FT ">
   <h2>2002 <b>Ford</b> F350 <small>used</small></h2>
@@ -85,7 +85,7 @@ def test_a_rule_gives_its_values(rule, expected):
 def test_a_rule_gives_the_same_in_all_items_at_once(rule, expected):
     page = Page(f"<section>{CAR}</section><section></section><section>{CAR}</section>", URL)
     items = Matcher(parse("Each(<section>)")).spans(page, Span.of(page))
-    column = BatchRule(parse(rule), {})
+    column = Column(Matcher(parse(rule)), {})
     first = expected[0] if expected else None
     assert column.every(ItemBatch(page, items)) == [expected, [], expected]
     assert column.first(ItemBatch(page, items)) == [first, None, first]
@@ -108,7 +108,7 @@ def test_a_rule_edited_at_random_is_refused_or_means_one_thing():
             continue
         accepted += 1
         each = [matcher.values(page, item) for item in items]
-        assert BatchRule(matcher.rule, {}).every(ItemBatch(page, items)) == each, text
+        assert Column(matcher, {}).every(ItemBatch(page, items)) == each, text
         assert [matcher.value(page, item) for item in items] == [next(iter(one), None) for one in each], text
     assert accepted > 500
 

@@ -30,9 +30,10 @@ from pagelet.page import Page
 from pagelet.page.element_tree import Outline
 from pagelet.page.text import squeeze
 from pagelet.rules import Span, Words, parse, written
+from pagelet.rules.matcher import items
 from pagelet.subsample import even_sample
 from pagelet.wrapper.catalog import Element, List
-from pagelet.wrapper.extraction import compile_rules, items
+from pagelet.wrapper.extraction import compile_rules
 from pagelet.wrapper.stored_struct import Disjunction
 from pagelet.wrapper.trace_spans import CompiledNode
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 
 from pagelet.page import tags
-from pagelet.page.byte_search import count, find, rfind, startswith
+from pagelet.page.byte_search import find, rfind, startswith
 from pagelet.page.page import Page
 from pagelet.page.tags import OPAQUE, REST, any_of, repeated
 
@@ -130,12 +130,17 @@ def _table_part_end(name: bytes) -> End:
     return end
 
 
+@lru_cache(1024)
+def names_deciding_end(name: bytes) -> frozenset[bytes]:
+    """Only tags of these names can change where such an element ends."""
+    if name not in tags.TABLE_PARTS:
+        return tags.STRUCTURE | {name}
+    return tags.ROW_GROUPS | {b"table", name} if name == b"tr" or name in tags.ROW_GROUPS else tags.TABLE_PARTS
+
+
 def _walk(page: Page, name: bytes, at: int, limit: int, skip_well_formed: bool) -> int:
     """Tracks the open elements as a parser does. With `skip_well_formed`, it skips well-formed markup between them."""
-    if name in tags.TABLE_PARTS:
-        relevant = tags.ROW_GROUPS | {b"table", name} if name == b"tr" or name in tags.ROW_GROUPS else tags.TABLE_PARTS
-    else:
-        relevant = tags.STRUCTURE | {name}
+    relevant = names_deciding_end(name)
     # A page may make up any number of names, and a pattern for each would be slow to compile.
     is_usual = name in tags.STRUCTURE or name in tags.LEFT_OPEN_IN_CELLS
     folded, opened, next_tag = page.folded, [name], _next_tag_among(OPAQUE | relevant if is_usual else None)
@@ -170,26 +175,6 @@ def _is_closed(folded: bytes, name: bytes, at: int) -> bool:
     """Whether the nearest earlier tag of this name is an end tag, so that another one here is stray."""
     start = max(0, at - LONGEST_HEADING)
     return rfind(folded, b"</" + name, start, at) > rfind(folded, b"<" + name, start, at)
-
-
-def counted_end_of(name: bytes) -> End:
-    """Guesses the end by counting the tags of this name alone. It is several times faster, but needs checking."""
-    closer = b"</%b>" % name
-    # Only a short name is a prefix of other names, as `<li` is of `<link`.
-    opener, bare = (b"<" + name, b"") if len(name) > 2 else (b"<%b " % name, b"<%b>" % name)
-
-    def end(page: Page, start: int, limit: int) -> int:
-        folded, depth, at = page.folded, 1, start - 1
-        while (at := find(folded, closer, at + 1, limit)) >= 0:
-            depth -= 1
-            if not depth:
-                depth = count(folded, opener, start, at) + (count(folded, bare, start, at) if bare else 0)
-                if not depth:
-                    return at
-                start = at
-        return limit
-
-    return end
 
 
 def children(page: Page, start: int, end: int) -> Iterator[Child]:

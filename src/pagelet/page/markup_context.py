@@ -12,9 +12,6 @@ MAX_TAGS_QUOTED = 256  # So is markup after this many tags in one tag's attribut
 MAX_JUMPS = 4  # From one opener to another, before falling back to reading the page in order.
 LOOK_AHEAD = 16_384
 
-Delimiters = tuple[bytes, bytes]
-"""The opener and the closer of a comment, a script or the like."""
-
 _NESTING = b"<te"  # Finds a textarea or a template in one search. Unlike the others, templates can nest.
 # Double quotes are in every tag, so they are checked on each call. The rest are rare enough to cache.
 _DELIMITERS = (
@@ -56,11 +53,6 @@ class MarkupContext:
             return start
         tag = self.quoting_tag(start, at)
         return tag.end() if tag else 0
-
-    def delimiters_in(self, start: int, end: int) -> list[Delimiters]:
-        """The delimiters that occur in this range, except double quotes. An unreliable closer is given as NEVER."""
-        found = (pair for pair in _DELIMITERS if find(self._folded, pair[0], start, end) >= 0)
-        return [(opener, tags.NEVER if opener == _NESTING else closer) for opener, closer in found]
 
     def quoting_tag(self, start: int, at: int) -> re.Match[bytes] | None:
         """The tag that has `at` inside a quoted value."""

@@ -123,6 +123,12 @@ def left_open_by_end(name: bytes, opened: list[bytes]) -> int:
     return -1
 
 
+def name_at(folded: bytes, tag: int) -> bytes:
+    """The name of the tag that begins at this offset, or nothing."""
+    found = TAG.match(folded, tag) if tag >= 0 else None
+    return found[2] if found else b""
+
+
 def tag_end(folded: bytes, at: int) -> int:
     """The end of a tag, given its start or an offset between its attributes."""
     return _REST.match(folded, at).end()  # type: ignore[union-attr]  # The page's end ends any tag.

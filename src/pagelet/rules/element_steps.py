@@ -5,21 +5,19 @@ from itertools import islice
 from typing import Any
 
 from pagelet.page import Page, tags
-from pagelet.page.byte_search import count, find, rfind, startswith
-from pagelet.page.element_end import children, counted_end_of, end_of
+from pagelet.page.byte_search import find, rfind, startswith
+from pagelet.page.element_end import children, end_of
 from pagelet.rules.landmark_search import Search
 from pagelet.rules.steps import CompiledStep
 from pagelet.rules.token_search import Place, TagFinder
 
 MAX_START_TAGS_TRIED = 64  # Start tags to try in searching backwards for the element around a landmark.
-WORTH_COUNTING = 200  # Bytes. Counting tags is used only for longer items.
-_OPAQUE_OPENERS = [b"<" + name for name in sorted(tags.OPAQUE)]
 
 
 def content_end(page: Page, tag: int, start: int, end: int) -> int:
     """The end of the element whose start tag was just passed, whatever its name."""
-    found = tags.TAG.match(page.folded, tag) if tag >= 0 else None
-    return end_of(found[2])(page, start, end) if found else start
+    name = tags.name_at(page.folded, tag)
+    return end_of(name)(page, start, end) if name else start
 
 
 def inside(name: bytes, then: CompiledStep) -> CompiledStep:
@@ -91,55 +89,18 @@ def descend(path: list[tuple[Search, bytes]], then: CompiledStep) -> CompiledSte
 
 
 def each(name: bytes, search: Search, then: CompiledStep) -> CompiledStep:
-    """List iteration: the element at each landmark.
-
-    Reading every item to its end would cost half of a parse. So once counting tags has given the true ends of two
-    items, with as many tags after each, a counted end is accepted if the next item follows it as closely.
-    """
-    true_end, counted_end = end_of(name), counted_end_of(name)
-    # Too many tags end a `p`, and the ends of table parts are quick to find anyway.
-    countable = name and name != b"p" and name not in tags.TABLE_PARTS
+    """List iteration: the element at each landmark."""
+    end_of_element = end_of(name)
 
     def run(page: Page, tag: int, start: int, end: int, out: Any) -> Any:
-        folded = page.folded
-        tags_between = 0  # The fewest tags seen from an item's end to the next item.
-        count_limit = 0  # How far to count, once that is allowed.
-        opaque: list[bytes] = []  # The start tags, among the items, of elements whose content must not be counted.
-        place = search(page, start, end)
-        while place:
-            _, tag, start = place
-            if count_limit:
-                stop = counted_end(page, start, start + count_limit if start + count_limit < end else end)
-                is_clear = not _comments_out(folded, name, start, stop)
-                for opener in opaque:
-                    is_clear = is_clear and find(folded, opener, start, stop) < 0
-                place = search(page, stop, end) if is_clear and stop < start + count_limit else None
-            if not (
-                count_limit and place and count(folded, b"<", stop, place[0]) <= tags_between
-            ) or page.markup_context.until(start, stop):
-                stop = true_end(page, start, end) if name else content_end(page, tag, start, end)
-                place = search(page, stop, end)
-                is_long = countable and stop - start > WORTH_COUNTING
-                if is_long and place and counted_end(page, start, place[0]) == stop < place[0]:
-                    between = count(folded, b"<", stop, place[0])
-                    if between == tags_between:
-                        if not count_limit:
-                            opaque = [opener for opener in _OPAQUE_OPENERS if find(folded, opener, stop, end) >= 0]
-                        count_limit = 4 * (stop - start)
-                    tags_between = min(tags_between or between, between)
-            if result := then(page, tag, start, stop, out):
+        while place := search(page, start, end):
+            _, tag, content = place
+            start = end_of_element(page, content, end) if name else content_end(page, tag, content, end)
+            if result := then(page, tag, content, start, out):
                 return result
         return None
 
     return run
-
-
-def _comments_out(folded: bytes, name: bytes, start: int, end: int) -> bool:
-    """Whether a comment in this range may contain a tag of this name, which would make the count wrong."""
-    while (opened := find(folded, b"<!--", start, end)) >= 0:
-        if (start := find(folded, b"-->", opened, end)) < 0 or find(folded, name, opened, start) >= 0:
-            return True
-    return False
 
 
 def each_tag(finder: TagFinder, then: CompiledStep) -> CompiledStep:

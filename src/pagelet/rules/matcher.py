@@ -1,7 +1,7 @@
 """Runs a rule on a page's bytes. The extractor and the learner both use this, so a rule has one meaning."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import islice, takewhile
 from typing import NamedTuple
@@ -85,6 +85,19 @@ class Matcher:
         """The first value, or all of them, each with its span."""
         found = (Hit(text, span) for span in self.spans(page, parent) for text in self.read(page, *span))
         return list(found if repeated else islice(found, 1))
+
+
+def items(matchers: Sequence[Matcher], page: Page, parent: Span) -> list[Span]:
+    """ExtractList. Each item may be found by another disjunct, as pinned rows often are."""
+    if len(matchers) == 1:
+        return matchers[0].spans(page, parent)
+    found: list[Span] = []
+    for span in sorted(
+        (span for matcher in matchers for span in matcher.spans(page, parent)), key=lambda span: span.start
+    ):
+        if not found or span.start >= found[-1].end:
+            found.append(span)
+    return found
 
 
 def split_rule(rule: Rule) -> tuple[Rule, Rule]:

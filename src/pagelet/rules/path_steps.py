@@ -1,14 +1,11 @@
 """Fast paths for the markup of a JSON or XML document, which has no comments, scripts or unclosed tags."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from pagelet.page import Page
 from pagelet.page.data.markup import ROOT
 from pagelet.rules.language import Landmark, StartTag
 from pagelet.rules.steps import CompiledStep
-
-_NOT_FOUND = (-1, 0, 0)
 
 
 def path_tag(landmark: Landmark, name: str) -> bytes | None:
@@ -38,12 +35,3 @@ def each_object(opening: bytes, general: CompiledStep, then: CompiledStep) -> Co
         return None
 
     return run
-
-
-def scalar_spans(page: Page, opening: bytes, items: Sequence[tuple[int, int, int]]) -> list[tuple[int, int, int]]:
-    """`SkipTo(<p class="$.path">) Inside` in each item."""
-    find, size = page.folded.find, len(opening)
-    return [
-        (tag, tag + size, find(b"<", tag + size)) if (tag := find(opening, start, end)) >= 0 else _NOT_FOUND
-        for _, start, end in items
-    ]

@@ -7,13 +7,12 @@ from typing import Any, NamedTuple
 from pagelet.page import Page
 from pagelet.page.urls import is_below
 from pagelet.rules import Matcher, Span, parse
-from pagelet.rules.batch import BatchRule, ItemBatch
+from pagelet.rules.columns import Column, ItemBatch
+from pagelet.rules.list_reader import ListReader
 from pagelet.rules.steps import CompiledStep
 from pagelet.wrapper.catalog import Catalog, Chain, Element, Fanout, List, Node, Record, fields, reads_data, walk
 from pagelet.wrapper.stored_struct import Disjunction
 from pagelet.wrapper.type_conversion import Conversion
-
-MIN_FOR_BATCH = 3  # Items. Fewer are read faster one by one.
 
 
 class PendingLink(NamedTuple):
@@ -123,7 +122,7 @@ class _Fields:
         self.fills: list[_Fill] = []
         for node in unchained(nodes):
             if isinstance(node, List):
-                self.fills.append(_list(node, compile_rules(node.rules, wildcards), _Fields(node.children, wildcards)))
+                self.fills.append(_list(node, wildcards))
             elif isinstance(node, Fanout):
                 key = f"\0link {len(self.fills)}"  # Holds the URL until `fill` pops it.
                 self._leaves[key] = _Leaf(node.rules, wildcards, repeated=False)
@@ -140,11 +139,12 @@ class _Fields:
             record[name] = leaf.read_one(page, tag, start, end, None) or ([] if leaf.repeated else None)
         return record
 
-    def read_all(self, page: Page, parents: list[Span]) -> list[Record]:
-        if len(parents) < MIN_FOR_BATCH:
-            return [self.read_one(page, parent) for parent in parents]
-        batch = ItemBatch(page, parents)
-        records: list[Record] = [self._blank.copy() for _ in parents]
+    @property
+    def columns(self) -> list[Column]:
+        return [column for leaf in self._leaves.values() for column in leaf.columns]
+
+    def read_all(self, batch: ItemBatch) -> list[Record]:
+        records: list[Record] = [self._blank.copy() for _ in batch.items]
         for name, leaf in self._leaves.items():
             for record, value in zip(records, leaf.read_all(batch), strict=True):
                 record[name] = value
@@ -167,18 +167,17 @@ class _Leaf:
         return lambda *arguments: next(filter(None, (step(*arguments) for step in steps)), None)
 
     @cached_property
-    def _batch_rules(self) -> list[Callable[[ItemBatch], list[Any]]]:
-        rules = (BatchRule(matcher.rule, self._wildcards) for matcher in self._matchers)
-        return [rule.every if self.repeated else rule.first for rule in rules]
+    def columns(self) -> list[Column]:
+        return [Column(matcher, self._wildcards) for matcher in self._matchers]
 
     def read_all(self, batch: ItemBatch) -> list[Any]:
-        if not self._batch_rules:
-            return [[] if self.repeated else None for _ in batch.items]
-        found = self._batch_rules[0](batch)
-        for rule in self._batch_rules[1:]:
-            if not all(found):
-                found = [earlier or later for earlier, later in zip(found, rule(batch), strict=True)]
-        return found
+        found: list[Any] = []
+        for column in self.columns:
+            values = column.every(batch) if self.repeated else column.first(batch)
+            found = [earlier or later for earlier, later in zip(found, values, strict=True)] if found else values
+            if all(found):
+                break
+        return found or [[] if self.repeated else None for _ in batch.items]
 
 
 def unchained(nodes: tuple[Node, ...]) -> Iterator[Element | List | Fanout]:
@@ -188,19 +187,6 @@ def unchained(nodes: tuple[Node, ...]) -> Iterator[Element | List | Fanout]:
 
 def compile_rules(rules: Disjunction, wildcards: Mapping[str, str]) -> list[Matcher]:
     return [Matcher(parse(rule), wildcards) for rule in rules]
-
-
-def items(matchers: Sequence[Matcher], page: Page, parent: Span) -> list[Span]:
-    """ExtractList. Each item may be found by another disjunct, as pinned rows often are."""
-    if len(matchers) == 1:
-        return matchers[0].spans(page, parent)
-    found: list[Span] = []
-    for span in sorted(
-        (span for matcher in matchers for span in matcher.spans(page, parent)), key=lambda span: span.start
-    ):
-        if not found or span.start >= found[-1].end:
-            found.append(span)
-    return found
 
 
 def _converted(name: str, conversion: Conversion) -> _Fill:
@@ -227,11 +213,14 @@ def _fanout(node: Fanout, key: str) -> _Fill:
     return fill
 
 
-def _list(node: List, matchers: Sequence[Matcher], children: _Fields) -> _Fill:
+def _list(node: List, wildcards: Mapping[str, str]) -> _Fill:
+    children = _Fields(node.children, wildcards)
+    reader = ListReader(compile_rules(node.rules, wildcards), children.columns, wildcards)
+
     def fill(page: Page, parent: Span, record: Record, result: PageResult) -> None:
         record[node.name] = kept = []
-        spans, links = items(matchers, page, parent), result.links
-        for span, item in zip(spans, children.read_all(page, spans), strict=True):
+        batch, links = reader.read(page, parent), result.links
+        for span, item in zip(batch.items, children.read_all(batch) if batch.items else (), strict=True):
             before = len(links)
             for fill_child in children.fills:
                 fill_child(page, span, item, result)

@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 from pagelet.page import Page
 from pagelet.rules import Hit, Matcher, Span
+from pagelet.rules.matcher import items
 from pagelet.subsample import spread
 from pagelet.wrapper.catalog import Element, Fanout, List, Node, fields, reads_data
-from pagelet.wrapper.extraction import compile_rules, is_record, items, unchained
+from pagelet.wrapper.extraction import compile_rules, is_record, unchained
 
 LINK = "_link"  # The last part of a fanout's path, since a fanout has no name.
 
