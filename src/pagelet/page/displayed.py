@@ -106,7 +106,7 @@ def _has_currency_sign(source: bytes) -> bool:
 
 def unmasked(data: bytes) -> bytes:
     """Restores the e-mail addresses that Cloudflare masks, as its script does in a browser."""
-    if find(data, b"data-cf") < 0:  # It is on each masked text, and on the script.
+    if find(data, b"-cf") < 0:  # `data-cf…` is on each masked text and on the script, and `data-` is everywhere.
         return data
     if find(data, b"data-cfemail") >= 0:
         data = _MASKED_TEXT.sub(lambda found: found[1] + _decoded(found[2]), data)

@@ -56,20 +56,17 @@ def squeeze(text: str) -> str:
 
 def plain_text(source: bytes) -> str:
     """The text of bytes that hold no markup."""
-    text = source.decode("utf-8", "replace")
-    return tidy(unescape_text(text) if "&" in text else text)
+    return tidy(_untidy_text(source, has_markup=False))
 
 
 def full_text(source: bytes) -> str:
     """The text of any markup. Inline tags, comments and scripts are removed; other tags become a space."""
-    return plain_text(_without_markup(source) if _TAG_OPEN in source else source)
+    return tidy(_untidy_text(source))
 
 
 def markup_text(source: bytes) -> str:
     """The text as a reader sees it: `full_text` without hidden elements, and with a mark before raised cents."""
-    if _TAG_OPEN not in source:
-        return plain_text(source)
-    return plain_text(_without_markup(displayed_markup(source) if may_differ(source) else source))
+    return tidy(_untidy_text(displayed_markup(source) if _TAG_OPEN in source and may_differ(source) else source))
 
 
 def read_texts(sources: list[bytes]) -> list[str]:
@@ -78,18 +75,25 @@ def read_texts(sources: list[bytes]) -> list[str]:
     if _TAG_OPEN in joined and may_differ(joined):
         sources = list(map(displayed_markup, sources))
         joined = b"\0".join(sources)
-    return _read_batch(full_text, sources, joined)
+    return _read_batch(_untidy_text, sources, joined)
 
 
 def attribute_texts(sources: list[bytes]) -> list[str]:
-    return _read_batch(lambda source: tidy(attribute_text(source)), sources, b"\0".join(sources))
+    return _read_batch(attribute_text, sources, b"\0".join(sources))
 
 
 def _read_batch(read: Callable[[bytes], str], sources: list[bytes], joined: bytes) -> list[str]:
     """Decodes the sources in one call, unless one contains the separator or leaves a tag or comment open."""
-    if count(joined, b"\0") == len(sources) - 1 and len(texts := read(joined).split("\0")) == len(sources):
-        return list(map(str.strip, texts))
-    return list(map(read, sources))
+    if count(joined, b"\0") != len(sources) - 1 or len(texts := read(joined).split("\0")) != len(sources):
+        return [tidy(read(source)) for source in sources]
+    texts = list(map(str.strip, texts))
+    whole = "".join(texts)
+    return texts if "  " not in whole and whole.isprintable() else list(map(tidy, texts))
+
+
+def _untidy_text(source: bytes, has_markup: bool = True) -> str:
+    text = (_without_markup(source) if has_markup and _TAG_OPEN in source else source).decode("utf-8", "replace")
+    return unescape_text(text) if "&" in text else text
 
 
 def _without_markup(source: bytes) -> bytes:

@@ -124,7 +124,7 @@ def _tag_pattern(
     for attribute in tags.ATTRIBUTE.finditer(folded, tag.end(2), tag.end() - 1):
         if attribute[1].startswith(b"="):  # `tags.REST` reads quotes after it in another way.
             break
-        if (group := attribute.lastindex or 1) == 1 or not attribute[group] and group == 4:
+        if (group := attribute.lastindex or 1) == 1 or (group == 4 and not attribute[group]):
             continue
         start, end = attribute.span(group)
         stop = (b'"', b"'", b" >")[group - 2]

@@ -1,4 +1,4 @@
-"""Finds the tags that decide a rule's result in one item. With the same such tags, another item gives the same result."""
+"""Finds the tags that decide a rule's result in one item. An item with the same such tags has the same result."""
 
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple

@@ -77,7 +77,8 @@ class Extractor:
     def extract(self, page: Page) -> list[Record]:
         """The records on this page alone. A page on which no field is found has none."""
         values, links, _, _ = self.read(page)
-        return self.records(values) if links or any(value not in (None, []) for value in values.values()) else []
+        found = values.values()
+        return self.records(values) if links or any(found) or any(value not in (None, []) for value in found) else []
 
     def own_links(self, page: Page, result: PageResult, records: Sequence[Record]) -> dict[int, str]:
         """The link to each record's own page, by the `id` of its dict, if the list has rules for that."""

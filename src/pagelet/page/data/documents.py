@@ -22,6 +22,7 @@ _XML = re.compile(
     rb"(?:\xef\xbb\xbf)?\s*+(<\?xml\s[^>]*+>)?(?:\s++|<\?[^>]*+>|(?><!--.*?-->)|<!DOCTYPE[^>]*+>)*+<([\w:.-]++)([^>]*+)",
     re.S,
 )
+_HTML_OPENINGS = (b"<!DOCTYPE html", b"<!doctype html", b"<html")
 _DECLARED = re.compile(rb"""encoding\s*=\s*["']([\w.:-]+)""")
 _FEEDS = (b"rss", b"feed", b"rdf:RDF")
 _ITEMS = ("item", "entry")  # A feed may have just one.
@@ -49,6 +50,8 @@ def described_json_error(error: json.JSONDecodeError) -> str:
 
 def parse_document(body: bytes, charset: str | None, content_type: str = "") -> tuple[Document, str] | None:
     """The document and its encoding. None if the body is HTML, or is not well-formed."""
+    if body.startswith(_HTML_OPENINGS):
+        return None
     try:
         if lead := _JSON.match(body):
             return _json(body[lead.end() :], charset)
