@@ -20,9 +20,18 @@ STEPS = [
     *["SkipTo(%s) Inside(div)", "SkipTo(%s) StopAt(HtmlTag)", "SkipTo(%s) StopAt(</b>)", "SkipTo(<br>) StopAt(%s)"],
     *['SkipTo(^"Price:") StopAt(%s)', 'SkipTo(^"price" %s) Inside', 'SkipTo(^"item" </b>) StopAt(%s)'],
     *['SkipTo(^"Price:" Markup %s) Inside', 'SkipTo(^"Größe") Inside(div) SkipTo(%s)'],
+    *['SkipTo(^"say \\"so\\"") StopAt(%s)', 'SkipTo(^"2") StopAt(%s)', 'SkipTo(^"price") StopAt(%s)'],
 ]
 TESTS = ['<a href^="/item/1">', '<* class="price item">', "<* title>", '<span class~="x price">', "<*>", "<script>"]
-READINGS = ["", "", "Attribute(href) Link", "Attribute(class)", "Attribute(hidden)", "Text Take(Number)"]
+READINGS = [
+    "",
+    "",
+    "Attribute(href) Link",
+    "Attribute(class)",
+    "Attribute(hidden)",
+    "Text Take(Number)",
+    "Without(<b>)",
+]
 STRAYS = ["<b>", "</b>", "<br>", "<span class=price>", "</span>", "</div>", "<p>", "<td>", "<!-- x -->", "<g/>", "<g>"]
 
 

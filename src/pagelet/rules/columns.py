@@ -1,19 +1,19 @@
 """Reads one rule's values in all the items of a list, so that their texts are decoded in one call."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
 from pagelet.page import Page, tags
 from pagelet.page.text import attribute_texts, read_texts
-from pagelet.rules.context_steps import CONTEXT_VERBS
+from pagelet.rules.language import Rule, Step
 from pagelet.rules.matcher import Matcher, Span, chain, split_rule
 from pagelet.rules.read_values import EMBEDDED_VERBS, narrower
+from pagelet.rules.rule_dependencies import traceable_prefix
 from pagelet.rules.steps import CompiledStep
-from pagelet.rules.tag_dependencies import depends_only_on_tags
 
-_ITERATING = frozenset({"Each", "EachChild", "EachFrom", "Split", "Around"}) | CONTEXT_VERBS
-"""The steps that may find several spans in one."""
+_NEEDING_NO_TAG = frozenset({"SkipTo", "BackTo", "Each", "EachChild", "Child", "Without"})
+"""The steps that read only a span's content, and find nothing in an empty one."""
 
 
 class ItemBatch(NamedTuple):
@@ -25,60 +25,75 @@ class ItemBatch(NamedTuple):
 
 
 class Column:
-    """`source` gives the range of a found span that holds the value, and `locate` that range in an item."""
+    """`located` are the rule's first steps, if a layout can stand in for them.
+
+    `locate` runs them, and `source` gives the range of their span that is read: its content or an attribute's value.
+    """
 
     def __init__(self, matcher: Matcher, wildcards: Mapping[str, str]) -> None:
-        self._matcher = matcher
-        self.finding, reading = split_rule(matcher.rule)
+        rule = matcher.rule
+        finding, reading = split_rule(rule)
         self._is_link = bool(reading) and reading[-1].verb == "Link"
-        opening, *rest = reading[: -1 if self._is_link else None] or [None]
-        verb = opening.verb if opening else "Text"
-        self._is_plain = verb in ("Text", "Attribute") and not any(step.verb in EMBEDDED_VERBS for step in rest if step)
-        self._iterates = any(step.verb in _ITERATING for step in self.finding)
-        self.depends_only_on_tags = self._is_plain and depends_only_on_tags(self.finding)
-        self.attribute = str(opening.argument).encode().lower() if opening and verb == "Attribute" else b""
-        self.source = _attribute_source(self.attribute) if self.attribute else _text_source
-        self.locate = chain(self.finding, wildcards, self.source)
-        self._decode = attribute_texts if self.attribute else read_texts
-        self._narrow = narrower(tuple(filter(None, rest)), wildcards) if rest and self._is_plain else None
+        opening, *narrowing = reading[: -1 if self._is_link else None] or [Step("Text")]
+        self._is_plain = opening.verb in ("Text", "Attribute") and not any(s.verb in EMBEDDED_VERBS for s in narrowing)
+        self._narrow = narrower(tuple(narrowing), wildcards) if narrowing and self._is_plain else None
+        attribute = str(opening.argument).encode().lower() if opening.verb == "Attribute" else b""
+        self._read = _attribute_source(attribute) if attribute else _content
+        self._decode = attribute_texts if attribute else read_texts
+        prefix = traceable_prefix(finding)
+        self._rest: Matcher | None = None  # Runs in the located range, or else in the item.
+        self.located: Rule | None = prefix
+        if prefix and (prefix != finding or not self._is_plain) and rule[len(prefix)].verb in _NEEDING_NO_TAG:
+            self._rest = Matcher(rule[len(prefix) :], wildcards)
+        elif prefix != finding or not self._is_plain:
+            self._rest, self.located = matcher, None
+        self.attribute = b"" if self._rest else attribute
+        self.source = _content if self._rest else self._read
+        self.locate = chain(prefix, wildcards, self.source)
 
     def first(self, batch: ItemBatch) -> list[str | None]:
         """Each item's first value."""
-        if self._iterates or not self._is_plain:
-            first, page = self._matcher.first, batch.page
-            return [first(page, tag, start, end, None) or None for tag, start, end in batch.items]
+        if self._rest:
+            first, page = self._rest.first, batch.page
+            return [first(page, tag, start, end, None) or None for tag, start, end in self._parents(batch)]
         if self._narrow:
             return [values[0] if values else None for values in self.every(batch)]
+        texts = self._texts(batch.page, self._ranges(batch))
         if self._is_link:
             resolve = batch.page.base.resolve
-            return [resolve(text) if text else None for text in self._texts(batch)]
-        return [text or None for text in self._texts(batch)]
+            return [resolve(text) if text else None for text in texts]
+        return [text or None for text in texts]
 
     def every(self, batch: ItemBatch) -> list[list[str]]:
         """Each item's values."""
         page = batch.page
-        if not self._is_plain:
-            return [self._matcher.values(page, item) for item in batch.items]
-        if self._iterates:
-            groups = [self._matcher.spans(page, item) for item in batch.items]
-            ranges = (self.source(page, *span, None) or (0, 0) for group in groups for span in group)
-            texts = iter(self._decode([page.data[start:end] for start, end in ranges]))
+        if not self._rest:
+            found = [[text] if text else [] for text in self._texts(page, self._ranges(batch))]
+        elif self._is_plain:
+            groups = [self._rest.spans(page, parent) for parent in self._parents(batch)]
+            ranges = [self._read(page, *span, None) or (0, 0) for group in groups for span in group]
+            texts = iter(self._texts(page, ranges))
             found = [list(filter(None, islice(texts, len(group)))) for group in groups]
         else:
-            found = [[text] if text else [] for text in self._texts(batch)]
+            return [self._rest.values(page, parent) for parent in self._parents(batch)]
         if self._narrow:
             found = list(map(self._narrow, found))
         return [list(map(page.base.resolve, texts)) for texts in found] if self._is_link else found
 
-    def _texts(self, batch: ItemBatch) -> list[str]:
-        page, data, locate = batch.page, batch.page.data, self.locate
+    def _parents(self, batch: ItemBatch) -> Sequence[tuple[int, int, int]]:
+        return batch.items if self.located is None else [(-1, start, end) for start, end in self._ranges(batch)]
+
+    def _ranges(self, batch: ItemBatch) -> Iterable[tuple[int, int]]:
         if known := batch.located.get(self):
-            return self._decode([data[start:end] for start, end in zip(*known, strict=True)])
-        ranges = [locate(page, tag, start, end, None) or (0, 0) for tag, start, end in batch.items]
+            return zip(*known, strict=True)
+        return [self.locate(batch.page, *item, None) or (0, 0) for item in batch.items]
+
+    def _texts(self, page: Page, ranges: Iterable[tuple[int, int]]) -> list[str]:
+        data = page.data
         return self._decode([data[start:end] for start, end in ranges])
 
 
-def _text_source(page: Page, tag: int, start: int, end: int, out: None) -> tuple[int, int]:
+def _content(page: Page, tag: int, start: int, end: int, out: None) -> tuple[int, int]:
     return start, end
 
 

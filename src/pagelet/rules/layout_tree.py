@@ -9,7 +9,7 @@ from itertools import count
 from typing import NamedTuple
 
 from pagelet.page.tags import NEVER
-from pagelet.rules.layouts import Layout, Piece, any_gap
+from pagelet.rules.layouts import Layout, Piece
 
 LONGEST_PATTERN = 80_000  # Bytes, each of which takes about a microsecond to compile.
 
@@ -29,25 +29,25 @@ class _Branch:
         self.order: tuple[int | None, ...] | None = None  # If a layout ends here.
 
     def merge(self, other: Piece) -> None:
-        mine, names = self.piece, self.piece.gap_names | other.gap_names
-        gap = mine.gap if mine.gap == other.gap else any_gap(names)
-        self.piece = Piece(gap, names, mine.spelled if mine.spelled == other.spelled else mine.loose, *mine[3:])
+        mine = self.piece
+        spelled = mine.spelled if mine.spelled == other.spelled else mine.loose
+        self.piece = mine._replace(gap=mine.gap.merged(other.gap), spelled=spelled)
         self.items += 1
 
 
 class LayoutTree:
     def __init__(self) -> None:
         self._first: dict[bytes, _Branch] = {}
-        self._size = 0
+        self.size = 0  # About how many bytes the pattern has.
 
     def add(self, layout: Layout) -> None:
-        if self._size >= LONGEST_PATTERN:
+        if self.size >= LONGEST_PATTERN:
             return
         branches = self._first
         for piece in layout.pieces:
             if piece.loose not in branches:
                 branches[piece.loose] = _Branch(piece)
-                self._size += len(piece.gap) + len(piece.spelled)
+                self.size += len(piece.gap.spelled) + len(piece.spelled)
             branch = branches[piece.loose]
             branch.merge(piece)
             branches = branch.next
@@ -70,7 +70,7 @@ def _pattern(
     for branch in sorted(branches.values(), key=lambda branch: -branch.items):
         pattern, own = b"", marks
         while True:
-            pattern += branch.piece.gap + branch.piece.spelled
+            pattern += branch.piece.gap.spelled + branch.piece.spelled
             own += tuple(next(numbers) for _ in range(branch.piece.marks))
             if len(branch.next) != 1:
                 break

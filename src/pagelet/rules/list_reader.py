@@ -12,12 +12,13 @@ from pagelet.rules.language import Rule, StartTag
 from pagelet.rules.layout_tree import CompiledLayouts, LayoutTree
 from pagelet.rules.layouts import Layout, Mark, layout_of
 from pagelet.rules.matcher import Matcher, Span, chain, items, lone_tag, tag_name
-from pagelet.rules.tag_dependencies import RuleTracer, TagDependency, end_dependency
+from pagelet.rules.rule_dependencies import Dependencies, RuleTracer, TagDependency
 
 # Compiling a layout takes as long as the matcher needs for about 50 items, so short jobs compile none.
 ITEMS_BEFORE_LAYOUTS = 30
 LONGEST_SEPARATOR = 2000  # Bytes.
 MAX_SAMPLES = 128  # Items whose layout is worked out.
+PATTERN_BYTES_A_SAMPLE = 2000  # A longer pattern is compiled again less often, which bounds the time for compiling.
 
 _SAMPLING = Lock()  # Threads may share a wrapper.
 _FILTERS = ("Having", "Lacking")
@@ -28,9 +29,9 @@ class ListReader:
     def __init__(self, matchers: Sequence[Matcher], columns: Sequence[Column], wildcards: Mapping[str, str]) -> None:
         self._matchers = matchers
         self._wildcards = wildcards
-        self._columns = [column for column in columns if column.depends_only_on_tags]
+        self._columns = [column for column in columns if column.located is not None]
         self._tracers: list[RuleTracer] = []
-        self._misses = 0
+        self._misses = self._compile_budget = 0
         self._tree = LayoutTree()
         self._layouts = self._tree.compiled()
         self._name = b""  # Of the items' element, if a layout can tell where it ends.
@@ -106,30 +107,32 @@ class ListReader:
             with _SAMPLING:
                 if layout := self._layout(page, item):
                     self._tree.add(layout)
-                if samples.bit_count() == 1:  # Each time that the samples double, so compiling takes linear time.
-                    self._layouts = self._tree.compiled()
+                self._compile_budget += PATTERN_BYTES_A_SAMPLE
+                if self._compile_budget >= self._tree.size or samples == MAX_SAMPLES:
+                    self._layouts, self._compile_budget = self._tree.compiled(), 0
         return self._layouts
 
     def _layout(self, page: Page, item: Span) -> Layout | None:
-        self._tracers = self._tracers or [RuleTracer(column.finding, self._wildcards) for column in self._columns]
-        dependencies: list[TagDependency] = []
-        marks: list[Mark | None] = [Mark(item.start, follows=True)]
+        self._tracers = self._tracers or [RuleTracer(column.located or (), self._wildcards) for column in self._columns]
+        dependencies = Dependencies()
+        marks: list[Mark | None] = [Mark(item.start, is_end=False)]
         for column, tracer in zip(self._columns, self._tracers, strict=True):
             marks += _value_marks(page, column, tracer.trace(page, item, dependencies), dependencies)
         ending = rb"\Z"
         if self._name:
             if not (next_tag := tags.TAG.match(page.folded, item.end)):
                 return None
-            dependencies += TagDependency(item.tag, item.tag, None, self._token), end_dependency(self._name, *item[1:])
+            dependencies.tags.append(TagDependency(item.tag, item.tag, None, self._token))
+            dependencies.add_end(self._name, item.start, item.end)
             ending = b"(?=<%b%b)" % (next_tag[1], tags.any_of({next_tag[2]}))
         return layout_of(page, item, ending, dependencies, marks)
 
 
 def _value_marks(
-    page: Page, column: Column, span: Span | None, dependencies: list[TagDependency]
+    page: Page, column: Column, span: Span | None, dependencies: Dependencies
 ) -> tuple[Mark | None, Mark | None]:
     if span and column.attribute:
-        dependencies.append(TagDependency(span.tag, span.tag, None, StartTag("*", column.attribute.decode())))
+        dependencies.tags.append(TagDependency(span.tag, span.tag, None, StartTag("*", column.attribute.decode())))
     start, end = (span and column.source(page, *span, None)) or (0, 0)
     is_absent = not end or (column.attribute and start == end and page.folded[start - 1] not in b"\"'")
-    return (None, None) if is_absent else (Mark(start, follows=True), Mark(end, follows=False))
+    return (None, None) if is_absent else (Mark(start, is_end=False), Mark(end, is_end=True))

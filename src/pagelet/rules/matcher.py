@@ -12,7 +12,6 @@ from pagelet.page.text import read_texts
 from pagelet.rules import context_steps, element_steps
 from pagelet.rules.landmark_search import Search, in_markup
 from pagelet.rules.language import Landmark, Rule, StartTag, Step
-from pagelet.rules.path_steps import each_object, path_tag
 from pagelet.rules.read_values import NARROWING, READING_VERBS, first_reader, reader
 from pagelet.rules.steps import CompiledStep
 from pagelet.rules.token_search import TagFinder, finder
@@ -142,8 +141,7 @@ def chain(rule: Rule, wildcards: Mapping[str, str], last: CompiledStep, passed: 
     if step.verb in ("Child", "EachChild"):
         return element_steps.child(finder(step.landmark[0], wildcards).match, int(step.argument or 0), then)
     if step.verb == "Each" and (tag := lone_tag(step.landmark)) and tag.name != "*":
-        each = element_steps.each_tag(TagFinder(tag), then)
-        return each_object(opening, each, then) if (opening := path_tag(step.landmark, "div")) else each
+        return element_steps.each_tag(TagFinder(tag), then)
     search = in_markup(step.landmark, wildcards)
     if step.verb == "Each":
         return element_steps.each(tag_name(step.landmark), search, then)

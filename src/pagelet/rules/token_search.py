@@ -14,9 +14,9 @@ from pagelet.rules.language import WILDCARDS, EndTag, StartTag, Token, Wildcard,
 Place = tuple[int, int, int]
 """Where a landmark starts, where its last token starts, and where it ends."""
 
-_SPACES = rb" ++|&nbsp;?|&#160;|&#xa0;|\xc2\xa0"
-SPACE = re.compile(rb"(?:" + _SPACES + rb")++")
-GAP = re.compile(rb" *+(?:" + _SPACES + rb"|" + tags.COMMENT + rb")*+")
+SPACES = rb" ++|&nbsp;?|&#160;|&#xa0;|\xc2\xa0"
+SPACE = re.compile(rb"(?:" + SPACES + rb")++")
+GAP = re.compile(rb" *+(?:" + SPACES + rb"|" + tags.COMMENT + rb")*+")
 _TOKEN_START = re.compile(rb"<[^<>]|[a-z0-9]{1,256}|[^ ][\x80-\xbf]*")
 _ALPHANUMERIC = frozenset(b"abcdefghijklmnopqrstuvwxyz0123456789")
 _ANY_BYTE = bytes(range(256))
