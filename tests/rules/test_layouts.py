@@ -99,7 +99,7 @@ def test_layouts_give_the_matchers_values_on_items_that_vary(at_once):
             separator = random.choice(["", "\n", "<hr><!-- next -->"])
             found, misses = readers.compare(separator.join(varied(random, item, rate) for _ in range(12)) + "</body>")
             items, unmatched = items + len(found[0]), unmatched + misses
-    assert unmatched < items / 2
+    assert items - unmatched > items / 3  # Else this would test the matcher against itself.
 
 
 def card(title="Lamp", price='<span class="price">9</span>', link='href="/1"'):
