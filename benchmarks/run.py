@@ -4,6 +4,7 @@
 
 Each NAME is a section of that page, and only those sections are rewritten. With none, all are run; those on real sites
 only if the corpus's scorer is given. Sections that count run first, two at a time. Timed ones then run alone.
+Each script's whole output, which names the sites that failed, is kept in build/benchmarks.
 """
 
 import argparse
@@ -20,6 +21,7 @@ from typing import NamedTuple
 
 HERE = Path(__file__).resolve().parent
 PAGE = HERE.parent / "docs" / "benchmarks.md"
+LOGS = HERE.parent / "build" / "benchmarks"
 SCORER, CORPUS = "SCORER", "CORPUS"  # In a command, these stand for the scorer's path and its corpus's.
 # The scorer prints a line for each site, and then one for each group of sites, all in this form.
 SCORER_LINE = re.compile(
@@ -38,9 +40,12 @@ class Job(NamedTuple):
     held_out: int | None = None
 
 
+Render = Callable[[Sequence[Job], Sequence[str]], str]  # From the jobs and what they printed, to Markdown.
+
+
 class Section(NamedTuple):
     jobs: Sequence[Job]
-    render: Callable[[Sequence[Job], Sequence[str]], str]  # From the jobs and what they printed, to Markdown.
+    render: Render
     is_timed: bool = False
 
     @property
@@ -73,16 +78,17 @@ def scores(output: str, held_out: int | None) -> dict[str, dict[str, float]]:
     return groups
 
 
-def scored(first: str, columns: dict[str, tuple[str, str, str]]) -> Callable[[Sequence[Job], Sequence[str]], str]:
-    """A table with a row for each job. A column is a group of sites, the scorer's name for a figure, and a format."""
+def scored(*tables: dict[str, tuple[str, str, str]]) -> Render:
+    """Tables with a row for each job. A column is a group of sites, the scorer's name for a figure, and a format."""
+
+    def row(job: Job, output: str, columns: dict[str, tuple[str, str, str]]) -> list[str]:
+        groups = scores(output, job.held_out)
+        cells = ((groups.get(group, {}).get(name), form) for group, name, form in columns.values())
+        return [job.label, *("–" if value is None else form.format(value) for value, form in cells)]
 
     def render(jobs: Sequence[Job], outputs: Sequence[str]) -> str:
-        rows = []
-        for job, output in zip(jobs, outputs, strict=True):
-            groups = scores(output, job.held_out)
-            cells = ((groups.get(group, {}).get(name), form) for group, name, form in columns.values())
-            rows.append([job.label, *("–" if value is None else form.format(value) for value, form in cells)])
-        return markdown([first, *columns], rows)
+        runs = list(zip(jobs, outputs, strict=True))
+        return "\n\n".join(markdown(["Pages", *table], [row(*run, table) for run in runs]) for table in tables)
 
     return render
 
@@ -116,11 +122,8 @@ SECTIONS = {
             Job("Results, 2 examples", "SCORER listing --examples 2", held_out=4),
         ],
         scored(
-            "Pages",
+            {**SITES, **F1, **BY_LABELS},
             {
-                **SITES,
-                **F1,
-                **BY_LABELS,
                 "Perfect": ("all", "perfect", "{:.0%}"),
                 "Perfect, held out": ("held out", "perfect", "{:.0%}"),
                 "Wrong, no doubt": ("all", "silent", "{:.0%}"),
@@ -130,12 +133,11 @@ SECTIONS = {
     ),
     "discovery": Section(
         [Job("Results", "SCORER discover", held_out=3)],
-        scored("Pages", {**SITES, **F1, "Columns": ("all", "columns", "{:.1f}")}),
+        scored({**SITES, **F1, "Columns": ("all", "columns", "{:.1f}")}),
     ),
     "drift": Section(
         [Job("Detail", "SCORER drift", held_out=2)],
         scored(
-            "Pages",
             {
                 **SITES,
                 "Agreement": ("all", "handled", "{:.3f}"),
@@ -145,13 +147,10 @@ SECTIONS = {
             },
         ),
     ),
-    "paging": Section(
-        [Job("Results", "SCORER paging")], scored("Pages", {**SITES, "Right": ("all", "right", "{:.1%}")})
-    ),
+    "paging": Section([Job("Results", "SCORER paging")], scored({**SITES, "Right": ("all", "right", "{:.1%}")})),
     "content": Section(
         [Job("Articles, manuals and others", "SCORER content")],
         scored(
-            "Pages",
             {
                 **SITES,
                 "F1": F1["F1"],
@@ -168,7 +167,6 @@ SECTIONS = {
     "speed-real": Section(
         [Job("Detail", "SCORER speed-detail"), Job("Results", "SCORER speed-listing")],
         scored(
-            "Pages",
             {
                 **SITES,
                 "MB a second": ("all", "mb_per_s", "{:,.0f}"),
@@ -196,7 +194,10 @@ def run(job: Job, options: argparse.Namespace) -> str:
         arguments += ["--case", options.case]
     command = [sys.executable, HERE / script, *arguments]
     environment = {"BOOKS": "200"} | os.environ  # Playwright needs minutes for the default of `crawl.py scripts`.
-    return subprocess.run(command, env=environment, stdout=subprocess.PIPE, encoding="utf-8", check=True).stdout
+    output = subprocess.run(command, env=environment, stdout=subprocess.PIPE, encoding="utf-8", check=True).stdout
+    LOGS.mkdir(parents=True, exist_ok=True)
+    (LOGS / f"{re.sub(r'[^a-z0-9]+', '-', job.command.lower())}.txt").write_text(output, "utf-8")
+    return output
 
 
 def machine() -> str:
