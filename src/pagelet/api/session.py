@@ -9,6 +9,7 @@ from typing import Any, Self, TypeVar
 from msgspec.structs import replace
 
 from pagelet.api.site import Site
+from pagelet.discovery.page_type import is_listed
 from pagelet.learning.assign_types_and_keys import FieldOptions
 from pagelet.learning.examples import Example, example_of
 from pagelet.learning.hierarchy import LearnedLevel
@@ -21,7 +22,6 @@ from pagelet.teaching import SiteLearner, TrainingSet
 from pagelet.teaching.assemble import assemble
 from pagelet.teaching.detail_links import candidate_links
 from pagelet.teaching.own_link import own_link_rules
-from pagelet.teaching.page_type import is_listed
 from pagelet.teaching.preview import fill_from_cache
 from pagelet.teaching.scripts.teacher import SiteTeacher
 from pagelet.teaching.training_set import SourcedExample

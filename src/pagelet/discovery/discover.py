@@ -11,7 +11,7 @@ from pagelet.discovery.detail_fields import detail_fields
 from pagelet.discovery.discovered_table import DiscoveredTable, table_of
 from pagelet.discovery.induce_rules import learn_fields, learn_list
 from pagelet.discovery.list_ranking import RankedList, holds_records, ranked_lists
-from pagelet.discovery.result_or_detail import are_result_pages
+from pagelet.discovery.page_type import main_list_score
 from pagelet.discovery.table_shapes import records_of
 from pagelet.discovery.visible_tree import visible_tree
 from pagelet.errors import LearningError, UsageError
@@ -21,6 +21,7 @@ from pagelet.option_names import command, option
 from pagelet.page.data.markup import ROOT
 from pagelet.page.data.structure import record_lists
 from pagelet.page.element_tree import Outline
+from pagelet.rules import Span
 from pagelet.wrapper.catalog import Catalog, Chain, Element
 
 MAX_PAGES = 8  # More pages take longer and rarely add a field.
@@ -62,7 +63,12 @@ class Discoverer:
     def are_results(self) -> bool:
         if self.outlines[0].page.document is not None:
             return bool(data_lists(self.outlines[0].page))
-        return bool(self.lists) and are_result_pages(self._pages, self.lists[0])
+        if not self.lists:
+            return False
+        records = self.lists[0].records
+        page = records[0].outline
+        spans = [Span(-1, record.start, record.end) for record in records if record.outline is page]
+        return main_list_score(page, spans, [other for other in self.outlines if other is not page]) > 0
 
     def find(self, choice: int | None = None, pages_are: PagesAre | None = None) -> DiscoveredCatalog:
         """`choice` is a list's rank, from 1."""

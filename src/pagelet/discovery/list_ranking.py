@@ -2,18 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from itertools import accumulate
+from collections.abc import Mapping, Sequence
 from math import log, sqrt
 from statistics import fmean, median
 from typing import NamedTuple
 
 from pagelet.discovery.candidate_lists import candidate_lists, with_outliers
 from pagelet.discovery.labels import LONGEST
+from pagelet.discovery.own_text import TextNovelty, is_boilerplate_element
 from pagelet.discovery.visible_tree import VisibleNode
-from pagelet.page.element_tree import TextNode
 from pagelet.page.features import overlap
-from pagelet.page.semantics import ends_with_colon, is_hidden, marks_boilerplate
+from pagelet.page.semantics import ends_with_colon, is_hidden
 from pagelet.page.table_grid import enclosing
 from pagelet.subsample import even_sample
 
@@ -37,7 +36,6 @@ WEIGHTS = {
 FULL_PAGE = 20
 RICH = 5
 LONGEST_PERIOD = 5
-LONGEST_RUN = 120  # Characters. A longer text counts as this long.
 MAX_SAMPLED = 24  # Records examined in each list.
 MIN_ALIKE = 0.75  # For a list of few records. Less similar ones are the sections of a page.
 FEW = 4  # Records in a page.
@@ -53,53 +51,20 @@ class RankedList(NamedTuple):
     signals: dict[str, float]
     share: float  # The list's share of the pages' unrepeated text.
 
-    @property
-    def is_regular(self) -> bool:
-        """Whether its items are built alike of several parts, as paragraphs and a page's sections are not."""
-        return self.signals["alike"] >= 0.85 and self.signals["parts"] >= log(2)
-
-
-class TextNovelty:
-    """Weights text by how rarely it is repeated, after Hedley et al.'s template detection."""
-
-    def __init__(self, pages: Sequence[VisibleNode]) -> None:
-        counts = Counter(run.text for page in pages for run in page.outline.runs)
-        copies = Counter(text for page in pages for text in {run.text for run in page.outline.runs})
-        self._sums = {}
-        for page in pages:
-            amounts = (_amount(run) / counts[run.text] / copies[run.text] for run in page.outline.runs)
-            self._sums[page.outline] = [0.0, *accumulate(amounts)]
-
-    def of(self, visible: VisibleNode) -> float:
-        sums = self._sums[visible.outline]
-        return sums[visible.runs.stop] - sums[visible.runs.start]
-
-
-def _amount(run: TextNode) -> float:
-    """Form captions are not data. A Chinese character counts as about two letters."""
-    if run.parent.name in ("label", "button", "legend", "option"):
-        return 0
-    return min((len(run.text) + len(run.text.encode())) / 2, LONGEST_RUN)
-
 
 def ranked_lists(pages: Sequence[VisibleNode]) -> list[RankedList]:
     """Best first. Of lists that cover mostly the same text, only the best is kept."""
-    novelty = TextNovelty(pages)
-    total = sum(map(novelty.of, pages)) or 1
+    novelty = TextNovelty([page.outline for page in pages])
+    total = sum(novelty.of(page.outline, page.runs) for page in pages) or 1
 
     def scored(records: list[VisibleNode]) -> RankedList:
-        signals = _signals(records, novelty, pages)
-        score = sum(WEIGHTS[name] * amount for name, amount in signals.items())
-        return RankedList(score, records, signals, sum(map(novelty.of, records)) / total)
+        amounts = {record: novelty.of(record.outline, record.runs) for record in records}
+        signals = _signals(records, amounts, len(pages))
+        score = sum(weight * signals[name] for name, weight in WEIGHTS.items())
+        return RankedList(score, records, signals, sum(amounts.values()) / total)
 
-    ranked = sorted(
-        (
-            scored(candidate)
-            for candidate in candidate_lists(pages)
-            if candidate[1:] and any(map(novelty.of, candidate))
-        ),
-        key=lambda candidate: -candidate.score,
-    )
+    candidates = (scored(records) for records in candidate_lists(pages) if records[1:])
+    ranked = sorted((candidate for candidate in candidates if candidate.share), key=lambda candidate: -candidate.score)
     ranked += [scored(with_outliers(candidate.records, pages)) for candidate in ranked[:3]]
     ranked.sort(key=lambda candidate: -candidate.score)
     taken: dict[object, set[int]] = {page.outline: set() for page in pages}
@@ -113,7 +78,8 @@ def ranked_lists(pages: Sequence[VisibleNode]) -> list[RankedList]:
     return distinct
 
 
-def _signals(records: list[VisibleNode], novelty: TextNovelty, pages: Sequence[VisibleNode]) -> dict[str, float]:
+def _signals(records: list[VisibleNode], amounts: Mapping[VisibleNode, float], pages: int) -> dict[str, float]:
+    """`amounts` has the novelty of each record's text."""
     sample = even_sample(records, MAX_SAMPLED)
     counts = Counter(part for visible in sample for part in visible.structure)
     model = frozenset(part for part, count in counts.items() if 2 * count >= len(sample))
@@ -124,8 +90,8 @@ def _signals(records: list[VisibleNode], novelty: TextNovelty, pages: Sequence[V
     uses = Counter(href for record_links in links for href in {link.node.attributes["href"] for link in record_links})
     linked_runs = sum(len(link.runs) for record_links in links for link in record_links)
     return {
-        "data": log(1e-3 + sum(sqrt(novelty.of(visible)) for visible in distinct) / len(pages)),
-        "count": log(min(len(distinct) / len(pages), FULL_PAGE)),
+        "data": log(1e-3 + sum(sqrt(amounts[visible]) for visible in distinct) / pages),
+        "count": log(min(len(distinct) / pages, FULL_PAGE)),
         "digits": fmean(any(map(str.isdigit, _FACET_COUNT.sub("", "".join(visible.texts)))) for visible in sample),
         "parts": log(fmean(min(size, RICH) for size in sizes)),
         "alike": fmean(overlap(visible.structure, model) for visible in sample),
@@ -170,13 +136,7 @@ def _links(record: VisibleNode) -> list[VisibleNode]:
 
 
 def is_boilerplate(visible: VisibleNode) -> bool:
-    """Ignores the names of ancestors that hold most of the page's text, such as `has-sidebar`."""
-    outline = visible.outline
-    return any(
-        marks_boilerplate(node)
-        for node in visible.node.lineage()
-        if node.name == "nav" or 2 * len(outline.run_range(node.start, node.end)) < len(outline.runs)
-    )
+    return any(is_boilerplate_element(visible.outline, node) for node in visible.node.lineage())
 
 
 def holds_records(ranked: RankedList, pages: int) -> bool:

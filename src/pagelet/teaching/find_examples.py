@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from pagelet.discovery.page_type import is_listed
 from pagelet.errors import LearningError, UsageError
 from pagelet.learning.examples import Annotation, Example, Mark
 from pagelet.learning.occurrences import occurrences
@@ -15,7 +16,6 @@ from pagelet.page import Page
 from pagelet.teaching.detail_links import LinkSearch, candidate_links, main_links
 from pagelet.teaching.link_guard import DetailLink
 from pagelet.teaching.page_cache import CHAIN_PAGES, PageCache
-from pagelet.teaching.page_type import is_listed
 from pagelet.teaching.training_set import SourcedExample
 
 MAX_PARSED_PAGES = 20  # Pages of a folder to parse: those whose source has the most of the values' words.

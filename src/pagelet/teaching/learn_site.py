@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from pagelet.discovery.page_type import is_listed, is_sole_result
 from pagelet.errors import LearningError, UsageError
 from pagelet.learning.cotesting import Doubt, doubts
 from pagelet.learning.embedded_values import is_in_a_payload_list
@@ -27,7 +28,6 @@ from pagelet.teaching.levels.category_lists import split_example
 from pagelet.teaching.levels.page_tree import PageTree, find_tree, learn_subpages
 from pagelet.teaching.own_link import own_link_rules
 from pagelet.teaching.page_cache import PageCache
-from pagelet.teaching.page_type import is_listed, is_sole_result
 from pagelet.teaching.preview import preview
 from pagelet.teaching.probe_site import with_probes
 from pagelet.teaching.training_set import SourcedExample, TrainingSet

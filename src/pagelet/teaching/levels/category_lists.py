@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import reduce
 from typing import NamedTuple
 
+from pagelet.discovery.page_type import is_listed
 from pagelet.learning.examples import Annotation, Example, Mark
 from pagelet.learning.parent_spans import Parent
 from pagelet.learning.record_regions import OccurrencesByField, match_penalty, occurrences_by_field, record_row
@@ -17,7 +18,6 @@ from pagelet.teaching.detail_links import LIKELY_LINKS, candidate_links
 from pagelet.teaching.find_examples import LocatedExample
 from pagelet.teaching.link_guard import DetailLink
 from pagelet.teaching.page_cache import PageCache
-from pagelet.teaching.page_type import is_main_list
 from pagelet.wrapper.trace_spans import LINK
 
 MAX_SIBLINGS = 2
@@ -85,7 +85,7 @@ async def _list_with(
     single = [places for name, places in shown.items() if name in example.labels and not example.labels[name].repeated]
     # One value could be a fact on a detail page, unless it is a link and the outer list too shows only a name.
     is_name = outer <= 1 and any(enclosing(place.node, "a") for places in single for place in places)
-    return best if (len(single) > 1 or is_name) and is_main_list(parent, example) else None
+    return best if (len(single) > 1 or is_name) and is_listed(parent, example) else None
 
 
 async def _is_list_of_one(

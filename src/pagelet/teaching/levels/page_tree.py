@@ -7,6 +7,7 @@ from itertools import product
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from pagelet.discovery.page_type import is_listed
 from pagelet.errors import LearningError
 from pagelet.learning.candidates.landmarks import label_landmarks, tag_landmarks
 from pagelet.learning.evaluate_rules import Evaluator
@@ -26,7 +27,6 @@ from pagelet.teaching.detail_links import candidate_links
 from pagelet.teaching.find_examples import LocatedExample
 from pagelet.teaching.link_guard import DetailLink
 from pagelet.teaching.page_cache import PageCache
-from pagelet.teaching.page_type import is_listed
 from pagelet.wrapper.catalog import Subpages
 
 MAX_PAGES = 60  # To search for the examples.

@@ -3,10 +3,10 @@
 import pytest
 
 from pagelet import Page
+from pagelet.discovery.page_type import is_listed, is_sole_result
 from pagelet.learning.examples import example_of
 from pagelet.learning.parent_spans import Parent
 from pagelet.page.element_tree import Outline
-from pagelet.teaching.page_type import is_listed, is_sole_result
 
 NAMES = ["Copper Kettle", "Oak Stool", "Linen Apron", "Iron Skillet", "Clay Teapot", "Wool Blanket"]
 CARDS = [f'<li><a href="/{n}">{name}</a> <b>Price:</b> <i>£{n + 20}</i></li>' for n, name in enumerate(NAMES)]

@@ -1,0 +1,263 @@
+"""Tells a result page from a detail page, which has lists too: reviews, a cast, related items.
+
+One model weighs a list against the rest of its page. Discovery gives it the best list. With an example, it is given
+the elements that are like the example's, and what the example's values show is added to its score.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from math import log
+from statistics import fmean
+from urllib.parse import parse_qs, unquote_plus, urlsplit
+
+from pagelet.discovery.own_text import TextNovelty, is_boilerplate_element
+from pagelet.learning.examples import Example
+from pagelet.learning.parent_spans import Occurrence, Parent
+from pagelet.learning.record_regions import (
+    OccurrencesByField,
+    RecordRegion,
+    best_region,
+    is_one_of_many,
+    occurrences_by_field,
+    sibling_group_of,
+    visible_occurrences,
+)
+from pagelet.learning.shapes.outer_values import outer_values
+from pagelet.page import Page
+from pagelet.page.data.nodes import is_item
+from pagelet.page.element_tree import ElementNode, Outline, TextNode
+from pagelet.page.features import mask_tokens
+from pagelet.page.semantics import NOT_TEXT, hides, is_label
+from pagelet.page.table_grid import enclosing
+from pagelet.page.text import markup_text
+from pagelet.page.text_lines import text_lines, words_in
+from pagelet.pagination import next_link
+from pagelet.pagination.scoring import pager_candidates
+from pagelet.pagination.totals import numbers_in
+from pagelet.rules import Span
+from pagelet.wrapper.catalog import Pager
+
+# Log odds. A result page scores above 0.
+WEIGHTS = {
+    # A logistic model, fitted on real result and detail pages.
+    "baseline": -1.4,  # Raised above its fitted value, because pagelet is mostly given result pages.
+    "share": 1.9,  # The list's share of the page's runs of text.
+    "count": 1.3,  # The logarithm of the number of records, up to FULL_PAGE.
+    "linked": 3.1,  # The share of the records that have a link.
+    "digits": 3.5,
+    "next_page": 3.0,
+    "text_before": -0.95,  # The logarithm of the amount of text before the list, outside links.
+    "labels": -1.0,  # The logarithm of the number of labelled values outside the list.
+    "own_heading": -1.95,  # The main heading is in the page's title, and no other page has it.
+    "other_pages": -1.9,  # It offsets the template's text and labels, which other pages take out of the count.
+    # The rest are not fitted.
+    "is_all": 4,  # However plain its records are, the page has no other subject.
+    "there is an example": -6,
+    "all its values are in one element that repeats": 6,
+    "most are": 4,
+    "half are": 2,
+    "some of its values head a group of those elements": 2,
+    "that element is one of several similar siblings": 2,
+    "the others have nothing like its numbers": -6,
+    "the values also stand before those elements, whose links are to other things": -12,
+    "a value is the page's heading or title": -8,
+    "a value has a label that the page has only once": -10,
+}
+FULL_PAGE = 20
+NEARLY_ALL = 0.75
+SHORTEST_TITLE = 8  # Characters. A shorter value in the page's title may be a make or a town that was searched for.
+
+
+def main_list_score(page: Outline, records: Sequence[Span], other_pages: Sequence[Outline] = ()) -> float:
+    """The log odds that the page is there to list these records, which are in page order."""
+    return sum(WEIGHTS[name] * amount for name, amount in _list_signals(page, records, other_pages).items())
+
+
+def _list_signals(page: Outline, records: Sequence[Span], other_pages: Sequence[Outline]) -> dict[str, float]:
+    texts = [page.runs_in(record.start, record.end) for record in records]
+    listed = {run for runs in texts for run in runs}
+    outside = [run for run in _own_runs(page) if run not in listed]
+    unlinked = [run for run in outside if not enclosing(run.parent, "a")]
+    novelty = TextNovelty([page, *other_pages])
+    before = (novelty.of(page, range(run.index, run.index + 1)) for run in unlinked if run.start < records[0].start)
+    share, labels = len(listed) / (len(listed) + len(outside) or 1), _facts(page, unlinked, other_pages)
+    size, times = Counter(map(len, texts)).most_common(1)[0]
+    heading = _text_of(page, "h1")
+    is_own_heading = len(heading) >= SHORTEST_TITLE and all(heading != _text_of(other, "h1") for other in other_pages)
+    return {
+        "baseline": 1,
+        "share": share,
+        "count": log(min(len(records), FULL_PAGE)),
+        "linked": fmean(_has_a_link(page, record) for record in records),
+        "digits": fmean(any(any(map(str.isdigit, run.text)) for run in runs) for runs in texts),
+        "is_all": share >= NEARLY_ALL and not labels and size > 1 and 2 * times > len(records),
+        "next_page": bool(next_link(page.page)),
+        "text_before": log(50 + sum(before)),
+        "labels": log(1 + labels),
+        "own_heading": is_own_heading and heading in _text_of(page, "title"),
+        "other_pages": bool(other_pages),
+    }
+
+
+def _own_runs(page: Outline) -> Iterator[TextNode]:
+    """The texts that are displayed and are not boilerplate."""
+    waiting: list[ElementNode | TextNode] = [page.root]
+    while waiting:
+        if isinstance(node := waiting.pop(), TextNode):
+            yield node
+        elif node.name not in NOT_TEXT and not hides(node.attributes) and not is_boilerplate_element(page, node):
+            waiting += node.children
+
+
+def _facts(page: Outline, runs: Sequence[TextNode], other_pages: Sequence[Outline]) -> int:
+    """How many of the runs are labels that the page has once, with a value that not all the other pages have."""
+    counts = Counter(run.text for run in page.runs)
+    elsewhere = [{run.text for run in other.runs} for other in other_pages]
+    labels = (run for run in runs if is_label(run) and counts[run.text] == 1 and run.parent.name != "label")
+    pairs = ({run.text for run in page.runs[label.index : label.index + 2]} for label in labels)
+    return sum(not elsewhere or any(pair - texts for texts in elsewhere) for pair in pairs)
+
+
+def _text_of(page: Outline, name: str) -> str:
+    """The longer text of the first two elements with this name, since a site's logo may be a heading too."""
+    nodes = filter(None, map(page.node_at, page.named.get(name, [])[:2]))
+    return max((markup_text(page.page.data[node.start : node.end]) for node in nodes), key=len, default="")
+
+
+def is_listed(page: Parent, example: Example) -> bool:
+    """Whether the example is one of a list's records."""
+    if page.page.document is not None:
+        seen = occurrences_by_field(page, example)
+        if (row := sibling_group_of(page, seen)) and (array := row.node.parent) and is_item(row.node):
+            fills_the_page = 2 * (array.end - array.start) > len(page.page.data)
+            return 2 * len(row.occurrences) + fills_the_page > len(seen)
+        if page.page.is_document:  # An array of strings is a list too.
+            places = [place for name, places in seen.items() for place in places if not _is_repeated(example, name)]
+            return bool(places) and all(place.node.parent and place.node.parent.name == "ol" for place in places)
+    return _example_score(page, example) > 0
+
+
+def is_sole_result(page: Parent, example: Example, *, searched: bool) -> bool:
+    """Whether the page is a list with one result. `searched` says that a form led to the page."""
+    seen = visible_occurrences(occurrences_by_field(page, example))
+    if page.page.is_document or _is_the_heading(page, seen) or _is_in_the_title(page, example):
+        return False
+    if _counts_one_result(page, seen):
+        return True
+    is_linked = any(_is_link(place) and not place.partial for places in seen.values() for place in places)
+    return is_linked and (searched or _repeats_its_query(page) or _is_a_later_page(page.page))
+
+
+def _is_a_later_page(page: Page) -> bool:
+    return any(row.shown and row.shown.start > 1 for row in pager_candidates(page.parse(), page, Pager()).rows)
+
+
+def _counts_one_result(page: Parent, seen: OccurrencesByField) -> bool:
+    """Whether a short line before the values has the number 1 and no other, as "1 result" and "1–1 of 1" do."""
+    start = min((place.start for places in seen.values() for place in places), default=0)
+    lines = (line.text for line in text_lines(page.page.data[:start]) if not line.is_control)
+    return any(set(numbers_in(line)) == {1} and 0 < len(words_in(line)) < 5 for line in lines)
+
+
+def _example_score(page: Parent, example: Example) -> float:
+    everywhere = occurrences_by_field(page, example)
+    outer = outer_values(page, example, everywhere)
+    if outer.first_column:  # The values are one column of a table that has a kind of value in each row.
+        return 1
+    seen = visible_occurrences({name: places for name, places in everywhere.items() if name not in outer.fields})
+    region = best_region(page, seen)
+    if region is None:
+        return 0
+    own = example.only(set(example.names) - outer.fields) if outer.fields else example
+    signals = ["there is an example", *_example_signals(page, own, region, seen)]
+    if outer.fields:
+        signals.append("some of its values head a group of those elements")
+    records = sorted(Span(peer.tag, peer.start, peer.end) for peer in region.peers)
+    return sum(WEIGHTS[signal] for signal in signals) + main_list_score(page.outline, records)
+
+
+def _example_signals(page: Parent, example: Example, region: RecordRegion, seen: OccurrencesByField) -> Iterator[str]:
+    together = max(len(region.places), _in_a_run_of_siblings(page, seen))
+    if together == len(seen):
+        yield "all its values are in one element that repeats"
+    elif 2 * together >= len(seen):
+        yield "most are" if 2 * together > len(seen) else "half are"
+    if is_one_of_many(page, example):
+        yield "that element is one of several similar siblings"
+    if _has_lone_numbers(page, region):
+        yield "the others have nothing like its numbers"
+    if _also_occur_before(page, region, seen):
+        yield "the values also stand before those elements, whose links are to other things"
+    if _is_the_heading(page, seen) or _is_in_the_title(page, example):
+        yield "a value is the page's heading or title"
+    if _has_a_lone_label(page, region):
+        yield "a value has a label that the page has only once"
+
+
+def _in_a_run_of_siblings(page: Parent, seen: OccurrencesByField) -> int:
+    """How many values a record with no element of its own holds, such as a `dt` with its `dd`s."""
+    row = sibling_group_of(page, seen)
+    spans_siblings = row and any(places[0].start > row.node.end for places in row.occurrences.values())
+    return len(row.occurrences) if row and spans_siblings else 0
+
+
+def _has_lone_numbers(page: Parent, region: RecordRegion) -> bool:
+    """Whether no peer has a number of the same format. A list's records do, but a detail page's sections do not."""
+    texts = (place.runs[0].text for place in region.places if place.runs and not place.partial)
+    formats = {mask_tokens(text) for text in texts if 2 * sum(map(str.isdigit, text)) >= len(text)}
+    others = (run for peer in region.peers - {region.node} for run in page.outline.runs_in(peer.start, peer.end))
+    return bool(formats) and formats.isdisjoint(mask_tokens(run.text) for run in others)
+
+
+def _also_occur_before(page: Parent, region: RecordRegion, seen: OccurrencesByField) -> bool:
+    """Whether the values also occur before the region, as on a detail page that ends with a list of records."""
+    record = Span(region.node.tag, region.node.start, region.node.end)
+    if len(seen) < 2 or not _has_a_link(page.outline, record) or any(map(_is_link, region.places)):
+        return False
+    first = min(peer.tag for peer in region.peers)
+    return all(
+        any(place.runs and place.start < first and not place.partial and not _is_link(place) for place in places)
+        for places in seen.values()
+    )
+
+
+def _has_a_link(page: Outline, record: Span) -> bool:
+    nodes = page.nodes_in(record.opening, record.end)
+    return any(node.name == "a" for node in nodes) or bool(enclosing(page.holder(record.start, record.end), "a"))
+
+
+def _is_link(place: Occurrence) -> bool:
+    return bool(enclosing(place.node, "a"))
+
+
+def _repeats_its_query(page: Parent) -> bool:
+    """Whether a search box holds a value from the URL's query."""
+    query = parse_qs(urlsplit(page.page.url or "").query)
+    inputs = (node for node in page.nodes if node.name == "input" and node.get("type") in ("", "text", "search"))
+    return any(control.get("value") in query.get(control.get("name"), ()) for control in inputs)
+
+
+def _is_the_heading(page: Parent, seen: OccurrencesByField) -> bool:
+    whole = (place for places in seen.values() for place in places if not place.partial)
+    is_in_h1 = any(node.name == "h1" for place in whole for node in place.node.lineage())
+    return is_in_h1 and len(page.outline.named["h1"]) <= 2
+
+
+def _is_in_the_title(page: Parent, example: Example) -> bool:
+    """Whether a value is in the page's title. One that is also in the URL's query is a search term, and ignored."""
+    text = _text_of(page.outline, "title").casefold()
+    query = unquote_plus(urlsplit(page.page.url or "").query).casefold()
+    values = (mark.text.casefold() for _, mark in example.marks())
+    return any(len(value) >= SHORTEST_TITLE and value in text and value not in query for value in values)
+
+
+def _has_a_lone_label(page: Parent, region: RecordRegion) -> bool:
+    """Whether a value's label occurs only once on the page. In a list, every record repeats the labels."""
+    counts = Counter(run.text for run in page.runs)
+    values = {place.runs[0] for place in region.places if place.runs}
+    before = {page.run(run.index - 1) for run in values} - values
+    return any(run and run.start > region.node.tag and is_label(run) and counts[run.text] == 1 for run in before)
+
+
+def _is_repeated(example: Example, name: str) -> bool:
+    return name in example.labels and example.labels[name].repeated
