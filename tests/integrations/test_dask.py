@@ -144,6 +144,28 @@ def test_a_redesign_gives_the_records_and_problems_of_one_machine(cluster, folde
     assert "pagelet-" not in str(report.health)
 
 
+@pytest.mark.parametrize(("lacking", "size", "complete"), [(range(10), 10, True), (range(30), 2, False)])
+def test_too_few_values_are_judged_over_all_batches(cluster, tmp_path, lacking, size, complete):
+    (folder := tmp_path / "pages").mkdir()
+    for n in range(30):
+        (folder / f"{n:02}.html").write_text(shop.detail(n).replace("<p", f"<b>Code C{n}</b> <i>${n}</i><p"))
+    learned = pagelet.teach(folder, {"name": "Item 1", "code": "Code C1", "price": "$1", "maker": "Maker 1"})
+    for page in (folder / f"{n:02}.html" for n in lacking):
+        page.write_text(re.sub("<p.*?</p>", "", page.read_text()))
+    list(run := learned.crawl(folder))
+    report = extract(learned, folder, output := tmp_path / "out.jsonl", cluster, batch_size=size)
+    assert (report.complete, run.report.complete, "_partial" not in lines(output)[-1]) == (complete,) * 3
+    assert [one.reason for one in report.health.problems] == [one.reason for one in run.report.health.problems]
+
+
+@pytest.mark.parametrize("format", ["jsonl", "parquet"])
+def test_a_record_that_two_batches_of_saved_pages_have_is_written_once(cluster, folder, tmp_path, format):
+    (folder / "9.html").write_text(shop.results([3, 30, 14]))
+    report = extract(wrapper(fields=LISTED), folder, output := tmp_path / f"out.{format}", cluster, batch_size=2)
+    written = lines(output) if format == "jsonl" else pq.read_table(output).to_pylist()
+    assert (written, report.records, report.duplicates) == (here(wrapper(fields=LISTED), folder), 31, 2)
+
+
 @pytest.mark.parametrize("code", [shop.CODE, shop.element("code", "b")], ids=["identifier", "none"])
 def test_overlapping_queries_give_the_records_and_total_of_one_machine(cluster, tmp_path, code):
     queries = [Query({"q": words}) for words in "12"]

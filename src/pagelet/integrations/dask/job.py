@@ -26,10 +26,12 @@ from pagelet.integrations.dask.batches import Batch, LiveBatch, OfflineBatch, ba
 from pagelet.integrations.dask.locations import ClusterError, Location, reporting
 from pagelet.integrations.dask.output_folder import Dataset
 from pagelet.integrations.dask.task import BatchReport, BatchResult, BatchTask, empty_result, run_task
+from pagelet.maintenance.verification.verifier import recounted
 from pagelet.option_names import option
 from pagelet.page.urls import is_web
 from pagelet.web.crawling.dupefilter import DupeFilter, DuplicateStatus, digest, identifier_of
 from pagelet.web.crawling.extract_and_verify import merge_healths
+from pagelet.web.crawling.report import skips_for
 from pagelet.web.entry_secrets import resolve_secrets
 from pagelet.web.secret_mask import SecretMask
 from pagelet.wrapper.entry import variable_in
@@ -92,7 +94,7 @@ class Job:
         """If not one result page can be read, it raises, and an earlier output stays."""
         report, dataset = self.report, self._dataset
         with _connected(cluster) as client, reporting("write", self._output.name):
-            done = set(dataset.begin(self._identity(), resume=resume))
+            done = set(dataset.begin(self._identity(), resume=resume)).intersection(range(len(self._batches)))
             for number in sorted(done):
                 self._count(dataset.batch_report(number))
             report.resumed = report.records
@@ -105,6 +107,7 @@ class Job:
                     dataset.discard()
                 raise
             self._drop_duplicates(done)
+            self._judge_counts()
             dataset.finish(is_complete=not report.skipped)
         report.finished = True
 
@@ -115,23 +118,23 @@ class Job:
             batch = self._batches[number]
             host_groups.setdefault(batch.host_group if isinstance(batch, LiveBatch) else number, deque()).append(number)
         ready = deque(host_groups.values())
-        running: dict[Any, tuple[deque[int], BatchTask]] = {}
+        running: dict[Any, deque[int]] = {}
         finished: Any = as_completed(loop=client.loop)  # type: ignore[no-untyped-call]
         try:
             while ready or running:
                 room = _AHEAD * max(1, sum(client.nthreads().values()))
                 while ready and len(running) < room:
                     host_group = ready.popleft()
-                    task = self._task(self._batches[host_group[0]])
-                    running[future := _submit(client, task)] = host_group, replace(task, contents={})
+                    running[future := _submit(client, self._task(self._batches[host_group[0]]))] = host_group
                     finished.add(future)
-                host_group, task = running.pop(future := next(finished))
-                result = _result(future, task)
+                host_group = running.pop(future := next(finished))
+                result = self._result(future, self._batches[host_group[0]])
                 self._keep(host_group.popleft(), result)
-                long_pause = _long_pause(result.batch_report)
+                # If the site has asked to be left alone for longer than a run waits, that holds for later batches too.
+                long_pause = next((skip for skip in result.batch_report.skipped if skip.is_host_closed), None)
                 while long_pause and host_group:
-                    number = host_group.popleft()
-                    self._keep(number, empty_result(task, long_pause._replace(url=self._batches[number].name)))
+                    skip = long_pause._replace(url=self._batches[host_group[0]].name)
+                    self._keep(host_group.popleft(), empty_result(self._schema, self._format, [skip]))
                 if host_group:
                     ready.appendleft(host_group)
         except (FutureCancelledError, CommClosedError, ClosedClientError) as error:
@@ -155,6 +158,19 @@ class Job:
             with reporting("read", batch.name):
                 task.contents = {path: batch.location.fs.cat_file(path) for path in batch.files}
         return task
+
+    def _result(self, future: Any, batch: Batch) -> BatchResult:
+        try:
+            result: BatchResult | str = future.result()
+        except KilledWorker:
+            advice = "Give the workers more memory, or make the batches smaller."
+            skip = web.Skip(batch.name, "each worker that took it died", advice)
+            return empty_result(self._schema, self._format, [skip])
+        finally:
+            future.release()
+        if isinstance(result, str):
+            raise PageletError(result)
+        return result
 
     def _keep(self, number: int, result: BatchResult) -> None:
         self._dataset.keep(number, result)
@@ -184,11 +200,11 @@ class Job:
             for number in range(len(self._batches)):
                 batch_report = self._dataset.batch_report(number)
                 seen = batch_report.seen or []
-                statuses = dupefilter.note_fingerprints([one.fingerprint for one in seen], number)
+                statuses = dupefilter.note_fingerprints([record.fingerprint for record in seen], number)
                 repeats = {
-                    one.row: one.filled
-                    for one, status in zip(seen, statuses, strict=True)
-                    if one.row is not None and status is not DuplicateStatus.NEW
+                    record.row: record.filled
+                    for record, status in zip(seen, statuses, strict=True)
+                    if record.row is not None and status is not DuplicateStatus.NEW
                 }
                 if repeats:
                     self._dataset.drop_rows(number, repeats, batch_report)
@@ -197,6 +213,13 @@ class Job:
                 report.duplicates += len(repeats)
                 for bit, field in enumerate(self._schema.record.fields):
                     report.filled[field.name] -= sum(filled >> bit & 1 for filled in repeats.values())
+
+    def _judge_counts(self) -> None:
+        """A field with too few values in the whole run makes it partial, which one more, empty part then says."""
+        if self._settings.verify:
+            health = self.report.health = recounted(self.report.health, self._blueprint, (self._batches[0].name,))
+            if skipped := skips_for(problem for problem in health.problems if problem.is_by_count):
+                self._keep(len(self._batches), empty_result(self._schema, self._format, skipped))
 
     def _identity(self) -> int:
         batches = [digest(batch.files if isinstance(batch, OfflineBatch) else batch) for batch in self._batches]
@@ -247,21 +270,3 @@ def _submit(client: Any, task: BatchTask) -> Any:
         # Dask would rather have the bytes scattered, but those die with their worker.
         warnings.filterwarnings("ignore", "Sending large graph")
         return client.submit(run_task, task, key=f"pagelet-{uuid4().hex}")
-
-
-def _long_pause(batch_report: BatchReport) -> web.Skip | None:
-    """The site has asked to be left alone for longer than a run waits. That holds for the later batches too."""
-    return next((skip for skip in batch_report.skipped if skip.is_host_closed), None)
-
-
-def _result(future: Any, task: BatchTask) -> BatchResult:
-    try:
-        result: BatchResult | str = future.result()
-    except KilledWorker:
-        advice = "Give the workers more memory, or make the batches smaller."
-        return empty_result(task, web.Skip(task.batch.name, "each worker that took it died", advice))
-    finally:
-        future.release()
-    if isinstance(result, str):
-        raise PageletError(result)
-    return result

@@ -1,7 +1,8 @@
 """Runs on a worker: the ordinary crawl of one batch. Running it twice is safe, since only the client keeps results."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,6 +19,7 @@ from pagelet.integrations.dask.batches import Batch, LiveBatch, OfflineBatch
 from pagelet.integrations.dask.locations import Location, reporting
 from pagelet.maintenance.verification import Health
 from pagelet.web.crawling.dupefilter import DuplicateStatus, Fingerprint, fingerprint, identifier_of
+from pagelet.web.crawling.report import skips_for
 from pagelet.web.errors import FetchError, LoginError
 from pagelet.wrapper.catalog import Record
 from pagelet.wrapper.output_schema import Schema
@@ -81,21 +83,17 @@ def run_task(task: BatchTask) -> BatchResult | str:
             return str(error)
 
 
-def empty_result(task: BatchTask, skip: web.Skip) -> BatchResult:
-    """The empty part of a batch that was given up."""
+def empty_result(schema: Schema, format: str, skipped: list[web.Skip]) -> BatchResult:
+    """A part that only says what is missing."""
     with TemporaryDirectory(prefix="pagelet-") as scratch:
-        formats.write_records([], part := Path(scratch, "part"), task.format, task.schema, lambda: [skip])
-        return BatchResult(BatchReport(skipped=[skip], seen=[]), part.read_bytes())
+        formats.write_records([], part := Path(scratch, "part"), format, schema, lambda: skipped)
+        return BatchResult(BatchReport(skipped=skipped, seen=[]), part.read_bytes())
 
 
 def _write(task: BatchTask, part: Path, copies: Path) -> BatchReport:
-    batch, batch_report = task.batch, BatchReport()
+    batch, report, seen, rows = task.batch, web.Report(), list[SeenRecord](), count()
     restored = _url_restorer(batch, copies) if isinstance(batch, OfflineBatch) else lambda value: value
-
     identifier, names = identifier_of(task.blueprint.catalog), [field.name for field in task.schema.record.fields]
-
-    rows = count()
-    seen: list[SeenRecord] = []
 
     def observe(record: Record, has_own_page: bool, status: DuplicateStatus) -> None:
         row = next(rows) if status is DuplicateStatus.NEW else None
@@ -104,31 +102,26 @@ def _write(task: BatchTask, part: Path, copies: Path) -> BatchReport:
             filled = sum(_has_value(record.get(name)) << bit for bit, name in enumerate(names))
             seen.append(SeenRecord(own, row, filled))
 
-    def records() -> Iterable[Record]:
-        report = web.Report()
+    written, filled = 0, Counter[str]()  # A run that fails has counted records that it never gave.
+    with formats.writer(part, task.format, task.schema) as writer:
         try:
             run = _run(task, copies)
             run.observer, report = observe, run.report
-            for record in map(restored, run):
-                yield record
-                batch_report.records += 1
-                for name in names:
-                    batch_report.filled[name] = batch_report.filled.get(name, 0) + _has_value(record.get(name))
+            for records in run.batches():
+                writer.write(restored(records))
+                written += len(records)
+                filled.update(name for record in records for name in names if _has_value(record.get(name)))
         except PageletError as error:
             # A wrong password or control is wrong in every batch, and must not be tried in each.
-            is_general = isinstance(batch, LiveBatch) and isinstance(error, LoginError | UsageError)
-            if is_general:
+            if isinstance(batch, LiveBatch) and isinstance(error, LoginError | UsageError):
                 raise
             report.skipped = [_skip_for(batch, error)]
-        batch_report.result_pages, batch_report.detail_pages = report.result_pages, report.detail_pages
-        batch_report.duplicates = report.duplicates
-        batch_report.seen = [one for one in seen if (one.row or 0) < batch_report.records]
-        batch_report.total, batch_report.notes = report.total, restored(report.notes)
-        batch_report.health = convert(restored(to_builtins(report.health)), Health)
-        batch_report.skipped = [web.Skip(*map(restored, skip)) for skip in report.skipped]
-        batch_report.evidence = [web.Evidence(*map(restored, found)) for found in report.evidence]
-
-    formats.write_records(formats.batched(records()), part, task.format, task.schema, lambda: batch_report.skipped)
+        # Whether a field has too few values is judged over all batches, by the client.
+        by_count = skips_for(problem for problem in report.health.problems if problem.is_by_count)
+        report.skipped = [skip for skip in report.skipped if skip not in by_count]
+        counts = {"records": written, "filled": dict(filled), "seen": [own for own in seen if (own.row or 0) < written]}
+        batch_report = convert(restored(to_builtins(report)) | counts, BatchReport)
+        writer.finish(batch_report.skipped)
     return batch_report
 
 

@@ -9,7 +9,7 @@ from collections.abc import Collection, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from pagelet.maintenance.verification.fill_rate import NAMED_PAGES, FillRate
+from pagelet.maintenance.verification.fill_rate import NAMED_PAGES, FillRate, is_too_few
 from pagelet.maintenance.verification.nesting import (
     LIKE_NESTING,
     SAME_NESTING,
@@ -57,6 +57,7 @@ class ValueCheck(NamedTuple):
 class FieldProblem(NamedTuple):
     reason: str
     pages: tuple[str, ...]
+    is_by_count: bool = False
 
 
 class FieldChecker:
@@ -242,8 +243,11 @@ class FieldChecker:
         return by_pattern >= 0.7 * len(values) or by_text >= max(2, 0.4 * len(values))
 
     def lost(self, is_changed: bool) -> FieldProblem | None:
-        loss = self.fill_rate.loss(is_changed)
-        return FieldProblem(f"{self.node.name} {loss}", tuple(self.fill_rate.empty_on)) if loss else None
+        rate = self.fill_rate
+        if not (loss := rate.loss(is_changed)):
+            return None
+        is_by_count = is_too_few(rate.filled, rate.seen, self.profile, is_changed) and not rate.has_signs_of_loss()
+        return FieldProblem(f"{self.node.name} {loss}", tuple(rate.empty_on), is_by_count)
 
 
 def is_non_record(checks: Sequence[ValueCheck]) -> bool:

@@ -76,25 +76,21 @@ class FillRate:
         profile = self._profile
         if not profile.filled or not self.empty_on:
             return None
-        was = f"and had one in {profile.filled:,} of {profile.seen:,}"
-        if self._is_scarce(is_changed):
-            return f"has a value in {self.filled:,} of {self.seen:,} places, {was}"
+        if is_too_few(self.filled, self.seen, profile, is_changed) or self.has_signs_of_loss():
+            return described_loss(self.filled, self.seen, profile)
         if (
             self.streak >= LONG_STREAK
             and chance_of_so_few(0, self.streak, profile) < UNLIKELY
             and self._is_still_there()
         ):
-            return f"has no value in the last {self.streak:,} places, {was}"
+            return f"has no value in the last {self.streak:,} places, {_usual_share(profile)}"
         return None
 
-    def _is_scarce(self, is_changed: bool) -> bool:
+    def has_signs_of_loss(self) -> bool:
+        """Whether values are scarce, and the pages show some that the rules miss."""
         chance = chance_of_so_few(self.filled, self.seen, self._profile)
         if self.filled:
-            is_few = self.filled < 0.1 * self.seen and self.is_usual and self._profile.seen >= LONG_STREAK
-            return chance < UNLIKELY and (is_changed or is_few or (chance < UNLIKELY / 10 and self._is_still_there()))
-        least = LONG_STREAK_IF_ALWAYS if self._profile.filled == self._profile.seen >= LONG_STREAK else LONG_STREAK
-        if is_changed or (self.is_usual and self.seen >= least and chance < UNLIKELY):
-            return True
+            return chance < UNLIKELY / 10 and self._is_still_there()
         if self._profile.patterns and any(self._is_retagged(*gap) for gap in self.gaps):
             return True
         if (
@@ -161,6 +157,26 @@ def _with_any_tag(step: Step) -> Step:
         replace(token, name="*") if isinstance(token, StartTag) and token.value else token for token in step.landmark
     )
     return Step(step.verb, tuple(tokens), step.argument)
+
+
+def is_too_few(filled: int, seen: int, profile: FieldProfile, is_changed: bool) -> bool:
+    """Whether the counts say that a field has lost its values. `is_changed` says that there are signs of a redesign."""
+    is_unlikely = chance_of_so_few(filled, seen, profile) < UNLIKELY
+    if is_changed:
+        return profile.filled > 0 and (is_unlikely or not filled)
+    if not (is_unlikely and profile.filled >= USUAL * profile.seen > 0):
+        return False
+    if filled:
+        return filled < 0.1 * seen and profile.seen >= LONG_STREAK
+    return seen >= (LONG_STREAK_IF_ALWAYS if profile.filled == profile.seen >= LONG_STREAK else LONG_STREAK)
+
+
+def described_loss(filled: int, seen: int, profile: FieldProfile) -> str:
+    return f"has a value in {filled:,} of {seen:,} places, {_usual_share(profile)}"
+
+
+def _usual_share(profile: FieldProfile) -> str:
+    return f"and had one in {profile.filled:,} of {profile.seen:,}"
 
 
 def chance_of_so_few(filled: int, seen: int, profile: FieldProfile) -> float:

@@ -27,6 +27,7 @@ class Problem(Struct, frozen=True):
     reason: str  # It names the field, if there is one.
     pages: tuple[str, ...]  # The first few pages that have the problem.
     field: str | None = None
+    is_by_count: bool = False  # Only the number of the field's values shows it, so other pages may refute it.
 
     @property
     def advice(self) -> str:
@@ -54,6 +55,7 @@ class FieldHealth(Struct, frozen=True):
     usual: float | None  # The share that had one when the wrapper was made.
     ok: bool
     example: str | None
+    changed: int = 0  # Those of the `seen` that were on pages with signs of a redesign.
 
 
 class Health(Struct, frozen=True):

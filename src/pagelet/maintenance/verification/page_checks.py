@@ -47,7 +47,7 @@ class PageChecker:
         self.field_problems: dict[str, FieldProblem] = {}
         self._misread: set[str] = set()
         self._non_records: dict[str, list[str]] = defaultdict(list)
-        self._thorough = thorough
+        self._thorough, self._is_changed = thorough, False
         self._records = self._records_checked = self._pages_checked = self._restyled = 0
         self._has_amounts = any(checker.expected.is_amount for checker in self.field_checkers.values())
         self._display_keys: set[tuple[int, ...]] = set()  # Those of records whose values are not outdated.
@@ -164,6 +164,7 @@ class PageChecker:
         ]
         is_changed = is_changed or max(1, len(usual) / 2) < sum(not fill_rate.filled for fill_rate in usual)
         is_changed = is_changed or sum(fill_rate.seems_moved for fill_rate in usual) > 1
+        self._is_changed = is_changed
         doubtful = [
             checker
             for checker in field_checkers
@@ -198,8 +199,8 @@ class PageChecker:
 
     def problems(self) -> list[Problem]:
         found = []
-        for path, (reason, pages) in self.field_problems.items():
-            found.append(Problem("redesign", reason, pages, self.field_checkers[path].node.name))
+        for path, (reason, pages, is_by_count) in self.field_problems.items():
+            found.append(Problem("redesign", reason, pages, self.field_checkers[path].node.name, is_by_count))
         # A banner is the same on every page, and a featured record is not.
         for text, names in self._non_records.items():
             if self.page_type.results and len(set(names)) > 1:
@@ -216,6 +217,7 @@ class PageChecker:
                 usual=checker.profile.filled / checker.profile.seen if checker.profile.seen else None,
                 ok=path not in self.field_problems,
                 example=checker.checks[0].value if checker.checks else None,
+                changed=checker.fill_rate.seen * self._is_changed,
             )
             for path, checker in self.field_checkers.items()
             if checker.fill_rate.seen

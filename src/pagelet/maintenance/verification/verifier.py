@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from pagelet.errors import UsageError
-from pagelet.maintenance.verification.fill_rate import NAMED_PAGES
+from pagelet.maintenance.verification.fill_rate import NAMED_PAGES, described_loss, is_too_few
 from pagelet.maintenance.verification.fingerprint import share_of, share_of_phrases
 from pagelet.maintenance.verification.health import Cause, Health, PageGap, Problem
 from pagelet.maintenance.verification.listed_values import OTHER_RECORD
@@ -21,7 +21,7 @@ from pagelet.page import Page
 from pagelet.wrapper.catalog import Chain, Fanout, Pager, Record
 from pagelet.wrapper.extraction import Extractor, PageResult
 from pagelet.wrapper.storage import WrapperFile
-from pagelet.wrapper.trace_spans import flattened, trace
+from pagelet.wrapper.trace_spans import all_nodes, flattened, trace
 
 
 class Findings(NamedTuple):
@@ -150,6 +150,27 @@ def check_as(
     if not health.pages:
         raise UsageError("there is no page to check. Give at least one.")
     return health
+
+
+def recounted(health: Health, blueprint: WrapperFile, pages: tuple[str, ...]) -> Health:
+    """Judges the numbers of values over a whole run, whose parts were verified apart. `pages` stand for the run."""
+    profiles = {
+        node.name: profile
+        for page_type in page_types(blueprint)
+        for node in all_nodes(page_type.nodes)
+        if (profile := page_type.profile.fields.get(node.path))
+    }
+    problems = [problem for problem in health.problems if not problem.is_by_count]
+    named = {problem.field: problem.pages for problem in health.problems}
+    faulty = {problem.field for problem in problems}
+    for field in health.fields:
+        profile = None if field.name in faulty else profiles.get(field.name)
+        if profile and is_too_few(field.filled, field.seen, profile, 2 * field.changed > field.seen):
+            reason = f"{field.name} {described_loss(field.filled, field.seen, profile)}"
+            problems.append(Problem("redesign", reason, named.get(field.name, pages), field.name, is_by_count=True))
+            faulty.add(field.name)
+    fields = tuple(replace(field, ok=field.name not in faulty) for field in health.fields)
+    return replace(health, fields=fields, problems=tuple(problems))
 
 
 def page_type_of(page: Page, types: list[PageType]) -> PageType:

@@ -40,7 +40,7 @@ _EVIDENCE = "learned anew from known records that the site still shows"
 async def relearn(old: WrapperFile, known: Sequence[Mapping[str, Any]], settings: Settings | None) -> Repair:
     """The fields keep their names, types and keys."""
     entry = replace(old.entry, signs=SiteMarkers())
-    if entry.request and entry.request.url:
+    if has_request := bool(entry.request and entry.request.url):
         entry = replace(entry, request=None, browser=True)
     async with Session(entry, settings) as session:
         session.record_requests()
@@ -48,7 +48,7 @@ async def relearn(old: WrapperFile, known: Sequence[Mapping[str, Any]], settings
         pages, _ = await learner.page_cache.chain((await learner.page_cache.starts())[0])
         shown = {text for page in pages for text in learner.page_cache.parent(page).texts}
         for examples in _attempts(old, known, shown):
-            async with aclosing(SiteTeacher(learner)) as teacher:
+            async with aclosing(SiteTeacher(learner, is_settled=not has_request)) as teacher:
                 with suppress(LearningError):
                     if new := await _learned(old, examples, teacher):
                         return Repair(new, tuple(_changes(old, new)))

@@ -45,10 +45,11 @@ class Learned(NamedTuple):
 class SiteTeacher:
     """`learner` is the one that gave the latest wrapper. Close it to close the sessions that it opened."""
 
-    def __init__(self, learner: SiteLearner) -> None:
+    def __init__(self, learner: SiteLearner, *, is_settled: bool = False) -> None:
+        """With `is_settled`, the site is learned only in the way of the `learner`."""
         self.learner = learner
         self._sessions = AsyncExitStack()
-        self._is_settled = False
+        self._is_settled = is_settled
         self._added: list[SourcedExample] = []
         self._example: Example | None = None
         self._notes: list[str] = []

@@ -87,8 +87,11 @@ def merge_healths(healths: Sequence[Health]) -> Health:
     for added in (own for health in healths for own in health.fields):
         if other := fields.get(added.name):
             seen, filled = other.seen + added.seen, other.filled + added.filled
-            added = replace(other, seen=seen, filled=filled, ok=other.ok and added.ok)
+            added = replace(
+                other, seen=seen, filled=filled, changed=other.changed + added.changed, ok=other.ok and added.ok
+            )
         fields[added.name] = added
-    problems = {problem.field or problem.reason: problem for health in healths for problem in health.problems}
+    found = sorted((problem for health in healths for problem in health.problems), key=lambda own: not own.is_by_count)
+    problems = {problem.field or problem.reason: problem for problem in found}  # One with other evidence wins.
     pages, empty_pages = sum(part.pages for part in healths), sum(part.empty_pages for part in healths)
     return Health(pages, empty_pages, tuple(fields.values()), tuple(problems.values()))

@@ -1,10 +1,11 @@
 """What a run did, and what it missed."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from pagelet.maintenance.verification import Health
+from pagelet.maintenance.verification import Health, Problem
 
 
 class Skip(NamedTuple):
@@ -19,6 +20,10 @@ class Skip(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.url}: {self.reason}"
+
+
+def skips_for(problems: Iterable[Problem]) -> list[Skip]:
+    return [Skip(url, problem.reason, problem.advice) for problem in problems for url in problem.pages]
 
 
 EvidenceKind = Literal[

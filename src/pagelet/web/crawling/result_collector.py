@@ -4,7 +4,7 @@ from collections.abc import MutableMapping, Sequence
 
 from pagelet.web.crawling.dupefilter import DupeFilter, DuplicateStatus
 from pagelet.web.crawling.fanout import skip_for
-from pagelet.web.crawling.report import Evidence, Report, Skip
+from pagelet.web.crawling.report import Evidence, Report, Skip, skips_for
 from pagelet.web.crawling.resume_journal import Journal
 from pagelet.web.crawling.scheduler import ChainEnd, RecordBatch, Step
 from pagelet.web.errors import FetchError
@@ -41,8 +41,7 @@ class ResultCollector:
 
     def finish(self) -> None:
         """A field that no longer fits makes the run partial. With not one result page read, it has failed."""
-        problems = (problem for problem in self._report.health.problems if problem.field)
-        self._add_skips([Skip(url, problem.reason, problem.advice) for problem in problems for url in problem.pages])
+        self._add_skips(skips_for(problem for problem in self._report.health.problems if problem.field))
         if self._first_error and not self._report.result_pages:
             raise self._first_error
 
