@@ -1,5 +1,8 @@
 import json
+import subprocess
+import sys
 from contextlib import ExitStack
+from threading import Event
 from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
@@ -32,12 +35,20 @@ def demo(stack):
 
 @pytest.fixture
 def serve(stack):
-    return lambda app: stack.enter_context(serving(app))
+    return lambda app, context=None: stack.enter_context(serving(app, context))
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
+def hang(stack):
+    """A site that answers no request until the test ends."""
+    released = Event()
+    yield lambda ask: released.wait() and None
+    released.set()
+
+
+@pytest.fixture(scope="package")
 def chromium():
-    """Playwright holds this thread's event loop, so it must be gone before other modules' tests run."""
+    """Playwright holds this thread's event loop, so it must be gone before other folders' tests run."""
     if not find_browser():
         pytest.skip("Chromium is not installed")
     expect.set_options(timeout=PATIENCE)
@@ -46,15 +57,34 @@ def chromium():
 
 
 @pytest.fixture
-def studio(stack, chromium):
-    def start(*sources, **options):
-        address = stack.enter_context(studio_at(*sources, **options))
+def browse(stack, chromium):
+    def start(address):
         size = {"width": 1440, "height": 900}
         context = stack.enter_context(
             chromium.new_context(viewport=size, permissions=["clipboard-read", "clipboard-write"])
         )
         context.set_default_timeout(PATIENCE)
         return Pointer(context.new_page(), address)
+
+    return start
+
+
+@pytest.fixture
+def studio(stack, browse):
+    return lambda *sources, **options: browse(stack.enter_context(studio_at(*sources, **options)))
+
+
+@pytest.fixture
+def command(stack, browse):
+    """Runs `pagelet studio` as a process of its own, and gives that and its window."""
+
+    def start(*words):
+        words = [sys.executable, "-m", "pagelet", "studio", *words, "--no-open"]
+        process = stack.enter_context(
+            subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        )
+        stack.callback(process.terminate)
+        return process, browse(process.stdout.readline().strip())
 
     return start
 
@@ -125,14 +155,6 @@ class Caller:
         while run["state"] == "running":
             run = self.do("progress")["run"]
         return run
-
-    def watch(self, search=None, **options):
-        """Runs a watched search to its end."""
-        answer = self.do("watch", search=search, **options)
-        while answer["running"]:
-            answer = self.do("runs", search=answer["name"], wait=True)
-        assert answer["problem"] is None
-        return answer
 
     def records(self):
         run = self.run()

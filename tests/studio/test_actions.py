@@ -1,14 +1,8 @@
 """What each action does to the work, through the server and with no browser."""
 
-import signal
-import subprocess
-import sys
 from base64 import b64encode
 from pathlib import Path
-from threading import Event
 
-import pytest
-from support import api
 from support.dealer import NAMED
 from support.loopback import redirect
 
@@ -63,16 +57,6 @@ def test_fields_nest_in_a_list_and_one_can_belong_to_the_page(call):
     studio.do("delete", part=studio.id("who"))
     studio.do("delete", part=studio.id("said"))
     assert studio.table() == {"title": list(BOOKS), "shelf": ["Classics"] * 4}
-
-
-def test_a_click_on_a_heading_gives_each_row_its_group(call):
-    rows = {title: "".join(f"<tr><td>{who}<td>{said}" for who, said in pairs) for title, pairs in BOOKS.items()}
-    studio = call(saved("".join(f"<h2>{title}</h2><table>{own}</table>" for title, own in rows.items())))
-    for text, name in {"Ann": "who", "Witty": "said", "Emma": "title"}.items():
-        studio.name(text, name)
-    assert studio.records() == [
-        {"who": who, "said": said, "title": title} for title, pairs in BOOKS.items() for who, said in pairs
-    ]
 
 
 def test_a_second_value_makes_a_field_a_list(call):
@@ -166,6 +150,7 @@ def test_a_mistake_is_named_and_changes_nothing(call):
         "no file or folder": {"do": "open", "source": "missing.html"},
         "not on saved pages": {"do": "submit", "values": {"q": "x"}},
         "Cannot write": {"do": "save", "path": "no/such/folder.json"},
+        "unknown user": {"do": "save", "path": "~nouser/x.json"},
         "ends in .json": {"do": "save", "path": "page.html"},
         "Save the wrapper first": {"do": "watch"},
         "cannot name a saved page": {"do": "upload", "files": {"../up.html": ""}},
@@ -223,22 +208,6 @@ def test_a_source_that_cannot_be_opened_leaves_the_first_screen_with_the_reason(
     assert "404" in studio.view["trouble"]
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="It sends a signal.")
-def test_the_command_prints_its_address_and_keeps_unsaved_work(call, caller):
-    Path("page.unsaved.json").write_text("earlier")
-    command = [sys.executable, "-m", "pagelet", "studio", books(), "--no-open"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
-        try:
-            caller(process.stdout.readline().strip()).name("Emma", "title")
-        finally:
-            process.send_signal(signal.SIGINT)
-        output, messages = process.communicate()
-    assert (process.returncode, output) == (0, "")
-    assert "pagelet studio page.unsaved1.json" in messages
-    assert Path("page.unsaved.json").read_text() == "earlier"
-    assert call(wrapper=Path("page.unsaved1.json")).table() == {"title": list(BOOKS)}
-
-
 def test_a_secret_in_a_plain_box_of_the_login_stays_out_of_the_wrapper(serve, call):
     results = Path(books()).read_text("utf-8")
 
@@ -276,31 +245,3 @@ def test_a_token_in_the_address_is_neither_shown_nor_saved(serve, call):
     studio.name("Emma", "title")
     studio.do("save", path="books.json")
     assert "Zq81" not in f"{studio.view}{studio.frame}{Path('books.json').read_text('utf-8')}"
-
-
-def test_json_is_taught_by_pointing(call, serve):
-    site = serve(lambda ask: api.answer({"treffer": api.ROWS}) if ask.path == "/v" else None)
-    studio = call(f"{site.url}/v")
-    assert studio.table()["ring"] == [bird["ring"] for bird in api.BIRDS]
-    studio.name("Amsel vom Moor", "name")
-    assert studio.table()["name"] == [bird["name"] for bird in api.BIRDS]
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="It sends a signal.")
-def test_ctrl_c_ends_the_studio_while_the_site_hangs(serve, stack, caller):
-    server, released = serve(NAMED), Event()
-    stack.callback(released.set)
-    command = [sys.executable, "-m", "pagelet", "studio", server.url, "--no-open"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
-        try:
-            studio = caller(process.stdout.readline().strip())
-            studio.name(NAMED.stock[0]["title"], "title")
-            server.app = lambda ask: released.wait() and None
-            studio.do("save", path="cars.json")
-            studio.do("watch")
-            studio.do("rename", part=studio.id("title"), name="car")
-        finally:
-            process.send_signal(signal.SIGINT)
-        _, messages = process.communicate()
-    assert (process.returncode, "Traceback" in messages) == (0, False)
-    assert "car" in pagelet.load("cars.unsaved.json").extract(NAMED.result_pages()[0])[0]

@@ -4,7 +4,9 @@ import json
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import expect
 from support.loopback import Reply
+from support.pointer import text
 
 REVIEWS = [("Ann", "3 May", "Witty and short"), ("Bob", "9 June", "Slow to start"), ("Cy", "1 July", "Too long")]
 GROUPS = {
@@ -23,18 +25,6 @@ GOODS = [
 def saved(html):
     Path("page.html").write_text(f"<!doctype html><meta charset=utf-8>{html}", "utf-8")
     return "page.html"
-
-
-def test_a_value_joins_the_label_beside_it(demo, call):
-    studio = call(f"{demo.url}/search")
-    studio.name("2002 Ford F350", "title")
-    studio.do("follow", spot=studio.link("2002 Ford F350"))
-    studio.name("Mileage", "label")
-    studio.do("nest", part=studio.id("label"), new_list="specs")
-    studio.name("22,361", "value")
-    specs = studio.records()[0]["specs"]
-    assert len(specs) == 5
-    assert {"label": "VIN", "value": "1FTWW33F62"} in specs
 
 
 @pytest.mark.parametrize(
@@ -71,59 +61,6 @@ def test_the_parts_of_a_review_join_inside_a_record(call, item, is_moved):
     ]
 
 
-def test_a_record_with_an_empty_inner_list_is_kept(call):
-    def offers(number):
-        return "".join(
-            f'<li class="offer"><b>Shop {n}</b> <i>${n}{number}.00</i></li>' for n in range(1, 4) if number != 4
-        )
-
-    items = (
-        f'<div class="product"><h2>{name}</h2><ul>{offers(number)}</ul></div>' for number, name in enumerate(NAMES[:8])
-    )
-    studio = call(saved("".join(items)))
-    studio.name("Apfel", "title")
-    assert studio.table() == {"title": NAMES[:8]}
-
-
-def test_dropping_a_row_leaves_another_with_the_same_title(demo, call):
-    studio = call(f"{demo.url}/search")
-    studio.name("2002 Ford F350", "title")
-    titles = studio.table()["title"]
-    assert sum(car.shown()["title"] == titles[2] for car in demo.cars[:30]) == 2
-    assert studio.do("dismiss", at=studio.at(titles[2]))["notice"] is None
-    assert studio.table()["title"] == titles[:2] + titles[3:]
-    assert studio.run()["records"] == len(demo.cars) - 1
-
-
-def test_a_rejection_says_what_else_it_removed(demo, call):
-    studio = call(f"{demo.url}/search")
-    studio.name("2002 Ford F350", "title")
-    studio.name("$36,999", "price")
-    prices = studio.table()["price"]
-    studio.do("reject", part=studio.id("price"), at=studio.at(prices[1]))
-    lost = [old for old, new in zip(prices, studio.table()["price"], strict=True) if old != new]
-    assert lost[0] == prices[1]
-    assert lost[1] in studio.view["notice"]
-    assert "No rule tells" in studio.act("restore")["error"]
-    studio.do("undo")
-    assert studio.table()["price"] == prices
-
-
-def test_the_other_values_that_a_rejection_removed_can_be_kept(call):
-    kinds = ["plain", "plain", "sale", "sale old", "plain", "sale"]
-    rows = (
-        f'<li><h2>{good["name"]}</h2><p class="{kind}">{good["price"]}</p></li>'
-        for good, kind in zip(GOODS, kinds, strict=False)
-    )
-    studio = call(saved(f"<ul>{''.join(rows)}</ul>"))
-    studio.name("Apfel", "name")
-    studio.name(GOODS[0]["price"], "price")
-    studio.do("add", spot=studio.text(GOODS[3]["price"]), part=studio.id("price"))
-    assert studio.do("reject", part=studio.id("price"), at=studio.at(GOODS[3]["price"]))["canRestore"]
-    studio.do("restore")
-    assert studio.table()["price"] == [None if good is GOODS[3] else good["price"] for good in GOODS[:6]]
-
-
 @pytest.mark.parametrize(
     "row",
     [
@@ -133,19 +70,9 @@ def test_the_other_values_that_a_rejection_removed_can_be_kept(call):
 )
 def test_picks_join_one_record_where_none_was_discovered(call, row):
     studio = call(saved(f"<table>{''.join(row.format(**good) for good in GOODS[:2])}</table>"))
-    for name, text in GOODS[0].items():
-        studio.name(text, name)
+    for name, words in GOODS[0].items():
+        studio.name(words, name)
     assert studio.records() == GOODS[:2]
-
-
-def test_a_pick_after_a_dropped_row_joins_its_own_record(call):
-    row = '<li class="repo"><a href="/{name}">{name}</a>{badge}<p>{price}</p></li>'
-    rows = (row.format(**good, badge="<s>Archiv</s>" * (good is GOODS[0])) for good in GOODS)
-    studio = call(saved(f"<ul>{''.join(rows)}</ul>"))
-    studio.name("Apfel", "name")
-    studio.do("dismiss", at=studio.at("Archiv"))
-    studio.name(GOODS[3]["price"], "price")
-    assert studio.table() == {name: [good[name] for good in GOODS[1:]] for name in ("name", "price")}
 
 
 @pytest.mark.parametrize("order", [("name", "price", "group"), ("group", "name", "price")])
@@ -167,41 +94,129 @@ def test_a_heading_goes_to_each_record_of_its_group(call, order, group, item, wh
     assert studio.records() == GOODS
 
 
-def test_the_list_behind_a_category_becomes_the_records(serve, call):
-    def app(ask):
-        if ask.path == "/":
-            return "<ul>" + "".join(f'<li><a href="/c/{n}">{name}</a></li>' for n, name in enumerate(GROUPS)) + "</ul>"
-        if not ask.path.startswith("/c/"):
-            return None
-        goods, page = (
-            [good for good in GOODS if good["group"] == list(GROUPS)[int(ask.path[3:])]],
-            int(ask.values.get("page", 1)),
-        )
-        rows = "".join(
-            "<li><b>{name}</b> <i>{price}</i></li>".format(**good) for good in goods[2 * page - 2 : 2 * page]
-        )
-        return f"<ol>{rows}</ol>" + f'<a rel="next" href="?page={page + 1}">Weiter</a>' * (2 * page < len(goods))
-
-    studio = call(serve(app).url)
-    studio.name("Obst", "group")
-    studio.do("follow", spot=studio.link("Obst"))
-    assert studio.do("look", spot=studio.text("Apfel"))["mayList"]
-    studio.name("Apfel", "name", lists_records=True)
-    studio.name("10,50 €", "price")
-    assert studio.table()["name"][:3] == ["Apfel", "Birne", "Lauch"]
-    assert studio.records() == GOODS
+def test_a_value_joins_its_label_and_a_review_its_author(demo, studio):
+    user = studio(f"{demo.url}/search")
+    discovered = list(user.table())
+    user.follow("h2 a")
+    assert list(user.table()) == discovered
+    user.pick(text("Mileage"), "label")
+    user.nest("label", "specs")
+    user.pick(text("22,361"), "value")
+    assert (user.lit("label"), user.lit("value")) == (5, 5)
+    user.run()
+    assert {"label": "VIN", "value": "1FTWW33F62"} in user.records()[0]["specs"]
 
 
-def test_values_are_picked_in_a_json_answer(serve, call):
+def test_a_record_with_no_review_is_kept_and_a_reviews_parts_join(studio):
+    books = {
+        name: [(f"{who} {number}.", when, said) for who, when, said in REVIEWS[: 0 if number == 4 else 3 - number % 2]]
+        for number, name in enumerate(NAMES[:8])
+    }
+    review = '<li class="review"><p><b>{}</b> <i>{}</i></p><q>{}</q></li>'
+    lists = {name: "".join(review.format(*parts) for parts in reviews) for name, reviews in books.items()}
+    user = studio(
+        saved("".join(f"<div class=book><h2>{name}</h2><ul>{html}</ul></div>" for name, html in lists.items()))
+    )
+    user.pick("h2", "title")
+    assert user.table() == {"title": NAMES[:8]}
+    user.pick("b", "who")
+    user.nest("who", "reviews")
+    user.pick("i", "when")
+    user.pick("q", "said")
+    user.run()
+    assert user.records() == [
+        {"title": name, "reviews": [dict(zip(("who", "when", "said"), parts, strict=True)) for parts in reviews]}
+        for name, reviews in books.items()
+    ]
+
+
+def test_a_dropped_row_takes_no_other_with_it_and_a_rejection_says_what_else_went(demo, studio):
+    user = studio(f"{demo.url}/search")
+    user.pick("h2 a", "title")
+    titles = user.table()["title"]
+    assert sum(car.shown()["title"] == titles[2] for car in demo.cars[:30]) == 2
+    user.point("h2 a", nth=2)
+    user.press("This is not a record")
+    assert user.table()["title"] == titles[:2] + titles[3:]
+    user.pick(".price", "price")
+    prices = user.table()["price"]
+    user.point(".price", nth=1)
+    user.press("Wrong match")
+    lost = [old for old, new in zip(prices, user.table()["price"], strict=True) if old != new]
+    expect(user.window.locator("#toast .warning")).to_contain_text(lost[1])
+    user.press("Keep those")
+    assert "No rule tells" in user.complaint()
+    user.press("Undo")
+    assert user.table()["price"] == prices
+    user.run("Partial")
+    expect(user.window.locator("#run .notice.bad")).to_contain_text("the site states 37 results, and its pages gave 36")
+
+
+def test_a_pick_after_a_dropped_row_joins_its_record_and_what_a_rejection_removed_can_be_kept(studio):
+    kinds = ["plain", "plain", "plain", "sale", "sale old", "plain", "sale"]
+    row = '<li class="repo"><a href="/{name}">{name}</a> {badge}<p class="{kind}">{price}</p></li>'
+    rows = (
+        row.format(**good, kind=kind, badge="<s>Archiv</s>" * (good is GOODS[0]))
+        for good, kind in zip(GOODS, kinds, strict=False)
+    )
+    user = studio(saved(f"<ul>{''.join(rows)}</ul>"))
+    user.pick("a", "name")
+    user.point("s")
+    user.press("This is not a record")
+    user.pick("p", "price", nth=1)
+    assert user.table() == {name: [good[name] for good in GOODS[1:7]] for name in ("name", "price")}
+    user.point("p.old")
+    user.press("Wrong match")
+    user.press("Keep those")
+    assert user.table()["price"] == [None if good is GOODS[4] else good["price"] for good in GOODS[1:7]]
+
+
+def test_groups_are_pointed_at_in_a_page_and_in_json(serve, studio):
     def app(ask):
         page = int(ask.values.get("page", 1))
         answer = {"total": len(GOODS), "hits": GOODS[4 * page - 4 : 4 * page]}
         return Reply(json.dumps(answer), headers={"Content-Type": "application/json"}) if ask.path == "/api" else None
 
-    studio = call(serve(app).url + "/api?page=1")
-    for name, text in GOODS[0].items():
-        studio.name(text, name)
-    assert studio.records() == GOODS
+    def rows(group):
+        return "".join("<tr><td>{name}<td>{price}".format(**good) for good in GOODS if good["group"] == group)
+
+    user = studio(saved("".join(f"<h2>{group}</h2><table>{rows(group)}</table>" for group in GROUPS)))
+    for name, words in GOODS[0].items():
+        user.pick(text(words), name)
+    assert user.table() == {name: [good[name] for good in GOODS] for name in GOODS[0]}
+    user.open(serve(app).url + "/api?page=1")
+    user.press("Start over")
+    for name, words in GOODS[0].items():
+        user.pick(text(words), name)
+    user.run()
+    assert user.records() == GOODS
+    user.press("Teach")
     Path("answer.json").write_text(json.dumps({"hits": GOODS[:5]}))
-    studio.do("open", source="answer.json")
-    assert studio.table()["name"] == NAMES[:5]
+    user.open("answer.json")
+    assert user.table()["name"] == NAMES[:5]
+
+
+def test_the_list_behind_a_category_becomes_the_records(serve, studio):
+    def app(ask):
+        if ask.path == "/":
+            return "<ul>" + "".join(f'<li><a href="/c/{n}">{name}</a></li>' for n, name in enumerate(GROUPS)) + "</ul>"
+        if not ask.path.startswith("/c/"):
+            return None
+        goods = [good for good in GOODS if good["group"] == list(GROUPS)[int(ask.path[3:])]]
+        page = int(ask.values.get("page", 1))
+        rows = ("<li><b>{name}</b> <i>{price}</i></li>".format(**good) for good in goods[2 * page - 2 : 2 * page])
+        return f"<ol>{''.join(rows)}</ol>" + f'<a rel="next" href="?page={page + 1}">Weiter</a>' * (
+            2 * page < len(goods)
+        )
+
+    user = studio(serve(app).url)
+    user.pick("a", "group")
+    user.follow("a")
+    user.point("b")
+    user.click(user.menu.get_by_label("This is a category"))
+    user.name("name")
+    user.pick("i", "price")
+    assert user.table()["name"][:3] == ["Apfel", "Birne", "Lauch"]
+    user.run()
+    assert user.records() == GOODS
+    user.press("Teach")

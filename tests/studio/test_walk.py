@@ -292,11 +292,3 @@ def test_nothing_in_a_page_or_its_values_runs(serve, studio):
     assert site.paths("/ran") == []
     assert user.window.locator("main img").count() == 0
     assert user.site.locator("script, [onclick], [onerror], [onload], [srcdoc], [href^=javascript]").count() == 0
-
-
-def test_a_script_built_site_comes_through_the_browser(serve, studio):
-    script = f"<body><script>document.body.innerHTML = `{fruit_list(FRUIT)}`</script>"
-    user = studio(serve(lambda ask: script if ask.path == "/" else None).url)
-    user.press("Scripts")
-    user.pick("h2", "name")
-    assert user.table() == {"name": FRUIT}

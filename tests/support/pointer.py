@@ -12,6 +12,7 @@ from pagelet.api.site import Site
 from pagelet.studio import StudioSession, serving
 from pagelet.wrapper.storage import load
 
+NARROW = {"width": 400, "height": 700}
 # The middle of the first line of a text, or of some words in it, in the frame's own pixels.
 PLACE = """(element, words) => {
   element.scrollIntoView({ block: "center", inline: "center" });
@@ -50,6 +51,11 @@ def studio_at(*sources, wrapper=None, **settings):
     finally:
         loop.call_soon_threadsafe(ended.set)
         thread.join()
+
+
+def text(words):
+    """The selector of the elements that have just this text."""
+    return f':text-is("{words}")'
 
 
 class Pointer:
@@ -127,6 +133,30 @@ class Pointer:
         self.point(selector, nth)
         self.press("Follow the link to its detail page")
 
+    def open(self, address):
+        self.window.get_by_role("textbox", name="Address").fill(address)
+        self.key("Enter")
+
+    def upload(self, button, path):
+        with self.window.expect_file_chooser() as chooser:
+            self.press(button)
+        with self.window.expect_response(lambda response: "/act" in response.url):
+            chooser.value.set_files(path)
+        self.settle()
+
+    def rename(self, old, new):
+        self.tab("Catalog")
+        self.window.get_by_label(f"Name of {old}").fill(new)
+        self.key("Enter")
+
+    def nest(self, field, new_list):
+        self.tab("Catalog")
+        self.press(f"Rules and more for {field}")
+        self.window.get_by_label("Name of a new list").fill(new_list)
+        self.press("Nest")
+        self.press(f"Rules and more for {field}")
+        self.tab("Records")
+
     def complaint(self):
         return "".join(self.window.locator("#toast .bad").all_inner_texts()).strip()
 
@@ -138,12 +168,29 @@ class Pointer:
         )
         return {name: [row[index] for row in rows] for index, name in enumerate(names)}
 
+    def fits(self):
+        """Whether each control of the header, and the screen below it, is inside the window."""
+        return self.window.evaluate(
+            """[...document.querySelectorAll("#header :is(a, button), #menu, .card")]
+                .map(shown => shown.getBoundingClientRect()).every(box => box.left >= 0 && box.right <= innerWidth)"""
+        )
+
     def lit(self, field):
         return self.site.locator(f'pagelet-lights [data-field="{field}"]').count()
 
-    def run(self):
-        self.press("Run")
-        expect(self.window.locator("#run .state")).to_have_text("Complete", timeout=120_000)
+    def run(self, state="Complete", button="Run"):
+        self.press(button)
+        expect(self.window.locator("#run .state")).not_to_have_text("Running…")
+        assert self.window.locator("#run .state").inner_text() == state
+
+    def compare(self):
+        """Runs the watched search once more, and gives the heading of its changes."""
+        runs = self.window.locator("button.run")
+        count = runs.count()
+        self.press("Run and compare")
+        expect(runs).to_have_count(count + 1)
+        self.settle()
+        return self.window.locator(".changes h2").inner_text()
 
     def download(self, format):
         with self.window.expect_download() as download:

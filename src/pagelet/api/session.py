@@ -36,6 +36,10 @@ from pagelet.wrapper.storage import WrapperFile
 
 T = TypeVar("T")
 Runner = Callable[[Coroutine[Any, Any, Any]], Any]
+# HTTP Basic authentication has no page of its own. This one stands in for the dialog that a browser would show.
+_BASIC_LOGIN = """<!doctype html><body style="font: 16px/2.5 system-ui; padding: 2em"><form method="post">
+<p>The site asks for a user name and a password.</p><label>User name <input name="user"></label><br>
+<label>Password <input type="password" name="password"></label><br><button>Log in</button></form>"""
 
 
 class SiteSession:
@@ -86,8 +90,9 @@ class SiteSession:
         try:
             starts = await self.cache.starts()
         except StatusError as refusal:
-            if has_password_input(refusal.page) and not self.site.entry.login:
-                return [refusal.page], Pager()
+            page = Page(_BASIC_LOGIN, refusal.url) if refusal.challenge.lower().startswith("basic") else refusal.page
+            if has_password_input(page) and not self.site.entry.login:
+                return [page], Pager()
             raise
         chain, pager = await self.cache.chain(starts[0])
         return list(dict.fromkeys([*chain, *starts])), pager

@@ -91,7 +91,7 @@ def with_settings(search: Search, saved: SavedSearch | None, settings: Settings)
     """Adds the caller's settings to the stored ones. Raises if the run would not see what the earlier ones did."""
     options, entry = (saved and saved.options) or SearchOptions(), search.blueprint.entry
     if missing := [option(name) for name in options.unstored if not getattr(settings, name)]:
-        raise UsageError(f"{search.name!r} was watched with {' and '.join(missing)}. Start with the same.")
+        raise UsageError(f"{search.name!r} was watched with {' and '.join(missing)}. Start the studio with the same.")
     if HIDDEN in entry.fill.values() or any(f"={HIDDEN}" in source for source in entry.sources):
         raise UsageError(f"{search.name!r} has a secret that is not stored. Run it with {command('watch')}.")
     settings = dataclasses.replace(

@@ -44,7 +44,9 @@ class ExampleLocation:
         self.parent = parent
         self.example = example
         marks = example.only(set(example.names) - set(outer)).locating_texts() or example.locating_texts()
-        self._fields = [name for name, _ in marks]
+        # An inner list may be empty, so its fields together weigh no more than one of the record's own.
+        lists = {field: name for name in example.lists for field, _ in example.only([name]).marks() if example.labels}
+        self._fields = [name if name in example.labels else lists.get(name, name) for name, _ in marks]
         self.places = [sorted(occurrences(parent, mark), key=lambda place: place.start) for _, mark in marks]
 
     def _within(self, start: int, end: int) -> list[list[Occurrence]] | None:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from contextlib import suppress
+from functools import lru_cache
 
 from pagelet.errors import PageletError
 from pagelet.formats import FORMATS
@@ -106,11 +107,12 @@ def _warning(node: Element, values: list[str]) -> str | None:
     if node.conversion is None or node.conversion.type == "url":
         return None
     converted = {text: node.conversion.apply(text) for text in values}
-    if kept := [text for text in values if converted[text] == text]:
-        return f"{len(kept)} of {len(values)} values stay text, such as “{kept[0][:40]}”."
+    kept = [text for text in values if converted[text] == text]
     is_number = node.conversion.type in ("integer", "decimal")
-    cut = [text for text in values if is_number and any(map(str.isalpha, text))]
-    return f"Only the number is kept: “{cut[0][:40]}” becomes {converted[cut[0]]}." if cut else None
+    cut = [text for text in values if is_number and converted[text] != text and any(map(str.isalpha, text))]
+    warnings = [f"Only the number is kept: “{text[:40]}” becomes {converted[text]}." for text in cut[:1]]
+    warnings += [f"{len(kept)} of {len(values)} values stay text, such as “{text[:40]}”." for text in kept[:1]]
+    return " ".join(warnings) or None
 
 
 def _highlights(session: StudioSession, draft: Draft) -> View:
@@ -139,12 +141,9 @@ def _extents(session: StudioSession) -> list[View]:
     if session.kind is not None:
         return []
     outline, top = session.site_pages.outline(session.page), matched_items(session.suggestion, None, session.page)
-    highlights = (_highlight(outline, hit) for match in top.walk() for hits in match.hits.values() for hit in hits)
-    return [
-        {"start": highlight["first"], "end": highlight["last"] + 1}
-        for highlight in highlights
-        if highlight["last"] is not None
-    ]
+    spans = (hit.span for match in top.walk() for hits in match.hits.values() for hit in hits if not is_web(hit.value))
+    texts = filter(None, (outline.runs_in(span.start, span.end) for span in spans))
+    return [{"start": runs[0].start, "end": runs[-1].start + 1} for runs in texts]
 
 
 def _offsets(span: Span) -> View:
@@ -197,6 +196,7 @@ def _next(session: StudioSession, draft: Draft) -> View | None:
     return {"how": pager.describe(), **_control(session.site_pages.outline(page), pager)}
 
 
+@lru_cache(maxsize=4)  # Searching for the control takes as long as learning a field.
 def _control(outline: Outline, pager: Pager) -> View:
     page, request = outline.page, None
     with suppress(PageletError):  # The control needs JavaScript.

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from pagelet.page import Page
 from pagelet.rules import Hit, Span
 from pagelet.studio.draft import Draft, Kind
-from pagelet.wrapper.catalog import Fanout, List
+from pagelet.wrapper.catalog import Fanout, List, Node
 from pagelet.wrapper.trace_spans import NodeMatch, compile_nodes, trace
 
 
@@ -40,8 +41,13 @@ class MatchedItem:
 
 
 def matched_items(draft: Draft, kind: Kind, page: Page) -> MatchedItem:
-    nodes = compile_nodes(tuple(map(draft.node, draft.children(kind))), draft.root.wildcards)
-    return _numbered(draft, kind, Span.of(page), trace(nodes, page))
+    nodes = tuple(map(draft.node, draft.children(kind)))
+    return _numbered(draft, kind, Span.of(page), _traced(nodes, tuple(draft.root.wildcards.items()), page))
+
+
+@lru_cache(maxsize=16)  # One action asks several times, for the draft and for the suggestion.
+def _traced(nodes: tuple[Node, ...], wildcards: tuple[tuple[str, str], ...], page: Page) -> Sequence[NodeMatch]:
+    return trace(compile_nodes(nodes, dict(wildcards)), page)
 
 
 def _numbered(draft: Draft, owner: int | None, span: Span, matches: Sequence[NodeMatch]) -> MatchedItem:

@@ -14,7 +14,7 @@ MAX_LEVELS = 3  # From a lone item up to its record's element.
 
 def item_beside(outline: Outline, parent: MatchedItem, items: Sequence[MatchedItem], at: int) -> MatchedItem | None:
     """The one of a list's items that has a value at this offset beside it, as a row's label has its value."""
-    nodes, clicked = [_node_at(outline, item.span.opening) for item in items], _node_at(outline, at)
+    nodes, clicked = [node_at(outline, item.span.opening) for item in items], node_at(outline, at)
     if len(items) == 1:
         above = (node for node in list(nodes[0].lineage())[: MAX_LEVELS + 1] if node.tag > parent.span.opening)
         record = next((node for node in above if node.name in _RECORD_TAGS), None)
@@ -24,12 +24,12 @@ def item_beside(outline: Outline, parent: MatchedItem, items: Sequence[MatchedIt
     starts = [item.span.opening for item in items]
     for node in clicked.lineage(container):
         inside = [item for item in items if _holds(node, item.span.opening)]
-        if not inside and items[0].span.tag >= 0 and node.classes and _is_peer(node, nodes[0]):  # A dropped record.
+        if not inside and items[0].span.tag >= 0 and node.classes and is_peer(node, nodes[0]):  # A dropped record.
             return None
         if len(inside) == 1:
             return inside[0]
     # The records have no element of their own, or the value heads a group of them.
-    peers = [node.tag for node in outline.nodes_in(container.start, container.end) if _is_peer(node, clicked)]
+    peers = [node.tag for node in outline.nodes_in(container.start, container.end) if is_peer(node, clicked)]
     if not any(starts[0] < tag < starts[-1] for tag in (at, *peers)):
         return None
     comes_first = min([at, *peers]) < starts[0]
@@ -41,19 +41,19 @@ def are_in_one_record(outline: Outline, picked: int, at: int) -> bool:
 
     They do if neither has its like between them, or in the other's branch of the element that holds both.
     """
-    earlier, later = sorted((_node_at(outline, picked), _node_at(outline, at)), key=lambda node: node.tag)
+    earlier, later = sorted((node_at(outline, picked), node_at(outline, at)), key=lambda node: node.tag)
     top = common_ancestor(earlier, later)
     if top in (earlier, later):
         return True
     first, last = (list(node.lineage(top))[-1] for node in (earlier, later))
     return not any(
-        _is_peer(node, value) and node is not value
+        is_peer(node, value) and node is not value
         for value, start, end in ((earlier, first.end, last.end), (later, first.tag, last.tag))
         for node in outline.nodes_in(start, end)
     )
 
 
-def _node_at(outline: Outline, at: int) -> ElementNode:
+def node_at(outline: Outline, at: int) -> ElementNode:
     """The element whose tag is at the offset, or else the one that contains it."""
     return outline.node_at(at) or outline.holder(at, at)
 
@@ -62,7 +62,7 @@ def _holds(node: ElementNode, at: int) -> bool:
     return node.tag <= at < node.end
 
 
-def _is_peer(node: ElementNode, other: ElementNode) -> bool:
+def is_peer(node: ElementNode, other: ElementNode) -> bool:
     return node.name == other.name and kind_of(node) == kind_of(other) and _path(node) == _path(other)
 
 

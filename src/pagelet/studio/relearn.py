@@ -13,17 +13,18 @@ from pagelet.learning.hierarchy import LearnedLevel, learn_level
 from pagelet.learning.parent_spans import Parent
 from pagelet.page import Page
 from pagelet.page.element_tree import Outline
+from pagelet.rules import Words, parse
 from pagelet.studio.draft import Draft, DraftNode, Kind, Pick
+from pagelet.studio.matches import matched_items
+from pagelet.studio.nearest_item import is_peer, node_at
 from pagelet.wrapper.catalog import Chain, Element, Fanout, List
 
 
 def relearn(draft: Draft, id: int, outlines: Sequence[Outline]) -> Draft:
     """Relearns a part and its enclosing lists from their picks on these pages."""
     targets = [draft[id], *draft.lists_around(id)]
-    # A new field's example is evidence for the others in its item, so they are learned together, as typed ones are.
-    siblings = draft.children(draft[id].parent) if targets[1:] and not _rules(draft[id]) else []
-    fields = [part for part in siblings if isinstance(part.node, Element)]
-    learned = _learn(draft, targets[-1], {part.id for part in (*targets, *fields)}, outlines)
+    affected = _affected_by(draft, id, outlines) if targets[1:] and not _rules(draft[id]) else []
+    learned = _learn(draft, targets[-1], {part.id for part in (*targets, *affected)}, outlines)
     changed_lists = [
         part for part in targets if isinstance(part.node, List) and _rules(learned[part.id]) != _rules(part) != ()
     ]
@@ -32,6 +33,32 @@ def relearn(draft: Draft, id: int, outlines: Sequence[Outline]) -> Draft:
     # A list's items have changed, so the rules of its other fields are out of date.
     stale = {part.id for part in draft.below(changed_lists[-1].id) if draft.kind(part.id) == draft.kind(id)}
     return _learn(learned, targets[-1], stale - {id}, outlines) if stale - {id} else learned
+
+
+def _affected_by(draft: Draft, id: int, outlines: Sequence[Outline]) -> list[DraftNode]:
+    """The other fields in its item that a new field's example is evidence against. They are learned again with it.
+
+    These read an element like the new value's in some record, or take some of that value for a landmark.
+    """
+    by_page = {outline.page: outline for outline in outlines}
+    picks = [pick for pick in draft.picks if pick.part == id]
+    clicked = [node_at(by_page[pick.page], pick.at) for pick in picks]
+    value = " ".join(mark.text for pick in picks if pick.label for mark in pick.label.marks or ())
+    earlier = draft.minus({id})
+    alike = {
+        field
+        for outline in outlines
+        for item in matched_items(earlier, draft.kind(id), outline.page).walk()
+        for field, hits in item.hits.items()
+        if any(is_peer(node_at(outline, hit.span.start), node) for hit in hits for node in clicked)
+    }
+    fields = (part for part in draft.children(draft[id].parent) if isinstance(part.node, Element))
+    return [part for part in fields if part.id in alike or any(words in value for words in _landmark_texts(part))]
+
+
+def _landmark_texts(part: DraftNode) -> list[str]:
+    tokens = (token for rule in _rules(part) for step in parse(rule) for token in step.landmark)
+    return [token.text for token in tokens if isinstance(token, Words)]
 
 
 def example_of_page(draft: Draft, kind: Kind, page: Page) -> Example:

@@ -31,7 +31,8 @@ def mark_at(outline: Outline, selection: Selection) -> Mark:
         runs = outline.runs_in(selection.at, max(selection.at, selection.last) + 1)
         whole = markup_text(page.data[runs[0].start : runs[-1].end]) if runs else ""
         mark = Mark(whole if selection.selected is None else tidy(selection.selected), selection.at)
-        if not occurrences(Parent.of(outline), mark):
+        holder = outline.holder(runs[0].start, runs[-1].end) if runs else None
+        if not (holder and occurrences(Parent(outline, Span(holder.tag, holder.start, holder.end)), mark)):
             raise UsageError("That cannot be a value. Select whole words and numbers.")
         return mark
     node = outline.node_at(selection.at)

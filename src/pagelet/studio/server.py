@@ -120,12 +120,13 @@ class _Server:
         async with self.session.lock:
             if action.uses_offsets and request.query.get("page") != str(self.session.shown_number):
                 raise UsageError("The studio has moved to another page, perhaps in another tab. Reload this one.")
-            self.session.notice = None
             try:
                 answer = await action.apply(self.session)
             finally:
                 self.session.autosave()
-            return _json(view(self.session) if answer is None else answer)
+            if answer is None:
+                answer, self.session.notice = view(self.session), None
+            return _json(answer)
 
     async def _frame(self, request: web.Request) -> web.Response:
         html = sanitise(self.session.site_pages.outline(self._page(request)), self._url_rewriter(request))

@@ -10,14 +10,12 @@ from pathlib import Path
 from msgspec import structs
 
 from pagelet import Settings
-from pagelet.api.discovery import discover
 from pagelet.api.site import Site
 from pagelet.api.wrapper import Wrapper
 from pagelet.errors import PageletError, UsageError
 from pagelet.learning.assign_types_and_keys import as_text
 from pagelet.learning.learner import pager_of
 from pagelet.page import Page
-from pagelet.page.form_fill import has_password_input
 from pagelet.page.urls import is_web
 from pagelet.repository import DEFAULT_PATH, Repository
 from pagelet.studio import edit_catalog
@@ -27,6 +25,7 @@ from pagelet.studio.credentials import Credentials
 from pagelet.studio.draft import Draft, Kind, Snapshot
 from pagelet.studio.files import DraftFile, ScratchFolder
 from pagelet.studio.relearn import relearn
+from pagelet.studio.rendering import rendered_if_needed
 from pagelet.studio.runs.background_run import BackgroundRun
 from pagelet.studio.runs.background_watch import BackgroundWatch
 from pagelet.studio.side_effects import SideEffects
@@ -37,7 +36,6 @@ from pagelet.wrapper.entry import Entry
 from pagelet.wrapper.site_markers import SiteMarkers
 from pagelet.wrapper.storage import WrapperFile
 
-FEWEST_BESIDE_A_LOGIN = 6  # A shorter list on a page with a login form is taken to be its rows or its menu.
 MAX_UNDO_STEPS = 200
 SAVE_SECONDS = 2
 
@@ -140,41 +138,50 @@ class StudioSession:
             await self._site_pages.close()
         self.scratch.close()
 
-    async def open(self, entry: Entry, secrets: Mapping[str, str] | None = None, draft: Draft | None = None) -> None:
-        """Opens an entry and keeps the fields. If its page cannot be fetched, the old page stays open."""
-        site = self.credentials.site_for(entry, secrets)
-        site_pages, previous = await SitePages.begin(site), self._site_pages
+    async def open(
+        self, entry: Entry, secrets: Mapping[str, str] | None = None, draft: Draft | None = None, *, as_is: bool = False
+    ) -> None:
+        """Opens an entry and keeps the fields. If its page cannot be fetched, the old page stays open.
+
+        Until there are fields, a page that scripts build is opened in the browser, unless it is wanted `as_is`.
+        """
+        site_pages, previous = await SitePages.begin(self.credentials.site_for(entry, secrets)), self._site_pages
+        if not (as_is or draft or self.draft.parts):
+            site_pages, self.notice = await rendered_if_needed(site_pages)
+        site = site_pages.session.site
         self.credentials.remember(site)
         if _is_live(self.entry):
             self._live_entry = self.entry if self.draft.elements else None
         self._site_pages, self.entry, self.trouble = site_pages, site.entry, None
         if draft:
             self.commit(draft)
-        self.shown = {None: site_pages.pages[None][0]}
+        self.shown, self.suggestion = {None: site_pages.first}, Draft()
         if previous:
             await previous.close()
         if (pager := pager_of(self.draft.catalog().children)) and pager.selector:
-            await site_pages.rechain(pager, site_pages.pages[None][0])
-        await self.show(None, site_pages.pages[None][0])
-        await self.suggest()
-
-    async def suggest(self, choice: int | None = None) -> None:
-        """Suggests fields by discovery. A result with no record list is used only if there are several sources."""
-        site_pages, self.suggestion = self.site_pages, Draft()
-        with suppress(PageletError):  # A login or search page has no records.
-            wrapper = await asyncio.to_thread(discover, site_pages.pages[None], choice=choice)
-            found = Draft.of(wrapper.blueprint.catalog)
-            if has_password_input(site_pages.pages[None][0]) and len(self.sample(found)) < FEWEST_BESIDE_A_LOGIN:
-                return
-            if found.records:
-                self.suggestion = edit_catalog.chained(found, None, site_pages.pager)
-            elif site_pages.session.web.starts[1:]:
-                self.suggestion = found
+            await site_pages.rechain(pager, site_pages.first)
+        await self.show(None, site_pages.first)
+        self.suggestion = await site_pages.discovered()
 
     async def show(self, kind: Kind, page: Page) -> None:
         await self.site_pages.fetch_details(self.draft, kind, [page])
         self.shown.pop(kind, None)
         self.shown[kind] = page
+
+    async def render_details(self, renders: bool) -> None:
+        """Fetches the displayed detail page and the others again, with the browser or without."""
+        site_pages, kind = self.site_pages, self.kind
+        cache, before = site_pages.page_cache, site_pages.page_cache.renders_details
+        cache.renders_details = renders
+        try:
+            page = await site_pages.follow(self.page.url or "", self.page)
+        except PageletError:
+            cache.renders_details = before
+            raise
+        self.entry = structs.replace(self.entry, browser_details=renders)
+        site_pages.pages = {None: site_pages.pages[None], kind: [page]}
+        await site_pages.fetch_details(self.draft, None, [self.shown[None]])
+        await self.show(kind, page)
 
     async def learn(self, update: DraftUpdate) -> None:
         """Relearns the updated part and commits the draft. If no rules fit, nothing changes."""

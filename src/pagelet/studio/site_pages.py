@@ -7,16 +7,20 @@ from typing import NamedTuple, Self
 
 import msgspec
 
+from pagelet.api.discovery import discover
 from pagelet.api.session import SiteSession
 from pagelet.api.site import Site
 from pagelet.errors import PageletError
 from pagelet.page import Page
 from pagelet.page.element_tree import Outline
+from pagelet.page.form_fill import has_password_input
 from pagelet.studio.draft import Draft, Kind
+from pagelet.studio.edit_catalog import chained
 from pagelet.studio.matches import matched_items
 from pagelet.wrapper.catalog import Catalog, Fanout, Pager, Record
 from pagelet.wrapper.storage import WrapperFile
 
+FEWEST_BESIDE_A_LOGIN = 6  # A shorter list on a page with a login form is taken to be its rows or its menu.
 MAX_RESULT_PAGES = 3  # To learn from.
 MAX_PAGES = 12  # For each page type, to display and to learn from.
 
@@ -45,6 +49,10 @@ class SitePages:
             self._resources = resources.pop_all()
         return self
 
+    @property
+    def first(self) -> Page:
+        return self.pages[None][0]
+
     async def close(self) -> None:
         for task in self._probes.values():
             task.cancel()
@@ -69,6 +77,19 @@ class SitePages:
         if following := await self.session.web.turn(pager, page):
             self.pages[None] = [*pages, following]
         self.pager = pager
+
+    async def discovered(self, choice: int | None = None) -> Draft:
+        """The fields that discovery suggests. A result with no record list counts only if there are several sources."""
+        try:
+            wrapper = await asyncio.to_thread(discover, self.pages[None], choice=choice)
+        except PageletError:  # A login or search page has no records.
+            return Draft()
+        found = Draft.of(wrapper.blueprint.catalog)
+        if has_password_input(self.first) and len(self.sample(found.catalog())) < FEWEST_BESIDE_A_LOGIN:
+            return Draft()
+        if found.records:
+            return chained(found, None, self.pager)
+        return found if self.session.web.starts[1:] else Draft()
 
     def outline(self, page: Page) -> Outline:
         return self.page_cache.parent(page).outline

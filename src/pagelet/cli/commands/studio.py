@@ -54,8 +54,11 @@ async def _serve(session: StudioSession, port: int, opens: bool) -> None:
     from pagelet.studio import serving
 
     ended, loop = asyncio.Event(), asyncio.get_running_loop()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: loop.call_soon_threadsafe(ended.set))
+    for number in signal.Signals:
+        # A closed terminal sends SIGHUP, which `nohup` ignores and Windows lacks.
+        is_hangup = number.name == "SIGHUP" and signal.getsignal(number) != signal.SIG_IGN
+        if is_hangup or number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: loop.call_soon_threadsafe(ended.set))
     async with serving(session, port) as url:
         click.echo(url)
         say("The studio is at this address until you press Ctrl-C.")

@@ -13,6 +13,7 @@ from pagelet.studio.actions.base import Action, Answer
 from pagelet.studio.annotate import Annotator, DraftUpdate, How
 from pagelet.studio.draft import Draft
 from pagelet.studio.matches import MatchedItem, matched_items
+from pagelet.studio.rendering import RENDERED, detail_needs_rendering
 from pagelet.studio.selection_to_mark import Selection, mark_at, mark_within, marks_like
 from pagelet.studio.session import StudioSession
 from pagelet.studio.side_effects import side_effects
@@ -179,6 +180,11 @@ class FollowAction(Action):
                 raise LearningError("No rule finds that link in the records. Follow a link inside a result.") from error
         site_pages.keep(fanout, [page])
         await session.show(fanout, page)
+        if not session.draft.children(fanout) and await detail_needs_rendering(
+            site_pages, page, annotator.outline.page
+        ):
+            await session.render_details(True)
+            session.notice = RENDERED
 
 
 class DetailAction(Action):

@@ -29,9 +29,9 @@ class SuggestAction(Action):
     choice: int
 
     async def apply(self, session: StudioSession) -> None:
-        await session.suggest(self.choice)
+        session.suggestion = await session.site_pages.discovered(self.choice)
         if not session.suggestion.parts:
-            await session.suggest()
+            session.suggestion = await session.site_pages.discovered()
             raise UsageError("The page has no other list. Click a value to choose your own fields.")
 
 

@@ -38,7 +38,8 @@ class CheckAction(Action):
         return {
             "status": health.status,
             "isRepaired": is_repaired,
-            "canRepair": (health.needs_repair or is_repaired) and is_of_open_wrapper(session, search),
+            "canRepair": (health.needs_repair or (is_repaired and health.status == "fits"))
+            and is_of_open_wrapper(session, search),
             "pages": health.pages,
             "fields": health.fields,
             "problems": [str(problem) for problem in health.problems],

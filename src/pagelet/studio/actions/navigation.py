@@ -34,14 +34,15 @@ class ViewAction(Action):
 
 class OpenAction(Action):
     source: str
-    browser: bool = False
+    browser: bool | None = None  # None keeps what the site had.
 
     async def apply(self, session: StudioSession) -> None:
         source = _with_scheme(self.source.strip())
         if names_a_wrapper(source):
             return await session.load(typed_path(source))
         source = source if "://" in source else str(typed_path(source))
-        return await session.open(structs.replace(_entry_for(session, source), browser=self.browser))
+        entry = _entry_for(session, source)
+        return await session.open(entry if self.browser is None else structs.replace(entry, browser=self.browser))
 
 
 class UploadAction(Action):
@@ -120,13 +121,10 @@ class ScriptsAction(Action):
     run: bool
 
     async def apply(self, session: StudioSession) -> None:
-        kind, url = session.kind, session.page.url or ""
-        if kind is None:
-            return await session.open(structs.replace(session.entry, browser=self.run))
-        await session.open(structs.replace(session.entry, browser_details=self.run))
-        page = await session.site_pages.follow(url, session.page)
-        session.site_pages.keep(kind, [page])
-        return await session.show(kind, page)
+        if session.kind is None:
+            await session.open(structs.replace(session.entry, browser=self.run), as_is=True)
+        else:
+            await session.render_details(self.run)
 
 
 class RequestAction(Action):
@@ -153,9 +151,8 @@ class ClearAction(Action):
 
 
 def _entry_for(session: StudioSession, source: str) -> Entry:
-    """The entry for a new source. The login and form values are kept only on the same site."""
-    is_same_site = _is_same_site(session, source)
-    entry = session.entry if is_same_site or not session.entry.sources else Entry(browser=session.entry.browser)
+    """The entry for a new source. The login and the use of a browser are kept only on the same site."""
+    entry = session.entry if _is_same_site(session, source) or not session.entry.sources else Entry()
     return Site.of(source, {}, entry).entry
 
 

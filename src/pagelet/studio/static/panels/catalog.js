@@ -35,14 +35,10 @@ export function catalog(work) {
     );
   }
   const keys = "The identifier names a record. A facilitator never changes, and helps to know a record without one.";
+  const clear = button("Start over", () => act({ do: "clear" }), { class: "small restart" });
   return [
-    h("div", { class: "scroller tree", "data-key": "tree" }, branches(work, null)),
-    h(
-      "p",
-      { class: "advice" },
-      h("span", {}, keys),
-      button("Start over", () => act({ do: "clear" }), { class: "small" }),
-    ),
+    h("div", { class: "scroller tree", "data-key": "tree" }, branches(work, null), clear),
+    h("p", { class: "advice" }, keys),
   ];
 }
 
@@ -96,6 +92,9 @@ function holder(part, node) {
 
 /** @param {Part} part */
 function leaf(part) {
+  const count = part.values
+    ? `${part.distinct} distinct of ${counted(part.values, "value")}`
+    : "No value on these pages";
   const accept = () => act({ do: "role", part: part.id, role: part.proposal });
   return h(
     "div",
@@ -108,13 +107,17 @@ function leaf(part) {
       h(
         "small",
         {},
-        `${part.distinct} distinct of ${counted(part.values ?? 0, "value")}${part.repeated ? ", several a record" : ""}`,
+        `${count}${part.repeated ? ", several a record" : ""}`,
         part.proposal && button(`Suggested ${part.proposal}`, accept, { class: "proposal", title: "Accept this" }),
       ),
     ),
-    chooser(part, "type", "Type", { ...TYPES, ...CONVENTIONS }),
-    chooser(part, "role", "Key", ROLES),
-    folder(part),
+    h(
+      "div",
+      { class: "traits" },
+      chooser(part, "type", "Type", { ...TYPES, ...CONVENTIONS }),
+      chooser(part, "role", "Key", ROLES),
+      folder(part),
+    ),
   );
 }
 

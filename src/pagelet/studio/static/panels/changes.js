@@ -79,7 +79,9 @@ function whyNoChanges(run) {
 
 /** @param {StoredRun} run @param {string[]} notes */
 function remarks(run, notes) {
-  const all = [...run.remarks, ...notes].map((remark) => notice(run.status === "failed" ? "bad" : "warning", remark));
+  const all = [...run.remarks, ...notes].map((remark) =>
+    notice(run.status === "failed" ? "bad" : "warning", sentence(remark)),
+  );
   const box = h("div", { class: "remarks" }, all);
   return all.length > MOST_REMARKS
     ? h("details", {}, h("summary", { class: "warning" }, counted(all.length, "warning")), box)

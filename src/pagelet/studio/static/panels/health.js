@@ -10,18 +10,36 @@ const STATES = {
   empty: ["complete", "No results, and no sign of a change"],
   redesign: ["failed", "The site has changed"],
   foreign: ["failed", "These pages look like another site's"],
-  blocked: ["partial", "Something stands in the way"],
+  blocked: ["partial", "The site refuses or limits requests"],
 };
 
 let checks = 0; // Only the latest check's answer is shown.
 
+/** @param {string} tone @param {string} text @param {Child[]} more */
+function heading(tone, text, ...more) {
+  return h("header", {}, h("h2", { class: `state ${tone}` }, text), more);
+}
+
+/** @param {HTMLElement} card @param {string | null} search */
+function checkAgain(card, search) {
+  return button("Check again", () => checkHealth(card, search), { class: "small" });
+}
+
+/** Shows a state with no request to the site. @param {HTMLElement} card @param {string} tone @param {string} text @param {Child[]} more */
+export function showHealth(card, tone, text, ...more) {
+  fill(card, heading(tone, text, more));
+  return ++checks;
+}
+
+/** A complete run has just checked every page. @param {HTMLElement} card @param {string | null} search */
+export function showFit(card, search) {
+  showHealth(card, "complete", STATES.fits[1], checkAgain(card, search));
+}
+
 /** @param {HTMLElement} card @param {string | null} search */
 export async function checkHealth(card, search) {
-  const number = ++checks;
-  /** @param {string} tone @param {string} text @param {Child[]} more */
-  const heading = (tone, text, ...more) => h("header", {}, h("h2", { class: `state ${tone}` }, text), more);
-  const again = button("Check again", () => checkHealth(card, search), { class: "small" });
-  fill(card, heading("running", "Checking the site…"));
+  const number = showHealth(card, "running", "Checking the site…");
+  const again = checkAgain(card, search);
   try {
     /** @type {Health} */
     const health = await send({ do: "check", search });
@@ -34,13 +52,14 @@ export async function checkHealth(card, search) {
       heading(tone, text, h("div", { class: "chips" }, again, repair)),
       health.isRepaired &&
         notice("warning", "This search uses a repair that a run made. The wrapper's file has the old rules."),
-      health.problems.slice(0, 3).map((problem) => notice("bad", problem)),
-      h(
-        "div",
-        { class: "chips" },
-        health.fields.map(fieldHealth),
-        h("small", {}, `on ${counted(health.pages, "page")}`),
-      ),
+      health.problems.slice(0, 3).map((problem) => notice("bad", sentence(problem))),
+      health.fields.length > 0 &&
+        h(
+          "div",
+          { class: "chips" },
+          health.fields.map(fieldHealth),
+          h("small", {}, `on ${counted(health.pages, "page")}`),
+        ),
     );
   } catch (error) {
     if (number !== checks) return;

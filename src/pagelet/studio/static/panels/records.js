@@ -91,7 +91,7 @@ function advice(work) {
   if (work.suggested) return null;
   const hasDetails = work.parts.some((part) => part.node === "fanout");
   let text = "Click a wrong match to reject it, or a missed value to add it.";
-  if (work.page.kind !== null) text = "Click the values that only this page has. They join the record that links here.";
+  if (work.page.kind !== null) text = "Click the values that only this page has. Back leads to the results.";
   else if (!hasDetails) text += " For more fields, click a result's link and follow it.";
   return h("p", { class: "advice" }, icon("pointer"), text);
 }

@@ -11,6 +11,7 @@ const HEADINGS = {
   stopped: "Stopped early",
   failed: "Failed",
 };
+const lastDownload = { field: "", into: "files" };
 let isFollowing = false;
 
 /** @param {{ all?: boolean, download?: string[], into?: string }} options */
@@ -62,10 +63,12 @@ export function drawRun() {
           : run.records > 0 && downloads(Boolean(earlier)),
       ),
       h("div", { id: "figures" }, figures(run)),
-      run.evidence && notice("good", `These are all: ${run.evidence}.`),
+      run.evidence && notice("good", `The run is complete, since ${run.evidence}.`),
       !run.isCurrent && outdated(),
       run.state === "stopped" && notice("warning", "The files hold the records so far, and say that they are partial."),
-      run.error && notice("bad", sentence(run.error)),
+      run.error &&
+        !run.faults.some(({ page, reason }) => run.error === `${page}: ${reason}`) &&
+        notice("bad", sentence(run.error)),
       h(
         "div",
         { class: "remarks" },
@@ -117,10 +120,14 @@ function filesForm() {
   const field = h(
     "select",
     { "aria-label": "Field with the links" },
-    fields.map((part) => h("option", { value: part.path }, part.path)),
+    fields.map((part) => h("option", { value: part.path, selected: part.path === lastDownload.field }, part.path)),
   );
-  const into = h("input", { value: "files", required: true, "aria-label": "Folder", spellcheck: "false" });
-  const start = () => startRun({ download: [field.value], into: into.value });
+  const into = h("input", { value: lastDownload.into, required: true, "aria-label": "Folder", spellcheck: "false" });
+  function start() {
+    Object.assign(lastDownload, { field: field.value, into: into.value });
+    startRun({ download: [field.value], into: into.value });
+  }
+
   return (
     fields.length > 0 &&
     form(
@@ -163,7 +170,7 @@ function downloads(isEarlier) {
       download(isEarlier ? `${name}?last-complete` : name, name),
     );
   });
-  return h("div", { class: "chips" }, buttons);
+  return h("div", { class: "chips downloads" }, buttons);
 }
 
 /** @param {"bad" | "warning" | "good"} tone @param {Child} text */

@@ -1,13 +1,18 @@
 // The panel beside the page.
 
 import { byId, fill, h } from "../dom.js";
-import { route } from "../store.js";
+import { partOf, route } from "../store.js";
 import { catalog } from "./catalog.js";
 import { doubts } from "./doubts.js";
 import { records } from "./records.js";
 
 /** The fields last drawn. A new one is scrolled into view. @type {number[]} */
 let known = [];
+
+/** A field of an inner list is in that list's column. @param {Part} part @returns {Element | null} */
+function headingOf({ id, parent }) {
+  return byId("side").querySelector(`[data-column="${id}"]`) ?? (parent === null ? null : headingOf(partOf(parent)));
+}
 
 /** @param {Work} work */
 export function drawSide(work) {
@@ -28,7 +33,6 @@ export function drawSide(work) {
   );
   fill(byId("side"), h("nav", { class: "tabs", "aria-label": "Side panel" }, links), current.draw(work));
   const added = fields.filter(({ id }) => !known.includes(id));
-  if (added.length === 1)
-    byId("side").querySelector(`[data-column="${added[0].id}"]`)?.scrollIntoView({ block: "nearest" });
+  if (added.length === 1) headingOf(added[0])?.scrollIntoView({ block: "nearest" });
   known = fields.map(({ id }) => id);
 }

@@ -5,7 +5,7 @@ import { button, byId, counted, emptyState, fill, h, icon } from "../dom.js";
 import { ask, complain, send, sentence, view } from "../store.js";
 import { showChanges, when } from "./changes.js";
 import { chart } from "./chart.js";
-import { checkHealth } from "./health.js";
+import { checkHealth, showFit, showHealth } from "./health.js";
 import { commandCard, notice } from "./run.js";
 
 const parts = {
@@ -36,15 +36,19 @@ export function drawWatch(isShown) {
   show({ do: "runs" });
 }
 
-/** Shows the search that an action answers with, and checks its site unless it is running. @param {Action} action */
+/** Shows the search that an action answers with, and its health. @param {Action} action */
 async function show(action) {
   const answer = await ask(action);
   if (!answer) return;
+  const latest = answer.runs.at(-1);
+  const hasJustRun = watched?.running === answer.name && watched?.runs.at(-1)?.number !== latest?.number;
   watched = answer;
   drawRuns(answer);
   if (answer.running) followRun();
-  if (answer.running !== answer.name) checkHealth(parts.health, answer.name);
-  else fill(parts.health, h("h2", { class: "state running" }, "Running the search…"));
+  if (answer.running === answer.name) showHealth(parts.health, "running", "Running the search…");
+  else if (!answer.options) showHealth(parts.health, "partial", "The site is not checked");
+  else if (hasJustRun && latest.status === "complete" && !latest.repaired) showFit(parts.health, answer.name);
+  else checkHealth(parts.health, answer.name);
 }
 
 async function followRun() {

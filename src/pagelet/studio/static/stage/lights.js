@@ -21,7 +21,7 @@ const STYLE = `
   .hover { box-shadow: 0 0 0 2px oklch(0.55 0.22 277 / 0.75); background: oklch(0.6 0.2 277 / 0.07) }
   .chosen { box-shadow: 0 0 0 2px oklch(0.51 0.23 277), 0 0 0 6px oklch(0.6 0.2 277 / 0.25) }
   [data-label]::after {
-    content: attr(data-label); position: absolute; bottom: 100%; right: -2px; margin-bottom: 1px; padding: 0 5px;
+    content: attr(data-label); position: absolute; bottom: 100%; left: -2px; margin-bottom: 1px; padding: 0 5px;
     font: 600 11px/15px system-ui, sans-serif; color: white; background: var(--ink); border-radius: 4px; white-space: pre;
   }`;
 

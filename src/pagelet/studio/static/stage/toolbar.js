@@ -19,7 +19,7 @@ export function drawBars(work, pointer) {
   });
   const isDetail = work.page.kind !== null;
   const runsScripts = isDetail ? view.browserDetails : view.browser;
-  const open = () => act({ do: "open", source: address.value, browser: view.browser }, "Opening the page…");
+  const open = () => act({ do: "open", source: address.value }, "Opening the page…");
   const scripts = button("Scripts", () => act({ do: "scripts", run: !runsScripts }, "Opening the page…"), {
     class: "quiet small",
     title: "Fetch pages like this one with a browser that runs their scripts",
@@ -31,7 +31,7 @@ export function drawBars(work, pointer) {
   });
   fill(
     byId("toolbar"),
-    isDetail && button([icon("left"), "Results"], () => show(work.home), { class: "small" }),
+    isDetail && button([icon("left"), "Back"], () => show(work.home), { class: "small" }),
     form(open, { class: "address" }, icon("globe"), address, !isDetail && wayIn()),
     /^https?:/.test(view.source) && !view.request && scripts,
     view.browser && !view.request && work.rows.length > 0 && request,
