@@ -276,7 +276,7 @@ def test_nothing_in_a_page_or_its_values_runs(serve, studio):
     <iframe src="/ran" srcdoc="<script>top.ran=1</script>"></iframe><object data="/ran"></object><embed src="/ran">
     <noscript><p title='</noscript>{markup}'></p></noscript><video src="/ran" poster="/ran" autoplay></video>
     <input autofocus onfocus="top.ran=1"><form action="/ran"><button formaction="/ran">Buy</button></form>
-    <ul>{rows}</ul>"""
+    <ul>{rows}</ul><footer>{"A page with this much text is not fetched with a browser. " * 20}</footer>"""
     site = serve(lambda ask: hostile if ask.path == "/" else None)
     user = studio(site.url)
     user.point("button")
