@@ -66,7 +66,7 @@ def check(count: int, details: bool) -> None:
     numbers = set()
     with Path("out.jsonl").open() as lines:
         for record in map(json.loads, lines):
-            number, values = int(record["code"][3:]), {name: one for name, one in record.items() if name[0] != "_"}
+            number, values = int(record["code"][3:]), {name: text for name, text in record.items() if name[0] != "_"}
             if number in numbers or values != truth(number, details):
                 sys.exit(f"A wrong record: {record}")
             numbers.add(number)
@@ -185,9 +185,9 @@ def cores() -> None:
         "10,000 result pages of 100 KB", "One core, s", f"{os.cpu_count()} cores, s", "Speed-up", "CPU on one, on all"
     )
     for source in ("pages", "pages.warc.gz"):
-        one, every = (min(pagelet(shop.records, False, source, *jobs) for _ in range(2)) for jobs in (["-j1"], []))
-        cpu = f"{one.cpu:.1f}, {every.cpu:.1f}"
-        row(source, f"{one.wall:.1f}", f"{every.wall:.1f}", f"{one.wall / every.wall:.2f}×", cpu)
+        single, every = (min(pagelet(shop.records, False, source, *jobs) for _ in range(2)) for jobs in (["-j1"], []))
+        cpu = f"{single.cpu:.1f}, {every.cpu:.1f}"
+        row(source, f"{single.wall:.1f}", f"{every.wall:.1f}", f"{single.wall / every.wall:.2f}×", cpu)
 
 
 def start() -> None:
@@ -201,7 +201,7 @@ def start() -> None:
         "`pagelet extract` of one saved page": lambda: pagelet(10, False, "page.html"),
     }.items():
         costs = [work() for _ in range(20)]
-        row(name, f"{min(one.wall for one in costs) * 1e3:.0f}", f"{min(one.cpu for one in costs) * 1e3:.0f}")
+        row(name, f"{min(cost.wall for cost in costs) * 1e3:.0f}", f"{min(cost.cpu for cost in costs) * 1e3:.0f}")
 
 
 if __name__ == "__main__":

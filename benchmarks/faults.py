@@ -104,9 +104,7 @@ class CorpusShop(Shop):
 
 def corpus(options):
     for index, site in islice(enumerate(sites(options.folder, "listing")), options.first, options.last + 1):
-        truths = [
-            {name: values for name, values in one.items() if name not in ("link", "image")} for one in site.truths[0]
-        ]
+        truths = [{name: truth[name] for name in truth if name not in ("link", "image")} for truth in site.truths[0]]
         if not 10 <= len(truths) <= 60 or len(site.pages[0].data) > 150_000:
             continue
         html = HOST.sub("/away/", ACTIVE.sub("", site.pages[0].data.decode(errors="replace")))

@@ -57,7 +57,7 @@ class Bookshop:
             return json.dumps(_object(int(target[10:]))).encode()
         if target.startswith("/api/titles"):
             listed = json.loads(self.api(int(target.partition("page=")[2] or 1)))
-            brief = [{key: one[key] for key in ("id", "code", "title", "offer")} for one in listed["results"]]
+            brief = [{key: item[key] for key in ("id", "code", "title", "offer")} for item in listed["results"]]
             return json.dumps({"count": self.records, "pages": self.pages, "results": brief}).encode()
         if target.startswith("/api/books"):
             return self.api(int(target.partition("page=")[2] or 1))

@@ -34,9 +34,8 @@ def split_login(given: Mapping[str, str | None]) -> SplitLogin:
     except WrapperError as error:
         raise UsageError(str(error)) from None
     typed = {name: value for name, value in given.items() if value is not None and value != kept[name]}
-    return SplitLogin(
-        kept, {variable: typed[name] for name, variable in variables.items() if variable and name in typed}
-    )
+    secrets = {variable: typed[name] for name, variable in variables.items() if variable and name in typed}
+    return SplitLogin(kept, secrets)
 
 
 def missing_secrets(login: Mapping[str, str], secrets: Mapping[str, str]) -> dict[str, str]:

@@ -45,6 +45,7 @@ class LiveSite:
         self.forms: dict[str, Page] | None = None  # By URL, if pages with a search form are kept.
         self._cookies = cookies
         self.sender = DataRequestSender(self._client, entry.request, sites[0]) if entry.request else None
+        self._fetcher = self.sender or self._client
         self.records_requests = False
         self._browser: Browser | None = None
         self._login: Login | None = None
@@ -99,7 +100,7 @@ class LiveSite:
     async def fetch(self, request: Request, referrer: str | None, *, anywhere: bool, render: bool) -> Page:
         if render and request.method == "GET":
             return await self._fetch_logged_in(lambda: self._get_browser().render_once(request.url, anywhere=anywhere))
-        fetch = partial((self.sender or self._client).fetch, request, referrer, anywhere=anywhere)
+        fetch = partial(self._fetcher.fetch, request, referrer, anywhere=anywhere)
         return await (self._login.fetch_logged_in(fetch, partial(fetch, urgent=True)) if self._login else fetch())
 
     async def download(self, url: str, referrer: str, into: Download) -> None:
@@ -117,16 +118,12 @@ class LiveSite:
         except ScriptedChainError as error:
             advice = "" if self._entry.browser else f"Try {option('browser', True)}."
             raise FetchError(page.url or "", "its next page is reached by a script", advice) from error
-        if (
-            request is None
-            or (page.is_document and request == page.request)
-            or (request.method == "GET" and request.url == page.url)
-        ):
+        if request is None or (request.method == "GET" and request.url == page.url):
+            return None
+        if page.is_document and request == page.request:
             return None
         try:
-            return await self._fetch_logged_in(
-                partial((self.sender or self._client).fetch, request, page.url, urgent=True)
-            )
+            return await self._fetch_logged_in(partial(self._fetcher.fetch, request, page.url, urgent=True))
         except EmptyPageError:
             if self.sender and not page.is_document:  # A fragment with no records is empty.
                 return None

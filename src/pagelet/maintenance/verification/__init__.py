@@ -5,6 +5,6 @@ Every crawl imports this package, so it must not import repair, which needs the 
 
 from pagelet.maintenance.verification.health import Health, Problem
 from pagelet.maintenance.verification.profiling import profiled
-from pagelet.maintenance.verification.verifier import Verifier, check
+from pagelet.maintenance.verification.verifier import Verifier
 
-__all__ = ["Health", "Problem", "Verifier", "check", "profiled"]
+__all__ = ["Health", "Problem", "Verifier", "profiled"]

@@ -10,23 +10,13 @@ from itertools import islice
 from typing import NamedTuple
 
 from pagelet.maintenance.verification.fill_rate import NAMED_PAGES, FillRate, is_too_few
-from pagelet.maintenance.verification.nesting import (
-    LIKE_NESTING,
-    SAME_NESTING,
-    nesting_around,
-    nesting_similarity,
-)
-from pagelet.maintenance.verification.value_context import (
-    ANCHOR,
-    ContextReader,
-    ValueContext,
-    after_label,
-    classes_of,
-)
+from pagelet.maintenance.verification.nesting import LIKE_NESTING, SAME_NESTING, nesting_around, nesting_similarity
+from pagelet.maintenance.verification.records.expected_field import ExpectedField
+from pagelet.maintenance.verification.value_context import ANCHOR, ContextReader, ValueContext, after_label, classes_of
 from pagelet.maintenance.verification.value_display import RIVALLED, ValueDisplay
-from pagelet.maintenance.verification.value_patterns import ValueModel, digest, novelty, pattern_of
+from pagelet.maintenance.verification.value_patterns import digest, novelty, pattern_of
 from pagelet.rules import Span
-from pagelet.wrapper.profile import Counts, FieldProfile, PageProfile
+from pagelet.wrapper.profile import Counts, PageProfile
 from pagelet.wrapper.trace_spans import CompiledNode, NodeMatch
 
 RECENT = 24  # The latest values, which are checked together so that a change late in a run shows.
@@ -65,13 +55,11 @@ class FieldChecker:
 
     def __init__(self, node: CompiledNode, page_profile: PageProfile) -> None:
         self.node = node
-        self.profile = page_profile.fields.get(node.path, FieldProfile(seen=0))
-        self.expected = ValueModel(self.profile, node.is_link)
-        self.fill_rate = FillRate(node, self.expected, page_profile)
+        self.expected = ExpectedField(node, page_profile)
+        self.profile = self.expected.profile
+        self.fill_rate = FillRate(self.expected)
         self.checks: deque[ValueCheck] = deque(maxlen=RECENT)
         self._outdated: list[tuple[str, str, ValueDisplay]] = []  # Each with its page and value.
-        self._labels = {field.label for field in page_profile.fields.values()}
-        self._classes = {name for tag in self.profile.holders for name in classes_of(tag)}
 
     def check(self, match: NodeMatch, context_reader: ContextReader, others: Collection[str] = ()) -> ValueCheck | None:
         """`others` are the values of the record's other fields."""
@@ -83,12 +71,11 @@ class FieldChecker:
         profile, value = self.profile, hits[0].value
         context = context_reader.context_of(parent, hits[0].span, hits[-1].span)
         is_odd, value_digest = self.expected.is_odd(value), digest(value)
-        has_label = profile.label in context.before
         new_traits = self._new_traits(context)
         is_confirmed = (
-            has_label
+            profile.label in context.before
             or context.heading == profile.heading
-            or not self._classes.isdisjoint(classes_of(context.container))
+            or not self.expected.classes.isdisjoint(classes_of(context.container))
             or value_digest in self.expected.vocabulary
         )
         has_better_link = is_odd and self.node.is_link and self._has_usual_link(match)
@@ -166,7 +153,7 @@ class FieldChecker:
             return context.heading
         if label is None or label in context.before:
             return None
-        if context.label in self._labels:
+        if context.label in self.expected.all_labels:
             return context.label
         is_conclusive = context.is_labelled or is_odd
         return context.label if is_conclusive and after_label(match.page, match.parent, label) is not None else None
@@ -186,7 +173,7 @@ class FieldChecker:
         is_sure = (
             is_changed
             or self.profile.filled >= ENOUGH_VALUES
-            or all(check.other_label in self._labels for check in moved)
+            or all(check.other_label in self.expected.all_labels for check in moved)
         )
         if self._are_many(moved, STRONG_SHARE if is_sure else WEAK_SHARE, is_sure):
             expected = self.profile.heading or self.profile.label
@@ -195,17 +182,15 @@ class FieldChecker:
             )
         least = 1 if is_changed or self.profile.filled >= ENOUGH_VALUES else 2
         odd = [check for check in checks if check.is_odd and check.new_traits >= least + check.is_confirmed]
-        if self._are_many(odd, STRONG_SHARE, is_changed) or self._are_many(
-            odd := self._implausible(), WEAK_SHARE, is_changed
-        ):
-            return _problem(f"{name} now reads {odd[-1].value[:40]!r}, which is unlike its values", odd)
-        displaced = [check for check in checks if check.new_traits > least and not check.is_confirmed]
-        if self._are_many(displaced, WEAK_SHARE, is_changed) or self._are_many(
-            displaced := [check for check in checks if check.is_displaced], STRONG_SHARE, is_sure=True
-        ):
-            return _problem(
-                f"{name} is read from a new place, and may be wrong: {displaced[-1].value[:40]!r}", displaced
-            )
+        for suspects, share in ((odd, STRONG_SHARE), (self._implausible(), WEAK_SHARE)):
+            if self._are_many(suspects, share, is_changed):
+                return _problem(f"{name} now reads {suspects[-1].value[:40]!r}, which is unlike its values", suspects)
+        unplaced = [check for check in checks if check.new_traits > least and not check.is_confirmed]
+        displaced = [check for check in checks if check.is_displaced]
+        for suspects, share, is_sure in ((unplaced, WEAK_SHARE, is_changed), (displaced, STRONG_SHARE, True)):
+            if self._are_many(suspects, share, is_sure):
+                value = suspects[-1].value[:40]
+                return _problem(f"{name} is read from a new place, and may be wrong: {value!r}", suspects)
         return None
 
     def _implausible(self) -> list[ValueCheck]:

@@ -15,23 +15,19 @@ from pagelet.maintenance.verification.nesting import (
     nesting_around,
     nesting_similarity,
 )
-from pagelet.maintenance.verification.value_context import (
-    ContextReader,
-    after_label,
-    label_form,
-)
-from pagelet.maintenance.verification.value_patterns import ValueModel, digest
+from pagelet.maintenance.verification.records.expected_field import ExpectedField
+from pagelet.maintenance.verification.value_context import ContextReader, after_label, label_form
+from pagelet.maintenance.verification.value_patterns import digest, is_usual
 from pagelet.page import Page
 from pagelet.page.element_tree import Outline
 from pagelet.page.text import markup_text
 from pagelet.rules import Span, StartTag, Step, parse, written
-from pagelet.wrapper.profile import FieldProfile, PageProfile
+from pagelet.wrapper.profile import FieldProfile
 from pagelet.wrapper.trace_spans import CompiledNode
 
 MAX_EVIDENCE = 20  # Neighbouring records are correlated, so at most this many count as independent trials.
 NAMED_PAGES = 20
-USUAL = 0.85  # The fill rate of a field that records are expected to have.
-LONG_STREAK = 8  # This many consecutive records without such a field raise an alarm by themselves.
+LONG_STREAK = 8  # This many consecutive records without a usual field raise an alarm by themselves.
 LONG_STREAK_IF_ALWAYS = 5  # The same, for a field that was never absent.
 
 # Values count as lost if so few are less likely than this: with no other sign of a change, and with one.
@@ -43,15 +39,13 @@ _NEXT_TEXT = re.compile(rb"[^<>]*+>(?><[^<>]*+>| )*+([^<]*)")
 class FillRate:
     """How often a field has had a value, and the latest pages or items where it had none."""
 
-    def __init__(self, node: CompiledNode, expected: ValueModel, page_profile: PageProfile) -> None:
-        self._node = node
+    def __init__(self, expected: ExpectedField) -> None:
         self.seen = self.filled = 0
         self.streak = 0  # The number of consecutive latest records that lack it.
         self.empty_on: dict[str, None] = {}
         self.gaps: deque[tuple[Page, Span]] = deque(maxlen=4)
         self._expected = expected
-        self._profile = expected.profile
-        self._page_profile = page_profile
+        self._node, self._profile, self.is_usual = expected.node, expected.profile, expected.is_usual
 
     def count(self, page: Page, seen: int, filled: int) -> None:
         self.seen += seen
@@ -61,10 +55,6 @@ class FillRate:
             self.empty_on.clear()
         elif filled < seen and len(self.empty_on) < NAMED_PAGES:
             self.empty_on[page.name] = None
-
-    @property
-    def is_usual(self) -> bool:
-        return self._profile.filled >= USUAL * self._profile.seen > 0
 
     @property
     def seems_moved(self) -> bool:
@@ -93,9 +83,8 @@ class FillRate:
             return chance < UNLIKELY / 10 and self._is_still_there()
         if self._profile.patterns and any(self._is_retagged(*gap) for gap in self.gaps):
             return True
-        if (
-            chance < UNLIKELY and self.gaps and all(any(self._in_place(*gap)) for gap in self.gaps)
-        ):  # Its label has other words.
+        # Its label has other words.
+        if chance < UNLIKELY and self.gaps and all(any(self._in_place(*gap)) for gap in self.gaps):
             return True
         return chance < (UNLIKELY_IF_CHANGED if self.seen > 1 else 0.1) and self._is_still_there()
 
@@ -133,12 +122,10 @@ class FillRate:
 
     def _is_labelled(self, page: Page, parent: Span) -> bool:
         text = after_label(page, parent, self._profile.label) if self._profile.label else None
-        if not text or any(field.label == label_form(text) for field in self._page_profile.fields.values()):
-            return False
-        return not self._expected.is_odd(text)
+        return bool(text and label_form(text) not in self._expected.all_labels and not self._expected.is_odd(text))
 
     def _is_in_new_markup(self, page: Page, parent: Span) -> bool:
-        known = set(self._page_profile.names.split())
+        known = self._expected.known_names
         for name, at in names_in(page, parent).items() if known else ():
             if digest(name) not in known and (found := _NEXT_TEXT.match(page.folded, at, parent.end)):
                 text = markup_text(page.data[slice(*found.span(1))])
@@ -164,7 +151,7 @@ def is_too_few(filled: int, seen: int, profile: FieldProfile, is_changed: bool) 
     is_unlikely = chance_of_so_few(filled, seen, profile) < UNLIKELY
     if is_changed:
         return profile.filled > 0 and (is_unlikely or not filled)
-    if not (is_unlikely and profile.filled >= USUAL * profile.seen > 0):
+    if not (is_unlikely and is_usual(profile)):
         return False
     if filled:
         return filled < 0.1 * seen and profile.seen >= LONG_STREAK

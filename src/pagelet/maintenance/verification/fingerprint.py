@@ -58,6 +58,10 @@ def has_template(profile: PageProfile, page: Page) -> bool:
     return not profile.seen
 
 
+def has_records(profile: PageProfile, page: Page) -> bool:
+    return bool(profile.record_frame) and share_of(profile.record_frame, page) >= 0.5
+
+
 def share_of_phrases(profile: PageProfile, page: Page) -> float:
     known = set(profile.phrases.split())
     return len(known.intersection(map(digest, phrases_in(page)))) / len(known) if known else 1.0
@@ -72,11 +76,9 @@ def is_familiar(profile: PageProfile, page: Page) -> bool:
 
 def is_surely_familiar(profile: PageProfile, page: Page) -> bool:
     """Sites of the same kind share many labels, so repair asks for more than `is_familiar` does."""
-    shares = (
-        share_of(profile.frame, page) * bool(profile.frame),
-        share_of_phrases(profile, page) * bool(profile.phrases),
-    )
-    return max(shares) >= SURELY_FAMILIAR or not (profile.frame or profile.phrases)
+    shares = [share_of(profile.frame, page)] if profile.frame else []
+    shares += [share_of_phrases(profile, page)] if profile.phrases else []
+    return max(shares, default=1) >= SURELY_FAMILIAR
 
 
 def _has(page: Page, fragment: str) -> bool:

@@ -49,6 +49,11 @@ def unknown_lines(lines: Iterable[Line], terms: Sequence[str], known: Collection
     ]
 
 
+def own_lines(markers: SiteMarkers, text: TextAround, terms: Sequence[str]) -> list[Line]:
+    """The lines that neither the template nor a result page has."""
+    return unknown_lines(text.lines, terms, {*markers.static_text.split(), *markers.result_text.split()})
+
+
 def has_new_sentence(page: Page, others: Iterable[Page], terms: Sequence[str] = (), known: Iterable[str] = ()) -> bool:
     """Whether the page has a sentence that the `others` lack, apart from the `terms` and the `known` digests."""
     seen = set(known).union(*(line_digests(text_lines(other.data), ()) for other in others))
@@ -57,8 +62,7 @@ def has_new_sentence(page: Page, others: Iterable[Page], terms: Sequence[str] = 
 
 def with_no_results_page(markers: SiteMarkers, text: TextAround, terms: Sequence[str]) -> SiteMarkers:
     """The markers, given the text of a search for `terms` that found nothing."""
-    known = {*markers.static_text.split(), *markers.result_text.split()}
-    words = [word for line in unknown_lines(text.lines, terms, known) for word in words_in(without(line.text, terms))]
+    words = [word for line in own_lines(markers, text, terms) for word in words_in(without(line.text, terms))]
     shared = line_digests(text.lines, terms) & set(markers.result_text.split())
     return replace(markers, no_results=digests(words), static_text=stored({*markers.static_text.split(), *shared}))
 
@@ -69,26 +73,21 @@ def says_no_results(markers: SiteMarkers, text: TextAround, terms: Sequence[str]
     Where that page has no words of its own, or is unknown, it is the result page's text and no other.
     """
     wording = set((markers.no_results or "").split())
-    new_lines = unknown_lines(text.lines, terms, {*markers.static_text.split(), *markers.result_text.split()})
+    new_lines = own_lines(markers, text, terms)
     if not wording:
         return not new_lines and bool(markers.result_text or markers.no_results is not None)
-    shown = {digest(word) for line in new_lines for word in words_in(without(line.text, terms))}
-    shown |= {digest(word) for line in new_lines for word in words_in(line.text)}
-    remarks = (words_in(without(line.text, terms)) for line in new_lines)
-    says_more = any(len(words) >= SENTENCE and 2 * _count(words, wording) < len(words) for words in remarks)
+    remarks = [list(map(digest, words_in(without(line.text, terms)))) for line in new_lines]
+    shown = {digest(word) for line in new_lines for word in words_in(line.text)}.union(*remarks)
+    sentences = (words for words in remarks if len(words) >= SENTENCE)
+    says_more = any(2 * sum(word in wording for word in words) < len(words) for words in sentences)
     return len(shown & wording) >= SAME_WORDING * len(wording) and not says_more
 
 
 def has_no_results_wording(markers: SiteMarkers, text: TextAround, terms: Sequence[str]) -> bool:
     """Whether the text has all the words of the no-results page, whatever else it says. A count of results has none."""
-    lines = unknown_lines(text.lines, terms, {*markers.static_text.split(), *markers.result_text.split()})
-    remarks = (without(line.text, terms) for line in lines)
+    remarks = (without(line.text, terms) for line in own_lines(markers, text, terms))
     shown = {digest(word) for remark in remarks if not any(numbers_in(remark)) for word in words_in(remark)}
     return bool(markers.no_results) and shown.issuperset((markers.no_results or "").split())
-
-
-def _count(words: Sequence[str], known: Collection[str]) -> int:
-    return sum(digest(word) in known for word in words)
 
 
 def _digest_of(line: Line, terms: Sequence[str]) -> str:

@@ -56,7 +56,8 @@ class ListedValues:
     def _identifies(self, record: Record, page: Page, name: str) -> bool:
         """Whether the page shows a value that only this record has. Its title may have been edited."""
         value = record.get(name)
-        return bool(value) and has_value(record, page, name) and sum(one.get(name) == value for one in self.others) < 2
+        is_own = sum(other.get(name) == value for other in self.others) < 2
+        return bool(value) and is_own and has_value(record, page, name)
 
     def repeats_another(self, record: Record, page: Page, values: Record) -> bool:
         """Whether another record's page had the same `values`, and this page shows that record rather than its own."""
@@ -109,7 +110,7 @@ class ListedValues:
         self._shown.append(shown)
         self._reworded.update(name for name in _names(record) if not has_value(record, page, name))
         if len(self._shown) == ENOUGH_PAGES:
-            distinct = (name for name in shown if len({one.get(name) for one in self._shown} - {None}) == ENOUGH_PAGES)
+            distinct = (name for name in shown if len({own.get(name) for own in self._shown} - {None}) == ENOUGH_PAGES)
             names = sorted(distinct, key=self._variety, reverse=True)
             self.field = next(iter(names), None)
             self.verbatim = tuple(name for name in names if name not in self._reworded)

@@ -8,12 +8,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import repeat
 
-from pagelet.maintenance.verification.field_checks import (
-    FieldChecker,
-    FieldProblem,
-    ValueCheck,
-    is_non_record,
-)
+from pagelet.maintenance.verification.field_checks import FieldChecker, FieldProblem, ValueCheck, is_non_record
 from pagelet.maintenance.verification.fill_rate import NAMED_PAGES
 from pagelet.maintenance.verification.fingerprint import share_of
 from pagelet.maintenance.verification.health import FieldHealth, Problem
@@ -157,11 +152,8 @@ class PageChecker:
         field_checkers = [checker for checker in self.field_checkers.values() if checker.checks]
         moved = sum(checker.has_moved for checker in field_checkers)
         is_changed = 2 * self._restyled > self._pages_checked or (moved > 1 and 2 * moved >= len(field_checkers))
-        usual = [
-            checker.fill_rate
-            for checker in self.field_checkers.values()
-            if checker.fill_rate.is_usual and checker.fill_rate.seen
-        ]
+        rates = (checker.fill_rate for checker in self.field_checkers.values())
+        usual = [rate for rate in rates if rate.is_usual and rate.seen]
         is_changed = is_changed or max(1, len(usual) / 2) < sum(not fill_rate.filled for fill_rate in usual)
         is_changed = is_changed or sum(fill_rate.seems_moved for fill_rate in usual) > 1
         self._is_changed = is_changed
@@ -188,9 +180,8 @@ class PageChecker:
         """Empties misread fields: a wrong value is worse than none, and following a wrong link may change data."""
         for node in nodes:
             if node.children:
-                self._withhold(
-                    node.children, [item for parent in parents for item in parent.get(node.name, ())], result
-                )
+                items = [item for parent in parents for item in parent.get(node.name, ())]
+                self._withhold(node.children, items, result)
             elif node.path in self._misread and isinstance(node.definition, Fanout):
                 result.links[:] = [link for link in result.links if link.fanout is not node.definition]
             elif node.path in self._misread:

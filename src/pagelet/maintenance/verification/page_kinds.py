@@ -11,10 +11,11 @@ from urllib.parse import unquote, urlsplit
 from msgspec.structs import replace
 
 from pagelet.maintenance.verification.data_pages import has_empty_list, stated_error
-from pagelet.maintenance.verification.fingerprint import frame_of, has_template, is_familiar, share_of
+from pagelet.maintenance.verification.fingerprint import frame_of, has_records, has_template, is_familiar, share_of
 from pagelet.maintenance.verification.health import Cause, Problem
 from pagelet.maintenance.verification.known_text import (
     has_new_sentence,
+    own_lines,
     says_no_results,
     search_terms,
     unknown_lines,
@@ -22,6 +23,7 @@ from pagelet.maintenance.verification.known_text import (
 from pagelet.maintenance.verification.listed_values import OTHER_RECORD, ListedValues
 from pagelet.maintenance.verification.soft_errors import has_alarming_title, has_no_results_phrase, soft_error_in
 from pagelet.maintenance.verification.value_context import after_label, label_form
+from pagelet.maintenance.verification.value_patterns import is_usual
 from pagelet.maintenance.verification.wrapper_page_types import PageType
 from pagelet.page import Page
 from pagelet.page.byte_search import find, rfind
@@ -33,11 +35,8 @@ from pagelet.pagination.urls import same_list
 from pagelet.rules import Span
 from pagelet.wrapper.catalog import Fanout, Record, reads_data
 from pagelet.wrapper.extraction import PageResult
-from pagelet.wrapper.profile import PageProfile
 from pagelet.wrapper.site_markers import SiteMarkers
-from pagelet.wrapper.trace_spans import CompiledNode
 
-USUAL = 0.85  # The fill rate of a field that a detail page is expected to have.
 OWN_TEMPLATE = 0.6  # The share of the markup that only its kind has, on a page of that kind.
 WHOLE_TEMPLATE = 0.85  # The same, where it is not known which markup the other kinds have too.
 HOME = 0.8  # The share of the home page's own markup that shows a page to be it.
@@ -69,7 +68,9 @@ class PageClassifier:
         self._has_usual_values = has_usual_values
         self._closing = self._profile.closing.encode()
         self.listed = ListedValues(*(markers.listed_field, markers.verbatim_fields) if page_type.index == 1 else ())
-        self._usual = [node for node in page_type.nodes if _is_usual(node, self._profile)]
+        values = (node for node in page_type.nodes if not isinstance(node.definition, Fanout))
+        fields = {node: self._profile.fields.get(node.path) for node in values}
+        self._usual = [node for node, field in fields.items() if (is_usual(field) if field else not self._profile.seen)]
         self._new_templates = 0  # Usable pages that lack the learned template.
 
     def fault(self, page: Page, result: PageResult, listed: Record | None = None) -> Problem | None:
@@ -117,8 +118,7 @@ class PageClassifier:
         is_empty = bool(total and not total.value) or bool(results and has_empty_list(page, results))
         if markers.no_results and says_no_results(markers, text, terms):
             return True
-        known = {*markers.static_text.split(), *markers.result_text.split()}
-        return is_empty and all(has_no_results_phrase(line.text) for line in unknown_lines(text.lines, terms, known))
+        return is_empty and all(has_no_results_phrase(line.text) for line in own_lines(markers, text, terms))
 
     def _empty_document_fault(self, page: Page) -> Fault | None:
         results = self.page_type.results
@@ -143,10 +143,10 @@ class PageClassifier:
             and (fault := json_fault(page.body))
         ):
             return "blocked", f"it is not well-formed JSON: {fault}"
-        has_records = bool(profile.record_frame) and share_of(profile.record_frame, page) >= 0.5
+        has_rows = has_records(profile, page)
         size = sum(len(line.text) + 1 for line in text.lines)
-        is_full = has_records or (profile.seen and size > profile.bare + 2 * profile.record)
-        if not has_records and (soft_error := soft_error_in(page, text, self.markers, profile.size if is_full else 0)):
+        is_full = has_rows or (profile.seen and size > profile.bare + 2 * profile.record)
+        if not has_rows and (soft_error := soft_error_in(page, text, self.markers, profile.size if is_full else 0)):
             return "blocked", f"the site sent {soft_error}"
         if not is_familiar(profile, page):
             return None if not is_full and self.is_empty_search(page, (), by_phrase=True) else _FOREIGN
@@ -157,18 +157,13 @@ class PageClassifier:
     def _damage(self, page: Page, result: PageResult) -> Fault | None:
         if self._is_cut_off(page, list(result.spans.values()) if self.page_type.results else ()):
             return self._described(page, _CUT_OFF)
-        is_unlike = (
-            page.redirected_from and _is_redirected_home(page) and share_of(self._profile.frame, page) < WHOLE_TEMPLATE
-        )
+        is_unlike = _is_redirected_home(page) and share_of(self._profile.frame, page) < WHOLE_TEMPLATE
         return _HOME if is_unlike or self._is_home(page) else None
 
     def _foreign_fault(self, page: Page) -> Fault | None:
         # A new template that has proved harmless is not tested on every page.
-        if (
-            self._new_templates > 8
-            or (page.is_document and self.page_type.results)
-            or has_template(self._profile, page)
-        ):
+        is_data_list = page.is_document and self.page_type.results
+        if self._new_templates > 8 or is_data_list or has_template(self._profile, page):
             return None
         if is_familiar(self._profile, page) or self._has_usual_values(page):
             self._new_templates += 1
@@ -282,15 +277,11 @@ def closing_of(pages: Sequence[Page]) -> str:
     return last.pop().decode() if len(last) == 1 else ""
 
 
-def _is_usual(node: CompiledNode, profile: PageProfile) -> bool:
-    field = profile.fields.get(node.path)
-    is_value = not isinstance(node.definition, Fanout)
-    return is_value and (field.filled >= USUAL * field.seen if field else not profile.seen)
-
-
 def _is_redirected_home(page: Page) -> bool:
     """Whether a request for some other path ended at the site's root."""
-    asked, got = urlsplit(page.redirected_from or ""), urlsplit(page.url or "")
+    if not page.redirected_from:
+        return False
+    asked, got = urlsplit(page.redirected_from), urlsplit(page.url or "")
     return bool(asked.path.strip("/")) and not got.path.strip("/") and not got.query
 
 

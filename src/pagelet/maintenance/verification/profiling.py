@@ -12,7 +12,7 @@ from pagelet.maintenance.verification.fingerprint import frame_of, names_in, phr
 from pagelet.maintenance.verification.health import Health
 from pagelet.maintenance.verification.nesting import nesting_around
 from pagelet.maintenance.verification.page_kinds import closing_of
-from pagelet.maintenance.verification.record_checks import with_accepted
+from pagelet.maintenance.verification.records.record_checks import with_accepted
 from pagelet.maintenance.verification.value_context import LONGEST_LABEL, ContextReader, ValueContext, label_form
 from pagelet.maintenance.verification.value_patterns import digests, pattern_of
 from pagelet.maintenance.verification.wrapper_page_types import PageType, page_types
@@ -107,16 +107,10 @@ def _page_profile(page_type: PageType, given: Sequence[Page]) -> PageProfile | N
     if not pages:
         return None
     context_readers = {page: ContextReader(page) for page in pages}
-    values = {
-        label_form(hit.value) for node_matches in matches.values() for match in node_matches for hit in match.hits
-    }
+    every = [match for node_matches in matches.values() for match in node_matches]
+    values = {label_form(hit.value) for match in every for hit in match.hits}
     fields = {path: _field_profile(node_matches, context_readers, values) for path, node_matches in matches.items()}
-    records = {
-        (match.page, match.parent)
-        for node_matches in matches.values()
-        for match in node_matches
-        if match.node is not page_type.results
-    }
+    records = {(match.page, match.parent) for match in every if match.node is not page_type.results}
     names = {name for page, span in records for name in names_in(page, span)}
     known = digests(names) if len(names) <= MAX_NAMES else ""
     # One page's title is that of its record or its query.
@@ -142,14 +136,13 @@ def _with_results(profile: PageProfile, pages: list[Page], lists: list[NodeMatch
     rest = page.data[: spans[0].opening] + page.data[spans[-1].end :]
     records = [page.data[span.opening : span.end] for span in spans]
     fragments = [tag for tag in dict.fromkeys(_CLASS.findall(records[0])) if all(tag in record for record in records)]
+    own = [fragment for fragment in fragments if fragment not in rest]
     return replace(
         profile,
         phrases=_template_phrases(outside),
         bare=max(0, *sizes),
         record=sum(len(markup_text(page.data[span.start : span.end])) for span in spans) // len(spans),
-        record_frame=tuple(fragment.decode(errors="replace") for fragment in fragments if fragment not in rest)[
-            :MAX_COUNTED
-        ],
+        record_frame=tuple(fragment.decode(errors="replace") for fragment in own[:MAX_COUNTED]),
     )
 
 
@@ -173,6 +166,10 @@ def _field_profile(
     contexts: list[ValueContext] = [
         context_readers[page].context_of(parent, hits[0].span, hits[-1].span) for _, page, parent, hits, _ in filled
     ]
+    places = [(page, parent, hits[0].span) for _, page, parent, hits, _ in filled]
+    displays = (
+        context_readers[page].display_of(parent, hits[0].span, hits[0].value) for _, page, parent, hits, _ in filled
+    )
     # Text that was seen once may be the record's own, unless it is set off as a label.
     labels = [
         context.label * (context.label not in all_values and (context.is_labelled or len(contexts) > 1))
@@ -187,15 +184,8 @@ def _field_profile(
         holders=_counted(context.container for context in contexts),
         leads=_counted(context.lead for context in contexts),
         tails=_counted(context.tail for context in contexts),
-        nestings=tuple(
-            dict.fromkeys(
-                nesting_around(page, parent, hits[0].span) for _, page, parent, hits, _ in spread(filled, MAX_NESTINGS)
-            )
-        ),
-        displays=_counted(
-            context_readers[page].display_of(parent, hits[0].span, hits[0].value).state
-            for _, page, parent, hits, _ in filled
-        ),
+        nestings=tuple(dict.fromkeys(nesting_around(*place) for place in spread(places, MAX_NESTINGS))),
+        displays=_counted(display.state for display in displays),
         vocabulary=digests(spread(list(dict.fromkeys(values)), MAX_DIGESTS)),
     )
 

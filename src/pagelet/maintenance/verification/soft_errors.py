@@ -6,8 +6,8 @@ Whether a page is used is decided by its structure, in `page_kinds`. A phrase he
 
 import re
 
-from pagelet.maintenance.verification.fingerprint import share_of
-from pagelet.maintenance.verification.known_text import unknown_lines
+from pagelet.maintenance.verification.fingerprint import has_records
+from pagelet.maintenance.verification.known_text import own_lines
 from pagelet.page import Page
 from pagelet.page.form_fill import has_password_input
 from pagelet.page.text_lines import TextAround
@@ -59,10 +59,9 @@ def soft_error_in(page: Page, text: TextAround, markers: SiteMarkers, usual_size
     size = sum(len(line.text) + 1 for line in text.lines)
     if size >= min(_SHORT, 0.7 * usual_size or _SHORT) and not has_alarming_title(page):
         return None
-    known = {*markers.static_text.split(), *markers.result_text.split()}
     title = _TITLE.search(page.folded, 0, 8192)
     lines = [title[1].decode(errors="replace").strip()] if title else []
-    lines += [line.text.lower() for line in unknown_lines(text.lines, (), known)]
+    lines += [line.text.lower() for line in own_lines(markers, text, ())]
     in_words = (name for name, pattern in _WORDS.items() if any(re.search(pattern, line) for line in lines))
     if (name := next(in_words, None)) or (markers.result_text and len(lines) <= bool(title)):
         return name
@@ -73,8 +72,7 @@ def soft_error_in(page: Page, text: TextAround, markers: SiteMarkers, usual_size
 
 def soft_error_on(page: Page, profile: PageProfile) -> str | None:
     """As `soft_error_in`, for a page that may be a redesign of those in the profile."""
-    has_records = bool(profile.record_frame) and share_of(profile.record_frame, page) >= 0.5
-    return None if has_records else soft_error_in(page, TextAround.of(page), SiteMarkers(), profile.size)
+    return None if has_records(profile, page) else soft_error_in(page, TextAround.of(page), SiteMarkers(), profile.size)
 
 
 def has_no_results_phrase(text: str) -> bool:

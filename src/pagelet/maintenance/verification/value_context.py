@@ -84,15 +84,8 @@ class ContextReader:
         following = _TAG.findall(folded, last.end, min(parent.end, last.end + 600))
         tail = [name for name in following if name.lstrip(b"/") not in INLINE_TAGS][:_TAIL]
         heading, headings = self.heading(lower_bound, first.start)
-        return ValueContext(
-            before,
-            is_labelled,
-            heading,
-            headings,
-            self.container(opening),
-            _joined(lead[_LEAD - 1 :: -1]),
-            _joined(tail),
-        )
+        tags = self.container(opening), _joined(lead[_LEAD - 1 :: -1]), _joined(tail)
+        return ValueContext(before, is_labelled, heading, headings, *tags)
 
     def container(self, opening: int) -> str:
         folded = self.page.folded

@@ -12,6 +12,7 @@ from pagelet.wrapper.profile import Counts, FieldProfile
 
 TOKENS = 8  # How many of a value's first tokens make its pattern.
 RIGID = 0.2  # A field is rigid if the next value has at most this chance of a new pattern.
+USUAL = 0.85  # The fill rate of a field that records are expected to have.
 ODD_LENGTH_RATIO = 3  # A value this many times shorter or longer than any in the profile is odd.
 LOCAL_LINK = "@*"  # The pattern of a link on a page with no web URL. It matches any URL pattern.
 
@@ -43,6 +44,11 @@ def novelty(counts: Counts) -> float:
     return (sum(count == 1 for count in counts.values()) + 0.5) / (sum(counts.values()) + 0.5)
 
 
+def is_usual(profile: FieldProfile) -> bool:
+    """Whether records are expected to have the field."""
+    return profile.filled >= USUAL * profile.seen > 0
+
+
 def category_of(pattern: str) -> str:
     if pattern.startswith("@"):
         return "url"
@@ -56,6 +62,7 @@ class ValueModel:
         self.profile = profile
         self._is_link = is_link
         self.vocabulary = frozenset(profile.vocabulary.split())
+        self.is_usual = is_usual(profile)
         self.is_rigid = novelty(profile.patterns) <= RIGID
         self.is_amount = any(
             pattern.count("9") == 1 and len(pattern) <= 4 for pattern in profile.patterns if pattern[:1] != "@"

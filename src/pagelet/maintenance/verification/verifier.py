@@ -14,7 +14,7 @@ from pagelet.maintenance.verification.listed_values import OTHER_RECORD
 from pagelet.maintenance.verification.page_checks import PageChecker, has_usual_values
 from pagelet.maintenance.verification.page_kinds import PageClassifier
 from pagelet.maintenance.verification.page_parameter import is_cut_short
-from pagelet.maintenance.verification.record_checks import RecordChecker, RecordGap
+from pagelet.maintenance.verification.records.record_checks import RecordChecker, RecordGap
 from pagelet.maintenance.verification.value_patterns import digest
 from pagelet.maintenance.verification.wrapper_page_types import PageType, page_types
 from pagelet.page import Page
@@ -131,16 +131,10 @@ class Verifier:
         return [Problem("redesign", reason, (self._first[1].name,), "the chain")]
 
 
-def check(blueprint: WrapperFile, pages: Iterable[Page]) -> Health:
-    """Whether the wrapper fits these pages, which may be result pages and detail pages together."""
-    types = page_types(blueprint)
-    return check_as(blueprint, ((page, page_type_of(page, types).fanout) for page in pages))
-
-
 def check_as(
     blueprint: WrapperFile, pages: Iterable[tuple[Page, Fanout | None]], *, each_record: bool = True
 ) -> Health:
-    """As `check`, where it is known which fanout leads to each page. None is for a first page."""
+    """Whether the wrapper fits these pages, each with the fanout that leads to it. None is for a first page."""
     verifier, extractor = Verifier(blueprint, thorough=True, each_record=each_record), Extractor(blueprint.catalog)
     for page, fanout in pages:
         result = extractor.read(page, fanout)
@@ -177,12 +171,9 @@ def page_type_of(page: Page, types: list[PageType]) -> PageType:
     """The page type whose rules, markup and words fit the page best."""
 
     def score(page_type: PageType) -> float:
-        matches = [
-            match for match in flattened(trace(page_type.nodes, page, 3)) if page_type.results in (None, match.node)
-        ]
-        found = sum(min(len(match.hits), 2) / 2 if page_type.results else bool(match.hits) for match in matches) / len(
-            matches
-        )
+        traced = flattened(trace(page_type.nodes, page, 3))
+        hits = [len(match.hits) for match in traced if page_type.results in (None, match.node)]
+        found = sum(min(count, 2) / 2 if page_type.results else bool(count) for count in hits) / len(hits)
         return found + share_of(page_type.profile.frame, page) + share_of_phrases(page_type.profile, page)
 
     return max(types, key=score) if types[1:] else types[0]

@@ -157,12 +157,10 @@ class ChainReader:
     def _raise_unless_ended(self, error: FetchError, cursor: ChainCursor, auditor: ChainAuditor) -> None:
         """Some sites offer Next on their last page too, and it may lead to anything."""
         is_missing = isinstance(error, StatusError) and error.status in (400, 404, 410, 416, 422)
-        if not (is_missing or (isinstance(error, UnexpectedPageError) and error.is_empty)) or not auditor.has_ended(
-            cursor
-        ):
-            raise error
-        if isinstance(error, UnexpectedPageError):
+        if isinstance(error, UnexpectedPageError) and error.is_empty and auditor.has_ended(cursor):
             self._reader.verifier.withdraw(error.problem)
+        elif not (is_missing and auditor.has_ended(cursor)):
+            raise error
 
     async def _chain_page(
         self, cursor: ChainCursor, before: ExtractedPage, previous: ResultPage, auditor: ChainAuditor

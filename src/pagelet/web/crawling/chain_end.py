@@ -99,37 +99,35 @@ class EndChecker:
         """
         static = set(self._reader.results.markers.static_text.split())
         lines = known_text.unknown_lines(text.nearest(NEAR), self._terms, static)
+        is_stated = any(found in numbers_in(line.text) for line in text.lines)
         # A footer's year is not worth a search, unless the list looks cut off.
-        near = [
+        candidates = [
             candidate
             for candidate in total_candidates([ListPage(text, 1)], self._terms)
-            if candidate.line in lines and (candidate.value not in _YEARS or is_round(found))
+            if candidate.line in lines
+            and (candidate.value not in _YEARS or is_round(found))
+            and (candidate.value > found or (candidate.value in lower and not is_stated))
         ]
-        is_stated = any(found in numbers_in(line.text) for line in text.lines)
-        candidates = [one for one in near if one.value > found or (one.value in lower and not is_stated)]
         other = await self._narrower() if candidates else None
         if not (other and other.records and other.records != self._records):
             return None
-        text = self._text(other.page)
-        for one in candidates:
-            total = stated_total(one.phrase, text)
-            if total and 0 < total.value < one.value:
+        text = other.text()
+        for candidate in candidates:
+            total = stated_total(candidate.phrase, text)
+            if total and 0 < total.value < candidate.value:
                 sizes = await self._page_sizes(pager, other, total.value)
-                adverts = min(MAX_ADVERTS * len(sizes), max(0, found - one.value))
+                adverts = min(MAX_ADVERTS * len(sizes), max(0, found - candidate.value))
                 is_cut_alike = sum(sizes) == found < total.value
                 if is_cut_alike or 0 <= sum(sizes) - total.value <= adverts:
-                    return one.phrase
+                    return candidate.phrase
         return None
 
     async def is_rounding(self, pager: Pager, phrase: str, text: TextAround, found: int) -> bool:
         """Whether an estimate's wording also states a narrower search's very count, as "more than" never would."""
-        other = await self._narrower()
-        total = stated_total(phrase, narrow := self._text(other.page)) if other else None
-        if not (
-            other and total and total.value < found and _total_wording(phrase, narrow) == _total_wording(phrase, text)
-        ):
+        if not ((other := await self._narrower()) and (total := stated_total(phrase, narrow := other.text()))):
             return False
-        return sum(await self._page_sizes(pager, other, total.value)) == total.value
+        is_alike = total.value < found and _total_wording(phrase, narrow) == _total_wording(phrase, text)
+        return is_alike and sum(await self._page_sizes(pager, other, total.value)) == total.value
 
     async def _page_sizes(self, pager: Pager, first: ExtractedPage, total: int) -> list[int]:
         """The records on each page of a narrower search, if a few pages would hold its `total`. Read once a run."""
@@ -160,7 +158,7 @@ class EndChecker:
         if other and other.records != self._records:
             # A new line with the count, which other records get too, states a limit however short it is.
             limits += [line for line in new if learned and found in numbers_in(line.text)]
-            remarks = self._about_this_search(remarks, limits, found, other.page)
+            remarks = self._about_this_search(remarks, limits, found, other.text())
         else:
             remarks = [line for line in remarks if line in limits or _exceeds(line, found)]
         if not remarks:
@@ -168,11 +166,11 @@ class EndChecker:
         reason = f"the site seems to show only {found:,} of the results: {remarks[0].text[:100]!r}"
         return Skip(self._first.name, reason, cap_advice(), "total")
 
-    def _about_this_search(self, remarks: list[Line], limits: list[Line], found: int, narrower: Page) -> list[Line]:
+    def _about_this_search(self, remarks: list[Line], limits: list[Line], found: int, other: TextAround) -> list[Line]:
         from rapidfuzz.fuzz import ratio
         from rapidfuzz.process import extractOne
 
-        others, terms = self._text(narrower).lines, [*self._terms, self._log.word]
+        others, terms = other.lines, [*self._terms, self._log.word]
         wordings = [_wording(line, terms) for line in others]
         return [
             line

@@ -12,7 +12,7 @@ from pagelet.page.text_lines import TextAround
 from pagelet.page.urls import is_web
 from pagelet.pagination import urls
 from pagelet.pagination.data_pager import sign_of_more
-from pagelet.pagination.totals import ListPage, evident_total, stated_total
+from pagelet.pagination.totals import ListPage, Total, evident_total, stated_total
 from pagelet.web.browser.rendered_page import RenderedPage
 from pagelet.web.crawling.chain_cursor import ChainCursor
 from pagelet.web.crawling.chain_end import MAX_ADVERTS, EndChecker, is_round, pages_ahead
@@ -131,7 +131,7 @@ class ChainAuditor:
     def add_resumed(self, result_page: ResultPage, records: int) -> None:
         if result_page.number == 1:
             self.count.url = result_page.url
-            self.count.state(result_page.total)
+            self.count.total = None if result_page.total is None else Total(result_page.total)
         self._resumed += records
         self._add_page(records)
 
@@ -147,10 +147,8 @@ class ChainAuditor:
         asked, url = page.redirected_from, page.url or ""
         if asked is None or isinstance(page, RenderedPage):
             return
-        if (
-            not (urls.same_list(asked, url) or urls.same_list(before.url or "", url))
-            or (urls.advance(asked, url) or 0) > 0
-        ):
+        is_in_list = urls.same_list(asked, url) or urls.same_list(before.url or "", url)
+        if not is_in_list or (urls.advance(asked, url) or 0) > 0:
             raise FetchError(asked, f"the site redirected to another page, {url}", "Run it again.")
 
     def has_ended(self, cursor: ChainCursor) -> bool:

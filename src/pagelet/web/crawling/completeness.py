@@ -50,9 +50,6 @@ class ChainCount:
         """Whether no further page need be read."""
         return self.reaches_total and not self.may_be_rounded
 
-    def state(self, total: int | None) -> None:
-        self.total = None if total is None else Total(total)
-
     @property
     def _has_new_total(self) -> bool:
         first, last = self.total, self.last_total
@@ -88,12 +85,9 @@ class ChainCount:
             surplus = "Some rows, such as advertisements, are no results. Give one as an example of what is no record."
             advice = surplus if found > total.value else _UNSTABLE if self.repeats else cap_advice()
             return Skip(self.url, reason, advice, "total")
-        if (
-            total
-            and not total.is_exact
-            and (found < ESTIMATE * total.value or (self.may_be_capped and found <= total.value))
-        ):
-            reason = f"the site estimates {_results(total.value)}, and its pages gave {found:,}"
+        estimate = total.value if total and not total.is_exact else None
+        if estimate is not None and (found < ESTIMATE * estimate or (self.may_be_capped and found <= estimate)):
+            reason = f"the site estimates {_results(estimate)}, and its pages gave {found:,}"
             return Skip(self.url, reason, cap_advice(), "total")
         if self.repeats:
             return Skip(self.url, "later pages repeat some records, so others may be missing", _UNSTABLE, "total")

@@ -82,7 +82,7 @@ class Downloader:
         finally:
             await cancel_all(tasks)
         done = [self._with_paths(record, wanted, "") for record in records]
-        self._report.filled.update(f"{name}_file" for name in self._fields for one in done if one.get(f"{name}_file"))
+        self._report.filled.update(f"{name}_file" for name in self._fields for row in done if row.get(f"{name}_file"))
         return done
 
     def _with_paths(self, item: Record, wanted: dict[str, str], referrer: str, prefix: str = "") -> Record:

@@ -23,7 +23,6 @@ class ExtractedPage(NamedTuple):
     """A page as it was read, before any of its links is followed."""
 
     page: Page
-    node: Fanout | Chain | None  # Whose children were read. None is the root.
     page_result: PageResult
     records: list[Record] | None  # None unless it is a result page.
     gaps: tuple[Skip, ...] = ()  # What is wrong with single records. The rest of the page can be used.
@@ -71,12 +70,12 @@ class PageReader:
         if problem:
             raise UnexpectedPageError(problem, is_results and not page_result.spans)
         skips = tuple(Skip(page.name, gap.reason, gap.advice, gap.kind) for gap in gaps) if gaps else ()
-        return ExtractedPage(page, node, page_result, records, skips)
+        return ExtractedPage(page, page_result, records, skips)
 
     def read_unverified(self, page: Page) -> ExtractedPage:
         """A result page that only serves as evidence."""
         result = self.extractor.read(page)
-        return ExtractedPage(page, None, result, self.extractor.records(result.values))
+        return ExtractedPage(page, result, self.extractor.records(result.values))
 
 
 def merge_healths(healths: Sequence[Health]) -> Health:

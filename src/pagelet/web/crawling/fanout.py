@@ -61,7 +61,7 @@ class DetailFetcher:
 
     async def read_all(self, page: Page, node: Fanout | None, listed: Record | None = None) -> DetailResult:
         """The values of one page, of the pages that continue it, and of those that it links to."""
-        _, _, page_result, _, gaps = self._reader.read(page, node, listed=listed)
+        _, page_result, _, gaps = self._reader.read(page, node, listed=listed)
         skipped = [*gaps, *(await self.follow(page_result.links, page.url) if page_result.links else ())]
         if page_result.chain:
             try:

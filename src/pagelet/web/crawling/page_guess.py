@@ -20,15 +20,19 @@ def guess_next(pager: Pager, before: Page | None, page: Page, size: int) -> Requ
         return Request(template.fill(2 * current - earlier))
     if pager.means == "link" and pager.parameter and not before and pager.parameter not in urls.parameters(url):
         url = urls.with_parameter(url, pager.parameter, 0)
-        is_offset = any(one.is_offset for one in urls.positions(url) if one.name == pager.parameter)
+        is_offset = any(position.is_offset for position in _positions(url, pager))
         return Request(urls.with_parameter(url, pager.parameter, size if is_offset else 2))
     advanced = _advanced(url, pager, size)
     return Request(advanced) if advanced else None
 
 
+def _positions(url: str, pager: Pager) -> list[urls.ListPosition]:
+    return [position for position in urls.positions(url) if position.name == pager.parameter]
+
+
 def _advanced(url: str, pager: Pager, size: int) -> str | None:
     """The URL with its page number or offset one page further."""
-    found = [one for one in urls.positions(url) if one.name == pager.parameter] or urls.positions(url)
+    found = _positions(url, pager) or urls.positions(url)
     if len(found) != 1:
         return None
     name, value, is_offset = found[0]

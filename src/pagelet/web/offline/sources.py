@@ -126,11 +126,8 @@ class OfflineSources:
             page = self.open(location)
             page_result = extractor.read(page, node)
             yield from self._linked_locations(page_result.links, extractor)
-            if (
-                not page_result.chain
-                or not (following := self._next_location(page_result.chain.pager, page))
-                or following in seen
-            ):
+            following = page_result.chain and self._next_location(page_result.chain.pager, page)
+            if not (page_result.chain and following) or following in seen:
                 return
             node, location = page_result.chain, following
             seen.add(location)

@@ -1,1 +1,1 @@
-"""The close look at one page's records, for those that the screens in `record_checks` pick."""
+"""Checks every record: `record_checks` screens them all, and the others look closely at those that it picks."""

@@ -3,29 +3,20 @@
 import re
 from functools import cached_property
 
-from pagelet.maintenance.verification.value_context import (
-    INLINE_TAGS,
-    ValueContext,
-    classes_of,
-    label_form,
-)
+from pagelet.maintenance.verification.value_context import INLINE_TAGS, ValueContext, classes_of, label_form
 from pagelet.maintenance.verification.value_patterns import ValueModel, category_of, digest, pattern_of
-from pagelet.wrapper.profile import PageProfile
+from pagelet.wrapper.profile import FieldProfile, PageProfile
 from pagelet.wrapper.trace_spans import CompiledNode
 
-USUAL = 0.85  # The fill rate of a field that records are expected to have.
 
-
-class ExpectedField:
+class ExpectedField(ValueModel):
     def __init__(self, node: CompiledNode, page_profile: PageProfile) -> None:
         self.node = node
-        self.profile = profile = page_profile.fields[node.path]
-        self.model = ValueModel(profile, node.is_link)
+        super().__init__(profile := page_profile.fields.get(node.path, FieldProfile(seen=0)), node.is_link)
         self.is_text = not (node.is_link or node.repeated or getattr(node.definition, "conversion", None))
-        self.is_usual = profile.filled >= USUAL * profile.seen
-        self.is_wordy = "words" in self.model.categories
+        self.is_wordy = "words" in self.categories
         others = [other for path, other in page_profile.fields.items() if path != node.path]
-        self.all_labels = {one.label for one in page_profile.fields.values() if one.label}
+        self.all_labels = {other.label for other in page_profile.fields.values() if other.label}
         self.other_labels = self.all_labels - {profile.label}
         self.tags = {holder.partition(".")[0].encode() for holder in profile.holders}
         # It has no element of its own, as in `<p>Price: $5</p>`.
@@ -41,11 +32,11 @@ class ExpectedField:
         self.ignores_label = bool(profile.label and profile.label not in label_form(rules))
 
     def fits(self, value: str) -> bool:
-        return pattern_of(value, self.node.is_link) in self.profile.patterns and not self.model.is_odd(value)
+        return pattern_of(value, self.node.is_link) in self.profile.patterns and not self.is_odd(value)
 
     def is_foreign(self, value: str) -> bool:
         """Whether it is of another category than any of the field's values."""
-        return category_of(pattern_of(value, self.node.is_link)) not in self.model.categories
+        return category_of(pattern_of(value, self.node.is_link)) not in self.categories
 
     def has_new_name(self, container: str) -> bool:
         tag = container.partition(".")[0]
@@ -54,8 +45,8 @@ class ExpectedField:
 
     def is_distinct(self, value: str) -> bool:
         """Whether its pattern or its very text speaks for this field. Any words, or any number, do not."""
-        is_specific = self.model.is_rigid and not self.is_wordy and pattern_of(value) != "9"
-        return (is_specific and self.fits(value)) or (not self.node.is_link and self.model.knows(value))
+        is_specific = self.is_rigid and not self.is_wordy and pattern_of(value) != "9"
+        return (is_specific and self.fits(value)) or (not self.node.is_link and self.knows(value))
 
     def has_own_class(self, context: ValueContext) -> bool:
         return not self.own_classes.isdisjoint(classes_of(context.container))

@@ -10,13 +10,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from pagelet.maintenance.verification.records.expected_field import ExpectedField
-from pagelet.maintenance.verification.value_context import (
-    CELL,
-    INLINE_TAGS,
-    ContextReader,
-    ValueContext,
-    label_form,
-)
+from pagelet.maintenance.verification.value_context import CELL, INLINE_TAGS, ContextReader, ValueContext, label_form
 from pagelet.maintenance.verification.value_patterns import category_of, digest, pattern_of
 from pagelet.page import Page
 from pagelet.page.byte_search import find
@@ -122,7 +116,7 @@ class PageInspection:
                 continue
             span, inline = Span(-1, *line.span()), _INLINE_LABEL.match(markup_text(page.data[slice(*line.span())]))
             if inline and field.is_distinct(inline[1]):
-                stray = PlacedValue(inline[1], span, self._contexts.context_of(parent, span, span))
+                stray = self._placed(inline[1], span, parent)
                 if not self._is_claimed(stray, parent):
                     return stray
         return None
@@ -172,50 +166,36 @@ class PageInspection:
                 continue
             if _is_swapped(field, text, other, theirs.text) or _is_swapped(other, theirs.text, field, text):
                 return f"and {other.node.name} has {theirs.text[:40]!r}"
-            if (
-                theirs.text == text
-                and _overlap(theirs.span, value.span)
-                and not other.model.is_odd(text)
-                and field.is_foreign(text)
-            ):
+            is_shared = theirs.text == text and _overlap(theirs.span, value.span)
+            if is_shared and not other.is_odd(text) and field.is_foreign(text):
                 return f"which is the value of {other.node.name}"
-        if not (field.model.is_rigid and field.model.is_odd(text)):
+        if not (field.is_rigid and field.is_odd(text)) or field.has_own_class(context):
             return None
-        if field.has_own_class(context):
-            return None
+        is_foreign = field.is_foreign(text)
         if profile.label and profile.label in context.before:
-            after = (
-                self._next_value(value, parent)
-                if field.is_foreign(text) and context.tail not in profile.tails
-                else None
-            )
+            after = self._next_value(value, parent) if is_foreign and context.tail not in profile.tails else None
             is_pushed = after and after.context.container in profile.holders and field.is_distinct(after.text)
             return f"while {after.text[:40]!r} stands beside it" if after and is_pushed else None
-        for other in self._fields if field.is_foreign(text) else ():
-            if (
-                other not in read
-                and other.is_usual
-                and other.model.is_rigid
-                and other.fits(text)
-                and not other.is_wordy
-            ):
-                return f"which is like a value of {other.node.name}"
-        if field.is_foreign(text) and context.container not in profile.holders and context.lead not in profile.leads:
-            return "which has neither its place nor its pattern"
-        if field.is_foreign(text) and context.container == "td" and self._has_odd_cell_count(parent):
-            return "in a row with more or fewer cells than the others"
+        if is_foreign:
+            for other in self._fields:
+                if other not in read and other.is_usual and other.is_rigid and other.fits(text) and not other.is_wordy:
+                    return f"which is like a value of {other.node.name}"
+            if context.container not in profile.holders and context.lead not in profile.leads:
+                return "which has neither its place nor its pattern"
+            if context.container == "td" and self._has_odd_cell_count(parent):
+                return "in a row with more or fewer cells than the others"
         if parent.start and not field.is_wordy:
             strays = [stray for stray in self._candidates(field, parent) if not _overlap(stray.span, value.span)]
             most = max(map(len, self._rivals(field)), default=None)
             if most is None:
-                strays = [stray for stray in strays if not self._is_claimed(stray, parent) and field.is_foreign(text)]
+                strays = [stray for stray in strays if is_foreign and not self._is_claimed(stray, parent)]
             if len(strays) > (most or 0) and any(stray.context.container in profile.holders for stray in strays):
                 return f"while {strays[0].text[:40]!r} stands beside it"
         return None
 
     def _has_other_label(self, field: ExpectedField, value: PlacedValue, parent: Span) -> bool:
         """The text before a value may be data, so it must be set off as a label, or the value must be odd."""
-        label, context, is_odd = field.profile.label, value.context, field.model.is_odd(value.text)
+        label, context, is_odd = field.profile.label, value.context, field.is_odd(value.text)
         if not label or label == context.label or not (context.is_labelled or is_odd):
             return False
         if label in context.before and not (context.is_labelled and is_odd):
@@ -257,23 +237,22 @@ class PageInspection:
     def _is_only_positional(self, field: ExpectedField, value: PlacedValue, parent: Span) -> bool:
         """Whether nothing but its position, after the row's first cell, shows that the value is the field's."""
         is_first = len(CELL.findall(self._page.folded, parent.start, value.span.start)) <= 1
-        return value.context.container == "td" and not (
-            is_first or field.profile.label or field.model.knows(value.text)
-        )
+        return value.context.container == "td" and not (is_first or field.profile.label or field.knows(value.text))
 
     def _next_value(self, value: PlacedValue, parent: Span) -> PlacedValue | None:
         if not (found := _NEXT_TEXT.match(self._page.folded, value.span.end, parent.end)):
             return None
         span = Span(-1, *found.span(1))
-        return PlacedValue(
-            plain_text(self._page.data[span.start : span.end]), span, self._contexts.context_of(parent, span, span)
-        )
+        return self._placed(plain_text(self._page.data[span.start : span.end]), span, parent)
+
+    def _placed(self, text: str, span: Span, parent: Span, has_inline_label: bool = False) -> PlacedValue:
+        return PlacedValue(text, span, self._contexts.context_of(parent, span, span), has_inline_label)
 
     def _is_claimed(self, stray: PlacedValue, parent: Span, is_link: bool = False) -> bool:
         return any(
             field.node.is_link == is_link
             and (value.text == stray.text if is_link else _overlap(value.span, stray.span))
-            and not field.model.is_odd(value.text)
+            and not field.is_odd(value.text)
             for field, value in self._values(parent).items()
         )
 
@@ -283,7 +262,7 @@ class PageInspection:
             sound = [
                 (span, hits)
                 for span in spread(self._spans, 4 * PEERS)
-                if (hits := field.node.hits(self._page, span)) and not field.model.is_odd(hits[0].value)
+                if (hits := field.node.hits(self._page, span)) and not field.is_odd(hits[0].value)
             ]
             self._peer_rivals[field, elements] = [
                 [
@@ -300,23 +279,20 @@ class PageInspection:
 
         `elements` adds the elements that resemble the field's own, whose text need only be plausible.
         """
-        page, found, labelled = self._page, list[PlacedValue](), set[Span]()
+        page, labelled, is_hidden = self._page, set[Span](), self._page.markup_context.until
         if field.node.is_link:
             places = [(url, span) for url, span in self._links(parent) if field.fits(url)]
         else:
             places = [(text, span) for text, span in self._texts(field, parent) if text and field.fits(text)]
             for span in self._elements(field, parent) if elements else ():
                 text = markup_text(page.data[span.start : span.end])
-                if text and (not field.model.is_odd(text) or (field.is_wordy and not field.is_foreign(text))):
+                if text and (not field.is_odd(text) or (field.is_wordy and not field.is_foreign(text))):
                     places.append((text, span))
                 elif (inline := _INLINE_LABEL.match(text)) and field.fits(inline[1]):
                     places.append((inline[1], span))
                     labelled.add(span)
-        for text, span in places[:MAX_CANDIDATES]:
-            if not page.markup_context.until(parent.start, span.opening):
-                context = self._contexts.context_of(parent, span, span)
-                found.append(PlacedValue(text, span, context, span in labelled))
-        return found
+        shown = (place for place in places[:MAX_CANDIDATES] if not is_hidden(parent.start, place[1].opening))
+        return [self._placed(text, span, parent, span in labelled) for text, span in shown]
 
     def _elements(self, field: ExpectedField, parent: Span) -> Iterator[Span]:
         """Those that have the field's usual tag or class. On a whole page, they must follow its usual tags."""
@@ -324,9 +300,8 @@ class PageInspection:
         if parent.start:
             tags = list(_START_TAG.finditer(page.folded, parent.start, parent.end))
         else:
-            leads = (
-                field.lead_pattern.finditer(page.folded) if field.is_usual and not field.follows_inline_label else ()
-            )
+            has_lead = field.is_usual and not field.follows_inline_label
+            leads = field.lead_pattern.finditer(page.folded) if has_lead else ()
             tags = [tag for found in leads if (tag := _START_TAG.match(page.folded, found.start(1)))]
         alike = (
             tag for tag in tags if tag[1] in field.tags or any(name.encode() in tag[0] for name in field.own_classes)
@@ -365,11 +340,11 @@ def _after_label(page: Page, label: str) -> Iterator[tuple[int, int]]:
 
 def _is_swapped(field: ExpectedField, text: str, other: ExpectedField, theirs: str) -> bool:
     """Whether `field` has left its pattern, and `other` has a value of that pattern and not of its own."""
-    if not (field.model.is_odd(text) and field.fits(theirs) and not other.fits(theirs)):
+    if not (field.is_odd(text) and field.fits(theirs) and not other.fits(theirs)):
         return False
-    if other.model.is_odd(theirs):
+    if other.is_odd(theirs):
         return other.fits(text) or (field.is_foreign(text) and not field.own_classes)
-    return field.model.is_rigid and not field.is_wordy and field.is_foreign(text) and not other.model.is_odd(text)
+    return field.is_rigid and not field.is_wordy and field.is_foreign(text) and not other.is_odd(text)
 
 
 def _fault(field: ExpectedField, value: PlacedValue, verb: str, remark: str = "") -> Fault:
@@ -382,5 +357,5 @@ def _role(value: PlacedValue) -> tuple[str, str, str]:
     return context.container, context.label * context.is_labelled, context.heading
 
 
-def _overlap(one: Span, other: Span) -> bool:
-    return one.start < other.end and other.start < one.end
+def _overlap(span: Span, other: Span) -> bool:
+    return span.start < other.end and other.start < span.end

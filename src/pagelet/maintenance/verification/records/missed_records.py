@@ -84,7 +84,7 @@ class MissedRecordFinder:
         folded, start, end = page.folded, spans[0].opening, spans[-1].end
         reach = NEARBY + 3 * (end - start) // len(spans)
         depth = 1  # How many elements end from one record to the next, since each may have a wrapper of its own.
-        for between in {folded[one[2] : other[0] if other[0] >= 0 else other[1]] for one, other in pairwise(spans)}:
+        for between in {folded[span.end : following.opening] for span, following in pairwise(spans)}:
             if between.count(b"<") > 1:
                 depth = max(depth, min(between.count(b"</"), MAX_WRAPPERS))
                 yield skeleton_of(between), between
@@ -163,7 +163,7 @@ class RecordModel:
         if self._spans[0].tag >= 0 or node.parent is None:
             return Span(node.tag, node.start, node.end)
         following = islice(node.parent.children, node.parent.children.index(node), None)
-        *_, last = islice((one for one in following if isinstance(one, ElementNode)), max(1, self._width))
+        *_, last = islice((part for part in following if isinstance(part, ElementNode)), max(1, self._width))
         return Span(-1, node.tag, last.end)
 
     def _tags_in(self, span: Span) -> Traits:
@@ -194,7 +194,7 @@ class RecordModel:
         shared = max((classes & own).total() for own in self._classes)
         if shared < max(2, LEAST_PRECISION * min(classes.total(), self._usual_classes.total())):
             return False
-        has_link = any(one.get("href") for one in self._outline.nodes_in(span.opening, span.end))
+        has_link = any(part.get("href") for part in self._outline.nodes_in(span.opening, span.end))
         return has_link and len(fields) > 1 and fields <= self._values_in(span).keys()
 
     def _is_built_alike(self, node: ElementNode, span: Span) -> bool:
@@ -215,8 +215,8 @@ class RecordModel:
         page, read = self._page, self._values_in(span)
         texts = [run.text for run in self._outline.runs_in(span.start, span.end)]
         nodes = self._outline.nodes_in(span.opening, span.end)
-        urls = [page.absolute(url) for one in nodes for url in (one.get("href"), one.get("src")) if url]
-        if not texts or any(one.name in ("thead", "tfoot") for one in node.lineage()):
+        urls = [page.absolute(url) for part in nodes for url in (part.get("href"), part.get("src")) if url]
+        if not texts or any(part.name in ("thead", "tfoot") for part in node.lineage()):
             return False
         if is_hidden(node) and not is_hidden(self._roots[0]):
             return False
@@ -250,9 +250,9 @@ class RecordModel:
 
     def _structure(self, node: ElementNode, span: Span) -> str:
         """Its own and its containers' names that no record has; failing those, the ones inside it."""
-        outer = _class_names(node.lineage()) - _class_names({one for root in self._roots for one in root.lineage()})
-        inner = {name for (name,) in self._classes_in(span).keys() - {key for one in self._classes for key in one}}
-        return digest(" ".join([*(one.name for one in node.lineage()), *sorted(outer or inner)]))
+        outer = _class_names(node.lineage()) - _class_names({part for root in self._roots for part in root.lineage()})
+        inner = {name for (name,) in self._classes_in(span).keys() - {key for own in self._classes for key in own}}
+        return digest(" ".join([*(part.name for part in node.lineage()), *sorted(outer or inner)]))
 
 
 def rejected_texts(examples: Iterable[Record]) -> Iterator[list[str]]:
@@ -279,7 +279,7 @@ def _class_names(nodes: Iterable[ElementNode]) -> set[str]:
 
 
 def _path(node: ElementNode | None) -> tuple[tuple[str, ...], ...]:
-    return tuple((one.name, *sorted(_class_names([one]))) for one in node.lineage()) if node else ()
+    return tuple((part.name, *sorted(_class_names([part]))) for part in node.lineage()) if node else ()
 
 
 def _usual(records: list[Traits]) -> Traits:

@@ -50,7 +50,7 @@ class RecordChecker:
         self._by_node = {id(page_type.fanout): LevelChecker(page_type.nodes, page_type) for page_type in types}
         for node in blueprint.catalog.children if types[0].results else ():
             if isinstance(node, Chain):
-                self._by_node[id(node)] = LevelChecker([one for one in types[0].nodes if one.children], types[0])
+                self._by_node[id(node)] = LevelChecker([inner for inner in types[0].nodes if inner.children], types[0])
         self.finder = MissedRecordFinder(types[0], blueprint.examples) if types[0].results else None
 
     def check(
@@ -69,9 +69,8 @@ class RecordChecker:
         if self.finder and records:
             spans = list(filter(None, map(result.spans.get, map(id, records))))
             if missed := self.finder.find(page, spans):
-                what = (
-                    f"{len(missed):,} blocks are built like records" if missed[1:] else "a block is built like a record"
-                )
+                what = f"{len(missed):,} blocks are" if missed[1:] else "a block is"
+                what += " built like records" if missed[1:] else " built like a record"
                 structures = frozenset(block.structure for block in missed)
                 gaps.append(RecordGap("block", f"{what} and gave none: {missed[0].text[:60]!r}", structures))
         return gaps
@@ -125,19 +124,15 @@ class LevelChecker:
                 for index in range(len(records)):
                     flagged.setdefault(index, []).append(headings)
         if flagged:
-            yield from self._inspect(page, PageInspection(page, self._fields, spans), flagged, records, result)
+            yield from self._inspect(page, spans, flagged, records, result)
         for name, level in self._lists:
             if items := [item for record in records for item in record.get(name) or ()]:
                 yield from level.check(page, items, [result.spans[id(item)] for item in items], result)
 
     def _inspect(
-        self,
-        page: Page,
-        inspection: PageInspection,
-        flagged: dict[int, list[object]],
-        records: list[Record],
-        result: PageResult,
+        self, page: Page, spans: list[Span], flagged: dict[int, list[object]], records: list[Record], result: PageResult
     ) -> Iterator[tuple[str, Fault]]:
+        inspection = PageInspection(page, self._fields, spans)
         harmless: set[object] = set()
         faulty: set[object] = set()
         for index, keys in sorted(flagged.items()):
@@ -145,8 +140,8 @@ class LevelChecker:
                 continue
             faults, record = inspection.faults(index), records[index]
             if page.document is not None:
-                span = result.spans.get(id(record), Span.of(page))
-                faults = {field: one for field, one in faults.items() if not is_stated_as_null(page, span, field.node)}
+                span = spans[index]
+                faults = {field: faults[field] for field in faults if not is_stated_as_null(page, span, field.node)}
             (faulty if faults else harmless).update(keys)
             for field, fault in faults.items():
                 definition = field.node.definition
@@ -229,7 +224,7 @@ class ColumnScreen:
         for value, shape in zip(values, shapes, strict=False):
             if shape in self._usual_shapes:
                 continue
-            if field.model.is_odd(value):
+            if field.is_odd(value):
                 odd.add(value)
             elif len(self._usual_shapes) < MAX_REMEMBERED:
                 self._usual_shapes.add(shape)
