@@ -161,10 +161,9 @@ class Wrapper:
         """Write the wrapper as JSON. The path `-` is standard output."""
         from pagelet.formats import replacing
 
-        target = None if path == "-" else Path(path)
-        with replacing(target) as file:
+        with replacing(path) as file:
             file.write(storage.encode(self.blueprint))
-        self.path = target or self.path
+        self.path = self.path if path == "-" else Path(path)
 
     def save_over(self, path: FilePath) -> Path:
         """Save in place of an older wrapper, which is kept beside it. Returns the older one's new path."""

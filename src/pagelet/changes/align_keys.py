@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from itertools import chain
 
-from pagelet.changes.models import FACILITATOR, ID
+from pagelet.changes.models import FACILITATOR, ID, is_key
 from pagelet.errors import UsageError
 from pagelet.wrapper.catalog import Record
 from pagelet.wrapper.key_assignment import key_text
@@ -79,7 +79,7 @@ def _sources(records: Sequence[Record]) -> dict[str, set[str]]:
     sources: dict[str, set[str]] = {}
     for record in records[:SAMPLE]:
         for key, text in record.items():
-            if (key == ID or key.startswith(FACILITATOR)) and text not in (None, MISSING_FACILITATOR):
+            if is_key(key) and text not in (None, MISSING_FACILITATOR):
                 names = sources.get(key, record.keys())
                 sources[key] = {
                     name for name in names if not name.startswith("_") and key_text(record, (name,)) == text

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import combinations, islice, product
 
-from pagelet.changes.match_scores import FieldWeights, Pair, words
+from pagelet.changes.bipartite_matching import Pair
+from pagelet.changes.match_scores import FieldWeights, words
 
 ALL_PAIRS_UP_TO = 900
 LARGEST_BLOCK = 4  # The most pairs that may share one key. A more common key is too weak to use.

@@ -10,7 +10,7 @@ from types import NoneType
 from typing import Any
 from unicodedata import is_normalized, normalize
 
-from pagelet.changes.models import FACILITATOR, ID, TAG, URL
+from pagelet.changes.models import FACILITATOR, TAG, URL, is_key
 from pagelet.changes.tracking_parameters import without_tracking_parameters
 from pagelet.errors import UsageError
 from pagelet.wrapper.catalog import Record
@@ -51,7 +51,7 @@ class ComparisonTable:
             return values[name] if name in plain else self._column(name, values[name], ignore)
 
         self.columns = {name: cells(name) for name in names if not name.startswith("_") and prefix + name not in ignore}
-        self.keys = {name: cells(name) for name in names if name in (ID, TAG) or name.startswith(FACILITATOR)}
+        self.keys = {name: cells(name) for name in names if name == TAG or is_key(name)}
         if None in self.keys.get(TAG, ()):  # Only one version comes from XML that names its elements.
             del self.keys[TAG]
         self.facilitators = [

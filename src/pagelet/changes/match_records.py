@@ -6,10 +6,10 @@ from functools import cached_property
 from itertools import product
 from math import comb, log
 
-from pagelet.changes.bipartite_matching import best_pairs
+from pagelet.changes.bipartite_matching import Pair, best_pairs
 from pagelet.changes.candidate_pairs import ALL_PAIRS_UP_TO, sharing_parts, sharing_values
 from pagelet.changes.comparable_records import Cells, ComparisonTable
-from pagelet.changes.match_scores import LinkageModel, Pair
+from pagelet.changes.match_scores import LinkageModel
 from pagelet.changes.models import ID, TAG
 from pagelet.subsample import even_sample
 

@@ -13,12 +13,11 @@ from operator import itemgetter
 
 from rapidfuzz.distance import Indel
 
+from pagelet.changes.bipartite_matching import Pair
 from pagelet.changes.comparable_records import Cells, ComparisonTable
 from pagelet.changes.models import ID, URL
 from pagelet.subsample import even_sample
 from pagelet.wrapper.key_assignment import has_title_name, looks_identifying, looks_volatile
-
-Pair = tuple[int, int]
 
 # The prior probability that a field keeps its value when its record is edited.
 KEEP_PRIORS = {"identifying": 0.98, "title": 0.96, "steady": 0.9, "numeric": 0.7, "changing": 0.4}
@@ -69,13 +68,7 @@ class FieldWeights:
             return 0
         if isinstance(left, str) and isinstance(right, str) and min(len(left), len(right)) <= LONGEST_BY_CHARACTER:
             spelling = Indel.normalized_similarity(left, right, score_cutoff=MIN_SIMILARITY)
-            if not spelling:
-                return 0
-            if (
-                spelling >= TYPO
-                and _DIGITS.findall(left) == _DIGITS.findall(right)
-                and self._differ_by_typo(left, right)
-            ):
+            if not spelling or (spelling >= TYPO and self._differ_by_typo(left, right)):
                 return spelling
         first, second = self._weights(left), self._weights(right)
         shared = fsum(map(first.__getitem__, first.keys() & second.keys()))
@@ -84,8 +77,8 @@ class FieldWeights:
 
     def _differ_by_typo(self, left: str, right: str) -> bool:
         """Whether the texts differ in a misspelt word, and not in a label such as the A and B of `Plan A`."""
-        changed = words(left) ^ words(right)
-        return all(len(str(word)) > 3 and self._word_counts[word] <= 1 for word in changed)
+        is_rare = (len(str(word)) > 3 and self._word_counts[word] <= 1 for word in words(left) ^ words(right))
+        return _DIGITS.findall(left) == _DIGITS.findall(right) and all(is_rare)
 
     def _weights(self, cell: Hashable) -> dict[Hashable, float]:
         """The weight of each word in the cell. It is cached, because a small group scores every pair."""

@@ -24,6 +24,10 @@ URL = "_url"  # The record's detail page, or else the result page that it was on
 TAG = "_tag"  # In XML whose records are of several kinds, the element's name.
 
 
+def is_key(name: str) -> bool:
+    return name == ID or name.startswith(FACILITATOR)
+
+
 class Version(Struct, frozen=True):
     """One run's records, which carry their keys as `_Id` and `_F_1`…`_F_n`."""
 

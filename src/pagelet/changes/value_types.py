@@ -1,4 +1,4 @@
-"""Restores the types of values that have been through text, as those of a delta have."""
+"""Restores the types of values that have been through text, as those of XML and a delta have."""
 
 from collections.abc import Callable, Sequence
 from datetime import date
@@ -10,6 +10,8 @@ from pagelet.wrapper.output_schema import as_list, text_of
 NAMES: dict[type, str] = {Decimal: "decimal", float: "float", int: "integer", date: "date", bool: "boolean"}
 _PARSERS: dict[str, Callable[[str], object]] = {
     "decimal": Decimal,
+    "price": Decimal,
+    "url": str,
     "float": float,
     "integer": int,
     "date": date.fromisoformat,

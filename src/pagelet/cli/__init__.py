@@ -1,6 +1,8 @@
 """The `pagelet` command. Each module of `commands` is one verb, and imports the library only when it runs."""
 
+import atexit
 import errno
+import gc
 import os
 import pkgutil
 import sys
@@ -18,6 +20,7 @@ from pagelet.option_names import command_line_spelling
 
 PARTIAL = 3  # The exit code of a run whose output is written but incomplete.
 INTERRUPTED = 130
+_YOUNG_OBJECTS = 50_000  # Between two collections. Imports and requests make many, and few cycles.
 _WRITE_FAILURES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EBADF)
 
 
@@ -70,5 +73,7 @@ class LazyCommandGroup(click.Group):
 @click.version_option(package_name="pagelet")
 def main() -> None:
     """Show it a result or two. It gets every result, behind every link, and tells you what changed."""
+    gc.set_threshold(_YOUNG_OBJECTS)
+    atexit.register(gc.freeze)  # The last collection would visit every module.
     if isinstance(sys.stdout, TextIOWrapper):  # Pages come in every script, whatever the locale.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -9,51 +9,31 @@ from typing import Any
 
 import click
 
-_POSITIVE = click.IntRange(min=1)
-_SECONDS = click.FloatRange(min=0)
+from pagelet.cli import options
+
 _OPTIONS = (
-    click.option(
-        "--fill",
-        multiple=True,
-        metavar="NAME=VALUE",
-        help="Fill a form control, named by its name, id, label or CSS selector.",
-    ),
-    click.option(
+    options.texts("--fill", "NAME=VALUE", "Fill a form control, named by its name, id, label or CSS selector."),
+    options.texts(
         "--login",
-        multiple=True,
-        metavar="NAME[=VALUE]",
-        help="Fill the login form. env:PAGELET_X reads that variable. With no value, read PAGELET_NAME or prompt.",
+        "NAME[=VALUE]",
+        "Fill the login form. env:PAGELET_X reads that variable. With no value, read PAGELET_NAME or prompt.",
     ),
-    click.option("--login-url", metavar="URL", help="The login page, if the site does not lead there."),
-    click.option("--post", metavar="BODY", help="POST this JSON or form body. --fill sets its parameters."),
-    click.option("--browser", is_flag=True, help="Run the pages' scripts in Chromium."),
-    click.option("--cookies", type=click.Path(dir_okay=False), help="Send the cookies of a cookies.txt file."),
-    click.option(
-        "--header", "headers", multiple=True, metavar="'NAME: VALUE'", help="Send this header to the sources' hosts."
-    ),
-    click.option("--proxy", metavar="URL", help="An HTTP proxy.  [default: from HTTPS_PROXY]"),
-    click.option("--allow-host", "allow_hosts", multiple=True, metavar="HOST", help="Allow requests to this host too."),
-    click.option("--ignore-robots", is_flag=True, help="Disregard robots.txt, for a site of your own."),
-    click.option(
-        "--concurrency", type=_POSITIVE, metavar="N", help="Requests at once to a host.  [default: 4; private host: 8]"
-    ),
-    click.option("--delay", type=_SECONDS, metavar="SECONDS", help="Minimum time between requests to a host."),
-    click.option(
-        "--timeout",
-        type=click.FloatRange(0, min_open=True),
-        metavar="SECONDS",
-        help="Time limit for a request.  [default: 30]",
-    ),
-    click.option("--retries", type=click.IntRange(min=0), metavar="N", help="Retries for a request.  [default: 4]"),
-    click.option("--max-wait", type=_SECONDS, metavar="SECONDS", help="Longest Retry-After to obey.  [default: 300]"),
-    click.option("--max-bytes", type=_POSITIVE, metavar="N", help="Size limit for a page.  [default: 32000000]"),
-    click.option(
-        "--max-redirects",
-        type=click.IntRange(min=0),
-        metavar="N",
-        help="Redirects to follow for a request.  [default: 20]",
-    ),
-    click.option("--warc", type=click.Path(dir_okay=False), help="Record the pages in this WARC file."),
+    options.text("--login-url", "URL", "The login page, if the site does not lead there."),
+    options.text("--post", "BODY", "POST this JSON or form body. --fill sets its parameters."),
+    options.flag("--browser", "Run the pages' scripts in Chromium."),
+    options.file("--cookies", "Send the cookies of a cookies.txt file."),
+    options.texts("--header headers", "'NAME: VALUE'", "Send this header to the sources' hosts."),
+    options.text("--proxy", "URL", "An HTTP proxy.  [default: from HTTPS_PROXY]"),
+    options.texts("--allow-host allow_hosts", "HOST", "Allow requests to this host too."),
+    options.flag("--ignore-robots", "Disregard robots.txt, for a site of your own."),
+    options.number("--concurrency", "Requests at once to a host.  [default: 4; private host: 8]"),
+    options.seconds("--delay", "Minimum time between requests to a host."),
+    options.seconds("--timeout", "Time limit for a request.  [default: 30]", is_positive=True),
+    options.number("--retries", "Retries for a request.  [default: 4]", least=0),
+    options.seconds("--max-wait", "Longest Retry-After to obey.  [default: 300]"),
+    options.number("--max-bytes", "Size limit for a page.  [default: 32000000]"),
+    options.number("--max-redirects", "Redirects to follow for a request.  [default: 20]", least=0),
+    options.file("--warc", "Record the pages in this WARC file."),
 )
 # A name ends at the first = outside brackets, since it may be a selector such as input[name=q].
 _PAIR = re.compile(r"((?:\[[^\]]*\]|[^=])+)=(.*)", re.DOTALL)
@@ -83,23 +63,14 @@ def fetch_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Add the options to a command, which gets them as one argument, `site_options`."""
 
     @wraps(command)
-    def gathered(*arguments: Any, **options: Any) -> Any:
-        typed = {name: options.pop(name) for name in _NAMES}
-        return command(*arguments, site_options=_keywords(typed), **options)
+    def gathered(*arguments: Any, **keywords: Any) -> Any:
+        typed = {name: keywords.pop(name) for name in _NAMES}
+        return command(*arguments, site_options=_keywords(typed), **keywords)
 
+    decorated: Callable[..., Any] = gathered
     for option in reversed(_OPTIONS):
-        gathered = option(gathered)
-    return gathered
-
-
-def all_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Add `--all` and its limit to a command that crawls."""
-    limit = click.option(
-        "--max-searches", type=_POSITIVE, metavar="N", help="Stop --all after N searches.  [default: 10000]"
-    )
-    return click.option("--all", is_flag=True, help="Get every record of a capped search by making narrower searches.")(
-        limit(command)
-    )
+        decorated = option(decorated)
+    return decorated
 
 
 def _keywords(typed: dict[str, Any]) -> FetchOptions:

@@ -5,6 +5,7 @@ from itertools import islice
 
 from pagelet.changes import Diff
 from pagelet.changes.models import LABELS
+from pagelet.cli.terminal import local_time
 from pagelet.formats.json_records import encode
 from pagelet.formats.reports.describe import one_line, title, values
 from pagelet.formats.reports.json_lines import json_lines
@@ -14,40 +15,12 @@ from pagelet.wrapper.catalog import Record
 
 MAX_CHOICES = 15
 _STYLES = {"complete": None, "partial": "update", "failed": "delete"}
-_LISTED = (
-    "number",
-    "search",
-    "started",
-    "seconds",
-    "status",
-    "count",
-    "inserts",
-    "updates",
-    "deletes",
-    "reasons",
-    "notes",
-    "is_repaired",
-    "noise",
-)
-
-
-def when(run: StoredRun) -> str:
-    return f"{run.started.astimezone():%Y-%m-%d %H:%M}"
+_UNLISTED = {"unchanged", "limits", "is_first", "is_new_only", "is_capped", "earlier_gaps", "churn"}
 
 
 def run_table(runs: Sequence[StoredRun], view: TextView) -> Iterator[str]:
     head = ("run", "search", "started", "records", "status", "found")
-    rows = [
-        (
-            str(run.number),
-            run.search,
-            when(run),
-            f"{run.count:,}" if run.status != "failed" else "",
-            run.status,
-            _found(run),
-        )
-        for run in runs
-    ]
+    rows = list(map(_row, runs))
     widths = [max(map(len, column)) for column in zip(head, *rows, strict=True)]
     for row, style in zip([head, *rows], ["dim", *(_STYLES[run.status] for run in runs)], strict=True):
         cells = (f"{cell:{side}{width}}" for cell, side, width in zip(row, "><<><<", widths, strict=True))
@@ -55,7 +28,10 @@ def run_table(runs: Sequence[StoredRun], view: TextView) -> Iterator[str]:
 
 
 def run_objects(runs: Sequence[StoredRun]) -> Iterator[str]:
-    return (encode({name: getattr(run, name) for name in _LISTED}).decode() for run in runs)
+    return (
+        encode({name: getattr(run, name) for name in run.__struct_fields__ if name not in _UNLISTED}).decode()
+        for run in runs
+    )
 
 
 def timeline_text(moments: Sequence[TimelineEntry], view: TextView) -> Iterator[str]:
@@ -64,7 +40,7 @@ def timeline_text(moments: Sequence[TimelineEntry], view: TextView) -> Iterator[
         yield view.paint(shortened(title(latest)), "bold") + view.paint(f"  {latest.id or ''}".rstrip(), "dim")
     for place, (run, change) in enumerate(moments):
         label = LABELS[change.change] if change.change != "insert" else "back" if place else "first seen"
-        yield f"{when(run)}  run {run.number}  {view.paint(label, change.change)}"
+        yield f"{local_time(run.started)}  run {run.number}  {view.paint(label, change.change)}"
         if change.change == "update":
             yield from view.edits(change.fields, "    ")
         elif change.change == "insert":
@@ -81,7 +57,8 @@ def choice_lines(records: Mapping[int, Record]) -> Iterator[str]:
         yield f"  {f'#{record_id}':<6} {shortened(one_line(record))}"
 
 
-def _found(run: StoredRun) -> str:
+def _row(run: StoredRun) -> tuple[str, ...]:
+    records, found = f"{run.count:,}", run.summary + (", wrapper repaired" if run.is_repaired else "")
     if run.status == "failed":
-        return shortened(" ".join(run.reasons))
-    return run.summary + (", wrapper repaired" if run.is_repaired else "")
+        records, found = "", shortened(" ".join(run.reasons))
+    return str(run.number), run.search, local_time(run.started), records, run.status, found

@@ -5,32 +5,29 @@ from collections.abc import Iterable
 from contextlib import suppress
 from os.path import isfile
 from pathlib import Path
+from typing import Literal
 
 from pagelet.errors import PageletError, UsageError
 
 _FEED_HEAD = 200  # Bytes, within which an Atom feed's root element begins.
 
 
-def refuse_to_overwrite(output: str | Path | None, inputs: Iterable[str | Path | None]) -> None:
-    if output and any(path and Path(path).resolve() == Path(output).resolve() for path in inputs):
+def check_output(
+    output: str | Path | None,
+    inputs: Iterable[str | Path | None] = (),
+    kind: Literal["wrapper", "feed", "other"] = "other",
+) -> None:
+    """`kind` is what the command writes."""
+    if not output:
+        return
+    if any(path and Path(path).resolve() == Path(output).resolve() for path in inputs):
         raise UsageError(f"{output} is also an input, and would be lost. Choose another file to write.")
-
-
-def refuse_to_overwrite_wrapper(output: str | Path | None) -> None:
-    """For a command that writes anything but a wrapper."""
-    if output and is_wrapper(output):
+    if kind == "other" and is_wrapper(output):
         raise UsageError(f"{output} is a wrapper, and would be lost. Choose another file to write, or delete it first.")
-
-
-def refuse_to_overwrite_records(output: str | Path) -> None:
-    """For a command that writes a wrapper."""
-    if _has_content(output) and not is_wrapper(output):
+    if kind == "wrapper" and _has_content(output) and not is_wrapper(output):
         raise UsageError(f"{output} is no wrapper, and would be lost. Choose another file for -o, or delete it first.")
-
-
-def refuse_to_overwrite_non_feed(output: Path) -> None:
-    if _has_content(output):
-        with suppress(OSError), output.open("rb") as file:
+    if kind == "feed" and _has_content(output):
+        with suppress(OSError), Path(output).open("rb") as file:
             if b"<feed" not in file.read(_FEED_HEAD):
                 raise UsageError(f"{output} is no feed, and would be lost. Choose another file for --feed.")
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import os
 import shutil
 import sys
 import textwrap
@@ -11,26 +10,18 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from threading import Event, Thread
 from time import monotonic
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
 import click
 
-from pagelet.cli.plurals import count
+from pagelet.cli import PARTIAL
+from pagelet.cli.terminal import count, say
 
 if TYPE_CHECKING:
     from pagelet import Report, Skip
 
 _NAMED_PAGES = 20  # For each reason. The output file names them all.
 _CLEAR_LINE = "\r\x1b[K"
-
-
-def plain(text: str) -> str:
-    """Text that quotes a page or a URL must not carry control sequences to the terminal."""
-    return "".join(char if char.isprintable() or char == "\n" else " " for char in text)
-
-
-def say(text: str, colour: str | None = None) -> None:
-    click.secho(plain(text), fg=None if os.environ.get("NO_COLOR") else colour, err=True)
 
 
 @contextmanager
@@ -86,7 +77,8 @@ def summarise(report: Report, fields: Sequence[str], seconds: float, output: str
         say(f"Complete: {report.grounds}." if report.evidence else "Complete.", "green")
 
 
-def list_skipped(skipped: Sequence[Skip]) -> None:
+def exit_as_partial(skipped: Sequence[Skip], hint: str = "") -> NoReturn:
+    """Lists the skipped pages by their reason."""
     by_reason: dict[tuple[str, str], list[str]] = {}
     for skip in skipped:
         by_reason.setdefault((skip.reason, skip.advice), []).append(skip.url)
@@ -96,6 +88,9 @@ def list_skipped(skipped: Sequence[Skip]) -> None:
         say(f"  {_capitalised(reason)}{many}. {advice}".rstrip())
         rest = [f"and {len(urls) - _NAMED_PAGES:,} more"] if urls[_NAMED_PAGES:] else []
         say(textwrap.indent("\n".join(urls[:_NAMED_PAGES] + rest), "    "))
+    if hint:
+        say(hint)
+    sys.exit(PARTIAL)
 
 
 def _capitalised(text: str) -> str:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from pagelet.cli.progress_and_summary import say
+from pagelet.cli.terminal import say
 from pagelet.cli.wrapper_output import console, doubted_record, quoted, shown
 from pagelet.errors import LearningError
 
@@ -15,10 +15,6 @@ if TYPE_CHECKING:
     from pagelet import Doubt, TeachingSession, Wrapper
 
 MAX_QUESTIONS = 8
-
-
-class _NoMoreAnswersError(Exception):
-    """The user pressed Enter to stop answering."""
 
 
 def teach(session: TeachingSession, *, asks: bool) -> Wrapper:
@@ -31,7 +27,7 @@ def teach(session: TeachingSession, *, asks: bool) -> Wrapper:
                 break
             try:
                 value = _ask(wrapper.doubts[0])
-            except (_NoMoreAnswersError, click.Abort):
+            except click.Abort:
                 say("")
                 break
             try:
@@ -86,5 +82,5 @@ def _ask_value(field: str, readings: Sequence[Any]) -> Any:
 def _prompt(question: str) -> str:
     reply: str = click.prompt(f"{question} (Enter to finish)", "", show_default=False, err=True).strip()
     if not reply:
-        raise _NoMoreAnswersError
+        raise click.Abort
     return reply

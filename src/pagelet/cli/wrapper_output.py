@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from shlex import quote
 from typing import TYPE_CHECKING, Any
 
-from pagelet.cli.progress_and_summary import plain, say
+from pagelet.cli.terminal import echo, plain, say
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -27,20 +27,18 @@ def console(stderr: bool) -> Console:
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
-def show_tree(screen: Console, catalog: Catalog, rules: bool = True) -> None:
-    from rich.text import Text
-
+def show_tree(catalog: Catalog, *, rules: bool = True, err: bool = False) -> None:
     from pagelet.wrapper.tree_view import draw
 
     for line in draw(catalog, rules):
-        screen.print(Text.assemble(*((plain(text), _STYLES[role]) for text, role in line)), soft_wrap=True)
+        echo(*((text, _STYLES[role]) for text, role in line), err=err)
 
 
-def show_records(screen: Console, records: Sequence[Record]) -> None:
+def _show_records(records: Sequence[Record]) -> None:
     from rich import box
     from rich.table import Table
 
-    names = [name for name in records[0] if not name.startswith("_")] if records else []
+    screen, names = console(stderr=True), [name for name in records[0] if not name.startswith("_")]
     rows = [[shown(record[name]) for name in names] for record in records]
     headings = list(map(plain, names))
     if len(names) * _MIN_WIDTH > screen.width:
@@ -74,10 +72,9 @@ def shown(value: Any) -> str:
 
 def announce(wrapper: Wrapper, path: str, notes: Sequence[str] = ()) -> None:
     """Show a wrapper that was just saved, with its records, notes and doubts."""
-    screen = console(stderr=True)
-    show_tree(screen, wrapper.blueprint.catalog, rules=False)
+    show_tree(wrapper.blueprint.catalog, rules=False, err=True)
     if wrapper.preview:
-        show_records(screen, wrapper.preview[:_FIRST_RECORDS])
+        _show_records(wrapper.preview[:_FIRST_RECORDS])
     for note in (*wrapper.notes, *notes):
         say(note)
     if wrapper.doubts:

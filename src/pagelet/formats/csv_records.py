@@ -14,7 +14,7 @@ from typing import Any, BinaryIO
 import msgspec
 
 from pagelet.changes import Version
-from pagelet.changes.models import FACILITATOR, ID, OWN_LINK, URL
+from pagelet.changes.models import FACILITATOR, ID, OWN_LINK, URL, is_key
 from pagelet.formats.csv_dialect import SAMPLE_LINES, rows_of
 from pagelet.formats.json_records import decode, encode
 from pagelet.formats.typed_columns import OutputColumn, columns_of
@@ -97,7 +97,7 @@ def read_csv(stream: BinaryIO) -> Version:
 def _ends_in_cut_key(record: Record) -> bool:
     """A key copies a field. One that was cut short would make its record look new."""
     *others, (name, key) = record.items()
-    if not name.startswith((ID, FACILITATOR)) or not isinstance(key, str):
+    if not is_key(name) or not isinstance(key, str):
         return False
     sources = [value for _, value in others if isinstance(value, str) and value.startswith(key)]
     return bool(sources) and key not in sources

@@ -3,28 +3,17 @@
 A partial run has one more table, `_partial`, with a row for each reason.
 """
 
-import shutil
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from itertools import accumulate, pairwise
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, Self
 
+from pagelet.formats.flat_tables import PARENT, ROW, FlatTable, TableWriter
 from pagelet.formats.json_records import PARTIAL, encode
-from pagelet.formats.typed_columns import (
-    FORMAT,
-    PARENT,
-    ROW,
-    FlatTable,
-    Lineage,
-    OutputColumn,
-    UniqueNames,
-    columns_of,
-    text_cell,
-)
-from pagelet.formats.writer_base import FormatError, LimitError, Writer
+from pagelet.formats.typed_columns import FORMAT, Lineage, OutputColumn, UniqueNames, text_cell
+from pagelet.formats.writer_base import FormatError, LimitError
 from pagelet.wrapper.catalog import Record
 
 APPLICATION_ID = int.from_bytes(b"PGLR")
@@ -35,17 +24,14 @@ _MARKER = "/* pagelet */"  # Kept in a table's definition, to tell our tables fr
 _TYPES = {"text": "TEXT", "integer": "INTEGER", "number": "REAL", "date": "DATE"}
 
 
-class SqliteWriter(Writer):
-    is_binary = True
-
+class SqliteWriter(TableWriter):
     def __enter__(self) -> Self:
         if self.path and self.path.is_file():
             _refuse_to_replace_other_data(self.path)
         return super().__enter__()
 
     def begin(self, first: Record) -> None:
-        self.file = Path(self.resources.enter_context(TemporaryDirectory(prefix="pagelet-")), "records.sqlite")
-        self.root = FlatTable(self.schema.name, columns_of(self.schema.record, self.schema.about))
+        super().begin(first)
         names = UniqueNames([PARTIAL])
         self.names = {table: _quoted(names.new(_unreserved(table.name))) for table in self.root.walk()}
         with _as_os_error():
@@ -58,13 +44,12 @@ class SqliteWriter(Writer):
             for table in self.root.walk():
                 self._create(table)
 
-    def add(self, records: Sequence[Record]) -> None:
-        for table, lineage, numbers, parents in self.root.flatten([records]):
-            cells = [part for column in table.columns for part in _cells(column, lineage)]
-            cells += [numbers, parents] if table.parent else [numbers]
-            insert = f"INSERT INTO {self.names[table]} VALUES ({', '.join('?' * len(cells))})"
-            with _as_os_error():
-                self.database.executemany(insert, zip(*cells, strict=True))
+    def add_rows(self, table: FlatTable, lineage: Lineage, numbers: range, parents: Sequence[int]) -> None:
+        cells = [part for column in table.columns for part in _cells(column, lineage)]
+        cells += [numbers, parents] if table.parent else [numbers]
+        insert = f"INSERT INTO {self.names[table]} VALUES ({', '.join('?' * len(cells))})"
+        with _as_os_error():
+            self.database.executemany(insert, zip(*cells, strict=True))
 
     def end(self, reasons: Sequence[str]) -> None:
         with _as_os_error():
@@ -75,8 +60,7 @@ class SqliteWriter(Writer):
                 self.database.execute(f"CREATE TABLE {PARTIAL} ({_MARKER} reason TEXT)")
                 self.database.executemany(f"INSERT INTO {PARTIAL} VALUES (?)", zip(map(text_cell, reasons)))
             self.database.commit()
-        with self.file.open("rb") as file:
-            shutil.copyfileobj(file, self.stream)
+        super().end(reasons)
 
     def _create(self, table: FlatTable) -> None:
         names = UniqueNames([ROW, PARENT])

@@ -1,9 +1,6 @@
-"""Lays records out in typed columns, for the formats in which a column has one type.
+"""Lays records out in typed columns, for the formats in which a column has one type."""
 
-In flat formats, a list of items is a table of its own, whose `_parent` is a `_row` of the parent table.
-"""
-
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import date
 from decimal import Decimal
 from itertools import chain, count, repeat
@@ -15,7 +12,6 @@ from pagelet.wrapper.key_assignment import binding_keys, key_column
 from pagelet.wrapper.output_schema import Field, Key, as_list, text_of
 
 FORMAT = 1
-ROW, PARENT = "_row", "_parent"
 ColumnType = Literal["text", "integer", "number", "date"]
 
 Lineage = Sequence[Sequence[Record]]
@@ -54,7 +50,7 @@ class OutputColumn(NamedTuple):
     def inner(self, lineage: Lineage) -> tuple[list[int], Lineage]:
         """The length of each item's list, and the lineage of those lists' items."""
         lengths, items = self.flattened(lineage)
-        return lengths, [*(_repeated(level, lengths) for level in lineage), items]
+        return lengths, [*(each_repeated(level, lengths) for level in lineage), items]
 
     @property
     def parts(self) -> list[tuple[str, ColumnType]]:
@@ -141,38 +137,5 @@ _CELLS: dict[ColumnType, Callable[[object], Any]] = {
 }
 
 
-def _repeated(values: Iterable[Any], counts: Iterable[int]) -> list[Any]:
+def each_repeated(values: Iterable[Any], counts: Iterable[int]) -> list[Any]:
     return list(chain.from_iterable(map(repeat, values, counts)))
-
-
-class TableRows(NamedTuple):
-    """Some items of one table, with their numbers and those of their parents."""
-
-    table: "FlatTable"
-    lineage: Lineage
-    numbers: range
-    parents: Sequence[int]
-
-
-class FlatTable:
-    def __init__(self, name: str, columns: Sequence[OutputColumn], parent: "FlatTable | None" = None) -> None:
-        self.name = name
-        self.parent = parent
-        self.columns = [column for column in columns if not column.columns]
-        self.lists = [(column, FlatTable(column.name, column.columns, self)) for column in columns if column.columns]
-        self.count = 0
-
-    def walk(self) -> Iterator["FlatTable"]:
-        """This table and its descendants, parents first."""
-        yield self
-        for _, table in self.lists:
-            yield from table.walk()
-
-    def flatten(self, lineage: Lineage, parents: Sequence[int] = ()) -> Iterator[TableRows]:
-        """Numbers the items as this table's next rows, and yields them and their rows in the child tables."""
-        numbers = range(self.count + 1, self.count + 1 + len(lineage[-1]))
-        self.count += len(numbers)
-        yield TableRows(self, lineage, numbers, parents)
-        for column, table in self.lists:
-            lengths, inner = column.inner(lineage)
-            yield from table.flatten(inner, _repeated(numbers, lengths))

@@ -11,7 +11,6 @@ from contextlib import ExitStack, contextmanager, suppress
 from itertools import islice
 from os import PathLike
 from pathlib import Path
-from types import TracebackType
 from typing import BinaryIO, Self
 
 from pagelet.errors import PageletError, UsageError
@@ -45,9 +44,9 @@ def _is_stream(path: Path | None) -> bool:
 
 
 @contextmanager
-def replacing(path: Path | None) -> Iterator[BinaryIO]:
-    """A stream whose bytes replace `path` if the block raises nothing. None is standard output."""
-    if path is None:
+def replacing(name: str | PathLike[str] | None) -> Iterator[BinaryIO]:
+    """A stream whose bytes replace this file if the block raises nothing. None or "-" is standard output."""
+    if (path := file_named(name)) is None:
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
         return
@@ -128,7 +127,7 @@ class Writer(ABC):
         self._is_terminal = self.stream.isatty()
         return self
 
-    def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
+    def __exit__(self, *_: object) -> None:
         try:
             if (self.count or self._pending) and not self._is_ended and _is_stream(self.path):
                 # What has gone out cannot be taken back, so it has to say that it is partial.

@@ -4,29 +4,17 @@ A partial run has one more sheet, on which the workbook opens.
 """
 
 import re
-import shutil
 from collections.abc import Sequence
 from datetime import date
 from decimal import Decimal
 from math import isfinite, isnan
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from pagelet.errors import MissingExtraError
+from pagelet.formats.flat_tables import PARENT, ROW, FlatTable, TableWriter
 from pagelet.formats.json_records import encode
-from pagelet.formats.typed_columns import (
-    PARENT,
-    ROW,
-    FlatTable,
-    Lineage,
-    OutputColumn,
-    UniqueNames,
-    columns_of,
-    is_exact,
-    text_cell,
-)
-from pagelet.formats.writer_base import LimitError, Writer
+from pagelet.formats.typed_columns import Lineage, OutputColumn, UniqueNames, is_exact, text_cell
+from pagelet.formats.writer_base import LimitError
 from pagelet.wrapper.catalog import Record
 from pagelet.wrapper.output_schema import as_list, text_of
 
@@ -45,38 +33,33 @@ _NOT_IN_SHEET_NAME = re.compile(r"[\[\]:*?/\\'\x00-\x1f\U00010000-\U0010ffff]")
 _LONGEST_SHEET_NAME = 27  # Of Excel's 31, so that a number can follow.
 
 
-class XlsxWriter(Writer):
-    is_binary = True
-
+class XlsxWriter(TableWriter):
     def begin(self, first: Record) -> None:
-        scratch = self.resources.enter_context(TemporaryDirectory(prefix="pagelet-"))
-        options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True, "default_date_format": "yyyy-mm-dd"}
-        self.file = Path(scratch, "records.xlsx")
-        self.book = Workbook(self.file, options)
+        super().begin(first)
+        options = {"constant_memory": True, "use_zip64": True, "default_date_format": "yyyy-mm-dd"}
+        self.book = Workbook(self.file, options | {"tmpdir": self.file.parent})
         self.bold = self.book.add_format({"bold": True})
         self.text_format = self.book.add_format({"quote_prefix": True})
         self.integer_format = self.book.add_format({"num_format": "0"})  # Excel would show a long one as 1E+12.
-        self.root = FlatTable(self.schema.name, columns_of(self.schema.record, self.schema.about))
         names = UniqueNames([PARTIAL, "History"])  # Excel reserves "History".
         self.sheets = {}
         for table in self.root.walk():
             name = _NOT_IN_SHEET_NAME.sub("_", table.name)[:_LONGEST_SHEET_NAME]
             self.sheets[table] = self._sheet(names.new(name), _header(table))
 
-    def add(self, records: Sequence[Record]) -> None:
-        for table, lineage, numbers, parents in self.root.flatten([records]):
-            if table.count >= MAX_ROWS:
-                raise LimitError(f"A sheet holds {MAX_ROWS - 1:,} rows, and {table.name!r} has more")
-            cells: list[Sequence[Any]] = [_cells(column, lineage) for column in table.columns]
-            cells += [*([numbers] if table.lists else []), *([parents] if table.parent else [])]
-            sheet = self.sheets[table]
-            if numbers.start == 1:
-                _set_widths(sheet, _header(table), cells)
-            for number, row in zip(numbers, zip(*cells, strict=True), strict=True):
-                for index, value in enumerate(row):
-                    if value is not None and not self._put(sheet, number, index, value):
-                        where = f"{_header(table)[index]!r} in row {number:,} of {table.name!r}"
-                        raise LimitError(f"A cell holds {LONGEST_TEXT:,} characters, and {where} has more")
+    def add_rows(self, table: FlatTable, lineage: Lineage, numbers: range, parents: Sequence[int]) -> None:
+        if table.count >= MAX_ROWS:
+            raise LimitError(f"A sheet holds {MAX_ROWS - 1:,} rows, and {table.name!r} has more")
+        cells: list[Sequence[Any]] = [_cells(column, lineage) for column in table.columns]
+        cells += [*([numbers] if table.lists else []), *([parents] if table.parent else [])]
+        sheet = self.sheets[table]
+        if numbers.start == 1:
+            _set_widths(sheet, _header(table), cells)
+        for number, row in zip(numbers, zip(*cells, strict=True), strict=True):
+            for index, value in enumerate(row):
+                if value is not None and not self._put(sheet, number, index, value):
+                    where = f"{_header(table)[index]!r} in row {number:,} of {table.name!r}"
+                    raise LimitError(f"A cell holds {LONGEST_TEXT:,} characters, and {where} has more")
 
     def end(self, reasons: Sequence[str]) -> None:
         for table, sheet in self.sheets.items():
@@ -90,8 +73,7 @@ class XlsxWriter(Writer):
             self.book.close()
         except FileCreateError as error:
             raise error.args[0] from None  # The OSError.
-        with self.file.open("rb") as file:
-            shutil.copyfileobj(file, self.stream)
+        super().end(reasons)
 
     def _sheet(self, name: str, header: Sequence[str]) -> Any:
         if len(header) > MAX_COLUMNS:

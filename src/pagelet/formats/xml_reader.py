@@ -3,9 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from datetime import date
-from decimal import Decimal
 from typing import Any, BinaryIO
 from xml.etree.ElementTree import Element, TreeBuilder, XMLParser
 
@@ -13,6 +10,7 @@ import msgspec
 
 from pagelet.changes import Version
 from pagelet.changes.models import TAG
+from pagelet.changes.value_types import parsed
 from pagelet.formats.xml_layout import XmlLayout, layout_of
 from pagelet.formats.xml_writer import FORMAT, XmlHeader
 from pagelet.wrapper.catalog import Record
@@ -20,12 +18,6 @@ from pagelet.wrapper.output_schema import MISSING_FACILITATOR, as_list
 
 CHUNK = 1 << 16
 _KEY = re.compile(r"Id|F_\d+")
-_TYPES: dict[str | None, Callable[[str], Any]] = {
-    "integer": int,
-    "decimal": Decimal,
-    "price": Decimal,
-    "date": date.fromisoformat,
-}
 
 
 def read_xml(stream: BinaryIO) -> Version:
@@ -110,9 +102,8 @@ class _ItemReader:
             return
         field = self.children[child.tag].field
         value: Any = self.items[child.tag](child) if field.fields else child.text or ""
-        if field.type in _TYPES and child.get("type") != "text":
-            with suppress(ValueError, ArithmeticError):  # Someone has edited the file.
-                value = _TYPES[field.type](value)
+        if field.type and child.get("type") != "text":
+            value = parsed(value, field.type)
         if field.repeated:
             item[field.name].append(value)
         else:

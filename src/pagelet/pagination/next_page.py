@@ -46,8 +46,8 @@ def next_request(pager: Pager, page: Page) -> Request | None:
         return data_pager.next_request(pager, page)
     if pager.selector:
         return _pointed_request(pager.selector, pager, page)
-    if pager.means == "parameter":
-        return _incremented(pager, page)
+    if pager.means == "parameter":  # The chain ends at the first page with no new records.
+        return data_pager.incremented(pager, page, pager.step) if page.url and pager.parameter else None
     if pager.means == "link" and (block := read_block(pager, page)):
         if url := _link(block, pager):
             return Request(url)
@@ -120,13 +120,6 @@ def _surely_has_next(candidate: NextCandidate) -> bool:
     if row and row.current:
         return row.following is not None and candidate.score >= CERTAIN
     return candidate.signals >= {"in a pager"} and candidate.score >= CERTAIN
-
-
-def _incremented(pager: Pager, page: Page) -> Request | None:
-    """Increments the URL's parameter. The chain ends at the first page with no new records."""
-    if not (page.url and pager.parameter):
-        return None
-    return data_pager.incremented(pager, page, pager.step)
 
 
 def _pointed_request(selector: str, pager: Pager, page: Page) -> Request | None:

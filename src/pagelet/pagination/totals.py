@@ -19,11 +19,7 @@ _WHOLE_NUMBER = re.compile(rf"(?<![\d$€£¥₹])(?<!\d[,.:]){_NUMBER}(?![\d%$�
 _TOTAL = "{total}"
 _TOKEN = re.compile(r"[^\W\d_]+|\S")
 _HEDGE = re.compile(r"(?:\b(?:about|around|approx\w*\.?|over|than|least|up to|ca\.|etwa|environ)|[~≈>≥]) ?$")
-_CONTEXTS = (
-    (2, 1),
-    (4, 2),
-    (6, 4),
-)  # Tokens before and after the number. A wider context is tried if one is ambiguous.
+_CONTEXTS = ((2, 1), (4, 2), (6, 4))  # Tokens before and after the number. A wider one is tried if one is ambiguous.
 NEAR = 6  # Lines between a list and a remark about it.
 MAX_CANDIDATES = 30
 

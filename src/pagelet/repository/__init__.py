@@ -2,7 +2,7 @@
 
 from pagelet.repository.add_runs import DEFAULT_PATH, Repository
 from pagelet.repository.database import RepositoryError
-from pagelet.repository.models import Gap, Notice, SavedSearch, Status, StoredRun, TimelineEntry
+from pagelet.repository.models import Gap, Notice, SavedSearch, StoredRun, TimelineEntry
 
 __all__ = [
     "DEFAULT_PATH",
@@ -11,7 +11,6 @@ __all__ = [
     "Repository",
     "RepositoryError",
     "SavedSearch",
-    "Status",
     "StoredRun",
     "TimelineEntry",
 ]

@@ -20,7 +20,7 @@ from pagelet.repository.history import History
 from pagelet.repository.models import Gap, SavedSearch, StoredRun
 from pagelet.repository.notice_outbox import Outbox
 from pagelet.repository.redaction import redacted_gap, redacted_record, redacted_text, redacted_wrapper
-from pagelet.repository.running_baseline import CAPS, Baseline, BaselineUpdate, advance
+from pagelet.repository.running_baseline import CAPS, Baseline, advance
 from pagelet.repository.wrapper_edits import WrapperEdit
 from pagelet.wrapper import storage
 from pagelet.wrapper.catalog import Catalog, Record
@@ -144,7 +144,10 @@ class Repository(History):
         ignore = self.search(run.search).ignore
         threads_for = partial(self._store.threads_for, run.search, known.threads if known else ())
         update = advance(known, records, gaps, ignore, threads_for, is_new_only=run.is_new_only)
-        self._put(run, records, update)
+        seen = self._store.put_record_list(Baseline(records, update.threads))
+        baseline = self._store.put_record_list(update.known) if run.reasons or run.is_new_only else seen
+        self._database.rows("UPDATE runs SET seen = ?, known = ? WHERE number = ?", seen, baseline, run.number)
+        self._store.put_changes(run.number, update.changes)
         changes, counts = update.changes, update.changes.counts
         note = f"The wrapper's fields have changed, so these were not compared: {', '.join(altered)}."
         return replace(
@@ -159,12 +162,6 @@ class Repository(History):
             earlier_gaps=changes.old_partial,
             churn=changes.noise,
         )
-
-    def _put(self, run: StoredRun, records: Sequence[Record], update: BaselineUpdate) -> None:
-        seen = self._store.put_record_list(Baseline(records, update.threads))
-        known = self._store.put_record_list(update.known) if run.reasons or run.is_new_only else seen
-        self._database.rows("UPDATE runs SET seen = ?, known = ? WHERE number = ?", seen, known, run.number)
-        self._store.put_changes(run.number, update.changes)
 
 
 def _noise(run: StoredRun, earlier: Sequence[StoredRun]) -> tuple[str, ...]:

@@ -135,9 +135,8 @@ class History:
             number = self.last_with_records(self.search(name).name)
             deleted = self._store.changes("kind = 'delete' AND search = ?", name)
             known = self._baseline(number) if number else Baseline([], [])
-        records = {change.thread: change.old for _, change in deleted if change.thread} | dict(
-            zip(known.threads, known.records, strict=True)
-        )
+        records = {change.thread: change.old for _, change in deleted if change.thread}
+        records.update(zip(known.threads, known.records, strict=True))
         wanted = " ".join(text.split()).casefold()
         tests: Sequence[Callable[[int, Record], bool]] = (
             lambda thread, record: record.get(ID) == text,

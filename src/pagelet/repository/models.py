@@ -17,9 +17,7 @@ class Gap(Struct, frozen=True):
 
     text: str
     url: str | None = None  # The page that it is about.
-    kind: Literal["page", "block", "total", "limit"] = (
-        "page"  # A failed page, a stated total not reached, or the user's limit.
-    )
+    kind: Literal["page", "block", "total", "limit"] = "page"  # As in `Skip`.
 
 
 class SearchOptions(Struct, frozen=True, kw_only=True, omit_defaults=True):

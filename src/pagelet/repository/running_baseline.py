@@ -35,15 +35,12 @@ class BaselineUpdate:
     known: Baseline
 
 
-RecordIdSource = Callable[[Sequence[Record]], Sequence[int]]
-
-
 def advance(
     known: Baseline | None,
     seen: Sequence[Record],
     reasons: Sequence[Gap],
     ignore: Collection[str],
-    threads_for: RecordIdSource,
+    threads_for: Callable[[Sequence[Record]], Sequence[int]],
     *,
     is_new_only: bool = False,
 ) -> BaselineUpdate:

@@ -11,9 +11,9 @@ from msgspec.structs import replace
 
 from pagelet.changes import Version
 from pagelet.changes.hw_diff import hw_diff
-from pagelet.changes.models import FACILITATOR, ID
+from pagelet.changes.models import is_key
 from pagelet.wrapper.catalog import Catalog, Element, List, Record, fields
-from pagelet.wrapper.key_assignment import binding_keys, key_adder
+from pagelet.wrapper.key_assignment import binding_keys, key_adder, values_at
 from pagelet.wrapper.output_schema import Field, as_list, record_nodes, schema_of
 
 _Node = Element | List
@@ -98,25 +98,17 @@ def _renamed(item: Record, kept: dict[str, _Kept]) -> Record:
         for name, field in kept.items()
         if field.old_name in item
     }
-    return values | {name: value for name, value in item.items() if name[0] == "_" and not _is_key(name)}
-
-
-def _is_key(name: str) -> bool:
-    return name == ID or name.startswith(FACILITATOR)
+    return values | {name: value for name, value in item.items() if name[0] == "_" and not is_key(name)}
 
 
 def _identifier(shape: Field) -> list[str]:
     return [key.path[0] for key in binding_keys(shape) if key.type == "identifier" and not key.up and not key.path[1:]]
 
 
-def _items(records: Iterable[Record], field: Field) -> list[Record]:
-    return [item for record in records for item in as_list(record.get(field.name))]
-
-
 def _shared_fields(items: Sequence[Record], shape: Field) -> dict[str, _Kept]:
     """The fields that all the items have."""
     return {
-        field.name: _Kept(field.name, _shared_fields(_items(items, field), field) if field.fields else None)
+        field.name: _Kept(field.name, _shared_fields(values_at(items, (field.name,)), field) if field.fields else None)
         for field in shape.fields
         if all(field.name in item for item in items)
     }
@@ -124,7 +116,8 @@ def _shared_fields(items: Sequence[Record], shape: Field) -> dict[str, _Kept]:
 
 def _lack_fields(items: Sequence[Record], shape: Field) -> bool:
     return any(
-        any(field.name not in item for item in items) or (field.fields and _lack_fields(_items(items, field), field))
+        any(field.name not in item for item in items)
+        or (field.fields and _lack_fields(values_at(items, (field.name,)), field))
         for field in shape.fields
     )
 

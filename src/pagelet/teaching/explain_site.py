@@ -1,6 +1,6 @@
 """Explains a wrapper on a site: on one page, and on the detail pages that the question is about."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from pagelet.errors import UsageError
@@ -8,7 +8,7 @@ from pagelet.option_names import option
 from pagelet.page import Page
 from pagelet.teaching.page_cache import PageCache
 from pagelet.web import Session
-from pagelet.wrapper.catalog import Catalog, Chain, Element, Fanout, List, Node, walk
+from pagelet.wrapper.catalog import Catalog, Element, List, Node, on_page, walk
 from pagelet.wrapper.explain import Explanation, explain
 from pagelet.wrapper.extraction import Extractor, PendingLink
 
@@ -36,36 +36,25 @@ async def explain_site(
             raise UsageError(f"{page.name} has no {where}. Leave out {option('record')} to see what it has.")
         links = list({link.url: link for link in links if any(link.url in part.values for part in of_record)}.values())
         explanations = _of_record(explanations, where)
-    answers = (
-        await _SiteExplainer(PageCache(session), extractor, field).explain_links(page, links) if field or number else []
-    )
-    if answers and field and not _is_on_the_page(field, catalog.children):
+    answers = await _explain_links(PageCache(session), extractor, field, page, links) if field or number else []
+    if answers and field and not _has_field(on_page(catalog.children), field):
         return answers
     return [PageExplanation(page.name, explanations), *answers]
 
 
-class _SiteExplainer(NamedTuple):
-    page_cache: PageCache
-    extractor: Extractor
-    field: str | None
-
-    async def explain_links(self, page: Page, links: Sequence[PendingLink]) -> list[PageExplanation]:
-        answers = []
-        for link in links:
-            if self.field is None or self.field in _names(link.fanout.children):
-                answers += await self._explain_link(link, page)
-        return answers
-
-    async def _explain_link(self, link: PendingLink, referrer: Page) -> list[PageExplanation]:
-        page = await self.page_cache.fetch(link.url, referrer)
-        if page is None:
-            return [PageExplanation(link.url, failure=self.page_cache.failures[link.url].reason)]
-        nodes = link.fanout.children
-        further = await self.explain_links(page, self.extractor.read(page, link.fanout).links)
-        if self.field and not _is_on_the_page(self.field, nodes):
-            return further
-        part = Catalog(children=nodes, wildcards=self.extractor.catalog.wildcards)
-        return [PageExplanation(link.url, explain(part, page, self.field)), *further]
+async def _explain_links(
+    page_cache: PageCache, extractor: Extractor, field: str | None, referrer: Page, links: Sequence[PendingLink]
+) -> list[PageExplanation]:
+    answers = []
+    for link in (link for link in links if field is None or _has_field(walk(link.fanout.children), field)):
+        if (page := await page_cache.fetch(link.url, referrer)) is None:
+            answers.append(PageExplanation(link.url, failure=page_cache.failures[link.url].reason))
+            continue
+        if field is None or _has_field(on_page(link.fanout.children), field):
+            part = Catalog(children=link.fanout.children, wildcards=extractor.catalog.wildcards)
+            answers.append(PageExplanation(link.url, explain(part, page, field)))
+        answers += await _explain_links(page_cache, extractor, field, page, extractor.read(page, link.fanout).links)
+    return answers
 
 
 def _of_record(explanations: Sequence[Explanation], where: str) -> list[Explanation]:
@@ -74,14 +63,5 @@ def _of_record(explanations: Sequence[Explanation], where: str) -> list[Explanat
     ]
 
 
-def _names(nodes: tuple[Node, ...]) -> set[str]:
-    return {node.name for node in walk(nodes) if isinstance(node, Element | List)}
-
-
-def _is_on_the_page(field: str, nodes: tuple[Node, ...]) -> bool:
-    for node in nodes:
-        if not isinstance(node, Chain | Fanout) and node.name == field:
-            return True
-        if isinstance(node, Chain | List) and _is_on_the_page(field, node.children):
-            return True
-    return False
+def _has_field(nodes: Iterable[Node], field: str) -> bool:
+    return any(isinstance(node, Element | List) and node.name == field for node in nodes)

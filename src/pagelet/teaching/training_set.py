@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
@@ -20,6 +21,7 @@ from pagelet.page.data.documents import described_json_error
 from pagelet.wrapper.catalog import Catalog, List, Node, Record
 from pagelet.wrapper.storage import WrapperFile, read_json_text
 
+_NOT_SPACE = re.compile(r"\S|\Z")
 _SECTIONS = {"records", "catalog", "wildcards"}
 
 
@@ -46,12 +48,14 @@ class TrainingSet:
 
     def without(self, name: str) -> "TrainingSet | None":
         """Without the new examples' values of this field. None if they have none, or have no other value."""
-        examples = [one if one.earlier else one._replace(example=one.example.without(name)) for one in self.examples]
-        examples = [one for one in examples if one.example.locating_texts()]
-        if examples == list(self.examples) or not any(one.example.marks() for one in examples if not one.earlier):
+        examples = [own if own.earlier else own._replace(example=own.example.without(name)) for own in self.examples]
+        examples = [own for own in examples if own.example.locating_texts()]
+        if examples == list(self.examples) or not any(own.example.marks() for own in examples if not own.earlier):
             return None
         options = self.field_options
-        keys = {key: [one for one in names if one != name] for key, names in vars(options).items() if key != "types"}
+        keys = {
+            key: [other for other in names if other != name] for key, names in vars(options).items() if key != "types"
+        }
         types = {field: kind for field, kind in options.types.items() if field != name}
         return dataclasses.replace(self, examples=examples, field_options=FieldOptions(**keys, types=types))
 
@@ -102,10 +106,8 @@ def read_examples_file(path: str | PathLike[str]) -> TrainingSet:
         wildcards = msgspec.convert(content.get("wildcards", {}), dict[str, str])
     except msgspec.ValidationError as error:
         raise UsageError(f"the catalog in {path} is not valid: {error}.") from None
-    examples = [given(record) for record in content.get("records", ())]
-    examples = [
-        sourced for sourced in examples if sourced.example != Example()
-    ]  # Drops lines such as a partial run's marker.
+    # A line such as a partial run's marker gives an empty example.
+    examples = [sourced for sourced in map(given, content.get("records", ())) if sourced.example != Example()]
     named = {name for sourced in examples for name in sourced.example.names}
     records = base.records or _record_list(base.children, named)
     return TrainingSet(examples=examples, base=replace(base, records=records, wildcards=base.wildcards | wildcards))
@@ -135,18 +137,22 @@ def _parse(path: str | PathLike[str]) -> Any:
     # A number keeps its spelling, so that 46.920 is looked for as the page has it.
     decoder = json.JSONDecoder(parse_float=str, object_pairs_hook=_reject_duplicate_keys, strict=False)
     values: list[Any] = []
-    at = len(text) - len(text.lstrip())
+    at = _after_space(text, 0)
     try:
         while at < len(text) or not values:
             value, at = decoder.raw_decode(text, at)
             values.append(value)
-            at = len(text) - len(text[at:].lstrip())
+            at = _after_space(text, at)
     except json.JSONDecodeError as error:
         problem = described_json_error(error)
         raise UsageError(f'{path} is not JSON: {problem}. Write it as [{{"title": "…"}}].') from None
     except RecursionError:
         raise UsageError(f"{path} is nested too deeply to be a list of examples.") from None
     return values if values[1:] else values[0]
+
+
+def _after_space(text: str, at: int) -> int:
+    return next(_NOT_SPACE.finditer(text, at)).start()
 
 
 def _reject_duplicate_keys(pairs: list[tuple[str, Any]]) -> Record:

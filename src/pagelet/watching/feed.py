@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from uuid import NAMESPACE_URL, uuid5
 
-from pagelet.formats import replacing
+from pagelet.formats.reports import write_lines
 from pagelet.formats.xml_layout import attribute, escape
 from pagelet.formats.xml_writer import DECLARATION
 from pagelet.repository import Notice
@@ -22,8 +22,7 @@ def write_feed(path: Path, names: Sequence[str], notices: Sequence[Notice]) -> N
         *(line for notice in newest for line in _entry(notice)),
         "</feed>",
     ]
-    with replacing(path) as stream:
-        stream.writelines(f"{line}\n".encode() for line in lines)
+    write_lines(lines, path)
 
 
 def _entry(notice: Notice) -> Iterator[str]:

@@ -68,9 +68,8 @@ class Watcher:
             reuse = Reuse(search, repository, started)
             result = crawl_with_repair(search, wrapper, partial(repository.known, search.name), reuse)
             with repository.transaction(writes=True):
-                outcome = _superseded(search, started, repository) or self._store(
-                    search, result, started, repository, reuse
-                )
+                superseded = _superseded(search, started, repository)
+                outcome = superseded or self._store(search, result, started, repository, reuse)
             problems = [*deliver(repository.outbox, search.name, self._targets), *self._publish(repository)]
             self._show_changes(search, repository)
             if self._keep:

@@ -128,6 +128,15 @@ def walk(nodes: tuple[Node, ...]) -> Iterator[Node]:
             yield from walk(node.children)
 
 
+def on_page(nodes: tuple[Node, ...]) -> Iterator[Element | List | Fanout]:
+    """The nodes whose rules read this page, and not those behind its links."""
+    for node in nodes:
+        if not isinstance(node, Chain):
+            yield node
+        if isinstance(node, Chain | List):
+            yield from on_page(node.children)
+
+
 def fields(nodes: tuple[Node, ...]) -> Iterator[Element | List]:
     """The nodes that are siblings in the output. Chains and fanouts are replaced by their children."""
     for node in nodes:
@@ -139,9 +148,7 @@ def fields(nodes: tuple[Node, ...]) -> Iterator[Element | List]:
 
 def reads_data(nodes: tuple[Node, ...]) -> bool | None:
     """Whether this page's rules, not those behind its links, have paths of JSON or XML. None if it has no rules."""
-    found = [bool(PATH_IN_RULE.search(rule)) for node in nodes if not isinstance(node, Chain) for rule in node.rules]
-    inner = [reads_data(node.children) for node in nodes if isinstance(node, Chain | List)]
-    return max([*found, *(one for one in inner if one is not None)], default=None)
+    return max((bool(PATH_IN_RULE.search(rule)) for node in on_page(nodes) for rule in node.rules), default=None)
 
 
 def with_elements(catalog: Catalog, change: Callable[[Element], Element]) -> Catalog:

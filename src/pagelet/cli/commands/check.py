@@ -3,25 +3,23 @@
 from __future__ import annotations
 
 import sys
-from typing import TYPE_CHECKING
 
 import click
 
 import pagelet
-from pagelet.cli import PARTIAL
+from pagelet.cli import PARTIAL, options
 from pagelet.cli.fetch_options import FetchOptions, SectionedCommand, fetch_options
-
-if TYPE_CHECKING:
-    from pagelet import Health
+from pagelet.cli.terminal import count, echo, plain, say
+from pagelet.cli.wrapper_output import console, shown
 
 _NAMED_PAGES = 3
 
 
 @click.command(cls=SectionedCommand)
-@click.argument("wrapper", type=click.Path(dir_okay=False))
+@click.argument("wrapper", type=options.FILE)
 @click.argument("sources", nargs=-1, metavar="[SOURCE]...")
-@click.option("--json", "as_json", is_flag=True, help="Write the report as JSON.")
-@click.option("--accept", is_flag=True, help="Accept these pages as correct, and rebuild the profile from them.")
+@options.flag("--json as_json", "Write the report as JSON.")
+@options.flag("--accept", "Accept these pages as correct, and rebuild the profile from them.")
 @fetch_options
 def check(wrapper: str, sources: tuple[str, ...], as_json: bool, accept: bool, site_options: FetchOptions) -> None:
     """Check whether a wrapper still fits its site.
@@ -32,8 +30,6 @@ def check(wrapper: str, sources: tuple[str, ...], as_json: bool, accept: bool, s
     from msgspec import json, to_builtins
 
     from pagelet.api.check_and_explain import verify
-    from pagelet.api.wrapper import Wrapper
-    from pagelet.cli.progress_and_summary import say
 
     loaded = pagelet.load(wrapper)
     verification = verify(loaded.blueprint, sources or None, **site_options)
@@ -43,7 +39,7 @@ def check(wrapper: str, sources: tuple[str, ...], as_json: bool, accept: bool, s
     else:
         _show(health)
     if accept:
-        kept = Wrapper(verification.accepted()).save_over(wrapper)
+        kept = pagelet.Wrapper(verification.accepted()).save_over(wrapper)
         say(f"Saved {wrapper} with a new profile. The old one is {kept}.", "green")
         return
     if not loaded.blueprint.profile:
@@ -52,13 +48,9 @@ def check(wrapper: str, sources: tuple[str, ...], as_json: bool, accept: bool, s
         sys.exit(PARTIAL)
 
 
-def _show(health: Health) -> None:
+def _show(health: pagelet.Health) -> None:
     from rich import box
     from rich.table import Table
-    from rich.text import Text
-
-    from pagelet.cli.progress_and_summary import plain
-    from pagelet.cli.wrapper_output import console, shown
 
     screen = console(stderr=False)
     table = Table("field", box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
@@ -71,13 +63,7 @@ def _show(health: Health) -> None:
         table.add_row(*row, shown(field.example), style=None if field.ok else "red")
     if health.fields:
         screen.print(table, "")
-    for problem in health.problems:
-        screen.print(Text(plain(f"✗ {problem.reason}"), "red"), soft_wrap=True)
-        for page in problem.pages[:_NAMED_PAGES]:
-            screen.print(Text(plain(f"    {page}"), "dim"), soft_wrap=True)
-    for gap in health.gaps:
-        screen.print(
-            Text(plain(f"✗ {gap.reason}"), "red"), Text(plain(f"\n    {gap.page}"), "dim"), sep="", soft_wrap=True
-        )
-    read = f"Checked {health.pages} page{'s' * (health.pages != 1)}."
-    screen.print(Text(f"{read} {health.advice or health}", "green" if health.ok else "yellow"), soft_wrap=True)
+    faults = [(problem.reason, problem.pages[:_NAMED_PAGES]) for problem in health.problems]
+    for reason, pages in [*faults, *((gap.reason, [gap.page]) for gap in health.gaps)]:
+        echo((f"✗ {reason}", "red"), *((f"\n    {page}", "dim") for page in pages))
+    echo((f"Checked {count(health.pages, 'page')}. {health.advice or health}", "green" if health.ok else "yellow"))

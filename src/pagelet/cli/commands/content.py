@@ -5,56 +5,52 @@ from __future__ import annotations
 import json
 import sys
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 import pagelet
-from pagelet.cli import PARTIAL
+from pagelet.cli import options
 from pagelet.cli.fetch_options import FetchOptions, SectionedCommand, fetch_options
-from pagelet.cli.overwrite_checks import refuse_to_overwrite, refuse_to_overwrite_wrapper
-from pagelet.cli.plurals import count
-from pagelet.cli.progress_and_summary import list_skipped, progress, say
+from pagelet.cli.overwrite_checks import check_output
+from pagelet.cli.progress_and_summary import exit_as_partial, progress
+from pagelet.cli.terminal import count, say
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
     from pagelet.content_extraction import Content, Method
 
 _ENDINGS = {".md": "markdown", ".markdown": "markdown", ".jsonl": "jsonl", ".html": "html", ".htm": "html"}
-_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.command(cls=SectionedCommand)
 @click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
-@click.option("-o", "--output", type=_FILE, help="The file to write.  [default: standard output]")
-@click.option(
+@options.output
+@options.choice(
     "--format",
-    type=click.Choice(["text", "markdown", "jsonl", "html"]),
-    help="html shows each page with its template greyed out.  [default: the file's ending, or text]",
+    "text markdown jsonl html",
+    "html shows each page with its template greyed out.  [default: the file's ending, or text]",
 )
-@click.option("--save-templates", type=_FILE, help="Save the detected templates in this file.")
-@click.option("--templates", type=_FILE, help="Apply saved templates, a page at a time.")
-@click.option(
-    "--method",
-    type=click.Choice(["blocks", "paper"]),
-    help="Compare whole blocks, or text segments as the paper does.  [default: blocks]",
+@options.file("--save-templates", "Save the detected templates in this file.")
+@options.file("--templates", "Apply saved templates, a page at a time.")
+@options.choice(
+    "--method", "blocks paper", "Compare whole blocks, or text segments as the paper does.  [default: blocks]"
 )
-@click.option(
+@options.text(
     "--threshold",
+    "COSINE",
+    "Also remove text whose similarity to another page's exceeds this.  [default: 1; paper: 0.7]",
     type=click.FloatRange(0, 1),
-    metavar="COSINE",
-    help="Also remove text whose similarity to another page's exceeds this.  [default: 1; paper: 0.7]",
 )
-@click.option("-q", "--quiet", is_flag=True, help="Print only errors and warnings.")
+@options.quiet
 @fetch_options
 def content(
     sources: tuple[str, ...],
-    output: Path | None,
+    output: str | None,
     format: str | None,
-    save_templates: Path | None,
-    templates: Path | None,
+    save_templates: str | None,
+    templates: str | None,
     method: Method | None,
     threshold: float | None,
     quiet: bool,
@@ -64,23 +60,21 @@ def content(
 
     A SOURCE is a URL, a URL list, saved pages or an archive. One page will do; several of one site do better.
     """
-    from pagelet import ContentReader
     from pagelet.formats.writer_base import replacing
 
     if templates and (method or save_templates):
         raise click.UsageError("--templates applies templates as they were saved. Drop --method and --save-templates.")
-    output = None if output == Path("-") else output
-    refuse_to_overwrite(output, [templates, save_templates, *sources])
-    refuse_to_overwrite(save_templates, sources)
-    refuse_to_overwrite_wrapper(output)
-    refuse_to_overwrite_wrapper(save_templates)
-    reader = ContentReader.load(templates, threshold) if templates else ContentReader(method or "blocks", threshold)
-    format = format or _ENDINGS.get(output.suffix.lower() if output else "", "text")
+    check_output(output, [templates, save_templates, *sources])
+    check_output(save_templates, sources)
+    reader = pagelet.ContentReader(method or "blocks", threshold)
+    if templates:
+        reader = pagelet.ContentReader.load(templates, threshold)
+    format = format or _ENDINGS.get(Path(output or "").suffix.lower(), "text")
     pages = pagelet.fetch(sources, **site_options)
     report = pages.report
     on_terminal = output is None and sys.stdout.isatty()
     used: Counter[int | None] = Counter()
-    written = {path.resolve().as_uri(): path for path in (output, save_templates) if path}
+    written = {Path(path).resolve().as_uri(): path for path in (output, save_templates) if path}
 
     def contents() -> Iterator[Content]:
         for found in reader.read(pages):
@@ -101,8 +95,7 @@ def content(
     if not quiet and (used.total() > 1 or output or templates or save_templates):
         _summarise(used, output)
     if report.skipped:
-        list_skipped(report.skipped)
-        sys.exit(PARTIAL)
+        exit_as_partial(report.skipped)
 
 
 def _formatted(contents: Iterable[Content], format: str, pages: pagelet.FetchedPages) -> Iterator[str]:
@@ -113,13 +106,8 @@ def _formatted(contents: Iterable[Content], format: str, pages: pagelet.FetchedP
         if format == "html":
             yield ("" if number else FRAMES_HEAD) + framed(name, caption, found.html())
         elif format == "jsonl":
-            record = {
-                "_url": found.page.url,
-                "template": found.template,
-                "text": found.text,
-                "markdown": found.markdown(),
-            }
-            yield json.dumps(record, ensure_ascii=False) + "\n"
+            texts = {"text": found.text, "markdown": found.markdown()}
+            yield json.dumps({"_url": found.page.url, "template": found.template} | texts, ensure_ascii=False) + "\n"
         else:
             if pages.count > 1:
                 label = f"{name.replace('>', '%3E')} ({caption})"
@@ -134,7 +122,7 @@ def _for_a_terminal(text: str) -> str:
     return "\n".join("\t".join(map(printable, line.split("\t"))) for line in text.split("\n"))
 
 
-def _summarise(used: Counter[int | None], output: Path | None) -> None:
+def _summarise(used: Counter[int | None], output: str | None) -> None:
     numbers = sorted(filter(None, used))
     where = f", written to {output}" if output else ""
     say(f"{count(used.total(), 'page')} with {count(len(numbers), 'template')}{where}")

@@ -8,20 +8,17 @@ from threading import Event
 
 import click
 
-from pagelet.cli import main
-from pagelet.cli.progress_and_summary import say
+from pagelet.cli import main, options
+from pagelet.cli.terminal import say
 
 USUAL_PORT = 8765
 _EXAMPLE = ("title=2002 Ford F350", "price=$36,999", "color=Red", "seller=Harbor Auto", "vin=1FTWW33F62")
 
 
 @click.command()
-@click.option("--serve", is_flag=True, help="Only start the site, and leave it up.")
-@click.option(
-    "--port",
-    type=click.IntRange(0, 65535),
-    metavar="N",
-    help=f"The port.  [default: {USUAL_PORT} with --serve, else a free one]",
+@options.flag("--serve", "Only start the site, and leave it up.")
+@options.text(
+    "--port", "N", f"The port.  [default: {USUAL_PORT} with --serve, else a free one]", type=click.IntRange(0, 65535)
 )
 def demo(serve: bool, port: int | None) -> None:
     """Try pagelet on a bundled used-car site.

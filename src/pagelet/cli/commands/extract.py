@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import atexit
-import gc
+import logging
 import os
 import signal
 import sys
@@ -16,50 +15,47 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import pagelet
-from pagelet.cli import INTERRUPTED, PARTIAL
-from pagelet.cli.fetch_options import FetchOptions, SectionedCommand, all_options, fetch_options
-from pagelet.cli.overwrite_checks import is_wrapper, refuse_to_overwrite, refuse_to_overwrite_wrapper
-from pagelet.cli.progress_and_summary import list_skipped, progress, say, summarise
+from pagelet.cli import INTERRUPTED, options
+from pagelet.cli.fetch_options import FetchOptions, SectionedCommand, fetch_options
+from pagelet.cli.overwrite_checks import check_output, is_wrapper
+from pagelet.cli.progress_and_summary import exit_as_partial, progress, summarise
 from pagelet.cli.shell_completion import format_names
-from pagelet.errors import PageletError
+from pagelet.cli.terminal import say
+from pagelet.errors import PageletError, UsageError
 
 if TYPE_CHECKING:
-    from pagelet import Crawl
+    from pagelet.integrations.dask.job import Job
 
 _MAX_JOBS = 16  # One process writes all the records, and more would only wait for it.
-_YOUNG_OBJECTS = 50_000  # Between two collections. Imports and requests make many, and few cycles.
-_POSITIVE = click.IntRange(min=1)
 
 
 @click.command(cls=SectionedCommand)
 @click.argument("wrapper", metavar="[WRAPPER]")
 @click.argument("sources", nargs=-1, metavar="[SOURCE]...")
-@click.option("-o", "--output", type=click.Path(allow_dash=True), help="The file to write.  [default: standard output]")
-@click.option(
+@options.output
+@options.text(
     "--format",
-    metavar="FORMAT",
+    "FORMAT",
+    "xml, jsonl, json, csv, xlsx, parquet or sqlite.  [default: the file's ending, or jsonl]",
     shell_complete=format_names,
-    help="xml, jsonl, json, csv, xlsx, parquet or sqlite.  [default: the file's ending, or jsonl]",
 )
-@click.option("--queries", type=click.Path(dir_okay=False), help="Search once for each row of this CSV file.")
-@all_options
-@click.option("--download", multiple=True, metavar="FIELD", help="Save the files that this field links to. Repeatable.")
-@click.option("--into", type=click.Path(file_okay=False), metavar="DIR", help="The folder for --download.")
-@click.option("--resume", is_flag=True, help="Continue an interrupted or partial run.")
-@click.option("--max-pages", type=_POSITIVE, metavar="N", help="Stop after this many result pages.")
-@click.option("--max-records", type=_POSITIVE, metavar="N", help="Stop after this many records.")
-@click.option("--verify/--no-verify", default=True, help="Check that the wrapper still fits.  [default: verify]")
-@click.option(
-    "-j",
-    "--jobs",
-    type=_POSITIVE,
+@options.queries
+@options.all
+@options.max_searches
+@options.texts("--download", "FIELD", "Save the files that this field links to. Repeatable.")
+@options.text("--into", "DIR", "The folder for --download.", type=click.Path(file_okay=False))
+@options.flag("--resume", "Continue an interrupted or partial run.")
+@options.number("--max-pages", "Stop after this many result pages.")
+@options.number("--max-records", "Stop after this many records.")
+@options.flag("--verify/--no-verify", "Check that the wrapper still fits.  [default: verify]", default=True)
+@options.number(
+    "-j --jobs",
+    "Processes for a large folder or WARC.  [default: one a core]",
     default=min(os.cpu_count() or 1, _MAX_JOBS),
-    metavar="N",
-    help="Processes for a large folder or WARC.  [default: one a core]",
 )
-@click.option("--dask", metavar="ADDRESS", help="Run on this Dask scheduler, and write a folder of parts.")
-@click.option("-q", "--quiet", is_flag=True, help="Print only errors and warnings.")
-@click.option("-v", "--verbose", is_flag=True, help="Print each request.")
+@options.text("--dask", "ADDRESS", "Run on this Dask scheduler, and write a folder of parts.")
+@options.quiet
+@options.verbose
 @fetch_options
 def extract(
     wrapper: str,
@@ -72,7 +68,7 @@ def extract(
     quiet: bool,
     verbose: bool,
     site_options: FetchOptions,
-    **options: Any,
+    **keywords: Any,
 ) -> None:
     """Get every record, through the result pages and their links.
 
@@ -82,63 +78,69 @@ def extract(
 
     It exits with 0 if the run is complete, 3 if it is partial, and 1 if it failed.
     """
-    gc.set_threshold(_YOUNG_OBJECTS)
-    atexit.register(gc.freeze)  # The last collection would visit every module.
     from pagelet.api.site import is_source
     from pagelet.formats import format_of
 
-    output = None if output == "-" else output
-    refuse_to_overwrite(output, [wrapper, queries, site_options.get("cookies"), site_options.get("warc"), *sources])
-    refuse_to_overwrite_wrapper(output)
+    check_output(output, [wrapper, queries, site_options.get("cookies"), site_options.get("warc"), *sources])
     if misplaced := next((name for name in sources if not is_source(name) and is_wrapper(name)), None):
         raise click.UsageError(f"{misplaced} is a wrapper. Put it first, and give only one.")
-    if dask and options["download"]:
+    if dask and keywords["download"]:
         raise click.UsageError("--download does not work with --dask.")
-    if dask and options["all"]:
+    if dask and keywords["all"]:
         raise click.UsageError("--all plans each search from the ones before it, so it cannot run with --dask.")
     journal = None if dask else _journal_for(output, resume)
     if not dask:
         format_of(output, format)
-    options |= site_options | {"queries": queries or (), "journal": journal, "resume": resume and not dask}
+    keywords |= site_options | {"queries": queries or (), "journal": journal, "resume": resume and not dask}
     is_discovered = is_source(wrapper)
     run = (
-        pagelet.crawl([wrapper, *sources], **options)
+        pagelet.crawl([wrapper, *sources], **keywords)
         if is_discovered
-        else pagelet.load(wrapper).crawl(sources, **options)
+        else pagelet.load(wrapper).crawl(sources, **keywords)
     )
     fields = [field.name for field in run.schema.record.fields]
     if is_discovered and not quiet:
         names = ", ".join(fields)
         say(f"No wrapper was given. The fields found: {names}. To keep or change them, run `pagelet discover`.")
-    if dask:
-        from pagelet.cli.cluster import extract_on_cluster
-
-        extract_on_cluster(dask, run, output, format, resume=resume, quiet=quiet)
-        return
     report, began = run.report, monotonic()
-    is_shown = not quiet and (output is not None or not sys.stdout.isatty())
-    with _advising_resume(run), progress(report, shown=is_shown, verbose=verbose):
-        run.write(output, format)
+    if dask:
+        job = _job_for(run, output, format)
+        with _advising_resume(report := job.report, None, has_draft=True), progress(report, shown=not quiet):
+            job.run(dask, resume=resume)
+    else:
+        is_shown = not quiet and (output is not None or not sys.stdout.isatty())
+        with _advising_resume(report, journal), progress(report, shown=is_shown, verbose=verbose):
+            run.write(output, format)
     if not quiet:
         summarise(report, fields, monotonic() - began, output)
     if not report.complete:
-        list_skipped(report.skipped)
-        if journal and journal.exists() and any(skip.kind in ("page", "limit") for skip in report.skipped):
-            say("To fetch only what is missing, run it again with --resume.")
-        sys.exit(PARTIAL)
+        can_resume = journal and journal.exists() and any(skip.kind in ("page", "limit") for skip in report.skipped)
+        exit_as_partial(
+            report.skipped, "To fetch only what is missing, run it again with --resume." if can_resume else ""
+        )
+
+
+def _job_for(run: pagelet.Crawl, output: str | None, format: str | None) -> Job:
+    from pagelet.integrations.dask.job import Job
+
+    if output is None:
+        raise UsageError("--dask writes a folder of parts. Name it, as in -o records.parquet.")
+    for name in ("distributed", "distributed.client"):  # The run reports its own failures.
+        logging.getLogger(name).setLevel(logging.CRITICAL)
+    return Job(run.blueprint, run.settings, run.queries, output, format)
 
 
 @contextmanager
-def _advising_resume(run: Crawl) -> Iterator[None]:
+def _advising_resume(report: pagelet.Report, journal: Path | None, *, has_draft: bool = False) -> Iterator[None]:
     """If the run is stopped or fails, say how to resume it."""
     from pagelet.formats.writer_base import LimitError
 
-    journal, report, hint = run.journal, run.report, "To go on, run it again with --resume."
+    hint = "To go on, run it again with --resume."
     on_termination = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         yield
     except KeyboardInterrupt:
-        say(f"Stopped after {report.records:,} records. {hint if journal else ''}".rstrip())
+        say(f"Stopped after {report.records:,} records. {hint if journal or has_draft else ''}".rstrip())
         sys.exit(INTERRUPTED)
     except LimitError as error:
         if journal:

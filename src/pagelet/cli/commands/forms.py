@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import click
 
 import pagelet
 from pagelet.cli.fetch_options import FetchOptions, SectionedCommand, fetch_options
-from pagelet.cli.progress_and_summary import plain
+from pagelet.cli.terminal import echo
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
-
-    from pagelet import Form
     from pagelet.page.forms import FormControl
 
 
@@ -26,10 +24,10 @@ def forms(source: str, site_options: FetchOptions) -> None:
     With --fill or --login, it shows the forms of the page that those lead to.
     """
     found = pagelet.forms(source, **site_options)
-    click.echo(plain("\n".join(_lines(found, site_options["browser"]))))
+    echo("\n".join(_lines(found, site_options["browser"])))
 
 
-def _lines(found: Sequence[Form], in_browser: bool) -> Iterator[str]:
+def _lines(found: Sequence[pagelet.Form], in_browser: bool) -> Iterator[str]:
     for number, form in enumerate(found, 1):
         if form.element.tag == "form":
             yield f"Form {number}: {form.method()} {form.action()}"

@@ -9,35 +9,27 @@ from typing import TYPE_CHECKING
 import click
 
 import pagelet
-from pagelet.cli.diff_options import duration, ignore_option, only_option, repository_option, show_changes
-from pagelet.cli.overwrite_checks import (
-    is_wrapper,
-    refuse_to_overwrite,
-    refuse_to_overwrite_records,
-    refuse_to_overwrite_wrapper,
-)
-from pagelet.cli.plurals import count
-from pagelet.cli.progress_and_summary import say
+from pagelet.cli import options
+from pagelet.cli.overwrite_checks import check_output, is_wrapper
+from pagelet.cli.terminal import count, local_time, say
 
 if TYPE_CHECKING:
-    from pagelet.changes import Diff
-    from pagelet.repository import Repository
     from pagelet.wrapper.storage import WrapperFile
 
 
 @click.command()
 @click.argument("words", nargs=-1, metavar="[SEARCH] [RUN [RUN]]")
-@click.option("--record", metavar="TEXT", help="Show the history of the record with this identifier or text.")
-@click.option("--export", is_flag=True, help="Write the records of RUN, or of the last run, as `extract` does.")
-@click.option("--wrapper", is_flag=True, help="Write the wrapper that RUN, or the last run, used.")
-@click.option("--keep", type=click.IntRange(min=1), metavar="N", help="Prune all but the last N runs.")
-@click.option("--keep-for", type=duration, metavar="TIME", help="Prune the runs that are older than, say, 90d.")
-@click.option("--forget", is_flag=True, help="Delete SEARCH with all its runs.")
-@click.option("--format", metavar="FORMAT", help="text or jsonl; for changes, xml and html too; for --export, any.")
-@click.option("-o", "--output", metavar="FILE", help="The file to write.  [default: standard output]")
-@ignore_option
-@only_option
-@repository_option
+@options.text("--record", "TEXT", "Show the history of the record with this identifier or text.")
+@options.flag("--export", "Write the records of RUN, or of the last run, as `extract` does.")
+@options.flag("--wrapper", "Write the wrapper that RUN, or the last run, used.")
+@options.number("--keep", "Prune all but the last N runs.")
+@options.duration("--keep-for", "Prune the runs that are older than, say, 90d.")
+@options.flag("--forget", "Delete SEARCH with all its runs.")
+@options.text("--format", "FORMAT", "text or jsonl; for changes, xml and html too; for --export, any.")
+@options.output
+@options.ignore
+@options.only
+@options.repository
 def history(
     words: tuple[str, ...],
     record: str | None,
@@ -61,8 +53,8 @@ def history(
         pagelet history cars --record VN1042  one record's values over time
         pagelet history cars 3 --export -o cars.csv
     """
+    from pagelet.cli.change_output import show_changes
     from pagelet.formats.reports import report_format
-    from pagelet.repository import Repository
 
     name, numbers = _parsed(words)
     prunes = keep is not None or keep_for is not None
@@ -70,10 +62,8 @@ def history(
         raise click.UsageError("Choose one of --record, --export, --wrapper, --keep and --forget.")
     if len(numbers) > (0 if record is not None or prunes or forget else 1 if export or wrapper else 2):
         raise click.UsageError("That is too many run numbers. See `pagelet history --help`.")
-    refuse_to_overwrite(output, [repository])
-    if not wrapper:
-        refuse_to_overwrite_wrapper(output)
-    with Repository(repository, create=False) as opened:
+    check_output(output, [repository], "wrapper" if wrapper else "other")
+    with pagelet.Repository(repository, create=False) as opened:
         _check(opened, name, numbers)
         if forget or prunes:
             _delete(opened, name, forget, keep, keep_for)
@@ -96,12 +86,13 @@ def _write_wrapper(used: WrapperFile, output: str) -> None:
         restored = pagelet.Wrapper(restore_entry(pagelet.load(output).blueprint, used))
         say(f"Saved {output}. The old wrapper is {restored.save_over(output)}.")
     else:
-        refuse_to_overwrite_records(output)
         pagelet.Wrapper(used).save(output)
 
 
-def _list(repository: Repository, name: str | None, record: str | None, format: str | None, output: str | None) -> None:
-    from pagelet.cli import history_output
+def _list(
+    repository: pagelet.Repository, name: str | None, record: str | None, format: str | None, output: str | None
+) -> None:
+    from pagelet.cli.history_output import run_objects, run_table, timeline_objects, timeline_text
     from pagelet.formats.reports import write_lines
     from pagelet.formats.reports.text import view_for
 
@@ -111,15 +102,11 @@ def _list(repository: Repository, name: str | None, record: str | None, format: 
     view = view_for(output)
     if record is None:
         runs = repository.runs(name)
-        lines = history_output.run_table(runs, view) if format == "text" else history_output.run_objects(runs)
+        lines = run_table(runs, view) if format == "text" else run_objects(runs)
     else:
         name = name or _only_search(repository)
         moments = repository.timeline(name, _record_id(repository, name, record))
-        lines = (
-            history_output.timeline_text(moments, view)
-            if format == "text"
-            else history_output.timeline_objects(moments)
-        )
+        lines = timeline_text(moments, view) if format == "text" else timeline_objects(moments)
     write_lines(lines, output)
 
 
@@ -131,7 +118,7 @@ def _parsed(words: tuple[str, ...]) -> tuple[str | None, list[int]]:
     return name and name.removesuffix(".json"), list(map(int, numbers))
 
 
-def _check(repository: Repository, name: str | None, numbers: list[int]) -> None:
+def _check(repository: pagelet.Repository, name: str | None, numbers: list[int]) -> None:
     if name:
         repository.search(name)
     for run in map(repository.run, numbers):
@@ -139,21 +126,21 @@ def _check(repository: Repository, name: str | None, numbers: list[int]) -> None
             raise click.UsageError(f"Run {run.number} is of {run.search!r}. See the runs of {name!r} without a number.")
 
 
-def _only_search(repository: Repository) -> str:
+def _only_search(repository: pagelet.Repository) -> str:
     names = [search.name for search in repository.searches()]
     if len(names) != 1:
         raise click.UsageError(f"Name a search. {repository.path} has: {', '.join(names) or 'none'}.")
     return names[0]
 
 
-def _last_run(repository: Repository, name: str | None) -> int:
+def _last_run(repository: pagelet.Repository, name: str | None) -> int:
     name = name or _only_search(repository)
     if (number := repository.last_with_records(name)) is None:
         raise click.ClickException(f"Every run of {name!r} has failed. `pagelet history` says why.")
     return number
 
 
-def _changes(repository: Repository, numbers: list[int], ignore: tuple[str, ...]) -> Diff:
+def _changes(repository: pagelet.Repository, numbers: list[int], ignore: tuple[str, ...]) -> pagelet.Diff:
     if numbers[1:]:
         return repository.compare(numbers[0], numbers[1], ignore)
     run = repository.run(numbers[0])
@@ -166,14 +153,12 @@ def _changes(repository: Repository, numbers: list[int], ignore: tuple[str, ...]
     return repository.changes(run.number)
 
 
-def _title(repository: Repository, numbers: list[int]) -> str:
-    from pagelet.cli.history_output import when
-
+def _title(repository: pagelet.Repository, numbers: list[int]) -> str:
     runs = [repository.run(number) for number in numbers]
-    return f"{runs[-1].search}: " + " → ".join(map(when, runs))
+    return f"{runs[-1].search}: " + " → ".join(local_time(run.started) for run in runs)
 
 
-def _record_id(repository: Repository, name: str, text: str) -> int:
+def _record_id(repository: pagelet.Repository, name: str, text: str) -> int:
     from pagelet.cli.history_output import choice_lines
 
     found = repository.find(name, text)
@@ -185,7 +170,9 @@ def _record_id(repository: Repository, name: str, text: str) -> int:
     return min(found)
 
 
-def _delete(repository: Repository, name: str | None, forget: bool, keep: int | None, age: timedelta | None) -> None:
+def _delete(
+    repository: pagelet.Repository, name: str | None, forget: bool, keep: int | None, age: timedelta | None
+) -> None:
     if forget:
         if name is None:
             raise click.UsageError("Name the search to forget.")

@@ -9,58 +9,35 @@ from typing import TYPE_CHECKING, Any, Literal
 import click
 
 import pagelet
+from pagelet.cli import options
 from pagelet.cli.fetch_options import FetchOptions, SectionedCommand, fetch_options
-from pagelet.cli.overwrite_checks import is_wrapper, refuse_to_overwrite, refuse_to_overwrite_records
+from pagelet.cli.overwrite_checks import check_output, is_wrapper
+from pagelet.cli.wrapper_output import announce
 from pagelet.errors import UsageError, WrapperError
 
 if TYPE_CHECKING:
     from pagelet.wrapper.storage import WrapperFile
 
-_FILE = click.Path(dir_okay=False)
 _RECORD_ENDINGS = (".xml", ".jsonl", ".csv", ".xlsx", ".parquet", ".sqlite")
 
 
 @click.command(cls=SectionedCommand)
 @click.argument("words", nargs=-1, metavar="SOURCE... [FIELD=VALUE]...")
-@click.option("-o", "--output", required=True, type=_FILE, metavar="WRAPPER", help="The file to write.")
-@click.option("--examples", "files", multiple=True, type=_FILE, help="Read example records from this JSON file.")
-@click.option("--update", is_flag=True, help="Add to the wrapper's examples and fields, or correct them.")
-@click.option("--drop", multiple=True, metavar="FIELD", help="With --update: remove a field.")
-@click.option("--rename", multiple=True, metavar="OLD=NEW", help="With --update: rename a field.")
-@click.option("--id", multiple=True, metavar="FIELD", help="The field that identifies a record.")
-@click.option(
-    "--facilitator",
-    "facilitators",
-    multiple=True,
-    metavar="FIELD",
-    help="A field that never changes for a record, and so helps to match it.",
+@options.wrapper_output
+@options.file("--examples files", "Read example records from this JSON file.", multiple=True)
+@options.flag("--update", "Add to the wrapper's examples and fields, or correct them.")
+@options.texts("--drop", "FIELD", "With --update: remove a field.")
+@options.texts("--rename", "OLD=NEW", "With --update: rename a field.")
+@options.texts("--id", "FIELD", "The field that identifies a record.")
+@options.texts(
+    "--facilitator facilitators", "FIELD", "A field that never changes for a record, and so helps to match it."
 )
-@click.option(
-    "--attribute", "attributes", multiple=True, metavar="FIELD", help="Also write the field as an XML attribute."
-)
-@click.option(
-    "--only-attribute",
-    "only_attributes",
-    multiple=True,
-    metavar="FIELD",
-    help="Write the field only as an XML attribute.",
-)
-@click.option(
-    "--type",
-    "types",
-    multiple=True,
-    metavar="FIELD=TYPE",
-    help="Convert a field to integer, decimal, price, date or url.",
-)
-@click.option(
-    "--wildcard", "wildcards", multiple=True, metavar="Name=REGEX", help="Define a pattern that rules may use."
-)
-@click.option(
-    "--pages-are",
-    type=click.Choice(["results", "records"]),
-    help="Whether each page lists results or shows one record.  [default: detected]",
-)
-@click.option("--ask/--no-ask", default=None, help="Ask about doubtful records.  [default: on a terminal]")
+@options.texts("--attribute attributes", "FIELD", "Also write the field as an XML attribute.")
+@options.texts("--only-attribute only_attributes", "FIELD", "Write the field only as an XML attribute.")
+@options.texts("--type types", "FIELD=TYPE", "Convert a field to integer, decimal, price, date or url.")
+@options.texts("--wildcard wildcards", "Name=REGEX", "Define a pattern that rules may use.")
+@options.pages_are
+@options.flag("--ask/--no-ask", "Ask about doubtful records.  [default: on a terminal]", default=None)
 @fetch_options
 def learn(
     words: tuple[str, ...],
@@ -89,19 +66,21 @@ def learn(
             title='2002 Ford F350' price='$36,999' vin=1FTWW33F62 --id vin -o cars.json
     """
     from pagelet.cli import example_arguments, prompts
-    from pagelet.cli.wrapper_output import announce
 
     sources, records = example_arguments.split(words)
     if misplaced := next(filter(is_wrapper, sources), None):
         raise UsageError(f"{misplaced} is a wrapper, not a page. To add to it, write --update -o {misplaced}.")
-    _check_output(output, [*sources, *files])
-    if not update:
-        refuse_to_overwrite_records(output)
-        if Path(output).suffix.lower() in _RECORD_ENDINGS:
-            raise UsageError(f"learn writes a wrapper, such as site.json. Then: pagelet extract site.json -o {output}")
+    # A bad output is refused before any page is fetched or question asked.
+    path = Path(output)
+    if not path.resolve().parent.is_dir():
+        raise UsageError(f"there is no folder {path.parent} to write {path.name} in. Make it first.")
+    earlier = pagelet.load(output) if update else None
+    check_output(output, [*sources, *files], "wrapper")
+    if not update and path.suffix.lower() in _RECORD_ENDINGS:
+        raise UsageError(f"learn writes a wrapper, such as site.json. Then: pagelet extract site.json -o {output}")
     if (drop or rename) and not update:
         raise UsageError("--drop and --rename change an existing wrapper. Add --update.")
-    base = pagelet.load(output).drop(*drop).rename(example_arguments.pairs("--rename", rename)) if update else None
+    base = earlier.drop(*drop).rename(example_arguments.pairs("--rename", rename)) if earlier else None
     if base and (drop or rename) and not any((words, files, types, wildcards, ask, *keys.values())):
         base.save(output)  # No rule changes, so the site is not needed.
         announce(base, output)
@@ -124,14 +103,6 @@ def learn(
     else:
         wrapper.save(output)
     announce(wrapper, output, notes)
-
-
-def _check_output(output: str, inputs: list[str]) -> None:
-    """Refuse a bad output before any page is fetched or question asked."""
-    refuse_to_overwrite(output, inputs)
-    path = Path(output)
-    if not path.resolve().parent.is_dir():
-        raise UsageError(f"there is no folder {path.parent} to write {path.name} in. Make it first.")
 
 
 def _would_forget(output: str, new: WrapperFile) -> bool:

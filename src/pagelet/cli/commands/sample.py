@@ -2,60 +2,47 @@
 
 from __future__ import annotations
 
-import sys
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from time import monotonic
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 import pagelet
-from pagelet.cli import PARTIAL
+from pagelet.cli import options
 from pagelet.cli.fetch_options import FetchOptions, SectionedCommand, fetch_options
-from pagelet.cli.overwrite_checks import refuse_to_overwrite_wrapper
-from pagelet.cli.plurals import count
-from pagelet.cli.progress_and_summary import list_skipped, plain, progress, say
+from pagelet.cli.overwrite_checks import check_output
+from pagelet.cli.progress_and_summary import exit_as_partial, progress
+from pagelet.cli.terminal import count, echo, say
 
-if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
-
-    from pagelet import Page, Summary
-
-_POSITIVE = click.IntRange(min=1)
 _TEXT_ENDINGS = (".txt", ".md", ".rst")
 _KEYWORDS_SHOWN = 5
 
 
 @click.command(cls=SectionedCommand)
 @click.argument("sources", nargs=-1, required=True, metavar="URL | SUMMARY...")
-@click.option(
-    "-o",
-    "--output",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="The file to write.  [default: standard output]",
+@options.output
+@options.number("--documents", "Stop after N documents.  [default: 300]")
+@options.number("--per-query", "New documents to take from a search.  [default: 4]")
+@options.number("--queries", "Stop after N searches.  [default: 1000]")
+@options.text("--seed", "N", "Random seed for the choice of terms.  [default: 0]", type=int)
+@options.texts("--term terms", "WORD", "Search for this first.")
+@options.text("--box", "NAME", "The search box: its name, id, label or CSS.")
+@options.text("--links", "CSS", "The links from a result page to its documents.")
+@options.flag("--keep-templates", "Count the words of menus and footers too.")
+@options.text("--rank query", "QUERY", "Rank the summaries' databases for this query.")
+@options.texts(
+    "--category categories",
+    "NAME=WORDS|@PATH",
+    "Put the summaries' databases into categories, described by words or by documents.",
 )
-@click.option("--documents", type=_POSITIVE, metavar="N", help="Stop after N documents.  [default: 300]")
-@click.option("--per-query", type=_POSITIVE, metavar="N", help="New documents to take from a search.  [default: 4]")
-@click.option("--queries", type=_POSITIVE, metavar="N", help="Stop after N searches.  [default: 1000]")
-@click.option("--seed", type=int, metavar="N", help="Random seed for the choice of terms.  [default: 0]")
-@click.option("--term", "terms", multiple=True, metavar="WORD", help="Search for this first.")
-@click.option("--box", metavar="NAME", help="The search box: its name, id, label or CSS.")
-@click.option("--links", metavar="CSS", help="The links from a result page to its documents.")
-@click.option("--keep-templates", is_flag=True, help="Count the words of menus and footers too.")
-@click.option("--rank", "query", metavar="QUERY", help="Rank the summaries' databases for this query.")
-@click.option(
-    "--category",
-    "categories",
-    multiple=True,
-    metavar="NAME=WORDS|@PATH",
-    help="Put the summaries' databases into categories, described by words or by documents.",
-)
-@click.option("--top", type=_POSITIVE, default=10, show_default=True, metavar="N", help="Terms to show.")
-@click.option("-q", "--quiet", is_flag=True, help="Print only errors and warnings.")
+@options.number("--top", "Terms to show.", default=10, show_default=True)
+@options.quiet
 @fetch_options
 def sample(
     sources: tuple[str, ...],
-    output: Path | None,
+    output: str | None,
     query: str | None,
     categories: tuple[str, ...],
     top: int,
@@ -81,31 +68,29 @@ def sample(
     lines = [*(_ranking(summaries, query) if query is not None else ()), *_categorised(summaries, categories)]
     if not lines:
         lines = [line for name, summary in summaries.items() for line in _description(name, summary, top)]
-    click.echo(plain("\n".join(lines)))
+    echo("\n".join(lines))
 
 
-def _take_sample(url: str, output: Path | None, options: dict[str, Any], top: int, quiet: bool) -> None:
+def _take_sample(url: str, output: str | None, keywords: dict[str, Any], top: int, quiet: bool) -> None:
     from pagelet.api.sampling import SamplingRun
     from pagelet.formats.versioned_json import encode_versioned
     from pagelet.formats.writer_base import replacing
 
-    output = None if output == Path("-") else output
-    refuse_to_overwrite_wrapper(output)
+    check_output(output)
     began = monotonic()
-    sampling = SamplingRun(url, **{name: value for name, value in options.items() if value is not None})
+    sampling = SamplingRun(url, **{name: value for name, value in keywords.items() if value is not None})
     with replacing(output) as stream:  # Opened first, so that a wrong path does not cost the sample.
         with progress(sampling.report, shown=not quiet, noun="document"):
             summary = sampling.run()
         stream.write(encode_versioned(summary))
     if not quiet:
-        say("\n".join([*_description(str(output or summary.source), summary, top), *sampling.report.notes]))
+        say("\n".join([*_description(output or summary.source, summary, top), *sampling.report.notes]))
         say(f"{count(sampling.report.pages, 'page')} in {monotonic() - began:.1f} s")
     if summary.partial:
-        list_skipped(sampling.report.skipped)
-        sys.exit(PARTIAL)
+        exit_as_partial(sampling.report.skipped)
 
 
-def _description(name: str, summary: Summary, top: int) -> Iterator[str]:
+def _description(name: str, summary: pagelet.Summary, top: int) -> Iterator[str]:
     queries = count(summary.queries, "query", "queries")
     size = f"{count(len(summary.terms), 'term')} in {count(summary.documents, 'document')} from {queries}"
     yield f"{name}: {size}{' (partial)' if summary.partial else ''}"
@@ -116,7 +101,7 @@ def _description(name: str, summary: Summary, top: int) -> Iterator[str]:
         yield f"  {term:<{width}}  {frequency.documents:>9,}  {frequency.occurrences:>11,}"
 
 
-def _ranking(summaries: dict[str, Summary], query: str) -> Iterator[str]:
+def _ranking(summaries: dict[str, pagelet.Summary], query: str) -> Iterator[str]:
     names = {id(summary): name for name, summary in summaries.items()}
     width = max(map(len, summaries))
     for summary, score, found in pagelet.rank(summaries.values(), query):
@@ -124,8 +109,8 @@ def _ranking(summaries: dict[str, Summary], query: str) -> Iterator[str]:
         yield f"{score:.4f}  {names[id(summary)]:<{width}}  {evidence} of {count(summary.documents, 'document')}"
 
 
-def _categorised(summaries: dict[str, Summary], typed: Sequence[str]) -> Iterator[str]:
-    descriptions: dict[str, list[str | Page]] = {}
+def _categorised(summaries: dict[str, pagelet.Summary], typed: Sequence[str]) -> Iterator[str]:
+    descriptions: dict[str, list[str | pagelet.Page]] = {}
     for text in typed:
         name, _, value = text.partition("=")
         if not name or not value:
@@ -140,7 +125,7 @@ def _categorised(summaries: dict[str, Summary], typed: Sequence[str]) -> Iterato
         yield f"{name:<{width}}  {'; '.join(fits) or 'no category'}"
 
 
-def _documents_at(place: str) -> Iterator[str | Page]:
+def _documents_at(place: str) -> Iterator[str | pagelet.Page]:
     """A text file or a saved page, or a folder of them."""
     path = Path(place).expanduser()
     endings = (*_TEXT_ENDINGS, ".html", ".htm")

@@ -5,19 +5,20 @@ from typing import TYPE_CHECKING
 import click
 
 import pagelet
+from pagelet.cli import options
+from pagelet.cli.terminal import echo
+from pagelet.cli.wrapper_output import show_tree
 
 if TYPE_CHECKING:
     from pagelet.wrapper.entry import EntryRequest
 
 
 @click.command()
-@click.argument("wrapper", type=click.Path(dir_okay=False))
+@click.argument("wrapper", type=options.FILE)
 def show(wrapper: str) -> None:
     """Show a wrapper's tree and its rules."""
-    from pagelet.cli.progress_and_summary import plain
-    from pagelet.cli.wrapper_output import console, show_tree
 
-    blueprint, screen = pagelet.load(wrapper).blueprint, console(stderr=False)
+    blueprint = pagelet.load(wrapper).blueprint
     entry = blueprint.entry
     descriptions = {
         "Starts at": ", ".join(entry.sources),
@@ -32,9 +33,9 @@ def show(wrapper: str) -> None:
     }
     for heading, text in descriptions.items():
         if text:
-            screen.print(plain(f"{heading} {text}"), soft_wrap=True)
-    screen.print()
-    show_tree(screen, blueprint.catalog)
+            echo(f"{heading} {text}")
+    echo()
+    show_tree(blueprint.catalog)
 
 
 def _described(request: "EntryRequest") -> str:

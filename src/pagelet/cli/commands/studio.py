@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import click
 
 import pagelet
-from pagelet.cli.diff_options import repository_option
+from pagelet.cli import options
 from pagelet.cli.fetch_options import FetchOptions, SectionedCommand, fetch_options
-from pagelet.cli.progress_and_summary import say
+from pagelet.cli.terminal import say
 
 if TYPE_CHECKING:
     from pagelet.studio import StudioSession
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     help="The port on 127.0.0.1.  [default: any free port]",
 )
 @click.option("--no-open", is_flag=True, help="Print the URL and open no browser.")
-@repository_option
+@options.repository
 @fetch_options
 def studio(sources: tuple[str, ...], port: int, no_open: bool, repository: Path, site_options: FetchOptions) -> None:
     """Make a wrapper by clicking on values, in your browser.

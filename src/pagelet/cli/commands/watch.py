@@ -6,94 +6,67 @@ import sys
 from dataclasses import replace
 from datetime import timedelta
 from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 import pagelet
-from pagelet.cli import PARTIAL
-from pagelet.cli.diff_options import duration, ignore_option, repository_option
-from pagelet.cli.fetch_options import FetchOptions, SectionedCommand, all_options, fetch_options
-from pagelet.cli.overwrite_checks import refuse_to_overwrite_non_feed
-from pagelet.cli.plurals import count
-from pagelet.cli.progress_and_summary import progress, say
+from pagelet.cli import PARTIAL, options
+from pagelet.cli.fetch_options import FetchOptions, SectionedCommand, fetch_options
+from pagelet.cli.overwrite_checks import check_output
+from pagelet.cli.progress_and_summary import progress
+from pagelet.cli.terminal import count, local_time, say
 
-if TYPE_CHECKING:
-    from pagelet import Diff, Outcome
-    from pagelet.repository import StoredRun
-
-_FILE = click.Path(dir_okay=False, path_type=Path)
 _MAX_REASONS = 10
 
 
 @click.command(cls=SectionedCommand)
-@click.argument("wrappers", nargs=-1, required=True, type=_FILE, metavar="WRAPPER...")
-@click.option(
-    "--every", type=duration, metavar="TIME", help="Repeat at this interval, such as 15m, 6h or 1d.  [default: once]"
-)
-@click.option(
-    "--when", multiple=True, metavar="CONDITION", help="Report only the changes that meet it. Repeat it for 'or'."
-)
-@ignore_option
-@click.option(
+@click.argument("wrappers", nargs=-1, required=True, type=options.FILE, metavar="WRAPPER...")
+@options.duration("--every", "Repeat at this interval, such as 15m, 6h or 1d.  [default: once]")
+@options.texts("--when", "CONDITION", "Report only the changes that meet it. Repeat it for 'or'.")
+@options.ignore
+@options.texts(
     "--notify",
-    multiple=True,
-    metavar="URL",
+    "URL",
+    "Send notices to this Apprise URL, such as mailto://…, slack://… or json://…. Repeatable.",
     envvar="PAGELET_NOTIFY",
     show_envvar=True,
-    help="Send notices to this Apprise URL, such as mailto://…, slack://… or json://…. Repeatable.",
 )
-@click.option("--feed", type=_FILE, help="Keep an Atom feed in this file.")
-@click.option("--format", type=click.Choice(["text", "jsonl"]), default="text", help="How changes are printed.")
-@repository_option
-@click.option("--keep", type=click.IntRange(min=1), metavar="N", help="Keep only the last N runs.  [default: all]")
-@click.option("--name", help="The search's name in the repository.  [default: the wrapper file's]")
-@click.option("--source", "sources", multiple=True, metavar="SOURCE", help="Use this source instead of the wrapper's.")
-@click.option("--queries", type=_FILE, help="Search once for each row of this CSV file.")
-@all_options
-@click.option("--max-pages", type=click.IntRange(min=1), metavar="N", help="Watch only the first N result pages.")
-@click.option(
+@options.file("--feed", "Keep an Atom feed in this file.")
+@options.choice("--format", "text jsonl", "How changes are printed.", default="text")
+@options.repository
+@options.number("--keep", "Keep only the last N runs.  [default: all]")
+@options.text("--name", None, "The search's name in the repository.  [default: the wrapper file's]")
+@options.texts("--source sources", "SOURCE", "Use this source instead of the wrapper's.")
+@options.queries
+@options.all
+@options.max_searches
+@options.number("--max-pages", "Watch only the first N result pages.")
+@options.choice(
     "--details",
-    type=click.Choice(["all", "changed"]),
+    "all changed",
+    "Open every detail page, or only those of new and changed records.  [default: all]",
     default="all",
-    help="Open every detail page, or only those of new and changed records.  [default: all]",
 )
-@click.option(
-    "--reread",
-    type=duration,
-    metavar="TIME",
-    help="With --details changed, also reopen detail pages that are this old.  [default: 30d]",
+@options.duration("--reread", "With --details changed, also reopen detail pages that are this old.  [default: 30d]")
+@options.flag("--new-only", "Stop at the first page of known records. Report nothing as gone.")
+@options.flag(
+    "--conditional/--no-conditional", "Store pages and use conditional requests.  [default: on]", default=True
 )
-@click.option("--new-only", is_flag=True, help="Stop at the first page of known records. Report nothing as gone.")
-@click.option(
-    "--conditional/--no-conditional", default=True, help="Store pages and use conditional requests.  [default: on]"
-)
-@click.option("--no-repair", is_flag=True, help="Report a redesign, and leave the wrapper as it is.")
-@click.option("-q", "--quiet", is_flag=True, help="Print only changes and errors, which suits cron.")
-@click.option("-v", "--verbose", is_flag=True, help="Print each request.")
+@options.flag("--no-repair", "Report a redesign, and leave the wrapper as it is.")
+@options.flag("-q --quiet", "Print only changes and errors, which suits cron.")
+@options.verbose
 @fetch_options
 def watch(
-    wrappers: tuple[Path, ...],
+    wrappers: tuple[str, ...],
     every: timedelta | None,
-    when: tuple[str, ...],
-    ignore: tuple[str, ...],
-    notify: tuple[str, ...],
-    feed: Path | None,
     format: str,
-    repository: Path,
-    keep: int | None,
-    name: str | None,
-    sources: tuple[str, ...],
-    queries: Path | None,
-    all: bool,
-    max_searches: int | None,
-    max_pages: int | None,
+    queries: str | None,
     no_repair: bool,
     quiet: bool,
     verbose: bool,
     site_options: FetchOptions,
-    **options: Any,
+    **keywords: Any,
 ) -> None:
     """Run searches, store the runs, and report what changed.
 
@@ -101,26 +74,10 @@ def watch(
     'FIELD = TEXT' or 'FIELD contains TEXT', or several of them joined by 'and'. It exits with 0 if all went well,
     3 if a run was partial, and 1 if a run failed or a notice could not be sent.
     """
-    if feed:
-        refuse_to_overwrite_non_feed(feed)
+    check_output(keywords["feed"], kind="feed")
+    show = partial(_print_changes, format, bool(wrappers[1:]))
     searches = pagelet.Watch(
-        wrappers,
-        repository,
-        name=name,
-        sources=sources,
-        queries=queries or (),
-        when=when,
-        ignore=ignore,
-        notify=notify,
-        feed=feed,
-        keep=keep,
-        repair=not no_repair,
-        all=all,
-        max_searches=max_searches,
-        max_pages=max_pages,
-        show=partial(_print_changes, format, bool(wrappers[1:])),
-        **options,
-        **site_options,
+        wrappers, queries=queries or (), repair=not no_repair, show=show, **keywords, **site_options
     )
     outcomes = searches.every(every, lambda error: say(str(error), "red")) if every else searches.once()
     with progress(pagelet.Report(), shown=False, verbose=verbose):
@@ -128,7 +85,7 @@ def watch(
     sys.exit(1 if 1 in codes else max(codes))
 
 
-def _print_changes(format: str, is_one_of_several: bool, run: StoredRun, reported: Diff) -> None:
+def _print_changes(format: str, is_one_of_several: bool, run: pagelet.StoredRun, reported: pagelet.Diff) -> None:
     from pagelet.formats.reports import write_lines
     from pagelet.formats.reports.json_lines import json_lines
     from pagelet.formats.reports.text import view_for
@@ -141,7 +98,7 @@ def _print_changes(format: str, is_one_of_several: bool, run: StoredRun, reporte
         write_lines([*heading, *(line for change in reported for line in view.change(change))])
 
 
-def _report(outcome: Outcome, quiet: bool) -> int:
+def _report(outcome: pagelet.Outcome, quiet: bool) -> int:
     """Writes all but the changes, to stderr. Returns the exit code."""
     run, reported = outcome.run, outcome.told
     if not quiet or run.status != "complete" or run.is_repaired:
@@ -158,11 +115,9 @@ def _report(outcome: Outcome, quiet: bool) -> int:
     return 1 if run.status == "failed" or outcome.problems else PARTIAL if run.status == "partial" else 0
 
 
-def _headline(outcome: Outcome) -> str:
-    from pagelet.cli.history_output import when
-
+def _headline(outcome: pagelet.Outcome) -> str:
     run = outcome.run
-    start = f"{when(run)} {run.search}, run {run.number}"
+    start = f"{local_time(run.started)} {run.search}, run {run.number}"
     if run.status == "failed":
         return f"{start} failed:"
     found = "The next run is compared with these" if run.is_first else outcome.changes.summary.capitalize()

@@ -31,7 +31,7 @@ def write_report(
     """Write the changes to `path`, or to standard output for None or "-"."""
     format = report_format(path, format)
     if format == "text":
-        write_lines(text_lines(diff, view_for(path).colour), path)
+        write_lines(text_lines(diff, view_for(path)), path)
     elif format == "html":
         write_lines(html_lines(diff, title), path)
     else:
@@ -39,5 +39,5 @@ def write_report(
 
 
 def write_lines(lines: Iterable[str], path: str | PathLike[str] | None = None) -> None:
-    with replacing(file_named(path)) as stream:
+    with replacing(path) as stream:
         stream.writelines(f"{line}\n".encode(errors="replace") for line in lines)

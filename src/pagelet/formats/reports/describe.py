@@ -59,17 +59,14 @@ def diff_words(old: str, new: str) -> tuple[list[TextFragment], list[TextFragmen
     blocks = Indel.opcodes(before, after).as_matching_blocks() if len(before) + len(after) <= MAX_WORDS else []
     # A lone space in common would cut one changed phrase into many.
     kept = [block for block in blocks if "".join(before[block.a : block.a + block.size]).strip()]
-    return _fragments(before, [(block.a, block.size) for block in kept]), _fragments(
-        after, [(block.b, block.size) for block in kept]
-    )
+    in_old, in_new = [(block.a, block.size) for block in kept], [(block.b, block.size) for block in kept]
+    return _fragments(before, in_old), _fragments(after, in_new)
 
 
 def _fragments(tokens: list[str], kept: list[tuple[int, int]]) -> list[TextFragment]:
     fragments, done = [], 0
     for start, size in [*kept, (len(tokens), 0)]:
-        fragments += [
-            TextFragment("".join(tokens[done:start]), True),
-            TextFragment("".join(tokens[start : start + size]), False),
-        ]
+        fragments.append(TextFragment("".join(tokens[done:start]), True))
+        fragments.append(TextFragment("".join(tokens[start : start + size]), False))
         done = start + size
     return [fragment for fragment in fragments if fragment.text]

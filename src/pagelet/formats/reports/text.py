@@ -33,9 +33,8 @@ def view_for(path: str | PathLike[str] | None) -> "TextView":
     return TextView(file_named(path) is None and wants_colour)
 
 
-def text_lines(diff: Diff, colour: bool = False) -> Iterator[str]:
+def text_lines(diff: Diff, view: "TextView") -> Iterator[str]:
     """Each change, and then the count of them."""
-    view = TextView(colour)
     for change in diff:
         yield from view.change(change)
     if diff:

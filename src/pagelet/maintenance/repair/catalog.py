@@ -19,6 +19,7 @@ from pagelet.page import Page
 from pagelet.page.element_tree import Outline
 from pagelet.subsample import spread
 from pagelet.wrapper.catalog import Chain, Fanout, List, Node, Record
+from pagelet.wrapper.output_schema import as_list
 from pagelet.wrapper.trace_spans import CompiledNode, trace_item
 
 MAX_PAGES = 16  # Of one page type, to learn from and test on.
@@ -215,13 +216,9 @@ class CatalogRepairer:
     def _follow(self, link: TestedRules, page_type: PageType) -> list[Sample]:
         sources = list({hits[0].value: sample for sample, hits in link.hits.items() if hits}.values())
         # First a few that between them have every field, since a rare one needs examples too.
-        covering = [
-            sample
-            for node in page_type.nodes
-            for sample in [source for source in sources if (source.known or {}).get(node.name) not in (None, [], "")][
-                :4
-            ]
-        ]
+        covering: list[Sample] = []
+        for node in page_type.nodes:
+            covering += [source for source in sources if as_list((source.known or {}).get(node.name))][:4]
         sources = list(dict.fromkeys(covering + _select(sources, MAX_PAGES)))[:MAX_PAGES]
         pages = self._fetch([(link.hits[sample][0].value, sample.parent) for sample in sources])
         return [self._sample_of(page, sample.known) for sample, page in zip(sources, pages, strict=True) if page]

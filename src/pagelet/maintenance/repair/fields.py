@@ -97,16 +97,10 @@ class FieldRepairer:
     def still_fits(self, is_changed: bool) -> bool:
         """`is_changed` says that other fields have been broken."""
         checker = self._checked(self.old)
-        if checker.outdated():
+        if checker.outdated() or (self.has_stable_values and self.old.missed):
             return False
-        if (
-            self.has_stable_values
-            and not self.old.missed
-            and len(self.known_marks) >= min(FIRST_EXAMPLES, len(self.samples))
-        ):
+        if self.has_stable_values and len(self.known_marks) >= min(FIRST_EXAMPLES, len(self.samples)):
             return not checker.lost(is_changed=False)
-        if self.has_stable_values and self.old.missed:
-            return False
         if not self._profile.seen and self.samples:
             return any(self.old.hits.values())
         return not (checker.misread(is_changed) or checker.lost(is_changed))
@@ -122,14 +116,7 @@ class FieldRepairer:
         if not passing:
             return None
         # A rule is only replaced, or given a further disjunct, for a gain.
-        best = min(
-            passing,
-            key=lambda tested: (
-                self._cost(tested),
-                -tested.fit - OLD_RULES * tested.is_old,
-                len(tested.rules),
-            ),
-        )
+        best = min(passing, key=lambda new: (self._cost(new), -new.fit - OLD_RULES * new.is_old, len(new.rules)))
         agreed = sum(bool(marks) and sample not in best.missed for sample, marks in self.known_marks.items())
         best.evidence = f"gives {agreed} known value{'s' * (agreed != 1)}, and {self._held_out(best)}"
         return best
@@ -191,12 +178,9 @@ class FieldRepairer:
         if self._doubted:
             state = next(iter(self._doubted.values()))[0].state
             return RepairError.of_field(self.node.name, f"its known values are now {state}, and may be outdated")
-        why = (
-            "the rules that give its known values fail elsewhere"
-            if self.has_stable_values
-            else "it is not found for sure"
-        )
-        return RepairError.of_field(self.node.name, why)
+        if self.has_stable_values:
+            return RepairError.of_field(self.node.name, "the rules that give its known values fail elsewhere")
+        return RepairError.of_field(self.node.name, "it is not found for sure")
 
     def change(self, attempt: TestedRules) -> RuleChange:
         pairs = [(_shown(self.old.hits[sample]), _shown(hits)) for sample, hits in attempt.hits.items()]
@@ -206,13 +190,8 @@ class FieldRepairer:
     def _marks(self, sample: Sample, values: list[str]) -> tuple[Mark, ...]:
         conversion = getattr(self.node.definition, "conversion", None)
         if conversion and conversion.type != "url":
-            hits = (
-                hit
-                for _, _, sample_hits in self._locator.readings(sample)
-                for hit in sample_hits
-                if _may_spell(hit.value, values)
-            )
-            spellings = {text_of(conversion.apply(hit.value)): hit.value for hit in hits}
+            texts = (hit.value for _, _, hits in self._locator.readings(sample) for hit in hits)
+            spellings = {text_of(conversion.apply(text)): text for text in texts if _may_spell(text, values)}
             values = [spellings.get(value, value) for value in values]
         if self.node.is_link and not occurrences(sample.parent, Mark(values[0])):  # The site may be a saved copy.
             values = [sample.parent.page.absolute(_ORIGIN.sub("", value)) for value in values]

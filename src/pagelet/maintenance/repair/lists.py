@@ -20,6 +20,7 @@ from pagelet.maintenance.repair.result import RuleChange
 from pagelet.rules import written
 from pagelet.subsample import spread
 from pagelet.wrapper.catalog import Record
+from pagelet.wrapper.key_assignment import values_at
 from pagelet.wrapper.profile import PageProfile
 from pagelet.wrapper.stored_struct import Disjunction
 from pagelet.wrapper.trace_spans import CompiledNode
@@ -179,14 +180,8 @@ class ListRepairer:
                 yield rules
 
     def _learn(self, examples: dict[Sample, list[Example]]) -> Disjunction | None:
-        parents = [
-            Parent(
-                sample.parent.outline,
-                sample.parent.span,
-                Example(lists={self.node.name: tuple(examples.get(sample, ()))}),
-            )
-            for sample in self.samples
-        ]
+        labels = {sample: Example(lists={self.node.name: tuple(examples.get(sample, ()))}) for sample in self.samples}
+        parents = [Parent(sample.parent.outline, sample.parent.span, example) for sample, example in labels.items()]
         try:
             covering = cover_list(self.node.name, Evaluator(parents, self.node.wildcards))
         except LearningError:
@@ -199,5 +194,4 @@ def _recognised(candidate: RepairedList) -> int:
 
 
 def _items_of(node: CompiledNode, sample: Sample) -> list[Record]:
-    items = (sample.known or {}).get(node.name)
-    return [item for item in (items if isinstance(items, list) else [items]) if isinstance(item, dict)]
+    return [item for item in values_at([sample.known], (node.name,)) if isinstance(item, dict)]

@@ -65,10 +65,16 @@ def _answers_by_page(shown: ShownRecords) -> Iterator[list[Exchange]]:
     """For each result page, the answers since the page before that have its new records."""
     earlier: Sequence[Exchange] = ()
     for page, records in zip(shown.pages, shown.added, strict=True):
-        exchanges = page.exchanges if isinstance(page, RenderedPage) else ()
-        new = [exchange for exchange in exchanges if exchange.kind == "data" and exchange not in earlier]
+        exchanges = _data_exchanges(page)
+        new = [exchange for exchange in exchanges if exchange not in earlier]
         yield _holding(new, texts_of(records))
         earlier = exchanges
+
+
+def _data_exchanges(page: Page) -> list[Exchange]:
+    return (
+        [exchange for exchange in page.exchanges if exchange.kind == "data"] if isinstance(page, RenderedPage) else []
+    )
 
 
 def _holding(exchanges: Sequence[Exchange], texts: Iterable[str], least: float = MIN_SHARE) -> list[Exchange]:
@@ -119,22 +125,15 @@ def _pagers(request: Request, response: Page, following: Request, size: int) -> 
 
 def _details(shown: ShownRecords, binder: RequestBinder) -> tuple[tuple[str, ...], EntryRequest | None]:
     """The URLs that have the details' values. A POST is named by a URL whose query has the record's id."""
-    urls, posts, first = [], [], shown.pages[0]
-    if shown.page_cache.session.entry.click and isinstance(first, RenderedPage):
-        clicked = (
-            exchange.request
-            for exchange in first.exchanges
-            if exchange.kind == "data" and exchange.request.method == "GET"
-        )
-        urls = list(dict.fromkeys(without_clock(request).url for request in clicked))
+    urls, posts = [], []
+    if shown.page_cache.session.entry.click:
+        clicked = (exchange.request for exchange in _data_exchanges(shown.pages[0]))
+        urls = list(dict.fromkeys(without_clock(request).url for request in clicked if request.method == "GET"))
     for page, record in shown.details.items():
-        exchanges = (
-            [exchange for exchange in page.exchanges if exchange.kind == "data"]
-            if isinstance(page, RenderedPage)
-            else []
-        )
         own = {name: value for name, value in record.items() if name not in shown.listed_fields}
-        request = next((exchange.request for exchange in _holding(exchanges, texts_of([own]))), Request(page.url or ""))
+        request = next(
+            (exchange.request for exchange in _holding(_data_exchanges(page), texts_of([own]))), Request(page.url or "")
+        )
         if request.method == "POST":
             posts.append(request)
         else:

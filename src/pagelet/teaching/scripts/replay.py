@@ -61,14 +61,14 @@ async def _try(
     for _ in range(MAX_COUNTEREXAMPLES + 1):
         result = await learner.teach(dataclasses.replace(training_set, examples=[*training_set.examples, *added]))
         replayed = await ShownRecords.of(page_cache, result.blueprint.catalog)
-        if not (difference := await shown.difference(replayed)):
+        if (example := await shown.difference(replayed)) is None:
             await _check_other_searches(shown, replayed)
             _check_no_secret(result, plan, page_cache.session)
             notes = [f"{name} is null where the page shows {text!r}." for name, text in replayed.placeholders.items()]
             return Replay(learner, dataclasses.replace(result, notes=[*notes, *result.notes]), added)
-        if difference.example is None:
+        if not example:
             break
-        added.append(given(difference.example))
+        added.append(given(example))
     raise _NotTheSameError("the request gives other records than the page shows.")
 
 

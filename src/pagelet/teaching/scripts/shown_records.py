@@ -1,7 +1,7 @@
 """The records that a learned wrapper reads on the first result pages, for comparing the browser's with a replay's."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple, Self
+from typing import Self
 
 from pagelet.learning.assign_types_and_keys import as_text
 from pagelet.page import Page
@@ -9,10 +9,6 @@ from pagelet.teaching.page_cache import CHAIN_PAGES, PageCache
 from pagelet.teaching.preview import fill_from_cache
 from pagelet.wrapper.catalog import Catalog, Chain, Fanout, List, Node, Record, fields, walk
 from pagelet.wrapper.extraction import Extractor, PendingLink
-
-
-class RecordDifference(NamedTuple):
-    example: Record | None = None  # A record as the browser showed it, from which the replay may learn.
 
 
 class ShownRecords:
@@ -55,14 +51,17 @@ class ShownRecords:
         names = record if self.has_details(record) else self.listed_fields
         return {name: value for name, value in record.items() if name in names and not name.startswith("_")}
 
-    async def difference(self, replay: "ShownRecords") -> RecordDifference | None:
-        """None if the replay has these records in this order. It may go on where one of its pages ends with them."""
+    async def difference(self, replay: "ShownRecords") -> Record | None:
+        """None if the replay has these records in this order. It may go on where one of its pages ends with them.
+
+        Otherwise the first record that differs, as an example. It is empty if the lists differ in length.
+        """
         ours, theirs = self.records, replay.records
         ends = {sum(map(len, replay.added[:count])) for count in range(1, len(replay.added) + 1)}
         if not theirs or (len(theirs) < len(ours) and replay.is_whole):
-            return RecordDifference()
+            return {}
         if self.is_whole and len(theirs) > len(ours) and len(ours) not in ends:
-            return RecordDifference()
+            return {}
         for record, other in zip(ours, theirs, strict=False):
             wanted = self.example(record)
             if id(record) in self._links and not self.has_details(record):
@@ -71,7 +70,7 @@ class ShownRecords:
                 await replay.page_cache.fetch(link.url, page)
                 fill_from_cache(replay.extractor, link, replay.page_cache)
             if not all(replay._is_same(name, value, other.get(name)) for name, value in wanted.items()):
-                return RecordDifference(self.example(record))
+                return self.example(record)
         return None
 
     def _is_same(self, name: str, shown: object, value: object) -> bool:
