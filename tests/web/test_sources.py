@@ -208,3 +208,9 @@ def test_a_json_source_that_is_not_well_formed_has_its_line_named(tmp_path):
     path.write_text(f"[{items},\n]")
     with pytest.raises(PageletError, match="a comma too many before line 5"):
         list(wrapper.crawl(path))
+
+
+def test_an_empty_list_of_urls_is_named_as_one(tmp_path):
+    (tmp_path / "urls.txt").touch()
+    with pytest.raises(UsageError, match="lists no URLs"):
+        list(LIST.crawl(tmp_path / "urls.txt"))

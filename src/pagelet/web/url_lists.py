@@ -41,7 +41,9 @@ def with_listed_urls(sources: Iterable[str], settings: Settings) -> Iterator[str
     """The sources, with each list in a file or on standard input replaced by its URLs."""
     for source in sources:
         name = "standard input" if source == STDIN else source
-        body = _read(source, name, settings.max_bytes)
+        if (body := _read(source, name, settings.max_bytes)) is None:
+            yield source
+            continue
         if sitemap := _sitemap_in(body, name):
             _require_one_site(name, sitemap.urls, settings.allow_hosts)
         yield from dict.fromkeys(sitemap.urls if sitemap else _urls_in(body, name) or [source])
@@ -72,13 +74,13 @@ def served_list(page: Page) -> UrlList | None:
     return _sitemap_in(page.body, page.name)
 
 
-def _read(source: str, name: str, max_bytes: int) -> bytes:
-    """Nothing for a source that cannot be a list. Standard input is put back, as it may be a page."""
+def _read(source: str, name: str, max_bytes: int) -> bytes | None:
+    """None for a source that cannot be a list. Standard input is put back, as it may be a page."""
     if source == STDIN:
         body = sys.stdin.buffer.read(max_bytes + 1)
         sys.stdin = TextIOWrapper(BytesIO(body))
     elif ("." in source and is_source(source)) or not isfile(path := expanduser(source)):  # noqa: PTH111, PTH113 (Path raises on long names)
-        return b""
+        return None
     else:
         try:
             with open(path, "rb") as file:  # noqa: PTH123
