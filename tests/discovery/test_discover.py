@@ -291,3 +291,53 @@ def test_the_link_is_the_records_and_not_its_authors():
     assert only(found(each(card, records)), "title", "link") == [
         {"title": one["title"], "link": f"{ORIGIN}/{one['user']}/{one['isbn']}"} for one in records
     ]
+
+
+def test_a_posts_link_is_that_of_its_date_and_not_its_authors():
+    records = [one | {"user": f"user{chr(97 + at)}"} for at, one in enumerate(books(10))]
+    card = '<div><a href="/u/{user}">{user}</a> <a href="{link}">{date}</a><p>{summary}</p></div>'
+    assert [record["link"] for record in found(each(card, records))] == [record["link"] for record in records]
+
+
+@pytest.mark.parametrize(
+    "shared", ["<p>{}</p>", '<span class="venue">{}</span>', '<div><a href="/halls/north">{}</a></div>']
+)
+def test_a_value_that_all_the_records_share_is_kept_but_the_templates_words_are_not(shared):
+    def listed(venue):
+        more = '<p>by <i>{author}</i></p><div><a href="{link}">Details</a></div><button>Buy</button>'
+        return page(each(f"<div><h3>{LINK}</h3>{shared.format(venue)}{more}</div>", books(10)))
+
+    record = pagelet.discover([listed("Sala Norte")]).extract(listed("Patio"))[0]
+    assert list(record.values()) == [book(0)["title"], "Patio", book(0)["author"], book(0)["link"]]
+
+
+def test_the_ends_of_a_range_are_one_value():
+    records = [one | {"from": f"{at + 8}:00", "to": f"{at + 9}:30"} for at, one in enumerate(books(8))]
+    first = found(each(f"<div><h3>{LINK}</h3><p><span>{{from}}</span> – <span>{{to}}</span></p></div>", records))[0]
+    assert "8:00 – 9:30" in first.values()
+
+
+def test_a_label_for_screen_readers_names_its_value():
+    body = each(f'<div><h3>{LINK}</h3><p><span class="sr-only">Autor:</span> {{author}}</p></div>', books(8))
+    assert found(body)[0]["autor"] == book(0)["author"]
+
+
+def test_a_heading_before_each_record_is_part_of_it():
+    body = each(
+        '<h2>{title}</h2><div class="b"><small>{date}</small><p>{summary}</p><a href="{link}">…</a></div>', books(12)
+    )
+    assert only(found(body), "title", "date") == only(books(12), "title", "date")
+
+
+def test_a_list_that_every_record_repeats_is_not_the_main_one():
+    shops = "".join(
+        f"<li><b>Shop {name}</b> <i>{at} High Street</i> <a href=/s/{at}>555 01{at}</a>"
+        for at, name in enumerate("ABCDEFGHIJKLMNOPQRSTUV")
+    )
+    body = each(f"<div><h3>{LINK}</h3><b>{{price}}</b><ul>{shops}</ul></div>", books(6))
+    assert only(found(body), "title") == only(books(6), "title")
+
+
+def test_a_short_list_below_a_long_text_is_a_result_page_if_it_has_a_next_page():
+    text = "".join(f"<p>{record['summary']}</p>" for record in books(3, first=60))
+    assert len(found(f'{text}<div>{each(CARD, books(4))}</div><a rel="next" href="?page=2">2</a>')) == 4

@@ -73,3 +73,27 @@ def test_links_to_numbered_records_are_a_list():
 def test_a_menu_is_taken_if_the_pages_are_said_to_be_results():
     shown = page(MENUS["list"])
     assert len(pagelet.discover([shown], pages_are="results").extract(shown)) == 6
+
+
+BOXES = "".join(
+    f"<div class=box><h3>{title}</h3><ul>"
+    + "".join(f"<li><a href='/?id={7 * box + at}'>{name} {title}</a>" for at, name in enumerate(("Tin", "Hỏi", "Xem")))
+    + "</ul></div>"
+    for box, title in enumerate(("Đào tạo", "Sinh viên", "Thư viện"))
+)
+NO_RECORDS = {
+    "facets and hints": "<form><input name=q value=xyz></form><p>“xyz” için 0 sonuç bulundu.</p><h3>Öneriler:</h3>"
+    "<ul><li>Yazımı kontrol edin.<li>Daha az kelime deneyin.<li>Daha genel kelimeler kullanın.</ul>"
+    f"<ul>{''.join(f'<li><a href=?y={year}>{year}</a> (0)' for year in range(2018, 2025))}</ul>",
+    "login": "<form><p>Tunnus: <input name=u><p>Salasana: <input type=password name=p></form>"
+    "<p>Unohditko salasanan? Soita numeroon 09 123 4567 arkisin klo 8–16, niin autamme sinua.</p><p>Versio: 4.2.1</p>",
+    "numbered menus": BOXES,
+}
+
+
+@pytest.mark.parametrize("body", NO_RECORDS.values(), ids=NO_RECORDS)
+def test_the_parts_of_a_page_with_no_records_are_no_list(body):
+    header = f"<div id=top>{links('{} ', 'Start', 'Szukaj', 'Pomoc', 'Konto')}</div>"
+    footer = f"<div class=st>{links('{} | ', 'O nas', 'Kontakt', 'Regulamin')}<br>Wygenerowano w 0,046 s</div>"
+    with pytest.raises(LearningError, match="found no list"):
+        pagelet.discover([page(f"{header}<h1>Register</h1>{body}{footer}", "?q=xyz")])

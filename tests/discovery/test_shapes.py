@@ -57,6 +57,7 @@ GROUPS = {
     "bodies": (f"<table>{HEAD}{{}}</table>", '<tbody><tr><th colspan="2">{}</tr>{}</tbody>', "<tr><td>{}<td>{}</tr>"),
     "captions": ("{}", f"<table><caption>{{}}</caption>{HEAD}{{}}</table>", "<tr><td>{}<td>{}</tr>"),
     "lists": ("{}", "<h2>{}</h2><ul>{}</ul>", "<li><b>{}</b> <time>{}</time></li>"),
+    "divisions": ("{}", '<div class="tag">{}</div>{}', '<div class="k"><b>{}</b> <i>{}</i></div>'),
     "sections": ("{}", "<section><h3>{}</h3>{}</section>", '<div class="k"><h4>{}</h4><p>{}</p></div>'),
 }
 
@@ -121,3 +122,74 @@ def test_a_total_after_hundreds_of_rows_is_no_record():
     rows = [[f"Posten {chr(65 + at % 26)}{chr(97 + at // 26)}", str(10 + at * 7 % 90)] for at in range(300)]
     total = row("Summe", sum(int(amount) for _, amount in rows), cell="<td><b>{}</b></td>")
     assert values(f"<table><tr><th>Posten<th>Betrag</tr>{''.join(row(*one) for one in rows)}{total}</table>") == rows
+
+
+GRIDS = {
+    "plain cells": ("<table>{}</table>", "<tr>{}</tr>", "<td>{}</td>"),
+    "no end tags": ("<table>{}</table>", "<tr>{}", "<td>{}"),
+    "divisions": ("<div>{}</div>", '<div class="r">{}</div>', "<div>{}</div>"),
+    "list items": ("<ul>{}</ul>", "<li>{}</li>", "<span>{}</span>"),
+}
+
+
+@pytest.mark.parametrize(("around", "item", "cell"), GRIDS.values(), ids=GRIDS)
+def test_headings_that_are_built_like_the_records_name_the_fields(around, item, cell):
+    def listed(rows):
+        body = "".join(item.format("".join(map(cell.format, texts))) for texts in [("Kurs", "Preis"), *rows])
+        return pagelet.Page(f"<h1>Liste</h1>{around.format(body)}", "https://x.test/")
+
+    later = [["Kurs für Kinder", "0,00 €"], ["Preis der Stadt", "3,00 €"], *FEES]
+    assert pagelet.discover([listed(FEES)]).extract(listed(later)) == [{"kurs": a, "preis": b} for a, b in later]
+
+
+def test_a_first_record_with_no_digits_stays_below_marked_headings():
+    rows = [["Probestunde", "gratis"], *FEES]
+    assert values(f"<table>{HEAD}{''.join(row(*texts) for texts in rows)}</table>") == rows
+
+
+def test_links_that_sort_a_list_are_no_records():
+    lines = "".join(f'<a href="f{at}.gz">{name}</a> {at + 10}.03.2021\n' for at, (name, _) in enumerate(FEES))
+    records = found(f'<pre><a href="?C=N">Name</a> <a href="?C=M">Geändert</a><hr>{lines}<hr></pre>')
+    assert [record["title"] for record in records] == [name for name, _ in FEES]
+
+
+@pytest.mark.parametrize(
+    "item",
+    [
+        '<div class="r"><a href="/k/{}">{}</a><br><small>{}</small>',
+        '<font size=2><a href="/k/{}">{}</a> <i>{}</i><br>',
+        '<dd><li><a href="/k/{}">{}</a> <i>{}</i><p>',
+    ],
+    ids=["div", "font", "dd"],
+)
+def test_records_that_lack_their_end_tags_are_a_list(item):
+    records = found("".join(item.format(at, *texts) for at, texts in enumerate(FEES)))
+    assert [[record["title"], record["price"]] for record in records] == FEES
+
+
+def test_a_menu_that_is_a_sibling_of_the_records_is_none():
+    menu = '<div id="top"><a href="/">Start</a> <a href="/s">Suche</a> <a href="/h">Hilfe</a></div>'
+    body = "".join(
+        f'<div class="r"><a href="/k/{at}">{name}</a><i>{fee}</i></div>' for at, (name, fee) in enumerate(FEES)
+    )
+    assert [record["title"] for record in found(menu + body + menu)] == [name for name, _ in FEES]
+
+
+def test_a_table_with_no_links_or_digits_is_a_list():
+    rows = [[name, day] for day, name, _ in COURSES[:5]]
+    assert values(f"<table>{HEAD}{''.join(row(*texts) for texts in rows)}</table>") == rows
+
+
+def test_the_heading_of_a_dialog_between_the_records_is_no_group():
+    choices = "".join(f"<label>{name}</label>" for name, _ in FEES)
+    items = [f'<div class="r"><b>{name}</b> <i>{fee}</i></div>' for name, fee in FEES]
+    items[0:0], items[6:6] = ([f"<dialog><h2>{name}</h2>{choices}</dialog>"] for name in ("Sortieren", "Merken"))
+    assert values("".join(items)) == FEES
+
+
+def test_each_column_of_links_with_one_wording_gives_its_urls():
+    body = "".join(
+        row(f"0{at}.05.2024", f'<a href="/a/{at}.pdf">PDF</a>', f'<a href="/p/{at}.pdf">PDF</a>') for at in range(1, 9)
+    )
+    first = found(f"<table><tr><th>Data<th>Ordine<th>Verbale{body}</table>")[0]
+    assert (first["link"], first["verbale_link"]) == ("https://x.test/a/1.pdf", "https://x.test/p/1.pdf")

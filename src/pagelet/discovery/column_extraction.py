@@ -115,11 +115,11 @@ def _urls(form: Literal["link", "image"], record_parts: list[RecordPart]) -> Dis
     for row, visible in record_parts:
         names = ["href"] if form == "link" else image_attributes(visible.node)
         spelled = (visible.node.get(name).strip() for name in names)
-        if url := next((text for text in spelled if _is_url(text, form)), None):
+        if url := next((text for text in spelled if is_url(text, form)), None):
             column.cells.setdefault(row, []).append(Cell(visible.outline.page.absolute(url), visible, visible.node.tag))
     return column
 
 
-def _is_url(text: str, form: str) -> bool:
+def is_url(text: str, form: str = "link") -> bool:
     leads_nowhere = text.lower().startswith(("#", "javascript:", "data:", "{", "["))
     return bool(text) and not leads_nowhere and (form == "link" or "/" in text or "." in text)

@@ -45,16 +45,17 @@ _NAMES_BY_TYPE = {
 }
 
 
-def names_for(columns: Sequence[DiscoveredColumn], title: DiscoveredColumn | None) -> list[str]:
+def names_for(
+    columns: Sequence[DiscoveredColumn], title: DiscoveredColumn | None, link: DiscoveredColumn | None = None
+) -> list[str]:
     """A distinct name for each column: its best candidate that no column with better evidence has taken."""
     most = max((len(column.cells) for column in columns), default=1)
     main_columns: dict[str | None, DiscoveredColumn] = {}  # The main column under each header.
     for column in sorted(columns, key=lambda column: (column is not title, -round(len(column.cells) / most, 1))):
         if column.form == "text" and not column.label:
             main_columns.setdefault(column.header, column)
-    candidates = {
-        column: list(_candidate_names(column, column is title, column in main_columns.values())) for column in columns
-    }
+    main = {*main_columns.values(), link}
+    candidates = {column: list(_candidate_names(column, column is title, column in main, most)) for column in columns}
     names: dict[DiscoveredColumn, str] = {}
     for rank in range(max(map(len, candidates.values()), default=0)):
         for column in sorted(columns, key=lambda column: -len(column.cells)):
@@ -67,16 +68,17 @@ def names_for(columns: Sequence[DiscoveredColumn], title: DiscoveredColumn | Non
     return [names[column] for column in columns]
 
 
-def _candidate_names(column: DiscoveredColumn, is_title: bool, is_main: bool) -> Iterator[str | None]:
+def _candidate_names(column: DiscoveredColumn, is_title: bool, is_main: bool, records: int) -> Iterator[str | None]:
     if column.form != "text":
-        yield column.form
+        heading = slug(column.header or "") if column.form == "link" and not is_main else None
+        yield f"{heading}_link" if heading else column.form
         return
     yield "sub" * (column.heading_level - 1) + "group" if column.heading_level else None
     yield slug(column.label or (is_main and column.header) or "")
     yield "title" if is_title else None
     yield "position" if _are_row_numbers(column) else microdata_of(column)
     yield _unit(column)
-    is_flag = column.variety == 0 and len(column.texts) > 1 and not column.kind
+    is_flag = column.variety == 0 and 1 < len(column.texts) < 0.9 * records and not column.kind
     yield slug(column.texts[0]) if is_flag and len(column.texts[0].split()) < 3 else None
     meanings = list(dict.fromkeys(meanings_of(column)))
     yield from (*meanings, None, None)[:2]
@@ -143,8 +145,8 @@ def _is_beside(number: ElementNode, word: ElementNode) -> bool:
     return word.parent in list(number.lineage())[:3] and word.name != "a" and word.name != "td"
 
 
-def meanings_of(column: DiscoveredColumn) -> Iterator[str]:
-    nodes = _around(column, 4)
+def meanings_of(column: DiscoveredColumn, levels: int = 4) -> Iterator[str]:
+    nodes = _around(column, levels)
     if column.kind == "price" and any(map(is_struck_out, nodes)):
         yield "old_price"
     for node in nodes:

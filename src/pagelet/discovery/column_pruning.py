@@ -3,12 +3,16 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 from math import log
 from statistics import fmean, median
 
+from pagelet.discovery.column_extraction import is_url
+from pagelet.discovery.column_naming import meanings_of
 from pagelet.discovery.columns import Cell, DiscoveredColumn
 from pagelet.discovery.visible_tree import VisibleNode
 from pagelet.page import tags
+from pagelet.page.features import value_type_of
 from pagelet.page.semantics import is_hidden
 from pagelet.page.table_grid import enclosing
 from pagelet.subsample import even_sample
@@ -24,6 +28,8 @@ WEIGHTS = {
 }
 MIN_SCORE = 0.4
 MIN_SHARE = 0.06  # The share of the records that must have a field.
+MIN_VARIETY = 0.3  # Of titles and links. Records may share one, as the meetings of a committee do.
+MAX_CONSTANTS = 2
 FEW = 6  # Records.
 SAME = 0.9  # The share of its values in which a duplicate agrees with the original.
 
@@ -49,23 +55,29 @@ def title_of(columns: Sequence[DiscoveredColumn], records: int) -> DiscoveredCol
             - 0.3 * min(order.index(column), 4)
             - 3 * _is_hidden(column)
             - bool(column.label)
-            - 2 * _names_an_owner(column, order)
+            - 3 * _names_an_owner(column, order)
             - 2 * (len({text[:9] for text in column.texts}) == 1)  # As in "View details of …".
         )
 
     order = in_order(
-        [column for column in columns if column.form == "text" and column.variety > 0.3 and not column.repeated]
+        [column for column in columns if column.form == "text" and column.variety > MIN_VARIETY and not column.repeated]
     )
     return max((column for column in order if column.kind is None), key=score, default=None)
 
 
 def _names_an_owner(column: DiscoveredColumn, columns: Sequence[DiscoveredColumn]) -> bool:
-    """Whether a longer text links to a page below this column's, as `/ada/post-7` is below `/ada`."""
+    """Whether a longer text links to a page below this column's, as `/ada/post-7` is below `/ada`.
+
+    A user name that ends its own link is one too, if the record's date is a link, as a post's is.
+    """
 
     def target(cells: list[Cell]) -> str:
         link = enclosing(cells[0].box.node, "a")
         return link.get("href").rstrip("/") if link else ""
 
+    is_user_name = all(target(cells).endswith(f"/{cells[0].text}") for cells in column.cells.values())
+    if is_user_name and any(other.kind == "date" and _is_linked(other.values[0].box) for other in columns):
+        return True
     return any(
         all(
             (own := target(column.cells[row])) and target(other.cells[row]).startswith(f"{own}/")
@@ -89,9 +101,11 @@ def link_of(
         titles = title.cells if title else {}
         around = sum(row in titles and _overlap(cell[0].box, titles[row][0].box) for row, cell in column.cells.items())
         fullness = 2 * len(column.cells) / records + 2 * column.variety
-        return fullness + 1.5 * around / records - 0.1 * links.index(column) - 2 * bool(column.label)
+        is_dated = value_type_of([value.box.text for value in column.values]) == "date"  # As a post's own link is.
+        return fullness + 1.5 * around / records + 0.3 * is_dated - 0.1 * links.index(column) - 2 * bool(column.label)
 
-    links = [column for column in columns if column.form == "link" and column.variety > 0.5]
+    links = [column for column in columns if column.form == "link" and column.variety > MIN_VARIETY]
+    links = [column for column in links if column.variety > 0.5] or links
     links = in_order([column for column in links if not column.repeated]) or [
         replace(column, cells={row: cells[:1] for row, cells in column.cells.items()})
         for column in links
@@ -127,13 +141,30 @@ def pruned(
     for column in sorted(scores, key=lambda column: -scores[column]):
         if column in kept or scores[column] < MIN_SCORE or any(repeats(column, other) for other in kept):
             continue
-        if column.form != "text" and any(other.kind == column.kind for other in kept):
-            continue
-        named = {(other.header, other.label) for other in kept if other.form == "text"} | {(None, None)}
-        is_named = column.form == "text" and not _is_hidden(column) and (column.header, column.label) not in named
-        if len(kept) < most or (is_named and (not column.label or 3 * len(column.cells) >= records)):
+        if column.form == "text":
+            named = {(other.header, other.label) for other in kept if other.form == "text"} | {(None, None)}
+            is_named = not _is_hidden(column) and (column.header, column.label) not in named
+            has_room = len(kept) < most and (
+                not _is_constant(column, records) or sum(_is_constant(other, records) for other in kept) < MAX_CONSTANTS
+            )
+            if has_room or (is_named and (not column.label or 3 * len(column.cells) >= records)):
+                kept.append(column)
+        elif len(kept) < most and (all(other.form != column.form for other in kept) or _is_headed_link(column, kept)):
             kept.append(column)
     return in_order(kept)
+
+
+def _is_headed_link(column: DiscoveredColumn, kept: Sequence[DiscoveredColumn]) -> bool:
+    """Whether it is the first link under a table's heading, and its text is no value, as in `Minutes: PDF`."""
+    is_first = all((other.form, other.header) != ("link", column.header) for other in kept)
+    texts = {value.box.text for value in column.values}
+    return column.form == "link" and bool(column.header) and is_first and 3 * len(texts) <= len(column.cells)
+
+
+def _is_constant(column: DiscoveredColumn, records: int) -> bool:
+    """Whether nearly all the records have one text, and nothing on the page calls it a field."""
+    is_named = column.label or column.header or column.kind in ("price", "date")
+    return not (column.variety or is_named) and len(column.cells) >= 0.9 * records
 
 
 def _is_data(column: DiscoveredColumn, records: int) -> bool:
@@ -153,21 +184,55 @@ def _is_data(column: DiscoveredColumn, records: int) -> bool:
         return True
     if column.label or column.header:  # The site calls it a field, and it may differ on later pages.
         return not is_control(column) and not _is_hidden(column)
-    return filled < 0.9 * records and 1 < column.length < 30
+    if _is_constant(column, records):
+        return _is_a_value(column)
+    return 1 < column.length < 30
+
+
+def _is_a_value(column: DiscoveredColumn) -> bool:
+    """Whether a constant text is a value that these records share, such as a venue, and not the template's."""
+    visible = column.values[0].box
+    if _is_hidden(column) or _is_button(column):
+        return False
+    if _is_linked(visible):  # `Details` leads to each record's page, and a category or an author to one page.
+        links = {link.get("href") if (link := enclosing(value.box.node, "a")) else "" for value in column.values}
+        if len(links) > 1 or not is_url(links.pop()):
+            return False
+    outline, runs = visible.outline, visible.runs
+    own = list(
+        takewhile(lambda node: outline.run_range(node.start, node.end) == runs, visible.node.lineage(outline.root))
+    )
+    around = (own[-1].parent if own else None) or visible.node
+    beside = outline.runs_in(around.start, around.end)
+    is_first = beside[0].index == runs.start
+    if len(beside) == 2 and (is_first or value_type_of([beside[0].text]) in ("number", "price")):
+        return False  # It is the other text's label or unit.
+    return any(meanings_of(column, len(own))) or (not is_first and _has_a_line_to_itself(visible))
+
+
+def _has_a_line_to_itself(visible: VisibleNode) -> bool:
+    runs, folded = visible.outline.runs, visible.outline.page.folded
+    sides = runs[max(0, visible.runs.start - 1) : visible.runs.start + 1], runs[visible.runs.stop - 1 :][:2]
+    return all(
+        any(tag[2] in tags.BREAKS for tag in tags.MARKUP.finditer(folded, pair[0].end, pair[-1].start))
+        for pair in sides
+    )
 
 
 def is_control(column: DiscoveredColumn) -> bool:
     """Whether it is a button, or a link with the same one or two texts in every record."""
-    nodes = list(column.values[0].box.node.lineage())[:3]
     visible = column.values[0].box
     links = [node for node in visible.node.lineage() if node.name == "a"]
     is_link = (
         any(len(visible.outline.run_range(link.start, link.end)) < 3 for link in links) or "a" in visible.structure
     )
     is_link = is_link and len(set(column.texts)) <= 2 < len(column.texts) and not column.kind
-    return is_link or (
-        not column.kind and any(node.name in _CONTROLS or _BUTTON.search(" ".join(node.classes)) for node in nodes)
-    )
+    return is_link or _is_button(column)
+
+
+def _is_button(column: DiscoveredColumn) -> bool:
+    nodes = list(column.values[0].box.node.lineage())[:3]
+    return not column.kind and any(node.name in _CONTROLS or _BUTTON.search(" ".join(node.classes)) for node in nodes)
 
 
 def _column_score(column: DiscoveredColumn, records: int) -> float:
@@ -177,7 +242,7 @@ def _column_score(column: DiscoveredColumn, records: int) -> float:
         "known_kind": column.kind in ("price", "date", "number", "rating"),
         "labelled": bool(column.label or column.header),
         "hidden": _is_hidden(column),
-        "control": is_control(column),
+        "control": is_control(column) and not _is_constant(column, records),
         "flag": column.variety == 0,
     }
     return sum(WEIGHTS[name] * amount for name, amount in signals.items())

@@ -6,12 +6,12 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from pagelet.discovery.columns import DiscoveredColumn
-from pagelet.discovery.data_records import data_lists, elements_of, list_node
+from pagelet.discovery.data_records import SHELL_TEXT, data_lists, elements_of, list_node
 from pagelet.discovery.detail_fields import detail_fields
 from pagelet.discovery.discovered_table import DiscoveredTable, table_of
 from pagelet.discovery.induce_rules import learn_fields, learn_list
 from pagelet.discovery.list_ranking import RankedList, holds_records, ranked_lists
-from pagelet.discovery.page_type import main_list_score
+from pagelet.discovery.page_type import main_list_score, repeats_its_query
 from pagelet.discovery.table_shapes import records_of
 from pagelet.discovery.visible_tree import visible_tree
 from pagelet.errors import LearningError, UsageError
@@ -21,6 +21,7 @@ from pagelet.option_names import command, option
 from pagelet.page.data.markup import ROOT
 from pagelet.page.data.structure import record_lists
 from pagelet.page.element_tree import Outline
+from pagelet.page.table_grid import enclosing
 from pagelet.rules import Span
 from pagelet.wrapper.catalog import Catalog, Chain, Element
 
@@ -43,6 +44,13 @@ class DiscoveredCatalog(NamedTuple):
 def _truncated(outline: Outline) -> Outline:
     rest = outline.nodes[MAX_ELEMENTS : MAX_ELEMENTS + 1]
     return Outline(outline.page, 0, rest[0].tag) if rest else outline
+
+
+def _is_a_form(outline: Outline) -> bool:
+    """Whether the page has little text beside a login form, or beside the box of a search that found nothing."""
+    has_password = any(node.name == "input" and node.get("type").lower() == "password" for node in outline.nodes)
+    text = sum(len(run.text) for run in outline.runs if not enclosing(run.parent, "a"))
+    return text < SHELL_TEXT and (has_password or repeats_its_query(outline))
 
 
 class Discoverer:
@@ -78,8 +86,11 @@ class Discoverer:
             return self._in_data(choice, pages_are)
         if pages_are == "records" or not (choice is not None or pages_are or self.are_results):
             table, elements = self.details()
-            named = [element for element in elements if (column := table.columns[element.name]).label or column.header]
-            has_a_subject = elements[1:] and (named[1:] or elements[0].name == "title")
+            columns = [table.columns[element.name] for element in elements]
+            labels = {column.label or column.header for column in columns} - {None}
+            has_a_subject = len(labels) > 1 or (
+                elements[1:] and elements[0].name == "title" and not _is_a_form(self.outlines[0])
+            )
             if has_a_subject or (elements and pages_are):
                 return DiscoveredCatalog(Catalog(children=elements), table, self._alternatives(None))
         if pages_are != "records" and (lists := self.lists or (self._ranked if pages_are else [])):

@@ -8,7 +8,7 @@ from pagelet.discovery.column_merging import merge_columns
 from pagelet.discovery.column_naming import names_for
 from pagelet.discovery.column_pruning import link_of, pruned, title_of
 from pagelet.discovery.columns import DiscoveredColumn
-from pagelet.discovery.table_headers import header_of
+from pagelet.discovery.table_headers import header_of, plain_headers
 from pagelet.discovery.table_shapes import COLUMN, heading_columns
 from pagelet.discovery.visible_tree import VisibleNode
 
@@ -25,8 +25,9 @@ class DiscoveredTable:
 def table_of(records: Sequence[VisibleNode]) -> DiscoveredTable:
     every, records = records, records[:: -(-len(records) // MAX_RECORDS)]
     columns = columns_of(records)
+    plain = plain_headers(columns, records)
     for column in columns:
-        column.header = header_of(column, in_row=records[0].tag == COLUMN)
+        column.header = header_of(column, in_row=records[0].tag == COLUMN) or plain.get(column)
     columns = merge_columns(columns)
     title = title_of(columns, len(records))
     link = link_of(columns, title, len(records))
@@ -34,4 +35,4 @@ def table_of(records: Sequence[VisibleNode]) -> DiscoveredTable:
     kept = pruned(columns, len(records), first, MAX_COLUMNS)
     kept.sort(key=lambda column: (column.form != "text", column is not title or bool(column.header)))
     kept += heading_columns(every, records)
-    return DiscoveredTable(records, dict(zip(names_for(kept, title), kept, strict=True)))
+    return DiscoveredTable(records, dict(zip(names_for(kept, title, link), kept, strict=True)))

@@ -16,8 +16,11 @@ from msgspec.structs import replace
 
 from pagelet.discovery.columns import DiscoveredColumn
 from pagelet.discovery.discovered_table import DiscoveredTable
+from pagelet.discovery.table_headers import HEADER_ROWS
+from pagelet.discovery.table_shapes import stray_items
 from pagelet.discovery.visible_tree import VisibleNode
 from pagelet.errors import LearningError
+from pagelet.learning.candidates.landmarks import label_landmarks
 from pagelet.learning.covering import with_counterexamples
 from pagelet.learning.evaluate_rules import Evaluator
 from pagelet.learning.examples import Example
@@ -25,11 +28,11 @@ from pagelet.learning.hierarchy import learn_level
 from pagelet.learning.learner import RECORD
 from pagelet.learning.list_rules import TRUSTED, IterationRule, cover_list
 from pagelet.learning.parent_spans import Parent
-from pagelet.learning.shapes.non_records import non_records, stricter_rule
+from pagelet.learning.shapes.non_records import stricter_rule
 from pagelet.page import Page
 from pagelet.page.element_tree import Outline
 from pagelet.page.text import squeeze
-from pagelet.rules import Span, Words, parse, written
+from pagelet.rules import Span, Step, Words, parse, written
 from pagelet.rules.matcher import items
 from pagelet.subsample import even_sample
 from pagelet.wrapper.catalog import Element, List
@@ -182,15 +185,26 @@ def _guarded(
         (index, item.span)
         for index, (outline, spans) in enumerate(found.items())
         if any((outline, span) not in matched for span in spans)
-        for item in non_records([Parent(outline, span) for span in spans], [Parent(typical.outline, span)], ())
+        for item in stray_items([Parent(outline, span) for span in spans], Parent(typical.outline, span))
         if (outline, item.span) not in matched
     }
     evaluator = Evaluator(list(map(Parent.of, outlines)), {})
+    data = {text for record in records for text in record.texts}
 
     def stricter(rule: str) -> str:
         scored = [[(span, TRUSTED) for span in spans] for spans in _items((rule,), outlines).values()]
         chosen = IterationRule(0, parse(rule), {}, scored, {}).without(unwanted)
-        return written(stricter_rule(chosen, (), lambda *item: item in unwanted, unwanted, evaluator).rule)
+        chosen = stricter_rule(chosen, (), lambda *item: item in unwanted, unwanted, evaluator)
+        # Headings that are built exactly like a record are known by a whole text, the longest.
+        left = (Parent(outlines[index], span) for index, span in sorted(chosen.spans(records=False)))
+        longest = (max(item.runs[:-1] or item.runs, key=lambda run: len(run.text)) for item in left if item.runs)
+        labels = (
+            label for run in longest if run.text not in data for label in label_landmarks(run.parent.page, run)[:1]
+        )
+        guards = dict.fromkeys(
+            Step("Lacking", label.landmark) for label in labels if "part_of_run" not in label.signals
+        )
+        return written((*chosen.rule, *list(guards)[:HEADER_ROWS]))
 
     return tuple(map(stricter, rules)) if unwanted else rules
 

@@ -80,12 +80,19 @@ class LabelIndex:
         labels = {}
         for record in records:
             runs = list(filter(self._stands_alone, _runs(record)))
-            contexts = Counter(map(_context, runs))
+            contexts = Counter(_context(run)[0] for run in runs)
             for run in runs:
                 is_usual = self._counts[run.text] >= USUAL_SHARE * self._records
-                if ends_with_colon(run.text) or is_usual or contexts[_context(run)] > 1:
+                if ends_with_colon(run.text) or is_usual or contexts[_context(run)[0]] > 1:
                     labels[run] = run.text.strip(" :：|,·•-")
-        return labels
+        # A record with only one of the labels has no second pair to show it.
+        known = {(run.text, _context(run)[0]): label for run, label in labels.items()}
+        return {
+            run: label
+            for record in records
+            for run in _runs(record)
+            if (label := known.get((run.text, _context(run)[0]))) is not None
+        }
 
     def _stands_alone(self, run: TextNode) -> bool:
         text = run.text
@@ -101,7 +108,7 @@ class LabelIndex:
             if node.name in ("dt", "label") or (node.name in ("th", "td") and self._is_first_cell(node)):
                 return True
             if node.name in _SUBHEADINGS and self._counts[text] >= max(2, USUAL_SHARE * self._records):
-                return True
+                return not _is_linked(run)
             if _opens_a_pair(node) and not _is_linked(run):
                 is_constant = self.is_template(text) or self._records == 1
                 is_named = is_constant and _LABEL_CLASS.search(node.attributes.get("class", ""))
@@ -126,7 +133,7 @@ def _is_linked(run: TextNode) -> bool:
     return any(node.name == "a" for node in islice(run.parent.lineage(), 3))
 
 
-def _context(run: TextNode) -> object:
+def _context(run: TextNode) -> tuple[object, ...]:
     return tuple((node.name, node.attributes.get("class")) for node in (run.parent, run.parent.parent) if node)
 
 

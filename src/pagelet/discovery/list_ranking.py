@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from math import log, sqrt
 from statistics import fmean, median
 from typing import NamedTuple
@@ -10,7 +11,9 @@ from typing import NamedTuple
 from pagelet.discovery.candidate_lists import candidate_lists, with_outliers
 from pagelet.discovery.labels import LONGEST
 from pagelet.discovery.own_text import TextNovelty, is_boilerplate_element
+from pagelet.discovery.table_headers import leads_to_own_page
 from pagelet.discovery.visible_tree import VisibleNode
+from pagelet.learning.shapes.outer_values import RANKED_HEADINGS
 from pagelet.page.features import overlap
 from pagelet.page.semantics import ends_with_colon, is_hidden
 from pagelet.page.table_grid import enclosing
@@ -25,12 +28,11 @@ WEIGHTS = {
     "alike": 2.1,  # The records have the same structure.
     "alternating": -5.0,  # Every second or third item is alike, so one record spans several items.
     "even": 1.3,  # The records have about the same amount of text.
-    "linked": 0.6,  # Each has a link of its own.
+    "headed": 0.5,  # Each has a heading.
     "boilerplate": -1.2,  # In a menu, a footer or a side bar.
     "hidden": -1.5,
+    "copies": -1.0,  # Nearly all the items repeat others, as those of a list inside every record do.
     "cells": -2.0,  # A table's cells with little in them are fields, not records.
-    "pairs": -1.5,  # Labels with their values, which are one record's fields.
-    "only_links": -0.35,  # Like a menu.
     "no_own_element": -0.45,
 }
 FULL_PAGE = 20
@@ -40,6 +42,7 @@ MAX_SAMPLED = 24  # Records examined in each list.
 MIN_ALIKE = 0.75  # For a list of few records. Less similar ones are the sections of a page.
 FEW = 4  # Records in a page.
 LONGEST_MENU = 15  # Entries. More links than this are an index, such as a list of names.
+MIN_GROUP = 3  # Links.
 LONGEST_ENTRY = 25  # Characters.
 
 _FACET_COUNT = re.compile(r"[(（\[][\d.,\s]+[)）\]]$")
@@ -73,7 +76,8 @@ def ranked_lists(pages: Sequence[VisibleNode]) -> list[RankedList]:
         shared = sum(len(taken[visible.outline].intersection(visible.runs)) for visible in candidate.records)
         if 2 * shared < sum(len(visible.runs) for visible in candidate.records):
             distinct.append(candidate)
-            for visible in candidate.records:
+            # The list may be in one of the page's sections.
+            for visible in () if _are_sections(candidate, len(pages)) else candidate.records:
                 taken[visible.outline].update(visible.runs)
     return distinct
 
@@ -86,9 +90,6 @@ def _signals(records: list[VisibleNode], amounts: Mapping[VisibleNode, float], p
     sizes = [len(visible.runs) for visible in sample]
     usual = median(sizes)
     distinct = {visible.texts: visible for visible in records}.values()
-    links = [_links(visible) for visible in sample]
-    uses = Counter(href for record_links in links for href in {link.node.attributes["href"] for link in record_links})
-    linked_runs = sum(len(link.runs) for record_links in links for link in record_links)
     return {
         "data": log(1e-3 + sum(sqrt(amounts[visible]) for visible in distinct) / pages),
         "count": log(min(len(distinct) / pages, FULL_PAGE)),
@@ -97,14 +98,11 @@ def _signals(records: list[VisibleNode], amounts: Mapping[VisibleNode, float], p
         "alike": fmean(overlap(visible.structure, model) for visible in sample),
         "alternating": _alternation(records[:MAX_SAMPLED]),
         "even": fmean(min(size, usual) / max(size, usual) for size in sizes),
-        "linked": fmean(
-            any(uses[link.node.attributes["href"]] == 1 for link in record_links) for record_links in links
-        ),
+        "headed": fmean(not visible.structure.isdisjoint(RANKED_HEADINGS) for visible in sample),
         "boilerplate": fmean(is_boilerplate(visible.children[0]) for visible in even_sample(sample, 4)),
         "hidden": fmean(is_hidden(visible.children[0].node) for visible in even_sample(sample, 4)),
+        "copies": float(5 * len(distinct) < len(records)),
         "cells": float(sample[0].children[0].tag in ("td", "th") and usual < RICH - 1),
-        "pairs": fmean(map(_is_pair, sample)),
-        "only_links": max(0.0, 4 * linked_runs / sum(sizes) - 3),
         "no_own_element": float(len(sample[0].children) > 1),
     }
 
@@ -141,26 +139,64 @@ def is_boilerplate(visible: VisibleNode) -> bool:
 
 def holds_records(ranked: RankedList, pages: int) -> bool:
     """False for a menu, column headings, the sections of a page, and one record's labelled values."""
-    signals = ranked.signals
-    is_sections = len(ranked.records) <= FEW * pages and signals["alike"] < MIN_ALIKE
-    is_marked = max(signals["boilerplate"], signals["hidden"] * (signals["only_links"] > 0)) >= 0.5
-    is_a_menu = (is_marked and (ranked.share < 0.4 or signals["only_links"] > 0)) or _is_bare_menu(ranked, pages)
-    return not (is_sections or is_a_menu or signals["pairs"] >= 0.6 or _are_headings(ranked, pages))
+    signals, sample = ranked.signals, even_sample(ranked.records, MAX_SAMPLED)
+    linked = sum(len(link.runs) for record in sample for link in _links(record))
+    if linked > 0.75 * sum(len(record.runs) for record in sample):
+        is_a_menu = max(signals["boilerplate"], signals["hidden"]) >= 0.5
+    else:
+        is_a_menu = signals["boilerplate"] >= 0.5 and ranked.share < 0.4
+    is_pairs = fmean(map(_is_pair, sample)) >= 0.6
+    return not (
+        _are_sections(ranked, pages)
+        or is_a_menu
+        or is_pairs
+        or _is_bare_menu(ranked, pages)
+        or _are_headings(ranked, pages)
+    )
+
+
+def _are_sections(ranked: RankedList, pages: int) -> bool:
+    """Whether the items are a few parts of a page, such as its header and footer, or the hints on an empty one."""
+    records = [record for record in ranked.records if record.outline is ranked.records[0].outline]
+    if len(ranked.records) > FEW * pages:
+        return False
+    are_apart = any(record.runs.stop < following.runs.start for record, following in pairwise(records))
+    are_sentences = all(len(record.runs) == 1 and "a" not in record.structure for record in records)
+    return (
+        ranked.signals["alike"] < MIN_ALIKE
+        or (are_apart and len({record.children[0].kind for record in records}) == len(records))
+        or (are_sentences and ("p" in records[0].structure or not ranked.signals["digits"]))
+    )
 
 
 def _is_bare_menu(ranked: RankedList, pages: int) -> bool:
-    """Whether the items are a few short links with no digits, whose URLs are not those of numbered records."""
+    """Whether the items are facets, or a few short links with no digits that do not lead to numbered records."""
     sample = even_sample(ranked.records, MAX_SAMPLED)
     links = [link for record in sample for link in _links(record) if link.runs]
-    if not links or ranked.signals["digits"] >= 0.5 or fmean(len(link.text) for link in links) > LONGEST_ENTRY:
+    if not links or fmean(len(link.text) for link in links) > LONGEST_ENTRY:
+        return False
+    groups = len({record.node for record in ranked.records})
+    is_short = len(ranked.records) <= LONGEST_MENU * max(pages, groups)
+    if all(
+        len(record.runs) < 3
+        and _FACET_COUNT.search(record.text)
+        and all(map(leads_to_own_page, (link.node for link in _links(record))))
+        for record in sample
+    ):
+        return True
+    if ranked.signals["digits"] >= 0.5:
         return False
     if pages > 1 and len({record.texts for record in ranked.records}) > 1.5 * len(ranked.records) / pages:
         return False  # A menu is the same on every page.
-    firsts = [link.node.get("href") for record in sample for link in _links(record)[:1]]
-    is_numbered = all(any(map(str.isdigit, href)) for href in firsts)
+    # A menu's pages may be numbered too, but its links come in several groups, or in boxes with a heading.
+    are_boxes = len(links) >= MIN_GROUP * len(sample) and links[0].runs.start > sample[0].runs.start
+    is_one_list = groups <= pages and not are_boxes
+    is_numbered = is_one_list and all(
+        any(map(str.isdigit, link.node.get("href"))) for record in sample for link in _links(record)[:1]
+    )
     linked = sum(len(link.text) for link in links) / sum(len(text) for record in sample for text in record.texts)
-    groups = len({record.node for record in ranked.records})
-    is_short = len(ranked.records) <= LONGEST_MENU * max(pages, groups)
+    if not is_one_list:
+        linked = max(linked, len(links) / sum(len(record.runs) for record in sample))
     return linked > 0.7 and is_short and not is_numbered
 
 

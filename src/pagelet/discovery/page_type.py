@@ -28,7 +28,7 @@ from pagelet.page.data.nodes import is_item
 from pagelet.page.element_tree import ElementNode, Outline, TextNode
 from pagelet.page.features import mask_tokens
 from pagelet.page.semantics import NOT_TEXT, hides, is_label
-from pagelet.page.table_grid import enclosing
+from pagelet.page.table_grid import cells_of, enclosing
 from pagelet.page.text import markup_text
 from pagelet.page.text_lines import text_lines, words_in
 from pagelet.pagination import next_link
@@ -51,7 +51,7 @@ WEIGHTS = {
     "own_heading": -1.95,  # The main heading is in the page's title, and no other page has it.
     "other_pages": -1.9,  # It offsets the template's text and labels, which other pages take out of the count.
     # The rest are not fitted.
-    "is_all": 4,  # However plain its records are, the page has no other subject.
+    "is_all": 6,  # However plain its records are, the page has no other subject.
     "there is an example": -6,
     "all its values are in one element that repeats": 6,
     "most are": 4,
@@ -64,7 +64,6 @@ WEIGHTS = {
     "a value has a label that the page has only once": -10,
 }
 FULL_PAGE = 20
-NEARLY_ALL = 0.75
 SHORTEST_TITLE = 8  # Characters. A shorter value in the page's title may be a make or a town that was searched for.
 
 
@@ -78,6 +77,7 @@ def _list_signals(page: Outline, records: Sequence[Span], other_pages: Sequence[
     listed = {run for runs in texts for run in runs}
     outside = [run for run in _own_runs(page) if run not in listed]
     unlinked = [run for run in outside if not enclosing(run.parent, "a")]
+    prose = sum(len(run.text) for run in unlinked if run.parent.name not in ("h1", "th"))
     novelty = TextNovelty([page, *other_pages])
     before = (novelty.of(page, range(run.index, run.index + 1)) for run in unlinked if run.start < records[0].start)
     share, labels = len(listed) / (len(listed) + len(outside) or 1), _facts(page, unlinked, other_pages)
@@ -90,7 +90,10 @@ def _list_signals(page: Outline, records: Sequence[Span], other_pages: Sequence[
         "count": log(min(len(records), FULL_PAGE)),
         "linked": fmean(_has_a_link(page, record) for record in records),
         "digits": fmean(any(any(map(str.isdigit, run.text)) for run in runs) for runs in texts),
-        "is_all": share >= NEARLY_ALL and not labels and size > 1 and 2 * times > len(records),
+        "is_all": sum(len(run.text) for run in listed) >= 2 * prose
+        and not labels
+        and size > 1
+        and times >= max(3, 0.7 * len(records)),
         "next_page": bool(next_link(page.page)),
         "text_before": log(50 + sum(before)),
         "labels": log(1 + labels),
@@ -113,9 +116,15 @@ def _facts(page: Outline, runs: Sequence[TextNode], other_pages: Sequence[Outlin
     """How many of the runs are labels that the page has once, with a value that not all the other pages have."""
     counts = Counter(run.text for run in page.runs)
     elsewhere = [{run.text for run in other.runs} for other in other_pages]
-    labels = (run for run in runs if is_label(run) and counts[run.text] == 1 and run.parent.name != "label")
+    labels = (run for run in runs if is_label(run) and counts[run.text] == 1 and not _is_a_caption(run))
     pairs = ({run.text for run in page.runs[label.index : label.index + 2]} for label in labels)
     return sum(not elsewhere or any(pair - texts for texts in elsewhere) for pair in pairs)
+
+
+def _is_a_caption(run: TextNode) -> bool:
+    """Whether it belongs to a form's control or heads a column."""
+    row = run.parent.parent if run.parent.name == "th" else None
+    return all(cell.name == "th" for cell in cells_of(row)) if row else run.parent.name == "label"
 
 
 def _text_of(page: Outline, name: str) -> str:
@@ -145,7 +154,7 @@ def is_sole_result(page: Parent, example: Example, *, searched: bool) -> bool:
     if _counts_one_result(page, seen):
         return True
     is_linked = any(_is_link(place) and not place.partial for places in seen.values() for place in places)
-    return is_linked and (searched or _repeats_its_query(page) or _is_a_later_page(page.page))
+    return is_linked and (searched or repeats_its_query(page.outline) or _is_a_later_page(page.page))
 
 
 def _is_a_later_page(page: Page) -> bool:
@@ -230,7 +239,7 @@ def _is_link(place: Occurrence) -> bool:
     return bool(enclosing(place.node, "a"))
 
 
-def _repeats_its_query(page: Parent) -> bool:
+def repeats_its_query(page: Outline) -> bool:
     """Whether a search box holds a value from the URL's query."""
     query = parse_qs(urlsplit(page.page.url or "").query)
     inputs = (node for node in page.nodes if node.name == "input" and node.get("type") in ("", "text", "search"))

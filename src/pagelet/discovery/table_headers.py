@@ -1,12 +1,20 @@
-"""Finds the table heading above a column."""
+"""Finds the headings above columns, in a table or in a list that is laid out as one."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 
 from pagelet.discovery.columns import DiscoveredColumn
-from pagelet.page.element_tree import ElementNode
+from pagelet.discovery.labels import LONGEST
+from pagelet.discovery.visible_tree import VisibleNode
+from pagelet.learning.parent_spans import Parent
+from pagelet.page.element_tree import ElementNode, common_ancestor
+from pagelet.page.semantics import link_target
 from pagelet.page.table_grid import cells_of, colspan, enclosing
 from pagelet.page.text import markup_text
+from pagelet.rules import Span
 from pagelet.rules.context_steps import grid_of
+from pagelet.subsample import even_sample
 
 HEADER_ROWS = 5  # How far down a table its header may be.
 
@@ -15,8 +23,12 @@ _BOLD = re.compile(rb"<(?:b|strong)[ >]")
 
 def header_of(column: DiscoveredColumn, *, in_row: bool = False) -> str | None:
     """The heading above a field's values, if they are in a table that has one, or with `in_row` the one before them."""
-    visible = column.values[len(column.values) // 2].box
-    cell = enclosing(visible.node, "td", "th")
+    cells = {enclosing(value.box.node, "td", "th") for value in even_sample(column.values, 5)}
+    headers = Counter(_header(cell, in_row) for cell in cells).most_common()
+    return headers[0][0] if 2 * headers[0][1] > len(cells) else None
+
+
+def _header(cell: ElementNode | None, in_row: bool) -> str | None:
     grid = cell and grid_of(cell)
     if not cell or not grid or cell not in grid.origin:
         return None
@@ -31,6 +43,41 @@ def header_of(column: DiscoveredColumn, *, in_row: bool = False) -> str | None:
         if heading and is_aligned and _is_header(grid.rows[above]) and (text := text_of(heading)):
             return text
     return None
+
+
+def plain_headers(columns: Sequence[DiscoveredColumn], records: Sequence[VisibleNode]) -> dict[DiscoveredColumn, str]:
+    """The texts of an unmarked row of headings. It is just before the list, and has as many texts as a record."""
+    outline, first = records[0].outline, records[0]
+    width, times = Counter(len(record.runs) for record in records).most_common(1)[0]
+    runs = outline.runs[max(0, first.runs.start - width) : first.runs.start]
+    if width < 2 or len(runs) < width or 2 * times < len(records):
+        return {}
+    row = common_ancestor(runs[0].parent, runs[-1].parent)
+    item = Parent(outline, Span(row.tag, row.start, row.end))
+    if item.runs != runs or row.parent is not first.node or not may_be_headings(item):
+        return {}
+    positions = {
+        column: {
+            cell[0].box.runs.start - records[at].runs.start
+            for at, cell in column.cells.items()
+            if len(records[at].runs) == width
+        }
+        for column in columns
+        if column.form == "text"
+    }
+    return {column: runs[min(at)].text for column, at in positions.items() if len(at) == 1 and 0 <= min(at) < width}
+
+
+def may_be_headings(item: Parent) -> bool:
+    """Whether it has only short texts with no digits, and no links but those that sort the list."""
+    is_wording = all(len(run.text) <= LONGEST and not any(map(str.isdigit, run.text)) for run in item.runs)
+    return bool(item.runs) and is_wording and all(leads_to_own_page(node) for node in item.nodes if node.name == "a")
+
+
+def leads_to_own_page(link: ElementNode) -> bool:
+    """Whether the link differs from its page's URL in the query at most."""
+    target, own = link.page.absolute(link_target(link)), link.page.url or ""
+    return target.partition("?")[0] == own.partition("?")[0]
 
 
 def text_of(node: ElementNode) -> str:

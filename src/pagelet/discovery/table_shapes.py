@@ -3,11 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, takewhile
 from operator import attrgetter
 
 from pagelet.discovery.columns import Cell, DiscoveredColumn
-from pagelet.discovery.table_headers import text_of
+from pagelet.discovery.labels import LONGEST
+from pagelet.discovery.table_headers import HEADER_ROWS, may_be_headings, text_of
 from pagelet.discovery.visible_tree import VisibleNode, joined, visible_element
 from pagelet.learning.parent_spans import Parent
 from pagelet.learning.shapes.non_records import non_records
@@ -22,6 +23,7 @@ COLUMN = "#column"
 
 MAX_LEVELS = 3
 LONGEST_HEADING = 100  # Characters.
+MAX_BESIDE_HEADING = 6  # Runs of text.
 MAX_COMPARED = 12  # Rows and columns of a table that are compared to tell which way its records run.
 
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6", "caption", "legend", "summary")
@@ -32,18 +34,48 @@ def records_of(items: Sequence[VisibleNode]) -> Sequence[VisibleNode]:
 
 
 def _without_non_records(records: Sequence[VisibleNode]) -> list[VisibleNode]:
-    """The list without its rows of headings, page links and totals."""
-    elements = [record.children[0] for record in records]
-    if any(record.children[1:] for record in records):
-        return list(records)
-    items = [
-        Parent(element.outline, Span(element.node.tag, element.node.start, element.node.end)) for element in elements
-    ]
-    counts = Counter(element.structure for element in elements)
-    typical = max(range(len(items)), key=lambda at: (counts[elements[at].structure], at == len(items) // 3))
+    items = [_item(record) for record in records]
+    counts = Counter(record.structure for record in records)
+    typical = max(range(len(items)), key=lambda at: (counts[records[at].structure], at == len(items) // 3))
     pages = groupby(items, attrgetter("outline"))
-    unwanted = {item for _, group in pages for item in non_records(list(group), [items[typical]], ())}
+    unwanted = {item for _, group in pages for item in stray_items(list(group), items[typical])}
     return [record for record, item in zip(records, items, strict=True) if item not in unwanted]
+
+
+def _item(record: VisibleNode) -> Parent:
+    node = record.children[0].node
+    span = Span(-1, record.start, record.end) if record.children[1:] else Span(node.tag, node.start, record.end)
+    return Parent(record.outline, span)
+
+
+def stray_items(items: Sequence[Parent], typical: Parent) -> set[Parent]:
+    """Those of one page's items that are headings, page links, totals or the site's menus."""
+    found = set(non_records(items, [typical], ()) if typical.span.tag >= 0 else ())
+    found.update(item for item in (items[0], items[-1]) if _is_a_menu(item, typical))
+    return found | _plain_headings([item for item in items if item not in found])
+
+
+def _is_a_menu(item: Parent, typical: Parent) -> bool:
+    """Whether it has only short texts, more links than a record, and none of a record's classes."""
+    own, usual = (sum(bool(enclosing(run.parent, "a")) for run in each.runs) for each in (item, typical))
+    is_unlike = bool(typical.node.classes) and set(typical.node.classes).isdisjoint(item.node.classes)
+    return is_unlike and own >= usual + 2 and all(len(run.text) <= LONGEST for run in item.runs)
+
+
+def _plain_headings(items: Sequence[Parent]) -> set[Parent]:
+    """Column headings that are built like the records: they come first, and all the records have digits but they."""
+    table = enclosing(items[0].node, "table") if items and items[0].node.name == "tr" else None
+    if table and any(enclosing(run.parent, "th") for run in items[0].outline.runs_in(table.start, items[0].span.start)):
+        return set()
+    last = max((at for at, item in enumerate(items[:HEADER_ROWS]) if may_be_headings(item)), default=-1)
+    if last < 0 or any(len(item.runs) > 1 and not may_be_headings(item) for item in items[:last]):
+        return set()
+    headings = {item for item in items if item.texts == items[last].texts} | {*items[:last]}
+    rest = [item for item in items if item not in headings]
+    have_digits = all(any(map(str.isdigit, "".join(item.texts))) for item in rest)
+    is_apart = all(item.texts.isdisjoint(items[last].texts) for item in rest)
+    is_a_row = sum(len(item.runs) for item in items[: last + 1]) > 1
+    return headings if len(rest) > 2 and have_digits and is_apart and is_a_row else set()
 
 
 def _on_the_grid(records: Sequence[VisibleNode]) -> Sequence[VisibleNode]:
@@ -80,12 +112,11 @@ def heading_columns(records: Sequence[VisibleNode], sample: Sequence[VisibleNode
 
 def _with_headings(records: Sequence[VisibleNode]) -> Iterator[tuple[VisibleNode, dict[tuple[str, ...], ElementNode]]]:
     """Each record with the latest heading of each kind before it. A heading ends the groups of the kinds below it."""
-    for outline, group in groupby(records, attrgetter("outline")):
+    for _, group in groupby(records, attrgetter("outline")):
         on_page = list(group)
-        gaps = [outline.nodes_in(record.end, following.start) for record, following in pairwise(on_page)]
-        gaps = [list(filter(_is_heading, nodes)) for nodes in gaps]
+        gaps = [_headings_before(following, record.end) for record, following in pairwise(on_page)]
         levels = {_level(node) for nodes in gaps for node in nodes}
-        first = [node for node in outline.nodes_in(0, on_page[0].start) if _is_heading(node) and _level(node) in levels]
+        first = [node for node in _headings_before(on_page[0], 0) if _level(node) in levels] if levels else []
         current: dict[tuple[str, ...], ElementNode] = {}
         for record, nodes in zip(on_page, [first, *gaps], strict=True):
             for node in nodes:
@@ -94,11 +125,25 @@ def _with_headings(records: Sequence[VisibleNode]) -> Iterator[tuple[VisibleNode
             yield record, current
 
 
-def _is_heading(node: ElementNode) -> bool:
-    is_a_full_row = node.name in ("th", "td") and colspan(node) > 1 and node.parent and cells_of(node.parent) == [node]
-    if not is_a_full_row and (node.name not in _HEADINGS or colspan(enclosing(node, "th", "td") or node) > 1):
-        return False
-    return 0 < len(text_of(node)) <= LONGEST_HEADING
+def _headings_before(record: VisibleNode, start: int) -> list[ElementNode]:
+    outline = record.outline
+
+    def is_heading(node: ElementNode) -> bool:
+        if node.name in ("th", "td"):
+            return colspan(node) > 1 and node.parent is not None and cells_of(node.parent) == [node]
+        if node.name in _HEADINGS:
+            return colspan(enclosing(node, "th", "td") or node) == 1
+        # Any other element is one if it is a single text between the records.
+        runs = outline.runs_in(node.start, node.end) if node.parent is record.node and node.name != "tr" else []
+        return len(runs) == 1 and runs[0].parent.name not in ("a", *_HEADINGS)
+
+    def stands_alone(node: ElementNode) -> bool:
+        """A heading that shares its box with a form or an advert is about that."""
+        boxes = takewhile(lambda box: box.end <= record.start, node.lineage())
+        return all(len(outline.run_range(box.start, box.end)) <= MAX_BESIDE_HEADING for box in boxes)
+
+    headings = filter(is_heading, outline.nodes_in(start, record.start))
+    return [node for node in headings if 0 < len(text_of(node)) <= LONGEST_HEADING and stands_alone(node)]
 
 
 def _level(heading: ElementNode) -> tuple[str, ...]:

@@ -35,6 +35,7 @@ _PROSE_TAGS = frozenset(
 )
 _CENTS = re.compile(r"[.,]\d\d\W*")
 _EDGES = "|·•,-–—/ "
+_RANGE_MARKS = frozenset("-–—~～〜")
 _BAR = re.compile(r" [|·•] ")
 _DASH = re.compile(r" [–-] ")
 
@@ -154,25 +155,30 @@ def _is_separator(visible: VisibleNode) -> bool:
 
 def is_one_value(visibles: Sequence[VisibleNode], parts: Sequence[DiscoveredColumn]) -> bool:
     """`visibles` are the same element in each record where it has text, and `parts` the text columns below them."""
-    return len(parts) > 1 and (_are_variants(parts) or _is_amount(visibles, parts) or _is_free_text(visibles, parts))
+    return len(parts) > 1 and (
+        _are_variants(visibles, parts) or _is_amount(visibles, parts) or _is_free_text(visibles, parts)
+    )
 
 
-def _are_variants(parts: Sequence[DiscoveredColumn]) -> bool:
+def _are_variants(visibles: Sequence[VisibleNode], parts: Sequence[DiscoveredColumn]) -> bool:
     """A value that is a link or in bold in only some records is still the same field."""
     if any(column.repeated for column in parts) or len({column.label for column in parts}) > 1:
         return False
-    classes = {value.box.node.attributes.get("class") for column in parts for value in column.values}
+    inner = {value.box.node for column in parts for value in column.values} - {visible.node for visible in visibles}
+    classes = {node.attributes.get("class") for node in inner}
     return len(classes - {None}) < 2 and max(Counter(row for column in parts for row in column.cells).values()) == 1
 
 
 def _is_amount(visibles: Sequence[VisibleNode], parts: Sequence[DiscoveredColumn]) -> bool:
-    """Whether the parts mean something only together, as `$`, `59` and `.99` do."""
+    """Whether the parts mean something only together, as `$`, `59` and `.99` do, or the ends of a range."""
     if any(column.repeated for column in parts) or len({column.label for column in parts}) > 1:
         return False
     if any(len(visible.text) > LONGEST_AMOUNT for visible in visibles) or not all(
         map(is_inline, list(visibles[0].walk())[1:])
     ):
         return False
+    if len(parts) == 3 and set(parts[1].texts) <= _RANGE_MARKS and parts[0].kind:
+        return True
     whole = value_type_of([visible.text for visible in visibles])
     if whole in ("price", "date"):
         return all(column.kind != whole for column in parts) or all(map(_CENTS.fullmatch, parts[1].texts))
@@ -257,7 +263,11 @@ def split(column: DiscoveredColumn) -> Iterator[DiscoveredColumn]:
             by_position[position][row] = text
     parts = [_part(column, texts) for texts in by_position]
     kinds = {part.kind for part in parts}
-    if any(part.label for part in parts) or (len(kinds) > 1 and kinds & {"date", "price"} and "time" not in kinds):
+    if (
+        any(part.label for part in parts)
+        or (has_bars and not all(part.variety for part in parts))
+        or (len(kinds) > 1 and kinds & {"date", "price"} and "time" not in kinds)
+    ):
         parts[0].label = parts[0].label or column.label
         yield from parts
     else:

@@ -8,12 +8,13 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 from pagelet.page.element_tree import ElementNode, Outline, TextNode
-from pagelet.page.semantics import NOT_TEXT, hides
+from pagelet.page.semantics import NOT_TEXT, ends_with_colon, hides
 from pagelet.page.table_grid import TableGrid, enclosing, rowspan
 from pagelet.page.text import markup_text
 
 TEXT = "#text"
 DEEPEST = 100  # Anything nested deeper is treated as one text.
+MIN_UNCLOSED = 4  # Elements of one kind, to be taken for siblings.
 
 _VISIBLE_WHEN_EMPTY = frozenset({"img", "br", "hr", "td", "th"})
 _DIGITS = re.compile(r"\d+")
@@ -80,15 +81,21 @@ def classes_of(node: ElementNode) -> frozenset[str]:
     return frozenset(_DIGITS.sub("", names).split())
 
 
-def visible_element(outline: Outline, node: ElementNode, depth: int = 0) -> VisibleNode | None:
+def visible_element(outline: Outline, node: ElementNode, depth: int = 0, stop: int | None = None) -> VisibleNode | None:
+    """The element, or the part of it before the offset `stop`."""
+    end = node.end if stop is None else min(stop, node.end)
     if node.name in NOT_TEXT:
         return None
     if depth == DEEPEST:
-        return VisibleNode(outline, TEXT, node, node.start, node.end, outline.run_range(node.start, node.end))
-    found = (
-        _text(outline, child) if isinstance(child, TextNode) else visible_element(outline, child, depth + 1)
-        for child in node.children
-    )
+        return VisibleNode(outline, TEXT, node, node.start, end, outline.run_range(node.start, end))
+    found: list[VisibleNode | None] = []
+    for child in node.children:
+        if isinstance(child, TextNode):
+            found += [_text(outline, child)] * (child.start < end)
+        elif child.tag < end:
+            chain = _unclosed(child) if stop is None and child.end == node.end else [child]
+            stops = [*(inner.tag for inner in chain[1:]), end if chain[1:] else stop]
+            found += (visible_element(outline, inner, depth + 1, at) for inner, at in zip(chain, stops, strict=True))
     children = _as_read(outline, node, [visible for visible in found if visible])
     if not children and node.name not in _VISIBLE_WHEN_EMPTY and not (node.name == "a" and "href" in node.attributes):
         return None
@@ -99,7 +106,16 @@ def visible_element(outline: Outline, node: ElementNode, depth: int = 0) -> Visi
     if node.name == "tr":
         nesting.add(f"{len(own)} cells")
     structure = classes.union(nesting, (node.name,), *(child.structure for child in own))
-    return VisibleNode(outline, node.name, node, node.tag, node.end, _runs_of(children), children, classes, structure)
+    return VisibleNode(outline, node.name, node, node.tag, end, _runs_of(children), children, classes, structure)
+
+
+def _unclosed(node: ElementNode) -> list[ElementNode]:
+    """The element and those of its kind that are nested in it only because each lacks its end tag."""
+    chain, inner = [node], node
+    while inner.children and isinstance(last := inner.children[-1], ElementNode) and last.end == node.end:
+        inner = last
+        chain += [inner] * (inner.name == node.name and inner.classes[:1] == node.classes[:1])
+    return chain if len(chain) >= MIN_UNCLOSED else [node]
 
 
 def _heads_rows(cell: ElementNode) -> bool:
@@ -114,12 +130,15 @@ def _has_groups(table: ElementNode) -> bool:
 
 
 def _as_read(outline: Outline, node: ElementNode, children: list[VisibleNode]) -> list[VisibleNode]:
-    """Drops what is hidden within a text, and joins the texts on either side of it, or a price and its raised cents."""
+    """Drops what is hidden within a text, and joins the texts on either side of it, or a price and its raised cents.
+
+    A label for screen readers stays, since it names the value.
+    """
     has_text = any(child.tag == TEXT for child in children)
     kept: list[VisibleNode] = []
     is_after_hidden = False
     for child in children:
-        if has_text and child.tag != TEXT and hides(child.node.attributes):
+        if has_text and child.tag != TEXT and hides(child.node.attributes) and not ends_with_colon(child.text):
             is_after_hidden = True
             continue
         is_cents = child.runs and child.runs.start in outline.decimal_marks
