@@ -330,3 +330,16 @@ def test_an_item_that_lacks_most_fields_is_doubted():
     more = '<p class="t"><a href="/alle">Alle tonen</a> <b></b><i></i></p>'
     shown = page(f"<div>{''.join(row(n, *car) for n, car in enumerate(CARS))}{more}</div>")
     assert "Alle tonen" in [doubt.near.text for doubt in learned(shown, FIRST).doubts if doubt.field is None]
+
+
+def test_two_parts_of_a_record_with_one_link_are_not_two_records():
+    item = '<li><p class="rij"><a href="/{0}">{1}</a></p><p class="rij"><i><a href="/{0}">{3}</a></i></p></li>'
+    shown = page("".join(item.format(n, *car) for n, car in enumerate(CARS)))
+    wrapper = learned(shown, {"title": CARS[0][0], "link": "/0"})
+    assert column(wrapper, shown, "title") == [car[0] for car in CARS]
+
+
+def test_runs_of_siblings_are_found_in_every_column_of_the_page():
+    items = ['<h2 class="kop">{}</h2><b>{}</b> <i>{}</i>'.format(*car) for car in CARS]
+    shown = page(f'<div class="kolom">{"".join(items[:4])}</div><div class="kolom">{"".join(items[4:])}</div>')
+    assert learned(shown, FIRST).extract(shown) == records()

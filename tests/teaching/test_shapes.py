@@ -300,3 +300,98 @@ def test_a_record_whose_one_cell_spans_the_table_is_kept(learned):
     rows = ('<tr><td><img src="a.png"></td><td class="n">{}</td></tr>', '<tr><td class="n" colspan=2>{}</td></tr>')
     body = "".join(rows[index > 5].format(one["course"]) for index, one in enumerate(FLAT))
     assert learned(f"<table>{body}</table>", {"course": "Poterie"}) == [{"course": one["course"]} for one in FLAT]
+
+
+BOOKS = [
+    {"title": "Το τρίτο στεφάνι", "author": "Ταχτσής", "price": "14,90 €"},
+    {"title": "Η φόνισσα", "author": "Παπαδιαμάντης", "price": "8,50 €"},
+    {"title": "Λωξάντρα", "author": "Ιορδανίδου", "price": "12,00 €"},
+    {"title": "Ματωμένα χώματα", "author": "Σωτηρίου", "price": "16,20 €"},
+    {"title": "Το κιβώτιο", "author": "Αλεξάνδρου", "price": "13,75 €"},
+    {"title": "Αιολική γη", "author": "Βενέζης", "price": "11,30 €"},
+    {"title": "Ερόικα", "author": "Πολίτης", "price": "9,95 €"},
+]
+HEADINGS = {"title": "Τίτλος", "author": "Συγγραφέας", "price": "Τιμή"}
+TOTAL = {"title": "Σύνολο", "author": "", "price": "86,60 €"}
+
+
+def each(cell, around="{}", books=BOOKS):
+    """`cell` is filled with each value and its heading, and `around` with each book's cells."""
+    return "".join(
+        around.format("".join(cell.format(value, label=HEADINGS[name]) for name, value in book.items()))
+        for book in books
+    )
+
+
+BOOK_ROWS = each("<td>{}</td>", "<tr>{}</tr>")
+BOOK_LISTS = {
+    "labelled rows": "<table>{}</table>".format(each("<tr><th>{label}</th><td>{}</td></tr>")),
+    "labelled terms": "<dl>{}</dl>".format(each("<dt>{label}</dt><dd>{}</dd>")),
+    "bold headings and a total on top": "<table>{}{}</table>".format(
+        each("<td><b>{}</b></td>", "<tr>{}</tr>", [HEADINGS, TOTAL]), BOOK_ROWS
+    ),
+    "a control on top": '<table><tr><td>1 <td><td align=right><a href="#s">Σειρά</a></tr>{}{}</table>'.format(
+        each("<td>{}</td>", "<tr class=h>{}</tr>", [HEADINGS]), BOOK_ROWS
+    ),
+    "roles": each('<span role="columnheader">{}</span>', '<div role="row">{}</div>', [HEADINGS])
+    + each('<span role="cell">{}</span>', '<div role="row">{}</div>', [*BOOKS, TOTAL]),
+}
+
+
+@pytest.mark.parametrize("example", [0, -1])
+@pytest.mark.parametrize("layout", BOOK_LISTS)
+def test_records_and_headings_that_only_their_texts_tell_apart(learned, layout, example):
+    assert learned(BOOK_LISTS[layout], BOOKS[example]) == BOOKS
+
+
+@pytest.mark.parametrize("example", [0, -1])
+def test_a_second_row_that_some_records_have_belongs_to_them(learned, example):
+    books = [book | {"note": None if n in (2, 5) else f"Έκδοση {book['title'][::-1]}"} for n, book in enumerate(BOOKS)]
+    rows = (
+        each("<td>{}</td>", "<tr>{}</tr>", [book])
+        + (f"<tr><td colspan=3>{noted['note']}</td></tr>" * bool(noted["note"]))
+        for book, noted in zip(BOOKS, books, strict=True)
+    )
+    assert learned(f"<table>{''.join(rows)}</table>", books[example]) == books
+
+
+TARIFFS = [
+    {"plan": "ひかり", "fee": "980円", "data": "3GB", "calls": "なし"},
+    {"plan": "のぞみ", "fee": "1,980円", "data": "20GB", "calls": "5分"},
+    {"plan": "はやぶさ", "fee": "2,980円", "data": "50GB", "calls": "なし"},
+    {"plan": "かがやき", "fee": "4,480円", "data": "100GB", "calls": "なし"},
+    {"plan": "つばさ", "fee": "550円", "data": "1GB", "calls": "10分"},
+]
+
+
+@pytest.mark.parametrize("example", [0, 2])
+@pytest.mark.parametrize("tables", [[TARIFFS], [TARIFFS[:3], TARIFFS[3:]]], ids=["one table", "two"])
+def test_records_in_columns_whose_values_recur_in_other_columns(learned, tables, example):
+    def table(plans):
+        rows = (f"<tr><th>{name}</th>{''.join(f'<td>{plan[name]}</td>' for plan in plans)}</tr>" for name in TARIFFS[0])
+        return f"<table>{''.join(rows)}</table>"
+
+    assert learned("".join(map(table, tables)), TARIFFS[example]) == TARIFFS
+
+
+def test_headings_in_plain_nested_lists(learned):
+    weeks = {"Hiver": dict(list(COURSES.items())[:2]), "Été": dict(list(COURSES.items())[2:])}
+    days = {
+        term: grouped("<li>{day}<ul>{items}</ul></li>", "<li><b>{}</b>, <i>{}</i></li>", groups=held)
+        for term, held in weeks.items()
+    }
+    expected = [{"term": "Hiver" if record["day"] in weeks["Hiver"] else "Été", **record} for record in FLAT]
+    body = "".join(f"<li>{term}<ul>{inner}</ul></li>" for term, inner in days.items())
+    assert learned(f"<ul>{body}</ul>", expected[0]) == expected
+
+
+def test_a_notice_in_place_of_an_inner_list_is_no_item(learned):
+    days = COURSES | {"Vendredi": [], "Dimanche": []}
+    expected = [
+        {"day": day, "held": [{"course": name, "room": room} for name, room in held]} for day, held in days.items()
+    ]
+    lists = {day: "".join("<li><b>{}</b> <i>{}</i></li>".format(*pair) for pair in held) for day, held in days.items()}
+    body = "".join(
+        f"<section><h3>{day}</h3><ol>{items or '<li><b>Fermé</b></li>'}</ol></section>" for day, items in lists.items()
+    )
+    assert learned(body, expected[0]) == expected

@@ -7,6 +7,7 @@ their values instead: the tag paths of those values repeat across the page.
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from pagelet.learning.examples import Example
@@ -18,13 +19,15 @@ from pagelet.learning.shapes.outer_values import nodes_by_path, outer_values, pe
 from pagelet.page.data.nodes import is_item, path_of
 from pagelet.page.element_tree import ElementNode
 from pagelet.page.features import overlap, shape_of
+from pagelet.page.semantics import is_label
+from pagelet.page.table_grid import cells_of
 from pagelet.rules import Span
 
 MAX_CORES = 3
 MAX_ANCHORS = 30
 MAX_OCCURRENCES = 25
 MAX_LEVELS = 9
-NEAR_SIBLINGS = 8
+NEAR_SIBLINGS, FAR_SIBLINGS = 8, 30  # In each direction: to compare, and to search for a label.
 MIN_SIMILARITY = 0.55  # The share of their parts that two records have in common, at least.
 MIN_PEERS = 3  # Peers that a region needs to be preferred to a sibling group.
 MAX_VISIBLE = 10  # Visible occurrences to consider for one value.
@@ -135,22 +138,27 @@ def sibling_group_of(parent: Parent, seen: OccurrencesByField) -> SiblingGroup |
         node
         for places in seen.values()
         for place in sorted(places, key=match_penalty)[:MAX_OCCURRENCES]
-        for node in list(place.node.lineage(parent.node))[:MAX_LEVELS]
+        for holder in list(place.node.lineage(parent.node))[:MAX_LEVELS]
+        for node in (holder, *_term_of(holder))
     )
 
     def match_quality(inside: OccurrencesByField) -> float:
         return sum(1 / (1 + min(map(match_penalty, places))) for places in inside.values())
 
-    if parent.page.document is not None and (items := [_item_at(node, seen) for node in nodes if is_item(node)]):
+    # An item of a JSON or XML list needs no similar sibling.
+    if parent.page.document is not None and (
+        items := [_between(node, node, node.end, seen) for node in filter(is_item, nodes)]
+    ):
         return max(items, key=lambda row: (match_quality(row.occurrences), _is_innermost(row, items)))
     rows = [row for node in nodes if not path_of(node) and (row := _row_at(parent, node, seen))]
     return max(rows, key=lambda row: (match_quality(row.occurrences), _list_item_score(row)), default=None)
 
 
-def _item_at(node: ElementNode, seen: OccurrencesByField) -> SiblingGroup:
-    """An item of a JSON or XML list needs no similar sibling."""
-    inside = {name: [place for place in places if node.tag <= place.start < node.end] for name, places in seen.items()}
-    return SiblingGroup(node, node, Span(-1, node.tag, node.end), {name: at for name, at in inside.items() if at})
+def _term_of(node: ElementNode) -> list[ElementNode]:
+    """The `dt` directly before a `dd`, since a record may begin with it."""
+    siblings = node.parent.children if node.parent and node.name == "dd" else [node]
+    before = siblings[: siblings.index(node)][-1:]
+    return [term for term in before if isinstance(term, ElementNode) and term.name == "dt"]
 
 
 def _is_innermost(row: SiblingGroup, rows: Sequence[SiblingGroup]) -> bool:
@@ -175,19 +183,33 @@ def _row_at(parent: Parent, node: ElementNode, seen: OccurrencesByField) -> Sibl
         return None
     siblings = [child for child in node.parent.children if isinstance(child, ElementNode) and child.name == node.name]
     index = siblings.index(node)
-    later, earlier = (
-        siblings[index + 1 : index + 1 + NEAR_SIBLINGS],
-        siblings[max(0, index - NEAR_SIBLINGS) : index][::-1],
-    )
-    peer = next((sibling for sibling in later + earlier if _are_similar(parent, node, sibling)), None)
-    if peer is None:
+    others = [*siblings[index + 1 :][:FAR_SIBLINGS], *siblings[:index][::-1][:FAR_SIBLINGS]]
+    near = (*siblings[index + 1 :][:NEAR_SIBLINGS], *siblings[:index][::-1][:NEAR_SIBLINGS])
+    if (peer := next((other for other in near if _are_similar(parent, node, other)), None)) is None:
         return None
-    # The last row extends only as far as the one before it did.
-    end = peer.tag if peer.tag > node.tag else min(node.parent.end, node.end + 2 * (node.tag - peer.end))
+    # A record of several similar rows ends where its first row's label, or number of cells, comes again.
+    label, width = _label_of(parent, node), len(cells_of(node)) if node.name == "tr" else 0
+    labelled = (other for other in others if label and _label_of(parent, other) == label)
+    as_wide = (other for other in near if width and len(cells_of(other)) == width)
+    groups = (_group(node, other, seen) for other in (peer, *islice(as_wide, 1), *islice(labelled, 1)))
+    return max(groups, key=lambda group: len(group.occurrences))
+
+
+def _label_of(parent: Parent, row: ElementNode) -> str:
+    """The row's first text, if that may be a label."""
+    runs = parent.outline.runs_in(row.start, row.end)
+    return runs[0].text if runs and (is_label(runs[0]) or len(runs) == 2) else ""
+
+
+def _group(node: ElementNode, peer: ElementNode, seen: OccurrencesByField) -> SiblingGroup:
+    # The last row extends at most a few times as far as the one before it did.
+    last = min((node.parent or node).end, node.end + 3 * (node.tag - peer.tag))
+    return _between(node, peer, peer.tag if peer.tag > node.tag else last, seen)
+
+
+def _between(node: ElementNode, peer: ElementNode, end: int, seen: OccurrencesByField) -> SiblingGroup:
     inside = {name: [place for place in places if node.tag <= place.start < end] for name, places in seen.items()}
-    return SiblingGroup(
-        node, peer, Span(-1, node.tag, end), {name: places for name, places in inside.items() if places}
-    )
+    return SiblingGroup(node, peer, Span(-1, node.tag, end), {name: at for name, at in inside.items() if at})
 
 
 def _is_grid_cell(parent: Parent, node: ElementNode) -> bool:
@@ -258,11 +280,8 @@ def _own_row(page: Parent, seen: OccurrencesByField) -> SiblingGroup | None:
     region = best_region(page, visible_occurrences(seen))
     if region is None or len(region.peers) < MIN_PEERS or (row and len(row.occurrences) >= len(region.places)):
         return row
-    node, peer_node = region.node, min(region.peers - {region.node}, key=lambda peer: peer.tag)
-    inside = {name: [place for place in places if node.tag <= place.start <= node.end] for name, places in seen.items()}
-    return SiblingGroup(
-        node, peer_node, Span(-1, node.tag, node.end), {name: places for name, places in inside.items() if places}
-    )
+    peer = min(region.peers - {region.node}, key=lambda peer: peer.tag)
+    return _between(region.node, peer, max(region.node.end, region.node.start), seen)
 
 
 def best_region(page: Parent, seen: OccurrencesByField) -> RecordRegion | None:

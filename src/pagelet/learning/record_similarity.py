@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from itertools import combinations
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import chain, combinations, repeat
 from typing import NamedTuple
 
 from pagelet.learning.parent_spans import Parent
@@ -14,7 +15,6 @@ from pagelet.page.semantics import EMPHASIS
 
 LARGEST = 25  # Times the examples' size. A larger item is not a record.
 NUMBER_SHARE = 0.3  # A text with this share of digits is a number, a price or a date.
-ASTRAY = 0.5
 _LABEL = re.compile(r"[^\d:：]{2,20}[:：]")
 _DIGIT = re.compile(r"\d")
 
@@ -22,11 +22,12 @@ _DIGIT = re.compile(r"\d")
 class Structure(NamedTuple):
     parts: frozenset[str]  # Each tag with its parent's, and each class.
     paths: Counter[tuple[str, ...]]  # Tag names from each element up to the item.
-    kinds: Counter[tuple[str, ...]]  # Each element's tag with each of its classes.
+    kinds: Counter[tuple[str, str]]  # Each element's tag with each of its classes.
     context: frozenset[str]  # The tag and class names of the item's ancestors.
     numbered: frozenset[tuple[str, ...]]  # The paths of elements with a digit in their text.
     runs: int
     holder: str  # Its parent's kind.
+    links: frozenset[str]
 
 
 class RecordScore(NamedTuple):
@@ -36,38 +37,42 @@ class RecordScore(NamedTuple):
     elsewhere: float  # How much its ancestors differ from the example's, from 0 to 1.
     unequal: float = 0.0  # The relative difference in the number of texts.
     other_holder: bool = False  # Its parent is of another kind.
+    astray: bool = False  # It is only a link, and its parent is of another kind.
+    links: frozenset[str] = frozenset()
 
     @property
     def is_record(self) -> bool:
-        return not self.merged and self.fields + self.likeness >= 0.9 and self.fields > 0.3
+        return self.fields + self.likeness >= 0.9 and self.fields > 0.3
 
 
 def structure_of(item: Parent) -> Structure:
-    parts: set[str] = set()
     paths: dict[ElementNode | None, tuple[str, ...]] = {}
-    kinds: Counter[tuple[str, ...]] = Counter()
     for node in item.nodes:
         paths[node] = () if node is item.node else (*paths.get(node.parent, ()), node.name)
-        names = names_of(node)
-        kinds.update((node.name, name) for name in names)
-        parts.update(names)
-        if node.name not in EMPHASIS:
-            parts.add(">".join(paths[node][-2:]))
+    kinds = Counter(chain.from_iterable(map(_kinds_of, item.nodes)))
+    parts = {name for _, name in kinds}
+    parts.update(">".join(path[-2:]) for path in set(paths.values()) if EMPHASIS.isdisjoint(path[-1:]))
     if any(run.parent is item.node for run in item.runs):  # A run of siblings has no element for its bare text.
         paths[item.node] = ()
     parts.update(label[0] for run in item.runs if (label := _LABEL.match(run.text)))
-    digits = {node for run in item.runs if _DIGIT.search(run.text) for node in run.parent.lineage(item.node)}
-    numbered = frozenset(paths[node] for node in digits if node in paths)
+    digits = {paths.get(run.parent, ()) for run in item.runs if _DIGIT.search(run.text)}
+    numbered = frozenset(path[:length] for path in digits for length in range(1, len(path) + 1))
     around = item.node.parent if item.span.tag >= 0 else item.node
-    context = [
-        f"{depth} {name}"
-        for depth, ancestor in enumerate(around.lineage() if around else ())
-        for name in (ancestor.name, *names_of(ancestor))
-    ]
+    links = frozenset(node.attributes.get("href", "") for node in item.nodes if node.name == "a")
     holder = kind_of(around) if around else ""
     return Structure(
-        frozenset(parts), Counter(paths.values()), kinds, frozenset(context), numbered, len(item.runs), holder
+        frozenset(parts), Counter(paths.values()), kinds, _context_of(around), numbered, len(item.runs), holder, links
     )
+
+
+def _kinds_of(node: ElementNode) -> Iterator[tuple[str, str]]:
+    return zip(repeat(node.name), names_of(node))
+
+
+@lru_cache(8)
+def _context_of(holder: ElementNode | None) -> frozenset[str]:
+    ancestors = enumerate(holder.lineage() if holder else ())
+    return frozenset(f"{depth} {name}" for depth, node in ancestors for name in (node.name, *names_of(node)))
 
 
 class ExampleRecord:
@@ -81,7 +86,7 @@ class ExampleRecord:
             ancestors = list(node.lineage(item.node))
             while len(ancestors) > 1 and ancestors[0].name in EMPHASIS and not ancestors[0].classes:
                 del ancestors[0]
-            kinds = [(ancestor.name, name) for ancestor in ancestors[:2] for name in names_of(ancestor)]
+            kinds = chain.from_iterable(map(_kinds_of, ancestors[:2]))
             unique = [kind for kind in kinds if self.structure.kinds[kind] == 1]
             text = "".join(run.text for run in item.outline.runs_in(node.start, node.end)[:3])
             is_number = bool(ancestors) and sum(map(str.isdigit, text)) > NUMBER_SHARE * len(text)
@@ -104,9 +109,11 @@ class ExampleRecord:
             fields=0 if is_heading or lacks_text else sum(min(1, ratio) for ratio in ratios) / len(ratios),
             likeness=overlap(structure.parts, self.structure.parts),
             merged=min(ratios) >= 2,
-            elsewhere=max(ASTRAY * is_astray, 1 - overlap(structure.context, self.structure.context)),
+            elsewhere=1 - overlap(structure.context, self.structure.context),
             unequal=abs(structure.runs - self.structure.runs) / max(1, structure.runs, self.structure.runs),
             other_holder=other_holder,
+            astray=is_astray,
+            links=structure.links,
         )
 
 

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from math import log
 from typing import NamedTuple
@@ -65,11 +65,15 @@ class _VisibleText(NamedTuple):
     tail: str = ""
 
 
-def names_of(node: ElementNode) -> list[str]:
+def names_of(node: ElementNode) -> tuple[str, ...]:
     """The element's classes, id and itemprop, without the digits that differ between records."""
     attributes = node.attributes
-    words = [*node.classes, attributes.get("id"), attributes.get("itemprop")]
-    return [_DIGITS.sub("", word) for word in words if word]
+    return _names(attributes.get("class", ""), attributes.get("id"), attributes.get("itemprop"))
+
+
+@lru_cache(4096)
+def _names(classes: str, *others: str | None) -> tuple[str, ...]:
+    return tuple(_DIGITS.sub("", word) for word in (*classes.split(), *others) if word)
 
 
 def wording_of(text: str) -> str:

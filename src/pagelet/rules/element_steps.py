@@ -1,7 +1,7 @@
 """The steps that need to know where elements end. `name` is the tag name, or empty if it is not known in advance."""
 
 from collections.abc import Callable
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any
 
 from pagelet.page import Page, tags
@@ -135,6 +135,16 @@ def child(match: Callable[[Page, int], int], number: int | None, then: CompiledS
             if result := then(page, tag, start, end_of_child, out):
                 return result
         return None
+
+    return run
+
+
+def each_joined(search: Search, then: CompiledStep) -> CompiledStep:
+    """List iteration: each child element, together with the children directly after it that have the landmark."""
+
+    def run(page: Page, tag: int, start: int, end: int, out: Any) -> Any:
+        starts = [tag for _, tag, _, stop in children(page, start, end) if not search(page, tag, stop)]
+        return next(filter(None, (then(page, -1, *span, out) for span in pairwise([*starts, end]))), None)
 
     return run
 

@@ -145,6 +145,8 @@ def chain(rule: Rule, wildcards: Mapping[str, str], last: CompiledStep, passed: 
     search = in_markup(step.landmark, wildcards)
     if step.verb == "Each":
         return element_steps.each(tag_name(step.landmark), search, then)
+    if step.verb == "EachJoined":
+        return element_steps.each_joined(search, then)
     if step.verb == "Around":
         return element_steps.around(str(step.argument).encode(), search, then)
     return NARROWING[step.verb](search, then)

@@ -5,6 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from decimal import Decimal, InvalidOperation
+from itertools import product, takewhile
+from operator import itemgetter
 
 from pagelet.learning.candidates.start_rules import Refiner
 from pagelet.learning.evaluate_rules import Evaluator
@@ -14,13 +16,14 @@ from pagelet.learning.value_features import kind_of
 from pagelet.page.table_grid import cells_of, colspan, enclosing
 from pagelet.rules import Span, Step
 
-MAX_GUARDS = 3
+MAX_GUARDS = 4
+MAX_HEADERS = 3  # Items at the top of a list that may be headings or controls.
 LEAST_TOTAL = 10  # A smaller number is a sum by chance too often.
 RARE = 0.35  # The largest share of the items that rows of totals may be.
 _NUMBER = re.compile(r"[-−]?\d+(?:[.,'’\s]\d+)*")
 
 _Item = tuple[int, Span]  # The index of its parent, and its span.
-_Form = tuple[tuple[str, int], ...]
+_Form = tuple[tuple[str, int, str | None], ...]
 
 
 def unwanted_items(name: str, covering: ListCovering, parents: Sequence[Parent]) -> set[_Item]:
@@ -29,20 +32,19 @@ def unwanted_items(name: str, covering: ListCovering, parents: Sequence[Parent])
     examples = [Parent(location.parent.outline, span) for location, span in owners]
     found: set[_Item] = set()
     for iteration in covering.chosen if examples else ():
-        for index, parent in enumerate(parents):
-            items = [Parent(parent.outline, span) for span, _ in iteration.items[index]]
-            if not parent.example.says_empty(name):
-                headings = [item for item in items if covering.groups.has_heading(item.outline, item.span)]
-                items = headings + non_records(
-                    [item for item in items if item not in headings], examples, covering.rejected
-                )
-            found |= {(index, item.span) for item in items}
-    if empty := [
-        Parent(parents[index].outline, span) for index, span in found if parents[index].example.says_empty(name)
-    ]:
-        forms = set(map(_form, empty)) - set(map(_form, examples))
-        every = (item for iteration in covering.chosen for item in iteration.spans(records=True))
-        found |= {(index, span) for index, span in every if _form(Parent(parents[index].outline, span)) in forms}
+        lists = [
+            [Parent(parent.outline, span) for span, _ in spans]
+            for parent, spans in zip(parents, iteration.items, strict=True)
+        ]
+        empty = [items for parent, items in zip(parents, lists, strict=True) if parent.example.says_empty(name)]
+        # A notice such as "No comments yet" is a list's only item, in the same words each time.
+        sole = Counter(items[0].texts for items in lists if len(items) == 1 and not _has_link(items[0]))
+        notices = (items for items in lists if len(items) == 1 and sole[items[0].texts] > 1)
+        forms = {_form(item) for items in (*empty, *notices) for item in items} - set(map(_form, examples))
+        for index, items in enumerate(lists):
+            rest = [item for item in items if not covering.groups.has_heading(item.outline, item.span)]
+            records = {*rest} - {*non_records(rest, examples, covering.rejected)} if items not in empty else ()
+            found |= {(index, item.span) for item in items if item not in records or (forms and _form(item) in forms)}
     return found
 
 
@@ -89,10 +91,11 @@ def _guards(evaluator: Evaluator, unwanted: set[_Item]) -> Iterator[Step]:
             candidate for candidate in tags if "class" in candidate.signals or "colspan" in str(candidate.landmark[0])
         ]
         opening = [candidate for node in item.nodes[:3] for candidate in refiner.openings(node)]
-        # Words differ from one heading, pager or post to the next, but the label beside a total stays.
-        is_total = len(item.runs) > 1 and bool(_NUMBER.search(item.runs[-1].text)) and not _has_link(item)
-        is_total = is_total and not any(map(refiner.parent.example.says_empty, refiner.parent.example.labels))
-        labels = [candidate for run in item.runs[: 2 * is_total] for candidate in refiner.labels(run)]
+        # Words differ from one heading, pager or post to the next, but a total's label and column headings stay.
+        is_fixed = len(item.runs) > 2 or (len(item.runs) == 2 and _NUMBER.search(item.runs[1].text))
+        is_fixed = is_fixed and not any(map(refiner.parent.example.says_empty, refiner.parent.example.labels))
+        runs = item.runs[:2] if is_fixed and not _has_link(item) else ()
+        labels = [candidate for run in runs for candidate in refiner.labels(run)]
         for candidate in (*named, *labels, *opening, *tags):
             yield Step("Lacking", candidate.landmark)
 
@@ -108,13 +111,15 @@ def non_records(items: Sequence[Parent], examples: Sequence[Parent], rejected: S
         if (is_odd and form in unwanted) or _is_no_data_row(item, examples[0])
     }
     rest = [(item, is_odd) for item, is_odd in zip(items, odd, strict=True) if item not in found]
-    found |= {*_totals(rest), *_footers([item for item, _ in rest], examples)}
+    found |= {*_headers(rest), *_footers([item for item, _ in rest], examples)}
+    rest = [pair for pair in rest if pair[0] not in found]
+    found |= {*_totals(rest)} or {*_totals(rest[::-1])}
     taught = {(example.outline, example.span) for example in examples}
     return [item for item in items if item in found and (item.outline, item.span) not in taught]
 
 
 def _form(item: Parent) -> _Form:
-    return tuple((kind_of(node), colspan(node)) for node in item.nodes)
+    return tuple((kind_of(node), colspan(node), node.attributes.get("role")) for node in item.nodes)
 
 
 def _is_row(item: Parent) -> bool:
@@ -135,6 +140,26 @@ def _is_no_data_row(item: Parent, example: Parent) -> bool:
     return has_only_headers or (
         is_wide and not any(cell.classes and cell.classes == cells[0].classes for cell in columns)
     )
+
+
+def _headers(items: Sequence[tuple[Parent, bool]]) -> list[Parent]:
+    """A list's column headings, with what precedes them. `items` each say whether they are built unlike a record.
+
+    The headings are words that are all marked as such, or that stand over numbers.
+    """
+    leading = [item for item, _ in takewhile(itemgetter(1), items[:MAX_HEADERS])]
+    are_numbered = all(_has_digits(item) for item, is_odd in items if not is_odd)
+    for count, item in enumerate(leading if len(leading) < len(items) else (), 1):
+        is_marked = all(
+            run.parent.name in ("b", "strong") or run.parent.get("role") == "columnheader" for run in item.runs
+        )
+        if len(item.runs) > 1 and (is_marked or are_numbered) and not (_has_digits(item) or _has_link(item)):
+            return leading[:count]
+    return []
+
+
+def _has_digits(item: Parent) -> bool:
+    return any(_NUMBER.search(run.text) for run in item.runs)
 
 
 def _footers(items: Sequence[Parent], examples: Sequence[Parent]) -> Iterator[Parent]:
@@ -180,12 +205,10 @@ def _has_link(item: Parent) -> bool:
 
 
 def _numbers(item: Parent) -> dict[tuple[int, str], Decimal]:
-    """The item's numbers, by their text's position from the end and the decimal mark that they were read with."""
+    """The item's numbers, by their position among them from the end and the decimal mark that they were read with."""
     found = {}
-    for position, run in enumerate(reversed(item.runs[-12:])):
-        if len(written := _NUMBER.findall(run.text)) == 1:
-            for mark in ".,":
-                with suppress(InvalidOperation):
-                    plain = re.sub(rf"[^-\d{mark}]", "", written[0].replace("−", "-"))
-                    found[position, mark] = Decimal(plain.replace(mark, "."))
+    numbers = (written[0] for run in reversed(item.runs[-12:]) if len(written := _NUMBER.findall(run.text)) == 1)
+    for (position, number), mark in product(enumerate(numbers), ".,"):
+        with suppress(InvalidOperation):
+            found[position, mark] = Decimal(re.sub(rf"[^-\d{mark}]", "", number.replace("−", "-")).replace(mark, "."))
     return found

@@ -7,7 +7,7 @@ that has a record in each column. Each layout is recognised by structure, before
 import re
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache, reduce
 from itertools import pairwise
 from statistics import fmean
@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from pagelet.learning.examples import Example
 from pagelet.learning.parent_spans import Occurrence, Parent
+from pagelet.learning.shapes.table_values import in_one_column, in_spanning_cells
 from pagelet.learning.value_features import kind_of
 from pagelet.page.data.nodes import is_item, path_of
 from pagelet.page.element_tree import ElementNode, Outline, common_ancestor
@@ -22,7 +23,6 @@ from pagelet.page.features import overlap, shape_of
 from pagelet.page.semantics import EMPHASIS, is_label
 from pagelet.page.table_grid import cells_of, colspan, enclosing, rowspan
 from pagelet.rules import Span
-from pagelet.rules.context_steps import grid_of
 
 MAX_ANCHORS = 4  # Occurrences of the rarest value around which the others are looked for.
 FOLLOWING = 3  # A value after the anchor counts as this many times further away, since headings come first.
@@ -75,9 +75,9 @@ def outer_values(
     places = _closest(seen)
     if any(path_of(place.node) for place in places.values()):
         return OuterValues(_in_outer_items(places, single))
-    if found := _in_one_column(places):
-        return found
-    spanning = _in_spanning_cells(places)
+    if column := in_one_column(places, seen):
+        return OuterValues(*column)
+    spanning = in_spanning_cells(places)
     rest = {name: place for name, place in places.items() if name not in spanning}
     found = _in_headings([parent, *other_pages], rest, single)
     # The nearest occurrence may be the last value of the record before, although the record has that value too.
@@ -169,7 +169,10 @@ def _first_class(node: ElementNode) -> str:
 
 
 def _best(places: list[Occurrence]) -> list[Occurrence]:
-    return [place for place in places if place.runs and place.node.name not in ("title", "option")] or places
+    shown = [place for place in places if place.runs and place.node.name not in ("title", "option")]
+    # A part of another record's value, as 980 is of 1,980, is no occurrence. A part of a heading may be one.
+    alike = {tag_path(place.node) for place in shown if not place.partial}
+    return [place for place in shown if not place.partial or tag_path(place.node) not in alike] or places
 
 
 def _closest(seen: dict[str, list[Occurrence]]) -> _Places:
@@ -184,62 +187,6 @@ def _closest(seen: dict[str, list[Occurrence]]) -> _Places:
         for anchor in anchors
     ]
     return dict(min(sets, key=lambda pairs: pairs[-1][1].start - pairs[0][1].start))
-
-
-def _in_spanning_cells(places: _Places) -> set[str]:
-    """The fields in cells of earlier rows that reach down into the row of the last value."""
-    row = enclosing(list(places.values())[-1].node, "tr")
-    if not row or not (grid := grid_of(row)) or row not in grid.row_number:
-        return set()
-    above = {cell for cell in grid.slots[grid.row_number[row]] if cell and cell.tag < row.tag}
-    return {name for name, place in places.items() if not above.isdisjoint(place.node.lineage())}
-
-
-def _in_one_column(places: _Places) -> OuterValues | None:
-    """Whether the values are in one column of a table whose rows, and not whose columns, hold values of one kind."""
-    top = reduce(common_ancestor, (place.node for place in places.values()))
-    if top.name not in ("table", "thead", "tbody", "tfoot") or not (grid := grid_of(top)):
-        return None
-    cells = [next((node for node in place.node.lineage() if node in grid.origin), None) for place in places.values()]
-    slots = [grid.origin[cell] for cell in cells if cell]
-    if len(slots) < len(cells) or not (shared := [column for _, column in slots if _covers(grid.slots, slots, column)]):
-        return None
-    own, rows = shared[0], list(dict.fromkeys(row for row, _ in slots))
-
-    def likeness(pairs: Iterator[tuple[tuple[int, int], tuple[int, int]]]) -> float:
-        both = [(grid.cell(*first), grid.cell(*second)) for first, second in pairs]
-        return fmean([_likeness(first, second) for first, second in both if first and first is not second] or [0])
-
-    columns = [column for column in range(1, len(grid.slots[rows[0]])) if column != own]
-    along = likeness(((row, own), (row, column)) for row in rows for column in columns)
-    down = likeness(((row, own), (other, own)) for row in rows for other in range(len(grid.rows))[:50])
-    heads = [grid.cell(row, 0) for row in rows[1:]]
-    has_row_headers = own > 0 and all(head and head.name == "th" for head in heads)
-    in_header = cells[0] is not None and cells[0].name == "th" and len(rows) == 2 and not has_row_headers
-    if not columns or along < 0.5 or (along <= down and not has_row_headers) or (in_header and along < 0.8):
-        return None
-    is_data = not own or (not has_row_headers and likeness(((row, own), (row, 0)) for row in rows) >= 0.9 * along)
-    outer = frozenset(name for name, (row, _) in zip(places, slots, strict=True) if row != rows[0])
-    return OuterValues(outer, grid.cell(rows[0], 0 if is_data else 1))
-
-
-def _covers(slots: list[list[ElementNode | None]], origins: list[tuple[int, int]], column: int) -> bool:
-    return all(slots[row][column : column + 1] == [slots[row][own]] for row, own in origins)
-
-
-def _likeness(cell: ElementNode, other: ElementNode | None) -> float:
-    if other is None or cell.name != other.name:
-        return 0.0
-    return overlap(*(shape_of(" ".join(_texts(node))) for node in (cell, other)))
-
-
-def _texts(node: ElementNode) -> Iterator[str]:
-    waiting = node.children[::-1]
-    while waiting:
-        if isinstance(child := waiting.pop(), ElementNode):
-            waiting += child.children[::-1]
-        else:
-            yield child.text
 
 
 def _in_headings(pages: Sequence[Parent], places: _Places, single: set[str]) -> OuterValues:

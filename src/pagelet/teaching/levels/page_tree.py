@@ -9,10 +9,10 @@ from urllib.parse import urlsplit
 
 from pagelet.discovery.page_type import is_listed
 from pagelet.errors import LearningError
+from pagelet.learning.candidates.iteration_rules import symbol_landmarks
 from pagelet.learning.candidates.landmarks import label_landmarks, tag_landmarks
 from pagelet.learning.evaluate_rules import Evaluator
 from pagelet.learning.examples import Example, Mark
-from pagelet.learning.list_rules import symbol_landmarks
 from pagelet.learning.parent_spans import Parent
 from pagelet.learning.record_regions import occurrences_by_field, record_row
 from pagelet.learning.shapes.outer_values import tag_path
@@ -51,7 +51,7 @@ class PageTree(NamedTuple):
         down = [(page, link) for page, links in self.links.items() for link in links]
         return [
             LocatedExample(page, Example(rejected=True, near=(Mark(runs, link.node.start),)))
-            for page, link in (*down[:MAX_REJECTED], *self.up[:1])
+            for page, link in (*down[:MAX_REJECTED], *self.up[:2])
             if (runs := link.text.strip())
         ]
 
@@ -139,7 +139,10 @@ class _TreeSearch:
         known = {self._cache.parent(other).texts: other for other in self.tree.pages}
         again = {link: same for link, other in found.items() if (same := known.get(self._cache.parent(other).texts))}
         labels |= {link.text for link, same in again.items() if same is not page}
-        self.tree.up.extend((page, link) for link in links if link.text in labels)
+        # The first page's link up is known only by the label that it has on later pages.
+        linked = ((other, candidate_links(self._cache.parent(other))) for other in dict.fromkeys((self._first, page)))
+        ups = [(other, link) for other, found_there in linked for link in found_there if link.text in labels]
+        self.tree.up[:] = ups or self.tree.up
         found = {link: other for link, other in found.items() if link.text not in labels and link not in again}
         self._seen.update(link.target for link in found)
         self.tree.links[page] = list(found)
