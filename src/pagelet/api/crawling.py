@@ -47,8 +47,7 @@ class Crawl(Run):
 
     @property
     def schema(self) -> Schema:
-        schema = self._schema
-        return replace(schema, about=(*schema.about, "_query")) if self.queries else schema
+        return self._schema.with_query(bool(self.queries))
 
     def __iter__(self) -> Generator[Record, None, None]:
         with self._cleaning_journal(), closing(super().__iter__()) as records:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from datetime import date
 from decimal import Decimal
 from importlib import import_module
+from itertools import chain
 from typing import Any
 
 from msgspec.structs import replace
@@ -19,7 +20,7 @@ from pagelet.formats.writer_base import batched
 from pagelet.web import Run
 from pagelet.wrapper.catalog import Record
 from pagelet.wrapper.key_assignment import values_at
-from pagelet.wrapper.output_schema import Field, Schema, schema_from, schema_of
+from pagelet.wrapper.output_schema import Field, Schema, schema_of
 from pagelet.wrapper.type_conversion import ValueType
 
 _TYPES: dict[type, ValueType] = {Decimal: "decimal", float: "decimal", int: "integer", date: "date"}
@@ -87,17 +88,27 @@ def _with_schema(records: Iterable[Record], wrapper: Wrapper | None) -> tuple[It
     if isinstance(records, Run):
         return records, records.schema if isinstance(records, Crawl) else schema_of(records.blueprint.catalog)
     records = list(records)
-    seen = schema_from(records)
-    if wrapper is None:
-        return records, replace(seen, record=_typed(seen.record, records))
-    return records, replace(schema_of(wrapper.blueprint.catalog), about=seen.about)
+    about = tuple(name for name in dict.fromkeys(chain.from_iterable(records)) if name.startswith("_"))
+    schema = (
+        schema_of(wrapper.blueprint.catalog)
+        if wrapper
+        else Schema(record=Field(name="record", fields=_fields_in(records)))
+    )
+    return records, replace(schema, about=about)
 
 
-def _typed(field: Field, values: Sequence[Any]) -> Field:
-    if field.fields:
-        return replace(field, fields=tuple(_typed(child, values_at(values, (child.name,))) for child in field.fields))
-    found = set(map(type, values))
-    return replace(field, type=next((name for kind, name in _TYPES.items() if kind in found), None))
+def _fields_in(items: Sequence[Record]) -> tuple[Field, ...]:
+    """The shape of records that came with no catalog."""
+    found = []
+    for name in (name for name in dict.fromkeys(chain.from_iterable(items)) if not name.startswith("_")):
+        values, inner = [item.get(name) for item in items], list[Record]()
+        if repeated := any(issubclass(kind, list) for kind in set(map(type, values))):
+            values = values_at(items, (name,))
+            inner = [value for value in values if isinstance(value, dict)]
+        types = set() if inner else set(map(type, values))
+        kind = next((kind for python_type, kind in _TYPES.items() if python_type in types), None)
+        found.append(Field(name=name, repeated=repeated, type=kind, fields=_fields_in(inner)))
+    return tuple(found)
 
 
 def _reasons(records: Iterable[Record]) -> list[str]:

@@ -5,6 +5,7 @@ The paper leaves the cost of a match open. Ours is in `match_scores`.
 
 from collections.abc import Collection, Iterator, Sequence
 from decimal import Decimal
+from functools import cache, partial
 
 from pagelet.changes.align_keys import align_keys, with_chosen_keys, with_matching_key_names
 from pagelet.changes.comparable_records import ComparisonTable
@@ -53,12 +54,7 @@ class _Comparison:
 
     def __init__(self, old_partial: bool, new_partial: bool) -> None:
         self.old_partial, self.new_partial = old_partial, new_partial
-        self._matchers: dict[ComparisonTable, ItemMatcher] = {}
-
-    def matcher(self, table: ComparisonTable) -> ItemMatcher:
-        if table not in self._matchers:
-            self._matchers[table] = ItemMatcher(table, self.old_partial, self.new_partial)
-        return self._matchers[table]
+        self.matcher = cache(partial(ItemMatcher, old_partial=old_partial, new_partial=new_partial))
 
     def changes(self, table: ComparisonTable, old: range, new: range, origins: dict[int, int]) -> Iterator[Change]:
         items, signatures = table.items, table.signatures

@@ -112,15 +112,12 @@ class Diff(Sequence[Change]):
     @property
     def notes(self) -> list[str]:
         """Warnings about partial runs and about fields that the user may want to ignore."""
-        notes = []
-        if self.old_partial:
-            notes.append(
-                f"The old run is partial, so nothing is reported as new or filled in: {_brief(self.old_partial)}"
-            )
-        if self.new_partial:
-            notes.append(
-                f"The new run is partial, so nothing is reported as gone or emptied: {_brief(self.new_partial)}"
-            )
+        runs = (("old", "new or filled in", self.old_partial), ("new", "gone or emptied", self.new_partial))
+        notes = [
+            f"The {run} run is partial, so nothing is reported as {kind}: {_brief(reasons)}"
+            for run, kind, reasons in runs
+            if reasons
+        ]
         remarks = dict.fromkeys(self.noise, "changes so often that it looks like noise")
         remarks |= dict.fromkeys(self.respelled, "differs mostly in notation, as after a spreadsheet saved the file")
         remarks |= dict.fromkeys(self.unshared, "is a field of only one of the two runs")

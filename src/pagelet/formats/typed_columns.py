@@ -17,12 +17,7 @@ ColumnType = Literal["text", "integer", "number", "date"]
 Lineage = Sequence[Sequence[Record]]
 """For each level from the records down to some items, each item's ancestor on that level."""
 
-_COLUMN_TYPES: dict[str | None, ColumnType] = {
-    "integer": "integer",
-    "decimal": "number",
-    "price": "number",
-    "date": "date",
-}
+_COLUMN_TYPES: dict[str, ColumnType] = {"integer": "integer", "decimal": "number", "price": "number", "date": "date"}
 _DIGITS = 15
 _INTEGERS = range(-(2**63), 2**63)
 
@@ -75,7 +70,7 @@ def columns_of(shape: Field, about: Sequence[str] = ()) -> tuple[OutputColumn, .
     names = UniqueNames([*(field.name for field in shape.fields), *extra])
     columns = []
     for field in shape.fields:
-        kind = _COLUMN_TYPES.get(field.type, "text")
+        kind = _COLUMN_TYPES.get(field.type or "", "text")
         rest = None if kind == "text" else names.new(f"{field.name}_text")
         columns.append(OutputColumn(field.name, kind, field.repeated, columns_of(field), rest))
         extra.pop(field.name, None)

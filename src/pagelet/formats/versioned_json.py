@@ -8,12 +8,9 @@ from frostwork.encoding import decode, detect_encoding
 
 from pagelet.formats.writer_base import FormatError
 from pagelet.page.data.documents import json_fault
+from pagelet.wrapper.storage import FileHeader
 
 T = TypeVar("T")
-
-
-class _Versioned(msgspec.Struct):
-    format: int
 
 
 def encode_versioned(stored: msgspec.Struct) -> bytes:
@@ -26,7 +23,7 @@ def read_versioned(path: Path, kind: type[T], version: int, what: str, advice: s
         data = path.read_bytes()
         # An editor may have saved it with a byte order mark, which outranks the encoding given.
         text = decode(data, detect_encoding(data, "utf-8")).lstrip("\ufeff")
-        stated = msgspec.json.decode(text, type=_Versioned).format
+        stated = msgspec.json.decode(text, type=FileHeader).format
         if stated != version:
             raise FormatError(f"{path} has format {stated}, and this pagelet reads format {version}. {advice}")
         return msgspec.json.decode(text, type=kind)

@@ -66,11 +66,8 @@ class _ItemReader:
         self.blank = dict.fromkeys(field.name for field in layout.field.fields)
         self.lists = [field.name for field in layout.field.fields if field.repeated]
         self.children = {child.tag: child for child in layout.children}
-        self.texts = {
-            tag: child.field.name
-            for tag, child in self.children.items()
-            if not (child.field.repeated or child.field.type)
-        }
+        fields = {child.tag: child.field for child in layout.children}
+        self.texts = {tag: field.name for tag, field in fields.items() if not (field.repeated or field.type)}
         self.items = {tag: _ItemReader(child) for tag, child in self.children.items() if child.field.fields}
         self.only_attributes = [key for key in layout.keys if key.is_only_attribute]
         self.about = [(attribute, name) for name, attribute in layout.about]

@@ -34,10 +34,8 @@ def next_link(page: Page) -> str | None:
 def next_control(page: Page) -> str | None:
     """A CSS path to the enabled Next or "load more" control, for a browser to click."""
     controls = (candidate.control for candidate in pager_candidates(page.parse(), page, Pager()).likely)
-    return next(
-        (control.element.css_path() for control in controls if control.element.tag != "link" and not control.hidden),
-        None,
-    )
+    shown = (control for control in controls if control.element.tag != "link" and not control.hidden)
+    return next((control.element.css_path() for control in shown), None)
 
 
 def next_request(pager: Pager, page: Page) -> Request | None:

@@ -84,10 +84,8 @@ class RecordIndex(Struct, frozen=True):
 
     @staticmethod
     def unpacked(body: bytes) -> "RecordIndex":
-        record_list = msgspec.json.decode(zlib.decompress(body), type=RecordIndex)
-        return replace(
-            record_list, records=list(accumulate(record_list.records)), threads=list(accumulate(record_list.threads))
-        )
+        index = msgspec.json.decode(zlib.decompress(body), type=RecordIndex)
+        return replace(index, records=list(accumulate(index.records)), threads=list(accumulate(index.threads)))
 
 
 def _deltas(numbers: Sequence[int]) -> list[int]:

@@ -53,9 +53,12 @@ class Database:
         with self._translating_errors():
             return self._connection.execute(sql, parameters).fetchall()
 
+    def column(self, sql: str, *parameters: object) -> list[Any]:
+        return [row[0] for row in self.rows(sql, *parameters)]
+
     def value(self, sql: str, *parameters: object) -> Any:
         """The first row's first column, or None."""
-        return next((row[0] for row in self.rows(sql, *parameters)), None)
+        return next(iter(self.column(sql, *parameters)), None)
 
     def for_each(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
         with self._translating_errors():

@@ -36,7 +36,7 @@ class FetchCache:
             self._database.for_each("REPLACE INTO pages VALUES (?, ?, ?, ?, ?)", rows)
 
     def page_urls(self) -> set[str]:
-        return {url for (url,) in self._database.rows("SELECT url FROM pages WHERE search = ?", self._search)}
+        return set(self._database.column("SELECT url FROM pages WHERE search = ?", self._search))
 
     def drop_pages(self, urls: Iterable[str]) -> None:
         self._database.for_each("DELETE FROM pages WHERE search = ? AND url = ?", ((self._search, url) for url in urls))

@@ -59,10 +59,8 @@ class History:
     def runs(self, name: str | None = None, last: int | None = None) -> list[StoredRun]:
         """The runs of one search or of all, oldest first. `last` limits them to the latest few."""
         condition = "? IS NULL" if name is None else "search = ?"
-        rows = self._database.rows(
-            f"SELECT body FROM runs WHERE {condition} ORDER BY number DESC LIMIT ?", name, last or -1
-        )
-        return [_decode_run(body) for (body,) in reversed(rows)]
+        sql = f"SELECT body FROM runs WHERE {condition} ORDER BY number DESC LIMIT ?"
+        return list(map(_decode_run, reversed(self._database.column(sql, name, last or -1))))
 
     def run(self, number: int) -> StoredRun:
         return _decode_run(self._column("body", number))
@@ -164,9 +162,8 @@ class History:
     def export(self, number: int, path: str | PathLike[str] | None = None, format: str | None = None) -> None:
         """Write a run as `extract` would have, to `path` or to standard output."""
         with self.transaction():
-            version, schema = self.records(number), self._schema(number)
-        if any("_query" in record for record in version.records):
-            schema = msgspec.structs.replace(schema, about=(*schema.about, "_query"))
+            version = self.records(number)
+            schema = self._schema(number).with_query(any("_query" in record for record in version.records))
         formats.write_records([version.records], path, format, schema, lambda: version.partial)
 
     def _first_appearance(self, name: str, thread: int, before: int) -> list[TimelineEntry]:

@@ -1,7 +1,6 @@
 """Stores notices for the feed, and tracks each one's delivery to its targets."""
 
 import time
-from typing import Literal
 
 import msgspec
 
@@ -11,7 +10,6 @@ from pagelet.repository.models import Notice
 MAX_KEPT = 100  # For each search, beside any that are unsent.
 LEASE = 900  # Seconds after which a notice is taken over from a process that died while sending it.
 
-State = Literal["unaddressed", "unsent", "sent"]
 _decode = msgspec.json.Decoder(Notice).decode
 
 
@@ -20,7 +18,7 @@ class Outbox:
         self._database = database
 
     def add(self, notice: Notice, *, is_addressed: bool) -> None:
-        state: State = "unsent" if is_addressed else "unaddressed"
+        state = "unsent" if is_addressed else "unaddressed"
         body = msgspec.json.encode(notice).decode()
         self._database.rows("INSERT INTO notices VALUES (?, ?, ?, NULL, ?)", notice.run, notice.search, state, body)
         sql = """DELETE FROM notices WHERE state != 'unsent'
@@ -32,12 +30,12 @@ class Outbox:
         sql = (
             "SELECT body FROM notices WHERE search = ? AND (state != 'unaddressed' OR NOT ?) ORDER BY run DESC LIMIT ?"
         )
-        return [_decode(body) for (body,) in self._database.rows(sql, search, addressed_only, most)]
+        return list(map(_decode, self._database.column(sql, search, addressed_only, most)))
 
     def unsent(self, search: str) -> list[Notice]:
         """Oldest first."""
         sql = "SELECT body FROM notices WHERE search = ? AND state = 'unsent' ORDER BY run"
-        return [_decode(body) for (body,) in self._database.rows(sql, search)]
+        return list(map(_decode, self._database.column(sql, search)))
 
     def claim(self, notice: Notice) -> bool:
         """Take a notice in order to send it, unless another process has."""
@@ -46,15 +44,13 @@ class Outbox:
         return bool(self._database.rows(sql, time.time(), notice.run, LEASE))
 
     def delivered_to(self, notice: Notice) -> set[str]:
-        return {
-            target for (target,) in self._database.rows("SELECT target FROM deliveries WHERE notice = ?", notice.run)
-        }
+        return set(self._database.column("SELECT target FROM deliveries WHERE notice = ?", notice.run))
 
     def note_delivery(self, notice: Notice, target: str) -> None:
         self._database.rows("INSERT OR IGNORE INTO deliveries VALUES (?, ?)", notice.run, target)
 
     def release(self, notice: Notice, *, is_sent: bool) -> None:
-        state: State = "sent" if is_sent else "unsent"
+        state = "sent" if is_sent else "unsent"
         with self._database.transaction(writes=True):
             self._database.rows("UPDATE notices SET state = ?, claimed = NULL WHERE run = ?", state, notice.run)
             if is_sent:
@@ -66,7 +62,7 @@ class Outbox:
     def unshown(self, search: str) -> list[int]:
         """The runs whose changes have yet to be printed, oldest first."""
         sql = "SELECT run FROM unshown JOIN runs ON number = run WHERE search = ? ORDER BY run"
-        return [run for (run,) in self._database.rows(sql, search)]
+        return self._database.column(sql, search)
 
     def note_shown(self, run: int) -> None:
         self._database.rows("DELETE FROM unshown WHERE run = ?", run)

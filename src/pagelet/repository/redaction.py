@@ -21,14 +21,14 @@ HIDDEN = "***"
 _SECRET_NAME = r"(?i:jsessionid|phpsessid|passw(?:or)?d|api[_-]?key|(?:access|auth)_?token|(?:client_)?secret)"
 _SESSION = r"(?i:session_?id)=(?=[\w-]{20})"  # A short one may name a record, such as a session of a parliament.
 _VALUE = r'[^&;#?"\s\\]'
-_PASSWORD_IN_URL = re.compile(r'(https?://)[^/?#"\s]*@', re.I)
+_PASSWORD_IN_URL = re.compile(r'://(?i:(?<=http://)|(?<=https://))[^/?#"\s]*@')  # A literal start is found fastest.
 _BY_NAME = re.compile(rf"([?&;](?:{_SECRET_NAME}=|{_SESSION})){_VALUE}+?(?=:? |(?!{_VALUE}))")
 _REFERENCE = re.compile(f"={REFERENCE.pattern}")
 
 
 def redacted_text(text: str) -> str:
     if "@" in text:
-        text = _PASSWORD_IN_URL.sub(r"\1", text)
+        text = _PASSWORD_IN_URL.sub("://", text)
     if "=" in text:
         text = _BY_NAME.sub(rf"\1{HIDDEN}", _REFERENCE.sub(f"={HIDDEN}", text))
     return text

@@ -68,21 +68,17 @@ class LinkGuard:
         self._commands: set[DetailLink] = set()
         self._doubtful: set[DetailLink] = set()
         controls, named = self._groups()
-        for group in [*controls, *named]:
+        for group in (groups := [*controls, *named]):
             says_so = [link for link in group if self._says_a_command(link)]
             # Among many titles, a few have such a word by chance.
             self._commands.update(says_so if 2 * len(says_so) >= len(group) else filter(_has_command_segment, group))
-        others = [
-            group
-            for group in [*controls, *named]
-            if group[0] not in self._commands and not is_marked_as_action(group[0].node)
-        ]
+        others = [group for group in groups if not (group[0] in self._commands or is_marked_as_action(group[0].node))]
         titled = {link.target for group in named for link in group}
         for group in controls:
             if any(other is not group and _is_alternative(other, group) for other in others):
                 self._doubtful.update(link for link in group if link.target not in titled)
         self._doubtful.update(self._lone_controls(named))
-        for group in [*controls, *named]:
+        for group in groups:
             with_token = list(filter(self._has_forgery_token, group))
             # Some sites add the token to every link, titles included.
             if len(with_token) < len(group) or len({self._labels[link] for link in group}) == 1:

@@ -101,9 +101,8 @@ class PageCache:
             with suppress(FetchError):
                 if (may_guess or pager.means == "link") and (following := await self.session.try_turn(pager, first)):
                     following.use_data(True)
-                    if data_pager.continues(pager, lists, first, following) and await self._is_paging(
-                        pager, first, following
-                    ):
+                    goes_on = data_pager.continues(pager, lists, first, following)
+                    if goes_on and await self._is_paging(pager, first, following):
                         return pager
         evident = data_pager.evident_pager(first)
         return data_pager.stated_position(first, lists[0]) if may_guess and lists and not evident.means else None

@@ -171,11 +171,9 @@ class _Prober:
                 return await self._cache.session.fetch(Request(url))
             return None
 
-        page = (
-            None
-            if self._chain[0].is_document or urls.same_list(url, self._chain[0].url or "")
-            else await self._once(url, fetch)
-        )
+        if self._chain[0].is_document or urls.same_list(url, self._chain[0].url or ""):
+            return None
+        page = await self._once(url, fetch)
         return None if page is None or urls.same_list(page.url or "", self._chain[0].url or "") else page
 
     async def _once(self, key: str, fetch: Callable[[], Awaitable[Page | None]]) -> Page | None:

@@ -137,22 +137,17 @@ def _parse(path: str | PathLike[str]) -> Any:
     # A number keeps its spelling, so that 46.920 is looked for as the page has it.
     decoder = json.JSONDecoder(parse_float=str, object_pairs_hook=_reject_duplicate_keys, strict=False)
     values: list[Any] = []
-    at = _after_space(text, 0)
+    at = 0
     try:
-        while at < len(text) or not values:
+        while (at := next(_NOT_SPACE.finditer(text, at)).start()) < len(text) or not values:
             value, at = decoder.raw_decode(text, at)
             values.append(value)
-            at = _after_space(text, at)
     except json.JSONDecodeError as error:
         problem = described_json_error(error)
         raise UsageError(f'{path} is not JSON: {problem}. Write it as [{{"title": "…"}}].') from None
     except RecursionError:
         raise UsageError(f"{path} is nested too deeply to be a list of examples.") from None
     return values if values[1:] else values[0]
-
-
-def _after_space(text: str, at: int) -> int:
-    return next(_NOT_SPACE.finditer(text, at)).start()
 
 
 def _reject_duplicate_keys(pairs: list[tuple[str, Any]]) -> Record:

@@ -41,9 +41,8 @@ def crawl_with_repair(
         may_delete = result.records is not None and not result.reasons and not reuse.is_new_only
         return _confirmed(search, result, known, reuse) if may_delete else result
     except Exception as error:  # noqa: BLE001 (a watcher runs unattended, so even a bug must become a notice)
-        return CrawlResult(
-            blueprint, None, [Gap(f"pagelet itself failed with {error!r}. {command('extract')} may show where.")]
-        )
+        reason = f"pagelet itself failed with {error!r}. {command('extract')} may show where."
+        return CrawlResult(blueprint, None, [Gap(reason)])
 
 
 def _crawl(search: Search, blueprint: WrapperFile, reuse: Reuse) -> CrawlResult:
@@ -57,9 +56,10 @@ def _crawl(search: Search, blueprint: WrapperFile, reuse: Reuse) -> CrawlResult:
     gaps = [Gap(str(skip), skip.url, skip.kind) for skip in run.report.skipped]
     # Some records are wrong, and it is not known which: there are more than the site states, or a page was another's.
     has_surplus = any(gap.kind == "total" for gap in gaps) and len(records) > (run.report.total or len(records))
-    if has_surplus or any(problem.field and problem.cause == "blocked" for problem in run.report.health.problems):
-        return CrawlResult(blueprint, None, gaps, run.report.notes, run.report.health)
-    return CrawlResult(blueprint, records, gaps, run.report.notes, run.report.health)
+    is_mixed = any(problem.field and problem.cause == "blocked" for problem in run.report.health.problems)
+    return CrawlResult(
+        blueprint, None if has_surplus or is_mixed else records, gaps, run.report.notes, run.report.health
+    )
 
 
 def _confirmed(search: Search, first: CrawlResult, known: Callable[[], list[Record]], reuse: Reuse) -> CrawlResult:

@@ -3,7 +3,7 @@
 import operator
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
@@ -18,12 +18,7 @@ from pagelet.wrapper.numbers import MARKS, DecimalMark, number_in
 from pagelet.wrapper.output_schema import text_of
 
 _KINDS: dict[str, Kind] = {word: kind for kind, label in LABELS.items() for word in (kind, label)}
-_COMPARISONS: dict[str, Callable[[Decimal, Decimal], bool]] = {
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
+_COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _AND = re.compile(r'\s+and\s+(?=(?:[^"]*"[^"]*")*[^"]*$)', re.I)  # Outside quotes.
 _FIELD = r'(?P<field>"[^"]+"|.+?)'
 _FORMS = [
@@ -106,7 +101,7 @@ class Term:
             return wanted in text
         number, limit = reader.of(value), NumberReader().of(self.value)
         if self.verb in _COMPARISONS:
-            return number is not None and limit is not None and _COMPARISONS[self.verb](number, limit)
+            return number is not None and limit is not None and bool(_COMPARISONS[self.verb](number, limit))
         # Compare as numbers only if there are no letters: `model = A4` must not match Q4.
         return text == wanted or (number is not None and number == limit and not any(map(str.isalpha, wanted)))
 

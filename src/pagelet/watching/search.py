@@ -49,10 +49,9 @@ class Search:
     def saved(self) -> SavedSearch:
         """What the repository keeps, so that the search can be run again as it is now."""
         settings = self.settings
+        queries = SecretMask(self.blueprint.entry, settings, self.queries).queries
         options = SearchOptions(
-            queries=tuple(
-                dict(query.values) for query in SecretMask(self.blueprint.entry, settings, self.queries).queries
-            ),
+            queries=tuple(dict(query.values) for query in queries),
             pinned=None if self.pinned is None else tuple(self.pinned),
             repairs=self.repairs,
             is_conditional=self.is_conditional,

@@ -9,8 +9,10 @@ from difflib import get_close_matches
 from itertools import count
 from typing import Any, Literal
 
+from msgspec.structs import replace
+
 from pagelet.errors import UsageError, WrapperError
-from pagelet.wrapper.catalog import Catalog, Element, List, Node, Record, Semantic, fields, walk
+from pagelet.wrapper.catalog import Catalog, Element, List, Node, Semantic, fields, walk
 from pagelet.wrapper.stored_struct import Stored
 from pagelet.wrapper.type_conversion import ValueType
 
@@ -53,6 +55,9 @@ class Schema(Stored, frozen=True, kw_only=True):
     record: Field
     keys: tuple[Key, ...] = ()  # The root's own. They are read from the first record.
     about: tuple[str, ...] = ("_url",)  # The metadata keys that formats with fixed columns keep.
+
+    def with_query(self, has_queries: bool) -> Schema:
+        return replace(self, about=(*self.about, "_query")) if has_queries else self
 
 
 def text_of(value: object) -> str:
@@ -98,13 +103,6 @@ def schema_of(catalog: Catalog) -> Schema:
     name = catalog.records if catalog.records and catalog.records != catalog.name else "record"
     record = Field(name=name, fields=tuple(field(node, (node.name,)) for node in nodes), keys=_keys((), placed))
     return Schema(name=catalog.name, record=record, keys=_keys(None, placed))
-
-
-def schema_from(records: Iterable[Record]) -> Schema:
-    """The shape of records that came with no catalog."""
-    items = list(records)
-    about = {name: None for item in items for name in item if name.startswith("_")}
-    return Schema(record=Field(name="record", fields=_fields_in(items)), about=tuple(about))
 
 
 def record_nodes(catalog: Catalog) -> Iterator[Element | List]:
@@ -174,12 +172,3 @@ def _keys(
             )
         )
     return tuple(keys)
-
-
-def _fields_in(items: Sequence[Record]) -> tuple[Field, ...]:
-    found = []
-    for name in {name: None for item in items for name in item if not name.startswith("_")}:
-        lists = [value for item in items if isinstance(value := item.get(name), list)]
-        inner = [entry for values in lists for entry in values if isinstance(entry, dict)]
-        found.append(Field(name=name, repeated=bool(lists), fields=_fields_in(inner)))
-    return tuple(found)

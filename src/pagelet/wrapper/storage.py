@@ -32,7 +32,7 @@ class WrapperFile(Stored, frozen=True, kw_only=True):
     profile: Profile = ()
 
 
-class _FileHeader(msgspec.Struct):
+class FileHeader(msgspec.Struct):
     format: int
 
 
@@ -50,7 +50,7 @@ def json_schema() -> bytes:
 
 def decode(source: bytes | str, name: str = "the wrapper") -> WrapperFile:
     try:
-        version = msgspec.json.decode(source, type=_FileHeader).format
+        version = msgspec.json.decode(source, type=FileHeader).format
         if version > FORMAT:
             raise WrapperError(f"its format is {version}, and this pagelet reads up to {FORMAT}. Upgrade pagelet")
         blueprint = msgspec.json.decode(_from_format_1(source) if version < FORMAT else source, type=WrapperFile)

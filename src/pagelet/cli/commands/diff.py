@@ -1,6 +1,7 @@
 """`pagelet diff`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -14,22 +15,12 @@ from pagelet.cli.overwrite_checks import check_output
 @click.argument("new", type=click.Path(path_type=Path))
 @options.choice("--format", "text jsonl xml html", "The report's format.  [default: the file's ending, or text]")
 @options.text("-o --output", "FILE", "Write the changes here.")
-@options.texts("--id identifiers", "FIELD", "Match records by this field.")
-@options.texts("--facilitator", "FIELD", "Match only records that agree in this field.")
+@options.texts("--id", "FIELD", "Match records by this field.")
+@options.texts("--facilitator facilitators", "FIELD", "Match only records that agree in this field.")
 @options.ignore
 @options.only
 @options.flag("--exit-code", "Exit with 1 if anything changed.")
-def diff(
-    old: Path,
-    new: Path,
-    format: str | None,
-    output: str | None,
-    identifiers: tuple[str, ...],
-    facilitator: tuple[str, ...],
-    ignore: tuple[str, ...],
-    only: tuple[str, ...],
-    exit_code: bool,
-) -> None:
+def diff(old: Path, new: Path, format: str | None, output: str | None, exit_code: bool, **keywords: Any) -> None:
     """Show which records are new, changed or gone.
 
     OLD and NEW are XML, JSON Lines, JSON or CSV files. The order of their records does not matter.
@@ -39,7 +30,7 @@ def diff(
 
     format = report_format(output, format)
     check_output(output, [old, new])
-    found = pagelet.diff(old, new, id=identifiers, facilitators=facilitator, ignore=ignore, only=only)
+    found = pagelet.diff(old, new, **keywords)
     show_changes(found, output, format, f"{old.name} → {new.name}")
     if exit_code and found:
         raise SystemExit(1)

@@ -1,7 +1,5 @@
 """`pagelet discover`."""
 
-from __future__ import annotations
-
 from shlex import quote
 from typing import Any
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -12,9 +11,6 @@ import pagelet
 from pagelet.cli import options
 from pagelet.cli.overwrite_checks import check_output, is_wrapper
 from pagelet.cli.terminal import count, local_time, say
-
-if TYPE_CHECKING:
-    from pagelet.wrapper.storage import WrapperFile
 
 
 @click.command()
@@ -70,7 +66,8 @@ def history(
         elif export:
             opened.export(numbers[0] if numbers else _last_run(opened, name), output, format)
         elif wrapper:
-            _write_wrapper(opened.wrapper(numbers[0] if numbers else _last_run(opened, name)), output or "-")
+            used = opened.wrapper(numbers[0] if numbers else _last_run(opened, name))
+            _write_wrapper(pagelet.Wrapper(used), output or "-")
         elif numbers:
             format = report_format(output, format)
             show_changes(_changes(opened, numbers, ignore).only(only), output, format, _title(opened, numbers))
@@ -78,15 +75,15 @@ def history(
             _list(opened, name, record, format, output)
 
 
-def _write_wrapper(used: WrapperFile, output: str) -> None:
+def _write_wrapper(used: pagelet.Wrapper, output: str) -> None:
     """The stored copy has no secrets, so a file that it replaces keeps its own entry."""
     from pagelet.repository.redaction import restore_entry
 
     if is_wrapper(output):
-        restored = pagelet.Wrapper(restore_entry(pagelet.load(output).blueprint, used))
+        restored = pagelet.Wrapper(restore_entry(pagelet.load(output).blueprint, used.blueprint))
         say(f"Saved {output}. The old wrapper is {restored.save_over(output)}.")
     else:
-        pagelet.Wrapper(used).save(output)
+        used.save(output)
 
 
 def _list(

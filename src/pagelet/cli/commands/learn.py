@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import click
 
@@ -14,9 +14,6 @@ from pagelet.cli.fetch_options import FetchOptions, SectionedCommand, fetch_opti
 from pagelet.cli.overwrite_checks import check_output, is_wrapper
 from pagelet.cli.wrapper_output import announce
 from pagelet.errors import UsageError, WrapperError
-
-if TYPE_CHECKING:
-    from pagelet.wrapper.storage import WrapperFile
 
 _RECORD_ENDINGS = (".xml", ".jsonl", ".csv", ".xlsx", ".parquet", ".sqlite")
 
@@ -97,7 +94,7 @@ def learn(
     )
     wrapper = prompts.teach(session, asks=sys.stdin.isatty() and sys.stderr.isatty() if ask is None else ask)
     notes = []
-    if not update and _would_forget(output, wrapper.blueprint):
+    if not update and _would_forget(output, wrapper):
         kept = wrapper.save_over(output)
         notes.append(f"The earlier wrapper is now {kept}. To add to a wrapper and not replace it, use --update.")
     else:
@@ -105,14 +102,14 @@ def learn(
     announce(wrapper, output, notes)
 
 
-def _would_forget(output: str, new: WrapperFile) -> bool:
+def _would_forget(output: str, wrapper: pagelet.Wrapper) -> bool:
     """Whether the file has examples or a source that the new wrapper lacks, as after a forgotten --update."""
     from pagelet.wrapper.secret_references import SecretReferences
 
     if not is_wrapper(output):
         return False
     try:
-        old = pagelet.load(output).blueprint
+        old, new = pagelet.load(output).blueprint, wrapper.blueprint
     except WrapperError:
         return True
     repeated = all(any(example.items() <= other.items() for other in new.examples) for example in old.examples)

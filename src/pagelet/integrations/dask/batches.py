@@ -76,11 +76,7 @@ def _live_batches(
         host_groups.setdefault("" if shares_hosts else host_of(source), []).append(source)
     for host_group, own in host_groups.items():
         for at in range(0, len(queries or own), size):
-            yield (
-                LiveBatch(host_group, own, queries[at : at + size])
-                if queries
-                else LiveBatch(host_group, own[at : at + size], ())
-            )
+            yield LiveBatch(host_group, own if queries else own[at : at + size], queries[at : at + size])
 
 
 def _follows_links(catalog: Catalog) -> bool:

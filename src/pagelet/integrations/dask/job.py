@@ -85,8 +85,7 @@ class Job:
         self._settings = _for_workers(settings, blueprint)
         self._batches = batches_of(blueprint, settings, queries, batch_size)
         self._blueprint = replace(blueprint, entry=replace(blueprint.entry, sources=blueprint.entry.sources[:1]))
-        schema = schema_of(blueprint.catalog)
-        self._schema = replace(schema, about=(*schema.about, "_query")) if queries else schema
+        self._schema = schema_of(blueprint.catalog).with_query(bool(queries))
         with reporting("write", self._output.name):
             self._dataset = Dataset(self._output, self._format)
 
@@ -146,18 +145,12 @@ class Job:
                 future.release()
 
     def _task(self, batch: Batch) -> BatchTask:
-        task = BatchTask(
-            blueprint=self._blueprint,
-            settings=self._settings,
-            schema=self._schema,
-            format=self._format,
-            batch=batch,
-            attempts=self._dataset.attempts,
-        )
+        contents = {}
         if isinstance(batch, OfflineBatch) and not batch.location.is_shared:
             with reporting("read", batch.name):
-                task.contents = {path: batch.location.fs.cat_file(path) for path in batch.files}
-        return task
+                contents = {path: batch.location.fs.cat_file(path) for path in batch.files}
+        attempts = self._dataset.attempts
+        return BatchTask(self._blueprint, self._settings, self._schema, self._format, batch, contents, attempts)
 
     def _result(self, future: Any, batch: Batch) -> BatchResult:
         try:

@@ -67,8 +67,7 @@ class Dataset:
 
     def drop_rows(self, number: int, rows: Collection[int], batch_report: BatchReport) -> None:
         """Does nothing if a run that broke off has dropped them already."""
-        without = _parquet_without if self._format == "parquet" else _lines_without
-        if (part := without(self._fs.cat_file(self._part(number)), rows, batch_report)) is not None:
+        if (part := self._without(self._fs.cat_file(self._part(number)), rows, batch_report)) is not None:
             self._fs.pipe_file(attempt := f"{self._draft}/attempts/part", part)
             self._fs.mv(attempt, self._part(number))
 
@@ -96,15 +95,12 @@ class Dataset:
             if not _OWN_FILE.fullmatch(other := posixpath.basename(path)):
                 raise UsageError(f"The folder {name} holds {other}, which would be lost. Name another output.")
 
+    def _without(self, part: bytes, rows: Collection[int], batch_report: BatchReport) -> bytes | None:
+        if self._format == "parquet":
+            from pagelet.formats.arrow import without_rows
 
-def _lines_without(part: bytes, rows: Collection[int], batch_report: BatchReport) -> bytes | None:
-    lines = part.splitlines(keepends=True)
-    if len(lines) < batch_report.records + bool(batch_report.skipped):
-        return None
-    return b"".join(line for row, line in enumerate(lines) if row not in rows)
-
-
-def _parquet_without(part: bytes, rows: Collection[int], batch_report: BatchReport) -> bytes | None:
-    from pagelet.formats.arrow import without_rows
-
-    return without_rows(part, rows, batch_report.records)
+            return without_rows(part, rows, batch_report.records)
+        lines = part.splitlines(keepends=True)
+        if len(lines) < batch_report.records + bool(batch_report.skipped):
+            return None
+        return b"".join(line for row, line in enumerate(lines) if row not in rows)

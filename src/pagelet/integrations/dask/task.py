@@ -50,7 +50,7 @@ class BatchReport(Struct, kw_only=True):
     evidence: list[web.Evidence] = []
 
 
-class BatchTask(Struct, kw_only=True):
+class BatchTask(Struct):
     """A Struct, which Dask does not look into for keys."""
 
     blueprint: WrapperFile
@@ -58,8 +58,8 @@ class BatchTask(Struct, kw_only=True):
     schema: Schema
     format: str
     batch: Batch
-    contents: dict[str, bytes] = {}  # Of the files that only the client can read.
-    attempts: str | None = None  # The URL of a folder for the part. With None, the part goes back as bytes.
+    contents: dict[str, bytes]  # Of the files that only the client can read.
+    attempts: str | None  # The URL of a folder for the part. With None, the part goes back as bytes.
 
 
 class BatchResult(Struct):

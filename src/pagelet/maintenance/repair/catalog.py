@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
 from msgspec.structs import replace
 
@@ -70,7 +71,7 @@ class CatalogRepairer:
         self._is_changed = not health.ok
         self._is_live = is_live  # If so, a link that leads to no page is a wrong one.
         self._suspects = {problem.field for problem in health.problems}
-        self._outlines: dict[Page, Outline] = {}
+        self._outline_of = cache(Outline)
 
     def pages(self, page_type: PageType, linked: Sequence[Sample] = ()) -> RepairedNodes:
         """Repair every node that is read on one page type, and behind its links."""
@@ -94,9 +95,7 @@ class CatalogRepairer:
         return result
 
     def _sample_of(self, page: Page, known: Record | None = None) -> Sample:
-        if page not in self._outlines:
-            self._outlines[page] = Outline(page)
-        return Sample(Parent.of(self._outlines[page]), known)
+        return Sample(Parent.of(self._outline_of(page)), known)
 
     def _nodes(
         self, page_type: PageType, nodes: Sequence[CompiledNode], samples: Sequence[Sample], is_changed: bool
@@ -145,14 +144,13 @@ class CatalogRepairer:
         samples: Sequence[Sample],
         is_changed: bool,
     ) -> None:
-        holds_records = node in page_type.record_lists
-        needs_known = node in page_type.record_lists[-1:] and _are_new(samples, page_type)
+        holds_records, are_records = node in page_type.record_lists, node in page_type.record_lists[-1:]
+        needs_known = are_records and _are_new(samples, page_type)
         list_repairer = ListRepairer(node, page_type.profile, samples, self._known if holds_records else None)
         has_non_records = node is page_type.results and node.name in self._suspects
         refusals = []
-        for candidate in (
-            list_repairer.candidates(has_non_records) if samples else [RepairedList(node.definition.rules, [], "")]
-        ):
+        unchanged = [RepairedList(node.definition.rules, [], "")]
+        for candidate in list_repairer.candidates(has_non_records) if samples else unchanged:
             try:
                 if needs_known:
                     _require_known(candidate.items)
@@ -161,9 +159,7 @@ class CatalogRepairer:
                 refusals.append(refusal)
                 continue
             if candidate.rules != node.definition.rules:
-                result.changes.append(
-                    list_repairer.change(candidate, "records" if node in page_type.record_lists[-1:] else node.name)
-                )
+                result.changes.append(list_repairer.change(candidate, "records" if are_records else node.name))
             result.add(inner)
             result.nodes[id(node.definition)] = repaired
             return

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -45,7 +46,7 @@ class ListRepairer:
         self.node = node
         self.samples = samples
         self._page_profile = page_profile
-        self._candidates: dict[Disjunction, RepairedList] = {}
+        self.candidate = cache(self._candidate)
         self._are_records = known is not None and page_profile.record > 0
         self._paths = {inner.path for inner in node.children}
         self._sizes = {sample.parent.page: sum(len(run.text) for run in sample.parent.runs) for sample in samples}
@@ -58,11 +59,8 @@ class ListRepairer:
     def candidates(self, has_non_records: bool) -> Iterator[RepairedList]:
         """The likeliest first. `has_non_records` says that the old rules find more than the records."""
         old = self.candidate(self.node.definition.rules)
-        learned = (
-            [self.candidate(rules) for rules in dict.fromkeys(self._by_known_records())]
-            if has_non_records or self._lacks(old)
-            else []
-        )
+        is_suspect = has_non_records or self._lacks(old)
+        learned = list(map(self.candidate, dict.fromkeys(self._by_known_records()))) if is_suspect else []
         # A known record may also appear in a sidebar, so a further disjunct comes last.
         most = max(map(_recognised, (old, *learned)))
         first = sorted((old, *learned), key=lambda found: (len(found.rules) > len(old.rules), -_recognised(found)))
@@ -84,11 +82,6 @@ class ListRepairer:
         most = max(Counter(item.parent.page for item in candidate.items).values())
         return self._are_records and 2 * most * self._page_profile.seen <= usual
 
-    def candidate(self, rules: Disjunction) -> RepairedList:
-        if rules not in self._candidates:
-            self._candidates[rules] = self._candidate(rules)
-        return self._candidates[rules]
-
     def _candidate(self, rules: Disjunction) -> RepairedList:
         node = CompiledNode(replace(self.node.definition, rules=rules), self.node.path, self.node.wildcards)
         items = []
@@ -104,12 +97,9 @@ class ListRepairer:
         return RepairedList(rules, items, f"finds {len(items)} items, {count} of them known records")
 
     def change(self, candidate: RepairedList, name: str) -> RuleChange:
-        before, after = (
-            f"{len(found.items)} items" for found in (self.candidate(self.node.definition.rules), candidate)
-        )
-        return RuleChange(
-            f"the list of {name}", self.node.definition.rules, candidate.rules, candidate.evidence, ((before, after),)
-        )
+        old = self.candidate(self.node.definition.rules)
+        counts = f"{len(old.items)} items", f"{len(candidate.items)} items"
+        return RuleChange(f"the list of {name}", old.rules, candidate.rules, candidate.evidence, (counts,))
 
     def _is_merged(self, item: Sample) -> bool:
         """Whether it is several records: far longer than one was, and much of its parent."""

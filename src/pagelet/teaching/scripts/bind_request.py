@@ -119,8 +119,8 @@ class RequestBinder:
 
     def _origin_of(self, value: str) -> Token | None:
         """The cookie, page, script or earlier answer that gave the value."""
-        answers = [exchange for exchange in self._page.exchanges if exchange.request.method == "GET"]
-        answers = [exchange for exchange in answers if value not in exchange.request.url]
+        gets = (exchange for exchange in self._page.exchanges if exchange.request.method == "GET")
+        answers = [exchange for exchange in gets if value not in exchange.request.url]
         if cookie := next((name for name, text in self._page.cookies.items() if text == value), None):
             setters = (exchange for exchange in answers if cookie in exchange.cookies and exchange is not answers[0])
             return Token(cookie=cookie, url=next((exchange.request.url for exchange in setters), None))

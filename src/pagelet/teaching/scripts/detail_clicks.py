@@ -51,11 +51,7 @@ def _click(control: ElementNode, record: ElementNode, label: str | None) -> Deta
     """Without a label, the control is known by its place among its siblings."""
     steps, node = [], control
     while node is not record and node.parent:
-        alike = [
-            sibling
-            for sibling in node.parent.children
-            if isinstance(sibling, ElementNode) and sibling.name == node.name
-        ]
+        alike = [other for other in node.parent.children if isinstance(other, ElementNode) and other.name == node.name]
         steps.append(node.name if label else f"{node.name}:nth-of-type({alike.index(node) + 1})")
         node = node.parent
     depth, container = len(steps), record.parent

@@ -7,15 +7,16 @@ from pagelet.learning.assign_types_and_keys import as_text
 from pagelet.page import Page
 from pagelet.teaching.page_cache import CHAIN_PAGES, PageCache
 from pagelet.teaching.preview import fill_from_cache
-from pagelet.wrapper.catalog import Catalog, Chain, Fanout, List, Node, Record, fields, walk
+from pagelet.wrapper.catalog import Catalog, Chain, Fanout, Record, on_page, walk
 from pagelet.wrapper.extraction import Extractor, PendingLink
+from pagelet.wrapper.output_schema import record_nodes
 
 
 class ShownRecords:
     def __init__(self, page_cache: PageCache, catalog: Catalog, pages: Sequence[Page]) -> None:
         self.page_cache, self.pages = page_cache, pages
         self.extractor = Extractor(as_text(catalog))
-        self.listed_fields = set(_listed_fields(catalog.children, catalog.records))
+        self.listed_fields = _listed_fields(catalog)
         self.added: list[list[Record]] = []  # For each page, the records that the page before it lacks.
         self.details: dict[Page, Record] = {}  # The detail pages that are cached.
         self.placeholders: dict[str, str] = {}  # In a replay: what the browser showed for each field's nulls.
@@ -105,11 +106,8 @@ def texts_of(values: Iterable[object]) -> Iterator[str]:
             yield value
 
 
-def _listed_fields(nodes: tuple[Node, ...], records: str | None) -> Iterator[str]:
+def _listed_fields(catalog: Catalog) -> set[str]:
     """The fields that need no detail page."""
-    for node in nodes:
-        inside = [inner for inner in walk((node,)) if isinstance(inner, List)]
-        if isinstance(node, Chain) or (isinstance(node, List) and any(inner.name == records for inner in inside)):
-            yield from _listed_fields(node.children, records)
-        elif not any(isinstance(inner, Fanout) for inner in walk((node,))):
-            yield from (inner.name for inner in fields((node,)))
+    here = set(map(id, on_page(catalog.children)))
+    own = (node for node in record_nodes(catalog) if id(node) in here)
+    return {node.name for node in own if not any(isinstance(inner, Fanout) for inner in walk((node,)))}
