@@ -1,7 +1,8 @@
 """Whether a detail page shows the record that links to it, which in any language proves it the right page."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cache
 from html import escape
 
 from pagelet.page import Page
@@ -50,7 +51,7 @@ class ListedValues:
         if value in lines or self._has_other_value(lines):
             return value in lines
         if name not in self.verbatim:
-            return self._shows(page, value)
+            return value in self._shown_on(page, [value])
         return _has_words(page, value) or any(self._identifies(record, page, other) for other in self.verbatim)
 
     def _identifies(self, record: Record, page: Page, name: str) -> bool:
@@ -77,24 +78,25 @@ class ListedValues:
         return is_theirs
 
     def shows_any(self, record: Record, page: Page) -> bool:
-        return any(self._shows(page, value) for value in _names(record).values())
+        return any(self._shown_on(page, _names(record).values()))
 
     def is_another(self, record: Record, page: Page) -> bool:
         """For a page that lacks the record's name: whether that suffices, or it shows none of its other values."""
         is_strict = self.field in self.verbatim
         return is_strict or not self.shows_any(record, page) or self._has_other_value(_own_lines(page))
 
-    def _shows(self, page: Page, value: str) -> bool:
-        if _has_text(page, value):
-            return True
-        words = set(_WORD.findall(value.casefold()))
-        patterns = [re.compile(rf"(?<![a-z\d]){re.escape(word)}(?!\d)") for word in words]
+    def _shown_on(self, page: Page, values: Iterable[str]) -> Iterator[str]:
+        """The values that the page shows, or most of whose words stand together on it."""
+        passages = cache(lambda: self._passages(page))
+        for value in values:
+            if _has_text(page, value) or _has_most_words(passages(), value):
+                yield value
+
+    def _passages(self, page: Page) -> list[str]:
         # The site's name or menu may share words with a title.
         template = set(text_lines(self.result_page.data)) if self.result_page else set()
         lines = [line.text.casefold() for line in text_lines(page.data) if line not in template]
-        # A title may be broken over a few lines.
-        parts = (" ".join(lines[at : at + 3]) for at in range(len(lines)))
-        return any(sum(bool(pattern.search(part)) for pattern in patterns) >= SHOWN * len(words) for part in parts)
+        return [" ".join(lines[at : at + 3]) for at in range(len(lines))]  # A title may be broken over a few lines.
 
     def _has_other_value(self, lines: Collection[str]) -> bool:
         return any(str(other.get(self.field or "")) in lines for other in self.others)
@@ -104,7 +106,8 @@ class ListedValues:
         if self._pages >= 2 * ENOUGH_PAGES or self.field in record:
             return
         self._pages += 1
-        if not (shown := {name: value for name, value in _names(record).items() if self._shows(page, value)}):
+        found = set(self._shown_on(page, _names(record).values()))
+        if not (shown := {name: value for name, value in _names(record).items() if value in found}):
             self._unshown += [page.name] * bool(_names(record))
             return
         self._shown.append(shown)
@@ -160,6 +163,11 @@ def _has_text(page: Page, value: str) -> bool:
 
 def _is_digit_at(page: Page, at: int) -> bool:
     return page.data[at : at + 1].isdigit()
+
+
+def _has_most_words(passages: Sequence[str], value: str) -> bool:
+    patterns = [re.compile(rf"(?<![a-z\d]){re.escape(word)}(?!\d)") for word in set(_WORD.findall(value.casefold()))]
+    return any(sum(bool(word.search(passage)) for word in patterns) >= SHOWN * len(patterns) for passage in passages)
 
 
 def _has_words(page: Page, value: str) -> bool:
