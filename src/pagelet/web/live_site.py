@@ -19,8 +19,9 @@ from pagelet.web.http.client import Client
 from pagelet.web.http.conditional import HttpCache
 from pagelet.web.http.cookies import read_cookies
 from pagelet.web.http.download import Download
+from pagelet.web.http.proxies import basic_authorization
 from pagelet.web.http.transport import Response
-from pagelet.web.login import Fetch, Login, basic_authorization
+from pagelet.web.login import Fetch, Login
 from pagelet.web.scope import Scope
 from pagelet.web.settings import Settings
 from pagelet.wrapper.catalog import Pager

@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-from base64 import b64encode
 from collections.abc import Awaitable, Callable, Mapping
 from itertools import chain
 
@@ -16,15 +15,12 @@ from pagelet.web.errors import LoginError, StatusError
 from pagelet.web.form_submission import Agent, submit_forms, unknown_controls
 from pagelet.web.guest_view import GuestView
 from pagelet.web.http.client import Client
+from pagelet.web.http.proxies import basic_authorization
 from pagelet.wrapper.entry import Entry
 
 Fetch = Callable[[], Awaitable[Page]]
 _LOG_IN = re.compile(r"(?i)\b(?:log|sign)[ _-]?(?:in|on)\b|anmelden|connexion|iniciar sesi")
 _MAX_USELESS_LOGINS = 3
-
-
-def basic_authorization(user: str, password: str) -> str:
-    return "Basic " + b64encode(f"{user}:{password}".encode()).decode()
 
 
 class Login:

@@ -13,8 +13,8 @@ from yarl import URL
 from pagelet.errors import PageletError
 from pagelet.web.event_loop import cancel_all
 from pagelet.web.http.client import Client
+from pagelet.web.http.proxies import basic_authorization
 from pagelet.web.http.transport import parse_url
-from pagelet.web.login import basic_authorization
 
 USER = REALM = "pagelet"
 _HEAD_END = b"\r\n\r\n"

@@ -1,5 +1,6 @@
 """Chooses the proxy for a URL, from the settings or the environment."""
 
+from base64 import b64encode
 from contextlib import suppress
 from ipaddress import ip_address, ip_network
 from urllib.request import getproxies, proxy_bypass
@@ -32,3 +33,7 @@ def _from_environment(url: URL) -> str | None:
             if ip_address(name) in ip_network(entry.strip(" []"), strict=False):
                 return None
     return proxies.get(url.scheme) or proxies.get("all")
+
+
+def basic_authorization(user: str, password: str) -> str:
+    return "Basic " + b64encode(f"{user}:{password}".encode()).decode()
