@@ -7,8 +7,9 @@ from ada_url import join_url, normalize_url
 
 from pagelet.page.text_encoding import encode, output_encoding
 
-_FOLDER = re.compile(r"((https?:)//[^/?#\\]+)(?:/[^/?#\\.%][^/?#\\]*(?=/))*(?=(?:/(?![.%])[^/?#\\]*)?(?:[?#]|$))")
-_RELATIVE = re.compile(r"[^./?#:][^/?#:]*+(?!:)")
+_ORIGIN = r"(?=(\w+:))(https?://[^/?#\\]+|file://(?=/(?![A-Za-z][:|])))"  # A Windows drive has rules of its own.
+_FOLDER = re.compile(_ORIGIN + r"(?:/[^/?#\\.%][^/?#\\]*(?=/))*(?=(?:/(?![.%])[^/?#\\]*)?(?:[?#]|$))")
+_RELATIVE = re.compile(r"[^./?#:][^/?#:|]*+(?![:|])")
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:")
 _EDGES = "".join(map(chr, range(0x21)))
 _INNER = dict.fromkeys(map(ord, "\t\n\r"))
@@ -33,7 +34,7 @@ class BaseUrl:
         self.url = url
         self._encoding = output_encoding(encoding)
         found = _FOLDER.match(url)
-        self._folder, self._origin, self._scheme = found.group(0, 1, 2) if found else ("", "", "")
+        self._folder, self._scheme, self._origin = found.group(0, 1, 2) if found else ("", "", "")
 
     def resolve(self, href: str) -> str:
         """The link's URL. Spaces and letters stay as written wherever `as_sent` makes a browser's request of them."""

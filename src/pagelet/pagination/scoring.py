@@ -119,12 +119,10 @@ def pager_candidates(tree: Node, page: Page, pager: Pager) -> PagerCandidates:
         row = next((row_in[ancestor] for ancestor in control.ancestors[:4] if ancestor in row_in), None)
         if control.element.tag == "link":
             row = next((row for row in numbered if row.shown and row.numbering), None)
-        signals = {
-            *_markup_signals(control),
-            *_number_signals(control, row),
-            *_url_signals(control, page_url),
-            *_learned_signals(control, row, pager),
-        }
+        signals = {*_number_signals(control, row), *_learned_signals(control, row, pager)}
+        # Most of a pager is other numbers, and only a label can make one of those likely.
+        if "another number" not in signals or control.label_kinds:
+            signals.update(_markup_signals(control), _url_signals(control, page_url))
         if _loads_more(control, in_pager="in a pager" in signals) and labels[control.label] == 1:
             signals.add("the only load-more button")
         candidates.append(NextCandidate(control, _in_context(signals), row))
@@ -178,6 +176,9 @@ def _number_signals(control: PagerControl, row: NumberRow | None) -> Iterator[st
         if control.numbers:
             yield "another number"
         return
+    if control.numbers and control is not row.following:
+        yield "another number"
+        return
     ahead = row.pages_ahead(control)
     if control.element.tag == "link" and row.at_end and ahead is not None:
         yield "link only in the head"
@@ -185,8 +186,6 @@ def _number_signals(control: PagerControl, row: NumberRow | None) -> Iterator[st
         yield "number after the current" if row.shown else "number after the assumed"
         if ahead == 1:
             yield "target in step with the numbers"
-    elif control.numbers:
-        yield "another number"
     elif ahead is not None and row.shown:
         yield "skips pages"
     elif row.at_end:

@@ -126,6 +126,7 @@ def name_words(names: str) -> str:
     return _NAME_BREAK.sub(" ", names).lower()
 
 
+@lru_cache(maxsize=1024)
 def page_numbers(label: str) -> range | None:
     """The numbers that a label such as `3`, `[3]`, `Page 3` or `21–30` stands for."""
     if len(label) > 24 or not (found := NUMBER.fullmatch(NUMBER_TRIM.sub("", label))):
