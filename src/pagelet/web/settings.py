@@ -4,14 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral, Real
 from os import PathLike
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import Any, TypedDict
 
 from pagelet.errors import UsageError
 from pagelet.option_names import option
-
-if TYPE_CHECKING:
-    from pagelet.web.http.transport import Transport
-    from pagelet.web.scope import Scope
 
 FilePath = str | PathLike[str]
 
@@ -67,7 +63,8 @@ class Settings:
     secrets: Mapping[str, str] = field(default_factory=dict, repr=False)  # Values of `PAGELET_…` variables, by name.
     browser_path: FilePath | None = None  # The Chromium program to use.
     warc: FilePath | None = None  # A WARC file to record the pages in.
-    transport: "Callable[[Settings, Scope], Transport] | None" = field(default=None, repr=False)  # Replaces aiohttp.
+    # Makes a `Transport` from the settings and the scope, in place of aiohttp's.
+    transport: Callable[..., Any] | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         for name, (wanted, is_valid) in _REQUIREMENTS.items():
@@ -100,4 +97,4 @@ class SettingsOptions(TypedDict, total=False):
     secrets: Mapping[str, str]
     browser_path: FilePath | None
     warc: FilePath | None
-    transport: "Callable[[Settings, Scope], Transport] | None"
+    transport: Callable[..., Any] | None

@@ -47,7 +47,7 @@ class _PreparedRequest(NamedTuple):
 
 class Client:
     def __init__(self, settings: Settings, scope: Scope, user_sites: list[str]) -> None:
-        self.transport = (settings.transport or Transport)(settings, scope)
+        self.transport: Transport = (settings.transport or Transport)(settings, scope)
         self.scope = scope
         self.login_lock = LoginLock()
         self.cache: HttpCache | None = None
