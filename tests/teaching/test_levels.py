@@ -223,3 +223,19 @@ def test_a_tree_whose_folders_differ_only_by_a_slash(crawled, around, line):
         wrapper = pagelet.teach(f"{server.url}/pub/", [expected[0], expected[4]])
         assert crawled(wrapper) == expected
         assert crawled(pagelet.teach(examples=[expected[1]], base=wrapper)) == expected
+
+
+def test_an_empty_folder_that_learning_never_saw_is_no_fault(crawled):
+    folders = {"/": ["a.txt", "b.txt", "oud/"], "/oud/": ["c.txt", "d.txt"]}
+
+    def app(ask):
+        if ask.path not in folders:
+            return None
+        lines = (f'<li><a href="{name}">{name}</a> <i>{ord(name[0])} kB</i></li>' for name in folders[ask.path])
+        return page(f"<h1>Inhoud van {ask.path}</h1><ul>{''.join(lines)}</ul>")
+
+    expected = [{"name": f"{name}.txt", "size": f"{ord(name)} kB"} for name in "abcd"]
+    with serving(app) as server:
+        wrapper = pagelet.teach(f"{server.url}/", [expected[0], expected[2]])
+        folders |= {"/oud/": [*folders["/oud/"], "leeg/"], "/oud/leeg/": []}
+        assert crawled(wrapper) == expected

@@ -1,5 +1,7 @@
 """Lists that are not one flat run of similar items, each learned from a flat example."""
 
+from itertools import starmap
+
 import pytest
 
 import pagelet
@@ -395,3 +397,36 @@ def test_a_notice_in_place_of_an_inner_list_is_no_item(learned):
         f"<section><h3>{day}</h3><ol>{items or '<li><b>Fermé</b></li>'}</ol></section>" for day, items in lists.items()
     )
     assert learned(body, expected[0]) == expected
+
+
+@pytest.mark.parametrize(
+    "group",
+    [
+        "<tr><th>{day}</th><th>Lieu</th></tr>{items}",
+        "<tr><th colspan=2>{day}</th></tr>{items}<tr><td colspan=2>Fin</td><td>1</td></tr>",
+    ],
+    ids=["named in its column headings", "with a last row"],
+)
+def test_groups_with_rows_that_resemble_records(learned, group):
+    assert learned(grouped(group, ROW, "<table>{}</table>"), FLAT[3]) == FLAT
+
+
+def test_a_row_with_only_a_cell_that_spans_rows_is_no_record(learned):
+    rows = (
+        f"<tr><td rowspan={len(held) + 1}>{day}</td></tr>{''.join(starmap(ROW.format, held))}"
+        for day, held in COURSES.items()
+    )
+    assert learned(f"<table>{''.join(rows)}</table>", FLAT[0]) == FLAT
+
+
+def test_equal_values_in_a_column_are_read_from_their_own_rows(learned):
+    plans = [("Basis", "€ 4", "ja", "nee"), ("Plus", "€ 9", "ja", "ja"), ("Team", "€ 25", "nee", "ja")]
+    expected = [dict(zip(("plan", "price", "mail", "help"), plan, strict=True)) for plan in plans]
+    rows = (f"<tr><th>{name}</th>{''.join(f'<td>{plan[name]}</td>' for plan in expected)}</tr>" for name in expected[0])
+    assert learned(f"<table>{''.join(rows)}</table>", expected[1]) == expected
+
+
+def test_a_pager_in_a_row_of_ordinary_cells_is_no_record():
+    pager = '<tr><td></td><td>1 / 2</td><td><a href="?page=2">»</a></td></tr>'
+    shown = pagelet.Page(f"<table>{BOOK_ROWS}{pager}</table>".encode(), url="http://example.test/")
+    assert pagelet.learn([(shown, BOOKS[:1])]).extract(shown) == BOOKS

@@ -58,6 +58,7 @@ WEIGHTS = {
     "half are": 2,
     "some of its values head a group of those elements": 2,
     "that element is one of several similar siblings": 2,
+    "each of those siblings could be the whole example": 1,
     "the others have nothing like its numbers": -6,
     "the values also stand before those elements, whose links are to other things": -12,
     "a value is the page's heading or title": -8,
@@ -193,6 +194,8 @@ def _example_signals(page: Parent, example: Example, region: RecordRegion, seen:
         yield "most are" if 2 * together > len(seen) else "half are"
     if is_one_of_many(page, example):
         yield "that element is one of several similar siblings"
+        if together == len(seen) > 1:
+            yield "each of those siblings could be the whole example"
     if _has_lone_numbers(page, region):
         yield "the others have nothing like its numbers"
     if _also_occur_before(page, region, seen):

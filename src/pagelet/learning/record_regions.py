@@ -167,21 +167,20 @@ def _is_innermost(row: SiblingGroup, rows: Sequence[SiblingGroup]) -> bool:
 
 
 def _list_item_score(row: SiblingGroup) -> int:
-    siblings = row.node.parent.children if row.node.parent else []
-    return sum(
-        isinstance(sibling, ElementNode) and sibling.name == row.node.name for sibling in siblings
-    ) * _size_weight(row.node, row.span)
+    """The number of its like siblings, weighted by its size. A record's parts have siblings too, but are shorter."""
+    return len(_namesakes(row.node)) * (row.span.end - row.node.tag).bit_length() ** 2
 
 
-def _size_weight(node: ElementNode, span: Span) -> int:
-    """Weights an element by its size and links. Cells have similar siblings too, but a record is longer and linked."""
-    return (span.end - node.tag).bit_length() ** 2 * (1 + (node.page.folded.find(b"href", node.tag, span.end) >= 0))
+def _namesakes(node: ElementNode) -> list[ElementNode]:
+    """The element and its siblings of the same name."""
+    children = node.parent.children if node.parent else [node]
+    return [child for child in children if isinstance(child, ElementNode) and child.name == node.name]
 
 
 def _row_at(parent: Parent, node: ElementNode, seen: OccurrencesByField) -> SiblingGroup | None:
-    if not node.parent or (node.name in ("td", "th") and not _is_grid_cell(parent, node)):
-        return None
-    siblings = [child for child in node.parent.children if isinstance(child, ElementNode) and child.name == node.name]
+    if node.name in ("td", "th") and len(parent.outline.run_range(node.start, node.end)) < 2:
+        return None  # A cell is a record only in a grid of cards.
+    siblings = _namesakes(node)
     index = siblings.index(node)
     others = [*siblings[index + 1 :][:FAR_SIBLINGS], *siblings[:index][::-1][:FAR_SIBLINGS]]
     near = (*siblings[index + 1 :][:NEAR_SIBLINGS], *siblings[:index][::-1][:NEAR_SIBLINGS])
@@ -210,10 +209,6 @@ def _group(node: ElementNode, peer: ElementNode, seen: OccurrencesByField) -> Si
 def _between(node: ElementNode, peer: ElementNode, end: int, seen: OccurrencesByField) -> SiblingGroup:
     inside = {name: [place for place in places if node.tag <= place.start < end] for name, places in seen.items()}
     return SiblingGroup(node, peer, Span(-1, node.tag, end), {name: at for name, at in inside.items() if at})
-
-
-def _is_grid_cell(parent: Parent, node: ElementNode) -> bool:
-    return len(parent.outline.run_range(node.start, node.end)) > 1
 
 
 def _are_similar(parent: Parent, element: ElementNode, other: ElementNode) -> bool:

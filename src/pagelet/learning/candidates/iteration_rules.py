@@ -43,7 +43,8 @@ def _column_items(refiner: Refiner, first: ElementNode) -> list[StartRule]:
         Refinement((Step("Each", table), *to_row, *each.steps), (*signals, "several_holders"))
         for table, signals in tables
     )
-    return refiner.best(chain(product(refiner.start_rules(row), [each]), product([refiner.origin], in_each)))
+    only = (base for base in refiner.start_rules(row) if len(base.matches.spans[refiner.seed]) == 1)
+    return refiner.best(chain(product(only, [each]), product([refiner.origin], in_each)))
 
 
 def _candidates(refiner: Refiner, seed: ExampleLocation) -> list[StartRule]:

@@ -6,7 +6,7 @@ learned inside those elements, as any field is.
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import product
+from itertools import product, takewhile
 from typing import NamedTuple
 
 from pagelet.learning.candidates.landmarks import label_landmarks, tag_landmarks
@@ -17,7 +17,8 @@ from pagelet.learning.examples import Annotation, Example
 from pagelet.learning.occurrences import occurrences
 from pagelet.learning.parent_spans import Occurrence, Parent
 from pagelet.learning.ranking import OtherFieldSpans
-from pagelet.learning.shapes.outer_values import RANKED_HEADINGS, similar_headings, wrappers
+from pagelet.learning.record_regions import match_penalty
+from pagelet.learning.shapes.outer_values import RANKED_HEADINGS, column_of, similar_headings, wrappers
 from pagelet.learning.value_features import ExampleSimilarity
 from pagelet.learning.weights import weigh
 from pagelet.page.data.nodes import path_of
@@ -49,12 +50,13 @@ def contexts(
         if not examples or (rules and _fit(name, rules, evaluator)):
             continue
         item = next((item for item in examples if not _inside(item, name)), examples[0])
-        inside, places = _inside(item, name), _on_the_page(item, name)
+        inside = _inside(item, name)
+        places = inside or _inside(Parent.of(item.outline, item.example), name)
         if path_of(item.node):
             around = (common_ancestor(place.node, item.node) for place in places if not inside)
             if group := max(around, key=lambda node: (node.name == "div", node.tag), default=None):
                 found[name] = Context([(Step("Ancestor", (StartTag(group.name, "class", "=", path_of(group)),)),)])
-        elif opening := _to_a_cell(item, name, places, all_items or evaluator.parents):
+        elif opening := _to_a_cell(name, [item, *examples], all_items or evaluator.parents):
             found[name] = Context([opening])
         elif not inside and (earlier := [place for place in places if place.start < item.span.start]):
             headings[name] = item, max(earlier, key=lambda place: (bool(place.runs), place.start)).node
@@ -101,10 +103,6 @@ def _inside(item: Parent, name: str) -> list[Occurrence]:
     return occurrences(item, item.example.marks_of(name)[0])
 
 
-def _on_the_page(item: Parent, name: str) -> list[Occurrence]:
-    return _inside(item, name) or _inside(Parent.of(item.outline, item.example), name)
-
-
 def _located(openings: Sequence[Rule], evaluator: Evaluator) -> list[Span | None]:
     matchers = [evaluator.matcher(opening) for opening in openings]
     return [
@@ -113,26 +111,46 @@ def _located(openings: Sequence[Rule], evaluator: Evaluator) -> list[Span | None
     ]
 
 
-def _to_a_cell(item: Parent, name: str, places: Sequence[Occurrence], items: Sequence[Parent]) -> Rule | None:
-    """The step to the value's cell, if counting the item's own cells would not find it in every item."""
-    node = item.node
-    if item.span.tag < 0 or node.name not in ("tr", "td", "th") or not (grid := grid_of(node)):
+def _to_a_cell(name: str, examples: Sequence[Parent], items: Sequence[Parent]) -> Rule | None:
+    """The step to the value's cell, if counting an item's own cells would not find it in every item."""
+    item, node = examples[0], examples[0].node
+    if item.span.tag < 0 or not (grid := grid_of(node)) or not (lines := _lines_with(item, name)):
         return None
-    ordered = sorted(places, key=lambda place: (place.partial, not place.runs))
-    cells = [cell for place in ordered for cell in place.node.lineage() if cell in grid.origin]
+    lines = [line for line in lines if all(line in _lines_with(other, name) for other in examples)] or lines
+    # Fields with equal examples take the cells that show them, or the columns of a spanning cell, in turn.
+    earlier = takewhile(lambda field: field != name, item.example.labels)
+    turn = sum(
+        all(other.example.marks_of(field) == other.example.marks_of(name) for other in examples) for field in earlier
+    )
+    line = lines[min(turn, len(lines) - 1)]
     if node in grid.origin:
-        column = grid.origin[node][1]
-        in_column = (cell for cell in cells if grid.cell(grid.origin[cell][0], column) is cell and cell is not node)
-        return next(((_row_step(item, grid, cell),) for cell in in_column if node not in cells), None)
-    slots = grid.slots[grid.row_number[node]] if node in grid.row_number else []
-    if not (cell := next((cell for cell in cells if cell in slots), None)):
-        return None
-    # Fields that share a spanning cell take its columns in turn.
-    labels = item.example.labels
-    sharing = [other for other in labels if labels[other].marks == labels[name].marks]
-    column = min(slots.index(cell) + sharing.index(name), slots.index(cell) + slots.count(cell) - 1)
-    positions = {_position(row, column) for row in items} - {None}
-    return (Step("Column", argument=column + 1),) if len(positions) > 1 or -1 in positions else None
+        cell = grid.cell(line, grid.origin[node][1])
+        return (_row_step(item, grid, cell),) if cell and cell is not node else None
+    positions = {_position(row, line) for row in items} - {None}
+    return (Step("Column", argument=line + 1),) if len(positions) > 1 or -1 in positions else None
+
+
+def _lines_with(item: Parent, name: str) -> list[int]:
+    """The columns that show the value if the item is a row, and the rows that do if it is a column's cell."""
+    node, grid = item.node, grid_of(item.node)
+    if grid and node in grid.origin:
+        slots = [grid.cell(row, grid.origin[node][1]) for row in range(len(grid.rows))]
+    elif grid and node in grid.row_number:
+        slots = grid.slots[grid.row_number[node]]
+    else:
+        return []
+    outline, cells = item.outline, list(filter(None, slots))
+    if not cells:
+        return []
+    around = Span(-1, min(cell.tag for cell in cells), max(cell.end for cell in cells))
+    places = _inside(Parent(outline, around, item.example), name)
+    found = [
+        (match_penalty(place), line)
+        for place in places
+        for line, cell in enumerate(slots)
+        if cell and cell in place.node.lineage()
+    ]
+    return sorted({line for penalty, line in found if penalty == min(found)[0]})
 
 
 def _position(item: Parent, column: int) -> int | None:
@@ -231,13 +249,16 @@ def _holders(outline: Outline, heading: ElementNode) -> list[ElementNode]:
 
 
 def _landmarks(nodes: Sequence[ElementNode]) -> list[Landmark]:
-    """The likeliest landmarks of these elements. A cell is also known by spanning columns."""
+    """The likeliest landmarks of these elements. A cell is also known by spanning columns, or by being first."""
     found = [
         candidate
         for node in nodes
         if node.tag >= 0
-        for candidate in sorted(tag_landmarks(node), key=lambda one: -weigh(one.signals))[:MAX_LANDMARKS]
+        for candidate in sorted(tag_landmarks(node), key=lambda found: -weigh(found.signals))[:MAX_LANDMARKS]
     ]
     ranked = [candidate.landmark for candidate in sorted(found, key=lambda candidate: -weigh(candidate.signals))]
     spanning: list[Landmark] = [(StartTag(node.name, "colspan"),) for node in nodes if "colspan" in node.attributes]
-    return list(dict.fromkeys([*spanning, *ranked, *((StartTag(node.name),) for node in nodes if node.tag >= 0)]))
+    first: list[Landmark] = [(StartTag("tr"), StartTag(node.name)) for node in nodes if column_of(node) == 0]
+    return list(
+        dict.fromkeys([*spanning, *ranked, *first, *((StartTag(node.name),) for node in nodes if node.tag >= 0)])
+    )

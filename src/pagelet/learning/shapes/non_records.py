@@ -13,11 +13,12 @@ from pagelet.learning.evaluate_rules import Evaluator
 from pagelet.learning.list_rules import IterationRule, ListCovering
 from pagelet.learning.parent_spans import Parent
 from pagelet.learning.value_features import kind_of
-from pagelet.page.table_grid import cells_of, colspan, enclosing
+from pagelet.page.table_grid import cells_of, colspan, enclosing, rowspan
+from pagelet.pagination.urls import advance, parameters, same_list
 from pagelet.rules import Span, Step
 
 MAX_GUARDS = 4
-MAX_HEADERS = 3  # Items at the top of a list that may be headings or controls.
+AT_EACH_END = 3  # Items of a list that may be column headings or controls.
 LEAST_TOTAL = 10  # A smaller number is a sum by chance too often.
 RARE = 0.35  # The largest share of the items that rows of totals may be.
 _NUMBER = re.compile(r"[-−]?\d+(?:[.,'’\s]\d+)*")
@@ -38,7 +39,7 @@ def unwanted_items(name: str, covering: ListCovering, parents: Sequence[Parent])
         ]
         empty = [items for parent, items in zip(parents, lists, strict=True) if parent.example.says_empty(name)]
         # A notice such as "No comments yet" is a list's only item, in the same words each time.
-        sole = Counter(items[0].texts for items in lists if len(items) == 1 and not _has_link(items[0]))
+        sole = Counter(items[0].texts for items in lists if len(items) == 1 and not _links(items[0]))
         notices = (items for items in lists if len(items) == 1 and sole[items[0].texts] > 1)
         forms = {_form(item) for items in (*empty, *notices) for item in items} - set(map(_form, examples))
         for index, items in enumerate(lists):
@@ -94,7 +95,7 @@ def _guards(evaluator: Evaluator, unwanted: set[_Item]) -> Iterator[Step]:
         # Words differ from one heading, pager or post to the next, but a total's label and column headings stay.
         is_fixed = len(item.runs) > 2 or (len(item.runs) == 2 and _NUMBER.search(item.runs[1].text))
         is_fixed = is_fixed and not any(map(refiner.parent.example.says_empty, refiner.parent.example.labels))
-        runs = item.runs[:2] if is_fixed and not _has_link(item) else ()
+        runs = item.runs[:2] if is_fixed and not _links(item) else ()
         labels = [candidate for run in runs for candidate in refiner.labels(run)]
         for candidate in (*named, *labels, *opening, *tags):
             yield Step("Lacking", candidate.landmark)
@@ -111,7 +112,7 @@ def non_records(items: Sequence[Parent], examples: Sequence[Parent], rejected: S
         if (is_odd and form in unwanted) or _is_no_data_row(item, examples[0])
     }
     rest = [(item, is_odd) for item, is_odd in zip(items, odd, strict=True) if item not in found]
-    found |= {*_headers(rest), *_footers([item for item, _ in rest], examples)}
+    found |= {*_headers(rest), *_footers([item for item, _ in rest], examples), *_pagers(rest, examples[0])}
     rest = [pair for pair in rest if pair[0] not in found]
     found |= {*_totals(rest)} or {*_totals(rest[::-1])}
     taught = {(example.outline, example.span) for example in examples}
@@ -127,7 +128,7 @@ def _is_row(item: Parent) -> bool:
 
 
 def _is_no_data_row(item: Parent, example: Parent) -> bool:
-    """Whether it is a header or footer row, or one cell across the columns that a record has."""
+    """Whether it is a header or footer row, or one cell that spans where a record has several."""
     if not (_is_row(item) and _is_row(example)):
         return False
     own, usual = (enclosing(row.node, "thead", "tfoot", "table") for row in (item, example))
@@ -135,7 +136,7 @@ def _is_no_data_row(item: Parent, example: Parent) -> bool:
         return True
     cells, columns = cells_of(item.node), cells_of(example.node)
     has_only_headers = all(cell.name == "th" for cell in cells) and any(cell.name == "td" for cell in columns)
-    is_wide = len(cells) == 1 and len(columns) > 1 and colspan(cells[0]) > 1
+    is_wide = len(cells) == 1 and len(columns) > 1 and colspan(cells[0]) * rowspan(cells[0]) > 1
     # A record that lacks a thumbnail may widen its other cell, which then keeps its class.
     return has_only_headers or (
         is_wide and not any(cell.classes and cell.classes == cells[0].classes for cell in columns)
@@ -147,13 +148,13 @@ def _headers(items: Sequence[tuple[Parent, bool]]) -> list[Parent]:
 
     The headings are words that are all marked as such, or that stand over numbers.
     """
-    leading = [item for item, _ in takewhile(itemgetter(1), items[:MAX_HEADERS])]
+    leading = [item for item, _ in takewhile(itemgetter(1), items[:AT_EACH_END])]
     are_numbered = all(_has_digits(item) for item, is_odd in items if not is_odd)
     for count, item in enumerate(leading if len(leading) < len(items) else (), 1):
         is_marked = all(
             run.parent.name in ("b", "strong") or run.parent.get("role") == "columnheader" for run in item.runs
         )
-        if len(item.runs) > 1 and (is_marked or are_numbered) and not (_has_digits(item) or _has_link(item)):
+        if len(item.runs) > 1 and (is_marked or are_numbered) and not (_has_digits(item) or _links(item)):
             return leading[:count]
     return []
 
@@ -162,15 +163,33 @@ def _has_digits(item: Parent) -> bool:
     return any(_NUMBER.search(run.text) for run in item.runs)
 
 
+def _pagers(items: Sequence[tuple[Parent, bool]], example: Parent) -> Iterator[Parent]:
+    """The elements at the ends of a list that are built unlike a record, and link only to its other pages."""
+    for item in (item for item, is_odd in (*items[:1], *items[-1:]) if is_odd and item.span.tag >= 0):
+        own, usual = ({_turns(item.page.name, url) for url in _links(holder)} for holder in (item, example))
+        if own == {True} and True not in usual:
+            yield item
+
+
+def _turns(page_url: str, url: str) -> bool:
+    """Whether the link is to a page of the same list. The first page's URL may lack a number."""
+    is_first = parameters(url).items() <= parameters(page_url).items()
+    return same_list(page_url, url) and (is_first or advance(page_url, url) is not None)
+
+
 def _footers(items: Sequence[Parent], examples: Sequence[Parent]) -> Iterator[Parent]:
-    """A table's last rows, if only they begin with a cell that spans columns. A grand total has no sum to show it."""
+    """The last rows of a table or group, if unlike the examples they begin with a wide cell and have no link."""
 
     def begins_wide(item: Parent) -> bool:
         return _is_row(item) and any(colspan(cell) > 1 for cell in cells_of(item.node)[:1])
 
-    wide = [item for item in items if begins_wide(item)]
-    if wide and wide == items[-len(wide) :] and len(wide) <= RARE * len(items) and not any(map(begins_wide, examples)):
-        yield from (item for item in wide if not _has_link(item))
+    record = None  # The next one.
+    for item in () if any(map(begins_wide, examples)) else reversed(items):
+        is_last = not record or record.indices.start > item.indices.stop
+        if is_last and begins_wide(item) and not _links(item):
+            yield item
+        else:
+            record = item
 
 
 def _totals(items: Sequence[tuple[Parent, bool]]) -> Iterator[Parent]:
@@ -188,7 +207,7 @@ def _totals(items: Sequence[tuple[Parent, bool]]) -> Iterator[Parent]:
         sums = {(place, total) for place, column in columns if LEAST_TOTAL <= (total := sum(column)) > max(column)}
         # An item that is built like a record has its sum in the same column.
         is_sum = any(total in numbers.values() if is_odd else numbers.get(place) == total for place, total in sums)
-        if not _has_link(item) and (is_sum or (is_odd and _form(item) in totals)):
+        if (is_sum or (is_odd and _form(item) in totals)) and not _links(item):
             totals.add(_form(item))
             since.clear()
             continue
@@ -200,8 +219,8 @@ def _totals(items: Sequence[tuple[Parent, bool]]) -> Iterator[Parent]:
         yield items[-1][0]
 
 
-def _has_link(item: Parent) -> bool:
-    return any(node.name == "a" and "href" in node.attributes for node in item.nodes)
+def _links(item: Parent) -> list[str]:
+    return [item.page.absolute(node.get("href")) for node in item.nodes if node.name == "a" and node.get("href")]
 
 
 def _numbers(item: Parent) -> dict[tuple[int, str], Decimal]:

@@ -20,8 +20,8 @@ from pagelet.learning.value_features import kind_of
 from pagelet.page.data.nodes import is_item, path_of
 from pagelet.page.element_tree import ElementNode, Outline, common_ancestor
 from pagelet.page.features import overlap, shape_of
-from pagelet.page.semantics import EMPHASIS, is_label
-from pagelet.page.table_grid import cells_of, colspan, enclosing, rowspan
+from pagelet.page.semantics import EMPHASIS
+from pagelet.page.table_grid import cells_of, colspan, enclosing
 from pagelet.rules import Span
 
 MAX_ANCHORS = 4  # Occurrences of the rarest value around which the others are looked for.
@@ -80,16 +80,6 @@ def outer_values(
     spanning = in_spanning_cells(places)
     rest = {name: place for name, place in places.items() if name not in spanning}
     found = _in_headings([parent, *other_pages], rest, single)
-    # The nearest occurrence may be the last value of the record before, although the record has that value too.
-    own = [(start, end) for start, end in found.items if start <= list(rest.values())[-1].start <= end]
-    if any(
-        start <= place.start <= end
-        for start, end in own
-        for name in found.fields
-        for place in seen[name]
-        if not place.partial
-    ):
-        found = OuterValues()
     return found._replace(fields=found.fields | spanning)
 
 
@@ -143,7 +133,7 @@ def similar_headings(outline: Outline, heading: ElementNode, home: Outline) -> l
     any_class = _built_like(home, heading, home, same_class=False)
     # Each heading may have a class of its own, such as its group's name. Headings with nothing between are two levels.
     starts = [home.run_range(node.start, node.end) for node in any_class]
-    classes = {tuple(name for one in wrappers(home, node) for name in one.classes) for node in any_class}
+    classes = {tuple(name for wrapper in wrappers(home, node) for name in wrapper.classes) for node in any_class}
     has_own_class = len(by_class) == 1 < len(any_class) == len(classes)
     has_own_class = has_own_class and all(first.stop < second.start for first, second in pairwise(starts))
     return _built_like(outline, heading, home, same_class=not has_own_class)
@@ -152,7 +142,7 @@ def similar_headings(outline: Outline, heading: ElementNode, home: Outline) -> l
 def _built_like(outline: Outline, heading: ElementNode, home: Outline, same_class: bool) -> list[ElementNode]:
     def form(page: Outline, node: ElementNode) -> list[tuple[str, object, bool]]:
         around = wrappers(page, node)
-        return [(one.name, one.classes[:1] if same_class else bool(one.classes), colspan(one) > 1) for one in around]
+        return [(up.name, up.classes[:1] if same_class else bool(up.classes), colspan(up) > 1) for up in around]
 
     wanted = form(home, heading)
     forms = ((node, form(outline, node)) for node in nodes_by_path(outline).get(tag_path(heading), ()))
@@ -161,7 +151,13 @@ def _built_like(outline: Outline, heading: ElementNode, home: Outline, same_clas
         node
         for node, own in forms
         if own[: len(wanted)] == wanted[: len(own)] and (wanted[-1][0] != "tr" or own[-1][0] == "tr")
+        if column_of(node) == column_of(heading)
     ]
+
+
+def column_of(node: ElementNode) -> int | None:
+    """The position of a header cell in its row. A group's name may stand first among the column headings."""
+    return cells_of(node.parent).index(node) if node.name == "th" and node.parent else None
 
 
 def _first_class(node: ElementNode) -> str:
@@ -194,13 +190,7 @@ def _in_headings(pages: Sequence[Parent], places: _Places, single: set[str]) -> 
     names, outline = list(places), pages[0].outline
     for cut in range(len(names) - 1, 0, -1):
         outer, inner = [places[name] for name in names[:cut]], [places[name] for name in names[cut:] if name in single]
-        # A heading's link comes before its text.
-        if (
-            inner
-            and outer[-1].runs
-            and names[cut - 1] in single
-            and all(_may_head(outline, place, inner) for place in outer)
-        ):
+        if inner and names[cut - 1] in single and all(_may_head(outline, place, inner) for place in outer):
             layouts = (_Groups(pages, outer[-1].node, inner, find) for find in (_element_items, _run_items))
             if groups := next((groups for groups in layouts if groups.are_plain()), None):
                 headings = [place.node for place in outer]
@@ -211,36 +201,21 @@ def _in_headings(pages: Sequence[Parent], places: _Places, single: set[str]) -> 
 def _may_head(outline: Outline, place: Occurrence, inner: Sequence[Occurrence]) -> bool:
     """Whether the value is apart from the inner ones, and the nearest of its kind before them."""
     node, first = place.node, inner[0]
-    if any(other.node is node for other in inner) or (
-        (row := enclosing(node, "tr")) and row is enclosing(first.node, "tr") and _in_other_cells(node, first.node)
-    ):
-        return False
-    if (cell := enclosing(node, "td", "th")) and rowspan(cell) > 1 and cell.end < first.start:
+    row, cell = enclosing(node, "tr"), enclosing(node, "td", "th")
+    is_beside = row and row is enclosing(first.node, "tr") and cell is not enclosing(first.node, "td", "th")
+    if is_beside or any(other.node is node for other in inner):
         return False
     return not any(node.tag < other.tag < first.start for other in similar_headings(outline, node, outline))
-
-
-def _in_other_cells(first: ElementNode, second: ElementNode) -> bool:
-    return enclosing(first, "td", "th") is not enclosing(second, "td", "th")
 
 
 def _element_items(page: Parent, heading: ElementNode, inner: Sequence[Occurrence]) -> list[_Extent]:
     """Items that are one element each: those at the example's tag path, with an element for most of its values."""
     core = reduce(common_ancestor, (place.node for place in inner))
-    if (row := enclosing(core, "tr", "li")) and row.tag > heading.tag and _is_small(core, row):
-        core = row
     if core.tag <= heading.tag:
         return []
     paths, by_path = {tag_path(place.node) for place in inner}, nodes_by_path(page.outline)
     peers = peers_of(core, [[list(node.lineage()) for node in by_path.get(path, ())] for path in paths])
-    if core.name not in ("tr", "li"):
-        peers = {peer for peer in peers if _first_class(peer) == _first_class(core)}
     return sorted((peer.tag, peer.end) for peer in peers)
-
-
-def _is_small(core: ElementNode, row: ElementNode) -> bool:
-    """Whether the row is the item, rather than a part of the page's layout that holds several."""
-    return len(list(core.lineage(row))) <= 3 and (core is row or row.name == "li" or len(cells_of(row)) > 1)
 
 
 def _run_items(page: Parent, heading: ElementNode, inner: Sequence[Occurrence]) -> list[_Extent]:
@@ -307,7 +282,7 @@ class _Groups:
         runs = outline.runs_in(tags[min(sizes)], items[-1][1])
         counts = Counter(run.text for run in runs)
         # Labels and column headings, which each group repeats, are no evidence either way.
-        others = [run for run in runs if run.index not in inside and counts[run.text] < 2 and not is_label(run)]
+        others = [run for run in runs if run.index not in inside and counts[run.text] < 2]
         self._in_items += len(inside)
         self._in_groups += len(inside) + len(others)
 
@@ -318,23 +293,16 @@ class _Groups:
         is_row = wrappers(self._home, self._heading)[-1].name in ("tr", "li")
         if self._most_headings < 2 and not (is_row and self._shares_a_list()):
             return False
-        share, varies = (
-            self._in_items / self._in_groups,
-            max(Counter(self._sizes).values()) < SAME_SIZE * len(self._sizes),
-        )
+        varies = max(Counter(self._sizes).values()) < SAME_SIZE * len(self._sizes)
+        share = self._in_items / self._in_groups
         # Parts of a record, such as its lines of facts, come in equal numbers and differ from one another.
         if not varies and self._likeness() < ALIKE:
             return False
         if sum(bool(place.runs) for place in self._inner) > 1:
             return share >= (MOSTLY_ITEMS if varies else ONLY_ITEMS)
-        # One value could as well be a paragraph or a labelled fact of the heading's own record.
+        # One value could as well be a paragraph of the heading's own record.
         node = next(node for node in self._inner[0].node.lineage() if node.name not in EMPHASIS)
-        runs = self._inner[0].runs
-        is_labelled = runs and runs[0].index and is_label(before := self._home.runs[runs[0].index - 1])
-        is_fact = node.name == "p" or (
-            is_labelled and before.start > self._heading.end and self._in_one_row(before.parent)
-        )
-        return share >= ONLY_ITEMS and (varies or is_row) and not is_fact and not self._may_be_a_card()
+        return share >= ONLY_ITEMS and (varies or is_row) and node.name != "p" and not self._may_be_a_card()
 
     def _may_be_a_card(self) -> bool:
         """Whether the heading and its items have an element to themselves, as a record with several tags has."""
@@ -356,9 +324,6 @@ class _Groups:
 
         own = next(features(start, end) for start, end in self.example_items if start <= self._inner[0].start <= end)
         return fmean(overlap(own, features(*item)) for item in self.example_items[:40])
-
-    def _in_one_row(self, label: ElementNode) -> bool:
-        return label.name != "th" or enclosing(label, "tr") is enclosing(self._inner[0].node, "tr")
 
     def _shares_a_list(self) -> bool:
         return enclosing(self._heading, "table", "ul", "ol") is enclosing(self._inner[0].node, "table", "ul", "ol")

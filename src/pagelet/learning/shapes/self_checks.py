@@ -62,7 +62,7 @@ def _repeat(item: Parent, values: Mapping[ElementNode, str]) -> tuple[str, list[
         peers = peers_of(core, [[list(other.lineage()) for other in column] for column in alike]) - {core}
         peers = {peer for peer in peers if kind_of(peer) == kind_of(core)}
         if peers and all(peers.isdisjoint(node.lineage()) for node in values):
-            firsts = [next((node for node in alike[0] if one in node.lineage()), one) for one in (core, *peers)]
+            firsts = [next((node for node in alike[0] if top in node.lineage()), top) for top in (core, *peers)]
             return values[own[0]], [_text(item, node) for node in sorted(firsts, key=lambda node: node.tag)]
     return None
 
@@ -74,5 +74,5 @@ def _text(item: Parent, node: ElementNode) -> str:
 def _is_like(item: Parent, node: ElementNode, other: ElementNode) -> bool:
     if other.name != node.name or other.attributes.keys() != node.attributes.keys() or kind_of(other) != kind_of(node):
         return False
-    shapes = (shape_of(_text(item, one)) for one in (node, other))
+    shapes = (shape_of(_text(item, element)) for element in (node, other))
     return tag_path(other) == tag_path(node) and overlap(*shapes) > 0.7

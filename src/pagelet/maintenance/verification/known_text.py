@@ -1,6 +1,7 @@
 """Compares a page's text with that of the site's own no-results page and template. No word list is used."""
 
 from collections.abc import Collection, Iterable, Sequence
+from urllib.parse import unquote, urlsplit
 
 from msgspec.structs import replace
 
@@ -26,7 +27,9 @@ def text_around(page: Page, result: PageResult) -> TextAround:
 def search_terms(page: Page, values: Iterable[str | Sequence[str]] = ()) -> list[str]:
     """What the page may repeat of the search that led to it: the form's `values`, and those in its URL."""
     given = [term for value in values for term in ([value] if isinstance(value, str) else value)]
-    return [term for term in (*given, *parameters(page.url or "").values()) if not term.isdecimal()]
+    path = unquote(urlsplit(page.url or "").path)
+    folder = [path[:-1]] * path[1:].endswith("/")  # A directory index names its own path.
+    return [term for term in (*given, *parameters(page.url or "").values(), *folder) if not term.isdecimal()]
 
 
 def line_digests(lines: Iterable[Line], terms: Sequence[str]) -> set[str]:
