@@ -31,11 +31,11 @@ async def picks(source: str) -> list[float]:
     await session.begin()
     work = view(session)["work"]
     for row in work["rows"][1:2] if work else ():
-        lights = [one for one in work["lights"] if one["last"] and row["start"] <= one["at"] < row["end"]]
-        for number, light in enumerate(list({one["part"]: one for one in lights}.values())[:MAX_PICKS]):
+        texts = (shown for shown in work["highlights"] if shown["last"] and row["start"] <= shown["at"] < row["end"])
+        for number, shown in enumerate(list({shown["part"]: shown for shown in texts}.values())[:MAX_PICKS]):
             began = process_time()
             try:
-                await NameAction(Selection("text", light["at"]), f"field{number}").apply(session)
+                await NameAction(Selection("text", shown["at"]), f"field{number}").apply(session)
             except PageletError as error:
                 print(f"{source}: {error}", file=sys.stderr)
             session.autosave()

@@ -205,7 +205,7 @@ def test_a_record_may_span_sibling_elements(call):
 def test_a_source_that_cannot_be_opened_leaves_the_first_screen_with_the_reason(demo, call):
     studio = call(f"{demo.url}/nowhere")
     assert studio.work is None
-    assert "404" in studio.view["trouble"]
+    assert "404" in studio.view["openError"]
 
 
 def test_a_secret_in_a_plain_box_of_the_login_stays_out_of_the_wrapper(serve, call):

@@ -88,13 +88,17 @@ def test_another_wrapper_and_saved_pages_lose_neither_edits_nor_the_address(serv
     expect(user.window.locator("#run code")).to_have_text("pagelet extract other.json PAGES -o records.csv")
 
 
-def test_a_repair_after_a_redesign_with_a_sale_is_shown_even_if_the_site_then_fails(serve, studio):
+def test_a_repair_after_a_redesign_with_a_sale_is_shown_even_if_the_site_then_fails(serve, hang, studio):
     server = serve(NAMED)
     user = studio(wrapper=taught(server.url, names=("title", "price", "town")), retries=0)
     window = user.window
     user.run()
     server.app = down
     user.run("Failed")
+    expect(window.locator("#run .notice.bad")).to_have_count(1)
+    server.app = hang
+    user.press("Run")
+    user.press("Stop")
     user.press("Show the last complete run, with 24 records")
     assert [record["title"] for record in user.records()] == TITLES
     user.press("Teach")
@@ -108,7 +112,7 @@ def test_a_repair_after_a_redesign_with_a_sale_is_shown_even_if_the_site_then_fa
     server.app = sale = NAMED.but(stock=stock, layout="cards", prefix="x-")
     user.press("Watch")
     user.press("Review a repair")
-    expect(window.locator(".mendings article", has_text="price").locator(".insert")).to_contain_text(reduced[0])
+    expect(window.locator(".edits article", has_text="price").locator(".insert")).to_contain_text(reduced[0])
     server.app = down
     user.press("Accept the repair")
     for words in ("cars.old.json", "cars.unsaved.json", "503"):
@@ -157,6 +161,13 @@ def test_an_uploaded_wget_folder_is_complete_and_named_as_uploaded(demo, studio)
     lines = user.download("jsonl").decode().splitlines()
     assert len(lines) == len(demo.cars)
     assert "pagelet-studio" not in f"{lines}{user.window.content()}"
+
+    user.press("Teach")
+    user.press("Undo")
+    user.upload("Open saved pages", [(folder / path).rename(f"{'abcd'[n]}.html") for n, path in enumerate(paths[:4])])
+    user.run()
+    expect(user.window.locator(".figures b").first).to_have_text(str(len(demo.cars)))
+    expect(user.window.locator("#run .notice:not(.good)")).to_have_count(0)
 
 
 def test_the_whole_database_and_its_files_are_got_from_one_search(demo, studio):

@@ -56,7 +56,7 @@ def test_the_parts_of_a_review_join_inside_a_record(call, item, is_moved):
         studio.name("3 May", "when")
     studio.name("Slow to start", "said")
     assert studio.records() == [
-        {"title": title, "reviews": [dict(zip(("who", "when", "said"), one, strict=True)) for one in reviews]}
+        {"title": title, "reviews": [dict(zip(("who", "when", "said"), parts, strict=True)) for parts in reviews]}
         for title, reviews in books.items()
     ]
 
@@ -163,12 +163,19 @@ def test_a_pick_after_a_dropped_row_joins_its_record_and_what_a_rejection_remove
     user.pick("a", "name")
     user.point("s")
     user.press("This is not a record")
+    user.point("p")
+    user.key("Enter")
+    assert "You dropped that record" in user.complaint()
+    user.key("Escape")
     user.pick("p", "price", nth=1)
     assert user.table() == {name: [good[name] for good in GOODS[1:7]] for name in ("name", "price")}
     user.point("p.old")
     user.press("Wrong match")
     user.press("Keep those")
     assert user.table()["price"] == [None if good is GOODS[4] else good["price"] for good in GOODS[1:7]]
+    user.point("a")
+    user.press("name", user.menu)
+    assert user.table()["name"] == NAMES[:7]
 
 
 def test_groups_are_pointed_at_in_a_page_and_in_json(serve, studio):

@@ -39,8 +39,8 @@ def test_typed_names_and_the_click_after_them_are_kept(demo, studio):
     expect(window.locator("[data-part=colour] .caution")).to_contain_text("does not identify a record")
     window.get_by_label("Type of seller").select_option("integer")
     expect(window.locator("[data-part=seller] .caution")).to_contain_text("“Route 9 Cars” becomes 9")
-    window.get_by_label("Type of price").select_option("price:.")
-    expect(window.get_by_label("Type of price")).to_have_value("price")
+    window.get_by_label("Type of price").select_option("decimal:.")
+    expect(window.get_by_label("Type of price")).to_have_value("decimal")
 
     window.set_viewport_size(NARROW)
     user.point(".seller")

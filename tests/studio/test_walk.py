@@ -29,7 +29,7 @@ def test_the_whole_walk_gives_the_sites_database_and_then_its_changes(demo, stud
     user.point("form button", menu=False)
     fords = [car.shown() for car in demo.search(make="Ford")]
     expect(window.locator(".offer")).to_contain_text("Found 10 records")
-    assert user.site.locator("pagelet-lights .item").count() == 10
+    assert user.site.locator("pagelet-highlights .item").count() == 10
     assert user.site.locator("li img").first.evaluate("image => image.decode().then(() => image.naturalWidth)")
     assert user.site.locator(".masthead").evaluate("bar => getComputedStyle(bar).display") == "flex"
 
@@ -40,7 +40,7 @@ def test_the_whole_walk_gives_the_sites_database_and_then_its_changes(demo, stud
         user.key("Enter")
     assert user.table()["price"] == [car["price"] for car in fords[:10]]
     assert user.lit("title") == 10
-    expect(user.site.locator("pagelet-lights .next")).not_to_have_count(0)
+    expect(user.site.locator("pagelet-highlights .next")).not_to_have_count(0)
 
     user.follow("h2 a")
     user.pick("th:text('VIN') + td", "vin")
@@ -121,7 +121,7 @@ def test_a_doubtful_record_is_brought_up_and_the_answer_learned(serve, studio):
     user.press("Decide")
     doubt = user.window.locator(".doubt", has_text="Cherry").filter(has_text="colour")
     user.press("Show", doubt)
-    expect(user.site.locator("pagelet-lights .chosen")).to_have_count(1)
+    expect(user.site.locator("pagelet-highlights .chosen")).to_have_count(1)
     user.press(other, doubt)
     expect(doubt).to_have_count(0)
     user.tab("Records")
@@ -231,7 +231,7 @@ def test_a_redesign_is_shown_and_its_repair_reviewed(serve, studio):
         looks["page"] = looks["page"].replace(old, new)
     user.press("Check again")
     user.press("Review a repair")
-    expect(user.window.locator(".mendings")).to_contain_text("Apple")
+    expect(user.window.locator(".edits")).to_contain_text("Apple")
     user.press("Accept the repair")
     expect(user.window.locator(".health")).to_contain_text("The wrapper fits")
     assert [record["name"] for record in pagelet.load("fruit.json").crawl()] == FRUIT
@@ -249,7 +249,7 @@ def test_a_click_marks_its_own_value_in_an_uploaded_page_with_a_legacy_encoding_
     with user.window.expect_file_chooser() as chooser:
         user.press("Open saved pages")
     chooser.value.set_files("old.html")
-    expect(user.site.locator("pagelet-lights")).to_be_attached()
+    expect(user.site.locator("pagelet-highlights")).to_be_attached()
     for words in ("先頭", "迷子", "末尾"):
         user.point("body", words=words)
         expect(user.menu.locator("blockquote")).to_have_text(words)

@@ -63,7 +63,6 @@ class Pointer:
         self.window = window
         self.site = window.frame_locator("#frame")
         self.menu = window.locator("#menu")
-        self.clicks = 0
         self.faults = []
         window.on("pageerror", lambda error: self.faults.append(error.stack))
         window.goto(address)
@@ -75,7 +74,6 @@ class Pointer:
         assert not self.faults
 
     def click(self, locator):
-        self.clicks += 1
         locator.click()
         self.settle()
 
@@ -105,7 +103,6 @@ class Pointer:
 
     def point(self, selector, nth=0, words=None, menu=True):
         left, right, y = self.place(selector, nth, words)
-        self.clicks += 1
         self.window.mouse.click((left + right) / 2, y)
         if menu:
             expect(self.menu).to_be_visible()
@@ -113,7 +110,6 @@ class Pointer:
 
     def select(self, selector, words, nth=0):
         left, right, y = self.place(selector, nth, words)
-        self.clicks += 1
         # Playwright's own drag waits for a timer in each frame, and none fires in a frame without scripts.
         devtools = self.window.context.new_cdp_session(self.window)
         for type, x in (("mousePressed", left + 1), ("mouseMoved", right - 1), ("mouseReleased", right - 1)):
@@ -176,7 +172,7 @@ class Pointer:
         )
 
     def lit(self, field):
-        return self.site.locator(f'pagelet-lights [data-field="{field}"]').count()
+        return self.site.locator(f'pagelet-highlights [data-field="{field}"]').count()
 
     def run(self, state="Complete", button="Run"):
         self.press(button)

@@ -47,11 +47,8 @@ class Annotator:
         """The page and the items that a value at this offset belongs to, the outermost first."""
         around = self.top.around(at)
         owners = dict.fromkeys(item.owner for item in around[-1].items)
-        beside = (self._item_beside(around[-1], owner, at) for owner in owners)
+        beside = (item_beside(self.outline, around[-1], owner, at) for owner in owners)
         return [*around, *islice(filter(None, beside), 1)]
-
-    def _item_beside(self, parent: MatchedItem, owner: int | None, at: int) -> MatchedItem | None:
-        return item_beside(self.outline, parent, [item for item in parent.items if item.owner == owner], at)
 
     def with_records_here(self, pager: Pager) -> Draft:
         """Adds a list on this detail page, whose items become the records. The earlier records are its categories."""
@@ -65,6 +62,8 @@ class Annotator:
 
     def new_field(self, name: str, marks: Sequence[Mark], once: bool, pager: Pager, repeated: bool) -> DraftUpdate:
         """Adds a field. With `once`, it belongs to the page rather than to each record."""
+        if not once and self._rejections(_offset(marks[0])):
+            raise UsageError("You dropped that record. Click the value in another, or add it to a field that exists.")
         draft, parent = (self.draft, self.kind) if once else self._list_for(_offset(marks[0]), pager)
         draft, part = draft.plus(Element(name=name.strip(), repeated=repeated), parent)
         check_name(draft, part)
@@ -86,7 +85,9 @@ class Annotator:
         if how == "also":
             marks = sorted({*self._marks(id, at), *marks}, key=_offset)
         repeated = len(marks) > 1 or (isinstance(part.node, Element) and part.node.repeated)
-        kept = tuple(pick for pick in self.draft.picks if not (pick.implied and pick.part == id))
+        withdrawn = self._rejections(at)  # A value in a dropped record brings that record back.
+        how = "apart" if withdrawn else how
+        kept = tuple(pick for pick in self.draft.picks if not (pick in withdrawn or (pick.implied and pick.part == id)))
         draft = replace(self.draft, picks=kept)
         for list_part in draft.lists_around(id)[:1] if how == "apart" else ():
             draft = self._relearning_list(draft, list_part)
@@ -111,22 +112,25 @@ class Annotator:
         at, page = _offset(near), self.outline.page
         item = None if is_item else next((inner for inner in self.top.around(at)[1:] if inner.owner == id), None)
         kept = [pick for pick in self.draft.picks if not (item and pick.page is page and item.holds(pick.at))]
-        pick = Pick(self._part_on_page(id).id, page, at, at, near=near, rejected=not is_item)
+        offsets = range(item.span.opening, item.span.end) if item else range(at, at + 1)
+        pick = Pick(self._part_on_page(id).id, page, at, at, near=near, rejected=None if is_item else offsets)
         return replace(self.draft, picks=(*kept, pick)), id
 
     def near(self, match: MatchedItem) -> Mark:
-        return identifying_text(Parent(self.outline, match.span)) or next(
-            mark_of(self.outline, hit) for inner in match.walk() for hits in inner.hits.values() for hit in hits
-        )
+        return identifying_text(Parent(self.outline, match.span)) or mark_of(self.outline, next(match.all_hits())[1])
 
     def with_implied_pick(self, draft: Draft, id: int, skip: MatchedItem | None = None) -> Draft:
         """Adds a current match as an example if the part has none, since its rules cannot be relearned otherwise."""
-        if any(pick.part == id and pick.shows_a_value for pick in draft.picks):
+        if any(pick.part == id and pick.marks for pick in draft.picks):
             return draft
         for match in self.top.walk():
             if match is not skip and match.hits.get(id):
                 return self.with_match(draft, id, match)
         return draft
+
+    def _rejections(self, at: int) -> list[Pick]:
+        own = (pick for pick in self.draft.picks if pick.page is self.outline.page)
+        return [pick for pick in own if at in (pick.rejected or ()) and not self.top.around(at)[1:]]
 
     def _part_on_page(self, id: int) -> DraftNode:
         if self.draft.kind(id) != self.kind:
@@ -180,13 +184,13 @@ class Annotator:
             return None
         own = [other for other in draft.picks if other.page is pick.page and draft[other.part].parent == list_part.id]
         answered = {other.item or other.at for other in own if other.part == pick.part}
-        candidates = (other for other in own if other.shows_a_value and (other.item or other.at) not in answered)
+        candidates = (other for other in own if other.marks and (other.item or other.at) not in answered)
         nearest = sorted(candidates, key=lambda other: abs(other.at - pick.at))
         return next((other for other in nearest if are_in_one_record(self.outline, other.at, pick.at)), None)
 
     def _item_lacking(self, parent: MatchedItem, list_part: DraftNode, pick: Pick) -> MatchedItem | None:
         """The item that a pick outside all items completes. None if it is in a record that the list missed."""
-        item = self._item_beside(parent, list_part.id, pick.at)
+        item = item_beside(self.outline, parent, list_part.id, pick.at)
         if item is None and not any(pick.part in other.hits for other in parent.items):  # The field is new here.
             first = next((other for other in parent.items if other.owner == list_part.id), None)
             item = first if first and pick.at < first.span.opening else None  # It may head the page's only group.
@@ -194,7 +198,7 @@ class Annotator:
 
     def _with_example_of(self, draft: Draft, item: MatchedItem) -> Draft:
         """Adds one of the item's matches as a pick, unless it has one."""
-        if any(pick.page is self.outline.page and pick.shows_a_value and item.holds(pick.at) for pick in draft.picks):
+        if any(pick.page is self.outline.page and pick.marks and item.holds(pick.at) for pick in draft.picks):
             return draft
         return next((self.with_match(draft, id, item) for id, hits in item.hits.items() if _are_in(hits, item)), draft)
 
@@ -246,7 +250,7 @@ class Annotator:
         near = self.near(match) if match and match is not self.top else None
         draft, _ = self._with_pick(self.draft, self._part_on_page(id), annotation, at, near=near)
         draft = self.with_implied_pick(draft, id, skip=match)
-        if not any(pick.part == id and pick.shows_a_value for pick in draft.picks):
+        if not any(pick.part == id and pick.marks for pick in draft.picks):
             raise UsageError(
                 "That is the field's only match. Click the right value and choose the field, or delete it."
             )

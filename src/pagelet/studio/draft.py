@@ -52,13 +52,14 @@ class Pick:
     record: int  # The same for picks that are known to be in one record.
     label: Annotation | None = None
     near: Mark | None = None
-    rejected: bool = False
+    rejected: range | None = None  # The offsets of the item that is said to be no record.
     item: int | None = None  # The same for picks that are known to be in one item of a list inside the record.
     implied: bool = False  # The user did not click this value, but saw it and did not correct it.
 
     @property
-    def shows_a_value(self) -> bool:
-        return bool(self.label and self.label.marks)
+    def marks(self) -> tuple[Mark, ...]:
+        """The values that it shows. A rejection has none."""
+        return (self.label and self.label.marks) or ()
 
 
 @dataclass(frozen=True)

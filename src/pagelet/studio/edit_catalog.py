@@ -85,18 +85,11 @@ def nest(draft: Draft, id: int, into: int | None, new_list: str | None) -> Draft
         draft, into = reorder(draft, created.id, id), created.id
     parent = draft.kind(id) if into is None else into
     moved = DraftNode(id, parent, structs.replace(part.node, rules=(), repeated=False), part.colour)
-    picks = [pick for pick in draft.picks if pick.part != id] + [
-        Pick(
-            id,
-            pick.page,
-            mark.at or pick.at,
-            pick.record if draft.lists_around(id) else mark.at or 0,
-            Annotation((mark,)),
-        )
-        for pick in draft.picks
-        if pick.part == id and pick.label
-        for mark in (pick.label.marks or ())[: 1 if into is None else None]
-    ]
+    own = [(pick, mark) for pick in draft.picks if pick.part == id for mark in pick.marks[: None if into else 1]]
+    picks = [pick for pick in draft.picks if pick.part != id]
+    for pick, mark in own:
+        record = pick.record if draft.lists_around(id) else mark.at or 0
+        picks.append(Pick(id, pick.page, mark.at or pick.at, record, Annotation((mark,))))
     draft = replace(draft, parts=(*(other for other in draft.parts if other.id != id), moved), picks=tuple(picks))
     check_name(draft, moved)
     return _update_old_list(draft, part)

@@ -38,7 +38,7 @@ def view(session: StudioSession) -> View:
         },
         "user": next((entry.login[name] for name in entry.login if names_a_user(name)), "") if entry.login else None,
         "request": entry.request and entry.request.url,
-        "trouble": session.trouble,
+        "openError": session.open_error,
         "notice": session.notice,
         "canRestore": session.side_effects is not None,
         "draftFile": session.draft_file.path and str(session.draft_file.path),
@@ -118,21 +118,14 @@ def _warning(node: Element, values: list[str]) -> str | None:
 def _highlights(session: StudioSession, draft: Draft) -> View:
     outline = session.site_pages.outline(session.page)
     top = matched_items(draft, session.kind, session.page)
-    picked = {
-        (pick.part, mark.at)
-        for pick in draft.picks
-        if pick.page is session.page and pick.label and not pick.implied
-        for mark in pick.label.marks or ()
-    }
-    highlights = [
-        {"part": id, **_highlight(outline, hit)}
-        for match in top.walk()
-        for id, hits in match.hits.items()
-        for hit in hits
-    ]
+    picks = (pick for pick in draft.picks if pick.page is session.page and not pick.implied)
+    picked = {(pick.part, mark.at) for pick in picks for mark in pick.marks}
+    highlights = [{"part": id, **_highlight(outline, hit)} for id, hit in top.all_hits()]
     return {
-        "lights": [highlight | {"picked": (highlight["part"], highlight["at"]) in picked} for highlight in highlights],
-        "items": [{"part": match.owner, **_offsets(match.span)} for match in top.walk() if match is not top],
+        "highlights": [
+            highlight | {"picked": (highlight["part"], highlight["at"]) in picked} for highlight in highlights
+        ],
+        "items": [_offsets(match.span) for match in top.walk() if match is not top],
     }
 
 
@@ -141,7 +134,7 @@ def _extents(session: StudioSession) -> list[View]:
     if session.kind is not None:
         return []
     outline, top = session.site_pages.outline(session.page), matched_items(session.suggestion, None, session.page)
-    spans = (hit.span for match in top.walk() for hits in match.hits.values() for hit in hits if not is_web(hit.value))
+    spans = (hit.span for _, hit in top.all_hits() if not is_web(hit.value))
     texts = filter(None, (outline.runs_in(span.start, span.end) for span in spans))
     return [{"start": runs[0].start, "end": runs[-1].start + 1} for runs in texts]
 
@@ -168,9 +161,8 @@ def _table(session: StudioSession, draft: Draft) -> View:
     if draft.records_kind is not None:  # The records are on other pages.
         items = [MatchedItem(owner, Span(0, 0, 0))] * MAX_ROWS
     rows = []
-    for (record, is_complete), item in zip(
-        site_pages.rows(catalog, result_page)[:MAX_ROWS] if names else (), items, strict=False
-    ):
+    records = site_pages.session.records(catalog, result_page)[:MAX_ROWS] if names else []
+    for (record, is_complete), item in zip(records, items, strict=False):
         links = item.links(draft).values()
         failure = next(filter(None, map(site_pages.page_cache.failures.get, links)), None)
         rows.append(
@@ -193,7 +185,7 @@ def _next(session: StudioSession, draft: Draft) -> View | None:
     if not chains and (draft.parts or session.kind is not None):
         return None
     page, pager = session.page, chains[0].pager if chains else session.site_pages.pager
-    return {"how": pager.describe(), **_control(session.site_pages.outline(page), pager)}
+    return _control(session.site_pages.outline(page), pager)
 
 
 @lru_cache(maxsize=4)  # Searching for the control takes as long as learning a field.

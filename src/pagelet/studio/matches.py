@@ -34,6 +34,10 @@ class MatchedItem:
         """Where each of its fanouts leads."""
         return {id: hits[0].value for id, hits in self.hits.items() if hits and isinstance(draft[id].node, Fanout)}
 
+    def all_hits(self) -> Iterator[tuple[int, Hit]]:
+        """Each match in it and in its nested items, with its part's id."""
+        return ((id, hit) for item in self.walk() for id, hits in item.hits.items() for hit in hits)
+
     def walk(self) -> Iterator[MatchedItem]:
         yield self
         for item in self.items:

@@ -1,7 +1,6 @@
 """Finds the item that a click belongs to, when the list's items so far cover only a part of each record."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
 from functools import reduce
 
 from pagelet.learning.value_features import kind_of
@@ -12,8 +11,9 @@ _RECORD_TAGS = ("li", "tr", "article")
 MAX_LEVELS = 3  # From a lone item up to its record's element.
 
 
-def item_beside(outline: Outline, parent: MatchedItem, items: Sequence[MatchedItem], at: int) -> MatchedItem | None:
+def item_beside(outline: Outline, parent: MatchedItem, owner: int | None, at: int) -> MatchedItem | None:
     """The one of a list's items that has a value at this offset beside it, as a row's label has its value."""
+    items = [item for item in parent.items if item.owner == owner]
     nodes, clicked = [node_at(outline, item.span.opening) for item in items], node_at(outline, at)
     if len(items) == 1:
         above = (node for node in list(nodes[0].lineage())[: MAX_LEVELS + 1] if node.tag > parent.span.opening)

@@ -27,18 +27,13 @@ async def fetch_asset(session: SiteSession, page: Page, url: str, rewrite: UrlRe
         body, charset = response.body, response.charset
         media_type = response.headers.get("Content-Type", "").partition(";")[0].strip().lower()
     else:
-        body, charset, media_type = (
-            _read_saved_asset(page, url, session.site.settings.max_bytes),
-            None,
-            _media_type(url),
-        )
+        body, charset = _read_saved_asset(page, url, session.site.settings.max_bytes), None
+        media_type = _media_type(url)
     if media_type == "text/css":
         css = Page(body, encoding=charset or "utf-8").data.decode(errors="replace")
         return Asset(rewrite_css_urls(css, lambda reference: rewrite(resolve(url, reference))).encode(), media_type)
-    return Asset(
-        body,
-        media_type if media_type.startswith(_SAFE_TYPES) and media_type.isprintable() else "application/octet-stream",
-    )
+    is_safe = media_type.startswith(_SAFE_TYPES) and media_type.isprintable()
+    return Asset(body, media_type if is_safe else "application/octet-stream")
 
 
 def _media_type(url: str) -> str:

@@ -43,14 +43,13 @@ def _affected_by(draft: Draft, id: int, outlines: Sequence[Outline]) -> list[Dra
     by_page = {outline.page: outline for outline in outlines}
     picks = [pick for pick in draft.picks if pick.part == id]
     clicked = [node_at(by_page[pick.page], pick.at) for pick in picks]
-    value = " ".join(mark.text for pick in picks if pick.label for mark in pick.label.marks or ())
+    value = " ".join(mark.text for pick in picks for mark in pick.marks)
     earlier = draft.minus({id})
     alike = {
         field
         for outline in outlines
-        for item in matched_items(earlier, draft.kind(id), outline.page).walk()
-        for field, hits in item.hits.items()
-        if any(is_peer(node_at(outline, hit.span.start), node) for hit in hits for node in clicked)
+        for field, hit in matched_items(earlier, draft.kind(id), outline.page).all_hits()
+        if any(is_peer(node_at(outline, hit.span.start), node) for node in clicked)
     }
     fields = (part for part in draft.children(draft[id].parent) if isinstance(part.node, Element))
     return [part for part in fields if part.id in alike or any(words in value for words in _landmark_texts(part))]
@@ -94,7 +93,8 @@ def _item(draft: Draft, part: DraftNode, picks: Sequence[Pick]) -> Example:
 def _learn(draft: Draft, top: DraftNode, to_relearn: Collection[int], outlines: Sequence[Outline]) -> Draft:
     """Learns one top-level part. The parts in `to_relearn` lose their rules first, if picks can replace them."""
     kind = draft.kind(top.id)
-    picked = {part.id for pick in draft.picks if pick.shows_a_value for part in _with_lists(draft, pick.part)}
+    picked = {pick.part for pick in draft.picks if pick.marks}
+    picked |= {part.id for id in picked for part in draft.lists_around(id)}
     cleared = {
         part.id: structs.replace(part.node, rules=())
         for part in draft.parts
@@ -131,10 +131,6 @@ def _walk_levels(
         yield (*above, name), part, level
         if name in level.lists:
             yield from _walk_levels(draft, draft.named(part.id), level.lists[name][1], (*above, name))
-
-
-def _with_lists(draft: Draft, id: int) -> list[DraftNode]:
-    return [draft[id], *draft.lists_around(id)]
 
 
 def _rules(part: DraftNode) -> tuple[str, ...]:

@@ -26,8 +26,8 @@ async def rendered_if_needed(served: SitePages) -> tuple[SitePages, str | None]:
         rendered = await SitePages.begin(replace(site, entry=structs.replace(site.entry, browser=True)))
     except PageletError as error:
         return served, f"Scripts seem to build this page, but the browser did not open it. {error}"
-    items = matched_items(await rendered.discovered(), None, rendered.first).walk()
-    values = {hit.value for item in items for hits in item.hits.values() for hit in hits if not is_web(hit.value)}
+    hits = matched_items(await rendered.discovered(), None, rendered.first).all_hits()
+    values = {hit.value for _, hit in hits if not is_web(hit.value)}
     # A plain search page has little text too, and a cookie notice is no reason to start a browser in every run.
     if not values and not form_controls(served.first.parse()):
         values = {run.text for run in rendered.outline(rendered.first).runs}

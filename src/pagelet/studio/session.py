@@ -63,7 +63,7 @@ class StudioSession:
         self.last_complete: BackgroundRun | None = None  # It is kept until a later run is complete too.
         self.watching: BackgroundWatch | None = None
         self.repaired: WrapperFile | None = None  # It awaits the user's review.
-        self.trouble: str | None = None  # Why the site could not be opened.
+        self.open_error: str | None = None  # Why the site could not be opened.
         self.notice: str | None = None  # What the user should know about the latest action.
         self.side_effects: SideEffects | None = None  # Those of the latest change to the draft.
         self._site_pages: SitePages | None = None
@@ -117,8 +117,7 @@ class StudioSession:
         return self.number(self.kind, self.page) if self.is_open else None
 
     def annotator(self, draft: Draft) -> Annotator:
-        site_pages = self.site_pages
-        return Annotator(draft, self.kind, site_pages.outline(self.page), self.suggestion)
+        return Annotator(draft, self.kind, self.site_pages.outline(self.page), self.suggestion)
 
     def number(self, kind: Kind, page: Page) -> int:
         if (kind, page) not in self.pages:
@@ -130,7 +129,7 @@ class StudioSession:
             if self.entry.sources:
                 await self.open(self.entry)
         except PageletError as error:
-            self.trouble = str(error)
+            self.open_error = str(error)
 
     async def close(self) -> None:
         await asyncio.gather(*(job.stop() for job in (self.running, self.watching) if job))
@@ -152,7 +151,7 @@ class StudioSession:
         self.credentials.remember(site)
         if _is_live(self.entry):
             self._live_entry = self.entry if self.draft.elements else None
-        self._site_pages, self.entry, self.trouble = site_pages, site.entry, None
+        self._site_pages, self.entry, self.open_error = site_pages, site.entry, None
         if draft:
             self.commit(draft)
         self.shown, self.suggestion = {None: site_pages.first}, Draft()
@@ -162,6 +161,10 @@ class StudioSession:
             await site_pages.rechain(pager, site_pages.first)
         await self.show(None, site_pages.first)
         self.suggestion = await site_pages.discovered()
+
+    async def follow(self, fanout: int, page: Page) -> None:
+        self.site_pages.keep(fanout, [page])
+        await self.show(fanout, page)
 
     async def show(self, kind: Kind, page: Page) -> None:
         await self.site_pages.fetch_details(self.draft, kind, [page])

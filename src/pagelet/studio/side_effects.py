@@ -46,11 +46,9 @@ def side_effects(before: Draft, after: Draft, id: int, outlines: Sequence[Outlin
     """The part's records or values that differ afterwards, apart from those that the correction was about."""
     kind, lost = before.kind(id), []
     for outline in outlines:
-        annotator, now = Annotator(before, kind, outline), list(matched_items(after, kind, outline.page).walk())
-        corrected = [pick.at for pick in after.picks if pick.page is outline.page and not pick.shows_a_value]
-        remaining = {
-            (field, hit.span.start, hit.value) for item in now for field, hits in item.hits.items() for hit in hits
-        }
+        annotator, now = Annotator(before, kind, outline), matched_items(after, kind, outline.page)
+        corrected = [pick.at for pick in after.picks if pick.page is outline.page and not pick.marks]
+        remaining = {(field, hit.span.start, hit.value) for field, hit in now.all_hits()}
         for item in annotator.top.walk():
             values = {field: hits[0] for field, hits in item.hits.items() if hits and id in (field, item.owner)}
             is_lost = all((field, hit.span.start, hit.value) not in remaining for field, hit in values.items())

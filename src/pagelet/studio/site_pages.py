@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Iterable, Sequence
 from contextlib import AsyncExitStack, suppress
-from typing import NamedTuple, Self
+from typing import Self
 
 import msgspec
 
@@ -23,11 +23,6 @@ from pagelet.wrapper.storage import WrapperFile
 FEWEST_BESIDE_A_LOGIN = 6  # A shorter list on a page with a login form is taken to be its rows or its menu.
 MAX_RESULT_PAGES = 3  # To learn from.
 MAX_PAGES = 12  # For each page type, to display and to learn from.
-
-
-class TableRow(NamedTuple):
-    record: Record
-    is_complete: bool  # All its detail pages have been fetched.
 
 
 class SitePages:
@@ -110,9 +105,9 @@ class SitePages:
     async def fetch_details(self, draft: Draft, kind: Kind, pages: Sequence[Page]) -> None:
         """Fetches the first few detail pages of each fanout on these pages."""
         fanouts = [part.id for part in draft.parts if isinstance(part.node, Fanout) and draft.kind(part.id) == kind]
-        found = [(page, list(matched_items(draft, kind, page).walk())) for page in pages] if fanouts else []
         for id in fanouts:
-            links = {hit.value: page for page, matches in found for match in matches for hit in match.hits.get(id, ())}
+            found = ((page, matched_items(draft, kind, page).all_hits()) for page in pages)
+            links = {hit.value: page for page, hits in found for part, hit in hits if part == id}
             fetched = await self.page_cache.fetch_all(list(links.items())[:MAX_PAGES])
             detail_pages = [page for page in fetched if page]
             self.keep(id, detail_pages)
@@ -121,10 +116,7 @@ class SitePages:
     def keep(self, kind: int, pages: Iterable[Page]) -> None:
         self.pages[kind] = list(dict.fromkeys([*self.pages.get(kind, ()), *pages]))
 
-    def rows(self, catalog: Catalog, page: Page) -> list[TableRow]:
-        """The page's records, with values from the detail pages that are already fetched."""
-        return [TableRow(*row) for row in self.session.records(catalog, page)]
-
     def sample(self, catalog: Catalog) -> list[Record]:
-        rows = [row for page in self.pages[None] for row in self.rows(catalog, page)]
-        return [row.record for row in rows if row.is_complete] or [row.record for row in rows]
+        """The records whose detail pages have all been fetched, or else all records."""
+        rows = [row for page in self.pages[None] for row in self.session.records(catalog, page)]
+        return [record for record, is_complete in rows if is_complete] or [record for record, _ in rows]

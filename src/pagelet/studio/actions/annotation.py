@@ -178,8 +178,7 @@ class FollowAction(Action):
                 await session.learn((draft, fanout))
             except LearningError as error:
                 raise LearningError("No rule finds that link in the records. Follow a link inside a result.") from error
-        site_pages.keep(fanout, [page])
-        await session.show(fanout, page)
+        await session.follow(fanout, page)
         if not session.draft.children(fanout) and await detail_needs_rendering(
             site_pages, page, annotator.outline.page
         ):
@@ -197,9 +196,7 @@ class DetailAction(Action):
         fanout = _fanout_to(self.url, session.draft, matched_items(session.draft, None, result_page).walk())
         if fanout is None:
             raise UsageError("No record on this page has that link. Reload the studio.")
-        page = await session.site_pages.follow(self.url, result_page)
-        session.site_pages.keep(fanout, [page])
-        await session.show(fanout, page)
+        await session.follow(fanout, await session.site_pages.follow(self.url, result_page))
 
 
 class NextAction(Action):

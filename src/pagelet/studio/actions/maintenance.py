@@ -66,7 +66,7 @@ class RepairAction(Action):
             }
             for change in repair.changes
         ]
-        return {"summary": repair.summary, "mendings": changes}
+        return {"summary": repair.summary, "edits": changes}
 
 
 class AcceptAction(Action):
@@ -75,7 +75,9 @@ class AcceptAction(Action):
             raise UsageError("There is no repair to accept. Check the wrapper again.")
         kept = await session.accept(session.repaired)
         session.repaired = None
-        trouble = session.trouble and f"The site did not open, so the pages on screen are older. {session.trouble}"
+        trouble = (
+            session.open_error and f"The site did not open, so the pages on screen are older. {session.open_error}"
+        )
         notes = [f"Repaired. The old wrapper is kept as {kept}.", session.notice, trouble]
         session.notice = " ".join(filter(None, notes))
 

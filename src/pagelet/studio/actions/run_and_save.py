@@ -6,7 +6,7 @@ from pagelet.studio.actions.base import Action, Answer
 from pagelet.studio.files import typed_path
 from pagelet.studio.json_view import view
 from pagelet.studio.runs.background_run import BackgroundRun
-from pagelet.studio.runs.run_view import runs_view
+from pagelet.studio.runs.run_view import repeated, runs_view
 from pagelet.studio.session import StudioSession
 
 PROGRESS_SECONDS = 0.25
@@ -22,7 +22,7 @@ class RunAction(Action):
         wrapper = Wrapper(session.blueprint(await session.probed(PROBE_SECONDS)))
         folder = typed_path(self.into) if self.download and self.into else None
         run = wrapper.crawl(all=self.all, download=self.download, into=folder, **vars(session.site.settings))
-        options = ["--all"] * self.all + [word for name in self.download for word in ("--download", name)]
+        options = ["--all"] * self.all + repeated("--download", self.download)
         options += ["--into", self.into] * bool(folder)
         if previous := session.running:
             await previous.stop()

@@ -11,7 +11,7 @@ from pagelet.formats.reports.describe import details, diff_words, one_line, titl
 from pagelet.repository import DEFAULT_PATH, StoredRun
 from pagelet.studio.actions.base import Action, Answer
 from pagelet.studio.runs.background_watch import BackgroundWatch
-from pagelet.studio.runs.run_view import command
+from pagelet.studio.runs.run_view import command, repeated
 from pagelet.studio.runs.watched_searches import is_of_open_wrapper, opened, search_named, search_names
 from pagelet.studio.session import StudioSession
 from pagelet.wrapper import storage
@@ -133,23 +133,16 @@ def _command(session: StudioSession, search: Search) -> str | None:
         return None
     entry, own = search.blueprint.entry, storage.load(search.path).entry
     words = ["--name", search.name] * (search.name != search.path.stem)
-    if entry.sources != own.sources:
-        words += [word for source in entry.sources for word in ("--source", source)]
+    words += repeated("--source", entry.sources if entry.sources != own.sources else ())
     for name, value in entry.fill.items():
         is_given = entry.sources != own.sources or own.fill.get(name) != value
         if is_given if search.pinned is None else name in search.pinned:
-            words += [
-                word for one in ([value] if isinstance(value, str) else value) for word in ("--fill", f"{name}={one}")
-            ]
+            words += repeated("--fill", (f"{name}={text}" for text in ([value] if isinstance(value, str) else value)))
     words += ["--queries", "QUERIES.csv"] * bool(search.queries) + ["--all"] * (search.pinned is not None)
-    words += [word for condition in search.when for word in ("--when", condition)]
-    words += [word for field in search.ignore for word in ("--ignore", field)]
+    words += repeated("--when", search.when) + repeated("--ignore", search.ignore)
     if search.reread:
-        words += [
-            "--details",
-            "changed",
-            *["--reread", f"{search.reread.total_seconds():.0f}s"] * (search.reread != REREAD),
-        ]
+        words += ["--details", "changed"]
+        words += ["--reread", f"{search.reread.total_seconds():.0f}s"] * (search.reread != REREAD)
     words += ["--new-only"] * search.is_new_only + ["--no-repair"] * (not search.repairs)
     words += ["--no-conditional"] * (not search.is_conditional)
     words += ["--max-pages", str(search.settings.max_pages)] * bool(search.settings.max_pages)

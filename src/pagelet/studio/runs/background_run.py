@@ -12,19 +12,19 @@ from pagelet.api.crawling import Crawl
 from pagelet.errors import PageletError
 from pagelet.studio.draft import Snapshot
 from pagelet.studio.files import ScratchFolder
+from pagelet.studio.runs.background_task import BackgroundTask
 from pagelet.wrapper.catalog import Record
 
 PREVIEW = 200  # Records.
 
 
-class BackgroundRun:
+class BackgroundRun(BackgroundTask):
     """`snapshot` is the work that it runs, and `options` are the flags that give the same run in a terminal."""
 
     def __init__(self, run: Crawl, snapshot: Snapshot, options: list[str], scratch: ScratchFolder) -> None:
         self.snapshot, self.options = snapshot, options
         self.preview: list[Record] = []
         self.count = 0
-        self.error: str | None = None
         self._run, self._scratch = run, scratch
         self.schema = run.schema
         self.report = self._run.report
@@ -32,10 +32,6 @@ class BackgroundRun:
         self._spool.write_bytes(b"")
         self._started, self._ended = monotonic(), 0.0
         self._task = asyncio.create_task(self._collect())
-
-    @property
-    def is_over(self) -> bool:
-        return self._task.done()
 
     @property
     def state(self) -> str:
@@ -49,13 +45,6 @@ class BackgroundRun:
     @property
     def seconds(self) -> float:
         return (self._ended or monotonic()) - self._started
-
-    async def stop(self) -> None:
-        self._task.cancel()
-        await asyncio.wait([self._task])
-
-    async def wait(self, seconds: float) -> None:
-        await asyncio.wait([self._task], timeout=seconds)
 
     def write(self, path: Path, format: str) -> None:
         reasons = self._scratch.relative([self.error] if self.error else self.report.reasons)

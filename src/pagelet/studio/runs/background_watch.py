@@ -7,26 +7,15 @@ from pathlib import Path
 
 from pagelet.api.stored_searches import Search, run_once
 from pagelet.errors import PageletError
+from pagelet.studio.runs.background_task import BackgroundTask
 
 _CHILD = f"from {__name__} import run_from_input; run_from_input()"
 
 
-class BackgroundWatch:
+class BackgroundWatch(BackgroundTask):
     def __init__(self, search: Search, repository: Path) -> None:
         self.name = search.name
-        self.error: str | None = None
         self._task = asyncio.create_task(self._run(pickle.dumps((search, repository))))
-
-    @property
-    def is_over(self) -> bool:
-        return self._task.done()
-
-    async def stop(self) -> None:
-        self._task.cancel()
-        await asyncio.wait([self._task])
-
-    async def wait(self, seconds: float) -> None:
-        await asyncio.wait([self._task], timeout=seconds)
 
     async def _run(self, job: bytes) -> None:
         # With -P, no module in the user's folder can stand in for one of ours.

@@ -1,6 +1,7 @@
 """Serialises runs for the browser, and writes the commands that do the same in a terminal."""
 
 import shlex
+from collections.abc import Iterable
 from typing import Any
 
 from pagelet import Settings
@@ -70,14 +71,17 @@ def _extract_command(session: StudioSession, options: list[str]) -> str:
     return command(session.site, "extract", session.file_name, *pages, *options, "-o", "records.csv")
 
 
+def repeated(flag: str, values: Iterable[str]) -> list[str]:
+    return [word for value in values for word in (flag, value)]
+
+
 def command(site: Site, verb: str, file: str, *options: str) -> str:
     """The command line that runs a wrapper file with the site's settings. It names variables in place of secrets."""
     settings, defaults = site.settings, Settings()
     words = ["pagelet", verb, f"./{file}" if file.startswith("-") else file, *options]
     words += ["--ignore-robots"] * (not settings.obey_robots)
-    words += [word for host in settings.allow_hosts for word in ("--allow-host", host)]
-    for name in settings.headers:
-        words += ["--header", f"{name}: {FROM_ENVIRONMENT}{variable_for(name)}"]
+    words += repeated("--allow-host", settings.allow_hosts)
+    words += repeated("--header", (f"{name}: {FROM_ENVIRONMENT}{variable_for(name)}" for name in settings.headers))
     for option in ("cookies", "concurrency", "delay", "timeout", "retries", "max_wait", "max_bytes", "max_redirects"):
         if (value := getattr(settings, option)) != getattr(defaults, option):
             words += [f"--{option.replace('_', '-')}", str(value)]

@@ -1,5 +1,5 @@
-import { button, byId, fill, form, h } from "./dom.js";
-import { confirm, send, sentence, update, view } from "./store.js";
+import { button, byId, div, fill, form, h } from "./dom.js";
+import { confirm, messageOf, send, update, view } from "./store.js";
 
 const dialog = /** @type {HTMLDialogElement} */ (byId("dialog"));
 const KEYS = [
@@ -25,16 +25,10 @@ export function closeDialog() {
 }
 
 export function showKeys() {
-  const rows = KEYS.map(([keys, meaning]) => [
-    h(
-      "dt",
-      {},
-      keys.split(" ").map((key) => h("kbd", {}, key)),
-    ),
-    h("dd", {}, meaning),
-  ]);
+  const keycaps = (/** @type {string} */ keys) => keys.split(" ").map((key) => h("kbd", {}, key));
+  const rows = KEYS.map(([keys, meaning]) => [h("dt", {}, keycaps(keys)), h("dd", {}, meaning)]);
   const close = button("Close", closeDialog);
-  showDialog("Keyboard", h("dl", { class: "keys" }, rows), h("div", { class: "buttons" }, close));
+  showDialog("Keyboard", h("dl", { class: "keys" }, rows), div("buttons", close));
 }
 
 export function showSave() {
@@ -57,7 +51,7 @@ export function showSave() {
       update(answer);
       confirm(`Saved ${view.file}`);
     } catch (error) {
-      problem.textContent = sentence(/** @type {Error} */ (error).message);
+      problem.textContent = messageOf(error);
     } finally {
       submit.disabled = false;
     }
@@ -71,6 +65,6 @@ export function showSave() {
   showDialog(
     "Save the wrapper",
     h("p", {}, "One readable JSON file with the rules and the way into the site. It holds no password."),
-    form(save, {}, h("label", {}, "File", path), problem, h("div", { class: "buttons" }, cancel, submit)),
+    form(save, {}, h("label", {}, "File", path), problem, div("buttons", cancel, submit)),
   );
 }

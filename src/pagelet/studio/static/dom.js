@@ -41,19 +41,19 @@ const ICONS = {
  * @param {Child[]} children
  */
 export function h(name, properties = {}, ...children) {
-  return furnished(document.createElement(name), properties, children);
+  return withContent(document.createElement(name), properties, children);
 }
 
 /** @param {string} name @param {Properties} properties @param {Child[]} children */
 export function svg(name, properties = {}, ...children) {
-  return furnished(document.createElementNS(SVG, name), properties, children);
+  return withContent(document.createElementNS(SVG, name), properties, children);
 }
 
 /**
  * @template {HTMLElement | SVGElement} Made
  * @param {Made} element @param {Properties} properties @param {Child[]} children
  */
-function furnished(element, properties, children) {
+function withContent(element, properties, children) {
   for (const [key, value] of Object.entries(properties)) {
     if (value === false || value === null || value === undefined) continue;
     if (key.startsWith("on")) element.addEventListener(key.slice(2), /** @type {EventListener} */ (value));
@@ -83,17 +83,22 @@ export function byId(id) {
 export function fill(element, ...children) {
   const keyed = () => /** @type {NodeListOf<HTMLElement>} */ (element.querySelectorAll("[data-key]"));
   const before = new Map(
-    [...keyed()].map((one) => [
-      one.dataset.key,
-      { top: one.scrollTop, left: one.scrollLeft, focused: one === document.activeElement },
+    [...keyed()].map((old) => [
+      old.dataset.key,
+      { top: old.scrollTop, left: old.scrollLeft, focused: old === document.activeElement },
     ]),
   );
   element.replaceChildren(...nodes(children));
-  for (const one of keyed()) {
-    const was = before.get(one.dataset.key);
-    if (was?.top || was?.left) one.scrollTo(was.left, was.top);
-    if (was?.focused) one.focus({ preventScroll: true });
+  for (const drawn of keyed()) {
+    const was = before.get(drawn.dataset.key);
+    if (was?.top || was?.left) drawn.scrollTo(was.left, was.top);
+    if (was?.focused) drawn.focus({ preventScroll: true });
   }
+}
+
+/** @param {string} className @param {Child[]} children */
+export function div(className, ...children) {
+  return h("div", { class: className }, children);
 }
 
 /** @param {Icon} name */
@@ -104,6 +109,11 @@ export function icon(name) {
 /** @param {Child} label @param {() => unknown} onclick @param {Properties} more */
 export function button(label, onclick, more = {}) {
   return h("button", { type: "button", onclick: () => onclick(), ...more }, label);
+}
+
+/** @param {Child} label @param {() => unknown} onclick @param {Properties} more */
+export function smallButton(label, onclick, more = {}) {
+  return button(label, onclick, { ...more, class: `small ${more.class ?? ""}` });
 }
 
 /** @param {Icon} name @param {string} label @param {() => unknown} onclick @param {Properties} more */
@@ -121,10 +131,42 @@ export function form(onsubmit, more, ...children) {
   return made;
 }
 
+/** @param {string[][]} choices Values and their labels. @param {string | null | undefined} chosen @param {Properties} more */
+export function select(choices, chosen, more) {
+  const options = choices.map(([value, label]) => h("option", { value, selected: value === chosen }, label ?? value));
+  return h("select", more, options);
+}
+
+/** @param {HTMLInputElement} box @param {string} label */
+export function labelled(box, label) {
+  return h("label", { class: "tick" }, box, label);
+}
+
+/** @param {string} label @param {Child} heads @param {Child} rows */
+export function table(label, heads, rows) {
+  const sections = [h("thead", {}, h("tr", {}, h("td"), heads)), h("tbody", {}, rows)];
+  return h(
+    "div",
+    { class: "scroller", "data-key": label },
+    h("table", { class: "grid", "aria-label": label }, sections),
+  );
+}
+
+/** @param {"bad" | "warning" | "good"} tone @param {Child} text @param {Child} [action] */
+export function notice(tone, text, action) {
+  const message = h("p", {}, typeof text === "string" ? sentence(text) : text);
+  return div(`notice ${tone}`, icon(tone === "good" ? "check" : "alert"), message, action);
+}
+
+/** @param {string} message */
+export function sentence(message) {
+  return message.replace(/^[a-z](?=[a-z]* )/, (letter) => letter.toUpperCase());
+}
+
 /** @param {Icon} name @param {string} heading @param {string} advice @param {Child[]} more */
 export function emptyState(name, heading, advice, ...more) {
-  const picture = h("div", { class: "emblem" }, icon(name));
-  return h("div", { class: "empty" }, picture, h("h2", {}, heading), h("p", {}, advice), more);
+  const picture = div("empty-icon", icon(name));
+  return div("empty", picture, h("h2", {}, heading), h("p", {}, advice), more);
 }
 
 /** @param {Part | undefined} part */

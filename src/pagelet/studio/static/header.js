@@ -1,5 +1,5 @@
 import { showKeys, showSave } from "./dialogs.js";
-import { button, byId, fill, h, icon, iconButton } from "./dom.js";
+import { button, byId, div, fill, h, icon, iconButton } from "./dom.js";
 import { startRun } from "./panels/run.js";
 import { act, route, view } from "./store.js";
 
@@ -27,18 +27,11 @@ export function drawHeader(screen) {
   const kept = view.draftFile && `They are kept in ${view.draftFile} until you save`;
   fill(
     byId("header"),
-    h(
-      "div",
-      { class: "brand" },
-      h("img", { src: "logo.svg", alt: "" }),
-      h("b", {}, "pagelet"),
-      h("span", {}, "studio"),
-    ),
+    div("brand", h("img", { src: "logo.svg", alt: "" }), h("b", {}, "pagelet"), h("span", {}, "studio")),
     (view.work || view.hasFile || view.hasRepository) &&
       h("nav", { class: "segments", "aria-label": "Screens" }, links),
-    h(
-      "div",
-      { class: "tools" },
+    div(
+      "tools",
       (view.hasFile || !view.saved) &&
         h("span", { class: "filed", title: kept }, view.hasFile && h("b", {}, view.file), state),
       screen === "teach" && iconButton("undo", "Undo", () => act({ do: "undo" }), undo),

@@ -1,7 +1,7 @@
 // The first screen, and the ways to open something.
 
-import { button, byId, fill, form, h, icon } from "./dom.js";
-import { act, complain, sentence, view } from "./store.js";
+import { button, byId, div, fill, form, h, icon, labelled, notice } from "./dom.js";
+import { act, complain, view } from "./store.js";
 
 const LARGEST_UPLOAD = 100_000_000;
 const STEPS = [
@@ -26,7 +26,7 @@ async function upload(files) {
   if (files.reduce((sum, file) => sum + file.size, 0) > LARGEST_UPLOAD) {
     return complain("Those files are over 100 MB. Type their folder's path instead.");
   }
-  const read = await Promise.all(files.map(encoded)).catch((error) => complain(error.message));
+  const read = await Promise.all(files.map(encoded)).catch(complain);
   if (read?.length) await act({ do: "upload", files: Object.fromEntries(read) }, "Reading the pages…");
 }
 
@@ -53,14 +53,13 @@ export function drawStart() {
     h("h1", {}, "Show it a result or two."),
     h("p", { class: "lead" }, "It gets every result, behind every link, and tells you what changed."),
     form(open, { class: "opening" }, icon("globe"), address, h("button", { class: "primary" }, "Open")),
-    h(
-      "div",
-      { class: "ways" },
-      h("label", { class: "tick" }, scripts, "The site is built by scripts"),
+    div(
+      "ways",
+      labelled(scripts, "The site is built by scripts"),
       button([icon("file"), "Open saved pages"], () => chooseFiles(false), { class: "quiet" }),
       button([icon("folder"), "Open a folder"], () => chooseFiles(true), { class: "quiet" }),
     ),
-    view.trouble && h("div", { class: "notice bad" }, icon("alert"), h("p", {}, sentence(view.trouble))),
+    view.openError && notice("bad", view.openError),
     h(
       "ol",
       { class: "steps" },

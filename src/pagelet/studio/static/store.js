@@ -1,6 +1,6 @@
 // The server holds the work. This holds its latest view, and asks for changes.
 
-import { button, byId, fill, h, icon, iconButton } from "./dom.js";
+import { byId, fill, h, iconButton, notice, sentence, smallButton } from "./dom.js";
 
 const TOAST_SECONDS = 3;
 const changes = new EventTarget();
@@ -50,7 +50,7 @@ export async function ask(action, doing = "Working…") {
     fill(byId("toast"));
     return answer;
   } catch (error) {
-    complain(/** @type {Error} */ (error).message);
+    complain(error);
     return null;
   } finally {
     await pointerReleased();
@@ -66,7 +66,8 @@ export async function ask(action, doing = "Working…") {
 export async function act(action, doing) {
   const answer = await ask(action, doing);
   if (answer || view) update(answer ?? {});
-  if (answer?.notice) warn(answer.notice, answer.canRestore);
+  const restore = answer?.canRestore && smallButton("Keep those", () => act({ do: "restore" }, "Learning…"));
+  if (answer?.notice) showToast("warning", answer.notice, restore);
   return answer !== null;
 }
 
@@ -77,34 +78,38 @@ async function pointerReleased() {
   }
 }
 
-/** @param {string} message @param {boolean} canRestore */
-function warn(message, canRestore) {
-  const restore = canRestore && button("Keep those", () => act({ do: "restore" }, "Learning…"), { class: "small" });
-  showToast("warning", message, restore);
-}
-
-/** It stays until it is dismissed, or until the next action. @param {string} tone @param {string} message @param {Child} more */
-function showToast(tone, message, more) {
+/** It stays until it is dismissed, or until the next action. @param {"bad" | "warning"} tone @param {string} message @param {Child} [action] */
+function showToast(tone, message, action) {
   clearTimeout(toastTimer);
-  const dismiss = iconButton("close", "Dismiss", () => fill(byId("toast")));
-  fill(byId("toast"), h("div", { class: tone }, icon("alert"), h("p", {}, sentence(message)), more, dismiss));
+  fill(byId("toast"), notice(tone, message, [action, iconButton("close", "Dismiss", () => fill(byId("toast")))]));
 }
 
-/** @param {string} message */
-export function complain(message) {
-  showToast("bad", message, null);
+/** @param {unknown} problem An error or its message. */
+export function complain(problem) {
+  showToast("bad", messageOf(problem));
+}
+
+/** @param {unknown} problem */
+export function messageOf(problem) {
+  return sentence(problem instanceof Error ? problem.message : String(problem));
 }
 
 /** @param {string} message */
 export function confirm(message) {
   clearTimeout(toastTimer);
-  fill(byId("toast"), h("div", { class: "good" }, icon("check"), h("p", {}, message)));
+  fill(byId("toast"), notice("good", message));
   toastTimer = setTimeout(() => fill(byId("toast")), TOAST_SECONDS * 1000);
 }
 
-/** @param {string} message */
-export function sentence(message) {
-  return message.replace(/^[a-z](?=[a-z]* )/, (letter) => letter.toUpperCase());
+/** Makes a loop that polls the server start only if it is not running. @param {() => Promise<void>} loop */
+export function poller(loop) {
+  let isRunning = false;
+  return async () => {
+    if (isRunning) return;
+    isRunning = true;
+    await loop().catch(complain);
+    isRunning = false;
+  };
 }
 
 /** A plain link could not say why a file cannot be written. @param {string} address @param {string} name */
@@ -114,7 +119,7 @@ export async function download(address, name) {
     h("a", { href, download: name }).click();
     URL.revokeObjectURL(href);
   } catch (error) {
-    complain(/** @type {Error} */ (error).message);
+    complain(error);
   }
 }
 

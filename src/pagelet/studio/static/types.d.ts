@@ -26,7 +26,7 @@ interface Look {
   fields: { id: number; filled: boolean }[];
 }
 
-interface Stretch {
+interface Span {
   start: number;
   end: number;
 }
@@ -52,7 +52,7 @@ interface Part {
 }
 
 /** A match. With no `last`, it was read from the element whose tag is at `first`. */
-interface Light {
+interface Highlight {
   part: number;
   at: number;
   first: number;
@@ -61,14 +61,14 @@ interface Light {
   picked: boolean;
 }
 
-interface Row extends Stretch {
+interface Row extends Span {
   cells: (string | null)[];
   link: string | null;
   unread: string | null;
   current: boolean;
 }
 
-interface Doubt extends Stretch {
+interface Doubt extends Span {
   part: number;
   index: number;
   page: number;
@@ -84,12 +84,12 @@ interface Work {
   siblings: number[];
   suggested: boolean;
   parts: Part[];
-  lights: Light[];
-  extents: Stretch[];
-  items: (Stretch & { part: number })[];
+  highlights: Highlight[];
+  extents: Span[];
+  items: Span[];
   columns: { id: number; behind: boolean }[];
   rows: Row[];
-  next: { how: string; url: string | null; tags: number[]; path: string | null } | null;
+  next: { url: string | null; tags: number[]; path: string | null } | null;
   doubts: Doubt[];
 }
 
@@ -129,7 +129,7 @@ interface View {
   canRestore: boolean;
   draftFile: string | null;
   hasRepository: boolean;
-  trouble: string | null;
+  openError: string | null;
   file: string;
   hasFile: boolean;
   saved: boolean;
@@ -190,11 +190,11 @@ interface Health {
   isRepaired: boolean;
   canRepair: boolean;
   pages: number;
-  fields: { name: string; seen: number; filled: number; usual: number | null; ok: boolean; example: string | null }[];
+  fields: { name: string; seen: number; filled: number; usual: number | null; ok: boolean }[];
   problems: string[];
 }
 
-interface Mending {
+interface RepairEdit {
   name: string;
   evidence: string;
   before: string[];

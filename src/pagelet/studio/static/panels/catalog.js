@@ -1,6 +1,6 @@
 // The catalog as a tree: names, order, nesting, types, keys and rules.
 
-import { button, counted, emptyState, form, h, hueOf, icon, iconButton } from "../dom.js";
+import { button, counted, div, emptyState, form, h, hueOf, icon, iconButton, select, smallButton } from "../dom.js";
 import { act, partOf, update } from "../store.js";
 
 const TYPES = { text: "Text", integer: "Integer", decimal: "Decimal", price: "Price", date: "Date", url: "URL" };
@@ -35,7 +35,7 @@ export function catalog(work) {
     );
   }
   const keys = "The identifier names a record. A facilitator never changes, and helps to know a record without one.";
-  const clear = button("Start over", () => act({ do: "clear" }), { class: "small restart" });
+  const clear = smallButton("Start over", () => act({ do: "clear" }), { class: "restart" });
   return [
     h("div", { class: "scroller tree", "data-key": "tree" }, branches(work, null), clear),
     h("p", { class: "advice" }, keys),
@@ -87,7 +87,7 @@ function folder(part) {
 function holder(part, node) {
   const [picture, word, meaning] = HOLDERS[node];
   const label = part.name ? nameBox(part) : h("span", { class: "meaning" }, meaning);
-  return h("div", { class: "node holder" }, icon(picture), h("b", {}, word), label, folder(part));
+  return div("node holder", icon(picture), h("b", {}, word), label, folder(part));
 }
 
 /** @param {Part} part */
@@ -100,9 +100,8 @@ function leaf(part) {
     "div",
     { class: "node", "--hue": hueOf(part) },
     h("span", { class: "dot" }),
-    h(
-      "div",
-      { class: "about" },
+    div(
+      "about",
       nameBox(part),
       h(
         "small",
@@ -111,9 +110,8 @@ function leaf(part) {
         part.proposal && button(`Suggested ${part.proposal}`, accept, { class: "proposal", title: "Accept this" }),
       ),
     ),
-    h(
-      "div",
-      { class: "traits" },
+    div(
+      "chips",
       chooser(part, "type", "Type", { ...TYPES, ...CONVENTIONS }),
       chooser(part, "role", "Key", ROLES),
       folder(part),
@@ -123,44 +121,32 @@ function leaf(part) {
 
 /** @param {Part} part @param {"type" | "role"} trait @param {string} label @param {Record<string, string>} choices */
 function chooser(part, trait, label, choices) {
-  const options = Object.entries(choices).map(([value, text]) =>
-    h("option", { value, selected: value === part[trait] }, text),
-  );
   const isSet = part[trait] !== Object.keys(choices)[0];
-  const select = h(
-    "select",
-    { class: isSet && "set", "aria-label": `${label} of ${part.name}`, "data-key": `${trait} ${part.id}` },
-    options,
-  );
-  select.addEventListener("change", () => act({ do: trait, part: part.id, [trait]: select.value }));
-  return select;
+  const more = { class: isSet && "set", "aria-label": `${label} of ${part.name}`, "data-key": `${trait} ${part.id}` };
+  const box = select(Object.entries(choices), part[trait], more);
+  box.addEventListener("change", () => act({ do: trait, part: part.id, [trait]: box.value }));
+  return box;
 }
 
 /** @param {Part} part @param {Part[]} siblings */
 function details(part, siblings) {
   const index = siblings.indexOf(part);
-  /** @param {Part | undefined} before */
-  const move = (before) => act({ do: "reorder", part: part.id, before: before?.id ?? null });
+  /** @param {"up" | "down"} way @param {string} label @param {Part | undefined} before @param {boolean} disabled */
+  function mover(way, label, before, disabled) {
+    const move = () => act({ do: "reorder", part: part.id, before: before?.id ?? null });
+    return smallButton([icon(way), label], move, { disabled, "data-key": `${way} ${part.id}` });
+  }
+
   const rules = part.rules.map((rule, number) => h("code", {}, number > 0 && h("i", {}, "or "), rule));
   const remove = () => act({ do: "delete", part: part.id });
-  return h(
-    "div",
-    { class: "details" },
+  return div(
+    "details",
     rules,
-    h(
-      "div",
-      { class: "chips" },
-      button([icon("up"), "Earlier"], () => move(siblings[index - 1]), {
-        class: "small",
-        disabled: index === 0,
-        "data-key": `earlier ${part.id}`,
-      }),
-      button([icon("down"), "Later"], () => move(siblings[index + 2]), {
-        class: "small",
-        disabled: index === siblings.length - 1,
-        "data-key": `later ${part.id}`,
-      }),
-      part.node !== "chain" && button([icon("trash"), "Delete"], remove, { class: "small danger" }),
+    div(
+      "chips",
+      mover("up", "Earlier", siblings[index - 1], index === 0),
+      mover("down", "Later", siblings[index + 2], index === siblings.length - 1),
+      part.node !== "chain" && smallButton([icon("trash"), "Delete"], remove, { class: "danger" }),
     ),
     part.node === "element" && nesting(part),
   );
@@ -171,11 +157,10 @@ function nesting(part) {
   /** @param {object} place */
   const nest = (place) => act({ do: "nest", part: part.id, ...place }, "Learning…");
   const name = h("input", { placeholder: "Name of a new list", "aria-label": "Name of a new list", required: true });
-  return h(
-    "div",
-    { class: "chips" },
+  return div(
+    "chips",
     form(() => nest({ new_list: name.value }), { class: "chips" }, name, h("button", { class: "small" }, "Nest")),
-    part.homes?.map((into) => button(`Move into ${partOf(into).name}`, () => nest({ into }), { class: "small" })),
-    part.inList && button("Move to the page", () => nest({}), { class: "small" }),
+    part.homes?.map((into) => smallButton(`Move into ${partOf(into).name}`, () => nest({ into }))),
+    part.inList && smallButton("Move to the page", () => nest({})),
   );
 }

@@ -1,8 +1,7 @@
 // What one run found, and one record's history.
 
-import { button, counted, fill, form, h, icon, iconButton } from "../dom.js";
-import { ask, download, sentence } from "../store.js";
-import { notice } from "./run.js";
+import { button, counted, div, fill, form, h, icon, iconButton, notice, sentence, smallButton } from "../dom.js";
+import { ask, download } from "../store.js";
 
 export const KINDS = { insert: "New", update: "Changed", delete: "Gone" };
 const REPORTS = ["html", "jsonl", "xml"];
@@ -39,9 +38,8 @@ export async function showChanges(card, run, kind = null, starts = [0]) {
     required: true,
   });
   const end = start + found.changes.length;
-  const turning = h(
-    "div",
-    { class: "turning" },
+  const turning = div(
+    "turning",
     iconButton("left", "Previous changes", () => showChanges(card, run, kind, starts.slice(0, -1)), {
       disabled: !start,
     }),
@@ -79,10 +77,8 @@ function whyNoChanges(run) {
 
 /** @param {StoredRun} run @param {string[]} notes */
 function remarks(run, notes) {
-  const all = [...run.remarks, ...notes].map((remark) =>
-    notice(run.status === "failed" ? "bad" : "warning", sentence(remark)),
-  );
-  const box = h("div", { class: "remarks" }, all);
+  const all = [...run.remarks, ...notes].map((remark) => notice(run.status === "failed" ? "bad" : "warning", remark));
+  const box = div("remarks", all);
   return all.length > MOST_REMARKS
     ? h("details", {}, h("summary", { class: "warning" }, counted(all.length, "warning")), box)
     : box;
@@ -97,9 +93,8 @@ function filters(card, run, chosen) {
       "aria-pressed": String(kind === chosen),
       "data-key": `kind ${kind}`,
     });
-  return h(
-    "div",
-    { class: "segments" },
+  return div(
+    "segments",
     filter(null, "All"),
     kinds.map(([kind, label]) => filter(kind, label)),
   );
@@ -109,8 +104,8 @@ function filters(card, run, chosen) {
 function reports(run) {
   const buttons = REPORTS.map((format) => {
     const name = `changes.${format}`;
-    return button([icon("download"), format.toUpperCase()], () => download(`runs/${run.number}/${name}`, name), {
-      class: "quiet small",
+    return smallButton([icon("download"), format.toUpperCase()], () => download(`runs/${run.number}/${name}`, name), {
+      class: "quiet",
     });
   });
   return h("div", {}, buttons);
@@ -149,13 +144,13 @@ async function showTimeline(card, search, record, back) {
         change.kind !== "delete" && fields(change),
       ),
     );
-  fill(card, heading(record.title, back), h("div", { class: "scroller" }, moments));
+  fill(card, heading(record.title, back), div("scroller", moments));
   card.querySelector("button")?.focus();
 }
 
 /** @param {string} text @param {() => void} back */
 function heading(text, back) {
-  return h("header", {}, h("h2", {}, text), button([icon("left"), "Back to the run"], back, { class: "small" }));
+  return h("header", {}, h("h2", {}, text), smallButton([icon("left"), "Back to the run"], back));
 }
 
 /**
@@ -173,12 +168,12 @@ function listed(card, search, changes, back, withKinds) {
         withKinds && h("span", { class: "kind" }, KINDS[change.kind]),
         h("b", {}, change.title),
         change.id && h("code", {}, change.id),
-        button("History", () => showTimeline(card, search, change, back), { class: "quiet small" }),
+        smallButton("History", () => showTimeline(card, search, change, back), { class: "quiet" }),
       ),
       change.kind === "update" ? fields(change) : gist(change),
     ),
   );
-  return h("div", { class: "scroller" }, articles);
+  return div("scroller", articles);
 }
 
 /** @param {Change} change */

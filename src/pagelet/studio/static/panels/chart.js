@@ -1,6 +1,6 @@
 // Inserts and updates above the line, deletes below it: one bar a run.
 
-import { h, svg } from "../dom.js";
+import { div, h, svg } from "../dom.js";
 import { KINDS, when } from "./changes.js";
 
 const [WIDTH, HEIGHT, LEFT, TOP, BOTTOM] = [520, 190, 30, 10, 26];
@@ -63,6 +63,6 @@ export function chart(all, chosen, choose) {
       bars,
       dates,
     ),
-    h("div", { class: "legend" }, legend),
+    div("legend", legend),
   ];
 }

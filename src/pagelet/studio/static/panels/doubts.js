@@ -1,6 +1,6 @@
 // The records on which rules that fit all the picks disagree.
 
-import { button, emptyState, h, icon, tag } from "../dom.js";
+import { button, emptyState, h, icon, smallButton, tag } from "../dom.js";
 import { reveal } from "../stage/frame.js";
 import { act, partOf } from "../store.js";
 
@@ -38,7 +38,7 @@ function card(doubt, work) {
   return h(
     "article",
     { class: "card doubt" },
-    h("header", {}, h("h3", {}, question), button("Show", show, { class: "small" })),
+    h("header", {}, h("h3", {}, question), smallButton("Show", show)),
     doubt.near && h("blockquote", {}, doubt.near),
     answers,
   );

@@ -1,9 +1,8 @@
 // Whether the saved wrapper still fits the site, and a repair to review.
 
 import { closeDialog, showDialog } from "../dialogs.js";
-import { button, counted, fill, h } from "../dom.js";
-import { act, ask, send, sentence } from "../store.js";
-import { notice } from "./run.js";
+import { button, counted, div, fill, h, notice, sentence, smallButton } from "../dom.js";
+import { act, ask, messageOf, send } from "../store.js";
 
 const STATES = {
   fits: ["complete", "The wrapper fits the site"],
@@ -22,7 +21,7 @@ function heading(tone, text, ...more) {
 
 /** @param {HTMLElement} card @param {string | null} search */
 function checkAgain(card, search) {
-  return button("Check again", () => checkHealth(card, search), { class: "small" });
+  return smallButton("Check again", () => checkHealth(card, search));
 }
 
 /** Shows a state with no request to the site. @param {HTMLElement} card @param {string} tone @param {string} text @param {Child[]} more */
@@ -45,38 +44,36 @@ export async function checkHealth(card, search) {
     const health = await send({ do: "check", search });
     if (number !== checks) return;
     const [tone, text] = STATES[health.status];
-    const repair =
-      health.canRepair && button("Review a repair", () => review(card, search), { class: "primary small" });
+    const repair = health.canRepair && smallButton("Review a repair", () => review(card, search), { class: "primary" });
     fill(
       card,
-      heading(tone, text, h("div", { class: "chips" }, again, repair)),
+      heading(tone, text, div("chips", again, repair)),
       health.isRepaired &&
         notice("warning", "This search uses a repair that a run made. The wrapper's file has the old rules."),
-      health.problems.slice(0, 3).map((problem) => notice("bad", sentence(problem))),
+      health.problems.slice(0, 3).map((problem) => notice("bad", problem)),
       health.fields.length > 0 &&
-        h(
-          "div",
-          { class: "chips" },
-          health.fields.map(fieldHealth),
-          h("small", {}, `on ${counted(health.pages, "page")}`),
-        ),
+        div("chips", health.fields.map(fieldHealth), h("small", {}, `on ${counted(health.pages, "page")}`)),
     );
   } catch (error) {
     if (number !== checks) return;
-    const { message } = /** @type {Error} */ (error);
-    fill(card, heading("partial", "The site could not be checked", again), notice("bad", sentence(message)));
+    fill(card, heading("partial", "The site could not be checked", again), notice("bad", messageOf(error)));
   }
 }
 
 /** @param {Health["fields"][number]} field */
 function fieldHealth({ name, seen, filled, usual, ok }) {
   const title = `${filled} of ${seen} have a value${usual === null ? "" : `; usually ${Math.round(usual * 100)}%`}`;
-  return h("span", { class: `vital ${ok ? "complete" : "failed"}`, title }, name, h("small", {}, `${filled}/${seen}`));
+  return h(
+    "span",
+    { class: `field-health ${ok ? "complete" : "failed"}`, title },
+    name,
+    h("small", {}, `${filled}/${seen}`),
+  );
 }
 
 /** @param {HTMLElement} card @param {string | null} search */
 async function review(card, search) {
-  /** @type {{ summary: string, mendings: Mending[] } | null} */
+  /** @type {{ summary: string, edits: RepairEdit[] } | null} */
   const repair = await ask({ do: "repair" }, "Finding the fields again…");
   if (!repair) return;
 
@@ -89,18 +86,13 @@ async function review(card, search) {
   showDialog(
     "Review the repair",
     h("p", {}, sentence(repair.summary)),
-    h("div", { class: "mendings scroller" }, repair.mendings.map(mending)),
-    h(
-      "div",
-      { class: "buttons" },
-      button("Discard", closeDialog),
-      button("Accept the repair", accept, { class: "primary" }),
-    ),
+    div("edits scroller", repair.edits.map(edit)),
+    div("buttons", button("Discard", closeDialog), button("Accept the repair", accept, { class: "primary" })),
   );
 }
 
-/** @param {Mending} mending */
-function mending({ name, evidence, before, after, values }) {
+/** @param {RepairEdit} edit */
+function edit({ name, evidence, before, after, values }) {
   /** @param {string} label @param {string[]} rules @param {0 | 1} side */
   const column = (label, rules, side) =>
     h(

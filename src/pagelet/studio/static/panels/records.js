@@ -1,7 +1,7 @@
 // The records of the result page, as the rules read them now.
 
-import { button, counted, emptyState, h, icon, iconButton, tag } from "../dom.js";
-import { glance, reveal } from "../stage/frame.js";
+import { button, counted, div, emptyState, h, icon, iconButton, notice, smallButton, table, tag } from "../dom.js";
+import { outlineRecord, reveal } from "../stage/frame.js";
 import { act, partOf } from "../store.js";
 
 let choice = 1; // Among the lists that were discovered.
@@ -17,22 +17,8 @@ export function records(work) {
       behind && icon("link"),
     ),
   );
-  const table = h(
-    "table",
-    { class: "grid", "aria-label": "Records" },
-    h("thead", {}, h("tr", {}, h("td", {}), heads)),
-    h(
-      "tbody",
-      {},
-      work.rows.map((row, index) => line(work, row, index)),
-    ),
-  );
-  return [
-    work.suggested && offer(work),
-    nudge(work),
-    h("div", { class: "scroller", "data-key": "table" }, table),
-    advice(work),
-  ];
+  const rows = work.rows.map((row, index) => line(work, row, index));
+  return [work.suggested && offer(work), doubtsNotice(work), table("Records", heads, rows), advice(work)];
 }
 
 /** @param {Work} work @param {Row} row @param {number} index */
@@ -50,8 +36,8 @@ function line(work, row, index) {
     "tr",
     {
       "aria-current": row.current && "true",
-      onmouseenter: isHere && (() => glance(row)),
-      onmouseleave: isHere && (() => glance(null)),
+      onmouseenter: isHere && (() => outlineRecord(row)),
+      onmouseleave: isHere && (() => outlineRecord(null)),
       onclick: isHere && (() => reveal(row)),
     },
     h("th", { scope: "row" }, h("span", {}, index + 1), head),
@@ -65,25 +51,23 @@ function offer(work) {
     choice = (await act({ do: "suggest", choice: choice + 1 }, "Looking…")) ? choice + 1 : 1;
   }
 
-  return h(
-    "div",
-    { class: "offer" },
+  return div(
+    "offer",
     h("b", {}, `Found ${counted(work.rows.length, "record")} with ${counted(work.columns.length, "field")}`),
     h("p", {}, "Keep them, or click a value on the page to choose your own."),
-    h(
-      "div",
-      { class: "chips" },
-      button("Keep these fields", () => act({ do: "keep" }), { class: "primary small" }),
-      button("Try another list", another, { class: "small" }),
+    div(
+      "chips",
+      smallButton("Keep these fields", () => act({ do: "keep" }), { class: "primary" }),
+      smallButton("Try another list", another),
     ),
   );
 }
 
 /** @param {Work} work */
-function nudge({ doubts }) {
+function doubtsNotice({ doubts }) {
   const text = `The learner has ${counted(doubts.length, "doubt")} that you can settle.`;
   const link = h("a", { class: "button small", href: "#teach/doubts" }, "Decide");
-  return doubts.length > 0 && h("div", { class: "notice warning nudge" }, icon("alert"), h("p", {}, text), link);
+  return doubts.length > 0 && notice("warning", text, link);
 }
 
 /** @param {Work} work */

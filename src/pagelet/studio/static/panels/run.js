@@ -1,8 +1,22 @@
 // A run: its progress, its records, and the ways to take them away.
 
 import { showSave } from "../dialogs.js";
-import { button, byId, counted, emptyState, fill, form, h, icon } from "../dom.js";
-import { act, complain, confirm, download, route, send, sentence, update, view } from "../store.js";
+import {
+  button,
+  byId,
+  counted,
+  div,
+  emptyState,
+  fill,
+  form,
+  h,
+  icon,
+  notice,
+  select,
+  smallButton,
+  table,
+} from "../dom.js";
+import { act, complain, confirm, download, poller, route, send, update, view } from "../store.js";
 
 const HEADINGS = {
   running: "Running…",
@@ -12,29 +26,20 @@ const HEADINGS = {
   failed: "Failed",
 };
 const lastDownload = { field: "", into: "files" };
-let isFollowing = false;
 
 /** @param {{ all?: boolean, download?: string[], into?: string }} options */
 export async function startRun(options = {}) {
   if (await act({ do: "run", ...options }, "Starting…")) location.hash = "run";
 }
 
-async function followRun() {
-  if (isFollowing) return;
-  isFollowing = true;
-  try {
-    while (view.run?.state === "running") {
-      const { run } = Object.assign(view, await send({ do: "progress" }));
-      // Only the figures are drawn anew, so that Stop stays under the pointer.
-      if (run?.state === "running" && byId("figures")) fill(byId("figures"), figures(run));
-    }
-    update();
-  } catch (error) {
-    complain(/** @type {Error} */ (error).message);
-  } finally {
-    isFollowing = false;
+const followRun = poller(async () => {
+  while (view.run?.state === "running") {
+    const { run } = Object.assign(view, await send({ do: "progress" }));
+    // Only the figures are drawn anew, so that Stop stays under the pointer.
+    if (run?.state === "running" && byId("figures")) fill(byId("figures"), figures(run));
   }
-}
+  update();
+});
 
 export function drawRun() {
   const earlier = route().tab === "last-complete" && view.lastComplete;
@@ -68,10 +73,9 @@ export function drawRun() {
       run.state === "stopped" && notice("warning", "The files hold the records so far, and say that they are partial."),
       run.error &&
         !run.faults.some(({ page, reason }) => run.error === `${page}: ${reason}`) &&
-        notice("bad", sentence(run.error)),
-      h(
-        "div",
-        { class: "remarks" },
+        notice("bad", run.error),
+      div(
+        "remarks",
         run.faults.map(fault),
         run.moreFaults > 0 && h("small", {}, `And ${run.moreFaults} more.`),
         run.notes.map((note) => notice("warning", note)),
@@ -86,8 +90,8 @@ export function drawRun() {
 }
 
 function outdated() {
-  const again = button("Run again", () => startRun(), { class: "small" });
-  return notice("warning", ["These records are from before your latest change to the fields or the search. ", again]);
+  const again = smallButton("Run again", () => startRun());
+  return notice("warning", "These records are from before your latest change to the fields or the search.", again);
 }
 
 /** @param {boolean} isEarlier */
@@ -103,25 +107,21 @@ function otherRun(isEarlier) {
 function fault({ page, url, reason, rows }) {
   const link = url ? h("a", { href: url, target: "_blank", rel: "noreferrer" }, page) : page;
   const showRows = () => byId(`row-${rows[0]}`).scrollIntoView({ block: "center" });
-  const toRows = rows.length > 0 && button(`Row ${rows[0] + 1}`, showRows, { class: "small" });
-  return notice("bad", [link, `: ${reason} `, toRows]);
+  const toRows = rows.length > 0 && smallButton(`Row ${rows[0] + 1}`, showRows);
+  return notice("bad", [link, `: ${reason}`], toRows);
 }
 
 /** Offers the whole database, and the files that a field links to. */
 function moreRuns() {
   const title = "Make as many searches in the site's form as it takes";
-  const all = button("Get the whole database", () => startRun({ all: true }), { class: "small", title });
+  const all = smallButton("Get the whole database", () => startRun({ all: true }), { title });
   const isLive = view.work?.columns.length && /^https?:/.test(view.source);
   return Boolean(isLive) && h("section", { class: "card terminal more" }, h("h2", {}, "More"), all, filesForm());
 }
 
 function filesForm() {
-  const fields = view.work?.parts.filter((part) => part.isLink) ?? [];
-  const field = h(
-    "select",
-    { "aria-label": "Field with the links" },
-    fields.map((part) => h("option", { value: part.path, selected: part.path === lastDownload.field }, part.path)),
-  );
+  const fields = view.work?.parts.filter((part) => part.isLink).map((part) => [String(part.path)]) ?? [];
+  const field = select(fields, lastDownload.field, { "aria-label": "Field with the links" });
   const into = h("input", { value: lastDownload.into, required: true, "aria-label": "Folder", spellcheck: "false" });
   function start() {
     Object.assign(lastDownload, { field: field.value, into: into.value });
@@ -148,9 +148,8 @@ function figures(run) {
   const figure = (amount, label) => h("div", {}, h("b", {}, amount), label);
   const of = run.total === null || run.state === "complete" ? "" : ` of ${run.total.toLocaleString("en")}`;
   return [
-    h(
-      "div",
-      { class: "figures" },
+    div(
+      "figures",
       figure(run.records.toLocaleString("en"), `${run.records === 1 ? "record" : "records"}${of}`),
       figure(run.pages.toLocaleString("en"), run.pages === 1 ? "page" : "pages"),
       run.searches > 0 && figure(run.searches.toLocaleString("en"), run.searches === 1 ? "search" : "searches"),
@@ -170,12 +169,7 @@ function downloads(isEarlier) {
       download(isEarlier ? `${name}?last-complete` : name, name),
     );
   });
-  return h("div", { class: "chips downloads" }, buttons);
-}
-
-/** @param {"bad" | "warning" | "good"} tone @param {Child} text */
-export function notice(tone, text) {
-  return h("div", { class: `notice ${tone}` }, icon(tone === "good" ? "check" : "alert"), h("p", {}, text));
+  return div("chips downloads", buttons);
 }
 
 /** @param {string} heading @param {string} command */
@@ -191,8 +185,8 @@ export function commandCard(heading, command) {
     { class: "card terminal" },
     h("h2", {}, heading),
     h("code", {}, command),
-    needsSaving && button("Save the wrapper first", showSave, { class: "small" }),
-    button([icon("copy"), "Copy"], copy, { class: "small" }),
+    needsSaving && smallButton("Save the wrapper first", showSave),
+    smallButton([icon("copy"), "Copy"], copy),
   );
 }
 
@@ -207,17 +201,11 @@ function preview(run) {
       cells.map((cell) => h("td", { class: cell === null && "nothing", title: cell }, cell ?? "—")),
     ),
   );
-  const table = h(
-    "table",
-    { class: "grid", "aria-label": "Results" },
-    h("thead", {}, h("tr", {}, h("td", {}), heads)),
-    h("tbody", {}, rows),
-  );
   const left = run.records - run.rows.length;
   return h(
     "section",
     { class: "card flush" },
-    h("div", { class: "scroller", "data-key": "results" }, table),
+    table("Results", heads, rows),
     left > 0 && h("p", { class: "advice" }, `The download has ${counted(left, "more record")}.`),
   );
 }

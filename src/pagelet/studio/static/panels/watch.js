@@ -1,12 +1,12 @@
 // A watched search: its runs, and the changes over time.
 
 import { showSave } from "../dialogs.js";
-import { button, byId, counted, emptyState, fill, h, icon } from "../dom.js";
-import { ask, complain, send, sentence, view } from "../store.js";
+import { button, byId, counted, div, emptyState, fill, h, icon, labelled, notice, select } from "../dom.js";
+import { ask, poller, send, view } from "../store.js";
 import { showChanges, when } from "./changes.js";
 import { chart } from "./chart.js";
 import { checkHealth, showFit, showHealth } from "./health.js";
-import { commandCard, notice } from "./run.js";
+import { commandCard } from "./run.js";
 
 const parts = {
   health: h("section", { class: "card health", "aria-label": "Health" }),
@@ -18,7 +18,6 @@ const parts = {
 let shownFile = null;
 /** @type {Runs | null} */
 let watched = null;
-let isFollowing = false;
 
 /** @param {boolean} isShown */
 export function drawWatch(isShown) {
@@ -32,7 +31,7 @@ export function drawWatch(isShown) {
   shownFile = file;
   if (!file) return;
   const findings = h("div", {}, parts.health, parts.changes);
-  fill(byId("watch"), h("div", { class: "watching" }, parts.runs, findings), parts.command);
+  fill(byId("watch"), div("watching", parts.runs, findings), parts.command);
   show({ do: "runs" });
 }
 
@@ -51,18 +50,10 @@ async function show(action) {
   else checkHealth(parts.health, answer.name);
 }
 
-async function followRun() {
-  if (isFollowing) return;
-  isFollowing = true;
-  try {
-    while ((await send({ do: "runs", wait: true })).running);
-    show({ do: "runs", search: watched?.name });
-  } catch (error) {
-    complain(/** @type {Error} */ (error).message);
-  } finally {
-    isFollowing = false;
-  }
-}
+const followRun = poller(async () => {
+  while ((await send({ do: "runs", wait: true })).running);
+  show({ do: "runs", search: watched?.name });
+});
 
 /** @param {Runs} answer @param {StoredRun} [chosen] */
 function drawRuns(answer, chosen = answer.runs.at(-1)) {
@@ -76,27 +67,20 @@ function drawRuns(answer, chosen = answer.runs.at(-1)) {
       "section",
       { class: "card" },
       controls(answer),
-      problem && notice("bad", sentence(problem)),
+      problem && notice("bad", problem),
       chosen ? chart(runs, chosen, choose) : emptyState("pulse", "No runs yet", advice),
     ),
     chosen && h("nav", { class: "card flush", "aria-label": "Runs" }, list(runs, chosen, choose)),
   );
   fill(parts.command, command && commandCard("To keep watching", command));
   if (chosen) showChanges(parts.changes, chosen);
-  else
-    fill(
-      parts.changes,
-      emptyState("list", "No changes yet", "They appear here, value by value, from the second run on."),
-    );
+  else fill(parts.changes, emptyState("list", "No changes yet", "They appear here from the second run on."));
 }
 
 /** The choice of a search, its options, and Run or Stop. @param {Runs} answer */
 function controls({ name, searches, runs, running, options }) {
-  const chooser = h(
-    "select",
-    { "aria-label": "Search", "data-key": "search" },
-    searches.map((one) => h("option", { value: one, selected: one === name }, one)),
-  );
+  const choices = searches.map((search) => [search]);
+  const chooser = select(choices, name, { "aria-label": "Search", "data-key": "search" });
   chooser.addEventListener("change", () => show({ do: "runs", search: chooser.value }));
   const changed = h("input", { type: "checkbox", checked: options?.changed_details });
   const newOnly = h("input", { type: "checkbox", checked: options?.new_only });
@@ -120,11 +104,10 @@ function controls({ name, searches, runs, running, options }) {
       toggle,
     ),
     options &&
-      h(
-        "div",
-        { class: "chips options" },
-        h("label", { class: "tick" }, changed, "Open only the detail pages of new and changed records"),
-        h("label", { class: "tick" }, newOnly, "Stop at the first page of known records"),
+      div(
+        "chips options",
+        labelled(changed, "Open only the detail pages of new and changed records"),
+        labelled(newOnly, "Stop at the first page of known records"),
       ),
   ];
 }

@@ -3,9 +3,9 @@
 import { byId } from "../dom.js";
 import { act, update, view } from "../store.js";
 import { ENTERABLE, senderAt, submit } from "./forms.js";
-import { Lights } from "./lights.js";
+import { FramedPage, offsetOf } from "./framed-page.js";
+import { Highlights } from "./highlights.js";
 import { closeMenu, openMenu, placeMenu } from "./menu.js";
-import { offsetOf, Sheet } from "./sheet.js";
 import { drawBars } from "./toolbar.js";
 
 const NARROWEST_LAYOUT = 1040; // In a narrower frame the page is scaled, so that it keeps its desktop look.
@@ -14,11 +14,11 @@ const PRESSABLE = "a, button, input, [role=button], [role=link]";
 const frame = /** @type {HTMLIFrameElement} */ (byId("frame"));
 const viewport = byId("viewport");
 
-/** @type {Lights | null} */
-let lights = null;
+/** @type {Highlights | null} */
+let highlights = null;
 /** Where the keyboard is. @type {Node | null} */
 let cursor = null;
-/** A record to show once its page has loaded. @type {Stretch | null} */
+/** A record to show once its page has loaded. @type {Span | null} */
 let awaited = null;
 /** @type {(event: KeyboardEvent) => void} */
 let passKey = () => {};
@@ -29,10 +29,10 @@ let scale = 1;
 /** @param {Work} work */
 export function drawStage(work) {
   drawBars(work, { isPointing, startPointing, stopPointing, showNext });
-  if (work.page.number === shownPage) return lights?.draw(work);
+  if (work.page.number === shownPage) return highlights?.draw(work);
   shownPage = work.page.number;
   closeMenu();
-  [lights, cursor] = [null, null];
+  [highlights, cursor] = [null, null];
   viewport.setAttribute("aria-busy", "true");
   frame.contentWindow?.location.replace(new URL(`pages/${shownPage}`, location.href)); // Back must not turn pages.
   attachWhenStyled(shownPage, performance.now() + STYLE_PATIENCE);
@@ -51,9 +51,9 @@ function attachWhenStyled(number, deadline) {
 
 /** @param {Document} page */
 function attach(page) {
-  lights = new Lights(new Sheet(page));
+  highlights = new Highlights(new FramedPage(page));
   page.addEventListener("mousemove", onMove);
-  page.addEventListener("mouseleave", () => lights?.mark("hover"));
+  page.addEventListener("mouseleave", () => highlights?.mark("hover"));
   page.addEventListener("click", onClick, true);
   page.addEventListener("keydown", onKey);
   for (const type of ["auxclick", "dragstart", "submit"])
@@ -75,16 +75,17 @@ function redrawSoon() {
 }
 
 function redraw() {
-  if (view?.work?.page.number === shownPage) lights?.draw(view.work);
+  if (view?.work?.page.number === shownPage) highlights?.draw(view.work);
   placeMenu();
 }
 
 /** @param {MouseEvent} event */
 function onMove(event) {
   const element = /** @type {Element} */ (event.target);
-  if (isPointing) return lights?.mark("hover", element.closest(PRESSABLE));
-  const node = event.buttons || element.closest(ENTERABLE) ? null : lights?.sheet.nodeAt(event.clientX, event.clientY);
-  lights?.mark("hover", node && !senderAt(element) ? lights.sheet.likeliest(node)?.shape : null);
+  if (isPointing) return highlights?.mark("hover", element.closest(PRESSABLE));
+  const node =
+    event.buttons || element.closest(ENTERABLE) ? null : highlights?.framed.nodeAt(event.clientX, event.clientY);
+  highlights?.mark("hover", node && !senderAt(element) ? highlights.framed.likeliest(node)?.shape : null);
 }
 
 /** @param {MouseEvent} event */
@@ -96,30 +97,30 @@ function onClick(event) {
   const sender = senderAt(element);
   if (isPointing) return pointAt(element);
   if (sender) return submit(sender);
-  const selected = lights?.sheet.selected();
+  const selected = highlights?.framed.selected();
   const isByKey = event.detail === 0; // Enter on a link.
   const point = isByKey ? undefined : new DOMPoint(event.clientX, event.clientY);
-  const node = point ? lights?.sheet.nodeAt(point.x, point.y) : (lights?.sheet.runsOf(element)[0] ?? element);
-  const first = selected && lights?.sheet.nodes.get(selected.spot.at);
+  const node = point ? highlights?.framed.nodeAt(point.x, point.y) : (highlights?.framed.runsOf(element)[0] ?? element);
+  const first = selected && highlights?.framed.nodes.get(selected.spot.at);
   if (first) choose(first, point, selected);
   else if (node) choose(node, point);
 }
 
 /** @param {Node} node @param {DOMPoint} [point] @param {Target} [selected] */
 function choose(node, point, selected) {
-  if (!lights) return;
-  const { sheet } = lights;
-  const isText = sheet.runs.has(node);
-  const { rungs, likeliest } = isText ? sheet.ladder(node) : { rungs: [], likeliest: 0 };
-  const texts = selected ? [selected, ...rungs] : rungs;
-  const rung = selected ? 0 : likeliest;
-  const addresses = sheet.addresses(node);
-  const target = texts[rung] ?? addresses[0];
+  if (!highlights) return;
+  const { framed } = highlights;
+  const isText = framed.runs.has(node);
+  const { widths, likeliest } = isText ? framed.widenings(node) : { widths: [], likeliest: 0 };
+  const texts = selected ? [selected, ...widths] : widths;
+  const width = selected ? 0 : likeliest;
+  const addresses = framed.addresses(node);
+  const target = texts[width] ?? addresses[0];
   const element = /** @type {Element} */ (isText ? node.parentElement : node);
   cursor = node;
-  lights.mark("hover");
-  const matches = selected ? [] : lights.at(node, point).slice(0, 2);
-  if (target) openMenu({ lights, element, rungs: texts, rung, addresses, target, matches, locate });
+  highlights.mark("hover");
+  const matches = selected ? [] : highlights.at(node, point).slice(0, 2);
+  if (target) openMenu({ highlights, element, widths: texts, width, addresses, target, matches, locate });
 }
 
 /** @param {KeyboardEvent} event */
@@ -136,7 +137,7 @@ function onKey(event) {
     if (isPointing) pointAt(/** @type {Element} */ (cursor.parentElement));
     else choose(cursor);
   } else if (event.key === "Delete" && cursor) {
-    const [match] = lights?.at(cursor) ?? [];
+    const [match] = highlights?.at(cursor) ?? [];
     if (match) act({ do: "reject", part: match.part, at: match.at }, "Learning…");
   } else return passKey(event);
   event.preventDefault();
@@ -144,11 +145,11 @@ function onKey(event) {
 
 /** @param {1 | -1} step */
 function moveCursor(step) {
-  if (!lights) return;
-  /** @type {HTMLElement | null} */ (lights.sheet.page.activeElement)?.blur();
-  cursor = lights.sheet.neighbour(cursor, step);
+  if (!highlights) return;
+  /** @type {HTMLElement | null} */ (highlights.framed.page.activeElement)?.blur();
+  cursor = highlights.framed.neighbour(cursor, step);
   cursor?.parentElement?.scrollIntoView({ block: "nearest" });
-  lights.mark("hover", cursor && lights.sheet.likeliest(cursor)?.shape);
+  highlights.mark("hover", cursor && highlights.framed.likeliest(cursor)?.shape);
 }
 
 /** @param {Range | Element} shape */
@@ -177,22 +178,24 @@ function pointAt(element) {
 }
 
 function showNext() {
-  const control = view.work && lights?.nextControls(view.work).at(-1);
+  const control = view.work && highlights?.nextControls(view.work).at(-1);
   control?.scrollIntoView({ block: "center" });
 }
 
-/** Outlines a record of the shown page. @param {Stretch | null} stretch */
-export function glance(stretch) {
-  lights?.mark("hover", stretch);
+/** Outlines a record of the shown page. @param {Span | null} span */
+export function outlineRecord(span) {
+  highlights?.mark("hover", span);
 }
 
-/** Scrolls to a record. @param {Stretch} stretch */
-export function reveal(stretch) {
-  awaited = lights ? null : stretch;
-  const node = lights?.sheet.nodesIn(stretch)[0];
-  const element = /** @type {Element | undefined} */ (node && lights?.sheet.runs.has(node) ? node.parentElement : node);
+/** Scrolls to a record. @param {Span} span */
+export function reveal(span) {
+  awaited = highlights ? null : span;
+  const node = highlights?.framed.nodesIn(span)[0];
+  const element = /** @type {Element | undefined} */ (
+    node && highlights?.framed.runs.has(node) ? node.parentElement : node
+  );
   element?.scrollIntoView({ block: "center" });
-  lights?.mark("chosen", stretch);
+  highlights?.mark("chosen", span);
 }
 
 /** @param {(event: KeyboardEvent) => void} listener Gets the keys that mean nothing to the page. */

@@ -1,20 +1,20 @@
 // What can be done with the value that was clicked.
 
-import { button, byId, fill, form, h, hueOf, icon, tag } from "../dom.js";
+import { button, byId, div, fill, form, h, hueOf, icon, labelled, smallButton, tag } from "../dom.js";
 import { act, complain, partOf, send, view } from "../store.js";
 import { nameFor } from "./naming.js";
 
-/** @import { Lights } from "./lights.js" */
+/** @import { Highlights } from "./highlights.js" */
 
 /**
  * @typedef {object} Choice
- * @property {Lights} lights
+ * @property {Highlights} highlights
  * @property {Element} element Holds what was clicked.
- * @property {Target[]} rungs Ever wider texts.
- * @property {number} rung
+ * @property {Target[]} widths Ever wider texts.
+ * @property {number} width
  * @property {Target[]} addresses
  * @property {Target} target
- * @property {Light[]} matches
+ * @property {Highlight[]} matches
  * @property {string} [typed] The name that the user has typed so far.
  * @property {(shape: Range | Element) => DOMRect} locate Gives a shape's box in the studio's own window.
  */
@@ -28,7 +28,7 @@ let open = null;
 
 export function closeMenu() {
   if (menu.contains(document.activeElement)) byId("frame").focus();
-  open?.lights.mark("chosen");
+  open?.highlights.mark("chosen");
   open = null;
   menu.hidden = true;
 }
@@ -36,19 +36,20 @@ export function closeMenu() {
 /** @param {Choice} choice */
 export async function openMenu(choice) {
   open = choice;
-  choice.lights.mark("chosen", choice.target.shape);
+  choice.highlights.mark("chosen", choice.target.shape);
   try {
     const link = choice.addresses.find(({ spot }) => spot.kind === "link")?.spot;
     const look = await send({ do: "look", spot: choice.target.spot, link });
     if (open === choice && view.work) draw(choice, look, view.work);
   } catch (error) {
     closeMenu();
-    complain(/** @type {Error} */ (error).message);
+    complain(error);
   }
 }
 
 export function placeMenu() {
   if (!open || menu.hidden) return;
+  open.highlights.mark("chosen", open.target.shape);
   const box = open.locate(open.target.shape);
   const [roomAbove, roomBelow] = [box.top - 2 * GAP, innerHeight - box.bottom - 2 * GAP];
   const isBelow = menu.scrollHeight < roomBelow || roomBelow > roomAbove;
@@ -67,7 +68,7 @@ async function run(action, doing = "Learning…") {
   const isDone = await act(action, doing);
   menu.inert = false;
   if (!isDone) return menu.querySelector("input")?.focus();
-  choice?.lights.sheet.page.getSelection()?.removeAllRanges();
+  choice?.highlights.framed.page.getSelection()?.removeAllRanges();
   if (open === choice) closeMenu();
   byId("frame").focus();
 }
@@ -99,7 +100,7 @@ function draw(choice, look, work) {
   });
   fill(
     menu,
-    h("div", { class: "kinds" }, kinds(choice), widths(choice)),
+    div("kinds", kinds(choice), widthButtons(choice)),
     h("blockquote", {}, look.value),
     choice.matches.map(rejections),
     choice.matches.length > 0 && h("section", {}, h("h3", {}, "As a new field")),
@@ -109,14 +110,9 @@ function draw(choice, look, work) {
       name,
       h("button", { class: "primary" }, "Add field"),
     ),
-    h(
-      "label",
-      { class: "tick" },
-      alike,
-      look.alike > 1 ? `All ${look.alike} like it, as a list` : "As a list, for records with several",
-    ),
-    look.once !== null && h("label", { class: "tick" }, once, "It appears once on a page, not in each result"),
-    look.mayList && h("label", { class: "tick" }, listed, "This is a category: each item of this list is a record"),
+    labelled(alike, look.alike > 1 ? `All ${look.alike} like it, as a list` : "As a list, for records with several"),
+    look.once !== null && labelled(once, "It appears once on a page, not in each result"),
+    look.mayList && labelled(listed, "This is a category: each item of this list is a record"),
     existingFields(choice, look, picked),
     commands(choice, look, work),
   );
@@ -129,45 +125,39 @@ function draw(choice, look, work) {
 
 /** @param {Choice} choice @param {number} step */
 function widen(choice, step) {
-  const target = choice.rungs[choice.rung + step];
-  if (target && choice.target.spot.kind === "text") openMenu({ ...choice, rung: choice.rung + step, target });
+  const target = choice.widths[choice.width + step];
+  if (target && choice.target.spot.kind === "text") openMenu({ ...choice, width: choice.width + step, target });
 }
 
 /** @param {Choice} choice */
 function kinds(choice) {
-  const targets = [...choice.rungs.slice(choice.rung, choice.rung + 1), ...choice.addresses];
+  const targets = [...choice.widths.slice(choice.width, choice.width + 1), ...choice.addresses];
   const buttons = targets.map((target) =>
     button(KINDS[target.spot.kind], () => openMenu({ ...choice, target }), {
       "aria-pressed": String(target === choice.target),
     }),
   );
-  return targets.length > 1 ? h("div", { class: "segments" }, buttons) : h("h3", {}, KINDS[choice.target.spot.kind]);
+  return targets.length > 1 ? div("segments", buttons) : h("h3", {}, KINDS[choice.target.spot.kind]);
 }
 
 /** @param {Choice} choice */
-function widths(choice) {
+function widthButtons(choice) {
   if (choice.target.spot.kind !== "text") return null;
-  return h(
-    "div",
-    {},
-    button("Less", () => widen(choice, -1), {
-      class: "quiet small",
-      title: "Take less text (↓)",
-      disabled: choice.rung === 0,
-    }),
-    button("More", () => widen(choice, 1), {
-      class: "quiet small",
-      title: "Take more text (↑)",
-      disabled: choice.rung === choice.rungs.length - 1,
-    }),
-  );
+  /** @param {string} label @param {string} title @param {number} step */
+  const stepper = (label, title, step) =>
+    smallButton(label, () => widen(choice, step), {
+      class: "quiet",
+      title,
+      disabled: !choice.widths[choice.width + step],
+    });
+  return h("div", {}, stepper("Less", "Take less text (↓)", -1), stepper("More", "Take more text (↑)", 1));
 }
 
 /** @param {Choice} choice @param {Look} look @param {() => object} picked */
 function existingFields(choice, look, picked) {
   const isItsMatch = (/** @type {number} */ id) =>
-    choice.matches.some((one) => one.part === id && one.text === look.value);
-  const fields = look.fields.filter(({ id }) => !isItsMatch(id)).sort((one, other) => +one.filled - +other.filled);
+    choice.matches.some((match) => match.part === id && match.text === look.value);
+  const fields = look.fields.filter(({ id }) => !isItsMatch(id)).sort((a, b) => +a.filled - +b.filled);
   const section = h("section", {});
   /** @param {number} part @param {string} how */
   const add = (part, how) => run({ do: "add", part, how, ...picked() });
@@ -191,21 +181,20 @@ function existingFields(choice, look, picked) {
       "--hue": hueOf(partOf(id)),
     }),
   );
-  fill(section, h("h3", {}, "Or it is a value of"), h("div", { class: "chips" }, chips));
+  fill(section, h("h3", {}, "Or it is a value of"), div("chips", chips));
   return fields.length > 0 && section;
 }
 
-/** @param {Light} light */
+/** @param {Highlight} highlight */
 function rejections({ part, at }) {
   return h(
     "section",
     {},
     h("h3", {}, "Matched as ", tag(partOf(part))),
-    h(
-      "div",
-      { class: "chips" },
-      button([icon("close"), "Wrong match"], () => run({ do: "reject", part, at }), { class: "small" }),
-      button("This record has none", () => run({ do: "reject", part, at, absent: true }), { class: "small" }),
+    div(
+      "chips",
+      smallButton([icon("close"), "Wrong match"], () => run({ do: "reject", part, at })),
+      smallButton("This record has none", () => run({ do: "reject", part, at, absent: true })),
     ),
   );
 }
@@ -244,8 +233,8 @@ function commands({ addresses, target, element }, look, work) {
 /** A cookie notice or the like, which only a script would close. @param {Element} element */
 function coverAround(element) {
   let cover = null;
-  for (let one = element; one.parentElement && !one.matches("body"); one = one.parentElement) {
-    if (getComputedStyle(one).position === "fixed") cover = one;
+  for (let outer = element; outer.parentElement && !outer.matches("body"); outer = outer.parentElement) {
+    if (getComputedStyle(outer).position === "fixed") cover = outer;
   }
   return cover;
 }

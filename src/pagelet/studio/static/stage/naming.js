@@ -38,7 +38,7 @@ function byMarkup(element) {
   if (element.closest("h1, h2, h3, h4")) return "title";
   for (const holder of [element, element.parentElement]) {
     const words = [...(holder?.classList ?? [])].map((name) => name.split(/[-_]+/).at(-1) ?? "");
-    const word = holder?.getAttribute("itemprop") ?? words.find((one) => one.length > 2 && !MEANINGLESS.test(one));
+    const word = holder?.getAttribute("itemprop") ?? words.find((last) => last.length > 2 && !MEANINGLESS.test(last));
     if (word) return asName(word);
   }
   return "";

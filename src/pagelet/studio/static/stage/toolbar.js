@@ -1,6 +1,6 @@
 // Above the page: where it is, and the way in. Below: its neighbours, and the link to the next page.
 
-import { button, byId, fill, form, h, icon, iconButton } from "../dom.js";
+import { byId, div, fill, form, h, icon, iconButton, smallButton } from "../dom.js";
 import { chooseFiles } from "../start.js";
 import { act, view } from "../store.js";
 
@@ -20,19 +20,19 @@ export function drawBars(work, pointer) {
   const isDetail = work.page.kind !== null;
   const runsScripts = isDetail ? view.browserDetails : view.browser;
   const open = () => act({ do: "open", source: address.value }, "Opening the page…");
-  const scripts = button("Scripts", () => act({ do: "scripts", run: !runsScripts }, "Opening the page…"), {
-    class: "quiet small",
+  const scripts = smallButton("Scripts", () => act({ do: "scripts", run: !runsScripts }, "Opening the page…"), {
+    class: "quiet",
     title: "Fetch pages like this one with a browser that runs their scripts",
     "aria-pressed": String(runsScripts),
   });
-  const request = button("Find the data", () => act({ do: "request" }, "Trying the page's requests…"), {
-    class: "quiet small",
+  const request = smallButton("Find the data", () => act({ do: "request" }, "Trying the page's requests…"), {
+    class: "quiet",
     title: "Look for the request that the page's script gets the records with, so that runs need no browser",
   });
   fill(
     byId("toolbar"),
-    isDetail && button([icon("left"), "Back"], () => show(work.home), { class: "small" }),
-    form(open, { class: "address" }, icon("globe"), address, !isDetail && wayIn()),
+    isDetail && smallButton([icon("left"), "Back"], () => show(work.home)),
+    form(open, { class: "address" }, icon("globe"), address, !isDetail && entryChips()),
     /^https?:/.test(view.source) && !view.request && scripts,
     view.browser && !view.request && work.rows.length > 0 && request,
     iconButton("file", "Open saved pages", () => chooseFiles(false)),
@@ -41,7 +41,7 @@ export function drawBars(work, pointer) {
   byId("footing").classList.toggle("asking", pointer.isPointing);
 }
 
-function wayIn() {
+function entryChips() {
   /** @param {Child} label @param {string} undoing @param {string | null} name */
   const chip = (label, undoing, name) =>
     h(
@@ -62,9 +62,8 @@ function pager({ page, siblings }) {
   const index = siblings.indexOf(page.number);
   const noun = page.kind === null ? "Sample page" : "Detail page";
   const [before, after] = [siblings[index - 1], siblings[index + 1]];
-  return h(
-    "div",
-    { class: "turning" },
+  return div(
+    "turning",
     iconButton("left", "Previous sample", () => show(before), { disabled: before === undefined, "data-key": "before" }),
     index < 0 ? "An earlier page" : `${noun} ${index + 1} of ${siblings.length}`,
     iconButton("right", "Next sample", () => show(after), { disabled: after === undefined, "data-key": "after" }),
@@ -75,15 +74,14 @@ function pager({ page, siblings }) {
 function nextLink({ next, items }, pointer) {
   if (!items.length) return null;
   const isFound = next !== null && next.url !== null;
-  const found = button([icon("check"), "Next page found"], pointer.showNext, {
-    class: "quiet small good",
+  const found = smallButton([icon("check"), "Next page found"], pointer.showNext, {
+    class: "quiet good",
     title: next?.url,
   });
-  return h(
-    "div",
-    { class: "turning" },
+  return div(
+    "turning",
     isFound ? found : "No next page",
-    button(isFound ? "Correct it" : "Point at it", pointer.startPointing, { class: "small", "data-key": "point" }),
+    smallButton(isFound ? "Correct it" : "Point at it", pointer.startPointing, { "data-key": "point" }),
   );
 }
 
@@ -95,12 +93,11 @@ function pointing({ next }, pointer) {
   }
 
   return [
-    h("div", { class: "turning" }, icon("pointer"), "Click the link or button that leads to the next page."),
-    h(
-      "div",
-      { class: "turning" },
-      next && button("There is none", none, { class: "small" }),
-      button("Cancel", pointer.stopPointing, { class: "small", "data-key": "point" }),
+    div("turning", icon("pointer"), "Click the link or button that leads to the next page."),
+    div(
+      "turning",
+      next && smallButton("There is none", none),
+      smallButton("Cancel", pointer.stopPointing, { "data-key": "point" }),
     ),
   ];
 }

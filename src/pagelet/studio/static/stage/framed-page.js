@@ -29,11 +29,11 @@ function isBlank(character) {
   return /[\s\u00ad\u200b\u200e\u200f]/.test(character);
 }
 
-export class Sheet {
+export class FramedPage {
   /** @param {Document} page */
   constructor(page) {
     this.page = page;
-    /** Values that were discovered. @type {Stretch[]} */
+    /** Values that were discovered. @type {Span[]} */
     this.extents = [];
     /** Each run of text with its offset, in the order shown. @type {Map<Node, number>} */
     this.runs = new Map();
@@ -47,10 +47,10 @@ export class Sheet {
     /** @type {Map<number, Node>} */
     this.nodes = new Map(elements.map((element) => [offsetOf(element), element]));
     for (const [run, offset] of this.runs) this.nodes.set(offset, run);
-    this.offsets = [...this.nodes.keys()].sort((one, other) => one - other);
+    this.offsets = [...this.nodes.keys()].sort((a, b) => a - b);
   }
 
-  /** The runs and elements that begin in a stretch of the source. @param {Stretch} stretch */
+  /** The runs and elements that begin in a span of the source. @param {Span} span */
   nodesIn({ start, end }) {
     const offsets = this.offsets.slice(bisect(this.offsets, start), bisect(this.offsets, end));
     return offsets.map((at) => /** @type {Node} */ (this.nodes.get(at)));
@@ -64,7 +64,7 @@ export class Sheet {
     return range;
   }
 
-  /** Where a match is. Of longer runs, only its own characters count. @param {Light} light */
+  /** Where a match is. Of longer runs, only its own characters count. @param {Highlight} highlight */
   shapeOf({ first, last, text }) {
     const nodes = this.nodesIn({ start: first, end: (last ?? first) + 1 });
     if (last === null) return /** @type {Element | undefined} */ (nodes.find((node) => !this.runs.has(node)));
@@ -95,7 +95,7 @@ export class Sheet {
     for (const element of elements) {
       if (element.matches("img[src]")) return element;
       const runs = [...element.childNodes].filter((node) => this.runs.has(node));
-      const run = runs.find((one) => [...this.range([one]).getClientRects()].some((box) => covers(box, x, y)));
+      const run = runs.find((text) => [...this.range([text]).getClientRects()].some((box) => covers(box, x, y)));
       if (run) return run;
     }
     const holder = elements[0];
@@ -113,7 +113,7 @@ export class Sheet {
 
   /** @param {Node[]} runs @returns {Target} */
   text(runs) {
-    const offsets = runs.map((run) => this.runs.get(run) ?? 0).sort((one, other) => one - other);
+    const offsets = runs.map((run) => this.runs.get(run) ?? 0).sort((a, b) => a - b);
     return { spot: { kind: "text", at: offsets[0], last: offsets[offsets.length - 1] }, shape: this.range(runs) };
   }
 
@@ -140,21 +140,21 @@ export class Sheet {
   }
 
   /** The texts that a click on a run may mean, the narrowest first, and which is the likeliest. @param {Node} run */
-  ladder(run) {
-    const rungs = [[run]];
+  widenings(run) {
+    const widths = [[run]];
     let likeliest = 0;
-    for (let element = run.parentElement; element && rungs.length < MOST_WIDENINGS; element = element.parentElement) {
+    for (let element = run.parentElement; element && widths.length < MOST_WIDENINGS; element = element.parentElement) {
       if (element.matches("body, html")) break;
       const runs = this.runsOf(element);
-      if (runs.length === rungs[rungs.length - 1].length) continue;
-      if (likeliest === rungs.length - 1 && this.isOnePhrase(element, run)) likeliest += 1;
-      rungs.push(runs);
+      if (runs.length === widths[widths.length - 1].length) continue;
+      if (likeliest === widths.length - 1 && this.isOnePhrase(element, run)) likeliest += 1;
+      widths.push(runs);
     }
-    const targets = rungs.map((runs) => this.text(runs));
+    const targets = widths.map((runs) => this.text(runs));
     const known = targets.findIndex(({ spot }) =>
       this.extents.some(({ start, end }) => start === spot.at && end - 1 === spot.last),
     );
-    return { rungs: targets, likeliest: known < 0 ? likeliest : known };
+    return { widths: targets, likeliest: known < 0 ? likeliest : known };
   }
 
   /**
@@ -186,8 +186,8 @@ export class Sheet {
   /** What a click on a node most likely means. @param {Node} node */
   likeliest(node) {
     if (!this.runs.has(node)) return this.addresses(node)[0];
-    const { rungs, likeliest } = this.ladder(node);
-    return rungs[likeliest];
+    const { widths, likeliest } = this.widenings(node);
+    return widths[likeliest];
   }
 
   /** The next run or image that can be seen. @param {Node | null} from @param {1 | -1} step */

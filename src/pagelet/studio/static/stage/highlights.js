@@ -2,11 +2,11 @@
 
 import { hueOf } from "../dom.js";
 import { partOf } from "../store.js";
-import { covers } from "./sheet.js";
+import { covers } from "./framed-page.js";
 
-/** @import { Sheet } from "./sheet.js" */
+/** @import { FramedPage } from "./framed-page.js" */
 
-const MOST_LIGHTS = 3000;
+const MOST_HIGHLIGHTS = 3000;
 const STYLE = `
   div div { position: absolute; box-sizing: border-box; border-radius: 4px; --ink: oklch(0.56 0.19 var(--hue)) }
   .item { border: 1.5px solid oklch(0.6 0.17 277 / 0.55); border-radius: 6px }
@@ -47,12 +47,12 @@ function union(boxes) {
   return new DOMRect(left, top, right - left, bottom - top);
 }
 
-export class Lights {
-  /** @param {Sheet} sheet */
-  constructor(sheet) {
-    this.sheet = sheet;
-    const { page } = sheet;
-    this.host = page.createElement("pagelet-lights");
+export class Highlights {
+  /** @param {FramedPage} framed */
+  constructor(framed) {
+    this.framed = framed;
+    const { page } = framed;
+    this.host = page.createElement("pagelet-highlights");
     this.host.style.cssText = "all:initial;position:absolute;top:0;left:0;z-index:2147483647;pointer-events:none";
     const style = Object.assign(page.createElement("style"), { textContent: STYLE });
     this.layers = {
@@ -62,23 +62,23 @@ export class Lights {
     };
     this.host.attachShadow({ mode: "open" }).append(style, ...Object.values(this.layers));
     page.documentElement.append(this.host);
-    /** @type {{ light: Light, shape: Range | Element }[]} */
-    this.lit = [];
+    /** @type {{ highlight: Highlight, shape: Range | Element }[]} */
+    this.drawn = [];
   }
 
   /** @param {Work} work */
   draw(work) {
-    this.sheet.extents = work.extents;
+    this.framed.extents = work.extents;
     const state = work.suggested ? " suggested" : "";
-    this.lit = work.lights.slice(0, MOST_LIGHTS).flatMap((light) => {
-      const shape = this.sheet.shapeOf(light);
-      return shape ? [{ light, shape }] : [];
+    this.drawn = work.highlights.slice(0, MOST_HIGHLIGHTS).flatMap((highlight) => {
+      const shape = this.framed.shapeOf(highlight);
+      return shape ? [{ highlight, shape }] : [];
     });
     const items = work.items.flatMap((item) => this.boxes(this.outlineOf(item), `item${state}`, 5, 0));
-    const values = this.lit.flatMap(({ light, shape }) => {
-      const part = partOf(light.part);
-      const look = part.node === "fanout" ? "fanout" : light.last === null ? "address" : "value";
-      const boxes = this.boxes(boxesOf(shape), `${look}${state}${light.picked ? " picked" : ""}`, 1);
+    const values = this.drawn.flatMap(({ highlight, shape }) => {
+      const part = partOf(highlight.part);
+      const look = part.node === "fanout" ? "fanout" : highlight.last === null ? "address" : "value";
+      const boxes = this.boxes(boxesOf(shape), `${look}${state}${highlight.picked ? " picked" : ""}`, 1);
       for (const box of boxes) {
         box.style.setProperty("--hue", String(hueOf(part)));
         box.dataset.field = part.name;
@@ -92,24 +92,24 @@ export class Lights {
 
   /** @param {Work} work */
   nextControls({ next }) {
-    const byPath = next?.path ? [this.sheet.page.querySelector(next.path)] : [];
-    const found = [...(next?.tags ?? []).map((at) => this.sheet.nodes.get(at)), ...byPath];
+    const byPath = next?.path ? [this.framed.page.querySelector(next.path)] : [];
+    const found = [...(next?.tags ?? []).map((at) => this.framed.nodes.get(at)), ...byPath];
     return /** @type {Element[]} */ (found.filter(Boolean));
   }
 
-  /** @param {"hover" | "chosen"} layer @param {Range | Element | Stretch | null} [what] */
+  /** @param {"hover" | "chosen"} layer @param {Range | Element | Span | null} [what] */
   mark(layer, what) {
     const boxes = !what ? [] : "getClientRects" in what ? boxesOf(what) : this.outlineOf(what);
     this.layers[layer].replaceChildren(...this.boxes(boxes, layer, 2));
   }
 
-  /** The box around a record. @param {Stretch} stretch */
-  outlineOf(stretch) {
+  /** The box around a record. @param {Span} span */
+  outlineOf(span) {
     /** @type {Node[]} */
     const tops = [];
-    for (const node of this.sheet.nodesIn(stretch)) if (!tops.at(-1)?.contains(node)) tops.push(node);
+    for (const node of this.framed.nodesIn(span)) if (!tops.at(-1)?.contains(node)) tops.push(node);
     const shapes = tops.map((node) =>
-      this.sheet.runs.has(node) ? this.sheet.range([node]) : /** @type {Element} */ (node),
+      this.framed.runs.has(node) ? this.framed.range([node]) : /** @type {Element} */ (node),
     );
     const boxes = shapes.flatMap(boxesOf);
     return boxes.length ? [union(boxes)] : [];
@@ -117,21 +117,21 @@ export class Lights {
 
   /** The fields' matches on a node, the smallest first. @param {Node} node @param {DOMPoint} [point] */
   at(node, point) {
-    const found = this.lit.filter(({ light, shape }) => {
-      if (partOf(light.part)?.node !== "element") return false;
+    const found = this.drawn.filter(({ highlight, shape }) => {
+      if (partOf(highlight.part)?.node !== "element") return false;
       if (!("startContainer" in shape)) return shape.contains(node);
       return point ? boxesOf(shape).some((box) => covers(box, point.x, point.y)) : shape.intersectsNode(node);
     });
-    /** @param {Light} light */
-    const size = (light) => (light.last === null ? Number.MAX_SAFE_INTEGER : light.text.length);
-    return found.map(({ light }) => light).sort((one, other) => size(one) - size(other));
+    /** @param {Highlight} highlight */
+    const size = (highlight) => (highlight.last === null ? Number.MAX_SAFE_INTEGER : highlight.text.length);
+    return found.map(({ highlight }) => highlight).sort((a, b) => size(a) - size(b));
   }
 
   /** @param {DOMRect[]} places @param {string} className @param {number} margin Sideways. */
   boxes(places, className, margin, above = margin) {
     const origin = this.host.getBoundingClientRect();
     return places.map(({ left, top, width, height }) => {
-      const box = Object.assign(this.sheet.page.createElement("div"), { className });
+      const box = Object.assign(this.framed.page.createElement("div"), { className });
       box.style.left = `${left - origin.left - margin}px`;
       box.style.top = `${top - origin.top - above}px`;
       box.style.width = `${width + 2 * margin}px`;
