@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from pagelet.page import Page, Request
 from pagelet.web.errors import FetchError
@@ -35,7 +35,7 @@ class Start(NamedTuple):
 
 class OfflineSources:
     def __init__(self, max_bytes: int) -> None:
-        self.has_unsaved_next_page = False  # Some Next link led to no page.
+        self._next_pages: set[Literal["saved", "unsaved", "none"]] = set()  # What the result pages' Next links led to.
         self._max_bytes = max_bytes
         self._saved = SavedPages(max_bytes)
         self._archives: Archives | None = None
@@ -46,6 +46,11 @@ class OfflineSources:
     @property
     def has_many(self) -> bool:
         return len(self._standalone) >= MANY
+
+    @property
+    def has_unsaved_next_page(self) -> bool:
+        """If the last page is saved and no Next link leads to a file, the files are only named unlike their URLs."""
+        return "unsaved" in self._next_pages and self._next_pages != {"unsaved", "none"}
 
     def close(self) -> None:
         if self._archives:
@@ -92,7 +97,9 @@ class OfflineSources:
         try:
             location = None if self.has_many else self._next_location(pager, page)
         except NotSavedError:
-            self.has_unsaved_next_page, location = True, None
+            self._next_pages.add("unsaved")
+            return None
+        self._next_pages.add("saved" if location else "none")
         if location is None or location in self._standalone or location in self._reached:
             return None
         self._reached.add(location)
