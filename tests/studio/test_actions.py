@@ -74,6 +74,17 @@ def test_a_lone_value_can_be_named_as_a_list(call):
     assert studio.table()["who"] == ["Ann, Bob", "Cy", "Di, Ed, Flo", "Gus"]
 
 
+def test_a_list_of_like_links_leaves_out_those_with_another_role(call):
+    def links(pairs):
+        return ", ".join(f'<a rel="author" href="/{who}">{who}</a>' for who, _ in pairs)
+
+    row = '<li><h2>{}</h2>{}, <a rel="publisher" href="/p">{} Press</a></li>'
+    studio = call(saved("".join(row.format(title, links(pairs), pairs[0][1]) for title, pairs in BOOKS.items())))
+    studio.name("Emma", "title")
+    studio.name("Ann", "who", all_alike=True)
+    assert studio.table()["who"] == ["Ann, Bob", "Cy", "Di, Ed, Flo", "Gus"]
+
+
 def test_something_that_is_no_record_can_be_dismissed(call):
     studio = call(books('<div class="book"><h2>Buy now</h2><ul><li><b class="who">Us</b></li></ul><i>Advert</i></div>'))
     studio.name("Emma", "title")

@@ -94,6 +94,16 @@ def test_a_heading_goes_to_each_record_of_its_group(call, order, group, item, wh
     assert studio.records() == GOODS
 
 
+def test_a_field_is_learned_again_when_a_later_pick_shows_more_records(call):
+    row = '<tr><td><a href="/{name}">{shown}</a><br><small>{group}</small></td><td>{price}</td></tr>'
+    styled = "<span style='color:red'><strong><em>{}</em></strong></span>"
+    rows = (row.format(**good, shown=("{}" if n % 4 else styled).format(good["name"])) for n, good in enumerate(GOODS))
+    studio = call(saved(f"<table>{''.join(rows)}</table>"))
+    studio.name("Apfel", "name")
+    studio.name("10,50 €", "price")
+    assert studio.table()["name"] == NAMES
+
+
 def test_a_value_joins_its_label_and_a_review_its_author(demo, studio):
     user = studio(f"{demo.url}/search")
     discovered = list(user.table())

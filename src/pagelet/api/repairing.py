@@ -12,6 +12,7 @@ from pagelet.api.site import ENTRY_OPTIONS, Site, SiteOptions
 from pagelet.api.wrapper import Wrapper
 from pagelet.errors import UsageError
 from pagelet.formats.read_records import read
+from pagelet.formats.sqlite import is_sqlite
 from pagelet.maintenance.repair.result import Repair
 from pagelet.maintenance.repair.wrapper import repair as repair_on_pages
 from pagelet.repository import Repository
@@ -20,7 +21,6 @@ from pagelet.wrapper.catalog import Record
 
 Known = FilePath | Iterable[Mapping[str, Any] | FilePath]
 """Records from before a redesign, files of them, or repositories."""
-_SQLITE = b"SQLite format 3\0"
 
 
 def repair(
@@ -56,7 +56,7 @@ def propose_repair(
 
 def known_records(file: FilePath, wrapper_file: Path | None) -> list[Record]:
     """The records of an output file, or those that a repository has for this wrapper."""
-    if not _is_sqlite(Path(file)):
+    if not is_sqlite(Path(file)):
         return list(read(file).records)
     if wrapper_file is None:
         raise UsageError(f"{file} knows a wrapper by its file's name. Load the wrapper from that file.")
@@ -68,16 +68,9 @@ def known_records(file: FilePath, wrapper_file: Path | None) -> list[Record]:
 
 def watched_records(repository: FilePath, wrapper_file: Path) -> list[Record] | None:
     """The latest records of this wrapper's searches. None if there is no such repository or search."""
-    if not _is_sqlite(Path(repository)):
+    if not is_sqlite(Path(repository)):
         return None
     with Repository(repository, create=False) as opened:
         searches = opened.searches()
         names = [search.name for search in searches if wrapper_file.stem in (search.name, Path(search.path or "").stem)]
         return [record for name in names for record in opened.known(name)] if names else None
-
-
-def _is_sqlite(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return file.read(len(_SQLITE)) == _SQLITE

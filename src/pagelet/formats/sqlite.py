@@ -103,12 +103,18 @@ def _as_os_error() -> Iterator[None]:
         raise OSError(str(error)) from error
 
 
+def is_sqlite(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(_MAGIC)) == _MAGIC
+
+
 def _refuse_to_replace_other_data(path: Path) -> None:
     """Raises if the database has other tables, because users expect it to gain a table and not be replaced."""
     try:
-        with path.open("rb") as file:
-            if file.read(len(_MAGIC)) != _MAGIC:
-                return
+        if not is_sqlite(path):
+            return
         with closing(sqlite3.connect(path)) as database:
             tables = database.execute("SELECT name, sql FROM sqlite_master WHERE type IN ('table', 'view')").fetchall()
     except (OSError, sqlite3.Error) as error:

@@ -23,11 +23,18 @@ from pagelet.wrapper.catalog import Chain, Element, Fanout, List
 def relearn(draft: Draft, id: int, outlines: Sequence[Outline]) -> Draft:
     """Relearns a part and its enclosing lists from their picks on these pages."""
     targets = [draft[id], *draft.lists_around(id)]
-    affected = _affected_by(draft, id, outlines) if targets[1:] and not _rules(draft[id]) else []
+    is_new = bool(targets[1:]) and not _rules(draft[id])
+    affected = _affected_by(draft, id, outlines) if is_new else []
     learned = _learn(draft, targets[-1], {part.id for part in (*targets, *affected)}, outlines)
     changed_lists = [
         part for part in targets if isinstance(part.node, List) and _rules(learned[part.id]) != _rules(part) != ()
     ]
+    if is_new and not changed_lists and _rules(targets[1]):
+        # The same rule may now give more records, since there is more to know one by.
+        before, after = (
+            matched_items(state, draft.kind(id), outlines[0].page) for state in (draft.minus({id}), learned)
+        )
+        changed_lists = targets[1:2] * (len(list(after.walk())) > len(list(before.walk())))
     if not changed_lists:
         return learned
     # A list's items have changed, so the rules of its other fields are out of date.

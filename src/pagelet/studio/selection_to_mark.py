@@ -65,9 +65,7 @@ def marks_like(outline: Outline, selection: Selection, within: Span) -> list[Mar
         alike = [step.parent]
         for path_node in path:
             alike = [child for parent in alike for child in parent.children if isinstance(child, ElementNode)]
-            alike = [
-                child for child in alike if (child.name, child.classes[:1]) == (path_node.name, path_node.classes[:1])
-            ]
+            alike = [child for child in alike if _role(child) == _role(path_node)]
         selections = [
             found
             for child in alike
@@ -76,6 +74,10 @@ def marks_like(outline: Outline, selection: Selection, within: Span) -> list[Mar
         if len(selections) > 1:
             return [mark_at(outline, found) for found in selections]
     return []
+
+
+def _role(node: ElementNode) -> tuple[object, ...]:
+    return node.name, node.classes[:1], node.get("rel"), node.get("itemprop")
 
 
 def _element(outline: Outline, selection: Selection) -> ElementNode | None:

@@ -110,8 +110,6 @@ class _Server:
             return _json({"error": str(error)}, 400)
         except OSError as error:
             return _json({"error": f"Cannot use {error.filename or 'a file'}: {error.strerror}."}, 400)
-        except web.HTTPRequestEntityTooLarge:
-            return _json({"error": "Those files are over 100 MB. Type their folder's path instead."}, 413)
 
     async def _act(self, request: web.Request) -> web.Response:
         action = read_action(await request.read())

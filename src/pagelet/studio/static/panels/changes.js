@@ -1,22 +1,18 @@
 // What one run found, and one record's history.
 
 import { button, counted, div, fill, form, h, icon, iconButton, notice, sentence, smallButton } from "../dom.js";
-import { ask, download } from "../store.js";
+import { ask } from "../store.js";
+import { downloads } from "./run.js";
 
 export const KINDS = { insert: "New", update: "Changed", delete: "Gone" };
 const REPORTS = ["html", "jsonl", "xml"];
+const kindOf = (/** @type {string} */ label) => h("span", { class: "kind" }, label);
 const MOST_REMARKS = 2; // More are folded away.
 const MOST_VALUES = 5; // Of a record that came or went, in a list of changes.
 
 /** @param {StoredRun} run */
 export function when(run) {
-  return new Date(run.started).toLocaleString([], {
-    year: "numeric",
-    month: "short",
-    day: "numeric",
-    hour: "numeric",
-    minute: "2-digit",
-  });
+  return new Date(run.started).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
 }
 
 /**
@@ -38,29 +34,30 @@ export async function showChanges(card, run, kind = null, starts = [0]) {
     required: true,
   });
   const end = start + found.changes.length;
+  /** @param {"left" | "right"} way @param {string} label @param {number[]} to @param {boolean} disabled */
+  const turn = (way, label, to, disabled) =>
+    iconButton(way, label, () => showChanges(card, run, kind, to), { disabled });
   const turning = div(
     "turning",
-    iconButton("left", "Previous changes", () => showChanges(card, run, kind, starts.slice(0, -1)), {
-      disabled: !start,
-    }),
+    turn("left", "Previous changes", starts.slice(0, -1), !start),
     `${start + 1}–${end} of ${end + found.left}`,
-    iconButton("right", "Next changes", () => showChanges(card, run, kind, [...starts, end]), {
-      disabled: !found.left,
-    }),
+    turn("right", "Next changes", [...starts, end], !found.left),
   );
+  const finder = form(() => showFound(card, run.search, search.value, back), {}, search);
   const title = run.isComparable || found.changes.length ? sentence(run.summary) : "Compared with a partial run";
   fill(
     card,
-    h(
-      "header",
-      {},
-      h("h2", {}, title),
-      form(() => showFound(card, run.search, search.value, back), {}, search),
-    ),
+    h("header", {}, h("h2", {}, title), finder),
     remarks(run, found.notes),
     found.changes.length
       ? [
-          h("header", {}, filters(card, run, kind), (start > 0 || found.left > 0) && turning, reports(run)),
+          h(
+            "header",
+            {},
+            filters(card, run, kind),
+            (start > 0 || found.left > 0) && turning,
+            downloads(REPORTS, `runs/${run.number}/changes`, { look: "quiet small" }),
+          ),
           listed(card, run.search, found.changes, back, true),
         ]
       : run.status === "complete" && h("p", { class: "soft" }, whyNoChanges(run)),
@@ -100,17 +97,6 @@ function filters(card, run, chosen) {
   );
 }
 
-/** @param {StoredRun} run */
-function reports(run) {
-  const buttons = REPORTS.map((format) => {
-    const name = `changes.${format}`;
-    return smallButton([icon("download"), format.toUpperCase()], () => download(`runs/${run.number}/${name}`, name), {
-      class: "quiet",
-    });
-  });
-  return h("div", {}, buttons);
-}
-
 /** @param {HTMLElement} card @param {string} search @param {string} text @param {() => void} back */
 async function showFound(card, search, text, back) {
   const found = await ask({ do: "find", search, text });
@@ -129,21 +115,10 @@ async function showTimeline(card, search, record, back) {
   /** @type {{ moments: Moment[] } | null} */
   const found = await ask({ do: "timeline", search, thread: record.thread });
   if (!found) return;
-  const moments = found.moments
-    .toReversed()
-    .map(({ run, change }) =>
-      h(
-        "article",
-        { class: `change ${change.kind}` },
-        h(
-          "header",
-          {},
-          h("span", { class: "kind" }, run.isFirst ? "First seen" : KINDS[change.kind]),
-          h("b", {}, when(run)),
-        ),
-        change.kind !== "delete" && fields(change),
-      ),
-    );
+  const moments = found.moments.toReversed().map(({ run, change }) => {
+    const heads = [kindOf(run.isFirst ? "First seen" : KINDS[change.kind]), h("b", {}, when(run))];
+    return article(change, heads, change.kind !== "delete" && fields(change));
+  });
   fill(card, heading(record.title, back), div("scroller", moments));
   card.querySelector("button")?.focus();
 }
@@ -158,22 +133,18 @@ function heading(text, back) {
  * @param {boolean} withKinds
  */
 function listed(card, search, changes, back, withKinds) {
-  const articles = changes.map((change) =>
-    h(
-      "article",
-      { class: `change ${change.kind}` },
-      h(
-        "header",
-        {},
-        withKinds && h("span", { class: "kind" }, KINDS[change.kind]),
-        h("b", {}, change.title),
-        change.id && h("code", {}, change.id),
-        smallButton("History", () => showTimeline(card, search, change, back), { class: "quiet" }),
-      ),
-      change.kind === "update" ? fields(change) : gist(change),
-    ),
-  );
+  const articles = changes.map((change) => {
+    const history = smallButton("History", () => showTimeline(card, search, change, back), { class: "quiet" });
+    const names = [h("b", {}, change.title), change.id && h("code", {}, change.id)];
+    const values = change.kind === "update" ? fields(change) : gist(change);
+    return article(change, [withKinds && kindOf(KINDS[change.kind]), names, history], values);
+  });
   return div("scroller", articles);
+}
+
+/** @param {Change} change @param {Child} heads @param {Child} values */
+function article(change, heads, values) {
+  return h("article", { class: `change ${change.kind}` }, h("header", {}, heads), values);
 }
 
 /** @param {Change} change */

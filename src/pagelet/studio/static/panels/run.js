@@ -53,20 +53,14 @@ export function drawRun() {
     return fill(byId("run"), emptyState("play", "Nothing has run yet", advice, start), moreRuns());
   }
   const isRunning = run.state === "running";
-  const stop = async () => update(await send({ do: "stop" }));
+  const stop = button([icon("stop"), "Stop"], async () => update(await send({ do: "stop" })), { class: "danger" });
+  const files = run.records > 0 && downloads(view.formats, "records", { query: earlier ? "?last-complete" : "" });
   fill(
     byId("run"),
     h(
       "section",
       { class: "card" },
-      h(
-        "header",
-        {},
-        h("h1", { class: `state ${run.state}` }, HEADINGS[run.state]),
-        isRunning
-          ? button([icon("stop"), "Stop"], stop, { class: "danger" })
-          : run.records > 0 && downloads(Boolean(earlier)),
-      ),
+      h("header", {}, h("h1", { class: `state ${run.state}` }, HEADINGS[run.state]), isRunning ? stop : files),
       h("div", { id: "figures" }, figures(run)),
       run.evidence && notice("good", `The run is complete, since ${run.evidence}.`),
       !run.isCurrent && outdated(),
@@ -128,18 +122,8 @@ function filesForm() {
     startRun({ download: [field.value], into: into.value });
   }
 
-  return (
-    fields.length > 0 &&
-    form(
-      start,
-      { class: "chips" },
-      "Save the files at",
-      field,
-      "into",
-      into,
-      h("button", { class: "small" }, "Run and download"),
-    )
-  );
+  const submit = h("button", { class: "small" }, "Run and download");
+  return fields.length > 0 && form(start, { class: "chips" }, "Save the files at", field, "into", into, submit);
 }
 
 /** @param {Run} run */
@@ -161,13 +145,11 @@ function figures(run) {
   ];
 }
 
-/** @param {boolean} isEarlier */
-function downloads(isEarlier) {
-  const buttons = view.formats.map((format) => {
-    const name = `records.${format}`;
-    return button([icon("download"), format.toUpperCase()], () =>
-      download(isEarlier ? `${name}?last-complete` : name, name),
-    );
+/** A button for each format of a file. @param {string[]} formats @param {string} path Without its extension. */
+export function downloads(formats, path, { query = "", look = "" }) {
+  const buttons = formats.map((format) => {
+    const get = () => download(`${path}.${format}${query}`, `${path.split("/").at(-1)}.${format}`);
+    return button([icon("download"), format.toUpperCase()], get, { class: look });
   });
   return div("chips downloads", buttons);
 }

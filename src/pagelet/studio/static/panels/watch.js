@@ -85,6 +85,7 @@ function controls({ name, searches, runs, running, options }) {
   const changed = h("input", { type: "checkbox", checked: options?.changed_details });
   const newOnly = h("input", { type: "checkbox", checked: options?.new_only });
   const start = () => show({ do: "watch", search: name, changed_details: changed.checked, new_only: newOnly.checked });
+  const count = h("small", {}, counted(runs.length, "run"));
   const toggle = running
     ? button([icon("stop"), running === name ? "Stop" : `Stop ${running}`], () => ask({ do: "unwatch" }), {
         class: "danger",
@@ -92,17 +93,7 @@ function controls({ name, searches, runs, running, options }) {
       })
     : button([icon("play"), "Run and compare"], start, { class: "primary", disabled: !options, "data-key": "now" });
   return [
-    h(
-      "header",
-      {},
-      h(
-        "h1",
-        { class: "state plain" },
-        searches.length > 1 ? chooser : name,
-        h("small", {}, counted(runs.length, "run")),
-      ),
-      toggle,
-    ),
+    h("header", {}, h("h1", { class: "state plain" }, searches.length > 1 ? chooser : name, count), toggle),
     options &&
       div(
         "chips options",
@@ -114,26 +105,20 @@ function controls({ name, searches, runs, running, options }) {
 
 /** @param {StoredRun[]} runs @param {StoredRun} chosen @param {(run: StoredRun) => void} choose */
 function list(runs, chosen, choose) {
-  const lines = runs
-    .toReversed()
-    .map((run) =>
-      button(
-        [
-          h("span", { class: `state ${run.status}`, title: run.status }),
-          h("b", {}, when(run)),
-          h(
-            "span",
-            { class: "gist" },
-            run.summary,
-            !run.isComparable && ", new ones unknown",
-            run.status === "partial" && ", partial",
-            run.repaired && ", repaired",
-          ),
-          h("small", {}, counted(run.records, "record")),
-        ],
-        () => choose(run),
-        { class: "run", "aria-current": run === chosen && "true", "data-key": `run ${run.number}` },
-      ),
-    );
+  const lines = runs.toReversed().map((run) => {
+    const remarks = [
+      !run.isComparable && "new ones unknown",
+      run.status === "partial" && "partial",
+      run.repaired && "repaired",
+    ];
+    const label = [
+      h("span", { class: `state ${run.status}`, title: run.status }),
+      h("b", {}, when(run)),
+      h("span", { class: "gist" }, [run.summary, ...remarks.filter(Boolean)].join(", ")),
+      h("small", {}, counted(run.records, "record")),
+    ];
+    const more = { class: "run", "aria-current": run === chosen && "true", "data-key": `run ${run.number}` };
+    return button(label, () => choose(run), more);
+  });
   return h("div", { class: "scroller", "data-key": "runs" }, lines);
 }
