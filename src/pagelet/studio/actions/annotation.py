@@ -48,10 +48,13 @@ class LookAction(Action):
 
     def _is_once(self, session: StudioSession, mark: Mark) -> bool:
         """A guess at whether a value outside the known records belongs to the page as a whole."""
+        records = session.annotator(session.suggestion).top.items if session.kind is None else []
+        # A group's heading is a value of records that do not contain it.
+        spans = (span for item in records for span in (item.span, *(hit.span for _, hit in item.all_hits())))
+        if any(span.opening <= self.spot.at < span.end for span in spans):
+            return False
         if session.draft.records is None and session.draft.elements:
             return True
-        if session.kind is None and session.annotator(session.suggestion).top.around(self.spot.at)[1:]:
-            return False
         example = Example({"value": Annotation((mark,))})
         return not session.site_pages.session.is_in_a_list(session.page, example)
 
