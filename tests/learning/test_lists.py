@@ -325,11 +325,19 @@ def test_a_value_is_found_by_the_caption_below_it():
     assert list(map(int, column(wrapper, shown, "rooms"))) == list(range(2, len(CARS) + 2))
 
 
-def test_an_item_that_lacks_most_fields_is_doubted():
+def test_an_item_that_lacks_most_fields_at_the_end_is_dropped_and_doubted():
     row = '<p class="t"><a href="/{0}">{1}</a> <b>{2}</b> <i>{3}</i></p>'.format
     more = '<p class="t"><a href="/alle">Alle tonen</a> <b></b><i></i></p>'
     shown = page(f"<div>{''.join(row(n, *car) for n, car in enumerate(CARS))}{more}</div>")
-    assert "Alle tonen" in [doubt.near.text for doubt in learned(shown, FIRST).doubts if doubt.field is None]
+    wrapper = learned(shown, FIRST)
+    assert wrapper.extract(shown) == records()
+    assert [(doubt.near.text, doubt.readings) for doubt in wrapper.doubts] == [("Alle tonen", ("no", "yes"))]
+
+
+@pytest.mark.parametrize("last", [("Totaal", "$912,300", ""), ("Terug", "Verder", "Einde")])
+def test_a_last_row_with_no_link_and_an_odd_field_is_doubted(last):
+    shown = page("<table>{}</table>".format("".join("<tr><td>{}<td>{}<td>{}".format(*car) for car in (*CARS, last))))
+    assert [doubt.readings for doubt in learned(shown, FIRST).doubts if doubt.field is None] == [("yes", "no")]
 
 
 def test_two_parts_of_a_record_with_one_link_are_not_two_records():

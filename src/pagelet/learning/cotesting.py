@@ -20,18 +20,19 @@ from pagelet.learning.examples import Annotation, Example, Mark, example_of
 from pagelet.learning.hierarchy import FANOUT, LearnedLevel
 from pagelet.learning.list_rules import ListCovering
 from pagelet.learning.parent_spans import Parent
-from pagelet.learning.shapes.self_checks import same_columns, values_left_out
+from pagelet.learning.shapes.self_checks import misfits, same_columns, values_left_out
 from pagelet.page import Page
 from pagelet.page.features import mask_tokens
 from pagelet.page.text import squeeze
 from pagelet.rules import Span
+from pagelet.wrapper.catalog import List, Node
+from pagelet.wrapper.extraction import is_record
 
 TEMPERATURE = 1.0  # Of the softmax over rules' scores.
 MIN_DOUBT = 0.2  # The rivals' share of the probability from which a doubt is reported.
 IN_A_LIST = 1.5  # Times that share. Among many items, some rival nearly always differs on one.
 FAILED_CHECK = 0.9
 SPARSE_ITEM = 0.5
-NEARLY_ALL = 0.85
 GAP_MARGIN = 8.0  # A rule whose score is within this of the winner's may be right about an outlier.
 RIGID = 0.7  # The share of a field's values with the examples' patterns from which any other pattern is an outlier.
 LONGEST_PATTERN = 80
@@ -91,7 +92,7 @@ def _doubts(level: LearnedLevel, lists: tuple[str, ...]) -> Iterator[Doubt]:
     yield from _failed_checks(level, lists)
     for name, (iterations, inner) in level.lists.items():
         yield from nlargest(2, _item_doubts(iterations, level.parents, (*lists, name)), key=lambda doubt: doubt.doubt)
-        yield from islice(_sparse_items(inner, (*lists, name)), 1)
+        yield from islice(_sparse_items(level.nodes[name], inner, (*lists, name)), 1)
         yield from _doubts(inner, (*lists, name))
 
 
@@ -159,14 +160,13 @@ def _outliers(name: str, repeated: bool, covering: Covering, parents: Sequence[P
             yield Doubt(parent.page, parent.span, (), identifying_text(parent), name, readings, MIN_DOUBT)
 
 
-def _sparse_items(level: LearnedLevel, lists: tuple[str, ...]) -> Iterator[Doubt]:
-    """Items that lack half of the fields that nearly all others have, as a link to more results does."""
-    columns = (covering.column for covering in level.columns.values())
-    usual = [column for column in columns if sum(map(bool, column)) >= NEARLY_ALL * len(column)]
-    for index, parent in enumerate(level.parents):
-        is_sparse = 2 * sum(not column[index] for column in usual) >= max(1, len(usual))
-        if is_sparse and not (parent.example.labels or parent.example.near) and (near := identifying_text(parent)):
-            yield Doubt(parent.page, parent.span, lists, near, None, ("yes", "no"), SPARSE_ITEM)
+def _sparse_items(node: Node, level: LearnedLevel, lists: tuple[str, ...]) -> Iterator[Doubt]:
+    """Items that lack fields which nearly all others have, as a link to more results does."""
+    for index in misfits(level.columns, level.parents):
+        values = {name: bool(covering.column[index]) or None for name, covering in level.columns.items()}
+        readings = ("no", "yes") if isinstance(node, List) and not is_record(node, values, False) else ("yes", "no")
+        if near := identifying_text(parent := level.parents[index]):
+            yield Doubt(parent.page, parent.span, lists, near, None, readings, SPARSE_ITEM)
 
 
 def _squeezed(values: tuple[str, ...]) -> tuple[str, ...]:
@@ -177,6 +177,9 @@ def _item_doubts(covering: ListCovering, parents: Sequence[Parent], lists: tuple
     """Doubts about items that only some of the likely iteration rules treat as records."""
     if not covering.rivals:
         return
+    for item in covering.unlike[:1]:
+        if near := identifying_text(item):
+            yield Doubt(item.page, item.span, lists, near, None, ("yes", "no"), SPARSE_ITEM)
     weights = [exp((rival.score - covering.rivals[0].score) / TEMPERATURE) for rival in covering.rivals]
     for index, parent in enumerate(parents):
         settled = [

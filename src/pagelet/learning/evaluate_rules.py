@@ -13,7 +13,7 @@ from pagelet.learning.parent_spans import Parent
 from pagelet.page import Page
 from pagelet.page.element_tree import ElementNode
 from pagelet.page.text import squeeze
-from pagelet.rules import Hit, Matcher, Rule, Span, Step, Token
+from pagelet.rules import Hit, Matcher, Rule, Span, StartTag, Step, Token
 from pagelet.rules.matcher import split_rule
 
 MAX_SPANS = 2000  # In one parent. A rule that finds more is too general to be right.
@@ -105,6 +105,8 @@ class Evaluator:
     def _run(self, step: Step, parent: Parent, span: Span) -> list[Span]:
         """Runs one step. Element ends are looked up in the outline, which is faster than the matcher's scan."""
         matcher = self.matcher((step,))
+        if step.verb == "Each" and isinstance(step.landmark[-1], StartTag):
+            return self._each(step, parent, span)
         node = parent.outline.node_at(span.tag) if step.verb in _ELEMENT_VERBS else None
         if node is None or node.start != span.start:
             return matcher.spans(parent.page, span)
@@ -120,6 +122,13 @@ class Evaluator:
         ]
         number = int(step.argument or 0)
         return children[number - (number > 0) :][:1] if 0 < abs(number) <= len(children) else [] if number else children
+
+    def _each(self, step: Step, parent: Parent, span: Span) -> list[Span]:
+        seek, found, start = self.matcher((Step("SkipTo", step.landmark),)).spans, list[Span](), span.start
+        while rest := seek(parent.page, Span(-1, start, span.end)):
+            node = parent.outline.node_at(rest[0].tag)
+            found.append(Span(rest[0].tag, rest[0].start, start := min(node.end, span.end) if node else rest[0].start))
+        return found
 
     def read(self, matches: Matches, reading: Rule, repeated: bool) -> ValuesByParent:
         """Finish a rule with the steps that read its spans."""

@@ -19,7 +19,7 @@ from pagelet.learning.parent_spans import Parent
 from pagelet.learning.ranking import OtherFieldSpans
 from pagelet.learning.shapes.context_rules import contexts, cover_in_context
 from pagelet.learning.shapes.non_records import stricter_rule, unwanted_items
-from pagelet.learning.shapes.self_checks import same_columns
+from pagelet.learning.shapes.self_checks import is_last, misfits, same_columns
 from pagelet.learning.value_features import ExampleSimilarity
 from pagelet.learning.weights import score
 from pagelet.page.data.nodes import path_of
@@ -174,6 +174,8 @@ def _learn_list(node: List, evaluator: Evaluator, level: LearnedLevel) -> None:
         covering.chosen = [
             stricter_rule(iteration, covering.rivals, passes, unwanted, evaluator) for iteration in covering.chosen
         ]
+        kept = (item for iteration in covering.chosen for item in iteration.spans(records=False) if passes(*item))
+        covering.unlike = [Parent(parents[index].outline, span) for index, span in sorted(kept)]
         _refuse_if_not_empty(node.name, covering, parents, passes)
     level.nodes[node.name] = replace(node, rules=tuple(written(iteration.rule) for iteration in covering.chosen))
 
@@ -211,13 +213,12 @@ def _items(covering: ListCovering, parents: Sequence[Parent]) -> tuple[list[Pare
 
 def _usual(level: LearnedLevel) -> tuple[str, ...]:
     """The fields that every sampled record has, headings aside. A link and its text count as one field."""
+    # An item at an end of the list that lacks most fields is a link to more, or a heading.
+    ends = {index for index in range(len(level.parents)) if not index or is_last(level.parents, index)}
+    left_out = {index for index, share in misfits(level.columns, level.parents).items() if share > 0.5} & ends
     by_place: dict[int, str] = {}
     for name, covering in level.columns.items():
-        if (
-            all(covering.column)
-            and name != LINK
-            and isinstance(node := level.nodes[name], Element)
-            and not node.heading_level
-        ):
-            by_place.setdefault(covering.column[0][0].span.start, name)
+        column = [hits for index, hits in enumerate(covering.column) if index not in left_out]
+        if all(column) and name != LINK and isinstance(node := level.nodes[name], Element) and not node.heading_level:
+            by_place.setdefault(column[0][0].span.start, name)
     return tuple(by_place.values())

@@ -63,6 +63,7 @@ class ListCovering:
     rivals: list[IterationRule]
     groups: OuterValues
     rejected: list[Parent] = field(default_factory=list)  # The items that examples say are not records.
+    unlike: list[Parent] = field(default_factory=list)  # Those that are kept, though built unlike the examples.
 
 
 def cover_list(name: str, evaluator: Evaluator, known: Sequence[Rule] = ()) -> ListCovering:

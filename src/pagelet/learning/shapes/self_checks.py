@@ -12,7 +12,32 @@ from pagelet.page.features import overlap, shape_of
 from pagelet.page.text import markup_text
 
 MOST = 0.8  # The share of records from which two fields count as one column.
+NEARLY_ALL = 0.85  # The share of the items from which a field, or a digit in it, is usual.
 MANY_MORE = 0.5  # Further records inside the records, as a share of them, from which the list is on the wrong level.
+
+
+def misfits(columns: Mapping[str, Covering], items: Sequence[Parent]) -> dict[int, float]:
+    """The unlabelled items that may be no records, by index, each with the share of the usual fields that it lacks.
+
+    They lack half of those, or end their page as a total or a pager does: with no link, and without a field.
+    """
+    usual = []
+    for covering in columns.values():
+        filled = [bool(hits) for hits in covering.column]
+        numbered = [any(map(str.isdigit, hits[0].value)) if hits else False for hits in covering.column]
+        usual += [has for has in (numbered, filled) if sum(has) >= NEARLY_ALL * len(has)][:1]
+    found = {}
+    for index, item in enumerate(items):
+        lacking = [has for has in usual if not has[index]]
+        is_footer = is_last(items, index) and all(node.name != "a" for node in item.nodes)
+        is_footer = is_footer and any(sum(has) == len(has) - 1 for has in lacking)
+        if lacking and (is_footer or 2 * len(lacking) >= len(usual)) and not (item.example.labels or item.example.near):
+            found[index] = len(lacking) / len(usual)
+    return found
+
+
+def is_last(items: Sequence[Parent], index: int) -> bool:
+    return all(item.page is not items[index].page for item in items[index + 1 : index + 2])
 
 
 def same_columns(columns: Mapping[str, Covering], parents: Sequence[Parent]) -> list[tuple[str, str, int]]:
