@@ -6,12 +6,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from pagelet.discovery.labels import LabelIndex
-from pagelet.discovery.visible_tree import TEXT, VisibleNode
-from pagelet.page.features import overlap, shape_of
+from pagelet.discovery.visible_tree import VisibleNode
+from pagelet.page.features import overlap
 
 MAX_CHILDREN = 120  # Of one element. The time to align them grows with the square.
 MAX_MODELS = 4  # Distinct sets of features that a slot keeps for comparison.
-FEW_RUNS = 3  # The wording of an element with more runs of text than this says little about which field it is.
 
 
 class RecordPart(NamedTuple):
@@ -25,7 +24,6 @@ class _PartFeatures(NamedTuple):
     tag: str
     classes: frozenset[str]
     structure: frozenset[str]
-    wording: frozenset[str]
     is_plain: bool  # It has at most one run of text.
 
 
@@ -54,7 +52,7 @@ def align(rows: Sequence[int], child_lists: Sequence[Sequence[VisibleNode]], lab
                     RecordPart(row, visible)
                 )
         others = others[:MAX_CHILDREN]
-        sequences[tuple(_features_of(part.visible, labels, common) for part in others)].append(others)
+        sequences[tuple(_features_of(part.visible, common) for part in others)].append(others)
     is_rigid = len({tuple(feature.tag for feature in features) for features in sequences}) == 1
     slots: list[TemplateSlot] = []
     for features in sorted(sequences, key=lambda features: (-len(features), -len(sequences[features]))):
@@ -93,14 +91,9 @@ def _classes(visible: VisibleNode) -> frozenset[str]:
     return visible.classes | _classes(visible.children[0]) if len(visible.children) == 1 else visible.classes
 
 
-def _features_of(visible: VisibleNode, labels: LabelIndex, common: set[str]) -> _PartFeatures:
-    texts = [visible.outline.runs[index].text for index in visible.runs[:FEW_RUNS]]
-    wording = frozenset(filter(labels.is_template, texts))
-    if len(visible.runs) <= FEW_RUNS or visible.tag == TEXT:
-        wording |= shape_of(visible.text[:30]) | {f"size {len(visible.text).bit_length() // 2}"}
-    return _PartFeatures(
-        visible.tag, _classes(visible) - common or _classes(visible), visible.structure, wording, len(visible.runs) < 2
-    )
+def _features_of(visible: VisibleNode, common: set[str]) -> _PartFeatures:
+    classes = _classes(visible)
+    return _PartFeatures(visible.tag, classes - common or classes, visible.structure, len(visible.runs) < 2)
 
 
 def _assign_slots(slots: list[TemplateSlot], features: Sequence[_PartFeatures]) -> list[TemplateSlot]:
@@ -130,7 +123,7 @@ def _fit(first: _PartFeatures, second: _PartFeatures) -> float:
     if first.tag != second.tag:
         return 0.0
     classes, structure = overlap(first.classes, second.classes), overlap(first.structure, second.structure)
-    fit = 0.2 + 2 * classes + 2 * structure**2 + overlap(first.wording, second.wording)
+    fit = 0.2 + 2 * classes + 2 * structure**2
     if first.tag in ("td", "th"):
         return 5 + fit  # A cell keeps its column, whatever its content.
     is_unrelated = (

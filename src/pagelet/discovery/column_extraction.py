@@ -24,8 +24,6 @@ from pagelet.page.semantics import image_attributes
 MAX_CONSTANT = 12  # Runs of text. A larger part that never changes is a menu, and is skipped.
 MAX_UNDER_A_LABEL = 3  # Columns. A label above more is a section heading, and names none of them.
 
-_TITLES = frozenset({"a", "h1", "h2", "h3", "h4"})
-
 
 def columns_of(records: Sequence[VisibleNode]) -> list[DiscoveredColumn]:
     """All the records' columns, including constants and duplicates."""
@@ -45,10 +43,8 @@ def _labelled(slot: TemplateSlot, labels: LabelIndex) -> list[DiscoveredColumn]:
     if slot.label and texts[1:] and are_one_list(texts):
         columns = [as_one_list(texts)]
     elif slot.label and len(texts) > MAX_UNDER_A_LABEL:
-        if (
-            not is_prose(texts)
-            or sum(bool(column.label) and len(column.cells) > len(slot.parts) / 2 for column in texts) > 1
-        ):
+        inner_labels = sum(bool(column.label) and len(column.cells) > len(slot.parts) / 2 for column in texts)
+        if inner_labels > 1 or not is_prose(texts):
             return columns
         columns = [_texts(slot.parts, labels)]
     for column in columns:
@@ -79,22 +75,14 @@ def _columns(record_parts: list[RecordPart], labels: LabelIndex) -> Iterator[Dis
 
 
 def _is_a_menu(record_parts: list[RecordPart]) -> bool:
-    if (
-        len(record_parts) < 3
-        or len(record_parts[0].visible.runs) <= MAX_CONSTANT
-        or len({len(visible.runs) for _, visible in record_parts}) > 1
-    ):
-        return False
-    return len({visible.texts for _, visible in record_parts}) == 1
+    first = record_parts[0].visible
+    is_large = len(record_parts) > 2 and len(first.runs) > MAX_CONSTANT
+    return is_large and all(visible.texts == first.texts for _, visible in record_parts)
 
 
 def _are_one_text(record_parts: list[RecordPart]) -> bool:
-    """Whether a row of similar elements is one text, and not several values."""
+    """Whether a row of paragraphs is one text, and not several values."""
     parts = [child for _, visible in record_parts if visible.tag == SEVERAL for child in visible.children]
-    if (
-        parts and parts[0].tag == "span" and record_parts[0].visible.node.name in _TITLES
-    ):  # A title split into lines or words.
-        return not parts[0].classes or all(" " not in part.text for part in parts)
     if not parts or parts[0].tag not in ("p", "div"):
         return False
     return fmean(len(part.text) for part in parts) > PROSE and (

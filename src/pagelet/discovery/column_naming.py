@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from pagelet.discovery.columns import DiscoveredColumn
+from pagelet.discovery.value_boundaries import PROSE
 from pagelet.discovery.visible_tree import VisibleNode
-from pagelet.page.element_tree import ElementNode, TextNode
+from pagelet.page.element_tree import ElementNode
 from pagelet.page.semantics import is_struck_out
 
 LONGEST_NAME = 4  # Words.
-PROSE = 70  # Characters. Text that is longer on average is a description.
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _UNIT = re.compile(r"\(?[\d.,]+[kKM+]? ([^\W\d]{3,15})\)?|([^\W\d]{3,15}) ?[(\[]\d[\d.,]*[)\]]")
@@ -121,28 +121,17 @@ def _unit(column: DiscoveredColumn) -> str | None:
     """The word in "12 reviews" or "Orders (152)", also where it is an element of its own."""
     texts = column.texts
     if column.kind == "number":
-        following = ((value, _run_after(value.box)) for value in column.values[:20])
-        texts = [
-            f"{value.text} {run.text}" for value, run in following if run and _is_beside(value.box.node, run.parent)
-        ]
+        texts = [f"{value.text} {_word_after(value.box)}" for value in column.values[:20]]
     units = Counter(found[1] or found[2] for found in map(_UNIT.fullmatch, texts) if found)
-    if (
-        column.kind in ("date", "price")
-        or not units
-        or units.total() < 0.7 * min(20, len(column.texts))
-        or len(units) > 2
-    ):
-        return None
-    return slug(max(units, key=len))
+    is_usual = len(units) <= 2 and units.total() >= 0.7 * min(20, len(column.texts))
+    return slug(max(units, key=len)) if is_usual and column.kind not in ("date", "price") else None
 
 
-def _run_after(visible: VisibleNode) -> TextNode | None:
-    runs = visible.outline.runs
-    return runs[visible.runs.stop] if visible.runs.stop < len(runs) else None
-
-
-def _is_beside(number: ElementNode, word: ElementNode) -> bool:
-    return word.parent in list(number.lineage())[:3] and word.name != "a" and word.name != "td"
+def _word_after(number: VisibleNode) -> str:
+    """The next text, if it is close by and is neither a link nor another cell."""
+    close = list(number.node.lineage())[:3]
+    runs = number.outline.runs[number.runs.stop : number.runs.stop + 1]
+    return "".join(run.text for run in runs if run.parent.parent in close and run.parent.name not in ("a", "td"))
 
 
 def meanings_of(column: DiscoveredColumn, levels: int = 4) -> Iterator[str]:
@@ -156,10 +145,8 @@ def meanings_of(column: DiscoveredColumn, levels: int = 4) -> Iterator[str]:
                 words.pop()
             meaning = _MEANINGS.get(words[-1]) if words else None
             if meaning and meaning in _NAMES_BY_TYPE.get(column.kind or "", {meaning}):
-                qualifier = next(
-                    (word for word in words[-2:] if word in _QUALIFIERS and meaning in _NAMES_BY_TYPE), None
-                )
-                yield f"{qualifier}_{meaning}" if qualifier else meaning
+                is_qualified = meaning in _NAMES_BY_TYPE and words[1:] and words[-2] in _QUALIFIERS
+                yield f"{words[-2]}_{meaning}" if is_qualified else meaning
 
 
 def _words(name: str) -> list[str]:

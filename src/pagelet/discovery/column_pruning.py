@@ -11,6 +11,7 @@ from pagelet.discovery.column_extraction import is_url
 from pagelet.discovery.column_naming import meanings_of
 from pagelet.discovery.columns import Cell, DiscoveredColumn
 from pagelet.discovery.visible_tree import VisibleNode
+from pagelet.learning.shapes.outer_values import RANKED_HEADINGS
 from pagelet.page import tags
 from pagelet.page.features import value_type_of
 from pagelet.page.semantics import is_hidden
@@ -20,23 +21,20 @@ from pagelet.subsample import even_sample
 WEIGHTS = {
     "filled": 3.0,  # The share of records that have it.
     "varied": 2.0,
-    "known_kind": 0.7,
     "labelled": 1.0,
     "hidden": -1.5,
     "control": -2.5,
-    "flag": -0.5,  # One wording that only some records have, such as "Sold out".
 }
 MIN_SCORE = 0.4
 MIN_SHARE = 0.06  # The share of the records that must have a field.
 MIN_VARIETY = 0.3  # Of titles and links. Records may share one, as the meetings of a committee do.
 MAX_CONSTANTS = 2
+MAX_SHARED = 12  # Values in each record.
 FEW = 6  # Records.
 SAME = 0.9  # The share of its values in which a duplicate agrees with the original.
 
 _CONTROLS = frozenset({"button", "label"})
 _BUTTON = re.compile(r"(?i)(?<![a-z])(btn|button|tooltip|popover|dropdown)(?![a-z])")
-_HEADINGS = frozenset(name.decode() for name in tags.HEADINGS)
-_TITLE_CLASS = re.compile(r"(?i)title|headline|subject|(?<![a-z])name")
 
 
 def title_of(columns: Sequence[DiscoveredColumn], records: int) -> DiscoveredColumn | None:
@@ -47,14 +45,11 @@ def title_of(columns: Sequence[DiscoveredColumn], records: int) -> DiscoveredCol
         return (
             4 * len(column.cells) / records
             + 3 * column.variety
-            + 1.5 * fmean(any(node.name in _HEADINGS for node in nodes) for nodes in around)
-            + 1.5 * any(node.name == "h1" for node in around[0])
+            + 1.5 * fmean(any(node.name in RANKED_HEADINGS for node in nodes) for nodes in around)
             + 1.5 * fmean(_is_linked(value.box) for value in column.values[:10])
-            + any(_TITLE_CLASS.search(node.attributes.get("class", "")) for node in around[0][:3])
             - 0.7 * abs(log(column.length / 40))
             - 0.3 * min(order.index(column), 4)
             - 3 * _is_hidden(column)
-            - bool(column.label)
             - 3 * _names_an_owner(column, order)
             - 2 * (len({text[:9] for text in column.texts}) == 1)  # As in "View details of …".
         )
@@ -89,7 +84,7 @@ def _names_an_owner(column: DiscoveredColumn, columns: Sequence[DiscoveredColumn
 
 
 def _is_linked(visible: VisibleNode) -> bool:
-    return any(node.name == "a" for node in visible.node.lineage()) or "a" in visible.structure
+    return bool(enclosing(visible.node, "a")) or "a" in visible.structure
 
 
 def link_of(
@@ -102,7 +97,7 @@ def link_of(
         around = sum(row in titles and _overlap(cell[0].box, titles[row][0].box) for row, cell in column.cells.items())
         fullness = 2 * len(column.cells) / records + 2 * column.variety
         is_dated = value_type_of([value.box.text for value in column.values]) == "date"  # As a post's own link is.
-        return fullness + 1.5 * around / records + 0.3 * is_dated - 0.1 * links.index(column) - 2 * bool(column.label)
+        return fullness + 1.5 * around / records + 0.3 * is_dated - 0.1 * links.index(column)
 
     links = [column for column in columns if column.form == "link" and column.variety > MIN_VARIETY]
     links = [column for column in links if column.variety > 0.5] or links
@@ -174,11 +169,12 @@ def _is_data(column: DiscoveredColumn, records: int) -> bool:
         return False
     if column.form != "text":
         return (column.variety > 0.5 or records == 1) and 2 * filled >= records and not column.repeated
+    values = [value.text for cell in column.cells.values() for value in cell]
+    if len(values) > MAX_SHARED * filled and len(set(values)) < 2 * len(values) / filled:
+        return False  # A long list that is much the same in each record, such as a chain's shops.
     if not any(character.isalnum() for text in column.texts for character in text):
         return False
     if all(text.startswith("<") and text.endswith(">") for text in column.texts):  # Markup for a script to put in.
-        return False
-    if column.length == 1 and not (column.kind or column.label or column.header) and column.texts[0].isascii():
         return False
     if column.variety > 0 or column.kind in ("price", "date"):
         return True
@@ -222,12 +218,9 @@ def _has_a_line_to_itself(visible: VisibleNode) -> bool:
 def is_control(column: DiscoveredColumn) -> bool:
     """Whether it is a button, or a link with the same one or two texts in every record."""
     visible = column.values[0].box
-    links = [node for node in visible.node.lineage() if node.name == "a"]
-    is_link = (
-        any(len(visible.outline.run_range(link.start, link.end)) < 3 for link in links) or "a" in visible.structure
-    )
-    is_link = is_link and len(set(column.texts)) <= 2 < len(column.texts) and not column.kind
-    return is_link or _is_button(column)
+    link = enclosing(visible.node, "a")
+    is_link = "a" in visible.structure or bool(link and len(visible.outline.run_range(link.start, link.end)) < 3)
+    return (is_link and len(set(column.texts)) <= 2 < len(column.texts) and not column.kind) or _is_button(column)
 
 
 def _is_button(column: DiscoveredColumn) -> bool:
@@ -239,11 +232,9 @@ def _column_score(column: DiscoveredColumn, records: int) -> float:
     signals = {
         "filled": len(column.cells) / records,
         "varied": column.variety**0.5,
-        "known_kind": column.kind in ("price", "date", "number", "rating"),
         "labelled": bool(column.label or column.header),
         "hidden": _is_hidden(column),
         "control": is_control(column) and not _is_constant(column, records),
-        "flag": column.variety == 0,
     }
     return sum(WEIGHTS[name] * amount for name, amount in signals.items())
 

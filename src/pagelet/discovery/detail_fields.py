@@ -67,11 +67,8 @@ def _is_data(column: DiscoveredColumn, pages: int) -> bool:
         return False
     if max(map(len, column.cells.values())) > LONGEST_LIST or not any(map(str.isalnum, "".join(column.texts))):
         return False
-    if (
-        column.repeated
-        and column.values[0].box.node.name == "a"
-        and fmean(len(value.text) for value in column.values) > LONGEST_TAG
-    ):
+    are_links = column.repeated and column.values[0].box.node.name == "a"
+    if are_links and fmean(len(value.text) for value in column.values) > LONGEST_TAG:
         return False
     if _is_render_time(column):
         return False
@@ -80,7 +77,7 @@ def _is_data(column: DiscoveredColumn, pages: int) -> bool:
     # With a few pages, or one, what is the same on all may still be data.
     visible = column.values[0].box
     is_template = is_hidden(visible.node) or (
-        not _is_heading(visible) and (is_boilerplate(visible) or is_control(column))
+        not enclosing(visible.node, "h1") and (is_boilerplate(visible) or is_control(column))
     )
     return not is_template and (pages == 1 or (is_named and len(column.cells) < FEW_PAGES))
 
@@ -91,10 +88,6 @@ def _is_render_time(column: DiscoveredColumn) -> bool:
     is_at_the_foot = is_boilerplate(visible) or len(visible.outline.runs) - visible.runs.stop < FOOT
     is_a_fact = column.label and enclosing(visible.node, "td", "dd") and not is_boilerplate(visible)
     return is_at_the_foot and not is_a_fact and all(map(_SHORT_TIME.search, column.texts))
-
-
-def _is_heading(visible: VisibleNode) -> bool:
-    return any(node.name == "h1" for node in visible.node.lineage())
 
 
 def _title(columns: Sequence[DiscoveredColumn], pages: Sequence[VisibleNode]) -> DiscoveredColumn | None:

@@ -89,11 +89,12 @@ class _ColumnLearner:
         fullest = max(reversed(self.filled), key=lambda row: min(len(self.column.cells[row]), 3))
         # The table may be wrong about a record, above all about an absent value, so several starts are tried.
         starts = ({typical, fullest, *self.empty[:1]}, {self.filled[len(self.filled) // 2], self.filled[0]}, {typical})
+        rounds = 1 if self.column.repeated else MAX_FIELD_ROUNDS  # Each takes many times as long with several values.
         best: _ColumnFit | None = None
         for examples in starts:
             if fit := self._fit(examples):
                 fit = with_counterexamples(
-                    fit, _ColumnFit.counterexamples, self._fit_with, lambda fit: -fit.agreement, MAX_FIELD_ROUNDS
+                    fit, _ColumnFit.counterexamples, self._fit_with, lambda fit: -fit.agreement, rounds
                 )
                 best = fit if not best or fit.agreement > best.agreement else best
             if best and (best.agreement >= FAIR or examples is starts[1]):
@@ -225,6 +226,8 @@ def _with_other_values(table: DiscoveredTable) -> Outline:
 def _candidate_rules(table: DiscoveredTable, row: int, outlines: Sequence[Outline]) -> list[str]:
     """The learner's best rules for a list that has this record: two for each set of items, none that quotes a value."""
     own = {name: column for name, column in table.columns.items() if row in column.cells and not column.heading_level}
+    # Fields with several values take long to locate, and add nothing where there are others.
+    own = {name: column for name, column in own.items() if not column.repeated} or own
     example = Example({name: column.example_of(row) for name, column in own.items()})
     page = Parent.of(table.records[row].outline, Example(lists={RECORD: (example,)}))
     others = [Parent.of(outline) for outline in outlines if outline is not page.outline]

@@ -2,14 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from itertools import islice
 
 from pagelet.discovery.visible_tree import VisibleNode
-from pagelet.page.element_tree import ElementNode, TextNode
-from pagelet.page.semantics import ends_with_colon
+from pagelet.page.element_tree import ElementNode, Outline, TextNode
+from pagelet.page.semantics import LONGEST_LABEL, ends_with_colon
 
-LONGEST = 40  # Characters of a label.
 MAX_RUNS = 5  # A label at the start of an element with more runs of text does not describe the whole element.
 MIN_SHARE = 0.15  # The share of the records that must have a label. Values recur too, but seldom as often.
 USUAL_SHARE = 0.8
@@ -32,13 +31,6 @@ class LabelIndex:
             self._counts.update({run.text for run in _runs(record)})
         self._labels = self._prefixes(records) | self._lone_labels(records)
 
-    def is_template(self, text: str) -> bool:
-        return self._counts[text] >= max(2, TEMPLATE_SHARE * self._records)
-
-    def runs(self) -> Iterable[TextNode]:
-        """The runs that are labels, or begin with one."""
-        return self._labels
-
     def is_label(self, visible: VisibleNode) -> bool:
         """Whether the node is a label and nothing else."""
         return 0 < len(visible.runs) <= 2 and _runs(visible)[0] in self._labels and not self.value_part(visible)
@@ -60,12 +52,9 @@ class LabelIndex:
     def _prefixes(self, records: Sequence[VisibleNode]) -> dict[TextNode, str]:
         """Labels in the same run as their value. A title may begin with `Re:` too, but the other titles do not."""
         found = {run: match[1] for record in records for run in _runs(record) if (match := PREFIX.match(run.text))}
+        least = max(min(2, len(records)), MIN_SHARE * len(records))
         uses = Counter(label for record in records for label in {found[run] for run in _runs(record) if run in found})
-        found = {
-            run: label
-            for run, label in found.items()
-            if uses[label] >= max(min(2, len(records)), MIN_SHARE * len(records))
-        }
+        found = {run: label for run, label in found.items() if uses[label] >= least}
         contexts = Counter(_context(run) for record in records for run in _runs(record))
         labelled = Counter(map(_context, found))
         return {
@@ -77,43 +66,42 @@ class LabelIndex:
 
     def _lone_labels(self, records: Sequence[VisibleNode]) -> dict[TextNode, str]:
         """Without a colon, a label is in most records or is one of several. A recurring author is neither."""
-        labels = {}
+        known = set()
         for record in records:
-            runs = list(filter(self._stands_alone, _runs(record)))
+            runs = [run for run in _runs(record) if self._stands_alone(record.outline, run)]
             contexts = Counter(_context(run)[0] for run in runs)
             for run in runs:
                 is_usual = self._counts[run.text] >= USUAL_SHARE * self._records
                 if ends_with_colon(run.text) or is_usual or contexts[_context(run)[0]] > 1:
-                    labels[run] = run.text.strip(" :：|,·•-")
+                    known.add((run.text, _context(run)[0]))
         # A record with only one of the labels has no second pair to show it.
-        known = {(run.text, _context(run)[0]): label for run, label in labels.items()}
-        return {
-            run: label
-            for record in records
-            for run in _runs(record)
-            if (label := known.get((run.text, _context(run)[0]))) is not None
-        }
+        runs = [run for record in records for run in _runs(record) if (run.text, _context(run)[0]) in known]
+        return {run: run.text.strip(" :：|,·•-") for run in runs}
 
-    def _stands_alone(self, run: TextNode) -> bool:
+    def _stands_alone(self, outline: Outline, run: TextNode) -> bool:
         text = run.text
-        if len(text) > LONGEST or self._counts[text] < min(2, self._records) or not any(map(str.isalpha, text)):
+        if len(text) > LONGEST_LABEL or self._counts[text] < min(2, self._records) or not any(map(str.isalpha, text)):
             return False
         if ends_with_colon(text):
             return True
-        if self._counts[text] < MIN_SHARE * self._records or (_is_linked(run) and not self.is_template(text)):
+        if self._counts[text] < MIN_SHARE * self._records or (_is_linked(run) and not self._is_template(text)):
             return False
         for node in list(run.parent.lineage())[:3]:
-            if node in self._roots or _texts_in(node) not in ([text], [text, ":"]):
+            texts = [outline.runs[index].text for index in outline.run_range(node.start, node.end)[:3]]
+            if node in self._roots or texts not in ([text], [text, ":"]):
                 break
             if node.name in ("dt", "label") or (node.name in ("th", "td") and self._is_first_cell(node)):
                 return True
             if node.name in _SUBHEADINGS and self._counts[text] >= max(2, USUAL_SHARE * self._records):
                 return not _is_linked(run)
-            if _opens_a_pair(node) and not _is_linked(run):
-                is_constant = self.is_template(text) or self._records == 1
+            if _opens_a_pair(outline, node) and not _is_linked(run):
+                is_constant = self._is_template(text) or self._records == 1
                 is_named = is_constant and _LABEL_CLASS.search(node.attributes.get("class", ""))
                 return bool(is_named) or (self._records > 1 and _has_similar_pair(node))
         return False
+
+    def _is_template(self, text: str) -> bool:
+        return self._counts[text] >= max(2, TEMPLATE_SHARE * self._records)
 
     def _is_first_cell(self, cell: ElementNode) -> bool:
         if cell.parent is None or cell.parent in self._roots:
@@ -137,37 +125,15 @@ def _context(run: TextNode) -> tuple[object, ...]:
     return tuple((node.name, node.attributes.get("class")) for node in (run.parent, run.parent.parent) if node)
 
 
-def _texts_in(node: ElementNode, most: int = 3) -> list[str]:
-    """The first few texts, at any depth."""
-    return list(islice(_all_texts_in(node), most))
-
-
-def _all_texts_in(node: ElementNode) -> Iterator[str]:
-    stack = [iter(node.children)]
-    while stack:
-        child = next(stack[-1], None)
-        if child is None:
-            stack.pop()
-        elif isinstance(child, TextNode):
-            yield child.text
-        else:
-            stack.append(iter(child.children))
-
-
-def _opens_a_pair(node: ElementNode) -> bool:
+def _opens_a_pair(outline: Outline, node: ElementNode) -> bool:
     pair = node.parent
-    return pair is not None and len(pair.children) == 2 and pair.children[0] is node and len(_texts_in(pair, 5)) < 5
+    return bool(pair and pair.children[:-1] == [node] and len(outline.run_range(pair.start, pair.end)) < 5)
 
 
 def _has_similar_pair(node: ElementNode) -> bool:
     """One pair could be any two fields. Several sibling pairs of the same structure are labels with their values."""
     pair = node.parent
     siblings = pair.parent.children[:40] if pair and pair.parent else []
-    firsts = [
-        child.children[0]
-        for child in siblings
-        if isinstance(child, ElementNode) and child is not pair and len(child.children) == 2
-    ]
-    return any(
-        isinstance(child, ElementNode) and (child.name, child.classes) == (node.name, node.classes) for child in firsts
-    )
+    firsts = (other.children[0] for other in siblings if isinstance(other, ElementNode) and len(other.children) == 2)
+    elements = (first for first in firsts if isinstance(first, ElementNode) and first is not node)
+    return any((first.name, first.classes) == (node.name, node.classes) for first in elements)

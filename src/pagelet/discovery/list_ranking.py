@@ -9,13 +9,12 @@ from statistics import fmean, median
 from typing import NamedTuple
 
 from pagelet.discovery.candidate_lists import candidate_lists, with_outliers
-from pagelet.discovery.labels import LONGEST
 from pagelet.discovery.own_text import TextNovelty, is_boilerplate_element
 from pagelet.discovery.table_headers import leads_to_own_page
 from pagelet.discovery.visible_tree import VisibleNode
 from pagelet.learning.shapes.outer_values import RANKED_HEADINGS
 from pagelet.page.features import overlap
-from pagelet.page.semantics import ends_with_colon, is_hidden
+from pagelet.page.semantics import LONGEST_LABEL, ends_with_colon, is_hidden
 from pagelet.page.table_grid import enclosing
 from pagelet.subsample import even_sample
 
@@ -118,7 +117,7 @@ def _alternation(records: list[VisibleNode]) -> float:
 def _is_pair(record: VisibleNode) -> bool:
     first = record.outline.runs[record.runs.start]
     tags = [node.name for node in list(first.parent.lineage())[:2]]
-    if len(first.text) > LONGEST or "a" in tags:
+    if len(first.text) > LONGEST_LABEL or "a" in tags:
         return False
     if ends_with_colon(first.text):
         return len(record.runs) < 4 and not first.text[0].isdigit()

@@ -11,6 +11,7 @@ from statistics import fmean
 from urllib.parse import parse_qs, unquote_plus, urlsplit
 
 from pagelet.discovery.own_text import TextNovelty, is_boilerplate_element
+from pagelet.discovery.table_headers import text_of
 from pagelet.learning.examples import Example
 from pagelet.learning.parent_spans import Occurrence, Parent
 from pagelet.learning.record_regions import (
@@ -29,7 +30,6 @@ from pagelet.page.element_tree import ElementNode, Outline, TextNode
 from pagelet.page.features import mask_tokens
 from pagelet.page.semantics import NOT_TEXT, hides, is_label
 from pagelet.page.table_grid import cells_of, enclosing
-from pagelet.page.text import markup_text
 from pagelet.page.text_lines import text_lines, words_in
 from pagelet.pagination import next_link
 from pagelet.pagination.scoring import pager_candidates
@@ -131,7 +131,7 @@ def _is_a_caption(run: TextNode) -> bool:
 def _text_of(page: Outline, name: str) -> str:
     """The longer text of the first two elements with this name, since a site's logo may be a heading too."""
     nodes = filter(None, map(page.node_at, page.named.get(name, [])[:2]))
-    return max((markup_text(page.page.data[node.start : node.end]) for node in nodes), key=len, default="")
+    return max(map(text_of, nodes), key=len, default="")
 
 
 def is_listed(page: Parent, example: Example) -> bool:

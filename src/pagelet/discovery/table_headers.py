@@ -5,11 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from pagelet.discovery.columns import DiscoveredColumn
-from pagelet.discovery.labels import LONGEST
 from pagelet.discovery.visible_tree import VisibleNode
 from pagelet.learning.parent_spans import Parent
 from pagelet.page.element_tree import ElementNode, common_ancestor
-from pagelet.page.semantics import link_target
+from pagelet.page.semantics import LONGEST_LABEL, link_target
 from pagelet.page.table_grid import cells_of, colspan, enclosing
 from pagelet.page.text import markup_text
 from pagelet.rules import Span
@@ -70,7 +69,7 @@ def plain_headers(columns: Sequence[DiscoveredColumn], records: Sequence[Visible
 
 def may_be_headings(item: Parent) -> bool:
     """Whether it has only short texts with no digits, and no links but those that sort the list."""
-    is_wording = all(len(run.text) <= LONGEST and not any(map(str.isdigit, run.text)) for run in item.runs)
+    is_wording = all(len(run.text) <= LONGEST_LABEL and not any(map(str.isdigit, run.text)) for run in item.runs)
     return bool(item.runs) and is_wording and all(leads_to_own_page(node) for node in item.nodes if node.name == "a")
 
 

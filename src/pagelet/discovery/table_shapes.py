@@ -7,13 +7,14 @@ from itertools import groupby, pairwise, takewhile
 from operator import attrgetter
 
 from pagelet.discovery.columns import Cell, DiscoveredColumn
-from pagelet.discovery.labels import LONGEST
 from pagelet.discovery.table_headers import HEADER_ROWS, may_be_headings, text_of
 from pagelet.discovery.visible_tree import VisibleNode, joined, visible_element
 from pagelet.learning.parent_spans import Parent
 from pagelet.learning.shapes.non_records import non_records
+from pagelet.learning.shapes.outer_values import RANKED_HEADINGS
 from pagelet.page.element_tree import ElementNode
 from pagelet.page.features import overlap, shape_of
+from pagelet.page.semantics import LONGEST_LABEL
 from pagelet.page.table_grid import TableGrid, cells_of, colspan, enclosing
 from pagelet.rules import Span
 from pagelet.rules.context_steps import grid_of
@@ -26,7 +27,7 @@ LONGEST_HEADING = 100  # Characters.
 MAX_BESIDE_HEADING = 6  # Runs of text.
 MAX_COMPARED = 12  # Rows and columns of a table that are compared to tell which way its records run.
 
-_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6", "caption", "legend", "summary")
+_HEADINGS = (*RANKED_HEADINGS, "caption", "legend", "summary")
 
 
 def records_of(items: Sequence[VisibleNode]) -> Sequence[VisibleNode]:
@@ -59,7 +60,7 @@ def _is_a_menu(item: Parent, typical: Parent) -> bool:
     """Whether it has only short texts, more links than a record, and none of a record's classes."""
     own, usual = (sum(bool(enclosing(run.parent, "a")) for run in each.runs) for each in (item, typical))
     is_unlike = bool(typical.node.classes) and set(typical.node.classes).isdisjoint(item.node.classes)
-    return is_unlike and own >= usual + 2 and all(len(run.text) <= LONGEST for run in item.runs)
+    return is_unlike and own >= usual + 2 and all(len(run.text) <= LONGEST_LABEL for run in item.runs)
 
 
 def _plain_headings(items: Sequence[Parent]) -> set[Parent]:
@@ -173,12 +174,8 @@ def _as_columns(records: Sequence[VisibleNode]) -> list[VisibleNode]:
 
 
 def _is_transposed(grid: TableGrid) -> bool:
-    if (
-        len(grid.rows) < 3
-        or len({*map(len, grid.slots)}) > 1
-        or len(grid.slots[0]) < 3
-        or not all(map(all, grid.slots))
-    ):
+    is_full = len({*map(len, grid.slots)}) == 1 and all(map(all, grid.slots))
+    if not is_full or min(len(grid.rows), len(grid.slots[0])) < 3:
         return False
     # The first row is left out, since a heading differs from its column in any table.
     shapes = [

@@ -21,7 +21,6 @@ SEVERAL = "#several"
 """The tag of a node whose children are the values of one repeated field."""
 
 _WITHIN_TEXT = EMPHASIS - {"br", "font"} | {"u", "sub", "sup", "code"}
-_HIGHLIGHT = re.compile(r"(?i)highlight|match|keyword|^hl$|^hit$")
 _LISTED = frozenset({"a", "li", "p", "dd"})
 
 Siblings = Sequence[VisibleNode]
@@ -49,7 +48,7 @@ def regrouped(child_lists: Sequence[Siblings], labels: LabelIndex) -> list[Sibli
     return list(child_lists)
 
 
-def is_inline(visible: VisibleNode) -> bool:
+def _is_inline(visible: VisibleNode) -> bool:
     return visible.tag.encode() not in tags.BREAKS
 
 
@@ -66,7 +65,7 @@ def _emphasis(child_lists: Sequence[Siblings], labels: LabelIndex) -> set[NodeKi
     for row, siblings in enumerate(child_lists if texts else ()):
         prose = [False, *map(is_prose, siblings), False]
         for at, visible in enumerate(siblings):
-            if visible.tag != TEXT and (is_inline(visible) or visible.tag == "br") and not labels.is_label(visible):
+            if visible.tag != TEXT and _is_inline(visible) and not labels.is_label(visible):
                 neighbours[visible.kind][row].append((prose[at], prose[at + 2]))
                 shown[visible.kind].add(visible.text.casefold())
     return {kind for kind, rows in neighbours.items() if _is_emphasis(kind, rows, len(shown[kind]))}
@@ -76,10 +75,6 @@ def _is_emphasis(kind: NodeKind, rows: list[list[tuple[bool, bool]]], wordings: 
     """`rows` tell, for each such element in each record, whether there is prose before it and after it."""
     tag, classes = kind
     before, after = (sum(sides[side] for row in rows for sides in row) for side in (0, 1))
-    if tag == "br":
-        return len({row.count((True, True)) for row in rows}) > 3
-    if any(map(_HIGHLIGHT.search, classes)) or tag == "mark":
-        return bool(before or after)
     patterns = Counter(map(tuple, rows))
     is_regular = max(patterns.values()) > 0.85 * sum(map(bool, rows)) and patterns[()] < len(rows) / 2
     if tag in _WITHIN_TEXT and not classes:
@@ -155,15 +150,16 @@ def _is_separator(visible: VisibleNode) -> bool:
 
 def is_one_value(visibles: Sequence[VisibleNode], parts: Sequence[DiscoveredColumn]) -> bool:
     """`visibles` are the same element in each record where it has text, and `parts` the text columns below them."""
-    return len(parts) > 1 and (
-        _are_variants(visibles, parts) or _is_amount(visibles, parts) or _is_free_text(visibles, parts)
+    if len(parts) < 2:
+        return False
+    are_single = not any(column.repeated for column in parts) and len({column.label for column in parts}) == 1
+    return (are_single and (_are_variants(visibles, parts) or _is_amount(visibles, parts))) or _is_free_text(
+        visibles, parts
     )
 
 
 def _are_variants(visibles: Sequence[VisibleNode], parts: Sequence[DiscoveredColumn]) -> bool:
     """A value that is a link or in bold in only some records is still the same field."""
-    if any(column.repeated for column in parts) or len({column.label for column in parts}) > 1:
-        return False
     inner = {value.box.node for column in parts for value in column.values} - {visible.node for visible in visibles}
     classes = {node.attributes.get("class") for node in inner}
     return len(classes - {None}) < 2 and max(Counter(row for column in parts for row in column.cells).values()) == 1
@@ -171,11 +167,8 @@ def _are_variants(visibles: Sequence[VisibleNode], parts: Sequence[DiscoveredCol
 
 def _is_amount(visibles: Sequence[VisibleNode], parts: Sequence[DiscoveredColumn]) -> bool:
     """Whether the parts mean something only together, as `$`, `59` and `.99` do, or the ends of a range."""
-    if any(column.repeated for column in parts) or len({column.label for column in parts}) > 1:
-        return False
-    if any(len(visible.text) > LONGEST_AMOUNT for visible in visibles) or not all(
-        map(is_inline, list(visibles[0].walk())[1:])
-    ):
+    is_short = all(len(visible.text) <= LONGEST_AMOUNT for visible in visibles)
+    if not is_short or not all(map(_is_inline, list(visibles[0].walk())[1:])):
         return False
     if len(parts) == 3 and set(parts[1].texts) <= _RANGE_MARKS and parts[0].kind:
         return True
