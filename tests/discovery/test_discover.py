@@ -300,7 +300,7 @@ def test_a_posts_link_is_that_of_its_date_and_not_its_authors():
 
 
 @pytest.mark.parametrize(
-    "shared", ["<p>{}</p>", '<span class="venue">{}</span>', '<div><a href="/halls/north">{}</a></div>']
+    "shared", ["<p>{}</p>", '<span class="venue">{}</span>', '<a class="venue" href="/halls/north">{}</a>']
 )
 def test_a_value_that_all_the_records_share_is_kept_but_the_templates_words_are_not(shared):
     def listed(venue):

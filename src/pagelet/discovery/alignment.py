@@ -24,7 +24,6 @@ class _PartFeatures(NamedTuple):
     tag: str
     classes: frozenset[str]
     structure: frozenset[str]
-    is_plain: bool  # It has at most one run of text.
 
 
 @dataclass(eq=False)
@@ -48,9 +47,8 @@ def align(rows: Sequence[int], child_lists: Sequence[Sequence[VisibleNode]], lab
                 others.append(RecordPart(row, visible))
             elif not labels.is_label(visible):
                 seen[label, visible.tag] += 1
-                labelled.setdefault((label, visible.tag, seen[label, visible.tag]), TemplateSlot(label)).parts.append(
-                    RecordPart(row, visible)
-                )
+                slot = labelled.setdefault((label, visible.tag, seen[label, visible.tag]), TemplateSlot(label))
+                slot.parts.append(RecordPart(row, visible))
         others = others[:MAX_CHILDREN]
         sequences[tuple(_features_of(part.visible, common) for part in others)].append(others)
     is_rigid = len({tuple(feature.tag for feature in features) for features in sequences}) == 1
@@ -80,9 +78,7 @@ def _labels_of(siblings: Sequence[VisibleNode], labels: LabelIndex) -> list[str 
 
 def _common_classes(child_lists: Sequence[Sequence[VisibleNode]]) -> set[str]:
     """The classes that siblings share, which therefore do not distinguish fields."""
-    counts = (
-        Counter(name for visible in siblings for name in _classes(visible)) for siblings in child_lists if siblings[1:]
-    )
+    counts = (Counter(name for visible in siblings for name in _classes(visible)) for siblings in child_lists)
     return {name for count in counts for name, number in count.items() if number > 1}
 
 
@@ -93,7 +89,7 @@ def _classes(visible: VisibleNode) -> frozenset[str]:
 
 def _features_of(visible: VisibleNode, common: set[str]) -> _PartFeatures:
     classes = _classes(visible)
-    return _PartFeatures(visible.tag, classes - common or classes, visible.structure, len(visible.runs) < 2)
+    return _PartFeatures(visible.tag, classes - common or classes, visible.structure)
 
 
 def _assign_slots(slots: list[TemplateSlot], features: Sequence[_PartFeatures]) -> list[TemplateSlot]:
@@ -122,11 +118,5 @@ def _assign_slots(slots: list[TemplateSlot], features: Sequence[_PartFeatures]) 
 def _fit(first: _PartFeatures, second: _PartFeatures) -> float:
     if first.tag != second.tag:
         return 0.0
-    classes, structure = overlap(first.classes, second.classes), overlap(first.structure, second.structure)
-    fit = 0.2 + 2 * classes + 2 * structure**2
-    if first.tag in ("td", "th"):
-        return 5 + fit  # A cell keeps its column, whatever its content.
-    is_unrelated = (
-        first.classes and second.classes and classes < 0.3 and (structure < 0.5 or first.is_plain or second.is_plain)
-    )
-    return 0.0 if is_unrelated else fit
+    fit = 0.2 + 2 * overlap(first.classes, second.classes) + 2 * overlap(first.structure, second.structure) ** 2
+    return fit + 5 * (first.tag in ("td", "th"))  # A cell keeps its column, whatever its content.

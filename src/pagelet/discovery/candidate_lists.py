@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise
+from itertools import groupby, islice, pairwise, takewhile
 from statistics import median_low
 from typing import NamedTuple
 
@@ -50,13 +50,10 @@ def with_outliers(records: list[VisibleNode], pages: Sequence[VisibleNode]) -> l
     around = {node for visible in elements for node in visible.node.lineage()}
 
     def found(visible: VisibleNode) -> Iterator[VisibleNode]:
-        is_similar = (
-            visible.tag == first.tag and overlap(visible.classes, first.classes) >= ALIKE and visible.node not in around
-        )
+        is_similar = visible.tag == first.tag and overlap(visible.classes, first.classes) >= ALIKE
         least = OUTLIER_ALIKE / (1.5 if visible.classes and visible.classes == first.classes else 1)
-        if visible in elements or (
-            is_similar and visible.runs and any(overlap(visible.structure, model) >= least for model in models)
-        ):
+        is_outlier = is_similar and visible.runs and visible.node not in around
+        if visible in elements or (is_outlier and any(overlap(visible.structure, model) >= least for model in models)):
             yield joined([visible])
         else:
             for child in visible.children:
@@ -85,21 +82,17 @@ def _has_siblings(members: Sequence[ListMember]) -> bool:
 
 
 def _groups(same_path: list[ListMember]) -> Iterator[list[ListMember]]:
+    """The elements that have a similar structure, and those that have a class in common."""
+    # The classes and IDs above them distinguish the main list from one of the same structure in a sidebar.
     by_container: defaultdict[object, list[ListMember]] = defaultdict(list)
     for member in same_path:
-        by_container[_container_key(member.parent)].append(member)
-    for members in [same_path, *by_container.values()] if len(by_container) > 1 else [same_path]:
-        if _has_siblings(members):
-            yield from _clusters(members)
-            for name, _ in Counter(name for member in members for name in sorted(member.visible.classes)).most_common(
-                MAX_CLASSES
-            ):
-                yield [member for member in members if name in member.visible.classes]
-
-
-def _container_key(parent: VisibleNode) -> object:
-    """A key that distinguishes the main list from one of the same structure in a sidebar."""
-    return tuple((node.attributes.get("class"), node.attributes.get("id")) for node in list(parent.node.lineage())[:3])
+        above = islice(member.parent.node.lineage(), 3)
+        by_container[tuple((node.attributes.get("class"), node.attributes.get("id")) for node in above)].append(member)
+    for members in filter(_has_siblings, [same_path, *by_container.values()] if len(by_container) > 1 else [same_path]):
+        yield from _clusters(members)
+        classes = Counter(name for member in members for name in sorted(member.visible.classes))
+        for name, _ in classes.most_common(MAX_CLASSES):
+            yield [member for member in members if name in member.visible.classes]
 
 
 def _clusters(members: list[ListMember]) -> Iterator[list[ListMember]]:
@@ -135,21 +128,13 @@ def _with_followers(leaders: list[ListMember]) -> Iterator[list[VisibleNode]]:
         return
     if 2 * sum(_begins_earlier(parent.children, indexes) for parent, indexes in child_lists) > len(child_lists):
         return
-    usual = {
-        kind
-        for kind, count in Counter(kind for gap in gaps for kind in {visible.kind for visible in gap}).items()
-        if 4 * count > len(gaps)
-    }
+    kinds = Counter(kind for gap in gaps for kind in {visible.kind for visible in gap})
+    usual = {kind for kind, count in kinds.items() if 4 * count > len(gaps)}
     longest = 2 * median_low(map(len, gaps))
-    records = []
+    records: list[VisibleNode] = []
     for parent, indexes in child_lists:
-        for at, stop in pairwise(indexes):
-            records.append(joined(parent.children[at:stop]))
+        records += (joined(parent.children[at:stop]) for at, stop in pairwise(indexes))
         # The last record ends at the first element that is unlike the other records' parts.
-        last = [parent.children[indexes[-1]]]
-        for visible in parent.children[indexes[-1] + 1 :][:longest]:
-            if visible.kind not in usual:
-                break
-            last.append(visible)
-        records.append(joined(last))
+        leader, *rest = parent.children[indexes[-1] :][: longest + 1]
+        records.append(joined([leader, *takewhile(lambda visible: visible.kind in usual, rest)]))
     yield [record for record in records if record.runs]

@@ -5,7 +5,7 @@ from statistics import fmean
 from typing import Literal
 
 from pagelet.discovery.alignment import RecordPart, TemplateSlot, align
-from pagelet.discovery.columns import Cell, DiscoveredColumn
+from pagelet.discovery.columns import Cell, DiscoveredColumn, text_cell
 from pagelet.discovery.labels import LabelIndex
 from pagelet.discovery.value_boundaries import (
     PROSE,
@@ -56,12 +56,11 @@ def _columns(record_parts: list[RecordPart], labels: LabelIndex) -> Iterator[Dis
     tag = record_parts[0].visible.tag
     if tag == "img":
         yield _urls("image", record_parts)
-    elif tag == TEXT or _are_one_text(record_parts):
+    elif tag == TEXT or _are_paragraphs(record_parts):
         yield _texts(record_parts, labels)
     elif tag == SEVERAL:
-        yield from _columns(
-            [RecordPart(row, child) for row, visible in record_parts for child in visible.children], labels
-        )
+        children = [RecordPart(row, child) for row, visible in record_parts for child in visible.children]
+        yield from _columns(children, labels)
     elif not _is_a_menu(record_parts):
         if tag == "a":
             yield _urls("link", record_parts)
@@ -80,21 +79,17 @@ def _is_a_menu(record_parts: list[RecordPart]) -> bool:
     return is_large and all(visible.texts == first.texts for _, visible in record_parts)
 
 
-def _are_one_text(record_parts: list[RecordPart]) -> bool:
-    """Whether a row of paragraphs is one text, and not several values."""
+def _are_paragraphs(record_parts: list[RecordPart]) -> bool:
+    """Whether a row of similar elements is one text, and not several values."""
     parts = [child for _, visible in record_parts if visible.tag == SEVERAL for child in visible.children]
-    if not parts or parts[0].tag not in ("p", "div"):
-        return False
-    return fmean(len(part.text) for part in parts) > PROSE and (
-        parts[0].tag == "p" or fmean(len(part.runs) for part in parts) < 3
-    )
+    return bool(parts) and parts[0].tag == "p" and fmean(len(part.text) for part in parts) > PROSE
 
 
 def _texts(record_parts: list[RecordPart], labels: LabelIndex) -> DiscoveredColumn:
     column = DiscoveredColumn("text")
     for row, visible in record_parts:
         if text := labels.value_part(visible):
-            column.cells.setdefault(row, []).append(Cell(text, visible, visible.outline.runs[visible.runs[-1]].start))
+            column.cells.setdefault(row, []).append(text_cell(text, visible))
     return column
 
 

@@ -46,9 +46,8 @@ def merge_columns(columns: list[DiscoveredColumn]) -> list[DiscoveredColumn]:
 
 def _features_of(column: DiscoveredColumn) -> _ColumnFeatures:
     node = column.values[0].box.node
-    ancestors = frozenset(
-        f"{ancestor.name}.{name}" for ancestor in list(node.lineage())[:3] for name in (*ancestor.classes, "")
-    )
+    above = list(node.lineage())[:3]
+    ancestors = frozenset(f"{ancestor.name}.{name}" for ancestor in above for name in (*ancestor.classes, ""))
     shape = frozenset[str]().union(*map(shape_of, column.texts[:5]))
     return _ColumnFeatures((node.name, *node.classes), ancestors, shape)
 

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
+from unicodedata import category
 
 from pagelet.discovery.columns import DiscoveredColumn
 from pagelet.discovery.value_boundaries import PROSE
@@ -63,9 +64,14 @@ def names_for(
             if name and column not in names and name not in names.values():
                 names[column] = name
     for column in (column for column in columns if column not in names):
-        stem = next(filter(None, candidates[column]), "text")
-        names[column] = next(f"{stem}_{n}" for n in range(2, len(columns) + 2) if f"{stem}_{n}" not in names.values())
+        names[column] = unused_name(next(filter(None, candidates[column]), "text"), names.values())
     return [names[column] for column in columns]
+
+
+def unused_name(name: str, taken: Collection[str]) -> str:
+    folded = {other.casefold() for other in taken}
+    names = (f"{name}_{number}" if number > 1 else name for number in range(1, len(taken) + 2))
+    return next(free for free in names if free.casefold() not in folded)
 
 
 def _candidate_names(column: DiscoveredColumn, is_title: bool, is_main: bool, records: int) -> Iterator[str | None]:
@@ -97,9 +103,7 @@ def _are_row_numbers(column: DiscoveredColumn) -> bool:
 
 
 def slug(text: str) -> str | None:
-    words = re.findall(
-        r"[^\s!-/:-@\[-`{-~\u00a1-\u00a9\u00ab-\u00bf\u2000-\u2bff\u3000-\u303f\uff01-\uff0f\uff1a]+", text.lower()
-    )
+    words = "".join(" " if category(sign)[0] in "PSZ" else sign for sign in text.lower()).split()
     return "_".join(words[:LONGEST_NAME]) if any(map(str.isalpha, text)) else None
 
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import takewhile
 from math import log
 from statistics import fmean, median
 
@@ -11,12 +10,11 @@ from pagelet.discovery.column_extraction import is_url
 from pagelet.discovery.column_naming import meanings_of
 from pagelet.discovery.columns import Cell, DiscoveredColumn
 from pagelet.discovery.visible_tree import VisibleNode
-from pagelet.learning.shapes.outer_values import RANKED_HEADINGS
-from pagelet.page import tags
+from pagelet.learning.shapes.outer_values import RANKED_HEADINGS, wrappers
 from pagelet.page.features import value_type_of
 from pagelet.page.semantics import is_hidden
 from pagelet.page.table_grid import enclosing
-from pagelet.subsample import even_sample
+from pagelet.page.text_lines import text_lines
 
 WEIGHTS = {
     "filled": 3.0,  # The share of records that have it.
@@ -54,9 +52,8 @@ def title_of(columns: Sequence[DiscoveredColumn], records: int) -> DiscoveredCol
             - 2 * (len({text[:9] for text in column.texts}) == 1)  # As in "View details of …".
         )
 
-    order = in_order(
-        [column for column in columns if column.form == "text" and column.variety > MIN_VARIETY and not column.repeated]
-    )
+    texts = (column for column in columns if column.form == "text" and not column.repeated)
+    order = in_order([column for column in texts if column.variety > MIN_VARIETY])
     return max((column for column in order if column.kind is None), key=score, default=None)
 
 
@@ -74,12 +71,9 @@ def _names_an_owner(column: DiscoveredColumn, columns: Sequence[DiscoveredColumn
     if is_user_name and any(other.kind == "date" and _is_linked(other.values[0].box) for other in columns):
         return True
     return any(
-        all(
-            (own := target(column.cells[row])) and target(other.cells[row]).startswith(f"{own}/")
-            for row in even_sample(rows, FEW)
-        )
+        all((own := target(column.cells[row])) and target(other.cells[row]).startswith(f"{own}/") for row in rows)
         for other in columns
-        if other.length > column.length and (rows := [row for row in column.cells if row in other.cells])
+        if other.length > column.length and (rows := [row for row in column.cells if row in other.cells][:FEW])
     )
 
 
@@ -94,7 +88,8 @@ def link_of(
 
     def score(column: DiscoveredColumn) -> float:
         titles = title.cells if title else {}
-        around = sum(row in titles and _overlap(cell[0].box, titles[row][0].box) for row, cell in column.cells.items())
+        pairs = [(cell[0].box, titles[row][0].box) for row, cell in column.cells.items() if row in titles]
+        around = sum(link.start < text.end and text.start < link.end for link, text in pairs)
         fullness = 2 * len(column.cells) / records + 2 * column.variety
         is_dated = value_type_of([value.box.text for value in column.values]) == "date"  # As a post's own link is.
         return fullness + 1.5 * around / records + 0.3 * is_dated - 0.1 * links.index(column)
@@ -107,10 +102,6 @@ def link_of(
         if len({value.text for value in column.values}) == len(column.cells)
     ]
     return max(links, key=score, default=None)
-
-
-def _overlap(first: VisibleNode, second: VisibleNode) -> bool:
-    return first.start < second.end and second.start < first.end
 
 
 def in_order(columns: Sequence[DiscoveredColumn]) -> list[DiscoveredColumn]:
@@ -139,9 +130,8 @@ def pruned(
         if column.form == "text":
             named = {(other.header, other.label) for other in kept if other.form == "text"} | {(None, None)}
             is_named = not _is_hidden(column) and (column.header, column.label) not in named
-            has_room = len(kept) < most and (
-                not _is_constant(column, records) or sum(_is_constant(other, records) for other in kept) < MAX_CONSTANTS
-            )
+            constants = sum(_is_constant(other, records) for other in kept) if _is_constant(column, records) else 0
+            has_room = len(kept) < most and constants < MAX_CONSTANTS
             if has_room or (is_named and (not column.label or 3 * len(column.cells) >= records)):
                 kept.append(column)
         elif len(kept) < most and (all(other.form != column.form for other in kept) or _is_headed_link(column, kept)):
@@ -180,39 +170,26 @@ def _is_data(column: DiscoveredColumn, records: int) -> bool:
         return True
     if column.label or column.header:  # The site calls it a field, and it may differ on later pages.
         return not is_control(column) and not _is_hidden(column)
-    if _is_constant(column, records):
-        return _is_a_value(column)
-    return 1 < column.length < 30
+    return _is_a_value(column) if _is_constant(column, records) else 1 < column.length < 30
 
 
 def _is_a_value(column: DiscoveredColumn) -> bool:
     """Whether a constant text is a value that these records share, such as a venue, and not the template's."""
-    visible = column.values[0].box
-    if _is_hidden(column) or _is_button(column):
+    # `Details` leads to each record's page, and a category or an author to one page.
+    links = {link.get("href") for value in column.values if (link := enclosing(value.box.node, "a"))}
+    if _is_hidden(column) or _is_button(column) or len(links) > 1 or not all(map(is_url, links)):
         return False
-    if _is_linked(visible):  # `Details` leads to each record's page, and a category or an author to one page.
-        links = {link.get("href") if (link := enclosing(value.box.node, "a")) else "" for value in column.values}
-        if len(links) > 1 or not is_url(links.pop()):
-            return False
-    outline, runs = visible.outline, visible.runs
-    own = list(
-        takewhile(lambda node: outline.run_range(node.start, node.end) == runs, visible.node.lineage(outline.root))
-    )
+    boxes = (value.box for value in column.values)
+    visible = max(boxes, key=lambda box: len((box.node.parent or box.node).children))  # In the fullest record.
+    outline = visible.outline
+    own = [node for node in wrappers(outline, visible.node) if outline.run_range(node.start, node.end) == visible.runs]
     around = (own[-1].parent if own else None) or visible.node
-    beside = outline.runs_in(around.start, around.end)
-    is_first = beside[0].index == runs.start
-    if len(beside) == 2 and (is_first or value_type_of([beside[0].text]) in ("number", "price")):
+    first, *others = outline.runs_in(around.start, around.end)
+    is_first = first.index == visible.runs.start
+    if len(others) == 1 and (is_first or value_type_of([first.text]) in ("number", "price")):
         return False  # It is the other text's label or unit.
-    return any(meanings_of(column, len(own))) or (not is_first and _has_a_line_to_itself(visible))
-
-
-def _has_a_line_to_itself(visible: VisibleNode) -> bool:
-    runs, folded = visible.outline.runs, visible.outline.page.folded
-    sides = runs[max(0, visible.runs.start - 1) : visible.runs.start + 1], runs[visible.runs.stop - 1 :][:2]
-    return all(
-        any(tag[2] in tags.BREAKS for tag in tags.MARKUP.finditer(folded, pair[0].end, pair[-1].start))
-        for pair in sides
-    )
+    is_a_line = any(line.text == visible.text for line in text_lines(outline.page.data[around.start : around.end]))
+    return any(meanings_of(column, len(own))) or (is_a_line and not is_first and not _is_linked(visible))
 
 
 def is_control(column: DiscoveredColumn) -> bool:

@@ -19,13 +19,15 @@ class Cell(NamedTuple):
 
     def part(self, text: str) -> "Cell":
         """A part of this value, located in the run of text where it ends."""
-        runs = self.box.outline.runs[self.box.runs.start : self.box.runs.stop]
+        runs = self.box.text_nodes
         texts = [squeeze(run.text) for run in runs]
         end = "".join(texts).rfind(squeeze(text)) + len(squeeze(text))
-        at = next(
-            (run.start for run, stop in zip(runs, accumulate(map(len, texts)), strict=True) if stop >= end), self.at
-        )
-        return Cell(text, self.box, at)
+        starts = (run.start for run, stop in zip(runs, accumulate(map(len, texts)), strict=True) if stop >= end)
+        return Cell(text, self.box, next(starts, self.at))
+
+
+def text_cell(text: str, box: VisibleNode) -> Cell:
+    return Cell(text, box, box.outline.runs[box.runs[-1]].start)
 
 
 @dataclass(eq=False)
@@ -64,6 +66,5 @@ class DiscoveredColumn:
 
     def example_of(self, row: int) -> Annotation:
         """One record's values, as an annotation for the learner."""
-        return Annotation(
-            tuple(Mark(value.text, value.at) for value in self.cells.get(row, ())), repeated=self.repeated
-        )
+        marks = tuple(Mark(value.text, value.at) for value in self.cells.get(row, ()))
+        return Annotation(marks, repeated=self.repeated)

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
+from pagelet.discovery.column_naming import unused_name
 from pagelet.page import Page
 from pagelet.page.data.markup import HEADERS, ROOT, scalars
 from pagelet.page.data.nodes import is_item, path_of, scalar_of
@@ -76,7 +77,7 @@ def elements_of(records: Sequence[ElementNode], path: str, outlines: Sequence[Ou
     for name, inner in zip(_names(paths, path), paths, strict=True):
         tag = StartTag("p", "class", "=", inner)
         steps = (Step("Each", (tag,)),) if repeated[inner] else (Step("SkipTo", (tag,)), Step("Inside"))
-        rules[_unused(name, rules)] = written(steps), repeated[inner]
+        rules[unused_name(name, rules)] = written(steps), repeated[inner]
     found = (Element(name=name, rules=(rule,), repeated=is_repeated) for name, (rule, is_repeated) in rules.items())
     return tuple(found)[:MAX_FIELDS]
 
@@ -109,9 +110,3 @@ def _names(paths: Sequence[str], root: str) -> list[str]:
 
 def _identifier(text: str) -> str:
     return "_".join(re.findall(r"[^\W_]+", re.sub(r"%[0-9A-F]{2}", " ", text)))
-
-
-def _unused(name: str, taken: dict[str, tuple[str, bool]]) -> str:
-    folded = {other.casefold() for other in taken}
-    names = (f"{name}_{number}" if number > 1 else name for number in range(1, len(taken) + 2))
-    return next(free for free in names if free.casefold() not in folded)

@@ -42,15 +42,10 @@ def detail_fields(pages: Sequence[VisibleNode], known: Sequence[DiscoveredColumn
     columns = in_order([column for column in merge_columns(columns) if _is_data(column, len(pages))])
     title = _title(columns, pages)
     labelled = [column for column in columns if (column.label or column.header) and column.form == "text"]
-    others = sorted(
-        (column for column in columns if column not in labelled), key=lambda column: -_salience(column, title)
-    )
-    kinds = [column.kind for column in others]
-    others = [
-        column
-        for at, column in enumerate(others)
-        if _salience(column, title) >= 1 and (not column.kind or kinds[:at].count(column.kind) < 2)
-    ]
+    salience = {column: _salience(column, title) for column in columns if column not in labelled}
+    ranked = sorted((column for column in salience if salience[column] >= 1), key=lambda column: -salience[column])
+    kinds = [column.kind for column in ranked]
+    others = [column for at, column in enumerate(ranked) if not column.kind or kinds[:at].count(column.kind) < 2]
     kept: list[DiscoveredColumn] = []
     for group, most in (([title] if title else [], 1), (labelled, MAX_LABELLED), (others, MAX_OTHERS)):
         room = len(kept) + most
@@ -76,9 +71,8 @@ def _is_data(column: DiscoveredColumn, pages: int) -> bool:
         return is_named or not is_hidden(column.values[0].box.node)
     # With a few pages, or one, what is the same on all may still be data.
     visible = column.values[0].box
-    is_template = is_hidden(visible.node) or (
-        not enclosing(visible.node, "h1") and (is_boilerplate(visible) or is_control(column))
-    )
+    is_navigation = not enclosing(visible.node, "h1") and (is_boilerplate(visible) or is_control(column))
+    is_template = is_navigation or is_hidden(visible.node)
     return not is_template and (pages == 1 or (is_named and len(column.cells) < FEW_PAGES))
 
 
@@ -99,12 +93,8 @@ def _title(columns: Sequence[DiscoveredColumn], pages: Sequence[VisibleNode]) ->
         in_title = fmean(cell[0].text in page_titles[row] for row, cell in column.cells.items())
         return (2 * ("h1" in tags) + ("h2" in tags) + 1.5 * in_title) * len(column.cells) / len(pages) + column.variety
 
-    texts = [
-        column
-        for column in columns
-        if column.form == "text" and not (column.repeated or column.label) and column.length > 3
-    ]
-    best = max(texts, key=score, default=None)
+    texts = (column for column in columns if column.form == "text" and not (column.repeated or column.label))
+    best = max((column for column in texts if column.length > 3), key=score, default=None)
     return best if best and score(best) >= 2 else None
 
 

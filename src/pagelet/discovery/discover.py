@@ -29,7 +29,7 @@ MAX_PAGES = 8  # More pages take longer and rarely add a field.
 MAX_ELEMENTS = 25_000  # Elements examined in each page. The learned rules then read the whole page.
 MAX_ALTERNATIVES = 3
 MIN_DATA_FIELDS, MIN_BESIDE_EMPTY_LIST = 4, 10  # For a JSON or XML document to be taken as one record.
-MIN_SCORE = 5.5  # For a list to be suggested as an alternative. It must also be within MARGIN of the main one.
+MIN_SCORE = 5.0  # For a list to be suggested as an alternative. It must also be within MARGIN of the main one.
 MARGIN = 3.5
 
 PagesAre = Literal["results", "records"]
@@ -69,10 +69,8 @@ class Discoverer:
 
     @cached_property
     def are_results(self) -> bool:
-        if self.outlines[0].page.document is not None:
+        if self.outlines[0].page.document is not None or not self.lists:
             return bool(data_lists(self.outlines[0].page))
-        if not self.lists:
-            return False
         records = self.lists[0].records
         page = records[0].outline
         spans = [Span(-1, record.start, record.end) for record in records if record.outline is page]
@@ -88,10 +86,8 @@ class Discoverer:
             table, elements = self.details()
             columns = [table.columns[element.name] for element in elements]
             labels = {column.label or column.header for column in columns} - {None}
-            has_a_subject = len(labels) > 1 or (
-                elements[1:] and elements[0].name == "title" and not _is_a_form(self.outlines[0])
-            )
-            if has_a_subject or (elements and pages_are):
+            is_titled = elements[1:] and elements[0].name == "title" and not _is_a_form(self.outlines[0])
+            if len(labels) > 1 or is_titled or (elements and pages_are):
                 return DiscoveredCatalog(Catalog(children=elements), table, self._alternatives(None))
         if pages_are != "records" and (lists := self.lists or (self._ranked if pages_are else [])):
             return self._list(lists, 1 if choice is None else choice)
@@ -141,9 +137,8 @@ class Discoverer:
                 f"no rule fits list {choice} on {self.outlines[0].page.name}, whose records are too irregular. "
                 f"Show one of them to {command('learn')}."
             )
-        return DiscoveredCatalog(
-            Catalog(records=RECORD, children=(Chain(children=(node,)),)), table, self._alternatives(choice)
-        )
+        catalog = Catalog(records=RECORD, children=(Chain(children=(node,)),))
+        return DiscoveredCatalog(catalog, table, self._alternatives(choice))
 
     def _alternatives(self, taken: int | None) -> list[str]:
         notes = []

@@ -105,9 +105,8 @@ class _ColumnLearner:
         return self._fit(fit.examples | {row}, even_sample(fit.wrong, UNLABELLED // 3))
 
     def _fit(self, examples: set[int], hard: Iterable[int] = ()) -> _ColumnFit | None:
-        rows = sorted(
-            {*examples, *hard, *even_sample(self.filled, UNLABELLED), *even_sample(self.empty, UNLABELLED // 3)}
-        )
+        unlabelled = *even_sample(self.filled, UNLABELLED), *even_sample(self.empty, UNLABELLED // 3)
+        rows = sorted({*examples, *hard, *unlabelled})
         for row in rows:
             self.parents[row].example = Example({self.name: self.column.example_of(row)} if row in examples else {})
         every = list(self.parents.values())
@@ -117,30 +116,21 @@ class _ColumnLearner:
             return None
         assert isinstance(element, Element)
         element = replace(element, heading_level=self.column.heading_level)
-        found = self._extracted(element)
+        node = CompiledNode(element, element.name, {})
+        found = {row: [squeeze(hit.value) for hit in node.hits(at.page, at.span)] for row, at in self.parents.items()}
         compared = [row for row in self.parents if found[row] or row in self.column.cells]
-        wrong = [
-            row for row in compared if found[row] != [squeeze(value.text) for value in self.column.cells.get(row, ())]
-        ]
+        wanted = {row: [squeeze(value.text) for value in cell] for row, cell in self.column.cells.items()}
+        wrong = [row for row in compared if found[row] != wanted.get(row)]
         # A further rule that is right for only one record is overfitted.
         return _ColumnFit(element, 1 - (len(wrong) + len(element.rules) - 1) / len(compared), examples, wrong)
-
-    def _extracted(self, element: Element) -> dict[int, list[str]]:
-        node = CompiledNode(element, element.name, {})
-        return {
-            row: [squeeze(hit.value) for hit in node.hits(parent.page, parent.span)]
-            for row, parent in self.parents.items()
-        }
 
 
 def learn_list(table: DiscoveredTable, records: Sequence[VisibleNode], outlines: Sequence[Outline]) -> List | None:
     """`records` are all of the list's, of which the table may have only a sample."""
     rules = _guarded(_iteration_rules(table, records, outlines), table, records, outlines)
     found = _items(rules, outlines)
-    spans = {row: _item_of(record, found) for row, record in enumerate(table.records)}
-    elements = learn_fields(
-        table, {row: Parent(table.records[row].outline, span) for row, span in spans.items() if span}
-    )
+    spans = ((row, record.outline, _item_of(record, found)) for row, record in enumerate(table.records))
+    elements = learn_fields(table, {row: Parent(outline, span) for row, outline, span in spans if span})
     if not elements:
         return None
     own = [element.name for element in elements if not element.heading_level]
@@ -199,12 +189,14 @@ def _guarded(
         # Headings that are built exactly like a record are known by a whole text, the longest.
         left = (Parent(outlines[index], span) for index, span in sorted(chosen.spans(records=False)))
         longest = (max(item.runs[:-1] or item.runs, key=lambda run: len(run.text)) for item in left if item.runs)
+        runs = (run for run in longest if run.text not in data)
         labels = (
-            label for run in longest if run.text not in data for label in label_landmarks(run.parent.page, run)[:1]
+            label
+            for run in runs
+            for label in label_landmarks(run.parent.page, run)
+            if "part_of_run" not in label.signals
         )
-        guards = dict.fromkeys(
-            Step("Lacking", label.landmark) for label in labels if "part_of_run" not in label.signals
-        )
+        guards = dict.fromkeys(Step("Lacking", label.landmark) for label in labels)
         return written((*chosen.rule, *list(guards)[:HEADER_ROWS]))
 
     return tuple(map(stricter, rules)) if unwanted else rules
@@ -213,11 +205,11 @@ def _guarded(
 def _with_other_values(table: DiscoveredTable) -> Outline:
     """The page with its values reversed. It stands in for a second page, so that no value becomes a landmark."""
     outline = table.records[0].outline
-    values = (
-        value for column in table.columns.values() if column.variety for cell in column.cells.values() for value in cell
-    )
+    cells = (cell for column in table.columns.values() if column.variety for cell in column.cells.values())
     chunks, at = [], 0
-    for run in (outline.runs[index] for index in sorted({index for value in values for index in value.box.runs})):
+    for run in (
+        outline.runs[index] for index in sorted({index for cell in cells for value in cell for index in value.box.runs})
+    ):
         chunks += [outline.page.data[at : run.start], escape(run.text[::-1]).encode()]
         at = run.end
     return Outline(Page(b"".join([*chunks, outline.page.data[at:]]), outline.page.url, "utf-8"))
@@ -238,12 +230,10 @@ def _candidate_rules(table: DiscoveredTable, row: int, outlines: Sequence[Outlin
     by_items: dict[tuple[Span, ...], list[str]] = {}
     data = {text for column in table.columns.values() if column.variety for text in column.texts}
     for candidate in covering.rivals:
-        if not any(
-            isinstance(token, Words) and token.text in data for step in candidate.rule for token in step.landmark
-        ):
-            by_items.setdefault(tuple(span for found in candidate.items for span, _ in found), []).append(
-                written(candidate.rule)
-            )
+        words = (token.text for step in candidate.rule for token in step.landmark if isinstance(token, Words))
+        if data.isdisjoint(words):
+            spans = tuple(span for found in candidate.items for span, _ in found)
+            by_items.setdefault(spans, []).append(written(candidate.rule))
     return [rule for rules in by_items.values() for rule in rules[:2]][:MAX_CANDIDATES]
 
 

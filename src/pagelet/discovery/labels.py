@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import islice
 
 from pagelet.discovery.visible_tree import VisibleNode
 from pagelet.page.element_tree import ElementNode, Outline, TextNode
 from pagelet.page.semantics import LONGEST_LABEL, ends_with_colon
+from pagelet.page.table_grid import enclosing
 
 MAX_RUNS = 5  # A label at the start of an element with more runs of text does not describe the whole element.
 MIN_SHARE = 0.15  # The share of the records that must have a label. Values recur too, but seldom as often.
@@ -28,12 +28,12 @@ class LabelIndex:
         self._records = len(records)
         self._roots = {part.node for record in records for part in record.children}
         for record in records:
-            self._counts.update({run.text for run in _runs(record)})
+            self._counts.update({run.text for run in record.text_nodes})
         self._labels = self._prefixes(records) | self._lone_labels(records)
 
     def is_label(self, visible: VisibleNode) -> bool:
         """Whether the node is a label and nothing else."""
-        return 0 < len(visible.runs) <= 2 and _runs(visible)[0] in self._labels and not self.value_part(visible)
+        return 0 < len(visible.runs) <= 2 and visible.text_nodes[0] in self._labels and not self.value_part(visible)
 
     def value_part(self, visible: VisibleNode) -> str:
         """The node's text, without the label that it begins with."""
@@ -45,17 +45,19 @@ class LabelIndex:
         if not visible.runs or (len(visible.runs) > MAX_RUNS and visible.tag not in _ROWS):
             return None
         first = visible.outline.runs[visible.runs.start]
-        if first not in self._labels or any(run in self._labels for run in _runs(visible)[1:]):
+        if first not in self._labels or any(run in self._labels for run in visible.text_nodes[1:]):
             return None
         return self._labels[first]
 
     def _prefixes(self, records: Sequence[VisibleNode]) -> dict[TextNode, str]:
         """Labels in the same run as their value. A title may begin with `Re:` too, but the other titles do not."""
-        found = {run: match[1] for record in records for run in _runs(record) if (match := PREFIX.match(run.text))}
+        found = {run: match[1] for record in records for run in record.text_nodes if (match := PREFIX.match(run.text))}
         least = max(min(2, len(records)), MIN_SHARE * len(records))
-        uses = Counter(label for record in records for label in {found[run] for run in _runs(record) if run in found})
+        uses = Counter(
+            label for record in records for label in {found[run] for run in record.text_nodes if run in found}
+        )
         found = {run: label for run, label in found.items() if uses[label] >= least}
-        contexts = Counter(_context(run) for record in records for run in _runs(record))
+        contexts = Counter(_context(run) for record in records for run in record.text_nodes)
         labelled = Counter(map(_context, found))
         return {
             run: label
@@ -68,14 +70,14 @@ class LabelIndex:
         """Without a colon, a label is in most records or is one of several. A recurring author is neither."""
         known = set()
         for record in records:
-            runs = [run for run in _runs(record) if self._stands_alone(record.outline, run)]
+            runs = [run for run in record.text_nodes if self._stands_alone(record.outline, run)]
             contexts = Counter(_context(run)[0] for run in runs)
             for run in runs:
                 is_usual = self._counts[run.text] >= USUAL_SHARE * self._records
                 if ends_with_colon(run.text) or is_usual or contexts[_context(run)[0]] > 1:
                     known.add((run.text, _context(run)[0]))
         # A record with only one of the labels has no second pair to show it.
-        runs = [run for record in records for run in _runs(record) if (run.text, _context(run)[0]) in known]
+        runs = [run for record in records for run in record.text_nodes if (run.text, _context(run)[0]) in known]
         return {run: run.text.strip(" :：|,·•-") for run in runs}
 
     def _stands_alone(self, outline: Outline, run: TextNode) -> bool:
@@ -84,7 +86,8 @@ class LabelIndex:
             return False
         if ends_with_colon(text):
             return True
-        if self._counts[text] < MIN_SHARE * self._records or (_is_linked(run) and not self._is_template(text)):
+        is_linked = bool(enclosing(run.parent, "a"))
+        if self._counts[text] < MIN_SHARE * self._records or (is_linked and not self._is_template(text)):
             return False
         for node in list(run.parent.lineage())[:3]:
             texts = [outline.runs[index].text for index in outline.run_range(node.start, node.end)[:3]]
@@ -93,8 +96,8 @@ class LabelIndex:
             if node.name in ("dt", "label") or (node.name in ("th", "td") and self._is_first_cell(node)):
                 return True
             if node.name in _SUBHEADINGS and self._counts[text] >= max(2, USUAL_SHARE * self._records):
-                return not _is_linked(run)
-            if _opens_a_pair(outline, node) and not _is_linked(run):
+                return not is_linked
+            if _opens_a_pair(outline, node) and not is_linked:
                 is_constant = self._is_template(text) or self._records == 1
                 is_named = is_constant and _LABEL_CLASS.search(node.attributes.get("class", ""))
                 return bool(is_named) or (self._records > 1 and _has_similar_pair(node))
@@ -111,14 +114,6 @@ class LabelIndex:
         if cell.name == "th":
             return names == ["th", "td"] * (len(names) // 2)
         return len(cells) == 2 and cells[0] is cell
-
-
-def _runs(visible: VisibleNode) -> list[TextNode]:
-    return visible.outline.runs[visible.runs.start : visible.runs.stop]
-
-
-def _is_linked(run: TextNode) -> bool:
-    return any(node.name == "a" for node in islice(run.parent.lineage(), 3))
 
 
 def _context(run: TextNode) -> tuple[object, ...]:

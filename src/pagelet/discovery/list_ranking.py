@@ -117,18 +117,14 @@ def _alternation(records: list[VisibleNode]) -> float:
 def _is_pair(record: VisibleNode) -> bool:
     first = record.outline.runs[record.runs.start]
     tags = [node.name for node in list(first.parent.lineage())[:2]]
-    if len(first.text) > LONGEST_LABEL or "a" in tags:
+    if len(record.runs) > 3 or len(first.text) > LONGEST_LABEL or "a" in tags:
         return False
     if ends_with_colon(first.text):
-        return len(record.runs) < 4 and not first.text[0].isdigit()
-    return len(record.runs) < 4 and (
-        "dt" in tags or ("2 cells" in record.structure and bool({"th", "b", "strong"} & {*tags}))
-    )
+        return not first.text[0].isdigit()
+    return "dt" in tags or ("2 cells" in record.structure and not {"th", "b", "strong"}.isdisjoint(tags))
 
 
 def _links(record: VisibleNode) -> list[VisibleNode]:
-    if "a" not in record.structure:
-        return []
     return [visible for visible in record.walk() if visible.tag == "a" and "href" in visible.node.attributes]
 
 
@@ -140,10 +136,9 @@ def holds_records(ranked: RankedList, pages: int) -> bool:
     """False for a menu, column headings, the sections of a page, and one record's labelled values."""
     signals, sample = ranked.signals, even_sample(ranked.records, MAX_SAMPLED)
     linked = sum(len(link.runs) for record in sample for link in _links(record))
-    if linked > 0.75 * sum(len(record.runs) for record in sample):
-        is_a_menu = max(signals["boilerplate"], signals["hidden"]) >= 0.5
-    else:
-        is_a_menu = signals["boilerplate"] >= 0.5 and ranked.share < 0.4
+    are_links = linked > 0.75 * sum(len(record.runs) for record in sample)
+    is_marked = max(signals["boilerplate"], are_links * signals["hidden"]) >= 0.5
+    is_a_menu = is_marked and (are_links or ranked.share < 0.4)
     is_pairs = fmean(map(_is_pair, sample)) >= 0.6
     return not (
         _are_sections(ranked, pages)
@@ -176,23 +171,17 @@ def _is_bare_menu(ranked: RankedList, pages: int) -> bool:
         return False
     groups = len({record.node for record in ranked.records})
     is_short = len(ranked.records) <= LONGEST_MENU * max(pages, groups)
-    if all(
-        len(record.runs) < 3
-        and _FACET_COUNT.search(record.text)
-        and all(map(leads_to_own_page, (link.node for link in _links(record))))
-        for record in sample
-    ):
+    are_counted = all(len(record.runs) < 3 and _FACET_COUNT.search(record.text) for record in sample)
+    if are_counted and all(leads_to_own_page(link.node) for link in links):
         return True
-    if ranked.signals["digits"] >= 0.5:
-        return False
-    if pages > 1 and len({record.texts for record in ranked.records}) > 1.5 * len(ranked.records) / pages:
+    varies = pages > 1 and len({record.texts for record in ranked.records}) > 1.5 * len(ranked.records) / pages
+    if varies or ranked.signals["digits"] >= 0.5:
         return False  # A menu is the same on every page.
     # A menu's pages may be numbered too, but its links come in several groups, or in boxes with a heading.
     are_boxes = len(links) >= MIN_GROUP * len(sample) and links[0].runs.start > sample[0].runs.start
     is_one_list = groups <= pages and not are_boxes
-    is_numbered = is_one_list and all(
-        any(map(str.isdigit, link.node.get("href"))) for record in sample for link in _links(record)[:1]
-    )
+    firsts = (link.node.get("href") for record in sample for link in _links(record)[:1])
+    is_numbered = is_one_list and all(any(map(str.isdigit, href)) for href in firsts)
     linked = sum(len(link.text) for link in links) / sum(len(text) for record in sample for text in record.texts)
     if not is_one_list:
         linked = max(linked, len(links) / sum(len(record.runs) for record in sample))
@@ -203,5 +192,5 @@ def _are_headings(ranked: RankedList, pages: int) -> bool:
     """Whether the items are the cells of a single row, or have only text that heads a table's columns."""
     if ranked.signals["cells"] and len({record.node for record in ranked.records}) <= pages:
         return True
-    runs = (record.outline.runs[index] for record in even_sample(ranked.records, MAX_SAMPLED) for index in record.runs)
+    runs = (run for record in even_sample(ranked.records, MAX_SAMPLED) for run in record.text_nodes)
     return all(enclosing(run.parent, "th", "thead") for run in runs)

@@ -11,14 +11,13 @@ from statistics import fmean
 from urllib.parse import parse_qs, unquote_plus, urlsplit
 
 from pagelet.discovery.own_text import TextNovelty, is_boilerplate_element
-from pagelet.discovery.table_headers import text_of
+from pagelet.discovery.table_headers import is_header_row, text_of
 from pagelet.learning.examples import Example
-from pagelet.learning.parent_spans import Occurrence, Parent
+from pagelet.learning.parent_spans import Parent
 from pagelet.learning.record_regions import (
     OccurrencesByField,
     RecordRegion,
     best_region,
-    is_one_of_many,
     occurrences_by_field,
     sibling_group_of,
     visible_occurrences,
@@ -29,7 +28,7 @@ from pagelet.page.data.nodes import is_item
 from pagelet.page.element_tree import ElementNode, Outline, TextNode
 from pagelet.page.features import mask_tokens
 from pagelet.page.semantics import NOT_TEXT, hides, is_label
-from pagelet.page.table_grid import cells_of, enclosing
+from pagelet.page.table_grid import enclosing
 from pagelet.page.text_lines import text_lines, words_in
 from pagelet.pagination import next_link
 from pagelet.pagination.scoring import pager_candidates
@@ -52,17 +51,14 @@ WEIGHTS = {
     "other_pages": -1.9,  # It offsets the template's text and labels, which other pages take out of the count.
     # The rest are not fitted.
     "is_all": 6,  # However plain its records are, the page has no other subject.
-    "there is an example": -6,
-    "all its values are in one element that repeats": 6,
+    "there is an example": -4,
+    "all its values are in one element that repeats": 7,
     "most are": 4,
     "half are": 2,
-    "some of its values head a group of those elements": 2,
-    "that element is one of several similar siblings": 2,
-    "each of those siblings could be the whole example": 1,
     "the others have nothing like its numbers": -6,
-    "the values also stand before those elements, whose links are to other things": -12,
-    "a value is the page's heading or title": -8,
-    "a value has a label that the page has only once": -10,
+    "the values also stand before those elements, whose links are to other things": -14,
+    "a value is the page's heading or title": -10,
+    "a value has a label that the page has only once": -12,
 }
 FULL_PAGE = 20
 SHORTEST_TITLE = 8  # Characters. A shorter value in the page's title may be a make or a town that was searched for.
@@ -70,10 +66,6 @@ SHORTEST_TITLE = 8  # Characters. A shorter value in the page's title may be a m
 
 def main_list_score(page: Outline, records: Sequence[Span], other_pages: Sequence[Outline] = ()) -> float:
     """The log odds that the page is there to list these records, which are in page order."""
-    return sum(WEIGHTS[name] * amount for name, amount in _list_signals(page, records, other_pages).items())
-
-
-def _list_signals(page: Outline, records: Sequence[Span], other_pages: Sequence[Outline]) -> dict[str, float]:
     texts = [page.runs_in(record.start, record.end) for record in records]
     listed = {run for runs in texts for run in runs}
     outside = [run for run in _own_runs(page) if run not in listed]
@@ -83,24 +75,23 @@ def _list_signals(page: Outline, records: Sequence[Span], other_pages: Sequence[
     before = (novelty.of(page, range(run.index, run.index + 1)) for run in unlinked if run.start < records[0].start)
     share, labels = len(listed) / (len(listed) + len(outside) or 1), _facts(page, unlinked, other_pages)
     size, times = Counter(map(len, texts)).most_common(1)[0]
+    is_regular = size > 1 and times >= max(3, 0.7 * len(records))
     heading = _text_of(page, "h1")
     is_own_heading = len(heading) >= SHORTEST_TITLE and all(heading != _text_of(other, "h1") for other in other_pages)
-    return {
+    signals = {
         "baseline": 1,
         "share": share,
         "count": log(min(len(records), FULL_PAGE)),
         "linked": fmean(_has_a_link(page, record) for record in records),
         "digits": fmean(any(any(map(str.isdigit, run.text)) for run in runs) for runs in texts),
-        "is_all": sum(len(run.text) for run in listed) >= 2 * prose
-        and not labels
-        and size > 1
-        and times >= max(3, 0.7 * len(records)),
+        "is_all": is_regular and not labels and sum(len(run.text) for run in listed) >= 2 * prose,
         "next_page": bool(next_link(page.page)),
         "text_before": log(50 + sum(before)),
         "labels": log(1 + labels),
         "own_heading": is_own_heading and heading in _text_of(page, "title"),
         "other_pages": bool(other_pages),
     }
+    return sum(WEIGHTS[name] * amount for name, amount in signals.items())
 
 
 def _own_runs(page: Outline) -> Iterator[TextNode]:
@@ -117,15 +108,10 @@ def _facts(page: Outline, runs: Sequence[TextNode], other_pages: Sequence[Outlin
     """How many of the runs are labels that the page has once, with a value that not all the other pages have."""
     counts = Counter(run.text for run in page.runs)
     elsewhere = [{run.text for run in other.runs} for other in other_pages]
-    labels = (run for run in runs if is_label(run) and counts[run.text] == 1 and not _is_a_caption(run))
+    labels = [run for run in runs if is_label(run) and counts[run.text] == 1 and run.parent.name != "label"]
+    labels = [run for run in labels if not ((row := enclosing(run.parent, "tr")) and is_header_row(row))]
     pairs = ({run.text for run in page.runs[label.index : label.index + 2]} for label in labels)
     return sum(not elsewhere or any(pair - texts for texts in elsewhere) for pair in pairs)
-
-
-def _is_a_caption(run: TextNode) -> bool:
-    """Whether it belongs to a form's control or heads a column."""
-    row = run.parent.parent if run.parent.name == "th" else None
-    return all(cell.name == "th" for cell in cells_of(row)) if row else run.parent.name == "label"
 
 
 def _text_of(page: Outline, name: str) -> str:
@@ -142,7 +128,8 @@ def is_listed(page: Parent, example: Example) -> bool:
             fills_the_page = 2 * (array.end - array.start) > len(page.page.data)
             return 2 * len(row.occurrences) + fills_the_page > len(seen)
         if page.page.is_document:  # An array of strings is a list too.
-            places = [place for name, places in seen.items() for place in places if not _is_repeated(example, name)]
+            repeated = {name for name, annotation in example.labels.items() if annotation.repeated}
+            places = [place for name in seen.keys() - repeated for place in seen[name]]
             return bool(places) and all(place.node.parent and place.node.parent.name == "ol" for place in places)
     return _example_score(page, example) > 0
 
@@ -150,11 +137,11 @@ def is_listed(page: Parent, example: Example) -> bool:
 def is_sole_result(page: Parent, example: Example, *, searched: bool) -> bool:
     """Whether the page is a list with one result. `searched` says that a form led to the page."""
     seen = visible_occurrences(occurrences_by_field(page, example))
-    if page.page.is_document or _is_the_heading(page, seen) or _is_in_the_title(page, example):
+    if page.page.is_document or _is_the_subject(page, example, seen):
         return False
     if _counts_one_result(page, seen):
         return True
-    is_linked = any(_is_link(place) and not place.partial for places in seen.values() for place in places)
+    is_linked = any(enclosing(place.node, "a") and not place.partial for places in seen.values() for place in places)
     return is_linked and (searched or repeats_its_query(page.outline) or _is_a_later_page(page.page))
 
 
@@ -178,10 +165,7 @@ def _example_score(page: Parent, example: Example) -> float:
     region = best_region(page, seen)
     if region is None:
         return 0
-    own = example.only(set(example.names) - outer.fields) if outer.fields else example
-    signals = ["there is an example", *_example_signals(page, own, region, seen)]
-    if outer.fields:
-        signals.append("some of its values head a group of those elements")
+    signals = ["there is an example", *_example_signals(page, example, region, seen)]
     records = sorted(Span(peer.tag, peer.start, peer.end) for peer in region.peers)
     return sum(WEIGHTS[signal] for signal in signals) + main_list_score(page.outline, records)
 
@@ -192,15 +176,11 @@ def _example_signals(page: Parent, example: Example, region: RecordRegion, seen:
         yield "all its values are in one element that repeats"
     elif 2 * together >= len(seen):
         yield "most are" if 2 * together > len(seen) else "half are"
-    if is_one_of_many(page, example):
-        yield "that element is one of several similar siblings"
-        if together == len(seen) > 1:
-            yield "each of those siblings could be the whole example"
     if _has_lone_numbers(page, region):
         yield "the others have nothing like its numbers"
     if _also_occur_before(page, region, seen):
         yield "the values also stand before those elements, whose links are to other things"
-    if _is_the_heading(page, seen) or _is_in_the_title(page, example):
+    if _is_the_subject(page, example, seen):
         yield "a value is the page's heading or title"
     if _has_a_lone_label(page, region):
         yield "a value has a label that the page has only once"
@@ -223,23 +203,21 @@ def _has_lone_numbers(page: Parent, region: RecordRegion) -> bool:
 
 def _also_occur_before(page: Parent, region: RecordRegion, seen: OccurrencesByField) -> bool:
     """Whether the values also occur before the region, as on a detail page that ends with a list of records."""
+    plain = [
+        [place for place in places if not enclosing(place.node, "a")] for places in (region.places, *seen.values())
+    ]
     record = Span(region.node.tag, region.node.start, region.node.end)
-    if len(seen) < 2 or not _has_a_link(page.outline, record) or any(map(_is_link, region.places)):
+    if len(seen) < 2 or plain[0] != region.places or not _has_a_link(page.outline, record):
         return False
     first = min(peer.tag for peer in region.peers)
     return all(
-        any(place.runs and place.start < first and not place.partial and not _is_link(place) for place in places)
-        for places in seen.values()
+        any(place.runs and place.start < first and not place.partial for place in places) for places in plain[1:]
     )
 
 
 def _has_a_link(page: Outline, record: Span) -> bool:
     nodes = page.nodes_in(record.opening, record.end)
     return any(node.name == "a" for node in nodes) or bool(enclosing(page.holder(record.start, record.end), "a"))
-
-
-def _is_link(place: Occurrence) -> bool:
-    return bool(enclosing(place.node, "a"))
 
 
 def repeats_its_query(page: Outline) -> bool:
@@ -249,18 +227,15 @@ def repeats_its_query(page: Outline) -> bool:
     return any(control.get("value") in query.get(control.get("name"), ()) for control in inputs)
 
 
-def _is_the_heading(page: Parent, seen: OccurrencesByField) -> bool:
+def _is_the_subject(page: Parent, example: Example, seen: OccurrencesByField) -> bool:
+    """Whether a value is the page's heading, or is in its title and is no search term from the URL's query."""
     whole = (place for places in seen.values() for place in places if not place.partial)
-    is_in_h1 = any(node.name == "h1" for place in whole for node in place.node.lineage())
-    return is_in_h1 and len(page.outline.named["h1"]) <= 2
-
-
-def _is_in_the_title(page: Parent, example: Example) -> bool:
-    """Whether a value is in the page's title. One that is also in the URL's query is a search term, and ignored."""
-    text = _text_of(page.outline, "title").casefold()
+    if any(enclosing(place.node, "h1") for place in whole) and len(page.outline.named["h1"]) <= 2:
+        return True
+    title = _text_of(page.outline, "title").casefold()
     query = unquote_plus(urlsplit(page.page.url or "").query).casefold()
     values = (mark.text.casefold() for _, mark in example.marks())
-    return any(len(value) >= SHORTEST_TITLE and value in text and value not in query for value in values)
+    return any(len(value) >= SHORTEST_TITLE and value in title and value not in query for value in values)
 
 
 def _has_a_lone_label(page: Parent, region: RecordRegion) -> bool:
@@ -269,7 +244,3 @@ def _has_a_lone_label(page: Parent, region: RecordRegion) -> bool:
     values = {place.runs[0] for place in region.places if place.runs}
     before = {page.run(run.index - 1) for run in values} - values
     return any(run and run.start > region.node.tag and is_label(run) and counts[run.text] == 1 for run in before)
-
-
-def _is_repeated(example: Example, name: str) -> bool:
-    return name in example.labels and example.labels[name].repeated

@@ -34,12 +34,12 @@ def _header(cell: ElementNode | None, in_row: bool) -> str | None:
     number, at = grid.origin[cell]
     if in_row:
         return text_of(cells_of(grid.rows[number])[0]) or None
-    if _is_header(grid.rows[number]) or len(cells_of(grid.rows[number])) == 1 < colspan(cell):
+    if is_header_row(grid.rows[number]) or len(cells_of(grid.rows[number])) == 1 < colspan(cell):
         return None
     for above in reversed(range(min(number, HEADER_ROWS))):
         heading = grid.cell(above, at)
         is_aligned = len(grid.slots[above]) == len(grid.slots[number])
-        if heading and is_aligned and _is_header(grid.rows[above]) and (text := text_of(heading)):
+        if heading and is_aligned and is_header_row(grid.rows[above]) and (text := text_of(heading)):
             return text
     return None
 
@@ -55,12 +55,9 @@ def plain_headers(columns: Sequence[DiscoveredColumn], records: Sequence[Visible
     item = Parent(outline, Span(row.tag, row.start, row.end))
     if item.runs != runs or row.parent is not first.node or not may_be_headings(item):
         return {}
+    full = {at: record.runs.start for at, record in enumerate(records) if len(record.runs) == width}
     positions = {
-        column: {
-            cell[0].box.runs.start - records[at].runs.start
-            for at, cell in column.cells.items()
-            if len(records[at].runs) == width
-        }
+        column: {cell[0].box.runs.start - full[at] for at, cell in column.cells.items() if at in full}
         for column in columns
         if column.form == "text"
     }
@@ -83,7 +80,7 @@ def text_of(node: ElementNode) -> str:
     return markup_text(node.page.data[node.start : node.end])
 
 
-def _is_header(row: ElementNode) -> bool:
+def is_header_row(row: ElementNode) -> bool:
     cells = cells_of(row)
     names = " ".join(node.attributes.get("class", "") for node in (row, *cells[:1]))
     is_named = row.parent is not None and (row.parent.name == "thead" or "head" in names.lower())

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import groupby, pairwise, takewhile
 from operator import attrgetter
 
-from pagelet.discovery.columns import Cell, DiscoveredColumn
+from pagelet.discovery.columns import DiscoveredColumn, text_cell
 from pagelet.discovery.table_headers import HEADER_ROWS, may_be_headings, text_of
 from pagelet.discovery.visible_tree import VisibleNode, joined, visible_element
 from pagelet.learning.parent_spans import Parent
@@ -106,7 +106,10 @@ def heading_columns(records: Sequence[VisibleNode], sample: Sequence[VisibleNode
         groups = set(found.values())
         divides = len(groups) > len({heading.page for heading in groups}) and len(set(map(text_of, groups))) > 1
         if divides and 1.5 * len(groups) <= len(found) >= 0.8 * len(records):
-            cells = {row: _cell(record, found[record]) for row, record in enumerate(sample) if record in found}
+            boxes = {
+                row: visible_element(each.outline, found[each]) for row, each in enumerate(sample) if each in found
+            }
+            cells = {row: [text_cell(box.text, box)] for row, box in boxes.items() if box and box.runs}
             columns.append(DiscoveredColumn("text", cells=cells, heading_level=len(columns) + 1))
     return columns[:MAX_LEVELS]
 
@@ -151,11 +154,6 @@ def _level(heading: ElementNode) -> tuple[str, ...]:
     """Sorts outer headings first."""
     rank = str(_HEADINGS.index(heading.name)) if heading.name in _HEADINGS else "9"
     return rank, str(len(list(heading.lineage()))), *heading.classes[:1]
-
-
-def _cell(record: VisibleNode, heading: ElementNode) -> list[Cell]:
-    visible = visible_element(record.outline, heading) or record
-    return [Cell(text_of(heading), visible, record.outline.runs[visible.runs[-1]].start)]
 
 
 def _as_columns(records: Sequence[VisibleNode]) -> list[VisibleNode]:

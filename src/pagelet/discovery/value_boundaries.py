@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations, groupby, pairwise, takewhile
+from operator import attrgetter
 from statistics import fmean
 
 from pagelet.discovery.columns import Cell, DiscoveredColumn
@@ -39,13 +40,13 @@ _BAR = re.compile(r" [|·•] ")
 _DASH = re.compile(r" [–-] ")
 
 
-def regrouped(child_lists: Sequence[Siblings], labels: LabelIndex) -> list[Siblings]:
+def regrouped(child_lists: Sequence[Siblings], labels: LabelIndex) -> Sequence[Siblings]:
     """Joins phrases and repeated values among the children of one element, comparing it across all the records."""
     emphasis = _emphasis(child_lists, labels)
     child_lists = [list(_phrases(siblings, emphasis, labels)) for siblings in child_lists]
     for members in _repeating(child_lists, labels):
         child_lists = [_gathered(siblings, members) for siblings in child_lists]
-    return list(child_lists)
+    return child_lists
 
 
 def _is_inline(visible: VisibleNode) -> bool:
@@ -143,9 +144,7 @@ def _gathered(siblings: Siblings, members: set[VisibleNode]) -> Siblings:
 
 
 def _is_separator(visible: VisibleNode) -> bool:
-    return "img" not in visible.structure and (
-        not any(map(str.isalnum, visible.text)) or visible.text in ("and", ", and")
-    )
+    return "img" not in visible.structure and not any(map(str.isalnum, visible.text.removesuffix("and")))
 
 
 def is_one_value(visibles: Sequence[VisibleNode], parts: Sequence[DiscoveredColumn]) -> bool:
@@ -192,14 +191,10 @@ def _is_free_text(visibles: Sequence[VisibleNode], parts: Sequence[DiscoveredCol
         inner = takewhile(lambda node: node not in tops, value.box.node.lineage())
         return all(node.name in _PROSE_TAGS and (node.name == "a" or not node.classes) for node in inner)
 
-    return (
-        all(
-            column.length > PROSE / 2 and not column.kind and column.values[0].box.node.name != "a"
-            for column in regular
-        )
-        and len({column.label for column in parts if len(column.cells) > len(visibles) / 2}) < 2
-        and sum(map(is_plain, values)) >= 0.9 * len(values)
-    )
+    if any(part.length <= PROSE / 2 or part.kind or part.values[0].box.node.name == "a" for part in regular):
+        return False
+    labels = {column.label for column in parts if len(column.cells) > len(visibles) / 2}
+    return len(labels) < 2 and sum(map(is_plain, values)) >= 0.9 * len(values)
 
 
 def are_one_list(parts: Sequence[DiscoveredColumn]) -> bool:
@@ -209,11 +204,10 @@ def are_one_list(parts: Sequence[DiscoveredColumn]) -> bool:
 
 
 def as_one_list(parts: Sequence[DiscoveredColumn]) -> DiscoveredColumn:
-    rows = sorted({row for column in parts for row in column.cells})
-    cells = {row: [value for column in parts for value in column.cells.get(row, ())] for row in rows}
-    return DiscoveredColumn(
-        "text", cells={row: sorted(cell, key=lambda value: value.at) for row, cell in cells.items()}
-    )
+    merged = DiscoveredColumn("text")
+    for row in sorted({row for column in parts for row in column.cells}):
+        merged.cells[row] = sorted((value for part in parts for value in part.cells.get(row, ())), key=attrgetter("at"))
+    return merged
 
 
 def is_prose(parts: Sequence[DiscoveredColumn]) -> bool:
@@ -230,12 +224,8 @@ def trimmed(column: DiscoveredColumn) -> DiscoveredColumn:
         return column
     front = _EDGES * all(text[0] in _EDGES and text[1] == " " for text in texts)
     back = _EDGES * all(text[-1] in _EDGES and text[-2] == " " for text in texts)
-    if not front and not back:
-        return column
-    cells = {
-        row: [value.part(value.text.lstrip(front).rstrip(back)) for value in cell] for row, cell in column.cells.items()
-    }
-    return replace(column, cells=cells)
+    rows = ([value.part(value.text.lstrip(front).rstrip(back)) for value in cell] for cell in column.cells.values())
+    return replace(column, cells=dict(zip(column.cells, rows, strict=True))) if front or back else column
 
 
 def split(column: DiscoveredColumn) -> Iterator[DiscoveredColumn]:
@@ -256,11 +246,8 @@ def split(column: DiscoveredColumn) -> Iterator[DiscoveredColumn]:
             by_position[position][row] = text
     parts = [_part(column, texts) for texts in by_position]
     kinds = {part.kind for part in parts}
-    if (
-        any(part.label for part in parts)
-        or (has_bars and not all(part.variety for part in parts))
-        or (len(kinds) > 1 and kinds & {"date", "price"} and "time" not in kinds)
-    ):
+    has_types = len(kinds) > 1 and kinds & {"date", "price"} and "time" not in kinds
+    if has_types or any(part.label or (has_bars and not part.variety) for part in parts):
         parts[0].label = parts[0].label or column.label
         yield from parts
     else:

@@ -45,8 +45,12 @@ class VisibleNode:
         return markup_text(page.data[first.start : last.end])
 
     @property
+    def text_nodes(self) -> list[TextNode]:
+        return self.outline.runs[self.runs.start : self.runs.stop]
+
+    @property
     def texts(self) -> tuple[str, ...]:
-        return tuple(run.text for run in self.outline.runs[self.runs.start : self.runs.stop])
+        return tuple(run.text for run in self.text_nodes)
 
     @property
     def kind(self) -> NodeKind:
@@ -69,12 +73,11 @@ def joined(visibles: Sequence[VisibleNode], tag: str = "") -> VisibleNode:
     first, last = visibles[0], visibles[-1]
     node = first.node if first.tag == TEXT else first.node.parent or first.node
     structure = frozenset[str]().union(*(visible.structure for visible in visibles))
-    return VisibleNode(
-        first.outline, tag, node, first.start, last.end, _runs_of(visibles), visibles, structure=structure
-    )
+    runs = _runs_of(visibles)
+    return VisibleNode(first.outline, tag, node, first.start, last.end, runs, visibles, structure=structure)
 
 
-def classes_of(node: ElementNode) -> frozenset[str]:
+def _classes_of(node: ElementNode) -> frozenset[str]:
     """Its classes, `itemprop` and `data-testid`, without digits, which differ from record to record."""
     attributes = node.attributes
     names = f"{attributes.get('class', '')} {attributes.get('itemprop', '')} {attributes.get('data-testid', '')}"
@@ -91,7 +94,8 @@ def visible_element(outline: Outline, node: ElementNode, depth: int = 0, stop: i
     found: list[VisibleNode | None] = []
     for child in node.children:
         if isinstance(child, TextNode):
-            found += [_text(outline, child)] * (child.start < end)
+            runs = range(child.index, child.index + 1)
+            found += [VisibleNode(outline, TEXT, node, child.start, child.end, runs)] * (child.start < end)
         elif child.tag < end:
             chain = _unclosed(child) if stop is None and child.end == node.end else [child]
             stops = [*(inner.tag for inner in chain[1:]), end if chain[1:] else stop]
@@ -99,7 +103,7 @@ def visible_element(outline: Outline, node: ElementNode, depth: int = 0, stop: i
     children = _as_read(outline, node, [visible for visible in found if visible])
     if not children and node.name not in _VISIBLE_WHEN_EMPTY and not (node.name == "a" and "href" in node.attributes):
         return None
-    classes = classes_of(node)
+    classes = _classes_of(node)
     # A cell that heads a group of rows does not make its first row differ from the others.
     own = [child for child in children if not _heads_rows(child.node)] if node.name == "tr" else children
     nesting = {f"{node.name}>{child.tag}" for child in own if child.tag != "br"}
@@ -148,10 +152,6 @@ def _as_read(outline: Outline, node: ElementNode, children: list[VisibleNode]) -
         kept.append(child)
         is_after_hidden = False
     return kept
-
-
-def _text(outline: Outline, run: TextNode) -> VisibleNode:
-    return VisibleNode(outline, TEXT, run.parent, run.start, run.end, range(run.index, run.index + 1))
 
 
 def _runs_of(visibles: Sequence[VisibleNode]) -> range:

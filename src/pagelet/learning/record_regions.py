@@ -18,7 +18,7 @@ from pagelet.learning.record_similarity import structure_of
 from pagelet.learning.shapes.outer_values import nodes_by_path, outer_values, peers_of, tag_path
 from pagelet.page.data.nodes import is_item, path_of
 from pagelet.page.element_tree import ElementNode
-from pagelet.page.features import overlap, shape_of
+from pagelet.page.features import overlap
 from pagelet.page.semantics import is_label
 from pagelet.page.table_grid import cells_of
 from pagelet.rules import Span
@@ -219,28 +219,6 @@ def _are_similar(parent: Parent, element: ElementNode, other: ElementNode) -> bo
         structure_of(Parent(parent.outline, Span(node.tag, node.start, node.end))) for node in (element, other)
     )
     return overlap(first.parts, second.parts) >= MIN_SIMILARITY
-
-
-def is_one_of_many(parent: Parent, example: Example) -> bool:
-    """Whether the page is a list of records like this one, rather than this record's detail page."""
-    seen = occurrences_by_field(parent, example)
-    row = sibling_group_of(parent, seen)
-    if row is None:
-        return False
-    plain = [name for name, places in seen.items() if min(map(match_penalty, places)) == 0] or list(seen)
-    if 2 * sum(name in row.occurrences for name in plain) <= len(plain) and len(row.occurrences) < 2:
-        return False
-    if len(row.occurrences) > 1:
-        return True
-    # One value in a row could be a line of a label/value table, or a step of a breadcrumb trail.
-    (places,) = row.occurrences.values()
-    if any(place.node.name == "h1" for found in seen.values() for place in found if place not in places):
-        return False
-    runs, other = (parent.outline.runs_in(node.start, node.end) for node in (row.node, row.peer))
-    labelled = (
-        len(runs) == 2 and places[0].runs is not None and places[0].runs[0] is runs[1] and runs[0].parent.name != "a"
-    )
-    return not labelled or (runs[0].parent.name == "td" and shape_of(runs[1].text) == shape_of(other[-1].text))
 
 
 class RecordRegion(NamedTuple):

@@ -48,7 +48,9 @@ async def _first_pages(page_cache: PageCache, pages_are: PagesAre | None) -> Dis
     discoverers = []
     for pages in groups:
         chain = [] if pages_are == "records" else (await page_cache.chain(pages[0]))[0]
-        discoverers.append(discoverer := _discoverer_for(page_cache, [*chain, *pages]))
+        sample = (page_cache.parent(page) for page in [*chain, *pages][: 2 * MAX_PAGES])
+        distinct = {parent.texts: parent.outline for parent in sample}
+        discoverers.append(discoverer := Discoverer(list(distinct.values())))
         if pages_are == "records" or discoverer.are_results:
             return discoverer
     return discoverers[0]
@@ -67,28 +69,16 @@ def _group_by_type(page_cache: PageCache, pages: Sequence[Page]) -> list[list[Pa
     return sorted(groups, key=len, reverse=True)
 
 
-def _discoverer_for(page_cache: PageCache, pages: Sequence[Page]) -> Discoverer:
-    distinct = {page_cache.parent(page).texts: page for page in reversed(pages[: 2 * MAX_PAGES])}.values()
-    return Discoverer([page_cache.parent(page).outline for page in dict.fromkeys(pages) if page in distinct])
-
-
 async def _with_fanout(page_cache: PageCache, found: DiscoveredCatalog) -> Catalog:
     """Adds the fields that only the detail pages have, if there are any."""
     records = next(node for node in walk(found.catalog.children) if isinstance(node, List))
     listed = {node.name: node for node in records.children if isinstance(node, Element)}
-    if (
-        "link" not in found.table.columns
-        or "link" not in listed
-        or not (detail_pages := await _detail_pages(page_cache, found.table))
-    ):
+    has_link = "link" in listed and "link" in found.table.columns
+    if not has_link or not (pages := await _detail_pages(page_cache, found.table)):
         return found.catalog
-    known = {name: _of_rows(found.table.columns[name], list(detail_pages)) for name in listed}
-    _, elements = Discoverer([page_cache.parent(page).outline for page in detail_pages.values()]).details(
-        list(known.values())
-    )
-    elements = tuple(
-        replace(element, name=f"full_{element.name}") if element.name in listed else element for element in elements
-    )
+    known = [_of_rows(found.table.columns[name], list(pages)) for name in listed]
+    _, own = Discoverer([page_cache.parent(page).outline for page in pages.values()]).details(known)
+    elements = tuple(replace(node, name=f"full_{node.name}") if node.name in listed else node for node in own)
     if not elements:
         return found.catalog
     records = replace(records, children=(*records.children, Fanout(rules=listed["link"].rules, children=elements)))
@@ -105,29 +95,21 @@ async def _detail_pages(page_cache: PageCache, table: DiscoveredTable) -> dict[i
     fetched = await page_cache.fetch_all((urls[row], table.records[row].outline.page) for row in rows)
     pages = {row: page for row, page in zip(rows, fetched, strict=True) if page}
     alike = _group_by_type(page_cache, list(pages.values()))[0] if pages else []
-    return (
-        {row: page for row, page in pages.items() if page in alike}
-        if len(alike) >= MIN_DETAIL_SHARE * len(rows)
-        else {}
-    )
+    is_one_type = len(alike) >= MIN_DETAIL_SHARE * len(rows)
+    return {row: page for row, page in pages.items() if page in alike and is_one_type}
 
 
 def _safe_link(table: DiscoveredTable, row: int) -> str | None:
     """The record's link, unless it leaves the site or opening it might change something."""
     record, url = table.records[row], table.columns["link"].cells[row][0].text
     item = Parent(record.outline, Span(-1, record.start, record.end))
-    shown = [
-        column.cells[row][0].text for name, column in table.columns.items() if name == "title" and row in column.cells
-    ]
+    title = table.columns.get("title")
+    shown = [cell.text for cell in title.cells.get(row, ())] if title else []
     is_safe = any(urldefrag(link.url).url == urldefrag(url).url for link in candidate_links(item, shown))
     return url if is_safe and host_of(url) == host_of(record.outline.page.url or "") else None
 
 
 def _of_rows(column: DiscoveredColumn, rows: Sequence[int]) -> DiscoveredColumn:
     """The column restricted to these rows, renumbered to match their detail pages."""
-    return change(
-        column,
-        label=None,
-        header=None,
-        cells={at: column.cells[row] for at, row in enumerate(rows) if row in column.cells},
-    )
+    cells = {at: column.cells[row] for at, row in enumerate(rows) if row in column.cells}
+    return change(column, label=None, header=None, cells=cells)
