@@ -1,10 +1,13 @@
 """A learned wrapper beside hand-written selectors, from bytes to records: `python benchmarks/extraction.py`.
 
 All must give the same records: white space tidied, links absolute. Times are CPU time, the best of several turns.
+Pagelet compiles patterns on a wrapper's first page, so that page is also timed by itself, in a new process.
 """
 
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from random import Random
 from typing import Any
 from urllib.parse import urljoin
@@ -14,6 +17,7 @@ import parsel
 from selectolax.lexbor import LexborHTMLParser
 
 import pagelet
+from pagelet.wrapper.storage import WrapperFile
 
 URL = "https://shop.test/search?q=lamp"
 WORDS = "oak brass linen desk floor lamp shade warm slim arc dimmable nordic matte glass reading pendant".split()  # noqa: SIM905
@@ -35,7 +39,7 @@ def framed(random: Random, menus: int, content: str) -> bytes:
         "".join(f'<li class="nav-item"><a href="/c/{n}/{m}">{words(random, 2)}</a></li>\n' for m in range(20))
         for n in range(2 * menus)
     )
-    lists = [f'<!-- menu --><div class="nav"><ul class="nav-list">{one}</ul></div>' for one in links]
+    lists = [f'<!-- menu --><div class="nav"><ul class="nav-list">{items}</ul></div>' for items in links]
     return (
         f'<!doctype html><html><head><meta charset="utf-8"><title>Lamps</title><style>{styles}</style>{scripts}</head>'
         f"<body><header>{''.join(lists[:menus])}</header><main>{content}</main>"
@@ -140,6 +144,14 @@ def best_times(readers: dict[str, Callable[[bytes], Records]], pages: list[bytes
     return best
 
 
+def first_page_time(blueprint: WrapperFile, body: bytes) -> float:
+    """Seconds to make the wrapper and read one page, without the imports."""
+    wrapper_class, page_class = pagelet.Wrapper, pagelet.Page
+    start = time.process_time()
+    wrapper_class(blueprint).extract(page_class(body, URL))
+    return time.process_time() - start
+
+
 def compare(kind: str, make: Callable[[str, int], bytes], selectors: Selectors) -> None:
     lessons = [make("typical", seed) for seed in range(1 if selectors.item else 3)]
     examples = [(pagelet.Page(body, URL), selectors.parsel(body)[:2]) for body in lessons]
@@ -154,13 +166,15 @@ def compare(kind: str, make: Callable[[str, int], bytes], selectors: Selectors) 
                 raise SystemExit(f"{different[0]} gives other records than pagelet on a {size} {kind} page.")
         times = best_times(readers, pages)
         lead = min(times[name] for name in peers) / times["pagelet"]
-        cells = " | ".join(f"{1e6 * seconds:,.0f}" for seconds in times.values())
-        print(f"| {kind} | {len(pages[0]) / 1000:,.0f} KB | {len(ours):,} | {cells} | {lead:.1f}× |", flush=True)
+        with ProcessPoolExecutor(1, get_context("spawn")) as new_process:
+            first = new_process.submit(first_page_time, wrapper.blueprint, pages[0]).result()
+        cells = " | ".join(f"{1e6 * seconds:,.0f}" for seconds in (first, *times.values()))
+        print(f"| {kind}, {len(pages[0]) / 1000:,.0f} KB | {len(ours):,} | {cells} | {lead:.1f}× |", flush=True)
 
 
 def main() -> None:
     print("Microseconds a page.\n")
-    print("| Page | Size | Records | pagelet | frostwork | selectolax | parsel | Against the fastest |")
+    print("| Page | Records | pagelet, first page | pagelet | frostwork | selectolax | parsel | Against the fastest |")
     print("|---|--:|--:|--:|--:|--:|--:|--:|")
     shared = {"price": ".price", "summary": ".summary", "seller": ".seller"}
     compare("detail", detail_page, Selectors(None, title="h1", weight=".weight", **shared))
