@@ -191,3 +191,83 @@ def test_a_masked_address_may_be_given_as_its_placeholder():
     code = bytes([9, *(byte ^ 9 for byte in b"Tea@Noon")]).hex()
     body = f'<h1><a data-cfemail="{code}">[email&#160;protected]</a> Tray</h1>'
     assert values([body, "<h1>Jug</h1>"], "[email protected] Tray") == ["Tea@Noon Tray", "Jug"]
+
+
+def test_an_absent_value_is_not_taken_from_a_place_that_the_example_has_for_something_else():
+    owner = '<div class="eigenaar"><a class="wie">{}</a></div>'
+    log = '<ul class="log"><li><a class="wie">{}</a></li></ul>'
+    people = [("Ann", "Bo"), ("Cy", "Di"), (None, "Ed"), ("Flo", "Gus"), (None, "Hal"), ("Ida", "Jo")]
+    bodies = [(owner.format(name) if name else "") + log.format(other) for name, other in people]
+    assert values(bodies, "Ann") == [name for name, _ in people]
+
+
+def test_a_default_in_the_metadata_does_not_fill_a_gap():
+    body = '<meta name="author" content="{}"><h1>Nr. {}</h1>{}'
+    names = ["Anna Berg", "Carl Dahl", None, "Eva Falk", None]
+    bodies = [
+        body.format(name or "Dagens Blad", number, f'<p class="av">{name}</p>' if name else "")
+        for number, name in enumerate(names)
+    ]
+    assert values(bodies, "Anna Berg") == names
+
+
+def test_a_later_example_shows_what_to_cut_off():
+    phones = ["02-555 01", "02-555 17", "02-555 23; 02-555 24", "02-555 31; 02-555 32; 02-555 33"]
+    bodies = [f"<p><b>Tel.:</b> {phone}{' ~ prenota' * (number == 1)}</p>" for number, phone in enumerate(phones)]
+    pages = [page(body) for body in bodies]
+    lessons = [(pages[number], {"value": phones[number]}) for number in (0, 1)]
+    doubt = pagelet.learn(lessons, pages).doubts[0]
+    assert phones[pages.index(doubt.page)] in doubt.readings
+
+
+def test_each_value_of_a_list_may_have_the_label_again():
+    crews = [(["Ana", "Rui"], []), (["Eva"], ["Gil", "Ivo"]), (["Leo", "Mia", "Noé"], ["Rita"]), (["Sara"], ["Tó"])]
+    row = "<li><b>{}:</b><a>{}</a></li>".format
+    bodies = [
+        f"<ul>{''.join(row('Direção', name) for name in ours)}{''.join(row('Elenco', name) for name in others)}</ul>"
+        for ours, others in crews
+    ]
+    assert values(bodies, crews[0][0], crews[1][0]) == [ours for ours, _ in crews]
+
+
+def test_a_gap_is_doubted_if_a_like_value_follows_another_label():
+    rows = [{"Plocha": "54 m²"}, {"Plocha": "71 m²"}, {"Stav": "Nový", "Výměra": "120 m²"}, {"Plocha": "38 m²"}]
+    pages = [page(table(Obec=town, **row)) for (_, _, town), row in zip(CARS, rows, strict=False)]
+    lessons = [(pages[0], {"value": "54 m²"})]
+    (doubt,) = pagelet.learn(lessons, pages).doubts
+    assert doubt.page is pages[2] and doubt.readings[0] is None and "120 m²" in doubt.readings
+    wrapper = pagelet.learn([*lessons, (pages[2], doubt.answer("120 m²"))], pages)
+    assert [wrapper.extract(one)[0]["value"] for one in pages] == ["54 m²", "71 m²", "120 m²", "38 m²"]
+
+
+def test_an_answer_that_no_rule_gives_is_refused_and_not_asked_again():
+    crews = [["Ann", "Bo", "Cy", "Di", "Ed"], ["Flo", "Gus"]]
+    pages = [page("".join(f'<a class="part">{name}</a>' for name in crew)) for crew in crews]
+    lessons = [(pages[0], {"crew": ["Ann", "Cy", "Di"]})]
+    doubt = pagelet.learn(lessons, pages).doubts[0]
+    with pytest.raises(pagelet.PageletError, match="no rule gives crew"):
+        pagelet.learn([*lessons, (pages[0], doubt.answer(["Ann", "Cy", "Di"]))], pages)
+
+
+def test_a_separator_before_a_label_may_be_absent():
+    dates = ["16. 7. 2018", "3. 1. 2019", "26. 11. 2018", "9. 9. 2016"]
+    bodies = [f"<p>{'<i>Urad</i> | ' * (n != 2)}Spremenjeno: <b>{date}</b></p>" for n, date in enumerate(dates)]
+    assert values(bodies, dates[0]) == dates
+
+
+def test_no_doubt_comes_from_a_rule_that_was_overruled():
+    rows = [{"Owner": "<a>Ann</a>"}, {"Owners": "<a>Bo</a>"}, {"Owner": "<a>Cy</a>"}, {"Owner": "<a>Di</a>"}]
+    pages = [page(table(**row, Code=f"A{number}")) for number, row in enumerate(rows)]
+    wrapper = pagelet.learn([(pages[0], {"owner": "Ann"})], pages)
+    assert wrapper.extract(pages[1]) == [{"owner": "Bo"}] and not wrapper.doubts
+
+
+def test_a_rare_field_does_not_take_the_element_around_another_field():
+    def item(number, title, price):
+        size = f'<span class="n">{number + 3} Stück</span>' if number < 2 else ""
+        return f'<li><h3>{title}</h3><div>{size}<span class="k"><span>2 Stück</span> <b>{price}</b></span></div></li>'
+
+    shown = page(f"<ul>{''.join(item(number, *car[:2]) for number, car in enumerate(CARS * 2))}</ul>")
+    examples = [{"title": CARS[n][0], "price": CARS[n][1], "size": f"{n + 3} Stück"} for n in (0, 1)]
+    found = pagelet.learn([(shown, examples)]).extract(shown)
+    assert [record["size"] for record in found] == ["3 Stück", "4 Stück", *[None] * 12]

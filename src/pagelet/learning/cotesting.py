@@ -3,11 +3,11 @@
 A contention point is a record on which the chosen rule and a rival differ. The rivals are the forward, backward, label
 and position rules that were ranked, each weighted by how close its score is to the winner's.
 
-Rules that agree may all be wrong, so the learner also asks about outliers: odd values on pages that show one record,
-and items of a list that lack most fields.
+Rules that agree may all be wrong, so the learner also asks about outliers: odd values and gaps on pages that show one
+record, and items of a list that lack most fields.
 """
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from heapq import nlargest
@@ -16,26 +16,30 @@ from math import exp
 from typing import Any
 
 from pagelet.learning.covering import Covering
+from pagelet.learning.evaluate_rules import ValuesByParent
 from pagelet.learning.examples import Annotation, Example, Mark, example_of
 from pagelet.learning.hierarchy import FANOUT, LearnedLevel
 from pagelet.learning.list_rules import ListCovering
 from pagelet.learning.parent_spans import Parent
 from pagelet.learning.shapes.self_checks import misfits, same_columns, values_left_out
+from pagelet.learning.value_features import SHORT, ExampleSimilarity
+from pagelet.learning.weights import score
 from pagelet.page import Page
 from pagelet.page.features import mask_tokens
 from pagelet.page.text import squeeze
-from pagelet.rules import Span
+from pagelet.rules import Hit, Span
 from pagelet.wrapper.catalog import List, Node
 from pagelet.wrapper.extraction import is_record
 
-TEMPERATURE = 1.0  # Of the softmax over rules' scores.
-MIN_DOUBT = 0.2  # The rivals' share of the probability from which a doubt is reported.
-IN_A_LIST = 1.5  # Times that share. Among many items, some rival nearly always differs on one.
+TEMPERATURE = 1.0  # Of the softmax over the scores of a list's rules.
+CLOSENESS = 2.1  # A field's rival counts for 1/e with this much less score than the winner.
+MIN_DOUBT = 0.2  # From which a doubt is reported. A tie between two rules is 0.5.
+IN_A_LIST = 1.5  # Times that. Among many items, some rival nearly always differs on one.
 FAILED_CHECK = 0.9
 SPARSE_ITEM = 0.5
-GAP_MARGIN = 8.0  # A rule whose score is within this of the winner's may be right about an outlier.
 RIGID = 0.7  # The share of a field's values with the examples' patterns from which any other pattern is an outlier.
 LONGEST_PATTERN = 80
+RARE = 2  # Values with one pattern. More of them are a usual form of the field.
 
 Value = str | list[str] | None
 
@@ -54,8 +58,10 @@ class Doubt:
 
     def answer(self, value: Any) -> Example:
         """The page example that resolves the doubt. `value` is the field's value, or whether this is a record."""
-        example = Example(rejected=not value) if self.field is None else example_of({self.field: value})
-        return wrapped(example, self.near, self.lists)
+        if self.field is None:
+            return wrapped(Example(rejected=not value), self.near, self.lists)
+        labels = {name: replace(label, exact=True) for name, label in example_of({self.field: value}).labels.items()}
+        return wrapped(Example(labels), self.near, self.lists)
 
     def rejection(self) -> Example:
         """The page example that says that this is not a record."""
@@ -82,13 +88,11 @@ def _least(lists: tuple[str, ...], least: float = MIN_DOUBT) -> float:
 
 
 def _doubts(level: LearnedLevel, lists: tuple[str, ...]) -> Iterator[Doubt]:
+    similarity = ExampleSimilarity(level.parents)
     for name, covering in level.columns.items():
         if not name.startswith(FANOUT):
             repeated = getattr(level.nodes[name], "repeated", False)
-            found = list(_field_doubts(name, repeated, covering, level.parents, lists))
-            yield from found
-            if not lists and all(doubt.doubt < MIN_DOUBT for doubt in found):
-                yield from islice(_outliers(name, repeated, covering, level.parents), 1)
+            yield from _FieldReview(name, repeated, covering, similarity, lists).doubts()
     yield from _failed_checks(level, lists)
     for name, (iterations, inner) in level.lists.items():
         yield from nlargest(2, _item_doubts(iterations, level.parents, (*lists, name)), key=lambda doubt: doubt.doubt)
@@ -108,56 +112,94 @@ def _failed_checks(level: LearnedLevel, lists: tuple[str, ...]) -> Iterator[Doub
         yield Doubt(parent.page, parent.span, lists, identifying_text(parent), name, (value, other), FAILED_CHECK)
 
 
-def _field_doubts(
-    name: str, repeated: bool, covering: Covering, parents: Sequence[Parent], lists: tuple[str, ...]
-) -> Iterator[Doubt]:
-    views: dict[tuple[tuple[str, ...], ...], float] = {}
-    for rival in covering.rivals:
-        view = tuple(tuple(hit.value for hit in hits) for hits in rival.column)
-        views.setdefault(view, exp((rival.score - covering.rivals[0].score) / TEMPERATURE))
-    asked = set()
-    for index, parent in enumerate(parents):
-        extracted = tuple(hit.value for hit in covering.column[index])
-        annotation = parent.example.labels.get(name, Annotation())
-        if annotation.marks and len(extracted) > len(annotation.marks):
-            given = [mark.text for mark in annotation.marks]
-            yield Doubt(
-                parent.page, parent.span, lists, identifying_text(parent), name, (list(extracted), given), _least(lists)
-            )
-        against = [view for view in views if _squeezed(view[index]) != _squeezed(extracted)]
-        if not against or annotation.marks is not None or against[0] in asked:
-            continue
-        asked.add(against[0])
-        support: defaultdict[tuple[str, ...], float] = defaultdict(float)
-        for view in against:
-            support[view[index]] += views[view]
-        others = sorted(support, key=lambda values: -support[values])[:3]
-        readings = tuple(list(values) if repeated else next(iter(values), None) for values in (extracted, *others))
-        doubt = sum(support.values()) / sum(views.values())
-        yield Doubt(parent.page, parent.span, lists, identifying_text(parent), name, readings, doubt)
+class _FieldReview:
+    """Finds the doubts about one field."""
+
+    def __init__(
+        self, name: str, repeated: bool, covering: Covering, similarity: ExampleSimilarity, lists: tuple[str, ...]
+    ) -> None:
+        self.name, self.repeated, self.lists = name, repeated, lists
+        self.column, self.rivals, self.similarity = covering.column, covering.rivals, similarity
+        self.given = [parent.example.labels.get(name, Annotation()).marks for parent in similarity.parents]
+        self.unlabelled = [index for index, marks in enumerate(self.given) if marks is None]
+        self.visible = bool(self.rivals) and self.rivals[0].visible
+        shown = [index for index, marks in enumerate(self.given) if marks and self._is_inside(index)]
+        self.examples = similarity.of_examples(self.column, shown, self.visible)
+
+    def doubts(self) -> Iterator[Doubt]:
+        for index, marks in enumerate(self.given):
+            if marks and len(self.column[index]) > len(marks):
+                yield self._doubt(index, [tuple(mark.text for mark in marks)], _least(self.lists))
+        contested = self._contention_points()
+        yield from contested
+        if not self.lists and all(doubt.doubt < MIN_DOUBT for doubt in contested):
+            yield from islice(self._outliers(), 1)
+
+    def _doubt(self, index: int, others: Sequence[tuple[str, ...]], doubt: float) -> Doubt:
+        parent, values = self.similarity.parents[index], (_texts(self.column[index]), *others)
+        readings = tuple(list(texts) if self.repeated else next(iter(texts), None) for texts in values)
+        return Doubt(parent.page, parent.span, self.lists, identifying_text(parent), self.name, readings, doubt)
+
+    def _is_inside(self, index: int) -> bool:
+        """Whether the parent has the value, and not a heading or another row."""
+        _, start, end = self.similarity.parents[index].span
+        return bool(hits := self.column[index]) and start <= hits[0].span.start <= end
+
+    def _contention_points(self) -> list[Doubt]:
+        """For each rival that is the strongest somewhere, the record on which it raises the most doubt."""
+        views: dict[ValuesByParent, float] = {}
+        for rival in self.rivals:
+            views.setdefault(rival.column, exp((rival.score - self.rivals[0].score) / CLOSENESS) / 2)
+        strongest: dict[ValuesByParent, Doubt] = {}
+        for index in self.unlabelled if views else ():
+            # `generalise` and later disjuncts overrule the winner, and so every rival that agrees with it.
+            settled = _squeezed(self.column[index]), _squeezed(self.rivals[0].column[index])
+            against = [view for view in views if _squeezed(view[index]) not in settled]
+            if not against:
+                continue
+            for_another_value, for_none = self._oddness(index)
+            doubts = {view: views[view] * (for_another_value if view[index] else for_none) for view in against}
+            first, *_ = against = sorted(against, key=lambda view: -doubts[view])
+            if first not in strongest or doubts[first] > strongest[first].doubt:
+                others = list(dict.fromkeys(_texts(view[index]) for view in against))
+                strongest[first] = self._doubt(index, others[:3], doubts[first])
+        return list(strongest.values())
+
+    def _oddness(self, index: int) -> tuple[float, float]:
+        """How much a rival counts here if it has another value, and if it has none.
+
+        A value with markup that no example has may have run on. One that is just like an example is hardly absent.
+        """
+        if not (self.examples and self._is_inside(index)):
+            return 1.0, 1.0
+        signals = self.similarity.signals(index, self.column[index], self.examples, self.visible)
+        unlikeness = 1 - score(signals) / score({name: signals.get(name, 0) for name in ("filled", "items_filled")})
+        return 1 + signals.get("new_parts", 0.0), min(1.0, 0.5 + max(0.0, unlikeness))
+
+    def _outliers(self) -> Iterator[Doubt]:
+        """Values that break the field's pattern, and gaps where a like value follows another label."""
+        patterns = [mask_tokens(hits[0].value[:LONGEST_PATTERN]) if hits else "" for hits in self.column]
+        counts = Counter(filter(None, patterns))
+        known = {pattern for pattern, marks in zip(patterns, self.given, strict=True) if marks}
+        usual = sum(counts[pattern] for pattern in known)
+        are_codes = all("9" in pattern for pattern in known) and all(len(seen.value) < SHORT for seen in self.examples)
+        is_rigid = are_codes and usual >= RIGID * counts.total()
+        for index in self.unlabelled:
+            if is_rigid and patterns[index] not in known and 0 < counts[patterns[index]] <= RARE:
+                values = (_texts(rival.column[index]) for rival in self.rivals)
+                other = next((texts for texts in values if texts not in ((), _texts(self.column[index]))), ())
+                yield self._doubt(index, [other], MIN_DOUBT)
+            may_be_missed = not patterns[index] and () not in self.given
+            if may_be_missed and self.examples and (hit := self.similarity.under_another_label(index, self.examples)):
+                yield self._doubt(index, [(hit.value,)], MIN_DOUBT)
 
 
-def _outliers(name: str, repeated: bool, covering: Covering, parents: Sequence[Parent]) -> Iterator[Doubt]:
-    """Values that break the field's pattern, and gaps that another rule would fill if no example has a gap."""
-    given = [parent.example.labels.get(name, Annotation()).marks for parent in parents]
-    patterns = [mask_tokens(hits[0].value[:LONGEST_PATTERN]) if hits else None for hits in covering.column]
-    known = {pattern for pattern, marks in zip(patterns, given, strict=True) if marks is not None}
-    usual = sum(pattern in known for pattern in patterns if pattern)
-    is_rigid = all("9" in pattern for pattern in known if pattern) and usual >= RIGID * sum(map(bool, patterns))
-    rivals = [rival for rival in covering.rivals if rival.score > covering.rivals[0].score - GAP_MARGIN]
-    word_counts = {len(hits[0].value.split()) for hits in covering.column if hits}
-    for index, parent in enumerate(parents):
-        if patterns[index] in known or (patterns[index] and not is_rigid):
-            continue
-        extracted = covering.column[index]
-        others = (rival.column[index] for rival in rivals if rival.column[index])
-        if not extracted and len(word_counts) == 1:  # A code's gap is not filled by a phrase.
-            others = (hits for hits in others if len(hits[0].value.split()) in word_counts)
-        other = next((hits for hits in others if not extracted or hits[0].value != extracted[0].value), ())
-        if extracted or other:
-            texts = ([hit.value for hit in hits] for hits in (extracted, other))
-            readings = tuple(values if repeated else next(iter(values), None) for values in texts)
-            yield Doubt(parent.page, parent.span, (), identifying_text(parent), name, readings, MIN_DOUBT)
+def _texts(hits: tuple[Hit, ...]) -> tuple[str, ...]:
+    return tuple(hit.value for hit in hits)
+
+
+def _squeezed(hits: tuple[Hit, ...]) -> tuple[str, ...]:
+    return tuple(squeeze(hit.value) for hit in hits)
 
 
 def _sparse_items(node: Node, level: LearnedLevel, lists: tuple[str, ...]) -> Iterator[Doubt]:
@@ -167,10 +209,6 @@ def _sparse_items(node: Node, level: LearnedLevel, lists: tuple[str, ...]) -> It
         readings = ("no", "yes") if isinstance(node, List) and not is_record(node, values, False) else ("yes", "no")
         if near := identifying_text(parent := level.parents[index]):
             yield Doubt(parent.page, parent.span, lists, near, None, readings, SPARSE_ITEM)
-
-
-def _squeezed(values: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(map(squeeze, values))
 
 
 def _item_doubts(covering: ListCovering, parents: Sequence[Parent], lists: tuple[str, ...]) -> Iterator[Doubt]:

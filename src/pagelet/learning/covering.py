@@ -8,7 +8,7 @@ Departures from the paper:
 
 - STALKER refines one candidate at a time and stops at the first perfect disjunct. Here a bounded set of refinements is
   generated at once, and `ranking` chooses among all the perfect disjuncts, also by their results on unlabelled parents.
-- A further seed is tried if no perfect disjunct from the first covers all the uncovered examples.
+- A further seed is tried if the simplest candidate from the first fails on it.
 - A candidate includes its end rule, so start and end rules are not learned separately.
 - The rules of an earlier round stay in front, unless an example contradicts them.
 - `generalise` adjusts each disjunct, and may add more, for variations that no example shows.
@@ -26,6 +26,7 @@ from pagelet.learning.evaluate_rules import Evaluator, ValuesByParent, contradic
 from pagelet.learning.examples import Annotation
 from pagelet.learning.ranking import OtherFieldSpans, RankedRule, RuleRanker
 from pagelet.learning.value_features import ExampleSimilarity
+from pagelet.learning.weights import weigh
 from pagelet.rules import Rule
 
 MAX_SEEDS = 2  # Seed examples to try for each disjunct. More are tried only until one gives a perfect disjunct.
@@ -61,7 +62,7 @@ def cover(
     if not repeated:
         return learn(annotations)
     # Users often give only part of a long list, or skip its duplicates. `doubts` reports the values that they left out.
-    partial_lists = [replace(annotation, partial=True) for annotation in annotations]
+    partial_lists = [replace(annotation, partial=not annotation.exact) for annotation in annotations]
     try:
         exact = learn(annotations)
     except LearningError:
@@ -105,14 +106,18 @@ class _SequentialCovering:
         seeds = sorted(uncovered, key=lambda index: -len(self.annotations[index].marks or ()))
         unmatched = self._unmatched()
         perfect: list[CandidateRule] = []
-        for tried, seed in enumerate(seeds, 1):
-            if seed not in self._candidates:
+        for tried in range(1, len(uncovered) + 1):
+            if (seed := seeds.pop(0)) not in self._candidates:
                 refiner = Refiner(self.evaluator, seed, self.name)
                 self._candidates[seed] = candidate_rules(refiner, self.annotations[seed])
             perfect += [rule for rule in self._candidates[seed] if not self._errors(rule.column, unmatched)]
-            covers_all = any(all(rule.column[index] for index in uncovered) for rule in perfect)
-            if covers_all or (perfect and tried >= MAX_SEEDS):
+            # An example on which the simplest rule fails shows what this seed does not, such as a text to cut off.
+            simplest = max(self._candidates[seed], key=lambda rule: weigh(rule.signals), default=None)
+            column = simplest.column if simplest else ((),) * len(self.annotations)
+            failing = [index for index in seeds if not column[index] or self._errors(column, [index])]
+            if perfect and (not failing or tried >= MAX_SEEDS):
                 break
+            seeds.sort(key=lambda index: index not in failing)
         return perfect
 
     def _uncovered(self) -> list[int]:

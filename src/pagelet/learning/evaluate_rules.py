@@ -4,7 +4,7 @@ It uses the extractor's own matcher. Candidates share their first steps and ofte
 run only once on each span.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from pagelet.learning.examples import Annotation, Mark
@@ -15,9 +15,11 @@ from pagelet.page.element_tree import ElementNode
 from pagelet.page.text import squeeze
 from pagelet.rules import Hit, Matcher, Rule, Span, StartTag, Step, Token
 from pagelet.rules.matcher import split_rule
+from pagelet.rules.read_values import NARROWING, narrower
 
 MAX_SPANS = 2000  # In one parent. A rule that finds more is too general to be right.
 INSIDE = Step("Inside")
+TEXT = Step("Text")
 _ELEMENT_VERBS = frozenset({"Inside", "Child", "EachChild"})
 
 ValuesByParent = tuple[tuple[Hit, ...], ...]
@@ -63,7 +65,8 @@ class Evaluator:
         self._interned: dict[tuple[tuple[Span, ...], ...], Matches] = {}
         self._matchers: dict[Rule, Matcher] = {}
         self._steps: dict[Step, list[dict[Span, list[Span]]]] = {}
-        self._reads: dict[Rule, list[dict[Span, list[Hit]]]] = {}
+        self._cuts: dict[Rule, Callable[[list[str]], list[str]]] = {}
+        self._reads: dict[tuple[int, Span, Rule], list[Hit]] = {}
         self.start = Matches(tuple((parent.span,) for parent in parents))
 
     def matcher(self, rule: Rule) -> Matcher:
@@ -131,21 +134,28 @@ class Evaluator:
         return found
 
     def read(self, matches: Matches, reading: Rule, repeated: bool) -> ValuesByParent:
-        """Finish a rule with the steps that read its spans."""
-        read = self.matcher(reading).read
-        if reading not in self._reads:
-            self._reads[reading] = [{} for _ in self.parents]
-        column = []
-        for parent, spans, known in zip(self.parents, matches.spans, self._reads[reading], strict=True):
-            hits: list[Hit] = []
-            for span in spans:
-                if span not in known:
-                    known[span] = [Hit(text, span) for text in read(parent.page, *span)]
-                hits += known[span]
-                if hits and not repeated:
-                    break
-            column.append(tuple(hits if repeated else hits[:1]))
-        return tuple(column)
+        """Finishes a rule with the steps that read its spans."""
+        return tuple(self.hits(index, spans, reading, repeated) for index, spans in enumerate(matches.spans))
+
+    def hits(self, index: int, spans: tuple[Span, ...], reading: Rule, repeated: bool) -> tuple[Hit, ...]:
+        """Reads the spans of one parent."""
+        found: list[Hit] = []
+        for span in spans:
+            found += self._read(index, span, reading)
+            if found and not repeated:
+                return (found[0],)
+        return tuple(found)
+
+    def _read(self, index: int, span: Span, reading: Rule) -> list[Hit]:
+        if (key := (index, span, reading)) not in self._reads:
+            if reading[:1] == (TEXT,) and reading[-1].verb in NARROWING:  # Many cuts are tried on each text.
+                if reading not in self._cuts:
+                    self._cuts[reading] = narrower(reading[1:], self.wildcards)
+                texts = self._cuts[reading]([hit.value for hit in self._read(index, span, ())])
+            else:
+                texts = self.matcher(reading).read(self.parents[index].page, *span)
+            self._reads[key] = [Hit(text, span) for text in texts]
+        return self._reads[key]
 
     def first_of(self, rules: Sequence[Rule], repeated: bool) -> ValuesByParent:
         """What an ordered disjunction extracts."""

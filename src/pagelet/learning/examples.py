@@ -34,6 +34,7 @@ class Annotation:
     wrong: tuple[Mark, ...] = ()
     repeated: bool = False
     partial: bool = False  # The list may have more values than these.
+    exact: bool = False  # The user has seen any further values and refused them, so the list is never partial.
 
     def plus(self, later: Annotation) -> Annotation:
         if later.marks is not None:

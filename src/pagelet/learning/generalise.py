@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from urllib.parse import unquote_plus
 
 from pagelet.learning.candidates.landmarks import tag_landmarks
-from pagelet.learning.candidates.text_rules import TEXT
-from pagelet.learning.evaluate_rules import Evaluator, ValuesByParent
+from pagelet.learning.evaluate_rules import TEXT, Evaluator, ValuesByParent
 from pagelet.learning.parent_spans import Parent
 from pagelet.learning.ranking import BY_POSITION, RankedRule
 from pagelet.learning.record_similarity import NUMBER_SHARE

@@ -8,10 +8,9 @@ from pagelet.learning.occurrences import occurrences
 from pagelet.learning.parent_spans import Occurrence
 from pagelet.learning.weights import Signals
 from pagelet.page.element_tree import ElementNode
-from pagelet.page.semantics import LABEL_TAGS, hides, is_label
+from pagelet.page.semantics import hides
 
 NEAR = 4  # Ancestors whose names describe a value.
-MAX_SIBLINGS = 20
 _HEADINGS = frozenset({"h2", "h3", "h4", "h5", "h6"})
 _ASIDE = re.compile(r"crumb|\bnav|menu|footer|sidebar|aside|related|similar|recommend|share|modal|popup|tooltip")
 _NAMES_A_LINK = re.compile(r"link|url|href|image|img|photo|src", re.IGNORECASE)
@@ -23,43 +22,30 @@ def position_signals(refiner: Refiner, occurrence: Occurrence) -> Signals:
     is_link = bool(occurrence.reading) and occurrence.reading[-1].verb == "Link"
     before = refiner.parent.run(occurrence.runs[0].index - 1) if occurrence.runs else None
     label = occurrence.label or (before.text if before else "")
-    is_labelled = occurrence.label or (before and (is_label(before) or before.parent.name in LABEL_TAGS))
     has_company = occurrence.partial and not occurrence.label and _shares_its_run_with_a_field(refiner, occurrence)
     holds = {
         "in_head": "title" in tags,
         "shares_a_run": occurrence.partial and not occurrence.label and not has_company,
         "shares_a_run_with_a_field": has_company,
         "shares_a_run_with_its_label": occurrence.label,
-        "among_like_items": not is_labelled and any(map(_is_one_of_many, ancestors[:NEAR])),
         "shown_earlier": occurrence.runs and _is_shown_earlier(refiner, occurrence),
         "in_address": is_link,
         "address_for_a_link": is_link and _NAMES_A_LINK.search(refiner.name),
-        "in_data_address": is_link and occurrence.reading[0].argument not in ("href", "src"),
         "link_with_text": is_link and refiner.parent.outline.run_range(occurrence.node.start, occurrence.node.end),
         "link_on_a_value": is_link and _holds_a_value(refiner, occurrence.node),
         "in_meta": not occurrence.runs and not is_link and occurrence.node.name == "meta",
         "in_attribute": not occurrence.runs and not is_link and occurrence.node.name != "meta",
         "in_main_heading": "h1" in tags,
         "in_heading": not tags.isdisjoint(_HEADINGS),
-        "in_link_text": occurrence.runs and "a" in tags,
         "in_control": not tags.isdisjoint(("button", "option", "label")),
         "in_aside": any(_ASIDE.search(_described(node)) for node in ancestors[: 2 * NEAR]),
         "unseen": any(hides(node.attributes) for node in ancestors[:NEAR]),
-        "place_names_the_field": any(refiner.names_the_field(_described(node)) for node in ancestors[:2]),
         "after_its_name": len(label) < 30 and refiner.names_the_field(label),
     }
     return (
         *(name for name, found in holds.items() if found),
         *["far_from_the_rest"] * _distance_to_other_fields(refiner, occurrence),
     )
-
-
-def _is_one_of_many(node: ElementNode) -> bool:
-    """As in a menu, a trail of breadcrumbs or a list of other records."""
-    if node.parent is None or not (node.name == "li" or node.classes):
-        return False
-    siblings = (child for child in node.parent.children[:MAX_SIBLINGS] if isinstance(child, ElementNode))
-    return sum(sibling.name == node.name and sibling.classes[:1] == node.classes[:1] for sibling in siblings) > 2
 
 
 def _described(node: ElementNode) -> str:

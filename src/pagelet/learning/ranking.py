@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from pagelet.learning.candidates.generate import CandidateRule
@@ -13,10 +14,15 @@ from pagelet.page.text import squeeze
 from pagelet.rules import Hit, Rule
 
 _Place = tuple[int, str]
-MAX_COMPARED_EXAMPLES = 8  # Examples that values are compared with.
 BY_POSITION = frozenset(
     {"first_of_several", "counted", "backward", "later_child", "after_tag", "unbounded", "own_element_unused"}
 )
+# Rules that find something where the field is absent: metadata has defaults, and any text has a space or a number.
+_FILL_ANYWAY = {
+    "filled_from_metadata": {"in_meta", "in_attribute", "in_head"},
+    "filled_by_a_loose_cut": {"cut_at_space", "cut_by_kind", "take"},
+}
+SHORTEST_INCLUDED = 3  # Characters. A shorter value is in another by chance.
 VOTING_MARGIN = 8.0  # Another occurrence's best rule gets a vote if its score is within this of the top score.
 
 
@@ -37,13 +43,24 @@ class OtherFieldSpans:
         return next((run.start for run in runs if hit.value in run.text), hit.span.start), hit.value
 
     def signals(self, column: ValuesByParent) -> dict[str, float]:
-        """In what share of the parents this column has another field's value from the same place, and if in any."""
-        taken = (
-            hits and hits[0].value in self._values[index] and self._place(index, hits[0]) in self._places[index]
-            for index, hits in enumerate(column)
-        )
-        count = sum(map(bool, taken))
-        return {"anothers_value": count / len(column), "ever_anothers_value": count > 0}
+        """In what share of the parents this column has another field's value from the same place, and if in any.
+
+        A value that runs on over another field's counts too, unless it does so in an example.
+        """
+        firsts = {index: hits[0] for index, hits in enumerate(column) if hits}
+        taken = {
+            index
+            for index, hit in firsts.items()
+            if hit.value in self._values[index] and self._place(index, hit) in self._places[index]
+        }
+        around = {index for index, hit in firsts.items() if self._includes_another(index, hit)}
+        if not any(self._parents[index].example.labels for index in around):
+            taken |= around
+        return {"anothers_value": len(taken) / len(column), "ever_anothers_value": bool(taken)}
+
+    def _includes_another(self, index: int, hit: Hit) -> bool:
+        inside = (value for start, value in self._places[index] if hit.span.start <= start < hit.span.end)
+        return any(value != hit.value and value in hit.value and len(value) >= SHORTEST_INCLUDED for value in inside)
 
 
 class RankedRule(NamedTuple):
@@ -51,6 +68,7 @@ class RankedRule(NamedTuple):
     rule: Rule
     column: ValuesByParent
     signals: dict[str, float]
+    visible: bool  # It reads text that the page shows.
 
 
 class RuleRanker(NamedTuple):
@@ -72,13 +90,13 @@ class RuleRanker(NamedTuple):
                 behaviour |= self.other_fields.signals(candidate.column)
             signals: dict[str, float] = {**Counter(candidate.signals), **behaviour}
             signals["steps"] = sum(bool(step.landmark) for step in candidate.rule)
+            for name, causes in _FILL_ANYWAY.items():
+                signals[name] = signals.get("filled", 0.0) * (not causes.isdisjoint(signals))
             if filled := signals.get("items_filled"):
                 # A table's columns stay in place. Elsewhere, a position finds a neighbour when the field is absent.
                 signals["filled_by_column"] = filled * ("cell" in signals)
                 signals["filled_by_position"] = filled * (not BY_POSITION.isdisjoint(signals))
-            if "label" not in signals:
-                signals.pop("missed_like_label", None)
-            ranked.append(RankedRule(score(signals), candidate.rule, candidate.column, signals))
+            ranked.append(RankedRule(score(signals), candidate.rule, candidate.column, signals, seen[1]))
         return sorted(
             _cross_checked(candidates, ranked, unlabelled), key=lambda scored: (-scored.score, len(scored.rule))
         )
@@ -87,15 +105,23 @@ class RuleRanker(NamedTuple):
 def _cross_checked(
     candidates: Sequence[CandidateRule], ranked: Sequence[RankedRule], unlabelled: Sequence[int]
 ) -> Iterator[RankedRule]:
-    """Adds signals for agreement with the rules that read the value from its other occurrences."""
-    voters = _best_by_occurrence(candidates, ranked)
-    agreements: dict[tuple[int, ValuesByParent], dict[str, float]] = {}
+    """Adds a signal for agreement with the best rule of another occurrence, since a value shown twice should agree."""
+    best: dict[int, RankedRule] = {}
+    for candidate, scored in sorted(zip(candidates, ranked, strict=True), key=lambda pair: -pair[1].score):
+        best.setdefault(id(candidate.source), scored)
+    least = max(scored.score for scored in ranked) - VOTING_MARGIN
+    values = cache(lambda column: [tuple(squeeze(hit.value) for hit in hits) for hits in column])
+
+    @cache
+    def agreement(source: int, column: ValuesByParent) -> dict[str, float]:
+        own = values(column)
+        others = [values(voter.column) for key, voter in best.items() if key != source and voter.score > least]
+        count = sum(any(other[index] == own[index] for other in others) for index in unlabelled if own[index])
+        return {"confirmed": count / (len(unlabelled) + 1)}
+
     for candidate, scored in zip(candidates, ranked, strict=True):
-        key = id(candidate.source), scored.column
-        if key not in agreements:
-            others = [values for source, values in voters.items() if source != key[0]]
-            agreements[key] = _agreement(_values(scored.column), others, unlabelled)
-        yield scored._replace(score=scored.score + score(agreements[key]), signals=scored.signals | agreements[key])
+        signals = agreement(id(candidate.source), scored.column)
+        yield scored._replace(score=scored.score + score(signals), signals=scored.signals | signals)
 
 
 def _behaviour(
@@ -106,53 +132,22 @@ def _behaviour(
     unlabelled: Sequence[int],
 ) -> dict[str, float]:
     covered = [index for index in uncovered if column[index]]
-    examples = tuple(
-        features
-        for index in covered[:MAX_COMPARED_EXAMPLES]
-        for features in similarity.features_of(index, column[index], visible)
-    )
+    examples = similarity.of_examples(column, covered, visible)
     signals: defaultdict[str, float] = defaultdict(float)
     for index in unlabelled:
         for name, amount in similarity.signals(index, column[index], examples, visible).items():
             signals[name] += amount / (len(unlabelled) + 1)  # Few parents are weak evidence.
-    signals["ever_worded_as_another_field"] = signals["worded_as_another_field"] > 0
+    for name in ("worded_as_another_field", "placed_as_another"):
+        signals[f"ever_{name}"] = signals[name] > 0
     signals["examples_left"] = len(uncovered) - len(covered)
     values = [column[index][0].value for index in unlabelled if column[index]]
     # A text that only some records have, such as "Free shipping", is data although it is constant.
     signals["constant"] = float(len(values) > max(2, 0.9 * len(unlabelled)) and set(values) == {examples[0].value})
     signals["always_filled"] = float(len(values) == len(unlabelled) > 2)
-    signals["never_filled"] = float(not values and len(unlabelled) > 2)
     if similarity.are_items and len(unlabelled) > 2:
         # A long list would hide a fault that shows in only a few items.
         signals["ever_splits_a_word"] = signals["splits_a_word"] > 0
         found = (similarity.features_of(index, column[index], visible)[0] for index in unlabelled if column[index])
         places = Counter((features.path, features.near) for features in found)
         signals["items_agree"] = max(places.values(), default=0) / len(unlabelled)
-    return signals
-
-
-def _values(column: ValuesByParent) -> list[tuple[str, ...]]:
-    return [tuple(squeeze(hit.value) for hit in hits) for hits in column]
-
-
-def _best_by_occurrence(
-    candidates: Sequence[CandidateRule], ranked: Sequence[RankedRule]
-) -> dict[int, list[tuple[str, ...]]]:
-    """What the best rule of each occurrence extracts. Rules for a value that is shown twice should agree."""
-    best: dict[int, RankedRule] = {}
-    for candidate, scored in zip(candidates, ranked, strict=True):
-        if id(candidate.source) not in best or scored.score > best[id(candidate.source)].score:
-            best[id(candidate.source)] = scored
-    top = max((scored.score for scored in best.values()), default=0.0)
-    return {source: _values(scored.column) for source, scored in best.items() if scored.score > top - VOTING_MARGIN}
-
-
-def _agreement(
-    values: list[tuple[str, ...]], others: list[list[tuple[str, ...]]], unlabelled: Sequence[int]
-) -> dict[str, float]:
-    signals = {"confirmed": 0.0, "outvoted": 0.0}
-    for index in unlabelled:
-        votes = Counter(other[index] for other in others if other[index])
-        signals["confirmed"] += (values[index] in votes) / (len(unlabelled) + 1)
-        signals["outvoted"] += (max(votes.values(), default=0) > votes[values[index]] + 1) / (len(unlabelled) + 1)
     return signals

@@ -5,8 +5,8 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from itertools import pairwise
+from functools import cache, cached_property, lru_cache
+from itertools import islice, pairwise
 from math import log
 from typing import NamedTuple
 
@@ -17,9 +17,11 @@ from pagelet.page.element_tree import ElementNode, Outline, TextNode, common_anc
 from pagelet.page.features import mask_numbers, overlap, shape_of
 from pagelet.page.semantics import EMPHASIS, LONGEST_LABEL, ends_with_colon, label_at_end
 from pagelet.page.text import squeeze
-from pagelet.rules import Hit
+from pagelet.rules import Hit, Span
 
 MAX_PARTS = 30
+MAX_COMPARED_EXAMPLES = 8
+PLACE_DEPTH = 5  # Elements, from a value's own upwards, that say where it is.
 EDGE = 4  # Characters beside a value that say whether it was cut at the right place.
 AT_EACH_END = 5  # Values to compare at each end of a repeated field.
 SHORT = 30  # Characters of a name, a code or a number, as opposed to prose.
@@ -27,7 +29,7 @@ TEMPLATE_SHARE = 0.3  # Text in this share of the parents is the template's, not
 
 _MARKUP = ("other_tag", "other_path", "other_classes", "other_ancestors")
 _DIGITS = re.compile(r"\d+")
-_ENDING = re.compile(r"(?<=\w{3})(\(s\)|ies|es|en|[seyn])?\W*$")
+_AROUND_STEM = re.compile(r"^\W+|(?<=\w{3})(\(s\)|ies|es|en|[seyn])?\W*$")
 _BREAK = re.compile(b"</?" + tags.any_of(tags.BREAKS))
 _URL_PREFIX = re.compile(r"(?:(?:https?:)?//[^/]*)?/?[^/?\d]*")
 
@@ -38,9 +40,11 @@ class ValueFeatures:
     shape: frozenset[str]  # Pairs of neighbouring kinds of token.
     pattern: str  # Of its text node.
     digits: float
+    parent: Parent
     node: ElementNode
     element: tuple[str, ...]  # The kind of element that the rule reads, and the tag names above that.
     path: tuple[str, ...]  # Tag names up to the parent.
+    place: tuple[str, ...]  # The names of its nearest ancestors.
     near: frozenset[str]  # Classes of the nearest elements.
     far: frozenset[str]  # Classes and ids of all its ancestors.
     parts: frozenset[str]  # The kinds of element in it.
@@ -76,8 +80,9 @@ def _names(classes: str, *others: str | None) -> tuple[str, ...]:
     return tuple(_DIGITS.sub("", word) for word in (*classes.split(), *others) if word)
 
 
-def wording_of(text: str) -> str:
-    return _DIGITS.sub("9", text[:LONGEST_LABEL])
+def _place_of(node: ElementNode, parent: Parent) -> tuple[str, ...]:
+    nearest = islice(node.lineage(parent.node), PLACE_DEPTH)
+    return tuple(" ".join((element.name, *names_of(element))) for element in nearest)
 
 
 def _pattern_of(text: str) -> str:
@@ -86,8 +91,8 @@ def _pattern_of(text: str) -> str:
 
 
 def stem_of(label: str) -> str:
-    """A label without its case, its colon and its plural ending."""
-    return _ENDING.sub("", label.casefold()) if len(label) <= LONGEST_LABEL else label
+    """A label without its case, the punctuation around it and its plural ending."""
+    return _AROUND_STEM.sub("", label.casefold()) if len(label) <= LONGEST_LABEL else label
 
 
 def kind_of(node: ElementNode) -> str:
@@ -133,17 +138,19 @@ class FeatureCache:
             shape=shape_of(hit.value),
             pattern=_pattern_of(lead + hit.value + tail),
             digits=sum(map(str.isdigit, hit.value[:120])) / len(hit.value[:120]),
+            parent=parent,
             node=node,
             element=(kind_of(read), *self._place(parent, read)[0]) if read and parent.holds(read) else (),
             path=path,
+            place=_place_of(node, parent),
             near=frozenset(name for element in nearest for name in names_of(element)),
             far=far,
             parts=frozenset(kind_of(element) for element in inner[:MAX_PARTS] if element.tag >= node.start) - EMPHASIS,
             url_prefix=stem[0] if stem else "",
             before=own_label or (before.text if before else ""),
             after=after.text if after else "",
-            lead=wording_of(lead[-40:])[-EDGE:],
-            tail=wording_of(tail)[:EDGE],
+            lead=_DIGITS.sub("9", lead[-40:])[-EDGE:],
+            tail=_DIGITS.sub("9", tail[:40])[:EDGE],
             runs=runs,
             depth=runs.start - parent.indices.start,
             has_own_label=ends_with_colon(lead) or (not lead and _labels_it(outline, before, node, runs)),
@@ -207,6 +214,20 @@ def _has_similar_next(outline: Outline, node: ElementNode) -> bool:
     return any(element.parent is node.parent and kind_of(element) == kind_of(node) for element in following)
 
 
+class _Inventory(NamedTuple):
+    """The elements that have text in one parent."""
+
+    kinds: Counter[str]  # Of those with a class.
+    places: set[tuple[str, ...]]
+
+
+def _inventory(parent: Parent) -> _Inventory:
+    nodes = {run.parent for run in parent.runs}
+    return _Inventory(
+        Counter(kind_of(node) for node in nodes if node.classes), {_place_of(node, parent) for node in nodes}
+    )
+
+
 ExampleFeatures = tuple[ValueFeatures, ...]
 """The features of the values that a rule extracts from the examples."""
 
@@ -217,6 +238,7 @@ class ExampleSimilarity:
         self.are_items = any(parent.span != Parent.of(parent.outline).span for parent in parents[:1])
         self._counts = Counter(text for parent in parents for text in parent.texts)
         self._features = FeatureCache()
+        self._inventory = cache(_inventory)
         self._known: dict[tuple[int, tuple[Hit, ...], ExampleFeatures, bool], dict[str, float]] = {}
 
     def is_template(self, text: str) -> bool:
@@ -228,6 +250,10 @@ class ExampleSimilarity:
         ends = hits[:AT_EACH_END] + hits[AT_EACH_END:][-AT_EACH_END:]
         return [self._features.of(self.parents[index], hit, visible) for hit in ends]
 
+    def of_examples(self, column: Sequence[tuple[Hit, ...]], indices: Sequence[int], visible: bool) -> ExampleFeatures:
+        compared = indices[:MAX_COMPARED_EXAMPLES]
+        return tuple(features for index in compared for features in self.features_of(index, column[index], visible))
+
     def signals(self, index: int, hits: tuple[Hit, ...], examples: ExampleFeatures, visible: bool) -> dict[str, float]:
         """Signals for what a rule extracts from one parent."""
         key = index, hits, examples, visible
@@ -237,10 +263,20 @@ class ExampleSimilarity:
             self._known[key] = {name: amount for name, amount in found.items() if amount}
         return self._known[key]
 
+    def under_another_label(self, index: int, examples: ExampleFeatures) -> Hit | None:
+        """A text that is placed and shaped as an example is, after what may be another wording of its label."""
+        parent, example = self.parents[index], examples[0]
+        for run in parent.runs if example.has_own_label else ():
+            is_alike = run.parent.name == example.node.name and shape_of(run.text) == example.shape
+            if is_alike and _place_of(run.parent, parent) == example.place:
+                hit = Hit(run.text, Span(run.parent.tag, run.start, run.end))
+                found = self._features.of(parent, hit, visible=True)
+                if found.has_own_label and self._are_never_together(found.before, example.before):
+                    return hit
+        return None
+
     def _miss_signals(self, examples: ExampleFeatures, parent: Parent) -> dict[str, float]:
         label, classes = examples[0].before, examples[0].node.attributes.get("class", "").encode()
-        if self.is_template(label) and label not in parent.texts and _has_like_label(parent, label):
-            return {"missed_like_label": 1.0}  # `generalise` will add a rule for that wording.
         return {
             "missed_after_label": self.is_template(label) and label in parent.texts,
             "missed_its_class": len(classes) > 3 and parent.page.data.find(classes, *parent.span[1:]) >= 0,
@@ -255,13 +291,11 @@ class ExampleSimilarity:
         signals["leaves_a_twin"] = values[-1].has_similar_next and not any(
             example.has_similar_next for example in examples
         )
-        signals |= self._label_signals("before", values[0].before, {example.before for example in examples}, parent)
-        signals |= self._label_signals("after", values[-1].after, {example.after for example in examples}, parent)
+        signals |= self._label_signals(values[0].before, values[-1].after, examples, parent)
         signals |= self._other_field_signals(values[0], examples)
         if self._has_its_own_class(values[0], examples):
-            conflicts = [signals.pop(name, 0.0) for name in ("other_label_before", "other_own_label")]
-            signals["other_label_before_its_class"] = max(conflicts)
-        if values[0].has_own_label and signals.get("same_text_before"):  # The markup after a label often varies.
+            signals["other_label_before"] = signals["other_own_label"] = 0.0
+        if values[0].has_own_label and signals["same_text_before"]:  # The markup after a label often varies.
             markup = [signals.pop(name) for name in _MARKUP]
             signals["other_markup_after_its_label"] = sum(markup) / len(markup)
         if self.are_items:
@@ -270,17 +304,13 @@ class ExampleSimilarity:
             gaps = [later.runs.start - earlier.runs.stop for earlier, later in pairwise(values[:AT_EACH_END])]
             signals["several"] = 1.0
             signals["uneven_gaps"] = max(gaps) - min(gaps) > 1
-            signals["duplicates"] = len({found.value for found in values}) < len(values)
-        elif not any(example.lead for example in examples):
-            signals["holds_a_separator"] = _separates(values[0].value) and not any(
-                _separates(example.value) for example in examples
-            )
         return signals
 
     def _has_its_own_class(self, found: ValueFeatures, examples: ExampleFeatures) -> bool:
         """Whether only this field has the value's class. That is stronger evidence than the preceding text."""
         kind = kind_of(found.node)
-        return 0 < self._kinds[kind] <= sum(kind_of(example.node) == kind for example in examples)
+        count = sum(self._inventory(parent).kinds[kind] for parent in {example.parent for example in examples})
+        return 0 < count <= sum(kind_of(example.node) == kind for example in examples)
 
     def _is_label(self, text: str) -> bool:
         return self.is_template(text) and text not in self._example_values
@@ -291,48 +321,45 @@ class ExampleSimilarity:
 
     def _other_field_signals(self, found: ValueFeatures, examples: ExampleFeatures) -> dict[str, float]:
         """Signals that the value resembles another part of the examples more than this field."""
-        wording, kind, pattern = wording_of(found.value), kind_of(found.node), found.pattern
+        kind, pattern = kind_of(found.node), found.pattern
+        shown = [self._inventory(example.parent) for example in examples]
         own_labels = {
             stem_of(example.before) for example in examples if example.has_own_label and self._is_label(example.before)
         }
         return {
             "other_own_label": bool(own_labels) and found.has_own_label and stem_of(found.before) not in own_labels,
-            "worded_as_another": wording in self._wordings
-            and all(wording != wording_of(example.value) for example in examples),
             "worded_as_another_field": pattern in self._field_patterns
             and not found.has_own_label
             and all(pattern != example.pattern for example in examples),
-            "built_as_another": kind in self._kinds and all(kind != kind_of(example.node) for example in examples),
+            "placed_as_another": any(found.place in inventory.places for inventory in shown)
+            and all(found.place != example.place for example in examples),
+            "built_as_another": any(kind in inventory.kinds for inventory in shown)
+            and all(kind != kind_of(example.node) for example in examples),
         }
 
-    @cached_property
-    def _example_runs(self) -> list[TextNode]:
-        return [run for parent in self.parents if parent.example.labels for run in parent.runs]
-
-    @cached_property
-    def _wordings(self) -> set[str]:
-        """The examples' text patterns that have both words and numbers. Either alone may be another record's value."""
-        wordings = {wording_of(run.text) for run in self._example_runs}
-        return {text for text in wordings if ("9" in text or ":" in text) and sum(map(str.isalpha, text)) > 3}
+    def _are_never_together(self, label: str, other: str) -> bool:
+        """Whether each record has at most one of two labels, as with two wordings for one field."""
+        have = [(label in parent.texts, other in parent.texts) for parent in self.parents]
+        return (True, False) in have and (False, True) in have and (True, True) not in have
 
     @cached_property
     def _field_patterns(self) -> set[str]:
         return {_pattern_of(value) for value in self._example_values if any(map(str.isdigit, value))}
 
-    @cached_property
-    def _kinds(self) -> Counter[str]:
-        return Counter(kind_of(node) for node in {run.parent for run in self._example_runs} if node.classes)
-
-    def _label_signals(self, side: str, text: str, wanted: set[str], parent: Parent) -> dict[str, float]:
-        labels = set(filter(self._is_label, wanted))
-        if text in wanted or not labels:
-            return {f"same_text_{side}": text in labels}
-        if stem_of(text) in map(stem_of, labels):
-            return {f"like_label_{side}": 1.0}
+    def _label_signals(self, before: str, after: str, examples: ExampleFeatures, parent: Parent) -> dict[str, float]:
+        missing_before = self._missing_labels(before, {example.before for example in examples})
+        missing_after = self._missing_labels(after, {example.after for example in examples})
         return {
-            f"other_label_{side}" if self.is_template(text) else f"no_label_{side}": 1.0,
-            f"label_elsewhere_{side}": not labels.isdisjoint(parent.texts),
+            "same_text_before": self._is_label(before) and any(before == example.before for example in examples),
+            "other_label_before": bool(missing_before) and self.is_template(before),
+            "other_label_after": bool(missing_after) and self.is_template(after),
+            "no_label_after": bool(missing_after) and not self.is_template(after),
+            "label_elsewhere_after": not missing_after.isdisjoint(parent.texts),
         }
+
+    def _missing_labels(self, text: str, beside_examples: set[str]) -> set[str]:
+        """The labels on one side of the examples' values, unless this text is a form of one of those texts."""
+        return set() if stem_of(text) in map(stem_of, beside_examples) else set(filter(self._is_label, beside_examples))
 
 
 def _item_signals(found: ValueFeatures, examples: ExampleFeatures, signals: dict[str, float]) -> dict[str, float]:
@@ -343,22 +370,13 @@ def _item_signals(found: ValueFeatures, examples: ExampleFeatures, signals: dict
         "items_filled": 1.0,
         "varies_inside_its_element": is_same_element * sum(signals.get(name, 0.0) for name in _MARKUP) / len(_MARKUP),
         "prose_of_other_shape": is_prose * signals["other_shape"],
-        "under_another_caption": all(example.has_caption for example in examples)
-        and signals.get("label_elsewhere_after", 0.0),
+        "under_another_caption": all(example.has_caption for example in examples) and signals["label_elsewhere_after"],
         "template_in_items": signals["is_template"],
     }
 
 
-def _has_like_label(parent: Parent, label: str) -> bool:
-    return any(text[:3] == label[:3] and stem_of(text) == stem_of(label) for text in parent.texts)
-
-
 def _is_truncated(value: str) -> bool:
     return "…" in value[-15:] or "..." in value[-15:]
-
-
-def _separates(value: str) -> bool:
-    return any(mark in value for mark in (", ", " / ", " | ", "、"))
 
 
 def _differences(found: ValueFeatures, examples: ExampleFeatures) -> dict[str, float]:

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from pagelet.learning.candidates.data_paths import path_rules
 from pagelet.learning.candidates.start_rules import Refinement, Refiner, StartRule
-from pagelet.learning.candidates.text_rules import TEXT, pattern_tests, value_steps
+from pagelet.learning.candidates.text_rules import pattern_tests, value_steps
 from pagelet.learning.candidates.within_element_rules import is_line_break, regions
-from pagelet.learning.evaluate_rules import INSIDE, ValuesByParent
+from pagelet.learning.evaluate_rules import INSIDE, TEXT, ValuesByParent
 from pagelet.learning.examples import Annotation, Mark
 from pagelet.learning.occurrences import occurrences
 from pagelet.learning.parent_spans import Occurrence
@@ -41,7 +41,8 @@ def candidate_rules(refiner: Refiner, annotation: Annotation) -> list[CandidateR
     """Rules that extract the annotated values from the refiner's seed example."""
     found = []
     sequences = _occurrence_sequences(refiner, annotation.marks or ())
-    for sequence in [one for one in sequences if path_of(one[0].node) and not one[0].partial] or sequences:
+    in_data = [sequence for sequence in sequences if path_of(sequence[0].node) and not sequence[0].partial]
+    for sequence in in_data or sequences:
         if path_of(sequence[0].node):
             drafts, place = path_rules(refiner, sequence, annotation.repeated), Signals()
         else:
@@ -55,22 +56,12 @@ def candidate_rules(refiner: Refiner, annotation: Annotation) -> list[CandidateR
                 known[spans, opening] = value_steps(refiner, spans, opening, annotation)
             for refinement in known[spans, opening]:
                 column = refiner.evaluator.read(start_rule.matches, refinement.steps, annotation.repeated)
-                own_words = ("own_words",) * _uses_record_data(refiner, start_rule.rule + refinement.steps, sequence[0])
+                rule = start_rule.rule + refinement.steps
+                own_words = ("own_words",) * _uses_record_data(refiner, rule, sequence[0])
                 unasked = ("unasked_value",) * min(3, len(column[refiner.seed]) - len(annotation.marks or ()))
-                signals = (
-                    start_rule.signals
-                    + refinement.signals
-                    + place
-                    + _reading_signals(refiner, start_rule, refinement.steps, sequence)
-                )
-                found.append(
-                    CandidateRule(
-                        start_rule.rule + refinement.steps or (TEXT,),
-                        signals + own_words + unasked,
-                        column,
-                        sequence[0],
-                    )
-                )
+                reading = _reading_signals(refiner, start_rule, refinement.steps, sequence)
+                signals = start_rule.signals + refinement.signals + place + reading + own_words + unasked
+                found.append(CandidateRule(rule or (TEXT,), signals, column, sequence[0]))
     return found
 
 
@@ -83,9 +74,8 @@ def _occurrence_sequences(refiner: Refiner, marks: Sequence[Mark]) -> list[list[
         for later in found[1:]:
             start = sequence[-1].start if sequence[-1].partial or _is_by_path(first) else sequence[-1].start + 1
             following = later[bisect_left(later, start, key=lambda occurrence: occurrence.start) :]
-            if (
-                match := next((occurrence for occurrence in following if occurrence.reading == first.reading), None)
-            ) is None:
+            match = next((occurrence for occurrence in following if occurrence.reading == first.reading), None)
+            if match is None:
                 break
             sequence.append(match)
         else:
@@ -227,7 +217,8 @@ def _repeating(refiner: Refiner, sequence: list[Occurrence]) -> Iterator[tuple[S
         within = regions(refiner, container, whole, exactly=True) if whole.runs else ()
         bounded = [_as_region(start_rule) for start_rule, opening in within if not opening]
         starts = [*refiner.start_rules(container), *bounded]
-        for start_rule in refiner.best(product(starts, _iterations(refiner, container, first.node))):
+        iterations = [*_iterations(refiner, container, first.node), *_after_each_label(refiner, sequence)]
+        for start_rule in refiner.best(product(starts, iterations)):
             yield start_rule, first.reading
         if whole.runs and first.node is last.node is container and any(map(is_line_break, container.children)):
             yield from ((start_rule, ()) for start_rule in refiner.best(product(starts, [_LINES])))
@@ -237,6 +228,15 @@ def _as_region(start_rule: StartRule) -> StartRule:
     """Drops the penalty for skipping the value's element, which the list iteration rule will reach."""
     signals = tuple(name for name in start_rule.signals if name != "own_element_unused")
     return start_rule._replace(signals=signals, weight=weigh(signals))
+
+
+def _after_each_label(refiner: Refiner, sequence: list[Occurrence]) -> Iterator[Refinement]:
+    """For values that each have the label again, among like rows with other labels."""
+    before = [refiner.parent.run(place.runs[0].index - 1) for place in sequence if place.runs]
+    if len(before) > 1 and len({run and run.text for run in before}) == 1:
+        for steps, signals in refiner.landmark_refinements(sequence[0].node):
+            if "label" in signals:
+                yield Refinement((Step("Each", steps[0].landmark),), (*signals, "each"))
 
 
 def _iterations(refiner: Refiner, container: ElementNode, node: ElementNode) -> Iterator[Refinement]:

@@ -147,7 +147,7 @@ class Refiner:
     def _refinements(self, node: ElementNode) -> Iterator[tuple[StartRule, Refinement]]:
         """Every refinement that may lead to the element, with the start rule that it extends."""
         yield from self._topology_refinements_by_ancestor(node)
-        for refine in (self._landmark_refinements, self._topology_refinements_by_label, self._by_inner_anchor):
+        for refine in (self.landmark_refinements, self._topology_refinements_by_label, self._by_inner_anchor):
             yield from ((self.origin, refinement) for refinement in refine(node))
 
     def _topology_refinements_by_ancestor(self, node: ElementNode) -> Iterator[tuple[StartRule, Refinement]]:
@@ -193,7 +193,7 @@ class Refiner:
             kind = "cell" if node.name in ("td", "th") else "later_child" if index else "child"
             signals = (*candidate.signals, kind, *["long_walk"] * (end - start > LARGE))
             several = ("first_of_several",) * (kind == "child" and len(siblings) > 1)
-            several += ("counted",) * (kind == "later_child" and index >= MAX_SKIPS)
+            several += ("counted",) * (kind == "later_child") * min(2, index // MAX_SKIPS)
             yield Refinement((Step("Child", candidate.landmark, index + 1),), signals + several)
             if index and len(siblings) - index <= MAX_SKIPS:
                 yield Refinement((Step("Child", candidate.landmark, index - len(siblings)),), (*signals, "backward"))
@@ -208,7 +208,7 @@ class Refiner:
                 self._places[landmark] = landmark_offsets(landmark, self.parent.page, self.parent.span)
         return self._places[landmark]
 
-    def _landmark_refinements(self, node: ElementNode) -> Iterator[Refinement]:
+    def landmark_refinements(self, node: ElementNode) -> Iterator[Refinement]:
         """Extends the element's landmark backwards to a label, icon or tag."""
         own_landmarks = self.landmarks(node)
         bare: Landmark = (StartTag(node.name),)

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice, product
+from itertools import product
 
 from pagelet.learning.candidates.start_rules import Refinement, Refiner
-from pagelet.learning.evaluate_rules import gives
+from pagelet.learning.evaluate_rules import TEXT, gives
 from pagelet.learning.examples import Annotation, Mark
 from pagelet.learning.occurrences import unsqueezed
 from pagelet.learning.weights import weigh
@@ -23,8 +23,6 @@ MAX_CUT_AWAY = 400  # Characters. A value in more text than this has a better st
 _TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+|\S")
 _NOTHING = Refinement((), ())
 
-TEXT = Step("Text")
-
 
 def value_steps(refiner: Refiner, spans: tuple[Span, ...], opening: Rule, annotation: Annotation) -> list[Refinement]:
     """The best steps that read the annotated values from these spans, with their hidden text only if that is needed."""
@@ -37,10 +35,8 @@ def value_steps(refiner: Refiner, spans: tuple[Span, ...], opening: Rule, annota
 def _steps_after(opening: Rule, refiner: Refiner, spans: tuple[Span, ...], annotation: Annotation) -> list[Refinement]:
     page, marks = refiner.parent.page, annotation.marks or ()
 
-    def hits(steps: Rule) -> list[Hit]:
-        read = refiner.evaluator.matcher(steps).read
-        found = (Hit(text, span) for span in spans for text in read(page, *span))
-        return list(islice(found, None if annotation.repeated else 1))
+    def hits(steps: Rule) -> tuple[Hit, ...]:
+        return refiner.evaluator.hits(refiner.seed, spans, steps, annotation.repeated)
 
     if annotation.repeated and not annotation.partial and not opening[1:] and len(spans) > MAX_EMPTY + 2 * len(marks):
         return []
@@ -64,7 +60,7 @@ def _steps_after(opening: Rule, refiner: Refiner, spans: tuple[Span, ...], annot
     return kept
 
 
-def _can_be_cut(uncut: list[Hit], marks: Sequence[Mark], opening: Rule) -> bool:
+def _can_be_cut(uncut: Sequence[Hit], marks: Sequence[Mark], opening: Rule) -> bool:
     if opening and opening[0].verb not in ("Without", "FullText"):
         return True
     texts = [hit.value for hit in uncut]

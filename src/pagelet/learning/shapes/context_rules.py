@@ -10,9 +10,8 @@ from itertools import product, takewhile
 from typing import NamedTuple
 
 from pagelet.learning.candidates.landmarks import label_landmarks, tag_landmarks
-from pagelet.learning.candidates.text_rules import TEXT
 from pagelet.learning.covering import Covering, cover
-from pagelet.learning.evaluate_rules import INSIDE, Evaluator, ValuesByParent, gives
+from pagelet.learning.evaluate_rules import INSIDE, TEXT, Evaluator, ValuesByParent, gives
 from pagelet.learning.examples import Annotation, Example
 from pagelet.learning.occurrences import occurrences
 from pagelet.learning.parent_spans import Occurrence, Parent
