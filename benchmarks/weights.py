@@ -1,17 +1,17 @@
 """Fit the learner's weights to sites whose true values are known.
 
-    python benchmarks/weights.py CORPUS [--lists] [--cache FOLDER] [--write]
+    python benchmarks/weights.py CORPUS [--lists] [--cache FOLDER] [--ablate] [--write]
 
 Each site is taught several times, from other examples. Every rule that the learner considers is held against
 the true values, and the priors are scaled until the rules that are right rank first. Five-fold cross-validation by site
-shows whether that helps on other sites.
+shows whether that helps on other sites. Every fifth site is held out: it is scored apart, and never fitted to.
 """
 
 import argparse
 import json
 import pickle
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -21,79 +21,66 @@ from labelled import Site, owners, pick, plain, sites, texts_of, wanted
 
 from pagelet.errors import LearningError
 from pagelet.learning import weights as learned
-from pagelet.learning.covering import cover
-from pagelet.learning.evaluate_rules import Evaluator
-from pagelet.learning.examples import example_of
-from pagelet.learning.fuzzy_match import with_page_spelling
 from pagelet.learning.hierarchy import LearnedLevel
 from pagelet.learning.learner import RECORD, learn_catalog
 from pagelet.learning.list_rules import MAX_SCORED_ITEMS
 from pagelet.learning.parent_spans import Parent
-from pagelet.learning.value_features import ExampleSimilarity
-from pagelet.page.element_tree import Outline
+from pagelet.page import Page
 
-UNLABELLED = 10
+UNLABELLED = 12
 MAX_RIVALS = 150
-LESSONS = {"detail": [(1, None), (1, 1), (3, None)], "listing": [(1, None), (1, 1)]}
+LESSONS = {"detail": [(1, None), (1, 1), (1, 2), (3, None), (3, 1)], "listing": [(1, None), (1, 1), (2, None)]}
 """How many examples, and the seed that shuffles the records before they are picked."""
 SHARPNESS = 12  # How quickly a rule stops counting as right when it makes mistakes.
 NOISE = 0.01  # The chance that a choice's true values are wrong.
 STIFFNESS = 3  # The pull of the priors.
 FIXED = ("label", "constant")  # They guard against shifting rows and template text, which the corpus has too little of.
 FOLDS = 5
-FIRST_OF_LISTS = "items_filled"  # The signals from this one on occur only in lists.
 NAMES = list(learned.PRIORS)
+OF_FIELDS = NAMES[: NAMES.index("whole_page")]
+OF_LISTS = NAMES[NAMES.index("items_filled") :]
 
 
 class Choice(NamedTuple):
     """The rules that competed for one field or list."""
 
-    what: str
-    rules: list[tuple]
     signals: list[dict[str, float]]
     merits: list[float]
 
 
-def field_choice(
-    site: Site, name: str, rivals: list, columns: list[tuple], parents: Sequence[Parent], records: list[dict]
-) -> Choice:
-    """`columns` has what each of the first rivals extracts from the parents, and `records` has their truth."""
-    pages = [parent.page for parent in parents]
-    truths = [plain(page, name, record.get(name, [])) for page, record in zip(pages, records, strict=True)]
+def field_choices(site: Site, level: LearnedLevel, records: dict[Parent, dict]) -> Iterator[Choice]:
+    """`records` has the truth of the parents for which it is known."""
+    indices = [index for index, parent in enumerate(level.parents) if parent in records and not parent.example.labels]
+    for name, covering in level.columns.items():
+        if indices and (rivals := covering.rivals[:MAX_RIVALS]) and not name.startswith("_"):
+            merit = merit_of(site, name, [(level.parents[i].page, records[level.parents[i]]) for i in indices])
+            merits = [merit(tuple(rival.column[index] for index in indices)) for rival in rivals]
+            yield Choice([rival.signals for rival in rivals], merits)
+
+
+def merit_of(site: Site, name: str, records: list[tuple[Page, dict]]) -> Callable[[tuple], float]:
+    """Returns a function that gives the F1 of a field's values in these records."""
+    truths = [(page, plain(page, name, record.get(name, []))) for page, record in records]
 
     @cache
     def merit(column: tuple) -> float:
         right = total = 0
-        for page, hits, true in zip(pages, column, truths, strict=True):
+        for (page, true), hits in zip(truths, column, strict=True):
             found = plain(page, name, [hit.value for hit in hits])
             true = wanted(site, name, true, found)
             right += 2 * (Counter(found) & Counter(true)).total()
             total += len(found) + len(true)
         return right / total if total else 1.0
 
-    rivals = rivals[: len(columns)]
-    return Choice(name, [one.rule for one in rivals], [one.signals for one in rivals], list(map(merit, columns)))
+    return merit
 
 
-def detail_choices(site: Site) -> Iterator[Choice]:
-    outlines = [Outline(page) for page in site.pages]
-    records = [truths[0] for truths in site.truths]
-    everywhere = Evaluator([Parent.of(outline) for outline in outlines], {})
-    for count, seed in LESSONS["detail"]:
-        examples = pick(site, records, count, seed)
-        others = [index for index in range(len(records)) if index not in examples][:UNLABELLED]
-        parents = [Parent.of(outlines[index]) for index in (*examples, *others)]
-        for parent, told in zip(parents, examples.values(), strict=False):
-            parent.example = with_page_spelling(parent, example_of(told))
-        trials, likeness = Evaluator(parents, {}), ExampleSimilarity(parents)
-        for name, label in parents[0].example.labels.items():
-            try:
-                rivals = cover(name, label.repeated, trials, likeness).rivals
-            except LearningError as error:
-                print(f"{site.name}: {error}")
-            else:
-                columns = [everywhere.column(rival.rule, label.repeated) for rival in rivals[:MAX_RIVALS]]
-                yield field_choice(site, name, rivals, columns, everywhere.parents, records)
+def detail_choices(site: Site, count: int, seed: int | None) -> Iterator[Choice]:
+    records = {page: truths[0] for page, truths in zip(site.pages, site.truths, strict=True)}
+    examples = {site.pages[index]: told for index, told in pick(site, list(records.values()), count, seed).items()}
+    others = [page for page in site.pages if page not in examples][:UNLABELLED]
+    level = learn_catalog(examples.items(), others).level
+    yield from field_choices(site, level, {parent: records[parent.page] for parent in level.parents})
 
 
 def matched(items: Sequence[Parent], records: list[dict]) -> dict[Parent, dict]:
@@ -101,8 +88,8 @@ def matched(items: Sequence[Parent], records: list[dict]) -> dict[Parent, dict]:
     pairs, left, texts = {}, set(range(len(records))), list(map(texts_of, records))
     for item in items:
         found = owners(item, texts)
-        alike = all(records[one].get("title") == records[found[0]].get("title") for one in found)
-        if alike and (free := [one for one in found if one in left]):
+        alike = all(records[index].get("title") == records[found[0]].get("title") for index in found)
+        if alike and (free := [index for index in found if index in left]):
             left.remove(free[0])
             pairs[item] = records[free[0]]
     return pairs
@@ -126,45 +113,33 @@ def list_choice(site: Site, rivals: list, pages: Sequence[Parent]) -> Choice:
         merit(tuple(tuple((span, score.is_record) for span, score in found) for found in rival.items))
         for rival in rivals
     ]
-    return Choice(RECORD, [one.rule for one in rivals], [one.signals for one in rivals], merits)
+    return Choice([rival.signals for rival in rivals], merits)
 
 
-def level_choices(site: Site, level: LearnedLevel) -> Iterator[Choice]:
+def listing_choices(site: Site, count: int, seed: int | None) -> Iterator[Choice]:
+    examples = list(pick(site, site.truths[0], count, seed).values())
+    level = learn_catalog([(site.pages[0], examples)], site.pages[1:3]).level
     covering, inner = level.lists[RECORD]
     yield list_choice(site, covering.rivals, level.parents)
     pairs: dict[Parent, dict] = {}
     for page, records in zip(site.pages, site.truths, strict=True):
         pairs |= matched([item for item in inner.parents if item.page is page], records)
-    indices = [index for index, item in enumerate(inner.parents) if item in pairs]
-    items = [inner.parents[index] for index in indices]
-    for name, column in inner.columns.items():
-        if items and column.rivals and name in inner.nodes and not name.startswith("_"):
-            found = [tuple(rival.column[index] for index in indices) for rival in column.rivals[:MAX_RIVALS]]
-            yield field_choice(site, name, column.rivals, found, items, [pairs[item] for item in items])
+    yield from field_choices(site, inner, pairs)
 
 
-def listing_choices(site: Site) -> Iterator[Choice]:
-    for count, seed in LESSONS["listing"]:
-        examples = list(pick(site, site.truths[0], count, seed).values())
+def collect(site: Site, suite: str, folder: Path | None) -> list[Choice]:
+    kept = folder and folder / f"{suite}-{site.name}.pickle"
+    if kept and kept.exists():
+        return [Choice(*choice) for choice in pickle.loads(kept.read_bytes())]
+    choices: list[Choice] = []
+    for lesson in LESSONS[suite]:
         try:
-            yield from level_choices(site, learn_catalog([(site.pages[0], examples)], site.pages[1:3]).level)
+            choices += (detail_choices if suite == "detail" else listing_choices)(site, *lesson)
         except LearningError as error:
             print(f"{site.name}: {error}")
-
-
-def collect(corpus: Path, suites: list[str], folder: Path | None) -> list[list[Choice]]:
-    """Each site's choices."""
-    found = []
-    for suite in suites:
-        for site in sites(corpus, suite):
-            kept = folder and folder / f"{suite}-{site.name}.pickle"
-            if kept and kept.exists():
-                found.append([Choice(*one) for one in pickle.loads(kept.read_bytes())])
-                continue
-            found.append(list(detail_choices(site) if suite == "detail" else listing_choices(site)))
-            if kept:
-                kept.write_bytes(pickle.dumps(list(map(tuple, found[-1]))))
-    return found
+    if kept:
+        kept.write_bytes(pickle.dumps(list(map(tuple, choices))))
+    return choices
 
 
 class Table:
@@ -173,6 +148,7 @@ class Table:
     def __init__(self, by_site: list[list[Choice]]) -> None:
         choices = [(choice, 20 / len(site)) for site in by_site for choice in site]
         self.shares = np.array([share for _, share in choices])
+        self.sites = np.repeat(range(len(by_site)), list(map(len, by_site)))
         self.sizes = [len(choice.merits) for choice, _ in choices]
         self.starts = np.cumsum([0, *self.sizes[:-1]])
         rows = [row for choice, _ in choices for row in choice.signals]
@@ -196,12 +172,16 @@ class Table:
         pull = np.repeat(self.shares, self.sizes) * chances * (self.rightness - right) / (right + NOISE)
         return pull.astype(np.float32) @ self.signals
 
+    def winners(self, weights: np.ndarray) -> np.ndarray:
+        """The merit of the rule that ranks first in each choice."""
+        scores = np.split(self.signals @ weights.astype(np.float32), self.starts[1:])
+        return self.merits[self.starts + [choice.argmax() for choice in scores]]
+
     def figures(self, weights: np.ndarray) -> list[float]:
         """The F1 and the share that is perfect, of the rules that rank first and of the best rules."""
-        scores = np.split(self.signals @ weights, self.starts[1:])
-        merits = self.merits[self.starts + [one.argmax() for one in scores]]
+        merits = self.winners(weights)
         best = np.maximum.reduceat(self.merits, self.starts)
-        return [np.average(one, weights=self.shares) for one in (merits, merits == 1, best, best == 1)]
+        return [np.average(values, weights=self.shares) for values in (merits, merits == 1, best, best == 1)]
 
 
 def fit(table: Table, priors: np.ndarray, free: np.ndarray) -> np.ndarray:
@@ -225,16 +205,30 @@ def cross_validated(by_site: list[list[Choice]], start: np.ndarray, free: np.nda
     return np.mean(figures, axis=0)
 
 
+def ablate(table: Table, weights: np.ndarray, names: list[str]) -> None:
+    """Prints how many sites get better and worse without each signal."""
+    before = table.winners(weights)
+    for name in names:
+        after = table.winners(weights * (np.array(NAMES) != name))
+        better, worse = (len(set(table.sites[changed])) for changed in (after > before, after < before))
+        print(f"without {name:32} {better:3} better {worse:3} worse")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("corpus", type=Path)
-    parser.add_argument("--lists", action="store_true", help="fit only the signals of lists, to the result pages")
+    parser.add_argument("--lists", action="store_true", help="fit the signals of lists and not of fields")
     parser.add_argument("--cache", type=Path, help="a folder that keeps each site's choices between runs")
+    parser.add_argument("--ablate", action="store_true", help="take each signal out in turn")
     parser.add_argument("--write", action="store_true", help="replace weights.json")
     options = parser.parse_args()
-    by_site = collect(options.corpus, ["listing"] if options.lists else list(LESSONS), options.cache)
-    first = NAMES.index(FIRST_OF_LISTS) if options.lists else 0
-    free = np.array([index >= first and name not in FIXED for index, name in enumerate(NAMES)])
+    by_site, held_out = [], []
+    for suite in ["listing"] if options.lists else LESSONS:
+        for number, site in enumerate(sites(options.corpus, suite), 1):
+            if choices := collect(site, suite, options.cache):
+                (by_site if number % FOLDS else held_out).append(choices)
+    names = OF_LISTS if options.lists else OF_FIELDS
+    free = np.array([name in names and name not in FIXED for name in NAMES])
     current = np.array([learned.WEIGHTS[name] for name in NAMES])
     start = np.where(free, list(learned.PRIORS.values()), current)
     table = Table(by_site)
@@ -244,10 +238,14 @@ def main() -> None:
         "current": table.figures(current),
         "fitted": table.figures(weights),
         "cross-validated": cross_validated(by_site, start, free),
+        "held out, current": Table(held_out).figures(current),
+        "held out, fitted": Table(held_out).figures(weights),
     }.items():
         print(
-            "{:16} first rule: F1 {:.3f}, perfect {:.3f}; best rule: F1 {:.3f}, perfect {:.3f}".format(label, *figures)
+            "{:17} first rule: F1 {:.3f}, perfect {:.3f}; best rule: F1 {:.3f}, perfect {:.3f}".format(label, *figures)
         )
+    if options.ablate:
+        ablate(table, current, names)
     if options.write:
         fitted = dict(zip(NAMES, weights.round(2).tolist(), strict=True))
         Path(learned.__file__).with_name("weights.json").write_text(json.dumps(fitted, indent=2) + "\n")
