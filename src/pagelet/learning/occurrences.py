@@ -35,7 +35,7 @@ def _search(parent: Parent, mark: Mark) -> list[Occurrence]:
         return found
     kinds: list[Callable[[], Iterable[Occurrence]]] = [
         lambda: in_payloads(parent, mark, IN_PRE),
-        lambda: _whole_data_values([*_in_text(parent, mark.text), *_in_attributes(parent, mark.text)]),
+        lambda: _whole_data_values([*_in_text(parent, mark.text), *_in_attributes(parent, mark)]),
         lambda: as_data_link(parent, mark),
         lambda: _embedded(parent, mark),
         lambda: _in_parts_of_attributes(parent, mark.text) if not parent.page.is_document else (),
@@ -118,11 +118,12 @@ def _between_words(text: str, count: int) -> bool:
     return len(pair) < 2 or not (pair.isdigit() or all(map(_LATIN_LETTER.match, pair)))
 
 
-def _in_attributes(parent: Parent, value: str) -> Iterator[Occurrence]:
+def _in_attributes(parent: Parent, mark: Mark) -> Iterator[Occurrence]:
+    value, at = mark.text, mark.at
     wanted, url = squeeze(value), normalised_url(parent.page.absolute(value))
     ending = re.split(r"[^\w-]", url.rstrip("/"))[-1][-8:]
     keyword = max(re.findall(r"[A-Za-z0-9]+", value if "/" not in value else ending), key=len, default="").encode()
-    for node in parent.nodes:
+    for node in parent.nodes if at is None else [node for node in parent.nodes if node.tag <= at < node.start]:
         tag = parent.page.data[node.tag : node.start]
         # Parsing every tag's attributes would be slow. An escape or a relative URL can hide the keyword.
         if keyword not in tag and not _ESCAPED_OR_RELATIVE.search(tag):
