@@ -33,10 +33,10 @@ def sites(corpus: Path, suite: str) -> Iterator[Site]:
         case = json.loads(files[f"{name}/case.json"])
         facts = case["pages"][:MAX_PAGES]
         pages = [
-            Page(files[f"{name}/{one['file']}"], one.get("url") or "http://example.test/", one.get("encoding"))
-            for one in facts
+            Page(files[f"{name}/{page['file']}"], page.get("url") or "http://example.test/", page.get("encoding"))
+            for page in facts
         ]
-        truths = [one["records"] if "records" in one else [one["record"]] for one in facts]
+        truths = [page["records"] if "records" in page else [page["record"]] for page in facts]
         yield Site(name, pages, truths, case.get("any_of", []))
 
 
@@ -79,7 +79,7 @@ def owners(item: Parent, texts: list[list[str]]) -> list[int]:
     shown = text[offsets[item.indices.start] : offsets[max(item.indices.stop, item.indices.start)]]
     inside = [index for index, values in enumerate(texts) if all(map(shown.__contains__, values))]
     # A short record can be a part of a longer one.
-    return [one for one in inside if not any(_within(texts[one], texts[other]) for other in inside[:5])]
+    return [index for index in inside if not any(_within(texts[index], texts[other]) for other in inside[:5])]
 
 
 def _within(short: list[str], long: list[str]) -> bool:

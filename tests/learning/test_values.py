@@ -232,7 +232,7 @@ def test_each_value_of_a_list_may_have_the_label_again():
 
 def test_a_gap_is_doubted_if_a_like_value_follows_another_label():
     rows = [{"Plocha": "54 m²"}, {"Plocha": "71 m²"}, {"Stav": "Nový", "Výměra": "120 m²"}, {"Plocha": "38 m²"}]
-    pages = [page(table(Obec=town, **row)) for (_, _, town), row in zip(CARS, rows, strict=False)]
+    pages = [page(table(**row, Obec=town)) for (_, _, town), row in zip(CARS, rows, strict=False)]
     lessons = [(pages[0], {"value": "54 m²"})]
     (doubt,) = pagelet.learn(lessons, pages).doubts
     assert doubt.page is pages[2] and doubt.readings[0] is None and "120 m²" in doubt.readings
@@ -251,7 +251,9 @@ def test_an_answer_that_no_rule_gives_is_refused_and_not_asked_again():
 
 def test_a_separator_before_a_label_may_be_absent():
     dates = ["16. 7. 2018", "3. 1. 2019", "26. 11. 2018", "9. 9. 2016"]
-    bodies = [f"<p>{'<i>Urad</i> | ' * (n != 2)}Spremenjeno: <b>{date}</b></p>" for n, date in enumerate(dates)]
+    bodies = [
+        f"<p>{'<b>Urad</b> | ' * (n != 2)}Spremenjeno: <b>{date}</b> <b>PDF</b></p>" for n, date in enumerate(dates)
+    ]
     assert values(bodies, dates[0]) == dates
 
 
@@ -265,7 +267,8 @@ def test_no_doubt_comes_from_a_rule_that_was_overruled():
 def test_a_rare_field_does_not_take_the_element_around_another_field():
     def item(number, title, price):
         size = f'<span class="n">{number + 3} Stück</span>' if number < 2 else ""
-        return f'<li><h3>{title}</h3><div>{size}<span class="k"><span>2 Stück</span> <b>{price}</b></span></div></li>'
+        rest = f"<p><b>{price}</b></p>" if size else f"<span><span>2 Stück</span> <b>{price}</b></span>"
+        return f"<li><h3>{title}</h3><div>{size}{rest}</div></li>"
 
     shown = page(f"<ul>{''.join(item(number, *car[:2]) for number, car in enumerate(CARS * 2))}</ul>")
     examples = [{"title": CARS[n][0], "price": CARS[n][1], "size": f"{n + 3} Stück"} for n in (0, 1)]

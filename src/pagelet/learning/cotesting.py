@@ -220,12 +220,8 @@ def _item_doubts(covering: ListCovering, parents: Sequence[Parent], lists: tuple
             yield Doubt(item.page, item.span, lists, near, None, ("yes", "no"), SPARSE_ITEM)
     weights = [exp((rival.score - covering.rivals[0].score) / TEMPERATURE) for rival in covering.rivals]
     for index, parent in enumerate(parents):
-        settled = [
-            span
-            for iteration in covering.chosen
-            for location, span in iteration.owners.items()
-            if location.index == index
-        ]
+        owners = (owner for iteration in covering.chosen for owner in iteration.owners.items())
+        settled = [span for location, span in owners if location.index == index]
         chosen = [span for iteration in covering.chosen for span, _ in iteration.items[index]]
         records = [
             [span for span, record_score in rival.items[index] if record_score.is_record]

@@ -53,8 +53,7 @@ def cover(
     annotations = [
         replace(parent.example.labels.get(name, Annotation()), repeated=repeated) for parent in evaluator.parents
     ]
-    optional = any(annotation.marks == () for annotation in annotations)
-    ranker = RuleRanker(similarity, other_fields or OtherFieldSpans(evaluator.parents), optional)
+    ranker = RuleRanker(similarity, other_fields or OtherFieldSpans(evaluator.parents))
 
     def learn(given: list[Annotation]) -> Covering:
         return _SequentialCovering(name, evaluator, given).learn(ranker, known)

@@ -90,7 +90,7 @@ class Example:
         joined: list[Example] = []
         for item in self.lists.get(name, ()):
             pair = (*joined[-1:], item)
-            are_parts = all(one.marks() and not (one.rejected or one.near) for one in pair)
+            are_parts = all(part.marks() and not (part.rejected or part.near) for part in pair)
             if joined and are_parts and set(item.names).isdisjoint(joined[-1].names):
                 joined[-1] = joined[-1].plus(item)
             else:
@@ -101,7 +101,7 @@ class Example:
         """The example without this field, at any depth."""
         rest = self.only(set(self.names) - {name})
         return replace(
-            rest, lists={key: tuple(one.without(name) for one in items) for key, items in rest.lists.items()}
+            rest, lists={key: tuple(item.without(name) for item in items) for key, items in rest.lists.items()}
         )
 
     def only(self, names: Collection[str]) -> Example:

@@ -10,9 +10,9 @@ from pagelet.learning.evaluate_rules import TEXT, Evaluator, ValuesByParent
 from pagelet.learning.parent_spans import Parent
 from pagelet.learning.ranking import BY_POSITION, RankedRule
 from pagelet.learning.record_similarity import NUMBER_SHARE
-from pagelet.learning.value_features import kind_of, stem_of
+from pagelet.learning.value_features import has_similar_next, kind_of, stem_of
 from pagelet.learning.weights import weigh
-from pagelet.page.element_tree import ElementNode
+from pagelet.page.element_tree import ElementNode, Outline
 from pagelet.page.features import shape_of
 from pagelet.page.semantics import EMPHASIS, image_attributes, is_lazy_source, is_struck_out
 from pagelet.rules import Hit, Landmark, Rule, StartTag, Step, Wildcard, Words
@@ -28,7 +28,7 @@ _BADGE = re.compile(r"badge|sponsor|sr-only|visually-?hidden|screen-?reader")
 
 def lazy_image_rules(rule: Rule, column: ValuesByParent, evaluator: Evaluator) -> list[Rule]:
     """One rule for each attribute that may hold the image's URL. `src` is last, since it may be a placeholder."""
-    nodes = [node for node in _elements(column, evaluator) if node.name == "img"]
+    nodes = [node for _, node in _elements(column, evaluator) if node.name == "img"]
     attribute = str(rule[-2].argument) if nodes and rule[-1].verb == "Link" else ""
     if attribute != "src" and not is_lazy_source(attribute):
         return [rule]
@@ -37,9 +37,13 @@ def lazy_image_rules(rule: Rule, column: ValuesByParent, evaluator: Evaluator) -
     return [(*rule[:-2], Step("Attribute", argument=name), rule[-1]) for name in names]
 
 
-def _elements(column: ValuesByParent, evaluator: Evaluator) -> Iterator[ElementNode]:
+def _elements(column: ValuesByParent, evaluator: Evaluator) -> Iterator[tuple[Outline, ElementNode]]:
     for parent, hits in zip(evaluator.parents, column, strict=True):
-        yield from filter(None, (parent.outline.node_at(hit.span.tag) for hit in hits))
+        yield from ((parent.outline, node) for hit in hits if (node := parent.outline.node_at(hit.span.tag)))
+
+
+def _best_landmark(node: ElementNode) -> Landmark:
+    return max(tag_landmarks(node), key=lambda candidate: weigh(candidate.signals)).landmark
 
 
 def label_variants(rule: Rule, column: ValuesByParent, evaluator: Evaluator, heads_a_list: bool) -> Iterator[Rule]:
@@ -65,18 +69,10 @@ def with_number_guard(rule: Rule, column: ValuesByParent, evaluator: Evaluator) 
     values = [hits[0].value for hits in column if hits]
     numbers = [value for value in values if sum(map(str.isdigit, value)) > NUMBER_SHARE * len(value)]
     has_moved = any(not any(map(str.isdigit, value)) for value in values) and 3 * len(numbers) > 2 * len(values)
-    if split_rule(rule)[1] or not has_moved or not any(map(_has_similar_next_sibling, _elements(column, evaluator))):
+    may_move = (node.name != "td" and has_similar_next(outline, node) for outline, node in _elements(column, evaluator))
+    if split_rule(rule)[1] or not has_moved or not any(may_move):
         return rule
     return (*rule, Step("Having", (Wildcard("Number"),)))
-
-
-def _has_similar_next_sibling(node: ElementNode) -> bool:
-    later = [
-        sibling
-        for sibling in (node.parent.children if node.parent else ())
-        if isinstance(sibling, ElementNode) and sibling.tag > node.tag
-    ]
-    return node.name != "td" and any(kind_of(sibling) == kind_of(node) for sibling in later[:1])
 
 
 def fallback_rules(ranked: Sequence[RankedRule], evaluator: Evaluator) -> list[Rule]:
@@ -106,7 +102,8 @@ def without_additions(rule: Rule, column: ValuesByParent, evaluator: Evaluator) 
         if cut[-1].verb == "SkipTo":  # It fails where its landmark is absent, so the uncut rule stays behind it.
             trial += rules
         shorter = evaluator.first_of(trial, repeated=False)
-        if len(trial) <= 2 and (_restores_the_pattern(column, shorter) or _removes_boilerplate(column, shorter)):
+        pairs = [(old[0].value, new[0].value if new else "") for old, new in zip(column, shorter, strict=True) if old]
+        if len(trial) <= 2 and (_restores_the_pattern(pairs) or _removes_boilerplate(pairs)):
             rules, column = trial, shorter
     return rules
 
@@ -127,7 +124,7 @@ def _cuts(column: ValuesByParent, evaluator: Evaluator) -> Iterator[Rule]:
     is_rigid = usual is not None and any("9" in pair for pair in usual) and 2 * shapes[usual] > len(found)
     for parent, hit in odd:
         for node in parent.outline.nodes_in(hit.span.start, hit.span.end)[:3]:
-            landmark = max(tag_landmarks(node), key=lambda candidate: weigh(candidate.signals)).landmark
+            landmark = _best_landmark(node)
             following = parent.outline.runs_in(node.tag, hit.span.end)[:1]
             if any(_LABELLED.match(run.text) for run in following) or (is_rigid and node.name == "br"):
                 yield (Step("StopAt", landmark),)
@@ -146,15 +143,13 @@ def _ends_in_a_link(parent: Parent, hit: Hit) -> bool:
     return len(runs) > 1 and runs[-1].parent.name == "a" and bool(_SEPARATOR.fullmatch(runs[-2].text[-1]))
 
 
-def _removes_boilerplate(column: ValuesByParent, shorter: ValuesByParent) -> bool:
+def _removes_boilerplate(pairs: list[tuple[str, str]]) -> bool:
     """Whether all that is cut off is one text, such as `| Map`."""
-    pairs = [(old[0].value, new[0].value if new else "") for old, new in zip(column, shorter, strict=True) if old]
     removed = [old.removeprefix(new) for old, new in pairs if old != new]
     return len(removed) > 1 and len(set(removed)) == 1 and bool(_SEPARATOR.match(removed[0].lstrip()))
 
 
-def _restores_the_pattern(column: ValuesByParent, shorter: ValuesByParent) -> bool:
-    pairs = [(old[0].value, new[0].value if new else "") for old, new in zip(column, shorter, strict=True) if old]
+def _restores_the_pattern(pairs: list[tuple[str, str]]) -> bool:
     kept = [shape_of(old) for old, new in pairs if old == new]
     changed = [(shape_of(old), shape_of(new)) for old, new in pairs if old != new]
     return 0 < len(changed) <= 2 * len(kept) and all(old not in kept and new in kept for old, new in changed)
@@ -175,7 +170,7 @@ def without_badges(rule: Rule, column: ValuesByParent, evaluator: Evaluator, exa
     if not badges:
         return rule
     node = badges[0][0][2]
-    landmark: Landmark = max(tag_landmarks(node), key=lambda candidate: weigh(candidate.signals)).landmark
+    landmark = _best_landmark(node)
     if len(badges) > 1 and all(found in badges for found in kinds.values() if found[0][2].name == node.name):
         landmark = (StartTag(node.name),)
     return (*rule, Step("Without", landmark))
@@ -184,10 +179,8 @@ def without_badges(rule: Rule, column: ValuesByParent, evaluator: Evaluator, exa
 def _are_badges(found: list[tuple[Parent, Hit, ElementNode]], column: ValuesByParent) -> bool:
     texts = set()
     for parent, hit, node in found:
-        whole, inner = (
-            parent.outline.run_range(hit.span.start, hit.span.end),
-            parent.outline.run_range(node.start, node.end),
-        )
+        whole = parent.outline.run_range(hit.span.start, hit.span.end)
+        inner = parent.outline.run_range(node.start, node.end)
         if not inner or inner == whole or (inner.start > whole.start and inner.stop < whole.stop):
             return False
         texts.add(" ".join(parent.outline.runs[index].text for index in inner).casefold())

@@ -136,7 +136,7 @@ def _learn_checked_list(node: List, evaluator: Evaluator, level: LearnedLevel) -
 
     They are joined if one of them heads a group of the others, or if apart they give one column twice.
     """
-    parents = [Parent(one.outline, one.span, one.example.with_joined_items(node.name)) for one in evaluator.parents]
+    parents = [Parent(old.outline, old.span, old.example.with_joined_items(node.name)) for old in evaluator.parents]
     if all(joined.example == given.example for joined, given in zip(parents, evaluator.parents, strict=True)):
         _learn_list(node, evaluator, level)
         return

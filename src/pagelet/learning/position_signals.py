@@ -37,7 +37,6 @@ def position_signals(refiner: Refiner, occurrence: Occurrence) -> Signals:
         "in_attribute": not occurrence.runs and not is_link and occurrence.node.name != "meta",
         "in_main_heading": "h1" in tags,
         "in_heading": not tags.isdisjoint(_HEADINGS),
-        "in_control": not tags.isdisjoint(("button", "option", "label")),
         "in_aside": any(_ASIDE.search(_described(node)) for node in ancestors[: 2 * NEAR]),
         "unseen": any(hides(node.attributes) for node in ancestors[:NEAR]),
         "after_its_name": len(label) < 30 and refiner.names_the_field(label),

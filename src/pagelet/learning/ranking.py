@@ -74,7 +74,6 @@ class RankedRule(NamedTuple):
 class RuleRanker(NamedTuple):
     similarity: ExampleSimilarity
     other_fields: OtherFieldSpans
-    optional: bool  # An example says that the field is absent.
 
     def rank(
         self, candidates: Sequence[CandidateRule], uncovered: Sequence[int], unlabelled: Sequence[int]
@@ -86,7 +85,6 @@ class RuleRanker(NamedTuple):
             seen = candidate.column, bool(candidate.source.runs)
             if (behaviour := behaviours.get(seen)) is None:
                 behaviour = behaviours[seen] = _behaviour(*seen, self.similarity, uncovered, unlabelled)
-                behaviour["filled_though_optional"] = behaviour.get("filled", 0.0) * self.optional
                 behaviour |= self.other_fields.signals(candidate.column)
             signals: dict[str, float] = {**Counter(candidate.signals), **behaviour}
             signals["steps"] = sum(bool(step.landmark) for step in candidate.rule)

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
-from itertools import islice, pairwise
+from itertools import islice
 from math import log
 from typing import NamedTuple
 
@@ -157,7 +157,7 @@ class FeatureCache:
             has_caption=after is not None and _are_alone(outline, after, node, range(runs.start, after.index + 1)),
             splits_a_word=bool(lead or tail) and _splits_a_word(outline.runs[runs[0]].text, hit.value),
             is_one_line=len(runs) < 2 or not _BREAK.search(parent.page.folded, first_end, outline.runs[runs[-1]].start),
-            has_similar_next=_has_similar_next(outline, node),
+            has_similar_next=has_similar_next(outline, node),
         )
 
 
@@ -209,7 +209,7 @@ def _splits_a_word(text: str, value: str) -> bool:
     return any(pair.isascii() and pair.isalnum() for pair in pairs)
 
 
-def _has_similar_next(outline: Outline, node: ElementNode) -> bool:
+def has_similar_next(outline: Outline, node: ElementNode) -> bool:
     following = outline.nodes_in(node.end, node.end + 80)[:1]
     return any(element.parent is node.parent and kind_of(element) == kind_of(node) for element in following)
 
@@ -223,9 +223,8 @@ class _Inventory(NamedTuple):
 
 def _inventory(parent: Parent) -> _Inventory:
     nodes = {run.parent for run in parent.runs}
-    return _Inventory(
-        Counter(kind_of(node) for node in nodes if node.classes), {_place_of(node, parent) for node in nodes}
-    )
+    kinds = Counter(kind_of(node) for node in nodes if node.classes)
+    return _Inventory(kinds, {_place_of(node, parent) for node in nodes})
 
 
 ExampleFeatures = tuple[ValueFeatures, ...]
@@ -285,12 +284,10 @@ class ExampleSimilarity:
     def _hit_signals(self, values: list[ValueFeatures], examples: ExampleFeatures, parent: Parent) -> dict[str, float]:
         each = [_differences(found, examples) for found in values]
         signals = {name: max(differences[name] for differences in each) for name in each[0]}
-        signals["filled"] = 1.0
+        signals["filled"], signals["several"] = 1.0, len(values) > 1
         signals["in_the_same_place"] = not (signals["other_path"] or signals["other_ancestors"])
         signals["is_template"] = self.is_template(values[0].value) and not self.is_template(examples[0].value)
-        signals["leaves_a_twin"] = values[-1].has_similar_next and not any(
-            example.has_similar_next for example in examples
-        )
+        signals["leaves_a_twin"] = values[-1].has_similar_next and not any(seen.has_similar_next for seen in examples)
         signals |= self._label_signals(values[0].before, values[-1].after, examples, parent)
         signals |= self._other_field_signals(values[0], examples)
         if self._has_its_own_class(values[0], examples):
@@ -300,10 +297,6 @@ class ExampleSimilarity:
             signals["other_markup_after_its_label"] = sum(markup) / len(markup)
         if self.are_items:
             signals |= _item_signals(values[0], examples, signals)
-        if len(values) > 1:
-            gaps = [later.runs.start - earlier.runs.stop for earlier, later in pairwise(values[:AT_EACH_END])]
-            signals["several"] = 1.0
-            signals["uneven_gaps"] = max(gaps) - min(gaps) > 1
         return signals
 
     def _has_its_own_class(self, found: ValueFeatures, examples: ExampleFeatures) -> bool:
@@ -394,7 +387,6 @@ def _differences(found: ValueFeatures, examples: ExampleFeatures) -> dict[str, f
         "other_address": all(found.url_prefix != example.url_prefix for example in examples),
         "other_lead": all(found.lead != example.lead for example in examples),
         "other_tail": all(found.tail != example.tail for example in examples),
-        "cut_short": bool(found.tail or found.lead) and not any(example.tail or example.lead for example in examples),
         "splits_a_word": found.splits_a_word and not any(example.splits_a_word for example in examples),
         "runs_on": not found.is_one_line
         and all(example.is_one_line and len(example.value) < SHORT for example in examples),

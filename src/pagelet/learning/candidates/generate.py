@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from itertools import product
+from itertools import islice, product
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -98,11 +98,9 @@ def _is_by_path(occurrence: Occurrence) -> bool:
 
 
 def _share_of_other_text(occurrence: Occurrence) -> float:
-    return (
-        min(1.0, len(occurrence.runs[0].text) / 100)
-        if occurrence.runs and occurrence.partial and not occurrence.label
-        else 0.0
-    )
+    if not occurrence.runs or not occurrence.partial or occurrence.label:
+        return 0.0
+    return min(1.0, len(occurrence.runs[0].text) / 100)
 
 
 def _reading_signals(refiner: Refiner, start_rule: StartRule, reading: Rule, sequence: list[Occurrence]) -> Signals:
@@ -178,14 +176,10 @@ def _from_markup(refiner: Refiner, occurrence: Occurrence) -> Iterator[tuple[Sta
             rule = start_rule.rule[:-1] if start_rule.rule[-1:] == (INSIDE,) else start_rule.rule
             yield start_rule._replace(rule=rule), occurrence.reading
             if _tests_read_attribute(rule, occurrence.reading):
-                bare = (
-                    *rule[:-1],
-                    replace(rule[-1], landmark=(*rule[-1].landmark[:-1], StartTag(occurrence.node.name))),
-                )
-                yield (
-                    start_rule._replace(rule=bare, matches=refiner.evaluator.land(refiner.evaluator.start, bare)),
-                    occurrence.reading,
-                )
+                landmark = (*rule[-1].landmark[:-1], StartTag(occurrence.node.name))
+                bare = (*rule[:-1], replace(rule[-1], landmark=landmark))
+                matches = refiner.evaluator.land(refiner.evaluator.start, bare)
+                yield start_rule._replace(rule=bare, matches=matches), occurrence.reading
         return
     lead = tuple(step for step in occurrence.reading if step.verb == "SkipTo")
     refinements = [
@@ -241,14 +235,11 @@ def _after_each_label(refiner: Refiner, sequence: list[Occurrence]) -> Iterator[
 
 def _iterations(refiner: Refiner, container: ElementNode, node: ElementNode) -> Iterator[Refinement]:
     for item in list(node.lineage(container))[: MAX_LEVELS + 1]:
-        descents = [] if item is node else list(refiner.descents(item, node))[:3]
-        inward = [Refinement(refinement.steps, (*refinement.signals, "first_of_each")) for refinement in descents] or [
-            Refinement((), ())
-        ] * (item is node)
-        for (landmark, signals), refinement in product(refiner.landmarks(item)[:5], inward):
-            yield Refinement((Step("Each", landmark), *refinement.steps), (*signals, *refinement.signals, "each"))
+        inward = [Refinement((), ())]
+        if item is not node:
+            descents = islice(refiner.descents(item, node), 3)
+            inward = [Refinement(steps, (*signals, "first_of_each")) for steps, signals in descents]
+        for (landmark, signals), (steps, more) in product(refiner.landmarks(item)[:5], inward):
+            yield Refinement((Step("Each", landmark), *steps), (*signals, *more, "each"))
             if item.parent is container:
-                yield Refinement(
-                    (Step("EachChild", landmark), *refinement.steps),
-                    (*signals, *refinement.signals, "each", "each_child"),
-                )
+                yield Refinement((Step("EachChild", landmark), *steps), (*signals, *more, "each", "each_child"))

@@ -8,7 +8,7 @@ the first perfect disjunct. Here the best candidate for each distinct set of mat
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from itertools import product
+from itertools import islice, product
 from typing import NamedTuple
 
 from pagelet.learning.candidates.landmarks import (
@@ -153,20 +153,14 @@ class Refiner:
     def _topology_refinements_by_ancestor(self, node: ElementNode) -> Iterator[tuple[StartRule, Refinement]]:
         """Puts an ancestor's start rule before the element's own landmark. The parent's is empty."""
         above = list(node.lineage(self.parent.node))[1:]
-        far = [ancestor for ancestor in above[NEAR_ANCESTORS:] if ancestor.classes or "id" in ancestor.attributes][
-            :FAR_ANCESTORS
-        ]
+        named = (ancestor for ancestor in above[NEAR_ANCESTORS:] if ancestor.classes or "id" in ancestor.attributes)
+        far = islice(named, FAR_ANCESTORS)
         for ancestor in (*above[:NEAR_ANCESTORS], *far, self.parent.node):
             refinements = list(self.descents(ancestor, node))
             if ancestor is not self.parent.node:
-                refinements = [
-                    Refinement(refinement.steps, (*refinement.signals, *self._distance(ancestor, node)))
-                    for refinement in refinements
-                ]
+                distance = ("topology",) + ("long_walk",) * (node.tag - ancestor.start > LARGE)
+                refinements = [Refinement(steps, signals + distance) for steps, signals in refinements]
             yield from product(self.start_rules(ancestor, TRIED_PER_ANCESTOR)[:KEPT_PER_ANCESTOR], refinements)
-
-    def _distance(self, ancestor: ElementNode, node: ElementNode) -> Signals:
-        return ("topology",) + ("long_walk",) * (node.tag - ancestor.start > LARGE)
 
     def descents(self, ancestor: ElementNode, node: ElementNode) -> Iterator[Refinement]:
         """Steps from an ancestor's content to the element's."""
@@ -266,11 +260,7 @@ class Refiner:
     def _anchors_inside(self, node: ElementNode, inner: range) -> Iterator[LandmarkCandidate]:
         for index in dict.fromkeys((*inner[:2], *inner[-1:])):
             run = self.parent.run(index)
-            if (
-                run
-                and not self.name
-                and not {"th", "caption"} & {ancestor.name for ancestor in run.parent.lineage(node)}
-            ):
+            if run and not self.name and all(above.name not in ("th", "caption") for above in run.parent.lineage(node)):
                 continue  # Text inside a list belongs to a record, unless it is a table heading.
             for label, signals in self.labels(run):
                 yield LandmarkCandidate(label, signals + ("label_after",) * (index != inner.start))
