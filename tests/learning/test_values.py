@@ -224,18 +224,20 @@ def test_each_value_of_a_list_may_have_the_label_again():
     crews = [(["Ana", "Rui"], []), (["Eva"], ["Gil", "Ivo"]), (["Leo", "Mia", "Noé"], ["Rita"]), (["Sara"], ["Tó"])]
     row = "<li><b>{}:</b><a>{}</a></li>".format
     bodies = [
-        f"<ul>{''.join(row('Direção', name) for name in ours)}{''.join(row('Elenco', name) for name in others)}</ul>"
+        f"<ul>{row('Direção', ours[0])}{''.join(row('Elenco', name) for name in others)}"
+        f"{''.join(row('Direção', name) for name in ours[1:])}</ul>"
         for ours, others in crews
     ]
-    assert values(bodies, crews[0][0], crews[1][0]) == [ours for ours, _ in crews]
+    assert values(bodies, crews[0][0], crews[1][0], crews[2][0]) == [ours for ours, _ in crews]
 
 
 def test_a_gap_is_doubted_if_a_like_value_follows_another_label():
-    rows = [{"Plocha": "54 m²"}, {"Plocha": "71 m²"}, {"Stav": "Nový", "Výměra": "120 m²"}, {"Plocha": "38 m²"}]
-    pages = [page(table(**row, Obec=town)) for (_, _, town), row in zip(CARS, rows, strict=False)]
+    other = {"Stav": "Nový", "Topení": "Plyn", "Výměra": "120 m²", "Patro": "Přízemí", "Výtah": "Ne"}
+    rows = [{"Plocha": "54 m²"}, {"Stav": "Dobrý", "Plocha": "71 m²"}, other, {"Plocha": "38 m²", "Výtah": "Ano"}]
+    pages = [page(table(Obec=town, **row)) for (_, _, town), row in zip(CARS, rows, strict=False)]
     lessons = [(pages[0], {"value": "54 m²"})]
     (doubt,) = pagelet.learn(lessons, pages).doubts
-    assert doubt.page is pages[2] and doubt.readings[0] is None and "120 m²" in doubt.readings
+    assert doubt.page is pages[2] and doubt.readings == (None, "120 m²")
     wrapper = pagelet.learn([*lessons, (pages[2], doubt.answer("120 m²"))], pages)
     assert [wrapper.extract(one)[0]["value"] for one in pages] == ["54 m²", "71 m²", "120 m²", "38 m²"]
 
@@ -266,9 +268,9 @@ def test_no_doubt_comes_from_a_rule_that_was_overruled():
 
 def test_a_rare_field_does_not_take_the_element_around_another_field():
     def item(number, title, price):
-        size = f'<span class="n">{number + 3} Stück</span>' if number < 2 else ""
-        rest = f"<p><b>{price}</b></p>" if size else f"<span><span>2 Stück</span> <b>{price}</b></span>"
-        return f"<li><h3>{title}</h3><div>{size}{rest}</div></li>"
+        offer = f'<span class="n">{number + 3} Stück</span><b>{price}</b>'
+        inner = offer if number < 2 else f"<span><b>{price}</b> je Stück</span>"
+        return f'<li><h3>{title}</h3><div class="kauf">{inner}</div></li>'
 
     shown = page(f"<ul>{''.join(item(number, *car[:2]) for number, car in enumerate(CARS * 2))}</ul>")
     examples = [{"title": CARS[n][0], "price": CARS[n][1], "size": f"{n + 3} Stück"} for n in (0, 1)]
