@@ -239,3 +239,30 @@ def test_an_empty_folder_that_learning_never_saw_is_no_fault(crawled):
         wrapper = pagelet.teach(f"{server.url}/", [expected[0], expected[2]])
         folders |= {"/oud/": [*folders["/oud/"], "leeg/"], "/oud/leeg/": []}
         assert crawled(wrapper) == expected
+
+
+@pytest.mark.parametrize("names", [("A4", "Quattro"), ("100", "Avant", "Coupé")])
+def test_a_middle_level_of_a_few_bare_links_is_a_list(crawled, names):
+    brands = {"Audi": names, "Opel": ("Astra", "Corsa"), "Fiat": ("Panda", "Punto", "Tipo")}
+    models = [(brand, model) for brand, own in brands.items() for model in own]
+    cars = [
+        {
+            "brand": brand,
+            "model": model,
+            "town": WORDS[(3 * n + k) % len(WORDS)],
+            "price": f"{4100 + 310 * n + 70 * k} €",
+        }
+        for n, (brand, model) in enumerate(models)
+        for k in range(3)
+    ]
+
+    def site(ask):
+        path = [unquote(part) for part in ask.path.split("/") if part]
+        if len(path) == 2:
+            rows = (car for car in cars if [car["brand"], car["model"]] == path)
+            return page("".join("<div class=car><h3>{town}</h3><i>{price}</i></div>".format(**car) for car in rows))
+        links = brands.get(path[0], ()) if path else brands
+        return page("<ul>" + "".join(f'<li><a href="{"/".join(["", *path, n])}">{n}</a></li>' for n in links) + "</ul>")
+
+    with serving(site) as server:
+        assert crawled(pagelet.teach(server.url, [cars[0]])) == cars

@@ -195,7 +195,8 @@ def _in_a_run_of_siblings(page: Parent, seen: OccurrencesByField) -> int:
 
 def _has_lone_numbers(page: Parent, region: RecordRegion) -> bool:
     """Whether no peer has a number of the same format. A list's records do, but a detail page's sections do not."""
-    texts = (place.runs[0].text for place in region.places if place.runs and not place.partial)
+    unlinked = (place for place in region.places if not enclosing(place.node, "a"))  # A link such as "A4" is a name.
+    texts = (place.runs[0].text for place in unlinked if place.runs and not place.partial)
     formats = {mask_tokens(text) for text in texts if 2 * sum(map(str.isdigit, text)) >= len(text)}
     others = (run for peer in region.peers - {region.node} for run in page.outline.runs_in(peer.start, peer.end))
     return bool(formats) and formats.isdisjoint(mask_tokens(run.text) for run in others)

@@ -85,7 +85,10 @@ async def _list_with(
     single = [places for name, places in shown.items() if name in example.labels and not example.labels[name].repeated]
     # One value could be a fact on a detail page, unless it is a link and the outer list too shows only a name.
     is_name = outer <= 1 and any(enclosing(place.node, "a") for places in single for place in places)
-    return best if (len(single) > 1 or is_name) and is_listed(parent, example) else None
+    if (len(single) > 1 or is_name) and is_listed(parent, example):
+        return best
+    # A few bare links may not look like a list. They are one if the example's link leads on to a list.
+    return best if is_name and await split_example(page_cache, LocatedExample(best, example)) else None
 
 
 async def _is_list_of_one(
