@@ -94,6 +94,10 @@ class RuleRanker(NamedTuple):
                 # A table's columns stay in place. Elsewhere, a position finds a neighbour when the field is absent.
                 signals["filled_by_column"] = filled * ("cell" in signals)
                 signals["filled_by_position"] = filled * (not BY_POSITION.isdisjoint(signals))
+                # A record seldom lacks its link, and an empty cell gives no value by any rule.
+                is_sure = "address_for_a_link" in signals or "cell" in signals
+                signals["link_or_cell_always_filled"] = signals["always_filled"] * is_sure
+                signals["shown_earlier_in_its_item"] = signals.get("shown_earlier", 0.0)
             ranked.append(RankedRule(score(signals), candidate.rule, candidate.column, signals, seen[1]))
         return sorted(
             _cross_checked(candidates, ranked, unlabelled), key=lambda scored: (-scored.score, len(scored.rule))

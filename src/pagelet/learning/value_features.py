@@ -365,6 +365,7 @@ def _item_signals(found: ValueFeatures, examples: ExampleFeatures, signals: dict
         "prose_of_other_shape": is_prose * signals["other_shape"],
         "under_another_caption": all(example.has_caption for example in examples) and signals["label_elsewhere_after"],
         "template_in_items": signals["is_template"],
+        "leaves_a_twin_in_its_item": signals["leaves_a_twin"],
     }
 
 
