@@ -8,7 +8,7 @@ record, and items of a list that lack most fields.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from heapq import nlargest
 from itertools import islice
@@ -19,8 +19,9 @@ from pagelet.learning.covering import Covering
 from pagelet.learning.evaluate_rules import ValuesByParent
 from pagelet.learning.examples import Annotation, Example, Mark, example_of
 from pagelet.learning.hierarchy import FANOUT, LearnedLevel
-from pagelet.learning.list_rules import ListCovering
+from pagelet.learning.list_rules import MAX_SCORED_ITEMS, ListCovering
 from pagelet.learning.parent_spans import Parent
+from pagelet.learning.record_similarity import RecordScore
 from pagelet.learning.shapes.self_checks import misfits, same_columns, values_left_out
 from pagelet.learning.value_features import SHORT, ExampleSimilarity
 from pagelet.learning.weights import score
@@ -37,6 +38,7 @@ MIN_DOUBT = 0.2  # From which a doubt is reported. A tie between two rules is 0.
 IN_A_LIST = 1.5  # Times that. Among many items, some rival nearly always differs on one.
 FAILED_CHECK = 0.9
 SPARSE_ITEM = 0.5
+PLAINLY_ALIKE = 0.7  # An item with this likeness to an example is a record, wherever it stands.
 RIGID = 0.7  # The share of a field's values with the examples' patterns from which any other pattern is an outlier.
 LONGEST_PATTERN = 80
 RARE = 2  # Values with one pattern. More of them are a usual form of the field.
@@ -92,7 +94,7 @@ def _doubts(level: LearnedLevel, lists: tuple[str, ...]) -> Iterator[Doubt]:
     for name, covering in level.columns.items():
         if not name.startswith(FANOUT):
             repeated = getattr(level.nodes[name], "repeated", False)
-            yield from _FieldReview(name, repeated, covering, similarity, lists).doubts()
+            yield from _FieldReview(name, repeated, covering, similarity, lists).doubts(level.columns.values())
     yield from _failed_checks(level, lists)
     for name, (iterations, inner) in level.lists.items():
         yield from nlargest(2, _item_doubts(iterations, level.parents, (*lists, name)), key=lambda doubt: doubt.doubt)
@@ -126,11 +128,11 @@ class _FieldReview:
         shown = [index for index, marks in enumerate(self.given) if marks and self._is_inside(index)]
         self.examples = similarity.of_examples(self.column, shown, self.visible)
 
-    def doubts(self) -> Iterator[Doubt]:
+    def doubts(self, fields: Collection[Covering]) -> Iterator[Doubt]:
         for index, marks in enumerate(self.given):
             if marks and len(self.column[index]) > len(marks):
                 yield self._doubt(index, [tuple(mark.text for mark in marks)], _least(self.lists))
-        contested = self._contention_points()
+        contested = self._contention_points([field.column for field in fields if field.column is not self.column])
         yield from contested
         if not self.lists and all(doubt.doubt < MIN_DOUBT for doubt in contested):
             yield from islice(self._outliers(), 1)
@@ -145,7 +147,7 @@ class _FieldReview:
         _, start, end = self.similarity.parents[index].span
         return bool(hits := self.column[index]) and start <= hits[0].span.start <= end
 
-    def _contention_points(self) -> list[Doubt]:
+    def _contention_points(self, others: Sequence[ValuesByParent]) -> list[Doubt]:
         """For each rival that is the strongest somewhere, the record on which it raises the most doubt."""
         views: dict[ValuesByParent, float] = {}
         for rival in self.rivals:
@@ -153,17 +155,34 @@ class _FieldReview:
         strongest: dict[ValuesByParent, Doubt] = {}
         for index in self.unlabelled if views else ():
             # `generalise` and later disjuncts overrule the winner, and so every rival that agrees with it.
-            settled = _squeezed(self.column[index]), _squeezed(self.rivals[0].column[index])
+            # In a list, what they take for a badge is part of the value about as often as not.
+            winner = self.column if self.lists else self.rivals[0].column
+            settled = _squeezed(self.column[index]), _squeezed(winner[index])
             against = [view for view in views if _squeezed(view[index]) not in settled]
             if not against:
                 continue
             for_another_value, for_none = self._oddness(index)
             doubts = {view: views[view] * (for_another_value if view[index] else for_none) for view in against}
+            doubts = {view: doubt * self._is_plausible(view, index, others) for view, doubt in doubts.items()}
             first, *_ = against = sorted(against, key=lambda view: -doubts[view])
             if first not in strongest or doubts[first] > strongest[first].doubt:
-                others = list(dict.fromkeys(_texts(view[index]) for view in against))
-                strongest[first] = self._doubt(index, others[:3], doubts[first])
+                readings = list(dict.fromkeys(_texts(view[index]) for view in against))
+                strongest[first] = self._doubt(index, readings[:3], doubts[first])
         return list(strongest.values())
+
+    def _is_plausible(self, rival: ValuesByParent, index: int, others: Sequence[ValuesByParent]) -> bool:
+        """Whether a rival's value for a list's item is worth a question.
+
+        It is not if it is none, has no digit though all others do, or takes in another field's value.
+        """
+        if not self.lists or not rival[index]:
+            return not self.lists
+        value, own = rival[index][0].value, "".join(_texts(self.column[index]))
+        if not any(map(str.isdigit, value)) and all(
+            any(map(str.isdigit, hits[0].value)) for hits in self.column if hits
+        ):
+            return False
+        return not any(hit.value in value and hit.value not in own for column in others for hit in column[index])
 
     def _oddness(self, index: int) -> tuple[float, float]:
         """How much a rival counts here if it has another value, and if it has none.
@@ -222,24 +241,30 @@ def _item_doubts(covering: ListCovering, parents: Sequence[Parent], lists: tuple
     for index, parent in enumerate(parents):
         owners = (owner for iteration in covering.chosen for owner in iteration.owners.items())
         settled = [span for location, span in owners if location.index == index]
-        chosen = [span for iteration in covering.chosen for span, _ in iteration.items[index]]
-        records = [
-            [span for span, record_score in rival.items[index] if record_score.is_record]
-            for rival in covering.rivals[:12]
-        ]
+        chosen = {span: scored for iteration in covering.chosen for span, scored in iteration.items[index]}
+        own = [span for span, scored in chosen.items() if scored.is_record]
+        records = [[span for span, scored in rival.items[index] if scored.is_record] for rival in covering.rivals[:12]]
+        # A rival with as many records has other parts of the same ones.
+        records = [own if len(spans) == len(own) else spans for spans in records]
+        end = max(chosen).end if len(chosen) >= MAX_SCORED_ITEMS else parent.span.end
         seen: set[tuple[bool, ...]] = set()
-        for span in dict.fromkeys(span for spans in records for span in spans):
-            votes = tuple(_overlaps_any(span, spans) for spans in records)
-            if votes in seen or _overlaps_any(span, settled):
+        for span in dict.fromkeys(span for spans in records for span in spans if span.start < end):
+            votes, taken = tuple(_overlaps_any(span, spans) for spans in records), _overlaps_any(span, chosen)
+            item = Parent(parent.outline, span)
+            if votes in seen or _overlaps_any(span, settled) or (taken and not _is_unclear(item, chosen.get(span))):
                 continue
             seen.add(votes)
-            taken = _overlaps_any(span, chosen)
             doubt = sum(weight for weight, vote in zip(weights, votes, strict=False) if vote != taken) / sum(weights)
-            if doubt and (near := identifying_text(Parent(parent.outline, span))):
+            if doubt and (near := identifying_text(item)):
                 yield Doubt(parent.page, span, lists, near, None, ("yes", "no") if taken else ("no", "yes"), doubt)
 
 
-def _overlaps_any(span: Span, others: Sequence[Span]) -> bool:
+def _is_unclear(item: Parent, scored: RecordScore | None) -> bool:
+    """Whether a chosen item could be no record: it differs from the examples, or is too small for that to tell."""
+    return scored is not None and (scored.fields < 1 or scored.likeness < PLAINLY_ALIKE or len(item.runs) <= 3)
+
+
+def _overlaps_any(span: Span, others: Iterable[Span]) -> bool:
     return any(other.start < span.end and span.start < other.end for other in others)
 
 
