@@ -351,3 +351,20 @@ def test_runs_of_siblings_are_found_in_every_column_of_the_page():
     items = ['<h2 class="kop">{}</h2><b>{}</b> <i>{}</i>'.format(*car) for car in CARS]
     shown = page(f'<div class="kolom">{"".join(items[:4])}</div><div class="kolom">{"".join(items[4:])}</div>')
     assert learned(shown, FIRST).extract(shown) == records()
+
+
+def test_a_value_in_two_like_parts_is_read_whole():
+    days = ["<span>3 mei</span>" + "<span> – 9 mei</span>" * (n % 2) for n in range(len(CARS))]
+    shown = listed(card(*car, extra=f'<p class="open">{day}</p>') for car, day in zip(CARS, days, strict=True))
+    wrapper = learned(shown, {**FIRST, "days": "3 mei"})
+    assert column(wrapper, shown, "days")[:2] == ["3 mei", "3 mei – 9 mei"]
+
+
+def test_a_gap_that_only_words_would_fill_in_a_numeric_field_raises_no_doubt():
+    notes = [
+        '<span class="count">12 reviews</span>' if n % 3 == 0 else "<span>Write one</span>" for n in range(len(CARS))
+    ]
+    shown = listed(card(*car, extra=f'<p class="rated">{note}</p>') for car, note in zip(CARS, notes, strict=True))
+    wrapper = learned(shown, {**FIRST, "reviews": "12 reviews"})
+    assert column(wrapper, shown, "reviews")[:2] == ["12 reviews", None]
+    assert wrapper.doubts == []

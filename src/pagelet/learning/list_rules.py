@@ -48,6 +48,14 @@ class IterationRule(NamedTuple):
             if scored.is_record == records
         }
 
+    def swallows(self, earlier: Sequence["IterationRule"]) -> bool:
+        """Whether one of its items holds several records of earlier disjuncts, which would be lost in it."""
+        records = [record for iteration in earlier for record in iteration.spans(records=True)]
+        return any(
+            sum(index == own and item.start <= span.start < item.end for own, span in records) > 1
+            for index, item in self.spans(records=True)
+        )
+
     def without(self, unwanted: Collection[tuple[int, Span]]) -> "IterationRule":
         """The same rule, with these items scored as no records."""
         items = [
@@ -93,10 +101,8 @@ def cover_list(name: str, evaluator: Evaluator, known: Sequence[Rule] = ()) -> L
         layout = covering.groups._replace(first_column=first_columns.get(seed.index))
         start_rules = iteration_rules(Refiner(evaluator, seed.index, ""), seed, layout)
         start_rules += excluding(evaluator, locations, start_rules)
-        ranked = sorted(
-            filter(None, (scorer.score(start_rule, seed, uncovered) for start_rule in start_rules)),
-            key=lambda iteration: -iteration.score,
-        )
+        fitting = filter(None, (scorer.score(start_rule, seed, uncovered) for start_rule in start_rules))
+        ranked = sorted(fitting, key=lambda iteration: (iteration.swallows(covering.chosen), -iteration.score))
         if not ranked:
             shown = ", ".join(f"{key}={mark.text[:30]!r}" for key, mark in seed.example.locating_texts()[:3])
             raise LearningError(

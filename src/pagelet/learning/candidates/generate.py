@@ -126,9 +126,11 @@ def _uses_record_data(refiner: Refiner, rule: Rule, source: Occurrence) -> bool:
         return False
     tokens = [token for step in rule for token in step.landmark]
     values = {word for _, mark in refiner.parent.example.marks() for word in (mark.text, *mark.text.split()[:1])}
-    half = len(refiner.evaluator.parents) // 2
+    parents = refiner.evaluator.parents
+    half, pages = len(parents) // 2, len({parent.page for parent in parents})
+    few = pages if pages < half else 1  # An item's numbered name comes again on each page.
     return any(
-        refiner.evaluator.parents_with(token) <= (half if isinstance(token, Words) and token.text in values else 1)
+        refiner.evaluator.parents_with(token) <= (half if isinstance(token, Words) and token.text in values else few)
         for token in filter(_may_be_data, tokens)
     )
 
