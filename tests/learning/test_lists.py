@@ -358,13 +358,3 @@ def test_a_value_in_two_like_parts_is_read_whole():
     shown = listed(card(*car, extra=f'<p class="open">{day}</p>') for car, day in zip(CARS, days, strict=True))
     wrapper = learned(shown, {**FIRST, "days": "3 mei"})
     assert column(wrapper, shown, "days")[:2] == ["3 mei", "3 mei – 9 mei"]
-
-
-def test_a_gap_that_only_words_would_fill_in_a_numeric_field_raises_no_doubt():
-    notes = [
-        '<span class="count">12 reviews</span>' if n % 3 == 0 else "<span>Write one</span>" for n in range(len(CARS))
-    ]
-    shown = listed(card(*car, extra=f'<p class="rated">{note}</p>') for car, note in zip(CARS, notes, strict=True))
-    wrapper = learned(shown, {**FIRST, "reviews": "12 reviews"})
-    assert column(wrapper, shown, "reviews")[:2] == ["12 reviews", None]
-    assert wrapper.doubts == []

@@ -173,15 +173,15 @@ class _FieldReview:
     def _is_plausible(self, rival: ValuesByParent, index: int, others: Sequence[ValuesByParent]) -> bool:
         """Whether a rival's value for a list's item is worth a question.
 
-        It is not if it is none, has no digit though all others do, or takes in another field's value.
+        It is not if it takes in another field's value. For a number, it must be one, and may be none only where the
+        wrapper's value is no number.
         """
-        if not self.lists or not rival[index]:
-            return not self.lists
-        value, own = rival[index][0].value, "".join(_texts(self.column[index]))
-        if not any(map(str.isdigit, value)) and all(
-            any(map(str.isdigit, hits[0].value)) for hits in self.column if hits
-        ):
-            return False
+        if not self.lists:
+            return True
+        own, value = ("".join(_texts(column[index])) for column in (self.column, rival))
+        is_numeric = all(_has_digit(mark.text) for marks in self.given for mark in marks or ())
+        if not value or (is_numeric and not _has_digit(value)):
+            return not value and is_numeric and not _has_digit(own)
         return not any(hit.value in value and hit.value not in own for column in others for hit in column[index])
 
     def _oddness(self, index: int) -> tuple[float, float]:
@@ -211,6 +211,10 @@ class _FieldReview:
             may_be_missed = not patterns[index] and () not in self.given
             if may_be_missed and self.examples and (hit := self.similarity.under_another_label(index, self.examples)):
                 yield self._doubt(index, [(hit.value,)], MIN_DOUBT)
+
+
+def _has_digit(text: str) -> bool:
+    return any(map(str.isdigit, text))
 
 
 def _texts(hits: tuple[Hit, ...]) -> tuple[str, ...]:

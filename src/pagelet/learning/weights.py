@@ -172,7 +172,7 @@ PRIORS: dict[str, float] = {
     "under_another_caption": -5.0,
     "template_in_items": -3.0,
     "link_or_cell_always_filled": 1.2,
-    "shown_earlier_in_its_item": -1.0,
+    "shown_earlier_in_its_item": -0.5,
     "leaves_a_twin_in_its_item": -4.0,
     "ever_splits_a_word": -2.0,
     # List iteration rules.
