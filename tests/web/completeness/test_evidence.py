@@ -203,3 +203,28 @@ def test_a_list_that_ends_at_its_estimate_is_whole_only_if_small_counts_have_the
     run = wrapper.crawl()
     assert len(list(run)) == 30
     assert run.report.complete == is_complete
+
+
+def test_a_last_page_whose_only_row_is_not_read_is_no_empty_page(serve):
+    def app(ask):
+        number = int(ask.values.get("p", 1))
+        kind, count = ("lot-featured", 1) if number == 3 else ("lot", 5 * (number < 3))
+        rows = (
+            f'<li class="{kind}"><a href="/lot/{n}">Vase {chr(65 + n)}</a> <i>{40 + 7 * n} €</i></li>'
+            for n in range(5 * number, 5 * number + count)
+        )
+        more = f'<a href="/?p={number + 1}">Next</a>' * (number < 3)
+        return f'<html><body><h1>Lots</h1><ul><li class="top"><b>#</b></li>{"".join(rows)}</ul>{more}</body></html>'
+
+    url = serve(app).url
+    learned = pagelet.teach(url, {"name": "Vase F", "price": "75 €"})
+    run = with_list_rule(without_markers(learned), 'Each(<li class~="lot">)').crawl()
+    assert len(list(run)) == 10
+    assert not run.report.complete
+
+
+def with_list_rule(wrapper, rule):
+    catalog = wrapper.blueprint.catalog
+    (chain,) = catalog.children
+    children = (replace(chain, children=(replace(chain.children[0], rules=(rule,)),)),)
+    return pagelet.Wrapper(replace(wrapper.blueprint, catalog=replace(catalog, children=children)))

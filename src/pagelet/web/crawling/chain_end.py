@@ -6,6 +6,8 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from pagelet.maintenance.verification import known_text
+from pagelet.maintenance.verification.value_context import ANCHOR
+from pagelet.maintenance.verification.value_patterns import pattern_of
 from pagelet.page import Page
 from pagelet.page.text_lines import Line, TextAround, without, words_in
 from pagelet.pagination.totals import NEAR, ListPage, numbers_in, stated_total, total_candidates
@@ -36,6 +38,12 @@ def pages_ahead(pager: Pager, page: Page) -> int | None:
     return max((max(0, max(row.linked) - row.shown.start) // len(row.shown) for row in rows if row.shown), default=None)
 
 
+def _link_patterns(page: Page, start: int = 0, end: int | None = None) -> set[str]:
+    anchors = ANCHOR.finditer(page.folded, start, len(page.folded) if end is None else end)
+    hrefs = (page.attribute(anchor.start(), b"href") for anchor in anchors)
+    return {pattern_of(page.absolute(href), is_link=True) for href in hrefs if href}
+
+
 class EndChecker:
     """One chain's. The searches that it makes are kept for the whole run."""
 
@@ -52,10 +60,25 @@ class EndChecker:
         classifier = self._reader.results
         if self._records:
             self._add_result_text(self._first, self._values)
+        # Rows of only links and numbers add no wording, so a page with such links must say that it is empty.
+        if not classifier.markers.no_results and self._has_record_links(page):
+            await self.learn_no_results_page()
+            return bool(classifier.markers.no_results) and classifier.is_empty_search(
+                page, self._values, by_phrase=True
+            )
         if classifier.is_empty_search(page, self._values, by_phrase=False):
             return True
         await self.learn_no_results_page()
         return classifier.is_empty_search(page, self._values, by_phrase=True)
+
+    def _has_record_links(self, page: Page) -> bool:
+        """Whether it has links of a pattern that the first page has only among its records."""
+        first = self._first
+        if not (spans := self._reader.extractor.read(first).spans.values()):
+            return False
+        start, end = min(span.opening for span in spans), max(span.end for span in spans)
+        own = _link_patterns(first, start, end) - _link_patterns(first, 0, start) - _link_patterns(first, end)
+        return not own.isdisjoint(_link_patterns(page))
 
     async def learn_no_results_page(self) -> None:
         """In an outage every search gets the same page, so another search must be seen to give records."""
