@@ -341,3 +341,9 @@ def test_a_list_that_every_record_repeats_is_not_the_main_one():
 def test_a_short_list_below_a_long_text_is_a_result_page_if_it_has_a_next_page():
     text = "".join(f"<p>{record['summary']}</p>" for record in books(3, first=60))
     assert len(found(f'{text}<div>{each(CARD, books(4))}</div><a rel="next" href="?page=2">2</a>')) == 4
+
+
+def test_a_link_with_a_label_is_not_the_records_own():
+    records = [one | {"maker": f"Workshop of {one['author']} no. {at}"} for at, one in enumerate(books(10))]
+    card = f'<div><p><b>Hersteller:</b> <a href="/m/{{isbn}}">{{maker}}</a></p><div>{LINK}</div><i>{{price}}</i></div>'
+    assert only(found(each(card, records)), "title", "link") == only(records, "title", "link")

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from pagelet.discovery.labels import LabelIndex
-from pagelet.discovery.visible_tree import VisibleNode
-from pagelet.page.features import overlap
+from pagelet.discovery.visible_tree import TEXT, VisibleNode
+from pagelet.page.features import overlap, shape_of
 
 MAX_CHILDREN = 120  # Of one element. The time to align them grows with the square.
 MAX_MODELS = 4  # Distinct sets of features that a slot keeps for comparison.
+FEW_RUNS = 3  # The wording of an element with more runs of text than this says little about which field it is.
 
 
 class RecordPart(NamedTuple):
@@ -24,6 +25,7 @@ class _PartFeatures(NamedTuple):
     tag: str
     classes: frozenset[str]
     structure: frozenset[str]
+    wording: frozenset[str]  # Of a short text, its shape and size.
 
 
 @dataclass(eq=False)
@@ -89,7 +91,9 @@ def _classes(visible: VisibleNode) -> frozenset[str]:
 
 def _features_of(visible: VisibleNode, common: set[str]) -> _PartFeatures:
     classes = _classes(visible)
-    return _PartFeatures(visible.tag, classes - common or classes, visible.structure)
+    text = visible.text if len(visible.runs) <= FEW_RUNS or visible.tag == TEXT else ""
+    wording = shape_of(text[:30]) | {f"size {len(text).bit_length() // 2}"}
+    return _PartFeatures(visible.tag, classes - common or classes, visible.structure, wording)
 
 
 def _assign_slots(slots: list[TemplateSlot], features: Sequence[_PartFeatures]) -> list[TemplateSlot]:
@@ -119,4 +123,5 @@ def _fit(first: _PartFeatures, second: _PartFeatures) -> float:
     if first.tag != second.tag:
         return 0.0
     fit = 0.2 + 2 * overlap(first.classes, second.classes) + 2 * overlap(first.structure, second.structure) ** 2
+    fit += overlap(first.wording, second.wording)
     return fit + 5 * (first.tag in ("td", "th"))  # A cell keeps its column, whatever its content.

@@ -104,8 +104,7 @@ def _clusters(members: list[ListMember]) -> Iterator[list[ListMember]]:
                 break
         else:
             clusters.append([structure])
-    for cluster in clusters[:MAX_CLUSTERS]:
-        structures = set(cluster)
+    for structures in map(set, clusters[:MAX_CLUSTERS]):
         yield [member for member in members if member.visible.structure in structures]
 
 
@@ -120,9 +119,8 @@ def _begins_earlier(siblings: Sequence[VisibleNode], leaders: Sequence[int]) -> 
 
 def _with_followers(leaders: list[ListMember]) -> Iterator[list[VisibleNode]]:
     """Records with no element of their own: each runs from one of `leaders` up to the next."""
-    child_lists = [
-        (parent, [member.at for member in group]) for parent, group in groupby(leaders, lambda member: member.parent)
-    ]
+    by_parent = groupby(leaders, lambda member: member.parent)
+    child_lists = [(parent, [member.at for member in group]) for parent, group in by_parent]
     gaps = [parent.children[at + 1 : stop] for parent, indexes in child_lists for at, stop in pairwise(indexes)]
     if 2 * sum(any(visible.runs for visible in gap) for gap in gaps) <= len(gaps):
         return

@@ -48,6 +48,7 @@ def title_of(columns: Sequence[DiscoveredColumn], records: int) -> DiscoveredCol
             - 0.7 * abs(log(column.length / 40))
             - 0.3 * min(order.index(column), 4)
             - 3 * _is_hidden(column)
+            - bool(column.label)
             - 3 * _names_an_owner(column, order)
             - 2 * (len({text[:9] for text in column.texts}) == 1)  # As in "View details of …".
         )
@@ -92,7 +93,7 @@ def link_of(
         around = sum(link.start < text.end and text.start < link.end for link, text in pairs)
         fullness = 2 * len(column.cells) / records + 2 * column.variety
         is_dated = value_type_of([value.box.text for value in column.values]) == "date"  # As a post's own link is.
-        return fullness + 1.5 * around / records + 0.3 * is_dated - 0.1 * links.index(column)
+        return fullness + 1.5 * around / records + 0.3 * is_dated - 0.1 * links.index(column) - 2 * bool(column.label)
 
     links = [column for column in columns if column.form == "link" and column.variety > MIN_VARIETY]
     links = [column for column in links if column.variety > 0.5] or links

@@ -27,6 +27,7 @@ from pagelet.learning.examples import Example
 from pagelet.learning.hierarchy import learn_level
 from pagelet.learning.learner import RECORD
 from pagelet.learning.list_rules import TRUSTED, IterationRule, cover_list
+from pagelet.learning.occurrences import occurrences
 from pagelet.learning.parent_spans import Parent
 from pagelet.learning.shapes.non_records import stricter_rule
 from pagelet.page import Page
@@ -172,12 +173,12 @@ def _guarded(
     if not (span := _item_of(typical, found)):
         return rules
     matched = {(record.outline, _item_of(record, found)) for record in records}
+    lists = ([Parent(outline, span) for span in spans] for outline, spans in found.items())
     unwanted = {
         (index, item.span)
-        for index, (outline, spans) in enumerate(found.items())
-        if any((outline, span) not in matched for span in spans)
-        for item in stray_items([Parent(outline, span) for span in spans], Parent(typical.outline, span))
-        if (outline, item.span) not in matched
+        for index, listed in enumerate(lists)
+        if (extra := {item for item in listed if (item.outline, item.span) not in matched})
+        for item in extra & stray_items(listed, Parent(typical.outline, span))
     }
     evaluator = Evaluator(list(map(Parent.of, outlines)), {})
     data = {text for record in records for text in record.texts}
@@ -217,11 +218,12 @@ def _with_other_values(table: DiscoveredTable) -> Outline:
 
 def _candidate_rules(table: DiscoveredTable, row: int, outlines: Sequence[Outline]) -> list[str]:
     """The learner's best rules for a list that has this record: two for each set of items, none that quotes a value."""
-    own = {name: column for name, column in table.columns.items() if row in column.cells and not column.heading_level}
+    page = Parent.of(table.records[row].outline)
+    own = {name: column.example_of(row) for name, column in table.columns.items() if not column.heading_level}
+    own = {name: given for name, given in own.items() if given.marks and occurrences(page, given.marks[0])}
     # Fields with several values take long to locate, and add nothing where there are others.
-    own = {name: column for name, column in own.items() if not column.repeated} or own
-    example = Example({name: column.example_of(row) for name, column in own.items()})
-    page = Parent.of(table.records[row].outline, Example(lists={RECORD: (example,)}))
+    single = {name: given for name, given in own.items() if not given.repeated}
+    page.example = Example(lists={RECORD: (Example(single or own),)})
     others = [Parent.of(outline) for outline in outlines if outline is not page.outline]
     try:
         covering = cover_list(RECORD, Evaluator([page, *others[-1:]], {}))

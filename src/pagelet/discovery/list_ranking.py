@@ -190,7 +190,6 @@ def _is_bare_menu(ranked: RankedList, pages: int) -> bool:
 
 def _are_headings(ranked: RankedList, pages: int) -> bool:
     """Whether the items are the cells of a single row, or have only text that heads a table's columns."""
-    if ranked.signals["cells"] and len({record.node for record in ranked.records}) <= pages:
-        return True
+    is_one_row = ranked.signals["cells"] and len({record.node for record in ranked.records}) <= pages
     runs = (run for record in even_sample(ranked.records, MAX_SAMPLED) for run in record.text_nodes)
-    return all(enclosing(run.parent, "th", "thead") for run in runs)
+    return bool(is_one_row) or all(enclosing(run.parent, "th", "thead") for run in runs)

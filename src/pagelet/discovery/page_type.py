@@ -23,7 +23,6 @@ from pagelet.learning.record_regions import (
     visible_occurrences,
 )
 from pagelet.learning.shapes.outer_values import outer_values
-from pagelet.page import Page
 from pagelet.page.data.nodes import is_item
 from pagelet.page.element_tree import ElementNode, Outline, TextNode
 from pagelet.page.features import mask_tokens
@@ -142,11 +141,9 @@ def is_sole_result(page: Parent, example: Example, *, searched: bool) -> bool:
     if _counts_one_result(page, seen):
         return True
     is_linked = any(enclosing(place.node, "a") and not place.partial for places in seen.values() for place in places)
-    return is_linked and (searched or repeats_its_query(page.outline) or _is_a_later_page(page.page))
-
-
-def _is_a_later_page(page: Page) -> bool:
-    return any(row.shown and row.shown.start > 1 for row in pager_candidates(page.parse(), page, Pager()).rows)
+    rows = pager_candidates(page.page.parse(), page.page, Pager()).rows
+    is_a_later_page = any(row.shown and row.shown.start > 1 for row in rows)
+    return is_linked and (searched or repeats_its_query(page.outline) or is_a_later_page)
 
 
 def _counts_one_result(page: Parent, seen: OccurrencesByField) -> bool:

@@ -28,8 +28,7 @@ def header_of(column: DiscoveredColumn, *, in_row: bool = False) -> str | None:
 
 
 def _header(cell: ElementNode | None, in_row: bool) -> str | None:
-    grid = cell and grid_of(cell)
-    if not cell or not grid or cell not in grid.origin:
+    if not cell or not (grid := grid_of(cell)) or cell not in grid.origin:
         return None
     number, at = grid.origin[cell]
     if in_row:

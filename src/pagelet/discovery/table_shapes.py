@@ -176,9 +176,8 @@ def _is_transposed(grid: TableGrid) -> bool:
     if not is_full or min(len(grid.rows), len(grid.slots[0])) < 3:
         return False
     # The first row is left out, since a heading differs from its column in any table.
-    shapes = [
-        [shape_of(text_of(cell)) for cell in row[1:MAX_COMPARED] if cell] for row in grid.slots[1 : MAX_COMPARED + 1]
-    ]
+    rows = (row[1:MAX_COMPARED] for row in grid.slots[1 : MAX_COMPARED + 1])
+    shapes = [[shape_of(text_of(cell)) for cell in row if cell] for row in rows]
     along, down = (
         [overlap(*pair) for line in lines for pair in pairwise(line)] for lines in (shapes, zip(*shapes, strict=True))
     )

@@ -30,9 +30,7 @@ LONGEST_AMOUNT = 40  # Characters of a price, a date or a measure.
 LONGEST_UNIT = 4  # Characters, as in `95 m²`. A longer word is the number's name, as in `26 votes`.
 PROSE = 60  # Characters.
 
-_PROSE_TAGS = frozenset(
-    {"a", "b", "blockquote", "code", "em", "font", "i", "li", "ol", "p", "span", "strong", "sup", "u", "ul"}
-)
+_PROSE_TAGS = _WITHIN_TEXT | {"a", "blockquote", "font", "li", "ol", "p", "span", "ul"}
 _CENTS = re.compile(r"[.,]\d\d\W*")
 _EDGES = "|·•,-–—/ "
 _RANGE_MARKS = frozenset("-–—~～〜")
