@@ -344,6 +344,6 @@ def test_a_short_list_below_a_long_text_is_a_result_page_if_it_has_a_next_page()
 
 
 def test_a_link_with_a_label_is_not_the_records_own():
-    records = [one | {"maker": f"Workshop of {one['author']} no. {at}"} for at, one in enumerate(books(10))]
+    records = [one | {"maker": f"Werkstatt Nummer {chr(65 + at)}"} for at, one in enumerate(books(10))]
     card = f'<div><p><b>Hersteller:</b> <a href="/m/{{isbn}}">{{maker}}</a></p><div>{LINK}</div><i>{{price}}</i></div>'
     assert only(found(each(card, records)), "title", "link") == only(records, "title", "link")

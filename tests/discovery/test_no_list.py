@@ -92,8 +92,9 @@ NO_RECORDS = {
 
 
 @pytest.mark.parametrize("body", NO_RECORDS.values(), ids=NO_RECORDS)
-def test_the_parts_of_a_page_with_no_records_are_no_list(body):
+@pytest.mark.parametrize("address", ["?q=xyz", "saved.html"])
+def test_the_parts_of_a_page_with_no_records_are_no_list(body, address):
     header = f"<div id=top>{links('{} ', 'Start', 'Szukaj', 'Pomoc', 'Konto')}</div>"
     footer = f"<div class=st>{links('{} | ', 'O nas', 'Kontakt', 'Regulamin')}<br>Wygenerowano w 0,046 s</div>"
     with pytest.raises(LearningError, match="found no list"):
-        pagelet.discover([page(f"{header}<h1>Register</h1>{body}{footer}", "?q=xyz")])
+        pagelet.discover([page(f"{header}<h1>Register</h1>{body}{footer}", address)])

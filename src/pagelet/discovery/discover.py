@@ -42,15 +42,16 @@ class DiscoveredCatalog(NamedTuple):
 
 
 def _truncated(outline: Outline) -> Outline:
-    rest = outline.nodes[MAX_ELEMENTS : MAX_ELEMENTS + 1]
-    return Outline(outline.page, 0, rest[0].tag) if rest else outline
+    return Outline(outline.page, 0, outline.nodes[MAX_ELEMENTS].tag) if len(outline.nodes) > MAX_ELEMENTS else outline
 
 
 def _is_a_form(outline: Outline) -> bool:
     """Whether the page has little text beside a login form, or beside the box of a search that found nothing."""
-    has_password = any(node.name == "input" and node.get("type").lower() == "password" for node in outline.nodes)
-    text = sum(len(run.text) for run in outline.runs if not enclosing(run.parent, "a"))
-    return text < SHELL_TEXT and (has_password or repeats_its_query(outline))
+    inputs = [node for node in outline.nodes if node.name == "input"]
+    text = " ".join(run.text for run in outline.runs if not enclosing(run.parent, "a"))
+    typed = (node.get("value") for node in inputs if node.get("type") in ("", "text", "search"))
+    is_search = repeats_its_query(outline) or any(query in text for query in typed if any(map(str.isalpha, query)))
+    return len(text) < SHELL_TEXT and (is_search or any(node.get("type").lower() == "password" for node in inputs))
 
 
 class Discoverer:

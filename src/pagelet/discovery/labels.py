@@ -24,11 +24,10 @@ class LabelIndex:
     """The texts that recur among these records, and which of those are labels."""
 
     def __init__(self, records: Sequence[VisibleNode]) -> None:
-        self._counts: Counter[str] = Counter()
+        self._counts = Counter(text for record in records for text in set(record.texts))
         self._records = len(records)
         self._roots = {part.node for record in records for part in record.children}
-        for record in records:
-            self._counts.update({run.text for run in record.text_nodes})
+        self._wholes = {record.children[0] for record in records if len(record.children) == 1}
         self._labels = self._prefixes(records) | self._lone_labels(records)
 
     def is_label(self, visible: VisibleNode) -> bool:
@@ -42,7 +41,7 @@ class LabelIndex:
 
     def opening(self, visible: VisibleNode) -> str | None:
         """The label that a node begins with, if it describes the whole node."""
-        if not visible.runs or (len(visible.runs) > MAX_RUNS and visible.tag not in _ROWS):
+        if not visible.runs or visible in self._wholes or (len(visible.runs) > MAX_RUNS and visible.tag not in _ROWS):
             return None
         first = visible.outline.runs[visible.runs.start]
         if first not in self._labels or any(run in self._labels for run in visible.text_nodes[1:]):
