@@ -193,3 +193,9 @@ def test_each_column_of_links_with_one_wording_gives_its_urls():
     )
     first = found(f"<table><tr><th>Data<th>Ordine<th>Verbale{body}</table>")[0]
     assert (first["link"], first["verbale_link"]) == ("https://x.test/a/1.pdf", "https://x.test/p/1.pdf")
+
+
+def test_a_page_whose_records_lack_their_end_tags_is_not_taken_for_cut_off(tmp_path):
+    body = "".join(f'<div class="r"><b>{name}</b><br><small>{fee}</small>' for name, fee in FEES)
+    (tmp_path / "list.html").write_text(f"<html><meta charset=utf-8><body><h1>Liste</h1>{body}</body></html>", "utf-8")
+    assert [[record["title"], record["price"]] for record in pagelet.crawl(str(tmp_path / "list.html"))] == FEES

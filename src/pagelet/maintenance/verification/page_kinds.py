@@ -250,8 +250,8 @@ class PageClassifier:
         """Whether it lacks the end that the site's other pages have."""
         closing, folded = self._closing, page.folded
         last = spans[-1].end if spans else 0
-        if closing in (b"</html", b"</body"):
-            return rfind(folded, closing, last, len(folded)) < 0
+        if closing in (b"</html", b"</body"):  # A last record that lacks its end tag includes these.
+            return rfind(folded, closing, spans[-1].start if spans else 0, len(folded)) < 0
         # A site with no </html> may close its last page differently, so the end of the list's element will do.
         if closing and rfind(folded, closing, last, len(folded)) < 0 and len(_END_TAG.findall(folded, last)) < 2:
             return True
