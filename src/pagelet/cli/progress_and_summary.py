@@ -8,6 +8,7 @@ import sys
 import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from threading import Event, Thread
 from time import monotonic
 from typing import TYPE_CHECKING, NoReturn
@@ -20,6 +21,7 @@ from pagelet.cli.terminal import count, say
 if TYPE_CHECKING:
     from pagelet import Report, Skip
 
+_NAMED_REASONS = 8
 _NAMED_PAGES = 20  # For each reason. The output file names them all.
 _CLEAR_LINE = "\r\x1b[K"
 
@@ -70,7 +72,7 @@ def summarise(report: Report, fields: Sequence[str], seconds: float, output: str
     if report.resumed:
         say(f"{count(report.resumed, 'record')} came from the earlier run.")
     if report.duplicates:
-        say(f"{count(report.duplicates, 'record')} came twice, and went out once.")
+        say(f"Left out {count(report.duplicates, 'duplicate')}.")
     for note in report.notes:
         say(note)
     if report.complete:
@@ -78,16 +80,19 @@ def summarise(report: Report, fields: Sequence[str], seconds: float, output: str
 
 
 def exit_as_partial(skipped: Sequence[Skip], hint: str = "") -> NoReturn:
-    """Lists the skipped pages by their reason."""
-    by_reason: dict[tuple[str, str], list[str]] = {}
+    """Lists the skipped pages by their reason. Reasons with the same advice stand together, and it is given once."""
+    by_advice: dict[str, dict[str, list[str]]] = {}
     for skip in skipped:
-        by_reason.setdefault((skip.reason, skip.advice), []).append(skip.url)
+        by_advice.setdefault(skip.advice, {}).setdefault(skip.reason, []).append(skip.url)
     say("Partial:", "yellow")
-    for (reason, advice), urls in by_reason.items():
-        many = f" ({count(len(urls), 'page')})" if urls[1:] else ""
-        say(f"  {_capitalised(reason)}{many}. {advice}".rstrip())
-        rest = [f"and {len(urls) - _NAMED_PAGES:,} more"] if urls[_NAMED_PAGES:] else []
-        say(textwrap.indent("\n".join(urls[:_NAMED_PAGES] + rest), "    "))
+    for advice, by_reason in by_advice.items():
+        for index, (reason, urls) in enumerate(islice(by_reason.items(), _NAMED_REASONS)):
+            many = f" ({count(len(urls), 'page')})" if urls[1:] else ""
+            say(f"  {_capitalised(reason)}{many}. {'' if index else advice}".rstrip())
+            rest = [f"and {len(urls) - _NAMED_PAGES:,} more"] if urls[_NAMED_PAGES:] else []
+            say(textwrap.indent("\n".join(urls[:_NAMED_PAGES] + rest), "    "))
+        if len(by_reason) > _NAMED_REASONS:
+            say(f"  And {len(by_reason) - _NAMED_REASONS:,} more like these.")
     if hint:
         say(hint)
     sys.exit(PARTIAL)

@@ -79,7 +79,7 @@ def announce(wrapper: Wrapper, path: str, notes: Sequence[str] = ()) -> None:
         say(note)
     if wrapper.doubts:
         _list_doubts(wrapper.doubts, path)
-    say(f"Saved {path}. Next: pagelet extract {quote(path)} -o records.xml", "green")
+    say(f"Saved {path}. Next: pagelet extract {quote(path)} -o records.csv", "green")
 
 
 def _list_doubts(doubts: Sequence[Doubt], wrapper: str) -> None:

@@ -132,7 +132,7 @@ class DemoSite:
 
     async def _skip_day(self, _: web.Request) -> web.Response:
         self.next_day()
-        raise web.HTTPSeeOther("/about")
+        raise web.HTTPSeeOther("/about", text="")
 
     def _car(self, request: web.Request) -> Car:
         number = pages.number_in(request.match_info["number"])

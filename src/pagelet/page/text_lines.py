@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from html import unescape
+from itertools import takewhile
 from typing import NamedTuple
 
 from pagelet.page.data.markup import SCALAR
@@ -35,21 +36,28 @@ class TextAround(NamedTuple):
 
     before: list[Line]
     after: list[Line]
+    footer: int = 0  # How many of the last lines follow the `<main>` element that holds the list.
 
     @classmethod
     def of(cls, page: Page, start: int | None = None, end: int | None = None) -> "TextAround":
         """The list is from `start` to `end`. With no list, all the text is `before`."""
-        return cls(text_lines(page.data[:start]), [] if end is None else text_lines(page.data[end:]))
+        before = text_lines(page.data[:start])
+        if end is None:
+            return cls(before, [])
+        main_end = page.folded.find(b"</main", end)
+        if main_end < 0:
+            return cls(before, text_lines(page.data[end:]))
+        footer = text_lines(page.data[main_end:])
+        return cls(before, text_lines(page.data[end:main_end]) + footer, len(footer))
 
     @property
     def lines(self) -> list[Line]:
         return self.before + self.after
 
     def nearest(self, count: int) -> list[Line]:
-        """So many lines on each side of the list, the nearest first. Controls do not count, and are left out."""
-        before, after = (
-            [line for line in side if not line.is_control][:count] for side in (self.before[::-1], self.after)
-        )
+        """So many lines on each side of the list, the nearest first. Controls and the site's footer are left out."""
+        below = takewhile(lambda line: "©" not in line.text, self.after[: len(self.after) - self.footer])
+        before, after = ([line for line in side if not line.is_control][:count] for side in (self.before[::-1], below))
         return [line for _, line in sorted([*enumerate(before), *enumerate(after)], key=lambda pair: pair[0])]
 
 

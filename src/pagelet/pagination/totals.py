@@ -16,6 +16,8 @@ from pagelet.pagination.data_totals import is_named_total, key_words, stated_num
 
 _NUMBER = r"(?:\d{1,3}(?:[,.'’٬]\d{2,3})*[,.'’٬]\d{3}(?!\d)|\d+)"
 _WHOLE_NUMBER = re.compile(rf"(?<![\d$€£¥₹])(?<!\d[,.:]){_NUMBER}(?![\d%$€£]|[,.:]\d)")
+# Telephone numbers, postal codes and dates: three joined groups, or groups after a plus sign or a leading zero.
+_CODE = re.compile(r"\d+(?:[-–]\d+){2,}|(?<![\w,.:'’٬])(?:\+|\(?0)\d+(?:[-– ()]{1,2}\d+)+|\(\d{2,4}\) ?\d+-\d+")
 _TOTAL = "{total}"
 _TOKEN = re.compile(r"[^\W\d_]+|\S")
 _HEDGE = re.compile(r"(?:\b(?:about|around|approx\w*\.?|over|than|least|up to|ca\.|etwa|environ)|[~≈>≥]) ?$")
@@ -48,8 +50,12 @@ class TotalCandidate(NamedTuple):
 
 
 def numbers_in(text: str) -> list[int]:
-    """Whole numbers only: no prices, decimals or times."""
-    return [_to_number(digits) for digits in _WHOLE_NUMBER.findall(text)]
+    """Whole numbers only: no prices, decimals, times or telephone numbers."""
+    return [_to_number(match[0]) for match in _whole_numbers(text)]
+
+
+def _whole_numbers(text: str) -> Iterator[re.Match[str]]:
+    return _WHOLE_NUMBER.finditer(_CODE.sub(lambda code: " " * len(code[0]), text))
 
 
 def stated_total(phrase: str, text: TextAround) -> Total | None:
@@ -115,7 +121,7 @@ def _path_candidates(pages: Sequence[ListPage], *, is_for_this_search: bool = Fa
 def _phrases(line: Line, terms: Sequence[str]) -> Iterator[tuple[int, list[str]]]:
     """Each number with phrases of growing width. None reaches past a search term, which differs in other searches."""
     for index, part in enumerate(without(line.text, terms).split("\n")):
-        for match in _WHOLE_NUMBER.finditer(part):
+        for match in _whole_numbers(part):
             before, after = (re.sub(_NUMBER, "#", side) for side in (part[: match.start()], part[match.end() :]))
             starts = [token.start() for token in _TOKEN.finditer(before)]
             ends = [token.end() for token in _TOKEN.finditer(after)]

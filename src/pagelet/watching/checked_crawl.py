@@ -4,11 +4,14 @@ import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
+from msgspec import structs
+
 from pagelet import web
 from pagelet.changes import Version
 from pagelet.changes.hw_diff import hw_diff
 from pagelet.errors import PageletError
 from pagelet.maintenance.verification.health import Health
+from pagelet.maintenance.verification.wrapper_page_types import page_types
 from pagelet.option_names import command
 from pagelet.page.urls import is_web
 from pagelet.repository import Gap
@@ -18,6 +21,7 @@ from pagelet.wrapper.catalog import Record
 from pagelet.wrapper.key_assignment import key_adder
 from pagelet.wrapper.output_schema import schema_of
 from pagelet.wrapper.storage import WrapperFile
+from pagelet.wrapper.trace_spans import all_nodes
 
 
 @dataclass(frozen=True)
@@ -86,15 +90,28 @@ def _repaired(search: Search, failed: CrawlResult, known: list[Record], reuse: R
 
     try:
         repair = repair_at_site(failed.blueprint, known, search.settings)
+        if not repair.changes and (url := _later_result_page(failed)):
+            entry = failed.blueprint.entry
+            moved = structs.replace(failed.blueprint, entry=structs.replace(entry, sources=(url,), fill={}))
+            repair = repair_at_site(moved, known, search.settings)
+            repair = structs.replace(repair, blueprint=structs.replace(repair.blueprint, entry=entry))
     except PageletError as error:
         return _unrepaired(failed, f"The wrapper could not be repaired: {error}")
     second = _crawl(search, repair.blueprint, reuse)
     if second.records is None or second.health.needs_repair:
         reason = second.reasons[0].text if second.reasons else ""
-        return _unrepaired(failed, f"A repair was tried, and did not hold: {reason}")
+        return _unrepaired(failed, f"A repair was tried, and the run still failed: {reason}")
     save = shlex.join(["pagelet", "history", search.name, "--wrapper", "-o", str(search.path or "wrapper.json")])
     note = f"The site was redesigned. {repair.summary} Later runs use this repair. To use it elsewhere: {save}"
     return replace(second, notes=[note, *second.notes], is_repaired=True)
+
+
+def _later_result_page(failed: CrawlResult) -> str | None:
+    """The first page on which a field of the list was misread. Repair by itself reads only the first pages."""
+    page_type, entry = page_types(failed.blueprint)[0], failed.blueprint.entry
+    names = {node.name for node in all_nodes(page_type.nodes)}
+    urls = (url for problem in failed.health.problems if problem.field in names for url in problem.pages)
+    return next((url for url in urls if is_web(url) and url not in entry.sources and not entry.request), None)
 
 
 def _unrepaired(failed: CrawlResult, *notes: str) -> CrawlResult:

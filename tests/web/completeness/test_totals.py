@@ -58,3 +58,8 @@ def test_a_total_is_read_through_separators_plurals_and_hedges(phrase, markup, t
 
 def test_prices_decimals_and_times_are_no_counts():
     assert numbers_in("57 hits in 0.32 s from $20 at 10:15, 30% off") == [57]
+
+
+@pytest.mark.parametrize("phone", ["02-123-4567", "+48 22 100 20 30", "0850 222 0 600", "(45) 3321-2020"])
+def test_telephone_numbers_are_no_counts(phone):
+    assert numbers_in(f"1-20 / 157, tel. {phone}") == [1, 20, 157]

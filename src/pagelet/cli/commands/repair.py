@@ -53,6 +53,11 @@ def repair(
         _show(change)
     if dry_run or (new.blueprint == old.blueprint and not output):
         say(f"{done.summary} Nothing was saved.")
+        if not (done.changes or sources):
+            say(
+                "Only the first pages were read. If a run named a later result page, give its URL to `pagelet repair`. "
+                "If it named a detail page, give `pagelet learn --update` an example from that record."
+            )
     elif target.is_file():
         say(f"{done.summary} Saved {target}. The old wrapper is {new.save_over(target)}.", "green")
     else:

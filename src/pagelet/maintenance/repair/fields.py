@@ -69,6 +69,7 @@ class FieldRepairer:
         self._locator = FieldLocator(node, page_profile)
         self._profile = self._locator.profile
         known = {sample: values for sample in samples if (values := known_values(node, sample.known)) is not None}
+        known |= {sample: [value] for sample, value in self._current_values().items() if not known.get(sample)}
         self.with_values = [sample for sample, values in known.items() if values]
         # A known value that is no longer on its page has changed, and says nothing.
         on_page = {sample: marks for sample in self.with_values if (marks := self._marks(sample, known[sample]))}
@@ -186,6 +187,18 @@ class FieldRepairer:
         pairs = [(_shown(self.old.hits[sample]), _shown(hits)) for sample, hits in attempt.hits.items()]
         differing = tuple(pair for pair in pairs if pair[0] != pair[1])
         return RuleChange(self.node.name, self.old.rules, attempt.rules, attempt.evidence, differing[:SHOWN])
+
+    def _current_values(self) -> dict[Sample, str]:
+        """If the old rules read some values that have been replaced: the replacements, and their other values."""
+        kept, replaced = {}, {}
+        for sample in self.samples if self._locator.expected.is_amount else ():
+            for hit in self.node.hits(sample.parent.page, sample.parent.span)[:1]:
+                display = sample.display_of(hit.span, hit.value)
+                if marks := self._successor([display]):
+                    replaced[sample] = marks[0].text
+                elif not display.is_unusual(self._profile) and not self._locator.expected.is_odd(hit.value):
+                    kept[sample] = hit.value
+        return kept | replaced if replaced else {}
 
     def _marks(self, sample: Sample, values: list[str]) -> tuple[Mark, ...]:
         conversion = getattr(self.node.definition, "conversion", None)

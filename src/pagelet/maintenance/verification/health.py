@@ -17,7 +17,7 @@ def advice_for(cause: Cause) -> str:
     if cause == "foreign":
         return f"Check the address. If the site has been rebuilt, run {command('repair')}."
     wanted = f"{option('login')}, {option('cookies')} or a longer {option('delay')}"
-    return f"Open it in a browser. The site may want {wanted}."
+    return f"Try again later, or open it in a browser. The site may want {wanted}."
 
 
 class Problem(Struct, frozen=True):

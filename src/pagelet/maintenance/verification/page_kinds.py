@@ -11,7 +11,14 @@ from urllib.parse import unquote, urlsplit
 from msgspec.structs import replace
 
 from pagelet.maintenance.verification.data_pages import has_empty_list, stated_error
-from pagelet.maintenance.verification.fingerprint import frame_of, has_records, has_template, is_familiar, share_of
+from pagelet.maintenance.verification.fingerprint import (
+    frame_of,
+    has_records,
+    has_template,
+    is_familiar,
+    names_in,
+    share_of,
+)
 from pagelet.maintenance.verification.health import Cause, Problem
 from pagelet.maintenance.verification.known_text import (
     has_new_sentence,
@@ -23,12 +30,13 @@ from pagelet.maintenance.verification.known_text import (
 from pagelet.maintenance.verification.listed_values import OTHER_RECORD, ListedValues
 from pagelet.maintenance.verification.soft_errors import has_alarming_title, has_no_results_phrase, soft_error_in
 from pagelet.maintenance.verification.value_context import after_label, label_form
-from pagelet.maintenance.verification.value_patterns import is_usual
+from pagelet.maintenance.verification.value_patterns import digest, is_usual
 from pagelet.maintenance.verification.wrapper_page_types import PageType
 from pagelet.page import Page
 from pagelet.page.byte_search import find, rfind
 from pagelet.page.data.documents import json_fault
 from pagelet.page.data.structure import main_list
+from pagelet.page.form_fill import has_password_input
 from pagelet.page.text_lines import TextAround, page_text
 from pagelet.pagination.totals import stated_total
 from pagelet.pagination.urls import same_list
@@ -202,6 +210,8 @@ class PageClassifier:
             is_whole = len(page_text(page)) >= SHORT * self._profile.size
             if share_of(own, page) >= (OWN_TEMPLATE if referrer else WHOLE_TEMPLATE) and (referrer or is_whole):
                 return None
+        if not found and own and not share_of(own, page) and self._has_new_markup(page) and shows:
+            return "redesign", "the page has other markup than those that were learned, and no field is found on it"
         if listed and (shows or self.listed.shows_any(listed, page)) and not self._has_remark(page, listed, referrer):
             return None
         # With no profile, nothing says that these fields are usual.
@@ -212,6 +222,11 @@ class PageClassifier:
         reason = "most of the fields are missing from the page" if found else "none of the fields is on the page"
         is_long = self._profile.seen and len(page_text(page)) >= SHORT * self._profile.size
         return self._described(page, ("redesign" if is_long else "blocked", reason))
+
+    def _has_new_markup(self, page: Page) -> bool:
+        """One new class may only be a badge."""
+        known = set(self._profile.names.split())
+        return bool(known) and len(set(map(digest, names_in(page, Span.of(page)))) - known) > 1
 
     def _has_remark(self, page: Page, listed: Record, referrer: Page | None) -> bool:
         """Whether the page has a sentence that is neither the template's nor one of the record's values."""
@@ -265,6 +280,8 @@ class PageClassifier:
 
     def _described(self, page: Page, fault: Fault) -> Fault:
         soft_error = soft_error_in(page, TextAround.of(page), self.markers, self._profile.size)
+        if not soft_error and self.latest and has_password_input(page) and not has_password_input(self.latest):
+            soft_error = "a page with a login form"
         return ("blocked", f"the site sent {soft_error}") if soft_error else fault
 
 

@@ -103,7 +103,8 @@ class DisplayReader:
         states = [self._state(run) for run in own]
         state = STRUCK_OUT if STRUCK_OUT in states else PLAIN if PLAIN in states else HIDDEN
         if state == STRUCK_OUT and PLAIN in states:  # The rule reads the old value and the new one together.
-            return ValueDisplay(state, _replacements(own, states))
+            rivals = _replacements(own, states)
+            return ValueDisplay(state, rivals, rivals[0] if rivals else None)
         if not (form := _form_of(value, is_outdated=state != PLAIN)):
             return ValueDisplay(state)
         first, last = own[0].index, own[-1].index

@@ -12,7 +12,7 @@ from pagelet.page.text_lines import TextAround
 from pagelet.page.urls import is_web
 from pagelet.pagination import urls
 from pagelet.pagination.data_pager import sign_of_more
-from pagelet.pagination.totals import ListPage, Total, evident_total, stated_total
+from pagelet.pagination.totals import NEAR, ListPage, Total, evident_total, numbers_in, stated_total, total_candidates
 from pagelet.web.browser.rendered_page import RenderedPage
 from pagelet.web.crawling.chain_cursor import ChainCursor
 from pagelet.web.crawling.chain_end import MAX_ADVERTS, EndChecker, is_round, pages_ahead
@@ -29,7 +29,7 @@ from pagelet.wrapper.catalog import Record
 
 T = TypeVar("T")
 _EVIDENCE: dict[EvidenceKind, str] = {
-    "no next page": "the last page has no Next",
+    "no next page": "the last page links to no further page",
     "short page": "the last page is not full",
     "empty page": "the page after the last is the site's no-results page",
     "no new records": "the list grows no further",
@@ -194,6 +194,8 @@ class ChainAuditor:
         if self._pages == 1 and not (count.total or is_resumed or has_no_total):
             self._find_total(first)
         text = last.text() if self._pages > 1 or is_resumed else self._first_text
+        if self._pages > 2 and not (count.total or count.has_copies):
+            self._find_total_among_adverts(text)
         if self._phrase and count.total:
             count.last_total = stated_total(self._phrase, text)
         # A site may keep the search in its session, so the later page is asked for before any other search.
@@ -236,6 +238,17 @@ class ChainAuditor:
         texts = [self._first_text, *(later.text() for later in pages[1:])]
         sizes = (len(page.records or ()) for page in pages)
         self._state(evident_total(list(map(ListPage, texts, sizes))))
+
+    def _find_total_among_adverts(self, last: TextAround) -> None:
+        """Advertisements hide the total from learning. They repeat results, or each page has equally many."""
+        count, pages = self.count, [ListPage(text, self._page_size) for text in (self._first_text, last)]
+        if count.repeats > MAX_ADVERTS * self._pages or not self._first:
+            return
+        less_adverts = (count.found - adverts * self._pages for adverts in range(1, MAX_ADVERTS + 1))
+        totals = {count.found - count.same_page} if count.repeats else {it for it in less_adverts if it % 10}
+        if any(totals.intersection(numbers_in(line.text)) for line in self._first_text.nearest(NEAR)):
+            candidates = total_candidates(pages, known_text.search_terms(self._first.page, self._values))
+            self._state(next((it.phrase for it in candidates if it.is_near and it.value in totals), None))
 
     def _state(self, phrase: str | None) -> None:
         self._phrase, self.count.total = phrase, stated_total(phrase, self._first_text) if phrase else None

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from pagelet.option_names import option
+from pagelet.option_names import command, option
 from pagelet.pagination.totals import Total
 from pagelet.web.crawling.report import Evidence, Skip
 
@@ -82,7 +82,10 @@ class ChainCount:
             )
         if total and total.is_exact and not (self.reaches_total or self.has_copies):
             reason = f"the site states {_results(total.value)}, and its pages gave {found:,}"
-            surplus = "Some rows, such as advertisements, are no results. Give one as an example of what is no record."
+            surplus = (
+                "Some rows, such as advertisements, are no results. "
+                f"Give one to {command('learn --update')} as an example, with _not=yes."
+            )
             advice = surplus if found > total.value else _UNSTABLE if self.repeats else cap_advice()
             return Skip(self.url, reason, advice, "total")
         estimate = total.value if total and not total.is_exact else None

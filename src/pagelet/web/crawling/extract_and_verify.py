@@ -69,7 +69,7 @@ class PageReader:
         problem, gaps = self.verifier.verify(page, node, page_result, listed, records)
         if problem:
             raise UnexpectedPageError(problem, is_results and not page_result.spans)
-        skips = tuple(Skip(page.name, gap.reason, gap.advice, gap.kind) for gap in gaps) if gaps else ()
+        skips = tuple(Skip(page.name, gap.reason, gap.advice, gap.kind) for gap in gaps if not gap.is_corrected)
         return ExtractedPage(page, page_result, records, skips)
 
     def read_unverified(self, page: Page) -> ExtractedPage:

@@ -69,7 +69,7 @@ class ResultCollector:
         if end.error:
             self._first_error = self._first_error or end.error
             skip = skip_for(end.error)
-            after = f" after result page {end.pages}" if end.pages else ""
+            after = f", so the list was read only up to its page {end.pages}" if end.pages else ""
             query = f" for {end.start.query.tag}" if end.start.query else ""
             return self._add_skips([skip._replace(reason=f"{skip.reason}{query}{after}")])
         verdict: Sequence[Skip | Evidence] = ()

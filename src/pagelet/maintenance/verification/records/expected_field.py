@@ -30,6 +30,10 @@ class ExpectedField(ValueModel):
         rules = " ".join(node.definition.rules).lower()
         self.rule_classes = [name.encode() for name in self.own_classes if name in rules]
         self.ignores_label = bool(profile.label and profile.label not in label_form(rules))
+        # Only its position tells it from its neighbours.
+        self.is_unmarked = self.is_text and not (self.own_classes or profile.label or self.follows_inline_label)
+        # Its values recur. The vocabulary of a field with more values is only a sample.
+        self.is_enumeration = 0 < 3 * len(self.vocabulary) <= min(profile.filled, 100)
 
     def fits(self, value: str) -> bool:
         return pattern_of(value, self.node.is_link) in self.profile.patterns and not self.is_odd(value)
@@ -47,6 +51,12 @@ class ExpectedField(ValueModel):
         """Whether its pattern or its very text speaks for this field. Any words, or any number, do not."""
         is_specific = self.is_rigid and not self.is_wordy and pattern_of(value) != "9"
         return (is_specific and self.fits(value)) or (not self.node.is_link and self.knows(value))
+
+    def may_take_value_of(self, other: "ExpectedField") -> bool:
+        """Whether the two stand in like elements and never had the same value, so that sharing one is a fault."""
+        is_alike = self.is_text and other.is_text and not self.tags.isdisjoint(other.tags)
+        is_known = min(self.profile.filled, other.profile.filled) > 2
+        return is_alike and is_known and self.vocabulary.isdisjoint(other.vocabulary)
 
     def has_own_class(self, context: ValueContext) -> bool:
         return not self.own_classes.isdisjoint(classes_of(context.container))

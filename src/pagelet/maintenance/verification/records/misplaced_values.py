@@ -5,6 +5,7 @@ value stands elsewhere in the record, or that what was read belongs to something
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -27,6 +28,8 @@ _TEXT = re.compile(rb"(?:^|(?<=>)) *+([^<>]++)(?=<|$)")
 _START_TAG = re.compile(rb"<([a-z][a-z0-9-]*+)[^<>]*+>")
 _INLINE_LABEL = re.compile(r"[^\d:：]{1,40}[:：] ?(.+)")
 _LINE = re.compile(rb"(?:[^<]++|</?(?:%b|label)\b[^<>]*+>){1,8}+" % b"|".join(sorted(INLINE_TAGS - {b"br"})))
+_CLASSED_TAG = re.compile(rb"<[a-z][^<>]*\bclass=[^<>]*>")
+_PLACEHOLDER = re.compile(r"\{\{.+\}\}|\$\{.+\}")
 _LINK = re.compile(rb"<(?:a|img) ")
 _NEXT_TEXT = re.compile(rb"[^<>\"]{0,80}+(?=<)(?><[^<>]*+>| |&nbsp;|:)++([^<]++)")
 
@@ -41,6 +44,7 @@ class PlacedValue(NamedTuple):
 class Fault(NamedTuple):
     reason: str
     structure: str  # A digest of the field, and of the place of the text that shows the fault.
+    is_absent: bool = False  # The record plainly lacks the field, so emptying it gives the right record.
 
 
 class PageInspection:
@@ -63,10 +67,12 @@ class PageInspection:
             elif not field.node.is_link and (reason := self._misread(field, parent)):
                 faults[field] = _fault(field, read[field], "read", reason)
         faults = {field: fault for field, fault in faults.items() if fault.structure not in field.accepted}
-        if any(field in read and self._is_shifted(field, parent) for field in faults):
+        if any(self._is_shifted(field, parent) for field in faults):
             for field, value in read.items():
                 if field not in faults and self._is_only_positional(field, value, parent):
                     faults[field] = _fault(field, value, "read", "among cells that have moved")
+        if len(faults) == 1 and self._is_absent(field := next(iter(faults)), parent):
+            faults[field] = faults[field]._replace(is_absent=True)
         return faults
 
     def has_value(self, field: ExpectedField, index: int) -> bool:
@@ -97,10 +103,14 @@ class PageInspection:
             if context.is_labelled and context.label in field.other_labels:
                 continue
             if field.profile.heading and context.heading not in ("", field.profile.heading):
+                if field.is_usual and field.is_distinct(stray.text) and self._has_odd_cell_count(parent):
+                    return stray
                 continue
             if label and context.label == label and (context.is_labelled or field.is_distinct(stray.text)):
-                is_near = context.lead in field.profile.leads or field.is_distinct(stray.text)
-                if field.fits(stray.text) and not self._is_label(stray) and is_near:
+                # In a second template, it stands as the record's other labelled values do.
+                places = {_place(value) for value in self._values(parent).values() if value.context.is_labelled}
+                is_near = context.lead in field.profile.leads or _place(stray) in places
+                if field.fits(stray.text) and not self._is_label(stray) and (is_near or field.is_distinct(stray.text)):
                     return stray
             elif is_value(field, stray):
                 return stray
@@ -166,9 +176,12 @@ class PageInspection:
                 continue
             if _is_swapped(field, text, other, theirs.text) or _is_swapped(other, theirs.text, field, text):
                 return f"and {other.node.name} has {theirs.text[:40]!r}"
-            is_shared = theirs.text == text and _overlap(theirs.span, value.span)
-            if is_shared and not other.is_odd(text) and field.is_foreign(text):
+            if theirs.text == text and _overlap(theirs.span, value.span) and self._is_taken(field, other, value):
                 return f"which is the value of {other.node.name}"
+        if _PLACEHOLDER.search(text) and field.is_foreign(text):
+            return "which a script should have filled in"
+        if parent.start and field.is_unmarked and (reason := self._displaced(field, value, parent)):
+            return reason
         if not (field.is_rigid and field.is_odd(text)) or field.has_own_class(context):
             return None
         is_foreign = field.is_foreign(text)
@@ -193,6 +206,66 @@ class PageInspection:
                 return f"while {strays[0].text[:40]!r} stands beside it"
         return None
 
+    def _sound_peers(self, field: ExpectedField) -> list[Span]:
+        """Some records whose value of the field is of its category and is no other field's."""
+        peers = ((span, self._values(span)) for span in spread(self._spans, PEERS))
+        return [
+            span
+            for span, read in peers
+            if field in read and not field.is_foreign(read[field].text) and not _is_shared(field, read)
+        ]
+
+    def _is_absent(self, field: ExpectedField, parent: Span) -> bool:
+        """Whether the rules took a neighbour's text in a record that has only lost elements, and gained none."""
+        read, peers = self._values(parent), self._sound_peers(field)
+        if field not in read or len(peers) < 3 or read[field].context.container == "td":
+            return False
+        if not (_is_shared(field, read) or (field.is_unmarked and self._displaced(field, read[field], parent))):
+            return False
+        own, *others = (Counter(_START_TAG.findall(self._page.folded, *span[1:])) for span in (parent, *peers))
+        return 2 * sum(own < other for other in others) > len(others) and not self._lost(field, parent)
+
+    def _displaced(self, field: ExpectedField, value: PlacedValue, parent: Span) -> str | None:
+        """Among like elements, one more or fewer moves a neighbour's text into the field's place."""
+
+        def siblings(span: Span) -> list[PlacedValue]:
+            texts = (self._placed(text, place, span) for text, place in self._texts(field, span) if text)
+            return [text for text in islice(texts, MAX_CANDIDATES) if text.context.container == value.context.container]
+
+        if field.knows(value.text) or not (field.is_enumeration or field.is_foreign(value.text)):
+            return None
+        peers = [siblings(span) for span in self._sound_peers(field) if span != parent]
+        own, sizes = siblings(parent), list(map(len, peers))
+        if len(peers) < 3 or len(own) == (usual := max(sizes, key=sizes.count)):
+            return None
+        peers = [peer for peer in peers if len(peer) == usual]
+        if len(own) > usual:
+            known = [text for text in own if field.knows(text.text) and not self._is_claimed(text, parent)]
+            is_only_one = all(sum(field.knows(text.text) for text in peer) <= 1 for peer in peers)
+            return f"while {known[0].text[:40]!r} stands beside it" if known and is_only_one else None
+        pattern = pattern_of(value.text)
+        is_neighbours = all(any(pattern_of(text.text) == pattern for text in peer) for peer in peers)
+        return "which other records have beside it" if is_neighbours and field.is_foreign(value.text) else None
+
+    def _is_taken(self, field: ExpectedField, other: ExpectedField, value: PlacedValue) -> bool:
+        """Of two fields that read one value: whether it may be the other's, by its pattern, label or preceding tag."""
+        if not other.is_odd(value.text) and field.is_foreign(value.text):
+            return True
+        if not field.may_take_value_of(other) or other.is_foreign(value.text):
+            return False
+
+        def is_placed_as(owner: ExpectedField) -> bool:
+            if owner.profile.label:
+                return owner.profile.label in value.context.before
+            sound = (read for read in map(self._values, self._sound_peers(field)) if other in read)
+            return any(self._tag_before(read[owner]) == self._tag_before(value) for read in sound)
+
+        return is_placed_as(other) or not is_placed_as(field)
+
+    def _tag_before(self, value: PlacedValue) -> list[bytes]:
+        """The nearest start tag with a class, such as an icon's."""
+        return _CLASSED_TAG.findall(self._page.folded, max(0, value.span.start - 300), value.span.start)[-1:]
+
     def _has_other_label(self, field: ExpectedField, value: PlacedValue, parent: Span) -> bool:
         """The text before a value may be data, so it must be set off as a label, or the value must be odd."""
         label, context, is_odd = field.profile.label, value.context, field.is_odd(value.text)
@@ -216,7 +289,9 @@ class PageInspection:
         return ends_with_colon(value.text) or value.context.container.partition(".")[0] in ("dt", "th", "label")
 
     def _is_shifted(self, field: ExpectedField, parent: Span) -> bool:
-        """Whether the row in which this field was misread has more or fewer cells than its table should have."""
+        """Whether the row with this field's fault has more or fewer cells than its table should have."""
+        if field not in self._values(parent):
+            return bool(field.profile.heading) and self._has_odd_cell_count(parent)
         context = self._values(parent)[field].context
         if not parent.start or context.container != "td":
             return False
@@ -355,6 +430,14 @@ def _fault(field: ExpectedField, value: PlacedValue, verb: str, remark: str = ""
 def _role(value: PlacedValue) -> tuple[str, str, str]:
     context = value.context
     return context.container, context.label * context.is_labelled, context.heading
+
+
+def _is_shared(field: ExpectedField, read: dict[ExpectedField, PlacedValue]) -> bool:
+    return any(other is not field and theirs[:2] == read[field][:2] for other, theirs in read.items())
+
+
+def _place(value: PlacedValue) -> tuple[str, ...]:
+    return value.context.container, *value.context.lead.split()[-2:]
 
 
 def _overlap(span: Span, other: Span) -> bool:

@@ -242,8 +242,9 @@ class RecordModel:
             return False
         if not (has_evidence or is_read or _is_same(self._tags_in(span), self._tags)):
             return False
-        # With words alone, the first row of a table may be its heading.
-        is_first = node.name == "tr" and not any(root.tag < node.tag for root in self._roots)
+        # With words alone, the first row may be the heading: of a table, or of any list whose records have numbers.
+        has_numbers = all(any(map(str.isdigit, "".join(values.values()))) for values in self._values)
+        is_first = (node.name == "tr" or has_numbers) and not any(root.tag < node.tag for root in self._roots)
         if is_first and not has_evidence and not urls and not any(map(str.isdigit, "".join(texts))):
             return False
         return not (read and any(read.items() <= values.items() for values in self._all_values))

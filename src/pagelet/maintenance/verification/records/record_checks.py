@@ -5,7 +5,8 @@ profile and the page alone. What a run remembers only saves work.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import repeat
+from itertools import combinations, repeat
+from operator import itemgetter
 from typing import Any, Literal, NamedTuple
 
 from msgspec.structs import replace
@@ -34,6 +35,7 @@ class RecordGap(NamedTuple):
     kind: Literal["block", "page"]  # A block that gave no record, or a value that is missing.
     reason: str
     structures: frozenset[str]  # What the profile must hold to accept it.
+    is_corrected: bool = False  # The rules misread a field that is absent, and the records are right without it.
 
     @property
     def advice(self) -> str:
@@ -65,7 +67,8 @@ class RecordChecker:
             for name, faults in by_field.items():
                 where = f" in {len(faults):,} records" if faults[1:] else ""
                 structures = frozenset(fault.structure for fault in faults)
-                gaps.append(RecordGap("page", f"{name} is left empty{where}: {faults[0].reason}", structures))
+                reason = f"{name} is left empty{where}: {faults[0].reason}"
+                gaps.append(RecordGap("page", reason, structures, all(fault.is_absent for fault in faults)))
         if self.finder and records:
             spans = list(filter(None, map(result.spans.get, map(id, records))))
             if missed := self.finder.find(page, spans):
@@ -106,6 +109,9 @@ class LevelChecker:
             if not node.children and node.path in profile.fields and profile.fields[node.path].patterns
         ]
         self._screens = [ColumnScreen(field) for field in self._fields]
+        pairs = [pair for pair in combinations(self._fields, 2) if pair[0].may_take_value_of(pair[1])]
+        definitions = (field.node.definition for pair in pairs for field in pair)
+        self._confusable = list({node.name for node in definitions if not isinstance(node, Fanout)})
         self._headed = next((field for field in self._fields if field.profile.heading), None)
         self._harmless: set[object] = set()  # The screens' keys that proved to be no fault.
 
@@ -118,6 +124,10 @@ class LevelChecker:
             for index, key in screen.suspects(page, records, spans, result):
                 if key is None or key not in self._harmless:
                     flagged.setdefault(index, []).append(key)
+        for index in _with_equal_values(records, self._confusable):
+            key = ("equal", _skeleton(page, spans[index])) if spans[index].start else None
+            if key not in self._harmless or key is None:
+                flagged.setdefault(index, []).append(key)
         if self._headed and (hits := self._headed.node.hits(page, spans[0])):
             _, headings = ContextReader(page).heading(spans[0].opening, hits[0].span.start)
             if headings not in self._harmless:
@@ -167,6 +177,7 @@ class ColumnScreen:
         # Whether another row could take its place, which only the label would show. Its class must not be unique.
         self._is_positional: bool | None = None
         self._usual_shapes: set[bytes] = set()
+        self._known: set[str | None] = set()  # The values so far that the profile has too.
 
     def suspects(
         self, page: Page, records: list[Record], spans: list[Span], result: PageResult
@@ -189,6 +200,10 @@ class ColumnScreen:
                 if value in odd:
                     shape = value.encode(errors="replace").translate(_SHAPE)
                     found.append((index, (field, shape, _skeleton(page, spans[index])) if spans[0].start else None))
+        if field.is_unmarked and field.is_enumeration and spans[0].start and (new := set(column) - self._known):
+            self._known |= {value for value in new if not value or field.knows(value)}
+            unknown = (index for index, value in enumerate(column) if value not in self._known)
+            found += [(index, (field, "new", _skeleton(page, spans[index]))) for index in unknown]
         if self._is_positional is None and column[0]:
             counts = (count(page.folded, name, spans[0].start, spans[0].end) for name in field.rule_classes)
             self._is_positional = field.ignores_label and 1 not in counts
@@ -229,6 +244,13 @@ class ColumnScreen:
             elif len(self._usual_shapes) < MAX_REMEMBERED:
                 self._usual_shapes.add(shape)
         return odd
+
+
+def _with_equal_values(records: list[Record], names: list[str]) -> Iterator[int]:
+    """The indexes of the records in which two of these fields have the same value."""
+    for index, row in enumerate(map(itemgetter(*names), records) if names else ()):
+        if len(set(row)) < len(row) and len(set(row) - {None}) < len(row) - row.count(None):
+            yield index
 
 
 def _skeleton(page: Page, span: Span) -> int:
