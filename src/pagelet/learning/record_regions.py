@@ -6,7 +6,7 @@ their values instead: the tag paths of those values repeat across the page.
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -110,7 +110,6 @@ class SiblingGroup(NamedTuple):
     """An element that has a similar sibling, with whatever follows it up to that sibling."""
 
     node: ElementNode
-    peer: ElementNode
     span: Span
     occurrences: OccurrencesByField
 
@@ -118,7 +117,8 @@ class SiblingGroup(NamedTuple):
 def occurrences_by_field(parent: Parent, example: Example) -> OccurrencesByField:
     found: OccurrencesByField = {}
     for name in example.names:
-        marks = [spelling(parent, mark) for _, mark in _first_item_only(example.only([name])).marks()]
+        given = example.lists[name][:1] if name in example.lists else [example.only([name])]
+        marks = [spelling(parent, mark) for first in given for _, mark in first.marks()]
         # A list's items may have fields behind their own links.
         if any(marks) and (all(marks) or name in example.lists):
             found[name] = occurrences(parent, next(filter(None, marks)))
@@ -126,10 +126,6 @@ def occurrences_by_field(parent: Parent, example: Example) -> OccurrencesByField
         if (name == "_near" or not example.marks()) and (spelled := spelling(parent, mark)):
             found[name] = occurrences(parent, spelled)
     return found
-
-
-def _first_item_only(example: Example) -> Example:
-    return Example(example.labels, {name: items[:1] for name, items in example.lists.items()})
 
 
 def sibling_group_of(parent: Parent, seen: OccurrencesByField) -> SiblingGroup | None:
@@ -147,7 +143,7 @@ def sibling_group_of(parent: Parent, seen: OccurrencesByField) -> SiblingGroup |
 
     # An item of a JSON or XML list needs no similar sibling.
     if parent.page.document is not None and (
-        items := [_between(node, node, node.end, seen) for node in filter(is_item, nodes)]
+        items := [_up_to(node, node.end, seen) for node in filter(is_item, nodes)]
     ):
         return max(items, key=lambda row: (match_quality(row.occurrences), _is_innermost(row, items)))
     rows = [row for node in nodes if not path_of(node) and (row := _row_at(parent, node, seen))]
@@ -190,8 +186,12 @@ def _row_at(parent: Parent, node: ElementNode, seen: OccurrencesByField) -> Sibl
     label, width = _label_of(parent, node), len(cells_of(node)) if node.name == "tr" else 0
     labelled = (other for other in others if label and _label_of(parent, other) == label)
     as_wide = (other for other in near if width and len(cells_of(other)) == width)
-    groups = (_group(node, other, seen) for other in (peer, *islice(as_wide, 1), *islice(labelled, 1)))
-    return max(groups, key=lambda group: len(group.occurrences))
+    # The last row extends at most a few times as far as the one before it did.
+    ends = (
+        other.tag if other.tag > node.tag else min((node.parent or node).end, node.end + 3 * (node.tag - other.tag))
+        for other in (peer, *islice(as_wide, 1), *islice(labelled, 1))
+    )
+    return max((_up_to(node, end, seen) for end in ends), key=lambda group: len(group.occurrences))
 
 
 def _label_of(parent: Parent, row: ElementNode) -> str:
@@ -200,15 +200,9 @@ def _label_of(parent: Parent, row: ElementNode) -> str:
     return runs[0].text if runs and (is_label(runs[0]) or len(runs) == 2) else ""
 
 
-def _group(node: ElementNode, peer: ElementNode, seen: OccurrencesByField) -> SiblingGroup:
-    # The last row extends at most a few times as far as the one before it did.
-    last = min((node.parent or node).end, node.end + 3 * (node.tag - peer.tag))
-    return _between(node, peer, peer.tag if peer.tag > node.tag else last, seen)
-
-
-def _between(node: ElementNode, peer: ElementNode, end: int, seen: OccurrencesByField) -> SiblingGroup:
+def _up_to(node: ElementNode, end: int, seen: OccurrencesByField) -> SiblingGroup:
     inside = {name: [place for place in places if node.tag <= place.start < end] for name, places in seen.items()}
-    return SiblingGroup(node, peer, Span(-1, node.tag, end), {name: at for name, at in inside.items() if at})
+    return SiblingGroup(node, Span(-1, node.tag, end), {name: at for name, at in inside.items() if at})
 
 
 def _are_similar(parent: Parent, element: ElementNode, other: ElementNode) -> bool:
@@ -242,7 +236,7 @@ def record_row(
 def _column_cell(seen: OccurrencesByField, first: ElementNode) -> SiblingGroup | None:
     cells = (node for places in seen.values() for place in places for node in place.node.lineage())
     cell = next((node for node in cells if node.parent is first.parent), None)
-    return SiblingGroup(cell, first, Span(-1, cell.tag, cell.end), seen) if cell else None
+    return SiblingGroup(cell, Span(-1, cell.tag, cell.end), seen) if cell else None
 
 
 def _own_row(page: Parent, seen: OccurrencesByField) -> SiblingGroup | None:
@@ -253,14 +247,23 @@ def _own_row(page: Parent, seen: OccurrencesByField) -> SiblingGroup | None:
     region = best_region(page, visible_occurrences(seen))
     if region is None or len(region.peers) < MIN_PEERS or (row and len(row.occurrences) >= len(region.places)):
         return row
-    peer = min(region.peers - {region.node}, key=lambda peer: peer.tag)
-    return _between(region.node, peer, max(region.node.end, region.node.start), seen)
+    return _up_to(region.node, max(region.node.end, region.node.start), seen)
 
 
 def best_region(page: Parent, seen: OccurrencesByField) -> RecordRegion | None:
-    repeating = (region for region in _regions(page, seen) if len(region.peers) > 1)
+    """The repeating element with the most values, then the most peers, then the largest."""
+    contents: defaultdict[ElementNode, dict[str, Occurrence]] = defaultdict(dict)
+    for name, places in seen.items():
+        for place in places:
+            for container in list(place.node.lineage())[:MAX_ANCESTORS]:
+                contents[container].setdefault(name, place)
+    columns = {place: _column(page, place.node) for places in seen.values() for place in places}
+    regions = (
+        RecordRegion(container, list(found.values()), peers_of(container, [columns[place] for place in found.values()]))
+        for container, found in contents.items()
+    )
     return max(
-        repeating,
+        (region for region in regions if len(region.peers) > 1),
         key=lambda region: (len(region.places), len(region.peers), region.node.end - region.node.tag),
         default=None,
     )
@@ -281,18 +284,6 @@ def visible_occurrences(seen: OccurrencesByField) -> OccurrencesByField:
 def is_unique(page: Parent, node: ElementNode) -> bool:
     """Whether too few elements share the node's tag path for it to be part of a record."""
     return len(_column(page, node)) < MIN_PEERS
-
-
-def _regions(page: Parent, seen: OccurrencesByField) -> Iterator[RecordRegion]:
-    contents: defaultdict[ElementNode, dict[str, Occurrence]] = defaultdict(dict)
-    for name, places in seen.items():
-        for place in places:
-            for container in list(place.node.lineage())[:MAX_ANCESTORS]:
-                contents[container].setdefault(name, place)
-    columns = {place: _column(page, place.node) for places in seen.values() for place in places}
-    for container, by_field in contents.items():
-        places = list(by_field.values())
-        yield RecordRegion(container, places, peers_of(container, [columns[place] for place in places]))
 
 
 def _column(page: Parent, node: ElementNode) -> list[list[ElementNode]]:

@@ -34,8 +34,7 @@ class Context(NamedTuple):
     """How a field's rules leave the item."""
 
     openings: list[Rule]  # The first that finds an element is used.
-    heading: ElementNode | None = None  # The example's, if the field is a group's heading.
-    level: int = 0  # Of that heading. The outermost is 1.
+    level: int = 0  # If the field is a group's heading. The outermost is 1.
 
 
 def contexts(
@@ -62,7 +61,7 @@ def contexts(
     outer: list[tuple[Outline, ElementNode]] = []
     for name, (item, heading) in sorted(headings.items(), key=lambda pair: pair[1][1].tag):
         above = [pair for pair in outer if not _is_same_heading(item.outline, pair[1], heading)]
-        found[name] = Context(_to_a_heading(item, heading, above[-1:], evaluator), heading, len(above) + 1)
+        found[name] = Context(_to_a_heading(item, heading, above[-1:], evaluator), len(above) + 1)
         outer = [*above, (item.outline, heading)]
     return found
 
