@@ -35,6 +35,7 @@ class Site:
     detail: str = "<h1>{name}</h1>"
     later_detail: str | None = None
     count: int = 53
+    shown: int | None = None  # The pages after these records are empty.
     adverts: list = field(default_factory=list)  # One for each page.
 
     def __post_init__(self):
@@ -46,7 +47,7 @@ class Site:
             content = ((number in LATER and self.later_detail) or self.detail).format(**item(number))
         elif ask.path == "/list":
             page = int(ask.values.get("page", 1))
-            numbers = range(self.count)[(page - 1) * SIZE : page * SIZE]
+            numbers = range(self.shown or self.count)[(page - 1) * SIZE : page * SIZE]
             rows = [((n in LATER and self.later_row) or self.row).format(**self.items[n]) for n in numbers]
             rows[2:2] = [self.row.format(**advert) for advert in self.adverts[page - 1 : page]]
             content = self.rows.format("".join(rows))
@@ -80,6 +81,16 @@ def crawl(wrapper, *names):
 def test_a_number_in_the_footer_is_no_sign_of_a_cap(serve, frame):
     site = Site(frame=frame, count=50)
     assert crawl(site.learn(serve, "name"), "name") == (columns(site.items, "name"), "")
+
+
+def test_an_empty_page_before_the_linked_last_one_is_a_gap(serve):
+    site = Site(frame='<main id="list" class="wide">{}</main>', count=83)
+    last = '<a href="/list?page=9">Ostatnia</a></main>'
+    url = serve(lambda ask: site(ask) and site(ask).replace("</main>", last)).url
+    wrapper = pagelet.teach(f"{url}/list", {"name": site.items[1]["name"]})
+    assert crawl(wrapper, "name") == (columns(site.items, "name"), "")
+    site.shown = 40
+    assert "though the pager lists it" in crawl(wrapper, "name")[1]
 
 
 def test_a_heading_that_is_built_like_the_rows_is_no_lost_record(serve):

@@ -11,6 +11,7 @@ from pagelet.maintenance.verification.value_patterns import pattern_of
 from pagelet.page import Page
 from pagelet.page.text_lines import Line, TextAround, without, words_in
 from pagelet.pagination.totals import NEAR, ListPage, numbers_in, stated_total, total_candidates
+from pagelet.pagination.urls import difference
 from pagelet.web.browser.rendered_page import RenderedPage
 from pagelet.web.crawling.completeness import cap_advice
 from pagelet.web.crawling.extract_and_verify import ExtractedPage, PageReader
@@ -27,7 +28,7 @@ _YEARS = range(1900, 2100)
 
 
 def pages_ahead(pager: Pager, page: Page) -> int | None:
-    """How many more pages the page's row of numbers shows. None if it has no such row."""
+    """How many more pages the page's row of numbers, or else its link to the last page, shows. None with neither."""
     from pagelet.pagination.next_page import read_block
     from pagelet.pagination.scoring import pager_candidates
 
@@ -35,7 +36,13 @@ def pages_ahead(pager: Pager, page: Page) -> int | None:
         return None
     found = read_block(pager, page) or pager_candidates(page.parse(), page, pager)
     rows = (row for row in found.rows if row.shown and row.numbering)
-    return max((max(0, max(row.linked) - row.shown.start) // len(row.shown) for row in rows if row.shown), default=None)
+    ahead = [max(0, max(row.linked) - row.shown.start) // len(row.shown) for row in rows if row.shown]
+    next_url = found.likely[0].control.url if found.likely else None
+    if not ahead and next_url and (step := difference(page.url or "", next_url)) and step[1] < step[2]:
+        template, own, following = step
+        numbers = (template.read(candidate.control.url or "") or 0 for candidate in found.candidates)
+        ahead = [(number - own) // (following - own) for number in numbers if number > following]
+    return max(ahead, default=None)
 
 
 def _link_patterns(page: Page, start: int = 0, end: int | None = None) -> set[str]:
