@@ -6,39 +6,33 @@ value stands elsewhere in the record, or that what was read belongs to something
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
+from pagelet.maintenance.verification.records.candidate_values import (
+    INLINE_LABEL,
+    MAX_CANDIDATES,
+    NEXT_TEXT,
+    START_TAG,
+    CandidateFinder,
+    PlacedValue,
+    texts_after_label,
+)
 from pagelet.maintenance.verification.records.expected_field import ExpectedField
-from pagelet.maintenance.verification.value_context import CELL, INLINE_TAGS, ContextReader, ValueContext, label_form
+from pagelet.maintenance.verification.value_context import CELL, INLINE_TAGS, label_form
 from pagelet.maintenance.verification.value_patterns import category_of, digest, pattern_of
 from pagelet.page import Page
-from pagelet.page.byte_search import find
-from pagelet.page.element_end import end_of
 from pagelet.page.semantics import ends_with_colon
 from pagelet.page.text import markup_text, plain_text
 from pagelet.rules import Span
 from pagelet.subsample import spread
 
 PEERS = 12  # The records of a page that show what else a sound record holds.
-MAX_CANDIDATES = 40
 
-_TEXT = re.compile(rb"(?:^|(?<=>)) *+([^<>]++)(?=<|$)")
-_START_TAG = re.compile(rb"<([a-z][a-z0-9-]*+)[^<>]*+>")
-_INLINE_LABEL = re.compile(r"[^\d:：]{1,40}[:：] ?(.+)")
 _LINE = re.compile(rb"(?:[^<]++|</?(?:%b|label)\b[^<>]*+>){1,8}+" % b"|".join(sorted(INLINE_TAGS - {b"br"})))
 _CLASSED_TAG = re.compile(rb"<[a-z][^<>]*\bclass=[^<>]*>")
 _PLACEHOLDER = re.compile(r"\{\{.+\}\}|\$\{.+\}")
-_LINK = re.compile(rb"<(?:a|img) ")
-_NEXT_TEXT = re.compile(rb"[^<>\"]{0,80}+(?=<)(?><[^<>]*+>| |&nbsp;|:)++([^<]++)")
-
-
-class PlacedValue(NamedTuple):
-    text: str
-    span: Span
-    context: ValueContext
-    has_inline_label: bool = False  # Its element's text begins with a label and a colon, which `text` leaves out.
 
 
 class Fault(NamedTuple):
@@ -52,7 +46,7 @@ class PageInspection:
 
     def __init__(self, page: Page, fields: Sequence[ExpectedField], spans: Sequence[Span]) -> None:
         self._page, self._fields, self._spans = page, fields, spans
-        self._contexts = ContextReader(page)
+        self._finder = CandidateFinder(page)
         self._read: dict[Span, dict[ExpectedField, PlacedValue]] = {}
         self._peer_rivals: dict[tuple[ExpectedField, bool], list[list[PlacedValue]]] = {}
 
@@ -84,7 +78,7 @@ class PageInspection:
                 field: PlacedValue(
                     hits[0].value,
                     hits[0].span._replace(end=hits[-1].span.end),
-                    self._contexts.context_of(parent, hits[0].span, hits[-1].span),
+                    self._finder.contexts.context_of(parent, hits[0].span, hits[-1].span),
                 )
                 for field in self._fields
                 if (hits := field.node.hits(self._page, parent))
@@ -96,7 +90,7 @@ class PageInspection:
         if field.follows_inline_label and not parent.start and (relabelled := self._relabelled_inline(field, parent)):
             return relabelled
         is_value = self._is_value_in_item if parent.start else self._is_value_on_page
-        for stray in self._candidates(field, parent, elements=True):
+        for stray in self._finder.candidates(field, parent, elements=True):
             label, context = field.profile.label, stray.context
             if self._is_claimed(stray, parent, field.node.is_link) or label_form(stray.text) in field.all_labels:
                 continue
@@ -119,14 +113,14 @@ class PageInspection:
     def _relabelled_inline(self, field: ExpectedField, parent: Span) -> PlacedValue | None:
         """A distinct value behind another label, in the place of a field that every page had."""
         page, label = self._page, field.profile.label
-        if field.profile.filled < field.profile.seen or not label or any(_after_label(page, label)):
+        if field.profile.filled < field.profile.seen or not label or any(texts_after_label(page, label)):
             return None
         for lead in islice(field.lead_pattern.finditer(page.folded), MAX_CANDIDATES):
             if not (line := _LINE.match(page.folded, lead.end(1))):
                 continue
-            span, inline = Span(-1, *line.span()), _INLINE_LABEL.match(markup_text(page.data[slice(*line.span())]))
+            span, inline = Span(-1, *line.span()), INLINE_LABEL.match(markup_text(page.data[slice(*line.span())]))
             if inline and field.is_distinct(inline[1]):
-                stray = self._placed(inline[1], span, parent)
+                stray = self._finder.placed(inline[1], span, parent)
                 if not self._is_claimed(stray, parent):
                     return stray
         return None
@@ -153,7 +147,9 @@ class PageInspection:
         if context.container in profile.holders:
             if not (profile.filled == profile.seen and field.agreement(context) == 3 and field.is_distinct(stray.text)):
                 return False
-            is_relabelled = profile.label and context.is_labelled and not any(_after_label(self._page, profile.label))
+            is_relabelled = (
+                profile.label and context.is_labelled and not any(texts_after_label(self._page, profile.label))
+            )
             return bool(is_relabelled) or stray.has_inline_label
         if profile.label and context.is_labelled and profile.label not in context.before:
             return False
@@ -198,7 +194,7 @@ class PageInspection:
             if context.container == "td" and self._has_odd_cell_count(parent):
                 return "in a row with more or fewer cells than the others"
         if parent.start and not field.is_wordy:
-            strays = [stray for stray in self._candidates(field, parent) if not _overlap(stray.span, value.span)]
+            strays = [stray for stray in self._finder.candidates(field, parent) if not _overlap(stray.span, value.span)]
             most = max(map(len, self._rivals(field)), default=None)
             if most is None:
                 strays = [stray for stray in strays if is_foreign and not self._is_claimed(stray, parent)]
@@ -222,14 +218,14 @@ class PageInspection:
             return False
         if not (_is_shared(field, read) or (field.is_unmarked and self._displaced(field, read[field], parent))):
             return False
-        own, *others = (Counter(_START_TAG.findall(self._page.folded, *span[1:])) for span in (parent, *peers))
+        own, *others = (Counter(START_TAG.findall(self._page.folded, *span[1:])) for span in (parent, *peers))
         return 2 * sum(own < other for other in others) > len(others) and not self._lost(field, parent)
 
     def _displaced(self, field: ExpectedField, value: PlacedValue, parent: Span) -> str | None:
         """Among like elements, one more or fewer moves a neighbour's text into the field's place."""
 
         def siblings(span: Span) -> list[PlacedValue]:
-            texts = (self._placed(text, place, span) for text, place in self._texts(field, span) if text)
+            texts = (self._finder.placed(text, place, span) for text, place in self._finder.texts(field, span) if text)
             return [text for text in islice(texts, MAX_CANDIDATES) if text.context.container == value.context.container]
 
         if field.knows(value.text) or not (field.is_enumeration or field.is_foreign(value.text)):
@@ -282,7 +278,7 @@ class PageInspection:
             and (stray.context.is_labelled or is_odd)
             and stray.context.container in field.profile.holders
             and not _overlap(stray.span, value.span)
-            for stray in self._candidates(field, parent, elements=True)
+            for stray in self._finder.candidates(field, parent, elements=True)
         )
 
     def _is_label(self, value: PlacedValue) -> bool:
@@ -315,13 +311,10 @@ class PageInspection:
         return value.context.container == "td" and not (is_first or field.profile.label or field.knows(value.text))
 
     def _next_value(self, value: PlacedValue, parent: Span) -> PlacedValue | None:
-        if not (found := _NEXT_TEXT.match(self._page.folded, value.span.end, parent.end)):
+        if not (found := NEXT_TEXT.match(self._page.folded, value.span.end, parent.end)):
             return None
         span = Span(-1, *found.span(1))
-        return self._placed(plain_text(self._page.data[span.start : span.end]), span, parent)
-
-    def _placed(self, text: str, span: Span, parent: Span, has_inline_label: bool = False) -> PlacedValue:
-        return PlacedValue(text, span, self._contexts.context_of(parent, span, span), has_inline_label)
+        return self._finder.placed(plain_text(self._page.data[span.start : span.end]), span, parent)
 
     def _is_claimed(self, stray: PlacedValue, parent: Span, is_link: bool = False) -> bool:
         return any(
@@ -342,75 +335,12 @@ class PageInspection:
             self._peer_rivals[field, elements] = [
                 [
                     rival
-                    for rival in self._candidates(field, span, elements=elements)
+                    for rival in self._finder.candidates(field, span, elements=elements)
                     if not any(_overlap(rival.span, hit.span) for hit in hits)
                 ]
                 for span, hits in spread(sound, PEERS)
             ]
         return self._peer_rivals[field, elements]
-
-    def _candidates(self, field: ExpectedField, parent: Span, *, elements: bool = False) -> list[PlacedValue]:
-        """The record's texts or URLs that fit the field. On a whole page, only those at its label or usual tags.
-
-        `elements` adds the elements that resemble the field's own, whose text need only be plausible.
-        """
-        page, labelled, is_hidden = self._page, set[Span](), self._page.markup_context.until
-        if field.node.is_link:
-            places = [(url, span) for url, span in self._links(parent) if field.fits(url)]
-        else:
-            places = [(text, span) for text, span in self._texts(field, parent) if text and field.fits(text)]
-            for span in self._elements(field, parent) if elements else ():
-                text = markup_text(page.data[span.start : span.end])
-                if text and (not field.is_odd(text) or (field.is_wordy and not field.is_foreign(text))):
-                    places.append((text, span))
-                elif (inline := _INLINE_LABEL.match(text)) and field.fits(inline[1]):
-                    places.append((inline[1], span))
-                    labelled.add(span)
-        shown = (place for place in places[:MAX_CANDIDATES] if not is_hidden(parent.start, place[1].opening))
-        return [self._placed(text, span, parent, span in labelled) for text, span in shown]
-
-    def _elements(self, field: ExpectedField, parent: Span) -> Iterator[Span]:
-        """Those that have the field's usual tag or class. On a whole page, they must follow its usual tags."""
-        page = self._page
-        if parent.start:
-            tags = list(_START_TAG.finditer(page.folded, parent.start, parent.end))
-        else:
-            has_lead = field.is_usual and not field.follows_inline_label
-            leads = field.lead_pattern.finditer(page.folded) if has_lead else ()
-            tags = [tag for found in leads if (tag := _START_TAG.match(page.folded, found.start(1)))]
-        alike = (
-            tag for tag in tags if tag[1] in field.tags or any(name.encode() in tag[0] for name in field.own_classes)
-        )
-        for tag in islice(alike, MAX_CANDIDATES):
-            yield Span(tag.start(), tag.end(), end_of(tag[1])(page, tag.end(), parent.end))
-
-    def _links(self, parent: Span) -> Iterator[tuple[str, Span]]:
-        page = self._page
-        for tag in _LINK.finditer(page.folded, parent.start, parent.end) if parent.start else ():
-            if url := page.attribute(tag.start(), b"href") or page.attribute(tag.start(), b"src"):
-                start = page.folded.find(b">", tag.start()) + 1
-                yield page.absolute(url), Span(tag.start(), start, max(start, page.folded.find(b"<", start)))
-
-    def _texts(self, field: ExpectedField, parent: Span) -> Iterator[tuple[str, Span]]:
-        page = self._page
-        if parent.start:
-            places = [found.span(1) for found in _TEXT.finditer(page.folded, parent.start, parent.end)]
-        else:
-            places = list(_after_label(page, field.profile.label)) if field.profile.label else []
-        for start, end in places:
-            text = plain_text(page.data[start:end])
-            inline = _INLINE_LABEL.match(text) if field.follows_inline_label else None
-            yield inline[1] if inline else text, Span(-1, start, end)
-
-
-def _after_label(page: Page, label: str) -> Iterator[tuple[int, int]]:
-    """The text after each one that has the label's longest word. Only ASCII letters are folded, so cases are tried."""
-    word = max(label.split(), key=len)
-    for spelling in dict.fromkeys(form.encode().lower() for form in (word, word.capitalize(), word.upper())):
-        at = -1
-        while (at := find(page.folded, spelling, at + 1)) >= 0:
-            if found := _NEXT_TEXT.match(page.folded, at):
-                yield found.span(1)
 
 
 def _is_swapped(field: ExpectedField, text: str, other: ExpectedField, theirs: str) -> bool:
