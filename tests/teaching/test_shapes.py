@@ -430,3 +430,19 @@ def test_a_pager_in_a_row_of_ordinary_cells_is_no_record():
     pager = '<tr><td></td><td>1 / 2</td><td><a href="?page=2">»</a></td></tr>'
     shown = pagelet.Page(f"<table>{BOOK_ROWS}{pager}</table>".encode(), url="http://example.test/")
     assert pagelet.learn([(shown, BOOKS[:1])]).extract(shown) == BOOKS
+
+
+def test_a_value_after_a_wide_cell_is_not_taken_for_misplaced(learned):
+    shops = [
+        ("Lisboa", "08:00", "20:00", "Ana"),
+        ("Porto", "fechado", "fechado", "Rui"),
+        ("Faro", "09:30", "18:00", "Inês"),
+        ("Évora", "10:00", "17:30", "Tomé"),
+        ("Braga", "obras", "obras", "Marta"),
+        ("Viseu", "07:45", "19:15", "Nuno"),
+        ("Beja", "08:15", "16:00", "Lia"),
+    ]
+    forms = "<tr><td>{0}<td>{1}<td>{2}<td>{3}</tr>", "<tr><td>{0}<td colspan=2>{1}<td>{3}</tr>"
+    rows = "".join(forms[shop[1] == shop[2]].format(*shop) for shop in shops)
+    expected = [dict(zip(("shop", "opens", "closes", "boss"), shop, strict=True)) for shop in shops]
+    assert learned(f"<table><tr><th>Loja<th>Abre<th>Fecha<th>Gerente</tr>{rows}</table>", expected[0]) == expected

@@ -158,7 +158,10 @@ def _learn_list(node: List, evaluator: Evaluator, level: LearnedLevel) -> None:
     unwanted = unwanted_items(node.name, covering, parents)
     covering.chosen = [iteration.without(unwanted) for iteration in covering.chosen]
     covering.rivals = [iteration.without(unwanted) for iteration in covering.rivals]
-    sample, every = _items(covering, parents)
+    sample = _items(covering, parents)
+    # An item that is built unlike the examples is kept if it has their fields, so its cells must be found too.
+    found = {item for iteration in covering.chosen for item in iteration.spans(True) | iteration.spans(False)}
+    every = [Parent(parents[index].outline, span) for index, span in found - unwanted]
     inner = learn_level(sample, evaluator.wildcards, node.children, every)
     level.lists[node.name] = covering, inner
     # Without an example, a banner cannot be told from a record. JSON and XML have no banners.
@@ -194,8 +197,8 @@ def _refuse_if_not_empty(
                     )
 
 
-def _items(covering: ListCovering, parents: Sequence[Parent]) -> tuple[list[Parent], list[Parent]]:
-    """The example items with an even sample of the other records, in page order; and all the records."""
+def _items(covering: ListCovering, parents: Sequence[Parent]) -> list[Parent]:
+    """The example items with an even sample of the other records, in page order."""
     examples: dict[tuple[int, Span], Example] = {}
     others: dict[tuple[int, Span], None] = {}
     for iteration in covering.chosen:
@@ -207,8 +210,7 @@ def _items(covering: ListCovering, parents: Sequence[Parent]) -> tuple[list[Pare
     rest = [key for key in others if key not in examples]
     sample = rest[:: ceil(len(rest) / MAX_UNLABELLED_ITEMS) or 1]
     keys = sorted((*examples, *sample), key=lambda key: (key[0], key[1].start))
-    every = {key: Parent(parents[key[0]].outline, key[1], examples.get(key, Example())) for key in (*examples, *rest)}
-    return [every[key] for key in keys], list(every.values())
+    return [Parent(parents[index].outline, span, examples.get((index, span), Example())) for index, span in keys]
 
 
 def _usual(level: LearnedLevel) -> tuple[str, ...]:

@@ -131,6 +131,9 @@ class ContextReader:
         # A first row of plain cells is a heading too, if it stands above the records.
         if end > row or not (is_head or end <= lower_bound):
             return "", ()
+        # Counting cells does not give the column once one of them spans several.
+        if find(folded, b"colspan", row, at) >= 0 > find(folded, b"colspan", table, end):
+            return "", ()
         column = len(CELL.findall(folded, row, at)) - 1
         return headings[column] if 0 <= column < len(headings) else "", headings
 
