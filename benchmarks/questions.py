@@ -35,7 +35,7 @@ class SimulatedUser:
             true = [self._row(page, record) for record in truths]
             if len(true) == len(found) == 1:
                 fields = zip(self.example, true[0], found[0], strict=True)
-                true = [tuple(wanted(self.site, *field) for field in fields)]
+                true = [tuple(tuple(wanted(self.site, *field)) for field in fields)]
             if Counter(found) != Counter(true):
                 return False
         return True
