@@ -222,7 +222,7 @@ def _proposals(
             for path, texts in columns.items()
             if looks_identifying(path[-1], texts)
             and not _names_something_else(path[-1], texts, shape)
-            and not _is_outside_own_link(path[-1], items)
+            and not _is_outside_own_link(path[-1], items, shape)
         ]
         if unique and "identifier" not in named:
             path = max(unique, key=lambda path: (_preference(path[-1]), len(columns[path])))
@@ -243,9 +243,10 @@ def _preference(name: str) -> tuple[bool, ...]:
     return has_identifying_name(name) and name != "number", name in _OWN_LINK, name == "number"
 
 
-def _is_outside_own_link(name: str, items: Sequence[Record]) -> bool:
+def _is_outside_own_link(name: str, items: Sequence[Record], shape: Field) -> bool:
     """Whether a code with a qualified name, such as `autor_id`, is missing from the links that tell records apart."""
-    links = [str(item.get("link") or item.get("url") or "").casefold() for item in items]
+    own = next((field.name for field in shape.fields if field.name in _OWN_LINK), "")
+    links = [key_text(item, (own,)).casefold() for item in items]
     if len(_WORDS.findall(name)) < 2 or not all(links) or len(set(links)) < len(links):
         return False
     return not any(key_text(item, (name,)).casefold() in link for item, link in zip(items, links, strict=True))
