@@ -62,6 +62,18 @@ def test_each_query_tags_its_records_and_a_record_found_twice_is_written_once(se
     assert (run.report.duplicates, run.report.complete) == (1, True)
 
 
+def test_terms_that_are_accepted_once_hold_for_every_query(serve):
+    def app(ask):
+        if ask.values.get("terms"):
+            return redirect("/", 303, Set_Cookie="terms=yes")
+        terms = framed('<form method="post"><input type="submit" name="terms" value="Ja"></form>')
+        return Shop()(ask) if ask.headers["Cookie"] else terms
+
+    wrapper = blueprint(serve(app).url, fill={"terms": "Ja"})
+    run = crawl(wrapper, settings=Settings(concurrency=1), queries=[Query({"q": "9"}), Query({"q": "8"})])
+    assert (values(run), run.report.reasons) == (expected([9, 19, 8, 18]), [])
+
+
 def test_a_query_that_the_form_does_not_take_is_named_and_the_others_run(serve):
     site = serve(lambda ask: Shop()(ask) and Shop()(ask).replace('name="q"', 'name="q" type="number"'))
     run = crawl(blueprint(site.url), queries=[Query({"q": "1,000"}), Query({"Q": "9"})])

@@ -146,14 +146,23 @@ def check_destination(
         raise LoginError(page.url or "", "the login form would send the password unencrypted", advice)
 
 
-async def submit_forms(agent: Agent, page: Page, values: Values, *, secret: bool = False) -> Page:
-    """Submit forms until every value is used, as in the two-step search of HW-STALKER's Figure 1."""
+async def submit_forms(
+    agent: Agent, page: Page, values: Values, *, secret: bool = False, answered: dict[str, object] | None = None
+) -> Page:
+    """Submit forms until every value is used, as in the two-step search of HW-STALKER's Figure 1.
+
+    `answered` keeps the values of the session's first form. A site may ask for those only once, as for its terms.
+    """
     pending, visited = dict(values), []
     while pending:
         visited.append(page)
         step = await agent.submit(page, pending, secret=secret)
         if step is None:
+            if answered and pending.items() <= answered.items():
+                break
             raise UnknownControlError(list(pending), visited)
+        if answered == {}:
+            answered.update({name: pending[name] for name in step.used})
         page, pending = step.page, {name: value for name, value in pending.items() if name not in step.used}
     return page
 

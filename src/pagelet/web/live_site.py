@@ -44,6 +44,7 @@ class LiveSite:
             if credentials := split_credentials(site)[1]:
                 self._client.authorize(site, basic_authorization(*credentials))
         self.forms: dict[str, Page] | None = None  # By URL, if pages with a search form are kept.
+        self._answered: dict[str, object] = {}
         self._cookies = cookies
         self.sender = DataRequestSender(self._client, entry.request, sites[0]) if entry.request else None
         self._fetcher = self.sender or self._client
@@ -81,7 +82,7 @@ class LiveSite:
                 return page
             if self.forms is not None and not (kept or self._entry.browser) and is_reusable(page, fill):
                 self.forms[url] = page
-            return await submit_forms(agent, page, fill)
+            return await submit_forms(agent, page, fill, answered=self._answered)
 
         try:
             page = await self._fetch_logged_in(open_and_submit)
