@@ -335,6 +335,11 @@ BOOK_LISTS = {
     "a control on top": '<table><tr><td>1 <td><td align=right><a href="#s">Σειρά</a></tr>{}{}</table>'.format(
         each("<td>{}</td>", "<tr class=h>{}</tr>", [HEADINGS]), BOOK_ROWS
     ),
+    "plain headings that come again": "<table>{0}{1}{0}{2}</table>".format(
+        *(each("<td>{}</td>", "<tr>{}</tr>", books) for books in ([HEADINGS], BOOKS[:3], BOOKS[3:]))
+    ),
+    "unclosed blocks": each("<span>{}</span> ", "<div class=b>{}"),
+    "unclosed fonts": each("<i>{}</i> ", "<font size=2>{}<br>"),
     "roles": each('<span role="columnheader">{}</span>', '<div role="row">{}</div>', [HEADINGS])
     + each('<span role="cell">{}</span>', '<div role="row">{}</div>', [*BOOKS, TOTAL]),
 }
@@ -446,3 +451,9 @@ def test_a_value_after_a_wide_cell_is_not_taken_for_misplaced(learned):
     rows = "".join(forms[shop[1] == shop[2]].format(*shop) for shop in shops)
     expected = [dict(zip(("shop", "opens", "closes", "boss"), shop, strict=True)) for shop in shops]
     assert learned(f"<table><tr><th>Loja<th>Abre<th>Fecha<th>Gerente</tr>{rows}</table>", expected[0]) == expected
+
+
+def test_plain_headings_over_two_columns_of_numbers_are_no_record(learned):
+    rows = "".join(f"<tr><td>{book['title']}<td>{book['price']}<td>{120 + 31 * n}" for n, book in enumerate(BOOKS))
+    books = [{"title": book["title"], "price": book["price"]} for book in BOOKS]
+    assert learned(f"<table><tr><td>Τίτλος<td>Τιμή<td>Σελίδες{rows}</table>", books[1]) == books

@@ -16,7 +16,6 @@ from msgspec.structs import replace
 
 from pagelet.discovery.columns import DiscoveredColumn
 from pagelet.discovery.discovered_table import DiscoveredTable
-from pagelet.discovery.table_headers import HEADER_ROWS
 from pagelet.discovery.table_shapes import stray_items
 from pagelet.discovery.visible_tree import VisibleNode
 from pagelet.errors import LearningError
@@ -29,7 +28,7 @@ from pagelet.learning.learner import RECORD
 from pagelet.learning.list_rules import TRUSTED, IterationRule, cover_list
 from pagelet.learning.occurrences import occurrences
 from pagelet.learning.parent_spans import Parent
-from pagelet.learning.shapes.non_records import stricter_rule
+from pagelet.learning.shapes.non_records import HEADER_ROWS, stricter_rule
 from pagelet.page import Page
 from pagelet.page.element_tree import Outline
 from pagelet.page.text import squeeze

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from pagelet.discovery.candidate_lists import candidate_lists, with_outliers
 from pagelet.discovery.own_text import TextNovelty, is_boilerplate_element
-from pagelet.discovery.table_headers import leads_to_own_page
 from pagelet.discovery.visible_tree import VisibleNode
+from pagelet.learning.shapes.non_records import leads_to_own_page
 from pagelet.learning.shapes.outer_values import RANKED_HEADINGS
 from pagelet.page.features import overlap
 from pagelet.page.semantics import LONGEST_LABEL, ends_with_colon, is_hidden

@@ -6,6 +6,7 @@ the elements that are like the example's, and what the example's values show is 
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from math import log
 from statistics import fmean
 from urllib.parse import parse_qs, unquote_plus, urlsplit
@@ -24,7 +25,7 @@ from pagelet.learning.record_regions import (
 )
 from pagelet.learning.shapes.outer_values import outer_values
 from pagelet.page.data.nodes import is_item
-from pagelet.page.element_tree import ElementNode, Outline, TextNode
+from pagelet.page.element_tree import ElementNode, Outline, TextNode, common_ancestor, unclosed_run_around
 from pagelet.page.features import mask_tokens
 from pagelet.page.semantics import NOT_TEXT, hides, is_label
 from pagelet.page.table_grid import enclosing
@@ -159,6 +160,8 @@ def _example_score(page: Parent, example: Example) -> float:
     if outer.first_column:  # The values are one column of a table that has a kind of value in each row.
         return 1
     seen = visible_occurrences({name: places for name, places in everywhere.items() if name not in outer.fields})
+    if len(seen) > 1 and unclosed_run_around(reduce(common_ancestor, (places[0].node for places in seen.values()))):
+        return 1
     region = best_region(page, seen)
     if region is None:
         return 0

@@ -7,15 +7,13 @@ from collections.abc import Sequence
 from pagelet.discovery.columns import DiscoveredColumn
 from pagelet.discovery.visible_tree import VisibleNode
 from pagelet.learning.parent_spans import Parent
+from pagelet.learning.shapes.non_records import HEADER_ROWS, may_be_headings
 from pagelet.page.element_tree import ElementNode, common_ancestor
-from pagelet.page.semantics import LONGEST_LABEL, link_target
 from pagelet.page.table_grid import cells_of, colspan, enclosing
 from pagelet.page.text import markup_text
 from pagelet.rules import Span
 from pagelet.rules.context_steps import grid_of
 from pagelet.subsample import even_sample
-
-HEADER_ROWS = 5  # How far down a table its header may be.
 
 _BOLD = re.compile(rb"<(?:b|strong)[ >]")
 
@@ -61,18 +59,6 @@ def plain_headers(columns: Sequence[DiscoveredColumn], records: Sequence[Visible
         if column.form == "text"
     }
     return {column: runs[min(at)].text for column, at in positions.items() if len(at) == 1 and 0 <= min(at) < width}
-
-
-def may_be_headings(item: Parent) -> bool:
-    """Whether it has only short texts with no digits, and no links but those that sort the list."""
-    is_wording = all(len(run.text) <= LONGEST_LABEL and not any(map(str.isdigit, run.text)) for run in item.runs)
-    return bool(item.runs) and is_wording and all(leads_to_own_page(node) for node in item.nodes if node.name == "a")
-
-
-def leads_to_own_page(link: ElementNode) -> bool:
-    """Whether the link differs from its page's URL in the query at most."""
-    target, own = link.page.absolute(link_target(link)), link.page.url or ""
-    return target.partition("?")[0] == own.partition("?")[0]
 
 
 def text_of(node: ElementNode) -> str:

@@ -7,10 +7,10 @@ from itertools import groupby, pairwise, takewhile
 from operator import attrgetter
 
 from pagelet.discovery.columns import DiscoveredColumn, text_cell
-from pagelet.discovery.table_headers import HEADER_ROWS, may_be_headings, text_of
+from pagelet.discovery.table_headers import text_of
 from pagelet.discovery.visible_tree import VisibleNode, joined, visible_element
 from pagelet.learning.parent_spans import Parent
-from pagelet.learning.shapes.non_records import non_records
+from pagelet.learning.shapes.non_records import non_records, plain_headings
 from pagelet.learning.shapes.outer_values import RANKED_HEADINGS
 from pagelet.page.element_tree import ElementNode
 from pagelet.page.features import overlap, shape_of
@@ -53,7 +53,7 @@ def stray_items(items: Sequence[Parent], typical: Parent) -> set[Parent]:
     """Those of one page's items that are headings, page links, totals or the site's menus."""
     found = set(non_records(items, [typical], ()) if typical.span.tag >= 0 else ())
     found.update(item for item in (items[0], items[-1]) if _is_a_menu(item, typical))
-    return found | _plain_headings([item for item in items if item not in found])
+    return found | plain_headings([item for item in items if item not in found])
 
 
 def _is_a_menu(item: Parent, typical: Parent) -> bool:
@@ -61,22 +61,6 @@ def _is_a_menu(item: Parent, typical: Parent) -> bool:
     own, usual = (sum(bool(enclosing(run.parent, "a")) for run in each.runs) for each in (item, typical))
     is_unlike = bool(typical.node.classes) and set(typical.node.classes).isdisjoint(item.node.classes)
     return is_unlike and own >= usual + 2 and all(len(run.text) <= LONGEST_LABEL for run in item.runs)
-
-
-def _plain_headings(items: Sequence[Parent]) -> set[Parent]:
-    """Column headings that are built like the records: they come first, and all the records have digits but they."""
-    table = enclosing(items[0].node, "table") if items and items[0].node.name == "tr" else None
-    if table and any(enclosing(run.parent, "th") for run in items[0].outline.runs_in(table.start, items[0].span.start)):
-        return set()
-    last = max((at for at, item in enumerate(items[:HEADER_ROWS]) if may_be_headings(item)), default=-1)
-    if last < 0 or any(len(item.runs) > 1 and not may_be_headings(item) for item in items[:last]):
-        return set()
-    headings = {item for item in items if item.texts == items[last].texts} | {*items[:last]}
-    rest = [item for item in items if item not in headings]
-    have_digits = all(any(map(str.isdigit, "".join(item.texts))) for item in rest)
-    is_apart = all(item.texts.isdisjoint(items[last].texts) for item in rest)
-    is_a_row = sum(len(item.runs) for item in items[: last + 1]) > 1
-    return headings if len(rest) > 2 and have_digits and is_apart and is_a_row else set()
 
 
 def _on_the_grid(records: Sequence[VisibleNode]) -> Sequence[VisibleNode]:

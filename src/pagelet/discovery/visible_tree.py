@@ -7,14 +7,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
-from pagelet.page.element_tree import ElementNode, Outline, TextNode
+from pagelet.page.element_tree import ElementNode, Outline, TextNode, unclosed_run
 from pagelet.page.semantics import NOT_TEXT, ends_with_colon, hides
 from pagelet.page.table_grid import TableGrid, enclosing, rowspan
 from pagelet.page.text import markup_text
 
 TEXT = "#text"
 DEEPEST = 100  # Anything nested deeper is treated as one text.
-MIN_UNCLOSED = 4  # Elements of one kind, to be taken for siblings.
 
 _VISIBLE_WHEN_EMPTY = frozenset({"img", "br", "hr", "td", "th"})
 _DIGITS = re.compile(r"\d+")
@@ -97,7 +96,7 @@ def visible_element(outline: Outline, node: ElementNode, depth: int = 0, stop: i
             runs = range(child.index, child.index + 1)
             found += [VisibleNode(outline, TEXT, node, child.start, child.end, runs)] * (child.start < end)
         elif child.tag < end:
-            chain = _unclosed(child) if stop is None and child.end == node.end else [child]
+            chain = unclosed_run(child) if stop is None and child.end == node.end else [child]
             stops = [*(inner.tag for inner in chain[1:]), end if chain[1:] else stop]
             found += (visible_element(outline, inner, depth + 1, at) for inner, at in zip(chain, stops, strict=True))
     children = _as_read(outline, node, [visible for visible in found if visible])
@@ -111,15 +110,6 @@ def visible_element(outline: Outline, node: ElementNode, depth: int = 0, stop: i
         nesting.add(f"{len(own)} cells")
     structure = classes.union(nesting, (node.name,), *(child.structure for child in own))
     return VisibleNode(outline, node.name, node, node.tag, end, _runs_of(children), children, classes, structure)
-
-
-def _unclosed(node: ElementNode) -> list[ElementNode]:
-    """The element and those of its kind that are nested in it only because each lacks its end tag."""
-    chain, inner = [node], node
-    while inner.children and isinstance(last := inner.children[-1], ElementNode) and last.end == node.end:
-        inner = last
-        chain += [inner] * (inner.name == node.name and inner.classes[:1] == node.classes[:1])
-    return chain if len(chain) >= MIN_UNCLOSED else [node]
 
 
 def _heads_rows(cell: ElementNode) -> bool:

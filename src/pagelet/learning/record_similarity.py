@@ -58,6 +58,9 @@ def structure_of(item: Parent) -> Structure:
     digits = {paths.get(run.parent, ()) for run in item.runs if _DIGIT.search(run.text)}
     numbered = frozenset(path[:length] for path in digits for length in range(1, len(path) + 1))
     around = item.node.parent if item.span.tag >= 0 else item.node
+    for first in item.nodes[:1]:  # Items that lack their end tags are nested in each other.
+        while around and around.end == first.end and kind_of(around) == kind_of(first):
+            around = around.parent
     links = frozenset(node.attributes.get("href", "") for node in item.nodes if node.name == "a")
     holder = kind_of(around) if around else ""
     return Structure(

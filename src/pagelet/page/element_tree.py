@@ -12,6 +12,8 @@ from pagelet.page.displayed import is_hiding_tag, raised_cents
 from pagelet.page.page import Page
 from pagelet.page.text import attribute_text, plain_text, squeeze
 
+MIN_UNCLOSED = 4  # Elements of one kind, to be taken for siblings.
+
 
 class ElementNode:
     """An element. Its start tag begins at `tag`, and its content runs from `start` to `end`."""
@@ -176,6 +178,25 @@ class Outline:
 
 def _joined(texts: list[str]) -> tuple[str, list[int]]:
     return "".join(texts), [0, *accumulate(map(len, texts))]
+
+
+def unclosed_run(node: ElementNode) -> list[ElementNode]:
+    """The element and those of its kind that are nested in it only because each lacks its end tag."""
+    chain, inner = [node], node
+    while inner.children and isinstance(last := inner.children[-1], ElementNode) and last.end == node.end:
+        inner = last
+        chain += [inner] * (inner.name == node.name and inner.classes[:1] == node.classes[:1])
+    return chain if len(chain) >= MIN_UNCLOSED else [node]
+
+
+def unclosed_run_around(node: ElementNode) -> list[ElementNode]:
+    """The `unclosed_run` that the element or a near ancestor is part of, or none."""
+    around = list(node.lineage())
+    for near in around[:MIN_UNCLOSED]:
+        first = [other for other in around if other.name == near.name and other.end == near.end][-1]
+        if near in (run := unclosed_run(first)) and run[1:]:
+            return run
+    return []
 
 
 def common_ancestor(first: ElementNode, second: ElementNode) -> ElementNode:

@@ -14,7 +14,7 @@ from pagelet.learning.shapes.outer_values import RANKED_HEADINGS, OuterValues
 from pagelet.learning.weights import Signals, weigh
 from pagelet.page import Page
 from pagelet.page.data.nodes import path_of
-from pagelet.page.element_tree import ElementNode, TextNode
+from pagelet.page.element_tree import ElementNode, TextNode, unclosed_run_around
 from pagelet.page.table_grid import enclosing
 from pagelet.rules import StartTag, Step, Words
 from pagelet.rules.context_steps import grid_of
@@ -55,6 +55,7 @@ def _candidates(refiner: Refiner, seed: ExampleLocation) -> list[StartRule]:
     for core, anchor in seed.cores():
         extensions = [_element_items(refiner, item, core) for item in list(core.lineage(top))[:MAX_LEVELS]]
         extensions += [_sibling_run_items(refiner, core, anchor), _joined_items(refiner, core, anchor)]
+        extensions.append(_unclosed_items(refiner, core))
         for extension in extensions:
             for candidate in refiner.best(extension):
                 found.setdefault(candidate.matches, []).append(candidate)
@@ -118,6 +119,14 @@ def _joined_items(refiner: Refiner, container: ElementNode, anchor: int) -> Iter
         ]
         for base, (landmark, signals) in product(refiner.start_rules(container)[:2], marks):
             yield base, Refinement((Step("EachJoined", landmark),), (*signals, "no_own_element", "guarded"))
+
+
+def _unclosed_items(refiner: Refiner, core: ElementNode) -> Iterator[tuple[StartRule, Refinement]]:
+    """Refinements for items that lack their end tags, and so are nested in each other."""
+    for first in unclosed_run_around(core)[:1]:
+        bases = refiner.start_rules(first.parent)[:2] if first.parent and refiner.parent.holds(first) else []
+        for base, (landmark, signals) in product(bases, refiner.landmarks(first)):
+            yield base, Refinement((Step("EachFrom", landmark),), signals)
 
 
 def _labelled(refiner: Refiner, leader: ElementNode) -> Iterator[LandmarkCandidate]:

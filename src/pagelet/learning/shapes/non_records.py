@@ -13,11 +13,14 @@ from pagelet.learning.evaluate_rules import Evaluator
 from pagelet.learning.list_rules import IterationRule, ListCovering
 from pagelet.learning.parent_spans import Parent
 from pagelet.learning.value_features import kind_of
+from pagelet.page.element_tree import ElementNode
+from pagelet.page.semantics import LONGEST_LABEL, link_target
 from pagelet.page.table_grid import cells_of, colspan, enclosing, rowspan
 from pagelet.pagination.urls import advance, parameters, same_list
 from pagelet.rules import Span, Step
 
 MAX_GUARDS = 4
+HEADER_ROWS = 5  # How far down a table its header may be.
 AT_EACH_END = 3  # Items of a list that may be column headings or controls.
 LEAST_TOTAL = 10  # A smaller number is a sum by chance too often.
 RARE = 0.35  # The largest share of the items that rows of totals may be.
@@ -114,6 +117,11 @@ def non_records(items: Sequence[Parent], examples: Sequence[Parent], rejected: S
     rest = [(item, is_odd) for item, is_odd in zip(items, odd, strict=True) if item not in found]
     found |= {*_headers(rest), *_footers([item for item, _ in rest], examples), *_pagers(rest, examples[0])}
     rest = [pair for pair in rest if pair[0] not in found]
+    # One row of words over one column of numbers may be a record with no price. It is kept, and raises a doubt.
+    headings = plain_headings([item for item, _ in rest])
+    if len(headings) > 1 or all(sum(bool(_NUMBER.search(run.text)) for run in item.runs) > 1 for item in examples):
+        found |= headings
+    rest = [pair for pair in rest if pair[0] not in found]
     found |= {*_totals(rest)} or {*_totals(rest[::-1])}
     taught = {(example.outline, example.span) for example in examples}
     return [item for item in items if item in found and (item.outline, item.span) not in taught]
@@ -157,6 +165,34 @@ def _headers(items: Sequence[tuple[Parent, bool]]) -> list[Parent]:
         if len(item.runs) > 1 and (is_marked or are_numbered) and not (_has_digits(item) or _links(item)):
             return leading[:count]
     return []
+
+
+def plain_headings(items: Sequence[Parent]) -> set[Parent]:
+    """Column headings that are built like the records: they come first, and all the records have digits but they."""
+    table = enclosing(items[0].node, "table") if items and items[0].node.name == "tr" else None
+    if table and any(enclosing(run.parent, "th") for run in items[0].outline.runs_in(table.start, items[0].span.start)):
+        return set()
+    leading = takewhile(lambda item: len(item.runs) < 2 or may_be_headings(item), items[:HEADER_ROWS])
+    if (last := max((at for at, item in enumerate(leading) if may_be_headings(item)), default=-1)) < 0:
+        return set()
+    headings = {item for item in items if item.texts == items[last].texts} | {*items[:last]}
+    rest = [item for item in items if item not in headings]
+    have_digits = all(_has_digits(item) for item in rest)
+    is_apart = all(item.texts.isdisjoint(items[last].texts) for item in rest)
+    is_a_row = sum(len(item.runs) for item in items[: last + 1]) > 1
+    return headings if len(rest) > 2 and have_digits and is_apart and is_a_row else set()
+
+
+def may_be_headings(item: Parent) -> bool:
+    """Whether it has only short texts with no digits, and no links but those that sort the list."""
+    is_wording = all(len(run.text) <= LONGEST_LABEL and not any(map(str.isdigit, run.text)) for run in item.runs)
+    return bool(item.runs) and is_wording and all(leads_to_own_page(node) for node in item.nodes if node.name == "a")
+
+
+def leads_to_own_page(link: ElementNode) -> bool:
+    """Whether the link differs from its page's URL in the query at most."""
+    target, own = link.page.absolute(link_target(link)), link.page.url or ""
+    return target.partition("?")[0] == own.partition("?")[0]
 
 
 def _has_digits(item: Parent) -> bool:
