@@ -270,7 +270,8 @@ class PageClassifier:
         # A site with no </html> may close its last page differently, so the end of the list's element will do.
         if closing and rfind(folded, closing, last, len(folded)) < 0 and len(_END_TAG.findall(folded, last)) < 2:
             return True
-        is_open = bool(spans) and not _CONTAINER_END.search(folded, last + 1)
+        # The end tag after a record is its own, unless it has no element.
+        is_open = bool(spans) and not _CONTAINER_END.search(folded, last + (spans[-1].tag >= 0))
         return is_open and len(_CONTAINER.findall(folded)) > len(_CONTAINER_END.findall(folded))
 
     def _accept(self, page: Page) -> None:
