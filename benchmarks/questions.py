@@ -17,6 +17,7 @@ from pagelet.learning.examples import Example
 from pagelet.learning.parent_spans import Parent
 from pagelet.page.element_tree import Outline
 
+LABELS = {"detail": "Detail", "listing": "Results"}
 MAX_ANSWERS = 5
 
 
@@ -76,7 +77,7 @@ def main() -> None:
     print("|---" * (MAX_ANSWERS + 2) + "|")
     for suite in options.suites:
         needed = [SimulatedUser(site, suite).answers_needed() for site in sites(options.corpus, suite)]
-        for label, counts in {suite: needed, f"{suite}, every fifth site": needed[4::5]}.items():
+        for label, counts in {LABELS[suite]: needed, f"{LABELS[suite]}, held out": needed[4::5]}.items():
             done = [count for count in counts if count is not None]
             shares = (sum(count <= most for count in done) / len(counts) for most in range(MAX_ANSWERS + 1))
             print(f"| {label} | " + " | ".join(f"{share:.0%}" for share in shares) + " |", flush=True)

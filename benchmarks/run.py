@@ -131,6 +131,7 @@ SECTIONS = {
             },
         ),
     ),
+    "answers": Section([Job("", "questions.py CORPUS detail"), Job("", "questions.py CORPUS listing")], printed_tables),
     "discovery": Section(
         [Job("Results", "SCORER discover", held_out=3)],
         scored({**SITES, **F1, "Columns": ("all", "columns", "{:.1f}")}),
