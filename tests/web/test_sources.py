@@ -164,6 +164,14 @@ def test_mhtml_pages_in_a_folder_are_decoded_and_joined_by_their_urls(tmp_path, 
     assert [(one["maker"], one["_url"]) for one in LIST.crawl(tmp_path)] == [("Завод 1", "https://shop.test/item/1")]
 
 
+@pytest.mark.parametrize("line_end", [b"\r", b"\r\n"])
+@pytest.mark.parametrize("transfer", ["base64", "quoted-printable"])
+def test_an_mhtml_file_may_have_any_line_ends(tmp_path, line_end, transfer):
+    saved = b"From: <Saved by Blink>\n" + mhtml(shop.results(range(9)), "https://shop.test/", "utf-8", transfer)
+    (tmp_path / "a.mhtml").write_bytes(saved.replace(b"\n", line_end))
+    assert [record["title"] for record in LIST.crawl(tmp_path / "a.mhtml")] == [f"Item {n}" for n in range(9)]
+
+
 def test_an_mhtml_file_that_breaks_off_is_refused(tmp_path):
     (tmp_path / "a.mhtml").write_bytes(mhtml(shop.results(range(30)), "https://shop.test/", "utf-8", "8bit")[:1500])
     with pytest.raises(PageletError, match="breaks off"):

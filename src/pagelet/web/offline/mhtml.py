@@ -6,7 +6,8 @@ from pagelet.page import Page
 from pagelet.page.urls import is_web
 from pagelet.web.errors import FetchError
 
-_HEADER = re.compile(rb"(?i)(?=[\w-]+:)(?:.+\n)*?(?:mime-version:|content-type:\s*multipart/related)")
+_HEADER = re.compile(rb"(?i)(?=[\w-]+:)(?:[^\r\n]+(?:\r\n?|\n))*?(?:mime-version:|content-type:\s*multipart/related)")
+_CR_LINE_END = re.compile(rb"[^\r\n]*+\r(?![\r\n])")
 _BOUNDARY = re.compile(rb"""(?i)boundary="?([^"\r\n;]+)""")
 _RESOURCE = re.compile(rb"(?i)\s*(?:[^\r\n]+\r?\n)*?content-type:\s*(?:image/|font/|text/css)")
 # Spaces that an editor or a mail relay left after a soft line break or an encoding's name (RFC 2045, section 6.7).
@@ -21,6 +22,8 @@ def page_in(data: bytes, name: str) -> Page:
     """The root part, under the URL that it was saved from. Frames, styles and images are left out."""
     from email import message_from_bytes
 
+    if _CR_LINE_END.match(data):
+        data = data.replace(b"\r", b"\n")
     message = message_from_bytes(_PADDING.sub(b"", _without_resources(data)))
     parts = [part for part in message.walk() if not part.is_multipart()]
     pages = [part for part in parts if "html" in part.get_content_subtype()]
