@@ -2,13 +2,14 @@
 
 import os
 import re
+from concurrent.futures import ThreadPoolExecutor
 from random import Random
 
 import pytest
 from support.markup import CLASSES, DECOYS, TEXTS, Writer, landmark
 
 from pagelet.page import Page
-from pagelet.rules import Matcher, Span, layout_tree, list_reader, parse, written
+from pagelet.rules import Matcher, Span, layout_sampler, layout_tree, parse, written
 from pagelet.rules.columns import Column
 from pagelet.rules.list_reader import ListReader
 
@@ -33,11 +34,12 @@ READINGS = [
     "Without(<b>)",
 ]
 STRAYS = ["<b>", "</b>", "<br>", "<span class=price>", "</span>", "</div>", "<p>", "<td>", "<!-- x -->", "<g/>", "<g>"]
+STRAYS += ["<h2>", "</h2>", " > ", "> Price: "]
 
 
 @pytest.fixture
 def at_once(monkeypatch):
-    monkeypatch.setattr(list_reader, "ITEMS_BEFORE_LAYOUTS", 0)
+    monkeypatch.setattr(layout_sampler, "ITEMS_BEFORE_LAYOUTS", 0)
 
 
 class Readers:
@@ -49,7 +51,7 @@ class Readers:
 
     def compare(self, html):
         """Returns the values, and how many items no layout matched."""
-        page, misses = Page(html, URL), self.reader._misses
+        page, misses = Page(html, URL), self.reader.sampler.misses
         batch = self.reader.read(page, Span.of(page))
         items = self.list.spans(page, Span.of(page))
         for own, item in zip(batch.items, items, strict=True):
@@ -60,7 +62,9 @@ class Readers:
                 assert own == matcher.values(page, item), (
                     f"{written(matcher.rule)} {page.data[item.opening : item.end]}"
                 )
-        return found, self.reader._misses - misses
+        for matcher, column in zip(self.matchers, self.columns, strict=True):
+            assert column.first(batch) == [matcher.value(page, item) for item in items], written(matcher.rule)
+        return found, self.reader.sampler.misses - misses
 
 
 def varied(random, html, rate):
@@ -88,7 +92,12 @@ def test_layouts_give_the_matchers_values_on_items_that_vary(at_once):
         content = f"<td>{writer.flow(2)}<td>{writer.flow(1)}</td>" if name == "tr" else writer.flow(2) + writer.flow(2)
         item = writer.element(name, content, "record", optional=name in ("li", "tr"))
         tag = f'<{name} class~="record">'
-        list_rule = random.choice(["Each(%s)"] * 3 + ["EachFrom(%s)", "Each(%s) Having(<b>)", "Split(%s)"]) % tag
+        list_rule = (
+            random.choice(
+                ["Each(%s)"] * 3 + ["EachFrom(%s)", "Each(%s) Having(<b>)", "Split(%s)", "EachJoined(<b>) Having(%s)"]
+            )
+            % tag
+        )
         rules = [
             " ".join(random.choice(STEPS) % random.choice([landmark(random)] * 12 + TESTS) for _ in range(depth))
             + f" {random.choice(READINGS)}"
@@ -134,6 +143,52 @@ def test_an_item_that_only_resembles_a_layout_gives_its_own_values(cards, odd, v
     assert [next(iter(column[1]), None) for column in found] == values
 
 
+@pytest.mark.parametrize(
+    ("list_rule", "rule", "sample", "other"),
+    [
+        ("Each(<li>)", 'SkipTo(^"Price:" <b>) Inside', "<li>Lamp > Price: <b>5</b></li>", "<li>Weight <b>7</b></li>"),
+        ("Each(<div>)", "Text", "<h2>a</h2><div>x</h2>y</div>", "<h2><div>x</h2>y</div>"),
+        ("Each(<div>)", "Text", "<h2><div>x</h2>y</div>", "<div>x</h2>y</div>"),
+        ("Each(<tr>)", "SkipTo(<b>) Inside", "<tr><td><h2><b>x</h2>y</tr>", "<tr><td><h2></h2><b>x</h2>y</tr>"),
+        (
+            "Each(<li>)",
+            "SkipTo(<textarea>) Inside(div)",
+            "<li><div><textarea>a</textarea>b</div></li>",
+            "<li><div><textarea>a</div>c</textarea>b</div></li>",
+        ),
+        (
+            "Each(<li>)",
+            'SkipTo(<b class~="x">) Inside',
+            '<li><b class="a">1</b></li>',
+            '<li><b class="a\vx">1</b></li>',
+        ),
+        ("Each(<tr>)", "Text", "<tr><td>a</td></tr >", "<tr><td>a</td></tr ><td>b</td></tr>"),
+    ],
+)
+def test_a_layout_does_not_match_an_item_that_the_matcher_reads_differently(at_once, list_rule, rule, sample, other):
+    Readers(list_rule, [rule]).compare(sample * 2 + sample.replace('"a"', '"b"') + other * 3 + "<p>")
+
+
+def test_an_empty_comment_does_not_reach_into_the_next_item(at_once):
+    item = "<li><!-- a comment too long to be spelled out --><b>1</b></li>"
+    found, _ = Readers("Each(<li>)", ["SkipTo(<b>) Inside"]).compare(f"{item}<li><!--><i></i></li>{item}<p>")
+    assert found == [[["1"], [], ["1"]]]
+
+
+def test_threads_can_share_a_reader(at_once):
+    readers = Readers("Each(<li>)", ["SkipTo(<b>) Inside"])
+    pages = ["".join(f"<li>{'<p></p>' * (item % 9)}<b>{page}</b></li>" for item in range(30)) for page in range(8)]
+    with ThreadPoolExecutor(4) as pool:
+        found = [values for (values,), _ in pool.map(readers.compare, pages)]
+    assert found == [[[str(page)]] * 30 for page in range(8)]
+
+
+def test_an_item_whose_pattern_would_be_too_long_gets_no_layout(at_once):
+    readers = Readers("Each(<li>)", [f'SkipTo(^"label {number}") StopAt(<br>)' for number in range(20)])
+    readers.compare(f"<li>{'<i>x</i>y' * 400}</li>" * 2)
+    assert not readers.reader.sampler.layouts.groups
+
+
 def test_one_layout_covers_any_number_of_highlighted_words(cards):
     cards.compare("".join(card("<b>x</b> y " * (number % 3)) for number in range(30)) + "<p>")
     assert cards.compare(card("<b>x</b> " * 9) + "<p>")[1] == 0
@@ -144,4 +199,4 @@ def test_the_pattern_stops_growing_when_every_item_differs(at_once, monkeypatch)
     readers = Readers("Each(<li>)", ["SkipTo(<b>) Inside"])
     items = ("".join(random.choices(["<p></p>", "<div></div>"], k=20)) for random in map(Random, range(300)))
     readers.compare("".join(f"<li>{item}<b>1</b></li>" for item in items))
-    assert 0 < len(readers.reader._layouts.groups) <= 3
+    assert 0 < len(readers.reader.sampler.layouts.groups) <= 3

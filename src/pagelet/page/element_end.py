@@ -106,7 +106,7 @@ def _table_part_end(name: bytes) -> End:
         sibling, warning_tags = b"<tbody", [b"</table", b"<thead", b"<tfoot"]
     else:
         sibling, warning_tags = b"<" + name, [b"</table", b"<tbody", b"<tfoot"] if name == b"tr" else [b"<t", b"</t"]
-    closer = b"</%b>" % name
+    closer = b"</" + name
 
     def end(page: Page, start: int, limit: int) -> int:
         folded, bound = page.folded, -1
@@ -123,7 +123,8 @@ def _table_part_end(name: bytes) -> End:
                 if find(folded, warning_tag, start, stop) >= 0:
                     return _walk(page, name, start, limit, skip_well_formed=False)
             if inner < 0:
-                return close
+                is_whole = startswith(folded, b">", close + len(closer))
+                return close if is_whole else _walk(page, name, start, limit, skip_well_formed=False)
             start = tags.tag_end(folded, _table_end(page, tags.tag_end(folded, inner), limit))
         return limit
 

@@ -23,7 +23,7 @@ NAME = rb"[a-z][^ />]*+"
 VALUE = rb"""(?:"[^"]*+"|'[^']*+'|[^ >]*+)"""
 # An unfinished tag consumes the rest of the page, so no scan repeats. The usual `="…"` comes first, for speed.
 REST = rb"""[^>=]*+(?:=(?:"[^"]*+"| *+""" + VALUE + rb")[^>=]*+)*+(?:>|\Z)"
-COMMENT = rb"<!--(?:-?>|[^-]*+" + repeated(rb"-(?!-!?>)[^-]*+") + rb"(?:--!?>)?)"
+COMMENT = rb"<!--(?>-?>|[^-]*+" + repeated(rb"-(?!-!?>)[^-]*+") + rb"(?:--!?>)?)"
 DECLARATION = rb"<[!?][^>]*+>?"
 
 _REST = re.compile(REST)

@@ -24,32 +24,47 @@ class ItemBatch(NamedTuple):
     located: Mapping["Column", tuple[list[int], list[int]]] = {}  # Where values start and end, if that is known.
 
 
-class Column:
-    """`located` are the rule's first steps, if a layout can stand in for them.
+class _Reading(NamedTuple):
+    """What a rule's reading steps do."""
 
-    `locate` runs them, and `source` gives the range of their span that is read: its content or an attribute's value.
-    """
+    is_batched: bool  # Whether they begin with a span's text or attribute, which can be decoded with the others.
+    attribute: bytes
+    narrowing: Rule
+    is_link: bool
+
+    @classmethod
+    def of(cls, steps: Rule) -> "_Reading":
+        is_link = bool(steps) and steps[-1].verb == "Link"
+        opening, *narrowing = (steps[:-1] if is_link else steps) or [Step("Text")]
+        is_embedded = any(step.verb in EMBEDDED_VERBS for step in narrowing)
+        is_batched = opening.verb in ("Text", "Attribute") and not is_embedded
+        attribute = str(opening.argument).encode().lower() if opening.verb == "Attribute" else b""
+        return cls(is_batched, attribute, tuple(narrowing) if is_batched else (), is_link)
+
+
+def _split_at_prefix(
+    matcher: Matcher, is_batched: bool, wildcards: Mapping[str, str]
+) -> tuple[Rule | None, Matcher | None]:
+    """The first steps, if a layout can stand in for them, and the rest, unless only a batched reading is left."""
+    finding, _ = split_rule(matcher.rule)
+    prefix = traceable_prefix(finding)
+    if prefix == finding and is_batched:
+        return prefix, None
+    rest = matcher.rule[len(prefix) :]
+    return (prefix, Matcher(rest, wildcards)) if prefix and rest[0].verb in _NEEDING_NO_TAG else (None, matcher)
+
+
+class Column:
+    """`locate` runs the `prefix`, and `source` gives the part of its span that is read: content or `attribute`."""
 
     def __init__(self, matcher: Matcher, wildcards: Mapping[str, str]) -> None:
-        rule = matcher.rule
-        finding, reading = split_rule(rule)
-        self._is_link = bool(reading) and reading[-1].verb == "Link"
-        opening, *narrowing = reading[: -1 if self._is_link else None] or [Step("Text")]
-        self._is_plain = opening.verb in ("Text", "Attribute") and not any(s.verb in EMBEDDED_VERBS for s in narrowing)
-        self._narrow = narrower(tuple(narrowing), wildcards) if narrowing and self._is_plain else None
-        attribute = str(opening.argument).encode().lower() if opening.verb == "Attribute" else b""
+        self._is_batched, attribute, narrowing, self._is_link = _Reading.of(split_rule(matcher.rule)[1])
+        self._narrow = narrower(narrowing, wildcards) if narrowing else None
         self._read = _attribute_source(attribute) if attribute else _content
         self._decode = attribute_texts if attribute else read_texts
-        prefix = traceable_prefix(finding)
-        self._rest: Matcher | None = None  # Runs in the located range, or else in the item.
-        self.located: Rule | None = prefix
-        if prefix and (prefix != finding or not self._is_plain) and rule[len(prefix)].verb in _NEEDING_NO_TAG:
-            self._rest = Matcher(rule[len(prefix) :], wildcards)
-        elif prefix != finding or not self._is_plain:
-            self._rest, self.located = matcher, None
-        self.attribute = b"" if self._rest else attribute
-        self.source = _content if self._rest else self._read
-        self.locate = chain(prefix, wildcards, self.source)
+        self.prefix, self._rest = _split_at_prefix(matcher, self._is_batched, wildcards)
+        self.attribute, self.source = (b"", _content) if self._rest else (attribute, self._read)
+        self.locate = chain(self.prefix or (), wildcards, self.source)
 
     def first(self, batch: ItemBatch) -> list[str | None]:
         """Each item's first value."""
@@ -69,7 +84,7 @@ class Column:
         page = batch.page
         if not self._rest:
             found = [[text] if text else [] for text in self._texts(page, self._ranges(batch))]
-        elif self._is_plain:
+        elif self._is_batched:
             groups = [self._rest.spans(page, parent) for parent in self._parents(batch)]
             ranges = [self._read(page, *span, None) or (0, 0) for group in groups for span in group]
             texts = iter(self._texts(page, ranges))
@@ -81,7 +96,7 @@ class Column:
         return [list(map(page.base.resolve, texts)) for texts in found] if self._is_link else found
 
     def _parents(self, batch: ItemBatch) -> Sequence[tuple[int, int, int]]:
-        return batch.items if self.located is None else [(-1, start, end) for start, end in self._ranges(batch)]
+        return batch.items if self.prefix is None else [(-1, start, end) for start, end in self._ranges(batch)]
 
     def _ranges(self, batch: ItemBatch) -> Iterable[tuple[int, int]]:
         if known := batch.located.get(self):

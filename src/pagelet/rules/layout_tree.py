@@ -9,7 +9,7 @@ from itertools import count
 from typing import NamedTuple
 
 from pagelet.page.tags import NEVER
-from pagelet.rules.layouts import Layout, Piece
+from pagelet.rules.layouts import ItemLayout, Piece
 
 LONGEST_PATTERN = 80_000  # Bytes, each of which takes about a microsecond to compile.
 
@@ -25,7 +25,7 @@ class _Branch:
     def __init__(self, piece: Piece) -> None:
         self.piece = piece
         self.items = 0
-        self.next: dict[bytes, _Branch] = {}
+        self.following: dict[bytes, _Branch] = {}
         self.order: tuple[int | None, ...] | None = None  # If a layout ends here.
 
     def merge(self, other: Piece) -> None:
@@ -40,9 +40,11 @@ class LayoutTree:
         self._first: dict[bytes, _Branch] = {}
         self.size = 0  # About how many bytes the pattern has.
 
-    def add(self, layout: Layout) -> None:
-        if self.size >= LONGEST_PATTERN:
-            return
+    @property
+    def is_full(self) -> bool:
+        return self.size >= LONGEST_PATTERN
+
+    def add(self, layout: ItemLayout) -> None:
         branches = self._first
         for piece in layout.pieces:
             if piece.loose not in branches:
@@ -50,7 +52,7 @@ class LayoutTree:
                 self.size += len(piece.gap.spelled) + len(piece.spelled)
             branch = branches[piece.loose]
             branch.merge(piece)
-            branches = branch.next
+            branches = branch.following
         branch.order = layout.order
 
     def compiled(self) -> CompiledLayouts:
@@ -72,11 +74,11 @@ def _pattern(
         while True:
             pattern += branch.piece.gap.spelled + branch.piece.spelled
             own += tuple(next(numbers) for _ in range(branch.piece.marks))
-            if len(branch.next) != 1:
+            if len(branch.following) != 1:
                 break
-            (branch,) = branch.next.values()
+            (branch,) = branch.following.values()
         if branch.order is None:
-            pattern += _pattern(branch.next, own, numbers, groups)
+            pattern += _pattern(branch.following, own, numbers, groups)
         else:
             groups[next(numbers)] = tuple(0 if place is None else own[place] for place in branch.order)
             pattern += b"()"

@@ -6,22 +6,26 @@ sequence, so they find what the matcher would.
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from pagelet.page import Page, tags
 from pagelet.rules.language import StartTag, Words
 from pagelet.rules.matcher import Span
-from pagelet.rules.rule_dependencies import Dependencies
+from pagelet.rules.rule_dependencies import Dependencies, TagDependency
 from pagelet.rules.token_search import SPACES, TagFinder
 
 MAX_TAGS_AND_ATTRIBUTES = 2000  # In an item that gets a layout.
+LONGEST_LAYOUT = 80_000  # Bytes of its patterns.
 LONGEST_SPELLED_COMMENT = 24  # Bytes.
 
 _TEXT = rb"[^<]*+"
 _COMMENT = b"!"  # Stands for comments among the names of a gap.
+_UNQUOTED = 4
+_VALUE_ENDS = {2: b'"', 3: b"'", _UNQUOTED: b" >"}  # By the group of `tags.ATTRIBUTE` that has the value.
 
 
-class Mark(NamedTuple):
+class OffsetMark(NamedTuple):
     """An offset to report. Other items may have text there: a start stays before it, and an end goes after it."""
 
     offset: int
@@ -54,72 +58,91 @@ class Piece(NamedTuple):
     marks: int  # How many groups each of the two has.
 
 
-class Layout(NamedTuple):
+class ItemLayout(NamedTuple):
     pieces: list[Piece]
     order: tuple[int | None, ...]  # For each mark that was asked for, its place among the groups.
 
 
-class _BrokenMarkupError(Exception):
-    """The item's markup is too broken for a pattern."""
+class _NoLayoutError(Exception):
+    """No pattern of a bounded length would find what the matcher finds."""
 
 
 def layout_of(
-    page: Page, item: Span, ending: bytes, dependencies: Dependencies, marks: Sequence[Mark | None]
-) -> Layout | None:
+    page: Page, item: Span, ending: bytes, dependencies: Dependencies, marks: Sequence[OffsetMark | None]
+) -> ItemLayout | None:
     """None if the item's markup is too long or too broken. `ending` is the pattern for what follows its content."""
     if sum(page.folded.count(sign, item.opening, item.end) for sign in (b"<", b"=")) > MAX_TAGS_AND_ATTRIBUTES:
         return None
     ordered = sorted({mark for mark in marks if mark})
     try:
         pieces = list(_PieceWriter(page, item, dependencies, ordered).pieces(ending))
-    except _BrokenMarkupError:
+    except _NoLayoutError:
         return None
     if sum(piece.marks for piece in pieces) != len(ordered):
         return None
-    return Layout(pieces, tuple(mark and ordered.index(mark) for mark in marks))
+    return ItemLayout(pieces, tuple(mark and ordered.index(mark) for mark in marks))
 
 
 class _PieceWriter:
-    def __init__(self, page: Page, item: Span, dependencies: Dependencies, marks: Sequence[Mark]) -> None:
+    def __init__(self, page: Page, item: Span, dependencies: Dependencies, marks: Sequence[OffsetMark]) -> None:
         self._page, self._item, self._dependencies = page, item, dependencies
         self._marks = frozenset(marks)
-        self._written: set[Mark] = set()  # In the current piece.
+        self._written: set[OffsetMark] = set()  # In the current piece.
+        self._open_headings: dict[bytes, int] = {}  # Where the content starts, by the tag's name.
+        self._ahead = sorted(dependencies.tags, key=lambda need: -need.first)
+        self._current: list[TagDependency] = []  # Those whose range has the current tag.
 
     def pieces(self, ending: bytes) -> Iterator[Piece]:
         folded, item, gap, at = self._page.folded, self._item, Gap(), self._item.opening
+        size = 0
         if item.tag < 0:
             yield self._piece(gap, *self._text(at))
         while (start := folded.find(b"<", at, item.end)) >= 0:
             if not (markup := tags.MARKUP.match(folded, start)) or (at := markup.end()) > item.end or at == len(folded):
-                raise _BrokenMarkupError
+                raise _NoLayoutError
             name = markup[2] or (_COMMENT if markup[0].startswith(b"<!--") else b"")
+            self._advance(start)
+            if name in tags.HEADINGS:
+                self._track_heading(markup)
             tests = self._tests(markup, name)
             spelled = self._spelled(markup, name, tests or [])
-            if tests is None:
-                text, any_text = self._text(at)
-                gap = Gap(gap.spelled + spelled + text, gap.names | {name}, any_text)
-                continue
-            loose = spelled
-            if markup[2]:
-                loose = self._tag(markup, tests, is_loose=True) if tests else _any_tag(markup)
-            after = (b"(?<=/>)" if tags.is_empty(name, folded, at) else b"(?<!/>)") * (name in tags.SELF_CLOSING)
             if name in tags.OPAQUE and not markup[1]:
                 text = any_text = self._opaque_content(name, at)
                 at = tags.opaque_end(name, folded, at)
             else:
                 text, any_text = self._text(at)
-            yield self._piece(gap, spelled + after + text, loose + after + any_text, self._mark(start, is_end=True))
+            if (size := size + len(spelled) + len(any_text)) > LONGEST_LAYOUT:
+                raise _NoLayoutError
+            if tests is None:
+                gap = Gap(gap.spelled + spelled + text, gap.names | {name}, any_text)
+                continue
+            loose, closing = self._loose(markup, tests) if markup[2] else spelled, _self_closing_test(markup)
+            yield self._piece(gap, spelled + closing + text, loose + closing + any_text, self._mark(start, is_end=True))
             gap = Gap()
         if at > item.end:
-            raise _BrokenMarkupError
+            raise _NoLayoutError
         yield self._piece(gap, self._mark(item.end, is_end=True) + ending)
+
+    def _advance(self, offset: int) -> None:
+        while self._ahead and self._ahead[-1].first <= offset:
+            self._current.append(self._ahead.pop())
+        self._current = [need for need in self._current if offset <= need.last]
+
+    def _track_heading(self, tag: re.Match[bytes]) -> None:
+        """Refuses a heading's end tag in an element that lacks its start tag: its effect depends on earlier markup."""
+        if not tag[1]:
+            self._open_headings[tag[2]] = tag.end()
+            return
+        content = self._open_headings.pop(tag[2], -1)
+        if any(not need.token and tag[2] in (need.names or ()) and content < need.first for need in self._current):
+            raise _NoLayoutError
 
     def _piece(self, gap: Gap, spelled: bytes, loose: bytes = b"", before: bytes = b"") -> Piece:
         marks, self._written = len(self._written), set()
         return Piece(gap, before + spelled, before + (loose or spelled), marks)
 
     def _mark(self, offset: int, is_end: bool) -> bytes:
-        if (mark := Mark(offset, is_end)) not in self._marks:
+        if (mark := OffsetMark(offset, is_end)) not in self._marks:
             return b""
         self._written.add(mark)
         return b"()"
@@ -127,11 +150,7 @@ class _PieceWriter:
     def _tests(self, markup: re.Match[bytes], name: bytes) -> list[StartTag] | None:
         """The tokens that test this tag's attributes; None if the tag does not matter at all."""
         start, end = markup.span()
-        around = [
-            need.token
-            for need in self._dependencies.tags
-            if need.first <= start <= need.last and name != _COMMENT and name in (need.names or [name])
-        ]
+        around = [need.token for need in self._current if name != _COMMENT and name in (need.names or [name])]
         is_in_label = any(label.found <= end <= label.end for label in self._dependencies.labels)
         if not (around or is_in_label or not name or name in tags.OPAQUE or start == self._item.tag):
             return None
@@ -143,17 +162,20 @@ class _PieceWriter:
             return self._tag(markup, tests, is_loose=False)
         return tags.COMMENT if name and len(markup[0]) > LONGEST_SPELLED_COMMENT else re.escape(markup[0])
 
+    def _loose(self, tag: re.Match[bytes], tests: Sequence[StartTag]) -> bytes:
+        return self._tag(tag, tests, is_loose=True) if tests else b"<" + tag[1] + tags.any_of({tag[2]}) + tags.REST
+
     def _tag(self, tag: re.Match[bytes], tests: Sequence[StartTag], is_loose: bool) -> bytes:
         """The tag with any attribute values. A tested value stays as it is or, if loose, keeps its tests' results."""
         folded, pattern, at = tag.string, b"", tag.start()
         for attribute in tags.ATTRIBUTE.finditer(folded, tag.end(2), tag.end() - 1):
             if attribute[1].startswith(b"="):  # `tags.REST` reads the quotes after it in another way.
                 break
-            if (group := attribute.lastindex or 1) == 1 or (group == 4 and not attribute[group]):
+            if (group := attribute.lastindex or 0) not in _VALUE_ENDS or (group == _UNQUOTED and not attribute[group]):
                 continue
             start, end = attribute.span(group)
-            stop = (b'"', b"'", b" >")[group - 2]
-            value = (b"" if group < 4 else rb"""(?!["' >])""") + rb"[^%b]*+" % stop
+            stop = _VALUE_ENDS[group]
+            value = (rb"""(?!["' >])""" if group == _UNQUOTED else b"") + rb"[^%b]*+" % stop
             own = [
                 TagFinder(test) for test in tests if test.operator and test.attribute.lower().encode() == attribute[1]
             ]
@@ -161,18 +183,22 @@ class _PieceWriter:
                 value = b"".join(_same_result(test, stop, test.match(self._page, tag.start())) for test in own) + value
             elif own:
                 value = re.escape(attribute[group])
-            pattern += re.escape(folded[at:start]) + self._mark(start, False) + value + self._mark(end, True)
+            pattern += (
+                re.escape(folded[at:start]) + self._mark(start, is_end=False) + value + self._mark(end, is_end=True)
+            )
             at = end
         return pattern + re.escape(folded[at : tag.end()])
 
     def _text(self, at: int) -> tuple[bytes, bytes]:
         """The spelled and the loose pattern for the text that begins here."""
-        folded, labels, pattern = self._page.folded, self._dependencies.labels, self._mark(at, False)
+        folded, labels, pattern = self._page.folded, self._dependencies.labels, self._mark(at, is_end=False)
         lacking = b"|".join(sorted({_label(need.label) for need in labels if need.first <= at < need.found}))
         fixed_ends = sorted({need.end for need in labels if need.found <= at < need.end})
         if not lacking and not fixed_ends:
             return pattern + _TEXT, pattern + _TEXT
         next_tag = folded.find(b"<", at) % (len(folded) + 1)
+        if lacking and b">" in folded[at:next_tag]:
+            raise _NoLayoutError  # The matcher also accepts a label after a bare `>`.
         blank = b"" if fixed_ends or folded[at:next_tag].strip(b" ") else pattern + b" *+"
         pattern += rb"(?! *+(?:(?=[&\xc2])(?:%b)++|)(?:%b))" % (SPACES, lacking) if lacking else b""
         for end in fixed_ends:
@@ -180,22 +206,26 @@ class _PieceWriter:
                 pattern += re.escape(folded[at:next_tag])
                 return pattern, pattern
             is_in_word = folded[end - 1 : end].isalnum()
-            pattern += re.escape(folded[at:end]) + b"(?![a-z0-9])" * is_in_word + self._mark(at := end, False)
-        pattern += rb"[^<>]*+" if lacking else _TEXT  # The matcher also accepts a label after a bare `>`.
+            pattern += re.escape(folded[at:end]) + b"(?![a-z0-9])" * is_in_word + self._mark(end, is_end=False)
+            at = end
+        pattern += rb"[^<>]*+" if lacking else _TEXT
         return blank or pattern, pattern
 
     def _opaque_content(self, name: bytes, at: int) -> bytes:
-        needs, labels = self._dependencies.tags, self._dependencies.labels
-        if any(need.first == at and need.token for need in needs) or any(need.first == at for need in labels):
-            raise _BrokenMarkupError  # A rule searches in it, and the pattern would take it for text.
+        searches = [need for need in self._dependencies.tags if need.token or name not in (need.names or ())]
+        if any(need.first == at for need in searches) or any(need.first == at for need in self._dependencies.labels):
+            raise _NoLayoutError  # A rule searches in it, and the pattern would take it for text.
         other = _TEXT + tags.repeated(rb"<(?!/?%b)%b" % (tags.any_of({name}), _TEXT))
-        return self._mark(at, False) + (tags.SCRIPT_DATA if name == b"script" else other)
+        return self._mark(at, is_end=False) + (tags.SCRIPT_DATA if name == b"script" else other)
 
 
-def _any_tag(tag: re.Match[bytes]) -> bytes:
-    return b"<" + tag[1] + tags.any_of({tag[2]}) + tags.REST
+def _self_closing_test(tag: re.Match[bytes]) -> bytes:
+    if tag[2] not in tags.SELF_CLOSING:
+        return b""
+    return b"(?<=/>)" if tag[0].endswith(b"/>") else b"(?<!/>)"
 
 
+@lru_cache(1024)
 def _label(label: Words) -> bytes:
     """Matches wherever the label does. A comment may stand between its words."""
     *words, pattern = map(re.escape, label.text.encode().lower().split())

@@ -52,7 +52,9 @@ def parse(text: str) -> Rule:
     if any(step.verb == "Url" for step in takewhile(lambda step: step.verb != "Attribute", steps)):
         raise WrapperError(f"the rule {text[:120]!r} has Url with no Attribute before it")
     for index, step in enumerate(steps):
-        if step.verb in ("Format", "Lookup") and not {"Text", "Attribute"} & {one.verb for one in steps[:index]}:
+        if step.verb in ("Format", "Lookup") and not {"Text", "Attribute"} & {
+            earlier.verb for earlier in steps[:index]
+        }:
             raise WrapperError(f"the rule {text[:120]!r} has {step.verb} with no Text or Attribute before it")
     if not 0 < len(steps) <= MAX_STEPS:
         raise WrapperError(f"the rule {text[:80]!r} must have 1 to {MAX_STEPS} steps")

@@ -35,7 +35,8 @@ class Dependencies:
     labels: list[LabelDependency] = field(default_factory=list)
 
     def add_end(self, name: bytes, start: int, end: int) -> None:
-        self.tags.append(TagDependency(start, end, names_deciding_end(name)))
+        if name not in tags.VOID:
+            self.tags.append(TagDependency(start, end, names_deciding_end(name)))
 
 
 def traceable_prefix(rule: Rule) -> Rule:
@@ -49,7 +50,8 @@ def traceable_prefix(rule: Rule) -> Rule:
 
 
 def _finds_tag(step: Step) -> bool:
-    if step.verb not in ("SkipTo", "StopAt") and not (step.verb == "Child" and int(step.argument or 0) > 0):
+    counts_forwards = step.verb == "Child" and int(step.argument or 0) > 0
+    if step.verb not in ("SkipTo", "StopAt") and not counts_forwards:
         return step.verb == "Inside"
     token, *others = step.landmark
     return not others and (isinstance(token, StartTag | EndTag) or token == Wildcard("HtmlTag"))

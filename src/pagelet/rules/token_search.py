@@ -49,6 +49,11 @@ def wildcard_pattern(name: str, wildcards: Mapping[str, str]) -> str:
     return pattern
 
 
+def _words(value: bytes) -> list[bytes]:
+    """`split()` would also split at a vertical tab, which is not white space in HTML."""
+    return list(filter(None, value.split(b" ")))
+
+
 class TagFinder:
     """Finds a tag. If the token tests an attribute, the needle is a word of the value, which is rarer than the name."""
 
@@ -59,7 +64,7 @@ class TagFinder:
         self.attribute = attribute = test.attribute.encode().lower()
         self.operator = test.operator
         self.value = test.value.encode().lower()
-        self.words = self.value.split()
+        self.words = _words(self.value.translate(tags.SPACES))
         self.word_set = frozenset(self.words)
         self.pattern = tags.with_attribute(attribute, name, whole=True).match if attribute else None
         self.needle = max(self.words, key=len) if self.words else attribute
@@ -99,9 +104,9 @@ class TagFinder:
             return -1
         value = tag[tag.lastindex or 0]
         if self.operator == "~=":
-            fits = self.word_set.issubset(value.split())
+            fits = self.word_set.issubset(value.split(b" "))
         else:
-            fits = value.split() == self.words if self.operator == "=" else value.startswith(self.value)
+            fits = _words(value) == self.words if self.operator == "=" else value.startswith(self.value)
         return tag.end() if fits else -1
 
     def seek(self, page: Page, start: int, end: int) -> Place | None:
