@@ -50,7 +50,7 @@ if TYPE_CHECKING:
     from pagelet.maintenance.verification import Health as Health
     from pagelet.maintenance.verification import Problem as Problem
     from pagelet.page import Page as Page
-    from pagelet.page.forms import Form as Form
+    from pagelet.page.forms.form import Form as Form
     from pagelet.pagination import next_link as next_link
     from pagelet.repository import Repository as Repository
     from pagelet.repository import RepositoryError as RepositoryError
@@ -97,7 +97,7 @@ _EXPORTS = {
     "maintenance.repair.result": ["Repair", "RepairError", "RuleChange"],
     "maintenance.verification": ["Health", "Problem"],
     "page": ["Page"],
-    "page.forms": ["Form"],
+    "page.forms.form": ["Form"],
     "pagination": ["next_link"],
     "repository": ["Repository", "RepositoryError", "StoredRun"],
     "sampling.categories": ["Categories"],

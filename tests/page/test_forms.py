@@ -4,8 +4,8 @@ import pytest
 
 from pagelet.errors import UsageError
 from pagelet.page import Page, Request
-from pagelet.page.form_fill import choose_form
-from pagelet.page.forms import forms
+from pagelet.page.forms.fill import choose_form
+from pagelet.page.forms.form import forms
 
 SITE = "https://cars.test/find/"
 

@@ -9,7 +9,7 @@ from playwright.sync_api import sync_playwright
 from support.loopback import Reply, serving
 
 from pagelet.page import Page
-from pagelet.page.forms import forms
+from pagelet.page.forms.form import forms
 from pagelet.page.urls import as_sent
 from pagelet.web.browser.chromium import find_browser
 

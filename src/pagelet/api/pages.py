@@ -6,7 +6,7 @@ from typing import Unpack
 from pagelet.api.arguments import FilePath, Sources, as_page, pages_or_sources
 from pagelet.api.site import Site, SiteOptions
 from pagelet.page import Page
-from pagelet.page.forms import Form, forms_and_loose_controls
+from pagelet.page.forms.form import Form, forms_and_loose_controls
 from pagelet.web import Report, Session
 from pagelet.web.first_pages import pages_of
 

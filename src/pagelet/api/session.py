@@ -17,7 +17,7 @@ from pagelet.learning.parent_spans import Parent
 from pagelet.maintenance.verification import profiled
 from pagelet.maintenance.verification.profile_carryover import with_earlier_profile
 from pagelet.page import Page
-from pagelet.page.form_fill import has_password_input
+from pagelet.page.forms.fill import has_password_input
 from pagelet.teaching import SiteLearner, TrainingSet
 from pagelet.teaching.assemble import assemble
 from pagelet.teaching.detail_links import candidate_links

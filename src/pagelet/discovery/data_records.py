@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from pagelet.discovery.column_naming import unused_name
+from pagelet.discovery.columns.naming import unused_name
 from pagelet.page import Page
 from pagelet.page.data.markup import HEADERS, ROOT, scalars
 from pagelet.page.data.nodes import is_item, path_of, scalar_of

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean
 
-from pagelet.discovery.column_extraction import columns_of
-from pagelet.discovery.column_merging import merge_columns
-from pagelet.discovery.column_naming import meanings_of, microdata_of, names_for
-from pagelet.discovery.column_pruning import in_order, is_control, repeats
-from pagelet.discovery.columns import DiscoveredColumn
+from pagelet.discovery.columns.column import DiscoveredColumn
+from pagelet.discovery.columns.extraction import columns_of
+from pagelet.discovery.columns.merging import merge_columns
+from pagelet.discovery.columns.naming import meanings_of, microdata_of, names_for
+from pagelet.discovery.columns.pruning import in_order, is_control, repeats
 from pagelet.discovery.discovered_table import DiscoveredTable
 from pagelet.discovery.list_ranking import is_boilerplate
 from pagelet.discovery.table_headers import header_of

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from pagelet.discovery.columns import DiscoveredColumn
+from pagelet.discovery.columns.column import DiscoveredColumn
 from pagelet.discovery.data_records import SHELL_TEXT, data_lists, elements_of, list_node
 from pagelet.discovery.detail_fields import detail_fields
 from pagelet.discovery.discovered_table import DiscoveredTable, table_of

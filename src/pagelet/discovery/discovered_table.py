@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pagelet.discovery.column_extraction import columns_of
-from pagelet.discovery.column_merging import merge_columns
-from pagelet.discovery.column_naming import names_for
-from pagelet.discovery.column_pruning import link_of, pruned, title_of
-from pagelet.discovery.columns import DiscoveredColumn
+from pagelet.discovery.columns.column import DiscoveredColumn
+from pagelet.discovery.columns.extraction import columns_of
+from pagelet.discovery.columns.merging import merge_columns
+from pagelet.discovery.columns.naming import names_for
+from pagelet.discovery.columns.pruning import link_of, pruned, title_of
 from pagelet.discovery.table_headers import header_of, plain_headers
 from pagelet.discovery.table_shapes import COLUMN, heading_columns
 from pagelet.discovery.visible_tree import VisibleNode

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from pagelet.discovery.columns import DiscoveredColumn
+from pagelet.discovery.columns.column import DiscoveredColumn
 from pagelet.discovery.discovered_table import DiscoveredTable
 from pagelet.discovery.table_shapes import stray_items
 from pagelet.discovery.visible_tree import VisibleNode

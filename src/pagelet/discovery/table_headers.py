@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from pagelet.discovery.columns import DiscoveredColumn
+from pagelet.discovery.columns.column import DiscoveredColumn
 from pagelet.discovery.visible_tree import VisibleNode
 from pagelet.learning.parent_spans import Parent
 from pagelet.learning.shapes.non_records import HEADER_ROWS, may_be_headings

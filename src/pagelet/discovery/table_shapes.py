@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import groupby, pairwise, takewhile
 from operator import attrgetter
 
-from pagelet.discovery.columns import DiscoveredColumn, text_cell
+from pagelet.discovery.columns.column import DiscoveredColumn, text_cell
 from pagelet.discovery.table_headers import text_of
 from pagelet.discovery.visible_tree import VisibleNode, joined, visible_element
 from pagelet.learning.parent_spans import Parent

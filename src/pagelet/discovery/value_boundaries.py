@@ -11,7 +11,7 @@ from itertools import combinations, groupby, pairwise, takewhile
 from operator import attrgetter
 from statistics import fmean
 
-from pagelet.discovery.columns import Cell, DiscoveredColumn
+from pagelet.discovery.columns.column import Cell, DiscoveredColumn
 from pagelet.discovery.labels import PREFIX, LabelIndex
 from pagelet.discovery.visible_tree import TEXT, NodeKind, VisibleNode, joined
 from pagelet.page import tags

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 from turbohtml import Element
 
 from pagelet.page import Request
-from pagelet.page.forms import Form, forms
+from pagelet.page.forms.form import Form, forms
 from pagelet.pagination.controls import PagerControl
 from pagelet.pagination.urls import positions, with_parameter
 

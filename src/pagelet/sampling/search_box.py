@@ -6,8 +6,8 @@ from collections.abc import Callable
 from pagelet.errors import UsageError
 from pagelet.option_names import option
 from pagelet.page import Page
-from pagelet.page.form_fill import describe
-from pagelet.page.forms import FormControl, forms_and_loose_controls
+from pagelet.page.forms.fill import describe
+from pagelet.page.forms.form import FormControl, forms_and_loose_controls
 from pagelet.page.semantics import BOILERPLATE_SELECTOR
 from pagelet.web.browser.rendered_page import RenderedPage
 

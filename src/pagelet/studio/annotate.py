@@ -97,7 +97,7 @@ class Annotator:
         """Marks the match at this offset as not being a value of the field."""
         marks = self._marks(id, at)
         if not marks:
-            raise UsageError("That is no longer a match. Click one that is lit.")
+            raise UsageError("That is no longer a match. Click one that is highlighted.")
         wrong = max((mark for mark in marks if _offset(mark) <= at), key=_offset, default=marks[0])
         if others := [mark for mark in marks if mark is not wrong]:
             return self.value(id, others, "instead")

@@ -8,7 +8,7 @@ from pagelet.errors import PageletError
 from pagelet.formats import FORMATS
 from pagelet.formats.reports.describe import one_line
 from pagelet.page.element_tree import Outline
-from pagelet.page.form_fill import has_password_input
+from pagelet.page.forms.fill import has_password_input
 from pagelet.page.text import markup_text, squeeze
 from pagelet.page.urls import is_web
 from pagelet.pagination import next_control, next_request

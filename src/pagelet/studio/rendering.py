@@ -7,7 +7,7 @@ from msgspec import structs
 
 from pagelet.errors import PageletError
 from pagelet.page import Page
-from pagelet.page.forms import form_controls
+from pagelet.page.forms.form import form_controls
 from pagelet.page.script_signs import looks_script_built
 from pagelet.page.text import markup_text
 from pagelet.page.urls import is_web

@@ -13,7 +13,7 @@ from pagelet.api.site import Site
 from pagelet.errors import PageletError
 from pagelet.page import Page
 from pagelet.page.element_tree import Outline
-from pagelet.page.form_fill import has_password_input
+from pagelet.page.forms.fill import has_password_input
 from pagelet.studio.draft import Draft, Kind
 from pagelet.studio.edit_catalog import chained
 from pagelet.studio.matches import matched_items

@@ -7,7 +7,7 @@ from urllib.parse import urldefrag
 
 from msgspec.structs import replace
 
-from pagelet.discovery.columns import DiscoveredColumn
+from pagelet.discovery.columns.column import DiscoveredColumn
 from pagelet.discovery.data_records import has_records_in_payload
 from pagelet.discovery.discover import MAX_PAGES, DiscoveredCatalog, Discoverer, PagesAre
 from pagelet.discovery.discovered_table import DiscoveredTable

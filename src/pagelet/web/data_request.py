@@ -8,7 +8,7 @@ from html import unescape
 from urllib.parse import quote, unquote
 
 from pagelet.page import Page, Request
-from pagelet.page.forms import Values
+from pagelet.page.forms.form import Values
 from pagelet.pagination.urls import parameters, same_origin
 from pagelet.web.errors import EmptyPageError, RequestChangedError, StatusError
 from pagelet.web.http.client import Client

@@ -6,8 +6,8 @@ from typing import NamedTuple, Protocol
 from pagelet.errors import UsageError
 from pagelet.option_names import option
 from pagelet.page import Page, Request
-from pagelet.page.form_fill import FilledForm, InvalidValueError, choose_form, describe, resolve
-from pagelet.page.forms import FormControl, Values, as_list, form_controls, forms
+from pagelet.page.forms.fill import FilledForm, InvalidValueError, choose_form, describe, resolve
+from pagelet.page.forms.form import FormControl, Values, as_list, form_controls, forms
 from pagelet.pagination.click_request import stated_values
 from pagelet.web.browser.rendered_page import RenderedPage
 from pagelet.web.errors import FetchError, LoginError, NetworkError

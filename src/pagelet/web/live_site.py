@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 from pagelet.option_names import option
 from pagelet.page import Page, Request
-from pagelet.page.form_fill import InvalidValueError
-from pagelet.page.forms import Values
+from pagelet.page.forms.fill import InvalidValueError
+from pagelet.page.forms.form import Values
 from pagelet.page.urls import is_web
 from pagelet.pagination import next_request
 from pagelet.pagination.next_page import ScriptedChainError

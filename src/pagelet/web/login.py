@@ -8,8 +8,8 @@ from itertools import chain
 from pagelet.errors import UsageError
 from pagelet.option_names import option
 from pagelet.page import Page
-from pagelet.page.form_fill import find, has_password_input
-from pagelet.page.forms import form_controls
+from pagelet.page.forms.fill import find, has_password_input
+from pagelet.page.forms.form import form_controls
 from pagelet.web.entry_secrets import resolve_secrets
 from pagelet.web.errors import LoginError, StatusError
 from pagelet.web.form_submission import Agent, submit_forms, unknown_controls

@@ -27,7 +27,7 @@ from pagelet.wrapper.catalog import Pager
 from pagelet.wrapper.entry import Entry
 
 if TYPE_CHECKING:
-    from pagelet.page.forms import Values
+    from pagelet.page.forms.form import Values
     from pagelet.web.http.conditional import HttpCache
     from pagelet.web.http.download import Download
     from pagelet.web.http.transport import Response

@@ -60,8 +60,8 @@ class EntryRequest(Stored, frozen=True, kw_only=True):
             if not isinstance(value, str):
                 raise UsageError(f"The request to {request.url} takes one value for {name!r}.")
             if choices := self.choices.get(name):
-                from pagelet.page.form_fill import pick
-                from pagelet.page.forms import SelectOption
+                from pagelet.page.forms.fill import pick
+                from pagelet.page.forms.form import SelectOption
 
                 value = pick(name, [SelectOption(sent, text) for text, sent in choices.items()], value)
             if not parameter:

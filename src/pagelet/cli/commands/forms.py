@@ -12,7 +12,7 @@ from pagelet.cli.fetch_options import FetchOptions, SectionedCommand, fetch_opti
 from pagelet.cli.terminal import echo
 
 if TYPE_CHECKING:
-    from pagelet.page.forms import FormControl
+    from pagelet.page.forms.form import FormControl
 
 
 @click.command(cls=SectionedCommand)
@@ -43,7 +43,7 @@ def _lines(found: Sequence[pagelet.Form], in_browser: bool) -> Iterator[str]:
 
 def _rows(controls: Sequence[FormControl]) -> list[tuple[str, str, str, str]]:
     """Name, kind, label, and choices or value. Hidden controls are sent without being asked for."""
-    from pagelet.page.form_fill import abridged
+    from pagelet.page.forms.fill import abridged
 
     groups: dict[object, list[FormControl]] = {}
     for control in controls:

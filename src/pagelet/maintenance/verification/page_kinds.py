@@ -36,7 +36,7 @@ from pagelet.page import Page
 from pagelet.page.byte_search import find, rfind
 from pagelet.page.data.documents import json_fault
 from pagelet.page.data.structure import main_list
-from pagelet.page.form_fill import has_password_input
+from pagelet.page.forms.fill import has_password_input
 from pagelet.page.text_lines import TextAround, page_text
 from pagelet.pagination.totals import stated_total
 from pagelet.pagination.urls import same_list

@@ -9,7 +9,7 @@ import re
 from pagelet.maintenance.verification.fingerprint import has_records
 from pagelet.maintenance.verification.known_text import own_lines
 from pagelet.page import Page
-from pagelet.page.form_fill import has_password_input
+from pagelet.page.forms.fill import has_password_input
 from pagelet.page.text_lines import TextAround
 from pagelet.wrapper.profile import PageProfile
 from pagelet.wrapper.site_markers import SiteMarkers

@@ -9,8 +9,8 @@ from pagelet import Settings
 from pagelet.api.session import with_data_request
 from pagelet.api.site import Site
 from pagelet.errors import UsageError
-from pagelet.page.form_fill import find
-from pagelet.page.forms import form_controls
+from pagelet.page.forms.fill import find
+from pagelet.page.forms.form import form_controls
 from pagelet.page.urls import is_web
 from pagelet.studio.actions.base import Action
 from pagelet.studio.draft import Draft

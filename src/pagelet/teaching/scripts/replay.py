@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from pagelet.errors import PageletError
 from pagelet.page import Page
-from pagelet.page.forms import Values
+from pagelet.page.forms.form import Values
 from pagelet.pagination.urls import parameters, with_parameter
 from pagelet.teaching.learn_site import LearnResult, SiteLearner
 from pagelet.teaching.scripts.find_request import ReplayPlan, replay_plans

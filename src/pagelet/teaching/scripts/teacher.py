@@ -14,7 +14,7 @@ from pagelet.learning.examples import Example
 from pagelet.learning.fuzzy_match import ExampleNotFoundError
 from pagelet.learning.learner import pager_of
 from pagelet.page import Page
-from pagelet.page.form_fill import InvalidValueError
+from pagelet.page.forms.fill import InvalidValueError
 from pagelet.page.script_signs import frame_urls, has_scripts, looks_script_built, may_load_on_scroll
 from pagelet.page.urls import is_web
 from pagelet.teaching.learn_site import LearnResult, SiteLearner

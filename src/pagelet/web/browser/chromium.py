@@ -22,7 +22,7 @@ except ImportError as error:
     raise MissingExtraError(option("browser", True), "browser") from error
 
 from pagelet.page import Page
-from pagelet.page.forms import Values
+from pagelet.page.forms.form import Values
 from pagelet.pagination import next_control, next_request
 from pagelet.pagination.next_page import ScriptedChainError
 from pagelet.web.browser.click_details import open_details

@@ -2,8 +2,8 @@
 
 from urllib.parse import urldefrag
 
-from pagelet.page.form_fill import YES, FilledForm, button_near, choose_form, resolve
-from pagelet.page.forms import FormControl, Values, as_list, forms_and_loose_controls
+from pagelet.page.forms.fill import YES, FilledForm, button_near, choose_form, resolve
+from pagelet.page.forms.form import FormControl, Values, as_list, forms_and_loose_controls
 from pagelet.pagination.urls import parameters
 from pagelet.web.browser.exchange import SentControl
 from pagelet.web.browser.rendered_page import RenderedPage

@@ -10,7 +10,7 @@ from playwright.async_api import Error, Locator
 from playwright.async_api import Page as Window
 
 from pagelet.option_names import option
-from pagelet.page.forms import FormControl
+from pagelet.page.forms.form import FormControl
 from pagelet.web.browser.exchange import SentControl
 from pagelet.web.browser.interception import RequestInterceptor
 from pagelet.web.browser.recorder import ExchangeRecorder

@@ -7,7 +7,7 @@ from urllib.parse import unquote_plus
 
 from pagelet.errors import PageletError
 from pagelet.page import Page
-from pagelet.page.forms import Values, forms
+from pagelet.page.forms.form import Values, forms
 from pagelet.page.text_lines import words_in
 from pagelet.page.urls import is_web
 from pagelet.pagination import urls

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from pagelet.errors import UsageError
 from pagelet.option_names import option
 from pagelet.page import Page
-from pagelet.page.form_fill import choose_form, find, pick
-from pagelet.page.forms import Form, FormControl, SelectOption, Values, as_list, forms, forms_and_loose_controls
+from pagelet.page.forms.fill import choose_form, find, pick
+from pagelet.page.forms.form import Form, FormControl, SelectOption, Values, as_list, forms, forms_and_loose_controls
 from pagelet.pagination import urls
 from pagelet.web.harvest.models import FormValues
 from pagelet.wrapper.numbers import number_in

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from pagelet.discovery.columns import DiscoveredColumn
+from pagelet.discovery.columns.column import DiscoveredColumn
 from pagelet.page.features import overlap, shape_of
 
 WEIGHTS = {

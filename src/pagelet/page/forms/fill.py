@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from pagelet.errors import UsageError
 from pagelet.page.byte_search import find as find_bytes
-from pagelet.page.forms import Form, FormControl, SelectOption, Values, as_list
-from pagelet.page.input_values import NUMBER
+from pagelet.page.forms.form import Form, FormControl, SelectOption, Values, as_list
+from pagelet.page.forms.input_values import NUMBER
 from pagelet.page.page import Page
 from pagelet.page.request import Request
 from pagelet.page.semantics import BOILERPLATE_SELECTOR

@@ -6,9 +6,9 @@ from dataclasses import replace
 from math import log
 from statistics import fmean, median
 
-from pagelet.discovery.column_extraction import is_url
-from pagelet.discovery.column_naming import meanings_of
-from pagelet.discovery.columns import Cell, DiscoveredColumn
+from pagelet.discovery.columns.column import Cell, DiscoveredColumn
+from pagelet.discovery.columns.extraction import is_url
+from pagelet.discovery.columns.naming import meanings_of
 from pagelet.discovery.visible_tree import VisibleNode
 from pagelet.learning.shapes.outer_values import RANKED_HEADINGS, wrappers
 from pagelet.page.features import value_type_of

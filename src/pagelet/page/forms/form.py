@@ -13,7 +13,7 @@ from urllib.parse import quote_plus, urldefrag
 
 from frostwork.encoding import resolve_label
 
-from pagelet.page.input_values import sanitised
+from pagelet.page.forms.input_values import sanitised
 from pagelet.page.page import Page
 from pagelet.page.request import Request
 from pagelet.page.text_encoding import encode, output_encoding

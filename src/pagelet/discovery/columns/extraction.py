@@ -5,7 +5,7 @@ from statistics import fmean
 from typing import Literal
 
 from pagelet.discovery.alignment import RecordPart, TemplateSlot, align
-from pagelet.discovery.columns import Cell, DiscoveredColumn, text_cell
+from pagelet.discovery.columns.column import Cell, DiscoveredColumn, text_cell
 from pagelet.discovery.labels import LabelIndex
 from pagelet.discovery.value_boundaries import (
     PROSE,

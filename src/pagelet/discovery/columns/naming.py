@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 from unicodedata import category
 
-from pagelet.discovery.columns import DiscoveredColumn
+from pagelet.discovery.columns.column import DiscoveredColumn
 from pagelet.discovery.value_boundaries import PROSE
 from pagelet.discovery.visible_tree import VisibleNode
 from pagelet.page.element_tree import ElementNode

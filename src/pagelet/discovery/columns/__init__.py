@@ -1,0 +1,1 @@
+"""From aligned records to named columns: extraction, then merging, pruning and naming."""
