@@ -94,7 +94,7 @@ class _SequentialCovering:
             unlabelled = [index for index in self._unmatched() if self.annotations[index].marks is None]
             ranked = ranker.rank(perfect, uncovered, unlabelled)
             self.covering.rivals = self.covering.rivals or ranked
-            self._append(self._generalised(ranked[0]))
+            self._append(self._generalised(ranked))
             if self._uncovered() == uncovered:
                 raise self._no_rule_error(uncovered[0], [])
         self._append(generalise.fallback_rules(self.covering.rivals, self.evaluator))
@@ -140,14 +140,18 @@ class _SequentialCovering:
                 self.covering.rules.append(rule)
                 self.covering.column = column
 
-    def _generalised(self, best: RankedRule) -> list[Rule]:
-        """The chosen disjunct, adjusted to the unlabelled parents if the examples allow it, and its variants."""
+    def _generalised(self, ranked: Sequence[RankedRule]) -> list[Rule]:
+        """The best disjunct, adjusted to the unlabelled parents if the examples allow it, and its variants."""
+        best = ranked[0]
         if "exact_path" in best.signals or best.rule[-1].verb in ("Payload", "Lookup"):
             return [best.rule]
         rule = generalise.with_number_guard(best.rule, best.column, self.evaluator)
         rule = generalise.without_badges(rule, best.column, self.evaluator, self.examples)
-        column = self.evaluator.column(rule, self.repeated)
-        rules = [rule] if self.repeated else generalise.without_additions(rule, column, self.evaluator)
+        rules = [rule]
+        if not self.repeated:
+            rule = generalise.cut_from_the_end(rule, self.evaluator)
+            rules = generalise.without_additions(rule, self.evaluator.column(rule, repeated=False), self.evaluator)
+            rules[:0] = generalise.untruncated_rules(rules[0], ranked, self.evaluator)
         column = self.evaluator.first_of(rules, self.repeated)
         loses_an_example = any(best.column[index] and not column[index] for index in self.examples)
         if loses_an_example or self._errors(column, self._unmatched()):

@@ -9,11 +9,11 @@ from pagelet.learning.candidates.landmarks import tag_landmarks
 from pagelet.learning.evaluate_rules import TEXT, Evaluator, ValuesByParent
 from pagelet.learning.parent_spans import Parent
 from pagelet.learning.ranking import BY_POSITION, RankedRule
-from pagelet.learning.record_similarity import NUMBER_SHARE
+from pagelet.learning.record_similarity import is_number
 from pagelet.learning.value_features import has_similar_next, kind_of, stem_of
 from pagelet.learning.weights import weigh
 from pagelet.page.element_tree import ElementNode, Outline
-from pagelet.page.features import shape_of
+from pagelet.page.features import mask_numbers, shape_of
 from pagelet.page.semantics import EMPHASIS, image_attributes, is_lazy_source, is_struck_out
 from pagelet.rules import Hit, Landmark, Rule, StartTag, Step, Wildcard, Words
 from pagelet.rules.matcher import split_rule
@@ -21,6 +21,7 @@ from pagelet.rules.matcher import split_rule
 ENOUGH_RECORDS = 10  # Records needed to assume that a field is never absent.
 LONGEST_BADGE = 24
 MAX_ODD_VALUES = 8
+LEAST_TEXTS = 5  # From which it shows which part of a text recurs.
 _LABELLED = re.compile(r"[^\W\d_][^\d:：]{0,30}[:：](?!//)")
 _SEPARATOR = re.compile("[|·•]")
 _BADGE = re.compile(r"badge|sponsor|sr-only|visually-?hidden|screen-?reader")
@@ -67,12 +68,54 @@ def _reworded(step: Step, old: Words, new: Words) -> Step:
 def with_number_guard(rule: Rule, column: ValuesByParent, evaluator: Evaluator) -> Rule:
     """Requires a number if the field is found by position, and the next element is read when it is absent."""
     values = [hits[0].value for hits in column if hits]
-    numbers = [value for value in values if sum(map(str.isdigit, value)) > NUMBER_SHARE * len(value)]
+    numbers = list(filter(is_number, values))
     has_moved = any(not any(map(str.isdigit, value)) for value in values) and 3 * len(numbers) > 2 * len(values)
     may_move = (node.name != "td" and has_similar_next(outline, node) for outline, node in _elements(column, evaluator))
     if split_rule(rule)[1] or not has_moved or not any(may_move):
         return rule
     return (*rule, Step("Having", (Wildcard("Number"),)))
+
+
+def cut_from_the_end(rule: Rule, evaluator: Evaluator) -> Rule:
+    """Counts a text's separators from its end if only its first part is free text, which may contain one itself."""
+    finding, reading = split_rule(rule)
+    cut = reading[1] if reading[:1] == (TEXT,) and reading[1:] else TEXT
+    if cut.verb not in ("SkipTo", "StopAt") or len(cut.landmark) > 1 or not isinstance(mark := cut.landmark[0], Words):
+        return rule
+    if not (sign := mark.text.strip()) or any(map(str.isalnum, sign)):
+        return rule
+    texts = dict.fromkeys(hits[0].value for hits in evaluator.column((*finding, TEXT), repeated=False) if hits)
+    rows = [text.split(mark.text) for text in texts if mark.text in text]
+    count = min(map(len, rows), default=1) - 1
+    usual = [[mask_numbers(part) for part in row] for row in rows if len(row) == count + 1]
+    if len(usual) < LEAST_TEXTS:
+        return rule
+    heads, *tails = map(set, zip(*usual, strict=True))
+    ends_alike = all(mask_numbers(row[-1]) in tails[-1] for row in rows)
+    may_be_in_a_number = mark.text in (".", ",") and any(map(str.isdigit, "".join(row[-1] for row in rows)))
+    if may_be_in_a_number or not ends_alike or any(2 * len(tail) > len(heads) for tail in tails):
+        return rule
+    stop = Step("StopAtLast", cut.landmark)
+    cuts = (stop,) * count if cut.verb == "StopAt" else (*[stop] * (count - 1), Step("BackTo", cut.landmark))
+    return (*finding, TEXT, *cuts, *reading[2:])
+
+
+def untruncated_rules(rule: Rule, ranked: Sequence[RankedRule], evaluator: Evaluator) -> list[Rule]:
+    """Rules to put first if a `title` attribute equals the text in every record. They read it if a later text is cut.
+
+    Where the known texts are already cut, the user sees that, and can give a whole one as an example.
+    """
+    texts = _first_values(evaluator.column(rule, repeated=False))
+    if split_rule(rule)[1] or sum(map(bool, texts)) < LEAST_TEXTS or any(map(is_number, texts)):
+        return []
+    for rival in ranked:
+        if rival.rule[-1] == Step("Attribute", argument="title") and _first_values(rival.column) == texts:
+            return [(*rule, TEXT, *(Step("Lacking", (Words(mark),)) for mark in ("…", "..."))), rival.rule]
+    return []
+
+
+def _first_values(column: ValuesByParent) -> list[str]:
+    return [hits[0].value if hits else "" for hits in column]
 
 
 def fallback_rules(ranked: Sequence[RankedRule], evaluator: Evaluator) -> list[Rule]:

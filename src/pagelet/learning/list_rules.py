@@ -101,7 +101,8 @@ def cover_list(name: str, evaluator: Evaluator, known: Sequence[Rule] = ()) -> L
         layout = covering.groups._replace(first_column=first_columns.get(seed.index))
         start_rules = iteration_rules(Refiner(evaluator, seed.index, ""), seed, layout)
         start_rules += excluding(evaluator, locations, start_rules)
-        fitting = filter(None, (scorer.score(start_rule, seed, uncovered) for start_rule in start_rules))
+        scored = (scorer.score(start_rule, seed, uncovered) for start_rule in _with_needless_guards(start_rules))
+        fitting = filter(None, scored)
         ranked = sorted(fitting, key=lambda iteration: (iteration.swallows(covering.chosen), -iteration.score))
         if not ranked:
             shown = ", ".join(f"{key}={mark.text[:30]!r}" for key, mark in seed.example.locating_texts()[:3])
@@ -117,6 +118,17 @@ def cover_list(name: str, evaluator: Evaluator, known: Sequence[Rule] = ()) -> L
         if span := location.owner(evaluator.land(evaluator.start, tuple(whole)).spans[location.index]):
             covering.rejected.append(Parent(location.parent.outline, span))
     return covering
+
+
+def _with_needless_guards(start_rules: Sequence[StartRule]) -> list[StartRule]:
+    """Marks a test for a field's element if another rule finds the same items without one. A record may lack it."""
+    unguarded = {start_rule.matches for start_rule in start_rules if "guarded" not in start_rule.signals}
+    return [
+        start_rule._replace(signals=(*start_rule.signals, "needless_guard"))
+        if start_rule.rule[-1].verb == "Having" and start_rule.matches in unguarded
+        else start_rule
+        for start_rule in start_rules
+    ]
 
 
 def _layout(parents: Sequence[Parent], index: int, example: Example) -> OuterValues:
@@ -154,6 +166,7 @@ class _ListScorer:
             [(span, self._score_item(examples, index, span)) for span in found[:MAX_SCORED_ITEMS]]
             for index, found in enumerate(spans)
         ]
+        items = list(map(_without_menus, self.parents, items))
         signals: dict[str, float] = {
             **Counter(start_rule.signals),
             **_list_signals(self.parents, items, sum(map(len, spans))),
@@ -186,6 +199,27 @@ class _ListScorer:
                 self._scores[example_record, index, span] = example_record.compare(self._structures[index, span])
         scores = [self._scores[example_record, index, span] for example_record in examples]
         return max(scores, key=lambda scored: scored.fields + scored.likeness)
+
+
+def _without_menus(parent: Parent, items: ScoredItems) -> ScoredItems:
+    """Scores as no records the items of a container apart from the list, if each has only one of a record's texts.
+
+    One such item among full records may be a record with no price. A container of nothing else is a menu or a pager.
+    """
+    complete = [scored.elsewhere for _, scored in items if scored.fields == 1]
+    if len(complete) in (0, len(items)):
+        return items
+    nearest = min(complete)
+    containers = {span: (node := parent.outline.node_at(span.tag)) and node.parent for span, _ in items}
+    lists = {
+        containers[span]
+        for span, scored in items
+        if scored.fields == 1
+        or scored.elsewhere <= nearest
+        or not scored.unequal
+        or len(parent.outline.run_range(span.start, span.end)) > 1
+    }
+    return [(span, scored if containers[span] in lists else _NON_RECORD) for span, scored in items]
 
 
 def _is_inner(parent: Parent, item: Span, items: Sequence[Span]) -> bool:

@@ -45,6 +45,10 @@ class RecordScore(NamedTuple):
         return self.fields + self.likeness >= 0.9 and self.fields > 0.3
 
 
+def is_number(text: str) -> bool:
+    return sum(map(str.isdigit, text)) > NUMBER_SHARE * len(text)
+
+
 def structure_of(item: Parent) -> Structure:
     paths: dict[ElementNode | None, tuple[str, ...]] = {}
     for node in item.nodes:
@@ -92,14 +96,14 @@ class ExampleRecord:
             kinds = chain.from_iterable(map(_kinds_of, ancestors[:2]))
             unique = [kind for kind in kinds if self.structure.kinds[kind] == 1]
             text = "".join(run.text for run in item.outline.runs_in(node.start, node.end)[:3])
-            is_number = bool(ancestors) and sum(map(str.isdigit, text)) > NUMBER_SHARE * len(text)
-            self._places.append((tuple(ancestor.name for ancestor in reversed(ancestors)), unique, is_number))
+            path = tuple(ancestor.name for ancestor in reversed(ancestors))
+            self._places.append((path, unique, bool(path) and is_number(text)))
 
     def compare(self, structure: Structure) -> RecordScore:
         ratios = []
-        for path, kinds, is_number in self._places:
+        for path, kinds, is_numeric in self._places:
             by_path = structure.paths[path] / max(1, self.structure.paths[path])
-            if is_number and path not in structure.numbered:  # A table's heading has the cells, but not the numbers.
+            if is_numeric and path not in structure.numbered:  # A table's heading has the cells, but not the numbers.
                 by_path = 0
             by_class = max((structure.kinds[kind] for kind in kinds), default=0)
             ratios.append(by_class or by_path * (0.5 if kinds else 1))

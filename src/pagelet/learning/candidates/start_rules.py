@@ -33,6 +33,7 @@ FAR_ANCESTORS = 3
 MAX_SKIPS = 4
 LONGEST_LANDMARK = 8
 LARGE = 12_000  # Bytes. Walking a larger element slows every extraction.
+_HIGHLIGHTS = frozenset((StartTag(name),) for name in ("b", "strong", "em", "i", "mark", "font", "span"))
 
 
 class StartRule(NamedTuple):
@@ -169,13 +170,24 @@ class Refiner:
             found = self._places_of(landmark)
             before = bisect_left(found, node.tag) - bisect_left(found, start)
             after = bisect_left(found, end) - bisect_left(found, node.tag) - 1
+            passed = self._prose_in(start, node.tag, landmark)
             if before < MAX_SKIPS:
                 order = ("counted",) * before if before else ("first_of_several",) * (after > 0)
+                order += ("passes_prose",) * bool(passed)
                 yield Refinement((Step("SkipTo", landmark),) * (before + 1) + (INSIDE,), signals + order)
-            if before and not after:
-                yield Refinement((Step("BackTo", landmark), INSIDE), (*signals, "backward"))
+            if not after and (before or (passed and not self._prose_in(node.end, end, landmark))):
+                order = ("backward",) if before else ("last_after_prose",)
+                yield Refinement((Step("BackTo", landmark), INSIDE), signals + order)
             if node.parent is ancestor:
-                yield from self._as_child(node, LandmarkCandidate(landmark, signals), start, end)
+                beside = ("passes_prose",) * any(run.parent is ancestor for run in passed)
+                yield from self._as_child(node, LandmarkCandidate(landmark, signals + beside), start, end)
+
+    def _prose_in(self, start: int, end: int, landmark: Landmark) -> list[TextNode]:
+        """The texts that differ between records, if a search term highlighted there would match the landmark."""
+        runs = self.parent.outline.runs_in(start, end) if self.name and landmark in _HIGHLIGHTS else []
+        others = [parent for parent in self.evaluator.parents[:4] if parent is not self.parent]
+        worded = (run for run in runs[-20:] if any(map(str.isalpha, run.text)))
+        return [run for run in worded if any(run.text not in other.texts for other in others)]
 
     def _as_child(self, node: ElementNode, candidate: LandmarkCandidate, start: int, end: int) -> Iterator[Refinement]:
         found = self._places_of(candidate.landmark)
@@ -252,8 +264,7 @@ class Refiner:
                 yield label[:1], run.end, signals
         start = run.end if run else self.parent.span.start
         for icon in [element for element in outline.nodes_in(start, at) if element.end < at][-2:]:
-            for landmark, signals in self.landmarks(icon)[:3]:
-                yield landmark, icon.start, (*signals, "icon")
+            yield from ((landmark, icon.start, signals) for landmark, signals in self._icon_landmarks(icon))
         if run and len(closed := tags_between(page, run.end, at)[-1:]):
             yield closed, at, ("after_tag",)
 
@@ -266,8 +277,18 @@ class Refiner:
                 yield LandmarkCandidate(label, signals + ("label_after",) * (index != inner.start))
         for icon in self.parent.outline.nodes_in(node.start, node.end)[:3]:
             if not self.parent.outline.run_range(icon.start, icon.end):
-                for landmark, signals in self.landmarks(icon)[:3]:
-                    yield LandmarkCandidate(landmark, (*signals, "icon"))
+                yield from self._icon_landmarks(icon)
+
+    def _icon_landmarks(self, icon: ElementNode) -> list[LandmarkCandidate]:
+        """The best landmarks of an icon. A class of all icons finds the next one where this one is absent."""
+        found = []
+        for landmark, signals in self.landmarks(icon):
+            word = landmark[0].value if isinstance(landmark[0], StartTag) else ""
+            is_stem = any(other.startswith(f"{word}-") for other in icon.classes)
+            others = map(self.parent.outline.node_at, self._places_of(landmark) if "class" in signals else ())
+            is_shared = is_stem or any(other and other.classes != icon.classes for other in others)
+            found.append(LandmarkCandidate(landmark, (*signals, "icon", *["class_of_other_icons"] * is_shared)))
+        return sorted(found, key=lambda candidate: -weigh(candidate.signals))[:3]
 
 
 def _named_once(start_rule: StartRule, refinement: Refinement) -> Refinement:

@@ -1,5 +1,6 @@
 """Candidate start and end rules inside an element, for a value that has no element to itself."""
 
+import re
 from collections.abc import Iterator
 from itertools import product
 
@@ -13,6 +14,7 @@ from pagelet.learning.candidates.start_rules import (
     adjacent,
 )
 from pagelet.learning.parent_spans import Occurrence
+from pagelet.learning.record_similarity import is_number
 from pagelet.learning.weights import Signals
 from pagelet.page import tags
 from pagelet.page.element_tree import ElementNode, TextNode
@@ -21,6 +23,7 @@ from pagelet.rules.matcher import landmark_offsets
 
 LONGEST_SURROUNDINGS = 120  # Characters of other runs that may be left for a cut in the text to remove.
 
+_COMPOUND = re.compile(r"[a-z][-_A-Z]+[a-z]")
 _NOTHING = Refinement((), ())
 
 
@@ -41,11 +44,10 @@ def regions(
     outer: Signals = ("outer_element",) * (node is not value.node)
     if not before and not after:
         levels = len(list(value.node.lineage(node))) * (node is not refiner.parent.node)
+        wrapper = "wraps_a_number" if _is_named_number(value.node, first) else "wrapping_element"
         for start_rule in start_rules:
             # The whole element after a label is its value, even if the example has only one block of it.
-            wraps = (
-                ("wrapper_after_label",) * levels if "label" in start_rule.signals else ("wrapping_element",)[:levels]
-            )
+            wraps = ("wrapper_after_label",) * levels if "label" in start_rule.signals else (wrapper,)[:levels]
             yield start_rule._replace(signals=start_rule.signals + wraps), ()
         if first.parent is not node:
             return
@@ -79,6 +81,14 @@ def regions(
 
 def is_line_break(child: ElementNode | TextNode) -> bool:
     return isinstance(child, ElementNode) and child.name == "br"
+
+
+def _is_named_number(node: ElementNode, run: TextNode) -> bool:
+    """Whether the element has a number and a class of several words. The box around it may gain another number.
+
+    A class of one word, such as `amount`, would be on an old price too.
+    """
+    return is_number(run.text) and any(map(_COMPOUND.search, node.classes))
 
 
 def _is_all_of(refiner: Refiner, node: ElementNode, first: TextNode, last: TextNode) -> bool:
