@@ -71,14 +71,19 @@ def evident_pager(page: Page) -> Pager:
     return next(named, Pager())
 
 
+def flag_of_more(page: Page) -> str | None:
+    """The path of a flag that says that there are more records."""
+    return next((path for path, value in _envelope(page).items() if value is True and _MORE.search(_words(path))), None)
+
+
 def sign_of_more(page: Page) -> str | None:
-    """The path of a flag that says that there are more records, or of a cursor to them."""
+    """The path of such a flag, or of a cursor, which may also lead to an empty page."""
     for path, value in _envelope(page).items():
         words = _words(path)
         is_cursor = isinstance(value, str) and value not in _NO_CURSOR and re.search(r"\bnext\b", words)
-        if (value is True and _MORE.search(words)) or (is_cursor and (_CURSOR.search(words) or "page" in words)):
+        if is_cursor and (_CURSOR.search(words) or "page" in words):
             return path
-    return None
+    return flag_of_more(page)
 
 
 def likely_lists(page: Page, texts: Collection[str] = ()) -> list[RecordArray]:

@@ -17,14 +17,17 @@ from pagelet.learning.hierarchy import FANOUT, LearnedLevel
 from pagelet.learning.learner import RECORD, chained, pager_of
 from pagelet.learning.record_regions import occurrences_by_field
 from pagelet.maintenance.verification import profiled
+from pagelet.maintenance.verification.known_text import with_no_results_page
 from pagelet.option_names import option
 from pagelet.page import Page
+from pagelet.page.text_lines import TextAround
 from pagelet.subsample import spread
 from pagelet.teaching.assemble import assemble
 from pagelet.teaching.doubt_answers import answered
 from pagelet.teaching.find_examples import ExampleFinder, LocatedExample, merged
 from pagelet.teaching.learn_catalog import UNLABELLED_PAGES, CatalogLearner
 from pagelet.teaching.levels.category_lists import split_example
+from pagelet.teaching.levels.empty_category import empty_category
 from pagelet.teaching.levels.page_tree import PageTree, find_tree, learn_subpages
 from pagelet.teaching.own_link import own_link_rules
 from pagelet.teaching.page_cache import PageCache
@@ -267,7 +270,12 @@ class SiteLearner:
             inner = await with_probes(
                 profiled(replace(inner, entry=draft.entry), record_pages, self.page_cache.seen), chain, self.page_cache
             )
-            entry = replace(inner.entry, signs=replace(inner.entry.signs, home=()))
+            markers = replace(inner.entry.signs, home=())
+            if not outer[1:] and (empty := empty_category(outer[0], inner, pages, self.page_cache.seen)):
+                page, terms = empty
+                markers = with_no_results_page(markers, TextAround.of(page), terms)
+                notes.append(f"{page.name} is taken for an empty category, and so is any page with its notice.")
+            entry = replace(inner.entry, signs=markers)
             blueprint = replace(blueprint, entry=entry, profile=blueprint.profile[: len(outer)] + inner.profile)
         else:
             blueprint = await with_probes(blueprint, chain, self.page_cache)

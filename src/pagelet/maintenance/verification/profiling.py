@@ -12,6 +12,7 @@ from pagelet.maintenance.verification.fingerprint import frame_of, names_in, phr
 from pagelet.maintenance.verification.health import Health
 from pagelet.maintenance.verification.nesting import nesting_around
 from pagelet.maintenance.verification.page_kinds import closing_of
+from pagelet.maintenance.verification.records.garbled_text import GARBLED, is_garbled
 from pagelet.maintenance.verification.records.record_checks import with_accepted
 from pagelet.maintenance.verification.value_context import LONGEST_LABEL, ContextReader, ValueContext, label_form
 from pagelet.maintenance.verification.value_patterns import digests, pattern_of
@@ -119,7 +120,10 @@ def _page_profile(page_type: PageType, given: Sequence[Page]) -> PageProfile | N
     profile = PageProfile(
         seen=len(pages), frame=template, names=known, size=size, closing=closing_of(pages), fields=fields
     )
-    profile = replace(profile, accepted=page_type.profile.accepted)
+    accepted = set(page_type.profile.accepted.split())
+    if any(is_garbled(page, (hit.value for it in every if it.page is page for hit in it.hits)) for page in pages):
+        accepted.add(GARBLED)
+    profile = replace(profile, accepted=" ".join(sorted(accepted)))
     if page_type.results:
         return _with_results(profile, pages, matches[page_type.results.path])
     return replace(profile, phrases=_template_phrases([phrases_in(page) for page in pages]))

@@ -14,6 +14,7 @@ from pagelet.maintenance.verification.listed_values import OTHER_RECORD
 from pagelet.maintenance.verification.page_checks import PageChecker, has_usual_values
 from pagelet.maintenance.verification.page_kinds import PageClassifier
 from pagelet.maintenance.verification.page_parameter import is_cut_short
+from pagelet.maintenance.verification.records.column_changes import Rows, column_changes
 from pagelet.maintenance.verification.records.record_checks import RecordChecker, RecordGap
 from pagelet.maintenance.verification.value_patterns import digest
 from pagelet.maintenance.verification.wrapper_page_types import PageType, page_types
@@ -70,6 +71,13 @@ class Verifier:
         if self._thorough:
             self._gaps += [PageGap(page.name, gap.reason, gap.advice) for gap in gaps]
         return Findings(None, gaps)
+
+    def compare(self, before: Rows, now: Rows) -> list[str]:
+        """What is wrong with the columns of a result page, going by the page before it."""
+        checker = None if self.is_withholding else self._record_checker
+        return (
+            list(column_changes(checker.record_fields, before, now)) if checker and before.spans and now.spans else []
+        )
 
     def _page_problem(
         self, page: Page, node: Fanout | Chain | None, result: PageResult, listed: Record | None

@@ -56,6 +56,7 @@ class ChainReader:
         self._journal = journal
         self._cursor: ChainCursor | None = None
         self._seen: set[int] = set()
+        self.is_listed_as_empty = False  # The list of categories that links to the chain counts no records in it.
         self.has_reached_known = False  # Once it is set, the chain ends with its current page.
 
     async def open(self) -> Page:
@@ -132,7 +133,7 @@ class ChainReader:
         if not cursor.first.records and self._reader.extractor.subpages(cursor.page):  # A folder of folders.
             more = Skip(cursor.page.name, "it lists only further pages, and its Next was not followed")
             return self._accepted(cursor, cursor.first._replace(gaps=(more,) * bool(await cursor.peek())), auditor)
-        extracted = await auditor.begin(cursor.first)
+        extracted = await auditor.begin(cursor.first, self.is_listed_as_empty)
         return self._accepted(cursor, extracted, auditor)
 
     async def _after(self, previous: ResultPage, auditor: ChainAuditor) -> ChainPage | None:

@@ -1,5 +1,6 @@
 """Examines a chain's end with further requests: is the last page the last, an empty search, or the end of a cap?"""
 
+import re
 from collections.abc import Container, Sequence
 from contextlib import suppress
 
@@ -9,7 +10,7 @@ from pagelet.maintenance.verification import known_text
 from pagelet.maintenance.verification.value_context import ANCHOR
 from pagelet.maintenance.verification.value_patterns import pattern_of
 from pagelet.page import Page
-from pagelet.page.text_lines import Line, TextAround, without, words_in
+from pagelet.page.text_lines import Line, TextAround, text_lines, without, words_in
 from pagelet.pagination.totals import NEAR, ListPage, numbers_in, stated_total, total_candidates
 from pagelet.pagination.urls import difference
 from pagelet.web.browser.rendered_page import RenderedPage
@@ -25,6 +26,7 @@ REMARK = 5  # Words. A count alone is shorter than a remark that only so many re
 MAX_ADVERTS = 2  # On one result page.
 FEW_PAGES = 4
 _YEARS = range(1900, 2100)
+_BLOCK_TAG = re.compile(rb"<(/?)(?:div|section|article|form|td)\b")
 
 
 def pages_ahead(pager: Pager, page: Page) -> int | None:
@@ -43,6 +45,29 @@ def pages_ahead(pager: Pager, page: Page) -> int | None:
         numbers = (template.read(candidate.control.url or "") or 0 for candidate in found.candidates)
         ahead = [(number - own) // (following - own) for number in numbers if number > following]
     return max(ahead, default=None)
+
+
+def counted_as_empty(categories: ExtractedPage) -> set[int]:
+    """The indexes of the categories whose only number is 0, in a list that gives others a higher one."""
+    page, _, spans = categories.rows()
+    numbers = [
+        [number for line in text_lines(page.data[span.start : span.end]) for number in numbers_in(line.text)]
+        for span in spans
+    ]
+    has_counts = 2 * sum(map(bool, numbers)) > len(numbers) and any(map(any, numbers))
+    return {index for index, own in enumerate(numbers) if own and not any(own)} if has_counts else set()
+
+
+def _footer_lines(extracted: ExtractedPage) -> list[Line]:
+    """The text after the outermost element that holds the list and its pager, if it is more than a single remark."""
+    page, lines = extracted.page, list[Line]()
+    end = max((span.end for span in extracted.page_result.spans.values()), default=len(page.data))
+    depth = lowest = 0
+    for tag in _BLOCK_TAG.finditer(page.folded, end):
+        depth += -1 if tag[1] else 1
+        if depth < lowest and ANCHOR.search(page.folded, end, tag.start()):
+            lowest, lines = depth, text_lines(page.data[tag.start() :]) or lines
+    return lines if lines[1:] else []
 
 
 def _link_patterns(page: Page, start: int = 0, end: int | None = None) -> set[str]:
@@ -190,7 +215,13 @@ class EndChecker:
             limits += [line for line in new if learned and found in numbers_in(line.text)]
             remarks = self._about_this_search(remarks, limits, found, other.text())
         else:
-            remarks = [line for line in remarks if line in limits or _exceeds(line, found)]
+            # With no other search to compare, a greater number counts only if it stands with the list.
+            footer = _footer_lines(self._reader.read_unverified(self._first)) if remarks else []
+            remarks = [
+                line
+                for line in remarks
+                if line in limits or (_exceeds(line, found) and (line not in footer or found in numbers_in(line.text)))
+            ]
         if not remarks:
             return None
         reason = f"the site seems to show only {found:,} of the results: {remarks[0].text[:100]!r}"

@@ -1,5 +1,6 @@
 """Gathers the evidence that one reading of a chain is whole: its counts, its stated totals and how it ended."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from typing import TypeVar
@@ -11,7 +12,7 @@ from pagelet.page import Page
 from pagelet.page.text_lines import TextAround
 from pagelet.page.urls import is_web
 from pagelet.pagination import urls
-from pagelet.pagination.data_pager import sign_of_more
+from pagelet.pagination.data_pager import flag_of_more, sign_of_more
 from pagelet.pagination.totals import NEAR, ListPage, Total, evident_total, numbers_in, stated_total, total_candidates
 from pagelet.web.browser.rendered_page import RenderedPage
 from pagelet.web.crawling.chain_cursor import ChainCursor
@@ -55,6 +56,8 @@ class ChainAuditor:
         self._latest_values: list[Record] = []  # The last one's, before details are added to them.
         self._page_size = self._last_size = self._resumed = self._pages = 0
         self._is_uneven = False  # A page before the last is shorter than another.
+        self._sizes = Counter[int]()  # How many pages have each number of records.
+        self._shortest: ExtractedPage | None = None  # Of the pages before the last.
 
     @property
     def should_read_again(self) -> bool:
@@ -79,7 +82,7 @@ class ChainAuditor:
             self._reader.verifier.withdraw(error.problem)
             return read()
 
-    async def begin(self, first: ExtractedPage) -> ExtractedPage:
+    async def begin(self, first: ExtractedPage, is_listed_as_empty: bool) -> ExtractedPage:
         """Reads the first page's total. Returns the page without its rows if they are only suggestions."""
         self._first, page, self.count.url = first, first.page, first.page.name
         if not first.records:
@@ -102,7 +105,7 @@ class ChainAuditor:
         elif total and total.value:
             reason = f"no records were found on it, though it states {total.value:,}"
             raise FetchError(page.name, reason, f"If the site has changed, run {command('repair')}.")
-        elif not await self._end_checker(page).is_empty_search(page):
+        elif not (is_listed_as_empty or await self._end_checker(page).is_empty_search(page)):
             raise self._unknown_page(page)
         self._end("no results")
         return first._replace(records=[], page_result=first.page_result._replace(links=[]), gaps=())
@@ -120,13 +123,19 @@ class ChainAuditor:
         elif 2 * len(written) < len(records) > 2:
             raise FetchError(extracted.page.name, "its links differ from those of the first reading")
         count.blocks += [gap for gap in extracted.gaps if gap.kind == "block"]
+        gaps = tuple(gap for gap in extracted.gaps if gap.kind != "block")
+        if self._latest and not gaps:
+            changes = self._reader.verifier.compare(self._latest[-1].rows(), extracted.rows(old))
+            gaps = tuple(Skip(extracted.page.name, change, "Open it in a browser.") for change in changes)
+        if self._latest and not old and (not self._shortest or self._last_size < len(self._shortest.records or ())):
+            self._shortest = self._latest[-1]
         self._add_page(len(records) - old)
         if self._pages == 2 and self._first and not count.total and not old:
             self._find_total(self._first, extracted)
         self._latest = [*self._latest[-1:], extracted]
         self._latest_values = list(map(dict.copy, records)) if len(records) < 500 else []
         self.can_resume &= not (count.repeats or count.blocks)
-        return set(written), tuple(gap for gap in extracted.gaps if gap.kind != "block")
+        return set(written), gaps
 
     def add_resumed(self, result_page: ResultPage, records: int) -> None:
         if result_page.number == 1:
@@ -165,6 +174,9 @@ class ChainAuditor:
         if self._promised(cursor, -1):
             advice = f"Run it again. {cap_advice()}" if is_round(self.count.found) else "Run it again."
             raise FetchError(cursor.page.name, "no records were found on it, though the pager lists it", advice)
+        if self._latest and self._latest[-1].page.is_document and (path := flag_of_more(self._latest[-1].page)):
+            reason = f"no records were found on it, though {path} said that there are more"
+            raise FetchError(cursor.page.name, reason, f"Run it again. {cap_advice()}")
         if not await self._end_checker(cursor.first.page).is_empty_search(cursor.page):
             raise self._unknown_page(cursor.page)
         self._end("empty page")
@@ -201,6 +213,8 @@ class ChainAuditor:
         # A site may keep the search in its session, so the later page is asked for before any other search.
         if not (count.ending or count.reaches_total):
             count.ending = await self._missing_pages(cursor)
+        if not (count.reaches_total or count.has_moved):
+            await self._check_shortest_page()
         self._end("no next page")
         if self._session.entry.signs.no_results is None and not count.total:  # Learning could make no searches.
             count.cap = await checker.suggestions(text) if self._pages == 1 and markers.no_results is None else None
@@ -221,6 +235,7 @@ class ChainAuditor:
         self._is_uneven |= bool(self._pages) and self._last_size < max(size, self._page_size)
         self._page_size, self._last_size = max(self._page_size, self._last_size), size
         self._pages += 1
+        self._sizes[size] += 1
         count.found, count.same_page, count.repeats = self._resumed + finder.found, finder.same_page, finder.repeats
         count.has_copies = finder.has_copies and not finder.same_page
         count.written = finder.written if self._is_reread else None
@@ -265,6 +280,21 @@ class ChainAuditor:
         if not (self._is_last_short or self.count.total) and (after := await self._unlinked_page(cursor)):
             return Skip(page.name, f"it has no Next, though {after.name} has more records", "Run it again.")
         return None
+
+    async def _check_shortest_page(self) -> None:
+        """Among pages of one size, a short one has lost rows if it now has more. Else the site may just hide some."""
+        [(usual, times)], shortest = self._sizes.most_common(1), self._shortest
+        if not shortest or (size := len(shortest.records or ())) >= usual or 2 * times < self._pages or times < 2:
+            return
+        page = shortest.page
+        if page.request and not isinstance(page, RenderedPage):
+            with suppress(FetchError):
+                again = await self._session.probe_request(page.request, page.url or "")
+                now = self._reader.read_unverified(again) if again else None
+                if now and len(now.records or ()) > size:
+                    self.count.has_shifted = self._finder.has_new(PageKeys.of(now, self._reader.identifier))
+        if usual - size > MAX_ADVERTS and shortest is not self._first and not self.count.has_shifted:
+            self.count.notes.append(f"{page.name} shows only {size:,} of the usual {usual:,} records.")
 
     async def _unlinked_page(self, cursor: ChainCursor) -> Page | None:
         """The page after the last, if its number can be guessed and it has new records."""

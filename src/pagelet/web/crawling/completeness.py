@@ -25,10 +25,11 @@ class ChainCount:
     duplicates: int = 0  # Rows that were not written, since an earlier page had them.
     readings: int = 1
     written: int | None = None  # By all readings, if there were several.
-    has_shifted: bool = False  # A record has left the first page since it was read.
+    has_shifted: bool = False  # A page has lost or gained a record since it was read.
     may_be_capped: bool = False  # The last page is full, or the count is round.
     ending: Evidence | Skip | None = None  # Why the chain has no more pages, or why it may have some.
     blocks: list[Skip] = field(default_factory=list)  # Those that look like records and gave none.
+    notes: list[str] = field(default_factory=list)  # What is odd, and may be sound.
     cap: Skip | None = None  # A remark that the site shows only some of the results.
 
     @property

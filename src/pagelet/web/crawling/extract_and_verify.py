@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from pagelet.maintenance.verification import Health, Problem, Verifier
 from pagelet.maintenance.verification.health import FieldHealth
 from pagelet.maintenance.verification.known_text import text_around
+from pagelet.maintenance.verification.records.column_changes import Rows
 from pagelet.page import Page
 from pagelet.page.text_lines import TextAround
 from pagelet.web.crawling.dupefilter import identifier_of
@@ -29,6 +30,10 @@ class ExtractedPage(NamedTuple):
 
     def text(self) -> TextAround:
         return text_around(self.page, self.page_result)
+
+    def rows(self, start: int = 0) -> Rows:
+        records = (self.records or [])[start:]
+        return Rows(self.page, records, list(filter(None, map(self.page_result.spans.get, map(id, records)))))
 
 
 class UnexpectedPageError(FetchError):

@@ -77,6 +77,7 @@ class ResultCollector:
             count.add_duplicates(moved)
             verdict = count.verdict()
             report.duplicates += count.duplicates
+            report.notes += count.notes
             if count.total and count.total.is_exact:
                 report.total = (report.total or 0) - stated + count.total.value
             if count.readings > 1:

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from pagelet.option_names import command, option
 from pagelet.web.crawling.chain import ChainPage, ChainReader
+from pagelet.web.crawling.chain_end import counted_as_empty
 from pagelet.web.crawling.completeness import ChainCount
 from pagelet.web.crawling.dupefilter import digest
-from pagelet.web.crawling.extract_and_verify import PageReader
+from pagelet.web.crawling.extract_and_verify import ExtractedPage, PageReader
 from pagelet.web.crawling.fanout import DetailFetcher, DetailResult
 from pagelet.web.crawling.report import Skip
 from pagelet.web.crawling.resume_journal import Journal, ResultPage
@@ -126,7 +127,8 @@ class Scheduler:
         """The steps of each list that the chain's categories lead to."""
         pages, previous = 0, Record()
         try:
-            async for result_page, categories, _, written, skipped, _, _ in chain.pages():
+            async for result_page, categories, page_result, written, skipped, _, page in chain.pages():
+                empty = counted_as_empty(ExtractedPage(page, page_result, categories)) if page and page_result else ()
                 for gap in skipped:
                     yield gap
                 self._readers[level].extractor.continue_groups(categories or [], previous)
@@ -136,6 +138,7 @@ class Scheduler:
                         yield Skip(result_page.url, f"its category {index + 1} has no link")
                     elif index not in written:
                         inner = self._linked_chain(chain, level + 1, previous[LINK], result_page.url, values)
+                        inner.is_listed_as_empty = index in empty
                         async for step in self._steps_from(inner, level + 1, values):
                             yield step
                 pages += 1

@@ -8,6 +8,8 @@ from pagelet.maintenance.verification.value_patterns import ValueModel, category
 from pagelet.wrapper.profile import FieldProfile, PageProfile
 from pagelet.wrapper.trace_spans import CompiledNode
 
+ELLIPSES = ("…", "...")
+
 
 class ExpectedField(ValueModel):
     def __init__(self, node: CompiledNode, page_profile: PageProfile) -> None:
@@ -41,6 +43,11 @@ class ExpectedField(ValueModel):
     def is_foreign(self, value: str) -> bool:
         """Whether it is of another category than any of the field's values."""
         return category_of(pattern_of(value, self.node.is_link)) not in self.categories
+
+    def is_newly_shortened(self, value: str) -> bool:
+        """Whether it ends in an ellipsis, and none of the field's values was long enough to get one."""
+        is_new = len(value) > self.profile.lengths[1] and not any(it.endswith(ELLIPSES) for it in self.profile.patterns)
+        return value.endswith(ELLIPSES) and is_new
 
     def has_new_name(self, container: str) -> bool:
         tag = container.partition(".")[0]

@@ -32,7 +32,9 @@ PEERS = 12  # The records of a page that show what else a sound record holds.
 
 _LINE = re.compile(rb"(?:[^<]++|</?(?:%b|label)\b[^<>]*+>){1,8}+" % b"|".join(sorted(INLINE_TAGS - {b"br"})))
 _CLASSED_TAG = re.compile(rb"<[a-z][^<>]*\bclass=[^<>]*>")
+_TEXT_OR_VALUE = re.compile(rb'[^<>"]+')
 _PLACEHOLDER = re.compile(r"\{\{.+\}\}|\$\{.+\}")
+_Values = dict[ExpectedField, PlacedValue]  # Those of one record.
 
 
 class Fault(NamedTuple):
@@ -47,7 +49,7 @@ class PageInspection:
     def __init__(self, page: Page, fields: Sequence[ExpectedField], spans: Sequence[Span]) -> None:
         self._page, self._fields, self._spans = page, fields, spans
         self._finder = CandidateFinder(page)
-        self._read: dict[Span, dict[ExpectedField, PlacedValue]] = {}
+        self._read: dict[Span, _Values] = {}
         self._peer_rivals: dict[tuple[ExpectedField, bool], list[list[PlacedValue]]] = {}
 
     def faults(self, index: int) -> dict[ExpectedField, Fault]:
@@ -72,7 +74,7 @@ class PageInspection:
     def has_value(self, field: ExpectedField, index: int) -> bool:
         return field in self._values(self._spans[index])
 
-    def _values(self, parent: Span) -> dict[ExpectedField, PlacedValue]:
+    def _values(self, parent: Span) -> _Values:
         if parent not in self._read:
             self._read[parent] = {
                 field: PlacedValue(
@@ -172,8 +174,14 @@ class PageInspection:
                 continue
             if _is_swapped(field, text, other, theirs.text) or _is_swapped(other, theirs.text, field, text):
                 return f"and {other.node.name} has {theirs.text[:40]!r}"
+            if self._is_in_column_of(field, other, read) or self._is_in_column_of(other, field, read):
+                return f"and {other.node.name} has {theirs.text[:40]!r}"
+            if separator := self._extra_separator(field, other, read) or self._extra_separator(other, field, read):
+                return f"in a text that has {separator!r} more often than usual"
             if theirs.text == text and _overlap(theirs.span, value.span) and self._is_taken(field, other, value):
                 return f"which is the value of {other.node.name}"
+        if parent.start and field.is_newly_shortened(text) and self._has_full_text(text, parent):
+            return "which is cut short, though the record has the whole text"
         if _PLACEHOLDER.search(text) and field.is_foreign(text):
             return "which a script should have filled in"
         if parent.start and field.is_unmarked and (reason := self._displaced(field, value, parent)):
@@ -201,6 +209,41 @@ class PageInspection:
             if len(strays) > (most or 0) and any(stray.context.container in profile.holders for stray in strays):
                 return f"while {strays[0].text[:40]!r} stands beside it"
         return None
+
+    def _is_in_column_of(self, field: ExpectedField, other: ExpectedField, read: _Values) -> bool:
+        """Whether the recurring values of `field` are those of `other`, in this record and in most of the page."""
+
+        def is_exchanged(values: _Values) -> bool:
+            own, theirs = values.get(field), values.get(other)
+            return bool(own and theirs and field.knows(theirs.text) and not field.knows(own.text))
+
+        if not (field.is_enumeration and is_exchanged(read) and field.vocabulary.isdisjoint(other.vocabulary)):
+            return False
+        peers = [self._values(span) for span in spread(self._spans, PEERS)]
+        return 2 * sum(map(is_exchanged, peers)) > len(peers) > 2
+
+    def _extra_separator(self, field: ExpectedField, other: ExpectedField, read: _Values) -> str | None:
+        """The sign between two values in one text, if that has more parts than usual and another is `field`'s."""
+        own, theirs = read[field], read[other]
+        if not (field.is_enumeration and _overlap(own.span, theirs.span)) or field.knows(own.text):
+            return None
+
+        def whole(value: PlacedValue) -> str:
+            return markup_text(self._page.data[value.span.start : value.span.end])
+
+        for first, second in ((theirs, own), (own, theirs)):
+            if joined := re.search(rf"{re.escape(first.text)}( ?[^\w\s]+ ?){re.escape(second.text)}", whole(own)):
+                parts, peers = whole(own).split(joined[1]), (self._values(it)[field] for it in self._sound_peers(field))
+                sizes = [whole(peer).count(joined[1]) + 1 for peer in peers if field.knows(peer.text)]
+                if sizes and len(parts) > max(sizes, key=sizes.count) and any(map(field.knows, parts)):
+                    return joined[1].strip()
+        return None
+
+    def _has_full_text(self, text: str, parent: Span) -> bool:
+        """Whether an attribute or another element of the record goes on where this text was cut."""
+        start = text.rstrip(".… ")
+        others = (plain_text(other) for other in _TEXT_OR_VALUE.findall(self._page.data, parent.opening, parent.end))
+        return any(other.startswith(start) and len(other.rstrip(".… ")) > len(start) for other in others)
 
     def _sound_peers(self, field: ExpectedField) -> list[Span]:
         """Some records whose value of the field is of its category and is no other field's."""
@@ -362,7 +405,7 @@ def _role(value: PlacedValue) -> tuple[str, str, str]:
     return context.container, context.label * context.is_labelled, context.heading
 
 
-def _is_shared(field: ExpectedField, read: dict[ExpectedField, PlacedValue]) -> bool:
+def _is_shared(field: ExpectedField, read: _Values) -> bool:
     return any(other is not field and theirs[:2] == read[field][:2] for other, theirs in read.items())
 
 

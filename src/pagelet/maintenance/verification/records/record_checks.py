@@ -4,15 +4,17 @@ Each column is screened as a whole, and only the records that the screen flags a
 profile and the page alone. What a run remembers only saves work.
 """
 
+import re
 from collections.abc import Iterator, Sequence
-from itertools import combinations, repeat
+from itertools import combinations, product, repeat
 from operator import itemgetter
 from typing import Any, Literal, NamedTuple
 
 from msgspec.structs import replace
 
 from pagelet.maintenance.verification.data_pages import is_stated_as_null
-from pagelet.maintenance.verification.records.expected_field import ExpectedField
+from pagelet.maintenance.verification.records.expected_field import ELLIPSES, ExpectedField
+from pagelet.maintenance.verification.records.garbled_text import GARBLED, is_garbled
 from pagelet.maintenance.verification.records.misplaced_values import Fault, PageInspection
 from pagelet.maintenance.verification.records.missed_records import MAX_REMEMBERED, MissedRecordFinder, rejected_texts
 from pagelet.maintenance.verification.value_context import ContextReader, skeleton_of
@@ -28,6 +30,7 @@ from pagelet.wrapper.trace_spans import CompiledNode
 
 _LETTERS = bytes([*range(65, 91), *range(97, 123)])
 _SHAPE = bytes.maketrans(b"0123456789" + _LETTERS, b"9" * 10 + b"a" * 52)
+_TAG_OR_MARK = re.compile(r"<[^<>]*>|[^\w\s]")
 _NOT_LETTERS = bytes(set(range(1, 128)) - set(_LETTERS) - {ord(":")} | {0xC2, 0xE2} | set(range(0x80, 0xC0)))
 
 
@@ -53,6 +56,9 @@ class RecordChecker:
         for node in blueprint.catalog.children if types[0].results else ():
             if isinstance(node, Chain):
                 self._by_node[id(node)] = LevelChecker([inner for inner in types[0].nodes if inner.children], types[0])
+        self.record_fields = [
+            ExpectedField(node, types[0].profile) for node in (types[0].results.children if types[0].results else ())
+        ]
         self.finder = MissedRecordFinder(types[0], blueprint.examples) if types[0].results else None
 
     def check(
@@ -113,12 +119,15 @@ class LevelChecker:
         definitions = (field.node.definition for pair in pairs for field in pair)
         self._confusable = list({node.name for node in definitions if not isinstance(node, Fanout)})
         self._headed = next((field for field in self._fields if field.profile.heading), None)
+        self._texts = [field.node.name for field in self._fields if field.is_text and GARBLED not in field.accepted]
         self._harmless: set[object] = set()  # The screens' keys that proved to be no fault.
 
     def check(
         self, page: Page, records: list[Record], spans: list[Span], result: PageResult
     ) -> Iterator[tuple[str, Fault]]:
         """The name of each field that is lost or misread in a record, with the fault."""
+        if is_garbled(page, (value for record in records for name in self._texts if (value := record.get(name)))):
+            yield from self._empty_garbled(records)
         flagged: dict[int, list[object]] = {}
         for screen in self._screens:
             for index, key in screen.suspects(page, records, spans, result):
@@ -138,6 +147,12 @@ class LevelChecker:
         for name, level in self._lists:
             if items := [item for record in records for item in record.get(name) or ()]:
                 yield from level.check(page, items, [result.spans[id(item)] for item in items], result)
+
+    def _empty_garbled(self, records: list[Record]) -> Iterator[tuple[str, Fault]]:
+        for record, name in product(records, self._texts):
+            if (value := record.get(name)) and not value.isascii():
+                record[name] = None
+                yield name, Fault(f"the page is not in the encoding that it declares: {value[:40]!r}", GARBLED)
 
     def _inspect(
         self, page: Page, spans: list[Span], flagged: dict[int, list[object]], records: list[Record], result: PageResult
@@ -195,15 +210,16 @@ class ColumnScreen:
             for index, value in enumerate(column):
                 if value is None or value == []:
                     found += self._empty(page, index, spans[index])
-        if field.is_text and (odd := self._odd_values(list(filter(None, column)))):
+        texts = list(filter(None, column)) if field.is_text else []
+        if odd := self._odd_values(texts) if texts else ():
             for index, value in enumerate(column):
                 if value in odd:
                     shape = value.encode(errors="replace").translate(_SHAPE)
                     found.append((index, (field, shape, _skeleton(page, spans[index])) if spans[0].start else None))
-        if field.is_unmarked and field.is_enumeration and spans[0].start and (new := set(column) - self._known):
-            self._known |= {value for value in new if not value or field.knows(value)}
-            unknown = (index for index, value in enumerate(column) if value not in self._known)
-            found += [(index, (field, "new", _skeleton(page, spans[index]))) for index in unknown]
+        if texts and field.is_wordy and any(map("".join(texts).__contains__, ELLIPSES)):
+            found += [(index, None) for index, value in enumerate(column) if value and field.is_newly_shortened(value)]
+        if field.is_text and field.is_enumeration and spans[0].start:
+            found += self._unknown_values(page, column, spans)
         if self._is_positional is None and column[0]:
             counts = (count(page.folded, name, spans[0].start, spans[0].end) for name in field.rule_classes)
             self._is_positional = field.ignores_label and 1 not in counts
@@ -212,6 +228,20 @@ class ColumnScreen:
                 if column[index] and (hits := self._node.hits(page, span)):
                     found.append((index, (field, _text_before(page, hits[0].span.start))))
         return found
+
+    def _unknown_values(self, page: Page, column: list[Any], spans: list[Span]) -> Iterator[tuple[int, object]]:
+        """The new values of a field whose values recur. One of its known ones may stand elsewhere in the record."""
+        field, new = self._field, set(column) - self._known
+        self._known |= {value for value in new if not value or field.knows(value)}
+        is_elsewhere: dict[str, bool] = {}  # For each value, in the first record that has it.
+        for index, value in enumerate(column) if new else ():
+            if value not in self._known:
+                span = spans[index]
+                if value not in is_elsewhere:
+                    texts = _TAG_OR_MARK.split(page.data[span.start : span.end].decode(errors="replace"))
+                    is_elsewhere[value] = any(map(field.knows, filter(str.strip, texts)))
+                if field.is_unmarked or is_elsewhere[value]:
+                    yield index, (field, is_elsewhere[value], _skeleton(page, span))
 
     def _empty(self, page: Page, index: int, span: Span) -> list[tuple[int, object]]:
         field = self._field
@@ -229,7 +259,7 @@ class ColumnScreen:
         field, joined = self._field, "\0".join(values).encode(errors="replace")
         if field.is_wordy:  # Free text has too many shapes, so only numbers and labels stand out.
             letters = b"\0%b\0" % joined.translate(None, _NOT_LETTERS)
-            if not values or (b"\0\0" not in letters and b":\0" not in letters):
+            if b"\0\0" not in letters and b":\0" not in letters:
                 return set()
             return {value for value in values if value.endswith(":") or not any(map(str.isalpha, value))}
         shapes = joined.translate(_SHAPE).split(b"\0")

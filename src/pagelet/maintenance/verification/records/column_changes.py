@@ -1,0 +1,74 @@
+"""Compares the columns of two pages of one list, for faults that neither page shows by itself."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice, pairwise
+from typing import NamedTuple
+
+from pagelet.maintenance.verification.fill_rate import LONG_STREAK
+from pagelet.maintenance.verification.records.expected_field import ExpectedField
+from pagelet.maintenance.verification.value_context import skeleton_of
+from pagelet.maintenance.verification.value_patterns import USUAL
+from pagelet.page import Page
+from pagelet.rules import Span
+from pagelet.wrapper.catalog import Record
+
+HEADING_BYTES = 2_000  # Before the first record.
+MAX_PINNED = 3  # Records that every page shows.
+
+_TEXT = re.compile(rb"> *+([^<>]+)")
+_UNLINKED_TEXT = re.compile(rb"<(?!a )[^<>]*+> *+([^<>]+)")  # Links may be shuffled.
+
+
+class Rows(NamedTuple):
+    page: Page
+    records: Sequence[Record]
+    spans: Sequence[Span]
+
+    def skeletons(self) -> list[bytes]:
+        return [skeleton_of(self.page.folded[span.start : span.end]) for span in self.spans]
+
+    def is_built_like(self, other: "Rows") -> bool:
+        return 2 * sum(map(set(other.skeletons()).__contains__, self.skeletons())) > len(self.spans)
+
+    def headings(self) -> list[bytes]:
+        """The texts right before the first record, about as many as it has itself."""
+        folded, first = self.page.folded, self.spans[0]
+        before = _UNLINKED_TEXT.findall(folded, max(0, first.opening - HEADING_BYTES), first.opening)
+        return before[-1 - len(_TEXT.findall(folded, first.opening, first.end)) :]
+
+
+def column_changes(fields: Sequence[ExpectedField], before: Rows, now: Rows) -> Iterator[str]:
+    """`before` is the page that led to `now`. A record that is built otherwise may well have other fields."""
+    for field in fields:
+        if _is_blanked(field, before, now) and now.is_built_like(before):
+            yield f"{field.node.name} is blank all through this page, and not on the page before"
+    if any(field.is_unmarked and not field.profile.heading for field in fields):
+        old, new = before.headings(), now.headings()
+        if old != new and sorted(old) == sorted(new) and now.is_built_like(before):
+            yield "its column headings are in another order than on the page before, so fields may be exchanged"
+
+
+def _is_blanked(field: ExpectedField, before: Rows, now: Rows) -> bool:
+    """Records that lack a value may all come last, but they seldom begin just where a page does."""
+    name = field.node.name
+    if not field.is_usual or len(now.records) < LONG_STREAK or getattr(field.node.definition, "heading_level", None):
+        return False
+    filled = list(islice((record for record in now.records if record.get(name) is not None), MAX_PINNED + 1))
+    if len(filled) > MAX_PINNED or before.records[-1].get(name) is None:
+        return False
+    if not all(any(record.items() <= earlier.items() for earlier in before.records) for record in filled):
+        return False
+    values = [value for record in before.records if (value := record.get(name)) is not None]
+    return len(values) >= USUAL * len(before.records) and not _is_sorted(values)
+
+
+def _is_sorted(values: Sequence[object]) -> bool:
+    """As text, or by their digits. A list that is sorted by a field puts the records without it last."""
+    texts = [f"{value:.2f}" if isinstance(value, float) else str(value).casefold() for value in values]
+    numbers = ["".join(filter(str.isdecimal, text)).zfill(20) for text in texts]
+    return any(
+        all(a <= b for a, b in pairwise(keys)) or all(a >= b for a, b in pairwise(keys))
+        for keys in (texts, numbers)
+        if len(set(keys)) > 1 or keys is texts
+    )
