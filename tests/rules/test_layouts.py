@@ -162,6 +162,12 @@ def test_an_item_that_only_resembles_a_layout_gives_its_own_values(cards, odd, v
             '<li><b class="a">1</b></li>',
             '<li><b class="a\vx">1</b></li>',
         ),
+        (
+            "Each(<li>)",
+            'SkipTo(^"Price:" Markup <b>) Inside',
+            "<li>Price: <style></style><b>5</b></li>",
+            "<li>Price: <style>b {}</style><b>5</b></li>",
+        ),
         ("Each(<tr>)", "Text", "<tr><td>a</td></tr >", "<tr><td>a</td></tr ><td>b</td></tr>"),
     ],
 )

@@ -118,6 +118,7 @@ class Writer(ABC):
         self.resources = ExitStack()
         self._pending: list[Record] = []
         self._is_ended = False
+        self._is_terminal = False
         self._held = b""
 
     def __enter__(self) -> Self:

@@ -116,7 +116,8 @@ class _PieceWriter:
             if tests is None:
                 gap = Gap(gap.spelled + spelled + text, gap.names | {name}, any_text)
                 continue
-            loose, closing = self._loose(markup, tests) if markup[2] else spelled, _self_closing_test(markup)
+            loose = self._loose(markup, tests) if markup[2] else spelled
+            closing = _self_closing_test(markup)
             yield self._piece(gap, spelled + closing + text, loose + closing + any_text, self._mark(start, is_end=True))
             gap = Gap()
         if at > item.end:
@@ -212,9 +213,11 @@ class _PieceWriter:
         return blank or pattern, pattern
 
     def _opaque_content(self, name: bytes, at: int) -> bytes:
-        searches = [need for need in self._dependencies.tags if need.token or name not in (need.names or ())]
-        if any(need.first == at for need in searches) or any(need.first == at for need in self._dependencies.labels):
-            raise _NoLayoutError  # A rule searches in it, and the pattern would take it for text.
+        is_searched = any(
+            need.first == at and (need.token or name not in (need.names or ())) for need in self._dependencies.tags
+        )
+        if is_searched or any(need.first == at or need.found <= at < need.end for need in self._dependencies.labels):
+            raise _NoLayoutError  # A rule reads its markup, and the pattern would take any content.
         other = _TEXT + tags.repeated(rb"<(?!/?%b)%b" % (tags.any_of({name}), _TEXT))
         return self._mark(at, is_end=False) + (tags.SCRIPT_DATA if name == b"script" else other)
 
