@@ -33,10 +33,10 @@ def main():
         start = process_time()
         wrapper = pagelet.discover(pages)
         middle = process_time()
-        for one in pages:
-            lxml.html.fromstring(one.body)
+        for shown in pages:
+            lxml.html.fromstring(shown.body)
         parse = process_time() - middle
-        count = sum(len(wrapper.extract(one)) for one in pages)
+        count = sum(len(wrapper.extract(shown)) for shown in pages)
         print(f"| {name} | {count:,} | {middle - start:.2f} | {parse:.4f} |", flush=True)
 
 

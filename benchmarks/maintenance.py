@@ -77,7 +77,7 @@ def lessons(corpus: Path, suite: str):
 def values(wrapper, pages) -> Counter:
     records = [(index, record) for index, page in enumerate(pages) for record in wrapper.extract(page)]
     return Counter(
-        (index, name, "".join(str(one).split())) for index, own in records for name, one in own.items() if one
+        (index, name, "".join(str(value).split())) for index, own in records for name, value in own.items() if value
     )
 
 

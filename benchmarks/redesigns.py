@@ -65,13 +65,13 @@ def reordered(page, blueprint):
     for hits in by_parent.values():
         nodes = [outline.node_at(own[0].span.tag) or outline.holder(*own[0].span[1:]) for own in hits[-2:] if own]
         if len(nodes) == 2 and (top := common_ancestor(*nodes)) not in nodes:
-            one, other = (list(node.lineage(top))[-1] for node in nodes)
+            first, other = (list(node.lineage(top))[-1] for node in nodes)
             rows = [row for row in outline.nodes if row.name == "tr" and table_of(row) is table_of(top)]
             for row in rows if top.name == "tr" and len(by_parent) > 1 else [top]:
-                cells, places = children(row), [children(top).index(node) for node in (one, other)]
+                cells, places = children(row), [children(top).index(node) for node in (first, other)]
                 if len(cells) == len(children(top)):
                     pairs[row] = [whole(cells[place]) for place in places]
-    edits = [(*one, page.data[slice(*other)]) for pair in pairs.values() for one, other in (pair, pair[::-1])]
+    edits = [(*first, page.data[slice(*other)]) for pair in pairs.values() for first, other in (pair, pair[::-1])]
     return edited(page.data, edits)
 
 
@@ -84,7 +84,7 @@ def children(node):
 
 
 def table_of(node):
-    return next((one for one in node.lineage() if one.name == "table"), None)
+    return next((ancestor for ancestor in node.lineage() if ancestor.name == "table"), None)
 
 
 def whole(node):

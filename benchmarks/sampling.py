@@ -50,7 +50,7 @@ def ranks(values):
 
 def figures(summary, truth, navigation):
     common = [term for term in summary.terms if term in truth]
-    covered = sum(truth[term].occurrences for term in common) / sum(one.occurrences for one in truth.values())
+    covered = sum(truth[term].occurrences for term in common) / sum(counts.occurrences for counts in truth.values())
     sampled, true = map(summary.documents_with, common), (truth[term].documents for term in common)
     top = sorted(filter(is_topical, summary.terms), key=summary.documents_with, reverse=True)[:TOP]
     return covered, correlation(ranks(list(sampled)), ranks(list(true))), len(navigation.intersection(top))

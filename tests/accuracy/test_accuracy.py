@@ -37,7 +37,7 @@ def detail_pages(seed):
     site = site_of(seed)
     first, *others = site.detail_pages
     wrapper = pagelet.learn([(first, {name: site.records[0][name] for name in DETAIL_FIELDS})], unlabelled=others[:5])
-    found, true = [wrapper.extract(page) for page in others], [[one] for one in site.records[1 : len(others) + 1]]
+    found, true = [wrapper.extract(page) for page in others], [[record] for record in site.records[1 : len(others) + 1]]
     return fmean(f1(column(found, name), column(true, name)) for name in DETAIL_FIELDS)
 
 
@@ -46,7 +46,9 @@ def result_lists(seed):
     site = site_of(seed)
     wrapper = pagelet.learn([(site.result_pages[0], [{name: site.records[0][name] for name in RESULT_FIELDS}])])
     found = [record for page in site.result_pages for record in wrapper.extract(page)]
-    return f1(*([tuple(one[name] for name in RESULT_FIELDS) for one in records] for records in (found, site.records)))
+    return f1(
+        *([tuple(record[name] for name in RESULT_FIELDS) for record in records] for records in (found, site.records))
+    )
 
 
 def discovery(seed):
@@ -56,7 +58,7 @@ def discovery(seed):
     found = [wrapper.extract(page) for page in site.result_pages]
     columns = [column(found, name) for name in {name for records in found for record in records for name in record}]
     true = [column(by_page(site), name) for name in RESULT_FIELDS]
-    return fmean(max((f1(one, wanted) for one in columns), default=0) for wanted in true)
+    return fmean(max((f1(field, wanted) for field in columns), default=0) for wanted in true)
 
 
 def pagination(seed):
@@ -70,7 +72,7 @@ def content(seed):
     """The mean over pages of the F1 of their lines."""
     articles = generate(seed, layouts=seed % 3 + 1, pages=6, words=LANGUAGES[seed % len(LANGUAGES)].words)
     texts = pagelet.content([article.page for article in articles])
-    return fmean(f1(filter(None, text.splitlines()), one.own) for text, one in zip(texts, articles, strict=True))
+    return fmean(f1(filter(None, text.splitlines()), record.own) for text, record in zip(texts, articles, strict=True))
 
 
 # Each floor is the score that was last measured. Raise it when the score rises.

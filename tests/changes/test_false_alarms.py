@@ -38,9 +38,9 @@ def test_parameters_that_name_the_record_still_count(name):
     pattern = "https://shop.example/item?" + name + "=a1b2c3{n}&zz={run}"
     old, new = linked(pattern, run="a81fc2e9"), linked(pattern, run="07be44d1")
     new[0]["link"] = pattern.format(n=9, run="07be44d1")
-    assert [one.new["title"] for one in diff(old, new) if one.new] == ["Thing 0"]
+    assert [change.new["title"] for change in diff(old, new) if change.new] == ["Thing 0"]
     others = [{"link": pattern.format(n=n, run="07be44d1")} for n in (7, 8, 9)]
-    assert diff([{"link": one["link"]} for one in old], others).counts == {"insert": 3, "delete": 3}
+    assert diff([{"link": record["link"]} for record in old], others).counts == {"insert": 3, "delete": 3}
 
 
 def test_a_field_that_always_changes_is_pointed_out_and_can_be_ignored():
@@ -54,7 +54,9 @@ def test_a_field_that_always_changes_is_pointed_out_and_can_be_ignored():
 def test_a_partial_run_gives_no_deletes_and_no_emptied_fields():
     new = Version([CARS[0] | {"notes": None, "price": "$1"}, CARS[1] | {"notes": None}], ("page 2 was refused",))
     found = diff(CARS, new, id="vin")
-    assert [(one.new["notes"], [edit.field for edit in one.fields]) for one in found] == [(CARS[0]["notes"], ["price"])]
+    assert [(record.new["notes"], [edit.field for edit in record.fields]) for record in found] == [
+        (CARS[0]["notes"], ["price"])
+    ]
     assert "page 2 was refused" in found.notes[0]
 
 

@@ -33,7 +33,11 @@ def cars_xml(path, *cars):
 def test_example_5_identifiers_match_and_never_with_a_record_that_has_none(tmp_path):
     old = cars_xml(tmp_path / "1.xml", ('Id="V1"', "XJ8", 100), ('Id="V2"', "XK8", 200), ('Id="V3"', "XJR", 300))
     new = cars_xml(tmp_path / "2.xml", ("", "XJR", 300), ('Id="V2"', "XK8", 200), ('Id="V1"', "S-Type", 90))
-    assert [(one.change, one.id) for one in diff(old, new)] == [("insert", None), ("update", "V1"), ("delete", "V3")]
+    assert [(change.change, change.id) for change in diff(old, new)] == [
+        ("insert", None),
+        ("update", "V1"),
+        ("delete", "V3"),
+    ]
 
 
 def test_example_6_only_records_whose_facilitators_agree_may_match(tmp_path):
@@ -99,7 +103,7 @@ def test_records_from_one_template_are_strangers(names):
 @pytest.mark.parametrize("others", [0, 2])
 def test_an_edit_is_an_update_with_no_keys(edit, others):
     (change,) = diff([*BOOKS[:others], BOOKS[2]], [*BOOKS[:others], BOOKS[2] | edit])
-    assert {one.field: one.new for one in change.fields} == edit
+    assert {field.field: field.new for field in change.fields} == edit
 
 
 def test_a_title_holds_a_record_together_when_all_its_figures_move():
@@ -107,7 +111,7 @@ def test_a_title_holds_a_record_together_when_all_its_figures_move():
         {"title": book["title"], "price": f"${n}", "views": f"{n}1", "posted": f"{n} hours ago"}
         for n, book in enumerate(BOOKS)
     ]
-    new = [one | {"price": f"$1{n}", "views": f"{n}7", "posted": f"{n} days ago"} for n, one in enumerate(old)]
+    new = [record | {"price": f"$1{n}", "views": f"{n}7", "posted": f"{n} days ago"} for n, record in enumerate(old)]
     assert kinds(old, new) == ["update"] * 3
 
 
@@ -135,16 +139,16 @@ def test_records_that_share_an_identifier_are_told_apart_by_their_values():
     old = [book | {"code": "X1"} for book in BOOKS]
     new = [old[1] | {"price": "$1"}, old[0] | {"price": "$2"}, {"title": "Other", "author": "Someone", "code": "X1"}]
     found = diff(old, new, id="code")
-    assert [one.change for one in found] == ["update", "update", "insert", "delete"]
-    assert [one.old["title"] for one in found[:2]] == ["Winter Harbours", "The Salt Road"]
+    assert [record.change for record in found] == ["update", "update", "insert", "delete"]
+    assert [record.old["title"] for record in found[:2]] == ["Winter Harbours", "The Salt Road"]
 
 
 @pytest.mark.parametrize("format", ["xml", "jsonl", "csv"])
 def test_proposed_keys_do_not_turn_an_edit_into_a_delete_and_an_insert(tmp_path, format):
-    old = [{name: one[name] for name in ("title", "year", "miles", "dealer", "vin")} for one in edits(20, 1).old]
+    old = [{name: record[name] for name in ("title", "year", "miles", "dealer", "vin")} for record in edits(20, 1).old]
     guessed, proposals = propose_keys(catalog(*old[0]), old)
     assert len(proposals) == 3
-    new = [*(one | {key.field: "Other 9"} for one, key in zip(old, proposals, strict=False)), *old[3:]]
+    new = [*(record | {key.field: "Other 9"} for record, key in zip(old, proposals, strict=False)), *old[3:]]
     paths = [saved(tmp_path / f"{n}.{format}", guessed, records) for n, records in enumerate((old, new))]
     assert kinds(*paths) == ["update"] * 3
 
@@ -161,19 +165,19 @@ def test_nested_lists_are_matched_in_the_same_way():
     old = {"shop": "North", "tags": ["a", "b", "b"], "books": BOOKS}
     new = {"shop": "North", "tags": ["c", "b", "a"], "books": [BOOKS[2], BOOKS[0] | {"price": "$1"}]}
     ((tags, books),) = [change.fields for change in diff([old], [new])]
-    assert [(one.change, one.item) for one in tags.items] == [("insert", "c"), ("delete", "b")]
-    assert [(one.change, one.item["title"]) for one in books.items] == [
+    assert [(item.change, item.item) for item in tags.items] == [("insert", "c"), ("delete", "b")]
+    assert [(book.change, book.item["title"]) for book in books.items] == [
         ("update", "The Salt Road"),
         ("delete", "Winter Harbours"),
     ]
     ((_, books),) = [change.fields for change in diff([old], [new], id="books.price")]
-    assert [one.change for one in books.items] == ["insert", "delete", "delete"]
+    assert [book.change for book in books.items] == ["insert", "delete", "delete"]
 
 
 def test_fields_are_ignored_at_any_depth_and_kinds_are_picked():
     old, new = (
         [{"shop": "North", "books": BOOKS}],
-        [{"shop": "North", "books": [one | {"price": "0"} for one in BOOKS]}],
+        [{"shop": "North", "books": [book | {"price": "0"} for book in BOOKS]}],
     )
     assert kinds(old, new, ignore="books.price") == []
     assert kinds(BOOKS[:2], BOOKS[1:], only="delete") == ["delete"]
@@ -191,8 +195,8 @@ def test_generated_edits_are_found(identified, least):
 def test_one_huge_group_of_common_values_is_matched():
     rng = Random(0)
     old = [{name: rng.choice("abcdefghij") for name in "pqrstuvwx"} | {"same": "1", "_key": n} for n in range(3000)]
-    found = diff(old, [one | {"p": "z"} for one in old[::-1]], facilitators="same")
-    assert sum(one.change == "update" and one.old["_key"] == one.new["_key"] for one in found) >= 2990
+    found = diff(old, [record | {"p": "z"} for record in old[::-1]], facilitators="same")
+    assert sum(record.change == "update" and record.old["_key"] == record.new["_key"] for record in found) >= 2990
 
 
 def test_the_matching_gains_as_much_as_any_other():

@@ -52,15 +52,15 @@ def test_it_finds_the_chain_and_only_what_is_new_behind_the_links():
         records = extracted()
     assert records == [
         {
-            "title": one["title"],
-            "author": one["author"],
-            "price": one["price"],
+            "title": book["title"],
+            "author": book["author"],
+            "price": book["price"],
             "link": f"{site.url}/book/{at}",
-            "description": one["summary"],
-            "isbn": one["isbn"],
-            "published": one["date"],
+            "description": book["summary"],
+            "isbn": book["isbn"],
+            "published": book["date"],
         }
-        for at, one in enumerate(books(COUNT))
+        for at, book in enumerate(books(COUNT))
     ]
 
 
@@ -70,7 +70,8 @@ def test_the_result_can_be_trimmed_and_renamed():
         run("learn --update -o books.json --drop link --drop description --drop published --rename author=by")
         records = extracted()
     assert records == [
-        {"title": one["title"], "by": one["author"], "price": one["price"], "isbn": one["isbn"]} for one in books(COUNT)
+        {"title": book["title"], "by": book["author"], "price": book["price"], "isbn": book["isbn"]}
+        for book in books(COUNT)
     ]
 
 
@@ -99,15 +100,15 @@ def test_links_to_another_site_are_kept_and_not_opened():
 def test_broken_links_cost_only_the_fanout():
     with shop("/gone/{number}") as site:
         run(f"discover {site.url}/search -o books.json")
-        assert [record["title"] for record in extracted()] == [one["title"] for one in books(COUNT)]
+        assert [record["title"] for record in extracted()] == [book["title"] for book in books(COUNT)]
 
 
 def test_a_folder_of_detail_pages_gives_a_record_each():
     Path("saved").mkdir()
-    for at, one in enumerate(books(10)):
-        Path(f"saved/{at}.html").write_text(html(detail(one), one["title"]), "utf-8")
+    for at, shown in enumerate(books(10)):
+        Path(f"saved/{at}.html").write_text(html(detail(shown), shown["title"]), "utf-8")
     run("discover saved -o books.json")
-    assert [record["isbn"] for record in extracted()] == [one["isbn"] for one in books(10)]
+    assert [record["isbn"] for record in extracted()] == [book["isbn"] for book in books(10)]
 
 
 def test_the_demo_site_needs_no_wrapper():

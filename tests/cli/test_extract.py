@@ -57,7 +57,7 @@ def test_fill_runs_another_query_and_a_file_runs_several(site, tmp_path):
 
 def test_a_page_may_come_on_standard_input(site):
     done = run("extract", "codes.json", "-", input=results([7, 8]))
-    assert (done.exit_code, [one["code"] for one in records(done.stdout)], site.asked) == (0, ["C7", "C8"], [])
+    assert (done.exit_code, [record["code"] for record in records(done.stdout)], site.asked) == (0, ["C7", "C8"], [])
     assert "larger than 100 bytes" in run("extract", "codes.json", "-", "--max-bytes=100", input=results([7])).stderr
 
 

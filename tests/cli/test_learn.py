@@ -155,7 +155,7 @@ def test_a_file_spells_out_the_catalog_and_gives_examples_on_several_pages():
     books = {"node": "list", "name": "book", "children": [element("price"), fanout]}
     catalog = {"name": "books", "children": [{"node": "chain", "children": [element("motto"), books]}]}
     shop = Bookshop()
-    expected = [one | {"motto": "Inkwell, since 1981"} for one in shop.truth("price", "title", "isbn", "reviews")]
+    expected = [record | {"motto": "Inkwell, since 1981"} for record in shop.truth("price", "title", "isbn", "reviews")]
     records = [expected[0], expected[16] | {"_page": "books-page4.html"}]
     Path("course.json").write_text(json.dumps({"catalog": catalog, "records": records}))
     with serving(shop) as server:
@@ -208,7 +208,7 @@ def offers():
     """Some records show a second price, and the example cannot tell which of the two is meant."""
     prices = [[f"£{number}.50", f"£{number}.10"][: 1 + (number % 4 == 0)] for number in range(11, 23)]
     rows = (
-        f'<li class="item"><h2>Lamp no. {number}</h2><p>{"".join(f"<b>{one}</b> " for one in own)}</p></li>'
+        f'<li class="item"><h2>Lamp no. {number}</h2><p>{"".join(f"<b>{record}</b> " for record in own)}</p></li>'
         for number, own in enumerate(prices)
     )
     Path("lamps.html").write_text(f"<h1>Lamps</h1><ul>{''.join(rows)}</ul>", "utf-8")

@@ -41,15 +41,15 @@ def test_the_number_of_templates_is_exact(layouts, pages):
         site, reader = generate(seed, layouts, pages), ContentReader()
         read = list(reader.read(made.page for made in site))
         assert len(reader.templates.detected) == layouts
-        assert len({(made.layout, one.template) for made, one in zip(site, read, strict=True)}) == layouts
-        assert [one.text.split("\n") for one in read] == [made.own for made in site]
+        assert len({(made.layout, content.template) for made, content in zip(site, read, strict=True)}) == layouts
+        assert [content.text.split("\n") for content in read] == [made.own for made in site]
         assert sum(len(template.documents) for template in reader.templates.detected) == pages
 
 
 def test_templates_keep_their_numbers_from_batch_to_batch():
     site, reader = generate(1, 3, 201), ContentReader()
     read = list(reader.read(made.page for made in site))
-    assert len({(made.layout, one.template) for made, one in zip(site, read, strict=True)}) == 3
+    assert len({(made.layout, content.template) for made, content in zip(site, read, strict=True)}) == 3
     assert read[-1].text.split("\n") == site[-1].own
 
 
@@ -169,7 +169,8 @@ def test_the_view_greys_the_template_out_and_has_no_scripts():
 def test_saved_templates_apply_to_a_stream(tmp_path, encoding):
     site, reader, path = generate(3, 2, 14), ContentReader(), tmp_path / "templates.json"
     learned = {
-        made.layout: one.template for made, one in zip(site, reader.read(m.page for m in site[:10]), strict=False)
+        made.layout: content.template
+        for made, content in zip(site, reader.read(m.page for m in site[:10]), strict=False)
     }
     reader.save(path)
     path.write_text(path.read_text("utf-8"), encoding)

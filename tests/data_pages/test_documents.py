@@ -67,7 +67,7 @@ def test_a_nested_list_is_learned():
         for n, bird in enumerate(BIRDS)
     ]
     expected = [
-        {"t": row["t"], "finds": [{"place": one["ort"], "year": str(one["jahr"])} for one in row["funde"]]}
+        {"t": row["t"], "finds": [{"place": find["ort"], "year": str(find["jahr"])} for find in row["funde"]]}
         for row in rows
     ]
     assert read(rows, expected[2]) == expected

@@ -92,14 +92,17 @@ def test_highlighted_words_do_not_cut_a_value_up():
 
 def test_a_row_of_tags_is_one_field_with_several_values():
     records = books(12)
-    tagged = [one | {"tags": ", ".join(f'<a href="/t/{tag}">{tag}</a>' for tag in one["tags"])} for one in records]
+    tagged = [
+        record | {"tags": ", ".join(f'<a href="/t/{tag}">{tag}</a>' for tag in record["tags"])} for record in records
+    ]
     assert only(found(each(f"<div><h3>{LINK}</h3><p>{{tags}}</p></div>", tagged)), "tags") == only(records, "tags")
 
 
 def test_the_parts_of_a_price_are_one_value():
     records = books(10)
     parted = [
-        one | {"price": "<i>$</i><span>{}</span><sup>.{}</sup>".format(*one["price"][1:].split("."))} for one in records
+        record | {"price": "<i>$</i><span>{}</span><sup>.{}</sup>".format(*record["price"][1:].split("."))}
+        for record in records
     ]
     assert only(found(each(CARD, parted)), "price") == only(records, "price")
 
@@ -111,7 +114,7 @@ def test_a_line_of_several_facts_is_parted():
 
 
 def test_a_title_that_begins_like_a_label_stays_whole():
-    records = [one | {"title": "Re: " * (at % 3 == 0) + one["title"]} for at, one in enumerate(books(12))]
+    records = [book | {"title": "Re: " * (at % 3 == 0) + book["title"]} for at, book in enumerate(books(12))]
     assert only(found(each(CARD, records)), "title") == only(records, "title")
 
 
@@ -121,22 +124,22 @@ def test_duplicates_are_left_out():
 
 
 def test_a_number_is_named_by_its_unit():
-    records = [one | {"votes": 7 * at + 2} for at, one in enumerate(books(10))]
+    records = [book | {"votes": 7 * at + 2} for at, book in enumerate(books(10))]
     body = each(f"<div><h3>{LINK}</h3><p><b>{{votes}}</b> <span>votes</span></p></div>", records)
-    assert [record["votes"] for record in found(body)] == [str(one["votes"]) for one in records]
+    assert [record["votes"] for record in found(body)] == [str(record["votes"]) for record in records]
 
 
 def test_a_lazy_image_gives_its_real_address():
     card = CARD.replace("<h3>", '<img src="/blank.gif" data-src="/covers/{isbn}.jpg"><h3>')
-    assert [one["image"] for one in found(each(card, books(8)))] == [
-        f"{ORIGIN}/covers/{one['isbn']}.jpg" for one in books(8)
+    assert [record["image"] for record in found(each(card, books(8)))] == [
+        f"{ORIGIN}/covers/{book['isbn']}.jpg" for book in books(8)
     ]
 
 
 def test_a_wide_table_keeps_every_column_that_has_a_heading():
     names = [f"Week {letter}" for letter in "ABCDEFGHIJKLMNOPQR"]
     random = Random(1)
-    rows = [[one["title"], *(str(random.randint(1, 900)) for _ in names)] for one in books(9)]
+    rows = [[book["title"], *(str(random.randint(1, 900)) for _ in names)] for book in books(9)]
     body = "<table><tr><th>Book<th>" + "<th>".join(names) + "".join("<tr><td>" + "<td>".join(row) for row in rows)
     records = found(body + "</table>")
     assert [list(record.values()) for record in records] == rows
@@ -173,7 +176,7 @@ def test_an_example_corrects_and_extends_a_discovered_wrapper():
     example = {"title": records[1]["title"], "isbn": records[1]["isbn"], "price": records[1]["price"][1:]}
     wrapper = pagelet.learn([(shown, [example])], base=pagelet.discover([shown]))
     assert only(wrapper.extract(shown), "author", "isbn", "price") == [
-        {"author": one["author"], "isbn": one["isbn"], "price": one["price"][1:]} for one in records
+        {"author": record["author"], "isbn": record["isbn"], "price": record["price"][1:]} for record in records
     ]
 
 
@@ -182,17 +185,17 @@ def own_page(record, more=""):
 
 
 def test_detail_pages_give_what_varies_by_its_label_though_rows_are_missing():
-    records = [one | {"isbn": None} if at % 3 == 1 else one for at, one in enumerate(books(12))]
-    wrapper = pagelet.discover([own_page(one) for one in records[:6]])
-    assert [wrapper.extract(own_page(one))[0] for one in records] == [
+    records = [book | {"isbn": None} if at % 3 == 1 else book for at, book in enumerate(books(12))]
+    wrapper = pagelet.discover([own_page(record) for record in records[:6]])
+    assert [wrapper.extract(own_page(record))[0] for record in records] == [
         {
-            "title": one["title"],
-            "description": one["summary"],
-            "isbn": one["isbn"],
-            "written_by": one["author"],
-            "published": one["date"],
+            "title": record["title"],
+            "description": record["summary"],
+            "isbn": record["isbn"],
+            "written_by": record["author"],
+            "published": record["date"],
         }
-        for one in records
+        for record in records
     ]
 
 
@@ -257,44 +260,47 @@ def test_a_heading_over_a_label_value_table_hides_none_of_its_fields():
         body = detail(record).replace("<table>", "<table><thead><tr><th>Attribute</th><th>Value</th></tr></thead>")
         return page(body, record["title"])
 
-    wrapper = pagelet.discover([headed(one) for one in books(5)])
+    wrapper = pagelet.discover([headed(book) for book in books(5)])
     assert only(wrapper.extract(headed(book(9))), "isbn") == only([book(9)], "isbn")
 
 
 def test_a_row_number_is_not_proposed_as_the_identifier():
-    records = [one | {"rank": at + 1} for at, one in enumerate(books(10))]
+    records = [book | {"rank": at + 1} for at, book in enumerate(books(10))]
     wrapper = pagelet.discover([page(each(f"<div><b>{{rank}}</b> {LINK} <i>{{price}}</i></div>", records))])
     assert wrapper.notes[0].startswith("link is proposed as the identifier")
     assert wrapper.preview[1]["position"] == "2"
 
 
 def test_a_line_of_several_facts_is_parted_though_some_lack_one():
-    records = [one | {"price": None} if at % 4 == 1 else one for at, one in enumerate(books(12))]
-    lines = [one | {"line": " · ".join(filter(None, (one["price"], one["author"], one["date"])))} for one in records]
-    assert [list(one.values()) for one in found(each(f"<div><h3>{LINK}</h3><p>{{line}}</p></div>", lines))] == [
-        [one[name] for name in ("title", "price", "author", "date", "link")] for one in records
+    records = [book | {"price": None} if at % 4 == 1 else book for at, book in enumerate(books(12))]
+    lines = [
+        record | {"line": " · ".join(filter(None, (record["price"], record["author"], record["date"])))}
+        for record in records
+    ]
+    assert [list(record.values()) for record in found(each(f"<div><h3>{LINK}</h3><p>{{line}}</p></div>", lines))] == [
+        [record[name] for name in ("title", "price", "author", "date", "link")] for record in records
     ]
 
 
 def test_as_many_bullet_points_in_each_record_are_one_field():
     points = ["Hardback", "Signed", "Maps", "First edition", "Illustrated"]
-    records = [one | {"points": (points * 2)[at % 5 :][:3]} for at, one in enumerate(books(10))]
-    listed = [one | {"points": "<li>".join(one["points"])} for one in records]
-    assert [one["tags"] for one in found(each(f"<div><h3>{LINK}</h3><ul><li>{{points}}</ul></div>", listed))] == [
-        one["points"] for one in records
+    records = [book | {"points": (points * 2)[at % 5 :][:3]} for at, book in enumerate(books(10))]
+    listed = [record | {"points": "<li>".join(record["points"])} for record in records]
+    assert [record["tags"] for record in found(each(f"<div><h3>{LINK}</h3><ul><li>{{points}}</ul></div>", listed))] == [
+        record["points"] for record in records
     ]
 
 
 def test_the_link_is_the_records_and_not_its_authors():
-    records = [one | {"user": f"user{chr(97 + at)}"} for at, one in enumerate(books(10))]
+    records = [book | {"user": f"user{chr(97 + at)}"} for at, book in enumerate(books(10))]
     card = '<div><h3><a href="/{user}">{user}</a></h3><p><a href="/{user}/{isbn}">{title}</a></p><i>{price}</i></div>'
     assert only(found(each(card, records)), "title", "link") == [
-        {"title": one["title"], "link": f"{ORIGIN}/{one['user']}/{one['isbn']}"} for one in records
+        {"title": record["title"], "link": f"{ORIGIN}/{record['user']}/{record['isbn']}"} for record in records
     ]
 
 
 def test_a_posts_link_is_that_of_its_date_and_not_its_authors():
-    records = [one | {"user": f"user{chr(97 + at)}"} for at, one in enumerate(books(10))]
+    records = [book | {"user": f"user{chr(97 + at)}"} for at, book in enumerate(books(10))]
     card = '<div><a href="/u/{user}">{user}</a> <a href="{link}">{date}</a><p>{summary}</p></div>'
     assert [record["link"] for record in found(each(card, records))] == [record["link"] for record in records]
 
@@ -312,7 +318,7 @@ def test_a_value_that_all_the_records_share_is_kept_but_the_templates_words_are_
 
 
 def test_the_ends_of_a_range_are_one_value():
-    records = [one | {"from": f"{at + 8}:00", "to": f"{at + 9}:30"} for at, one in enumerate(books(8))]
+    records = [book | {"from": f"{at + 8}:00", "to": f"{at + 9}:30"} for at, book in enumerate(books(8))]
     first = found(each(f"<div><h3>{LINK}</h3><p><span>{{from}}</span> – <span>{{to}}</span></p></div>", records))[0]
     assert "8:00 – 9:30" in first.values()
 
@@ -344,6 +350,6 @@ def test_a_short_list_below_a_long_text_is_a_result_page_if_it_has_a_next_page()
 
 
 def test_a_link_with_a_label_is_not_the_records_own():
-    records = [one | {"maker": f"Werkstatt Nummer {chr(65 + at)}"} for at, one in enumerate(books(10))]
+    records = [book | {"maker": f"Werkstatt Nummer {chr(65 + at)}"} for at, book in enumerate(books(10))]
     card = f'<div><p><b>Hersteller:</b> <a href="/m/{{isbn}}">{{maker}}</a></p><div>{LINK}</div><i>{{price}}</i></div>'
     assert only(found(each(card, records)), "title", "link") == only(records, "title", "link")

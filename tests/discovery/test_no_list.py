@@ -58,8 +58,8 @@ def test_empty_pages_that_differ_in_their_render_time_have_no_list(time, count):
 @pytest.mark.parametrize("time", TIMES)
 def test_a_render_time_is_no_field_of_a_detail_page_but_a_measured_time_is(time):
     pages = [
-        page(detail(one).replace("</table>", f"<tr><th>Lap<td>9.5{at} s</table>") + time.format(1.37 * (at + 1)), at)
-        for at, one in enumerate(books(5))
+        page(detail(book).replace("</table>", f"<tr><th>Lap<td>9.5{at} s</table>") + time.format(1.37 * (at + 1)), at)
+        for at, book in enumerate(books(5))
     ]
     (record,) = pagelet.discover(pages).extract(pages[0])
     assert set(record) == {"title", "description", "isbn", "written_by", "published", "lap"}
@@ -67,7 +67,9 @@ def test_a_render_time_is_no_field_of_a_detail_page_but_a_measured_time_is(time)
 
 def test_links_to_numbered_records_are_a_list():
     shown = page(f"{MENUS['list']}<h1>Books</h1><ol>{each('<li><a href={link}>{title}</a>', books(6))}</ol>")
-    assert [one["title"] for one in pagelet.discover([shown]).extract(shown)] == [one["title"] for one in books(6)]
+    assert [record["title"] for record in pagelet.discover([shown]).extract(shown)] == [
+        book["title"] for book in books(6)
+    ]
 
 
 def test_a_menu_is_taken_if_the_pages_are_said_to_be_results():

@@ -39,7 +39,7 @@ def test_a_cell_that_spans_rows_belongs_to_each(at, tag):
     names = ["Kurs", "Zeit"]
     names.insert(at, "Tag")
     records = found(f"<table>{row(*names, cell='<th>{}</th>')}{body}</table>")
-    assert [[one["tag"], one["kurs"], one["zeit"]] for one in records] == COURSES
+    assert [[record["tag"], record["kurs"], record["zeit"]] for record in records] == COURSES
 
 
 def test_a_cell_that_spans_columns_shifts_no_other():
@@ -49,7 +49,7 @@ def test_a_cell_that_spans_columns_shifts_no_other():
         for at, (day, name, time, fee) in enumerate(rows)
     )
     records = found(f"<table><tr><th>Tag<th>Kurs<th>Zeit<th>Preis{body}</table>")
-    assert [[one["kurs"], one["preis"]] for one in records] == [[name, fee] for _, name, _, fee in rows]
+    assert [[record["kurs"], record["preis"]] for record in records] == [[name, fee] for _, name, _, fee in rows]
 
 
 GROUPS = {
@@ -64,9 +64,9 @@ GROUPS = {
 
 @pytest.mark.parametrize(("around", "group", "item"), GROUPS.values(), ids=GROUPS)
 def test_a_groups_heading_is_a_field_of_its_records(around, group, item):
-    groups = (group.format(day, "".join(item.format(*one) for one in courses)) for day, courses in DAYS.items())
+    groups = (group.format(day, "".join(item.format(*course) for course in courses)) for day, courses in DAYS.items())
     records = found(around.format("".join(groups)))
-    assert [[one.pop("group"), *one.values()] for one in records] == COURSES
+    assert [[record.pop("group"), *record.values()] for record in records] == COURSES
 
 
 def test_headings_on_two_levels_are_two_fields():
@@ -74,8 +74,8 @@ def test_headings_on_two_levels_are_two_fields():
     for week, days in {"春": ["Montag", "Dienstag"], "秋": ["Mittwoch", "Freitag"]}.items():
         body += f"<h2>{week}</h2>"
         for day in days:
-            body += f"<h3>{day}</h3><ul>{''.join('<li><b>{}</b> <i>{}</i>'.format(*one) for one in DAYS[day])}</ul>"
-            expected += [[*one, week, day] for one in DAYS[day]]
+            body += f"<h3>{day}</h3><ul>{''.join('<li><b>{}</b> <i>{}</i>'.format(*entry) for entry in DAYS[day])}</ul>"
+            expected += [[*entry, week, day] for entry in DAYS[day]]
     assert values(body) == expected
 
 
@@ -90,7 +90,7 @@ STRAY_ROWS = {
 
 @pytest.mark.parametrize("stray", STRAY_ROWS.values(), ids=STRAY_ROWS)
 def test_rows_of_page_links_and_totals_are_no_records(stray):
-    assert values(f"<table><tr><th>Kurs<th>Preis</tr>{''.join(row(*one) for one in FEES)}{stray}</table>") == FEES
+    assert values(f"<table><tr><th>Kurs<th>Preis</tr>{''.join(row(*fee) for fee in FEES)}{stray}</table>") == FEES
 
 
 PHONES = {
@@ -114,14 +114,17 @@ def test_a_table_with_a_kind_of_value_in_each_row_has_a_record_in_each_column(he
 def test_a_table_of_numbers_keeps_its_rows_as_records():
     rows = [[name, *(str(101 + 37 * at * year % 800) for year in (3, 5, 11))] for at, (name, _) in enumerate(FEES)]
     assert (
-        values(f"<table><tr><th>Kurs<th>Anno A<th>Anno B<th>Anno C{''.join(row(*one) for one in rows)}</table>") == rows
+        values(f"<table><tr><th>Kurs<th>Anno A<th>Anno B<th>Anno C{''.join(row(*cells) for cells in rows)}</table>")
+        == rows
     )
 
 
 def test_a_total_after_hundreds_of_rows_is_no_record():
     rows = [[f"Posten {chr(65 + at % 26)}{chr(97 + at // 26)}", str(10 + at * 7 % 90)] for at in range(300)]
     total = row("Summe", sum(int(amount) for _, amount in rows), cell="<td><b>{}</b></td>")
-    assert values(f"<table><tr><th>Posten<th>Betrag</tr>{''.join(row(*one) for one in rows)}{total}</table>") == rows
+    assert (
+        values(f"<table><tr><th>Posten<th>Betrag</tr>{''.join(row(*cells) for cells in rows)}{total}</table>") == rows
+    )
 
 
 GRIDS = {

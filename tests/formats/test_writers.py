@@ -149,7 +149,7 @@ def test_an_earlier_file_stays_until_the_new_one_is_whole(tmp_path, format):
         raise ConnectionError
     with formats.writer(path, None, schema_of(TITLED)) as writer:
         writer.write([{"title": "never finished"}])
-    assert [(one, one.read_text()) for one in tmp_path.iterdir()] == [(path, "earlier")]
+    assert [(path, path.read_text()) for path in tmp_path.iterdir()] == [(path, "earlier")]
 
 
 def test_a_replaced_file_keeps_its_mode_and_its_link(tmp_path):

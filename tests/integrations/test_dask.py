@@ -139,7 +139,11 @@ def test_a_redesign_gives_the_records_and_problems_of_one_machine(cluster, folde
     expected = shop.values(run := learned.crawl(folder))
     report = extract(learned, folder, output := tmp_path / "out.jsonl", cluster, batch_size=size)
     assert shop.values(line for line in lines(output) if "_partial" not in line) == expected
-    assert [one.field for one in report.health.problems] == [one.field for one in run.report.health.problems] != []
+    assert (
+        [problem.field for problem in report.health.problems]
+        == [problem.field for problem in run.report.health.problems]
+        != []
+    )
     assert not report.complete
     assert "pagelet-" not in str(report.health)
 
@@ -155,7 +159,9 @@ def test_too_few_values_are_judged_over_all_batches(cluster, tmp_path, lacking, 
     list(run := learned.crawl(folder))
     report = extract(learned, folder, output := tmp_path / "out.jsonl", cluster, batch_size=size)
     assert (report.complete, run.report.complete, "_partial" not in lines(output)[-1]) == (complete,) * 3
-    assert [one.reason for one in report.health.problems] == [one.reason for one in run.report.health.problems]
+    assert [problem.reason for problem in report.health.problems] == [
+        problem.reason for problem in run.report.health.problems
+    ]
 
 
 @pytest.mark.parametrize("format", ["jsonl", "parquet"])

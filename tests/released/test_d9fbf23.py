@@ -57,8 +57,8 @@ def fields(records):
 
 def typed(books):
     return [
-        one | {"price": one["price"] and Decimal(one["price"][1:]), "published": day(one["published"])}
-        for one in fields(books)
+        field | {"price": field["price"] and Decimal(field["price"][1:]), "published": day(field["published"])}
+        for field in fields(books)
     ]
 
 
@@ -76,7 +76,9 @@ def test_the_wrapper_extracts_typed_records_through_chains_and_fanouts():
 
 def test_the_wrapper_keeps_its_keys():
     records = map(json.loads, run("extract books.json books.warc.gz --quiet").splitlines())
-    assert [(one.get("_Id"), one["_F_1"]) for one in records] == [(one["isbn"], one["title"]) for one in BOOKS]
+    assert [(record.get("_Id"), record["_F_1"]) for record in records] == [
+        (book["isbn"], book["title"]) for book in BOOKS
+    ]
 
 
 def test_the_wrapper_keeps_its_profile():
@@ -91,7 +93,7 @@ def test_the_wrapper_can_be_updated_from_its_stored_examples():
     run("learn books.warc.gz --update -o books.json title='The Burning Orchard' publisher='Moth Books'")
     records = list(pagelet.load("books.json").crawl("books.warc.gz"))
     assert fields(records) == typed(BOOKS)
-    assert [one["publisher"] for one in records] == [one["publisher"] for one in BOOKS]
+    assert [record["publisher"] for record in records] == [book["publisher"] for book in BOOKS]
 
 
 def test_the_recording_replays():
@@ -147,7 +149,7 @@ def xlsx_tables(path):
 def test_a_run_replaces_a_binary_result_and_keeps_its_columns(name, count, ending, read):
     """Pagelet does not read these formats, but the programs that read its output rely on their columns."""
     before = read(f"{name}.{ending}")
-    assert [row["title"] for row in before["records"]] == [one["title"] for one in BOOKS[:count]]
+    assert [row["title"] for row in before["records"]] == [book["title"] for book in BOOKS[:count]]
     run(f"extract books.json books.warc.gz -o {name}.{ending}")
     after = read(f"{name}.{ending}")
     for table, rows in before.items():
@@ -157,8 +159,8 @@ def test_a_run_replaces_a_binary_result_and_keeps_its_columns(name, count, endin
 def test_the_delta_applies():
     patched = pagelet.patch("whole.xml", "delta.xml")
     fields = ["title", "price", "isbn", "published", "reviews"]
-    assert [[one[name] for name in fields] for one in patched] == [
-        [one[name] for name in fields] for one in typed(LATER)
+    assert [[record[name] for name in fields] for record in patched] == [
+        [book[name] for name in fields] for book in typed(LATER)
     ]
     assert not pagelet.diff(patched, "later.xml")
 
@@ -166,8 +168,8 @@ def test_the_delta_applies():
 def test_the_repository_has_its_runs_changes_and_record_histories():
     with pagelet.Repository("pagelet.db") as repository:
         runs = repository.runs("books")
-        assert [(one.number, one.status, one.count) for one in runs] == [(n, "complete", 7) for n in (1, 2, 3)]
-        assert [one.summary for one in runs] == ["first run", "1 changed", "1 new, 1 gone"]
+        assert [(run.number, run.status, run.count) for run in runs] == [(n, "complete", 7) for n in (1, 2, 3)]
+        assert [run.summary for run in runs] == ["first run", "1 changed", "1 new, 1 gone"]
         assert repository.compare(1, 3).summary == "1 new, 1 changed, 1 gone"
         [record] = repository.find("books", BOOKS[1]["isbn"])
         prices = [change.item["price"] for _, change in repository.timeline("books", record)]

@@ -28,7 +28,9 @@ def run(line, code=0):
 
 
 def write_books(shop, url):
-    examples = [{name: one[name] for name in ("title", "price", "isbn", "published", "reviews")} for one in shop.books]
+    examples = [
+        {name: book[name] for name in ("title", "price", "isbn", "published", "reviews")} for book in shop.books
+    ]
     types = {"price": "price", "published": "date"}
     wrapper = pagelet.teach(f"{url}/books.html", examples[0], id="isbn", facilitators=["title"], types=types)
     wrapper.save("books.json")

@@ -19,12 +19,14 @@ BLOCKED = ["https://shop.example/search?page=2: the site sent a challenge"]
 
 
 def items(*numbers, **values):
-    return [one | {"_url": f"https://shop.example/item/{one['code']}"} | values for one in shop.expected(numbers)]
+    return [
+        record | {"_url": f"https://shop.example/item/{record['code']}"} | values for record in shop.expected(numbers)
+    ]
 
 
 def found(repository, *run, **more):
     changes = repository.changes(repository.add("shop", SHOP, *run, **more).number)
-    return [(one.change, one.item["title"], *(edit.field for edit in one.fields)) for one in changes]
+    return [(change.change, change.item["title"], *(edit.field for edit in change.fields)) for change in changes]
 
 
 def count(repository, table):
@@ -102,19 +104,19 @@ def test_changes_add_up_through_any_mix_of_runs(repository):
     for step in range(1, 60):
         prices[rng.randrange(1, 15)] = f"${step}"
         prices.pop(rng.randrange(1, 15), None)
-        site = [one for number, price in prices.items() for one in items(number, price=price)]
+        site = [record for number, price in prices.items() for record in items(number, price=price)]
         records, reasons = rng.choice([(site, []), (site[: len(site) // 2], BLOCKED), (None, BLOCKED)])
         for change in repository.changes(repository.add("shop", SHOP, records, reasons).number):
             assert mirror.pop(change.id, None) == (change.old and change.old["price"])
             mirror |= {change.id: change.new["price"]} if change.new else {}
-        assert reasons or mirror == {one["code"]: one["price"] for one in site}
+        assert reasons or mirror == {record["code"]: record["price"] for record in site}
 
 
 def test_a_record_has_one_history_even_if_it_leaves_and_comes_back(repository):
     for records in (items(1, 2), items(2) + items(1, price="$9"), items(2), items(1, 2)):
         repository.add("shop", SHOP, records)
     [thread] = repository.find("shop", "C1")
-    steps = [(run.number, one.change, one.item["price"]) for run, one in repository.timeline("shop", thread)]
+    steps = [(run.number, change.change, change.item["price"]) for run, change in repository.timeline("shop", thread)]
     assert steps == [(1, "insert", "$1"), (2, "update", "$9"), (3, "delete", "$9"), (4, "insert", "$1")]
 
 
@@ -134,7 +136,9 @@ def test_a_field_is_noise_only_if_it_changes_in_every_run(repository):
 
 def test_a_field_that_the_wrapper_gains_is_no_change_of_the_site(repository):
     narrow = shop.blueprint(fields=shop.FIELDS[:3])
-    repository.add("shop", narrow, [{name: one[name] for name in ("title", "code", "price")} for one in items(1, 2)])
+    repository.add(
+        "shop", narrow, [{name: record[name] for name in ("title", "code", "price")} for record in items(1, 2)]
+    )
     assert found(repository, items(1) + items(2, price="$9")) == [("update", "Item 2", "price")]
     assert "maker" in repository.run(2).notes[0]
 

@@ -34,7 +34,7 @@ def read(nodes, item):
 
 
 def watch(repository, nodes, products, *reasons):
-    run = repository.add("shop", shop.blueprint(fields=nodes), [read(nodes, one) for one in products], reasons)
+    run = repository.add("shop", shop.blueprint(fields=nodes), [read(nodes, product) for product in products], reasons)
     return repository.changes(run.number)
 
 

@@ -68,7 +68,7 @@ def test_a_path_of_landmarks_stays_inside_each_element(pages):
 def test_attributes_are_the_parsers(pages):
     for _, page, body in pages:
         for name, attribute in ("a", "href"), ("span", "title"), ("img", "class"):
-            true = (" ".join((one.attr(attribute) or "").split()) for one in outermost(body, StartTag(name)))
+            true = (" ".join((node.attr(attribute) or "").split()) for node in outermost(body, StartTag(name)))
             assert values(f"Each(<{name}>) Attribute({attribute})", page) == list(filter(None, true)), page.body
 
 
@@ -76,9 +76,11 @@ def test_children_are_the_parsers(pages):
     for random, page, body in pages:
         for parent, name in ("ul", "li"), ("tr", "td"), ("dl", "dd"), ("div", "*"), ("p", "*"):
             tag, number = StartTag(name), random.choice([1, 2, 3, -1, -2])
-            families = [[one for one in node.children if fits(one, tag)] for node in outermost(body, StartTag(parent))]
+            families = [
+                [child for child in node.children if fits(child, tag)] for node in outermost(body, StartTag(parent))
+            ]
             chosen = [family[number - (number > 0)] for family in families if len(family) >= abs(number)]
-            if any(one.tag in ("script", "style", "textarea") for one in chosen):
+            if any(node.tag in ("script", "style", "textarea") for node in chosen):
                 continue  # Their text is not markup to the parser, and is read with Source.
             rule = f"Each(<{parent}>) Child({tag}, {number})"
             assert values(rule, page) == list(filter(None, map(shown, chosen))), (rule, page.body)
@@ -105,7 +107,7 @@ def test_records_are_the_parsers():
             found = (descend(node, path) for path in paths)
             link = descend(node, [StartTag("a", "href")])
             true.append(
-                {str(index): None if one is None else shown(one) or None for index, one in enumerate(found)}
+                {str(index): None if node is None else shown(node) or None for index, node in enumerate(found)}
                 | {"link": None if link is None else link.attr("href")}
                 | {"bold": list(filter(None, map(shown, outermost(node, StartTag("b")))))}
             )

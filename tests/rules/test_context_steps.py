@@ -15,7 +15,7 @@ def column(html, items, rule):
     page = Page(html)
     values = [Matcher(parse(rule)).value(page, span) for span in Matcher(parse(items)).spans(page, Span.of(page))]
     node = List(name="item", rules=(items,), children=(Element(name="value", rules=(rule,)),), quorum=0)
-    assert [one["value"] for one in Extractor(Catalog(records="item", children=(node,))).extract(page)] == values
+    assert [record["value"] for record in Extractor(Catalog(records="item", children=(node,))).extract(page)] == values
     (traced,) = trace(compile_nodes((node,), {}), page)
     assert [next((hit.value for hit in item.matches[0].hits), None) for item in traced.items] == values
     return values

@@ -110,7 +110,7 @@ def test_a_rule_edited_at_random_is_refused_or_means_one_thing():
         accepted += 1
         each = [matcher.values(page, item) for item in items]
         assert Column(matcher, {}).every(ItemBatch(page, items)) == each, text
-        assert [matcher.value(page, item) for item in items] == [next(iter(one), None) for one in each], text
+        assert [matcher.value(page, item) for item in items] == [next(iter(values), None) for values in each], text
     assert accepted > 500
 
 

@@ -18,7 +18,7 @@ MOWERS = summary("mowers", the=100, engine=50, leaf=50, root=40, wheel=40, price
 
 def test_databases_are_ranked_by_cori():
     best, second, last = rank([PLANTS, MOWERS, CARS], "The Engine")
-    assert [one.summary for one in (best, second, last)] == [CARS, MOWERS, PLANTS]
+    assert [database.summary for database in (best, second, last)] == [CARS, MOWERS, PLANTS]
     assert best.score == pytest.approx(0.4 + 0.6 * 80 / (80 + 200) * log(3.5 / 2) / log(4))
     assert (best.documents, last.score) == ({"engine": 80}, 0.4)
 
@@ -29,7 +29,9 @@ def test_a_term_that_few_databases_have_counts_for_more():
 
 def test_a_database_may_be_in_one_category_several_or_none():
     categories = Categories({"vehicles": "engine wheel brake", "botany": "leaf root petal"})
-    found = [[fit.category for fit in categories.of(one)] for one in (CARS, PLANTS, MOWERS, summary("law", tort=9))]
+    found = [
+        [fit.category for fit in categories.of(database)] for database in (CARS, PLANTS, MOWERS, summary("law", tort=9))
+    ]
     assert found == [["vehicles"], ["botany"], ["vehicles", "botany"], []]
     assert categories.of(CARS)[0][1:] == (pytest.approx(1.4 / 3), ["engine", "wheel"])
 

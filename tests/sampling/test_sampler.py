@@ -20,8 +20,10 @@ def test_a_whole_sample_has_the_true_frequencies():
     database = Database(count=20)
     summary, _ = sampled(database, documents=20)
     texts = [[*" ".join(text).split(), str(number)] for number, text in database.texts.items()]
-    assert {term: one.occurrences for term, one in summary.terms.items()} == Counter(w for t in texts for w in t)
-    assert {term: one.documents for term, one in summary.terms.items()} == Counter(w for t in texts for w in set(t))
+    assert {term: counts.occurrences for term, counts in summary.terms.items()} == Counter(w for t in texts for w in t)
+    assert {term: counts.documents for term, counts in summary.terms.items()} == Counter(
+        w for t in texts for w in set(t)
+    )
     assert summary.top(2) == ["time", "data"]
 
 

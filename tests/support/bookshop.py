@@ -21,8 +21,8 @@ def book(number):
     title = f"The {_MOODS[number % 7]} {_THINGS[number % 5]}"
     blurb = f"A tale of {_THINGS[number % 5].lower()} folk over {number + 20} summers."
     reviews = [
-        {"reader": f"{_READERS[(number + one) % 9]}{number}", "verdict": _VERDICTS[(number + one) % 5]}
-        for one in range([2, 2, 7, 0, 1, 4][number % 6])
+        {"reader": f"{_READERS[(number + at) % 9]}{number}", "verdict": _VERDICTS[(number + at) % 5]}
+        for at in range([2, 2, 7, 0, 1, 4][number % 6])
     ]
     return {
         "title": title,
@@ -56,7 +56,7 @@ class Bookshop:
         return self.pages().get(ask.path[1:])
 
     def truth(self, *names):
-        return [{name: one[name] for name in names} for one in self.books]
+        return [{name: book[name] for name in names} for book in self.books]
 
     def save(self, folder):
         """The result pages, and each book's first page."""
@@ -68,13 +68,13 @@ class Bookshop:
 
     def pages(self):
         pages = {"help.html": layout("Help", "<h1>Help</h1><p>Write to us.</p>")}
-        rows = [self._row(number, one) for number, one in enumerate(self.books, 1)]
+        rows = [self._row(number, book) for number, book in enumerate(self.books, 1)]
         for name, items, pager in self._chain("books", rows, PAGE_SIZE):
             pages[name] = layout("Books", f'<h1>Books</h1><ol class="books">{items}</ol>{pager}')
-        for number, one in enumerate(self.books, 1):
-            reviews = [f'<li><b class="by">{r["reader"]}</b> <q>{r["verdict"]}</q></li>' for r in one["reviews"]]
+        for number, book in enumerate(self.books, 1):
+            reviews = [f'<li><b class="by">{r["reader"]}</b> <q>{r["verdict"]}</q></li>' for r in book["reviews"]]
             for name, items, pager in self._chain(f"book{number}", reviews, REVIEWS_A_PAGE):
-                pages[name] = layout(one["title"], f'{self._facts(one)}<ul class="reviews">{items}</ul>{pager}')
+                pages[name] = layout(book["title"], f'{self._facts(book)}<ul class="reviews">{items}</ul>{pager}')
         for name, country in _AUTHORS:
             pages[_file(name)] = layout(name, f'<h1>{name}</h1><p>Lives in <span class="home">{country}</span></p>')
         for name, city in _PUBLISHERS:

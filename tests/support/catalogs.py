@@ -12,7 +12,9 @@ def element(name, type=None, **more):
 
 
 def items(name, *children):
-    return List(name=name, rules=(), children=tuple(element(one) if isinstance(one, str) else one for one in children))
+    return List(
+        name=name, rules=(), children=tuple(element(node) if isinstance(node, str) else node for node in children)
+    )
 
 
 def catalog(*children, **keys):

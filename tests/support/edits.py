@@ -60,8 +60,8 @@ def edits(count, seed, identified=1.0, share=0.05):
     added = [car(rng, number, identified, dealers) for number in range(count + 1, count + step + 1)]
     new = [*same, *added, *(_edited(rng, record) for record in edited)]
     rng.shuffle(new)
-    truth = {(one["_key"], None) for one in gone} | {(None, one["_key"]) for one in added}
-    return Edits(old, new, truth | {(one["_key"], one["_key"]) for one in edited})
+    truth = {(record["_key"], None) for record in gone} | {(None, record["_key"]) for record in added}
+    return Edits(old, new, truth | {(record["_key"], record["_key"]) for record in edited})
 
 
 def _edited(rng, record):

@@ -107,7 +107,7 @@ class Writer:
                 pieces.append('<svg><path d="M0"/><g></g></svg>')
             elif roll < 0.55 and depth:
                 name = self.random.choice(names)
-                inner = [one for one in names if one != "a" or name != "a"]
+                inner = [other for other in names if other != "a" or name != "a"]
                 pieces.append(self.element(name, self.phrase(depth - 1, inner)))
             else:
                 pieces.append(self.random.choice(TEXTS) + self.random.choice(["", " "]))

@@ -168,7 +168,7 @@ class GeneratedSite:
         """Other records' titles and prices are shown before or after the page's own."""
         tag, field = DETAIL_LAYOUTS[self.detail_layout]
         facts = self._show(field, record, ["isbn", *self._fields])
-        others = [one for one in self._rng.sample(self.records, 3) if one["price"] and one is not record]
+        others = [item for item in self._rng.sample(self.records, 3) if item["price"] and item is not record]
         related = each(f'<li>{_LINK} <span class="price">{{price}}</span></li>', others)
         parts = [
             f"<div><h1>{record['title']}</h1><{tag}>{facts}</{tag}><p>{self._words(30)}</p></div>",

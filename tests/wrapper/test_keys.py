@@ -95,7 +95,7 @@ STOCK = [
 
 
 def proposed(records, **keys):
-    return [(one.field, one.type) for one in propose_keys(catalog(*STOCK[0], **keys), records)[1]]
+    return [(key.field, key.type) for key in propose_keys(catalog(*STOCK[0], **keys), records)[1]]
 
 
 def test_a_code_is_proposed_as_identifier_and_the_most_varied_steady_fields_as_facilitators():
@@ -140,7 +140,7 @@ POSTS = [
     ],
 )
 def test_the_proposed_identifier_names_the_record_and_not_its_author_shop_or_picture(names, expected):
-    assert [one.field for one in propose_keys(catalog(*names), POSTS)[1] if one.type == "identifier"] == expected
+    assert [key.field for key in propose_keys(catalog(*names), POSTS)[1] if key.type == "identifier"] == expected
 
 
 @pytest.mark.parametrize(("path", "expected"), [("post/{n}", "link"), ("post/{code}", "yazar_no")])

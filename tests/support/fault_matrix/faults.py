@@ -216,8 +216,8 @@ def pinned_row(trial):
 @control
 def twins(trial):
     """Two items with links of their own have one name and price, and end one page and begin the next."""
-    one, other = trial.shop.items[trial.shop.size - 1 :][:2]
-    other.update(name=one["name"], price=one.get("price"))
+    first, other = trial.shop.items[trial.shop.size - 1 :][:2]
+    other.update(name=first["name"], price=first.get("price"))
     trial.expected = trial.records_of(trial.shop.items)
 
 

@@ -185,7 +185,7 @@ def split_page(target, page, spans):
         return page.data[start:end].decode(errors="replace")
 
     rows = [text(span.opening, span.end) for span in spans]
-    gaps = [text(one.end, other.opening) for one, other in pairwise(spans)]
+    gaps = [text(first.end, other.opening) for first, other in pairwise(spans)]
     return ResultPage(target, text(0, None), text(0, spans[0].opening), rows, gaps, text(spans[-1].end, None))
 
 
