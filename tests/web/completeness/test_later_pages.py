@@ -150,8 +150,15 @@ def test_a_shift_within_one_record_gives_no_wrong_value(serve, row, later_row, r
     assert "town is left empty" in reasons
 
 
-def test_a_placeholder_is_no_value(serve):
-    site = Site(later_row=Site.row.replace("{price}", "{{{{ item.price }}}}"))
+def test_a_badge_among_plain_texts_is_not_taken_for_the_name(serve):
+    row = "<li>%s<span>{name}</span><span>{town}</span><span>{price}</span></li>"
+    site = Site(row % "", row % "<span>Polecane</span>", rows="<ul>{}</ul>")
+    assert ("Polecane",) not in crawl(site.learn(serve, "name", "town", "price"), "name")[0]
+
+
+@pytest.mark.parametrize("field", ["{price}", "{name}"])
+def test_a_placeholder_is_no_value(serve, field):
+    site = Site(later_row=Site.row.replace(field, "{{{{ item.value }}}}"))
     assert "a script should have filled in" in crawl(site.learn(serve, "name", "price"), "name")[1]
 
 

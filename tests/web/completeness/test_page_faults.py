@@ -56,7 +56,19 @@ def test_a_field_that_is_blank_from_a_page_on_is_a_gap_unless_the_order_explains
     for values in site.items[first_blank:]:
         values["price"] = ""
     reasons = crawl(wrapper, "name")[1]
-    assert not reasons if is_complete else "page=4: price is blank all through this page" in reasons
+    assert not reasons if is_complete else "page=4: price is blank in most of its records" in reasons
+
+
+@pytest.mark.parametrize(("line", "is_complete"), [("Strona {} z 9", False), ("Strona {}, po 10 ogłoszeń", True)])
+def test_an_empty_page_before_the_stated_last_one_is_a_gap(serve, line, is_complete):
+    def with_line(html, page):
+        return html.replace("<section>", f"<p>{line.format(page)}</p><section>")
+
+    site = Site(frame='<main id="list" class="wide">{}</main>', count=83)
+    wrapper = Edited(serve, site, "name", edit=with_line).wrapper
+    site.shown = 40
+    reasons = crawl(wrapper, "name")[1]
+    assert not reasons if is_complete else "though the pager lists it" in reasons
 
 
 def encoded(html, declared, actual):

@@ -44,7 +44,7 @@ class FillRate:
         self.streak = 0  # The number of consecutive latest records that lack it.
         self.empty_on: dict[str, None] = {}
         self.gaps: deque[tuple[Page, Span]] = deque(maxlen=4)
-        self._expected = expected
+        self.expected = expected
         self._node, self._profile, self.is_usual = expected.node, expected.profile, expected.is_usual
 
     def count(self, page: Page, seen: int, filled: int) -> None:
@@ -95,7 +95,7 @@ class FillRate:
 
     def _is_retagged(self, page: Page, parent: Span) -> bool:
         """Whether a like value is in the field's place under another tag. Data cannot cause that."""
-        definition, expected = self._node.definition, self._expected
+        definition, expected = self._node.definition, self.expected
         rules = tuple(written(tuple(map(_with_any_tag, parse(rule)))) for rule in definition.rules)
         hits = CompiledNode(replace(definition, rules=rules), self._node.path, self._node.wildcards).hits(page, parent)
         if hits and not expected.is_odd(hits[0].value):
@@ -115,21 +115,21 @@ class FillRate:
         for span in (*elements, *(Span(-1, run.start, run.end) for run in outline.runs if run.parent.children[1:])):
             if nesting_similarity(nesting.around(span), self._profile.nestings) > SAME_NESTING:
                 text = markup_text(page.data[span.start : span.end])
-                if text and not self._expected.is_odd(text):
+                if text and not self.expected.is_odd(text):
                     yield context_reader.container(
                         span.tag if span.tag >= 0 else page.folded.rfind(b"<", 0, span.start)
                     )
 
     def _is_labelled(self, page: Page, parent: Span) -> bool:
         text = after_label(page, parent, self._profile.label) if self._profile.label else None
-        return bool(text and label_form(text) not in self._expected.all_labels and not self._expected.is_odd(text))
+        return bool(text and label_form(text) not in self.expected.all_labels and not self.expected.is_odd(text))
 
     def _is_in_new_markup(self, page: Page, parent: Span) -> bool:
-        known = self._expected.known_names
+        known = self.expected.known_names
         for name, at in names_in(page, parent).items() if known else ():
             if digest(name) not in known and (found := _NEXT_TEXT.match(page.folded, at, parent.end)):
                 text = markup_text(page.data[slice(*found.span(1))])
-                if text and not self._expected.is_odd(text) and self._is_on_every_gap(name):
+                if text and not self.expected.is_odd(text) and self._is_on_every_gap(name):
                     return True
         return False
 

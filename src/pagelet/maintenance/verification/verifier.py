@@ -74,10 +74,11 @@ class Verifier:
 
     def compare(self, before: Rows, now: Rows) -> list[str]:
         """What is wrong with the columns of a result page, going by the page before it."""
-        checker = None if self.is_withholding else self._record_checker
-        return (
-            list(column_changes(checker.record_fields, before, now)) if checker and before.spans and now.spans else []
-        )
+        checker = self._checkers[0]
+        if not (checker.page_type.results and before.spans and now.spans) or self.is_withholding:
+            return []
+        rates = [checker.field_checkers[node.path].fill_rate for node in checker.page_type.results.children]
+        return list(column_changes(rates, before, now))
 
     def _page_problem(
         self, page: Page, node: Fanout | Chain | None, result: PageResult, listed: Record | None

@@ -47,6 +47,13 @@ def pages_ahead(pager: Pager, page: Page) -> int | None:
     return max(ahead, default=None)
 
 
+def stated_page_count(before: TextAround, now: TextAround, number: int) -> int | None:
+    """The 8 of "page 4 of 8", if page `number` has such a line and the page `before` has it with one less."""
+    earlier, pairs = ([numbers_in(line.text) for line in text.nearest(NEAR)] for text in (before, now))
+    counts = (pair[1] for pair in pairs if pair[:-1] == [number] and [number - 1, pair[1]] in earlier)
+    return next((count for count in counts if count not in _YEARS), None)
+
+
 def counted_as_empty(categories: ExtractedPage) -> set[int]:
     """The indexes of the categories whose only number is 0, in a list that gives others a higher one."""
     page, _, spans = categories.rows()

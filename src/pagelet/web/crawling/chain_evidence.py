@@ -16,7 +16,7 @@ from pagelet.pagination.data_pager import flag_of_more, sign_of_more
 from pagelet.pagination.totals import NEAR, ListPage, Total, evident_total, numbers_in, stated_total, total_candidates
 from pagelet.web.browser.rendered_page import RenderedPage
 from pagelet.web.crawling.chain_cursor import ChainCursor
-from pagelet.web.crawling.chain_end import MAX_ADVERTS, EndChecker, is_round, pages_ahead
+from pagelet.web.crawling.chain_end import MAX_ADVERTS, EndChecker, is_round, pages_ahead, stated_page_count
 from pagelet.web.crawling.completeness import ChainCount, cap_advice
 from pagelet.web.crawling.extract_and_verify import ExtractedPage, PageReader, UnexpectedPageError
 from pagelet.web.crawling.repeated_records import PageKeys, RepeatFinder, shows_same_records
@@ -171,7 +171,7 @@ class ChainAuditor:
     async def end_at_empty_page(self, cursor: ChainCursor) -> None:
         if self.has_ended(cursor):
             return
-        if self._promised(cursor, -1):
+        if self._promised(cursor, -1) or self._states_more_pages():
             advice = f"Run it again. {cap_advice()}" if is_round(self.count.found) else "Run it again."
             raise FetchError(cursor.page.name, "no records were found on it, though the pager lists it", advice)
         if self._latest and self._latest[-1].page.is_document and (path := flag_of_more(self._latest[-1].page)):
@@ -309,6 +309,13 @@ class ChainAuditor:
                 terms = known_text.search_terms(page, self._values)
                 return None if known_text.has_no_results_wording(markers, text, terms) else page
         return None
+
+    def _states_more_pages(self) -> bool:
+        """The number beside the page's own may also be the page size, or the total."""
+        if not self._latest[1:]:
+            return False
+        stated = stated_page_count(self._latest[0].text(), self._latest[1].text(), self._pages) or 0
+        return stated > self._pages and stated not in (self._full_size, self.count.found)
 
     def _promised(self, cursor: ChainCursor, index: int) -> int | None:
         return pages_ahead(cursor.pager, self._latest[index].page) if self._latest else None

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice, pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
-from pagelet.maintenance.verification.fill_rate import LONG_STREAK
+from pagelet.maintenance.verification.fill_rate import LONG_STREAK, FillRate
 from pagelet.maintenance.verification.records.expected_field import ExpectedField
 from pagelet.maintenance.verification.value_context import skeleton_of
 from pagelet.maintenance.verification.value_patterns import USUAL
@@ -14,7 +14,7 @@ from pagelet.rules import Span
 from pagelet.wrapper.catalog import Record
 
 HEADING_BYTES = 2_000  # Before the first record.
-MAX_PINNED = 3  # Records that every page shows.
+BLANK = 0.75  # The share of a page's records. In the others, the rules may take a neighbouring text.
 
 _TEXT = re.compile(rb"> *+([^<>]+)")
 _UNLINKED_TEXT = re.compile(rb"<(?!a )[^<>]*+> *+([^<>]+)")  # Links may be shuffled.
@@ -38,11 +38,13 @@ class Rows(NamedTuple):
         return before[-1 - len(_TEXT.findall(folded, first.opening, first.end)) :]
 
 
-def column_changes(fields: Sequence[ExpectedField], before: Rows, now: Rows) -> Iterator[str]:
+def column_changes(rates: Sequence[FillRate], before: Rows, now: Rows) -> Iterator[str]:
     """`before` is the page that led to `now`. A record that is built otherwise may well have other fields."""
-    for field in fields:
-        if _is_blanked(field, before, now) and now.is_built_like(before):
-            yield f"{field.node.name} is blank all through this page, and not on the page before"
+    fields = [rate.expected for rate in rates]
+    for field, rate in zip(fields, rates, strict=True):
+        was_steady = rate.seen - rate.filled < len(now.records) + LONG_STREAK  # Its counts include this page.
+        if was_steady and _is_blanked(field, before, now) and now.is_built_like(before):
+            yield f"{field.node.name} is blank in most of its records, unlike on the page before"
     if any(field.is_unmarked and not field.profile.heading for field in fields):
         old, new = before.headings(), now.headings()
         if old != new and sorted(old) == sorted(new) and now.is_built_like(before):
@@ -52,12 +54,13 @@ def column_changes(fields: Sequence[ExpectedField], before: Rows, now: Rows) -> 
 def _is_blanked(field: ExpectedField, before: Rows, now: Rows) -> bool:
     """Records that lack a value may all come last, but they seldom begin just where a page does."""
     name = field.node.name
-    if not field.is_usual or len(now.records) < LONG_STREAK or getattr(field.node.definition, "heading_level", None):
+    if not field.is_usual or getattr(field.node.definition, "heading_level", None):
         return False
-    filled = list(islice((record for record in now.records if record.get(name) is not None), MAX_PINNED + 1))
-    if len(filled) > MAX_PINNED or before.records[-1].get(name) is None:
+    blank = [record for record in now.records if record.get(name) is None]
+    if len(blank) < max(LONG_STREAK, BLANK * len(now.records)) or before.records[-1].get(name) is None:
         return False
-    if not all(any(record.items() <= earlier.items() for earlier in before.records) for record in filled):
+    pinned = takewhile(lambda record: record is not blank[0], now.records)
+    if not all(any(record.items() <= earlier.items() for earlier in before.records) for record in pinned):
         return False
     values = [value for record in before.records if (value := record.get(name)) is not None]
     return len(values) >= USUAL * len(before.records) and not _is_sorted(values)

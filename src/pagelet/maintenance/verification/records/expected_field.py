@@ -10,6 +10,8 @@ from pagelet.wrapper.trace_spans import CompiledNode
 
 ELLIPSES = ("…", "...")
 
+_PLACEHOLDER = re.compile(r"\{\{.+\}\}|\$\{.+\}")
+
 
 class ExpectedField(ValueModel):
     def __init__(self, node: CompiledNode, page_profile: PageProfile) -> None:
@@ -48,6 +50,12 @@ class ExpectedField(ValueModel):
         """Whether it ends in an ellipsis, and none of the field's values was long enough to get one."""
         is_new = len(value) > self.profile.lengths[1] and not any(it.endswith(ELLIPSES) for it in self.profile.patterns)
         return value.endswith(ELLIPSES) and is_new
+
+    def is_placeholder(self, value: str) -> bool:
+        """Free text may quote one, so there it must be the whole value."""
+        if _PLACEHOLDER.fullmatch(value):
+            return not any("{" in pattern for pattern in self.profile.patterns)
+        return _PLACEHOLDER.search(value) is not None and self.is_foreign(value)
 
     def has_new_name(self, container: str) -> bool:
         tag = container.partition(".")[0]

@@ -33,7 +33,6 @@ PEERS = 12  # The records of a page that show what else a sound record holds.
 _LINE = re.compile(rb"(?:[^<]++|</?(?:%b|label)\b[^<>]*+>){1,8}+" % b"|".join(sorted(INLINE_TAGS - {b"br"})))
 _CLASSED_TAG = re.compile(rb"<[a-z][^<>]*\bclass=[^<>]*>")
 _TEXT_OR_VALUE = re.compile(rb'[^<>"]+')
-_PLACEHOLDER = re.compile(r"\{\{.+\}\}|\$\{.+\}")
 _Values = dict[ExpectedField, PlacedValue]  # Those of one record.
 
 
@@ -69,6 +68,13 @@ class PageInspection:
                     faults[field] = _fault(field, value, "read", "among cells that have moved")
         if len(faults) == 1 and self._is_absent(field := next(iter(faults)), parent):
             faults[field] = faults[field]._replace(is_absent=True)
+        else:
+            unmarked = {field: value for field, value in read.items() if field.is_unmarked and parent.start}
+            displaced = (field for field in faults if field in unmarked and self._displaced(field, read[field], parent))
+            containers = {read[field].context.container for field in displaced} - {"td"}
+            for field, value in unmarked.items():
+                if value.context.container in containers and not field.is_distinct(value.text):
+                    faults.setdefault(field, _fault(field, value, "read", "among texts that have moved"))
         return faults
 
     def has_value(self, field: ExpectedField, index: int) -> bool:
@@ -182,7 +188,7 @@ class PageInspection:
                 return f"which is the value of {other.node.name}"
         if parent.start and field.is_newly_shortened(text) and self._has_full_text(text, parent):
             return "which is cut short, though the record has the whole text"
-        if _PLACEHOLDER.search(text) and field.is_foreign(text):
+        if field.is_placeholder(text):
             return "which a script should have filled in"
         if parent.start and field.is_unmarked and (reason := self._displaced(field, value, parent)):
             return reason

@@ -56,9 +56,6 @@ class RecordChecker:
         for node in blueprint.catalog.children if types[0].results else ():
             if isinstance(node, Chain):
                 self._by_node[id(node)] = LevelChecker([inner for inner in types[0].nodes if inner.children], types[0])
-        self.record_fields = [
-            ExpectedField(node, types[0].profile) for node in (types[0].results.children if types[0].results else ())
-        ]
         self.finder = MissedRecordFinder(types[0], blueprint.examples) if types[0].results else None
 
     def check(
@@ -216,8 +213,9 @@ class ColumnScreen:
                 if value in odd:
                     shape = value.encode(errors="replace").translate(_SHAPE)
                     found.append((index, (field, shape, _skeleton(page, spans[index])) if spans[0].start else None))
-        if texts and field.is_wordy and any(map("".join(texts).__contains__, ELLIPSES)):
-            found += [(index, None) for index, value in enumerate(column) if value and field.is_newly_shortened(value)]
+        if texts and field.is_wordy and any(map("".join(texts).__contains__, (*ELLIPSES, "}"))):
+            odd = {text for text in texts if field.is_newly_shortened(text) or field.is_placeholder(text)}
+            found += [(index, None) for index, value in enumerate(column) if value in odd]
         if field.is_text and field.is_enumeration and spans[0].start:
             found += self._unknown_values(page, column, spans)
         if self._is_positional is None and column[0]:
