@@ -4,6 +4,8 @@ import pytest
 from support.results import CARS, FIELDS, learned, listed, page, records
 
 import pagelet
+from pagelet.learning.cotesting import doubts
+from pagelet.learning.learner import learn_catalog
 
 TITLES = [f"{title} {trim}" for trim in ("Base", "Sport") for title, _, _ in CARS]
 MANY = [(title, f"${9 + number},{100 + number}", CARS[number % 3][2]) for number, title in enumerate(TITLES)]
@@ -98,3 +100,23 @@ def test_a_menu_of_like_items_is_no_part_of_the_list_but_a_record_with_no_price_
     later = [*MANY[:3], ("Saab Aero", None, ""), *MANY[4:]]
     wrapper = pagelet.learn([(with_menu(MANY), [{"title": MANY[1][0], "price": MANY[1][1]}])])
     assert wrapper.extract(with_menu(later)) == [{"title": title, "price": price} for title, price, _ in later]
+
+
+def test_a_time_is_not_read_from_a_list_of_other_articles_that_happens_to_show_it():
+    def article(number):
+        others = "".join(f'<div class="at">1{at}:0{number}</div><a>Story</a>' for at in range(10))
+        byline = f'<div class="by">Desk<br>1{6 - number}:0{number} 0{number + 1}.03.2021 <a>Share</a></div>'
+        return page(
+            f'<div class="latest">{others}</div><h1>{TITLES[number]}</h1>{byline}', url=f"http://n.test/{number}"
+        )
+
+    example = {"time": "16:00", "date": "01.03.2021"}
+    wrapper = pagelet.learn([(article(0), example)], unlabelled=[article(number) for number in (1, 2, 4, 5)])
+    assert wrapper.extract(article(6)) == [{"time": "10:06", "date": "07.03.2021"}]
+
+
+def test_a_last_item_with_no_link_and_a_number_among_words_raises_a_doubt():
+    items = [f"<li><span>{title}</span><span>{town}</span></li>" for title, _, town in CARS]
+    result_page = listed([*items, "<li><span>Sida</span><span>1</span></li>"])
+    _, level = learn_catalog([(result_page, [{"title": CARS[0][0], "town": CARS[0][2]}])])
+    assert [doubt.near.text for doubt in doubts(level) if doubt.field is None] == ["Sida"]

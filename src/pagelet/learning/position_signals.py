@@ -6,11 +6,15 @@ from math import log
 from pagelet.learning.candidates.start_rules import Refiner
 from pagelet.learning.occurrences import occurrences
 from pagelet.learning.parent_spans import Occurrence
+from pagelet.learning.record_similarity import is_number
+from pagelet.learning.value_features import kind_of
 from pagelet.learning.weights import Signals
 from pagelet.page.element_tree import ElementNode
+from pagelet.page.features import mask_numbers
 from pagelet.page.semantics import hides
 
 NEAR = 4  # Ancestors whose names describe a value.
+SERIES = 5  # Like siblings. Fewer may be different fields of one record.
 _HEADINGS = frozenset({"h2", "h3", "h4", "h5", "h6"})
 _ASIDE = re.compile(r"crumb|\bnav|menu|footer|sidebar|aside|related|similar|recommend|share|modal|popup|tooltip")
 _NAMES_A_LINK = re.compile(r"link|url|href|image|img|photo|src", re.IGNORECASE)
@@ -38,6 +42,7 @@ def position_signals(refiner: Refiner, occurrence: Occurrence) -> Signals:
         "in_main_heading": "h1" in tags,
         "in_heading": not tags.isdisjoint(_HEADINGS),
         "in_aside": any(_ASIDE.search(_described(node)) for node in ancestors[: 2 * NEAR]),
+        "one_of_a_series": occurrence.runs and _is_one_of_a_series(refiner, occurrence.node),
         "unseen": any(hides(node.attributes) for node in ancestors[:NEAR]),
         "after_its_name": len(label) < 30 and refiner.names_the_field(label),
     }
@@ -45,6 +50,18 @@ def position_signals(refiner: Refiner, occurrence: Occurrence) -> Signals:
         *(name for name, found in holds.items() if found),
         *["far_from_the_rest"] * _distance_to_other_fields(refiner, occurrence),
     )
+
+
+def _is_one_of_a_series(refiner: Refiner, node: ElementNode) -> bool:
+    """Whether many like siblings have a number of the same pattern, as the times in a list of other articles do."""
+
+    def pattern(element: ElementNode) -> str:
+        return mask_numbers(" ".join(run.text for run in refiner.parent.outline.runs_in(element.start, element.end)))
+
+    if node.name == "td" or not node.parent or not refiner.parent.holds(node) or not is_number(own := pattern(node)):
+        return False
+    siblings = (child for child in node.parent.children[:100] if isinstance(child, ElementNode))
+    return sum(kind_of(sibling) == kind_of(node) and pattern(sibling) == own for sibling in siblings) >= SERIES
 
 
 def _described(node: ElementNode) -> str:

@@ -116,6 +116,7 @@ PRIORS: dict[str, float] = {
     "in_main_heading": 1.0,
     "in_heading": 0.2,
     "in_aside": -0.4,
+    "one_of_a_series": -2.0,
     "unseen": -0.4,
     "after_its_name": 0.3,
     "far_from_the_rest": -0.2,

@@ -19,20 +19,24 @@ MANY_MORE = 0.5  # Further records inside the records, as a share of them, from 
 def misfits(columns: Mapping[str, Covering], items: Sequence[Parent]) -> dict[int, float]:
     """The unlabelled items that may be no records, by index, each with the share of the usual fields that it lacks.
 
-    They lack half of those, or end their page as a total or a pager does: with no link, and without a field.
+    They lack half of those, or end their page as a total or a pager does: with no link, and without a field or
+    with a number where all the others have words.
     """
-    usual = []
+    usual, worded = [], []
     for covering in columns.values():
         filled = [bool(hits) for hits in covering.column]
         numbered = [any(map(str.isdigit, hits[0].value)) if hits else False for hits in covering.column]
         usual += [has for has in (numbered, filled) if sum(has) >= NEARLY_ALL * len(has)][:1]
+        if all(filled) and not all(numbered) and len(items) > 4:
+            worded.append([any(map(str.isalpha, hits[0].value)) for hits in covering.column])
     found = {}
     for index, item in enumerate(items):
         lacking = [has for has in usual if not has[index]]
         is_footer = is_last(items, index) and all(node.name != "a" for node in item.nodes)
-        is_footer = is_footer and any(sum(has) == len(has) - 1 for has in lacking)
-        if lacking and (is_footer or 2 * len(lacking) >= len(usual)) and not (item.example.labels or item.example.near):
-            found[index] = len(lacking) / len(usual)
+        only_here = (not has[index] and sum(has) == len(has) - 1 for has in (*lacking, *worded))
+        is_misfit = (is_footer and any(only_here)) or (lacking and 2 * len(lacking) >= len(usual))
+        if is_misfit and not (item.example.labels or item.example.near):
+            found[index] = len(lacking) / max(1, len(usual))
     return found
 
 
