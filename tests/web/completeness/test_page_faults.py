@@ -102,17 +102,17 @@ def test_garbled_text_that_is_the_sites_own_is_no_gap(serve, garbled):
     assert crawl(site.learn(serve, "name"), "name") == (columns(site.items, "name"), "")
 
 
-@pytest.mark.parametrize("has_flag", [True, False])
-def test_an_empty_page_is_a_gap_after_a_flag_of_more_and_not_after_a_cursor(serve, has_flag):
+@pytest.mark.parametrize(("has_flag", "count", "is_gap"), [(True, 100, True), (True, 70, False), (False, 100, False)])
+def test_an_empty_page_is_a_gap_only_after_a_flag_of_more_at_a_round_count(serve, has_flag, count, is_gap):
     def api(ask):
         start = int(ask.values.get("cursor", "c0")[1:])
-        rows = [item(number) for number in range(40)[start : start + SIZE]]
+        rows = [item(number) for number in range(count)[start : start + SIZE]]
         about = {"next_cursor": f"c{start + SIZE}" if rows else None} | ({"has_more": bool(rows)} if has_flag else {})
         return Reply(json.dumps({"rows": rows, **about}), headers={"Content-Type": "application/json"})
 
     codes, reasons = crawl(pagelet.teach(f"{serve(api).url}/api", {"code": item(1)["code"]}), "code")
-    assert len(codes) == 40
-    assert "$.has_more said that there are more" in reasons if has_flag else not reasons
+    assert len(codes) == count
+    assert "$.has_more said that there are more" in reasons if is_gap else not reasons
 
 
 def exchange(site, first, second):

@@ -174,7 +174,9 @@ class ChainAuditor:
         if self._promised(cursor, -1) or self._states_more_pages():
             advice = f"Run it again. {cap_advice()}" if is_round(self.count.found) else "Run it again."
             raise FetchError(cursor.page.name, "no records were found on it, though the pager lists it", advice)
-        if self._latest and self._latest[-1].page.is_document and (path := flag_of_more(self._latest[-1].page)):
+        # Many APIs say that there is more whenever a page is full, so that alone is no sign of a cap.
+        last = self._latest[-1].page if self._latest and self.count.found % 100 == 0 else None
+        if last and last.is_document and (path := flag_of_more(last)):
             reason = f"no records were found on it, though {path} said that there are more"
             raise FetchError(cursor.page.name, reason, f"Run it again. {cap_advice()}")
         if not await self._end_checker(cursor.first.page).is_empty_search(cursor.page):
