@@ -228,3 +228,9 @@ def with_list_rule(wrapper, rule):
     (chain,) = catalog.children
     children = (replace(chain, children=(replace(chain.children[0], rules=(rule,)),)),)
     return pagelet.Wrapper(replace(wrapper.blueprint, catalog=replace(catalog, children=children)))
+
+
+def test_a_repeated_row_does_not_make_an_estimate_exact(learned):
+    trial = learned(records=41, total="estimate")
+    trial.wrapper = without_markers(trial.wrapper)
+    assert trial.crawled("", 2, FAULTS["unstable sort"]).verdict != "silent"

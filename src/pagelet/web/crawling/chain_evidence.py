@@ -92,7 +92,8 @@ class ChainAuditor:
         text = self._first_text = first.text()
         total = self.count.total = stated_total(self._phrase, text) if self._phrase else None
         markers, terms = self._reader.results.markers, known_text.search_terms(page, self._values)
-        self.count.may_be_rounded = bool(total and total.value % 10 == 0) and not markers.result_text
+        is_tested = self._session.entry.signs.result_text  # `markers` also has what this run has gathered.
+        self.count.may_be_rounded = bool(total and total.value % 10 == 0) and not is_tested
         if first.records:
             has_wording = known_text.has_no_results_wording(markers, text, terms)
             if self._has_credentials and not self._session.entry.login:
@@ -262,10 +263,11 @@ class ChainAuditor:
         if count.repeats > MAX_ADVERTS * self._pages or not self._first:
             return
         less_adverts = (count.found - adverts * self._pages for adverts in range(1, MAX_ADVERTS + 1))
-        totals = {count.found - count.same_page} if count.repeats else {it for it in less_adverts if it % 10}
+        # A round number may be an estimate that the count meets by chance.
+        totals = {total for total in ([count.found - count.same_page] if count.repeats else less_adverts) if total % 10}
         if any(totals.intersection(numbers_in(line.text)) for line in self._first_text.nearest(NEAR)):
             candidates = total_candidates(pages, known_text.search_terms(self._first.page, self._values))
-            self._state(next((it.phrase for it in candidates if it.is_near and it.value in totals), None))
+            self._state(next((near.phrase for near in candidates if near.is_near and near.value in totals), None))
 
     def _state(self, phrase: str | None) -> None:
         self._phrase, self.count.total = phrase, stated_total(phrase, self._first_text) if phrase else None
