@@ -234,3 +234,12 @@ def test_a_repeated_row_does_not_make_an_estimate_exact(learned):
     trial = learned(records=41, total="estimate")
     trial.wrapper = without_markers(trial.wrapper)
     assert trial.crawled("", 2, FAULTS["unstable sort"]).verdict != "silent"
+
+
+def test_a_cap_that_is_stated_above_many_column_headings_is_noticed(serve):
+    shop = Shop(3, "fi")
+    listed, headings = shop.listed, "".join(f"<div>Sarake {letter}</div>" for letter in "ABCDEFGHIJ")
+    shop.listed = lambda *arguments, **options: headings + listed(*arguments, **options)
+    trial = shop_trial(shop)
+    teach_shop(trial, serve(trial).url)
+    assert "seems to show only" in trial.crawled("", 2, SHOP_FAULTS["cap with notice"]).detail

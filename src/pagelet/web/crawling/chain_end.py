@@ -207,10 +207,13 @@ class EndChecker:
     async def cap(self, found: int, texts: Sequence[TextAround], phrase: str | None) -> Skip | None:
         """A remark beside a list that ends on a full page, if it is about this search and a narrower one lacks it."""
         markers = self._reader.results.markers
+        learned = set(self._session.entry.signs.result_text.split())  # The run's own markers may have this page's text.
         near = dict.fromkeys(line for text in texts for line in text.nearest(NEAR))
+        # Column headings may stand between the list and a new line that states its count.
+        further = [line for text in texts for line in text.nearest(3 * NEAR) if found in numbers_in(line.text)]
+        near |= dict.fromkeys(known_text.unknown_lines(further, self._terms, learned) if learned else ())
         lines = known_text.unknown_lines(near, self._terms, set(markers.static_text.split()))
         # A site may state its limit on every search. A remark about the page size is no limit, unless it is new.
-        learned = set(self._session.entry.signs.result_text.split())  # The run's own markers may have this page's text.
         new = known_text.unknown_lines(lines, self._terms, learned)
         limits = [line for line in (new if found == markers.page_size else near) if _states_limit(line, found)]
         remarks = [
