@@ -57,14 +57,16 @@ def test_save_and_ctrl_c_do_not_wait_for_a_site_that_hangs(serve, hang, command)
 def test_closing_the_terminal_ends_a_watch_that_hangs_and_keeps_the_edits(serve, hang, command, studio):
     server = serve(NAMED)
     Path("cars.unsaved.json").write_text("earlier")
+    inherited = signal.signal(signal.SIGHUP, signal.SIG_DFL)  # Under `nohup`, the studio would ignore it too.
     process, user = command(str(taught(server.url)))
+    signal.signal(signal.SIGHUP, inherited)
     server.app = hang
     user.press("Watch")
     user.press("Run and compare")
     user.press("Teach")
     user.rename("town", "place")
     process.send_signal(signal.SIGHUP)
-    _, messages = process.communicate()  # The watch's own process would keep the pipe open.
+    _, messages = process.communicate(timeout=60)  # The watch's own process would keep the pipe open.
     assert "pagelet studio cars.unsaved1.json" in messages
     assert Path("cars.unsaved.json").read_text() == "earlier"
     server.app = NAMED
