@@ -17,13 +17,13 @@ from typing import Any
 
 from pagelet.learning.covering import Covering
 from pagelet.learning.evaluate_rules import ValuesByParent
+from pagelet.learning.example_similarity import SHORT, ExampleSimilarity
 from pagelet.learning.examples import Annotation, Example, Mark, example_of
 from pagelet.learning.hierarchy import FANOUT, LearnedLevel
 from pagelet.learning.list_rules import MAX_SCORED_ITEMS, ListCovering
 from pagelet.learning.parent_spans import Parent
 from pagelet.learning.record_similarity import RecordScore
 from pagelet.learning.shapes.self_checks import misfits, same_columns, values_left_out
-from pagelet.learning.value_features import SHORT, ExampleSimilarity
 from pagelet.learning.weights import score
 from pagelet.page import Page
 from pagelet.page.features import mask_tokens

@@ -23,9 +23,9 @@ from pagelet.learning import generalise
 from pagelet.learning.candidates.generate import CandidateRule, candidate_rules
 from pagelet.learning.candidates.start_rules import Refiner
 from pagelet.learning.evaluate_rules import Evaluator, ValuesByParent, contradicts
+from pagelet.learning.example_similarity import ExampleSimilarity
 from pagelet.learning.examples import Annotation
 from pagelet.learning.ranking import OtherFieldSpans, RankedRule, RuleRanker
-from pagelet.learning.value_features import ExampleSimilarity
 from pagelet.learning.weights import weigh
 from pagelet.rules import Rule
 

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from pagelet.errors import LearningError
 from pagelet.learning.covering import Covering, cover
 from pagelet.learning.evaluate_rules import Evaluator
+from pagelet.learning.example_similarity import ExampleSimilarity
 from pagelet.learning.examples import Example
 from pagelet.learning.list_rules import ListCovering, cover_list
 from pagelet.learning.parent_spans import Parent
@@ -20,7 +21,6 @@ from pagelet.learning.ranking import OtherFieldSpans
 from pagelet.learning.shapes.context_rules import contexts, cover_in_context
 from pagelet.learning.shapes.non_records import stricter_rule, unwanted_items
 from pagelet.learning.shapes.self_checks import is_last, misfits, same_columns
-from pagelet.learning.value_features import ExampleSimilarity
 from pagelet.learning.weights import score
 from pagelet.page.data.nodes import path_of
 from pagelet.rules import Span, parse, written

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from pagelet.learning.candidates.generate import CandidateRule
 from pagelet.learning.evaluate_rules import ValuesByParent
+from pagelet.learning.example_similarity import ExampleSimilarity
 from pagelet.learning.parent_spans import Parent
-from pagelet.learning.value_features import ExampleSimilarity
 from pagelet.learning.weights import score
 from pagelet.page.text import squeeze
 from pagelet.rules import Hit, Rule

@@ -5,10 +5,10 @@ from contextlib import suppress
 from pagelet.errors import LearningError
 from pagelet.learning.covering import cover
 from pagelet.learning.evaluate_rules import Evaluator
+from pagelet.learning.example_similarity import ExampleSimilarity
 from pagelet.learning.examples import Annotation, Example, Mark
 from pagelet.learning.hierarchy import LearnedLevel
 from pagelet.learning.parent_spans import Parent
-from pagelet.learning.value_features import ExampleSimilarity
 from pagelet.rules import written
 from pagelet.teaching.detail_links import candidate_links
 from pagelet.wrapper.stored_struct import Disjunction

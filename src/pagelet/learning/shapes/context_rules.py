@@ -12,13 +12,13 @@ from typing import NamedTuple
 from pagelet.learning.candidates.landmarks import label_landmarks, tag_landmarks
 from pagelet.learning.covering import Covering, cover
 from pagelet.learning.evaluate_rules import INSIDE, TEXT, Evaluator, ValuesByParent, gives
+from pagelet.learning.example_similarity import ExampleSimilarity
 from pagelet.learning.examples import Annotation, Example
 from pagelet.learning.occurrences import occurrences
 from pagelet.learning.parent_spans import Occurrence, Parent
 from pagelet.learning.ranking import OtherFieldSpans
 from pagelet.learning.record_regions import match_penalty
 from pagelet.learning.shapes.outer_values import RANKED_HEADINGS, column_of, similar_headings, wrappers
-from pagelet.learning.value_features import ExampleSimilarity
 from pagelet.learning.weights import weigh
 from pagelet.page.data.nodes import path_of
 from pagelet.page.element_tree import ElementNode, Outline, common_ancestor
