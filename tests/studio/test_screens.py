@@ -42,7 +42,7 @@ def test_typed_names_and_the_click_after_them_are_kept(demo, studio):
     window.get_by_label("Type of price").select_option("decimal:.")
     expect(window.get_by_label("Type of price")).to_have_value("decimal")
 
-    window.set_viewport_size(NARROW)
+    user.resize(NARROW)
     user.point(".seller")
     left, right, middle = user.place(".seller")
     menu = user.menu.bounding_box()
@@ -66,7 +66,7 @@ def test_results_show_their_evidence_their_faults_and_their_age(serve, studio):
     expect(window.locator("#run .notice.bad a")).to_have_attribute("href", f"{server.url}/car/20")
     user.press("Row 21")
     expect(window.locator("tr.faulty")).to_be_in_viewport()
-    window.set_viewport_size(NARROW)
+    user.resize(NARROW)
     assert user.fits()
     user.press("Show the last complete run, with 24 records")
     expect(window.locator("#run .state")).to_have_text("Complete")

@@ -121,7 +121,7 @@ def test_every_change_can_be_reached_and_a_run_stopped_after_a_reload(serve, han
     user.press("Gone")
     expect(window.locator(".change")).to_have_count(3)
     assert user.download("html").count(b"Car 129 ") > 0
-    window.set_viewport_size(NARROW)
+    user.resize(NARROW)
     history = window.get_by_role("button", name="History").first
     history.scroll_into_view_if_needed()
     expect(history).to_be_in_viewport(ratio=1)

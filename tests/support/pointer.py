@@ -29,6 +29,8 @@ PLACE = """(element, words) => {
   const { left, right, top, height } = [...range.getClientRects()].find(box => box.width);
   return [left, right, top + height / 2];
 }"""
+# A resize observer runs after the callbacks of the next frame, so its work shows in the frame after that.
+TWO_FRAMES = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
 
 
 @contextmanager
@@ -94,7 +96,20 @@ class Pointer:
         self.point(selector, menu=False)
         self.window.keyboard.type(text)
 
+    def resize(self, size):
+        self.window.set_viewport_size(size)
+        self.window.wait_for_function("width => innerWidth === width", arg=size["width"])
+        self.window.evaluate(TWO_FRAMES)
+
     def place(self, selector, nth=0, words=None):
+        """Waits until the text has stopped moving, as Playwright does before its own clicks."""
+        before, now = None, self._measure(selector, nth, words)
+        while now != before:
+            self.window.evaluate(TWO_FRAMES)
+            before, now = now, self._measure(selector, nth, words)
+        return now
+
+    def _measure(self, selector, nth, words):
         left, right, middle = self.site.locator(selector).nth(nth).evaluate(PLACE, words)
         frame = self.window.locator("#frame")
         box, width = frame.bounding_box(), frame.evaluate("frame => frame.offsetWidth")
