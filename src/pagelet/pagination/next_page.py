@@ -11,6 +11,7 @@ from pagelet.page import Page, Request
 from pagelet.pagination import data_pager, urls
 from pagelet.pagination.click_request import request_for_click
 from pagelet.pagination.controls import PagerControl
+from pagelet.pagination.link_cache import NextLinkCache
 from pagelet.pagination.numbering import rows
 from pagelet.pagination.scoring import CERTAIN, NextCandidate, PagerCandidates, pager_candidates
 from pagelet.rules import Matcher, Span, parse
@@ -38,7 +39,7 @@ def next_control(page: Page) -> str | None:
     return next((control.element.css_path() for control in shown), None)
 
 
-def next_request(pager: Pager, page: Page) -> Request | None:
+def next_request(pager: Pager, page: Page, cache: NextLinkCache | None = None) -> Request | None:
     """The request for the chain's next page, or None at its end."""
     if pager.path or page.is_document:
         return data_pager.next_request(pager, page)
@@ -46,8 +47,13 @@ def next_request(pager: Pager, page: Page) -> Request | None:
         return _pointed_request(pager.selector, pager, page)
     if pager.means == "parameter":  # The chain ends at the first page with no new records.
         return data_pager.incremented(pager, page, pager.step) if page.url and pager.parameter else None
-    if pager.means == "link" and (block := read_block(pager, page)):
+    if pager.means == "link" and (spans := _block_spans(pager, page)):
+        if cache and (url := cache.get(page, spans)):
+            return Request(url)
+        block = _candidates_in(spans, pager, page)
         if url := _link(block, pager):
+            if cache:
+                cache.put(page, spans, url)
             return Request(url)
         if block.rows or any(candidate.signals & _PAGER_SIGNALS for candidate in block.candidates):
             return None
@@ -56,11 +62,16 @@ def next_request(pager: Pager, page: Page) -> Request | None:
 
 def read_block(pager: Pager, page: Page) -> PagerCandidates | None:
     """The candidates in the pager block, found by its landmarks. The rest is not parsed, so it cannot mislead."""
-    for rule in pager.block:
-        if spans := _matcher(rule).spans(page, Span.of(page)):
-            blocks = "".join(_block_html(page, span) for span in spans)
-            return pager_candidates(parse_html(blocks), page, pager)
-    return None
+    spans = _block_spans(pager, page)
+    return _candidates_in(spans, pager, page) if spans else None
+
+
+def _block_spans(pager: Pager, page: Page) -> list[Span]:
+    return next(filter(None, (_matcher(rule).spans(page, Span.of(page)) for rule in pager.block)), [])
+
+
+def _candidates_in(spans: list[Span], pager: Pager, page: Page) -> PagerCandidates:
+    return pager_candidates(parse_html("".join(_block_html(page, span) for span in spans)), page, pager)
 
 
 @lru_cache(maxsize=64)

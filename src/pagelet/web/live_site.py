@@ -9,6 +9,7 @@ from pagelet.page.forms.fill import InvalidValueError
 from pagelet.page.forms.form import Values
 from pagelet.page.urls import is_web
 from pagelet.pagination import next_request
+from pagelet.pagination.link_cache import NextLinkCache
 from pagelet.pagination.next_page import ScriptedChainError
 from pagelet.web.browser.rendered_page import RenderedPage
 from pagelet.web.data_request import DataRequestSender
@@ -46,6 +47,7 @@ class LiveSite:
         self.forms: dict[str, Page] | None = None  # By URL, if pages with a search form are kept.
         self._answered: dict[str, object] = {}
         self._cookies = cookies
+        self._next_links = NextLinkCache()
         self.sender = DataRequestSender(self._client, entry.request, sites[0]) if entry.request else None
         self._fetcher = self.sender or self._client
         self.records_requests = False
@@ -116,7 +118,7 @@ class LiveSite:
             following = await self._turn_rendered(pager, page)
             return following and await self._with_details(following)
         try:
-            request = next_request(pager, page)
+            request = next_request(pager, page, self._next_links)
         except ScriptedChainError as error:
             advice = "" if self._entry.browser else f"Try {option('browser', True)}."
             raise FetchError(page.url or "", "its next page is reached by a script", advice) from error
