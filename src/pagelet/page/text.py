@@ -12,7 +12,7 @@ from pagelet.page.displayed import displayed_markup, may_differ
 
 LONGEST_REFERENCE = 1000  # Characters in a reference. Python refuses to read a number of a few thousand digits.
 
-_REFERENCE = re.compile(rf"&#?[0-9a-zA-Z]{{1,{LONGEST_REFERENCE}}}[;=]?")
+_REFERENCE = re.compile(rf"(&#?[0-9a-zA-Z]{{1,{LONGEST_REFERENCE}}}[;=]?)")
 _NOT_AMP_OR_PARAMETER = re.compile(r"&(?!amp;|[0-9a-zA-Z]++=)")
 _unescape = lru_cache(1024)(unescape)
 MAX_NESTED_TEMPLATES = 3  # In a value. The text of deeper ones may show.
@@ -23,7 +23,9 @@ _BLANK = re.compile(f"[\\s{_ZERO_WIDTH}]+")
 
 
 def unescape_text(text: str) -> str:
-    return _REFERENCE.sub(lambda found: _unescape(found[0]), text.replace("&nbsp;", "\xa0"))
+    parts = _REFERENCE.split(text.replace("&nbsp;", "\xa0"))
+    parts[1::2] = map(_unescape, parts[1::2])
+    return "".join(parts)
 
 
 def unescape_attribute(text: str) -> str:

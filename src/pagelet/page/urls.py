@@ -12,7 +12,7 @@ _FOLDER = re.compile(_ORIGIN + r"(?:/[^/?#\\.%][^/?#\\]*(?=/))*(?=(?:/(?![.%])[^
 _RELATIVE = re.compile(r"[^./?#:][^/?#:|]*+(?![:|])")
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:")
 _EDGES = "".join(map(chr, range(0x21)))
-_INNER = dict.fromkeys(map(ord, "\t\n\r"))
+_INNER = re.compile("[\t\n\r]")
 _QUERY = re.compile(r"([^?#]*\?)([^#]*)")
 _QUERY_SAFE = "!$%&()*+,/:;=?@[\\]^`{|}"
 _ESCAPED_BY_PARSER = re.compile("[ \"'<>^`{|}\xa0-\ud7ff\ue000-\U0010ffff]")
@@ -48,7 +48,7 @@ class BaseUrl:
             and "/." not in href
             and ("%" not in href or "%2e" not in href.lower())
         ):
-            if href.startswith(("https://", "http://")):
+            if not self.url or href.startswith(("https://", "http://")):
                 return href
             if self._origin and href[:1] == "/":
                 if href[1:2] != "/":
@@ -57,12 +57,12 @@ class BaseUrl:
                     return self._scheme + href
             elif self._origin and _RELATIVE.match(href):
                 return f"{self._folder}/{href}"
-        tidy = href.strip(_EDGES).translate(_INNER)
+        tidy = _trimmed(href)
         return self.resolve(tidy) if tidy != href else self._parse(href)
 
     def _with_encoded_query(self, href: str) -> str:
         """A query is sent in the page's encoding, and the rest of a URL in UTF-8."""
-        href = href.strip(_EDGES).translate(_INNER)
+        href = _trimmed(href)
         found = _QUERY.match(href)
         if not found or found[2].isascii() or (_SCHEME.match(href) and not is_web(href)):
             return href
@@ -84,6 +84,10 @@ class BaseUrl:
                 if (escape := quote(char)) not in written:
                     url = url.replace(escape, char)
         return url
+
+
+def _trimmed(href: str) -> str:
+    return _INNER.sub("", href.strip(_EDGES))
 
 
 def resolve(base: str, href: str) -> str:
