@@ -1,8 +1,12 @@
 import os
+import signal
 from contextlib import ExitStack
 
 import pytest
 from support.loopback import serving
+
+# A shell starts a background job with Ctrl-C ignored, and the commands that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

@@ -9,12 +9,10 @@ from urllib.request import Request, urlopen
 import pytest
 from playwright.sync_api import expect, sync_playwright
 from support.loopback import serving
-from support.pointer import Pointer, studio_at
+from support.pointer import PATIENCE, Pointer, studio_at
 
 from pagelet.demo import DemoSite
 from pagelet.web.browser.chromium import find_browser
-
-PATIENCE = 60_000  # Milliseconds. Nothing waits this long unless it fails.
 
 
 @pytest.fixture(autouse=True)

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 from support.dealer import NAMED
 from support.loopback import Reply
-from support.pointer import text
+from support.pointer import PATIENCE, text
 
 import pagelet
 
@@ -44,7 +44,7 @@ def test_save_and_ctrl_c_do_not_wait_for_a_site_that_hangs(serve, hang, command)
     user.window.get_by_role("button", name="Save", exact=True).click()
     user.window.get_by_label("File", exact=True).fill("cars.json")
     user.window.keyboard.press("Enter")
-    expect(user.window.locator("#toast")).to_contain_text("Saved cars.json")
+    expect(user.window.locator(".filed")).to_have_text("cars.jsonSaved")
     expect(user.window.locator("#waiting")).to_have_text("Following…")
     process.send_signal(signal.SIGINT)
     output, messages = process.communicate()
@@ -172,7 +172,9 @@ def test_an_uploaded_wget_folder_is_complete_and_named_as_uploaded(demo, studio)
     expect(user.window.locator("#run .notice:not(.good)")).to_have_count(0)
 
 
-def test_the_whole_database_and_its_files_are_got_from_one_search(demo, studio):
+def test_the_whole_database_and_its_files_are_got_from_one_search(demo, studio, monkeypatch):
+    # A run begins without the site's stated total if learning that takes longer.
+    monkeypatch.setattr("pagelet.studio.actions.run_and_save.PROBE_SECONDS", PATIENCE / 1000)
     user = studio(demo.url)
     window = user.window
     user.site.locator("#make").select_option("Ford")

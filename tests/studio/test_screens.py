@@ -5,7 +5,7 @@ import json
 from playwright.sync_api import expect
 from support.dealer import NAMED
 from support.loopback import Reply
-from support.pointer import NARROW
+from support.pointer import NARROW, TWO_FRAMES
 
 import pagelet
 
@@ -50,6 +50,27 @@ def test_typed_names_and_the_click_after_them_are_kept(demo, studio):
         menu["y"] < middle < menu["y"] + menu["height"] and menu["x"] < right and left < menu["x"] + menu["width"]
     )
     assert user.fits()
+
+
+def test_a_late_answer_keeps_what_is_being_typed_and_changes_stay_in_order(serve, studio):
+    user = studio(serve(NAMED).url)
+    window, held = user.window, []
+    user.pick("td a", "title")
+    user.pick(".seller", "seller")
+    user.tab("Catalog")
+    window.route("**/act?*", lambda route: held.append(route), times=1)
+    window.get_by_label("Name of title").fill("car")
+    window.get_by_label("Name of seller").focus()
+    window.get_by_label("Name of title").fill("model")
+    window.get_by_label("Name of seller").fill("deal")
+    while not held:
+        window.evaluate(TWO_FRAMES)
+    held[0].continue_()
+    user.settle()
+    window.keyboard.type("er")
+    user.key("Enter")
+    user.tab("Records")
+    assert list(user.table()) == ["model", "dealer"]
 
 
 def test_results_show_their_evidence_their_faults_and_their_age(serve, studio):

@@ -65,7 +65,7 @@ def test_the_whole_walk_gives_the_sites_database_and_then_its_changes(demo, stud
     assert f'Id="{fords[0]["vin"]}"'.encode() in user.download("xml")
     user.save("cars.json")
     user.press("Copy")
-    assert window.evaluate("navigator.clipboard.readText()") == "pagelet extract cars.json -o records.csv"
+    user.wait_until("await navigator.clipboard.readText() === 'pagelet extract cars.json -o records.csv'")
 
     user.press("Watch")
     expect(window.locator(".health")).to_contain_text("The wrapper fits")

@@ -107,7 +107,8 @@ def serving(app, context=None, port=0):
     """Serve `app` on loopback, over HTTPS if an SSL `context` is given. Port 0 is any free port."""
     with _Listener(("127.0.0.1", port), _Handler) as listener:
         if context:
-            listener.socket = context.wrap_socket(listener.socket, server_side=True)
+            # A handshake on the listening thread would let one silent connection block all others.
+            listener.socket = context.wrap_socket(listener.socket, server_side=True, do_handshake_on_connect=False)
         listener.site = Server(app, f"http{'s' if context else ''}://127.0.0.1:{listener.server_port}")
         threading.Thread(target=listener.serve_forever, args=(0.005,), daemon=True).start()
         try:

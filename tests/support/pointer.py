@@ -31,6 +31,10 @@ PLACE = """(element, words) => {
 }"""
 # A resize observer runs after the callbacks of the next frame, so its work shows in the frame after that.
 TWO_FRAMES = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
+# A link changes the address at once, and the screen only when the event comes.
+NOTE_DRAWN_HASH = "window.drawnHash = location.hash; addEventListener('hashchange', () => drawnHash = location.hash)"
+IS_SETTLED = "location.hash === drawnHash && !document.querySelector('[aria-busy]')"
+PATIENCE = 60_000  # Milliseconds. Nothing waits this long unless it fails.
 
 
 @contextmanager
@@ -47,7 +51,7 @@ def studio_at(*sources, wrapper=None, **settings):
 
     thread = Thread(target=lambda: asyncio.run(serve()), daemon=True)
     thread.start()
-    address, loop, ended = started.get(timeout=30)
+    address, loop, ended = started.get(timeout=PATIENCE / 1000)
     try:
         yield address
     finally:
@@ -67,12 +71,23 @@ class Pointer:
         self.menu = window.locator("#menu")
         self.faults = []
         window.on("pageerror", lambda error: self.faults.append(error.stack))
+        window.add_init_script(NOTE_DRAWN_HASH)
         window.goto(address)
         window.locator("#header .brand").wait_for()
         self.settle()
 
+    def wait_until(self, condition):
+        """Playwright's `wait_for_function` polls with `eval`, which the studio's security policy forbids."""
+        assert self.window.evaluate(
+            f"""async () => {{
+              const deadline = performance.now() + {PATIENCE};
+              while (!({condition}) && performance.now() < deadline) await new Promise(requestAnimationFrame);
+              return {condition};
+            }}"""
+        ), condition
+
     def settle(self):
-        self.window.locator("body[aria-busy], #viewport[aria-busy]").first.wait_for(state="detached")
+        self.wait_until(IS_SETTLED)
         assert not self.faults
 
     def click(self, locator):
@@ -98,11 +113,12 @@ class Pointer:
 
     def resize(self, size):
         self.window.set_viewport_size(size)
-        self.window.wait_for_function("width => innerWidth === width", arg=size["width"])
+        self.wait_until(f"innerWidth === {size['width']}")
         self.window.evaluate(TWO_FRAMES)
 
     def place(self, selector, nth=0, words=None):
         """Waits until the text has stopped moving, as Playwright does before its own clicks."""
+        self.wait_until("document.querySelector('#frame').contentDocument.readyState === 'complete'")
         before, now = None, self._measure(selector, nth, words)
         while now != before:
             self.window.evaluate(TWO_FRAMES)
@@ -216,4 +232,4 @@ class Pointer:
         self.press("Save")
         self.window.get_by_label("File", exact=True).fill(name)
         self.key("Enter")
-        expect(self.window.locator("#toast")).to_contain_text(f"Saved {name}")
+        expect(self.window.locator(".filed")).to_have_text(f"{name}Saved")

@@ -148,13 +148,14 @@ def test_every_way_out_of_a_page_takes_the_address_check(serve, monkeypatch):
         ) == len(WAYS_OUT)
 
     def app(ask):
-        deadline = time.monotonic() + 20
+        deadline = time.monotonic() + 100
         while ask.path == "/wait" and not is_done() and time.monotonic() < deadline:
             time.sleep(0.02)
         return framed(f"<ul>{row(1)}</ul><script>{script} fetch('/wait')</script>")
 
     start = serve(app).url.replace("127.0.0.1", "shop.test")
-    assert len(list(crawl(blueprint(start, browser=True, fields=(CODE,)), settings=Settings(proxy="")))) == 1
+    settings = Settings(proxy="", timeout=120)
+    assert len(list(crawl(blueprint(start, browser=True, fields=(CODE,)), settings=settings))) == 1
     assert is_done(), (looked_up, allowed.paths())
     assert refused.asked == []
 

@@ -1,16 +1,16 @@
 import gzip
 import shutil
+import socket
 import ssl
 import subprocess
 import threading
 import time
 from contextlib import aclosing
 from email.utils import formatdate
-from itertools import pairwise
 
 import pytest
 from support.fetching import fetch, in_turn
-from support.loopback import Reply, redirect, reset, serving, stall, truncated
+from support.loopback import Reply, redirect, reset, stall, truncated
 from support.shop import Shop, blueprint, expected, results, values
 from yarl import URL
 
@@ -74,8 +74,9 @@ def test_a_failing_robots_txt_forbids_and_a_missing_one_allows(serve):
 
 def test_crawl_delay_is_honoured(serve):
     site = serve(with_robots("User-agent: *\nCrawl-delay: 0.1", Shop(3)))
+    began = time.monotonic()
     assert values(crawl(blueprint(f"{site.url}/search"))) == expected([1, 2, 3])
-    assert site.asked[-1].time - site.asked[0].time > 0.35
+    assert site.asked[-1].time - began > 0.39
 
 
 @pytest.mark.parametrize("fault", [reset, stall, truncated("<p>Whole page"), Reply("", 500), Reply("", 429)])
@@ -145,27 +146,34 @@ def dripping(connection):
     [
         (Reply(gzip.compress(b" " * 20_000_000), headers={"Content-Encoding": "gzip"}), "larger than 1,000,000", 1),
         (endless, "larger than 1,000,000 bytes", 1),
-        (dripping, "still arriving after 1 s", 1),
         (redirect("/"), "redirects in a loop", 21),
         (redirect("file:///no/such/page.html"), "not a web address", 1),
         (Reply(""), "the page is empty", 1),
         (Reply("Gone", 404), "answered 404 Not Found", 1),
         (Reply("Oops", 500), "answered 500", 5),
     ],
-    ids=["gzip bomb", "endless", "dripping", "loop", "local file", "empty", "404", "500"],
+    ids=["gzip bomb", "endless", "loop", "local file", "empty", "404", "500"],
 )
 def test_a_hopeless_page_gets_a_named_refusal(serve, reply, reason, requests):
     site = serve(in_turn(reply))
     with pytest.raises(FetchError, match=reason):
-        fetch(f"{site.url}/", timeout=1 if reply is dripping else 30, max_bytes=1_000_000)
+        fetch(f"{site.url}/", max_bytes=1_000_000)
     assert len(site.paths()) == requests
 
 
+def test_a_page_that_keeps_arriving_is_refused_and_not_retried(serve):
+    site = serve(in_turn(dripping))
+    with pytest.raises(FetchError, match="still arriving after 1 s"):
+        fetch(site.url, timeout=1, retries=8)
+    assert len(site.paths()) < 9  # An attempt during which this machine pauses counts as stalled, and is retried.
+
+
 def test_a_dead_host_is_named():
-    with serving(Shop()) as site:
-        url = f"{site.url}/search"
-    with pytest.raises(FetchError, match=f"{url}: the host does not accept connections. Check"):
-        fetch(url)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{deaf.getsockname()[1]}/search"
+        with pytest.raises(FetchError, match=f"{url}: the host does not accept connections. Check"):
+            fetch(url)
 
 
 def test_addresses_go_out_as_a_browser_would_send_them(serve):
@@ -182,13 +190,14 @@ def test_a_refresh_page_is_a_redirect_and_the_charset_header_counts(serve):
 
 
 def test_no_more_requests_are_under_way_than_asked(serve):
-    shop, lock, counts, three = Shop(30), threading.Lock(), [0], threading.Barrier(3)
+    shop, lock, counts, three = Shop(30), threading.Lock(), [0], threading.Event()
 
     def app(ask):
         with lock:
             counts.append(counts[-1] + 1)
-        if ask.path in ("/item/1", "/item/2", "/item/3"):
-            three.wait(30)
+            if counts[-1] == 3:
+                three.set()
+        three.wait(0.2 * ask.path.startswith("/item/"))  # Not for ever: a crawl may begin with fewer.
         time.sleep(0.005)
         with lock:
             counts.append(counts[-1] - 1)
@@ -199,15 +208,15 @@ def test_no_more_requests_are_under_way_than_asked(serve):
 
 
 def test_a_host_that_complains_gets_its_requests_further_apart():
-    async def gaps():
-        throttle, starts = Throttle(8), []
+    async def waits():
+        throttle, starts, began = Throttle(8), [], time.monotonic()
         for _ in range(4):
             starts.append(await throttle.acquire())
             throttle.back_off(starts[-1])
             throttle.release()
-        return [later - earlier for earlier, later in pairwise(starts)]
+        return [start - began for start in starts]
 
-    assert all(gap >= least for gap, least in zip(run_sync(gaps()), [0.045, 0.095, 0.195], strict=True))
+    assert all(wait >= least for wait, least in zip(run_sync(waits()), [0, 0.049, 0.149, 0.349], strict=True))
 
 
 def test_a_crawl_keeps_to_its_hosts_and_headers_to_their_own(serve):

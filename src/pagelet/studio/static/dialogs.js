@@ -39,6 +39,7 @@ export function showSave() {
 
   async function save() {
     submit.disabled = true;
+    dialog.setAttribute("aria-busy", "true");
     try {
       const answer = await send({ do: "save", path: path.value, overwrite: toReplace === path.value });
       if (answer.exists) {
@@ -54,6 +55,7 @@ export function showSave() {
       problem.textContent = messageOf(error);
     } finally {
       submit.disabled = false;
+      dialog.removeAttribute("aria-busy");
     }
   }
 

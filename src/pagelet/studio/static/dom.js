@@ -77,7 +77,7 @@ export function byId(id) {
 }
 
 /**
- * Replaces an element's content. Whatever has a `data-key` keeps its focus and its scroll position.
+ * Replaces an element's content. Whatever has a `data-key` keeps its focus, its scroll position and what is being typed.
  * @param {HTMLElement} element @param {Child[]} children
  */
 export function fill(element, ...children) {
@@ -85,7 +85,7 @@ export function fill(element, ...children) {
   const before = new Map(
     [...keyed()].map((old) => [
       old.dataset.key,
-      { top: old.scrollTop, left: old.scrollLeft, focused: old === document.activeElement },
+      { top: old.scrollTop, left: old.scrollLeft, focused: old === document.activeElement, typed: takeTyped(old) },
     ]),
   );
   element.replaceChildren(...nodes(children));
@@ -93,7 +93,24 @@ export function fill(element, ...children) {
     const was = before.get(drawn.dataset.key);
     if (was?.top || was?.left) drawn.scrollTo(was.left, was.top);
     if (was?.focused) drawn.focus({ preventScroll: true });
+    if (was?.typed && drawn instanceof HTMLInputElement) {
+      drawn.value = was.typed.text;
+      drawn.setSelectionRange(was.typed.start, was.typed.end);
+    }
   }
+}
+
+/** The unsent text of the focused box, which will then not send it as it is removed. @param {HTMLElement} box */
+function takeTyped(box) {
+  if (!(box instanceof HTMLInputElement) || box !== document.activeElement || !markSent(box)) return null;
+  return { text: box.value, start: box.selectionStart, end: box.selectionEnd };
+}
+
+/** Notes that a box's text has been dealt with, and tells whether it was new. @param {HTMLInputElement} box */
+export function markSent(box) {
+  const isNew = box.value !== box.defaultValue;
+  box.defaultValue = box.value;
+  return isNew;
 }
 
 /** @param {string} className @param {Child[]} children */

@@ -7,6 +7,8 @@ const changes = new EventTarget();
 /** @type {View} */
 export let view;
 let pending = 0;
+/** The latest change that was asked for. @type {Promise<unknown>} */
+let latestChange = Promise.resolve();
 let toastTimer = 0;
 
 /** @param {() => void} listener */
@@ -20,10 +22,16 @@ export function update(news = {}) {
   changes.dispatchEvent(new Event("change"));
 }
 
-/** The server's answer. @param {Action} action */
-export async function send(action) {
+/** The server's answer. @param {Action} action @param {Promise<unknown>} [earlier] Is answered first. */
+export async function send(action, earlier) {
+  const address = `act?page=${view?.work?.page.number}`;
   const options = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(action) };
-  return (await request(`act?page=${view?.work?.page.number}`, options)).json();
+  await earlier;
+  try {
+    return await (await request(address, options)).json();
+  } finally {
+    await pointerReleased();
+  }
 }
 
 /** Throws with the server's message. @param {string} address @param {RequestInit} [options] */
@@ -39,21 +47,20 @@ async function request(address, options) {
 
 /**
  * As `send`, but it shows that it is waiting, and on failure says why and gives null.
- * @param {Action} action @param {string} doing
+ * @param {Action} action @param {string} doing @param {Promise<unknown>} [earlier]
  */
-export async function ask(action, doing = "Working…") {
+export async function ask(action, doing = "Working…", earlier) {
   pending += 1;
   byId("waiting").textContent = doing;
   document.body.setAttribute("aria-busy", "true");
   try {
-    const answer = await send(action);
+    const answer = await send(action, earlier);
     fill(byId("toast"));
     return answer;
   } catch (error) {
     complain(error);
     return null;
   } finally {
-    await pointerReleased();
     pending -= 1;
     if (!pending) {
       byId("waiting").textContent = "";
@@ -62,18 +69,23 @@ export async function ask(action, doing = "Working…") {
   }
 }
 
-/** Does something to the work, and tells whether it was done. @param {Action} action @param {string} [doing] */
+/**
+ * Does something to the work, and tells whether it was done. Changes go one at a time, so the latest is drawn last.
+ * @param {Action} action @param {string} [doing]
+ */
 export async function act(action, doing) {
-  const answer = await ask(action, doing);
+  const asked = ask(action, doing, latestChange);
+  latestChange = asked;
+  const answer = await asked;
   if (answer || view) update(answer ?? {});
   const restore = answer?.canRestore && smallButton("Keep those", () => act({ do: "restore" }, "Learning…"));
   if (answer?.notice) showToast("warning", answer.notice, restore);
   return answer !== null;
 }
 
-/** Leaving a box sends its text. Drawing the answer at once would remove the control that is being clicked. */
+/** Drawing an answer during a click would remove the control that is being clicked. */
 async function pointerReleased() {
-  while (document.querySelector(":is(button, a, input, label):active, :is(select:open)")) {
+  while (document.querySelector(":is(button, a, input, label, summary):active, :is(select:open)")) {
     await new Promise(requestAnimationFrame);
   }
 }

@@ -19,6 +19,7 @@ from pagelet.web.response_body_checks import too_large
 from pagelet.web.settings import Settings
 
 _QUIET_TIMEOUT = 3.0  # Seconds without network activity after which a busy or unchanged page counts as settled.
+_LONGEST_POLL = 0.3  # Seconds. In a longer poll the machine was held up, and the page's scripts with it.
 
 
 class Tab:
@@ -64,15 +65,16 @@ class Tab:
     async def settle(self, before: str | None = None) -> None:
         """Wait until no request, short timer or change is under way, and the content is no longer `before`."""
         interceptor, timeout = self.interceptor, self._settings.timeout
-        deadline = monotonic() + timeout
+        deadline, quiet = monotonic() + timeout, 0.0
         while not self.window.is_closed():
-            requests, was_busy = interceptor.requests, bool(interceptor.pending)
+            began, requests, was_busy = monotonic(), interceptor.requests, bool(interceptor.pending)
             is_idle = await self._evaluate("window.__pagelet?.isIdle() ?? true")
             if monotonic() > deadline:
                 return interceptor.abandon_pending(timeout)
+            quiet = min(quiet + min(monotonic() - began, _LONGEST_POLL), monotonic() - interceptor.last_activity)
             if was_busy or interceptor.pending or requests != interceptor.requests:
                 continue
-            if monotonic() - interceptor.last_activity > _QUIET_TIMEOUT or interceptor.navigation_error:
+            if quiet > _QUIET_TIMEOUT or interceptor.navigation_error:
                 return None
             if is_idle and (before is None or requests or await self.content() != before):
                 return None

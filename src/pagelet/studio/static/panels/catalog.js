@@ -1,6 +1,19 @@
 // The catalog as a tree: names, order, nesting, types, keys and rules.
 
-import { button, counted, div, emptyState, form, h, hueOf, icon, iconButton, select, smallButton } from "../dom.js";
+import {
+  button,
+  counted,
+  div,
+  emptyState,
+  form,
+  h,
+  hueOf,
+  icon,
+  iconButton,
+  markSent,
+  select,
+  smallButton,
+} from "../dom.js";
 import { act, partOf, update } from "../store.js";
 
 const TYPES = { text: "Text", integer: "Integer", decimal: "Decimal", price: "Price", date: "Date", url: "URL" };
@@ -67,7 +80,9 @@ function nameBox(part) {
     spellcheck: "false",
     "data-key": `name ${part.id}`,
   });
-  box.addEventListener("change", () => act({ do: "rename", part: part.id, name: box.value }));
+  const rename = () => markSent(box) && act({ do: "rename", part: part.id, name: box.value });
+  box.addEventListener("blur", rename);
+  box.addEventListener("keydown", (event) => event.key === "Enter" && !event.isComposing && rename());
   return box;
 }
 

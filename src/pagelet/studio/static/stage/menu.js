@@ -31,12 +31,14 @@ export function closeMenu() {
   open?.highlights.mark("chosen");
   open = null;
   menu.hidden = true;
+  menu.removeAttribute("aria-busy");
 }
 
 /** @param {Choice} choice */
 export async function openMenu(choice) {
   open = choice;
   choice.highlights.mark("chosen", choice.target.shape);
+  menu.setAttribute("aria-busy", "true");
   try {
     const link = choice.addresses.find(({ spot }) => spot.kind === "link")?.spot;
     const look = await send({ do: "look", spot: choice.target.spot, link });
@@ -117,6 +119,7 @@ function draw(choice, look, work) {
     commands(choice, look, work),
   );
   menu.hidden = false;
+  menu.removeAttribute("aria-busy");
   placeMenu();
   name.focus();
   if (choice.typed === undefined) name.select();

@@ -1,6 +1,6 @@
 // Above the page: where it is, and the way in. Below: its neighbours, and the link to the next page.
 
-import { byId, div, fill, form, h, icon, iconButton, smallButton } from "../dom.js";
+import { byId, div, fill, form, h, icon, iconButton, markSent, smallButton } from "../dom.js";
 import { chooseFiles } from "../start.js";
 import { act, view } from "../store.js";
 
@@ -19,7 +19,11 @@ export function drawBars(work, pointer) {
   });
   const isDetail = work.page.kind !== null;
   const runsScripts = isDetail ? view.browserDetails : view.browser;
-  const open = () => act({ do: "open", source: address.value }, "Opening the page…");
+  function open() {
+    markSent(address);
+    act({ do: "open", source: address.value }, "Opening the page…");
+  }
+
   const scripts = smallButton("Scripts", () => act({ do: "scripts", run: !runsScripts }, "Opening the page…"), {
     class: "quiet",
     title: "Fetch pages like this one with a browser that runs their scripts",
