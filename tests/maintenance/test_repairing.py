@@ -174,3 +174,38 @@ def test_unlabelled_fields_are_checked_and_repaired_on_one_page_by_their_nesting
 def test_known_records_must_be_records(learned):
     with pytest.raises(pagelet.PageletError, match="mappings of fields"):
         pagelet.repair(learned(NAMED, "results"), NAMED.result_pages(), known=[("a title", "a price")])
+
+
+FLATS = [
+    {"name": f"Flat {name}", "code": f"FL-{4100 + 37 * n}", "area": f"{40 + 3 * n} m²", "plot": f"{150 + 7 * n} m²"}
+    | {"year": None if n % 4 == 3 else str(1950 + 3 * n)}
+    for n, name in enumerate("Alder Birch Cedar Elm Fir Hazel Larch Maple Oak Pine Rowan Spruce Willow Yew".split())
+]
+
+
+def flat_page(content):
+    return Page(f"<title>Riverside Homes</title><header>Flats for sale by the river</header>{content}")
+
+
+def test_a_like_value_of_another_field_does_not_count_as_the_replacement_in_new_records():
+    def listing(row):
+        return flat_page("".join(row.format(**flat) for flat in FLATS))
+
+    wanted = [{name: flat[name] for name in ("name", "area", "plot")} for flat in FLATS]
+    old = listing(
+        "<div class=flat><h2>{name}</h2><p>Inside: {area}, with a long garden behind it, outside: {plot}</div>"
+    )
+    new = listing("<li><h3>{name}</h3><b class=in>{area}</b> <b class=out>{plot}</b></li>")
+    repaired = pagelet.repair(pagelet.learn([(old, wanted[:2])]), [new], known=wanted[:9])
+    assert repaired.extract(new) == wanted
+
+
+def test_a_repaired_field_does_not_read_its_neighbour_where_it_is_absent():
+    def pages(fact):
+        facts = ([fact.format(name, flat[name]) for name in ("area", "year", "code") if flat[name]] for flat in FLATS)
+        return [flat_page(f"<h1>{flat['name']}</h1>{''.join(own)}") for flat, own in zip(FLATS, facts, strict=True)]
+
+    wanted = [{name: flat[name] for name in ("name", "year", "code")} for flat in FLATS]
+    old, new = pages("<p><b>{}:</b> {}</p>"), pages("<div><div class=big>{1}</div><div class=small>{0}</div></div>")
+    wrapper = pagelet.learn(list(zip(old[:3], wanted, strict=False)), old[3:])
+    assert read(pagelet.repair(wrapper, new), new) == wanted

@@ -1,8 +1,9 @@
 """Repairs a catalog from the top down: lists before their fields, and links before the pages behind them."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import product
 
 from msgspec.structs import replace
 
@@ -107,17 +108,14 @@ class CatalogRepairer:
             for repairer in repairers:
                 repairer.trust_absences()
         is_changed = is_changed or not all(repairer.still_fits(False) for repairer in repairers)
-        found = {
-            repairer: repairer.old if repairer.still_fits(is_changed) else repairer.by_known_values()
-            for repairer in repairers
-        }
+        found = _find_fields(repairers, is_changed)
         for repairer, attempt in found.items():
-            found[repairer] = attempt = attempt or repairer.by_profile(_values_of(filter(None, found.values())))
             if isinstance(repairer.node.definition, Fanout):
                 continue
-            if attempt is None and not repairer.may_be_absent:
+            checked = attempt and repairer.without_neighbours(attempt)
+            if checked is None and (attempt or not repairer.may_be_absent):
                 raise repairer.refusal()
-            self._keep(result, page_type, repairer, attempt)
+            self._keep(result, page_type, repairer, checked)
         for node in nodes:
             if isinstance(node.definition, List):
                 self._list(result, page_type, node, samples, is_changed)
@@ -220,8 +218,20 @@ class CatalogRepairer:
         return [self._sample_of(page, sample.known) for sample, page in zip(sources, pages, strict=True) if page]
 
 
-def _values_of(attempts: Iterable[TestedRules]) -> set[tuple[Sample, str]]:
-    return {(sample, hit.value) for attempt in attempts for sample, hits in attempt.hits.items() for hit in hits}
+def _find_fields(repairers: Sequence[FieldRepairer], is_changed: bool) -> dict[FieldRepairer, TestedRules | None]:
+    """The surest means first, so that each field is looked for among the values that the others have left."""
+    means: list[Callable[[FieldRepairer], TestedRules | None]] = [
+        lambda repairer: repairer.old if repairer.still_fits(is_changed) else repairer.by_known_values(),
+        FieldRepairer.by_known_values,  # A value that seemed to have replaced the field's may now be another's.
+        FieldRepairer.by_profile,
+    ]
+    found: dict[FieldRepairer, TestedRules | None] = dict.fromkeys(repairers)
+    for find, repairer in product(means, repairers):
+        if not found[repairer] and (attempt := find(repairer)):
+            found[repairer] = attempt
+            for sample, hits in attempt.hits.items():
+                sample.values[repairer.node.path] = [hit.value for hit in hits]
+    return found
 
 
 def _links(repairer: FieldRepairer, attempt: TestedRules | None) -> Iterator[TestedRules]:

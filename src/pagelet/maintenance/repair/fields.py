@@ -15,7 +15,15 @@ from pagelet.learning.hierarchy import learn_level
 from pagelet.learning.occurrences import normalised_url, occurrences
 from pagelet.learning.parent_spans import Occurrence, Parent
 from pagelet.maintenance.repair.known_records import Sample, known_values
-from pagelet.maintenance.repair.locate_fields import MARGIN, SURE, WEIGHTS, FieldLocator, ValueColumn, sure_column
+from pagelet.maintenance.repair.locate_fields import (
+    MARGIN,
+    SURE,
+    WEIGHTS,
+    FieldLocator,
+    ValueColumn,
+    mark_of,
+    sure_column,
+)
 from pagelet.maintenance.repair.rename_landmarks import LandmarkRenamer, RenamedRule
 from pagelet.maintenance.repair.result import RepairError, RuleChange
 from pagelet.maintenance.verification.field_checks import ENOUGH_VALUES, FieldChecker
@@ -37,6 +45,7 @@ MAX_ODD = 0.35  # The share of new values that may be unlike the old.
 AGREEMENT = 0.8  # The share of the known values on the pages that the rules must give.
 DISJUNCT_COST = 1.1  # The known values that each additional disjunct must gain.
 PLAUSIBLE = 0.7  # The similarity above which a value is better than none.
+UNLIKE = 0.5  # The similarity below which an odd value is taken for a neighbour's.
 KNOWN_TEXT = 0.5  # What a value in the profile's vocabulary adds to the fit.
 CHANGE_COST = 0.2  # The fit that each renamed tag or class must gain.
 OLD_RULES = 0.75  # The fit that new rules must gain over renamed ones.
@@ -122,22 +131,22 @@ class FieldRepairer:
         best.evidence = f"gives {agreed} known value{'s' * (agreed != 1)}, and {self._held_out(best)}"
         return best
 
-    def by_profile(self, taken: set[tuple[Sample, str]]) -> TestedRules | None:
+    def by_profile(self) -> TestedRules | None:
         """Where the known values are in doubt, a likely place is not enough: it takes the field's label or class."""
-        likely = (column for column in self.columns(taken) if column.score > SURE - WEIGHTS["its class"])
+        likely = (column for column in self.columns() if column.score > SURE - WEIGHTS["its class"])
         columns = [column for column in likely if not self._is_withdrawn(column.hits)]
         is_gone = any(display.is_withdrawn(self._profile) for found in self._doubted.values() for display in found)
         margin = WEIGHTS["its class"] if self._doubted else MARGIN if self.samples[1:] else 2 * MARGIN
         column = sure_column(columns, SURE + WEIGHTS["its class"] * is_gone, margin)
         return self.by_column(column) if column else None
 
-    def columns(self, taken: set[tuple[Sample, str]]) -> list[ValueColumn]:
-        return self._locator.columns(spread(self.samples, MAX_LOCATED), taken) if self._profile.patterns else []
+    def columns(self) -> list[ValueColumn]:
+        return self._locator.columns(spread(self.samples, MAX_LOCATED)) if self._profile.patterns else []
 
     def links(self) -> list[ValueColumn]:
         """The columns of links that differ from record to record and from one another, the likeliest first."""
         distinct: list[ValueColumn] = []
-        for column in self.columns(set()):
+        for column in self.columns():
             is_varied = len({hits[0].value for hits in column.hits.values()}) > 1
             if is_varied and all(map(column.differs_from, distinct)):
                 distinct.append(column)
@@ -161,6 +170,33 @@ class FieldRepairer:
                 return attempt if is_link or self._verifies(attempt, column) else None
             found.insert(count, found.pop(found.index(wrong[0])))
         return None
+
+    def without_neighbours(self, attempt: TestedRules) -> TestedRules | None:
+        """Where the field is absent, new rules may read a neighbour. Those records become examples of its absence."""
+        wrong = [] if attempt is self.old else self._misread(attempt)
+        if not wrong:
+            return attempt
+        right = {sample: hits for sample, hits in attempt.hits.items() if hits and sample not in wrong}
+        examples = {sample: tuple(mark_of(hit, sample) for hit in hits) for sample, hits in right.items()}
+        chosen = {sample: examples[sample] for sample in spread(list(right), FIRST_EXAMPLES)}
+        new = self._learn(chosen | dict.fromkeys(wrong[:FIRST_EXAMPLES], ())) if right else None
+        if not new or self._misread(new) or not all(_are_same(new.hits[own], marks) for own, marks in examples.items()):
+            return None
+        new.evidence = attempt.evidence
+        return new
+
+    def _misread(self, attempt: TestedRules) -> list[Sample]:
+        """Where an odd value is another field's, or is wholly unlike those of a field that is often absent."""
+        expected = self._locator.expected
+        is_optional = expected.is_rigid and not expected.is_usual and not attempt.is_old
+        return [
+            sample
+            for sample, hits in attempt.hits.items()
+            if hits
+            and (sample in attempt.missed or sample not in self.known_marks)
+            and expected.is_odd(value := hits[0].value)
+            and (sample.is_taken(value, self.node.path) or (is_optional and expected.similarity(value) < UNLIKE))
+        ]
 
     @property
     def may_be_absent(self) -> bool:
@@ -236,7 +272,7 @@ class FieldRepairer:
         for sample, hits in attempt.hits.items():
             checker.fill_rate.count(sample.parent.page, 1, bool(hits))
             match = NodeMatch(self.node, sample.parent.page, sample.parent.span, hits)
-            checker.check(match, sample.context_reader, sample.known_texts)
+            checker.check(match, sample.context_reader, sample.texts)
         return checker
 
     def _is_flawless(self, attempt: TestedRules) -> bool:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -29,6 +29,7 @@ class Sample:
     parent: Parent
     known: Record | None = None
     is_certain: bool = False  # It shows too much of that record for a coincidence.
+    values: dict[str, list[str]] = field(default_factory=dict)  # Of the fields that are repaired so far, by path.
 
     @cached_property
     def context_reader(self) -> ContextReader:
@@ -39,12 +40,21 @@ class Sample:
         return Nesting(self.parent.page, self.parent.span.opening, self.parent.span.end)
 
     @cached_property
-    def known_texts(self) -> list[str]:
+    def _known_texts(self) -> list[str]:
         values = (value for name, value in (self.known or {}).items() if not name.startswith("_"))
         return [text_of(item) for value in values for item in as_list(value) if not isinstance(item, Mapping | None)]
 
+    @property
+    def texts(self) -> list[str]:
+        """The values of its fields, as they were known and as they are read now."""
+        return [*self._known_texts, *(value for values in self.values.values() for value in values)]
+
+    def is_taken(self, value: str, path: str) -> bool:
+        """Whether a field other than the one at this path reads the value."""
+        return any(value in values for other, values in self.values.items() if other != path)
+
     def display_of(self, span: Span, value: str) -> ValueDisplay:
-        return self.context_reader.display_of(self.parent.span, span, value, self.known_texts)
+        return self.context_reader.display_of(self.parent.span, span, value, self.texts)
 
     @cached_property
     def content(self) -> str:

@@ -156,7 +156,7 @@ class ListRepairer:
         for node in self.node.children:
             profile = self._page_profile.fields.get(node.path)
             if profile and profile.patterns and not node.repeated and profile.filled >= 0.9 * profile.seen:
-                columns += FieldLocator(node, self._page_profile).columns(self.samples[:2], set(), many=True)[:1]
+                columns += FieldLocator(node, self._page_profile).columns(self.samples[:2], many=True)[:1]
         columns = sorted((column for column in columns if column.score >= SURE), key=lambda column: -column.score)
         for column in columns[:EXAMPLES]:
             sample, hits = max(column.hits.items(), key=lambda pair: len(pair[1]))

@@ -105,10 +105,8 @@ class FieldLocator:
                 if hits := reader.hits(parent.page, span, self.node.repeated):
                     yield node, 2 * number + (span.tag < 0), hits
 
-    def columns(
-        self, samples: Sequence[Sample], taken: set[tuple[Sample, str]], *, many: bool = False
-    ) -> list[ValueColumn]:
-        """The likeliest first. `taken` are the other fields' values. With `many`, a parent has it in each record."""
+    def columns(self, samples: Sequence[Sample], *, many: bool = False) -> list[ValueColumn]:
+        """The likeliest first. With `many`, a parent has the field in each of its records."""
         found: dict[object, dict[Sample, list[Hit]]] = defaultdict(dict)
         scores: dict[object, dict[Sample, float]] = defaultdict(dict)
         repeats = many or self.node.repeated
@@ -124,7 +122,7 @@ class FieldLocator:
                 score += 0 if many else self.nesting_score(sample, hits[0].span, context)
                 if self.expected.knows(hits[0].value) and self.is_unusual(sample, hits[0]):
                     score -= WEIGHTS["seen before"]
-                score += WEIGHTS["another field's value"] * ((sample, hits[0].value) in taken)
+                score += WEIGHTS["another field's value"] * sample.is_taken(hits[0].value, self.node.path)
                 for key in self._position_keys(sample, node, method, context, repeats):
                     if sample not in found[key]:
                         found[key][sample], scores[key][sample] = list(hits), score
