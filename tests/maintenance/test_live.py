@@ -188,3 +188,16 @@ def test_lists_chains_and_links_behind_a_link_are_repaired():
         server.app = restyled
         assert list(pagelet.repair(wrapper, known=known).crawl()) == known
     assert values(known) == truth
+
+
+@pytest.mark.parametrize(
+    "moved",
+    [
+        {"columns": ("title", "town", "seller"), "facts": ("price", "vin", "colour", "engine")},
+        {"columns": ("title", "price", "town", "seller", "engine"), "facts": ("vin", "colour")},
+    ],
+)
+def test_repair_follows_a_field_between_the_result_page_and_the_detail_page(site, moved):
+    site.app = NEW.but(**moved)
+    assert run("repair", "cars.json", "--known", "before.xml").exit_code == 0
+    assert extracted() == OLD.truth()

@@ -179,7 +179,24 @@ def test_known_records_must_be_records(learned):
 FLATS = [
     {"name": f"Flat {name}", "code": f"FL-{4100 + 37 * n}", "area": f"{40 + 3 * n} m²", "plot": f"{150 + 7 * n} m²"}
     | {"year": None if n % 4 == 3 else str(1950 + 3 * n)}
-    for n, name in enumerate("Alder Birch Cedar Elm Fir Hazel Larch Maple Oak Pine Rowan Spruce Willow Yew".split())
+    for n, name in enumerate(
+        [
+            "Alder",
+            "Birch",
+            "Cedar",
+            "Elm",
+            "Fir",
+            "Hazel",
+            "Larch",
+            "Maple",
+            "Oak",
+            "Pine",
+            "Rowan",
+            "Spruce",
+            "Willow",
+            "Yew",
+        ]
+    )
 ]
 
 
@@ -209,3 +226,15 @@ def test_a_repaired_field_does_not_read_its_neighbour_where_it_is_absent():
     old, new = pages("<p><b>{}:</b> {}</p>"), pages("<div><div class=big>{1}</div><div class=small>{0}</div></div>")
     wrapper = pagelet.learn(list(zip(old[:3], wanted, strict=False)), old[3:])
     assert read(pagelet.repair(wrapper, new), new) == wanted
+
+
+@pytest.mark.parametrize("fact", ["<p><b>renovated:</b> {other}</p>", "<p><i>{other}</i><span>{code}</span></p>"])
+def test_a_field_that_the_site_has_dropped_is_not_replaced_by_a_like_one(fact):
+    def pages(template):
+        return [flat_page(template.format(**flat, other=1991 + n)) for n, flat in enumerate(FLATS) if flat["year"]]
+
+    wanted = [{name: flat[name] for name in ("name", "year", "code")} for flat in FLATS if flat["year"]]
+    old = pages("<h1>{name}</h1><dl><dt>code<dd>{code}<dt>built<dd>{year}</dl>")
+    wrapper = pagelet.learn(list(zip(old[:3], wanted, strict=False)), old[3:])
+    with pytest.raises(RepairError, match="year: its known values are gone"):
+        pagelet.repair(wrapper, pages("<h2>{name}</h2><p><b>code:</b> {code}</p>" + fact), known=wanted)

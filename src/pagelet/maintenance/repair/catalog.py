@@ -103,8 +103,8 @@ class CatalogRepairer:
     ) -> RepairedNodes:
         result = RepairedNodes()
         repairers = [FieldRepairer(node, page_type.profile, samples) for node in nodes if not node.children]
-        still_there = sum(len(repairer.known_marks) for repairer in repairers)
-        if still_there >= UNCHANGED * sum(len(repairer.with_values) for repairer in repairers) > 0:
+        still_there = sum(len(repairer.known.marks) for repairer in repairers)
+        if still_there >= UNCHANGED * sum(len(repairer.known.with_values) for repairer in repairers) > 0:
             for repairer in repairers:
                 repairer.trust_absences()
         is_changed = is_changed or not all(repairer.still_fits(False) for repairer in repairers)
@@ -230,14 +230,14 @@ def _find_fields(repairers: Sequence[FieldRepairer], is_changed: bool) -> dict[F
         if not found[repairer] and (attempt := find(repairer)):
             found[repairer] = attempt
             for sample, hits in attempt.hits.items():
-                sample.values[repairer.node.path] = [hit.value for hit in hits]
+                sample.hits[repairer.node.path] = hits
     return found
 
 
 def _links(repairer: FieldRepairer, attempt: TestedRules | None) -> Iterator[TestedRules]:
     if attempt:
         yield attempt
-    if attempt is None or (not repairer.has_stable_values and any(attempt.hits.values())):
+    if attempt is None or (not repairer.known.are_stable and any(attempt.hits.values())):
         yield from filter(None, (repairer.by_column(column, is_link=True) for column in repairer.links()[:MAX_LINKS]))
 
 

@@ -1,6 +1,5 @@
 """Reinduction of one field: mark its values on a few new pages, learn from those, and test on the others."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from heapq import nlargest
@@ -14,7 +13,8 @@ from pagelet.learning.examples import Annotation, Example, Mark
 from pagelet.learning.hierarchy import learn_level
 from pagelet.learning.occurrences import normalised_url, occurrences
 from pagelet.learning.parent_spans import Occurrence, Parent
-from pagelet.maintenance.repair.known_records import Sample, known_values
+from pagelet.maintenance.repair.known_records import Sample
+from pagelet.maintenance.repair.known_values import FIRST_EXAMPLES, MAX_OCCURRENCES, KnownValues, Marks
 from pagelet.maintenance.repair.locate_fields import (
     MARGIN,
     SURE,
@@ -28,18 +28,14 @@ from pagelet.maintenance.repair.rename_landmarks import LandmarkRenamer, Renamed
 from pagelet.maintenance.repair.result import RepairError, RuleChange
 from pagelet.maintenance.verification.field_checks import ENOUGH_VALUES, FieldChecker
 from pagelet.maintenance.verification.fill_rate import chance_of_so_few
-from pagelet.maintenance.verification.value_display import ValueDisplay
 from pagelet.rules import Hit, Span, parse, written
 from pagelet.subsample import spread
 from pagelet.wrapper.catalog import Element
-from pagelet.wrapper.output_schema import text_of
 from pagelet.wrapper.profile import PageProfile
 from pagelet.wrapper.stored_struct import Disjunction
 from pagelet.wrapper.trace_spans import CompiledNode, NodeMatch
 
-FIRST_EXAMPLES = 3
 MAX_ROUNDS = 4  # Rounds of adding a known value that the rules miss.
-MAX_OCCURRENCES = 6  # Occurrences of a known value that an old rule is renamed for.
 MAX_LOCATED = 10  # Parents that are searched for the field by its profile.
 MAX_ODD = 0.35  # The share of new values that may be unlike the old.
 AGREEMENT = 0.8  # The share of the known values on the pages that the rules must give.
@@ -51,10 +47,6 @@ CHANGE_COST = 0.2  # The fit that each renamed tag or class must gain.
 OLD_RULES = 0.75  # The fit that new rules must gain over renamed ones.
 BEYOND_DOUBT = 6.0  # The score of a column with the field's pattern, and its nesting, label or known text.
 SHOWN = 3
-
-_ORIGIN = re.compile(r"^https?://[^/]+")
-
-Marks = dict[Sample, tuple[Mark, ...]]
 
 
 @dataclass
@@ -77,57 +69,38 @@ class FieldRepairer:
         self._page_profile = page_profile
         self._locator = FieldLocator(node, page_profile)
         self._profile = self._locator.profile
-        known = {sample: values for sample in samples if (values := known_values(node, sample.known)) is not None}
-        known |= {sample: [value] for sample, value in self._current_values().items() if not known.get(sample)}
-        self.with_values = [sample for sample, values in known.items() if values]
-        # A known value that is no longer on its page has changed, and says nothing.
-        on_page = {sample: marks for sample in self.with_values if (marks := self._marks(sample, known[sample]))}
-        # One that is displayed as outdated is no proof. What has plainly replaced it is marked instead.
-        self._doubted = {
-            sample: displays for sample, marks in on_page.items() if (displays := self._doubts(sample, marks))
-        }
-        self.known_marks: Marks = {
-            sample: current
-            for sample, marks in on_page.items()
-            if (current := self._successor(self._doubted[sample]) if sample in self._doubted else marks)
-        }
-        self._absent = [sample for sample, values in known.items() if not values]
+        self.known = KnownValues(self._locator, samples)
         self.old = self._attempt(node.definition.rules, frozenset())
 
     def trust_absences(self) -> None:
         """Treat known absences as examples too. Call it only if the data has not changed."""
-        self.known_marks |= dict.fromkeys(self._absent, ())
+        self.known.marks |= dict.fromkeys(self.known.absent, ())
         self.old = self._attempt(self.node.definition.rules, frozenset())
-
-    @property
-    def has_stable_values(self) -> bool:
-        """Whether most known values are still on their pages, so that they are not there by chance."""
-        return 0 < len(self.with_values) <= 2 * sum(map(bool, self.known_marks.values()))
 
     def still_fits(self, is_changed: bool) -> bool:
         """`is_changed` says that other fields have been broken."""
         checker = self._checked(self.old)
-        if checker.outdated() or (self.has_stable_values and self.old.missed):
+        if checker.outdated() or (self.known.are_stable and self.old.missed):
             return False
-        if self.has_stable_values and len(self.known_marks) >= min(FIRST_EXAMPLES, len(self.samples)):
+        if self.known.are_stable and len(self.known.marks) >= min(FIRST_EXAMPLES, len(self.samples)):
             return not checker.lost(is_changed=False)
         if not self._profile.seen and self.samples:
             return any(self.old.hits.values())
         return not (checker.misread(is_changed) or checker.lost(is_changed))
 
     def by_known_values(self) -> TestedRules | None:
-        if not self.has_stable_values:
+        if not self.known.are_stable:
             return None
-        attempts = self._with_renamed_landmarks(self.known_marks)
+        attempts = self._with_renamed_landmarks(self.known.marks)
         if not any(map(self._is_flawless, attempts)):
             attempts += filter(None, map(self._converge, (True, False)))
-        attempts += [self.old] if len(self.old.missed) < (1 - AGREEMENT) * len(self.known_marks) else []
+        attempts += [self.old] if len(self.old.missed) < (1 - AGREEMENT) * len(self.known.marks) else []
         passing = [attempt for attempt in attempts if self._verifies(attempt)]
         if not passing:
             return None
         # A rule is only replaced, or given a further disjunct, for a gain.
         best = min(passing, key=lambda new: (self._cost(new), -new.fit - OLD_RULES * new.is_old, len(new.rules)))
-        agreed = sum(bool(marks) and sample not in best.missed for sample, marks in self.known_marks.items())
+        agreed = sum(bool(marks) and sample not in best.missed for sample, marks in self.known.marks.items())
         best.evidence = f"gives {agreed} known value{'s' * (agreed != 1)}, and {self._held_out(best)}"
         return best
 
@@ -135,10 +108,10 @@ class FieldRepairer:
         """Where the known values are in doubt, a likely place is not enough: it takes the field's label or class."""
         likely = (column for column in self.columns() if column.score > SURE - WEIGHTS["its class"])
         columns = [column for column in likely if not self._is_withdrawn(column.hits)]
-        is_gone = any(display.is_withdrawn(self._profile) for found in self._doubted.values() for display in found)
-        margin = WEIGHTS["its class"] if self._doubted else MARGIN if self.samples[1:] else 2 * MARGIN
+        is_gone = any(display.is_withdrawn(self._profile) for found in self.known.doubted.values() for display in found)
+        margin = WEIGHTS["its class"] if self.known.doubted else MARGIN if self.samples[1:] else 2 * MARGIN
         column = sure_column(columns, SURE + WEIGHTS["its class"] * is_gone, margin)
-        return self.by_column(column) if column else None
+        return self.by_column(column) if column and (column.is_identified or not self.known.are_gone) else None
 
     def columns(self) -> list[ValueColumn]:
         return self._locator.columns(spread(self.samples, MAX_LOCATED)) if self._profile.patterns else []
@@ -193,17 +166,17 @@ class FieldRepairer:
             sample
             for sample, hits in attempt.hits.items()
             if hits
-            and (sample in attempt.missed or sample not in self.known_marks)
+            and (sample in attempt.missed or sample not in self.known.marks)
             and expected.is_odd(value := hits[0].value)
-            and (sample.is_taken(value, self.node.path) or (is_optional and expected.similarity(value) < UNLIKE))
+            and (sample.is_taken(hits[0], self.node.path) or (is_optional and expected.similarity(value) < UNLIKE))
         ]
 
     @property
     def may_be_absent(self) -> bool:
         """Whether it is so rare that these records may just not have it."""
-        if self.with_values or any(self.old.hits.values()):
+        if self.known.with_values or any(self.old.hits.values()):
             return False
-        unknown = len(self.samples) - len(self._absent)
+        unknown = len(self.samples) - len(self.known.absent)
         if unknown and self._profile.filled == self._profile.seen >= ENOUGH_VALUES:
             return False
         return not self._profile.filled or not unknown or chance_of_so_few(0, unknown, self._profile) >= 0.05
@@ -212,55 +185,19 @@ class FieldRepairer:
         if len(self.samples) < 2:
             why = "one record does not show for sure where it is"
             return RepairError(f"cannot repair {self.node.name}: {why}. Give more pages.", self.node.name)
-        if self._doubted:
-            state = next(iter(self._doubted.values()))[0].state
+        if self.known.doubted:
+            state = next(iter(self.known.doubted.values()))[0].state
             return RepairError.of_field(self.node.name, f"its known values are now {state}, and may be outdated")
-        if self.has_stable_values:
+        if self.known.are_stable:
             return RepairError.of_field(self.node.name, "the rules that give its known values fail elsewhere")
+        if self.known.are_gone:
+            return RepairError.of_field(self.node.name, "its known values are gone, so the site may have dropped it")
         return RepairError.of_field(self.node.name, "it is not found for sure")
 
     def change(self, attempt: TestedRules) -> RuleChange:
         pairs = [(_shown(self.old.hits[sample]), _shown(hits)) for sample, hits in attempt.hits.items()]
         differing = tuple(pair for pair in pairs if pair[0] != pair[1])
         return RuleChange(self.node.name, self.old.rules, attempt.rules, attempt.evidence, differing[:SHOWN])
-
-    def _current_values(self) -> dict[Sample, str]:
-        """If the old rules read some values that have been replaced: the replacements, and their other values."""
-        kept, replaced = {}, {}
-        for sample in self.samples if self._locator.expected.is_amount else ():
-            for hit in self.node.hits(sample.parent.page, sample.parent.span)[:1]:
-                display = sample.display_of(hit.span, hit.value)
-                if marks := self._successor([display]):
-                    replaced[sample] = marks[0].text
-                elif not display.is_unusual(self._profile) and not self._locator.expected.is_odd(hit.value):
-                    kept[sample] = hit.value
-        return kept | replaced if replaced else {}
-
-    def _marks(self, sample: Sample, values: list[str]) -> tuple[Mark, ...]:
-        conversion = getattr(self.node.definition, "conversion", None)
-        if conversion and conversion.type != "url":
-            texts = (hit.value for _, _, hits in self._locator.readings(sample) for hit in hits)
-            spellings = {text_of(conversion.apply(text)): text for text in texts if _may_spell(text, values)}
-            values = [spellings.get(value, value) for value in values]
-        if self.node.is_link and not occurrences(sample.parent, Mark(values[0])):  # The site may be a saved copy.
-            values = [sample.parent.page.absolute(_ORIGIN.sub("", value)) for value in values]
-        marks = tuple(map(Mark, values if self.node.repeated else values[:1]))
-        return marks if all(occurrences(sample.parent, mark) for mark in marks) else ()
-
-    def _doubts(self, sample: Sample, marks: tuple[Mark, ...]) -> list[ValueDisplay]:
-        """How a known value is displayed, if that is unusual wherever the page has it as text."""
-        places = [place for place in occurrences(sample.parent, marks[0]) if place.runs][:MAX_OCCURRENCES]
-        displays = [sample.display_of(Span(-1, place.start, place.end), marks[0].text) for place in places]
-        return displays if all(display.is_unusual(self._profile) for display in displays) else []
-
-    def _successor(self, displays: list[ValueDisplay]) -> tuple[Mark, ...]:
-        """A profile of format 1 does not say whether the field is the struck-out value itself."""
-        rivals = [
-            display.successor for display in displays if display.is_withdrawn(self._profile) and display.successor
-        ]
-        if self.node.repeated or not self._profile.displays or len({rival.text for rival in rivals}) != 1:
-            return ()
-        return (Mark(rivals[0].text, rivals[0].runs[0].start),)
 
     def _is_withdrawn(self, hits: dict[Sample, list[Hit]]) -> bool:
         """Whether most of these values are struck out or hidden, unlike the field's."""
@@ -279,7 +216,7 @@ class FieldRepairer:
         """Whether the rules give enough known values, and a value about as often as the profile expects."""
         filled = sum(map(bool, attempt.hits.values()))
         is_full = filled >= AGREEMENT * len(self.samples) * self._profile.filled / max(1, self._profile.seen)
-        agreed = sum(map(bool, self.known_marks.values()))
+        agreed = sum(map(bool, self.known.marks.values()))
         return not attempt.missed and agreed >= FIRST_EXAMPLES and is_full and self._verifies(attempt)
 
     def _with_renamed_landmarks(self, wanted: Marks, most: int | None = None) -> list[TestedRules]:
@@ -313,7 +250,7 @@ class FieldRepairer:
 
     def _converge(self, pinned: bool) -> TestedRules | None:
         """Learn from a few known values, then also from each that the rules miss, for as long as that helps."""
-        with_values = [sample for sample, marks in self.known_marks.items() if marks]
+        with_values = [sample for sample, marks in self.known.marks.items() if marks]
         first = with_values[: max(1, min(FIRST_EXAMPLES, len(with_values) - 1))]
         best = self._learn(self._examples(first, pinned))
         for single in with_values[:MAX_ROUNDS] if best is None else ():  # One of them may be there by chance.
@@ -335,10 +272,10 @@ class FieldRepairer:
 
     def _examples(self, samples: Sequence[Sample], pinned: bool) -> Marks:
         """Where a value occurs several times, `pinned` marks the occurrence whose context fits the profile best."""
-        return {sample: self._pinned(sample) if pinned else self.known_marks[sample] for sample in samples}
+        return {sample: self._pinned(sample) if pinned else self.known.marks[sample] for sample in samples}
 
     def _pinned(self, sample: Sample) -> tuple[Mark, ...]:
-        marks = self.known_marks[sample]
+        marks = self.known.marks[sample]
         if len(marks) != 1:
             return marks
 
@@ -363,7 +300,7 @@ class FieldRepairer:
     def _attempt(self, rules: Disjunction, learned: frozenset[Sample]) -> TestedRules:
         node = CompiledNode(replace(self.node.definition, rules=rules), self.node.path, self.node.wildcards)
         hits = {sample: node.hits(sample.parent.page, sample.parent.span) for sample in self.samples}
-        missed = [sample for sample, marks in self.known_marks.items() if not _are_same(hits[sample], marks)]
+        missed = [sample for sample, marks in self.known.marks.items() if not _are_same(hits[sample], marks)]
         expected, filled = self._locator.expected, {sample: found for sample, found in hits.items() if found}
         fits = {sample: self._locator.nesting_fit(sample, found[0].span) for sample, found in filled.items()}
         # Where a redesign has changed the nesting, the nesting says nothing of any value.
@@ -383,17 +320,17 @@ class FieldRepairer:
         """
         others = [sample for sample in self.samples if sample not in attempt.learned]
         if not (others or (column and column.score >= BEYOND_DOUBT)) or (
-            self.has_stable_values and len(attempt.missed) > max(1, (1 - AGREEMENT) * len(self.known_marks))
+            self.known.are_stable and len(attempt.missed) > max(1, (1 - AGREEMENT) * len(self.known.marks))
         ):
             return False
         # If most known records lack the field, a column with a value in all of those is another field's.
-        is_rare = len(self._absent) > max(1, len(self.with_values))
-        is_too_full = column and is_rare and all(attempt.hits[sample] for sample in self._absent)
+        is_rare = len(self.known.absent) > max(1, len(self.known.with_values))
+        is_too_full = column and is_rare and all(attempt.hits[sample] for sample in self.known.absent)
         if is_too_full or self._checked(attempt).outdated():
             return False
-        unknown = [sample for sample in others if sample not in self.known_marks or sample in attempt.missed]
+        unknown = [sample for sample in others if sample not in self.known.marks or sample in attempt.missed]
         values = [attempt.hits[sample][0].value for sample in unknown if attempt.hits[sample]]
-        agreed = sum(bool(self.known_marks[sample]) for sample in others if sample not in unknown)
+        agreed = sum(bool(self.known.marks[sample]) for sample in others if sample not in unknown)
         odd = sum(map(self._locator.expected.is_odd, values)) if self._profile.filled > 1 else 0
         if odd > max(1, MAX_ODD * (len(values) + agreed)) or (odd and odd == len(values) + agreed):
             return False
@@ -412,11 +349,6 @@ def _span_of(place: Occurrence) -> Span:
 
 def _are_same(hits: Sequence[Hit], marks: Sequence[Mark]) -> bool:
     return [normalised_url(hit.value) for hit in hits] == [normalised_url(mark.text) for mark in marks]
-
-
-def _may_spell(text: str, typed: list[str]) -> bool:
-    """Converting is slow, and a number or date keeps its last digit however it is written."""
-    return len(text) < 60 and any(value.rstrip("0.")[-1:] in text for value in typed) and any(map(str.isdigit, text))
 
 
 def _shown(hits: Sequence[Hit]) -> str | None:

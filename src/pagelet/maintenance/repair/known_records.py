@@ -12,7 +12,7 @@ from pagelet.maintenance.verification.nesting import Nesting
 from pagelet.maintenance.verification.value_context import ContextReader
 from pagelet.maintenance.verification.value_display import ValueDisplay
 from pagelet.page.text import squeeze, tidy
-from pagelet.rules import Span
+from pagelet.rules import Hit, Span
 from pagelet.wrapper.catalog import Element, Record
 from pagelet.wrapper.output_schema import as_list, text_of
 from pagelet.wrapper.trace_spans import CompiledNode
@@ -29,7 +29,7 @@ class Sample:
     parent: Parent
     known: Record | None = None
     is_certain: bool = False  # It shows too much of that record for a coincidence.
-    values: dict[str, list[str]] = field(default_factory=dict)  # Of the fields that are repaired so far, by path.
+    hits: dict[str, list[Hit]] = field(default_factory=dict)  # Of the fields that are repaired so far, by path.
 
     @cached_property
     def context_reader(self) -> ContextReader:
@@ -47,11 +47,15 @@ class Sample:
     @property
     def texts(self) -> list[str]:
         """The values of its fields, as they were known and as they are read now."""
-        return [*self._known_texts, *(value for values in self.values.values() for value in values)]
+        return [*self._known_texts, *(hit.value for hits in self.hits.values() for hit in hits)]
 
-    def is_taken(self, value: str, path: str) -> bool:
-        """Whether a field other than the one at this path reads the value."""
-        return any(value in values for other, values in self.values.items() if other != path)
+    def is_taken(self, hit: Hit, path: str) -> bool:
+        """Whether a field other than the one at this path reads the value, or an element within it."""
+        others = (other for own_path, hits in self.hits.items() if own_path != path for other in hits)
+        return any(
+            other.value == hit.value or (hit.span.start <= other.span.tag < hit.span.end and other.value in hit.value)
+            for other in others
+        )
 
     def display_of(self, span: Span, value: str) -> ValueDisplay:
         return self.context_reader.display_of(self.parent.span, span, value, self.texts)

@@ -55,6 +55,7 @@ class ValueColumn(NamedTuple):
 
     score: float
     hits: dict[Sample, list[Hit]]
+    is_identified: bool  # More than the pattern of its values says that it is the field's.
 
     def marks(self, sample: Sample) -> tuple[Mark, ...]:
         return tuple(mark_of(hit, sample) for hit in self.hits[sample])
@@ -109,6 +110,7 @@ class FieldLocator:
         """The likeliest first. With `many`, a parent has the field in each of its records."""
         found: dict[object, dict[Sample, list[Hit]]] = defaultdict(dict)
         scores: dict[object, dict[Sample, float]] = defaultdict(dict)
+        identified = Counter[object]()
         repeats = many or self.node.repeated
         for sample in samples:
             for node, method, hits in self.readings(sample):
@@ -118,17 +120,24 @@ class FieldLocator:
                 context = sample.context_reader.context_of(
                     parent_span if many else sample.parent.span, hits[0].span, hits[-1].span
                 )
-                score = self.score(hits[0].value, context)
-                score += 0 if many else self.nesting_score(sample, hits[0].span, context)
+                nesting = 0 if many else self.nesting_score(sample, hits[0].span, context)
+                score = self.score(hits[0].value, context) + nesting
+                is_identified = _identifies(set(self._signals(hits[0].value, context)), nesting)
                 if self.expected.knows(hits[0].value) and self.is_unusual(sample, hits[0]):
                     score -= WEIGHTS["seen before"]
-                score += WEIGHTS["another field's value"] * sample.is_taken(hits[0].value, self.node.path)
+                score += WEIGHTS["another field's value"] * sample.is_taken(hits[0], self.node.path)
                 for key in self._position_keys(sample, node, method, context, repeats):
                     if sample not in found[key]:
                         found[key][sample], scores[key][sample] = list(hits), score
+                        identified[key] += is_identified
                     elif repeats:
                         found[key][sample] += hits
-        columns = (self._column(found[key], list(scores[key].values()), len(samples), many) for key in found)
+        columns = (
+            ValueColumn(
+                self._column_score(hits, scores[key], len(samples), many), hits, 2 * identified[key] > len(hits)
+            )
+            for key, hits in found.items()
+        )
         return sorted(columns, key=lambda column: -column.score)
 
     def nesting_fit(self, sample: Sample, span: Span) -> float:
@@ -164,8 +173,10 @@ class FieldLocator:
         label = context.heading or context.label
         return [(path, order), *([(method, context.container, label)] if label else [])]
 
-    def _column(self, hits: dict[Sample, list[Hit]], scores: list[float], samples: int, many: bool) -> ValueColumn:
-        profile, score = self.profile, fmean(scores)
+    def _column_score(
+        self, hits: dict[Sample, list[Hit]], scores: dict[Sample, float], samples: int, many: bool
+    ) -> float:
+        profile, score = self.profile, fmean(scores.values())
         values = [hit.value for sample_hits in hits.values() for hit in (sample_hits if many else sample_hits[:1])]
         was_varied = len(self.expected.vocabulary) > 1 or profile.filled == 1
         least = min(len(values), len(self.expected.vocabulary)) / 4
@@ -175,7 +186,7 @@ class FieldLocator:
             if many
             else len(hits) / samples / (profile.filled / profile.seen)
         )
-        return ValueColumn(score + WEIGHTS["too few"] * max(0, 0.9 - share), hits)
+        return score + WEIGHTS["too few"] * max(0, 0.9 - share)
 
     def score(self, value: str, context: ValueContext) -> float:
         signals = Counter(self._signals(value, context))
@@ -213,6 +224,13 @@ class FieldLocator:
     def _is_similar(self, label: str) -> bool:
         names = [*self._own_labels, label_form(self.node.name)]
         return any(fuzz.token_set_ratio(label, name) >= SIMILAR for name in names)
+
+
+def _identifies(signals: set[str], nesting_score: float) -> bool:
+    if signals & {"another label", "another field's label"}:
+        return False
+    named = {"its label", "a similar label", "its class", "a similar class", "seen before"}
+    return bool(signals & named) or nesting_score > WEIGHTS["its nesting"] / 2
 
 
 def sure_column(columns: Sequence[ValueColumn], least: float = SURE, margin: float = MARGIN) -> ValueColumn | None:

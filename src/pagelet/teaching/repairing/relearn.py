@@ -1,9 +1,11 @@
 """Repairs a wrapper by learning it anew from known records that the site still shows.
 
-That finds what no single rule holds: the request behind a page, group headings, categories and the links down a tree.
+That finds what no single rule holds: the request behind a page, the page that a field is on, group headings,
+categories and the links down a tree.
 """
 
 import dataclasses
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import aclosing, suppress
 from decimal import Decimal
@@ -15,9 +17,12 @@ from pagelet.errors import LearningError
 from pagelet.learning.assign_types_and_keys import as_text
 from pagelet.maintenance.repair.fields import MAX_ODD
 from pagelet.maintenance.repair.result import Repair, RepairError, RuleChange
+from pagelet.maintenance.repair.wrapper import MAX_KNOWN
 from pagelet.maintenance.verification.value_display import HIDDEN, STRUCK_OUT
 from pagelet.maintenance.verification.value_patterns import ValueModel
 from pagelet.option_names import command
+from pagelet.page.script_signs import looks_script_built
+from pagelet.page.text import squeeze
 from pagelet.teaching.learn_site import SiteLearner
 from pagelet.teaching.preview import preview
 from pagelet.teaching.scripts.shown_records import texts_of
@@ -47,10 +52,11 @@ async def relearn(old: WrapperFile, known: Sequence[Mapping[str, Any]], settings
         learner = SiteLearner(session)
         pages, _ = await learner.page_cache.chain((await learner.page_cache.starts())[0])
         shown = {text for page in pages for text in learner.page_cache.parent(page).texts}
+        needs_scripts = has_request or looks_script_built(pages[0])
         for examples in _attempts(old, known, shown):
-            async with aclosing(SiteTeacher(learner, is_settled=not has_request)) as teacher:
+            async with aclosing(SiteTeacher(learner, is_settled=not needs_scripts)) as teacher:
                 with suppress(LearningError):
-                    if new := await _learned(old, examples, teacher):
+                    if new := await _learned(old, examples, known, teacher):
                         return Repair(new, tuple(_changes(old, new)))
     raise RepairError(
         f"cannot repair: no known record was found from {pages[0].name} with all of its fields. "
@@ -66,7 +72,7 @@ def _attempts(old: WrapperFile, known: Sequence[Mapping[str, Any]], shown: set[s
     def count_shown(record: Record) -> int:
         return len(shown.intersection(texts_of([record])))
 
-    records.sort(key=count_shown, reverse=True)
+    records.sort(key=lambda record: (count_shown(record), len(record)), reverse=True)
     for first, least_shown in zip(records[:MAX_ATTEMPTS], sorted(records, key=count_shown), strict=False):
         # A tree is only looked for if an example is below the first page.
         chosen = [first, least_shown] if old.catalog.subpages and least_shown is not first else [first]
@@ -85,7 +91,9 @@ def _example(record: Mapping[str, Any]) -> Record:
     }
 
 
-async def _learned(old: WrapperFile, examples: list[Record], teacher: SiteTeacher) -> WrapperFile | None:
+async def _learned(
+    old: WrapperFile, examples: list[Record], known: Sequence[Mapping[str, Any]], teacher: SiteTeacher
+) -> WrapperFile | None:
     """None unless it has the old wrapper's shape, and values like the old ones."""
     training_set = TrainingSet(
         examples=list(map(given, examples)), pages_are="results" if old.catalog.records else "records"
@@ -99,6 +107,8 @@ async def _learned(old: WrapperFile, examples: list[Record], teacher: SiteTeache
     for path, node in paths(record_nodes(old.catalog)):
         if isinstance(node, Element) and _is_unlike(_profile(old, node), _profile(new, node), values_at(records, path)):
             return None
+    if _contradicts(records, known, [name for name, node in before.items() if not node.conversion]):
+        return None
     pagers = (node.pager for node in walk(old.catalog.children) if isinstance(node, Chain))
     is_same_request = old.entry.request == new.entry.request
 
@@ -122,6 +132,20 @@ def _is_unlike(old: FieldProfile, new: FieldProfile, values: Sequence[str]) -> b
     odd = sum(map(ValueModel(old, any(pattern[:1] == "@" for pattern in old.patterns)).is_odd, values))
     is_scarce = 2 * new.filled * old.seen < old.filled * new.seen
     return is_scarce or 2 * withdrawn > new.filled or (old.filled > 1 and odd > MAX_ODD * len(values))
+
+
+def _contradicts(records: Sequence[Record], known: Sequence[Mapping[str, Any]], names: Sequence[str]) -> bool:
+    """Whether a field has lost its value in most of the known records, so that its example was found by chance."""
+
+    def values(record: Mapping[str, Any]) -> dict[str, str]:
+        return {name: squeeze(str(record[name])).casefold() for name in names if record.get(name)}
+
+    earlier, balance = list(map(values, known[:MAX_KNOWN])), Counter[str]()
+    for now in map(values, records):
+        same = max(earlier, key=lambda old: len(old.items() & now.items()), default={})
+        if 2 * len(same.items() & now.items()) > len(same):
+            balance.update({name: 1 if now.get(name) == value else -1 for name, value in same.items()})
+    return min(balance.values(), default=0) < 0
 
 
 def _profile(blueprint: WrapperFile, node: Element) -> FieldProfile:

@@ -32,27 +32,30 @@ def repair_at_site(
 
 
 async def _repair(blueprint: WrapperFile, known: list[Mapping[str, Any]], settings: Settings | None) -> Repair:
-    """Rule by rule if that works. A request, group headings, categories and a tree may have to be learned anew."""
-    catalog, request = blueprint.catalog, blueprint.entry.request
-    if not has_one_list(catalog):
+    """Rule by rule if that works, and else by learning the wrapper anew."""
+    request = blueprint.entry.request
+    if not has_one_list(blueprint.catalog):
         health, _ = await sample_site(blueprint, settings)
         if not health.problems:
             return Repair(blueprint, ())
         if not health.needs_repair:
             raise RepairError(f"cannot repair: {health}. {health.advice}")
-        repaired = await relearn(blueprint, known, settings)
-        if problems := (await sample_site(repaired.blueprint, settings))[0].problems:
-            raise RepairError.of_problem(problems[0])
-        return repaired
+        return await _relearned(blueprint, known, settings)
     try:
         return await _repair_rules(blueprint, known, settings)
     except (RepairError, RequestChangedError):
         if request and request.url:
-            return await relearn(blueprint, known, settings)
-        if any(isinstance(node, Element) and node.heading_level for node in walk(catalog.children)):
-            with suppress(RepairError):  # The first error names the field.
-                return await relearn(blueprint, known, settings)
+            return await _relearned(blueprint, known, settings)
+        with suppress(RepairError, FetchError):  # The first error names the field.
+            return await _relearned(blueprint, known, settings)
         raise
+
+
+async def _relearned(blueprint: WrapperFile, known: list[Mapping[str, Any]], settings: Settings | None) -> Repair:
+    repaired = await relearn(blueprint, known, settings)
+    if problems := (await sample_site(repaired.blueprint, settings))[0].problems:
+        raise RepairError.of_problem(problems[0])
+    return repaired
 
 
 async def _repair_rules(blueprint: WrapperFile, known: list[Mapping[str, Any]], settings: Settings | None) -> Repair:
