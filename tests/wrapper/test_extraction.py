@@ -2,8 +2,10 @@ import pickle
 
 import pytest
 
+import pagelet
 from pagelet.api.wrapper import Wrapper
 from pagelet.page import Page
+from pagelet.page.urls import as_sent
 from pagelet.wrapper.catalog import Catalog, Chain, Element, Fanout, List
 from pagelet.wrapper.extraction import Extractor
 from pagelet.wrapper.storage import FORMAT, WrapperFile
@@ -102,3 +104,19 @@ def test_a_wrapper_that_has_run_can_be_pickled():
     assert (
         pickle.loads(pickle.dumps(wrapper)).extract(pickle.loads(pickle.dumps(page))) == records == [{"title": "A"}] * 3
     )
+
+
+@pytest.mark.parametrize(
+    ("href", "sent"),
+    [("a  b{}.pdf", "a%20%20b{}.pdf"), ("資料\u3000{}.pdf", "%E8%B3%87%E6%96%99%E3%80%80{}.pdf"), (" t/\n{} ", "t/{}")],
+)
+def test_white_space_inside_a_link_is_treated_as_a_browser_treats_it(href, sent):
+    rows = "".join(f'<li><a href="{href.format(n)}">Minutes {n}</a> <i>{n + 2} pages</i></li>' for n in range(50))
+    page, wanted = (
+        Page(f"<ul>{rows}</ul>", "http://town.test/"),
+        [f"http://town.test/{sent.format(n)}" for n in range(50)],
+    )
+    wrapper = pagelet.learn([(page, [{"title": "Minutes 0", "file": wanted[0]}])])
+    assert [as_sent(record["file"]) for record in wrapper.extract(page)] == wanted
+    single = Page(f'<h1>Minutes</h1><a href="{href.format(7)}">Download</a>', page.url)
+    assert as_sent(pagelet.learn([(single, {"file": wanted[7]})]).extract(single)[0]["file"]) == wanted[7]

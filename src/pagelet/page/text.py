@@ -77,18 +77,26 @@ def read_texts(sources: list[bytes]) -> list[str]:
     if _TAG_OPEN in joined and may_differ(joined):
         sources = list(map(displayed_markup, sources))
         joined = b"\0".join(sources)
-    return _read_batch(_untidy_text, sources, joined)
+    return _tidied(_read_batch(_untidy_text, sources, joined))
 
 
 def attribute_texts(sources: list[bytes]) -> list[str]:
+    return _tidied(hrefs(sources))
+
+
+def hrefs(sources: list[bytes]) -> list[str]:
+    """The attributes' values, with white space removed only at their ends."""
     return _read_batch(attribute_text, sources, b"\0".join(sources))
 
 
 def _read_batch(read: Callable[[bytes], str], sources: list[bytes], joined: bytes) -> list[str]:
     """Decodes the sources in one call, unless one contains the separator or leaves a tag or comment open."""
     if count(joined, b"\0") != len(sources) - 1 or len(texts := read(joined).split("\0")) != len(sources):
-        return [tidy(read(source)) for source in sources]
-    texts = list(map(str.strip, texts))
+        texts = list(map(read, sources))
+    return list(map(str.strip, texts))
+
+
+def _tidied(texts: list[str]) -> list[str]:
     whole = "".join(texts)
     return texts if "  " not in whole and whole.isprintable() else list(map(tidy, texts))
 

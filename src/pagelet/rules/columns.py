@@ -5,10 +5,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from pagelet.page import Page, tags
-from pagelet.page.text import attribute_texts, read_texts
+from pagelet.page.text import attribute_texts, hrefs, read_texts
 from pagelet.rules.language import Rule, Step
 from pagelet.rules.matcher import Matcher, Span, chain, split_rule
-from pagelet.rules.read_values import EMBEDDED_VERBS, narrower
+from pagelet.rules.read_values import EMBEDDED_VERBS, narrower, reads_href
 from pagelet.rules.rule_dependencies import traceable_prefix
 from pagelet.rules.steps import CompiledStep
 
@@ -58,10 +58,11 @@ class Column:
     """`locate` runs the `prefix`, and `source` gives the part of its span that is read: content or `attribute`."""
 
     def __init__(self, matcher: Matcher, wildcards: Mapping[str, str]) -> None:
-        self._is_batched, attribute, narrowing, self._is_link = _Reading.of(split_rule(matcher.rule)[1])
+        _, reading = split_rule(matcher.rule)
+        self._is_batched, attribute, narrowing, self._is_link = _Reading.of(reading)
         self._narrow = narrower(narrowing, wildcards) if narrowing else None
         self._read = _attribute_source(attribute) if attribute else _content
-        self._decode = attribute_texts if attribute else read_texts
+        self._decode = hrefs if reads_href(reading) else attribute_texts if attribute else read_texts
         self.prefix, self._rest = _split_at_prefix(matcher, self._is_batched, wildcards)
         self.attribute, self.source = (b"", _content) if self._rest else (attribute, self._read)
         self.locate = chain(self.prefix or (), wildcards, self.source)

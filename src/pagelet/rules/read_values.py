@@ -37,9 +37,9 @@ NARROWING = {
 
 
 def reader(rule: Rule, wildcards: Mapping[str, str]) -> ValueReader:
-    """Compile the steps from the first of the OPENERS on."""
+    """Compile the steps from the first of the `READING_VERBS` on."""
     if rule and rule[-1].verb == "Link":
-        return _as_urls(reader(rule[:-1], wildcards))
+        return _as_urls(_as_list(_href(rule[0])) if reads_href(rule) else reader(rule[:-1], wildcards))
     if rule and rule[-1].verb == "Lookup":
         return _looked_up(reader(rule[:-1], wildcards), *_strings(rule[-1]))
     if rule and rule[0].verb == "Json":
@@ -57,7 +57,7 @@ def reader(rule: Rule, wildcards: Mapping[str, str]) -> ValueReader:
 def first_reader(rule: Rule, wildcards: Mapping[str, str]) -> steps.CompiledStep:
     """Compiles the same steps as `reader` into a final step, which returns the first value or the empty string."""
     if rule and rule[-1].verb == "Link":
-        href = first_reader(rule[:-1], wildcards)
+        href = _href(rule[0]) if reads_href(rule) else first_reader(rule[:-1], wildcards)
         return lambda page, tag, start, end, out: (text := href(page, tag, start, end, out)) and page.absolute(text)
     if not rule or (len(rule) == 1 and rule[0].verb not in EMBEDDED_VERBS):
         return _opening(rule, wildcards)
@@ -65,10 +65,15 @@ def first_reader(rule: Rule, wildcards: Mapping[str, str]) -> steps.CompiledStep
     return lambda page, tag, start, end, out: (texts := read(page, tag, start, end)) and texts[0]
 
 
+def reads_href(rule: Rule) -> bool:
+    """Whether a whole attribute is read as a URL. White space in it may be part of a file's name, and is kept."""
+    return [step.verb for step in rule] == ["Attribute", "Link"]
+
+
 def _opening(rule: Rule, wildcards: Mapping[str, str]) -> steps.CompiledStep:
     verb = rule[0].verb if rule else "Text"
     if verb == "Attribute":
-        return _attribute(str(rule[0].argument).encode().lower())
+        return _attribute(rule[0], tidy)
     if verb == "Without":
         return _without(in_markup(rule[0].landmark, wildcards))
     return _source if verb == "Source" else _full_text if verb == "FullText" else _text
@@ -86,8 +91,13 @@ def _source(page: Page, tag: int, start: int, end: int, out: None) -> str:
     return tidy(page.data[start:end].decode(errors="replace"))
 
 
-def _attribute(name: bytes) -> steps.CompiledStep:
-    return lambda page, tag, start, end, out: tidy(page.attribute(tag, name) or "") if tag >= 0 else ""
+def _attribute(step: Step, clean: Callable[[str], str]) -> steps.CompiledStep:
+    name = str(step.argument).encode().lower()
+    return lambda page, tag, start, end, out: clean(page.attribute(tag, name) or "") if tag >= 0 else ""
+
+
+def _href(step: Step) -> steps.CompiledStep:
+    return _attribute(step, str.strip)
 
 
 def _without(search: Search) -> steps.CompiledStep:
