@@ -206,7 +206,7 @@ class Browser:
         launched = await playwright.chromium.launch_persistent_context(
             profile,
             executable_path=os.fspath(self._settings.browser_path or "") or find_browser(),
-            args=_FLAGS,
+            args=[*_FLAGS, f"--proxy-server={guard}"],  # Its own requests, as for autofill, stop at the guard.
             handle_sigint=False,
         )
         self._resources.push_async_callback(launched.close)
