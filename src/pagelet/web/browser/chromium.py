@@ -47,6 +47,7 @@ _FLAGS = (
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    "--autofill-server-url=file:///",  # Otherwise each page's forms are described to Google.
     "--disable-quic",
     "--disable-gpu",
     "--no-first-run",
@@ -206,7 +207,7 @@ class Browser:
         launched = await playwright.chromium.launch_persistent_context(
             profile,
             executable_path=os.fspath(self._settings.browser_path or "") or find_browser(),
-            args=[*_FLAGS, f"--proxy-server={guard}"],  # Its own requests, as for autofill, stop at the guard.
+            args=[*_FLAGS, f"--proxy-server={guard}"],  # Its own requests, as for updates, stop at the guard.
             handle_sigint=False,
         )
         self._resources.push_async_callback(launched.close)
