@@ -223,3 +223,11 @@ def test_load_more_counts_in_a_nav_only_if_that_is_a_pager(name, control):
         f'<ul><li>One</li></ul><nav class="{name}"><button id="more">Load more</button></nav>', "http://a.test/"
     )
     assert next_control(page) == control
+
+
+@pytest.mark.parametrize("label", ["Show more recipes", "Weitere Rezepte laden"])
+def test_a_button_for_more_of_something_counts_only_directly_after_a_list(label):
+    cards = f"<div class='cards'>{'<div>Soup</div>' * 6}</div>"
+    button = f'<div><button id="more">{label}</button></div>'
+    assert next_control(page(cards + button)) == "#more"
+    assert next_control(page(f"{cards}<p>Our cooks write them.</p>{button}")) is None

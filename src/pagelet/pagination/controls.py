@@ -1,9 +1,10 @@
 """The links and buttons that could be part of a pager, with their labels, targets and states."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import accumulate, islice
+from itertools import accumulate, islice, takewhile
 from urllib.parse import urlsplit
 
 from turbohtml import Document, Element, Node
@@ -21,10 +22,12 @@ CLICKABLE = (
 )
 LONGEST_LABEL = 80
 _LONGEST_PAGER = 400  # Characters.
+_SHORTEST_LIST = 5
 _FUNCTION_CALL = re.compile(r"(?<!void)\(")
 _PLAIN_LINK = "a[href]:not([href=''], [href^='#'], [href^='javascript:' i])"
-_HINT = re.compile(r"next|nxt|right|forward|fwd|older|more|pag[ei]|offset|start=", re.IGNORECASE)
+_HINT = re.compile(r"next|nxt|right|forward|fwd|older|more|pag[ei]|offset|start=|after=|cursor=", re.IGNORECASE)
 _URL_ATTRIBUTES = ("data-href", "data-url", "hx-get")
+_ASK_FOR_MORE = (LabelKind.MORE, LabelKind.MORE_THINGS)
 _NAME_ATTRIBUTES = ("class", "id", "name", "data-testid", "data-action", "data-icon")
 
 
@@ -131,10 +134,22 @@ class PagerControl:
         """Whether it has no target although the controls beside it are plain links, as a last page's Next."""
         if self.url or self.element.tag in ("button", "input") or _FUNCTION_CALL.search(self.script):
             return False
-        if self.label_kind is LabelKind.MORE or any(name.startswith("data-") for name in self.element.attrs):
+        if self.label_kind in _ASK_FOR_MORE or any(name.startswith("data-") for name in self.element.attrs):
             return False
         containers = self.ancestors[: len(self.wrapping_elements)]
         return any(container.select_one(_PLAIN_LINK) for container in containers if _is_short(container))
+
+    @property
+    def follows_a_list(self) -> bool:
+        """Whether it comes directly after many similar elements, or after the element that holds them."""
+        outermost = self.element
+        for ancestor in takewhile(lambda ancestor: ancestor.text.strip() == self.element.text.strip(), self.ancestors):
+            outermost = ancestor
+        before = [node for node in outermost.previous_siblings if isinstance(node, Element) and node.text.strip()]
+        holders = [*before[:1], *(before[0].select(":scope > *, :scope > * > *")[:4] if before else ())]
+        return any(
+            map(_are_list_items, [before[:_SHORTEST_LIST], *(holder.select(":scope > *") for holder in holders)])
+        )
 
     @property
     def document(self) -> Document:
@@ -150,6 +165,11 @@ class PagerControl:
 
 def _is_short(element: Element) -> bool:
     return all(length < _LONGEST_PAGER for length in accumulate(map(len, element.strings)))
+
+
+def _are_list_items(elements: list[Element]) -> bool:
+    tags = Counter(element.tag for element in elements if element.tag != "p")
+    return max(tags.values(), default=0) >= _SHORTEST_LIST
 
 
 def _has_several_controls(element: Element) -> bool:

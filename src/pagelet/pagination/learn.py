@@ -4,7 +4,9 @@ In the paper, the user marks the block of page links and says which side Next is
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from urllib.parse import urlencode
 
 from msgspec.structs import replace
 from turbohtml import Element
@@ -23,6 +25,9 @@ from pagelet.wrapper.catalog import Means, Pager
 _MAX_LEVELS = 4  # Levels above the pager in which to look for a landmark.
 _MAX_TEXT = 400  # An element with more characters is a part of the page, not a pager.
 _MAX_CONTROLS = 120  # In all the elements that a landmark finds.
+_MAX_TARGETS = 3  # Of the controls with one label. Icons have the same empty one.
+_FORWARD_SIGNALS = frozenset({"says older", "says more", "arrow", "double arrow", "named next", "arrow icon"})
+_CURSOR = re.compile(r"(?i)(?:after|cursor)\]?$")
 _POINTED = "data-pagelet-pointed"
 _TAG_NAME = re.compile(rb"<[A-Za-z][^\s/>]*")
 _STABLE_CLASS = re.compile(r"[A-Za-z_][A-Za-z_-]*")
@@ -50,6 +55,27 @@ def learn_pager(pages: Sequence[Page]) -> Pager:
         if all(_agrees(with_block, page, candidate) for page, (candidate, _) in detected):
             return with_block
     return pager
+
+
+def possible_pagers(page: Page) -> Iterator[Pager]:
+    """Pagers for the controls that only a trial can tell from Next, such as an arrow or "More". Likeliest first."""
+    page_url = page.url or ""
+    candidates = pager_candidates(page.parse(), page, Pager()).candidates
+    targets = Counter(label for label, _ in {(found.control.label, found.control.url) for found in candidates})
+    for found in candidates:
+        control = found.control
+        is_in_each_record = targets[control.label] > _MAX_TARGETS
+        if found.score <= 0 or control.numbers or is_in_each_record or not (request := request_for_click(control)):
+            continue
+        target = f"{request.url.partition('?')[0]}?{urlencode(request.parameters())}"
+        parameter = _changing_parameter(page_url, target)
+        # A POST may change something, so its label is not enough.
+        has_hint = request.method == "GET" and (found.signals & _FORWARD_SIGNALS or _CURSOR.search(parameter or ""))
+        if parameter and urls.same_list(page_url, target) and (has_hint or urls.advance(page_url, target) == 1):
+            means: Means = "link" if control.url else "form"
+            pager = Pager(means=means, label=control.label, selector=_selector_of(control.element), parameter=parameter)
+            if next_request(pager, page) == request:
+                yield pager
 
 
 def pager_for_control(page: Page, tag: int) -> Pager:
@@ -108,6 +134,7 @@ def _changing_parameter(page_url: str, target_url: str) -> str | None:
     before = urls.parameters(page_url)
     changed = [name for name, value in urls.parameters(target_url).items() if before.get(name) != value]
     counting = [position.name for position in urls.positions(target_url) if position.name in changed]
+    counting += filter(_CURSOR.search, changed)
     return next(iter(counting or changed), None)
 
 

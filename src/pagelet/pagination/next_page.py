@@ -132,13 +132,14 @@ def _surely_has_next(candidate: NextCandidate) -> bool:
 
 
 def _pointed_request(selector: str, pager: Pager, page: Page) -> Request | None:
-    """Finds a Next control that the user chose by its selector and label, ignoring the signals."""
+    """Finds a Next control that the user or a trial chose by its selector and label, ignoring the signals."""
     found = [PagerControl(element, page) for element in page.parse().select(selector)]
     if pager.label is None:
         chosen = [row.following for row in rows(found, page.url or "") if row.following]
     else:
         chosen = [control for control in found if _masked_label(control.label) == _masked_label(pager.label)]
-    return next(filter(None, (request_for_click(control) for control in chosen if _leads_forward(control))), None)
+    requests = filter(None, (request_for_click(control) for control in chosen if not control.disabled))
+    return next((request for request in requests if _leads_forward(request, pager, page.url or "")), None)
 
 
 def _masked_label(label: str) -> str:
@@ -146,8 +147,8 @@ def _masked_label(label: str) -> str:
     return re.sub(r"\d+", "0", label)
 
 
-def _leads_forward(control: PagerControl) -> bool:
-    page_url, target_url = control.page.url or "", control.url
-    if control.disabled or target_url is None:
-        return not control.disabled
-    return not urls.same_page(page_url, target_url) and (urls.advance(page_url, target_url) or 0) >= 0
+def _leads_forward(request: Request, pager: Pager, page_url: str) -> bool:
+    if pager.means == "link" and pager.parameter and pager.parameter not in request.parameters():
+        return False
+    is_onward = not urls.same_page(page_url, request.url) and (urls.advance(page_url, request.url) or 0) >= 0
+    return request.method == "POST" or is_onward

@@ -72,6 +72,7 @@ _LABEL_SIGNALS = {
     LabelKind.NEXT_THING: "says next something else",
     LabelKind.OLDER: "says older",
     LabelKind.MORE: "says more",
+    LabelKind.MORE_THINGS: "says more",
     LabelKind.ARROW: "arrow",
     LabelKind.DOUBLE_ARROW: "double arrow",
     LabelKind.PREVIOUS: "says previous",
@@ -132,6 +133,7 @@ def pager_candidates(tree: Node, page: Page, pager: Pager) -> PagerCandidates:
 def _loads_more(control: PagerControl, *, in_pager: bool) -> bool:
     """A bare "More" opens a menu, and one in a sidebar, header, footer or form expands a filter."""
     asks = control.label_kind is LabelKind.MORE and not words.MORE.fullmatch(control.label)
+    asks = asks or (control.label_kind is LabelKind.MORE_THINGS and control.follows_a_list)
     around = "aside, header, footer, form" if in_pager else "aside, nav, header, footer, form"
     return asks and not control.url and not control.element.closest(around)
 

@@ -94,6 +94,7 @@ NAMED_SIBLING = re.compile(
     r"\b(?:post|article|story|entry) nav|\bnext (?:post|article|story|entry|topic|thread|chapter|product)\b"
 )
 
+_LONGEST_COMMAND = 5  # Words.
 _COUNTED = re.compile(r"\W*\d+\W*")  # What is left of "Next 20 results".
 _LETTERS = re.compile(r"[^\W\d_]+")
 _NAME_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
@@ -108,6 +109,7 @@ class LabelKind(Enum):
     NEXT_THING = auto()  # "Next article", "Next Ticket"
     OLDER = auto()
     MORE = auto()
+    MORE_THINGS = auto()  # "Show more recipes", but also "Learn more"
     ARROW = auto()
     DOUBLE_ARROW = auto()
     PREVIOUS = auto()
@@ -190,4 +192,6 @@ def _spaced(label: str) -> LabelKind | None:
             return meaning
         if meaning is LabelKind.NEXT:
             return LabelKind.NEXT_THING
+        if meaning is LabelKind.MORE and len(label.split()) <= _LONGEST_COMMAND:
+            return LabelKind.MORE_THINGS
     return None

@@ -37,6 +37,7 @@ from pagelet.teaching.training_set import SourcedExample, TrainingSet
 from pagelet.teaching.truncated_values import truncated_fields
 from pagelet.web import FetchError, Session
 from pagelet.wrapper.catalog import Catalog, Element, List, Node, Record, fields, reads_data, walk
+from pagelet.wrapper.entry import variable_in
 from pagelet.wrapper.extraction import Extractor
 from pagelet.wrapper.list_levels import joined_catalog, levels_of, split_catalog
 from pagelet.wrapper.storage import FORMAT, WrapperFile
@@ -78,7 +79,9 @@ class SiteLearner:
                 f"there is no example to learn from. Give FIELD=VALUE for one record, or {option('examples')} FILE."
             )
         mask = self.page_cache.session.mask
-        self._notes = [f"The wrapper keeps no secret. To run it, set {name}." for name in mask.references.secrets]
+        typed = self.page_cache.session.settings.secrets.keys() & map(variable_in, mask.entry.login.values())
+        secrets = " and ".join([*sorted(typed), *mask.references.secrets])
+        self._notes = [f"The wrapper keeps no secret. To run it, set {secrets}."] if secrets else []
         training_set = training_set.masked(mask.masked)
         self._learners = []
         starts = await self.page_cache.starts()

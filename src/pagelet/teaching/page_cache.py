@@ -1,6 +1,7 @@
 """Caches the pages used for learning, so that each is fetched and parsed once however often the learner restarts."""
 
 import asyncio
+from collections import Counter
 from collections.abc import AsyncIterator, Iterable
 from contextlib import suppress
 from itertools import islice
@@ -13,7 +14,7 @@ from pagelet.page import Page, Request
 from pagelet.page.element_tree import Outline
 from pagelet.page.urls import is_web
 from pagelet.pagination import data_pager
-from pagelet.pagination.learn import learn_pager
+from pagelet.pagination.learn import learn_pager, possible_pagers
 from pagelet.pagination.urls import without_parameter
 from pagelet.web import FetchError, Session
 from pagelet.wrapper.catalog import Pager
@@ -23,6 +24,8 @@ MAX_START_URLS = 50  # The same for a list of URLs or a sitemap.
 FEW_URLS = 5  # Each of so few was chosen, and must work.
 CHAIN_PAGES = 3
 MAX_PAGER_TRIALS = 20  # Requests to find how a JSON or XML list goes on.
+MAX_CONTROL_TRIALS = 3  # The same for a page.
+MIN_ROWS = 3
 MAX_LATER_PAGES = 50  # Further result pages to search for a record whose URL is known.
 MIN_SHARED_ELEMENTS = 0.6
 
@@ -78,7 +81,7 @@ class PageCache:
     async def chain(self, first: Page) -> tuple[list[Page], Pager]:
         """The chain's first pages, from this one on, and its pager."""
         if first not in self._chains:
-            pages, tried = [first], await self._data_pager(first)
+            pages, tried = [first], await self._data_pager(first) or await self._tried_pager(first)
             with suppress(FetchError):  # The pages fetched so far are enough.
                 async for page in self.session.next_pages(lambda: tried or learn_pager(pages), first, self._texts):
                     pages.append(page)
@@ -106,6 +109,27 @@ class PageCache:
                         return pager
         evident = data_pager.evident_pager(first)
         return data_pager.stated_position(first, lists[0]) if may_guess and lists and not evident.means else None
+
+    async def _tried_pager(self, first: Page) -> Pager | None:
+        """Where no control looks like Next: one that is seen to give other rows of the same list."""
+        if first.is_document or self.session.entry.browser or learn_pager([first]).means:
+            return None
+        for pager in islice(possible_pagers(first), MAX_CONTROL_TRIALS):
+            with suppress(FetchError):
+                if (following := await self.session.try_turn(pager, first)) and self._replaces_rows(first, following):
+                    return pager
+        return None
+
+    def _replaces_rows(self, first: Page, following: Page) -> bool:
+        """Whether most of the new text is in kinds of element of which the first page's have gone."""
+        before, after = self._texts(first), self._texts(following)
+        gone, new = (
+            Counter(
+                (run.parent.name, run.parent.get("class")) for run in self.parent(page).runs if run.text not in other
+            )
+            for page, other in ((first, after), (following, before))
+        )
+        return 2 * sum(count for kind, count in new.items() if gone[kind] >= MIN_ROWS) > new.total()
 
     def _goes_on(self, pager: Pager, first: Page, following: Page) -> bool:
         if first.is_document:
@@ -136,7 +160,7 @@ class PageCache:
             page = following
             yield page
 
-    def _texts(self, page: Page) -> object:
+    def _texts(self, page: Page) -> frozenset[str]:
         page.use_data(page.is_document or self.reads_payloads)
         return self.parent(page).texts
 

@@ -118,7 +118,7 @@ class _Prober:
         return [found for found in chosen if not found.ends_range or found.value % 10 == 0]
 
     def _is_whole(self) -> bool:
-        if self._pager and self._pager.path:
+        if self._pager and (self._pager.path or self._pager.selector):
             return len(self._chain) < CHAIN_PAGES or next_request(self._pager, self._chain[-1]) is None
         return learn_pager(self._chain[-1:]).means is None
 

@@ -9,6 +9,7 @@ from pagelet.page.forms.fill import InvalidValueError
 from pagelet.page.forms.form import Values
 from pagelet.page.urls import is_web
 from pagelet.pagination import next_request
+from pagelet.pagination.fragments import completed
 from pagelet.pagination.link_cache import NextLinkCache
 from pagelet.pagination.next_page import ScriptedChainError
 from pagelet.web.browser.rendered_page import RenderedPage
@@ -127,7 +128,7 @@ class LiveSite:
         if page.is_document and request == page.request:
             return None
         try:
-            return await self._fetch_logged_in(partial(self._fetcher.fetch, request, page.url, urgent=True))
+            following = await self._fetch_logged_in(partial(self._fetcher.fetch, request, page.url, urgent=True))
         except EmptyPageError:
             if self.sender and not page.is_document:  # A fragment with no records is empty.
                 return None
@@ -137,6 +138,7 @@ class LiveSite:
             if error.status in (404, 410) and pager.means == "parameter":
                 return None
             raise
+        return completed(following, page)
 
     async def _turn_rendered(self, pager: Pager, page: RenderedPage) -> Page | None:
         browser = self._get_browser()

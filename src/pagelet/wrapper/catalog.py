@@ -26,7 +26,7 @@ class Pager(Stored, frozen=True, kw_only=True):
     means: Means | None = None
     label: str | None = None  # Of the Next control; empty for an icon, and None where there are only numbers.
     block: Disjunction = ()  # Rules for the element that holds the pager.
-    selector: str | None = None  # A CSS selector for the control, if the user chose it.
+    selector: str | None = None  # A CSS selector for the control, if the user or a trial chose it.
     parameter: str | None = None  # The part of the query that differs from page to page.
     step: int = 1  # What to add to the parameter, if `means` is "parameter".
     path: str | None = None  # In JSON or XML: of the next URL, of the cursor, or of the list that a parameter pages.
