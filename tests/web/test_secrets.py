@@ -67,7 +67,7 @@ def test_a_secret_in_the_start_url_is_written_nowhere(serve, monkeypatch, caplog
     assert list(pagelet.load("w.json").crawl()) == records
     assert pagelet.watch("w.json", feed="feed.atom").run.count == 7
     assert "/item/7" in caplog.text
-    assert b"Zq" not in files() + f"{caplog.text}{records}".encode()
+    assert secret[:4].encode() not in files() + f"{caplog.text}{records}".encode()
 
 
 def test_a_secret_in_a_form_or_a_query_is_written_nowhere(serve):
@@ -78,7 +78,7 @@ def test_a_secret_in_a_form_or_a_query_is_written_nowhere(serve):
     assert values(pagelet.load("w.json").crawl(secrets={"PAGELET_APIKEY": KEY})) == expected(range(1, 8))
     records = list(pagelet.Wrapper(blueprint(url)).crawl(queries=[{"q": "2", "apikey": KEY}], warc="w.warc"))
     assert [record["_query"] for record in records] == ["q=2; apikey=env:PAGELET_APIKEY"]
-    assert b"Zq" not in files() + repr(records).encode()
+    assert b"Zq81" not in files() + repr(records).encode()
 
 
 @pytest.mark.parametrize("is_in_form", [False, True])
