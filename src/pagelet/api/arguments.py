@@ -8,7 +8,6 @@ from os import PathLike, fspath
 from pagelet.errors import UsageError
 from pagelet.page import Page
 
-FilePath = str | PathLike[str]
 Sources = FilePath | Iterable[FilePath]
 """URLs, saved pages, folders or WARC files."""
 PagesOrSources = Page | Iterable[Page] | Sources

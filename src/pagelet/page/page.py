@@ -38,8 +38,8 @@ class Page:
     """
 
     __slots__ = (
-        *("_base", "_is_settled", "body", "data", "document", "encoding", "folded", "headers", "is_document"),
-        *("markup_context", "redirected_from", "request", "unmasked", "url"),
+        *("_base", "_is_settled", "body", "container", "data", "document", "encoding", "folded", "headers"),
+        *("is_document", "markup_context", "redirected_from", "request", "unmasked", "url"),
     )
 
     def __init__(
@@ -55,6 +55,7 @@ class Page:
         self.redirected_from: str | None = None  # The URL that was asked for, if it led here by redirects.
         self.request: Request | None = None  # The one that it answers, if it was fetched.
         self.unmasked: Page | None = None  # The page as it came, if secrets were replaced in this one.
+        self.container: Page | None = None  # The JSON that held this page as a string.
         self.document: DataDocument | None = None
         self.headers: dict[str, str] = {}  # Those that matter to a document.
         self.is_document = self._is_settled = False

@@ -7,11 +7,15 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, quote, unquote_plus, urldefrag, urlsplit
 
+IN_PATH = "/"  # The name of the last number in a URL's path, as a parameter.
+
 _INTEGER = re.compile(r"-?(?:0|[1-9][0-9]{0,17})")
+_PATH_NUMBER = re.compile(r"(?:\w+://[^/]*+)?+[^?#]*(?<![0-9%])([0-9]{1,9})(?![0-9])")
+_PAIRS = re.compile(r"[\w%.\[\]-]++=[^&\s]*+(?:&[\w%.\[\]-]++=[^&\s]*+)++")
 
 
 class Request(NamedTuple):
-    """A parameter inside JSON is named by its path, as in `variables.after` or `requests.0.page`."""
+    """A parameter inside JSON, or inside another parameter's text, is named by its path, as in `variables.after`."""
 
     url: str
     method: str = "GET"
@@ -26,19 +30,21 @@ class Request(NamedTuple):
             pairs += _leaves(body, "")
         elif self.body:
             pairs += parse_qsl(self.body.decode(errors="replace"), keep_blank_values=True)
-        found: dict[str, str] = {}
-        for name, value in pairs:  # A GraphQL query's variables are JSON, in a GET too.
-            found.update([(name, value)] if (inner := _json(value)) is None else _leaves(inner, name))
-        return found
+        return dict(leaf for name, value in pairs for leaf in _leaves(value, name))
+
+    @property
+    def path_number(self) -> str:
+        """The value of `IN_PATH`, or the empty string."""
+        return found[1] if (found := _PATH_NUMBER.match(self.url)) else ""
 
     def with_parameter(self, name: str, value: str | int) -> "Request":
         """Sets it where it is. A new one goes into the body if there is one. In JSON, a number stays a number."""
+        if name == IN_PATH and (found := _PATH_NUMBER.match(self.url)):
+            return self._replace(url=f"{self.url[: found.start(1)]}{value}{self.url[found.end() :]}")
         path, _, query = urldefrag(self.url).url.partition("?")
         if not self.body or _place(query.split("&"), name) is not None:
             return self._replace(url=f"{path}?{_with_pair(query, name, value)}")
-        if (body := _json(self.body)) is not None:
-            return self._replace(body=_with_leaf(body, name, value).encode())
-        return self._replace(body=_with_pair(self.body.decode(errors="replace"), name, value).encode())
+        return self._replace(body=_with_inner(self.body.decode(errors="replace"), name, value).encode())
 
 
 def _json(source: str | bytes) -> Any:
@@ -48,7 +54,13 @@ def _json(source: str | bytes) -> Any:
     return None
 
 
+def _inner(text: str) -> Any:
+    """The parameters in a text that is JSON, as GraphQL's variables are in a GET, or that is a query of its own."""
+    return dict(parse_qsl(text, keep_blank_values=True)) if _PAIRS.fullmatch(text) else _json(text)
+
+
 def _leaves(value: Any, name: str) -> Iterator[tuple[str, str]]:
+    value = (_inner(value) or value) if isinstance(value, str) else value
     if isinstance(value, dict | list):
         for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
             yield from _leaves(inner, f"{name}.{key}" if name else str(key))
@@ -57,10 +69,10 @@ def _leaves(value: Any, name: str) -> Iterator[tuple[str, str]]:
 
 
 def _place(pairs: list[str], name: str) -> int | None:
-    """The pair that has this name, or whose JSON has it."""
+    """The pair that has this name, or whose text has it."""
     for index, pair in enumerate(pairs):
         key, _, value = map(unquote_plus, pair.partition("="))
-        if key == name or (name.startswith(f"{key}.") and _json(value) is not None):
+        if key == name or (name.startswith(f"{key}.") and _inner(value) is not None):
             return index
     return None
 
@@ -73,12 +85,14 @@ def _with_pair(encoded: str, name: str, value: str | int) -> str:
     else:
         key, _, old = map(unquote_plus, pairs[place].partition("="))
         if key != name:
-            name, value = key, _with_leaf(_json(old), name[len(key) + 1 :], value)
+            name, value = key, _with_inner(old, name[len(key) + 1 :], value)
     pairs[place : place + 1] = [f"{quote(name, '[]')}={quote(str(value))}"]
     return "&".join(pairs)
 
 
-def _with_leaf(root: Any, name: str, value: str | int) -> str:
+def _with_inner(text: str, name: str, value: str | int) -> str:
+    if (root := _json(text)) is None:
+        return _with_pair(text, name, value)
     return json.dumps(_with_member(root, name, value), separators=(",", ":"))
 
 
@@ -88,7 +102,7 @@ def _with_member(parent: Any, name: str, value: str | int) -> Any:
     key = next((key for key in members if f"{name}.".startswith(f"{key}.")), name.partition(".")[0])
     old = members.get(key)
     if rest := name[len(str(key)) + 1 :]:
-        new = _with_member(old, rest, value)
+        new = (_with_inner if isinstance(old, str) and old else _with_member)(old, rest, value)
     elif isinstance(old, bool):
         new = {"true": True, "false": False}.get(str(value), value)
     elif isinstance(old, int | float) and _INTEGER.fullmatch(str(value)):

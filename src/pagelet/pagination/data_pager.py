@@ -8,9 +8,12 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any, TypeGuard
 
+from msgspec.structs import replace
+
 from pagelet.page import Page, Request
 from pagelet.page.data.markup import HEADERS, scalars
 from pagelet.page.data.structure import URL, RecordArray, envelope, last_key, main_list, record_lists
+from pagelet.page.request import IN_PATH
 from pagelet.pagination import urls
 from pagelet.pagination.data_totals import is_named_total, key_words
 from pagelet.wrapper.catalog import Pager
@@ -19,10 +22,12 @@ HEADER = "Link"  # The `path` of a pager that follows that header.
 LAST_ITEM = "[-1]"  # In a `path`, after the list whose last record has the cursor.
 MAX_CURSORS = 3
 MAX_LISTS = 2
+MIN_LIMIT = 10  # A smaller number in a request may equal the count of records by chance.
 
 _LINK = re.compile(r'<([^<>]*)>((?:\s*;\s*[^\s;,=]+(?:\s*=\s*(?:"(?:[^"\\]|\\.)*"|[^\s;,]*))?)*)')
 _RELATION = re.compile(r'(?i);\s*rel\s*=\s*(?:"([^"]*)"|([^\s;,]*))')
-_FORWARD = re.compile(r"\b(?:next|after|end cursor|continu\w*|scroll id|resumption)\b")
+_NEXT = re.compile(r"\b(?:next|continu\w*|resumption)\b")
+_FORWARD = re.compile(rf"{_NEXT.pattern}|\b(?:after|end cursor|scroll id)\b")
 _BACKWARD = re.compile(r"\b(?:prev\w*|before|first|self|current|start cursor)\b")
 _CURSOR = re.compile(r"\b(?:cursor|token|marker|bookmark)\b")
 _MORE = re.compile(r"\b(?:has (?:more|next)(?: \w+)?|more|truncated|incomplete\w*(?: results)?|exceeded\b.*)$")
@@ -31,6 +36,13 @@ _VARIABLE = re.compile(r"\$(\w+)\s*:")
 _NO_CURSOR = ("", "0", "-1")
 _CURSOR_NAMES = ("cursor", "after", "page_token", "pageToken", "token", "starting_after")
 _POSITION_NAMES = ("page", "offset", "skip", "start", "from")
+# Those of OData, SODA, JSON:API, ArcGIS, OpenSearch, SRU and some frameworks.
+_RARE_POSITION_NAMES = (
+    *("$skip", "$offset", "page[number]", "page[offset]", "resultOffset", "startIndex", "startRecord"),
+    *("pageNumber", "pageNo", "pageIndex", "p"),
+)
+_SCOPED_NAME = re.compile(r"(.*[.\[]|[$_]|)([^\]]*)(.*)")  # As in `paging.size`, `page[size]` and `$top`.
+_OAI_TOKEN = re.compile(r"\$\.OAI-PMH\.\w+\.resumptionToken")
 
 
 def linked_next(header: str) -> str | None:
@@ -52,6 +64,9 @@ def next_request(pager: Pager, page: Page) -> Request | None:
     if not (value := _value_at(page, pager.path or "")) or value in _NO_CURSOR:
         return None
     if pager.means == "cursor" and pager.parameter:
+        if _OAI_TOKEN.fullmatch(pager.path or ""):  # It replaces the search's arguments (OAI-PMH 2.0, section 4.5).
+            for name in ("metadataPrefix", "from", "until", "set"):
+                request = request._replace(url=urls.without_parameter(request.url, name))
         return request.with_parameter(pager.parameter, value)
     url = page.absolute(value)
     return request._replace(url=url, headers=request.headers if urls.same_origin(url, request.url) else ())
@@ -60,7 +75,7 @@ def next_request(pager: Pager, page: Page) -> Request | None:
 def incremented(pager: Pager, page: Page, step: int) -> Request:
     """The page's own request, with its page number or offset raised."""
     request, name = _request(page), pager.parameter or ""
-    stated = request.parameters().get(name, "")
+    stated = request.path_number if name == IN_PATH else request.parameters().get(name, "")
     first = int(pager.step == 1) if pager.first is None else pager.first
     return request.with_parameter(name, (int(stated) if _is_count(stated) else first) + step)
 
@@ -80,10 +95,16 @@ def sign_of_more(page: Page) -> str | None:
     """The path of such a flag, or of a cursor, which may also lead to an empty page."""
     for path, value in _envelope(page).items():
         words = _words(path)
-        is_cursor = isinstance(value, str) and value not in _NO_CURSOR and re.search(r"\bnext\b", words)
-        if is_cursor and (_CURSOR.search(words) or "page" in words):
+        is_cursor = isinstance(value, str) and value.strip() not in _NO_CURSOR and _NEXT.search(words)
+        if is_cursor and (_CURSOR.search(words) or re.search("page|offset|position|continue", words)):
             return path
     return flag_of_more(page)
+
+
+def reached_limit(page: Page, size: int) -> str | None:
+    """The request's parameter that asks for just as many records as came, so that there may well be more."""
+    given = _request(page).parameters() if size >= MIN_LIMIT and size % 5 == 0 else {}
+    return next((name for name, value in given.items() if value == str(size)), None)
 
 
 def likely_lists(page: Page, texts: Collection[str] = ()) -> list[RecordArray]:
@@ -102,13 +123,18 @@ def candidates(page: Page, lists: Sequence[RecordArray]) -> Iterator[Pager]:
     totals = {value for path, value in values.items() if is_named_total(path) and "total" in _words(path)}
     if totals == {str(len(lists[0].items))}:
         return
-    yield from _cursors(values, given)
+    size, last = len(lists[0].items), envelope(lists[0].items[-1], lists[0].path + LAST_ITEM)
+    keys = set(last.values()) - {*envelope(lists[0].items[0]).values(), str(size)}
+    yield from _cursors(values, given, keys)
+    names = _position_names(_request(page), values, size)
     for listed in lists:
-        yield from _positions(values, given, listed.path, len(listed.items))
+        yield from _positions(names, given, listed)
     if sign_of_more(page):
-        last = envelope(lists[0].items[-1], lists[0].path + LAST_ITEM)
         ids = {path: value for path, value in last.items() if last_key(path) in ("cursor", "id")}
-        yield from _cursors(ids, given, named=True)
+        yield from _cursors(ids, given, ids.values())
+    is_cut = size % 100 == 0 or any(_is_count(total) and int(total) > size for total in totals)
+    if is_cut or sign_of_more(page) or reached_limit(page, size):
+        yield from _positions([name for name in _RARE_POSITION_NAMES if name not in names], given, lists[0])
 
 
 def stated_position(page: Page, listed: RecordArray) -> Pager | None:
@@ -130,6 +156,13 @@ def continues(pager: Pager, lists: Sequence[RecordArray], page: Page, following:
     return has_moved and any(_has_further(listed, following) for listed in lists)
 
 
+def aligned(pager: Pager, page: Page, following: Page) -> Pager:
+    """An offset that counts from 1 repeats the first page's last record, if it is taken to count from 0."""
+    is_offset = pager.means == "parameter" and pager.step > 1 and pager.parameter not in _request(page).parameters()
+    repeats = is_offset and _list_at(page, pager.path)[-1:] == _list_at(following, pager.path)[:1]
+    return replace(pager, first=1) if repeats else pager
+
+
 def _has_further(listed: RecordArray, following: Page) -> bool:
     """An offset that is taken for a page number gives the same list from its second item."""
     items = _list_at(following, listed.path)
@@ -142,7 +175,8 @@ def _request(page: Page) -> Request:
 
 def may_be_a_filter(pager: Pager, page: Page, following: Page) -> bool:
     """A number with an unknown name could choose a category, unless some count of the whole list stays the same."""
-    if pager.means != "parameter" or urls.position_kind(last_key(pager.parameter or "")):
+    named = [position.name for position in urls.positions(page.url or "")]
+    if pager.means != "parameter" or pager.parameter in named or urls.position_kind(last_key(pager.parameter or "")):
         return False
     before, after = _envelope(page), _envelope(following)
     counts = [int(value) for path, value in before.items() if _is_count(value) and after.get(path) == value]
@@ -154,6 +188,7 @@ def has_same_list(page: Page, other: Page) -> bool:
 
 
 def _envelope(page: Page) -> dict[str, str | bool | None]:
+    page = page.container or page
     headers = {name: value for name, value in page.headers.items() if name not in (HEADER, "Content-Type")}
     return envelope(page.document) | envelope(headers, HEADERS)
 
@@ -196,14 +231,17 @@ def _links(page: Page) -> Iterator[Pager]:
     yield from (Pager(means="link", path=path) for _, _, path in sorted(found)[:MAX_CURSORS])
 
 
-def _cursors(values: dict[str, Any], given: dict[str, str], *, named: bool = False) -> Iterator[Pager]:
-    """A cursor has a name that says so, or looks random. The parameter is in the request, or is named like it."""
+def _cursors(values: dict[str, Any], given: dict[str, str], keys: Collection[object]) -> Iterator[Pager]:
+    """A cursor has a name that says so, is one of the last record's `keys`, or looks random.
+
+    The parameter is in the request, or is named like the cursor.
+    """
     found = []
     for path, value in values.items():
         words = _words(path)
         if not isinstance(value, str) or not _TOKEN.fullmatch(value) or URL.fullmatch(value) or _BACKWARD.search(words):
             continue
-        is_named = named or bool(_FORWARD.search(words) or _CURSOR.search(words))
+        is_named = value in keys or bool(_FORWARD.search(words) or _CURSOR.search(words))
         if value not in given.values() and (is_named or (len(value) > 5 and not value.isdecimal())):
             found.append((not _FORWARD.search(words), not is_named, path))
     declared = [f"variables.{name}" for name in _VARIABLE.findall(given.get("query", ""))]
@@ -213,24 +251,33 @@ def _cursors(values: dict[str, Any], given: dict[str, str], *, named: bool = Fal
         parts = re.findall(r"[A-Z]?[^A-Z_-]+", key)
         short = key[len(parts[0]) :].lstrip("_-") if parts[1:] else key
         own = [short[:1].lower() + short[1:], key, *parts[:1]]
+        respelled = ["-".join(key_words(short)), "_".join(key_words(short)), f"start{key[len(own[-1]) :]}"]
         likely = [name for name in given if last_key(name) in (*own, *_CURSOR_NAMES)]
-        guessed = [] if declared else [*own, "cursor"] if is_unnamed else [*own[:2], *_CURSOR_NAMES]
+        guessed = [] if declared else [*own, "cursor"] if is_unnamed else [*own[:2], *_CURSOR_NAMES, *respelled]
         for name in dict.fromkeys([*likely, *unset[:MAX_CURSORS], *guessed]):
             yield Pager(means="cursor", parameter=name, path=path)
 
 
-def _positions(values: dict[str, Any], given: dict[str, str], listed: str, size: int) -> Iterator[Pager]:
-    """The request's own numbers, then those that the answer repeats, then the usual names."""
-    numbers = [name for name, value in given.items() if _is_count(value)]
-    named = [name for name in numbers if urls.position_kind(last_key(name))]
+def _position_names(request: Request, values: dict[str, Any], size: int) -> list[str]:
+    """The request's own numbers, then those that the answer repeats, then the usual names, beside the page size."""
+    numbers = {name: value for name, value in request.parameters().items() if _is_count(value)}
+    in_url = [position.name for position in urls.positions(request.url)]
+    if named := [name for name in numbers if urls.position_kind(last_key(name))] or in_url:
+        return named
+    others = [name for name, value in numbers.items() if value in ("0", "1")]
+    others += [IN_PATH] * bool(re.search(r"[/_-][01](?:\.\w+|/)?$", request.url.partition("?")[0]))
     echoed = [last_key(path) for path, value in values.items() if value in ("0", "1")][:MAX_CURSORS]
-    others = [name for name in numbers if given[name] in ("0", "1")]
-    for name in named or dict.fromkeys([*others, *echoed, *_POSITION_NAMES]):
-        kind = urls.position_kind(last_key(name))
-        # Where the first page is number 0, asking for 2 would skip a page.
-        for first in (None,) if name in given or kind == "offset" else (0, None):
-            yield Pager(
-                means="parameter", parameter=name, path=listed, first=first, step=size if kind == "offset" else 1
-            )
-        if kind != "offset" and size > 1 and (kind is None or given.get(name) == "0"):
-            yield Pager(means="parameter", parameter=name, path=listed, step=size)
+    sizes = [name for name, value in numbers.items() if value == str(size)][:1]
+    beside = [_SCOPED_NAME.sub(rf"\1{usual}\3", name, 1) for name in sizes for usual in _POSITION_NAMES]
+    return list(dict.fromkeys([*others, *echoed, *beside, *_POSITION_NAMES]))
+
+
+def _positions(names: Sequence[str], given: dict[str, str], listed: RecordArray) -> Iterator[Pager]:
+    size = len(listed.items)
+    for name in names:
+        kind, pager = urls.position_kind(last_key(name)), Pager(means="parameter", parameter=name, path=listed.path)
+        if kind != "offset":
+            # Where the first page is number 0, asking for 2 would skip a page.
+            yield from [pager] if name in (*given, IN_PATH) else [replace(pager, first=0), pager]
+        if kind == "offset" or (size > 1 and (kind is None or given.get(name) == "0")):
+            yield replace(pager, step=size)

@@ -9,7 +9,22 @@ from pagelet.pagination.vocabulary import name_words
 
 _COUNTS = frozenset({"total", "count", "found", "hits", "filtered", "matched"})
 _NEUTRAL = frozenset(
-    {"x", "wp", "num", "nb", "number", "size", "value", "odata", "opensearch", "open", "search", "table", "header"}
+    {
+        "x",
+        "wp",
+        "of",
+        "num",
+        "nb",
+        "number",
+        "size",
+        "value",
+        "odata",
+        "opensearch",
+        "open",
+        "search",
+        "table",
+        "header",
+    }
     | {"result", "results", "item", "items", "record", "records", "row", "rows", "entries", "elements", "matches"}
 )
 _NUMBER_LINE = re.compile(rf"({re.escape(ROOT)}\S+) ([0-9]{{1,15}})")
@@ -26,7 +41,8 @@ def is_named_total(path: str) -> bool:
     """Whether the key says that it counts results, and nothing else. A bare `count` must be near the top."""
     keys = path.removesuffix(".value").split(".")[1:]
     words = set(key_words(keys[-1])) if keys else set()
-    return bool(words & _COUNTS) and words <= _COUNTS | _NEUTRAL and (words != {"count"} or len(keys) < 3)
+    is_count = bool(words & _COUNTS) or {"number", "of"} < words
+    return is_count and words <= _COUNTS | _NEUTRAL and (words != {"count"} or len(keys) < 3)
 
 
 def key_words(key: str) -> list[str]:

@@ -6,13 +6,14 @@ from typing import Literal, NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from pagelet.page import Request
+from pagelet.page.request import IN_PATH
 
 _DIGITS = re.compile(r"(%[0-9A-Fa-f]{2})|(?<![0-9])([0-9]{1,9})(?![0-9])")
 _PAGE_NAME = (
     r"[\w.\[\]-]*?(?:page|pag(?:ed|ina|ing)|seite|strona|sayfa|sida)"
     r"(?:[_-]?(?:n[or]?|num|number|index|idx|\d)|\[number\])?|p|pg|pn|pno"
 )
-_OFFSET_NAME = r"[\w.\[\]-]*?(?:offset|start|skip)(?:[_-]?(?:at|row|index))?\]?|from|first"
+_OFFSET_NAME = r"[\w.\[\]$-]*?(?:offset|start|skip)(?:[_-]?(?:at|row|record|index))?\]?|from|first"
 _PAGE_KEY = re.compile(rf"(?!.*(?:per|size|items))(?:{_PAGE_NAME})", re.IGNORECASE)
 _OFFSET_KEY = re.compile(_OFFSET_NAME, re.IGNORECASE)
 _PAGE_IN_PATH = re.compile(
@@ -50,7 +51,7 @@ class UrlTemplate(NamedTuple):
 def positions(url: str) -> tuple[ListPosition, ...]:
     """The numbers in a URL whose names say that they count pages or records."""
     parts = urlsplit(url)
-    found = [ListPosition("/", int(number), False) for number in _PAGE_IN_PATH.findall(parts.path)[-1:]]
+    found = [ListPosition(IN_PATH, int(number), False) for number in _PAGE_IN_PATH.findall(parts.path)[-1:]]
     for name, value in parse_qsl(parts.query.replace(";", "&")):
         if value.isdecimal() and len(value) < 8 and (kind := position_kind(name)):
             found.append(ListPosition(name, int(value), kind == "offset"))
@@ -62,7 +63,7 @@ def position_kind(name: str) -> Literal["page", "offset"] | None:
 
 
 def with_parameter(url: str, name: str, value: int | str) -> str:
-    """The URL with one query parameter set, and every other byte unchanged."""
+    """The URL with one parameter set, and every other byte unchanged."""
     return Request(url).with_parameter(name, value).url
 
 

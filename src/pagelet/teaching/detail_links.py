@@ -128,7 +128,7 @@ class LinkSearch:
     ) -> OccurrencesByField:
         """The fields' occurrences on the linked page, except those that the template repeats from the linking page."""
         page = await self.open(link, record, render)
-        if page is None:
+        if page is None or page.page.body == record.page.body:  # Some sites answer every URL with the list.
             return {}
         wanted = replace(self.example.only(names), near=())
         origin = occurrences_by_field(self.page_cache.parent(record.page), wanted)

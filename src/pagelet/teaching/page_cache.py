@@ -23,7 +23,7 @@ MAX_START_PAGES = 500  # Pages of a large folder or archive to search for the ex
 MAX_START_URLS = 50  # The same for a list of URLs or a sitemap.
 FEW_URLS = 5  # Each of so few was chosen, and must work.
 CHAIN_PAGES = 3
-MAX_PAGER_TRIALS = 20  # Requests to find how a JSON or XML list goes on.
+MAX_PAGER_TRIALS = 40  # Requests to find how a JSON or XML list goes on.
 MAX_CONTROL_TRIALS = 3  # The same for a page.
 MIN_ROWS = 3
 MAX_LATER_PAGES = 50  # Further result pages to search for a record whose URL is known.
@@ -106,7 +106,7 @@ class PageCache:
                     following.use_data(True)
                     goes_on = data_pager.continues(pager, lists, first, following)
                     if goes_on and await self._is_paging(pager, first, following):
-                        return pager
+                        return data_pager.aligned(pager, first, following)
         evident = data_pager.evident_pager(first)
         return data_pager.stated_position(first, lists[0]) if may_guess and lists and not evident.means else None
 

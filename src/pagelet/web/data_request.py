@@ -8,11 +8,13 @@ from html import unescape
 from urllib.parse import quote, unquote
 
 from pagelet.page import Page, Request
+from pagelet.page.data.markup import scalars
 from pagelet.page.forms.form import Values
 from pagelet.pagination.urls import parameters, same_origin
 from pagelet.web.errors import EmptyPageError, RequestChangedError, StatusError
 from pagelet.web.http.client import Client
 from pagelet.web.http.transport import parse_url
+from pagelet.web.response_body_checks import readable
 from pagelet.wrapper.entry import EntryRequest, Token
 
 TOKEN_CHARACTERS = r"[\w.~+/=%:|-]"
@@ -29,6 +31,16 @@ def token_text(page: Page) -> str:
 def read_token(token: Token, text: str) -> str | None:
     found = re.search(f"{re.escape(token.before)}({TOKEN_CHARACTERS}++){re.escape(token.after)}", text)
     return found[1] if found else None
+
+
+def _html_in(response: Page, html_path: str | None) -> Page:
+    """The HTML at this path, as a page. A response that has none stays as it is."""
+    parts = [text for path, _, text in scalars(response.document or {}) if path == html_path] if html_path else []
+    if not parts:
+        return response
+    page = Page("".join(parts), response.url)
+    page.request, page.container = response.request, response
+    return readable(page)
 
 
 class DataRequestSender:
@@ -88,7 +100,7 @@ class DataRequestSender:
             for placeholder, value in tokens.items():  # The URL goes into records and the journal.
                 page.url = re.sub(f"{re.escape(quote(value, ''))}|{re.escape(value)}", placeholder, page.url or "")
                 page.request = page.request and page.request._replace(url=page.url)
-            return page
+            return _html_in(page, self._stored.html_path)
 
         tokens = self._tokens if self._tokens is not None else await self._renew(None)
         try:

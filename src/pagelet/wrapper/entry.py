@@ -39,6 +39,7 @@ class EntryRequest(Stored, frozen=True, kw_only=True):
     parameters: dict[str, str] = field(default_factory=dict)
     choices: dict[str, dict[str, str]] = field(default_factory=dict)  # For a name in `fill`, what each option sends.
     tokens: dict[str, Token] = field(default_factory=dict)  # By the placeholder that the request has in their place.
+    html_path: str | None = None  # Where the response is JSON that holds the page as HTML, such as `$.data.html`.
     # The POST for a record's details. A fanout names it by its URL, with its `parameters` in the query.
     detail: "EntryRequest | None" = None
 

@@ -5,9 +5,12 @@ A number is the string that the source has, so 12.50 keeps its zero and a long i
 
 import json
 import re
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from frostwork.encoding import decode, detect_encoding
+
+from pagelet.page.data.references import APOLLO_KEY, join_references
 
 if TYPE_CHECKING:
     from lxml.etree import _Element
@@ -16,8 +19,10 @@ Document = dict[str, Any] | list[Any]
 OWN_TEXT = "#text"  # The key of an XML element's text, where it has attributes too.
 DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
 
-# Some servers put a line before their JSON, so that it cannot be run as a script.
-_JSON = re.compile(rb"(?:\xef\xbb\xbf)?(?:\)\]\}',?|while ?\(1\);|for ?\(;;\);)?\s*+(?=[\[{])")
+# Some servers put a line before their JSON, so that it cannot be run as a script. JSONP puts a call around it.
+_JSON = re.compile(
+    rb"(?:\xef\xbb\xbf)?(?:\)\]\}',?|while ?\(1\);|for ?\(;;\);|(?:/\*\*/)?\s*+([\w$.]++\())?\s*+(?=[\[{])"
+)
 _XML = re.compile(
     rb"(?:\xef\xbb\xbf)?\s*+(<\?xml\s[^>]*+>)?(?:\s++|<\?[^>]*+>|(?><!--.*?-->)|<!DOCTYPE[^>]*+>)*+<([\w:.-]++)([^>]*+)",
     re.S,
@@ -25,6 +30,7 @@ _XML = re.compile(
 _HTML_OPENINGS = (b"<!DOCTYPE html", b"<!doctype html", b"<html")
 _DECLARED = re.compile(rb"""encoding\s*=\s*["']([\w.:-]+)""")
 _FEEDS = (b"rss", b"feed", b"rdf:RDF")
+_KIND_ATTRIBUTES = {"link": "rel", "controlfield": "tag", "datafield": "tag", "subfield": "code"}
 _ITEMS = ("item", "entry")  # A feed may have just one.
 
 
@@ -54,7 +60,7 @@ def parse_document(body: bytes, charset: str | None, content_type: str = "") -> 
         return None
     try:
         if lead := _JSON.match(body):
-            return _json(body[lead.end() :], charset)
+            return _json(body[lead.end() :].rstrip(b"); \r\n") if lead[1] else body[lead.end() :], charset)
         if (head := _XML.match(body, 0, 4096)) and _is_xml(head, content_type):
             declared = _DECLARED.search(head[1] or b"")
             encoding = detect_encoding(body, charset or (declared[1].decode() if declared else "utf-8"))
@@ -67,10 +73,26 @@ def parse_document(body: bytes, charset: str | None, content_type: str = "") -> 
 def _json(body: bytes, charset: str | None) -> tuple[Document, str]:
     """JSON is UTF-8 whatever the header says, but some old servers do send another encoding."""
     try:
-        return DECODER.decode(body.decode()), "UTF-8"
+        text, encoding = body.decode(), "UTF-8"
     except UnicodeDecodeError:
-        encoding = detect_encoding(body, charset)
-        return DECODER.decode(decode(body, encoding)), encoding
+        text = decode(body, encoding := detect_encoding(body, charset))
+    document, end = DECODER.raw_decode(text)
+    if text[end:].strip():  # JSON Lines.
+        return [document, *(DECODER.decode(line) for line in text[end:].split("\n") if line.strip())], encoding
+    return expanded(document, text), encoding
+
+
+def expanded(document: Any, source: str) -> Any:
+    """With the JSON that its envelope holds as text read too, and with each reference joined to its object."""
+    if type(document) is not dict:
+        return document
+    for key, value in document.items():
+        if type(value) is str and value.startswith(('{"', "[{", "[]")):
+            with suppress(ValueError):
+                document[key] = DECODER.decode(value)
+    if type(document.get("included")) is list or f'"{APOLLO_KEY}"' in source:
+        join_references(document)
+    return document
 
 
 def _is_xml(head: re.Match[bytes], content_type: str) -> bool:
@@ -89,11 +111,11 @@ def _xml(text: str) -> Document:
 
 
 def _name(element: "_Element") -> str:
-    """Atom's links differ only in `rel`, which is "alternate" if it is left out (RFC 4287, section 4.2.7.2)."""
+    """MARCXML's fields and Atom's links differ only in an attribute. No `rel` is "alternate" (RFC 4287, 4.2.7.2)."""
     local = str(element.tag).rpartition("}")[2]
     name = f"{element.prefix}:{local}" if element.prefix else local
-    relation = element.get("rel", "alternate") if local == "link" else "alternate"
-    return name if relation == "alternate" else f"{name}:{relation}"
+    kind = element.get(_KIND_ATTRIBUTES[local]) if local in _KIND_ATTRIBUTES else None
+    return name if kind in (None, "alternate") else f"{name}:{kind}"
 
 
 def _value(element: "_Element") -> Any:

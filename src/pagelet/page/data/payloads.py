@@ -1,21 +1,28 @@
 """Finds the JSON that an HTML page embeds: in a script, streamed, in an attribute, or shown in a `pre`."""
 
 import re
+from base64 import b64decode
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 from pagelet.page import tags
-from pagelet.page.data.documents import DECODER
+from pagelet.page.data.documents import DECODER, expanded
 from pagelet.page.data.next_stream import streamed_props
 from pagelet.page.data.script_literals import literal_at, unflattened
 from pagelet.page.text import attribute_text
 
-MAX_ASSIGNMENTS = 50  # In one script.
+MAX_FAILURES = 50  # Places in one script that are tried and hold code.
 PRE = "pre"
 
 _OPENER = re.compile(rb"<(script|pre)(?![^ />])" + tags.REST + rb"|" + tags.COMMENT)
-_ASSIGNMENT = re.compile(r"""(?<![\w$])([\w$]++)["'\]]{0,2}\s*+=\s*+(?:(JSON\.parse\(\s*+)(?=["'])|(?=[\[{]))""")
+# `name = `, or `name(` after any plain arguments. Calls such as `JSON.parse(` may follow, and then an encoded string.
+_ASSIGNMENT = re.compile(
+    r"""(?<![\w$.])([\w$.]++)(?:["'\]]{0,2}\s*+=|\((?:\s*+[\w$.'"#-]++,){0,4}+)\s*+(?:[\w$.]++\(\s*+){0,3}+"""
+    r"""(?=[\[{]|\(function\([\w$,]*+\)\{|["'`](?:[\[{]|%[57]B|\\x[57][bB]|eyJ|W3s))"""
+)
+_ANGULAR_ESCAPES = {"&q;": '"', "&s;": "'", "&l;": "<", "&g;": ">", "&a;": "&"}  # Up to its version 15.
 _CHUNK = re.compile(r"__next_f\.push\(\s*(?=\[)")
 _LINE_OPENS = re.compile(r"(?m)^\s*?(?=[\[{])")
 _ATTRIBUTE = re.compile(rb""" ([\w:-]{1,40})=(?:"(\[?\{&(?:quot|#34);[^"]*+)"|'(\[?\{"[^']*+)')""")
@@ -36,8 +43,9 @@ def find_payloads(data: bytes, folded: bytes) -> Payloads:
         if opener[1] == b"script":
             at = tags.opaque_end(b"script", folded, start)
             source = data[start:at].decode(errors="replace")
-            pushed = (literal_at(source, push.end()) for push in _CHUNK.finditer(source))
-            chunks += [push[1] for push in pushed if push and push[0] == "1" and type(push[-1]) is str and push[1:]]
+            if pushed := [literal_at(source, push.end())[0] for push in _CHUNK.finditer(source)]:
+                chunks += [push[1] for push in pushed if push and push[0] == "1" and type(push[-1]) is str and push[1:]]
+                continue
             given = _ID.search(folded, opener.start(), start)
             name = data[slice(*given.span(1))].decode(errors="replace") if given else "script"
             named = list(_in_script(source, name, is_linked_data=b"ld+json" in opener[0]))
@@ -48,7 +56,7 @@ def find_payloads(data: bytes, folded: bytes) -> Payloads:
         for name, value in named:
             found.setdefault(name, []).append(value)
     for attribute in _ATTRIBUTE.finditer(data):
-        if value := literal_at(attribute_text(attribute[2] or attribute[3])):
+        if value := literal_at(attribute_text(attribute[2] or attribute[3]))[0]:
             found.setdefault(attribute[1].decode(), []).append(value)
     if props := streamed_props("".join(chunks)):
         found["__next_f"] = [props]
@@ -56,19 +64,32 @@ def find_payloads(data: bytes, folded: bytes) -> Payloads:
 
 
 def _in_script(source: str, name: str, *, is_linked_data: bool) -> Iterator[tuple[str, Any]]:
-    if source.lstrip()[:1] in ("{", "[") and (whole := literal_at(source.lstrip())):
+    source = source.lstrip()
+    for escape, character in _ANGULAR_ESCAPES.items() if source.startswith("{&q;") else ():
+        source = source.replace(escape, character)
+    if source[:1] in ("{", "[") and (whole := literal_at(source)[0]):
         whole = unflattened(whole) if name == "__NUXT_DATA__" and type(whole) is list else whole
-        yield from _by_type(whole) if is_linked_data else [(name, whole)]
+        yield from _by_type(whole) if is_linked_data else [(name, expanded(whole, source))]
         return
-    at = 0
-    for _ in range(MAX_ASSIGNMENTS):
-        if not (assigned := _ASSIGNMENT.search(source, at)):
-            return
-        at = assigned.end()
-        value = literal_at(source, at)
-        value = literal_at(value) if assigned[2] and value else value
+    at = failures = 0
+    while failures < MAX_FAILURES and (assigned := _ASSIGNMENT.search(source, at)):
+        value, at = literal_at(source, assigned.end())
+        text = _decoded(value) if type(value) is str else source[assigned.end() : at]
+        value = literal_at(text)[0] if type(value) is str else value
         if value and type(value) in (dict, list):
-            yield assigned[1], value
+            owner, _, name = assigned[1].rpartition(".")
+            name = owner.rpartition(".")[2] if name == "push" else name
+            yield name, unflattened(value) if text.startswith('[{"_1":') else expanded(value, text)
+        else:
+            failures += 1
+
+
+def _decoded(text: str) -> str:
+    """JSON in a string may be percent-encoded, or in Base64."""
+    if text[:1].isalpha():
+        with suppress(ValueError):
+            return b64decode(text).decode()
+    return unquote(text) if text[:1] == "%" else text
 
 
 def _by_type(value: Any) -> Iterator[tuple[str, Any]]:

@@ -1,4 +1,4 @@
-"""Reads the data in a script: JSON, a JavaScript literal that holds only data, or Nuxt's flattened array."""
+"""Reads the data in a script: JSON, a JavaScript literal, or the flattened array of Nuxt and React Router."""
 
 import json
 import re
@@ -10,40 +10,56 @@ from pagelet.page.data.documents import DECODER
 MAX_DEPTH = 100
 MAX_GROWTH = 50  # Values written for each one of a flattened array, whose references could multiply without end.
 
-_STRING = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'"""
+_STRING = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`(?:[^`\\$]|\\.|\$(?!\{))*+`"""
+_SPACE = r"(?:\s++|//[^\n]*+|/\*.*?\*/)*+"
 _TOKEN = re.compile(
-    rf"\s*+(?:(?P<string>{_STRING})|(?P<key>[\w$]++)(?=\s*+:)|(?P<comma>,)(?=\s*+[\]}}])"
-    r"|(?P<word>!0|!1|void 0|undefined)|(?P<plain>[\[\]{}:,]|true|false|null|-?\d[\d.eE+-]*+)|(?P<fraction>\.\d++))",
+    rf"{_SPACE}(?:(?P<string>{_STRING})|(?P<key>[\w$]++)(?=\s*+:)|(?P<comma>,)(?={_SPACE}[\]}}])"
+    r"|(?P<plain>[\[\]{}():,]|(?:true|false|null)\b|-?\d[\d.eE+-]*+)|(?P<fraction>-?\.\d++)"
+    r"|(?P<word>![01]|void 0|(?:new )?[\w$.]++(?:\([^()]*+\))?))",
     re.S,
 )
 _ESCAPE = re.compile(r"""\\x([0-9a-fA-F]{2})|\\(.)|(")""", re.S)
 _WORDS = {"!0": "true", "!1": "false"}
+_BRACKETS = {"(": "[", ")": "]"}  # Arguments are read as an array.
+_FUNCTION = re.compile(r"\(function\(([\w$,\s]*+)\)\s*+\{.*?\breturn\s*+(?=\{)", re.S)
+_CALL = re.compile(r"[\s;]*+\}\)?(?=\()")
 
 
-def literal_at(source: str, at: int = 0) -> Any:
-    """The value that begins at this offset, whatever follows it. None if it is code."""
+def literal_at(source: str, at: int = 0) -> tuple[Any, int]:
+    """The value that begins at this offset, and its end. None if it is code. A variable or a call in it is null."""
     with suppress(ValueError, RecursionError):
-        return DECODER.raw_decode(source, at)[0]
+        return DECODER.raw_decode(source, at)
+    words = _WORDS
+    # Nuxt 2 returns its state from a function, whose arguments are the values that occur several times.
+    if function := _FUNCTION.match(source, at):
+        at = function.end()
+        call = _CALL.match(source, _json_tokens(source, at, words)[1])
+        if not call or type(arguments := literal_at(source, call.end())[0]) is not list:
+            return None, at
+        words = words | dict(zip(re.findall(r"[\w$]+", function[1]), map(json.dumps, arguments), strict=False))
+    text, end = _json_tokens(source, at, words)
     with suppress(ValueError, RecursionError):
-        return DECODER.decode(_as_json(source, at))
-    return None
+        return DECODER.decode(text), end
+    return None, at
 
 
-def _as_json(source: str, at: int) -> str:
+def _json_tokens(source: str, at: int, words: dict[str, str]) -> tuple[str, int]:
     parts, depth = [], 0
     while token := _TOKEN.match(source, at):
         at, kind = token.end(), token.lastgroup or ""
-        text = token[kind]
+        text = _BRACKETS.get(token[kind], token[kind])
         depth += (text in ("[", "{")) - (text in ("]", "}"))
         if kind == "string":
             parts.append(f'"{_ESCAPE.sub(_json_escape, text[1:-1])}"')
         elif kind == "key":
             parts.append(json.dumps(text))
+        elif kind == "word":
+            parts.append(words.get(text, "null"))
         elif kind != "comma":
-            parts.append(_WORDS.get(text, "null") if kind == "word" else "0" * (kind == "fraction") + text)
+            parts.append(text.replace(".", "0.") if kind == "fraction" else text)
         if not depth:
             break
-    return "".join(parts)
+    return "".join(parts), at
 
 
 def _json_escape(escape: re.Match[str]) -> str:
@@ -53,7 +69,7 @@ def _json_escape(escape: re.Match[str]) -> str:
 
 
 def unflattened(values: list[Any]) -> Any:
-    """The first value. Inside an object or an array, a number is an index into the `values`.
+    """The first value. Inside an object or an array, a number is an index into the `values`, as is `_7` in a key.
 
     An array that begins with a name is a typed value, such as `["Reactive", 3]` or `["Date", "2024-05-01"]`.
     """
@@ -66,12 +82,15 @@ def unflattened(values: list[Any]) -> Any:
             return None
         value = values[int(index)]
         if type(value) is dict:
-            return {key: value_at(inner, depth + 1) for key, inner in value.items()}
+            keys = (
+                str(values[int(key[1:])]) if key[:1] == "_" and _is_index(key[1:], values) else key for key in value
+            )
+            return {key: value_at(inner, depth + 1) for key, inner in zip(keys, value.values(), strict=True)}
         if type(value) is not list:
             budget -= len(value) // 100 if type(value) is str else 0
             return value
         if value[1:] and type(value[0]) is str and value[0].isidentifier():
-            return value[1] if value[0] in ("Date", "BigInt") else value_at(value[1], depth + 1)
+            return value[1] if value[0] in ("Date", "BigInt", "D", "B") else value_at(value[1], depth + 1)
         return [value_at(inner, depth + 1) for inner in value]
 
     return value_at("0", 0)

@@ -34,10 +34,9 @@ def main_list(document: Document) -> RecordArray:
 
 
 def envelope(value: Any, path: str = ROOT, depth: int = 0) -> dict[str, str | bool | None]:
-    """The values that are in no list, by path. A list of links counts too: each is named by its `rel`."""
+    """The values that are in no list, by path. A list of links counts too: each is named by its relation."""
     if type(value) is list:
-        links = [item for item in value if _is_link(item)]
-        members = [(child_path(path, link["rel"]), link) for link in links]
+        members = [(child_path(path, relation), item) for item in value if (relation := _relation(item))]
     elif type(value) is dict:
         members = [(inner, member) for inner, member in children(value, path) if not inner.endswith(ANY_KEY)]
     else:
@@ -50,13 +49,15 @@ def last_key(path: str) -> str:
     return path.rpartition(".")[2].lstrip("@")
 
 
-def _is_link(item: Any) -> bool:
-    return type(item) is dict and type(item.get("rel")) is str and len(item) < 6
+def _relation(item: Any) -> str | None:
+    """That of a link, under the key of Atom, HAL and OGC, or that of FHIR."""
+    relation = item.get("rel") or ("url" in item and item.get("relation")) if type(item) is dict else None
+    return relation if type(relation) is str and len(item) < 6 else None
 
 
 def _items(value: Any, path: str, depth: int) -> Iterator[tuple[str, Any]]:
     if type(value) is list:
-        yield from ((path, item) for item in value if type(item) in (dict, list) and not _is_link(item))
+        yield from ((path, item) for item in value if type(item) in (dict, list) and not _relation(item))
     elif type(value) is dict and depth < MAX_DEPTH:
         for inner, member in children(value, path):
             yield from [(inner, member)] if inner.endswith(ANY_KEY) else _items(member, inner, depth + 1)

@@ -1,14 +1,17 @@
 """Finds, among the requests that the browser made, those that gave a list, its later pages and its details."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 from urllib.parse import quote
 
 from msgspec.structs import replace
 
 from pagelet.page import Page, Request
+from pagelet.page.data.markup import scalars
 from pagelet.page.data.structure import envelope, main_list
+from pagelet.page.request import IN_PATH
 from pagelet.page.text import markup_text, squeeze
 from pagelet.pagination.data_pager import LAST_ITEM
 from pagelet.teaching.page_cache import RequestHints
@@ -50,12 +53,14 @@ def replay_plans(shown: ShownRecords) -> Iterator[ReplayPlan]:
         if stored := binder.search(request):
             urls, detail = _details(shown, binder)
             stored = replace(stored, detail=detail and replace(detail, tokens={}), tokens=binder.tokens)
-            pagers = _pagers(request, response, later[0].request, size) if later else ()
+            pagers = list(_pagers(request, response, later[0].request, size)) if later else []
             hosts = {
                 host_of(url) for url in (request.url, *urls, *(token.url for token in binder.tokens.values())) if url
             }
-            entry = replace(plain, request=stored, hosts=tuple(sorted({*plain.hosts, *hosts})))
-            yield ReplayPlan(entry, RequestHints(tuple(pagers), urls), list(binder.values))
+            entry = replace(plain, hosts=tuple(sorted({*plain.hosts, *hosts})))
+            for html_path in (*_html_paths(response, set(texts_of(shown.records))), None):
+                hints = RequestHints(tuple(pagers), urls)
+                yield ReplayPlan(replace(entry, request=replace(stored, html_path=html_path)), hints, list(binder.values))
     documents = [exchange for exchange in first.exchanges if exchange.kind == "document"]
     if _holding(documents[-1:], texts_of(shown.added[0])):
         yield ReplayPlan(plain, RequestHints())
@@ -91,8 +96,15 @@ def _holding(exchanges: Sequence[Exchange], texts: Iterable[str], least: float =
     )
 
 
+def _html_paths(response: Page, texts: Collection[str]) -> list[str]:
+    """The path of the string in JSON whose elements show the most of these texts, if they show several."""
+    shown = [(markup_text(text.encode(errors="replace")), path) for path, _, text in scalars(response.document or {}) if "</" in text]
+    count, path = max(((sum(text in content for text in texts), path) for content, path in shown), default=(0, ""))
+    return [path] * (count > 1)
+
+
 def _changes(request: Request, following: Request) -> dict[str, tuple[str, str]]:
-    before, after = (without_clock(sent).parameters() for sent in (request, following))
+    before, after = (without_clock(sent).parameters() | {IN_PATH: sent.path_number} for sent in (request, following))
     return {name: (before.get(name, ""), value) for name, value in after.items() if before.get(name) != value}
 
 
@@ -110,9 +122,11 @@ def _rewound(later: Sequence[Request], size: int) -> list[Request]:
 
 
 def _pagers(request: Request, response: Page, following: Request, size: int) -> Iterator[Pager]:
-    """A parameter that the script changed for the second page is a cursor from the first answer, or a count."""
+    """The second page's URL is in the first answer, or a parameter that changed is a cursor from there, or a count."""
     listed = main_list(response.document or {})
     values = envelope(response.document or {}) | envelope((listed.items or [{}])[-1], listed.path + LAST_ITEM)
+    links = (path for path, value in values.items() if type(value) is str and response.absolute(value) == following.url)
+    yield from (Pager(means="link", path=path) for path in islice(links, 1))
     for name, (old, new) in _changes(request, following).items():
         paths = [path for path, value in values.items() if value == new]
         cursors = [Pager(means="cursor", parameter=name, path=path) for path in paths[:MAX_CANDIDATES]]

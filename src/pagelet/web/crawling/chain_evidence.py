@@ -12,7 +12,7 @@ from pagelet.page import Page
 from pagelet.page.text_lines import TextAround
 from pagelet.page.urls import is_web
 from pagelet.pagination import urls
-from pagelet.pagination.data_pager import flag_of_more, sign_of_more
+from pagelet.pagination.data_pager import flag_of_more, reached_limit, sign_of_more
 from pagelet.pagination.totals import NEAR, ListPage, Total, evident_total, numbers_in, stated_total, total_candidates
 from pagelet.web.browser.rendered_page import RenderedPage
 from pagelet.web.crawling.chain_cursor import ChainCursor
@@ -277,6 +277,8 @@ class ChainAuditor:
         page = self._latest[-1].page
         if page.is_document and (path := sign_of_more(page)):
             return Skip(page.name, f"{path} says that there are more results, and no next page was found", _CAPPED)
+        if page.is_document and not cursor.pager.means and (name := reached_limit(page, self.count.found)):
+            return Skip(page.name, f"it has just as many records as {name} asks for, and no next page", _CAPPED)
         if not self._is_last_short and self._pages > 1 and is_cut_short(cursor.pager, page):
             return Skip(page.name, "the results go on, and its Next was not recognised", f"Try {command('repair')}.")
         if self._latest[1:] and (self._promised(cursor, -2) or 0) > 1 and self._promised(cursor, -1) != 0:

@@ -36,8 +36,4 @@ def _advanced(url: str, pager: Pager, size: int) -> str | None:
     if len(found) != 1:
         return None
     name, value, is_offset = found[0]
-    if name != "/":
-        return urls.with_parameter(url, name, value + (size if is_offset else 1))
-    path, mark, query = url.partition("?")
-    start, _, end = path.rpartition(str(value))
-    return f"{start}{value + 1}{end}{mark}{query}"
+    return urls.with_parameter(url, name, value + (size if is_offset else 1))
