@@ -6,6 +6,7 @@ from itertools import chain, islice
 from os import PathLike, fspath
 
 from pagelet.errors import UsageError
+from pagelet.file_path import FilePath
 from pagelet.page import Page
 
 Sources = FilePath | Iterable[FilePath]

@@ -9,10 +9,11 @@ from typing import Self
 from msgspec.structs import replace
 
 from pagelet import formats
-from pagelet.api.arguments import FilePath, as_names
+from pagelet.api.arguments import as_names
 from pagelet.api.notebook import MAX_ROWS, records_table
 from pagelet.api.site import Queries, as_queries
 from pagelet.errors import PageletError, UsageError
+from pagelet.file_path import FilePath
 from pagelet.option_names import option
 from pagelet.page.urls import is_web
 from pagelet.web import Run, Settings

@@ -8,7 +8,7 @@ from typing import Unpack
 
 from msgspec.structs import replace
 
-from pagelet.api.arguments import FilePath, PagesOrSources, Sources, pages_or_sources
+from pagelet.api.arguments import PagesOrSources, Sources, pages_or_sources
 from pagelet.api.crawling import Crawl
 from pagelet.api.learning import wrapper_of
 from pagelet.api.site import Queries, Site, SiteOptions, pinned_controls
@@ -16,6 +16,7 @@ from pagelet.api.wrapper import Wrapper
 from pagelet.discovery.data_records import has_records_in_payload
 from pagelet.discovery.discover import MAX_PAGES, Discoverer, PagesAre
 from pagelet.errors import UsageError
+from pagelet.file_path import FilePath
 from pagelet.learning.assign_types_and_keys import FieldOptions
 from pagelet.page import Page
 from pagelet.page.element_tree import Outline

@@ -8,11 +8,12 @@ from typing import Any, Literal, Self, TypedDict, Unpack
 
 from msgspec.structs import replace
 
-from pagelet.api.arguments import FilePath, Sources, as_names, as_page, check_keywords
+from pagelet.api.arguments import Sources, as_names, as_page, check_keywords
 from pagelet.api.session import SiteSession
 from pagelet.api.site import Site, SiteOptions
 from pagelet.api.wrapper import Wrapper
 from pagelet.errors import LearningError, UsageError
+from pagelet.file_path import FilePath
 from pagelet.learning.assign_types_and_keys import FieldOptions
 from pagelet.learning.cotesting import Doubt, doubts
 from pagelet.learning.examples import Example

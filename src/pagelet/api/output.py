@@ -11,11 +11,11 @@ from typing import Any
 from msgspec.structs import replace
 
 from pagelet import formats
-from pagelet.api.arguments import FilePath
 from pagelet.api.crawling import Crawl
 from pagelet.api.wrapper import Wrapper
 from pagelet.changes import Diff
 from pagelet.errors import PageletError
+from pagelet.file_path import FilePath
 from pagelet.formats.writer_base import batched
 from pagelet.web import Run
 from pagelet.wrapper.catalog import Record

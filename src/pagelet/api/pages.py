@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import Unpack
 
-from pagelet.api.arguments import FilePath, Sources, as_page, pages_or_sources
+from pagelet.api.arguments import Sources, as_page, pages_or_sources
 from pagelet.api.site import Site, SiteOptions
+from pagelet.file_path import FilePath
 from pagelet.page import Page
 from pagelet.page.forms.form import Form, forms_and_loose_controls
 from pagelet.web import Report, Session

@@ -7,10 +7,11 @@ from typing import Any, Unpack
 
 from msgspec.structs import replace
 
-from pagelet.api.arguments import FilePath, PagesOrSources, pages_or_sources
+from pagelet.api.arguments import PagesOrSources, pages_or_sources
 from pagelet.api.site import ENTRY_OPTIONS, Site, SiteOptions
 from pagelet.api.wrapper import Wrapper
 from pagelet.errors import UsageError
+from pagelet.file_path import FilePath
 from pagelet.formats.read_records import read
 from pagelet.formats.sqlite import is_sqlite
 from pagelet.maintenance.repair.result import Repair

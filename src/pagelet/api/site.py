@@ -9,8 +9,9 @@ from urllib.parse import urlsplit
 
 from msgspec.structs import replace
 
-from pagelet.api.arguments import FilePath, Sources, as_sources, check_keywords
+from pagelet.api.arguments import Sources, as_sources, check_keywords
 from pagelet.errors import UsageError
+from pagelet.file_path import FilePath
 from pagelet.option_names import option
 from pagelet.page.urls import is_web
 from pagelet.web import Query, Session, Settings, read_queries, run_sync

@@ -8,11 +8,12 @@ from pathlib import Path
 from time import monotonic, sleep
 from typing import Literal, Unpack
 
-from pagelet.api.arguments import FilePath, Sources, as_names, as_sources, check_keywords
+from pagelet.api.arguments import Sources, as_names, as_sources, check_keywords
 from pagelet.api.site import Queries, Site, SiteOptions, as_queries, pinned_controls
 from pagelet.api.wrapper import Wrapper, load
 from pagelet.changes import Diff
 from pagelet.errors import UsageError
+from pagelet.file_path import FilePath
 from pagelet.option_names import option
 from pagelet.repository import DEFAULT_PATH, Repository, RepositoryError, StoredRun
 from pagelet.watching import Outcome, Search, Watcher, search_name

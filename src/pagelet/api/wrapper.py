@@ -7,9 +7,10 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack, overload
 
-from pagelet.api.arguments import FilePath, PagesOrSources, Sources, as_page, pages_or_sources
+from pagelet.api.arguments import PagesOrSources, Sources, as_page, pages_or_sources
 from pagelet.api.notebook import RecordList, catalog_table, records_table
 from pagelet.errors import UsageError
+from pagelet.file_path import FilePath
 from pagelet.page import Page
 from pagelet.wrapper import storage
 from pagelet.wrapper.catalog import Record

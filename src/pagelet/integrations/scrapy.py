@@ -9,9 +9,9 @@ from typing import Any, cast
 from yarl import URL
 
 from pagelet import web
-from pagelet.api.arguments import FilePath
 from pagelet.api.wrapper import Wrapper, load
 from pagelet.errors import MissingExtraError, PageletError, UsageError
+from pagelet.file_path import FilePath
 from pagelet.page import Request
 from pagelet.web.content_encoding import decompress
 from pagelet.web.errors import FetchError

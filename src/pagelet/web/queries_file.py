@@ -11,8 +11,8 @@ from unicodedata import normalize
 from frostwork.encoding import decode, detect_encoding
 
 from pagelet.errors import UsageError
+from pagelet.file_path import FilePath
 from pagelet.formats.csv_dialect import rows_of
-from pagelet.web.settings import FilePath
 from pagelet.wrapper.numbers import MARKS, number_in
 
 log = logging.getLogger("pagelet")

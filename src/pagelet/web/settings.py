@@ -7,9 +7,8 @@ from os import PathLike
 from typing import Any, TypedDict
 
 from pagelet.errors import UsageError
+from pagelet.file_path import FilePath
 from pagelet.option_names import option
-
-FilePath = str | PathLike[str]
 
 _Requirement = tuple[str, Callable[[Any], bool]]
 _POSITIVE: _Requirement = "a whole number, 1 or more", lambda value: isinstance(value, Integral) and int(value) >= 1

@@ -18,10 +18,10 @@ from distributed.comm.core import CommClosedError
 from msgspec.structs import replace
 
 from pagelet import formats, web
-from pagelet.api.arguments import FilePath
 from pagelet.api.site import Queries, Site, SiteOptions, as_queries
 from pagelet.api.wrapper import Wrapper
 from pagelet.errors import PageletError, UsageError
+from pagelet.file_path import FilePath
 from pagelet.integrations.dask.batches import Batch, LiveBatch, OfflineBatch, batches_of
 from pagelet.integrations.dask.locations import ClusterError, Location, reporting
 from pagelet.integrations.dask.output_folder import Dataset

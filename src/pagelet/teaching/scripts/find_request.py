@@ -60,7 +60,9 @@ def replay_plans(shown: ShownRecords) -> Iterator[ReplayPlan]:
             entry = replace(plain, hosts=tuple(sorted({*plain.hosts, *hosts})))
             for html_path in (*_html_paths(response, set(texts_of(shown.records))), None):
                 hints = RequestHints(tuple(pagers), urls)
-                yield ReplayPlan(replace(entry, request=replace(stored, html_path=html_path)), hints, list(binder.values))
+                yield ReplayPlan(
+                    replace(entry, request=replace(stored, html_path=html_path)), hints, list(binder.values)
+                )
     documents = [exchange for exchange in first.exchanges if exchange.kind == "document"]
     if _holding(documents[-1:], texts_of(shown.added[0])):
         yield ReplayPlan(plain, RequestHints())
@@ -98,7 +100,11 @@ def _holding(exchanges: Sequence[Exchange], texts: Iterable[str], least: float =
 
 def _html_paths(response: Page, texts: Collection[str]) -> list[str]:
     """The path of the string in JSON whose elements show the most of these texts, if they show several."""
-    shown = [(markup_text(text.encode(errors="replace")), path) for path, _, text in scalars(response.document or {}) if "</" in text]
+    shown = [
+        (markup_text(text.encode(errors="replace")), path)
+        for path, _, text in scalars(response.document or {})
+        if "</" in text
+    ]
     count, path = max(((sum(text in content for text in texts), path) for content, path in shown), default=(0, ""))
     return [path] * (count > 1)
 

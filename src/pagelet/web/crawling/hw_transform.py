@@ -24,6 +24,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from pagelet.errors import UsageError
+from pagelet.file_path import FilePath
 from pagelet.maintenance.verification import Health, Problem
 from pagelet.option_names import option
 from pagelet.web.crawling.dupefilter import DupeFilter, RecordObserver, digest
@@ -41,7 +42,7 @@ from pagelet.web.http.conditional import HttpCache
 from pagelet.web.offline.sources import Start
 from pagelet.web.queries_file import Query
 from pagelet.web.session import Session
-from pagelet.web.settings import FilePath, Settings
+from pagelet.web.settings import Settings
 from pagelet.wrapper.catalog import Catalog, Fanout, List, Record, walk
 from pagelet.wrapper.extraction import Extractor
 from pagelet.wrapper.list_levels import levels_of

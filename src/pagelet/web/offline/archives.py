@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import mkdtemp
 
 from pagelet.errors import UsageError
+from pagelet.file_path import FilePath
 from pagelet.option_names import option
 from pagelet.page import Page, Request
 from pagelet.web.errors import FetchError
@@ -25,7 +26,6 @@ from pagelet.web.offline.warc import (
     translating_errors,
 )
 from pagelet.web.queries_file import Query
-from pagelet.web.settings import FilePath
 
 RANGE_BYTES = 4_000_000  # Bytes of an archive that one process indexes at a time.
 ArchivedPage = tuple[str, int, Query | None]

@@ -15,6 +15,7 @@ from typing import Any, Literal, NamedTuple
 from urllib.parse import quote, unquote
 
 from pagelet.errors import MissingExtraError, PageletError
+from pagelet.file_path import FilePath
 from pagelet.page import Page, Request
 from pagelet.page.data.documents import looks_like_json
 from pagelet.page.urls import as_sent, resolve
@@ -22,7 +23,6 @@ from pagelet.web.content_encoding import decompress
 from pagelet.web.errors import FetchError
 from pagelet.web.offline.saved_pages import is_page_name
 from pagelet.web.response_body_checks import charset_in, partial_content_error, readable, too_large
-from pagelet.web.settings import FilePath
 
 try:
     from warcio.archiveiterator import WARCIterator
