@@ -58,7 +58,46 @@ def refusing_past_the_end(ask):
     return answer(rows) if (rows := rows_from(number(ask, "page", 1) * SIZE - SIZE)) else Reply("{}", 400)
 
 
+def by_fhir_link(ask):
+    start = start_of(ask.values.get("k"))
+    links = [{"relation": "next", "url": f"/weiter?k={token_after(start)}"}] * bool(token_after(start))
+    return answer({"link": links, "entry": rows_from(start)})
+
+
+def by_last_key(ask):
+    start = number(ask, "letzte", 299) - 299
+    return answer({"treffer": rows_from(start), "letzte": rows_from(start)[-1]["nr"] if start < 20 else None})
+
+
+def by_protocol_offset(name, first):
+    return lambda ask: answer({"numberOfRecords": 23, "treffer": rows_from(number(ask, name, first) - first)})
+
+
+def by_number_in_path(ask):
+    return answer({"anzahl": 23, "treffer": rows_from(int(ask.path[3:-5]) * SIZE - SIZE)})
+
+
+def oai_pmh(ask):
+    if len(ask.values) != 2:
+        return Reply('<?xml version="1.0"?><OAI-PMH><error code="badArgument"/></OAI-PMH>')
+    start = start_of(ask.values.get("resumptionToken"))
+    records = "".join(
+        "<r><n>{name}</n><c>{ring}</c><w>{weight}</w></r>".format(**bird) for bird in BIRDS[start:][:SIZE]
+    )
+    token = f'<resumptionToken cursor="{start}">{token_after(start) or ""}</resumptionToken>'
+    return Reply(f'<?xml version="1.0"?><OAI-PMH><ListRecords>{records}{token}</ListRecords></OAI-PMH>')
+
+
 CHAINS = {
+    "the links of FHIR": (by_fhir_link, ""),
+    "a key of the last record": (by_last_key, ""),
+    "a cursor that is spelled otherwise": (by_cursor("NextContinuationToken", "continuation-token"), ""),
+    "a cursor to start at": (by_cursor("next_cursor", "start_cursor"), ""),
+    "an offset named like the page size": (by_number("seite[skip]", 0, 1), "?seite[take]=5"),
+    "the offset of ArcGIS": (by_protocol_offset("resultOffset", 0), ""),
+    "an offset from 1": (by_protocol_offset("startRecord", 1), ""),
+    "a number in the path": (by_number_in_path, "/1.json"),
+    "a token that replaces the search": (oai_pmh, "?verb=ListRecords&metadataPrefix=oai_dc"),
     "a URL beside that of the last page": (by_url, ""),
     "a list of links": (by_relation, ""),
     "a Link header": (by_header, ""),
@@ -86,6 +125,25 @@ def test_a_chain_is_learned_by_trial(serve, chain):
 def test_a_number_that_chooses_a_category_is_no_page_number(serve):
     site = serve(lambda ask: answer(rows_from(number(ask, "gruppe") * SIZE - SIZE) if ask.values else ROWS))
     assert whole(pagelet.teach(f"{site.url}/v?gruppe=1", BIRDS[0])) == BIRDS[:SIZE]
+
+
+def test_a_list_that_only_fills_its_limit_is_partial(serve):
+    site = serve(lambda ask: answer(ROWS[: number(ask, "hoechstens")]))
+    wrapper = pagelet.teach(f"{site.url}/v?hoechstens=10", BIRDS[0])
+    run = wrapper.crawl()
+    assert plain(run) == BIRDS[:10] and "as hoechstens asks for" in run.report.reasons[0]
+    assert whole(wrapper, f"{site.url}/v?hoechstens=30") == BIRDS
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "changed"),
+    [("q=a%20b&page=0", "page", "q=a%20b&page=1"), ('{"page":0}', "page", '{"page":1}'), ("a=1&q=", "q", "a=1&q=1")],
+)
+def test_a_parameter_inside_a_string_is_named_by_its_path(text, name, changed):
+    request = Request("https://birds.example/v", "POST", json.dumps({"r": [{"params": text}]}).encode())
+    moved = request.with_parameter(f"r.0.params.{name}", 1)
+    assert json.loads(moved.body) == {"r": [{"params": changed}]}
+    assert moved.parameters()[f"r.0.params.{name}"] == "1"
 
 
 def graphql(ask):

@@ -45,6 +45,33 @@ def test_records_may_be_keyed_by_id():
     assert read({"pages": {str(row["nr"]): row for row in ROWS}}, BIRDS[1]) == BIRDS
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        f"/**/ cb_1({json.dumps({'rows': ROWS})});\n",
+        "".join(f"{json.dumps(row)}\r\n" for row in ROWS),
+        json.dumps({"d": json.dumps(ROWS)}),
+    ],
+    ids=["JSONP", "JSON Lines", "JSON in a string"],
+)
+def test_json_may_be_wrapped(source):
+    assert read(source, BIRDS[0]) == BIRDS
+
+
+def test_included_resources_are_joined_to_their_records():
+    data = [{**row, "art": None, "relationships": {"art": {"data": {"type": "a", "id": row["nr"]}}}} for row in ROWS]
+    included = [{"type": "a", "id": row["nr"], "attributes": row["art"]} for row in ROWS[::-1]]
+    assert read({"data": data, "included": included}, BIRDS[0]) == BIRDS
+
+
+def test_the_fields_of_marcxml_are_told_apart_by_their_tags():
+    expected = [bird | {"ring": None} if n % 3 == 1 else bird for n, bird in enumerate(BIRDS)]
+    field = '<datafield tag="{}"><subfield code="a">{}</subfield></datafield>'.format
+    records = ("".join(field(100 + n, text) for n, text in enumerate(bird.values()) if text) for bird in expected)
+    source = f'<?xml version="1.0"?><collection><record>{"</record><record>".join(records)}</record></collection>'
+    assert read(source, expected[0]) == expected
+
+
 def test_a_pair_is_found_by_its_name_and_a_coordinate_by_its_position():
     pairs = [[{"k": "Ring", "v": bird["ring"]}, {"k": "Gewicht", "v": bird["weight"]}] for bird in BIRDS]
     rows = [

@@ -1,6 +1,8 @@
 import json
 import re
+from base64 import b64encode
 from html import escape
+from urllib.parse import quote
 
 import pytest
 from support.api import BIRDS, ROWS, plain, rows_from, whole
@@ -41,7 +43,32 @@ def flattened(data):
     return f'<script type="application/json" id="__NUXT_DATA__">{json.dumps(values)}</script>'
 
 
+def literal(data):
+    return re.sub(r'"(\w+)":', r"\1:", json.dumps(data))
+
+
+def from_a_function(data):
+    rings = [json.dumps(row["ring"]) for row in data["treffer"]]
+    state = literal(data)
+    for name, ring in zip("abcde", rings, strict=False):
+        state = state.replace(ring, name)
+    return f"<script>window.__NUXT__=(function(a,b,c,d,e){{return {state}}}({','.join(rings)}));</script>"
+
+
+def with_references(data):
+    cache = {f"Art:{row['nr']}": {"__typename": "Art", **row["art"]} for row in data["treffer"]}
+    cache |= {f"Tier:{row['nr']}": row | {"art": {"__ref": f"Art:{row['nr']}"}} for row in data["treffer"]}
+    return f"<script>window.__APOLLO_STATE__ = {json.dumps(cache)}</script>"
+
+
 EMBEDDINGS = {
+    "a function's result": from_a_function,
+    "an argument": lambda data: f"<script>kit.start(app, {{at: new Date(7), /* ok */ data: {literal(data)}}})</script>",
+    "pushes": lambda data: f"<script>{''.join(f'orte.push({literal(row)});' for row in data['treffer'])}</script>",
+    "percent-encoding": lambda data: f'<script>S = JSON.parse(unescape("{quote(json.dumps(data))}"))</script>',
+    "Base64": lambda data: f'<script>window.S = "{b64encode(json.dumps(data).encode()).decode()}"</script>',
+    "Angular's escapes": lambda data: '<script id="s">{}</script>'.format(json.dumps(data).replace('"', "&q;")),
+    "references": with_references,
     "a script of its own": lambda data: f'<script id="daten" type="application/json">{json.dumps(data)}</script>',
     "a variable": lambda data: (
         f'<script>var a = 1; window["__APP__"] = {json.dumps(data)[:-1]}, "u": undefined}};</script>'

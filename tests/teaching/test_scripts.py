@@ -318,3 +318,16 @@ def test_a_select_that_a_postback_fills_needs_no_browser(serve):
 
     wrapper = pagelet.teach(serve(app).url, pick(WAYS[:1]), fill={"tal": "Ötztal", "land": "Tirol"}, **NO_BROWSER)
     assert records(wrapper) == pick(WAYS[:5])
+
+
+def test_html_inside_json_is_replayed_with_the_cursor_beside_it(serve):
+    def app(ask):
+        if ask.path == "/":
+            script = """let ab = ''; async function lade() { const {data} = await hole('/mehr?ab=' + ab);
+            liste.innerHTML += data.html; mehr.hidden = !(ab = data.weiter) }; mehr.onclick = lade; lade();"""
+            return shell(script)
+        start = int(ask.values.get("ab", "")[1:] or 0)
+        html = "".join('<div class="weg"><h2>{name}</h2><i>{ort}</i></div>'.format(**way) for way in WAYS[start:][:4])
+        return as_json({"data": {"html": html, "weiter": f"k{start + 4}" if start < 10 else None}})
+
+    assert records(pagelet.teach(serve(app).url, pick(WAYS[:1])), **NO_BROWSER) == pick(WAYS)

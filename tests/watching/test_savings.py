@@ -15,7 +15,9 @@ from support.loopback import Reply
 from pagelet import Repository, UsageError, Wrapper, teach, watch
 from pagelet.cli import main
 from pagelet.repository.migrations import MIGRATIONS
+from pagelet.wrapper.catalog import Element
 
+TOKEN = "a8F3k2m9x7q1w5e4"
 DATE = "Mon, 01 Jan 2024 00:00:00 GMT"
 
 
@@ -92,9 +94,7 @@ def test_an_edited_wrapper_reuses_no_old_values(store, details):
     ("text", "headers", "options"),
     [
         ("hunter2-token9", {}, {"headers": {"Authorization": "Bearer hunter2-token9"}}),
-        ("a8f3k2m9x7q1w5e4", {"Set-Cookie": "visit=a8f3k2m9x7q1w5e4"}, {}),
-        ('<input name="jeton" type="hidden" value="a8f3k2m9x7q1w5e4">', {}, {}),
-        ('<script>user = {"apiKey": "a8f3k2m9x7q1w5e4"}</script>', {}, {}),
+        (f'<input type="hidden" value="{TOKEN}">', {}, {"headers": {"Authorization": "Bearer hunter2-token9"}}),
         ('<a href="/help;jsessionid=A1">Hilfe</a>', {}, {}),
         ("", {"Cache-Control": "private, no-store"}, {}),
         ("", {"Vary": "*"}, {}),
@@ -103,6 +103,34 @@ def test_an_edited_wrapper_reuses_no_old_values(store, details):
 def test_no_page_with_a_secret_is_stored(store, text, headers, options):
     store.edits, store.headers = {"Open daily": text}, headers
     assert (store.watch(**options).run.status, stored_pages()) == ("complete", 0)
+
+
+@pytest.mark.parametrize(
+    ("text", "headers"),
+    [
+        (TOKEN, {"Set-Cookie": f"visit={TOKEN}"}),
+        (f'<input name="jeton" type="hidden" value="{TOKEN}">', {}),
+        (f'<script>user = {{"apiKey": "{TOKEN}"}}</script>', {}),
+    ],
+)
+def test_a_detail_page_is_stored_without_the_sites_token(store, text, headers):
+    store.edits, store.headers = {"Open daily": text}, headers
+    store.watch()
+    outcome = store.watch()
+    assert (outcome.run.status, told(outcome)) == ("complete", [])
+    assert "/search" in store.sent and not any(target.startswith("/item") for target in store.sent)
+    with closing(sqlite3.connect("pagelet.db")) as database:
+        assert not any(TOKEN.encode() in zlib.decompress(body) for [body] in database.execute("SELECT body FROM pages"))
+
+
+def test_a_token_that_the_wrapper_reads_is_never_blanked(store):
+    store.edits = {"Open daily": f'<input type="hidden" value="{TOKEN}">'}
+    store.watch()
+    fields = (*shop.FIELDS[:3], shop.link(Element(name="key", rules=("SkipTo(<input>) Attribute(value)",))))
+    for _ in range(2):
+        outcome = store.watch(fields)
+        with Repository() as repository:
+            assert repository.records(outcome.run.number).records[0]["key"] == TOKEN
 
 
 def test_pages_that_the_search_no_longer_has_are_dropped(store):

@@ -86,3 +86,10 @@ def test_a_site_may_renew_a_cookie_of_the_users_header(serve):
     site = serve(in_turn(Reply("<p>Hi", headers={"Set-Cookie": "a=new"})))
     fetch(site.url, site.url, headers={"cookie": 'a=old; b="x y"'})
     assert site.asked[-1].headers.get_all("Cookie") == ['b="x y"; a=new']
+
+
+def test_the_year_70_deletes_a_cookie():
+    store, url = CookieStore(), URL("https://a.test/")
+    store.receive(["a=1", "b=2"], url)
+    store.receive(["a=deleted; Expires=Thu, 01-Jan-70 00:00:01 GMT"], url)
+    assert store.add_to({}, url) == {"Cookie": "b=2"}

@@ -344,3 +344,22 @@ def test_watch_reports_changes_beyond_the_cap(learn, tmp_path):
     outcome = pagelet.watch(wrapper, tmp_path / "runs.db", all=True)
     assert sorted(change.change for change in outcome.changes if change.change != "move") == ["delete", "update"]
     assert outcome.run.search.endswith(" all")
+
+
+def test_checkboxes_that_are_alternatives_are_not_combined(learn):
+    names = {f"z{n}": zone for n, zone in enumerate(ZONES)}
+    controls = "".join(f"<input type=checkbox name={name}>" for name in names)
+
+    def ticked(found, values):
+        zones = [zone for name, zone in names.items() if name in values] or ZONES
+        return [plant for plant in found if plant["zone"] in zones]
+
+    site = CappedSite(plants(140), controls, {}, order=ticked)
+    report = assert_exact_or_partial(learn(site, {"z0": "on"})[0], site.plants)
+    assert [reason.count("=on; ") for reason in report.reasons] == [0, 0] and report.searches < 20
+
+
+def test_a_search_that_was_taken_for_whole_is_split_once_the_cap_is_known(learn):
+    controls = select("a", ZONES, None) + select("b", FORMS)
+    site = CappedSite(plants(250), controls, BY_SELECTS, STATUSES["capped total"])
+    assert_exact(learn(site, CELL)[0], site.plants)

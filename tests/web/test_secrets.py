@@ -121,6 +121,12 @@ def test_positions_and_search_words_are_no_secrets(pair):
     assert not is_secret(*pair.split("="))
 
 
+def test_a_key_of_any_name_is_a_secret_if_it_looks_issued():
+    assert is_secret("serviceKey", "Zx81Kq0vB7mLw3Ty9Pd2%2B")
+    assert not is_secret("datasetKey", "7ddf754f-d193-4cc9-b351-99906754a03b")
+    assert not is_secret("sortKey", "PriceDescending2024")
+
+
 def test_giving_the_url_again_keeps_the_form_values(serve):
     url = f"{serve(Shop()).url}/?token=Zq81abcdef"
     pagelet.Wrapper(blueprint(url, fill={"q": "25"})).save("w.json")

@@ -93,10 +93,15 @@ def flag_of_more(page: Page) -> str | None:
 
 def sign_of_more(page: Page) -> str | None:
     """The path of such a flag, or of a cursor, which may also lead to an empty page."""
-    for path, value in _envelope(page).items():
-        words = _words(path)
+    values = _envelope(page)
+    for path, value in values.items():
+        words, is_attribute = _words(path), path.rpartition(".")[0] in values
         is_cursor = isinstance(value, str) and value.strip() not in _NO_CURSOR and _NEXT.search(words)
-        if is_cursor and (_CURSOR.search(words) or re.search("page|offset|position|continue", words)):
+        if (
+            is_cursor
+            and not is_attribute
+            and (_CURSOR.search(words) or re.search("page|offset|position|continue", words))
+        ):
             return path
     return flag_of_more(page)
 
@@ -120,8 +125,8 @@ def candidates(page: Page, lists: Sequence[RecordArray]) -> Iterator[Pager]:
         return
     values, given = _envelope(page), _request(page).parameters()
     yield from _links(page)
-    totals = {value for path, value in values.items() if is_named_total(path) and "total" in _words(path)}
-    if totals == {str(len(lists[0].items))}:
+    totals = {path: value for path, value in values.items() if is_named_total(path)}
+    if {value for path, value in totals.items() if "total" in _words(path)} == {str(len(lists[0].items))}:
         return
     size, last = len(lists[0].items), envelope(lists[0].items[-1], lists[0].path + LAST_ITEM)
     keys = set(last.values()) - {*envelope(lists[0].items[0]).values(), str(size)}
@@ -132,7 +137,7 @@ def candidates(page: Page, lists: Sequence[RecordArray]) -> Iterator[Pager]:
     if sign_of_more(page):
         ids = {path: value for path, value in last.items() if last_key(path) in ("cursor", "id")}
         yield from _cursors(ids, given, ids.values())
-    is_cut = size % 100 == 0 or any(_is_count(total) and int(total) > size for total in totals)
+    is_cut = size % 100 == 0 or any(_is_count(total) and int(total) > size for total in totals.values())
     if is_cut or sign_of_more(page) or reached_limit(page, size):
         yield from _positions([name for name in _RARE_POSITION_NAMES if name not in names], given, lists[0])
 

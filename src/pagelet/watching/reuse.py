@@ -42,6 +42,9 @@ class Reuse:
         run.known_details = self._details[version]
         run.is_volatile = self._is_volatile
         run.cache = self._pages if search.is_conditional else None
+        # A member's page may have other secrets beside those that are recognised.
+        if not (run.blueprint.entry.login or search.settings.cookies or search.settings.headers):
+            self._pages.blank_secrets_for(catalog)
         run.is_known = _KnownRecords(self._known, identifier_of(catalog), self._is_volatile) if self._known else None
 
     def _is_volatile(self, name: str, value: object) -> bool:

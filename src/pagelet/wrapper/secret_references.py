@@ -20,6 +20,8 @@ _CREDENTIAL = re.compile(
 _MAYBE_CREDENTIAL = re.compile(r".*(?:token|signature|credential|sessionid)|key|auth|authorization|jwt|sig|pass|appid")
 _NO_CREDENTIAL = re.compile(r"pag(?:e|ing|ination)|next|prev|continu|cursor|scroll|resum|[cx]srf|verification")
 _RANDOM = re.compile(r"(?=\S*\d)(?=\S*[A-Za-z])\S{8,}|\S{16,}")
+# With both cases and scattered digits, unlike a slug, a UUID or a hash, which may be the key of a category.
+_ISSUED_KEY = re.compile(rf"(?=.*[a-z])(?=.*[A-Z])(?=.*\d\D+\d)[A-Za-z0-9+/=%]{{{SHORTEST_KEY},}}")
 _PARAMETER = re.compile(r"(?<=[?&;#])([^=&;?#/]+)=([^&;?#]+)")
 
 
@@ -35,6 +37,8 @@ def is_secret(name: str, value: str) -> bool:
         return False
     if _CREDENTIAL.fullmatch(name):
         return True
+    if name.endswith("key") and _ISSUED_KEY.fullmatch(value):
+        return not _NO_CREDENTIAL.search(name)
     if name == "key" and len(value) < SHORTEST_KEY:
         return False
     return bool(_MAYBE_CREDENTIAL.fullmatch(name)) and not _NO_CREDENTIAL.search(name) and looks_random(value)

@@ -53,16 +53,13 @@ def replay_plans(shown: ShownRecords) -> Iterator[ReplayPlan]:
         if stored := binder.search(request):
             urls, detail = _details(shown, binder)
             stored = replace(stored, detail=detail and replace(detail, tokens={}), tokens=binder.tokens)
-            pagers = list(_pagers(request, response, later[0].request, size)) if later else []
+            pagers = tuple(_pagers(request, response, later[0].request, size)) if later else ()
             hosts = {
                 host_of(url) for url in (request.url, *urls, *(token.url for token in binder.tokens.values())) if url
             }
-            entry = replace(plain, hosts=tuple(sorted({*plain.hosts, *hosts})))
-            for html_path in (*_html_paths(response, set(texts_of(shown.records))), None):
-                hints = RequestHints(tuple(pagers), urls)
-                yield ReplayPlan(
-                    replace(entry, request=replace(stored, html_path=html_path)), hints, list(binder.values)
-                )
+            entry, hints = replace(plain, hosts=tuple(sorted({*plain.hosts, *hosts}))), RequestHints(pagers, urls)
+            for path in (*_html_paths(response, set(texts_of(shown.records))), None):
+                yield ReplayPlan(replace(entry, request=replace(stored, html_path=path)), hints, list(binder.values))
     documents = [exchange for exchange in first.exchanges if exchange.kind == "document"]
     if _holding(documents[-1:], texts_of(shown.added[0])):
         yield ReplayPlan(plain, RequestHints())

@@ -61,10 +61,20 @@ class Planner:
         """The records behind the whole form, if the site states that."""
         return (self._first and self._cap.total_of(self._first)) or None
 
+    @property
+    def _has_accepted_a_capped_search(self) -> bool:
+        """Whether a search was taken for whole before the cap was known, and the total does not show that it was."""
+        cap = self._cap
+        return cap.is_confirmed and cap.largest_accepted >= cap.size and self.total != len(self._seen)
+
     def plan(self) -> Plan[Sequence[Skip | Evidence]]:
         first = self._first = yield from self._begin()
         required = [choice for choice in self._form.choices if not choice.is_optional]
         coverage = yield from self._cover_options(Subquery(self._widest), required, first)
+        if self._has_accepted_a_capped_search:
+            self._whole = {values: keys for values, keys in self._whole.items() if len(keys) < self._cap.size}
+            self._cap.largest_accepted = 0
+            coverage = yield from self._cover_options(Subquery(self._widest), required, first)
         cap, found = self._cap, len(self._seen)
         if not found:
             return [self._gap(self._widest, first, "found nothing, and neither did any other")]
@@ -73,7 +83,7 @@ class Planner:
             return [Evidence(first.url, "total", f"the site states {found:,} result{'s' * (found != 1)}")]
         if not gaps and (coverage.presumed & self._lossy or self._seen - coverage.keys):
             gaps = [self._gap(self._widest, first, "has records that the form's controls do not select")]
-        if not gaps and cap.is_confirmed and cap.largest_accepted >= cap.size:
+        if not gaps and self._has_accepted_a_capped_search:
             gaps = [
                 Skip(first.url, f"an early search was not split, though it showed {cap.size:,} results", "", "total")
             ]
@@ -116,16 +126,18 @@ class Planner:
         coverage = yield from self._cover_options(query, rest, first)
         is_neutral, has_records, total_of = True, False, self._cap.total_of
         for text in choice.options:
-            other = query.narrowed({choice.name: text})
+            other, inner = query.narrowed({choice.name: text}), rest
             if (keys := self._whole.get(tuple(other.values.values()))) is not None:
                 is_covered = keys <= coverage.keys
             else:
                 result = yield SearchRequest(other.values, lambda page: not total_of(page))
                 keys, is_listed = result.keys, result.state in ("read", "first page")
                 is_covered = is_listed and keys <= coverage.keys and (total_of(result) or 0) <= len(coverage.keys)
+                if choice.is_checkbox and first and 0 < (total_of(result) or 0) < (total_of(first) or 0):
+                    inner = [later for later in rest if not later.is_checkbox]  # Filters need not be combined.
             has_records |= bool(keys)
             if not is_covered or not (keys or self._neutral.issuperset(rest)):
-                coverage.add(more := (yield from self._cover_options(other, rest, None)))
+                coverage.add(more := (yield from self._cover_options(other, inner, None)))
                 is_neutral &= not more.keys
         if is_neutral and has_records:
             self._neutral.add(choice)
@@ -176,9 +188,14 @@ class Planner:
         return found
 
     def _cover_parts(self, query: Subquery, result: SearchResult, splitter: Splitter) -> Plan[Coverage]:
-        parts = Coverage()
-        for part in splitter.parts(query, result._replace(total=self._cap.total_of(result))):
-            coverage = yield from self._cover(part)
+        parts, total = Coverage(), self._cap.total_of(result)
+        for part in splitter.parts(query, result._replace(total=total)):
+            first = None
+            if isinstance(splitter, ChoiceSplitter) and splitter.choice.is_checkbox and total:
+                first = yield self._unless_overflowing(part.values)
+                if (self._cap.total_of(first) or 0) >= total:  # Among alternatives, a further tick widens the search.
+                    continue
+            coverage = yield from self._cover(part, first)
             is_repeat = coverage.keys == parts.keys and len(parts.keys) > self._cap.size > 0  # As by another order.
             parts.add(coverage)
             is_done = self._reaches_total(result, parts.keys) if self._cap.total_of(result) else is_repeat

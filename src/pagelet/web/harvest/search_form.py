@@ -24,6 +24,7 @@ class Choice(NamedTuple):
     default: str
     options: tuple[str, ...]  # All but the default.
     is_optional: bool  # The default is an empty value, so no option is taken to find what the default does not.
+    is_checkbox: bool = False
 
 
 class Box(NamedTuple):
@@ -115,7 +116,7 @@ def _form_of(page: Page, candidates: list[Form], fill: Values) -> Form:
 def _choice(name: str, group: list[FormControl]) -> Choice:
     first = group[0]
     if first.kind == "checkbox" and not group[1:]:
-        return Choice(name, "", ("on",), is_optional=False)
+        return Choice(name, "", ("on",), is_optional=False, is_checkbox=True)
     options = (
         first.choices if first.kind == "select" else [SelectOption(control.value, control.label) for control in group]
     )

@@ -80,7 +80,7 @@ class Client:
             host = await self.admit(url)
             headers = self._headers(request, url, referrer)
             cache = self.cache if request.method == "GET" and not self.login_lock.is_held else None
-            if stored := cache.get(request.url) if cache else None:
+            if stored := cache.get(request.url, is_detail=not urgent) if cache else None:
                 headers |= stored.conditions
             if into:
                 headers |= {"Accept": "*/*", "Accept-Encoding": "identity", **into.conditions}
@@ -98,7 +98,7 @@ class Client:
                     page = readable(_page(request.url, Response(response.status, response.headers, body)))
                     if cache:
                         cookies = self.transport.cookies.add_to(headers, url).get("Cookie", "")
-                        cache.put(page, response.headers, cookies)
+                        cache.put(page, response.headers, cookies, is_detail=not urgent)
                 page.request = request
                 page.redirected_from = first if request.url != first else None
                 return page

@@ -16,9 +16,10 @@ class StoredPage(NamedTuple):
 class HttpCache(Protocol):
     not_modified: int  # The 304s so far.
 
-    def get(self, url: str) -> StoredPage | None: ...
+    def get(self, url: str, *, is_detail: bool) -> StoredPage | None:
+        """No form of a detail page is sent, so it may lack its tokens."""
 
-    def put(self, page: Page, headers: Mapping[str, str], cookies: str) -> None:
+    def put(self, page: Page, headers: Mapping[str, str], cookies: str, *, is_detail: bool) -> None:
         """`headers` are the response's, and `cookies` is the Cookie header for the page's URL."""
 
 

@@ -17,6 +17,7 @@ from yarl import URL
 from pagelet.errors import UsageError
 
 _UNSENDABLE = re.compile("[\0-\x08\n-\x1f\x7f\ud800-\udfff]")  # Control characters, and bytes that are not UTF-8.
+_SHORT_YEAR = re.compile(r"(?i)(;\s*expires\s*=[^;]*?\d[- ][a-z]{3}[- ])(?=[7-9]\d )")
 
 
 class Cookie(NamedTuple):
@@ -96,7 +97,8 @@ class CookieStore:
 
     def receive(self, set_cookie: Sequence[str], url: URL) -> None:
         """Store the cookies of a response's Set-Cookie headers."""
-        if set_cookie and (lines := [line for line in set_cookie if not _UNSENDABLE.search(line)]):
+        # The year 70, by which old servers delete a cookie, is 1970 (RFC 6265, section 5.1.1). The jar reads 2070.
+        if lines := [_SHORT_YEAR.sub(r"\g<1>19", line) for line in set_cookie if not _UNSENDABLE.search(line)]:
             self._jars[_site(url.host_subcomponent or "")].receive(lines, url)
 
     def add_to(self, headers: Mapping[str, str], url: URL) -> Mapping[str, str]:
