@@ -102,7 +102,7 @@ def _with_member(parent: Any, name: str, value: str | int) -> Any:
     key = next((key for key in members if f"{name}.".startswith(f"{key}.")), name.partition(".")[0])
     old = members.get(key)
     if rest := name[len(str(key)) + 1 :]:
-        new = (_with_inner if isinstance(old, str) and old else _with_member)(old, rest, value)
+        new = _with_inner(old, rest, value) if isinstance(old, str) and old else _with_member(old, rest, value)
     elif isinstance(old, bool):
         new = {"true": True, "false": False}.get(str(value), value)
     elif isinstance(old, int | float) and _INTEGER.fullmatch(str(value)):
