@@ -12,10 +12,10 @@ SIZE = 6
 DECOYS = '<a href="?sort=name">Name</a> <a href="?towns=all">More towns</a>'
 
 
-def rows(start):
+def rows(start, size=SIZE):
     return "".join(
         f'<tr><td class="name">{name}</td><td>No. {100 + number}</td></tr>'
-        for number, name in list(enumerate(NAMES))[start : start + SIZE]
+        for number, name in list(enumerate(NAMES))[start : start + size]
     )
 
 
@@ -53,6 +53,14 @@ def test_an_uncertain_control_is_followed_to_the_last_page(back, forward, crawle
         start = int(next(given, "0").lstrip("k"))
         controls = back.format(start - SIZE) * (start > 0) + forward.format(start + SIZE) * bool(NAMES[start + SIZE :])
         return whole(f"{DECOYS}<table>{rows(start)}</table><div>{controls}</div>") if ask.path == "/streets" else None
+
+    assert crawl_names(app, crawled)[0] == NAMES
+
+
+def test_a_link_may_raise_the_number_of_rows(crawled):
+    def app(ask):
+        count = int(ask.values.get("count", SIZE))
+        return whole(f'<table>{rows(0, count)}</table><a href="?count={count + SIZE}">more</a>')
 
     assert crawl_names(app, crawled)[0] == NAMES
 

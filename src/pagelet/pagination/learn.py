@@ -65,13 +65,14 @@ def possible_pagers(page: Page) -> Iterator[Pager]:
     for found in candidates:
         control = found.control
         is_in_each_record = targets[control.label] > _MAX_TARGETS
-        if found.score <= 0 or control.numbers or is_in_each_record or not (request := request_for_click(control)):
+        if found.score < 0 or control.numbers or is_in_each_record or not (request := request_for_click(control)):
             continue
         target = f"{request.url.partition('?')[0]}?{urlencode(request.parameters())}"
         parameter = _changing_parameter(page_url, target)
         # A POST may change something, so its label is not enough.
         has_hint = request.method == "GET" and (found.signals & _FORWARD_SIGNALS or _CURSOR.search(parameter or ""))
-        if parameter and urls.same_list(page_url, target) and (has_hint or urls.advance(page_url, target) == 1):
+        is_in_list = urls.same_list(page_url, target) or target.startswith(f"{page_url.partition('?')[0]}/")
+        if parameter and is_in_list and (has_hint or urls.advance(page_url, target) == 1):
             means: Means = "link" if control.url else "form"
             pager = Pager(means=means, label=control.label, selector=_selector_of(control.element), parameter=parameter)
             if next_request(pager, page) == request:

@@ -11,7 +11,7 @@ from pagelet.errors import PageError
 from pagelet.learning.examples import Example
 from pagelet.learning.parent_spans import Parent
 from pagelet.page import Page, Request
-from pagelet.page.element_tree import Outline
+from pagelet.page.element_tree import Outline, TextNode
 from pagelet.page.urls import is_web
 from pagelet.pagination import data_pager
 from pagelet.pagination.learn import learn_pager, possible_pagers
@@ -116,20 +116,19 @@ class PageCache:
             return None
         for pager in islice(possible_pagers(first), MAX_CONTROL_TRIALS):
             with suppress(FetchError):
-                if (following := await self.session.try_turn(pager, first)) and self._replaces_rows(first, following):
+                if (following := await self.session.try_turn(pager, first)) and self._has_other_rows(first, following):
                     return pager
         return None
 
-    def _replaces_rows(self, first: Page, following: Page) -> bool:
-        """Whether most of the new text is in kinds of element of which the first page's have gone."""
+    def _has_other_rows(self, first: Page, following: Page) -> bool:
+        """Whether most of the new text is where the first page has rows: ones that have gone, or most of its text."""
         before, after = self._texts(first), self._texts(following)
-        gone, new = (
-            Counter(
-                (run.parent.name, run.parent.get("class")) for run in self.parent(page).runs if run.text not in other
-            )
-            for page, other in ((first, after), (following, before))
-        )
-        return 2 * sum(count for kind, count in new.items() if gone[kind] >= MIN_ROWS) > new.total()
+        new = Counter(_tag_path(run) for run in self.parent(following).runs if run.text not in before)
+        runs = self.parent(first).runs
+        gone = Counter(_tag_path(run) for run in runs if run.text not in after)
+        has_replaced = 2 * sum(count for path, count in new.items() if gone[path] >= MIN_ROWS) > new.total()
+        is_longer = 2 * sum(len(run.text) for run in runs if _tag_path(run) in new) > sum(len(run.text) for run in runs)
+        return has_replaced or (is_longer and gone.keys().isdisjoint(new))
 
     def _goes_on(self, pager: Pager, first: Page, following: Page) -> bool:
         if first.is_document:
@@ -201,3 +200,7 @@ class PageCache:
 
     def seen(self, url: str) -> Page | None:
         return self._fetched.get((url, self.renders_details))
+
+
+def _tag_path(run: TextNode) -> tuple[str, ...]:
+    return run.parent.get("class"), *(node.name for node in run.parent.lineage())
