@@ -50,6 +50,10 @@ def by_last_id(ask):
     return answer({"data": [{"id": row["nr"], **row} for row in rows_from(start)], "has_more": start < 20})
 
 
+def with_ids(after):
+    return [{"id": row["nr"], **row} for row in ROWS if row["nr"] > after][:SIZE]
+
+
 def by_number(name, first, step=SIZE):
     return lambda ask: answer({"anzahl": 23, "treffer": rows_from((number(ask, name, first) - first) * step)})
 
@@ -88,7 +92,27 @@ def oai_pmh(ask):
     return Reply(f'<?xml version="1.0"?><OAI-PMH><ListRecords>{records}{token}</ListRecords></OAI-PMH>')
 
 
+def html_in_json(ask):
+    birds = BIRDS[number(ask, "page") * SIZE - SIZE :][:SIZE]
+    rows = ("<li><b>{name}</b><i>{ring}</i><u>{weight}</u></li>".format(**bird) for bird in birds)
+    return answer({"html": "".join(rows)})
+
+
+def in_a_batch(ask):
+    start = start_of(ask.values.get("cursor"))
+    found = {"treffer": rows_from(start), "next": token_after(start)}
+    return answer([{"data": {"arten": [{"n": 1}]}}, {"data": found}])
+
+
+def by_accepted_type(ask):
+    return by_url(ask) if "f" in ask.values or ask.headers["Accept"].startswith("application/json") else "<p>HTML</p>"
+
+
 CHAINS = {
+    "HTML in a string": (html_in_json, "?page=1"),
+    "a cursor in a batch of queries": (in_a_batch, ""),
+    "a link that leaves out the format": (by_accepted_type, "?f=json"),
+    "the last id in an unknown parameter": (lambda ask: answer(with_ids(number(ask, "seit"))), "?seit=0"),
     "the links of FHIR": (by_fhir_link, ""),
     "a key of the last record": (by_last_key, ""),
     "a cursor that is spelled otherwise": (by_cursor("NextContinuationToken", "continuation-token"), ""),
@@ -131,7 +155,7 @@ def test_a_list_that_only_fills_its_limit_is_partial(serve):
     site = serve(lambda ask: answer(ROWS[: number(ask, "hoechstens")]))
     wrapper = pagelet.teach(f"{site.url}/v?hoechstens=10", BIRDS[0])
     run = wrapper.crawl()
-    assert plain(run) == BIRDS[:10] and "as hoechstens asks for" in run.report.reasons[0]
+    assert plain(run) == BIRDS[:10] and "as 'hoechstens=10' asks for" in run.report.reasons[0]
     assert whole(wrapper, f"{site.url}/v?hoechstens=30") == BIRDS
 
 
@@ -144,6 +168,19 @@ def test_a_parameter_inside_a_string_is_named_by_its_path(text, name, changed):
     moved = request.with_parameter(f"r.0.params.{name}", 1)
     assert json.loads(moved.body) == {"r": [{"params": changed}]}
     assert moved.parameters()[f"r.0.params.{name}"] == "1"
+
+
+def test_the_count_of_a_page_is_no_total_beside_a_cursor_that_cannot_be_sent(serve):
+    site = serve(lambda ask: answer({"data": ROWS[:7], "meta": {"result_count": 7, "next_token": "k81z"}}))
+    run = pagelet.teach(f"{site.url}/v", BIRDS[0]).crawl()
+    assert plain(run) == BIRDS[:7] and "next_token says" in run.report.reasons[0]
+
+
+def test_the_parameters_of_a_multipart_body_are_read_and_set():
+    body = b'--x\r\nContent-Disposition: form-data; name="q"\r\n\r\na=b&c\r\n--x--\r\n'
+    request = Request("https://birds.example/v", "POST", body)
+    assert request.parameters() == {"q": "a=b&c"}
+    assert request.with_parameter("q", "d").with_parameter("p", 2).parameters() == {"p": "2", "q": "d"}
 
 
 def graphql(ask):

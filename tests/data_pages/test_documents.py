@@ -235,3 +235,13 @@ def test_a_key_that_one_record_has_renamed_is_a_gap(serve):
 def test_an_array_of_strings_is_a_list(serve):
     names = [{"name": bird["name"]} for bird in BIRDS]
     assert whole(pagelet.teach(serve(lambda ask: answer([bird["name"] for bird in BIRDS])).url, names[0])) == names
+
+
+def test_a_list_after_its_envelope_is_discovered():
+    page = pagelet.Page(json.dumps([{"page": 1, "total": 23}, BIRDS]))
+    assert plain(pagelet.discover([page]).extract(page)) == BIRDS
+
+
+def test_another_list_at_the_same_path_gives_no_records():
+    menu = [{"name": name, "url": f"/{name}"} for name in ("Start", "Hilfe", "Karte")]
+    assert read({"queries": [{"data": menu}, {"data": BIRDS}]}, BIRDS[0]) == BIRDS

@@ -68,6 +68,12 @@ EMBEDDINGS = {
     "percent-encoding": lambda data: f'<script>S = JSON.parse(unescape("{quote(json.dumps(data))}"))</script>',
     "Base64": lambda data: f'<script>window.S = "{b64encode(json.dumps(data).encode()).decode()}"</script>',
     "Angular's escapes": lambda data: '<script id="s">{}</script>'.format(json.dumps(data).replace('"', "&q;")),
+    "an array's elements": lambda data: "<script>{}</script>".format(
+        "".join(f"d[{n}] = {literal(row)};" for n, row in enumerate(data["treffer"]))
+    ),
+    "options beside code": lambda data: f"<script>t({{f: function () {{ go(); }}, {literal(data)[1:]})</script>",
+    "a literal in an attribute": lambda data: f'<div x-data="{escape(literal(data))}"></div>',
+    "a comment": lambda data: f'<script type="application/json"><!--{json.dumps(data)}--></script>',
     "references": with_references,
     "a script of its own": lambda data: f'<script id="daten" type="application/json">{json.dumps(data)}</script>',
     "a variable": lambda data: (

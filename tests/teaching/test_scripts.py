@@ -1,5 +1,6 @@
 """Sites that scripts build: finding their request, and what stays in the browser."""
 
+import gzip
 import json
 
 import pytest
@@ -24,6 +25,7 @@ const zeile = w => `<div class="weg"><h2>${w.name}</h2><i>${w.ort}</i></div>`;
 const zeige = (wege, rest) => { liste.innerHTML += wege.map(zeile).join(''); mehr.hidden = !rest };
 const hole = async (...what) => (await fetch(...what)).json();"""
 LIST = '<div id="liste"></div><button id="mehr" hidden>Mehr laden</button>'
+GZIP = {"Content-Encoding": "gzip"}
 NO_BROWSER = {"browser_path": "/nonexistent"}
 
 
@@ -331,3 +333,28 @@ def test_html_inside_json_is_replayed_with_the_cursor_beside_it(serve):
         return as_json({"data": {"html": html, "weiter": f"k{start + 4}" if start < 10 else None}})
 
     assert records(pagelet.teach(serve(app).url, pick(WAYS[:1])), **NO_BROWSER) == pick(WAYS)
+
+
+def test_a_button_whose_url_is_an_endpoint_is_clicked_and_its_jsonp_replayed(serve):
+    def app(ask):
+        if ask.path == "/":
+            script = """let n = 0; window.da = wege => zeige(wege, wege.length == 5); mehr.onclick = () =>
+            document.head.append(Object.assign(document.createElement('script'), {src: mehr.dataset.url + ++n}));
+            mehr.onclick();"""
+            return shell(script, LIST.replace("hidden", 'data-url="/teil?n="'))
+        return Reply(f"da({json.dumps(pick(WAYS)[int(ask.values.get('n', 0)) * 5 - 5 :][:5])});")
+
+    assert records(pagelet.teach(serve(app).url, pick(WAYS[:1])), **NO_BROWSER) == pick(WAYS)
+
+
+@pytest.mark.parametrize("is_cut", [True, False])
+def test_the_browser_tells_a_compressed_page_that_breaks_off_from_one_with_no_end_tag(serve, is_cut):
+    body = "<html><body>" + "".join('<div class="weg"><h2>{name}</h2><i>{ort}</i></div>'.format(**way) for way in WAYS)
+    wrapper = pagelet.teach(serve(lambda ask: body).url, pick(WAYS[:1]))
+    packed = gzip.compress(body.encode())
+    site = serve(lambda ask: Reply(packed[: -30 if is_cut else None], headers=GZIP) if ask.path == "/" else None)
+    if is_cut:
+        with pytest.raises(pagelet.PageletError, match="broke off"):
+            records(wrapper, site.url, browser=True, retries=0)
+    else:
+        assert records(wrapper, site.url, browser=True) == pick(WAYS)

@@ -9,7 +9,7 @@ from pagelet.page import Page
 from pagelet.page.data.markup import HEADERS, ROOT, scalars
 from pagelet.page.data.nodes import is_item, path_of, scalar_of
 from pagelet.page.data.payloads import find_payloads
-from pagelet.page.data.structure import RecordArray, envelope, main_list, record_lists
+from pagelet.page.data.structure import RecordArray, envelope, is_wording, main_list, record_lists
 from pagelet.page.element_tree import ElementNode, Outline
 from pagelet.page.text import markup_text, tidy
 from pagelet.rules import StartTag, Step, written
@@ -35,7 +35,7 @@ def has_records_in_payload(page: Page) -> bool:
         return 2 * sum(end - start for start, end in payloads.shown) > len(shown)
     values = [tidy(text) for _, _, text in scalars(listed.items[:MAX_RECORDS])]
     is_menu = len(values) < MIN_VALUES * len(listed.items[:MAX_RECORDS]) or ".BreadcrumbList." in listed.path
-    texts = set(filter(_is_wording, values))
+    texts = set(filter(is_wording, values))
     if is_menu or len(shown) > SHELL_TEXT or len(texts) < MIN_PAYLOAD_RECORDS:
         return False
     return sum(text in shown for text in texts) < SHOWN * len(texts)
@@ -47,7 +47,7 @@ def data_lists(page: Page) -> list[RecordArray]:
     if not lists or not page.is_document:
         return lists
     own = envelope(page.document).values()
-    texts = sum(isinstance(text, str) and _is_wording(text) for text in own)
+    texts = sum(map(is_wording, own))
     listed = sum(1 for _ in scalars(lists[0].items[:MAX_RECORDS]))
     return lists if texts < 2 or listed > len(own) else []
 
@@ -84,10 +84,6 @@ def elements_of(records: Sequence[ElementNode], path: str, outlines: Sequence[Ou
 
 def _own_text(node: ElementNode) -> list[ElementNode]:
     return [child for child in node.children if isinstance(child, ElementNode) and path_of(child) == path_of(node)]
-
-
-def _is_wording(text: str) -> bool:
-    return "/" not in text and (" " in text or not text.isascii())
 
 
 def _headings(page: Page, width: int) -> list[str]:

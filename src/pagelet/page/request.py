@@ -1,4 +1,4 @@
-"""An HTTP request, and the parameters in its query and in a JSON or form body."""
+"""An HTTP request, and the parameters in its query and in a body that is JSON, a form or multipart."""
 
 import json
 import re
@@ -11,6 +11,7 @@ IN_PATH = "/"  # The name of the last number in a URL's path, as a parameter.
 
 _INTEGER = re.compile(r"-?(?:0|[1-9][0-9]{0,17})")
 _PATH_NUMBER = re.compile(r"(?:\w+://[^/]*+)?+[^?#]*(?<![0-9%])([0-9]{1,9})(?![0-9])")
+_PART = re.compile(r'(?s)form-data; name="([^"]*+)"\r\n\r\n(.*?)(?=\r\n--)')  # RFC 7578.
 _PAIRS = re.compile(r"[\w%.\[\]-]++=[^&\s]*+(?:&[\w%.\[\]-]++=[^&\s]*+)++")
 
 
@@ -28,6 +29,8 @@ class Request(NamedTuple):
         pairs = parse_qsl(urlsplit(self.url).query, keep_blank_values=True)
         if (body := _json(self.body or b"")) is not None:
             pairs += _leaves(body, "")
+        elif parts := _PART.findall((self.body or b"").decode(errors="replace")):
+            pairs += parts
         elif self.body:
             pairs += parse_qsl(self.body.decode(errors="replace"), keep_blank_values=True)
         return dict(leaf for name, value in pairs for leaf in _leaves(value, name))
@@ -91,6 +94,12 @@ def _with_pair(encoded: str, name: str, value: str | int) -> str:
 
 
 def _with_inner(text: str, name: str, value: str | int) -> str:
+    for part in _PART.finditer(text):
+        if part[1] == name:
+            return f"{text[: part.start(2)]}{value}{text[part.end() :]}"
+    if _PART.search(text):
+        boundary = text.partition("\r\n")[0]
+        return f'{boundary}\r\nContent-Disposition: form-data; name="{name}"\r\n\r\n{value}\r\n{text}'
     if (root := _json(text)) is None:
         return _with_pair(text, name, value)
     return json.dumps(_with_member(root, name, value), separators=(",", ":"))

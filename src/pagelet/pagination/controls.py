@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from itertools import accumulate, islice, takewhile
 from urllib.parse import urlsplit
@@ -12,6 +13,7 @@ from turbohtml import Document, Element, Node
 from pagelet.page import Page
 from pagelet.page.semantics import HIDDEN_SELECTOR
 from pagelet.page.urls import script_url
+from pagelet.pagination import urls
 from pagelet.pagination import vocabulary as words
 from pagelet.pagination.vocabulary import LabelKind
 
@@ -55,7 +57,7 @@ class PagerControl:
         """The URL that it leads to without running a script or submitting a form."""
         href = (self.element.attr("href") or "").strip()
         if not href or href.startswith("#") or href.lower().startswith("javascript:"):
-            href = script_url(self.script) or next(filter(None, map(self.element.attr, _URL_ATTRIBUTES)), "")
+            href = script_url(self.script) or self._url_for_script
         if not href or href.startswith("#"):
             return None
         try:
@@ -63,6 +65,16 @@ class PagerControl:
             return url if urlsplit(url).scheme in ("http", "https", "file", "") else None
         except ValueError:
             return None
+
+    @property
+    def _url_for_script(self) -> str:
+        """That of "load more" may be an endpoint to which the script adds the position, so only a click is sure."""
+        href = next(filter(None, map(self.element.attr, _URL_ATTRIBUTES)), "")
+        with suppress(ValueError):
+            if href and self.label_kind in _ASK_FOR_MORE:
+                url, here = self.page.absolute(href), self.page.url or ""
+                return href if urls.advance(here, url) == 1 or urls.same_list(here, url) else ""
+        return href
 
     @cached_property
     def script(self) -> str:

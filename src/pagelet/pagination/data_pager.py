@@ -7,12 +7,13 @@ Names only order the trials.
 import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any, TypeGuard
+from urllib.parse import unquote
 
 from msgspec.structs import replace
 
 from pagelet.page import Page, Request
 from pagelet.page.data.markup import HEADERS, scalars
-from pagelet.page.data.structure import URL, RecordArray, envelope, last_key, main_list, record_lists
+from pagelet.page.data.structure import URL, RecordArray, envelope, items_at, last_key, main_list, record_lists
 from pagelet.page.request import IN_PATH
 from pagelet.pagination import urls
 from pagelet.pagination.data_totals import is_named_total, key_words
@@ -34,14 +35,13 @@ _MORE = re.compile(r"\b(?:has (?:more|next)(?: \w+)?|more|truncated|incomplete\w
 _TOKEN = re.compile(r"\S{1,2000}")
 _VARIABLE = re.compile(r"\$(\w+)\s*:")
 _NO_CURSOR = ("", "0", "-1")
-_CURSOR_NAMES = ("cursor", "after", "page_token", "pageToken", "token", "starting_after")
+_CURSOR_NAMES = ("cursor", "after", "page_token", "pageToken", "token", "pagination_token", "starting_after")
 _POSITION_NAMES = ("page", "offset", "skip", "start", "from")
-# Those of OData, SODA, JSON:API, ArcGIS, OpenSearch, SRU and some frameworks.
+# Those of OData, SODA, JSON:API, Strapi, ArcGIS, OpenSearch, SRU and some frameworks.
 _RARE_POSITION_NAMES = (
-    *("$skip", "$offset", "page[number]", "page[offset]", "resultOffset", "startIndex", "startRecord"),
-    *("pageNumber", "pageNo", "pageIndex", "p"),
+    *("$skip", "$offset", "page[number]", "page[offset]", "pagination[page]", "resultOffset", "startIndex"),
+    *("startRecord", "pageNumber", "pageNo", "pageIndex", "p"),
 )
-_SCOPED_NAME = re.compile(r"(.*[.\[]|[$_]|)([^\]]*)(.*)")  # As in `paging.size`, `page[size]` and `$top`.
 _OAI_TOKEN = re.compile(r"\$\.OAI-PMH\.\w+\.resumptionToken")
 
 
@@ -69,7 +69,10 @@ def next_request(pager: Pager, page: Page) -> Request | None:
                 request = request._replace(url=urls.without_parameter(request.url, name))
         return request.with_parameter(pager.parameter, value)
     url = page.absolute(value)
-    return request._replace(url=url, headers=request.headers if urls.same_origin(url, request.url) else ())
+    # The link may leave out a parameter that chose the format.
+    accepted = {"Accept": f"{kind.partition(';')[0]},*/*;q=0.8"} if (kind := page.headers.get("Content-Type")) else {}
+    headers = accepted | dict(request.headers if urls.same_origin(url, request.url) else ())
+    return request._replace(url=url, headers=tuple(headers.items()))
 
 
 def incremented(pager: Pager, page: Page, step: int) -> Request:
@@ -107,9 +110,11 @@ def sign_of_more(page: Page) -> str | None:
 
 
 def reached_limit(page: Page, size: int) -> str | None:
-    """The request's parameter that asks for just as many records as came, so that there may well be more."""
-    given = _request(page).parameters() if size >= MIN_LIMIT and size % 5 == 0 else {}
-    return next((name for name, value in given.items() if value == str(size)), None)
+    """The part of the request, such as `limit=50`, that asks for just as many records as came. There may be more."""
+    request = _request(page)
+    sent = unquote(f"/{request.url.split('/', 3)[-1]} {(request.body or b'').decode(errors='replace')}")
+    found = re.search(rf'[\w$"]{{0,40}}(?:\]?=|: ?"?|/){size}(?![\w.:/-])', sent)
+    return found[0].replace('"', "") if found and size >= MIN_LIMIT and size % 5 == 0 else None
 
 
 def likely_lists(page: Page, texts: Collection[str] = ()) -> list[RecordArray]:
@@ -134,11 +139,11 @@ def candidates(page: Page, lists: Sequence[RecordArray]) -> Iterator[Pager]:
     names = _position_names(_request(page), values, size)
     for listed in lists:
         yield from _positions(names, given, listed)
-    if sign_of_more(page):
-        ids = {path: value for path, value in last.items() if last_key(path) in ("cursor", "id")}
-        yield from _cursors(ids, given, ids.values())
+    ids = {path: value for path, value in last.items() if last_key(path).lstrip("_") in ("cursor", "id")}
     is_cut = size % 100 == 0 or any(_is_count(total) and int(total) > size for total in totals.values())
-    if is_cut or sign_of_more(page) or reached_limit(page, size):
+    is_cut = is_cut or bool(sign_of_more(page) or reached_limit(page, size))
+    yield from (pager for pager in _cursors(ids, given, ids.values()) if is_cut or pager.parameter in given)
+    if is_cut:
         yield from _positions([name for name in _RARE_POSITION_NAMES if name not in names], given, lists[0])
 
 
@@ -208,7 +213,7 @@ def _is_count(value: object) -> TypeGuard[str]:
 
 
 def _list_at(page: Page, path: str | None) -> list[Any]:
-    return next((listed.items for listed in record_lists(page.document or {}) if listed.path == path), [])
+    return items_at(page.document, path or "")
 
 
 def _value_at(page: Page, path: str) -> str | None:
@@ -273,8 +278,14 @@ def _position_names(request: Request, values: dict[str, Any], size: int) -> list
     others += [IN_PATH] * bool(re.search(r"[/_-][01](?:\.\w+|/)?$", request.url.partition("?")[0]))
     echoed = [last_key(path) for path, value in values.items() if value in ("0", "1")][:MAX_CURSORS]
     sizes = [name for name, value in numbers.items() if value == str(size)][:1]
-    beside = [_SCOPED_NAME.sub(rf"\1{usual}\3", name, 1) for name in sizes for usual in _POSITION_NAMES]
-    return list(dict.fromkeys([*others, *echoed, *beside, *_POSITION_NAMES]))
+    beside = [_named_like(name, usual) for name in sizes for usual in _POSITION_NAMES]
+    return list(dict.fromkeys([*others, *echoed, *beside, *_POSITION_NAMES, *map(str.lower, echoed)]))
+
+
+def _named_like(model: str, word: str) -> str:
+    """A name in the scope and case of one such as `Paging.Size`, `page[size]` or `$top`."""
+    scope, key, end = re.findall(r"(.*[.\[]|[$_]|)([^\]]*)(.*)", model)[0]
+    return f"{scope}{word.title() if key[:1].isupper() else word}{end}"
 
 
 def _positions(names: Sequence[str], given: dict[str, str], listed: RecordArray) -> Iterator[Pager]:

@@ -77,6 +77,9 @@ def possible_pagers(page: Page) -> Iterator[Pager]:
             pager = Pager(means=means, label=control.label, selector=_selector_of(control.element), parameter=parameter)
             if next_request(pager, page) == request:
                 yield pager
+    for position in urls.positions(page_url):  # A list may have no control at all, as a script's fragment has none.
+        if not position.is_offset:
+            yield Pager(means="parameter", parameter=position.name)
 
 
 def pager_for_control(page: Page, tag: int) -> Pager:

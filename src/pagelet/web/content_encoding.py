@@ -8,8 +8,7 @@ from typing import Any
 
 import brotli
 
-from pagelet.web.errors import NetworkError
-from pagelet.web.response_body_checks import too_large
+from pagelet.web.response_body_checks import broken_stream, too_large
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -28,7 +27,7 @@ def decompress(body: bytes, content_encoding: str, url: str, max_bytes: int) -> 
             try:
                 body = decoder(body, max_bytes + 1)
             except (EOFError, zlib.error, brotli.error, zstd.ZstdError):
-                raise NetworkError(url, "its compressed body broke off or is garbled", "Try again later.") from None
+                raise broken_stream(url) from None
             if len(body) > max_bytes:
                 raise too_large(url, max_bytes)
     return body

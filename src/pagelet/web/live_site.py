@@ -130,7 +130,8 @@ class LiveSite:
         try:
             following = await self._fetch_logged_in(partial(self._fetcher.fetch, request, page.url, urgent=True))
         except EmptyPageError:
-            if self.sender and not page.is_document:  # A fragment with no records is empty.
+            is_fragment = self.sender or (pager.means == "parameter" and b"<html" not in page.folded)
+            if is_fragment and not page.is_document:  # A fragment with no records is empty.
                 return None
             raise
         except StatusError as error:

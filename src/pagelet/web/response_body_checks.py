@@ -19,6 +19,10 @@ def too_large(url: str, max_bytes: int) -> RefusedError:
     return RefusedError(url, f"it is larger than {max_bytes:,} bytes", f"To read it, raise {option('max_bytes')}.")
 
 
+def broken_stream(url: str) -> NetworkError:
+    return NetworkError(url, "its compressed body broke off or is garbled", "Try again later.")
+
+
 def partial_content_error(url: str, status: int, content_range: str) -> NetworkError | None:
     """The error for a 206 whose range is less than the whole (RFC 9110, section 15.3.7)."""
     if status != 206:

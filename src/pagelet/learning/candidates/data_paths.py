@@ -8,7 +8,7 @@ from pagelet.learning.parent_spans import Occurrence
 from pagelet.learning.weights import Signals, weigh
 from pagelet.page.data.nodes import is_item, path_of, scalar_of
 from pagelet.page.data.structure import last_key
-from pagelet.page.element_tree import ElementNode
+from pagelet.page.element_tree import ElementNode, TextNode
 from pagelet.rules import EndTag, Rule, StartTag, Step, Words
 
 LONGEST_NAME = 40  # Characters in a value that says what its neighbour is.
@@ -42,7 +42,19 @@ def item_rule(refiner: Refiner, core: ElementNode) -> StartRule:
     """The list iteration rule for the innermost item around the example's values."""
     objects = [node for node in core.lineage(refiner.parent.node) if node.name == "div" and path_of(node)]
     item = next(filter(is_item, objects), objects[0] if objects and not _is_in_a_list(core) else core)
-    return _start_rule(refiner, (Step("Each", (_tag(item),)),), ())
+    every = _start_rule(refiner, (Step("Each", (_tag(item),)),), ())
+    # Lists of other things may have the same path, as in a cache of queries. Their items have mostly other keys.
+    own, outline = _keys(item), refiner.parent.outline
+    others = [node for node in outline.nodes if node.parent is not item.parent and path_of(node) == path_of(item)]
+    foreign = [keys for node in others if is_item(node) and 2 * len(own & (keys := _keys(node))) < len(own)]
+    usual = own.intersection(*map(_keys, item.parent.children if item.parent else ())).difference(*foreign)
+    marks = [child for child in item.children if isinstance(child, ElementNode) and path_of(child) in usual]
+    return _start_rule(refiner, (*every.rule, Step("Having", (_tag(marks[0]),))), ()) if foreign and marks else every
+
+
+def _keys(item: ElementNode | TextNode) -> set[str]:
+    children = item.children if isinstance(item, ElementNode) else ()
+    return {path_of(child) for child in children if isinstance(child, ElementNode)}
 
 
 def _is_in_a_list(node: ElementNode) -> bool:

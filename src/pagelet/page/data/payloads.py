@@ -17,15 +17,17 @@ MAX_FAILURES = 50  # Places in one script that are tried and hold code.
 PRE = "pre"
 
 _OPENER = re.compile(rb"<(script|pre)(?![^ />])" + tags.REST + rb"|" + tags.COMMENT)
-# `name = `, or `name(` after any plain arguments. Calls such as `JSON.parse(` may follow, and then an encoded string.
+# `name = `, `name[7] = `, or `name(` after any plain arguments. Calls such as `JSON.parse(` may follow, and then an
+# encoded string. `name: ` counts before a list of records, which may stand in an object that also has code.
 _ASSIGNMENT = re.compile(
-    r"""(?<![\w$.])([\w$.]++)(?:["'\]]{0,2}\s*+=|\((?:\s*+[\w$.'"#-]++,){0,4}+)\s*+(?:[\w$.]++\(\s*+){0,3}+"""
-    r"""(?=[\[{]|\(function\([\w$,]*+\)\{|["'`](?:[\[{]|%[57]B|\\x[57][bB]|eyJ|W3s))"""
+    r"""(?<![\w$.])(?P<name>[\w$.]++)(?:(?:\[\w++\])?["'\]]{0,2}\s*+=|\((?:\s*+[\w$.'"#-]++,){0,4}+"""
+    r"""|["']?:(?=\s*+\[\s*+[\[{]))\s*+(?:new Array(?=\()|(?:[\w$.]++\(\s*+){0,3}+"""
+    r"""(?=[\[{]|\(function\([\w$,]*+\)\{|["'`](?:[\[{]|%[57]B|\\x[57][bB]|eyJ|W3s)))"""
 )
 _ANGULAR_ESCAPES = {"&q;": '"', "&s;": "'", "&l;": "<", "&g;": ">", "&a;": "&"}  # Up to its version 15.
 _CHUNK = re.compile(r"__next_f\.push\(\s*(?=\[)")
 _LINE_OPENS = re.compile(r"(?m)^\s*?(?=[\[{])")
-_ATTRIBUTE = re.compile(rb""" ([\w:-]{1,40})=(?:"(\[?\{&(?:quot|#34);[^"]*+)"|'(\[?\{"[^']*+)')""")
+_ATTRIBUTE = re.compile(rb""" ([\w:-]{1,40})=(?:"([\[{][^"&]*+&(?:quot|#34);[^"]*+)"|'([\[{][^'"]*+"[^']*+)')""")
 _ID = re.compile(rb""" id *= *["']?([^"' >]+)""")
 
 
@@ -64,7 +66,7 @@ def find_payloads(data: bytes, folded: bytes) -> Payloads:
 
 
 def _in_script(source: str, name: str, *, is_linked_data: bool) -> Iterator[tuple[str, Any]]:
-    source = source.lstrip()
+    source = source.lstrip().removeprefix("<!--")
     for escape, character in _ANGULAR_ESCAPES.items() if source.startswith("{&q;") else ():
         source = source.replace(escape, character)
     if source[:1] in ("{", "[") and (whole := literal_at(source)[0]):
@@ -77,7 +79,7 @@ def _in_script(source: str, name: str, *, is_linked_data: bool) -> Iterator[tupl
         text = _decoded(value) if type(value) is str else source[assigned.end() : at]
         value = literal_at(text)[0] if type(value) is str else value
         if value and type(value) in (dict, list):
-            owner, _, name = assigned[1].rpartition(".")
+            owner, _, name = assigned["name"].rpartition(".")
             name = owner.rpartition(".")[2] if name == "push" else name
             yield name, unflattened(value) if text.startswith('[{"_1":') else expanded(value, text)
         else:

@@ -58,7 +58,7 @@ def replay_plans(shown: ShownRecords) -> Iterator[ReplayPlan]:
                 host_of(url) for url in (request.url, *urls, *(token.url for token in binder.tokens.values())) if url
             }
             entry, hints = replace(plain, hosts=tuple(sorted({*plain.hosts, *hosts}))), RequestHints(pagers, urls)
-            for path in (*_html_paths(response, set(texts_of(shown.records))), None):
+            for path in (*html_paths(response, set(texts_of(shown.records))), None):
                 yield ReplayPlan(replace(entry, request=replace(stored, html_path=path)), hints, list(binder.values))
     documents = [exchange for exchange in first.exchanges if exchange.kind == "document"]
     if _holding(documents[-1:], texts_of(shown.added[0])):
@@ -95,15 +95,12 @@ def _holding(exchanges: Sequence[Exchange], texts: Iterable[str], least: float =
     )
 
 
-def _html_paths(response: Page, texts: Collection[str]) -> list[str]:
-    """The path of the string in JSON whose elements show the most of these texts, if they show several."""
-    shown = [
-        (markup_text(text.encode(errors="replace")), path)
-        for path, _, text in scalars(response.document or {})
-        if "</" in text
-    ]
+def html_paths(response: Page, texts: Collection[str], least: int = 2) -> list[str]:
+    """The path of the string in JSON whose elements show the most of these texts, if they show at `least` so many."""
+    strings = ((path, text.encode(errors="replace")) for path, _, text in scalars(response.document or {}))
+    shown = [(markup_text(markup), path) for path, markup in strings if b"</" in markup]
     count, path = max(((sum(text in content for text in texts), path) for content, path in shown), default=(0, ""))
-    return [path] * (count > 1)
+    return [path] * (count >= least)
 
 
 def _changes(request: Request, following: Request) -> dict[str, tuple[str, str]]:

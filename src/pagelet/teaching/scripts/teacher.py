@@ -14,11 +14,14 @@ from pagelet.learning.examples import Example
 from pagelet.learning.fuzzy_match import ExampleNotFoundError
 from pagelet.learning.learner import pager_of
 from pagelet.page import Page
+from pagelet.page.data.documents import looks_like_json
+from pagelet.page.data.markup import scalars
 from pagelet.page.forms.fill import InvalidValueError
 from pagelet.page.script_signs import frame_urls, has_scripts, looks_script_built, may_load_on_scroll
 from pagelet.page.urls import is_web
 from pagelet.teaching.learn_site import LearnResult, SiteLearner
 from pagelet.teaching.scripts.detail_clicks import detail_clicks
+from pagelet.teaching.scripts.find_request import html_paths
 from pagelet.teaching.scripts.replay import find_replay
 from pagelet.teaching.scripts.shown_records import ShownRecords, texts_of
 from pagelet.teaching.training_set import SourcedExample, TrainingSet
@@ -27,7 +30,7 @@ from pagelet.web.errors import BrowserError, FetchError
 from pagelet.web.form_submission import UnknownControlError
 from pagelet.web.scope import host_of
 from pagelet.wrapper.catalog import Catalog, reads_data
-from pagelet.wrapper.entry import Entry
+from pagelet.wrapper.entry import Entry, EntryRequest
 from pagelet.wrapper.extraction import Extractor
 
 MAX_FRAMES = 3
@@ -78,7 +81,10 @@ class SiteTeacher:
     async def choose(self, attempt: Attempt, training_set: TrainingSet) -> LearnResult:
         """Makes the `attempt` in the cheapest way that works. A replay is learned from the `training_set`."""
         session = self.learner.page_cache.session
-        if not all(map(is_web, session.entry.sources)) or session.entry.request:
+        is_live = all(map(is_web, session.entry.sources))
+        if is_live and (inner := await self._for_html_in_json(training_set)):
+            self.learner = inner
+        if not is_live or self.learner.page_cache.session.entry.request:
             return await attempt(self.learner)
         self._notes, self._example = (
             [],
@@ -101,6 +107,19 @@ class SiteTeacher:
                 self._notes.append("The page's source has what the browser showed. Runs need no browser.")
         self.learner, self._is_settled = learner, True
         return self._noted(result)
+
+    async def _for_html_in_json(self, training_set: TrainingSet) -> SiteLearner | None:
+        """A learner that reads the HTML in a JSON response, if only that shows the examples."""
+        session = self.learner.page_cache.session
+        texts = {mark.text for taught in training_set.examples for _, mark in taught.example.marks()}
+        if len(texts) < 2 or session.entry.browser or session.entry.fill or training_set.base.children:
+            return None
+        page = await _first_page(self.learner)
+        paths = html_paths(page, texts, len(texts)) if page.is_document and looks_like_json(page.body) else []
+        if not paths or any(text in texts for _, _, text in scalars(page.document or {})):
+            return None
+        request = replace(session.entry.request or EntryRequest(), html_path=paths[0])
+        return await self._open(replace(session.entry, request=request), session.settings)
 
     def _noted(self, result: LearnResult) -> LearnResult:
         return dataclasses.replace(result, notes=[*self._notes, *result.notes])

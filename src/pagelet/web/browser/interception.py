@@ -10,16 +10,19 @@ from playwright.async_api import Page as Window
 
 from pagelet.option_names import option
 from pagelet.page import Page
+from pagelet.page import Request as PlainRequest
+from pagelet.page.data.documents import looks_like_json
 from pagelet.page.urls import is_web
 from pagelet.web.browser.guard_proxy import REALM, USER
 from pagelet.web.errors import FetchError, NetworkError, RefusedError, StalledError
 from pagelet.web.http import retry
 from pagelet.web.http.client import Client, status_error
 from pagelet.web.http.transport import TRUST_ADVICE, parse_url
-from pagelet.web.response_body_checks import partial_content_error
+from pagelet.web.response_body_checks import broken_stream, partial_content_error
 from pagelet.web.scope import host_of
 
 _BLOCKED_TYPES = ("Image", "Media", "Font", "Ping")  # Resource types as the DevTools protocol names them.
+_END_TAG = re.compile(rb"(?i)</html")
 _DATA_TYPES = ("Document", "XHR", "Fetch")
 
 
@@ -37,6 +40,8 @@ class RequestInterceptor:
         self.last_activity = monotonic()
         self.pending: set[Request] = set()
         self._url_patterns: set[str] = set()
+        self._compressed: dict[Request, Response] = {}  # Pages and data that are still loading.
+        self._omits_end_tag = False
         self._window = window
         self._client = client
 
@@ -50,7 +55,7 @@ class RequestInterceptor:
         await session.send("Fetch.enable", {"handleAuthRequests": True})
         window.on("request", self._on_request)
         window.on("response", self._on_response)
-        window.on("requestfinished", self._on_finished)
+        window.on("requestfinished", self._on_loaded)
         window.on("requestfailed", self._on_failed)
 
     def begin_action(self) -> None:
@@ -135,20 +140,46 @@ class RequestInterceptor:
             self.navigation_error = error
         elif error:
             self._record_script_error(request, error)
+        is_data = "json" in response.headers.get("content-type", "") and self._is_same_host(request.url)
+        if status == 200 and "content-encoding" in response.headers and (is_navigation or is_data):
+            self._compressed[request] = response
+
+    async def _on_loaded(self, request: Request) -> None:
+        """Chromium takes a compressed stream that breaks off for a whole one."""
+        with suppress(Error):
+            if (response := self._compressed.get(request)) and await self._is_cut_off(request, await response.body()):
+                self._record_error(request, broken_stream(request.url))
+        self._on_finished(request)
+
+    async def _is_cut_off(self, request: Request, body: bytes) -> bool:
+        """A page may lack its end tag. The HTTP client, which checks the stream, then tells whether that is all."""
+        if not self._is_navigation(request):
+            return looks_like_json(body) and not Page(body).is_document
+        if self._omits_end_tag or self.secret or request.method != "GET" or _END_TAG.search(body):
+            return False
+        try:
+            self._omits_end_tag = not _END_TAG.search((await self._client.fetch(PlainRequest(request.url))).body)
+        except FetchError as error:
+            return isinstance(error, NetworkError)
+        return not self._omits_end_tag
 
     def _on_failed(self, request: Request) -> None:
         if "ERR_ABORTED" not in (request.failure or ""):
             is_certificate = "ERR_CERT_" in (request.failure or "")
             kind, advice = (RefusedError, TRUST_ADVICE) if is_certificate else (NetworkError, "Try again later.")
             error = kind(request.url, f"the browser could not load it ({request.failure})", advice)
-            if self._is_navigation(request):
-                self.navigation_error = self.navigation_error or error
-            else:
-                self._record_script_error(request, error)
+            self._record_error(request, error)
         self._on_finished(request)
+
+    def _record_error(self, request: Request, error: FetchError) -> None:
+        if self._is_navigation(request):
+            self.navigation_error = self.navigation_error or error
+        else:
+            self._record_script_error(request, error)
 
     def _on_finished(self, request: Request) -> None:
         self.pending.discard(request)
+        self._compressed.pop(request, None)
         pattern = re.sub(r"\d+", "", request.url)
         if pattern not in self._url_patterns:  # A repeated request is polling, and does not count as activity.
             self._url_patterns.add(pattern)

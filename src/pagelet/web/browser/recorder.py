@@ -43,7 +43,7 @@ class ExchangeRecorder:
         with suppress(Error, TimeoutError):
             async with asyncio.timeout(self._settings.timeout):
                 kind = _KINDS[sent.resource_type]
-                if kind == "script" and not same_origin(sent.url, sent.frame.url):
+                if kind == "script" and "?" not in sent.url and not same_origin(sent.url, sent.frame.url):
                     return None
                 response = await sent.response()
                 if response is None or not response.ok:
@@ -56,5 +56,6 @@ class ExchangeRecorder:
                     sent.url, sent.method, sent.post_data_buffer, content_type, tuple(sent.headers.items())
                 )
                 page = Page(body[: self._settings.max_bytes], sent.url, "utf-8", headers)
+                kind = "data" if kind == "script" and page.is_document else kind  # JSONP.
                 return Exchange(kind, request, page, frozenset(line.partition("=")[0] for line in set_cookies))
         return None

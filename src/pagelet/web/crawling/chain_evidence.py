@@ -1,5 +1,6 @@
 """Gathers the evidence that one reading of a chain is whole: its counts, its stated totals and how it ended."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
@@ -255,7 +256,10 @@ class ChainAuditor:
             return
         texts = [self._first_text, *(later.text() for later in pages[1:])]
         sizes = (len(page.records or ()) for page in pages)
-        self._state(evident_total(list(map(ListPage, texts, sizes))))
+        phrase = evident_total(list(map(ListPage, texts, sizes)))
+        # Beside a cursor, a key such as `result_count` may count the page.
+        counts_page = phrase and not pages[1:] and re.search("(?i)(?<!total)(?<!total_)count$", phrase)
+        self._state(None if counts_page and sign_of_more(pages[0].page) else phrase)
 
     def _find_total_among_adverts(self, last: TextAround) -> None:
         """Advertisements hide the total from learning. They repeat results, or each page has equally many."""
@@ -277,8 +281,8 @@ class ChainAuditor:
         page = self._latest[-1].page
         if page.is_document and (path := sign_of_more(page)):
             return Skip(page.name, f"{path} says that there are more results, and no next page was found", _CAPPED)
-        if page.is_document and not cursor.pager.means and (name := reached_limit(page, self.count.found)):
-            return Skip(page.name, f"it has just as many records as {name} asks for, and no next page", _CAPPED)
+        if page.is_document and not cursor.pager.means and (limit := reached_limit(page, self.count.found)):
+            return Skip(page.name, f"it has just as many records as {limit!r} asks for, and no next page", _CAPPED)
         if not self._is_last_short and self._pages > 1 and is_cut_short(cursor.pager, page):
             return Skip(page.name, "the results go on, and its Next was not recognised", f"Try {command('repair')}.")
         if self._latest[1:] and (self._promised(cursor, -2) or 0) > 1 and self._promised(cursor, -1) != 0:
