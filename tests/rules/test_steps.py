@@ -54,6 +54,7 @@ CASES = [
     ("SkipTo(<dl>) Inside EachChild(<dd>)", ["Red", "12,500.5 km"]),
     ("SkipTo(<dl>) Inside EachFrom(<dt>)", ["Colour Red", "Miles 12,500.5 km"]),
     ("SkipTo(<dl>) Inside EachJoined(<dd>)", ["Colour Red", "Miles 12,500.5 km"]),
+    ("SkipTo(<dl>) Inside EachJoined(2)", ["Colour Red", "Miles 12,500.5 km"]),
     ("SkipTo(<ul>) Inside Child(<li>, 2)", ["Tow bar"]),
     ("SkipTo(<ul>) Inside Child(<*>, -1)", ["Radio"]),
     ("SkipTo(<ul>) Inside Child(<li>, 4)", []),

@@ -166,8 +166,7 @@ def _example_score(page: Parent, example: Example) -> float:
     if region is None:
         return 0
     signals = ["there is an example", *_example_signals(page, example, region, seen)]
-    records = sorted(Span(peer.tag, peer.start, peer.end) for peer in region.peers)
-    return sum(WEIGHTS[signal] for signal in signals) + main_list_score(page.outline, records)
+    return sum(WEIGHTS[signal] for signal in signals) + main_list_score(page.outline, region.peers)
 
 
 def _example_signals(page: Parent, example: Example, region: RecordRegion, seen: OccurrencesByField) -> Iterator[str]:
@@ -198,7 +197,8 @@ def _has_lone_numbers(page: Parent, region: RecordRegion) -> bool:
     unlinked = (place for place in region.places if not enclosing(place.node, "a"))  # A link such as "A4" is a name.
     texts = (place.runs[0].text for place in unlinked if place.runs and not place.partial)
     formats = {mask_tokens(text) for text in texts if 2 * sum(map(str.isdigit, text)) >= len(text)}
-    others = (run for peer in region.peers - {region.node} for run in page.outline.runs_in(peer.start, peer.end))
+    peers = (peer for peer in region.peers if peer != region.span)
+    others = (run for peer in peers for run in page.outline.runs_in(peer.start, peer.end))
     return bool(formats) and formats.isdisjoint(mask_tokens(run.text) for run in others)
 
 
@@ -207,10 +207,9 @@ def _also_occur_before(page: Parent, region: RecordRegion, seen: OccurrencesByFi
     plain = [
         [place for place in places if not enclosing(place.node, "a")] for places in (region.places, *seen.values())
     ]
-    record = Span(region.node.tag, region.node.start, region.node.end)
-    if len(seen) < 2 or plain[0] != region.places or not _has_a_link(page.outline, record):
+    if len(seen) < 2 or plain[0] != region.places or not _has_a_link(page.outline, region.span):
         return False
-    first = min(peer.tag for peer in region.peers)
+    first = region.peers[0].opening
     return all(
         any(place.runs and place.start < first and not place.partial for place in places) for places in plain[1:]
     )
@@ -244,4 +243,5 @@ def _has_a_lone_label(page: Parent, region: RecordRegion) -> bool:
     counts = Counter(run.text for run in page.runs)
     values = {place.runs[0] for place in region.places if place.runs}
     before = {page.run(run.index - 1) for run in values} - values
-    return any(run and run.start > region.node.tag and is_label(run) and counts[run.text] == 1 for run in before)
+    labels = (run.text for run in before if run and run.start >= region.span.opening and is_label(run))
+    return any(counts[text] == 1 and not any(map(str.isdigit, text)) for text in labels)

@@ -238,7 +238,7 @@ def _item_doubts(covering: ListCovering, parents: Sequence[Parent], lists: tuple
     """Doubts about items that only some of the likely iteration rules treat as records."""
     if not covering.rivals:
         return
-    for item in covering.unlike[:1]:
+    for item in (*covering.unlike[:1], *islice(_items_apart(covering, parents), 1)):
         if near := identifying_text(item):
             yield Doubt(item.page, item.span, lists, near, None, ("yes", "no"), SPARSE_ITEM)
     weights = [exp((rival.score - covering.rivals[0].score) / TEMPERATURE) for rival in covering.rivals]
@@ -261,6 +261,15 @@ def _item_doubts(covering: ListCovering, parents: Sequence[Parent], lists: tuple
             doubt = sum(weight for weight, vote in zip(weights, votes, strict=False) if vote != taken) / sum(weights)
             if doubt and (near := identifying_text(item)):
                 yield Doubt(parent.page, span, lists, near, None, ("yes", "no") if taken else ("no", "yes"), doubt)
+
+
+def _items_apart(covering: ListCovering, parents: Sequence[Parent]) -> Iterator[Parent]:
+    """The records in a second kind of container, as recommended items are. Several more kinds are groups."""
+    for iteration in covering.chosen:
+        for parent, items in zip(parents, iteration.items, strict=True):
+            places = {span: scored.apart for span, scored in items if scored.is_record}
+            if len(kinds := set(places.values())) == 2 and None in kinds:
+                yield from (Parent(parent.outline, span) for span, apart in places.items() if apart)
 
 
 def _is_unclear(item: Parent, scored: RecordScore | None) -> bool:

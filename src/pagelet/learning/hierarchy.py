@@ -218,9 +218,10 @@ def _usual(level: LearnedLevel) -> tuple[str, ...]:
     # An item at an end of the list that lacks most fields is a link to more, or a heading.
     ends = {index for index in range(len(level.parents)) if not index or is_last(level.parents, index)}
     left_out = {index for index, share in misfits(level.columns, level.parents).items() if share > 0.5} & ends
-    by_place: dict[int, str] = {}
+    by_place: dict[object, str] = {}
     for name, covering in level.columns.items():
         column = [hits for index, hits in enumerate(covering.column) if index not in left_out]
         if all(column) and name != LINK and isinstance(node := level.nodes[name], Element) and not node.heading_level:
-            by_place.setdefault(column[0][0].span.start, name)
+            first = next(parent for index, parent in enumerate(level.parents) if index not in left_out)
+            by_place.setdefault(first.outline.node_at(column[0][0].span.tag) or name, name)
     return tuple(by_place.values())

@@ -15,7 +15,15 @@ from pagelet.learning.evaluate_rules import Evaluator
 from pagelet.learning.examples import Example
 from pagelet.learning.parent_spans import Parent
 from pagelet.learning.record_regions import ExampleLocation, occurrences_by_field
-from pagelet.learning.record_similarity import LARGEST, ExampleRecord, RecordScore, Structure, straddles, structure_of
+from pagelet.learning.record_similarity import (
+    LARGEST,
+    ExampleRecord,
+    RecordScore,
+    Structure,
+    adjoin,
+    straddles,
+    structure_of,
+)
 from pagelet.learning.shapes.outer_values import OuterValues, outer_values
 from pagelet.learning.weights import score
 from pagelet.page.data.nodes import path_of
@@ -25,6 +33,7 @@ SAME_CONTAINER = 0.15  # How much an item's ancestors may differ from those of t
 MAX_LAYOUTS = 4  # Examples, and other parents, in which to look for group headings.
 RARE_LINK = 3  # Items that have it. A link that more have is to an author or a category.
 MAX_SCORED_ITEMS = 150  # Items to score in one parent.
+LAST = 12  # Of those, to judge the rest by.
 _NON_RECORD = RecordScore(fields=0, likeness=0, merged=False, elsewhere=0)
 # For the items of an earlier round's rule, when there is no example to compare them with.
 TRUSTED = RecordScore(fields=1, likeness=1, merged=False, elsewhere=0)
@@ -166,10 +175,11 @@ class _ListScorer:
             [(span, self._score_item(examples, index, span)) for span in found[:MAX_SCORED_ITEMS]]
             for index, found in enumerate(spans)
         ]
-        items = list(map(_without_menus, self.parents, items))
+        items = list(map(_with_neighbours, self.parents, map(_without_menus, self.parents, items)))
+        items = _without_boilerplate(self.parents, items, owners.values())
         signals: dict[str, float] = {
             **Counter(start_rule.signals),
-            **_list_signals(self.parents, items, sum(map(len, spans))),
+            **_list_signals(self.parents, items, spans),
         }
         signals["records_left"] = sum(location not in owners for location in uncovered)
         for parent, found in zip(self.parents, spans, strict=True):
@@ -202,10 +212,15 @@ class _ListScorer:
 
 
 def _without_menus(parent: Parent, items: ScoredItems) -> ScoredItems:
-    """Scores as no records the items of a container apart from the list, if each has only one of a record's texts.
+    """Scores as no records the items of a sidebar, and of any other container whose items each have only one text.
 
     One such item among full records may be a record with no price. A container of nothing else is a menu or a pager.
     """
+    has_lead = not any(scored.aside and scored.is_record for _, scored in items[1:2])
+    items = [
+        (span, _NON_RECORD if scored.aside and (at or not has_lead) else scored)
+        for at, (span, scored) in enumerate(items)
+    ]
     complete = [scored.elsewhere for _, scored in items if scored.fields == 1]
     if len(complete) in (0, len(items)):
         return items
@@ -222,6 +237,48 @@ def _without_menus(parent: Parent, items: ScoredItems) -> ScoredItems:
     return [(span, scored if containers[span] in lists else _NON_RECORD) for span, scored in items]
 
 
+def _without_boilerplate(
+    parents: Sequence[Parent], items: list[ScoredItems], examples: Collection[Span]
+) -> list[ScoredItems]:
+    """Scores as no records those that every page has outside its own list, such as its best sellers."""
+
+    def text_of(parent: Parent, span: Span) -> str:
+        (text, offsets), runs = parent.outline.squeezed, parent.outline.run_range(span.start, span.end)
+        return text[offsets[runs.start] : offsets[runs.stop]]
+
+    if len({parent.page for parent in parents}) != len(parents) or sum(map(bool, items)) < 2:
+        return items
+    texts = [
+        {span: text_of(parent, span) for span, scored in found if scored.is_record}
+        for parent, found in zip(parents, items, strict=True)
+    ]
+    everywhere = set.intersection(*(set(found.values()) for found in texts))
+    kept = []
+    for parent, found, shown in zip(parents, items, texts, strict=True):
+        own = [span for span, text in shown.items() if text not in everywhere or span in examples]
+        around = parent.outline.holder(own[0].opening, own[-1].end) if own else parent.node
+        outside = {span for span in shown if not around.start <= span.start <= around.end}
+        kept.append([(span, _NON_RECORD if span in outside else scored) for span, scored in found])
+    return kept
+
+
+def _with_neighbours(parent: Parent, items: ScoredItems) -> ScoredItems:
+    """Scores a whole record as being in the container of one that it adjoins: a grid's next row, or a lead story."""
+    items, pairs = list(items), list(pairwise(range(len(items))))
+    for at, to in (*pairs, *((second, first) for first, second in reversed(pairs))):
+        (span, known), (other, scored) = items[at], items[to]
+        if (
+            (known.elsewhere, known.other_holder) < (scored.elsewhere, scored.other_holder)
+            and known.is_record
+            and (scored.fields == 1 or (scored.is_record and not to))
+            and len(parent.outline.run_range(other.start, other.end)) > 1
+            and adjoin(parent.outline, *sorted((span, other), key=lambda item: item.start), is_lead=not min(at, to))
+        ):
+            place = {name: getattr(known, name) for name in ("elsewhere", "other_holder", "apart")}
+            items[to] = other, scored._replace(**place, lead=not to and any(scored.links))
+    return items
+
+
 def _is_inner(parent: Parent, item: Span, items: Sequence[Span]) -> bool:
     """Whether the element around the item holds no other."""
     outer = (node := parent.outline.node_at(item.tag)) and node.parent
@@ -234,17 +291,24 @@ def _is_data(parent: Parent, span: Span) -> bool:
     return bool(node and path_of(node))
 
 
-def _list_signals(parents: Sequence[Parent], items: Sequence[ScoredItems], count: int) -> dict[str, float]:
-    """`count` is the number of all the items, of which only the first in each parent were scored."""
+def _list_signals(
+    parents: Sequence[Parent], items: Sequence[ScoredItems], spans: Sequence[Sequence[Span]]
+) -> dict[str, float]:
+    """`spans` has all the items. Those past the scored ones are taken to be like the last of them."""
     scores = [scored for found in items for _, scored in found] or [_NON_RECORD]
     by_parent = [{span: scored for span, scored in found if scored.is_record} for found in items]
-    records = [record for found in by_parent for record in _relative_to_closest(found.values())] or [_NON_RECORD]
-    at_home = (record.likeness for record in records if record.elsewhere < SAME_CONTAINER and not record.astray)
-    scale = max(1, count / len(scores))
+    near = [_relative_to_closest(found) for found in by_parent]
+    records = [record for found in near for record in found.values()] or [_NON_RECORD]
+    counted = [(record, 1.0) for record in records]
+    for found, every, known in zip(items, spans, near, strict=True):
+        counted += [(known[span], (len(every) - len(found)) / LAST) for span, _ in found[-LAST:] if span in known]
+    at_home = (n * record.likeness for record, n in counted if record.elsewhere < SAME_CONTAINER and not record.astray)
     return {
-        "records": log(scale * len(records)),
-        "records_at_home": log(1 + scale * sum(at_home)),
+        "records": log(sum(count for _, count in counted)),
+        "records_at_home": log(1 + sum(at_home)),
         "other_holder": fmean(record.other_holder for record in records),
+        "lead_item": any(record.lead for record in records)
+        and all(record.elsewhere < SAME_CONTAINER for record in records),
         "alone": len(records) <= 2,
         "strangers": 1 - len(records) / len(scores),
         "any_stranger": len(records) < len(scores),
@@ -258,10 +322,11 @@ def _list_signals(parents: Sequence[Parent], items: Sequence[ScoredItems], count
     }
 
 
-def _relative_to_closest(records: Collection[RecordScore]) -> list[RecordScore]:
+def _relative_to_closest(records: dict[Span, RecordScore]) -> dict[Span, RecordScore]:
     """Measures ancestor distance from the page's closest record, since another page may wrap its list differently."""
-    nearest = min((record.elsewhere for record in records), default=0.0)
-    return [record._replace(elsewhere=record.elsewhere - nearest) if nearest else record for record in records]
+    if not (nearest := min((record.elsewhere for record in records.values()), default=0.0)):
+        return records
+    return {span: record._replace(elsewhere=record.elsewhere - nearest) for span, record in records.items()}
 
 
 def _gaps(parent: Parent, records: Collection[Span]) -> float:

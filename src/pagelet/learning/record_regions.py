@@ -4,20 +4,24 @@ Most records are found as similar siblings. Cards that differ a lot, or that eac
 their values instead: the tag paths of those values repeat across the page.
 """
 
-from bisect import bisect_left
+from bisect import bisect_left, insort
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from functools import reduce
 from itertools import islice
+from operator import attrgetter
 from typing import NamedTuple
 
 from pagelet.learning.examples import Example
 from pagelet.learning.fuzzy_match import spelling
 from pagelet.learning.occurrences import occurrences
 from pagelet.learning.parent_spans import Occurrence, Parent
-from pagelet.learning.record_similarity import structure_of
-from pagelet.learning.shapes.outer_values import nodes_by_path, outer_values, peers_of, tag_path
+from pagelet.learning.record_similarity import ExampleRecord, adjoin, structure_of
+from pagelet.learning.shapes.outer_values import closest_places, nodes_by_path, outer_values, peers_of, tag_path
+from pagelet.learning.shapes.sibling_runs import divisions, elements_in, like_containers, title_of
+from pagelet.learning.value_features import kind_of, names_of
 from pagelet.page.data.nodes import is_item, path_of
-from pagelet.page.element_tree import ElementNode
+from pagelet.page.element_tree import ElementNode, common_ancestor
 from pagelet.page.features import overlap
 from pagelet.page.semantics import is_label
 from pagelet.page.table_grid import cells_of
@@ -29,6 +33,7 @@ MAX_OCCURRENCES = 25
 MAX_LEVELS = 9
 NEAR_SIBLINGS, FAR_SIBLINGS = 8, 30  # In each direction: to compare, and to search for a label.
 MIN_SIMILARITY = 0.55  # The share of their parts that two records have in common, at least.
+MOST_UNEQUAL = 0.4  # The relative difference in the number of texts of two like runs of siblings.
 MIN_PEERS = 3  # Peers that a region needs to be preferred to a sibling group.
 MAX_VISIBLE = 10  # Visible occurrences to consider for one value.
 MAX_ANCESTORS = 12  # Ancestors of a value to consider as its record.
@@ -143,7 +148,7 @@ def sibling_group_of(parent: Parent, seen: OccurrencesByField) -> SiblingGroup |
 
     # An item of a JSON or XML list needs no similar sibling.
     if parent.page.document is not None and (
-        items := [_up_to(node, node.end, seen) for node in filter(is_item, nodes)]
+        items := [_between(node, node.tag, node.end, seen) for node in filter(is_item, nodes)]
     ):
         return max(items, key=lambda row: (match_quality(row.occurrences), _is_innermost(row, items)))
     rows = [row for node in nodes if not path_of(node) and (row := _row_at(parent, node, seen))]
@@ -169,8 +174,7 @@ def _list_item_score(row: SiblingGroup) -> int:
 
 def _namesakes(node: ElementNode) -> list[ElementNode]:
     """The element and its siblings of the same name."""
-    children = node.parent.children if node.parent else [node]
-    return [child for child in children if isinstance(child, ElementNode) and child.name == node.name]
+    return [child for child in elements_in(node.parent) if child.name == node.name] if node.parent else [node]
 
 
 def _row_at(parent: Parent, node: ElementNode, seen: OccurrencesByField) -> SiblingGroup | None:
@@ -182,16 +186,16 @@ def _row_at(parent: Parent, node: ElementNode, seen: OccurrencesByField) -> Sibl
     near = (*siblings[index + 1 :][:NEAR_SIBLINGS], *siblings[:index][::-1][:NEAR_SIBLINGS])
     if (peer := next((other for other in near if _are_similar(parent, node, other)), None)) is None:
         return None
-    # A record of several similar rows ends where its first row's label, or number of cells, comes again.
+    # A record of several similar rows ends where its first row's label, number of cells or classes come again.
     label, width = _label_of(parent, node), len(cells_of(node)) if node.name == "tr" else 0
     labelled = (other for other in others if label and _label_of(parent, other) == label)
-    as_wide = (other for other in near if width and len(cells_of(other)) == width)
+    as_wide = (other for other in near if (len(cells_of(other)) == width if width else kind_of(other) == kind_of(node)))
     # The last row extends at most a few times as far as the one before it did.
     ends = (
         other.tag if other.tag > node.tag else min((node.parent or node).end, node.end + 3 * (node.tag - other.tag))
         for other in (peer, *islice(as_wide, 1), *islice(labelled, 1))
     )
-    return max((_up_to(node, end, seen) for end in ends), key=lambda group: len(group.occurrences))
+    return max((_between(node, node.tag, end, seen) for end in ends), key=lambda group: len(group.occurrences))
 
 
 def _label_of(parent: Parent, row: ElementNode) -> str:
@@ -200,27 +204,26 @@ def _label_of(parent: Parent, row: ElementNode) -> str:
     return runs[0].text if runs and (is_label(runs[0]) or len(runs) == 2) else ""
 
 
-def _up_to(node: ElementNode, end: int, seen: OccurrencesByField) -> SiblingGroup:
-    inside = {name: [place for place in places if node.tag <= place.start < end] for name, places in seen.items()}
-    return SiblingGroup(node, Span(-1, node.tag, end), {name: at for name, at in inside.items() if at})
+def _between(node: ElementNode, start: int, end: int, seen: OccurrencesByField) -> SiblingGroup:
+    inside = {name: [place for place in places if start <= place.start < end] for name, places in seen.items()}
+    return SiblingGroup(node, Span(-1, start, end), {name: at for name, at in inside.items() if at})
 
 
 def _are_similar(parent: Parent, element: ElementNode, other: ElementNode) -> bool:
     sizes = sorted(node.end - node.tag for node in (element, other))
     if sizes[1] > 5 * sizes[0] + 200 or not parent.outline.run_range(other.start, other.end):
         return False
-    first, second = (
-        structure_of(Parent(parent.outline, Span(node.tag, node.start, node.end))) for node in (element, other)
-    )
+    first, second = (structure_of(Parent(parent.outline, _span_of(node))) for node in (element, other))
     return overlap(first.parts, second.parts) >= MIN_SIMILARITY
 
 
 class RecordRegion(NamedTuple):
-    """An element that contains some of the values, and its peers, which have elements at the same tag paths."""
+    """A part of the page that contains some of the values, and the parts that are built like it."""
 
-    node: ElementNode
+    node: ElementNode  # Its element or, for a run of siblings, one that begins such a run.
+    span: Span
     places: list[Occurrence]
-    peers: set[ElementNode]
+    peers: list[Span]  # In page order, with itself.
 
 
 def record_row(
@@ -247,26 +250,82 @@ def _own_row(page: Parent, seen: OccurrencesByField) -> SiblingGroup | None:
     region = best_region(page, visible_occurrences(seen))
     if region is None or len(region.peers) < MIN_PEERS or (row and len(row.occurrences) >= len(region.places)):
         return row
-    return _up_to(region.node, max(region.node.end, region.node.start), seen)
+    return _between(region.node, region.span.opening, region.span.end, seen)
 
 
 def best_region(page: Parent, seen: OccurrencesByField) -> RecordRegion | None:
-    """The repeating element with the most values, then the most peers, then the largest."""
+    """The repeating part with the most values, then the most peers, then the largest."""
     contents: defaultdict[ElementNode, dict[str, Occurrence]] = defaultdict(dict)
     for name, places in seen.items():
         for place in places:
             for container in list(place.node.lineage())[:MAX_ANCESTORS]:
                 contents[container].setdefault(name, place)
     columns = {place: _column(page, place.node) for places in seen.values() for place in places}
-    regions = (
-        RecordRegion(container, list(found.values()), peers_of(container, [columns[place] for place in found.values()]))
-        for container, found in contents.items()
-    )
+    regions = []
+    for container, found in contents.items():
+        peers = peers_of(container, [columns[place] for place in found.values()])
+        regions.append(RecordRegion(container, _span_of(container), [*found.values()], sorted(map(_span_of, peers))))
+    whole = [region.node for region in regions if len(region.places) == len(seen) and len(region.peers) >= MIN_PEERS]
+    if len(seen) > 1 and (not whole or any(child.name == "br" for child in elements_in(whole[0]))):
+        regions += _adjoining_regions(page, [*closest_places(seen).values()])
     return max(
         (region for region in regions if len(region.peers) > 1),
-        key=lambda region: (len(region.places), len(region.peers), region.node.end - region.node.tag),
+        key=lambda region: (len(region.places), len(region.peers), region.span.end - region.span.opening),
         default=None,
     )
+
+
+def _span_of(node: ElementNode) -> Span:
+    return Span(node.tag, node.start, node.end)
+
+
+def _adjoining_regions(page: Parent, places: list[Occurrence]) -> Iterator[RecordRegion]:
+    """Records that share no tag path, but follow each other: lines, a lead story and the rest, or nested replies."""
+    core = reduce(common_ancestor, (place.node for place in places))
+    runs = ((cuts[0], _runs_from(page, core, cuts)) for cuts in divisions(page.outline, core, places[0].start) if cuts)
+    for node, spans in (*runs, *(_like_elements(page, node) for node in islice(core.lineage(), 2))):
+        own = next((at for at, span in enumerate(spans) if span.opening <= places[0].start < span.end), None)
+        if own is None or places[-1].end > spans[own].end:
+            continue
+        example = ExampleRecord(Parent(page.outline, spans[own]), [place.node for place in places])
+        peers = [spans[own]]
+        for span in (*spans[own + 1 :][:FAR_SIBLINGS], *spans[:own][::-1][:FAR_SIBLINGS]):
+            scored = example.compare(structure_of(Parent(page.outline, span)))
+            if span.tag < 0:
+                is_alike = scored.likeness >= MIN_SIMILARITY and scored.unequal < MOST_UNEQUAL
+            else:
+                pair = (peers[-1], span) if span.start > spans[own].start else (span, peers[0])
+                is_alike = adjoin(page.outline, *pair, is_lead=pair[0] == spans[0] == spans[own])
+            if scored.fields == 1 and is_alike:
+                insort(peers, span, key=attrgetter("start"))
+        if len(peers) >= MIN_PEERS:
+            yield RecordRegion(node, spans[own], places, peers)
+
+
+def _runs_from(page: Parent, container: ElementNode, leaders: Sequence[ElementNode]) -> list[Span]:
+    """The runs of siblings that begin at the leaders. Lines go on in the paragraphs around."""
+    found = []
+    for node in like_containers(container)[:FAR_SIBLINGS] if leaders[0].name == "br" else ():
+        found += _cut(node, [child for child in elements_in(node) if child.name == "br"]) * (node is not container)
+    return sorted(span for span in found + _cut(container, leaders) if page.outline.run_range(span.start, span.end))
+
+
+def _cut(container: ElementNode, leaders: Sequence[ElementNode]) -> list[Span]:
+    start = title.end if (title := title_of(container)) else container.start
+    starts = [start, *(node.start if node.name == "hr" else node.tag for node in leaders)]
+    return [Span(-1, *run) for run in zip(starts, [*(node.tag for node in leaders), container.end], strict=True)]
+
+
+def _like_elements(page: Parent, node: ElementNode) -> tuple[ElementNode, list[Span]]:
+    """The elements that share a name with this one, or are list items too. Each ends where the next begins."""
+    names = set(names_of(node))
+    alike = [
+        other
+        for other in page.nodes
+        if other.name == node.name and (node.name == "li" or not names.isdisjoint(names_of(other)))
+    ]
+    ends = [*(other.tag for other in alike[1:]), page.span.end]
+    return node, [Span(other.tag, other.start, min(other.end, end)) for other, end in zip(alike, ends, strict=False)]
 
 
 def visible_occurrences(seen: OccurrencesByField) -> OccurrencesByField:

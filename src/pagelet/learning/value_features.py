@@ -87,6 +87,11 @@ def stem_of(label: str) -> str:
     return _AROUND_STEM.sub("", label.casefold()) if len(label) <= LONGEST_LABEL else label
 
 
+def url_prefix(link: ElementNode) -> str:
+    """The part of its address that links to things of one kind share."""
+    return found[0] if (found := _URL_PREFIX.match(link.attributes.get("href", ""))) else ""
+
+
 def kind_of(node: ElementNode) -> str:
     return " ".join((node.name, *node.classes))
 
@@ -121,7 +126,6 @@ class FeatureCache:
         nearest = [element for element in (node, node.parent) if element][: len(path)]
         inner = outline.nodes_in(outline.runs[runs[0]].start - 200, outline.runs[runs[-1]].end) if runs else []
         link = next((element for element in nearest if element.name == "a"), None) if visible else None
-        stem = _URL_PREFIX.match(link.attributes.get("href", "")) if link else None
         before, after = parent.run(runs.start - 1), parent.run(max(runs.stop, runs.start))
         own_label = _label_in(outline.runs[runs[0]].text, lead) if ends_with_colon(lead) else ""
         first_end = outline.runs[runs[0]].end if runs else 0
@@ -138,7 +142,7 @@ class FeatureCache:
             near=frozenset(name for element in nearest for name in names_of(element)),
             far=far,
             parts=frozenset(kind_of(element) for element in inner[:MAX_PARTS] if element.tag >= node.start) - EMPHASIS,
-            url_prefix=stem[0] if stem else "",
+            url_prefix=url_prefix(link) if link else "",
             before=own_label or (before.text if before else ""),
             after=after.text if after else "",
             lead=_DIGITS.sub("9", lead[-40:])[-EDGE:],

@@ -192,6 +192,7 @@ PRIORS: dict[str, float] = {
     "records_left": -4.0,
     "records": 1.5,
     "records_at_home": 2.0,
+    "lead_item": 1.0,
     "alone": -1.0,
     "strangers": -3.0,
     "any_stranger": -0.3,

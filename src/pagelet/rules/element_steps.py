@@ -139,11 +139,12 @@ def child(match: Callable[[Page, int], int], number: int | None, then: CompiledS
     return run
 
 
-def each_joined(search: Search, then: CompiledStep) -> CompiledStep:
-    """List iteration: each child element, together with the children directly after it that have the landmark."""
+def each_joined(search: Search | None, count: int, then: CompiledStep) -> CompiledStep:
+    """List iteration: each child element with those directly after it that have the landmark, or `count` at a time."""
 
     def run(page: Page, tag: int, start: int, end: int, out: Any) -> Any:
-        starts = [tag for _, tag, _, stop in children(page, start, end) if not search(page, tag, stop)]
+        starts = [tag for _, tag, _, stop in children(page, start, end) if not (search and search(page, tag, stop))]
+        starts = starts[len(starts) % count :: count]  # Any that are left over are taken for an introduction.
         return next(filter(None, (then(page, -1, *span, out) for span in pairwise([*starts, end]))), None)
 
     return run

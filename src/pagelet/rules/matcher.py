@@ -142,11 +142,12 @@ def chain(rule: Rule, wildcards: Mapping[str, str], last: CompiledStep, passed: 
         return element_steps.child(finder(step.landmark[0], wildcards).match, int(step.argument or 0), then)
     if step.verb == "Each" and (tag := lone_tag(step.landmark)) and tag.name != "*":
         return element_steps.each_tag(TagFinder(tag), then)
+    if step.verb == "EachJoined":
+        joins = in_markup(step.landmark, wildcards) if step.landmark else None
+        return element_steps.each_joined(joins, abs(int(step.argument or 1)), then)
     search = in_markup(step.landmark, wildcards)
     if step.verb == "Each":
         return element_steps.each(tag_name(step.landmark), search, then)
-    if step.verb == "EachJoined":
-        return element_steps.each_joined(search, then)
     if step.verb == "Around":
         return element_steps.around(str(step.argument).encode(), search, then)
     return NARROWING[step.verb](search, then)

@@ -20,11 +20,11 @@ _ARGUMENT = re.compile(r"\s*,?\s*(?:(-?[1-9][0-9]{0,8})|([a-z][^\s()]*))?\s*\)")
 # Each verb's forms: l is any landmark, t one start tag, w strings, n a number, a a name.
 _FORMS = {
     **dict.fromkeys(["SkipTo", "SkipUntil", "BackTo", "StopAt", "StopAtLast"], ("l",)),
-    **dict.fromkeys(["Each", "EachFrom", "EachJoined", "Split", "Having", "Lacking", "Take"], ("l",)),
+    **dict.fromkeys(["Each", "EachFrom", "Split", "Having", "Lacking", "Take"], ("l",)),
     **dict.fromkeys(["EachChild", "Without", "Ancestor"], ("t",)),
     **dict.fromkeys(["Text", "FullText", "Source", "Link", "Before"], ("",)),
     **dict.fromkeys(["Column", "EachColumn"], ("n",)),
-    "Row": ("l", "n"),
+    **dict.fromkeys(["Row", "EachJoined"], ("l", "n")),
     "Inside": ("", "a"),
     "Child": ("tn",),
     "Around": ("la",),

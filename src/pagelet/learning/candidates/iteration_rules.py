@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain, product
+from itertools import chain, pairwise, product
 
 from pagelet.learning.candidates.data_paths import item_rule
 from pagelet.learning.candidates.landmarks import LandmarkCandidate, tag_at, tags_between
@@ -10,18 +10,21 @@ from pagelet.learning.candidates.start_rules import Refinement, Refiner, StartRu
 from pagelet.learning.evaluate_rules import Evaluator, Matches
 from pagelet.learning.parent_spans import Parent
 from pagelet.learning.record_regions import ExampleLocation
+from pagelet.learning.record_similarity import is_nested_alike, lineage_in_list
 from pagelet.learning.shapes.outer_values import RANKED_HEADINGS, OuterValues
+from pagelet.learning.shapes.sibling_runs import elements_in, like_containers, nearest_kinds, period_of, title_of
 from pagelet.learning.weights import Signals, weigh
 from pagelet.page import Page
 from pagelet.page.data.nodes import path_of
 from pagelet.page.element_tree import ElementNode, TextNode, unclosed_run_around
 from pagelet.page.table_grid import enclosing
-from pagelet.rules import StartTag, Step, Words
+from pagelet.rules import EndTag, StartTag, Step, Words
 from pagelet.rules.context_steps import grid_of
 
 MAX_LEVELS = 7  # Ancestors of a record's values that may be the record.
 MAX_LEADERS = 4  # Siblings at or before a value that may open a record with no element of its own.
 MAX_REFINED = 12  # Candidates that get a step which keeps or drops some of their items.
+_BREAKS = ("br", "hr")
 _NAMES_AN_ITEM = re.compile(r"(item|result|row|card|post|product|entry|listing|hit)$", re.IGNORECASE)
 
 
@@ -44,7 +47,20 @@ def _column_items(refiner: Refiner, first: ElementNode) -> list[StartRule]:
         for table, signals in tables
     )
     only = (base for base in refiner.start_rules(row) if len(base.matches.spans[refiner.seed]) == 1)
-    return refiner.best(chain(product(only, [each]), product([refiner.origin], in_each)))
+    in_bands = (
+        (refiner.origin, Refinement((Step("Around", landmark, "tr"), *each.steps), (*signals, "several_holders")))
+        for landmark, signals in refiner.landmarks(first)[:1] + refiner.openings(first)
+    )
+
+    def is_in_bands(rule: StartRule) -> bool:
+        """Whether the table is a grid with no labels, in which every so many rows begin further records."""
+        cells = (refiner.parent.outline.node_at(span.tag) for span in rule.matches.spans[refiner.seed])
+        rows = sorted({grid.origin[cell][0] for cell in cells if cell in grid.origin})
+        steps = {second - first for first, second in pairwise(rows)}
+        return not grid.origin[first][1] and len(steps) == 1 and steps != {1}
+
+    found = refiner.best(chain(product(only, [each]), product([refiner.origin], in_each)))
+    return found + list(filter(is_in_bands, refiner.best(in_bands)))
 
 
 def _candidates(refiner: Refiner, seed: ExampleLocation) -> list[StartRule]:
@@ -55,7 +71,7 @@ def _candidates(refiner: Refiner, seed: ExampleLocation) -> list[StartRule]:
     for core, anchor in seed.cores():
         extensions = [_element_items(refiner, item, core) for item in list(core.lineage(top))[:MAX_LEVELS]]
         extensions += [_sibling_run_items(refiner, core, anchor), _joined_items(refiner, core, anchor)]
-        extensions.append(_unclosed_items(refiner, core))
+        extensions += [_nested_items(refiner, core), _separated_items(refiner, core, anchor)]
         for extension in extensions:
             for candidate in refiner.best(extension):
                 found.setdefault(candidate.matches, []).append(candidate)
@@ -90,42 +106,72 @@ def _item_signals(item: ElementNode, tag_signals: Signals) -> Signals:
 
 
 def _sibling_run_items(refiner: Refiner, container: ElementNode, anchor: int) -> Iterator[tuple[StartRule, Refinement]]:
-    """Refinements for items that are each a run of siblings. Several containers may each have some of them."""
-    leaders = [child for child in container.children if isinstance(child, ElementNode) and child.tag <= anchor][
-        -MAX_LEADERS:
-    ]
-    rules = sum(isinstance(child, ElementNode) and child.name == "hr" for child in container.children)
-    for leader in leaders:
+    """Refinements for items that are each a run of siblings, from one kind of element to the next."""
+    children = elements_in(container)
+    rules = sum(child.name == "hr" for child in children)
+    for leader in [child for child in children if child.tag <= anchor and child.name != "br"][-MAX_LEADERS:]:
         landmarks = [*refiner.landmarks(leader)[:4], *refiner.openings(leader), *_labelled(refiner, leader)]
-        for base, (landmark, signals) in product(refiner.start_rules(container)[:2], landmarks):
-            yield base, Refinement((Step("EachFrom", landmark),), (*signals, "no_own_element"))
+        for rank, (landmark, signals) in enumerate(landmarks):
+            each = Refinement((Step("EachFrom", landmark),), signals)
+            yield from _runs_in(refiner, container, each, in_several=rank < 2)
             if rules > 1:  # What follows a horizontal rule, such as a banner, is not part of the item above it.
-                steps = Step("EachFrom", landmark), Step("StopAt", (StartTag("hr"),))
-                yield base, Refinement(steps, (*signals, "no_own_element", "ends_at_a_separator"))
-            yield base, Refinement((Step("Split", landmark),), (*signals, "no_own_element", "guarded"))
-        for landmark, signals in landmarks[:2] if container is not refiner.parent.node else ():
-            holders = [(Step("Each", outer), more) for outer, more in refiner.landmarks(container)[:2]]
-            for holder, more in (*holders, (Step("Around", landmark, container.name), ("bare_tag",))):
-                steps = holder, Step("EachFrom", landmark)
-                yield refiner.origin, Refinement(steps, (*signals, *more, "no_own_element", "several_holders"))
+                steps = *each.steps, Step("StopAt", (StartTag("hr"),))
+                yield from _runs_in(refiner, container, Refinement(steps, (*signals, "ends_at_a_separator")), False)
+
+
+def _separated_items(refiner: Refiner, container: ElementNode, anchor: int) -> Iterator[tuple[StartRule, Refinement]]:
+    """Refinements for items that have an element with no text between them, such as a line break or a spacer row."""
+    outline = refiner.parent.outline
+    # The example may be the only line of its paragraph.
+    breaks = (child for node in like_containers(container) for child in elements_in(node) if child.name == "br")
+    children, title = [*elements_in(container), *breaks], title_of(container)
+    past_title = (Step("SkipTo", (EndTag(title.name),)),) if title else ()
+    for node in nearest_kinds([child for child in children if not outline.run_range(child.start, child.end)], anchor):
+        landmarks = [*refiner.landmarks(node)[:2], *refiner.openings(node)]
+        landmarks += [LandmarkCandidate((StartTag("br"),) * 2, ("bare_tag",))] * (node.name == "br")
+        for landmark, signals in landmarks:
+            yield from _runs_in(
+                refiner, container, Refinement((*past_title, Step("Split", landmark)), signals), node.name in _BREAKS
+            )
+
+
+def _runs_in(
+    refiner: Refiner, container: ElementNode, division: Refinement, in_several: bool
+) -> Iterator[tuple[StartRule, Refinement]]:
+    """The division of this container into items and, if `in_several`, that of each container like it."""
+    steps, signals = division.steps, (*division.signals, "no_own_element")
+    yield from ((base, Refinement(steps, signals)) for base in refiner.start_rules(container)[:2])
+    if in_several and container is not refiner.parent.node:
+        holders = [(Step("Each", outer), more) for outer, more in refiner.landmarks(container)[:2]]
+        if steps[-1].landmark:
+            holders.append((Step("Around", steps[-1].landmark, container.name), ("bare_tag", "topology")))
+        for holder, more in holders:
+            yield refiner.origin, Refinement((holder, *steps), (*signals, *more, "several_holders"))
 
 
 def _joined_items(refiner: Refiner, container: ElementNode, anchor: int) -> Iterator[tuple[StartRule, Refinement]]:
-    """Refinements for items of several rows, of which only the later ones have a mark, such as a wide cell."""
-    rows = [child for child in container.children if isinstance(child, ElementNode) and child.end > anchor][:2]
+    """Refinements for items of several rows, of which only the later ones have a mark, or none has."""
+    rows = [child for child in elements_in(container) if child.end > anchor][:2]
     for row in rows if len({row.name for row in rows}) == 1 else ():
-        marks = [
-            mark for node in refiner.parent.outline.nodes_in(row.tag, row.end)[:3] for mark in refiner.landmarks(node)
-        ]
-        for base, (landmark, signals) in product(refiner.start_rules(container)[:2], marks):
-            yield base, Refinement((Step("EachJoined", landmark),), (*signals, "no_own_element", "guarded"))
+        for node in refiner.parent.outline.nodes_in(row.tag, row.end)[:3]:
+            for landmark, signals in refiner.landmarks(node):
+                joined = Refinement((Step("EachJoined", landmark),), (*signals, "guarded"))
+                yield from _runs_in(refiner, container, joined, False)
+    if period := period_of(refiner.parent.outline, container):
+        yield from _runs_in(refiner, container, Refinement((Step("EachJoined", argument=period),), ()), True)
 
 
-def _unclosed_items(refiner: Refiner, core: ElementNode) -> Iterator[tuple[StartRule, Refinement]]:
-    """Refinements for items that lack their end tags, and so are nested in each other."""
-    for first in unclosed_run_around(core)[:1]:
-        bases = refiner.start_rules(first.parent)[:2] if first.parent and refiner.parent.holds(first) else []
-        for base, (landmark, signals) in product(bases, refiner.landmarks(first)):
+def _nested_items(refiner: Refiner, core: ElementNode) -> Iterator[tuple[StartRule, Refinement]]:
+    """Refinements for items that are nested in each other, as replies are, and items that lack their end tags."""
+    outline = refiner.parent.outline
+    first = [*unclosed_run_around(core), lineage_in_list(outline, core)[0]][0]
+    if not first.parent or not refiner.parent.holds(first):
+        return
+    inner = (node for node in outline.nodes_in(first.parent.start, first.parent.end) if node.name == first.name)
+    if first is not core or any(
+        is_nested_alike(outline, node, first) for node in inner if node.parent is not first.parent
+    ):
+        for base, (landmark, signals) in product(refiner.start_rules(first.parent)[:2], refiner.landmarks(first)):
             yield base, Refinement((Step("EachFrom", landmark),), signals)
 
 

@@ -123,7 +123,8 @@ def _to_a_cell(name: str, examples: Sequence[Parent], items: Sequence[Parent]) -
     line = lines[min(turn, len(lines) - 1)]
     if node in grid.origin:
         cell = grid.cell(line, grid.origin[node][1])
-        return (_row_step(item, grid, cell),) if cell and cell is not node else None
+        has_labels = all(grid.origin.get(other.node, (0, 1))[1] for other in items)
+        return (_row_step(item, grid, cell, has_labels),) if cell and cell is not node else None
     positions = {_position(row, line) for row in items} - {None}
     return (Step("Column", argument=line + 1),) if len(positions) > 1 or -1 in positions else None
 
@@ -148,7 +149,9 @@ def _lines_with(item: Parent, name: str) -> list[int]:
         for line, cell in enumerate(slots)
         if cell and cell in place.node.lineage()
     ]
-    return sorted({line for penalty, line in found if penalty == min(found)[0]})
+    lines = sorted({line for penalty, line in found if penalty == min(found)[0]})
+    own = grid.origin[node][0] if node in grid.origin else -1
+    return lines[lines.index(own) :] if own in lines else lines  # The cells above may be other records.
 
 
 def _position(item: Parent, column: int) -> int | None:
@@ -159,11 +162,11 @@ def _position(item: Parent, column: int) -> int | None:
     return cells_of(row).index(cell) if cell.tag > row.tag else -1
 
 
-def _row_step(item: Parent, grid: TableGrid, cell: ElementNode) -> Step:
+def _row_step(item: Parent, grid: TableGrid, cell: ElementNode, has_labels: bool) -> Step:
     """By the row's label if it has one, since rows may come and go."""
     row = grid.origin[cell][0]
     head = grid.cell(row, 0)
-    is_label = head and head is not cell and (head.name == "th" or grid.origin[item.node][1] > 0)
+    is_label = head and head is not cell and (head.name == "th" or has_labels)
     runs = item.outline.runs_in(head.start, head.end) if head and is_label else []
     labels = label_landmarks(item.page, runs[0]) if runs else []
     return Step("Row", labels[0].landmark) if labels else Step("Row", argument=row - grid.origin[item.node][0])

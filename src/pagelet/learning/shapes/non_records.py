@@ -44,12 +44,23 @@ def unwanted_items(name: str, covering: ListCovering, parents: Sequence[Parent])
         # A notice such as "No comments yet" is a list's only item, in the same words each time.
         sole = Counter(items[0].texts for items in lists if len(items) == 1 and not _links(items[0]))
         notices = (items for items in lists if len(items) == 1 and sole[items[0].texts] > 1)
-        forms = {_form(item) for items in (*empty, *notices) for item in items} - set(map(_form, examples))
+        leading = (_before_the_given(*pair, examples) for pair in zip(parents, lists, strict=True))
+        forms = {_form(item) for items in (*empty, *notices, *leading) for item in items} - set(map(_form, examples))
         for index, items in enumerate(lists):
             rest = [item for item in items if not covering.groups.has_heading(item.outline, item.span)]
             records = {*rest} - {*non_records(rest, examples, covering.rejected)} if items not in empty else ()
             found |= {(index, item.span) for item in items if item not in records or (forms and _form(item) in forms)}
     return found
+
+
+def _before_the_given(parent: Parent, items: Sequence[Parent], examples: Sequence[Parent]) -> Sequence[Parent]:
+    """An inner list's first item, if it shows a value of the list's own record, or that gives all the items but it."""
+    given = {example.span for example in examples if example.outline is parent.outline}
+    if len(items) < 2 or items[1].span not in given:
+        return ()
+    own = (mark.text for name in parent.example.labels for mark in parent.example.marks_of(name))
+    gives_the_rest = len(items) > 2 and all(item.span in given for item in items[1:])
+    return items[:1] if parent.example.labels and (gives_the_rest or not items[0].texts.isdisjoint(own)) else ()
 
 
 def stricter_rule(
@@ -96,7 +107,7 @@ def _guards(evaluator: Evaluator, unwanted: set[_Item]) -> Iterator[Step]:
         ]
         opening = [candidate for node in item.nodes[:3] for candidate in refiner.openings(node)]
         # Words differ from one heading, pager or post to the next, but a total's label and column headings stay.
-        is_fixed = len(item.runs) > 2 or (len(item.runs) == 2 and _NUMBER.search(item.runs[1].text))
+        is_fixed = len(item.runs) > 2 or (len(item.runs) == 2 and (_has_digits(item) or may_be_headings(item)))
         is_fixed = is_fixed and not any(map(refiner.parent.example.says_empty, refiner.parent.example.labels))
         runs = item.runs[:2] if is_fixed and not _links(item) else ()
         labels = [candidate for run in runs for candidate in refiner.labels(run)]
@@ -112,7 +123,7 @@ def non_records(items: Sequence[Parent], examples: Sequence[Parent], rejected: S
     found = {
         item
         for item, form, is_odd in zip(items, forms, odd, strict=True)
-        if (is_odd and form in unwanted) or _is_no_data_row(item, examples[0])
+        if (is_odd and form in unwanted) or _is_no_data_row(item, examples[0]) or _numbers_the_columns(item)
     }
     rest = [(item, is_odd) for item, is_odd in zip(items, odd, strict=True) if item not in found]
     found |= {*_headers(rest), *_footers([item for item, _ in rest], examples), *_pagers(rest, examples[0])}
@@ -151,6 +162,10 @@ def _is_no_data_row(item: Parent, example: Parent) -> bool:
     )
 
 
+def _numbers_the_columns(item: Parent) -> bool:
+    return len(item.runs) > 2 and all(run.text == str(number) for number, run in enumerate(item.runs, 1))
+
+
 def _headers(items: Sequence[tuple[Parent, bool]]) -> list[Parent]:
     """A list's column headings, with what precedes them. `items` each say whether they are built unlike a record.
 
@@ -168,19 +183,21 @@ def _headers(items: Sequence[tuple[Parent, bool]]) -> list[Parent]:
 
 
 def plain_headings(items: Sequence[Parent]) -> set[Parent]:
-    """Column headings that are built like the records: they come first, and all the records have digits but they."""
+    """Column headings that are built like the records: they come first, and recur or stand over rows with digits."""
     table = enclosing(items[0].node, "table") if items and items[0].node.name == "tr" else None
     if table and any(enclosing(run.parent, "th") for run in items[0].outline.runs_in(table.start, items[0].span.start)):
         return set()
     leading = takewhile(lambda item: len(item.runs) < 2 or may_be_headings(item), items[:HEADER_ROWS])
     if (last := max((at for at, item in enumerate(leading) if may_be_headings(item)), default=-1)) < 0:
         return set()
+    are_repeated = len(items[0].runs) > 1 and sum(item.texts == items[0].texts for item in items) > 1
+    last *= not are_repeated
     headings = {item for item in items if item.texts == items[last].texts} | {*items[:last]}
     rest = [item for item in items if item not in headings]
-    have_digits = all(_has_digits(item) for item in rest)
+    have_digits = all(_has_digits(item) for item in rest[1:])  # The first may lead to the parent folder.
     is_apart = all(item.texts.isdisjoint(items[last].texts) for item in rest)
     is_a_row = sum(len(item.runs) for item in items[: last + 1]) > 1
-    return headings if len(rest) > 2 and have_digits and is_apart and is_a_row else set()
+    return headings if len(rest) > 2 and (have_digits or are_repeated) and is_apart and is_a_row else set()
 
 
 def may_be_headings(item: Parent) -> bool:

@@ -72,7 +72,7 @@ def outer_values(
     if len(seen) < 2 or example.rejected:
         return OuterValues()
     single = {name for name, annotation in example.labels.items() if not annotation.repeated}
-    places = _closest(seen)
+    places = closest_places(seen)
     if any(path_of(place.node) for place in places.values()):
         return OuterValues(_in_outer_items(places, single))
     if column := in_one_column(places, seen):
@@ -129,20 +129,27 @@ def wrappers(outline: Outline, node: ElementNode) -> list[ElementNode]:
 @lru_cache(64)
 def similar_headings(outline: Outline, heading: ElementNode, home: Outline) -> list[ElementNode]:
     """The page's elements that are built like this heading, which is on the page `home`."""
-    by_class = _built_like(home, heading, home, same_class=True)
-    any_class = _built_like(home, heading, home, same_class=False)
+    by_class, any_class = (_built_like(home, heading, home, count) for count in (1, 0))
     # Each heading may have a class of its own, such as its group's name. Headings with nothing between are two levels.
-    starts = [home.run_range(node.start, node.end) for node in any_class]
     classes = {tuple(name for wrapper in wrappers(home, node) for name in wrapper.classes) for node in any_class}
-    has_own_class = len(by_class) == 1 < len(any_class) == len(classes)
-    has_own_class = has_own_class and all(first.stop < second.start for first, second in pairwise(starts))
-    return _built_like(outline, heading, home, same_class=not has_own_class)
+    if len(by_class) == 1 < len(any_class) == len(classes) and all(_gaps(home, any_class)):
+        return _built_like(outline, heading, home, 0)
+    # A heading may be one of the list's own items, with a further class.
+    is_an_item = len(by_class) > 2 and not any(_gaps(home, by_class))
+    return _built_like(outline, heading, home, None if is_an_item else 1)
 
 
-def _built_like(outline: Outline, heading: ElementNode, home: Outline, same_class: bool) -> list[ElementNode]:
+def _gaps(outline: Outline, nodes: Sequence[ElementNode]) -> list[int]:
+    """The number of texts between each element and the next."""
+    texts = (outline.run_range(node.start, node.end) for node in nodes)
+    return [second.start - first.stop for first, second in pairwise(texts)]
+
+
+def _built_like(outline: Outline, heading: ElementNode, home: Outline, classes: int | None) -> list[ElementNode]:
+    """`classes` is how many of an element's classes must be the heading's, or None for all."""
+
     def form(page: Outline, node: ElementNode) -> list[tuple[str, object, bool]]:
-        around = wrappers(page, node)
-        return [(up.name, up.classes[:1] if same_class else bool(up.classes), colspan(up) > 1) for up in around]
+        return [(up.name, (up.classes[:classes], bool(up.classes)), colspan(up) > 1) for up in wrappers(page, node)]
 
     wanted = form(home, heading)
     forms = ((node, form(outline, node)) for node in nodes_by_path(outline).get(tag_path(heading), ()))
@@ -156,8 +163,12 @@ def _built_like(outline: Outline, heading: ElementNode, home: Outline, same_clas
 
 
 def column_of(node: ElementNode) -> int | None:
-    """The position of a header cell in its row. A group's name may stand first among the column headings."""
-    return cells_of(node.parent).index(node) if node.name == "th" and node.parent else None
+    """The position of a cell in its row. A group's name may stand first among column headings, or beside its list."""
+    return cells_of(node.parent).index(node) if node.parent and node in cells_of(node.parent) else None
+
+
+def _kind(node: ElementNode) -> tuple[TagPath, str]:
+    return tag_path(node), _first_class(node)
 
 
 def _first_class(node: ElementNode) -> str:
@@ -171,7 +182,7 @@ def _best(places: list[Occurrence]) -> list[Occurrence]:
     return [place for place in shown if not place.partial or tag_path(place.node) not in alike] or places
 
 
-def _closest(seen: dict[str, list[Occurrence]]) -> _Places:
+def closest_places(seen: dict[str, list[Occurrence]]) -> _Places:
     """The occurrences, one of each value, that are closest together. They are in page order."""
 
     def nearest(places: list[Occurrence], anchor: Occurrence) -> Occurrence:
@@ -203,7 +214,8 @@ def _may_head(outline: Outline, place: Occurrence, inner: Sequence[Occurrence]) 
     node, first = place.node, inner[0]
     row, cell = enclosing(node, "tr"), enclosing(node, "td", "th")
     is_beside = row and row is enclosing(first.node, "tr") and cell is not enclosing(first.node, "td", "th")
-    if is_beside or any(other.node is node for other in inner):
+    in_one_cell = len(inner) > 1 and len({enclosing(other.node, "td", "th") for other in inner}) == 1
+    if (is_beside and not in_one_cell) or any(other.node is node for other in inner):
         return False
     return not any(node.tag < other.tag < first.start for other in similar_headings(outline, node, outline))
 
@@ -227,8 +239,11 @@ def _run_items(page: Parent, heading: ElementNode, inner: Sequence[Occurrence]) 
         return [
             (node.tag, run.end) for node, index in leaders if (run := page.run(index)) and run.parent is node.parent
         ]
-    if (tag_path(first), _first_class(first)) == (tag_path(last), _first_class(last)) or first in last.lineage():
+    if _kind(first) == _kind(last) or first in last.lineage():
         return []
+    top = common_ancestor(first, last)
+    if last is not top and len(set(map(_kind, branches := [[*node.lineage(top)][-1] for node in (first, last)]))) > 1:
+        first, last = branches
     starts, ends = _peers(page, first), _peers(page, last)
     items = []
     for start, following in zip(starts, [*(peer.tag for peer in starts[1:]), page.span.end], strict=False):
@@ -288,7 +303,11 @@ class _Groups:
 
     def are_plain(self) -> bool:
         """Whether these are groups of records, rather than records that each repeat some part."""
-        if not self.example_items or sum(self._sizes) < 1.25 * len(self._sizes):
+        shown = [place.node for place in self._inner if place.runs]
+        # A link on a text is no further value.
+        links = [place.node for place in self._inner if not place.runs and place.node.name == "a"]
+        has_several_values = len(shown) + sum(all(link not in node.lineage() for node in shown) for link in links) > 1
+        if not self.example_items or sum(self._sizes) <= (1 if has_several_values else 1.24) * len(self._sizes):
             return False
         is_row = wrappers(self._home, self._heading)[-1].name in ("tr", "li")
         if self._most_headings < 2 and not (is_row and self._shares_a_list()):
@@ -298,7 +317,7 @@ class _Groups:
         # Parts of a record, such as its lines of facts, come in equal numbers and differ from one another.
         if not varies and self._likeness() < ALIKE:
             return False
-        if sum(bool(place.runs) for place in self._inner) > 1:
+        if has_several_values:
             return share >= (MOSTLY_ITEMS if varies else ONLY_ITEMS)
         # One value could as well be a paragraph of the heading's own record.
         node = next(node for node in self._inner[0].node.lineage() if node.name not in EMPHASIS)

@@ -6,7 +6,7 @@ from itertools import combinations
 from pagelet.learning.covering import Covering
 from pagelet.learning.parent_spans import Parent
 from pagelet.learning.shapes.outer_values import peers_of, tag_path
-from pagelet.learning.value_features import kind_of
+from pagelet.learning.value_features import kind_of, url_prefix
 from pagelet.page.element_tree import ElementNode, common_ancestor
 from pagelet.page.features import overlap, shape_of
 from pagelet.page.text import markup_text
@@ -19,8 +19,8 @@ MANY_MORE = 0.5  # Further records inside the records, as a share of them, from 
 def misfits(columns: Mapping[str, Covering], items: Sequence[Parent]) -> dict[int, float]:
     """The unlabelled items that may be no records, by index, each with the share of the usual fields that it lacks.
 
-    They lack half of those, or end their page as a total or a pager does: with no link, and without a field or
-    with a number where all the others have words.
+    They lack half of those and do not link where the examples do, or have only one text, or end their page as a total
+    or a pager does: with no link, and without a field or with a number where all the others have words.
     """
     usual, worded = [], []
     for covering in columns.values():
@@ -29,15 +29,23 @@ def misfits(columns: Mapping[str, Covering], items: Sequence[Parent]) -> dict[in
         usual += [has for has in (numbered, filled) if sum(has) >= NEARLY_ALL * len(has)][:1]
         if all(filled) and not all(numbered) and len(items) > 4:
             worded.append([any(map(str.isalpha, hits[0].value)) for hits in covering.column])
-    found = {}
+    found, examples = {}, [item for item in items if item.example.labels]
+    known_links = set(map(_link_prefix, examples)) - {""}
     for index, item in enumerate(items):
         lacking = [has for has in usual if not has[index]]
         is_footer = is_last(items, index) and all(node.name != "a" for node in item.nodes)
         only_here = (not has[index] and sum(has) == len(has) - 1 for has in (*lacking, *worded))
-        is_misfit = (is_footer and any(only_here)) or (lacking and 2 * len(lacking) >= len(usual))
+        is_sparse = lacking and 2 * len(lacking) >= len(usual)
+        is_sparse = is_sparse and (not index or is_last(items, index) or _link_prefix(item) not in known_links)
+        is_one_text = len(item.runs) == 1 and not _link_prefix(item) and all(len(own.runs) > 2 for own in examples)
+        is_misfit = (is_footer and any(only_here)) or is_sparse or (examples and is_one_text)
         if is_misfit and not (item.example.labels or item.example.near):
             found[index] = len(lacking) / max(1, len(usual))
     return found
+
+
+def _link_prefix(item: Parent) -> str:
+    return next((url_prefix(node) for node in item.nodes if node.name == "a"), "")
 
 
 def is_last(items: Sequence[Parent], index: int) -> bool:

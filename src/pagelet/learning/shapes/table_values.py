@@ -39,7 +39,7 @@ def in_one_column(
     if not shared or len(rows := sorted({found[shared[0]] for found in slots.values()})) < 2:
         return None
     own = shared[0]
-    if len(set(grid.slots[rows[0]])) < 2:  # A cell across the table is a heading.
+    if any(len(set(grid.slots[row])) < 2 for row in rows):  # A cell across the table is in no column.
         return None
 
     def likeness(others: Iterable[tuple[int, tuple[int, int]]]) -> float:

@@ -1,0 +1,77 @@
+"""Divides an element's content into the runs of siblings that may be records with no element of their own."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from statistics import fmean
+
+from pagelet.learning.shapes.outer_values import RANKED_HEADINGS
+from pagelet.learning.value_features import kind_of
+from pagelet.page.element_tree import ElementNode, Outline
+from pagelet.page.features import mask_tokens
+from pagelet.page.table_grid import cells_of, enclosing
+
+MAX_KINDS = 4  # Of the children nearest to a value, at which the runs may begin.
+MAX_PERIOD = 8
+MAX_CHILDREN = 120  # To compare in looking for a period.
+LEAST_RUNS = 3
+REGULAR = 0.85  # The share of the children that are like the one a period before them.
+LONG = 60  # Characters, from which a text is prose.
+
+
+def elements_in(container: ElementNode) -> list[ElementNode]:
+    return [child for child in container.children if isinstance(child, ElementNode)]
+
+
+def like_containers(container: ElementNode) -> list[ElementNode]:
+    """The element and its siblings of the same kind, among which the runs may be spread."""
+    siblings = elements_in(container.parent) if container.parent else [container]
+    return [node for node in siblings if kind_of(node) == kind_of(container)]
+
+
+def title_of(container: ElementNode) -> ElementNode | None:
+    """The heading that the content begins with, if no other like it follows."""
+    children = elements_in(container)
+    names = [child.name for child in children]
+    return children[0] if names and names[0] in RANKED_HEADINGS and names[0] not in names[1:] else None
+
+
+def nearest_kinds(children: Sequence[ElementNode], anchor: int) -> list[ElementNode]:
+    """The child nearest to this offset, for each of the nearest kinds of child."""
+    nearest: dict[str, ElementNode] = {}
+    for child in sorted(children, key=lambda child: abs(child.tag - anchor)):
+        nearest.setdefault(kind_of(child), child)
+    return list(nearest.values())[:MAX_KINDS]
+
+
+def divisions(outline: Outline, container: ElementNode, anchor: int) -> Iterator[list[ElementNode]]:
+    """Each set of children at which the runs may begin: those of one kind, empty lines, or every so many."""
+    children = elements_in(container)
+    for leader in nearest_kinds(children, anchor):
+        yield [child for child in children if kind_of(child) == kind_of(leader)]
+    breaks = (pair for pair in pairwise(container.children) if all(getattr(node, "name", "") == "br" for node in pair))
+    yield [first for first, _ in breaks if isinstance(first, ElementNode)]
+    if period := period_of(outline, container):
+        yield children[len(children) % period :: period]
+
+
+def period_of(outline: Outline, container: ElementNode) -> int:
+    """How many children make a record, if they are of one kind and only their contents repeat in turn. Else 0."""
+    children = elements_in(container)[-MAX_CHILDREN:]
+    if container.name == "tr":  # Only column headings that repeat tell two records in a row from one.
+        rows = outline.nodes_in((enclosing(container, "table") or container).tag, container.tag)
+        cells = next((cells_of(node) for node in rows if node.name == "tr" and len(cells_of(node)) > 1), [])
+        texts = [[run.text for run in outline.runs_in(cell.start, cell.end)] for cell in cells]
+        return next((n for n in range(2, len(texts) // 2 + 1) if texts[n:] == texts[:-n] and all(texts[:2])), 0)
+    if len({kind_of(child) for child in children[len(children) // 2 :]}) > 1:
+        return 0
+    forms = [
+        [(mask_tokens(run.text[:LONG])[:3], len(run.text) > LONG) for run in outline.runs_in(child.start, child.end)]
+        for child in children
+    ]
+
+    def regularity(period: int) -> float:
+        return fmean(first == second for first, second in zip(forms[period:], forms[2 * period :], strict=False))
+
+    periods = range(1, min(MAX_PERIOD, len(forms) // LEAST_RUNS) + 1)
+    period = next((period for period in periods if regularity(period) >= REGULAR), 0)
+    return period if period > 1 and regularity(1) <= 1 - 1 / period else 0
