@@ -212,12 +212,20 @@ def _in_headings(pages: Sequence[Parent], places: _Places, single: set[str]) -> 
 def _may_head(outline: Outline, place: Occurrence, inner: Sequence[Occurrence]) -> bool:
     """Whether the value is apart from the inner ones, and the nearest of its kind before them."""
     node, first = place.node, inner[0]
-    row, cell = enclosing(node, "tr"), enclosing(node, "td", "th")
-    is_beside = row and row is enclosing(first.node, "tr") and cell is not enclosing(first.node, "td", "th")
-    in_one_cell = len(inner) > 1 and len({enclosing(other.node, "td", "th") for other in inner}) == 1
-    if (is_beside and not in_one_cell) or any(other.node is node for other in inner):
+    if any(other.node is node for other in inner) or _is_a_data_cell(outline, enclosing(node, "td", "th"), inner):
         return False
     return not any(node.tag < other.tag < first.start for other in similar_headings(outline, node, outline))
+
+
+def _is_a_data_cell(outline: Outline, cell: ElementNode | None, inner: Sequence[Occurrence]) -> bool:
+    """Whether the cell is one of a record's. That beside a cell with all the inner values may name their group."""
+    if cell is None or (row := cell.parent) is None:
+        return False
+    if row not in inner[0].node.lineage():
+        like = (other for other in cells_of(row) if other.name == "td" and kind_of(other) == kind_of(cell))
+        return sum(bool(outline.run_range(other.start, other.end)) for other in like) > 1
+    cells = [enclosing(place.node, "td", "th") for place in inner]
+    return cells[0] in cells_of(row) and cells[0] is not cell and (len(cells) == 1 or len(set(cells)) > 1)
 
 
 def _element_items(page: Parent, heading: ElementNode, inner: Sequence[Occurrence]) -> list[_Extent]:
