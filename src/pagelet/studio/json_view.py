@@ -134,9 +134,11 @@ def _extents(session: StudioSession) -> list[View]:
     if session.kind is not None:
         return []
     outline, top = session.site_pages.outline(session.page), matched_items(session.suggestion, None, session.page)
-    spans = (hit.span for _, hit in top.all_hits() if not is_web(hit.value))
-    texts = filter(None, (outline.runs_in(span.start, span.end) for span in spans))
-    return [{"start": runs[0].start, "end": runs[-1].start + 1} for runs in texts]
+    return [
+        {"start": runs[0].start, "end": runs[-1].start + 1, "name": session.suggestion[id].name}
+        for id, hit in top.all_hits()
+        if not is_web(hit.value) and (runs := outline.runs_in(hit.span.start, hit.span.end))
+    ]
 
 
 def _offsets(span: Span) -> View:

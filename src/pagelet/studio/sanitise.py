@@ -26,7 +26,10 @@ _ACTIVE = re.compile(
 )
 _NAME = re.compile(r"[a-z][a-z0-9:_.-]*")
 _CSS_URL = re.compile(r"""(?i)\burl\(\s*+(?:"([^"]*+)"|'([^']*+)'|([^()\s]*+))\s*+\)|(@import\s*+)["']([^"']*+)["']""")
-_STUDIO_STYLE = "<style>*{user-select:text!important;scroll-behavior:auto!important}noscript{display:none}</style>"
+_STUDIO_STYLE = (
+    "<style>*{user-select:text!important;scroll-behavior:auto!important}noscript{display:none}"
+    "a::before,a::after{pointer-events:none!important}</style>"  # They may cover a card, and stop a selection in it.
+)
 # A value of a JSON or XML document is shown after its path.
 _DATA_STYLE = (
     "<style>[class^='$']{margin:0;padding:0;font:14px/1.5 monospace}ol[class^='$']>div{border-top:1px solid #ccc;"

@@ -35,6 +35,7 @@ class LookAction(Action):
         return {
             "value": session.scratch.relative(mark.text),
             "alike": len(marks_like(annotator.outline, self.spot, around[-1].span)),
+            "leadsToPage": self.link is not None and not _is_contact(annotator, self.link),
             "mayAct": self.link is not None and not _is_safe_link(annotator, self.link),
             "inRecord": len(around) > 1,
             "once": self._is_once(session, mark) if len(around) == 1 and session.kind == draft.records_kind else None,
@@ -233,6 +234,11 @@ async def _correct(session: StudioSession, update: DraftUpdate) -> None:
 
 def _fanout_to(url: str, draft: Draft, among: Iterable[MatchedItem]) -> int | None:
     return next((id for match in among for id, link in match.links(draft).items() if link == url), None)
+
+
+def _is_contact(annotator: Annotator, link: Selection) -> bool:
+    node = annotator.outline.node_at(link.at)
+    return node is not None and node.get("href").strip().lower().startswith(("mailto:", "tel:"))
 
 
 def _is_safe_link(annotator: Annotator, link: Selection) -> bool:

@@ -19,11 +19,16 @@ interface Target {
 interface Look {
   value: string;
   alike: number;
+  leadsToPage: boolean;
   mayAct: boolean;
   inRecord: boolean;
   once: boolean | null;
   mayList: boolean;
   fields: { id: number; filled: boolean }[];
+}
+
+interface Extent extends Span {
+  name: string;
 }
 
 interface Span {
@@ -85,7 +90,7 @@ interface Work {
   suggested: boolean;
   parts: Part[];
   highlights: Highlight[];
-  extents: Span[];
+  extents: Extent[];
   items: Span[];
   columns: { id: number; behind: boolean }[];
   rows: Row[];

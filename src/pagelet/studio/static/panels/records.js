@@ -25,7 +25,7 @@ export function records(work) {
 function line(work, row, index) {
   const isHere = work.page.kind === null;
   const cells = row.cells.map((cell, column) => {
-    if (cell !== null) return h("td", { title: cell }, cell);
+    if (cell !== null) return h("td", { title: cell }, withoutOrigin(cell));
     const isUnread = row.unread !== null && work.columns[column].behind;
     const title = isUnread ? row.unread || "A run will fetch this detail page" : "No value";
     return h("td", { class: "nothing", title }, isUnread ? "…" : "—");
@@ -43,6 +43,14 @@ function line(work, row, index) {
     h("th", { scope: "row" }, h("span", {}, index + 1), head),
     cells,
   );
+}
+
+/** The column is narrow, and it is a URL's path that tells the rows apart. @param {string} value */
+function withoutOrigin(value) {
+  const origin = /^https?:\/\/[^/\s]+(?=\/\S+$)/.exec(value)?.[0];
+  return origin
+    ? [h("span", { class: "origin" }, h("span", { hidden: true }, origin)), value.slice(origin.length)]
+    : value;
 }
 
 /** @param {Work} work */

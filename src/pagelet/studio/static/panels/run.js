@@ -107,10 +107,13 @@ function fault({ page, url, reason, rows }) {
 
 /** Offers the whole database, and the files that a field links to. */
 function moreRuns() {
-  const title = "Make as many searches in the site's form as it takes";
-  const all = smallButton("Get the whole database", () => startRun({ all: true }), { title });
+  const all = div(
+    "chips",
+    smallButton("Get the whole database", () => startRun({ all: true })),
+    h("small", {}, "With as many searches in the site's form as it takes"),
+  );
   const isLive = view.work?.columns.length && /^https?:/.test(view.source);
-  return Boolean(isLive) && h("section", { class: "card terminal more" }, h("h2", {}, "More"), all, filesForm());
+  return Boolean(isLive) && h("section", { class: "card terminal more" }, all, filesForm());
 }
 
 function filesForm() {

@@ -7,8 +7,10 @@ import { FramedPage, offsetOf } from "./framed-page.js";
 import { Highlights } from "./highlights.js";
 import { closeMenu, openMenu, placeMenu } from "./menu.js";
 import { drawBars } from "./toolbar.js";
+import { coverAround, uncover } from "./visibility.js";
 
 const NARROWEST_LAYOUT = 1040; // In a narrower frame the page is scaled, so that it keeps its desktop look.
+const WIDEST_LAYOUT = 1400; // A page of a fixed width is scaled to fit, up to this.
 const STYLE_PATIENCE = 3000; // Milliseconds.
 const PRESSABLE = "a, button, input, [role=button], [role=link]";
 const frame = /** @type {HTMLIFrameElement} */ (byId("frame"));
@@ -24,6 +26,7 @@ let awaited = null;
 let passKey = () => {};
 let shownPage = -1;
 let isPointing = false; // At the link to the next page.
+let layoutWidth = NARROWEST_LAYOUT;
 let scale = 1;
 
 /** @param {Work} work */
@@ -51,6 +54,12 @@ function attachWhenStyled(number, deadline) {
 
 /** @param {Document} page */
 function attach(page) {
+  uncover(page);
+  const { scrollWidth, clientWidth } = page.scrollingElement ?? page.documentElement;
+  if (scrollWidth > clientWidth && scrollWidth <= WIDEST_LAYOUT) {
+    layoutWidth = Math.max(layoutWidth, scrollWidth + frame.offsetWidth - clientWidth);
+    rescale();
+  }
   highlights = new Highlights(new FramedPage(page));
   page.addEventListener("mousemove", onMove);
   page.addEventListener("mouseleave", () => highlights?.mark("hover"));
@@ -120,7 +129,8 @@ function choose(node, point, selected) {
   cursor = node;
   highlights.mark("hover");
   const matches = selected ? [] : highlights.at(node, point).slice(0, 2);
-  if (target) openMenu({ highlights, element, widths: texts, width, addresses, target, matches, locate });
+  const cover = coverAround((point && framed.page.elementFromPoint(point.x, point.y)) ?? element);
+  if (target) openMenu({ highlights, element, cover, widths: texts, width, addresses, target, matches, locate });
 }
 
 /** @param {KeyboardEvent} event */
@@ -203,9 +213,11 @@ export function onKeyInFrame(listener) {
   passKey = listener;
 }
 
-new ResizeObserver(() => {
+function rescale() {
   if (!viewport.clientWidth) return;
-  scale = Math.max(0.6, Math.min(1, viewport.clientWidth / NARROWEST_LAYOUT));
+  scale = Math.max(0.6, Math.min(1, viewport.clientWidth / layoutWidth));
   viewport.style.setProperty("--scale", String(scale));
   redrawSoon();
-}).observe(viewport);
+}
+
+new ResizeObserver(rescale).observe(viewport);

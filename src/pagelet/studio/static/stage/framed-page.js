@@ -1,5 +1,7 @@
 // The page in the frame, and the way between its nodes and offsets in its source.
 
+import { cardLinks } from "./visibility.js";
+
 const EMPHASIS = "b, strong, em, i, u, mark, font, sub, sup, wbr, [class*=match i], [class*=highlight i]";
 const MOST_WIDENINGS = 6;
 
@@ -33,8 +35,9 @@ export class FramedPage {
   /** @param {Document} page */
   constructor(page) {
     this.page = page;
-    /** Values that were discovered. @type {Span[]} */
+    /** Values that were discovered. @type {Extent[]} */
     this.extents = [];
+    this.cardLinks = cardLinks(page);
     /** Each run of text with its offset, in the order shown. @type {Map<Node, number>} */
     this.runs = new Map();
     const walker = page.createTreeWalker(page, NodeFilter.SHOW_COMMENT | NodeFilter.SHOW_TEXT);
@@ -100,7 +103,13 @@ export class FramedPage {
     }
     const holder = elements[0];
     const isCell = holder && holder.querySelectorAll("*").length < 4 && this.runsOf(holder).length === 1;
-    return isCell ? this.runsOf(holder)[0] : (holder?.closest("a[href]") ?? null);
+    return isCell ? this.runsOf(holder)[0] : this.linkAround(holder);
+  }
+
+  /** The link that holds an element, or lies over its card. @param {Element | null | undefined} element */
+  linkAround(element) {
+    const card = [...this.cardLinks.keys()].findLast((outer) => outer.contains(element ?? null));
+    return element?.closest("a[href]") ?? (card && this.cardLinks.get(card)) ?? null;
   }
 
   /** @param {Node} element */
@@ -151,10 +160,13 @@ export class FramedPage {
       widths.push(runs);
     }
     const targets = widths.map((runs) => this.text(runs));
-    const known = targets.findIndex(({ spot }) =>
-      this.extents.some(({ start, end }) => start === spot.at && end - 1 === spot.last),
-    );
+    const known = targets.findIndex(({ spot }) => this.discovered(spot));
     return { widths: targets, likeliest: known < 0 ? likeliest : known };
+  }
+
+  /** @param {Spot} spot */
+  discovered({ at, last }) {
+    return this.extents.find(({ start, end }) => start === at && end - 1 === last);
   }
 
   /**
@@ -176,7 +188,7 @@ export class FramedPage {
   /** The link and the image that a node is part of. @param {Node} node @returns {Target[]} */
   addresses(node) {
     const element = this.runs.has(node) ? node.parentElement : /** @type {Element} */ (node);
-    const [image, link] = [element?.closest("img[src]"), element?.closest("a[href]")];
+    const [image, link] = [element?.closest("img[src]"), this.linkAround(element)];
     return [
       ...(image ? [{ spot: /** @type {Spot} */ ({ kind: "image", at: offsetOf(image) }), shape: image }] : []),
       ...(link ? [{ spot: /** @type {Spot} */ ({ kind: "link", at: offsetOf(link) }), shape: link }] : []),

@@ -29,8 +29,14 @@ const STYLE = `
 function boxesOf(shape) {
   /** @type {DOMRect[]} */
   const lines = [];
-  const isText = "startContainer" in shape;
-  for (const box of isText ? shape.getClientRects() : [shape.getBoundingClientRect()]) {
+  // The box of an inline element, such as a link around a card, leaves out the images and blocks in it.
+  const whole = (/** @type {Element} */ element) =>
+    union(
+      [element, ...element.children]
+        .map((part) => part.getBoundingClientRect())
+        .filter((box, at) => !at || box.width > 1),
+    );
+  for (const box of "startContainer" in shape ? shape.getClientRects() : [whole(shape)]) {
     if (box.width < 1 || box.height < 1) continue;
     const last = lines.at(-1);
     const middle = box.top + box.height / 2;

@@ -3,6 +3,7 @@
 import { button, byId, div, fill, form, h, hueOf, icon, labelled, smallButton, tag } from "../dom.js";
 import { act, complain, partOf, send, view } from "../store.js";
 import { nameFor } from "./naming.js";
+import { hide } from "./visibility.js";
 
 /** @import { Highlights } from "./highlights.js" */
 
@@ -10,6 +11,7 @@ import { nameFor } from "./naming.js";
  * @typedef {object} Choice
  * @property {Highlights} highlights
  * @property {Element} element Holds what was clicked.
+ * @property {Element | null} cover A fixed box that was clicked.
  * @property {Target[]} widths Ever wider texts.
  * @property {number} width
  * @property {Target[]} addresses
@@ -79,9 +81,10 @@ async function run(action, doing = "Learning…") {
 function draw(choice, look, work) {
   const taken = work.suggested ? [] : work.parts.map((part) => part.name);
   const known = choice.matches.find(({ text }) => text === look.value);
-  const offered = known ? partOf(known.part).name : nameFor(choice.element, choice.target.spot.kind, taken);
+  const { spot } = choice.target;
+  const discovered = known && work.suggested ? partOf(known.part) : choice.highlights.framed.discovered(spot);
   const name = h("input", {
-    value: choice.typed ?? (!taken.includes(offered) && offered),
+    value: choice.typed ?? nameFor(choice.element, spot.kind, discovered?.name, taken),
     placeholder: "Name",
     "aria-label": "Field name",
     required: true,
@@ -93,7 +96,7 @@ function draw(choice, look, work) {
   name.addEventListener("input", () => {
     choice.typed = name.value;
   });
-  const picked = () => ({ spot: choice.target.spot, all_alike: alike.checked });
+  const picked = () => ({ spot, all_alike: alike.checked });
   name.addEventListener("keydown", (event) => {
     const step = { ArrowUp: 1, ArrowDown: -1 }[event.key];
     if (!step) return;
@@ -203,12 +206,11 @@ function rejections({ part, at }) {
 }
 
 /** @param {Choice} choice @param {Look} look @param {Work} work */
-function commands({ addresses, target, element }, look, work) {
-  const link = addresses.find(({ spot }) => spot.kind === "link")?.spot;
+function commands({ addresses, target, cover }, look, work) {
+  const link = look.leadsToPage && addresses.find(({ spot }) => spot.kind === "link")?.spot;
   const { at } = target.spot;
   const inItem = work.items.some(({ start, end }) => start <= at && at < end);
   const isFirstPage = work.page.kind === null;
-  const cover = coverAround(element);
   const following = look.mayAct ? "Follow it anyway, in every record" : "Follow the link to its detail page";
   /** @param {Parameters<typeof icon>[0]} picture @param {string} label @param {() => unknown} action */
   const command = (picture, label, action) => button([icon(picture), label], action, { class: "command" });
@@ -224,22 +226,16 @@ function commands({ addresses, target, element }, look, work) {
     inItem && command("close", "This is not a record", () => run({ do: "dismiss", at })),
     cover &&
       command("close", "Hide this box", () => {
-        cover.remove();
+        hide(cover);
         closeMenu();
       }),
   ];
   const caution =
-    look.mayAct && inItem && h("small", { class: "warning" }, "This link may do something, or lead to no page.");
+    link &&
+    look.mayAct &&
+    inItem &&
+    h("small", { class: "warning" }, "This link may do something, or lead to no page.");
   return offered.some(Boolean) && h("section", { class: "commands" }, caution, offered);
-}
-
-/** A cookie notice or the like, which only a script would close. @param {Element} element */
-function coverAround(element) {
-  let cover = null;
-  for (let outer = element; outer.parentElement && !outer.matches("body"); outer = outer.parentElement) {
-    if (getComputedStyle(outer).position === "fixed") cover = outer;
-  }
-  return cover;
 }
 
 addEventListener("pointerdown", (event) => {

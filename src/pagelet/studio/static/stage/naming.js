@@ -2,6 +2,7 @@
 
 const MEANINGLESS = /\d|^(col|row|text|item|value|cell|inner|wrap|content|link|field|data|mw|odd|even|bold|small)$/;
 const LONGEST_LABEL = 30;
+const MOST_CLASSES = 2; // More are likely to describe its style.
 
 /** @param {string | null | undefined} text */
 function asName(text) {
@@ -37,16 +38,18 @@ function byMarkup(element) {
   if (element.matches("p[class^='$']")) return asName(element.className.split(".").at(-1));
   if (element.closest("h1, h2, h3, h4")) return "title";
   for (const holder of [element, element.parentElement]) {
-    const words = [...(holder?.classList ?? [])].map((name) => name.split(/[-_]+/).at(-1) ?? "");
+    const classes = [...(holder?.classList ?? [])];
+    const words = classes.length > MOST_CLASSES ? [] : classes.map((name) => name.split(/[-_:]+/).at(-1) ?? "");
     const word = holder?.getAttribute("itemprop") ?? words.find((last) => last.length > 2 && !MEANINGLESS.test(last));
     if (word) return asName(word);
   }
   return "";
 }
 
-/** @param {Element} element @param {Spot["kind"]} kind @param {string[]} taken */
-export function nameFor(element, kind, taken) {
-  const stem = kind === "text" ? byLabel(element) || byColumn(element) || byMarkup(element) || "text" : kind;
+/** @param {Element} element @param {Spot["kind"]} kind @param {string | undefined} discovered @param {string[]} taken */
+export function nameFor(element, kind, discovered, taken) {
+  const stem =
+    discovered || (kind === "text" ? byLabel(element) || byColumn(element) || byMarkup(element) || "text" : kind);
   let name = stem;
   for (let number = 2; taken.includes(name); number += 1) name = `${stem}_${number}`;
   return name;
