@@ -237,3 +237,58 @@ def test_the_list_behind_a_category_becomes_the_records(serve, studio):
     user.run()
     assert user.records() == GOODS
     user.press("Teach")
+
+
+@pytest.mark.parametrize("is_followed", [False, True])
+def test_a_link_that_few_records_have_gives_way_to_one_that_all_have(serve, call, is_followed):
+    def card(number, name):
+        photo = f'<a class="photo" href="/p/{number}">Foto</a>' * (number % 3 == 0)
+        users = f'<a class="last" href="/u/{number}">Zuletzt</a>' * (number < 5)
+        users += f'<a class="by" href="/u/{number * 2}">Von</a>'
+        return f'<li>{photo}<h2><a href="/p/{number}">{name}</a></h2>{users}</li>'
+
+    url = serve(lambda ask: f"<ul>{''.join(map(card, range(9), NAMES))}</ul>" if ask.path == "/" else ask.path).url
+    studio = call(url)
+    studio.name("Apfel", "name")
+    studio.do("name", spot=studio.link("Zuletzt"), name="last")
+    assert studio.table()["last"][:5] == [f"{url}/u/{number}" for number in range(5)]
+    if is_followed:
+        links = [row["link"] for row in studio.do("follow", spot=studio.link("Foto"))["work"]["rows"]]
+    else:
+        studio.do("name", spot=studio.link("Foto"), name="link")
+        links = studio.table()["link"]
+    assert links == [f"{url}/p/{number}" for number in range(9)]
+
+
+def test_what_scripts_would_show_can_be_picked_and_so_can_a_card_under_its_link(serve, studio):
+    frame = """<!doctype html><style>
+    .screen, .notice { position: fixed; inset: 0; z-index: 9 } .card { position: relative; opacity: 0 }
+    .card a { position: absolute; inset: 0 } .photo { height: 40px } .pane { display: none }</style>
+    <div class="screen"></div><div class="notice"><button>Akzeptieren</button></div>"""
+    card = """<div class="card"><a href="/{name}"></a><div class="photo" style="background: url(/{name}.png)"></div>
+    <h2>{name}</h2><p>{group} ab {price}</p></div>"""
+    detail = """<a href="#more">Herkunft</a><div id="more" class="pane"><b>Hof {0}</b></div>
+    <details><summary>Lager</summary><i>Halle {0}</i></details>"""
+    cards = "".join(card.format(**good) for good in GOODS[:3])
+    url = serve(lambda ask: frame + (cards if ask.path == "/" else detail.format(ask.path[1:]))).url
+    user = studio(url)
+    user.point("button")
+    user.press("Hide this box")
+    expect(user.site.locator(".card").first).to_have_css("opacity", "1")
+    user.pick("h2", "name")
+    user.pick(".photo", "photo")
+    user.select("p", "10,50 €")
+    user.name("price")
+    user.follow("h2")
+    expect(user.site.locator(".notice")).to_be_hidden()
+    for control, value, name in (("a", "b", "farm"), ("summary", "i", "store")):
+        user.point(control)
+        user.press("Show the section that this opens")
+        user.pick(value, name)
+    assert user.table() == {
+        "name": NAMES[:3],
+        "photo": [f"{url}/{name}.png" for name in NAMES[:3]],
+        "price": [good["price"] for good in GOODS[:3]],
+        "farm": [f"Hof {name}" for name in NAMES[:3]],
+        "store": [f"Halle {name}" for name in NAMES[:3]],
+    }

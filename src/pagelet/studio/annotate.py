@@ -19,7 +19,7 @@ from pagelet.studio.draft import Draft, DraftNode, Kind, Pick
 from pagelet.studio.edit_catalog import check_name
 from pagelet.studio.matches import MatchedItem, matched_items
 from pagelet.studio.nearest_item import are_in_one_record, item_beside
-from pagelet.studio.selection_to_mark import mark_of
+from pagelet.studio.selection_to_mark import Selection, commonest_link, mark_at, mark_of
 from pagelet.wrapper.catalog import Chain, Element, Fanout, List, Pager
 
 CATEGORIES = "category_list"
@@ -49,6 +49,16 @@ class Annotator:
         owners = dict.fromkeys(item.owner for item in around[-1].items)
         beside = (item_beside(self.outline, around[-1], owner, at) for owner in owners)
         return [*around, *islice(filter(None, beside), 1)]
+
+    def example_at(self, selection: Selection) -> Mark:
+        """The mark to learn a new field or fanout from."""
+        if selection.kind == "link":
+            is_discovered = self.kind is None and not self.draft.parts
+            top = matched_items(self.suggestion, None, self.outline.page) if is_discovered else self.top
+            *outer, item = top.around(selection.at)
+            alike = [other.span for parent in outer[-1:] for other in parent.items if other.owner == item.owner]
+            selection = commonest_link(self.outline, selection, alike)
+        return mark_at(self.outline, selection)
 
     def with_records_here(self, pager: Pager) -> Draft:
         """Adds a list on this detail page, whose items become the records. The earlier records are its categories."""

@@ -12,6 +12,7 @@ from html import escape
 from pagelet.page import tags
 from pagelet.page.element_tree import ElementNode, Outline, TextNode
 from pagelet.page.semantics import image_attributes
+from pagelet.page.urls import embedded_urls
 
 UrlRewriter = Callable[[str], str]
 """Maps a resource's URL, as written, to the studio's URL for it."""
@@ -55,8 +56,9 @@ def rewrite_css_urls(css: str, rewrite: UrlRewriter) -> str:
 
 
 def image_source(node: ElementNode) -> str:
-    """The image's URL. A lazy-loading attribute comes first, because the page's scripts do not run."""
-    return next(filter(None, map(node.get, image_attributes(node))), "").strip()
+    """The URL of its image or background. A lazy-loading attribute comes first, because no script runs."""
+    background = embedded_urls(node.get("style")) if "url(" in node.get("style") else []
+    return next(filter(None, (*map(node.get, image_attributes(node)), *background)), "").strip()
 
 
 def _rewrite_url(url: str, absolute: UrlRewriter, rewrite: UrlRewriter) -> str:
@@ -141,5 +143,5 @@ def _url_attributes(node: ElementNode, rewrite: UrlRewriter) -> dict[str, str]:
     if node.name in ("link", "image") and href:
         found["href"] = rewrite(href)
     elif "href" in node.attributes or href:
-        found["href"] = href if node.name not in ("a", "area") and href.startswith("#") else "#"
+        found["href"] = href if href.startswith("#") else "#"
     return found

@@ -1,5 +1,6 @@
 """Converts a selection in the browser to a mark on the page's source bytes."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -11,6 +12,7 @@ from pagelet.learning.parent_spans import Parent
 from pagelet.page.element_tree import ElementNode, Outline, common_ancestor
 from pagelet.page.text import markup_text, tidy
 from pagelet.rules import Hit, Span
+from pagelet.studio.nearest_item import is_peer
 from pagelet.studio.sanitise import image_source
 
 MAX_LEVELS = 3  # From a value up to the element that repeats.
@@ -50,6 +52,26 @@ def mark_of(outline: Outline, hit: Hit) -> Mark:
 def mark_within(outline: Outline, span: Span, value: str) -> Mark:
     found = occurrences(Parent(outline, span), Mark(value))
     return Mark(value, max(found[0].start, span.opening) if found else None)
+
+
+def commonest_link(outline: Outline, selection: Selection, items: Sequence[Span]) -> Selection:
+    """A record often links to its page several times, and few records may have the link that was clicked.
+
+    Another link stands in for it if more records have that one, and the two lead to one page wherever both are.
+    """
+    clicked = outline.node_at(selection.at)
+    links = [[node for node in outline.nodes_in(item.opening, item.end) if node.get("href")] for item in items]
+    own = next((nodes for nodes in links if clicked in nodes), None)
+    if clicked is None or own is None:
+        return selection
+
+    def targets(link: ElementNode) -> list[set[str]]:
+        return [{outline.page.absolute(node.get("href")) for node in nodes if is_peer(node, link)} for nodes in links]
+
+    known, url = targets(clicked), outline.page.absolute(clicked.get("href"))
+    copies = {link: targets(link) for link in (clicked, *own) if outline.page.absolute(link.get("href")) == url}
+    agreeing = (link for link in copies if all(a & b for a, b in zip(known, copies[link], strict=True) if a))
+    return Selection("link", max(agreeing, key=lambda link: sum(map(bool, copies[link]))).tag)
 
 
 def marks_like(outline: Outline, selection: Selection, within: Span) -> list[Mark]:

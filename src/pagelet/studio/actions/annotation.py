@@ -35,7 +35,7 @@ class LookAction(Action):
         return {
             "value": session.scratch.relative(mark.text),
             "alike": len(marks_like(annotator.outline, self.spot, around[-1].span)),
-            "leadsToPage": self.link is not None and not _is_contact(annotator, self.link),
+            "leadsToPage": self.link is not None and _leads_to_page(annotator, self.link),
             "mayAct": self.link is not None and not _is_safe_link(annotator, self.link),
             "inRecord": len(around) > 1,
             "once": self._is_once(session, mark) if len(around) == 1 and session.kind == draft.records_kind else None,
@@ -82,7 +82,7 @@ class NameAction(Action):
         if self.lists_records:
             _, pager = await session.site_pages.page_cache.chain(session.page)
             annotator = session.annotator(annotator.with_records_here(pager))
-        marks = _marks(annotator, self.spot, self.all_alike)
+        marks = _marks(annotator, self.spot, True) if self.all_alike else [annotator.example_at(self.spot)]
         await session.learn(annotator.new_field(self.name, marks, self.once, session.site_pages.pager, self.all_alike))
 
 
@@ -177,7 +177,7 @@ class FollowAction(Action):
         page = await site_pages.follow(mark.text, session.page)
         fanout = _fanout_to(mark.text, session.working, annotator.around(self.spot.at))
         if fanout is None:
-            draft, fanout = annotator.link(mark, site_pages.pager)
+            draft, fanout = annotator.link(annotator.example_at(self.spot), site_pages.pager)
             try:
                 await session.learn((draft, fanout))
             except LearningError as error:
@@ -236,9 +236,9 @@ def _fanout_to(url: str, draft: Draft, among: Iterable[MatchedItem]) -> int | No
     return next((id for match in among for id, link in match.links(draft).items() if link == url), None)
 
 
-def _is_contact(annotator: Annotator, link: Selection) -> bool:
+def _leads_to_page(annotator: Annotator, link: Selection) -> bool:
     node = annotator.outline.node_at(link.at)
-    return node is not None and node.get("href").strip().lower().startswith(("mailto:", "tel:"))
+    return node is not None and not node.get("href").strip().lower().startswith(("mailto:", "tel:"))
 
 
 def _is_safe_link(annotator: Annotator, link: Selection) -> bool:

@@ -100,7 +100,7 @@ function onMove(event) {
 /** @param {MouseEvent} event */
 function onClick(event) {
   const element = /** @type {Element} */ (event.target);
-  if (!isPointing && element.closest(`${ENTERABLE}, label:has(input), summary`)) return closeMenu();
+  if (!isPointing && element.closest(`${ENTERABLE}, label:has(input)`)) return closeMenu();
   event.preventDefault();
   closeMenu();
   const sender = senderAt(element);

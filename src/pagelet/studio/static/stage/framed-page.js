@@ -3,6 +3,7 @@
 import { cardLinks } from "./visibility.js";
 
 const EMPHASIS = "b, strong, em, i, u, mark, font, sub, sup, wbr, [class*=match i], [class*=highlight i]";
+const BACKGROUND = "[style*='url(']";
 const MOST_WIDENINGS = 6;
 
 /** @param {DOMRect} box @param {number} x @param {number} y */
@@ -103,7 +104,8 @@ export class FramedPage {
     }
     const holder = elements[0];
     const isCell = holder && holder.querySelectorAll("*").length < 4 && this.runsOf(holder).length === 1;
-    return isCell ? this.runsOf(holder)[0] : this.linkAround(holder);
+    if (isCell) return this.runsOf(holder)[0];
+    return holder?.matches(BACKGROUND) ? holder : this.linkAround(holder);
   }
 
   /** The link that holds an element, or lies over its card. @param {Element | null | undefined} element */
@@ -188,7 +190,7 @@ export class FramedPage {
   /** The link and the image that a node is part of. @param {Node} node @returns {Target[]} */
   addresses(node) {
     const element = this.runs.has(node) ? node.parentElement : /** @type {Element} */ (node);
-    const [image, link] = [element?.closest("img[src]"), this.linkAround(element)];
+    const [image, link] = [element?.matches(`img[src], ${BACKGROUND}`) && element, this.linkAround(element)];
     return [
       ...(image ? [{ spot: /** @type {Spot} */ ({ kind: "image", at: offsetOf(image) }), shape: image }] : []),
       ...(link ? [{ spot: /** @type {Spot} */ ({ kind: "link", at: offsetOf(link) }), shape: link }] : []),

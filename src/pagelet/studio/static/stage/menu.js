@@ -3,7 +3,7 @@
 import { button, byId, div, fill, form, h, hueOf, icon, labelled, smallButton, tag } from "../dom.js";
 import { act, complain, partOf, send, view } from "../store.js";
 import { nameFor } from "./naming.js";
-import { hide } from "./visibility.js";
+import { hide, sectionBehind, showSection } from "./visibility.js";
 
 /** @import { Highlights } from "./highlights.js" */
 
@@ -206,7 +206,7 @@ function rejections({ part, at }) {
 }
 
 /** @param {Choice} choice @param {Look} look @param {Work} work */
-function commands({ addresses, target, cover }, look, work) {
+function commands({ highlights, element, addresses, target, cover }, look, work) {
   const link = look.leadsToPage && addresses.find(({ spot }) => spot.kind === "link")?.spot;
   const { at } = target.spot;
   const inItem = work.items.some(({ start, end }) => start <= at && at < end);
@@ -214,7 +214,15 @@ function commands({ addresses, target, cover }, look, work) {
   const following = look.mayAct ? "Follow it anyway, in every record" : "Follow the link to its detail page";
   /** @param {Parameters<typeof icon>[0]} picture @param {string} label @param {() => unknown} action */
   const command = (picture, label, action) => button([icon(picture), label], action, { class: "command" });
+  /** @param {(part: Element) => void} change @param {Element} part */
+  const restyle = (change, part) => () => {
+    change(part);
+    closeMenu();
+    highlights.draw(work);
+  };
+  const section = sectionBehind(element);
   const offered = [
+    section && command("down", "Show the section that this opens", restyle(showSection, section)),
     link &&
       (inItem || !isFirstPage || !look.once || look.fields.length > 0) &&
       command("link", following, () => run({ do: "follow", spot: link }, "Following…")),
@@ -224,11 +232,7 @@ function commands({ addresses, target, cover }, look, work) {
       command("globe", "Start from this link", () => run({ do: "go", spot: link }, "Opening…")),
     link && !inItem && command("pages", "This leads to the next page", () => run({ do: "next", at: link.at })),
     inItem && command("close", "This is not a record", () => run({ do: "dismiss", at })),
-    cover &&
-      command("close", "Hide this box", () => {
-        hide(cover);
-        closeMenu();
-      }),
+    cover && command("close", "Hide this box", restyle(hide, cover)),
   ];
   const caution =
     link &&

@@ -1,6 +1,7 @@
 // No script runs in the frame, so this shows and hides what a page's scripts would have.
 
 const NEARLY = 0.9;
+const VISIBLE = { opacity: "1", visibility: "visible", transform: "none", transition: "none" };
 /** The boxes that the user has hidden, which stay hidden on the site's other pages. @type {Set<string>} */
 const hidden = new Set();
 
@@ -31,7 +32,7 @@ export function uncover(page) {
       if (isScreen || hidden.has(identify(element))) hide(element);
     } else if (position !== "absolute" && (opacity === "0" || visibility === "hidden") && !coverAround(element)) {
       if (!element.parentElement || getComputedStyle(element.parentElement).visibility !== "hidden") {
-        force(element, { opacity: "1", visibility: "visible", transform: "none", transition: "none" });
+        force(element, VISIBLE);
       }
     }
   }
@@ -55,6 +56,23 @@ export function hide(cover) {
   for (const box of [documentElement, body]) {
     if (getComputedStyle(box).overflowY === "hidden") force(box, { "overflow-y": "auto" });
   }
+}
+
+/** The hidden section that a tab, an accordion's heading or the like would open. @param {Element} element */
+export function sectionBehind(element) {
+  const details = element.closest("details:not([open]) > summary")?.parentElement;
+  const control = element.closest("a, button, [aria-controls]");
+  const ids = [...(control?.attributes ?? [])].flatMap(({ name, value }) =>
+    name === "aria-controls" ? value.split(" ") : value.startsWith("#") ? value.slice(1) : [],
+  );
+  const sections = ids.map((id) => element.ownerDocument.getElementById(id));
+  return details ?? sections.find((section) => section?.textContent?.trim() && !section.offsetHeight) ?? null;
+}
+
+/** @param {Element} section */
+export function showSection(section) {
+  if (section.matches("details")) section.setAttribute("open", "");
+  else force(section, { ...VISIBLE, display: "block", height: "auto", "max-height": "none" });
 }
 
 /**
