@@ -3,7 +3,7 @@ import pytest
 
 from pagelet import Page, PageletError
 from pagelet.pagination import next_link, next_request
-from pagelet.pagination.learn import learn_pager, pager_for_control
+from pagelet.pagination.learn import learn_pager, pager_for_control, possible_pagers
 from pagelet.wrapper.catalog import Pager
 
 LIST = "http://shop.test/list"
@@ -99,3 +99,17 @@ def test_pointing_at_what_was_found_anyway_changes_nothing():
 def test_a_link_that_does_not_lead_on_cannot_be_pointed_at(link):
     with pytest.raises(PageletError, match="Point at"):
         pointed(page(link, "?page=2"), "this")
+
+
+@pytest.mark.parametrize(
+    ("link", "is_tried"),
+    [
+        ('<a href="?shelf=3&b=k9">More</a>', True),
+        ('<a href="?shelf=4">More</a>', False),
+        ('<a href="?news=all">More</a>', False),
+        ('<a href="?shelf=3&part=lamps">Lamps <i class="icon-chevron-right"></i></a>', False),
+        ("".join(f'<a href="?shelf=3&item={number}">More</a>' for number in range(9)), False),
+    ],
+)
+def test_a_link_to_another_list_or_a_record_is_not_tried_as_next(link, is_tried):
+    assert any(possible_pagers(Page(f"<p>{link}</p>", "http://shop.test/?shelf=3"))) == is_tried

@@ -26,7 +26,7 @@ _MAX_LEVELS = 4  # Levels above the pager in which to look for a landmark.
 _MAX_TEXT = 400  # An element with more characters is a part of the page, not a pager.
 _MAX_CONTROLS = 120  # In all the elements that a landmark finds.
 _MAX_TARGETS = 3  # Of the controls with one label. Icons have the same empty one.
-_FORWARD_SIGNALS = frozenset({"says older", "says more", "arrow", "double arrow", "named next", "arrow icon"})
+_FORWARD_SIGNALS = frozenset({"says older", "says more", "arrow", "double arrow", "named next"})
 _CURSOR = re.compile(r"(?i)(?:after|cursor)\]?$")
 _POINTED = "data-pagelet-pointed"
 _TAG_NAME = re.compile(rb"<[A-Za-z][^\s/>]*")
@@ -70,9 +70,8 @@ def possible_pagers(page: Page) -> Iterator[Pager]:
         target = f"{request.url.partition('?')[0]}?{urlencode(request.parameters())}"
         parameter = _changing_parameter(page_url, target)
         # A POST may change something, so its label is not enough.
-        has_hint = request.method == "GET" and (found.signals & _FORWARD_SIGNALS or _CURSOR.search(parameter or ""))
-        is_in_list = urls.same_list(page_url, target) or target.startswith(f"{page_url.partition('?')[0]}/")
-        if parameter and is_in_list and (has_hint or urls.advance(page_url, target) == 1):
+        has_hint = request.method == "GET" and (_points_forward(found) or _CURSOR.search(parameter or ""))
+        if parameter and _keeps_the_search(page_url, target) and (has_hint or urls.advance(page_url, target) == 1):
             means: Means = "link" if control.url else "form"
             pager = Pager(means=means, label=control.label, selector=_selector_of(control.element), parameter=parameter)
             if next_request(pager, page) == request:
@@ -80,6 +79,20 @@ def possible_pagers(page: Page) -> Iterator[Pager]:
     for position in urls.positions(page_url):  # A list may have no control at all, as a script's fragment has none.
         if not position.is_offset:
             yield Pager(means="parameter", parameter=position.name)
+
+
+def _points_forward(found: NextCandidate) -> bool:
+    """A menu's links have arrow icons too, beside their names."""
+    return bool(found.signals & _FORWARD_SIGNALS) or ("arrow icon" in found.signals and not found.control.label)
+
+
+def _keeps_the_search(page_url: str, target_url: str) -> bool:
+    """Another category or tab has other rows too. Its URL changes a parameter that is no position, or drops most."""
+    before, after = urls.parameters(page_url), urls.parameters(target_url)
+    search = {name: value for name, value in before.items() if not (urls.position_kind(name) or _CURSOR.search(name))}
+    kept = search.keys() & after.keys()
+    is_in_list = urls.same_list(page_url, target_url) or target_url.startswith(f"{page_url.partition('?')[0]}/")
+    return is_in_list and 2 * len(kept) >= len(search) and all(after[name] == search[name] for name in kept)
 
 
 def pager_for_control(page: Page, tag: int) -> Pager:

@@ -114,7 +114,7 @@ class PageCache:
         """Where no control looks like Next: one that is seen to give other rows of the same list."""
         if first.is_document or self.session.entry.browser or learn_pager([first]).means:
             return None
-        for pager in islice(possible_pagers(first), MAX_CONTROL_TRIALS):
+        for pager in islice(dict.fromkeys(possible_pagers(first)), MAX_CONTROL_TRIALS):
             with suppress(FetchError):
                 if (following := await self.session.try_turn(pager, first)) and self._has_other_rows(first, following):
                     return pager
@@ -128,7 +128,7 @@ class PageCache:
         gone = Counter(_tag_path(run) for run in runs if run.text not in after)
         has_replaced = 2 * sum(count for path, count in new.items() if gone[path] >= MIN_ROWS) > new.total()
         is_longer = 2 * sum(len(run.text) for run in runs if _tag_path(run) in new) > sum(len(run.text) for run in runs)
-        return has_replaced or (is_longer and gone.keys().isdisjoint(new))
+        return has_replaced or (is_longer and new.total() >= MIN_ROWS)
 
     def _goes_on(self, pager: Pager, first: Page, following: Page) -> bool:
         if first.is_document:
