@@ -11,7 +11,7 @@ from pagelet.discovery.columns.merging import merge_columns
 from pagelet.discovery.columns.naming import meanings_of, microdata_of, names_for
 from pagelet.discovery.columns.pruning import in_order, is_control, repeats
 from pagelet.discovery.discovered_table import DiscoveredTable
-from pagelet.discovery.list_ranking import is_boilerplate
+from pagelet.discovery.list_signals import is_boilerplate
 from pagelet.discovery.table_headers import header_of
 from pagelet.discovery.value_boundaries import PROSE
 from pagelet.discovery.visible_tree import VisibleNode

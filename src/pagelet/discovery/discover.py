@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
+from math import inf
 from typing import Literal, NamedTuple
 
 from pagelet.discovery.columns.column import DiscoveredColumn
@@ -11,7 +12,7 @@ from pagelet.discovery.detail_fields import detail_fields
 from pagelet.discovery.discovered_table import DiscoveredTable, table_of
 from pagelet.discovery.induce_rules import learn_fields, learn_list
 from pagelet.discovery.list_ranking import RankedList, holds_records, ranked_lists
-from pagelet.discovery.page_type import main_list_score, repeats_its_query
+from pagelet.discovery.page_type import repeats_its_query, result_page_score
 from pagelet.discovery.table_shapes import records_of
 from pagelet.discovery.visible_tree import visible_tree
 from pagelet.errors import LearningError, UsageError
@@ -22,15 +23,15 @@ from pagelet.page.data.markup import ROOT
 from pagelet.page.data.structure import record_lists
 from pagelet.page.element_tree import Outline
 from pagelet.page.table_grid import enclosing
-from pagelet.rules import Span
 from pagelet.wrapper.catalog import Catalog, Chain, Element
 
 MAX_PAGES = 8  # More pages take longer and rarely add a field.
 MAX_ELEMENTS = 25_000  # Elements examined in each page. The learned rules then read the whole page.
 MAX_ALTERNATIVES = 3
 MIN_DATA_FIELDS, MIN_BESIDE_EMPTY_LIST = 4, 10  # For a JSON or XML document to be taken as one record.
-MIN_SCORE = 5.0  # For a list to be suggested as an alternative. It must also be within MARGIN of the main one.
-MARGIN = 3.5
+MIN_ODDS = -2.0  # For a list to be taken from pages that do not show one record either.
+MIN_SCORE = 15.0  # For a list to be suggested as an alternative. It must also be within MARGIN of the main one.
+MARGIN = 7.0
 
 PagesAre = Literal["results", "records"]
 
@@ -69,13 +70,13 @@ class Discoverer:
         return [ranked for ranked in self._ranked if holds_records(ranked, len(self._pages))]
 
     @cached_property
+    def _odds(self) -> float:
+        """The log odds that these are result pages."""
+        return result_page_score(self.lists[0], self.outlines) if self.lists else -inf
+
+    @cached_property
     def are_results(self) -> bool:
-        if self.outlines[0].page.document is not None or not self.lists:
-            return bool(data_lists(self.outlines[0].page))
-        records = self.lists[0].records
-        page = records[0].outline
-        spans = [Span(-1, record.start, record.end) for record in records if record.outline is page]
-        return main_list_score(page, spans, [other for other in self.outlines if other is not page]) > 0
+        return self._odds > 0 if self.outlines[0].page.document is None else bool(data_lists(self.outlines[0].page))
 
     def find(self, choice: int | None = None, pages_are: PagesAre | None = None) -> DiscoveredCatalog:
         """`choice` is a list's rank, from 1."""
@@ -90,7 +91,8 @@ class Discoverer:
             is_titled = elements[1:] and elements[0].name == "title" and not _is_a_form(self.outlines[0])
             if len(labels) > 1 or is_titled or (elements and pages_are):
                 return DiscoveredCatalog(Catalog(children=elements), table, self._alternatives(None))
-        if pages_are != "records" and (lists := self.lists or (self._ranked if pages_are else [])):
+        is_wanted = pages_are == "results" or (not pages_are and (choice is not None or self._odds > MIN_ODDS))
+        if is_wanted and (lists := self.lists or (self._ranked if pages_are else [])):
             return self._list(lists, 1 if choice is None else choice)
         raise LearningError(
             f"found no list of records on {self.outlines[0].page.name}. If it is a search form, "

@@ -1,50 +1,26 @@
 """Ranks the candidate lists by how likely each is to be the pages' main list, and rejects menus and the like."""
 
-import re
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
-from math import log, sqrt
 from statistics import fmean, median
 from typing import NamedTuple
 
 from pagelet.discovery.candidate_lists import candidate_lists, with_outliers
-from pagelet.discovery.own_text import TextNovelty, is_boilerplate_element
+from pagelet.discovery.list_signals import WEIGHTS, ListSignals, is_counted
 from pagelet.discovery.visible_tree import VisibleNode
 from pagelet.learning.shapes.non_records import leads_to_own_page
-from pagelet.learning.shapes.outer_values import RANKED_HEADINGS
-from pagelet.page.features import overlap
-from pagelet.page.semantics import LONGEST_LABEL, ends_with_colon, is_hidden
+from pagelet.page.semantics import LONGEST_LABEL, ends_with_colon
 from pagelet.page.table_grid import enclosing
 from pagelet.subsample import even_sample
 
-# Fitted on a corpus of real sites, with five-fold cross-validation by site.
-WEIGHTS = {
-    "data": 1.0,  # The logarithm of its amount of text that occurs nowhere else. More records count for more.
-    "count": 0.85,  # The logarithm of the number of records in a page, up to FULL_PAGE.
-    "parts": 1.1,  # The logarithm of the number of runs of text in a record, up to RICH.
-    "digits": 1.35,  # Records have dates, prices and counts, and menus seldom do.
-    "alike": 2.1,  # The records have the same structure.
-    "alternating": -5.0,  # Every second or third item is alike, so one record spans several items.
-    "even": 1.3,  # The records have about the same amount of text.
-    "headed": 0.5,  # Each has a heading.
-    "boilerplate": -1.2,  # In a menu, a footer or a side bar.
-    "hidden": -1.5,
-    "copies": -1.0,  # Nearly all the items repeat others, as those of a list inside every record do.
-    "cells": -2.0,  # A table's cells with little in them are fields, not records.
-    "no_own_element": -0.45,
-}
-FULL_PAGE = 20
-RICH = 5
-LONGEST_PERIOD = 5
 MAX_SAMPLED = 24  # Records examined in each list.
+NEAR_TIE = 0.6  # A list is preferred to a part of it whose score is higher by less than this.
+CONVINCING = 22.5  # A list with this score holds records, even where the markup says that it is boilerplate.
 MIN_ALIKE = 0.75  # For a list of few records. Less similar ones are the sections of a page.
 FEW = 4  # Records in a page.
 LONGEST_MENU = 15  # Entries. More links than this are an index, such as a list of names.
 MIN_GROUP = 3  # Links.
 LONGEST_ENTRY = 25  # Characters.
-
-_FACET_COUNT = re.compile(r"[(（\[][\d.,\s]+[)）\]]$")
 
 
 class RankedList(NamedTuple):
@@ -56,19 +32,24 @@ class RankedList(NamedTuple):
 
 def ranked_lists(pages: Sequence[VisibleNode]) -> list[RankedList]:
     """Best first. Of lists that cover mostly the same text, only the best is kept."""
-    novelty = TextNovelty([page.outline for page in pages])
-    total = sum(novelty.of(page.outline, page.runs) for page in pages) or 1
+    measured = ListSignals([page.outline for page in pages])
+    total = sum(measured.novelty.of(page.outline, page.runs) for page in pages) or 1
 
     def scored(records: list[VisibleNode]) -> RankedList:
-        amounts = {record: novelty.of(record.outline, record.runs) for record in records}
-        signals = _signals(records, amounts, len(pages))
+        signals = measured.of(records)
         score = sum(weight * signals[name] for name, weight in WEIGHTS.items())
-        return RankedList(score, records, signals, sum(amounts.values()) / total)
+        amount = sum(measured.novelty.of(record.outline, record.runs) for record in records)
+        return RankedList(score, records, signals, amount / total)
 
     candidates = (scored(records) for records in candidate_lists(pages) if records[1:])
     ranked = sorted((candidate for candidate in candidates if candidate.share), key=lambda candidate: -candidate.score)
     ranked += [scored(with_outliers(candidate.records, pages)) for candidate in ranked[:3]]
     ranked.sort(key=lambda candidate: -candidate.score)
+    if ranked:
+        best = {(record.outline, record.start, record.end) for record in ranked[0].records}
+        close = (other for other in ranked if other.score > ranked[0].score - NEAR_TIE)
+        wholes = (other for other in close if best <= {(each.outline, each.start, each.end) for each in other.records})
+        ranked.insert(0, max(wholes, key=lambda other: len(other.records)))
     taken: dict[object, set[int]] = {page.outline: set() for page in pages}
     distinct = []
     for candidate in ranked:
@@ -79,39 +60,6 @@ def ranked_lists(pages: Sequence[VisibleNode]) -> list[RankedList]:
             for visible in () if _are_sections(candidate, len(pages)) else candidate.records:
                 taken[visible.outline].update(visible.runs)
     return distinct
-
-
-def _signals(records: list[VisibleNode], amounts: Mapping[VisibleNode, float], pages: int) -> dict[str, float]:
-    """`amounts` has the novelty of each record's text."""
-    sample = even_sample(records, MAX_SAMPLED)
-    counts = Counter(part for visible in sample for part in visible.structure)
-    model = frozenset(part for part, count in counts.items() if 2 * count >= len(sample))
-    sizes = [len(visible.runs) for visible in sample]
-    usual = median(sizes)
-    distinct = {visible.texts: visible for visible in records}.values()
-    return {
-        "data": log(1e-3 + sum(sqrt(amounts[visible]) for visible in distinct) / pages),
-        "count": log(min(len(distinct) / pages, FULL_PAGE)),
-        "digits": fmean(any(map(str.isdigit, _FACET_COUNT.sub("", "".join(visible.texts)))) for visible in sample),
-        "parts": log(fmean(min(size, RICH) for size in sizes)),
-        "alike": fmean(overlap(visible.structure, model) for visible in sample),
-        "alternating": _alternation(records[:MAX_SAMPLED]),
-        "even": fmean(min(size, usual) / max(size, usual) for size in sizes),
-        "headed": fmean(not visible.structure.isdisjoint(RANKED_HEADINGS) for visible in sample),
-        "boilerplate": fmean(is_boilerplate(visible.children[0]) for visible in even_sample(sample, 4)),
-        "hidden": fmean(is_hidden(visible.children[0].node) for visible in even_sample(sample, 4)),
-        "copies": float(5 * len(distinct) < len(records)),
-        "cells": float(sample[0].children[0].tag in ("td", "th") and usual < RICH - 1),
-        "no_own_element": float(len(sample[0].children) > 1),
-    }
-
-
-def _alternation(records: list[VisibleNode]) -> float:
-    """How much more similar a record is to one a few places on than to the next. Row striping is ignored."""
-    structures = [visible.structure - visible.children[0].classes for visible in records]
-    steps = range(1, min(LONGEST_PERIOD, len(structures) // 3) + 1)
-    similarity = [fmean(map(overlap, structures, structures[step:])) for step in steps]
-    return max(similarity) - similarity[0] if similarity else 0.0
 
 
 def _is_pair(record: VisibleNode) -> bool:
@@ -128,22 +76,19 @@ def _links(record: VisibleNode) -> list[VisibleNode]:
     return [visible for visible in record.walk() if visible.tag == "a" and "href" in visible.node.attributes]
 
 
-def is_boilerplate(visible: VisibleNode) -> bool:
-    return any(is_boilerplate_element(visible.outline, node) for node in visible.node.lineage())
-
-
 def holds_records(ranked: RankedList, pages: int) -> bool:
     """False for a menu, column headings, the sections of a page, and one record's labelled values."""
     signals, sample = ranked.signals, even_sample(ranked.records, MAX_SAMPLED)
     linked = sum(len(link.runs) for record in sample for link in _links(record))
     are_links = linked > 0.75 * sum(len(record.runs) for record in sample)
-    is_marked = max(signals["boilerplate"], are_links * signals["hidden"]) >= 0.5
-    is_a_menu = is_marked and (are_links or ranked.share < 0.4)
+    is_marked = max(signals["boilerplate"], are_links * signals["hidden"], are_links * signals["above_heading"]) >= 0.5
+    is_a_menu = is_marked and (are_links or ranked.share < 0.5) and ranked.score < CONVINCING
     is_pairs = fmean(map(_is_pair, sample)) >= 0.6
     return not (
         _are_sections(ranked, pages)
         or is_a_menu
         or is_pairs
+        or _are_controls(ranked)
         or _is_bare_menu(ranked, pages)
         or _are_headings(ranked, pages)
     )
@@ -167,13 +112,12 @@ def _is_bare_menu(ranked: RankedList, pages: int) -> bool:
     """Whether the items are facets, or a few short links with no digits that do not lead to numbered records."""
     sample = even_sample(ranked.records, MAX_SAMPLED)
     links = [link for record in sample for link in _links(record) if link.runs]
+    if all(map(is_counted, sample)) and links and all(leads_to_own_page(link.node) for link in links):
+        return True
     if not links or fmean(len(link.text) for link in links) > LONGEST_ENTRY:
         return False
     groups = len({record.node for record in ranked.records})
     is_short = len(ranked.records) <= LONGEST_MENU * max(pages, groups)
-    are_counted = all(len(record.runs) < 3 and _FACET_COUNT.search(record.text) for record in sample)
-    if are_counted and all(leads_to_own_page(link.node) for link in links):
-        return True
     varies = pages > 1 and len({record.texts for record in ranked.records}) > 1.5 * len(ranked.records) / pages
     if varies or ranked.signals["digits"] >= 0.5:
         return False  # A menu is the same on every page.
@@ -188,8 +132,24 @@ def _is_bare_menu(ranked: RankedList, pages: int) -> bool:
     return linked > 0.7 and is_short and not is_numbered
 
 
+def _are_controls(ranked: RankedList) -> bool:
+    """Whether the items are the captions of a form's fields or filters, or the weeks of a calendar."""
+    sample = even_sample(ranked.records, MAX_SAMPLED)
+    texts = [text for record in sample for text in record.texts]
+    if all(text.isdecimal() and len(text) < 3 for text in texts):
+        return max(len(record.runs) for record in sample) == 7
+
+    def is_a_field(record: VisibleNode) -> bool:
+        names = {node.name for node in record.outline.nodes_in(record.start, record.end)}
+        return len(record.runs) <= 3 and "input" in names and "a" not in names
+
+    return ranked.signals["digits"] < 0.5 and all(map(is_a_field, sample))
+
+
 def _are_headings(ranked: RankedList, pages: int) -> bool:
     """Whether the items are the cells of a single row, or have only text that heads a table's columns."""
-    is_one_row = ranked.signals["cells"] and len({record.node for record in ranked.records}) <= pages
+    first = ranked.records[0]
+    are_cells = first.children[0].tag in ("td", "th") and median(len(record.runs) for record in ranked.records) < 4
+    is_one_row = are_cells and len({record.node for record in ranked.records}) <= pages
     runs = (run for record in even_sample(ranked.records, MAX_SAMPLED) for run in record.text_nodes)
-    return bool(is_one_row) or all(enclosing(run.parent, "th", "thead") for run in runs)
+    return is_one_row or all(enclosing(run.parent, "th", "thead") for run in runs)

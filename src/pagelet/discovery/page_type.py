@@ -11,6 +11,7 @@ from math import log
 from statistics import fmean
 from urllib.parse import parse_qs, unquote_plus, urlsplit
 
+from pagelet.discovery.list_ranking import RankedList
 from pagelet.discovery.own_text import TextNovelty, is_boilerplate_element
 from pagelet.discovery.table_headers import is_header_row, text_of
 from pagelet.learning.examples import Example
@@ -60,11 +61,38 @@ WEIGHTS = {
     "a value is the page's heading or title": -10,
     "a value has a label that the page has only once": -12,
 }
+# With no example, more is needed. This second logistic model is fitted on the same pages.
+DISCOVERY_WEIGHTS = {
+    "baseline": 3.8,
+    "main_list": 0.8,  # The score of the first model.
+    "alike": 3.5,
+    "boilerplate": -3.0,
+    "other_pages": -1.3,
+    "repeats_its_query": 2.3,
+    "title_length": -1.57,  # A logarithm. A record's name is longer than a category's or a search's.
+    "declares_an_item": -1.6,  # Its Open Graph type is that of an article, a product, a film or the like.
+}
 FULL_PAGE = 20
 SHORTEST_TITLE = 8  # Characters. A shorter value in the page's title may be a make or a town that was searched for.
 
 
-def main_list_score(page: Outline, records: Sequence[Span], other_pages: Sequence[Outline] = ()) -> float:
+def result_page_score(ranked: RankedList, pages: Sequence[Outline]) -> float:
+    """The log odds that the pages are there to show this list, which is the best that they have."""
+    page = ranked.records[0].outline
+    spans = [Span(-1, record.start, record.end) for record in ranked.records if record.outline is page]
+    types = {node.get("content") for node in page.nodes if node.name == "meta" and node.get("property") == "og:type"}
+    signals = ranked.signals | {
+        "baseline": 1,
+        "main_list": _main_list_score(page, spans, [other for other in pages if other is not page]),
+        "other_pages": len(pages) > 1,
+        "repeats_its_query": repeats_its_query(page),
+        "title_length": log(10 + len(_text_of(page, "title").encode())),
+        "declares_an_item": bool(types - {"website", "blog", "object", ""}),
+    }
+    return sum(weight * signals[name] for name, weight in DISCOVERY_WEIGHTS.items())
+
+
+def _main_list_score(page: Outline, records: Sequence[Span], other_pages: Sequence[Outline] = ()) -> float:
     """The log odds that the page is there to list these records, which are in page order."""
     texts = [page.runs_in(record.start, record.end) for record in records]
     listed = {run for runs in texts for run in runs}
@@ -166,7 +194,7 @@ def _example_score(page: Parent, example: Example) -> float:
     if region is None:
         return 0
     signals = ["there is an example", *_example_signals(page, example, region, seen)]
-    return sum(WEIGHTS[signal] for signal in signals) + main_list_score(page.outline, region.peers)
+    return sum(WEIGHTS[signal] for signal in signals) + _main_list_score(page.outline, region.peers)
 
 
 def _example_signals(page: Parent, example: Example, region: RecordRegion, seen: OccurrencesByField) -> Iterator[str]:

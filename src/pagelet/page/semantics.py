@@ -26,6 +26,7 @@ NOT_TEXT = frozenset({"head", "title", "script", "style", "template", "textarea"
 BOILERPLATE_TAGS = frozenset({"nav", "header", "footer", "aside"})
 NAVIGATION_SELECTOR = "nav, footer, [role=navigation]"
 BOILERPLATE_SELECTOR = f"{NAVIGATION_SELECTOR}, header, [role=banner]"
+_BOILERPLATE_ROLES = frozenset({"banner", "complementary", "contentinfo", "dialog", "alertdialog"})
 _BOILERPLATE_NAME = re.compile(
     r"(?i)(?<!has)(?<!with)(?<!no)(?:^|[ _-])(?:nav|navbar|navigation|menu|submenu|megamenu|dropdown|footer|sidebar"
     r"|breadcrumbs?|facets?|filters?|pagination|carousel|related)(?:$|[ _-])"
@@ -92,7 +93,8 @@ def is_struck_out(node: TaggedNode) -> bool:
 def marks_boilerplate(node: TaggedNode) -> bool:
     """Whether this element's tag or names say that it is a menu, a sidebar or the like."""
     names = " ".join(node.attributes.get(name, "") for name in ("class", "id", "role"))
-    return node.name in BOILERPLATE_TAGS or bool(_BOILERPLATE_NAME.search(names))
+    is_landmark = node.name in BOILERPLATE_TAGS or node.attributes.get("role", node.name) in _BOILERPLATE_ROLES
+    return is_landmark or bool(_BOILERPLATE_NAME.search(names))
 
 
 def is_lazy_source(attribute: str) -> bool:

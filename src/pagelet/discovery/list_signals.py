@@ -1,0 +1,181 @@
+"""The signals that tell a page's main list from its menus, facets, side bars and sections."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache, cached_property
+from itertools import accumulate, pairwise
+from math import log, sqrt
+from statistics import fmean, median
+
+from pagelet.discovery.own_text import TextNovelty, is_boilerplate_element
+from pagelet.discovery.visible_tree import VisibleNode
+from pagelet.learning.shapes.outer_values import RANKED_HEADINGS
+from pagelet.page.element_tree import ElementNode, Outline, TextNode
+from pagelet.page.features import overlap
+from pagelet.page.semantics import is_hidden
+from pagelet.page.table_grid import enclosing
+from pagelet.pagination import next_link
+from pagelet.subsample import even_sample
+
+# Fitted on real result pages, on copies of them with no classes or with few records, and on generated pages.
+WEIGHTS = {
+    "data": 1.9,  # The logarithm of its amount of text that occurs nowhere else. More records count for more.
+    "parts": 2.3,  # The logarithm of the number of runs of text in a record, up to RICH.
+    "digits": 2.5,  # Records have numbers besides a facet's count, and menus seldom do.
+    "dated_or_priced": 2.5,
+    "partly_linked": 1.5,  # A record has both a link and other text.
+    "headed": 1.4,  # Each has a heading.
+    "alike": 3.1,  # The records have the same structure.
+    "filled": 1.8,  # They have text in the same places.
+    "even": 2.6,  # They have about the same amount of text.
+    "repetitive": -3.9,  # The logarithm of the number of texts in one place. A row of records has several.
+    "groups": -2.0,  # Each is a heading over a varying number of list items or rows.
+    "alternating": -2.0,  # Every second or third item is alike, so one record spans several items.
+    "gaps": -2.4,  # There is other data between the records. Between groups of them, it counts half.
+    "no_own_element": -1.7,
+    "copies": -2.0,  # Nearly all the items repeat others, as those of a list inside every record do.
+    "boilerplate": -3.8,  # In a menu, a side bar or a dialog, or outside the page's main part.
+    "hidden": -1.2,
+    "not_on_every_page": -2.6,
+    "above_heading": -1.4,  # It comes before the page's main heading.
+    "below_heading": 0.7,  # It closely follows that heading.
+    "above_next_link": 1.5,
+}
+RICH = 12
+LONGEST_PERIOD = 5
+MAX_SAMPLED = 10  # Records examined in each list.
+MAX_RUNS = 40  # Examined in each record.
+NEAR_HEADING = 200  # Characters.
+NEAR_NEXT_LINK = 25  # Runs of text.
+LONGEST_FACET = 45  # Characters.
+
+_COUNT = re.compile(r"^\d[\d.,\s]*$|[(（\[][\d.,\s]+[)）\]]$")
+_DATE_OR_PRICE = re.compile(r"[$€£¥￥₹₩₽₺円元원]|\d[-/.:年] ?\d|\b(?:19|20)\d\d\b")
+
+
+class PageRegions:
+    """The positions of a page's main part, main headings, footer and link to the next page."""
+
+    def __init__(self, outline: Outline) -> None:
+        self.outline = outline
+        self.links_before = [0, *accumulate(bool(enclosing(run.parent, "a")) for run in outline.runs)]
+        self.mains = {node for node in outline.nodes if "main" in (node.name, node.attributes.get("role"))}
+        self.headings = [run.index for run in outline.runs if enclosing(run.parent, "h1")]
+        self.footers = [node for node in outline.nodes if node.name == "footer" and not _is_in_an_item(node)]
+
+    @cached_property
+    def next_links(self) -> list[int]:
+        page, url = self.outline.page, next_link(self.outline.page)
+        links = (
+            node for node in self.outline.nodes if url and node.name == "a" and url.endswith(node.get("href")[-2:])
+        )
+        return [self.outline.run_range(a.tag, a.end).start for a in links if page.absolute(a.get("href")) == url]
+
+    def is_outside(self, node: ElementNode) -> bool:
+        is_below_footer = bool(self.footers) and self.footers[-1].tag < node.tag
+        return is_below_footer or (bool(self.mains) and self.mains.isdisjoint(node.lineage()))
+
+
+def _is_in_an_item(node: ElementNode) -> bool:
+    return bool(enclosing(node, "article", "section", "li", "main", "blockquote"))
+
+
+class ListSignals:
+    """Measures the candidate lists of some pages."""
+
+    def __init__(self, outlines: Sequence[Outline]) -> None:
+        self.novelty = TextNovelty(outlines)
+        self.regions = {outline: PageRegions(outline) for outline in outlines}
+        self._place_of = cache(_place_of)
+
+    def of(self, records: list[VisibleNode]) -> dict[str, float]:
+        # Neighbours are sampled together, since even steps may meet only one row of records that have several.
+        pairs = even_sample(range(0, len(records), 2), MAX_SAMPLED // 2)
+        sample, pages = [record for at in pairs for record in records[at : at + 2]], len(self.regions)
+        distinct = {record.texts: record for record in records}.values()
+        texts = ["" if is_counted(record) else " ".join(record.texts[:MAX_RUNS]) for record in sample]
+        return {
+            "data": log(1e-3 + sum(sqrt(self.novelty.of(record.outline, record.runs)) for record in distinct) / pages),
+            "copies": float(5 * len(distinct) < len(records)),
+            "digits": fmean(any(map(str.isdigit, text)) for text in texts),
+            "dated_or_priced": fmean(bool(_DATE_OR_PRICE.search(text)) for text in texts),
+            "partly_linked": fmean(0 < self.linked_runs(record) < len(record.runs) for record in sample),
+            "alternating": _alternation(records[: 3 * LONGEST_PERIOD]),
+            **self._structure(sample),
+            **self._position(records, even_sample(sample, 4)),
+        }
+
+    def linked_runs(self, record: VisibleNode) -> int:
+        linked = self.regions[record.outline].links_before
+        return linked[record.runs.stop] - linked[record.runs.start]
+
+    def _structure(self, sample: Sequence[VisibleNode]) -> dict[str, float]:
+        counts = Counter(part for record in sample for part in record.structure)
+        model = frozenset(part for part, count in counts.items() if 2 * count >= len(sample))
+        sizes = [len(record.runs) for record in sample]
+        usual = median(sizes)
+        places = [list(map(self._place_of, record.text_nodes[:MAX_RUNS])) for record in sample]
+        filled = Counter(tags for own in places for tags in {place[:2] for place in own})
+        return {
+            "parts": log(fmean(min(size, RICH) for size in sizes)),
+            "headed": fmean(not record.structure.isdisjoint(RANKED_HEADINGS) for record in sample),
+            "alike": fmean(overlap(record.structure, model) for record in sample),
+            "filled": sum(count**2 for count in filled.values()) / filled.total() / len(sample),
+            "even": fmean(min(size, usual) / max(size, usual) for size in sizes),
+            "repetitive": fmean(log(len(own) / len(set(own))) for own in places),
+            "no_own_element": float(len(sample[0].children) > 1),
+            "groups": 2 < 1.5 * min(sizes) <= max(sizes) and all(map(_is_group, sample)),
+        }
+
+    def _position(self, records: Sequence[VisibleNode], sample: Sequence[VisibleNode]) -> dict[str, float]:
+        outline = records[0].outline
+        regions, start = self.regions[outline], records[0].runs.start
+        stop = max(record.runs.stop for record in records if record.outline is outline)
+        pairs = [(first, second) for first, second in pairwise(records) if first.outline is second.outline]
+        apart = (
+            pair for pair in pairs if self.novelty.of(pair[0].outline, range(pair[0].runs.stop, pair[1].runs.start)) > 3
+        )
+        heading = max((at for at in regions.headings if at < start), default=None)
+        is_outside = regions.is_outside(records[0].children[0].node)
+        return {
+            "gaps": sum(1 if first.node is second.node else 0.5 for first, second in apart) / max(1, len(pairs)),
+            "boilerplate": is_outside or fmean(is_boilerplate(record.children[0]) for record in sample),
+            "hidden": fmean(is_hidden(record.children[0].node) for record in sample),
+            "not_on_every_page": float(len(records) - len(pairs) < len(self.regions)),
+            "above_heading": bool(regions.headings) and stop <= regions.headings[0],
+            "below_heading": heading is not None and self.novelty.of(outline, range(heading + 1, start)) < NEAR_HEADING,
+            "above_next_link": any(-3 <= at - stop < NEAR_NEXT_LINK for at in regions.next_links),
+        }
+
+
+def _place_of(run: TextNode) -> tuple[object, ...]:
+    """The tags of the two elements around a text, then their classes and its table column."""
+    inner, outer = run.parent, run.parent.parent or run.parent
+    cell = next((node for node in (inner, outer, outer.parent) if node and node.name in ("td", "th")), None)
+    column = cell and cell.parent and cell.parent.children.index(cell)
+    return inner.name, outer.name, inner.attributes.get("class"), outer.attributes.get("class"), column
+
+
+def _is_group(record: VisibleNode) -> bool:
+    """Whether all its text but the first run is in list items or rows inside it."""
+    items = (enclosing(run.parent, "li", "tr") for run in record.text_nodes[1:MAX_RUNS])
+    return all(item and item.tag > record.start for item in items)
+
+
+def _alternation(records: list[VisibleNode]) -> float:
+    """How much more similar a record is to one a few places on than to the next. Row striping is ignored."""
+    structures = [visible.structure - visible.children[0].classes for visible in records]
+    steps = range(1, len(structures) // 3 + 1)
+    similarity = [fmean(map(overlap, structures, structures[step:])) for step in steps]
+    return max(similarity) - similarity[0] if similarity else 0.0
+
+
+def is_counted(record: VisibleNode) -> bool:
+    """Whether it is a short text with a count, as a facet or a month of an archive is."""
+    texts = record.texts if len(record.runs) < 3 else ()
+    return sum(map(len, texts)) < LONGEST_FACET and any(map(_COUNT.search, texts))
+
+
+def is_boilerplate(visible: VisibleNode) -> bool:
+    return any(is_boilerplate_element(visible.outline, node) for node in visible.node.lineage())
