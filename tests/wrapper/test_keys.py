@@ -143,11 +143,12 @@ def test_the_proposed_identifier_names_the_record_and_not_its_author_shop_or_pic
     assert [key.field for key in propose_keys(catalog(*names), POSTS)[1] if key.type == "identifier"] == expected
 
 
-@pytest.mark.parametrize(("path", "expected"), [("post/{n}", "link"), ("post/{code}", "yazar_no")])
-def test_a_code_with_a_qualified_name_identifies_a_record_only_if_its_link_has_it(path, expected):
+@pytest.mark.parametrize(("name", "link"), [("yazar_no", "link"), ("yazar_no", "adres"), ("作者id", "链接")])
+@pytest.mark.parametrize("path", ["post/{n}", "post/{code}"])
+def test_a_code_with_a_qualified_name_identifies_a_record_only_if_its_link_has_it(name, link, path):
     codes = [f"U{4100 + 7 * n}" for n in range(5)]
-    posts = [
-        {"yazar_no": code, "link": f"https://x.test/{path.format(n=n, code=code)}"} for n, code in enumerate(codes)
+    posts = [{name: code, link: f"https://x.test/{path.format(n=n, code=code)}"} for n, code in enumerate(codes)]
+    _, proposals = propose_keys(catalog(name, link), posts)
+    assert [proposal.field for proposal in proposals if proposal.type == "identifier"] == [
+        name if "code" in path else link
     ]
-    _, proposals = propose_keys(catalog("yazar_no", "link"), posts)
-    assert [proposal.field for proposal in proposals if proposal.type == "identifier"] == [expected]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from pagelet.discovery.labels import LabelIndex
-from pagelet.discovery.visible_tree import TEXT, VisibleNode
+from pagelet.discovery.visible_tree import TEXT, VisibleNode, link_section
 from pagelet.page.features import overlap, shape_of
 
 MAX_CHILDREN = 120  # Of one element. The time to align them grows with the square.
@@ -85,8 +85,10 @@ def _common_classes(child_lists: Sequence[Sequence[VisibleNode]]) -> set[str]:
 
 
 def _classes(visible: VisibleNode) -> frozenset[str]:
-    """Its classes, and those of any only child, recursively."""
-    return visible.classes | _classes(visible.children[0]) if len(visible.children) == 1 else visible.classes
+    """Its classes and its link's section, and those of any only child, recursively."""
+    section = link_section(visible.node) if visible.tag == "a" else ""
+    own = visible.classes | {f"/{section}"} if section else visible.classes
+    return own | _classes(visible.children[0]) if len(visible.children) == 1 else own
 
 
 def _features_of(visible: VisibleNode, common: set[str]) -> _PartFeatures:

@@ -7,6 +7,7 @@ from math import inf
 from typing import Literal, NamedTuple
 
 from pagelet.discovery.columns.column import DiscoveredColumn
+from pagelet.discovery.columns.naming import microdata_of
 from pagelet.discovery.data_records import SHELL_TEXT, data_lists, elements_of, list_node
 from pagelet.discovery.detail_fields import detail_fields
 from pagelet.discovery.discovered_table import DiscoveredTable, table_of
@@ -14,6 +15,7 @@ from pagelet.discovery.induce_rules import learn_fields, learn_list
 from pagelet.discovery.list_ranking import RankedList, holds_records, ranked_lists
 from pagelet.discovery.page_type import repeats_its_query, result_page_score
 from pagelet.discovery.table_shapes import records_of
+from pagelet.discovery.value_boundaries import PROSE
 from pagelet.discovery.visible_tree import visible_tree
 from pagelet.errors import LearningError, UsageError
 from pagelet.learning.learner import RECORD
@@ -30,8 +32,7 @@ MAX_ELEMENTS = 25_000  # Elements examined in each page. The learned rules then 
 MAX_ALTERNATIVES = 3
 MIN_DATA_FIELDS, MIN_BESIDE_EMPTY_LIST = 4, 10  # For a JSON or XML document to be taken as one record.
 MIN_ODDS = -2.0  # For a list to be taken from pages that do not show one record either.
-MIN_SCORE = 15.0  # For a list to be suggested as an alternative. It must also be within MARGIN of the main one.
-MARGIN = 7.0
+MARGIN = 7.0  # A list is suggested as an alternative if its score is this close to the main one's.
 
 PagesAre = Literal["results", "records"]
 
@@ -53,6 +54,10 @@ def _is_a_form(outline: Outline) -> bool:
     typed = (node.get("value") for node in inputs if node.get("type") in ("", "text", "search"))
     is_search = repeats_its_query(outline) or any(query in text for query in typed if any(map(str.isalpha, query)))
     return len(text) < SHELL_TEXT and (is_search or any(node.get("type").lower() == "password" for node in inputs))
+
+
+def _is_a_fact(column: DiscoveredColumn) -> bool:
+    return bool(column.label or microdata_of(column)) or column.kind in ("price", "date") or column.length > PROSE
 
 
 class Discoverer:
@@ -88,7 +93,9 @@ class Discoverer:
             table, elements = self.details()
             columns = [table.columns[element.name] for element in elements]
             labels = {column.label or column.header for column in columns} - {None}
-            is_titled = elements[1:] and elements[0].name == "title" and not _is_a_form(self.outlines[0])
+            # On a single page, nothing but its kind tells a value from the template.
+            facts = [column for column in columns[1:] if self.outlines[1:] or _is_a_fact(column)]
+            is_titled = facts and elements[0].name == "title" and not _is_a_form(self.outlines[0])
             if len(labels) > 1 or is_titled or (elements and pages_are):
                 return DiscoveredCatalog(Catalog(children=elements), table, self._alternatives(None))
         is_wanted = pages_are == "results" or (not pages_are and (choice is not None or self._odds > MIN_ODDS))
@@ -147,7 +154,7 @@ class Discoverer:
         notes = []
         for rank, ranked in enumerate(self.lists, 1):
             count = max(Counter(record.outline for record in ranked.records).values())
-            if rank != taken and count > 2 and ranked.score > max(self.lists[0].score - MARGIN, MIN_SCORE):
+            if rank != taken and count > 2 and ranked.score > self.lists[0].score - MARGIN:
                 first = ranked.records[0].text
                 such_as = first if len(first) <= 50 else f"{first[:49]}…"
                 notes.append(f"Also found list {rank}: {count} records a page, such as “{such_as}”.")

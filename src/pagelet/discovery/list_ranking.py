@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 from pagelet.discovery.candidate_lists import candidate_lists, with_outliers
 from pagelet.discovery.list_signals import WEIGHTS, ListSignals, is_counted
-from pagelet.discovery.visible_tree import VisibleNode
+from pagelet.discovery.visible_tree import VisibleNode, link_section
 from pagelet.learning.shapes.non_records import leads_to_own_page
 from pagelet.page.semantics import LONGEST_LABEL, ends_with_colon
 from pagelet.page.table_grid import enclosing
 from pagelet.subsample import even_sample
 
 MAX_SAMPLED = 24  # Records examined in each list.
+MIN_SCORE = 15.0  # For a list that is a small part of its page.
 NEAR_TIE = 0.6  # A list is preferred to a part of it whose score is higher by less than this.
 CONVINCING = 22.5  # A list with this score holds records, even where the markup says that it is boilerplate.
 MIN_ALIKE = 0.75  # For a list of few records. Less similar ones are the sections of a page.
@@ -84,10 +85,13 @@ def holds_records(ranked: RankedList, pages: int) -> bool:
     is_marked = max(signals["boilerplate"], are_links * signals["hidden"], are_links * signals["above_heading"]) >= 0.5
     is_a_menu = is_marked and (are_links or ranked.share < 0.5) and ranked.score < CONVINCING
     is_pairs = fmean(map(_is_pair, sample)) >= 0.6
+    are_words = not linked and all(len(record.runs) == 1 and record.children[0].tag == "span" for record in sample)
     return not (
         _are_sections(ranked, pages)
+        or (ranked.score < MIN_SCORE and ranked.share < 0.2)
         or is_a_menu
         or is_pairs
+        or are_words
         or _are_controls(ranked)
         or _is_bare_menu(ranked, pages)
         or _are_headings(ranked, pages)
@@ -126,6 +130,10 @@ def _is_bare_menu(ranked: RankedList, pages: int) -> bool:
     is_one_list = groups <= pages and not are_boxes
     firsts = (link.node.get("href") for record in sample for link in _links(record)[:1])
     is_numbered = is_one_list and all(any(map(str.isdigit, href)) for href in firsts)
+    # An index under the page's heading, such as members from A to Z, leads to one section of the site.
+    sections = {link_section(link.node) for link in links if not leads_to_own_page(link.node)}
+    if ranked.signals["below_heading"] and len(sections) == 1 and all(sections):
+        return False
     linked = sum(len(link.text) for link in links) / sum(len(text) for record in sample for text in record.texts)
     if not is_one_list:
         linked = max(linked, len(links) / sum(len(record.runs) for record in sample))

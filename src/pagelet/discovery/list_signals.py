@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache, cached_property
-from itertools import accumulate, pairwise
+from itertools import accumulate, groupby, pairwise
 from math import log, sqrt
 from statistics import fmean, median
 
-from pagelet.discovery.own_text import TextNovelty, is_boilerplate_element
+from pagelet.discovery.own_text import TextNovelty, is_boilerplate_element, reading_length
 from pagelet.discovery.visible_tree import VisibleNode
 from pagelet.learning.shapes.outer_values import RANKED_HEADINGS
 from pagelet.page.element_tree import ElementNode, Outline, TextNode
@@ -21,16 +21,16 @@ from pagelet.subsample import even_sample
 # Fitted on real result pages, on copies of them with no classes or with few records, and on generated pages.
 WEIGHTS = {
     "data": 1.9,  # The logarithm of its amount of text that occurs nowhere else. More records count for more.
-    "parts": 2.3,  # The logarithm of the number of runs of text in a record, up to RICH.
-    "digits": 2.5,  # Records have numbers besides a facet's count, and menus seldom do.
-    "dated_or_priced": 2.5,
+    "parts": 2.3,  # The logarithm of the number of texts in a record, up to RICH.
+    "digits": 2.2,  # Records have numbers besides a facet's count, and menus seldom do.
+    "informative": 3.0,  # Each has a date or a price, or a summary beside its link.
     "partly_linked": 1.5,  # A record has both a link and other text.
     "headed": 1.4,  # Each has a heading.
-    "alike": 3.1,  # The records have the same structure.
-    "filled": 1.8,  # They have text in the same places.
-    "even": 2.6,  # They have about the same amount of text.
-    "repetitive": -3.9,  # The logarithm of the number of texts in one place. A row of records has several.
-    "groups": -2.0,  # Each is a heading over a varying number of list items or rows.
+    "alike": 3.3,  # The records have the same structure.
+    "filled": 2.1,  # They have text in the same places.
+    "even": 2.3,  # They have about the same amount of text.
+    "repetitive": -4.3,  # The logarithm of the number of texts in one place. A row of records has several.
+    "groups": -2.0,  # Each is a heading over several list items or rows.
     "alternating": -2.0,  # Every second or third item is alike, so one record spans several items.
     "gaps": -2.4,  # There is other data between the records. Between groups of them, it counts half.
     "no_own_element": -1.7,
@@ -48,9 +48,10 @@ MAX_SAMPLED = 10  # Records examined in each list.
 MAX_RUNS = 40  # Examined in each record.
 NEAR_HEADING = 200  # Characters.
 NEAR_NEXT_LINK = 25  # Runs of text.
+SHORTEST_SUMMARY = 60  # Characters.
 LONGEST_FACET = 45  # Characters.
 
-_COUNT = re.compile(r"^\d[\d.,\s]*$|[(（\[][\d.,\s]+[)）\]]$")
+_COUNT = re.compile(r"^\d+(?:[.,\s]\d{3})*$|[(（\[][\d.,\s]+[)）\]]$")
 _DATE_OR_PRICE = re.compile(r"[$€£¥￥₹₩₽₺円元원]|\d[-/.:年] ?\d|\b(?:19|20)\d\d\b")
 
 
@@ -61,7 +62,10 @@ class PageRegions:
         self.outline = outline
         self.links_before = [0, *accumulate(bool(enclosing(run.parent, "a")) for run in outline.runs)]
         self.mains = {node for node in outline.nodes if "main" in (node.name, node.attributes.get("role"))}
-        self.headings = [run.index for run in outline.runs if enclosing(run.parent, "h1")]
+        # A linked one is the site's logo or a record's title.
+        self.headings = [
+            run.index for run in outline.runs if enclosing(run.parent, "h1") and not enclosing(run.parent, "a")
+        ]
         self.footers = [node for node in outline.nodes if node.name == "footer" and not _is_in_an_item(node)]
 
     @cached_property
@@ -99,23 +103,36 @@ class ListSignals:
             "data": log(1e-3 + sum(sqrt(self.novelty.of(record.outline, record.runs)) for record in distinct) / pages),
             "copies": float(5 * len(distinct) < len(records)),
             "digits": fmean(any(map(str.isdigit, text)) for text in texts),
-            "dated_or_priced": fmean(bool(_DATE_OR_PRICE.search(text)) for text in texts),
-            "partly_linked": fmean(0 < self.linked_runs(record) < len(record.runs) for record in sample),
+            "informative": max(
+                fmean(bool(_DATE_OR_PRICE.search(text)) for text in texts), fmean(map(self._has_summary, sample))
+            ),
+            "partly_linked": fmean(0 < self._linked_runs(record) < len(record.runs) for record in sample),
             "alternating": _alternation(records[: 3 * LONGEST_PERIOD]),
             **self._structure(sample),
             **self._position(records, even_sample(sample, 4)),
         }
 
-    def linked_runs(self, record: VisibleNode) -> int:
+    def _linked_runs(self, record: VisibleNode) -> int:
         linked = self.regions[record.outline].links_before
         return linked[record.runs.stop] - linked[record.runs.start]
+
+    def _has_summary(self, record: VisibleNode) -> bool:
+        long = (run for run in record.text_nodes[:MAX_RUNS] if reading_length(run.text) > SHORTEST_SUMMARY)
+        return bool(self._linked_runs(record)) and any(not enclosing(run.parent, "a") for run in long)
+
+    def _places(self, record: VisibleNode) -> list[tuple[object, ...]]:
+        """The place of each of its texts. Lines or paragraphs in a row are one text, but each link is another."""
+        runs = groupby(map(self._place_of, record.text_nodes[:MAX_RUNS]))
+        return [each for place, same in runs for each in (same if "a" in place[:2] else [place])]
 
     def _structure(self, sample: Sequence[VisibleNode]) -> dict[str, float]:
         counts = Counter(part for record in sample for part in record.structure)
         model = frozenset(part for part, count in counts.items() if 2 * count >= len(sample))
-        sizes = [len(record.runs) for record in sample]
+        places = list(map(self._places, sample))
+        sizes = list(map(len, places))
         usual = median(sizes)
-        places = [list(map(self._place_of, record.text_nodes[:MAX_RUNS])) for record in sample]
+        repetitive = fmean(log(len(own) / len(set(own))) for own in places)
+        are_lists = 2 < 1.5 * min(sizes) <= max(sizes) or repetitive > log(2)
         filled = Counter(tags for own in places for tags in {place[:2] for place in own})
         return {
             "parts": log(fmean(min(size, RICH) for size in sizes)),
@@ -123,9 +140,9 @@ class ListSignals:
             "alike": fmean(overlap(record.structure, model) for record in sample),
             "filled": sum(count**2 for count in filled.values()) / filled.total() / len(sample),
             "even": fmean(min(size, usual) / max(size, usual) for size in sizes),
-            "repetitive": fmean(log(len(own) / len(set(own))) for own in places),
+            "repetitive": repetitive,
             "no_own_element": float(len(sample[0].children) > 1),
-            "groups": 2 < 1.5 * min(sizes) <= max(sizes) and all(map(_is_group, sample)),
+            "groups": are_lists and all(map(_is_group, sample)),
         }
 
     def _position(self, records: Sequence[VisibleNode], sample: Sequence[VisibleNode]) -> dict[str, float]:
@@ -173,7 +190,7 @@ def _alternation(records: list[VisibleNode]) -> float:
 
 def is_counted(record: VisibleNode) -> bool:
     """Whether it is a short text with a count, as a facet or a month of an archive is."""
-    texts = record.texts if len(record.runs) < 3 else ()
+    texts = record.texts if len(record.runs) < 3 and record.children[0].tag != "tr" else ()
     return sum(map(len, texts)) < LONGEST_FACET and any(map(_COUNT.search, texts))
 
 

@@ -26,10 +26,15 @@ class TextNovelty:
 
 
 def _amount(run: TextNode) -> float:
-    """Form captions are not data. A Chinese character counts as about two letters."""
+    """Form captions are not data."""
     if run.parent.name in ("label", "button", "legend", "option"):
         return 0
-    return min((len(run.text) + len(run.text.encode())) / 2, LONGEST_RUN)
+    return min(reading_length(run.text), LONGEST_RUN)
+
+
+def reading_length(text: str) -> float:
+    """A Chinese character counts as about two letters."""
+    return (len(text) + len(text.encode())) / 2
 
 
 def is_boilerplate_element(page: Outline, node: ElementNode) -> bool:

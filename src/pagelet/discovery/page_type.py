@@ -12,7 +12,7 @@ from statistics import fmean
 from urllib.parse import parse_qs, unquote_plus, urlsplit
 
 from pagelet.discovery.list_ranking import RankedList
-from pagelet.discovery.own_text import TextNovelty, is_boilerplate_element
+from pagelet.discovery.own_text import TextNovelty, is_boilerplate_element, reading_length
 from pagelet.discovery.table_headers import is_header_row, text_of
 from pagelet.learning.examples import Example
 from pagelet.learning.parent_spans import Parent
@@ -27,7 +27,7 @@ from pagelet.learning.record_regions import (
 from pagelet.learning.shapes.outer_values import outer_values
 from pagelet.page.data.nodes import is_item
 from pagelet.page.element_tree import ElementNode, Outline, TextNode, common_ancestor, unclosed_run_around
-from pagelet.page.features import mask_tokens
+from pagelet.page.features import mask_numbers, mask_tokens
 from pagelet.page.semantics import NOT_TEXT, hides, is_label
 from pagelet.page.table_grid import enclosing
 from pagelet.page.text_lines import text_lines, words_in
@@ -63,13 +63,13 @@ WEIGHTS = {
 }
 # With no example, more is needed. This second logistic model is fitted on the same pages.
 DISCOVERY_WEIGHTS = {
-    "baseline": 3.8,
+    "baseline": 4.5,
     "main_list": 0.8,  # The score of the first model.
     "alike": 3.5,
     "boilerplate": -3.0,
-    "other_pages": -1.3,
+    "titles_differ": -1.15,
     "repeats_its_query": 2.3,
-    "title_length": -1.57,  # A logarithm. A record's name is longer than a category's or a search's.
+    "title_length": -1.7,  # A logarithm. A record's name is longer than a category's or a search's.
     "declares_an_item": -1.6,  # Its Open Graph type is that of an article, a product, a film or the like.
 }
 FULL_PAGE = 20
@@ -84,9 +84,9 @@ def result_page_score(ranked: RankedList, pages: Sequence[Outline]) -> float:
     signals = ranked.signals | {
         "baseline": 1,
         "main_list": _main_list_score(page, spans, [other for other in pages if other is not page]),
-        "other_pages": len(pages) > 1,
+        "titles_differ": len({mask_numbers(_text_of(other, "title")) for other in pages}) > 1,
         "repeats_its_query": repeats_its_query(page),
-        "title_length": log(10 + len(_text_of(page, "title").encode())),
+        "title_length": log(10 + reading_length(_text_of(page, "title"))),
         "declares_an_item": bool(types - {"website", "blog", "object", ""}),
     }
     return sum(weight * signals[name] for name, weight in DISCOVERY_WEIGHTS.items())

@@ -37,7 +37,8 @@ def _header(cell: ElementNode | None, in_row: bool) -> str | None:
         heading = grid.cell(above, at)
         is_aligned = len(grid.slots[above]) == len(grid.slots[number])
         if heading and is_aligned and is_header_row(grid.rows[above]) and (text := text_of(heading)):
-            return text
+            group = grid.cell(above - 1, at) if above and is_header_row(grid.rows[above - 1]) else None
+            return f"{text_of(group)} {text}" if group and colspan(group) > colspan(heading) else text
     return None
 
 

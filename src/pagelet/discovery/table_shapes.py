@@ -53,7 +53,18 @@ def stray_items(items: Sequence[Parent], typical: Parent) -> set[Parent]:
     """Those of one page's items that are headings, page links, totals or the site's menus."""
     found = set(non_records(items, [typical], ()) if typical.span.tag >= 0 else ())
     found.update(item for item in (items[0], items[-1]) if _is_a_menu(item, typical))
+    if not _is_navigation(typical):
+        found.update(takewhile(_is_navigation, items))
     return found | plain_headings([item for item in items if item not in found])
+
+
+def _is_navigation(item: Parent) -> bool:
+    """Whether it has no digits, and links only to its own page or one above it, as `../` does."""
+    paths = [
+        item.page.absolute(node.get("href")).partition("?")[0] for node in (item.node, *item.nodes) if node.name == "a"
+    ]
+    has_digits = any(map(str.isdigit, "".join(item.texts)))
+    return bool(paths) and not has_digits and all((item.page.url or "").startswith(path) for path in paths)
 
 
 def _is_a_menu(item: Parent, typical: Parent) -> bool:
@@ -93,9 +104,17 @@ def heading_columns(records: Sequence[VisibleNode], sample: Sequence[VisibleNode
             boxes = {
                 row: visible_element(each.outline, found[each]) for row, each in enumerate(sample) if each in found
             }
-            cells = {row: [text_cell(box.text, box)] for row, box in boxes.items() if box and box.runs}
+            names = {row: _name_in(box) for row, box in boxes.items() if box and box.runs}
+            cells = {row: [text_cell(name.text, name)] for row, name in names.items()}
             columns.append(DiscoveredColumn("text", cells=cells, heading_level=len(columns) + 1))
     return columns[:MAX_LEVELS]
+
+
+def _name_in(heading: VisibleNode) -> VisibleNode:
+    """The heading without the count and the controls that follow its name."""
+    first, *others = (child for child in heading.children if child.runs)
+    are_extras = all(child.tag in ("a", "button") or child.text.strip("()[]").isdecimal() for child in others)
+    return first if others and are_extras and all(child.classes for child in others) else heading
 
 
 def _with_headings(records: Sequence[VisibleNode]) -> Iterator[tuple[VisibleNode, dict[tuple[str, ...], ElementNode]]]:

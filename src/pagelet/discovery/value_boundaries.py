@@ -12,11 +12,12 @@ from operator import attrgetter
 from statistics import fmean
 
 from pagelet.discovery.columns.column import Cell, DiscoveredColumn
-from pagelet.discovery.labels import PREFIX, LabelIndex
-from pagelet.discovery.visible_tree import TEXT, NodeKind, VisibleNode, joined
+from pagelet.discovery.labels import LONGEST_UNIT, PREFIX, LabelIndex
+from pagelet.discovery.visible_tree import TEXT, NodeKind, VisibleNode, joined, link_section
 from pagelet.page import tags
 from pagelet.page.features import overlap, shape_of, value_type_of
 from pagelet.page.semantics import EMPHASIS
+from pagelet.page.text import markup_text
 
 SEVERAL = "#several"
 """The tag of a node whose children are the values of one repeated field."""
@@ -27,8 +28,9 @@ _LISTED = frozenset({"a", "li", "p", "dd"})
 Siblings = Sequence[VisibleNode]
 """The children of one element."""
 LONGEST_AMOUNT = 40  # Characters of a price, a date or a measure.
-LONGEST_UNIT = 4  # Characters, as in `95 m²`. A longer word is the number's name, as in `26 votes`.
 PROSE = 60  # Characters.
+RECURRING = 0.8  # The variety of a field whose values some records share, such as a town.
+MIN_SCATTERED = 5  # Columns that few records have, for their parent to be free text whatever their markup.
 
 _PROSE_TAGS = _WITHIN_TEXT | {"a", "blockquote", "font", "li", "ol", "p", "span", "ul"}
 _CENTS = re.compile(r"[.,]\d\d\W*")
@@ -67,7 +69,18 @@ def _emphasis(child_lists: Sequence[Siblings], labels: LabelIndex) -> set[NodeKi
             if visible.tag != TEXT and _is_inline(visible) and not labels.is_label(visible):
                 neighbours[visible.kind][row].append((prose[at], prose[at + 2]))
                 shown[visible.kind].add(visible.text.casefold())
-    return {kind for kind, rows in neighbours.items() if _is_emphasis(kind, rows, len(shown[kind]))}
+    return {
+        kind
+        for kind, rows in neighbours.items()
+        if _is_emphasis(kind, rows, len(shown[kind])) or _is_highlight(rows, shown[kind], labels.search_terms)
+    }
+
+
+def _is_highlight(rows: list[list[tuple[bool, bool]]], texts: set[str], search_terms: str) -> bool:
+    """Whether the elements are words that were searched for and stand beside prose, or one word within prose."""
+    sides = [pair for row in rows for pair in row]
+    is_within = len(texts) == 1 and min(texts).isalpha() and 2 * sum(map(all, sides)) > len(sides)
+    return is_within or (any(map(any, sides)) and all(text and text in search_terms for text in texts))
 
 
 def _is_emphasis(kind: NodeKind, rows: list[list[tuple[bool, bool]]], wordings: int) -> bool:
@@ -104,7 +117,9 @@ def _repeating(child_lists: Sequence[Siblings], labels: LabelIndex) -> Iterator[
             # Only its commonest classes count, since each value may have one of its own.
             most = max(map(uses.__getitem__, visible.classes), default=0)
             kinds[visible.tag, frozenset(name for name in visible.classes if uses[name] == most)].append((row, visible))
-    for (tag, _), found in kinds.items():
+    for (tag, _), every in kinds.items():
+        if not (found := _without_single_links(every) if tag == "a" else every):
+            continue
         counts, visibles = Counter(row for row, _ in found), {visible for _, visible in found}
         varies = len(set(counts.values())) >= (2 if tag in _LISTED else 3)
         if not varies and not (tag == "li" and _are_bullet_points(found)):
@@ -117,6 +132,16 @@ def _repeating(child_lists: Sequence[Siblings], labels: LabelIndex) -> Iterator[
         rows = sum(visible.tag == SEVERAL for siblings in child_lists for visible in _gathered(siblings, visibles))
         if alike >= 0.8 * len(visibles) and labelled < 0.2 * len(visibles) and rows <= 1.2 * len(counts):
             yield visibles
+
+
+def _without_single_links(links: list[tuple[int, VisibleNode]]) -> list[tuple[int, VisibleNode]]:
+    """Leaves out the sections of the site to which each record has one link. Those are fields of their own."""
+    rows: defaultdict[str, list[int]] = defaultdict(list)
+    for row, link in links:
+        rows[link_section(link.node)].append(row)
+    records = len({row for row, _ in links})
+    single = {section for section, own in rows.items() if len(own) == len(set(own)) >= 0.9 * records}
+    return [(row, link) for row, link in links if link_section(link.node) not in single]
 
 
 def _are_bullet_points(found: Sequence[tuple[int, VisibleNode]]) -> bool:
@@ -157,6 +182,7 @@ def is_one_value(visibles: Sequence[VisibleNode], parts: Sequence[DiscoveredColu
 
 def _are_variants(visibles: Sequence[VisibleNode], parts: Sequence[DiscoveredColumn]) -> bool:
     """A value that is a link or in bold in only some records is still the same field."""
+    parts = [column for column in parts if "".join(column.texts).strip(_EDGES)] or parts
     inner = {value.box.node for column in parts for value in column.values} - {visible.node for visible in visibles}
     classes = {node.attributes.get("class") for node in inner}
     return len(classes - {None}) < 2 and max(Counter(row for column in parts for row in column.cells).values()) == 1
@@ -189,15 +215,23 @@ def _is_free_text(visibles: Sequence[VisibleNode], parts: Sequence[DiscoveredCol
         inner = takewhile(lambda node: node not in tops, value.box.node.lineage())
         return all(node.name in _PROSE_TAGS and (node.name == "a" or not node.classes) for node in inner)
 
-    if any(part.length <= PROSE / 2 or part.kind or part.values[0].box.node.name == "a" for part in regular):
-        return False
+    irregular = [column for column in parts if column not in regular]
+    scattered = sum(len(text) for column in irregular for text in column.texts)
+    # An article or a post has so many parts that some are short by chance, and its quotations have classes.
+    is_article = len(irregular) >= MIN_SCATTERED and 3 * scattered > sum(len(visible.text) for visible in visibles)
+    for part in regular:
+        node = part.values[0].box.node
+        if part.kind or node.name == "a" or (part.length <= PROSE / 2 and not (is_article and node in tops)):
+            return False
+    values = [value for column in regular for value in column.values] if is_article else values
     labels = {column.label for column in parts if len(column.cells) > len(visibles) / 2}
     return len(labels) < 2 and sum(map(is_plain, values)) >= 0.9 * len(values)
 
 
 def are_one_list(parts: Sequence[DiscoveredColumn]) -> bool:
     """Whether the columns under a label are links of one kind, of which each record happens to have as many."""
-    kinds = {(node.name, *node.classes) for node in (column.values[0].box.node for column in parts)}
+    nodes = (column.values[0].box.node for column in parts)
+    kinds = {(node.name, link_section(node), *node.classes) for node in nodes}
     return len(kinds) == 1 and next(iter(kinds))[0] == "a" and not any(column.label for column in parts)
 
 
@@ -220,8 +254,8 @@ def trimmed(column: DiscoveredColumn) -> DiscoveredColumn:
     texts = [value.text for cell in column.cells.values() for value in cell]
     if len(texts) < 3 or not all(text.strip(_EDGES) for text in texts):
         return column
-    front = _EDGES * all(text[0] in _EDGES and text[1] == " " for text in texts)
-    back = _EDGES * all(text[-1] in _EDGES and text[-2] == " " for text in texts)
+    front = _EDGES * all(text[0] == "|" or (text[0] in _EDGES and text[1] == " ") for text in texts)
+    back = _EDGES * all(text[-1] in ",|" or (text[-1] in _EDGES and text[-2] == " ") for text in texts)
     rows = ([value.part(value.text.lstrip(front).rstrip(back)) for value in cell] for cell in column.cells.values())
     return replace(column, cells=dict(zip(column.cells, rows, strict=True))) if front or back else column
 
@@ -230,10 +264,12 @@ def split(column: DiscoveredColumn) -> Iterator[DiscoveredColumn]:
     """Splits `2 KB - 3 May 2024` into two columns, if most records have that form and a part has a label or type."""
     has_bars = any(map(_BAR.search, column.texts[:5]))
     splits = dict(zip(column.cells, map((_BAR if has_bars else _DASH).split, column.texts), strict=True))
+    if is_aligned := column.values[0].box.node.name == "pre":
+        splits = {row: _aligned_texts(cell[0].box) for row, cell in column.cells.items()}
     most = max(map(len, splits.values()))
     full = [texts for texts in splits.values() if len(texts) == most]
     # A dash that only some records have is within a value, as in a range of prices.
-    is_usual = len(splits) > 2 and len(full) >= len(splits) * (0.5 if has_bars else 1) and 1 < most < 6
+    is_usual = len(splits) > 2 and len(full) >= len(splits) * (0.5 if has_bars or is_aligned else 1) and 1 < most < 6
     if not is_usual or column.repeated or column.length > 2 * PROSE or column.values[0].box.node.name == "a":
         yield column
         return
@@ -245,11 +281,16 @@ def split(column: DiscoveredColumn) -> Iterator[DiscoveredColumn]:
     parts = [_part(column, texts) for texts in by_position]
     kinds = {part.kind for part in parts}
     has_types = len(kinds) > 1 and kinds & {"date", "price"} and "time" not in kinds
-    if has_types or any(part.label or (has_bars and not part.variety) for part in parts):
+    if has_types or any(part.label or (has_bars and part.variety < RECURRING) for part in parts):
         parts[0].label = parts[0].label or column.label
         yield from parts
     else:
         yield column
+
+
+def _aligned_texts(line: VisibleNode) -> list[str]:
+    """The parts of preformatted text that are set apart with spaces."""
+    return list(filter(None, map(markup_text, re.split(rb"\s{2,}", line.outline.page.data[line.start : line.end]))))
 
 
 def _features(text: str) -> frozenset[str]:

@@ -17,6 +17,7 @@ DEEPEST = 100  # Anything nested deeper is treated as one text.
 
 _VISIBLE_WHEN_EMPTY = frozenset({"img", "br", "hr", "td", "th"})
 _DIGITS = re.compile(r"\d+")
+_SECTION = re.compile(r"(?:(?:https?:)?//[^/]+)?+[./]*([A-Za-z]+)(?:/|\.\w+\?|\?)")
 
 NodeKind = tuple[str, frozenset[str]]
 """A tag with its classes."""
@@ -74,6 +75,12 @@ def joined(visibles: Sequence[VisibleNode], tag: str = "") -> VisibleNode:
     structure = frozenset[str]().union(*(visible.structure for visible in visibles))
     runs = _runs_of(visibles)
     return VisibleNode(first.outline, tag, node, first.start, last.end, runs, visibles, structure=structure)
+
+
+def link_section(node: ElementNode) -> str:
+    """The first word of a link's path, which often tells what the link leads to, as in `/author/7`."""
+    found = _SECTION.match(node.attributes.get("href", ""))
+    return found[1].lower() if found else ""
 
 
 def _classes_of(node: ElementNode) -> frozenset[str]:

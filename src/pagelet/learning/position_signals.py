@@ -11,11 +11,10 @@ from pagelet.learning.value_features import kind_of
 from pagelet.learning.weights import Signals
 from pagelet.page.element_tree import ElementNode
 from pagelet.page.features import mask_numbers
-from pagelet.page.semantics import hides
+from pagelet.page.semantics import SUBHEADINGS, hides
 
 NEAR = 4  # Ancestors whose names describe a value.
 SERIES = 5  # Like siblings. Fewer may be different fields of one record.
-_HEADINGS = frozenset({"h2", "h3", "h4", "h5", "h6"})
 _ASIDE = re.compile(r"crumb|\bnav|menu|footer|sidebar|aside|related|similar|recommend|share|modal|popup|tooltip")
 _NAMES_A_LINK = re.compile(r"link|url|href|image|img|photo|src", re.IGNORECASE)
 
@@ -40,7 +39,7 @@ def position_signals(refiner: Refiner, occurrence: Occurrence) -> Signals:
         "in_meta": not occurrence.runs and not is_link and occurrence.node.name == "meta",
         "in_attribute": not occurrence.runs and not is_link and occurrence.node.name != "meta",
         "in_main_heading": "h1" in tags,
-        "in_heading": not tags.isdisjoint(_HEADINGS),
+        "in_heading": not tags.isdisjoint(SUBHEADINGS),
         "in_aside": any(_ASIDE.search(_described(node)) for node in ancestors[: 2 * NEAR]),
         "one_of_a_series": occurrence.runs and _is_one_of_a_series(refiner, occurrence.node),
         "unseen": any(hides(node.attributes) for node in ancestors[:NEAR]),

@@ -6,14 +6,15 @@ from collections.abc import Sequence
 from pagelet.subsample import even_sample
 
 _CURRENCY = (
-    r"(?:[A-Z]{0,3} ?[$€£¥￥₹₩₽₺₪฿]|USD|EUR|GBP|CHF|CAD|AUD|JPY|CNY|INR|SEK|NOK|DKK|PLN"
-    r"|Rs\.?|kr\.?|zł|Kč|руб\.?|[円元원])"
+    r"(?:[A-Z]{0,3} ?[$€£¥￥₹₩₽₺₪฿₴₫₱₦]|USD|EUR|GBP|CHF|CAD|AUD|JPY|CNY|INR|SEK|NOK|DKK|PLN"
+    r"|Rs\.?|kr\.?|zł|Kč|Ft|TL|lei|Rp|грн|руб\.?|[円元원])"
 )
 _AMOUNT = r"\d[\d.,' ]*(?:[-–])?"
 _MONTH = r"(?:jan|feb|mar|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*\.?"
 _DATE = (
     r"\d{4}[-/.年년] ?\d\d?[-/.月월] ?\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}"
-    rf"|{_MONTH} \d\d?\b|\b\d\d?(?:\.|st|nd|rd|th)?[ -]{_MONTH}|\d\d?\.? [^\W\d]{{3,10}},? \d{{4}}"
+    rf"|{_MONTH} \d\d?\b|\b\d\d?(?:\.|st|nd|rd|th)?[ -]{_MONTH}"
+    r"|\d\d?\.? (?:de )?[^\W\d]{3,12},? (?:de )?\d{4}|\b\d\d?[-/]\d\d? \d\d?:\d\d"
     r"|\d+\+? ?[a-z]+ ago|\byesterday\b|\btoday\b"
 )
 PATTERNS = {

@@ -40,7 +40,6 @@ _IDENTIFYING_NAME = re.compile(r"(?<![a-z])(id|no|number|key|code|ref|reference|
 _TITLE_NAME = re.compile(r"@?(title|name|headline|heading|subject|summary|label|model)", re.I)
 _DATE_OR_TIME = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{2,4}$|\d\d?:\d\d|\d{4}[./]\d\d?(?:[./]\d\d?)?\.?$")
 _LETTERED_CODE = re.compile(r"[A-Z]+-?\d{3,}\w*")
-_OWN_LINK = ("link", "url")
 _PEOPLE = frozenset({"author", "user", "username", "owner", "seller", "poster", "reporter", "assignee", "by"})
 _IMAGE = re.compile(r"(?i)\.(jpe?g|png|gif|webp|avif|svg)\b")
 _WORDS, _LETTERS, _DIGITS = re.compile(r"[^\W_]+"), re.compile(r"[^\W\d_]+"), re.compile(r"\d+")
@@ -217,15 +216,17 @@ def _proposals(
         columns = {
             (*above, name): texts for name, texts in _stable_columns(shape, items) if (*above, name) not in taken
         }
+        has_prose = any(len(key_text(item, (field.name,))) > LONGEST_STABLE for item in items for field in shape.fields)
         unique = [
             path
             for path, texts in columns.items()
-            if looks_identifying(path[-1], texts)
-            and not _names_something_else(path[-1], texts, shape)
-            and not _is_outside_own_link(path[-1], items, shape)
+            if looks_identifying(path[-1], texts) and not _names_something_else(path[-1], texts, shape, has_prose)
         ]
+        links = [path for path in unique if all(text.startswith("http") for text in columns[path])]
+        own = max(links, key=lambda path: (len(columns[path]), path[-1] == "link", path[-1] == "url"), default=None)
+        unique = [path for path in unique if not (own and _is_outside_link(path[-1], own[-1], items))]
         if unique and "identifier" not in named:
-            path = max(unique, key=lambda path: (_preference(path[-1]), len(columns[path])))
+            path = max(unique, key=lambda path: (_preference(path[-1], is_own_link=path == own), len(columns[path])))
             reason = f"all {len(columns.pop(path))} of its values differ, and they look like codes"
             yield path, KeyProposal(".".join(path), "identifier", reason)
         # Guideline 2: the more distinct values, the fewer records are left to compare.
@@ -238,27 +239,27 @@ def _proposals(
             yield from _proposals(field, (*above, field.name), values_at(items, (field.name,)), taken)
 
 
-def _preference(name: str) -> tuple[bool, ...]:
+def _preference(name: str, *, is_own_link: bool) -> tuple[bool, ...]:
     """A field that is called just `number` may be a count, so the record's own link is safer."""
-    return has_identifying_name(name) and name != "number", name in _OWN_LINK, name == "number"
+    return has_identifying_name(name) and name != "number", is_own_link, name == "number"
 
 
-def _is_outside_own_link(name: str, items: Sequence[Record], shape: Field) -> bool:
-    """Whether a code with a qualified name, such as `autor_id`, is missing from the links that tell records apart."""
-    own = next((field.name for field in shape.fields if field.name in _OWN_LINK), "")
-    links = [key_text(item, (own,)).casefold() for item in items]
-    if len(_WORDS.findall(name)) < 2 or not all(links) or len(set(links)) < len(links):
-        return False
-    return not any(key_text(item, (name,)).casefold() in link for item, link in zip(items, links, strict=True))
+def _is_outside_link(name: str, link: str, items: Sequence[Record]) -> bool:
+    """Whether a code that may be of something else, such as `autor_id`, is missing from the records' own links."""
+    pairs = [(key_text(item, (name,)).casefold(), key_text(item, (link,)).casefold()) for item in items]
+    is_qualified = not _IDENTIFYING_NAME.fullmatch(name.lower())
+    return is_qualified and all(url and code not in url for code, url in pairs if code)
 
 
-def _names_something_else(name: str, texts: Sequence[str], shape: Field) -> bool:
+def _names_something_else(name: str, texts: Sequence[str], shape: Field, has_prose: bool) -> bool:
     """Whether values that all differ belong to something that records can share, such as an author or a picture."""
     words = _WORDS.findall(name.lower()) or [name]
     first, *others = (field.name.lower() for field in shape.fields)
-    # `shop_id` identifies the `shop`. The first field names the record, even if that is a shop or a person.
+    # `shop_id` identifies the `shop`. The first field names the record, even if that is a shop or a person,
+    # unless the person has written a text.
     is_of_a_field = len(words) > 1 and words[0] in others and not has_title_name(words[0])
-    if (is_of_a_field or not _PEOPLE.isdisjoint(words)) and first not in (name.lower(), words[0]):
+    is_person, is_first = not _PEOPLE.isdisjoint(words), first in (name.lower(), words[0])
+    if ((is_of_a_field or is_person) and not is_first) or (is_person and has_prose):
         return True
     if all(text.startswith("http") for text in texts):
         return name == "image" or any(map(_IMAGE.search, texts))

@@ -104,5 +104,5 @@ def _urls(form: Literal["link", "image"], record_parts: list[RecordPart]) -> Dis
 
 
 def is_url(text: str, form: str = "link") -> bool:
-    leads_nowhere = text.lower().startswith(("#", "javascript:", "data:", "{", "["))
+    leads_nowhere = text.lower().startswith(("#", "javascript:", "data:", "mailto:", "tel:", "{", "["))
     return bool(text) and not leads_nowhere and (form == "link" or "/" in text or "." in text)

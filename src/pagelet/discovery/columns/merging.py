@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from pagelet.discovery.columns.column import DiscoveredColumn
 from pagelet.page.features import overlap, shape_of
+from pagelet.page.semantics import is_struck_out
 
 WEIGHTS = {
     "same_label": 1.0,
@@ -27,7 +28,7 @@ def merge_columns(columns: list[DiscoveredColumn]) -> list[DiscoveredColumn]:
     kinds: dict[object, dict[DiscoveredColumn, _ColumnFeatures]] = {}
     kept: dict[DiscoveredColumn, DiscoveredColumn] = {}  # Each column, with what it has become.
     for column in sorted(columns, key=lambda column: -len(column.cells)):
-        peers = kinds.setdefault((column.form, column.label, column.header, column.kind), {})
+        peers = kinds.setdefault((column.form, column.label, column.header, column.kind, _is_struck(column)), {})
         features = _features_of(column)
         fits = {
             peer: _fit(column, features, other)
@@ -42,6 +43,10 @@ def merge_columns(columns: list[DiscoveredColumn]) -> list[DiscoveredColumn]:
         if len(peers) < MAX_COMPARED:
             peers[column] = features
     return list(kept.values())
+
+
+def _is_struck(column: DiscoveredColumn) -> bool:
+    return any(map(is_struck_out, list(column.values[0].box.node.lineage())[:4]))
 
 
 def _features_of(column: DiscoveredColumn) -> _ColumnFeatures:

@@ -8,9 +8,10 @@ from unicodedata import category
 
 from pagelet.discovery.columns.column import DiscoveredColumn
 from pagelet.discovery.value_boundaries import PROSE
-from pagelet.discovery.visible_tree import VisibleNode
+from pagelet.discovery.visible_tree import VisibleNode, link_section
 from pagelet.page.element_tree import ElementNode
 from pagelet.page.semantics import is_struck_out
+from pagelet.page.table_grid import enclosing
 
 LONGEST_NAME = 4  # Words.
 
@@ -31,6 +32,8 @@ _MEANINGS = {word: word for word in _FIELD_WORDS.split()} | {
     "posted": "date", "published": "date", "reply": "replies", "review": "reviews", "snippet": "summary",
     "stars": "rating", "tag": "tags", "teaser": "summary", "username": "user", "vendor": "seller", "vote": "votes",
 }  # fmt: skip
+_USER_URL = re.compile(r"(?:^|[/=])(?:u|users?|member[a-z]*|profil[a-z]*)(?:[/;&?]|\.\w+\?)")
+_ELEMENT_MEANINGS = {"time": "date", "address": "address"}
 _FILLERS = frozenset(
     {"box", "container", "count", "data", "field", "info", "item", "label", "link", "name", "text", "value", "wrapper"}
 )
@@ -43,6 +46,8 @@ _QUALIFIERS = frozenset({"old", "original", "regular", "list", "sale", "unit", "
 _NAMES_BY_TYPE = {
     "price": {"price", "salary", "shipping", "discount", "delivery"},
     "date": {"date", "deadline", "delivery"},
+    "time": {"time", "duration"},
+    "percent": {"discount", "rating", "score"},
 }
 
 
@@ -56,7 +61,15 @@ def names_for(
         if column.form == "text" and not column.label:
             main_columns.setdefault(column.header, column)
     main = {*main_columns.values(), link}
-    candidates = {column: list(_candidate_names(column, column is title, column in main, most)) for column in columns}
+    meanings = {column: list(dict.fromkeys(meanings_of(column))) for column in columns}
+    # A class that many columns have, such as `views-field`, says nothing about any of them.
+    uses = Counter(name for column in columns if column.form == "text" and not column.kind for name in meanings[column])
+    candidates = {
+        column: list(
+            _candidate_names(column, column is title, column in main, most, [name for name in own if uses[name] < 3])
+        )
+        for column, own in meanings.items()
+    }
     names: dict[DiscoveredColumn, str] = {}
     for rank in range(max(map(len, candidates.values()), default=0)):
         for column in sorted(columns, key=lambda column: -len(column.cells)):
@@ -74,9 +87,13 @@ def unused_name(name: str, taken: Collection[str]) -> str:
     return next(free for free in names if free.casefold() not in folded)
 
 
-def _candidate_names(column: DiscoveredColumn, is_title: bool, is_main: bool, records: int) -> Iterator[str | None]:
+def _candidate_names(
+    column: DiscoveredColumn, is_title: bool, is_main: bool, records: int, meanings: Sequence[str]
+) -> Iterator[str | None]:
     if column.form != "text":
-        heading = slug(column.header or "") if column.form == "link" and not is_main else None
+        heading = (
+            slug(column.header or next(meanings_of(column, 1), "")) if column.form == "link" and not is_main else None
+        )
         yield f"{heading}_link" if heading else column.form
         return
     yield "sub" * (column.heading_level - 1) + "group" if column.heading_level else None
@@ -86,9 +103,10 @@ def _candidate_names(column: DiscoveredColumn, is_title: bool, is_main: bool, re
     yield _unit(column)
     is_flag = column.variety == 0 and 1 < len(column.texts) < 0.9 * records and not column.kind
     yield slug(column.texts[0]) if is_flag and len(column.texts[0].split()) < 3 else None
-    meanings = list(dict.fromkeys(meanings_of(column)))
+    yield _tooltip(column)
     yield from (*meanings, None, None)[:2]
-    yield column.kind or ("description" if column.length > PROSE else "tags" if column.repeated else None)
+    kind = "number" if column.kind == "code" and not any(map(str.isalpha, column.texts[0])) else column.kind
+    yield kind or ("description" if column.length > PROSE else "tags" if column.repeated else None)
     yield "badge" if is_flag else None
     yield _sole_class(column)
     yield slug(column.header or "")
@@ -121,6 +139,13 @@ def microdata_of(column: DiscoveredColumn) -> str | None:
     return "_".join(_WORD.findall(name)).lower()
 
 
+def _tooltip(column: DiscoveredColumn) -> str | None:
+    """The `title` or `aria-label` that the elements of all the values have. A link's tells what a click does."""
+    nodes = [value.box.node for value in column.values[:5] if not enclosing(value.box.node, "a")]
+    texts = {node.get("title") or node.get("aria-label") or (node.parent or node).get("title") for node in nodes}
+    return slug(min(texts)) if len(texts) == 1 < len(nodes) and column.variety and len(min(texts).split()) < 3 else None
+
+
 def _unit(column: DiscoveredColumn) -> str | None:
     """The word in "12 reviews" or "Orders (152)", also where it is an element of its own."""
     texts = column.texts
@@ -144,6 +169,10 @@ def meanings_of(column: DiscoveredColumn, levels: int = 4) -> Iterator[str]:
         yield "old_price"
     for node in nodes:
         names = [*node.classes, *(node.attributes.get(name, "") for name in ("data-testid", "data-hook", "id"))]
+        names += [
+            "user" if _USER_URL.search(node.get("href")) else link_section(node),
+            _ELEMENT_MEANINGS.get(node.name, ""),
+        ]
         for words in map(_words, names):
             while words[1:] and words[-1] in _FILLERS:
                 words.pop()
@@ -154,7 +183,8 @@ def meanings_of(column: DiscoveredColumn, levels: int = 4) -> Iterator[str]:
 
 
 def _words(name: str) -> list[str]:
-    """In `post-summary__stats`, only the last part is about this element."""
+    """In `post-summary__stats`, only the last part is about this element. A CSS module's hash is no part."""
+    name = re.sub(r"__(?=[\w-]*[A-Z\d])[\w-]{5}$", "", name)
     return [word.lower() for word in _WORD.findall(re.split(r"__|--", name)[-1])]
 
 

@@ -9,6 +9,7 @@ from statistics import fmean, median
 from pagelet.discovery.columns.column import Cell, DiscoveredColumn
 from pagelet.discovery.columns.extraction import is_url
 from pagelet.discovery.columns.naming import meanings_of
+from pagelet.discovery.value_boundaries import PROSE
 from pagelet.discovery.visible_tree import VisibleNode
 from pagelet.learning.shapes.outer_values import RANKED_HEADINGS, wrappers
 from pagelet.page.features import value_type_of
@@ -28,6 +29,8 @@ MIN_SHARE = 0.06  # The share of the records that must have a field.
 MIN_VARIETY = 0.3  # Of titles and links. Records may share one, as the meetings of a committee do.
 MAX_CONSTANTS = 2
 MAX_SHARED = 12  # Values in each record.
+LONGEST_WORDING = 16  # Bytes.
+LONGEST_TITLE = 150  # Characters, of one that is neither a link nor a heading.
 FEW = 6  # Records.
 SAME = 0.9  # The share of its values in which a duplicate agrees with the original.
 
@@ -37,6 +40,9 @@ _BUTTON = re.compile(r"(?i)(?<![a-z])(btn|button|tooltip|popover|dropdown)(?![a-
 
 def title_of(columns: Sequence[DiscoveredColumn], records: int) -> DiscoveredColumn | None:
     """The column that names the records."""
+
+    def is_marked(column: DiscoveredColumn) -> bool:
+        return bool(enclosing(column.values[0].box.node, "a", *RANKED_HEADINGS))
 
     def score(column: DiscoveredColumn) -> float:
         around = [list(value.box.node.lineage())[:4] for value in column.values[:10]]
@@ -55,7 +61,19 @@ def title_of(columns: Sequence[DiscoveredColumn], records: int) -> DiscoveredCol
 
     texts = (column for column in columns if column.form == "text" and not column.repeated)
     order = in_order([column for column in texts if column.variety > MIN_VARIETY])
-    return max((column for column in order if column.kind is None), key=score, default=None)
+    names = [column for column in order if column.kind is None and not is_writer(column, columns)]
+    return max(
+        (column for column in names if column.length < LONGEST_TITLE or is_marked(column)), key=score, default=None
+    )
+
+
+def is_writer(column: DiscoveredColumn, columns: Sequence[DiscoveredColumn]) -> bool:
+    """Whether it is a user's name or link in records that are posts, with a date and a text."""
+    shown = [value.box.text for value in column.values]
+    is_name = fmean(map(len, shown)) < PROSE / 2 and value_type_of(shown) != "date"
+    is_person = is_name and not {"user", "author"}.isdisjoint(meanings_of(column, 1))
+    texts = [other for other in columns if other.form == "text"]
+    return is_person and any(other.kind == "date" for other in texts) and any(other.length > PROSE for other in texts)
 
 
 def _names_an_owner(column: DiscoveredColumn, columns: Sequence[DiscoveredColumn]) -> bool:
@@ -96,6 +114,7 @@ def link_of(
         return fullness + 1.5 * around / records + 0.3 * is_dated - 0.1 * links.index(column) - 2 * bool(column.label)
 
     links = [column for column in columns if column.form == "link" and column.variety > MIN_VARIETY]
+    links = [column for column in links if not is_writer(column, columns) and 2 * len(column.cells) >= records]
     links = [column for column in links if column.variety > 0.5] or links
     links = in_order([column for column in links if not column.repeated]) or [
         replace(column, cells={row: cells[:1] for row, cells in column.cells.items()})
@@ -124,7 +143,9 @@ def pruned(
 ) -> list[DiscoveredColumn]:
     """The best columns, in reading order. Those in `first` are always kept."""
     kept = list(first)
-    scores = {column: _column_score(column, records) for column in columns if _is_data(column, records)}
+    fields = [column for column in columns if column.variety and column.form == "text"]
+    candidates = (column for column in columns if _is_data(column, records) and not _is_wording_of(column, fields))
+    scores = {column: _column_score(column, records) for column in candidates}
     for column in sorted(scores, key=lambda column: -scores[column]):
         if column in kept or scores[column] < MIN_SCORE or any(repeats(column, other) for other in kept):
             continue
@@ -138,6 +159,30 @@ def pruned(
         elif len(kept) < most and (all(other.form != column.form for other in kept) or _is_headed_link(column, kept)):
             kept.append(column)
     return in_order(kept)
+
+
+def _is_wording_of(column: DiscoveredColumn, fields: Sequence[DiscoveredColumn]) -> bool:
+    """Whether it is a constant text that always comes with one field and right beside it, as `by` does."""
+    if column.variety or column.kind or column.form != "text" or len(column.cells) < 2:
+        return False
+
+    text = column.texts[0]
+
+    def are_adjacent(first: Cell, second: Cell) -> bool:
+        box, other = first.box, second.box
+        is_near = text.islower() or box.node in list(other.node.lineage())[:3] or box.node.parent is other.node.parent
+        return is_near and (box.runs.stop == other.runs.start or other.runs.stop == box.runs.start)
+
+    return (
+        not text[0].isupper()
+        and len(text.encode()) <= LONGEST_WORDING
+        and any(
+            field.cells.keys() == column.cells.keys()
+            and (field.label, field.header) == (column.label, column.header)
+            and all(are_adjacent(cell[0], field.cells[row][0]) for row, cell in column.cells.items())
+            for field in fields
+        )
+    )
 
 
 def _is_headed_link(column: DiscoveredColumn, kept: Sequence[DiscoveredColumn]) -> bool:
