@@ -62,10 +62,10 @@ class _ColumnFit(NamedTuple):
     wrong: list[int]  # The records in which the rules do not give what the table has.
 
     def counterexamples(self) -> list[int]:
-        """From the middle on, since a list's first records are often unusual."""
+        """The one in the middle, since a list's first records are often unusual. More seldom help."""
         middle = len(self.wrong) // 2
         rows = self.wrong[middle:] + self.wrong[:middle] if self.agreement <= GOOD_ENOUGH else []
-        return [row for row in rows if row not in self.examples]
+        return [row for row in rows if row not in self.examples][:1]
 
 
 def learn_fields(table: DiscoveredTable, parents: Mapping[int, Parent]) -> tuple[Element, ...]:
@@ -87,19 +87,17 @@ class _ColumnLearner:
             return None
         typical = self.filled[len(self.filled) // 3]
         fullest = max(reversed(self.filled), key=lambda row: min(len(self.column.cells[row]), 3))
-        # The table may be wrong about a record, above all about an absent value, so several starts are tried.
-        starts = ({typical, fullest, *self.empty[:1]}, {self.filled[len(self.filled) // 2], self.filled[0]}, {typical})
         rounds = 1 if self.column.repeated else MAX_FIELD_ROUNDS  # Each takes many times as long with several values.
-        best: _ColumnFit | None = None
-        for examples in starts:
-            if fit := self._fit(examples):
-                fit = with_counterexamples(
-                    fit, _ColumnFit.counterexamples, self._fit_with, lambda fit: -fit.agreement, rounds
-                )
-                best = fit if not best or fit.agreement > best.agreement else best
-            if best and (best.agreement >= FAIR or examples is starts[1]):
-                break
-        return best
+        best = self._fit({typical, fullest, *self.empty[:1]})
+        if best:
+            best = with_counterexamples(
+                best, _ColumnFit.counterexamples, self._fit_with, lambda fit: -fit.agreement, rounds
+            )
+        if best and best.agreement >= FAIR:
+            return best
+        # The table may be wrong about a record, above all about an absent value, so other examples are tried.
+        other = self._fit({self.filled[len(self.filled) // 2], self.filled[0]}) or self._fit({typical})
+        return max(filter(None, (best, other)), key=attrgetter("agreement"), default=None)
 
     def _fit_with(self, fit: _ColumnFit, row: int) -> _ColumnFit | None:
         return self._fit(fit.examples | {row}, even_sample(fit.wrong, UNLABELLED // 3))

@@ -132,7 +132,7 @@ class ListSignals:
         sizes = list(map(len, places))
         usual = median(sizes)
         repetitive = fmean(log(len(own) / len(set(own))) for own in places)
-        are_lists = 2 < 1.5 * min(sizes) <= max(sizes) or repetitive > log(2)
+        are_lists = 2 < 1.5 * min(sizes) <= max(sizes) or repetitive > 0.55
         filled = Counter(tags for own in places for tags in {place[:2] for place in own})
         return {
             "parts": log(fmean(min(size, RICH) for size in sizes)),
