@@ -175,9 +175,12 @@ def _place_of(run: TextNode) -> tuple[object, ...]:
 
 
 def _is_group(record: VisibleNode) -> bool:
-    """Whether all its text but the first run is in list items or rows inside it."""
-    items = (enclosing(run.parent, "li", "tr") for run in record.text_nodes[1:MAX_RUNS])
-    return all(item and item.tag > record.start for item in items)
+    """Whether all its text after the first link, heading or row is in list items or rows inside it."""
+    first, *runs = record.text_nodes[:MAX_RUNS]
+    head = enclosing(first.parent, "a", "tr", *RANKED_HEADINGS)
+    end = head.end if head and head.tag >= record.start else first.end
+    items = [enclosing(run.parent, "li", "tr") for run in runs if run.start >= end]
+    return bool(items) and all(item and item.tag > record.start for item in items)
 
 
 def _alternation(records: list[VisibleNode]) -> float:
