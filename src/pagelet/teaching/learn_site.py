@@ -20,7 +20,9 @@ from pagelet.maintenance.verification import profiled
 from pagelet.maintenance.verification.known_text import with_no_results_page
 from pagelet.option_names import option
 from pagelet.page import Page
+from pagelet.page.forms.fill import has_password_input
 from pagelet.page.text_lines import TextAround
+from pagelet.pagination.urls import same_list
 from pagelet.subsample import spread
 from pagelet.teaching.assemble import assemble
 from pagelet.teaching.doubt_answers import answered
@@ -86,6 +88,7 @@ class SiteLearner:
         self._learners = []
         starts = await self.page_cache.starts()
         examples = [sourced.example for sourced in training_set.examples]
+        self._require_login(starts[0], examples)
         self.page_cache.example_texts |= {mark.text for example in examples for _, mark in example.marks()}
         self.page_cache.reads_payloads |= bool(reads_data(base.children)) or is_in_a_payload_list(starts[0], examples)
         if len(starts) == 1 and (base.subpages or not base.children):
@@ -93,6 +96,17 @@ class SiteLearner:
             if tree := await find_tree(self.page_cache, starts[0], unplaced):
                 return await self._teach_tree(training_set, tree)
         return await self._finish(training_set, await self._learn_levels(training_set, starts, []))
+
+    def _require_login(self, start: Page, examples: Sequence[Example]) -> None:
+        """Otherwise the examples would be looked for behind the login page's links."""
+        is_elsewhere = start.redirected_from and not same_list(start.redirected_from, start.url or "")
+        if is_elsewhere and has_password_input(start) and not self.page_cache.session.entry.login:
+            parent = self.page_cache.parent(start)
+            if examples and not any(occurrences_by_field(parent, example) for example in examples):
+                raise UsageError(
+                    f"{start.redirected_from} leads to a login page. "
+                    f"Give a user and a password with {option('login')}, or a session with {option('cookies')}."
+                )
 
     async def _teach_tree(self, training_set: TrainingSet, tree: PageTree) -> LearnResult:
         given = training_set.examples

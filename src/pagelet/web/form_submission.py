@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 from pagelet.errors import UsageError
 from pagelet.option_names import option
 from pagelet.page import Page, Request
-from pagelet.page.forms.fill import FilledForm, InvalidValueError, choose_form, describe, resolve
+from pagelet.page.forms.fill import FilledForm, InvalidValueError, choose_form, describe, find, resolve
 from pagelet.page.forms.form import FormControl, Values, as_list, form_controls, forms
 from pagelet.pagination.click_request import stated_values
 from pagelet.web.browser.rendered_page import RenderedPage
@@ -19,8 +19,8 @@ from pagelet.wrapper.secret_references import looks_random
 class UnknownControlError(UsageError):
     """No form has a control of this name. `page` is the last one that was searched."""
 
-    def __init__(self, names: list[str], pages: list[Page]) -> None:
-        super().__init__(unknown_controls(names, pages))
+    def __init__(self, names: list[str], pages: list[Page], *, secret: bool) -> None:
+        super().__init__(_unknown_controls(names, pages, secret))
         self.page = pages[-1]
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -66,7 +66,8 @@ class HttpAgent:
             reason = f"the login failed: {error.reason}"
             if isinstance(error, NetworkError):
                 raise NetworkError(page.url or "", reason, error.advice) from None
-            raise LoginError(page.url or "", reason, f"Check the {option('login')} values.") from None
+            advice = f"Check the {option('login')} values, or give the login page with {option('login_url')}."
+            raise LoginError(page.url or "", reason, advice) from None
         if secret and response.url == request.url:
             response.url = filled.form.action()
         if secret and response.redirected_from:
@@ -160,22 +161,24 @@ async def submit_forms(
         if step is None:
             if answered and pending.items() <= answered.items():
                 break
-            raise UnknownControlError(list(pending), visited)
+            raise UnknownControlError(list(pending), visited, secret=secret)
         if answered == {}:
             answered.update({name: pending[name] for name in step.used})
         page, pending = step.page, {name: value for name, value in pending.items() if name not in step.used}
     return page
 
 
-def unknown_controls(names: list[str], pages: list[Page]) -> str:
+def _unknown_controls(names: list[str], pages: list[Page], secret: bool) -> str:
     present = [control for page in pages for control in form_controls(page.parse())]
+    missing = " or ".join(map(repr, names))
+    if not isinstance(pages[0], RenderedPage) and all(find(present, name) for name in names):
+        return f"Only a script at {pages[0].url} sends {missing}, since no form has it. Add {option('browser', True)}."
     if any(control.kind == "password" for control in present):
-        advice = f" If the site wants a login first, add {option('login')}."
+        advice = "" if secret else f" If the site wants a login first, add {option('login')}."
     elif not isinstance(pages[0], RenderedPage) and (
         not present or any(control.element.closest("form") is None for control in present)
     ):
         advice = f" If a script runs the form, add {option('browser', True)}."
     else:
         advice = ""
-    missing = " or ".join(map(repr, names))
     return f"No form at {pages[0].url} has a control {missing}. The controls are: {describe(present)}.{advice}"

@@ -5,14 +5,14 @@ import re
 from collections.abc import Awaitable, Callable, Mapping
 from itertools import chain
 
-from pagelet.errors import UsageError
 from pagelet.option_names import option
 from pagelet.page import Page
 from pagelet.page.forms.fill import find, has_password_input
 from pagelet.page.forms.form import form_controls
+from pagelet.pagination.vocabulary import name_words
 from pagelet.web.entry_secrets import resolve_secrets
 from pagelet.web.errors import LoginError, StatusError
-from pagelet.web.form_submission import Agent, submit_forms, unknown_controls
+from pagelet.web.form_submission import Agent, UnknownControlError, submit_forms
 from pagelet.web.guest_view import GuestView
 from pagelet.web.http.client import Client
 from pagelet.web.http.proxies import basic_authorization
@@ -20,6 +20,7 @@ from pagelet.wrapper.entry import Entry
 
 Fetch = Callable[[], Awaitable[Page]]
 _LOG_IN = re.compile(r"(?i)\b(?:log|sign)[ _-]?(?:in|on)\b|anmelden|connexion|iniciar sesi")
+_LONGEST_LINK = 400  # Characters of markup.
 _MAX_USELESS_LOGINS = 3
 
 
@@ -123,6 +124,8 @@ class Login:
             if link is None:
                 return self._require_logged_in(page)
             page = await self._agent.open(link, anywhere=True)
+            if has_password_input(first) and not has_password_input(page):  # Such as "Lost your password?".
+                page = first
         form_url, guest_pages = page.url or "", (first, page)
         page = await submit_forms(self._agent, page, self._values, secret=True)
         if self._has_form(page, at_form_url=False):
@@ -145,13 +148,15 @@ class Login:
     def _require_logged_in(self, page: Page) -> None:
         """A missing form is fine if cookies already logged us in. Otherwise the results would be anonymous ones."""
         if has_password_input(page):
-            raise UsageError(unknown_controls(list(self._values), [page]))
+            raise UnknownControlError(list(self._values), [page], secret=True)
         if not self.logins and not re.search(rb"(?i)(?:log|sign)[ _-]?(?:out|off)", page.data):
             raise LoginError(page.url or "", "there is no login form", f"Give its address with {option('login_url')}.")
 
 
 def _login_link(page: Page) -> str | None:
-    links = page.parse().select("a[href]")
+    """By its text or else its markup. A site in any language tends to have English URLs, ids and icon names."""
+    links = page.parse().select("a[href]:not([href^='#'], [href^='javascript:' i])")
     by_text = (link for link in links if _LOG_IN.search(link.text))
-    by_url = (link for link in links if _LOG_IN.search(link.attr("href") or ""))
-    return next((page.absolute(link.attr("href") or "") for link in chain(by_text, by_url)), None)
+    by_url = (link for link in links if _LOG_IN.search(name_words(link.attr("href") or "")))
+    by_markup = (link for link in links if _LOG_IN.search(name_words(link.html[:_LONGEST_LINK])))
+    return next((page.absolute(link.attr("href") or "") for link in chain(by_text, by_url, by_markup)), None)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from pagelet.errors import UsageError
@@ -21,6 +22,8 @@ _SUBMIT_WORDS = re.compile(
 _NOT_SUBMIT_WORDS = re.compile(
     r"reset|clear|cancel|remove|delete|\brm_|save|back|previous|forgot|register|advanced|lucky"
 )
+_LOGIN_ROLES = {"user": 0, "username": 0, "password": 1}  # These names fit any login form.
+_TYPED = ("text", "email", "tel", "number", "password")
 _FORMATS = {
     "number": (NUMBER, "20000 or 1.5"),
     "date": (r"\d{4}-\d\d-\d\d", "2024-12-31"),
@@ -87,6 +90,7 @@ def find(controls: Sequence[FormControl], key: str) -> list[FormControl]:
         lambda control: not control.is_button and _fold(key) in (_fold(control.label), _fold(control.name)),
         lambda control: _fold(key) == _fold(control.label),
         lambda control: _selects(key, control),
+        lambda control: key in _LOGIN_ROLES and control in _login_controls(controls)[_LOGIN_ROLES[key] :][:1],
     ]
     for test in tests:
         if group := [control for control in controls if key and test(control)]:
@@ -94,6 +98,20 @@ def find(controls: Sequence[FormControl], key: str) -> list[FormControl]:
             group = [control for control in group if control.kind != "hidden"] or group
             return [control for control in group if control.name == group[0].name]
     return []
+
+
+def _login_controls(controls: Sequence[FormControl]) -> list[FormControl]:
+    """The user name and the password of the first form that has one password, and does not ask for a new one."""
+    for _, in_form in groupby(controls, key=lambda control: control.element.closest("form")):
+        typed = [control for control in in_form if control.kind in _TYPED]
+        passwords = [index for index, control in enumerate(typed) if control.kind == "password"]
+        if len(passwords) == 1 and passwords[0] and not _is_new_password(typed[passwords[0]]):
+            return typed[passwords[0] - 1 : passwords[0] + 1]
+    return []
+
+
+def _is_new_password(control: FormControl) -> bool:
+    return "new-password" in (control.element.attr("autocomplete") or "").lower()
 
 
 def resolve(key: str, group: list[FormControl], given: list[str]) -> list[str]:
@@ -152,10 +170,15 @@ def _checked_format(control: FormControl, key: str, text: str) -> str:
     return text
 
 
-def _form_rank(filled: FilledForm) -> tuple[int, int, bool, int]:
-    form = filled.form
-    visible = sum(group[0].kind != "hidden" for group in filled.found.values())
-    return visible, len(filled.found), form.element.closest(BOILERPLATE_SELECTOR) is None, len(form.controls)
+def _form_rank(filled: FilledForm) -> tuple[int, ...]:
+    form, named = filled.form, [group[0] for group in filled.found.values()]
+    visible = sum(control.kind != "hidden" for control in named)
+    is_own = form.element.closest(BOILERPLATE_SELECTOR) is None
+    if any(control.kind == "password" for control in named):
+        # A form to register may have the login's names too, and asks for more.
+        asked = sum((control.kind in _TYPED) + _is_new_password(control) for control in form.controls)
+        return visible, len(named), -asked, is_own
+    return visible, len(named), is_own, len(form.controls)
 
 
 def _submit_score(button: FormControl) -> int:
