@@ -292,3 +292,16 @@ def test_what_scripts_would_show_can_be_picked_and_so_can_a_card_under_its_link(
         "farm": [f"Hof {name}" for name in NAMES[:3]],
         "store": [f"Halle {name}" for name in NAMES[:3]],
     }
+
+
+def test_a_label_ticks_its_box_and_a_click_takes_the_whole_of_a_price_in_parts(serve, studio):
+    form = """<form><input type="checkbox" name="bio" id="bio" hidden><label for="bio">Nur Bio</label>
+    <button>Suchen</button></form>"""
+    row = """<li><h2>{0}</h2><span><span hidden>${1}.90</span><span aria-hidden="true"><span>$</span><span
+    class="whole">{1}<span>.</span></span><span class="cents">90</span></span></span></li>"""
+    rows = "".join(map(row.format, NAMES[:3], (7, 12, 31)))
+    user = studio(serve(lambda ask: form + f"<ul>{rows}</ul>" * ("bio" in ask.values)).url)
+    user.point("label", menu=False)
+    user.point("button", menu=False)
+    user.pick(".whole", "price")
+    assert user.table() == {"price": ["$7.90", "$12.90", "$31.90"]}

@@ -120,7 +120,8 @@ def _highlights(session: StudioSession, draft: Draft) -> View:
     top = matched_items(draft, session.kind, session.page)
     picks = (pick for pick in draft.picks if pick.page is session.page and not pick.implied)
     picked = {(pick.part, mark.at) for pick in picks for mark in pick.marks}
-    highlights = [{"part": id, **_highlight(outline, hit)} for id, hit in top.all_hits()]
+    hits = dict.fromkeys(top.all_hits())  # A group's heading is a match of each of its records.
+    highlights = [{"part": id, **_highlight(outline, hit)} for id, hit in hits]
     return {
         "highlights": [
             highlight | {"picked": (highlight["part"], highlight["at"]) in picked} for highlight in highlights

@@ -100,13 +100,14 @@ function onMove(event) {
 /** @param {MouseEvent} event */
 function onClick(event) {
   const element = /** @type {Element} */ (event.target);
-  if (!isPointing && element.closest(`${ENTERABLE}, label:has(input)`)) return closeMenu();
+  const selected = highlights?.framed.selected(); // A label's own text is picked by selecting it.
+  const control = (!selected && element.closest("label")?.control) || element.closest(ENTERABLE);
+  if (!isPointing && control?.matches(ENTERABLE)) return closeMenu();
   event.preventDefault();
   closeMenu();
   const sender = senderAt(element);
   if (isPointing) return pointAt(element);
   if (sender) return submit(sender);
-  const selected = highlights?.framed.selected();
   const isByKey = event.detail === 0; // Enter on a link.
   const point = isByKey ? undefined : new DOMPoint(event.clientX, event.clientY);
   const node = point ? highlights?.framed.nodeAt(point.x, point.y) : (highlights?.framed.runsOf(element)[0] ?? element);

@@ -4,6 +4,8 @@ import { cardLinks } from "./visibility.js";
 
 const EMPHASIS = "b, strong, em, i, u, mark, font, sub, sup, wbr, [class*=match i], [class*=highlight i]";
 const BACKGROUND = "[style*='url(']";
+// Shops style a price's sign, its whole part and its cents apart.
+const ONE_AMOUNT = /^(?=.*[\p{Sc}.,])\p{Sc}?\s*\d+([.,\s]\d{3})*([.,]\s*\d{0,2})?\s*\p{Sc}?$/su;
 const MOST_WIDENINGS = 6;
 
 /** @param {DOMRect} box @param {number} x @param {number} y */
@@ -176,6 +178,8 @@ export class FramedPage {
    * @param {Element} element @param {Node} run
    */
   isOnePhrase(element, run) {
+    const isInline = [...element.children].every((child) => getComputedStyle(child).display.startsWith("inline"));
+    if (isInline && ONE_AMOUNT.test(element.textContent?.trim() ?? "")) return true;
     const children = [...element.children].filter((child) => child.matches("br") || this.runsOf(child).length);
     const own = [...element.childNodes].filter((node) => this.runs.has(node));
     const isLabelled = /[:：]\s*$/.test(this.runsOf(element)[0].nodeValue ?? "") && !element.matches("a");

@@ -29,6 +29,9 @@ const STYLE = `
 function boxesOf(shape) {
   /** @type {DOMRect[]} */
   const lines = [];
+  // The content of a closed `details` element has boxes, but is not shown.
+  const holder = "startContainer" in shape ? shape.startContainer.parentElement : shape;
+  if (holder?.closest("details:not([open]) > :not(summary)")) return lines;
   // The box of an inline element, such as a link around a card, leaves out the images and blocks in it.
   const whole = (/** @type {Element} */ element) =>
     union(
