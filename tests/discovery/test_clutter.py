@@ -69,3 +69,17 @@ def test_an_index_below_the_heading_is_a_list():
         for letter, count in zip("ABCDE", (2, 5, 3, 1, 4), strict=True)
     )
     assert len(found(f"<h1>Vereine</h1>{'</ul></div>'.join(groups)}")) == 15
+
+
+def test_the_events_of_a_calendar_are_the_records_and_not_its_weeks():
+    event = '<div class="e"><a href="/t/{0}">{1}</a><i>{0}:30</i></div>'
+    events = {3: [8, 9], 6: [10], 11: [11, 12, 13], 12: [14], 16: [15], 19: [16, 17]}
+    cells = ("".join(event.format(hour, phrase(hour, 3)) for hour in events.get(day, ())) for day in range(1, 22))
+    days = ("<tr>" * (day % 7 == 1) + f"<td><b>{day}</b>{cell}" for day, cell in enumerate(cells, 1))
+    assert [record["time"] for record in found(f"<table>{''.join(days)}</table>")] == [f"{n}:30" for n in range(8, 18)]
+
+
+def test_related_items_do_not_join_the_list():
+    card = '<li class="p"><a href="/p/{n}"><img src="/{n}"><h3 class=t>{line}</h3></a><b class="c">{big},50 €</b></li>'
+    related = many(card.replace("{line}", "{word}"), 3)
+    assert len(found(f'<ul>{many(card, 8)}</ul><section class="related"><ul>{related}</ul></section>')) == 8

@@ -139,3 +139,41 @@ def test_a_directory_index_has_its_files_with_their_dates_and_sizes():
     assert [(record["date"], record["number"]) for record in records] == [
         (f"1{n}-Mar-2024 10:0{n}", str(n * 713 + 90)) for n in range(6)
     ]
+
+
+def test_replies_are_records_like_the_comments_they_are_nested_in():
+    def comment(at, *replies):
+        below = f'<ol class="children">{"".join(replies)}</ol>' * bool(replies)
+        own = f"<div><b>{TOWNS[at]}</b><time>{at + 1}.05.2024</time><p>{SENTENCES[at]}</p></div>"
+        return f'<li class="comment">{own}{below}</li>'
+
+    _, records = discovered(f"<ol>{comment(0, comment(1, comment(2)))}{comment(3)}{comment(4, comment(5))}</ol>")
+    assert [record["date"] for record in records if SENTENCES[int(record["date"][0]) - 1] in record.values()] == [
+        f"{day}.05.2024" for day in range(1, 7)
+    ]
+
+
+def test_rows_with_the_same_markup_whose_contents_repeat_in_turn_are_one_record():
+    rows = "".join(
+        f"<tr><td>{name}<td>{at + 1}.05.2024<tr><td>{at + 2}5,00 €<td>{TOWNS[at]}" for at, name in enumerate(NAMES)
+    )
+    _, records = discovered(f"<table>{rows}</table>")
+    assert [(record["title"], record["price"]) for record in records] == [
+        (name, f"{at + 2}5,00 €") for at, name in enumerate(NAMES)
+    ]
+
+
+def test_dates_that_head_a_definition_list_are_no_labels():
+    pairs = "".join(f'<dt>2024年5月{at + 1}日<dd><a href="/n/{at}">{name}</a>' for at, name in enumerate(NAMES))
+    assert column(discovered(f"<dl>{pairs}</dl>")[1], "title") == NAMES
+
+
+def test_a_bold_start_of_every_record_is_a_field():
+    items = "".join(f"<li><b>{name}</b> {town}</li>" for name, town in zip(NAMES, TOWNS, strict=True))
+    assert column(discovered(f"<ul>{items}</ul>")[1], "title") == NAMES
+
+
+def test_the_titles_of_the_next_and_previous_records_are_no_fields():
+    body = '<title>{0}</title><h1>{0}</h1><p>Zona: {1}</p><p>{2}</p><p>Next by date: <a href="/{3}">{3}</a></p>'
+    pages = [pagelet.Page(body.format(NAMES[at], TOWNS[at], SENTENCES[at], NAMES[at + 1])) for at in range(4)]
+    assert list(pagelet.discover(pages, pages_are="records").extract(pages[0])[0]) == ["title", "zona", "description"]

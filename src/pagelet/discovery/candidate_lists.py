@@ -6,7 +6,9 @@ from itertools import groupby, islice, pairwise, takewhile
 from statistics import median_low
 from typing import NamedTuple
 
-from pagelet.discovery.visible_tree import TEXT, VisibleNode, joined
+from pagelet.discovery.own_text import is_boilerplate_element
+from pagelet.discovery.visible_tree import TEXT, VisibleNode, joined, visible_element
+from pagelet.learning.record_similarity import is_nested_alike
 from pagelet.page.features import overlap
 
 ALIKE = 0.5  # The least overlap between the structures of two records.
@@ -55,11 +57,28 @@ def with_outliers(records: list[VisibleNode], pages: Sequence[VisibleNode]) -> l
         is_outlier = is_similar and visible.runs and visible.node not in around
         if visible in elements or (is_outlier and any(overlap(visible.structure, model) >= least for model in models)):
             yield joined([visible])
-        else:
+        elif visible.node in around or not is_boilerplate_element(visible.outline, visible.node):
             for child in visible.children:
                 yield from found(child)
 
     return [record for page in pages for record in found(page)]
+
+
+def with_replies(records: list[VisibleNode]) -> list[VisibleNode]:
+    """The list plus the records that are nested in its own, as in a thread. Each then ends where its replies begin."""
+
+    def flattened(outer: VisibleNode) -> Iterator[VisibleNode]:
+        replies: list[VisibleNode] = []
+        for inner in islice(outer.walk(), 1, None):
+            is_next = inner.tag == outer.tag and (not replies or inner.start >= replies[-1].end)
+            replies += [inner] * (is_next and is_nested_alike(outer.outline, inner.node, outer.node))
+        own = visible_element(outer.outline, outer.node, stop=replies[0].start) if replies else outer
+        if own and own.runs:
+            yield joined([own])
+        for reply in replies:
+            yield from flattened(reply)
+
+    return [each for record in records for each in ([record] if record.children[1:] else flattened(record.children[0]))]
 
 
 def _by_tag_path(pages: Sequence[VisibleNode]) -> Iterator[list[ListMember]]:

@@ -17,6 +17,7 @@ from pagelet.discovery.value_boundaries import PROSE
 from pagelet.discovery.visible_tree import VisibleNode
 from pagelet.page.semantics import is_hidden
 from pagelet.page.table_grid import enclosing
+from pagelet.pagination.vocabulary import NAMED_BACK, NAMED_NEXT, name_words
 
 MAX_SEEN = 1500  # Columns, in page order.
 MAX_LABELLED = 24
@@ -65,7 +66,7 @@ def _is_data(column: DiscoveredColumn, pages: int) -> bool:
     are_links = column.repeated and column.values[0].box.node.name == "a"
     if are_links and fmean(len(value.text) for value in column.values) > LONGEST_TAG:
         return False
-    if _is_render_time(column):
+    if _is_render_time(column) or _leads_to_a_neighbour(column):
         return False
     if column.variety > 0:
         return is_named or not is_hidden(column.values[0].box.node)
@@ -74,6 +75,16 @@ def _is_data(column: DiscoveredColumn, pages: int) -> bool:
     is_navigation = not enclosing(visible.node, "h1") and (is_boilerplate(visible) or is_control(column))
     is_template = is_navigation or is_hidden(visible.node)
     return not is_template and (pages == 1 or (is_named and len(column.cells) < FEW_PAGES))
+
+
+def _leads_to_a_neighbour(column: DiscoveredColumn) -> bool:
+    """Whether it is the title of the next or the previous record, which changes as records come and go."""
+    if not (link := enclosing(column.values[0].box.node, "a")):
+        return False
+    names = name_words(
+        f"{column.label or ''} {link.get('rel')} {' '.join((link.parent or link).classes + link.classes)}"
+    )
+    return bool(NAMED_NEXT.search(names) or NAMED_BACK.search(names))
 
 
 def _is_render_time(column: DiscoveredColumn) -> bool:

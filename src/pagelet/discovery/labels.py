@@ -55,13 +55,19 @@ class LabelIndex:
             return None
         runs = visible.text_nodes
         found = [run for run in runs if run in self._labels]
-        first, *others = [child for child in visible.children if child.runs] or [visible]
-        if others and first.tag != TEXT and runs[0] in self._labels and not self.is_label(first):
-            return None  # The label is about the first child alone.
+        if runs[0] in self._labels and self._has_own_value(visible):
+            return None
         is_trailing = len(runs) == 2 and runs[1] in self._trailing
         if not found and visible.start == visible.node.tag:
             return self._icons.get(visible.node)
         return self._labels[found[0]] if found == [runs[is_trailing]] else None
+
+    def _has_own_value(self, visible: VisibleNode) -> bool:
+        """Whether the label that it begins with shares an element with a value, and so is not about what follows."""
+        first, *others = [child for child in visible.children if child.runs] or [visible]
+        if first.tag == TEXT or self.is_label(first):
+            return False
+        return bool(others) or self._has_own_value(first)
 
     def _prefixes(self, records: Sequence[VisibleNode]) -> dict[TextNode, str]:
         """Labels in the same run as their value. A title may begin with `Re:` too, but the other titles do not."""
@@ -112,6 +118,8 @@ class LabelIndex:
         found = {run: run.text for row in rows.values() if row[1:] for run in row}
         uses = Counter(found.values())
         usual = [text for text, count in uses.most_common() if count >= MIN_SHARE * self._records]
+        if len(usual) < 2 or uses[usual[1]] < TEMPLATE_SHARE * self._records:
+            return {}  # Values recur too, as the towns after times do.
         # A caption is inflected with its number, as in `1 vote`.
         forms = ((run, next((name for name in usual if _are_forms(name, text)), None)) for run, text in found.items())
         return {run: name for run, name in forms if name}

@@ -5,7 +5,7 @@ from itertools import pairwise
 from statistics import fmean, median
 from typing import NamedTuple
 
-from pagelet.discovery.candidate_lists import candidate_lists, with_outliers
+from pagelet.discovery.candidate_lists import candidate_lists, with_outliers, with_replies
 from pagelet.discovery.list_signals import WEIGHTS, ListSignals, is_counted
 from pagelet.discovery.visible_tree import VisibleNode, link_section
 from pagelet.learning.shapes.non_records import leads_to_own_page
@@ -44,7 +44,9 @@ def ranked_lists(pages: Sequence[VisibleNode]) -> list[RankedList]:
 
     candidates = (scored(records) for records in candidate_lists(pages) if records[1:])
     ranked = sorted((candidate for candidate in candidates if candidate.share), key=lambda candidate: -candidate.score)
-    ranked += [scored(with_outliers(candidate.records, pages)) for candidate in ranked[:3]]
+    for candidate in ranked[:3]:
+        fuller = with_outliers(candidate.records, pages), with_replies(candidate.records)
+        ranked += [scored(records) for records in fuller if len(records) > len(candidate.records)]
     ranked.sort(key=lambda candidate: -candidate.score)
     if ranked:
         best = {(record.outline, record.start, record.end) for record in ranked[0].records}
@@ -68,9 +70,17 @@ def _is_pair(record: VisibleNode) -> bool:
     tags = [node.name for node in list(first.parent.lineage())[:2]]
     if len(record.runs) > 3 or len(first.text) > LONGEST_LABEL or "a" in tags:
         return False
+    if first.text[0].isdigit():
+        return False
     if ends_with_colon(first.text):
-        return not first.text[0].isdigit()
+        return True
     return "dt" in tags or ("2 cells" in record.structure and not {"th", "b", "strong"}.isdisjoint(tags))
+
+
+def _is_a_fragment(record: VisibleNode) -> bool:
+    """Whether it is only an unlinked word of a line, or a page's or a day's number."""
+    is_a_word = record.children[0].tag == "span" and "a" not in record.structure
+    return len(record.runs) == 1 and (is_a_word or (record.text.isdecimal() and len(record.text) < 3))
 
 
 def _links(record: VisibleNode) -> list[VisibleNode]:
@@ -85,13 +95,12 @@ def holds_records(ranked: RankedList, pages: int) -> bool:
     is_marked = max(signals["boilerplate"], are_links * signals["hidden"], are_links * signals["above_heading"]) >= 0.5
     is_a_menu = is_marked and (are_links or ranked.share < 0.5) and ranked.score < CONVINCING
     is_pairs = fmean(map(_is_pair, sample)) >= 0.6
-    are_words = not linked and all(len(record.runs) == 1 and record.children[0].tag == "span" for record in sample)
     return not (
         _are_sections(ranked, pages)
         or (ranked.score < MIN_SCORE and ranked.share < 0.2)
         or is_a_menu
         or is_pairs
-        or are_words
+        or all(map(_is_a_fragment, sample))
         or _are_controls(ranked)
         or _is_bare_menu(ranked, pages)
         or _are_headings(ranked, pages)
@@ -99,8 +108,10 @@ def holds_records(ranked: RankedList, pages: int) -> bool:
 
 
 def _are_sections(ranked: RankedList, pages: int) -> bool:
-    """Whether the items are a few parts of a page, such as its header and footer, or the hints on an empty one."""
+    """Whether the items are a few parts of a page, such as its header and footer or a calendar's weeks."""
     records = [record for record in ranked.records if record.outline is ranked.records[0].outline]
+    if 2 * sum(map(_is_a_week, records[:MAX_SAMPLED])) > len(records[:MAX_SAMPLED]):
+        return True
     if len(ranked.records) > FEW * pages:
         return False
     are_apart = any(record.runs.stop < following.runs.start for record, following in pairwise(records))
@@ -110,6 +121,13 @@ def _are_sections(ranked: RankedList, pages: int) -> bool:
         or (are_apart and len({record.children[0].kind for record in records}) == len(records))
         or (are_sentences and ("p" in records[0].structure or not ranked.signals["digits"]))
     )
+
+
+def _is_a_week(record: VisibleNode) -> bool:
+    cells = record.children[0].children
+    days = [cell.texts[0] for cell in cells if cell.runs] if len(cells) == 7 else []
+    numbers = [int(day) for day in days if day.isdecimal() and len(day) < 3]
+    return sum(second == first + 1 for first, second in pairwise(numbers)) >= 5
 
 
 def _is_bare_menu(ranked: RankedList, pages: int) -> bool:
@@ -127,7 +145,7 @@ def _is_bare_menu(ranked: RankedList, pages: int) -> bool:
         return False  # A menu is the same on every page.
     # A menu's pages may be numbered too, but its links come in several groups, or in boxes with a heading.
     are_boxes = len(links) >= MIN_GROUP * len(sample) and links[0].runs.start > sample[0].runs.start
-    is_one_list = groups <= pages and not are_boxes
+    is_one_list = (groups <= pages or (ranked.share > 0.7 and not ranked.signals["gaps"])) and not are_boxes
     firsts = (link.node.get("href") for record in sample for link in _links(record)[:1])
     is_numbered = is_one_list and all(any(map(str.isdigit, href)) for href in firsts)
     # An index under the page's heading, such as members from A to Z, leads to one section of the site.
@@ -141,11 +159,8 @@ def _is_bare_menu(ranked: RankedList, pages: int) -> bool:
 
 
 def _are_controls(ranked: RankedList) -> bool:
-    """Whether the items are the captions of a form's fields or filters, or the weeks of a calendar."""
+    """Whether the items are the captions of a form's fields or filters."""
     sample = even_sample(ranked.records, MAX_SAMPLED)
-    texts = [text for record in sample for text in record.texts]
-    if all(text.isdecimal() and len(text) < 3 for text in texts):
-        return max(len(record.runs) for record in sample) == 7
 
     def is_a_field(record: VisibleNode) -> bool:
         names = {node.name for node in record.outline.nodes_in(record.start, record.end)}

@@ -30,7 +30,7 @@ WEIGHTS = {
     "filled": 2.1,  # They have text in the same places.
     "even": 2.3,  # They have about the same amount of text.
     "repetitive": -4.3,  # The logarithm of the number of texts in one place. A row of records has several.
-    "groups": -2.0,  # Each is a heading over several list items or rows.
+    "groups": -2.0,  # Each is a heading over several list items, rows or linked siblings.
     "alternating": -2.0,  # Every second or third item is alike, so one record spans several items.
     "gaps": -2.4,  # There is other data between the records. Between groups of them, it counts half.
     "no_own_element": -1.7,
@@ -142,7 +142,8 @@ class ListSignals:
             "even": fmean(min(size, usual) / max(size, usual) for size in sizes),
             "repetitive": repetitive,
             "no_own_element": float(len(sample[0].children) > 1),
-            "groups": are_lists and all(map(_is_group, sample)),
+            "groups": are_lists
+            and (all(map(_is_group, sample)) or 2 * sum(map(_has_like_parts, sample)) >= len(sample)),
         }
 
     def _position(self, records: Sequence[VisibleNode], sample: Sequence[VisibleNode]) -> dict[str, float]:
@@ -181,6 +182,16 @@ def _is_group(record: VisibleNode) -> bool:
     end = head.end if head and head.tag >= record.start else first.end
     items = [enclosing(run.parent, "li", "tr") for run in runs if run.start >= end]
     return bool(items) and all(item and item.tag > record.start for item in items)
+
+
+def _has_like_parts(record: VisibleNode) -> bool:
+    """Whether it is a heading and its siblings, several of which are built alike and have a link."""
+    parts = Counter(child.tag for child in record.children[1:] if "a" in child.structure and child.tag != "p")
+    return (
+        record.children[0].tag in RANKED_HEADINGS
+        and "a" not in record.children[0].structure
+        and max(parts.values(), default=0) > 1
+    )
 
 
 def _alternation(records: list[VisibleNode]) -> float:

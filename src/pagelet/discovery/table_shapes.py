@@ -12,6 +12,7 @@ from pagelet.discovery.visible_tree import VisibleNode, joined, visible_element
 from pagelet.learning.parent_spans import Parent
 from pagelet.learning.shapes.non_records import non_records, plain_headings
 from pagelet.learning.shapes.outer_values import RANKED_HEADINGS
+from pagelet.learning.shapes.sibling_runs import elements_in, period_of
 from pagelet.page.element_tree import ElementNode
 from pagelet.page.features import overlap, shape_of
 from pagelet.page.semantics import LONGEST_LABEL
@@ -31,7 +32,19 @@ _HEADINGS = (*RANKED_HEADINGS, "caption", "legend", "summary")
 
 
 def records_of(items: Sequence[VisibleNode]) -> Sequence[VisibleNode]:
-    return _as_columns(items) or _on_the_grid(_without_non_records(items))
+    return _as_columns(items) or _on_the_grid(_without_non_records(_by_period(items)))
+
+
+def _by_period(items: Sequence[VisibleNode]) -> list[VisibleNode]:
+    """Joins like siblings whose contents repeat in turn, such as a record's two rows with the same markup."""
+    records: list[VisibleNode] = []
+    for (outline, parent), group in groupby(items, attrgetter("outline", "node")):
+        parts = [item.children[0] for item in group if not item.children[1:]]
+        period = period_of(outline, parent) if len(parts) == len(elements_in(parent)) else 0
+        if not period or len(parts) % period or all("a" in part.structure for part in parts):
+            return list(items)
+        records += (joined(parts[at : at + period]) for at in range(0, len(parts), period))
+    return records
 
 
 def _without_non_records(records: Sequence[VisibleNode]) -> list[VisibleNode]:
@@ -163,7 +176,8 @@ def _as_columns(records: Sequence[VisibleNode]) -> list[VisibleNode]:
     """The columns of the rows' table as records, if each row holds one kind of value and each column several."""
     grids = [grid_of(record.node) if record.children[0].tag in ("tr", "td", "th") else None for record in records]
     tables = {record.outline: grid for record, grid in zip(records, grids, strict=True) if grid}
-    if set(grids) != set(tables.values()) or not all(map(_is_transposed, tables.values())):
+    are_cards = all(record.children[0].tag == "td" and len(record.runs) > 1 for record in records)
+    if are_cards or set(grids) != set(tables.values()) or not all(map(_is_transposed, tables.values())):
         return []
     columns = [
         [cell for row in grid.slots if (node := row[at]) and (cell := visible_element(outline, node))]

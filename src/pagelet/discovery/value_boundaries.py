@@ -63,12 +63,19 @@ def _emphasis(child_lists: Sequence[Siblings], labels: LabelIndex) -> set[NodeKi
 
     neighbours: defaultdict[NodeKind, list[list[tuple[bool, bool]]]] = defaultdict(lambda: [[] for _ in child_lists])
     shown: defaultdict[NodeKind, set[str]] = defaultdict(set)
+    places: Counter[tuple[NodeKind, int, int]] = Counter()
     for row, siblings in enumerate(child_lists if texts else ()):
         prose = [False, *map(is_prose, siblings), False]
         for at, visible in enumerate(siblings):
             if visible.tag != TEXT and _is_inline(visible) and not labels.is_label(visible):
                 neighbours[visible.kind][row].append((prose[at], prose[at + 2]))
                 shown[visible.kind].add(visible.text.casefold())
+                places[visible.kind, at, len(siblings)] += 1
+    # An element that is the same child of every record, with other words each time, is a field.
+    for kind in {
+        kind for (kind, _, _), count in places.items() if count == len(child_lists) <= 2 * len(shown[kind]) - 3
+    }:
+        neighbours.pop(kind)
     return {
         kind
         for kind, rows in neighbours.items()
@@ -223,7 +230,11 @@ def _is_free_text(visibles: Sequence[VisibleNode], parts: Sequence[DiscoveredCol
         node = part.values[0].box.node
         if part.kind or node.name == "a" or (part.length <= PROSE / 2 and not (is_article and node in tops)):
             return False
-    values = [value for column in regular for value in column.values] if is_article else values
+    if is_article:
+        bare = sum(
+            not node.classes or node in tops or node.name == "a" for node in (value.box.node for value in values)
+        )
+        values = [value for column in regular for value in column.values] if 3 * bare > 2 * len(values) else values
     labels = {column.label for column in parts if len(column.cells) > len(visibles) / 2}
     return len(labels) < 2 and sum(map(is_plain, values)) >= 0.9 * len(values)
 
