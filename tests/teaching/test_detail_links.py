@@ -74,3 +74,35 @@ def test_learning_names_the_links_that_it_left_shut():
         teach(server.url, {"title": "Sak nummer 2", "code": "ZZ-0000"})
     assert "/sak/2" in server.paths()
     assert not [path for path in server.paths() if "rosta" in path or "radera" in path]
+
+
+def site_with_commands(link):
+    """Every other row has no link but the one that deletes it."""
+
+    def site(ask):
+        if ask.path != "/":
+            return f"<h1>Pot</h1><p>Code: <b>ZZ-{ask.path[-1]}</b></p>"
+        links = (link.format(n=n) * (n % 2) + f'<a href="/pot/delete/{n}"><img src=bin.png></a>' for n in range(1, 9))
+        return "<table>" + "".join(f"<tr><td>Pot {n}<td>{cell}" for n, cell in enumerate(links, 1)) + "</table>"
+
+    return site
+
+
+@pytest.mark.parametrize("link", ['<a href="/pot/view/{n}"><img src=eye.png></a>', '<a href="/pot/{n}">Details</a>'])
+def test_a_row_without_its_link_does_not_lead_to_a_command(link, crawled):
+    with serving(site_with_commands(link)) as server:
+        records = crawled(teach(server.url, {"title": "Pot 3", "code": "ZZ-3"}))
+    assert [record["code"] for record in records] == [f"ZZ-{n}" if n % 2 else None for n in range(1, 9)]
+    assert not server.paths("/pot/delete")
+
+
+def test_a_title_that_is_a_command_word_keeps_its_link(crawled):
+    words = ["select", "insert", "delete", "grant", "merge", "commit"]
+
+    def site(ask):
+        rows = "".join(f'<li><a href="/sql/{word}">{word.upper()}</a></li>' for word in words)
+        return f"<ul>{rows}</ul>" if ask.path == "/" else f"<h1>SQL</h1><p>Code: <b>ZZ-{ask.path[5:]}</b></p>"
+
+    with serving(site) as server:
+        records = crawled(teach(server.url, {"title": "INSERT", "code": "ZZ-insert"}))
+    assert [record["code"] for record in records] == [f"ZZ-{word}" for word in words]

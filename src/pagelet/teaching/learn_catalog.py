@@ -1,18 +1,21 @@
 """Learns the catalog one page type at a time: the result pages first, then the pages behind each fanout."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace as change
 from math import ceil
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from pagelet.learning.examples import Example
+from pagelet.errors import LearningError
+from pagelet.learning.examples import Annotation, Example, Mark
 from pagelet.learning.hierarchy import LearnedLevel, learn_level
 from pagelet.learning.parent_spans import Parent
 from pagelet.learning.record_regions import occurrences_by_field
 from pagelet.page import Page
 from pagelet.teaching.find_examples import LocatedExample
+from pagelet.teaching.link_guard import link_guard
 from pagelet.teaching.locate_detail_fields import FanoutFinder
 from pagelet.teaching.page_cache import PageCache
 from pagelet.wrapper.catalog import Catalog, Chain, Fanout, List, Node
@@ -68,10 +71,25 @@ class CatalogLearner:
             parent.example = example
         self.followed += finder.followed
         self.misplaced += finder.misplaced
-        level = learn_level(parents, self.wildcards, finder.nodes)
+        level = self._learn_level(parents, finder.nodes)
         self.levels.append(level)
         await self._learn_fanouts(level, (), depth)
         return level
+
+    def _learn_level(self, parents: list[Parent], nodes: Sequence[Node]) -> LearnedLevel:
+        """Learns once more if a link rule finds a command, as it may in a row that lacks the record's link."""
+        level = learn_level(parents, self.wildcards, nodes)
+        if not (commands := dict(_commands_found(level))):
+            return level
+        for parent in parents:
+            parent.example = parent.example.plus(commands.get(parent.page, Example()))
+        with suppress(LearningError):
+            if not any(_commands_found(level := learn_level(parents, self.wildcards, nodes))):
+                return level
+        raise LearningError(
+            f"the rule for the records' links also finds links on {next(iter(commands)).name} that may change "
+            "something. Add another value that the list shows for the same record, or a second record."
+        )
 
     async def with_chain(self, level: LearnedLevel) -> tuple[Node, ...]:
         """Puts a detail page's lists in a chain if its next page continues them for the same record."""
@@ -131,6 +149,22 @@ class CatalogLearner:
             elif item in examples:
                 raise self.page_cache.failures[urls[item]]
         return located
+
+
+def _commands_found(level: LearnedLevel) -> Iterator[tuple[Page, Example]]:
+    """Negative examples for the links that a fanout's rule finds though they may change something.
+
+    Only the examples' links have passed the guard, and a crawl opens every link that the rule finds.
+    """
+    for name, node in level.nodes.items():
+        if isinstance(node, List):
+            yield from ((page, Example(lists={name: (item,)})) for page, item in _commands_found(level.lists[name][1]))
+        elif isinstance(node, Fanout):
+            urls = {item: url for item, url in zip(level.parents, _urls(level, name), strict=True) if url}
+            commands = [item for item, url in urls.items() if url in link_guard(item.outline).command_urls]
+            is_meant = any(name in item.example.behind for item in commands)
+            if not is_meant and any(name in item.example.behind for item in urls):
+                yield from ((item.page, Example({name: Annotation(wrong=(Mark(urls[item]),))})) for item in commands)
 
 
 def _urls(level: LearnedLevel, link: str) -> list[str | None]:

@@ -8,7 +8,7 @@ evidence that it reads, and a word that is not known keeps it shut.
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote, urldefrag, urlsplit
 
@@ -66,12 +66,16 @@ class LinkGuard:
         self._labels = {link: _label(link, outline) for link in self.links.values()}
         self._tokens = set(_session_tokens(outline))
         self._commands: set[DetailLink] = set()
+        self._chance_commands: set[DetailLink] = set()
         self._doubtful: set[DetailLink] = set()
         controls, named = self._groups()
         for group in (groups := [*controls, *named]):
             says_so = [link for link in group if self._says_a_command(link)]
             # Among many titles, a few have such a word by chance.
-            self._commands.update(says_so if 2 * len(says_so) >= len(group) else filter(_has_command_segment, group))
+            if 2 * len(says_so) < len(group):
+                says_so = list(filter(_has_command_segment, group))
+                self._chance_commands.update(says_so if group in named else ())
+            self._commands.update(says_so)
         others = [group for group in groups if not (group[0] in self._commands or is_marked_as_action(group[0].node))]
         titled = {link.target for group in named for link in group}
         for group in controls:
@@ -97,6 +101,12 @@ class LinkGuard:
         words = f"{self._labels[link]} {name_words(link.node.get('class'))} {_ID.sub(' ', link.address)}".casefold()
         named = (word[:5] for name in fields for word in re.findall(r"[^\W_]{4,}", name.casefold()))
         return bool(READS.search(words)) or any(re.search(rf"\b{re.escape(word)}", words) for word in named)
+
+    @cached_property
+    def command_urls(self) -> set[str]:
+        """Those of the controls that change something. A title whose URL has such a word is left out."""
+        acting = (link for link in self.links.values() if link in self._commands or is_marked_as_action(link.node))
+        return {link.url for link in acting if link not in self._chance_commands}
 
     def doubtful_labels(self, nodes: Iterable[ElementNode]) -> list[str]:
         """The texts of the links among these that are shut only for lack of evidence."""
