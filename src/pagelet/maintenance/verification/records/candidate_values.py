@@ -10,16 +10,17 @@ from pagelet.maintenance.verification.value_context import ContextReader, ValueC
 from pagelet.page import Page
 from pagelet.page.byte_search import find
 from pagelet.page.element_end import end_of
+from pagelet.page.tags import COMMENT, MARKUP, NAME, REST, any_of
 from pagelet.page.text import markup_text, plain_text
 from pagelet.rules import Span
 
 MAX_CANDIDATES = 40
 
-_TEXT = re.compile(rb"(?:^|(?<=>)) *+([^<>]++)(?=<|$)")
-START_TAG = re.compile(rb"<([a-z][a-z0-9-]*+)[^<>]*+>")
+START_TAG = re.compile(rb"<(%b)%b" % (NAME, REST))
 INLINE_LABEL = re.compile(r"[^\d:：]{1,40}[:：] ?(.+)")
-_LINK = re.compile(rb"<(?:a|img) ")
-NEXT_TEXT = re.compile(rb"[^<>\"]{0,80}+(?=<)(?><[^<>]*+>| |&nbsp;|:)++([^<]++)")
+NEXT_TEXT = re.compile(rb'[^<>"]{0,80}+(?=<)(?>%b|<%b| |&nbsp;|:)++([^<]++)' % (COMMENT, REST))
+_TEXT = re.compile(rb"%b| *+(?P<text>[^<]*+)" % MARKUP.pattern)
+_LINK = re.compile(rb"<%b%b" % (any_of({b"a", b"img"}), REST))
 
 
 class PlacedValue(NamedTuple):
@@ -76,13 +77,14 @@ class CandidateFinder:
         page = self._page
         for tag in _LINK.finditer(page.folded, parent.start, parent.end) if parent.start else ():
             if url := page.attribute(tag.start(), b"href") or page.attribute(tag.start(), b"src"):
-                start = page.folded.find(b">", tag.start()) + 1
-                yield page.absolute(url), Span(tag.start(), start, max(start, page.folded.find(b"<", start)))
+                end = max(tag.end(), page.folded.find(b"<", tag.end()))
+                yield page.absolute(url), Span(tag.start(), tag.end(), end)
 
     def texts(self, field: ExpectedField, parent: Span) -> Iterator[tuple[str, Span]]:
         page = self._page
         if parent.start:
-            places = [found.span(1) for found in _TEXT.finditer(page.folded, parent.start, parent.end)]
+            found = _TEXT.finditer(page.folded, parent.start, parent.end)
+            places = [text.span("text") for text in found if text["text"]]
         else:
             places = list(texts_after_label(page, field.profile.label)) if field.profile.label else []
         for start, end in places:

@@ -73,6 +73,14 @@ class ExpectedField(ValueModel):
         is_known = min(self.profile.filled, other.profile.filled) > 2
         return is_alike and is_known and self.vocabulary.isdisjoint(other.vocabulary)
 
+    def has_read_for(self, other: "ExpectedField", value: str) -> bool:
+        """Whether the value has the pattern of `other`, as a few of this field's had while as many of those lacked."""
+        patterns, pattern = self.profile.patterns, pattern_of(value)
+        usual, lacking = max(patterns, key=patterns.__getitem__), other.profile.seen - other.profile.filled
+        is_rare = 0 < patterns.get(pattern, 0) <= min(lacking, patterns[usual] / 2)
+        is_unlike = category_of(usual) not in ("words", category_of(pattern)) and usual not in other.profile.patterns
+        return is_rare and is_unlike and not self.tags.isdisjoint(other.tags) and other.is_distinct(value)
+
     def has_own_class(self, context: ValueContext) -> bool:
         return not self.own_classes.isdisjoint(classes_of(context.container))
 
