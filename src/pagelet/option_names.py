@@ -15,6 +15,7 @@ _FLAGS = {
     "obey_robots": "--ignore-robots",
     "sources": "--source",
     "terms": "--term",
+    "verify": "--no-verify",
 }
 _CALLS = {
     "check": "wrapper.check",

@@ -20,7 +20,7 @@ from pagelet.pagination.learn import learn_pager
 from pagelet.pagination.totals import ListPage, TotalCandidate, stated_total, total_candidates
 from pagelet.teaching.page_cache import CHAIN_PAGES, PageCache
 from pagelet.web import FetchError
-from pagelet.web.crawling.search_probe import NONSENSE, SearchProbe
+from pagelet.web.crawling.search_probe import FEW_PAGES, MORE_NONSENSE, NONSENSE, SearchProbe, sizes_after
 from pagelet.wrapper.catalog import Fanout, walk
 from pagelet.wrapper.extraction import Extractor
 from pagelet.wrapper.site_markers import SiteMarkers
@@ -55,7 +55,7 @@ class _Prober:
         self._rest: list[int] | None = None  # The sizes of the pages after the chain's, once they have been read.
 
     async def markers(self) -> SiteMarkers:
-        size = max(page.size for page in self._pages) if self._chain[1:] else self._known.page_size
+        size = min(page.size for page in self._pages[:-1]) if self._chain[1:] else self._known.page_size
         markers = self._with_listed_fields(replace(self._known, page_size=size))
         candidates = total_candidates(self._pages, self._terms)
         # A site may keep the search in its session, so the last page is fetched before any other search is made.
@@ -64,15 +64,23 @@ class _Prober:
         home = await self._home()
         if home:
             markers = self._with_home(markers, home)
-        if empty and (not self._extractor.extract(empty) or NONSENSE in _plain(self._list_page(empty).text)):
-            terms = known_text.search_terms(empty, [NONSENSE])
-            markers = known_text.with_no_results_page(markers, self._list_page(empty).text, terms)
-            if self._extractor.extract(empty) and not markers.no_results:
-                markers = replace(markers, no_results=None)
+        if empty:
+            markers = await self._with_no_results(markers, empty)
         # The home page may state the size of the whole collection, which is also the total of a search for everything.
         static = [self._list_page(page).text for page in (empty, home) if page and not self._is_same_list(page)][:1]
         candidates = [found for found in candidates if not any(_value(found, text) == found.value for text in static)]
         return replace(markers, total=await self._total(candidates, counts, empty) or self._known.total)
+
+    async def _with_no_results(self, markers: SiteMarkers, empty: Page) -> SiteMarkers:
+        """Rows on the page are suggestions, unless the site ignored the keyword and shows some whole list."""
+        text, rows = self._list_page(empty)
+        is_few = rows < sum(page.size for page in self._pages) and not self._is_same_list(empty)
+        if rows and NONSENSE not in _plain(text) and not (is_few and learn_pager([empty]).means is None):
+            return markers
+        terms = known_text.search_terms(empty, [NONSENSE, MORE_NONSENSE])
+        again = await self._search(MORE_NONSENSE) if known_text.own_lines(markers, text, terms)[1:] else None
+        markers = known_text.with_no_results_page(markers, text, terms, self._list_page(again).text if again else None)
+        return replace(markers, no_results=None) if rows and not markers.no_results else markers
 
     async def _total(
         self, candidates: list[TotalCandidate], counts: dict[TotalCandidate, int | None], empty: Page | None
@@ -104,8 +112,10 @@ class _Prober:
             is_counted = count is not None and (found.is_near or is_zero or follows_search or self._chain[1:])
             if found.ends_range or is_sure or (is_counted and (is_zero or not is_cap)):
                 return found.phrase
-            if narrower and other == narrower.size:
-                return found.phrase
+            if page and narrower and other and narrower.size <= other <= FEW_PAGES * narrower.size:
+                rest = await self._sizes_after(page, FEW_PAGES) if other > narrower.size else []
+                if narrower.size + sum(rest) == other:
+                    return found.phrase
         return None
 
     def _to_count(self, candidates: list[TotalCandidate]) -> list[TotalCandidate]:
@@ -147,18 +157,8 @@ class _Prober:
         return (number - 1) * size + len(found) + (sum(await self._sizes_after(last, 1) or [size]) if has_next else 0)
 
     async def _sizes_after(self, page: Page, most: int) -> list[int]:
-        """The records on each of the next pages, and then 0 if the list ends. Empty if they cannot be read."""
-        if not self._pager:
-            return []
-        sizes = []
-        try:
-            async for later in self._cache.session.next_pages(self._pager, page, self._extractor.extract):
-                sizes.append(len(self._extractor.extract(later)))
-                if len(sizes) == most:
-                    return sizes
-        except FetchError:
-            return []
-        return [*sizes, 0]
+        session, pager = self._cache.session, self._pager
+        return await sizes_after(session, pager, page, self._extractor.extract, most) if pager else []
 
     async def _search(self, keyword: str) -> Page | None:
         return await self._once(keyword, lambda: self._probe.search(keyword))

@@ -11,6 +11,7 @@ class SiteMarkers(Stored, frozen=True, kw_only=True):
     total: str | None = None  # The words around the stated total: "# - # of {total}", where # is any number.
     page_size: Count = 0  # The records on a full result page, if one was seen.
     no_results: str | None = None  # The words that only a search with no results shows. None if none was seen.
+    rotating_lines: Count = 0  # How many lines of that page differ from one request to the next, as a tip does.
     static_text: str = ""  # The lines on the home page and on other searches, which say nothing about this one.
     result_text: str = ""  # The lines around the records on the result pages.
     home: tuple[str, ...] = ()  # Markup fragments that only the home page has.

@@ -36,11 +36,13 @@ def test_a_page_that_lost_rows_once_is_read_again(serve):
     assert (sorted(names), reasons) == (sorted(columns(site.items, "name")), "")
 
 
-def test_a_page_that_is_always_short_is_named_in_a_note(serve):
-    site = Site()
-    run = Edited(serve, site, "name", edit=lambda html, _: without_rows(site, html, range(35, 40))).wrapper.crawl()
-    assert len(list(run)) == 48 and run.report.complete
-    assert "page=4 shows only 5 of the usual 10" in run.report.notes[0]
+@pytest.mark.parametrize(("other", "verify", "is_gap"), [([], True, True), ([], False, False), ([14], True, False)])
+def test_a_page_that_is_always_short_is_a_gap_unless_others_are_short_too(serve, other, verify, is_gap):
+    site, hidden = Site(), [*range(35, 40), *other]
+    wrapper = Edited(serve, site, "name", edit=lambda html, _: without_rows(site, html, hidden)).wrapper
+    run = wrapper.crawl(verify=verify)
+    assert len(list(run)) == 53 - len(hidden) and run.report.complete != is_gap
+    assert "shows only 5 of the usual 10" in (run.report.reasons if is_gap else run.report.notes)[0]
 
 
 @pytest.mark.parametrize(
@@ -57,6 +59,17 @@ def test_a_field_that_is_blank_from_a_page_on_is_a_gap_unless_the_order_explains
         values["price"] = ""
     reasons = crawl(wrapper, "name")[1]
     assert not reasons if is_complete else "page=4: price is blank in most of its records" in reasons
+
+
+@pytest.mark.parametrize(("first_without", "is_complete"), [(30, False), (34, True)])
+def test_a_field_that_vanishes_with_its_markup_is_a_gap_if_it_does_so_at_a_page(serve, first_without, is_complete):
+    site = Site()
+    edited = Edited(serve, site, "name", "price")
+    for values in site.items[first_without:]:
+        values["price"] = ""
+    edited.edit = lambda html, _: html.replace("<b></b>", "")
+    reasons = crawl(edited.wrapper, "name")[1]
+    assert not reasons if is_complete else "page=4: price is blank" in reasons
 
 
 @pytest.mark.parametrize(("line", "is_complete"), [("Strona {} z 9", False), ("Strona {}, po 10 ogłoszeń", True)])
@@ -102,7 +115,7 @@ def test_garbled_text_that_is_the_sites_own_is_no_gap(serve, garbled):
     assert crawl(site.learn(serve, "name"), "name") == (columns(site.items, "name"), "")
 
 
-@pytest.mark.parametrize(("has_flag", "count", "is_gap"), [(True, 100, True), (True, 70, False), (False, 100, False)])
+@pytest.mark.parametrize(("has_flag", "count", "is_gap"), [(True, 50, True), (True, 70, False), (False, 50, False)])
 def test_an_empty_page_is_a_gap_only_after_a_flag_of_more_at_a_round_count(serve, has_flag, count, is_gap):
     def api(ask):
         start = int(ask.values.get("cursor", "c0")[1:])

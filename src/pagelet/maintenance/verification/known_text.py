@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from pagelet.maintenance.verification.value_patterns import digest, digests
 from pagelet.page import Page
+from pagelet.page.semantics import ends_with_colon
 from pagelet.page.text_lines import Line, TextAround, text_lines, without, words_in
 from pagelet.pagination.totals import numbers_in
 from pagelet.pagination.urls import parameters
@@ -63,11 +64,16 @@ def has_new_sentence(page: Page, others: Iterable[Page], terms: Sequence[str] = 
     return any(len(words_in(line.text)) >= SENTENCE for line in unknown_lines(text_lines(page.data), terms, seen))
 
 
-def with_no_results_page(markers: SiteMarkers, text: TextAround, terms: Sequence[str]) -> SiteMarkers:
-    """The markers, given the text of a search for `terms` that found nothing."""
-    words = [word for line in own_lines(markers, text, terms) for word in words_in(without(line.text, terms))]
+def with_no_results_page(
+    markers: SiteMarkers, text: TextAround, terms: Sequence[str], again: TextAround | None = None
+) -> SiteMarkers:
+    """The markers, given the text of a search for `terms` that found nothing, and perhaps that of a second one."""
+    lines = own_lines(markers, text, terms)
+    rotating = unknown_lines(lines, terms, line_digests(again.lines, terms)) if again else []
+    words = [word for line in lines if line not in rotating for word in words_in(without(line.text, terms))]
     shared = line_digests(text.lines, terms) & set(markers.result_text.split())
-    return replace(markers, no_results=digests(words), static_text=stored({*markers.static_text.split(), *shared}))
+    static = stored({*markers.static_text.split(), *shared})
+    return replace(markers, no_results=digests(words), rotating_lines=len(rotating), static_text=static)
 
 
 def says_no_results(markers: SiteMarkers, text: TextAround, terms: Sequence[str]) -> bool:
@@ -79,11 +85,12 @@ def says_no_results(markers: SiteMarkers, text: TextAround, terms: Sequence[str]
     new_lines = own_lines(markers, text, terms)
     if not wording:
         return not new_lines and bool(markers.result_text or markers.no_results is not None)
-    remarks = [list(map(digest, words_in(without(line.text, terms)))) for line in new_lines]
-    shown = {digest(word) for line in new_lines for word in words_in(line.text)}.union(*remarks)
-    sentences = (words for words in remarks if len(words) >= SENTENCE)
-    says_more = any(2 * sum(word in wording for word in words) < len(words) for words in sentences)
-    return len(shown & wording) >= SAME_WORDING * len(wording) and not says_more
+    remarks = {line: list(map(digest, words_in(without(line.text, terms)))) for line in new_lines}
+    shown = {digest(word) for line in new_lines for word in words_in(line.text)}.union(*remarks.values())
+    # A line that ends in a colon introduces links, as to another spelling.
+    sentences = (words for line, words in remarks.items() if len(words) >= SENTENCE and not ends_with_colon(line.text))
+    others = sum(2 * sum(word in wording for word in words) < len(words) for words in sentences)
+    return len(shown & wording) >= SAME_WORDING * len(wording) and others <= markers.rotating_lines
 
 
 def has_no_results_wording(markers: SiteMarkers, text: TextAround, terms: Sequence[str]) -> bool:

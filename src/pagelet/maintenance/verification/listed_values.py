@@ -31,7 +31,7 @@ class ListedValues:
         self._reworded: set[str] = set()  # The fields of which they showed only a likeness.
         self._unshown: list[str] = []
         self._pages = self._inexact = self._coincidences = 0
-        self._by_values: dict[int, Record] = {}  # The record whose page had these values.
+        self._by_values: dict[int, tuple[Record, str, int]] = {}  # Whose page had these values, its URL and size.
         self.others: Collection[Record] = ()  # The records of the latest result pages.
         self.result_page: Page | None = None
 
@@ -66,14 +66,23 @@ class ListedValues:
             return False
         if len(self._by_values) > MAX_REMEMBERED:
             self._by_values.clear()
-        other = self._by_values.setdefault(hash(repr(values)), record)
+        other, url, size = self._by_values.setdefault(hash(repr(values)), (record, page.name, len(page.data)))
         if other is record:
             return False
         # The other record may have its page's values by now, so only the fields of the result page count.
         mine, theirs = _names(record), _names(other)
         names = [name for name in mine.keys() & theirs.keys() - values.keys() if mine[name] != theirs[name]]
-        shown = {(_has_text(page, mine[name]), _has_text(page, theirs[name])) for name in names}
-        is_theirs = (False, True) in shown and (True, False) not in shown
+        names = [self.field] if self.field in names else names
+        lines = _own_lines(page) if names else ()
+
+        def prominence(value: str) -> int:
+            """A page may also name related records, in its links."""
+            return _has_text(page, value) + (value in lines)
+
+        leads = [prominence(theirs[name]) - prominence(mine[name]) for name in names]
+        is_theirs = any(leads) and min(leads) >= 0
+        if any(leads) and max(leads) <= 0 and size == len(page.data) and url != page.name:
+            self._unshown.append(url)  # This page came first under the other record's URL.
         self._coincidences += not is_theirs
         return is_theirs
 
@@ -123,7 +132,7 @@ class ListedValues:
 
     @property
     def wrong_pages(self) -> tuple[str, ...]:
-        """Those that passed before the field was known, and showed nothing of their records."""
+        """Those that passed, and proved only later not to show their records."""
         return tuple(self._unshown) if self.field else ()
 
 

@@ -37,6 +37,7 @@ from pagelet.page.byte_search import find, rfind
 from pagelet.page.data.documents import json_fault
 from pagelet.page.data.structure import main_list
 from pagelet.page.forms.fill import has_password_input
+from pagelet.page.tags import name_at
 from pagelet.page.text_lines import TextAround, page_text
 from pagelet.pagination.totals import stated_total
 from pagelet.pagination.urls import same_list
@@ -98,7 +99,7 @@ class PageClassifier:
 
     def cut_off(self, page: Page) -> Problem | None:
         """For a page of no known type, which can only be expected to end as the site's other pages do."""
-        is_cut_off = self._closing == b"</html" and self._is_cut_off(page, ())
+        is_cut_off = self._closing == b"</html" and b"<html" in page.folded and self._is_cut_off(page, ())
         return Problem(*_CUT_OFF, (page.name,)) if is_cut_off else None
 
     def is_empty_search(self, page: Page, values: Sequence[str | Sequence[str]], *, by_phrase: bool) -> bool:
@@ -206,7 +207,9 @@ class PageClassifier:
         referrer = self.referrers.latest if self.referrers else None
         frame = self._profile.frame or (frame_of([self.latest]) if self.latest else ())
         own = tuple(part for part in frame if not referrer or part.encode() not in referrer.data)
-        if len(own) > 1 and shows is not False:
+        # With no result page to compare, the template may be the whole site's, and one value an error's heading.
+        is_doubtful = not referrer and found < 2 and self._has_remark(page, {}, None)
+        if len(own) > 1 and shows is not False and not is_doubtful:
             is_whole = len(page_text(page)) >= SHORT * self._profile.size
             if share_of(own, page) >= (OWN_TEMPLATE if referrer else WHOLE_TEMPLATE) and (referrer or is_whole):
                 return None
@@ -264,14 +267,15 @@ class PageClassifier:
     def _is_cut_off(self, page: Page, spans: Sequence[Span]) -> bool:
         """Whether it lacks the end that the site's other pages have."""
         closing, folded = self._closing, page.folded
-        last = spans[-1].end if spans else 0
+        tag, start, end = spans[-1] if spans else (-1, 0, 0)
         if closing in (b"</html", b"</body"):  # A last record that lacks its end tag includes these.
-            return rfind(folded, closing, spans[-1].start if spans else 0, len(folded)) < 0
+            return rfind(folded, closing, start, len(folded)) < 0
+        last = end if tag >= 0 else start  # A record with no element may run to the end of the page.
         # A site with no </html> may close its last page differently, so the end of the list's element will do.
         if closing and rfind(folded, closing, last, len(folded)) < 0 and len(_END_TAG.findall(folded, last)) < 2:
             return True
-        # The end tag after a record is its own, unless it has no element.
-        is_open = bool(spans) and not _CONTAINER_END.search(folded, last + (spans[-1].tag >= 0))
+        has_end_tag = tag >= 0 and name_at(folded, end) == name_at(folded, tag)
+        is_open = bool(spans) and not _CONTAINER_END.search(folded, end + has_end_tag)
         return is_open and len(_CONTAINER.findall(folded)) > len(_CONTAINER_END.findall(folded))
 
     def _accept(self, page: Page) -> None:

@@ -87,7 +87,7 @@ class Verifier:
         # The later pages of a list inside a record have only that list, or nothing.
         if index is None or (isinstance(node, Chain) and not self._checkers[index].page_type.results):
             return self.start_pages.cut_off(page)
-        if not self._pages and self._checkers[index].page_type.results and result.chain:
+        if not self._pages and self._checkers[index].page_type.results and result.chain and result.spans:
             self._first = result.chain.pager, page
         self._pages += 1
         if problem := self._classifiers[index].fault(page, result, listed):

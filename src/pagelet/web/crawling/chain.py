@@ -128,7 +128,11 @@ class ChainReader:
         return ChainPage(result_page)
 
     async def _first(self, auditor: ChainAuditor) -> ChainPage:
-        page = await self.open()
+        try:
+            page = await self.open()
+        except StatusError as error:
+            await auditor.end_at_first_error(error)
+            return ChainPage(ResultPage(self.index, 1, error.url, 0, 0, None), [])
         cursor = self._cursor = await auditor.verified(partial(ChainCursor, self._session, self._reader, page), page)
         if not cursor.first.records and self._reader.extractor.subpages(cursor.page):  # A folder of folders.
             more = Skip(cursor.page.name, "it lists only further pages, and its Next was not followed")
@@ -149,16 +153,18 @@ class ChainReader:
                     return await self._chain_page(cursor, before, previous, auditor)
             except FetchError as error:
                 if cursor.login == self._session.logins:
-                    self._raise_unless_ended(error, cursor, auditor)
+                    await self._raise_unless_ended(error, cursor, auditor)
                     return None
             self._cursor = None
         advice = f"Try {option('concurrency', 1)}."
         raise FetchError(previous.url, "the login lapses before the next page is reached", advice)
 
-    def _raise_unless_ended(self, error: FetchError, cursor: ChainCursor, auditor: ChainAuditor) -> None:
+    async def _raise_unless_ended(self, error: FetchError, cursor: ChainCursor, auditor: ChainAuditor) -> None:
         """Some sites offer Next on their last page too, and it may lead to anything."""
         is_missing = isinstance(error, StatusError) and error.status in (400, 404, 410, 416, 422)
         if isinstance(error, UnexpectedPageError) and error.is_empty and auditor.has_ended(cursor):
+            if await self._has_later_records(cursor, auditor):
+                raise error
             self._reader.verifier.withdraw(error.problem)
         elif not (is_missing and auditor.has_ended(cursor)):
             raise error
@@ -172,7 +178,7 @@ class ChainReader:
         records, digest = extracted.records or [], cursor.digest(extracted)
         if not records:
             self._session.raise_script_failure(page)
-            if not auditor.has_ended(cursor) and await self._has_later_records(cursor, before):
+            if await self._has_later_records(cursor, auditor):
                 gap = Skip(page.name, "no records were found on it, though the next page has some", "Run it again.")
                 return ChainPage(
                     ResultPage(self.index, cursor.number, page.url or "", digest, 0, None), [], skipped=(gap,)
@@ -209,10 +215,10 @@ class ChainReader:
         gaps = () if old else (Skip(extracted.page.name, "scrolling may have passed over some records"),)
         return self._accepted(cursor, extracted._replace(gaps=extracted.gaps + gaps), auditor, old)
 
-    async def _has_later_records(self, cursor: ChainCursor, before: ExtractedPage) -> bool:
+    async def _has_later_records(self, cursor: ChainCursor, auditor: ChainAuditor) -> bool:
         """Whether new records come after an empty page, which a site may send in a bad moment."""
-        probes = self._reader.probes
-        if probes.has_empty_last_pages or cursor.pager.means == "parameter":
+        probes, before = self._reader.probes, auditor.last
+        if not before or auditor.count.has_all or probes.has_empty_last_pages or cursor.pager.means == "parameter":
             return False
         with suppress(FetchError):
             probes.spare -= bool(page := await cursor.peek())

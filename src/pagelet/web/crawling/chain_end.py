@@ -1,7 +1,6 @@
 """Examines a chain's end with further requests: is the last page the last, an empty search, or the end of a cap?"""
 
-import re
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
 
 from msgspec.structs import replace
@@ -10,23 +9,27 @@ from pagelet.maintenance.verification import known_text
 from pagelet.maintenance.verification.value_context import ANCHOR
 from pagelet.maintenance.verification.value_patterns import pattern_of
 from pagelet.page import Page
-from pagelet.page.text_lines import Line, TextAround, text_lines, without, words_in
+from pagelet.page.text_lines import TextAround, text_lines, without
 from pagelet.pagination.totals import NEAR, ListPage, numbers_in, stated_total, total_candidates
 from pagelet.pagination.urls import difference
 from pagelet.web.browser.rendered_page import RenderedPage
+from pagelet.web.crawling.cap_remarks import YEARS, CapRemarks, is_round, wording
 from pagelet.web.crawling.completeness import cap_advice
 from pagelet.web.crawling.extract_and_verify import ExtractedPage, PageReader
 from pagelet.web.crawling.report import Skip
-from pagelet.web.crawling.search_probe import NONSENSE, SearchProbe, carries_search
+from pagelet.web.crawling.search_probe import (
+    FEW_PAGES,
+    MORE_NONSENSE,
+    NONSENSE,
+    SearchProbe,
+    carries_search,
+    sizes_after,
+)
 from pagelet.web.errors import FetchError
 from pagelet.web.session import Session, Start
 from pagelet.wrapper.catalog import Pager
 
-REMARK = 5  # Words. A count alone is shorter than a remark that only so many results are shown.
 MAX_ADVERTS = 2  # On one result page.
-FEW_PAGES = 4
-_YEARS = range(1900, 2100)
-_BLOCK_TAG = re.compile(rb"<(/?)(?:div|section|article|form|td)\b")
 
 
 def pages_ahead(pager: Pager, page: Page) -> int | None:
@@ -37,7 +40,7 @@ def pages_ahead(pager: Pager, page: Page) -> int | None:
     if page.is_document:
         return None
     found = read_block(pager, page) or pager_candidates(page.parse(), page, pager)
-    rows = (row for row in found.rows if row.shown and row.numbering)
+    rows = (row for row in found.rows if row.numbering or (row.following and row.following.url))
     ahead = [max(0, max(row.linked) - row.shown.start) // len(row.shown) for row in rows if row.shown]
     next_url = found.likely[0].control.url if found.likely else None
     if not ahead and next_url and (step := difference(page.url or "", next_url)) and step[1] < step[2]:
@@ -51,7 +54,7 @@ def stated_page_count(before: TextAround, now: TextAround, number: int) -> int |
     """The 8 of "page 4 of 8", if page `number` has such a line and the page `before` has it with one less."""
     earlier, pairs = ([numbers_in(line.text) for line in text.nearest(NEAR)] for text in (before, now))
     counts = (pair[1] for pair in pairs if pair[:-1] == [number] and [number - 1, pair[1]] in earlier)
-    return next((count for count in counts if count not in _YEARS), None)
+    return next((count for count in counts if count not in YEARS), None)
 
 
 def counted_as_empty(categories: ExtractedPage) -> set[int]:
@@ -63,18 +66,6 @@ def counted_as_empty(categories: ExtractedPage) -> set[int]:
     ]
     has_counts = 2 * sum(map(bool, numbers)) > len(numbers) and any(map(any, numbers))
     return {index for index, own in enumerate(numbers) if own and not any(own)} if has_counts else set()
-
-
-def _footer_lines(extracted: ExtractedPage) -> list[Line]:
-    """The text after the outermost element that holds the list and its pager, if it is more than a single remark."""
-    page, lines = extracted.page, list[Line]()
-    end = max((span.end for span in extracted.page_result.spans.values()), default=len(page.data))
-    depth = lowest = 0
-    for tag in _BLOCK_TAG.finditer(page.folded, end):
-        depth += -1 if tag[1] else 1
-        if depth < lowest and ANCHOR.search(page.folded, end, tag.start()):
-            lowest, lines = depth, text_lines(page.data[tag.start() :]) or lines
-    return lines if lines[1:] else []
 
 
 def _link_patterns(page: Page, start: int = 0, end: int | None = None) -> set[str]:
@@ -110,6 +101,15 @@ class EndChecker:
         await self.learn_no_results_page()
         return classifier.is_empty_search(page, self._values, by_phrase=True)
 
+    async def is_empty_search_error(self) -> bool:
+        """Whether the first page, which has the status 404, is what nonsense gets while another search works."""
+        await self._search(NONSENSE)
+        if not (empty := self._log.not_found):
+            return False
+        own = known_text.line_digests(TextAround.of(empty).lines, [NONSENSE])
+        is_same = not known_text.unknown_lines(TextAround.of(self._first).lines, self._terms, own)
+        return is_same and await self._narrower() is not None
+
     def _has_record_links(self, page: Page) -> bool:
         """Whether it has links of a pattern that the first page has only among its records."""
         first = self._first
@@ -124,8 +124,13 @@ class EndChecker:
         empty, classifier = await self._search(NONSENSE), self._reader.results
         if empty and not self._reader.extractor.extract(empty) and (control := await self._narrower()):
             self._add_result_text(control.page, [self._log.word])
-            terms = known_text.search_terms(empty, [NONSENSE, *self._values])
-            classifier.markers = known_text.with_no_results_page(classifier.markers, TextAround.of(empty), terms)
+            markers, terms = (
+                classifier.markers,
+                known_text.search_terms(empty, [NONSENSE, MORE_NONSENSE, *self._values]),
+            )
+            again = await self._search(MORE_NONSENSE) if markers.rotating_lines else None
+            second = TextAround.of(again) if again else None
+            classifier.markers = known_text.with_no_results_page(markers, TextAround.of(empty), terms, second)
 
     async def suggestions(self, text: TextAround) -> Skip | None:
         """Where the no-results page is unknown: rows that lack the keyword, under the text that nonsense gets too."""
@@ -135,8 +140,8 @@ class EndChecker:
         page = await self._search(NONSENSE) if remarks else None
         if not (page and self._reader.extractor.extract(page)):
             return None
-        wordings = {_wording(line, [NONSENSE]) for line in self._text(page).lines if NONSENSE in line.text.casefold()}
-        if wordings.isdisjoint(_wording(line, typed) for line in remarks):
+        wordings = {wording(line, [NONSENSE]) for line in self._text(page).lines if NONSENSE in line.text.casefold()}
+        if wordings.isdisjoint(wording(line, typed) for line in remarks):
             return None
         reason = "a search for nonsense gets rows under the same text, so these are probably suggestions"
         return Skip(self._first.name, reason, "Check the search.")
@@ -154,6 +159,13 @@ class EndChecker:
                 return self._reader.read_unverified(page)
         return None
 
+    async def read_again(self, page: Page) -> ExtractedPage | None:
+        if page.request and not isinstance(page, RenderedPage):
+            with suppress(FetchError):
+                if again := await self._session.probe_request(page.request, page.url or ""):
+                    return self._reader.read_unverified(again)
+        return None
+
     async def proven_total(self, pager: Pager, text: TextAround, found: int, lower: Container[int]) -> str | None:
         """The phrase of a total other than the count, if a narrower search states its own count so.
 
@@ -167,7 +179,7 @@ class EndChecker:
             candidate
             for candidate in total_candidates([ListPage(text, 1)], self._terms)
             if candidate.line in lines
-            and (candidate.value not in _YEARS or is_round(found))
+            and (candidate.value not in YEARS or is_round(found))
             and (candidate.value > found or (candidate.value in lower and not is_stated))
         ]
         other = await self._narrower() if candidates else None
@@ -195,60 +207,28 @@ class EndChecker:
         """The records on each page of a narrower search, if a few pages would hold its `total`. Read once a run."""
         size, sizes = len(first.records or ()), self._log.page_sizes
         if not sizes and size < total <= FEW_PAGES * size:
-            sizes.append(size)
-            with suppress(FetchError):
-                async for page in self._session.next_pages(pager, first.page, self._reader.extractor.extract):
-                    sizes.append(len(self._reader.extractor.extract(page)))
-                    self._log.spare -= 1
-                    if len(sizes) > FEW_PAGES:
-                        break
+            rest = await sizes_after(self._session, pager, first.page, self._reader.extractor.extract, FEW_PAGES)
+            sizes += [size, *filter(None, rest)]
+            self._log.spare -= len(sizes) - 1
         return sizes or [size]
 
-    async def cap(self, found: int, texts: Sequence[TextAround], phrase: str | None) -> Skip | None:
-        """A remark beside a list that ends on a full page, if it is about this search and a narrower one lacks it."""
-        markers = self._reader.results.markers
-        learned = set(self._session.entry.signs.result_text.split())  # The run's own markers may have this page's text.
-        near = dict.fromkeys(line for text in texts for line in text.nearest(NEAR))
-        # Column headings may stand between the list and a new line that states its count.
-        further = [line for text in texts for line in text.nearest(3 * NEAR) if found in numbers_in(line.text)]
-        near |= dict.fromkeys(known_text.unknown_lines(further, self._terms, learned) if learned else ())
-        lines = known_text.unknown_lines(near, self._terms, set(markers.static_text.split()))
-        # A site may state its limit on every search. A remark about the page size is no limit, unless it is new.
-        new = known_text.unknown_lines(lines, self._terms, learned)
-        limits = [line for line in (new if found == markers.page_size else near) if _states_limit(line, found)]
-        remarks = [
-            line for line in (*limits, *lines) if _may_be_cap(line, found) and not _is_total(line, phrase, found)
-        ]
-        other = await self._narrower() if remarks else None
+    async def cap(self, found: int, pages: Mapping[Page, TextAround], phrase: str | None) -> Skip | None:
+        """A lasting remark beside a list that ends on a full page, unless a narrower search explains it."""
+        markers, learned = self._reader.results.markers, self._session.entry.signs
+        signs = CapRemarks(found, pages.values(), phrase, self._terms, markers, learned)
+        other = await self._narrower() if signs.are_present else None
         if other and other.records != self._records:
-            # A new line with the count, which other records get too, states a limit however short it is.
-            limits += [line for line in new if learned and found in numbers_in(line.text)]
-            remarks = self._about_this_search(remarks, limits, found, other.text())
+            remarks = signs.compared_with(other.text(), self._log.word)
         else:
-            # With no other search to compare, a greater number counts only if it stands with the list.
-            footer = _footer_lines(self._reader.read_unverified(self._first)) if remarks else []
-            remarks = [
-                line
-                for line in remarks
-                if line in limits or (_exceeds(line, found) and (line not in footer or found in numbers_in(line.text)))
-            ]
+            remarks = signs.beside_list(self._reader.read_unverified(self._first)) if signs.are_present else []
+        for page, text in pages.items():
+            again = None if set(text.lines).isdisjoint(remarks) else await self.read_again(page)
+            if again and again.records == self._reader.extractor.extract(page):
+                remarks = [line for line in remarks if line not in text.lines or signs.lasts(line, again.text())]
         if not remarks:
             return None
         reason = f"the site seems to show only {found:,} of the results: {remarks[0].text[:100]!r}"
         return Skip(self._first.name, reason, cap_advice(), "total")
-
-    def _about_this_search(self, remarks: list[Line], limits: list[Line], found: int, other: TextAround) -> list[Line]:
-        from rapidfuzz.fuzz import ratio
-        from rapidfuzz.process import extractOne
-
-        others, terms = other.lines, [*self._terms, self._log.word]
-        wordings = [_wording(line, terms) for line in others]
-        return [
-            line
-            for line in remarks
-            if (line in limits if line in others else _exceeds(line, found))
-            or (line not in others and not extractOne(_wording(line, terms), wordings, scorer=ratio, score_cutoff=75))
-        ]
 
     async def _narrower(self) -> ExtractedPage | None:
         """A search that should find a few records. None if it finds none."""
@@ -260,6 +240,7 @@ class EndChecker:
     async def _search(self, keyword: str) -> Page | None:
         if keyword not in self._log.searches:
             self._log.searches[keyword] = await self._probe.search(keyword)
+            self._log.not_found = self._probe.not_found if keyword == NONSENSE else self._log.not_found
             self._log.spare -= self._probe.requests(keyword)
         return self._log.searches[keyword]
 
@@ -273,36 +254,7 @@ class EndChecker:
         return known_text.text_around(page, self._reader.extractor.read(page))
 
 
-def _may_be_cap(line: Line, found: int) -> bool:
-    numbers, words = numbers_in(line.text), len(words_in(line.text))
-    if found in numbers:
-        return len(numbers) < 3 and (words > 3 or is_round(found))
-    return (found % 5 == 0 and _exceeds(line, found)) or (is_round(found) and words > REMARK and not numbers)
-
-
-def _wording(line: Line, terms: Sequence[str]) -> str:
-    return " ".join(words_in(without(line.text, terms)))
-
-
 def _total_wording(phrase: str, text: TextAround) -> list[str]:
     """The lines that state the total, without their digits."""
     lines = (line.text for line in text.lines if stated_total(phrase, TextAround([line], [])))
     return ["".join(char for char in line if not char.isdigit()) for line in lines]
-
-
-def _states_limit(line: Line, found: int) -> bool:
-    return found in numbers_in(line.text) and len(words_in(line.text)) >= REMARK
-
-
-def is_round(count: int) -> bool:
-    return count % 10 == 0 or count % 25 == 0
-
-
-def _exceeds(line: Line, found: int) -> bool:
-    is_short = len(words_in(line.text)) <= 3 * REMARK
-    return is_short and any(number > found and number not in _YEARS for number in numbers_in(line.text))
-
-
-def _is_total(line: Line, phrase: str | None, found: int) -> bool:
-    total = stated_total(phrase, TextAround([line], [])) if phrase else None
-    return total is not None and not (total.value == found and _exceeds(line, found))

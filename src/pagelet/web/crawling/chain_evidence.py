@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from pagelet.maintenance.verification import known_text
 from pagelet.maintenance.verification.page_parameter import is_cut_short
-from pagelet.option_names import command
+from pagelet.option_names import command, option
 from pagelet.page import Page
 from pagelet.page.text_lines import TextAround
 from pagelet.page.urls import is_web
@@ -16,14 +16,15 @@ from pagelet.pagination import urls
 from pagelet.pagination.data_pager import flag_of_more, reached_limit, sign_of_more
 from pagelet.pagination.totals import NEAR, ListPage, Total, evident_total, numbers_in, stated_total, total_candidates
 from pagelet.web.browser.rendered_page import RenderedPage
+from pagelet.web.crawling.cap_remarks import is_round
 from pagelet.web.crawling.chain_cursor import ChainCursor
-from pagelet.web.crawling.chain_end import MAX_ADVERTS, EndChecker, is_round, pages_ahead, stated_page_count
+from pagelet.web.crawling.chain_end import MAX_ADVERTS, EndChecker, pages_ahead, stated_page_count
 from pagelet.web.crawling.completeness import ChainCount, cap_advice
 from pagelet.web.crawling.extract_and_verify import ExtractedPage, PageReader, UnexpectedPageError
 from pagelet.web.crawling.repeated_records import PageKeys, RepeatFinder, shows_same_records
 from pagelet.web.crawling.report import Evidence, EvidenceKind, Skip
 from pagelet.web.crawling.resume_journal import ResultPage
-from pagelet.web.crawling.search_probe import carries_search
+from pagelet.web.crawling.search_probe import carries_search, not_found_page
 from pagelet.web.errors import FetchError
 from pagelet.web.guest_view import check_still_logged_in, check_still_member
 from pagelet.web.session import Session, Start
@@ -35,7 +36,7 @@ _EVIDENCE: dict[EvidenceKind, str] = {
     "short page": "the last page is not full",
     "empty page": "the page after the last is the site's no-results page",
     "no new records": "the list grows no further",
-    "no results": "the site's no-results page came",
+    "no results": "the site says that nothing was found",
     "resumed": "the earlier run reached the last page",
 }
 _CAPPED = "Narrow the search or, if the results have further pages, learn again from this search."
@@ -55,9 +56,8 @@ class ChainAuditor:
         self._first_text = TextAround([], [])
         self._latest: list[ExtractedPage] = []  # The last two pages that had records.
         self._latest_values: list[Record] = []  # The last one's, before details are added to them.
-        self._page_size = self._last_size = self._resumed = self._pages = 0
-        self._is_uneven = False  # A page before the last is shorter than another.
-        self._sizes = Counter[int]()  # How many pages have each number of records.
+        self._last_size = self._resumed = self._pages = 0
+        self._sizes = Counter[int]()  # How many of the pages before the last have each number of records.
         self._shortest: ExtractedPage | None = None  # Of the pages before the last.
 
     @property
@@ -65,6 +65,11 @@ class ChainAuditor:
         """Records need names, or else those that were written could not be told from new ones."""
         is_live = is_web(self._start.source)
         return self.count.has_moved and self._finder.has_names and is_live and not self.count.cap
+
+    @property
+    def last(self) -> ExtractedPage | None:
+        """The last page that had records."""
+        return self._latest[-1] if self._latest else None
 
     def next_reading(self) -> "ChainAuditor":
         auditor = ChainAuditor(self._session, self._reader, self._start, self._finder.next_reading())
@@ -83,6 +88,13 @@ class ChainAuditor:
             self._reader.verifier.withdraw(error.problem)
             return read()
 
+    async def end_at_first_error(self, error: FetchError) -> None:
+        """Raises the first page's error, unless it is how the site answers a search with no results."""
+        page = None if self._start.is_standalone else not_found_page(error)
+        if not (page and await self._end_checker(page).is_empty_search_error()):
+            raise error
+        self._end("no results")
+
     async def begin(self, first: ExtractedPage, is_listed_as_empty: bool) -> ExtractedPage:
         """Reads the first page's total. Returns the page without its rows if they are only suggestions."""
         self._first, page, self.count.url = first, first.page, first.page.name
@@ -96,7 +108,10 @@ class ChainAuditor:
         is_tested = self._session.entry.signs.result_text  # `markers` also has what this run has gathered.
         self.count.may_be_rounded = bool(total and total.value % 10 == 0) and not is_tested
         if first.records:
-            has_wording = known_text.has_no_results_wording(markers, text, terms)
+            # Some sites show that wording by mistake, above rows that do have what was searched for.
+            rows = (str(record).casefold() for record in first.records)
+            are_matches = bool(terms) and all(term.casefold() in row for row in rows for term in terms)
+            has_wording = not are_matches and known_text.has_no_results_wording(markers, text, terms)
             if self._has_credentials and not self._session.entry.login:
                 check_still_member(self._reader.examples, page, first.records)
             if total.value if total else not has_wording:
@@ -176,9 +191,10 @@ class ChainAuditor:
         if self._promised(cursor, -1) or self._states_more_pages():
             advice = f"Run it again. {cap_advice()}" if is_round(self.count.found) else "Run it again."
             raise FetchError(cursor.page.name, "no records were found on it, though the pager lists it", advice)
-        # Many APIs say that there is more whenever a page is full, so that alone is no sign of a cap.
-        last = self._latest[-1].page if self._latest and self.count.found % 100 == 0 else None
-        if last and last.is_document and (path := flag_of_more(last)):
+        # Many APIs say that there is more whenever a page is full, so the records or pages must be a round number too.
+        found = self.count.found
+        is_limit = found % 50 == 0 or (found > 50 and self._pages % 5 == 0)
+        if is_limit and self.last and self.last.page.is_document and (path := flag_of_more(self.last.page)):
             reason = f"no records were found on it, though {path} said that there are more"
             raise FetchError(cursor.page.name, reason, f"Run it again. {cap_advice()}")
         if not await self._end_checker(cursor.first.page).is_empty_search(cursor.page):
@@ -218,15 +234,15 @@ class ChainAuditor:
         if not (count.ending or count.reaches_total):
             count.ending = await self._missing_pages(cursor)
         if not (count.reaches_total or count.has_moved):
-            await self._check_shortest_page()
+            await self._check_shortest_page(checker)
         self._end("no next page")
         if self._session.entry.signs.no_results is None and not count.total:  # Learning could make no searches.
             count.cap = await checker.suggestions(text) if self._pages == 1 and markers.no_results is None else None
             lower = self._counts_without_adverts()
             self._state(await checker.proven_total(cursor.pager, self._first_text, count.found, lower))
-        count.may_be_capped = is_round(count.found) or self._last_size == self._full_size > 1
+        count.may_be_capped = is_round(count.found) or self._last_size == (self._page_size or markers.page_size) > 1
         if count.may_be_capped and not (count.cap or (count.total and count.total.value > count.found)):
-            count.cap = await checker.cap(count.found, [self._first_text, text], self._phrase)
+            count.cap = await checker.cap(count.found, {first.page: self._first_text, last.page: text}, self._phrase)
             if self._phrase and count.total == (count.found, False) and not count.cap:
                 count.may_be_capped = not await checker.is_rounding(cursor.pager, self._phrase, text, count.found)
         # A record that leaves an earlier page moves another onto a page that was read, and that repeats nothing.
@@ -236,17 +252,16 @@ class ChainAuditor:
 
     def _add_page(self, size: int) -> None:
         count, finder = self.count, self._finder
-        self._is_uneven |= bool(self._pages) and self._last_size < max(size, self._page_size)
-        self._page_size, self._last_size = max(self._page_size, self._last_size), size
-        self._pages += 1
-        self._sizes[size] += 1
+        self._sizes.update([self._last_size] if self._pages else [])
+        self._last_size, self._pages = size, self._pages + 1
         count.found, count.same_page, count.repeats = self._resumed + finder.found, finder.same_page, finder.repeats
         count.has_copies = finder.has_copies and not finder.same_page
         count.written = finder.written if self._is_reread else None
 
     def _counts_without_adverts(self) -> set[int]:
         """A round number may be an estimate, unless some page has extra rows. The page size is no total."""
-        found, has_extra_rows = self.count.found, self._is_uneven or self._finder.has_pinned
+        is_uneven = len(self._sizes) > 1 or self._last_size > self._page_size > 0
+        found, has_extra_rows = self.count.found, is_uneven or self._finder.has_pinned
         counts = range(found - min(MAX_ADVERTS * self._pages, 1 + found // 4), found)
         return {count for count in counts if count > self._page_size and (count % 10 or has_extra_rows)}
 
@@ -269,9 +284,11 @@ class ChainAuditor:
         less_adverts = (count.found - adverts * self._pages for adverts in range(1, MAX_ADVERTS + 1))
         # A round number may be an estimate that the count meets by chance.
         totals = {total for total in ([count.found - count.same_page] if count.repeats else less_adverts) if total % 10}
-        if any(totals.intersection(numbers_in(line.text)) for line in self._first_text.nearest(NEAR)):
-            candidates = total_candidates(pages, known_text.search_terms(self._first.page, self._values))
-            self._state(next((near.phrase for near in candidates if near.is_near and near.value in totals), None))
+        terms, markers = known_text.search_terms(self._first.page, self._values), self._reader.results.markers
+        lines = known_text.unknown_lines(self._first_text.nearest(NEAR), terms, set(markers.static_text.split()))
+        if any(totals.intersection(numbers_in(line.text)) for line in lines):
+            candidates = total_candidates(pages, terms)
+            self._state(next((near.phrase for near in candidates if near.line in lines and near.value in totals), None))
 
     def _state(self, phrase: str | None) -> None:
         self._phrase, self.count.total = phrase, stated_total(phrase, self._first_text) if phrase else None
@@ -287,24 +304,28 @@ class ChainAuditor:
             return Skip(page.name, "the results go on, and its Next was not recognised", f"Try {command('repair')}.")
         if self._latest[1:] and (self._promised(cursor, -2) or 0) > 1 and self._promised(cursor, -1) != 0:
             return Skip(page.name, "it has no Next, though the page before it lists later pages", "Run it again.")
+        if not self._is_last_short and self._states_more_pages():
+            return Skip(page.name, "it has no Next, though it states a greater number of pages", "Run it again.")
         if not (self._is_last_short or self.count.total) and (after := await self._unlinked_page(cursor)):
             return Skip(page.name, f"it has no Next, though {after.name} has more records", "Run it again.")
         return None
 
-    async def _check_shortest_page(self) -> None:
-        """Among pages of one size, a short one has lost rows if it now has more. Else the site may just hide some."""
-        [(usual, times)], shortest = self._sizes.most_common(1), self._shortest
+    async def _check_shortest_page(self, checker: EndChecker) -> None:
+        """A short page has lost rows if it now has more, or is the only one: a site that hides rows has several."""
+        [(usual, times)], shortest = (self._sizes + Counter([self._last_size])).most_common(1), self._shortest
         if not shortest or (size := len(shortest.records or ())) >= usual or 2 * times < self._pages or times < 2:
             return
-        page = shortest.page
-        if page.request and not isinstance(page, RenderedPage):
-            with suppress(FetchError):
-                again = await self._session.probe_request(page.request, page.url or "")
-                now = self._reader.read_unverified(again) if again else None
-                if now and len(now.records or ()) > size:
-                    self.count.has_shifted = self._finder.has_new(PageKeys.of(now, self._reader.identifier))
-        if usual - size > MAX_ADVERTS and shortest is not self._first and not self.count.has_shifted:
-            self.count.notes.append(f"{page.name} shows only {size:,} of the usual {usual:,} records.")
+        page, now = shortest.page, await checker.read_again(shortest.page)
+        if now and len(now.records or ()) > size:
+            self.count.has_shifted = self._finder.has_new(PageKeys.of(now, self._reader.identifier))
+        if usual - size <= MAX_ADVERTS or shortest is self._first or self.count.has_shifted:
+            return
+        remark = f"shows only {size:,} of the usual {usual:,} records"
+        if self._sizes[usual] == self._pages - 2 and self._reader.verifies and not isinstance(page, RenderedPage):
+            advice = f"Open it in a browser. If the site only hides some rows, add {option('verify', False)}."
+            self.count.blocks.append(Skip(page.name, f"it {remark}", advice))
+        else:
+            self.count.notes.append(f"{page.name} {remark}.")
 
     async def _unlinked_page(self, cursor: ChainCursor) -> Page | None:
         """The page after the last, if its number can be guessed and it has new records."""
@@ -325,19 +346,20 @@ class ChainAuditor:
         if not self._latest[1:]:
             return False
         stated = stated_page_count(self._latest[0].text(), self._latest[1].text(), self._pages) or 0
-        return stated > self._pages and stated not in (self._full_size, self.count.found)
+        return stated > self._pages and stated not in (self._page_size, self.count.found)
 
     def _promised(self, cursor: ChainCursor, index: int) -> int | None:
         return pages_ahead(cursor.pager, self._latest[index].page) if self._latest else None
 
     @property
-    def _full_size(self) -> int:
-        return self._page_size or self._reader.results.markers.page_size
+    def _page_size(self) -> int:
+        return max(self._sizes, default=0)
 
     @property
     def _is_last_short(self) -> bool:
-        """A row or two that repeat an earlier page's do not make a page short, since they count here."""
-        return self._last_size < self._full_size
+        """Whether it is shorter than any page that had a next one. A first page alone may be longer than the rest."""
+        learned = [self._reader.results.markers.page_size] * (self._pages < 3)
+        return self._last_size < min(filter(None, [*self._sizes, *learned]), default=0)
 
     @property
     def _values(self) -> list[str | Sequence[str]]:
@@ -350,6 +372,9 @@ class ChainAuditor:
         self.count.ending = self.count.ending or Evidence(self.count.url, kind, _EVIDENCE[kind])
 
     def _unknown_page(self, page: Page) -> FetchError:
+        if page.redirected_from and not (self._pages or urls.same_list(page.redirected_from, page.url or "")):
+            advice = "Some sites open a search's only result. Then widen the search, since the wrapper needs a list."
+            return FetchError(page.name, "the search was redirected to this page, which has no records", advice)
         reason = "the site sent a page with no records that is not known as its no-results page"
         advice = f"Open it in a browser. If it only says that nothing was found, run {command('check --accept')} on it."
         return FetchError(page.name, reason, advice)

@@ -51,6 +51,7 @@ class ProbeLog:
 
     spare: int = 2  # How many it may still make where nothing is in doubt.
     searches: dict[str, Page | None] = field(default_factory=dict)  # By keyword.
+    not_found: Page | None = None  # The answer to nonsense, if it had the status 404.
     word: str = ""  # The keyword of the narrower search.
     page_sizes: list[int] = field(default_factory=list)  # Of that search's pages, if more than the first were read.
     has_empty_last_pages: bool = False  # A Next has led to an empty page, and nothing came after that.
@@ -60,7 +61,7 @@ class PageReader:
     def __init__(self, blueprint: WrapperFile, *, verify: bool = True) -> None:
         self.extractor = Extractor(blueprint.catalog)
         self.identifier = identifier_of(blueprint.catalog)
-        self.examples = blueprint.examples
+        self.examples, self.verifies = blueprint.examples, verify
         self.probes = ProbeLog()
         self.verifier = Verifier(blueprint if verify else replace(blueprint, profile=()), each_record=verify)
         self.results = self.verifier.start_pages

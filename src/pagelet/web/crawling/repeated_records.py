@@ -151,6 +151,8 @@ class RepeatFinder:
 
     def has_shifted(self, first_page: PageKeys) -> bool:
         """Whether the first page, as it is now, has lost a record and taken in one from further down."""
+        if first_page.keys == self._previous:  # The site remembers the page that was read last.
+            return False
         if not (self.has_names and first_page.keys):
             before, now = self._first, first_page.keys
             if not now or now == before:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from pagelet.web.crawling.chain_end import is_round
+from pagelet.web.crawling.cap_remarks import is_round
 from pagelet.web.harvest.models import SearchResult
 
 _SMALLEST = 10  # A cap below this has to show in a total or a remark.

@@ -7,7 +7,7 @@ record that the search showed must come again in one of them. Prefixes and keywo
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from pagelet.web.crawling.chain_end import is_round
+from pagelet.web.crawling.cap_remarks import is_round
 from pagelet.web.crawling.completeness import ESTIMATE
 from pagelet.web.crawling.report import Evidence, Skip
 from pagelet.web.harvest.box_probes import BoxProber

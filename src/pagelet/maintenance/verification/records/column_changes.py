@@ -39,11 +39,13 @@ class Rows(NamedTuple):
 
 
 def column_changes(rates: Sequence[FillRate], before: Rows, now: Rows) -> Iterator[str]:
-    """`before` is the page that led to `now`. A record that is built otherwise may well have other fields."""
+    """`before` is the page that led to `now`."""
     fields = [rate.expected for rate in rates]
     for field, rate in zip(fields, rates, strict=True):
-        was_steady = rate.seen - rate.filled < len(now.records) + LONG_STREAK  # Its counts include this page.
-        if was_steady and _is_blanked(field, before, now) and now.is_built_like(before):
+        earlier_blanks = rate.seen - rate.filled - len(now.records)  # The rate's counts include this page.
+        is_blanked = earlier_blanks < LONG_STREAK and _is_blanked(field, before, now)
+        # A record that is built otherwise may lack a field, unless every earlier record had it.
+        if is_blanked and (now.is_built_like(before) or (earlier_blanks == 0 and rate.streak > 0)):
             yield f"{field.node.name} is blank in most of its records, unlike on the page before"
     if any(field.is_unmarked and not field.profile.heading for field in fields):
         old, new = before.headings(), now.headings()

@@ -46,6 +46,7 @@ class MissedRecord(NamedTuple):
     text: str
     structure: str  # A digest of the markup that sets it apart from the records.
     span: Span
+    is_apart: bool  # It is outside the element that holds the records.
 
 
 class MissedRecordFinder:
@@ -78,6 +79,11 @@ class MissedRecordFinder:
         if not missed and len(self._harmless) < MAX_REMEMBERED:
             self._harmless |= new
         return missed
+
+    def template_structures(self, pages: Iterable[tuple[Page, Sequence[Span]]]) -> set[str]:
+        """Those of the blocks that all of these pages repeat apart from their records, as under "Most popular"."""
+        blocks = ({block[:2] for block in self.find(*page) if block.is_apart} for page in pages)
+        return {structure for _, structure in set.intersection(*blocks)}
 
     def _surroundings(self, page: Page, spans: Sequence[Span]) -> Iterator[tuple[object, bytes | None]]:
         """Each place between, beside or away from the records that could hold another: a key, and any markup."""
@@ -141,6 +147,7 @@ class RecordModel:
             end = top[self._width].tag if len(top) >= 2 * self._width > 0 else record.end
             taken[record.opening : end] = b"\1" * (end - record.opening)
         names, least, most = {root.name for root in self._roots}, min(self._sizes), max(self._sizes)
+        containers = {root.parent for root in self._roots}
         for node in self._outline.nodes if self._roots else ():
             span = self._block_at(node) if self._spans[0].tag >= 0 or node.name in names else None
             if span is None or taken.find(1, node.tag, span.end) >= 0:
@@ -150,9 +157,8 @@ class RecordModel:
             is_read = self._is_read_by_class(node, span)
             if (is_read or self._is_built_alike(node, span)) and self._has_record_values(node, span, is_read):
                 taken[node.tag : span.end] = b"\1" * (span.end - node.tag)
-                yield MissedRecord(
-                    markup_text(self._page.data[span.start : span.end]), self._structure(node, span), span
-                )
+                text, is_apart = markup_text(self._page.data[span.start : span.end]), node.parent not in containers
+                yield MissedRecord(text, self._structure(node, span), span, is_apart)
 
     def _top_nodes(self, span: Span) -> list[ElementNode]:
         nodes = self._outline.nodes_in(span.opening, span.end)

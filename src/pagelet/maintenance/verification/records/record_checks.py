@@ -72,30 +72,31 @@ class RecordChecker:
                 structures = frozenset(fault.structure for fault in faults)
                 reason = f"{name} is left empty{where}: {faults[0].reason}"
                 gaps.append(RecordGap("page", reason, structures, all(fault.is_absent for fault in faults)))
-        if self.finder and records:
-            spans = list(filter(None, map(result.spans.get, map(id, records))))
-            if missed := self.finder.find(page, spans):
-                what = f"{len(missed):,} blocks are" if missed[1:] else "a block is"
-                what += " built like records" if missed[1:] else " built like a record"
-                structures = frozenset(block.structure for block in missed)
-                gaps.append(RecordGap("block", f"{what} and gave none: {missed[0].text[:60]!r}", structures))
+        if self.finder and records and (missed := self.finder.find(page, _spans_of(records, result))):
+            what = f"{len(missed):,} blocks are" if missed[1:] else "a block is"
+            what += " built like records" if missed[1:] else " built like a record"
+            structures = frozenset(block.structure for block in missed)
+            gaps.append(RecordGap("block", f"{what} and gave none: {missed[0].text[:60]!r}", structures))
         return gaps
 
 
 def with_accepted(blueprint: WrapperFile, pages: Sequence[Sequence[Page]], *, everything: bool) -> WrapperFile:
-    """Adds to the profile the blocks on these pages that the examples reject, or everything that would be a gap."""
-    if not (everything or any(rejected_texts(blueprint.examples))):
-        return blueprint
+    """Adds to the profile the blocks that the examples reject or the template has, or else every gap of these pages."""
+    has_rejected = any(rejected_texts(blueprint.examples))
     checker, extractor, profile = RecordChecker(blueprint), Extractor(blueprint.catalog), []
     for page_type, given in zip(page_types(blueprint), pages, strict=True):
         accepted = set(page_type.profile.accepted.split())
-        for page in given if everything or page_type.results else ():
+        for page in given if everything or (has_rejected and page_type.results) else ():
             result = extractor.read(page, page_type.fanout)
             records = extractor.records(result.values) if page_type.results else None
             gaps = checker.check(page, page_type.fanout, result, records)
             accepted.update(*(gap.structures for gap in gaps if everything))
         if page_type.results and checker.finder:
             accepted |= checker.finder.rejected_structures
+            if given[1:] and extractor.extract(given[0]) != extractor.extract(given[1]):
+                results = ((page, extractor.read(page)) for page in given[:2])
+                spans = ((page, _spans_of(extractor.records(result.values), result)) for page, result in results)
+                accepted |= checker.finder.template_structures(spans)
         profile.append(replace(page_type.profile, accepted=" ".join(sorted(accepted))))
     return replace(blueprint, profile=tuple(profile))
 
@@ -272,6 +273,10 @@ class ColumnScreen:
             elif len(self._usual_shapes) < MAX_REMEMBERED:
                 self._usual_shapes.add(shape)
         return odd
+
+
+def _spans_of(records: Sequence[Record], result: PageResult) -> list[Span]:
+    return list(filter(None, map(result.spans.get, map(id, records))))
 
 
 def _with_equal_values(records: list[Record], names: list[str]) -> Iterator[int]:
