@@ -295,3 +295,13 @@ def test_a_larger_list_of_facets_is_neither_paged_nor_discovered(serve):
     site = serve(lambda ask: answer({"facetten": facets, "treffer": rows_from(number(ask, "offset"))}))
     assert whole(pagelet.teach(f"{site.url}/v?offset=0", BIRDS[0])) == BIRDS
     assert [row["ring"] for row in whole(pagelet.discover(f"{site.url}/v?offset=0"))] == [row["ring"] for row in ROWS]
+
+
+@pytest.mark.parametrize("code", [0, 503])
+def test_a_null_list_after_a_full_page_is_the_end_unless_the_envelope_differs(serve, code):
+    def app(ask):
+        rows = ROWS[:20][number(ask, "page") * SIZE - SIZE :][:SIZE]
+        return answer({"code": 0 if rows else code, "data": rows or None})
+
+    run = pagelet.teach(f"{serve(app).url}/v?page=1", BIRDS[0]).crawl()
+    assert (plain(run), run.report.complete) == (BIRDS[:20], not code)

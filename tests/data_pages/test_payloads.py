@@ -164,3 +164,14 @@ def test_an_entity_in_an_applications_state_stays_as_it_is():
 
     wrapper = pagelet.learn([(page("Quiet street"), {"note": "Quiet street"})])
     assert wrapper.extract(page("Spelled R&amp;D"))[0]["note"] == "Spelled R&amp;D"
+
+
+def test_a_relative_link_joins_a_card_to_the_payloads_url(serve):
+    def app(ask):
+        data = [{"url": f"{site.url}/t/{row['nr']}", "ring": row["ring"]} for row in ROWS[::-1]]
+        cards = "".join(f'<li><a href="/t/{row["nr"]}">{row["art"]["titel"]}</a></li>' for row in ROWS)
+        return framed(f"<ul>{cards}</ul><script>var d = {json.dumps(data)}</script>") if ask.path == "/" else None
+
+    site = serve(app)
+    expected = [{"name": bird["name"], "ring": bird["ring"]} for bird in BIRDS]
+    assert whole(pagelet.teach(f"{site.url}/", expected[0])) == expected

@@ -358,3 +358,28 @@ def test_the_browser_tells_a_compressed_page_that_breaks_off_from_one_with_no_en
             records(wrapper, site.url, browser=True, retries=0)
     else:
         assert records(wrapper, site.url, browser=True) == pick(WAYS)
+
+
+def test_a_button_in_an_unknown_language_is_tried_and_a_short_token_read_again(serve):
+    tokens = ["k3J9x0Qm"]
+
+    def app(ask):
+        if ask.path == "/":
+            script = """let page = 0; mehr.onclick = async () => {
+            const wege = await hole('/w?page=' + ++page, {headers: {'X-Avain': liste.dataset.avain}});
+            zeige(wege, wege.length == 5) }; mehr.onclick();"""
+            return shell(script, f'<div id="liste" data-avain="{tokens[-1]}"></div><button id="mehr">Loput</button>')
+        found = pick(WAYS)[int(ask.values.get("page", 1)) * 5 - 5 :][:5]
+        return as_json(found) if ask.headers["X-Avain"] == tokens[-1] else None
+
+    wrapper = pagelet.teach(serve(app).url, pick(WAYS[:1]))
+    tokens.append("Zp07Lw2c")
+    assert records(wrapper, **NO_BROWSER) == pick(WAYS)
+
+
+@pytest.mark.parametrize("action", ["location = '/kassa'", "fetch('/kassa', {method: 'POST'})"])
+def test_a_button_that_is_only_tried_can_neither_leave_the_page_nor_post(serve, action):
+    body = f'<div id="liste"></div><button id="mehr" onclick="{action}">Kassalle</button>'
+    site = serve(lambda ask: shell(f"zeige({json.dumps(WAYS)}, true)", body) if ask.path == "/" else None)
+    assert records(pagelet.teach(site.url, pick(WAYS[:1]), browser=True)) == pick(WAYS)
+    assert not site.paths("/kassa")

@@ -242,3 +242,14 @@ def test_queries_are_sent_as_typed_text_and_a_spreadsheets_damage_is_named(tmp_p
     (tmp_path / "q.csv").write_text("q\nCafe\u0301\xa0noir\n4.00638E+12\n", "utf-8")
     assert read_queries(tmp_path / "q.csv")[0] == Query({"q": "Café noir"})
     assert "Line 3" in caplog.text
+
+
+@pytest.mark.parametrize("has_button", [False, True])
+def test_a_postback_link_sends_a_form_that_has_no_button(serve, has_button):
+    link = """<a href="javascript:__doPostBack('{0}','')">{0}</a>""".format
+    controls = f"""{link("Esci")}<input type=hidden name=__EVENTTARGET><input name=q>{link("Reset")}{link("Cerca")}"""
+    form = f"<form method=post>{controls}{'<button>Vai</button>' * has_button}</form>"
+    site = serve(lambda ask: results([1]) if ask.values else form)
+    list(crawl(blueprint(site.url, fill={"q": "rosa"})))
+    sent = next(ask.values for ask in site.asked if ask.values)
+    assert sent.get("__EVENTTARGET", "") == ("" if has_button else "Cerca")

@@ -176,5 +176,5 @@ def _joined(parent: Parent, path: str, wanted: str) -> Iterator[Occurrence]:
                 yield Occurrence(run.parent, reading=(_TEXT, step))
         for node in parent.nodes:
             for name in node.attributes:
-                if (name in ("href", "id") or name.startswith("data-")) and key_in(node.get(name), table) in own:
+                if (name in ("href", "id") or name.startswith("data-")) and key_in(page, node.get(name), table) in own:
                     yield Occurrence(node, reading=(Step("Attribute", argument=name), step))

@@ -72,8 +72,7 @@ class PagerControl:
         href = next(filter(None, map(self.element.attr, _URL_ATTRIBUTES)), "")
         with suppress(ValueError):
             if href and self.label_kind in _ASK_FOR_MORE:
-                url, here = self.page.absolute(href), self.page.url or ""
-                return href if urls.advance(here, url) == 1 or urls.same_list(here, url) else ""
+                return href if urls.same_list(self.page.url or "", self.page.absolute(href)) else ""
         return href
 
     @cached_property

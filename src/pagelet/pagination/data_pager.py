@@ -103,7 +103,7 @@ def sign_of_more(page: Page) -> str | None:
         if (
             is_cursor
             and not is_attribute
-            and (_CURSOR.search(words) or re.search("page|offset|position|continue", words))
+            and (_CURSOR.search(words) or re.search("page|offset|position|continu", words))
         ):
             return path
     return flag_of_more(page)
@@ -261,7 +261,7 @@ def _cursors(values: dict[str, Any], given: dict[str, str], keys: Collection[obj
         parts = re.findall(r"[A-Z]?[^A-Z_-]+", key)
         short = key[len(parts[0]) :].lstrip("_-") if parts[1:] else key
         own = [short[:1].lower() + short[1:], key, *parts[:1]]
-        respelled = ["-".join(key_words(short)), "_".join(key_words(short)), f"start{key[len(own[-1]) :]}"]
+        respelled = [short, "-".join(key_words(short)), "_".join(key_words(short)), f"start{key[len(own[-1]) :]}"]
         likely = [name for name in given if last_key(name) in (*own, *_CURSOR_NAMES)]
         guessed = [] if declared else [*own, "cursor"] if is_unnamed else [*own[:2], *_CURSOR_NAMES, *respelled]
         for name in dict.fromkeys([*likely, *unset[:MAX_CURSORS], *guessed]):

@@ -1,6 +1,7 @@
 """Finds the request for a chain's next page, by a learned pager or by scoring the page's controls."""
 
 import re
+from collections import Counter
 from functools import lru_cache
 
 from turbohtml import parse as parse_html
@@ -37,6 +38,15 @@ def next_control(page: Page) -> str | None:
     controls = (candidate.control for candidate in pager_candidates(page.parse(), page, Pager()).likely)
     shown = (control for control in controls if control.element.tag != "link" and not control.hidden)
     return next((control.element.css_path() for control in shown), None)
+
+
+def button_after_list(page: Page) -> str | None:
+    """A CSS path to a lone button below a list. Only a click can tell if its label means "load more"."""
+    buttons = [PagerControl(element, page) for element in page.parse().select("button:not(form *, nav *, footer *)")]
+    labels = Counter(button.label for button in buttons)
+    unknown = (button for button in buttons if labels[button.label] == 1 and button.label and not button.label_kinds)
+    usable = (button for button in unknown if not (button.numbers or button.hidden or button.disabled))
+    return next((button.element.css_path() for button in usable if button.follows_a_list), None)
 
 
 def next_request(pager: Pager, page: Page, cache: NextLinkCache | None = None) -> Request | None:

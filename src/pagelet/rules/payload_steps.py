@@ -42,10 +42,12 @@ def joined_values(page: Page, key_path: str, path: str) -> dict[str, list[str]]:
     return found
 
 
-def key_in(text: str, keys: dict[str, list[str]]) -> str | None:
-    """The text if it is a key. An id may also be a part of a URL or of an attribute, if no other key is."""
+def key_in(page: Page, text: str, keys: dict[str, list[str]]) -> str | None:
+    """The text or its URL, if that is a key. An id may also be a part of the text, if no other key is."""
     if text in keys or " " in text:
         return text if text in keys else None
+    if "/" in text and (url := page.absolute(text)) in keys:
+        return url
     for part in (_URL_PART, _DIGITS):
         if found := set(map(unquote, part.findall(text))).intersection(keys):
             return found.pop() if len(found) == 1 else None
@@ -54,4 +56,4 @@ def key_in(text: str, keys: dict[str, list[str]]) -> str | None:
 
 def look_up(page: Page, text: str, key_path: str, path: str) -> list[str]:
     keys = joined_values(page, key_path, path)
-    return keys.get(key_in(text, keys) or "", [])
+    return keys.get(key_in(page, text, keys) or "", [])

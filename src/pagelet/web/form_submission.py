@@ -2,11 +2,12 @@
 
 from collections.abc import Collection
 from typing import NamedTuple, Protocol
+from urllib.parse import unquote
 
 from pagelet.errors import UsageError
 from pagelet.option_names import option
 from pagelet.page import Page, Request
-from pagelet.page.forms.fill import FilledForm, InvalidValueError, choose_form, describe, find, resolve
+from pagelet.page.forms.fill import FilledForm, InvalidValueError, choose_form, describe, find, link_near, resolve
 from pagelet.page.forms.form import FormControl, Values, as_list, form_controls, forms
 from pagelet.pagination.click_request import stated_values
 from pagelet.web.browser.rendered_page import RenderedPage
@@ -55,7 +56,10 @@ class HttpAgent:
         if not secret:
             filled = await self._after_postbacks(filled, values)
             page = filled.form.page
-        request = filled.request(values)
+        if filled.button(values) is None and (stated := _link_values(filled)):
+            request = filled.form.submit({**filled.values_to_send(values), **stated})
+        else:
+            request = filled.request(values)
         check_destination(self._client.scope, page, request.url, filled.found, secret=secret)
         try:
             response = await self._client.fetch(request, page.url, urgent=True, anywhere=not secret, once=secret)
@@ -106,6 +110,13 @@ def takes(name: str, group: list[FormControl], values: Values) -> bool:
 
 def _change_script(control: FormControl) -> str:
     return control.element.attr("onchange") or control.element.attr("onclick") or ""
+
+
+def _link_values(filled: FilledForm) -> dict[str, str]:
+    """What a link sets that stands in for the form's button, as ASP.NET's LinkButton and JSF's commandLink do."""
+    last = [*filled.found.values()][-1][0]
+    link = None if _change_script(last) else link_near(last)
+    return stated_values(unquote(f"{link.attr('onclick')};{link.attr('href')}")) if link else {}
 
 
 def _posts_back(group: list[FormControl], chosen: list[str], filled: FilledForm) -> bool:

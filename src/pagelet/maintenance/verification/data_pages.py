@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from pagelet.page import Page
 from pagelet.page.data.documents import looks_like_json
+from pagelet.page.data.markup import scalars
 from pagelet.rules import Span
 from pagelet.wrapper.trace_spans import CompiledNode
 
@@ -47,7 +48,9 @@ def has_empty_list(page: Page, results: CompiledNode) -> bool:
         elif path.endswith("*"):
             empties = [f'<div class="{parent}"></div>', f'<ol class="{parent}"></ol>']
         else:
-            empties = [f'<ol class="{path}"></ol>']
+            # Go writes an empty list as null. Beside another value, such as an error's code, null may be a failure.
+            is_bare = all(text in ("", "0") for _, _, text in scalars(page.document or {}))
+            empties = [f'<ol class="{path}"></ol>', *[f'<p class="{path}"></p>'] * is_bare]
         if any(markup.encode() in page.data for markup in empties):
             return True
     return False

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Callable, Sequence
-from itertools import groupby
-from typing import NamedTuple
+from itertools import groupby, islice
+from typing import TYPE_CHECKING, NamedTuple
 
 from pagelet.errors import UsageError
 from pagelet.page.byte_search import find as find_bytes
@@ -13,7 +13,11 @@ from pagelet.page.page import Page
 from pagelet.page.request import Request
 from pagelet.page.semantics import BOILERPLATE_SELECTOR
 
+if TYPE_CHECKING:
+    from turbohtml import Element
+
 _PASSWORD_INPUT = re.compile(rb"""type *= *["']?password""")
+_NEAR = 4  # Levels above a control.
 YES = ("on", "yes", "true", "1", "y", "x", "checked")
 _NO = ("off", "no", "false", "0", "n", "")
 _SUBMIT_WORDS = re.compile(
@@ -138,6 +142,16 @@ def button_near(control: FormControl, controls: Sequence[FormControl]) -> FormCo
         for button in buttons:
             if ancestor in button.element.ancestors:
                 return button
+    return None
+
+
+def link_near(control: FormControl) -> "Element | None":
+    """The first link after the control and near it that runs a script, and is not labelled like "Reset"."""
+    for ancestor in islice(control.element.ancestors, _NEAR):
+        inside = ancestor.select("input, select, textarea, a[onclick], a[href^='javascript:' i]")
+        for link in inside[inside.index(control.element) :] if control.element in inside else ():
+            if link.tag == "a" and not _NOT_SUBMIT_WORDS.search(f"{link.text} {link.attr('id')}".lower()):
+                return link
     return None
 
 

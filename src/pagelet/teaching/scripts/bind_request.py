@@ -25,7 +25,7 @@ _OWN_HEADER = re.compile(
     r"sec-.*|:.*|if-.*|proxy-.*|accept-(?:encoding|language)|content-(?:type|length)|cookie|host|origin|referer"
     r"|user-agent|connection|upgrade-insecure-requests|priority|cache-control|pragma"
 )
-_RANDOM = re.compile(rf"(?=\S*\d)(?=\S*[A-Za-z]){TOKEN_CHARACTERS}{{12,}}")
+_RANDOM = re.compile(rf"(?=\S*\d)(?=\S*[A-Za-z]){TOKEN_CHARACTERS}{{8,}}")
 _WORD = re.compile(r"[A-Za-z]{2,}|[a-z]+(?:[_./-][a-z]+\d{0,2})+")
 
 

@@ -171,7 +171,8 @@ class SiteTeacher:
             session.raise_script_failure(page)
         except FetchError as error:
             advice.append(f"A script's request failed: {error}")
-        advice += [f"If the records are in a frame, start from its address: {url}" for url in frame_urls(page)[:1]]
+        if frames := frame_urls(page)[:MAX_FRAMES]:
+            advice.append(f"If the records are in a frame, start from its address: {' or '.join(frames)}")
         failure.args = (" ".join([str(failure), *advice]),)
         raise failure from None
 

@@ -24,7 +24,7 @@ except ImportError as error:
 from pagelet.page import Page
 from pagelet.page.forms.form import Values
 from pagelet.pagination import next_control, next_request
-from pagelet.pagination.next_page import ScriptedChainError
+from pagelet.pagination.next_page import ScriptedChainError, button_after_list
 from pagelet.web.browser.click_details import open_details
 from pagelet.web.browser.forms import send_form
 from pagelet.web.browser.guard_proxy import GuardProxy
@@ -121,7 +121,7 @@ class Browser:
         return opened
 
     async def turn(self, pager: Pager, page: RenderedPage) -> RenderedPage | None:
-        """Click Next or "load more", or else scroll for more, or else go to the next URL."""
+        """Click Next or "load more", or else scroll for more, or go to the next URL, or try a button below the list."""
         tab = page.tab
         if tab.window.is_closed():
             tab = await self._new_tab(page.url or "", anywhere=False)
@@ -135,6 +135,8 @@ class Browser:
             next_page.is_scrolled = not is_clicked
         elif not control and (url := _next_url(pager, page)):
             next_page = await self._load(tab, url, anywhere=False)
+        elif not control and (button := button_after_list(page)) and await tab.try_for_more(button):
+            next_page = await self._capture(tab)
         else:
             return None
         next_page.turns, next_page.reopen = page.turns + 1, page.reopen

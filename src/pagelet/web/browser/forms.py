@@ -2,7 +2,7 @@
 
 from urllib.parse import urldefrag
 
-from pagelet.page.forms.fill import YES, FilledForm, button_near, choose_form, resolve
+from pagelet.page.forms.fill import YES, FilledForm, button_near, choose_form, link_near, resolve
 from pagelet.page.forms.form import FormControl, Values, as_list, forms_and_loose_controls
 from pagelet.pagination.urls import parameters
 from pagelet.web.browser.exchange import SentControl
@@ -83,6 +83,7 @@ async def _send_as_typed(tab: Tab, filled: FilledForm, last: FormControl, values
 async def _send(tab: Tab, filled: FilledForm, last: FormControl, values: Values) -> None:
     is_named = any(group[0].is_button for group in filled.found.values())
     button = filled.button(values) if is_named or filled.form.element.tag == "form" else None
+    target = button.element if button else None
     with tab.translating_errors():
         if button is None:
             before, requests = await tab.content(), tab.interceptor.requests
@@ -90,7 +91,8 @@ async def _send(tab: Tab, filled: FilledForm, last: FormControl, values: Values)
             await tab.settle()
             if tab.interceptor.requests == requests and await tab.content() == before:
                 button = button_near(last, filled.form.controls)
-        if button is not None:
+                target = button.element if button else link_near(last)
+        if target is not None:
             tab.interceptor.begin_action()
-            await tab.press(tab.find(button))
+            await tab.press(tab.window.locator(target.css_path()).first)
             await tab.settle()

@@ -31,6 +31,7 @@ class RequestInterceptor:
         self.anywhere = False  # Whether the tab may navigate to a host that is not yet in scope.
         self.secret = False  # Whether a login is being sent.
         self.is_read_only = False  # Whether requests that may change something are refused.
+        self.stays = False  # Whether the tab may go to no other page.
         self.held: set[str] = set()  # URLs that the tab must not go to. It stays on its page.
         self.script_error: FetchError | None = None  # `begin_action` resets this and the next four.
         self.navigation_error: FetchError | None = None  # Why the tab's own page did not load.
@@ -91,7 +92,7 @@ class RequestInterceptor:
             advice = f"Name it with {option('allow_hosts')}."
             self.navigation_error = FetchError(url, "the login is sent on to another host", advice)
             return False
-        if (self.is_read_only and not _only_reads(request)) or (is_navigation and url in self.held):
+        if (self.is_read_only and not _only_reads(request)) or (is_navigation and (self.stays or url in self.held)):
             return False
         try:
             if is_navigation:

@@ -95,6 +95,16 @@ class Tab:
         await self.settle(before)
         return await self._has_changed(before)
 
+    async def try_for_more(self, selector: str) -> bool:
+        """Click a control that may do anything, allowing only scripts' requests that read. True if the page grew."""
+        path, before = self.window.url.partition("?")[0], await self.content()
+        self.interceptor.is_read_only = self.interceptor.stays = True
+        try:
+            await self.click(selector)
+        finally:
+            self.interceptor.is_read_only = self.interceptor.stays = False
+        return self.window.url.partition("?")[0] == path and len(await self.content()) > len(before)
+
     async def scroll(self) -> bool:
         """Scroll down. Returns whether that changed the page."""
         before = await self.content()
