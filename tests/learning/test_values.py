@@ -216,8 +216,8 @@ def test_a_later_example_shows_what_to_cut_off():
     bodies = [f"<p><b>Tel.:</b> {phone}{' ~ prenota' * (number == 1)}</p>" for number, phone in enumerate(phones)]
     pages = [page(body) for body in bodies]
     lessons = [(pages[number], {"value": phones[number]}) for number in (0, 1)]
-    doubt = pagelet.learn(lessons, pages).doubts[0]
-    assert phones[pages.index(doubt.page)] in doubt.readings
+    wrapper = pagelet.learn(lessons, pages)
+    assert [wrapper.extract(one) for one in pages] == [[{"value": phone}] for phone in phones]
 
 
 def test_each_value_of_a_list_may_have_the_label_again():

@@ -7,6 +7,7 @@ Rules that agree may all be wrong, so the learner also asks about outliers: odd 
 record, and items of a list that lack most fields.
 """
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -19,14 +20,19 @@ from pagelet.learning.covering import Covering
 from pagelet.learning.evaluate_rules import ValuesByParent
 from pagelet.learning.example_similarity import SHORT, ExampleSimilarity
 from pagelet.learning.examples import Annotation, Example, Mark, example_of
+from pagelet.learning.generalise import LABELLED
 from pagelet.learning.hierarchy import FANOUT, LearnedLevel
 from pagelet.learning.list_rules import MAX_SCORED_ITEMS, ListCovering
 from pagelet.learning.parent_spans import Parent
+from pagelet.learning.ranking import BY_POSITION, SHORTEST_INCLUDED
 from pagelet.learning.record_similarity import RecordScore
 from pagelet.learning.shapes.self_checks import misfits, same_columns, values_left_out
+from pagelet.learning.value_features import MAX_PARTS
 from pagelet.learning.weights import score
 from pagelet.page import Page
-from pagelet.page.features import mask_tokens
+from pagelet.page.element_tree import Outline
+from pagelet.page.features import mask_tokens, shape_of
+from pagelet.page.semantics import is_struck_out
 from pagelet.page.text import squeeze
 from pagelet.rules import Hit, Span
 from pagelet.wrapper.catalog import List, Node
@@ -36,10 +42,11 @@ TEMPERATURE = 1.0  # Of the softmax over the scores of a list's rules.
 CLOSENESS = 2.1  # A field's rival counts for 1/e with this much less score than the winner.
 MIN_DOUBT = 0.2  # From which a doubt is reported. A tie between two rules is 0.5.
 IN_A_LIST = 1.5  # Times that. Among many items, some rival nearly always differs on one.
+SUSPECT_GAP, PLAIN_GAP = 1.4, 0.4  # How much a rival counts where the wrapper has no value.
 FAILED_CHECK = 0.9
 SPARSE_ITEM = 0.5
 PLAINLY_ALIKE = 0.7  # An item with this likeness to an example is a record, wherever it stands.
-RIGID = 0.7  # The share of a field's values with the examples' patterns from which any other pattern is an outlier.
+RIGID = 0.7  # The share of a field's values that have the examples' patterns, from which any other is an outlier.
 LONGEST_PATTERN = 80
 RARE = 2  # Values with one pattern. More of them are a usual form of the field.
 
@@ -132,10 +139,12 @@ class _FieldReview:
         for index, marks in enumerate(self.given):
             if marks and len(self.column[index]) > len(marks):
                 yield self._doubt(index, [tuple(mark.text for mark in marks)], _least(self.lists))
-        contested = self._contention_points([field.column for field in fields if field.column is not self.column])
+        others = [field.column for field in fields if field.column is not self.column]
+        contested = self._contention_points(others)
         yield from contested
+        yield from islice(self._shared_values(others), 1)
         if not self.lists and all(doubt.doubt < MIN_DOUBT for doubt in contested):
-            yield from islice(self._outliers(), 1)
+            yield from islice(self._outliers(others), 1)
 
     def _doubt(self, index: int, others: Sequence[tuple[str, ...]], doubt: float) -> Doubt:
         parent, values = self.similarity.parents[index], (_texts(self.column[index]), *others)
@@ -171,46 +180,87 @@ class _FieldReview:
         return list(strongest.values())
 
     def _is_plausible(self, rival: ValuesByParent, index: int, others: Sequence[ValuesByParent]) -> bool:
-        """Whether a rival's value for a list's item is worth a question.
+        """Whether a rival's value is worth a question.
 
-        It is not if it takes in another field's value. For a number, it must be one, and may be none only where the
-        wrapper's value is no number.
+        It is not if it takes in another field's value, a label or an old price, or joins values that have elements of
+        their own. For a number in a list, it must be one, and may be none only where the wrapper's value is no number.
         """
-        if not self.lists:
-            return True
         own, value = ("".join(_texts(column[index])) for column in (self.column, rival))
         is_numeric = all(_has_digit(mark.text) for marks in self.given for mark in marks or ())
-        if not value or (is_numeric and not _has_digit(value)):
+        if self.lists and (not value or (is_numeric and not _has_digit(value))):
             return not value and is_numeric and not _has_digit(own)
-        return not any(hit.value in value and hit.value not in own for column in others for hit in column[index])
+        hits, outline = self.column[index], self.similarity.parents[index].outline
+        if own and own in value and LABELLED.match(value.replace(own, "", 1).lstrip()):
+            return False
+        if len(rival[index]) == 1 < len({hit.span for hit in hits}) and all(hit.value in value for hit in hits):
+            return False
+        if self.visible and _has_struck_text(outline, rival[index], own):
+            return False
+        taken = (hit.value for column in others for hit in column[index] if hit.value not in own)
+        return not any(text == value or (len(text) >= SHORTEST_INCLUDED and text in value) for text in taken)
 
     def _oddness(self, index: int) -> tuple[float, float]:
         """How much a rival counts here if it has another value, and if it has none.
 
         A value with markup that no example has may have run on. One that is just like an example is hardly absent.
+        A gap is suspect if the record has the field's label or class.
         """
-        if not (self.examples and self._is_inside(index)):
+        if not self.examples or (self.column[index] and not self._is_inside(index)):
             return 1.0, 1.0
         signals = self.similarity.signals(index, self.column[index], self.examples, self.visible)
+        if not self.column[index]:
+            return SUSPECT_GAP if signals else PLAIN_GAP, 1.0
         unlikeness = 1 - score(signals) / score({name: signals.get(name, 0) for name in ("filled", "items_filled")})
         return 1 + signals.get("new_parts", 0.0), min(1.0, 0.5 + max(0.0, unlikeness))
 
-    def _outliers(self) -> Iterator[Doubt]:
-        """Values that break the field's pattern, and gaps where a like value follows another label."""
-        patterns = [mask_tokens(hits[0].value[:LONGEST_PATTERN]) if hits else "" for hits in self.column]
-        counts = Counter(filter(None, patterns))
-        known = {pattern for pattern, marks in zip(patterns, self.given, strict=True) if marks}
-        usual = sum(counts[pattern] for pattern in known)
-        are_codes = all("9" in pattern for pattern in known) and all(len(seen.value) < SHORT for seen in self.examples)
-        is_rigid = are_codes and usual >= RIGID * counts.total()
-        for index in self.unlabelled:
-            if is_rigid and patterns[index] not in known and 0 < counts[patterns[index]] <= RARE:
+    def _shared_values(self, others: Sequence[ValuesByParent]) -> Iterator[Doubt]:
+        """Values that another field reads too, from the same text, as it does in no example. One of them is absent."""
+        for column in others:
+            same = [index for index, hits in enumerate(self.column) if hits and hits == column[index]]
+            if same and not any(self.given[index] for index in same) and same[0] in self.unlabelled:
+                yield self._doubt(same[0], [()], _least(self.lists))
+
+    def _outliers(self, others: Sequence[ValuesByParent]) -> Iterator[Doubt]:
+        """Values that break the field's pattern or have a twin, and gaps where a like value stands in."""
+        odd = self._odd_patterns()
+        for index in self.unlabelled if self.examples else ():
+            if index in odd or self._has_a_twin(index):
                 values = (_texts(rival.column[index]) for rival in self.rivals)
                 other = next((texts for texts in values if texts not in ((), _texts(self.column[index]))), ())
                 yield self._doubt(index, [other], MIN_DOUBT)
-            may_be_missed = not patterns[index] and () not in self.given
-            if may_be_missed and self.examples and (hit := self.similarity.under_another_label(index, self.examples)):
-                yield self._doubt(index, [(hit.value,)], MIN_DOUBT)
+            elif not self.column[index] and () not in self.given:
+                hit = self.similarity.missed_value(index, self.examples)
+                if hit and all(hit.value not in _texts(column[index]) for column in others):
+                    yield self._doubt(index, [(hit.value,)], MIN_DOUBT)
+
+    def _odd_patterns(self) -> set[int]:
+        """For a field of codes, where one has words beside it, or where a position gives a value of a rare pattern."""
+        patterns = {at: mask_tokens(hits[0].value[:LONGEST_PATTERN]) for at, hits in enumerate(self.column) if hits}
+        known = {pattern for at, pattern in patterns.items() if self.given[at]}
+        if not all("9" in pattern for pattern in known) or any(len(seen.value) >= SHORT for seen in self.examples):
+            return set()
+        code = f"(?:{'|'.join(map(re.escape, sorted(known)))})"
+        with_code = {at for at, pattern in patterns.items() if re.search(rf"(?<!\w){code}(?!\w)", pattern)}
+        if len(with_code) < RIGID * len(patterns):
+            return set()
+        # A range or a list of codes is usual. Words beside one may be a label or a note.
+        odd = {at: text for at, text in patterns.items() if not re.fullmatch(rf"{code}(?:.{{1,3}}{code})*", text)}
+        counts = Counter(odd.values())
+        may_move = bool(self.rivals) and not BY_POSITION.isdisjoint(self.rivals[0].signals)
+        return {at for at, pattern in odd.items() if at in with_code or (may_move and counts[pattern] <= RARE)}
+
+    def _has_a_twin(self, index: int) -> bool:
+        """Whether a like element with a like text follows the value, as none does in the examples."""
+        if not self._is_inside(index) or any(example.has_similar_next for example in self.examples):
+            return False
+        found = self.similarity.features_of(index, self.column[index], self.visible)[-1]
+        return found.has_similar_next and shape_of(found.after) == found.shape
+
+
+def _has_struck_text(outline: Outline, hits: tuple[Hit, ...], other: str) -> bool:
+    """Whether a value has a struck-out text that the other value, which is not empty, lacks."""
+    runs = (run for hit in hits for run in outline.runs_in(*hit.span[1:])[:MAX_PARTS] if run.text in hit.value)
+    return bool(other) and any(run.text not in other and any(map(is_struck_out, run.parent.lineage())) for run in runs)
 
 
 def _has_digit(text: str) -> bool:

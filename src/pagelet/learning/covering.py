@@ -22,7 +22,8 @@ from pagelet.errors import LearningError
 from pagelet.learning import generalise
 from pagelet.learning.candidates.generate import CandidateRule, candidate_rules
 from pagelet.learning.candidates.start_rules import Refiner
-from pagelet.learning.evaluate_rules import Evaluator, ValuesByParent, contradicts
+from pagelet.learning.candidates.text_rules import further_stop
+from pagelet.learning.evaluate_rules import TEXT, Evaluator, ValuesByParent, contradicts
 from pagelet.learning.example_similarity import ExampleSimilarity
 from pagelet.learning.examples import Annotation
 from pagelet.learning.ranking import OtherFieldSpans, RankedRule, RuleRanker
@@ -30,6 +31,7 @@ from pagelet.learning.weights import weigh
 from pagelet.rules import Rule
 
 MAX_SEEDS = 2  # Seed examples to try for each disjunct. More are tried only until one gives a perfect disjunct.
+MAX_REFINED = 5  # Candidates of a seed that are refined by the examples on which they fail.
 
 
 @dataclass
@@ -109,15 +111,26 @@ class _SequentialCovering:
             if (seed := seeds.pop(0)) not in self._candidates:
                 refiner = Refiner(self.evaluator, seed, self.name)
                 self._candidates[seed] = candidate_rules(refiner, self.annotations[seed])
-            perfect += [rule for rule in self._candidates[seed] if not self._errors(rule.column, unmatched)]
+            likeliest = sorted(self._candidates[seed], key=lambda rule: -weigh(rule.signals))
+            refined = filter(None, (self._with_further_stops(rule, unmatched) for rule in likeliest[:MAX_REFINED]))
+            perfect += [rule for rule in (*likeliest, *refined) if not self._errors(rule.column, unmatched)]
             # An example on which the simplest rule fails shows what this seed does not, such as a text to cut off.
-            simplest = max(self._candidates[seed], key=lambda rule: weigh(rule.signals), default=None)
-            column = simplest.column if simplest else ((),) * len(self.annotations)
+            column = likeliest[0].column if likeliest else ((),) * len(self.annotations)
             failing = [index for index in seeds if not column[index] or self._errors(column, [index])]
             if perfect and (not failing or tried >= MAX_SEEDS):
                 break
             seeds.sort(key=lambda index: index not in failing)
         return perfect
+
+    def _with_further_stops(self, candidate: CandidateRule, indices: list[int]) -> CandidateRule | None:
+        """Refines a rule that runs on in other examples. A stop changes nothing where its landmark is absent."""
+        rule, signals, column, source = candidate
+        for index in self._errors(column, indices) if source.runs and not self.repeated else ():
+            marks, hits = self.annotations[index].marks, column[index]
+            if marks and hits and (stop := further_stop(hits[0].value, marks[0].text, self.evaluator.wildcards)):
+                rule, signals = generalise.with_cut(rule, (TEXT, *stop.steps)), signals + stop.signals
+                column = self.evaluator.column(rule, repeated=False)
+        return CandidateRule(rule, signals, column, source) if rule != candidate.rule else None
 
     def _uncovered(self) -> list[int]:
         return [index for index in self.examples if not self.covering.column[index]]
@@ -149,19 +162,20 @@ class _SequentialCovering:
         rule = generalise.without_badges(rule, best.column, self.evaluator, self.examples)
         rules = [rule]
         if not self.repeated:
-            rule = generalise.cut_from_the_end(rule, self.evaluator)
+            rule = generalise.with_inflected_stops(generalise.cut_from_the_end(rule, self.evaluator), self.evaluator)
             rules = generalise.without_additions(rule, self.evaluator.column(rule, repeated=False), self.evaluator)
             rules[:0] = generalise.untruncated_rules(rules[0], ranked, self.evaluator)
+            rules[-1:] = generalise.own_element_rules(rules[-1], self.evaluator, self.examples[0])
         column = self.evaluator.first_of(rules, self.repeated)
         loses_an_example = any(best.column[index] and not column[index] for index in self.examples)
         if loses_an_example or self._errors(column, self._unmatched()):
             rules = [best.rule]
         heads_a_list = self.repeated and "unbounded" not in best.signals
-        return [
-            *rules[:-1],
+        rules[-1:] = (
             *generalise.lazy_image_rules(rules[-1], best.column, self.evaluator),
             *generalise.label_variants(rules[-1], best.column, self.evaluator, heads_a_list),
-        ]
+        )
+        return [whole for rule in rules for whole in generalise.whole_item_rules(rule, self.evaluator)]
 
     def _no_rule_error(self, seed: int, candidates: list[CandidateRule]) -> LearningError:
         """Says that the seed gave no candidate, or else which example contradicts the closest one."""

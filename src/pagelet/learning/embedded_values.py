@@ -65,7 +65,8 @@ def _paths(value: Any, wanted: str, path: tuple[str, ...]) -> Iterator[tuple[str
         if isinstance(kind := value.get("@type"), str):
             path = (*path, f"@type={kind}")
         for key, inner in value.items():
-            yield from _paths(inner, wanted, (*path, "*" if _GENERATED_KEY.search(key) else key))
+            for name in ("*", key) if _GENERATED_KEY.search(key) else (key,):  # `gtin13` only looks generated.
+                yield from _paths(inner, wanted, (*path, name))
 
 
 def is_in_a_payload_list(page: Page, examples: Iterable[Example]) -> bool:

@@ -1,20 +1,34 @@
 """Compares the values that a rule extracts with the examples' values, as signals for ranking the rule."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import cache, cached_property
 from math import log
 from typing import NamedTuple
 
 from pagelet.learning.parent_spans import Parent
-from pagelet.learning.value_features import FeatureCache, ValueFeatures, kind_of, pattern_of, place_of, stem_of
-from pagelet.page.features import overlap, shape_of
+from pagelet.learning.value_features import (
+    FeatureCache,
+    ValueFeatures,
+    has_similar_next,
+    kind_of,
+    like_siblings,
+    opening_of,
+    place_of,
+    stem_of,
+)
+from pagelet.page.element_tree import TextNode
+from pagelet.page.features import mask_numbers, overlap, shape_of
 from pagelet.page.semantics import ends_with_colon
+from pagelet.page.text import squeeze
 from pagelet.rules import Hit, Span
 
 MAX_COMPARED_EXAMPLES = 8
 AT_EACH_END = 5  # Values to compare at each end of a repeated field.
 SHORT = 30  # Characters of a name, a code or a number, as opposed to prose.
+PROSE = 60  # Characters of a text that may go on in a further paragraph.
+MAX_NEIGHBOURS = 12
+LONGEST_WORDING = 200
 TEMPLATE_SHARE = 0.3  # Text in this share of the parents is the template's, not a record's.
 _MARKUP = ("other_tag", "other_path", "other_classes", "other_ancestors")
 
@@ -23,13 +37,18 @@ class _Inventory(NamedTuple):
     """The elements that have text in one parent."""
 
     kinds: Counter[str]  # Of those with a class.
-    places: set[tuple[str, ...]]
+    places: dict[tuple[str, ...], list[TextNode]]
 
 
 def _inventory(parent: Parent) -> _Inventory:
     nodes = {run.parent for run in parent.runs}
     kinds = Counter(kind_of(node) for node in nodes if node.classes)
-    return _Inventory(kinds, {place_of(node, parent) for node in nodes})
+    boxes = {node.parent for node in nodes if node.parent and node.parent.children[1:]}
+    place = {node: place_of(node, parent) for node in nodes | boxes}
+    places: dict[tuple[str, ...], list[TextNode]] = {names: [] for names in place.values()}
+    for run in parent.runs:
+        places[place[run.parent]].append(run)
+    return _Inventory(kinds, places)
 
 
 ExampleFeatures = tuple[ValueFeatures, ...]
@@ -67,17 +86,39 @@ class ExampleSimilarity:
             self._known[key] = {name: amount for name, amount in found.items() if amount}
         return self._known[key]
 
-    def under_another_label(self, index: int, examples: ExampleFeatures) -> Hit | None:
-        """A text that is placed and shaped as an example is, after what may be another wording of its label."""
+    def missed_value(self, index: int, examples: ExampleFeatures) -> Hit | None:
+        """A text that is shaped as an example is, and has a label or an element that stands in for the example's."""
         parent, example = self.parents[index], examples[0]
-        for run in parent.runs if example.has_own_label else ():
-            is_alike = run.parent.name == example.node.name and shape_of(run.text) == example.shape
-            if is_alike and place_of(run.parent, parent) == example.place:
+        for run in parent.runs if example.has_own_label or example.digits else ():
+            if (run.parent.classes or run.parent.name == example.node.name) and shape_of(run.text) == example.shape:
                 hit = Hit(run.text, Span(run.parent.tag, run.start, run.end))
-                found = self._features.of(parent, hit, visible=True)
-                if found.has_own_label and self._are_never_together(found.before, example.before):
+                if self._stands_in(self._features.of(parent, hit, visible=True), example):
                     return hit
         return None
+
+    def _stands_in(self, found: ValueFeatures, example: ValueFeatures) -> bool:
+        if found.has_own_label:
+            labels = [parent.texts for parent in self.parents]
+            is_placed_alike = example.has_own_label and found.place == example.place
+            return is_placed_alike and _are_never_together(labels, found.before, example.before)
+        if not (example.digits and found.far & example.far):
+            return False
+        kinds = [self._inventory(parent).kinds for parent in self.parents]
+        return _are_never_together(kinds, kind_of(found.node), kind_of(example.node))
+
+    def share_of_badges(self, column: Sequence[tuple[Hit, ...]], examples: ExampleFeatures) -> float:
+        """The share of the parents in which a badge with the value's markup seems to stand in its place.
+
+        They have one more such element. The value recurs as others do not, or the next is a usual value of the field.
+        """
+        if not has_similar_next(examples[0].parent.outline, examples[0].node) or examples[0].node.name == "td":
+            return 0.0
+        found = [self.features_of(index, hits, True)[0] for index, hits in enumerate(column) if len(hits) == 1]
+        most = max(len(like_siblings(example.node)) for example in examples)
+        longer = [one for one in found if not one.digits and len(like_siblings(one.node)) > most]
+        usual, odd = Counter(one.value for one in found if one not in longer), Counter(one.value for one in longer)
+        badges = (one for one in longer if not usual[one.value] and (usual[one.after] or odd[one.value] > 1))
+        return sum(1 for _ in badges) / len(column)
 
     def _miss_signals(self, examples: ExampleFeatures, parent: Parent) -> dict[str, float]:
         label, classes = examples[0].before, examples[0].node.attributes.get("class", "").encode()
@@ -93,13 +134,22 @@ class ExampleSimilarity:
         signals["in_the_same_place"] = not (signals["other_path"] or signals["other_ancestors"])
         signals["is_template"] = self.is_template(values[0].value) and not self.is_template(examples[0].value)
         signals["leaves_a_twin"] = values[-1].has_similar_next and not any(seen.has_similar_next for seen in examples)
+        signals["leaves_a_like_value"] = values[-1].has_like_value_later and all(
+            not last.has_like_value_later for last in {example.parent: example for example in examples}.values()
+        )
         signals |= self._label_signals(values[0].before, values[-1].after, examples, parent)
         signals |= self._other_field_signals(values[0], examples)
+        signals["other_own_label"] = any(self._has_another_label(value, examples) for value in values)
         if self._has_its_own_class(values[0], examples):
             signals["other_label_before"] = signals["other_own_label"] = 0.0
         if values[0].has_own_label and signals["same_text_before"]:  # The markup after a label often varies.
             markup = [signals.pop(name) for name in _MARKUP]
             signals["other_markup_after_its_label"] = sum(markup) / len(markup)
+            signals["placed_as_another"] = signals["built_as_another"] = 0.0
+        else:
+            signals |= self._neighbour_signals(values[0], examples)
+        if all(len(example.value) > PROSE for example in examples):
+            signals["leaves_a_paragraph"] = signals["leaves_a_twin"] and values[-1].node.name == "p"
         if self.are_items:
             signals |= _item_signals(values[0], examples, signals)
         return signals
@@ -110,6 +160,10 @@ class ExampleSimilarity:
         count = sum(self._inventory(parent).kinds[kind] for parent in {example.parent for example in examples})
         return 0 < count <= sum(kind_of(example.node) == kind for example in examples)
 
+    def _has_another_label(self, found: ValueFeatures, examples: ExampleFeatures) -> bool:
+        labels = {stem_of(seen.before) for seen in examples if seen.has_own_label and self._is_label(seen.before)}
+        return bool(labels) and found.has_own_label and stem_of(found.before) not in labels
+
     def _is_label(self, text: str) -> bool:
         return self.is_template(text) and text not in self._example_values
 
@@ -119,30 +173,36 @@ class ExampleSimilarity:
 
     def _other_field_signals(self, found: ValueFeatures, examples: ExampleFeatures) -> dict[str, float]:
         """Signals that the value resembles another part of the examples more than this field."""
-        kind, pattern = kind_of(found.node), found.pattern
+        kind = kind_of(found.node)
         shown = [self._inventory(example.parent) for example in examples]
-        own_labels = {
-            stem_of(example.before) for example in examples if example.has_own_label and self._is_label(example.before)
-        }
         return {
-            "other_own_label": bool(own_labels) and found.has_own_label and stem_of(found.before) not in own_labels,
-            "worded_as_another_field": pattern in self._field_patterns
-            and not found.has_own_label
-            and all(pattern != example.pattern for example in examples),
             "placed_as_another": any(found.place in inventory.places for inventory in shown)
             and all(found.place != example.place for example in examples),
             "built_as_another": any(kind in inventory.kinds for inventory in shown)
             and all(kind != kind_of(example.node) for example in examples),
         }
 
-    def _are_never_together(self, label: str, other: str) -> bool:
-        """Whether each record has at most one of two labels, as with two wordings for one field."""
-        have = [(label in parent.texts, other in parent.texts) for parent in self.parents]
-        return (True, False) in have and (False, True) in have and (True, True) not in have
-
-    @cached_property
-    def _field_patterns(self) -> set[str]:
-        return {pattern_of(value) for value in self._example_values if any(map(str.isdigit, value))}
+    def _neighbour_signals(self, found: ValueFeatures, examples: ExampleFeatures) -> dict[str, float]:
+        """Signals that the value is another of those that an example has in this markup, and has moved up."""
+        parent = examples[0].parent
+        own = [parent.outline.runs[index] for example in examples if example.parent is parent for index in example.runs]
+        is_in_a_column = self.are_items and "td" in found.path[:3]
+        placed = [] if is_in_a_column else self._inventory(parent).places.get(found.place, [])
+        beside = [run for run in placed[:MAX_NEIGHBOURS] if run not in own]
+        closest = max((overlap(found.shape, shape_of(run.text)) for run in beside), default=0.0)
+        has_label = found.has_own_label and all(seen.has_own_label and seen.before != found.before for seen in examples)
+        has_caption = found.has_caption and all(seen.has_caption and seen.after != found.after for seen in examples)
+        labels, captions = {found.before, examples[0].before}, (found.after, examples[0].after)
+        return {
+            **_wording_signals(found, examples, own[:MAX_NEIGHBOURS], beside),
+            "shaped_as_another": max(0.0, closest - max(overlap(found.shape, example.shape) for example in examples)),
+            "marked_as_another": all(found.opening != example.opening for example in examples)
+            and any(found.opening == opening_of(parent.outline, run.index) for run in beside),
+            "labelled_as_another": has_label
+            and all(map(self._is_label, labels))
+            and any(labels <= one.texts for one in (parent, found.parent)),
+            "captioned_as_another": has_caption and all(map(self._is_label, captions)) and found.after in parent.texts,
+        }
 
     def _label_signals(self, before: str, after: str, examples: ExampleFeatures, parent: Parent) -> dict[str, float]:
         missing_before = self._missing_labels(before, {example.before for example in examples})
@@ -160,6 +220,28 @@ class ExampleSimilarity:
         return set() if stem_of(text) in map(stem_of, beside_examples) else set(filter(self._is_label, beside_examples))
 
 
+def _wording_signals(
+    found: ValueFeatures, examples: ExampleFeatures, own: list[TextNode], beside: list[TextNode]
+) -> dict[str, float]:
+    """Signals that the words in the value's text are those of another value, beside the example's or in its text."""
+    text = _wording(found.parent.outline.runs[found.runs[0]].text) if found.runs else ""
+    own_texts = {_wording(run.text) for run in own}
+    others = {_wording(run.text) for run in beside} - own_texts
+    lead = text.partition(value := _wording(found.value))[0]
+    has_other_lead = any(map(str.isalpha, found.lead)) and all(found.lead != example.lead for example in examples)
+    return {
+        "worded_as_another": "9" in text and text in others,
+        "cut_as_another": has_other_lead
+        and (any(found.lead + value in one for one in own_texts) or any(one.startswith(lead) for one in others)),
+    }
+
+
+def _are_never_together(records: Sequence[Container[str]], first: str, second: str) -> bool:
+    """Whether each record has at most one of two labels or kinds of element, as with two forms of one field."""
+    have = [(first in record, second in record) for record in records]
+    return (True, False) in have and (False, True) in have and (True, True) not in have
+
+
 def _item_signals(found: ValueFeatures, examples: ExampleFeatures, signals: dict[str, float]) -> dict[str, float]:
     """Signals for a list's items. Some offset usual differences, since a first record is often marked up specially."""
     is_same_element = bool(found.element) and any(found.element == example.element for example in examples)
@@ -172,6 +254,10 @@ def _item_signals(found: ValueFeatures, examples: ExampleFeatures, signals: dict
         "template_in_items": signals["is_template"],
         "leaves_a_twin_in_its_item": signals["leaves_a_twin"],
     }
+
+
+def _wording(text: str) -> str:
+    return mask_numbers(squeeze(text[:LONGEST_WORDING]))
 
 
 def _is_truncated(value: str) -> bool:
@@ -199,6 +285,7 @@ def _differences(found: ValueFeatures, examples: ExampleFeatures) -> dict[str, f
         "other_type": all(
             bool(found.digits) != bool(example.digits) and len(example.value) < SHORT for example in examples
         ),
+        "struck_out": bool(found.digits) and all(found.is_struck_out != example.is_struck_out for example in examples),
         "truncated": _is_truncated(found.value) and not any(_is_truncated(example.value) for example in examples),
         "new_parts": bool(found.parts.difference(*(example.parts for example in examples))),
         "more_runs": len(found.runs) > max(len(example.runs) for example in examples),

@@ -10,20 +10,21 @@ from pagelet.learning.evaluate_rules import TEXT, Evaluator, ValuesByParent
 from pagelet.learning.parent_spans import Parent
 from pagelet.learning.ranking import BY_POSITION, RankedRule
 from pagelet.learning.record_similarity import is_number
-from pagelet.learning.value_features import has_similar_next, kind_of, stem_of
+from pagelet.learning.value_features import has_similar_next, is_inflection, kind_of, stem_of
 from pagelet.learning.weights import weigh
 from pagelet.page.element_tree import ElementNode, Outline
 from pagelet.page.features import mask_numbers, shape_of
 from pagelet.page.semantics import EMPHASIS, image_attributes, is_lazy_source, is_struck_out
 from pagelet.rules import Hit, Landmark, Rule, StartTag, Step, Wildcard, Words
-from pagelet.rules.matcher import split_rule
+from pagelet.rules.matcher import split_rule, tag_name
 
 ENOUGH_RECORDS = 10  # Records needed to assume that a field is never absent.
 LONGEST_BADGE = 24
 MAX_ODD_VALUES = 8
 LEAST_TEXTS = 5  # From which it shows which part of a text recurs.
-_LABELLED = re.compile(r"[^\W\d_][^\d:：]{0,30}[:：](?!//)")
+LABELLED = re.compile(r"[^\W\d_][^\d:：]{0,30}[:：](?!//)")
 _SEPARATOR = re.compile("[|·•]")
+_COUNT = re.compile(r"\d[\d.,' ]*([^\W\d_]+)\b.*")
 _BADGE = re.compile(r"badge|sponsor|sr-only|visually-?hidden|screen-?reader")
 
 
@@ -50,15 +51,21 @@ def _best_landmark(node: ElementNode) -> Landmark:
 def label_variants(rule: Rule, column: ValuesByParent, evaluator: Evaluator, heads_a_list: bool) -> Iterator[Rule]:
     """Variants of the rule for other forms of its label, in parents where it finds nothing, or in the plural."""
     tokens = dict.fromkeys(token for step in rule for token in step.landmark)
-    texts = sorted(
-        {text for parent, hits in zip(evaluator.parents, column, strict=True) if not hits for text in parent.texts}
-    )
-    for label in (token for token in tokens if isinstance(token, Words) and token.leading):
-        wordings = [text for text in texts if text != label.text and stem_of(text) == stem_of(label.text)]
+    pairs = list(zip(evaluator.parents, column, strict=True))
+    texts = sorted({text for parent, hits in pairs if not hits for text in parent.texts})
+    beside = {text for parent, hits in pairs if hits for text in parent.texts}
+    units = [count[1] for text in texts if text not in beside and (count := _COUNT.fullmatch(text))]
+    for label in (token for token in tokens if isinstance(token, Words)):
+        if label.leading:
+            name = label.text.rstrip(" :：")
+            forms = (text for text in texts if text not in beside and is_inflection(text.rstrip(" :："), name))
+            wordings = [*(text for text in texts if stem_of(text) == stem_of(label.text)), *forms]
+        else:
+            wordings = [unit for unit in units if is_inflection(unit, label.text) and not split_rule(rule)[1]]
         if heads_a_list and (word := re.fullmatch(r"([A-Za-z ]{3,}?)(s?)( ?:)", label.text)):
             wordings.append(f"{word[1]}{'' if word[2] else 's'}{word[3]}")
         for text in dict.fromkeys(wordings):
-            yield tuple(_reworded(step, label, Words(text, leading=True)) for step in rule)
+            yield tuple(_reworded(step, label, Words(text, label.leading)) for step in rule)
 
 
 def _reworded(step: Step, old: Words, new: Words) -> Step:
@@ -98,6 +105,58 @@ def cut_from_the_end(rule: Rule, evaluator: Evaluator) -> Rule:
     stop = Step("StopAtLast", cut.landmark)
     cuts = (stop,) * count if cut.verb == "StopAt" else (*[stop] * (count - 1), Step("BackTo", cut.landmark))
     return (*finding, TEXT, *cuts, *reading[2:])
+
+
+def with_inflected_stops(rule: Rule, evaluator: Evaluator) -> Rule:
+    """Also stops at the other forms of the word after a count, as in `1 review` and `2 reviews`."""
+    word = rule[-1].landmark[0] if rule[-1].verb == "StopAt" and split_rule(rule)[1] else None
+    if not isinstance(word, Words) or not word.text.isalpha():
+        return rule
+    counts = filter(None, map(_COUNT.fullmatch, _first_values(evaluator.column(rule[:-1], repeated=False))))
+    if not (seen := [count[1] for count in counts]):
+        return rule
+    forms = [form for form in seen if is_inflection(form, word.text)]
+    forms += [word.text.removesuffix("s")] * (len(word.text) > 3)
+    return (*rule, *(Step("StopAt", (Words(form),)) for form in dict.fromkeys(forms) if form != word.text))
+
+
+def own_element_rules(rule: Rule, evaluator: Evaluator, example: int) -> list[Rule]:
+    """For a box that holds only the value's own element: a rule for that element, and then one for the box.
+
+    The box of a number may gain an old price, and that of a record's link a badge.
+    """
+    column = evaluator.column(rule, repeated=False)
+    if split_rule(rule)[1] or not column[example]:
+        return [rule]
+    value, (tag, start, _) = column[example][0]
+    box = evaluator.parents[example].outline.node_at(tag)
+    inner = box.children[0] if box and box.start == start and len(box.children) == 1 else None
+    if not isinstance(inner, ElementNode) or is_struck_out(inner):
+        return [rule]
+    if inner.classes and is_number(value):
+        child = Step("Child", (StartTag(inner.name, "class", "=", " ".join(inner.classes)),), 1)
+        rules = [(*rule, child), (*rule, Step("Without", (StartTag("del"),)))]
+        return rules if _first_values(evaluator.first_of(rules, repeated=False)) == _first_values(column) else [rule]
+    boxes = [node for _, node in _elements(column, evaluator)]
+    are_titles = len(set(_first_values(column))) == len(column) >= LEAST_TEXTS and all(map(_has_one_link, boxes))
+    return [(*rule, Step("Child", (StartTag("a"),), 1)), rule] if inner.name == "a" and are_titles else [rule]
+
+
+def _has_one_link(box: ElementNode) -> bool:
+    """Whether the element begins with a link, and has neither another nor a text of its own."""
+    names = [child.name if isinstance(child, ElementNode) else "" for child in box.children]
+    return names[:1] == ["a"] and {"a", ""}.isdisjoint(names[1:])
+
+
+def whole_item_rules(rule: Rule, evaluator: Evaluator) -> list[Rule]:
+    """Reads the list items around the values first, if the values are links and some items have none."""
+    if len(rule) < 2 or rule[-1].verb != "Each" or tag_name(rule[-1].landmark) != b"a":
+        return [rule]
+    whole = (*rule[:-1], Step("Each", (StartTag("li"),)))
+    columns = ([{hit.value for hit in hits} for hits in evaluator.column(one, repeated=True)] for one in (rule, whole))
+    pairs = [(links, items) for links, items in zip(*columns, strict=True) if items]
+    has_more = all(links <= items for links, items in pairs) and any(links < items for links, items in pairs)
+    return [whole, rule] if has_more else [rule]
 
 
 def untruncated_rules(rule: Rule, ranked: Sequence[RankedRule], evaluator: Evaluator) -> list[Rule]:
@@ -141,7 +200,7 @@ def without_additions(rule: Rule, column: ValuesByParent, evaluator: Evaluator) 
     """Cuts off a label, note or further line that gives a few values a pattern that no other value has."""
     rules = [rule]
     for cut in dict.fromkeys(_cuts(column, evaluator)) if not split_rule(rule)[1] else ():
-        trial = [_with_cut(old, cut) for old in rules]
+        trial = [with_cut(old, cut) for old in rules]
         if cut[-1].verb == "SkipTo":  # It fails where its landmark is absent, so the uncut rule stays behind it.
             trial += rules
         shorter = evaluator.first_of(trial, repeated=False)
@@ -151,7 +210,7 @@ def without_additions(rule: Rule, column: ValuesByParent, evaluator: Evaluator) 
     return rules
 
 
-def _with_cut(rule: Rule, cut: Rule) -> Rule:
+def with_cut(rule: Rule, cut: Rule) -> Rule:
     finding, reading = split_rule(rule)
     if cut[0] == TEXT:
         return finding + (reading or (TEXT,)) + cut[1:]
@@ -169,7 +228,7 @@ def _cuts(column: ValuesByParent, evaluator: Evaluator) -> Iterator[Rule]:
         for node in parent.outline.nodes_in(hit.span.start, hit.span.end)[:3]:
             landmark = _best_landmark(node)
             following = parent.outline.runs_in(node.tag, hit.span.end)[:1]
-            if any(_LABELLED.match(run.text) for run in following) or (is_rigid and node.name == "br"):
+            if any(LABELLED.match(run.text) for run in following) or (is_rigid and node.name == "br"):
                 yield (Step("StopAt", landmark),)
             elif node.children and (is_rigid or any(run.text.startswith(("(", "[", "（")) for run in following)):
                 yield (Step("Without", landmark),)
@@ -177,7 +236,7 @@ def _cuts(column: ValuesByParent, evaluator: Evaluator) -> Iterator[Rule]:
         if (separator := _SEPARATOR.search(hit.value)) and (is_rigid or _ends_in_a_link(parent, hit)):
             yield TEXT, Step("StopAt", (Words(separator[0]),))
     for _, hit in odd if is_rigid else ():
-        if label := _LABELLED.match(hit.value):
+        if label := LABELLED.match(hit.value):
             yield TEXT, Step("SkipTo", (Words(label[0], leading=True),))
 
 
@@ -200,13 +259,17 @@ def _restores_the_pattern(pairs: list[tuple[str, str]]) -> bool:
 
 def without_badges(rule: Rule, column: ValuesByParent, evaluator: Evaluator, examples: list[int]) -> Rule:
     """Removes a badge, such as "New" or a struck-out price, that only unlabelled records have beside the value."""
-    if split_rule(rule)[1]:
+    finding, reading = split_rule(rule)
+    if [step.verb for step in reading] == ["Without"]:  # A rule has one such step, but a stop may do for this one.
+        finding += (Step("StopAt", reading[0].landmark),)
+    if reading and _first_values(evaluator.column(finding, repeated=False)) != _first_values(column):
         return rule
+    column = evaluator.column(finding, repeated=False) if reading else column
     kinds: defaultdict[str, list[tuple[Parent, Hit, ElementNode]]] = defaultdict(list)
     for parent, hits in zip(evaluator.parents, column, strict=True):
         for hit in hits:
             for node in parent.outline.nodes_in(hit.span.start, hit.span.end)[:20]:
-                kinds[kind_of(node)].append((parent, hit, node))
+                kinds[" ".join((node.name, *node.classes[:1]))].append((parent, hit, node))
     learned = {evaluator.parents[index] for index in examples}
     new = [found for found in kinds.values() if learned.isdisjoint(parent for parent, _, _ in found)]
     badges = sorted((found for found in new if _are_badges(found, column)), key=len, reverse=True)
@@ -216,7 +279,7 @@ def without_badges(rule: Rule, column: ValuesByParent, evaluator: Evaluator, exa
     landmark = _best_landmark(node)
     if len(badges) > 1 and all(found in badges for found in kinds.values() if found[0][2].name == node.name):
         landmark = (StartTag(node.name),)
-    return (*rule, Step("Without", landmark))
+    return (*finding, Step("Without", landmark))
 
 
 def _are_badges(found: list[tuple[Parent, Hit, ElementNode]], column: ValuesByParent) -> bool:
@@ -230,9 +293,9 @@ def _are_badges(found: list[tuple[Parent, Hit, ElementNode]], column: ValuesByPa
     parent, _, node = found[0]
     if is_struck_out(node) or _BADGE.search(kind_of(node).lower()):
         return True
-    text = texts.pop()
-    if texts or len(found) < 2 or len(text) > LONGEST_BADGE or not node.classes or node.name in EMPHASIS:
+    if 2 * len(texts) > len(found) or max(map(len, texts)) > LONGEST_BADGE or not node.classes or node.name in EMPHASIS:
         return False
     # A highlighted search term also repeats, but it is part of the value.
-    elsewhere = sum(text in hit.value.casefold() for hits in column for hit in hits) > len(found)
-    return any(map(str.isalpha, text)) and not elsewhere and text not in unquote_plus(parent.page.url or "").casefold()
+    elsewhere = sum(any(text in hit.value.casefold() for text in texts) for hits in column for hit in hits) > len(found)
+    query = unquote_plus(parent.page.url or "").casefold()
+    return not elsewhere and all(any(map(str.isalpha, text)) and text not in query for text in texts)

@@ -11,7 +11,6 @@ from pagelet.learning.examples import Mark
 from pagelet.learning.parent_spans import Occurrence, Parent
 from pagelet.page.data.nodes import path_of
 from pagelet.page.element_tree import TextNode, common_ancestor
-from pagelet.page.semantics import label_at_end
 from pagelet.page.text import squeeze
 from pagelet.page.urls import embedded_urls, script_url
 from pagelet.rules import Step
@@ -98,9 +97,8 @@ def _in_squeezed(parent: Parent, value: str, text: str, offsets: list[int]) -> I
         marks = parent.outline.decimal_marks if text is parent.outline.displayed[0] else {}
         if all(_between_words(marks.get(run.index, "") + run.text, n) for run, n in ((first, lead), (last, tail))):
             partial = lead > 0 or stop < offsets[last.index + 1]
-            label = label_at_end(first.text[: unsqueezed(first.text, lead)])
             node = common_ancestor(first.parent, last.parent)
-            yield Occurrence(node, (first, last), partial=partial, label=label)
+            yield Occurrence(node, (first, last), partial=partial, lead=first.text[: unsqueezed(first.text, lead)])
         at += 1
 
 
@@ -148,9 +146,11 @@ def _in_attributes(parent: Parent, mark: Mark) -> Iterator[Occurrence]:
 
 def _in_parts_of_attributes(parent: Parent, value: str) -> Iterator[Occurrence]:
     whole_words = re.compile(rf"(?<![^\W_]){re.escape(value)}(?![^\W_])")
+    # A class may have a number directly after its letters, as `star4` does.
+    in_a_class = re.compile(rf"(?<!\d){value}(?![^\W_])") if value.isdecimal() else whole_words
     for node in parent.nodes:
         for name in node.attributes:
-            if whole_words.search(node.get(name)):
+            if (in_a_class if name == "class" else whole_words).search(node.get(name)):
                 yield Occurrence(node, reading=(Step("Attribute", argument=name),), partial=True)
 
 

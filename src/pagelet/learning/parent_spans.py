@@ -6,6 +6,7 @@ from functools import cached_property
 from pagelet.learning.examples import Example, Mark
 from pagelet.page import Page
 from pagelet.page.element_tree import ElementNode, Outline, TextNode
+from pagelet.page.semantics import label_at_end
 from pagelet.rules import Rule, Span
 
 
@@ -17,7 +18,12 @@ class Occurrence:
     runs: tuple[TextNode, TextNode] | None = None  # Its first and last text node, if it is visible text.
     reading: Rule = ()  # Otherwise, the steps that read it from the element.
     partial: bool = False  # Its text node or attribute has other text too.
-    label: str = ""  # The label that directly precedes it in its text node, such as `Colour:`.
+    lead: str = ""  # The text before it in its text node.
+
+    @cached_property
+    def label(self) -> str:
+        """The label that ends the lead, such as `Colour:`."""
+        return label_at_end(self.lead)
 
     @property
     def start(self) -> int:

@@ -7,7 +7,7 @@ from pagelet.learning.candidates.start_rules import Refiner
 from pagelet.learning.occurrences import occurrences
 from pagelet.learning.parent_spans import Occurrence
 from pagelet.learning.record_similarity import is_number
-from pagelet.learning.value_features import kind_of
+from pagelet.learning.value_features import like_siblings
 from pagelet.learning.weights import Signals
 from pagelet.page.element_tree import ElementNode
 from pagelet.page.features import mask_numbers
@@ -59,8 +59,7 @@ def _is_one_of_a_series(refiner: Refiner, node: ElementNode) -> bool:
 
     if node.name == "td" or not node.parent or not refiner.parent.holds(node) or not is_number(own := pattern(node)):
         return False
-    siblings = (child for child in node.parent.children[:100] if isinstance(child, ElementNode))
-    return sum(kind_of(sibling) == kind_of(node) and pattern(sibling) == own for sibling in siblings) >= SERIES
+    return sum(pattern(sibling) == own for sibling in like_siblings(node)) >= SERIES
 
 
 def _described(node: ElementNode) -> str:

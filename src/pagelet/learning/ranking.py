@@ -22,6 +22,19 @@ _FILL_ANYWAY = {
     "filled_from_metadata": {"in_meta", "in_attribute", "in_head"},
     "filled_by_a_loose_cut": {"cut_at_space", "cut_by_kind", "take"},
 }
+# Signals that also count in full if they hold in one parent, since a fault may show in few.
+_DECISIVE = (
+    "placed_as_another",
+    "marked_as_another",
+    "labelled_as_another",
+    "captioned_as_another",
+    "reads_a_badge",
+    "struck_out",
+    "worded_as_another",
+    "cut_as_another",
+    "leaves_a_paragraph",
+)
+_LABELLED = frozenset({"label", "adjacent", "same_text_before"})
 SHORTEST_INCLUDED = 3  # Characters. A shorter value is in another by chance.
 VOTING_MARGIN = 8.0  # Another occurrence's best rule gets a vote if its score is within this of the top score.
 
@@ -40,7 +53,8 @@ class OtherFieldSpans:
     def _place(self, index: int, hit: Hit) -> _Place:
         outline = self._parents[index].outline
         runs = outline.runs_in(hit.span.start, hit.span.end)[:50]
-        return next((run.start for run in runs if hit.value in run.text), hit.span.start), hit.value
+        whole = runs[0].start if runs else hit.span.start
+        return next((run.start for run in runs if hit.value in run.text), whole), hit.value
 
     def signals(self, column: ValuesByParent) -> dict[str, float]:
         """In what share of the parents this column has another field's value from the same place, and if in any.
@@ -119,7 +133,15 @@ def _cross_checked(
         own = values(column)
         others = [values(voter.column) for key, voter in best.items() if key != source and voter.score > least]
         count = sum(any(other[index] == own[index] for other in others) for index in unlabelled if own[index])
-        return {"confirmed": count / (len(unlabelled) + 1)}
+        # Where the label of the value's other occurrence is missing, the record probably lacks the field.
+        labelled = [voter.column for key, voter in best.items() if key != source and voter.signals.keys() >= _LABELLED]
+        unlabelled_here = sum(
+            not any(other[index] for other in labelled) for index in unlabelled if own[index] and labelled
+        )
+        return {
+            "confirmed": count / (len(unlabelled) + 1),
+            "filled_without_its_label": unlabelled_here / (len(unlabelled) + 1),
+        }
 
     for candidate, scored in zip(candidates, ranked, strict=True):
         signals = agreement(id(candidate.source), scored.column)
@@ -139,7 +161,8 @@ def _behaviour(
     for index in unlabelled:
         for name, amount in similarity.signals(index, column[index], examples, visible).items():
             signals[name] += amount / (len(unlabelled) + 1)  # Few parents are weak evidence.
-    for name in ("worded_as_another_field", "placed_as_another"):
+    signals["reads_a_badge"] = similarity.share_of_badges(column, examples) if visible else 0.0
+    for name in _DECISIVE:
         signals[f"ever_{name}"] = signals[name] > 0
     signals["examples_left"] = len(uncovered) - len(covered)
     values = [column[index][0].value for index in unlabelled if column[index]]

@@ -11,7 +11,10 @@ from pagelet.page.byte_search import find, translate
 from pagelet.page.semantics import HIDING_WORDS, hides
 
 _RAISING_WORDS = (b"<sup", b"cents", b"decimal", b"fraction")
-_WORDS = HIDING_WORDS + _RAISING_WORDS
+# An icon's name and description, and the text for browsers that lack an element.
+_UNSHOWN = tags.names("title desc audio video canvas")
+_HIDING_WORDS = (*HIDING_WORDS, *(b"<" + name for name in sorted(_UNSHOWN)))
+_WORDS = _HIDING_WORDS + _RAISING_WORDS
 _RAISED = re.compile(
     rb"""<(?:sup(?: [^<>]*+)?|\w+ [^<>]*?class=["']?[^<>="']*?(?:cents|decimal|fraction)[^<>]*+)> *+(?=\d\d(?!\d))"""
 )
@@ -54,7 +57,7 @@ _cached_edit = lru_cache(256)(_edit)  # Learning reads the same spans with many 
 def _hidden_elements(folded: bytes) -> Iterator[tuple[int, int, bytes]]:
     """The content of each outermost one, as a range with an empty replacement."""
     at = 0
-    if not any(word in folded for word in HIDING_WORDS):
+    if not any(word in folded for word in _HIDING_WORDS):
         return
     while tag := tags.MARKUP.search(folded, at):
         closing, name = tag.groups()
@@ -66,6 +69,8 @@ def _hidden_elements(folded: bytes) -> Iterator[tuple[int, int, bytes]]:
 
 @lru_cache(1024)
 def is_hiding_tag(tag: bytes) -> bool:
+    if tags.name_at(tag, 0) in _UNSHOWN:
+        return True
     if not any(word in tag for word in HIDING_WORDS):
         return False
     found = reversed(tags.ATTRIBUTE.findall(tag.partition(b" ")[2]))  # The first of two attributes counts.

@@ -16,7 +16,7 @@ from pagelet.learning.examples import Annotation, Mark
 from pagelet.learning.occurrences import occurrences
 from pagelet.learning.parent_spans import Occurrence
 from pagelet.learning.position_signals import position_signals
-from pagelet.learning.value_features import kind_of
+from pagelet.learning.value_features import like_siblings
 from pagelet.learning.weights import Signals, weigh
 from pagelet.page.data.nodes import path_of
 from pagelet.page.element_tree import ElementNode, common_ancestor
@@ -155,9 +155,8 @@ def _by_pattern(refiner: Refiner, occurrence: Occurrence) -> Iterator[tuple[Star
     node, parent = occurrence.node, occurrence.node.parent
     if parent is None or node is refiner.parent.node or node.name in ("td", "th"):
         return
-    alike = [child for child in parent.children if isinstance(child, ElementNode) and kind_of(child) == kind_of(node)]
     tests = pattern_tests(markup_text(node.page.data[node.start : node.end]), refiner.evaluator.wildcards)
-    if len(alike) > 1 and tests:
+    if like_siblings(node)[1:] and tests:
         each = (
             Refinement((Step("EachChild", landmark), *test), (*signals, "by_pattern"))
             for (landmark, signals), test in product(refiner.landmarks(node)[:1], tests)
@@ -243,5 +242,3 @@ def _iterations(refiner: Refiner, container: ElementNode, node: ElementNode) -> 
             inward = [Refinement(steps, (*signals, "first_of_each")) for steps, signals in descents]
         for (landmark, signals), (steps, more) in product(refiner.landmarks(item)[:5], inward):
             yield Refinement((Step("Each", landmark), *steps), (*signals, *more, "each"))
-            if item.parent is container:
-                yield Refinement((Step("EachChild", landmark), *steps), (*signals, *more, "each", "each_child"))

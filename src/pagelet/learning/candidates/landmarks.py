@@ -9,7 +9,7 @@ from pagelet.page import Page, tags
 from pagelet.page.element_tree import ElementNode, TextNode
 from pagelet.page.semantics import EMPHASIS, LABEL_TAGS, LONGEST_LABEL, ends_with_colon
 from pagelet.rules import EndTag, Landmark, StartTag, Words
-from pagelet.rules.token_search import SPACE
+from pagelet.rules.token_search import SPACE, past_gap
 
 MAX_CLASSES = 5
 LONGEST_VALUE = 60
@@ -92,17 +92,32 @@ def label_landmarks(page: Page, run: TextNode) -> list[LandmarkCandidate]:
     if not any(map(str.isalpha, run.text)):
         return []
     candidates = []
-    if len(run.text) <= LONGEST_LABEL and (ending := tag_at(page, run.end)):
+    if len(run.text) <= LONGEST_LABEL:
         marked = ends_with_colon(run.text) or run.parent.name in LABEL_TAGS
         signals = ("label", "marked_label" if marked else "unmarked_label")
         digits = ("label_with_digits",) * any(map(str.isdigit, run.text))
-        candidates.append(LandmarkCandidate((Words(source, leading=True), ending), signals + digits))
+        candidates.append(LandmarkCandidate((Words(source, leading=True), *_ending(page, run)), signals + digits))
     if "&#" not in source:
         if (words := _LEADING_LABEL.match(source)) and words.end() < len(source):
             candidates.append(LandmarkCandidate((Words(words[0].strip(), leading=True),), ("label", "part_of_run")))
         if words := _TRAILING_LABEL.search(source):
             candidates.append(LandmarkCandidate((Words(words[1].strip()),), ("label", "part_of_run")))
     return candidates
+
+
+def label_with_colon(page: Page, words: TextNode, colon: TextNode) -> list[LandmarkCandidate]:
+    """The landmark of a label whose colon is a text of its own, after a tag or after a comment that React leaves."""
+    rest = (*tags_between(page, words.end, colon.start), Words(colon.text), *_ending(page, colon))
+    return [
+        LandmarkCandidate((landmark[0], *rest), ("label", "marked_label"))
+        for landmark, signals in label_landmarks(page, words)
+        if {"part_of_run", "label_with_digits"}.isdisjoint(signals)
+    ]
+
+
+def _ending(page: Page, run: TextNode) -> Landmark:
+    """The tag that ends a text. There is none if only a comment parts it from the next text."""
+    return (tag,) if (tag := tag_at(page, past_gap(page.folded, run.end))) else ()
 
 
 def is_search_word(page: Page, run: TextNode) -> bool:

@@ -12,15 +12,18 @@ from itertools import islice, product
 from typing import NamedTuple
 
 from pagelet.learning.candidates.landmarks import (
+    LONGEST_VALUE,
     LandmarkCandidate,
     is_search_word,
     label_landmarks,
+    label_with_colon,
     tag_landmarks,
     tags_between,
 )
 from pagelet.learning.evaluate_rules import INSIDE, Evaluator, Matches
 from pagelet.learning.weights import Signals, weigh
-from pagelet.page.element_tree import ElementNode, TextNode
+from pagelet.page.element_tree import ElementNode, TextNode, common_ancestor
+from pagelet.page.semantics import COLONS, ends_with_colon
 from pagelet.rules import Landmark, Rule, StartTag, Step, Wildcard, Words
 from pagelet.rules.matcher import landmark_offsets
 
@@ -129,6 +132,8 @@ class Refiner:
         """A text's label landmarks. If it shows an example's value, only a part of it can be a label."""
         if run is None or is_search_word(self.parent.page, run):
             return []
+        if run.text in COLONS and (words := self.parent.run(run.index - 1)):
+            return list(map(self.named, label_with_colon(self.parent.page, words, run)))
         is_data = any(
             mark.text in run.text for _, mark in self.parent.example.marks() if len(mark.text) * 2 > len(run.text)
         )
@@ -201,7 +206,7 @@ class Refiner:
             several = ("first_of_several",) * (kind == "child" and len(siblings) > 1)
             several += ("counted",) * (kind == "later_child") * min(2, index // MAX_SKIPS)
             yield Refinement((Step("Child", candidate.landmark, index + 1),), signals + several)
-            if index and len(siblings) - index <= MAX_SKIPS:
+            if siblings[1:] and len(siblings) - index <= MAX_SKIPS:
                 yield Refinement((Step("Child", candidate.landmark, index - len(siblings)),), (*signals, "backward"))
 
     def _places_of(self, landmark: Landmark) -> list[int]:
@@ -247,12 +252,12 @@ class Refiner:
             inner = self.parent.outline.run_range(node.start, node.end)
             for anchor, signals in self._anchors_inside(node, inner):
                 yield Refinement((Step("Around", anchor, node.name),), (*signals, "around"))
-            # A caption below its value has an element of its own, which `Around` would find instead.
-            caption = self.parent.run(inner[-1]) if self.name and len(inner) == 2 and node.classes else None
+            # A caption below its value has an element of its own, which is passed over if its tag begins the landmark.
+            caption = self.parent.run(inner[-1]) if self.name and len(inner) == 2 else None
             if caption and caption.parent is not node and caption.parent.name == node.name:
-                for (label, signals), (landmark, more) in product(self.labels(caption)[:1], self.landmarks(node)[:1]):
-                    steps = Step("Each", landmark), Step("Having", label)
-                    yield Refinement(steps, (*signals, *more))
+                for label, signals in self.labels(caption)[:1]:
+                    step = Step("Around", (StartTag(node.name), *label), node.name)
+                    yield Refinement((step,), (*signals, "label_after"))
 
     def anchors_before(self, at: int) -> Iterator[tuple[Landmark, int, Signals]]:
         """Labels, icons and tags with no text between them and this offset, each with its end."""
@@ -260,13 +265,21 @@ class Refiner:
         run = self.parent.run(outline.run_range(at, at).start - 1)
         for label, signals in self.labels(run):
             # A table's last heading may move, so it is no better than the table's own tags.
-            if run and len(label) > 1 and (self.name or all(element.name != "th" for element in run.parent.lineage())):
-                yield label[:1], run.end, signals
+            is_heading = run and not self.name and any(element.name == "th" for element in run.parent.lineage())
+            if run and "part_of_run" not in signals and not is_heading:
+                signals += ("caption_of_another_value",) * self._is_a_caption_before(run, at)
+                yield label if isinstance(label[-1], Words) else label[:-1], run.end, signals
         start = run.end if run else self.parent.span.start
         for icon in [element for element in outline.nodes_in(start, at) if element.end < at][-2:]:
             yield from ((landmark, icon.start, signals) for landmark, signals in self._icon_landmarks(icon))
         if run and len(closed := tags_between(page, run.end, at)[-1:]):
             yield closed, at, ("after_tag",)
+
+    def _is_a_caption_before(self, run: TextNode, at: int) -> bool:
+        """Whether the text shares a box with only the text before it, and that box ends before the offset."""
+        before = self.parent.run(run.index - 1)
+        box = common_ancestor(before.parent, run.parent) if before and not ends_with_colon(run.text) else None
+        return box is not None and box.end < at and len(self.parent.outline.run_range(box.start, box.end)) == 2
 
     def _anchors_inside(self, node: ElementNode, inner: range) -> Iterator[LandmarkCandidate]:
         for index in dict.fromkeys((*inner[:2], *inner[-1:])):
@@ -282,6 +295,8 @@ class Refiner:
     def _icon_landmarks(self, icon: ElementNode) -> list[LandmarkCandidate]:
         """The best landmarks of an icon. A class of all icons finds the next one where this one is absent."""
         found = []
+        if icon.name == "img" and 0 < len(source := icon.attributes.get("src", "").strip()) <= LONGEST_VALUE:
+            found.append(LandmarkCandidate((StartTag("img", "src", "=", source),), ("icon", "semantic")))
         for landmark, signals in self.landmarks(icon):
             word = landmark[0].value if isinstance(landmark[0], StartTag) else ""
             is_stem = any(other.startswith(f"{word}-") for other in icon.classes)

@@ -12,6 +12,7 @@ from pagelet.learning.weights import weigh
 from pagelet.page.displayed import may_differ
 from pagelet.page.text import squeeze
 from pagelet.rules import Hit, Landmark, Rule, Span, Step, Wildcard, Words
+from pagelet.rules.read_values import narrower
 
 MAX_PLACES = 3  # Of the value in one text.
 MAX_TOKENS = 3  # In a landmark.
@@ -21,6 +22,7 @@ MAX_EMPTY = 20  # Items that a list iteration rule may find beside the values.
 MAX_CUT_AWAY = 400  # Characters. A value in more text than this has a better start rule, unless it is in a script.
 
 _TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+|\S")
+_NEXT_LABEL = re.compile(r" [^\W\d_]+ ?([:：])")
 _NOTHING = Refinement((), ())
 
 
@@ -88,6 +90,13 @@ def text_cuts(text: str, first: str, last: str, wildcards: Mapping[str, str]) ->
             yield from _takes(value, starts, stops, wildcards)
 
 
+def further_stop(text: str, value: str, wildcards: Mapping[str, str]) -> Refinement | None:
+    """The likeliest step that ends the text after this value, with which it begins."""
+    stops = _stops(text[len(value) :], wildcards) if text.startswith(value) else ()
+    fitting = (stop for stop in stops if narrower(stop.steps, wildcards)([text]) == [value])
+    return max(fitting, key=lambda stop: weigh(stop.signals), default=None)
+
+
 def separators(text: str, first: str, second: str | None) -> Iterator[Refinement]:
     """Steps that split a text into its values. Given only one value, the usual separators are tried."""
     if second is None:
@@ -149,6 +158,8 @@ def _stops(after: str, wildcards: Mapping[str, str]) -> Iterator[Refinement]:
         for landmark, signals in _landmarks(after[: token.end()], wildcards):
             yield Refinement((Step("StopAt", landmark),), signals)
             yield Refinement((Step("StopAtLast", landmark),), (*signals, "cut_backward"))
+    if colon := _NEXT_LABEL.match(after):
+        yield Refinement((Step("StopAt", (Wildcard("Alphabetic"), Words(colon[1]))),), ("cut_at_any_label",))
     if after.startswith(" "):
         yield Refinement((Step("StopAt", (Words(" "),)),), ("cut_at_space",))
         yield Refinement((Step("StopAtLast", (Words(" "),)),), ("cut_at_space", "cut_backward"))

@@ -14,7 +14,6 @@ from pagelet.learning.candidates.start_rules import (
     adjacent,
 )
 from pagelet.learning.parent_spans import Occurrence
-from pagelet.learning.record_similarity import is_number
 from pagelet.learning.weights import Signals
 from pagelet.page import tags
 from pagelet.page.element_tree import ElementNode, TextNode
@@ -23,7 +22,7 @@ from pagelet.rules.matcher import landmark_offsets
 
 LONGEST_SURROUNDINGS = 120  # Characters of other runs that may be left for a cut in the text to remove.
 
-_COMPOUND = re.compile(r"[a-z][-_A-Z]+[a-z]")
+_UNMARKED_LABEL = re.compile(r"\W?[^\W\d_]\D{1,20}")  # Such as `Tel.` or `【産地】`.
 _NOTHING = Refinement((), ())
 
 
@@ -44,10 +43,11 @@ def regions(
     outer: Signals = ("outer_element",) * (node is not value.node)
     if not before and not after:
         levels = len(list(value.node.lineage(node))) * (node is not refiner.parent.node)
-        wrapper = "wraps_a_number" if _is_named_number(value.node, first) else "wrapping_element"
         for start_rule in start_rules:
             # The whole element after a label is its value, even if the example has only one block of it.
-            wraps = ("wrapper_after_label",) * levels if "label" in start_rule.signals else (wrapper,)[:levels]
+            wraps = (
+                ("wrapper_after_label",) * levels if "label" in start_rule.signals else ("wrapping_element",)[:levels]
+            )
             yield start_rule._replace(signals=start_rule.signals + wraps), ()
         if first.parent is not node:
             return
@@ -83,14 +83,6 @@ def is_line_break(child: ElementNode | TextNode) -> bool:
     return isinstance(child, ElementNode) and child.name == "br"
 
 
-def _is_named_number(node: ElementNode, run: TextNode) -> bool:
-    """Whether the element has a number and a class of several words. The box around it may gain another number.
-
-    A class of one word, such as `amount`, would be on an old price too.
-    """
-    return is_number(run.text) and any(map(_COMPOUND.search, node.classes))
-
-
 def _is_all_of(refiner: Refiner, node: ElementNode, first: TextNode, last: TextNode) -> bool:
     return refiner.parent.outline.run_range(node.start, node.end) == range(first.index, last.index + 1)
 
@@ -120,13 +112,17 @@ def _starts(
     if 0 < count == len(found):
         yield Refinement((Step("BackTo", landmark),), ("start_after_tag", "start_after_last"))
     for label, signals in refiner.labels(before[-1]):
-        if len(label) > 1:
+        if "part_of_run" not in signals:
             yield Refinement((Step("SkipTo", label),), (*signals, "start_after_label"))
 
 
 def _after_own_label(refiner: Refiner, value: Occurrence) -> Iterator[Refinement]:
     """For a value in a run such as `Colour: red`. Earlier words may be another value's, so the last is tried alone."""
     assert value.runs
+    if not value.label and _UNMARKED_LABEL.fullmatch(value.lead):
+        words = Words(value.lead, leading=True)
+        label, signals = refiner.named(LandmarkCandidate((words,), ("label", "unmarked_label", "start_after_label")))
+        yield Refinement((Step("SkipTo", label),), signals)
     for text in dict.fromkeys((value.label, value.label[value.label[:-2].rfind(" ") + 1 :])) if value.label else ():
         words = Words(text, leading=value.runs[0].text.startswith(text))
         label, signals = refiner.named(LandmarkCandidate((words,), ("label", "marked_label", "start_after_label")))
@@ -141,8 +137,6 @@ def _stops(
     if not after:
         if any(map(is_line_break, node.children[_child_of(node, first) :: -1])):  # Another line may follow the last.
             yield Refinement((Step("StopAt", (StartTag("br"),)),), ("stop_at_break",))
-        elif any(map(is_line_break, following[:1])):
-            yield Refinement((Step("StopAt", (StartTag("br"),)),), ("needless_stop",))
         return
     if last.parent is node:
         yield Refinement((Step("StopAt", (Wildcard("HtmlTag"),)),), ("stop_at_any_tag",))
