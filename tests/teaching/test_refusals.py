@@ -41,3 +41,13 @@ def test_a_field_that_no_example_has_is_named(shop, url):
 def test_an_example_needs_a_value(url):
     with pytest.raises(PageletError, match="no value"):
         teach(url, {"title": None})
+
+
+def test_records_that_link_to_their_category_are_no_list_of_categories():
+    def site(ask):
+        numbers = range(1, 13) if ask.path == "/" else range(1, 40)
+        rows = (f'<tr><td><a href="/pot/{n}">Pot {n}</a><td><a href="/shelf">Top shelf</a>' for n in numbers)
+        return f"<table>{''.join(rows)}</table>" if ask.path in ("/", "/shelf") else None
+
+    with serving(site) as server, pytest.raises(PageletError, match="every record the same"):
+        teach(server.url, {"title": "Pot 31", "shelf": "Top shelf"})

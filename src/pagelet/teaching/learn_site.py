@@ -27,7 +27,7 @@ from pagelet.subsample import spread
 from pagelet.teaching.assemble import assemble
 from pagelet.teaching.doubt_answers import answered
 from pagelet.teaching.find_examples import ExampleFinder, LocatedExample, merged
-from pagelet.teaching.learn_catalog import UNLABELLED_PAGES, CatalogLearner
+from pagelet.teaching.learn_catalog import FIRST_RECORDS, UNLABELLED_PAGES, CatalogLearner
 from pagelet.teaching.levels.category_lists import split_example
 from pagelet.teaching.levels.empty_category import empty_category
 from pagelet.teaching.levels.page_tree import PageTree, find_tree, learn_subpages
@@ -38,7 +38,7 @@ from pagelet.teaching.probe_site import with_probes
 from pagelet.teaching.training_set import SourcedExample, TrainingSet
 from pagelet.teaching.truncated_values import truncated_fields
 from pagelet.web import FetchError, Session
-from pagelet.wrapper.catalog import Catalog, Element, List, Node, Record, fields, reads_data, walk
+from pagelet.wrapper.catalog import Catalog, Element, Fanout, List, Node, Record, fields, reads_data, walk
 from pagelet.wrapper.entry import variable_in
 from pagelet.wrapper.extraction import Extractor
 from pagelet.wrapper.list_levels import joined_catalog, levels_of, split_catalog
@@ -299,12 +299,25 @@ class SiteLearner:
         if catalog.subpages:  # A folder's count includes its subfolders.
             entry = replace(blueprint.entry, signs=replace(blueprint.entry.signs, total=None))
             blueprint = replace(blueprint, entry=entry)
+        records = preview(blueprint.catalog, pages, self.page_cache)
+        _require_distinct(records, catalog)
         unsure = [doubt for learner, _ in self._learners for level in learner.levels for doubt in doubts(level)]
         return LearnResult(
             blueprint=blueprint,
-            records=preview(blueprint.catalog, pages, self.page_cache),
+            records=records,
             doubts=sorted(unsure, key=lambda doubt: -doubt.doubt),
             notes=self._notes + notes,
+        )
+
+
+def _require_distinct(records: Sequence[Record], catalog: Catalog) -> None:
+    """An example from a later page may be found behind a link that all the rows share, such as their category's."""
+    values = {repr([value for name, value in record.items() if not name.startswith("_")]) for record in records}
+    has_fanout = any(isinstance(node, Fanout) for node in walk(catalog.children))
+    if has_fanout and len(values) == 1 and len(records) >= FIRST_RECORDS:
+        raise LearningError(
+            "the examples make every record the same. Give a value that tells the records apart or, "
+            "if the example is on a later page of the results, add _page=URL to it."
         )
 
 

@@ -16,11 +16,12 @@ from pagelet.page.element_tree import Outline, common_ancestor
 from pagelet.page.table_grid import enclosing
 from pagelet.teaching.detail_links import LIKELY_LINKS, candidate_links
 from pagelet.teaching.find_examples import LocatedExample
-from pagelet.teaching.link_guard import DetailLink
+from pagelet.teaching.link_guard import DetailLink, link_guard
 from pagelet.teaching.page_cache import PageCache
 from pagelet.wrapper.trace_spans import LINK
 
 MAX_SIBLINGS = 2
+MAX_REPEATS = 8  # Of a category's link on a page: as a picture and a name, and in menus.
 
 
 class SplitExample(NamedTuple):
@@ -47,6 +48,10 @@ async def split_example(
         return None
     shown = [mark.text for _, mark in outer.locating_texts()]
     for link in candidate_links(Parent(parent.outline, row.span), shown, inner.names)[:LIKELY_LINKS]:
+        # Many rows with one link are records that name their category, not a list of categories.
+        repeats = sum(other.url == link.url for other in link_guard(parent.outline).links.values())
+        if repeats > MAX_REPEATS and not inner_names:
+            continue
         first = await page_cache.fetch(link.url, page)
         alike = (other for other in candidate_links(parent) if tag_path(other.node) == tag_path(link.node))
         siblings = [(other.url, page) for other in alike if other.url != link.url][:MAX_SIBLINGS]
