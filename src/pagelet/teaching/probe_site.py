@@ -91,6 +91,7 @@ class _Prober:
         word = None if candidates[0].ends_range and self._chain[1:] else self._probe.rare_word()
         page = await self._search(word) if word else None
         narrower = self._list_page(page) if page and not self._is_same_list(page) else None
+        narrower_count = await self._short_count(page) if page and narrower else None
         for found in candidates:
             count, other = counts.get(found), _value(found, narrower.text) if narrower and narrower.size else None
             is_round = found.value % self._pages[0].size == 0
@@ -105,6 +106,9 @@ class _Prober:
                 continue
             if other == found.value:
                 continue
+            # A highest price follows the search too.
+            if other and narrower_count and other > 2 * narrower_count + 5 and count is None:
+                continue
             is_zero = empty is not None and _value(found, self._list_page(empty).text) == 0
             is_remark = len(words_in(found.line.text)) >= REMARK
             is_cap = is_round and other is None and bool((narrower and narrower.size) or is_remark)
@@ -112,11 +116,17 @@ class _Prober:
             is_counted = count is not None and (found.is_near or is_zero or follows_search or self._chain[1:])
             if found.ends_range or is_sure or (is_counted and (is_zero or not is_cap)):
                 return found.phrase
-            if page and narrower and other and narrower.size <= other <= FEW_PAGES * narrower.size:
-                rest = await self._sizes_after(page, FEW_PAGES) if other > narrower.size else []
-                if narrower.size + sum(rest) == other:
-                    return found.phrase
+            if narrower and other and other in (narrower.size, narrower_count):
+                return found.phrase
         return None
+
+    async def _short_count(self, page: Page) -> int | None:
+        """The records of another search, if it ends within a few pages on one that is not full, and so has no cap."""
+        sizes = [len(self._extractor.extract(page))]
+        if sizes[0] >= self._pages[0].size:
+            rest = await self._sizes_after(page, FEW_PAGES)
+            sizes += rest[:-1] if rest[-1:] == [0] else [sizes[0]]
+        return sum(sizes) if sizes[-1] < self._pages[0].size else None
 
     def _to_count(self, candidates: list[TotalCandidate]) -> list[TotalCandidate]:
         if self._is_whole():

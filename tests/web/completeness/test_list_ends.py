@@ -7,6 +7,8 @@ import pytest
 from support.loopback import Reply
 
 import pagelet
+from pagelet.maintenance.verification import profiled
+from pagelet.page import Page
 
 from .test_later_pages import columns, item
 
@@ -231,3 +233,68 @@ def test_a_site_that_remembers_its_last_page_has_not_moved(serve):
 
     site.pager = pager
     assert site.crawl() == site.whole
+
+
+def test_a_highest_price_is_neither_a_total_nor_a_cap(serve):
+    site = Search(count=20, above=lambda found: f"<p>Ceny do {900 + found} zł</p>", has_numbers=False)
+    assert site.learn(serve).crawl() == site.whole
+
+
+def test_a_number_of_the_search_itself_is_no_cap(serve):
+    site = Search().learn(serve)
+    site.count, site.above = 40, lambda found: "<p>Cena do 500</p>" * (found == 40)
+    assert site.crawl("oferty&max=500") == site.whole
+
+
+def test_a_count_of_each_page_is_no_total(serve):
+    def pager(number, pages, link):
+        return f"<p>Na stronie: {len(site.found()[10 * number - 10 :][:10])}</p>" + Search.pager(number, pages, link)
+
+    site = Search(count=7, pager=pager)
+    site.learn(serve).count = 43
+    assert site.crawl() == site.whole
+
+
+def test_a_result_page_without_rows_may_follow_the_last(serve):
+    site = Search(count=40, pager=lambda number, pages, link: link(number + 1, "Dalej"))
+    site.nothing = lambda keyword: rows([]) if keyword == "oferty" else Search.nothing(keyword)
+    assert site.learn(serve).crawl() == site.whole
+
+
+def test_a_short_page_with_a_new_sentence_is_a_gap(serve):
+    site = Search(count=57).learn(serve)
+    more = '<nav><a href="/szukaj?q=oferty&amp;page=5">Dalej</a></nav>'
+    site.faults[4] = f"{rows(site.found()[30:39])}<p>Utracono połączenie z bazą danych</p>{more}"
+    assert "and says 'Utracono" in site.crawl()[1]
+
+
+def test_a_wall_that_shows_a_few_rows_does_not_end_the_list(serve):
+    site, wall = Search().learn(serve), "<p>Załóż konto, aby zobaczyć resztę</p>"
+    site.faults = {number: rows(site.found()[10 * number - 10 :][:3]) + wall for number in (3, 4)}
+    assert "page=4 has more records" in site.crawl()[1]
+
+
+def test_a_short_error_on_the_no_results_page_is_an_outage_if_no_search_works(serve):
+    site = Search().learn(serve)
+    site.nothing = lambda keyword: ERROR + Search.nothing(keyword)
+    assert site.crawl("kowadło") == ([], "")
+    site.count = 0
+    with pytest.raises(pagelet.PageletError, match="not known as its no-results page"):
+        site.crawl()
+
+
+def test_one_text_in_place_of_a_page_of_numbers_is_a_gap(serve):
+    site = Search().learn(serve)
+    site.faults[5] = rows(item(number) | {"price": "ukryta"} for number in range(40, 49))
+    assert "price is 'ukryta' in most" in site.crawl()[1]
+
+
+def test_a_rare_value_with_the_pattern_of_a_missing_field_is_misread(serve):
+    items = [item(number) | {"year": str(1900 + number)} for number in range(20)]
+    lines = [f"<li><a>{it['name']}</a><i>{it['year']}</i><i>{it['code']}</i></li>" for it in items]
+    site = serve(lambda ask: Search().framed(f"<ul>{''.join(lines)}</ul>") if ask.path == "/" else None)
+    wrapper = pagelet.teach(site.url, {name: items[1][name] for name in ("name", "year", "code")})
+    lines[3::5] = [line.replace(f"<i>{it['year']}</i>", "") for line, it in zip(lines[3::5], items[3::5], strict=True)]
+    pages = [Page(Search().framed(f"<ul>{''.join(lines)}</ul>").encode(), site.url, "utf-8")]
+    years = columns(pagelet.Wrapper(profiled(wrapper.blueprint, pages)).crawl(), "year")
+    assert years == [(None if number % 5 == 3 else it["year"],) for number, it in enumerate(items)]

@@ -85,12 +85,21 @@ def says_no_results(markers: SiteMarkers, text: TextAround, terms: Sequence[str]
     new_lines = own_lines(markers, text, terms)
     if not wording:
         return not new_lines and bool(markers.result_text or markers.no_results is not None)
-    remarks = {line: list(map(digest, words_in(without(line.text, terms)))) for line in new_lines}
-    shown = {digest(word) for line in new_lines for word in words_in(line.text)}.union(*remarks.values())
-    # A line that ends in a colon introduces links, as to another spelling.
-    sentences = (words for line, words in remarks.items() if len(words) >= SENTENCE and not ends_with_colon(line.text))
-    others = sum(2 * sum(word in wording for word in words) < len(words) for words in sentences)
+    shown = {digest(word) for line in new_lines for word in words_in(f"{line.text} {without(line.text, terms)}")}
+    others = sum(is_sentence(line, terms) for line in other_remarks(markers, text, terms))
     return len(shown & wording) >= SAME_WORDING * len(wording) and others <= markers.rotating_lines
+
+
+def other_remarks(markers: SiteMarkers, text: TextAround, terms: Sequence[str]) -> list[Line]:
+    """The page's own lines that are not those of the no-results page."""
+    wording = set((markers.no_results or "").split())
+    lines = ((line, words_in(without(line.text, terms))) for line in own_lines(markers, text, terms))
+    return [line for line, words in lines if 2 * sum(digest(word) in wording for word in words) < len(words)]
+
+
+def is_sentence(line: Line, terms: Sequence[str]) -> bool:
+    """A line that ends in a colon only introduces something, such as a link to another spelling."""
+    return len(words_in(without(line.text, terms))) >= SENTENCE and not ends_with_colon(line.text)
 
 
 def has_no_results_wording(markers: SiteMarkers, text: TextAround, terms: Sequence[str]) -> bool:

@@ -25,9 +25,13 @@ class CapRemarks:
         terms: Sequence[str],
         markers: SiteMarkers,
         learned: SiteMarkers,
+        asked: Collection[int],
     ) -> None:
-        """`phrase` reads the total. The run's `markers` may have this list's text, unlike the `learned` ones."""
-        self._found, self._terms = found, terms
+        """`phrase` reads the total, and the search itself has the numbers `asked`.
+
+        The run's `markers` may have this list's text, unlike the `learned` ones.
+        """
+        self._found, self._terms, self._asked = found, terms, asked
         usual = set(learned.result_text.split())
         self._is_learned = bool(usual)
         near = dict.fromkeys(line for text in texts for line in text.nearest(NEAR))
@@ -41,7 +45,7 @@ class CapRemarks:
         self._limits = [line for line in (new if is_one_page else near) if _states_limit(line, found)]
         self._with_count = [line for line in (new if is_one_page else lines) if found in numbers_in(line.text)]
         self._remarks = [
-            line for line in (*self._limits, *lines) if _may_be_cap(line, found) and not _is_total(line, phrase, found)
+            line for line in (*self._limits, *lines) if self._may_be_cap(line) and not self._is_total(line, phrase)
         ]
         # Learning from saved pages has not seen how other searches word their counts.
         untested = lines if learned.no_results is None else new
@@ -51,19 +55,22 @@ class CapRemarks:
     def are_present(self) -> bool:
         return bool(self._remarks or self._counts)
 
-    def compared_with(self, narrower: TextAround, keyword: str) -> list[Line]:
-        """The remarks that hold up against the text of a narrower search for `keyword`."""
+    def compared_with(self, narrower: TextAround, keyword: str, is_short: bool) -> list[Line]:
+        """The remarks that hold up against the text of a narrower search, which may have fit on one short page."""
         from rapidfuzz.fuzz import ratio
 
         others, terms = narrower.lines, [*self._terms, keyword]
-        wordings = [wording(line, terms) for line in others]
         counts = [wording(line, terms) for line in narrower.nearest(NEAR) if len(numbers_in(line.text)) == 1]
 
         def is_cap(line: Line) -> bool:
             if line in others:  # A line with the count, which other records get too, is a limit however short it is.
                 return line in self._limits or (self._is_learned and line in self._with_count)
             own = wording(line, terms)
-            return _exceeds(line, self._found) or all(ratio(own, other) < SAME_WORDING for other in wordings)
+            alike = [other for other in others if ratio(own, wording(other, terms)) >= SAME_WORDING]
+            if is_short and any(map(self._exceeds, alike)):  # It is no count, but perhaps the highest price.
+                return False
+            # A greater number that the narrower search states too is the size of the whole collection.
+            return not alike or self._exceeds(line, [number for other in alike for number in numbers_in(other.text)])
 
         hedged = (line for line in self._counts if _is_hedged(wording(line, terms), counts))
         return [*filter(is_cap, [*self._remarks, *(line for line in self._counts if line in others)]), *hedged]
@@ -72,13 +79,30 @@ class CapRemarks:
         """With no other search to compare, a greater number counts only if it stands with the list."""
         found, footer = self._found, _footer_lines(first)
         near = (line for line in self._remarks if line not in footer or found in numbers_in(line.text))
-        return [line for line in near if line in self._limits or _exceeds(line, found)]
+        return [line for line in near if line in self._limits or self._exceeds(line)]
 
     def lasts(self, remark: Line, again: TextAround) -> bool:
         """Whether its page makes the remark when it is read `again`. A tip, or the time taken, differs."""
         numbers = {number for number in numbers_in(remark.text) if number >= self._found}
         alike = (line for line in again.lines if wording(line, ()) == wording(remark, ()))
         return any(not numbers or numbers.intersection(numbers_in(line.text)) for line in alike)
+
+    def _may_be_cap(self, line: Line) -> bool:
+        found, numbers, words = self._found, numbers_in(line.text), len(words_in(line.text))
+        if found in numbers:
+            return len(numbers) < 3 and (words > 3 or is_round(found))
+        return (found >= 5 and self._exceeds(line)) or (is_round(found) and words > REMARK and not numbers)
+
+    def _exceeds(self, line: Line, others: Collection[int] = ()) -> bool:
+        """Whether it has a greater count than was found. Years, the days beside them and the `others` are no counts."""
+        numbers = set(numbers_in(line.text)).difference(self._asked, others)
+        years = {number for number in numbers if number in YEARS}
+        least = max(self._found, 31) if years else self._found
+        return len(words_in(line.text)) <= 3 * REMARK and max(numbers - years, default=0) > least
+
+    def _is_total(self, line: Line, phrase: str | None) -> bool:
+        total = stated_total(phrase, TextAround([line], [])) if phrase else None
+        return total is not None and not (total.value == self._found and self._exceeds(line))
 
 
 def is_round(count: int) -> bool:
@@ -98,27 +122,8 @@ def _is_hedged(own: str, counts: Sequence[str]) -> bool:
     return own not in counts and any(LCSseq.similarity(letters, other) == len(other) for other in shorter)
 
 
-def _may_be_cap(line: Line, found: int) -> bool:
-    numbers, words = numbers_in(line.text), len(words_in(line.text))
-    if found in numbers:
-        return len(numbers) < 3 and (words > 3 or is_round(found))
-    return (found >= 5 and _exceeds(line, found)) or (is_round(found) and words > REMARK and not numbers)
-
-
 def _states_limit(line: Line, found: int) -> bool:
     return found in numbers_in(line.text) and len(words_in(line.text)) >= REMARK
-
-
-def _exceeds(line: Line, found: int) -> bool:
-    """Years are no counts, nor are the days beside them."""
-    numbers = [number for number in numbers_in(line.text) if number not in YEARS]
-    least = found if numbers == numbers_in(line.text) else max(found, 31)
-    return len(words_in(line.text)) <= 3 * REMARK and max(numbers, default=0) > least
-
-
-def _is_total(line: Line, phrase: str | None, found: int) -> bool:
-    total = stated_total(phrase, TextAround([line], [])) if phrase else None
-    return total is not None and not (total.value == found and _exceeds(line, found))
 
 
 def _footer_lines(extracted: ExtractedPage) -> list[Line]:

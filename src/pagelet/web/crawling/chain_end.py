@@ -6,12 +6,14 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from pagelet.maintenance.verification import known_text
+from pagelet.maintenance.verification.fingerprint import share_of
+from pagelet.maintenance.verification.page_kinds import WHOLE_TEMPLATE
 from pagelet.maintenance.verification.value_context import ANCHOR
 from pagelet.maintenance.verification.value_patterns import pattern_of
 from pagelet.page import Page
 from pagelet.page.text_lines import TextAround, text_lines, without
 from pagelet.pagination.totals import NEAR, ListPage, numbers_in, stated_total, total_candidates
-from pagelet.pagination.urls import difference
+from pagelet.pagination.urls import difference, parameters
 from pagelet.web.browser.rendered_page import RenderedPage
 from pagelet.web.crawling.cap_remarks import YEARS, CapRemarks, is_round, wording
 from pagelet.web.crawling.completeness import cap_advice
@@ -40,7 +42,9 @@ def pages_ahead(pager: Pager, page: Page) -> int | None:
     if page.is_document:
         return None
     found = read_block(pager, page) or pager_candidates(page.parse(), page, pager)
-    rows = (row for row in found.rows if row.numbering or (row.following and row.following.url))
+    rows = (
+        row for row in found.rows if row.numbering or (row.following and (row.following.url or pager.means == "form"))
+    )
     ahead = [max(0, max(row.linked) - row.shown.start) // len(row.shown) for row in rows if row.shown]
     next_url = found.likely[0].control.url if found.likely else None
     if not ahead and next_url and (step := difference(page.url or "", next_url)) and step[1] < step[2]:
@@ -97,9 +101,24 @@ class EndChecker:
                 page, self._values, by_phrase=True
             )
         if classifier.is_empty_search(page, self._values, by_phrase=False):
-            return True
+            return not await self._is_outage(page)
         await self.learn_no_results_page()
         return classifier.is_empty_search(page, self._values, by_phrase=True)
+
+    def is_empty_list(self, page: Page) -> bool:
+        """Whether it is a whole result page without its rows, which many sites send past the end of a list."""
+        classifier = self._reader.results
+        frame, markers = classifier.page_type.profile.frame, classifier.markers
+        is_silent = len(frame) > 2 and not known_text.own_lines(markers, TextAround.of(page), self._terms)
+        return is_silent and share_of(frame, page) >= WHOLE_TEMPLATE and not self._has_record_links(page)
+
+    async def _is_outage(self, page: Page) -> bool:
+        """Whether the no-results page has a new remark that nonsense gets too, while no search gives records."""
+        markers = self._reader.results.markers
+        remarks = known_text.other_remarks(markers, TextAround.of(page), self._terms) if markers.no_results else []
+        if len(remarks) <= markers.rotating_lines or not (empty := await self._search(NONSENSE)):
+            return False
+        return not set(remarks).isdisjoint(TextAround.of(empty).lines) and await self._narrower() is None
 
     async def is_empty_search_error(self) -> bool:
         """Whether the first page, which has the status 404, is what nonsense gets while another search works."""
@@ -215,10 +234,11 @@ class EndChecker:
     async def cap(self, found: int, pages: Mapping[Page, TextAround], phrase: str | None) -> Skip | None:
         """A lasting remark beside a list that ends on a full page, unless a narrower search explains it."""
         markers, learned = self._reader.results.markers, self._session.entry.signs
-        signs = CapRemarks(found, pages.values(), phrase, self._terms, markers, learned)
+        asked = [*map(str, self._values), *parameters(self._first.url or "").values()]
+        signs = CapRemarks(found, pages.values(), phrase, self._terms, markers, learned, numbers_in(" | ".join(asked)))
         other = await self._narrower() if signs.are_present else None
         if other and other.records != self._records:
-            remarks = signs.compared_with(other.text(), self._log.word)
+            remarks = signs.compared_with(other.text(), self._log.word, len(other.records or ()) < markers.page_size)
         else:
             remarks = signs.beside_list(self._reader.read_unverified(self._first)) if signs.are_present else []
         for page, text in pages.items():

@@ -1,7 +1,6 @@
 """Gathers the evidence that one reading of a chain is whole: its counts, its stated totals and how it ended."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from typing import TypeVar
@@ -10,7 +9,7 @@ from pagelet.maintenance.verification import known_text
 from pagelet.maintenance.verification.page_parameter import is_cut_short
 from pagelet.option_names import command, option
 from pagelet.page import Page
-from pagelet.page.text_lines import TextAround
+from pagelet.page.text_lines import Line, TextAround
 from pagelet.page.urls import is_web
 from pagelet.pagination import urls
 from pagelet.pagination.data_pager import flag_of_more, reached_limit, sign_of_more
@@ -19,7 +18,7 @@ from pagelet.web.browser.rendered_page import RenderedPage
 from pagelet.web.crawling.cap_remarks import is_round
 from pagelet.web.crawling.chain_cursor import ChainCursor
 from pagelet.web.crawling.chain_end import MAX_ADVERTS, EndChecker, pages_ahead, stated_page_count
-from pagelet.web.crawling.completeness import ChainCount, cap_advice
+from pagelet.web.crawling.completeness import ChainCount, PageSizes, cap_advice
 from pagelet.web.crawling.extract_and_verify import ExtractedPage, PageReader, UnexpectedPageError
 from pagelet.web.crawling.repeated_records import PageKeys, RepeatFinder, shows_same_records
 from pagelet.web.crawling.report import Evidence, EvidenceKind, Skip
@@ -56,8 +55,8 @@ class ChainAuditor:
         self._first_text = TextAround([], [])
         self._latest: list[ExtractedPage] = []  # The last two pages that had records.
         self._latest_values: list[Record] = []  # The last one's, before details are added to them.
-        self._last_size = self._resumed = self._pages = 0
-        self._sizes = Counter[int]()  # How many of the pages before the last have each number of records.
+        self._resumed = 0
+        self._sizes = PageSizes(reader.results.markers.page_size)
         self._shortest: ExtractedPage | None = None  # Of the pages before the last.
 
     @property
@@ -81,7 +80,7 @@ class ChainAuditor:
         try:
             return read()
         except UnexpectedPageError as error:
-            is_past_end = self._pages and (self._is_last_short or self.count.has_all)
+            is_past_end = self._sizes.pages and (self._sizes.is_last_short or self.count.has_all)
             if not error.is_empty or error.problem.cause != "redesign" or is_past_end:
                 raise
             await self._end_checker(first).learn_no_results_page()
@@ -144,11 +143,14 @@ class ChainAuditor:
         if self._latest and not gaps:
             changes = self._reader.verifier.compare(self._latest[-1].rows(), extracted.rows(old))
             gaps = tuple(Skip(extracted.page.name, change, "Open it in a browser.") for change in changes)
-        if self._latest and not old and (not self._shortest or self._last_size < len(self._shortest.records or ())):
+        if self._latest and not old and (not self._shortest or self._sizes.last < len(self._shortest.records or ())):
             self._shortest = self._latest[-1]
         self._add_page(len(records) - old)
-        if self._pages == 2 and self._first and not count.total and not old:
-            self._find_total(self._first, extracted)
+        if self._sizes.pages == 2 and self._first and not old:
+            if count.total and count.total.value == self._sizes.full and self._states_own_size(extracted):
+                self._state(None)
+            if not count.total:
+                self._find_total(self._first, extracted)
         self._latest = [*self._latest[-1:], extracted]
         self._latest_values = list(map(dict.copy, records)) if len(records) < 500 else []
         self.can_resume &= not (count.repeats or count.blocks)
@@ -181,7 +183,7 @@ class ChainAuditor:
         """Whether the pages so far are known to be all, whatever their Next leads to."""
         if self.count.has_all or self._start.is_standalone:
             return True
-        if self._is_last_short and not self._promised(cursor, -1):
+        if self._sizes.is_last_short and not self._promised(cursor, -1):
             self._end("short page")
         return isinstance(self.count.ending, Evidence)
 
@@ -193,11 +195,12 @@ class ChainAuditor:
             raise FetchError(cursor.page.name, "no records were found on it, though the pager lists it", advice)
         # Many APIs say that there is more whenever a page is full, so the records or pages must be a round number too.
         found = self.count.found
-        is_limit = found % 50 == 0 or (found > 50 and self._pages % 5 == 0)
+        is_limit = found % 50 == 0 or (found > 50 and self._sizes.pages % 5 == 0)
         if is_limit and self.last and self.last.page.is_document and (path := flag_of_more(self.last.page)):
             reason = f"no records were found on it, though {path} said that there are more"
             raise FetchError(cursor.page.name, reason, f"Run it again. {cap_advice()}")
-        if not await self._end_checker(cursor.first.page).is_empty_search(cursor.page):
+        checker = self._end_checker(cursor.first.page)
+        if not (checker.is_empty_list(cursor.page) or await checker.is_empty_search(cursor.page)):
             raise self._unknown_page(cursor.page)
         self._end("empty page")
 
@@ -216,17 +219,17 @@ class ChainAuditor:
         count = self.count
         if self._start.is_standalone or not count.found:
             return
-        if cursor is None or not self._latest or cursor.number < self._pages:  # The journal had the last page.
+        if cursor is None or not self._latest or cursor.number < self._sizes.pages:  # The journal had the last page.
             self._end("resumed")
             return
         first, last = self._first or cursor.first, self._latest[-1]
         markers, checker = self._reader.results.markers, self._end_checker(first.page)
         # If learning searched several pages for a total in vain, the numbers on a single page agree by chance.
         has_no_total = markers.no_results is not None and markers.page_size and not markers.total
-        if self._pages == 1 and not (count.total or is_resumed or has_no_total):
+        if self._sizes.pages == 1 and not (count.total or is_resumed or has_no_total):
             self._find_total(first)
-        text = last.text() if self._pages > 1 or is_resumed else self._first_text
-        if self._pages > 2 and not (count.total or count.has_copies):
+        text = last.text() if self._sizes.pages > 1 or is_resumed else self._first_text
+        if self._sizes.pages > 2 and not (count.total or count.has_copies):
             self._find_total_among_adverts(text)
         if self._phrase and count.total:
             count.last_total = stated_total(self._phrase, text)
@@ -237,33 +240,38 @@ class ChainAuditor:
             await self._check_shortest_page(checker)
         self._end("no next page")
         if self._session.entry.signs.no_results is None and not count.total:  # Learning could make no searches.
-            count.cap = await checker.suggestions(text) if self._pages == 1 and markers.no_results is None else None
+            count.cap = (
+                await checker.suggestions(text) if self._sizes.pages == 1 and markers.no_results is None else None
+            )
             lower = self._counts_without_adverts()
             self._state(await checker.proven_total(cursor.pager, self._first_text, count.found, lower))
-        count.may_be_capped = is_round(count.found) or self._last_size == (self._page_size or markers.page_size) > 1
+        count.may_be_capped = is_round(count.found) or self._sizes.is_last_full
         if count.may_be_capped and not (count.cap or (count.total and count.total.value > count.found)):
             count.cap = await checker.cap(count.found, {first.page: self._first_text, last.page: text}, self._phrase)
             if self._phrase and count.total == (count.found, False) and not count.cap:
                 count.may_be_capped = not await checker.is_rounding(cursor.pager, self._phrase, text, count.found)
         # A record that leaves an earlier page moves another onto a page that was read, and that repeats nothing.
-        may_shift = self._pages > 1 and not (count.has_moved or count.cap or is_resumed)
+        may_shift = self._sizes.pages > 1 and not (count.has_moved or count.cap or is_resumed)
         if may_shift and self._session.starts == [self._start] and (now := await checker.first_page_again()):
             count.has_shifted = self._finder.has_shifted(PageKeys.of(now, self._reader.identifier))
 
     def _add_page(self, size: int) -> None:
         count, finder = self.count, self._finder
-        self._sizes.update([self._last_size] if self._pages else [])
-        self._last_size, self._pages = size, self._pages + 1
+        self._sizes.add(size)
         count.found, count.same_page, count.repeats = self._resumed + finder.found, finder.same_page, finder.repeats
         count.has_copies = finder.has_copies and not finder.same_page
         count.written = finder.written if self._is_reread else None
 
     def _counts_without_adverts(self) -> set[int]:
         """A round number may be an estimate, unless some page has extra rows. The page size is no total."""
-        is_uneven = len(self._sizes) > 1 or self._last_size > self._page_size > 0
-        found, has_extra_rows = self.count.found, is_uneven or self._finder.has_pinned
-        counts = range(found - min(MAX_ADVERTS * self._pages, 1 + found // 4), found)
-        return {count for count in counts if count > self._page_size and (count % 10 or has_extra_rows)}
+        found, has_extra_rows = self.count.found, self._sizes.is_uneven or self._finder.has_pinned
+        counts = range(found - min(MAX_ADVERTS * self._sizes.pages, 1 + found // 4), found)
+        return {count for count in counts if count > self._sizes.full and (count % 10 or has_extra_rows)}
+
+    def _states_own_size(self, extracted: ExtractedPage) -> bool:
+        """A search of one page does not show learning whether a number counts the page's records or the list's."""
+        total = stated_total(self._phrase, extracted.text()) if self._phrase else None
+        return total is not None and total.value == len(extracted.records or ())
 
     def _find_total(self, *pages: ExtractedPage) -> None:
         """A total that was not learned counts only if the pages prove it."""
@@ -278,10 +286,12 @@ class ChainAuditor:
 
     def _find_total_among_adverts(self, last: TextAround) -> None:
         """Advertisements hide the total from learning. They repeat results, or each page has equally many."""
-        count, pages = self.count, [ListPage(text, self._page_size) for text in (self._first_text, last)]
-        if count.repeats > MAX_ADVERTS * self._pages or not self._first:
+        count, pages = self.count, [ListPage(text, self._sizes.full) for text in (self._first_text, last)]
+        if count.repeats > MAX_ADVERTS * self._sizes.pages or not self._first:
             return
-        less_adverts = (count.found - adverts * self._pages for adverts in range(1, MAX_ADVERTS + 1))
+        less_adverts = self._counts_without_adverts() & {
+            count.found - n * self._sizes.pages for n in range(MAX_ADVERTS + 1)
+        }
         # A round number may be an estimate that the count meets by chance.
         totals = {total for total in ([count.found - count.same_page] if count.repeats else less_adverts) if total % 10}
         terms, markers = known_text.search_terms(self._first.page, self._values), self._reader.results.markers
@@ -300,32 +310,45 @@ class ChainAuditor:
             return Skip(page.name, f"{path} says that there are more results, and no next page was found", _CAPPED)
         if page.is_document and not cursor.pager.means and (limit := reached_limit(page, self.count.found)):
             return Skip(page.name, f"it has just as many records as {limit!r} asks for, and no next page", _CAPPED)
-        if not self._is_last_short and self._pages > 1 and is_cut_short(cursor.pager, page):
+        if not self._sizes.is_last_short and self._sizes.pages > 1 and is_cut_short(cursor.pager, page):
             return Skip(page.name, "the results go on, and its Next was not recognised", f"Try {command('repair')}.")
         if self._latest[1:] and (self._promised(cursor, -2) or 0) > 1 and self._promised(cursor, -1) != 0:
             return Skip(page.name, "it has no Next, though the page before it lists later pages", "Run it again.")
-        if not self._is_last_short and self._states_more_pages():
+        if not self._sizes.is_last_short and self._states_more_pages():
             return Skip(page.name, "it has no Next, though it states a greater number of pages", "Run it again.")
-        if not (self._is_last_short or self.count.total) and (after := await self._unlinked_page(cursor)):
+        # A sign-up wall may show a few rows of each page.
+        may_go_on = not self.count.total and (not self._sizes.is_last_short or self._new_sentences(self._latest[-1]))
+        if may_go_on and (after := await self._unlinked_page(cursor)):
             return Skip(page.name, f"it has no Next, though {after.name} has more records", "Run it again.")
         return None
 
     async def _check_shortest_page(self, checker: EndChecker) -> None:
         """A short page has lost rows if it now has more, or is the only one: a site that hides rows has several."""
-        [(usual, times)], shortest = (self._sizes + Counter([self._last_size])).most_common(1), self._shortest
-        if not shortest or (size := len(shortest.records or ())) >= usual or 2 * times < self._pages or times < 2:
+        usual, shortest = self._sizes.usual, self._shortest
+        if not (usual and shortest) or (size := len(shortest.records or ())) >= usual:
             return
         page, now = shortest.page, await checker.read_again(shortest.page)
         if now and len(now.records or ()) > size:
             self.count.has_shifted = self._finder.has_new(PageKeys.of(now, self._reader.identifier))
-        if usual - size <= MAX_ADVERTS or shortest is self._first or self.count.has_shifted:
+        sentences = [line for line in self._new_sentences(shortest) if now and line in now.text().lines]
+        if (usual - size <= MAX_ADVERTS and not sentences) or shortest is self._first or self.count.has_shifted:
             return
         remark = f"shows only {size:,} of the usual {usual:,} records"
-        if self._sizes[usual] == self._pages - 2 and self._reader.verifies and not isinstance(page, RenderedPage):
+        remark += f", and says {sentences[0].text[:100]!r}" if sentences else ""
+        if self._sizes.has_one_exception and self._reader.verifies and not isinstance(page, RenderedPage):
             advice = f"Open it in a browser. If the site only hides some rows, add {option('verify', False)}."
             self.count.blocks.append(Skip(page.name, f"it {remark}", advice))
         else:
             self.count.notes.append(f"{page.name} {remark}.")
+
+    def _new_sentences(self, later: ExtractedPage) -> list[Line]:
+        """Those beside a later page's records that the first page lacks."""
+        if not self._first or later is self._first:
+            return []
+        terms = known_text.search_terms(self._first.page, self._values)
+        known = known_text.line_digests(self._first_text.lines, terms)
+        lines = known_text.unknown_lines(later.text().nearest(NEAR), terms, known)
+        return [line for line in lines if known_text.is_sentence(line, terms)]
 
     async def _unlinked_page(self, cursor: ChainCursor) -> Page | None:
         """The page after the last, if its number can be guessed and it has new records."""
@@ -333,7 +356,7 @@ class ChainAuditor:
         if self._reader.probes.spare < 1 or not (before or carries_search(cursor.page.url or "", self._values)):
             return None
         with suppress(FetchError):
-            page = await cursor.guess(before, self._last_size)
+            page = await cursor.guess(before, max(self._sizes.last, self._sizes.full))
             after = self._reader.read_unverified(page) if page else None
             if page and after and self._finder.has_new(PageKeys.of(after, self._reader.identifier)):
                 text, markers = after.text(), self._reader.results.markers
@@ -345,21 +368,11 @@ class ChainAuditor:
         """The number beside the page's own may also be the page size, or the total."""
         if not self._latest[1:]:
             return False
-        stated = stated_page_count(self._latest[0].text(), self._latest[1].text(), self._pages) or 0
-        return stated > self._pages and stated not in (self._page_size, self.count.found)
+        stated = stated_page_count(self._latest[0].text(), self._latest[1].text(), self._sizes.pages) or 0
+        return stated > self._sizes.pages and stated not in (self._sizes.full, self.count.found)
 
     def _promised(self, cursor: ChainCursor, index: int) -> int | None:
         return pages_ahead(cursor.pager, self._latest[index].page) if self._latest else None
-
-    @property
-    def _page_size(self) -> int:
-        return max(self._sizes, default=0)
-
-    @property
-    def _is_last_short(self) -> bool:
-        """Whether it is shorter than any page that had a next one. A first page alone may be longer than the rest."""
-        learned = [self._reader.results.markers.page_size] * (self._pages < 3)
-        return self._last_size < min(filter(None, [*self._sizes, *learned]), default=0)
 
     @property
     def _values(self) -> list[str | Sequence[str]]:
@@ -372,7 +385,7 @@ class ChainAuditor:
         self.count.ending = self.count.ending or Evidence(self.count.url, kind, _EVIDENCE[kind])
 
     def _unknown_page(self, page: Page) -> FetchError:
-        if page.redirected_from and not (self._pages or urls.same_list(page.redirected_from, page.url or "")):
+        if page.redirected_from and not (self._sizes.pages or urls.same_list(page.redirected_from, page.url or "")):
             advice = "Some sites open a search's only result. Then widen the search, since the wrapper needs a list."
             return FetchError(page.name, "the search was redirected to this page, which has no records", advice)
         reason = "the site sent a page with no records that is not known as its no-results page"

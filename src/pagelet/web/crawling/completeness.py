@@ -1,5 +1,6 @@
 """Whether a chain's records are all that its search has, and what that rests on."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -8,6 +9,49 @@ from pagelet.pagination.totals import Total
 from pagelet.web.crawling.report import Evidence, Skip
 
 ESTIMATE = 0.9  # The share of an estimated total that must be found.
+
+
+class PageSizes:
+    """How many records each page of one reading had."""
+
+    def __init__(self, learned: int) -> None:
+        """`learned` is the size of a full page, or 0 if learning saw none."""
+        self.pages = self.last = 0
+        self._learned = learned
+        self._earlier = Counter[int]()  # How many of the pages before the last have each size.
+
+    def add(self, size: int) -> None:
+        self._earlier.update([self.last] if self.pages else [])
+        self.last, self.pages = size, self.pages + 1
+
+    @property
+    def full(self) -> int:
+        """0 until a second page has come."""
+        return max(self._earlier, default=0)
+
+    @property
+    def usual(self) -> int | None:
+        """The size of at least two pages, and of half of them all."""
+        [(size, times)] = (self._earlier + Counter([self.last])).most_common(1)
+        return size if 2 * times >= self.pages and times > 1 else None
+
+    @property
+    def is_uneven(self) -> bool:
+        return len(self._earlier) > 1 or self.last > self.full > 0
+
+    @property
+    def has_one_exception(self) -> bool:
+        """Whether all but one of the pages before the last have the usual size."""
+        return self._earlier[self.usual or 0] == self.pages - 2
+
+    @property
+    def is_last_full(self) -> bool:
+        return self.last == (self.full or self._learned) > 1
+
+    @property
+    def is_last_short(self) -> bool:
+        """Whether it is shorter than any page that had a next one. A first page alone may be longer than the rest."""
+        return self.last < min(filter(None, [*self._earlier, self._learned * (self.pages < 3)]), default=0)
 
 
 @dataclass

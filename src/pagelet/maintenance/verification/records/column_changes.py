@@ -43,28 +43,38 @@ def column_changes(rates: Sequence[FillRate], before: Rows, now: Rows) -> Iterat
     fields = [rate.expected for rate in rates]
     for field, rate in zip(fields, rates, strict=True):
         earlier_blanks = rate.seen - rate.filled - len(now.records)  # The rate's counts include this page.
-        is_blanked = earlier_blanks < LONG_STREAK and _is_blanked(field, before, now)
+        blank = _stand_in(field, now)
+        is_blanked = earlier_blanks < LONG_STREAK and _is_blanked(field, before, now, blank)
         # A record that is built otherwise may lack a field, unless every earlier record had it.
         if is_blanked and (now.is_built_like(before) or (earlier_blanks == 0 and rate.streak > 0)):
-            yield f"{field.node.name} is blank in most of its records, unlike on the page before"
+            shown = repr(blank[:40]) if blank else "blank"
+            yield f"{field.node.name} is {shown} in most of its records, unlike on the page before"
     if any(field.is_unmarked and not field.profile.heading for field in fields):
         old, new = before.headings(), now.headings()
         if old != new and sorted(old) == sorted(new) and now.is_built_like(before):
             yield "its column headings are in another order than on the page before, so fields may be exchanged"
 
 
-def _is_blanked(field: ExpectedField, before: Rows, now: Rows) -> bool:
+def _stand_in(field: ExpectedField, rows: Rows) -> str | None:
+    """A text of another category that fills the column, as "Members only" may in place of prices."""
+    name = field.node.name
+    text = rows.records[0].get(name) if field.is_text else None
+    is_constant = text and all(record.get(name) == text for record in rows.records)
+    return text if text and is_constant and field.is_foreign(text) else None
+
+
+def _is_blanked(field: ExpectedField, before: Rows, now: Rows, stand_in: str | None) -> bool:
     """Records that lack a value may all come last, but they seldom begin just where a page does."""
     name = field.node.name
     if not field.is_usual or getattr(field.node.definition, "heading_level", None):
         return False
-    blank = [record for record in now.records if record.get(name) is None]
-    if len(blank) < max(LONG_STREAK, BLANK * len(now.records)) or before.records[-1].get(name) is None:
+    blank = [record for record in now.records if record.get(name) == stand_in]
+    if len(blank) < max(LONG_STREAK, BLANK * len(now.records)) or before.records[-1].get(name) in (None, stand_in):
         return False
     pinned = takewhile(lambda record: record is not blank[0], now.records)
     if not all(any(record.items() <= earlier.items() for earlier in before.records) for record in pinned):
         return False
-    values = [value for record in before.records if (value := record.get(name)) is not None]
+    values = [value for record in before.records if (value := record.get(name)) not in (None, stand_in)]
     return len(values) >= USUAL * len(before.records) and not _is_sorted(values)
 
 
