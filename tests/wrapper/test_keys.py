@@ -152,3 +152,9 @@ def test_a_code_with_a_qualified_name_identifies_a_record_only_if_its_link_has_i
     assert [proposal.field for proposal in proposals if proposal.type == "identifier"] == [
         name if "code" in path else link
     ]
+
+
+def test_records_that_several_pages_repeat_count_once():
+    records = [{"sku": f"AB-{4100 + n}"} for n in range(5)]
+    _, proposals = propose_keys(catalog("sku"), records[:3] + records)
+    assert [(proposal.field, proposal.type) for proposal in proposals] == [("sku", "identifier")]

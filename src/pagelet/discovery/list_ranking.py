@@ -14,9 +14,9 @@ from pagelet.page.table_grid import enclosing
 from pagelet.subsample import even_sample
 
 MAX_SAMPLED = 24  # Records examined in each list.
-MIN_SCORE = 15.0  # For a list that is a small part of its page.
+MIN_SCORE = 16.0  # For a list that is a small part of its page.
 NEAR_TIE = 0.6  # A list is preferred to a part of it whose score is higher by less than this.
-CONVINCING = 22.5  # A list with this score holds records, even where the markup says that it is boilerplate.
+CONVINCING = 25.0  # A list with this score holds records, even where the markup says that it is boilerplate.
 MIN_ALIKE = 0.75  # For a list of few records. Less similar ones are the sections of a page.
 FEW = 4  # Records in a page.
 LONGEST_MENU = 15  # Entries. More links than this are an index, such as a list of names.

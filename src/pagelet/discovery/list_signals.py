@@ -19,8 +19,9 @@ from pagelet.pagination import next_link
 from pagelet.subsample import even_sample
 
 # Fitted on real result pages, on copies of them with no classes or with few records, and on generated pages.
+# `data` is raised above its fitted value and `boilerplate` weakened, because most result pages are full ones.
 WEIGHTS = {
-    "data": 1.9,  # The logarithm of its amount of text that occurs nowhere else. More records count for more.
+    "data": 2.4,  # The logarithm of its amount of text that occurs nowhere else. More records count for more.
     "parts": 2.3,  # The logarithm of the number of texts in a record, up to RICH.
     "digits": 2.2,  # Records have numbers besides a facet's count, and menus seldom do.
     "informative": 3.0,  # Each has a date or a price, or a summary beside its link.
@@ -35,7 +36,7 @@ WEIGHTS = {
     "gaps": -2.4,  # There is other data between the records. Between groups of them, it counts half.
     "no_own_element": -1.7,
     "copies": -2.0,  # Nearly all the items repeat others, as those of a list inside every record do.
-    "boilerplate": -3.8,  # In a menu, a side bar or a dialog, or outside the page's main part.
+    "boilerplate": -3.3,  # In a menu, a side bar or a dialog, or outside the page's main part.
     "hidden": -1.2,
     "not_on_every_page": -2.6,
     "above_heading": -1.4,  # It comes before the page's main heading.

@@ -63,7 +63,7 @@ WEIGHTS = {
 }
 # With no example, more is needed. This second logistic model is fitted on the same pages.
 DISCOVERY_WEIGHTS = {
-    "baseline": 4.5,
+    "baseline": 4.0,
     "main_list": 0.8,  # The score of the first model.
     "alike": 3.5,
     "boilerplate": -3.0,

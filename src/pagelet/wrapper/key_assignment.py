@@ -203,7 +203,9 @@ def propose_keys(catalog: Catalog, records: Sequence[Record]) -> tuple[Catalog, 
     earlier = [path for path, node in _elements(catalog).items() if node.semantic and node.semantic.proposed]
     catalog = _with_marks(catalog, dict.fromkeys(earlier))
     taken = {path for path, node in _elements(catalog).items() if node.semantic}
-    chosen = dict(_proposals(schema_of(catalog).record, (), records, taken))
+    # The pages of a list that grows in place repeat its earlier records.
+    distinct = list({repr(record): record for record in records}.values())
+    chosen = dict(_proposals(schema_of(catalog).record, (), distinct, taken))
     marks = {path: Semantic(type=proposal.type, proposed=True) for path, proposal in chosen.items()}
     return _with_marks(catalog, marks), list(chosen.values())
 
@@ -232,7 +234,7 @@ def _proposals(
         # Guideline 2: the more distinct values, the fewer records are left to compare.
         distinct = {path: len(set(texts)) for path, texts in columns.items()}
         for path in sorted(distinct, key=distinct.__getitem__, reverse=True)[:MAX_FACILITATORS]:
-            reason = f"it looks unchanging, and has {distinct[path]} distinct values among {len(items)}"
+            reason = f"it helps to match records between runs, with {distinct[path]} distinct values among {len(items)}"
             yield path, KeyProposal(".".join(path), "facilitator", reason)
     for field in shape.fields:
         if field.fields:
