@@ -82,6 +82,7 @@ LAYOUTS = {
     ),
     "a lead item": joined(CARD, BOATS[:1]).replace("h3", "h2")
     + f'<h2>Weitere</h2><div class="rest">{joined(CARD, BOATS[1:])}</div>',
+    "two lines each": f"<p>{joined('* {date} {port}<br><a href=/b/{id}>{name}</a><br>')}</p>",
     "a thread": thread(FACTS),
     "a thread of articles": thread(f'<article class="post">{FACTS}</article>'),
     "like items in a sidebar": f"<ul>{joined(f'<li>{FACTS}</li>')}</ul>"
@@ -93,6 +94,53 @@ LAYOUTS = {
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_every_record_is_found(taught, layout, example):
     assert taught(LAYOUTS[layout], RECORDS[example])[1] == RECORDS
+
+
+ONE_VALUE = {
+    "a table with headings": f"<table><tr>{HEADINGS}</tr>{joined(f'<tr>{CELLS}</tr>')}</table>",
+    "a table with none": f"<table>{joined('<tr><td>{id}<td>{name}<td>{date}</tr>')}</table>",
+    "rows of links": f"<ul>{joined('<li><a href=/b/{id}>{name}</a> <a href=/edit/{id}>Ändern</a></li>')}</ul>",
+    "a grid of like cells": LAYOUTS["a grid of like cells"],
+    "a grid of names": "<table>"
+    + "".join(f"<tr>{joined('<td><a href=/b/{id}>{name}</a></td>', BOATS[at : at + 2])}</tr>" for at in (0, 2, 4, 6))
+    + "</table>",
+}
+
+
+@pytest.mark.parametrize("layout", ONE_VALUE)
+def test_one_value_gives_its_column_and_no_other(taught, layout):
+    assert taught(ONE_VALUE[layout], {"name": BOATS[2][0]})[1] == [{"name": name} for name, *_ in BOATS]
+
+
+@pytest.mark.parametrize(
+    "headings",
+    [
+        '<tr bgcolor="#999"><td>Name</td><td>Hafen</td></tr>',
+        "<tr><td><b><span>Name</span></b></td><td><b><span>Hafen</span></b></td></tr>",
+    ],
+)
+def test_column_headings_over_words_are_known_by_their_style(taught, headings):
+    expected = [{"name": name, "port": port} for name, _, port, _ in BOATS]
+    body = headings + joined("<tr><td>{name}</td><td>{port}</td></tr>")
+    assert taught(f"<table>{body}</table>", expected[1])[1] == expected
+
+
+def test_a_record_may_hold_the_heading_of_those_after_it(taught):
+    items = rows("<a href=/b/{id}>{name}</a><i>{port}</i>")
+    body = "".join(f"<li>{f'<span class=t>{BOATS[at][1]}</span>' * (at % 3 == 0)}{items[at]}</li>" for at in range(7))
+    expected = [record | {"date": BOATS[at // 3 * 3][1]} for at, record in enumerate(RECORDS)]
+    assert taught(f"<ul>{body}</ul>", expected[1])[1] == expected
+
+
+def test_a_picture_with_no_caption_is_a_record():
+    captions = [None if at == 3 else boat[0] for at, boat in enumerate(BOATS)]
+    expected = [{"image": f"http://boats.test/{at}.jpg", "name": name} for at, name in enumerate(captions)]
+    body = "".join(
+        f'<figure><img src="{image}">{f"<figcaption>{name}</figcaption>" if name else ""}</figure>'
+        for image, name in map(dict.values, expected)
+    )
+    page = pagelet.Page(html(body).encode(), url="http://boats.test/")
+    assert pagelet.learn([(page, expected[:1])]).extract(page) == expected
 
 
 def test_column_headings_that_recur_are_no_records(taught):

@@ -12,7 +12,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from heapq import nlargest
-from itertools import islice
+from itertools import groupby, islice, pairwise
 from math import exp
 from typing import Any
 
@@ -314,12 +314,20 @@ def _item_doubts(covering: ListCovering, parents: Sequence[Parent], lists: tuple
 
 
 def _items_apart(covering: ListCovering, parents: Sequence[Parent]) -> Iterator[Parent]:
-    """The records in a second kind of container, as recommended items are. Several more kinds are groups."""
+    """Records that may be of another list, such as recommendations.
+
+    They are in a second kind of container (several kinds are groups), or in one where all lack half of the values.
+    """
     for iteration in covering.chosen:
         for parent, items in zip(parents, iteration.items, strict=True):
-            places = {span: scored.apart for span, scored in items if scored.is_record}
-            if len(kinds := set(places.values())) == 2 and None in kinds:
-                yield from (Parent(parent.outline, span) for span, apart in places.items() if apart)
+            records = {Parent(parent.outline, span): scored for span, scored in items if scored.is_record}
+            if len(kinds := {scored.apart for scored in records.values()}) == 2 and None in kinds:
+                for first, second in pairwise(records):
+                    if records[first].apart != records[second].apart and first.indices.stop < second.indices.start:
+                        yield first if records[first].apart else second
+            for _, group in groupby(records, key=lambda item: item.node.parent):
+                if 1 < len(own := list(group)) < len(records) / 2 and all(records[item].fields <= 0.5 for item in own):
+                    yield own[0]
 
 
 def _is_unclear(item: Parent, scored: RecordScore | None) -> bool:

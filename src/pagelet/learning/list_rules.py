@@ -24,9 +24,11 @@ from pagelet.learning.record_similarity import (
     straddles,
     structure_of,
 )
+from pagelet.learning.shapes.item_columns import in_other_columns
 from pagelet.learning.shapes.outer_values import OuterValues, outer_values
 from pagelet.learning.weights import score
 from pagelet.page.data.nodes import path_of
+from pagelet.page.element_tree import ElementNode
 from pagelet.rules import Rule, Span
 
 SAME_CONTAINER = 0.15  # How much an item's ancestors may differ from those of the examples.
@@ -176,6 +178,9 @@ class _ListScorer:
             for index, found in enumerate(spans)
         ]
         items = list(map(_with_neighbours, self.parents, map(_without_menus, self.parents, items)))
+        if seed and not _is_data(seed.parent, owners[seed]) and _has_one_value(seed.value_nodes(owners[seed])):
+            example = Parent(seed.parent.outline, owners[seed])
+            items = [_without_other_columns(example, *pair) for pair in zip(self.parents, items, strict=True)]
         items = _without_boilerplate(self.parents, items, owners.values())
         signals: dict[str, float] = {
             **Counter(start_rule.signals),
@@ -235,6 +240,17 @@ def _without_menus(parent: Parent, items: ScoredItems) -> ScoredItems:
         or len(parent.outline.run_range(span.start, span.end)) > 1
     }
     return [(span, scored if containers[span] in lists else _NON_RECORD) for span, scored in items]
+
+
+def _has_one_value(nodes: Sequence[ElementNode]) -> bool:
+    """A text and its link count as one."""
+    return all(first in second.lineage() or second in first.lineage() for first, second in combinations(nodes, 2))
+
+
+def _without_other_columns(example: Parent, parent: Parent, items: ScoredItems) -> ScoredItems:
+    records = [Parent(parent.outline, span) for span, scored in items if scored.is_record and span.tag >= 0]
+    others = {item.span for item in in_other_columns(example, records)}
+    return [(span, _NON_RECORD if span in others else scored) for span, scored in items]
 
 
 def _without_boilerplate(
@@ -302,7 +318,11 @@ def _list_signals(
     counted = [(record, 1.0) for record in records]
     for found, every, known in zip(items, spans, near, strict=True):
         counted += [(known[span], (len(every) - len(found)) / LAST) for span, _ in found[-LAST:] if span in known]
-    at_home = (n * record.likeness for record, n in counted if record.elsewhere < SAME_CONTAINER and not record.astray)
+    at_home = (
+        n * record.likeness * record.fields
+        for record, n in counted
+        if record.elsewhere < SAME_CONTAINER and not record.astray
+    )
     return {
         "records": log(sum(count for _, count in counted)),
         "records_at_home": log(1 + sum(at_home)),

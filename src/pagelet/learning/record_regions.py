@@ -34,6 +34,7 @@ MAX_LEVELS = 9
 NEAR_SIBLINGS, FAR_SIBLINGS = 8, 30  # In each direction: to compare, and to search for a label.
 MIN_SIMILARITY = 0.55  # The share of their parts that two records have in common, at least.
 MOST_UNEQUAL = 0.4  # The relative difference in the number of texts of two like runs of siblings.
+MAX_DESCRIPTIONS = 3  # Of one term, on average.
 MIN_PEERS = 3  # Peers that a region needs to be preferred to a sibling group.
 MAX_VISIBLE = 10  # Visible occurrences to consider for one value.
 MAX_ANCESTORS = 12  # Ancestors of a value to consider as its record.
@@ -136,11 +137,10 @@ def occurrences_by_field(parent: Parent, example: Example) -> OccurrencesByField
 def sibling_group_of(parent: Parent, seen: OccurrencesByField) -> SiblingGroup | None:
     """The group that shows the most of the values. Ties go to the one that is most like a list item."""
     nodes = dict.fromkeys(
-        node
+        _term_of(holder)
         for places in seen.values()
         for place in sorted(places, key=match_penalty)[:MAX_OCCURRENCES]
         for holder in list(place.node.lineage(parent.node))[:MAX_LEVELS]
-        for node in (holder, *_term_of(holder))
     )
 
     def match_quality(inside: OccurrencesByField) -> float:
@@ -155,11 +155,12 @@ def sibling_group_of(parent: Parent, seen: OccurrencesByField) -> SiblingGroup |
     return max(rows, key=lambda row: (match_quality(row.occurrences), _list_item_score(row)), default=None)
 
 
-def _term_of(node: ElementNode) -> list[ElementNode]:
-    """The `dt` directly before a `dd`, since a record may begin with it."""
-    siblings = node.parent.children if node.parent and node.name == "dd" else [node]
-    before = siblings[: siblings.index(node)][-1:]
-    return [term for term in before if isinstance(term, ElementNode) and term.name == "dt"]
+def _term_of(node: ElementNode) -> ElementNode:
+    """For a `dd`, the `dt` with which its record begins, unless each `dt` heads a list. Else the element itself."""
+    siblings = elements_in(node.parent) if node.parent and node.name == "dd" else []
+    terms = [term for term in siblings if term.name == "dt"]
+    is_regular = len(terms) > 1 and len(siblings) <= (1 + MAX_DESCRIPTIONS) * len(terms)
+    return next((term for term in reversed(terms) if term.tag < node.tag and is_regular), node)
 
 
 def _is_innermost(row: SiblingGroup, rows: Sequence[SiblingGroup]) -> bool:
@@ -265,8 +266,7 @@ def best_region(page: Parent, seen: OccurrencesByField) -> RecordRegion | None:
     for container, found in contents.items():
         peers = peers_of(container, [columns[place] for place in found.values()])
         regions.append(RecordRegion(container, _span_of(container), [*found.values()], sorted(map(_span_of, peers))))
-    whole = [region.node for region in regions if len(region.places) == len(seen) and len(region.peers) >= MIN_PEERS]
-    if len(seen) > 1 and (not whole or any(child.name == "br" for child in elements_in(whole[0]))):
+    if len(seen) > 1:
         regions += _adjoining_regions(page, [*closest_places(seen).values()])
     return max(
         (region for region in regions if len(region.peers) > 1),

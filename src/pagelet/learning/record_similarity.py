@@ -53,7 +53,7 @@ class RecordScore(NamedTuple):
     elsewhere: float  # How much its ancestors differ from the example's, from 0 to 1.
     unequal: float = 0.0  # The relative difference in the number of texts.
     other_holder: bool = False  # Its parent is of another kind.
-    astray: bool = False  # It is only a link, and its parent is of another kind.
+    astray: bool = False  # It is only a link, and its ancestors are of other kinds.
     links: frozenset[str] = frozenset()
     aside: bool = False  # Unlike the example, it is in a sidebar, a menu, a header or a footer.
     lead: bool = False  # It is the first, and stands before the container of the rest.
@@ -154,9 +154,10 @@ class ExampleRecord:
                 by_class or by_path * (0.5 if kinds and not (is_twin and len(self._places) > 1 and path) else 1)
             )
         is_heading = _is_plain(structure) and not _is_plain(self.structure) and structure.runs > 1
-        lacks_text = self.structure.runs and not structure.runs
-        # An item that is only a link has no structure of its own, so its parent must tell it from other links.
-        is_astray = other_holder and not any(path for path, _, _ in self._places)
+        lacks_text = self.structure.runs and not structure.runs and (other_holder or len(set(ratios)) == 1)
+        # An item that is only a link has no structure of its own, so its ancestors must tell it from other links.
+        is_elsewhere = other_holder or [name for name, _ in own.kinds] != [name for name, _ in other.kinds]
+        is_astray = is_elsewhere and not any(path for path, _, _ in self._places)
         return RecordScore(
             fields=0 if is_heading or lacks_text else sum(min(1, ratio) for ratio in ratios) / len(ratios),
             likeness=overlap(structure.parts, self.structure.parts),

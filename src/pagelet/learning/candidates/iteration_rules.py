@@ -1,6 +1,7 @@
 """Generates the candidate iteration rules of a list, and refines them to keep or drop some of their items."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise, product
 
@@ -12,7 +13,15 @@ from pagelet.learning.parent_spans import Parent
 from pagelet.learning.record_regions import ExampleLocation
 from pagelet.learning.record_similarity import is_nested_alike, lineage_in_list
 from pagelet.learning.shapes.outer_values import RANKED_HEADINGS, OuterValues
-from pagelet.learning.shapes.sibling_runs import elements_in, like_containers, nearest_kinds, period_of, title_of
+from pagelet.learning.shapes.sibling_runs import (
+    elements_in,
+    leaders_in,
+    like_containers,
+    line_ends,
+    nearest_kinds,
+    period_of,
+    title_of,
+)
 from pagelet.learning.weights import Signals, weigh
 from pagelet.page import Page
 from pagelet.page.data.nodes import path_of
@@ -75,8 +84,19 @@ def _candidates(refiner: Refiner, seed: ExampleLocation) -> list[StartRule]:
         for extension in extensions:
             for candidate in refiner.best(extension):
                 found.setdefault(candidate.matches, []).append(candidate)
-    candidates = [candidate for alike in found.values() for candidate in alike]
+    candidates = [candidate for alike in found.values() for candidate in alike if _divides(refiner, candidate)]
     return list({candidate.rule: candidate for candidate in candidates + _guarded(refiner, seed, candidates)}.values())
+
+
+def _divides(refiner: Refiner, rule: StartRule) -> bool:
+    """False if it divides several containers and finds one run in each. That only drops some of the containers."""
+    if not {"several_holders", "no_own_element"} <= set(rule.signals):
+        return True
+    containers = refiner.evaluator.land(refiner.evaluator.start, rule.rule[:1]).spans
+    return any(
+        len({bisect_right(outer, item.start, key=lambda span: span.start) for item in items}) < len(items)
+        for outer, items in zip(containers, rule.matches.spans, strict=True)
+    )
 
 
 def _element_items(refiner: Refiner, item: ElementNode, core: ElementNode) -> Iterator[tuple[StartRule, Refinement]]:
@@ -107,7 +127,7 @@ def _item_signals(item: ElementNode, tag_signals: Signals) -> Signals:
 
 def _sibling_run_items(refiner: Refiner, container: ElementNode, anchor: int) -> Iterator[tuple[StartRule, Refinement]]:
     """Refinements for items that are each a run of siblings, from one kind of element to the next."""
-    children = elements_in(container)
+    children = leaders_in(container)
     rules = sum(child.name == "hr" for child in children)
     for leader in [child for child in children if child.tag <= anchor and child.name != "br"][-MAX_LEADERS:]:
         landmarks = [*refiner.landmarks(leader)[:4], *refiner.openings(leader), *_labelled(refiner, leader)]
@@ -128,7 +148,9 @@ def _separated_items(refiner: Refiner, container: ElementNode, anchor: int) -> I
     past_title = (Step("SkipTo", (EndTag(title.name),)),) if title else ()
     for node in nearest_kinds([child for child in children if not outline.run_range(child.start, child.end)], anchor):
         landmarks = [*refiner.landmarks(node)[:2], *refiner.openings(node)]
-        landmarks += [LandmarkCandidate((StartTag("br"),) * 2, ("bare_tag",))] * (node.name == "br")
+        for name in line_ends(container) if node.name == "br" else ():
+            before = StartTag(name) if name == "br" else EndTag(name)
+            landmarks.append(LandmarkCandidate((before, StartTag("br")), ("bare_tag", "topology")))
         for landmark, signals in landmarks:
             yield from _runs_in(
                 refiner, container, Refinement((*past_title, Step("Split", landmark)), signals), node.name in _BREAKS
@@ -157,8 +179,9 @@ def _joined_items(refiner: Refiner, container: ElementNode, anchor: int) -> Iter
             for landmark, signals in refiner.landmarks(node):
                 joined = Refinement((Step("EachJoined", landmark),), (*signals, "guarded"))
                 yield from _runs_in(refiner, container, joined, False)
-    if period := period_of(refiner.parent.outline, container):
-        yield from _runs_in(refiner, container, Refinement((Step("EachJoined", argument=period),), ()), True)
+    for node in list(container.lineage(refiner.parent.node))[:3] or [container]:
+        if period := period_of(refiner.parent.outline, node):
+            yield from _runs_in(refiner, node, Refinement((Step("EachJoined", argument=period),), ()), True)
 
 
 def _nested_items(refiner: Refiner, core: ElementNode) -> Iterator[tuple[StartRule, Refinement]]:

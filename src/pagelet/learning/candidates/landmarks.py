@@ -18,7 +18,7 @@ _SEMANTIC_ATTRIBUTES = re.compile(
     r"itemprop|itemtype|property|name|rel|role|headers|for|data-.*(test|qa|auto|hook|cy|label).*"
 )
 _CONTENT_ATTRIBUTES = re.compile(r"href|src|srcset|alt|content|value|datetime|on\w+|data-(src|href|url|original).*")
-_STATE_CLASS = re.compile(
+STATE_CLASS = re.compile(
     r"(?<![a-z])(odd|even|first|last|active|selected|current|alt|featured|sticky|pinned|is|has|disabled|new)(?![a-z])"
 )
 _UTILITY_CLASS = re.compile(
@@ -74,7 +74,7 @@ def tag_landmarks(node: ElementNode) -> list[LandmarkCandidate]:
 
 def _class_signals(node: ElementNode, word: str) -> Signals:
     modifies_another = word.rpartition("--")[0] in node.classes
-    is_state = modifies_another or bool(_STATE_CLASS.search(word.lower()))
+    is_state = modifies_another or bool(STATE_CLASS.search(word.lower()))
     return ("state_class",) * is_state + ("utility_class",) * bool(_UTILITY_CLASS.search(word))
 
 

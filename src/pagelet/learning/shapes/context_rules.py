@@ -188,6 +188,11 @@ def _to_a_heading(
     if not limits and (rank := enclosing(heading, *RANKED_HEADINGS)):
         higher = [node for node in outline.nodes_in(scope.tag, heading.tag) if node.name in RANKED_HEADINGS[1:]]
         limits = [(outline, node) for node in higher if node.name < rank.name][-1:]
+    peers = similar_headings(outline, heading, outline)
+    is_in_items = any(
+        other.outline is outline and other.span.tag >= 0 and any(map(other.holds, peers)) for other in evaluator.parents
+    )
+    inside: list[Rule] = [(Step("SkipTo", landmark), INSIDE) for landmark in _landmarks([heading])[:is_in_items]]
     expected = [_expected(other, outline, heading, scope, limits) for other in evaluator.parents]
 
     def agreement(openings: list[Rule]) -> tuple[bool, int]:
@@ -197,7 +202,7 @@ def _to_a_heading(
         ]
         return right[evaluator.parents.index(item)], sum(right)
 
-    return max(_heading_openings(item, heading, scope, limits), key=agreement)
+    return inside + max(_heading_openings(item, heading, scope, limits), key=agreement)
 
 
 def _expected(

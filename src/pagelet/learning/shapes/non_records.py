@@ -8,6 +8,7 @@ from decimal import Decimal, InvalidOperation
 from itertools import product, takewhile
 from operator import itemgetter
 
+from pagelet.learning.candidates.landmarks import STATE_CLASS
 from pagelet.learning.candidates.start_rules import Refiner
 from pagelet.learning.evaluate_rules import Evaluator
 from pagelet.learning.list_rules import IterationRule, ListCovering
@@ -34,6 +35,7 @@ def unwanted_items(name: str, covering: ListCovering, parents: Sequence[Parent])
     """The items of the chosen rules that are certainly no records, including all where an example's list is empty."""
     owners = [pair for iteration in covering.chosen for pair in iteration.owners.items()]
     examples = [Parent(location.parent.outline, span) for location, span in owners]
+    least = min((len(example.runs) for example in examples), default=0)
     found: set[_Item] = set()
     for iteration in covering.chosen if examples else ():
         lists = [
@@ -47,7 +49,11 @@ def unwanted_items(name: str, covering: ListCovering, parents: Sequence[Parent])
         leading = (_before_the_given(*pair, examples) for pair in zip(parents, lists, strict=True))
         forms = {_form(item) for items in (*empty, *notices, *leading) for item in items} - set(map(_form, examples))
         for index, items in enumerate(lists):
-            rest = [item for item in items if not covering.groups.has_heading(item.outline, item.span)]
+            # A record may begin with its group's name, which the records after it leave out.
+            whole = {span for span, scored in iteration.items[index] if scored.fields == 1 and span.tag >= 0}
+            headed = [item for item in items if covering.groups.has_heading(item.outline, item.span)]
+            headings = {item for item in headed if item.span not in whole or len(item.runs) <= least}
+            rest = [item for item in items if item not in headings]
             records = {*rest} - {*non_records(rest, examples, covering.rejected)} if items not in empty else ()
             found |= {(index, item.span) for item in items if item not in records or (forms and _form(item) in forms)}
     return found
@@ -139,7 +145,10 @@ def non_records(items: Sequence[Parent], examples: Sequence[Parent], rejected: S
 
 
 def _form(item: Parent) -> _Form:
-    return tuple((kind_of(node), colspan(node), node.attributes.get("role")) for node in item.nodes)
+    return tuple(
+        (kind_of(node), colspan(node), node.attributes.get("role") or node.attributes.get("bgcolor"))
+        for node in item.nodes
+    )
 
 
 def _is_row(item: Parent) -> bool:
@@ -169,17 +178,27 @@ def _numbers_the_columns(item: Parent) -> bool:
 def _headers(items: Sequence[tuple[Parent, bool]]) -> list[Parent]:
     """A list's column headings, with what precedes them. `items` each say whether they are built unlike a record.
 
-    The headings are words that are all marked as such, or that stand over numbers.
+    The headings are words that are all marked as such, stand over numbers, or have a style that no other row has.
     """
     leading = [item for item, _ in takewhile(itemgetter(1), items[:AT_EACH_END])]
     are_numbered = all(_has_digits(item) for item, is_odd in items if not is_odd)
     for count, item in enumerate(leading if len(leading) < len(items) else (), 1):
-        is_marked = all(
-            run.parent.name in ("b", "strong") or run.parent.get("role") == "columnheader" for run in item.runs
-        )
-        if len(item.runs) > 1 and (is_marked or are_numbered) and not (_has_digits(item) or _links(item)):
+        is_marked = all(_is_bold(item, run.parent) or run.parent.get("role") == "columnheader" for run in item.runs)
+        has_own_style = bool(_styles(item).difference(*(_styles(other) for other, _ in items[count:])))
+        is_wording = may_be_headings(item) or not (_has_digits(item) or _links(item))
+        if len(item.runs) > 1 and is_wording and (is_marked or are_numbered or has_own_style):
             return leading[:count]
     return []
+
+
+def _is_bold(item: Parent, node: ElementNode) -> bool:
+    return bool((bold := enclosing(node, "b", "strong")) and item.holds(bold))
+
+
+def _styles(item: Parent) -> set[str]:
+    """The classes and colours of the item's element, but for classes that mark a position or a state."""
+    names = {name for node in item.nodes[:1] for name in (*node.classes, node.get("bgcolor"), node.get("style"))}
+    return {name for name in names if name and not STATE_CLASS.search(name.lower())}
 
 
 def plain_headings(items: Sequence[Parent]) -> set[Parent]:

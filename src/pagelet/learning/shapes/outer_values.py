@@ -329,7 +329,18 @@ class _Groups:
             return share >= (MOSTLY_ITEMS if varies else ONLY_ITEMS)
         # One value could as well be a paragraph of the heading's own record.
         node = next(node for node in self._inner[0].node.lineage() if node.name not in EMPHASIS)
-        return share >= ONLY_ITEMS and (varies or is_row) and node.name != "p" and not self._may_be_a_card()
+        return (
+            share >= ONLY_ITEMS
+            and (varies or is_row or self._are_own_links())
+            and node.name != "p"
+            and not self._may_be_a_card()
+        )
+
+    def _are_own_links(self) -> bool:
+        """Whether the items are links that all differ, unlike a card's tags or buttons, under a plain heading."""
+        texts = {" ".join(run.text for run in self._home.runs_in(*item)) for item in self.example_items}
+        is_linked = enclosing(self._inner[0].node, "a") and not enclosing(self._heading, "a")
+        return bool(is_linked) and len(texts) == len(self.example_items)
 
     def _may_be_a_card(self) -> bool:
         """Whether the heading and its items have an element to themselves, as a record with several tags has."""

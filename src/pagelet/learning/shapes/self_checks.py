@@ -5,11 +5,13 @@ from itertools import combinations
 
 from pagelet.learning.covering import Covering
 from pagelet.learning.parent_spans import Parent
+from pagelet.learning.shapes.item_columns import link_prefix
 from pagelet.learning.shapes.outer_values import peers_of, tag_path
-from pagelet.learning.value_features import kind_of, url_prefix
+from pagelet.learning.value_features import kind_of
 from pagelet.page.element_tree import ElementNode, common_ancestor
 from pagelet.page.features import overlap, shape_of
 from pagelet.page.text import markup_text
+from pagelet.rules import Hit
 
 MOST = 0.8  # The share of records from which two fields count as one column.
 NEARLY_ALL = 0.85  # The share of the items from which a field, or a digit in it, is usual.
@@ -30,22 +32,18 @@ def misfits(columns: Mapping[str, Covering], items: Sequence[Parent]) -> dict[in
         if all(filled) and not all(numbered) and len(items) > 4:
             worded.append([any(map(str.isalpha, hits[0].value)) for hits in covering.column])
     found, examples = {}, [item for item in items if item.example.labels]
-    known_links = set(map(_link_prefix, examples)) - {""}
+    known_links = set(map(link_prefix, examples)) - {""}
     for index, item in enumerate(items):
         lacking = [has for has in usual if not has[index]]
         is_footer = is_last(items, index) and all(node.name != "a" for node in item.nodes)
         only_here = (not has[index] and sum(has) == len(has) - 1 for has in (*lacking, *worded))
         is_sparse = lacking and 2 * len(lacking) >= len(usual)
-        is_sparse = is_sparse and (not index or is_last(items, index) or _link_prefix(item) not in known_links)
-        is_one_text = len(item.runs) == 1 and not _link_prefix(item) and all(len(own.runs) > 2 for own in examples)
+        is_sparse = is_sparse and (not index or is_last(items, index) or link_prefix(item) not in known_links)
+        is_one_text = len(item.runs) == 1 and not link_prefix(item) and all(len(own.runs) > 2 for own in examples)
         is_misfit = (is_footer and any(only_here)) or is_sparse or (examples and is_one_text)
         if is_misfit and not (item.example.labels or item.example.near):
             found[index] = len(lacking) / max(1, len(usual))
     return found
-
-
-def _link_prefix(item: Parent) -> str:
-    return next((url_prefix(node) for node in item.nodes if node.name == "a"), "")
 
 
 def is_last(items: Sequence[Parent], index: int) -> bool:
@@ -63,10 +61,18 @@ def same_columns(columns: Mapping[str, Covering], parents: Sequence[Parent]) -> 
             {mark.text for parent in parents for mark in parent.example.marks_of(name)} for name in (first, second)
         ]
         pairs = list(zip(columns[first].column, columns[second].column, strict=True))
-        same = [index for index, (hits, others) in enumerate(pairs) if hits and hits == others]
+        same = [index for index, (hits, others) in enumerate(pairs) if hits and _are_same(hits, others)]
         if all(given) and given[0].isdisjoint(given[1]) and len(same) >= max(1, MOST * sum(map(any, pairs))):
             found.append((first, second, same[0]))
     return found
+
+
+def _are_same(hits: Sequence[Hit], others: Sequence[Hit]) -> bool:
+    """One may be read from an element around the other's."""
+    return len(hits) == len(others) and all(
+        hit.value == other.value and hit.span.start <= other.span.end and other.span.start <= hit.span.end
+        for hit, other in zip(hits, others, strict=True)
+    )
 
 
 def values_left_out(columns: Mapping[str, Covering], items: Sequence[Parent]) -> list[tuple[int, str, list[str]]]:

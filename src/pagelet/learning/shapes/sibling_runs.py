@@ -1,5 +1,6 @@
 """Divides an element's content into the runs of siblings that may be records with no element of their own."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import fmean
@@ -22,9 +23,25 @@ def elements_in(container: ElementNode) -> list[ElementNode]:
     return [child for child in container.children if isinstance(child, ElementNode)]
 
 
+def leaders_in(container: ElementNode) -> list[ElementNode]:
+    """The children, and those of its paragraphs, since a `<p>` with no end tag takes in the next record's start."""
+    children = elements_in(container)
+    unclosed = (node for node in children if node.name == "p" and not node.page.folded.startswith(b"</p", node.end))
+    return sorted([*children, *(inner for node in unclosed for inner in elements_in(node))], key=lambda node: node.tag)
+
+
+def line_ends(container: ElementNode) -> dict[str, list[ElementNode]]:
+    """The line breaks that directly follow an element, by its name. Those after another break end a block."""
+    found = defaultdict(list)
+    for first, second in pairwise(container.children):
+        if isinstance(first, ElementNode) and isinstance(second, ElementNode) and second.name == "br":
+            found[first.name].append(second)
+    return found
+
+
 def like_containers(container: ElementNode) -> list[ElementNode]:
-    """The element and its siblings of the same kind, among which the runs may be spread."""
-    siblings = elements_in(container.parent) if container.parent else [container]
+    """The element and its siblings of the same kind, among which the runs may be spread. Cells are other fields."""
+    siblings = elements_in(container.parent) if container.parent and container.name != "td" else [container]
     return [node for node in siblings if kind_of(node) == kind_of(container)]
 
 
@@ -44,12 +61,11 @@ def nearest_kinds(children: Sequence[ElementNode], anchor: int) -> list[ElementN
 
 
 def divisions(outline: Outline, container: ElementNode, anchor: int) -> Iterator[list[ElementNode]]:
-    """Each set of children at which the runs may begin: those of one kind, empty lines, or every so many."""
-    children = elements_in(container)
-    for leader in nearest_kinds(children, anchor):
-        yield [child for child in children if kind_of(child) == kind_of(leader)]
-    breaks = (pair for pair in pairwise(container.children) if all(getattr(node, "name", "") == "br" for node in pair))
-    yield [first for first, _ in breaks if isinstance(first, ElementNode)]
+    """Each set of children at which the runs may begin: those of one kind, some breaks, or every so many."""
+    leaders, children = leaders_in(container), elements_in(container)
+    for leader in nearest_kinds(leaders, anchor):
+        yield [node for node in leaders if kind_of(node) == kind_of(leader)]
+    yield from line_ends(container).values()
     if period := period_of(outline, container):
         yield children[len(children) % period :: period]
 
