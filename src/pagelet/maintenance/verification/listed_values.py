@@ -31,7 +31,7 @@ class ListedValues:
         self._reworded: set[str] = set()  # The fields of which they showed only a likeness.
         self._unshown: list[str] = []
         self._pages = self._inexact = self._coincidences = 0
-        self._by_values: dict[int, tuple[Record, str, int]] = {}  # Whose page had these values, its URL and size.
+        self._by_values: dict[int, Record] = {}  # The record whose page had these values.
         self.others: Collection[Record] = ()  # The records of the latest result pages.
         self.result_page: Page | None = None
 
@@ -66,7 +66,7 @@ class ListedValues:
             return False
         if len(self._by_values) > MAX_REMEMBERED:
             self._by_values.clear()
-        other, url, size = self._by_values.setdefault(hash(repr(values)), (record, page.name, len(page.data)))
+        other = self._by_values.setdefault(hash(repr(values)), record)
         if other is record:
             return False
         # The other record may have its page's values by now, so only the fields of the result page count.
@@ -81,8 +81,6 @@ class ListedValues:
 
         leads = [prominence(theirs[name]) - prominence(mine[name]) for name in names]
         is_theirs = any(leads) and min(leads) >= 0
-        if any(leads) and max(leads) <= 0 and size == len(page.data) and url != page.name:
-            self._unshown.append(url)  # This page came first under the other record's URL.
         self._coincidences += not is_theirs
         return is_theirs
 
@@ -132,7 +130,7 @@ class ListedValues:
 
     @property
     def wrong_pages(self) -> tuple[str, ...]:
-        """Those that passed, and proved only later not to show their records."""
+        """Those that passed before the field was known, and showed nothing of their records."""
         return tuple(self._unshown) if self.field else ()
 
 
