@@ -74,6 +74,7 @@ EMBEDDINGS = {
     "options beside code": lambda data: f"<script>t({{f: function () {{ go(); }}, {literal(data)[1:]})</script>",
     "a literal in an attribute": lambda data: f'<div x-data="{escape(literal(data))}"></div>',
     "a comment": lambda data: f'<script type="application/json"><!--{json.dumps(data)}--></script>',
+    "a textarea": lambda data: f'<textarea id="s" hidden>{escape(json.dumps(data))}</textarea>',
     "references": with_references,
     "a script of its own": lambda data: f'<script id="daten" type="application/json">{json.dumps(data)}</script>',
     "a variable": lambda data: (

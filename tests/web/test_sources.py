@@ -8,7 +8,7 @@ from email.message import EmailMessage
 
 import pytest
 from support import shop
-from support.loopback import Reply
+from support.loopback import Reply, redirect
 
 import pagelet
 from pagelet import PageletError, UsageError, Wrapper
@@ -222,3 +222,10 @@ def test_an_empty_list_of_urls_is_named_as_one(tmp_path):
     (tmp_path / "urls.txt").touch()
     with pytest.raises(UsageError, match="lists no URLs"):
         list(LIST.crawl(tmp_path / "urls.txt"))
+
+
+def test_a_listed_url_that_redirects_to_the_home_page_is_named(serve):
+    pages = shop.Shop(4, 2)
+    site = serve(lambda ask: redirect("/") if ask.path == "/item/2" else pages(ask))
+    run = ITEMS.crawl([f"{site.url}/item/{number}" for number in (1, 2, 3)])
+    assert numbers(run) == [1, 3] and [skip.url for skip in run.report.skipped] == [f"{site.url}/item/2"]

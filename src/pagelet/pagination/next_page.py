@@ -15,10 +15,12 @@ from pagelet.pagination.controls import PagerControl
 from pagelet.pagination.link_cache import NextLinkCache
 from pagelet.pagination.numbering import rows
 from pagelet.pagination.scoring import CERTAIN, NextCandidate, PagerCandidates, pager_candidates
+from pagelet.pagination.vocabulary import LabelKind
 from pagelet.rules import Matcher, Span, parse
 from pagelet.wrapper.catalog import Pager
 
 _PAGER_SIGNALS = frozenset({"says previous", "says next", "says next page", "the learned label", "beside page numbers"})
+_ONWARD = {LabelKind.NEXT_THING, LabelKind.MORE, LabelKind.MORE_THINGS, LabelKind.OLDER}
 _TABLE_PARTS = (b"<td", b"<th", b"<tr", b"<tb", b"<tf")
 
 
@@ -44,9 +46,9 @@ def button_after_list(page: Page) -> str | None:
     """A CSS path to a lone button below a list. Only a click can tell if its label means "load more"."""
     buttons = [PagerControl(element, page) for element in page.parse().select("button:not(form *, nav *, footer *)")]
     labels = Counter(button.label for button in buttons)
-    unknown = (button for button in buttons if labels[button.label] == 1 and button.label and not button.label_kinds)
-    usable = (button for button in unknown if not (button.numbers or button.hidden or button.disabled))
-    return next((button.element.css_path() for button in usable if button.follows_a_list), None)
+    lone = (button for button in buttons if labels[button.label] == 1 and button.label)
+    usable = (button for button in lone if button.label_kinds <= _ONWARD and not (button.numbers or button.disabled))
+    return next((button.element.css_path() for button in usable if button.follows_a_list and not button.hidden), None)
 
 
 def next_request(pager: Pager, page: Page, cache: NextLinkCache | None = None) -> Request | None:

@@ -1,4 +1,4 @@
-"""Finds the JSON that an HTML page embeds: in a script, streamed, in an attribute, or shown in a `pre`."""
+"""Finds the JSON that an HTML page embeds: in a script, a textarea or an attribute, streamed, or in a `pre`."""
 
 import re
 from base64 import b64decode
@@ -14,9 +14,10 @@ from pagelet.page.data.script_literals import literal_at, unflattened
 from pagelet.page.text import attribute_text
 
 MAX_FAILURES = 50  # Places in one script that are tried and hold code.
+LONG_READ = 30_000  # Characters read in vain that count as a further failure.
 PRE = "pre"
 
-_OPENER = re.compile(rb"<(script|pre)(?![^ />])" + tags.REST + rb"|" + tags.COMMENT)
+_OPENER = re.compile(rb"<(script|textarea|pre)(?![^ />])" + tags.REST + rb"|" + tags.COMMENT)
 # `name = `, `name[7] = `, or `name(` after any plain arguments. Calls such as `JSON.parse(` may follow, and then an
 # encoded string. `name: ` counts before a list of records, which may stand in an object that also has code.
 _ASSIGNMENT = re.compile(
@@ -27,7 +28,7 @@ _ASSIGNMENT = re.compile(
 _ANGULAR_ESCAPES = {"&q;": '"', "&s;": "'", "&l;": "<", "&g;": ">", "&a;": "&"}  # Up to its version 15.
 _CHUNK = re.compile(r"__next_f\.push\(\s*(?=\[)")
 _LINE_OPENS = re.compile(r"(?m)^\s*?(?=[\[{])")
-_ATTRIBUTE = re.compile(rb""" ([\w:-]{1,40})=(?:"([\[{][^"&]*+&(?:quot|#34);[^"]*+)"|'([\[{][^'"]*+"[^']*+)')""")
+_ATTRIBUTE = re.compile(rb""" ([\w:-]{1,40})=(?:"([\[{][^"&]*+&(?:quot|#34|#x22);[^"]*+)"|'([\[{][^'"]*+"[^']*+)')""")
 _ID = re.compile(rb""" id *= *["']?([^"' >]+)""")
 
 
@@ -42,9 +43,10 @@ def find_payloads(data: bytes, folded: bytes) -> Payloads:
     while opener := _OPENER.search(folded, at):
         at = start = opener.end()
         named: list[tuple[str, Any]] = []
-        if opener[1] == b"script":
-            at = tags.opaque_end(b"script", folded, start)
-            source = data[start:at].decode(errors="replace")
+        if opener[1] in (b"script", b"textarea"):
+            at = tags.opaque_end(opener[1], folded, start)
+            content = data[start:at]
+            source = content.decode(errors="replace") if opener[1] == b"script" else attribute_text(content)
             if pushed := [literal_at(source, push.end())[0] for push in _CHUNK.finditer(source)]:
                 chunks += [push[1] for push in pushed if push and push[0] == "1" and type(push[-1]) is str and push[1:]]
                 continue
@@ -82,8 +84,8 @@ def _in_script(source: str, name: str, *, is_linked_data: bool) -> Iterator[tupl
             owner, _, name = assigned["name"].rpartition(".")
             name = owner.rpartition(".")[2] if name == "push" else name
             yield name, unflattened(value) if text.startswith('[{"_1":') else expanded(value, text)
-        else:
-            failures += 1
+        else:  # Code may have data inside it.
+            failures, at = failures + 1 + (at - assigned.end()) // LONG_READ, assigned.end()
 
 
 def _decoded(text: str) -> str:

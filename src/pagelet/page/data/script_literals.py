@@ -26,7 +26,10 @@ _CALL = re.compile(r"[\s;]*+\}\)?(?=\()")
 
 
 def literal_at(source: str, at: int = 0) -> tuple[Any, int]:
-    """The value that begins at this offset, and its end. None if it is code. A variable or a call in it is null."""
+    """The value that begins at this offset, and how far it was read. None if it is code.
+
+    A variable or a call inside it is null.
+    """
     with suppress(ValueError, RecursionError):
         return DECODER.raw_decode(source, at)
     words = _WORDS
@@ -40,7 +43,7 @@ def literal_at(source: str, at: int = 0) -> tuple[Any, int]:
     text, end = _json_tokens(source, at, words)
     with suppress(ValueError, RecursionError):
         return DECODER.decode(text), end
-    return None, at
+    return None, end
 
 
 def _json_tokens(source: str, at: int, words: dict[str, str]) -> tuple[str, int]:

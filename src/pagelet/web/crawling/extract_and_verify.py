@@ -74,7 +74,10 @@ class PageReader:
         records = self.extractor.records(page_result.values) if is_results else None
         problem, gaps = self.verifier.verify(page, node, page_result, listed, records)
         if problem:
-            raise UnexpectedPageError(problem, is_results and not page_result.spans)
+            error = UnexpectedPageError(problem, is_results and not page_result.spans)
+            if page.redirected_from and not is_results:  # In a list of URLs, this tells which one has gone.
+                error.url = page.redirected_from
+            raise error
         skips = tuple(Skip(page.name, gap.reason, gap.advice, gap.kind) for gap in gaps if not gap.is_corrected)
         return ExtractedPage(page, page_result, records, skips)
 
