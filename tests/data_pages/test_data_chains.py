@@ -305,3 +305,13 @@ def test_a_null_list_after_a_full_page_is_the_end_unless_the_envelope_differs(se
 
     run = pagelet.teach(f"{serve(app).url}/v?page=1", BIRDS[0]).crawl()
     assert (plain(run), run.report.complete) == (BIRDS[:20], not code)
+
+
+@pytest.mark.parametrize("status", [200, 204])
+def test_an_empty_body_after_a_full_page_is_the_end_only_with_status_204(serve, status):
+    def app(ask):
+        rows = ROWS[:20][number(ask, "page") * SIZE - SIZE :][:SIZE]
+        return answer(rows) if rows else Reply("", status)
+
+    run = pagelet.teach(f"{serve(app).url}/v?page=1", BIRDS[0]).crawl()
+    assert (plain(run), run.report.complete) == (BIRDS[:20], status == 204)

@@ -51,8 +51,9 @@ def test_records_may_be_keyed_by_id():
         f"/**/ cb_1({json.dumps({'rows': ROWS})});\n",
         "".join(f"{json.dumps(row)}\r\n" for row in ROWS),
         json.dumps({"d": json.dumps(ROWS)}),
+        json.dumps({name: [bird[name] for bird in BIRDS] for name in BIRDS[0]}),
     ],
-    ids=["JSONP", "JSON Lines", "JSON in a string"],
+    ids=["JSONP", "JSON Lines", "JSON in a string", "columns"],
 )
 def test_json_may_be_wrapped(source):
     assert read(source, BIRDS[0]) == BIRDS

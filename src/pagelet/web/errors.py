@@ -34,6 +34,10 @@ class EmptyPageError(RefusedError):
     """The site answered with success and no content."""
 
 
+class NoContentError(EmptyPageError):
+    """The status is 204, so the content is missing on purpose."""
+
+
 class HostClosedError(RefusedError):
     """The host asked for a longer pause than `max_wait`, or has been failing for that long."""
 

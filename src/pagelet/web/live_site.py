@@ -15,7 +15,7 @@ from pagelet.pagination.next_page import ScriptedChainError
 from pagelet.web.browser.rendered_page import RenderedPage
 from pagelet.web.data_request import DataRequestSender
 from pagelet.web.entry_secrets import split_credentials
-from pagelet.web.errors import EmptyPageError, FetchError, StatusError
+from pagelet.web.errors import EmptyPageError, FetchError, NoContentError, StatusError
 from pagelet.web.form_submission import Agent, HttpAgent, is_reusable, submit_forms
 from pagelet.web.http.client import Client
 from pagelet.web.http.conditional import HttpCache
@@ -129,7 +129,9 @@ class LiveSite:
             return None
         try:
             following = await self._fetch_logged_in(partial(self._fetcher.fetch, request, page.url, urgent=True))
-        except EmptyPageError:
+        except EmptyPageError as error:
+            if isinstance(error, NoContentError) and pager.means == "parameter":
+                return None
             is_fragment = self.sender or (pager.means == "parameter" and b"<html" not in page.folded)
             if is_fragment and not page.is_document:  # A fragment with no records is empty.
                 return None

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 Document = dict[str, Any] | list[Any]
 OWN_TEXT = "#text"  # The key of an XML element's text, where it has attributes too.
+MIN_ROWS = 3  # In an object that is a table by columns.
 DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
 
 # Some servers put a line before their JSON, so that it cannot be run as a script. JSONP puts a call around it.
@@ -83,9 +84,12 @@ def _json(body: bytes, charset: str | None) -> tuple[Document, str]:
 
 
 def expanded(document: Any, source: str) -> Any:
-    """With the JSON that its envelope holds as text read too, and with each reference joined to its object."""
+    """Turns columns into rows, reads the JSON that the envelope holds as text, and joins references."""
     if type(document) is not dict:
         return document
+    lengths = {len(value) if _is_column(value) else 0 for value in document.values()}
+    if len(document) > 1 and len(lengths) == 1 and min(lengths) >= MIN_ROWS:
+        return [dict(zip(document, row, strict=True)) for row in zip(*document.values(), strict=True)]
     for key, value in document.items():
         if type(value) is str and value.startswith(('{"', "[{", "[]")):
             with suppress(ValueError):
@@ -93,6 +97,10 @@ def expanded(document: Any, source: str) -> Any:
     if type(document.get("included")) is list or f'"{APOLLO_KEY}"' in source:
         join_references(document)
     return document
+
+
+def _is_column(value: Any) -> bool:
+    return type(value) is list and {dict, list}.isdisjoint(map(type, value))
 
 
 def _is_xml(head: re.Match[bytes], content_type: str) -> bool:

@@ -15,7 +15,7 @@ from pagelet.page import Page, Request
 from pagelet.page.data.documents import looks_like_json
 from pagelet.page.urls import is_web
 from pagelet.web.content_encoding import gunzipped
-from pagelet.web.errors import FetchError, NetworkError, StalledError, StatusError
+from pagelet.web.errors import FetchError, NetworkError, NoContentError, StalledError, StatusError
 from pagelet.web.event_loop import cancel_all
 from pagelet.web.http import retry
 from pagelet.web.http.conditional import HttpCache
@@ -260,6 +260,8 @@ def _page(url: str, response: Response) -> Page:
     page = Page(response.body, url, response.charset, response.headers)
     if response.status >= 300:
         raise status_error(page, response.status, response.headers.get("WWW-Authenticate", ""))
+    if response.status == 204:
+        raise NoContentError(url, "the page is empty", "Check what a browser shows there.")
     if not page.is_document and "json" in response.headers.get("Content-Type", "") and looks_like_json(page.body):
         raise NetworkError(url, "its JSON breaks off or is not valid", "Try again later.")
     return page
