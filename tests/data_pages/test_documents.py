@@ -149,6 +149,17 @@ def test_an_rss_feed_is_read_with_one_item_or_none(serve):
         assert whole(wrapper) == expected[:count]
 
 
+def test_an_archived_feed_is_followed_back_to_its_oldest_entries(serve):
+    def archive(ask):
+        number = int(ask.path.rpartition("/")[2] or 0)
+        older = f'<link rel="prev-archive" href="/archive/{number + 1}"/>' * (number < 2)
+        entries = "".join(f"<entry><title>Ring {n}</title><id>urn:{n}</id></entry>" for n in range(number, 12, 3))
+        return Reply(f'<feed xmlns="http://www.w3.org/2005/Atom">{older}{entries}</feed>')
+
+    wrapper = pagelet.teach(serve(lambda ask: None if "." in ask.path else archive(ask)).url + "/", {"title": "Ring 0"})
+    assert {record["title"] for record in whole(wrapper)} == {f"Ring {n}" for n in range(12)}
+
+
 def test_xml_reads_no_file(tmp_path):
     (tmp_path / "own.txt").write_text("private words")
     entity = f'<!DOCTYPE rss [<!ENTITY x SYSTEM "{(tmp_path / "own.txt").as_uri()}">]>'

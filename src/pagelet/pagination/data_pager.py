@@ -28,7 +28,8 @@ MIN_LIMIT = 10  # A smaller number in a request may equal the count of records b
 _LINK = re.compile(r'<([^<>]*)>((?:\s*;\s*[^\s;,=]+(?:\s*=\s*(?:"(?:[^"\\]|\\.)*"|[^\s;,]*))?)*)')
 _RELATION = re.compile(r'(?i);\s*rel\s*=\s*(?:"([^"]*)"|([^\s;,]*))')
 _NEXT = re.compile(r"\b(?:next|continu\w*|resumption)\b")
-_FORWARD = re.compile(rf"{_NEXT.pattern}|\b(?:after|end cursor|scroll id)\b")
+# An archived feed links to its older entries with `prev-archive` (RFC 5005, section 4).
+_FORWARD = re.compile(rf"{_NEXT.pattern}|\b(?:after|end cursor|scroll id|prev archive)\b")
 _BACKWARD = re.compile(r"\b(?:prev\w*|before|first|self|current|start cursor)\b")
 _CURSOR = re.compile(r"\b(?:cursor|token|marker|bookmark)\b")
 _MORE = re.compile(r"\b(?:has (?:more|next)(?: \w+)?|more|truncated|incomplete\w*(?: results)?|exceeded\b.*)$")

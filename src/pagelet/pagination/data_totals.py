@@ -9,22 +9,8 @@ from pagelet.pagination.vocabulary import name_words
 
 _COUNTS = frozenset({"total", "count", "found", "hits", "filtered", "matched"})
 _NEUTRAL = frozenset(
-    {
-        "x",
-        "wp",
-        "of",
-        "num",
-        "nb",
-        "number",
-        "size",
-        "value",
-        "odata",
-        "opensearch",
-        "open",
-        "search",
-        "table",
-        "header",
-    }
+    {"x", "wp", "odata", "opensearch", "open", "search", "table", "header"}
+    | {"num", "nb", "number", "of", "size", "value"}
     | {"result", "results", "item", "items", "record", "records", "row", "rows", "entries", "elements", "matches"}
 )
 _NUMBER_LINE = re.compile(rf"({re.escape(ROOT)}\S+) ([0-9]{{1,15}})")
