@@ -8,6 +8,15 @@ from playwright.sync_api import expect
 from support.loopback import Reply
 from support.pointer import text
 
+from pagelet.learning.examples import Mark
+from pagelet.page import Page
+from pagelet.page.element_tree import Outline
+from pagelet.studio.annotate import Annotator
+from pagelet.studio.draft import Draft
+from pagelet.studio.matches import matched_items
+from pagelet.studio.relearn import relearn
+from pagelet.wrapper.catalog import Catalog, List, Pager
+
 REVIEWS = [("Ann", "3 May", "Witty and short"), ("Bob", "9 June", "Slow to start"), ("Cy", "1 July", "Too long")]
 GROUPS = {
     "Obst": ["Apfel", "Birne", "Kirsche"],
@@ -242,10 +251,10 @@ def test_the_list_behind_a_category_becomes_the_records(serve, studio):
 @pytest.mark.parametrize("is_followed", [False, True])
 def test_a_link_that_few_records_have_gives_way_to_one_that_all_have(serve, call, is_followed):
     def card(number, name):
-        photo = f'<a class="photo" href="/p/{number}">Foto</a>' * (number % 3 == 0)
+        photo = f'<p class="photo"><a href="/p/{number}">Foto</a></p>' * (number % 3 == 0)
         users = f'<a class="last" href="/u/{number}">Zuletzt</a>' * (number < 5)
         users += f'<a class="by" href="/u/{number * 2}">Von</a>'
-        return f'<li>{photo}<h2><a href="/p/{number}">{name}</a></h2>{users}</li>'
+        return f'<li>{photo}<p><a href="/p/{number}">{name}</a></p>{users}</li>'
 
     url = serve(lambda ask: f"<ul>{''.join(map(card, range(9), NAMES))}</ul>" if ask.path == "/" else ask.path).url
     studio = call(url)
@@ -305,3 +314,16 @@ def test_a_label_ticks_its_box_and_a_click_takes_the_whole_of_a_price_in_parts(s
     user.point("button", menu=False)
     user.pick(".whole", "price")
     assert user.table() == {"price": ["$7.90", "$12.90", "$31.90"]}
+
+
+def test_a_discovered_list_that_misses_a_page_gives_way_to_one_from_the_first_pick():
+    def outline(look, names):
+        rows = "".join(f"<li><b>{name}</b></li>" for name in names)
+        return Outline(Page(f'<meta charset=utf-8><ul class="{look}">{rows}</ul>'.encode()))
+
+    outlines = [outline("grid", NAMES[:5]), outline("grid wide", NAMES[5:])]
+    found = List(name="record", rules=('SkipTo(<ul class="grid">) Inside Each(<li>)',), children=())
+    annotator = Annotator(Draft.of(Catalog(records="record", children=(found,))), None, outlines[0])
+    mark = Mark("Apfel", outlines[0].runs[0].start)
+    draft = relearn(*annotator.new_field("name", [mark], False, Pager(), False), outlines)
+    assert [hit.value for one in outlines for _, hit in matched_items(draft, None, one.page).all_hits()] == NAMES

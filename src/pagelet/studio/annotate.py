@@ -164,8 +164,7 @@ class Annotator:
         """Marks a list's rules for relearning, after a pick has shown that its items are too small or too large."""
         for part in draft.children(list_part.id)[:1]:
             draft = self.with_implied_pick(draft, part.id)
-        parts = (replace(part, inherited=False) if part.id == list_part.id else part for part in draft.parts)
-        return replace(draft, parts=tuple(parts))
+        return draft.without_inherited_rules(list_part.id)
 
     def joined(self, draft: Draft, pick: Pick) -> Draft:
         """Adds a pick to the example of the item that it is in or beside. In the latter case the items must grow."""

@@ -152,6 +152,11 @@ class Draft:
     def with_nodes(self, nodes: Mapping[int, Node]) -> Draft:
         return replace(self, parts=tuple(replace(part, node=nodes.get(part.id, part.node)) for part in self.parts))
 
+    def without_inherited_rules(self, id: int) -> Draft:
+        """Lets picks replace the part's rules."""
+        parts = (replace(part, inherited=False) if part.id == id else part for part in self.parts)
+        return replace(self, parts=tuple(parts))
+
     def plus(self, node: Node, parent: int | None, inherited: bool = False) -> tuple[Draft, DraftNode]:
         taken = {part.colour for part in self.parts if isinstance(part.node, Element)}
         colour = next(number for number in count() if number not in taken)

@@ -1,12 +1,14 @@
 """Converts picks to examples and learns rules from them. Only the parts that a pick affects are relearned."""
 
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import reduce
 
 from msgspec import structs
 
 from pagelet.api.session import SiteSession
+from pagelet.errors import LearningError
 from pagelet.learning.cotesting import doubts
 from pagelet.learning.examples import Example
 from pagelet.learning.hierarchy import LearnedLevel, learn_level
@@ -21,7 +23,22 @@ from pagelet.wrapper.catalog import Chain, Element, Fanout, List
 
 
 def relearn(draft: Draft, id: int, outlines: Sequence[Outline]) -> Draft:
-    """Relearns a part and its enclosing lists from their picks on these pages."""
+    """Relearns a part and its enclosing lists from their picks on these pages.
+
+    A discovered list that finds nothing on one of the pages gives way to one from its first pick, if that finds more.
+    """
+    learned, records = _relearn_part(draft, id, outlines), draft.records
+
+    def empty_pages(state: Draft) -> int:
+        return sum(not matched_items(state, draft.kind(id), outline.page).items for outline in outlines)
+
+    if records and records.inherited and draft.children(records.id) == [draft[id]] and empty_pages(learned):
+        with suppress(LearningError):
+            return min(learned, _relearn_part(draft.without_inherited_rules(records.id), id, outlines), key=empty_pages)
+    return learned
+
+
+def _relearn_part(draft: Draft, id: int, outlines: Sequence[Outline]) -> Draft:
     targets = [draft[id], *draft.lists_around(id)]
     is_new = bool(targets[1:]) and not _rules(draft[id])
     affected = _affected_by(draft, id, outlines) if is_new else []

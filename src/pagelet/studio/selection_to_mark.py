@@ -66,12 +66,17 @@ def commonest_link(outline: Outline, selection: Selection, items: Sequence[Span]
         return selection
 
     def targets(link: ElementNode) -> list[set[str]]:
-        return [{outline.page.absolute(node.get("href")) for node in nodes if is_peer(node, link)} for nodes in links]
+        alike = ([node for node in nodes if _are_in_one_place(node, link)] for nodes in links)
+        return [{outline.page.absolute(node.get("href")) for node in nodes} for nodes in alike]
 
     known, url = targets(clicked), outline.page.absolute(clicked.get("href"))
     copies = {link: targets(link) for link in (clicked, *own) if outline.page.absolute(link.get("href")) == url}
     agreeing = (link for link in copies if all(a & b for a, b in zip(known, copies[link], strict=True) if a))
     return Selection("link", max(agreeing, key=lambda link: sum(map(bool, copies[link]))).tag)
+
+
+def _are_in_one_place(node: ElementNode, other: ElementNode) -> bool:
+    return is_peer(node, other) and is_peer(node.parent or node, other.parent or other)
 
 
 def marks_like(outline: Outline, selection: Selection, within: Span) -> list[Mark]:
