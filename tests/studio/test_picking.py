@@ -173,7 +173,7 @@ def test_a_dropped_row_takes_no_other_with_it_and_a_rejection_says_what_else_wen
 
 def test_a_pick_after_a_dropped_row_joins_its_record_and_what_a_rejection_removed_can_be_kept(studio):
     kinds = ["plain", "plain", "plain", "sale", "sale old", "plain", "sale"]
-    row = '<li class="repo"><a href="/{name}">{name}</a> {badge}<p class="{kind}">{price}</p></li>'
+    row = '<li class="repo"><a href="/{name}">{name}</a> {badge}<p class="price {kind}">{price}</p></li>'
     rows = (
         row.format(**good, kind=kind, badge="<s>Archiv</s>" * (good is GOODS[0]))
         for good, kind in zip(GOODS, kinds, strict=False)
