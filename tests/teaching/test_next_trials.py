@@ -108,3 +108,15 @@ def test_an_error_in_place_of_a_fragment_makes_the_run_partial(message):
         run = wrapper.crawl()
         assert len(list(run)) == 2 * SIZE
     assert not run.report.complete
+
+
+@pytest.mark.parametrize(("later", "label"), [("/hits?sida={}", "Fler träffar"), ("/hits/{}.htm", "další &gt;&gt;")])
+def test_later_pages_may_have_another_path_than_the_first(crawled, later, label):
+    def app(ask):
+        number = {"/streets": 1, **{later.format(n): n for n in (2, 3, 4)}}.get(ask.target)
+        return number and whole(
+            f"<table>{rows(SIZE * (number - 1))}</table>"
+            + f'<a href="{later.format(number + 1)}">{label}</a>' * (number < 4)
+        )
+
+    assert crawl_names(app, crawled)[0] == NAMES

@@ -6,7 +6,7 @@ In the paper, the user marks the block of page links and says which side Next is
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from urllib.parse import urlencode
+from urllib.parse import unquote_plus, urlencode, urlsplit
 
 from msgspec.structs import replace
 from turbohtml import Element
@@ -26,8 +26,9 @@ _MAX_LEVELS = 4  # Levels above the pager in which to look for a landmark.
 _MAX_TEXT = 400  # An element with more characters is a part of the page, not a pager.
 _MAX_CONTROLS = 120  # In all the elements that a landmark finds.
 _MAX_TARGETS = 3  # Of the controls with one label. Icons have the same empty one.
-_FORWARD_SIGNALS = frozenset({"says older", "says more", "arrow", "double arrow", "named next"})
+_FORWARD_SIGNALS = frozenset({"says next", "says older", "says more", "arrow", "double arrow", "named next"})
 _CURSOR = re.compile(r"(?i)(?:after|cursor)\]?$")
+_SECOND = re.compile(r"[/_-]2(?:/|\.\w+)?$")
 _POINTED = "data-pagelet-pointed"
 _TAG_NAME = re.compile(rb"<[A-Za-z][^\s/>]*")
 _STABLE_CLASS = re.compile(r"[A-Za-z_][A-Za-z_-]*")
@@ -71,7 +72,10 @@ def possible_pagers(page: Page) -> Iterator[Pager]:
         parameter = _changing_parameter(page_url, target)
         # A POST may change something, so its label is not enough.
         has_hint = request.method == "GET" and (_points_forward(found) or _CURSOR.search(parameter or ""))
-        if parameter and _keeps_the_search(page_url, target) and (has_hint or urls.advance(page_url, target) == 1):
+        goes_on = parameter and _keeps_the_search(page_url, target)
+        if (goes_on and (has_hint or urls.advance(page_url, target) == 1)) or (
+            has_hint and _is_second(page_url, target)
+        ):
             means: Means = "link" if control.url else "form"
             pager = Pager(means=means, label=control.label, selector=_selector_of(control.element), parameter=parameter)
             if next_request(pager, page) == request:
@@ -93,6 +97,13 @@ def _keeps_the_search(page_url: str, target_url: str) -> bool:
     kept = search.keys() & after.keys()
     is_in_list = urls.same_list(page_url, target_url) or target_url.startswith(f"{page_url.partition('?')[0]}/")
     return is_in_list and 2 * len(kept) >= len(search) and all(after[name] == search[name] for name in kept)
+
+
+def _is_second(page_url: str, target_url: str) -> bool:
+    """A form may answer at one path and have its later pages at another, with the search or in the session."""
+    has_number = urls.advance(page_url, target_url) == 1 or _SECOND.search(urlsplit(target_url).path) is not None
+    has_search = all(value in unquote_plus(target_url) for value in urls.parameters(page_url).values())
+    return has_number and has_search and urls.same_origin(page_url, target_url)
 
 
 def pager_for_control(page: Page, tag: int) -> Pager:

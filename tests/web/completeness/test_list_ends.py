@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from itertools import accumulate, count, pairwise
+from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 from support.loopback import Reply
@@ -298,3 +299,18 @@ def test_a_rare_value_with_the_pattern_of_a_missing_field_is_misread(serve):
     pages = [Page(Search().framed(f"<ul>{''.join(lines)}</ul>").encode(), site.url, "utf-8")]
     years = columns(pagelet.Wrapper(profiled(wrapper.blueprint, pages)).crawl(), "year")
     assert years == [(None if number % 5 == 3 else it["year"],) for number, it in enumerate(items)]
+
+
+def test_a_narrower_search_is_sent_in_the_encoding_of_the_site(serve):
+    site = Search()
+
+    def app(ask):
+        keyword = dict(parse_qsl(urlsplit(ask.target).query, encoding="iso-8859-2")).get("q", "")
+        found = [values | {"name": values["name"].replace(" ", "ł ") + "ł"} for values in site.found(keyword[:-1])]
+        html = site.framed(f"<p>Top 30</p>{rows(found[:30])}" if found else site.nothing(keyword))
+        return Reply(html.encode("iso-8859-2"), headers={"Content-Type": "text/html; charset=iso-8859-2"})
+
+    example = {"name": item(1)["name"].replace(" ", "ł ") + "ł", "price": item(1)["price"]}
+    run = pagelet.teach(f"{serve(app).url}/szukaj?q=oferty%B3", example).crawl()
+    assert len(list(run)) == 30
+    assert "'Top 30'" in run.report.reasons[0]

@@ -226,3 +226,12 @@ def test_an_error_page_while_learning_is_not_taken_for_an_empty_category(serve):
     site = Categories('<li><a href="/k/{name}">{name}</a></li>', Domy=5, Lasy=2, Sady=3, Stawy=6)
     site.bodies["Lasy"] = "<p>Błąd bazy danych</p>"
     assert "/k/Lasy" in crawl(site.learn(serve), "name")[1]
+
+
+def test_a_lone_record_may_lack_a_field_whose_values_another_path_has_too(serve):
+    towns = [item(number)["town"] for number in range(4)]
+    tickets = [{"code": item(n)["code"], "from": towns[n % 4], "to": towns[(n + 1) % 4]} for n in range(30)]
+    site = serve(lambda ask: Reply(json.dumps({"tickets": tickets}), headers={"Content-Type": "application/json"}))
+    wrapper = pagelet.teach(f"{site.url}/api", {"code": tickets[1]["code"], "to": tickets[1]["to"]})
+    del tickets[1:], tickets[0]["to"]
+    assert crawl(wrapper, "code", "to") == ([(item(0)["code"], None)], "")

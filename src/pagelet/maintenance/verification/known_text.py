@@ -1,8 +1,9 @@
 """Compares a page's text with that of the site's own no-results page and template. No word list is used."""
 
 from collections.abc import Collection, Iterable, Sequence
-from urllib.parse import unquote, urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
+from frostwork.encoding import decode
 from msgspec.structs import replace
 
 from pagelet.maintenance.verification.value_patterns import digest, digests
@@ -30,7 +31,16 @@ def search_terms(page: Page, values: Iterable[str | Sequence[str]] = ()) -> list
     given = [term for value in values for term in ([value] if isinstance(value, str) else value)]
     path = unquote(urlsplit(page.url or "").path)
     folder = [path[:-1]] * path[1:].endswith("/")  # A directory index names its own path.
-    return [term for term in (*given, *parameters(page.url or "").values(), *folder) if not term.isdecimal()]
+    return [term for term in (*given, *query_of(page).values(), *folder) if not term.isdecimal()]
+
+
+def query_of(page: Page) -> dict[str, str]:
+    """The parameters of the page's URL. A form in a legacy encoding sends them in that one."""
+    values = parameters(page.url or "")
+    if "\ufffd" not in "".join(values.values()):
+        return values
+    pairs = parse_qsl(urlsplit(page.url or "").query, encoding="latin-1")
+    return {name: decode(value.encode("latin-1", "replace"), page.encoding) for name, value in pairs}
 
 
 def line_digests(lines: Iterable[Line], terms: Sequence[str]) -> set[str]:

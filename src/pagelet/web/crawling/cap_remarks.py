@@ -63,14 +63,16 @@ class CapRemarks:
         counts = [wording(line, terms) for line in narrower.nearest(NEAR) if len(numbers_in(line.text)) == 1]
 
         def is_cap(line: Line) -> bool:
-            if line in others:  # A line with the count, which other records get too, is a limit however short it is.
-                return line in self._limits or (self._is_learned and line in self._with_count)
             own = wording(line, terms)
             alike = [other for other in others if ratio(own, wording(other, terms)) >= SAME_WORDING]
+            numbers = [number for other in alike for number in numbers_in(other.text)]
+            # A line with the count, which other records get too, is a limit however short it is.
+            if self._found in numbers and (line in self._limits or (self._is_learned and line in self._with_count)):
+                return True
             if is_short and any(map(self._exceeds, alike)):  # It is no count, but perhaps the highest price.
                 return False
             # A greater number that the narrower search states too is the size of the whole collection.
-            return not alike or self._exceeds(line, [number for other in alike for number in numbers_in(other.text)])
+            return not alike or self._exceeds(line, numbers)
 
         hedged = (line for line in self._counts if _is_hedged(wording(line, terms), counts))
         return [*filter(is_cap, [*self._remarks, *(line for line in self._counts if line in others)]), *hedged]
@@ -90,7 +92,7 @@ class CapRemarks:
     def _may_be_cap(self, line: Line) -> bool:
         found, numbers, words = self._found, numbers_in(line.text), len(words_in(line.text))
         if found in numbers:
-            return len(numbers) < 3 and (words > 3 or is_round(found))
+            return numbers.count(found) < 2 and (words > 3 or is_round(found))
         return (found >= 5 and self._exceeds(line)) or (is_round(found) and words > REMARK and not numbers)
 
     def _exceeds(self, line: Line, others: Collection[int] = ()) -> bool:

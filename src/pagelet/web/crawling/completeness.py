@@ -134,7 +134,7 @@ class ChainCount:
             advice = surplus if found > total.value else _UNSTABLE if self.repeats else cap_advice()
             return Skip(self.url, reason, advice, "total")
         estimate = total.value if total and not total.is_exact else None
-        if estimate is not None and (found < ESTIMATE * estimate or (self.may_be_capped and found <= estimate)):
+        if estimate is not None and (found < _least(estimate) or (self.may_be_capped and found <= estimate)):
             reason = f"the site estimates {_results(estimate)}, and its pages gave {found:,}"
             return Skip(self.url, reason, cap_advice(), "total")
         if self.repeats:
@@ -147,6 +147,11 @@ _UNSTABLE = "The site's order seems unstable. Sort by a field that is unique, su
 
 def cap_advice() -> str:
     return f"If it shows no more than that, narrow the search, or add {option('all', True)} to have its form split it."
+
+
+def _least(estimate: int) -> float:
+    """A small count that is rounded to tens may be further from its estimate."""
+    return min(ESTIMATE * estimate, estimate - 5)
 
 
 def _results(count: int) -> str:

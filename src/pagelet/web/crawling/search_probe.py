@@ -3,11 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from urllib.parse import unquote_plus
+from urllib.parse import quote, unquote_plus
 
 from pagelet.errors import PageletError
+from pagelet.maintenance.verification.known_text import query_of
 from pagelet.page import Page
 from pagelet.page.forms.form import Values, forms
+from pagelet.page.text_encoding import encode, output_encoding
 from pagelet.page.text_lines import words_in
 from pagelet.page.urls import is_web
 from pagelet.pagination import urls
@@ -58,15 +60,17 @@ class SearchProbe:
         """By the page's URL if that holds the keyword, which takes one request, and else through the form."""
         url = self._first.url or ""
         if name := self._keyword_parameter(url):
-            value = urls.parameters(url).get(name, "")
-            return [(urls.with_parameter(url, name, keyword.join(self._around_keyword(value))), {})]
+            url = urls.with_parameter(
+                url, name, NONSENSE.join(self._around_keyword(query_of(self._first).get(name, "")))
+            )
+            return [(url.replace(NONSENSE, quote(encode(keyword, output_encoding(self._first.encoding)))), {})]
         typed = [name for name, value in self._values.items() if isinstance(value, str) and _could_be_keyword(value)]
         typed.sort(key=lambda name: -self._matches(str(self._values[name])))
         return [(self._start.source, {**self._values, name: keyword}) for name in typed[:3]]
 
     def _keyword_parameter(self, url: str) -> str | None:
         """One that a text box on the page sends to this list, or whose value most of the records contain."""
-        given = {name: value for name, value in urls.parameters(url).items() if _could_be_keyword(value)}
+        given = {name: value for name, value in query_of(self._first).items() if _could_be_keyword(value)}
         own_forms = [form for form in forms(self._first) if urls.same_list(form.action(), url)]
         controls = [control for form in own_forms if form.method() == "GET" for control in form.controls]
         boxes = [control.name for control in controls if control.kind in _TEXT_INPUTS and control.name]

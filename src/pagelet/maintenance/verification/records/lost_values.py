@@ -88,6 +88,8 @@ class LostValueFinder:
         peers = self._records.rivals(field, elements=True)
         if any(role(rival) == role(stray) for rivals in peers for rival in rivals):
             return False
+        if self._page.document is not None and not peers:  # A known path holds a value of its own.
+            return field.has_new_name(stray.context.container)
         return bool(peers) or field.is_usual or field.has_new_name(stray.context.container)
 
     def _is_value_on_page(self, field: ExpectedField, stray: PlacedValue) -> bool:
