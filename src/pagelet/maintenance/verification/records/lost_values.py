@@ -3,6 +3,7 @@
 import re
 from itertools import islice
 
+from pagelet.maintenance.verification.fingerprint import names_in
 from pagelet.maintenance.verification.records.candidate_values import (
     INLINE_LABEL,
     MAX_CANDIDATES,
@@ -16,6 +17,7 @@ from pagelet.maintenance.verification.records.page_records import (
     role,
 )
 from pagelet.maintenance.verification.value_context import INLINE_TAGS, label_form
+from pagelet.maintenance.verification.value_patterns import digest
 from pagelet.page.text import markup_text
 from pagelet.rules import Span
 
@@ -89,7 +91,8 @@ class LostValueFinder:
         if any(role(rival) == role(stray) for rivals in peers for rival in rivals):
             return False
         if self._page.document is not None and not peers:  # A known path holds a value of its own.
-            return field.has_new_name(stray.context.container)
+            tag = Span(-1, self._page.folded.rfind(b"<", 0, stray.span.start), stray.span.start)
+            return not field.known_names.issuperset(map(digest, names_in(self._page, tag)))
         return bool(peers) or field.is_usual or field.has_new_name(stray.context.container)
 
     def _is_value_on_page(self, field: ExpectedField, stray: PlacedValue) -> bool:
