@@ -100,9 +100,30 @@ def test_a_title_that_is_a_command_word_keeps_its_link(crawled):
     words = ["select", "insert", "delete", "grant", "merge", "commit"]
 
     def site(ask):
-        rows = "".join(f'<li><a href="/sql/{word}">{word.upper()}</a></li>' for word in words)
+        rows = "".join(f'<li><a href="/sql/{word}?v=2">{word.upper()}</a></li>' for word in words)
         return f"<ul>{rows}</ul>" if ask.path == "/" else f"<h1>SQL</h1><p>Code: <b>ZZ-{ask.path[5:]}</b></p>"
 
     with serving(site) as server:
         records = crawled(teach(server.url, {"title": "INSERT", "code": "ZZ-insert"}))
     assert [record["code"] for record in records] == [f"ZZ-{word}" for word in words]
+
+
+@pytest.mark.parametrize("verify", [True, False])
+@pytest.mark.parametrize("command", ["/pot/delete/{n}", "/pot/{n}?do=remove"])
+def test_a_command_that_a_later_row_has_in_place_of_its_link_is_not_opened(command, verify):
+    links = dict.fromkeys(range(1, 9), "/pot/view/{n}")
+
+    def site(ask):
+        if ask.path != "/":
+            return f"<h1>Pot</h1><p>Code: <b>ZZ-{ask.path[-1]}</b></p>"
+        rows = (f'<tr><td>Pot {n}<td><a href="{link.format(n=n)}">Details</a>' for n, link in links.items())
+        return f"<table>{''.join(rows)}</table>"
+
+    with serving(site) as server:
+        wrapper = teach(server.url, {"title": "Pot 3", "code": "ZZ-3"})
+        links[5] = command
+        server.asked.clear()
+        records = list(run := wrapper.crawl(verify=verify))
+    assert [record["code"] for record in records] == [f"ZZ-{n}" if n != 5 else None for n in links]
+    assert not run.report.complete
+    assert len(server.paths("/pot")) == 7

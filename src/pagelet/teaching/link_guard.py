@@ -12,6 +12,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote, urldefrag, urlsplit
 
+from pagelet.maintenance.verification.records.command_links import COMMAND, has_command_segment, shape_of
 from pagelet.page.element_tree import ElementNode, Outline
 from pagelet.page.semantics import link_target
 from pagelet.pagination.vocabulary import name_words
@@ -20,10 +21,6 @@ from pagelet.web.browser.rendered_page import RenderedPage
 LONGEST_COMMAND = 25  # Characters. A longer text is a title, which may well have a word such as "delete" in it.
 _MOST = 0.8
 
-COMMAND = re.compile(
-    r"(?i)(?<![a-z])(log.?(out|off)|sign.?(out|off)|delete|remove|destroy|edit|(un)?subscribe|add.?to([a-z]*)"
-    r"|(up|down)?vote|cancel|approve|checkout|toggle)(?![a-z])"
-)
 READS = re.compile(
     r"(?i)d[eé]t+a[gil]+|(?<![a-z])(?:view|more|info|show|read|open|spec|review|comment|profile|descri|about|tech|manual"
     r"|map\b|photo|mehr\b|anzeig|ansehen|voir\b|plus\b|fich[ae]|ver\b|m[aá]i?s\b|vedi|meer\b|bekijk|szczeg|więcej)"
@@ -206,8 +203,7 @@ def _session_tokens(outline: Outline) -> Iterator[str]:
 
 
 def _shape(link: DetailLink) -> str:
-    """The address without what identifies a record: the parts with a digit, and slugs."""
-    return re.sub(r"[^/?&=]*(?:\d|-[^/?&=]*-)[^/?&=]*", "#", link.address)
+    return shape_of(link.address)
 
 
 def _in_heading(link: DetailLink) -> bool:
@@ -221,8 +217,7 @@ def names_a_command(link: DetailLink, words: Iterable[str]) -> bool:
 
 
 def _has_command_segment(link: DetailLink) -> bool:
-    """A title's words may be in its URL too, but not as a whole segment."""
-    return any(COMMAND.fullmatch(segment.partition(".")[0]) for segment in re.split("[/?&=]", link.address))
+    return has_command_segment(link.address)
 
 
 def _is_alternative(other: list[DetailLink], control: list[DetailLink]) -> bool:

@@ -15,6 +15,7 @@ from pagelet.maintenance.verification.page_checks import PageChecker, has_usual_
 from pagelet.maintenance.verification.page_kinds import PageClassifier
 from pagelet.maintenance.verification.page_parameter import is_cut_short
 from pagelet.maintenance.verification.records.column_changes import Rows, column_changes
+from pagelet.maintenance.verification.records.command_links import CommandLinks
 from pagelet.maintenance.verification.records.record_checks import RecordChecker, RecordGap
 from pagelet.maintenance.verification.value_patterns import digest
 from pagelet.maintenance.verification.wrapper_page_types import PageType, page_types
@@ -34,6 +35,7 @@ class Verifier:
     def __init__(self, blueprint: WrapperFile, *, thorough: bool = False, each_record: bool = True) -> None:
         """`thorough` checks the values of every page, and keeps the gaps that `each_record` finds for the health."""
         self._record_checker = RecordChecker(blueprint) if each_record else None
+        self._command_links = CommandLinks()
         self._thorough = thorough
         self._gaps: list[PageGap] = []
         types = page_types(blueprint)
@@ -65,9 +67,13 @@ class Verifier:
 
         `listed` is the record that links to the page, and `records` are those of a result page.
         """
-        if (problem := self._page_problem(page, node, result, listed)) or not self._record_checker:
+        if problem := self._page_problem(page, node, result, listed):
             return Findings(problem)
-        gaps = self._record_checker.check(page, node, result, records)
+        gaps = self._record_checker.check(page, node, result, records) if self._record_checker else []
+        if result.links and (commands := self._command_links.among(result.links)):
+            result.links[:] = [link for link in result.links if link not in commands]
+            reason = f"a record's link was not opened, since it may change something: {commands[0].url}"
+            gaps.append(RecordGap("page", reason, frozenset()))
         if self._thorough:
             self._gaps += [PageGap(page.name, gap.reason, gap.advice) for gap in gaps]
         return Findings(None, gaps)
