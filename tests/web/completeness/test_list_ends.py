@@ -314,3 +314,12 @@ def test_a_narrower_search_is_sent_in_the_encoding_of_the_site(serve):
     run = pagelet.teach(f"{serve(app).url}/szukaj?q=oferty%B3", example).crawl()
     assert len(list(run)) == 30
     assert "'Top 30'" in run.report.reasons[0]
+
+
+def test_the_page_numbers_of_another_list_promise_no_later_pages(serve):
+    def pager(number, pages, link):
+        news = "".join(f'<a href="/news/{n}">{n}</a> ' for n in range(2, 9))
+        return f"{link(number + 1, 'Dalej') * (number < pages)}<p>Aktualności</p><div><b>1</b> {news}</div>"
+
+    site = Search(count=40, pager=pager).learn(serve)
+    assert site.crawl() == site.whole

@@ -34,7 +34,7 @@ from pagelet.wrapper.catalog import Pager
 MAX_ADVERTS = 2  # On one result page.
 
 
-def pages_ahead(pager: Pager, page: Page) -> int | None:
+def pages_ahead(pager: Pager, page: Page, *, is_first: bool) -> int | None:
     """How many more pages the page's row of numbers, or else its link to the last page, shows. None with neither."""
     from pagelet.pagination.next_page import read_block
     from pagelet.pagination.scoring import pager_candidates
@@ -45,7 +45,11 @@ def pages_ahead(pager: Pager, page: Page) -> int | None:
     rows = (
         row for row in found.rows if row.numbering or (row.following and (row.following.url or pager.means == "form"))
     )
-    ahead = [max(0, max(row.linked) - row.shown.start) // len(row.shown) for row in rows if row.shown]
+    ahead = [
+        max(0, max(row.linked) - row.shown.start) // len(row.shown)
+        for row in rows
+        if row.shown and (is_first or row.shown.start > 1)  # A row that stays at 1 belongs to another list.
+    ]
     next_url = found.likely[0].control.url if found.likely else None
     if not ahead and next_url and (step := difference(page.url or "", next_url)) and step[1] < step[2]:
         template, own, following = step

@@ -372,7 +372,9 @@ class ChainAuditor:
         return stated > self._sizes.pages and stated not in (self._sizes.full, self.count.found)
 
     def _promised(self, cursor: ChainCursor, index: int) -> int | None:
-        return pages_ahead(cursor.pager, self._latest[index].page) if self._latest else None
+        if not self._latest:
+            return None
+        return pages_ahead(cursor.pager, self._latest[index].page, is_first=self._sizes.pages + index <= 0)
 
     @property
     def _values(self) -> list[str | Sequence[str]]:
