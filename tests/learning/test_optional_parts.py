@@ -4,6 +4,7 @@ import pytest
 from support.results import page
 
 import pagelet
+from pagelet.learning.examples import Mark
 
 NAMES = ("Alder", "Birch", "Cedar", "Damson", "Elm", "Fir", "Gorse", "Hazel", "Ivy")
 PROSE = "The {} grows along the northern rivers, where it is cut in winter for fences and for fuel."
@@ -150,6 +151,25 @@ def test_a_label_may_be_inflected_in_any_script():
         return lambda at: (f"<dl><dt>Год</dt><dd>2001</dd><dt>{label}</dt><dd>{NAMES[at - 1]}</dd></dl>", NAMES[at - 1])
 
     assert_read(mixed(record("Автор"), record("Авторы")))
+
+
+def test_a_class_may_alternate_between_records():
+    assert_read([(f'<p class="info{"AB"[at % 2]}">{name}ton</p>', f"{name}ton") for at, name in enumerate(NAMES)])
+
+
+def test_a_record_without_the_marked_link_is_read_by_another_with_the_same_url():
+    links = '<h2><a href="/{0}">Open</a></h2>', '<h2><a href="/{0}">Open</a></h2><a class="more" href="/{0}">More</a>'
+    pages = [page(links[at < 4].format(at), url=f"http://a.test/p{at}") for at in range(5)]
+    marked = Mark("http://a.test/0", pages[0].data.index(b'<a class="more"'))
+    assert pagelet.learn([(pages[0], {"link": marked})], pages).extract(pages[4]) == [{"link": "http://a.test/4"}]
+
+
+def test_an_absent_value_is_not_read_from_a_box_of_other_records():
+    def record(score):
+        others = '<ul class="also"><li><i class="score">4.{}</i></li></ul><p>Ends</p>'
+        return lambda at: (f'<div id="own">{score.format(at)}</div>{others.format(at)}', f"3.{at}" if score else None)
+
+    assert_read(mixed(record('<i class="score">3.{}</i>'), record("")))
 
 
 def test_a_list_of_links_may_have_an_item_with_no_link():

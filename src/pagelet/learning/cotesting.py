@@ -247,7 +247,8 @@ class _FieldReview:
         odd = {at: text for at, text in patterns.items() if not re.fullmatch(rf"{code}(?:.{{1,3}}{code})*", text)}
         counts = Counter(odd.values())
         may_move = bool(self.rivals) and not BY_POSITION.isdisjoint(self.rivals[0].signals)
-        return {at for at, pattern in odd.items() if at in with_code or (may_move and counts[pattern] <= RARE)}
+        worded = {at for at in with_code.intersection(odd) if "a" in re.sub(code, "", odd[at])}
+        return worded | {at for at, pattern in odd.items() if may_move and counts[pattern] <= RARE}
 
     def _has_a_twin(self, index: int) -> bool:
         """Whether a like element with a like text follows the value, as none does in the examples."""

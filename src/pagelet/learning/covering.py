@@ -14,8 +14,9 @@ Departures from the paper:
 - `generalise` adjusts each disjunct, and may add more, for variations that no example shows.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import TypeVar
 
 from pagelet.errors import LearningError
@@ -100,7 +101,22 @@ class _SequentialCovering:
             if self._uncovered() == uncovered:
                 raise self._no_rule_error(uncovered[0], [])
         self._append(generalise.fallback_rules(self.covering.rivals, self.evaluator))
+        self._append(islice(self._rules_of_other_links(), 1))
         return self.covering
+
+    def _rules_of_other_links(self) -> Iterator[Rule]:
+        """Where some records lack the link that was marked, rules for another that always has the same URL."""
+        known = [[hit.value for hit in hits] for hits in self.covering.column]
+        is_link = all(rule[-1].verb == "Link" for rule in self.covering.rules)
+        for seed in self.examples[:1] if is_link and not all(known) and sum(map(bool, known)) > 2 else ():
+            marks = self.annotations[seed].marks or ()
+            anywhere = replace(self.annotations[seed], marks=tuple(replace(mark, at=None) for mark in marks))
+            if anywhere.marks != marks:
+                candidates = candidate_rules(Refiner(self.evaluator, seed, self.name), anywhere)
+                for rule, _, column, _ in sorted(candidates, key=lambda candidate: -weigh(candidate.signals)):
+                    urls = ([hit.value for hit in hits] for hits in column)
+                    if all(column) and all(own in ([], other) for own, other in zip(known, urls, strict=True)):
+                        yield rule
 
     def _perfect_disjuncts(self, uncovered: list[int]) -> list[CandidateRule]:
         """The seeds' candidates that no example contradicts. The example with the most values is the first seed."""
@@ -174,6 +190,7 @@ class _SequentialCovering:
         rules[-1:] = (
             *generalise.lazy_image_rules(rules[-1], best.column, self.evaluator),
             *generalise.label_variants(rules[-1], best.column, self.evaluator, heads_a_list),
+            *generalise.class_variants(rules[-1], best.column, self.evaluator),
         )
         return [whole for rule in rules for whole in generalise.whole_item_rules(rule, self.evaluator)]
 

@@ -139,13 +139,16 @@ class ExampleSimilarity:
         )
         signals |= self._label_signals(values[0].before, values[-1].after, examples, parent)
         signals |= self._other_field_signals(values[0], examples)
-        signals["other_own_label"] = any(self._has_another_label(value, examples) for value in values)
+        labelled = (value for value in values if value is values[0] or ends_with_colon(value.before))
+        signals["other_own_label"] = any(self._has_another_label(value, examples) for value in labelled)
         if self._has_its_own_class(values[0], examples):
             signals["other_label_before"] = signals["other_own_label"] = 0.0
         if values[0].has_own_label and signals["same_text_before"]:  # The markup after a label often varies.
             markup = [signals.pop(name) for name in _MARKUP]
             signals["other_markup_after_its_label"] = sum(markup) / len(markup)
-            signals["placed_as_another"] = signals["built_as_another"] = 0.0
+            signals |= dict.fromkeys(
+                ("placed_as_another", "in_another_box", "built_as_another", "leaves_a_like_value"), 0.0
+            )
         else:
             signals |= self._neighbour_signals(values[0], examples)
         if all(len(example.value) > PROSE for example in examples):
@@ -175,11 +178,15 @@ class ExampleSimilarity:
         """Signals that the value resembles another part of the examples more than this field."""
         kind = kind_of(found.node)
         shown = [self._inventory(example.parent) for example in examples]
+        is_placed = any(found.place in one.places for one in shown) and all(
+            found.place != seen.place for seen in examples
+        )
+        has_its_kind = any(kind == kind_of(example.node) for example in examples)
         return {
-            "placed_as_another": any(found.place in inventory.places for inventory in shown)
-            and all(found.place != example.place for example in examples),
-            "built_as_another": any(kind in inventory.kinds for inventory in shown)
-            and all(kind != kind_of(example.node) for example in examples),
+            "placed_as_another": is_placed,
+            # As in a box of related items, which a rule reaches where the record lacks the value.
+            "in_another_box": is_placed and has_its_kind and bool(found.node.classes),
+            "built_as_another": any(kind in inventory.kinds for inventory in shown) and not has_its_kind,
         }
 
     def _neighbour_signals(self, found: ValueFeatures, examples: ExampleFeatures) -> dict[str, float]:
@@ -192,17 +199,19 @@ class ExampleSimilarity:
         closest = max((overlap(found.shape, shape_of(run.text)) for run in beside), default=0.0)
         has_label = found.has_own_label and all(seen.has_own_label and seen.before != found.before for seen in examples)
         has_caption = found.has_caption and all(seen.has_caption and seen.after != found.after for seen in examples)
-        labels, captions = {found.before, examples[0].before}, (found.after, examples[0].after)
         return {
             **_wording_signals(found, examples, own[:MAX_NEIGHBOURS], beside),
             "shaped_as_another": max(0.0, closest - max(overlap(found.shape, example.shape) for example in examples)),
             "marked_as_another": all(found.opening != example.opening for example in examples)
             and any(found.opening == opening_of(parent.outline, run.index) for run in beside),
-            "labelled_as_another": has_label
-            and all(map(self._is_label, labels))
-            and any(labels <= one.texts for one in (parent, found.parent)),
-            "captioned_as_another": has_caption and all(map(self._is_label, captions)) and found.after in parent.texts,
+            "labelled_as_another": has_label and self._are_two_labels(found, examples[0], "before"),
+            "captioned_as_another": has_caption and self._are_two_labels(found, examples[0], "after"),
         }
+
+    def _are_two_labels(self, found: ValueFeatures, example: ValueFeatures, side: str) -> bool:
+        """Whether the texts on this side of two values are labels of two fields: one of the records has both."""
+        labels = {getattr(found, side), getattr(example, side)}
+        return all(map(self._is_label, labels)) and any(labels <= value.parent.texts for value in (found, example))
 
     def _label_signals(self, before: str, after: str, examples: ExampleFeatures, parent: Parent) -> dict[str, float]:
         missing_before = self._missing_labels(before, {example.before for example in examples})
@@ -211,7 +220,6 @@ class ExampleSimilarity:
             "same_text_before": self._is_label(before) and any(before == example.before for example in examples),
             "other_label_before": bool(missing_before) and self.is_template(before),
             "other_label_after": bool(missing_after) and self.is_template(after),
-            "no_label_after": bool(missing_after) and not self.is_template(after),
             "label_elsewhere_after": not missing_after.isdisjoint(parent.texts),
         }
 
@@ -250,7 +258,6 @@ def _item_signals(found: ValueFeatures, examples: ExampleFeatures, signals: dict
         "items_filled": 1.0,
         "varies_inside_its_element": is_same_element * sum(signals.get(name, 0.0) for name in _MARKUP) / len(_MARKUP),
         "prose_of_other_shape": is_prose * signals["other_shape"],
-        "under_another_caption": all(example.has_caption for example in examples) and signals["label_elsewhere_after"],
         "template_in_items": signals["is_template"],
         "leaves_a_twin_in_its_item": signals["leaves_a_twin"],
     }
@@ -258,10 +265,6 @@ def _item_signals(found: ValueFeatures, examples: ExampleFeatures, signals: dict
 
 def _wording(text: str) -> str:
     return mask_numbers(squeeze(text[:LONGEST_WORDING]))
-
-
-def _is_truncated(value: str) -> bool:
-    return "…" in value[-15:] or "..." in value[-15:]
 
 
 def _differences(found: ValueFeatures, examples: ExampleFeatures) -> dict[str, float]:
@@ -286,7 +289,6 @@ def _differences(found: ValueFeatures, examples: ExampleFeatures) -> dict[str, f
             bool(found.digits) != bool(example.digits) and len(example.value) < SHORT for example in examples
         ),
         "struck_out": bool(found.digits) and all(found.is_struck_out != example.is_struck_out for example in examples),
-        "truncated": _is_truncated(found.value) and not any(_is_truncated(example.value) for example in examples),
         "new_parts": bool(found.parts.difference(*(example.parts for example in examples))),
         "more_runs": len(found.runs) > max(len(example.runs) for example in examples),
         "same_value": any(found.value == example.value for example in examples),

@@ -15,7 +15,7 @@ from pagelet.learning.weights import weigh
 from pagelet.page.element_tree import ElementNode, Outline
 from pagelet.page.features import mask_numbers, shape_of
 from pagelet.page.semantics import EMPHASIS, image_attributes, is_lazy_source, is_struck_out
-from pagelet.rules import Hit, Landmark, Rule, StartTag, Step, Wildcard, Words
+from pagelet.rules import Hit, Landmark, Rule, StartTag, Step, Token, Wildcard, Words
 from pagelet.rules.matcher import split_rule, tag_name
 
 ENOUGH_RECORDS = 10  # Records needed to assume that a field is never absent.
@@ -68,7 +68,19 @@ def label_variants(rule: Rule, column: ValuesByParent, evaluator: Evaluator, hea
             yield tuple(_reworded(step, label, Words(text, label.leading)) for step in rule)
 
 
-def _reworded(step: Step, old: Words, new: Words) -> Step:
+def class_variants(rule: Rule, column: ValuesByParent, evaluator: Evaluator) -> Iterator[Rule]:
+    """Variants for classes that alternate with the rule's and differ in the last character, as `row1` and `row2` do."""
+    tags = (token for step in rule for token in step.landmark if isinstance(token, StartTag))
+    for tag in dict.fromkeys(tag for tag in tags if tag.operator == "~=" and len(tag.value) > 3 and not all(column)):
+        forms: dict[bool, set[str]] = {True: set(), False: set()}
+        for parent, hits in zip(evaluator.parents, column, strict=True):
+            words = (word for node in parent.nodes if node.name == tag.name for word in node.classes)
+            forms[bool(hits)].update(word for word in words if word[:-1] == tag.value[:-1])
+        for word in sorted(forms[False] - forms[True]):
+            yield tuple(_reworded(step, tag, StartTag(tag.name, "class", "~=", word)) for step in rule)
+
+
+def _reworded(step: Step, old: Token, new: Token) -> Step:
     return Step(step.verb, tuple(new if token == old else token for token in step.landmark), step.argument)
 
 

@@ -11,7 +11,7 @@ from pagelet.learning.value_features import like_siblings
 from pagelet.learning.weights import Signals
 from pagelet.page.element_tree import ElementNode
 from pagelet.page.features import mask_numbers
-from pagelet.page.semantics import SUBHEADINGS, hides
+from pagelet.page.semantics import hides
 
 NEAR = 4  # Ancestors whose names describe a value.
 SERIES = 5  # Like siblings. Fewer may be different fields of one record.
@@ -23,11 +23,9 @@ def position_signals(refiner: Refiner, occurrence: Occurrence) -> Signals:
     ancestors = list(occurrence.node.lineage(refiner.parent.node))
     tags = {node.name for node in ancestors[:NEAR]}
     is_link = bool(occurrence.reading) and occurrence.reading[-1].verb == "Link"
-    before = refiner.parent.run(occurrence.runs[0].index - 1) if occurrence.runs else None
-    label = occurrence.label or (before.text if before else "")
     has_company = occurrence.partial and not occurrence.label and _shares_its_run_with_a_field(refiner, occurrence)
     holds = {
-        "in_head": "title" in tags,
+        "in_head": "title" in tags or (is_link and "meta" in tags),
         "shares_a_run": occurrence.partial and not occurrence.label and not has_company,
         "shares_a_run_with_a_field": has_company,
         "shares_a_run_with_its_label": occurrence.label,
@@ -39,11 +37,9 @@ def position_signals(refiner: Refiner, occurrence: Occurrence) -> Signals:
         "in_meta": not occurrence.runs and not is_link and occurrence.node.name == "meta",
         "in_attribute": not occurrence.runs and not is_link and occurrence.node.name != "meta",
         "in_main_heading": "h1" in tags,
-        "in_heading": not tags.isdisjoint(SUBHEADINGS),
         "in_aside": any(_ASIDE.search(_described(node)) for node in ancestors[: 2 * NEAR]),
         "one_of_a_series": occurrence.runs and _is_one_of_a_series(refiner, occurrence.node),
         "unseen": any(hides(node.attributes) for node in ancestors[:NEAR]),
-        "after_its_name": len(label) < 30 and refiner.names_the_field(label),
     }
     return (
         *(name for name, found in holds.items() if found),

@@ -170,8 +170,6 @@ def _behaviour(
     signals["constant"] = float(len(values) > max(2, 0.9 * len(unlabelled)) and set(values) == {examples[0].value})
     signals["always_filled"] = float(len(values) == len(unlabelled) > 2)
     if similarity.are_items and len(unlabelled) > 2:
-        # A long list would hide a fault that shows in only a few items.
-        signals["ever_splits_a_word"] = signals["splits_a_word"] > 0
         found = (similarity.features_of(index, column[index], visible)[0] for index in unlabelled if column[index])
         places = Counter((features.path, features.near) for features in found)
         signals["items_agree"] = max(places.values(), default=0) / len(unlabelled)

@@ -145,8 +145,6 @@ def _stops(
         for landmark, signals in refiner.landmarks(sibling)[:4]:
             yield Refinement((Step("StopAt", landmark),), (*signals, *breaks, "stop_at_tag"))
             yield Refinement((Step("StopAtLast", landmark),), (*signals, *breaks, "stop_at_tag", "backward"))
-    for label, signals in refiner.labels(after[0])[:1]:
-        yield Refinement((Step("StopAt", label),), (*signals, "stop_at_label"))
 
 
 def _from_anchor(refiner: Refiner, node: ElementNode, value: Occurrence) -> Iterator[Refinement]:
