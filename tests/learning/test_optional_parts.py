@@ -47,11 +47,12 @@ def test_a_struck_out_price_is_not_read(sale):
         '<del><span class="amount">$99.00</span></del> <ins><span class="amount">$7.00</span></ins>',
     ],
 )
-def test_a_price_box_may_gain_an_old_price_on_later_pages(later):
+@pytest.mark.parametrize("box", ["price", "d-flex"])
+def test_a_price_box_may_gain_an_old_price_on_later_pages(later, box):
     wrapper, _ = learned(
-        [(f'<p class="price"><span class="amount">${at}.50</span></p>', f"${at}.50") for at in range(9)]
+        [(f'<p class="{box}"><span class="amount">${at}.50</span></p>', f"${at}.50") for at in range(9)]
     )
-    assert wrapper.extract(page(f'<p class="price">{later}</p>')) == [{"value": "$7.00"}]
+    assert wrapper.extract(page(f'<p class="{box}">{later}</p>')) == [{"value": "$7.00"}]
 
 
 def test_an_old_price_is_absent_where_nothing_is_struck_out():
@@ -73,12 +74,13 @@ def test_an_old_price_is_removed_beside_a_note_that_the_example_has_too():
     )
 
 
+@pytest.mark.parametrize("paragraph", ["<p>{}</p>", '<div><p class="x7"><span>{}</span></p></div>'])
 @pytest.mark.parametrize("box", ["<section><h2>Abstract</h2>{}</section>", '<div class="body">{}</div>'])
-def test_a_text_of_one_paragraph_stands_for_texts_of_several(box):
+def test_a_text_of_one_paragraph_stands_for_texts_of_several(box, paragraph):
     def text(count):
         def record(at):
             paragraphs = [PROSE.format(NAMES[at - more]) for more in range(count)]
-            return box.format("".join(f"<p>{one}</p>" for one in paragraphs)), " ".join(paragraphs)
+            return box.format("".join(map(paragraph.format, paragraphs))), " ".join(paragraphs)
 
         return record
 
@@ -95,6 +97,7 @@ def test_a_text_of_one_paragraph_stands_for_texts_of_several(box):
         "{} <a>{}</a><br>",
         "<div><div class=big>{1}</div><div class=small>{0}</div></div>",
         '<table><tr><td><img src="/{}.gif"></td><td>{}</td></tr></table>',
+        '<p><i class="ico ico--{}"></i><span class="val">{}</span></p>',
         '<a href="/{1}"><svg class="icon-{0}"></svg> {1}</a>',
         '<p class="fact"><svg class="icon-{}"></svg><span>{}</span></p>',
     ],
@@ -170,6 +173,11 @@ def test_an_absent_value_is_not_read_from_a_box_of_other_records():
         return lambda at: (f'<div id="own">{score.format(at)}</div>{others.format(at)}', f"3.{at}" if score else None)
 
     assert_read(mixed(record('<i class="score">3.{}</i>'), record("")))
+
+
+def test_each_value_of_a_list_may_have_a_note():
+    times = [[f"1{at}:30", f"2{at % 4}:00"] for at in range(4)]
+    assert_read([("".join(f"<a>{time}<small>3D</small></a>" for time in some), some) for some in times])
 
 
 def test_a_list_of_links_may_have_an_item_with_no_link():

@@ -203,9 +203,9 @@ class _FieldReview:
         """How much a rival counts here if it has another value, and if it has none.
 
         A value with markup that no example has may have run on. One that is just like an example is hardly absent.
-        A gap is suspect if the record has the field's label or class.
+        A gap on a page of one record is suspect only if it has the field's label or class.
         """
-        if not self.examples or (self.column[index] and not self._is_inside(index)):
+        if not self.examples or ((self.lists or self.column[index]) and not self._is_inside(index)):
             return 1.0, 1.0
         signals = self.similarity.signals(index, self.column[index], self.examples, self.visible)
         if not self.column[index]:

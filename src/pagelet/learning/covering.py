@@ -181,7 +181,7 @@ class _SequentialCovering:
             rule = generalise.with_inflected_stops(generalise.cut_from_the_end(rule, self.evaluator), self.evaluator)
             rules = generalise.without_additions(rule, self.evaluator.column(rule, repeated=False), self.evaluator)
             rules[:0] = generalise.untruncated_rules(rules[0], ranked, self.evaluator)
-            rules[-1:] = generalise.own_element_rules(rules[-1], self.evaluator, self.examples[0])
+            rules[-1:] = generalise.own_element_rules(rules[-1], ranked, self.evaluator, self.examples[0])
         column = self.evaluator.first_of(rules, self.repeated)
         loses_an_example = any(best.column[index] and not column[index] for index in self.examples)
         if loses_an_example or self._errors(column, self._unmatched()):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from pagelet.learning.parent_spans import Parent
 from pagelet.learning.value_features import (
+    PROSE,
     FeatureCache,
     ValueFeatures,
     has_similar_next,
@@ -26,7 +27,6 @@ from pagelet.rules import Hit, Span
 MAX_COMPARED_EXAMPLES = 8
 AT_EACH_END = 5  # Values to compare at each end of a repeated field.
 SHORT = 30  # Characters of a name, a code or a number, as opposed to prose.
-PROSE = 60  # Characters of a text that may go on in a further paragraph.
 MAX_NEIGHBOURS = 12
 LONGEST_WORDING = 200
 TEMPLATE_SHARE = 0.3  # Text in this share of the parents is the template's, not a record's.
@@ -151,8 +151,9 @@ class ExampleSimilarity:
             )
         else:
             signals |= self._neighbour_signals(values[0], examples)
-        if all(len(example.value) > PROSE for example in examples):
-            signals["leaves_a_paragraph"] = signals["leaves_a_twin"] and values[-1].node.name == "p"
+        signals["leaves_a_paragraph"] = values[-1].goes_on and all(
+            len(example.value) > PROSE and not example.goes_on for example in examples
+        )
         if self.are_items:
             signals |= _item_signals(values[0], examples, signals)
         return signals
@@ -185,7 +186,7 @@ class ExampleSimilarity:
         return {
             "placed_as_another": is_placed,
             # As in a box of related items, which a rule reaches where the record lacks the value.
-            "in_another_box": is_placed and has_its_kind and bool(found.node.classes),
+            "in_another_box": is_placed and has_its_kind and bool(found.near),
             "built_as_another": any(kind in inventory.kinds for inventory in shown) and not has_its_kind,
         }
 

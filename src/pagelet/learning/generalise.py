@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from urllib.parse import unquote_plus
 
 from pagelet.learning.candidates.landmarks import tag_landmarks
@@ -19,6 +20,7 @@ from pagelet.rules import Hit, Landmark, Rule, StartTag, Step, Token, Wildcard, 
 from pagelet.rules.matcher import split_rule, tag_name
 
 ENOUGH_RECORDS = 10  # Records needed to assume that a field is never absent.
+CLOSE = 2.0  # A difference between two scores.
 LONGEST_BADGE = 24
 MAX_ODD_VALUES = 8
 LEAST_TEXTS = 5  # From which it shows which part of a text recurs.
@@ -132,26 +134,33 @@ def with_inflected_stops(rule: Rule, evaluator: Evaluator) -> Rule:
     return (*rule, *(Step("StopAt", (Words(form),)) for form in dict.fromkeys(forms) if form != word.text))
 
 
-def own_element_rules(rule: Rule, evaluator: Evaluator, example: int) -> list[Rule]:
+def own_element_rules(rule: Rule, ranked: Sequence[RankedRule], evaluator: Evaluator, example: int) -> list[Rule]:
     """For a box that holds only the value's own element: a rule for that element, and then one for the box.
 
     The box of a number may gain an old price, and that of a record's link a badge.
     """
     column = evaluator.column(rule, repeated=False)
-    if split_rule(rule)[1] or not column[example]:
+    values = _first_values(column)
+    if split_rule(rule)[1] or not values[example]:
         return [rule]
-    value, (tag, start, _) = column[example][0]
-    box = evaluator.parents[example].outline.node_at(tag)
-    inner = box.children[0] if box and box.start == start and len(box.children) == 1 else None
-    if not isinstance(inner, ElementNode) or is_struck_out(inner):
-        return [rule]
-    if inner.classes and is_number(value):
-        child = Step("Child", (StartTag(inner.name, "class", "=", " ".join(inner.classes)),), 1)
-        rules = [(*rule, child), (*rule, Step("Without", (StartTag("del"),)))]
-        return rules if _first_values(evaluator.first_of(rules, repeated=False)) == _first_values(column) else [rule]
+    around = (rival.rule for rival in _wrapping_rivals(ranked) if rival.score > ranked[0].score - CLOSE)
+    for box in (rule, *around) if is_number(values[example]) and ranked[0].column[example] else ():
+        if (inner := _only_child(box, evaluator, example)) and inner.classes and not is_struck_out(inner):
+            child = Step("Child", (StartTag(inner.name, "class", "=", " ".join(inner.classes)),), 1)
+            rules = [(*box, child), (*box, Step("Without", (StartTag("del"),)))]
+            return rules if _first_values(evaluator.first_of(rules, repeated=False)) == values else [rule]
     boxes = [node for _, node in _elements(column, evaluator)]
-    are_titles = len(set(_first_values(column))) == len(column) >= LEAST_TEXTS and all(map(_has_one_link, boxes))
-    return [(*rule, Step("Child", (StartTag("a"),), 1)), rule] if inner.name == "a" and are_titles else [rule]
+    are_titles = len(set(values)) == len(values) >= LEAST_TEXTS and all(map(_has_one_link, boxes))
+    is_a_link = are_titles and _only_child(rule, evaluator, example)
+    return [(*rule, Step("Child", (StartTag("a"),), 1)), rule] if is_a_link else [rule]
+
+
+def _only_child(rule: Rule, evaluator: Evaluator, example: int) -> ElementNode | None:
+    """The one element in the element whose whole text the rule reads from an example."""
+    _, (tag, start, _) = evaluator.column(rule, repeated=False)[example][0]
+    box = evaluator.parents[example].outline.node_at(tag)
+    children = box.children if box and box.start == start and not split_rule(rule)[1] else []
+    return children[0] if len(children) == 1 and isinstance(children[0], ElementNode) else None
 
 
 def _has_one_link(box: ElementNode) -> bool:
@@ -193,15 +202,19 @@ def fallback_rules(ranked: Sequence[RankedRule], evaluator: Evaluator) -> list[R
     """A rule for the element around a text that every record has, in case other pages mark the text up otherwise."""
     if not ranked or len(evaluator.parents) < ENOUGH_RECORDS or len({parent.page for parent in evaluator.parents}) > 1:
         return []
-    best = ranked[0].column
-    if not all(len(hits) == 1 and sum(map(str.isalpha, hits[0].value)) * 2 > len(hits[0].value) for hits in best):
+    column = ranked[0].column
+    if not all(len(hits) == 1 and sum(map(str.isalpha, hits[0].value)) * 2 > len(hits[0].value) for hits in column):
         return []
+    return [rival.rule for rival in islice(_wrapping_rivals(ranked), 1)]
+
+
+def _wrapping_rivals(ranked: Sequence[RankedRule]) -> Iterator[RankedRule]:
+    """The rules that read the best rule's values from an element around its own."""
     for rival in ranked[1:]:
         if "wrapping_element" in rival.signals and BY_POSITION.isdisjoint(rival.signals):
-            pairs = zip(best, rival.column, strict=True)
-            if all(len(other) == 1 and _wraps(other[0], best_hits[0]) for best_hits, other in pairs):
-                return [rival.rule]
-    return []
+            pairs = zip(rival.column, ranked[0].column, strict=True)
+            if all(len(outer) == len(inner) and all(map(_wraps, outer, inner)) for outer, inner in pairs):
+                yield rival
 
 
 def _wraps(outer: Hit, inner: Hit) -> bool:

@@ -18,6 +18,7 @@ from pagelet.page.semantics import COLONS, EMPHASIS, LONGEST_LABEL, ends_with_co
 from pagelet.page.text import squeeze
 from pagelet.rules import Hit
 
+PROSE = 60  # Characters of a text that may go on in a further paragraph.
 MAX_PARTS = 30
 MAX_SIBLINGS = 100
 PLACE_DEPTH = 5  # Elements, from a value's own upwards, that say where it is.
@@ -55,6 +56,7 @@ class ValueFeatures:
     splits_a_word: bool
     is_one_line: bool
     is_struck_out: bool
+    goes_on: bool  # It is prose, and a text next to it is placed as its own is.
     has_similar_next: bool  # The next element is of the same kind.
     has_like_value_later: bool  # The next element with its class is placed as it is.
 
@@ -176,6 +178,7 @@ class FeatureCache:
             has_caption=after is not None and _are_alone(outline, after, node, range(runs.start, after.index + 1)),
             splits_a_word=bool(lead or tail) and _splits_a_word(outline.runs[runs[0]].text, hit.value),
             is_one_line=len(runs) < 2 or not _BREAK.search(parent.page.folded, first_end, outline.runs[runs[-1]].start),
+            goes_on=len(hit.value) > PROSE and visible and _goes_on(parent, runs),
             is_struck_out=any(map(is_struck_out, islice(node.lineage(parent.node), PLACE_DEPTH))),
             has_similar_next=has_similar_next(outline, node),
             has_like_value_later=_has_like_value_later(parent, node),
@@ -199,8 +202,11 @@ def _in_text(outline: Outline, hit: Hit) -> _VisibleText:
         runs = range(bisect_right(offsets, start) - 1, bisect_right(offsets, end - 1))
         lead, tail = text[offsets[runs.start] : start], text[end : offsets[runs.stop]]
     node = common_ancestor(outline.runs[runs[0]].parent, outline.runs[runs[-1]].parent)
-    # A highlighted search term may be the whole value, and a text may have one paragraph or several.
-    while (node.name in EMPHASIS or kind_of(node) == "p") and node.tag >= hit.span.start and node.parent:
+    # A highlighted search term may be the whole value. A text may have one paragraph or several, in any boxes.
+    while node.tag >= hit.span.start and node.parent:
+        is_prose = len(hit.value) > PROSE and outline.run_range(node.parent.start, node.parent.end) == runs
+        if not (node.name in EMPHASIS or kind_of(node) == "p" or is_prose):
+            break
         node = node.parent
     return _VisibleText(node, runs, lead, tail)
 
@@ -227,6 +233,11 @@ def _are_alone(outline: Outline, text: TextNode, node: ElementNode, runs: range)
     """Whether the element around both has only these runs."""
     pair = common_ancestor(text.parent, node)
     return outline.run_range(pair.start, pair.end) == runs
+
+
+def _goes_on(parent: Parent, runs: range) -> bool:
+    pairs = ((parent.run(at - 1), parent.run(at)) for at in (runs.start, runs.stop))
+    return any(one and two and place_of(one.parent, parent) == place_of(two.parent, parent) for one, two in pairs)
 
 
 def _splits_a_word(text: str, value: str) -> bool:

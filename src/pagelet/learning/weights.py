@@ -151,7 +151,7 @@ PRIORS: dict[str, float] = {
     "ever_reads_a_badge": -1.5,
     "struck_out": -13.0,
     "ever_struck_out": -2.0,
-    "leaves_a_paragraph": -3.0,
+    "leaves_a_paragraph": -8.0,
     "ever_leaves_a_paragraph": -1.5,
     "filled_without_its_label": -4.0,
     "filled_from_metadata": -2.5,

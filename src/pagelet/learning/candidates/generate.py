@@ -22,7 +22,7 @@ from pagelet.page.data.nodes import path_of
 from pagelet.page.element_tree import ElementNode, common_ancestor
 from pagelet.page.semantics import ends_with_colon
 from pagelet.page.text import markup_text
-from pagelet.rules import Rule, Span, StartTag, Step, Token, Words
+from pagelet.rules import Rule, Span, StartTag, Step, Token, Wildcard, Words
 
 MAX_OCCURRENCES = 7
 MAX_LEVELS = 3  # Ancestors of a value that may stand for it.
@@ -240,5 +240,8 @@ def _iterations(refiner: Refiner, container: ElementNode, node: ElementNode) -> 
         if item is not node:
             descents = islice(refiner.descents(item, node), 3)
             inward = [Refinement(steps, (*signals, "first_of_each")) for steps, signals in descents]
+        if node.children[1:] and not isinstance(node.children[0], ElementNode):  # A note may follow each value.
+            stop = Step("StopAt", (Wildcard("HtmlTag"),))
+            inward += [Refinement((*steps, stop), (*signals, "stop_at_any_tag")) for steps, signals in inward]
         for (landmark, signals), (steps, more) in product(refiner.landmarks(item)[:5], inward):
             yield Refinement((Step("Each", landmark), *steps), (*signals, *more, "each"))

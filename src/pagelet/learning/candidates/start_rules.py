@@ -302,6 +302,7 @@ class Refiner:
             is_stem = any(other.startswith(f"{word}-") for other in icon.classes)
             others = map(self.parent.outline.node_at, self._places_of(landmark) if "class" in signals else ())
             is_shared = is_stem or any(other and other.classes != icon.classes for other in others)
+            signals = tuple(name for name in signals if name != "state_class")  # A modifier says which icon it is.
             found.append(LandmarkCandidate(landmark, (*signals, "icon", *["class_of_other_icons"] * is_shared)))
         return sorted(found, key=lambda candidate: -weigh(candidate.signals))[:3]
 
