@@ -6,7 +6,6 @@ the elements that are like the example's, and what the example's values show is 
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import reduce
 from math import log
 from statistics import fmean
 from urllib.parse import parse_qs, unquote_plus, urlsplit
@@ -26,7 +25,7 @@ from pagelet.learning.record_regions import (
 )
 from pagelet.learning.shapes.outer_values import outer_values
 from pagelet.page.data.nodes import is_item
-from pagelet.page.element_tree import ElementNode, Outline, TextNode, common_ancestor, unclosed_run_around
+from pagelet.page.element_tree import ElementNode, Outline, TextNode
 from pagelet.page.features import mask_numbers, mask_tokens
 from pagelet.page.semantics import NOT_TEXT, hides, is_label
 from pagelet.page.table_grid import enclosing
@@ -188,8 +187,6 @@ def _example_score(page: Parent, example: Example) -> float:
     if outer.first_column:  # The values are one column of a table that has a kind of value in each row.
         return 1
     seen = visible_occurrences({name: places for name, places in everywhere.items() if name not in outer.fields})
-    if len(seen) > 1 and unclosed_run_around(reduce(common_ancestor, (places[0].node for places in seen.values()))):
-        return 1
     region = best_region(page, seen)
     if region is None:
         return 0
@@ -198,7 +195,7 @@ def _example_score(page: Parent, example: Example) -> float:
 
 
 def _example_signals(page: Parent, example: Example, region: RecordRegion, seen: OccurrencesByField) -> Iterator[str]:
-    together = max(len(region.places), _in_a_run_of_siblings(page, seen))
+    together = len(region.places)
     if together == len(seen):
         yield "all its values are in one element that repeats"
     elif 2 * together >= len(seen):
@@ -211,13 +208,6 @@ def _example_signals(page: Parent, example: Example, region: RecordRegion, seen:
         yield "a value is the page's heading or title"
     if _has_a_lone_label(page, region):
         yield "a value has a label that the page has only once"
-
-
-def _in_a_run_of_siblings(page: Parent, seen: OccurrencesByField) -> int:
-    """How many values a record with no element of its own holds, such as a `dt` with its `dd`s."""
-    row = sibling_group_of(page, seen)
-    spans_siblings = row and any(places[0].start > row.node.end for places in row.occurrences.values())
-    return len(row.occurrences) if row and spans_siblings else 0
 
 
 def _has_lone_numbers(page: Parent, region: RecordRegion) -> bool:

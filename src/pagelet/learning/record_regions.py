@@ -19,12 +19,10 @@ from pagelet.learning.parent_spans import Occurrence, Parent
 from pagelet.learning.record_similarity import ExampleRecord, adjoin, structure_of
 from pagelet.learning.shapes.outer_values import closest_places, nodes_by_path, outer_values, peers_of, tag_path
 from pagelet.learning.shapes.sibling_runs import divisions, elements_in, like_containers, title_of
-from pagelet.learning.value_features import kind_of, names_of
+from pagelet.learning.value_features import names_of
 from pagelet.page.data.nodes import is_item, path_of
-from pagelet.page.element_tree import ElementNode, common_ancestor
+from pagelet.page.element_tree import ElementNode, common_ancestor, unclosed_run_around
 from pagelet.page.features import overlap
-from pagelet.page.semantics import is_label
-from pagelet.page.table_grid import cells_of
 from pagelet.rules import Span
 
 MAX_CORES = 3
@@ -33,8 +31,9 @@ MAX_OCCURRENCES = 25
 MAX_LEVELS = 9
 NEAR_SIBLINGS, FAR_SIBLINGS = 8, 30  # In each direction: to compare, and to search for a label.
 MIN_SIMILARITY = 0.55  # The share of their parts that two records have in common, at least.
-MOST_UNEQUAL = 0.4  # The relative difference in the number of texts of two like runs of siblings.
+MOST_UNEQUAL = 0.4  # The relative difference in the number of texts of two like lines.
 MAX_DESCRIPTIONS = 3  # Of one term, on average.
+MOST_FIELDS = 2 / 3  # A peer has more of the values than this. It may have fewer of a repeated one.
 MIN_PEERS = 3  # Peers that a region needs to be preferred to a sibling group.
 MAX_VISIBLE = 10  # Visible occurrences to consider for one value.
 MAX_ANCESTORS = 12  # Ancestors of a value to consider as its record.
@@ -183,26 +182,12 @@ def _row_at(parent: Parent, node: ElementNode, seen: OccurrencesByField) -> Sibl
         return None  # A cell is a record only in a grid of cards.
     siblings = _namesakes(node)
     index = siblings.index(node)
-    others = [*siblings[index + 1 :][:FAR_SIBLINGS], *siblings[:index][::-1][:FAR_SIBLINGS]]
     near = (*siblings[index + 1 :][:NEAR_SIBLINGS], *siblings[:index][::-1][:NEAR_SIBLINGS])
     if (peer := next((other for other in near if _are_similar(parent, node, other)), None)) is None:
         return None
-    # A record of several similar rows ends where its first row's label, number of cells or classes come again.
-    label, width = _label_of(parent, node), len(cells_of(node)) if node.name == "tr" else 0
-    labelled = (other for other in others if label and _label_of(parent, other) == label)
-    as_wide = (other for other in near if (len(cells_of(other)) == width if width else kind_of(other) == kind_of(node)))
     # The last row extends at most a few times as far as the one before it did.
-    ends = (
-        other.tag if other.tag > node.tag else min((node.parent or node).end, node.end + 3 * (node.tag - other.tag))
-        for other in (peer, *islice(as_wide, 1), *islice(labelled, 1))
-    )
-    return max((_between(node, node.tag, end, seen) for end in ends), key=lambda group: len(group.occurrences))
-
-
-def _label_of(parent: Parent, row: ElementNode) -> str:
-    """The row's first text, if that may be a label."""
-    runs = parent.outline.runs_in(row.start, row.end)
-    return runs[0].text if runs and (is_label(runs[0]) or len(runs) == 2) else ""
+    end = peer.tag if peer.tag > node.tag else min((node.parent or node).end, node.end + 3 * (node.tag - peer.tag))
+    return _between(node, node.tag, end, seen)
 
 
 def _between(node: ElementNode, start: int, end: int, seen: OccurrencesByField) -> SiblingGroup:
@@ -292,11 +277,11 @@ def _adjoining_regions(page: Parent, places: list[Occurrence]) -> Iterator[Recor
         for span in (*spans[own + 1 :][:FAR_SIBLINGS], *spans[:own][::-1][:FAR_SIBLINGS]):
             scored = example.compare(structure_of(Parent(page.outline, span)))
             if span.tag < 0:
-                is_alike = scored.likeness >= MIN_SIMILARITY and scored.unequal < MOST_UNEQUAL
+                is_alike = scored.likeness >= MIN_SIMILARITY and (scored.unequal < MOST_UNEQUAL or node.name != "br")
             else:
                 pair = (peers[-1], span) if span.start > spans[own].start else (span, peers[0])
                 is_alike = adjoin(page.outline, *pair, is_lead=pair[0] == spans[0] == spans[own])
-            if scored.fields == 1 and is_alike:
+            if scored.fields > MOST_FIELDS and is_alike:
                 insort(peers, span, key=attrgetter("start"))
         if len(peers) >= MIN_PEERS:
             yield RecordRegion(node, spans[own], places, peers)
@@ -319,7 +304,7 @@ def _cut(container: ElementNode, leaders: Sequence[ElementNode]) -> list[Span]:
 def _like_elements(page: Parent, node: ElementNode) -> tuple[ElementNode, list[Span]]:
     """The elements that share a name with this one, or are list items too. Each ends where the next begins."""
     names = set(names_of(node))
-    alike = [
+    alike = unclosed_run_around(node) or [
         other
         for other in page.nodes
         if other.name == node.name and (node.name == "li" or not names.isdisjoint(names_of(other)))

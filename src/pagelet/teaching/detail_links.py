@@ -12,6 +12,7 @@ from pagelet.learning.examples import Example
 from pagelet.learning.fuzzy_match import TYPO, ExampleNotFoundError, spelling
 from pagelet.learning.parent_spans import Occurrence, Parent
 from pagelet.learning.record_regions import OccurrencesByField, occurrences_by_field
+from pagelet.learning.shapes.sibling_runs import elements_in
 from pagelet.page import Page
 from pagelet.page.element_tree import ElementNode
 from pagelet.page.semantics import BOILERPLATE_TAGS
@@ -211,10 +212,18 @@ class LinkSearch:
 
 
 def is_inside_snippet(places: Sequence[Occurrence], example: Example, name: str) -> bool:
-    """Whether every occurrence of the field's value is inside a much longer text."""
+    """Whether every occurrence of the field's value is inside a much longer text, the other values aside."""
     _, mark = example.only([name]).marks()[0]
-    longest = len(mark.text) + LONGEST_CONTEXT
-    return all(place.partial and place.runs and _text_length(place.node) > longest for place in places)
+    texts = [place.runs[0].text for place in places if place.runs]
+    beside = {other.text for _, other in example.marks() if any(other.text in text for text in texts)}
+    longest = sum(map(len, beside | {mark.text})) + LONGEST_CONTEXT
+    return all(place.partial and _length_around(place) > longest for place in places)
+
+
+def _length_around(place: Occurrence) -> int:
+    """The length of its element's text or, if that has several lines, of its own."""
+    has_lines = place.node.name == "pre" or any(child.name == "br" for child in elements_in(place.node))
+    return 0 if not place.runs else len(place.runs[0].text) if has_lines else _text_length(place.node)
 
 
 def _text_length(node: ElementNode) -> int:

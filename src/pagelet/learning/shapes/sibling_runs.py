@@ -53,18 +53,22 @@ def title_of(container: ElementNode) -> ElementNode | None:
 
 
 def nearest_kinds(children: Sequence[ElementNode], anchor: int) -> list[ElementNode]:
-    """The child nearest to this offset, for each of the nearest kinds of child."""
+    """For each of the kinds of child that are nearest to this offset, the last before it or else the first."""
     nearest: dict[str, ElementNode] = {}
     for child in sorted(children, key=lambda child: abs(child.tag - anchor)):
-        nearest.setdefault(kind_of(child), child)
+        if nearest.setdefault(kind_of(child), child).tag > anchor >= child.tag:
+            nearest[kind_of(child)] = child
     return list(nearest.values())[:MAX_KINDS]
 
 
 def divisions(outline: Outline, container: ElementNode, anchor: int) -> Iterator[list[ElementNode]]:
-    """Each set of children at which the runs may begin: those of one kind, some breaks, or every so many."""
+    """Each set of children at which the runs may begin: those of one kind or label, some breaks, or every so many."""
     leaders, children = leaders_in(container), elements_in(container)
     for leader in nearest_kinds(leaders, anchor):
-        yield [node for node in leaders if kind_of(node) == kind_of(leader)]
+        yield (alike := [node for node in leaders if kind_of(node) == kind_of(leader)])
+        labels = {node: [run.text for run in outline.runs_in(node.start, node.end)[:1]] for node in alike}
+        if len(labelled := [node for node in alike if labels[node] == labels[leader]]) < len(alike):
+            yield labelled
     yield from line_ends(container).values()
     if period := period_of(outline, container):
         yield children[len(children) % period :: period]
