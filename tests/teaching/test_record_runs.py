@@ -156,6 +156,7 @@ SIZES = {"Segler": BOATS[:3], "Kutter": BOATS[3:4], "Fähren": BOATS[4:]}
 GROUPINGS = {
     "an item with a further class": ('<li class="e an">{}</li>{}', '<li class="e">{name}<b>{date}</b></li>', "ul"),
     "the cell beside the list": ("<tr><td>{}</td><td><ul>{}</ul></td></tr>", f"<li>{FACTS}</li>", "table"),
+    "lines that begin with text": ("<b>{}</b><br>{}<br>", "{date} <a href=/b/{id}>{name}</a><br>", "div"),
     "terms with more text": (
         "<h3>{}</h3><dl>{}</dl>",
         "<dt><b>{date}</b> Nr. {id}</dt><dd><div>{name}</div><p>Liegt in {port}</p></dd>",

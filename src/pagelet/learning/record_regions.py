@@ -1,14 +1,14 @@
 """Locates an example record before any rule is learned, for typed examples, clicks and repair alike.
 
-Most records are found as similar siblings. Cards that differ a lot, or that each have a wrapper element, are found by
-their values instead: the tag paths of those values repeat across the page.
+A record that is one element is found by a similar sibling, which takes no search of the page. Any other is found as a
+region: the tag paths of its values repeat, or the parts that follow it are built like it.
 """
 
 from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from functools import reduce
-from itertools import islice
+from itertools import chain, islice
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from pagelet.learning.fuzzy_match import spelling
 from pagelet.learning.occurrences import occurrences
 from pagelet.learning.parent_spans import Occurrence, Parent
 from pagelet.learning.record_similarity import ExampleRecord, adjoin, structure_of
+from pagelet.learning.shapes.item_columns import in_other_columns
 from pagelet.learning.shapes.outer_values import closest_places, nodes_by_path, outer_values, peers_of, tag_path
 from pagelet.learning.shapes.sibling_runs import divisions, elements_in, like_containers, title_of
 from pagelet.learning.value_features import names_of
@@ -34,6 +35,7 @@ MIN_SIMILARITY = 0.55  # The share of their parts that two records have in commo
 MOST_UNEQUAL = 0.4  # The relative difference in the number of texts of two like lines.
 MAX_DESCRIPTIONS = 3  # Of one term, on average.
 MOST_FIELDS = 2 / 3  # A peer has more of the values than this. It may have fewer of a repeated one.
+MAX_COMPARED = 150  # Peers, to tell whether they stand in columns.
 MIN_PEERS = 3  # Peers that a region needs to be preferred to a sibling group.
 MAX_VISIBLE = 10  # Visible occurrences to consider for one value.
 MAX_ANCESTORS = 12  # Ancestors of a value to consider as its record.
@@ -253,11 +255,16 @@ def best_region(page: Parent, seen: OccurrencesByField) -> RecordRegion | None:
         regions.append(RecordRegion(container, _span_of(container), [*found.values()], sorted(map(_span_of, peers))))
     if len(seen) > 1:
         regions += _adjoining_regions(page, [*closest_places(seen).values()])
-    return max(
-        (region for region in regions if len(region.peers) > 1),
-        key=lambda region: (len(region.places), len(region.peers), region.span.end - region.span.opening),
-        default=None,
-    )
+    regions = [region for region in regions if len(region.peers) > 1]
+    regions.sort(key=lambda region: (-len(region.places), -len(region.peers), region.span.opening - region.span.end))
+    rows = (region for region in regions if len(seen) == 1 and len(region.peers) >= MIN_PEERS)
+    return next(chain((row for row in rows if not _is_a_field(page, row)), regions), None)
+
+
+def _is_a_field(page: Parent, region: RecordRegion) -> bool:
+    """Whether its peers are the other fields of its record, as the cells of a row are."""
+    peers = [Parent(page.outline, span) for span in region.peers[:MAX_COMPARED]]
+    return bool(in_other_columns(Parent(page.outline, region.span), peers))
 
 
 def _span_of(node: ElementNode) -> Span:

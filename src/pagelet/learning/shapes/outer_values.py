@@ -58,7 +58,8 @@ class OuterValues(NamedTuple):
         if not self.outline or not records:
             return 0.0
         starts = [start for start, _ in self.items]
-        found = sum(bisect_left(starts, span.end) - bisect_left(starts, span.opening) == 1 for span in records)
+        single = (span for span in records if bisect_left(starts, span.end) - bisect_left(starts, span.opening) == 1)
+        found = sum(not self.has_heading(self.outline, span) for span in single)
         around = self.outline.holder(min(self.headings[0].tag, starts[0]), self.items[-1][1])
         outside = sum(not around.start <= span.start <= around.end for span in records)
         return max(0.0, 1 - found / len(starts)) + outside / len(records)
@@ -246,6 +247,12 @@ def _run_items(page: Parent, heading: ElementNode, inner: Sequence[Occurrence]) 
         leaders = [(node, page.outline.run_range(node.start, node.end).start + texts) for node in _peers(page, first)]
         return [
             (node.tag, run.end) for node, index in leaders if (run := page.run(index)) and run.parent is node.parent
+        ]
+    if first is last.parent and inner[0].runs and inner[-1].runs:  # The first value is.
+        texts = inner[-1].runs[0].index - inner[0].runs[0].index
+        closers = [(node, page.outline.run_range(node.start, node.end).start - texts) for node in _peers(page, last)]
+        return [
+            (run.start, node.end) for node, index in closers if (run := page.run(index)) and run.parent is node.parent
         ]
     if _kind(first) == _kind(last) or first in last.lineage():
         return []
