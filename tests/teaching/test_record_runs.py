@@ -189,6 +189,15 @@ def test_an_inner_list_leaves_out_the_item_that_names_its_record(taught):
     assert taught(f"<ul>{body}</ul>", expected[0])[1] == expected
 
 
+def test_a_record_may_be_a_heading_row_with_the_rows_under_it(taught):
+    row = "<tr><td>{name}</td><td>{date}</td></tr>"
+    body = "".join(f"<tr><th colspan=2>{kind}</th></tr>{joined(row, boats)}" for kind, boats in SIZES.items())
+    expected = [
+        {"kind": kind, "boats": [{"name": boat[0], "date": boat[1]} for boat in boats]} for kind, boats in SIZES.items()
+    ]
+    assert taught(f"<table>{body}</table>", expected[0])[1] == expected
+
+
 def test_like_items_in_a_second_kind_of_container_raise_a_doubt(taught):
     body = f"<div class=a>{joined(CARD, BOATS[:5])}</div><h2>Tipps</h2><div class=b>{joined(CARD, BOATS[5:])}</div>"
     wrapper, _ = taught(body, RECORDS[0])

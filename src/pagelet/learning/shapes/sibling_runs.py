@@ -62,13 +62,15 @@ def nearest_kinds(children: Sequence[ElementNode], anchor: int) -> list[ElementN
 
 
 def divisions(outline: Outline, container: ElementNode, anchor: int) -> Iterator[list[ElementNode]]:
-    """Each set of children at which the runs may begin: those of one kind or label, some breaks, or every so many."""
+    """Each set of children at which the runs may begin: those that begin alike, some breaks, or every so many."""
     leaders, children = leaders_in(container), elements_in(container)
     for leader in nearest_kinds(leaders, anchor):
         yield (alike := [node for node in leaders if kind_of(node) == kind_of(leader)])
         labels = {node: [run.text for run in outline.runs_in(node.start, node.end)[:1]] for node in alike}
-        if len(labelled := [node for node in alike if labels[node] == labels[leader]]) < len(alike):
-            yield labelled
+        openings = {node: [kind_of(child) for child in elements_in(node)[:1]] for node in alike}
+        for marks in (labels, openings):
+            if len(marked := [node for node in alike if marks[node] == marks[leader]]) < len(alike):
+                yield marked
     yield from line_ends(container).values()
     if period := period_of(outline, container):
         yield children[len(children) % period :: period]
