@@ -196,3 +196,22 @@ def test_a_watch_repairs_from_the_later_page_by_itself(sale, tmp_path):
     wrapper.save(tmp_path / "sale.json")
     run = pagelet.watch(tmp_path / "sale.json", repository=tmp_path / "runs.db").run
     assert (run.status, run.count) == ("complete", site.count)
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        '<h1>{name}</h1>SELLER<div class="text">Sprzedam tanio {name} w bardzo dobrym stanie.</div>',
+        "<h1>{name}</h1><h4>Opis</h4><p>Sprzedam tanio {name} w bardzo dobrym stanie.</p><h4>Kontakt</h4>SELLER",
+    ],
+)
+@pytest.mark.parametrize("is_notice", [False, True])
+def test_a_detail_page_may_lack_its_only_field_unless_it_is_a_notice(serve, template, is_notice):
+    notice = "<h1>{name}</h1><p>Ta oferta została wycofana przez sprzedawcę i nie można jej już obejrzeć ani kupić.</p>"
+    site = Site(
+        detail=template.replace("SELLER", '<p class="seller">Sprzedaje: {seller}</p>'),
+        later_detail=notice if is_notice else template.replace("SELLER", ""),
+    )
+    sellers, reasons = crawl(site.learn(serve, "name", "price", "seller"), "seller")
+    assert sellers == [(None if at in LATER else values["seller"],) for at, values in enumerate(site.items)]
+    assert bool(reasons) == is_notice

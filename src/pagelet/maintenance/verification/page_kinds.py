@@ -17,6 +17,7 @@ from pagelet.maintenance.verification.fingerprint import (
     has_template,
     is_familiar,
     names_in,
+    phrases_in,
     share_of,
 )
 from pagelet.maintenance.verification.health import Cause, Problem
@@ -213,6 +214,8 @@ class PageClassifier:
             is_whole = len(page_text(page)) >= SHORT * self._profile.size
             if share_of(own, page) >= (OWN_TEMPLATE if referrer else WHOLE_TEMPLATE) and (referrer or is_whole):
                 return None
+        if shows and referrer and self._lacks_one_field_only(page, own, referrer):
+            return None
         if not found and own and not share_of(own, page) and self._has_new_markup(page) and shows:
             return "redesign", "the page has other markup than those that were learned, and no field is found on it"
         if listed and (shows or self.listed.shows_any(listed, page)) and not self._has_remark(page, listed, referrer):
@@ -225,6 +228,15 @@ class PageClassifier:
         reason = "most of the fields are missing from the page" if found else "none of the fields is on the page"
         is_long = self._profile.seen and len(page_text(page)) >= SHORT * self._profile.size
         return self._described(page, ("redesign" if is_long else "blocked", reason))
+
+    def _lacks_one_field_only(self, page: Page, own: tuple[str, ...], referrer: Page) -> bool:
+        """One absent field is little evidence, if the page is as long as usual and has parts that only its kind has."""
+        profile = self._profile
+        if len(self._usual) > 1 or len(page_text(page)) < SHORT * profile.size or self._has_new_markup(page):
+            return False
+        phrases = set(profile.phrases.split()).difference(map(digest, phrases_in(referrer)))
+        is_of_its_kind = (own and share_of(own, page)) or len(phrases.intersection(map(digest, phrases_in(page)))) > 1
+        return bool(is_of_its_kind) and not soft_error_in(page, TextAround.of(page), self.markers, profile.size)
 
     def _has_new_markup(self, page: Page) -> bool:
         """One new class may only be a badge."""
