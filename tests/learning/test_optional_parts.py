@@ -255,3 +255,11 @@ def test_a_rival_that_runs_on_over_a_label_raises_no_doubt():
     wrapper, values = learned(mixed(record(""), record("<br>Site: wood.example")))
     assert values[2] == "555 0102"
     assert not wrapper.doubts
+
+
+def test_a_gap_in_a_list_is_doubted_where_a_like_value_has_another_class():
+    kinds = ["plain", "plain", "plain", "sale", "sale old", "plain", "sale"]
+    names = ["Apfel", "Birne", "Kirsche", "Lauch", "Möhre", "Hasel", "Mandel"]
+    rows = (f'<li><a href="/{n}">{names[n]}</a> <p class="{kind}">1{n},50 €</p></li>' for n, kind in enumerate(kinds))
+    wrapper = pagelet.learn([(pagelet.Page(f"<ul>{''.join(rows)}</ul>"), [{"name": "Apfel", "price": "10,50 €"}])])
+    assert any(doubt.field == "price" and "13,50 €" in doubt.readings for doubt in wrapper.doubts)

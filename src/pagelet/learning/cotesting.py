@@ -143,7 +143,7 @@ class _FieldReview:
         contested = self._contention_points(others)
         yield from contested
         yield from islice(self._shared_values(others), 1)
-        if not self.lists and all(doubt.doubt < MIN_DOUBT for doubt in contested):
+        if all(doubt.doubt < _least(self.lists) for doubt in contested):
             yield from islice(self._outliers(others), 1)
 
     def _doubt(self, index: int, others: Sequence[tuple[str, ...]], doubt: float) -> Doubt:
@@ -221,17 +221,17 @@ class _FieldReview:
                 yield self._doubt(same[0], [()], _least(self.lists))
 
     def _outliers(self, others: Sequence[ValuesByParent]) -> Iterator[Doubt]:
-        """Values that break the field's pattern or have a twin, and gaps where a like value stands in."""
-        odd = self._odd_patterns()
+        """Gaps where a like value stands in and, outside lists, values that break the pattern or have a twin."""
+        odd = set() if self.lists else self._odd_patterns()
         for index in self.unlabelled if self.examples else ():
-            if index in odd or self._has_a_twin(index):
+            if index in odd or (not self.lists and self._has_a_twin(index)):
                 values = (_texts(rival.column[index]) for rival in self.rivals)
                 other = next((texts for texts in values if texts not in ((), _texts(self.column[index]))), ())
                 yield self._doubt(index, [other], MIN_DOUBT)
             elif not self.column[index] and () not in self.given:
                 hit = self.similarity.missed_value(index, self.examples)
                 if hit and all(hit.value not in _texts(column[index]) for column in others):
-                    yield self._doubt(index, [(hit.value,)], MIN_DOUBT)
+                    yield self._doubt(index, [(hit.value,)], _least(self.lists))
 
     def _odd_patterns(self) -> set[int]:
         """For a field of codes, where one has words beside it, or where a position gives a value of a rare pattern."""

@@ -97,11 +97,11 @@ class ExampleSimilarity:
         return None
 
     def _stands_in(self, found: ValueFeatures, example: ValueFeatures) -> bool:
-        if found.has_own_label:
+        if found.has_own_label and (not self.are_items or self._is_label(found.before)):
             labels = [parent.texts for parent in self.parents]
             is_placed_alike = example.has_own_label and found.place == example.place
             return is_placed_alike and _are_never_together(labels, found.before, example.before)
-        if not (example.digits and found.far & example.far):
+        if not (example.digits and (found.far & example.far or (self.are_items and found.path == example.path))):
             return False
         kinds = [self._inventory(parent).kinds for parent in self.parents]
         return _are_never_together(kinds, kind_of(found.node), kind_of(example.node))
