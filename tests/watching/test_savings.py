@@ -111,6 +111,7 @@ def test_no_page_with_a_secret_is_stored(store, text, headers, options):
         (TOKEN, {"Set-Cookie": f"visit={TOKEN}"}),
         (f'<input name="jeton" type="hidden" value="{TOKEN}">', {}),
         (f'<script>user = {{"apiKey": "{TOKEN}"}}</script>', {}),
+        (f'<meta name="csrf-token" content="{TOKEN}+/=="><a href="/rate?csrf={TOKEN}%2B%2F%3D%3D">Rate</a>', {}),
     ],
 )
 def test_a_detail_page_is_stored_without_the_sites_token(store, text, headers):

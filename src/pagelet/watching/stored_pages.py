@@ -8,7 +8,7 @@ from pagelet.repository.fetch_cache import FetchCache, PageRow
 from pagelet.repository.redaction import HIDDEN, redacted_text
 from pagelet.web.crawling.dupefilter import digest
 from pagelet.web.http.conditional import StoredPage, conditions_for
-from pagelet.web.secret_mask import SecretMask
+from pagelet.web.secret_mask import SecretMask, spellings_of
 from pagelet.wrapper.catalog import Catalog, Fanout, walk
 from pagelet.wrapper.extraction import Extractor
 from pagelet.wrapper.secret_references import is_secret, looks_random
@@ -35,7 +35,9 @@ class StoredPages:
 
     def blank_secrets_for(self, catalog: Catalog) -> None:
         """A detail page is then stored without its secrets, for only this catalog, if that reads none of them."""
-        self._extractor, self._mark = Extractor(catalog), f"{_BLANKED}{digest(catalog)}"
+        # A tree's folders are fetched as detail pages are, but are read as result pages.
+        self._extractor = Extractor(catalog) if _fanouts(catalog) and not catalog.subpages else None
+        self._mark = f"{_BLANKED}{digest(catalog)}"
 
     def get(self, url: str, *, is_detail: bool) -> StoredPage | None:
         self.asked.add(url)
@@ -80,13 +82,15 @@ class StoredPages:
         """The page without these secrets. None if it would then give other values, or if it has a chain."""
         if not (extractor := self._extractor) or "" in secrets:
             return None
-        pattern = "|".join(map(re.escape, sorted(secrets, key=len, reverse=True)))
-        bodies = page.body, re.sub(pattern.encode(), HIDDEN.encode(), page.body, flags=re.IGNORECASE)
-        for node in walk(extractor.catalog.children):
-            if isinstance(node, Fanout):
-                whole, blanked = (
-                    extractor.read(Page(body, page.url, page.encoding, page.headers), node) for body in bodies
-                )
-                if whole.chain or (whole.values, whole.links) != (blanked.values, blanked.links):
-                    return None
-        return Page(bodies[1], page.url, page.encoding, page.headers)
+        spellings = sorted(set().union(*map(spellings_of, secrets)), key=len, reverse=True)
+        body = re.sub(b"|".join(map(re.escape, spellings)), HIDDEN.encode(), page.body, flags=re.IGNORECASE)
+        pages = [Page(each, page.url, page.encoding, page.headers) for each in (page.body, body)]
+        for fanout in _fanouts(extractor.catalog):
+            whole, blanked = (extractor.read(each, fanout) for each in pages)
+            if whole.chain or (whole.values, whole.links) != (blanked.values, blanked.links):
+                return None
+        return pages[1]
+
+
+def _fanouts(catalog: Catalog) -> list[Fanout]:
+    return [node for node in walk(catalog.children) if isinstance(node, Fanout)]

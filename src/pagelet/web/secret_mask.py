@@ -40,7 +40,7 @@ class SecretMask(logging.Filter):
         used = references.in_urls | references.in_forms
         self._secrets = _credentials(entry, settings) | {name: known[name] for name in used if known.get(name)}
         self._variables = {
-            spelling: variable for variable, secret in self._secrets.items() for spelling in _spellings(secret)
+            spelling: variable for variable, secret in self._secrets.items() for spelling in spellings_of(secret)
         }
         sites = [*filter(is_web, entry.sources), *filter(None, [entry.login_url]), *settings.allow_hosts]
         self._hosts = {host_of(site) if is_web(site) else site for site in sites} | set(entry.hosts)
@@ -139,7 +139,7 @@ def _credentials(entry: Entry, settings: Settings) -> dict[str, str]:
     return {variable: secret for variable, secret in found.items() if secret}
 
 
-def _spellings(secret: str) -> set[bytes]:
+def spellings_of(secret: str) -> set[bytes]:
     plain = unquote(secret)
     encoded = {quote(plain), quote(plain, safe=""), quote_plus(plain), quote(secret, safe=_URL_CHARACTERS)}
     texts = {secret, plain, escape(plain), plain.replace("/", "\\/"), quote(quote_plus(plain)), *encoded}
