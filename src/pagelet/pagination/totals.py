@@ -17,7 +17,11 @@ from pagelet.pagination.data_totals import is_named_total, key_words, stated_num
 _NUMBER = r"(?:\d{1,3}(?:[,.'’٬]\d{2,3})*[,.'’٬]\d{3}(?!\d)|\d+)"
 _WHOLE_NUMBER = re.compile(rf"(?<![\d$€£¥₹])(?<!\d[,.:]){_NUMBER}(?![\d%$€£]|[,.:]\d)")
 # Telephone numbers, postal codes and dates: three joined groups, or groups after a plus sign or a leading zero.
-_CODE = re.compile(r"\d+(?:[-–]\d+){2,}|(?<![\w,.:'’٬])(?:\+|\(?0)\d+(?:[-– ()]{1,2}\d+)+|\(\d{2,4}\) ?\d+-\d+")
+# Also ids in which letters and digits alternate many times.
+_CODE = re.compile(
+    r"\d+(?:[-–]\d+){2,}|(?<![\w,.:'’٬])(?:\+|\(?0)\d+(?:[-– ()]{1,2}\d+)+|\(\d{2,4}\) ?\d+-\d+"
+    r"|(?<!\d)(?:\d++[A-Za-z]++){4,}\d*"
+)
 _TOTAL = "{total}"
 _TOKEN = re.compile(r"[^\W\d_]+|\S")
 _HEDGE = re.compile(r"(?:\b(?:about|around|approx\w*\.?|over|than|least|up to|ca\.|etwa|environ)|[~≈>≥]) ?$")
