@@ -4,6 +4,7 @@ import pytest
 from ada_url import join_url, normalize_url
 
 from pagelet.page import Page
+from pagelet.page.request import IN_PATH, Request
 from pagelet.page.urls import resolve
 
 
@@ -50,3 +51,9 @@ def test_a_links_query_is_in_the_pages_encoding(encoding, href, expected):
 )
 def test_an_untidy_link_goes_where_a_browser_goes(href, expected):
     assert resolve("http://a.test/d/e", href) == expected
+
+
+@pytest.mark.parametrize("path", ["/page/{}/size/20", "/list/{}/caf%C3%A9", "/tag/web2/p{}.php5?v=7", "/7/items/{}"])
+def test_the_page_number_in_a_path_is_set_and_no_other(path):
+    request = Request(f"http://shop1.test:81{path.format(2)}")
+    assert request.with_parameter(IN_PATH, 3).url == f"http://shop1.test:81{path.format(3)}"

@@ -7,10 +7,14 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, quote, unquote_plus, urldefrag, urlsplit
 
-IN_PATH = "/"  # The name of the last number in a URL's path, as a parameter.
+IN_PATH = "/"  # The name of the page's number in a URL's path, or else of its last number, as a parameter.
+PAGE_IN_PATH = re.compile(
+    r"(?<![a-z])(?:page|pagina|seite|strona|sayfa|index|pg|p)[/_:=-]?(\d{1,5})(?=[/.]|$)", re.IGNORECASE
+)
 
 _INTEGER = re.compile(r"-?(?:0|[1-9][0-9]{0,17})")
-_PATH_NUMBER = re.compile(r"(?:\w+://[^/]*+)?+[^?#]*(?<![0-9%])([0-9]{1,9})(?![0-9])")
+_PATH = re.compile(r"(?:\w+://[^/?#]*)?([^?#]*)")
+_NUMBER = re.compile(r"(?<![0-9%])(?<!%[A-Fa-f])([0-9]{1,9})(?![0-9])")
 _PART = re.compile(r'(?s)form-data; name="([^"]*+)"\r\n\r\n(.*?)(?=\r\n--)')  # RFC 7578.
 _PAIRS = re.compile(r"[\w%.\[\]-]++=[^&\s]*+(?:&[\w%.\[\]-]++=[^&\s]*+)++")
 
@@ -38,16 +42,22 @@ class Request(NamedTuple):
     @property
     def path_number(self) -> str:
         """The value of `IN_PATH`, or the empty string."""
-        return found[1] if (found := _PATH_NUMBER.match(self.url)) else ""
+        return found[1] if (found := _number_in_path(self.url)) else ""
 
     def with_parameter(self, name: str, value: str | int) -> "Request":
         """Sets it where it is. A new one goes into the body if there is one. In JSON, a number stays a number."""
-        if name == IN_PATH and (found := _PATH_NUMBER.match(self.url)):
+        if name == IN_PATH and (found := _number_in_path(self.url)):
             return self._replace(url=f"{self.url[: found.start(1)]}{value}{self.url[found.end() :]}")
         path, _, query = urldefrag(self.url).url.partition("?")
         if not self.body or _place(query.split("&"), name) is not None:
             return self._replace(url=f"{path}?{_with_pair(query, name, value)}")
         return self._replace(body=_with_inner(self.body.decode(errors="replace"), name, value).encode())
+
+
+def _number_in_path(url: str) -> re.Match[str] | None:
+    path = next(_PATH.finditer(url)).span(1)
+    found = list(PAGE_IN_PATH.finditer(url, *path)) or list(_NUMBER.finditer(url, *path))
+    return found[-1] if found else None
 
 
 def _json(source: str | bytes) -> Any:

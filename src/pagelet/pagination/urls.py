@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from pagelet.page import Request
-from pagelet.page.request import IN_PATH
+from pagelet.page.request import IN_PATH, PAGE_IN_PATH
 
 _DIGITS = re.compile(r"(%[0-9A-Fa-f]{2})|(?<![0-9])([0-9]{1,9})(?![0-9])")
 _PAGE_NAME = (
@@ -16,9 +16,6 @@ _PAGE_NAME = (
 _OFFSET_NAME = r"[\w.\[\]$-]*?(?:offset|start|skip)(?:[_-]?(?:at|row|record|index))?\]?|from|first"
 _PAGE_KEY = re.compile(rf"(?!.*(?:per|size|items))(?:{_PAGE_NAME})", re.IGNORECASE)
 _OFFSET_KEY = re.compile(_OFFSET_NAME, re.IGNORECASE)
-_PAGE_IN_PATH = re.compile(
-    r"(?<![a-z])(?:page|pagina|seite|strona|sayfa|index|pg|p)[/_:=-]?(\d{1,5})(?=[/.]|$)", re.IGNORECASE
-)
 _HEADLINE = re.compile(r"((?:[a-z]{2,30}-){3}[a-z]{2,30})[^/]{0,200}/?(?:\d{4,}\.\w+)?$")
 DATED = re.compile(
     r"(?<!\d)(?:19|20)\d\d[/-]?(?:0[1-9]|1[0-2])[/-]?(?:[0-2]\d|3[01])/?$|[?&](?:day|date|month)=", re.IGNORECASE
@@ -51,7 +48,7 @@ class UrlTemplate(NamedTuple):
 def positions(url: str) -> tuple[ListPosition, ...]:
     """The numbers in a URL whose names say that they count pages or records."""
     parts = urlsplit(url)
-    found = [ListPosition(IN_PATH, int(number), False) for number in _PAGE_IN_PATH.findall(parts.path)[-1:]]
+    found = [ListPosition(IN_PATH, int(number), False) for number in PAGE_IN_PATH.findall(parts.path)[-1:]]
     for name, value in parse_qsl(parts.query.replace(";", "&")):
         if value.isdecimal() and len(value) < 8 and (kind := position_kind(name)):
             found.append(ListPosition(name, int(value), kind == "offset"))
@@ -109,7 +106,7 @@ def same_list(page_url: str, target_url: str) -> bool:
 
 @lru_cache(maxsize=64)
 def _list_path(url: str) -> str:
-    path = _PAGE_IN_PATH.sub("", unquote(urlsplit(url).path))
+    path = PAGE_IN_PATH.sub("", unquote(urlsplit(url).path))
     return re.sub(r"(?:[/_-]\d{1,4}|/index|/default)?/*(?:\.\w{2,5})?$", "", path).rstrip("/_-")
 
 
