@@ -8,6 +8,8 @@ import pytest
 from support.api import BIRDS, ROWS, plain, rows_from, whole
 
 import pagelet
+from pagelet.page import Page
+from pagelet.page.data.payloads import find_payloads
 
 
 def framed(body):
@@ -176,3 +178,11 @@ def test_a_relative_link_joins_a_card_to_the_payloads_url(serve):
     site = serve(app)
     expected = [{"name": bird["name"], "ring": bird["ring"]} for bird in BIRDS]
     assert whole(pagelet.teach(f"{site.url}/", expected[0])) == expected
+
+
+@pytest.mark.parametrize(
+    "script", ["x=" + "(function(a){return{}}" * 3000, '{"a":"' + '[{\\"a\\":' * 30_000 + '"}'], ids=["calls", "text"]
+)
+def test_deep_nesting_in_one_script_does_not_hide_the_next(script):
+    page = Page(f'<script>{script}</script><script>shop = {{"name": "Oak"}}</script>')
+    assert find_payloads(page.data, page.folded)[0]["shop"] == {"name": "Oak"}

@@ -92,10 +92,11 @@ def expanded(document: Any, source: str) -> Any:
         return [dict(zip(document, row, strict=True)) for row in zip(*document.values(), strict=True)]
     for key, value in document.items():
         if type(value) is str and value.startswith(('{"', "[{", "[]")):
-            with suppress(ValueError):
+            with suppress(ValueError, RecursionError):
                 document[key] = DECODER.decode(value)
     if type(document.get("included")) is list or f'"{APOLLO_KEY}"' in source:
-        join_references(document)
+        with suppress(RecursionError):
+            join_references(document)
     return document
 
 

@@ -86,6 +86,8 @@ def _in_script(source: str, name: str, *, is_linked_data: bool) -> Iterator[tupl
             yield name, unflattened(value) if text.startswith('[{"_1":') else expanded(value, text)
         else:  # Code may have data inside it.
             failures, at = failures + 1 + (at - assigned.end()) // LONG_READ, assigned.end()
+        if at > LONG_READ:  # Each JSONDecodeError counts all the lines before it.
+            source, at = source[at:], 0
 
 
 def _decoded(text: str) -> str:

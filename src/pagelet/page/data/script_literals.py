@@ -37,9 +37,13 @@ def literal_at(source: str, at: int = 0) -> tuple[Any, int]:
     if function := _FUNCTION.match(source, at):
         at = function.end()
         call = _CALL.match(source, _json_tokens(source, at, words)[1])
-        if not call or type(arguments := literal_at(source, call.end())[0]) is not list:
+        if not call or type(arguments := _script_literal(source, call.end(), words)[0]) is not list:
             return None, at
         words = words | dict(zip(re.findall(r"[\w$]+", function[1]), map(json.dumps, arguments), strict=False))
+    return _script_literal(source, at, words)
+
+
+def _script_literal(source: str, at: int, words: dict[str, str]) -> tuple[Any, int]:
     text, end = _json_tokens(source, at, words)
     with suppress(ValueError, RecursionError):
         return DECODER.decode(text), end
