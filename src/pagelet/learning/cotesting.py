@@ -244,7 +244,7 @@ class _FieldReview:
         if len(with_code) < RIGID * len(patterns):
             return set()
         # A range or a list of codes is usual. Words beside one may be a label or a note.
-        odd = {at: text for at, text in patterns.items() if not re.fullmatch(rf"{code}(?:.{{1,3}}{code})*", text)}
+        odd = {at: text for at, text in patterns.items() if not re.fullmatch(rf"{code}(?:[^9]{{1,3}}{code})*", text)}
         counts = Counter(odd.values())
         may_move = bool(self.rivals) and not BY_POSITION.isdisjoint(self.rivals[0].signals)
         worded = {at for at in with_code.intersection(odd) if "a" in re.sub(code, "", odd[at])}

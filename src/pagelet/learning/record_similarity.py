@@ -18,6 +18,7 @@ from pagelet.rules import Span
 LARGEST = 25  # Times the examples' size. A larger item is not a record.
 NUMBER_SHARE = 0.3  # A text with this share of digits is a number, a price or a date.
 MAX_WRAPPERS = 2  # Elements for rows and columns, between a list and its items.
+LONGEST_PATH = 40  # Tags. An item that lacks its end tag has all the later ones nested in it.
 _LABEL = re.compile(r"[^\d:：]{2,20}[:：]")
 _DIGIT = re.compile(r"\d")
 
@@ -71,7 +72,7 @@ def is_number(text: str) -> bool:
 def structure_of(item: Parent) -> Structure:
     paths: dict[ElementNode | None, tuple[str, ...]] = {}
     for node in item.nodes:
-        paths[node] = () if node is item.node else (*paths.get(node.parent, ()), node.name)
+        paths[node] = () if node is item.node else (*paths.get(node.parent, ()), node.name)[:LONGEST_PATH]
     kinds = Counter(chain.from_iterable(map(_kinds_of, item.nodes)))
     parts = {name for _, name in kinds}
     if any(run.parent is item.node for run in item.runs):  # A run of siblings has no element for its bare text.
@@ -136,7 +137,7 @@ class ExampleRecord:
             kinds = chain.from_iterable(map(_kinds_of, ancestors[:2]))
             unique = [kind for kind in kinds if self.structure.kinds[kind] == 1]
             text = "".join(run.text for run in item.outline.runs_in(node.start, node.end)[:3])
-            path = tuple(ancestor.name for ancestor in reversed(ancestors))
+            path = tuple(ancestor.name for ancestor in reversed(ancestors))[:LONGEST_PATH]
             self._places.append((path, unique, bool(path) and is_number(text)))
 
     def compare(self, structure: Structure) -> RecordScore:

@@ -165,7 +165,7 @@ def _built_like(outline: Outline, heading: ElementNode, home: Outline, classes: 
 
 def column_of(node: ElementNode) -> int | None:
     """The position of a cell in its row. A group's name may stand first among column headings, or beside its list."""
-    return cells_of(node.parent).index(node) if node.parent and node in cells_of(node.parent) else None
+    return cells_of(node.parent).index(node) if node.parent and node.name in ("td", "th") else None
 
 
 def _kind(node: ElementNode) -> tuple[TagPath, str]:
