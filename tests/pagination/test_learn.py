@@ -107,6 +107,8 @@ def test_a_link_that_does_not_lead_on_cannot_be_pointed_at(link):
         ('<a href="?shelf=3&b=k9">More</a>', True),
         ('<a href="?shelf=4">More</a>', False),
         ('<a href="?news=all">More</a>', False),
+        ('<a href="?shelf=3&action=logout">→</a>', False),
+        ('<a href="?shelf=3&archive=1" data-method="post">→</a>', False),
         ('<a href="?shelf=3&part=lamps">Lamps <i class="icon-chevron-right"></i></a>', False),
         ("".join(f'<a href="?shelf=3&item={number}">More</a>' for number in range(9)), False),
     ],

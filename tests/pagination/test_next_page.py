@@ -5,7 +5,9 @@ import pytest
 
 from pagelet import Page
 from pagelet.pagination import ScriptedChainError, next_control, next_link, next_request
+from pagelet.pagination.fragments import completed
 from pagelet.pagination.learn import learn_pager
+from pagelet.pagination.next_page import button_after_list
 from pagelet.wrapper.catalog import Pager
 
 SITE = "http://shop.test"
@@ -231,3 +233,24 @@ def test_a_button_for_more_of_something_counts_only_directly_after_a_list(label)
     button = f'<div><button id="more">{label}</button></div>'
     assert next_control(page(cards + button)) == "#more"
     assert next_control(page(f"{cards}<p>Our cooks write them.</p>{button}")) is None
+
+
+@pytest.mark.parametrize(
+    ("button", "is_tried"),
+    [
+        ("<button>Rohkem</button>", True),
+        ("<button>Delete all</button>", False),
+        ("""<button onclick="if (confirm('Sicher?')) go()">Leeren</button>""", False),
+    ],
+)
+def test_a_button_below_a_list_is_not_tried_if_it_may_change_something(button, is_tried):
+    rows = "".join(f"<li>Item {number}</li>" for number in range(8))
+    assert bool(button_after_list(Page(f"<ul>{rows}</ul>{button}", "http://shop.test/"))) == is_tried
+
+
+def test_a_fragments_own_link_for_more_replaces_the_earlier_one():
+    def fragment(number):
+        return f'<div class="row"><b>Item {number}</b></div><a class="more" href="?after={number}">Load more</a>'
+
+    whole = completed(Page(fragment(2)), Page(f"<html><main>{fragment(1)}</main></html>"))
+    assert whole.data.decode() == f"<html><main>{fragment(2)}</main></html>"

@@ -153,14 +153,13 @@ class PagerControl:
     @property
     def follows_a_list(self) -> bool:
         """Whether it comes directly after many similar elements, or after the element that holds them."""
-        outermost = self.element
-        for ancestor in takewhile(lambda ancestor: ancestor.text.strip() == self.element.text.strip(), self.ancestors):
+        outermost, text = self.element, self.element.text.strip()
+        for ancestor in takewhile(lambda node: _has_only(node, text), self.ancestors):
             outermost = ancestor
-        before = [node for node in outermost.previous_siblings if isinstance(node, Element) and node.text.strip()]
+        siblings = (node for node in outermost.previous_siblings if isinstance(node, Element) and node.text.strip())
+        before = list(islice(siblings, _SHORTEST_LIST))
         holders = [*before[:1], *(before[0].select(":scope > *, :scope > * > *")[:4] if before else ())]
-        return any(
-            map(_are_list_items, [before[:_SHORTEST_LIST], *(holder.select(":scope > *") for holder in holders)])
-        )
+        return any(map(_are_list_items, [before, *(holder.select(":scope > *") for holder in holders)]))
 
     @property
     def document(self) -> Document:
@@ -176,6 +175,12 @@ class PagerControl:
 
 def _is_short(element: Element) -> bool:
     return all(length < _LONGEST_PAGER for length in accumulate(map(len, element.strings)))
+
+
+def _has_only(element: Element, text: str) -> bool:
+    """Stops early, since the element may hold a whole list."""
+    lengths = accumulate(len(string.strip()) for string in element.strings)
+    return all(length <= len(text) for length in lengths) and element.text.strip() == text
 
 
 def _are_list_items(elements: list[Element]) -> bool:

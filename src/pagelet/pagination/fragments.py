@@ -12,8 +12,10 @@ def completed(following: Page, page: Page) -> Page:
     """If `following` is a fragment: `page`, with the fragment in place of the elements of the same kinds."""
     if following.is_document or _WHOLE_PAGE.search(following.folded) or not _WHOLE_PAGE.search(page.folded):
         return following
-    # A bare paragraph or heading is more likely an error message than a row.
-    kinds = {(node.name, node.get("class")) for node in _elements(Outline(following).root) if _elements(node)}
+    parts = _elements(Outline(following).root)
+    if not any(map(_elements, parts)):  # A bare paragraph or heading is more likely an error message than a row.
+        return following
+    kinds = {(node.name, node.get("class")) for node in parts if _elements(node) or node.classes}
     groups = (
         [child for child in _elements(node) if (child.name, child.get("class")) in kinds]
         for node in Outline(page).nodes

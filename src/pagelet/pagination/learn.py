@@ -13,6 +13,7 @@ from turbohtml import Element
 
 from pagelet.errors import LearningError
 from pagelet.page import Page
+from pagelet.page.commands import command_segments, may_act
 from pagelet.pagination import data_pager, urls
 from pagelet.pagination.click_request import request_for_click
 from pagelet.pagination.controls import PagerControl
@@ -69,6 +70,8 @@ def possible_pagers(page: Page) -> Iterator[Pager]:
         if found.score < 0 or control.numbers or is_in_each_record or not (request := request_for_click(control)):
             continue
         target = f"{request.url.partition('?')[0]}?{urlencode(request.parameters())}"
+        if may_act(control.element) or command_segments(target) - command_segments(page_url):
+            continue
         parameter = _changing_parameter(page_url, target)
         # A POST may change something, so its label is not enough.
         has_hint = request.method == "GET" and (_points_forward(found) or _CURSOR.search(parameter or ""))

@@ -9,6 +9,7 @@ from turbohtml import parse as parse_html
 from pagelet.errors import PageletError
 from pagelet.option_names import option
 from pagelet.page import Page, Request
+from pagelet.page.commands import may_act
 from pagelet.pagination import data_pager, urls
 from pagelet.pagination.click_request import request_for_click
 from pagelet.pagination.controls import PagerControl
@@ -46,7 +47,7 @@ def button_after_list(page: Page) -> str | None:
     """A CSS path to a lone button below a list. Only a click can tell if its label means "load more"."""
     buttons = [PagerControl(element, page) for element in page.parse().select("button:not(form *, nav *, footer *)")]
     labels = Counter(button.label for button in buttons)
-    lone = (button for button in buttons if labels[button.label] == 1 and button.label)
+    lone = (button for button in buttons if labels[button.label] == 1 and button.label and not may_act(button.element))
     usable = (button for button in lone if button.label_kinds <= _ONWARD and not (button.numbers or button.disabled))
     return next((button.element.css_path() for button in usable if button.follows_a_list and not button.hidden), None)
 

@@ -133,9 +133,10 @@ def pager_candidates(tree: Node, page: Page, pager: Pager) -> PagerCandidates:
 def _loads_more(control: PagerControl, *, in_pager: bool) -> bool:
     """A bare "More" opens a menu, and one in a sidebar, header, footer or form expands a filter."""
     asks = control.label_kind is LabelKind.MORE and not words.MORE.fullmatch(control.label)
-    asks = asks or (control.label_kind is LabelKind.MORE_THINGS and control.follows_a_list)
     around = "aside, header, footer, form" if in_pager else "aside, nav, header, footer, form"
-    return asks and not control.url and not control.element.closest(around)
+    if control.url or not (asks or control.label_kind is LabelKind.MORE_THINGS) or control.element.closest(around):
+        return False
+    return asks or control.follows_a_list
 
 
 def _in_context(signals: set[str]) -> frozenset[str]:

@@ -12,7 +12,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote, urldefrag, urlsplit
 
-from pagelet.maintenance.verification.records.command_links import COMMAND, has_command_segment, shape_of
+from pagelet.page.commands import COMMAND, command_segments, is_marked_as_action, without_ids
 from pagelet.page.element_tree import ElementNode, Outline
 from pagelet.page.semantics import link_target
 from pagelet.pagination.vocabulary import name_words
@@ -27,8 +27,6 @@ READS = re.compile(
     r"|подробн|詳|详|查看|상세|자세|تفاصيل"
 )
 FORGERY_TOKEN = re.compile(r"(?i)[cx]srf|nonce|sesskey|authenticity|verification.?token|^_token$|formhash|^auth$")
-_SENDS = re.compile(r"(?:data-)?(?:turbo-|ajax-)?confirm|(?:data-)?hx-(?:post|put|patch|delete|confirm)")
-_METHODS = ("data-method", "data-turbo-method", "data-ajax-method")
 _FILE = re.compile(r"(?i)\.(jpe?g|png|gif|webp|svg|pdf|zip|gz|mp[34]|docx?|xlsx?|csv)$")
 _ROUTE = re.compile(r"#(?:!|.*[/=]).")
 _ID = re.compile(r"[^/?&=]*\d[^/?&=]*")
@@ -66,12 +64,12 @@ class LinkGuard:
         self._chance_commands: set[DetailLink] = set()
         self._doubtful: set[DetailLink] = set()
         controls, named = self._groups()
-        for group in (groups := [*controls, *named]):
+        for index, group in enumerate(groups := [*controls, *named]):
             says_so = [link for link in group if self._says_a_command(link)]
             # Among many titles, a few have such a word by chance.
             if 2 * len(says_so) < len(group):
-                says_so = list(filter(_has_command_segment, group))
-                self._chance_commands.update(says_so if group in named else ())
+                says_so = [link for link in group if command_segments(link.address)]
+                self._chance_commands.update(says_so if index >= len(controls) else ())
             self._commands.update(says_so)
         others = [group for group in groups if not (group[0] in self._commands or is_marked_as_action(group[0].node))]
         titled = {link.target for group in named for link in group}
@@ -116,7 +114,7 @@ class LinkGuard:
 
     def _says_a_command(self, link: DetailLink) -> bool:
         if len(link.text) > LONGEST_COMMAND:
-            return _has_command_segment(link)
+            return bool(command_segments(link.address))
         captions = " ".join(map(link.node.get, ("title", "aria-label")))
         return bool(COMMAND.search(f"{link.text} {captions} {link.address}"))
 
@@ -125,10 +123,10 @@ class LinkGuard:
         by_label, by_shape, named = defaultdict(list), defaultdict(set), defaultdict(list)
         for link, label in self._labels.items():
             by_label[label].append(link)
-            by_shape[_shape(link)].add(link.target)
+            by_shape[without_ids(link.address)].add(link.target)
         controls = []
         for links in by_label.values():
-            alike = sum(len(by_shape[shape]) for shape in set(map(_shape, links)))
+            alike = sum(len(by_shape[shape]) for shape in {without_ids(link.address) for link in links})
             # Records may share a title, but not most of them.
             if len({link.target for link in links}) >= max(2, alike / 2) and not _in_heading(links[0]):
                 controls.append(links)
@@ -142,14 +140,14 @@ class LinkGuard:
         links = [link for group in named for link in group]
         shapes: defaultdict[str, set[str]] = defaultdict(set)
         for link in links:
-            shapes[_shape(link)].add(link.target)
+            shapes[without_ids(link.address)].add(link.target)
         titles = {link.target: link.address for link in links if " " in link.text}
         own = urlsplit(self._url)
         ids = {found for address in (own.path, *titles.values()) for found in _ID.findall(address)}
         ids.update(value for _, value in parse_qsl(own.query) if _ID.fullmatch(value))
         for link in links:
             is_word = " " not in link.text and not any(map(str.isdigit, link.text)) and not _in_heading(link)
-            is_alone = len(shapes[_shape(link)]) == 1 and link.target not in titles
+            is_alone = len(shapes[without_ids(link.address)]) == 1 and link.target not in titles
             if is_word and is_alone and not ids.isdisjoint(_ID.findall(link.address)):
                 yield link
 
@@ -177,15 +175,6 @@ def leads_to_a_page(url: str) -> bool:
     return parts.scheme in ("http", "https", "file") and not _FILE.search(parts.path)
 
 
-def is_marked_as_action(node: ElementNode) -> bool:
-    """Whether a script asks for a confirmation, or sends the link by another method than GET."""
-    return (
-        any(map(_SENDS.fullmatch, node.attributes))
-        or any(node.get(name).lower() not in ("", "get") for name in _METHODS)
-        or "confirm(" in node.get("onclick").lower()
-    )
-
-
 def _label(link: DetailLink, outline: Outline) -> str:
     """The link's text or, for an icon or a picture, what its markup says."""
     if link.text:
@@ -202,10 +191,6 @@ def _session_tokens(outline: Outline) -> Iterator[str]:
             yield from (token for token in (node.get("value"), node.get("content")) if len(token) >= 8)
 
 
-def _shape(link: DetailLink) -> str:
-    return shape_of(link.address)
-
-
 def _in_heading(link: DetailLink) -> bool:
     return any(re.fullmatch("h[1-6]", node.name) for node in link.node.lineage())
 
@@ -213,11 +198,7 @@ def _in_heading(link: DetailLink) -> bool:
 def names_a_command(link: DetailLink, words: Iterable[str]) -> bool:
     """For a URL with no label, given the `words` of its key."""
     has_token = any(FORGERY_TOKEN.search(name) for name, _ in parse_qsl(urlsplit(link.url).query))
-    return has_token or _has_command_segment(link) or bool(COMMAND.search(" ".join(words)))
-
-
-def _has_command_segment(link: DetailLink) -> bool:
-    return has_command_segment(link.address)
+    return has_token or bool(command_segments(link.address) or COMMAND.search(" ".join(words)))
 
 
 def _is_alternative(other: list[DetailLink], control: list[DetailLink]) -> bool:

@@ -71,7 +71,8 @@ class Verifier:
             return Findings(problem)
         gaps = self._record_checker.check(page, node, result, records) if self._record_checker else []
         if result.links and (commands := self._command_links.among(result.links)):
-            result.links[:] = [link for link in result.links if link not in commands]
+            shut = set(map(id, commands))
+            result.links[:] = [link for link in result.links if id(link) not in shut]
             reason = f"a record's link was not opened, since it may change something: {commands[0].url}"
             gaps.append(RecordGap("page", reason, frozenset()))
         if self._thorough:

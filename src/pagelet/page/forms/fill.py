@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from pagelet.errors import UsageError
 from pagelet.page.byte_search import find as find_bytes
+from pagelet.page.commands import may_act
 from pagelet.page.forms.form import Form, FormControl, SelectOption, Values, as_list
 from pagelet.page.forms.input_values import NUMBER
 from pagelet.page.page import Page
@@ -146,11 +147,12 @@ def button_near(control: FormControl, controls: Sequence[FormControl]) -> FormCo
 
 
 def link_near(control: FormControl) -> "Element | None":
-    """The first link after the control and near it that runs a script, and is not labelled like "Reset"."""
+    """The first link after the control and near it that runs a script, and is not like "Reset" or "Log out"."""
     for ancestor in islice(control.element.ancestors, _NEAR):
         inside = ancestor.select("input, select, textarea, a[onclick], a[href^='javascript:' i]")
         for link in inside[inside.index(control.element) :] if control.element in inside else ():
-            if link.tag == "a" and not _NOT_SUBMIT_WORDS.search(f"{link.text} {link.attr('id')}".lower()):
+            words = f"{link.text} {link.attr('id')}".lower()
+            if link.tag == "a" and not (_NOT_SUBMIT_WORDS.search(words) or may_act(link)):
                 return link
     return None
 

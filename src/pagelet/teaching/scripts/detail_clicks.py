@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from pagelet.learning.examples import Example
 from pagelet.learning.parent_spans import Parent
 from pagelet.learning.record_regions import occurrences_by_field, record_row
-from pagelet.maintenance.verification.records.command_links import COMMAND
+from pagelet.page.commands import COMMAND, is_marked_as_action
 from pagelet.page.element_tree import ElementNode
 from pagelet.page.semantics import link_target
-from pagelet.teaching.link_guard import READS, is_marked_as_action
+from pagelet.teaching.link_guard import READS
 from pagelet.wrapper.entry import DetailClick
 
 
