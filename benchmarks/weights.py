@@ -145,15 +145,15 @@ def collect(site: Site, suite: str, folder: Path | None) -> list[Choice]:
 class Table:
     """All the choices of some sites, as arrays. Each site counts the same."""
 
-    def __init__(self, by_site: list[list[Choice]]) -> None:
+    def __init__(self, by_site: list[list[Choice]], names: list[str] = NAMES) -> None:
         choices = [(choice, 20 / len(site)) for site in by_site for choice in site]
         self.shares = np.array([share for _, share in choices])
         self.sites = np.repeat(range(len(by_site)), list(map(len, by_site)))
         self.sizes = [len(choice.merits) for choice, _ in choices]
         self.starts = np.cumsum([0, *self.sizes[:-1]])
         rows = [row for choice, _ in choices for row in choice.signals]
-        self.signals = np.zeros((len(rows), len(NAMES)), dtype=np.float32)
-        columns = {name: index for index, name in enumerate(NAMES)}
+        self.signals = np.zeros((len(rows), len(names)), dtype=np.float32)
+        columns = {name: index for index, name in enumerate(names)}
         for index, row in enumerate(rows):
             self.signals[index, [columns[name] for name in row]] = list(row.values())
         self.merits = np.array([merit for choice, _ in choices for merit in choice.merits])

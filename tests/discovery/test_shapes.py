@@ -202,3 +202,51 @@ def test_a_page_whose_records_lack_their_end_tags_is_not_taken_for_cut_off(tmp_p
     body = "".join(f'<div class="r"><b>{name}</b><br><small>{fee}</small>' for name, fee in FEES)
     (tmp_path / "list.html").write_text(f"<html><meta charset=utf-8><body><h1>Liste</h1>{body}</body></html>", "utf-8")
     assert [[record["title"], record["price"]] for record in pagelet.crawl(str(tmp_path / "list.html"))] == FEES
+
+
+def test_rows_that_open_below_each_record_do_not_turn_the_table():
+    details = '<tr class="collapse"><td colspan=3><dl><dt>Raum</dt><dd>{}</dd></dl></td></tr>'
+    body = "".join(row(*course) + details.format(100 + 7 * at) for at, course in enumerate(COURSES))
+    records = found(f"<table>{row('Tag', 'Kurs', 'Zeit', cell='<th>{}</th>')}{body}</table>")
+    assert [[record["tag"], record["kurs"], record["zeit"]] for record in records] == COURSES
+
+
+def test_rows_of_notes_belong_to_the_record_above():
+    notes = (
+        "<tr><td></td><td><i>Der Kurs {0} beginnt in diesem Halbjahr eine Woche später als angekündigt.</i></td></tr>",
+        '<tr><td></td><td><a href="/plan/{0}">Raumplan {0}</a></td></tr>',
+    )
+    counts = zip(COURSES, (2, 1, 0, 1, 2, 2, 0, 1, 1), strict=True)
+    first = '<tr><td class="kurs">{0}</td><td class="zeit">{1}</td></tr>'
+    body = "".join("".join([first, *notes[:count]]).format(name, time) for (_, name, time), count in counts)
+    assert [record["time"] for record in found(f"<table>{body}</table>")] == [time for _, _, time in COURSES]
+
+
+def test_a_list_is_found_on_each_page_though_its_records_differ_in_markup():
+    layouts = ('<li><a href="/k/{2}">{1}</a> <time>{2}</time></li>', "<li><h3><a href=/k/{2}>{1}</a></h3><p><b>{2}</b>")
+    lists = ("".join(layout.format(*course) for course in COURSES[at::2]) for at, layout in enumerate(layouts))
+    pages = [pagelet.Page(f'<h1>Kurse</h1><ul id="kurse">{listed}</ul>', "https://x.test/") for listed in lists]
+    wrapper = pagelet.discover(pages)
+    assert [len(wrapper.extract(page)) for page in pages] == [5, 4]
+
+
+POST = '<h{0} class="t"><a href="/kurs/{3}">{2}</a></h{0}><span class="day">{1}</span> <time class="at">{3}</time>'
+
+
+@pytest.mark.parametrize(
+    ("lead", "rest", "item"),
+    [
+        ('<article class="big">{}<p>Neu bei uns.</p></article>', "<div>{}</div>", "<article>{}</article>"),
+        ("<aside><article>{}</article></aside>", "<h2>Weitere</h2><ol>{}</ol>", "<li><article>{}</article></li>"),
+    ],
+)
+def test_a_featured_record_before_the_list_is_its_first(lead, rest, item):
+    others = "".join(item.format(POST.format(3, *course)) for course in COURSES[1:])
+    records = found(lead.format(POST.format(2, *COURSES[0])) + rest.format(others))
+    assert [record["title"] for record in records] == [name for _, name, _ in COURSES]
+    assert "group" not in records[0]
+
+
+def test_a_featured_record_that_the_list_repeats_is_taken_once():
+    posts = "".join(f"<article>{POST.format(3, *course)}</article>" for course in COURSES)
+    assert len(found(f"<header><div>{POST.format(2, *COURSES[4])}</div></header><div>{posts}</div>")) == len(COURSES)

@@ -1,15 +1,19 @@
 """Generates the groups of elements that could be the records of one list."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, islice, pairwise, takewhile
-from statistics import median_low
+from operator import attrgetter
+from statistics import median_low, mode
 from typing import NamedTuple
 
 from pagelet.discovery.own_text import is_boilerplate_element
-from pagelet.discovery.visible_tree import TEXT, VisibleNode, joined, visible_element
-from pagelet.learning.record_similarity import is_nested_alike
+from pagelet.discovery.visible_tree import TEXT, VisibleNode, joined, link_section, visible_element
+from pagelet.learning.parent_spans import Parent
+from pagelet.learning.record_similarity import ExampleRecord, adjoin, is_nested_alike, structure_of
+from pagelet.learning.shapes.non_records import leads_to_own_page
 from pagelet.page.features import overlap
+from pagelet.rules import Span
 
 ALIKE = 0.5  # The least overlap between the structures of two records.
 OUTLIER_ALIKE = 0.6
@@ -64,6 +68,48 @@ def with_outliers(records: list[VisibleNode], pages: Sequence[VisibleNode]) -> l
     return [record for page in pages for record in found(page)]
 
 
+def with_other_pages(records: list[VisibleNode], others: Iterable[list[VisibleNode]]) -> list[VisibleNode]:
+    """The list plus those that stand in its place, in other markup, on the pages that lack it."""
+
+    def place(record: VisibleNode) -> list[tuple[str, str]]:
+        return [(node.name, node.get("id")) for node in record.node.lineage()]
+
+    for other in others:
+        is_elsewhere = {record.outline for record in records}.isdisjoint(record.outline for record in other)
+        if is_elsewhere and place(other[0]) == place(records[0]):
+            records = records + other
+    return records
+
+
+def with_lead(records: Sequence[VisibleNode]) -> list[VisibleNode]:
+    """The list plus the featured record that stands before it on a page, in other markup."""
+    found: list[VisibleNode] = []
+    for _, group in groupby(records, attrgetter("outline")):
+        listed = list(group)
+        found += [*islice(_leads(listed), 1), *listed]
+    return found
+
+
+def _leads(records: Sequence[VisibleNode]) -> Iterator[VisibleNode]:
+    """The elements that adjoin the first record and are like it, with a link of its kind to another page."""
+    first, outline = records[0], records[0].outline
+    model = first.as_parent()
+    example = ExampleRecord(model, [run.parent for run in first.text_nodes])
+    known = {link.node.get("href") for record in records for link in record.links}
+    sections = [link_section(link.node) for link in first.links[:1]]
+    for run in reversed(outline.runs[max(0, first.runs.start - 2) : first.runs.start]):
+        for node in takewhile(lambda node: node.end <= first.start, run.parent.lineage()):
+            item = Parent(outline, Span(node.tag, node.start, node.end))
+            if len(item.runs) > 2 * len(first.runs) or not (lead := visible_element(outline, node)):
+                break
+            links = [link.node for link in lead.links[:1] if not leads_to_own_page(link.node)]
+            is_new = any(link.get("href") not in known and link_section(link) in sections for link in links)
+            if is_new and lead.runs[1:] and adjoin(outline, item.span, model.span, is_lead=True):
+                score = example.compare(structure_of(item))
+                if score.is_record and not score.merged:
+                    yield joined([lead])
+
+
 def with_replies(records: list[VisibleNode]) -> list[VisibleNode]:
     """The list plus the records that are nested in its own, as in a thread. Each then ends where its replies begin."""
 
@@ -109,6 +155,9 @@ def _groups(same_path: list[ListMember]) -> Iterator[list[ListMember]]:
         by_container[tuple((node.attributes.get("class"), node.attributes.get("id")) for node in above)].append(member)
     for members in filter(_has_siblings, [same_path, *by_container.values()] if len(by_container) > 1 else [same_path]):
         yield from _clusters(members)
+        if members[0].visible.tag == "tr":  # Rows are all similar, so only equal ones tell where records begin.
+            usual = mode(member.visible.structure for member in members)
+            yield [member for member in members if member.visible.structure == usual]
         classes = Counter(name for member in members for name in sorted(member.visible.classes))
         for name, _ in classes.most_common(MAX_CLASSES):
             yield [member for member in members if name in member.visible.classes]

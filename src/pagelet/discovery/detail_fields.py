@@ -81,9 +81,7 @@ def _leads_to_a_neighbour(column: DiscoveredColumn) -> bool:
     """Whether it is the title of the next or the previous record, which changes as records come and go."""
     if not (link := enclosing(column.values[0].box.node, "a")):
         return False
-    names = name_words(
-        f"{column.label or ''} {link.get('rel')} {' '.join((link.parent or link).classes + link.classes)}"
-    )
+    names = name_words(" ".join([column.label or "", link.get("rel"), *(link.parent or link).classes, *link.classes]))
     return bool(NAMED_NEXT.search(names) or NAMED_BACK.search(names))
 
 

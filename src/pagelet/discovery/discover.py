@@ -13,10 +13,11 @@ from pagelet.discovery.detail_fields import detail_fields
 from pagelet.discovery.discovered_table import DiscoveredTable, table_of
 from pagelet.discovery.induce_rules import learn_fields, learn_list
 from pagelet.discovery.list_ranking import RankedList, holds_records, ranked_lists
+from pagelet.discovery.own_text import text_boxes
 from pagelet.discovery.page_type import repeats_its_query, result_page_score
 from pagelet.discovery.table_shapes import records_of
 from pagelet.discovery.value_boundaries import PROSE
-from pagelet.discovery.visible_tree import visible_tree
+from pagelet.discovery.visible_tree import joined, visible_tree
 from pagelet.errors import LearningError, UsageError
 from pagelet.learning.learner import RECORD
 from pagelet.learning.parent_spans import Parent
@@ -32,7 +33,7 @@ MAX_ELEMENTS = 25_000  # Elements examined in each page. The learned rules then 
 MAX_ALTERNATIVES = 3
 MIN_DATA_FIELDS, MIN_BESIDE_EMPTY_LIST = 4, 10  # For a JSON or XML document to be taken as one record.
 MIN_ODDS = -2.0  # For a list to be taken from pages that do not show one record either.
-MARGIN = 7.0  # A list is suggested as an alternative if its score is this close to the main one's.
+MARGIN = 10.0  # A list is suggested as an alternative if its score is this close to the main one's.
 
 PagesAre = Literal["results", "records"]
 
@@ -49,15 +50,24 @@ def _truncated(outline: Outline) -> Outline:
 
 def _is_a_form(outline: Outline) -> bool:
     """Whether the page has little text beside a login form, or beside the box of a search that found nothing."""
-    inputs = [node for node in outline.nodes if node.name == "input"]
     text = " ".join(run.text for run in outline.runs if not enclosing(run.parent, "a"))
-    typed = (node.get("value") for node in inputs if node.get("type") in ("", "text", "search"))
+    typed = (box.get("value") for box in text_boxes(outline))
     is_search = repeats_its_query(outline) or any(query in text for query in typed if any(map(str.isalpha, query)))
-    return len(text) < SHELL_TEXT and (is_search or any(node.get("type").lower() == "password" for node in inputs))
+    is_login = any(node.name == "input" and node.get("type").lower() == "password" for node in outline.nodes)
+    return len(text) < SHELL_TEXT and (is_search or is_login)
 
 
 def _is_a_fact(column: DiscoveredColumn) -> bool:
     return bool(column.label or microdata_of(column)) or column.kind in ("price", "date") or column.length > PROSE
+
+
+def _fills_only_first_rows(table: DiscoveredTable) -> bool:
+    """Whether the records are runs of table rows, of which only the first has values."""
+    firsts = [record.children[0] for record in table.records]
+    cells = ((row, value) for column in table.columns.values() for row, cell in column.cells.items() for value in cell)
+    are_rows = all(first.tag == "tr" and first.runs for first in firsts)
+    are_runs = are_rows and any(record.children[1:] for record in table.records)
+    return are_runs and all(value.box.start < firsts[row].end for row, value in cells)
 
 
 class Discoverer:
@@ -141,6 +151,8 @@ class Discoverer:
             raise UsageError(f"there is no list {choice} on these pages. Choose from 1 to {len(lists)}.")
         records = records_of(lists[choice - 1].records)
         table = table_of(records)
+        if _fills_only_first_rows(table):  # The learner ends an item with the last sibling that has a value.
+            table = table_of(records := [joined(record.children[:1]) for record in records])
         node = learn_list(table, records, self.outlines) if table.columns else None
         if node is None:
             raise LearningError(

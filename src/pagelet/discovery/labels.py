@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from urllib.parse import unquote_plus, urlsplit
 
+from pagelet.discovery.own_text import text_boxes
 from pagelet.discovery.visible_tree import TEXT, VisibleNode
 from pagelet.page.element_tree import ElementNode, Outline, TextNode, common_ancestor
 from pagelet.page.semantics import LONGEST_LABEL, SUBHEADINGS, ends_with_colon
@@ -166,9 +167,8 @@ def _icon_labels(records: Sequence[VisibleNode]) -> dict[ElementNode, str]:
     for visible in (visible for record in records for visible in record.walk()):
         if visible.start == visible.node.tag and 0 < len(visible.runs) < 3 and (icon := _icon_of(visible.node)):
             rows[visible.node.parent, visible.tag][visible] = icon
-    icons = {
-        visible: icon for row in rows.values() if 1 < len(row) == len({*row.values()}) for visible, icon in row.items()
-    }
+    varied = (row for row in rows.values() if 1 < len(row) == len(set(row.values())))
+    icons = {visible: icon for row in varied for visible, icon in row.items()}
     variety = Counter(icon for icon, _ in {(icon, visible.text) for visible, icon in icons.items()})
     return {visible.node: icon for visible, icon in icons.items() if variety[icon] >= max(2, MIN_SHARE * len(records))}
 
@@ -176,14 +176,10 @@ def _icon_labels(records: Sequence[VisibleNode]) -> dict[ElementNode, str]:
 def _icon_of(node: ElementNode) -> str:
     """The name of the icon that the element begins with: `bed` for `<i class="fa fa-bed">`."""
     icon = node.children[0]
-    if (
-        not isinstance(icon, ElementNode)
-        or icon.name not in ("i", "span", "svg")
-        or markup_text(icon.page.data[icon.start : icon.end])
-    ):
+    if not isinstance(icon, ElementNode) or icon.name not in ("i", "span", "svg"):
         return ""
     found = _ICON.search(icon.page.data[icon.tag : icon.end].decode(errors="replace"))
-    return found[1] if found else ""
+    return found[1] if found and not markup_text(icon.page.data[icon.start : icon.end]) else ""
 
 
 def _is_a_caption(text: str) -> bool:
@@ -197,10 +193,9 @@ def _are_forms(first: str, second: str) -> bool:
 
 def _search_terms(page: Outline) -> str:
     """The texts in which a page repeats what was searched for: its URL's query, its text boxes and its title."""
-    boxes = (node for node in page.nodes if node.name == "input" and node.get("type") in ("", "text", "search"))
     titles = (run.text for run in page.runs[:2] if run.parent.name == "title")
     query = unquote_plus(urlsplit(page.page.url or "").query)
-    return " ".join([query, *(box.get("value") for box in boxes), *titles]).casefold()
+    return " ".join([query, *(box.get("value") for box in text_boxes(page)), *titles]).casefold()
 
 
 def _context(run: TextNode) -> tuple[object, ...]:

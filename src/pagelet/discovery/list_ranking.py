@@ -5,7 +5,7 @@ from itertools import pairwise
 from statistics import fmean, median
 from typing import NamedTuple
 
-from pagelet.discovery.candidate_lists import candidate_lists, with_outliers, with_replies
+from pagelet.discovery.candidate_lists import candidate_lists, with_other_pages, with_outliers, with_replies
 from pagelet.discovery.list_signals import WEIGHTS, ListSignals, is_counted
 from pagelet.discovery.visible_tree import VisibleNode, link_section
 from pagelet.learning.shapes.non_records import leads_to_own_page
@@ -14,9 +14,11 @@ from pagelet.page.table_grid import enclosing
 from pagelet.subsample import even_sample
 
 MAX_SAMPLED = 24  # Records examined in each list.
-MIN_SCORE = 16.0  # For a list that is a small part of its page.
-NEAR_TIE = 0.6  # A list is preferred to a part of it whose score is higher by less than this.
-CONVINCING = 25.0  # A list with this score holds records, even where the markup says that it is boilerplate.
+MAX_JOINED = 10  # The best lists, among which one may continue another on other pages.
+MIN_SCORE = 30.0  # For a list that is less than half of its page, with its share added.
+SHARE_WEIGHT = 20.0
+NEAR_TIE = 0.9  # A list is preferred to a part or to groups of its records that score higher by less than this.
+CONVINCING = 29.0  # An informative list with this score holds records, even in what is marked as boilerplate.
 MIN_ALIKE = 0.75  # For a list of few records. Less similar ones are the sections of a page.
 FEW = 4  # Records in a page.
 LONGEST_MENU = 15  # Entries. More links than this are an index, such as a list of names.
@@ -31,8 +33,8 @@ class RankedList(NamedTuple):
     share: float  # The list's share of the pages' unrepeated text.
 
 
-def ranked_lists(pages: Sequence[VisibleNode]) -> list[RankedList]:
-    """Best first. Of lists that cover mostly the same text, only the best is kept."""
+def scored_lists(pages: Sequence[VisibleNode]) -> list[RankedList]:
+    """Every candidate, best first."""
     measured = ListSignals([page.outline for page in pages])
     total = sum(measured.novelty.of(page.outline, page.runs) for page in pages) or 1
 
@@ -44,15 +46,18 @@ def ranked_lists(pages: Sequence[VisibleNode]) -> list[RankedList]:
 
     candidates = (scored(records) for records in candidate_lists(pages) if records[1:])
     ranked = sorted((candidate for candidate in candidates if candidate.share), key=lambda candidate: -candidate.score)
-    for candidate in ranked[:3]:
-        fuller = with_outliers(candidate.records, pages), with_replies(candidate.records)
-        ranked += [scored(records) for records in fuller if len(records) > len(candidate.records)]
-    ranked.sort(key=lambda candidate: -candidate.score)
-    if ranked:
-        best = {(record.outline, record.start, record.end) for record in ranked[0].records}
-        close = (other for other in ranked if other.score > ranked[0].score - NEAR_TIE)
-        wholes = (other for other in close if best <= {(each.outline, each.start, each.end) for each in other.records})
-        ranked.insert(0, max(wholes, key=lambda other: len(other.records)))
+    leading = [candidate.records for candidate in ranked[:MAX_JOINED]]
+    for records in leading[:3]:
+        fuller = with_outliers(records, pages), with_replies(records), with_other_pages(records, leading)
+        ranked += [scored(more) for more in fuller if len(more) > len(records)]
+    return sorted(ranked, key=lambda candidate: -candidate.score)
+
+
+def ranked_lists(pages: Sequence[VisibleNode]) -> list[RankedList]:
+    """Best first. Of lists that cover mostly the same text, only the best is kept."""
+    if ranked := scored_lists(pages):
+        close = (other for other in ranked if other.score > ranked[0].score - NEAR_TIE and _covers(other, ranked[0]))
+        ranked.insert(0, max(close, key=lambda other: len(other.records)))
     taken: dict[object, set[int]] = {page.outline: set() for page in pages}
     distinct = []
     for candidate in ranked:
@@ -63,6 +68,14 @@ def ranked_lists(pages: Sequence[VisibleNode]) -> list[RankedList]:
             for visible in () if _are_sections(candidate, len(pages)) else candidate.records:
                 taken[visible.outline].update(visible.runs)
     return distinct
+
+
+def _covers(first: RankedList, second: RankedList) -> bool:
+    """Whether the first list has the second's records, each whole or divided into about two."""
+    owners = {run: record for record in second.records for run in record.text_nodes}
+    parts = [[owners[run] for run in record.text_nodes if run in owners] for record in first.records]
+    are_few = sum(map(bool, parts)) <= 2 * len(second.records)
+    return are_few and all(len(set(part)) <= 1 for part in parts) and sum(map(len, parts)) >= 0.9 * len(owners)
 
 
 def _is_pair(record: VisibleNode) -> bool:
@@ -83,21 +96,18 @@ def _is_a_fragment(record: VisibleNode) -> bool:
     return len(record.runs) == 1 and (is_a_word or (record.text.isdecimal() and len(record.text) < 3))
 
 
-def _links(record: VisibleNode) -> list[VisibleNode]:
-    return [visible for visible in record.walk() if visible.tag == "a" and "href" in visible.node.attributes]
-
-
 def holds_records(ranked: RankedList, pages: int) -> bool:
     """False for a menu, column headings, the sections of a page, and one record's labelled values."""
     signals, sample = ranked.signals, even_sample(ranked.records, MAX_SAMPLED)
-    linked = sum(len(link.runs) for record in sample for link in _links(record))
+    linked = sum(len(link.runs) for record in sample for link in record.links)
     are_links = linked > 0.75 * sum(len(record.runs) for record in sample)
     is_marked = max(signals["boilerplate"], are_links * signals["hidden"], are_links * signals["above_heading"]) >= 0.5
-    is_a_menu = is_marked and (are_links or ranked.share < 0.5) and ranked.score < CONVINCING
+    is_convincing = ranked.score >= CONVINCING and signals["informative"] >= 0.5
+    is_a_menu = is_marked and (are_links or ranked.share < 0.5) and not is_convincing
     is_pairs = fmean(map(_is_pair, sample)) >= 0.6
     return not (
         _are_sections(ranked, pages)
-        or (ranked.score < MIN_SCORE and ranked.share < 0.2)
+        or (ranked.share < 0.5 and ranked.score + SHARE_WEIGHT * ranked.share < MIN_SCORE)
         or is_a_menu
         or is_pairs
         or all(map(_is_a_fragment, sample))
@@ -133,7 +143,7 @@ def _is_a_week(record: VisibleNode) -> bool:
 def _is_bare_menu(ranked: RankedList, pages: int) -> bool:
     """Whether the items are facets, or a few short links with no digits that do not lead to numbered records."""
     sample = even_sample(ranked.records, MAX_SAMPLED)
-    links = [link for record in sample for link in _links(record) if link.runs]
+    links = [link for record in sample for link in record.links if link.runs]
     if all(map(is_counted, sample)) and links and all(leads_to_own_page(link.node) for link in links):
         return True
     if not links or fmean(len(link.text) for link in links) > LONGEST_ENTRY:
@@ -146,7 +156,7 @@ def _is_bare_menu(ranked: RankedList, pages: int) -> bool:
     # A menu's pages may be numbered too, but its links come in several groups, or in boxes with a heading.
     are_boxes = len(links) >= MIN_GROUP * len(sample) and links[0].runs.start > sample[0].runs.start
     is_one_list = (groups <= pages or (ranked.share > 0.7 and not ranked.signals["gaps"])) and not are_boxes
-    firsts = (link.node.get("href") for record in sample for link in _links(record)[:1])
+    firsts = (link.node.get("href") for record in sample for link in record.links[:1])
     is_numbered = is_one_list and all(any(map(str.isdigit, href)) for href in firsts)
     # An index under the page's heading, such as members from A to Z, leads to one section of the site.
     sections = {link_section(link.node) for link in links if not leads_to_own_page(link.node)}

@@ -11,40 +11,38 @@ from statistics import fmean, median
 from pagelet.discovery.own_text import TextNovelty, is_boilerplate_element, reading_length
 from pagelet.discovery.visible_tree import VisibleNode
 from pagelet.learning.shapes.outer_values import RANKED_HEADINGS
-from pagelet.page.element_tree import ElementNode, Outline, TextNode
+from pagelet.page.element_tree import ElementNode, Outline, TextNode, common_ancestor
 from pagelet.page.features import overlap
-from pagelet.page.semantics import is_hidden
+from pagelet.page.semantics import LONGEST_LABEL, is_hidden
 from pagelet.page.table_grid import enclosing
 from pagelet.pagination import next_link
 from pagelet.subsample import even_sample
 
-# Fitted on real result pages, on copies of them with no classes or with few records, and on generated pages.
-# `data` is raised above its fitted value and `boilerplate` weakened, because most result pages are full ones.
+# Fitted by benchmarks/discovery_weights.py, on real result pages and generated ones.
 WEIGHTS = {
-    "data": 2.4,  # The logarithm of its amount of text that occurs nowhere else. More records count for more.
-    "parts": 2.3,  # The logarithm of the number of texts in a record, up to RICH.
-    "digits": 2.2,  # Records have numbers besides a facet's count, and menus seldom do.
-    "informative": 3.0,  # Each has a date or a price, or a summary beside its link.
-    "partly_linked": 1.5,  # A record has both a link and other text.
-    "headed": 1.4,  # Each has a heading.
-    "alike": 3.3,  # The records have the same structure.
-    "filled": 2.1,  # They have text in the same places.
-    "even": 2.3,  # They have about the same amount of text.
-    "repetitive": -4.3,  # The logarithm of the number of texts in one place. A row of records has several.
-    "groups": -2.0,  # Each is a heading over several list items, rows or linked siblings.
-    "alternating": -2.0,  # Every second or third item is alike, so one record spans several items.
-    "gaps": -2.4,  # There is other data between the records. Between groups of them, it counts half.
-    "no_own_element": -1.7,
+    "data": 3.2,  # The logarithm of its amount of text that occurs nowhere else. More records count for more.
+    "parts": 3.0,  # The logarithm of the number of texts in a record, up to RICH.
+    "informative": 4.3,  # Each has a date or a price, or a summary beside its link.
+    "partly_linked": 2.2,  # A record has both a link and other text.
+    "headed": 1.6,  # Each has a heading.
+    "alike": 2.5,  # The records have the same structure.
+    "table_rows": 1.5,
+    "one_text": -1.6,  # Each is a single text, as a cell or a menu's entry is.
+    "even": 9.1,  # They have about the same amount of text.
+    "repetitive": -5.4,  # The logarithm of the number of texts in one place. A row of records has several.
+    "groups": -3.9,  # Each is a heading over several list items, rows or linked siblings.
+    "gaps": -4.6,  # There is other data between the records. Between groups of them, it counts half.
+    "no_own_element": -2.2,
     "copies": -2.0,  # Nearly all the items repeat others, as those of a list inside every record do.
-    "boilerplate": -3.3,  # In a menu, a side bar or a dialog, or outside the page's main part.
-    "hidden": -1.2,
-    "not_on_every_page": -2.6,
-    "above_heading": -1.4,  # It comes before the page's main heading.
-    "below_heading": 0.7,  # It closely follows that heading.
-    "above_next_link": 1.5,
+    "counted": -2.4,  # Each is a short text with a count, as facets are.
+    "boilerplate": -7.8,  # In a menu, a side bar or a dialog, or outside the page's main part.
+    "captioned": -1.2,  # It fills a box that has a short caption of its own, as a side list does.
+    "not_on_every_page": -3.9,
+    "above_heading": -2.9,  # It comes before the page's main heading.
+    "below_heading": 1.8,  # It closely follows the main heading.
+    "above_next_link": 2.7,
 }
 RICH = 12
-LONGEST_PERIOD = 5
 MAX_SAMPLED = 10  # Records examined in each list.
 MAX_RUNS = 40  # Examined in each record.
 NEAR_HEADING = 200  # Characters.
@@ -95,6 +93,7 @@ class ListSignals:
         self._place_of = cache(_place_of)
 
     def of(self, records: list[VisibleNode]) -> dict[str, float]:
+        """The signals in WEIGHTS, and those that only tell a menu: `digits` and `hidden`."""
         # Neighbours are sampled together, since even steps may meet only one row of records that have several.
         pairs = even_sample(range(0, len(records), 2), MAX_SAMPLED // 2)
         sample, pages = [record for at in pairs for record in records[at : at + 2]], len(self.regions)
@@ -102,13 +101,13 @@ class ListSignals:
         texts = ["" if is_counted(record) else " ".join(record.texts[:MAX_RUNS]) for record in sample]
         return {
             "data": log(1e-3 + sum(sqrt(self.novelty.of(record.outline, record.runs)) for record in distinct) / pages),
-            "copies": float(5 * len(distinct) < len(records)),
+            "copies": 5 * len(distinct) < len(records),
+            "counted": fmean(not text for text in texts),
             "digits": fmean(any(map(str.isdigit, text)) for text in texts),
             "informative": max(
                 fmean(bool(_DATE_OR_PRICE.search(text)) for text in texts), fmean(map(self._has_summary, sample))
             ),
             "partly_linked": fmean(0 < self._linked_runs(record) < len(record.runs) for record in sample),
-            "alternating": _alternation(records[: 3 * LONGEST_PERIOD]),
             **self._structure(sample),
             **self._position(records, even_sample(sample, 4)),
         }
@@ -134,12 +133,12 @@ class ListSignals:
         usual = median(sizes)
         repetitive = fmean(log(len(own) / len(set(own))) for own in places)
         are_lists = 2 < 1.5 * min(sizes) <= max(sizes) or repetitive > 0.55
-        filled = Counter(tags for own in places for tags in {place[:2] for place in own})
         return {
             "parts": log(fmean(min(size, RICH) for size in sizes)),
             "headed": fmean(not record.structure.isdisjoint(RANKED_HEADINGS) for record in sample),
             "alike": fmean(overlap(record.structure, model) for record in sample),
-            "filled": sum(count**2 for count in filled.values()) / filled.total() / len(sample),
+            "table_rows": sample[0].children[0].tag == "tr",
+            "one_text": fmean(len(record.runs) == 1 for record in sample),
             "even": fmean(min(size, usual) / max(size, usual) for size in sizes),
             "repetitive": repetitive,
             "no_own_element": float(len(sample[0].children) > 1),
@@ -160,12 +159,22 @@ class ListSignals:
         return {
             "gaps": sum(1 if first.node is second.node else 0.5 for first, second in apart) / max(1, len(pairs)),
             "boilerplate": is_outside or fmean(is_boilerplate(record.children[0]) for record in sample),
+            "captioned": _has_a_caption(records[0]),
             "hidden": fmean(is_hidden(record.children[0].node) for record in sample),
             "not_on_every_page": float(len(records) - len(pairs) < len(self.regions)),
             "above_heading": bool(regions.headings) and stop <= regions.headings[0],
             "below_heading": heading is not None and self.novelty.of(outline, range(heading + 1, start)) < NEAR_HEADING,
             "above_next_link": any(-3 <= at - stop < NEAR_NEXT_LINK for at in regions.next_links),
         }
+
+
+def _has_a_caption(first: VisibleNode) -> bool:
+    """Whether one short, plain text comes before this record in the element that holds both."""
+    if not (run := first.runs.start and first.outline.runs[first.runs.start - 1]):
+        return False
+    box = common_ancestor(run.parent, first.node)
+    is_plain = not enclosing(run.parent, "a", "h1", "th", "button", "label") and not any(map(str.isdigit, run.text))
+    return is_plain and len(run.text) < LONGEST_LABEL and first.outline.run_range(box.start, box.end).start == run.index
 
 
 def _place_of(run: TextNode) -> tuple[object, ...]:
@@ -193,14 +202,6 @@ def _has_like_parts(record: VisibleNode) -> bool:
         and "a" not in record.children[0].structure
         and max(parts.values(), default=0) > 1
     )
-
-
-def _alternation(records: list[VisibleNode]) -> float:
-    """How much more similar a record is to one a few places on than to the next. Row striping is ignored."""
-    structures = [visible.structure - visible.children[0].classes for visible in records]
-    steps = range(1, len(structures) // 3 + 1)
-    similarity = [fmean(map(overlap, structures, structures[step:])) for step in steps]
-    return max(similarity) - similarity[0] if similarity else 0.0
 
 
 def is_counted(record: VisibleNode) -> bool:

@@ -37,6 +37,11 @@ def reading_length(text: str) -> float:
     return (len(text) + len(text.encode())) / 2
 
 
+def text_boxes(page: Outline) -> list[ElementNode]:
+    """The inputs that may hold what was searched for."""
+    return [node for node in page.nodes if node.name == "input" and node.get("type") in ("", "text", "search")]
+
+
 def is_boilerplate_element(page: Outline, node: ElementNode) -> bool:
     """Ignores the name of an element that holds most of the page's text, such as `has-sidebar`."""
     is_small = 2 * len(page.run_range(node.start, node.end)) < len(page.runs)

@@ -11,7 +11,7 @@ from statistics import fmean
 from urllib.parse import parse_qs, unquote_plus, urlsplit
 
 from pagelet.discovery.list_ranking import RankedList
-from pagelet.discovery.own_text import TextNovelty, is_boilerplate_element, reading_length
+from pagelet.discovery.own_text import TextNovelty, is_boilerplate_element, reading_length, text_boxes
 from pagelet.discovery.table_headers import is_header_row, text_of
 from pagelet.learning.examples import Example
 from pagelet.learning.parent_spans import Parent
@@ -60,35 +60,42 @@ WEIGHTS = {
     "a value is the page's heading or title": -10,
     "a value has a label that the page has only once": -12,
 }
-# With no example, more is needed. This second logistic model is fitted on the same pages.
+# With no example, more is needed. benchmarks/discovery_weights.py fits this second logistic model.
 DISCOVERY_WEIGHTS = {
-    "baseline": 4.0,
-    "main_list": 0.8,  # The score of the first model.
-    "alike": 3.5,
-    "boilerplate": -3.0,
-    "titles_differ": -1.15,
-    "repeats_its_query": 2.3,
-    "title_length": -1.7,  # A logarithm. A record's name is longer than a category's or a search's.
-    "declares_an_item": -1.6,  # Its Open Graph type is that of an article, a product, a film or the like.
+    "baseline": 3.1,
+    "main_list": 1.0,  # The score of the first model.
+    "alike": 6.0,
+    "informative": 1.6,
+    "hundreds": 5.0,  # Of records in one page.
+    "titles_differ": -2.3,
+    "repeats_its_query": 3.2,
+    "title_length": -2.2,  # A logarithm. A record's name is longer than a category's or a search's.
+    "declares_an_item": -2.3,  # Its Open Graph type is that of an article, a product, a film or the like.
 }
 FULL_PAGE = 20
+HUNDREDS = 200
 SHORTEST_TITLE = 8  # Characters. A shorter value in the page's title may be a make or a town that was searched for.
 
 
 def result_page_score(ranked: RankedList, pages: Sequence[Outline]) -> float:
     """The log odds that the pages are there to show this list, which is the best that they have."""
+    signals = result_page_signals(ranked, pages)
+    return sum(weight * signals[name] for name, weight in DISCOVERY_WEIGHTS.items())
+
+
+def result_page_signals(ranked: RankedList, pages: Sequence[Outline]) -> dict[str, float]:
     page = ranked.records[0].outline
     spans = [Span(-1, record.start, record.end) for record in ranked.records if record.outline is page]
     types = {node.get("content") for node in page.nodes if node.name == "meta" and node.get("property") == "og:type"}
-    signals = ranked.signals | {
+    return ranked.signals | {
         "baseline": 1,
         "main_list": _main_list_score(page, spans, [other for other in pages if other is not page]),
+        "hundreds": len(spans) >= HUNDREDS,
         "titles_differ": len({mask_numbers(_text_of(other, "title")) for other in pages}) > 1,
         "repeats_its_query": repeats_its_query(page),
         "title_length": log(10 + reading_length(_text_of(page, "title"))),
         "declares_an_item": bool(types - {"website", "blog", "object", ""}),
     }
-    return sum(weight * signals[name] for name, weight in DISCOVERY_WEIGHTS.items())
 
 
 def _main_list_score(page: Outline, records: Sequence[Span], other_pages: Sequence[Outline] = ()) -> float:
@@ -241,8 +248,7 @@ def _has_a_link(page: Outline, record: Span) -> bool:
 def repeats_its_query(page: Outline) -> bool:
     """Whether a search box holds a value from the URL's query."""
     query = parse_qs(urlsplit(page.page.url or "").query)
-    inputs = (node for node in page.nodes if node.name == "input" and node.get("type") in ("", "text", "search"))
-    return any(control.get("value") in query.get(control.get("name"), ()) for control in inputs)
+    return any(box.get("value") in query.get(box.get("name"), ()) for box in text_boxes(page))
 
 
 def _is_the_subject(page: Parent, example: Example, seen: OccurrencesByField) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import groupby, pairwise, takewhile
 from operator import attrgetter
 
+from pagelet.discovery.candidate_lists import with_lead
 from pagelet.discovery.columns.column import DiscoveredColumn, text_cell
 from pagelet.discovery.table_headers import text_of
 from pagelet.discovery.visible_tree import VisibleNode, joined, visible_element
@@ -17,7 +18,6 @@ from pagelet.page.element_tree import ElementNode
 from pagelet.page.features import overlap, shape_of
 from pagelet.page.semantics import LONGEST_LABEL
 from pagelet.page.table_grid import TableGrid, cells_of, colspan, enclosing
-from pagelet.rules import Span
 from pagelet.rules.context_steps import grid_of
 
 COLUMN = "#column"
@@ -32,7 +32,7 @@ _HEADINGS = (*RANKED_HEADINGS, "caption", "legend", "summary")
 
 
 def records_of(items: Sequence[VisibleNode]) -> Sequence[VisibleNode]:
-    return _as_columns(items) or _on_the_grid(_without_non_records(_by_period(items)))
+    return _as_columns(items) or _on_the_grid(_without_non_records(with_lead(_by_period(items))))
 
 
 def _by_period(items: Sequence[VisibleNode]) -> list[VisibleNode]:
@@ -48,18 +48,12 @@ def _by_period(items: Sequence[VisibleNode]) -> list[VisibleNode]:
 
 
 def _without_non_records(records: Sequence[VisibleNode]) -> list[VisibleNode]:
-    items = [_item(record) for record in records]
+    items = [record.as_parent() for record in records]
     counts = Counter(record.structure for record in records)
     typical = max(range(len(items)), key=lambda at: (counts[records[at].structure], at == len(items) // 3))
     pages = groupby(items, attrgetter("outline"))
     unwanted = {item for _, group in pages for item in stray_items(list(group), items[typical])}
     return [record for record, item in zip(records, items, strict=True) if item not in unwanted]
-
-
-def _item(record: VisibleNode) -> Parent:
-    node = record.children[0].node
-    span = Span(-1, record.start, record.end) if record.children[1:] else Span(node.tag, node.start, record.end)
-    return Parent(record.outline, span)
 
 
 def stray_items(items: Sequence[Parent], typical: Parent) -> set[Parent]:
@@ -110,8 +104,10 @@ def heading_columns(records: Sequence[VisibleNode], sample: Sequence[VisibleNode
         for level, heading in headings.items():
             by_level[level][record] = heading
     columns: list[DiscoveredColumn] = []
+    # A heading between a featured record and the rest does not make groups of them.
+    lead = records[0] if records[0].children[0].kind != records[-1].children[0].kind else None
     for found in by_level.values():
-        groups = set(found.values())
+        groups = {heading for record, heading in found.items() if record is not lead}
         divides = len(groups) > len({heading.page for heading in groups}) and len(set(map(text_of, groups))) > 1
         if divides and 1.5 * len(groups) <= len(found) >= 0.8 * len(records):
             boxes = {
@@ -194,8 +190,9 @@ def _is_transposed(grid: TableGrid) -> bool:
         return False
     # The first row is left out, since a heading differs from its column in any table.
     rows = (row[1:MAX_COMPARED] for row in grid.slots[1 : MAX_COMPARED + 1])
-    shapes = [[shape_of(text_of(cell)) for cell in row if cell] for row in rows]
+    # So is a row that is one wide cell, such as the details that open below a record.
+    shapes = [[shape_of(text_of(cell)) for cell in row if cell] for row in rows if row[0] is not row[-1]]
     along, down = (
         [overlap(*pair) for line in lines for pair in pairwise(line)] for lines in (shapes, zip(*shapes, strict=True))
     )
-    return sum(along) / len(along) > max(0.7, sum(down) / len(down) + 0.4)
+    return bool(down) and sum(along) / len(along) > max(0.7, sum(down) / len(down) + 0.4)

@@ -72,14 +72,12 @@ def _emphasis(child_lists: Sequence[Siblings], labels: LabelIndex) -> set[NodeKi
                 shown[visible.kind].add(visible.text.casefold())
                 places[visible.kind, at, len(siblings)] += 1
     # An element that is the same child of every record, with other words each time, is a field.
-    for kind in {
-        kind for (kind, _, _), count in places.items() if count == len(child_lists) <= 2 * len(shown[kind]) - 3
-    }:
-        neighbours.pop(kind)
+    fields = {kind for (kind, *_), count in places.items() if count == len(child_lists) <= 2 * len(shown[kind]) - 3}
     return {
         kind
         for kind, rows in neighbours.items()
-        if _is_emphasis(kind, rows, len(shown[kind])) or _is_highlight(rows, shown[kind], labels.search_terms)
+        if kind not in fields
+        and (_is_emphasis(kind, rows, len(shown[kind])) or _is_highlight(rows, shown[kind], labels.search_terms))
     }
 
 
@@ -230,11 +228,9 @@ def _is_free_text(visibles: Sequence[VisibleNode], parts: Sequence[DiscoveredCol
         node = part.values[0].box.node
         if part.kind or node.name == "a" or (part.length <= PROSE / 2 and not (is_article and node in tops)):
             return False
-    if is_article:
-        bare = sum(
-            not node.classes or node in tops or node.name == "a" for node in (value.box.node for value in values)
-        )
-        values = [value for column in regular for value in column.values] if 3 * bare > 2 * len(values) else values
+    nodes = (value.box.node for value in values)
+    if is_article and 3 * sum(not node.classes or node in tops or node.name == "a" for node in nodes) > 2 * len(values):
+        values = [value for column in regular for value in column.values]
     labels = {column.label for column in parts if len(column.cells) > len(visibles) / 2}
     return len(labels) < 2 and sum(map(is_plain, values)) >= 0.9 * len(values)
 

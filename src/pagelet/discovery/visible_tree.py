@@ -7,10 +7,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
+from pagelet.learning.parent_spans import Parent
 from pagelet.page.element_tree import ElementNode, Outline, TextNode, unclosed_run
 from pagelet.page.semantics import NOT_TEXT, ends_with_colon, hides
 from pagelet.page.table_grid import TableGrid, enclosing, rowspan
 from pagelet.page.text import markup_text
+from pagelet.rules import Span
 
 TEXT = "#text"
 DEEPEST = 100  # Anything nested deeper is treated as one text.
@@ -55,6 +57,16 @@ class VisibleNode:
     @property
     def kind(self) -> NodeKind:
         return self.tag, self.classes
+
+    @property
+    def links(self) -> list[VisibleNode]:
+        return [visible for visible in self.walk() if visible.tag == "a" and "href" in visible.node.attributes]
+
+    def as_parent(self) -> Parent:
+        """A record as the learner takes it."""
+        node = self.children[0].node
+        span = Span(-1, self.start, self.end) if self.children[1:] else Span(node.tag, node.start, self.end)
+        return Parent(self.outline, span)
 
     def walk(self) -> Iterator[VisibleNode]:
         """This node and its descendants, parents first."""

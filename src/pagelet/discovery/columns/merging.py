@@ -4,8 +4,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from pagelet.discovery.columns.column import DiscoveredColumn
+from pagelet.learning.shapes.outer_values import RANKED_HEADINGS
 from pagelet.page.features import overlap, shape_of
 from pagelet.page.semantics import is_struck_out
+from pagelet.page.table_grid import enclosing
 
 WEIGHTS = {
     "same_label": 1.0,
@@ -13,6 +15,7 @@ WEIGHTS = {
     "same_ancestors": 0.8,
     "same_shape": 0.3,
     "specific_type": 0.4,
+    "both_headings": 0.75,  # Of any rank, since a featured record has a larger one.
 }
 MIN_FIT = 1.0
 MAX_COMPARED = 60  # The fullest columns of each kind to compare. A portal's front page has thousands.
@@ -22,6 +25,7 @@ class _ColumnFeatures(NamedTuple):
     element: tuple[str, ...]
     ancestors: frozenset[str]
     shape: frozenset[str]
+    is_heading: bool
 
 
 def merge_columns(columns: list[DiscoveredColumn]) -> list[DiscoveredColumn]:
@@ -54,7 +58,7 @@ def _features_of(column: DiscoveredColumn) -> _ColumnFeatures:
     above = list(node.lineage())[:3]
     ancestors = frozenset(f"{ancestor.name}.{name}" for ancestor in above for name in (*ancestor.classes, ""))
     shape = frozenset[str]().union(*map(shape_of, column.texts[:5]))
-    return _ColumnFeatures((node.name, *node.classes), ancestors, shape)
+    return _ColumnFeatures((node.name, *node.classes), ancestors, shape, bool(enclosing(node, *RANKED_HEADINGS)))
 
 
 def _fit(column: DiscoveredColumn, features: _ColumnFeatures, other: _ColumnFeatures) -> float:
@@ -64,5 +68,6 @@ def _fit(column: DiscoveredColumn, features: _ColumnFeatures, other: _ColumnFeat
         "same_ancestors": overlap(features.ancestors, other.ancestors),
         "same_shape": overlap(features.shape, other.shape),
         "specific_type": column.kind in ("price", "date"),
+        "both_headings": features.is_heading and other.is_heading,
     }
     return sum(WEIGHTS[name] * amount for name, amount in signals.items())

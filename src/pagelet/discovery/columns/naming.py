@@ -14,6 +14,7 @@ from pagelet.page.semantics import is_struck_out
 from pagelet.page.table_grid import enclosing
 
 LONGEST_NAME = 4  # Words.
+MIN_SHARED = 3  # Columns.
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _UNIT = re.compile(r"\(?[\d.,]+[kKM+]? ([^\W\d]{3,15})\)?|([^\W\d]{3,15}) ?[(\[]\d[\d.,]*[)\]]")
@@ -64,10 +65,9 @@ def names_for(
     meanings = {column: list(dict.fromkeys(meanings_of(column))) for column in columns}
     # A class that many columns have, such as `views-field`, says nothing about any of them.
     uses = Counter(name for column in columns if column.form == "text" and not column.kind for name in meanings[column])
+    meanings = {column: [name for name in own if uses[name] < MIN_SHARED] for column, own in meanings.items()}
     candidates = {
-        column: list(
-            _candidate_names(column, column is title, column in main, most, [name for name in own if uses[name] < 3])
-        )
+        column: list(_candidate_names(column, column is title, column in main, most, own))
         for column, own in meanings.items()
     }
     names: dict[DiscoveredColumn, str] = {}
@@ -91,10 +91,8 @@ def _candidate_names(
     column: DiscoveredColumn, is_title: bool, is_main: bool, records: int, meanings: Sequence[str]
 ) -> Iterator[str | None]:
     if column.form != "text":
-        heading = (
-            slug(column.header or next(meanings_of(column, 1), "")) if column.form == "link" and not is_main else None
-        )
-        yield f"{heading}_link" if heading else column.form
+        heading = slug(column.header or next(meanings_of(column, 1), ""))
+        yield f"{heading}_link" if heading and column.form == "link" and not is_main else column.form
         return
     yield "sub" * (column.heading_level - 1) + "group" if column.heading_level else None
     yield slug(column.label or (is_main and column.header) or "")
@@ -169,10 +167,8 @@ def meanings_of(column: DiscoveredColumn, levels: int = 4) -> Iterator[str]:
         yield "old_price"
     for node in nodes:
         names = [*node.classes, *(node.attributes.get(name, "") for name in ("data-testid", "data-hook", "id"))]
-        names += [
-            "user" if _USER_URL.search(node.get("href")) else link_section(node),
-            _ELEMENT_MEANINGS.get(node.name, ""),
-        ]
+        section = "user" if _USER_URL.search(node.get("href")) else link_section(node)
+        names += [section, _ELEMENT_MEANINGS.get(node.name, "")]
         for words in map(_words, names):
             while words[1:] and words[-1] in _FILLERS:
                 words.pop()

@@ -62,9 +62,8 @@ def title_of(columns: Sequence[DiscoveredColumn], records: int) -> DiscoveredCol
     texts = (column for column in columns if column.form == "text" and not column.repeated)
     order = in_order([column for column in texts if column.variety > MIN_VARIETY])
     names = [column for column in order if column.kind is None and not is_writer(column, columns)]
-    return max(
-        (column for column in names if column.length < LONGEST_TITLE or is_marked(column)), key=score, default=None
-    )
+    names = [column for column in names if column.length < LONGEST_TITLE or is_marked(column)]
+    return max(names, key=score, default=None)
 
 
 def is_writer(column: DiscoveredColumn, columns: Sequence[DiscoveredColumn]) -> bool:
@@ -165,23 +164,19 @@ def _is_wording_of(column: DiscoveredColumn, fields: Sequence[DiscoveredColumn])
     """Whether it is a constant text that always comes with one field and right beside it, as `by` does."""
     if column.variety or column.kind or column.form != "text" or len(column.cells) < 2:
         return False
-
     text = column.texts[0]
+    if text[0].isupper() or len(text.encode()) > LONGEST_WORDING:
+        return False
 
     def are_adjacent(first: Cell, second: Cell) -> bool:
         box, other = first.box, second.box
         is_near = text.islower() or box.node in list(other.node.lineage())[:3] or box.node.parent is other.node.parent
         return is_near and (box.runs.stop == other.runs.start or other.runs.stop == box.runs.start)
 
-    return (
-        not text[0].isupper()
-        and len(text.encode()) <= LONGEST_WORDING
-        and any(
-            field.cells.keys() == column.cells.keys()
-            and (field.label, field.header) == (column.label, column.header)
-            and all(are_adjacent(cell[0], field.cells[row][0]) for row, cell in column.cells.items())
-            for field in fields
-        )
+    return any(
+        (field.cells.keys(), field.label, field.header) == (column.cells.keys(), column.label, column.header)
+        and all(are_adjacent(cell[0], field.cells[row][0]) for row, cell in column.cells.items())
+        for field in fields
     )
 
 
