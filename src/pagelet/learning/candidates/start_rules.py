@@ -77,6 +77,8 @@ class Refiner:
         if node is self.parent.node:
             return [self.origin]
         if (node, tried) not in self._start_rules:
+            if self.parent.node not in node.lineage():  # Misnested tags have put the value outside its record.
+                return []
             # From the top down, so that deep nesting needs no deep recursion.
             for ancestor in reversed(list(node.lineage(self.parent.node))[1:]):
                 if (ancestor, TRIED_PER_ANCESTOR) not in self._start_rules:
