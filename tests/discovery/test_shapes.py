@@ -250,3 +250,12 @@ def test_a_featured_record_before_the_list_is_its_first(lead, rest, item):
 def test_a_featured_record_that_the_list_repeats_is_taken_once():
     posts = "".join(f"<article>{POST.format(3, *course)}</article>" for course in COURSES)
     assert len(found(f"<header><div>{POST.format(2, *COURSES[4])}</div></header><div>{posts}</div>")) == len(COURSES)
+
+
+def test_misnested_tags_cost_at_most_their_own_fields():
+    item = (
+        "<li><a href=/i/{0}>Item {1} n{0}</a><i class=a>Tel.<tr>12<i class='fa fa-bed'></i>{1}</tr>"
+        "<pre><span>Price:{1}</span><dd class=a>12<i class='fa fa-bed'></i></dd></pre><th>${0}.25</li>"
+    )
+    items = "".join(item.format(*pair) for pair in enumerate(["oak", "elm", "birch", "cedar", "lamp", "desk"]))
+    assert len(found(f"<ul>{items}")) == 6

@@ -5,10 +5,11 @@ from functools import lru_cache
 
 from turbohtml import Element
 
-from pagelet.content_extraction.classify_blocks import HEADINGS, Block, PageArea
+from pagelet.content_extraction.classify_blocks import Block, PageArea
 from pagelet.content_extraction.segments import Region, SegmentedPage, running_total
 from pagelet.page import Page
 from pagelet.page.byte_search import find
+from pagelet.page.semantics import RANKED_HEADINGS
 from pagelet.pagination.vocabulary import name_words
 
 _BOILERPLATE_TAGS = frozenset({"nav", "aside", "footer", "button", "label", "fieldset", "form"})
@@ -40,7 +41,7 @@ def mark_boilerplate(document: SegmentedPage, blocks: list[Block], headline: int
     for block in blocks:
         element, region = block.segment.element, block.segment.region
         block.area = areas.get(region)
-        if block.area or block.kind == "template" or block.tag in HEADINGS:
+        if block.area or block.kind == "template" or block.tag in RANKED_HEADINGS:
             continue
         if element is not region.element and block.size < limit:
             block.area = _area_of(element)

@@ -12,7 +12,7 @@ from pagelet.content_extraction.segments import Segment, SegmentedPage
 BlockKind = Literal["prose", "short", "links", "teaser", "shared", "template"]
 PageArea = Literal["boilerplate", "comments"]
 
-HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
+
 TEMPLATE_SHARE = 0.6  # A block in at least this share of the pages is "template". In fewer, it is "shared".
 _PROSE = 60  # Characters.
 _LINKS = 0.4  # Of a block's characters.

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from turbohtml import Element
 
 from pagelet.content_extraction.boilerplate import is_boilerplate_by_tag_alone, mark_boilerplate
-from pagelet.content_extraction.classify_blocks import HEADINGS, Block, classify, headline
+from pagelet.content_extraction.classify_blocks import Block, classify, headline
 from pagelet.content_extraction.segments import Region, SegmentedPage, Totals, running_total
-from pagelet.page.semantics import ends_with_colon
+from pagelet.page.semantics import RANKED_HEADINGS, ends_with_colon
 
 # What each character of a block adds to the regions around it. The best region is the content container.
 WEIGHTS = {
@@ -34,7 +34,7 @@ _LINKED = 0.4  # Characters of links in an insert, for each of its own text.
 _STANDFIRST = 12  # The most blocks between the headline and the container for their prose to belong.
 _LONGEST_FACT = 60  # Characters.
 _SUMMARY = 25  # Characters.
-_STRUCTURAL = HEADINGS | {"td", "th", "pre"}  # A manual repeats these, and makes no sense without them.
+_STRUCTURAL = {*RANKED_HEADINGS, "td", "th", "pre"}  # A manual repeats these, and makes no sense without them.
 
 
 def select(document: SegmentedPage, shares: Sequence[float]) -> list[int]:
@@ -168,7 +168,8 @@ def _heading_above(container: Region, blocks: list[Block]) -> int | None:
     """A heading just above the container, for a page whose title matches no block."""
     above = range(max(0, container.first - 2), container.first)
     return next(
-        (at for at in above if blocks[at].tag in HEADINGS and blocks[at].is_content and not blocks[at].area), None
+        (at for at in above if blocks[at].tag in RANKED_HEADINGS and blocks[at].is_content and not blocks[at].area),
+        None,
     )
 
 

@@ -99,7 +99,7 @@ def _leads(records: Sequence[VisibleNode]) -> Iterator[VisibleNode]:
     sections = [link_section(link.node) for link in first.links[:1]]
     for run in reversed(outline.runs[max(0, first.runs.start - 2) : first.runs.start]):
         for node in takewhile(lambda node: node.end <= first.start, run.parent.lineage()):
-            item = Parent(outline, Span(node.tag, node.start, node.end))
+            item = Parent(outline, Span.of_element(node))
             if len(item.runs) > 2 * len(first.runs) or not (lead := visible_element(outline, node)):
                 break
             links = [link.node for link in lead.links[:1] if not leads_to_own_page(link.node)]

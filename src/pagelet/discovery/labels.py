@@ -8,7 +8,8 @@ from urllib.parse import unquote_plus, urlsplit
 
 from pagelet.discovery.own_text import text_boxes
 from pagelet.discovery.visible_tree import TEXT, VisibleNode
-from pagelet.page.element_tree import ElementNode, Outline, TextNode, common_ancestor
+from pagelet.learning.value_features import is_inflection
+from pagelet.page.element_tree import ElementNode, Outline, TextNode, common_ancestor, elements_in
 from pagelet.page.semantics import LONGEST_LABEL, SUBHEADINGS, ends_with_colon
 from pagelet.page.table_grid import enclosing
 from pagelet.page.text import markup_text
@@ -122,7 +123,9 @@ class LabelIndex:
         if len(usual) < 2 or uses[usual[1]] < TEMPLATE_SHARE * self._records:
             return {}  # Values recur too, as the towns after times do.
         # A caption is inflected with its number, as in `1 vote`.
-        forms = ((run, next((name for name in usual if _are_forms(name, text)), None)) for run, text in found.items())
+        forms = (
+            (run, next((name for name in usual if is_inflection(name, text)), None)) for run, text in found.items()
+        )
         return {run: name for run, name in forms if name}
 
     def _stands_alone(self, outline: Outline, run: TextNode) -> bool:
@@ -154,7 +157,7 @@ class LabelIndex:
     def _is_first_cell(self, cell: ElementNode) -> bool:
         if cell.parent is None or cell.parent in self._roots:
             return False
-        cells = [child for child in cell.parent.children if isinstance(child, ElementNode)]
+        cells = elements_in(cell.parent)
         names = [child.name for child in cells]
         if cell.name == "th":
             return names == ["th", "td"] * (len(names) // 2)
@@ -184,11 +187,6 @@ def _icon_of(node: ElementNode) -> str:
 
 def _is_a_caption(text: str) -> bool:
     return LONGEST_UNIT <= len(text.encode()) <= LONGEST_LABEL and not _DIGIT.search(text)
-
-
-def _are_forms(first: str, second: str) -> bool:
-    short, long = sorted((first, second), key=len)
-    return long.startswith(short[:-1]) and len(long) - len(short) < 3
 
 
 def _search_terms(page: Outline) -> str:

@@ -10,10 +10,9 @@ from statistics import fmean, median
 
 from pagelet.discovery.own_text import TextNovelty, is_boilerplate_element, reading_length
 from pagelet.discovery.visible_tree import VisibleNode
-from pagelet.learning.shapes.outer_values import RANKED_HEADINGS
 from pagelet.page.element_tree import ElementNode, Outline, TextNode, common_ancestor
 from pagelet.page.features import overlap
-from pagelet.page.semantics import LONGEST_LABEL, is_hidden
+from pagelet.page.semantics import LONGEST_LABEL, RANKED_HEADINGS, is_hidden
 from pagelet.page.table_grid import enclosing
 from pagelet.pagination import next_link
 from pagelet.subsample import even_sample

@@ -50,7 +50,7 @@ def plain_headers(columns: Sequence[DiscoveredColumn], records: Sequence[Visible
     if width < 2 or len(runs) < width or 2 * times < len(records):
         return {}
     row = common_ancestor(runs[0].parent, runs[-1].parent)
-    item = Parent(outline, Span(row.tag, row.start, row.end))
+    item = Parent(outline, Span.of_element(row))
     if item.runs != runs or row.parent is not first.node or not may_be_headings(item):
         return {}
     full = {at: record.runs.start for at, record in enumerate(records) if len(record.runs) == width}

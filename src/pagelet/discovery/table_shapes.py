@@ -12,11 +12,10 @@ from pagelet.discovery.table_headers import text_of
 from pagelet.discovery.visible_tree import VisibleNode, joined, visible_element
 from pagelet.learning.parent_spans import Parent
 from pagelet.learning.shapes.non_records import non_records, plain_headings
-from pagelet.learning.shapes.outer_values import RANKED_HEADINGS
-from pagelet.learning.shapes.sibling_runs import elements_in, period_of
-from pagelet.page.element_tree import ElementNode
+from pagelet.learning.shapes.sibling_runs import period_of
+from pagelet.page.element_tree import ElementNode, elements_in
 from pagelet.page.features import overlap, shape_of
-from pagelet.page.semantics import LONGEST_LABEL
+from pagelet.page.semantics import LONGEST_LABEL, RANKED_HEADINGS
 from pagelet.page.table_grid import TableGrid, cells_of, colspan, enclosing
 from pagelet.rules.context_steps import grid_of
 

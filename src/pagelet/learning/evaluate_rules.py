@@ -119,7 +119,7 @@ class Evaluator:
             return matcher.spans(parent.page, span)
         opens = self.matcher((Step("SkipTo", step.landmark),)).spans
         children = [
-            Span(child.tag, child.start, child.end)
+            Span.of_element(child)
             for child in node.children
             if isinstance(child, ElementNode) and opens(parent.page, Span(-1, child.tag, child.start))
         ]

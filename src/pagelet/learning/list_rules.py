@@ -20,15 +20,21 @@ from pagelet.learning.record_similarity import (
     ExampleRecord,
     RecordScore,
     Structure,
-    adjoin,
     straddles,
     structure_of,
 )
-from pagelet.learning.shapes.item_columns import in_other_columns
+from pagelet.learning.shapes.item_places import (
+    NON_RECORD,
+    ScoredItems,
+    has_one_value,
+    with_neighbours,
+    without_boilerplate,
+    without_menus,
+    without_other_columns,
+)
 from pagelet.learning.shapes.outer_values import OuterValues, outer_values
 from pagelet.learning.weights import score
 from pagelet.page.data.nodes import path_of
-from pagelet.page.element_tree import ElementNode
 from pagelet.rules import Rule, Span
 
 SAME_CONTAINER = 0.15  # How much an item's ancestors may differ from those of the examples.
@@ -36,11 +42,8 @@ MAX_LAYOUTS = 4  # Examples, and other parents, in which to look for group headi
 RARE_LINK = 3  # Items that have it. A link that more have is to an author or a category.
 MAX_SCORED_ITEMS = 150  # Items to score in one parent.
 LAST = 12  # Of those, to judge the rest by.
-_NON_RECORD = RecordScore(fields=0, likeness=0, merged=False, elsewhere=0)
 # For the items of an earlier round's rule, when there is no example to compare them with.
 TRUSTED = RecordScore(fields=1, likeness=1, merged=False, elsewhere=0)
-
-ScoredItems = list[tuple[Span, RecordScore]]
 
 
 class IterationRule(NamedTuple):
@@ -70,7 +73,7 @@ class IterationRule(NamedTuple):
     def without(self, unwanted: Collection[tuple[int, Span]]) -> "IterationRule":
         """The same rule, with these items scored as no records."""
         items = [
-            [(span, _NON_RECORD if (index, span) in unwanted else scored) for span, scored in found]
+            [(span, NON_RECORD if (index, span) in unwanted else scored) for span, scored in found]
             for index, found in enumerate(self.items)
         ]
         return self._replace(items=items)
@@ -177,11 +180,11 @@ class _ListScorer:
             [(span, self._score_item(examples, index, span)) for span in found[:MAX_SCORED_ITEMS]]
             for index, found in enumerate(spans)
         ]
-        items = list(map(_with_neighbours, self.parents, map(_without_menus, self.parents, items)))
-        if seed and not _is_data(seed.parent, owners[seed]) and _has_one_value(seed.value_nodes(owners[seed])):
+        items = list(map(with_neighbours, self.parents, map(without_menus, self.parents, items)))
+        if seed and not _is_data(seed.parent, owners[seed]) and has_one_value(seed.value_nodes(owners[seed])):
             example = Parent(seed.parent.outline, owners[seed])
-            items = [_without_other_columns(example, *pair) for pair in zip(self.parents, items, strict=True)]
-        items = _without_boilerplate(self.parents, items, owners.values())
+            items = [without_other_columns(example, *pair) for pair in zip(self.parents, items, strict=True)]
+        items = without_boilerplate(self.parents, items, owners.values())
         signals: dict[str, float] = {
             **Counter(start_rule.signals),
             **_list_signals(self.parents, items, spans),
@@ -206,7 +209,7 @@ class _ListScorer:
         if not examples or _is_data(self.parents[index], span):
             return TRUSTED
         if span.end - span.start > LARGEST * max(example_record.size for example_record in examples) + 2000:
-            return _NON_RECORD
+            return NON_RECORD
         if (index, span) not in self._structures:
             self._structures[index, span] = structure_of(Parent(self.parents[index].outline, span))
         for example_record in examples:
@@ -214,85 +217,6 @@ class _ListScorer:
                 self._scores[example_record, index, span] = example_record.compare(self._structures[index, span])
         scores = [self._scores[example_record, index, span] for example_record in examples]
         return max(scores, key=lambda scored: scored.fields + scored.likeness)
-
-
-def _without_menus(parent: Parent, items: ScoredItems) -> ScoredItems:
-    """Scores as no records the items of a sidebar, and of any other container whose items each have only one text.
-
-    One such item among full records may be a record with no price. A container of nothing else is a menu or a pager.
-    """
-    has_lead = not any(scored.aside and scored.is_record for _, scored in items[1:2])
-    items = [
-        (span, _NON_RECORD if scored.aside and (at or not has_lead) else scored)
-        for at, (span, scored) in enumerate(items)
-    ]
-    complete = [scored.elsewhere for _, scored in items if scored.fields == 1]
-    if len(complete) in (0, len(items)):
-        return items
-    nearest = min(complete)
-    containers = {span: (node := parent.outline.node_at(span.tag)) and node.parent for span, _ in items}
-    lists = {
-        containers[span]
-        for span, scored in items
-        if scored.fields == 1
-        or scored.elsewhere <= nearest
-        or not scored.unequal
-        or len(parent.outline.run_range(span.start, span.end)) > 1
-    }
-    return [(span, scored if containers[span] in lists else _NON_RECORD) for span, scored in items]
-
-
-def _has_one_value(nodes: Sequence[ElementNode]) -> bool:
-    """A text and its link count as one."""
-    return all(first in second.lineage() or second in first.lineage() for first, second in combinations(nodes, 2))
-
-
-def _without_other_columns(example: Parent, parent: Parent, items: ScoredItems) -> ScoredItems:
-    records = [Parent(parent.outline, span) for span, scored in items if scored.is_record and span.tag >= 0]
-    others = {item.span for item in in_other_columns(example, records)}
-    return [(span, _NON_RECORD if span in others else scored) for span, scored in items]
-
-
-def _without_boilerplate(
-    parents: Sequence[Parent], items: list[ScoredItems], examples: Collection[Span]
-) -> list[ScoredItems]:
-    """Scores as no records those that every page has outside its own list, such as its best sellers."""
-
-    def text_of(parent: Parent, span: Span) -> str:
-        (text, offsets), runs = parent.outline.squeezed, parent.outline.run_range(span.start, span.end)
-        return text[offsets[runs.start] : offsets[runs.stop]]
-
-    if len({parent.page for parent in parents}) != len(parents) or sum(map(bool, items)) < 2:
-        return items
-    texts = [
-        {span: text_of(parent, span) for span, scored in found if scored.is_record}
-        for parent, found in zip(parents, items, strict=True)
-    ]
-    everywhere = set.intersection(*(set(found.values()) for found in texts))
-    kept = []
-    for parent, found, shown in zip(parents, items, texts, strict=True):
-        own = [span for span, text in shown.items() if text not in everywhere or span in examples]
-        around = parent.outline.holder(own[0].opening, own[-1].end) if own else parent.node
-        outside = {span for span in shown if not around.start <= span.start <= around.end}
-        kept.append([(span, _NON_RECORD if span in outside else scored) for span, scored in found])
-    return kept
-
-
-def _with_neighbours(parent: Parent, items: ScoredItems) -> ScoredItems:
-    """Scores a whole record as being in the container of one that it adjoins: a grid's next row, or a lead story."""
-    items, pairs = list(items), list(pairwise(range(len(items))))
-    for at, to in (*pairs, *((second, first) for first, second in reversed(pairs))):
-        (span, known), (other, scored) = items[at], items[to]
-        if (
-            (known.elsewhere, known.other_holder) < (scored.elsewhere, scored.other_holder)
-            and known.is_record
-            and (scored.fields == 1 or (scored.is_record and not to))
-            and len(parent.outline.run_range(other.start, other.end)) > 1
-            and adjoin(parent.outline, *sorted((span, other), key=lambda item: item.start), is_lead=not min(at, to))
-        ):
-            place = {name: getattr(known, name) for name in ("elsewhere", "other_holder", "apart")}
-            items[to] = other, scored._replace(**place, lead=not to and any(scored.links))
-    return items
 
 
 def _is_inner(parent: Parent, item: Span, items: Sequence[Span]) -> bool:
@@ -311,10 +235,10 @@ def _list_signals(
     parents: Sequence[Parent], items: Sequence[ScoredItems], spans: Sequence[Sequence[Span]]
 ) -> dict[str, float]:
     """`spans` has all the items. Those past the scored ones are taken to be like the last of them."""
-    scores = [scored for found in items for _, scored in found] or [_NON_RECORD]
+    scores = [scored for found in items for _, scored in found] or [NON_RECORD]
     by_parent = [{span: scored for span, scored in found if scored.is_record} for found in items]
     near = [_relative_to_closest(found) for found in by_parent]
-    records = [record for found in near for record in found.values()] or [_NON_RECORD]
+    records = [record for found in near for record in found.values()] or [NON_RECORD]
     counted = [(record, 1.0) for record in records]
     for found, every, known in zip(items, spans, near, strict=True):
         counted += [(known[span], (len(every) - len(found)) / LAST) for span, _ in found[-LAST:] if span in known]

@@ -19,10 +19,10 @@ from pagelet.learning.parent_spans import Occurrence, Parent
 from pagelet.learning.record_similarity import ExampleRecord, adjoin, structure_of
 from pagelet.learning.shapes.item_columns import in_other_columns
 from pagelet.learning.shapes.outer_values import closest_places, nodes_by_path, outer_values, peers_of, tag_path
-from pagelet.learning.shapes.sibling_runs import divisions, elements_in, like_containers, title_of
+from pagelet.learning.shapes.sibling_runs import divisions, like_containers, title_of
 from pagelet.learning.value_features import names_of
 from pagelet.page.data.nodes import is_item, path_of
-from pagelet.page.element_tree import ElementNode, common_ancestor, unclosed_run_around
+from pagelet.page.element_tree import ElementNode, common_ancestor, elements_in, unclosed_run_around
 from pagelet.page.features import overlap
 from pagelet.rules import Span
 
@@ -201,7 +201,7 @@ def _are_similar(parent: Parent, element: ElementNode, other: ElementNode) -> bo
     sizes = sorted(node.end - node.tag for node in (element, other))
     if sizes[1] > 5 * sizes[0] + 200 or not parent.outline.run_range(other.start, other.end):
         return False
-    first, second = (structure_of(Parent(parent.outline, _span_of(node))) for node in (element, other))
+    first, second = (structure_of(Parent(parent.outline, Span.of_element(node))) for node in (element, other))
     return overlap(first.parts, second.parts) >= MIN_SIMILARITY
 
 
@@ -252,7 +252,9 @@ def best_region(page: Parent, seen: OccurrencesByField) -> RecordRegion | None:
     regions = []
     for container, found in contents.items():
         peers = peers_of(container, [columns[place] for place in found.values()])
-        regions.append(RecordRegion(container, _span_of(container), [*found.values()], sorted(map(_span_of, peers))))
+        regions.append(
+            RecordRegion(container, Span.of_element(container), [*found.values()], sorted(map(Span.of_element, peers)))
+        )
     if len(seen) > 1:
         regions += _adjoining_regions(page, [*closest_places(seen).values()])
     regions = [region for region in regions if len(region.peers) > 1]
@@ -265,10 +267,6 @@ def _is_a_field(page: Parent, region: RecordRegion) -> bool:
     """Whether its peers are the other fields of its record, as the cells of a row are."""
     peers = [Parent(page.outline, span) for span in region.peers[:MAX_COMPARED]]
     return bool(in_other_columns(Parent(page.outline, region.span), peers))
-
-
-def _span_of(node: ElementNode) -> Span:
-    return Span(node.tag, node.start, node.end)
 
 
 def _adjoining_regions(page: Parent, places: list[Occurrence]) -> Iterator[RecordRegion]:

@@ -8,11 +8,10 @@ from itertools import chain, combinations, repeat
 from typing import NamedTuple
 
 from pagelet.learning.parent_spans import Parent
-from pagelet.learning.shapes.outer_values import RANKED_HEADINGS
 from pagelet.learning.value_features import kind_of, names_of
 from pagelet.page.element_tree import ElementNode, Outline, common_ancestor, unclosed_run
 from pagelet.page.features import overlap
-from pagelet.page.semantics import BOILERPLATE_TAGS, EMPHASIS
+from pagelet.page.semantics import BOILERPLATE_TAGS, EMPHASIS, RANKED_HEADINGS
 from pagelet.rules import Span
 
 LARGEST = 25  # Times the examples' size. A larger item is not a record.
@@ -23,13 +22,13 @@ _LABEL = re.compile(r"[^\d:：]{2,20}[:：]")
 _DIGIT = re.compile(r"\d")
 
 
-class Context(NamedTuple):
+class Ancestry(NamedTuple):
     """An item's ancestors, from its parent up."""
 
     kinds: tuple[tuple[str, frozenset[str]], ...]  # Each one's tag and classes.
     names: frozenset[str]  # All their tags, classes and ids, each with its depth.
 
-    def differs_from(self, other: "Context") -> bool:
+    def differs_from(self, other: "Ancestry") -> bool:
         """Whether an ancestor has another tag, or only other classes."""
         return any(
             name != other_name or (classes and other_classes and classes.isdisjoint(other_classes))
@@ -41,7 +40,7 @@ class Structure(NamedTuple):
     parts: frozenset[str]  # Each tag with its parent's, and each class.
     paths: Counter[tuple[str, ...]]  # Tag names from each element up to the item.
     kinds: Counter[tuple[str, str]]  # Each element's tag with each of its classes.
-    context: Context
+    context: Ancestry
     numbered: frozenset[tuple[str, ...]]  # The paths of elements with a digit in their text.
     runs: int
     links: frozenset[str]
@@ -58,7 +57,7 @@ class RecordScore(NamedTuple):
     links: frozenset[str] = frozenset()
     aside: bool = False  # Unlike the example, it is in a sidebar, a menu, a header or a footer.
     lead: bool = False  # It is the first, and stands before the container of the rest.
-    apart: Context | None = None  # Its ancestors, if one of them is of quite another kind than the example's.
+    apart: Ancestry | None = None  # Its ancestors, if one of them is of quite another kind than the example's.
 
     @property
     def is_record(self) -> bool:
@@ -117,10 +116,10 @@ def is_nested_alike(outline: Outline, inner: ElementNode, outer: ElementNode) ->
 
 
 @lru_cache(64)
-def _context_of(ancestors: tuple[ElementNode, ...]) -> Context:
+def _context_of(ancestors: tuple[ElementNode, ...]) -> Ancestry:
     names = (f"{depth} {name}" for depth, node in enumerate(ancestors) for name in (node.name, *names_of(node)))
     kinds = ((node.name, frozenset(_DIGIT.sub("", name) for name in node.classes)) for node in ancestors)
-    return Context(tuple(kinds), frozenset(names))
+    return Ancestry(tuple(kinds), frozenset(names))
 
 
 class ExampleRecord:

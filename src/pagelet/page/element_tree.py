@@ -180,6 +180,10 @@ def _joined(texts: list[str]) -> tuple[str, list[int]]:
     return "".join(texts), [0, *accumulate(map(len, texts))]
 
 
+def elements_in(container: ElementNode) -> list[ElementNode]:
+    return [child for child in container.children if isinstance(child, ElementNode)]
+
+
 def unclosed_run(node: ElementNode) -> list[ElementNode]:
     """The element and those of its kind that are nested in it only because each lacks its end tag."""
     chain, inner = [node], node

@@ -14,7 +14,8 @@ from pagelet.page.urls import script_url
 
 COLONS = (":", "：")
 LONGEST_LABEL = 50  # Characters.
-SUBHEADINGS = frozenset({"h2", "h3", "h4", "h5", "h6"})
+RANKED_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+SUBHEADINGS = frozenset(RANKED_HEADINGS[1:])
 LABEL_TAGS = SUBHEADINGS | {"th", "dt", "label", "b", "strong", "legend", "caption"}
 """Elements whose text often says what the text after it is."""
 

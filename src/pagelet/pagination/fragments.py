@@ -3,7 +3,7 @@
 import re
 
 from pagelet.page import Page
-from pagelet.page.element_tree import ElementNode, Outline
+from pagelet.page.element_tree import ElementNode, Outline, elements_in
 
 _WHOLE_PAGE = re.compile(rb"<(?:!doctype|html|head|body)\b")
 
@@ -12,12 +12,12 @@ def completed(following: Page, page: Page) -> Page:
     """If `following` is a fragment: `page`, with the fragment in place of the elements of the same kinds."""
     if following.is_document or _WHOLE_PAGE.search(following.folded) or not _WHOLE_PAGE.search(page.folded):
         return following
-    parts = _elements(Outline(following).root)
-    if not any(map(_elements, parts)):  # A bare paragraph or heading is more likely an error message than a row.
+    parts = elements_in(Outline(following).root)
+    if not any(map(elements_in, parts)):  # A bare paragraph or heading is more likely an error message than a row.
         return following
-    kinds = {(node.name, node.get("class")) for node in parts if _elements(node) or node.classes}
+    kinds = {(node.name, node.get("class")) for node in parts if elements_in(node) or node.classes}
     groups = (
-        [child for child in _elements(node) if (child.name, child.get("class")) in kinds]
+        [child for child in elements_in(node) if (child.name, child.get("class")) in kinds]
         for node in Outline(page).nodes
     )
     rows = max(groups, key=lambda group: sum(row.end - row.tag for row in group), default=[])
@@ -26,10 +26,6 @@ def completed(following: Page, page: Page) -> Page:
     whole = Page(page.data[: rows[0].tag] + following.data + _after(rows[-1]), following.url, "utf-8")
     whole.request, whole.redirected_from = following.request, following.redirected_from
     return whole
-
-
-def _elements(parent: ElementNode) -> list[ElementNode]:
-    return [child for child in parent.children if isinstance(child, ElementNode)]
 
 
 def _after(node: ElementNode) -> bytes:

@@ -32,27 +32,27 @@ class OffsetMark(NamedTuple):
     is_end: bool
 
 
-class Gap(NamedTuple):
+class SkippedMarkup(NamedTuple):
     """Tags and comments that do not matter, each with the text after it."""
 
     spelled: bytes = b""
     names: frozenset[bytes] = frozenset()
     text: bytes = _TEXT
 
-    def merged(self, other: "Gap") -> "Gap":
+    def merged(self, other: "SkippedMarkup") -> "SkippedMarkup":
         """If they differ, it takes any number of the tags of both."""
         if self.spelled == other.spelled:
             return self
         names, text = self.names | other.names, self.text if self.names else other.text
         choices = [rb"</?" + tags.any_of(names - {_COMMENT}) + tags.REST] if names - {_COMMENT} else []
         choices += [tags.COMMENT] if _COMMENT in names else []
-        return Gap(tags.repeated(rb"(?:%b)%b" % (b"|".join(choices), text)), names, text)
+        return SkippedMarkup(tags.repeated(rb"(?:%b)%b" % (b"|".join(choices), text)), names, text)
 
 
 class Piece(NamedTuple):
     """A tag that matters, with the gap before it and the text after it."""
 
-    gap: Gap
+    gap: SkippedMarkup
     spelled: bytes  # With the tag's own attributes, which is the fastest pattern.
     loose: bytes  # With any attributes that have the same effect on the rules.
     marks: int  # How many groups each of the two has.
@@ -93,7 +93,7 @@ class _PieceWriter:
         self._current: list[TagDependency] = []  # Those whose range has the current tag.
 
     def pieces(self, ending: bytes) -> Iterator[Piece]:
-        folded, item, gap, at = self._page.folded, self._item, Gap(), self._item.opening
+        folded, item, gap, at = self._page.folded, self._item, SkippedMarkup(), self._item.opening
         size = 0
         if item.tag < 0:
             yield self._piece(gap, *self._text(at))
@@ -114,12 +114,12 @@ class _PieceWriter:
             if (size := size + len(spelled) + len(any_text)) > LONGEST_LAYOUT:
                 raise _NoLayoutError
             if tests is None:
-                gap = Gap(gap.spelled + spelled + text, gap.names | {name}, any_text)
+                gap = SkippedMarkup(gap.spelled + spelled + text, gap.names | {name}, any_text)
                 continue
             loose = self._loose(markup, tests) if markup[2] else spelled
             closing = _self_closing_test(markup)
             yield self._piece(gap, spelled + closing + text, loose + closing + any_text, self._mark(start, is_end=True))
-            gap = Gap()
+            gap = SkippedMarkup()
         if at > item.end:
             raise _NoLayoutError
         yield self._piece(gap, self._mark(item.end, is_end=True) + ending)
@@ -138,7 +138,7 @@ class _PieceWriter:
         if any(not need.token and tag[2] in (need.names or ()) and content < need.first for need in self._current):
             raise _NoLayoutError
 
-    def _piece(self, gap: Gap, spelled: bytes, loose: bytes = b"", before: bytes = b"") -> Piece:
+    def _piece(self, gap: SkippedMarkup, spelled: bytes, loose: bytes = b"", before: bytes = b"") -> Piece:
         marks, self._written = len(self._written), set()
         return Piece(gap, before + spelled, before + (loose or spelled), marks)
 

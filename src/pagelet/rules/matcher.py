@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from pagelet.errors import WrapperError
 from pagelet.page import Page
+from pagelet.page.element_tree import ElementNode
 from pagelet.page.text import read_texts
 from pagelet.rules import context_steps, element_steps
 from pagelet.rules.landmark_search import Search, in_markup
@@ -34,6 +35,10 @@ class Span(NamedTuple):
     @classmethod
     def of(cls, page: Page) -> "Span":
         return tuple.__new__(cls, (-1, 0, len(page.data)))
+
+    @classmethod
+    def of_element(cls, node: ElementNode) -> "Span":
+        return cls(node.tag, node.start, node.end)
 
 
 class Hit(NamedTuple):

@@ -34,7 +34,7 @@ def mark_at(outline: Outline, selection: Selection) -> Mark:
         whole = markup_text(page.data[runs[0].start : runs[-1].end]) if runs else ""
         mark = Mark(whole if selection.selected is None else tidy(selection.selected), selection.at)
         holder = outline.holder(runs[0].start, runs[-1].end) if runs else None
-        if not (holder and occurrences(Parent(outline, Span(holder.tag, holder.start, holder.end)), mark)):
+        if not (holder and occurrences(Parent(outline, Span.of_element(holder)), mark)):
             raise UsageError("That cannot be a value. Select whole words and numbers.")
         return mark
     node = outline.node_at(selection.at)

@@ -12,9 +12,8 @@ from pagelet.learning.examples import Example
 from pagelet.learning.fuzzy_match import TYPO, ExampleNotFoundError, spelling
 from pagelet.learning.parent_spans import Occurrence, Parent
 from pagelet.learning.record_regions import OccurrencesByField, occurrences_by_field
-from pagelet.learning.shapes.sibling_runs import elements_in
 from pagelet.page import Page
-from pagelet.page.element_tree import ElementNode
+from pagelet.page.element_tree import ElementNode, elements_in
 from pagelet.page.semantics import BOILERPLATE_TAGS
 from pagelet.teaching.data_links import data_links, seen_links
 from pagelet.teaching.link_guard import DetailLink, link_guard

@@ -4,9 +4,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from pagelet.discovery.columns.column import DiscoveredColumn
-from pagelet.learning.shapes.outer_values import RANKED_HEADINGS
 from pagelet.page.features import overlap, shape_of
-from pagelet.page.semantics import is_struck_out
+from pagelet.page.semantics import RANKED_HEADINGS, is_struck_out
 from pagelet.page.table_grid import enclosing
 
 WEIGHTS = {

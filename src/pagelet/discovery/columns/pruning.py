@@ -11,9 +11,9 @@ from pagelet.discovery.columns.extraction import is_url
 from pagelet.discovery.columns.naming import meanings_of
 from pagelet.discovery.value_boundaries import PROSE
 from pagelet.discovery.visible_tree import VisibleNode
-from pagelet.learning.shapes.outer_values import RANKED_HEADINGS, wrappers
+from pagelet.learning.shapes.outer_values import wrappers
 from pagelet.page.features import value_type_of
-from pagelet.page.semantics import is_hidden
+from pagelet.page.semantics import RANKED_HEADINGS, is_hidden
 from pagelet.page.table_grid import enclosing
 from pagelet.page.text_lines import text_lines
 

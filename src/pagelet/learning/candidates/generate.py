@@ -8,6 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from pagelet.learning.candidates.data_paths import path_rules
+from pagelet.learning.candidates.position_signals import position_signals
 from pagelet.learning.candidates.start_rules import Refinement, Refiner, StartRule
 from pagelet.learning.candidates.text_rules import pattern_tests, value_steps
 from pagelet.learning.candidates.within_element_rules import is_line_break, regions
@@ -15,7 +16,6 @@ from pagelet.learning.evaluate_rules import INSIDE, TEXT, ValuesByParent
 from pagelet.learning.examples import Annotation, Mark
 from pagelet.learning.occurrences import occurrences
 from pagelet.learning.parent_spans import Occurrence
-from pagelet.learning.position_signals import position_signals
 from pagelet.learning.value_features import like_siblings
 from pagelet.learning.weights import Signals, weigh
 from pagelet.page.data.nodes import path_of

@@ -12,9 +12,8 @@ from pagelet.learning.evaluate_rules import Evaluator, Matches
 from pagelet.learning.parent_spans import Parent
 from pagelet.learning.record_regions import ExampleLocation
 from pagelet.learning.record_similarity import is_nested_alike, lineage_in_list
-from pagelet.learning.shapes.outer_values import RANKED_HEADINGS, OuterValues
+from pagelet.learning.shapes.outer_values import OuterValues
 from pagelet.learning.shapes.sibling_runs import (
-    elements_in,
     leaders_in,
     like_containers,
     line_ends,
@@ -25,7 +24,8 @@ from pagelet.learning.shapes.sibling_runs import (
 from pagelet.learning.weights import Signals, weigh
 from pagelet.page import Page
 from pagelet.page.data.nodes import path_of
-from pagelet.page.element_tree import ElementNode, TextNode, unclosed_run_around
+from pagelet.page.element_tree import ElementNode, TextNode, elements_in, unclosed_run_around
+from pagelet.page.semantics import RANKED_HEADINGS
 from pagelet.page.table_grid import enclosing
 from pagelet.rules import EndTag, StartTag, Step, Words
 from pagelet.rules.context_steps import grid_of

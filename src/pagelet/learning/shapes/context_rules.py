@@ -18,10 +18,11 @@ from pagelet.learning.occurrences import occurrences
 from pagelet.learning.parent_spans import Occurrence, Parent
 from pagelet.learning.ranking import OtherFieldSpans
 from pagelet.learning.record_regions import match_penalty
-from pagelet.learning.shapes.outer_values import RANKED_HEADINGS, column_of, similar_headings, wrappers
+from pagelet.learning.shapes.outer_values import column_of, similar_headings, wrappers
 from pagelet.learning.weights import weigh
 from pagelet.page.data.nodes import path_of
 from pagelet.page.element_tree import ElementNode, Outline, common_ancestor
+from pagelet.page.semantics import RANKED_HEADINGS
 from pagelet.page.table_grid import TableGrid, cells_of, enclosing
 from pagelet.rules import Landmark, Rule, Span, StartTag, Step
 from pagelet.rules.context_steps import grid_of

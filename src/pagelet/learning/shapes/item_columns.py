@@ -11,9 +11,9 @@ from math import log, sqrt
 from statistics import fmean, pvariance
 
 from pagelet.learning.parent_spans import Parent
-from pagelet.learning.shapes.sibling_runs import elements_in, period_of
+from pagelet.learning.shapes.sibling_runs import period_of
 from pagelet.learning.value_features import url_prefix
-from pagelet.page.element_tree import ElementNode, Outline
+from pagelet.page.element_tree import ElementNode, Outline, elements_in
 from pagelet.page.table_grid import cells_of
 from pagelet.rules.context_steps import grid_of
 

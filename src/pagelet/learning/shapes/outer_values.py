@@ -29,7 +29,7 @@ FOLLOWING = 3  # A value after the anchor counts as this many times further away
 MOSTLY_ITEMS, ONLY_ITEMS = 0.6, 0.85  # Shares of the groups' text that is in their headings and items.
 SAME_SIZE = 0.75  # If this share of the groups has one size, the number of items is probably fixed.
 ALIKE = 0.7
-RANKED_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+
 _GROUP_TAGS = frozenset({"section", "details", "fieldset", "table", "tbody"})
 _DIGITS = re.compile(r"\d+")
 

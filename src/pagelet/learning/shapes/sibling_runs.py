@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import fmean
 
-from pagelet.learning.shapes.outer_values import RANKED_HEADINGS
-from pagelet.learning.value_features import kind_of
-from pagelet.page.element_tree import ElementNode, Outline
+from pagelet.learning.value_features import PROSE, kind_of
+from pagelet.page.element_tree import ElementNode, Outline, elements_in
 from pagelet.page.features import mask_tokens
+from pagelet.page.semantics import RANKED_HEADINGS
 from pagelet.page.table_grid import cells_of, enclosing
 
 MAX_KINDS = 4  # Of the children nearest to a value, at which the runs may begin.
@@ -16,11 +16,6 @@ MAX_PERIOD = 8
 MAX_CHILDREN = 120  # To compare in looking for a period.
 LEAST_RUNS = 3
 REGULAR = 0.85  # The share of the children that are like the one a period before them.
-LONG = 60  # Characters, from which a text is prose.
-
-
-def elements_in(container: ElementNode) -> list[ElementNode]:
-    return [child for child in container.children if isinstance(child, ElementNode)]
 
 
 def leaders_in(container: ElementNode) -> list[ElementNode]:
@@ -87,7 +82,7 @@ def period_of(outline: Outline, container: ElementNode) -> int:
     if len({kind_of(child) for child in children[len(children) // 2 :]}) > 1:
         return 0
     forms = [
-        [(mask_tokens(run.text[:LONG])[:3], len(run.text) > LONG) for run in outline.runs_in(child.start, child.end)]
+        [(mask_tokens(run.text[:PROSE])[:3], len(run.text) > PROSE) for run in outline.runs_in(child.start, child.end)]
         for child in children
     ]
 

@@ -96,7 +96,7 @@ class FieldLocator:
         """Every candidate value: read from each element, and from each text node that has siblings."""
         parent = sample.parent
         spans = [
-            (node, Span(node.tag, node.start, node.end))
+            (node, Span.of_element(node))
             for node in parent.nodes
             if node.name not in ("script", "style") and len(parent.outline.run_range(node.start, node.end)) <= MAX_RUNS
         ]

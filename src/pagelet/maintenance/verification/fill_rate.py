@@ -111,7 +111,7 @@ class FillRate:
             return
         nesting, context_reader = Nesting(page, parent.opening, parent.end), ContextReader(page)
         outline = Outline(page, parent.start, parent.end)
-        elements = (Span(node.tag, node.start, node.end) for node in outline.nodes)
+        elements = (Span.of_element(node) for node in outline.nodes)
         for span in (*elements, *(Span(-1, run.start, run.end) for run in outline.runs if run.parent.children[1:])):
             if nesting_similarity(nesting.around(span), self._profile.nestings) > SAME_NESTING:
                 text = markup_text(page.data[span.start : span.end])

@@ -244,9 +244,7 @@ def _leads_to_page(annotator: Annotator, link: Selection) -> bool:
 def _is_safe_link(annotator: Annotator, link: Selection) -> bool:
     """False for a link that deletes or logs out, which a fanout would follow in every record."""
     node = annotator.outline.node_at(link.at)
-    return node is not None and SiteSession.has_safe_link(
-        Parent(annotator.outline, Span(node.tag, node.start, node.end))
-    )
+    return node is not None and SiteSession.has_safe_link(Parent(annotator.outline, Span.of_element(node)))
 
 
 def _marks(annotator: Annotator, selection: Selection, all_alike: bool) -> list[Mark]:

@@ -27,7 +27,7 @@ from pagelet.web.crawling.search_probe import carries_search, not_found_page
 from pagelet.web.errors import FetchError
 from pagelet.web.guest_view import check_still_logged_in, check_still_member
 from pagelet.web.session import Session, Start
-from pagelet.wrapper.catalog import Record
+from pagelet.wrapper.catalog import Pager, Record
 
 T = TypeVar("T")
 _EVIDENCE: dict[EvidenceKind, str] = {
@@ -239,21 +239,27 @@ class ChainAuditor:
         if not (count.reaches_total or count.has_moved):
             await self._check_shortest_page(checker)
         self._end("no next page")
-        if self._session.entry.signs.no_results is None and not count.total:  # Learning could make no searches.
-            count.cap = (
-                await checker.suggestions(text) if self._sizes.pages == 1 and markers.no_results is None else None
-            )
-            lower = self._counts_without_adverts()
-            self._state(await checker.proven_total(cursor.pager, self._first_text, count.found, lower))
-        count.may_be_capped = is_round(count.found) or self._sizes.is_last_full
-        if count.may_be_capped and not (count.cap or (count.total and count.total.value > count.found)):
-            count.cap = await checker.cap(count.found, {first.page: self._first_text, last.page: text}, self._phrase)
-            if self._phrase and count.total == (count.found, False) and not count.cap:
-                count.may_be_capped = not await checker.is_rounding(cursor.pager, self._phrase, text, count.found)
+        await self._check_cap(checker, cursor.pager, first.page, text)
         # A record that leaves an earlier page moves another onto a page that was read, and that repeats nothing.
         may_shift = self._sizes.pages > 1 and not (count.has_moved or count.cap or is_resumed)
         if may_shift and self._session.starts == [self._start] and (now := await checker.first_page_again()):
             count.has_shifted = self._finder.has_shifted(PageKeys.of(now, self._reader.identifier))
+
+    async def _check_cap(self, checker: EndChecker, pager: Pager, first: Page, text: TextAround) -> None:
+        """`text` is the last page's."""
+        count = self.count
+        if self._session.entry.signs.no_results is None and not count.total:  # Learning could make no searches.
+            may_suggest = self._sizes.pages == 1 and self._reader.results.markers.no_results is None
+            count.cap = await checker.suggestions(text) if may_suggest else None
+            lower = self._counts_without_adverts()
+            self._state(await checker.proven_total(pager, self._first_text, count.found, lower))
+        count.may_be_capped = is_round(count.found) or self._sizes.is_last_full
+        if count.may_be_capped and not (count.cap or (count.total and count.total.value > count.found)):
+            count.cap = await checker.cap(
+                count.found, {first: self._first_text, self._latest[-1].page: text}, self._phrase
+            )
+            if self._phrase and count.total == (count.found, False) and not count.cap:
+                count.may_be_capped = not await checker.is_rounding(pager, self._phrase, text, count.found)
 
     def _add_page(self, size: int) -> None:
         count, finder = self.count, self._finder

@@ -11,11 +11,7 @@ from pagelet.maintenance.verification.records.candidate_values import (
     texts_after_label,
 )
 from pagelet.maintenance.verification.records.expected_field import ExpectedField
-from pagelet.maintenance.verification.records.page_records import (
-    PageRecords,
-    is_label,
-    role,
-)
+from pagelet.maintenance.verification.records.page_records import PageRecords, is_label, role
 from pagelet.maintenance.verification.value_context import INLINE_TAGS, label_form
 from pagelet.maintenance.verification.value_patterns import digest
 from pagelet.page.text import markup_text

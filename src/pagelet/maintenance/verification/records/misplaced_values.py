@@ -4,10 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pagelet.maintenance.verification.records.candidate_values import (
-    START_TAG,
-    PlacedValue,
-)
+from pagelet.maintenance.verification.records.candidate_values import START_TAG, PlacedValue
 from pagelet.maintenance.verification.records.expected_field import ExpectedField
 from pagelet.maintenance.verification.records.lost_values import LostValueFinder
 from pagelet.maintenance.verification.records.misread_values import MisreadChecker

@@ -3,19 +3,9 @@
 import re
 from itertools import islice
 
-from pagelet.maintenance.verification.records.candidate_values import (
-    MAX_CANDIDATES,
-    NEXT_TEXT,
-    PlacedValue,
-)
+from pagelet.maintenance.verification.records.candidate_values import MAX_CANDIDATES, NEXT_TEXT, PlacedValue
 from pagelet.maintenance.verification.records.expected_field import ExpectedField
-from pagelet.maintenance.verification.records.page_records import (
-    PEERS,
-    PageRecords,
-    Values,
-    is_label,
-    overlap,
-)
+from pagelet.maintenance.verification.records.page_records import PEERS, PageRecords, Values, intersect, is_label
 from pagelet.maintenance.verification.value_context import label_form
 from pagelet.maintenance.verification.value_patterns import pattern_of
 from pagelet.page.text import markup_text, plain_text
@@ -63,7 +53,7 @@ class MisreadChecker:
                 return f"and {other.node.name} has {theirs.text[:40]!r}"
             if separator := self._extra_separator(field, other, read) or self._extra_separator(other, field, read):
                 return f"in a text that has {separator!r} more often than usual"
-            if theirs.text == text and overlap(theirs.span, value.span) and self._is_taken(field, other, value):
+            if theirs.text == text and intersect(theirs.span, value.span) and self._is_taken(field, other, value):
                 return f"which is the value of {other.node.name}"
         others = (
             other for other in self._records.fields if other not in read and field.has_read_for(other, value.text)
@@ -88,7 +78,9 @@ class MisreadChecker:
             if context.container == "td" and self._records.has_odd_cell_count(parent):
                 return "in a row with more or fewer cells than the others"
         if parent.start and not field.is_wordy:
-            strays = [stray for stray in self._finder.candidates(field, parent) if not overlap(stray.span, value.span)]
+            strays = [
+                stray for stray in self._finder.candidates(field, parent) if not intersect(stray.span, value.span)
+            ]
             most = max(map(len, self._records.rivals(field)), default=None)
             if most is None:
                 strays = [stray for stray in strays if is_foreign and not self._records.is_claimed(stray, parent)]
@@ -133,7 +125,7 @@ class MisreadChecker:
     def _extra_separator(self, field: ExpectedField, other: ExpectedField, read: Values) -> str | None:
         """The sign between two values in one text, if that has more parts than usual and another is `field`'s."""
         own, theirs = read[field], read[other]
-        if not (field.is_enumeration and overlap(own.span, theirs.span)) or field.knows(own.text):
+        if not (field.is_enumeration and intersect(own.span, theirs.span)) or field.knows(own.text):
             return None
 
         def whole(value: PlacedValue) -> str:
@@ -190,7 +182,7 @@ class MisreadChecker:
             stray.context.label == label
             and (stray.context.is_labelled or is_odd)
             and stray.context.container in field.profile.holders
-            and not overlap(stray.span, value.span)
+            and not intersect(stray.span, value.span)
             for stray in self._finder.candidates(field, parent, elements=True)
         )
 

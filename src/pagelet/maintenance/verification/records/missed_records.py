@@ -167,7 +167,7 @@ class RecordModel:
     def _block_at(self, node: ElementNode) -> Span:
         """The element, or as many siblings from it on as a record has."""
         if self._spans[0].tag >= 0 or node.parent is None:
-            return Span(node.tag, node.start, node.end)
+            return Span.of_element(node)
         following = islice(node.parent.children, node.parent.children.index(node), None)
         *_, last = islice((part for part in following if isinstance(part, ElementNode)), max(1, self._width))
         return Span(-1, node.tag, last.end)

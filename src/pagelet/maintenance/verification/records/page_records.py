@@ -2,10 +2,7 @@
 
 from collections.abc import Sequence
 
-from pagelet.maintenance.verification.records.candidate_values import (
-    CandidateFinder,
-    PlacedValue,
-)
+from pagelet.maintenance.verification.records.candidate_values import CandidateFinder, PlacedValue
 from pagelet.maintenance.verification.records.expected_field import ExpectedField
 from pagelet.maintenance.verification.value_context import CELL
 from pagelet.page import Page
@@ -61,7 +58,7 @@ class PageRecords:
                 [
                     rival
                     for rival in self.finder.candidates(field, span, elements=elements)
-                    if not any(overlap(rival.span, hit.span) for hit in hits)
+                    if not any(intersect(rival.span, hit.span) for hit in hits)
                 ]
                 for span, hits in spread(sound, PEERS)
             ]
@@ -70,7 +67,7 @@ class PageRecords:
     def is_claimed(self, stray: PlacedValue, parent: Span, is_link: bool = False) -> bool:
         return any(
             field.node.is_link == is_link
-            and (value.text == stray.text if is_link else overlap(value.span, stray.span))
+            and (value.text == stray.text if is_link else intersect(value.span, stray.span))
             and not field.is_odd(value.text)
             for field, value in self.values(parent).items()
         )
@@ -99,5 +96,5 @@ def is_shared(field: ExpectedField, read: Values) -> bool:
     return any(other is not field and theirs[:2] == read[field][:2] for other, theirs in read.items())
 
 
-def overlap(span: Span, other: Span) -> bool:
+def intersect(span: Span, other: Span) -> bool:
     return span.start < other.end and other.start < span.end
