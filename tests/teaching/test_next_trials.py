@@ -120,3 +120,22 @@ def test_later_pages_may_have_another_path_than_the_first(crawled, later, label)
         )
 
     assert crawl_names(app, crawled)[0] == NAMES
+
+
+@pytest.mark.parametrize("prefix", ["/page-", "/page/", "/ukurasa/"])
+def test_a_link_in_unknown_words_may_have_the_page_number_in_its_path(prefix, crawled):
+    def app(ask):
+        number = int(ask.path.partition(prefix)[2].strip("/") or 1)
+        older = f'<a href="/streets{prefix}{number + 1}/">Za zamani</a>' * bool(NAMES[number * SIZE :])
+        return whole(f"<table>{rows((number - 1) * SIZE)}</table>{older}") if ask.path.startswith("/streets") else None
+
+    assert crawl_names(app, crawled)[0] == NAMES
+
+
+def test_numbered_subcategories_below_a_list_are_no_pager(crawled):
+    def app(ask):
+        number = int(ask.path.partition("/ward/")[2] or 0)
+        wards = '<a href="/streets/ward/2">North</a> <a href="/streets/ward/3">South</a>'
+        return whole(f"<table>{rows(number * SIZE)}</table>{wards}") if ask.path.startswith("/streets") else None
+
+    assert crawl_names(app, crawled)[0] == NAMES[:SIZE]

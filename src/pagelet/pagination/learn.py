@@ -75,7 +75,8 @@ def possible_pagers(page: Page) -> Iterator[Pager]:
         parameter = _changing_parameter(page_url, target)
         # A POST may change something, so its label is not enough.
         has_hint = request.method == "GET" and (_points_forward(found) or _CURSOR.search(parameter or ""))
-        goes_on = parameter and _keeps_the_search(page_url, target)
+        is_numbered_in_path = urls.same_list(page_url, target) and urls.advance(page_url, target) == 1
+        goes_on = (parameter or is_numbered_in_path) and _keeps_the_search(page_url, target)
         if (goes_on and (has_hint or urls.advance(page_url, target) == 1)) or (
             has_hint and _is_second(page_url, target)
         ):
@@ -83,9 +84,22 @@ def possible_pagers(page: Page) -> Iterator[Pager]:
             pager = Pager(means=means, label=control.label, selector=_selector_of(control.element), parameter=parameter)
             if next_request(pager, page) == request:
                 yield pager
+    for control in _links_to_a_second_page(page):
+        yield Pager(means="link", label=control.label, selector=_selector_of(control.element))
     for position in urls.positions(page_url):  # A list may have no control at all, as a script's fragment has none.
         if not position.is_offset:
             yield Pager(means="parameter", parameter=position.name)
+
+
+def _links_to_a_second_page(page: Page) -> Iterator[PagerControl]:
+    """Links below a list that add a word in any language and a 2 to its path. Subcategories have other numbers too."""
+    below = re.compile(rf"{re.escape(urlsplit(page.url or '').path.rstrip('/'))}/[^/]+/(\d+)/?")
+    links = (PagerControl(element, page) for element in page.parse().select("a[href]"))
+    numbers = {link: found[1] for link in links if link.url and (found := below.fullmatch(urlsplit(link.url).path))}
+    for link in numbers if set(numbers.values()) == {"2"} else ():
+        acts = may_act(link.element) or command_segments(link.url or "") - command_segments(page.url or "")
+        if link.label and link.follows_a_list and not acts and _is_second(page.url or "", link.url or ""):
+            yield link
 
 
 def _points_forward(found: NextCandidate) -> bool:
