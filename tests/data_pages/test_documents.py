@@ -83,6 +83,18 @@ def test_a_pair_is_found_by_its_name_and_a_coordinate_by_its_position():
     assert read(rows, expected[0]) == expected
 
 
+def test_a_pair_is_found_by_its_name_if_only_other_records_have_several():
+    chip = {"k": "Chip", "v": "7731"}
+    rows = [
+        {"t": bird["name"], "marken": [chip] * (n % 4 == 3) + [{"k": "Ring", "v": bird["ring"]}]}
+        for n, bird in enumerate(BIRDS)
+    ]
+    pages = [pagelet.Page(json.dumps(row)) for row in rows[:9]]
+    expected = [{"name": bird["name"], "ring": bird["ring"]} for bird in BIRDS[:9]]
+    wrapper = pagelet.learn([(pages[0], expected[0])], pages)
+    assert plain(record for page in pages for record in wrapper.extract(page)) == expected
+
+
 def test_a_flat_example_of_grouped_records_gives_each_record_its_group(serve):
     groups = [{"revier": f"Revier {'ABCDE'[start // 5]}", "tiere": rows_from(start)} for start in range(0, 23, 5)]
     expected = [{"area": f"Revier {'ABCDE'[n // 5]}", **bird} for n, bird in enumerate(BIRDS)]

@@ -83,12 +83,13 @@ def _is_named(field: str, node: ElementNode) -> bool:
 
 def _names_beside(refiner: Refiner, item: ElementNode, value: ElementNode) -> Iterator[Step]:
     """Tests for a list of pairs such as {"name": "Colour", "value": "red"}: most records have this name, and once."""
-    evaluator = refiner.evaluator
-    for node in item.children[:6] if item is not value else ():
+    evaluator, each = refiner.evaluator, Step("Each", (_tag(item),))
+    has_several = any(items[1:] for items in evaluator.land(evaluator.start, (each,)).spans)
+    for node in item.children[:6] if item is not value and has_several else ():
         if isinstance(node, ElementNode) and node is not value and 0 < len(scalar_of(node)) <= LONGEST_NAME:
             source = node.page.data[node.start : node.end].decode(errors="replace").strip()
             test = Step("Having", (_tag(node), Words(source), EndTag("p")))
-            found = evaluator.land(evaluator.start, (Step("Each", (_tag(item),)), test)).spans
+            found = evaluator.land(evaluator.start, (each, test)).spans
             is_common = 2 * sum(map(bool, found)) > len(found) and max(map(len, found)) == 1
-            if is_common and item.parent and item.parent.children[1:] and not source.isdecimal():
+            if is_common and not source.isdecimal():
                 yield test
