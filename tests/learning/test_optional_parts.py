@@ -263,3 +263,38 @@ def test_a_gap_in_a_list_is_doubted_where_a_like_value_has_another_class():
     rows = (f'<li><a href="/{n}">{names[n]}</a> <p class="{kind}">1{n},50 €</p></li>' for n, kind in enumerate(kinds))
     wrapper = pagelet.learn([(pagelet.Page(f"<ul>{''.join(rows)}</ul>"), [{"name": "Apfel", "price": "10,50 €"}])])
     assert any(doubt.field == "price" and "13,50 €" in doubt.readings for doubt in wrapper.doubts)
+
+
+@pytest.mark.parametrize(
+    ("value", "raised", "read"),
+    [
+        ("€ 1{}.500", "1", "€ 1{}.500"),
+        ("1{}.500 €", "*", "1{}.500 €"),
+        ("Sold by the m", "2", "Sold by the m2"),
+    ],
+)
+def test_a_footnote_mark_is_no_part_of_a_value_but_an_exponent_is(value, raised, read):
+    def record(more, true):
+        return lambda at: (f'<p class="amount">{value.format(at)}{more}</p>', true.format(at))
+
+    assert_read(mixed(record("", value), record(f"<sup>{raised}</sup>", read)))
+
+
+def test_an_old_price_and_its_badge_inside_the_price_are_not_read():
+    prices = [f"{'1.' * (at % 2)}{at + 100},50 €" for at in range(len(NAMES))]
+    former = '<span class="rrp"><span class="sum">2.{}00,00 €</span><span class="less">(20% gespart)</span></span>'
+
+    def record(more):
+        return lambda at: (f'<p class="price">{prices[at]} {more.format(at)}</p>', prices[at])
+
+    assert_read(mixed(record(""), record(former)))
+
+
+def test_two_fields_that_change_places_with_a_class_raise_a_doubt_that_one_answer_resolves():
+    matches = [{"home": name, "away": f"{NAMES[at - 1]} Town"} for at, name in enumerate(NAMES)]
+    classes = ("side won", "side"), ("side", "side won")
+    match = '<li><span class="{}">{home}</span> <i>v</i> <span class="{}">{away}</span></li>'
+    listed = page(f"<ul>{''.join(match.format(*classes[at % 2], **one) for at, one in enumerate(matches))}</ul>")
+    assert set(matches[1].values()) in [set(doubt.readings) for doubt in pagelet.learn([(listed, matches[:1])]).doubts]
+    records = pagelet.learn([(listed, matches[:2])]).extract(listed)
+    assert [{name: record[name] for name in ("home", "away")} for record in records] == matches

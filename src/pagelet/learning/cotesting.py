@@ -26,7 +26,7 @@ from pagelet.learning.list_rules import MAX_SCORED_ITEMS, ListCovering
 from pagelet.learning.parent_spans import Parent
 from pagelet.learning.ranking import BY_POSITION, SHORTEST_INCLUDED
 from pagelet.learning.record_similarity import RecordScore
-from pagelet.learning.shapes.self_checks import misfits, same_columns, values_left_out
+from pagelet.learning.shapes.self_checks import misfits, same_columns, swapped_values, values_left_out
 from pagelet.learning.value_features import MAX_PARTS
 from pagelet.learning.weights import score
 from pagelet.page import Page
@@ -116,6 +116,7 @@ def _failed_checks(level: LearnedLevel, lists: tuple[str, ...]) -> Iterator[Doub
         (index, name, None) for _, name, index in same_columns(columns, level.parents)
     ]
     failures += values_left_out(columns, level.parents)[:1] if lists else []
+    failures += swapped_values(columns, level.parents)
     for index, name, other in failures:
         parent, value = level.parents[index], columns[name].column[index][0].value
         yield Doubt(parent.page, parent.span, lists, identifying_text(parent), name, (value, other), FAILED_CHECK)

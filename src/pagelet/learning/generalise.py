@@ -27,6 +27,8 @@ LEAST_TEXTS = 5  # From which it shows which part of a text recurs.
 LABELLED = re.compile(r"[^\W\d_][^\d:：]{0,30}[:：](?!//)")
 _SEPARATOR = re.compile("[|·•]")
 _COUNT = re.compile(r"\d[\d.,' ]*([^\W\d_]+)\b.*")
+_FOOTNOTE = re.compile(r"[*†‡]+|\d\)?(?:, ?\d\)?)*")
+_BASE = re.compile(r"(?:[^\W\d]|(?<![\d.,])10)$")
 _BADGE = re.compile(r"badge|sponsor|sr-only|visually-?hidden|screen-?reader")
 
 
@@ -224,7 +226,8 @@ def _wraps(outer: Hit, inner: Hit) -> bool:
 def without_additions(rule: Rule, column: ValuesByParent, evaluator: Evaluator) -> list[Rule]:
     """Cuts off a label, note or further line that gives a few values a pattern that no other value has."""
     rules = [rule]
-    for cut in dict.fromkeys(_cuts(column, evaluator)) if not split_rule(rule)[1] else ():
+    is_whole_text = all(step.verb == "Without" for step in split_rule(rule)[1])
+    for cut in dict.fromkeys(_cuts(column, evaluator)) if is_whole_text else ():
         trial = [with_cut(old, cut) for old in rules]
         if cut[-1].verb == "SkipTo":  # It fails where its landmark is absent, so the uncut rule stays behind it.
             trial += rules
@@ -249,13 +252,14 @@ def _cuts(column: ValuesByParent, evaluator: Evaluator) -> Iterator[Rule]:
     usual = max(shapes, key=shapes.__getitem__, default=None)
     odd = [(parent, hit) for parent, hit in found if shape_of(hit.value) != usual][:MAX_ODD_VALUES]
     is_rigid = usual is not None and any("9" in pair for pair in usual) and 2 * shapes[usual] > len(found)
+    is_numeric = 2 * sum(is_number(hit.value) for _, hit in found) > len(found)
     for parent, hit in odd:
         for node in parent.outline.nodes_in(hit.span.start, hit.span.end)[:3]:
             landmark = _best_landmark(node)
             following = parent.outline.runs_in(node.tag, hit.span.end)[:1]
             if any(LABELLED.match(run.text) for run in following) or (is_rigid and node.name == "br"):
                 yield (Step("StopAt", landmark),)
-            elif node.children and (is_rigid or any(run.text.startswith(("(", "[", "（")) for run in following)):
+            elif node.children and (is_rigid or is_numeric or any(run.text[0] in "([（" for run in following)):
                 yield (Step("Without", landmark),)
     for parent, hit in found:
         if (separator := _SEPARATOR.search(hit.value)) and (is_rigid or _ends_in_a_link(parent, hit)):
@@ -307,6 +311,13 @@ def without_badges(rule: Rule, column: ValuesByParent, evaluator: Evaluator, exa
     return (*finding, Step("Without", landmark))
 
 
+def _is_a_footnote_mark(outline: Outline, node: ElementNode) -> bool:
+    """Raised cents have two digits, and an exponent follows a unit or a 10."""
+    runs = outline.run_range(node.start, node.end)
+    is_exponent = runs.start and _BASE.search(outline.runs[runs.start - 1].text)
+    return not is_exponent and all(_FOOTNOTE.fullmatch(outline.runs[index].text) for index in runs)
+
+
 def _are_badges(found: list[tuple[Parent, Hit, ElementNode]], column: ValuesByParent) -> bool:
     texts = set()
     for parent, hit, node in found:
@@ -316,6 +327,8 @@ def _are_badges(found: list[tuple[Parent, Hit, ElementNode]], column: ValuesByPa
             return False
         texts.add(" ".join(parent.outline.runs[index].text for index in inner).casefold())
     parent, _, node = found[0]
+    if node.name == "sup" and all(_is_a_footnote_mark(one.outline, mark) for one, _, mark in found):
+        return True
     if is_struck_out(node) or _BADGE.search(kind_of(node).lower()):
         return True
     if 2 * len(texts) > len(found) or max(map(len, texts)) > LONGEST_BADGE or not node.classes or node.name in EMPHASIS:

@@ -1,6 +1,6 @@
 """Holds what the learned rules extract against what the examples plainly meant."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 
 from pagelet.learning.covering import Covering
@@ -73,6 +73,25 @@ def _are_same(hits: Sequence[Hit], others: Sequence[Hit]) -> bool:
         hit.value == other.value and hit.span.start <= other.span.end and other.span.start <= hit.span.end
         for hit, other in zip(hits, others, strict=True)
     )
+
+
+def swapped_values(columns: Mapping[str, Covering], parents: Sequence[Parent]) -> Iterator[tuple[int, str, str]]:
+    """Where two fields are like siblings in the other order than in the examples, as if a class marked the winner.
+
+    Each entry has a parent's index, a field, and the other field's value.
+    """
+    values = [{name: node for node, name in _values(columns, parent, at).items()} for at, parent in enumerate(parents)]
+    for first, second in combinations(columns, 2):
+        pairs = {at: (own[first], own[second]) for at, own in enumerate(values) if first in own and second in own}
+        orders = {at: one.tag < other.tag for at, (one, other) in pairs.items() if _differ_by_a_modifier(one, other)}
+        shown = {order for at, order in orders.items() if parents[at].example.labels}
+        for at in [at for at, order in orders.items() if shown and order not in shown][:1]:
+            yield at, first, columns[second].column[at][0].value
+
+
+def _differ_by_a_modifier(one: ElementNode, other: ElementNode) -> bool:
+    fewer, more = sorted((set(one.classes), set(other.classes)), key=len)
+    return one.parent is other.parent and one.name == other.name and fewer < more
 
 
 def values_left_out(columns: Mapping[str, Covering], items: Sequence[Parent]) -> list[tuple[int, str, list[str]]]:
