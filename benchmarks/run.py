@@ -133,8 +133,8 @@ SECTIONS = {
     ),
     "answers": Section([Job("", "questions.py CORPUS detail"), Job("", "questions.py CORPUS listing")], printed_tables),
     "discovery": Section(
-        [Job("Results", "SCORER discover", held_out=3)],
-        scored({**SITES, **F1, "Columns": ("all", "columns", "{:.1f}")}),
+        [Job("Results", "SCORER discover")],
+        scored({**SITES, "F1": F1["F1"], "Columns": ("all", "columns", "{:.1f}")}),
     ),
     "drift": Section(
         [Job("Detail", "SCORER drift", held_out=2)],
