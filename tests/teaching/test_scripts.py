@@ -383,3 +383,11 @@ def test_a_button_that_is_only_tried_can_neither_leave_the_page_nor_post(serve, 
     site = serve(lambda ask: shell(f"zeige({json.dumps(WAYS)}, true)", body) if ask.path == "/" else None)
     assert records(pagelet.teach(site.url, pick(WAYS[:1]), browser=True)) == pick(WAYS)
     assert not site.paths("/kassa")
+
+
+def test_no_button_is_tried_with_the_users_credentials(serve):
+    body = """<div id="liste"></div><button id="mehr" onclick="fetch('/tyhjenna')">Tyhjennä</button>"""
+    site = serve(lambda ask: shell(f"zeige({json.dumps(WAYS)}, true)", body) if ask.path == "/" else None)
+    pagelet.teach(site.url, pick(WAYS[:1]), browser=True, headers={"Authorization": "Bearer k3J9x0Qm"})
+    assert site.paths("/")
+    assert not site.paths("/tyhjenna")

@@ -166,5 +166,7 @@ class LiveSite:
             from pagelet.web.browser.chromium import Browser
 
             self._browser = Browser(self._settings, self._client, self._cookies)
+            # Even a GET may change the user's account.
+            self._browser.tries_buttons = not (self._entry.login or self._cookies or self._settings.headers)
         self._browser.records_requests = self.records_requests
         return self._browser

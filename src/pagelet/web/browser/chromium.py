@@ -68,6 +68,7 @@ def find_browser() -> str | None:
 
 class Browser:
     def __init__(self, settings: Settings, client: Client, cookies: list[Cookie]) -> None:
+        self.tries_buttons = True  # Whether a button of unknown meaning may be clicked, to see if the list grows.
         self.records_requests = False  # Whether each page gets its `exchanges`.
         self._settings = settings
         self._client = client
@@ -135,12 +136,16 @@ class Browser:
             next_page.is_scrolled = not is_clicked
         elif not control and (url := _next_url(pager, page)):
             next_page = await self._load(tab, url, anywhere=False)
-        elif not control and (button := button_after_list(page)) and await tab.try_for_more(button):
+        elif not control and await self._try_button(tab, page):
             next_page = await self._capture(tab)
         else:
             return None
         next_page.turns, next_page.reopen = page.turns + 1, page.reopen
         return next_page
+
+    async def _try_button(self, tab: Tab, page: Page) -> bool:
+        button = button_after_list(page) if self.tries_buttons else None
+        return button is not None and await tab.try_for_more(button)
 
     async def _load(self, tab: Tab, url: str, anywhere: bool) -> RenderedPage:
         tab.interceptor.anywhere = anywhere
