@@ -298,3 +298,14 @@ def test_two_fields_that_change_places_with_a_class_raise_a_doubt_that_one_answe
     assert set(matches[1].values()) in [set(doubt.readings) for doubt in pagelet.learn([(listed, matches[:1])]).doubts]
     records = pagelet.learn([(listed, matches[:2])]).extract(listed)
     assert [{name: record[name] for name in ("home", "away")} for record in records] == matches
+
+
+def test_a_number_in_a_list_that_is_worded_as_the_next_one_is_not_taken_without_a_doubt():
+    def item(at):
+        facts = [f"{at + 20}.000 km", "Automatik", *[f"0{at % 9 + 1}/{2000 + at}"] * (at % 5 != 4), f"{at + 60} kW"]
+        spans = "".join(f'<span class="fact_4n35N">{fact}</span>' for fact in facts)
+        return f'<article><h2>{NAMES[at % 9]} {at}</h2><div class="facts_XhfV1">{spans}</div></article>'
+
+    listed = page("".join(map(item, range(30))))
+    wrapper = pagelet.learn([(listed, [{"name": "Alder 0", "km": "20.000 km", "since": "01/2000"}])])
+    assert ("64 kW", None) in [doubt.readings[:2] for doubt in wrapper.doubts if doubt.field == "since"]

@@ -184,12 +184,13 @@ class _FieldReview:
         """Whether a rival's value is worth a question.
 
         It is not if it takes in another field's value, a label or an old price, or joins values that have elements of
-        their own. For a number in a list, it must be one, and may be none only where the wrapper's value is no number.
+        their own. For a number in a list, it must be one, and may be none only where the wrapper's value is no number
+        or has the wording of another value.
         """
         own, value = ("".join(_texts(column[index])) for column in (self.column, rival))
         is_numeric = all(_has_digit(mark.text) for marks in self.given for mark in marks or ())
         if self.lists and (not value or (is_numeric and not _has_digit(value))):
-            return not value and is_numeric and not _has_digit(own)
+            return not value and is_numeric and (not _has_digit(own) or self._is_worded_as_another(index))
         hits, outline = self.column[index], self.similarity.parents[index].outline
         if own and own in value and LABELLED.match(value.replace(own, "", 1).lstrip()):
             return False
@@ -199,6 +200,11 @@ class _FieldReview:
             return False
         taken = (hit.value for column in others for hit in column[index] if hit.value not in own)
         return not any(text == value or (len(text) >= SHORTEST_INCLUDED and text in value) for text in taken)
+
+    def _is_worded_as_another(self, index: int) -> bool:
+        if not self.examples or not self._is_inside(index):
+            return False
+        return "worded_as_another" in self.similarity.signals(index, self.column[index], self.examples, self.visible)
 
     def _oddness(self, index: int) -> tuple[float, float]:
         """How much a rival counts here if it has another value, and if it has none.
