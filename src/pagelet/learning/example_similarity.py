@@ -115,9 +115,9 @@ class ExampleSimilarity:
             return 0.0
         found = [self.features_of(index, hits, True)[0] for index, hits in enumerate(column) if len(hits) == 1]
         most = max(len(like_siblings(example.node)) for example in examples)
-        longer = [one for one in found if not one.digits and len(like_siblings(one.node)) > most]
-        usual, odd = Counter(one.value for one in found if one not in longer), Counter(one.value for one in longer)
-        badges = (one for one in longer if not usual[one.value] and (usual[one.after] or odd[one.value] > 1))
+        longer = [seen for seen in found if not seen.digits and len(like_siblings(seen.node)) > most]
+        usual, odd = Counter(seen.value for seen in found if seen not in longer), Counter(seen.value for seen in longer)
+        badges = (seen for seen in longer if not usual[seen.value] and (usual[seen.after] or odd[seen.value] > 1))
         return sum(1 for _ in badges) / len(column)
 
     def _miss_signals(self, examples: ExampleFeatures, parent: Parent) -> dict[str, float]:
@@ -179,7 +179,7 @@ class ExampleSimilarity:
         """Signals that the value resembles another part of the examples more than this field."""
         kind = kind_of(found.node)
         shown = [self._inventory(example.parent) for example in examples]
-        is_placed = any(found.place in one.places for one in shown) and all(
+        is_placed = any(found.place in inventory.places for inventory in shown) and all(
             found.place != seen.place for seen in examples
         )
         has_its_kind = any(kind == kind_of(example.node) for example in examples)
@@ -241,7 +241,7 @@ def _wording_signals(
     return {
         "worded_as_another": "9" in text and text in others,
         "cut_as_another": has_other_lead
-        and (any(found.lead + value in one for one in own_texts) or any(one.startswith(lead) for one in others)),
+        and (any(found.lead + value in own for own in own_texts) or any(other.startswith(lead) for other in others)),
     }
 
 

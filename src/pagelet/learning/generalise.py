@@ -176,7 +176,7 @@ def whole_item_rules(rule: Rule, evaluator: Evaluator) -> list[Rule]:
     if len(rule) < 2 or rule[-1].verb != "Each" or tag_name(rule[-1].landmark) != b"a":
         return [rule]
     whole = (*rule[:-1], Step("Each", (StartTag("li"),)))
-    columns = ([{hit.value for hit in hits} for hits in evaluator.column(one, repeated=True)] for one in (rule, whole))
+    columns = ([{hit.value for hit in hits} for hits in evaluator.column(own, repeated=True)] for own in (rule, whole))
     pairs = [(links, items) for links, items in zip(*columns, strict=True) if items]
     has_more = all(links <= items for links, items in pairs) and any(links < items for links, items in pairs)
     return [whole, rule] if has_more else [rule]
